@@ -1,0 +1,37 @@
+appId: dev.muster.app
+productName: Muster
+artifactName: muster-${version}-${os}-${arch}.${ext}
+directories:
+  output: dist
+  buildResources: resources
+files:
+  - out/{main,preload,renderer}/**
+  - resources/*.png
+  - "!node_modules/node-pty/{src,deps,third_party,scripts}/**"
+  - "!node_modules/node-addon-api/**"
+asarUnpack:
+  - node_modules/node-pty/**
+# node-pty ships binaries that load in both Node and Electron.
+npmRebuild: false
+electronLanguages: [en-US]
+electronFuses:
+  # The keeper and the command are this binary, run as Node.
+  runAsNode: true
+  enableNodeOptionsEnvironmentVariable: false
+  # The end-to-end tests drive the packaged app through this. With runAsNode on it gives nothing more away.
+  enableNodeCliInspectArguments: true
+  enableEmbeddedAsarIntegrityValidation: true
+  onlyLoadAppFromAsar: true
+  grantFileProtocolExtraPrivileges: false
+linux:
+  target: [dir, tar.gz]
+  executableName: muster
+  category: Development
+  icon: resources/icon.png
+  extraFiles:
+    - { from: resources/bin, to: bin }
+    - { from: resources/icon.svg, to: muster.svg }
+mac:
+  target: [dir, tar.gz]
+  category: public.app-category.developer-tools
+  icon: resources/icon.png

@@ -1,0 +1,47 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+import { version } from './package.json';
+
+export default defineConfig({
+  main: {
+    define: { MUSTER_VERSION: JSON.stringify(version) },
+    build: {
+      // The command runs on Node 20.
+      target: 'node20',
+      rollupOptions: {
+        input: {
+          main: 'electron/boot.ts',
+          cli: 'electron/cli/main.ts',
+          host: 'electron/host/main.ts',
+          keeper: 'electron/keeper/main.ts',
+          indexer: 'electron/history/main.ts',
+          hook: 'electron/providers/hook.ts',
+          'tool-bridge': 'electron/providers/tool-bridge.ts',
+        },
+        // Every script finds the others beside itself.
+        output: { chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    // A sandboxed preload cannot be a module.
+    build: {
+      rollupOptions: { input: 'electron/preload.ts', output: { format: 'cjs', entryFileNames: 'preload.cjs' } },
+    },
+  },
+  renderer: {
+    root: 'renderer',
+    plugins: [react()],
+    // The content security policy allows no data: address for fonts, so nothing is inlined.
+    build: {
+      minify: true,
+      assetsInlineLimit: 0,
+      chunkSizeWarningLimit: 1000,
+      rollupOptions: {
+        input: 'renderer/index.html',
+        // Each file is a round trip through the main process, so all that the first screen needs is one.
+        output: { codeSplitting: { groups: [{ name: 'app', tags: ['$initial'] }] } },
+      },
+    },
+  },
+});

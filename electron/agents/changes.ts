@@ -1,0 +1,165 @@
+import type { PendingChange, View } from '../../shared/agent';
+import { MusterError } from '../../shared/errors';
+import type { Model, ProviderInfo } from '../../shared/provider';
+import type { Settings } from '../../shared/settings';
+import type { Choices } from '../providers/provider';
+import type { Services, Supervisor } from './supervisor';
+
+const given = <Values extends object>(values: Values): Values =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;
+
+/** A new mode takes the place of every option that set a permission. */
+export function withChoices(settings: Settings, choices: Choices, { options: fields }: ProviderInfo): Settings {
+  const isReplaced = (name: string): boolean =>
+    choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
+  const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
+  return { ...settings, ...given(choices), options };
+}
+
+export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {
+  if (efforts.includes(effort)) return;
+  const taken = efforts.length > 0 ? `it takes ${efforts.join(', ')}` : 'it has no effort levels';
+  throw new MusterError('invalid', `${label} does not take the effort ${effort}: ${taken}.`);
+}
+
+/** With no model named, the CLI's own configuration chooses, so any effort that it lists may be right. */
+export function requireListedEffort(label: string, models: Model[], { model, effort }: Settings): void {
+  const possible = models.filter(({ id, resolved }) => !model || id === model || resolved === model);
+  if (effort && possible.length > 0)
+    requireEffort({ label: model ?? label, efforts: [...new Set(possible.flatMap(({ efforts }) => efforts))] }, effort);
+}
+
+/**
+ * Changes an agent's view, model, effort, mode or session. What the running session cannot take is stored as pending,
+ * and applied by a new launch once no turn is open.
+ */
+export class Changes {
+  private readonly agent: Supervisor;
+  private readonly services: Services;
+  private relaunching: Promise<void> | undefined;
+  /** One change at a time, so that each starts from what the last one left. */
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(agent: Supervisor, services: Services) {
+    this.agent = agent;
+    this.services = services;
+  }
+
+  view(view: View, isNow: boolean): Promise<void> {
+    const { agent } = this;
+    const { record, lifecycle } = agent;
+    const { label, views } = agent.provider.info;
+    if (!views.includes(view)) throw new MusterError('unsupported', `${label} has no ${view} view.`);
+    return this.inTurn(async () => {
+      if (view === record.view) return this.defer({ view: undefined });
+      if (lifecycle.driver?.openTerminal) {
+        const prepared = await this.services.prepare(record);
+        await this.carryDraft();
+        return lifecycle.switchView(view, prepared);
+      }
+      if (record.forkOf) throw new MusterError('unsupported', 'A fork gets its terminal once it has had a turn.');
+      await this.defer({ view }, isNow);
+    });
+  }
+
+  configure(wanted: Choices): Promise<void> {
+    const { agent } = this;
+    const choices = given(wanted);
+    return this.inTurn(async () => {
+      const settings = withChoices(agent.record.settings, choices, agent.provider.info);
+      agent.provider.check(settings);
+      if (agent.record.launch && choices.mode) this.services.workplace.claim({ ...agent.record, settings });
+      await this.checkEffort(choices);
+      const isApplied = await agent.lifecycle.driver?.configure?.(choices);
+      if (!isApplied) return this.defer(choices);
+      // An earlier wish for the same thing must not come true later.
+      await this.defer(Object.fromEntries(Object.keys(choices).map((key) => [key, undefined])));
+    });
+  }
+
+  newSession(): Promise<void> {
+    const { label, can } = this.agent.provider.info;
+    if (!can.transcript) throw new MusterError('unsupported', `${label} has no sessions.`);
+    return this.inTurn(() => this.defer({ isNewSession: true }));
+  }
+
+  newPolicy(isNeeded: boolean): Promise<void> {
+    return this.inTurn(() => this.defer({ isNewPolicy: isNeeded || undefined }));
+  }
+
+  /** The person can put off their own change, but not a policy. */
+  cancel(): void {
+    this.agent.ledger.commit((record) => {
+      if (!this.relaunching) record.pending = record.pending?.isNewPolicy ? { isNewPolicy: true } : undefined;
+    });
+  }
+
+  /** Called on every change of the agent. */
+  pump(): void {
+    const { record, lifecycle } = this.agent;
+    if (!record.pending) return;
+    if (!record.launch) this.applyPending();
+    else if (lifecycle.driver && this.isAtRest() && !this.relaunching) {
+      this.relaunching = this.relaunch().finally(() => {
+        this.relaunching = undefined;
+      });
+      // A failure shows as the agent's problem.
+      this.relaunching.catch(() => {});
+    }
+  }
+
+  private inTurn(change: () => Promise<void>): Promise<void> {
+    const done = Promise.allSettled([this.last, this.relaunching])
+      .then(() => this.agent.settled())
+      .then(change);
+    this.last = done;
+    return done;
+  }
+
+  private isAtRest(): boolean {
+    const { status, outbox } = this.agent;
+    return (status === 'idle' || status === 'unknown') && !outbox.sent;
+  }
+
+  private async defer(change: PendingChange, isNow = false): Promise<void> {
+    const { agent } = this;
+    agent.ledger.commit((record) => {
+      const pending = given({ ...record.pending, ...change });
+      record.pending = Object.keys(pending).length > 0 ? pending : undefined;
+    });
+    if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
+    await this.relaunching;
+  }
+
+  private async relaunch(): Promise<void> {
+    const { agent } = this;
+    await this.carryDraft();
+    // A turn that the person typed meanwhile goes first.
+    if (!this.isAtRest() || !agent.lifecycle.driver) return;
+    await agent.lifecycle.end({ kind: 'relaunch' });
+    await agent.wake();
+  }
+
+  private applyPending(): void {
+    const { ledger, provider } = this.agent;
+    ledger.commit((record) => {
+      const { view = record.view, isNewSession, isNewPolicy: _, ...choices } = record.pending ?? {};
+      const settings = withChoices(record.settings, choices, provider.info);
+      Object.assign(record, { view, settings, applied: {}, pending: undefined });
+      if (isNewSession) this.agent.forgetSession();
+    });
+  }
+
+  /** A draft in a terminal that is about to close goes to the composer. */
+  private async carryDraft(): Promise<void> {
+    const { record, lifecycle, composer } = this.agent;
+    const text = record.view === 'terminal' && (await lifecycle.driver?.draft?.().catch(() => ''));
+    if (text) composer.carry(text);
+  }
+
+  private async checkEffort({ effort, model: id }: Choices): Promise<void> {
+    if (effort === undefined) return;
+    const model = await this.agent.composer.model(id);
+    if (model) requireEffort(model, effort);
+  }
+}

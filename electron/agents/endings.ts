@@ -1,0 +1,58 @@
+// What the end of a runtime means for its agent.
+import type { Failure, View } from '../../shared/agent';
+import type { ErrorData } from '../../shared/errors';
+import { excerpt } from '../../shared/text';
+import type { Provider } from '../providers/provider';
+import { describeExit, type Role, type RuntimeRecord } from '../runtimes/runtime';
+import type { Ledger } from './ledger';
+import type { Ending } from './record';
+
+/** The process whose exit is the agent's. */
+export const roleOf = (view: View): Role => (view === 'chat' ? 'server' : 'terminal');
+
+/** The first thing that a failing program prints is the cause; what follows is its consequences. */
+export function launchProblem(what: string, shown: string): ErrorData {
+  const lines = shown.split('\n').filter((line) => /\p{L}/u.test(line));
+  const first = lines.find((line) => /error|fail|cannot|invalid|unknown|not found|denied/i.test(line)) ?? lines[0];
+  return {
+    code: 'launch-failed',
+    message: first ? `${what}: ${excerpt(first, 300)}` : `${what}, having printed nothing.`,
+  };
+}
+
+interface End {
+  ending: Ending;
+  runtime: RuntimeRecord;
+  /** What its terminal showed, if it had one. */
+  shown: string | undefined;
+}
+
+export function recordEnd(ledger: Ledger, provider: Provider, { ending, runtime, shown }: End): void {
+  const { record } = ledger;
+  const { label, can } = provider.info;
+  const exit = runtime.processes[roleOf(record.view)]?.exit;
+  const stderr = runtime.processes.server?.stderr?.trim() ?? '';
+  const wasStarting = record.state.phase === 'starting';
+  // A person leaves a terminal by ending its program, but nobody ends a chat's that way.
+  const isBad = ending.kind === 'exited' && exit && (exit.signal || exit.code !== 0 || record.view === 'chat');
+  const cause = ending.kind === 'crashed' ? ending.cause : isBad ? describeExit(exit) : undefined;
+  const crash = (message: string): Failure => ({ kind: 'crash', message: message.trimEnd() });
+
+  let failure = cause && !provider.isPersonal ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
+  if (ending.kind === 'orphaned') failure = crash('Its processes were lost, as happens when the machine restarts.');
+  // A call shows that a turn was under way, though the signal of its start died with the keeper.
+  if (failure && !wasStarting && ledger.hasActiveCall) ledger.apply({ type: 'turn-started' });
+  record.problem = ending.kind === 'failed-launch' ? ending.problem : undefined;
+  if (wasStarting && cause) {
+    record.problem = launchProblem(`${label} ${cause} while starting`, shown ?? stderr);
+  } else if (failure && cause && !record.state.turn) {
+    record.problem = { code: 'not-running', message: failure.message };
+    ledger.notify({ kind: 'failed', text: failure.message, failure });
+  }
+  record.exitCode = ending.kind === 'exited' && !exit?.signal ? exit?.code : undefined;
+
+  const hasHistory = record.sessions.some((session) => session.hasHistory);
+  const neverStarted = wasStarting && record.problem !== undefined && !hasHistory;
+  const canResume = can.resume && !neverStarted && record.problem?.code !== 'session-missing';
+  ledger.apply({ type: 'stopped', canResume, failure });
+}

@@ -1,0 +1,88 @@
+// An agent's part in a team. It is stored with the agent's record.
+import type { Request } from '../../shared/agent';
+import type { CommandName } from '../../shared/commands';
+import { DEFAULT_CHANNEL, type Limit, type Limits, type Tallies } from '../../shared/team';
+
+export type Address =
+  { agent: string } | { task: number; attempt: number } | { channel: string; asker?: string; family?: string };
+
+/** Where a question came from, and so where its answer goes. */
+export interface Origin {
+  to: Address;
+  /** What the asker owed when it asked, and owes again once it has the answer. */
+  next: Origin[];
+}
+
+/** What goes with a message that is part of a team's work. */
+export interface Exchange {
+  /** Who gets the last words of the turn that it leads to. */
+  origins: Origin[];
+  /** How many messages have followed each other with no work between. 0 for the person's. */
+  hops: number;
+  /** It answers a question of the recipient's, in this agent's name. */
+  answerOf?: string;
+}
+
+/** What Muster does once the person has answered. */
+export type Deed =
+  | { type: 'call'; name: CommandName; input: unknown; subject: string }
+  | { type: 'question' }
+  | { type: 'guard'; limit: Limit };
+
+/** A request of Muster's own. It outlasts the turn, the launch and the host. */
+export interface Ask {
+  request: Request;
+  deed: Deed;
+  origins: Origin[];
+}
+
+export interface Membership {
+  /** The id of its first ancestor, or of its team. Without it the agent heads a family of its own. */
+  family?: string;
+  team?: string;
+  role?: string;
+  channels: string[];
+  publish: string[];
+  limits: Limits;
+  familyLimits: Tallies;
+  /** Read with `readPolicy`. */
+  policy?: unknown;
+  isDetached?: boolean;
+}
+
+export interface Member extends Membership {
+  /** By channel, the last post that it has heard or that is from before it joined. */
+  heard: Record<string, number>;
+  turn: {
+    owed: Origin[];
+    hops: number;
+    hasWorked?: boolean;
+    isSilent?: boolean;
+    /** Its last words are not sent to one who has them already. */
+    lastSent?: { to: string; digest: string };
+  };
+  activity?: string;
+  asks: Ask[];
+  /** What the person has allowed it for this launch. */
+  allowed: string[];
+  /** It was stopped, interrupted or has failed, so it is given no task, and an answer does not wake it. */
+  isSidelined?: boolean;
+  /** The guard's request, its own or a relative's, that it waits for. */
+  heldBy?: string;
+  /** Its turn is being ended by a pause or a guard. Once that is done, `origins` is what it owed. */
+  cut?: { origins?: Origin[] };
+  /** Since the person last let it go on. */
+  spent: Tallies;
+  /** Since the person last spoke to it. */
+  unattended: Tallies;
+}
+
+export function newMember(given: Partial<Membership> = {}, lastPost = 0): Member {
+  const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;
+  const { family, team, role, policy, isDetached } = given;
+  return {
+    ...{ family, team, role, channels, publish, limits, familyLimits, policy, isDetached },
+    heard: Object.fromEntries(channels.map((channel) => [channel, lastPost])),
+    ...{ turn: { owed: [], hops: 0 }, asks: [], allowed: [], spent: {}, unattended: {} },
+  };
+}

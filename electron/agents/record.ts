@@ -1,0 +1,104 @@
+import type { Abilities, PendingChange, View } from '../../shared/agent';
+import type { ErrorData } from '../../shared/errors';
+import type { ForkPoint, LiveText } from '../../shared/row';
+import type { Settings } from '../../shared/settings';
+import type { Script } from '../../shared/work';
+import type { ProcessIdentity } from '../platform/processes';
+import type { Owner, SessionFile } from '../providers/outside';
+import type { Session } from '../providers/provider';
+import type { RuntimeRecord } from '../runtimes/runtime';
+import type { Exchange, Member } from './member';
+import type { AgentState } from './status';
+import type { Terms } from './teamwork';
+
+/** Why a runtime is ending. Stored first, so that a host that dies half-way is followed by one that finishes. */
+export type Ending =
+  /** The person asked. */
+  | { kind: 'asked' }
+  /** It had nothing to do. */
+  | { kind: 'rested' }
+  /** For a pending change. Another launch follows. */
+  | { kind: 'relaunch' }
+  /** The view's process ended by itself. */
+  | { kind: 'exited' }
+  | { kind: 'crashed'; cause: string }
+  /** The keeper is gone, as after a reboot. */
+  | { kind: 'orphaned' }
+  | { kind: 'failed-launch'; problem: ErrorData };
+
+export interface OutboxEntry {
+  id: string;
+  isSent: boolean;
+  excerpt?: string;
+  /** Absent for the person. */
+  from?: string;
+  isSteer?: boolean;
+  /** Absent for a plain message from the person. */
+  exchange?: Exchange;
+  /** The ids of the posts that went with it, which share its receipt. */
+  riders?: string[];
+}
+
+/** How far a session in another process has been followed. */
+export interface MirrorRecord {
+  root: string;
+  file: SessionFile;
+  offset: number;
+  owner?: ProcessIdentity & Pick<Owner, 'state'>;
+  /** The shell of Muster's that it was started in. */
+  tabId?: string;
+  isAnswered?: boolean;
+  /** Why the file cannot be read. */
+  stale?: string;
+  /** Messages that were handed over and are not in the file yet. */
+  sent: string[];
+}
+
+/** All that is stored of an agent apart from its rows. Its JSON is a stored format: add to it, or migrate. */
+export interface AgentRecord {
+  id: string;
+  name: string;
+  provider: string;
+  view: View;
+  workspaceId: string;
+  cwd: string;
+  parentId?: string;
+  createdAt: number;
+  settings: Settings;
+  applied: { model?: string; effort?: string };
+  /** Oldest first. The last is the current one. */
+  sessions: (Session & { provider: string; account?: string; afterSeq?: number })[];
+  /** The person has given the current session up, and the next launch starts another. */
+  wantsFreshSession?: boolean;
+  forkOf?: ForkPoint;
+  mayUnarchive?: boolean;
+  pending?: PendingChange;
+  /** Where the agent has reported otherwise than its provider declares. */
+  abilities?: Partial<Abilities>;
+  isMuted?: boolean;
+  race?: string;
+  script?: Script;
+  mirror?: MirrorRecord;
+  /** Its transcript has this session's file only from the offset on. */
+  adopted?: { sessionId: string; offset: number };
+  /** It is in an unattended run. Unless it is kept it then goes, and its session stays in the history. */
+  run?: { isKept: boolean };
+  /** Over the person's preference. */
+  continuesAtReset?: boolean;
+  /** The end of the last limited turn that it was told to go on from. */
+  continuedFor?: number;
+  briefing?: string[];
+  member: Member;
+  state: AgentState;
+  live?: LiveText[];
+  /** Messages that are queued or sent, oldest first. Their text and receipts are in their rows. */
+  outbox: OutboxEntry[];
+  isQueuePaused: boolean;
+  memory: object;
+  launch?: { runtime: RuntimeRecord; tokenHash?: string; terms?: Terms; ending?: Ending };
+  exitCode?: number;
+  problem?: ErrorData;
+}
+
+/** Muster neither looks after its files nor counts it as a user of its worktree. */
+export const isBystander = ({ script, mirror }: AgentRecord): boolean => script !== undefined || mirror !== undefined;

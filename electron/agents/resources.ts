@@ -1,0 +1,24 @@
+import type { Resources } from '../../shared/agent';
+import { listProcesses, membersOf } from '../platform/processes';
+import { usageOf } from '../platform/usage';
+import type { Supervisor } from './supervisor';
+
+export async function resourcesOf(agents: Supervisor[]): Promise<Resources[]> {
+  const listed = listProcesses();
+  const running = agents.flatMap(({ record, lifecycle: { runtime } }) =>
+    runtime ? { agent: record.name, pids: membersOf(runtime.tree, listed).map(({ pid }) => pid) } : [],
+  );
+  const usages = await usageOf(running.map(({ pids }) => pids));
+  return running.map(({ agent }, index) => {
+    const usage = usages[index] ?? [];
+    const total = (figure: 'cpuPercent' | 'memoryKb'): number => usage.reduce((sum, each) => sum + each[figure], 0);
+    const ports = [...new Set(usage.flatMap((each) => each.ports))].sort((a, b) => a - b);
+    return {
+      agent,
+      processes: usage.length,
+      cpuPercent: Math.max(0, Math.round(total('cpuPercent'))),
+      memoryMb: Math.round(total('memoryKb') / 1024),
+      ports,
+    };
+  });
+}

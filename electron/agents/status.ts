@@ -1,0 +1,205 @@
+import type { ContextUse, EndedTurn, Failure, Request, Status } from '../../shared/agent';
+import type { RowBody, TurnFacts } from '../../shared/row';
+import { excerpt } from '../../shared/text';
+import { TOOL_VERBS } from '../../shared/wording';
+import type { AgentEvent } from '../providers/provider';
+
+const MAX_TURN_FILES = 200;
+
+export interface AgentState {
+  phase: 'starting' | 'running' | 'asleep' | 'exited';
+  /** What the evidence says outside a turn. */
+  presence: 'idle' | 'working' | 'unknown';
+  turn?: { startedAt: number; added: number; removed: number; summary?: string; facts?: TurnFacts };
+  context?: ContextUse;
+  requests: Request[];
+  dialog?: string;
+  activity?: string;
+  lastTurn?: EndedTurn;
+  /** A guard has tripped, and is the cause of an interruption. */
+  guard?: Failure;
+  unread: boolean;
+  snoozedUntil?: number;
+  unavailable: string[];
+  /** How to sign in, until a turn shows that the person has. */
+  signInAdvice?: string;
+  since: number;
+  heardAt: number;
+}
+
+export type Signal =
+  | AgentEvent
+  | { type: 'launching'; signInAdvice?: string }
+  /** An open turn ends with it: `failed` if there is a failure, else `interrupted`. */
+  | { type: 'stopped'; canResume: boolean; failure?: Failure }
+  /** The processes could not be shown gone. */
+  | { type: 'lost' }
+  /** Without a failure, the person has answered it. */
+  | { type: 'guard'; failure?: Failure }
+  | { type: 'read' }
+  | { type: 'unread'; snoozedUntil?: number };
+
+export function initialState(at: number): AgentState {
+  return {
+    phase: 'starting',
+    presence: 'unknown',
+    requests: [],
+    unread: false,
+    unavailable: [],
+    since: at,
+    heardAt: at,
+  };
+}
+
+export function statusOf({ phase, presence, turn, requests, dialog }: AgentState): Status {
+  if (phase === 'asleep' || phase === 'exited') return phase;
+  const waits = ({ isGranted, isAside }: Request): boolean => !isGranted && !(isAside && turn);
+  if (requests.some(waits) || dialog !== undefined) return 'blocked';
+  if (phase === 'starting') return 'starting';
+  return turn ? 'working' : presence;
+}
+
+/** The one place where evidence becomes status. */
+export function fold(state: AgentState, signal: Signal, at: number): AgentState {
+  const next = step(state, signal, at);
+  if (next === state || signal.type === 'read' || signal.type === 'unread') return next;
+  const status = statusOf(next);
+  const changedAt = status === statusOf(state) ? state.since : at;
+  const since = status === 'working' && next.turn ? next.turn.startedAt : changedAt;
+  return { ...next, since, heardAt: Math.max(state.heardAt, at) };
+}
+
+function step(state: AgentState, signal: Signal, at: number): AgentState {
+  if (signal.type === 'read') return { ...state, unread: false, snoozedUntil: undefined };
+  if (signal.type === 'unread') return { ...state, unread: true, snoozedUntil: signal.snoozedUntil };
+  if (signal.type === 'guard') {
+    const { failure } = signal;
+    const lastTurn = failure && !state.turn ? ({ outcome: 'failed', failure, at } as const) : state.lastTurn;
+    return { ...state, guard: state.turn && failure, lastTurn };
+  }
+  if (signal.type === 'launching') {
+    const { lastTurn, unread, snoozedUntil, context, requests } = endTurn(state, { outcome: 'interrupted', at });
+    const kept = { lastTurn, unread, snoozedUntil, context, requests: requests.filter(isAside) };
+    return { ...initialState(at), ...kept, signInAdvice: signal.signInAdvice };
+  }
+  // Late word from a process that is gone changes nothing, though a resume that fails can show it to be gone for good.
+  if ((state.phase === 'asleep' || state.phase === 'exited') && signal.type !== 'stopped') return state;
+
+  switch (signal.type) {
+    case 'presence':
+      return { ...state, phase: 'running', presence: signal.presence };
+    case 'dialog':
+      return { ...state, dialog: signal.text };
+    case 'activity':
+      return { ...state, activity: signal.text && excerpt(signal.text) };
+    case 'heard':
+      return { ...state };
+    case 'turn-started':
+      if (state.turn) return state;
+      return {
+        ...state,
+        phase: 'running',
+        turn: { startedAt: at, added: 0, removed: 0 },
+        activity: undefined,
+        requests: state.requests.filter((request) => !isAside(request)),
+      };
+    case 'turn-ended': {
+      if (!state.turn) return state;
+      const { outcome, failure, summary } = signal;
+      const signInAdvice = outcome === 'completed' ? undefined : state.signInAdvice;
+      return { ...endTurn(state, { outcome, failure, summary, at }), presence: 'idle', signInAdvice };
+    }
+    case 'request': {
+      const known = state.requests.find(({ id }) => id === signal.request.id);
+      const request = { ...signal.request, at: known?.at ?? at };
+      const requests = known
+        ? state.requests.map((old) => (old === known ? request : old))
+        : [...state.requests, request];
+      return { ...state, requests };
+    }
+    case 'request-gone':
+      return { ...state, requests: state.requests.filter(({ id }) => id !== signal.id) };
+    case 'attention':
+      return { ...state, unread: true };
+    case 'unavailable':
+      return { ...state, unavailable: [...new Set([...state.unavailable, signal.text])] };
+    case 'row':
+      return withRow(state, signal.body);
+    case 'usage':
+      return withUsage(state, signal);
+    case 'stopped': {
+      const { failure, canResume } = signal;
+      const ended = endTurn(state, { outcome: failure ? 'failed' : 'interrupted', failure, at });
+      return { ...cleared(ended), phase: canResume ? 'asleep' : 'exited', unavailable: [] };
+    }
+    case 'lost':
+      return { ...cleared(endTurn(state, { outcome: 'interrupted', at })), phase: 'running' };
+    case 'session':
+    case 'settings':
+    case 'applied':
+    case 'offers':
+    case 'limits':
+    case 'abilities':
+    case 'live-dropped':
+    case 'delivered':
+    case 'undelivered':
+      return state;
+    default:
+      return signal satisfies never;
+  }
+}
+
+const isAside = (request: Request): boolean => request.isAside === true;
+
+function cleared(state: AgentState): AgentState {
+  return { ...state, presence: 'unknown', requests: [], dialog: undefined, activity: undefined };
+}
+
+function endTurn(state: AgentState, told: EndedTurn): AgentState {
+  if (!state.turn) return state;
+  const ended: EndedTurn = state.guard ? { ...told, outcome: 'failed', failure: state.guard } : told;
+  const { added, removed } = state.turn;
+  const summary = ended.summary ? excerpt(ended.summary) : state.turn.summary;
+  const lastTurn = { ...ended, summary, ...(added + removed > 0 && { added, removed }) };
+  const unread = state.unread || ended.outcome !== 'interrupted';
+  const requests = ended.outcome === 'completed' ? state.requests.filter(isAside) : [];
+  return {
+    ...state,
+    turn: undefined,
+    guard: undefined,
+    requests,
+    activity: undefined,
+    lastTurn,
+    unread,
+    snoozedUntil: undefined,
+  };
+}
+
+function withUsage(state: AgentState, usage: Extract<Signal, { type: 'usage' }>): AgentState {
+  const { turn, context } = state;
+  const facts = { ...turn?.facts };
+  const { input = 0, output = 0 } = facts.tokens ?? {};
+  if (usage.tokens) facts.tokens = { input: input + usage.tokens.input, output: output + usage.tokens.output };
+  if (usage.costUsd) facts.costUsd = (facts.costUsd ?? 0) + usage.costUsd;
+  if (usage.forkPoint) facts.forkPoint = usage.forkPoint;
+  const { tokens = context?.tokens, limit = context?.limit } = usage.context ?? {};
+  return { ...state, context: tokens === undefined ? undefined : { tokens, limit }, turn: turn && { ...turn, facts } };
+}
+
+function withRow(state: AgentState, row: RowBody): AgentState {
+  const { turn } = state;
+  if (!turn) return state;
+  if (row.kind === 'said' && row.parent === undefined)
+    return { ...state, activity: undefined, turn: { ...turn, summary: excerpt(row.text) } };
+  if (row.kind === 'thought') return { ...state, activity: 'Thinking' };
+  if (row.kind !== 'tool') return state;
+
+  const doing = excerpt(`${TOOL_VERBS[row.tool].present} ${row.title}`);
+  if (row.state === 'active') return { ...state, activity: doing };
+  const { added = 0, removed = 0 } = row.state === 'ok' ? row : {};
+  const activity = state.activity === doing ? undefined : state.activity;
+  const edited = (row.tool === 'edit' && row.state === 'ok' && row.files) || [];
+  const files = [...new Set([...(turn.facts?.files ?? []), ...edited])].slice(0, MAX_TURN_FILES);
+  const facts = files.length > 0 ? { ...turn.facts, files } : turn.facts;
+  return { ...state, activity, turn: { ...turn, facts, added: turn.added + added, removed: turn.removed + removed } };
+}

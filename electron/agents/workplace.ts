@@ -1,0 +1,20 @@
+import type { Agent } from '../../shared/agent';
+import type { Environment } from '../platform/spawn';
+import type { Committed } from './ledger';
+import type { AgentRecord } from './record';
+import type { Supervisor } from './supervisor';
+
+/** What an agent needs from those who look after its folder and its repository. */
+export interface Workplace {
+  /** Makes its folder ready for a launch. */
+  ready(agent: Supervisor, signal: AbortSignal): Promise<void>;
+  /** Throws if the folder is locked and another agent writes there. */
+  claim(agent: Pick<AgentRecord, 'id' | 'provider' | 'workspaceId' | 'cwd' | 'settings'>): void;
+  variables(cwd: string): Environment;
+  /** Saves the files for a turn that is about to start. It never rejects. */
+  holdTurn(agent: Supervisor): Promise<void>;
+  /** Resolves once the checkpoints that are being taken are stored. */
+  saved(agent: Supervisor): Promise<void>;
+  committed(agent: Supervisor, committed: Committed): void;
+  describe(agent: Supervisor): Pick<Agent, 'git' | 'sharesWith'>;
+}

@@ -1,0 +1,232 @@
+import { Argument, type Command, Option } from 'commander';
+import { type Agent, MODES, type Mode, type Status, VIEWS, type View } from '../../shared/agent';
+import { stoppedWith } from '../../shared/family';
+import { receiptText } from '../../shared/row-wording';
+import { listed } from '../../shared/text';
+import { absolute, count, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
+import { attach } from './attach';
+import { agentsText, agentText } from './format';
+import { followLog, printLog } from './log';
+import { print } from './output';
+import { acrossHosts, call } from './reach';
+import { type MemberFlags, withMemberFlags } from './team-commands';
+
+interface StartFlags extends MemberFlags {
+  provider?: string;
+  file?: string | false;
+  yes?: boolean;
+  key?: string;
+  detached?: boolean;
+  cwd: string;
+  view?: View;
+  prompt?: string;
+  mode?: Mode;
+  model?: string;
+  effort?: string;
+  account?: string;
+  addDir?: string[];
+  env?: Record<string, string>;
+  option?: Record<string, string>;
+  worktree?: boolean;
+  base?: string;
+  branch?: string;
+  pr?: number;
+}
+
+interface SendFlags {
+  id?: string;
+  steer?: boolean;
+  now?: boolean;
+  answer?: boolean;
+  attach?: string[];
+}
+
+interface AnswerFlags {
+  text?: string;
+  scope?: 'once' | 'session' | 'always';
+}
+
+const show = async (agent: Promise<Agent>): Promise<void> => print(await agent, agentText);
+export const modeOption = (description: string): Option => new Option('--mode <mode>', description).choices(MODES);
+const inWorktree = (flags: string, description: string): Option =>
+  new Option(flags, description).implies({ worktree: true });
+
+function addLifeCommands(program: Command): void {
+  withMemberFlags(program.command('start <name> [args...]'))
+    .description(
+      "start an agent, from its agent file if it has one; after -- come a shell's command or a CLI's extra arguments",
+    )
+    .option('--provider <provider>', 'which kind of agent; `muster doctor` lists them')
+    .option('--file <name>', 'the agent file, if it has another name')
+    .option('--no-file', 'use no agent file')
+    .option('--yes', 'confirm the access that its file asks for')
+    .option('--key <key>', 'the same key twice is one agent')
+    .option('--detached', 'inside an agent: the child outlives it')
+    .option('--cwd <dir>', 'where it works, inside a trusted workspace', '.')
+    .addOption(new Option('--view <view>', 'how it is shown').choices(VIEWS))
+    .option('--prompt <text>', 'its first message')
+    .addOption(modeOption('its permissions (default: ask)'))
+    .option('--model <model>')
+    .option('--effort <effort>')
+    .option('--account <account>', "one of `muster account` (default: the CLI's own login)")
+    .option('--add-dir <dir>', 'another folder that it may use; repeatable', paths)
+    .option('--env <name=value>', 'an environment variable; repeatable', pairs)
+    .option('--option <name=value>', "one of the provider's own settings; repeatable", pairs)
+    .option('--worktree', 'in a worktree and on a branch of its own, and not in place')
+    .addOption(inWorktree('--base <branch>', 'the branch that its worktree starts from and lands on'))
+    .addOption(inWorktree('--branch <branch>', 'an existing branch for its worktree'))
+    .addOption(inWorktree('--pr <number>', 'a pull request for its worktree').argParser(count).conflicts('branch'))
+    .action(async (name: string, args: string[], given: StartFlags) => {
+      const { cwd, prompt, addDir, option, worktree, base, branch, pr, yes, detached, limit, familyLimit, ...flags } =
+        given;
+      const wanted = worktree ? { base, branch, pullRequest: pr } : undefined;
+      const member = { confirmed: yes, isDetached: detached, limits: limit, familyLimits: familyLimit };
+      const settings = { ...flags, ...member, args, addDirs: addDir, options: option, worktree: wanted };
+      await show(
+        call('agent.start', { ...settings, name, cwd: absolute(cwd), prompt: await readOptionalText(prompt) }),
+      );
+    });
+
+  program
+    .command('interrupt <name>')
+    .description('end the running turn, and pause the queue')
+    .option('--drop', 'also empty the queue')
+    .action((agent: string, flags: { drop?: boolean }) => show(call('agent.interrupt', { agent, ...flags })));
+
+  program
+    .command('stop <name>')
+    .description("end an agent's processes; its session is kept")
+    .option('--family', 'also those that it started and the rest of its team, unless they are detached')
+    .option('--yes', 'also a mirror, whose process runs outside Muster')
+    .action(async (agent: string, { family, yes }: { family?: boolean; yes?: boolean }) => {
+      const stopped = await call('agent.stop', { agent, family, confirmed: yes });
+      const left = stoppedWith(stopped, await call('agent.list', {})).map(({ name }) => name);
+      const offer = left.length > 0 ? `\n\nStill running in its family: ${listed(left)}. --family stops them too.` : '';
+      print(stopped, () => agentText(stopped) + offer);
+    });
+
+  program
+    .command('resume <name>')
+    .description('start a stopped agent again in its own session, and unpause its queue')
+    .option('--fresh', 'start a new session in place of one that is gone')
+    .option('--unarchive', "take its session out of the provider's archive")
+    .option('--skip-setup', 'start although the setup command of its worktree has failed')
+    .addOption(modeOption('change its permissions'))
+    .action((agent: string, flags: { fresh?: boolean; unarchive?: boolean; skipSetup?: boolean; mode?: Mode }) =>
+      show(call('agent.resume', { agent, ...flags })),
+    );
+
+  program
+    .command('view <name>')
+    .description('switch a conversation between chat and terminal')
+    .addArgument(new Argument('<view>').choices(VIEWS))
+    .option('--now', 'interrupt the turn, where the switch would wait for its end')
+    .action((agent: string, view: View, flags: { now?: boolean }) =>
+      show(call('agent.view', { agent, view, ...flags })),
+    );
+
+  program
+    .command('set <name>')
+    .description("change an agent's model, effort or mode in mid-conversation")
+    .option('--model <model>')
+    .option('--effort <effort>')
+    .addOption(modeOption('its permissions'))
+    .action((agent: string, flags: Pick<StartFlags, 'model' | 'effort' | 'mode'>) =>
+      show(call('agent.configure', { agent, ...flags })),
+    );
+
+  program
+    .command('rename <name> <new-name>')
+    .description('give an agent another name')
+    .action((agent: string, name: string) => show(call('agent.rename', { agent, name })));
+
+  program
+    .command('rm <name>')
+    .description('stop an agent, remove it with its transcript, and archive its worktree')
+    .option('--yes', 'even in the middle of its work, and with the ignored files of its worktree')
+    .action(async (agent: string, { yes }: { yes?: boolean }) => {
+      print(await call('agent.remove', { agent, confirmed: yes }), ({ name }) => `Removed ${name}.`);
+    });
+}
+
+function addWatchCommands(program: Command): void {
+  program
+    .command('ps')
+    .description('list the agents')
+    .action(async () => print(await call('agent.list', {}), agentsText));
+
+  program
+    .command('status <name>')
+    .description('show one agent')
+    .action((agent: string) => show(call('agent.get', { agent })));
+
+  program
+    .command('wait <name>')
+    .description('wait until an agent has one of some statuses')
+    .option('--until <statuses>', 'separated by commas (default: idle,blocked,asleep,exited)', statuses)
+    .option('--timeout <seconds>', 'then give up with status 124', seconds)
+    .action((agent: string, { until, timeout }: { until?: Status[]; timeout?: number }) =>
+      show(acrossHosts((host) => host.call('agent.wait', { agent, until, timeoutSeconds: timeout }))),
+    );
+
+  program
+    .command('log <name>')
+    .description('print the transcript')
+    .option('--tail <rows>', 'only the last rows', count)
+    .option('--follow', 'go on printing rows as they come and change')
+    .action((agent: string, { tail, follow }: { tail?: number; follow?: boolean }) =>
+      (follow ? followLog : printLog)(agent, tail),
+    );
+
+  program
+    .command('screen <name>')
+    .description('print the terminal as plain text')
+    .option('--scrollback', 'with the lines that have scrolled away')
+    .action(async (agent: string, flags: { scrollback?: boolean }) => {
+      print(await call('terminal.screen', { agent, ...flags }), ({ text }) => text);
+    });
+}
+
+function addTalkCommands(program: Command): void {
+  program
+    .command('send <name> <text>')
+    .description('queue a message; - reads it from standard input')
+    .option('--id <key>', 'the same key twice is one message')
+    .addOption(new Option('--steer', 'join the running turn').conflicts('now'))
+    .option('--now', 'interrupt the running turn, and go first')
+    .option('--answer', "inside an agent: it answers the other's message, and no reply comes back")
+    .option('--attach <file>', 'an image or another file; repeatable', paths)
+    .action(
+      async (agent: string, text: string, { id, steer, now, attach: attachments, answer: isAnswer }: SendFlags) => {
+        const how = steer ? 'steer' : now ? 'now' : 'queue';
+        print(
+          await call('agent.send', { agent, text: await readText(text), id, how, attachments, isAnswer }),
+          receiptText,
+        );
+      },
+    );
+
+  program
+    .command('answer <name>')
+    .description("answer the agent's oldest request")
+    .addArgument(new Argument('<decision>').choices(['allow', 'deny']))
+    .option('--text <text>', 'the answer to a question, or the reason for a denial')
+    .addOption(new Option('--scope <scope>', 'how long an allow holds').choices(['once', 'session', 'always']))
+    .action(async (agent: string, decision: 'allow' | 'deny', { text, scope }: AnswerFlags) => {
+      await show(call('agent.answer', { agent, decision, scope, text: await readOptionalText(text) }));
+    });
+
+  program
+    .command('keys <name> <text>')
+    .description('type raw input into the terminal')
+    .action(async (agent: string, text: string) => {
+      await call('terminal.keys', { agent, text: await readText(text) });
+      print({}, () => '');
+    });
+
+  program.command('attach <name>').description('use the live terminal in this one; Ctrl+] detaches').action(attach);
+}
+
+export function addAgentCommands(program: Command): void {
+  for (const add of [addLifeCommands, addWatchCommands, addTalkCommands]) add(program);
+}

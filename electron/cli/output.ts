@@ -1,0 +1,22 @@
+import { inert } from '../../shared/text';
+
+/** Read from the arguments themselves, so that wrong usage is told in JSON too. What follows `--` is not ours. */
+const ownArguments = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
+export const wantsJson = ownArguments.includes('--json');
+
+/** Prints a result. An agent's words must not drive the person's terminal, so text is made inert, but for a patch in a pipe. */
+export function print<Value>(value: Value, asText: (value: Value) => string, { isExactInPipe = false } = {}): void {
+  const shown = isExactInPipe && !process.stdout.isTTY ? String : inert;
+  const text = wantsJson ? JSON.stringify(value) : shown(asText(value));
+  if (text) process.stdout.write(`${text}\n`);
+}
+
+export function printError(error: { code: string; message: string }): void {
+  if (wantsJson) process.stdout.write(`${JSON.stringify({ error })}\n`);
+  process.stderr.write(`${inert(error.message)}\n`);
+}
+
+/** For the person, beside a result that a script may be reading. */
+export function printAside(text: string): void {
+  if (!wantsJson) process.stderr.write(`${inert(text)}\n`);
+}

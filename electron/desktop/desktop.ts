@@ -1,0 +1,236 @@
+import { writeFile } from 'node:fs/promises';
+import { clipboard, dialog, nativeTheme, shell } from 'electron';
+import { z } from 'zod';
+import type { Agent } from '../../shared/agent';
+import type { Snapshot } from '../../shared/commands';
+import { MusterError } from '../../shared/errors';
+import type { Halt, HostEvent, Notice } from '../../shared/events';
+import { type Preferences, wantsNotice } from '../../shared/preferences';
+import { type Host, PERSON } from '../host/api';
+import { type DesktopHandlers, serveWindow } from './ipc';
+import { setStartAtLogin } from './login-item';
+import { setMenuBar } from './menu';
+import { NoticeBatch } from './notice-batch';
+import { Notifications } from './notifications';
+import { openFile } from './open-file';
+import { servePage } from './page';
+import { StatusTray } from './tray';
+import { keepAwake } from './wakefulness';
+import { MainWindow } from './window';
+
+const sizeSchema = z.object({ width: z.number(), height: z.number() }).catch({ width: 1440, height: 860 });
+
+/** How long after an agent stops working its notice may still be on its way. */
+const NOTICE_LAG_MS = 300;
+
+const wantsAttention = (agent: Agent | undefined): boolean => agent?.status === 'blocked' || Boolean(agent?.unread);
+
+/** Wires the window, the tray and notifications to the host. */
+export class Desktop {
+  private readonly host: Host;
+  private readonly agents: Map<string, Agent>;
+  private readonly window: MainWindow;
+  private readonly notifications = new Notifications((agentId) => this.showAgent(agentId));
+  private readonly batch: NoticeBatch;
+  /** Agents that have just stopped working and whose notice has not come. */
+  private readonly settling = new Map<string, number>();
+  /** Agents that the person marked unread while their tab was in front. */
+  private readonly keptUnread = new Set<string>();
+  private preferences: Preferences;
+  private lapses: string[] = [];
+  private tray: StatusTray | undefined;
+
+  private constructor(host: Host, { agents, ui, preferences, lapses }: Snapshot) {
+    this.host = host;
+    this.preferences = preferences;
+    this.agents = new Map(agents.map((agent) => [agent.id, agent]));
+    this.window = new MainWindow(sizeSchema.parse(ui.window), {
+      onFocus: () => {
+        this.readFront();
+        this.tell('workspace.refresh', {});
+      },
+      onPageGone: () => this.tell('agent.watch', { agentIds: [] }),
+      onResized: (value) => this.tell('ui.save', { key: 'window', value }),
+    });
+    this.batch = new NoticeBatch({
+      isAnyWorking: () => this.isAnyWorking(),
+      isAnyEnding: () => [...this.settling.values()].some((at) => performance.now() - at < NOTICE_LAG_MS),
+      isNews: (notice) => this.isNews(notice),
+      announce: (announcement) => this.notifications.show(announcement, this.preferences.sound),
+    });
+    host.subscribe((event) => this.onEvent(event));
+    servePage();
+    serveWindow(host, this.window, this.handlers());
+    this.apply(preferences);
+    this.tellLapses(lapses);
+  }
+
+  static async open(host: Host): Promise<Desktop> {
+    return new Desktop(host, await host.call('host.snapshot', {}, PERSON));
+  }
+
+  show(folders: string[]): void {
+    this.window.show(folders.length > 0 ? { type: 'add-folders', paths: folders } : undefined);
+  }
+
+  private showAgent(agentId?: string): void {
+    this.window.show(agentId ? { type: 'show-agent', agentId } : undefined);
+  }
+
+  /** A call whose failure is no loss: its subject has gone, or the host is closing. */
+  private tell(name: 'workspace.refresh' | 'ui.save' | 'agent.markRead' | 'agent.watch', input: object): void {
+    this.host.call(name, input, PERSON).catch(() => {});
+  }
+
+  private isAnyWorking(): boolean {
+    return [...this.agents.values()].some(({ status }) => status === 'working');
+  }
+
+  private apply(preferences: Preferences): void {
+    const { theme, keys, startAtLogin } = preferences;
+    const before = this.preferences;
+    this.preferences = preferences;
+    nativeTheme.themeSource = theme;
+    keepAwake(preferences.keepAwake && this.isAnyWorking());
+    setMenuBar(keys, (action) => (action === 'quit' ? void this.quit() : this.window.show({ type: 'action', action })));
+    if (startAtLogin !== before.startAtLogin) setStartAtLogin(startAtLogin);
+  }
+
+  private isNews({ agentId, kind }: Notice): boolean {
+    const agent = this.agents.get(agentId);
+    if (!agent || this.window.isWatching(agentId) || !wantsNotice(this.preferences, kind, new Date())) return false;
+    return kind !== 'request' || agent.status === 'blocked' || agent.requests.length > 0;
+  }
+
+  private onEvent(event: HostEvent): void {
+    if (event.type === 'notice') {
+      this.settling.delete(event.notice.agentId);
+      if (this.isNews(event.notice)) this.batch.add(event.notice);
+      return;
+    }
+    this.window.send(event);
+    if (event.type === 'halt') void this.followHalt(event.halt);
+    if (event.type === 'schedules') this.tellLapses(event.lapses);
+    if (event.type === 'preferences') this.apply(event.preferences);
+    if (event.type === 'agent') this.agentChanged(event.agent.id, event.agent);
+    if (event.type === 'agent-removed') this.agentChanged(event.agentId, undefined);
+  }
+
+  private tellLapses(lapses: string[]): void {
+    const news = lapses.filter((lapse) => !this.lapses.includes(lapse));
+    this.lapses = lapses;
+    if (news.length > 0 && wantsNotice(this.preferences, 'failed', new Date()))
+      this.notifications.show({ title: 'A scheduled run did not start', body: news.join('\n'), agentIds: [] }, false);
+  }
+
+  /** While the host is halted nothing is known of the agents. */
+  private async followHalt(halt: Halt | undefined): Promise<void> {
+    if (halt)
+      this.notifications.show(
+        { title: 'Muster is not following your agents', body: halt.message, agentIds: [''] },
+        false,
+      );
+    else this.notifications.withdraw('');
+    const { agents, preferences } = await this.host.call('host.snapshot', {}, PERSON);
+    this.agents.clear();
+    for (const agent of agents) this.agents.set(agent.id, agent);
+    this.tray?.update(agents);
+    if (halt) return;
+    this.apply(preferences);
+    this.window.browserWindow?.reload();
+  }
+
+  private agentChanged(id: string, agent: Agent | undefined): void {
+    const before = this.agents.get(id);
+    if (agent) this.agents.set(id, agent);
+    else this.agents.delete(id);
+    if (before?.status === 'working' && agent?.status !== 'working') this.settling.set(id, performance.now());
+    if (!agent) this.settling.delete(id);
+    const isAnswered = before?.status === 'blocked' && agent?.status !== 'blocked';
+    if (isAnswered || (wantsAttention(before) && !wantsAttention(agent))) this.notifications.withdraw(id);
+    const isNewResult = agent?.heardAt !== before?.heardAt || agent?.lastTurn?.at !== before?.lastTurn?.at;
+    if (agent?.unread && !before?.unread && !isNewResult && this.window.front.includes(id)) this.keptUnread.add(id);
+    if (agent?.status === 'working') this.keptUnread.delete(id);
+    if (agent?.unread) this.readFront();
+    keepAwake(this.preferences.keepAwake && this.isAnyWorking());
+    this.tray?.update([...this.agents.values()]);
+  }
+
+  private readFront(): void {
+    for (const id of this.window.front.filter((agentId) => this.window.isWatching(agentId))) {
+      this.notifications.withdraw(id);
+      if (this.agents.get(id)?.unread && !this.keptUnread.has(id)) this.tell('agent.markRead', { agent: id });
+    }
+  }
+
+  private async quit(agents?: 'leave' | 'stop'): Promise<null> {
+    const isBusy = [...this.agents.values()].some(
+      ({ status, mirror }) => !mirror && ['starting', 'working', 'blocked', 'unknown'].includes(status),
+    );
+    if (agents || !isBusy) return this.host.call('host.quit', { stopAgents: agents === 'stop' }, PERSON);
+    this.window.show({ type: 'confirm-quit' });
+    return null;
+  }
+
+  private handlers(): DesktopHandlers {
+    const { window } = this;
+    return {
+      ready: () => {
+        window.pageListens();
+        // Made only now, so that the window does not wait for it.
+        this.tray ??= new StatusTray({ show: (agentId) => this.showAgent(agentId), quit: () => void this.quit() });
+        this.tray.update([...this.agents.values()]);
+        return null;
+      },
+      pickFolders: async () => {
+        const options: Electron.OpenDialogOptions = {
+          title: 'Add folders',
+          properties: ['openDirectory', 'multiSelections'],
+        };
+        return window.browserWindow ? (await dialog.showOpenDialog(window.browserWindow, options)).filePaths : [];
+      },
+      openLink: async ({ url }) => {
+        const link = URL.parse(url);
+        if (!link || !/^https?:$/.test(link.protocol))
+          throw new MusterError('forbidden', 'Only http and https links are opened.');
+        await shell.openExternal(link.href);
+        return null;
+      },
+      openFile: ({ path, line }) => openFile(this.host, path, line).then(() => null),
+      readClipboard: async () => clipboard.readText(),
+      writeClipboard: async ({ text }) => {
+        await clipboard.writeText(text);
+        return null;
+      },
+      setFront: ({ agentIds }) => {
+        window.front = agentIds;
+        for (const id of this.keptUnread) if (!agentIds.includes(id)) this.keptUnread.delete(id);
+        this.tell('agent.watch', { agentIds });
+        this.readFront();
+        return null;
+      },
+      exportDiagnostics: async () => {
+        const report = JSON.stringify(await this.host.call('host.diagnostics', {}, PERSON), undefined, 2);
+        const { filePath } = await dialog.showSaveDialog({
+          title: 'Export diagnostics',
+          defaultPath: 'muster-diagnostics.json',
+        });
+        if (filePath) await writeFile(filePath, `${report}\n`);
+        return null;
+      },
+      pickExport: async ({ name }) => {
+        const filters = [
+          { name: 'Markdown', extensions: ['md'] },
+          { name: 'JSON', extensions: ['json'] },
+        ];
+        const defaultPath = `${name.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 60)}.md`;
+        return (await dialog.showSaveDialog({ title: 'Export the transcript', defaultPath, filters })).filePath || null;
+      },
+      reload: () => {
+        window.browserWindow?.reload();
+        return null;
+      },
+      quit: ({ agents }) => this.quit(agents),
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import { type IpcMainEvent, type IpcMainInvokeEvent, ipcMain } from 'electron';
+import { z } from 'zod';
+import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../shared/bridge';
+import { CHANNELS } from '../../shared/channels';
+import type { CommandName } from '../../shared/commands';
+import { MusterError, toReply } from '../../shared/errors';
+import { parse } from '../../shared/parse';
+import { terminalInputSchema } from '../../shared/terminal';
+import { type Host, PERSON } from '../host/api';
+import { PAGE_URL } from './page';
+import type { MainWindow } from './window';
+
+type DesktopParams<Name extends DesktopCall> = z.output<(typeof desktopSchemas)[Name]>;
+export type DesktopHandlers = {
+  [Name in DesktopCall]: (params: DesktopParams<Name>) => DesktopResults[Name] | Promise<DesktopResults[Name]>;
+};
+
+const desktopCallSchema = z.enum(Object.keys(desktopSchemas) as DesktopCall[]);
+
+/** The window's door: the one place that listens to the page. Every payload is parsed before it is used. */
+export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHandlers): void {
+  const checkSender = ({ sender, senderFrame }: IpcMainEvent | IpcMainInvokeEvent): void => {
+    if (!window.owns(sender) || senderFrame?.url !== PAGE_URL)
+      throw new MusterError('forbidden', "Only Muster's own page may ask this.");
+  };
+  const callDesktop = <Name extends DesktopCall>(name: Name, input: unknown): unknown =>
+    handlers[name](parse(desktopSchemas[name], input) as DesktopParams<Name>);
+
+  ipcMain.handle(CHANNELS.call, (event, name: unknown, input: unknown) =>
+    toReply(() => {
+      checkSender(event);
+      return host.call(parse(z.string(), name) as CommandName, input, PERSON);
+    }),
+  );
+  ipcMain.handle(CHANNELS.desktop, (event, name: unknown, input: unknown) =>
+    toReply(() => {
+      checkSender(event);
+      return callDesktop(parse(desktopCallSchema, name), input);
+    }),
+  );
+  ipcMain.on(CHANNELS.terminal, (event, agentId: unknown) => {
+    const [port] = event.ports;
+    if (!port) return;
+    try {
+      checkSender(event);
+      const view = host.openTerminal(parse(z.string(), agentId), PERSON, (output) => port.postMessage(output), true);
+      port.on('message', ({ data }) => {
+        const input = terminalInputSchema.safeParse(data).data;
+        if (input) view.send(input);
+      });
+      port.once('close', () => view.close());
+      port.start();
+    } catch {
+      // The agent was removed meanwhile, and its tab goes with it.
+      port.close();
+    }
+  });
+}

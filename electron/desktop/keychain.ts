@@ -1,0 +1,29 @@
+import { app, safeStorage } from 'electron';
+import { MusterError } from '../../shared/errors';
+import type { Keychain } from '../host/api';
+
+async function requireKeychain(): Promise<void> {
+  await app.whenReady();
+  // With no keyring, Linux would use a password that everybody knows.
+  const isPretence = process.platform === 'linux' && safeStorage.getSelectedStorageBackend() === 'basic_text';
+  if (isPretence || !safeStorage.isEncryptionAvailable())
+    throw new MusterError(
+      'no-key',
+      'This desktop has no keychain that Muster can use; unlock or install one, or name a variable that has the key.',
+    );
+}
+
+export const keychain: Keychain = {
+  async seal(key) {
+    await requireKeychain();
+    return safeStorage.encryptString(key).toString('base64');
+  },
+  async open(sealed) {
+    await requireKeychain();
+    try {
+      return safeStorage.decryptString(Buffer.from(sealed, 'base64'));
+    } catch {
+      throw new MusterError('no-key', "The keychain no longer opens this account's key; enter the key again.");
+    }
+  },
+};

@@ -1,0 +1,54 @@
+import { Notification, shell } from 'electron';
+import { icon } from './icons';
+import type { Announcement } from './notice-batch';
+
+const MAX_KEPT = 200;
+
+/** On Linux a body is markup. */
+const asBody = (text: string): string =>
+  process.platform === 'linux' ? text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;') : text;
+
+export class Notifications {
+  /** A notification that is collected no longer hears its click, and one that has timed out can still be clicked in a list. */
+  private readonly kept = new Map<Notification, Set<string>>();
+  private readonly onClick: (agentId: string) => void;
+  private icon: Electron.NativeImage | undefined;
+
+  constructor(onClick: (agentId: string) => void) {
+    this.onClick = onClick;
+  }
+
+  show({ title, body, agentIds }: Announcement, hasSound: boolean): void {
+    this.icon ??= icon('icon').resize({ width: 48 });
+    const notification = new Notification({
+      title,
+      body: asBody(body),
+      silent: !hasSound,
+      icon: this.icon,
+    });
+    const unseen = new Set(agentIds);
+    notification.on('click', () => {
+      const [first] = unseen;
+      if (first !== undefined) this.onClick(first);
+    });
+    this.kept.set(notification, unseen);
+    const [oldest] = this.kept.keys();
+    if (oldest && this.kept.size > MAX_KEPT) this.close(oldest);
+    notification.show();
+    // Notification daemons play nothing unless they are given a sound, which Electron cannot do.
+    if (hasSound && process.platform === 'linux') shell.beep();
+  }
+
+  /** The person has dealt with this agent, so what was said about it alone is withdrawn. */
+  withdraw(agentId: string): void {
+    for (const [notification, unseen] of this.kept) {
+      unseen.delete(agentId);
+      if (unseen.size === 0) this.close(notification);
+    }
+  }
+
+  private close(notification: Notification): void {
+    this.kept.delete(notification);
+    notification.close();
+  }
+}

@@ -1,0 +1,50 @@
+import { Menu, type MenuItemConstructorOptions, Tray } from 'electron';
+import { actions } from '../../shared/actions';
+import type { Agent } from '../../shared/agent';
+import { icon } from './icons';
+
+interface Choices {
+  show(agentId?: string): void;
+  quit(): void;
+}
+
+const trayIcon = (state: string): Electron.NativeImage =>
+  icon(`tray-${state}`).resize({ width: process.platform === 'darwin' ? 18 : 32 });
+
+export class StatusTray {
+  private readonly tray = new Tray(trayIcon('idle'));
+  private readonly choices: Choices;
+  private shown = '';
+
+  constructor(choices: Choices) {
+    this.choices = choices;
+    this.tray.on('click', () => choices.show());
+  }
+
+  update(agents: Agent[]): void {
+    const listed = (holds: (agent: Agent) => boolean): Pick<Agent, 'id' | 'name'>[] =>
+      agents.filter(holds).map(({ id, name }) => ({ id, name }));
+    const needing = listed(({ status }) => status === 'blocked');
+    const working = listed(({ status }) => status === 'working');
+    const unread = listed(({ status, unread }) => unread && status !== 'blocked' && status !== 'working');
+    const sections = Object.entries({ 'Needs you': needing, Working: working, Unread: unread }).filter(
+      ([, some]) => some.length > 0,
+    );
+    // A menu that is set again closes while the person reads it.
+    if (JSON.stringify(sections) === this.shown) return;
+    this.shown = JSON.stringify(sections);
+
+    const items = sections.flatMap(([label, some]): MenuItemConstructorOptions[] => [
+      { label, enabled: false },
+      ...some.map(({ id, name }) => ({ label: name, click: () => this.choices.show(id) })),
+      { type: 'separator' },
+    ]);
+    const always = [
+      { label: 'Show Muster', click: () => this.choices.show() },
+      { label: actions.quit.label, click: () => this.choices.quit() },
+    ];
+    this.tray.setImage(trayIcon(needing.length > 0 ? 'needs-you' : working.length > 0 ? 'working' : 'idle'));
+    this.tray.setToolTip(['Muster', ...sections.map(([label, some]) => `${label}: ${some.length}`)].join('\n'));
+    this.tray.setContextMenu(Menu.buildFromTemplate([...items, ...always]));
+  }
+}

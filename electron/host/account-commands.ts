@@ -1,0 +1,47 @@
+import type { AccountResults } from '../../shared/accounts';
+import type { ExtensionResults } from '../../shared/extensions';
+import { ProviderExtensions } from '../accounts/extensions';
+import { briefOf, handOver } from '../accounts/hand-over';
+import { signIn } from '../accounts/sign-in';
+import type { Core, Handlers } from './commands';
+
+export function accountHandlers(core: Core): Pick<Handlers, keyof AccountResults | keyof ExtensionResults> {
+  const { accounts, roster, registry, store, work, history, schedules } = core;
+  const extensions = new ProviderExtensions(core);
+  return {
+    'account.list': () => accounts.list(),
+    'account.add': (params) => accounts.add(params).finally(() => history.mirrors.reconsider()),
+    'account.remove': ({ provider, name }) => {
+      const users = [...roster.list(), ...schedules.list()].filter(
+        (user) => user.account === name && (user.provider ?? provider) === provider,
+      );
+      accounts.remove(
+        provider,
+        name,
+        users.map((user) => user.name),
+      );
+      return null;
+    },
+    'account.signIn': async (params) => (await signIn(core, params)).describe(),
+    'usage.report': ({ by, since }) => store.usage.report(by, since),
+    'agent.continueAtReset': ({ agent, isOn }) => {
+      const found = roster.find(agent);
+      found.ledger.commit((record) => Object.assign(record, { continuesAtReset: isOn }));
+      return found.describe();
+    },
+    'agent.brief': async ({ agent }) => ({ text: await briefOf(work, roster.find(agent)) }),
+    'agent.handOver': async (params) => {
+      const agent = roster.find(params.agent);
+      await handOver(work, agent, params);
+      return agent.describe();
+    },
+
+    'provider.check': ({ provider, account }) => accounts.check(registry.find(provider), account),
+    'skill.list': (target) => extensions.skills(target),
+    'skill.install': (params) => extensions.install(params),
+    'skill.remove': async (params) => ({ keptAt: await extensions.removeSkill(params) }),
+    'mcp.list': (target) => extensions.servers(target),
+    'mcp.add': (params) => extensions.addServer(params).then(() => null),
+    'mcp.remove': (params) => extensions.removeServer(params).then(() => null),
+  };
+}

@@ -1,0 +1,48 @@
+import type { CommandName, CommandResults } from '../../shared/commands';
+import type { HostEvent } from '../../shared/events';
+import type { TerminalOutput, TerminalView } from '../../shared/terminal';
+import type { Keychain } from '../accounts/accounts';
+
+export type { Keychain };
+
+export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string };
+
+export const PERSON: Caller = { kind: 'person' };
+
+/** The core as its doors see it. */
+export interface Host {
+  /** Parses `input`, checks that the caller may, and runs the command. `signal` gives up a wait. */
+  call<Name extends CommandName>(
+    name: Name,
+    input: unknown,
+    caller: Caller,
+    signal?: AbortSignal,
+  ): Promise<CommandResults[Name]>;
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (event: HostEvent) => void): () => void;
+  /** With `isPartial` the view gets older scrollback only when it asks. */
+  openTerminal(
+    agent: string,
+    caller: Caller,
+    onOutput: (output: TerminalOutput) => void,
+    isPartial?: boolean,
+  ): TerminalView;
+  /**
+   * The agent that holds the token; throws `forbidden` if none does. With no token, the running agent whose session has
+   * one of these ids, or else the person.
+   */
+  identify(token: string | undefined, sessionIds?: string[]): Caller;
+  /** Lets go of the keeper, the database and the home's lock. Agents go on. */
+  close(): Promise<void>;
+}
+
+export interface HostOptions {
+  home: string;
+  /** The folder with the built `keeper.js`, `hook.js` and `cli.js`. */
+  entriesDir: string;
+  version: string;
+  /** Absent without the app. */
+  keychain?: Keychain;
+  /** `host.quit` was called and its agents are stopped: close the host and end the process. */
+  onQuit(): void;
+}

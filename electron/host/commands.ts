@@ -1,0 +1,277 @@
+import type { Agent } from '../../shared/agent';
+import type { CommandName, CommandParams, CommandResults } from '../../shared/commands';
+import { MusterError } from '../../shared/errors';
+import type { HostEvent } from '../../shared/events';
+import type { ProviderInfo } from '../../shared/provider';
+import type { Size } from '../../shared/terminal';
+import type { Accounts } from '../accounts/accounts';
+import { resourcesOf } from '../agents/resources';
+import type { Roster } from '../agents/roster';
+import type { Sleeper } from '../agents/sleeper';
+import type { Supervisor } from '../agents/supervisor';
+import type { History } from '../history/history';
+import { sendToMirror, stopMirror } from '../history/mirror-actions';
+import type { Installed } from '../providers/installed';
+import type { Registry } from '../providers/registry';
+import type { Keepers } from '../runtimes/keepers';
+import type { Store } from '../store/store';
+import type { Actor, Teams } from '../teams/teams';
+import type { Schedules } from '../unattended/schedules';
+import type { Work } from '../work/work';
+import { findFiles } from '../workspaces/files';
+import { findFile, openInEditor, previewImage } from '../workspaces/open-file';
+import type { Workspaces } from '../workspaces/workspaces';
+import { accountHandlers } from './account-commands';
+import type { HostOptions } from './api';
+import { historyHandlers } from './history-commands';
+import { maySee } from './policy';
+import type { PreferenceBook } from './preferences';
+import { teamHandlers } from './team-commands';
+import { unattendedHandlers } from './unattended-commands';
+import { workHandlers } from './work-commands';
+
+export interface Core extends HostOptions {
+  store: Store;
+  workspaces: Workspaces;
+  installed: Installed;
+  keepers: Keepers;
+  roster: Roster;
+  registry: Registry;
+  preferences: PreferenceBook;
+  sleeper: Sleeper;
+  work: Work;
+  teams: Teams;
+  accounts: Accounts;
+  history: History;
+  schedules: Schedules;
+  publish(event: HostEvent): void;
+  setTerminalSize(size: Size): void;
+}
+
+export type Handlers = {
+  [Name in CommandName]: (
+    params: CommandParams<Name>,
+    actor: Actor,
+  ) => CommandResults[Name] | Promise<CommandResults[Name]>;
+};
+
+/** The one command table behind every door. */
+export function commandHandlers(core: Core): Handlers {
+  const {
+    store,
+    workspaces,
+    installed,
+    keepers,
+    roster,
+    registry,
+    preferences,
+    sleeper,
+    work,
+    teams,
+    history,
+    schedules,
+  } = core;
+  const providers = (): ProviderInfo[] => registry.all.map(({ info }) => info);
+
+  /** Acts on the named agent, and answers with how it is afterwards. */
+  const onAgent =
+    <Params extends { agent: string }>(act: (agent: Supervisor, params: Params, actor: Actor) => unknown) =>
+    async (params: Params, actor: Actor): Promise<Agent> => {
+      const agent = roster.find(params.agent);
+      await act(agent, params, actor);
+      return agent.describe();
+    };
+
+  return {
+    ...workHandlers(work),
+    ...teamHandlers(teams),
+    ...historyHandlers(core),
+    ...accountHandlers(core),
+    ...unattendedHandlers(core),
+
+    'host.snapshot': () => ({
+      workspaces: workspaces.list(),
+      agents: roster.list(),
+      providers: providers(),
+      preferences: preferences.current,
+      findings: work.radar.findings,
+      isPaused: teams.pauses.isPaused,
+      lapses: schedules.lapses,
+      ui: store.values('view_state'),
+    }),
+    'host.doctor': async () => {
+      installed.forget();
+      const probed = await Promise.all(
+        registry.all.map(async (provider) => ({
+          ...provider.info,
+          ...(await installed.examine(provider)),
+          commands: undefined,
+        })),
+      );
+      const problems = [
+        (await installed.login()).problem,
+        ...(await workspaces.refresh()).map(({ problem }) => problem),
+        ...roster.list().map(({ name, problem }) => problem && `${name}: ${problem.message}`),
+        ...schedules.lapses.map((lapse) => `The schedule ${lapse}`),
+      ];
+      return {
+        version: core.version,
+        home: core.home,
+        providers: probed,
+        problems: problems.filter((text) => text !== undefined),
+      };
+    },
+    'host.recover': () => {
+      throw new MusterError('nothing-to-do', 'The database is not damaged.');
+    },
+    'host.diagnostics': async () => (await import('./diagnostics')).diagnostics(core),
+    'host.quit': async ({ stopAgents }) => {
+      if (stopAgents) await Promise.all(roster.all().map((agent) => agent.stop()));
+      setImmediate(core.onQuit);
+      return null;
+    },
+
+    'provider.probe': ({ provider, refresh }) => {
+      if (refresh) installed.forget();
+      return installed.probe(registry.find(provider));
+    },
+
+    'workspace.add': async ({ path, trust }) => {
+      const workspace = await workspaces.add(path, trust);
+      if (trust) await work.setup.confirmPresent(workspace.id);
+      return workspace;
+    },
+    'workspace.find': async ({ path }) => (await workspaces.admit(path)).workspace,
+    'workspace.trust': ({ workspaceId }) => workspaces.change(workspaceId, { trusted: true }),
+    'workspace.remove': async ({ workspaceId }) => {
+      const agents = roster.all().filter(({ record }) => record.workspaceId === workspaceId);
+      const names = agents.flatMap(({ record }) => (record.mirror ? [] : record.name));
+      if (names.length > 0) {
+        throw new MusterError(
+          'invalid',
+          `${workspaces.get(workspaceId).name} still has agents; first remove ${names.join(', ')}.`,
+        );
+      }
+      work.archives.requireNoneIn(workspaceId);
+      await Promise.all(agents.map((mirror) => roster.remove(mirror)));
+      workspaces.remove(workspaceId);
+      return null;
+    },
+    'workspace.refresh': () => {
+      work.lookAgain();
+      return workspaces.refresh();
+    },
+
+    'agent.start': async (params, actor) => (await teams.starts.start(actor, params)).describe(),
+    'agent.list': (_, { self }) =>
+      roster.all().flatMap((agent) => (!self || maySee(self, agent, teams) ? agent.describe() : [])),
+    'agent.resources': () => resourcesOf(roster.all()),
+    'agent.get': ({ agent }) => roster.find(agent).describe(),
+    'agent.wait': onAgent((agent, { until, timeoutSeconds }, { signal }) =>
+      roster.wait(agent, until, timeoutSeconds, signal),
+    ),
+    'agent.send': (params, actor) => {
+      const agent = roster.find(params.agent);
+      return agent.record.mirror ? sendToMirror(history, agent, params) : teams.mail.send(actor, agent, params);
+    },
+    'agent.answer': onAgent((agent, params) => agent.answers.give(params)),
+    'agent.interrupt': onAgent((agent, { drop }) => agent.interrupt(drop)),
+    'agent.stop': onAgent((agent, { family, confirmed }, actor) =>
+      agent.record.mirror ? stopMirror(history, agent, confirmed) : teams.families.stop(agent, family, actor),
+    ),
+    'agent.resume': onAgent((agent, { skipSetup, ...params }) => {
+      if (skipSetup) work.places.skipSetup(agent);
+      return agent.resume(params);
+    }),
+    'agent.remove': ({ agent, confirmed }) =>
+      work.archives.remove(roster.find(agent), confirmed).finally(() => history.pruned),
+    'agent.rename': onAgent((agent, { name }) => roster.rename(agent, name)),
+    'agent.markRead': onAgent((agent) => agent.ledger.apply({ type: 'read' })),
+    'agent.markUnread': onAgent((agent, { snoozeMinutes }) =>
+      agent.ledger.apply({ type: 'unread', snoozedUntil: snoozeMinutes && Date.now() + snoozeMinutes * 60_000 }),
+    ),
+    'agent.mute': onAgent((agent, { isMuted }) => agent.ledger.commit((record) => Object.assign(record, { isMuted }))),
+    'agent.watch': ({ agentIds }) => {
+      sleeper.watch(agentIds);
+      return null;
+    },
+    'agent.view': onAgent((agent, { view, now }) => agent.changes.view(view, now)),
+    'agent.configure': onAgent((agent, { model, effort, mode }) => agent.changes.configure({ model, effort, mode })),
+    'agent.newSession': onAgent((agent) => agent.changes.newSession()),
+    'agent.cancelChange': onAgent((agent) => agent.changes.cancel()),
+    'agent.fork': async ({ agent, seq, id }) => (await roster.fork(roster.find(agent), seq, id)).describe(),
+    'agent.offers': ({ agent }) => roster.find(agent).composer.offers(),
+
+    'queue.read': ({ agent, id }) => ({ text: roster.find(agent).outbox.read(id).text }),
+    'queue.edit': onAgent((agent, { id, text }) => agent.outbox.edit(id, text)),
+    'queue.move': onAgent((agent, { id, to }) => agent.outbox.move(id, to)),
+    'queue.sendNow': onAgent((agent, { id }) => agent.sendNow(id)),
+    'queue.drop': onAgent((agent, { id }) => agent.outbox.drop(id)),
+
+    'composer.read': ({ agent }) => {
+      const { composer, record } = roster.find(agent);
+      return { draft: composer.draft, history: store.transcripts.history(record.id) };
+    },
+    'composer.save': ({ agent, draft }) => {
+      roster.find(agent).composer.draft = draft;
+      return null;
+    },
+    'composer.keepImage': ({ agent, mediaType, base64 }) => ({
+      path: store.files.keepImage(roster.find(agent).record.id, mediaType, base64),
+    }),
+    'composer.findFiles': async ({ agent, query }) =>
+      findFiles(roster.find(agent).record.cwd, query, (await installed.login()).env),
+    'file.preview': async ({ path }) => ({ url: await previewImage(path) }),
+    'file.edit': async ({ path, line }) => {
+      await openInEditor(path, line, preferences.current.editor, (await installed.login()).env);
+      return null;
+    },
+    'file.find': async ({ agent, path }) => {
+      const found = roster.find(agent);
+      const root = (await work.checkoutOf(found).catch(() => undefined))?.root;
+      return { path: await findFile(path, [found.record.cwd, ...(root ? [root] : [])]) };
+    },
+
+    'grant.list': () => store.grants.list(),
+    'grant.revoke': (grant) => {
+      store.grants.revoke(grant);
+      return store.grants.list();
+    },
+
+    'preferences.set': (wanted) => {
+      const inUse = roster.all().map(({ record }) => record.provider);
+      preferences.set(wanted, inUse);
+      if (wanted.programs) installed.forget();
+      if (wanted.continueAtReset !== undefined) for (const agent of roster.all()) agent.announce();
+      core.publish({ type: 'preferences', preferences: preferences.current, providers: providers() });
+      return preferences.current;
+    },
+
+    'transcript.page': ({ agent, ...range }) => {
+      const { id, live = [] } = roster.find(agent).record;
+      return { ...store.transcripts.page(id, range), live };
+    },
+    'transcript.detail': ({ agent, seq }) => ({
+      text: store.transcripts.detail(roster.find(agent).record.id, seq) ?? '',
+    }),
+
+    'terminal.screen': async ({ agent, scrollback }) => ({ text: await roster.find(agent).screenText(scrollback) }),
+    'terminal.keys': async ({ agent, text }) => {
+      const typedInto = roster.find(agent);
+      if (/[\r\n]/.test(text) && typedInto.status === 'idle') await work.holdTurn(typedInto);
+      const { link, terminal } = typedInto.runningTerminal();
+      await link.call('keys', { ...terminal, data: text });
+      return null;
+    },
+    'terminal.configure': ({ theme, size }) => {
+      if (theme) keepers.setTheme(theme);
+      if (size) core.setTerminalSize(size);
+      return null;
+    },
+
+    'ui.save': ({ key, value }) => {
+      store.saveValue('view_state', key, value);
+      return null;
+    },
+  };
+}

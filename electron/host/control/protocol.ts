@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import type { Reply } from '../../../shared/errors';
+import type { Row } from '../../../shared/row';
+import { type TerminalOutput, terminalInputSchema } from '../../../shared/terminal';
+
+export const MAX_REQUEST_CHARS = 32_000_000;
+
+export const requestSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('hello') }),
+  z.object({ type: z.literal('call'), name: z.string(), input: z.unknown() }),
+  /** From now on the agent's new and changed rows are pushed. */
+  z.object({ type: z.literal('follow'), agent: z.string() }),
+  /** From now on the agent's terminal is pushed, and takes `input`. */
+  z.object({ type: z.literal('attach'), agent: z.string() }),
+  z.object({ type: z.literal('input'), input: terminalInputSchema }),
+  /** Brings the window to the front, with these folders dropped on it. */
+  z.object({ type: z.literal('show'), folders: z.array(z.string()) }),
+]);
+export type ControlRequest = z.output<typeof requestSchema>;
+
+/** Frames are lines of JSON. `token` makes the caller an agent, as does the exact id of an agent's session. */
+export const frameSchema = z.object({
+  id: z.number(),
+  token: z.string().optional(),
+  sessionIds: z.array(z.string().min(1)).optional(),
+  request: z.unknown(),
+});
+
+export interface Hello {
+  hasWindow: boolean;
+}
+
+export type Push = { type: 'rows'; rows: Row[] } | { type: 'removed' } | { type: 'terminal'; output: TerminalOutput };
+
+export type ControlFrame = Push | { type: 'reply'; id: number; reply: Reply<unknown> };

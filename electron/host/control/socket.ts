@@ -1,0 +1,3 @@
+import { socketPath } from '../../platform/paths';
+
+export const controlSocket = (home: string): string => socketPath(home, 'host');

@@ -1,0 +1,203 @@
+import { type CommandName, type CommandParams, type CommandResults, commandSchemas } from '../../shared/commands';
+import { MusterError } from '../../shared/errors';
+import type { HostEvent } from '../../shared/events';
+import { parse } from '../../shared/parse';
+import type { Size } from '../../shared/terminal';
+import { Accounts } from '../accounts/accounts';
+import { Resets } from '../accounts/resets';
+import { Roster } from '../agents/roster';
+import { Sleeper } from '../agents/sleeper';
+import type { Supervisor } from '../agents/supervisor';
+import { History } from '../history/history';
+import type { Log } from '../platform/log';
+import type { Environment } from '../platform/spawn';
+import { Installed } from '../providers/installed';
+import { Registry } from '../providers/registry';
+import { Keepers } from '../runtimes/keepers';
+import type { Store } from '../store/store';
+import { NeedsApproval } from '../teams/asks';
+import { forbidden } from '../teams/policies';
+import { type Actor, Teams } from '../teams/teams';
+import { endAbandonedRuns } from '../unattended/run';
+import { Schedules } from '../unattended/schedules';
+import { Work } from '../work/work';
+import { Workspaces } from '../workspaces/workspaces';
+import { type Caller, type Host, type HostOptions, PERSON } from './api';
+import { commandHandlers } from './commands';
+import { checkAgentMay, checkMirrorTakes } from './policy';
+import { PreferenceBook } from './preferences';
+
+const DEFAULT_SIZE: Size = { cols: 120, rows: 36 };
+const LAUNCH_DEADLINE_SECONDS = 30;
+/** Codex and the MCP SDK's clients give a tool call up after 60 s. */
+const TOOL_WAIT_SECONDS = 45;
+
+/** These answer while agents are still being picked up, so that the window never waits. */
+const IMMEDIATE = /^(host\.snapshot|(workspace|provider|ui|composer)\..*|terminal\.configure)$/;
+
+interface Wiring extends HostOptions {
+  store: Store;
+  log: Log;
+  publish(event: HostEvent): void;
+}
+
+/** Wires the core together on an open store, and closes that with it. */
+export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
+  const { home, entriesDir, store, log } = options;
+  const publish = (event: HostEvent): void => {
+    if (event.type === 'agent' || event.type === 'preferences') sleeper.lookSoon();
+    if (closed || (event.type === 'notice' && history.mirrors.takeNews(event.notice.agentId))) return;
+    if (isRecovered && (event.type === 'agent' || event.type === 'paused')) resets.arm();
+    if (event.type === 'workspaces' || event.type === 'preferences') history.mirrors.reconsider();
+    if (event.type === 'agent-removed' && event.hadTranscript) history.prune();
+    options.publish(event);
+  };
+  let closed: Promise<void> | undefined;
+  let isRecovered = false;
+
+  let size = DEFAULT_SIZE;
+  const launchDeadlineMs = (Number(process.env.MUSTER_LAUNCH_DEADLINE) || LAUNCH_DEADLINE_SECONDS) * 1000;
+  const toolWaitMs = (Number(process.env.MUSTER_TOOL_WAIT) || TOOL_WAIT_SECONDS) * 1000;
+  const workspaces = new Workspaces(
+    store,
+    publish,
+    (folder): string | undefined => work.worktrees.around(folder)?.workspaceId,
+  );
+  const registry = new Registry();
+  const preferences = new PreferenceBook(store, registry);
+  const installed = new Installed((id) => preferences.current.programs[id]);
+  const keeperDied = (instance: string): void => {
+    for (const { record, lifecycle } of roster.all())
+      if (record.launch?.runtime.keeperInstance === instance) lifecycle.keeperDied();
+  };
+  const keepers = new Keepers(home, entriesDir, keeperDied, async (token, body, gone) =>
+    (await import('./mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
+  );
+  const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
+  const env = async (): Promise<Environment> => (await installed.login()).env;
+  const work: Work = new Work({ home, store, workspaces, log, publish, env, roster: () => roster });
+  const teams: Teams = new Teams({
+    ...{ store, workspaces, work, log, publish, env, run },
+    roster: () => roster,
+    providers: () => registry.all,
+  });
+  const accounts = new Accounts({ home, store, registry, installed, keychain: options.keychain });
+  const roster: Roster = new Roster(
+    {
+      ...{ ...services, workplace: work, teamwork: teams },
+      findProvider: (id) => registry.find(id),
+      probe: (provider) => installed.probe(provider),
+      continuesAtReset: () => preferences.current.continueAtReset,
+    },
+    workspaces,
+    (provider, account) => accounts.equip(provider, account),
+  );
+  const resets = new Resets(roster, () => teams.pauses.isPaused);
+  const schedules = new Schedules(teams);
+  const history: History = new History({
+    ...services,
+    roster,
+    registry,
+    installed,
+    accounts,
+    workspaces,
+    work,
+    preferences: () => preferences.current,
+  });
+  const sleeper = new Sleeper({ agents: () => roster.all(), limits: () => preferences.current, log });
+  const setTerminalSize = (wanted: Size): void => {
+    size = wanted;
+  };
+  const parts = { store, workspaces, installed, keepers, roster, registry, preferences, sleeper, work, teams };
+  const handlers = commandHandlers({ ...options, ...parts, accounts, history, schedules, publish, setTerminalSize });
+
+  const recovered = roster.recover().catch((error: unknown) => log('Could not recover', error));
+  work.inBackground(recovered.then(() => work.recover()));
+  teams.inBackground(
+    recovered.then(() => {
+      if (closed) return undefined;
+      isRecovered = true;
+      resets.arm();
+      schedules.look();
+      history.mirrors.reconsider();
+      return endAbandonedRuns(teams);
+    }),
+  );
+  workspaces.refresh().catch((error: unknown) => log('Could not look at the workspaces', error));
+
+  /** A call that needs the person's approval waits for that, and is then checked and run afresh. */
+  async function run<Name extends CommandName>(
+    name: Name,
+    input: unknown,
+    actor: Actor,
+  ): Promise<CommandResults[Name]> {
+    const { self } = actor;
+    const params = parse(commandSchemas[name], input) as CommandParams<Name>;
+    if (!IMMEDIATE.test(name)) await recovered;
+    if (closed) throw new Error('closed');
+    if (self) checkAgentMay(self, name, params, teams);
+    checkMirrorTakes(name, params, teams);
+    try {
+      return await handlers[name](params, actor);
+    } catch (error) {
+      if (!(error instanceof NeedsApproval && self)) throw error;
+      const approval = await teams.asks.approval({ ...actor, self }, { name, input }, error.wish);
+      return run(name, input, { ...actor, approval });
+    }
+  }
+
+  const agentOf = (caller: Caller): Supervisor | undefined =>
+    caller.kind === 'agent' ? roster.find(caller.agentId) : undefined;
+  const close = async (): Promise<void> => {
+    for (const part of [sleeper, resets, schedules, history, work, teams]) part.dispose();
+    for (const agent of roster.all()) agent.dispose();
+    await keepers.close();
+    store.db.close();
+  };
+
+  const host: Omit<Host, 'subscribe'> = {
+    async call<Name extends CommandName>(
+      name: Name,
+      input: unknown,
+      caller: Caller,
+      signal?: AbortSignal,
+    ): Promise<CommandResults[Name]> {
+      if (!Object.hasOwn(commandSchemas, name))
+        throw new MusterError('unsupported', `This host has no command ${name}.`);
+      const self = agentOf(caller);
+      const patience = self && new AbortController();
+      const giveUp = (): void => patience?.abort();
+      const timer = patience && setTimeout(giveUp, toolWaitMs);
+      signal?.addEventListener('abort', giveUp);
+      try {
+        return await run(name, input, { self, signal, patience: patience?.signal });
+      } catch (error) {
+        if (closed) throw new MusterError('no-host', 'The host has quit.');
+        if (!(error instanceof MusterError) && !signal?.aborted) log(`${name} failed`, error);
+        throw error;
+      } finally {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', giveUp);
+      }
+    },
+    openTerminal(agent, caller, onOutput, isPartial = false) {
+      const self = agentOf(caller);
+      if (self) throw forbidden(self);
+      const shown = roster.find(agent);
+      shown.requireTerminal();
+      return shown.viewers.open(onOutput, isPartial);
+    },
+    identify(token, sessionIds = []) {
+      const agent = token === undefined ? roster.findBySession(sessionIds) : roster.findByToken(token);
+      if (!agent && token === undefined) return PERSON;
+      if (!agent)
+        throw new MusterError('forbidden', 'MUSTER_AGENT_TOKEN is not the token of a running agent of this host.');
+      return { kind: 'agent', agentId: agent.record.id };
+    },
+    close() {
+      closed ??= close();
+      return closed;
+    },
+  };
+  return host;
+}

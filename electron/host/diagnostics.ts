@@ -1,0 +1,84 @@
+// A report for whoever mends a fault. It is built from what is known to be harmless, and not by taking things out.
+import { readFile, stat } from 'node:fs/promises';
+import { arch, availableParallelism, release, totalmem } from 'node:os';
+import { logPath } from '../platform/log';
+import { databasePath } from '../store/store';
+import type { Core } from './commands';
+
+const LOG_LINES = 1000;
+
+/** An error's message can quote anything, and an agent's name is made from its task. So only times, kinds and places are kept. */
+function harmless(line: string): string | undefined {
+  const place = /^\s+at (?:.* \()?\S*?(node:[\w/]+|[\w-]+\.[cm]?[jt]s)(:\d+:\d+)\)?$/.exec(line);
+  if (place) return `  at ${place[1]}${place[2]}`;
+  const time = /^\d{4}-\d\d-\d\dT[\d:.]+Z/.exec(line)?.[0];
+  const what = / (Uncaught|Skipped|Could not \w+|[a-z]+\.\w+ failed|Muster cannot write|The database)/.exec(
+    line.slice(0, 60),
+  )?.[1];
+  const kind = /: ([A-Z]\w{0,30}Error|Error)\b/.exec(line)?.[1];
+  const code = /\b(E[A-Z]{3,8}|ERR_[A-Z_]{1,40}):/.exec(line)?.[1];
+  return time && [time, what, kind, code].filter(Boolean).join(' ');
+}
+
+async function logOf(home: string, name: string): Promise<string[]> {
+  const path = logPath(home, name);
+  const texts = await Promise.all([`${path}.old`, path].map((file) => readFile(file, 'utf8').catch(() => '')));
+  return texts
+    .join('')
+    .split('\n')
+    .flatMap((line) => harmless(line) ?? [])
+    .slice(-LOG_LINES);
+}
+
+export async function diagnostics({
+  home,
+  version,
+  roster,
+  registry,
+  installed,
+  workspaces,
+  preferences,
+  store,
+}: Core): Promise<object> {
+  const { electron, node, sqlite } = process.versions;
+  const isOwn = (id: string): boolean => preferences.current.acpAgents.some((agent) => agent.id === id);
+  const providerName = (id: string): string => (isOwn(id) ? 'acp' : id);
+  const providers = registry.all.map(async (provider) => {
+    const { state, version: its } = await installed.probe(provider);
+    return { id: providerName(provider.info.id), state, version: its };
+  });
+  return {
+    at: Date.now(),
+    versions: { muster: version, electron, node, sqlite },
+    system: {
+      platform: process.platform,
+      release: release(),
+      arch: arch(),
+      cores: availableParallelism(),
+      memory: totalmem(),
+    },
+    host: {
+      uptime: process.uptime(),
+      memory: process.memoryUsage.rss(),
+      databaseBytes: (await stat(databasePath(home))).size,
+    },
+    preferences: Object.fromEntries(
+      Object.entries(preferences.current).filter(([, value]) => /number|boolean/.test(typeof value)),
+    ),
+    providers: await Promise.all(providers),
+    workspaces: workspaces
+      .list()
+      .map(({ trusted, branch, problem, policy }) => ({ trusted, isGit: !!branch, hasProblem: !!problem, policy })),
+    agents: roster
+      .list()
+      .map(({ id, provider, view, status, mode, since, queued, requests, lastTurn, problem, git, unavailable }) => ({
+        ...{ id, provider: providerName(provider), view, status, mode, since, queued, problem: problem?.code },
+        requests: requests.map(({ kind }) => kind),
+        lastTurn: lastTurn?.failure?.kind ?? lastTurn?.outcome,
+        hasWorktree: git?.worktree !== undefined,
+        unavailable: unavailable.length,
+        rows: store.transcripts.lastSeq(id),
+      })),
+    logs: { host: await logOf(home, 'host'), keeper: await logOf(home, 'keeper') },
+  };
+}

@@ -1,0 +1,26 @@
+import type { HistoryResults } from '../../shared/history';
+import { clipped } from '../../shared/text';
+import { adopt, readCommand } from '../history/adoption';
+import { exportTranscript } from '../history/export';
+import type { Core, Handlers } from './commands';
+
+const MAX_DETAIL_CHARS = 200_000;
+
+export function historyHandlers({ history, registry }: Core): Pick<Handlers, keyof HistoryResults> {
+  return {
+    'history.list': (params) => history.list(params),
+    'history.get': ({ session }) => history.get(session),
+    'history.search': (params) => history.search(params),
+    'history.read': async ({ source, ...range }) => {
+      const { details: _, ...stretch } = await history.read(source, range);
+      return stretch;
+    },
+    'history.detail': async ({ session, seq }) => ({
+      text: clipped(await history.detail(session, seq), MAX_DETAIL_CHARS),
+    }),
+    'history.export': async (params) => ({ path: params.path, rows: await exportTranscript(history, params) }),
+    'history.mirror': async ({ session }) => (await history.mirrors.open(session)).describe(),
+    'history.adopt': async (params) => (await adopt(history, params)).describe(),
+    'provider.readCommand': ({ line }) => readCommand(registry, line),
+  };
+}

@@ -1,0 +1,212 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type CommandName, type CommandResults, commandSchemas, type Snapshot } from '../../shared/commands';
+import { MusterError } from '../../shared/errors';
+import type { Halt, HostEvent } from '../../shared/events';
+import { parse } from '../../shared/parse';
+import { DEFAULT_PREFERENCES } from '../../shared/preferences';
+import type { TerminalOutput, TerminalView } from '../../shared/terminal';
+import { type Log, openLog } from '../platform/log';
+import { privateFolder } from '../platform/paths';
+import { Backups } from '../store/backups';
+import { damaged } from '../store/faults';
+import { lockHome } from '../store/home-lock';
+import { databasePath, Store } from '../store/store';
+import { type Caller, type Host, type HostOptions, PERSON } from './api';
+import { wireCore } from './core';
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 60_000;
+/** Enough for the rows that wait in the keeper. With less, the host would halt again at once. */
+const ROOM_BYTES = 4_000_000;
+
+const ADVICE: Record<Halt['code'], string> = {
+  unwritable: 'Agents go on, and Muster catches up with them once it can write again.',
+  damaged: 'Agents go on. `muster recover` keeps it aside, and goes on from the last backup or from nothing.',
+};
+
+const NOTHING: Snapshot = {
+  preferences: DEFAULT_PREFERENCES,
+  workspaces: [],
+  agents: [],
+  providers: [],
+  findings: [],
+  isPaused: false,
+  lapses: [],
+  ui: {},
+};
+
+/** Throws `host-running` if another host has this home. */
+export async function startHost(options: HostOptions): Promise<Host> {
+  const home = privateFolder(options.home);
+  const unlock = lockHome(home);
+  try {
+    return new HomeHost({ ...options, home }, unlock);
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+/**
+ * Holds a home, and runs a core on it while its database can be used. After a fault the core is closed as if its process
+ * had died, so the keeper journals what happens, and a new core recovers in the usual way.
+ */
+class HomeHost implements Host {
+  private readonly options: HostOptions;
+  private readonly unlock: () => void;
+  private readonly log: Log;
+  private readonly listeners = new Set<(event: HostEvent) => void>();
+  private readonly viewers = new Set<(output: TerminalOutput) => void>();
+  private core: ReturnType<typeof wireCore> | undefined;
+  private halt: Halt | undefined;
+  private lastClosed: Promise<unknown> = Promise.resolve();
+  private retry = {
+    timer: undefined as NodeJS.Timeout | undefined,
+    afterMs: FIRST_RETRY_MS,
+    lastAt: Number.NEGATIVE_INFINITY,
+  };
+  private closed: Promise<void> | undefined;
+
+  constructor(options: HostOptions, unlock: () => void) {
+    this.options = options;
+    this.unlock = unlock;
+    this.log = openLog(options.home, 'host');
+    this.open();
+  }
+
+  async call<Name extends CommandName>(
+    name: Name,
+    input: unknown,
+    caller: Caller,
+    signal?: AbortSignal,
+  ): Promise<CommandResults[Name]> {
+    const { core } = this;
+    if (!core) return (await this.callHalted(name, input)) as CommandResults[Name];
+    return core.call(name, input, caller, signal).catch((error: unknown) => {
+      throw this.halt && this.core !== core ? this.haltError() : error;
+    });
+  }
+
+  subscribe(listener: (event: HostEvent) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  openTerminal(
+    agent: string,
+    caller: Caller,
+    onOutput: (output: TerminalOutput) => void,
+    isPartial?: boolean,
+  ): TerminalView {
+    if (!this.core) throw this.haltError();
+    const view = this.core.openTerminal(agent, caller, onOutput, isPartial);
+    this.viewers.add(onOutput);
+    const close = (): void => {
+      this.viewers.delete(onOutput);
+      view.close();
+    };
+    return { send: view.send, close };
+  }
+
+  identify(token: string | undefined, sessionIds?: string[]): Caller {
+    if (!this.core && token !== undefined) throw this.haltError();
+    return this.core?.identify(token, sessionIds) ?? PERSON;
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.retry.timer);
+    this.closed ??= Promise.all([this.core?.close(), this.lastClosed]).then(this.unlock);
+    return this.closed;
+  }
+
+  private publish(event: HostEvent): void {
+    for (const listener of this.listeners) {
+      try {
+        listener(event);
+      } catch (error) {
+        this.log(`A listener failed on a ${event.type} event`, error);
+      }
+    }
+  }
+
+  private open(isFromBackup = false): void {
+    let store: Store | undefined;
+    try {
+      store = new Store(this.options.home);
+      if (isFromBackup) store.pauseQueues();
+      this.core = wireCore({ ...this.options, store, log: this.log, publish: (event) => this.publish(event) });
+    } catch (error) {
+      store?.db.close();
+      // A record that is no JSON is damage that SQLite cannot see.
+      const fault = error instanceof SyntaxError ? damaged(databasePath(this.options.home)) : error;
+      if (fault instanceof MusterError && fault.code in ADVICE) return this.stop(fault);
+      throw fault;
+    }
+    store.db.onFault = (fault) => this.stop(fault);
+    this.halt = undefined;
+    this.publish({ type: 'halt' });
+  }
+
+  private stop({ code, message }: MusterError): void {
+    if (this.closed) return;
+    const { core, retry } = this;
+    const backupAt = new Backups(databasePath(this.options.home)).last()?.at;
+    this.core = undefined;
+    this.halt = { code: code as Halt['code'], message, backupAt };
+    this.lastClosed = core?.close().catch(() => {}) ?? this.lastClosed;
+    this.log(message);
+    for (const tell of this.viewers) tell({ type: 'exited' });
+    this.publish({ type: 'halt', halt: this.halt });
+    retry.afterMs =
+      performance.now() - retry.lastAt < retry.afterMs ? Math.min(retry.afterMs * 2, LAST_RETRY_MS) : FIRST_RETRY_MS;
+    if (code === 'unwritable') this.retrySoon();
+  }
+
+  /** The system does not tell when there is room again. */
+  private retrySoon(): void {
+    const probe = join(this.options.home, 'room');
+    this.retry.timer = setTimeout(async () => {
+      await this.lastClosed;
+      if (this.closed) return;
+      try {
+        try {
+          writeFileSync(probe, Buffer.alloc(ROOM_BYTES));
+        } finally {
+          rmSync(probe, { force: true });
+        }
+        this.retry.lastAt = performance.now();
+        this.open();
+      } catch {
+        this.retrySoon();
+      }
+    }, this.retry.afterMs);
+  }
+
+  private haltError(): MusterError {
+    const { code = 'unwritable', message } = this.halt ?? {};
+    return new MusterError(code, `${message} ${ADVICE[code]}`);
+  }
+
+  private async callHalted(name: CommandName, input: unknown): Promise<unknown> {
+    const { halt } = this;
+    if (name === 'host.snapshot') return { ...NOTHING, halt };
+    if (name === 'host.quit' && !parse(commandSchemas[name], input).stopAgents) {
+      setImmediate(this.options.onQuit);
+      return null;
+    }
+    if (name !== 'host.recover' || halt?.code !== 'damaged') throw this.haltError();
+    const isFromBackup = parse(commandSchemas[name], input).from === 'backup';
+    if (isFromBackup && halt.backupAt === undefined) throw new MusterError('not-found', 'There is no backup.');
+    await this.lastClosed;
+    if (this.halt !== halt) throw new MusterError('nothing-to-do', 'The database has been replaced already.');
+    const keptAt = new Backups(databasePath(this.options.home)).replace(isFromBackup);
+    this.open(isFromBackup);
+    if (isFromBackup && this.halt?.code === 'damaged')
+      throw new MusterError(
+        'damaged',
+        `The backup is damaged too, so Muster can only start empty: \`muster recover --empty\`. The database is kept as ${keptAt}.`,
+      );
+    return { keptAt };
+  }
+}

@@ -1,0 +1,63 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { MusterError } from '../../shared/errors';
+import type { Host, Keychain } from './api';
+import { ControlClient } from './control/client';
+import { type ShowWindow, serveControl } from './control/server';
+import { startHost } from './host';
+
+/** How long a holder of the lock may take to start answering, or to finish dying. */
+const HANDOVER_MS = 10_000;
+const LOOK_AGAIN_MS = 50;
+
+interface Opening {
+  home: string;
+  showWindow?: ShowWindow;
+  keychain?: Keychain;
+  /** Another host has the home. Resolves to true if it has been made to quit. */
+  onRival(rival: ControlClient): Promise<boolean>;
+  /** The host has closed: end the process. */
+  onClosed(): void;
+}
+
+export interface OpenHost {
+  host: Host;
+  /** Leaves the agents running. */
+  close(): Promise<void>;
+}
+
+/** Makes this process the home's host and opens its control socket, unless a rival stays. */
+export async function openHost({
+  home,
+  showWindow,
+  keychain,
+  onRival,
+  onClosed,
+}: Opening): Promise<OpenHost | undefined> {
+  const deadline = performance.now() + HANDOVER_MS;
+  let opened: OpenHost | undefined;
+  const options = {
+    home,
+    keychain,
+    entriesDir: import.meta.dirname,
+    version: MUSTER_VERSION,
+    onQuit: () => void opened?.close(),
+  };
+  for (;;) {
+    try {
+      const host = await startHost(options);
+      const server = await serveControl(home, host, showWindow);
+      const close = async (): Promise<void> => {
+        server.close();
+        await host.close().finally(onClosed);
+      };
+      opened = { host, close };
+      return opened;
+    } catch (error) {
+      const isTaken = error instanceof MusterError && error.code === 'host-running';
+      if (!isTaken || performance.now() > deadline) throw error;
+    }
+    const rival = await ControlClient.connect(home);
+    if (!rival) await delay(LOOK_AGAIN_MS);
+    else if (!(await onRival(rival).finally(() => rival.close()))) return undefined;
+  }
+}

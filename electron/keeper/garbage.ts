@@ -1,0 +1,14 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const QUIET_MS = 2000;
+
+setFlagsFromString('--expose-gc');
+const collect = runInNewContext('gc') as (options: object) => void;
+let timer: NodeJS.Timeout | undefined;
+
+/** A mirror's lines are buffers outside the heap, and an idle process would keep those of parked lines and ended terminals for good. */
+export function collectGarbageSoon(): void {
+  clearTimeout(timer);
+  timer = setTimeout(() => collect({ type: 'major', execution: 'sync', flavor: 'last-resort' }), QUIET_MS).unref();
+}

@@ -1,0 +1,146 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+
+/** A pid alone can be reused; with its start time it names one process for good. */
+export interface ProcessIdentity {
+  pid: number;
+  startTime: string;
+}
+
+export interface ProcessEntry extends ProcessIdentity {
+  parent: number;
+  /** The session on Linux, and the process group where `ps` does not tell sessions. */
+  leader: number;
+  /** The process group in the foreground of its terminal. */
+  foreground: number;
+  /** Read when first needed. */
+  variables?: string;
+}
+
+export const hasProcFs = process.platform === 'linux';
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+let bootId: string | undefined;
+
+function fromProcFs(pid: number): ProcessEntry | undefined {
+  const stat = readProc(`${pid}/stat`);
+  // The name in brackets may hold spaces and brackets itself.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return undefined;
+  bootId ??= readProc('sys/kernel/random/boot_id').trim();
+  return {
+    pid,
+    startTime: `${bootId}:${fields[19]}`,
+    parent: Number(fields[1]),
+    leader: Number(fields[3]),
+    foreground: Number(fields[5]),
+  };
+}
+
+const ps = (...args: string[]): string => output('/bin/ps', ...args);
+
+function output(program: string, ...args: string[]): string {
+  try {
+    return execFileSync(program, args, { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' } });
+  } catch {
+    // It exits 1 when no process matches.
+    return '';
+  }
+}
+
+function fromPs(...selection: string[]): ProcessEntry[] {
+  return ps(...selection, '-o', 'pid=,ppid=,pgid=,tpgid=,stat=,lstart=')
+    .split('\n')
+    .flatMap((line) => {
+      const [pid, parent, leader, foreground, state, ...start] = line.trim().split(/\s+/);
+      if (!state || state.startsWith('Z')) return [];
+      const ids = { pid: Number(pid), parent: Number(parent), leader: Number(leader), foreground: Number(foreground) };
+      return [{ ...ids, startTime: start.join(' ') }];
+    });
+}
+
+/** A live process. A zombie counts as gone. */
+export function findProcess(pid: number): ProcessEntry | undefined {
+  return hasProcFs ? fromProcFs(pid) : fromPs('-p', String(pid))[0];
+}
+
+export function listProcesses(): ProcessEntry[] {
+  if (!hasProcFs) return fromPs('-ax');
+  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProcFs(Number(name))) || []);
+}
+
+export function isAlive({ pid, startTime }: ProcessIdentity): boolean {
+  return findProcess(pid)?.startTime === startTime;
+}
+
+export function commandLine(pid: number): string {
+  const line = hasProcFs ? readProc(`${pid}/cmdline`).replaceAll('\0', ' ') : ps('-p', String(pid), '-o', 'command=');
+  return line.trim();
+}
+
+/** The environment that a process was started with, each variable between NULs. Only Linux tells. */
+function variablesOf(entry: ProcessEntry): string {
+  entry.variables ??= hasProcFs ? `\0${readProc(`${entry.pid}/environ`)}` : '';
+  return entry.variables;
+}
+
+/** The processes that work in a folder or below it. Only Linux tells. */
+export function processesIn(folder: string): number[] {
+  const isThere = (pid: number): boolean => {
+    try {
+      return `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`);
+    } catch {
+      return false;
+    }
+  };
+  return hasProcFs ? listProcesses().flatMap(({ pid }) => (isThere(pid) ? pid : [])) : [];
+}
+
+export interface Tree {
+  roots: ProcessIdentity[];
+  /** `NAME=value` in the environment of members that left their session and lost their parent. */
+  mark?: string;
+}
+
+export function membersOf({ roots, mark }: Tree, listed = listProcesses()): ProcessIdentity[] {
+  const all = listed.filter(({ pid }) => pid !== process.pid);
+  const startTimes = new Map(all.map(({ pid, startTime }) => [pid, startTime]));
+  const members = new Set(
+    roots.filter(({ pid, startTime }) => startTimes.get(pid) === startTime).map(({ pid }) => pid),
+  );
+  if (mark) for (const entry of all) if (variablesOf(entry).includes(`\0${mark}\0`)) members.add(entry.pid);
+  // A set's iterator also visits what is added meanwhile.
+  for (const member of members) {
+    for (const { pid, parent, leader } of all) if (parent === member || leader === member) members.add(pid);
+  }
+  return all.filter(({ pid }) => members.has(pid));
+}
+
+/** One variable of the environment that a process was started with. Only Linux tells. */
+export function variableOf(entry: ProcessEntry, name: string): string | undefined {
+  return variablesOf(entry).split(`\0${name}=`)[1]?.split('\0')[0];
+}
+
+/** The process itself, its parent, and so on. */
+export function lineOf(pid: number): ProcessEntry[] {
+  const entry = pid > 1 ? findProcess(pid) : undefined;
+  return entry ? [entry, ...lineOf(entry.parent)] : [];
+}
+
+/** The process that holds a lock on a file, found without taking the lock. */
+export function lockHolder(path: string): number | undefined {
+  const inode = statSync(path, { throwIfNoEntry: false })?.ino;
+  if (inode === undefined) return undefined;
+  if (!hasProcFs) return Number.parseInt(output('/usr/sbin/lsof', '-t', '--', path), 10) || undefined;
+  return (
+    Number(new RegExp(`^\\d+: FLOCK +\\w+ +WRITE (\\d+) \\w+:\\w+:${inode} `, 'm').exec(readProc('locks'))?.[1]) ||
+    undefined
+  );
+}

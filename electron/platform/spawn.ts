@@ -1,0 +1,83 @@
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+export type Environment = Record<string, string>;
+
+const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done; exec "$@"';
+
+/**
+ * Starts a process that leads its own session and has stdin, stdout and stderr alone. Node cannot close what a child
+ * inherits (Chromium's descriptors, other terminals' masters), so bash does; `-p` keeps it from reading BASH_ENV.
+ */
+export function spawnAlone(file: string, args: string[], options: SpawnOptions): ChildProcess {
+  if (process.platform === 'win32') return spawn(file, args, { ...options, detached: true, windowsHide: true });
+  const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
+  return spawn(bash, ['--norc', '-p', '-c', CLOSE_INHERITED, 'muster', file, ...args], { ...options, detached: true });
+}
+
+export interface Captured {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+}
+
+interface CaptureOptions {
+  env: Environment;
+  cwd: string;
+  timeoutMs: number;
+  /** Written to stdin, which then stays open. */
+  input?: string;
+  /** The answer is there: stop waiting for the process. */
+  isComplete?(stdout: string): boolean;
+  /** It is then sent SIGTERM, and not trusted to end when its input does. */
+  endsIt?: boolean;
+}
+
+const MAX_CAPTURE_CHARS = 8_000_000;
+
+/** Runs a short-lived program for its output. It never rejects: a failure to start is in `stderr`. */
+export function capture(file: string, args: string[], options: CaptureOptions): Promise<Captured> {
+  const { env, cwd, input } = options;
+  const child = spawnAlone(file, args, { env, cwd, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+  const result: Captured = { code: null, stdout: '', stderr: '', timedOut: false };
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(deadline);
+      for (const stream of child.stdio) stream?.destroy();
+      resolve(result);
+    };
+    const deadline = setTimeout(() => {
+      result.timedOut = true;
+      if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+      finish();
+    }, options.timeoutMs);
+    child.stdin?.on('error', () => {}).write(input);
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      result.stdout = (result.stdout + text).slice(-MAX_CAPTURE_CHARS);
+      if (!options.isComplete?.(result.stdout)) return;
+      if (options.endsIt && child.pid) signalProcess(-child.pid, 'SIGTERM');
+      finish();
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      result.stderr = (result.stderr + text).slice(-MAX_CAPTURE_CHARS);
+    });
+    child.on('error', (error) => {
+      result.stderr = error.message;
+      finish();
+    });
+    child.on('close', (code) => {
+      result.code = code;
+      finish();
+    });
+  });
+}
+
+/** Sends a signal to a process, or with a negative id to a group, that may be gone already. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // Gone, or not ours. Callers that must know look at the process table.
+  }
+}

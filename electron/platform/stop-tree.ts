@@ -1,0 +1,35 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { isAlive, membersOf, type ProcessIdentity, type Tree } from './processes';
+import { signalProcess } from './spawn';
+
+const CLOSE_GRACE_MS = 300;
+const TERM_GRACE_MS = 2500;
+const KILL_GRACE_MS = 2000;
+/** Only a parent is told of an exit, so a stop looks for itself, for as long as it lasts. */
+const LOOK_AGAIN_MS = 20;
+
+async function goneWithin(processes: ProcessIdentity[], limitMs: number): Promise<void> {
+  const deadline = performance.now() + limitMs;
+  while (processes.some(isAlive) && performance.now() < deadline) await delay(LOOK_AGAIN_MS);
+}
+
+/** Closes input, then sends SIGTERM, then SIGKILL. Returns the pids that could not be shown gone. */
+export async function stopTree({ roots, mark }: Tree, closeInput?: () => void): Promise<number[]> {
+  // Listed before anything ends, since children of a dead parent cannot be traced to it.
+  let members = membersOf({ roots, mark });
+  if (closeInput) {
+    closeInput();
+    await goneWithin(roots, CLOSE_GRACE_MS);
+  }
+  const steps = [
+    ['SIGTERM', TERM_GRACE_MS],
+    ['SIGKILL', KILL_GRACE_MS],
+  ] as const;
+  for (const [signal, graceMs] of steps) {
+    members = membersOf({ roots: members, mark });
+    if (members.length === 0) return [];
+    for (const { pid } of members) signalProcess(pid, signal);
+    await goneWithin(members, graceMs);
+  }
+  return membersOf({ roots: members, mark }).map(({ pid }) => pid);
+}

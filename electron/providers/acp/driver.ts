@@ -1,0 +1,312 @@
+import { randomUUID } from 'node:crypto';
+import { pathToFileURL } from 'node:url';
+import type { Request } from '../../../shared/agent';
+import { MusterError } from '../../../shared/errors';
+import { fileName } from '../../../shared/files';
+import type { JournalRecord } from '../../keeper/protocol';
+import type { Environment } from '../../platform/spawn';
+import type { Role } from '../../runtimes/runtime';
+import { isImage, readImages } from '../attachments';
+import { isAllowedByMode } from '../mode-grants';
+import { Pipe, printed } from '../pipe';
+import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { sessionMissing } from '../session-file';
+import { type Context, type LaunchMemory, recall } from './memory';
+import { optionEvents, settingFor } from './options';
+import { outcomeOf } from './permissions';
+import {
+  type ConfigOption,
+  capabilitiesSchema,
+  messageSchema,
+  permissionSchema,
+  type RpcMessage,
+  sessionSchema,
+  updateSchema,
+} from './protocol';
+import { keepToolServer, toolServers } from './tool-server';
+import { describeCall } from './tools';
+import { Updates } from './updates';
+
+export interface Command {
+  label: string;
+  args: string[];
+  env?(): Environment;
+}
+
+/** The prefixes of ids: a step of the handshake, whose reply is kept, and an answer. */
+const STEP = 'step:';
+const ANSWER = 'answer:';
+const METHOD_NOT_FOUND = -32601;
+
+const rpc = (message: object): object => ({ jsonrpc: '2.0', ...message });
+
+/** OpenCode drops without a word a prompt that starts with a slash and no command of its own, as a path does. */
+function unmistakable(text: string, commands: string[] | undefined): string {
+  const first = /^\s*(\/\S*)/.exec(text)?.[1];
+  const isPlain = first === undefined || (commands ? commands.includes(first) : /^\/[\w-]+$/.test(first));
+  return isPlain ? text : `[Not a command] ${text}`;
+}
+
+/** One ACP agent with one session. All that it says is in the journal, so nothing is missed while no host runs. */
+export class AcpDriver implements Driver {
+  private readonly context: Context;
+  private readonly command: Command;
+  private readonly pipe: Pipe<RpcMessage>;
+  private readonly updates: Updates;
+
+  constructor(context: Context, command: Command) {
+    this.context = context;
+    this.command = command;
+    this.pipe = new Pipe(context.runtime);
+    this.updates = new Updates(context);
+  }
+
+  private get memory(): LaunchMemory {
+    return recall(this.context).launch;
+  }
+
+  async launch(spec: LaunchSpec): Promise<void> {
+    const { probe, env } = spec;
+    const { name, cwd, settings, runtime, memory } = this.context;
+    memory.launch = undefined;
+    keepToolServer(this.context, spec);
+    const args = [...this.command.args, ...settings.args];
+    await runtime.spawn('server', {
+      label: name,
+      file: probe.path,
+      args,
+      cwd,
+      env: { ...env, ...this.command.env?.() },
+    });
+    // A process that ends is reported with what it printed, which says more.
+    await this.handshake().catch((error: unknown) => this.context.isStopping || Promise.reject(error));
+  }
+
+  async reconnect(): Promise<void> {
+    const { sent } = this.context;
+    if (!this.memory.isReady) return this.handshake();
+    // The keeper writes it only if the last host did not get that far.
+    const line = sent && (await this.promptLine(sent, this.memory.prompt?.id).catch(() => undefined));
+    if (line && this.memory.prompt) await this.pipe.send(line, this.memory.prompt.id);
+  }
+
+  takeLive(record: JournalRecord): boolean {
+    const { params } = messageSchema.safeParse(printed(record)).data ?? {};
+    const { sessionId, update } = updateSchema.safeParse(params).data ?? {};
+    return update !== undefined && sessionId === this.context.session?.id && this.updates.takeChunk(update);
+  }
+
+  onRecord(_role: Role, record: JournalRecord): void {
+    if (record.type === 'exit') this.pipe.close();
+    if (record.type === 'performed') this.onPerformed(record.operationId, record.at);
+    const message = messageSchema.safeParse(printed(record)).data;
+    if (message?.method === 'session/update') this.onUpdate(message.params, record.at);
+    else if (message?.id === undefined) return;
+    else if (message.method) this.onRequest(message.id, message, record.at);
+    else this.onReply(String(message.id), message, record.at);
+  }
+
+  async deliver(message: Message, markSent: () => void): Promise<undefined> {
+    const id = randomUUID();
+    const line = await this.promptLine(message, id);
+    this.context.atomically(() => {
+      markSent();
+      this.memory.prompt = { id, messageId: message.id };
+    });
+    await this.pipe.send(line, id);
+  }
+
+  async answer({ id }: Request, answer: Answer): Promise<string | undefined> {
+    const ask = this.memory.asks[id];
+    if (!ask) throw new MusterError('no-request', `${this.context.name} no longer waits for that answer.`);
+    await this.pipe.send(rpc({ id: ask.rpcId, result: { outcome: outcomeOf(ask, answer) } }), ANSWER + id);
+    return answer.text;
+  }
+
+  async configure(choices: Choices): Promise<boolean> {
+    for (const choice of ['model', 'effort', 'mode'] as const) {
+      const wanted = choices[choice];
+      if (wanted === undefined) continue;
+      const { label } = this.command;
+      const setting = settingFor(this.memory.options, choice, wanted, label);
+      const isOld = choice === 'mode' && this.memory.hasOldModes;
+      const [method, params] = isOld
+        ? ['session/set_mode', { modeId: setting?.value }]
+        : ['session/set_config_option', setting];
+      if (setting) {
+        const { result, error } = await this.call(randomUUID(), method, {
+          sessionId: this.context.session?.id,
+          ...params,
+        });
+        if (error) throw new MusterError('invalid', `${label} refused the ${choice} ${wanted}: ${error.message}`);
+        const set = this.memory.options.map((option) =>
+          option.id === setting.configId ? { ...option, currentValue: setting.value } : option,
+        );
+        this.noteOptions(sessionSchema.parse(result).configOptions ?? set);
+      }
+      this.context.emit({ type: 'settings', settings: { [choice]: wanted } });
+    }
+    return true;
+  }
+
+  async interrupt(): Promise<void> {
+    const { prompt, asks } = this.memory;
+    this.context.atomically(() => prompt && Object.assign(prompt, { isCancelled: true }));
+    await this.pipe.send(rpc({ method: 'session/cancel', params: { sessionId: this.context.session?.id } }));
+    for (const [id, { rpcId }] of Object.entries(asks))
+      await this.pipe.send(rpc({ id: rpcId, result: { outcome: { outcome: 'cancelled' } } }), ANSWER + id);
+  }
+
+  /** Text has no other copy, so what had come is kept. */
+  async finish(): Promise<void> {
+    this.context.atomically(() => this.updates.closeText(Date.now()));
+  }
+
+  dispose(): void {
+    this.pipe.close();
+  }
+
+  private call(id: string, method: string, params: object): Promise<RpcMessage> {
+    const known = this.memory.replies[id];
+    return known ? Promise.resolve(known) : this.pipe.ask(id, rpc({ id, method, params }));
+  }
+
+  private async handshake(): Promise<void> {
+    const { context } = this;
+    const { cwd, session, settings } = context;
+    const { label } = this.command;
+    const clientInfo = { name: 'muster', title: 'Muster', version: '1' };
+    const hello = await this.call(`${STEP}initialize`, 'initialize', {
+      protocolVersion: 1,
+      clientCapabilities: {},
+      clientInfo,
+    });
+    if (hello.error) throw new MusterError('launch-failed', `${label} refused to start: ${hello.error.message}`);
+    const can = capabilitiesSchema.safeParse(hello.result).data?.agentCapabilities;
+
+    const resumed = session?.hasHistory ? session : undefined;
+    const resume = can?.sessionCapabilities.resume ? 'session/resume' : can?.loadSession ? 'session/load' : undefined;
+    if (resumed && !resume) throw sessionMissing(resumed, `${label} cannot resume sessions`);
+    const params = {
+      cwd,
+      mcpServers: toolServers(this.context, can?.mcpCapabilities.http),
+      sessionId: resumed?.id,
+      ...(settings.addDirs.length > 0 && { additionalDirectories: settings.addDirs }),
+    };
+    const { result, error } = await this.call(`${STEP}session`, (resumed && resume) ?? 'session/new', params);
+    if (error && resumed) throw sessionMissing(resumed, `${label} says "${error.message}"`);
+    const { sessionId: id = resumed?.id, configOptions, modes } = sessionSchema.parse(result);
+    if (!id) throw new MusterError('launch-failed', `${label} opened no session: ${error?.message ?? 'it gave no id'}`);
+
+    const choices = modes?.availableModes.map((mode) => ({ value: mode.id, name: mode.id }));
+    this.memory.hasOldModes = !configOptions && choices !== undefined;
+    context.emit(
+      { type: 'session', session: { id, cwd, hasHistory: false } },
+      { type: 'abilities', abilities: { images: can?.promptCapabilities.image === true } },
+    );
+    this.noteOptions(
+      configOptions ?? (choices ? [{ id: 'mode', currentValue: modes?.currentModeId, options: choices }] : []),
+    );
+    await this.configure(settings);
+    context.atomically(() => {
+      Object.assign(this.memory, { isReady: true, replies: {} });
+      context.emit({ type: 'presence', presence: 'idle' });
+    });
+  }
+
+  private noteOptions(options: ConfigOption[]): void {
+    this.memory.options = options;
+    this.context.emit(...optionEvents(options));
+  }
+
+  /** The protocol has no system prompt, so standing instructions go with a launch's first message that is no command. */
+  private instructs(text: string): boolean {
+    return Boolean(this.context.settings.instructions) && !this.memory.isInstructed && !/^\s*\//.test(text);
+  }
+
+  private async promptLine({ text, attachments }: Message, id: string | undefined): Promise<object> {
+    const images = (await readImages(attachments)).map(({ mediaType, base64 }) => ({
+      type: 'image',
+      mimeType: mediaType,
+      data: base64,
+    }));
+    const links = attachments
+      .filter((path) => !isImage(path))
+      .map((path) => ({ type: 'resource_link', uri: pathToFileURL(path).href, name: fileName(path) }));
+    const { instructions } = this.context.settings;
+    const standing = this.instructs(text)
+      ? [{ type: 'text', text: `[Your standing instructions] ${instructions}` }]
+      : [];
+    const prompt = [...standing, { type: 'text', text: unmistakable(text, this.memory.commands) }, ...images, ...links];
+    return rpc({ id, method: 'session/prompt', params: { sessionId: this.context.session?.id, prompt } });
+  }
+
+  /** The keeper has written a line, whichever host gave it. */
+  private onPerformed(operationId: string, at: number): void {
+    if (operationId === this.memory.prompt?.id) this.context.emit({ type: 'turn-started', at });
+    if (!operationId.startsWith(ANSWER)) return;
+    const id = operationId.slice(ANSWER.length);
+    delete this.memory.asks[id];
+    this.context.emit({ type: 'request-gone', id, at });
+  }
+
+  /** The protocol has no receipt, so the first word about the turn is one. */
+  private confirm(): void {
+    const { sent, session, isTurnOpen } = this.context;
+    if (!sent || !session || !isTurnOpen) return;
+    this.memory.isInstructed = this.instructs(sent.text) || (this.memory.isInstructed && sent.text !== '/compact');
+    this.context.emit(
+      { type: 'delivered', messageId: sent.id },
+      { type: 'session', session: { ...session, hasHistory: true } },
+    );
+  }
+
+  private onUpdate(params: unknown, at: number): void {
+    const { sessionId, update } = updateSchema.safeParse(params).data ?? {};
+    if (!update) return;
+    const commands = update.availableCommands?.map(({ name, description }) => ({
+      name: `/${name}`,
+      description: description.slice(0, 200),
+    }));
+    if (commands) {
+      this.memory.commands = commands.map(({ name }) => name);
+      const compact = commands.some(({ name }) => name === '/compact');
+      this.context.emit({ type: 'offers', offers: { commands } }, { type: 'abilities', abilities: { compact } });
+    }
+    // Until then, updates are the history that loading a session replays.
+    if (commands || !this.memory.isReady || sessionId !== this.context.session?.id) return;
+    if (update.configOptions) return this.noteOptions(update.configOptions);
+    this.confirm();
+    this.updates.take(update, at);
+  }
+
+  private onRequest(rpcId: string | number, { method, params }: RpcMessage, at: number): void {
+    const asked = method === 'session/request_permission' ? permissionSchema.safeParse(params).data : undefined;
+    if (!asked) {
+      const error = { code: METHOD_NOT_FOUND, message: `Muster does not take ${method}.` };
+      this.pipe.send(rpc({ id: rpcId, error })).catch(() => {});
+      return;
+    }
+    const { toolCall, options } = asked;
+    const id = randomUUID();
+    const canRemember = options.some(({ kind }) => kind === 'allow_always');
+    const call = { ...toolCall, toolCallId: this.updates.keyOf(toolCall.toolCallId) };
+    const { described, files } = describeCall(call, canRemember, this.context);
+    this.memory.asks[id] = { rpcId, options };
+    this.confirm();
+    this.context.emit({
+      type: 'request',
+      request: { ...described, id, isGranted: isAllowedByMode(this.context, files) || undefined },
+      at,
+    });
+  }
+
+  private onReply(id: string, reply: RpcMessage, at: number): void {
+    if (id.startsWith(STEP)) this.memory.replies[id] = reply;
+    if (id === this.memory.prompt?.id) {
+      this.confirm();
+      this.updates.endTurn(reply, at);
+    }
+    this.pipe.replied(id, reply);
+  }
+}

@@ -1,0 +1,47 @@
+// An agent's model, effort and mode, which it offers as options of its session.
+import { MusterError } from '../../../shared/errors';
+import type { AgentEvent, Choices } from '../provider';
+import type { ConfigOption } from './protocol';
+
+const CATEGORIES = { model: 'model', effort: 'thought_level', mode: 'mode' };
+
+/** Modes of an agent's own in which it would not ask, so that Muster's mode could not hold. */
+const UNASKING = /yolo|bypass|auto|accept|full|dont/i;
+
+export const optionFor = (options: ConfigOption[], choice: keyof Choices): ConfigOption | undefined =>
+  options.find(({ id, category }) => (category ?? id) === CATEGORIES[choice]);
+
+function modeValue({ currentValue = '', options }: ConfigOption, isPlan: boolean): string | undefined {
+  const values = [currentValue, ...options.map(({ value }) => value)];
+  return values.find((value) => (isPlan ? value === 'plan' : value !== 'plan' && !UNASKING.test(value)));
+}
+
+/** What to set for a choice to hold, if it does not already. Throws if the agent does not offer it. */
+export function settingFor(
+  options: ConfigOption[],
+  choice: keyof Choices,
+  wanted: string,
+  label: string,
+): { configId: string; value: string } | undefined {
+  const option = optionFor(options, choice);
+  if (!option && choice === 'mode' && wanted !== 'plan') return undefined;
+  const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan') : wanted;
+  if (!option?.options.some((offered) => offered.value === value) || value === undefined)
+    throw new MusterError('invalid', `${label} does not offer the ${choice} ${wanted}.`);
+  return value === option.currentValue ? undefined : { configId: option.id, value };
+}
+
+export function optionEvents(options: ConfigOption[]): AgentEvent[] {
+  const [model, effort] = [optionFor(options, 'model'), optionFor(options, 'effort')];
+  const models = (model?.options ?? []).map(({ value, name }) => ({
+    id: value,
+    label: name,
+    // Only those of the model in use are known.
+    efforts: value === model?.currentValue ? (effort?.options.map((level) => level.value) ?? []) : [],
+    isDefault: false,
+  }));
+  return [
+    { type: 'offers', offers: { models } },
+    { type: 'applied', model: model?.currentValue, effort: effort?.currentValue },
+  ];
+}

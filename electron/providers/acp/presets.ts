@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import which from 'which';
+import { commandWords } from '../../../shared/command-line';
+import type { AcpAgent } from '../../../shared/preferences';
+import type { ProviderInfo } from '../../../shared/provider';
+import { checkArguments, checkOptions, notFound, versionOf } from '../cli';
+import type { Extensions, Provider } from '../provider';
+import { AcpDriver, type Command } from './driver';
+import { opencodeExtensions } from './opencode-extensions';
+import { listSessions } from './sessions';
+
+interface Preset extends Command {
+  id: string;
+  program: string;
+  installCommand?: string;
+  extensions?: Extensions;
+  signIn?: string[];
+  /** Arguments that would take the session or the permissions out of Muster's hands. */
+  reserved?: Record<'session' | 'permissions', string>;
+}
+
+function acpProvider(preset: Preset): Provider {
+  const { id, label, installCommand, reserved } = preset;
+  const info: ProviderInfo = {
+    id,
+    label,
+    views: ['chat'],
+    modes: ['ask', 'edits', 'plan', 'full'],
+    options: [],
+    can: { resume: true, transcript: true },
+  };
+  return {
+    info,
+    isPersonal: false,
+    extensions: preset.extensions,
+    accounts: { signIn: preset.signIn, variables: () => ({}) },
+    listSessions: (program, env, folders) => listSessions(program, preset.args, { ...env, ...preset.env?.() }, folders),
+    // A command that the person added may be a wrapper, whose version says nothing.
+    versionOf: installCommand ? versionOf : undefined,
+    check(settings) {
+      checkOptions(info, settings);
+      if (reserved) checkArguments(settings.args, reserved);
+    },
+    // Only a session tells the models and the sign-in, and an ACP agent is too heavy to start for that.
+    async probe(env, program = preset.program) {
+      const path = await which(program, { path: env.PATH, nothrow: true });
+      return path ? { state: 'ready', path, models: [] } : notFound(label, program, installCommand);
+    },
+    drive: (context) => new AcpDriver(context, preset),
+  };
+}
+
+export const opencode = acpProvider({
+  id: 'opencode',
+  label: 'OpenCode',
+  program: 'opencode',
+  args: ['acp'],
+  installCommand: 'npm install -g opencode-ai',
+  extensions: opencodeExtensions,
+  signIn: ['auth', 'login'],
+  reserved: { session: '--cwd', permissions: '--hostname --mdns --cors' },
+  env: () => ({
+    // Left alone it runs commands unasked, and serves its whole API on loopback with no password.
+    OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }),
+    OPENCODE_SERVER_PASSWORD: randomBytes(32).toString('base64url'),
+  }),
+});
+
+export const gemini = acpProvider({
+  id: 'gemini',
+  label: 'Gemini',
+  program: 'gemini',
+  args: ['--acp'],
+  installCommand: 'npm install -g @google/gemini-cli',
+  reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },
+});
+
+export function customAcpAgent({ id, command }: AcpAgent): Provider {
+  const [program, ...args] = commandWords(command);
+  return acpProvider({ id, label: id, program, args });
+}

@@ -1,0 +1,100 @@
+// The Agent Client Protocol, with the fields that Muster reads. Agents differ, so nearly all of it may be missing.
+import { z } from 'zod';
+
+const text = z.string().optional().catch(undefined);
+const number = z.number().optional().catch(undefined);
+const flag = z.boolean().catch(false);
+const each = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<z.ZodArray<Schema>>> =>
+  z.array(schema).optional().catch(undefined);
+
+export const messageSchema = z.object({
+  id: z.union([z.string(), z.number()]).optional().catch(undefined),
+  method: text,
+  params: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ code: number, message: z.string(), data: z.unknown().optional() }).optional(),
+});
+export type RpcMessage = z.output<typeof messageSchema>;
+
+export const capabilitiesSchema = z.object({
+  agentCapabilities: z
+    .object({
+      loadSession: flag,
+      mcpCapabilities: z.object({ http: flag }).catch({ http: false }),
+      promptCapabilities: z.object({ image: flag }).catch({ image: false }),
+      sessionCapabilities: z.object({ resume: z.unknown().optional() }).catch({}),
+    })
+    .optional()
+    .catch(undefined),
+});
+
+const choiceSchema = z.object({ value: z.string(), name: z.string() });
+const optionSchema = z.object({
+  id: z.string(),
+  category: text,
+  currentValue: text,
+  // They may come in groups.
+  options: z
+    .array(z.union([choiceSchema, z.object({ options: z.array(choiceSchema) }).transform(({ options }) => options)]))
+    .transform((choices) => choices.flat())
+    .catch([]),
+});
+export type ConfigOption = z.output<typeof optionSchema>;
+
+export const sessionSchema = z
+  .object({
+    sessionId: text,
+    configOptions: each(optionSchema),
+    /** The older way to offer modes. */
+    modes: z
+      .object({ currentModeId: z.string(), availableModes: z.array(z.object({ id: z.string() })) })
+      .optional()
+      .catch(undefined),
+  })
+  .catch({});
+
+export const contentSchema = z.object({ type: text, text, data: text, mimeType: text });
+
+export const toolCallSchema = z.object({
+  toolCallId: z.string(),
+  title: text,
+  kind: text,
+  status: text,
+  rawInput: z.record(z.string(), z.unknown()).optional().catch(undefined),
+  rawOutput: z
+    .object({ metadata: z.object({ exit: number }) })
+    .optional()
+    .catch(undefined),
+  locations: each(z.object({ path: z.string() })),
+  content: each(
+    z.object({ type: z.string(), content: contentSchema.optional(), path: text, oldText: text, newText: text }),
+  ),
+});
+export type ToolCall = z.output<typeof toolCallSchema>;
+
+export const updateSchema = z.object({
+  sessionId: text,
+  update: z.looseObject({
+    sessionUpdate: z.string(),
+    messageId: text,
+    used: number,
+    size: number,
+    cost: z.object({ amount: z.number(), currency: z.string() }).optional().catch(undefined),
+    availableCommands: each(z.object({ name: z.string(), description: z.string().catch('') })),
+    configOptions: each(optionSchema),
+    currentModeId: text,
+  }),
+});
+export type Update = z.output<typeof updateSchema>['update'];
+
+export const permissionSchema = z.object({
+  toolCall: toolCallSchema,
+  options: z.array(z.object({ optionId: z.string(), kind: z.string() })),
+});
+
+export const promptResultSchema = z
+  .object({
+    stopReason: text,
+    usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }).optional().catch(undefined),
+  })
+  .catch({});

@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import { failureOf, kindInProse } from '../failures';
+import { lookUp } from '../look-up';
+import { todoList } from '../todos';
+import { type Context, recall } from './memory';
+import { contentSchema, promptResultSchema, type RpcMessage, toolCallSchema, type Update } from './protocol';
+import { outputOf, rowOf } from './tools';
+
+const CHUNKS: Record<string, 'said' | 'thought'> = { agent_message_chunk: 'said', agent_thought_chunk: 'thought' };
+const AUTH_REQUIRED = -32000;
+
+const CUT_SHORT: Record<string, string> = {
+  max_tokens: 'The reply reached its limit of tokens.',
+  max_turn_requests: 'The turn reached its limit of requests.',
+  refusal: 'The agent refused to go on.',
+};
+
+/** Turns a session's updates into rows. Text comes only in chunks, so it is a row once something else follows it. */
+export class Updates {
+  private readonly context: Context;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  /** Takes a chunk that goes on with the live text, which needs no commit. */
+  takeChunk(update: Update): boolean {
+    const kind = lookUp(CHUNKS, update.sessionUpdate);
+    const text = contentSchema.safeParse(update.content).data?.text;
+    const live = this.context.live.find((piece) => piece.kind === kind);
+    if (!kind || !live || text === undefined || update.messageId !== recall(this.context).launch.chunksOf) return false;
+    this.context.stream({ key: live.key, kind, text });
+    return true;
+  }
+
+  take(update: Update, at: number): void {
+    const { context } = this;
+    const { sessionUpdate: type } = update;
+    if (type === 'usage_update') return this.count(update);
+    if (!context.isTurnOpen) return;
+    const kind = lookUp(CHUNKS, type);
+    if (kind) this.startText(kind, update, at);
+    const todos = type === 'plan' && todoList(update.entries);
+    if (todos) {
+      this.closeText(at);
+      context.emit({ type: 'row', key: `todos:${recall(context).launch.prompt?.id}`, body: todos, at });
+    }
+    const call = type.startsWith('tool_call') && toolCallSchema.safeParse(update).data;
+    if (!call) return;
+    if (type === 'tool_call') this.closeText(at);
+    const key = this.keyOf(call.toolCallId);
+    const row = rowOf({ ...call, toolCallId: key }, context);
+    // OpenCode reports a command that an interrupt has killed as completed.
+    if (
+      row?.body.kind === 'tool' &&
+      row.body.tool === 'run' &&
+      row.body.state === 'ok' &&
+      row.body.exitCode === undefined &&
+      recall(context).launch.prompt?.isCancelled
+    )
+      row.body.state = 'unsettled';
+    if (row) context.emit({ type: 'row', key, ...row, at });
+    if (row?.body.kind === 'tool' && row.body.state === 'active')
+      context.stream({ key, kind: 'output', text: outputOf(call) }, true);
+  }
+
+  /** A call's id is unique only within its session, and with some agents only within its turn. */
+  keyOf(toolCallId: string): string {
+    return `${recall(this.context).launch.prompt?.id}:${toolCallId}`;
+  }
+
+  endTurn({ result, error }: RpcMessage, at: number): void {
+    const { launch } = recall(this.context);
+    const { stopReason = '', usage } = promptResultSchema.parse(result);
+    const key = `turn:${launch.prompt?.id}`;
+    const isInterrupted = stopReason === 'cancelled' || (error && launch.prompt?.isCancelled);
+    const message = error?.message.replace(/^Internal error: /, '') ?? lookUp(CUT_SHORT, stopReason);
+    const told = `${message} ${JSON.stringify(error?.data) ?? ''}`;
+    const kind = error?.code === AUTH_REQUIRED ? 'auth' : error && kindInProse(told);
+    const failure = message && !isInterrupted ? failureOf(kind ?? 'other', message, at) : undefined;
+    this.closeText(at);
+    Object.assign(launch, { prompt: undefined, asks: {} });
+    this.context.emit(
+      { type: 'usage', tokens: usage && { input: usage.inputTokens, output: usage.outputTokens } },
+      {
+        type: 'turn-ended',
+        key,
+        outcome: isInterrupted ? 'interrupted' : failure ? 'failed' : 'completed',
+        failure,
+        at,
+      },
+    );
+  }
+
+  closeText(at: number): void {
+    for (const { key, kind, text } of this.context.live) {
+      if (kind === 'output') continue;
+      this.context.emit(text.trim() ? { type: 'row', key, body: { kind, text }, at } : { type: 'live-dropped', key });
+    }
+  }
+
+  private startText(kind: 'said' | 'thought', update: Update, at: number): void {
+    const { context } = this;
+    const { text, data, mimeType } = contentSchema.safeParse(update.content).data ?? {};
+    const key = `${kind}:${randomUUID()}`;
+    this.closeText(at);
+    recall(context).launch.chunksOf = update.messageId;
+    context.emit({ type: 'activity', text: kind === 'said' ? 'Writing' : 'Thinking' });
+    if (text) context.stream({ key, kind, text });
+    const image = data && mimeType && context.keepImage(mimeType, data);
+    if (image)
+      context.emit({
+        type: 'row',
+        key,
+        body: { kind: 'tool', tool: 'other', title: 'an image', state: 'ok', files: [image] },
+        at,
+      });
+  }
+
+  private count({ used, size, cost }: Update): void {
+    const memory = recall(this.context);
+    const sessionId = this.context.session?.id ?? '';
+    const before = memory.cost?.sessionId === sessionId ? memory.cost.amount : 0;
+    const amount = cost?.currency === 'USD' ? cost.amount : before;
+    memory.cost = { sessionId, amount };
+    this.context.emit({ type: 'usage', context: { tokens: used, limit: size }, costUsd: Math.max(0, amount - before) });
+  }
+}

@@ -1,0 +1,85 @@
+import { MODES } from '../../../shared/agent';
+import type { Offers, ProviderInfo } from '../../../shared/provider';
+import { parseJson } from '../../platform/lines';
+import { type Ask, checkOptions, probeCli } from '../cli';
+import type { Provider } from '../provider';
+import { agentFiles } from './agent-files';
+import { checkExtraArguments, NARROW_PERMISSION_MODES } from './arguments';
+import { ChatDriver } from './chat-driver';
+import { readCommand } from './command-line';
+import { extensions } from './extensions';
+import { sessionFiles } from './outside';
+import { lineSchema, offersIn, STREAM_ARGUMENTS } from './stream';
+import { TerminalDriver } from './terminal-driver';
+
+const info: ProviderInfo = {
+  id: 'claude',
+  label: 'Claude',
+  views: ['terminal', 'chat'],
+  modes: [...MODES],
+  options: [
+    { key: 'permissionMode', label: "Claude's permission mode", choices: NARROW_PERMISSION_MODES, isPermission: true },
+  ],
+  accounts: ['folder', 'key', 'endpoint'],
+  can: { resume: true, transcript: true, steer: true, images: true, fork: true, compact: true },
+};
+
+const OTHER_LOGINS = ['CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
+
+/** The handshake lists the models and calls none. No hook or MCP server is let run for it. */
+async function listOffers(ask: Ask): Promise<Offers> {
+  const apart = ['--setting-sources', 'user', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'];
+  const { stdout } = await ask([...STREAM_ARGUMENTS, ...apart], {
+    input: `${JSON.stringify({ type: 'control_request', request_id: '1', request: { subtype: 'initialize' } })}\n`,
+    isComplete: (output) => output.includes('"control_response"') && output.endsWith('\n'),
+  });
+  const [offers] = stdout
+    .split('\n')
+    .flatMap((line) => offersIn(lineSchema.safeParse(parseJson(line)).data?.response?.response) ?? []);
+  return offers ?? { models: [], commands: [] };
+}
+
+export const claude: Provider = {
+  info,
+  isPersonal: false,
+  hasOwnInbox: true,
+  agentFiles,
+  extensions,
+  sessionFiles,
+  readCommand,
+
+  accounts: {
+    signIn: ['auth', 'login'],
+    // Whichever of these the login shell has would go before the account.
+    variables: ({ kind, folder, url, model }, key) => ({
+      ...Object.fromEntries(OTHER_LOGINS.map((name) => [name, undefined])),
+      ...(folder && { CLAUDE_CONFIG_DIR: folder }),
+      ANTHROPIC_API_KEY: kind === 'key' ? key : undefined,
+      ANTHROPIC_AUTH_TOKEN: kind === 'endpoint' ? (key ?? 'none') : undefined,
+      ...(url && { ANTHROPIC_BASE_URL: url, ANTHROPIC_MODEL: model, ANTHROPIC_DEFAULT_HAIKU_MODEL: model }),
+    }),
+  },
+
+  check(settings) {
+    checkOptions(info, settings);
+    checkExtraArguments(settings.args);
+  },
+
+  probe: (env, program) =>
+    probeCli(
+      {
+        label: 'Claude Code',
+        command: 'claude',
+        installCommand: 'npm install -g @anthropic-ai/claude-code',
+        signInCommand: 'claude auth login',
+        async inquire(ask) {
+          const [status, offers] = await Promise.all([ask(['auth', 'status']), listOffers(ask)]);
+          return { isSignedIn: !/"loggedIn":\s*false/.test(status.stdout), ...offers };
+        },
+      },
+      env,
+      program,
+    ),
+
+  drive: (context) => (context.view === 'chat' ? new ChatDriver(context) : new TerminalDriver(context)),
+};

@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { quote } from 'shell-quote';
+import { z } from 'zod';
+import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
+import { parseJson } from '../../platform/lines';
+import type { Runtime } from '../../runtimes/runtime';
+import { isAtLeast } from '../cli';
+import type { LaunchSpec } from '../provider';
+import type { OwnSettings } from './arguments';
+import { suggestionsSchema } from './permissions';
+import { sessionIdSchema } from './stream';
+
+/** An event that a version does not know opens a blocking dialog, so each has the first version known to have it. */
+const EVENTS_SINCE = {
+  SessionStart: '2.1.78',
+  UserPromptSubmit: '2.1.78',
+  PermissionRequest: '2.1.78',
+  Elicitation: '2.1.78',
+  Stop: '2.1.78',
+  StopFailure: '2.1.78',
+  Interrupt: '2.1.358',
+  PostModelSwitch: '2.1.358',
+};
+
+/** Nothing is decided by a time-out. This is about the longest that a timer can run. */
+const ASK_TIMEOUT_SECONDS = 2_000_000;
+/** How long a turn waits for its checkpoint. */
+const HOLD_TIMEOUT_SECONDS = 30;
+
+const text = z.string().optional().catch(undefined);
+const hookSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: sessionIdSchema,
+  transcript_path: z.string().regex(/^[^\0]{1,4000}\.jsonl$/),
+  /** Set inside a subagent. */
+  agent_id: text,
+  source: text,
+  prompt: text,
+  permission_mode: text,
+  model: text,
+  to_model: text,
+  requested_model: text,
+  effort: z.object({ level: z.string() }).optional().catch(undefined),
+  tool_name: text,
+  tool_input: z.record(z.string(), z.unknown()).catch({}),
+  permission_suggestions: suggestionsSchema,
+  mcp_server_name: text,
+  message: text,
+  url: text,
+  requested_schema: z.unknown().optional(),
+  error: text,
+  last_assistant_message: text,
+  background_tasks: z.array(z.object({ type: z.string() })).catch([]),
+});
+export type Hook = z.output<typeof hookSchema>;
+
+export function parseHook(body: string): Hook | undefined {
+  return hookSchema.safeParse(parseJson(body)).data;
+}
+
+/** The settings with hooks that report to the keeper. */
+export function withHooks(
+  runtime: Runtime,
+  { probe, entriesDir }: LaunchSpec,
+  token: string,
+  own: OwnSettings,
+): OwnSettings {
+  const { callbackUrl } = runtime.link;
+  const headers = { [CALLBACK_TOKEN_HEADER]: token };
+  const notify = { url: `${callbackUrl}/notify`, headers };
+  const forwarder = [
+    process.execPath,
+    join(entriesDir, 'hook.js'),
+    runtime.writeFile('callback.json', JSON.stringify(notify)),
+  ];
+  const ask = { type: 'http', url: `${callbackUrl}/ask`, headers, timeout: ASK_TIMEOUT_SECONDS };
+  const special: Record<string, object> = {
+    // The one event that never reaches an http hook.
+    SessionStart: { type: 'command', command: `ELECTRON_RUN_AS_NODE=1 ${quote(forwarder)}` },
+    UserPromptSubmit: { type: 'http', url: `${callbackUrl}/hold`, headers, timeout: HOLD_TIMEOUT_SECONDS },
+    PermissionRequest: ask,
+    Elicitation: ask,
+  };
+  const hooks = { ...own.hooks };
+  for (const [event, since] of Object.entries(EVENTS_SINCE)) {
+    const hook = special[event] ?? { type: 'http', ...notify };
+    if (isAtLeast(probe.version, since)) hooks[event] = [...(hooks[event] ?? []), { hooks: [hook] }];
+  }
+  return { ...own, hooks };
+}

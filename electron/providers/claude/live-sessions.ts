@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { namesIn } from '../../platform/file-tail';
+import { findProcess } from '../../platform/processes';
+
+const entrySchema = z.object({
+  pid: z.number(),
+  sessionId: z.string(),
+  status: z.string().optional(),
+  procStart: z.string().optional(),
+});
+
+/** An entry of Claude's session registry. `status` is busy, waiting, idle, or shell: idle with a background command. */
+export type LiveSession = z.output<typeof entrySchema>;
+
+function read(path: string): LiveSession | undefined {
+  try {
+    const entry = entrySchema.parse(JSON.parse(readFileSync(path, 'utf8')));
+    // An entry outlives a killed process, and its pid can be reused. Only Linux's start times compare with ours.
+    const startTime = findProcess(entry.pid)?.startTime;
+    const isSame =
+      process.platform !== 'linux' || entry.procStart === undefined || startTime?.endsWith(`:${entry.procStart}`);
+    return startTime !== undefined && isSame ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function liveSessions(configDir: string): LiveSession[] {
+  const folder = join(configDir, 'sessions');
+  return namesIn(folder).flatMap((name) => (name.endsWith('.json') && read(join(folder, name))) || []);
+}
+
+/** The live entry of a process or, since a wrapper script has another pid than Claude, of a session. */
+export function findLiveSession(
+  configDir: string,
+  { pid, sessionId }: { pid?: number; sessionId?: string },
+): LiveSession | undefined {
+  const own = pid === undefined ? undefined : read(join(configDir, 'sessions', `${pid}.json`));
+  return own ?? liveSessions(configDir).find((entry) => entry.sessionId === sessionId);
+}

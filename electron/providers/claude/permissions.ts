@@ -1,0 +1,85 @@
+// What Claude asks before it uses a tool, and the answers that it takes. Both views speak the same.
+import { z } from 'zod';
+import { type Answer, TOOL_SERVER } from '../provider';
+import { type Described, describePlan, describeQuestions, SESSION_SCOPES, WANTS } from '../requests';
+import { describeTool, proposedDiff, type ToolInput } from './tools';
+
+export const suggestionsSchema = z
+  .array(z.object({ type: z.string(), behavior: z.string().optional(), rules: z.array(z.unknown()).optional() }))
+  .catch([]);
+
+/** All that is needed to answer. */
+export interface Permission {
+  tool: string;
+  /** Kept only where an answer has to give it back. */
+  input?: ToolInput;
+  /** The updates that allow the like for the rest of the session. */
+  forSession?: object[];
+}
+
+const questionsSchema = z
+  .array(
+    z.object({
+      question: z.string(),
+      multiSelect: z.boolean().catch(false),
+      options: z.array(z.object({ label: z.string(), description: z.string().optional() })).catch([]),
+    }),
+  )
+  .catch([]);
+
+const setMode = (mode: string): object[] => [{ type: 'setMode', mode, destination: 'session' }];
+
+export function describePermission(
+  { tool, input, suggestions }: { tool: string; input: ToolInput; suggestions: z.output<typeof suggestionsSchema> },
+  cwd: string,
+): { described: Described; permission: Permission } {
+  if (tool === 'AskUserQuestion') {
+    const questions = questionsSchema.parse(input.questions).map(({ question, options, multiSelect }) => ({
+      id: question,
+      text: question,
+      choices: options,
+      isMultiple: multiSelect,
+    }));
+    return { described: describeQuestions(questions), permission: { tool, input } };
+  }
+  if (tool === 'ExitPlanMode') {
+    const described = describePlan(typeof input.plan === 'string' ? input.plan : '');
+    return { described, permission: { tool, input, forSession: setMode('acceptEdits') } };
+  }
+
+  const { tool: kind, title } = describeTool(tool, input, cwd);
+  const command = kind === 'run' && typeof input.command === 'string' ? input.command : undefined;
+  const diff = kind === 'edit' ? proposedDiff(input) : undefined;
+  const detail = diff ?? command ?? JSON.stringify(input, undefined, 2);
+  // As Claude suggests them, the rules would be written into the repository.
+  const rules = suggestions
+    .filter(({ type, behavior }) => type === 'addRules' && behavior === 'allow')
+    .map((update) => ({ ...update, destination: 'session' }));
+  const takesAllEdits = kind === 'edit' && suggestions.some(({ type }) => type === 'setMode');
+  return {
+    described: {
+      kind: 'approval',
+      title: WANTS[kind],
+      summary: title,
+      detail: detail === title ? undefined : detail,
+      isDiff: diff !== undefined,
+      // In plan mode Claude asks even for tools that it was told to allow.
+      isGranted: tool.startsWith(`mcp__${TOOL_SERVER}__`) || undefined,
+      // Leaving the sandbox is more than the command says.
+      command: input.dangerouslyDisableSandbox ? undefined : command,
+      sessionScope: takesAllEdits ? SESSION_SCOPES.edits : rules.length > 0 ? SESSION_SCOPES.alike : undefined,
+    },
+    permission: { tool, forSession: takesAllEdits ? setMode('acceptEdits') : rules },
+  };
+}
+
+export function permissionReply({ tool, input, forSession }: Permission, answer: Answer): object {
+  const { decision, text, answers, isForSession } = answer;
+  if (decision === 'deny') return { behavior: 'deny', message: text ?? 'The user denied this.' };
+  const chosen = answers && Object.entries(answers).map(([question, given]) => [question, given.join(', ')]);
+  return {
+    behavior: 'allow',
+    updatedInput: chosen ? { ...input, answers: Object.fromEntries(chosen) } : input,
+    updatedPermissions: isForSession ? forSession : tool === 'ExitPlanMode' ? setMode('default') : undefined,
+  };
+}

@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { linesFrom, namesIn } from '../../platform/file-tail';
+import { parseJson } from '../../platform/lines';
+import type { Context } from './memory';
+import { entriesOf, MAX_LINE_BYTES, parseRecord } from './records';
+
+const metaSchema = z.object({ toolUseId: z.string() });
+
+/** Reads the files of the TUI's subagents. Their rows are upserted, so a new host may start each from the top. */
+export class Subagents {
+  private readonly context: Context;
+  private readonly offsets = new Map<string, number>();
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  read(): void {
+    const { context, offsets } = this;
+    const folder = join(context.session?.transcriptPath?.replace(/\.jsonl$/, '') ?? '', 'subagents');
+    for (const name of namesIn(folder).filter((file) => file.endsWith('.jsonl'))) {
+      const path = join(folder, name);
+      try {
+        const parentKey = metaSchema.parse(
+          parseJson(readFileSync(path.replace(/\.jsonl$/, '.meta.json'), 'utf8')),
+        ).toolUseId;
+        const call = context.findRow(parentKey);
+        if (call?.kind !== 'tool' || call.state !== 'active') continue;
+        for (const { text, end } of linesFrom(path, offsets.get(path) ?? 0, MAX_LINE_BYTES)) {
+          offsets.set(path, end);
+          const record = parseRecord(text ?? '');
+          for (const entry of record ? entriesOf({ ...record, isSidechain: false }, context) : [])
+            if (entry.type === 'row') context.emit({ ...entry, parentKey, at: record?.timestamp });
+        }
+      } catch {
+        // Its second file is not written yet, and the next report leads here again.
+      }
+    }
+  }
+}

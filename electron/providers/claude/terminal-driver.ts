@@ -1,0 +1,287 @@
+import type { Request } from '../../../shared/agent';
+import { tokenSchema } from '../../../shared/settings';
+import { excerpt } from '../../../shared/text';
+import type { JournalRecord, Screen } from '../../keeper/protocol';
+import type { Role } from '../../runtimes/runtime';
+import type { Answer, Driver, LaunchSpec, Message } from '../provider';
+import { ScreenWatch } from '../screen-watch';
+import { parseStatusReport, type StatusReport } from '../status-report';
+import { settingsForPermissionMode } from './arguments';
+import { Asks } from './asks';
+import { confirmPasted, liveSession, paste } from './composer';
+import { Conversation } from './conversation';
+import { type Hook, parseHook } from './hooks';
+import { type Closing, type Context, type LaunchMemory, recall } from './memory';
+import { classifyFailure, withoutPasteTags } from './records';
+import { readScreen, type Shown } from './screen';
+import { launchTui, StartUp } from './start-up';
+
+/** The registry and the person's last key settle without any output, so a message that waits for them is tried again. */
+const RETRY_MS = 150;
+const MAX_QUIET_RETRIES = 12;
+
+const NO_HOOKS = "Claude's hooks are not reporting, so requests can be answered only in the terminal.";
+
+/** Claude Code's TUI. State comes from OSC 7501, turns and requests from hooks, and rows from the session's file. */
+export class TerminalDriver implements Driver {
+  private readonly context: Context;
+  private readonly asks: Asks;
+  private readonly conversation: Conversation;
+  private readonly watch: ScreenWatch;
+  private readonly startUp: StartUp;
+  private shownRetry: string | undefined;
+  private quietRetries = 0;
+
+  constructor(context: Context) {
+    this.context = context;
+    this.asks = new Asks(context);
+    this.conversation = new Conversation(context, () => this.asks.retireAll());
+    this.watch = new ScreenWatch(context, (screen) => this.look(screen));
+    this.startUp = new StartUp(context, this.watch);
+  }
+
+  private get memory(): LaunchMemory {
+    return recall(this.context).launch;
+  }
+
+  get holdsTurns(): boolean {
+    return this.memory.hasHooks === true;
+  }
+
+  async launch(spec: LaunchSpec): Promise<void> {
+    await launchTui(this.context, spec);
+    await this.reconnect();
+  }
+
+  async reconnect(): Promise<void> {
+    this.conversation.goLive();
+    this.watch.lookIn(0);
+  }
+
+  onRecord(_role: Role, record: JournalRecord): void {
+    this.conversation.readUntil(record.at);
+    const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
+    const hook = record.type === 'callback' ? parseHook(record.body) : undefined;
+    if (report?.id !== undefined) {
+      this.conversation.subagents.read();
+      this.context.emit({ type: 'heard', at: record.at });
+    } else if (report) this.onReport(report, record.at);
+    else if (record.type === 'callback-closed') this.asks.callbackClosed(record.callbackId);
+    else if (hook && record.type === 'callback') this.onHook(hook, record.callbackId, record.at);
+  }
+
+  onScreenChanged(): void {
+    this.quietRetries = 0;
+    this.watch.changed();
+  }
+
+  async deliver(message: Message, markSent: () => void): Promise<string | undefined> {
+    const reason = await paste(this.context, message, markSent);
+    if (reason && this.quietRetries++ < MAX_QUIET_RETRIES) this.watch.lookIn(RETRY_MS);
+    return reason;
+  }
+
+  async lookUp(): Promise<void> {
+    this.conversation.findFile();
+    this.conversation.catchUp();
+  }
+
+  answer(request: Request, answer: Answer): Promise<undefined> {
+    return this.asks.answer(request, answer);
+  }
+
+  async draft(): Promise<string> {
+    const { link, terminal } = this.context.runtime;
+    return readScreen(await link.call('screen', terminal)).draft ?? '';
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    return liveSession(this.context)?.status !== 'idle';
+  }
+
+  async interrupt(): Promise<void> {
+    const { link, terminal } = this.context.runtime;
+    this.context.atomically(() => {
+      this.memory.hasInterrupted = true;
+    });
+    await link.call('write', { ...terminal, data: '\x1b' });
+  }
+
+  async finish(): Promise<void> {
+    this.conversation.goLive();
+    await this.lookUp();
+    this.context.atomically(() => {
+      this.conversation.closeTurn();
+      recall(this.context).isFileLeft = true;
+    });
+  }
+
+  dispose(): void {
+    this.watch.stop();
+    this.conversation.dispose();
+  }
+
+  private onReport(report: StatusReport, at: number): void {
+    const { memory, context } = this;
+    const { message } = report;
+    const state = meaningOf(report, memory);
+    const before = memory.reported;
+    memory.reported = { state, message, at };
+    if (!memory.isReady) this.watch.lookIn(0);
+    if (!memory.isReady || state === 'clear') return;
+    if (state === 'blocked') {
+      if (before?.state !== state || before.message !== message) this.asks.showDialog(message, at);
+      return;
+    }
+    this.asks.dialogClosed(at);
+    context.emit({ type: 'presence', presence: state === 'working' ? 'working' : 'idle', at });
+    // A command such as /effort reports `working` and then the last turn's end again, so only hooks start turns.
+    if (before?.state !== 'working' && before?.state !== 'blocked') return;
+    if (state === 'idle') this.conversation.turnEnding({ at, outcome: 'interrupted' });
+    if (state === 'done') this.conversation.turnEnding({ at, outcome: 'completed', summary: memory.stop?.summary });
+    if (state === 'error') {
+      const failure = memory.stop?.failure ?? classifyFailure(undefined, message ?? 'The turn failed.', at);
+      this.conversation.turnEnding({ at, outcome: 'failed', failure });
+    }
+  }
+
+  private onHook(hook: Hook, callbackId: string | undefined, at: number): void {
+    const { memory, conversation, context } = this;
+    const event = hook.hook_event_name;
+    memory.hasHooks = true;
+    if (event !== 'SessionStart' && event !== 'PostModelSwitch') memory.isReady = true;
+    if (callbackId !== undefined && event === 'UserPromptSubmit') void this.releaseTurn(callbackId);
+    else if (callbackId !== undefined) {
+      if (!conversation.isMarkedByFile) conversation.turnStarted(at);
+      this.asks.add(callbackId, hook, at);
+    }
+    if (hook.agent_id !== undefined) return;
+
+    // A hook that was on its way during /clear must not lead back to the old session.
+    if (event === 'SessionStart' || event === 'UserPromptSubmit') {
+      conversation.followSession(
+        hook.session_id,
+        hook.transcript_path,
+        hook.source === 'clear' || hook.source === 'startup',
+      );
+    }
+    if (event === 'PostModelSwitch' && hook.source !== 'resume' && !/fallback|auto/.test(hook.source ?? '')) {
+      const model = tokenSchema.safeParse(hook.requested_model ?? hook.to_model).data;
+      if (model) context.emit({ type: 'settings', settings: { model } });
+    }
+    this.noteApplied({
+      model: hook.to_model ?? hook.model,
+      effort: hook.effort?.level,
+      permissionMode: hook.permission_mode,
+    });
+
+    if (event === 'UserPromptSubmit' && !conversation.isMarkedByFile) {
+      conversation.turnStarted(at);
+      confirmPasted(context, withoutPasteTags(hook.prompt ?? ''), { isInFile: false });
+      context.emit({ type: 'dialog', at });
+    }
+    const stop = stopOf(hook, at);
+    if (stop) memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
+    if (!stop || conversation.isMarkedByFile || memory.closing) return;
+    const isBusy = memory.reported?.state === 'working' || memory.reported?.state === 'blocked';
+    // After `!command` the model answers with no prompt submitted.
+    if (isBusy && stop.outcome !== 'interrupted') conversation.turnStarted(memory.reported?.at ?? at);
+    memory.stop = stop;
+    // A turn can be over before the TUI has drawn once, and then no report follows.
+    if (!isBusy && !memory.hasSubagents) conversation.turnEnding(stop);
+  }
+
+  private async releaseTurn(callbackId: string): Promise<void> {
+    const { context } = this;
+    // The hook is heard inside the transaction that starts its turn.
+    await Promise.resolve();
+    await context.turnSaved();
+    await context.giveBriefing((additionalContext) => {
+      const output = additionalContext && {
+        hookSpecificOutput: { hookEventName: 'UserPromptSubmit', additionalContext },
+      };
+      return context.runtime.link.call('answerCallback', { callbackId, body: JSON.stringify(output || {}) });
+    });
+  }
+
+  /** What differs from the last evidence was changed in the TUI, and holds for the next launch too. */
+  private noteApplied({ model, effort, permissionMode }: LaunchMemory['applied']): void {
+    const { applied } = this.memory;
+    const before = { ...applied };
+    Object.assign(applied, { model: model ?? before.model, effort: effort ?? before.effort });
+    applied.permissionMode = permissionMode ?? before.permissionMode;
+    const mode = permissionMode && settingsForPermissionMode(permissionMode);
+    if (mode && (permissionMode !== before.permissionMode || mode.mode !== this.context.settings.mode)) {
+      this.context.emit({ type: 'settings', settings: mode });
+    }
+    if (before.effort !== undefined && applied.effort !== before.effort && tokenSchema.safeParse(effort).success) {
+      this.context.emit({ type: 'settings', settings: { effort } });
+    }
+    if (applied.model !== before.model || applied.effort !== before.effort) {
+      this.context.emit({ type: 'applied', model: applied.model, effort: applied.effort });
+    }
+  }
+
+  private look(screen: Screen): void {
+    const shown = readScreen(screen);
+    this.context.atomically(() => {
+      if (!this.memory.isReady) this.startUp.look(shown);
+      if (!this.memory.isReady) return;
+      this.noteApplied(shown);
+      this.lookForCommandDialog(shown);
+      if (shown.retry !== this.shownRetry)
+        this.context.emit({ type: 'activity', text: shown.retry && `Retrying: ${shown.retry}` });
+      this.shownRetry = shown.retry;
+      if (this.conversation.isMarkedByFile) this.lookWithoutSignals(shown);
+    });
+  }
+
+  /** A command such as /model opens a dialog with no signal, and reaches the session's file only once that closes. */
+  private lookForCommandDialog({ composer, hasDialog }: Shown): void {
+    const { memory, context } = this;
+    const { sent } = context;
+    if (hasDialog && sent?.text.startsWith('/') && context.status === 'idle') {
+      memory.hasCommandDialog = true;
+      const text = `Look at the terminal: ${excerpt(sent.text, 40)} has opened a dialog`;
+      context.emit({ type: 'delivered', messageId: sent.id }, { type: 'dialog', text });
+    } else if (composer && memory.hasCommandDialog) {
+      memory.hasCommandDialog = false;
+      context.emit({ type: 'dialog' });
+    }
+  }
+
+  /** With hooks turned off, or in a version that sends no reports, the registry says what they would have. */
+  private lookWithoutSignals({ composer }: Shown): void {
+    const { memory, context, conversation } = this;
+    const live = liveSession(context);
+    if (!memory.hasHooks) {
+      if (live) conversation.followSession(live.sessionId, undefined, true);
+      conversation.findFile();
+      conversation.readUntil(Date.now());
+      // The hook for a prompt comes before the prompt is in the file.
+      if (memory.fileEndAt !== undefined || context.isTurnOpen) context.emit({ type: 'unavailable', text: NO_HOOKS });
+    }
+    if (memory.reported !== undefined || !live) return;
+    if (live.status !== 'waiting' && composer) this.asks.dialogClosed(Date.now());
+    else if (context.isTurnOpen && !memory.shownAsk) this.asks.showDialog(undefined, Date.now());
+    context.emit({ type: 'presence', presence: live.status === 'busy' ? 'working' : 'idle' });
+  }
+}
+
+/** Claude stays `working` for a server that it left running, and is `blocked` once its sign-in has failed. Both end the turn. */
+function meaningOf({ state, kind, message = '' }: StatusReport, { isReady, stop, hasSubagents }: LaunchMemory): string {
+  if (isReady && state === 'blocked' && kind === 'auth') return 'error';
+  const hasOnlyLeftovers = /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
+  if (state !== 'working' || !hasOnlyLeftovers) return state;
+  return { completed: 'done', failed: 'error', interrupted: 'idle' }[stop?.outcome ?? 'interrupted'];
+}
+
+function stopOf(
+  { hook_event_name: event, error, last_assistant_message: said }: Hook,
+  at: number,
+): Closing | undefined {
+  if (event === 'Stop') return { at, outcome: 'completed', summary: said?.slice(0, 2000) };
+  if (event === 'StopFailure')
+    return { at, outcome: 'failed', failure: classifyFailure(error, said ?? 'The turn failed.', at) };
+  return event === 'Interrupt' ? { at, outcome: 'interrupted' } : undefined;
+}

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { WebSocket } from 'ws';
+import { parseJson } from '../../platform/lines';
+
+const CALL_TIMEOUT_MS = 30_000;
+
+export const INITIALIZE = {
+  clientInfo: { name: 'muster', title: 'Muster', version: '1' },
+  capabilities: { experimentalApi: true },
+};
+
+/** A notification, or with an `id` a request that waits for `respond`. */
+export interface Incoming {
+  id?: number | string;
+  method: string;
+  params: unknown;
+}
+
+interface Outcome {
+  result?: unknown;
+  error?: { message: string };
+}
+
+/** The server understood the call and said no. Only the message tells one refusal from another. */
+export class Refusal extends Error {}
+
+export interface Listener {
+  onIncoming(incoming: Incoming): void;
+  onClose(): void;
+}
+
+/** The server drops without a word a message that holds half of a surrogate pair. */
+const serialized = (message: object): string =>
+  JSON.stringify(message, (_, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value));
+
+/** JSON-RPC with an app-server, over a WebSocket on its Unix socket. */
+export class Connection {
+  private readonly socket: WebSocket;
+  private readonly pending = new Map<number, (outcome: Outcome | Error) => void>();
+  private lastId = 0;
+
+  private constructor(socket: WebSocket, listener: Listener) {
+    this.socket = socket;
+    socket.on('message', (data) => {
+      const message = parseJson(String(data)) as (Partial<Incoming> & Outcome) | undefined;
+      if (message?.method) listener.onIncoming(message as Incoming);
+      else if (typeof message?.id === 'number') this.pending.get(message.id)?.(message);
+    });
+    socket.on('error', () => socket.terminate());
+    socket.once('close', () => {
+      for (const settle of this.pending.values()) settle(new Error('The app-server closed the connection.'));
+      listener.onClose();
+    });
+  }
+
+  static async open(path: string, listener: Listener): Promise<Connection> {
+    const { WebSocket } = await import('ws');
+    // Not a ws+unix: address, in which a space or a colon of the path would be misread.
+    const options = {
+      createConnection: () => connect(path),
+      perMessageDeflate: false,
+      handshakeTimeout: CALL_TIMEOUT_MS,
+    };
+    const socket = new WebSocket('ws://localhost/', options);
+    await once(socket, 'open');
+    const connection = new Connection(socket, listener);
+    await connection.call('initialize', INITIALIZE);
+    connection.send({ method: 'initialized' });
+    return connection;
+  }
+
+  call(method: string, params: object): Promise<unknown> {
+    const id = ++this.lastId;
+    return new Promise((resolve, reject) => {
+      const settle = (outcome: Outcome | Error): void => {
+        clearTimeout(timer);
+        this.pending.delete(id);
+        if (outcome instanceof Error) reject(outcome);
+        else if (outcome.error) reject(new Refusal(outcome.error.message));
+        else resolve(outcome.result);
+      };
+      const timer = setTimeout(() => settle(new Error(`The app-server did not answer ${method}.`)), CALL_TIMEOUT_MS);
+      this.pending.set(id, settle);
+      this.socket.send(serialized({ id, method, params }), (error) => error && settle(error));
+    });
+  }
+
+  respond(id: number | string, result: object): void {
+    this.send({ id, result });
+  }
+
+  close(): void {
+    this.socket.terminate();
+  }
+
+  private send(message: object): void {
+    this.socket.send(serialized(message));
+  }
+}

@@ -1,0 +1,138 @@
+import { resolve } from 'node:path';
+import { parse as parseWords } from 'shell-quote';
+import type { Failure } from '../../../shared/agent';
+import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
+import { diffstat, shortPath, wholeHunk } from '../edits';
+import { failureOf, kindOfHttpStatus } from '../failures';
+import type { DriverContext } from '../provider';
+import type { Item, TurnError } from './protocol';
+
+const MAX_TITLE_CHARS = 4000;
+
+export interface ItemRow {
+  body: RowBody;
+  detail?: string;
+}
+
+/** The command as the model wrote it, without the shell that Codex wraps around it. */
+export function bareCommand(command: string): string {
+  if (!/^\S*sh -l?c /.test(command)) return command;
+  try {
+    const words = parseWords(command, (name) => `$${name}`);
+    return words.length === 3 && typeof words[2] === 'string' ? words[2] : command;
+  } catch {
+    return command;
+  }
+}
+
+export function describePatch(
+  { changes }: Item,
+  cwd: string,
+): { title: string; diff: string; added: number; removed: number } {
+  const files = changes.map(({ path, kind, diff }) => ({
+    path: shortPath(path, cwd),
+    // For a file that is added or deleted, `diff` is its content.
+    hunks: kind.type === 'update' ? diff.replace(/\n$/, '') : wholeHunk(diff, kind.type === 'add' ? '+' : '-'),
+  }));
+  const diff = files
+    .map(({ path, hunks }) => (files.length > 1 ? `--- ${path}\n+++ ${path}\n${hunks}` : hunks))
+    .join('\n');
+  return {
+    title: files.map(({ path }) => path).join(', '),
+    diff,
+    ...diffstat(files.map(({ hunks }) => hunks).join('\n')),
+  };
+}
+
+function describeCommand({ command, commandActions }: Item, cwd: string): [ToolKind, string] {
+  const [action, ...more] = commandActions;
+  if (action?.type === 'read' && action.path && more.length === 0) return ['read', shortPath(action.path, cwd)];
+  if (action?.type === 'search' && action.query && more.length === 0) return ['search', action.query];
+  return ['run', bareCommand(command)];
+}
+
+/** The row for an item. Text has one only when it is whole. */
+export function rowOf(
+  item: Item,
+  isComplete: boolean,
+  { cwd, keepImage }: Pick<DriverContext, 'cwd' | 'keepImage'>,
+): ItemRow | undefined {
+  const prose = (kind: 'said' | 'thought' | 'note', text: string): ItemRow | undefined =>
+    isComplete && text.trim() ? { body: { kind, text } } : undefined;
+  const status = item.status ?? (isComplete ? 'completed' : 'inProgress');
+  const state: ToolState = status === 'inProgress' ? 'active' : status === 'completed' ? 'ok' : 'error';
+  const call = (tool: ToolKind, title: string, detail?: string, files: string[] = []): ItemRow => ({
+    body: {
+      kind: 'tool',
+      tool,
+      title: title.slice(0, MAX_TITLE_CHARS),
+      state,
+      exitCode: item.exitCode,
+      ...(files.length > 0 && { files }),
+    },
+    detail,
+  });
+
+  switch (item.type) {
+    case 'userMessage': {
+      const text = item.content.map((part) => (part.type === 'text' ? part.text : `[${part.type}]`)).join('\n');
+      return { body: { kind: 'message', text, from: 'user', receipt: { id: item.id, state: 'delivered' } } };
+    }
+    case 'agentMessage':
+      return prose('said', item.text);
+    case 'plan':
+      return isComplete ? { body: { kind: 'said', text: item.text, isPlan: true } } : undefined;
+    case 'reasoning':
+      return prose('thought', item.summary.join('\n\n'));
+    case 'contextCompaction':
+      return prose('note', 'Conversation compacted');
+    case 'commandExecution':
+      return call(...describeCommand(item, cwd), item.aggregatedOutput);
+    case 'fileChange': {
+      const { title, diff, ...stat } = describePatch(item, cwd);
+      const { body } = call(
+        'edit',
+        title,
+        undefined,
+        item.changes.map(({ path }) => resolve(cwd, path)),
+      );
+      return { body: state === 'ok' ? { ...body, ...stat } : body, detail: diff };
+    }
+    case 'mcpToolCall':
+    case 'dynamicToolCall': {
+      const output = item.error?.message ?? item.result?.content.map(({ text }) => text).join('\n');
+      const images = item.result?.content.flatMap(
+        ({ data, mimeType }) => (data && mimeType && keepImage(mimeType, data)) || [],
+      );
+      return call('other', [item.server, item.tool].filter(Boolean).join(': '), output, images);
+    }
+    case 'collabAgentToolCall':
+      return item.prompt ? call('agent', item.prompt) : call('other', `subagents: ${item.tool}`);
+    case 'subAgentActivity':
+      return item.kind === 'started' ? call('agent', item.agentPath) : undefined;
+    case 'webSearch':
+      return call('search', item.query);
+    case 'imageView':
+      return call('read', shortPath(item.path, cwd), undefined, [resolve(cwd, item.path)]);
+    case 'imageGeneration':
+      return call('other', 'image generation', undefined, item.savedPath ? [item.savedPath] : []);
+    default:
+      return undefined;
+  }
+}
+
+export function classifyFailure(error: TurnError | undefined, at: number): Failure {
+  const info = error?.codexErrorInfo;
+  const message = error?.message ?? 'The turn failed.';
+  if (typeof info === 'object' && info !== null) {
+    const [cause] = Object.values(info) as ({ httpStatusCode?: number | null } | null)[];
+    return failureOf(kindOfHttpStatus(cause?.httpStatusCode), message, at);
+  }
+  const patterns: [RegExp, Failure['kind']][] = [
+    [/contextWindow/, 'context'],
+    [/(Limit|Budget)Exceeded/, 'quota'],
+    [/unauthorized/, 'auth'],
+    [/Overloaded|Unavailable|internalServerError/, 'capacity'],
+  ];
+  return failureOf(patterns.find(([pattern]) => pattern.test(String(info)))?.[1] ?? 'other', message, at);
+}

@@ -1,0 +1,45 @@
+import type { SlashCommand } from '../../../shared/provider';
+import { isImage } from '../attachments';
+import type { Message } from '../provider';
+import { type Connection, Refusal } from './connection';
+
+const CLIENT_ID_PREFIX = 'muster:';
+
+/** The TUI's commands that the app-server has a call for. */
+export const COMMANDS: SlashCommand[] = [
+  { name: '/compact', description: 'Summarise the conversation to free context' },
+  { name: '/review', description: 'Review the uncommitted changes, or what the text after it says' },
+];
+
+/** The id of Muster's message that an item stands for. It confirms the outbox's row and does not become a second one. */
+export const messageIdOf = (clientId: string | undefined): string | undefined =>
+  clientId?.startsWith(CLIENT_ID_PREFIX) ? clientId.slice(CLIENT_ID_PREFIX.length) : undefined;
+
+export function commandIn({ text }: Message): [method: string, params: object] | undefined {
+  if (text.trim() === '/compact') return ['thread/compact/start', {}];
+  const instructions = /^\/review(\s.*|)$/s.exec(text)?.[1]?.trim();
+  if (instructions === undefined) return undefined;
+  return ['review/start', { target: instructions ? { type: 'custom', instructions } : { type: 'uncommittedChanges' } }];
+}
+
+export async function sendMessage(
+  connection: Connection,
+  message: Message,
+  { threadId, turnId }: { threadId?: string; turnId?: string },
+): Promise<void> {
+  const { id, text, attachments, isSteer } = message;
+  const command = commandIn(message);
+  if (command) return void (await connection.call(command[0], { threadId, ...command[1] }));
+  const input = [
+    { type: 'text', text: [text, ...attachments.filter((path) => !isImage(path))].join('\n') },
+    ...attachments.filter(isImage).map((path) => ({ type: 'localImage', path })),
+  ];
+  const params = { threadId, clientUserMessageId: CLIENT_ID_PREFIX + id, input };
+  try {
+    if (isSteer && turnId) return void (await connection.call('turn/steer', { ...params, expectedTurnId: turnId }));
+  } catch (error) {
+    // The turn ended first, so the message starts the next.
+    if (!(error instanceof Refusal && /no active turn/.test(error.message))) throw error;
+  }
+  await connection.call('turn/start', params);
+}

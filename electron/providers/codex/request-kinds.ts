@@ -1,0 +1,81 @@
+// Each request of the app-server: how it is put to the person, and what their answer becomes.
+import { describeElicitation, elicitationReply } from '../elicitation';
+import type { Answer } from '../provider';
+import { type Described, describeQuestions, SESSION_SCOPES, WANTS } from '../requests';
+import { bareCommand, describePatch } from './items';
+import type { Item, ServerRequest } from './protocol';
+
+export interface Kind {
+  describe(params: ServerRequest, around: { cwd: string; patch?: Item }): Described;
+  reply(params: ServerRequest, answer: Answer): object;
+}
+
+const decide = (_: ServerRequest, { decision, isForSession }: Answer): object => ({
+  decision: decision === 'deny' ? 'decline' : isForSession ? 'acceptForSession' : 'accept',
+});
+
+export const KINDS: Record<string, Kind> = {
+  'item/commandExecution/requestApproval': {
+    describe: ({ command: wrapped, reason, cwd: folder, networkApprovalContext, additionalPermissions }, { cwd }) => {
+      const command = bareCommand(wrapped);
+      const more = networkApprovalContext ?? additionalPermissions;
+      const elsewhere = folder !== undefined && folder !== cwd ? `In ${folder}` : '';
+      return {
+        kind: 'approval',
+        title: WANTS.run,
+        summary: command || (reason ?? ''),
+        detail: [reason, elsewhere, more && JSON.stringify(more)].filter(Boolean).join('\n'),
+        // The same words do something else in another folder.
+        command: more || elsewhere ? undefined : command,
+        sessionScope: SESSION_SCOPES.alike,
+      };
+    },
+    reply: decide,
+  },
+  'item/fileChange/requestApproval': {
+    describe: ({ reason }, { cwd, patch }) => {
+      const { title = reason ?? 'Codex did not say which', diff } = patch ? describePatch(patch, cwd) : {};
+      return {
+        kind: 'approval',
+        title: WANTS.edit,
+        summary: title,
+        detail: diff,
+        isDiff: true,
+        sessionScope: SESSION_SCOPES.alike,
+      };
+    },
+    reply: decide,
+  },
+  'item/permissions/requestApproval': {
+    describe: ({ reason, permissions }) => ({
+      kind: 'approval',
+      title: 'Wants more permissions',
+      summary: JSON.stringify(permissions) ?? '',
+      detail: reason,
+      sessionScope: SESSION_SCOPES.alike,
+    }),
+    reply: ({ permissions }, { decision, isForSession }) => ({
+      permissions: decision === 'allow' ? permissions : {},
+      scope: isForSession ? 'session' : 'turn',
+    }),
+  },
+  'mcpServer/elicitation/request': {
+    describe: ({ serverName: server, message, requestedSchema: schema, url, _meta: meta }) =>
+      meta.codex_approval_kind
+        ? {
+            kind: 'approval',
+            title: WANTS.other,
+            summary: message,
+            detail: JSON.stringify(meta.tool_params, undefined, 2),
+          }
+        : describeElicitation({ server, message, schema, url }),
+    reply: ({ requestedSchema }, answer) => elicitationReply(requestedSchema, answer),
+  },
+  'item/tool/requestUserInput': {
+    describe: ({ questions }) =>
+      describeQuestions(questions.map(({ id, question, options }) => ({ id, text: question, choices: options }))),
+    reply: (_, { answers = {} }) => ({
+      answers: Object.fromEntries(Object.entries(answers).map(([id, given]) => [id, { answers: given }])),
+    }),
+  },
+};

@@ -1,0 +1,124 @@
+// A thread's own file. An app-server would read it too, but writes to Codex's databases whenever it starts.
+import { quote } from 'shell-quote';
+import { z } from 'zod';
+import { parseJson } from '../../platform/lines';
+import type { Reading, Told } from '../outside';
+import { classifyFailure, rowOf } from './items';
+import { itemSchema } from './protocol';
+
+const text = z.string().optional().catch(undefined);
+const number = z.number().optional().catch(undefined);
+const list = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch([]);
+
+const storedItemSchema = z.looseObject({
+  type: z.string(),
+  content: list(z.object({ type: z.string(), text })),
+  command: list(z.string()),
+  parsed_cmd: list(z.looseObject({})),
+  changes: z.record(z.string(), z.object({ type: z.string(), content: text, unified_diff: text })).catch({}),
+});
+
+const lineSchema = z.object({
+  timestamp: z.string().transform(Date.parse).pipe(z.number()),
+  type: z.string(),
+  ordinal: number,
+  payload: z.object({
+    type: text,
+    cwd: text,
+    model: text,
+    approval_policy: text,
+    sandbox_policy: z.object({ type: text }).catch({}),
+    parent_thread_id: text,
+    source: z.unknown().optional(),
+    history_base: z.unknown().optional(),
+    turn_id: text,
+    duration_ms: number,
+    message: text,
+    error: z.object({ message: z.string(), codex_error_info: text }).optional().catch(undefined),
+    item: storedItemSchema.optional().catch(undefined),
+  }),
+});
+
+/** These repeat the items for the model, and are most of the bytes. */
+const FOR_THE_MODEL = /^[^{]*\{[^{]*"type":"(response_item|world_state|token_usage_record|compacted)"/;
+
+const camel = (name: string): string =>
+  name.replace(/^./, (first) => first.toLowerCase()).replace(/_(.)/g, (_, next: string) => next.toUpperCase());
+
+/** The item as an app-server gives it. */
+function served(item: z.output<typeof storedItemSchema>): unknown {
+  const { type, content, command, changes, parsed_cmd: commandActions } = item;
+  return {
+    text: content.map((part) => part.text).join(''),
+    ...Object.fromEntries(Object.entries(item).map(([name, value]) => [camel(name), value])),
+    type: camel(type),
+    summary: item.summary_text,
+    command: /sh$/.test(command[0] ?? '') && command.length === 3 ? command[2] : quote(command),
+    commandActions,
+    changes: Object.entries(changes).map(([path, change]) => ({
+      path,
+      kind: change,
+      diff: change.unified_diff ?? change.content,
+    })),
+  };
+}
+
+export function readRollout(line: string, reading: Reading): Told[] {
+  const record = FOR_THE_MODEL.test(line.slice(0, 200)) ? undefined : lineSchema.safeParse(parseJson(line)).data;
+  if (!record) return [];
+  const { timestamp: at, payload } = record;
+  const { cwd, model, turn_id: turnId = `${at}`, error, item, message } = payload;
+  switch (record.type === 'event_msg' ? payload.type : record.type) {
+    case 'session_meta': {
+      const parentId =
+        payload.parent_thread_id ?? /"parent_thread_id":"([\w-]+)"/.exec(JSON.stringify(payload.source ?? ''))?.[1];
+      const note = {
+        kind: 'note',
+        text: 'This is a fork. What came before is in the session that it was forked from.',
+      } as const;
+      return [
+        { type: 'facts', facts: { cwd, parentId }, at },
+        ...(payload.history_base ? [{ type: 'row', key: 'base', body: note, at } as const] : []),
+      ];
+    }
+    case 'turn_context': {
+      const permissions = [payload.sandbox_policy.type, payload.approval_policy].filter(Boolean).join(', ');
+      return [{ type: 'facts', facts: { cwd, model, permissions }, at }];
+    }
+    case 'task_started':
+      return [{ type: 'turn-started', at }];
+    case 'task_complete':
+    case 'turn_aborted': {
+      const failure =
+        error && classifyFailure({ message: error.message, codexErrorInfo: camel(error.codex_error_info ?? '') }, at);
+      const outcome = failure ? 'failed' : payload.type === 'task_complete' ? 'completed' : 'interrupted';
+      const forkPoint = { sessionId: reading.file.id, id: turnId };
+      return [
+        { type: 'facts', facts: { forkId: turnId }, at },
+        { type: 'turn-ended', key: `turn:${turnId}`, outcome, failure, durationMs: payload.duration_ms, forkPoint, at },
+      ];
+    }
+    // Threads from before items were stored have only these two.
+    case 'user_message':
+    case 'agent_message': {
+      const [key, text] = [`${payload.type}:${at}`, message ?? ''];
+      const receipt = { id: key, state: 'delivered' } as const;
+      return [
+        {
+          type: 'row',
+          key,
+          at,
+          body:
+            payload.type === 'user_message' ? { kind: 'message', text, from: 'user', receipt } : { kind: 'said', text },
+        },
+      ];
+    }
+    case 'item_completed': {
+      const whole = item && itemSchema.safeParse(served(item)).data;
+      const row = whole && rowOf(whole, true, reading);
+      return row ? [{ type: 'row', key: whole.id, ...row, at }] : [];
+    }
+    default:
+      return [];
+  }
+}

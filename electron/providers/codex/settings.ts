@@ -1,0 +1,179 @@
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Mode } from '../../../shared/agent';
+import { MusterError } from '../../../shared/errors';
+import { parse } from '../../../shared/parse';
+import { type Settings, tokenSchema } from '../../../shared/settings';
+import { excerpt } from '../../../shared/text';
+import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
+import type { Environment } from '../../platform/spawn';
+import { checkArguments, refuseArgument, takeFlags } from '../cli';
+import { lookUp } from '../look-up';
+import { type LaunchSpec, TOOL_SERVER } from '../provider';
+import type { Applied } from './protocol';
+
+interface Permissions {
+  sandbox: string;
+  approvalPolicy: string;
+  reviewer: string;
+}
+
+const PERMISSIONS: Record<Mode, Permissions> = {
+  ask: { sandbox: 'read-only', approvalPolicy: 'on-request', reviewer: 'user' },
+  plan: { sandbox: 'read-only', approvalPolicy: 'on-request', reviewer: 'user' },
+  edits: { sandbox: 'workspace-write', approvalPolicy: 'on-request', reviewer: 'user' },
+  auto: { sandbox: 'workspace-write', approvalPolicy: 'on-request', reviewer: 'auto_review' },
+  full: { sandbox: 'danger-full-access', approvalPolicy: 'never', reviewer: 'user' },
+};
+
+export const PERMISSION_CHOICES = {
+  sandbox: ['read-only', 'workspace-write'],
+  approvalPolicy: ['untrusted', 'on-request', 'never'],
+  reviewer: ['user', 'auto_review'],
+};
+
+const SANDBOXES: Record<string, string> = {
+  readOnly: 'read-only',
+  workspaceWrite: 'workspace-write',
+  dangerFullAccess: 'danger-full-access',
+};
+
+/** With `--remote` the TUI's own configuration does not count, so these go to the app-server. */
+const CONFIG_FLAGS = ['--config', '-c', '--enable', '--disable'];
+const PERMISSION_KEY = /^[\s"']*(sandbox|approval|(default_)?permissions|projects|profile)/;
+
+export function checkExtraArguments(args: string[]): void {
+  checkArguments(args, {
+    session: '--remote --remote-auth-token-env --last --all --cd -C --cloud --worktree --no-daemon',
+    permissions: `--sandbox -s --ask-for-approval -a --approve-for-me --full-auto --yolo --profile -p --add-dir
+      --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust`,
+  });
+  const setting = takeFlags(args, ['--config', '-c']).taken.find(([, value]) => PERMISSION_KEY.test(value));
+  if (setting) refuseArgument(`${setting[0]} ${setting[1].split('=')[0]}`, 'permissions');
+}
+
+export function splitExtraArguments(args: string[]): { forServer: string[]; forTui: string[] } {
+  const { taken, rest } = takeFlags(args, CONFIG_FLAGS);
+  return { forServer: taken.flat(), forTui: rest };
+}
+
+export function permissionsOf({ mode, options }: Pick<Settings, 'mode' | 'options'>): Permissions {
+  const { sandbox, approvalPolicy, reviewer } = { ...PERMISSIONS[mode], ...options };
+  return { sandbox, approvalPolicy, reviewer };
+}
+
+/** The settings that would give a thread the permissions that it has now, if they differ from the present ones. */
+export function changedPermissions(
+  applied: Applied,
+  present: Settings,
+): Pick<Settings, 'mode' | 'options'> | undefined {
+  const before = permissionsOf(present);
+  const now = {
+    sandbox: lookUp(SANDBOXES, (applied.sandboxPolicy ?? applied.sandbox)?.type) ?? before.sandbox,
+    approvalPolicy: applied.approvalPolicy ?? before.approvalPolicy,
+    reviewer: applied.approvalsReviewer
+      ? applied.approvalsReviewer === 'user'
+        ? 'user'
+        : 'auto_review'
+      : before.reviewer,
+  };
+  const isPlan = applied.collaborationMode ? applied.collaborationMode.mode === 'plan' : present.mode === 'plan';
+  const isFull = now.sandbox === PERMISSIONS.full.sandbox;
+  const keys = Object.keys(now) as (keyof Permissions)[];
+  if (keys.every((key) => now[key] === before[key]) && (isFull || isPlan === (present.mode === 'plan')))
+    return undefined;
+
+  const writing = now.reviewer === 'user' ? 'edits' : 'auto';
+  const mode: Mode = isFull ? 'full' : isPlan ? 'plan' : now.sandbox === 'read-only' ? 'ask' : writing;
+  const others = Object.entries(present.options).filter(([key]) => !(key in now));
+  const deviations = keys.filter(
+    (key) => !isFull && now[key] !== PERMISSIONS[mode][key] && PERMISSION_CHOICES[key].includes(now[key]),
+  );
+  return { mode, options: Object.fromEntries([...others, ...deviations.map((key) => [key, now[key]])]) };
+}
+
+export const codexHome = (env: Environment): string => env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex');
+
+export function profilePath({ options }: Settings, env: Environment): string | undefined {
+  if (options.profile === undefined) return undefined;
+  const name = parse(tokenSchema, options.profile);
+  if (name.includes('/')) throw new MusterError('invalid', `The profile ${name} is a path, where a name is wanted.`);
+  return join(codexHome(env), `${name}.config.toml`);
+}
+
+/** An app-server takes no `--profile`, so the profile's file is read here and given as the thread's `config`. */
+export async function readProfile(path: string | undefined): Promise<Record<string, unknown>> {
+  if (path === undefined) return {};
+  const toml = await import('smol-toml');
+  try {
+    return toml.parse(new TextDecoder().decode(await readFile(path)));
+  } catch (error) {
+    const cause =
+      (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'there is no such file' : excerpt((error as Error).message);
+    throw new MusterError('invalid', `The Codex profile ${path} cannot be used: ${cause}.`);
+  }
+}
+
+/** Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the person's config. */
+export function trustArguments(cwd: string): string[] {
+  return ['-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`];
+}
+
+/** Given to the server and not to its thread, so that they hold after `/new`. The token stays in the environment. */
+export function teamArguments({ instructions }: Settings, { tools }: LaunchSpec): string[] {
+  const headers = `env_http_headers={${CALLBACK_TOKEN_HEADER}="MUSTER_AGENT_TOKEN"}`;
+  return [
+    tools && `mcp_servers.${TOOL_SERVER}={url="${tools.url}",${headers},default_tools_approval_mode="approve"}`,
+    instructions && `developer_instructions=${JSON.stringify(instructions)}`,
+  ].flatMap((setting) => (setting ? ['-c', setting] : []));
+}
+
+/** The app-server takes a key only as that of a model provider. */
+export const KEY_VARIABLE = 'MUSTER_ACCOUNT_KEY';
+
+export function accountArguments({ account, env }: LaunchSpec): string[] {
+  if (!account || account.kind === 'folder') return [];
+  const { name, url = 'https://api.openai.com/v1', model } = account;
+  const key = env[KEY_VARIABLE] ? `,env_key="${KEY_VARIABLE}"` : '';
+  return [
+    'model_provider="muster"',
+    `model_providers.muster={name=${JSON.stringify(name)},base_url=${JSON.stringify(url)}${key}}`,
+    `shell_environment_policy.set.${KEY_VARIABLE}=""`,
+    model && `model=${JSON.stringify(model)}`,
+  ].flatMap((setting) => (setting ? ['-c', setting] : []));
+}
+
+/** All that a thread is started or resumed with. A resume would otherwise bring back the permissions that it last had. */
+export function threadParams(settings: Settings, cwd: string, profile: Record<string, unknown>): object {
+  const { model, effort, addDirs, options } = settings;
+  const { sandbox, approvalPolicy, reviewer } = permissionsOf(settings);
+  const config = {
+    ...profile,
+    projects: { [cwd]: { trust_level: 'trusted' } },
+    ...(effort && { model_reasoning_effort: effort }),
+    ...(options.webSearch && { web_search: options.webSearch }),
+  };
+  const roots = addDirs.length > 0 ? [cwd, ...addDirs] : undefined;
+  return { cwd, model, sandbox, approvalPolicy, approvalsReviewer: reviewer, runtimeWorkspaceRoots: roots, config };
+}
+
+/** The same settings for a TUI that runs by itself. */
+export function standaloneArguments(settings: Settings, cwd: string): string[] {
+  const { model, effort, addDirs, options, args } = settings;
+  const { sandbox, approvalPolicy, reviewer } = permissionsOf(settings);
+  const config = {
+    approval_policy: approvalPolicy,
+    approvals_reviewer: reviewer,
+    model_reasoning_effort: effort,
+    web_search: options.webSearch,
+  };
+  return [
+    ...['--no-daemon', '-C', cwd, '--sandbox', sandbox, ...trustArguments(cwd)],
+    ...Object.entries(config).flatMap(([key, value]) => (value ? ['-c', `${key}=${JSON.stringify(value)}`] : [])),
+    ...(model ? ['--model', model] : []),
+    ...(options.profile ? ['--profile', options.profile] : []),
+    ...addDirs.flatMap((folder) => ['--add-dir', folder]),
+    ...args,
+  ];
+}

@@ -1,0 +1,280 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { z } from 'zod';
+import { MusterError } from '../../../shared/errors';
+import { tokenSchema } from '../../../shared/settings';
+import { lookUp } from '../look-up';
+import type { Choices } from '../provider';
+import { Approvals } from './approvals';
+import { Connection, type Incoming, Refusal } from './connection';
+import type { Context } from './memory';
+import { isNotOnDisk, openThread, resumeThread, settingsUpdate } from './opening';
+import { DELTAS, noteLimits, noteProgress } from './progress';
+import {
+  type Applied,
+  type Notification,
+  notificationSchema,
+  type Opened,
+  openedSchema,
+  type Thread,
+  threadSchema,
+  turnsPageSchema,
+} from './protocol';
+import { changedPermissions } from './settings';
+import { Turns } from './turns';
+
+const SETTINGS_TOLD_MS = 1000;
+
+const isChild = ({ parentThreadId, source }: Thread): boolean =>
+  parentThreadId !== undefined || JSON.stringify(source ?? '').includes('subAgent');
+
+/** Follows the agent's thread on its own app-server, and goes along when its TUI moves to another. */
+export class ThreadFollower {
+  readonly approvals: Approvals;
+  readonly turns: Turns;
+  private readonly context: Context;
+  private opened: Connection | undefined;
+  /** What arrives is handled in order, and waits for a catch-up that is under way. */
+  private queue: Promise<unknown> = Promise.resolve();
+  private readonly kinds = new Map<string, 'own' | 'child' | 'hidden'>();
+  private subscribed: string | undefined;
+  private applied: Pick<Applied, 'model' | 'effort'> = {};
+  private onSettingsTold: (() => void) | undefined;
+  private isDisposed = false;
+
+  constructor(context: Context) {
+    this.context = context;
+    this.approvals = new Approvals(context);
+    this.turns = new Turns(context);
+  }
+
+  get connection(): Connection {
+    if (!this.opened)
+      throw new MusterError('unsupported', `${this.context.name} runs without its app-server; use its terminal.`);
+    return this.opened;
+  }
+
+  async connect(): Promise<void> {
+    this.opened = await Connection.open(this.context.runtime.socket, {
+      onIncoming: (incoming) =>
+        void this.inOrder(() => this.handle(incoming)).catch((error: unknown) => this.complain(incoming, error)),
+      onClose: () => this.opened && !this.isDisposed && this.context.crash('lost its app-server'),
+    });
+    if (this.isDisposed) this.opened.close();
+  }
+
+  /** Starts the agent's thread, or resumes it with its settings given anew. Returns its id. */
+  open(): Promise<string> {
+    return this.inOrder(async () => {
+      const { session, forkOf } = this.context;
+      this.turns.forgetOpenTurn();
+      const opened = await openThread(this.connection, this.context);
+      await this.follow(opened, opened.thread.id === session?.id);
+      if (forkOf) this.turns.markHistory();
+      return opened.thread.id;
+    });
+  }
+
+  async configure(choices: Choices): Promise<boolean> {
+    const update = settingsUpdate(choices, this.context.settings, this.applied);
+    if (!update) return false;
+    const told = Promise.withResolvers<void>();
+    this.onSettingsTold = told.resolve;
+    await this.connection.call('thread/settings/update', { threadId: this.context.session?.id, ...update });
+    // An update that changes nothing is not told.
+    await Promise.race([told.promise, delay(SETTINGS_TOLD_MS)]);
+    return true;
+  }
+
+  /** Reads all that happened while no host listened, a `/new` in the TUI included. */
+  async catchUp(): Promise<void> {
+    await this.inOrder(async () => {
+      const current = this.context.session?.id;
+      const loaded = z
+        .object({ data: z.array(z.string()) })
+        .parse(await this.connection.call('thread/loaded/list', {})).data;
+      const threads = await Promise.all(loaded.map((id) => this.classify(id)));
+      const own = threads
+        .filter((thread) => this.kinds.get(thread.id) === 'own')
+        .sort((a, b) => a.updatedAt - b.updatedAt || a.id.localeCompare(b.id));
+      for (const { id, status } of threads)
+        if (this.kinds.get(id) === 'child') this.turns.childChanged(id, status.type === 'active');
+      if (current) await this.subscribe(current);
+      for (const { id } of threads) if (this.kinds.get(id) === 'child') await this.subscribeToChild(id);
+      const latest = own.at(-1);
+      if (latest && latest.id !== current) await this.switchTo(latest);
+    });
+    // The requests that a resume sends again follow its reply, and so come before the reply to this.
+    await this.connection.call('thread/loaded/list', {});
+    await this.inOrder(() => this.approvals.forgetUnrepeated());
+  }
+
+  /** Ends the turn, the subagents that it started, and the commands that an interrupt alone leaves running. */
+  async interrupt(threadId: string | undefined, turnId: string): Promise<void> {
+    const unlessOver = (error: unknown): void => {
+      if (!(error instanceof Refusal)) throw error;
+    };
+    await this.connection.call('turn/interrupt', { threadId, turnId }).catch(unlessOver);
+    for (const child of this.turns.busyChildren) {
+      const [turn] = turnsPageSchema.parse(
+        await this.connection.call('thread/turns/list', { threadId: child, limit: 1 }),
+      ).data;
+      await this.connection.call('turn/interrupt', { threadId: child, turnId: turn?.id }).catch(unlessOver);
+    }
+    await this.connection.call('thread/backgroundTerminals/clean', { threadId }).catch(unlessOver);
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    this.opened?.close();
+  }
+
+  private inOrder<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private complain({ method }: Incoming, error: unknown): void {
+    if (!this.isDisposed && !this.context.isStopping) this.context.log(`Skipped Codex's ${method}`, error);
+  }
+
+  private async subscribe(threadId: string, hasPast = false): Promise<void> {
+    try {
+      await this.follow(await resumeThread(this.connection, this.context, threadId), true, hasPast);
+    } catch (error) {
+      // After /new it has no file until its first turn, whose change of status leads here again.
+      if (!isNotOnDisk(error)) throw error;
+    }
+  }
+
+  /** Without this a new connection would hear neither its items nor its requests. */
+  private async subscribeToChild(threadId: string): Promise<void> {
+    const page = { threadId, excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: 'full' } };
+    const opened = openedSchema.safeParse(await this.connection.call('thread/resume', page).catch(() => {})).data;
+    for (const item of opened?.initialTurnsPage?.data[0]?.items ?? []) {
+      this.approvals.seeItem(item);
+      this.turns.childItem(threadId, item, item.status !== 'inProgress');
+    }
+  }
+
+  private async follow(opened: Opened, isOnDisk: boolean, hasPast = false): Promise<void> {
+    const { thread, initialTurnsPage } = opened;
+    const [latest] = initialTurnsPage?.data ?? [];
+    const unread = isOnDisk && latest ? await this.turns.unread(this.connection, thread.id) : [];
+    this.subscribed = thread.id;
+    this.context.atomically(() => {
+      this.enter(thread);
+      this.noteApplied(opened, false);
+      for (const stored of unread) {
+        const isRunning = stored.status === 'inProgress' && stored.id === latest?.id;
+        const turn = isRunning
+          ? {
+              ...stored,
+              items: [
+                ...stored.items,
+                ...latest.items.filter(({ id }) => !stored.items.some((item) => item.id === id)),
+              ],
+            }
+          : stored;
+        for (const item of turn.items) this.approvals.seeItem(item);
+        this.turns.replay(thread.id, turn, hasPast);
+      }
+    });
+  }
+
+  private enter({ id, path }: Thread): void {
+    this.kinds.set(id, 'own');
+    this.context.emit({
+      type: 'session',
+      session: { id, cwd: this.context.cwd, transcriptPath: path, hasHistory: false },
+    });
+  }
+
+  private async switchTo(thread: Thread, hasPast = false): Promise<void> {
+    const left = this.subscribed;
+    this.subscribed = undefined;
+    this.context.atomically(() => {
+      this.turns.forgetOpenTurn();
+      this.context.emit({ type: 'turn-ended', key: `turn:left:${thread.id}:${Date.now()}`, outcome: 'interrupted' });
+      this.turns.note(`The session is now ${thread.id}.`);
+      this.enter(thread);
+    });
+    if (left) await this.connection.call('thread/unsubscribe', { threadId: left });
+    await this.subscribe(thread.id, hasPast);
+  }
+
+  private async classify(threadId: string): Promise<Thread> {
+    const { thread } = z
+      .object({ thread: threadSchema })
+      .parse(await this.connection.call('thread/read', { threadId }));
+    this.kinds.set(threadId, thread.ephemeral ? 'hidden' : isChild(thread) ? 'child' : 'own');
+    return thread;
+  }
+
+  private async handle(incoming: Incoming): Promise<void> {
+    const { method, id } = incoming;
+    if (this.isDisposed) return;
+    if (id !== undefined) return this.approvals.add(incoming);
+    const params = notificationSchema.safeParse(incoming.params).data;
+    if (!params) return;
+    const { threadId, itemId: key, delta: text, item } = params;
+    const kind = lookUp(DELTAS, method);
+    if (kind && threadId === this.subscribed) return this.context.stream({ key, kind, text });
+    if (/delta$/i.test(method)) return;
+    if (method === 'serverRequest/resolved' && params.requestId !== undefined)
+      return this.approvals.resolved(params.requestId);
+    if (method === 'thread/started' && params.thread) return this.threadStarted(params.thread);
+    if (method === 'thread/status/changed' && params.threadId)
+      return this.statusChanged(params.threadId, params.status?.type);
+    if (method === 'account/rateLimits/updated') return noteLimits(this.context, params);
+    if (item) this.approvals.seeItem(item);
+    if (threadId === undefined) return;
+    if (threadId === this.subscribed) this.context.atomically(() => this.handleOwn(method, threadId, params));
+    else if (item && this.kinds.get(threadId) === 'child')
+      this.turns.childItem(threadId, item, method === 'item/completed');
+  }
+
+  private handleOwn(method: string, threadId: string, params: Notification): void {
+    const { turn, item, threadSettings } = params;
+    noteProgress(this.context, method, params);
+    if (method === 'turn/started' && turn) this.turns.started(turn);
+    if (method === 'turn/completed' && turn) this.turns.ended(threadId, turn);
+    if (method === 'thread/settings/updated' && threadSettings) this.noteApplied(threadSettings, true);
+    if (item && (method === 'item/started' || method === 'item/completed'))
+      this.turns.item(item, method === 'item/completed');
+  }
+
+  private async threadStarted(thread: Thread): Promise<void> {
+    if (this.kinds.has(thread.id)) return;
+    this.kinds.set(thread.id, thread.ephemeral ? 'hidden' : isChild(thread) ? 'child' : 'own');
+    if (this.kinds.get(thread.id) === 'own') await this.switchTo(thread, true);
+  }
+
+  private async statusChanged(threadId: string, status: string | undefined): Promise<void> {
+    const isCurrent = threadId === this.context.session?.id;
+    if (isCurrent && this.subscribed !== threadId) await this.subscribe(threadId);
+    if (isCurrent) return;
+    const wasKnown = this.kinds.has(threadId);
+    if (!wasKnown && status === 'notLoaded') return;
+    const thread = wasKnown && status !== 'active' ? undefined : await this.classify(threadId).catch(() => undefined);
+    const kind = this.kinds.get(threadId);
+    if (kind === 'child') this.context.atomically(() => this.turns.childChanged(threadId, status === 'active'));
+    // The person went to another thread in the TUI, with /resume.
+    if (kind === 'own' && thread) await this.switchTo(thread, !wasKnown);
+  }
+
+  /** What was changed in the TUI holds for the next launch too. */
+  private noteApplied(applied: Applied, isChange: boolean): void {
+    const [model, effort] = [applied.model, applied.effort ?? applied.reasoningEffort].map(
+      (value) => tokenSchema.safeParse(value).data,
+    );
+    this.applied = { model, effort };
+    this.onSettingsTold?.();
+    const permissions = changedPermissions(applied, this.context.settings);
+    const chosen = isChange || this.context.settings.model !== undefined ? { model, effort } : {};
+    this.context.emit(
+      { type: 'applied', model, effort },
+      { type: 'settings', settings: { ...permissions, ...chosen } },
+    );
+  }
+}

@@ -1,0 +1,178 @@
+import { randomUUID } from 'node:crypto';
+import { type Described, describePlan, describeQuestions } from '../requests';
+import type { Connection } from './connection';
+import { classifyFailure, rowOf } from './items';
+import { type Context, recall } from './memory';
+import { commandIn, messageIdOf } from './messages';
+import { type Item, type Turn, turnsPageSchema } from './protocol';
+
+const PAGE_TURNS = 20;
+/** The most turns that are brought in from a thread's past. */
+const MAX_PAST_TURNS = 200;
+
+/** A plan, or a question that Codex does not wait for. The answer to either is a message. */
+function asideIn({ type, text, questions }: Item): Described | undefined {
+  if (type === 'plan') return describePlan(text);
+  const asked = questions.map(({ title, options }) => ({
+    id: title,
+    text: title,
+    choices: options.map((label) => ({ label })),
+  }));
+  return asked.length > 0 ? describeQuestions(asked) : undefined;
+}
+
+/** Turns a thread's turns and items into events, alike whether they are heard live or read back. */
+export class Turns {
+  private readonly context: Context;
+  /** Subagents' threads that are at work. The agent's turn has not ended until they have. */
+  readonly busyChildren = new Set<string>();
+  /** By a subagent's thread, the key of the call that started it. */
+  private readonly parents = new Map<string, string>();
+  private lastCall: string | undefined;
+  private waitingForChildren: { threadId: string; turn: Turn } | undefined;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  /** The turns after the last finished one, oldest first. */
+  async unread(connection: Connection, threadId: string): Promise<Turn[]> {
+    const finished = recall(this.context).finishedTurns[threadId];
+    const newestFirst: Turn[] = [];
+    let cursor: string | undefined;
+    do {
+      const params = { threadId, cursor, limit: cursor ? PAGE_TURNS : 2, itemsView: 'full' };
+      const page = turnsPageSchema.parse(await connection.call('thread/turns/list', params));
+      const known = page.data.findIndex(({ id }) => id === finished);
+      newestFirst.push(...(known < 0 ? page.data : page.data.slice(0, known)));
+      cursor = known < 0 ? page.nextCursor : undefined;
+    } while (cursor && newestFirst.length < MAX_PAST_TURNS);
+    if (cursor) this.note('Earlier history of this session is not shown here.');
+    return newestFirst.reverse();
+  }
+
+  /** A turn as it is stored. One that is `isPast` ran before this agent had the thread, and is no news. */
+  replay(threadId: string, turn: Turn, isPast: boolean): void {
+    const isOver = turn.status !== 'inProgress';
+    if (!isPast || !isOver) this.started(turn);
+    for (const item of turn.items) {
+      // A call that never finished was marked when its turn closed, and stays so.
+      const isClosed = isOver && item.status === 'inProgress' && this.context.findRow(item.id) !== undefined;
+      if (!isClosed) this.item(item, item.status !== 'inProgress');
+    }
+    if (isOver) this.ended(threadId, turn, isPast);
+  }
+
+  started({ id, startedAt }: Turn): void {
+    const { sent } = this.context;
+    if (this.isClosed(id)) return;
+    this.closeWaiting();
+    recall(this.context).openTurn = id;
+    // The server tells whole seconds, which would add up to one to a turn that has only just begun.
+    const isFresh = startedAt === undefined || Date.now() - startedAt * 1000 < 2000;
+    this.context.emit({ type: 'turn-started', at: isFresh ? undefined : startedAt * 1000 });
+    if (sent && commandIn(sent)) {
+      // A command has no item that names it.
+      recall(this.context).commandTurn = id;
+      this.context.emit({ type: 'delivered', messageId: sent.id });
+    }
+    this.markHistory();
+  }
+
+  markHistory(): void {
+    const { session } = this.context;
+    if (session && !session.hasHistory)
+      this.context.emit({ type: 'session', session: { ...session, hasHistory: true } });
+  }
+
+  item(item: Item, isComplete: boolean): void {
+    const { context } = this;
+    const messageId = messageIdOf(item.clientId);
+    if (messageId !== undefined && context.hasMessage(messageId)) return context.emit({ type: 'delivered', messageId });
+    const { openTurn, commandTurn } = recall(context);
+    // A review repeats its instructions as a message.
+    if (item.type === 'userMessage' && openTurn !== undefined && openTurn === commandTurn) return;
+    const isNews = context.isTurnOpen && context.findRow(item.id) === undefined;
+    this.write(item, isComplete);
+    const aside = isNews && isComplete && asideIn(item);
+    if (aside) context.emit({ type: 'request', request: { ...aside, id: item.id, isAside: true } });
+    if (isNews && item.type === 'userMessage') this.dropAsides();
+  }
+
+  childItem(threadId: string, item: Item, isComplete: boolean): void {
+    // A subagent's first items can come before its call has said which thread it started.
+    const parentKey = this.parents.get(threadId) ?? this.lastCall;
+    if (parentKey !== undefined && item.type !== 'userMessage') this.write(item, isComplete, parentKey);
+  }
+
+  /** The person has answered in the TUI. */
+  dropAsides(): void {
+    for (const { id, isAside } of this.context.requests) if (isAside) this.context.emit({ type: 'request-gone', id });
+  }
+
+  ended(threadId: string, turn: Turn, isPast = false): void {
+    if (turn.status === 'inProgress') return;
+    if (turn.status === 'completed' && this.busyChildren.size > 0 && !isPast) {
+      this.waitingForChildren = { threadId, turn };
+      this.context.emit({ type: 'activity', text: 'Waiting for subagents' });
+    } else {
+      this.close(threadId, turn, isPast);
+    }
+  }
+
+  childChanged(threadId: string, isBusy: boolean): void {
+    if (isBusy) this.busyChildren.add(threadId);
+    else this.busyChildren.delete(threadId);
+    if (this.busyChildren.size === 0) this.closeWaiting();
+  }
+
+  /** A turn that the last runtime took with it has its closing row already. */
+  forgetOpenTurn(): void {
+    const memory = recall(this.context);
+    const threadId = this.context.session?.id;
+    if (threadId && memory.openTurn) memory.finishedTurns[threadId] = memory.openTurn;
+    memory.openTurn = undefined;
+  }
+
+  note(text: string): void {
+    this.context.emit({ type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text } });
+  }
+
+  private write(item: Item, isComplete: boolean, parentKey?: string): void {
+    const row = rowOf(item, isComplete, this.context);
+    if (row?.body.kind === 'tool' && row.body.tool === 'agent') {
+      this.lastCall = item.id;
+      for (const child of item.agentThreadId ? [item.agentThreadId] : item.receiverThreadIds)
+        this.parents.set(child, item.id);
+    }
+    // A start that was heard during a catch-up may be older than what that read.
+    if (!row || (!isComplete && this.context.findRow(item.id) !== undefined)) return;
+    this.context.emit({ type: 'row', key: item.id, ...row, parentKey, at: item.startedAtMs });
+  }
+
+  private isClosed(turnId: string): boolean {
+    return this.context.findRow(`turn:${turnId}`) !== undefined;
+  }
+
+  private closeWaiting(): void {
+    const waiting = this.waitingForChildren;
+    this.waitingForChildren = undefined;
+    if (waiting) this.close(waiting.threadId, waiting.turn, false);
+  }
+
+  private close(threadId: string, { id, status: outcome, error, startedAt, durationMs }: Turn, isPast: boolean): void {
+    const memory = recall(this.context);
+    if (outcome === 'inProgress' || this.isClosed(id)) return;
+    const endedAt = startedAt === undefined ? Date.now() : startedAt * 1000 + (durationMs ?? 0);
+    const at = Date.now() - endedAt < 2000 ? Date.now() : endedAt;
+    const failure = outcome === 'failed' ? classifyFailure(error, at) : undefined;
+    const key = `turn:${id}`;
+    memory.finishedTurns[threadId] = id;
+    memory.openTurn = undefined;
+    this.lastCall = undefined;
+    const forkPoint = { sessionId: threadId, id };
+    if (isPast)
+      this.context.emit({ type: 'row', key, at, body: { kind: 'turn', outcome, failure, durationMs, forkPoint } });
+    else this.context.emit({ type: 'usage', forkPoint }, { type: 'turn-ended', key, outcome, failure, at });
+  }
+}

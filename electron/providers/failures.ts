@@ -1,0 +1,41 @@
+import type { Failure } from '../../shared/agent';
+
+const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
+const RESET =
+  /(?:resets?|try again)(?: at| on)? (?:(?<month>[a-z]{3})[a-z]* (?<day>\d{1,2})[a-z]{0,2},? (?:(?<year>\d{4}),? )?(?:at )?)?(?<hour>\d{1,2})(?::(?<minute>\d\d))? ?(?<half>[ap])m/i;
+
+export function kindOfHttpStatus(status: number | null | undefined): Failure['kind'] {
+  if (status === 401 || status === 403) return 'auth';
+  if (status === 402 || status === 429) return 'quota';
+  return status && status >= 500 ? 'capacity' : 'other';
+}
+
+/** The CLIs tell when a limit ends only in prose, in this machine's time: "resets 3pm", "try again at Dec 26th, 2026 9:05 AM". */
+export function resetTime(message: string, now: number): number | undefined {
+  const { month, day, year, hour, minute = '0', half } = RESET.exec(message)?.groups ?? {};
+  if (hour === undefined) return undefined;
+  const time = new Date(now);
+  if (month) time.setFullYear(Number(year ?? time.getFullYear()), MONTHS.indexOf(month.toLowerCase()), Number(day));
+  time.setHours((Number(hour) % 12) + (half?.toLowerCase() === 'p' ? 12 : 0), Number(minute), 0, 0);
+  // The time is cut to the minute, so one within this very minute has not passed.
+  if (time.getTime() + 60_000 < now && !year) {
+    if (month) time.setFullYear(time.getFullYear() + 1);
+    else time.setDate(time.getDate() + 1);
+  }
+  return time.getTime();
+}
+
+export function failureOf(kind: Failure['kind'], message: string, at: number): Failure {
+  return { kind, message: message.slice(0, 2000), retryAt: kind === 'quota' ? resetTime(message, at) : undefined };
+}
+
+/** Some agents pass their model's error on as prose. */
+const FAILURES: [RegExp, Failure['kind']][] = [
+  [/\b40[13]\b|auth|api.?key|credential|log.?in/i, 'auth'],
+  [/context.(length|window|limit)|too (long|large)|overflow/i, 'context'],
+  [/\b(402|429)\b|quota|(rate|usage).limit|billing/i, 'quota'],
+  [/\b5\d\d\b|overloaded|capacity|unavailable/i, 'capacity'],
+];
+
+export const kindInProse = (told: string): Failure['kind'] =>
+  FAILURES.find(([pattern]) => pattern.test(told))?.[1] ?? 'other';

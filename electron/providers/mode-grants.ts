@@ -1,0 +1,30 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import type { DriverContext } from './provider';
+
+/** Where a file is or would be, through every link. */
+function realPlace(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path === dirname(path) ? path : join(realPlace(dirname(path)), basename(path));
+  }
+}
+
+/**
+ * The agent asks for everything, and the mode says what Muster allows for the person. "Accepts edits" leaves out hidden
+ * files and agents' own settings, through which an edit could run a command or widen permissions.
+ */
+export function isAllowedByMode(
+  { settings, cwd }: Pick<DriverContext, 'settings' | 'cwd'>,
+  editedFiles: string[] = [],
+): boolean {
+  if (settings.mode === 'full') return true;
+  const isOrdinary = (path: string): boolean =>
+    [cwd, ...settings.addDirs].some((folder) =>
+      relative(realPlace(folder), realPlace(path))
+        .split(sep)
+        .every((name) => !name.startsWith('.') && !/^opencode\.jsonc?$/i.test(name)),
+    );
+  return settings.mode === 'edits' && editedFiles.length > 0 && editedFiles.every(isOrdinary);
+}

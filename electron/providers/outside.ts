@@ -1,0 +1,69 @@
+// What a provider knows of its sessions, wherever they were made. Nothing here writes to the provider's files.
+import type { Failure, Outcome } from '../../shared/agent';
+import type { RowBody, TurnFacts } from '../../shared/row';
+import type { Environment } from '../platform/spawn';
+import type { DriverContext } from './provider';
+
+export interface SessionFile {
+  id: string;
+  path: string;
+  isArchived: boolean;
+  /** The session whose subagent wrote it. */
+  parentId?: string;
+}
+
+export interface SessionFacts {
+  cwd?: string;
+  title?: string;
+  model?: string;
+  permissions?: string;
+  parentId?: string;
+  /** The last place from which a fork can go on. */
+  forkId?: string;
+  /** The model has had its last word, though the file may never mark the turn's end. */
+  isAnswered?: boolean;
+}
+
+export type Told = { at?: number } & (
+  | { type: 'row'; key: string; body: RowBody; detail?: string }
+  | { type: 'facts'; facts: SessionFacts }
+  | { type: 'turn-started' }
+  | ({ type: 'turn-ended'; key: string; outcome: Outcome; failure?: Failure; durationMs?: number } & Pick<
+      TurnFacts,
+      'forkPoint'
+    >)
+);
+
+export type Reading = Pick<DriverContext, 'cwd' | 'findRow' | 'keepImage'> & { file: SessionFile };
+
+/** A process that has a session open. */
+export interface Owner {
+  sessionId: string;
+  pid: number;
+  /** Absent where only the file tells. */
+  state?: 'idle' | 'working' | 'blocked';
+}
+
+export interface SessionFiles {
+  /** The variable in which it tells its commands their session. */
+  sessionVariable: string;
+  rootOf(env: Environment): string;
+  list(root: string): SessionFile[];
+  find(root: string, id: string): SessionFile | undefined;
+  /** Makes the function that reads a file's lines, from any line on. */
+  reader(reading: Reading): (line: string) => Told[];
+  owners(root: string): Owner[];
+  /** The folders that change when a session is opened, closed or first written. */
+  signalFolders(root: string, owners: Owner[]): string[];
+  /** What a driver remembers when it has read the session this far. */
+  memoryAt(file: SessionFile, offset: number, facts: SessionFacts): object;
+  /** The arguments that hand a message to a session in another process. */
+  queueArguments?(id: string, text: string): string[];
+}
+
+export interface ListedSession {
+  id: string;
+  cwd: string;
+  title: string;
+  updatedAt: number;
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { diffstat } from '../edits';
+import { failureOf, kindInProse } from '../failures';
+import { type Context, recall } from './memory';
+import type { Line, PiMessage } from './protocol';
+import { callBody, finished, outputOf, proposedDiff } from './tools';
+
+function takeAnswer(context: Context, { content, stopReason, errorMessage, usage }: PiMessage, at: number): void {
+  const memory = recall(context);
+  const cause =
+    stopReason === 'error' ? errorMessage : stopReason === 'length' ? 'The reply reached its output limit.' : '';
+  memory.failure = cause ? failureOf(stopReason === 'error' ? kindInProse(cause) : 'other', cause, at) : undefined;
+  context.emit({ type: 'live-dropped', key: 'said' }, { type: 'live-dropped', key: 'thought' });
+  for (const part of stopReason === 'error' ? [] : content) {
+    const body = part.thinking
+      ? ({ kind: 'thought', text: part.thinking } as const)
+      : ({ kind: 'said', text: part.text } as const);
+    if (body.text.trim()) context.emit({ type: 'row', key: `text:${randomUUID()}`, body, at });
+  }
+  if (!usage?.input && !usage?.cacheRead) return;
+  const tokens = { input: usage.input + usage.cacheRead + usage.cacheWrite, output: usage.output };
+  context.emit({
+    type: 'usage',
+    tokens,
+    costUsd: usage.cost.total,
+    context: { tokens: tokens.input + tokens.output, limit: memory.contextWindow },
+  });
+}
+
+/** Turns pi's events into rows and turns. They carry no ids, but the journal gives each once. */
+export function takeEvent(context: Context, line: Line, at: number): void {
+  const { session, sent, cwd } = context;
+  const memory = recall(context);
+  // Some endpoints number their calls from 0 in each turn.
+  const key = `${memory.promptId}:${line.toolCallId}`;
+  switch (line.type) {
+    case 'agent_start':
+      return context.emit({ type: 'turn-started', at });
+    case 'message_end':
+      if (line.message?.role === 'user' && sent) context.emit({ type: 'delivered', messageId: sent.id });
+      if (line.message?.role !== 'assistant') return;
+      if (session) context.emit({ type: 'session', session: { ...session, hasHistory: true } });
+      return takeAnswer(context, line.message, at);
+    case 'tool_execution_start': {
+      const call = { toolName: line.toolName, input: line.args };
+      const diff = proposedDiff(call);
+      return context.emit({
+        type: 'row',
+        key,
+        body: { ...callBody(call, cwd), ...(diff && diffstat(diff)) },
+        detail: diff,
+        at,
+      });
+    }
+    case 'tool_execution_update':
+      return context.stream({ key, kind: 'output', text: outputOf(line.partialResult) }, true);
+    case 'tool_execution_end': {
+      const call = context.findRow(key);
+      if (call?.kind === 'tool')
+        context.emit({ type: 'row', key, ...finished(call, line.result, line.isError, context), at });
+      return;
+    }
+    case 'auto_retry_start':
+      return context.emit({ type: 'activity', text: `Retrying: ${line.errorMessage}` });
+    case 'compaction_end':
+      if (line.aborted || line.errorMessage) return;
+      return context.emit({
+        type: 'row',
+        key: `note:${randomUUID()}`,
+        body: { kind: 'note', text: 'Conversation compacted' },
+        at,
+      });
+    case 'agent_settled': {
+      const isAborted = line.aborted || memory.isAborted;
+      const failure = isAborted ? undefined : memory.failure;
+      Object.assign(memory, { failure: undefined, isAborted: undefined, asks: {} });
+      const outcome = isAborted ? 'interrupted' : failure ? 'failed' : 'completed';
+      return context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome, failure, at });
+    }
+  }
+}

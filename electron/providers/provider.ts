@@ -1,0 +1,235 @@
+import type { z } from 'zod';
+import type { Account, LimitWindow } from '../../shared/accounts';
+import type { Abilities, ContextUse, Failure, Outcome, Request, Status, View } from '../../shared/agent';
+import type { ExtensionScope, McpServer } from '../../shared/extensions';
+import type { CommandLine } from '../../shared/history';
+import type { Offers, Probe, ProviderInfo } from '../../shared/provider';
+import type { ForkPoint, LiveText, RowBody, TurnFacts } from '../../shared/row';
+import type { Settings } from '../../shared/settings';
+import type { Size } from '../../shared/terminal';
+import type { JournalRecord } from '../keeper/protocol';
+import type { Log } from '../platform/log';
+import type { Environment } from '../platform/spawn';
+import type { Role, Runtime } from '../runtimes/runtime';
+import type { ListedSession, SessionFiles } from './outside';
+
+/** The provider's own conversation, exactly as it reported it. */
+export interface Session {
+  id: string;
+  cwd: string;
+  transcriptPath?: string;
+  /** It holds a turn, so losing it loses something. */
+  hasHistory: boolean;
+}
+
+export type AgentEvent = {
+  /** When it happened, if not now. */
+  at?: number;
+} & (
+  | { type: 'presence'; presence: 'idle' | 'working' | 'unknown' }
+  /** Something in the terminal waits for the person and is no request. Without `text` it has closed. It `isNews` unless they opened it. */
+  | { type: 'dialog'; text?: string; isNews?: boolean }
+  | { type: 'activity'; text?: string }
+  | { type: 'heard' }
+  /** Ignored while a turn is open. */
+  | { type: 'turn-started' }
+  /** Ignored unless a turn is open, so two reports of one end are one end. `key` is that of the turn's row. */
+  | { type: 'turn-ended'; key: string; outcome: Outcome; failure?: Failure; summary?: string }
+  | { type: 'request'; request: Omit<Request, 'at'> }
+  | { type: 'request-gone'; id: string }
+  /** The program asks to be looked at, outside any turn. */
+  | { type: 'attention'; text: string }
+  | { type: 'unavailable'; text: string }
+  | { type: 'session'; session: Session }
+  /** Changed inside the provider's own interface. */
+  | { type: 'settings'; settings: Partial<Pick<Settings, 'model' | 'effort' | 'mode' | 'options'>> }
+  /** What the provider really uses, where the settings left it the choice. */
+  | { type: 'applied'; model?: string; effort?: string }
+  /** It takes the place of the live text with its key. `parentKey` is that of the call that started its subagent. */
+  | { type: 'row'; key: string; body: RowBody; detail?: string; parentKey?: string }
+  /** Tokens and cost are added to the open turn's. */
+  | ({ type: 'usage'; context?: Partial<ContextUse> } & Omit<TurnFacts, 'files'>)
+  /** Of the agent's account. Those that are not named stay as they were. */
+  | { type: 'limits'; windows: LimitWindow[] }
+  | { type: 'offers'; offers: Partial<Offers> }
+  | { type: 'abilities'; abilities: Partial<Abilities> }
+  /** Without a `key`, all of it. */
+  | { type: 'live-dropped'; key?: string }
+  | { type: 'delivered'; messageId: string }
+  | { type: 'undelivered'; messageId: string; reason: string }
+);
+
+export interface Message {
+  id: string;
+  /** With the sender's label, unless the person wrote it. */
+  text: string;
+  attachments: string[];
+  /** It may join a running turn. */
+  isSteer: boolean;
+}
+
+export interface Answer {
+  decision: 'allow' | 'deny';
+  /** The reason for a denial. */
+  text?: string;
+  isForSession?: boolean;
+  /** By the id of each question that was answered. */
+  answers?: Record<string, string[]>;
+}
+
+export type Choices = Partial<Pick<Settings, 'model' | 'effort' | 'mode'>>;
+
+/** The name under which a provider knows Muster's MCP server. */
+export const TOOL_SERVER = 'muster';
+
+export interface LaunchSpec {
+  /** The CLI, as found through the login shell. */
+  probe: Probe & { path: string };
+  env: Environment;
+  /** Absent for the CLI's own login. Its key is in `env`. */
+  account?: Account;
+  size: Size;
+  /** The folder with Muster's own built scripts. */
+  entriesDir: string;
+  /** Where Muster serves its tools over MCP, and the headers that say who calls. */
+  tools?: { url: string; headers: Record<string, string> };
+  /** The provider's own messaging between sessions may reach it. */
+  isInboxOpen: boolean;
+}
+
+/** A provider's own kind of agent file. */
+export interface AgentFileKind {
+  /** The nearest first. */
+  folders(workspace: string, env: Environment): string[];
+  /** What the front matter says, in Muster's terms. */
+  fields: z.ZodType<Partial<Settings> & { name?: string; description?: string }>;
+}
+
+export interface AccountSupport {
+  /** The variables that make the CLI use the account. An undefined one is taken away. */
+  variables(account: Account, key: string | undefined): Record<string, string | undefined>;
+  /** The arguments of its own login. */
+  signIn?: string[];
+}
+
+/** A CLI in a trusted workspace, or with no `project` in the home folder. */
+export interface Installation {
+  env: Environment;
+  project?: string;
+  /** Resolves to what it printed, and throws if it fails. */
+  run(args: string[], options?: { env?: Environment; isAway?: boolean; mayFail?: boolean }): Promise<string>;
+}
+
+export interface Extensions {
+  /** A skill is installed in the first. Those of a project are relative. */
+  skillFolders(env: Environment): Record<ExtensionScope, string[]>;
+  servers(installation: Installation): Promise<McpServer[]>;
+  addServer(installation: Installation, name: string, scope: ExtensionScope, server: string[] | URL): Promise<unknown>;
+  removeServer(installation: Installation, name: string, scope: ExtensionScope): Promise<unknown>;
+}
+
+/** What a driver may know of its agent, and how it reports. */
+export interface DriverContext<Memory = object> {
+  readonly name: string;
+  readonly cwd: string;
+  readonly view: View;
+  readonly settings: Settings;
+  readonly session: Session | undefined;
+  /** Until its own session has a history, that is made as a fork from here. */
+  readonly forkOf: ForkPoint | undefined;
+  /** The person has said that the session may be taken out of the provider's archive. */
+  readonly mayUnarchive: boolean;
+  readonly live: LiveText[];
+  readonly status: Status;
+  readonly requests: Request[];
+  readonly isTurnOpen: boolean;
+  readonly isStopping: boolean;
+  /** The message that was handed over and is not confirmed yet. */
+  readonly sent: Message | undefined;
+  /** The driver's cursors. Changes are stored with the next commit, and last from one launch to the next. */
+  readonly memory: Partial<Memory>;
+  readonly runtime: Runtime;
+  readonly log: Log;
+  /** Commits the events, and `memory` with them. */
+  emit(...events: AgentEvent[]): void;
+  /** Commits all that `work` emits and remembers as one. */
+  atomically(work: () => void): void;
+  /** Adds to a live text. Output has the key of its call, and with `isWhole` replaces what came before. */
+  stream(piece: Omit<LiveText, 'seq'>, isWhole?: boolean): void;
+  /** Stores an image and returns its path, unless it is of a kind that cannot be shown. */
+  keepImage(mediaType: string, base64: string): string | undefined;
+  findRow(key: string): RowBody | undefined;
+  /** Whether this agent's outbox ever held the message, which then has its row. */
+  hasMessage(id: string): boolean;
+  /** Resolves once the files have been saved for the turn that has just started. */
+  turnSaved(): Promise<void>;
+  /** Calls `hand` with what Muster has to tell the agent, if anything. That is told if `hand` resolves to true. */
+  giveBriefing(hand: (briefing: string | undefined) => Promise<boolean>): Promise<void>;
+  /** A reason to wait may have passed. */
+  retryDelivery(): void;
+  /** The runtime cannot go on. */
+  crash(cause: string): void;
+}
+
+/** Speaks to one runtime. A new host makes a new driver for the same runtime, so all that must last is in `memory`. */
+export interface Driver {
+  launch(spec: LaunchSpec): Promise<void>;
+  /** The journals have been replayed: catch up with every other source. */
+  reconnect(): Promise<void>;
+  onRecord(role: Role, record: JournalRecord): void;
+  /** Takes a record that is only a piece of live text, and says so. That saves a commit for each word. */
+  takeLive?(record: JournalRecord): boolean;
+  onScreenChanged?(): void;
+  /** The terminal printed something. */
+  onOutput?(): void;
+  /** Calls `markSent` right before it hands the message over, or returns why the message must wait. */
+  deliver(message: Message, markSent: () => void): Promise<string | undefined>;
+  /** It holds the start of each turn itself, with `turnSaved` and `giveBriefing`. */
+  readonly holdsTurns?: boolean;
+  /** Adds a text to the idle session without starting a turn. Without this it goes with the next message. */
+  brief?(text: string): Promise<boolean>;
+  /** Looks for the sent message in the provider's history, and emits `delivered` if it is there. */
+  lookUp?(): Promise<void>;
+  /** Returns the reason for a denial if the protocol has no place for it, to be sent as a message. */
+  answer?(request: Request, answer: Answer): Promise<string | undefined>;
+  /** Applies the choices to the running session. False if they need a new launch. */
+  configure?(choices: Choices): Promise<boolean>;
+  /** Opens the terminal on the running session. A provider without this is launched again to change its view. */
+  openTerminal?(spec: LaunchSpec): Promise<void>;
+  /** What the person has typed into the terminal and not sent. */
+  draft?(): Promise<string>;
+  /** Whether something runs outside any turn that a stop would end. */
+  hasBackgroundWork?(): Promise<boolean>;
+  interrupt(): Promise<void>;
+  /** The processes are about to be ended: ask them what only they can tell. */
+  beforeStop?(): Promise<void>;
+  /** The processes are gone: read what they left. */
+  finish?(): Promise<void>;
+  /** Lets go of watchers and connections. The processes may go on. */
+  dispose(): void;
+}
+
+export interface Provider {
+  info: ProviderInfo;
+  /** The person's own terminal: it gets no token, takes no message from an agent, and what it detaches is left alone. */
+  isPersonal: boolean;
+  /** Its sessions can message each other without Muster, unless the launch turns that off. */
+  hasOwnInbox?: boolean;
+  agentFiles?: AgentFileKind;
+  accounts?: AccountSupport;
+  extensions?: Extensions;
+  sessionFiles?: SessionFiles;
+  /** For a provider whose sessions can only be asked for. */
+  listSessions?(program: string, env: Environment, folders: string[]): Promise<ListedSession[]>;
+  /** Reads the arguments of a command line of its CLI, which is named as the provider is. */
+  readCommand?(args: string[]): Omit<CommandLine, 'provider'>;
+  /** For a provider whose probe leaves the version out. */
+  versionOf?(program: string, env: Environment): Promise<string | undefined>;
+  /** Throws `invalid` for settings that this provider cannot take. */
+  check(settings: Settings): void;
+  /** Throws `invalid` if a file that the settings name cannot be used. */
+  checkFiles?(settings: Settings, env: Environment): Promise<void>;
+  /** `program` is the person's choice in place of the one that would be found. */
+  probe(env: Environment, program?: string): Promise<Probe>;
+  drive(context: DriverContext): Driver;
+}

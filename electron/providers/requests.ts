@@ -1,0 +1,36 @@
+import type { Question, Request } from '../../shared/agent';
+import type { ToolKind } from '../../shared/row';
+import { excerpt } from '../../shared/text';
+
+export type Described = Omit<Request, 'id' | 'at'>;
+
+export const WANTS: Record<ToolKind, string> = {
+  run: 'Wants to run a command',
+  edit: 'Wants to edit a file',
+  read: 'Wants to read',
+  search: 'Wants to search',
+  agent: 'Wants to start a subagent',
+  other: 'Wants to use a tool',
+};
+
+export const SESSION_SCOPES = { alike: 'Allow for this session', edits: 'Allow all edits' };
+
+export function describeQuestions(questions: Question[]): Described {
+  return {
+    kind: 'question',
+    title: 'Has a question',
+    summary: questions.map(({ text }) => text).join(' '),
+    detail: questions.flatMap(({ text, choices }) => [text, ...choices.map(({ label }) => `- ${label}`)]).join('\n'),
+    questions,
+  };
+}
+
+export function describePlan(plan: string): Described {
+  return {
+    kind: 'plan',
+    title: 'Has a plan to approve',
+    summary: excerpt(plan) || 'The plan is in the conversation',
+    detail: plan,
+    sessionScope: 'Approve and accept edits',
+  };
+}

@@ -1,0 +1,29 @@
+import { createHash } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { MusterError } from '../../shared/errors';
+import { imageType } from '../../shared/files';
+import { privateFolder } from '../platform/paths';
+
+/** Images that came as bytes, from the clipboard or from a tool. They are kept beside the database, by agent. */
+export class KeptFiles {
+  private readonly folder: string;
+
+  constructor(home: string) {
+    this.folder = join(home, 'files');
+  }
+
+  keepImage(agentId: string, mediaType: string, base64: string): string {
+    const bytes = Buffer.from(base64, 'base64');
+    const hash = createHash('sha256').update(bytes).digest('hex').slice(0, 12);
+    const name = `image-${hash}.${/^image\/(\w+)$/.exec(mediaType)?.[1]}`;
+    if (!imageType(name)) throw new MusterError('unsupported', `${mediaType} is no PNG, JPEG, GIF or WebP image.`);
+    const path = join(privateFolder(join(this.folder, agentId)), name);
+    writeFileSync(path, bytes, { mode: 0o600 });
+    return path;
+  }
+
+  remove(agentId: string): void {
+    rmSync(join(this.folder, agentId), { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,137 @@
+/** Migration N takes a database from version N - 1 to N. Released ones never change: append. */
+export const migrations: string[] = [
+  `
+  CREATE TABLE workspaces (
+    id TEXT PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    trusted INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    record TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE transcript_rows (
+    id INTEGER PRIMARY KEY,
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    seq INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    rev INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    is_active INTEGER NOT NULL,
+    UNIQUE (agent_id, seq),
+    UNIQUE (agent_id, key)
+  ) STRICT;
+  CREATE INDEX active_rows ON transcript_rows (agent_id) WHERE is_active;
+
+  CREATE TABLE row_details (
+    row_id INTEGER PRIMARY KEY REFERENCES transcript_rows ON DELETE CASCADE,
+    text TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE last_screens (
+    agent_id TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    screen BLOB NOT NULL
+  ) STRICT;
+
+  CREATE TABLE view_state (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE agent_data (
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (agent_id, key)
+  ) STRICT;
+
+  CREATE TABLE grants (
+    workspace_id TEXT NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    command TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, command)
+  ) STRICT;
+
+  CREATE TABLE preferences (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE INDEX late_rows ON transcript_rows (agent_id, body ->> 'after') WHERE body ->> 'after' IS NOT NULL;
+  CREATE INDEX own_messages ON transcript_rows (agent_id, seq) WHERE body ->> 'from' = 'user';
+  `,
+  `
+  ALTER TABLE workspaces ADD COLUMN is_locked INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE workspaces ADD COLUMN confirmed TEXT NOT NULL DEFAULT '';
+
+  CREATE TABLE worktrees (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    record TEXT NOT NULL
+  ) STRICT;
+  `,
+  `
+  ALTER TABLE workspaces ADD COLUMN policy TEXT NOT NULL DEFAULT '{}';
+
+  CREATE TABLE posts (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT UNIQUE,
+    channel TEXT NOT NULL,
+    record TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX channel_posts ON posts (channel, seq);
+
+  CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT UNIQUE,
+    is_live INTEGER NOT NULL,
+    record TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX live_tasks ON tasks (id) WHERE is_live;
+
+  CREATE TABLE team_state (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE INDEX team_messages ON transcript_rows (agent_id, seq) WHERE body ->> 'from' != 'user';
+  `,
+  `
+  CREATE TABLE accounts (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE account_limits (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE schedules (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE closed_mirrors (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE forgotten_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE usage (
+    at INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    model TEXT NOT NULL,
+    input INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cost REAL
+  ) STRICT;
+  CREATE INDEX usage_times ON usage (at);
+  `,
+];

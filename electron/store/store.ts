@@ -1,0 +1,177 @@
+import { join } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { type Account, DEFAULT_ACCOUNT, type LimitWindow } from '../../shared/accounts';
+import type { Draft } from '../../shared/commands';
+import type { Offers } from '../../shared/provider';
+import { Database } from './database';
+import { Grants } from './grants';
+import { KeptFiles } from './kept-files';
+import { Posts } from './posts';
+import { Transcripts } from './transcripts';
+import { Usage } from './usage';
+
+export interface StoredWorkspace {
+  id: string;
+  path: string;
+  trusted: boolean;
+  isLocked: boolean;
+  /** The digest of the set-up commands that the person has confirmed. */
+  confirmed: string;
+  /** As JSON. */
+  policy: string;
+}
+
+interface StoredAgent {
+  id: string;
+  name: string;
+  workspaceId: string;
+}
+
+/** What belongs to an agent and is too large to write with each change of its record. */
+export interface AgentData {
+  draft: Draft;
+  offers: Partial<Offers>;
+}
+
+const MAX_LIMIT_WINDOWS = 10;
+
+export const databasePath = (home: string): string => join(home, 'muster.db');
+
+type ValueTable =
+  'view_state' | 'preferences' | 'team_state' | 'accounts' | 'account_limits' | 'schedules' | 'closed_mirrors';
+
+export const accountKey = (provider: string, name = DEFAULT_ACCOUNT): string => `${provider} ${name}`;
+
+/** All that a home keeps. An agent is one JSON record, so its state and its cursors always change together. */
+export class Store {
+  readonly db: Database;
+  readonly transcripts: Transcripts;
+  readonly grants: Grants;
+  readonly posts: Posts;
+  readonly files: KeptFiles;
+  readonly usage: Usage;
+
+  constructor(home: string) {
+    this.db = new Database(databasePath(home));
+    this.transcripts = new Transcripts(this.db);
+    this.grants = new Grants(this.db);
+    this.posts = new Posts(this.db);
+    this.files = new KeptFiles(home);
+    this.usage = new Usage(this.db);
+  }
+
+  workspaces(): StoredWorkspace[] {
+    const stored = this.db.all<Omit<StoredWorkspace, 'trusted' | 'isLocked'> & { trusted: number; is_locked: number }>(
+      'SELECT * FROM workspaces ORDER BY rowid',
+    );
+    return stored.map(({ trusted, is_locked, ...rest }) => ({
+      ...rest,
+      trusted: trusted === 1,
+      isLocked: is_locked === 1,
+    }));
+  }
+
+  saveWorkspace({ id, path, trusted, isLocked, confirmed, policy }: StoredWorkspace): void {
+    const sql = `INSERT INTO workspaces VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                 ON CONFLICT (id) DO UPDATE SET trusted = ?3, is_locked = ?4, confirmed = ?5, policy = ?6`;
+    this.db.run(sql, id, path, Number(trusted), Number(isLocked), confirmed, policy);
+  }
+
+  removeWorkspace(id: string): void {
+    this.db.run('DELETE FROM workspaces WHERE id = ?', id);
+  }
+
+  worktrees<Worktree>(): Worktree[] {
+    const stored = this.db.all<{ record: string }>('SELECT record FROM worktrees ORDER BY rowid');
+    return stored.map(({ record }) => JSON.parse(record) as Worktree);
+  }
+
+  saveWorktree(worktree: { id: string; workspaceId: string }): void {
+    const sql =
+      'INSERT INTO worktrees VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3 WHERE record != ?3';
+    this.db.run(sql, worktree.id, worktree.workspaceId, JSON.stringify(worktree));
+  }
+
+  removeWorktree(id: string): void {
+    this.db.run('DELETE FROM worktrees WHERE id = ?', id);
+  }
+
+  agents<Agent extends StoredAgent>(): Agent[] {
+    const stored = this.db.all<{ record: string }>('SELECT record FROM agents ORDER BY rowid');
+    return stored.map(({ record }) => JSON.parse(record) as Agent);
+  }
+
+  saveAgent(agent: StoredAgent): void {
+    const sql = `INSERT INTO agents VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (id) DO UPDATE SET name = ?2, record = ?4 WHERE record != ?4`;
+    this.db.run(sql, agent.id, agent.name, agent.workspaceId, JSON.stringify(agent));
+  }
+
+  /** For a database from a backup, whose queued messages may have gone since. */
+  pauseQueues(): void {
+    this.db.run(
+      `UPDATE agents SET record = json_set(record, '$.isQueuePaused', json('true')) WHERE json_array_length(record, '$.outbox') > 0`,
+    );
+  }
+
+  /** Its `sessions` are then kept out of the history. Their files are the provider's, and stay. */
+  removeAgent(id: string, sessions: string[] = []): void {
+    const hasRows = this.transcripts.lastSeq(id) > 0;
+    this.db.transaction(() => {
+      this.db.run('DELETE FROM agents WHERE id = ?', id);
+      for (const session of sessions) this.db.run('INSERT OR IGNORE INTO forgotten_sessions VALUES (?)', session);
+    });
+    if (hasRows) this.db.afterCommit(() => this.db.erase(id));
+    this.files.remove(id);
+  }
+
+  isForgotten(sessionId: string): boolean {
+    return this.db.get('SELECT 1 FROM forgotten_sessions WHERE id = ?', sessionId) !== undefined;
+  }
+
+  limits(key: string): Account['limits'] {
+    return this.values('account_limits')[key] as Account['limits'];
+  }
+
+  saveLimits(key: string, told: LimitWindow[], at: number): void {
+    const windows = new Map([...(this.limits(key)?.windows ?? []), ...told].map((window) => [window.name, window]));
+    this.saveValue('account_limits', key, { at, windows: [...windows.values()].slice(-MAX_LIMIT_WINDOWS) });
+  }
+
+  agentData<Key extends keyof AgentData>(agentId: string, key: Key): AgentData[Key] | undefined {
+    const sql = 'SELECT value FROM agent_data WHERE agent_id = ? AND key = ?';
+    const stored = this.db.get<{ value: string }>(sql, agentId, key);
+    return stored && (JSON.parse(stored.value) as AgentData[Key]);
+  }
+
+  saveAgentData<Key extends keyof AgentData>(agentId: string, key: Key, value: AgentData[Key]): void {
+    this.db.run('INSERT OR REPLACE INTO agent_data VALUES (?, ?, ?)', agentId, key, JSON.stringify(value));
+  }
+
+  lastScreen<Screen>(agentId: string): Screen | undefined {
+    const stored = this.db.get<{ screen: Uint8Array }>('SELECT screen FROM last_screens WHERE agent_id = ?', agentId);
+    return stored && (JSON.parse(inflateSync(stored.screen).toString()) as Screen);
+  }
+
+  saveLastScreen(agentId: string, screen: object): void {
+    this.db.run(
+      'INSERT OR REPLACE INTO last_screens VALUES (?, ?)',
+      agentId,
+      deflateSync(JSON.stringify(screen), { level: 1 }),
+    );
+  }
+
+  values(table: ValueTable): Record<string, unknown> {
+    const stored = this.db.all<{ key: string; value: string }>(`SELECT * FROM ${table}`);
+    return Object.fromEntries(stored.map(({ key, value }) => [key, JSON.parse(value)]));
+  }
+
+  removeValue(table: ValueTable, key: string): void {
+    this.db.run(`DELETE FROM ${table} WHERE key = ?`, key);
+  }
+
+  saveValue(table: ValueTable, key: string, value: unknown): void {
+    const sql = `INSERT INTO ${table} VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2 WHERE value != ?2`;
+    this.db.run(sql, key, JSON.stringify(value));
+  }
+}

@@ -1,0 +1,149 @@
+import type { Row, RowBody, RowPage } from '../../shared/row';
+import type { Database } from './database';
+
+const MAX_DETAIL_CHARS = 200_000;
+const HISTORY_MESSAGES = 50;
+
+interface StoredRow {
+  id: number;
+  seq: number;
+  key: string;
+  rev: number;
+  at: number;
+  body: string;
+}
+
+function toRow({ seq, at, rev, body }: StoredRow): Row {
+  return { seq, at, rev, ...(JSON.parse(body) as RowBody) };
+}
+
+/** Rows are upserted by a key that their source defines, so reading a source twice never doubles one. */
+export class Transcripts {
+  private readonly db: Database;
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  /** Returns the row if it is new or has changed. */
+  upsert(agentId: string, key: string, row: { at: number; body: RowBody; detail?: string }): Row | undefined {
+    const body = JSON.stringify(row.detail ? { ...row.body, hasDetail: true } : row.body);
+    const stored = this.db.get<StoredRow>(
+      `INSERT INTO transcript_rows (agent_id, seq, key, rev, at, body, is_active)
+       VALUES (?1, (SELECT coalesce(max(seq), 0) + 1 FROM transcript_rows WHERE agent_id = ?1), ?2, 1, ?3, ?4, ?5)
+       ON CONFLICT (agent_id, key) DO UPDATE SET rev = rev + 1, body = ?4, is_active = ?5 WHERE body != ?4
+       RETURNING *`,
+      agentId,
+      key,
+      Math.round(row.at),
+      body,
+      Number(row.body.kind === 'tool' && row.body.state === 'active'),
+    );
+    if (stored && row.detail) {
+      const cut = row.detail.length - MAX_DETAIL_CHARS;
+      const half = MAX_DETAIL_CHARS / 2;
+      const text =
+        cut > 0 ? `${row.detail.slice(0, half)}\n… ${cut} characters were cut\n${row.detail.slice(-half)}` : row.detail;
+      this.db.run('INSERT OR REPLACE INTO row_details VALUES (?, ?)', stored.id, text);
+    }
+    return stored && toRow(stored);
+  }
+
+  find(agentId: string, key: string): RowBody | undefined {
+    const stored = this.db.get<StoredRow>(
+      'SELECT body FROM transcript_rows WHERE agent_id = ? AND key = ?',
+      agentId,
+      key,
+    );
+    return stored && (JSON.parse(stored.body) as RowBody);
+  }
+
+  seqOf(agentId: string, key: string): number | undefined {
+    return this.db.get<StoredRow>('SELECT seq FROM transcript_rows WHERE agent_id = ? AND key = ?', agentId, key)?.seq;
+  }
+
+  lastSeq(agentId: string): number {
+    return this.db.get<StoredRow>('SELECT max(seq) AS seq FROM transcript_rows WHERE agent_id = ?', agentId)?.seq ?? 0;
+  }
+
+  /** The person's last messages, newest first. */
+  history(agentId: string): string[] {
+    const sql = `SELECT body ->> 'text' AS text FROM transcript_rows INDEXED BY own_messages
+                 WHERE agent_id = ? AND body ->> 'from' = 'user' ORDER BY seq DESC LIMIT ?`;
+    return [...new Set(this.db.all<{ text: string }>(sql, agentId, HISTORY_MESSAGES).map(({ text }) => text))];
+  }
+
+  /** The last messages that are not the person's, newest first. */
+  teamMessages(agentId: string, limit: number): Row[] {
+    const sql = `SELECT * FROM transcript_rows INDEXED BY team_messages
+                 WHERE agent_id = ? AND body ->> 'from' != 'user' ORDER BY seq DESC LIMIT ?`;
+    return this.db.all<StoredRow>(sql, agentId, limit).map(toRow);
+  }
+
+  /** What the agent itself said last in its last turn, which has ended. */
+  lastWords(agentId: string): string | undefined {
+    const sql = `SELECT body FROM transcript_rows WHERE agent_id = ? AND body ->> 'kind' IN ('said', 'turn')
+                 AND body ->> 'parent' IS NULL ORDER BY seq DESC LIMIT 2`;
+    const [, before] = this.db.all<StoredRow>(sql, agentId).map(({ body }) => JSON.parse(body) as RowBody);
+    return before?.kind === 'said' ? before.text : undefined;
+  }
+
+  /** Gives an agent with no rows those of another up to `seq`, but for messages that had not gone by then. */
+  copy(fromAgentId: string, toAgentId: string, seq: number): void {
+    this.db.run(
+      `INSERT INTO transcript_rows (agent_id, seq, key, rev, at, body, is_active)
+       SELECT ?2, seq, key, rev, at, json_remove(body, '$.checkpoint'), 0 FROM transcript_rows WHERE agent_id = ?1 AND seq <= ?3
+       AND coalesce(body ->> '$.receipt.state', 'delivered') = 'delivered' AND coalesce(body ->> 'after', 0) < ?3`,
+      fromAgentId,
+      toAgentId,
+      seq,
+    );
+    this.db.run(
+      `INSERT INTO row_details SELECT copy.id, text FROM transcript_rows copy
+       JOIN transcript_rows source ON source.agent_id = ?1 AND source.seq = copy.seq
+       JOIN row_details ON row_id = source.id WHERE copy.agent_id = ?2`,
+      fromAgentId,
+      toAgentId,
+    );
+  }
+
+  /** What all of an agent's turns have taken. */
+  totals(agentId: string): { durationMs: number; costUsd: number } {
+    const sql = `SELECT total(body ->> 'durationMs') AS durationMs, total(body ->> 'costUsd') AS costUsd
+                 FROM transcript_rows WHERE agent_id = ? AND body ->> 'kind' = 'turn'`;
+    return this.db.get(sql, agentId) as { durationMs: number; costUsd: number };
+  }
+
+  /** The keys of tool calls that have not finished. */
+  activeKeys(agentId: string): string[] {
+    const sql = 'SELECT key FROM transcript_rows INDEXED BY active_rows WHERE agent_id = ? AND is_active';
+    return this.db.all<StoredRow>(sql, agentId).map(({ key }) => key);
+  }
+
+  page(agentId: string, { before, after, limit }: { before?: number; after?: number; limit: number }): RowPage {
+    const stored = this.db.all<StoredRow>(
+      `SELECT * FROM transcript_rows WHERE agent_id = ? AND seq > ? AND seq < ?
+       ORDER BY seq ${after === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
+      agentId,
+      after ?? 0,
+      before ?? Number.MAX_SAFE_INTEGER,
+      limit,
+    );
+    const rows = stored.map(toRow).sort((a, b) => a.seq - b.seq);
+    const first = rows[0]?.seq ?? 1;
+    const late = this.db.all<StoredRow>(
+      `SELECT * FROM transcript_rows INDEXED BY late_rows
+       WHERE agent_id = ?1 AND body ->> 'after' BETWEEN ?2 AND ?3 AND seq < ?2`,
+      agentId,
+      first,
+      rows.at(-1)?.seq ?? 0,
+    );
+    const earlier = this.db.get('SELECT 1 FROM transcript_rows WHERE agent_id = ? AND seq < ? LIMIT 1', agentId, first);
+    return { rows, hasEarlier: earlier !== undefined, late: late.map(toRow) };
+  }
+
+  detail(agentId: string, seq: number): string | undefined {
+    const sql = 'SELECT text FROM row_details JOIN transcript_rows ON id = row_id WHERE agent_id = ? AND seq = ?';
+    return this.db.get<{ text: string }>(sql, agentId, seq)?.text;
+  }
+}

@@ -1,0 +1,176 @@
+import type { Receipt } from '../../shared/agent';
+import type { CommandParams } from '../../shared/commands';
+import { MusterError } from '../../shared/errors';
+import type { TeamMessage } from '../../shared/team';
+import { clipped } from '../../shared/text';
+import { FROM_MUSTER, FROM_PERSON, labelled } from '../agents/labels';
+import type { Exchange, Origin } from '../agents/member';
+import type { Outgoing } from '../agents/outbox';
+import type { OutboxEntry } from '../agents/record';
+import type { Supervisor } from '../agents/supervisor';
+import { areFamily } from './families';
+import { forbidden } from './policies';
+import { hopsFrom, originOf } from './replies';
+import type { Actor, AgentActor, Teams } from './teams';
+
+const SHOWN_MESSAGES = 100;
+const SHOWN_CHARS = 2000;
+
+/** An agent's keys are its own, so that one cannot take another's place. */
+export function keyOf({ self, approval }: Actor, given: string | undefined): string | undefined {
+  const key = given ?? approval?.id;
+  return key && `${self?.record.id ?? FROM_PERSON}:${key}`;
+}
+
+/** Brings messages to agents' outboxes. All that a team sends ends up in `deliver`. */
+export class Mail {
+  private readonly teams: Teams;
+
+  constructor(teams: Teams) {
+    this.teams = teams;
+  }
+
+  /** Unless it `wakes`, an agent that was stopped gets it when it is resumed. */
+  deliver(to: Supervisor, message: Outgoing & { exchange: Exchange }, { wakes = false } = {}): void {
+    to.ledger.commit(({ member }) => {
+      if (wakes && !to.record.launch) member.isSidelined = undefined;
+      to.outbox.add(message);
+      this.teams.changed('messages');
+    });
+  }
+
+  note(to: Supervisor, text: string, exchange: Exchange, place?: 'first'): void {
+    this.deliver(to, { text, from: FROM_MUSTER, via: { kind: 'note' }, exchange, place });
+  }
+
+  /** An answer needs no approval, but does not pass a closed policy. */
+  answer(from: Supervisor, to: Supervisor, message: Omit<Outgoing, 'from'> & { exchange: Exchange }): void {
+    const { policies } = this.teams;
+    const { name } = from.record;
+    if (areFamily(from, to) || !(policies.isClosed(from) || policies.isClosed(to)))
+      this.deliver(to, { ...message, from: name });
+    else this.note(to, `The answer of ${name} is held back by a closed policy.`, message.exchange);
+  }
+
+  async send(actor: Actor, to: Supervisor, params: CommandParams<'agent.send'>): Promise<Receipt> {
+    const { self } = actor;
+    if (!self) return to.send(params, { from: FROM_PERSON });
+    const id = keyOf(actor, params.id);
+    const known = id && to.outbox.receipt(id);
+    if (known) return known;
+    const { name } = to.record;
+    if (to === self) throw new MusterError('invalid', `${name} cannot send a message to itself.`);
+    const asked = self.record.member.turn.owed.find(
+      (origin) => 'agent' in origin.to && origin.to.agent === to.record.id,
+    );
+    if (!areFamily(self, to)) {
+      const { policies } = this.teams;
+      if (policies.isClosed(to)) throw forbidden(self, `${name} takes no messages from outside its family`);
+      const wish = {
+        subject: `message ${to.record.id}`,
+        title: `Wants to send a message to ${name}`,
+        summary: params.text,
+      };
+      if (!asked || policies.isClosed(self)) policies.require({ ...actor, self }, 'messaging', wish);
+    }
+    if (to.outbox.isFull) throw new MusterError('invalid', `The queue of ${name} is full; try again later.`);
+    const answered = { origins: asked?.next ?? [], hops: hopsFrom(self), answerOf: self.record.id };
+    const envelope = params.isAnswer
+      ? ({ via: { kind: 'answer' }, exchange: answered } as const)
+      : { exchange: this.question({ ...actor, self }) };
+    const { turn } = self.record.member;
+    if (params.isAnswer) turn.owed = turn.owed.filter((origin) => origin !== asked);
+    if (!to.record.launch) to.record.member.isSidelined = undefined;
+    this.teams.replies.sent(self, to.record.id, params.text);
+    const receipt = await to.send({ ...params, id }, { from: self.record.name, ...envelope });
+    this.teams.changed('messages');
+    return receipt;
+  }
+
+  /** What makes a message one whose answer comes back. */
+  question(actor: AgentActor): Exchange {
+    const origin: Origin = originOf(actor, { agent: actor.self.record.id });
+    return { origins: [origin], hops: actor.approval ? 1 : hopsFrom(actor.self) };
+  }
+
+  async broadcast(names: string[], text: string): Promise<({ agent: string } & Receipt)[]> {
+    const agents = [...new Set(names.map((name) => this.teams.roster.find(name)))];
+    const shell = agents.find(({ provider }) => provider.isPersonal);
+    if (shell)
+      throw new MusterError('unsupported', `${shell.record.name} is a shell, which would run a message as commands.`);
+    return Promise.all(
+      agents.map(async (agent) => {
+        const failed = ({ message }: Error): Receipt => ({ id: '', state: 'failed', reason: message });
+        const receipt = await agent.send({ text, how: 'queue', attachments: [] }, { from: FROM_PERSON }).catch(failed);
+        return { agent: agent.record.name, ...receipt };
+      }),
+    );
+  }
+
+  /** An answer that is taken here is delivered, and does not come again as a message. */
+  async takeAnswer({ self, patience, signal }: AgentActor, from: Supervisor | undefined): Promise<string> {
+    // A question ends the wait too, or two agents would wait for each other.
+    const isWanted = ({ exchange, isSent }: OutboxEntry): boolean => {
+      const to = exchange?.origins[0]?.to;
+      const sender = exchange?.answerOf ?? (exchange?.hops && to && 'agent' in to ? to.agent : undefined);
+      return !isSent && sender !== undefined && (!from || sender === from.record.id);
+    };
+    const find = (): OutboxEntry | undefined => self.record.outbox.find(isWanted);
+    const isAtRest = (agent: Supervisor): boolean =>
+      agent.status !== 'starting' &&
+      !agent.record.state.turn &&
+      (agent.record.outbox.length === 0 || !!agent.record.member.isSidelined);
+    const over = new AbortController();
+    const waiting = AbortSignal.any([over.signal, ...(patience ? [patience] : [])]);
+    const waits = [self.until(() => find() !== undefined, waiting), from?.until(() => isAtRest(from), waiting)];
+    await Promise.race(waits.filter(Boolean)).catch(() => {});
+    over.abort();
+
+    const entry = signal?.aborted ? undefined : find();
+    if (entry) {
+      const message = self.outbox.read(entry.id);
+      self.ledger.setReceipt({ id: entry.id, state: 'delivered' });
+      return labelled(message) + (message.via ? '' : '\n(It waits for you: use send_message with answer set.)');
+    }
+    if (from && (from.isDisposed || isAtRest(from))) {
+      const { id, name } = from.record;
+      const text = this.teams.store.transcripts.lastWords(id);
+      const last =
+        text && self.record.id === from.record.parentId
+          ? ` Its last was:\n${labelled({ text, from: name, via: { kind: 'answer' } })}`
+          : '';
+      return `${name} is ${from.status}, with no new answer.${last}`;
+    }
+    const state = from ? `${from.record.name} is still ${from.status}` : 'No answer has come yet';
+    throw new MusterError('deferred', `${state}. You can end your turn: the answer will come as a message.`);
+  }
+
+  /** Oldest first. */
+  messagesOf(agent: Supervisor): TeamMessage[] {
+    const all = this.teams.families.membersOf(agent).flatMap(({ record }) =>
+      this.teams.store.transcripts
+        .teamMessages(record.id, SHOWN_MESSAGES)
+        .reverse()
+        .flatMap((row) => (row.kind === 'message' && row.via?.kind !== 'post' ? { ...row, to: record.name } : [])),
+    );
+    return all
+      .sort((a, b) => a.at - b.at)
+      .slice(-SHOWN_MESSAGES)
+      .map(({ at, from, to, text, via, receipt }) => ({
+        at,
+        from,
+        to,
+        via,
+        receipt,
+        text: clipped(text, SHOWN_CHARS),
+      }));
+  }
+
+  /** Wakes an agent that has a team's message waiting. */
+  pump(agent: Supervisor): void {
+    const { outbox, isQueuePaused, member } = agent.record;
+    const next = outbox.find(({ exchange }) => exchange);
+    if (agent.status !== 'asleep' || !next || isQueuePaused || member.isSidelined) return;
+    if (!this.teams.holdUp(agent, next)) this.teams.inBackground(agent.wake());
+  }
+}

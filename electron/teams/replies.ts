@@ -1,0 +1,192 @@
+import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Receipt } from '../../shared/agent';
+import type { Task } from '../../shared/team';
+import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
+import { clipped } from '../../shared/text';
+import type { Address, Origin } from '../agents/member';
+import type { OutboxEntry } from '../agents/record';
+import type { Supervisor } from '../agents/supervisor';
+import type { Happening } from '../agents/teamwork';
+import { TOOL_SERVER } from '../providers/provider';
+import type { AgentActor, Teams } from './teams';
+
+/** A chain of questions that is longer than this forgets where it began. */
+const MAX_CHAIN = 8;
+const MAX_OWED = 16;
+
+const OWN_TOOL = new RegExp(`^${TOOL_SERVER}[:_]`);
+export const isOwnTool = ({ tool, title }: { tool: string; title: string }): boolean =>
+  tool === 'other' && OWN_TOOL.test(title);
+
+/** The hops of a message that the agent sends now. */
+export const hopsFrom = ({ record }: Supervisor): number =>
+  record.member.turn.hasWorked ? 1 : record.member.turn.hops + 1;
+
+const shortened = (origins: Origin[], depth: number): Origin[] =>
+  depth === 0 ? [] : origins.map(({ to, next }) => ({ to, next: shortened(next, depth - 1) }));
+
+/** For a question that the agent asks now. */
+export const originOf = ({ self, approval }: AgentActor, to: Address): Origin => ({
+  to,
+  next: shortened(approval?.origins ?? self.record.member.turn.owed, MAX_CHAIN),
+});
+
+/** To the task's present attempt. */
+export const leadsTo = (origins: Origin[], task: Task): boolean =>
+  origins.some(
+    ({ to, next }) => ('task' in to && to.task === task.id && to.attempt === task.attempts) || leadsTo(next, task),
+  );
+
+export const askerIn = ({ to }: Origin): string | undefined =>
+  'agent' in to ? to.agent : 'channel' in to ? to.asker : undefined;
+
+const leadsToTask = (origins: Origin[]): boolean => origins.some(({ to, next }) => 'task' in to || leadsToTask(next));
+
+/** Sends the last words of a turn to where its question came from, and nowhere else. */
+export class Replies {
+  private readonly teams: Teams;
+
+  constructor(teams: Teams) {
+    this.teams = teams;
+  }
+
+  owe({ record: { member } }: Supervisor, origins: Origin[], hops: number): void {
+    const { turn } = member;
+    const more = origins.filter((origin) => !turn.owed.some((known) => isDeepStrictEqual(known, origin)));
+    member.turn = { ...turn, owed: [...turn.owed, ...more].slice(0, MAX_OWED), hops: Math.max(turn.hops, hops) };
+  }
+
+  /** The agent has said this to an agent or a channel by itself. */
+  sent({ record }: Supervisor, to: string, text: string): void {
+    record.member.turn.lastSent = { to, digest: hash('sha256', text.trim()) };
+  }
+
+  keepSilent(agent: Supervisor): void {
+    agent.ledger.commit(({ member }) => {
+      member.turn.isSilent = true;
+    });
+  }
+
+  observe(agent: Supervisor, happening: Happening): void {
+    const { member, launch, problem } = agent.record;
+    switch (happening.type) {
+      case 'receipt':
+        return this.followReceipt(agent, happening.entry, happening.receipt);
+      case 'row':
+        if (happening.body.kind === 'tool' && !isOwnTool(happening.body)) member.turn.hasWorked = true;
+        return;
+      case 'launching':
+        if (launch?.ending?.kind !== 'relaunch') member.isSidelined = undefined;
+        return;
+      case 'turn-started':
+        if (!launch?.ending) member.isSidelined = undefined;
+        member.activity = undefined;
+        return;
+      case 'turn-ended':
+        return this.answer(agent);
+      case 'stopped': {
+        const kind = launch?.ending?.kind;
+        if (problem || (kind && kind !== 'rested' && kind !== 'relaunch')) this.sideline(agent, []);
+        Object.assign(member, { allowed: [], activity: undefined });
+      }
+    }
+  }
+
+  /** The agent is stopping. Those who wait for it are told, unless their ids are among the `knowing`. */
+  sideline(agent: Supervisor, knowing: (string | undefined)[]): void {
+    const { member, outbox, name, problem } = agent.record;
+    const unaware = (origins: Origin[]): Origin[] =>
+      origins.filter((origin) => !knowing.includes(askerIn(origin) ?? ''));
+    const queued = outbox.flatMap(({ exchange, isSent }) =>
+      isSent || exchange?.answerOf ? [] : (exchange?.origins ?? []),
+    );
+    const wasSidelined = member.isSidelined;
+    member.isSidelined = true;
+    member.turn.owed = unaware(member.turn.owed);
+    if (member.cut?.origins) member.cut.origins = unaware(member.cut.origins);
+    this.abandon(agent, 'has stopped');
+    if (!wasSidelined)
+      this.excuse(
+        agent,
+        unaware(queued),
+        `${name} has stopped with your message queued. ${problem?.message ?? ''}`.trim(),
+      );
+  }
+
+  /** Tells those who wait for the agent's cut turn that no answer will come. */
+  abandon(agent: Supervisor, why: string): void {
+    const { member, name } = agent.record;
+    const origins = member.cut?.origins ?? [];
+    member.cut = undefined;
+    this.excuse(agent, origins, `${name} ${why}, and gives no answer.`);
+  }
+
+  private followReceipt(agent: Supervisor, { exchange, isSent }: OutboxEntry, { state, reason }: Receipt): void {
+    if (!exchange) return;
+    const { member, name } = agent.record;
+    const { origins, hops, answerOf } = exchange;
+    if (state === 'sent' || state === 'delivered') {
+      if (!isSent) this.owe(agent, origins, hops);
+      return;
+    }
+    member.turn.owed = member.turn.owed.filter((owed) => !origins.some((origin) => isDeepStrictEqual(origin, owed)));
+    if (!answerOf) this.excuse(agent, origins, `Your message to ${name} is ${state}. ${reason ?? ''}`.trim());
+  }
+
+  private answer(agent: Supervisor): void {
+    const { member, state, id, name } = agent.record;
+    const { owed, isSilent, lastSent } = member.turn;
+    const { outcome, failure, summary } = state.lastTurn ?? {};
+    const hops = hopsFrom(agent);
+    member.turn = { owed: [], hops: 0 };
+    if (member.cut && outcome !== 'completed') {
+      member.cut = { origins: [...(member.cut.origins ?? []), ...owed] };
+      return;
+    }
+    if (!member.cut?.origins) member.cut = undefined;
+    if (outcome !== 'completed') {
+      member.isSidelined = true;
+      return this.excuse(
+        agent,
+        owed,
+        failure ? `The turn of ${name} failed: ${failure.message}` : `${name} was interrupted before it answered.`,
+        hops,
+      );
+    }
+    if (owed.length === 0) return;
+
+    const words = this.teams.store.transcripts.lastWords(id) ?? summary;
+    const text = clipped(words ?? '(It ended its turn without a word.)', MAX_TEAM_TEXT_CHARS);
+    const hasHeard = (to: string): boolean => lastSent?.to === to && lastSent.digest === hash('sha256', text.trim());
+    let isForPerson = false;
+    for (const origin of owed) {
+      const { to, next } = origin;
+      if ('task' in to) isForPerson = this.teams.board.conclude(agent, to.task, text, hops) || isForPerson;
+      else if (isSilent) {
+        // An asker that holds a task would otherwise hold it for ever.
+        if (leadsToTask(next)) this.excuse(agent, [origin], `${name} has nothing to answer.`, hops);
+      } else if ('channel' in to) {
+        if (!hasHeard(`#${to.channel}`)) this.teams.channels.answer(agent, to, text, { origins: next, hops });
+        isForPerson ||= !to.asker;
+      } else if (!hasHeard(to.agent)) {
+        const asker = this.teams.roster.get(to.agent);
+        if (asker)
+          this.teams.mail.answer(agent, asker, {
+            text,
+            via: { kind: 'answer' },
+            exchange: { origins: next, hops, answerOf: id },
+          });
+      }
+    }
+    if (!isForPerson) agent.ledger.apply({ type: 'read' });
+  }
+
+  private excuse({ record }: Supervisor, origins: Origin[], text: string, hops = 1): void {
+    for (const origin of origins) {
+      const { next } = origin;
+      const asker = this.teams.roster.get(askerIn(origin));
+      if (asker) this.teams.mail.note(asker, text, { origins: next, hops, answerOf: record.id });
+    }
+  }
+}

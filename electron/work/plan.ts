@@ -1,0 +1,77 @@
+// Decides what a worktree will be made from, and refuses what cannot work before any agent exists.
+import { randomUUID } from 'node:crypto';
+import { MusterError } from '../../shared/errors';
+import type { WantedWorktree } from '../../shared/work-commands';
+import { withSuffix } from '../agents/names';
+import { hasGh, summaryOf, viewPull } from '../workspaces/gh';
+import { advance } from '../workspaces/git/advance';
+import type { Checkout } from '../workspaces/git/checkout';
+import {
+  defaultRemote,
+  fetch,
+  fetchBranch,
+  findBranch,
+  headBranch,
+  listBranches,
+  resolve,
+  tipOf,
+} from '../workspaces/git/refs';
+import type { Git } from '../workspaces/git/run';
+import { slugOf, type Worktree } from './worktrees';
+
+export type Plan = Pick<Worktree, 'source' | 'base' | 'start' | 'pullRequest' | 'isForeign'> & {
+  /** An existing one. */
+  branch?: string;
+};
+
+export function ownBranchName(name: string, branches: string[]): string {
+  // A branch cannot also be a folder of branches.
+  const prefix = branches.includes('muster') ? 'muster-' : 'muster/';
+  return withSuffix(
+    prefix + slugOf(name),
+    branches.map((branch) => branch.split('/').slice(0, 2).join('/')),
+  );
+}
+
+async function planBranch(git: Git, name: string): Promise<Pick<Plan, 'branch'>> {
+  // One that was pushed since the last fetch is found too.
+  const remote = (await listBranches(git, name)).length === 0 && (await defaultRemote(git));
+  if (remote) await fetch(git, remote, `+refs/heads/${name}:refs/remotes/${remote}/${name}`).catch(() => {});
+  const { checkout } = await findBranch(git, name);
+  if (checkout)
+    throw new MusterError('in-use', `${name} is checked out in ${checkout}, and git allows a branch only one folder.`);
+  return { branch: name };
+}
+
+async function planPull(git: Git, number: number): Promise<Partial<Plan>> {
+  const view = (await hasGh(git)) ? await viewPull(git, `${number}`) : undefined;
+  const known = view && { base: view.baseRefName, pullRequest: summaryOf(view) };
+  if (view && !view.isCrossRepository) {
+    const planned = await planBranch(git, view.headRefName);
+    const branch = await fetchBranch(git, view.headRefName);
+    if (branch.local && branch.isBehindUpstream) await advance(git, branch, await tipOf(git, branch));
+    return { ...known, ...planned };
+  }
+  const remote = await defaultRemote(git);
+  if (!remote) throw new MusterError('not-found', `${git.cwd} has no remote to fetch a pull request from.`);
+  const ref = `refs/muster/${randomUUID()}`;
+  await fetch(git, remote, `refs/pull/${number}/head:${ref}`);
+  const start = await resolve(git, ref);
+  await git.run(['update-ref', '-d', ref]);
+  return { ...known, start, isForeign: true };
+}
+
+export async function plan({ git, root }: Checkout, wanted: WantedWorktree): Promise<Plan> {
+  const head = await resolve(git, 'HEAD');
+  if (!head)
+    throw new MusterError(
+      'unsupported',
+      `${root} has no commit yet to make a worktree from; commit first, or work in place.`,
+    );
+  const base = wanted.base ? (await findBranch(git, wanted.base)).name : await headBranch(git);
+  const basics = { source: root, base };
+  if (wanted.pullRequest)
+    return { ...basics, ...(await planPull(git, wanted.pullRequest)), ...(wanted.base && { base }) };
+  if (wanted.branch) return { ...basics, ...(await planBranch(git, wanted.branch)) };
+  return { ...basics, start: base ? undefined : head };
+}

@@ -1,0 +1,24 @@
+import type { Git } from './run';
+
+/** What a git tree loses of some files, by path. Its JSON is a stored format. */
+export interface Quirks {
+  /** Permissions other than the usual ones. */
+  modes: [path: string, mode: number][];
+  /** The bytes before git converted them. */
+  blobs: [path: string, id: string][];
+}
+
+/** Returns a tree that holds the list and its blobs, so that one ref keeps them all. */
+export async function saveQuirks(git: Git, quirks: Quirks): Promise<string> {
+  const list = await git.text(['hash-object', '-w', '--stdin'], { input: JSON.stringify(quirks) });
+  const blobs = [...new Set(quirks.blobs.map(([, id]) => `100644 blob ${id}\t${id}\n`))];
+  return git.text(['mktree'], { input: `100644 blob ${list}\tquirks.json\n${blobs.join('')}` });
+}
+
+export async function readQuirks(
+  git: Git,
+  tree: string | undefined,
+): Promise<{ modes: Map<string, number>; blobs: Map<string, string> }> {
+  const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:quirks.json`])) as Quirks);
+  return { modes: new Map(stored ? stored.modes : []), blobs: new Map(stored ? stored.blobs : []) };
+}

@@ -1,0 +1,104 @@
+import { MusterError } from '../../../shared/errors';
+import { excerpt } from '../../../shared/text';
+import { type Environment, signalProcess, spawnAlone } from '../../platform/spawn';
+
+const TIMEOUT_MS = 600_000;
+const MAX_OUTPUT_BYTES = 256_000_000;
+const STDERR_CHARS = 4000;
+
+/** A repository's configuration can name programs to run, and an agent can write to it. */
+const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
+const QUIET = ['core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'].flatMap((setting) => ['-c', setting]);
+
+/** These would point every call at another repository. */
+const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
+
+export interface RunOptions {
+  input?: string;
+  /** `latin1` keeps every byte, for contents and for names that need not be UTF-8. */
+  encoding?: 'utf8' | 'latin1';
+  /** Exit codes that are answers, and no failure. */
+  expect?: number[];
+  env?: Environment;
+  timeoutMs?: number;
+  maxBytes?: number;
+  /** For what the person asked for by name, such as a push. */
+  withHooks?: boolean;
+}
+
+function failure(args: string[], stderr: string): MusterError {
+  if (/git: not found/.test(stderr)) return new MusterError('not-installed', 'git was not found on the PATH.');
+  const lines = stderr.split('\n').filter((line) => line.trim() !== '');
+  const cause = lines.find((line) => /^\s*(fatal|error|!)/.test(line)) ?? lines.at(-1) ?? 'it gave no reason';
+  const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'));
+  const words = excerpt(cause.replace(/^(fatal|error): /, ''), 400).replace(/[.:]$/, '');
+  return new MusterError('git', `git ${command} failed: ${words}.`);
+}
+
+/** The person's own git, in one folder. It never prompts, and takes no lock that it does not need. */
+export class Git {
+  readonly cwd: string;
+  readonly env: Environment;
+
+  constructor(cwd: string, env: Environment) {
+    this.cwd = cwd;
+    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.test(name)));
+  }
+
+  at(cwd: string): Git {
+    return new Git(cwd, this.env);
+  }
+
+  run(args: string[], options: RunOptions = {}): Promise<{ code: number; stdout: string }> {
+    const { input = '', encoding = 'utf8', expect = [], timeoutMs = TIMEOUT_MS, maxBytes = MAX_OUTPUT_BYTES } = options;
+    const env = { ...this.env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...options.env };
+    const settings = [...QUIET, ...(options.withHooks ? [] : NO_HOOKS)];
+    const child = spawnAlone('git', ['-C', this.cwd, ...settings, ...args], { cwd: '/', env, stdio: 'pipe' });
+    const { promise, resolve, reject } = Promise.withResolvers<{ code: number; stdout: string }>();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let stderr = '';
+    const abandon = (error: Error): void => {
+      // Git removes its lock files on this signal.
+      if (child.pid) signalProcess(-child.pid, 'SIGTERM');
+      for (const stream of child.stdio) stream?.destroy();
+      reject(error);
+    };
+    const deadline = setTimeout(() => abandon(failure(args, `no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+    child.stdin?.on('error', () => {}).end(input, encoding);
+    child.stdout?.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= maxBytes) chunks.push(chunk);
+      else abandon(new MusterError('too-large', `Git's answer is larger than ${maxBytes / 1e6} MB.`));
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-STDERR_CHARS);
+    });
+    child.on('error', reject);
+    child.on('close', (code) => {
+      if (code !== 0 && !expect.includes(code ?? -1)) reject(failure(args, stderr));
+      else resolve({ code: code ?? 0, stdout: Buffer.concat(chunks).toString(encoding) });
+    });
+    return promise.finally(() => clearTimeout(deadline));
+  }
+
+  async text(args: string[], options?: RunOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.replace(/\n$/, '');
+  }
+
+  /** The fields of output that `-z` separates. */
+  async fields(args: string[], options?: RunOptions): Promise<string[]> {
+    return (await this.run(args, options)).stdout.split('\0').slice(0, -1);
+  }
+
+  /** For a command that answers by exiting 0 or 1. */
+  async holds(args: string[]): Promise<boolean> {
+    return (await this.run(args, { expect: [1] })).code === 0;
+  }
+}
+
+export const nulTerminated = (fields: string[]): string => fields.map((field) => `${field}\0`).join('');
+
+/** A name that was read byte by byte, as text. */
+export const readable = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+export const asBytes = (text: string): string => Buffer.from(text).toString('latin1');

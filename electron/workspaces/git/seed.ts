@@ -1,0 +1,104 @@
+import { lstatSync, type Stats } from 'node:fs';
+import { copyFile, rm, stat, utimes } from 'node:fs/promises';
+import { posix } from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { type Git, nulTerminated, type RunOptions } from './run';
+
+/** Git tells times to the second, and reads every file that is not older than its index. */
+const RACY_MS = 1000;
+const STATS_PER_TICK = 500;
+
+/** Muster's own indexes are whole, and are thrown away rather than checked. */
+export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true'].flatMap((setting) => ['-c', setting]);
+
+export const onIndex = (path: string): RunOptions => ({ env: { GIT_INDEX_FILE: path }, encoding: 'latin1' });
+
+export const pathIn = (root: string, bytes: string): Buffer =>
+  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(bytes, 'latin1')]);
+
+export const foldersOf = (path: string): string[] =>
+  path.includes('/') ? [posix.dirname(path), ...foldersOf(posix.dirname(path))] : [];
+
+export const withFolders = (paths: Iterable<string>): Set<string> =>
+  new Set([...paths].flatMap((path) => [path, ...foldersOf(path)]));
+
+export function statIn(root: string, bytes: string): Stats | undefined {
+  try {
+    return lstatSync(pathIn(root, bytes), { throwIfNoEntry: false });
+  } catch {
+    // A folder on the way to it is a file now, or cannot be entered.
+    return undefined;
+  }
+}
+
+export async function statAll(root: string, paths: string[]): Promise<Map<string, Stats | undefined>> {
+  const found = new Map<string, Stats | undefined>();
+  for (const path of paths) if (found.set(path, statIn(root, path)).size % STATS_PER_TICK === 0) await nextTick();
+  return found;
+}
+
+/** A file's permissions, unless they are those that git would give it. */
+export function oddMode(stats: Stats | undefined): number | undefined {
+  const mode = stats?.isFile() ? stats.mode & 0o7777 : undefined;
+  const usual = ((mode ?? 0) & 0o100 ? 0o777 : 0o666) & ~UMASK;
+  return mode === usual ? undefined : mode;
+}
+const UMASK = process.umask();
+
+/** The copy keeps its time, by which git knows which entries it may trust. A repository with no commit may have none. */
+export async function copyIndex(from: string, to: string): Promise<void> {
+  const stats = await stat(from).catch(() => undefined);
+  await Promise.all([to, `${to}.lock`].map((path) => rm(path, { force: true })));
+  if (!stats) return;
+  await copyFile(from, to);
+  await utimes(to, stats.atime, stats.mtime);
+}
+
+/** An index's paths, and those of them whose edits git has been told to overlook. */
+export async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; overlooked: string[] }> {
+  const lines = await git.fields(['ls-files', '-v', '-z'], options);
+  const pathOf = (line: string): string => line.slice(2);
+  return { paths: lines.map(pathOf), overlooked: lines.filter((line) => /^[Shs]/.test(line)).map(pathOf) };
+}
+
+/** A copy of a checkout's index that Muster may refresh. The index itself is only ever read. */
+export class Seed {
+  readonly path: string;
+  /** Changes whenever the copy is made again. */
+  stamp = '';
+  /** Of the files that it lists. Git holds only whether a file can be run. */
+  oddModes = new Map<string, number>();
+  private readonly git: Git;
+  private readonly index: string;
+  private source: string | undefined;
+  private isRacy = false;
+
+  constructor(git: Git, index: string, path: string) {
+    this.git = git;
+    this.index = index;
+    this.path = path;
+  }
+
+  async update(): Promise<void> {
+    const stats = await stat(this.index).catch(() => undefined);
+    const source = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
+    const isSettled = Date.now() - (stats?.mtimeMs ?? 0) > RACY_MS;
+    if (source === this.source && !(this.isRacy && isSettled)) return;
+    this.source = undefined;
+    await copyIndex(this.index, this.path);
+    const own = onIndex(this.path);
+    const { paths, overlooked } = await listIndex(this.git, own);
+    const found = await statAll(this.git.cwd, paths);
+    // Those that are not there are outside a sparse checkout.
+    const input = nulTerminated(overlooked.filter((path) => found.get(path)));
+    for (const flag of input ? ['--no-skip-worktree', '--no-assume-unchanged'] : [])
+      await this.git.run([...OWN_INDEX, 'update-index', flag, '-z', '--stdin'], { ...own, input });
+    await this.git.run([...OWN_INDEX, 'update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], own);
+    this.oddModes = new Map();
+    for (const [path, each] of found) {
+      const mode = oddMode(each);
+      if (mode !== undefined) this.oddModes.set(path, mode);
+    }
+    Object.assign(this, { source, isRacy: !isSettled, stamp: `${source} ${isSettled}` });
+  }
+}

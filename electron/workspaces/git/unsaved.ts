@@ -1,0 +1,72 @@
+// What a checkout has and no snapshot of it holds.
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { changedEntries, SUBMODULE } from './diff';
+import { type Git, readable } from './run';
+import { foldersOf, withFolders } from './seed';
+
+export interface StatusLine {
+  code: string;
+  /** That of a folder ends in a slash. */
+  path: string;
+}
+
+export const isIgnored = ({ code }: StatusLine): boolean => code === '!!';
+
+export async function statusLines(git: Git): Promise<StatusLine[]> {
+  const flags = ['--no-renames', '--untracked-files=all', '--ignored=matching', '--ignore-submodules=all'];
+  const lines = await git.fields(['status', '--porcelain', '-z', ...flags]);
+  return lines.map((line) => ({ code: line.slice(0, 2), path: line.slice(3) }));
+}
+
+/** The paths among `lines` that a move of the checkout from one tree to another would write over. */
+export async function overwritten(git: Git, lines: StatusLine[], from: string, to: string): Promise<string[]> {
+  const taken = new Set(lines.map(({ path }) => path));
+  const holders = withFolders(lines.map(({ path }) => path.replace(/\/$/, '')));
+  const isTaken = (path: string): boolean =>
+    holders.has(path) ||
+    foldersOf(path).some((folder) => taken.has(folder) || (taken.has(`${folder}/`) && existsSync(join(git.cwd, path))));
+  return (await changedEntries(git, from, to)).map(({ path }) => readable(path)).filter(isTaken);
+}
+
+const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
+
+/** Whether any of these commits is on no remote. One that the repository lacks came from elsewhere. */
+async function hasUnpushed(git: Git, revisions: string[]): Promise<boolean> {
+  return (await git.text(['rev-list', '-1', '--ignore-missing', ...revisions, '--not', '--remotes'])) !== '';
+}
+
+/** Submodules, and other repositories that git has been told of, with work that is nowhere else. */
+async function innerWork(git: Git): Promise<string[]> {
+  const found: string[] = [];
+  for (const line of await git.fields(['ls-files', '--stage', '-z'])) {
+    if (!line.startsWith(SUBMODULE)) continue;
+    const path = line.slice(line.indexOf('\t') + 1);
+    const inner = git.at(join(git.cwd, path));
+    const hasWork = isRepository(inner.cwd)
+      ? (await statusLines(inner)).length + (await innerWork(inner)).length > 0 ||
+        (await hasUnpushed(inner, ['HEAD', '--branches', 'refs/stash']))
+      : (await readdir(inner.cwd).catch(() => [])).length > 0;
+    if (hasWork) found.push(`${path}/`);
+  }
+  return found;
+}
+
+/** The submodules that `to` points at a commit which only this checkout has. */
+export async function unpushedSubmodules(git: Git, from: string, to: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const { path, mode, id } of await changedEntries(git, from, to)) {
+    const folder = join(git.cwd, readable(path));
+    if (mode === SUBMODULE && isRepository(folder) && (await hasUnpushed(git.at(folder), [id])))
+      found.push(readable(path));
+  }
+  return found;
+}
+
+/** What would go with the checkout. `work` is what cannot simply be built or copied again. */
+export async function unsavedPaths(git: Git): Promise<{ ignored: string[]; work: string[] }> {
+  const [lines, inner] = await Promise.all([statusLines(git), innerWork(git)]);
+  const staged = lines.filter(({ code }) => /^[AM][MD]$/.test(code)).map(({ path }) => `the staged version of ${path}`);
+  return { ignored: lines.filter(isIgnored).map(({ path }) => path), work: [...inner, ...staged] };
+}

@@ -1,0 +1,93 @@
+import { type ReactNode, useState } from 'react';
+import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/accounts';
+import type { CommandInput } from '../../shared/commands';
+import type { ProviderInfo } from '../../shared/provider';
+import { Button } from '../ui/button';
+import { Choice, CodeField } from '../ui/field';
+
+interface Props {
+  provider: ProviderInfo;
+  /** Absent for a new one. */
+  before?: Account;
+  onSave(account: CommandInput<'account.add'>): unknown;
+  onCancel(): void;
+}
+
+const FIELDS = ['name', 'folder', 'url', 'model', 'contextWindow', 'maxOutput', 'key', 'keyVariable'] as const;
+type FieldName = (typeof FIELDS)[number];
+
+export function AccountForm({
+  provider: { id, accounts = [], takesModelSizes },
+  before,
+  onSave,
+  onCancel,
+}: Props): ReactNode {
+  const [kind, setKind] = useState((before?.kind ?? accounts[0]) as AccountKind);
+  const [typed, setTyped] = useState(() =>
+    Object.fromEntries(FIELDS.map((name) => [name, String({ ...before, key: '' }[name] ?? '')])),
+  );
+  const field = (name: FieldName): { value: string; onChange(value: string): void } => ({
+    value: typed[name] ?? '',
+    onChange: (value) => setTyped({ ...typed, [name]: value }),
+  });
+  const given = (name: FieldName): string | undefined => typed[name]?.trim() || undefined;
+  const size = (name: FieldName): number | undefined => (given(name) ? Number(given(name)) : undefined);
+  const save = (): unknown =>
+    onSave({
+      ...{ provider: id, kind, name: given('name') ?? '', replace: before !== undefined },
+      ...(kind === 'folder' ? { folder: given('folder') } : { key: given('key'), keyVariable: given('keyVariable') }),
+      ...(kind === 'endpoint' && {
+        url: given('url'),
+        model: given('model'),
+        contextWindow: size('contextWindow'),
+        maxOutput: size('maxOutput'),
+      }),
+    });
+  return (
+    <fieldset className="card" aria-label={before ? `Change ${before.name}` : 'New account'}>
+      {!before && (
+        <div className="row">
+          <CodeField label="Name" placeholder="work" {...field('name')} />
+          <Choice
+            label="Kind"
+            value={kind}
+            choices={accounts.map((each) => [each, ACCOUNT_LABELS[each]])}
+            onChange={(each) => setKind(each as AccountKind)}
+          />
+        </div>
+      )}
+      {kind === 'folder' && (
+        <CodeField label="Config folder" placeholder="Leave empty for a new one" {...field('folder')} />
+      )}
+      {kind === 'endpoint' && (
+        <div className="row">
+          <CodeField label="Address" placeholder="http://localhost:11434/v1" {...field('url')} />
+          <CodeField label="Model" {...field('model')} />
+        </div>
+      )}
+      {kind === 'endpoint' && takesModelSizes && (
+        <div className="row">
+          <CodeField label="Context window, in tokens" type="number" placeholder="128000" {...field('contextWindow')} />
+          <CodeField label="Output limit, in tokens" type="number" placeholder="16000" {...field('maxOutput')} />
+        </div>
+      )}
+      {kind !== 'folder' && (
+        <div className="row">
+          <CodeField
+            label="Key, for the keychain"
+            type="password"
+            placeholder={before?.isInKeychain ? 'Leave empty to keep it' : ''}
+            {...field('key')}
+          />
+          <CodeField label="Or the variable that has it" placeholder="WORK_API_KEY" {...field('keyVariable')} />
+        </div>
+      )}
+      <div className="row buttons">
+        <Button run={onCancel}>Cancel</Button>
+        <Button look="button primary" run={save}>
+          Save the account
+        </Button>
+      </div>
+    </fieldset>
+  );
+}

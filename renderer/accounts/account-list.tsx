@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from 'react';
+import { describeAccount } from '../../shared/account-wording';
+import { type Account, DEFAULT_ACCOUNT } from '../../shared/accounts';
+import type { ProviderInfo } from '../../shared/provider';
+import { openNew } from '../agents/operations';
+import { call } from '../state/bridge';
+import { closeDialog } from '../state/dialogs';
+import { useChange } from '../state/use-change';
+import { useLoaded } from '../state/use-loaded';
+import { Button } from '../ui/button';
+import { ErrorText } from '../ui/dialog';
+import { RemoveButton } from '../ui/remove-button';
+import { AccountForm } from './account-form';
+
+function Standing({ account: { provider, name, kind }, round }: { account: Account; round: number }): ReactNode {
+  const { value: probe, error } = useLoaded(`${round}`, () => call('provider.check', { provider, account: name }));
+  if (!probe) return <span className="dim">{error ?? 'Checking…'}</span>;
+  if (probe.state === 'signed-out')
+    return <span className="warn">{kind === 'key' || kind === 'endpoint' ? probe.advice?.text : 'Not signed in'}</span>;
+  return probe.state === 'ready' && <span className="ok">Ready</span>;
+}
+
+export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode {
+  const { round, error, change } = useChange();
+  const { value: all = [] } = useLoaded(`${round}`, () => call('account.list', {}));
+  const [edited, setEdited] = useState<{ before?: Account }>();
+  const signIn = async (name: string): Promise<void> => {
+    await openNew((id) => call('account.signIn', { provider: provider.id, name, id }));
+    closeDialog('providers');
+  };
+  return (
+    <section className="stack" aria-label="Accounts">
+      <div className="row">
+        <h3 className="grow">Accounts</h3>
+        {provider.accounts && !edited && <Button run={() => setEdited({})}>Add an account</Button>}
+      </div>
+      <ul className="stack">
+        {all
+          .filter((account) => account.provider === provider.id)
+          .map((account) => {
+            const { name, kind } = account;
+            const isLogin = kind === DEFAULT_ACCOUNT || kind === 'folder';
+            return (
+              <li key={name} className="row" aria-label={`Account ${name}`}>
+                <div className="grow">
+                  <span className="strong">{name}</span>{' '}
+                  <span className="small">
+                    <Standing account={account} round={round} />
+                  </span>
+                  <p className="dim small selectable">{describeAccount(account)}</p>
+                </div>
+                {isLogin ? (
+                  <Button run={() => change(() => signIn(name))}>Sign in</Button>
+                ) : (
+                  <Button run={() => setEdited({ before: account })}>Change</Button>
+                )}
+                {kind !== DEFAULT_ACCOUNT && (
+                  <RemoveButton run={() => change(() => call('account.remove', { provider: provider.id, name }))} />
+                )}
+              </li>
+            );
+          })}
+      </ul>
+      {edited && (
+        <AccountForm
+          key={edited.before?.name}
+          provider={provider}
+          before={edited.before}
+          onSave={(account) => change(() => call('account.add', account).then(() => setEdited(undefined)))}
+          onCancel={() => setEdited(undefined)}
+        />
+      )}
+      <ErrorText text={error} />
+    </section>
+  );
+}

@@ -1,0 +1,95 @@
+import { type ReactNode, useState } from 'react';
+import { wordsOf } from '../../shared/command-line';
+import type { ExtensionScope, Target } from '../../shared/extensions';
+import { call, desktop } from '../state/bridge';
+import { useChange } from '../state/use-change';
+import { type Loaded, useLoaded } from '../state/use-loaded';
+import { Button } from '../ui/button';
+import { ErrorText } from '../ui/dialog';
+import { CodeField } from '../ui/field';
+import { RemoveButton } from '../ui/remove-button';
+
+interface Listed {
+  name: string;
+  scope: ExtensionScope;
+  state?: string;
+  description?: string;
+  problem?: string;
+}
+
+const scopeOf = ({ cwd }: Target): ExtensionScope => (cwd ? 'project' : 'user');
+
+function List({
+  loaded: { value, error },
+  onRemove,
+}: {
+  loaded: Loaded<Listed[]>;
+  onRemove(item: Pick<Listed, 'name' | 'scope'>): unknown;
+}): ReactNode {
+  if (!value?.length) return <p className="dim selectable">{error ?? (value ? 'None.' : 'Looking…')}</p>;
+  return (
+    <ul className="stack">
+      {value.map(({ name, scope, state, description, problem }) => (
+        <li key={`${scope} ${name}`} className="row" aria-label={name}>
+          <div className="grow">
+            <span className="strong">{name}</span>{' '}
+            <span className="dim small">{[scope, state].filter(Boolean).join(' · ')}</span>
+            <p className={`small selectable ${problem ? 'bad' : 'dim'}`}>{problem ?? description}</p>
+          </div>
+          <RemoveButton run={() => onRemove({ name, scope })} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Skills({ target }: { target: Target }): ReactNode {
+  const { round, error, change } = useChange();
+  const loaded = useLoaded(`${round}`, () => call('skill.list', target));
+  const install = async (): Promise<void> => {
+    for (const from of await desktop('pickFolders', {}))
+      await call('skill.install', { ...target, scope: scopeOf(target), from });
+  };
+  return (
+    <section className="stack" aria-label="Skills">
+      <div className="row">
+        <h3 className="grow">Skills</h3>
+        {!loaded.error && <Button run={() => change(install)}>Install from a folder</Button>}
+      </div>
+      <List loaded={loaded} onRemove={(skill) => change(() => call('skill.remove', { ...target, ...skill }))} />
+      <ErrorText text={error} />
+    </section>
+  );
+}
+
+export function Servers({ target }: { target: Target }): ReactNode {
+  const { round, error, isBusy, change } = useChange();
+  const loaded = useLoaded(`${round}`, () => call('mcp.list', target));
+  const [typed, setTyped] = useState({ name: '', line: '' });
+  const add = async (): Promise<void> => {
+    const line = typed.line.trim();
+    await call('mcp.add', {
+      ...target,
+      scope: scopeOf(target),
+      name: typed.name.trim(),
+      server: /^https?:\S+$/i.test(line) ? [line] : wordsOf(line),
+    });
+    setTyped({ name: '', line: '' });
+  };
+  return (
+    <section className="stack" aria-label="MCP servers">
+      <h3>MCP servers</h3>
+      <List loaded={loaded} onRemove={(server) => change(() => call('mcp.remove', { ...target, ...server }))} />
+      {loaded.value && (
+        <div className="row">
+          <CodeField label="Server name" value={typed.name} onChange={(name) => setTyped({ ...typed, name })} />
+          <CodeField label="Command or address" value={typed.line} onChange={(line) => setTyped({ ...typed, line })} />
+          <Button disabled={isBusy || !typed.name.trim() || !typed.line.trim()} run={() => change(add)}>
+            Add the server
+          </Button>
+        </div>
+      )}
+      <ErrorText text={error} />
+    </section>
+  );
+}

@@ -1,0 +1,68 @@
+import './palette.css';
+import { Command } from 'cmdk';
+import { Folder } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ACTION_IDS, actions } from '../../shared/actions';
+import { describeAgent } from '../../shared/wording';
+import { newAgent } from '../agents/operations';
+import { closeDialog } from '../state/dialogs';
+import { useHost } from '../state/host';
+import { showAgent } from '../tabs/store';
+import { Dialog } from '../ui/dialog';
+import { StatusMark } from '../ui/status-mark';
+import { focusedAgent, menuItems } from './run';
+
+const LISTED = ACTION_IDS.filter((id) => id !== 'palette');
+
+export function Palette(): ReactNode {
+  const { agents, workspaces } = useHost();
+  const choose = (run: () => void) => (): void => {
+    closeDialog();
+    run();
+  };
+  return (
+    <Dialog title={actions.palette.label} isTitleHidden>
+      <Command className="palette stack" label={actions.palette.label} loop vimBindings={false}>
+        <Command.Input data-focus placeholder={actions.palette.label} />
+        <Command.List>
+          <Command.Empty className="dim menu-item">Nothing matches.</Command.Empty>
+          {agents.map((agent) => {
+            const workspace = workspaces.find(({ id }) => id === agent.workspaceId)?.name;
+            return (
+              <Command.Item
+                key={agent.id}
+                className="menu-item row"
+                value={`${agent.name} in ${workspace}`}
+                onSelect={choose(() => showAgent(agent.id))}
+              >
+                <StatusMark agent={agent} />
+                <span className="nowrap">{agent.name}</span>
+                <span className="dim small cut">
+                  {workspace} · {describeAgent(agent)}
+                </span>
+              </Command.Item>
+            );
+          })}
+          {workspaces.map(({ id, name, path }) => (
+            <Command.Item
+              key={id}
+              className="menu-item row"
+              value={`New agent in ${name} ${path}`}
+              onSelect={choose(() => newAgent(id))}
+            >
+              <Folder size={12} aria-hidden />
+              <span className="nowrap">New agent in {name}</span>
+              <span className="dim small cut">{path}</span>
+            </Command.Item>
+          ))}
+          {menuItems(LISTED, focusedAgent()).map(({ label, shortcut, run }) => (
+            <Command.Item key={label} className="menu-item row" value={label} onSelect={choose(run)}>
+              <span className="grow">{label}</span>
+              <kbd>{shortcut}</kbd>
+            </Command.Item>
+          ))}
+        </Command.List>
+      </Command>
+    </Dialog>
+  );
+}

@@ -1,0 +1,218 @@
+import { type ActionId, actions } from '../../shared/actions';
+import { type Agent, isRunning } from '../../shared/agent';
+import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent } from '../agents/operations';
+import { exportTranscript } from '../history/operations';
+import { closeReview } from '../review/store';
+import { call, desktop } from '../state/bridge';
+import { openDialog } from '../state/dialogs';
+import { findAgent, findProvider, useHost } from '../state/host';
+import { attempt, showToast } from '../state/toasts';
+import { closeTab, focusedAgentId, paneOf, splitTab, stepTab } from '../tabs/layout';
+import { panesOnScreen } from '../tabs/on-screen';
+import { changeLayout, showAgent, useLayout } from '../tabs/store';
+import { focusSoon } from '../ui/focus';
+import type { MenuItem } from '../ui/menu';
+import { changeEffect } from '../work/effects';
+import { pickFolders } from '../workspaces/add-folders';
+import { shortcutOf } from './notation';
+
+export const AGENT_ACTIONS: ActionId[] = [
+  'show-changes',
+  'land',
+  'standings',
+  'shell-here',
+  'run',
+  'stop-run',
+  'open-server',
+  'rename',
+  'mark-unread',
+  'mute',
+  'unmute',
+  'interrupt',
+  'stop',
+  'resume',
+  'adopt',
+  'hand-over',
+  'export',
+  'resources',
+  'rules',
+  'detach',
+  'remove',
+];
+
+const CONVERSATION_ACTIONS: ActionId[] = ['switch-view', 'new-session', 'interrupt-and-drop'];
+/** Of the actions on an agent, those that leave a session in another process alone. Stopping asks first. */
+const FOR_MIRRORS: ActionId[] = ['rename', 'mark-unread', 'mute', 'unmute', 'stop', 'adopt', 'export', 'remove'];
+
+export const focusedAgent = (): Agent | undefined => findAgent(focusedAgentId(useLayout.getState()));
+
+/** Those that wait come first, then those with a result that has not been read. */
+function showNextNeeding(current: Agent | undefined): void {
+  const { agents } = useHost.getState();
+  const at = agents.findIndex(({ id }) => id === current?.id);
+  const inTurn = [...agents.slice(at + 1), ...agents.slice(0, at + 1)];
+  const next = inTurn.find(({ status }) => status === 'blocked') ?? inTurn.find(({ unread }) => unread);
+  if (next) showAgent(next.id);
+  else showToast('No agent needs you.');
+}
+
+async function showInbox(): Promise<void> {
+  useLayout.setState({ isRosterHidden: false });
+  if (!(await focusSoon('.inbox [data-stop]'))) showToast('The inbox is empty.');
+}
+
+function showComposer({ id, view }: Agent): Promise<boolean> {
+  if (view === 'terminal') useLayout.setState({ isPanelHidden: false, isTeamShown: false, panelTab: 'transcript' });
+  closeReview(id);
+  return focusSoon(`[data-composer="${id}"]`);
+}
+
+function split({ id }: Agent): void {
+  if (paneOf(useLayout.getState(), id)?.tabs.length === 1)
+    showToast('This tab has a pane to itself. Open another tab to split them.');
+  changeLayout((layout) => splitTab(layout, id));
+}
+
+async function copy(agent: Agent | undefined): Promise<void> {
+  const text = getSelection()?.toString() || panesOnScreen.get(agent?.id ?? '')?.selection?.();
+  if (text) await desktop('writeClipboard', { text });
+}
+
+/** What an action does for this agent, or nothing where it does not apply. */
+function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | false | undefined {
+  const isForAgent = AGENT_ACTIONS.includes(id) || actions[id].menu === 'Changes' || CONVERSATION_ACTIONS.includes(id);
+  if (agent?.mirror && isForAgent && !FOR_MIRRORS.includes(id)) return undefined;
+  switch (id) {
+    case 'adopt':
+      return (
+        agent?.mirror && (() => openDialog({ kind: 'new-agent', session: agent.sessionId, provider: agent.provider }))
+      );
+    case 'hand-over':
+      return agent?.mode && (() => openDialog({ kind: id, agentId: agent.id }));
+    case 'export':
+      return (
+        agent &&
+        findProvider(agent.provider)?.can.transcript &&
+        (() =>
+          exportTranscript(
+            agent.mirror && agent.sessionId ? { session: agent.sessionId } : { agent: agent.id },
+            agent.name,
+          ))
+      );
+    case 'new-agent':
+      return () => newAgent(agent?.workspaceId);
+    case 'new-shell':
+      return () => newShell(agent?.workspaceId);
+    case 'new-race':
+      return () => newRace(agent?.workspaceId);
+    case 'new-team':
+      return () => newTeam(agent?.workspaceId);
+    case 'team':
+      return () => useLayout.setState(({ isTeamShown }) => ({ isTeamShown: !isTeamShown }));
+    case 'pause-all':
+    case 'resume-all':
+      return (
+        useHost.getState().isPaused === (id === 'resume-all') &&
+        (() => call('team.pause', { isPaused: id === 'pause-all' }))
+      );
+    case 'rules':
+      return agent?.team && (() => openDialog({ kind: 'rules', agentId: agent.id }));
+    case 'detach':
+      return (
+        agent?.team?.isDetached === false &&
+        agent.parent !== undefined &&
+        (() => call('agent.detach', { agent: agent.id }))
+      );
+    case 'add-folder':
+      return pickFolders;
+    case 'quit':
+    case 'reload':
+      return () => desktop(id, {});
+    case 'diagnostics':
+      return () => desktop('exportDiagnostics', {});
+    case 'history':
+    case 'providers':
+    case 'usage':
+    case 'schedules':
+    case 'resources':
+    case 'palette':
+    case 'settings':
+      return () => openDialog({ kind: id });
+    case 'inbox':
+      return showInbox;
+    case 'compose':
+      return agent && findProvider(agent.provider)?.can.transcript && (() => showComposer(agent));
+    case 'switch-view': {
+      const view = findProvider(agent?.provider)?.views.find((other) => other !== agent?.view);
+      return agent && view && (() => call('agent.view', { agent: agent.id, view }));
+    }
+    case 'new-session':
+      return agent?.sessionId !== undefined && (() => call('agent.newSession', { agent: agent.id }));
+    case 'compact':
+    case 'review':
+      return agent?.can[id] && (() => call('agent.send', { agent: agent.id, text: `/${id}` }));
+    case 'mark-unread':
+      return agent?.lastTurn && !agent.unread && (() => call('agent.markUnread', { agent: agent.id }));
+    case 'mute':
+    case 'unmute':
+      return (
+        agent?.isMuted === (id === 'unmute') && (() => call('agent.mute', { agent: agent.id, isMuted: id === 'mute' }))
+      );
+    case 'interrupt-and-drop':
+      return agent && agent.queued > 0 && (() => call('agent.interrupt', { agent: agent.id, drop: true }));
+    case 'next-needing':
+      return () => showNextNeeding(agent);
+    case 'toggle-roster':
+      return () => useLayout.setState(({ isRosterHidden }) => ({ isRosterHidden: !isRosterHidden }));
+    case 'toggle-panel':
+      return () =>
+        useLayout.setState(({ isPanelHidden, isTeamShown }) => ({
+          isPanelHidden: isTeamShown || !isPanelHidden,
+          isTeamShown: false,
+        }));
+    case 'next-tab':
+    case 'previous-tab':
+      return agent && (() => changeLayout((layout) => stepTab(layout, id === 'next-tab' ? 1 : -1)));
+    case 'close-tab':
+      return agent && (() => changeLayout((layout) => closeTab(layout, agent.id)));
+    case 'split':
+      return agent && (() => split(agent));
+    case 'rename':
+    case 'remove':
+      if (id === 'remove' && agent?.mirror) return () => call('agent.remove', { agent: agent.id });
+      return agent && (() => openDialog({ kind: id, agentId: agent.id }));
+    case 'interrupt':
+      return (
+        agent &&
+        ['working', 'blocked', 'unknown'].includes(agent.status) &&
+        (() => call('agent.interrupt', { agent: agent.id }))
+      );
+    case 'stop':
+      return agent && isRunning(agent.status) && (() => stopAgent(agent));
+    case 'resume':
+      return agent && (!isRunning(agent.status) || agent.isQueuePaused) && (() => resumeAgent(agent.id));
+    case 'copy':
+      return () => copy(agent);
+    case 'paste':
+      return agent && (async () => panesOnScreen.get(agent.id)?.paste(await desktop('readClipboard', {})));
+    case 'find':
+      return agent && (() => panesOnScreen.get(agent.id)?.find());
+    default:
+      return agent && changeEffect(id, agent);
+  }
+}
+
+export function runAction(id: ActionId, agent = focusedAgent()): void {
+  const effect = effectOf(id, agent);
+  if (effect) void attempt(Promise.try(effect));
+}
+
+/** Those of the actions that apply to this agent now. */
+export function menuItems(ids: ActionId[], agent: Agent | undefined): MenuItem[] {
+  const applying = ids.filter((id) => effectOf(id, agent));
+  return applying.map((id) => ({
+    label: actions[id].label,
+    shortcut: shortcutOf(id),
+    run: () => runAction(id, agent),
+  }));
+}

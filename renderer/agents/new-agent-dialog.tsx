@@ -1,0 +1,194 @@
+import './new-agent.css';
+import { type ReactNode, useState } from 'react';
+import { VIEW_LABELS, type View } from '../../shared/agent';
+import type { ProviderInfo } from '../../shared/provider';
+import type { AgentFileInfo } from '../../shared/team';
+import type { Branches } from '../../shared/work';
+import { AccountChoice } from '../accounts/account-choice';
+import { type Adoption, AdoptionCard, adopt } from '../history/adoption';
+import { call } from '../state/bridge';
+import { closeDialog, type DialogState } from '../state/dialogs';
+import { findProvider, useHost } from '../state/host';
+import { attempt } from '../state/toasts';
+import { useLoaded } from '../state/use-loaded';
+import { useSubmit } from '../state/use-submit';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { Choice, Field, submitOnEnter } from '../ui/field';
+import { Segments } from '../ui/segments';
+import { WhereChoice } from '../work/where';
+import { type Draft, draftOf, startInput, type Where, worktreeInput } from './draft';
+import { FileChoice, FileFacts } from './file-choice';
+import { FullAccessWarning, ModeChoice } from './mode-choice';
+import { ModelChoices } from './model-choices';
+import { MoreSettings } from './more-settings';
+import { startAgent } from './operations';
+import { Advice, useProbe } from './probe';
+import { choicesFor, remember, remembered } from './remembered';
+
+export function NewAgentDialog({
+  workspaceId,
+  session,
+  provider: wanted,
+}: Extract<DialogState, { kind: 'new-agent' }>): ReactNode {
+  const { providers, workspaces, preferences } = useHost();
+  const [provider, setProvider] = useState(
+    () =>
+      (findProvider(wanted) ??
+        findProvider(preferences.defaultProvider) ??
+        findProvider(remembered().provider) ??
+        providers[0]) as ProviderInfo,
+  );
+  const [cwd, setCwd] = useState(
+    () => (workspaces.find(({ id }) => id === workspaceId) ?? workspaces.find(({ trusted }) => trusted))?.path ?? '',
+  );
+  const [adoption, setAdoption] = useState<Adoption | undefined>(session ? { session } : undefined);
+  const [draft, setDraft] = useState<Draft>(() => ({
+    ...choicesFor(provider),
+    ...(session && { model: '', effort: '', account: '' }),
+    task: '',
+    name: '',
+    folders: '',
+    variables: '',
+    args: '',
+    options: {},
+  }));
+  const [probe, checkAgain] = useProbe(provider.id);
+  const change = (part: Partial<Draft>): void => setDraft((before) => ({ ...before, ...part }));
+  const isCommand = provider.modes.length === 0;
+  const workspace = workspaces.find(({ path }) => path === cwd);
+  const loaded = useLoaded(cwd, () => call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
+  const branches = loaded.key === cwd ? loaded.value : undefined;
+  const [chosenWhere, setWhere] = useState<Where>();
+  const whereGiven = (known: Branches | undefined): Where =>
+    chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
+
+  const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
+  const [chosenFile, setFile] = useState<AgentFileInfo>();
+  const file = isCommand ? undefined : chosenFile;
+
+  const chooseFile = (chosen: AgentFileInfo | undefined): void => {
+    const its = findProvider(chosen?.provider) ?? provider;
+    const usual = choicesFor(its);
+    const { model = '', effort = '', mode = 'ask', view = usual.view } = chosen ?? usual;
+    setFile(chosen);
+    setProvider(its);
+    clearError();
+    change({ model, effort, mode, view, account: usual.account, options: {} });
+  };
+  const choose = (id: string): void => {
+    const chosen = findProvider(id) ?? provider;
+    setProvider(chosen);
+    clearError();
+    change({ ...choicesFor(chosen), options: {} });
+  };
+  /** A pasted command line of a CLI fills the form in. */
+  const takePasted = async (line: string): Promise<void> => {
+    const command = await call('provider.readCommand', { line });
+    const its = findProvider(command?.provider);
+    if (!command || !its) return;
+    setProvider(its);
+    setFile(undefined);
+    setAdoption(command.session ? { session: command.session, isFork: command.isFork } : undefined);
+    change({ ...choicesFor(its), ...draftOf(command, cwd) });
+  };
+  const { submit, isBusy, error, clearError } = useSubmit(async () => {
+    if (adoption) {
+      await adopt(adoption, startInput(draft, provider, cwd));
+      return closeDialog('new-agent');
+    }
+    const known = branches ?? (await call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
+    const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
+    await startAgent({ ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(whereGiven(known)) });
+    if (!file) remember(provider.id, draft);
+    closeDialog('new-agent');
+  });
+
+  return (
+    <Dialog title={adoption ? 'Continue a session' : 'New agent'} onSubmit={submit} onAction={clearError}>
+      <Field label={isCommand ? 'Command' : 'Task'}>
+        {(id) => (
+          <textarea
+            id={id}
+            className="task"
+            data-focus
+            placeholder={
+              isCommand ? 'Leave empty for your login shell' : 'What should it do? Shift+Enter for a new line'
+            }
+            value={draft.task}
+            onChange={({ target }) => change({ task: target.value })}
+            onKeyDown={submitOnEnter}
+            onPaste={({ clipboardData }) =>
+              isCommand || draft.task.trim() || attempt(takePasted(clipboardData.getData('text').slice(0, 100_000)))
+            }
+          />
+        )}
+      </Field>
+      {adoption && <AdoptionCard adoption={adoption} onChange={setAdoption} />}
+      <div className="row">
+        <Segments
+          label="Provider"
+          value={provider.id}
+          choices={(adoption ? [provider] : providers).map(({ id, label }) => [id, label])}
+          onChange={choose}
+        />
+        <span className="dim small grow cut" title={probe?.path}>
+          {probe ? probe.version && `Version ${probe.version}` : 'Looking for it…'}
+        </span>
+      </div>
+      <div className="row">
+        {!adoption && (
+          <Choice
+            label="Workspace"
+            value={cwd}
+            choices={workspaces.flatMap(({ path, name, trusted }) => (trusted ? [[path, name] as const] : []))}
+            onChange={(path) => {
+              setCwd(path);
+              setWhere(undefined);
+              if (file) chooseFile(undefined);
+            }}
+          />
+        )}
+        {provider.views.length > 1 && (
+          <Choice
+            label="View"
+            value={draft.view ?? ''}
+            choices={provider.views.map((view) => [view, VIEW_LABELS[view]])}
+            onChange={(view) => change({ view: view as View })}
+          />
+        )}
+        <AccountChoice
+          provider={provider.id}
+          account={draft.account ?? ''}
+          onChange={(account) => change({ account })}
+        />
+        {!isCommand && !adoption && filesFor === cwd && (
+          <FileChoice files={files?.agents ?? []} chosen={file} onChange={chooseFile} />
+        )}
+      </div>
+      {file && <FileFacts file={file} />}
+      {workspace && !adoption && (
+        <WhereChoice
+          {...{ workspace, branches }}
+          where={whereGiven(branches)}
+          mayWrite={!isCommand && draft.mode !== 'plan'}
+          onChange={setWhere}
+        />
+      )}
+      <Advice probe={draft.account && probe?.path ? undefined : probe} onCheck={checkAgain} />
+      {!isCommand && (
+        <div className="row">
+          <ModelChoices models={probe?.models} draft={draft} change={change} />
+          <ModeChoice modes={provider.modes} mode={draft.mode} onChange={(mode) => change({ mode })} />
+        </div>
+      )}
+      <FullAccessWarning mode={draft.mode} />
+      <MoreSettings isAdopted={adoption !== undefined} provider={provider} draft={draft} change={change} />
+      <ErrorText text={error} />
+      <DialogButtons>
+        <button type="submit" className="button primary" disabled={isBusy}>
+          {isBusy ? 'Starting…' : 'Start'}
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,80 @@
+import type { Agent } from '../../shared/agent';
+import type { CommandInput } from '../../shared/commands';
+import { errorData } from '../../shared/errors';
+import { stoppedWith } from '../../shared/family';
+import type { Workspace } from '../../shared/workspace';
+import { call } from '../state/bridge';
+import { openDialog } from '../state/dialogs';
+import { findAgent, useHost } from '../state/host';
+import { showToast } from '../state/toasts';
+import { showAgent } from '../tabs/store';
+import { pickFolders } from '../workspaces/add-folders';
+
+/** Opens the agent's tab as soon as it is on the roster. A failure after that shows in the tab, and one before it is thrown. */
+export async function openNew(make: (id: string) => Promise<unknown>): Promise<void> {
+  const id = crypto.randomUUID();
+  const listed = Promise.withResolvers<void>();
+  const unsubscribe = useHost.subscribe(() => findAgent(id) && listed.resolve());
+  await Promise.race([listed.promise, make(id)]).finally(unsubscribe);
+  showAgent(id);
+}
+
+export const startAgent = (input: CommandInput<'agent.start'>): Promise<void> =>
+  openNew((id) => call('agent.start', { ...input, id }));
+
+export const forkAgent = (agent: string, seq: number): Promise<void> =>
+  openNew((id) => call('agent.fork', { agent, seq, id }));
+
+export async function resumeAgent(id: string, change?: Omit<CommandInput<'agent.resume'>, 'agent'>): Promise<void> {
+  showAgent(id);
+  try {
+    await call('agent.resume', { agent: id, ...change });
+  } catch (error) {
+    const { message } = errorData(error);
+    if (findAgent(id)?.problem?.message !== message) showToast(message, true);
+  }
+}
+
+/** Goes on in the wanted workspace or the latest, after asking for the folder or the trust that is missing. */
+function inWorkspace(workspaceId: string | undefined, work: (workspace: Workspace) => unknown): unknown {
+  const { workspaces } = useHost.getState();
+  const workspace =
+    workspaces.find(({ id }) => id === workspaceId) ??
+    workspaces.findLast(({ trusted, problem }) => trusted && !problem) ??
+    workspaces.at(-1);
+  if (!workspace) return pickFolders();
+  return workspace.trusted ? work(workspace) : openDialog({ kind: 'trust', workspaceId: workspace.id });
+}
+
+export function newAgent(workspaceId?: string): unknown {
+  return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-agent', workspaceId: id }));
+}
+
+export function newRace(workspaceId?: string): unknown {
+  return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-race', workspaceId: id }));
+}
+
+export function newTeam(workspaceId?: string): unknown {
+  return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-team', workspaceId: id }));
+}
+
+export function stopAgent(agent: Agent): unknown {
+  if (agent.mirror)
+    return openDialog({
+      kind: 'confirm',
+      title: `Stop ${agent.name}?`,
+      text: `It runs outside Muster. This ends its process (pid ${agent.pid}), with all that it started and any other session that it has open.`,
+      button: 'End the process',
+      run: () => call('agent.stop', { agent: agent.id, confirmed: true }),
+    });
+  const hasFamily = stoppedWith(agent, useHost.getState().agents).length > 0;
+  return hasFamily ? openDialog({ kind: 'stop', agentId: agent.id }) : call('agent.stop', { agent: agent.id });
+}
+
+export const shellProviderId = (): string =>
+  useHost.getState().providers.find(({ modes }) => modes.length === 0)?.id ?? '';
+
+export function newShell(workspaceId?: string): unknown {
+  const provider = shellProviderId();
+  return inWorkspace(workspaceId, ({ path }) => startAgent({ provider, cwd: path }));
+}

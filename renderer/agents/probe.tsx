@@ -1,0 +1,46 @@
+import { Copy } from 'lucide-react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import type { Probe } from '../../shared/provider';
+import { call, desktop } from '../state/bridge';
+import { attempt } from '../state/toasts';
+import { IconButton } from '../ui/icon-button';
+
+/** What the provider's CLI says of itself, once it has, and the function that asks it again. */
+export function useProbe(provider: string): [Probe | undefined, () => void] {
+  const [probes, setProbes] = useState<Record<string, Probe | undefined>>({});
+  const ask = useCallback(
+    async (refresh: boolean): Promise<void> => {
+      if (refresh) setProbes({});
+      const probe = await attempt(call('provider.probe', { provider, refresh }));
+      setProbes((known) => ({ ...known, [provider]: probe }));
+    },
+    [provider],
+  );
+  useEffect(() => void ask(false), [ask]);
+  return [probes[provider], () => ask(true)];
+}
+
+export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck(): void }): ReactNode {
+  if (!probe?.advice) return null;
+  const { text, command } = probe.advice;
+  return (
+    <div className="card asks" role="status">
+      <p className="selectable">
+        {text} {command && 'Run this in a terminal:'}
+      </p>
+      <div className="row">
+        <code className="grow">{command}</code>
+        {command && (
+          <IconButton
+            icon={Copy}
+            label="Copy the command"
+            onClick={() => desktop('writeClipboard', { text: command })}
+          />
+        )}
+        <button type="button" className="button" onClick={onCheck}>
+          Check again
+        </button>
+      </div>
+    </div>
+  );
+}

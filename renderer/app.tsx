@@ -1,0 +1,66 @@
+import './app.css';
+import { lazy, type ReactNode, Suspense } from 'react';
+import { Group, Panel, Separator } from 'react-resizable-panels';
+import { SidePanel, usePanelTabs } from './chat/side-panel';
+import { Dialogs } from './dialogs';
+import { Halted } from './halted';
+import { Footer } from './roster/footer';
+import { Roster } from './roster/roster';
+import { useAgent, useHost } from './state/host';
+import { focusedAgentId } from './tabs/layout';
+import { Panes } from './tabs/panes';
+import { rememberSizes, savedSizes, useLayout } from './tabs/store';
+import { OpenMenu } from './ui/menu';
+import { Toasts } from './ui/toasts';
+import { FolderDrop } from './workspaces/folder-drop';
+
+const TeamPanel = lazy(async () => ({ default: (await import('./team/team-panel')).TeamPanel }));
+
+const widthOf = (id: string): number | undefined => document.getElementById(id)?.offsetWidth;
+
+export function App(): ReactNode {
+  const { isRosterHidden, isPanelHidden, isTeamShown } = useLayout();
+  const agent = useAgent(useLayout(focusedAgentId));
+  const panelTabs = usePanelTabs(agent);
+  const halt = useHost((host) => host.halt);
+  if (halt) return <Halted halt={halt} />;
+  const sizes = savedSizes();
+  const side = { minSize: 200, groupResizeBehavior: 'preserve-pixel-size' } as const;
+  return (
+    <div className="app">
+      <Group
+        onLayoutChanged={(_, { isUserInteraction }) =>
+          isUserInteraction &&
+          requestAnimationFrame(() => rememberSizes({ roster: widthOf('roster'), panel: widthOf('panel') }))
+        }
+      >
+        {!isRosterHidden && (
+          <>
+            <Panel id="roster" defaultSize={sizes.roster ?? Math.min(288, innerWidth / 4)} maxSize="40%" {...side}>
+              <Roster />
+            </Panel>
+            <Separator className="separator" aria-label="Width of the roster" />
+          </>
+        )}
+        <Panel id="panes" minSize="40%">
+          <Panes />
+        </Panel>
+        {(isTeamShown || (panelTabs.length > 0 && !isPanelHidden)) && (
+          <>
+            <Separator className="separator" aria-label="Width of the side panel" />
+            <Panel id="panel" defaultSize={sizes.panel ?? Math.min(360, innerWidth / 4)} minSize={side.minSize}>
+              <Suspense>
+                {isTeamShown ? <TeamPanel /> : agent && <SidePanel key={agent.id} agent={agent} tabs={panelTabs} />}
+              </Suspense>
+            </Panel>
+          </>
+        )}
+      </Group>
+      <Footer />
+      <FolderDrop />
+      <Dialogs />
+      <OpenMenu />
+      <Toasts />
+    </div>
+  );
+}

@@ -1,0 +1,86 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { CommandInput } from '../../shared/commands';
+import { dayAndTime } from '../../shared/wording';
+import { openNew } from '../agents/operations';
+import { call } from '../state/bridge';
+import { useHost } from '../state/host';
+import { useLoaded } from '../state/use-loaded';
+import { Button } from '../ui/button';
+import { ErrorText } from '../ui/dialog';
+import { Tick } from '../ui/field';
+import { IconButton } from '../ui/icon-button';
+
+export interface Adoption {
+  session: string;
+  isFork?: boolean;
+  unarchive?: boolean;
+}
+
+export function adopt({ session, isFork, unarchive }: Adoption, start: CommandInput<'agent.start'>): Promise<void> {
+  const { name, view, prompt, mode, model, effort, account, addDirs, env, args, options } = start;
+  const settings = { name, prompt, mode, model, effort, account, addDirs, env, args, options };
+  return openNew((id) =>
+    call('history.adopt', { ...settings, id, session, unarchive, fork: isFork, view: isFork ? 'chat' : view }),
+  );
+}
+
+/** The session that the new-agent form continues, and what stands in the way of that. */
+export function AdoptionCard({
+  adoption,
+  onChange,
+}: {
+  adoption: Adoption;
+  onChange(adoption: Adoption | undefined): void;
+}): ReactNode {
+  const workspaces = useHost((host) => host.workspaces);
+  const { value: session, error } = useLoaded(`${adoption.session} ${workspaces.length}`, () =>
+    call('history.get', { session: adoption.session }),
+  );
+  const isTrusted = workspaces.some(({ id, trusted }) => id === session?.workspaceId && trusted);
+  const untrusted = workspaces.find(({ id }) => id === session?.workspaceId)?.path ?? session?.cwd ?? '';
+  return (
+    <section className="card" aria-label="The session">
+      <div className="row">
+        <span className="grow cut strong">{session?.title ?? adoption.session}</span>
+        {workspaces.some(({ trusted }) => trusted) && (
+          <IconButton icon={X} label="Start a new session instead" onClick={() => onChange(undefined)} />
+        )}
+      </div>
+      <ErrorText text={error} />
+      {session && (
+        <>
+          <p className="dim small selectable">
+            {session.cwd} · {dayAndTime(session.updatedAt)}
+            {session.permissions && ` · its permissions (${session.permissions}) are not kept`}
+          </p>
+          {session.live && (
+            <p className="warn">Another process has this session open. End that first, or go on in a fork.</p>
+          )}
+          {session.isReadable && (
+            <Tick
+              label="Go on in a fork, in the chat view, and leave the session as it is"
+              isOn={Boolean(adoption.isFork)}
+              onChange={(isFork) => onChange({ ...adoption, isFork })}
+            />
+          )}
+          {session.isArchived && (
+            <Tick
+              label="Take it out of the archive"
+              isOn={Boolean(adoption.unarchive)}
+              onChange={(unarchive) => onChange({ ...adoption, unarchive })}
+            />
+          )}
+          {!isTrusted && (
+            <div className="row">
+              <p className="grow warn selectable">
+                Nothing runs in {untrusted} until you trust it. Its hooks and settings can run commands.
+              </p>
+              <Button run={() => call('workspace.add', { path: untrusted, trust: true })}>Trust this folder</Button>
+            </div>
+          )}
+        </>
+      )}
+    </section>
+  );
+}

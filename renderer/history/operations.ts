@@ -1,0 +1,11 @@
+import { formatOf, type Source } from '../../shared/history';
+import { counted } from '../../shared/text';
+import { call, desktop } from '../state/bridge';
+import { showToast } from '../state/toasts';
+
+export async function exportTranscript(source: Source, name: string): Promise<void> {
+  const path = await desktop('pickExport', { name });
+  if (!path) return;
+  const { rows } = await call('history.export', { source, format: formatOf(path), path });
+  showToast(`Wrote ${counted(rows, 'row')} to ${path}.`);
+}

@@ -1,0 +1,141 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { costText, STATUS_WORDS, shortDuration } from '../../shared/wording';
+import type { Changes, Finding, Standing } from '../../shared/work';
+import { describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
+import { bridge, call } from '../state/bridge';
+import { closeDialog, openDialog } from '../state/dialogs';
+import { useHost } from '../state/host';
+import { useLoaded } from '../state/use-loaded';
+import { showAgent } from '../tabs/store';
+import { Button } from '../ui/button';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { Choice } from '../ui/field';
+import { FileView } from './file-view';
+
+interface Column {
+  name: string;
+  agent: string;
+  changes: Pick<Changes, 'from' | 'to'> & Partial<Pick<Changes, 'files'>>;
+  heading?: ReactNode;
+}
+
+const changesOf = (agent: string): Promise<Changes> => call('review.changes', { agent, scope: 'base' });
+
+function Columns({ columns, paths }: { columns: Column[]; paths: string[] }): ReactNode {
+  const [chosen, setChosen] = useState('');
+  const path = paths.includes(chosen) ? chosen : paths[0];
+  return (
+    <>
+      {path && (
+        <div>
+          <Choice label="File" value={path} choices={paths.map((each) => [each, each])} onChange={setChosen} />
+        </div>
+      )}
+      <div className="columns">
+        {columns.map(({ name, agent, changes: { from, to, files }, heading }) => {
+          const file = files?.find((each) => each.path === path || each.oldPath === path);
+          return (
+            <section key={name} aria-label={name}>
+              <header className="stack">
+                <h3 className="cut">{name}</h3>
+                {heading}
+              </header>
+              {path && (file || !files) ? (
+                <FileView
+                  key={path}
+                  range={{ agent, from, to, path: file?.path ?? path, oldPath: file?.oldPath }}
+                  stamp={from + to}
+                />
+              ) : (
+                <p className="empty">{path ? 'It has not changed this file.' : 'No changes yet.'}</p>
+              )}
+            </section>
+          );
+        })}
+      </div>
+    </>
+  );
+}
+
+export function CompareDialog({ finding }: { finding: Finding }): ReactNode {
+  const { id, agents, agentIds, base, files } = finding;
+  const { value: columns, error } = useLoaded(id, async () => {
+    const own = await Promise.all(
+      agentIds.map(
+        async (agent, at): Promise<Column> => ({ name: agents[at] ?? '', agent, changes: await changesOf(agent) }),
+      ),
+    );
+    const [first] = own;
+    return base && first
+      ? [first, { name: base.name, agent: first.agent, changes: { from: first.changes.from, to: base.commit } }]
+      : own;
+  });
+  return (
+    <Dialog title={`${agents[0]} and ${agents[1]}`} className="comparison">
+      <p className="dim cut">{describeFiles(finding, 3).join('; ')}</p>
+      <ErrorText text={error} />
+      <Columns columns={columns ?? []} paths={files} />
+      <DialogButtons cancel="Close">{null}</DialogButtons>
+    </Dialog>
+  );
+}
+
+function Facts({ standing }: { standing: Standing }): ReactNode {
+  const { agentId, status, changes, check, durationMs, costUsd } = standing;
+  const leaveFor = (go: () => void) => (): void => {
+    closeDialog();
+    showAgent(agentId);
+    go();
+  };
+  return (
+    <>
+      <p className="dim small">
+        {[
+          STATUS_WORDS[status],
+          describeChanges(changes),
+          shortDuration(durationMs),
+          costUsd ? costText(costUsd) : 'cost not reported',
+        ].join(' · ')}
+        <br />
+        <span className={check && { passed: 'ok', failed: 'bad', running: '' }[check]}>
+          Check {describeCheck(standing)}
+        </span>
+      </p>
+      <div className="row wrap">
+        <Button
+          disabled={!changes?.files || status === 'working'}
+          run={leaveFor(() => openDialog({ kind: 'land', agentId }))}
+        >
+          Land this one
+        </Button>
+        <Button look="text-button" run={leaveFor(() => {})}>
+          Show
+        </Button>
+      </div>
+    </>
+  );
+}
+
+export function StandingsDialog({ race }: { race: string }): ReactNode {
+  const [checks, setChecks] = useState(0);
+  useEffect(() => bridge.onEvent(({ type }) => type === 'standings' && setChecks((count) => count + 1)), []);
+  const stamp = useHost(({ agents }) =>
+    agents.map((agent) => agent.race === race && agent.status + agent.git?.stamp).join(),
+  );
+  const { value: columns = [], error } = useLoaded(`${stamp} ${checks}`, async () => {
+    const standings = await call('race.standings', { race });
+    const columnOf = async (standing: Standing): Promise<Column> => ({
+      ...{ name: standing.agent, agent: standing.agentId, heading: <Facts standing={standing} /> },
+      changes: standing.changes ? await changesOf(standing.agentId) : { from: '', to: '', files: [] },
+    });
+    return Promise.all(standings.map(columnOf));
+  });
+  const paths = [...new Set(columns.flatMap(({ changes }) => changes.files?.map(({ path }) => path) ?? []))].sort();
+  return (
+    <Dialog title={`The race ${race}`} className="comparison">
+      <ErrorText text={error} />
+      <Columns columns={columns} paths={paths} />
+      <DialogButtons cancel="Close">{null}</DialogButtons>
+    </Dialog>
+  );
+}

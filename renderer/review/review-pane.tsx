@@ -1,0 +1,151 @@
+import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Agent } from '../../shared/agent';
+import { counted } from '../../shared/text';
+import type { Changes, Hunk } from '../../shared/work';
+import { call } from '../state/bridge';
+import { savedState, saveState, useHost } from '../state/host';
+import { attempt, showToast } from '../state/toasts';
+import { Button } from '../ui/button';
+import { Tick } from '../ui/field';
+import { IconButton } from '../ui/icon-button';
+import { openFile } from '../ui/links';
+import { MenuButton } from '../ui/menu';
+import { Segments } from '../ui/segments';
+import { askForReview, stepTurn } from '../work/operations';
+import { CommentBox, type Comments, useComments } from './comments';
+import { FileView } from './file-view';
+import { ScopeChoice } from './scope-choice';
+import { changeReview, closeReview, finishReview, markViewed, type ReviewedFile, shownFile, useChanges } from './store';
+
+interface FileProps {
+  agentId: string;
+  changes: Changes;
+  file: ReviewedFile;
+  isSplit: boolean;
+  comments: Comments;
+  onReverted(): void;
+}
+
+function factsOf({ status, oldPath, oldMode, mode }: ReviewedFile): string {
+  const modes = (status === 'changed' || status === 'renamed') && oldMode !== mode && `mode ${oldMode} → ${mode}`;
+  return [oldPath ? `renamed from ${oldPath}` : status !== 'changed' && status, modes].filter(Boolean).join(', ');
+}
+
+function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: FileProps): ReactNode {
+  const { from, to, root, files } = changes;
+  const { path, oldPath, status, isViewed } = file;
+  const range = { agent: agentId, from, to, path, oldPath };
+  const at = files.indexOf(file);
+  const step = (by: number) => (): void => changeReview(agentId, { path: files.at((at + by) % files.length)?.path });
+  const revert = ({ lines: _, ...hunk }: Hunk): Promise<void> =>
+    call('review.revert', { ...range, hunk }).then(onReverted);
+  return (
+    <>
+      <div className="row bar">
+        <IconButton icon={ChevronLeft} label="Previous file" onClick={step(-1)} />
+        <span className="dim small nowrap">
+          {at + 1} of {files.length}
+        </span>
+        <IconButton icon={ChevronRight} label="Next file" onClick={step(1)} />
+        <h3 className="grow cut mono" title={path}>
+          {path} <span className="dim">{factsOf(file)}</span>
+        </h3>
+        {status !== 'deleted' && (
+          <Button look="text-button" title="Open in the editor" run={() => openFile(`${root}/${path}`)}>
+            Open
+          </Button>
+        )}
+        <Button look="text-button" run={() => call('review.revert', range).then(onReverted)}>
+          Revert file
+        </Button>
+        <Tick label="Viewed" isOn={isViewed} onChange={(isOn) => attempt(markViewed(agentId, file, isOn))} />
+      </div>
+      <FileView
+        key={path}
+        {...{ range, isSplit }}
+        stamp={file.oldId + file.id}
+        onRevert={revert}
+        onComment={(line) => comments.start(path, line)}
+        below={(line) => <CommentBox comment={comments.on(path, line)} comments={comments} />}
+      />
+    </>
+  );
+}
+
+/** An agent's changes, one file at a time, in the place of its terminal or chat. */
+export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
+  const { id, name } = agent;
+  const review = useChanges(agent);
+  const { changes, scope, error } = review;
+  const file = shownFile(review);
+  const comments = useComments(id);
+  const providers = useHost((host) => host.providers);
+  const layout = useHost(() => savedState<{ layout: 'unified' | 'split' }>('review').layout ?? 'unified');
+  const [hasReverted, setReverted] = useState(false);
+  const [reviewer, ...otherReviewers] = providers
+    .filter(({ modes }) => modes.includes('plan'))
+    .sort((a, b) => Number(a.id === agent.provider) - Number(b.id === agent.provider))
+    .map(({ id: provider, label }) => ({
+      label: `Ask ${label} to review`,
+      run: () => attempt(askForReview({ agent: id, provider, scope })),
+    }));
+  const finish = async (): Promise<void> => {
+    const count = comments.all.length;
+    if (count > 0) await comments.send().then(() => showToast(`Sent ${counted(count, 'comment')} to ${name}.`));
+    if (changes && typeof scope !== 'number') await finishReview(id, changes.to);
+    else closeReview(id);
+  };
+  return (
+    <section className="review" aria-label={`Review of ${name}`}>
+      <div className="row bar">
+        <h2 className="small">Changes</h2>
+        <ScopeChoice agent={agent} scope={scope} />
+        <span className="grow" />
+        <Segments
+          label="Layout"
+          value={layout}
+          choices={[
+            ['unified', 'Unified'],
+            ['split', 'Split'],
+          ]}
+          onChange={(chosen) => saveState('review', { layout: chosen })}
+        />
+        <IconButton icon={X} label="Close the review" onClick={() => closeReview(id)} />
+      </div>
+      <div className="shown">
+        {changes && file ? (
+          <FileReview
+            agentId={id}
+            {...{ changes, file, comments }}
+            isSplit={layout === 'split'}
+            onReverted={() => setReverted(true)}
+          />
+        ) : (
+          <p className="empty">{agent.git?.problem ?? error ?? (changes ? 'No changes.' : 'Reading the changes…')}</p>
+        )}
+      </div>
+      <div className="row bar">
+        {file && reviewer && (
+          <>
+            <Button look="text-button" run={reviewer.run}>
+              {reviewer.label}
+            </Button>
+            <MenuButton label="Other reviewers" icon={ChevronDown} items={otherReviewers} />
+          </>
+        )}
+        {hasReverted && (
+          <Button look="text-button" run={() => stepTurn(id, 'undo').then(() => setReverted(false))}>
+            Undo the revert
+          </Button>
+        )}
+        <span className="grow dim small cut">
+          {file && comments.all.length === 0 && 'Click a line number to comment'}
+        </span>
+        <Button look="button primary" run={finish}>
+          {comments.all.length > 0 ? `Send ${counted(comments.all.length, 'comment')}` : 'Finish review'}
+        </Button>
+      </div>
+    </section>
+  );
+}

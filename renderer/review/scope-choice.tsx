@@ -1,0 +1,17 @@
+import type { ReactNode } from 'react';
+import type { Agent } from '../../shared/agent';
+import type { Scope } from '../../shared/work';
+import { MenuButton } from '../ui/menu';
+import { changeReview } from './store';
+
+export function ScopeChoice({ agent: { id, git }, scope }: { agent: Agent; scope: Scope }): ReactNode {
+  const labels = { base: git?.base ? `against ${git.base}` : 'since it started', unreviewed: 'since the last review' };
+  const items = (['base', 'unreviewed'] as const).map((each) => ({
+    label: labels[each],
+    isChosen: each === scope,
+    run: () => changeReview(id, { scope: each }),
+  }));
+  return (
+    <MenuButton label="Which changes" text={typeof scope === 'number' ? 'in one turn' : labels[scope]} items={items} />
+  );
+}

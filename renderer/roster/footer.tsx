@@ -1,0 +1,49 @@
+import { PanelLeft, PanelRight, Users } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { actions } from '../../shared/actions';
+import type { Agent } from '../../shared/agent';
+import { runAction } from '../actions/run';
+import { useHost } from '../state/host';
+import { IconButton } from '../ui/icon-button';
+
+const useCount = (holds: (agent: Agent) => boolean): number => useHost(({ agents }) => agents.filter(holds).length);
+
+export function Footer(): ReactNode {
+  const working = useCount(({ status }) => status === 'working');
+  const blocked = useCount(({ status }) => status === 'blocked');
+  const unread = useCount((agent) => agent.unread);
+  const isPaused = useHost((host) => host.isPaused);
+  const hasLapses = useHost(({ lapses }) => lapses.length > 0);
+  return (
+    <footer className="row small dim">
+      <IconButton icon={PanelLeft} label={actions['toggle-roster'].label} onClick={() => runAction('toggle-roster')} />
+      {working > 0 && <span>{working} working</span>}
+      {blocked > 0 && (
+        <button type="button" className="warn" onClick={() => runAction('next-needing')}>
+          {blocked} {blocked === 1 ? 'needs' : 'need'} you
+        </button>
+      )}
+      {unread > 0 && <span>{unread} unread</span>}
+      {isPaused && (
+        <button type="button" className="warn" onClick={() => runAction('resume-all')}>
+          Everything is paused. Resume
+        </button>
+      )}
+      {hasLapses && (
+        <button type="button" className="bad" onClick={() => runAction('schedules')}>
+          A scheduled run did not start
+        </button>
+      )}
+      <span className="grow" />
+      {(['providers', 'usage', 'schedules'] as const).map((id) => (
+        <button key={id} type="button" className="text-button" title={actions[id].label} onClick={() => runAction(id)}>
+          {id.replace(/^./, (first) => first.toUpperCase())}
+        </button>
+      ))}
+      <button type="button" className="row team-button" title={actions.team.label} onClick={() => runAction('team')}>
+        <Users size={13} aria-hidden /> Team
+      </button>
+      <IconButton icon={PanelRight} label={actions['toggle-panel'].label} onClick={() => runAction('toggle-panel')} />
+    </footer>
+  );
+}

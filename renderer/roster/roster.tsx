@@ -1,0 +1,107 @@
+import './roster.css';
+import { FolderPlus, History, Plus, Settings } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { actions } from '../../shared/actions';
+import { inFamilies } from '../../shared/family';
+import type { Workspace } from '../../shared/workspace';
+import { shortcutOf } from '../actions/notation';
+import { runAction } from '../actions/run';
+import { newAgent, newShell, newTeam } from '../agents/operations';
+import { Inbox } from '../inbox/inbox';
+import { call } from '../state/bridge';
+import { openDialog } from '../state/dialogs';
+import { useHost } from '../state/host';
+import { attempt } from '../state/toasts';
+import { IconButton } from '../ui/icon-button';
+import { MenuButton } from '../ui/menu';
+import { AgentRow } from './agent-row';
+
+function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
+  const { id: workspaceId, name, path, branch, trusted, problem, isLocked } = workspace;
+  const agents = useHost(useShallow(({ agents }) => agents.filter((agent) => agent.workspaceId === workspaceId)));
+  const items = [
+    { label: 'New shell here', run: () => attempt(Promise.try(newShell, workspaceId)) },
+    ...(trusted && branch
+      ? [
+          { label: 'New race', run: () => openDialog({ kind: 'new-race', workspaceId }) },
+          { label: 'Archived worktrees', run: () => openDialog({ kind: 'archives', workspaceId }) },
+        ]
+      : []),
+    { label: 'New team', run: () => attempt(Promise.try(newTeam, workspaceId)) },
+    { label: 'Team policy', run: () => openDialog({ kind: 'policy', workspaceId }) },
+    { label: 'Set-up commands', run: () => openDialog({ kind: 'setup', workspaceId }) },
+    {
+      label: 'Lock to one writing agent',
+      isChosen: isLocked,
+      run: () => attempt(call('workspace.lock', { workspaceId, isLocked: !isLocked })),
+    },
+    { label: 'Remove from Muster', run: () => attempt(call('workspace.remove', { workspaceId })) },
+  ];
+  return (
+    <section aria-label={`Workspace ${name}`}>
+      <div className="heading row">
+        <h2 className="grow cut" title={path}>
+          {name} <span>{[branch, isLocked && 'locked'].filter(Boolean).join(' · ')}</span>
+        </h2>
+        <IconButton icon={Plus} label={`Start an agent in ${name}`} onClick={() => newAgent(workspaceId)} />
+        <MenuButton label={`Actions for the workspace ${name}`} items={items} />
+      </div>
+      {problem && (
+        <p className="remark bad selectable">
+          {problem}{' '}
+          <button type="button" onClick={() => attempt(call('workspace.refresh', {}))}>
+            Look again
+          </button>
+        </p>
+      )}
+      {!trusted && !problem && (
+        <p className="remark dim">
+          Not trusted, so nothing runs here.{' '}
+          <button type="button" onClick={() => openDialog({ kind: 'trust', workspaceId })}>
+            Trust…
+          </button>
+        </p>
+      )}
+      {trusted && !problem && agents.length === 0 && <p className="remark dim">No agents yet.</p>}
+      <ul>
+        {inFamilies(agents).map(({ agent, depth }) => (
+          <AgentRow key={agent.id} agent={agent} depth={depth} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function Roster(): ReactNode {
+  const workspaces = useHost((host) => host.workspaces);
+  return (
+    <nav className="roster" aria-label="Roster">
+      <div className="row">
+        <button type="button" className="button grow dim cut" onClick={() => runAction('palette')}>
+          Search <kbd>{shortcutOf('palette')}</kbd>
+        </button>
+        <button
+          type="button"
+          className="button primary"
+          title={shortcutOf('new-agent')}
+          onClick={() => runAction('new-agent')}
+        >
+          New agent
+        </button>
+      </div>
+      <Inbox />
+      <div className="workspaces">
+        {workspaces.map((workspace) => (
+          <WorkspaceGroup key={workspace.id} workspace={workspace} />
+        ))}
+      </div>
+      <div className="row hint">
+        <span className="dim small grow cut">Drop a folder to add it</span>
+        <IconButton icon={FolderPlus} label="Choose a folder to add" onClick={() => runAction('add-folder')} />
+        <IconButton icon={History} label={actions.history.label} onClick={() => runAction('history')} />
+        <IconButton icon={Settings} label="Settings" onClick={() => runAction('settings')} />
+      </div>
+    </nav>
+  );
+}

@@ -1,0 +1,63 @@
+import { create } from 'zustand';
+import type { Agent } from '../../shared/agent';
+import type { CommandInput, Snapshot } from '../../shared/commands';
+import type { ProviderInfo } from '../../shared/provider';
+import { bridge, call } from './bridge';
+import { attempt } from './toasts';
+
+/** The window's copy of what the host knows. It is filled before the first render, and only the host's events change it. */
+export const useHost = create<Snapshot>(() => ({}) as Snapshot);
+
+export const findAgent = (id: string | undefined): Agent | undefined =>
+  useHost.getState().agents.find((agent) => agent.id === id);
+
+export const findProvider = (id: string | undefined): ProviderInfo | undefined =>
+  useHost.getState().providers.find((provider) => provider.id === id);
+
+/** All but the shell. */
+export const agentProviders = (): ProviderInfo[] =>
+  useHost.getState().providers.filter(({ modes }) => modes.length > 0);
+
+export function useAgent(id: string | undefined): Agent | undefined {
+  return useHost(({ agents }) => agents.find((agent) => agent.id === id));
+}
+
+export function useProvider(id: string | undefined): ProviderInfo | undefined {
+  return useHost(({ providers }) => providers.find((provider) => provider.id === id));
+}
+
+export function savedState<Value>(key: string): Partial<Value> {
+  return (useHost.getState().ui[key] ?? {}) as Partial<Value>;
+}
+
+export function saveState(key: string, state: object): void {
+  const value = JSON.parse(JSON.stringify(state)) as CommandInput<'ui.save'>['value'];
+  useHost.setState(({ ui }) => ({ ui: { ...ui, [key]: value } }));
+  void attempt(call('ui.save', { key, value }));
+}
+
+function withAgent(agents: Agent[], changed: Agent): Agent[] {
+  const at = agents.findIndex(({ id }) => id === changed.id);
+  return at < 0 ? [...agents, changed] : agents.with(at, changed);
+}
+
+export async function connectToHost(): Promise<void> {
+  // An event can overtake the snapshot that it follows. Replaying the earlier ones too ends in the same state.
+  let early: Parameters<typeof apply>[0][] | undefined = [];
+  bridge.onEvent((event) => (early ? early.push(event) : apply(event)));
+  useHost.setState(await call('host.snapshot', {}));
+  for (const event of early) apply(event);
+  early = undefined;
+}
+
+const apply: Parameters<typeof bridge.onEvent>[0] = (event) => {
+  const { agents } = useHost.getState();
+  if (event.type === 'agent') useHost.setState({ agents: withAgent(agents, event.agent) });
+  if (event.type === 'agent-removed') useHost.setState({ agents: agents.filter(({ id }) => id !== event.agentId) });
+  if (event.type === 'workspaces') useHost.setState({ workspaces: event.workspaces });
+  if (event.type === 'halt' && event.halt) useHost.setState({ halt: event.halt });
+  if (event.type === 'paused') useHost.setState({ isPaused: event.isPaused });
+  if (event.type === 'schedules') useHost.setState({ lapses: event.lapses });
+  if (event.type === 'radar') useHost.setState({ findings: event.findings });
+  if (event.type === 'preferences') useHost.setState({ preferences: event.preferences, providers: event.providers });
+};

@@ -1,0 +1,35 @@
+import { create } from 'zustand';
+import { errorData } from '../../shared/errors';
+
+export interface Toast {
+  text: string;
+  isError: boolean;
+}
+
+const MAX_TOASTS = 5;
+const NOTE_MS = 6000;
+
+export const useToasts = create<{ toasts: Toast[] }>(() => ({ toasts: [] }));
+
+export function dismissToast(toast: Toast): void {
+  useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((other) => other !== toast) }));
+}
+
+/** An error stays until it is dismissed. */
+export function showToast(text: string, isError = false): void {
+  const toast = { text, isError };
+  useToasts.setState(({ toasts }) => ({
+    toasts: [...toasts.filter((other) => other.text !== text), toast].slice(-MAX_TOASTS),
+  }));
+  if (!isError) setTimeout(() => dismissToast(toast), NOTE_MS);
+}
+
+/** The result of the work, or undefined once the person has been told why it failed. */
+export async function attempt<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    showToast(errorData(error).message, true);
+    return undefined;
+  }
+}

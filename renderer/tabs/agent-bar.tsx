@@ -1,0 +1,138 @@
+import type { ReactNode } from 'react';
+import { type Agent, isRunning, MODE_LABELS, type PendingChange, VIEW_LABELS } from '../../shared/agent';
+import type { ErrorCode } from '../../shared/errors';
+import { describeAgent, describePending } from '../../shared/wording';
+import { LimitBanner } from '../accounts/limit-banner';
+import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
+import { resumeAgent } from '../agents/operations';
+import { MirrorBanner } from '../history/mirror-banner';
+import { call } from '../state/bridge';
+import { openDialog } from '../state/dialogs';
+import { useProvider } from '../state/host';
+import { attempt } from '../state/toasts';
+import { Banner } from '../ui/banner';
+import { Button } from '../ui/button';
+import { MenuButton } from '../ui/menu';
+import { Segments } from '../ui/segments';
+import { WorkBanners } from '../work/banners';
+
+const REMEDIES: Partial<Record<ErrorCode, string>> = {
+  'session-missing': 'Start a fresh session',
+  'session-archived': 'Unarchive and resume',
+  'not-running': 'Resume',
+};
+
+export function AgentBar({ agent }: { agent: Agent }): ReactNode {
+  const { id, model, effort, mode, cwd, name, view } = agent;
+  const { label, views = [] } = useProvider(agent.provider) ?? {};
+  const facts = [
+    label,
+    agent.account,
+    model,
+    effort,
+    mode && MODE_LABELS[mode],
+    agent.git?.worktree ? agent.git.branch : !mode && cwd,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+  return (
+    <div className="agent-bar row">
+      <span className="dim small grow cut" title={`${facts}\n${cwd}`}>
+        {facts}
+      </span>
+      {views.length > 1 && !agent.mirror && (
+        <Segments
+          label={`View of ${name}`}
+          value={view}
+          choices={views.map((offered) => [offered, VIEW_LABELS[offered]])}
+          onChange={(wanted) => attempt(call('agent.view', { agent: id, view: wanted }))}
+        />
+      )}
+      <MenuButton
+        label={`Actions for the tab of ${name}`}
+        items={menuItems([...AGENT_ACTIONS, 'find', 'split'], agent)}
+      />
+    </div>
+  );
+}
+
+function Pending({ agent, change }: { agent: string; change: PendingChange }): ReactNode {
+  const { view } = change;
+  return (
+    <Banner text={`${describePending(change)}.`}>
+      <button
+        type="button"
+        className="button"
+        onClick={() =>
+          attempt(view ? call('agent.view', { agent, view, now: true }) : call('agent.interrupt', { agent }))
+        }
+      >
+        Interrupt and switch now
+      </button>
+      <button type="button" className="button" onClick={() => attempt(call('agent.cancelChange', { agent }))}>
+        Cancel
+      </button>
+    </Banner>
+  );
+}
+
+function Stopped({ agent }: { agent: Agent }): ReactNode {
+  const { id, status, problem, mode } = agent;
+  const isSessionGone = problem?.code === 'session-missing';
+  const unarchive = problem?.code === 'session-archived';
+  const state = status === 'asleep' ? 'Asleep. It goes on in the same session.' : `${describeAgent(agent)}.`;
+  const again = status === 'exited' ? 'Run again' : 'Resume';
+  return (
+    <Banner text={problem?.message ?? state} isError={problem !== undefined}>
+      <button
+        type="button"
+        className="button primary"
+        onClick={() => resumeAgent(id, { fresh: isSessionGone, unarchive })}
+      >
+        {problem ? (REMEDIES[problem.code] ?? 'Try again') : again}
+      </button>
+      {problem?.code === 'setup-failed' && (
+        <Button run={() => resumeAgent(id, { skipSetup: true })}>Start without it</Button>
+      )}
+      {problem?.code === 'unconfirmed' && (
+        <Button run={() => openDialog({ kind: 'setup', workspaceId: agent.workspaceId })}>See the commands</Button>
+      )}
+      {mode && !isSessionGone && (
+        <button type="button" className="button" onClick={() => openDialog({ kind: 'mode', agentId: id })}>
+          Permissions…
+        </button>
+      )}
+      <button type="button" className="button" onClick={() => runAction('remove', agent)}>
+        Remove
+      </button>
+    </Banner>
+  );
+}
+
+/** What the terminal or the chat itself cannot show. */
+export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
+  const { id, status, problem, unavailable, queued, queuedReason, isQueuePaused, pending, view } = agent;
+  if (agent.mirror) return <MirrorBanner agent={agent} />;
+  return (
+    <div className="banners">
+      {unavailable.map((text) => (
+        <Banner key={text} text={text} />
+      ))}
+      {isRunning(status) && problem && <Banner text={problem.message} isError />}
+      {status === 'starting' && <Banner text={`${agent.activity ?? 'Starting'}…`} />}
+      {pending && (status === 'working' || status === 'blocked') && <Pending agent={id} change={pending} />}
+      {status !== 'starting' && view === 'terminal' && queuedReason && (
+        <Banner text={`${queued} queued. ${queuedReason}.`}>
+          {isQueuePaused && isRunning(status) && (
+            <button type="button" className="button" onClick={() => resumeAgent(id)}>
+              Resume
+            </button>
+          )}
+        </Banner>
+      )}
+      <LimitBanner agent={agent} />
+      <WorkBanners agent={agent} />
+      {!isRunning(status) && !agent.git?.worktree?.isGone && <Stopped agent={agent} />}
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { create } from 'zustand';
+import { desktop } from '../state/bridge';
+import { findAgent, savedState, saveState, useHost } from '../state/host';
+import { closeTab, type Layout, openTab } from './layout';
+
+interface WindowLayout extends Layout {
+  isRosterHidden: boolean;
+  isPanelHidden: boolean;
+  /** In the side panel's place. */
+  isTeamShown: boolean;
+  /** For an agent that has both. */
+  panelTab: 'transcript' | 'changes';
+}
+
+interface Sizes {
+  roster?: number;
+  panel?: number;
+  /** Percentages, by pane. */
+  panes?: Record<string, number>;
+}
+
+export const useLayout = create<WindowLayout>(() => ({
+  panes: [],
+  focusedPane: 0,
+  isRosterHidden: false,
+  isPanelHidden: false,
+  isTeamShown: false,
+  panelTab: 'transcript',
+}));
+
+/** Counts the times that the person asked for a tab, each of which gives its terminal or composer the keyboard. */
+export const useFocusRequests = create(() => 0);
+
+export const focusPane = (): void => useFocusRequests.setState((count) => count + 1, true);
+
+export function changeLayout(change: (layout: Layout) => Layout): void {
+  useLayout.setState(change);
+  focusPane();
+}
+
+export function showAgent(agentId: string): void {
+  if (findAgent(agentId)) changeLayout((layout) => openTab(layout, agentId));
+}
+
+export const savedSizes = (): Sizes => savedState<Sizes>('sizes');
+
+export function rememberSizes(sizes: Sizes): void {
+  const given = Object.entries(sizes).filter(([, size]) => size !== undefined);
+  saveState('sizes', { ...savedSizes(), ...Object.fromEntries(given) });
+}
+
+function closeTabsOfRemoved(): void {
+  const removed = useLayout.getState().panes.flatMap(({ tabs }) => tabs.filter((id) => !findAgent(id)));
+  if (removed.length > 0) useLayout.setState((layout) => removed.reduce(closeTab, layout as Layout));
+}
+
+/** Brings back the saved tabs, and from then on saves them and tells the desktop which are in front. */
+export function restoreLayout(): void {
+  const tellFront = ({ panes }: Layout): void =>
+    void desktop('setFront', { agentIds: panes.map(({ active }) => active) });
+  useLayout.setState(savedState<WindowLayout>('layout'));
+  closeTabsOfRemoved();
+  tellFront(useLayout.getState());
+  useHost.subscribe(closeTabsOfRemoved);
+  useLayout.subscribe((layout) => {
+    saveState('layout', layout);
+    tellFront(layout);
+  });
+}

@@ -1,0 +1,51 @@
+import { type ReactNode, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { inFamilies } from '../../shared/family';
+import { counted } from '../../shared/text';
+import { call } from '../state/bridge';
+import { useHost } from '../state/host';
+import { showToast } from '../state/toasts';
+import { Button } from '../ui/button';
+import { Tick } from '../ui/field';
+import { Writer } from './parts';
+
+export function Broadcast(): ReactNode {
+  const agents = useHost(useShallow((host) => host.agents.filter(({ team }) => team)));
+  const [ticked, setTicked] = useState<string[]>([]);
+  const chosen = agents.flatMap(({ id }) => (ticked.includes(id) ? id : []));
+  const isAll = chosen.length === agents.length;
+  const send = async (text: string): Promise<boolean> => {
+    const receipts = await call('team.broadcast', { agents: chosen, text });
+    const failed = receipts.filter(({ state }) => state === 'failed');
+    for (const { agent, reason } of failed) showToast(`Not sent to ${agent}: ${reason}`, true);
+    if (failed.length < receipts.length) showToast(`Sent to ${counted(receipts.length - failed.length, 'agent')}.`);
+    return failed.length < receipts.length;
+  };
+  if (agents.length === 0) return <p className="dim small">There are no agents to write to.</p>;
+  return (
+    <>
+      <ul className="scrolls stack" aria-label="Recipients">
+        {inFamilies(agents).map(({ agent: { id, name }, depth }) => (
+          <li key={id} style={{ marginLeft: depth * 16 }}>
+            <Tick
+              label={name}
+              isOn={chosen.includes(id)}
+              onChange={(isOn) => setTicked(isOn ? [...chosen, id] : chosen.filter((other) => other !== id))}
+            />
+          </li>
+        ))}
+      </ul>
+      <Writer
+        label="Message to all that are ticked"
+        button={`Send to ${chosen.length}`}
+        isReady={chosen.length > 0}
+        send={send}
+      >
+        <Button look="text-button" run={() => setTicked(isAll ? [] : agents.map(({ id }) => id))}>
+          {isAll ? 'Tick none' : 'Tick all'}
+        </Button>
+        <span className="grow" />
+      </Writer>
+    </>
+  );
+}

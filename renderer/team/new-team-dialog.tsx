@@ -1,0 +1,82 @@
+import '../agents/new-agent.css';
+import { type ReactNode, useState } from 'react';
+import { listed } from '../../shared/text';
+import { FileFacts } from '../agents/file-choice';
+import { call } from '../state/bridge';
+import { closeDialog } from '../state/dialogs';
+import { useHost } from '../state/host';
+import { useLoaded } from '../state/use-loaded';
+import { useSubmit } from '../state/use-submit';
+import { showAgent, useLayout } from '../tabs/store';
+import { Button } from '../ui/button';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { Choice, Field, submitOnEnter } from '../ui/field';
+
+export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNode {
+  const { path: cwd = '', name: folder } =
+    useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)) ?? {};
+  const [written, setWritten] = useState('');
+  const files = useLoaded(written, () => call('team.files', { cwd }));
+  const teams = files.value?.teams;
+  const [chosen, setChosen] = useState('');
+  const [task, setTask] = useState('');
+  const team = teams?.find(({ name }) => name === chosen) ?? teams?.[0];
+  const { submit, isBusy, error } = useSubmit(async () => {
+    const input = { name: team?.name ?? '', cwd, prompt: task.trim() || undefined, confirmed: team?.wants };
+    const [first] = await call('team.start', input);
+    closeDialog('new-team');
+    useLayout.setState({ isTeamShown: true });
+    if (first) showAgent(first.id);
+  });
+  return (
+    <Dialog title={`New team in ${folder}`} onSubmit={() => team && submit()}>
+      <Field label={`Task for ${team?.members?.[0] ?? 'its first agent'}`}>
+        {(id) => (
+          <textarea
+            id={id}
+            className="task"
+            data-focus
+            value={task}
+            onChange={({ target }) => setTask(target.value)}
+            onKeyDown={submitOnEnter}
+          />
+        )}
+      </Field>
+      {teams?.length === 0 && (
+        <div className="card stack">
+          <p>
+            A team comes from a file in .muster/teams/, and this workspace has none. The example has a lead, a builder
+            and a reviewer.
+          </p>
+          <div className="row">
+            <Button run={async () => setWritten((await call('team.writeExample', { cwd })).join())}>
+              Write the example into .muster/
+            </Button>
+          </div>
+        </div>
+      )}
+      {teams && team && (
+        <>
+          <div className="row">
+            <Choice
+              label="Team"
+              value={team.name}
+              choices={teams.map(({ name, members }) => [
+                name,
+                members ? `${name}: ${listed(members, 5)}` : `${name} (has a mistake)`,
+              ])}
+              onChange={setChosen}
+            />
+          </div>
+          <FileFacts file={team} />
+        </>
+      )}
+      <ErrorText text={error ?? files.error} />
+      <DialogButtons>
+        <button type="submit" className="button primary" disabled={isBusy || !team?.members}>
+          {isBusy ? 'Starting…' : 'Start'}
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

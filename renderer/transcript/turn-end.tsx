@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import type { Row } from '../../shared/row';
+import { describeTurn, describeUse } from '../../shared/wording';
+import { forkAgent } from '../agents/operations';
+import { openReview } from '../review/store';
+import { useHost } from '../state/host';
+import { attempt } from '../state/toasts';
+import { Button } from '../ui/button';
+import { Files } from '../ui/files';
+import { stepTurn } from '../work/operations';
+
+export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'turn' }> }): ReactNode {
+  const { seq, outcome, failure, files, forkPoint, checkpoint } = row;
+  const canFork = useHost(({ agents }) => agents.some(({ id, can }) => id === agentId && can.fork));
+  return (
+    <div className={`small ${outcome === 'failed' ? 'bad' : 'dim'}`}>
+      <div className="turn-end row wrap">
+        <span>{[describeTurn(row), ...describeUse(row)].join(' · ')}</span>
+        <hr />
+        {checkpoint?.state === 'none' && (
+          <span className="nowrap" title={`This turn cannot be undone: ${checkpoint.reason}`}>
+            No checkpoint
+          </span>
+        )}
+        {checkpoint && checkpoint.state !== 'none' && (
+          <>
+            <Button
+              look="text-button"
+              title="Review this turn's changes"
+              run={() => openReview(agentId, { scope: seq })}
+            >
+              Changes
+            </Button>
+            <Button
+              look="text-button"
+              run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
+            >
+              {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
+            </Button>
+          </>
+        )}
+        {canFork && forkPoint && (
+          <button
+            type="button"
+            className="text-button"
+            title="Start another agent that goes on from this turn"
+            onClick={() => attempt(forkAgent(agentId, seq))}
+          >
+            Fork
+          </button>
+        )}
+      </div>
+      {failure && <p className="plain">{failure.message}</p>}
+      <Files paths={files} />
+    </div>
+  );
+}

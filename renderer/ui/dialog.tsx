@@ -1,0 +1,60 @@
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import { closeDialog } from '../state/dialogs';
+
+interface Props {
+  title: string;
+  /** For a dialog that speaks for itself. */
+  isTitleHidden?: boolean;
+  className?: string;
+  onSubmit?(): void;
+  /** A button in it was pressed, which may have mended what an error speaks of. */
+  onAction?(): void;
+  children: ReactNode;
+}
+
+/** A modal form. The control marked `data-focus` gets the keyboard. */
+export function Dialog({ title, isTitleHidden, className = '', onSubmit, onAction, children }: Props): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>('[data-focus]')?.focus();
+  }, []);
+  return (
+    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={() => closeDialog()}>
+      <form
+        className="stack"
+        onClickCapture={({ target }) => target instanceof HTMLButtonElement && onAction?.()}
+        onSubmit={(event) => {
+          event.preventDefault();
+          onSubmit?.();
+        }}
+      >
+        {!isTitleHidden && <h2>{title}</h2>}
+        {children}
+      </form>
+    </dialog>
+  );
+}
+
+export function DialogButtons({ cancel = 'Cancel', children }: { cancel?: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="row buttons">
+      <button type="button" className="button" onClick={() => closeDialog()}>
+        {cancel}
+      </button>
+      {children}
+    </div>
+  );
+}
+
+const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });
+
+export function ErrorText({ text }: { text: string | undefined }): ReactNode {
+  return (
+    text && (
+      <p key={text} ref={bringIntoView} className="bad selectable" role="alert">
+        {text}
+      </p>
+    )
+  );
+}

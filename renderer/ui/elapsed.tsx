@@ -1,0 +1,20 @@
+import { type ReactNode, useEffect, useReducer } from 'react';
+import { shortDuration } from '../../shared/wording';
+
+const MINUTE_MS = 60_000;
+
+/** The time since a moment. It draws again each second, and later each minute, in one frame with all the others. */
+export function useElapsed(since: number): number {
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const elapsed = Math.max(0, Date.now() - since);
+  useEffect(() => {
+    const step = elapsed < MINUTE_MS ? 1000 : MINUTE_MS;
+    const timer = setTimeout(redraw, step - (Date.now() % step));
+    return () => clearTimeout(timer);
+  });
+  return elapsed;
+}
+
+export function Elapsed({ since }: { since: number }): ReactNode {
+  return <span className="dim small nowrap">{shortDuration(useElapsed(since))}</span>;
+}

@@ -1,0 +1,83 @@
+import { type KeyboardEvent, type ReactNode, useId } from 'react';
+
+export function Field({ label, children }: { label: string; children(id: string): ReactNode }): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children(id)}
+    </div>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  choices: (readonly [value: string, label: string])[];
+  isDisabled?: boolean;
+  onChange(value: string): void;
+}
+
+/** Its label is only spoken, unless an element is one for its `id`. */
+export function Select({ id, label, value, choices, isDisabled, onChange }: ChoiceProps & { id?: string }): ReactNode {
+  return (
+    <select
+      id={id}
+      aria-label={id ? undefined : label}
+      value={value}
+      disabled={isDisabled}
+      onChange={({ target }) => onChange(target.value)}
+    >
+      {choices.map(([choice, text]) => (
+        <option key={choice} value={choice}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Choice(props: ChoiceProps): ReactNode {
+  return <Field label={props.label}>{(id) => <Select id={id} {...props} />}</Field>;
+}
+
+interface TextProps {
+  label: string;
+  value: string;
+  placeholder?: string;
+  hasLines?: boolean;
+  type?: 'password' | 'number';
+  onChange(value: string): void;
+}
+
+export function CodeField({ label, hasLines, onChange, ...rest }: TextProps): ReactNode {
+  const Control = hasLines ? 'textarea' : 'input';
+  return (
+    <Field label={label}>
+      {(id) => <Control id={id} className="mono" {...rest} onChange={({ target }) => onChange(target.value)} />}
+    </Field>
+  );
+}
+
+export function Tick({
+  label,
+  isOn,
+  onChange,
+}: {
+  label: string;
+  isOn: boolean;
+  onChange(isOn: boolean): void;
+}): ReactNode {
+  return (
+    <label className="row tick">
+      <input type="checkbox" checked={isOn} onChange={({ target }) => onChange(target.checked)} />
+      {label}
+    </label>
+  );
+}
+
+export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
+  if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
+}

@@ -1,0 +1,10 @@
+/** Gives an element the keyboard once what was just asked for has been drawn. False if there is none. */
+export async function focusSoon(selector: string): Promise<boolean> {
+  await new Promise(requestAnimationFrame);
+  const element = document.querySelector<HTMLElement>(selector);
+  element?.focus();
+  return element !== null;
+}
+
+/** The `ref` of a field that opens at the person's request. */
+export const takeKeyboard = (field: HTMLElement | null): void => field?.focus();

@@ -1,0 +1,50 @@
+import { Check } from 'lucide-react';
+import { DropdownMenu } from 'radix-ui';
+import { type ReactNode, useRef } from 'react';
+import type { WantedMenu } from './menu';
+
+export function MenuPopup({ items, anchor, opener, button, onClose }: WantedMenu & { onClose(): void }): ReactNode {
+  const { left, top, width, height } = anchor;
+  const hasLeft = useRef(false);
+  /** The menu hands the keyboard back as it closes, and only then may the action take it. */
+  const chosen = useRef<() => void>(undefined);
+  return (
+    <DropdownMenu.Root open modal={false} onOpenChange={onClose}>
+      <DropdownMenu.Trigger asChild>
+        <span aria-hidden style={{ position: 'fixed', pointerEvents: 'none', left, top, width, height }} />
+      </DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content
+          className="menu"
+          aria-labelledby={button}
+          align={button ? 'center' : 'start'}
+          collisionPadding={8}
+          onInteractOutside={(event) => {
+            // Its own button closes it with the click that follows.
+            if (button && opener?.contains(event.target as Node)) event.preventDefault();
+            else hasLeft.current = true;
+          }}
+          onCloseAutoFocus={(event) => {
+            event.preventDefault();
+            if (!hasLeft.current && opener instanceof HTMLElement) opener.focus();
+            chosen.current?.();
+          }}
+        >
+          {items.map(({ label, shortcut, isChosen, run }) => (
+            <DropdownMenu.Item
+              key={label}
+              className="menu-item row"
+              onSelect={() => {
+                chosen.current = run;
+              }}
+            >
+              <span className="grow">{label}</span>
+              {isChosen && <Check size={13} aria-label="chosen" />}
+              {shortcut && <kbd>{shortcut}</kbd>}
+            </DropdownMenu.Item>
+          ))}
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  );
+}

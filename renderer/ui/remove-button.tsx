@@ -1,0 +1,16 @@
+import { type ReactNode, useState } from 'react';
+import { Button } from './button';
+
+/** Asks once more in its own place, since a dialog cannot open over another. */
+export function RemoveButton({ run }: { run(): unknown }): ReactNode {
+  const [isAsking, setAsking] = useState(false);
+  const press = (): unknown => {
+    setAsking(!isAsking);
+    return isAsking && run();
+  };
+  return (
+    <Button look={isAsking ? 'button danger' : 'button'} run={press}>
+      {isAsking ? 'Really remove' : 'Remove'}
+    </Button>
+  );
+}

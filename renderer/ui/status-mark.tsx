@@ -1,0 +1,15 @@
+import './status-mark.css';
+import type { ReactNode } from 'react';
+import type { Agent } from '../../shared/agent';
+import { STATUS_WORDS } from '../../shared/wording';
+
+function shapeOf({ status, unread, lastTurn, problem }: Agent): string {
+  if (status === 'working' || status === 'blocked' || status === 'starting') return status;
+  if (problem || (lastTurn?.failure && (unread || status === 'idle'))) return 'failed';
+  return unread ? 'done' : status;
+}
+
+export function StatusMark({ agent }: { agent: Agent }): ReactNode {
+  const word = `${STATUS_WORDS[agent.status]}${agent.unread ? ', unread' : ''}`;
+  return <span className={`mark ${shapeOf(agent)}`} role="img" aria-label={word} title={word} />;
+}

@@ -1,0 +1,38 @@
+import type { ActionId, actions } from '../../shared/actions';
+import type { Agent } from '../../shared/agent';
+import { toggleReview } from '../review/store';
+import { call } from '../state/bridge';
+import { openDialog } from '../state/dialogs';
+import { openServer, serverOf, shellHere, startScript, stepTurn, update } from './operations';
+
+type ChangeAction = { [Id in ActionId]: (typeof actions)[Id]['menu'] extends 'Changes' ? Id : never }[ActionId];
+
+/** What an action of the Changes menu does for this agent, or nothing where it does not apply. */
+export function changeEffect(id: ChangeAction, agent: Agent): (() => unknown) | false | undefined {
+  const { git, race, script } = agent;
+  const hasChanges = Boolean(git?.worktree && git.changes?.files);
+  const server = serverOf(agent);
+  switch (id) {
+    case 'show-changes':
+      return git?.changes && (() => toggleReview(agent.id));
+    case 'undo-turn':
+    case 'redo-turn':
+      return git?.changes && (() => stepTurn(agent.id, id === 'undo-turn' ? 'undo' : 'redo'));
+    case 'land':
+    case 'pull-request':
+      return hasChanges && !git?.landing && (() => openDialog({ kind: id, agentId: agent.id }));
+    case 'update':
+      return Boolean(git?.behind) && (() => update(agent));
+    case 'standings':
+      return race !== undefined && (() => openDialog({ kind: id, race }));
+    case 'shell-here':
+      return () => shellHere(agent);
+    case 'run':
+    case 'check':
+      return !script && !(id === 'run' && server) && (() => startScript(agent, id));
+    case 'stop-run':
+      return server && (() => call('agent.remove', { agent: server.id, confirmed: true }));
+    case 'open-server':
+      return server && (() => openServer(agent.id));
+  }
+}

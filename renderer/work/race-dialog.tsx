@@ -1,0 +1,126 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Mode } from '../../shared/agent';
+import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { useProbe } from '../agents/probe';
+import { call } from '../state/bridge';
+import { closeDialog, openDialog } from '../state/dialogs';
+import { findProvider, useHost } from '../state/host';
+import { useSubmit } from '../state/use-submit';
+import { showAgent } from '../tabs/store';
+import { Button } from '../ui/button';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { Choice, CodeField, Field } from '../ui/field';
+import { IconButton } from '../ui/icon-button';
+import { SetupCard } from './setup';
+
+interface Entrant {
+  key: string;
+  provider: string;
+  model: string;
+}
+
+const entrantOf = (provider: string): Entrant => ({ key: crypto.randomUUID(), provider, model: '' });
+
+function EntrantRow({
+  entrant,
+  providers,
+  onChange,
+}: {
+  entrant: Entrant;
+  providers: [string, string][];
+  onChange(entrant?: Entrant): void;
+}): ReactNode {
+  const [probe] = useProbe(entrant.provider);
+  const models = probe?.models.flatMap(({ id, label }) => (id === 'default' ? [] : [[id, label] as const])) ?? [];
+  return (
+    <div className="row entrant">
+      <Choice
+        label="Provider"
+        value={entrant.provider}
+        choices={providers}
+        onChange={(provider) => onChange({ ...entrant, provider, model: '' })}
+      />
+      <Choice
+        label="Model"
+        value={entrant.model}
+        choices={[['', 'Default'], ...models]}
+        onChange={(model) => onChange({ ...entrant, model })}
+      />
+      <IconButton icon={X} label="Take it out of the race" onClick={() => onChange()} />
+    </div>
+  );
+}
+
+export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode {
+  const { providers, workspaces } = useHost();
+  const workspace = workspaces.find(({ id }) => id === workspaceId);
+  const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
+    modes.length > 0 ? [[id, label]] : [],
+  );
+  const [entrants, setEntrants] = useState(() => offered.slice(0, 2).map(([id]) => entrantOf(id)));
+  const [prompt, setPrompt] = useState('');
+  const [check, setCheck] = useState('');
+  const [mode, setMode] = useState<Mode>('edits');
+  const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
+
+  const { submit, isBusy, error } = useSubmit(async () => {
+    const wanted = entrants.map(({ provider, model }) => ({ provider, model: model || undefined }));
+    const agents = await call('race.start', {
+      cwd: workspace?.path ?? '',
+      entrants: wanted,
+      prompt,
+      mode,
+      check: check.trim() || undefined,
+    });
+    closeDialog('new-race');
+    for (const { id } of agents.toReversed()) showAgent(id);
+    openDialog({ kind: 'standings', race: agents[0]?.race ?? '' });
+  });
+
+  return (
+    <Dialog title={`New race in ${workspace?.name}`} onSubmit={submit}>
+      <Field label="Task">
+        {(id) => (
+          <textarea
+            id={id}
+            className="task"
+            data-focus
+            placeholder="Each agent gets it, in a worktree of its own"
+            value={prompt}
+            onChange={({ target }) => setPrompt(target.value)}
+          />
+        )}
+      </Field>
+      {entrants.map((entrant) => (
+        <EntrantRow
+          key={entrant.key}
+          entrant={entrant}
+          providers={offered}
+          onChange={(changed) =>
+            setEntrants(entrants.flatMap((other) => (other === entrant ? (changed ?? []) : other)))
+          }
+        />
+      ))}
+      <div>
+        <Button run={() => setEntrants([...entrants, entrantOf(offered[0]?.[0] ?? '')])}>Add an agent</Button>
+      </div>
+      <div className="row">
+        <CodeField label="Check" placeholder="The workspace's own" value={check} onChange={setCheck} />
+        <ModeChoice
+          modes={modes[0]?.filter((each) => modes.every((its) => its.includes(each))) ?? []}
+          mode={mode}
+          onChange={setMode}
+        />
+      </div>
+      <FullAccessWarning mode={mode} />
+      <SetupCard workspaceId={workspaceId} />
+      <ErrorText text={error} />
+      <DialogButtons>
+        <button type="submit" className="button primary" disabled={isBusy}>
+          {isBusy ? 'Starting…' : 'Start the race'}
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,2 @@
+/** The IPC channels between the preload and the main process. */
+export const CHANNELS = { call: 'call', desktop: 'desktop', event: 'event', terminal: 'terminal' } as const;

@@ -1,0 +1,80 @@
+export type ErrorCode =
+  | 'invalid'
+  | 'usage'
+  | 'not-found'
+  | 'not-a-folder'
+  | 'unreadable'
+  | 'untrusted'
+  | 'name-taken'
+  | 'not-installed'
+  | 'launch-failed'
+  | 'not-running'
+  | 'not-working'
+  | 'no-request'
+  | 'session-missing'
+  | 'session-unreadable'
+  | 'session-archived'
+  | 'needs-confirmation'
+  | 'unconfirmed'
+  | 'worktree-missing'
+  | 'in-use'
+  | 'no-checkpoint'
+  | 'conflict'
+  | 'dirty'
+  | 'setup-failed'
+  | 'script-failed'
+  | 'nothing-to-do'
+  | 'cancelled'
+  | 'too-large'
+  | 'git'
+  | 'unsupported'
+  | 'forbidden'
+  | 'guard'
+  | 'no-key'
+  | 'turn-failed'
+  | 'schema-mismatch'
+  | 'deferred'
+  | 'uncertain'
+  | 'timeout'
+  | 'host-running'
+  | 'no-host'
+  | 'newer-data'
+  | 'unwritable'
+  | 'damaged'
+  | 'internal';
+
+export interface ErrorData {
+  code: ErrorCode;
+  message: string;
+}
+
+/** An expected failure. Its message is one sentence for the person, and names the cause. */
+export class MusterError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** What crosses a process boundary in place of a return value or a throw. */
+export type Reply<T> = { value: T } | { error: ErrorData };
+
+export function errorData(error: unknown): ErrorData {
+  if (error instanceof MusterError) return { code: error.code, message: error.message };
+  return { code: 'internal', message: error instanceof Error ? error.message : String(error) };
+}
+
+export async function toReply<T>(work: () => T | Promise<T>): Promise<Reply<T>> {
+  try {
+    return { value: await work() };
+  } catch (error) {
+    return { error: errorData(error) };
+  }
+}
+
+export function fromReply<T>(reply: Reply<T>): T {
+  if ('error' in reply) throw new MusterError(reply.error.code, reply.error.message);
+  return reply.value;
+}

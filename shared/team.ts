@@ -1,0 +1,147 @@
+import type { Mode, Receipt, View } from './agent';
+
+/** Narrowest first. */
+export const LEVELS = ['closed', 'approval-required', 'open'] as const;
+export type Level = (typeof LEVELS)[number];
+
+export interface Policy {
+  /** With agents outside its own family. */
+  messaging: Level;
+  starting: Level;
+}
+
+export const DEFAULT_POLICY: Policy = { messaging: 'approval-required', starting: 'approval-required' };
+
+/** What adds up as an agent works, and as a family does. */
+export const TALLIES = ['turns', 'toolCalls', 'minutes', 'tokens', 'cost', 'children'] as const;
+export const LIMITS = [...TALLIES, 'stalledMinutes', 'repeats', 'replies', 'depth'] as const;
+export type Tally = (typeof TALLIES)[number];
+export type Limit = (typeof LIMITS)[number];
+export type Limits = Partial<Record<Limit, number>>;
+export type Tallies = Partial<Record<Tally, number>>;
+
+/** Where no limit is set. These count only the work of a team since the person last spoke to it. */
+export const DEFAULT_LIMITS: Record<Limit, number> = {
+  turns: 100,
+  toolCalls: 2000,
+  minutes: 240,
+  tokens: 200_000_000,
+  cost: 50,
+  children: 8,
+  stalledMinutes: 30,
+  repeats: 10,
+  replies: 10,
+  depth: 3,
+};
+export const DEFAULT_FAMILY_LIMITS: Record<Tally, number> = {
+  turns: 300,
+  toolCalls: 6000,
+  minutes: 720,
+  tokens: 600_000_000,
+  cost: 150,
+  children: 20,
+};
+
+export const LIMIT_LABELS: Record<Limit, string> = {
+  turns: 'turns',
+  toolCalls: 'tool calls',
+  minutes: 'minutes of work',
+  tokens: 'tokens',
+  cost: 'US dollars',
+  children: 'agents started',
+  stalledMinutes: 'minutes with no progress',
+  repeats: 'repeats of the same output',
+  replies: 'replies with no work between',
+  depth: 'generations below the first',
+};
+
+export const DEFAULT_CHANNEL = 'general';
+
+/** An agent's place in a team. */
+export interface AgentTeam {
+  /** The same for all members of a family. */
+  family: string;
+  /** The team file that started its family. */
+  name?: string;
+  channels: string[];
+  publish: string[];
+  /** What holds now, given its workspace's and its parent's. */
+  policy: Policy;
+  /** What the person has set for this agent alone. */
+  ownPolicy: Partial<Policy>;
+  limits: Limits;
+  familyLimits: Tallies;
+  isDetached: boolean;
+  /** By the person or by a guard. */
+  isPaused: boolean;
+}
+
+/** How a message came, unless it was sent directly. */
+export type Via =
+  | { kind: 'answer' | 'note' }
+  | { kind: 'post'; channel: string; seq: number }
+  | { kind: 'task' | 'result'; task: number };
+
+export interface Post {
+  seq: number;
+  at: number;
+  channel: string;
+  /** `user` or an agent's name. */
+  from: string;
+  text: string;
+}
+
+export interface Channel {
+  name: string;
+  readers: string[];
+  lastSeq: number;
+}
+
+export interface Task {
+  id: number;
+  at: number;
+  role: string;
+  text: string;
+  from: string;
+  state: 'open' | 'held' | 'done' | 'failed' | 'cancelled';
+  /** The agent that holds it, or that ended it. */
+  holder?: string;
+  attempts: number;
+  result?: string;
+  /** Why an open one has not gone to an agent. */
+  reason?: string;
+}
+
+/** A message to a member of a family, from anyone but the person. */
+export interface TeamMessage {
+  at: number;
+  from: string;
+  to: string;
+  text: string;
+  via?: Via;
+  receipt: Receipt;
+}
+
+/** An agent file or a team file. One with a mistake has only its name, path and problem. */
+export interface TeamFile {
+  name: string;
+  path: string;
+  problem?: string;
+  description?: string;
+  /** The access that it asks for and that the person has not confirmed, a phrase each. */
+  wants: string[];
+}
+
+export interface AgentFileInfo extends TeamFile {
+  provider?: string;
+  view?: View;
+  model?: string;
+  effort?: string;
+  mode?: Mode;
+  role?: string;
+}
+
+export interface TeamFiles {
+  agents: AgentFileInfo[];
+  teams: (TeamFile & { members?: string[] })[];
+}

@@ -1,0 +1,50 @@
+import { counted } from './text';
+import { diffstatText } from './wording';
+import { type Diffstat, type Finding, type PullRequest, SCRIPTS, type SetupFile, type Standing } from './work';
+
+const MAX_RANGES = 5;
+const MAX_NAMED_FILES = 20;
+
+/** "src/cart.ts, lines 14 to 18", for each of the first files. */
+export function describeFiles({ files, lines }: Finding, most = MAX_NAMED_FILES): string[] {
+  const named = files.slice(0, most).map((path) => {
+    const ranges = (Object.hasOwn(lines, path) && lines[path]) || [];
+    const parts = ranges
+      .slice(0, MAX_RANGES)
+      .map(([first, last]) => (first === last ? `${first}` : `${first} to ${last}`));
+    const noun = /^\d+$/.test(parts.join()) ? 'line' : 'lines';
+    return parts.length === 0
+      ? path
+      : `${path}, ${noun} ${parts.join(', ')}${ranges.length > MAX_RANGES ? ' and more' : ''}`;
+  });
+  return files.length > named.length ? [...named, `and ${counted(files.length - named.length, 'more file')}`] : named;
+}
+
+export const describeChanges = (changes: Diffstat | undefined): string =>
+  changes?.files ? `${counted(changes.files, 'file')} ${diffstatText(changes)}`.trim() : 'no changes';
+
+export function describePull({ number, state, checks, review, comments }: PullRequest): string {
+  if (state !== 'open') return `#${number} ${state}`;
+  const having = (wanted: string): number => checks.filter((check) => check.state === wanted).length;
+  const checked =
+    having('failed') > 0
+      ? `${counted(having('failed'), 'check')} failed`
+      : having('pending') > 0
+        ? 'checks running'
+        : checks.length > 0 && 'checks passed';
+  return [`#${number}`, checked, review?.replace('-', ' '), comments > 0 && counted(comments, 'comment')]
+    .filter(Boolean)
+    .join(', ')
+    .replace(',', '');
+}
+
+/** Those that the file has. */
+export function setupFields(file: SetupFile): [name: string, value: string][] {
+  const fields = SCRIPTS.map((script): [string, string] => [script, file[script] ?? '']);
+  fields.unshift(['copy', file.copy.join(', ')]);
+  return fields.filter(([, value]) => value);
+}
+
+export const describeCheck = ({ check }: Standing): string => check ?? 'not run';
+
+export const LANDING_WORDS = { queued: 'Waiting to land', checking: 'Checking the merged result', landing: 'Landing' };

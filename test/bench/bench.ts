@@ -1,0 +1,77 @@
+// `npm run bench [MEASURE…]`: Muster against a baseline, in one run. It fails if a target is missed.
+import { measureOpening, measureTyping } from './chat.ts';
+import { measureSearch, measureTail } from './history.ts';
+import { measureAgentScale, measureLaunch, measureRoster } from './launch.ts';
+import { measureMessages } from './messages.ts';
+import { measureIdle, measureMemory, measureNotice, measureSwitch } from './quiet.ts';
+import { measureDiff, measureRepository } from './repository.ts';
+import { measureEcho, measureFlood, measureHidden, measureInterrupt, measureVisible } from './terminals.ts';
+
+/** The flood is last, because a machine is slow for a while after one. */
+const MEASURES = {
+  echo: measureEcho,
+  launch: measureLaunch,
+  roster: measureRoster,
+  switch: measureSwitch,
+  notice: measureNotice,
+  hidden: measureHidden,
+  visible: measureVisible,
+  interrupt: measureInterrupt,
+  memory: measureMemory,
+  idle: measureIdle,
+  agents: measureAgentScale,
+  opening: measureOpening,
+  typing: measureTyping,
+  repository: measureRepository,
+  diff: measureDiff,
+  messages: measureMessages,
+  search: measureSearch,
+  tail: measureTail,
+  flood: measureFlood,
+};
+const FIGURES = {
+  idleEcho: ['Echo p95, idle (ms)', 1.5],
+  launch: ['Launch to a live terminal (ms)', 1.5],
+  roster: ["Launch to the roster, 50 agents and 1,000,000 rows, against plain's empty window (ms)", 1.25],
+  tab: ["Switching to a full terminal, against plain's launch (ms)", 0.1],
+  notice: ["Turn end to notification p95, against plain's launch (ms)", 0.5],
+  hidden: ['32 MB through a hidden terminal, against tmux (ms)', 1],
+  visible: ['32 MB through a visible terminal (ms)', 1],
+  interrupt: ['Ctrl+C in a flood, against idle echo p95 (ms)', 10],
+  memory12: ['12 full terminals (MB PSS)', 0.75],
+  memory50: ['50 full terminals, against 12 (MB PSS)', 1.3],
+  idleCpu: ['50 idle agents: CPU (% of a core)', 0.5],
+  idleStarts: ['50 idle agents: processes that started another in a minute', 0],
+  idleWrites: ['50 idle agents: bytes written in a minute', 0],
+  agentsTime: ['Launch with 100 agents and 1,000,000 rows, against a tenth (ms)', 10],
+  agentsMemory: ['The same (MB PSS)', 10],
+  opening: ['Opening 100,000 rows, against 100 (ms)', 1.5],
+  typing: ['Key to frame p95 in the composer, 12 agents streaming, against none (ms)', 2],
+  checkpoint: ['A checkpoint in 20,000 files, against git status (ms)', 3],
+  radar: ['The radar for one of 12 worktrees, against git status (ms)', 10],
+  diffTask: ['Longest task while a 10,000-line diff opens, against the limit (ms)', 1],
+  diffTime: ['Opening a 10,000-line diff, against 1,000 (ms)', 10],
+  diffMemory: ['With that diff open (MB PSS)', 1.5],
+  messageMs: ['Time per message of 10,000 among 50 agents, against 1,000 (ms)', 1.25],
+  search: ['The slowest of five searches in 1 GB, against the fastest grep -r (ms)', 0.05],
+  indexingEcho: ['Echo p95 while indexing, against idle (ms)', 2],
+  tail: ['The tail of a 1 GB session, against 1 MB (ms)', 2],
+  tailMemory: ["The same, the reader's peak memory (MB)", 1.5],
+  floodEcho: ['Echo p95, 12 hidden terminals flooding (ms)', 0.02],
+  floodMemory: ['Memory in the flood (MB PSS)', 1],
+};
+
+const rounded = (number) => Number(number.toPrecision(3));
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES)) {
+  const [baseline, measured] = await MEASURES[name]();
+  for (const [figure, value] of Object.entries(measured)) {
+    const [label, target] = FIGURES[figure];
+    const ratio = value / baseline[figure];
+    const verdict = ratio <= target ? 'met' : 'MISSED';
+    console.log(
+      `${label}: ${rounded(value)} / ${rounded(baseline[figure])} = ${rounded(ratio)}, at most ${target}: ${verdict}`,
+    );
+    if (ratio > target) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,50 @@
+import { DatabaseSync } from 'node:sqlite';
+import { expect, inject } from 'vitest';
+import { runFaults } from '../rig/faults.ts';
+import { see, test } from '../rig/window.ts';
+
+test('no fault loses or doubles a message or a row, or leaves a status wrong or a process behind', {
+  timeout: 300_000,
+}, async ({ rig, desktop: _ }) => {
+  const played = [];
+  const faults = ['kill renderer', 'kill main', 'kill keeper', 'kill all', 'clock jump', 'full disk'];
+  const setups = [
+    { provider: 'claude', view: 'chat' },
+    { provider: 'codex', view: 'chat' },
+  ];
+  await runFaults(rig, {
+    seed: 1,
+    rounds: 7,
+    faults,
+    setups,
+    packaged: inject('packaged'),
+    onRound: (_, fault) => played.push(fault),
+  });
+  expect(played).toEqual(expect.arrayContaining(faults));
+  // A halt is logged, and so is what it cuts short.
+  rig.takeLogs();
+});
+
+test('a damaged database is told of, and the window goes on without it', async ({ rig, openApp }) => {
+  rig.write(`${rig.env.MUSTER_HOME}/muster.db`, 'not a database at all, but long enough to be taken for a header');
+  const { page, button } = await openApp();
+  await see(page.getByRole('alert')).toContainText('There is no backup');
+  await button('Start empty').click();
+  await see(button('New agent')).toBeVisible();
+  expect(rig.takeLogs()).toContain('is damaged');
+});
+
+// A file size limit would also hold for Chromium's shared memory and end the page, so a lock refuses the write.
+test('a draft that could not be saved outlives the page, and is saved then', async ({ rig, ui }) => {
+  await ui.agent('a', 'codex');
+  await rig.muster('wait', 'a');
+  const db = new DatabaseSync(`${rig.env.MUSTER_HOME}/muster.db`, { timeout: 10_000 });
+  db.exec('BEGIN IMMEDIATE');
+  await ui.box('a').fill('A long thought');
+  await see(ui.page.getByRole('alert').first()).toBeVisible();
+  db.close();
+  await ui.page.reload();
+  await see(ui.box('a')).toHaveValue('A long thought');
+  await expect.poll(async () => (await ui.call('composer.read', { agent: 'a' })).draft.text).toBe('A long thought');
+  rig.takeLogs();
+});

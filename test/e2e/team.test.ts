@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { expect } from 'vitest';
+import { gate } from '../rig/model/model.ts';
+import { kill } from '../rig/rig.ts';
+import { use } from '../rig/team.ts';
+import { see, test } from '../rig/window.ts';
+
+const part = (page, name) =>
+  page.getByRole('complementary', { name: 'Team' }).getByText(name, { exact: true }).first().click();
+
+test('a lead in its terminal gets each task done once by Codex and OpenCode, though the app is killed', async ({
+  rig,
+  openApp,
+}) => {
+  const lead = (name, input) => use('claude', name, input);
+  const held = { Sand: gate(), Paint: gate() };
+  for (const [task, waits] of Object.entries(held))
+    rig.model.script(`${task} the door`, [{ gate: waits, text: `${task}ed.` }]);
+  const prompt = rig.model.script('Mend the door', [
+    ...['codex', 'opencode'].map((provider) => lead('start_agent', { name: provider, provider, role: 'joiner' })),
+    ...['Sand', 'Paint'].map((task) => lead('add_task', { role: 'joiner', text: `${task} the door` })),
+    { text: 'Handed out.' },
+  ]);
+  const first = await openApp();
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster('start', 'lead', '--provider', 'claude', '--cwd', rig.shop, '--prompt', prompt);
+  const request = first.page.getByRole('listitem', { name: 'lead needs you' });
+  await see(request).toContainText('Wants to start an agent');
+  await request.getByRole('button', { name: 'More' }).click();
+  await request.getByRole('button', { name: 'Allow for this session' }).click();
+  await Promise.all(Object.values(held).map(({ reached }) => reached));
+  await see(first.row('opencode')).toContainText('joiner · for lead');
+
+  const process = first.app.process();
+  kill([process.pid]);
+  await once(process, 'exit');
+  held.Sand.open();
+  const { page, button } = await openApp();
+  held.Paint.open();
+
+  await button('Team').click();
+  await part(page, 'Tasks');
+  await see(page.getByRole('region', { name: 'Ended' }).getByRole('listitem')).toHaveText([/Painted\./, /Sanded\./]);
+  await rig.muster('wait', 'lead', '--until', 'idle');
+  const tasks = await rig.muster('task', 'ls');
+  expect(tasks.map(({ holder, attempts }) => `${holder} ${attempts}`).sort()).toEqual(['codex 1', 'opencode 1']);
+  const heard = (pattern) => rig.model.requests.flatMap(({ prompts }) => prompts.at(-1).match(pattern) ?? []).sort();
+  expect(heard(/(?<=^\[Task \d from the agent lead\] )\w+/m)).toEqual(['Paint', 'Sand']);
+  expect(heard(/(?<=\[Result of task \d from the agent \w+\] )\w+/)).toEqual(['Painted', 'Sanded']);
+
+  await part(page, 'Family');
+  await see(page.getByRole('list', { name: 'Family tree' }).getByRole('listitem')).toHaveText([
+    /^lead/,
+    /^codex/,
+    /^opencode/,
+  ]);
+  await see(page.getByRole('list', { name: 'Messages in the family' }).getByRole('listitem')).toHaveCount(4);
+});
+
+test('the person starts a team and an agent file, posts, broadcasts, pauses and stops', async ({ rig, ui }) => {
+  const { page, button, row } = ui;
+  const dialog = page.getByRole('dialog');
+  await rig.muster('add', rig.shop, '--trust');
+  await button('Team').click();
+  await button('New team').click();
+  await button('Write the example into .muster/').click();
+  await see(dialog).toContainText('"Accepts edits" for builder');
+  await button('Start').click();
+  await see(page.getByRole('list', { name: 'Family tree' }).getByRole('listitem')).toHaveCount(3);
+
+  await part(page, 'Channels');
+  await page
+    .getByRole('textbox', { name: 'Post to #feature' })
+    .fill(rig.model.script('@reviewer <b>ready?</b>', [{ text: 'Ready.' }]));
+  await button('Post').click();
+  await see(page.getByRole('list', { name: 'Posts in #feature' }).getByRole('listitem')).toHaveText([
+    /<b>ready\?<\/b>/,
+    /^reviewer.*Ready\./,
+  ]);
+
+  const held = gate();
+  await part(page, 'Broadcast');
+  await page.getByRole('checkbox', { name: 'reviewer' }).check();
+  await page.getByRole('textbox', { name: 'Message to all' }).fill(rig.model.script('Look again', [{ gate: held }]));
+  await button('Send to 1').click();
+  await held.reached;
+  await button('Pause all').click();
+  await see(row('reviewer')).toContainText('Paused');
+  await button('Everything is paused. Resume').click();
+  await see(row('reviewer')).toContainText('Done');
+
+  await button('New agent').click();
+  await dialog.getByLabel('Agent file').selectOption('builder');
+  await see(dialog.getByLabel('Permissions', { exact: true })).toHaveValue('edits');
+  await button('Start').click();
+  await see(row('builder-2')).toContainText('builder');
+
+  await row('lead').click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Team rules of the agent' }).click();
+  await dialog.getByLabel('Messages outside the family').selectOption('closed');
+  await button('Save').click();
+  await see(dialog).toBeHidden();
+  expect(await rig.muster('policy', 'lead')).toEqual({ messaging: 'closed', starting: 'approval-required' });
+
+  await row('lead').click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Stop agent' }).click();
+  await button('Stop the family').click();
+  for (const name of ['lead', 'builder', 'reviewer']) await see(row(name)).toHaveAttribute('data-status', 'asleep');
+  await see(row('builder-2')).toHaveAttribute('data-status', 'idle');
+});

@@ -1,0 +1,214 @@
+// What every provider must do, with its real CLI, in each view that it has.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { outline, SETUPS, test } from '../rig/core.ts';
+import { gate } from '../rig/model/model.ts';
+import { kill } from '../rig/rig.ts';
+import { PIXEL, QUESTIONS } from '../rig/steps.ts';
+
+describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $view view', ({ provider, view }) => {
+  const start = (core, more = {}) => core.start('a', provider, { view, ...more });
+
+  test('turn and tool: thinks, edits, runs and answers, and counts what it used', async ({ rig, core }) => {
+    const path = join(rig.shop, 'README.md');
+    await start(core, { mode: 'edits' });
+    const steps = [
+      { thinking: 'Start with the title', read: path },
+      { edit: { path, from: '# Shop', to: '# Store' } },
+      { text: 'Renamed it' },
+    ];
+    const agent = await core.turn('a', rig.model.script('rename the shop', steps));
+
+    const rows = await core.rows('a');
+    expect(outline(rows)).toEqual([
+      'message rename the shop',
+      'thought Start with the title',
+      'read README.md: ok',
+      'edit README.md: ok',
+      'said Renamed it',
+      'turn completed',
+    ]);
+    expect(readFileSync(path, 'utf8')).toBe('# Store\n');
+    expect(rows[0].receipt.state).toBe('delivered');
+    expect((await core.call('transcript.detail', { agent: 'a', seq: rows[3].seq })).text).toMatch(
+      /^-# Shop\n(\\.*\n)?\+# Store$/m,
+    );
+    // OpenCode tells only the last request's tokens.
+    const tokens = provider === 'opencode' ? { input: 100, output: 20 } : { input: 300, output: 60 };
+    expect(rows.at(-1)).toMatchObject({ files: [path], tokens });
+    expect(agent.context.tokens).toBeGreaterThanOrEqual(100);
+    expect(agent.lastTurn).toMatchObject({ outcome: 'completed', summary: 'Renamed it', added: 1, removed: 1 });
+    expect(core.statuses('a')).toEqual(['starting', 'idle', 'working', 'idle']);
+    await expect.poll(core.notices).toMatchObject([{ kind: 'done', text: 'Renamed it' }]);
+  });
+
+  test('allow, then deny with a reason', async ({ rig, core }) => {
+    await start(core);
+    await core.send('a', rig.model.script('first', [{ run: 'touch yes; exit 3', asks: true }, { text: 'Made' }]));
+    expect((await core.wait('a', 'blocked')).requests).toMatchObject([
+      { kind: 'approval', command: 'touch yes; exit 3' },
+    ]);
+    await core.answer('a', 'allow');
+    await core.wait('a', 'idle');
+    expect(existsSync(join(rig.shop, 'yes'))).toBe(true);
+    expect((await core.rows('a'))[1]).toMatchObject({ tool: 'run', state: 'error', exitCode: 3 });
+
+    await core.send('a', rig.model.script('second', [{ run: 'touch no', asks: true }]));
+    await core.wait('a', 'blocked');
+    await core.answer('a', 'deny', { text: 'Leave that folder alone' });
+    expect((await core.wait('a', 'idle')).requests).toEqual([]);
+    expect(existsSync(join(rig.shop, 'no'))).toBe(false);
+    expect(rig.model.lastHeard()).toContain('Leave that folder alone');
+  });
+
+  test('allow for the session, and always in the workspace until that is revoked', async ({ rig, core }) => {
+    const asks = (text, run) => rig.model.script(text, [{ run, asks: true }]);
+    const { workspaceId } = await start(core);
+    await core.send('a', asks('count', 'tee -a count < README.md'));
+    await core.wait('a', 'blocked');
+    await core.answer('a', 'allow', { scope: 'always' });
+    await core.wait('a', 'idle');
+    await core.turn('a', asks('count again', 'tee -a count < README.md'));
+    expect(readFileSync(join(rig.shop, 'count'), 'utf8')).toBe('# Shop\n# Shop\n');
+
+    const grant = { workspaceId, command: 'tee -a count < README.md' };
+    expect(await core.call('grant.list')).toEqual([grant]);
+    await core.call('grant.revoke', grant);
+    await core.send('a', asks('count once more', grant.command));
+    await core.wait('a', 'blocked');
+    await core.answer('a', 'allow');
+    await core.wait('a', 'idle');
+
+    await core.send('a', asks('mode', 'git config shop.open yes'));
+    await core.wait('a', 'blocked');
+    await core.answer('a', 'allow', { scope: 'session' });
+    await core.wait('a', 'idle');
+    await core.turn('a', asks('mode again', 'git config shop.open yes'));
+    expect((await core.lines('a')).at(-3)).toBe('run git config shop.open yes: ok');
+    expect(existsSync(join(rig.shop, '.claude'))).toBe(false);
+  });
+
+  // ACP and pi have no way to ask a question.
+  if (provider in QUESTIONS)
+    test('question: offers its choices, and takes free text', async ({ rig, core }) => {
+      const [settings, step] = QUESTIONS[provider];
+      await start(core, settings);
+      await core.send('a', rig.model.script('paint it', [step]));
+      const [{ kind, questions }] = (await core.wait('a', 'blocked')).requests;
+      expect({ kind, questions }).toMatchObject({
+        kind: 'question',
+        questions: [{ text: 'Which colour?', choices: [{ label: 'Red' }, { label: 'Blue' }] }],
+      });
+      await expect(core.answer('a', 'allow')).rejects.toMatchObject({ code: 'invalid' });
+      await core.answer('a', 'allow', { answers: { [questions[0].id]: ['Mauve'] } });
+      await core.wait('a', 'idle');
+      expect(rig.model.lastHeard()).toContain('Mauve');
+    });
+
+  test('steer: joins the running turn, or is refused where it cannot', async ({ rig, core }) => {
+    const held = gate();
+    const { can } = await start(core);
+    await expect(core.send('a', 'x', { how: 'steer' })).rejects.toMatchObject({ code: 'not-working' });
+    await core.send('a', rig.model.script('long task', [{ gate: held, read: join(rig.shop, 'README.md') }]));
+    await Promise.all([held.reached, core.wait('a', 'working')]);
+    const steering = core.send('a', rig.model.script('go left', [{ text: 'Went left' }]), { how: 'steer' });
+    if (!can.steer) return expect(steering).rejects.toMatchObject({ code: 'unsupported' });
+
+    await steering;
+    await expect.poll(async () => (await core.get('a')).queued).toBe(0);
+    if (provider === 'claude' && view === 'terminal') await core.shows('a', 'go left');
+    held.open();
+    await core.wait('a', 'idle');
+    const rows = await core.rows('a');
+    expect(outline(rows).filter((line) => /^(message|turn)/.test(line))).toEqual([
+      'message long task',
+      'message go left',
+      'turn completed',
+    ]);
+    expect(rows.find(({ text }) => text === 'go left').receipt.state).toBe('delivered');
+    expect(rig.model.lastHeard()).toContain('go left');
+  });
+
+  test('interrupt: pauses the queue, and a message sent "now" goes first', async ({ rig, core }) => {
+    const [first, second] = [gate(), gate()];
+    await start(core);
+    await expect(core.call('agent.interrupt', { agent: 'a' })).rejects.toMatchObject({ code: 'not-working' });
+    await core.send('a', rig.model.script('one', [{ text: 'Half midway there', midway: first }]));
+    await core.send('a', rig.model.script('two', [{ text: 'Half midway there', midway: second }]));
+    await core.send('a', rig.model.script('three', []));
+    await first.reached;
+    if (view === 'chat') await expect.poll(() => core.live('a')).toContain('Half');
+    await core.call('agent.interrupt', { agent: 'a' });
+    await expect
+      .poll(() => core.get('a'))
+      .toMatchObject({ status: 'idle', queued: 2, isQueuePaused: true, lastTurn: { outcome: 'interrupted' } });
+    expect(await core.live('a')).toBe('');
+
+    await core.call('agent.resume', { agent: 'a' });
+    await second.reached;
+    await core.send('a', rig.model.script('urgent', []), { how: 'now' });
+    await core.wait('a', 'idle');
+    expect(
+      rig.model.requests
+        .map(({ prompts }) =>
+          prompts
+            .join(' ')
+            .match(/\b(one|two|three|urgent)\b/g)
+            .at(-1),
+        )
+        .slice(-3),
+    ).toEqual(['two', 'urgent', 'three']);
+    expect((await core.rows('a')).flatMap(({ outcome }) => outcome ?? [])).toEqual([
+      'interrupted',
+      'interrupted',
+      'completed',
+      'completed',
+    ]);
+  });
+
+  test('failure: is classified, and the next turn works', async ({ rig, core }) => {
+    await start(core);
+    const failed = await core.turn('a', rig.model.script('locked out', [{ status: 401 }]));
+    expect(failed.lastTurn).toMatchObject({ outcome: 'failed', failure: { kind: 'auth' } });
+    expect((await core.turn('a', rig.model.script('try again', []))).lastTurn.outcome).toBe('completed');
+  });
+
+  test('crash and resume: the turn fails, the queue is kept, and the same session goes on', async ({ rig, core }) => {
+    await start(core);
+    const { sessionId } = await core.turn('a', 'remember the walrus');
+    await core.send('a', rig.model.script('risky', [{ run: 'touch never', asks: true }]));
+    await core.send('a', 'afterwards');
+    const { pid } = await core.wait('a', 'blocked');
+    await expect.poll(() => core.lines('a')).toContain('run touch never: active');
+    kill([pid]);
+    await expect
+      .poll(() => core.get('a'))
+      .toMatchObject({
+        status: 'asleep',
+        queued: 1,
+        requests: [],
+        lastTurn: { outcome: 'failed', failure: { kind: 'crash' } },
+      });
+    expect(await core.lines('a')).toContain('run touch never: unsettled');
+
+    await core.call('agent.resume', { agent: 'a' });
+    expect(await core.wait('a', 'idle')).toMatchObject({ sessionId, lastTurn: { outcome: 'completed' } });
+    expect(rig.model.lastHeard()).toMatch(/remember the walrus.*afterwards/);
+    expect((await core.lines('a')).filter((line) => line.startsWith('message'))).toHaveLength(3);
+    expect(existsSync(join(rig.shop, 'never'))).toBe(false);
+  });
+
+  test('attachments: an image and a file reach the model, and a missing one is refused', async ({ rig, core }) => {
+    const [image, notes] = ['a pixel.png', 'notes.txt'].map((name) => join(rig.shop, name));
+    writeFileSync(image, PIXEL, 'base64');
+    writeFileSync(notes, 'Buy milk');
+    await start(core);
+    await expect(core.send('a', 'see', { attachments: [`${notes}.gone`] })).rejects.toThrow('it is not there');
+    await core.send('a', 'see these', { attachments: [image, notes] });
+    await core.wait('a', 'idle');
+    expect(rig.model.lastHeard()).toMatch(/image\/(png|jpeg)/);
+    expect(rig.model.lastHeard()).toContain('notes.txt');
+    expect(await core.lines('a')).toEqual(['message see these', 'said ok', 'turn completed']);
+  });
+});

@@ -1,0 +1,79 @@
+import { expect } from 'vitest';
+import { gate } from '../rig/model/model.ts';
+import { test, use } from '../rig/team.ts';
+
+const guard = (words) => ({ outcome: 'failed', failure: { kind: 'guard', message: expect.stringContaining(words) } });
+const tripped = async (core) => (await core.call('agent.list')).find(({ requests }) => requests.length > 0);
+
+test('two agents that thank each other are stopped by the loop guard', async ({ rig, core, team }) => {
+  await team.open();
+  await Promise.all([team.start('a'), core.start('b', 'codex', { view: 'chat' })]);
+  rig.model.script('Thank you', [{ text: 'You are welcome.' }]);
+  rig.model.script('You are welcome', [use('claude', 'send_message', { to: 'b', text: 'Thank you!' })]);
+  await core.send('a', 'You are welcome');
+  await expect
+    .poll(() => tripped(core))
+    .toMatchObject({ status: 'blocked', queued: 1, lastTurn: guard('replies with no work') });
+
+  await core.answer((await tripped(core)).name, 'deny');
+  for (const name of ['a', 'b']) expect(await core.wait(name, 'idle')).toMatchObject({ queued: 0 });
+  expect((await Promise.all(['a', 'b'].map(team.mail))).flat()).toHaveLength(12);
+  expect(core.notices().filter(({ kind }) => kind !== 'done')).not.toContainEqual(
+    expect.objectContaining({ kind: 'failed' }),
+  );
+});
+
+test.for([
+  [{ toolCalls: 2 }, 'tool calls (2)', 'terminal'],
+  [{ repeats: 2 }, 'repeats of the same output', 'chat'],
+  [{ tokens: 200 }, 'tokens (200)', 'chat'],
+  [{ minutes: 0.02 }, 'minutes of work', 'chat'],
+  [{ stalledMinutes: 0.02 }, 'no progress', 'chat'],
+])(
+  '%j ends the turn as a guard failure, and the person can let it go on',
+  async ([limits, words, view], { rig, core }) => {
+    const look = { read: `${rig.shop}/README.md` };
+    rig.model.script('Carry on where you were', [{ text: 'Finished.' }]);
+    await core.start('a', 'codex', {
+      view,
+      limits,
+      prompt: rig.model.script('Go', [look, look, look, { gate: gate() }]),
+    });
+    await expect.poll(() => core.get('a')).toMatchObject({ status: 'blocked', lastTurn: guard(words) });
+    expect((await core.rows('a')).findLast(({ kind }) => kind === 'turn')).toMatchObject(guard(words));
+    await core.call('agent.arrange', { agent: 'a', limits: { minutes: null, stalledMinutes: null } });
+    await core.answer('a', 'allow');
+    await expect.poll(() => core.get('a')).toMatchObject({ status: 'idle', lastTurn: { summary: 'Finished.' } });
+  },
+);
+
+test('a limit of turns or cost holds the next message, and a family is held as one', async ({ core, team }) => {
+  await team.open();
+  await team.start('lead', { familyLimits: { turns: 2 } });
+  await team.child('lead', 'kid', { prompt: 'One' });
+  await team.gets('lead', ['kid answer ok: delivered']);
+  await core.wait('lead', 'idle');
+  await core.send('kid', 'Two');
+  expect(await core.get('kid')).toMatchObject({ queued: 1, lastTurn: guard('The family of kid') });
+  expect(await core.send('lead', 'Three')).toMatchObject({ reason: expect.stringContaining('guard') });
+  await team.as('lead', 'agent.resume', { agent: 'kid' });
+  expect(await core.get('kid')).toMatchObject({ queued: 1 });
+  await core.answer('kid', 'allow');
+  for (const name of ['lead', 'kid']) await core.wait(name, 'idle');
+
+  await core.call('agent.arrange', { agent: 'lead', limits: { cost: 0.000001 }, familyLimits: { turns: null } });
+  await core.send('lead', 'Four');
+  expect(await core.get('lead')).toMatchObject({ queued: 1, lastTurn: guard('US dollars') });
+});
+
+test('the number and the depth of children are guarded', async ({ core, team }) => {
+  await team.open();
+  await team.start('lead', { limits: { children: 1, depth: 1 } });
+  const started = await Promise.allSettled(['one', 'two'].map((name) => team.child('lead', name)));
+  expect(started.map(({ reason }) => reason?.code).sort()).toEqual(['guard', undefined]);
+  const { name } = started.find(({ value }) => value).value;
+  await expect(team.child(name, 'deep')).rejects.toMatchObject({ code: 'guard' });
+  expect(await core.get(name)).toMatchObject({ status: 'blocked', lastTurn: guard('generations') });
+  await core.answer(name, 'allow');
+  expect(await team.child(name, 'deep')).toMatchObject({ parent: name });
+});

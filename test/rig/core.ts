@@ -1,0 +1,109 @@
+// The core inside the test's own process, where its events can be heard. The keeper and the agents are real processes.
+import { join } from 'node:path';
+import { test as base, expect, vi } from 'vitest';
+import { PERSON } from '../../electron/host/api.ts';
+import { serveControl } from '../../electron/host/control/server.ts';
+import { startHost } from '../../electron/host/host.ts';
+import { checkout, createRig } from './rig.ts';
+
+export const CLIS = ['claude', 'codex'];
+
+/** Every provider in each view that it has. */
+export const SETUPS = [
+  ...CLIS.flatMap((provider) => ['terminal', 'chat'].map((view) => ({ provider, view }))),
+  { provider: 'opencode', view: 'chat' },
+];
+
+export const CLI_SETUPS = SETUPS.filter(({ provider }) => CLIS.includes(provider));
+export const CHATS = SETUPS.flatMap(({ provider, view }) => (view === 'chat' ? provider : []));
+
+export async function startCore(rig) {
+  for (const name of new Set([...Object.keys(process.env), ...Object.keys(rig.env)])) vi.stubEnv(name, rig.env[name]);
+  const home = rig.env.MUSTER_HOME;
+  const host = await startHost({ home, entriesDir: join(checkout, 'out/main'), version: 'test', onQuit: () => {} });
+  const server = await serveControl(home, host);
+  const events = [];
+  host.subscribe((event) => events.push(event));
+  const call = (name, input = {}) => host.call(name, input, PERSON);
+
+  const core = {
+    host,
+    call,
+    events,
+    notices: () => events.flatMap(({ notice }) => notice ?? []),
+    /** Each status that the agent has had, without repeats. */
+    statuses: (name) =>
+      events
+        .flatMap(({ agent }) => (agent?.name === name ? agent.status : []))
+        .filter((status, index, all) => status !== all[index - 1]),
+    get: (agent) => call('agent.get', { agent }),
+    rows: async (agent) => (await call('transcript.page', { agent, limit: 1000 })).rows,
+    lines: async (agent) => outline(await core.rows(agent)),
+    screen: async (agent) => (await call('terminal.screen', { agent, scrollback: true })).text,
+    /** The text that is still arriving. */
+    live: async (agent) => (await call('transcript.page', { agent, limit: 0 })).live.map(({ text }) => text).join('|'),
+    answer: (agent, decision, more = {}) => call('agent.answer', { agent, decision, ...more }),
+    keys: (agent, text) => call('terminal.keys', { agent, text }),
+    send: (agent, text, more = {}) => call('agent.send', { agent, text, ...more }),
+    wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: 60 }),
+    shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
+
+    /** Presses a key until it has led to the status, as a person would: a TUI drops keys while its dialog opens. */
+    press: (agent, key, status) =>
+      vi.waitFor(
+        async () => {
+          await core.keys(agent, key);
+          await call('agent.wait', { agent, until: [status], timeoutSeconds: 3 });
+        },
+        { timeout: 30_000 },
+      ),
+
+    async start(name, provider, more = {}) {
+      const cwd = more.cwd ?? rig.shop;
+      await call('workspace.add', { path: cwd, trust: true });
+      return call('agent.start', { name, provider, cwd, ...more });
+    },
+
+    /** Sends a message and resolves when its turn has ended. */
+    async turn(agent, text) {
+      await core.send(agent, text);
+      return core.wait(agent, 'idle');
+    },
+
+    /** Leaves the agents running, as a host that dies does. */
+    async close() {
+      server.close();
+      await host.close();
+    },
+  };
+  return core;
+}
+
+/** A transcript in a few words per row. */
+export const outline = (rows) =>
+  rows.map((row) => {
+    if (row.kind === 'tool') return `${row.tool} ${row.title}: ${row.state}`;
+    return row.kind === 'turn' ? `turn ${row.outcome}` : `${row.kind} ${row.text}`;
+  });
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
+  rig: async ({}, use) => {
+    const rig = await createRig();
+    rig.shop = rig.repository();
+    await use(rig);
+    const logged = rig.logs();
+    rig.dispose();
+    vi.unstubAllEnvs();
+    expect(logged).toBe('');
+  },
+  core: async ({ rig, task }, use) => {
+    const core = await startCore(rig);
+    await use(core);
+    for (const { name, status, view } of task.result?.state === 'fail' ? await core.call('agent.list') : []) {
+      const shown = view === 'chat' ? outline(await core.rows(name)).join('\n') : await core.screen(name);
+      console.log(`${name} is ${status}, and shows:\n${shown.trimEnd().slice(-2000)}`);
+    }
+    await core.close();
+  },
+});

@@ -1,0 +1,66 @@
+// The packaged app on a desktop of its own.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect as expectPage } from '@playwright/test';
+import { inject } from 'vitest';
+import { launchApp } from './app.ts';
+import { test as base } from './core.ts';
+import { startDesktop } from './desktop.ts';
+import { checkout } from './rig.ts';
+
+/** Waits until a locator is as expected. */
+export const see = expectPage.configure({ timeout: 30_000 });
+
+async function open(rig, pageErrors) {
+  const { app, page } = await launchApp(rig, inject('packaged'));
+  const watch = (opened) => opened.on('pageerror', (error) => pageErrors.push(error.stack));
+  watch(page);
+  app.on('window', watch);
+  const row = (name) => page.getByRole('listitem', { name, exact: true });
+  const terminal = (name) => page.getByRole('region', { name: `Pane of ${name}` }).locator('.xterm-rows');
+  return {
+    app,
+    page,
+    row,
+    terminal,
+    button: (name) => page.getByRole('button', { name, exact: true }),
+    tabs: page.getByRole('tab'),
+
+    call: async (...args) => (await page.evaluate((given) => muster.call(...given), args)).value,
+    chat: (name) => page.getByRole('region', { name: `Chat with ${name}` }),
+    box: (name) => page.getByRole('textbox', { name: `Message to ${name}` }),
+
+    /** Starts an agent, by default in the chat view, and opens its tab. */
+    async agent(name, provider, ...more) {
+      await rig.muster('add', rig.shop, '--trust');
+      await rig.muster('start', name, '--provider', provider, '--cwd', rig.shop, '--view', 'chat', ...more);
+      await row(name).getByRole('button').first().click();
+    },
+
+    /** Starts a shell or a command, and opens its tab. */
+    async shell(name, ...command) {
+      await rig.muster('add', rig.shop, '--trust');
+      await rig.muster('start', name, '--provider', 'shell', '--cwd', rig.shop, '--', ...command);
+      await row(name).getByRole('button').first().click();
+      await see(terminal(name)).toContainText(/\S/);
+    },
+  };
+}
+
+export const test = base.extend({
+  hasTray: true,
+  desktop: async ({ rig, hasTray, task }, use) => {
+    rig.command = join(inject('packaged'), 'bin/muster');
+    const desktop = await startDesktop(rig, { hasTray });
+    await use(desktop);
+    if (task.result?.state !== 'fail') return;
+    mkdirSync(join(checkout, 'test-results'), { recursive: true });
+    desktop.photograph(join(checkout, 'test-results', `${task.name.replace(/\W+/g, '-').slice(0, 60)}.png`));
+  },
+  openApp: async ({ rig, desktop: _ }, use) => {
+    const pageErrors = [];
+    await use(() => open(rig, pageErrors));
+    see(pageErrors).toEqual([]);
+  },
+  ui: async ({ openApp }, use) => use(await openApp()),
+});

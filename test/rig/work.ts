@@ -1,0 +1,54 @@
+// Repositories and worktrees for the tests of parallel work.
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { test as base } from './core.ts';
+import { writeFiles } from './rig.ts';
+
+/** Thirty numbered lines, with some replaced. */
+export const list = (changes = {}) =>
+  Array.from({ length: 30 }, (_, at) => `${changes[at + 1] ?? `line ${at + 1}`}\n`).join('');
+
+/** Every file below a folder, with its mode and its bytes. */
+export function contents(folder) {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+  const paths = entries
+    .map(({ parentPath, name }) => relative(folder, join(parentPath, name)))
+    .filter((path) => !/^\.git(\/|$)/.test(path));
+  return Object.fromEntries(
+    paths.map((path) => {
+      const stats = lstatSync(join(folder, path));
+      const held = stats.isSymbolicLink()
+        ? readlinkSync(join(folder, path))
+        : readFileSync(join(folder, path), 'latin1');
+      return [path, `${stats.mode.toString(8)} ${held}`];
+    }),
+  );
+}
+
+/** Gives the shop a remote, and returns another clone of it. */
+export function addRemote(rig) {
+  const [origin, other] = ['origin.git', 'other'].map((name) => join(rig.home, name));
+  rig.git(rig.home, 'clone', '--bare', rig.shop, origin);
+  rig.git(rig.shop, 'remote', 'add', 'origin', origin);
+  rig.git(rig.shop, 'push', '-u', 'origin', 'main');
+  rig.git(rig.home, 'clone', origin, other);
+  return other;
+}
+
+export const test = base.extend({
+  /** Starts a shell in a worktree of the shop, writes the files there, and returns its folder. */
+  worker: async ({ rig, core }, use) => {
+    rig.commit(rig.shop, { 'list.txt': list(), '.gitignore': '.env\nbuild/\n' });
+    await use(async (name, files = {}, worktree = {}) => {
+      const { cwd } = await core.start(name, 'shell', { worktree });
+      writeFiles(cwd, files);
+      return cwd;
+    });
+  },
+});
+
+/** The mode in which a provider runs commands unasked. Claude Code refuses full access to root. */
+export function unasked(rig, provider) {
+  rig.write('.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash'] } }));
+  return provider === 'opencode' ? 'full' : 'edits';
+}

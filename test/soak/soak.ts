@@ -1,0 +1,18 @@
+// `npm run soak [-- faults|load|churn] [--rounds N] [--seed N] [--faults A,B] [--minutes N] [--agents N]`
+import { parseArgs } from 'node:util';
+import { soakChurn } from './churn.ts';
+import { soakFaults } from './faults.ts';
+import { soakLoad } from './load.ts';
+
+const PARTS = { faults: soakFaults, load: soakLoad, churn: soakChurn };
+const text = (value) => ({ type: 'string', default: value });
+const options = {
+  rounds: text('200'),
+  seed: text('1'),
+  minutes: text('30'),
+  agents: text('10000'),
+  faults: { type: 'string' },
+};
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+
+for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part](values);

@@ -1,0 +1,151 @@
+import { setImmediate as settled } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { Briefing } from '../../electron/agents/briefing.ts';
+import { Ledger } from '../../electron/agents/ledger.ts';
+import { Outbox } from '../../electron/agents/outbox.ts';
+import { initialState } from '../../electron/agents/status.ts';
+import { Store } from '../../electron/store/store.ts';
+import { scratchFolder } from './scratch.ts';
+
+/** An agent's outbox on the real store, with a driver that does nothing until a step tells it to. */
+class World {
+  added = [];
+  dropped = [];
+  handed = [];
+  turns = 0;
+
+  constructor(store, id) {
+    const state = { ...initialState(0), phase: 'running', presence: 'idle' };
+    store.saveAgent({ id, name: id, workspaceId: 'w', state, outbox: [], sessions: [], isQueuePaused: false });
+    Object.assign(this, { store, id });
+    this.restart();
+  }
+
+  restart() {
+    this.close();
+    const deliver = (message, markSent) =>
+      new Promise((resolve, reject) => {
+        this.offer = { message, markSent, resolve, reject };
+      });
+    const driver = { deliver };
+    this.ledger = new Ledger(
+      this.store.agents().find(({ id }) => id === this.id),
+      this.store,
+      () => this.outbox.pump(),
+      () => {},
+    );
+    this.outbox = new Outbox(
+      this.ledger,
+      () => driver,
+      () => {},
+      { holdUp: () => {}, hold: async () => {}, briefing: new Briefing(this.ledger, () => {}) },
+    );
+    this.outbox.pump();
+  }
+
+  close() {
+    this.ledger?.close();
+    this.outbox?.dispose();
+    this.offer = undefined;
+  }
+
+  /** The driver goes on with the message that it was offered. */
+  take(ending) {
+    const { offer } = this;
+    this.offer = undefined;
+    if (!offer || ending === 'refuses') return offer?.resolve('Not now');
+    try {
+      offer.markSent();
+    } catch (error) {
+      return offer.reject(error);
+    }
+    const { id, text, isSteer } = offer.message;
+    this.handed.push({
+      id,
+      isIntruder: !isSteer && this.ledger.record.state.turn !== undefined,
+      isStale: text !== this.ledger.findMessage(id).text,
+    });
+    return ending === 'breaks' ? offer.reject(new Error('The pipe broke')) : offer.resolve();
+  }
+
+  startTurn() {
+    if (!this.ledger.record.state.turn) this.turns++;
+    this.ledger.apply({ type: 'turn-started' });
+  }
+
+  confirm() {
+    const { sent } = this.outbox;
+    if (!sent) return;
+    this.startTurn();
+    this.ledger.apply({ type: 'delivered', messageId: sent.id });
+  }
+
+  endTurn() {
+    this.ledger.apply({ type: 'turn-ended', key: `turn:${this.turns}`, outcome: 'completed' });
+  }
+
+  crash() {
+    this.ledger.commit(() => {
+      this.outbox.setPaused(true);
+      this.outbox.giveUp('It ended');
+      this.ledger.apply(
+        { type: 'stopped', canResume: true },
+        { type: 'launching' },
+        { type: 'presence', presence: 'idle' },
+      );
+    });
+  }
+
+  add(place) {
+    this.added.push(this.outbox.add({ id: `m${this.added.length}`, text: 'Do it', from: 'user', place }).id);
+  }
+
+  change(verb, at) {
+    const id = this.outbox.queue[at]?.id;
+    if (id && verb === 'drop') this.dropped.push(id);
+    if (id) this.outbox[verb](id, verb === 'edit' ? `${this.outbox.read(id).text}!` : 0);
+  }
+
+  pause(isPaused) {
+    this.outbox.setPaused(isPaused);
+  }
+}
+
+const anyStep = fc.constantFrom(
+  ...[undefined, undefined, 'first', 'steer'].map((place) => ['add', place]),
+  ...['writes', 'writes', 'refuses', 'breaks'].map((ending) => ['take', ending]),
+  ...['edit', 'move', 'drop'].flatMap((verb) => [0, 1].map((at) => ['change', verb, at])),
+  ...['startTurn', 'confirm', 'confirm', 'endTurn', 'endTurn', 'crash', 'restart'].map((name) => [name]),
+  ...[true, false].map((isPaused) => ['pause', isPaused]),
+);
+
+test('under any order of signals, faults and restarts no message is lost or sent twice, and no turn stays open', async () => {
+  const store = new Store(scratchFolder());
+  onTestFinished(() => store.db.close());
+  store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
+
+  const holds = async (steps) => {
+    store.removeAgent('a');
+    const world = new World(store, 'a');
+    const play = async (some) => {
+      for (const [name, ...args] of some) await settled(world[name](...args));
+    };
+    await play(steps);
+    for (const _ of [0, ...world.added]) await play([['pause', false], ['take', 'writes'], ['confirm'], ['endTurn']]);
+    world.close();
+
+    const { rows } = store.transcripts.page('a', { limit: 1000 });
+    const receipts = rows.flatMap(({ receipt }) => receipt ?? []);
+    expect(receipts.map(({ id }) => id)).toEqual(world.added);
+    for (const { id, state } of receipts)
+      expect(world.dropped.includes(id) ? ['dropped'] : ['delivered', 'uncertain']).toContain(state);
+    expect([...world.handed.map(({ id }) => id), ...world.dropped].sort()).toEqual(world.added.toSorted());
+    expect(world.handed.filter(({ isIntruder, isStale }) => isIntruder || isStale)).toEqual([]);
+    expect(rows.filter(({ kind }) => kind === 'turn')).toHaveLength(world.turns);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(anyStep, { maxLength: 40, size: 'max' }), holds), {
+    seed: 3,
+    numRuns: 300,
+  });
+});

@@ -1,0 +1,57 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { blocksOf } from '../../renderer/transcript/blocks.ts';
+import { describeLooks, foldLooks, mergeRows, toEntries, withNews } from '../../renderer/transcript/rows.ts';
+
+test('in any order of arrival each row is there once, at its latest revision', () => {
+  const revisions = [1, 2, 3].flatMap((seq) => [1, 2, 3].map((rev) => ({ seq, rev })));
+  const holds = (arrived) =>
+    void expect(arrived.reduce((rows, row) => mergeRows(rows, [row]), [])).toEqual(
+      [1, 2, 3].map((seq) => ({ seq, rev: 3 })),
+    );
+  fc.assert(fc.property(fc.shuffledSubarray(revisions, { minLength: revisions.length }), holds), { seed: 1 });
+});
+
+test('news of a row that is not loaded leaves no hole in the page', () => {
+  const page = { rows: [{ seq: 50, rev: 1 }], from: 50 };
+  expect(
+    withNews(page, [
+      { seq: 2, rev: 2 },
+      { seq: 51, rev: 1 },
+    ]).rows.map(({ seq }) => seq),
+  ).toEqual([50, 51]);
+});
+
+test('finished reads and searches fold, and a failed one stands out', () => {
+  const calls = ['read ok', 'search ok', 'read ok', 'read error', 'read ok'].map((words, seq) => {
+    const [tool, state] = words.split(' ');
+    return { seq, kind: 'tool', tool, state };
+  });
+  const [looks, ...rest] = foldLooks(calls);
+  expect([describeLooks(looks.rows), rest]).toEqual(['Read 2 files, searched once', calls.slice(3)]);
+});
+
+test("a message stands where it was handed over, and a subagent's rows under their call", () => {
+  const rows = [
+    { seq: 1, kind: 'tool', tool: 'agent' },
+    { seq: 2, kind: 'message', after: 4, receipt: { state: 'delivered' } },
+    { seq: 3, kind: 'said', parent: 1 },
+    { seq: 4, kind: 'turn' },
+    { seq: 5, kind: 'message', receipt: { state: 'queued' } },
+  ].map((row) => ({ ...row, rev: 1 }));
+  expect(toEntries(mergeRows([], rows))).toMatchObject([{ seq: 1, nested: [{ seq: 3 }] }, { seq: 4 }, { seq: 2 }]);
+  expect(withNews({ rows: [rows[3]], from: 4 }, [rows[1]]).rows).toEqual([rows[3], rows[1]]);
+});
+
+test('growing Markdown is cut between blocks, never inside a fence, and loses nothing', () => {
+  expect(blocksOf('One\n\n````\na\n\n```\n\nb\n````\n\n- x\n\n  y')).toEqual([
+    'One\n\n',
+    '````\na\n\n```\n\nb\n````\n\n',
+    '- x\n\n  y',
+  ]);
+  const anyText = fc.string({ unit: fc.constantFrom('\n', '\r\n', '```', '~~~', ' ', 'a') });
+  fc.assert(
+    fc.property(anyText, (text) => blocksOf(text).join('') === text),
+    { seed: 1 },
+  );
+});
