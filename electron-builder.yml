@@ -5,7 +5,7 @@ directories:
   output: dist
   buildResources: resources
 files:
-  - out/{main,preload,renderer}/**
+  - out/{main,preload,renderer,console}/**
   - resources/*.png
   - "!node_modules/node-pty/{src,deps,third_party,scripts}/**"
   - "!node_modules/node-addon-api/**"

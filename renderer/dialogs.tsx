@@ -23,6 +23,9 @@ const ProvidersDialog = lazy(async () => ({ default: (await import('./accounts/p
 const UsageDialog = lazy(async () => ({ default: (await import('./accounts/usage-dialog')).UsageDialog }));
 const HandOverDialog = lazy(async () => ({ default: (await import('./accounts/hand-over-dialog')).HandOverDialog }));
 const SchedulesDialog = lazy(async () => ({ default: (await import('./schedules/schedules-dialog')).SchedulesDialog }));
+const MeshDialog = lazy(async () => ({ default: (await import('./mesh/mesh-dialog')).MeshDialog }));
+const NewRemoteDialog = lazy(async () => ({ default: (await import('./mesh/remote-dialogs')).NewRemoteDialog }));
+const BringDialog = lazy(async () => ({ default: (await import('./mesh/remote-dialogs')).BringDialog }));
 
 function DialogFor({ dialog }: { dialog: DialogState }): ReactNode {
   switch (dialog.kind) {
@@ -76,6 +79,12 @@ function DialogFor({ dialog }: { dialog: DialogState }): ReactNode {
       return <HandOverDialog agentId={dialog.agentId} />;
     case 'schedules':
       return <SchedulesDialog />;
+    case 'mesh':
+      return <MeshDialog />;
+    case 'new-remote':
+      return <NewRemoteDialog host={dialog.host} />;
+    case 'bring':
+      return <BringDialog agentId={dialog.agentId} />;
     case 'palette':
       return <Palette />;
     case 'quit':

@@ -8,6 +8,8 @@ export type Status = (typeof STATUSES)[number];
 export const MODES = ['ask', 'edits', 'auto', 'plan', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
+export const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'full'];
+
 export const MODE_LABELS: Record<Mode, string> = {
   ask: 'Asks first',
   edits: 'Accepts edits',
@@ -106,6 +108,10 @@ export interface EndedTurn {
 export interface Agent {
   id: string;
   name: string;
+  /** Absent on this host. Otherwise its name, its ids and its relatives' names end in `@host`. */
+  host?: string;
+  /** Its host is offline, so `status` is `unknown`, and all else is as it was `since`. This was its status then. */
+  stale?: { status: Status };
   provider: string;
   view: View;
   workspaceId: string;

@@ -22,6 +22,8 @@ export const desktopSchemas = {
   exportDiagnostics: z.strictObject({}),
   /** Asks where to save a transcript. Its ending chooses the format. */
   pickExport: z.strictObject({ name: z.string().max(1000) }),
+  /** Asks for a file to read, or with `saveAs` where to write one. */
+  pickFile: z.strictObject({ title: z.string().max(100), saveAs: z.string().max(100).optional() }),
   reload: z.strictObject({}),
   /** Quits at once, or sends `confirm-quit` when agents are working and `agents` is left out. */
   quit: z.strictObject({ agents: z.enum(['leave', 'stop']).optional() }),
@@ -37,6 +39,7 @@ export interface DesktopResults {
   setFront: null;
   exportDiagnostics: null;
   pickExport: string | null;
+  pickFile: string | null;
   reload: null;
   quit: null;
 }
@@ -55,6 +58,7 @@ export type DesktopEvent =
 
 /** All that the preload gives the page, as `window.muster`. */
 export interface Bridge {
+  /** `web` in the console. */
   platform: string;
   call<Name extends CommandName>(name: Name, input: CommandInput<Name>): Promise<Reply<CommandResults[Name]>>;
   desktop<Name extends DesktopCall>(name: Name, input: DesktopInput<Name>): Promise<Reply<DesktopResults[Name]>>;

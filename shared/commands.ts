@@ -5,6 +5,8 @@ import type { Halt } from './events';
 import { type ExtensionResults, extensionSchemas } from './extensions';
 import { type HistoryResults, historySchemas } from './history';
 import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from './limits';
+import type { MeshView } from './mesh';
+import { type MeshResults, meshNameSchema, meshSchemas } from './mesh-commands';
 import { type Preferences, preferencesSchema } from './preferences';
 import type { Diagnosis, Offers, Probe, ProviderInfo } from './provider';
 import type { LiveText, RowPage } from './row';
@@ -59,6 +61,7 @@ export const commandSchemas = {
   ...accountSchemas,
   ...extensionSchemas,
   ...unattendedSchemas,
+  ...meshSchemas,
   'host.snapshot': z.strictObject({}),
   'host.doctor': z.strictObject({}),
   /** Keeps a damaged database aside, and goes on from the last backup or from nothing. */
@@ -91,9 +94,12 @@ export const commandSchemas = {
     confirmed: confirmedSchema,
     key: keySchema.optional(),
     isDetached: z.boolean().default(false),
+    /** Another host of the mesh. */
+    host: meshNameSchema.optional(),
     ...memberShape,
   }),
-  'agent.list': z.strictObject({}),
+  /** Of every host, or of one. */
+  'agent.list': z.strictObject({ host: z.string().toLowerCase().optional() }),
   'agent.get': z.strictObject({ agent }),
   'agent.wait': z.strictObject({
     agent,
@@ -218,6 +224,7 @@ export interface Snapshot {
   isPaused: boolean;
   /** Scheduled runs that did not start. */
   lapses: string[];
+  mesh?: MeshView;
   /** With this, the rest is empty. */
   halt?: Halt;
   /** All that `ui.save` stored. */
@@ -230,7 +237,8 @@ export interface CommandResults
     HistoryResults,
     AccountResults,
     ExtensionResults,
-    UnattendedResults {
+    UnattendedResults,
+    MeshResults {
   'host.snapshot': Snapshot;
   'host.doctor': Diagnosis;
   'host.quit': null;

@@ -38,6 +38,7 @@ export type ErrorCode =
   | 'timeout'
   | 'host-running'
   | 'no-host'
+  | 'offline'
   | 'newer-data'
   | 'unwritable'
   | 'damaged'

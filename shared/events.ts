@@ -1,5 +1,6 @@
 import type { Agent, Failure } from './agent';
 import type { Indexing } from './history';
+import type { MeshView } from './mesh';
 import type { Preferences } from './preferences';
 import type { ProviderInfo } from './provider';
 import type { LiveText, Row } from './row';
@@ -46,4 +47,6 @@ export type HostEvent =
   | { type: 'indexing'; indexing: Indexing }
   /** `lapses` are the scheduled runs that did not start and that the person has not seen, a sentence each. */
   | { type: 'schedules'; lapses: string[] }
+  /** Without `mesh`, this host has left it. */
+  | { type: 'mesh'; mesh?: MeshView }
   | { type: 'notice'; notice: Notice };

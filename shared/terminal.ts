@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ErrorData } from './errors';
 
 export const sizeSchema = z.strictObject({
   cols: z.number().int().min(2).max(1000),
@@ -29,13 +30,14 @@ export type TerminalOutput =
   | ({ type: 'snapshot' } & Snapshot)
   | { type: 'data'; data: string }
   | ({ type: 'resized' } & Size)
-  | { type: 'exited' };
+  /** With a `problem` it is the view that has ended, as when another host cannot be reached. */
+  | { type: 'exited'; problem?: ErrorData };
 
 export const terminalInputSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('keys'), data: z.string().max(16_000_000) }),
   /** Bytes that are not UTF-8, one per character, such as X10 mouse reports. */
   z.strictObject({ type: z.literal('binary'), data: z.string().max(1000) }),
-  /** Asks for a size. The view takes it when `resized` comes back, in order with the output. */
+  /** Asks for a size, which holds while no other view has opened or typed since. The view takes it when `resized` comes back. */
   z.strictObject({ type: z.literal('resize'), ...sizeSchema.shape }),
   /** Asks for a snapshot with all of the scrollback. */
   z.strictObject({ type: z.literal('scrollback') }),

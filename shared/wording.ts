@@ -94,7 +94,9 @@ export function plainWords(markdown: string): string {
 }
 
 /** What an agent is doing, or how its last work ended, in one line. */
-export function describeAgent({ status, activity, lastTurn, problem, exitCode, unread, team, mirror }: Agent): string {
+export function describeAgent(agent: Agent): string {
+  const { status, activity, lastTurn, problem, exitCode, unread, team, mirror, stale } = agent;
+  if (stale) return `Offline. Last known: ${describeAgent({ ...agent, ...stale, stale: undefined })}`;
   const word = STATUS_WORDS[status];
   if (mirror?.stale) return `Stale: ${mirror.stale}`;
   if (problem) return excerpt(problem.message);

@@ -3,8 +3,22 @@ import type { Request } from '../../shared/agent';
 import type { CommandName } from '../../shared/commands';
 import { DEFAULT_CHANNEL, type Limit, type Limits, type Tallies } from '../../shared/team';
 
+/** One who asks from another host. */
+export interface Faraway {
+  peer: string;
+  /** The id of its message or post. */
+  re: string;
+  /** As `name@host`. */
+  asker: string;
+  /** A task of its own waits for the answer. */
+  isAwaited: boolean;
+}
+
 export type Address =
-  { agent: string } | { task: number; attempt: number } | { channel: string; asker?: string; family?: string };
+  | { agent: string }
+  | { task: number; attempt: number }
+  | { channel: string; asker?: string; family?: string; far?: Faraway }
+  | { far: Faraway };
 
 /** Where a question came from, and so where its answer goes. */
 export interface Origin {

@@ -6,6 +6,8 @@ interface Viewer {
   onOutput(output: TerminalOutput): void;
   isPartial: boolean;
   live?: TerminalView;
+  /** What fits it. */
+  size?: Size;
 }
 
 /** Those who watch one agent's terminal. They stay through its stops and launches. */
@@ -17,6 +19,8 @@ export class Viewers {
   private readonly viewers = new Set<Viewer>();
   private readonly lastScreen: () => LastScreen;
   private runtime: Runtime | undefined;
+  /** The one that sets the size: the last to open or to type. */
+  private sizer: Viewer | undefined;
 
   constructor(lastScreen: () => LastScreen) {
     this.lastScreen = lastScreen;
@@ -27,19 +31,29 @@ export class Viewers {
   }
 
   open(onOutput: (output: TerminalOutput) => void, isPartial: boolean): TerminalView {
-    const viewer: Viewer = { onOutput, isPartial };
+    const viewer: Viewer = {
+      isPartial,
+      onOutput: (output) => {
+        // One that fits what it is first shown never asks for a size.
+        if (output.type === 'snapshot') viewer.size ??= { cols: output.cols, rows: output.rows };
+        onOutput(output);
+      },
+    };
+    this.sizer = viewer;
     this.viewers.add(viewer);
     // The caller has its view before anything arrives for it.
     queueMicrotask(() => this.viewers.has(viewer) && !viewer.live && this.show(viewer));
     return {
       send: (input) => {
-        if (input.type === 'resize') this.size = { cols: input.cols, rows: input.rows };
-        if (viewer.live) viewer.live.send(input);
-        else if (input.type === 'resize') queueMicrotask(() => onOutput({ ...input, type: 'resized' }));
+        if (input.type === 'resize') viewer.size = { cols: input.cols, rows: input.rows };
+        const takesOver = input.type === 'keys' && this.sizer !== viewer;
+        if (takesOver || (input.type === 'resize' && this.sizer === viewer)) this.sizeFor(viewer);
+        if (input.type !== 'resize') viewer.live?.send(input);
       },
       close: () => {
         viewer.live?.close();
         this.viewers.delete(viewer);
+        if (this.sizer === viewer) this.sizeFor([...this.viewers].at(-1));
       },
     };
   }
@@ -49,6 +63,15 @@ export class Viewers {
     this.runtime = runtime;
     this.isExpectingTerminal = false;
     for (const viewer of this.viewers) this.show(viewer);
+  }
+
+  private sizeFor(viewer: Viewer | undefined): void {
+    this.sizer = viewer;
+    const size = viewer?.size;
+    if (!size) return;
+    this.size = size;
+    if (viewer.live) viewer.live.send({ type: 'resize', ...size });
+    else queueMicrotask(() => viewer.onOutput({ type: 'resized', ...size }));
   }
 
   private show(viewer: Viewer): void {

@@ -1,5 +1,7 @@
 import { Argument, type Command, Option } from 'commander';
+import { splitAddress } from '../../shared/address';
 import { type Agent, MODES, type Mode, type Status, VIEWS, type View } from '../../shared/agent';
+import { errorData, MusterError } from '../../shared/errors';
 import { stoppedWith } from '../../shared/family';
 import { receiptText } from '../../shared/row-wording';
 import { listed } from '../../shared/text';
@@ -7,8 +9,9 @@ import { absolute, count, pairs, paths, readOptionalText, readText, seconds, sta
 import { attach } from './attach';
 import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
-import { print } from './output';
+import { print, printAside } from './output';
 import { acrossHosts, call } from './reach';
+import { MULTIPLEXERS, type Multiplexer, prepareWindow } from './show-in';
 import { type MemberFlags, withMemberFlags } from './team-commands';
 
 interface StartFlags extends MemberFlags {
@@ -31,6 +34,7 @@ interface StartFlags extends MemberFlags {
   base?: string;
   branch?: string;
   pr?: number;
+  showIn?: Multiplexer;
 }
 
 interface SendFlags {
@@ -76,15 +80,28 @@ function addLifeCommands(program: Command): void {
     .addOption(inWorktree('--base <branch>', 'the branch that its worktree starts from and lands on'))
     .addOption(inWorktree('--branch <branch>', 'an existing branch for its worktree'))
     .addOption(inWorktree('--pr <number>', 'a pull request for its worktree').argParser(count).conflicts('branch'))
-    .action(async (name: string, args: string[], given: StartFlags) => {
+    .addOption(
+      new Option('--show-in <multiplexer>', 'also in a window there, which closes when it stops').choices(MULTIPLEXERS),
+    )
+    .action(async (address: string, args: string[], { showIn, ...given }: StartFlags) => {
+      if (showIn && given.view === 'chat') throw new MusterError('usage', '--show-in needs the terminal view.');
+      const openWindow = showIn ? await prepareWindow(showIn) : undefined;
+      const { local: name, host } = splitAddress(address);
       const { cwd, prompt, addDir, option, worktree, base, branch, pr, yes, detached, limit, familyLimit, ...flags } =
         given;
       const wanted = worktree ? { base, branch, pullRequest: pr } : undefined;
       const member = { confirmed: yes, isDetached: detached, limits: limit, familyLimits: familyLimit };
       const settings = { ...flags, ...member, args, addDirs: addDir, options: option, worktree: wanted };
-      await show(
-        call('agent.start', { ...settings, name, cwd: absolute(cwd), prompt: await readOptionalText(prompt) }),
-      );
+      const place = { name, host, cwd: absolute(cwd), view: showIn ? 'terminal' : flags.view };
+      const agent = await call('agent.start', { ...settings, ...place, prompt: await readOptionalText(prompt) });
+      const where = await openWindow?.(agent).catch((error: unknown) => {
+        throw new MusterError(
+          'launch-failed',
+          `${agent.name} has started, but has no window: ${errorData(error).message}`,
+        );
+      });
+      print(agent, agentText);
+      if (where) printAside(`It is shown in ${where}.`);
     });
 
   program
@@ -153,7 +170,7 @@ function addWatchCommands(program: Command): void {
   program
     .command('ps')
     .description('list the agents')
-    .action(async () => print(await call('agent.list', {}), agentsText));
+    .action(async () => print(await call('agent.list', { host: program.opts().host }), agentsText));
 
   program
     .command('status <name>')

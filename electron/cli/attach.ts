@@ -1,7 +1,8 @@
 import { isRunning } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
+import { type ErrorData, MusterError } from '../../shared/errors';
 import type { TerminalInput } from '../../shared/terminal';
-import { reachHost } from './reach';
+import type { ControlClient } from '../host/control/client';
+import { acrossHosts, call } from './reach';
 
 const DETACH_KEY = '\x1d';
 const CLEAR = '\x1b[0m\x1b[H\x1b[2J';
@@ -12,36 +13,56 @@ const RESTORE = '\x1b[?1000;1002;1003;1004;1006;1016;2004;1047;1l\x1b[?25h\x1b[0
 const QUERIES =
   /\x1b\[[?>=]?[\d;]*(?:[cn]|\$p)|\x1b\[(?:\?u|>0?q)|\x1b\][\d;]+\?(?:\x07|\x1b\\)|\x1bP[$+]q[^\x1b]*\x1b\\/g;
 
-export async function attach(agent: string): Promise<void> {
+/** Resolves when the person detaches or the agent stops, with the reason if the view itself has failed. */
+async function show(host: ControlClient, agent: string, onShown: () => void): Promise<ErrorData | undefined> {
   const { stdin, stdout } = process;
-  const host = await reachHost();
-  const { name, status } = await host.call('agent.get', { agent });
-  if (!isRunning(status))
-    throw new MusterError('not-running', `${name} is ${status}; resume it first, or see \`muster screen\`.`);
-  if (!stdin.isTTY || !stdout.isTTY)
-    throw new MusterError('invalid', 'attach needs a terminal; in a script, use `screen` and `keys`.');
-
-  const send = (input: TerminalInput): void => void host.request({ type: 'input', input }).catch(() => {});
-  const followSize = (): void => send({ type: 'resize', cols: stdout.columns, rows: stdout.rows });
+  let end = (_problem?: ErrorData): void => {};
+  const ended = new Promise<ErrorData | undefined>((resolve, reject) => {
+    end = resolve;
+    void host.closed.then(() => reject(new MusterError('no-host', 'The host has quit; the agent goes on.')));
+  });
+  const send = (input: TerminalInput): Promise<unknown> => host.request({ type: 'input', input }).catch(() => {});
+  const followSize = (): void => void send({ type: 'resize', cols: stdout.columns, rows: stdout.rows });
+  const onKeys = (keys: string): void => {
+    const [data = ''] = keys.split(DETACH_KEY);
+    const sent = data ? send({ type: 'keys', data }) : Promise.resolve();
+    if (data !== keys) void sent.then(() => end());
+  };
   host.onPush = (push) => {
-    if (push.type !== 'terminal' || push.output.type === 'exited') return host.close();
+    if (push.type !== 'terminal') return end();
+    if (push.output.type === 'exited') return end(push.output.problem);
     if (push.output.type === 'resized') return;
     const { type, data } = push.output;
+    if (stdin.listenerCount('data') === 0) stdin.setRawMode(true).setEncoding('utf8').on('data', onKeys).resume();
+    onShown();
     stdout.write((type === 'snapshot' ? CLEAR : '') + data.replace(QUERIES, ''), () =>
       send({ type: 'ack', chars: data.length }),
     );
   };
-  await host.request({ type: 'attach', agent });
-
-  stdin.setRawMode(true).setEncoding('utf8');
-  stdin.on('data', (keys: string) => {
-    const [data = ''] = keys.split(DETACH_KEY);
-    const sent = host.request({ type: 'input', input: { type: 'keys', data } }).catch(() => {});
-    if (data !== keys) void sent.then(() => host.close());
-  });
+  const attached = host.request({ type: 'attach', agent }).then(followSize);
   stdout.on('resize', followSize);
-  followSize();
-  await host.closed;
-  stdin.setRawMode(false);
-  stdout.write(`${RESTORE}Detached from ${name}.\n`);
+  try {
+    return (await Promise.all([ended, attached]))[0];
+  } finally {
+    stdout.off('resize', followSize);
+    stdin.off('data', onKeys).pause().setRawMode(false);
+  }
+}
+
+export async function attach(agent: string): Promise<void> {
+  const { id, name, status } = await call('agent.get', { agent });
+  if (!isRunning(status))
+    throw new MusterError('not-running', `${name} is ${status}; resume it first, or see \`muster screen\`.`);
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    throw new MusterError('invalid', 'attach needs a terminal; in a script, use `screen` and `keys`.');
+
+  let wasShown = false;
+  const onShown = (): void => {
+    wasShown = true;
+  };
+  const problem = await acrossHosts((host) => show(host, id, onShown)).finally(
+    () => wasShown && process.stdout.write(RESTORE),
+  );
+  if (problem) throw new MusterError(problem.code, problem.message);
+  process.stdout.write(`Detached from ${name}.\n`);
 }

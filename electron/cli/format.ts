@@ -19,8 +19,16 @@ export function table(rows: string[][]): string {
 
 export function agentsText(agents: Agent[]): string {
   if (agents.length === 0) return 'No agents.';
-  const rows = agents.map((agent) => [agent.name, agent.provider, agent.status, describeAgent(agent)]);
-  return table([['NAME', 'PROVIDER', 'STATUS', 'NOW'], ...rows]);
+  const hasRoles = agents.some(({ role }) => role);
+  const rows = agents.map((agent) => [
+    agent.name,
+    agent.provider,
+    agent.role ?? '',
+    agent.status,
+    describeAgent(agent),
+  ]);
+  const all = [['NAME', 'PROVIDER', 'ROLE', 'STATUS', 'NOW'], ...rows];
+  return table(hasRoles ? all : all.map((row) => row.toSpliced(2, 1)));
 }
 
 export const policyText = ({ messaging, starting }: Policy): string => `messaging ${messaging}, starting ${starting}`;

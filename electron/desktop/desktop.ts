@@ -53,7 +53,7 @@ export class Desktop {
       onResized: (value) => this.tell('ui.save', { key: 'window', value }),
     });
     this.batch = new NoticeBatch({
-      isAnyWorking: () => this.isAnyWorking(),
+      isAnyWorking: () => this.isAnyWorking(true),
       isAnyEnding: () => [...this.settling.values()].some((at) => performance.now() - at < NOTICE_LAG_MS),
       isNews: (notice) => this.isNews(notice),
       announce: (announcement) => this.notifications.show(announcement, this.preferences.sound),
@@ -82,8 +82,8 @@ export class Desktop {
     this.host.call(name, input, PERSON).catch(() => {});
   }
 
-  private isAnyWorking(): boolean {
-    return [...this.agents.values()].some(({ status }) => status === 'working');
+  private isAnyWorking(isAnywhere = false): boolean {
+    return [...this.agents.values()].some(({ status, host }) => status === 'working' && (isAnywhere || !host));
   }
 
   private apply(preferences: Preferences): void {
@@ -165,7 +165,7 @@ export class Desktop {
 
   private async quit(agents?: 'leave' | 'stop'): Promise<null> {
     const isBusy = [...this.agents.values()].some(
-      ({ status, mirror }) => !mirror && ['starting', 'working', 'blocked', 'unknown'].includes(status),
+      ({ status, mirror, host }) => !mirror && !host && ['starting', 'working', 'blocked', 'unknown'].includes(status),
     );
     if (agents || !isBusy) return this.host.call('host.quit', { stopAgents: agents === 'stop' }, PERSON);
     this.window.show({ type: 'confirm-quit' });
@@ -226,6 +226,10 @@ export class Desktop {
         const defaultPath = `${name.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 60)}.md`;
         return (await dialog.showSaveDialog({ title: 'Export the transcript', defaultPath, filters })).filePath || null;
       },
+      pickFile: async ({ title, saveAs }) =>
+        (saveAs
+          ? (await dialog.showSaveDialog({ title, defaultPath: saveAs })).filePath
+          : (await dialog.showOpenDialog({ title, properties: ['openFile'] })).filePaths[0]) || null,
       reload: () => {
         window.browserWindow?.reload();
         return null;

@@ -1,19 +1,11 @@
+import { type Announcement, announcementOf } from '../../shared/announcement';
 import type { Notice } from '../../shared/events';
-import { failureTitle, plainWords } from '../../shared/wording';
 
 /** How long a notice waits to see whether it is the first of a crowd. */
 const LEAD_MS = 60;
 /** How long it waits for the rest of one. */
 const GATHER_MS = 1000;
 const LEAST_GROUP = 3;
-
-export interface Announcement {
-  title: string;
-  /** Plain text. */
-  body: string;
-  /** A click opens the first. */
-  agentIds: string[];
-}
 
 interface Surroundings {
   isAnyWorking(): boolean;
@@ -22,15 +14,6 @@ interface Surroundings {
   /** Whether the person still needs to be told. */
   isNews(notice: Notice): boolean;
   announce(announcement: Announcement): void;
-}
-
-function single({ agentId, agentName, kind, text, failure }: Notice): Announcement {
-  const titles = {
-    done: `${agentName} is done`,
-    request: `${agentName} needs you`,
-    failed: `${agentName}: ${failure ? failureTitle(failure) : 'Failed'}`,
-  };
-  return { title: titles[kind], body: kind === 'done' ? plainWords(text) : text, agentIds: [agentId] };
 }
 
 function group(notices: Notice[]): Announcement {
@@ -75,7 +58,7 @@ export class NoticeBatch {
     this.timer = undefined;
     const notices = [...this.gathered.values()].filter(this.around.isNews);
     this.gathered.clear();
-    for (const announcement of notices.length >= LEAST_GROUP ? [group(notices)] : notices.map(single))
+    for (const announcement of notices.length >= LEAST_GROUP ? [group(notices)] : notices.map(announcementOf))
       this.around.announce(announcement);
   }
 }

@@ -1,6 +1,6 @@
 import { Notification, shell } from 'electron';
+import type { Announcement } from '../../shared/announcement';
 import { icon } from './icons';
-import type { Announcement } from './notice-batch';
 
 const MAX_KEPT = 200;
 

@@ -5,7 +5,7 @@ import type { Keychain } from '../accounts/accounts';
 
 export type { Keychain };
 
-export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string };
+export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
 
 export const PERSON: Caller = { kind: 'person' };
 

@@ -5,16 +5,19 @@ import type { HostEvent } from '../../shared/events';
 import type { ProviderInfo } from '../../shared/provider';
 import type { Size } from '../../shared/terminal';
 import type { Accounts } from '../accounts/accounts';
+import { labelled } from '../agents/labels';
 import { resourcesOf } from '../agents/resources';
 import type { Roster } from '../agents/roster';
 import type { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
 import type { History } from '../history/history';
 import { sendToMirror, stopMirror } from '../history/mirror-actions';
+import type { Mesh } from '../mesh/mesh';
 import type { Installed } from '../providers/installed';
 import type { Registry } from '../providers/registry';
 import type { Keepers } from '../runtimes/keepers';
 import type { Store } from '../store/store';
+import { personOf } from '../teams/mail';
 import type { Actor, Teams } from '../teams/teams';
 import type { Schedules } from '../unattended/schedules';
 import type { Work } from '../work/work';
@@ -24,10 +27,12 @@ import type { Workspaces } from '../workspaces/workspaces';
 import { accountHandlers } from './account-commands';
 import type { HostOptions } from './api';
 import { historyHandlers } from './history-commands';
+import { meshHandlers } from './mesh-commands';
 import { maySee } from './policy';
 import type { PreferenceBook } from './preferences';
 import { teamHandlers } from './team-commands';
 import { unattendedHandlers } from './unattended-commands';
+import type { Endpoint } from './web/endpoint';
 import { workHandlers } from './work-commands';
 
 export interface Core extends HostOptions {
@@ -44,6 +49,8 @@ export interface Core extends HostOptions {
   accounts: Accounts;
   history: History;
   schedules: Schedules;
+  mesh: Mesh;
+  endpoint: Endpoint;
   publish(event: HostEvent): void;
   setTerminalSize(size: Size): void;
 }
@@ -70,6 +77,7 @@ export function commandHandlers(core: Core): Handlers {
     teams,
     history,
     schedules,
+    mesh,
   } = core;
   const providers = (): ProviderInfo[] => registry.all.map(({ info }) => info);
 
@@ -88,10 +96,12 @@ export function commandHandlers(core: Core): Handlers {
     ...historyHandlers(core),
     ...accountHandlers(core),
     ...unattendedHandlers(core),
+    ...meshHandlers(core),
 
     'host.snapshot': () => ({
       workspaces: workspaces.list(),
-      agents: roster.list(),
+      agents: [...roster.list(), ...mesh.agents()],
+      mesh: mesh.member?.view(),
       providers: providers(),
       preferences: preferences.current,
       findings: work.radar.findings,
@@ -113,6 +123,7 @@ export function commandHandlers(core: Core): Handlers {
         ...(await workspaces.refresh()).map(({ problem }) => problem),
         ...roster.list().map(({ name, problem }) => problem && `${name}: ${problem.message}`),
         ...schedules.lapses.map((lapse) => `The schedule ${lapse}`),
+        mesh.problem ?? mesh.member?.view().problem,
       ];
       return {
         version: core.version,
@@ -163,8 +174,11 @@ export function commandHandlers(core: Core): Handlers {
     },
 
     'agent.start': async (params, actor) => (await teams.starts.start(actor, params)).describe(),
-    'agent.list': (_, { self }) =>
-      roster.all().flatMap((agent) => (!self || maySee(self, agent, teams) ? agent.describe() : [])),
+    'agent.list': async ({ host }, { self }) => {
+      await mesh.member?.settled;
+      const own = roster.all().flatMap((agent) => (!self || maySee(self, agent, teams) ? agent.describe() : []));
+      return host || (self && teams.policies.isClosed(self)) ? own : [...own, ...mesh.agents()];
+    },
     'agent.resources': () => resourcesOf(roster.all()),
     'agent.get': ({ agent }) => roster.find(agent).describe(),
     'agent.wait': onAgent((agent, { until, timeoutSeconds }, { signal }) =>
@@ -174,7 +188,14 @@ export function commandHandlers(core: Core): Handlers {
       const agent = roster.find(params.agent);
       return agent.record.mirror ? sendToMirror(history, agent, params) : teams.mail.send(actor, agent, params);
     },
-    'agent.answer': onAgent((agent, params) => agent.answers.give(params)),
+    'agent.answer': onAgent((agent, params, actor) => {
+      // The reason for a denial can become a message, and from another host that has a label.
+      const { text, decision } = params;
+      return agent.answers.give({
+        ...params,
+        text: text && decision === 'deny' ? labelled({ text, from: personOf(actor) }) : text,
+      });
+    }),
     'agent.interrupt': onAgent((agent, { drop }) => agent.interrupt(drop)),
     'agent.stop': onAgent((agent, { family, confirmed }, actor) =>
       agent.record.mirror ? stopMirror(history, agent, confirmed) : teams.families.stop(agent, family, actor),
@@ -247,8 +268,9 @@ export function commandHandlers(core: Core): Handlers {
       return preferences.current;
     },
 
-    'transcript.page': ({ agent, ...range }) => {
+    'transcript.page': ({ agent, ...range }, { peer }) => {
       const { id, live = [] } = roster.find(agent).record;
+      if (peer) mesh.member?.following.addFollower(peer, id);
       return { ...store.transcripts.page(id, range), live };
     },
     'transcript.detail': ({ agent, seq }) => ({

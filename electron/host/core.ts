@@ -1,3 +1,4 @@
+import { isRemote } from '../../shared/address';
 import { type CommandName, type CommandParams, type CommandResults, commandSchemas } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
@@ -9,6 +10,9 @@ import { Roster } from '../agents/roster';
 import { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
 import { History } from '../history/history';
+import { forward } from '../mesh/forward';
+import { Mesh } from '../mesh/mesh';
+import { openRemoteTerminal } from '../mesh/remote-terminal';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
 import { Installed } from '../providers/installed';
@@ -26,6 +30,7 @@ import { type Caller, type Host, type HostOptions, PERSON } from './api';
 import { commandHandlers } from './commands';
 import { checkAgentMay, checkMirrorTakes } from './policy';
 import { PreferenceBook } from './preferences';
+import { Endpoint } from './web/endpoint';
 
 const DEFAULT_SIZE: Size = { cols: 120, rows: 36 };
 const LAUNCH_DEADLINE_SECONDS = 30;
@@ -50,6 +55,11 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     if (isRecovered && (event.type === 'agent' || event.type === 'paused')) resets.arm();
     if (event.type === 'workspaces' || event.type === 'preferences') history.mirrors.reconsider();
     if (event.type === 'agent-removed' && event.hadTranscript) history.prune();
+    mesh.member?.hear(event);
+    tellDoors(event);
+  };
+  const tellDoors = (event: HostEvent): void => {
+    endpoint.hear(event);
     options.publish(event);
   };
   let closed: Promise<void> | undefined;
@@ -80,6 +90,12 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     ...{ store, workspaces, work, log, publish, env, run },
     roster: () => roster,
     providers: () => registry.all,
+    afar: () => mesh.member,
+  });
+  const endpoint = new Endpoint({ store, entriesDir, host: () => host });
+  const mesh: Mesh = new Mesh({
+    ...{ home, store, workspaces, work, teams, log, env, publish: tellDoors },
+    callFor: (peer, name, input) => host.call(name, input, { kind: 'peer', peer }),
   });
   const accounts = new Accounts({ home, store, registry, installed, keychain: options.keychain });
   const roster: Roster = new Roster(
@@ -109,7 +125,8 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     size = wanted;
   };
   const parts = { store, workspaces, installed, keepers, roster, registry, preferences, sleeper, work, teams };
-  const handlers = commandHandlers({ ...options, ...parts, accounts, history, schedules, publish, setTerminalSize });
+  const more = { accounts, history, schedules, mesh, endpoint };
+  const handlers = commandHandlers({ ...options, ...parts, ...more, publish, setTerminalSize });
 
   const recovered = roster.recover().catch((error: unknown) => log('Could not recover', error));
   work.inBackground(recovered.then(() => work.recover()));
@@ -120,6 +137,8 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       resets.arm();
       schedules.look();
       history.mirrors.reconsider();
+      mesh.member?.tryNow();
+      endpoint.console.resume().catch((error: unknown) => log('Could not serve the console', error));
       return endAbandonedRuns(teams);
     }),
   );
@@ -131,13 +150,15 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     input: unknown,
     actor: Actor,
   ): Promise<CommandResults[Name]> {
-    const { self } = actor;
+    const { self, peer } = actor;
     const params = parse(commandSchemas[name], input) as CommandParams<Name>;
     if (!IMMEDIATE.test(name)) await recovered;
     if (closed) throw new Error('closed');
-    if (self) checkAgentMay(self, name, params, teams);
-    checkMirrorTakes(name, params, teams);
+    if (peer) await mesh.gate.check(peer, name, params);
     try {
+      if (mesh.isAway(params)) return (await forward(mesh.require(), name, params, actor)) as CommandResults[Name];
+      if (self) checkAgentMay(self, name, params, teams);
+      checkMirrorTakes(name, params, teams);
       return await handlers[name](params, actor);
     } catch (error) {
       if (!(error instanceof NeedsApproval && self)) throw error;
@@ -151,7 +172,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   const close = async (): Promise<void> => {
     for (const part of [sleeper, resets, schedules, history, work, teams]) part.dispose();
     for (const agent of roster.all()) agent.dispose();
-    await keepers.close();
+    await Promise.all([mesh.member?.close('offline'), endpoint.close(), keepers.close()]);
     store.db.close();
   };
 
@@ -170,7 +191,8 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       const timer = patience && setTimeout(giveUp, toolWaitMs);
       signal?.addEventListener('abort', giveUp);
       try {
-        return await run(name, input, { self, signal, patience: patience?.signal });
+        const peer = caller.kind === 'peer' ? caller.peer : undefined;
+        return await run(name, input, { self, peer, signal, patience: patience?.signal });
       } catch (error) {
         if (closed) throw new MusterError('no-host', 'The host has quit.');
         if (!(error instanceof MusterError) && !signal?.aborted) log(`${name} failed`, error);
@@ -183,7 +205,9 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     openTerminal(agent, caller, onOutput, isPartial = false) {
       const self = agentOf(caller);
       if (self) throw forbidden(self);
-      const shown = roster.find(agent);
+      const address = mesh.local(agent);
+      if (isRemote(address)) return openRemoteTerminal(mesh.require(), address, onOutput, isPartial);
+      const shown = roster.find(address);
       shown.requireTerminal();
       return shown.viewers.open(onOutput, isPartial);
     },

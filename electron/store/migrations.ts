@@ -134,4 +134,33 @@ export const migrations: string[] = [
   ) STRICT;
   CREATE INDEX usage_times ON usage (at);
   `,
+  `
+  CREATE TABLE mesh_access (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE mesh_ssh (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE mesh_peers (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE mesh_notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE mesh_offers (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE web_console (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  CREATE TABLE mesh_unsent (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    payload TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE mesh_seen (
+    key TEXT PRIMARY KEY,
+    at INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE mesh_sent (
+    id TEXT PRIMARY KEY,
+    key TEXT UNIQUE,
+    at INTEGER NOT NULL,
+    is_open INTEGER NOT NULL,
+    record TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX open_mesh_sent ON mesh_sent (id) WHERE is_open;
+  `,
 ];

@@ -4,6 +4,8 @@ import type { Database } from './database';
 /** Its JSON is a stored format. */
 export interface StoredPost extends Post {
   senderId?: string;
+  /** The member of the mesh that it came from. */
+  peer?: string;
   /** The families that may read it. Without them, all may. */
   families?: string[];
 }

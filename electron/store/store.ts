@@ -6,6 +6,7 @@ import type { Offers } from '../../shared/provider';
 import { Database } from './database';
 import { Grants } from './grants';
 import { KeptFiles } from './kept-files';
+import { MeshMail } from './mesh-mail';
 import { Posts } from './posts';
 import { Transcripts } from './transcripts';
 import { Usage } from './usage';
@@ -38,7 +39,15 @@ const MAX_LIMIT_WINDOWS = 10;
 export const databasePath = (home: string): string => join(home, 'muster.db');
 
 type ValueTable =
-  'view_state' | 'preferences' | 'team_state' | 'accounts' | 'account_limits' | 'schedules' | 'closed_mirrors';
+  | 'view_state'
+  | 'preferences'
+  | 'team_state'
+  | 'accounts'
+  | 'account_limits'
+  | 'schedules'
+  | 'closed_mirrors'
+  | 'web_console'
+  | `mesh_${'access' | 'ssh' | 'peers' | 'notes' | 'offers'}`;
 
 export const accountKey = (provider: string, name = DEFAULT_ACCOUNT): string => `${provider} ${name}`;
 
@@ -50,6 +59,7 @@ export class Store {
   readonly posts: Posts;
   readonly files: KeptFiles;
   readonly usage: Usage;
+  readonly meshMail: MeshMail;
 
   constructor(home: string) {
     this.db = new Database(databasePath(home));
@@ -58,6 +68,7 @@ export class Store {
     this.posts = new Posts(this.db);
     this.files = new KeptFiles(home);
     this.usage = new Usage(this.db);
+    this.meshMail = new MeshMail(this.db);
   }
 
   workspaces(): StoredWorkspace[] {
@@ -107,8 +118,9 @@ export class Store {
     this.db.run(sql, agent.id, agent.name, agent.workspaceId, JSON.stringify(agent));
   }
 
-  /** For a database from a backup, whose queued messages may have gone since. */
+  /** For a database from a backup, whose queued messages may have gone since, and whose offers been claimed. */
   pauseQueues(): void {
+    this.db.run('DELETE FROM mesh_offers');
     this.db.run(
       `UPDATE agents SET record = json_set(record, '$.isQueuePaused', json('true')) WHERE json_array_length(record, '$.outbox') > 0`,
     );

@@ -1,3 +1,4 @@
+import { isPerson } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Task } from '../../shared/team';
@@ -7,10 +8,12 @@ import type { Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';
 import { isLive, Tasks } from '../store/tasks';
+import type { OfferKey } from './afar';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { forbidden } from './policies';
 import { hopsFrom, leadsTo, originOf } from './replies';
+import { TasksAway } from './tasks-away';
 import type { Actor, AgentActor, Teams } from './teams';
 
 const MAX_LIVE = 1000;
@@ -20,8 +23,13 @@ const SHOWN_ENDED = 200;
 const SHOWN_CHARS = 4000;
 
 /** Its JSON is a stored format. */
-interface KeptTask extends Task {
+export interface KeptTask extends Task {
   holderId?: string;
+  /** It is on the mesh under this id, and while it is held there, `peer` has it. */
+  offer?: string;
+  peer?: string;
+  /** It is another host's, which an agent here has claimed. */
+  far?: OfferKey & { hops: number };
   /** The agent that added it. Only its family may take it, unless its policy or the person says otherwise. */
   asker?: { id: string; family: string; isApproved: boolean; owed: Origin[]; hops: number };
 }
@@ -31,13 +39,17 @@ const originsOf = ({ id, attempts }: Task): Origin[] => [{ to: { task: id, attem
 
 /** A queue for each role. A task changes hands in the same transaction as its holder's outbox, so one agent has it at a time. */
 export class Board {
+  readonly away: TasksAway;
+  /** Oldest first. */
+  readonly live: Map<number, KeptTask>;
   private readonly teams: Teams;
   private readonly tasks: Tasks<KeptTask>;
-  /** Oldest first. */
-  private readonly live: Map<number, KeptTask>;
+  /** Agents that wait in a call of their own for a claim on the mesh. */
+  private readonly claiming = new Set<Supervisor>();
 
   constructor(teams: Teams) {
     this.teams = teams;
+    this.away = new TasksAway(teams, this);
     this.tasks = new Tasks(teams.store.db);
     this.live = new Map(this.tasks.live().map((task) => [task.id, task]));
   }
@@ -60,21 +72,46 @@ export class Board {
     if (known) return this.shown(known);
     if (this.live.size >= MAX_LIVE) throw new MusterError('invalid', `There are ${MAX_LIVE} unfinished tasks already.`);
     const asker = self && this.askerOf({ ...actor, self }, role, text);
-    const task = this.tasks.add(
+    const task = this.keep(
       { at: Date.now(), role, text, from: self?.record.name ?? FROM_PERSON, state: 'open', attempts: 0, asker },
       key,
     );
-    this.live.set(task.id, task);
-    this.teams.changed('tasks');
     this.dispatch();
     return this.shown(task);
   }
 
+  keep(fresh: Omit<KeptTask, 'id'>, key: string | undefined): KeptTask {
+    const task = this.tasks.add(fresh, key);
+    this.live.set(task.id, task);
+    this.teams.changed('tasks');
+    return task;
+  }
+
   /** One that it holds already is given again, so that the call can be repeated. */
-  claim({ self }: AgentActor): Task | null {
+  async claim({ self, patience }: AgentActor): Promise<Task | null> {
     if (!self.record.member.role) throw forbidden(self, 'it has no role');
-    const task = this.heldBy(self) ?? (this.teams.pauses.holds(self) ? undefined : this.nextFor(self));
-    if (!task) return null;
+    const find = (): KeptTask | undefined =>
+      this.heldBy(self) ?? (this.teams.pauses.holds(self) ? undefined : this.nextFor(self));
+    const givenUp = new Promise((resolve) => patience?.addEventListener('abort', resolve));
+    while (!find() && !this.teams.pauses.holds(self) && !patience?.aborted) {
+      const decided = this.claimAway(self);
+      if (!decided) break;
+      this.claiming.add(self);
+      await Promise.race([decided, givenUp]).finally(() => this.claiming.delete(self));
+    }
+    const task = find();
+    if (task) this.takeUp(self, task);
+    return task ? this.shown(task) : null;
+  }
+
+  /** Gives it this task if it is still free, or has asked for one. */
+  offerTo(agent: Supervisor, task: KeptTask): void {
+    if (task.state !== 'open' || agent.isDisposed || !this.suits(task, agent)) return;
+    if (this.claiming.has(agent) && !this.heldBy(agent)) this.takeUp(agent, task);
+    else if (this.isFree(agent)) this.give(agent, task);
+  }
+
+  private takeUp(self: Supervisor, task: KeptTask): void {
     self.ledger.commit(({ outbox }) => {
       if (task.state === 'open') this.hold(task, self);
       const id = messageIdOf(task);
@@ -83,7 +120,6 @@ export class Board {
         self.ledger.setReceipt({ id, state: 'delivered' });
       this.teams.replies.owe(self, originsOf(task), 0);
     });
-    return this.shown(task);
   }
 
   finish({ self }: Actor, { id, result, hasFailed }: CommandParams<'task.finish'>): Task {
@@ -112,7 +148,7 @@ export class Board {
   conclude(agent: Supervisor, id: number, lastWords: string, hops: number): boolean {
     const task = this.live.get(id);
     if (task?.holderId === agent.record.id && !this.isAwaited(task)) this.end(task, 'done', lastWords, agent, hops);
-    return !(task ?? this.tasks.get(id))?.asker;
+    return isPerson((task ?? this.tasks.get(id))?.from ?? FROM_PERSON);
   }
 
   fail(agent: Supervisor, why: string): void {
@@ -134,13 +170,10 @@ export class Board {
   }
 
   pump(agent: Supervisor): void {
-    const task = this.isFree(agent) && this.nextFor(agent);
-    if (!task) return;
-    agent.ledger.commit(() => {
-      this.hold(task, agent);
-      const exchange = { origins: originsOf(task), hops: task.asker?.hops ?? 0 };
-      this.teams.mail.deliver(agent, { id: messageIdOf(task), ...this.messageOf(task), exchange });
-    });
+    if (!this.isFree(agent)) return;
+    const task = this.nextFor(agent);
+    if (task) this.give(agent, task);
+    else void this.claimAway(agent);
   }
 
   /** Those that are awake come first, and among them the one that has rested longest. */
@@ -149,13 +182,33 @@ export class Board {
     const free = this.teams.all().filter((agent) => this.isFree(agent));
     for (const agent of free.sort((a, b) => isAsleep(a) - isAsleep(b) || a.record.state.since - b.record.state.since))
       this.pump(agent);
+    this.away.offerOpen();
+  }
+
+  private give(agent: Supervisor, task: KeptTask): void {
+    agent.ledger.commit(() => {
+      this.hold(task, agent);
+      const exchange = { origins: originsOf(task), hops: (task.asker ?? task.far)?.hops ?? 0 };
+      this.teams.mail.deliver(agent, { id: messageIdOf(task), ...this.messageOf(task), exchange });
+    });
+  }
+
+  private claimAway(agent: Supervisor): Promise<void> | undefined {
+    const own = (): string[] =>
+      [...this.live.values()].flatMap((task) => (task.state === 'open' && this.suits(task, agent) && task.offer) || []);
+    return this.teams.afar?.queues.claim(agent, own());
   }
 
   private giveBack(task: KeptTask, holder: Supervisor): void {
+    if (task.far) this.away.giveBack(task, 'returned');
+    else this.reopen(task);
+    this.withdraw(task, holder);
+  }
+
+  reopen(task: KeptTask): void {
     if (task.attempts >= MAX_ATTEMPTS)
       return this.end(task, 'failed', `${MAX_ATTEMPTS} attempts ended without a result.`, undefined);
     this.change(task, { state: 'open', holder: undefined, holderId: undefined });
-    this.withdraw(task, holder);
     this.teams.store.db.afterCommit(() => this.dispatch());
   }
 
@@ -167,9 +220,10 @@ export class Board {
     const { self } = actor;
     const { policies } = this.teams;
     const holders = this.teams.all().filter((agent) => agent !== self && agent.record.member.role === role);
-    const isForOutsiders = holders.length > 0 && !holders.some((holder) => areFamily(self, holder));
+    const names = [...holders.map(({ record }) => record.name), ...(this.teams.afar?.queues.holdersOf(role) ?? [])];
+    const isForOutsiders = names.length > 0 && !holders.some((holder) => areFamily(self, holder));
     if (isForOutsiders) {
-      const detail = `It would go outside its family, to ${listed(holders.map(({ record }) => record.name))}`;
+      const detail = `It would go outside its family, to ${listed(names)}`;
       policies.require(actor, 'messaging', {
         subject: `task ${role}`,
         title: `Wants to add a task for the role ${role}`,
@@ -194,27 +248,36 @@ export class Board {
 
   private isFree(agent: Supervisor): boolean {
     const { member, outbox, pending, state } = agent.record;
-    if (!member.role || member.isSidelined || member.cut || member.turn.owed.length > 0 || this.live.size === 0)
-      return false;
+    const hasNone = this.live.size === 0 && !this.teams.afar;
+    if (!member.role || member.isSidelined || member.cut || member.turn.owed.length > 0 || hasNone) return false;
     const isAtRest =
       (agent.status === 'idle' || agent.status === 'asleep') && !state.turn && !pending && outbox.length === 0;
     return isAtRest && member.asks.length === 0 && !this.teams.pauses.holds(agent) && !this.heldBy(agent);
   }
 
-  private reaches({ asker }: KeptTask, agent: Supervisor): boolean {
-    const { roster, policies } = this.teams;
+  private reaches(task: KeptTask, agent: Supervisor): boolean {
+    const { asker, far, from } = task;
+    if (far) return this.teams.takesFrom(agent, far.owner, from);
     if (!asker || asker.family === familyOf(agent)) return true;
-    const from = roster.get(asker.id);
-    const level = from && !policies.isClosed(agent) ? policies.of(from).messaging : 'closed';
-    return level === 'open' || (level !== 'closed' && asker.isApproved);
+    return !this.teams.policies.isClosed(agent) && this.mayLeaveFamily(task);
+  }
+
+  mayLeaveFamily({ asker }: KeptTask): boolean {
+    const from = this.teams.roster.get(asker?.id);
+    const level = from ? this.teams.policies.of(from).messaging : 'closed';
+    return !asker || level === 'open' || (level !== 'closed' && asker.isApproved);
   }
 
   private shown(kept: KeptTask): Task {
-    const { holderId: _, asker: __, ...task } = kept;
+    const { holderId: _, asker: __, far: ___, offer, peer, ...task } = kept;
+    const queues = this.teams.afar?.queues;
+    if (peer && isLive(task) && !queues?.isOnline(peer)) return { ...task, reason: `${peer} is offline` };
     if (task.state !== 'open') return task;
     const holders = this.teams.all().filter(({ record }) => record.member.role === task.role);
-    const reasons: [boolean, string][] = [
+    const afar = this.mayLeaveFamily(kept) ? queues?.reason(task.role, offer !== undefined) : undefined;
+    const reasons: [boolean, string | undefined][] = [
       [this.teams.pauses.isPaused, 'Everything is paused'],
+      [afar !== undefined && (offer !== undefined || holders.length === 0), afar],
       [holders.length === 0, 'No agent has this role'],
       [
         !holders.some((holder) => this.reaches(kept, holder)),
@@ -224,7 +287,7 @@ export class Board {
     return { ...task, reason: reasons.find(([holds]) => holds)?.[1] ?? 'No agent of this role is free' };
   }
 
-  private callOff(task: KeptTask): void {
+  callOff(task: KeptTask): void {
     const holder = this.teams.roster.get(task.holderId);
     const isAtIt = holder && leadsTo(holder.record.member.turn.owed, task);
     this.end(task, 'cancelled', 'It was cancelled.', undefined);
@@ -234,14 +297,13 @@ export class Board {
   }
 
   /** An agent that waits for a task does not get that task. */
-  private nextFor(agent: Supervisor): KeptTask | undefined {
+  private suits(task: KeptTask, agent: Supervisor): boolean {
     const { id, member } = agent.record;
-    return this.live
-      .values()
-      .find(
-        (task) =>
-          task.state === 'open' && task.role === member.role && task.asker?.id !== id && this.reaches(task, agent),
-      );
+    return task.role === member.role && task.asker?.id !== id && this.reaches(task, agent);
+  }
+
+  private nextFor(agent: Supervisor): KeptTask | undefined {
+    return this.live.values().find((task) => task.state === 'open' && !task.offer && this.suits(task, agent));
   }
 
   /** Whether a message, a request or another task that is under way will bring the holder back to this one. */
@@ -253,7 +315,8 @@ export class Board {
         ...(member.cut?.origins ?? []),
         ...member.asks.flatMap(({ origins, deed }) => (deed.type === 'guard' ? [] : origins)),
         ...outbox.flatMap(({ exchange, isSent }) => (isSent || member.isSidelined ? [] : (exchange?.origins ?? []))),
-      ]);
+      ])
+      .concat(this.teams.afar?.letters.awaited() ?? []);
     return leadsTo(underWay, task) || this.live.values().some(({ asker }) => asker && leadsTo(asker.owed, task));
   }
 
@@ -261,7 +324,7 @@ export class Board {
     this.change(task, { state: 'held', holder: record.name, holderId: record.id, attempts: task.attempts + 1 });
   }
 
-  private change(task: KeptTask, change: Partial<KeptTask>): void {
+  change(task: KeptTask, change: Partial<KeptTask>): void {
     this.tasks.save(Object.assign(task, change));
     if (!isLive(task)) this.live.delete(task.id);
     this.teams.changed('tasks');
@@ -275,25 +338,28 @@ export class Board {
     if (holder && leadsTo(cut?.origins ?? [], task)) this.teams.replies.abandon(holder, 'no longer has its task');
   }
 
-  /** Without an agent that says so, the result is Muster's word. */
-  private end(
+  /** Without an agent that says so, the result is Muster's word. Another host's agent is given by name. */
+  end(
     task: KeptTask,
     state: Task['state'],
     result: string,
-    by: Supervisor | undefined,
-    hops = by ? hopsFrom(by) : 1,
+    by: Supervisor | string | undefined,
+    hops = typeof by === 'object' ? hopsFrom(by) : 1,
   ): void {
     const { roster, mail, store } = this.teams;
     const [holder, asker] = [roster.get(task.holderId), roster.get(task.asker?.id)];
     store.db.transaction(() => {
+      this.away.ending(task, state, result, hops);
       this.change(task, { state, result });
       this.withdraw(task, holder);
       if (holder) store.db.afterCommit(() => holder.moveOn());
       if (!asker || !task.asker) return;
-      const exchange = { origins: task.asker.owed, hops, answerOf: task.holderId ?? '' };
+      const exchange = { origins: task.asker.owed, hops, answerOf: task.holderId ?? task.holder ?? '' };
       if (!by) return mail.note(asker, `Task ${task.id} is ${state}: ${result}`, exchange);
       const text = state === 'failed' ? `It failed: ${result}` : result;
-      mail.answer(by, asker, { text, via: { kind: 'result', task: task.id }, exchange });
+      const message = { text, via: { kind: 'result', task: task.id }, exchange } as const;
+      if (typeof by === 'string') mail.answerFromAfar(asker, { ...message, from: by });
+      else mail.answer(by, asker, message);
     });
   }
 }

@@ -1,3 +1,4 @@
+import { at } from '../../shared/address';
 import type { CommandParams, CommandResults } from '../../shared/commands';
 import type { Channel, Post } from '../../shared/team';
 import { DEFAULT_CHANNEL } from '../../shared/team';
@@ -5,13 +6,13 @@ import { clipped, listed } from '../../shared/text';
 import type { News } from '../agents/briefing';
 import { FROM_PERSON, labelled } from '../agents/labels';
 import type { Written } from '../agents/ledger';
-import type { Address, Exchange } from '../agents/member';
+import type { Address, Exchange, Faraway, Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { StoredPost } from '../store/posts';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { forbidden } from './policies';
-import { hopsFrom, originOf } from './replies';
+import { farOf, hopsFrom, originOf } from './replies';
 import type { Actor, Teams } from './teams';
 
 const PAGE_POSTS = 100;
@@ -28,10 +29,10 @@ export const asMessage = ({ seq, channel, from, text }: Post): Written => ({
   via: { kind: 'post', channel, seq },
 });
 
-/** `@name`, in any letter case, with nothing joined to either end but a full stop. */
+/** `@name`, in any letter case, with nothing joined to either end but a full stop. `@name@host` is another name. */
 export function mentions(text: string, name: string): boolean {
   const escaped = name.normalize().replaceAll('.', '\\.');
-  return new RegExp(`(?<![\\p{L}\\p{N}_])@${escaped}(?!\\.?[\\p{L}\\p{M}\\p{N}_-])`, 'iu').test(text.normalize());
+  return new RegExp(`(?<![\\p{L}\\p{N}_])@${escaped}(?![.@]?[\\p{L}\\p{M}\\p{N}_-])`, 'iu').test(text.normalize());
 }
 
 /** A post is stored once. Each reader has a cursor, and only a mention goes into its queue. */
@@ -51,7 +52,7 @@ export class Channels {
     const joined = this.teams.all().flatMap(({ record: { member } }) => [...member.channels, ...member.publish]);
     return [...new Set([DEFAULT_CHANNEL, ...joined, ...lasts.keys()])].sort().map((name) => ({
       name,
-      readers: this.readersOf(name).map(({ record }) => record.name),
+      readers: [...this.readersOf(name).map(({ record }) => record.name), ...this.readersAfar(name)],
       lastSeq: lasts.get(name) ?? 0,
     }));
   }
@@ -71,13 +72,13 @@ export class Channels {
     const { id, name, member } = self.record;
     if (!member.publish.includes(channel))
       throw forbidden(self, `it may post only to ${listed(member.publish.map((own) => `#${own}`)) || 'no channel'}`);
-    const outsiders = this.readersOf(channel).filter(
-      (reader) => !areFamily(self, reader) && !policies.isClosed(reader),
-    );
+    const outsiders = this.readersOf(channel)
+      .flatMap((reader) => (areFamily(self, reader) || policies.isClosed(reader) ? [] : reader.record.name))
+      .concat(this.readersAfar(channel));
     const level = policies.of(self).messaging;
     const goesOut = level === 'open' || (level !== 'closed' && outsiders.length > 0);
     if (goesOut) {
-      const detail = `Read outside its family by ${listed(outsiders.map(({ record }) => record.name))}`;
+      const detail = `Read outside its family by ${listed(outsiders)}`;
       const wish = { subject: `post ${channel}`, title: `Wants to post to #${channel}`, summary: text, detail };
       policies.require({ ...actor, self }, 'messaging', wish);
     }
@@ -100,11 +101,12 @@ export class Channels {
       level === 'open' ? undefined : [familyOf(agent), ...(family && level !== 'closed' ? [family] : [])];
     const origin = { to: { channel, asker: id, family: familyOf(agent) }, next: [] };
     const post = { channel, text, from: name, senderId: id, families };
+    const far = level === 'closed' ? undefined : to.far;
     this.publish(
       post,
       undefined,
       { origins: [origin], hops: exchange.hops },
-      { to: to.asker, exchange: { ...exchange, answerOf: id } },
+      { to: to.asker, far, exchange: { ...exchange, answerOf: id } },
     );
   }
 
@@ -150,9 +152,20 @@ export class Channels {
     return this.teams.all().filter(({ record }) => record.member.channels.includes(channel));
   }
 
-  private mayRead(reader: Supervisor, { senderId, families }: StoredPost): boolean {
+  private readersAfar(channel: string): string[] {
+    return this.teams.afar?.posts.readersOf(channel) ?? [];
+  }
+
+  /** A bare name from another host is one of that host's own. */
+  private isMentioned({ record: { name } }: Supervisor, { text, peer }: StoredPost): boolean {
+    const { afar } = this.teams;
+    return (afar !== undefined && mentions(text, at(name, afar.name))) || (!peer && mentions(text, name));
+  }
+
+  private mayRead(reader: Supervisor, { senderId, families, peer, from }: StoredPost): boolean {
     const family = familyOf(reader);
     if (families && !families.includes(family)) return false;
+    if (peer) return this.teams.takesFrom(reader, peer, from);
     const sender = this.teams.roster.get(senderId);
     const isFromInside = senderId === undefined || families?.[0] === family || (sender && areFamily(sender, reader));
     return isFromInside || !this.teams.policies.isClosed(reader);
@@ -182,28 +195,38 @@ export class Channels {
     return fresh.map(idOf);
   }
 
-  private publish(
+  publish(
     draft: Omit<StoredPost, 'seq' | 'at'>,
     key: string | undefined,
     { origins, hops }: Exchange,
-    answer?: { to: string | undefined; exchange: Exchange },
+    answer?: { to: string | undefined; far?: Faraway; exchange: Exchange },
   ): Post {
-    const { store, mail } = this.teams;
+    const { store, mail, afar, policies } = this.teams;
     return store.db.transaction(() => {
       const post = store.posts.add({ ...draft, at: Date.now() }, key);
       const message = { id: idOf(post), ...asMessage(post) };
       for (const agent of this.teams.all()) {
-        const { id, name, member } = agent.record;
+        const { id, member } = agent.record;
         const isReader = member.channels.includes(post.channel);
-        if (id === post.senderId || !this.mayRead(agent, post)) continue;
+        const isAnswered = id === answer?.to && post.peer && !policies.isClosed(agent);
+        if (id === post.senderId || !(isAnswered || this.mayRead(agent, post))) continue;
         if (id === answer?.to) mail.deliver(agent, { ...message, exchange: answer.exchange });
-        else if (isReader && mentions(post.text, name) && !agent.outbox.isFull) {
+        else if (isReader && this.isMentioned(agent, post) && !agent.outbox.isFull) {
           // One that may not post here answers the asker alone.
-          const direct = post.senderId ? origins.map(({ next }) => ({ to: { agent: post.senderId ?? '' }, next })) : [];
+          const direct = origins.flatMap((origin): Origin[] => {
+            const far = farOf(origin);
+            return far
+              ? [{ to: { far }, next: [] }]
+              : post.senderId
+                ? [{ ...origin, to: { agent: post.senderId } }]
+                : [];
+          });
           const exchange = { origins: member.publish.includes(post.channel) ? origins : direct, hops };
           mail.deliver(agent, { ...message, exchange }, { wakes: true });
         } else if (isReader && agent.lifecycle.driver?.brief) store.db.afterCommit(() => agent.moveOn());
       }
+      const answered = answer?.far && { to: answer.far, isForAsker: post.families !== undefined };
+      if (!post.peer && (answered || !post.families)) afar?.posts.spread(post, { origins, hops }, answered);
       this.teams.changed('posts');
       return shown(post);
     });

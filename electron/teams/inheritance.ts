@@ -1,5 +1,5 @@
 // What a child may have of what its parent has.
-import type { Mode } from '../../shared/agent';
+import { MODES_NARROWEST_FIRST, type Mode } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit, type Limits } from '../../shared/team';
 import type { Membership } from '../agents/member';
@@ -9,10 +9,8 @@ import { isInside, usableFolder } from '../workspaces/folder';
 import { forbidden } from './policies';
 import type { Resolved } from './starts';
 
-const NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'full'];
-
 export const isWider = (mode: Mode, than: Mode): boolean =>
-  NARROWEST_FIRST.indexOf(mode) > NARROWEST_FIRST.indexOf(than);
+  MODES_NARROWEST_FIRST.indexOf(mode) > MODES_NARROWEST_FIRST.indexOf(than);
 
 /** The widest mode for its children. An option that sets a permission may be narrower than the mode says. */
 export function ceilingOf({ record: { settings }, provider }: Supervisor): Mode {

@@ -1,4 +1,5 @@
-import type { Receipt } from '../../shared/agent';
+import { at, isRemote } from '../../shared/address';
+import type { Agent, Receipt } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { TeamMessage } from '../../shared/team';
@@ -16,10 +17,13 @@ import type { Actor, AgentActor, Teams } from './teams';
 const SHOWN_MESSAGES = 100;
 const SHOWN_CHARS = 2000;
 
+/** The person, as a sender. From another host their words have a label too, so that none runs as a command. */
+export const personOf = ({ peer }: Actor): string => (peer ? at(FROM_PERSON, peer) : FROM_PERSON);
+
 /** An agent's keys are its own, so that one cannot take another's place. */
-export function keyOf({ self, approval }: Actor, given: string | undefined): string | undefined {
-  const key = given ?? approval?.id;
-  return key && `${self?.record.id ?? FROM_PERSON}:${key}`;
+export function keyOf(actor: Actor, given: string | undefined): string | undefined {
+  const key = given ?? actor.approval?.id;
+  return key && `${actor.self?.record.id ?? personOf(actor)}:${key}`;
 }
 
 /** Brings messages to agents' outboxes. All that a team sends ends up in `deliver`. */
@@ -52,10 +56,15 @@ export class Mail {
     else this.note(to, `The answer of ${name} is held back by a closed policy.`, message.exchange);
   }
 
+  answerFromAfar(to: Supervisor, message: Outgoing & { exchange: Exchange }): void {
+    if (!this.teams.policies.isClosed(to)) this.deliver(to, message);
+    else this.note(to, `The answer of ${message.from} is held back by a closed policy.`, message.exchange);
+  }
+
   async send(actor: Actor, to: Supervisor, params: CommandParams<'agent.send'>): Promise<Receipt> {
     const { self } = actor;
-    if (!self) return to.send(params, { from: FROM_PERSON });
     const id = keyOf(actor, params.id);
+    if (!self) return to.send(actor.peer ? { ...params, id } : params, { from: personOf(actor) });
     const known = id && to.outbox.receipt(id);
     if (known) return known;
     const { name } = to.record;
@@ -94,26 +103,33 @@ export class Mail {
   }
 
   async broadcast(names: string[], text: string): Promise<({ agent: string } & Receipt)[]> {
-    const agents = [...new Set(names.map((name) => this.teams.roster.find(name)))];
+    const { roster, around } = this.teams;
+    const agents = [...new Set(names.flatMap((name) => (isRemote(name) ? [] : roster.find(name))))];
     const shell = agents.find(({ provider }) => provider.isPersonal);
     if (shell)
       throw new MusterError('unsupported', `${shell.record.name} is a shell, which would run a message as commands.`);
+    const person = { self: undefined, signal: undefined, patience: undefined };
+    const away = await Promise.all(
+      [...new Set(names.filter(isRemote))].map((agent) => around.run('agent.get', { agent }, person) as Promise<Agent>),
+    );
     return Promise.all(
-      agents.map(async (agent) => {
+      [...agents.map(({ record }) => record), ...away].map(async ({ name: agent }) => {
         const failed = ({ message }: Error): Receipt => ({ id: '', state: 'failed', reason: message });
-        const receipt = await agent.send({ text, how: 'queue', attachments: [] }, { from: FROM_PERSON }).catch(failed);
-        return { agent: agent.record.name, ...receipt };
+        const sending = around.run('agent.send', { agent, text }, person) as Promise<Receipt>;
+        return { agent, ...(await sending.catch(failed)) };
       }),
     );
   }
 
-  /** An answer that is taken here is delivered, and does not come again as a message. */
-  async takeAnswer({ self, patience, signal }: AgentActor, from: Supervisor | undefined): Promise<string> {
+  /** An answer that is taken here is delivered, and does not come again as a message. Another host's agent is given by name. */
+  async takeAnswer({ self, patience, signal }: AgentActor, awaited?: Supervisor | string): Promise<string> {
+    const from = typeof awaited === 'string' ? undefined : awaited;
     // A question ends the wait too, or two agents would wait for each other.
     const isWanted = ({ exchange, isSent }: OutboxEntry): boolean => {
-      const to = exchange?.origins[0]?.to;
-      const sender = exchange?.answerOf ?? (exchange?.hops && to && 'agent' in to ? to.agent : undefined);
-      return !isSent && sender !== undefined && (!from || sender === from.record.id);
+      const to = exchange?.hops ? exchange.origins[0]?.to : undefined;
+      const asker = to && ('agent' in to ? to.agent : 'far' in to && !('channel' in to) ? to.far.asker : undefined);
+      const sender = exchange?.answerOf ?? asker;
+      return !isSent && sender !== undefined && (!awaited || sender === (from?.record.id ?? awaited));
     };
     const find = (): OutboxEntry | undefined => self.record.outbox.find(isWanted);
     const isAtRest = (agent: Supervisor): boolean =>

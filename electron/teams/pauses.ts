@@ -43,6 +43,7 @@ export class Pauses {
         });
     });
     around.publish({ type: 'paused', isPaused });
+    this.teams.board.away.offerOpen();
     if (isPaused) await Promise.all(agents.map((agent) => agent.briefly(() => !agent.isBusy)));
   }
 

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { isPerson } from '../../shared/address';
 import type { Receipt } from '../../shared/agent';
 import type { Task } from '../../shared/team';
 import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 import { clipped } from '../../shared/text';
-import type { Address, Origin } from '../agents/member';
+import type { Address, Faraway, Origin } from '../agents/member';
 import type { OutboxEntry } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';
@@ -41,7 +42,10 @@ export const leadsTo = (origins: Origin[], task: Task): boolean =>
 export const askerIn = ({ to }: Origin): string | undefined =>
   'agent' in to ? to.agent : 'channel' in to ? to.asker : undefined;
 
-const leadsToTask = (origins: Origin[]): boolean => origins.some(({ to, next }) => 'task' in to || leadsToTask(next));
+export const farOf = ({ to }: Origin): Faraway | undefined => ('far' in to ? to.far : undefined);
+
+export const leadsToTask = (origins: Origin[]): boolean =>
+  origins.some((origin) => 'task' in origin.to || farOf(origin)?.isAwaited || leadsToTask(origin.next));
 
 /** Sends the last words of a turn to where its question came from, and nowhere else. */
 export class Replies {
@@ -165,10 +169,14 @@ export class Replies {
       if ('task' in to) isForPerson = this.teams.board.conclude(agent, to.task, text, hops) || isForPerson;
       else if (isSilent) {
         // An asker that holds a task would otherwise hold it for ever.
-        if (leadsToTask(next)) this.excuse(agent, [origin], `${name} has nothing to answer.`, hops);
+        if (leadsToTask([origin])) this.excuse(agent, [origin], `${name} has nothing to answer.`, hops);
       } else if ('channel' in to) {
         if (!hasHeard(`#${to.channel}`)) this.teams.channels.answer(agent, to, text, { origins: next, hops });
-        isForPerson ||= !to.asker;
+        isForPerson ||= to.far ? isPerson(to.far.asker) : !to.asker;
+      } else if ('far' in to) {
+        const isHeld = this.teams.policies.isClosed(agent);
+        if (isHeld) this.excuse(agent, [origin], `The answer of ${name} is held back by a closed policy.`, hops);
+        else if (!hasHeard(to.far.asker)) this.teams.afar?.letters.reply(agent, to.far, text, hops, false);
       } else if (!hasHeard(to.agent)) {
         const asker = this.teams.roster.get(to.agent);
         if (asker)
@@ -182,11 +190,13 @@ export class Replies {
     if (!isForPerson) agent.ledger.apply({ type: 'read' });
   }
 
-  private excuse({ record }: Supervisor, origins: Origin[], text: string, hops = 1): void {
+  private excuse(agent: Supervisor, origins: Origin[], text: string, hops = 1): void {
     for (const origin of origins) {
       const { next } = origin;
       const asker = this.teams.roster.get(askerIn(origin));
-      if (asker) this.teams.mail.note(asker, text, { origins: next, hops, answerOf: record.id });
+      if (asker) this.teams.mail.note(asker, text, { origins: next, hops, answerOf: agent.record.id });
+      const far = farOf(origin);
+      if (far) this.teams.afar?.letters.reply(agent, far, text, hops, true);
     }
   }
 }

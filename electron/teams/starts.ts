@@ -12,7 +12,7 @@ import type { StartOptions } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
 import type { AgentFile } from './files/agent-file';
 import { ceilingOf, inheritance, requireNoWider } from './inheritance';
-import { keyOf } from './mail';
+import { keyOf, personOf } from './mail';
 import { forbidden } from './policies';
 import type { Actor, AgentActor, Teams } from './teams';
 
@@ -29,7 +29,7 @@ const idFor = (key: string): string =>
 
 /** What was asked for goes over the file. A file's model and arguments are for its own provider. */
 function resolve(wanted: Wanted, file: AgentFile | undefined, fallback: Partial<Start>): Resolved {
-  const { file: _, confirmed, key, isDetached, role, channels, publish, limits, familyLimits, ...given } = wanted;
+  const { file: _, confirmed, key, host, isDetached, role, channels, publish, limits, familyLimits, ...given } = wanted;
   const provider = given.provider ?? file?.provider ?? fallback.provider;
   if (!provider) {
     const cause = file ? `${file.path} names none` : `there is no agent file for ${wanted.name ?? 'it'}`;
@@ -113,7 +113,7 @@ export class Starts {
     const { library, roster, around } = this.teams;
     const { self } = actor;
     const isShell = wanted.provider !== undefined && roster.findProvider(wanted.provider).isPersonal;
-    const file = isShell ? undefined : await library.agentFor(wanted);
+    const file = isShell || actor.peer ? undefined : await library.agentFor(wanted);
     if (self) return this.addChild({ ...actor, self }, wanted, file);
     const { start, membership } = resolve(wanted, file, {});
     if (roster.findProvider(start.provider).isPersonal && (file || wanted.role))
@@ -122,7 +122,8 @@ export class Starts {
         'A shell can have no role and no agent file: it would run messages as commands.',
       );
     if (file) library.confirm(file.path, library.wantsOf(file, wanted), wanted.confirmed);
-    return around.work.places.add(start, { membership, isNameLoose: file && !wanted.name });
+    const prompted: StartOptions['prompted'] = (agent, text) => agent.outbox.add({ text, from: personOf(actor) });
+    return around.work.places.add(start, { membership, prompted, isNameLoose: file && !wanted.name });
   }
 
   private async addChild(actor: AgentActor, wanted: Wanted, file: AgentFile | undefined): Promise<Supervisor> {

@@ -1,3 +1,4 @@
+import { isPerson } from '../../shared/address';
 import type { Agent, Request } from '../../shared/agent';
 import type { CommandName } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
@@ -14,6 +15,7 @@ import type { Answer, Provider } from '../providers/provider';
 import type { Store } from '../store/store';
 import type { Work } from '../work/work';
 import type { Workspaces } from '../workspaces/workspaces';
+import type { Afar } from './afar';
 import { Asks } from './asks';
 import { Board } from './board';
 import { Channels } from './channels';
@@ -30,6 +32,8 @@ import { Starts } from './starts';
 export interface Actor {
   /** The agent, or none for the person. */
   self: Supervisor | undefined;
+  /** The host that the person calls from, if it is another. */
+  peer?: string;
   /** Aborts when the caller no longer waits. */
   signal: AbortSignal | undefined;
   /** Aborts with `signal`, and before an agent's provider would give the call up. */
@@ -49,6 +53,7 @@ interface Surroundings {
   env(): Promise<Environment>;
   roster(): Roster;
   providers(): Provider[];
+  afar(): Afar | undefined;
   /** Runs a command as if it had just been called. */
   run(name: CommandName, input: unknown, actor: Actor): Promise<unknown>;
 }
@@ -81,9 +86,19 @@ export class Teams implements Teamwork {
     return this.around.roster();
   }
 
+  /** Absent while this host is in no mesh. */
+  get afar(): Afar | undefined {
+    return this.around.afar();
+  }
+
   /** Every agent but the person's shells. */
   all(): Supervisor[] {
     return this.roster.all().filter(({ provider }) => !provider.isPersonal);
+  }
+
+  /** Whether the agent gets what a peer's person or agent sends. */
+  takesFrom(agent: Supervisor, peer: string, from: string): boolean {
+    return this.afar?.admits(peer, agent) === true && (isPerson(from) || !this.policies.isClosed(agent));
   }
 
   changed(part: Extract<HostEvent, { type: 'team' }>['part']): void {
@@ -105,6 +120,7 @@ export class Teams implements Teamwork {
   observe(agent: Supervisor, happening: Happening): void {
     if (agent.provider.isPersonal) return;
     if (happening.type === 'receipt' && happening.entry.exchange) this.changed('messages');
+    this.afar?.letters.observe(happening);
     this.guards.observe(agent, happening);
     this.replies.observe(agent, happening);
     this.board.observe(agent, happening);

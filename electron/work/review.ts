@@ -6,24 +6,23 @@ import type { Changes, Comment, FileDiff, Scope } from '../../shared/work';
 import type { Supervisor } from '../agents/supervisor';
 import { changedFiles, type FileRange, fileDiff, patchOf } from '../workspaces/git/diff';
 import { keep } from '../workspaces/git/refs';
+import {
+  commentsMessage,
+  markViewed,
+  NO_NOTES,
+  type ReviewNotes,
+  withComment,
+  withoutComments,
+  withViewed,
+} from './review-notes';
 import type { Work } from './work';
 
-const MAX_COMMENTS = 40;
 /** A longer diff would fill the reviewer's context before it has read any file. */
 const MAX_PROMPT_PATCH_BYTES = 100_000;
 
-/** Its JSON is a stored format. */
-interface Notes {
-  /** The blob that was viewed, by path. */
-  viewed: [path: string, id: string][];
-  comments: Comment[];
-  /** The tree at the last review. */
-  reviewed?: string;
-}
-
 declare module '../store/store' {
   interface AgentData {
-    review: Notes;
+    review: ReviewNotes;
   }
 }
 
@@ -39,18 +38,17 @@ export class Review {
     await this.work.checkpoints.saved(agent);
     const site = await this.work.survey.fresh(agent);
     const { checkout, snapshot } = site;
-    const { reviewed, viewed } = this.notes(agent);
+    const { reviewed } = this.notes(agent);
     const [from, to] =
       typeof scope === 'number'
         ? this.turn(agent, scope)
         : [(scope === 'unreviewed' && reviewed) || site.from, snapshot.tree];
     const files = from === site.from && to === snapshot.tree ? site.files : await changedFiles(checkout.git, from, to);
-    const blobs = new Map(viewed);
     return {
       from,
       to,
       root: checkout.root,
-      files: files.map((file) => ({ ...file, isViewed: blobs.get(file.path) === file.id })),
+      files: withViewed(this.notes(agent), files),
       leftOut: snapshot.leftOut ?? [],
     };
   }
@@ -63,10 +61,8 @@ export class Review {
     return fileDiff((await this.work.requireCheckout(agent)).git, range);
   }
 
-  /** It counts as viewed until it changes again. */
-  markViewed(agent: Supervisor, { path, id, isViewed }: { path: string; id: string; isViewed: boolean }): void {
-    const others = this.notes(agent).viewed.filter(([other]) => other !== path);
-    this.save(agent, { viewed: isViewed ? [...others, [path, id]] : others });
+  markViewed(agent: Supervisor, file: { path: string; id: string; isViewed: boolean }): void {
+    this.save(agent, markViewed(this.notes(agent), file));
   }
 
   async finish(agent: Supervisor, reviewed: string): Promise<void> {
@@ -81,28 +77,14 @@ export class Review {
   }
 
   comment(agent: Supervisor, comment: Comment): Comment[] {
-    const others = this.comments(agent).filter(({ id }) => id !== comment.id);
-    if (others.length >= MAX_COMMENTS)
-      throw new MusterError('invalid', `A message holds at most ${MAX_COMMENTS} comments; send these first.`);
-    const comments = [...others, ...(comment.text.trim() ? [comment] : [])].sort(
-      (a, b) => a.path.localeCompare(b.path) || a.line - b.line,
-    );
-    this.save(agent, { comments });
-    return comments;
+    this.save(agent, withComment(this.notes(agent), comment));
+    return this.comments(agent);
   }
 
   async send(agent: Supervisor): Promise<Receipt> {
     const comments = this.comments(agent);
-    if (comments.length === 0) throw new MusterError('nothing-to-do', 'There are no comments to send.');
-    const parts = comments.map(
-      ({ path, line, isOld, code, text }) =>
-        `${path}:${line}${isOld ? ' (a line that you removed)' : ''}\n${fenced(code)}\n${text.trim()}`,
-    );
-    const receipt = await this.work.tell(
-      agent,
-      ['I have reviewed your changes. Please address these comments.', ...parts].join('\n\n'),
-    );
-    this.save(agent, { comments: this.comments(agent).filter(({ id }) => !comments.some((sent) => sent.id === id)) });
+    const receipt = await this.work.tell(agent, commentsMessage(comments));
+    this.save(agent, withoutComments(this.notes(agent), comments));
     return receipt;
   }
 
@@ -136,11 +118,11 @@ export class Review {
     return checkpoint.made;
   }
 
-  private notes({ record }: Supervisor): Notes {
-    return this.work.store.agentData(record.id, 'review') ?? { viewed: [], comments: [] };
+  private notes({ record }: Supervisor): ReviewNotes {
+    return this.work.store.agentData(record.id, 'review') ?? NO_NOTES;
   }
 
-  private save(agent: Supervisor, change: Partial<Notes>): void {
+  private save(agent: Supervisor, change: Partial<ReviewNotes>): void {
     this.work.store.saveAgentData(agent.record.id, 'review', { ...this.notes(agent), ...change });
   }
 }

@@ -1,11 +1,12 @@
 import { type ActionId, actions } from '../../shared/actions';
 import { type Agent, isRunning } from '../../shared/agent';
+import type { PeerDeed } from '../../shared/mesh';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent } from '../agents/operations';
 import { exportTranscript } from '../history/operations';
 import { closeReview } from '../review/store';
-import { call, desktop } from '../state/bridge';
+import { call, desktop, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { findAgent, findProvider, useHost } from '../state/host';
+import { findAgent, findProvider, mayDo, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { closeTab, focusedAgentId, paneOf, splitTab, stepTab } from '../tabs/layout';
 import { panesOnScreen } from '../tabs/on-screen';
@@ -19,6 +20,7 @@ import { shortcutOf } from './notation';
 export const AGENT_ACTIONS: ActionId[] = [
   'show-changes',
   'land',
+  'bring',
   'standings',
   'shell-here',
   'run',
@@ -43,6 +45,20 @@ export const AGENT_ACTIONS: ActionId[] = [
 const CONVERSATION_ACTIONS: ActionId[] = ['switch-view', 'new-session', 'interrupt-and-drop'];
 /** Of the actions on an agent, those that leave a session in another process alone. Stopping asks first. */
 const FOR_MIRRORS: ActionId[] = ['rename', 'mark-unread', 'mute', 'unmute', 'stop', 'adopt', 'export', 'remove'];
+
+/** Those that the console has, and by what its host must allow, those for an agent of another host. */
+const FOR_CONSOLE: ActionId[] = ['mute', 'unmute', 'interrupt', 'interrupt-and-drop', 'stop', 'resume'];
+const FOR_REMOTE: Partial<Record<ActionId, PeerDeed | true>> = {
+  ...{ 'mark-unread': true, mute: true, unmute: true, 'show-changes': 'look', bring: 'look' },
+  ...{ interrupt: 'send', 'interrupt-and-drop': 'send', stop: 'stop', resume: 'start', remove: 'remove' },
+};
+
+function isOffered(id: ActionId, agent: Agent): boolean {
+  if (isConsole && !FOR_CONSOLE.includes(id)) return false;
+  const deed = FOR_REMOTE[id];
+  if (agent.host) return deed === true || (deed !== undefined && mayDo(deed, agent));
+  return !agent.mirror || FOR_MIRRORS.includes(id);
+}
 
 export const focusedAgent = (): Agent | undefined => findAgent(focusedAgentId(useLayout.getState()));
 
@@ -81,7 +97,7 @@ async function copy(agent: Agent | undefined): Promise<void> {
 /** What an action does for this agent, or nothing where it does not apply. */
 function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | false | undefined {
   const isForAgent = AGENT_ACTIONS.includes(id) || actions[id].menu === 'Changes' || CONVERSATION_ACTIONS.includes(id);
-  if (agent?.mirror && isForAgent && !FOR_MIRRORS.includes(id)) return undefined;
+  if (agent && isForAgent && !isOffered(id, agent)) return undefined;
   switch (id) {
     case 'adopt':
       return (
@@ -134,6 +150,7 @@ function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | fal
     case 'providers':
     case 'usage':
     case 'schedules':
+    case 'mesh':
     case 'resources':
     case 'palette':
     case 'settings':

@@ -3,17 +3,19 @@ import { MODE_LABELS, type Mode } from '../../shared/agent';
 import { Choice } from '../ui/field';
 
 export function ModeChoice({
+  label = 'Permissions',
   modes,
   mode,
   onChange,
 }: {
+  label?: string;
   modes: Mode[];
   mode: Mode;
   onChange(mode: Mode): void;
 }): ReactNode {
   return (
     <Choice
-      label="Permissions"
+      label={label}
       value={mode}
       choices={modes.map((id) => [id, MODE_LABELS[id]])}
       onChange={(id) => onChange(id as Mode)}

@@ -1,3 +1,4 @@
+import { at } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import { errorData } from '../../shared/errors';
@@ -11,11 +12,12 @@ import { showAgent } from '../tabs/store';
 import { pickFolders } from '../workspaces/add-folders';
 
 /** Opens the agent's tab as soon as it is on the roster. A failure after that shows in the tab, and one before it is thrown. */
-export async function openNew(make: (id: string) => Promise<unknown>): Promise<void> {
-  const id = crypto.randomUUID();
+export async function openNew(make: (id: string) => Promise<unknown>, host?: string): Promise<void> {
+  const ownId = crypto.randomUUID();
+  const id = host ? at(ownId, host) : ownId;
   const listed = Promise.withResolvers<void>();
   const unsubscribe = useHost.subscribe(() => findAgent(id) && listed.resolve());
-  await Promise.race([listed.promise, make(id)]).finally(unsubscribe);
+  await Promise.race([listed.promise, make(ownId)]).finally(unsubscribe);
   showAgent(id);
 }
 

@@ -3,6 +3,7 @@ import { type Agent, MODE_LABELS, type Mode } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import type { Model } from '../../shared/provider';
 import { describeContext } from '../../shared/wording';
+import { isAtHand } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useProvider } from '../state/host';
 import { MenuButton } from '../ui/menu';
@@ -31,7 +32,7 @@ export function Choices({
     chosen === 'full' ? openDialog({ kind: 'full-access', agentId: id }) : configure({ mode: chosen });
   return (
     <div className="choices row wrap grow">
-      {named.length > 0 && (
+      {named.length > 0 && isAtHand(id) && (
         <MenuButton
           label="Model"
           text={inUse?.label ?? model ?? 'Default model'}
@@ -42,7 +43,7 @@ export function Choices({
           }))}
         />
       )}
-      {efforts.length > 0 && (
+      {efforts.length > 0 && isAtHand(id) && (
         <MenuButton
           label="Effort"
           text={capital(effort ?? 'default effort')}
@@ -53,7 +54,7 @@ export function Choices({
           }))}
         />
       )}
-      {mode && (
+      {mode && isAtHand(id) && (
         <MenuButton
           label="Permissions"
           text={MODE_LABELS[mode]}

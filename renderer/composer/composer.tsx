@@ -5,7 +5,8 @@ import type { Agent } from '../../shared/agent';
 import { errorData } from '../../shared/errors';
 import type { Offers } from '../../shared/provider';
 import { menuItems, runAction } from '../actions/run';
-import { call, isMac } from '../state/bridge';
+import { call, isAtHand, isMac } from '../state/bridge';
+import { useMay } from '../state/host';
 import { ErrorText } from '../ui/dialog';
 import { Files } from '../ui/files';
 import { IconButton } from '../ui/icon-button';
@@ -36,6 +37,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
   const attachments = useDrafts((drafts) => drafts[id]?.attachments);
   const [error, setError] = useState<string>();
   useEffect(() => loadDraft(id), [id]);
+  const maySend = useMay('send', agent);
   const hasOnlyAsides = requests.length > 0 && requests.every(({ isAside }) => isAside);
   const isBusy = !agent.mirror && (status === 'working' || (status === 'blocked' && !hasOnlyAsides));
 
@@ -57,6 +59,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
     ...menuItems(['interrupt-and-drop', 'compact', 'review', 'new-session'], agent),
   ];
 
+  if (!maySend) return <p className="composer dim small">{agent.host} does not let this host send messages to it.</p>;
   return (
     <div className="composer">
       <Queue agent={agent} />
@@ -85,7 +88,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
               target.value = '';
             }}
           />
-          {!agent.mirror && (
+          {!agent.mirror && isAtHand(id) && (
             <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
           )}
           {more.length > 0 && <MenuButton label="More for this conversation" items={more} />}

@@ -73,7 +73,9 @@ export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['
   sending.set(agent, [...(sending.get(agent) ?? []), draft]);
   changeDraft(agent, () => BLANK);
   try {
-    await call('agent.send', { agent, ...draft, how });
+    const { reason } = await call('agent.send', { agent, ...draft, how });
+    // It is in no transcript or queue until its host has it.
+    if (reason && findAgent(agent)?.stale) showToast(`${reason}.`);
   } catch (error) {
     changeDraft(agent, (typedSince) => joined(draft, typedSince));
     throw error;

@@ -1,4 +1,5 @@
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useId, useRef, useState } from 'react';
+import { isRemote } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { SlashCommand } from '../../shared/provider';
 import { attempt } from '../state/toasts';
@@ -70,7 +71,7 @@ export function MessageBox({ agent: { id, name }, commands, onEnter, onEscape }:
         aria-label={`Message to ${name}`}
         aria-controls={suggestion && listId}
         aria-activedescendant={suggestion && `${listId}-${chosen}`}
-        placeholder={`Message ${name}. ${commands.length > 0 ? '/ for commands, ' : ''}@ for files`}
+        placeholder={`Message ${name}${isRemote(id) ? '' : `. ${commands.length > 0 ? '/ for commands, ' : ''}@ for files`}`}
         value={text}
         onChange={({ target }) => {
           changeDraft(id, () => ({ text: target.value }));

@@ -1,5 +1,6 @@
 import { ArrowDown, ArrowUp, Pencil, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
+import { isRemote } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { resumeAgent } from '../agents/operations';
 import { call } from '../state/bridge';
@@ -69,8 +70,8 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
             >
               Send now
             </button>
-            <IconButton icon={Pencil} label="Edit" onClick={() => startEdit(id)} />
-            {queue.length > 1 && (
+            {!isRemote(agent) && <IconButton icon={Pencil} label="Edit" onClick={() => startEdit(id)} />}
+            {queue.length > 1 && !isRemote(agent) && (
               <>
                 <IconButton
                   icon={ArrowUp}

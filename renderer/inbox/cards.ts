@@ -19,7 +19,7 @@ const idOf = ({ agent, request }: Asker): string => `${agent.id}/${request?.id ?
 function contentOf({ agent, request }: Asker): string {
   if (!request) return agent.id;
   const { kind, summary, detail, command, questions } = request;
-  return JSON.stringify([agent.cwd, kind, summary, detail, command, questions]);
+  return JSON.stringify([agent.host, agent.cwd, kind, summary, detail, command, questions]);
 }
 
 /** Oldest first, so that a new one never moves a button. */

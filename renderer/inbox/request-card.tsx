@@ -1,10 +1,11 @@
 import './inbox.css';
 import type { ReactNode } from 'react';
+import { useMay } from '../state/host';
 import { showAgent } from '../tabs/store';
 import { Elapsed } from '../ui/elapsed';
 import { type Card, placeOf } from './cards';
 import { useStop } from './keyboard';
-import { RequestForm } from './request-form';
+import { RequestForm, Subject } from './request-form';
 import { useArmed } from './use-armed';
 
 function RequestCard({
@@ -18,6 +19,7 @@ function RequestCard({
 }): ReactNode {
   const [{ agent, request }] = askers;
   const names = [...new Set(askers.map((asker) => asker.agent.name))].join(', ');
+  const mayAnswer = useMay('answer', agent);
   const isArmed = useArmed(place);
   return (
     <li className="card asks request" aria-label={isInChat ? 'Request' : `${names} needs you`} {...useStop()}>
@@ -29,7 +31,12 @@ function RequestCard({
         </button>
       )}
       {askers.length > 1 && <p className="warn small">One answer goes to {askers.length} identical requests.</p>}
-      {request ? (
+      {request && !mayAnswer ? (
+        <>
+          <Subject {...request} />
+          <p className="dim small">Answer it on {agent.host}, which does not let this host.</p>
+        </>
+      ) : request ? (
         <RequestForm askers={askers} request={request} isArmed={isArmed} />
       ) : (
         <>

@@ -32,7 +32,7 @@ async function answerAll(askers: Asker[], answer: Answer): Promise<void> {
   }
 }
 
-function Subject({ kind, summary, detail, isDiff, questions }: Request): ReactNode {
+export function Subject({ kind, summary, detail, isDiff, questions }: Request): ReactNode {
   if (kind === 'plan')
     return (
       <div className="subject selectable">

@@ -53,10 +53,12 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         <h3 className="dim small cut">{name}</h3>
         <ScopeChoice agent={agent} scope={scope} />
         <span className="grow" />
-        <MenuButton
-          label={`Actions for the changes of ${name}`}
-          items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check'], agent)}
-        />
+        {!agent.host && (
+          <MenuButton
+            label={`Actions for the changes of ${name}`}
+            items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check'], agent)}
+          />
+        )}
       </div>
       <ErrorText text={git?.problem ?? error} />
       {changes?.files.length === 0 && <p className="dim small remark">No changes.</p>}
@@ -93,24 +95,31 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
           </div>
         )}
       </div>
-      <div className="row wrap tools">
-        <Button look="text-button" run={act('shell-here')}>
-          Shell here
-        </Button>
-        <Button look="text-button" run={act(isServing ? 'stop-run' : 'run')}>
-          {isServing ? 'Stop' : 'Run'}
-        </Button>
-        {isServing && (
-          <Button look="text-button" run={act('open-server')}>
-            Open the server
+      {!agent.host && (
+        <div className="row wrap tools">
+          <Button look="text-button" run={act('shell-here')}>
+            Shell here
           </Button>
-        )}
-      </div>
+          <Button look="text-button" run={act(isServing ? 'stop-run' : 'run')}>
+            {isServing ? 'Stop' : 'Run'}
+          </Button>
+          {isServing && (
+            <Button look="text-button" run={act('open-server')}>
+              Open the server
+            </Button>
+          )}
+        </div>
+      )}
       <div className="row wrap main">
         <Button disabled={!git?.changes} run={act('show-changes')}>
           {isOpen ? 'Close review' : 'Review'}
         </Button>
-        {git?.worktree && (
+        {agent.host && (
+          <Button disabled={!git?.changes?.files || agent.stale !== undefined} run={act('bring')}>
+            Bring it here
+          </Button>
+        )}
+        {git?.worktree && !agent.host && (
           <Button disabled={!git.changes?.files || git.landing !== undefined} run={act('land')}>
             {git.base ? `Land on ${git.base}` : 'Land'}
           </Button>

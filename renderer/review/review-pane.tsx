@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../shared/agent';
 import { counted } from '../../shared/text';
 import type { Changes, Hunk } from '../../shared/work';
-import { call } from '../state/bridge';
+import { call, isAtHand } from '../state/bridge';
 import { savedState, saveState, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { Button } from '../ui/button';
@@ -51,21 +51,23 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
         <h3 className="grow cut mono" title={path}>
           {path} <span className="dim">{factsOf(file)}</span>
         </h3>
-        {status !== 'deleted' && (
+        {status !== 'deleted' && isAtHand(agentId) && (
           <Button look="text-button" title="Open in the editor" run={() => openFile(`${root}/${path}`)}>
             Open
           </Button>
         )}
-        <Button look="text-button" run={() => call('review.revert', range).then(onReverted)}>
-          Revert file
-        </Button>
+        {isAtHand(agentId) && (
+          <Button look="text-button" run={() => call('review.revert', range).then(onReverted)}>
+            Revert file
+          </Button>
+        )}
         <Tick label="Viewed" isOn={isViewed} onChange={(isOn) => attempt(markViewed(agentId, file, isOn))} />
       </div>
       <FileView
         key={path}
         {...{ range, isSplit }}
         stamp={file.oldId + file.id}
-        onRevert={revert}
+        onRevert={isAtHand(agentId) ? revert : undefined}
         onComment={(line) => comments.start(path, line)}
         below={(line) => <CommentBox comment={comments.on(path, line)} comments={comments} />}
       />
@@ -93,7 +95,7 @@ export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
   const finish = async (): Promise<void> => {
     const count = comments.all.length;
     if (count > 0) await comments.send().then(() => showToast(`Sent ${counted(count, 'comment')} to ${name}.`));
-    if (changes && typeof scope !== 'number') await finishReview(id, changes.to);
+    if (changes && typeof scope !== 'number' && !agent.host) await finishReview(id, changes.to);
     else closeReview(id);
   };
   return (
@@ -126,7 +128,7 @@ export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
         )}
       </div>
       <div className="row bar">
-        {file && reviewer && (
+        {file && reviewer && !agent.host && (
           <>
             <Button look="text-button" run={reviewer.run}>
               {reviewer.label}

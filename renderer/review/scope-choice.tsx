@@ -4,9 +4,9 @@ import type { Scope } from '../../shared/work';
 import { MenuButton } from '../ui/menu';
 import { changeReview } from './store';
 
-export function ScopeChoice({ agent: { id, git }, scope }: { agent: Agent; scope: Scope }): ReactNode {
+export function ScopeChoice({ agent: { id, git, host }, scope }: { agent: Agent; scope: Scope }): ReactNode {
   const labels = { base: git?.base ? `against ${git.base}` : 'since it started', unreviewed: 'since the last review' };
-  const items = (['base', 'unreviewed'] as const).map((each) => ({
+  const items = (host ? (['base'] as const) : (['base', 'unreviewed'] as const)).map((each) => ({
     label: labels[each],
     isChosen: each === scope,
     run: () => changeReview(id, { scope: each }),

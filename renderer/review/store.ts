@@ -50,9 +50,9 @@ export function closeReview(agentId: string): void {
 export const toggleReview = (agentId: string): void => (reviewOf(agentId).isOpen ? closeReview : openReview)(agentId);
 
 /** The review, with its changes kept up to date. */
-export function useChanges({ id, git }: Agent): Review {
+export function useChanges({ id, git, stale }: Agent): Review {
   const review = useReview(id);
-  const key = git?.stamp && `${review.scope} ${git.stamp}`;
+  const key = git?.stamp && !stale ? `${review.scope} ${git.stamp}` : undefined;
   const isDue = key !== undefined && review.key !== key;
   useEffect(() => {
     // The panel and the review both ask.

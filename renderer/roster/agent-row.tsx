@@ -1,4 +1,5 @@
 import { memo, type ReactNode } from 'react';
+import { splitAddress } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { describeAgent, shortDuration } from '../../shared/wording';
 import { AGENT_ACTIONS, menuItems } from '../actions/run';
@@ -49,8 +50,9 @@ export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent;
             {[
               provider?.label,
               agent.mirror && 'outside',
+              !provider && agent.provider,
               agent.account,
-              agent.role !== name && agent.role,
+              agent.role !== splitAddress(name).local && agent.role,
               parent && `${agent.team?.isDetached ? 'detached from' : 'for'} ${parent}`,
               queued > 0 && `${queued} queued`,
               agent.isMuted && !agent.script && 'muted',

@@ -9,7 +9,8 @@ import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';
 import { newAgent, newShell, newTeam } from '../agents/operations';
 import { Inbox } from '../inbox/inbox';
-import { call } from '../state/bridge';
+import { PeerGroups } from '../mesh/peer-group';
+import { call, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
@@ -44,10 +45,14 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
         <h2 className="grow cut" title={path}>
           {name} <span>{[branch, isLocked && 'locked'].filter(Boolean).join(' · ')}</span>
         </h2>
-        <IconButton icon={Plus} label={`Start an agent in ${name}`} onClick={() => newAgent(workspaceId)} />
-        <MenuButton label={`Actions for the workspace ${name}`} items={items} />
+        {!isConsole && (
+          <>
+            <IconButton icon={Plus} label={`Start an agent in ${name}`} onClick={() => newAgent(workspaceId)} />
+            <MenuButton label={`Actions for the workspace ${name}`} items={items} />
+          </>
+        )}
       </div>
-      {problem && (
+      {problem && !isConsole && (
         <p className="remark bad selectable">
           {problem}{' '}
           <button type="button" onClick={() => attempt(call('workspace.refresh', {}))}>
@@ -55,7 +60,7 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
           </button>
         </p>
       )}
-      {!trusted && !problem && (
+      {!trusted && !problem && !isConsole && (
         <p className="remark dim">
           Not trusted, so nothing runs here.{' '}
           <button type="button" onClick={() => openDialog({ kind: 'trust', workspaceId })}>
@@ -73,8 +78,19 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
   );
 }
 
-export function Roster(): ReactNode {
+export function Groups(): ReactNode {
   const workspaces = useHost((host) => host.workspaces);
+  return (
+    <div className="workspaces">
+      {workspaces.map((workspace) => (
+        <WorkspaceGroup key={workspace.id} workspace={workspace} />
+      ))}
+      <PeerGroups />
+    </div>
+  );
+}
+
+export function Roster(): ReactNode {
   return (
     <nav className="roster" aria-label="Roster">
       <div className="row">
@@ -91,11 +107,7 @@ export function Roster(): ReactNode {
         </button>
       </div>
       <Inbox />
-      <div className="workspaces">
-        {workspaces.map((workspace) => (
-          <WorkspaceGroup key={workspace.id} workspace={workspace} />
-        ))}
-      </div>
+      <Groups />
       <div className="row hint">
         <span className="dim small grow cut">Drop a folder to add it</span>
         <IconButton icon={FolderPlus} label="Choose a folder to add" onClick={() => runAction('add-folder')} />

@@ -9,6 +9,7 @@ import { IconButton } from '../ui/icon-button';
 import { Field, OneOf, Toggle, Wanted } from './controls';
 import { Keys } from './keys';
 import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
+import { MeshSettings } from './mesh-settings';
 
 const LAST_USED = ['', 'As last time'];
 const THEMES = Object.entries({ system: 'As the system', light: 'Light', dark: 'Dark' });
@@ -95,6 +96,9 @@ export function SettingsDialog(): ReactNode {
             />
             <Toggle name="keepAwake" label="Keep the machine awake while agents work" />
             <Toggle name="startAtLogin" label="Start at login" />
+          </Section>
+          <Section title="Other machines and browsers">
+            <MeshSettings />
           </Section>
           <Section title="Programs and CLI paths">
             <Field name="editor" label="Editor" hint="The command that opens a file." placeholder="code" />

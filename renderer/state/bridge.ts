@@ -1,9 +1,15 @@
+import { isRemote } from '../../shared/address';
 import type { Bridge, DesktopCall, DesktopInput, DesktopResults } from '../../shared/bridge';
 import type { CommandInput, CommandName, CommandResults } from '../../shared/commands';
 import { fromReply } from '../../shared/errors';
 
 export const bridge = (window as unknown as { muster: Bridge }).muster;
 export const isMac = bridge.platform === 'darwin';
+/** The web console follows and answers agents. It sets nothing up, and has no access to files. */
+export const isConsole = bridge.platform === 'web';
+
+/** Whether the agent's settings and files can be changed from this page. */
+export const isAtHand = (agentId: string): boolean => !isConsole && !isRemote(agentId);
 
 export async function call<Name extends CommandName>(
   name: Name,

@@ -6,13 +6,24 @@ export type DialogState =
   | { kind: 'new-agent'; workspaceId?: string; session?: string; provider?: string }
   | { kind: 'trust' | 'setup' | 'archives' | 'new-race' | 'new-team' | 'policy'; workspaceId: string }
   | {
-      kind: 'rename' | 'remove' | 'mode' | 'full-access' | 'land' | 'pull-request' | 'stop' | 'rules' | 'hand-over';
+      kind:
+        | 'rename'
+        | 'remove'
+        | 'mode'
+        | 'full-access'
+        | 'land'
+        | 'pull-request'
+        | 'stop'
+        | 'rules'
+        | 'hand-over'
+        | 'bring';
       agentId: string;
     }
+  | { kind: 'new-remote'; host: string }
   | { kind: 'standings'; race: string }
   | { kind: 'compare'; finding: Finding }
   | { kind: 'confirm'; title: string; text: string; button: string; run(): Promise<unknown> }
-  | { kind: 'palette' | 'quit' | 'settings' | 'resources' | 'history' | 'providers' | 'usage' | 'schedules' };
+  | { kind: 'palette' | 'quit' | 'settings' | 'resources' | 'history' | 'providers' | 'usage' | 'schedules' | 'mesh' };
 
 /** Only the first is shown. The others wait their turn, so that a half-filled form is never replaced. */
 export const useDialogs = create<{ queue: DialogState[] }>(() => ({ queue: [] }));

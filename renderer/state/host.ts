@@ -1,6 +1,8 @@
 import { create } from 'zustand';
+import { at, GUESTS } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { CommandInput, Snapshot } from '../../shared/commands';
+import type { Peer, PeerDeed } from '../../shared/mesh';
 import type { ProviderInfo } from '../../shared/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
@@ -26,6 +28,21 @@ export function useProvider(id: string | undefined): ProviderInfo | undefined {
   return useHost(({ providers }) => providers.find((provider) => provider.id === id));
 }
 
+export function usePeer(name: string | undefined): Peer | undefined {
+  return useHost(({ mesh }) => mesh?.peers.find((peer) => peer.name === name));
+}
+
+/** As far as the agent's host has told. Its mode may still stand in the way. */
+export function mayDo(deed: PeerDeed, { host, workspaceId, stale }: Agent, { mesh } = useHost.getState()): boolean {
+  if (!host || host === GUESTS) return !host || deed === 'send';
+  const { may, workspaces } = mesh?.peers.find(({ name }) => name === host)?.access ?? {};
+  const isWithin = workspaces?.some((id) => at(id, host) === workspaceId) ?? true;
+  // A message waits for its host.
+  return (!stale || deed === 'send') && isWithin && may?.includes(deed) === true;
+}
+
+export const useMay = (deed: PeerDeed, agent: Agent): boolean => useHost((host) => mayDo(deed, agent, host));
+
 export function savedState<Value>(key: string): Partial<Value> {
   return (useHost.getState().ui[key] ?? {}) as Partial<Value>;
 }
@@ -41,11 +58,14 @@ function withAgent(agents: Agent[], changed: Agent): Agent[] {
   return at < 0 ? [...agents, changed] : agents.with(at, changed);
 }
 
+let stopListening: (() => void) | undefined;
+
 export async function connectToHost(): Promise<void> {
+  stopListening?.();
   // An event can overtake the snapshot that it follows. Replaying the earlier ones too ends in the same state.
   let early: Parameters<typeof apply>[0][] | undefined = [];
-  bridge.onEvent((event) => (early ? early.push(event) : apply(event)));
-  useHost.setState(await call('host.snapshot', {}));
+  stopListening = bridge.onEvent((event) => (early ? early.push(event) : apply(event)));
+  useHost.setState(await call('host.snapshot', {}), true);
   for (const event of early) apply(event);
   early = undefined;
 }
@@ -58,6 +78,7 @@ const apply: Parameters<typeof bridge.onEvent>[0] = (event) => {
   if (event.type === 'halt' && event.halt) useHost.setState({ halt: event.halt });
   if (event.type === 'paused') useHost.setState({ isPaused: event.isPaused });
   if (event.type === 'schedules') useHost.setState({ lapses: event.lapses });
+  if (event.type === 'mesh') useHost.setState({ mesh: event.mesh });
   if (event.type === 'radar') useHost.setState({ findings: event.findings });
   if (event.type === 'preferences') useHost.setState({ preferences: event.preferences, providers: event.providers });
 };

@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
+import { GUESTS } from '../../shared/address';
 import { type Agent, isRunning, MODE_LABELS, type PendingChange, VIEW_LABELS } from '../../shared/agent';
 import type { ErrorCode } from '../../shared/errors';
-import { describeAgent, describePending } from '../../shared/wording';
+import { describeAgent, describePending, soonTime } from '../../shared/wording';
 import { LimitBanner } from '../accounts/limit-banner';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { resumeAgent } from '../agents/operations';
 import { MirrorBanner } from '../history/mirror-banner';
-import { call } from '../state/bridge';
+import { call, isAtHand, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { useProvider } from '../state/host';
+import { useMay, useProvider } from '../state/host';
 import { attempt } from '../state/toasts';
 import { Banner } from '../ui/banner';
 import { Button } from '../ui/button';
@@ -40,7 +41,7 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
       <span className="dim small grow cut" title={`${facts}\n${cwd}`}>
         {facts}
       </span>
-      {views.length > 1 && !agent.mirror && (
+      {views.length > 1 && !agent.mirror && !agent.host && (
         <Segments
           label={`View of ${name}`}
           value={view}
@@ -81,30 +82,27 @@ function Stopped({ agent }: { agent: Agent }): ReactNode {
   const isSessionGone = problem?.code === 'session-missing';
   const unarchive = problem?.code === 'session-archived';
   const state = status === 'asleep' ? 'Asleep. It goes on in the same session.' : `${describeAgent(agent)}.`;
+  const [mayResume, mayRemove] = [useMay('start', agent), useMay('remove', agent) && !isConsole];
   const again = status === 'exited' ? 'Run again' : 'Resume';
   return (
     <Banner text={problem?.message ?? state} isError={problem !== undefined}>
-      <button
-        type="button"
-        className="button primary"
-        onClick={() => resumeAgent(id, { fresh: isSessionGone, unarchive })}
-      >
-        {problem ? (REMEDIES[problem.code] ?? 'Try again') : again}
-      </button>
-      {problem?.code === 'setup-failed' && (
+      {mayResume && (
+        <Button look="button primary" run={() => resumeAgent(id, { fresh: isSessionGone, unarchive })}>
+          {problem ? (REMEDIES[problem.code] ?? 'Try again') : again}
+        </Button>
+      )}
+      {problem?.code === 'setup-failed' && isAtHand(id) && (
         <Button run={() => resumeAgent(id, { skipSetup: true })}>Start without it</Button>
       )}
-      {problem?.code === 'unconfirmed' && (
+      {problem?.code === 'unconfirmed' && isAtHand(id) && (
         <Button run={() => openDialog({ kind: 'setup', workspaceId: agent.workspaceId })}>See the commands</Button>
       )}
-      {mode && !isSessionGone && (
+      {mode && !isSessionGone && isAtHand(id) && (
         <button type="button" className="button" onClick={() => openDialog({ kind: 'mode', agentId: id })}>
           Permissions…
         </button>
       )}
-      <button type="button" className="button" onClick={() => runAction('remove', agent)}>
-        Remove
-      </button>
+      {mayRemove && <Button run={() => runAction('remove', agent)}>Remove</Button>}
     </Banner>
   );
 }
@@ -112,7 +110,15 @@ function Stopped({ agent }: { agent: Agent }): ReactNode {
 /** What the terminal or the chat itself cannot show. */
 export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
   const { id, status, problem, unavailable, queued, queuedReason, isQueuePaused, pending, view } = agent;
-  if (agent.mirror) return <MirrorBanner agent={agent} />;
+  if (agent.mirror) return !isConsole && <MirrorBanner agent={agent} />;
+  if (agent.stale) {
+    const who = agent.host === GUESTS ? agent.name : agent.host;
+    return (
+      <Banner
+        text={`${who} is offline. It was last heard at ${soonTime(agent.since)}, and a message waits until it is back.`}
+      />
+    );
+  }
   return (
     <div className="banners">
       {unavailable.map((text) => (
@@ -130,8 +136,8 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
           )}
         </Banner>
       )}
-      <LimitBanner agent={agent} />
-      <WorkBanners agent={agent} />
+      {isAtHand(id) && <LimitBanner agent={agent} />}
+      {isAtHand(id) && <WorkBanners agent={agent} />}
       {!isRunning(status) && !agent.git?.worktree?.isGone && <Stopped agent={agent} />}
     </div>
   );

@@ -2,6 +2,8 @@ export interface PaneControls {
   /** What is selected where the page itself cannot tell. */
   selection?(): string;
   paste(text: string): void;
+  /** Keys as a terminal sends them. */
+  type?(keys: string): void;
   find(): void;
 }
 

@@ -46,7 +46,7 @@ export function Family(): ReactNode {
   const { agents } = useHost();
   const focused = useAgent(useLayout(focusedAgentId));
   const families = Map.groupBy(
-    agents.filter(({ team }) => team),
+    agents.filter(({ team, host }) => team && !host),
     ({ team }) => team?.family ?? '',
   );
   const members =

@@ -100,12 +100,16 @@ export class LiveTerminal {
   }
 
   /** Shows this agent from now on. Another tab takes the same xterm, which has measured its characters already. */
-  follow(agentId: string): void {
+  follow(agentId: string, onProblem: (message: string) => void): void {
     if (this.shown) {
       this.shown.view.close();
       this.xterm.write(CANCEL, () => this.xterm.reset());
     }
-    const view = bridge.openTerminal(agentId, (output) => this.shown === shown && this.show(shown, output));
+    const view = bridge.openTerminal(agentId, (output) => {
+      if (this.shown !== shown) return;
+      if (output.type === 'exited' && output.problem) onProblem(output.problem.message);
+      this.show(shown, output);
+    });
     const shown: Shown = { agentId, view, firstSnapshot: Promise.withResolvers() };
     this.shown = shown;
   }

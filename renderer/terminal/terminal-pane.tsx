@@ -5,8 +5,10 @@ import { quote } from 'shell-quote';
 import type { Agent } from '../../shared/agent';
 import { menuItems } from '../actions/run';
 import { useDialogs } from '../state/dialogs';
+import { useMay } from '../state/host';
 import { panesOnScreen, putOnScreen } from '../tabs/on-screen';
 import { useFocusRequests } from '../tabs/store';
+import { Button } from '../ui/button';
 import { loadFont } from '../ui/fonts';
 import { RightClickMenu } from '../ui/menu';
 import { claimFiles } from '../workspaces/folder-drop';
@@ -26,6 +28,9 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
   const [terminal, setTerminal] = useState<LiveTerminal>();
   const [isFinding, setFinding] = useState(false);
   const focusRequests = useFocusRequests();
+  const isReachable = useMay('attach', agent);
+  const [problem, setProblem] = useState<string>();
+  const [tries, setTries] = useState(0);
   const hasDialog = useDialogs(({ queue }) => queue.length > 0);
 
   useEffect(() => {
@@ -36,9 +41,11 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
     return () => void opening.then((opened) => opened?.dispose());
   }, []);
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a view of another host's terminal ends with its connection
   useLayoutEffect(() => {
     if (!terminal) return;
-    terminal.follow(agent.id);
+    setProblem(undefined);
+    terminal.follow(agent.id, setProblem);
     setFinding(false);
     return putOnScreen(agent.id, {
       selection: () => terminal.xterm.getSelection(),
@@ -46,12 +53,13 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
         terminal.xterm.focus();
         void terminal.paste(text);
       },
+      type: (keys) => terminal.xterm.input(keys),
       find: () => {
         setFinding(true);
         element.current?.parentElement?.querySelector('input')?.select();
       },
     });
-  }, [terminal, agent.id]);
+  }, [terminal, agent.id, isReachable, tries]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a pane that gains focus by a click has given it to what was clicked
   useEffect(() => {
@@ -69,6 +77,12 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
         {/* biome-ignore lint/a11y/noStaticElementInteractions: xterm's own text area takes the keyboard */}
         <div ref={element} className="terminal-host" data-takes-files="paste their paths" onDrop={pasteFiles} />
       </RightClickMenu>
+      {problem && (
+        <div className="empty terminal-problem" role="alert">
+          <p className="selectable">{problem}</p>
+          <Button run={() => setTries(tries + 1)}>Try again</Button>
+        </div>
+      )}
       {terminal && isFinding && <FindBar terminal={terminal} onClose={() => setFinding(false)} />}
     </>
   );

@@ -3,6 +3,7 @@ import type { Row } from '../../shared/row';
 import { describeTurn, describeUse } from '../../shared/wording';
 import { forkAgent } from '../agents/operations';
 import { openReview } from '../review/store';
+import { isAtHand, isConsole } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { Button } from '../ui/button';
@@ -22,7 +23,7 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
             No checkpoint
           </span>
         )}
-        {checkpoint && checkpoint.state !== 'none' && (
+        {checkpoint && checkpoint.state !== 'none' && !isConsole && (
           <>
             <Button
               look="text-button"
@@ -31,15 +32,17 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
             >
               Changes
             </Button>
-            <Button
-              look="text-button"
-              run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
-            >
-              {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
-            </Button>
+            {isAtHand(agentId) && (
+              <Button
+                look="text-button"
+                run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
+              >
+                {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
+              </Button>
+            )}
           </>
         )}
-        {canFork && forkPoint && (
+        {canFork && forkPoint && !isConsole && (
           <button
             type="button"
             className="text-button"

@@ -1,7 +1,9 @@
 import { type RefObject, useEffect, useState } from 'react';
+import { GUESTS } from '../../shared/address';
 import type { HostEvent } from '../../shared/events';
 import type { LiveText } from '../../shared/row';
 import { bridge, call } from '../state/bridge';
+import { mayDo, useHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { type Loaded, lastOf, withNews, withPage } from './rows';
 
@@ -20,7 +22,12 @@ type News = Extract<HostEvent, { type: 'rows' | 'live' }>;
 export function useTranscript(agent: string, isFollowing: RefObject<boolean>): [Transcript | undefined, () => void] {
   const [transcript, setTranscript] = useState<Transcript>();
 
+  const isReadable = useHost((host) =>
+    host.agents.some((one) => one.id === agent && (one.host === GUESTS || mayDo('look', one, host))),
+  );
+
   useEffect(() => {
+    if (!isReadable) return;
     let early: News[] | undefined = [];
     const grow = (before: Transcript, news: News): Transcript => {
       if (news.type === 'live') return { ...before, live: news.live, grewAtStart: false };
@@ -38,7 +45,7 @@ export function useTranscript(agent: string, isFollowing: RefObject<boolean>): [
       early = undefined;
     });
     return stopListening;
-  }, [agent, isFollowing]);
+  }, [agent, isFollowing, isReadable]);
 
   const loadEarlier = async (): Promise<void> => {
     const before = transcript?.from;

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { Button } from './button';
 
 /** Asks once more in its own place, since a dialog cannot open over another. */
-export function RemoveButton({ run }: { run(): unknown }): ReactNode {
+export function RemoveButton({ label = 'Remove', run }: { label?: string; run(): unknown }): ReactNode {
   const [isAsking, setAsking] = useState(false);
   const press = (): unknown => {
     setAsking(!isAsking);
@@ -10,7 +10,7 @@ export function RemoveButton({ run }: { run(): unknown }): ReactNode {
   };
   return (
     <Button look={isAsking ? 'button danger' : 'button'} run={press}>
-      {isAsking ? 'Really remove' : 'Remove'}
+      {isAsking ? `Really ${label.toLowerCase()}` : label}
     </Button>
   );
 }

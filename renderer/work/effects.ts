@@ -21,6 +21,10 @@ export function changeEffect(id: ChangeAction, agent: Agent): (() => unknown) | 
     case 'land':
     case 'pull-request':
       return hasChanges && !git?.landing && (() => openDialog({ kind: id, agentId: agent.id }));
+    case 'bring':
+      return (
+        agent.host !== undefined && Boolean(git?.changes?.files) && (() => openDialog({ kind: id, agentId: agent.id }))
+      );
     case 'update':
       return Boolean(git?.behind) && (() => update(agent));
     case 'standings':

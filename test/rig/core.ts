@@ -17,25 +17,10 @@ export const SETUPS = [
 export const CLI_SETUPS = SETUPS.filter(({ provider }) => CLIS.includes(provider));
 export const CHATS = SETUPS.flatMap(({ provider, view }) => (view === 'chat' ? provider : []));
 
-export async function startCore(rig) {
-  for (const name of new Set([...Object.keys(process.env), ...Object.keys(rig.env)])) vi.stubEnv(name, rig.env[name]);
-  const home = rig.env.MUSTER_HOME;
-  const host = await startHost({ home, entriesDir: join(checkout, 'out/main'), version: 'test', onQuit: () => {} });
-  const server = await serveControl(home, host);
-  const events = [];
-  host.subscribe((event) => events.push(event));
-  const call = (name, input = {}) => host.call(name, input, PERSON);
-
+/** What a test asks of a host, in few words. */
+export function shorthand(call, rig) {
   const core = {
-    host,
     call,
-    events,
-    notices: () => events.flatMap(({ notice }) => notice ?? []),
-    /** Each status that the agent has had, without repeats. */
-    statuses: (name) =>
-      events
-        .flatMap(({ agent }) => (agent?.name === name ? agent.status : []))
-        .filter((status, index, all) => status !== all[index - 1]),
     get: (agent) => call('agent.get', { agent }),
     rows: async (agent) => (await call('transcript.page', { agent, limit: 1000 })).rows,
     lines: async (agent) => outline(await core.rows(agent)),
@@ -69,6 +54,29 @@ export async function startCore(rig) {
       await core.send(agent, text);
       return core.wait(agent, 'idle');
     },
+  };
+  return core;
+}
+
+export async function startCore(rig) {
+  for (const name of new Set([...Object.keys(process.env), ...Object.keys(rig.env)])) vi.stubEnv(name, rig.env[name]);
+  const home = rig.env.MUSTER_HOME;
+  const host = await startHost({ home, entriesDir: join(checkout, 'out/main'), version: 'test', onQuit: () => {} });
+  const server = await serveControl(home, host);
+  const events = [];
+  host.subscribe((event) => events.push(event));
+  const call = (name, input = {}) => host.call(name, input, PERSON);
+
+  return {
+    ...shorthand(call, rig),
+    host,
+    events,
+    notices: () => events.flatMap(({ notice }) => notice ?? []),
+    /** Each status that the agent has had, without repeats. */
+    statuses: (name) =>
+      events
+        .flatMap(({ agent }) => (agent?.name === name ? agent.status : []))
+        .filter((status, index, all) => status !== all[index - 1]),
 
     /** Leaves the agents running, as a host that dies does. */
     async close() {
@@ -76,7 +84,6 @@ export async function startCore(rig) {
       await host.close();
     },
   };
-  return core;
 }
 
 /** A transcript in a few words per row. */

@@ -1,5 +1,6 @@
 // Each tool is one command, in few words for a model.
 import { z } from 'zod';
+import { GUESTS } from '../../../shared/address';
 import { type Agent, MODES } from '../../../shared/agent';
 import type { CommandInput, CommandName, CommandResults } from '../../../shared/commands';
 import { inOrder } from '../../../shared/row';
@@ -53,7 +54,7 @@ export const TOOLS: Record<string, Tool<never>> = {
     isReadOnly: true,
     async run(_, call) {
       const self = await call('self.get', {});
-      const agents = (await call('agent.list', {})).filter(({ team }) => team);
+      const agents = (await call('agent.list', {})).filter(({ team, host }) => team || host === GUESTS);
       const files = (await call('team.files', { cwd: self.cwd })).agents.filter(({ problem }) => !problem);
       return [
         `Your mode is ${self.mode}. You read: ${self.team?.channels.join(', ') || 'no channel'}. You post to: ${self.team?.publish.join(', ') || 'none'}.`,

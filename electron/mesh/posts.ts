@@ -1,0 +1,56 @@
+import { isPerson } from '../../shared/address';
+import type { Exchange, Faraway, Origin } from '../agents/member';
+import type { StoredPost } from '../store/posts';
+import { mentions } from '../teams/channels';
+import { familyOf } from '../teams/families';
+import { leadsToTask } from '../teams/replies';
+import { type Sent, senderOf } from './letters';
+import type { Member } from './member';
+import type { Arrival } from './payloads';
+import type { Takers } from './streams';
+
+/** Channels across hosts. Each host keeps its own copy of a post, under its own number. */
+export class Posts {
+  readonly takers: Pick<Takers, 'post'> = { post: (arrival) => this.take(arrival) };
+  private readonly member: Member;
+
+  constructor(member: Member) {
+    this.member = member;
+  }
+
+  readersOf(channel: string): string[] {
+    const readers = this.member.peers.reachable(({ team }) => team?.channels.includes(channel) ?? false);
+    return readers.flatMap(({ name, isAllowed }) => (isAllowed ? name : []));
+  }
+
+  spread(post: StoredPost, { origins, hops }: Exchange, answer?: { to: Faraway; isForAsker: boolean }): void {
+    const { streams, store } = this.member;
+    const { channel, from, text, senderId: askerId } = post;
+    const owed = origins[0]?.next ?? [];
+    const isOpen = leadsToTask(owed) && this.readersOf(channel).some((name) => mentions(text, name));
+    const draft = { from, text, hops, isAwaited: isOpen, re: answer?.to.re, isForAsker: answer?.isForAsker };
+    const sent: Sent = { id: streams.send('post', channel, draft), askerId, owed, isOpen };
+    store.meshMail.saveSent(sent);
+  }
+
+  private take({ peer, handle: channel, payload }: Arrival<'post'>): void {
+    const { teams, letters, name } = this.member;
+    const { id: re, text, isAwaited, isForAsker } = payload;
+    if (peer === name) return;
+    const from = senderOf(peer, payload.from);
+    const asked = letters.answered(payload.re, peer);
+    const asker = teams.roster.get(asked?.askerId);
+    if (isForAsker && !asked) return;
+    const hops = isPerson(from) ? 0 : Math.max(1, payload.hops);
+    const origins: Origin[] = [{ to: { channel, far: { peer, re, asker: from, isAwaited } }, next: [] }];
+    const families = isForAsker ? (asker ? [familyOf(asker)] : []) : undefined;
+    // An answer needs no access, but a peer that may not send can answer only what was asked of it.
+    const wasAsked = asker && (asked?.to || this.readersOf(channel).includes(from));
+    teams.channels.publish(
+      { channel, text, from, peer, families },
+      undefined,
+      { origins, hops },
+      wasAsked ? { to: asker.record.id, exchange: { origins: asked?.owed ?? [], hops, answerOf: from } } : undefined,
+    );
+  }
+}

@@ -1,0 +1,108 @@
+// What a member says of itself. It is parsed whole, since it goes straight onto the roster.
+import { z } from 'zod';
+import { type Agent, MODES, STATUSES, VIEWS } from '../../shared/agent';
+import type { ErrorCode } from '../../shared/errors';
+import { DEEDS } from '../../shared/mesh';
+import { nameSchema } from '../../shared/settings';
+import { LEVELS } from '../../shared/team';
+import { handleSchema } from '../../shared/team-commands';
+
+const string = z.string();
+const optional = { string: string.optional(), number: z.number().optional(), flag: z.boolean().optional() };
+const status = z.enum(STATUSES).catch('unknown');
+const id = z.string().regex(/^[\w-]{1,64}$/);
+const policy = z.object({ messaging: z.enum(LEVELS), starting: z.enum(LEVELS) });
+const amounts = z.record(string, z.number());
+const time = z.number().min(0).max(8e15);
+
+const failure = z.object({
+  kind: z.enum(['auth', 'quota', 'capacity', 'context', 'guard', 'crash', 'other']).catch('other'),
+  message: string,
+  retryAt: time.optional(),
+});
+
+const question = z.object({
+  ...{ id: string, text: string, isMultiple: optional.flag, isOptional: optional.flag, isClosed: optional.flag },
+  choices: z.array(z.object({ label: string, description: optional.string })),
+});
+
+/** Without `command`, which would offer to change the other host's settings. */
+const request = z.object({
+  ...{ id: string, kind: z.enum(['approval', 'question', 'plan']), summary: string, title: string, at: time },
+  ...{ detail: optional.string, isDiff: optional.flag, sessionScope: optional.string, isAside: optional.flag },
+  questions: z.array(question).optional(),
+});
+
+const git = z.object({
+  ...{ branch: optional.string, base: optional.string, stamp: optional.string, problem: optional.string },
+  worktree: z.object({ path: string, isGone: z.boolean() }).optional(),
+  changes: z.object({ files: z.number(), added: z.number(), removed: z.number() }).optional(),
+});
+
+const team = z.object({
+  ...{ family: string, name: optional.string, channels: z.array(string), publish: z.array(string) },
+  ...{ policy, ownPolicy: policy.partial(), limits: amounts, familyLimits: amounts },
+  ...{ isDetached: z.boolean(), isPaused: z.boolean() },
+});
+
+export const agentSchema = z.object({
+  ...{ id, name: nameSchema, provider: string, view: z.enum(VIEWS), workspaceId: id, cwd: string },
+  ...{ status, since: time, heardAt: time, createdAt: time, activity: optional.string },
+  ...{ sessionId: optional.string, model: optional.string, effort: optional.string, mode: z.enum(MODES).optional() },
+  ...{ pid: optional.number, exitCode: optional.number, parent: optional.string, role: optional.string },
+  ...{ team: team.optional(), git: git.optional(), sharesWith: z.array(string), account: optional.string },
+  can: z
+    .object({ steer: z.boolean() })
+    .transform(({ steer }) => ({ steer, images: false, fork: false, compact: false, review: false })),
+  context: z.object({ tokens: z.number(), limit: optional.number }).optional(),
+  ...{ queued: z.number(), queuedReason: optional.string, isQueuePaused: z.boolean() },
+  queue: z.array(z.object({ id: string, excerpt: string, from: optional.string })),
+  requests: z.array(request),
+  lastTurn: z
+    .object({
+      ...{ outcome: z.enum(['completed', 'interrupted', 'failed']), failure: failure.optional(), at: time },
+      ...{ summary: optional.string, added: optional.number, removed: optional.number },
+    })
+    .optional(),
+  ...{ unread: z.boolean(), isMuted: z.boolean(), unavailable: z.array(string) },
+  problem: z.object({ code: string.transform((code) => code as ErrorCode), message: string }).optional(),
+}) satisfies z.ZodType<Agent>;
+
+const access = z.object({
+  may: z.array(string).transform((all) => DEEDS.filter((deed) => all.includes(deed))),
+  workspaces: z.array(string).optional(),
+  mode: z.enum(MODES),
+});
+
+const heartbeatMs = z.number().min(100).max(600_000).default(5000);
+
+/** A heartbeat has only the first three. `revision` grows by one with each change, so a gap shows. */
+export const hostPresenceSchema = z.object({
+  /** New with each connection. */
+  instance: id,
+  revision: z.number().int(),
+  heartbeatMs,
+  /** It has all of the host's agents, and not just changed ones. */
+  isWhole: optional.flag,
+  agents: z.array(agentSchema).max(1000).optional(),
+  removed: z.array(id).optional(),
+  workspaces: z.array(z.object({ id, name: string, path: string, branch: optional.string })).optional(),
+  access: z.record(string, access).optional(),
+  notices: z
+    .array(
+      z.object({ agentId: id, kind: z.enum(['done', 'failed', 'request']), text: string, failure: failure.optional() }),
+    )
+    .optional(),
+});
+export type HostPresence = z.output<typeof hostPresenceSchema>;
+
+export const guestPresenceSchema = z.object({
+  status: status.default('unknown'),
+  activity: string.max(200).optional(),
+  role: handleSchema.optional(),
+  heartbeatMs,
+});
+export type GuestPresence = z.output<typeof guestPresenceSchema>;
+
+/** `offline` for now, and `gone` for good. */
+export const farewellSchema = z.object({ farewell: z.enum(['offline', 'gone']) });

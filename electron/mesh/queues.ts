@@ -1,0 +1,154 @@
+import { isPerson } from '../../shared/address';
+import type { Task } from '../../shared/team';
+import { listed } from '../../shared/text';
+import { FROM_PERSON } from '../agents/labels';
+import type { Supervisor } from '../agents/supervisor';
+import type { OfferKey, TaskEnd } from '../teams/afar';
+import { senderOf } from './letters';
+import type { Member } from './member';
+import type { Arrival } from './payloads';
+import { OFFER_MS } from './retention';
+import type { Takers } from './streams';
+
+const MAX_OFFERS = 20_000;
+
+/** Another host's task that nobody has claimed. It is a stored format. */
+interface Offer extends OfferKey {
+  role: string;
+  from: string;
+  text: string;
+  hops: number;
+  at: number;
+}
+
+const keyOf = ({ owner, offer }: OfferKey): string => `${owner} ${offer}`;
+
+/**
+ * Role queues across hosts. Every member reads the same stream in the same order, and an offer is the task of whoever
+ * claimed it first there. So one agent holds it, and its owner need not be online.
+ */
+export class Queues {
+  readonly takers: Pick<Takers, 'offer' | 'claim' | 'result' | 'cancel'> = {
+    offer: (arrival) => this.takeOffer(arrival),
+    claim: (arrival) => this.takeClaim(arrival),
+    result: (arrival) => this.takeResult(arrival),
+    cancel: ({ peer, payload }) => this.takeCancel({ owner: peer, offer: payload.offer }),
+  };
+  private readonly member: Member;
+  /** Oldest first. */
+  private readonly offers: Map<string, Offer>;
+  /** By offer, this host's claims that the stream has not given back yet. */
+  private readonly claims = new Map<string, PromiseWithResolvers<void> & { agent: Supervisor }>();
+
+  constructor(member: Member) {
+    this.member = member;
+    const stored = Object.entries(member.store.values('mesh_offers') as Record<string, Offer>);
+    this.offers = new Map(stored.sort(([, a], [, b]) => a.at - b.at));
+  }
+
+  isOnline(peer: string): boolean {
+    return this.member.peers.isOnline(peer);
+  }
+
+  holdersOf(role: string): string[] {
+    return this.holders(role).flatMap(({ name, isAllowed }) => (isAllowed ? name : []));
+  }
+
+  offer({ role, from, text }: Task, hops: number): string | undefined {
+    const { link, streams } = this.member;
+    const isWanted = link.isConnected && this.holdersOf(role).length > 0;
+    return isWanted ? streams.send('offer', role, { from, text, hops }) : undefined;
+  }
+
+  claim(agent: Supervisor, own: string[]): Promise<void> | undefined {
+    const { link, streams, name, teams } = this.member;
+    const { role = '' } = agent.record.member;
+    const underWay = this.claims.values().find((claim) => claim.agent === agent);
+    if (underWay || !link.isConnected || !streams.isCaughtUp) return underWay?.promise;
+    const isTakable = (offer: Offer): boolean =>
+      offer.role === role &&
+      !this.claims.has(keyOf(offer)) &&
+      Date.now() - offer.at < OFFER_MS &&
+      teams.takesFrom(agent, offer.owner, offer.from);
+    const wanted =
+      own.map((offer) => ({ owner: name, offer })).find((key) => !this.claims.has(keyOf(key))) ??
+      this.offers.values().find(isTakable);
+    if (!wanted) return undefined;
+    const claim = { ...Promise.withResolvers<void>(), agent };
+    this.claims.set(keyOf(wanted), claim);
+    streams.send('claim', role, { owner: wanted.owner, offer: wanted.offer, from: agent.record.name });
+    return claim.promise;
+  }
+
+  finish({ role, holder }: Task, { owner, offer }: OfferKey, state: TaskEnd, text: string, hops: number): void {
+    this.member.streams.send('result', role, { owner, offer, state, text, hops, from: holder ?? FROM_PERSON });
+  }
+
+  cancel({ role }: Task, offer: string): void {
+    this.member.streams.send('cancel', role, { offer });
+  }
+
+  reason(role: string, isOffered: boolean): string | undefined {
+    const holders = this.holders(role);
+    const allowed = holders.filter(({ isAllowed }) => isAllowed);
+    const peers = (some: typeof holders): string => listed([...new Set(some.map(({ peer }) => peer))]);
+    if (!this.member.link.isConnected && (isOffered || allowed.length > 0)) return 'The mesh cannot be reached';
+    if (allowed.length === 0)
+      return holders.length > 0 ? `This host may not send to the agents of this role on ${peers(holders)}` : undefined;
+    const isAnyOnline = allowed.some(({ peer }) => this.isOnline(peer));
+    return isAnyOnline
+      ? 'No agent of this role has taken it yet'
+      : `Its role is on ${peers(allowed)}, which is offline`;
+  }
+
+  private holders(role: string): ReturnType<Member['peers']['reachable']> {
+    return this.member.peers.reachable((agent) => agent.role === role);
+  }
+
+  private takeOffer({ peer, handle: role, at, payload: { id, from, text, hops } }: Arrival<'offer'>): void {
+    if (peer === this.member.name || this.offers.size >= MAX_OFFERS) return;
+    const sender = senderOf(peer, from);
+    const offer = {
+      owner: peer,
+      offer: id,
+      role,
+      from: sender,
+      text,
+      hops: isPerson(sender) ? 0 : Math.max(1, hops),
+      at,
+    };
+    this.offers.set(keyOf(offer), offer);
+    this.member.store.saveValue('mesh_offers', keyOf(offer), offer);
+  }
+
+  private takeClaim({ peer, handle: role, payload: { from, ...key } }: Arrival<'claim'>): void {
+    const { name, teams } = this.member;
+    const offer = this.offers.get(keyOf(key));
+    const claimant = this.claims.get(keyOf(key))?.agent;
+    // A guest's subject vouches only for its own role.
+    if (key.owner === name) {
+      const holder = peer === name ? undefined : { peer, name: senderOf(peer, from) };
+      if (teams.board.away.claimed(key.offer, role, holder, claimant)) this.close(key);
+    } else if (offer?.role === role) {
+      this.close(key);
+      if (peer === name) teams.board.away.adopt(offer, claimant);
+    }
+    if (peer === name) this.close(key);
+  }
+
+  private takeResult({ peer, payload: { owner, offer, state, text, hops } }: Arrival<'result'>): void {
+    if (owner === this.member.name) this.member.teams.board.away.ended(offer, peer, state, text, Math.max(1, hops));
+  }
+
+  private takeCancel(key: OfferKey): void {
+    this.close(key);
+    this.member.teams.board.away.cancelled(key);
+  }
+
+  private close(key: OfferKey): void {
+    const claim = this.claims.get(keyOf(key));
+    this.claims.delete(keyOf(key));
+    this.member.store.db.afterCommit(() => claim?.resolve());
+    if (this.offers.delete(keyOf(key))) this.member.store.removeValue('mesh_offers', keyOf(key));
+  }
+}

@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import type { JsMsg } from '@nats-io/jetstream';
+import { errorData } from '../../shared/errors';
+import { handleSchema } from '../../shared/team-commands';
+import { parseJson } from '../platform/lines';
+import type { Member } from './member';
+import { type Arrival, type Draft, type Kind, payloadSchemas } from './payloads';
+import { REMEMBERED_MS } from './retention';
+import { handleOf, peerOf } from './subjects';
+
+const PLACES: Record<Kind, 'mail' | 'channel' | 'queue'> = {
+  ...{ message: 'mail', answer: 'mail', receipt: 'mail', post: 'channel' },
+  ...{ offer: 'queue', claim: 'queue', result: 'queue', cancel: 'queue' },
+};
+const FORGET_EVERY_MS = 86_400_000;
+
+export type Takers = { [Of in Kind]: (arrival: Arrival<Of>) => void };
+
+/**
+ * Carries payloads through JetStream, once and in order. One that goes is committed with what caused it, and is
+ * published until the server has it. One that comes is committed with its effect and its id, and then acknowledged.
+ */
+export class Streams {
+  /** Nothing waits in the common stream, so what is known of the queues is the present. */
+  isCaughtUp = false;
+  private readonly member: Member;
+  private readonly takers: Takers;
+  private isSending = false;
+  private forgotAt = 0;
+
+  constructor(member: Member, takers: Takers) {
+    this.member = member;
+    this.takers = takers;
+  }
+
+  /** `to` is a peer, a channel or a role, as the kind has it. Returns its id. */
+  send<Of extends Kind>(kind: Of, to: string, draft: Draft<Of>, id: string = randomUUID()): string {
+    const { subjects, name, store } = this.member;
+    const subject = {
+      mail: () => subjects.mail(to, kind, name),
+      channel: () => subjects.post(to, name),
+      queue: () => subjects.queue(to, kind, name),
+    }[PLACES[kind]]();
+    store.meshMail.addUnsent({ id, subject, payload: JSON.stringify({ id, ...draft }) });
+    store.db.afterCommit(() => this.sendAll());
+    return id;
+  }
+
+  async open(): Promise<void> {
+    const { link, subjects, name } = this.member;
+    this.isCaughtUp = false;
+    await link.read(subjects.inbox(name), (message) => this.take(message, 0));
+    const waiting = await link.read(subjects.commonStream, (message, since) => {
+      const wasCaughtUp = this.isCaughtUp;
+      this.isCaughtUp = message.info.pending === 0;
+      const isQueued = this.take(message, since) === 'queue';
+      if (this.isCaughtUp && (isQueued || !wasCaughtUp)) this.member.teams.board.dispatch();
+    });
+    this.isCaughtUp ||= waiting === 0;
+  }
+
+  sendAll(): void {
+    if (this.isSending) return;
+    this.isSending = true;
+    this.member.inBackground(this.sendInOrder());
+  }
+
+  private async sendInOrder(): Promise<void> {
+    const { link, store } = this.member;
+    try {
+      while (link.isConnected && !this.member.isDisposed) {
+        const next = store.meshMail.nextUnsent();
+        if (!next) return;
+        const { subject, payload, id } = next;
+        const refusal = await link.store(subject, payload, id).catch((error: unknown) => errorData(error).message);
+        if (refusal) return link.restart(`The server did not take a message: ${refusal}.`);
+        if (!this.member.isDisposed) store.meshMail.removeUnsent(next);
+      }
+    } finally {
+      this.isSending = false;
+    }
+  }
+
+  /** Posts from before `since` are not this host's to hear. */
+  private take(message: JsMsg, since: number): string | undefined {
+    const { subjects, store, log } = this.member;
+    const tokens = subjects.tokens(message.subject);
+    const [place, handle, kind, sender] = tokens[0] === 'common' ? tokens.slice(1) : tokens;
+    const peer = peerOf(sender);
+    if (!peer || PLACES[kind as Kind] !== place) return undefined;
+    const payload = payloadSchemas[kind as Kind].safeParse(parseJson(message.string())).data;
+    const named = place === 'mail' ? '' : handleSchema.safeParse(handleOf(handle)).data;
+    const at = message.time.getTime();
+    if (!payload || named === undefined) log(`Skipped a malformed ${kind} from the mesh`);
+    else if (kind !== 'post' || at >= since)
+      store.db.transaction(() => {
+        const take = this.takers[kind as Kind] as (arrival: Arrival<Kind>) => void;
+        if (store.meshMail.see(`${peer} ${payload.id}`)) take({ peer, handle: named, at, payload });
+      });
+    if (Date.now() - this.forgotAt > FORGET_EVERY_MS) {
+      this.forgotAt = Date.now();
+      store.meshMail.forgetBefore(this.forgotAt - REMEMBERED_MS);
+    }
+    return place;
+  }
+}

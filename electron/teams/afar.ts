@@ -1,0 +1,45 @@
+import type { Task } from '../../shared/team';
+import type { Exchange, Faraway, Origin } from '../agents/member';
+import type { Supervisor } from '../agents/supervisor';
+import type { Happening } from '../agents/teamwork';
+import type { StoredPost } from '../store/posts';
+
+/** A task on the mesh, by the host that added it. */
+export interface OfferKey {
+  owner: string;
+  offer: string;
+}
+
+export type TaskEnd = 'done' | 'failed' | 'returned' | 'declined';
+
+/** What a team needs of the mesh. What these send is committed with the transaction that they are called in. */
+export interface Afar {
+  readonly name: string;
+  /** Whether this host lets the peer send to this agent. */
+  admits(peer: string, agent: Supervisor): boolean;
+  readonly letters: {
+    observe(happening: Happening): void;
+    /** A note is Muster's word, in place of the agent's. */
+    reply(from: Supervisor, to: Faraway, text: string, hops: number, isNote: boolean): void;
+    /** What unanswered questions to other hosts will lead back to. */
+    awaited(): Origin[];
+  };
+  readonly posts: {
+    /** The agents of other hosts that would hear a post. */
+    readersOf(channel: string): string[];
+    spread(post: StoredPost, exchange: Exchange, answer?: { to: Faraway; isForAsker: boolean }): void;
+  };
+  readonly queues: {
+    /** The agents of other hosts that could take a task. */
+    holdersOf(role: string): string[];
+    /** Gives the offer's id, if another member could take the task. */
+    offer(task: Task, hops: number): string | undefined;
+    /** Asks for one of this host's `own` offers or else another's, and resolves when that is decided. */
+    claim(agent: Supervisor, own: string[]): Promise<void> | undefined;
+    finish(task: Task, key: OfferKey, end: TaskEnd, text: string, hops: number): void;
+    cancel(task: Task, offer: string): void;
+    /** Why a task of this role waits, as far as other hosts go. */
+    reason(role: string, isOffered: boolean): string | undefined;
+    isOnline(peer: string): boolean;
+  };
+}

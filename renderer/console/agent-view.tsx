@@ -1,0 +1,66 @@
+import '../tabs/tabs.css';
+import { ChevronLeft } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Agent } from '../../shared/agent';
+import { AGENT_ACTIONS, menuItems } from '../actions/run';
+import { ChatPane } from '../chat/chat-pane';
+import { AgentBanners } from '../tabs/agent-bar';
+import { panesOnScreen } from '../tabs/on-screen';
+import { useLayout } from '../tabs/store';
+import { TerminalPane } from '../terminal/terminal-pane';
+import { IconButton } from '../ui/icon-button';
+import { MenuButton } from '../ui/menu';
+import { Segments } from '../ui/segments';
+import { StatusMark } from '../ui/status-mark';
+
+/** What a phone's keyboard lacks. */
+const KEYS = { Esc: '\x1b', Tab: '\t', 'Ctrl+C': '\x03', '↑': '\x1b[A', '↓': '\x1b[B', Enter: '\r' };
+
+export function AgentView({ agent }: { agent: Agent }): ReactNode {
+  const { id, name, view, mode } = agent;
+  const [chosen, choose] = useState<'transcript' | 'terminal'>('transcript');
+  const hasBoth = view === 'terminal' && mode !== undefined;
+  const isTerminal = hasBoth ? chosen === 'terminal' : view === 'terminal';
+  // On a phone, focus would bring the keyboard up over what there is to read.
+  const isFocused = matchMedia('(hover: hover)').matches;
+  return (
+    <section className="pane" aria-label={`Pane of ${name}`}>
+      <header className="row">
+        <IconButton icon={ChevronLeft} label="Back to the roster" onClick={() => useLayout.setState({ panes: [] })} />
+        <StatusMark agent={agent} />
+        <h1 className="grow cut">{name}</h1>
+        {hasBoth && (
+          <Segments
+            label={`View of ${name}`}
+            value={chosen}
+            choices={[
+              ['transcript', 'Transcript'],
+              ['terminal', 'Terminal'],
+            ]}
+            onChange={(wanted) => choose(wanted)}
+          />
+        )}
+        <MenuButton label={`Actions for the tab of ${name}`} items={menuItems(AGENT_ACTIONS, agent)} />
+      </header>
+      <AgentBanners agent={agent} />
+      <div className="pane-body">
+        {isTerminal ? <TerminalPane {...{ agent, isFocused }} /> : <ChatPane {...{ agent, isFocused }} />}
+      </div>
+      {isTerminal && (
+        <div className="keys row">
+          {Object.entries(KEYS).map(([label, keys]) => (
+            <button
+              key={label}
+              type="button"
+              className="button grow"
+              onPointerDown={(event) => event.preventDefault()}
+              onClick={() => panesOnScreen.get(id)?.type?.(keys)}
+            >
+              {label}
+            </button>
+          ))}
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,30 @@
+import './connection';
+import '../ui/tokens.css';
+import '../ui/controls.css';
+import { createRoot } from 'react-dom/client';
+import { connectToHost } from '../state/host';
+import { attempt } from '../state/toasts';
+import { loadMenus } from '../ui/menu';
+import { connect, useConnection } from './connection';
+import { Console } from './console';
+import { followNotices } from './notifications';
+import './console.css';
+
+const root = createRoot(document.getElementById('root') as HTMLElement);
+let isFollowing = false;
+
+async function load(round: number): Promise<void> {
+  await connectToHost();
+  root.render(<Console round={round} />);
+  if (!isFollowing) followNotices();
+  isFollowing = true;
+  await loadMenus();
+}
+
+useConnection.subscribe(({ round }, before) => round !== before.round && attempt(load(round)));
+root.render(<Console round={0} />);
+const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
+history.replaceState(null, '', '/');
+connect(ticket);
+// A new link, pasted into a page that is open, changes only the fragment.
+addEventListener('hashchange', () => location.reload());

@@ -1,0 +1,61 @@
+import '../accounts/accounts.css';
+import type { ReactNode } from 'react';
+import { ANY_PEER, type MeshStatus } from '../../shared/mesh';
+import { membershipText } from '../../shared/mesh-wording';
+import { counted } from '../../shared/text';
+import { call } from '../state/bridge';
+import { useHost } from '../state/host';
+import { useChange } from '../state/use-change';
+import { useLoaded } from '../state/use-loaded';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { RemoveButton } from '../ui/remove-button';
+import { type Change, JoinCard, NewSpaceCard } from './joining';
+import { PeerCard } from './peer-card';
+import { ServerCard } from './server-card';
+
+function Membership({ status, change }: { status: MeshStatus; change: Change }): ReactNode {
+  const { mesh, unsent, server } = status;
+  if (!mesh)
+    return (
+      <>
+        <p className="dim">
+          A mesh puts the agents of several machines on one roster. One machine runs a NATS server, and invites the
+          others.
+        </p>
+        <NewSpaceCard change={change} />
+        <JoinCard change={change} />
+      </>
+    );
+  const invited = server?.spaces.find(({ name }) => name === mesh.space)?.members ?? [];
+  const peers = new Set([...mesh.peers.map(({ name }) => name), ...invited, ...Object.keys(status.access)]);
+  for (const name of [mesh.name, ANY_PEER]) peers.delete(name);
+  return (
+    <>
+      <div className="row">
+        <p className={`grow selectable ${mesh.problem ? 'bad' : ''}`} role="status">
+          {membershipText(mesh)} {unsent > 0 && `${counted(unsent, 'message')} to go, which leaving would drop.`}
+        </p>
+        <RemoveButton label="Leave" run={() => change(() => call('mesh.leave', { confirmed: true }))} />
+      </div>
+      <ul className="stack">
+        {[...peers, ANY_PEER].map((name) => (
+          <PeerCard key={name} {...{ name, status, change }} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function MeshDialog(): ReactNode {
+  const { round, error, isBusy, change } = useChange();
+  const live = useHost((host) => JSON.stringify(host.mesh));
+  const { value: status, error: unread } = useLoaded(`${round} ${live}`, () => call('mesh.status', {}));
+  return (
+    <Dialog title="Other machines" className="wide">
+      {status && <Membership {...{ status, change }} />}
+      {status?.server && <ServerCard server={status.server} change={change} />}
+      <ErrorText text={error ?? unread} />
+      <DialogButtons cancel="Close">{isBusy && <span className="dim">Working…</span>}</DialogButtons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from 'react';
+import { isRemote } from '../../shared/address';
+import { MODES } from '../../shared/agent';
+import { type Access, ANY_PEER, accessOf, DEED_LABELS, DEEDS, type MeshStatus } from '../../shared/mesh';
+import { accessText } from '../../shared/mesh-wording';
+import { ModeChoice } from '../agents/mode-choice';
+import { call } from '../state/bridge';
+import { useHost } from '../state/host';
+import { Button } from '../ui/button';
+import { Field, Tick } from '../ui/field';
+import type { Change } from './joining';
+
+const toggled = <Item,>(items: Item[], item: Item, isOn: boolean): Item[] =>
+  isOn ? [...items, item] : items.filter((other) => other !== item);
+
+/** What one peer may do here, and how its terminals are reached. */
+export function PeerCard({ name, status, change }: { name: string; status: MeshStatus; change: Change }): ReactNode {
+  const workspaces = useHost((host) => host.workspaces);
+  const peer = status.mesh?.peers.find((known) => known.name === name);
+  const access = accessOf(status.access, name);
+  const [isAny, isGuest] = [name === ANY_PEER, isRemote(name)];
+  const allow = (part: Partial<Access> | null): Promise<void> =>
+    change(() => call('mesh.allow', { peer: name, access: part && { ...access, ...part } }));
+  const known = access.workspaces?.filter((id) => workspaces.some((workspace) => workspace.id === id));
+  const chosen = known ?? workspaces.map(({ id }) => id);
+  const setDestination = (destination: string): unknown =>
+    destination !== (status.ssh[name] ?? '') && change(() => call('mesh.ssh', { peer: name, destination }));
+  return (
+    <li className="card" aria-label={isAny ? 'Any other peer' : `Peer ${name}`}>
+      <details>
+        <summary>
+          <span className="strong">{isAny ? 'Any other peer' : name}</span>{' '}
+          {!isAny && `${peer ? (peer.isOnline ? 'online' : 'offline') : 'not heard yet'} · `}may here:{' '}
+          {accessText(access)}
+          {peer && !isGuest && ` · lets this host: ${accessText(peer.access)}`}
+        </summary>
+        <div className="stack">
+          <fieldset aria-label="It may">
+            {(isGuest ? (['send'] as const) : DEEDS).map((deed) => (
+              <Tick
+                key={deed}
+                label={`May ${isGuest ? 'have its posts read by agents' : DEED_LABELS[deed]}`}
+                isOn={access.may.includes(deed)}
+                onChange={(isOn) => allow({ may: deed === 'look' && !isOn ? [] : toggled(access.may, deed, isOn) })}
+              />
+            ))}
+          </fieldset>
+          <fieldset className="row wrap" aria-label="Workspaces">
+            <Tick
+              label="In every workspace"
+              isOn={!known}
+              onChange={(isOn) => allow({ workspaces: isOn ? undefined : chosen })}
+            />
+            {known &&
+              workspaces.map(({ id, name: label }) => (
+                <Tick
+                  key={id}
+                  label={label}
+                  isOn={known.includes(id)}
+                  onChange={(isOn) => allow({ workspaces: toggled(known, id, isOn) })}
+                />
+              ))}
+          </fieldset>
+          <div className="row">
+            <ModeChoice
+              label="Up to the mode"
+              modes={[...MODES]}
+              mode={access.mode}
+              onChange={(mode) => allow({ mode })}
+            />
+            {!isAny && !isGuest && (
+              <Field label="Its terminals are at ssh">
+                {(id) => (
+                  <input
+                    id={id}
+                    className="mono"
+                    placeholder={name}
+                    defaultValue={status.ssh[name]}
+                    onBlur={({ target }) => setDestination(target.value.trim())}
+                  />
+                )}
+              </Field>
+            )}
+          </div>
+          <div className="row buttons">
+            {Object.hasOwn(status.access, name) && <Button run={() => allow(null)}>Use the default</Button>}
+            {peer?.isOnline === false && (
+              <Button run={() => change(() => call('mesh.forget', { peer: name }))}>Take off the roster</Button>
+            )}
+          </div>
+        </div>
+      </details>
+    </li>
+  );
+}

@@ -1,0 +1,17 @@
+// An agent of another host is `name@host`, and so are its ids. No name of this host's own has an @.
+
+/** Stands in the host's place for an agent or a script outside Muster. */
+export const GUESTS = 'guest';
+
+export const isRemote = (address: string): boolean => address.includes('@');
+
+export const at = (local: string, host: string): string => `${local}@${host}`;
+
+export function splitAddress(address: string): { local: string; host?: string } {
+  const sign = address.lastIndexOf('@');
+  if (sign < 0) return { local: address };
+  return { local: address.slice(0, sign), host: address.slice(sign + 1).toLowerCase() };
+}
+
+/** A message's sender is the person, here or on another host. */
+export const isPerson = (from: string): boolean => splitAddress(from).local === 'user';
