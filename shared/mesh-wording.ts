@@ -9,5 +9,5 @@ export function membershipText({ name, space, servers, isConnected, problem }: M
 export function accessText({ may, workspaces, mode }: Access): string {
   const isDriving = may.some((deed) => deed !== 'look');
   const bounds = [isDriving && `up to ${mode}`, workspaces && `in ${counted(workspaces.length, 'workspace')}`];
-  return [may.join(',') || 'nothing', ...bounds].filter(Boolean).join(' ');
+  return [may.join(', ') || 'nothing', ...bounds].filter(Boolean).join(' ');
 }

@@ -37,7 +37,10 @@ export function listeningFor({ listen = '127.0.0.1', url, tls }: CommandParams<'
   const address = serverAddress(/^\d+$/.test(listen) ? `127.0.0.1:${listen}` : listen);
   const port = address.port || DEFAULT_PORT;
   if (!isLoopback(address.hostname) && !tls)
-    throw new MusterError('forbidden', 'Beyond loopback the server needs TLS: give --tls-cert and --tls-key.');
+    throw new MusterError(
+      'forbidden',
+      'Beyond loopback the server needs TLS: a certificate and its key (--tls-cert, --tls-key).',
+    );
   if (tls) readSmallFile(tls.key);
   const isEverywhere = ['0.0.0.0', '[::]'].includes(address.hostname);
   const found = serverAddress(url ?? (isEverywhere ? hostname() : address.hostname));

@@ -55,7 +55,12 @@ export function MeshDialog(): ReactNode {
       {status && <Membership {...{ status, change }} />}
       {status?.server && <ServerCard server={status.server} change={change} />}
       <ErrorText text={error ?? unread} />
-      <DialogButtons cancel="Close">{isBusy && <span className="dim">Working…</span>}</DialogButtons>
+      <div className="row">
+        <span className="dim grow" role="status">
+          {isBusy && 'Working…'}
+        </span>
+        <DialogButtons cancel="Close" />
+      </div>
     </Dialog>
   );
 }

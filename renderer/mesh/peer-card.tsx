@@ -6,6 +6,7 @@ import { accessText } from '../../shared/mesh-wording';
 import { ModeChoice } from '../agents/mode-choice';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
+import { attempt } from '../state/toasts';
 import { Button } from '../ui/button';
 import { Field, Tick } from '../ui/field';
 import type { Change } from './joining';
@@ -23,8 +24,7 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
     change(() => call('mesh.allow', { peer: name, access: part && { ...access, ...part } }));
   const known = access.workspaces?.filter((id) => workspaces.some((workspace) => workspace.id === id));
   const chosen = known ?? workspaces.map(({ id }) => id);
-  const setDestination = (destination: string): unknown =>
-    destination !== (status.ssh[name] ?? '') && change(() => call('mesh.ssh', { peer: name, destination }));
+  const setDestination = (destination: string): unknown => attempt(call('mesh.ssh', { peer: name, destination }));
   return (
     <li className="card" aria-label={isAny ? 'Any other peer' : `Peer ${name}`}>
       <details>

@@ -36,7 +36,7 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
   );
 }
 
-export function DialogButtons({ cancel = 'Cancel', children }: { cancel?: string; children: ReactNode }): ReactNode {
+export function DialogButtons({ cancel = 'Cancel', children }: { cancel?: string; children?: ReactNode }): ReactNode {
   return (
     <div className="row buttons">
       <button type="button" className="button" onClick={() => closeDialog()}>

@@ -2,6 +2,7 @@
 import { measureOpening, measureTyping } from './chat.ts';
 import { measureSearch, measureTail } from './history.ts';
 import { measureAgentScale, measureLaunch, measureRoster } from './launch.ts';
+import { measureMesh } from './mesh.ts';
 import { measureMessages } from './messages.ts';
 import { measureIdle, measureMemory, measureNotice, measureSwitch } from './quiet.ts';
 import { measureDiff, measureRepository } from './repository.ts';
@@ -25,6 +26,7 @@ const MEASURES = {
   repository: measureRepository,
   diff: measureDiff,
   messages: measureMessages,
+  mesh: measureMesh,
   search: measureSearch,
   tail: measureTail,
   flood: measureFlood,
@@ -53,6 +55,8 @@ const FIGURES = {
   diffTime: ['Opening a 10,000-line diff, against 1,000 (ms)', 10],
   diffMemory: ['With that diff open (MB PSS)', 1.5],
   messageMs: ['Time per message of 10,000 among 50 agents, against 1,000 (ms)', 1.25],
+  presence: ['Presence sent by each of 20 hosts, against each of 5 (B/s)', 1.25],
+  meshMessage: ['A message between two of 20 hosts p95, against bare JetStream (ms)', 5],
   search: ['The slowest of five searches in 1 GB, against the fastest grep -r (ms)', 0.05],
   indexingEcho: ['Echo p95 while indexing, against idle (ms)', 2],
   tail: ['The tail of a 1 GB session, against 1 MB (ms)', 2],

@@ -40,10 +40,12 @@ export async function startDesktop(rig, { hasTray = true } = {}) {
     run,
     /** Every notification that was sent to the daemon. */
     notifications: () =>
-      [...heard.matchAll(/member=Notify\n.*\n.*\n.*\n +string "(.*)"\n +string "(.*)"\n/g)].map(([, title, body]) => ({
-        title,
-        body,
-      })),
+      [...heard.matchAll(/member=Notify\n.*\n.*\n.*\n +string "(.*)"\n +string "([\s\S]*?)"\n +array/g)].map(
+        ([, title, body]) => ({
+          title,
+          body,
+        }),
+      ),
     hasSentIcon: () => /"(image|icon)[-_]data"/.test(heard),
     displayed: () => Number(run('dunstctl', 'count', 'displayed')),
     clickNotification: () => run('dunstctl', 'action', '0'),

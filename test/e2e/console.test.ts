@@ -1,0 +1,73 @@
+// The packaged host's web console, in Chromium.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { chromium } from '@playwright/test';
+import { expect } from 'vitest';
+import { sandboxFlags } from '../rig/app.ts';
+import { see, test } from '../rig/window.ts';
+
+test.for([
+  { width: 1280, height: 800 },
+  { width: 375, height: 700 },
+])('the console answers, follows and types at $width px, and outlasts its host', async (viewport, { rig, desktop }) => {
+  const isPhone = viewport.width < 500;
+  await rig.muster('add', rig.shop, '--trust');
+  const prompt = rig.model.script('Make it', [{ run: 'touch made', asks: true }, { text: 'It is <b>made</b>' }]);
+  await rig.muster('start', 'maker', '--provider', 'claude', '--cwd', rig.shop, '--prompt', prompt);
+  await rig.muster('start', 'sh', '--provider', 'shell', '--cwd', rig.shop);
+  const { url } = await rig.muster('console');
+  const args = [...sandboxFlags, '--disable-webgl', '--disable-webgl2'];
+  // A private window, which is what a new context is, shows no notifications.
+  const context = await chromium.launchPersistentContext(join(rig.root, 'browser'), {
+    ...{ executablePath: '/usr/bin/chromium', headless: false, args, env: rig.env },
+    ...{ viewport, hasTouch: isPhone, isMobile: isPhone, permissions: ['notifications'] },
+  });
+  const page = await context.newPage();
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.stack));
+  await page.goto(url);
+  const row = (name) => page.getByRole('listitem', { name, exact: true });
+  const button = (name) => page.getByRole('button', { name, exact: true });
+  const fits = async () => expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(viewport.width);
+
+  await see(page).toHaveTitle('(1) Muster');
+  expect(page.url()).not.toContain('#');
+  await fits();
+  await row('maker needs you').getByRole('button', { name: 'Allow', exact: true }).click();
+  await expect
+    .poll(desktop.notifications)
+    .toEqual([{ title: 'maker is done', body: expect.stringContaining('It is &lt;b&gt;made') }]);
+  expect(existsSync(join(rig.shop, 'made'))).toBe(true);
+
+  await row('maker').getByRole('button').first().click();
+  await see(page.getByRole('navigation')).toBeVisible({ visible: !isPhone });
+  await see(page.getByRole('main')).toContainText('It is <b>made</b>');
+  await page
+    .getByRole('textbox', { name: 'Message to maker' })
+    .fill(rig.model.script('More', [{ text: 'Here is more' }]));
+  await button('Send').click();
+  await see(page.getByRole('main')).toContainText('Here is more');
+  await fits();
+  await page.getByText('Terminal', { exact: true }).click();
+  await see(page.locator('.xterm-rows')).toContainText('Here is more');
+
+  await rig.muster('quit');
+  await see(page.getByRole('alert')).toContainText('The connection is lost');
+  await rig.muster('ps');
+  await button('Back to the roster').click();
+  await row('sh').getByRole('button').first().click();
+  await see(page.locator('.xterm-rows')).toContainText('shop');
+  await page.locator('.xterm').click();
+  await page.keyboard.type('echo $((6 * 7))x$(($(tput cols) < 60))');
+  await button('Enter').click();
+  await see(page.locator('.xterm-rows')).toContainText(`42x${Number(isPhone)}`);
+  await fits();
+
+  const stranger = await (await context.browser().newContext()).newPage();
+  await stranger.goto(url);
+  await see(stranger.getByRole('heading')).toHaveText('This browser is not signed in');
+  await rig.muster('console', '--off');
+  await see(page.getByRole('heading')).toHaveText('This browser is not signed in');
+  expect(faults).toEqual([]);
+  await context.close();
+});

@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { meshFixture, startSshd } from '../rig/mesh.ts';
+import { relay } from '../rig/network.ts';
+import { test as base, see } from '../rig/window.ts';
+
+const test = base.extend(meshFixture);
+
+test("a space is made in the settings, and another host's agent is started, answered, reviewed and landed", async ({
+  rig,
+  mesh,
+  desktop,
+  openApp,
+}) => {
+  await startSshd(rig, 'the-box');
+  await rig.muster('add', rig.shop, '--trust');
+  const [{ app, page, ...ui }, far] = await Promise.all([openApp(), mesh.host('build')]);
+  const clone = join(far.rig.home, 'clone', 'shop');
+  far.rig.git(far.rig.home, 'clone', rig.shop, clone);
+  await far.call('workspace.add', { path: clone, trust: true });
+
+  await ui.button('Settings').click();
+  await ui.button('Set up…').click();
+  await page.getByLabel("This host's name").fill('laptop');
+  await page.getByLabel('Listen on').fill('0.0.0.0');
+  await ui.button('Make it and run the server').click();
+  await see(page.getByRole('alert')).toContainText('Beyond loopback the server needs TLS');
+  await page.getByLabel('Listen on').fill(`${mesh.port}`);
+  await ui.button('Make it and run the server').click();
+  await see(page.getByRole('dialog')).toContainText('This host is laptop in the space muster, connected');
+  const invitation = join(rig.home, 'invitation');
+  await app.evaluate(
+    ({ dialog }, filePath) => Object.assign(dialog, { showSaveDialog: async () => ({ filePath }) }),
+    invitation,
+  );
+  await page.getByLabel('Invite').fill('build');
+  await ui.button('Save an invitation…').click();
+  await see(ui.row('Member build')).toBeVisible();
+  const link = await relay(mesh.port);
+  mesh.later(link.close);
+  await far.call('mesh.join', { invitation, url: `127.0.0.1:${link.port}` });
+  const card = ui.row('Peer build');
+  await card.getByText('online').click();
+  await card.getByLabel('May answer requests').click();
+  await far.learns('laptop', 'answer');
+  await card.getByLabel('Its terminals are at ssh').fill('the-box');
+  await ui.button('Close').click();
+  await expect.poll(async () => (await rig.muster('mesh')).ssh).toEqual({ build: 'the-box' });
+
+  await see(page.getByRole('region', { name: 'Host build' })).toContainText('look only');
+  await far.allow('laptop', { may: ['start'] });
+  await ui.button('Start an agent on build').click();
+  const steps = [{ run: 'echo fixed > fix.txt', asks: true }, { text: 'It is fixed' }];
+  await page.getByLabel('Task').fill(far.rig.model.script('Fix tax', steps));
+  await page.getByLabel('View').selectOption('terminal');
+  await ui.button('Start').click();
+  const name = 'fix-tax@build';
+  await see(ui.row(`${name} needs you`)).toContainText('Answer it on build');
+  await see(page.getByRole('alert')).toContainText('build does not let laptop use terminals');
+  await far.allow('laptop');
+  await see(ui.terminal(name)).toContainText('echo fixed');
+  await page.keyboard.press('Control+Shift+W');
+  await ui.row(`${name} needs you`).getByRole('button', { name: 'Allow', exact: true }).click();
+  await expect.poll(desktop.notifications).toContainEqual({ title: `${name} is done`, body: 'It is fixed' });
+
+  await ui.row(`Result of ${name}`).getByRole('button').first().click();
+  await see(page.getByRole('complementary')).toContainText('It is fixed');
+  await ui.box(name).fill(far.rig.model.script('Thanks', [{ text: 'Any time' }]));
+  await page.keyboard.press('Enter');
+  await see(page.getByRole('complementary')).toContainText('Any time');
+  await page.keyboard.press('Control+Shift+G');
+  await see(page.getByRole('region', { name: `Review of ${name}` })).toContainText('fixed');
+  await ui.button('Bring it here').click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Bring it here' }).click();
+  await ui.button('Land on main').click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Land' }).click();
+  await expect.poll(() => existsSync(join(rig.shop, 'fix.txt'))).toBe(true);
+
+  link.cut();
+  await see(page.getByRole('region', { name: 'Host build' })).toContainText('offline');
+  await see(ui.row(name)).toContainText('Offline. Last known: Done: Any time');
+  await ui.row(name).getByRole('button').first().click();
+  link.mend();
+  await see(ui.row(name)).toHaveAttribute('data-status', 'idle');
+});
