@@ -6,21 +6,23 @@ import { Dialogs } from './dialogs';
 import { Halted } from './halted';
 import { Footer } from './roster/footer';
 import { Roster } from './roster/roster';
+import { SpokenStatus } from './roster/spoken-status';
 import { useAgent, useHost } from './state/host';
-import { focusedAgentId } from './tabs/layout';
 import { Panes } from './tabs/panes';
-import { rememberSizes, savedSizes, useLayout } from './tabs/store';
+import { rememberSizes, savedSizes, shownAgentId, useLayout } from './tabs/store';
 import { OpenMenu } from './ui/menu';
 import { Toasts } from './ui/toasts';
 import { FolderDrop } from './workspaces/folder-drop';
 
 const TeamPanel = lazy(async () => ({ default: (await import('./team/team-panel')).TeamPanel }));
 
+const Overview = lazy(async () => ({ default: (await import('./overview/overview')).Overview }));
+
 const widthOf = (id: string): number | undefined => document.getElementById(id)?.offsetWidth;
 
 export function App(): ReactNode {
-  const { isRosterHidden, isPanelHidden, isTeamShown } = useLayout();
-  const agent = useAgent(useLayout(focusedAgentId));
+  const { isRosterHidden, isPanelHidden, isTeamShown, isOverviewShown } = useLayout();
+  const agent = useAgent(useLayout(shownAgentId));
   const panelTabs = usePanelTabs(agent);
   const halt = useHost((host) => host.halt);
   if (halt) return <Halted halt={halt} />;
@@ -43,7 +45,7 @@ export function App(): ReactNode {
           </>
         )}
         <Panel id="panes" minSize="40%">
-          <Panes />
+          <Suspense>{isOverviewShown ? <Overview /> : <Panes />}</Suspense>
         </Panel>
         {(isTeamShown || (panelTabs.length > 0 && !isPanelHidden)) && (
           <>
@@ -61,6 +63,7 @@ export function App(): ReactNode {
       <Dialogs />
       <OpenMenu />
       <Toasts />
+      <SpokenStatus />
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { runAction } from './actions/run';
 import { listenForShortcuts } from './actions/shortcuts';
 import { App } from './app';
 import { carryIntoDraft } from './composer/drafts';
+import { followFocus } from './overview/away';
 import { bridge, desktop } from './state/bridge';
 import { openDialog } from './state/dialogs';
 import { connectToHost, savedState, useHost } from './state/host';
@@ -26,7 +27,7 @@ const isHalted = useHost.getState().halt !== undefined;
 if (!isHalted) restoreLayout();
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);
 listenForShortcuts();
-if (!isHalted) shareTerminalTheme();
+if (!isHalted) for (const follow of [shareTerminalTheme, followFocus]) follow();
 bridge.onEvent((event) => {
   if (event.type === 'show-agent') showAgent(event.agentId);
   if (event.type === 'add-folders') void addFolders(event.paths);

@@ -130,6 +130,8 @@ export interface Agent {
   mode?: Mode;
   can: Abilities;
   context?: ContextUse;
+  /** By its ended turns. Not every provider tells a cost. */
+  spent?: { tokens: number; costUsd?: number };
   pending?: PendingChange;
   /** The process of its view. It changes with every launch, and is absent when nothing runs. */
   pid?: number;

@@ -53,6 +53,11 @@ export interface Hit {
   at: number;
 }
 
+export interface RecentFolder {
+  path: string;
+  at: number;
+}
+
 export interface Indexing {
   doneBytes: number;
   totalBytes: number;
@@ -98,6 +103,8 @@ export type Filters = z.output<z.ZodObject<typeof filterShape>>;
 export const historySchemas = {
   /** Newest first. */
   'history.list': z.strictObject({ ...filterShape, limit: z.number().int().min(1).max(100_000).default(500) }),
+  /** Where the person has worked lately, newest first. */
+  'history.folders': z.strictObject({}),
   'history.get': z.strictObject({ session }),
   'history.search': z.strictObject({
     text: z.string().max(MAX_QUERY_CHARS, 'must be at most 1,000 characters'),
@@ -125,6 +132,7 @@ export const historySchemas = {
 
 export interface HistoryResults {
   'history.list': OutsideSession[];
+  'history.folders': RecentFolder[];
   'history.get': OutsideSession;
   /** Newest first. */
   'history.search': Hit[];

@@ -66,8 +66,9 @@ export const meshSchemas = {
     access: z
       .strictObject({
         may: z.array(z.enum(DEEDS)),
-        workspaces: z.array(z.string()).optional(),
-        mode: z.enum(MODES).default('ask'),
+        /** Null is all. Left out, this and the mode stay as they were. */
+        workspaces: z.array(z.string()).nullish(),
+        mode: z.enum(MODES).optional(),
       })
       .nullable(),
   }),

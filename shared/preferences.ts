@@ -19,6 +19,7 @@ export const preferencesSchema = z.strictObject({
   textFont: fontName,
   codeFont: fontName,
   terminalFontSize: z.number().int().min(8).max(32),
+  screenReader: z.boolean(),
   editor: line,
   /** By provider, the program to run in place of the one that is found. */
   programs: z.record(z.string().max(32), absolutePathSchema),
@@ -52,6 +53,7 @@ export const DEFAULT_PREFERENCES: Preferences = {
   textFont: '',
   codeFont: '',
   terminalFontSize: 13,
+  screenReader: false,
   editor: '',
   programs: {},
   acpAgents: [],

@@ -21,6 +21,7 @@ export function describe(
     effort: applied.effort ?? settings.effort,
     mode: provider.info.modes.length > 0 ? settings.mode : undefined,
     account: settings.account,
+    spent: record.spent,
     mirror: record.mirror && {
       takesMessages: provider.sessionFiles?.queueArguments !== undefined,
       stale: record.mirror.stale,

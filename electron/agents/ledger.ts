@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Receipt, Request } from '../../shared/agent';
 import type { Notice } from '../../shared/events';
-import type { Row, RowBody } from '../../shared/row';
+import type { Row, RowBody, TurnFacts } from '../../shared/row';
 import { clipped, excerpt } from '../../shared/text';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';
@@ -27,6 +27,14 @@ export interface Committed {
 const MAX_REQUEST_CHARS = 200_000;
 
 const messageKey = (id: string): string => `message:${id}`;
+
+function withTurn(spent: AgentRecord['spent'], { tokens, costUsd }: TurnFacts = {}): AgentRecord['spent'] {
+  if (!tokens && !costUsd) return spent;
+  return {
+    tokens: (spent?.tokens ?? 0) + (tokens ? tokens.input + tokens.output : 0),
+    costUsd: (spent?.costUsd ?? 0) + (costUsd ?? 0) || undefined,
+  };
+}
 
 /** Writes one agent's record and rows. Each change is one transaction, and is told to others only once it has committed. */
 export class Ledger {
@@ -244,6 +252,7 @@ export class Ledger {
         facts ?? {},
         at,
       );
+    this.record.spent = withTurn(this.record.spent, facts);
     this.open?.turns.push({ type: 'ended', at, key });
     this.observe({ type: 'turn-ended' });
     // A question, a plan or a guard has its own notice, and a result that went to an agent is not unread.

@@ -1,4 +1,4 @@
-import type { Abilities, PendingChange, View } from '../../shared/agent';
+import type { Abilities, Agent, PendingChange, View } from '../../shared/agent';
 import type { ErrorData } from '../../shared/errors';
 import type { ForkPoint, LiveText } from '../../shared/row';
 import type { Settings } from '../../shared/settings';
@@ -96,6 +96,7 @@ export interface AgentRecord {
   isQueuePaused: boolean;
   memory: object;
   launch?: { runtime: RuntimeRecord; tokenHash?: string; terms?: Terms; ending?: Ending };
+  spent?: Agent['spent'];
   exitCode?: number;
   problem?: ErrorData;
 }

@@ -4,6 +4,7 @@ import type { Agent, Status } from '../../shared/agent';
 import type { Start } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Settings } from '../../shared/settings';
+import { orMeant } from '../../shared/suggestion';
 import type { ProcessInfo } from '../keeper/protocol';
 import type { Provider } from '../providers/provider';
 import { commandProvider } from '../providers/registry';
@@ -71,7 +72,8 @@ export class Roster {
 
   find(nameOrId: string): Supervisor {
     const agent = this.supervisors.get(nameOrId) ?? this.all().find(({ record }) => sameName(record.name, nameOrId));
-    if (!agent) throw new MusterError('not-found', `There is no agent named ${nameOrId}.`);
+    if (!agent)
+      throw new MusterError('not-found', `There is no agent named ${nameOrId}${orMeant(nameOrId, this.names())}`);
     return agent;
   }
 

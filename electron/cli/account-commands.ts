@@ -88,7 +88,7 @@ export function addAccountCommands(program: Command): void {
   program
     .command('usage')
     .description('add up the tokens and cost of the turns in Muster')
-    .addOption(new Option('--by <group>').choices(GROUPINGS).default('agent'))
+    .addOption(new Option('--by <group>', 'what it is added up by').choices(GROUPINGS).default('agent'))
     .option('--since <when>', 'a date, or an age such as 7d or 12h', moment)
     .action(async (flags: { by: Grouping; since?: number }) =>
       print(await call('usage.report', flags), (groups) => usageText(flags.by, groups)),
@@ -112,9 +112,9 @@ export function addAccountCommands(program: Command): void {
   program
     .command('hand-over <name>')
     .description("move an agent's work to another account or provider, in the same folder")
-    .option('--provider <provider>')
-    .option('--account <account>')
-    .option('--model <model>')
+    .option('--provider <provider>', 'which kind of agent')
+    .option('--account <account>', 'one of `muster account`')
+    .option('--model <model>', "one of its provider's")
     .option('--brief <text>', 'in place of what `muster brief` prints; - reads it from standard input')
     .action(
       async (

@@ -10,6 +10,7 @@ import { attach } from './attach';
 import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
 import { print, printAside } from './output';
+import { withProgress } from './progress';
 import { acrossHosts, call } from './reach';
 import { MULTIPLEXERS, type Multiplexer, prepareWindow } from './show-in';
 import { type MemberFlags, withMemberFlags } from './team-commands';
@@ -70,8 +71,8 @@ function addLifeCommands(program: Command): void {
     .addOption(new Option('--view <view>', 'how it is shown').choices(VIEWS))
     .option('--prompt <text>', 'its first message')
     .addOption(modeOption('its permissions (default: ask)'))
-    .option('--model <model>')
-    .option('--effort <effort>')
+    .option('--model <model>', "one of its provider's")
+    .option('--effort <effort>', 'how hard the model thinks')
     .option('--account <account>', "one of `muster account` (default: the CLI's own login)")
     .option('--add-dir <dir>', 'another folder that it may use; repeatable', paths)
     .option('--env <name=value>', 'an environment variable; repeatable', pairs)
@@ -145,8 +146,8 @@ function addLifeCommands(program: Command): void {
   program
     .command('set <name>')
     .description("change an agent's model, effort or mode in mid-conversation")
-    .option('--model <model>')
-    .option('--effort <effort>')
+    .option('--model <model>', "one of its provider's")
+    .option('--effort <effort>', 'how hard the model thinks')
     .addOption(modeOption('its permissions'))
     .action((agent: string, flags: Pick<StartFlags, 'model' | 'effort' | 'mode'>) =>
       show(call('agent.configure', { agent, ...flags })),
@@ -183,7 +184,11 @@ function addWatchCommands(program: Command): void {
     .option('--until <statuses>', 'separated by commas (default: idle,blocked,asleep,exited)', statuses)
     .option('--timeout <seconds>', 'then give up with status 124', seconds)
     .action((agent: string, { until, timeout }: { until?: Status[]; timeout?: number }) =>
-      show(acrossHosts((host) => host.call('agent.wait', { agent, until, timeoutSeconds: timeout }))),
+      show(
+        acrossHosts((host) =>
+          withProgress(host, agent, host.call('agent.wait', { agent, until, timeoutSeconds: timeout })),
+        ),
+      ),
     );
 
   program

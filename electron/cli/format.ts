@@ -1,21 +1,28 @@
+import stringWidth from 'string-width';
 import type { Agent, Resources } from '../../shared/agent';
 import type { Diagnosis } from '../../shared/provider';
 import type { Limits, Policy } from '../../shared/team';
 import { counted } from '../../shared/text';
-import { describeAgent, describePending, soonTime } from '../../shared/wording';
+import { costText, describeAgent, describePending, soonTime } from '../../shared/wording';
 import { describeChanges, describePull } from '../../shared/work-wording';
 
 export function table(rows: string[][]): string {
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? '')), 0),
+  );
   return rows
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .map((cell, column) => cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - stringWidth(cell))))
         .join('  ')
         .trimEnd(),
     )
     .join('\n');
 }
+
+/** In a terminal, a line that wrapped would break the columns. */
+const fitted = (text: string, { isTTY, columns } = process.stdout): string =>
+  isTTY && columns > 0 ? text.replace(new RegExp(`^(.{${columns - 1}}).{2,}$`, 'gmu'), '$1…') : text;
 
 export function agentsText(agents: Agent[]): string {
   if (agents.length === 0) return 'No agents.';
@@ -28,7 +35,7 @@ export function agentsText(agents: Agent[]): string {
     describeAgent(agent),
   ]);
   const all = [['NAME', 'PROVIDER', 'ROLE', 'STATUS', 'NOW'], ...rows];
-  return table(hasRoles ? all : all.map((row) => row.toSpliced(2, 1)));
+  return fitted(table(hasRoles ? all : all.map((row) => row.toSpliced(2, 1))));
 }
 
 export const policyText = ({ messaging, starting }: Policy): string => `messaging ${messaging}, starting ${starting}`;
@@ -78,6 +85,7 @@ export function agentText(agent: Agent): string {
     behind: git?.behind ? `${counted(git.behind, 'commit')} of ${git.base}` : undefined,
     ports: git?.worktree?.ports?.join(' to '),
     'pull request': git?.pullRequest && describePull(git.pullRequest),
+    cost: agent.spent?.costUsd && costText(agent.spent.costUsd),
     model,
     effort,
     mode,

@@ -28,7 +28,7 @@ type AdoptFlags = Omit<CommandInput<'history.adopt'>, 'session' | 'addDirs'> & {
 const withFilters = (command: Command, usualLimit: number): Command =>
   command
     .option('--cwd <dir>', 'only what ran in this folder, below it, or in its worktrees', absolute)
-    .option('--provider <provider>')
+    .option('--provider <provider>', 'which kind of agent')
     .option('--since <when>', 'a date, or an age such as 7d or 12h', moment)
     .option('--until <when>', 'the same; a date ends as its day begins', moment)
     .option('--limit <count>', `at most this many, newest first (default: ${usualLimit})`, count);
@@ -101,9 +101,9 @@ export function addHistoryCommands(program: Command): void {
     .addOption(new Option('--view <view>', 'how it is shown').choices(VIEWS))
     .addOption(modeOption('its permissions, whatever they were before (default: ask)'))
     .option('--prompt <text>', 'its next message')
-    .option('--model <model>')
-    .option('--effort <effort>')
-    .option('--account <account>')
+    .option('--model <model>', "one of its provider's")
+    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--account <account>', 'one of `muster account`')
     .option('--add-dir <dir>', 'another folder that it may use; repeatable', paths)
     .option('--fork', 'go on in a copy, and leave the session as it is')
     .option('--unarchive', "take it out of the provider's archive")
@@ -129,6 +129,6 @@ export function addHistoryCommands(program: Command): void {
     .command('export <name>')
     .description('print the whole transcript of an agent or an outside session')
     .option('--output <file>', 'write it there; the ending .json chooses JSON', absolute)
-    .addOption(new Option('--format <format>').choices(EXPORT_FORMATS))
+    .addOption(new Option('--format <format>', "by default, that of the file's ending").choices(EXPORT_FORMATS))
     .action(exportTranscript);
 }

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { MusterError } from '../../shared/errors';
 import type { Workspace } from '../../shared/workspace';
@@ -14,10 +13,7 @@ function workspaceText({ path, trusted, added }: Workspace & { added: boolean })
   return `${added ? `Added ${path}` : `${path} is a workspace already`}. ${trust}`;
 }
 
-async function openApp(program: Command, folder: string | undefined): Promise<void> {
-  if (folder !== undefined && /^[\w-]+$/.test(folder) && !existsSync(folder)) {
-    program.error(`There is no command or folder named ${folder}; \`muster --help\` lists the commands.`);
-  }
+async function openApp(folder: string | undefined): Promise<void> {
   const app = await reachApp();
   const workspace = folder === undefined ? undefined : await app.call('workspace.add', { path: absolute(folder) });
   await app.request({ type: 'show', folders: workspace ? [workspace.path] : [] });
@@ -33,7 +29,7 @@ async function runHost(): Promise<void> {
 }
 
 export function addHostCommands(program: Command): void {
-  program.argument('[dir]', 'open the app, and add this folder').action((folder?: string) => openApp(program, folder));
+  program.argument('[dir]', 'open the app, and add this folder').action(openApp);
 
   program.command('host').description('run the core in the foreground, with no window').action(runHost);
 
@@ -53,7 +49,7 @@ export function addHostCommands(program: Command): void {
     .description('add a workspace')
     .option('--trust', 'let agents run in it, and tell them that it is trusted')
     .action(async (folder: string, { trust }: { trust?: boolean }) => {
-      print(await (await reachHost()).call('workspace.add', { path: absolute(folder), trust }), workspaceText);
+      print(await call('workspace.add', { path: absolute(folder), trust }), workspaceText);
     });
 
   program
@@ -80,5 +76,5 @@ export function addHostCommands(program: Command): void {
   program
     .command('doctor')
     .description('say what is installed, signed in and wrong')
-    .action(async () => print(await (await reachHost()).call('host.doctor', {}), diagnosisText));
+    .action(async () => print(await call('host.doctor', {}), diagnosisText));
 }

@@ -8,7 +8,7 @@ import type { Guest } from '../../shared/mesh-commands';
 import { listed } from '../../shared/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, names, paths } from './arguments';
-import { meshText } from './mesh-format';
+import { meshText, serverText } from './mesh-format';
 import { print } from './output';
 import { call } from './reach';
 
@@ -20,6 +20,12 @@ interface InitFlags {
   tlsCert?: string;
   tlsKey?: string;
   tlsCa?: string;
+}
+
+interface AllowFlags {
+  workspace?: string[];
+  everywhere?: boolean;
+  mode?: Mode;
 }
 
 interface GuestFlags {
@@ -61,8 +67,7 @@ async function init(space: string | undefined, { open, tlsCert, tlsKey, tlsCa, .
   const tls =
     tlsCert && tlsKey ? { cert: absolute(tlsCert), key: absolute(tlsKey), ca: optionalPath(tlsCa) } : undefined;
   print(await call('mesh.init', { ...flags, space, isOpen: open, tls }), ({ server, mesh }) => {
-    const next = server?.pid ? '' : '`muster mesh serve` runs the server, and ';
-    return `This host is ${mesh?.name} in the space ${mesh?.space}. Its server's configuration is ${server?.config}.\n${next}\`muster mesh invite NAME\` makes credentials for another host.`;
+    return `${server && serverText(server)}\nThis host is ${mesh?.name} in the space ${mesh?.space}. The server's configuration is ${server?.config}.\n\`muster mesh invite NAME\` makes credentials for another host.`;
   });
 }
 
@@ -96,7 +101,7 @@ function addSpaceCommands(mesh: Command): void {
     .option('--listen <address:port>', 'where the server listens (default: 127.0.0.1:14222)')
     .option('--url <address>', 'where other machines find it, if that differs')
     .option('--tls-cert <file>', "the server's certificate, which it needs beyond loopback")
-    .option('--tls-key <file>')
+    .option('--tls-key <file>', 'its private key')
     .option('--tls-ca <file>', 'the authority that signed it, for the invitations')
     .action(init);
   mesh
@@ -158,13 +163,13 @@ function addMemberCommands(mesh: Command): void {
     .argument('<peer>', "a host, NAME@guest, or '*' for any other")
     .argument('<what>', `all, none, default, or some of ${DEEDS.join(',')}`)
     .option('--workspace <dir>', 'only in this workspace; repeatable', paths)
-    .addOption(modeOption('the widest mode of an agent that it starts or drives (default: ask)'))
-    .action(async (peer: string, what: string, { workspace, mode }: { workspace?: string[]; mode?: Mode }) => {
+    .addOption(new Option('--everywhere', 'in every workspace again').conflicts('workspace'))
+    .addOption(modeOption('the widest mode of an agent that it starts or drives (default: as before, or ask)'))
+    .action(async (peer: string, what: string, { workspace, everywhere, mode }: AllowFlags) => {
       const may = deeds(what);
       const found = await Promise.all((workspace ?? []).map((path) => call('workspace.find', { path })));
-      await show(
-        call('mesh.allow', { peer, access: may && { may, mode, workspaces: workspace && found.map(({ id }) => id) } }),
-      );
+      const workspaces = everywhere ? null : workspace && found.map(({ id }) => id);
+      await show(call('mesh.allow', { peer, access: may && { may, mode, workspaces } }));
     });
   mesh
     .command('ssh <peer> [destination]')

@@ -1,19 +1,24 @@
 import { inert } from '../../shared/text';
+import { paintTable, styled } from './style';
 
 /** Read from the arguments themselves, so that wrong usage is told in JSON too. What follows `--` is not ours. */
 const ownArguments = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
 export const wantsJson = ownArguments.includes('--json');
 
 /** Prints a result. An agent's words must not drive the person's terminal, so text is made inert, but for a patch in a pipe. */
-export function print<Value>(value: Value, asText: (value: Value) => string, { isExactInPipe = false } = {}): void {
+export function print<Value>(
+  value: Value,
+  asText: (value: Value) => string,
+  { isExactInPipe = false, paint = paintTable } = {},
+): void {
   const shown = isExactInPipe && !process.stdout.isTTY ? String : inert;
-  const text = wantsJson ? JSON.stringify(value) : shown(asText(value));
+  const text = wantsJson ? JSON.stringify(value) : paint(shown(asText(value)));
   if (text) process.stdout.write(`${text}\n`);
 }
 
 export function printError(error: { code: string; message: string }): void {
   if (wantsJson) process.stdout.write(`${JSON.stringify({ error })}\n`);
-  process.stderr.write(`${inert(error.message)}\n`);
+  process.stderr.write(`${styled('red', inert(error.message), process.stderr)}\n`);
 }
 
 /** For the person, beside a result that a script may be reading. */

@@ -7,6 +7,7 @@ import { fromReply, MusterError, type Reply } from '../../shared/errors';
 import { ControlClient } from '../host/control/client';
 import { dataHome } from '../platform/paths';
 import { spawnAlone } from '../platform/spawn';
+import { withProgress } from './progress';
 import { appLaunch, hostLaunch } from './runtimes';
 
 const APP_START_MS = 60_000;
@@ -105,5 +106,7 @@ export async function call<Name extends CommandName>(
   name: Name,
   input: CommandInput<Name>,
 ): Promise<CommandResults[Name]> {
-  return (await reachHost()).call(name, input);
+  const host = await reachHost();
+  const { agent, name: made } = input as { agent?: string; name?: string };
+  return withProgress(host, agent ?? made, host.call(name, input));
 }

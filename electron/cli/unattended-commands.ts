@@ -12,6 +12,7 @@ import { modeOption } from './agent-commands';
 import { absolute, limitsAmong, readOptionalText, readText, seconds } from './arguments';
 import { table } from './format';
 import { print, printAside } from './output';
+import { withProgress } from './progress';
 import { acrossHosts, call } from './reach';
 
 const MAX_SCHEMA_BYTES = 500_000;
@@ -42,9 +43,9 @@ const withLaunchFlags = (command: Command): Command =>
     .option('--yes', 'confirm the access that the file asks for')
     .option('--cwd <dir>', 'where it works, inside a trusted workspace', '.')
     .addOption(modeOption('its permissions (default: ask)'))
-    .option('--model <model>')
-    .option('--effort <effort>')
-    .option('--account <account>')
+    .option('--model <model>', "one of its provider's")
+    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--account <account>', 'one of `muster account`')
     .option('--limit <name=number>', `a guard: ${LIMITS.join(', ')}; repeatable`, limitsAmong(LIMITS));
 
 function launchOf<Flags extends LaunchFlags>({
@@ -77,7 +78,11 @@ async function run(text: string, { schema, timeout = DEFAULT_RUN_SECONDS, ...fla
   const endsAt = performance.now() + timeout * 1000;
   const wait = (): Promise<RunResult> =>
     acrossHosts((host) =>
-      host.call('agent.run', { ...wanted, timeoutSeconds: Math.max(0.001, (endsAt - performance.now()) / 1000) }),
+      withProgress(
+        host,
+        wanted.id,
+        host.call('agent.run', { ...wanted, timeoutSeconds: Math.max(0.001, (endsAt - performance.now()) / 1000) }),
+      ),
     );
   // Only a host can stop the agent, so one that has gone is replaced.
   const result = await wait().catch((error: unknown) =>

@@ -8,6 +8,7 @@ import { absolute, count, readOptionalText, readText } from './arguments';
 import { agentsText, agentText } from './format';
 import { print } from './output';
 import { call } from './reach';
+import { paintPatch } from './style';
 import {
   archivesText,
   changesText,
@@ -48,7 +49,10 @@ function addChangeCommands(program: Command): void {
         const changes = await call('review.changes', { agent, scope: unreviewed ? 'unreviewed' : turn });
         if (stat) return print(changes, changesText);
         const { patch } = await call('review.patch', { agent, from: changes.from, to: changes.to });
-        print({ ...changes, patch }, () => patch.replace(/\n$/, '') || NO_CHANGES, { isExactInPipe: true });
+        print({ ...changes, patch }, () => patch.replace(/\n$/, '') || NO_CHANGES, {
+          isExactInPipe: true,
+          paint: paintPatch,
+        });
       },
     );
 
@@ -78,7 +82,7 @@ function addLandCommands(program: Command): void {
     .addOption(new Option('--strategy <strategy>', 'how it joins the base (default: merge)').choices(STRATEGIES))
     .option('--message <text>', 'of the commit (default: the first line of its task)')
     .option('--onto <branch>', 'in place of its base')
-    .option('--skip-check')
+    .option('--skip-check', "without the workspace's check")
     .action(async (agent: string, flags: LandFlags) =>
       print(await call('land.start', { agent, ...flags, message: await readOptionalText(flags.message) }), landedText),
     );

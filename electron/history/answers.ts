@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../shared/errors';
 import { imageType } from '../../shared/files';
@@ -6,6 +7,7 @@ import { KeptFiles } from '../store/kept-files';
 import { isInside } from '../workspaces/folder';
 import { describeFile, filesOf, type Indexer, type Source } from './indexer';
 import type { Calls, Scope } from './protocol';
+import { recentFolders } from './recent-folders';
 import { lineStartNear, readBackwards, readForwards } from './session-reader';
 
 /** A question that is not `complete` waits this long for a scan, and starts none so soon after the last. */
@@ -100,6 +102,8 @@ export function answers(home: string, indexer: Indexer, inBackground: (work: Pro
         rows: withDetails ? span.rows : span.rows.map((read) => ({ ...read, detail: undefined })),
       };
     },
+
+    folders: async ({ roots }) => recentFolders(roots, homedir()).filter(({ path }) => !isInside(home, path)),
 
     async prune() {
       indexer.index.write(() => indexer.prune());

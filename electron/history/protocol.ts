@@ -1,7 +1,7 @@
 // What the host asks of the indexer.
 import { join } from 'node:path';
 import type { Reply } from '../../shared/errors';
-import type { Filters, Indexing } from '../../shared/history';
+import type { Filters, Indexing, RecentFolder } from '../../shared/history';
 import type { SessionFile } from '../providers/outside';
 import type { Found } from './search-index';
 import type { Span } from './session-reader';
@@ -49,6 +49,7 @@ export interface Calls {
     withDetails?: boolean;
     imageFolder?: string;
   }): Promise<Span & { size: number }>;
+  folders(wanted: { roots: Root[] }): Promise<RecentFolder[]>;
   /** Takes out what belongs to agents that are gone. */
   prune(nothing: object): Promise<void>;
 }

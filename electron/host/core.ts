@@ -172,7 +172,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   const close = async (): Promise<void> => {
     for (const part of [sleeper, resets, schedules, history, work, teams]) part.dispose();
     for (const agent of roster.all()) agent.dispose();
-    await Promise.all([mesh.member?.close('offline'), endpoint.close(), keepers.close()]);
+    await Promise.all([mesh.member?.close(), endpoint.close(), keepers.close()]);
     store.db.close();
   };
 

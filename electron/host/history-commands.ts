@@ -9,6 +9,7 @@ const MAX_DETAIL_CHARS = 200_000;
 export function historyHandlers({ history, registry }: Core): Pick<Handlers, keyof HistoryResults> {
   return {
     'history.list': (params) => history.list(params),
+    'history.folders': async () => history.indexer.call('folders', { roots: await history.roots() }),
     'history.get': ({ session }) => history.get(session),
     'history.search': (params) => history.search(params),
     'history.read': async ({ source, ...range }) => {

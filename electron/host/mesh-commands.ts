@@ -31,11 +31,7 @@ export function meshHandlers({ mesh, endpoint, store, roster, work, teams }: Cor
     'mesh.serve': () => spaces.require() && served(spaces.server.start((ended) => spaces.prepare(ended))),
     'mesh.stopServer': () => after(spaces.server.stop()),
     'mesh.invite': (params) => spaces.invite(params),
-    'mesh.revoke': async (params) => {
-      const { name, space } = await spaces.revoke(params);
-      if (mesh.member?.credentials.space === space) mesh.member.peers.forget(name);
-      return after();
-    },
+    'mesh.revoke': (params) => after(mesh.revoke(params)),
     'mesh.permissions': ({ name, space, guest }) =>
       new Subjects(space).permissions(guest ? at(name, GUESTS) : name, guest),
     'mesh.join': (params) => after(mesh.join(params)),

@@ -32,12 +32,16 @@ export class Announcer {
     this.tell(this.whole());
   }
 
-  stop(farewell?: 'offline' | 'gone'): void {
-    const { link, subjects, name } = this.member;
+  stop(): void {
     clearInterval(this.heart);
     this.heart = undefined;
     this.forgetChanges();
-    if (farewell) link.publish(subjects.presence(name), JSON.stringify({ farewell }));
+  }
+
+  sayFarewell(): void {
+    const { link, subjects, name } = this.member;
+    if (this.heart) link.publish(subjects.presence(name), JSON.stringify({ isLeaving: true }));
+    this.stop();
   }
 
   whole(): HostPresence {

@@ -112,7 +112,7 @@ const handlers: Handlers = {
   },
   'self.await': async (_, { member, actor: { self, ...actor }, agent }) => {
     if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
-    return { text: await member.teams.mail.takeAnswer({ ...actor, self }, agent.name) };
+    return { text: await member.teams.mail.takeAnswer({ ...actor, self }, [agent.id, agent.name]) };
   },
   'transcript.page': (params, { member, peer, id }) => {
     if (isRemote(peer)) return { rows: member.notes.of(peer).rows ?? [], hasEarlier: false, late: [], live: [] };

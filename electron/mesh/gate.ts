@@ -2,7 +2,7 @@ import { isRemote } from '../../shared/address';
 import { MODE_LABELS, type Mode } from '../../shared/agent';
 import type { CommandName, CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
-import { type Access, accessOf, DEED_LABELS, DEEDS, type PeerDeed } from '../../shared/mesh';
+import { type Access, accessOf, DEED_LABELS, DEEDS, DEFAULT_ACCESS, type PeerDeed } from '../../shared/mesh';
 import type { Settings } from '../../shared/settings';
 import type { Supervisor } from '../agents/supervisor';
 import type { Provider } from '../providers/provider';
@@ -56,7 +56,9 @@ export class Gate {
   allow({ peer, access }: CommandParams<'mesh.allow'>): void {
     const { store } = this.mesh.around;
     const may = DEEDS.filter((deed) => access?.may.includes(deed) || (deed === 'look' && access?.may.length));
-    if (access) store.saveValue('mesh_access', peer, { ...access, may });
+    const before = Object.hasOwn(this.all, peer) ? accessOf(this.all, peer) : DEFAULT_ACCESS;
+    const { mode = before.mode, workspaces = before.workspaces } = access ?? {};
+    if (access) store.saveValue('mesh_access', peer, { may, mode, workspaces: workspaces ?? undefined });
     else store.removeValue('mesh_access', peer);
     this.all = store.values('mesh_access') as Record<string, Access>;
   }

@@ -36,6 +36,8 @@ export interface Sent {
 /** A guest is its own sender. */
 export const senderOf = (peer: string, from: string): string => (isRemote(peer) ? peer : at(from, peer));
 
+const idOf = ({ peer, agentId }: NonNullable<Sent['to']>): string => senderOf(peer, agentId);
+
 const OUTBOX_ID = /^mesh:(.+):(.+)$/;
 
 /** Messages between hosts, with their receipts and answers. */
@@ -68,7 +70,11 @@ export class Letters {
     }
     const { state = 'queued', reason, code } = store.meshMail.findSent<Sent>('id', id)?.receipt ?? {};
     if (code) throw new MusterError(code, reason ?? `${peer} has refused it.`);
-    const away = this.underWay.has(id) || isRemote(peer) ? `Waiting for ${peer} to fetch it` : undefined;
+    const { isConnected, problem = '' } = this.member.link;
+    const cause = isConnected
+      ? `Waiting for ${peer} to fetch it`
+      : `Waiting for the mesh. ${problem}`.replace(/\. ?$/, '');
+    const away = this.underWay.has(id) || isRemote(peer) ? cause : undefined;
     return { id: params.id ?? id, state, reason: reason ?? (state === 'queued' ? away : undefined) };
   }
 
@@ -91,6 +97,16 @@ export class Letters {
 
   awaited(): Origin[] {
     return this.member.store.meshMail.openSent<Sent>().flatMap(({ owed }) => owed);
+  }
+
+  /** Tells those who wait for a member that has left that no answer will come. */
+  giveUpOn(peer: string): void {
+    const { meshMail } = this.member.store;
+    for (const sent of meshMail.sentTo<Sent>(peer)) {
+      const reason = `${peer} has left the mesh.`;
+      const isUnheard = !sent.receipt && !isRemote(peer);
+      if (isUnheard || sent.isOpen) this.settle(sent, { state: 'failed', reason, code: 'not-found' });
+    }
   }
 
   /** What a member answers, if that was this host's to it. */
@@ -197,7 +213,7 @@ export class Letters {
     const asker = teams.roster.get(sent?.askerId);
     if (!sent || !asker) return;
     // Another host's word is never passed on as Muster's own.
-    const exchange = { origins: sent.owed, hops: Math.max(1, hops), answerOf: sender };
+    const exchange = { origins: sent.owed, hops: Math.max(1, hops), answerOf: sent.to ? idOf(sent.to) : sender };
     teams.mail.answerFromAfar(asker, {
       from: sender,
       text: isNote ? `(No answer.) ${text}` : text,
@@ -207,18 +223,22 @@ export class Letters {
   }
 
   private takeReceipt({ peer, payload: { re, state, reason, code } }: Arrival<'receipt'>): void {
+    const sent = this.member.store.meshMail.findSent<Sent>('id', re);
+    if (sent?.to?.peer === peer) this.settle(sent, { state, reason, code });
+  }
+
+  private settle(sent: Sent, receipt: NonNullable<Sent['receipt']>): void {
     const { store, teams } = this.member;
-    const sent = store.meshMail.findSent<Sent>('id', re);
-    if (sent?.to?.peer !== peer) return;
+    const [{ id: re }, { code, reason }] = [sent, receipt];
     const underWay = this.underWay.get(re);
-    store.meshMail.saveSent({ ...sent, receipt: { state, reason, code }, isOpen: sent.isOpen && !code });
+    store.meshMail.saveSent({ ...sent, receipt, isOpen: sent.isOpen && !code });
     this.underWay.delete(re);
     store.db.afterCommit(() => underWay?.resolve());
-    if (!code || underWay?.waits) return;
+    if (!code || underWay?.waits || !sent.to) return;
     const asker = teams.roster.get(sent.askerId);
     const text = `Your message to ${sent.to.name} was refused. ${excerpt(reason ?? '', 400)}`.trim();
-    if (asker) teams.mail.note(asker, text, { origins: sent.owed, hops: 1, answerOf: sent.to.name });
-    const notice = { agentId: at(sent.to.agentId, peer), agentName: sent.to.name, kind: 'failed', text } as const;
+    if (asker) teams.mail.note(asker, text, { origins: sent.owed, hops: 1, answerOf: idOf(sent.to) });
+    const notice = { agentId: idOf(sent.to), agentName: sent.to.name, kind: 'failed', text } as const;
     if (!sent.askerId) this.member.publish({ type: 'notice', notice });
   }
 }

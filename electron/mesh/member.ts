@@ -13,6 +13,7 @@ import type { Credentials } from './credentials';
 import { Following } from './following';
 import { Letters } from './letters';
 import { Link } from './link';
+import { Members } from './members';
 import type { Mesh } from './mesh';
 import { Notes } from './notes';
 import { Peers } from './peers';
@@ -60,7 +61,12 @@ export class Member implements Afar {
     this.notes = new Notes(this);
     this.peers = new Peers(this);
     this.queues = new Queues(this);
-    this.streams = new Streams(this, { ...this.letters.takers, ...this.posts.takers, ...this.queues.takers });
+    this.streams = new Streams(this, {
+      ...this.letters.takers,
+      ...this.posts.takers,
+      ...this.queues.takers,
+      ...new Members(this).takers,
+    });
     this.link = new Link(credentials, {
       heartbeatMs: this.heartbeatMs,
       opened: async () => {
@@ -106,9 +112,9 @@ export class Member implements Afar {
     working.catch((error: unknown) => this.complain(error));
   }
 
-  async close(farewell: 'offline' | 'gone'): Promise<void> {
+  async close(): Promise<void> {
     this.isDisposed = true;
-    this.announcer.stop(farewell);
+    this.announcer.sayFarewell();
     this.peers.loseAll();
     await this.link.close();
   }
@@ -120,7 +126,7 @@ export class Member implements Afar {
   private linkChanged(): void {
     if (this.link.isConnected) {
       this.announcer.start();
-      this.streams.sendAll();
+      void this.streams.sendAll();
       this.teams.board.dispatch();
     } else {
       this.announcer.stop();

@@ -122,7 +122,7 @@ export class Mesh {
     const invited = await this.spaces.init(wanted, this.member ? undefined : (wanted.name ?? machineName()));
     const own = this.member?.credentials;
     const hasMoved = own && before !== undefined && own.servers.includes(before) && before !== this.spaces.info()?.url;
-    if (hasMoved) await this.member?.close('offline');
+    if (hasMoved) await this.member?.close();
     const credentials = hasMoved ? { ...own, ...this.spaces.address() } : invited;
     if (credentials) await this.enter(credentials);
   }
@@ -143,21 +143,46 @@ export class Mesh {
   async leave(confirmed: boolean): Promise<void> {
     const member = this.require();
     const { store, teams, publish } = this.around;
+    await member.streams.sendAll();
     const unsent = store.meshMail.countUnsent();
     if (unsent > 0 && !confirmed) {
       const loss = `${counted(unsent, 'message')} never reached the server`;
       throw new MusterError('needs-confirmation', `${loss}; confirm with --yes to leave anyway.`);
     }
-    for (const { name } of member.peers.list()) member.peers.forget(name);
+    member.announcer.sayFarewell();
+    member.streams.send('gone', '', {});
+    await member.streams.sendAll();
+    if (this.member !== member) return;
+    for (const { name } of member.peers.list()) {
+      member.letters.giveUpOn(name);
+      member.peers.forget(name);
+    }
     this.member = undefined;
     rmSync(this.path);
-    const closing = member.close('gone');
+    const closing = member.close();
     store.db.transaction(() => {
       teams.board.away.abandon();
       store.meshMail.clear();
     });
     publish({ type: 'mesh' });
     await closing;
+  }
+
+  async revoke(wanted: CommandParams<'mesh.revoke'>): Promise<void> {
+    const own = this.member?.credentials;
+    if (own?.name === wanted.name && own.space === (wanted.space ?? own.space))
+      throw new MusterError('invalid', `${own.name} is this host; \`muster mesh leave\` takes it out.`);
+    const { name, space } = await this.spaces.revoke(wanted);
+    if (own?.space !== space) return;
+    this.member?.peers.forget(name);
+    this.forgetSettings(name);
+  }
+
+  /** Another may be invited under the same name. */
+  forgetSettings(peer: string): void {
+    this.gate.allow({ peer, access: null });
+    this.around.store.removeValue('mesh_ssh', peer);
+    this.member?.announcer.settingsChanged();
   }
 
   private requireFree(): void {

@@ -1,7 +1,7 @@
 // What the streams hold. Unknown fields are ignored, so a version can gain some.
 import { z } from 'zod';
 import { nameSchema } from '../../shared/settings';
-import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
+import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 
 /** Room for the mark that a cut text ends in. */
 const text = z.string().max(MAX_TEAM_TEXT_CHARS + 100);
@@ -45,6 +45,9 @@ export const payloadSchemas = {
     hops,
   }),
   cancel: z.object({ id, offer: id }),
+  /** Of a guest, by the space's own key. */
+  invited: z.object({ id, role: handleSchema.optional() }),
+  gone: z.object({ id, isRevoked: z.boolean().default(false) }),
 };
 
 export type Kind = keyof typeof payloadSchemas;
@@ -58,5 +61,7 @@ export interface Arrival<Of extends Kind> {
   handle: string;
   /** By the server's clock. */
   at: number;
+  /** It is from before this host joined. */
+  isPast: boolean;
   payload: Payload<Of>;
 }

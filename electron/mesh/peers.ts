@@ -6,9 +6,11 @@ import { MusterError } from '../../shared/errors';
 import type { Notice } from '../../shared/events';
 import { type Access, accessOf, type Peer, type PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
+import { orMeant } from '../../shared/suggestion';
 import { excerpt, listed } from '../../shared/text';
 import { sameName } from '../agents/names';
 import { parseJson } from '../platform/lines';
+import { isWider } from '../teams/inheritance';
 import type { Member } from './member';
 import { guestAgent, missedNotice, qualified, stale } from './peer-agents';
 import { farewellSchema, guestPresenceSchema, type HostPresence, hostPresenceSchema } from './presence-payload';
@@ -103,10 +105,13 @@ export class Peers {
     return [...this.known].flatMap(([peer, { agents, access }]) =>
       Object.values(agents)
         .filter(isWanted)
-        .map(({ name, workspaceId }) => ({
+        .map(({ name, workspaceId, mode = 'ask' }) => ({
           peer,
           name: isRemote(peer) ? peer : at(name, peer),
-          isAllowed: access.may.includes('send') && (access.workspaces?.includes(workspaceId) ?? true),
+          isAllowed:
+            access.may.includes('send') &&
+            !isWider(mode, access.mode) &&
+            (access.workspaces?.includes(workspaceId) ?? true),
         })),
     );
   }
@@ -119,13 +124,23 @@ export class Peers {
     const agent = Object.hasOwn(agents, local)
       ? agents[local]
       : Object.values(agents).find(({ name }) => sameName(name, local));
-    if (!agent) throw new MusterError('not-found', `There is no agent named ${address}.`);
+    if (!agent) {
+      const names = this.agents().map(({ name }) => name);
+      throw new MusterError('not-found', `There is no agent named ${address}${orMeant(address, names)}`);
+    }
     return { peer, id: agent.id, agent: this.shown(peer, agent) };
   }
 
   shown(peer: string, given: Agent): Agent {
     const agent = this.member.notes.over(qualified(given, isRemote(peer) ? GUESTS : peer));
     return this.isOnline(peer) ? agent : stale(agent, this.known.get(peer)?.lastSeenAt ?? agent.since);
+  }
+
+  /** Tasks are offered only to a role that has been heard of. */
+  expectGuest(peer: string, role: string | undefined): void {
+    if (this.known.has(peer)) return;
+    this.hearGuest(peer, { role });
+    this.lose(peer);
   }
 
   loseAll(): void {
@@ -143,8 +158,7 @@ export class Peers {
 
   private hear(peer: string, payload: unknown): void {
     const { announcer, name } = this.member;
-    const { farewell } = farewellSchema.safeParse(payload).data ?? {};
-    if (farewell) return farewell === 'gone' ? this.forget(peer) : this.lose(peer);
+    if (farewellSchema.safeParse(payload).success) return this.lose(peer);
     if (isRemote(peer)) return this.hearGuest(peer, payload);
     const presence = hostPresenceSchema.safeParse(payload).data;
     if (!presence) return;

@@ -33,10 +33,10 @@ export class Posts {
     store.meshMail.saveSent(sent);
   }
 
-  private take({ peer, handle: channel, payload }: Arrival<'post'>): void {
+  private take({ peer, handle: channel, isPast, payload }: Arrival<'post'>): void {
     const { teams, letters, name } = this.member;
     const { id: re, text, isAwaited, isForAsker } = payload;
-    if (peer === name) return;
+    if (peer === name || isPast) return;
     const from = senderOf(peer, payload.from);
     const asked = letters.answered(payload.re, peer);
     const asker = teams.roster.get(asked?.askerId);

@@ -54,6 +54,7 @@ export const agentSchema = z.object({
   can: z
     .object({ steer: z.boolean() })
     .transform(({ steer }) => ({ steer, images: false, fork: false, compact: false, review: false })),
+  spent: z.object({ tokens: z.number(), costUsd: optional.number }).optional(),
   context: z.object({ tokens: z.number(), limit: optional.number }).optional(),
   ...{ queued: z.number(), queuedReason: optional.string, isQueuePaused: z.boolean() },
   queue: z.array(z.object({ id: string, excerpt: string, from: optional.string })),
@@ -104,5 +105,4 @@ export const guestPresenceSchema = z.object({
 });
 export type GuestPresence = z.output<typeof guestPresenceSchema>;
 
-/** `offline` for now, and `gone` for good. */
-export const farewellSchema = z.object({ farewell: z.enum(['offline', 'gone']) });
+export const farewellSchema = z.object({ isLeaving: z.literal(true) });

@@ -94,11 +94,18 @@ export class Queues {
     const peers = (some: typeof holders): string => listed([...new Set(some.map(({ peer }) => peer))]);
     if (!this.member.link.isConnected && (isOffered || allowed.length > 0)) return 'The mesh cannot be reached';
     if (allowed.length === 0)
-      return holders.length > 0 ? `This host may not send to the agents of this role on ${peers(holders)}` : undefined;
+      return holders.length > 0
+        ? `This host may not send to the agents of this role on ${peers(holders)}, or not in their mode`
+        : undefined;
     const isAnyOnline = allowed.some(({ peer }) => this.isOnline(peer));
     return isAnyOnline
       ? 'No agent of this role has taken it yet'
       : `Its role is on ${peers(allowed)}, which is offline`;
+  }
+
+  dropAllOf(peer: string): void {
+    for (const offer of this.offers.values()) if (offer.owner === peer) this.close(offer);
+    this.member.teams.board.away.departed(peer);
   }
 
   private holders(role: string): ReturnType<Member['peers']['reachable']> {

@@ -24,6 +24,10 @@ export interface Space {
   name: string;
   /** The space's own key, which alone may make its streams. An open space has none. */
   key?: { seed: string; publicKey: string };
+  /** The member that this host is, or was. */
+  founder?: string;
+  /** What the members are yet to be told, as the server was not running. */
+  untold?: { id: string; kind: 'invited' | 'gone'; member: string; role?: string }[];
   /** Their seeds are only in their own files. */
   members: { name: string; publicKey?: string; guest?: Guest }[];
 }
@@ -33,9 +37,13 @@ export interface ServerPlan extends Listening {
   spaces: Space[];
 }
 
-export function listeningFor({ listen = '127.0.0.1', url, tls }: CommandParams<'mesh.init'>): Listening {
+/** What is not given stays as it was, but that a move to loopback ends TLS. */
+export function listeningFor(wanted: CommandParams<'mesh.init'>, before: Listening | undefined): Listening {
+  const { listen = before?.listen ?? '127.0.0.1' } = wanted;
   const address = serverAddress(/^\d+$/.test(listen) ? `127.0.0.1:${listen}` : listen);
   const port = address.port || DEFAULT_PORT;
+  const isToLoopback = wanted.listen !== undefined && isLoopback(address.hostname);
+  const { tls = isToLoopback ? undefined : before?.tls, url = wanted.listen ? undefined : before?.url } = wanted;
   if (!isLoopback(address.hostname) && !tls)
     throw new MusterError(
       'forbidden',

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -48,21 +49,28 @@ export class Spaces {
     return plan;
   }
 
-  /** With a `host`, gives that one credentials for a new space. */
+  /** With a `host`, gives that one credentials, also anew for a space that it has left. */
   async init(wanted: CommandParams<'mesh.init'>, host: string | undefined): Promise<Credentials | undefined> {
     const { newKey } = await import('./nats');
     const before = this.read();
     const isMoving = Boolean(wanted.listen || wanted.url || wanted.tls);
-    const isNew = !before?.spaces.some(({ name }) => name === wanted.space);
-    if (!isNew && !isMoving) throw new MusterError('name-taken', `The space ${wanted.space} has been made already.`);
+    const known = before?.spaces.find(({ name }) => name === wanted.space);
+    if (known && !isMoving && !host)
+      throw new MusterError('name-taken', `The space ${known.name} has been made already.`);
     if (isMoving && this.server.pid)
       throw new MusterError('in-use', 'Stop the server before changing how it listens: `muster mesh serve --stop`.');
-    const space: Space = { name: wanted.space, key: wanted.isOpen ? undefined : newKey(), members: [] };
-    const listening = before && !isMoving ? before : listeningFor(wanted);
-    const plan = { ...listening, spaces: [...(before?.spaces ?? []), ...(isNew ? [space] : [])] };
+    const space: Space = known ?? { name: wanted.space, key: wanted.isOpen ? undefined : newKey(), members: [] };
+    const listening = before && !isMoving ? before : listeningFor(wanted, before);
+    const plan = { ...listening, spaces: [...(before?.spaces ?? []), ...(known ? [] : [space])] };
     requireSound(plan);
-    const credentials = isNew && host ? await this.admit(plan, space, host, undefined) : undefined;
-    if (this.save(plan)) await this.prepare();
+    if (host) {
+      space.members = space.members.filter(({ name }) => name !== space.founder);
+      space.founder = wanted.name ?? space.founder ?? host;
+    }
+    const credentials = host ? await this.admit(plan, space, space.founder ?? host, undefined) : undefined;
+    if (!this.save(plan)) return credentials;
+    await this.prepare();
+    if (credentials) await this.use(credentials, () => {});
     return credentials;
   }
 
@@ -74,7 +82,21 @@ export class Spaces {
 
   async prepare(signal?: AbortSignal): Promise<void> {
     const plan = this.require();
-    for (const space of plan.spaces) await this.use(this.ownerOf(plan, space), (open) => open.makeStreams(), signal);
+    for (const space of plan.spaces)
+      await this.use(this.ownerOf(plan, space), (open) => this.tell(open, space), signal);
+    const told = new Set(plan.spaces.flatMap(({ untold = [] }) => untold.map(({ id }) => id)));
+    const now = this.require();
+    for (const space of now.spaces) space.untold = space.untold?.filter(({ id }) => !told.has(id));
+    if (told.size > 0) writePrivateJson(this.path, now);
+  }
+
+  private async tell(open: Connection, { name, untold = [] }: Space): Promise<void> {
+    await open.makeStreams();
+    for (const { id, kind, member, role } of untold) {
+      if (kind === 'gone') await open.erase(member);
+      const payload = JSON.stringify(kind === 'gone' ? { id, isRevoked: true } : { id, role });
+      await open.streams.publish(new Subjects(name).membership(kind, member), payload, { msgID: id });
+    }
   }
 
   async invite({
@@ -95,13 +117,9 @@ export class Spaces {
       throw new MusterError('invalid', code === 'EEXIST' ? `${file} exists already.` : `${file} cannot be written.`);
     }
     const member = guest ? at(name, GUESTS) : name;
-    // Hosts offer tasks only to a role that they have heard of.
-    const hello = JSON.stringify({ role: guest?.role, heartbeatMs: 100 });
-    if (this.save(plan))
-      await this.use(
-        credentials,
-        ({ core }) => guest && core.publish(new Subjects(space.name).presence(member), hello),
-      );
+    if (guest)
+      space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'invited', member, role: guest.role }];
+    if (this.save(plan)) await this.use(credentials, () => {}).then(() => guest && this.prepare());
     return { name: member, space: space.name, file };
   }
 
@@ -114,11 +132,8 @@ export class Spaces {
     // A new key of the space's own is how to know that the server has read the change.
     space.key = (await import('./nats')).newKey();
     space.members = space.members.filter((other) => other !== member);
-    if (this.save(plan))
-      await this.use(this.ownerOf(plan, space), async (open) => {
-        open.core.publish(new Subjects(space.name).presence(member.name), JSON.stringify({ farewell: 'gone' }));
-        await open.erase(member.name);
-      });
+    space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'gone', member: member.name }];
+    if (this.save(plan)) await this.prepare();
     return { name: member.name, space: space.name };
   }
 

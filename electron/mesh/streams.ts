@@ -8,8 +8,8 @@ import { type Arrival, type Draft, type Kind, payloadSchemas } from './payloads'
 import { REMEMBERED_MS } from './retention';
 import { handleOf, peerOf } from './subjects';
 
-const PLACES: Record<Kind, 'mail' | 'channel' | 'queue'> = {
-  ...{ message: 'mail', answer: 'mail', receipt: 'mail', post: 'channel' },
+const PLACES: Record<Kind, 'mail' | 'channel' | 'queue' | 'member'> = {
+  ...{ message: 'mail', answer: 'mail', receipt: 'mail', post: 'channel', invited: 'member', gone: 'member' },
   ...{ offer: 'queue', claim: 'queue', result: 'queue', cancel: 'queue' },
 };
 const FORGET_EVERY_MS = 86_400_000;
@@ -26,6 +26,7 @@ export class Streams {
   private readonly member: Member;
   private readonly takers: Takers;
   private isSending = false;
+  private sending = Promise.resolve();
   private forgotAt = 0;
 
   constructor(member: Member, takers: Takers) {
@@ -39,10 +40,11 @@ export class Streams {
     const subject = {
       mail: () => subjects.mail(to, kind, name),
       channel: () => subjects.post(to, name),
+      member: () => subjects.membership('gone', name),
       queue: () => subjects.queue(to, kind, name),
     }[PLACES[kind]]();
     store.meshMail.addUnsent({ id, subject, payload: JSON.stringify({ id, ...draft }) });
-    store.db.afterCommit(() => this.sendAll());
+    store.db.afterCommit(() => void this.sendAll());
     return id;
   }
 
@@ -53,16 +55,19 @@ export class Streams {
     const waiting = await link.read(subjects.commonStream, (message, since) => {
       const wasCaughtUp = this.isCaughtUp;
       this.isCaughtUp = message.info.pending === 0;
-      const isQueued = this.take(message, since) === 'queue';
+      const isQueued = this.take(message, since) !== 'channel';
       if (this.isCaughtUp && (isQueued || !wasCaughtUp)) this.member.teams.board.dispatch();
     });
     this.isCaughtUp ||= waiting === 0;
   }
 
-  sendAll(): void {
-    if (this.isSending) return;
+  /** Resolves once the server has all, or cannot take it. */
+  sendAll(): Promise<void> {
+    if (this.isSending) return this.sending;
     this.isSending = true;
-    this.member.inBackground(this.sendInOrder());
+    this.sending = this.sendInOrder();
+    this.member.inBackground(this.sending);
+    return this.sending;
   }
 
   private async sendInOrder(): Promise<void> {
@@ -81,7 +86,6 @@ export class Streams {
     }
   }
 
-  /** Posts from before `since` are not this host's to hear. */
   private take(message: JsMsg, since: number): string | undefined {
     const { subjects, store, log } = this.member;
     const tokens = subjects.tokens(message.subject);
@@ -92,10 +96,10 @@ export class Streams {
     const named = place === 'mail' ? '' : handleSchema.safeParse(handleOf(handle)).data;
     const at = message.time.getTime();
     if (!payload || named === undefined) log(`Skipped a malformed ${kind} from the mesh`);
-    else if (kind !== 'post' || at >= since)
+    else
       store.db.transaction(() => {
         const take = this.takers[kind as Kind] as (arrival: Arrival<Kind>) => void;
-        if (store.meshMail.see(`${peer} ${payload.id}`)) take({ peer, handle: named, at, payload });
+        if (store.meshMail.see(`${peer} ${payload.id}`)) take({ peer, handle: named, at, isPast: at < since, payload });
       });
     if (Date.now() - this.forgotAt > FORGET_EVERY_MS) {
       this.forgotAt = Date.now();

@@ -62,6 +62,10 @@ export class Subjects {
     return `${this.root}.common.queue.${handleToken(role)}.${kind}.${tokenOf(from)}`;
   }
 
+  membership(kind: 'invited' | 'gone', member: string): string {
+    return `${this.root}.common.member.all.${kind}.${tokenOf(member)}`;
+  }
+
   inboxPrefix(member: string): string {
     return `_INBOX.${tokenOf(member)}`;
   }
@@ -99,6 +103,7 @@ export class Subjects {
         this.direct('news', '*', host),
         this.mail('*', '*', host),
         this.post('*', host),
+        this.membership('gone', host),
         this.queue('*', '*', host),
       ],
       subscribe: [

@@ -22,8 +22,12 @@ function parseVariables(listing: string): Environment {
 }
 
 /** What a new terminal window would have. A desktop launch lacks all that the shell's start-up files add. */
-export async function readLogin(inherited: NodeJS.ProcessEnv, timeoutMs = LOGIN_TIMEOUT_MS): Promise<Login> {
-  const base = scrub(inherited);
+export async function readLogin(
+  inherited: NodeJS.ProcessEnv,
+  identities: RegExp[],
+  timeoutMs = LOGIN_TIMEOUT_MS,
+): Promise<Login> {
+  const base = scrub(inherited, identities);
   if (process.platform === 'win32') return { env: base };
 
   const shell = loginShell(base);
@@ -48,7 +52,7 @@ export async function readLogin(inherited: NodeJS.ProcessEnv, timeoutMs = LOGIN_
     };
   }
 
-  const env = scrub(parseVariables(stdout.split(mark)[1] ?? ''));
+  const env = scrub(parseVariables(stdout.split(mark)[1] ?? ''), identities);
   // Some system profiles reset PATH. What Muster was started with stays reachable, behind the shell's own.
   const folders = [env.PATH, base.PATH].flatMap((path) => path?.split(delimiter) ?? []);
   return { env: { ...env, PATH: [...new Set(folders)].join(delimiter) } };

@@ -6,11 +6,8 @@ const FOREIGN = [
   /^(ELECTRON_.*|CHROME_(DESKTOP|CRASHPAD_.*)|ORIGINAL_XDG_CURRENT_DESKTOP|FC_FONTATIONS|NO_AT_BRIDGE)$/,
   /^(APPIMAGE|APPDIR|OWD|ARGV0|SNAP|SNAP_.*|GDK_PIXBUF_.*|DESKTOP_STARTUP_ID|XDG_ACTIVATION_TOKEN)$/,
   /^(TMUX|TMUX_PANE|STY|WINDOWID|TERMCAP|COLUMNS|LINES|TERM_PROGRAM_VERSION|TERM_SESSION_ID|VTE_VERSION)$/,
-  /^(ITERM_SESSION_ID|KITTY_(PID|WINDOW_ID)|WEZTERM_PANE|WT_SESSION|SHLVL|PWD|OLDPWD|_)$/,
-  /^(CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|AI_AGENT)$/,
-  /^CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*)$/,
-  /^CODEX_(THREAD_ID|SESSION_ID|TURN_ID|CI|SANDBOX.*|MANAGED_.*)$/,
-  /^(OPENCODE|OPENCODE_(SESSION_ID|PID)|PI_SESSION_.*|PI_CODING_AGENT|GEMINI_CLI)$/,
+  /^(ITERM_SESSION_ID|KITTY_(PID|WINDOW_ID)|WEZTERM_PANE|WT_SESSION|CMUX_(WORKSPACE|SURFACE|TAB)_ID|SHLVL|PWD|OLDPWD|_)$/,
+  /^AI_AGENT$/,
   /^MUSTER_(AGENT_TOKEN|CALLBACK_.*|RUNTIME)$/,
 ];
 
@@ -19,10 +16,10 @@ const FROM_NPM = /^(npm_.*|INIT_CWD|NODE|COLOR)$/;
 
 const SEARCH_PATHS = ['PATH', 'LD_LIBRARY_PATH', 'XDG_DATA_DIRS', 'GSETTINGS_SCHEMA_DIR'];
 
-/** A copy of the environment as the person's own terminal would have it. */
-export function scrub(source: NodeJS.ProcessEnv): Environment {
+/** A copy of the environment as the person's own terminal would have it. `identities` are those of outer agents. */
+export function scrub(source: NodeJS.ProcessEnv, identities: RegExp[]): Environment {
   const { APPDIR, ORIGINAL_XDG_CURRENT_DESKTOP, npm_lifecycle_event } = source;
-  const foreign = npm_lifecycle_event ? [...FOREIGN, FROM_NPM] : FOREIGN;
+  const foreign = [...FOREIGN, ...identities, ...(npm_lifecycle_event ? [FROM_NPM] : [])];
   const env: Environment = {};
   for (const [name, value] of Object.entries(source)) {
     if (value !== undefined && !foreign.some((pattern) => pattern.test(name))) env[name] = value;

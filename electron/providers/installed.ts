@@ -4,6 +4,7 @@ import type { Probe } from '../../shared/provider';
 import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';
 import type { LaunchSpec, Provider } from './provider';
+import { IDENTITIES } from './registry';
 
 /** What this machine has. The login shell and each CLI are asked when first needed, and again on request. */
 export class Installed {
@@ -16,7 +17,7 @@ export class Installed {
   }
 
   login(): Promise<Login> {
-    this.cachedLogin ??= readLogin(process.env);
+    this.cachedLogin ??= readLogin(process.env, IDENTITIES);
     return this.cachedLogin;
   }
 

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { SETTINGS_FILES } from './acp/settings-files';
 import type { DriverContext } from './provider';
 
 /** Where a file is or would be, through every link. */
@@ -24,7 +25,7 @@ export function isAllowedByMode(
     [cwd, ...settings.addDirs].some((folder) =>
       relative(realPlace(folder), realPlace(path))
         .split(sep)
-        .every((name) => !name.startsWith('.') && !/^opencode\.jsonc?$/i.test(name)),
+        .every((name) => !name.startsWith('.') && !SETTINGS_FILES.test(name)),
     );
   return settings.mode === 'edits' && editedFiles.length > 0 && editedFiles.every(isOrdinary);
 }

@@ -213,6 +213,8 @@ export interface Provider {
   info: ProviderInfo;
   /** The person's own terminal: it gets no token, takes no message from an agent, and what it detaches is left alone. */
   isPersonal: boolean;
+  /** The variables by which its commands know their session. Nothing that Muster starts inherits them. */
+  identity?: RegExp;
   /** Its sessions can message each other without Muster, unless the launch turns that off. */
   hasOwnInbox?: boolean;
   agentFiles?: AgentFileKind;

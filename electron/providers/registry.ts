@@ -1,5 +1,6 @@
 import { MusterError } from '../../shared/errors';
 import type { AcpAgent } from '../../shared/preferences';
+import { orMeant } from '../../shared/suggestion';
 import { customAcpAgent, gemini, opencode } from './acp/presets';
 import { claude } from './claude/claude';
 import { codex } from './codex/codex';
@@ -8,6 +9,10 @@ import type { Provider } from './provider';
 import { shell } from './shell/shell';
 
 const BUILT_IN: Provider[] = [claude, codex, opencode, gemini, pi, shell];
+
+export const BUILT_IN_AGENTS: string[] = BUILT_IN.flatMap(({ info, isPersonal }) => (isPersonal ? [] : info.id));
+
+export const IDENTITIES: RegExp[] = BUILT_IN.flatMap(({ identity }) => identity ?? []);
 
 /** Runs a command, or shows a process of which nothing is known but its terminal. */
 export const commandProvider: Provider = shell;
@@ -31,7 +36,8 @@ export class Registry {
   find(id: string): Provider {
     const provider = this.all.find(({ info }) => info.id === id);
     if (provider) return provider;
-    const known = this.all.map(({ info }) => info.id).join(', ');
-    throw new MusterError('invalid', `There is no provider named ${id}; choose one of ${known}.`);
+    const known = this.all.map(({ info }) => info.id);
+    const ending = orMeant(id, known, `; choose one of ${known.join(', ')}.`);
+    throw new MusterError('invalid', `There is no provider named ${id}${ending}`);
   }
 }

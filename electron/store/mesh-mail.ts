@@ -51,6 +51,10 @@ export class MeshMail {
     return this.sent('SELECT record FROM mesh_sent INDEXED BY open_mesh_sent WHERE is_open');
   }
 
+  sentTo<Sent>(peer: string): Sent[] {
+    return this.sent(`SELECT record FROM mesh_sent WHERE record ->> '$.to.peer' = ?`, peer);
+  }
+
   forgetBefore(time: number): void {
     for (const table of ['mesh_seen', 'mesh_sent']) this.db.run(`DELETE FROM ${table} WHERE at < ?`, time);
   }

@@ -121,15 +121,19 @@ export class Mail {
     );
   }
 
-  /** An answer that is taken here is delivered, and does not come again as a message. Another host's agent is given by name. */
-  async takeAnswer({ self, patience, signal }: AgentActor, awaited?: Supervisor | string): Promise<string> {
-    const from = typeof awaited === 'string' ? undefined : awaited;
+  /** An answer that is taken here is delivered, and does not come again as a message. Another host's agent is given by its id and its name. */
+  async takeAnswer({ self, patience, signal }: AgentActor, awaited?: Supervisor | string[]): Promise<string> {
+    const from = Array.isArray(awaited) ? undefined : awaited;
     // A question ends the wait too, or two agents would wait for each other.
     const isWanted = ({ exchange, isSent }: OutboxEntry): boolean => {
       const to = exchange?.hops ? exchange.origins[0]?.to : undefined;
       const asker = to && ('agent' in to ? to.agent : 'far' in to && !('channel' in to) ? to.far.asker : undefined);
       const sender = exchange?.answerOf ?? asker;
-      return !isSent && sender !== undefined && (!awaited || sender === (from?.record.id ?? awaited));
+      return (
+        !isSent &&
+        sender !== undefined &&
+        (!awaited || (Array.isArray(awaited) ? awaited : [awaited.record.id]).includes(sender))
+      );
     };
     const find = (): OutboxEntry | undefined => self.record.outbox.find(isWanted);
     const isAtRest = (agent: Supervisor): boolean =>

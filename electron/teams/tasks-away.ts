@@ -76,10 +76,18 @@ export class TasksAway {
     this.board.callOff(task);
   }
 
-  /** For a host that leaves its space. Whether another host has taken an offer can no longer be known. */
+  /** What a member that has left held goes back on the board, and what it had offered is called off. */
+  departed(peer: string): void {
+    for (const { offer, far, peer: holder } of [...this.board.live.values()]) {
+      if (offer && holder === peer) this.ended(offer, peer, 'returned', '', 1);
+      if (far?.owner === peer) this.cancelled(far);
+    }
+  }
+
+  /** For a host that leaves its space, as the others will have it. */
   abandon(): void {
     for (const task of this.board.live.values()) {
-      if (task.far) task.far = undefined;
+      if (task.far) this.cancelled(task.far);
       if (task.offer) this.board.end(task, 'failed', 'This host left the mesh.', undefined);
     }
   }

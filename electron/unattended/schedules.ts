@@ -3,6 +3,7 @@ import { Cron } from 'croner';
 import { type CommandParams, commandSchemas } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { parse } from '../../shared/parse';
+import { orMeant } from '../../shared/suggestion';
 import { counted } from '../../shared/text';
 import { describeRun, type Schedule, type ScheduledRun } from '../../shared/unattended';
 import { sameName, withSuffix } from '../agents/names';
@@ -143,8 +144,9 @@ export class Schedules {
 
   private find(name: string): StoredSchedule {
     const schedule = this.all.find((candidate) => sameName(candidate.name, name));
-    if (!schedule) throw new MusterError('not-found', `There is no schedule named ${name}.`);
-    return schedule;
+    if (schedule) return schedule;
+    const names = this.all.map((other) => other.name);
+    throw new MusterError('not-found', `There is no schedule named ${name}${orMeant(name, names)}`);
   }
 
   private noteMissed(schedule: StoredSchedule, first: number, until: number): void {

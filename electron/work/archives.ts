@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
+import { orMeant } from '../../shared/suggestion';
 import { listed } from '../../shared/text';
 import type { Archive } from '../../shared/work';
 import type { WorkResults } from '../../shared/work-commands';
@@ -166,8 +167,9 @@ export class Archives {
   private find(idOrName: string): Worktree {
     const wanted = this.list().find(({ id, name }) => id === idOrName || sameName(name, idOrName));
     const worktree = this.work.worktrees.all().find(({ id }) => id === wanted?.id);
-    if (!worktree) throw new MusterError('not-found', `There is no archive named ${idOrName}.`);
-    return worktree;
+    if (worktree) return worktree;
+    const names = this.list().map(({ name }) => name);
+    throw new MusterError('not-found', `There is no archive named ${idOrName}${orMeant(idOrName, names)}`);
   }
 
   /** Its worktree, unless another agent is there too. */

@@ -1,6 +1,7 @@
 import type { Agent } from '../../shared/agent';
 import { type CommandParams, startSchema } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
+import { orMeant } from '../../shared/suggestion';
 import type { Standing } from '../../shared/work';
 import { generateName, requireFree, sameName } from '../agents/names';
 import type { Supervisor } from '../agents/supervisor';
@@ -105,8 +106,9 @@ export class Races {
 
   private entrants(race: string): Supervisor[] {
     const agents = this.work.roster.all().filter(({ record }) => record.race && sameName(record.race, race));
-    if (agents.length === 0) throw new MusterError('not-found', `There is no race named ${race}.`);
-    return agents;
+    if (agents.length > 0) return agents;
+    const races = this.work.roster.all().flatMap(({ record }) => record.race ?? []);
+    throw new MusterError('not-found', `There is no race named ${race}${orMeant(race, races)}`);
   }
 
   private check(agent: Supervisor): void {

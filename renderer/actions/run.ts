@@ -8,14 +8,15 @@ import { call, desktop, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { findAgent, findProvider, mayDo, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
-import { closeTab, focusedAgentId, paneOf, splitTab, stepTab } from '../tabs/layout';
+import { closeTab, paneOf, shiftTab, splitTab, stepTab } from '../tabs/layout';
 import { panesOnScreen } from '../tabs/on-screen';
-import { changeLayout, showAgent, useLayout } from '../tabs/store';
+import { changeLayout, showAgent, shownAgentId, useLayout } from '../tabs/store';
 import { focusSoon } from '../ui/focus';
 import type { MenuItem } from '../ui/menu';
 import { changeEffect } from '../work/effects';
 import { pickFolders } from '../workspaces/add-folders';
 import { shortcutOf } from './notation';
+import { focusNextRegion } from './regions';
 
 export const AGENT_ACTIONS: ActionId[] = [
   'show-changes',
@@ -60,7 +61,8 @@ function isOffered(id: ActionId, agent: Agent): boolean {
   return !agent.mirror || FOR_MIRRORS.includes(id);
 }
 
-export const focusedAgent = (): Agent | undefined => findAgent(focusedAgentId(useLayout.getState()));
+/** None while the overview hides the tabs. */
+export const focusedAgent = (): Agent | undefined => findAgent(shownAgentId(useLayout.getState()));
 
 /** Those that wait come first, then those with a result that has not been read. */
 function showNextNeeding(current: Agent | undefined): void {
@@ -123,6 +125,13 @@ function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | fal
       return () => newRace(agent?.workspaceId);
     case 'new-team':
       return () => newTeam(agent?.workspaceId);
+    case 'overview':
+      return () => changeLayout((layout) => layout, !useLayout.getState().isOverviewShown);
+    case 'next-region':
+      return focusNextRegion;
+    case 'tab-left':
+    case 'tab-right':
+      return agent && (() => changeLayout((layout) => shiftTab(layout, agent.id, id === 'tab-left' ? -1 : 1)));
     case 'team':
       return () => useLayout.setState(({ isTeamShown }) => ({ isTeamShown: !isTeamShown }));
     case 'pause-all':

@@ -1,5 +1,5 @@
 import './new-agent.css';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { VIEW_LABELS, type View } from '../../shared/agent';
 import type { ProviderInfo } from '../../shared/provider';
 import type { AgentFileInfo } from '../../shared/team';
@@ -22,7 +22,7 @@ import { FullAccessWarning, ModeChoice } from './mode-choice';
 import { ModelChoices } from './model-choices';
 import { MoreSettings } from './more-settings';
 import { startAgent } from './operations';
-import { Advice, useProbe } from './probe';
+import { Advice, firstReady, useProbe } from './probe';
 import { choicesFor, remember, remembered } from './remembered';
 
 export function NewAgentDialog({
@@ -70,6 +70,7 @@ export function NewAgentDialog({
     const its = findProvider(chosen?.provider) ?? provider;
     const usual = choicesFor(its);
     const { model = '', effort = '', mode = 'ask', view = usual.view } = chosen ?? usual;
+    isGuess.current = false;
     setFile(chosen);
     setProvider(its);
     clearError();
@@ -77,15 +78,22 @@ export function NewAgentDialog({
   };
   const choose = (id: string): void => {
     const chosen = findProvider(id) ?? provider;
+    isGuess.current = false;
     setProvider(chosen);
     clearError();
     change({ ...choicesFor(chosen), options: {} });
   };
+  // With no choice to go by, it starts from a CLI that is there.
+  const isGuess = useRef(!(wanted || preferences.defaultProvider || remembered().provider));
+  const chooseFound = useEffectEvent((id: string | undefined) => id && isGuess.current && choose(id));
+  const isUnready = probe !== undefined && probe.state !== 'ready';
+  useEffect(() => void (isUnready && isGuess.current && attempt(firstReady().then(chooseFound))), [isUnready]);
   /** A pasted command line of a CLI fills the form in. */
   const takePasted = async (line: string): Promise<void> => {
     const command = await call('provider.readCommand', { line });
     const its = findProvider(command?.provider);
     if (!command || !its) return;
+    isGuess.current = false;
     setProvider(its);
     setFile(undefined);
     setAdoption(command.session ? { session: command.session, isFork: command.isFork } : undefined);

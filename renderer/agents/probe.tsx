@@ -2,6 +2,7 @@ import { Copy } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Probe } from '../../shared/provider';
 import { call, desktop } from '../state/bridge';
+import { agentProviders } from '../state/host';
 import { attempt } from '../state/toasts';
 import { IconButton } from '../ui/icon-button';
 
@@ -20,6 +21,22 @@ export function useProbe(provider: string): [Probe | undefined, () => void] {
   return [probes[provider], () => ask(true)];
 }
 
+export function CopyableCommand({ command }: { command: string }): ReactNode {
+  return (
+    <div className="row grow">
+      <code className="grow">{command}</code>
+      <IconButton icon={Copy} label="Copy the command" onClick={() => desktop('writeClipboard', { text: command })} />
+    </div>
+  );
+}
+
+/** Of the agents' CLIs, the first that is ready. */
+export async function firstReady(): Promise<string | undefined> {
+  for (const { id } of agentProviders())
+    if ((await call('provider.probe', { provider: id })).state === 'ready') return id;
+  return undefined;
+}
+
 export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck(): void }): ReactNode {
   if (!probe?.advice) return null;
   const { text, command } = probe.advice;
@@ -29,14 +46,7 @@ export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck()
         {text} {command && 'Run this in a terminal:'}
       </p>
       <div className="row">
-        <code className="grow">{command}</code>
-        {command && (
-          <IconButton
-            icon={Copy}
-            label="Copy the command"
-            onClick={() => desktop('writeClipboard', { text: command })}
-          />
-        )}
+        {command ? <CopyableCommand command={command} /> : <span className="grow" />}
         <button type="button" className="button" onClick={onCheck}>
           Check again
         </button>

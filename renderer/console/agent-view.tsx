@@ -6,7 +6,6 @@ import { AGENT_ACTIONS, menuItems } from '../actions/run';
 import { ChatPane } from '../chat/chat-pane';
 import { AgentBanners } from '../tabs/agent-bar';
 import { panesOnScreen } from '../tabs/on-screen';
-import { useLayout } from '../tabs/store';
 import { TerminalPane } from '../terminal/terminal-pane';
 import { IconButton } from '../ui/icon-button';
 import { MenuButton } from '../ui/menu';
@@ -26,7 +25,7 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
   return (
     <section className="pane" aria-label={`Pane of ${name}`}>
       <header className="row">
-        <IconButton icon={ChevronLeft} label="Back to the roster" onClick={() => useLayout.setState({ panes: [] })} />
+        <IconButton icon={ChevronLeft} label="Back to the roster" onClick={() => history.back()} />
         <StatusMark agent={agent} />
         <h1 className="grow cut">{name}</h1>
         {hasBoth && (

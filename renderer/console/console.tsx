@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { StopDialog } from '../agents/agent-dialogs';
 import { Inbox } from '../inbox/inbox';
 import { Groups } from '../roster/roster';
+import { SpokenStatus } from '../roster/spoken-status';
 import { useDialogs } from '../state/dialogs';
 import { useAgent, useHost } from '../state/host';
 import { focusedAgentId } from '../tabs/layout';
@@ -48,6 +49,7 @@ function Shown(): ReactNode {
       {dialog?.kind === 'confirm' && <ConfirmDialog {...dialog} />}
       <OpenMenu />
       <Toasts />
+      <SpokenStatus />
     </div>
   );
 }

@@ -4,6 +4,7 @@ import '../ui/controls.css';
 import { createRoot } from 'react-dom/client';
 import { connectToHost } from '../state/host';
 import { attempt } from '../state/toasts';
+import { useLayout } from '../tabs/store';
 import { loadMenus } from '../ui/menu';
 import { connect, useConnection } from './connection';
 import { Console } from './console';
@@ -26,5 +27,8 @@ root.render(<Console round={0} />);
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);
+// An open agent is one step of the browser's history, so that Back leads to the roster.
+useLayout.subscribe(({ panes }, before) => panes.length > before.panes.length && history.pushState(null, ''));
+addEventListener('popstate', () => useLayout.setState({ panes: [] }));
 // A new link, pasted into a page that is open, changes only the fragment.
 addEventListener('hashchange', () => location.reload());

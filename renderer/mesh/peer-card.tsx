@@ -21,7 +21,12 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
   const access = accessOf(status.access, name);
   const [isAny, isGuest] = [name === ANY_PEER, isRemote(name)];
   const allow = (part: Partial<Access> | null): Promise<void> =>
-    change(() => call('mesh.allow', { peer: name, access: part && { ...access, ...part } }));
+    change(() =>
+      call('mesh.allow', {
+        peer: name,
+        access: part && { ...access, ...part, workspaces: { ...access, ...part }.workspaces ?? null },
+      }),
+    );
   const known = access.workspaces?.filter((id) => workspaces.some((workspace) => workspace.id === id));
   const chosen = known ?? workspaces.map(({ id }) => id);
   const setDestination = (destination: string): unknown => attempt(call('mesh.ssh', { peer: name, destination }));

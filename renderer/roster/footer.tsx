@@ -2,11 +2,26 @@ import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { actions } from '../../shared/actions';
 import type { Agent } from '../../shared/agent';
+import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';
+import { tally } from '../overview/absence';
+import { useHappenings } from '../overview/away';
 import { useHost } from '../state/host';
+import { useLayout } from '../tabs/store';
 import { IconButton } from '../ui/icon-button';
 
 const useCount = (holds: (agent: Agent) => boolean): number => useHost(({ agents }) => agents.filter(holds).length);
+
+function AwayButton(): ReactNode {
+  const happenings = useHappenings();
+  const isShown = useLayout(({ isOverviewShown }) => isOverviewShown);
+  if (happenings.length === 0 || isShown) return null;
+  return (
+    <button type="button" className="place cut" onClick={() => runAction('overview')}>
+      While you were away: {tally(happenings)}
+    </button>
+  );
+}
 
 export function Footer(): ReactNode {
   const working = useCount(({ status }) => status === 'working');
@@ -24,6 +39,7 @@ export function Footer(): ReactNode {
         </button>
       )}
       {unread > 0 && <span>{unread} unread</span>}
+      <AwayButton />
       {isPaused && (
         <button type="button" className="warn" onClick={() => runAction('resume-all')}>
           Everything is paused. Resume
@@ -35,6 +51,14 @@ export function Footer(): ReactNode {
         </button>
       )}
       <span className="grow" />
+      <button
+        type="button"
+        className="text-button"
+        title={shortcutOf('overview')}
+        onClick={() => runAction('overview')}
+      >
+        Overview
+      </button>
       {(['providers', 'usage', 'schedules'] as const).map((id) => (
         <button key={id} type="button" className="text-button" title={actions[id].label} onClick={() => runAction(id)}>
           {id.replace(/^./, (first) => first.toUpperCase())}

@@ -48,6 +48,11 @@ export function SettingsDialog(): ReactNode {
             <Field name="textFont" label="Text font" placeholder="Inter" />
             <Field name="codeFont" label="Code and terminal font" placeholder="JetBrains Mono" />
             <Field name="terminalFontSize" label="Terminal font size" type="number" />
+            <Toggle
+              name="screenReader"
+              label="Let screen readers read terminals"
+              hint="It slows a terminal that floods."
+            />
           </Section>
           <Section title="Defaults for new agents">
             <OneOf

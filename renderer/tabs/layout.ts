@@ -66,3 +66,13 @@ export function stepTab(layout: Layout, step: 1 | -1): Layout {
   const next = all.at((all.indexOf(focusedAgentId(layout) ?? '') + step) % all.length);
   return next === undefined ? layout : openTab(layout, next);
 }
+
+/** Past the end of its pane it goes into the next one. */
+export function shiftTab(layout: Layout, agentId: string, by: 1 | -1): Layout {
+  const pane = paneOf(layout, agentId);
+  if (!pane) return layout;
+  const at = pane.tabs.indexOf(agentId) + by;
+  if (at >= 0 && at < pane.tabs.length) return moveTab(layout, agentId, pane.id, pane.tabs[by === 1 ? at + 1 : at]);
+  const next = layout.panes[layout.panes.indexOf(pane) + by];
+  return next ? moveTab(layout, agentId, next.id, by === 1 ? next.tabs[0] : undefined) : layout;
+}

@@ -1,13 +1,15 @@
 import { create } from 'zustand';
 import { desktop } from '../state/bridge';
 import { findAgent, savedState, saveState, useHost } from '../state/host';
-import { closeTab, type Layout, openTab } from './layout';
+import { closeTab, focusedAgentId, type Layout, openTab } from './layout';
 
 interface WindowLayout extends Layout {
   isRosterHidden: boolean;
   isPanelHidden: boolean;
   /** In the side panel's place. */
   isTeamShown: boolean;
+  /** In the tabs' place. */
+  isOverviewShown: boolean;
   /** For an agent that has both. */
   panelTab: 'transcript' | 'changes';
 }
@@ -25,6 +27,7 @@ export const useLayout = create<WindowLayout>(() => ({
   isRosterHidden: false,
   isPanelHidden: false,
   isTeamShown: false,
+  isOverviewShown: false,
   panelTab: 'transcript',
 }));
 
@@ -33,10 +36,13 @@ export const useFocusRequests = create(() => 0);
 
 export const focusPane = (): void => useFocusRequests.setState((count) => count + 1, true);
 
-export function changeLayout(change: (layout: Layout) => Layout): void {
-  useLayout.setState(change);
+export function changeLayout(change: (layout: Layout) => Layout, isOverviewShown = false): void {
+  useLayout.setState((layout) => ({ ...change(layout), isOverviewShown }));
   focusPane();
 }
+
+export const shownAgentId = (layout: WindowLayout): string | undefined =>
+  layout.isOverviewShown ? undefined : focusedAgentId(layout);
 
 export function showAgent(agentId: string): void {
   if (findAgent(agentId)) changeLayout((layout) => openTab(layout, agentId));
@@ -56,8 +62,8 @@ function closeTabsOfRemoved(): void {
 
 /** Brings back the saved tabs, and from then on saves them and tells the desktop which are in front. */
 export function restoreLayout(): void {
-  const tellFront = ({ panes }: Layout): void =>
-    void desktop('setFront', { agentIds: panes.map(({ active }) => active) });
+  const tellFront = ({ panes, isOverviewShown }: WindowLayout): void =>
+    void desktop('setFront', { agentIds: isOverviewShown ? [] : panes.map(({ active }) => active) });
   useLayout.setState(savedState<WindowLayout>('layout'));
   closeTabsOfRemoved();
   tellFront(useLayout.getState());

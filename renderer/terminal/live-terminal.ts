@@ -25,7 +25,8 @@ const CANCEL = '\x18';
 const COLOURS = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'];
 const ANSI_NAMES = [...COLOURS.map((name) => name.toLowerCase()), ...COLOURS.map((name) => `bright${name}`)];
 
-const xtermFont = (): Pick<ITerminalOptions, 'fontFamily' | 'fontSize'> => ({
+const preferred = (): ITerminalOptions => ({
+  screenReaderMode: useHost.getState().preferences.screenReader,
   fontFamily: token('mono'),
   fontSize: useHost.getState().preferences.terminalFontSize,
 });
@@ -75,7 +76,7 @@ export class LiveTerminal {
     const xterm = new Terminal({
       allowProposedApi: true,
       scrollback: SCROLLBACK_LINES,
-      ...xtermFont(),
+      ...preferred(),
       theme: xtermTheme(),
       // A program keeps the colours that it chose for the other theme, and Claude's default ones are for a dark one.
       minimumContrastRatio: 3,
@@ -94,7 +95,7 @@ export class LiveTerminal {
     this.followScrolling();
     this.listenForInput();
     this.followSize();
-    this.followFont();
+    this.followPreferences();
     onThemeChange(() => Object.assign(xterm.options, { theme: xtermTheme() }), this.lifetime.signal);
     void drawWithWebgl(xterm, this.lifetime.signal, () => this.fit());
   }
@@ -229,10 +230,10 @@ export class LiveTerminal {
     this.element.addEventListener('focusin', () => this.fit(), { signal });
   }
 
-  private followFont(): void {
+  private followPreferences(): void {
     const stop = useHost.subscribe((now, before) => {
       if (now.preferences === before.preferences) return;
-      Object.assign(this.xterm.options, xtermFont());
+      Object.assign(this.xterm.options, preferred());
       this.fit();
     });
     this.lifetime.signal.addEventListener('abort', stop);

@@ -2,7 +2,7 @@ import './files.css';
 import { File, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { fileName, imageType } from '../../shared/files';
-import { call } from '../state/bridge';
+import { call, isConsole } from '../state/bridge';
 import { IconButton } from './icon-button';
 import { openFile } from './links';
 
@@ -26,7 +26,13 @@ export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(pa
     <ul className="files row wrap">
       {[...new Set(paths)].map((path) => (
         <li key={path} className="row">
-          <button type="button" className="row" title={`Open ${path}`} onClick={() => openFile(path)}>
+          <button
+            type="button"
+            className="row"
+            title={isConsole ? path : `Open ${path}`}
+            disabled={isConsole}
+            onClick={() => openFile(path)}
+          >
             <Likeness path={path} />
             <span className="cut">{fileName(path)}</span>
           </button>

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { certificate, printed, startHostIn, test } from '../rig/mesh.ts';
@@ -120,6 +120,44 @@ test('a task whose holder is stopped goes back, to an agent of any host', async 
   await b.call('agent.stop', { agent: 'far' });
   await expect.poll(a.tasks).toEqual(['done near ok', 'done near ok']);
   expect((await a.call('task.list')).map(({ attempts }) => attempts)).toEqual([2, 1]);
+});
+
+test("a member that leaves or is revoked holds nobody's work, and leaves nothing to its name", async ({ mesh }) => {
+  const [a, b, c] = await mesh.of('a', 'b', 'c');
+  const [held, asked] = [gate(), gate()];
+  await Promise.all([b.agent('far', { role: 'builder' }), c.agent('expert'), b.allow('a'), c.allow('a')]);
+  await Promise.all([a.allow('c'), a.openPolicy(), a.sees('far@b idle'), a.sees('expert@c idle')]);
+  await a.call('task.add', { role: 'builder', text: b.rig.model.script('The job', [{ text: 'Never', gate: held }]) });
+  await held.reached;
+  c.rig.model.script('How?', [{ text: 'Never', gate: asked }]);
+  a.rig.model.script('The job', [use('claude', 'send_message', { to: 'expert@c', text: 'How?' })]);
+  await a.agent('near', { role: 'builder' });
+  await b.call('mesh.leave');
+  expect(await b.tasks()).toEqual(['cancelled far It was cancelled.']);
+  await asked.reached;
+  await a.wait('near', 'idle');
+  expect(await a.tasks()).toEqual(['held near']);
+
+  await c.quit();
+  await a.send('expert@c', 'For the old one');
+  await expect.poll(async () => (await a.call('mesh.status')).unsent).toBe(0);
+  await a.call('mesh.stopServer');
+  expect(await a.refuses('mesh.revoke', { name: 'a' })).toMatch(/a is this host/);
+  expect((await a.call('mesh.revoke', { name: 'c' })).access).toEqual({});
+  await a.call('mesh.invite', { name: 'quill', file: join(a.rig.home, 'quill'), guest: { role: 'scribe' } });
+  await a.call('mesh.serve');
+  await expect.poll(a.tasks).toEqual(['done near ok']);
+  await expect.poll(a.peers).toEqual(['quill@guest offline']);
+
+  b.name = 'c';
+  rmSync(join(b.rig.home, 'invitation'));
+  await Promise.all([b.agent('expert'), mesh.join(a, b)]);
+  await a.sees('expert@c idle');
+  await a.send('expert@c', 'For the new one');
+  expect(await b.mail('expert')).toEqual(['user@a says For the new one']);
+  await a.call('mesh.leave');
+  await expect.poll(b.peers).toEqual(['quill@guest offline']);
+  expect((await a.call('mesh.init')).mesh).toMatchObject({ name: 'a', isConnected: true });
 });
 
 test("the manual's script takes tasks and messages as a guest, and the server keeps it to its own", async ({

@@ -11,6 +11,7 @@ import { findProcess, isAlive } from '../../electron/platform/processes';
 import { scrub } from '../../electron/platform/scrub';
 import { spawnAlone } from '../../electron/platform/spawn';
 import { stopTree } from '../../electron/platform/stop-tree';
+import { IDENTITIES } from '../../electron/providers/registry.ts';
 import { scratchFolder } from './scratch';
 
 const PATH = '/usr/bin:/bin';
@@ -25,6 +26,7 @@ describe('the login environment', () => {
   it('has what a noisy start-up file adds, and keeps the PATH that it was started with', async () => {
     const { env, problem } = await readLogin(
       homeWith('set -x; echo Welcome; export PATH="/from/rc:$PATH" TWO="a\nb=c"'),
+      [],
     );
     expect([env.TWO, problem]).toEqual(['a\nb=c', undefined]);
     expect(env.PATH).toMatch(/^\/from\/rc:.*:\/from\/the\/desktop$/);
@@ -32,7 +34,7 @@ describe('the login environment', () => {
 
   it('gives up on a start-up file that hangs, and says so', async () => {
     const inherited = homeWith('tail -f /dev/null');
-    expect(await readLogin(inherited, 300)).toEqual({
+    expect(await readLogin(inherited, [], 300)).toEqual({
       env: inherited,
       problem: expect.stringContaining('/bin/bash did not finish starting'),
     });
@@ -44,7 +46,7 @@ describe('the login environment', () => {
     const kept = { CLAUDE_CONFIG_DIR: '/c', CODEX_HOME: '/x', CLAUDE_CODE_MAX_RETRIES: '2' };
     const appImage = { APPDIR: '/mnt/app', PATH: `/mnt/app/bin:${PATH}`, LD_LIBRARY_PATH: '/mnt/app/lib' };
     expect(
-      scrub({ ...Object.fromEntries(foreign.split(' ').map((name) => [name, '1'])), ...appImage, ...kept }),
+      scrub({ ...Object.fromEntries(foreign.split(' ').map((name) => [name, '1'])), ...appImage, ...kept }, IDENTITIES),
     ).toEqual({ ...kept, PATH });
   });
 });

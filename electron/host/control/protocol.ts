@@ -13,6 +13,8 @@ export const requestSchema = z.discriminatedUnion('type', [
   /** From now on the agent's terminal is pushed, and takes `input`. */
   z.object({ type: z.literal('attach'), agent: z.string() }),
   z.object({ type: z.literal('input'), input: terminalInputSchema }),
+  /** From now on, what the host does for a command that takes long is pushed. */
+  z.object({ type: z.literal('progress'), agent: z.string().optional() }),
   /** Brings the window to the front, with these folders dropped on it. */
   z.object({ type: z.literal('show'), folders: z.array(z.string()) }),
 ]);
@@ -30,6 +32,10 @@ export interface Hello {
   hasWindow: boolean;
 }
 
-export type Push = { type: 'rows'; rows: Row[] } | { type: 'removed' } | { type: 'terminal'; output: TerminalOutput };
+export type Push =
+  | { type: 'rows'; rows: Row[] }
+  | { type: 'removed' }
+  | { type: 'progress'; text: string }
+  | { type: 'terminal'; output: TerminalOutput };
 
 export type ControlFrame = Push | { type: 'reply'; id: number; reply: Reply<unknown> };

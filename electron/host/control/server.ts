@@ -7,6 +7,7 @@ import { parse } from '../../../shared/parse';
 import type { TerminalView } from '../../../shared/terminal';
 import { parseJson, readLines, writeJsonLine } from '../../platform/lines';
 import type { Caller, Host } from '../api';
+import { agentProgress, progressOf } from './progress';
 import {
   type ControlFrame,
   type ControlRequest,
@@ -41,6 +42,13 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
           if (event.type === 'agent-removed' && event.agentId === id) send({ type: 'removed' });
         });
         return whenGone(unsubscribe);
+      }
+      case 'progress': {
+        if (caller.kind !== 'person') return undefined;
+        const tell = (text: string | undefined): unknown => text && send({ type: 'progress', text });
+        const agent = await host.call('agent.get', { agent: request.agent }, caller).catch(() => undefined);
+        tell(agent && agentProgress(agent));
+        return whenGone(host.subscribe((event) => tell(progressOf(event, agent?.id ?? request.agent))));
       }
       case 'attach':
         terminal?.close();

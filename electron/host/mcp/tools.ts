@@ -9,6 +9,7 @@ import type { ToolGroup } from '../../../shared/team-commands';
 import { clipped, excerpt } from '../../../shared/text';
 import { describeAgent } from '../../../shared/wording';
 import { defused, labelled } from '../../agents/labels';
+import { BUILT_IN_AGENTS } from '../../providers/registry';
 import { asMessage } from '../../teams/channels';
 
 export type Call = <Name extends CommandName>(name: Name, input: CommandInput<Name>) => Promise<CommandResults[Name]>;
@@ -69,7 +70,10 @@ export const TOOLS: Record<string, Tool<never>> = {
     input: z.strictObject({
       name: z.string().optional(),
       prompt: z.string().optional(),
-      provider: z.string().optional().describe('claude, codex, opencode…; default: yours'),
+      provider: z
+        .string()
+        .optional()
+        .describe(`${BUILT_IN_AGENTS.join(', ')}; default: yours`),
       file: z.string().optional().describe('An agent file; default: the one of its name'),
       role: z.string().optional().describe("It takes this role's tasks"),
       mode: z.enum(MODES).optional().describe('No wider than yours; default: ask'),

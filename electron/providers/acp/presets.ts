@@ -13,6 +13,7 @@ interface Preset extends Command {
   id: string;
   program: string;
   installCommand?: string;
+  identity?: RegExp;
   extensions?: Extensions;
   signIn?: string[];
   /** Arguments that would take the session or the permissions out of Muster's hands. */
@@ -32,6 +33,7 @@ function acpProvider(preset: Preset): Provider {
   return {
     info,
     isPersonal: false,
+    identity: preset.identity,
     extensions: preset.extensions,
     accounts: { signIn: preset.signIn, variables: () => ({}) },
     listSessions: (program, env, folders) => listSessions(program, preset.args, { ...env, ...preset.env?.() }, folders),
@@ -56,6 +58,7 @@ export const opencode = acpProvider({
   program: 'opencode',
   args: ['acp'],
   installCommand: 'npm install -g opencode-ai',
+  identity: /^OPENCODE(_SESSION_ID|_PID)?$/,
   extensions: opencodeExtensions,
   signIn: ['auth', 'login'],
   reserved: { session: '--cwd', permissions: '--hostname --mdns --cors' },
@@ -72,6 +75,7 @@ export const gemini = acpProvider({
   program: 'gemini',
   args: ['--acp'],
   installCommand: 'npm install -g @google/gemini-cli',
+  identity: /^GEMINI_CLI$/,
   reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },
 });
 

@@ -42,6 +42,8 @@ async function listOffers(ask: Ask): Promise<Offers> {
 export const claude: Provider = {
   info,
   isPersonal: false,
+  identity:
+    /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
   hasOwnInbox: true,
   agentFiles,
   extensions,

@@ -57,6 +57,7 @@ function replyTo(id: string, stdout: string): { result?: unknown } | undefined {
 export const codex: Provider = {
   info,
   isPersonal: false,
+  identity: /^CODEX_(THREAD_ID|SESSION_ID|TURN_ID|CI|SANDBOX.*|MANAGED_.*)$/,
   extensions,
   sessionFiles,
   readCommand,

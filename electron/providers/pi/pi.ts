@@ -55,6 +55,7 @@ const extensions: Extensions = {
 export const pi: Provider = {
   info,
   isPersonal: false,
+  identity: /^PI_(SESSION_.*|CODING_AGENT)$/,
   extensions,
 
   accounts: {

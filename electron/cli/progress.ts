@@ -1,0 +1,41 @@
+import { excerpt, inert } from '../../shared/text';
+import { shortDuration } from '../../shared/wording';
+import type { ControlClient } from '../host/control/client';
+import { wantsJson } from './output';
+
+/** Quicker work shows nothing. */
+const PATIENCE_MS = 700;
+const FRAME_MS = 100;
+const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const CLEAR_LINE = '\r\x1b[K';
+/** With wrapping off, a long line stays one that can be cleared. */
+const unwrapped = (line: string): string => `\x1b[?7l${line}\x1b[?7h`;
+
+/** While the work lasts, a terminal's last line says what the host does for it. `agent` is the one that it is about. */
+export async function withProgress<Result>(
+  host: ControlClient,
+  agent: string | undefined,
+  working: Promise<Result>,
+): Promise<Result> {
+  const { stderr } = process;
+  if (!stderr.isTTY || wantsJson || process.env.TERM === 'dumb') return working;
+  const started = performance.now();
+  let [doing, isShown] = ['Working', false];
+  const timer = setInterval(() => {
+    const elapsed = performance.now() - started;
+    if (elapsed < PATIENCE_MS) return;
+    if (!isShown) {
+      host.onPush = (push) => {
+        if (push.type === 'progress') doing = inert(excerpt(push.text, 100));
+      };
+      host.request({ type: 'progress', agent }).catch(() => {});
+    }
+    isShown = true;
+    const frame = FRAMES[Math.floor(elapsed / FRAME_MS) % FRAMES.length];
+    stderr.write(CLEAR_LINE + unwrapped(`${frame} ${shortDuration(elapsed)} ${doing}`));
+  }, FRAME_MS);
+  return working.finally(() => {
+    clearInterval(timer);
+    if (isShown) stderr.write(CLEAR_LINE);
+  });
+}

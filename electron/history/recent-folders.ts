@@ -1,0 +1,53 @@
+// Where the person has worked lately: the folders of their CLIs' sessions, and repositories in the usual places.
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RecentFolder } from '../../shared/history';
+import { filesOf } from './indexer';
+import type { Root } from './protocol';
+import { readHead } from './session-reader';
+
+const READ_SESSIONS = 60;
+/** Not Documents or Desktop, for which macOS would ask the person. */
+const USUAL_PLACES = /^(src|code|dev|developer|git|projects|repos|work|workspace)$/i;
+
+/** What is gone or unreadable is no suggestion. */
+function attempt<Found>(look: () => Found[]): Found[] {
+  try {
+    return look();
+  } catch {
+    return [];
+  }
+}
+
+const newestFirst = (a: { at: number }, b: { at: number }): number => b.at - a.at;
+
+function ofSessions({ provider, root }: Root): RecentFolder[] {
+  const files = filesOf(provider);
+  return files
+    .list(root)
+    .flatMap((file) => attempt(() => (file.parentId ? [] : [{ file, at: statSync(file.path).mtimeMs }])))
+    .sort(newestFirst)
+    .slice(0, READ_SESSIONS)
+    .flatMap(({ file, at }) => attempt(() => [{ path: readHead({ files, file }).cwd, at }]));
+}
+
+function repositories(userHome: string): RecentFolder[] {
+  const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)).filter((name) => name[0] !== '.');
+  const places = [
+    userHome,
+    ...namesIn(userHome).flatMap((name) => (USUAL_PLACES.test(name) ? join(userHome, name) : [])),
+  ];
+  return places
+    .flatMap((place) => namesIn(place).map((name) => join(place, name)))
+    .flatMap((path) => attempt(() => [{ path, at: statSync(join(path, '.git')).mtimeMs }]));
+}
+
+/** Newest first. Trusting a whole home would trust all that is in it, so that is never one. */
+export function recentFolders(roots: Root[], userHome: string): RecentFolder[] {
+  const broad = ['/', ...attempt(() => [realpathSync(userHome)])];
+  const found = [...roots.flatMap(ofSessions), ...repositories(userHome)]
+    .flatMap(({ path, at }) => attempt(() => (path ? [{ path: realpathSync(path), at: Math.round(at) }] : [])))
+    .filter(({ path }) => !broad.includes(path))
+    .sort(newestFirst);
+  return found.filter(({ path }, index) => found.findIndex((other) => other.path === path) === index);
+}

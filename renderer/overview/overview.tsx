@@ -1,0 +1,135 @@
+import './overview.css';
+import { X } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import type { Agent, Status } from '../../shared/agent';
+import { counted } from '../../shared/text';
+import { costText, describeAgent, plainWords, shortCount } from '../../shared/wording';
+import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
+import { WorkMarks } from '../roster/work-marks';
+import { useHost, useProvider } from '../state/host';
+import { showAgent } from '../tabs/store';
+import { Button } from '../ui/button';
+import { Diffstat } from '../ui/diffstat';
+import { Elapsed } from '../ui/elapsed';
+import { takeKeyboard } from '../ui/focus';
+import { IconButton } from '../ui/icon-button';
+import { RightClickMenu } from '../ui/menu';
+import { StatusMark } from '../ui/status-mark';
+import type { Happening } from './absence';
+import { dismissAbsence, useHappenings } from './away';
+
+const COLUMNS: Record<Status, string> = {
+  ...{ blocked: 'Needs you', working: 'Working', starting: 'Working', idle: 'Idle' },
+  ...{ asleep: 'Stopped', exited: 'Stopped', unknown: 'Unknown' },
+};
+const TONES: Record<Happening['kind'], [word: string, tone: string]> = {
+  waits: ['Waits', 'warn'],
+  failed: ['Failed', 'bad'],
+  conflict: ['Conflict', 'warn'],
+  ended: ['Ended', 'ok'],
+};
+
+const Card = memo(function Card({ agent }: { agent: Agent }): ReactNode {
+  const { id, name, status, since, unread, lastTurn, git, spent, workspaceId, requests } = agent;
+  const provider = useProvider(agent.provider);
+  const workspace = useHost(({ workspaces }) => workspaces.find((one) => one.id === workspaceId)?.name);
+  const words = lastTurn?.summary && plainWords(lastTurn.summary);
+  const doing = requests[0] ? `${requests[0].title}: ${requests[0].summary}` : describeAgent(agent);
+  const hasFailed = agent.problem ?? (status !== 'working' && lastTurn?.failure);
+  const changes = git?.changes ?? lastTurn;
+  return (
+    <RightClickMenu items={menuItems(AGENT_ACTIONS, agent)}>
+      <li aria-label={`Card of ${name}`}>
+        <button type="button" className={`card ${status === 'blocked' ? 'asks' : ''}`} onClick={() => showAgent(id)}>
+          <span className="row">
+            <StatusMark agent={agent} />
+            <span className={`grow cut ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
+            <Elapsed since={since} />
+          </span>
+          <span className="dim small cut">{[provider?.label, workspace, agent.role].filter(Boolean).join(' · ')}</span>
+          {!/^(Done|Idle|Asleep)\b/.test(doing) && (
+            <span className={`words small ${hasFailed ? 'bad' : 'dim'}`}>{doing}</span>
+          )}
+          {words && <span className="words small">{words}</span>}
+          <WorkMarks agent={agent} />
+          <span className="row wrap small dim">
+            {Boolean(git?.changes?.files) && counted(git?.changes?.files ?? 0, 'file')}
+            <Diffstat {...changes} />
+            <span className="grow" />
+            {spent && (spent.costUsd ? costText(spent.costUsd) : `${shortCount(spent.tokens)} tokens`)}
+          </span>
+        </button>
+      </li>
+    </RightClickMenu>
+  );
+});
+
+function Away(): ReactNode {
+  const happenings = useHappenings();
+  if (happenings.length === 0) return null;
+  return (
+    <section className="away card" aria-label="While you were away">
+      <div className="row">
+        <h2 className="grow">While you were away</h2>
+        <Button look="text-button" run={dismissAbsence}>
+          Dismiss
+        </Button>
+      </div>
+      <ul>
+        {happenings.map(({ kind, key, agentId, name, text }) => (
+          <li key={key}>
+            <button type="button" className="row" title={text} onClick={() => showAgent(agentId)}>
+              <span className={`kind small ${TONES[kind][1]}`}>{TONES[kind][0]}</span>
+              <span className="strong nowrap">{name}</span>
+              <span className="dim small grow cut">{text}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+/** Every agent at a glance, in the place of the tabs. */
+export function Overview(): ReactNode {
+  const agents = useHost((host) => host.agents).filter(({ script }) => !script);
+  const byColumn = Map.groupBy(agents, ({ status }) => COLUMNS[status]);
+  const titles = [...new Set(Object.values(COLUMNS))].filter(
+    (title) => title !== COLUMNS.unknown || byColumn.has(title),
+  );
+  const cost = agents.reduce((sum, { spent }) => sum + (spent?.costUsd ?? 0), 0);
+  const close = (): void => runAction('overview');
+  return (
+    <main
+      ref={takeKeyboard}
+      className="overview stack"
+      aria-label="Overview"
+      tabIndex={-1}
+      onKeyDown={({ key }) => key === 'Escape' && close()}
+    >
+      <header className="row">
+        <h1>Overview</h1>
+        <span className="dim small grow cut">
+          {counted(agents.length, 'agent')}
+          {cost > 0 && ` · ${costText(cost)}, as far as their providers tell`}
+        </span>
+        <IconButton icon={X} label="Close the overview" onClick={close} />
+      </header>
+      <Away />
+      <div className="columns">
+        {titles.map((title) => (
+          <section key={title} aria-label={`Column ${title}`}>
+            <h2>
+              {title} <span>{byColumn.get(title)?.length ?? 0}</span>
+            </h2>
+            <ul className="stack">
+              {byColumn.get(title)?.map((agent) => (
+                <Card key={agent.id} agent={agent} />
+              ))}
+            </ul>
+          </section>
+        ))}
+      </div>
+    </main>
+  );
+}

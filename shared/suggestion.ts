@@ -1,0 +1,15 @@
+import { closestMatch } from 'leven';
+
+/** What ends a sentence about a name that was not found: the name that may have been meant, if there is one. */
+export function orMeant(typed: string, names: string[], otherwise = '.'): string {
+  const byLowerCase = new Map(names.map((name) => [name.toLowerCase(), name]));
+  const wanted = typed.slice(0, 200).toLowerCase();
+  const maxDistance = wanted.length > 4 ? 2 : 1;
+  const [begun, another] = [...byLowerCase.keys()].filter((name) => wanted.length > 2 && name.startsWith(wanted));
+  const isSwap = (name: string): boolean => [...name].sort().join() === [...wanted].sort().join();
+  const near =
+    closestMatch(wanted, [...byLowerCase.keys()], { maxDistance }) ??
+    closestMatch(wanted, [...byLowerCase.keys()].filter(isSwap), { maxDistance: 2 }) ??
+    (another ? undefined : begun);
+  return near && wanted.length > 1 ? `; did you mean ${byLowerCase.get(near)}?` : otherwise;
+}
