@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../shared/errors';
+import { holdScriptsAcrossUpgrade } from '../platform/hold-scripts';
 import type { Host, Keychain } from './api';
 import { ControlClient } from './control/client';
 import { type ShowWindow, serveControl } from './control/server';
@@ -33,6 +34,7 @@ export async function openHost({
   onRival,
   onClosed,
 }: Opening): Promise<OpenHost | undefined> {
+  holdScriptsAcrossUpgrade(import.meta.dirname);
   const deadline = performance.now() + HANDOVER_MS;
   let opened: OpenHost | undefined;
   const options = {
