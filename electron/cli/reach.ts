@@ -86,14 +86,14 @@ export async function reachApp(): Promise<ControlClient> {
   const running = await findHost();
   if (running?.hasWindow) return running;
   running?.close();
-  const { file, args, env } = appLaunch();
-  if (env.MUSTER_AGENT_TOKEN) throw new MusterError('forbidden', 'Only the person opens the window.');
-  if (process.platform === 'linux' && !env.DISPLAY && !env.WAYLAND_DISPLAY) {
+  if (process.env.MUSTER_AGENT_TOKEN) throw new MusterError('forbidden', 'Only the person opens the window.');
+  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new MusterError(
       'launch-failed',
       'There is no display to open the window on; `muster host` runs without one.',
     );
   }
+  const { file, args, env } = appLaunch();
   const app = spawnAlone(file, args, { cwd: homedir(), env: { ...env, MUSTER_HOME: dataHome() }, stdio: 'ignore' });
   app.unref();
   const hasFailed = (): boolean => Boolean(app.exitCode || app.signalCode);
