@@ -23,15 +23,30 @@ electronFuses:
   enableEmbeddedAsarIntegrityValidation: true
   onlyLoadAppFromAsar: true
   grantFileProtocolExtraPrivileges: false
+  # Setting a fuse breaks the signature without which Apple silicon runs nothing.
+  resetAdHocDarwinSignature: true
 linux:
-  target: [dir, tar.gz]
+  # scripts/package/deb.mjs makes the .deb.
+  target: [tar.gz, AppImage]
   executableName: muster
   category: Development
   icon: resources/icon.png
   extraFiles:
     - { from: resources/bin, to: bin }
     - { from: resources/icon.svg, to: muster.svg }
+    - &notices { from: out/THIRD-PARTY-NOTICES.txt, to: THIRD-PARTY-NOTICES.txt }
+appImage:
+  # The default is --no-sandbox.
+  executableArgs: []
 mac:
-  target: [dir, tar.gz]
+  target: [dmg]
+  extraResources: [*notices]
   category: public.app-category.developer-tools
   icon: resources/icon.png
+win:
+  target: [nsis]
+  icon: resources/icon.png
+  extraFiles: [*notices]
+nsis:
+  oneClick: false
+  deleteAppDataOnUninstall: false

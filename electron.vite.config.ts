@@ -2,12 +2,16 @@ import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
 import { version } from './package.json';
 
+// scripts/package/notices.mjs reads these lists.
+const license = { fileName: 'licences.json' };
+
 export default defineConfig({
   main: {
     define: { MUSTER_VERSION: JSON.stringify(version) },
     build: {
       // The command runs on Node 20.
       target: 'node20',
+      license,
       rollupOptions: {
         input: {
           main: 'electron/boot.ts',
@@ -26,6 +30,7 @@ export default defineConfig({
   preload: {
     // A sandboxed preload cannot be a module.
     build: {
+      license,
       rollupOptions: { input: 'electron/preload.ts', output: { format: 'cjs', entryFileNames: 'preload.cjs' } },
     },
   },
@@ -35,6 +40,7 @@ export default defineConfig({
     // The content security policy allows no data: address for fonts, so nothing is inlined.
     build: {
       minify: true,
+      license,
       assetsInlineLimit: 0,
       chunkSizeWarningLimit: 1000,
       rollupOptions: {

@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { root } from './run.mjs';
+import { fetchPackage } from './npm-packages.mjs';
+import { isCheckout, manifest, root } from './run.mjs';
 
 const OFFICIAL_TIMEOUT_MS = 90_000;
 
@@ -13,8 +14,11 @@ const FALLBACK = {
   version: '41.1.0',
 };
 
-const officialPackage = join(root, 'node_modules', 'electron');
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'muster-build');
+const wanted = manifest.devDependencies.electron;
+// An installed package may be root's, and an upgrade replaces it under the running app.
+const officialPrefix = isCheckout ? root : join(cache, `official-${wanted.replace('^', '')}`);
+const officialPackage = join(officialPrefix, 'node_modules', 'electron');
 const fallbackDist = join(cache, `electron-${FALLBACK.version}`);
 
 /** The Electron that is on this machine already. */
@@ -53,13 +57,15 @@ function fetchFallback() {
 /** Takes the official binary where it can be had, and otherwise the fallback. */
 export function fetchElectron() {
   if (findElectron()) return findElectron();
-  console.log('Fetching Electron…');
+  console.error('Fetching Electron…');
+  if (!isCheckout) fetchPackage(`electron@${wanted}`, officialPrefix);
   spawnSync(process.execPath, [join(officialPackage, 'install.js')], { timeout: OFFICIAL_TIMEOUT_MS });
   if (!findElectron() && process.platform === 'linux') fetchFallback();
   const electron = findElectron();
-  if (electron) console.log(`Took Electron ${electron.version}, ${electron.source}.`);
+  if (electron) console.error(`Took Electron ${electron.version}, ${electron.source}.`);
   return electron;
 }
 
 export const NO_ELECTRON =
-  'Electron could not be downloaded. Allow access to its releases, or put micromamba on the PATH, and try again.';
+  'Electron could not be downloaded. Allow access to its releases on GitHub, set ELECTRON_MIRROR to a mirror of them, ' +
+  'or put micromamba on the PATH, and try again.';

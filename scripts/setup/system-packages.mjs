@@ -6,6 +6,7 @@ const DEBIAN_PACKAGES = {
   package: '7zip',
   desktop: 'xvfb xauth dbus dunst openbox trayer xdotool imagemagick iproute2 vim-tiny chromium gnome-keyring',
   mesh: 'nats-server openssh-server openssh-client openssl tmux',
+  install: 'desktop-file-utils libglib2.0-bin xdg-utils shared-mime-info hicolor-icon-theme',
   bench: 'tmux',
 };
 
