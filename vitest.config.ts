@@ -10,6 +10,7 @@ export default defineConfig({
       { test: { name: 'unit', include: ['test/unit/*.test.ts'], testTimeout: 30_000 } },
       { test: { name: 'integration', include: ['test/integration/*.test.ts'], ...patience } },
       { test: { name: 'e2e', include: ['test/e2e/*.test.ts'], globalSetup: 'test/rig/unpack.ts', ...patience } },
+      { test: { name: 'install', include: ['test/install/*.test.ts'], ...patience } },
     ],
   },
 });
