@@ -166,7 +166,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
     ['new-race', 'New race', 'race'],
     ['history', 'History and search', 'sessions'],
     ['providers', 'Providers: accounts, skills and MCP servers', 'MCP'],
-    ['usage', 'Usage and limits', one],
+    ['usage', 'Usage and limits', 'Turns'],
     ['schedules', 'Schedules', 'triage'],
     ['resources', 'CPU, memory and ports', 'totals'],
     ['settings', 'Settings', 'Appearance'],
