@@ -92,8 +92,11 @@ export const meshSchemas = {
 
   /** Turns the console on, and gives a link that works once. `origin` is where a tunnel serves it. */
   'console.link': z.strictObject({
-    port: z.number().int().min(1).max(65_535).optional(),
-    origin: z.url({ protocol: /^https?$/, error: 'must be an http or https address' }).optional(),
+    port: z.number('must be from 1 to 65535').int().min(1).max(65_535).optional(),
+    origin: z
+      .url({ protocol: /^https?$/, error: 'must be an http or https address' })
+      .regex(/^[^/]+\/\/[^/?#]+\/?$/, 'must have no path: the console is served at the root')
+      .optional(),
   }),
   /** Signs every browser out too. */
   'console.off': z.strictObject({}),

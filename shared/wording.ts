@@ -90,12 +90,13 @@ export function describeTurn({
 export function plainWords(markdown: string): string {
   const hasTable = /\|\s*:?-{3}/.test(markdown);
   const text = hasTable ? markdown.replace(/ ?(?:\|\s*(?::?-{3,}:?\s*)?)+/g, ' ') : markdown;
-  return text.replace(/\*\*|`+|(^|\s)#{1,6}(?=\s)/g, '$1').trim();
+  return text.replace(/```\w*|\*\*|`+|(^|\s)#{1,6}(?=\s)/g, '$1').trim();
 }
 
 /** What an agent is doing, or how its last work ended, in one line. */
 export function describeAgent(agent: Agent): string {
   const { status, activity, lastTurn, problem, exitCode, unread, team, mirror, stale } = agent;
+  if (stale?.status === 'unknown') return 'Offline';
   if (stale) return `Offline. Last known: ${describeAgent({ ...agent, ...stale, stale: undefined })}`;
   const word = STATUS_WORDS[status];
   if (mirror?.stale) return `Stale: ${mirror.stale}`;

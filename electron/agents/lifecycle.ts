@@ -57,6 +57,8 @@ interface Live {
   /** Settles when the driver has stopped starting processes. */
   launched?: Promise<unknown>;
   ended?: Promise<void>;
+  /** It ends only to be launched again with a terminal, so its viewers stay. */
+  isComingBack?: boolean;
 }
 
 const NO_TOOLS = "Muster's tools are not there until every agent from before the upgrade has been stopped once.";
@@ -171,9 +173,11 @@ export class Lifecycle {
   async end(ending: Ending): Promise<void> {
     const { live } = this;
     if (!live) return;
-    this.parts.ledger.commit(({ launch }) => {
+    this.parts.ledger.commit(({ launch, pending, view }) => {
       if (!launch || launch.ending) return;
       launch.ending = ending;
+      live.isComingBack = ending.kind === 'relaunch' && (pending?.view ?? view) === 'terminal';
+      this.parts.viewers.isExpectingTerminal = live.isComingBack;
       if (ending.kind !== 'relaunch') this.parts.outbox.setPaused(true);
     });
     live.ended ??= this.finish(live).finally(() => {
@@ -306,7 +310,7 @@ export class Lifecycle {
       if (ending.kind === 'relaunch') ledger.apply({ type: 'launching' });
       record.launch = undefined;
     });
-    viewers.switchTo(undefined);
+    viewers.switchTo(undefined, live.isComingBack);
     runtime.release();
   }
 }

@@ -355,6 +355,7 @@ export class Supervisor {
           const canResume = record.state.phase === 'asleep' || record.sessions.some(({ hasHistory }) => hasHistory);
           this.ledger.apply({ type: 'stopped', canResume });
         });
+        if (!record.launch) this.viewers.switchTo(undefined);
       }
     }
     await this.until(() => this.status !== 'starting');

@@ -36,7 +36,7 @@ export class Viewers {
       onOutput: (output) => {
         // One that fits what it is first shown never asks for a size.
         if (output.type === 'snapshot') viewer.size ??= { cols: output.cols, rows: output.rows };
-        onOutput(output);
+        if (output.type !== 'exited' || !this.isExpectingTerminal) onOutput(output);
       },
     };
     this.sizer = viewer;
@@ -59,9 +59,9 @@ export class Viewers {
   }
 
   /** Shows this runtime's terminal from now on, or with none the last screen. */
-  switchTo(runtime: Runtime | undefined): void {
+  switchTo(runtime: Runtime | undefined, isExpectingTerminal = false): void {
     this.runtime = runtime;
-    this.isExpectingTerminal = false;
+    this.isExpectingTerminal = isExpectingTerminal;
     for (const viewer of this.viewers) this.show(viewer);
   }
 
@@ -83,6 +83,6 @@ export class Viewers {
     }
     const { cols, rows, snapshot } = this.lastScreen();
     viewer.onOutput({ type: 'snapshot', cols, rows, data: snapshot });
-    if (!this.isExpectingTerminal) viewer.onOutput({ type: 'exited' });
+    viewer.onOutput({ type: 'exited' });
   }
 }

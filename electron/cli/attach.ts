@@ -2,7 +2,7 @@ import { isRunning } from '../../shared/agent';
 import { type ErrorData, MusterError } from '../../shared/errors';
 import type { TerminalInput } from '../../shared/terminal';
 import type { ControlClient } from '../host/control/client';
-import { acrossHosts, call } from './reach';
+import { acrossHosts, call, reachHost } from './reach';
 
 const DETACH_KEY = '\x1d';
 const CLEAR = '\x1b[0m\x1b[H\x1b[2J';
@@ -47,6 +47,20 @@ async function show(host: ControlClient, agent: string, onShown: () => void): Pr
     stdout.off('resize', followSize);
     stdin.off('data', onKeys).pause().setRawMode(false);
   }
+}
+
+/** Throws why the terminal cannot be reached, which in a window of its own nobody would get to read. */
+export async function tryTerminal(agent: string): Promise<void> {
+  const host = await reachHost();
+  const shown = new Promise<ErrorData | undefined>((resolve) => {
+    host.onPush = (push) =>
+      resolve(push.type === 'terminal' && push.output.type === 'exited' ? push.output.problem : undefined);
+  });
+  const problem = await host
+    .request({ type: 'attach', agent })
+    .then(() => Promise.race([shown, host.closed]))
+    .finally(() => host.close());
+  if (problem) throw new MusterError(problem.code, problem.message);
 }
 
 export async function attach(agent: string): Promise<void> {

@@ -6,6 +6,7 @@ import { MusterError } from '../../shared/errors';
 import { excerpt } from '../../shared/text';
 import { parseJson } from '../platform/lines';
 import { dataHome } from '../platform/paths';
+import { tryTerminal } from './attach';
 
 export const MULTIPLEXERS = ['tmux', 'cmux', 'auto'] as const;
 export type Multiplexer = (typeof MULTIPLEXERS)[number];
@@ -80,11 +81,15 @@ async function cmux(): Promise<Open> {
 }
 
 /** Throws if the multiplexer cannot be used. Otherwise gives what opens the window, and says where. */
-export function prepareWindow(wanted: Multiplexer): Promise<Open> {
+export async function prepareWindow(wanted: Multiplexer): Promise<Open> {
   const { TMUX, CMUX_SURFACE_ID, CMUX_WORKSPACE_ID } = process.env;
   // A tmux that runs in a cmux tab is the nearer of the two.
   const around = TMUX ? 'tmux' : CMUX_SURFACE_ID || CMUX_WORKSPACE_ID ? 'cmux' : undefined;
   const chosen = wanted === 'auto' ? around : wanted;
   if (!chosen) throw new MusterError('not-found', '--show-in auto needs to be run inside tmux or cmux.');
-  return { tmux, cmux }[chosen]();
+  const open = await { tmux, cmux }[chosen]();
+  return async (agent) => {
+    if (agent.host) await tryTerminal(agent.id);
+    return open(agent);
+  };
 }

@@ -1,4 +1,4 @@
-import { isRemote } from '../../shared/address';
+import { at, GUESTS, isRemote } from '../../shared/address';
 import { MODE_LABELS, type Mode } from '../../shared/agent';
 import type { CommandName, CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
@@ -53,8 +53,10 @@ export class Gate {
     this.all = mesh.around.store.values('mesh_access') as Record<string, Access>;
   }
 
-  allow({ peer, access }: CommandParams<'mesh.allow'>): void {
+  allow({ peer: name, access }: CommandParams<'mesh.allow'>): void {
     const { store } = this.mesh.around;
+    const peers = this.mesh.member?.peers;
+    const peer = !peers?.has(name) && peers?.has(at(name, GUESTS)) ? at(name, GUESTS) : name;
     const may = DEEDS.filter((deed) => access?.may.includes(deed) || (deed === 'look' && access?.may.length));
     const before = Object.hasOwn(this.all, peer) ? accessOf(this.all, peer) : DEFAULT_ACCESS;
     const { mode = before.mode, workspaces = before.workspaces } = access ?? {};

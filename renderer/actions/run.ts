@@ -1,4 +1,5 @@
 import { type ActionId, actions } from '../../shared/actions';
+import { GUESTS } from '../../shared/address';
 import { type Agent, isRunning } from '../../shared/agent';
 import type { PeerDeed } from '../../shared/mesh';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent } from '../agents/operations';
@@ -57,6 +58,8 @@ const FOR_REMOTE: Partial<Record<ActionId, PeerDeed | true>> = {
 function isOffered(id: ActionId, agent: Agent): boolean {
   if (isConsole && !FOR_CONSOLE.includes(id)) return false;
   const deed = FOR_REMOTE[id];
+  // A guest has no turns to end.
+  if (agent.host === GUESTS) return deed === true;
   if (agent.host) return deed === true || (deed !== undefined && mayDo(deed, agent));
   return !agent.mirror || FOR_MIRRORS.includes(id);
 }

@@ -99,8 +99,8 @@ export function HistoryDialog(): ReactNode {
         <input
           data-focus
           role="combobox"
-          aria-expanded
-          aria-controls="history-found"
+          aria-expanded={Boolean(items?.length)}
+          aria-controls={items?.length ? 'history-found' : undefined}
           aria-activedescendant={chosen && `found-${chosen.id}`}
           aria-label="Search every transcript"
           placeholder='Search every transcript: words, "a phrase", part of a name or a path'

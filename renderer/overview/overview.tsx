@@ -122,7 +122,7 @@ export function Overview(): ReactNode {
             <h2>
               {title} <span>{byColumn.get(title)?.length ?? 0}</span>
             </h2>
-            <ul className="stack">
+            <ul>
               {byColumn.get(title)?.map((agent) => (
                 <Card key={agent.id} agent={agent} />
               ))}

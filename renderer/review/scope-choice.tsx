@@ -5,7 +5,7 @@ import { MenuButton } from '../ui/menu';
 import { changeReview } from './store';
 
 export function ScopeChoice({ agent: { id, git, host }, scope }: { agent: Agent; scope: Scope }): ReactNode {
-  const labels = { base: git?.base ? `against ${git.base}` : 'since it started', unreviewed: 'since the last review' };
+  const labels = { base: git?.base ? `against ${git.base}` : 'in its folder', unreviewed: 'since the last review' };
   const items = (host ? (['base'] as const) : (['base', 'unreviewed'] as const)).map((each) => ({
     label: labels[each],
     isChosen: each === scope,

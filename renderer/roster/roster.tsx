@@ -94,7 +94,7 @@ export function Roster(): ReactNode {
   return (
     <nav className="roster" aria-label="Roster">
       <div className="row">
-        <button type="button" className="button grow dim cut" onClick={() => runAction('palette')}>
+        <button type="button" className="button search grow dim" onClick={() => runAction('palette')}>
           Search <kbd>{shortcutOf('palette')}</kbd>
         </button>
         <button

@@ -9,7 +9,7 @@ import { resumeAgent } from '../agents/operations';
 import { MirrorBanner } from '../history/mirror-banner';
 import { call, isAtHand, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { useMay, useProvider } from '../state/host';
+import { findProvider, mayDo, useMay, useProvider } from '../state/host';
 import { attempt } from '../state/toasts';
 import { Banner } from '../ui/banner';
 import { Button } from '../ui/button';
@@ -113,11 +113,9 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
   if (agent.mirror) return !isConsole && <MirrorBanner agent={agent} />;
   if (agent.stale) {
     const who = agent.host === GUESTS ? agent.name : agent.host;
-    return (
-      <Banner
-        text={`${who} is offline. It was last heard at ${soonTime(agent.since)}, and a message waits until it is back.`}
-      />
-    );
+    const takesMessages = mayDo('send', agent) && findProvider(agent.provider)?.can.transcript !== false;
+    const waiting = takesMessages ? ' A message waits until it is back.' : '';
+    return <Banner text={`${who} has been offline since ${soonTime(agent.since)}.${waiting}`} />;
   }
   return (
     <div className="banners">

@@ -31,13 +31,17 @@ function Tab({ agentId, pane }: { agentId: string; pane: Pane }): ReactNode {
           className="row"
           aria-selected={agentId === pane.active}
           onClick={() => showAgent(agentId)}
+          onKeyDown={({ key }) => key === 'Delete' && close()}
           onAuxClick={({ button }) => button === 1 && close()}
         >
           <StatusMark agent={agent} />
           <span className={`cut ${agent.unread ? 'strong' : ''}`}>{agent.name}</span>
           {agent.mode === 'full' && <span className="badge">{MODE_LABELS.full}</span>}
         </button>
-        <IconButton icon={X} label={`Close the tab of ${agent.name}`} onClick={close} />
+        {/* A tab list may hold only tabs, so this is for the pointer alone. The keyboard has Delete and a shortcut. */}
+        <button type="button" className="icon-button" aria-hidden tabIndex={-1} title="Close the tab" onClick={close}>
+          <X size={15} />
+        </button>
       </div>
     </RightClickMenu>
   );

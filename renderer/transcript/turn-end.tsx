@@ -18,40 +18,42 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
       <div className="turn-end row wrap">
         <span>{[describeTurn(row), ...describeUse(row)].join(' · ')}</span>
         <hr />
-        {checkpoint?.state === 'none' && (
-          <span className="nowrap" title={`This turn cannot be undone: ${checkpoint.reason}`}>
-            No checkpoint
-          </span>
-        )}
-        {checkpoint && checkpoint.state !== 'none' && !isConsole && (
-          <>
-            <Button
-              look="text-button"
-              title="Review this turn's changes"
-              run={() => openReview(agentId, { scope: seq })}
-            >
-              Changes
-            </Button>
-            {isAtHand(agentId) && (
+        <span className="row">
+          {checkpoint?.state === 'none' && (
+            <span className="nowrap" title={`This turn cannot be undone: ${checkpoint.reason}`}>
+              No checkpoint
+            </span>
+          )}
+          {checkpoint && checkpoint.state !== 'none' && !isConsole && (
+            <>
               <Button
                 look="text-button"
-                run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
+                title="Review this turn's changes"
+                run={() => openReview(agentId, { scope: seq })}
               >
-                {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
+                Changes
               </Button>
-            )}
-          </>
-        )}
-        {canFork && forkPoint && !isConsole && (
-          <button
-            type="button"
-            className="text-button"
-            title="Start another agent that goes on from this turn"
-            onClick={() => attempt(forkAgent(agentId, seq))}
-          >
-            Fork
-          </button>
-        )}
+              {isAtHand(agentId) && (
+                <Button
+                  look="text-button"
+                  run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
+                >
+                  {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
+                </Button>
+              )}
+            </>
+          )}
+          {canFork && forkPoint && !isConsole && (
+            <button
+              type="button"
+              className="text-button"
+              title="Start another agent that goes on from this turn"
+              onClick={() => attempt(forkAgent(agentId, seq))}
+            >
+              Fork
+            </button>
+          )}
+        </span>
       </div>
       {failure && <p className="plain">{failure.message}</p>}
       <Files paths={files} />

@@ -8,6 +8,12 @@ import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { openFile } from '../ui/links';
 
+const EXAMPLE = `copy: [.env]         # ignored files that a new worktree needs
+setup: make deps     # before its agent starts
+run: make serve      # the Run button
+check: make test     # must pass before a landing
+teardown: make clean # before it is archived`;
+
 export function useSetup(workspaceId: string): Loaded<Setup> & { change(changing: Promise<Setup>): Promise<unknown> } {
   const [count, setCount] = useState(0);
   const loaded = useLoaded(`${workspaceId} ${count}`, () => call('setup.read', { workspaceId }));
@@ -49,10 +55,12 @@ export function SetupCard({ workspaceId, isWhole }: { workspaceId: string; isWho
   if (!file)
     return (
       isWhole && (
-        <p>
-          Write <code>{path}</code> with any of the fields <code>copy</code>, <code>setup</code>, <code>run</code>,{' '}
-          <code>check</code> and <code>teardown</code>.
-        </p>
+        <>
+          <p>
+            There are none yet. Write <code>{path}</code>, with any of these lines:
+          </p>
+          <pre className="card">{EXAMPLE}</pre>
+        </>
       )
     );
   if (isConfirmed && !isWhole) return null;

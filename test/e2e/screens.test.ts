@@ -30,7 +30,9 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
         await page.screenshot({ path: join(process.env.PHOTOGRAPHS, `${screen}-${colorScheme}.png`) });
     }
     const isWide = () =>
-      [...document.querySelectorAll('html, dialog, footer')].some((one) => one.scrollWidth > one.clientWidth);
+      [...document.querySelectorAll('html, dialog, footer, .overview, .composer')].some(
+        (one) => one.scrollWidth > one.clientWidth,
+      );
     if (await page.evaluate(isWide)) faults.push(`${screen} is too wide`);
   }
   const act = async (label) => {
@@ -135,9 +137,9 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
   await rig.muster('post', 'general', 'The schema has changed');
   await rig.muster('task', 'add', 'reviewer', 'Look at the cache');
   await act('Show or hide the Team panel');
-  for (const tab of await page.getByRole('complementary').getByRole('radio').all()) {
-    await tab.check();
-    await inspect(`team-${await tab.evaluate((input) => input.parentElement.textContent)}`);
+  for (const name of ['Family', 'Channels', 'Tasks', 'Broadcast']) {
+    await page.getByRole('complementary').getByRole('radio', { name }).check();
+    await inspect(`team-${name.toLowerCase()}`);
   }
   await act('Show or hide the Team panel');
 

@@ -56,6 +56,7 @@ test("the console's link works once, its key until the console is off, and neith
   rig,
   core,
 }) => {
+  expect((await rig.run(['console', '--origin', 'https://tunnel.invalid/muster'])).stderr).toMatch(/must have no path/);
   const { url } = await rig.muster('console', '--origin', 'https://tunnel.invalid');
   const [, ticket] = /^https:\/\/tunnel\.invalid\/#(.+)$/.exec(url);
   await core.start('sh', 'shell');
@@ -185,8 +186,24 @@ test('an agent shown in tmux has its status and transcript as ever, and its wind
   await core.press('my one', '\r', 'idle');
   await expect.poll(() => core.notices()).toMatchObject([{ kind: 'done', text: 'Said in a window' }]);
   await expect.poll(() => tmux('capture-pane', '-p', '-t', 'mine:1')).toContain('Said in a window');
+  // This takes a new launch, which the window follows.
+  await rig.muster('set', 'my one', '--mode', 'edits');
+  await expect.poll(() => tmux('capture-pane', '-p', '-t', 'mine:1')).toContain('accept edits on');
   await core.call('agent.stop', { agent: 'my one' });
   await expect.poll(windows).toEqual(['first 1']);
+});
+
+test("no window opens for another host's terminal that cannot be reached, and the command says why", async ({
+  mesh,
+}) => {
+  const [a, b] = await mesh.of('a', 'b');
+  const { env, windows } = ownTmux(a.rig);
+  await b.call('workspace.add', { path: b.rig.shop, trust: true });
+  await b.allow('a', { may: ['start'], mode: 'full' });
+  const start = ['start', 'far@b', '--provider', 'shell', '--cwd', b.rig.shop, '--show-in', 'tmux'];
+  const { code, stderr } = await a.rig.run(start, { env });
+  expect(`${code} ${stderr}`).toMatch(/^1 far@b has started, but has no window: b does not let a use terminals/);
+  expect(windows()).toEqual(['first 1']);
 });
 
 test('a multiplexer that is missing is an error before anything starts', async ({ rig, core }) => {

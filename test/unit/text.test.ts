@@ -35,5 +35,6 @@ it('pastes any text as one bracketed paste with no key inside it', () => {
 
 it("drops a table's marks from a summary, and keeps a command's pipe", () => {
   expect(plainWords('## Sums | a | b | |---|:---:| | **1** | -2 |')).toBe('Sums a b 1 -2');
+  expect(plainWords('```js let a ```')).toBe('let a');
   expect(plainWords('Ran `ls | wc`')).toBe('Ran ls | wc');
 });
