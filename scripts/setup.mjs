@@ -1,4 +1,4 @@
-// Installs what is missing for the needs named as arguments: app, clis, package, desktop, mesh, install, bench.
+// Installs what is missing for the needs named as arguments: app, clis, package, desktop, mesh, shells, install, bench.
 // It runs before anything is installed, so it uses nothing but Node 20.
 import { join } from 'node:path';
 import { fetchElectron, NO_ELECTRON } from './setup/electron.mjs';

@@ -63,3 +63,16 @@ test("bash completes commands, flags, choices and agents' names", async ({ rig, 
     await core.shows('my one', completed);
   }
 });
+
+test.for([
+  ['zsh', ['zsh', '-f'], 'autoload -U compinit; compinit -u -D; source <(muster completion zsh)'],
+  ['fish', ['fish', '--no-config'], 'muster completion fish | source'],
+])('%s completes commands and names', async ([, args, load], { core }) => {
+  await core.start('totals', 'shell', { args });
+  await core.keys('totals', `${load}; printf 'load%s\\n' ed\r`);
+  await core.shows('totals', 'loaded');
+  await core.keys('totals', 'muster rena\t');
+  await core.shows('totals', 'muster rename');
+  await core.keys('totals', 'tot\t');
+  await core.shows('totals', 'muster rename totals');
+});
