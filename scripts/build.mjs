@@ -13,7 +13,10 @@ process.env.ELECTRON_MAJOR_VER = '41';
 await build({ root, logLevel: 'warn' });
 // The web console is a page of its own, so that the app's first screen stays one file.
 await buildPage({
-  ...{ configFile: false, logLevel: 'warn', root: join(root, 'renderer/console'), plugins: [react()] },
+  configFile: false,
+  logLevel: 'warn',
+  root: join(root, 'renderer/console'),
+  plugins: [react()],
   build: {
     outDir: join(root, 'out/console'),
     emptyOutDir: true,

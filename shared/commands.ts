@@ -152,7 +152,12 @@ export const commandSchemas = {
   'agent.fork': z.strictObject({ agent, seq: z.number().int(), id: z.uuid().optional() }),
   'agent.offers': z.strictObject({ agent }),
   /** Fails with `needs-confirmation` while it works, waits, has queued messages or would lose files, unless `confirmed`. */
-  'agent.remove': z.strictObject({ agent, confirmed: z.boolean().default(false) }),
+  /** `confirmed` accepts every loss, and also a teardown that fails, unless it `needsTeardown`. */
+  'agent.remove': z.strictObject({
+    agent,
+    confirmed: z.boolean().default(false),
+    needsTeardown: z.boolean().optional(),
+  }),
   'agent.rename': z.strictObject({ agent, name: nameSchema }),
   'agent.markRead': z.strictObject({ agent }),
   /** With `snoozeMinutes` it comes back to the inbox only then. */

@@ -1,10 +1,12 @@
 // The commands for the mesh and the web console, as part of the one command table.
+
 import { z } from 'zod';
 import { GUESTS } from './address';
 import { type Agent, MODES } from './agent';
 import { ANY_PEER, DEEDS, type MeshStatus } from './mesh';
 import { agentSchema as agent, absolutePathSchema as path } from './settings';
 import { handleSchema } from './team-commands';
+import { objectId } from './work-commands';
 
 /** The name of a space or a host. */
 export const meshNameSchema = z
@@ -20,7 +22,6 @@ const peer = z
   .toLowerCase()
   .regex(/^[a-z0-9][a-z0-9-]{0,31}(@guest)?$/, 'must be the name of a host, or NAME@guest');
 const space = meshNameSchema.optional();
-const objectId = z.string().regex(/^[0-9a-f]{40,64}$/, 'must be a git object id');
 const guest = z.strictObject({ role: handleSchema.optional(), publish: z.array(handleSchema).max(64).default([]) });
 export type Guest = z.output<typeof guest>;
 

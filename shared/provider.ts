@@ -33,6 +33,9 @@ export interface OptionField {
   isPermission: boolean;
 }
 
+/** It runs any command, and so has no modes. */
+export const isShell = ({ modes }: Pick<ProviderInfo, 'modes'>): boolean => modes.length === 0;
+
 /** What a provider is and can do, whatever is installed. */
 export interface ProviderInfo {
   id: string;

@@ -9,7 +9,7 @@ import {
   type Status,
 } from './agent';
 import type { ToolKind, TurnFacts } from './row';
-import { excerpt } from './text';
+import { counted, excerpt } from './text';
 
 export const STATUS_WORDS: Record<Status, string> = {
   starting: 'Starting',
@@ -130,7 +130,7 @@ export const costText = (usd: number): string => `$${usd.toFixed(usd < 0.01 ? 4 
 /** What a turn changed and used, as far as its provider tells. */
 export function describeUse({ files = [], tokens, costUsd }: TurnFacts): string[] {
   return [
-    files.length > 0 && `${files.length} ${files.length === 1 ? 'file' : 'files'}`,
+    files.length > 0 && counted(files.length, 'file'),
     tokens && `${shortCount(tokens.input)} tokens in, ${shortCount(tokens.output)} out`,
     costUsd && costText(costUsd),
   ].flatMap((part) => part || []);

@@ -23,7 +23,7 @@ const branch = z
   .string()
   .max(255)
   .regex(/^[^-\s\0][^\s\0]*$/, 'must be the name of a branch');
-const objectId = z.string().regex(/^[0-9a-f]{40,64}$/, 'must be a git object id');
+export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/, 'must be a git object id');
 const path = z
   .string()
   .min(1)

@@ -9,13 +9,14 @@ import { type ExtensionScope, type McpServer, SCOPES, type Skill, type Target } 
 import { excerpt } from '../../shared/text';
 import { namesIn, sizeOf } from '../platform/file-tail';
 import { privateFolder } from '../platform/paths';
+import { isInside } from '../platform/real-paths';
 import { serialByKey } from '../platform/serial';
 import { capture } from '../platform/spawn';
 import { forgiving, parseYaml, splitFrontMatter } from '../platform/yaml';
 import type { Installed } from '../providers/installed';
 import type { Extensions, Installation } from '../providers/provider';
 import type { Registry } from '../providers/registry';
-import { isInside, usableFolder } from '../workspaces/folder';
+import { usableFolder } from '../workspaces/folder';
 import type { Workspaces } from '../workspaces/workspaces';
 import type { Accounts } from './accounts';
 

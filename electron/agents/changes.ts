@@ -1,19 +1,17 @@
 import type { PendingChange, View } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
+import { withoutBlanks } from '../../shared/objects';
 import type { Model, ProviderInfo } from '../../shared/provider';
 import type { Settings } from '../../shared/settings';
 import type { Choices } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
-
-const given = <Values extends object>(values: Values): Values =>
-  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;
 
 /** A new mode takes the place of every option that set a permission. */
 export function withChoices(settings: Settings, choices: Choices, { options: fields }: ProviderInfo): Settings {
   const isReplaced = (name: string): boolean =>
     choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
   const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
-  return { ...settings, ...given(choices), options };
+  return { ...settings, ...withoutBlanks(choices), options };
 }
 
 export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {
@@ -64,7 +62,7 @@ export class Changes {
 
   configure(wanted: Choices): Promise<void> {
     const { agent } = this;
-    const choices = given(wanted);
+    const choices = withoutBlanks(wanted);
     return this.inTurn(async () => {
       const settings = withChoices(agent.record.settings, choices, agent.provider.info);
       agent.provider.check(settings);
@@ -124,7 +122,7 @@ export class Changes {
   private async defer(change: PendingChange, isNow = false): Promise<void> {
     const { agent } = this;
     agent.ledger.commit((record) => {
-      const pending = given({ ...record.pending, ...change });
+      const pending = withoutBlanks({ ...record.pending, ...change });
       record.pending = Object.keys(pending).length > 0 ? pending : undefined;
     });
     if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();

@@ -1,4 +1,5 @@
 import type { Agent } from '../../shared/agent';
+import { isShell } from '../../shared/provider';
 import { roleOf } from './endings';
 import type { Supervisor } from './supervisor';
 
@@ -13,13 +14,21 @@ export function describe(
   const { sessions, exitCode, problem, isQueuePaused, race, script, isMuted = false } = record;
   const doing = script ? state.activity?.replace(/^bash -c /, '') : state.activity;
   return {
-    ...{ id, name, provider: record.provider, view, workspaceId, cwd, status, since, heardAt },
+    id,
+    name,
+    provider: record.provider,
+    view,
+    workspaceId,
+    cwd,
+    status,
+    since,
+    heardAt,
     activity:
       requests[0]?.title ?? state.dialog ?? ([record.member.activity, doing].filter(Boolean).join(' · ') || undefined),
     sessionId: sessions.at(-1)?.id,
     model: applied.model ?? settings.model,
     effort: applied.effort ?? settings.effort,
-    mode: provider.info.modes.length > 0 ? settings.mode : undefined,
+    mode: !isShell(provider.info) ? settings.mode : undefined,
     account: settings.account,
     spent: record.spent,
     mirror: record.mirror && {
@@ -27,11 +36,25 @@ export function describe(
       stale: record.mirror.stale,
       tabId: record.mirror.tabId,
     },
-    ...{ can, context, pending, race, script, ...more },
+    can,
+    context,
+    pending,
+    race,
+    script,
+    ...more,
     pid: launch?.runtime.processes[roleOf(view)]?.identity?.pid ?? record.mirror?.owner?.pid,
     queued: outbox.queued,
     queue: outbox.queue,
     queuedReason: outbox.reason,
-    ...{ isQueuePaused, requests, lastTurn, unread, snoozedUntil, isMuted, exitCode, problem, unavailable, createdAt },
+    isQueuePaused,
+    requests,
+    lastTurn,
+    unread,
+    snoozedUntil,
+    isMuted,
+    exitCode,
+    problem,
+    unavailable,
+    createdAt,
   };
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { View } from '../../shared/agent';
 import { errorData, MusterError } from '../../shared/errors';
 import type { Probe } from '../../shared/provider';
@@ -7,6 +7,7 @@ import type { Size } from '../../shared/terminal';
 import { CALLBACK_TOKEN_HEADER } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import { withoutProxyForLoopback, withTerminal } from '../platform/login-environment';
+import { hashSecret, newSecret } from '../platform/secrets';
 import type { Driver, LaunchSpec, Provider } from '../providers/provider';
 import type { KeeperLink } from '../runtimes/keeper-link';
 import type { Keepers } from '../runtimes/keepers';
@@ -63,8 +64,6 @@ interface Live {
 
 const NO_TOOLS = "Muster's tools are not there until every agent from before the upgrade has been stopped once.";
 
-export const hashToken = (token: string): string => createHash('sha256').update(token).digest('hex');
-
 /** The probe did not see the agent's own variables, which may hold a key. */
 function signInAdvice({ state, advice }: Probe, { env }: Settings): string | undefined {
   if (state !== 'signed-out' || !advice || Object.keys(env).length > 0) return undefined;
@@ -99,12 +98,12 @@ export class Lifecycle {
   /** Resolves once the processes are started. A failure ends up in the record's `problem`. */
   async launch(prepared: Prepared, link: KeeperLink): Promise<void> {
     const { ledger, provider, viewers } = this.parts;
-    const token = provider.isPersonal ? undefined : randomBytes(32).toString('base64url');
+    const token = provider.isPersonal ? undefined : newSecret();
     const runtime: RuntimeRecord = { id: randomUUID(), keeperInstance: link.instance, processes: {} };
     viewers.isExpectingTerminal = true;
     ledger.commit((record) => {
       Object.assign(record, {
-        launch: { runtime, tokenHash: token && hashToken(token), terms: this.parts.terms() },
+        launch: { runtime, tokenHash: token && hashSecret(token), terms: this.parts.terms() },
         problem: undefined,
         exitCode: undefined,
         applied: {},

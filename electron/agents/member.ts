@@ -50,7 +50,7 @@ export interface Ask {
   origins: Origin[];
 }
 
-export interface Membership {
+export interface TeamMembership {
   /** The id of its first ancestor, or of its team. Without it the agent heads a family of its own. */
   family?: string;
   team?: string;
@@ -64,7 +64,7 @@ export interface Membership {
   isDetached?: boolean;
 }
 
-export interface Member extends Membership {
+export interface TeamMember extends TeamMembership {
   /** By channel, the last post that it has heard or that is from before it joined. */
   heard: Record<string, number>;
   turn: {
@@ -91,12 +91,24 @@ export interface Member extends Membership {
   unattended: Tallies;
 }
 
-export function newMember(given: Partial<Membership> = {}, lastPost = 0): Member {
+export function newMember(given: Partial<TeamMembership> = {}, lastPost = 0): TeamMember {
   const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;
   const { family, team, role, policy, isDetached } = given;
   return {
-    ...{ family, team, role, channels, publish, limits, familyLimits, policy, isDetached },
+    family,
+    team,
+    role,
+    channels,
+    publish,
+    limits,
+    familyLimits,
+    policy,
+    isDetached,
     heard: Object.fromEntries(channels.map((channel) => [channel, lastPost])),
-    ...{ turn: { owed: [], hops: 0 }, asks: [], allowed: [], spent: {}, unattended: {} },
+    turn: { owed: [], hops: 0 },
+    asks: [],
+    allowed: [],
+    spent: {},
+    unattended: {},
   };
 }

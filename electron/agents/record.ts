@@ -7,7 +7,7 @@ import type { ProcessIdentity } from '../platform/processes';
 import type { Owner, SessionFile } from '../providers/outside';
 import type { Session } from '../providers/provider';
 import type { RuntimeRecord } from '../runtimes/runtime';
-import type { Exchange, Member } from './member';
+import type { Exchange, TeamMember } from './member';
 import type { AgentState } from './status';
 import type { Terms } from './teamwork';
 
@@ -88,7 +88,7 @@ export interface AgentRecord {
   /** The end of the last limited turn that it was told to go on from. */
   continuedFor?: number;
   briefing?: string[];
-  member: Member;
+  member: TeamMember;
   state: AgentState;
   live?: LiveText[];
   /** Messages that are queued or sent, oldest first. Their text and receipts are in their rows. */

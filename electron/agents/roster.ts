@@ -3,9 +3,11 @@ import { DEFAULT_ACCOUNT } from '../../shared/accounts';
 import type { Agent, Status } from '../../shared/agent';
 import type { Start } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
+import { isShell } from '../../shared/provider';
 import type { Settings } from '../../shared/settings';
 import { orMeant } from '../../shared/suggestion';
 import type { ProcessInfo } from '../keeper/protocol';
+import { hashSecret } from '../platform/secrets';
 import type { Provider } from '../providers/provider';
 import { commandProvider } from '../providers/registry';
 import type { KeeperLink } from '../runtimes/keeper-link';
@@ -13,8 +15,8 @@ import { usableFolder } from '../workspaces/folder';
 import type { Workspaces } from '../workspaces/workspaces';
 import { requireListedEffort } from './changes';
 import { FROM_PERSON } from './labels';
-import { hashToken, type Prepared } from './lifecycle';
-import { type Membership, newMember } from './member';
+import type { Prepared } from './lifecycle';
+import { newMember, type TeamMembership } from './member';
 import { generateName, requireFree, sameName, withSuffix } from './names';
 import type { AgentRecord } from './record';
 import { initialState } from './status';
@@ -27,7 +29,7 @@ type Basics = Pick<AgentRecord, 'id' | 'name' | 'provider' | 'view' | 'workspace
 
 export interface StartOptions {
   parent?: Supervisor;
-  membership?: Partial<Membership>;
+  membership?: Partial<TeamMembership>;
   /** Queues the prompt, in the transaction that makes the agent. Without this it is the person's. */
   prompted?(agent: Supervisor, prompt: string): void;
   more?: Pick<AgentRecord, 'race' | 'script' | 'isMuted'> &
@@ -86,7 +88,7 @@ export class Roster {
   }
 
   findByToken(token: string): Supervisor | undefined {
-    const hash = hashToken(token);
+    const hash = hashSecret(token);
     return this.all().find(({ record }) => record.launch?.tokenHash === hash);
   }
 
@@ -139,7 +141,7 @@ export class Roster {
     if (retried) return retried;
     this.requireRoom();
     const taken = this.names();
-    const task = prompt ?? (info.modes.length === 0 ? settings.args.join(' ') : '');
+    const task = prompt ?? (isShell(info) ? settings.args.join(' ') : '');
     const chosen = name ? (isNameLoose ? withSuffix : requireFree)(name, taken) : generateName(task, provider, taken);
     const basics = {
       id,

@@ -1,3 +1,4 @@
+import { isRemote } from '../../shared/address';
 import type { Access, MeshStatus, MeshView, Peer, ServerInfo } from '../../shared/mesh';
 import { ANY_PEER, accessOf } from '../../shared/mesh';
 import { accessText, membershipText } from '../../shared/mesh-wording';
@@ -13,7 +14,7 @@ function peersText({ peers }: MeshView, access: Record<string, Access>): string 
     peer.name,
     presenceText(peer),
     accessText(accessOf(access, peer.name)),
-    peer.name.includes('@') ? '' : accessText(peer.access),
+    isRemote(peer.name) ? '' : accessText(peer.access),
   ]);
   const unheard = Object.entries(access)
     .filter(([name]) => !peers.some((peer) => peer.name === name))

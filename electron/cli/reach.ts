@@ -7,8 +7,8 @@ import { fromReply, MusterError, type Reply } from '../../shared/errors';
 import { ControlClient } from '../host/control/client';
 import { dataHome } from '../platform/paths';
 import { spawnAlone } from '../platform/spawn';
+import { appLaunch, hostLaunch } from './launchers';
 import { withProgress } from './progress';
-import { appLaunch, hostLaunch } from './runtimes';
 
 const APP_START_MS = 60_000;
 /** How long the app may take to open its socket once a host without a window has quit for it. */

@@ -4,8 +4,13 @@ import type { Status } from '../../shared/agent';
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 const STATUS_STYLES: Partial<Record<Status | 'conflict' | 'failed', Style>> = {
-  ...{ working: 'cyan', blocked: 'yellow', idle: 'green', asleep: 'dim', exited: 'dim' },
-  ...{ conflict: 'red', failed: 'red' },
+  working: 'cyan',
+  blocked: 'yellow',
+  idle: 'green',
+  asleep: 'dim',
+  exited: 'dim',
+  conflict: 'red',
+  failed: 'red',
 };
 const STATUS_CELL = new RegExp(`(?<=^|  )(${Object.keys(STATUS_STYLES).join('|')})(?=  |$)`, 'gm');
 

@@ -11,10 +11,10 @@ const asBody = (text: string): string =>
 export class Notifications {
   /** A notification that is collected no longer hears its click, and one that has timed out can still be clicked in a list. */
   private readonly kept = new Map<Notification, Set<string>>();
-  private readonly onClick: (agentId: string) => void;
+  private readonly onClick: (agentId?: string) => void;
   private icon: Electron.NativeImage | undefined;
 
-  constructor(onClick: (agentId: string) => void) {
+  constructor(onClick: (agentId?: string) => void) {
     this.onClick = onClick;
   }
 
@@ -29,7 +29,7 @@ export class Notifications {
     const unseen = new Set(agentIds);
     notification.on('click', () => {
       const [first] = unseen;
-      if (first !== undefined) this.onClick(first);
+      this.onClick(first);
     });
     this.kept.set(notification, unseen);
     const [oldest] = this.kept.keys();
@@ -41,10 +41,8 @@ export class Notifications {
 
   /** The person has dealt with this agent, so what was said about it alone is withdrawn. */
   withdraw(agentId: string): void {
-    for (const [notification, unseen] of this.kept) {
-      unseen.delete(agentId);
-      if (unseen.size === 0) this.close(notification);
-    }
+    for (const [notification, unseen] of this.kept)
+      if (unseen.delete(agentId) && unseen.size === 0) this.close(notification);
   }
 
   private close(notification: Notification): void {

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Indexing } from '../../shared/history';
 import { excerpt } from '../../shared/text';
+import { serial } from '../platform/serial';
 import type { SessionFacts, SessionFile, SessionFiles } from '../providers/outside';
 import { builtIn } from '../providers/registry';
 import { type OwnAgent, OwnRows } from './own-rows';
@@ -68,7 +69,7 @@ export class Indexer {
   private readonly own: OwnRows;
   private readonly onProgress: (indexing: Indexing) => void;
   private nextId: number;
-  private scanning: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = serial();
   private reading: Promise<void> | undefined;
 
   constructor(home: string, onProgress: (indexing: Indexing) => void) {
@@ -81,9 +82,7 @@ export class Indexer {
 
   /** Resolves once every session is known and Muster's own rows are in. The files' text follows. */
   scan(roots: Root[]): Promise<void> {
-    const done = this.scanning.then(() => this.inSlices(this.look(roots)));
-    this.scanning = done;
-    return done;
+    return this.inOrder(() => this.inSlices(this.look(roots)));
   }
 
   /** Resolves once the text of all that the last scan saw is in. */

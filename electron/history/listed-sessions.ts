@@ -1,5 +1,5 @@
 import { excerpt } from '../../shared/text';
-import { isInside } from '../workspaces/folder';
+import { isInside } from '../platform/real-paths';
 import type { Surroundings } from './history';
 import type { Described, Scope } from './protocol';
 

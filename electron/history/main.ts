@@ -5,7 +5,7 @@ import { openLog } from '../platform/log';
 import { storageFault } from '../store/faults';
 import { answers } from './answers';
 import { Indexer } from './indexer';
-import { indexPath, type Message, type Request } from './protocol';
+import { type IndexerCall, indexPath, type Message } from './protocol';
 import { discardIndex } from './search-index';
 
 const PROGRESS_MS = 300;
@@ -38,7 +38,7 @@ const indexer = new Indexer(home, (indexing) => {
 });
 const calls = answers(home, indexer, (work) => void work.catch(giveUp));
 
-process.on('message', async ({ id, name, input }: Request) => {
+process.on('message', async ({ id, name, input }: IndexerCall) => {
   const answer = (): Promise<unknown> =>
     calls[name](input as never).catch((error: unknown) =>
       (error as { errcode?: number }).errcode ? giveUp(error) : Promise.reject(error),

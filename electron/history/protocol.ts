@@ -54,7 +54,7 @@ export interface Calls {
   prune(nothing: object): Promise<void>;
 }
 
-export type Request = {
+export type IndexerCall = {
   [Name in keyof Calls]: { id: number; name: Name; input: Parameters<Calls[Name]>[0] };
 }[keyof Calls];
 export type Message = { id: number; reply: Reply<unknown> } | { indexing: Indexing };

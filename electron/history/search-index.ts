@@ -150,7 +150,9 @@ export class SearchIndex<Source extends { id: number }> {
     ];
     return this.all<Omit<Found, 'at' | 'snippet'> & { id: number; text: string }>(sql, ...values).map(
       ({ id, source, seq, text: whole }) => ({
-        ...{ source, seq, at: Math.floor(id / IDS_PER_MS) },
+        source,
+        seq,
+        at: Math.floor(id / IDS_PER_MS),
         snippet: snippetOf(whole, [...long, ...short]),
       }),
     );

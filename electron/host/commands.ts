@@ -204,8 +204,8 @@ export function commandHandlers(core: Core): Handlers {
       if (skipSetup) work.places.skipSetup(agent);
       return agent.resume(params);
     }),
-    'agent.remove': ({ agent, confirmed }) =>
-      work.archives.remove(roster.find(agent), confirmed).finally(() => history.pruned),
+    'agent.remove': ({ agent, confirmed, needsTeardown }) =>
+      work.archives.remove(roster.find(agent), confirmed, needsTeardown).finally(() => history.pruned),
     'agent.rename': onAgent((agent, { name }) => roster.rename(agent, name)),
     'agent.markRead': onAgent((agent) => agent.ledger.apply({ type: 'read' })),
     'agent.markUnread': onAgent((agent, { snoozeMinutes }) =>

@@ -87,20 +87,35 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   const env = async (): Promise<Environment> => (await installed.login()).env;
   const work: Work = new Work({ home, store, workspaces, log, publish, env, roster: () => roster });
   const teams: Teams = new Teams({
-    ...{ store, workspaces, work, log, publish, env, run },
+    store,
+    workspaces,
+    work,
+    log,
+    publish,
+    env,
+    run,
     roster: () => roster,
     providers: () => registry.all,
     afar: () => mesh.member,
   });
   const endpoint = new Endpoint({ store, entriesDir, host: () => host });
   const mesh: Mesh = new Mesh({
-    ...{ home, store, workspaces, work, teams, log, env, publish: tellDoors },
+    home,
+    store,
+    workspaces,
+    work,
+    teams,
+    log,
+    env,
+    publish: tellDoors,
     callFor: (peer, name, input) => host.call(name, input, { kind: 'peer', peer }),
   });
   const accounts = new Accounts({ home, store, registry, installed, keychain: options.keychain });
   const roster: Roster = new Roster(
     {
-      ...{ ...services, workplace: work, teamwork: teams },
+      ...services,
+      workplace: work,
+      teamwork: teams,
       findProvider: (id) => registry.find(id),
       probe: (provider) => installed.probe(provider),
       continuesAtReset: () => preferences.current.continueAtReset,
@@ -124,9 +139,26 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   const setTerminalSize = (wanted: Size): void => {
     size = wanted;
   };
-  const parts = { store, workspaces, installed, keepers, roster, registry, preferences, sleeper, work, teams };
-  const more = { accounts, history, schedules, mesh, endpoint };
-  const handlers = commandHandlers({ ...options, ...parts, ...more, publish, setTerminalSize });
+  const handlers = commandHandlers({
+    ...options,
+    store,
+    workspaces,
+    installed,
+    keepers,
+    roster,
+    registry,
+    preferences,
+    sleeper,
+    work,
+    teams,
+    accounts,
+    history,
+    schedules,
+    mesh,
+    endpoint,
+    publish,
+    setTerminalSize,
+  });
 
   const recovered = roster.recover().catch((error: unknown) => log('Could not recover', error));
   work.inBackground(recovered.then(() => work.recover()));
@@ -151,10 +183,11 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     actor: Actor,
   ): Promise<CommandResults[Name]> {
     const { self, peer } = actor;
-    const params = parse(commandSchemas[name], input) as CommandParams<Name>;
+    const given = parse(commandSchemas[name], input) as CommandParams<Name>;
     if (!IMMEDIATE.test(name)) await recovered;
     if (closed) throw new Error('closed');
-    if (peer) await mesh.gate.check(peer, name, params);
+    if (peer) await mesh.gate.check(peer, name, given);
+    const params = mesh.localised(given);
     try {
       if (mesh.isAway(params)) return (await forward(mesh.require(), name, params, actor)) as CommandResults[Name];
       if (self) checkAgentMay(self, name, params, teams);

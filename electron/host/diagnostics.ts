@@ -72,7 +72,14 @@ export async function diagnostics({
     agents: roster
       .list()
       .map(({ id, provider, view, status, mode, since, queued, requests, lastTurn, problem, git, unavailable }) => ({
-        ...{ id, provider: providerName(provider), view, status, mode, since, queued, problem: problem?.code },
+        id,
+        provider: providerName(provider),
+        view,
+        status,
+        mode,
+        since,
+        queued,
+        problem: problem?.code,
         requests: requests.map(({ kind }) => kind),
         lastTurn: lastTurn?.failure?.kind ?? lastTurn?.outcome,
         hasWorktree: git?.worktree !== undefined,

@@ -13,8 +13,12 @@ export function meshHandlers({ mesh, endpoint, store, roster, work, teams }: Cor
     await acting;
     await mesh.member?.settled;
     return {
-      ...{ mesh: mesh.member?.view(), server: spaces.info(), access: gate.all, ssh: mesh.destinations },
-      ...{ unsent: store.meshMail.countUnsent(), console: endpoint.console.address },
+      mesh: mesh.member?.view(),
+      server: spaces.info(),
+      access: gate.all,
+      ssh: mesh.destinations,
+      unsent: store.meshMail.countUnsent(),
+      console: endpoint.console.address,
     };
   };
   const served = async (preparing: Promise<void>): Promise<MeshStatus> => {

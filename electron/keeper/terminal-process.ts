@@ -2,16 +2,16 @@ import { type IPty, spawn } from 'node-pty';
 import type { Size, Snapshot, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/terminal';
 import { commandLine, findProcess } from '../platform/processes';
 import { answerColourQueries } from './colours';
+import { Emulator } from './emulator';
 import { collectGarbageSoon } from './garbage';
 import { preventEarlyHangUp } from './hang-up';
 import { type HeldProcess, type Recorder, signalName } from './held-process';
 import { Keyboard } from './keyboard';
-import { Mirror } from './mirror';
 import type { LastScreen, Screen, SpawnSpec, TerminalSpec } from './protocol';
 import type { Backlog, ParseScheduler } from './scheduler';
-import { View } from './view';
+import { Viewer } from './viewer';
 
-/** Past this the pty is not read, and the program waits. The mirror parses it in a few milliseconds. */
+/** Past this the pty is not read, and the program waits. The emulator parses it in a few milliseconds. */
 const MAX_UNPARSED_CHARS = 32_000;
 const MAX_OSC_CHARS = 16_000;
 /** Long enough for a program to finish a redraw, or for a shell to hand the terminal to a job. */
@@ -31,15 +31,15 @@ export interface TerminalWiring {
   notify(event: 'screen-changed' | 'output'): void;
 }
 
-/** A process in a pty, with its mirror and its viewers. */
+/** A process in a pty, with its emulator and its viewers. */
 export class TerminalProcess implements HeldProcess {
   readonly pid: number;
   readonly keyboard = new Keyboard((data) => this.send(data));
   private readonly pty: IPty;
-  private readonly mirror: Mirror;
+  private readonly emulator: Emulator;
   private readonly spec: TerminalSpec;
   private readonly wiring: TerminalWiring;
-  private readonly views = new Set<View>();
+  private readonly views = new Set<Viewer>();
   private unparsed: string[] = [];
   private unparsedChars = 0;
   private isPaused = false;
@@ -61,8 +61,8 @@ export class TerminalProcess implements HeldProcess {
     this.pty = spawn(file, args, { ...size, cwd, env, name: env.TERM });
     this.pid = this.pty.pid;
     preventEarlyHangUp(this.pty);
-    this.mirror = new Mirror(size);
-    this.listenToMirror();
+    this.emulator = new Emulator(size);
+    this.listenToEmulator();
     this.pty.onData((data) => this.take(data));
     this.pty.onExit(({ exitCode, signal }) => {
       this.hasExited = true;
@@ -87,14 +87,14 @@ export class TerminalProcess implements HeldProcess {
     clearTimeout(this.settling);
     clearTimeout(this.parking);
     this.keyboard.release();
-    this.mirror.terminal.dispose();
+    this.emulator.terminal.dispose();
   }
 
   openView(
     send: (output: TerminalOutput) => void,
     isPartial: boolean,
   ): { input(input: TerminalInput): void; close(): void } {
-    const view = new View(this, send, isPartial);
+    const view = new Viewer(this, send, isPartial);
     this.views.add(view);
     if (this.hasExited) view.exited();
     return {
@@ -108,25 +108,25 @@ export class TerminalProcess implements HeldProcess {
 
   snapshot(scrollback?: number): Snapshot {
     this.parseAll();
-    const isPartial = scrollback !== undefined && scrollback < this.mirror.scrollbackLines;
-    return { ...this.mirror.size, data: this.mirror.snapshot(scrollback), isPartial };
+    const isPartial = scrollback !== undefined && scrollback < this.emulator.scrollbackLines;
+    return { ...this.emulator.size, data: this.emulator.snapshot(scrollback), isPartial };
   }
 
   screen(): Screen {
     this.parseAll();
     const { msSinceKeys, hasUnsentKeys } = this.keyboard;
-    const bracketedPaste = this.mirror.terminal.modes.bracketedPasteMode;
-    return { ...this.mirror.screenLines(), bracketedPaste, msSinceKeys, hasUnsentKeys };
+    const bracketedPaste = this.emulator.terminal.modes.bracketedPasteMode;
+    return { ...this.emulator.screenLines(), bracketedPaste, msSinceKeys, hasUnsentKeys };
   }
 
   text(withScrollback: boolean): string {
     this.parseAll();
-    return this.mirror.text(withScrollback);
+    return this.emulator.text(withScrollback);
   }
 
   lastScreen(): LastScreen {
     const texts = { text: this.text(false), textWithScrollback: this.text(true) };
-    return { ...texts, ...this.mirror.size, snapshot: this.mirror.stillPicture() };
+    return { ...texts, ...this.emulator.size, snapshot: this.emulator.stillPicture() };
   }
 
   watchScreen(): void {
@@ -137,7 +137,7 @@ export class TerminalProcess implements HeldProcess {
     const data = this.unparsed.shift();
     if (data !== undefined) {
       this.unparsedChars -= data.length;
-      this.mirror.write(data);
+      this.emulator.write(data);
     }
     if (this.unparsed.length > 0) return true;
     if (this.isPaused) this.pty.resume();
@@ -160,7 +160,7 @@ export class TerminalProcess implements HeldProcess {
   }
 
   private parkSome(): boolean {
-    const hasParked = !this.hasExited && this.recentChars <= MAX_CHARS_TO_PARK && this.mirror.parkSome();
+    const hasParked = !this.hasExited && this.recentChars <= MAX_CHARS_TO_PARK && this.emulator.parkSome();
     if (hasParked && ++this.parkedBlocks % BLOCKS_TO_COLLECT === 0) collectGarbageSoon();
     return hasParked;
   }
@@ -178,7 +178,7 @@ export class TerminalProcess implements HeldProcess {
     this.recentChars += data.length;
     this.parkSoon();
     this.wiring.scheduler.add(this);
-    // Only the mirror may pause the pty, and briefly: node-pty drops what is unread 200 ms after an exit.
+    // Only the emulator may pause the pty, and briefly: node-pty drops what is unread 200 ms after an exit.
     if (!this.isPaused && this.unparsedChars > MAX_UNPARSED_CHARS) {
       this.isPaused = true;
       this.pty.pause();
@@ -190,7 +190,7 @@ export class TerminalProcess implements HeldProcess {
     }
   }
 
-  private viewInput(view: View, input: TerminalInput): void {
+  private viewInput(view: Viewer, input: TerminalInput): void {
     switch (input.type) {
       case 'keys':
         view.typed();
@@ -208,7 +208,7 @@ export class TerminalProcess implements HeldProcess {
 
   private resize(size: Size): void {
     this.parseAll();
-    this.mirror.terminal.resize(size.cols, size.rows);
+    this.emulator.terminal.resize(size.cols, size.rows);
     for (const view of this.views) view.resized(size);
     if (!this.hasExited) this.pty.resize(size.cols, size.rows);
   }
@@ -233,8 +233,8 @@ export class TerminalProcess implements HeldProcess {
     this.wiring.record({ type: 'foreground', command });
   }
 
-  private listenToMirror(): void {
-    const { terminal } = this.mirror;
+  private listenToEmulator(): void {
+    const { terminal } = this.emulator;
     const { record, theme } = this.wiring;
     terminal.onData((reply) => this.send(reply));
     answerColourQueries(terminal, theme, (reply) => this.send(reply));

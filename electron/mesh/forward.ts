@@ -1,4 +1,5 @@
 // Commands that name another host or one of its agents.
+
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { GUESTS, isRemote } from '../../shared/address';
@@ -8,6 +9,7 @@ import { MusterError } from '../../shared/errors';
 import type { PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
 import { listed } from '../../shared/text';
+import { isInside } from '../platform/real-paths';
 import { forbidden } from '../teams/policies';
 import type { Actor } from '../teams/teams';
 import {
@@ -20,7 +22,6 @@ import {
   withViewed,
 } from '../work/review-notes';
 import { bringWork } from '../work/transfer';
-import { isInside } from '../workspaces/folder';
 import { offline } from './calls';
 import { DEED_OF } from './gate';
 import type { Member } from './member';
@@ -140,7 +141,10 @@ const handlers: Handlers = {
     const changes = await ask(target, 'review.changes', params);
     return { ...changes, files: withViewed(reviewOf(target), changes.files) };
   },
-  'review.markViewed': (file, target) => saveReview(target, markViewed(reviewOf(target), file)) && null,
+  'review.markViewed': (file, target) => {
+    saveReview(target, markViewed(reviewOf(target), file));
+    return null;
+  },
   'review.comments': (_, target) => reviewOf(target).comments,
   'review.comment': ({ agent: _, ...comment }, target) =>
     saveReview(target, withComment(reviewOf(target), comment)).comments,

@@ -109,10 +109,16 @@ export class Mesh {
     return host !== undefined && host === this.member?.name ? local : address;
   }
 
-  /** True if the command, with this host's own name taken out of it, is for another. */
+  /** The same for the agent that a command names. */
+  localised<Params extends object>(params: Params): Params {
+    return 'agent' in params && typeof params.agent === 'string'
+      ? { ...params, agent: this.local(params.agent) }
+      : params;
+  }
+
+  /** True if a localised command is for another host. */
   isAway(given: object): boolean {
     const params = given as { agent?: unknown; host?: unknown };
-    if (typeof params.agent === 'string') params.agent = this.local(params.agent);
     const isOtherHost = params.host !== undefined && params.host !== this.member?.name;
     return isOtherHost || (typeof params.agent === 'string' && isRemote(params.agent));
   }

@@ -86,7 +86,11 @@ export class Connection {
     const subjects = new Subjects(space);
     try {
       const core = await connect({
-        ...{ servers, name, reconnect: false, timeout: CONNECT_MS, noAsyncTraces: true },
+        servers,
+        name,
+        reconnect: false,
+        timeout: CONNECT_MS,
+        noAsyncTraces: true,
         inboxPrefix: subjects.inboxPrefix(agent ? at(name, GUESTS) : name),
         tls: needsTls(credentials) || ca ? tlsOf(credentials) : undefined,
         // A cluster may tell of servers beyond loopback, which are not to be spoken to in the clear.
@@ -122,8 +126,13 @@ export class Connection {
     const name = tokenOf(member);
     const add = (): ReturnType<JetStreamManager['consumers']['add']> =>
       this.manager.consumers.add(stream, {
-        ...{ name, durable_name: name, filter_subject: filter, deliver_policy: DeliverPolicy.All },
-        ...{ ack_policy: AckPolicy.Explicit, ack_wait: nanos(REDELIVER_MS), max_ack_pending: 1 },
+        name,
+        durable_name: name,
+        filter_subject: filter,
+        deliver_policy: DeliverPolicy.All,
+        ack_policy: AckPolicy.Explicit,
+        ack_wait: nanos(REDELIVER_MS),
+        max_ack_pending: 1,
       });
     const info = await add().catch(async (error: unknown) => {
       if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;

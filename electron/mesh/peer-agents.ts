@@ -9,7 +9,11 @@ export function qualified(agent: Agent, host: string): Agent {
   const { id, name, workspaceId, parent, team, sharesWith } = agent;
   const there = (local: string): string => at(local, host);
   return {
-    ...{ ...agent, host, id: there(id), name: there(name), workspaceId: there(workspaceId) },
+    ...agent,
+    host,
+    id: there(id),
+    name: there(name),
+    workspaceId: there(workspaceId),
     parent: parent && there(parent),
     team: team && { ...team, family: there(team.family) },
     sharesWith: sharesWith.map(there),
@@ -29,11 +33,27 @@ export function guestAgent(peer: string, { status, activity, role }: GuestPresen
   const { local: name } = splitAddress(peer);
   const since = before?.status === status ? before.since : Date.now();
   return {
-    ...{ id: name, name, provider: 'guest', view: 'chat', workspaceId: name, cwd: '', status, activity, role },
-    ...{ since, heardAt: since, createdAt: before?.createdAt ?? since },
+    id: name,
+    name,
+    provider: 'guest',
+    view: 'chat',
+    workspaceId: name,
+    cwd: '',
+    status,
+    activity,
+    role,
+    since,
+    heardAt: since,
+    createdAt: before?.createdAt ?? since,
     can: { steer: false, images: false, fork: false, compact: false, review: false },
-    ...{ sharesWith: [], queued: 0, queue: [], isQueuePaused: false, requests: [], unavailable: [] },
-    ...{ unread: false, isMuted: false },
+    sharesWith: [],
+    queued: 0,
+    queue: [],
+    isQueuePaused: false,
+    requests: [],
+    unavailable: [],
+    unread: false,
+    isMuted: false,
   };
 }
 

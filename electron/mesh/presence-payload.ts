@@ -22,50 +22,97 @@ const failure = z.object({
 });
 
 const question = z.object({
-  ...{ id: string, text: string, isMultiple: optional.flag, isOptional: optional.flag, isClosed: optional.flag },
+  id: string,
+  text: string,
+  isMultiple: optional.flag,
+  isOptional: optional.flag,
+  isClosed: optional.flag,
   choices: z.array(z.object({ label: string, description: optional.string })),
 });
 
 /** Without `command`, which would offer to change the other host's settings. */
 const request = z.object({
-  ...{ id: string, kind: z.enum(['approval', 'question', 'plan']), summary: string, title: string, at: time },
-  ...{ detail: optional.string, isDiff: optional.flag, sessionScope: optional.string, isAside: optional.flag },
+  id: string,
+  kind: z.enum(['approval', 'question', 'plan']),
+  summary: string,
+  title: string,
+  at: time,
+  detail: optional.string,
+  isDiff: optional.flag,
+  sessionScope: optional.string,
+  isAside: optional.flag,
   questions: z.array(question).optional(),
 });
 
 const git = z.object({
-  ...{ branch: optional.string, base: optional.string, stamp: optional.string, problem: optional.string },
+  branch: optional.string,
+  base: optional.string,
+  stamp: optional.string,
+  problem: optional.string,
   worktree: z.object({ path: string, isGone: z.boolean() }).optional(),
   changes: z.object({ files: z.number(), added: z.number(), removed: z.number() }).optional(),
 });
 
 const team = z.object({
-  ...{ family: string, name: optional.string, channels: z.array(string), publish: z.array(string) },
-  ...{ policy, ownPolicy: policy.partial(), limits: amounts, familyLimits: amounts },
-  ...{ isDetached: z.boolean(), isPaused: z.boolean() },
+  family: string,
+  name: optional.string,
+  channels: z.array(string),
+  publish: z.array(string),
+  policy,
+  ownPolicy: policy.partial(),
+  limits: amounts,
+  familyLimits: amounts,
+  isDetached: z.boolean(),
+  isPaused: z.boolean(),
 });
 
 export const agentSchema = z.object({
-  ...{ id, name: nameSchema, provider: string, view: z.enum(VIEWS), workspaceId: id, cwd: string },
-  ...{ status, since: time, heardAt: time, createdAt: time, activity: optional.string },
-  ...{ sessionId: optional.string, model: optional.string, effort: optional.string, mode: z.enum(MODES).optional() },
-  ...{ pid: optional.number, exitCode: optional.number, parent: optional.string, role: optional.string },
-  ...{ team: team.optional(), git: git.optional(), sharesWith: z.array(string), account: optional.string },
+  id,
+  name: nameSchema,
+  provider: string,
+  view: z.enum(VIEWS),
+  workspaceId: id,
+  cwd: string,
+  status,
+  since: time,
+  heardAt: time,
+  createdAt: time,
+  activity: optional.string,
+  sessionId: optional.string,
+  model: optional.string,
+  effort: optional.string,
+  mode: z.enum(MODES).optional(),
+  pid: optional.number,
+  exitCode: optional.number,
+  parent: optional.string,
+  role: optional.string,
+  team: team.optional(),
+  git: git.optional(),
+  sharesWith: z.array(string),
+  account: optional.string,
   can: z
     .object({ steer: z.boolean() })
     .transform(({ steer }) => ({ steer, images: false, fork: false, compact: false, review: false })),
   spent: z.object({ tokens: z.number(), costUsd: optional.number }).optional(),
   context: z.object({ tokens: z.number(), limit: optional.number }).optional(),
-  ...{ queued: z.number(), queuedReason: optional.string, isQueuePaused: z.boolean() },
+  queued: z.number(),
+  queuedReason: optional.string,
+  isQueuePaused: z.boolean(),
   queue: z.array(z.object({ id: string, excerpt: string, from: optional.string })),
   requests: z.array(request),
   lastTurn: z
     .object({
-      ...{ outcome: z.enum(['completed', 'interrupted', 'failed']), failure: failure.optional(), at: time },
-      ...{ summary: optional.string, added: optional.number, removed: optional.number },
+      outcome: z.enum(['completed', 'interrupted', 'failed']),
+      failure: failure.optional(),
+      at: time,
+      summary: optional.string,
+      added: optional.number,
+      removed: optional.number,
     })
     .optional(),
-  ...{ unread: z.boolean(), isMuted: z.boolean(), unavailable: z.array(string) },
+  unread: z.boolean(),
+  isMuted: z.boolean(),
+  unavailable: z.array(string),
   problem: z.object({ code: string.transform((code) => code as ErrorCode), message: string }).optional(),
 }) satisfies z.ZodType<Agent>;
 

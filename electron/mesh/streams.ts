@@ -9,8 +9,16 @@ import { REMEMBERED_MS } from './retention';
 import { handleOf, peerOf } from './subjects';
 
 const PLACES: Record<Kind, 'mail' | 'channel' | 'queue' | 'member'> = {
-  ...{ message: 'mail', answer: 'mail', receipt: 'mail', post: 'channel', invited: 'member', gone: 'member' },
-  ...{ offer: 'queue', claim: 'queue', result: 'queue', cancel: 'queue' },
+  message: 'mail',
+  answer: 'mail',
+  receipt: 'mail',
+  post: 'channel',
+  invited: 'member',
+  gone: 'member',
+  offer: 'queue',
+  claim: 'queue',
+  result: 'queue',
+  cancel: 'queue',
 };
 const FORGET_EVERY_MS = 86_400_000;
 

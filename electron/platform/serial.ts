@@ -1,4 +1,4 @@
-export type Serial = <Result>(work: () => Promise<Result>) => Promise<Result>;
+export type Serial = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 
 /** Runs work one piece at a time, in the order given. A failure is its caller's alone. */
 export function serial(): Serial {

@@ -12,7 +12,7 @@ import { type Captured, capture, type Environment } from '../platform/spawn';
 const VERSION = /\d+\.\d+\.\d+/;
 const PROBE_TIMEOUT_MS = 20_000;
 
-export type Ask = (
+export type RunCli = (
   args: string[],
   options?: { input: string; isComplete(stdout: string): boolean },
 ) => Promise<Captured>;
@@ -22,7 +22,7 @@ interface Cli {
   command: string;
   installCommand: string;
   signInCommand: string;
-  inquire(ask: Ask): Promise<{ isSignedIn: boolean } & Pick<Probe, 'models' | 'commands'>>;
+  inquire(ask: RunCli): Promise<{ isSignedIn: boolean } & Pick<Probe, 'models' | 'commands'>>;
 }
 
 export function notFound(label: string, command: string, installCommand?: string): Probe {
@@ -40,7 +40,7 @@ export async function probeCli(cli: Cli, env: Environment, command = cli.command
   const { label, installCommand, signInCommand } = cli;
   const path = await which(command, { path: env.PATH, nothrow: true });
   if (!path) return notFound(label, command, installCommand);
-  const ask: Ask = (args, options) =>
+  const ask: RunCli = (args, options) =>
     capture(path, args, { env, cwd: env.HOME ?? homedir(), timeoutMs: PROBE_TIMEOUT_MS, ...options });
   const told = await ask(['--version']);
   const version = told.code === 0 ? VERSION.exec(told.stdout)?.[0] : undefined;

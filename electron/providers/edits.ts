@@ -1,9 +1,9 @@
 import { isAbsolute, relative } from 'node:path';
+import { isInside } from '../platform/real-paths';
 
 /** A path as the person thinks of it: relative where it is inside the agent's folder. */
 export function shortPath(path: string, cwd: string): string {
-  const way = isAbsolute(path) ? relative(cwd, path) : path;
-  return way === '' || way.startsWith('..') ? path : way;
+  return (isAbsolute(path) && isInside(cwd, path) && relative(cwd, path)) || path;
 }
 
 /** The hunk that adds or removes a whole text. */

@@ -1,16 +1,7 @@
-import { realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { realPlace } from '../platform/real-paths';
 import { SETTINGS_FILES } from './acp/settings-files';
 import type { DriverContext } from './provider';
-
-/** Where a file is or would be, through every link. */
-function realPlace(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path === dirname(path) ? path : join(realPlace(dirname(path)), basename(path));
-  }
-}
 
 /**
  * The agent asks for everything, and the mode says what Muster allows for the person. "Accepts edits" leaves out hidden

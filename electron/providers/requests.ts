@@ -1,8 +1,12 @@
 import type { Question, Request } from '../../shared/agent';
+import { MusterError } from '../../shared/errors';
 import type { ToolKind } from '../../shared/row';
 import { excerpt } from '../../shared/text';
 
 export type Described = Omit<Request, 'id' | 'at'>;
+
+export const noLongerAsked = (name: string): MusterError =>
+  new MusterError('no-request', `${name} no longer waits for that answer.`);
 
 export const WANTS: Record<ToolKind, string> = {
   run: 'Wants to run a command',

@@ -1,11 +1,13 @@
 // What a child may have of what its parent has.
+
 import { MODES_NARROWEST_FIRST, type Mode } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit, type Limits } from '../../shared/team';
-import type { Membership } from '../agents/member';
+import type { TeamMembership } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
+import { isInside } from '../platform/real-paths';
 import type { Provider } from '../providers/provider';
-import { isInside, usableFolder } from '../workspaces/folder';
+import { usableFolder } from '../workspaces/folder';
 import { forbidden } from './policies';
 import type { Resolved } from './starts';
 
@@ -59,12 +61,17 @@ function tighter(inherited: Limits, wanted: Limits | undefined, defaults: Limits
   return { ...inherited, ...Object.fromEntries(bounded) };
 }
 
-export function inheritance({ record: { member } }: Supervisor, wanted: Partial<Membership>): Partial<Membership> {
+export function inheritance(
+  { record: { member } }: Supervisor,
+  wanted: Partial<TeamMembership>,
+): Partial<TeamMembership> {
   const channels = wanted.channels ?? member.channels;
   const publish = wanted.publish ?? member.publish.filter((name) => wanted.channels?.includes(name) ?? true);
   return {
     ...wanted,
-    ...{ channels, publish, team: member.team },
+    channels,
+    publish,
+    team: member.team,
     limits: tighter(member.limits, wanted.limits, DEFAULT_LIMITS),
     familyLimits: tighter(member.familyLimits, wanted.familyLimits, DEFAULT_FAMILY_LIMITS),
   };

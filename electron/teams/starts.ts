@@ -6,7 +6,7 @@ import { MusterError } from '../../shared/errors';
 import { parse } from '../../shared/parse';
 import { nameSchema } from '../../shared/settings';
 import { counted } from '../../shared/text';
-import type { Membership } from '../agents/member';
+import type { TeamMembership } from '../agents/member';
 import { requireFree } from '../agents/names';
 import type { StartOptions } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
@@ -20,7 +20,7 @@ type Wanted = CommandParams<'agent.start'>;
 
 export interface Resolved {
   start: Start;
-  membership: Partial<Membership>;
+  membership: Partial<TeamMembership>;
 }
 
 /** An id that follows from the key, so that the roster holds one agent for it. */

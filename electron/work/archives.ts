@@ -83,7 +83,7 @@ export class Archives {
       );
   }
 
-  async remove(agent: Supervisor, isConfirmed: boolean): Promise<Agent> {
+  async remove(agent: Supervisor, isConfirmed: boolean, needsTeardown = !isConfirmed): Promise<Agent> {
     if (this.work.landing.stateOf(agent))
       throw new MusterError('in-use', `${agent.record.name} is landing; wait for that, or cancel it.`);
     if (!isConfirmed && !this.leaving.has(agent)) await this.requireNoLoss(agent);
@@ -95,7 +95,7 @@ export class Archives {
     );
     const removal =
       this.leaving.get(agent) ??
-      before.then(() => this.leave(agent, isConfirmed)).finally(() => this.leaving.delete(agent));
+      before.then(() => this.leave(agent, needsTeardown)).finally(() => this.leaving.delete(agent));
     this.leaving.set(agent, removal);
     return removal;
   }
@@ -178,7 +178,7 @@ export class Archives {
     return worktree && this.agentsIn(worktree).every((other) => other === agent) ? worktree : undefined;
   }
 
-  private async leave(agent: Supervisor, isConfirmed: boolean): Promise<Agent> {
+  private async leave(agent: Supervisor, needsTeardown: boolean): Promise<Agent> {
     const { roster, scripts, checkpoints, worktrees, survey } = this.work;
     const { id, cwd, script } = agent.record;
     await agent.stop();
@@ -187,7 +187,7 @@ export class Archives {
     const repository = worktrees.around(cwd)?.source ?? cwd;
     const hasRefs = !script && checkpoints.history(agent).idle !== undefined;
     const worktree = this.goesWith(agent);
-    if (worktree) await this.archive(agent, worktree, isConfirmed);
+    if (worktree) await this.archive(agent, worktree, needsTeardown);
     const removed = await roster.remove(agent);
     await checkpoints.saved(agent);
     if (hasRefs) await this.releaseRefs(repository, id);
@@ -195,7 +195,7 @@ export class Archives {
     return removed;
   }
 
-  private async archive(agent: Supervisor, worktree: Worktree, isConfirmed: boolean): Promise<void> {
+  private async archive(agent: Supervisor, worktree: Worktree, needsTeardown: boolean): Promise<void> {
     const { worktrees, checkouts, survey, scripts, branches } = this.work;
     const { id, path, source, stage } = worktree;
     const git = await checkouts.git(source);
@@ -217,7 +217,7 @@ export class Archives {
       await remember();
       if (stage === 'ready')
         await this.tearDown(agent, worktree).catch((error: unknown) => {
-          if (!isConfirmed) throw error;
+          if (needsTeardown) throw error;
         });
       await scripts.clear(agent);
       await survey.now([]);

@@ -85,7 +85,10 @@ export class Races {
             : 'failed'
           : undefined;
       return {
-        ...{ agent: name, agentId: id, status: agent.status, changes: survey.of(agent)?.changes },
+        agent: name,
+        agentId: id,
+        status: agent.status,
+        changes: survey.of(agent)?.changes,
         check: this.checking.has(agent) ? 'running' : outcome,
         durationMs: durationMs + (state.turn ? Date.now() - state.turn.startedAt : 0),
         costUsd: costUsd || undefined,

@@ -2,7 +2,7 @@ import { MusterError } from '../../shared/errors';
 import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
 import type { Workplace } from '../agents/workplace';
-import { isInside } from '../workspaces/folder';
+import { isInside } from '../platform/real-paths';
 import type { Work } from './work';
 
 type Claimant = Parameters<Workplace['claim']>[0];

@@ -1,16 +1,13 @@
-import { cp, glob, lstat, realpath } from 'node:fs/promises';
+import { cp, glob, lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isInside } from './folder';
-
-/** Where a path that may not exist yet really is. */
-const realPlace = (path: string): Promise<string> => realpath(path).catch(() => realPlace(dirname(path)));
+import { isInside, realPlace } from '../platform/real-paths';
 
 /** Copies what the patterns match. It overwrites nothing, and follows no link out of either folder. */
 export async function copyFiles(patterns: string[], from: string, to: string): Promise<void> {
   const exclude = (path: string): boolean => /(^|\/)\.git$/.test(path);
   for await (const path of glob(patterns, { cwd: from, exclude })) {
     const [source, target] = [join(from, path), join(to, path)];
-    const isWithin = isInside(from, await realPlace(dirname(source))) && isInside(to, await realPlace(target));
+    const isWithin = isInside(from, realPlace(dirname(source))) && isInside(to, realPlace(target));
     const isTaken = await lstat(target).then(
       (there) => !there.isDirectory(),
       () => false,

@@ -1,6 +1,5 @@
 import { constants } from 'node:fs';
 import { access, realpath, stat } from 'node:fs/promises';
-import { isAbsolute, relative, sep } from 'node:path';
 import { MusterError } from '../../shared/errors';
 
 /** The real path of a folder that can be listed and entered, or an error that says why not. */
@@ -21,9 +20,4 @@ export async function usableFolder(path: string): Promise<string> {
       `The folder ${path} cannot be read (${code === 'EACCES' ? 'permission denied' : code}).`,
     );
   }
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }

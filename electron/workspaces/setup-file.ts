@@ -16,10 +16,10 @@ const lines = z.union([z.string(), z.array(z.string())], 'must be a text or a li
 const command = lines
   .transform((all) => (all.length > 1 ? all.map((one) => `{ ${one}\n}`).join(' && ') : all[0]))
   .optional();
-const isInside = (path: string): boolean => !isAbsolute(path) && !/(^|[/{,])(\.\.|~)([/},]|$)/.test(path);
+const staysInside = (path: string): boolean => !isAbsolute(path) && !/(^|[/{,])(\.\.|~)([/},]|$)/.test(path);
 
 const fileSchema = fields({
-  copy: lines.refine((paths) => paths.every(isInside), 'must name files inside the workspace').default([]),
+  copy: lines.refine((paths) => paths.every(staysInside), 'must name files inside the workspace').default([]),
   ...(Object.fromEntries(SCRIPTS.map((script) => [script, command])) as Record<
     (typeof SCRIPTS)[number],
     typeof command

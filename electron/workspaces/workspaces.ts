@@ -7,9 +7,10 @@ import { readPolicy } from '../../shared/policy';
 import { DEFAULT_POLICY } from '../../shared/team';
 import type { Workspace } from '../../shared/workspace';
 import { parseJson } from '../platform/lines';
+import { isInside } from '../platform/real-paths';
 import type { Store, StoredWorkspace } from '../store/store';
 import { currentBranch } from './branch';
-import { isInside, usableFolder } from './folder';
+import { usableFolder } from './folder';
 
 type Condition = Pick<Workspace, 'branch' | 'problem'>;
 

@@ -34,7 +34,10 @@ export function AccountForm({
   const size = (name: FieldName): number | undefined => (given(name) ? Number(given(name)) : undefined);
   const save = (): unknown =>
     onSave({
-      ...{ provider: id, kind, name: given('name') ?? '', replace: before !== undefined },
+      provider: id,
+      kind,
+      name: given('name') ?? '',
+      replace: before !== undefined,
       ...(kind === 'folder' ? { folder: given('folder') } : { key: given('key'), keyVariable: given('keyVariable') }),
       ...(kind === 'endpoint' && {
         url: given('url'),

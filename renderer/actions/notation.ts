@@ -3,8 +3,17 @@ import { isMac } from '../state/bridge';
 import { useHost } from '../state/host';
 
 const LEGENDS: Record<string, string> = {
-  ...{ Period: '.', Comma: ',', BracketLeft: '[', BracketRight: ']', Slash: '/', Backslash: '\\' },
-  ...{ Semicolon: ';', Quote: "'", Backquote: '`', Minus: '-', Equal: '=' },
+  Period: '.',
+  Comma: ',',
+  BracketLeft: '[',
+  BracketRight: ']',
+  Slash: '/',
+  Backslash: '\\',
+  Semicolon: ';',
+  Quote: "'",
+  Backquote: '`',
+  Minus: '-',
+  Equal: '=',
 };
 const MAC_SIGNS: Record<string, string> = { Ctrl: '⌃', Alt: '⌥', Shift: '⇧', Cmd: '⌘' };
 

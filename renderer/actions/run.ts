@@ -51,8 +51,16 @@ const FOR_MIRRORS: ActionId[] = ['rename', 'mark-unread', 'mute', 'unmute', 'sto
 /** Those that the console has, and by what its host must allow, those for an agent of another host. */
 const FOR_CONSOLE: ActionId[] = ['mute', 'unmute', 'interrupt', 'interrupt-and-drop', 'stop', 'resume'];
 const FOR_REMOTE: Partial<Record<ActionId, PeerDeed | true>> = {
-  ...{ 'mark-unread': true, mute: true, unmute: true, 'show-changes': 'look', bring: 'look' },
-  ...{ interrupt: 'send', 'interrupt-and-drop': 'send', stop: 'stop', resume: 'start', remove: 'remove' },
+  'mark-unread': true,
+  mute: true,
+  unmute: true,
+  'show-changes': 'look',
+  bring: 'look',
+  interrupt: 'send',
+  'interrupt-and-drop': 'send',
+  stop: 'stop',
+  resume: 'start',
+  remove: 'remove',
 };
 
 function isOffered(id: ActionId, agent: Agent): boolean {

@@ -9,6 +9,7 @@ import { useAgent, useHost, useProvider } from '../state/host';
 import { attempt } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { removeAgent } from '../work/operations';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
 import { resumeAgent } from './operations';
 
@@ -75,7 +76,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
   const remove = (): void => {
     if (!losses) return;
     closeDialog();
-    void attempt(call('agent.remove', { agent: agentId, confirmed: true }));
+    void attempt(removeAgent(agentId));
   };
   return (
     <Dialog title={`Remove ${agent?.name ?? 'agent'}?`} onSubmit={remove}>

@@ -5,6 +5,7 @@ import type { CommandInput } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { CommandLine } from '../../shared/history';
 import type { ProviderInfo } from '../../shared/provider';
+import { isShell } from '../../shared/provider';
 import type { WantedWorktree } from '../../shared/work-commands';
 
 /** What is remembered for each provider. An empty text leaves the choice to the CLI. */
@@ -85,7 +86,7 @@ export function startInput(draft: Draft, provider: ProviderInfo, cwd: string): C
     name: draft.name.trim() || undefined,
     env: parseVariables(draft.variables),
   };
-  if (provider.modes.length === 0) return { ...common, args: task ? [task] : [] };
+  if (isShell(provider)) return { ...common, args: task ? [task] : [] };
 
   const offered = provider.options.filter(({ isPermission }) => !(isPermission && mode === 'full'));
   const options = offered.map(({ key }) => [key, draft.options[key]?.trim()]).filter(([, value]) => value);

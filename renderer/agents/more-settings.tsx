@@ -1,6 +1,7 @@
 import { FolderPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ProviderInfo } from '../../shared/provider';
+import { isShell } from '../../shared/provider';
 import { desktop } from '../state/bridge';
 import { Choice, CodeField } from '../ui/field';
 import { IconButton } from '../ui/icon-button';
@@ -57,7 +58,7 @@ export function MoreSettings({ isAdopted, ...props }: Props & { isAdopted: boole
           value={draft.name}
           onChange={(name) => change({ name })}
         />
-        {provider.modes.length > 0 && !isAdopted && (
+        {!isShell(provider) && !isAdopted && (
           <CodeField
             label="Role"
             placeholder="It takes this role's tasks"
@@ -72,7 +73,7 @@ export function MoreSettings({ isAdopted, ...props }: Props & { isAdopted: boole
           value={draft.variables}
           onChange={(variables) => change({ variables })}
         />
-        {provider.modes.length > 0 && (
+        {!isShell(provider) && (
           <>
             <div className="row folders">
               <CodeField

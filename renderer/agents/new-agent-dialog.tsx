@@ -1,3 +1,4 @@
+import { isShell } from '../../shared/provider';
 import './new-agent.css';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { VIEW_LABELS, type View } from '../../shared/agent';
@@ -54,7 +55,7 @@ export function NewAgentDialog({
   }));
   const [probe, checkAgain] = useProbe(provider.id);
   const change = (part: Partial<Draft>): void => setDraft((before) => ({ ...before, ...part }));
-  const isCommand = provider.modes.length === 0;
+  const isCommand = isShell(provider);
   const workspace = workspaces.find(({ path }) => path === cwd);
   const loaded = useLoaded(cwd, () => call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
   const branches = loaded.key === cwd ? loaded.value : undefined;
@@ -176,7 +177,8 @@ export function NewAgentDialog({
       {file && <FileFacts file={file} />}
       {workspace && !adoption && (
         <WhereChoice
-          {...{ workspace, branches }}
+          workspace={workspace}
+          branches={branches}
           where={whereGiven(branches)}
           mayWrite={!isCommand && draft.mode !== 'plan'}
           onChange={setWhere}

@@ -3,6 +3,7 @@ import type { Agent } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import { errorData } from '../../shared/errors';
 import { stoppedWith } from '../../shared/family';
+import { isShell } from '../../shared/provider';
 import type { Workspace } from '../../shared/workspace';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
@@ -73,8 +74,7 @@ export function stopAgent(agent: Agent): unknown {
   return hasFamily ? openDialog({ kind: 'stop', agentId: agent.id }) : call('agent.stop', { agent: agent.id });
 }
 
-export const shellProviderId = (): string =>
-  useHost.getState().providers.find(({ modes }) => modes.length === 0)?.id ?? '';
+export const shellProviderId = (): string => useHost.getState().providers.find(isShell)?.id ?? '';
 
 export function newShell(workspaceId?: string): unknown {
   const provider = shellProviderId();

@@ -14,7 +14,9 @@ export function choicesFor({ id, views, modes }: ProviderInfo): Choices {
   const { defaultView, defaultMode } = useHost.getState().preferences;
   const { model = '', effort = '', account = '', mode = 'ask', view = views[0] } = remembered().choices?.[id] ?? {};
   return {
-    ...{ model, effort, account },
+    model,
+    effort,
+    account,
     mode: modes.find((offered) => offered === defaultMode) ?? mode,
     view: views.find((offered) => offered === defaultView) ?? view,
   };

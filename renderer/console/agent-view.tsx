@@ -43,7 +43,11 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
       </header>
       <AgentBanners agent={agent} />
       <div className="pane-body">
-        {isTerminal ? <TerminalPane {...{ agent, isFocused }} /> : <ChatPane {...{ agent, isFocused }} />}
+        {isTerminal ? (
+          <TerminalPane agent={agent} isFocused={isFocused} />
+        ) : (
+          <ChatPane agent={agent} isFocused={isFocused} />
+        )}
       </div>
       {isTerminal && (
         <div className="keys row">

@@ -52,7 +52,9 @@ export const hitItems = (hits: Hit[]): Item[] =>
     id: `${agentId ?? sessionId} ${seq}`,
     source: agentId ? { agent: agentId } : { session: sessionId },
     facts: factsOf(provider, at, agentId && 'on the roster', cwd),
-    ...{ seq, title, snippet },
+    seq,
+    title,
+    snippet,
   }));
 
 function marked(text: string, query: string): ReactNode[] {

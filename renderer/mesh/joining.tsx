@@ -13,7 +13,8 @@ export function useFields<Key extends string>(): [
   const [typed, setTyped] = useState<Partial<Record<Key, string>>>({});
   const field = (key: Key, label: string, placeholder?: string): ReactNode => (
     <CodeField
-      {...{ label, placeholder }}
+      label={label}
+      placeholder={placeholder}
       value={typed[key] ?? ''}
       onChange={(value) => setTyped({ ...typed, [key]: value })}
     />

@@ -39,7 +39,7 @@ function Membership({ status, change }: { status: MeshStatus; change: Change }):
       </div>
       <ul className="stack">
         {[...peers, ANY_PEER].map((name) => (
-          <PeerCard key={name} {...{ name, status, change }} />
+          <PeerCard key={name} name={name} status={status} change={change} />
         ))}
       </ul>
     </>
@@ -52,7 +52,7 @@ export function MeshDialog(): ReactNode {
   const { value: status, error: unread } = useLoaded(`${round} ${live}`, () => call('mesh.status', {}));
   return (
     <Dialog title="Other machines" className="wide">
-      {status && <Membership {...{ status, change }} />}
+      {status && <Membership status={status} change={change} />}
       {status?.server && <ServerCard server={status.server} change={change} />}
       <ErrorText text={error ?? unread} />
       <div className="row">

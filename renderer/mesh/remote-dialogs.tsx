@@ -18,8 +18,12 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   const workspaces = all.filter(({ id }) => access?.workspaces?.some((own) => at(own, host) === id) ?? true);
   const allowed = MODES_NARROWEST_FIRST.slice(0, MODES_NARROWEST_FIRST.indexOf(access?.mode ?? 'ask') + 1);
   const [typed, setTyped] = useState(() => ({
-    ...{ prompt: '', cwd: workspaces[0]?.path ?? '', provider: agentProviders()[0]?.id ?? '' },
-    ...{ mode: (allowed.includes('ask') ? 'ask' : 'plan') as Mode, view: 'chat' as View, hasWorktree: true },
+    prompt: '',
+    cwd: workspaces[0]?.path ?? '',
+    provider: agentProviders()[0]?.id ?? '',
+    mode: (allowed.includes('ask') ? 'ask' : 'plan') as Mode,
+    view: 'chat' as View,
+    hasWorktree: true,
   }));
   const change = (part: Partial<typeof typed>): void => setTyped({ ...typed, ...part });
   const { prompt, cwd, provider, mode, view, hasWorktree } = typed;

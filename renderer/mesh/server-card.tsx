@@ -66,7 +66,7 @@ export function ServerCard({
         </Button>
       </div>
       {spaces.map((space) => (
-        <Members key={space.name} {...{ space, change }} />
+        <Members key={space.name} space={space} change={change} />
       ))}
     </section>
   );

@@ -19,8 +19,13 @@ import type { Happening } from './absence';
 import { dismissAbsence, useHappenings } from './away';
 
 const COLUMNS: Record<Status, string> = {
-  ...{ blocked: 'Needs you', working: 'Working', starting: 'Working', idle: 'Idle' },
-  ...{ asleep: 'Stopped', exited: 'Stopped', unknown: 'Unknown' },
+  blocked: 'Needs you',
+  working: 'Working',
+  starting: 'Working',
+  idle: 'Idle',
+  asleep: 'Stopped',
+  exited: 'Stopped',
+  unknown: 'Unknown',
 };
 const TONES: Record<Happening['kind'], [word: string, tone: string]> = {
   waits: ['Waits', 'warn'],

@@ -125,7 +125,9 @@ export function StandingsDialog({ race }: { race: string }): ReactNode {
   const { value: columns = [], error } = useLoaded(`${stamp} ${checks}`, async () => {
     const standings = await call('race.standings', { race });
     const columnOf = async (standing: Standing): Promise<Column> => ({
-      ...{ name: standing.agent, agent: standing.agentId, heading: <Facts standing={standing} /> },
+      name: standing.agent,
+      agent: standing.agentId,
+      heading: <Facts standing={standing} />,
       changes: standing.changes ? await changesOf(standing.agentId) : { from: '', to: '', files: [] },
     });
     return Promise.all(standings.map(columnOf));

@@ -85,11 +85,14 @@ function TextDiff({
           <div key={at}>
             <div className="sides">
               <LineView
-                {...{ path, onComment }}
+                path={path}
+                onComment={onComment}
                 line={row.sides[0]}
                 numbers={isSplit ? [row.sides[0]?.oldNumber] : [row.sides[0]?.oldNumber, row.sides[0]?.number]}
               />
-              {isSplit && <LineView {...{ path, onComment }} line={row.sides[1]} numbers={[row.sides[1]?.number]} />}
+              {isSplit && (
+                <LineView path={path} onComment={onComment} line={row.sides[1]} numbers={[row.sides[1]?.number]} />
+              )}
             </div>
             {row.sides[0] && below?.(row.sides[0])}
             {row.sides[1] && row.sides[1] !== row.sides[0] && below?.(row.sides[1])}

@@ -65,7 +65,8 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
       </div>
       <FileView
         key={path}
-        {...{ range, isSplit }}
+        range={range}
+        isSplit={isSplit}
         stamp={file.oldId + file.id}
         onRevert={isAtHand(agentId) ? revert : undefined}
         onComment={(line) => comments.start(path, line)}
@@ -119,7 +120,9 @@ export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
         {changes && file ? (
           <FileReview
             agentId={id}
-            {...{ changes, file, comments }}
+            changes={changes}
+            file={file}
+            comments={comments}
             isSplit={layout === 'split'}
             onReverted={() => setReverted(true)}
           />

@@ -20,7 +20,11 @@ export function ScheduleForm({
 }): ReactNode {
   const workspaces = useHost((host) => host.workspaces).filter(({ trusted, branch }) => trusted && branch);
   const [typed, setTyped] = useState(() => ({
-    ...{ name: '', cron: '0 9 * * 1-5', prompt: '', account: '', mode: 'ask' as Mode },
+    name: '',
+    cron: '0 9 * * 1-5',
+    prompt: '',
+    account: '',
+    mode: 'ask' as Mode,
     timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
     cwd: workspaces[0]?.path ?? '',
     provider: agentProviders()[0]?.id ?? '',

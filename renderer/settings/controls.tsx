@@ -99,7 +99,7 @@ export function Typed({ label, hint, value, toChange, ...rest }: TypedProps): Re
   );
 }
 
-export function Field({
+export function PreferenceField({
   name,
   ...rest
 }: Omit<TypedProps, 'value' | 'toChange'> & { name: KeyOf<string | number> }): ReactNode {

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Grant } from '../../shared/commands';
+import { isShell } from '../../shared/provider';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
@@ -63,7 +64,7 @@ export function Programs(): ReactNode {
       <Typed
         key={id}
         label={`${label} path`}
-        placeholder={modes.length === 0 ? 'Your login shell' : 'Found on your PATH'}
+        placeholder={isShell({ modes }) ? 'Your login shell' : 'Found on your PATH'}
         value={path}
         toChange={(typed) => ({ programs: typed ? { ...others, [id]: typed } : others })}
       />

@@ -6,7 +6,7 @@ import { closeDialog } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { Dialog } from '../ui/dialog';
 import { IconButton } from '../ui/icon-button';
-import { Field, OneOf, Toggle, Wanted } from './controls';
+import { OneOf, PreferenceField, Toggle, Wanted } from './controls';
 import { Keys } from './keys';
 import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
 import { MeshSettings } from './mesh-settings';
@@ -45,9 +45,9 @@ export function SettingsDialog(): ReactNode {
         <Wanted value={query.toLowerCase().split(/\s+/)}>
           <Section title="Appearance">
             <OneOf name="theme" label="Theme" hint="Light or dark" choices={THEMES} />
-            <Field name="textFont" label="Text font" placeholder="Inter" />
-            <Field name="codeFont" label="Code and terminal font" placeholder="JetBrains Mono" />
-            <Field name="terminalFontSize" label="Terminal font size" type="number" />
+            <PreferenceField name="textFont" label="Text font" placeholder="Inter" />
+            <PreferenceField name="codeFont" label="Code and terminal font" placeholder="JetBrains Mono" />
+            <PreferenceField name="terminalFontSize" label="Terminal font size" type="number" />
             <Toggle
               name="screenReader"
               label="Let screen readers read terminals"
@@ -77,23 +77,23 @@ export function SettingsDialog(): ReactNode {
             <Toggle name="notifyDone" label="When a turn is done" />
             <Toggle name="notifyFailed" label="When a turn fails" />
             <Toggle name="sound" label="Play a sound" />
-            <Field
+            <PreferenceField
               name="quietFrom"
               label="Quiet hours from"
               hint="The inbox and the tray still show everything."
               type="time"
             />
-            <Field name="quietUntil" label="Quiet hours until" type="time" />
+            <PreferenceField name="quietUntil" label="Quiet hours until" type="time" />
             <MutedAgents />
           </Section>
           <Section title="Sleep and power">
-            <Field
+            <PreferenceField
               name="sleepMinutes"
               label="Minutes until an idle agent sleeps"
               hint="Its next message wakes it. 0 is never."
               type="number"
             />
-            <Field
+            <PreferenceField
               name="maxLive"
               label="Most live agents"
               hint="Past this, the longest idle sleep first."
@@ -106,7 +106,7 @@ export function SettingsDialog(): ReactNode {
             <MeshSettings />
           </Section>
           <Section title="Programs and CLI paths">
-            <Field name="editor" label="Editor" hint="The command that opens a file." placeholder="code" />
+            <PreferenceField name="editor" label="Editor" hint="The command that opens a file." placeholder="code" />
             <Programs />
           </Section>
           <Section title="Other ACP agents">

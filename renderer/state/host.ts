@@ -4,6 +4,7 @@ import type { Agent } from '../../shared/agent';
 import type { CommandInput, Snapshot } from '../../shared/commands';
 import type { Peer, PeerDeed } from '../../shared/mesh';
 import type { ProviderInfo } from '../../shared/provider';
+import { isShell } from '../../shared/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
 
@@ -18,7 +19,7 @@ export const findProvider = (id: string | undefined): ProviderInfo | undefined =
 
 /** All but the shell. */
 export const agentProviders = (): ProviderInfo[] =>
-  useHost.getState().providers.filter(({ modes }) => modes.length > 0);
+  useHost.getState().providers.filter((provider) => !isShell(provider));
 
 export function useAgent(id: string | undefined): Agent | undefined {
   return useHost(({ agents }) => agents.find((agent) => agent.id === id));

@@ -100,9 +100,14 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
     const all = (names: readonly Limit[], set: Limits): object =>
       Object.fromEntries(names.map((limit) => [limit, set[limit] ?? null]));
     await call('agent.arrange', {
-      ...{ agent: agentId, role: role.trim() || null, channels: namesIn(channels), publish: namesIn(publish) },
-      ...{ messaging: policy.messaging ?? null, starting: policy.starting ?? null },
-      ...{ limits: all(LIMITS, limits.own), familyLimits: all(TALLIES, limits.family) },
+      agent: agentId,
+      role: role.trim() || null,
+      channels: namesIn(channels),
+      publish: namesIn(publish),
+      messaging: policy.messaging ?? null,
+      starting: policy.starting ?? null,
+      limits: all(LIMITS, limits.own),
+      familyLimits: all(TALLIES, limits.family),
     });
     closeDialog('rules');
   });

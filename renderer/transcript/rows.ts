@@ -1,4 +1,5 @@
 import { inOrder, type LiveText, placeOf, type Row, type RowPage } from '../../shared/row';
+import { counted } from '../../shared/text';
 
 /** The loaded end of a transcript. */
 export interface Loaded {
@@ -77,7 +78,7 @@ export function describeLooks(rows: ToolRow[]): string {
   const reads = rows.filter(({ tool }) => tool === 'read').length;
   const searches = rows.length - reads;
   const parts = [
-    reads > 0 && `read ${reads} ${reads === 1 ? 'file' : 'files'}`,
+    reads > 0 && `read ${counted(reads, 'file')}`,
     searches > 0 && `searched ${searches === 1 ? 'once' : `${searches} times`}`,
   ];
   return parts

@@ -33,6 +33,20 @@ function showSetback({ id, name }: Agent, error: unknown, more?: Partial<Setback
 const withoutFlag = (message: string): string =>
   message.replace(/; confirm with --\w+.*$/, '.').replace(/^Confirm with --\w+.*?\. /, '');
 
+/** The person has seen what will be lost, but not that its teardown would fail. */
+export async function removeAgent(agent: string): Promise<void> {
+  const remove = (needsTeardown: boolean): Promise<Agent> =>
+    call('agent.remove', { agent, confirmed: true, needsTeardown });
+  try {
+    await remove(true);
+  } catch (error) {
+    const { code, message } = errorData(error);
+    if (code !== 'needs-confirmation' && code !== 'unconfirmed') throw error;
+    const title = 'Remove it without its teardown?';
+    openDialog({ kind: 'confirm', title, text: withoutFlag(message), button: 'Remove', run: () => remove(false) });
+  }
+}
+
 export async function archiveRest({ id, name }: Pick<Agent, 'id' | 'name'>, confirmed = false): Promise<void> {
   try {
     const removed = await call('race.archiveRest', { agent: id, confirmed });

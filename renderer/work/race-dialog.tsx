@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Mode } from '../../shared/agent';
+import { isShell } from '../../shared/provider';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { useProbe } from '../agents/probe';
 import { call } from '../state/bridge';
@@ -56,7 +57,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
   const { providers, workspaces } = useHost();
   const workspace = workspaces.find(({ id }) => id === workspaceId);
   const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
-    modes.length > 0 ? [[id, label]] : [],
+    !isShell({ modes }) ? [[id, label]] : [],
   );
   const [entrants, setEntrants] = useState(() => offered.slice(0, 2).map(([id]) => entrantOf(id)));
   const [prompt, setPrompt] = useState('');

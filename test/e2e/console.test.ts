@@ -19,8 +19,14 @@ test.for([
   const args = [...sandboxFlags, '--disable-webgl', '--disable-webgl2'];
   // A private window, which is what a new context is, shows no notifications.
   const context = await chromium.launchPersistentContext(join(rig.root, 'browser'), {
-    ...{ executablePath: '/usr/bin/chromium', headless: false, args, env: rig.env },
-    ...{ viewport, hasTouch: isPhone, isMobile: isPhone, permissions: ['notifications'] },
+    executablePath: '/usr/bin/chromium',
+    headless: false,
+    args,
+    env: rig.env,
+    viewport,
+    hasTouch: isPhone,
+    isMobile: isPhone,
+    permissions: ['notifications'],
   });
   const page = await context.newPage();
   const faults = [];
@@ -67,7 +73,7 @@ test.for([
   await stranger.goto(url);
   await see(stranger.getByRole('heading')).toHaveText('This browser is not signed in');
   await rig.muster('console', '--off');
-  await see(page.getByRole('heading')).toHaveText('This browser is not signed in');
+  await see(page.getByRole('heading', { name: 'This browser is not signed in' })).toBeVisible();
   expect(faults).toEqual([]);
   await context.close();
 });

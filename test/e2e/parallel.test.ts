@@ -139,3 +139,16 @@ test('a race is compared side by side; one lands, and the other is archived and 
   await see(page.getByRole('region', { name: 'Pane of sign-claude' })).toBeVisible();
   expect(rig.read(`${(await rig.muster('status', 'sign-claude')).cwd}/signed.txt`)).toBe('sign-claude\n');
 });
+
+test('removing an agent whose teardown fails says so, and asks again', async ({ rig, ui }) => {
+  rig.commit(rig.shop, { '.muster/workspace.yml': 'teardown: echo the database is busy; exit 1\n' });
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster('setup', rig.shop, '--confirm');
+  await ui.agent('a', 'codex', '--worktree');
+  await rowButton(ui, 'a').click({ button: 'right' });
+  await ui.page.getByRole('menuitem', { name: 'Remove agent' }).click();
+  await ui.button('Remove').click();
+  await see(ui.page.getByRole('dialog')).toContainText('the database is busy');
+  await ui.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+  await expect.poll(() => rig.muster('ps')).toEqual([]);
+});

@@ -283,7 +283,10 @@ test('a pasted command line fills the form in, and other flags stay', async ({ c
       'cd ~/shop && FOO=1 claude -r abc --verbose "fix the tests" --allowedTools "Bash(git *)" Edit --add-dir /a /b',
     ),
   ).toMatchObject({
-    ...{ session: 'abc', prompt: 'fix the tests', variables: ['FOO=1'], addDirs: ['/a', '/b'] },
+    session: 'abc',
+    prompt: 'fix the tests',
+    variables: ['FOO=1'],
+    addDirs: ['/a', '/b'],
     args: ['--verbose', '--allowedTools', 'Bash(git *)', 'Edit'],
   });
   expect(await read('claude should mend the build')).toBeNull();

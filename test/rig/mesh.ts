@@ -47,7 +47,10 @@ export async function startHostIn(rig, name, enter = []) {
   };
   const host = {
     ...shorthand(call, rig),
-    ...{ name, rig, as, pid: 0 },
+    name,
+    rig,
+    as,
+    pid: 0,
     async boot() {
       const [file, ...args] = [...enter, rig.command, 'host'];
       const text = await printed(spawn(file, args, { env: rig.env, cwd: rig.home }), /ready: pid \d+,/);

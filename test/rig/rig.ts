@@ -69,7 +69,9 @@ stream_max_retries = 0
     '.pi/agent/models.json': JSON.stringify({
       providers: {
         scripted: {
-          ...{ baseUrl: `${modelUrl}/v1`, api: 'openai-completions', apiKey: KEY },
+          baseUrl: `${modelUrl}/v1`,
+          api: 'openai-completions',
+          apiKey: KEY,
           models: [{ id: 'large', input: ['text', 'image'] }],
         },
       },

@@ -15,6 +15,8 @@ test.for([
   ['electron/work', '../teams/teams', false],
   ['electron/teams', '../host/api', false],
   ['electron/store', '../agents/roster', false],
+  ['electron/agents', '../mesh/mesh', false],
+  ['electron/desktop', '../history/history', false],
   ['electron/cli', '../store/store', false],
   ['electron/providers/claude', '../../desktop/tray', false],
   ['electron/agents', '../store/store', true],

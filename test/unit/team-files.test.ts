@@ -28,7 +28,11 @@ test.for([
   '---\ndescription: Cooks: soup #1\nprovider: "codex"\nmode: edits # for now\nchannels:\n  - #desk\nlimits:\n  tool_calls: 1500\n  cost: 2.5\n---\nStir.\nTaste.\n',
 ])('%j reads like a clean agent file', async (text) => {
   expect(await agent(text)).toMatchObject({
-    ...{ name: 'cook', provider: 'codex', mode: 'edits', channels: ['desk'], instructions: 'Stir.\nTaste.' },
+    name: 'cook',
+    provider: 'codex',
+    mode: 'edits',
+    channels: ['desk'],
+    instructions: 'Stir.\nTaste.',
     limits: { toolCalls: 1500, cost: 2.5 },
   });
 });

@@ -4,9 +4,10 @@ import type { WebSocket } from 'ws';
 import type { CommandParams, CommandResults } from '../../../shared/commands';
 import type { HostEvent } from '../../../shared/events';
 import { readPageFile } from '../../platform/page-files';
+import { hashSecret, newSecret } from '../../platform/secrets';
 import { serveBrowser } from './browser';
 import type { Endpoint } from './endpoint';
-import { digestOf, newSecret, Tickets } from './tickets';
+import { Tickets } from './tickets';
 
 const LINK_MS = 600_000;
 const SIGNED_IN_MS = 7 * 86_400_000;
@@ -86,7 +87,8 @@ export class WebConsole {
     const key = setting && this.tickets.redeem(secret) ? newSecret() : undefined;
     if (!setting || !(key || this.knows(secret))) return undefined;
     const kept = Object.entries(setting.keys).slice(1 - MAX_BROWSERS);
-    if (key) this.save({ ...setting, keys: Object.fromEntries([...kept, [digestOf(key), Date.now() + SIGNED_IN_MS]]) });
+    if (key)
+      this.save({ ...setting, keys: Object.fromEntries([...kept, [hashSecret(key), Date.now() + SIGNED_IN_MS]]) });
     return (socket) => {
       this.browsers.set(socket, serveBrowser(socket, this.endpoint.around.host(), key));
       socket.once('close', () => this.browsers.delete(socket));
@@ -94,7 +96,7 @@ export class WebConsole {
   }
 
   private knows(key: string): boolean {
-    return (this.setting?.keys[digestOf(key)] ?? 0) > Date.now();
+    return (this.setting?.keys[hashSecret(key)] ?? 0) > Date.now();
   }
 
   private save(setting: Setting): void {

@@ -10,6 +10,7 @@ import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
 import { Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { noLongerAsked } from '../requests';
 import { sessionMissing } from '../session-file';
 import { type Context, type LaunchMemory, recall } from './memory';
 import { optionEvents, settingFor } from './options';
@@ -118,7 +119,7 @@ export class AcpDriver implements Driver {
 
   async answer({ id }: Request, answer: Answer): Promise<string | undefined> {
     const ask = this.memory.asks[id];
-    if (!ask) throw new MusterError('no-request', `${this.context.name} no longer waits for that answer.`);
+    if (!ask) throw noLongerAsked(this.context.name);
     await this.pipe.send(rpc({ id: ask.rpcId, result: { outcome: outcomeOf(ask, answer) } }), ANSWER + id);
     return answer.text;
   }

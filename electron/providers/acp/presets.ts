@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import which from 'which';
 import { commandWords } from '../../../shared/command-line';
 import type { AcpAgent } from '../../../shared/preferences';
 import type { ProviderInfo } from '../../../shared/provider';
+import { newSecret } from '../../platform/secrets';
 import { checkArguments, checkOptions, notFound, versionOf } from '../cli';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
@@ -65,7 +65,7 @@ export const opencode = acpProvider({
   env: () => ({
     // Left alone it runs commands unasked, and serves its whole API on loopback with no password.
     OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }),
-    OPENCODE_SERVER_PASSWORD: randomBytes(32).toString('base64url'),
+    OPENCODE_SERVER_PASSWORD: newSecret(),
   }),
 });
 

@@ -7,6 +7,7 @@ import { isImage, readImages } from '../attachments';
 import { describeElicitation, elicitationReply } from '../elicitation';
 import { Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { noLongerAsked } from '../requests';
 import { launchArguments, ownSettings, permissionModeOf } from './arguments';
 import { ChatTurns, uuidOf } from './chat-turns';
 import { withMentions } from './composer';
@@ -114,7 +115,7 @@ export class ChatDriver implements Driver {
 
   async answer({ id }: Request, answer: Answer): Promise<undefined> {
     const wanted = this.memory.wanted[id];
-    if (!wanted) throw new MusterError('no-request', `${this.context.name} no longer waits for that answer.`);
+    if (!wanted) throw noLongerAsked(this.context.name);
     const response = wanted.form ? elicitationReply(wanted.form.schema, answer) : permissionReply(wanted, answer);
     await this.pipe.send(
       { type: 'control_response', response: { subtype: 'success', request_id: id, response } },

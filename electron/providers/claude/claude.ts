@@ -1,7 +1,7 @@
 import { MODES } from '../../../shared/agent';
 import type { Offers, ProviderInfo } from '../../../shared/provider';
 import { parseJson } from '../../platform/lines';
-import { type Ask, checkOptions, probeCli } from '../cli';
+import { checkOptions, probeCli, type RunCli } from '../cli';
 import type { Provider } from '../provider';
 import { agentFiles } from './agent-files';
 import { checkExtraArguments, NARROW_PERMISSION_MODES } from './arguments';
@@ -27,7 +27,7 @@ const info: ProviderInfo = {
 const OTHER_LOGINS = ['CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
 
 /** The handshake lists the models and calls none. No hook or MCP server is let run for it. */
-async function listOffers(ask: Ask): Promise<Offers> {
+async function listOffers(ask: RunCli): Promise<Offers> {
   const apart = ['--setting-sources', 'user', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'];
   const { stdout } = await ask([...STREAM_ARGUMENTS, ...apart], {
     input: `${JSON.stringify({ type: 'control_request', request_id: '1', request: { subtype: 'initialize' } })}\n`,

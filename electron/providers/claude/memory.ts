@@ -9,7 +9,7 @@ export interface Wanted extends Permission {
 }
 
 /** A hook that waits in the keeper. */
-export interface Ask extends Wanted {
+export interface HeldHook extends Wanted {
   request: Omit<Request, 'at'>;
   isAnswerable: boolean;
 }
@@ -36,7 +36,7 @@ export interface LaunchMemory {
   /** When the file last showed the end of a turn. */
   fileEndAt?: number;
   closing?: Closing;
-  asks: Ask[];
+  asks: HeldHook[];
   /** The request whose dialog is on the screen. */
   shownAsk?: string;
   /** When Muster last saw the composer empty and pasted into it. */

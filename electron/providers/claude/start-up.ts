@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newSecret } from '../../platform/secrets';
 import type { LaunchSpec } from '../provider';
 import type { ScreenWatch } from '../screen-watch';
 import { STATUS_OSC } from '../status-report';
@@ -23,7 +23,7 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<voi
   const { env, probe, size } = spec;
   const configDir = configDirOf(env);
   const session = await sessionArguments(context, configDir);
-  const callbackToken = randomBytes(32).toString('base64url');
+  const callbackToken = newSecret();
   const own = withHooks(runtime, spec, callbackToken, ownSettings(settings.args, cwd));
   recall(context).launch = { configDir, asks: [], applied: { permissionMode: permissionModeOf(settings) } };
   await runtime.spawn('terminal', {

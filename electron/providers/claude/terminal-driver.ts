@@ -7,9 +7,9 @@ import type { Answer, Driver, LaunchSpec, Message } from '../provider';
 import { ScreenWatch } from '../screen-watch';
 import { parseStatusReport, type StatusReport } from '../status-report';
 import { settingsForPermissionMode } from './arguments';
-import { Asks } from './asks';
 import { confirmPasted, liveSession, paste } from './composer';
 import { Conversation } from './conversation';
+import { HeldHooks } from './held-hooks';
 import { type Hook, parseHook } from './hooks';
 import { type Closing, type Context, type LaunchMemory, recall } from './memory';
 import { classifyFailure, withoutPasteTags } from './records';
@@ -25,7 +25,7 @@ const NO_HOOKS = "Claude's hooks are not reporting, so requests can be answered 
 /** Claude Code's TUI. State comes from OSC 7501, turns and requests from hooks, and rows from the session's file. */
 export class TerminalDriver implements Driver {
   private readonly context: Context;
-  private readonly asks: Asks;
+  private readonly asks: HeldHooks;
   private readonly conversation: Conversation;
   private readonly watch: ScreenWatch;
   private readonly startUp: StartUp;
@@ -34,7 +34,7 @@ export class TerminalDriver implements Driver {
 
   constructor(context: Context) {
     this.context = context;
-    this.asks = new Asks(context);
+    this.asks = new HeldHooks(context);
     this.conversation = new Conversation(context, () => this.asks.retireAll());
     this.watch = new ScreenWatch(context, (screen) => this.look(screen));
     this.startUp = new StartUp(context, this.watch);

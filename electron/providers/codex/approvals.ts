@@ -1,7 +1,7 @@
 import type { Request } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
 import { lookUp } from '../look-up';
 import type { Answer } from '../provider';
+import { noLongerAsked } from '../requests';
 import type { Connection, Incoming } from './connection';
 import type { Context } from './memory';
 import { type Item, type ServerRequest, serverRequestSchema } from './protocol';
@@ -47,7 +47,7 @@ export class Approvals {
 
   answer(connection: Connection, { id }: Request, answer: Answer): void {
     const open = this.open.get(id);
-    if (!open) throw new MusterError('no-request', `${this.context.name} no longer waits for that answer.`);
+    if (!open) throw noLongerAsked(this.context.name);
     connection.respond(open.serverId, open.kind.reply(open.params, answer));
     this.open.delete(id);
   }

@@ -66,7 +66,9 @@ export const codex: Provider = {
     signIn: ['login'],
     variables: ({ folder }, key) => ({
       ...(folder && { CODEX_HOME: folder }),
-      ...{ OPENAI_API_KEY: undefined, CODEX_API_KEY: undefined, [KEY_VARIABLE]: key },
+      OPENAI_API_KEY: undefined,
+      CODEX_API_KEY: undefined,
+      [KEY_VARIABLE]: key,
     }),
   },
 

@@ -29,6 +29,8 @@ export function readCommand(args: string[]): Omit<CommandLine, 'provider'> {
     prompt: (goesOn ? more : pasted.words).join(' '),
     mode: isFull || sandbox === 'danger-full-access' ? 'full' : writing,
     options: Object.fromEntries(options) as Record<string, string>,
-    ...{ model, addDirs, args: pasted.rest },
+    model,
+    addDirs,
+    args: pasted.rest,
   };
 }

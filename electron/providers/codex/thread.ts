@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/errors';
 import { tokenSchema } from '../../../shared/settings';
+import { serial } from '../../platform/serial';
 import { lookUp } from '../look-up';
 import type { Choices } from '../provider';
 import { Approvals } from './approvals';
@@ -34,7 +35,7 @@ export class ThreadFollower {
   private readonly context: Context;
   private opened: Connection | undefined;
   /** What arrives is handled in order, and waits for a catch-up that is under way. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = serial();
   private readonly kinds = new Map<string, 'own' | 'child' | 'hidden'>();
   private subscribed: string | undefined;
   private applied: Pick<Applied, 'model' | 'effort'> = {};
@@ -126,12 +127,6 @@ export class ThreadFollower {
   dispose(): void {
     this.isDisposed = true;
     this.opened?.close();
-  }
-
-  private inOrder<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => {});
-    return done;
   }
 
   private complain({ method }: Incoming, error: unknown): void {

@@ -8,6 +8,7 @@ import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
 import { Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { noLongerAsked } from '../requests';
 import { requireSessionFile } from '../session-file';
 import { takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
@@ -93,8 +94,7 @@ export class PiDriver implements Driver {
   async answer({ id }: Request, { decision, text, isForSession }: Answer): Promise<undefined> {
     const { asks, allowed } = recall(this.context);
     const alike = asks[id];
-    if (alike === undefined)
-      throw new MusterError('no-request', `${this.context.name} no longer waits for that answer.`);
+    if (alike === undefined) throw noLongerAsked(this.context.name);
     if (isForSession && alike === 'edit') this.context.emit({ type: 'settings', settings: { mode: 'edits' } });
     else if (isForSession) this.context.atomically(() => allowed.push(alike));
     await this.reply(id, { value: decision === 'allow' ? 'allow' : `The person refused this. ${text ?? ''}`.trim() });

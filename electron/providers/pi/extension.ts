@@ -32,7 +32,11 @@ export default function (pi) {
 export function extensionVariables({ account, tools }: LaunchSpec, wantedModel: string | undefined): Environment {
   const { url, model, contextWindow = DEFAULT_CONTEXT_WINDOW, maxOutput = DEFAULT_MAX_OUTPUT } = account ?? {};
   const models = [...new Set([model, wantedModel ?? model])].map((id) => ({
-    ...{ id, name: id, reasoning: false, input: ['text', 'image'], contextWindow },
+    id,
+    name: id,
+    reasoning: false,
+    input: ['text', 'image'],
+    contextWindow,
     maxTokens: Math.min(maxOutput, contextWindow),
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
   }));

@@ -1,6 +1,8 @@
 // What agent files and team files have in common.
+
 import { z } from 'zod';
 import { MODES, VIEWS } from '../../../shared/agent';
+import { withoutBlanks } from '../../../shared/objects';
 import { tokenSchema } from '../../../shared/settings';
 import { LIMITS, type Limit, type Limits, TALLIES } from '../../../shared/team';
 import { handleSchema } from '../../../shared/team-commands';
@@ -21,9 +23,6 @@ function amountOf(limit: Limit): z.ZodType<number | undefined> {
     .transform((text) => Number(text.replace(/[^\d.]/g, '')) * size(text))
     .optional();
 }
-
-const withoutBlanks = <Values extends object>(values: Values): Values =>
-  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;
 
 const limitsOf = (names: readonly Limit[]): z.ZodType<Limits | undefined> =>
   fields(Object.fromEntries(names.map((limit) => [limit, amountOf(limit)])))

@@ -39,7 +39,12 @@ export async function readTeamFile(
     else if (!provider && !found?.provider) refuse('name', `${name} needs a provider, or an agent file that names one`);
   });
   const schema = fields({
-    ...{ name: z.string().optional(), description, channels, publish, limits, familyLimits },
+    name: z.string().optional(),
+    description,
+    channels,
+    publish,
+    limits,
+    familyLimits,
     agents: listOf(z.preprocess((given) => (typeof given === 'string' ? { name: given } : given), memberSchema))
       .refine((all) => all.length > 0 && all.length <= MAX_MEMBERS, `must list 1 to ${MAX_MEMBERS} agents`)
       .refine(

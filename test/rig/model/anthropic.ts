@@ -51,7 +51,11 @@ export const anthropic = {
 
   /** The answer to a request that does not stream. */
   whole: ({ text }, { model }) => ({
-    ...{ id: newId('msg'), type: 'message', role: 'assistant', model, stop_reason: 'end_turn' },
+    id: newId('msg'),
+    type: 'message',
+    role: 'assistant',
+    model,
+    stop_reason: 'end_turn',
     content: [{ type: 'text', text: text ?? 'ok' }],
     usage: { input_tokens: 100, output_tokens: 20 },
   }),

@@ -1,5 +1,5 @@
 import type { Size, Snapshot, TerminalOutput } from '../../shared/terminal';
-import { RECENT_LINES } from './mirror';
+import { RECENT_LINES } from './emulator';
 
 /** Unparsed output that a view may have before it is left behind: a few frames' work for xterm. */
 const MAX_UNACKNOWLEDGED_CHARS = 256_000;
@@ -18,7 +18,7 @@ export interface ViewSource {
  * One viewer of a terminal. A viewer never slows the program down: one that cannot keep up gets pictures of the screen
  * for as long as the flood lasts, and then everything as a snapshot.
  */
-export class View {
+export class Viewer {
   private readonly source: ViewSource;
   private readonly send: (output: TerminalOutput) => void;
   private unacknowledged = 0;

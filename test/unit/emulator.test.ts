@@ -1,28 +1,28 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { answerColourQueries, DEFAULT_THEME } from '../../electron/keeper/colours';
-import { Mirror } from '../../electron/keeper/mirror';
-import { View } from '../../electron/keeper/view';
+import { Emulator } from '../../electron/keeper/emulator';
+import { Viewer } from '../../electron/keeper/viewer';
 
-function mirrorOf(...writes) {
-  const mirror = new Mirror({ cols: 20, rows: 5 });
-  for (const data of writes) mirror.write(data);
-  return mirror;
+function emulatorOf(...writes) {
+  const emulator = new Emulator({ cols: 20, rows: 5 });
+  for (const data of writes) emulator.write(data);
+  return emulator;
 }
 
-describe('a mirror', () => {
+describe('an emulator', () => {
   it('can be replayed from any point of the output, also from inside an escape sequence', () => {
     const output =
       'one\r\n\x1b[38;2;1;2;3m二 two\x1b[0m\r\n\x1b]0;title\x07three\x1b[2;4Hx\x1b[5;1Hlast\r\nmore\r\n\x1b[1mend';
     for (let cut = 0; cut <= output.length; cut++) {
-      const replay = mirrorOf(mirrorOf(output.slice(0, cut)).snapshot(), output.slice(cut));
-      expect(replay.snapshot(), `cut at ${cut}`).toBe(mirrorOf(output).snapshot());
+      const replay = emulatorOf(emulatorOf(output.slice(0, cut)).snapshot(), output.slice(cut));
+      expect(replay.snapshot(), `cut at ${cut}`).toBe(emulatorOf(output).snapshot());
     }
   });
 
   it('keeps the modes that the serializer leaves out', () => {
-    const replay = mirrorOf(
-      mirrorOf('\x1b[?1049h\x1b[?1002h\x1b[?1006h\x1b[?25l\x1b[5 q\x1b[2;4r\x1b[3;7H').snapshot(),
+    const replay = emulatorOf(
+      emulatorOf('\x1b[?1049h\x1b[?1002h\x1b[?1006h\x1b[?25l\x1b[5 q\x1b[2;4r\x1b[3;7H').snapshot(),
     );
     expect(replay.snapshot()).toContain('\x1b[?1006h\x1b[?25l\x1b[5 q\x1b[2;4r\x1b[3;7H');
     expect([replay.terminal.buffer.active.type, replay.terminal.modes.mouseTrackingMode]).toEqual([
@@ -33,8 +33,8 @@ describe('a mirror', () => {
 
   it('gives text with wrapped lines joined, and history on request', () => {
     const long = 'a long line that does not fit in twenty columns';
-    const mirror = mirrorOf(`1\r\n2\r\n3\r\n4\r\n${long}\r\n$ `);
-    expect([mirror.text(false), mirror.text(true)]).toEqual([`4\n${long}\n$`, `1\n2\n3\n4\n${long}\n$`]);
+    const emulator = emulatorOf(`1\r\n2\r\n3\r\n4\r\n${long}\r\n$ `);
+    expect([emulator.text(false), emulator.text(true)]).toEqual([`4\n${long}\n$`, `1\n2\n3\n4\n${long}\n$`]);
   });
 
   it('shows the same with its old lines parked, whatever comes before and after', () => {
@@ -60,12 +60,12 @@ describe('a mirror', () => {
     );
     let parked = 0;
     const property = fc.property(fc.array(step, { maxLength: 8 }), (steps) => {
-      const [whole, parking] = [mirrorOf(), mirrorOf()];
+      const [whole, parking] = [emulatorOf(), emulatorOf()];
       for (const data of steps) {
-        for (const mirror of [whole, parking]) mirror.write(data);
+        for (const emulator of [whole, parking]) emulator.write(data);
         while (parking.parkSome()) parked++;
       }
-      const shown = (mirror) => mirrorOf(mirror.snapshot()).text(true).replace(/\s+/g, ' ');
+      const shown = (emulator) => emulatorOf(emulator.snapshot()).text(true).replace(/\s+/g, ' ');
       expect([parking.text(true), parking.snapshot(0), shown(parking)]).toEqual([
         whole.text(true),
         whole.snapshot(0),
@@ -77,29 +77,32 @@ describe('a mirror', () => {
   });
 
   it('keeps the colours of parked lines, and only as many as a scrollback holds', () => {
-    const mirror = mirrorOf();
+    const emulator = emulatorOf();
     for (let line = 1; line <= 12_000; line++) {
-      mirror.write(`\x1b[32m${line}\x1b[0m\r\n`);
-      mirror.parkSome();
+      emulator.write(`\x1b[32m${line}\x1b[0m\r\n`);
+      emulator.parkSome();
     }
-    expect([mirror.terminal.buffer.normal.length < 400, Number.parseInt(mirror.text(true), 10)]).toEqual([true, 1901]);
-    expect(mirrorOf(mirror.snapshot()).terminal.buffer.normal.getLine(0).getCell(0).getFgColor()).toBe(2);
+    expect([emulator.terminal.buffer.normal.length < 400, Number.parseInt(emulator.text(true), 10)]).toEqual([
+      true,
+      1901,
+    ]);
+    expect(emulatorOf(emulator.snapshot()).terminal.buffer.normal.getLine(0).getCell(0).getFgColor()).toBe(2);
   });
 
   it('tells a faint placeholder from typed text', () => {
-    const { lines, solidLines } = mirrorOf('> \x1b[2mTry this\x1b[0m\r\n> typed').screenLines();
+    const { lines, solidLines } = emulatorOf('> \x1b[2mTry this\x1b[0m\r\n> typed').screenLines();
     expect([lines[0], solidLines[0], solidLines[1]]).toEqual(['> Try this', '>', '> typed']);
   });
 
   it('answers colour queries from the theme', () => {
-    const mirror = mirrorOf();
+    const emulator = emulatorOf();
     const replies = [];
     answerColourQueries(
-      mirror.terminal,
+      emulator.terminal,
       () => DEFAULT_THEME,
       (reply) => replies.push(reply.slice(2, -2)),
     );
-    mirror.write('\x1b]11;?\x07\x1b]4;1;?;196;?;255;?\x07\x1b]10;#ffffff\x07');
+    emulator.write('\x1b]11;?\x07\x1b]4;1;?;196;?;255;?\x07\x1b]10;#ffffff\x07');
     expect(replies).toEqual([
       '11;rgb:1111/1313/1717',
       '4;1;rgb:cdcd/0000/0000',
@@ -126,7 +129,7 @@ describe('a view', () => {
         const source = {
           snapshot: (scrollback) => ({ cols: 2, rows: 1, data: scrollback === 0 ? '0' : String(written) }),
         };
-        const view = new View(source, (output) => inFlight.push(output));
+        const view = new Viewer(source, (output) => inFlight.push(output));
         const parse = () => {
           for (const { type, data } of inFlight.splice(0)) {
             shown = type === 'snapshot' ? Number(data) : shown + data.length;

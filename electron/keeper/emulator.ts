@@ -32,7 +32,7 @@ const MOUSE_ENCODINGS: Record<string, string> = { SGR: '\x1b[?1006h', SGR_PIXELS
 const STEADY_CURSORS: Record<string, number> = { block: 2, underline: 4, bar: 6 };
 
 /** What a terminal shows, kept without a window. Writes are parsed at once, so reads and resizes are always in order. */
-export class Mirror {
+export class Emulator {
   readonly terminal: Terminal;
   private readonly core: Core;
   private readonly serializer = new SerializeAddon();

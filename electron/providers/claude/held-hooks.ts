@@ -4,10 +4,10 @@ import { excerpt } from '../../../shared/text';
 import { describeElicitation, elicitationReply } from '../elicitation';
 import type { Answer } from '../provider';
 import type { Hook } from './hooks';
-import { type Ask, type Context, recall } from './memory';
+import { type Context, type HeldHook, recall } from './memory';
 import { describePermission, permissionReply } from './permissions';
 
-function hookOutput(ask: Ask, answer: Answer): object {
+function hookOutput(ask: HeldHook, answer: Answer): object {
   return ask.form
     ? { hookEventName: 'Elicitation', ...elicitationReply(ask.form.schema, answer) }
     : { hookEventName: 'PermissionRequest', decision: permissionReply(ask, answer) };
@@ -17,7 +17,7 @@ function hookOutput(ask: Ask, answer: Answer): object {
  * Claude's permission hooks. One becomes a request only while its dialog is on the screen, because the hook stays open
  * after the person has answered in the TUI, and also fires where another hook decides.
  */
-export class Asks {
+export class HeldHooks {
   private readonly context: Context;
 
   constructor(context: Context) {
@@ -43,7 +43,7 @@ export class Asks {
     this.dialogClosed(at);
     const { asks } = recall(this.context).launch;
     const words = excerpt(message ?? '', 1000);
-    const isNamed = ({ request }: Ask): boolean => words.includes(excerpt(request.summary, 1000).slice(0, 40));
+    const isNamed = ({ request }: HeldHook): boolean => words.includes(excerpt(request.summary, 1000).slice(0, 40));
     const ask = asks.find(isNamed) ?? asks.at(-1);
     if (ask) this.show(ask, at);
     else
@@ -94,7 +94,7 @@ export class Asks {
     this.context.emit({ type: 'request', request, at });
   }
 
-  private shown(): Ask | undefined {
+  private shown(): HeldHook | undefined {
     const { asks, shownAsk } = recall(this.context).launch;
     return asks.find(({ request }) => request.id === shownAsk);
   }
@@ -105,12 +105,12 @@ export class Asks {
     if (ask) this.show(ask, at);
   }
 
-  private show({ request }: Ask, at: number): void {
+  private show({ request }: HeldHook, at: number): void {
     recall(this.context).launch.shownAsk = request.id;
     this.context.emit({ type: 'request', request, at }, { type: 'dialog', at });
   }
 
-  private retire(ask: Ask, at?: number): void {
+  private retire(ask: HeldHook, at?: number): void {
     const { launch } = recall(this.context);
     const { runtime } = this.context;
     const { id } = ask.request;
