@@ -7,7 +7,7 @@ import { Halted } from './halted';
 import { Footer } from './roster/footer';
 import { Roster } from './roster/roster';
 import { SpokenStatus } from './roster/spoken-status';
-import { useAgent, useHost } from './state/host';
+import { savedState, useAgent, useHost } from './state/host';
 import { Panes } from './tabs/panes';
 import { rememberSizes, savedSizes, shownAgentId, useLayout } from './tabs/store';
 import { OpenMenu } from './ui/menu';
@@ -27,6 +27,8 @@ export function App(): ReactNode {
   const halt = useHost((host) => host.halt);
   if (halt) return <Halted halt={halt} />;
   const sizes = savedSizes();
+  // The first render can come before the page has a size.
+  const quarter = (innerWidth || savedState<{ width: number }>('window').width || Number.POSITIVE_INFINITY) / 4;
   const side = { minSize: 200, groupResizeBehavior: 'preserve-pixel-size' } as const;
   return (
     <div className="app">
@@ -38,7 +40,7 @@ export function App(): ReactNode {
       >
         {!isRosterHidden && (
           <>
-            <Panel id="roster" defaultSize={sizes.roster ?? Math.min(288, innerWidth / 4)} maxSize="40%" {...side}>
+            <Panel id="roster" defaultSize={sizes.roster ?? Math.min(288, quarter)} maxSize="40%" {...side}>
               <Roster />
             </Panel>
             <Separator className="separator" aria-label="Width of the roster" />
@@ -50,7 +52,7 @@ export function App(): ReactNode {
         {(isTeamShown || (panelTabs.length > 0 && !isPanelHidden)) && (
           <>
             <Separator className="separator" aria-label="Width of the side panel" />
-            <Panel id="panel" defaultSize={sizes.panel ?? Math.min(360, innerWidth / 4)} minSize={side.minSize}>
+            <Panel id="panel" defaultSize={sizes.panel ?? Math.min(360, quarter)} minSize={side.minSize}>
               <Suspense>
                 {isTeamShown ? <TeamPanel /> : agent && <SidePanel key={agent.id} agent={agent} tabs={panelTabs} />}
               </Suspense>

@@ -2,7 +2,7 @@ import type { Receipt } from './agent';
 import type { Row } from './row';
 import type { Via } from './team';
 import { counted } from './text';
-import { describeTurn, diffstatText, TOOL_VERBS } from './wording';
+import { describeTurn, diffstatText, toolVerb } from './wording';
 
 export function viaText(via: Via): string {
   if (via.kind === 'post') return `#${via.channel}`;
@@ -16,7 +16,7 @@ export function receiptText({ state, reason }: Receipt): string {
 function checkpointText({ seq, checkpoint }: Extract<Row, { kind: 'turn' }>): string {
   if (!checkpoint) return '';
   if (checkpoint.state === 'none') return ` (no checkpoint: ${checkpoint.reason})`;
-  return ` (turn ${seq}: ${counted(checkpoint.files, 'file')}${checkpoint.state === 'undone' ? ', undone' : ''})`;
+  return ` (row ${seq}: ${counted(checkpoint.files, 'file')}${checkpoint.state === 'undone' ? ', undone' : ''})`;
 }
 
 export function rowText(row: Row): string {
@@ -29,7 +29,7 @@ export function rowText(row: Row): string {
     case 'note':
       return `(${row.kind}) ${row.text}`;
     case 'tool':
-      return `[${row.state}] ${TOOL_VERBS[row.tool].past} ${row.title} ${diffstatText(row)}`.trimEnd();
+      return `[${row.state}] ${toolVerb(row)} ${row.title} ${diffstatText(row)}`.trimEnd();
     case 'turn':
       return `-- ${describeTurn(row)}${row.failure ? `: ${row.failure.message}` : ''}${checkpointText(row)}`;
   }

@@ -8,7 +8,7 @@ import {
   type PendingChange,
   type Status,
 } from './agent';
-import type { ToolKind, TurnFacts } from './row';
+import type { Row, ToolKind, TurnFacts } from './row';
 import { counted, excerpt } from './text';
 
 export const STATUS_WORDS: Record<Status, string> = {
@@ -29,6 +29,10 @@ export const TOOL_VERBS: Record<ToolKind, { present: string; past: string }> = {
   agent: { present: 'Delegating:', past: 'Delegated:' },
   other: { present: 'Using', past: 'Used' },
 };
+
+/** The past tense is only for what is known to have run, and so not for a call that was denied. */
+export const toolVerb = ({ tool, state, exitCode }: Extract<Row, { kind: 'tool' }>): string =>
+  TOOL_VERBS[tool][state === 'ok' || exitCode !== undefined ? 'past' : 'present'];
 
 const FAILURE_WORDS: Record<Failure['kind'], string> = {
   auth: 'Sign-in failed',

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { View } from '../../shared/agent';
 import { errorData, MusterError } from '../../shared/errors';
 import type { Probe } from '../../shared/provider';
@@ -62,6 +63,7 @@ interface Live {
   isComingBack?: boolean;
 }
 
+const INTERRUPT_MS = 2000;
 const NO_TOOLS = "Muster's tools are not there until every agent from before the upgrade has been stopped once.";
 
 /** The probe did not see the agent's own variables, which may hold a key. */
@@ -274,6 +276,9 @@ export class Lifecycle {
     clearTimeout(this.deadline);
 
     if (!live.isUsable) await driver.beforeStop?.().catch(() => {});
+    // A chat whose input closes takes its requests as refused, and asks the model how to go on.
+    else if (ending.kind === 'asked' && ledger.record.view === 'chat' && ledger.record.state.requests.length > 0)
+      await Promise.race([driver.interrupt().catch(() => {}), delay(INTERRUPT_MS, undefined, { ref: false })]);
     const stop = (): Promise<number[]> => runtime.stop({ strays: !provider.isPersonal });
     // What a person's shell left running on purpose stays, as in any terminal.
     const survivors =

@@ -6,6 +6,17 @@ import { buildProgram, requireCommand } from './program';
 
 const EXIT = { done: 0, failed: 1, usage: 2, timedOut: 124 };
 
+/** The parser's complaint as a sentence, with where to look. */
+function usageText({ code, message }: CommanderError, command = ''): string {
+  const help = `\`${`muster help ${command}`.trim()}\``;
+  // It has printed the help, for want of a subcommand.
+  if (code === 'commander.help') return 'A command is missing.';
+  const text = message
+    .replace(/^error: (?:command-argument )?(.)/, (_, first: string) => first.toUpperCase())
+    .replaceAll('\n', ' ');
+  return code.startsWith('commander.missing') ? `${text}; ${help} has examples.` : text;
+}
+
 async function run(): Promise<number> {
   const program = buildProgram(MUSTER_VERSION);
   try {
@@ -15,8 +26,8 @@ async function run(): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return EXIT.done;
-      const message = error.message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase());
-      printError({ code: 'usage', message: message.replaceAll('\n', ' ') });
+      const command = program.commands.find((one) => process.argv.slice(2).includes(one.name()));
+      printError({ code: 'usage', message: usageText(error, command?.name()) });
       return EXIT.usage;
     }
     const failure = errorData(error);

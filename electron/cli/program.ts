@@ -53,7 +53,8 @@ export function buildProgram(version: string): Command {
 
 /** A bare word may be a folder, or for a default command, so the parser would blame what follows a mistyped one. */
 export function requireCommand(program: Command, args: string[]): void {
-  const [word = '', second = ''] = args.filter((arg) => arg !== '--json');
+  const words = args.filter((arg) => arg !== '--json');
+  const [word = '', second = ''] = words[0] === 'help' ? words.slice(1) : words;
   const namesIn = (parent: Command): string[] => [...parent.commands.map((command) => command.name()), 'help'];
   const isUnknown = (typed: string, parent: Command): boolean =>
     /^\w[\w-]*$/.test(typed) && !namesIn(parent).includes(typed) && !existsSync(typed);
@@ -61,6 +62,8 @@ export function requireCommand(program: Command, args: string[]): void {
   const meant = group && isUnknown(second, group) && orMeant(second, namesIn(group), '');
   if (meant) throw new MusterError('usage', `There is no command named ${word} ${second}${meant}`);
   if (!isUnknown(word, program)) return;
-  const ending = orMeant(word, namesIn(program), '; `muster --help` lists the commands.');
+  const ending = /^(ls|list)$/.test(word)
+    ? '; `muster ps` lists the agents.'
+    : orMeant(word, namesIn(program), '; `muster --help` lists the commands.');
   throw new MusterError('usage', `There is no command or folder named ${word}${ending}`);
 }

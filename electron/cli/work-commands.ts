@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type Mode, VIEWS, type View } from '../../shared/agent';
+import { MusterError } from '../../shared/errors';
 import { receiptText } from '../../shared/row-wording';
 import { listed } from '../../shared/text';
 import { STRATEGIES, type Strategy } from '../../shared/work';
@@ -83,9 +84,10 @@ function addLandCommands(program: Command): void {
     .option('--message <text>', 'of the commit (default: the first line of its task)')
     .option('--onto <branch>', 'in place of its base')
     .option('--skip-check', "without the workspace's check")
-    .action(async (agent: string, flags: LandFlags) =>
-      print(await call('land.start', { agent, ...flags, message: await readOptionalText(flags.message) }), landedText),
-    );
+    .action(async (agent: string, flags: LandFlags) => {
+      const landing = call('land.start', { agent, ...flags, message: await readOptionalText(flags.message) });
+      print(await landing.catch(withWayOut), landedText);
+    });
 
   program
     .command('update <name>')
@@ -205,6 +207,11 @@ function addWorktreeCommands(program: Command): void {
     .action(async (name: string) =>
       print(await call('archive.delete', { archive: name }), (deleted) => `Deleted the archive of ${deleted.name}.`),
     );
+}
+
+function withWayOut(error: unknown): never {
+  if (!(error instanceof MusterError && error.code === 'conflict')) throw error;
+  throw new MusterError('conflict', `${error.message} \`muster update NAME --hand-back\` has the agent resolve it.`);
 }
 
 export function addWorkCommands(program: Command): void {

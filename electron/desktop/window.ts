@@ -111,7 +111,11 @@ export class MainWindow {
       clearTimeout(settling);
       settling = setTimeout(() => this.listener.onResized(this.size), RESIZE_SETTLE_MS);
     });
-    window.on('focus', () => this.listener.onFocus());
+    window.on('focus', () => {
+      // On X11, the page of a window that was minimised does not get the keyboard back by itself.
+      webContents.focus();
+      this.listener.onFocus();
+    });
     window.on('closed', () => {
       this.window = undefined;
       this.pageGone();

@@ -19,6 +19,8 @@ function attempt<Found>(look: () => Found[]): Found[] {
   }
 }
 
+const isWorktree = (path: string): boolean => attempt(() => [statSync(join(path, '.git')).isFile()])[0] === true;
+
 const newestFirst = (a: { at: number }, b: { at: number }): number => b.at - a.at;
 
 function ofSessions({ provider, root }: Root): RecentFolder[] {
@@ -47,7 +49,7 @@ export function recentFolders(roots: Root[], userHome: string): RecentFolder[] {
   const broad = ['/', ...attempt(() => [realpathSync(userHome)])];
   const found = [...roots.flatMap(ofSessions), ...repositories(userHome)]
     .flatMap(({ path, at }) => attempt(() => (path ? [{ path: realpathSync(path), at: Math.round(at) }] : [])))
-    .filter(({ path }) => !broad.includes(path))
+    .filter(({ path }) => !broad.includes(path) && !isWorktree(path))
     .sort(newestFirst);
   return found.filter(({ path }, index) => found.findIndex((other) => other.path === path) === index);
 }

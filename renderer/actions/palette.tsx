@@ -14,6 +14,10 @@ import { focusedAgent, menuItems } from './run';
 
 const LISTED = ACTION_IDS.filter((id) => id !== 'palette');
 
+const KEYWORDS: Record<string, string[]> = {
+  [actions.settings.label]: ['preferences', 'theme', 'dark', 'light', 'font', 'keys', 'notifications', 'editor'],
+};
+
 export function Palette(): ReactNode {
   const { agents, workspaces } = useHost();
   const choose = (run: () => void) => (): void => {
@@ -56,7 +60,13 @@ export function Palette(): ReactNode {
             </Command.Item>
           ))}
           {menuItems(LISTED, focusedAgent()).map(({ label, shortcut, run }) => (
-            <Command.Item key={label} className="menu-item row" value={label} onSelect={choose(run)}>
+            <Command.Item
+              key={label}
+              className="menu-item row"
+              value={label}
+              keywords={KEYWORDS[label]}
+              onSelect={choose(run)}
+            >
               <span className="grow">{label}</span>
               <kbd>{shortcut}</kbd>
             </Command.Item>

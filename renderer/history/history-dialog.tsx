@@ -1,3 +1,4 @@
+import { focusSoon } from '../ui/focus';
 import './history.css';
 import { X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
@@ -87,6 +88,10 @@ export function HistoryDialog(): ReactNode {
     const next = by && items?.[items.findIndex(({ id }) => id === chosen?.id) + by];
     if (by) event.preventDefault();
     if (next) setPicked(next);
+    if (event.key !== 'Enter' || event.nativeEvent.isComposing || !chosen) return;
+    event.preventDefault();
+    if ('agent' in chosen.source) leaveFor(chosen.source.agent);
+    else void focusSoon('.reading .primary');
   };
   const nothing = isSearch
     ? 'Nothing matches.'

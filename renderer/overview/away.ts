@@ -15,7 +15,15 @@ export function useHappenings(): Happening[] {
   return absence && agents ? happenedIn(absence, agents, findings) : [];
 }
 
-/** The last moment with focus is stored, so an absence goes on through a closed window and a quit. */
+const SAVE_MS = 250;
+
+/** It differs whenever there is something new that an absence would list. */
+function newsIn({ agents, findings } = useHost.getState()): string {
+  const stamps = agents.map(({ since, lastTurn, requests }) => [since, lastTurn?.at, requests.at(-1)?.at]);
+  return [...stamps, ...findings.map(({ id }) => id)].join();
+}
+
+/** What was seen is stored as it happens, since a quit or a crash gives the page no time for that. */
 export function followFocus(): void {
   const now = (): Seen => ({ at: Date.now(), conflicts: useHost.getState().findings.map(({ id }) => id) });
   let isHere = false;
@@ -30,6 +38,18 @@ export function followFocus(): void {
     if (from) useAbsence.setState({ absence: { from, until: seen.at, conflicts, conflictsAfter: seen.conflicts } });
     saveState('seen', seen);
   };
+  let saved = newsIn();
+  let timer: number | undefined;
+  const save = (): void => {
+    timer = undefined;
+    if (!isHere || saved === newsIn()) return;
+    saved = newsIn();
+    saveState('seen', now());
+  };
+  useHost.subscribe(({ agents, findings }, before) => {
+    const hasChanged = agents !== before.agents || findings !== before.findings;
+    if (isHere && hasChanged && timer === undefined) timer = setTimeout(save, SAVE_MS);
+  });
   addEventListener('focus', arrive);
   for (const type of ['blur', 'pagehide']) addEventListener(type, leave);
   if (document.hasFocus()) arrive();

@@ -27,6 +27,16 @@ const COLUMNS: Record<Status, string> = {
   exited: 'Stopped',
   unknown: 'Unknown',
 };
+const FAILED = 'Failed';
+const TITLES = [...new Set([COLUMNS.blocked, FAILED, ...Object.values(COLUMNS)])];
+/** These have a column only while they have an agent. */
+const RARE = [FAILED, COLUMNS.unknown];
+/** A column gets a share of the width for every so many cards. */
+const CARDS_PER_WIDTH = 3;
+
+const columnOf = ({ status, problem, lastTurn }: Agent): string =>
+  !['working', 'starting', 'blocked'].includes(status) && (problem || lastTurn?.failure) ? FAILED : COLUMNS[status];
+
 const TONES: Record<Happening['kind'], [word: string, tone: string]> = {
   waits: ['Waits', 'warn'],
   failed: ['Failed', 'bad'],
@@ -98,10 +108,8 @@ function Away(): ReactNode {
 /** Every agent at a glance, in the place of the tabs. */
 export function Overview(): ReactNode {
   const agents = useHost((host) => host.agents).filter(({ script }) => !script);
-  const byColumn = Map.groupBy(agents, ({ status }) => COLUMNS[status]);
-  const titles = [...new Set(Object.values(COLUMNS))].filter(
-    (title) => title !== COLUMNS.unknown || byColumn.has(title),
-  );
+  const byColumn = Map.groupBy(agents, columnOf);
+  const titles = TITLES.filter((title) => !RARE.includes(title) || byColumn.has(title));
   const cost = agents.reduce((sum, { spent }) => sum + (spent?.costUsd ?? 0), 0);
   const close = (): void => runAction('overview');
   return (
@@ -121,9 +129,13 @@ export function Overview(): ReactNode {
         <IconButton icon={X} label="Close the overview" onClick={close} />
       </header>
       <Away />
-      <div className="columns">
+      <div className="statuses">
         {titles.map((title) => (
-          <section key={title} aria-label={`Column ${title}`}>
+          <section
+            key={title}
+            aria-label={`Column ${title}`}
+            style={{ flexGrow: Math.ceil((byColumn.get(title)?.length ?? 0) / CARDS_PER_WIDTH) }}
+          >
             <h2>
               {title} <span>{byColumn.get(title)?.length ?? 0}</span>
             </h2>

@@ -32,6 +32,7 @@ function Columns({ columns, paths }: { columns: Column[]; paths: string[] }): Re
         </div>
       )}
       <div className="columns">
+        {columns.length === 0 && <p className="empty grow">Reading the changes…</p>}
         {columns.map(({ name, agent, changes: { from, to, files }, heading }) => {
           const file = files?.find((each) => each.path === path || each.oldPath === path);
           return (

@@ -39,6 +39,7 @@ function LineView({
         className="numbers"
         aria-label={`Comment on ${label}`}
         disabled={!onComment}
+        tabIndex={-1}
         onClick={() => onComment?.(line)}
       >
         <span>{numbers[0]}</span>
@@ -70,7 +71,7 @@ function TextDiff({
   const rows = useMemo(() => diffRows(hunks, isSplit), [hunks, isSplit]);
   if (rows.length === 0) return <p className="empty">No line has changed.</p>;
   return (
-    <VList className="diff" data={rows} role="group" aria-label={`Changes to ${path}`}>
+    <VList className="diff" data={rows} role="group" tabIndex={0} aria-label={`Changes to ${path}`}>
       {(row, at) =>
         'hunk' in row ? (
           <div key={at} className="hunk row dim small">

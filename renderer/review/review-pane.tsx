@@ -1,5 +1,5 @@
 import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Agent } from '../../shared/agent';
 import { counted } from '../../shared/text';
 import type { Changes, Hunk } from '../../shared/work';
@@ -15,6 +15,7 @@ import { Segments } from '../ui/segments';
 import { askForReview, stepTurn } from '../work/operations';
 import { CommentBox, type Comments, useComments } from './comments';
 import { FileView } from './file-view';
+import { moveAmongLines } from './keyboard';
 import { ScopeChoice } from './scope-choice';
 import { changeReview, closeReview, finishReview, markViewed, type ReviewedFile, shownFile, useChanges } from './store';
 
@@ -77,7 +78,7 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
 }
 
 /** An agent's changes, one file at a time, in the place of its terminal or chat. */
-export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
+export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
   const { id, name } = agent;
   const review = useChanges(agent);
   const { changes, scope, error } = review;
@@ -99,8 +100,16 @@ export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
     if (changes && typeof scope !== 'number' && !agent.host) await finishReview(id, changes.to);
     else closeReview(id);
   };
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
+    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat) void attempt(finish());
+    else moveAmongLines(event);
+  };
+  const pane = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (isFocused && !pane.current?.contains(document.activeElement)) pane.current?.focus();
+  }, [isFocused]);
   return (
-    <section className="review" aria-label={`Review of ${name}`}>
+    <section ref={pane} className="review" aria-label={`Review of ${name}`} tabIndex={-1} onKeyDown={onKeyDown}>
       <div className="row bar">
         <h2 className="small">Changes</h2>
         <ScopeChoice agent={agent} scope={scope} />
@@ -145,9 +154,9 @@ export function ReviewPane({ agent }: { agent: Agent }): ReactNode {
           </Button>
         )}
         <span className="grow dim small cut">
-          {file && comments.all.length === 0 && 'Click a line number to comment'}
+          {file && comments.all.length === 0 && 'To comment, click a line number, or press Down and Enter'}
         </span>
-        <Button look="button primary" run={finish}>
+        <Button look="button primary" title="Ctrl+Enter" run={finish}>
           {comments.all.length > 0 ? `Send ${counted(comments.all.length, 'comment')}` : 'Finish review'}
         </Button>
       </div>

@@ -21,6 +21,8 @@ function Silence({ since }: { since: number }): ReactNode {
   return silence >= NOTABLE_SILENCE_MS && <span className="dim small nowrap">silent {shortDuration(silence)} ·</span>;
 }
 
+const bringIntoView = (row: HTMLElement | null): void => void row?.scrollIntoView({ block: 'nearest' });
+
 export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent; depth: number }): ReactNode {
   const { id, name, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;
   const isFocused = useLayout((layout) => focusedAgentId(layout) === id);
@@ -32,6 +34,7 @@ export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent;
   return (
     <RightClickMenu items={items}>
       <li
+        ref={isFocused ? bringIntoView : undefined}
         className="agent"
         aria-label={name}
         data-status={status}

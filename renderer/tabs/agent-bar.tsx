@@ -17,6 +17,8 @@ import { MenuButton } from '../ui/menu';
 import { Segments } from '../ui/segments';
 import { WorkBanners } from '../work/banners';
 
+const WORTH_RETRYING = ['capacity', 'other'];
+
 const REMEDIES: Partial<Record<ErrorCode, string>> = {
   'session-missing': 'Start a fresh session',
   'session-archived': 'Unarchive and resume',
@@ -29,10 +31,10 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
   const facts = [
     label,
     agent.account,
-    model,
-    effort,
     mode && MODE_LABELS[mode],
     agent.git?.worktree ? agent.git.branch : !mode && cwd,
+    model,
+    effort,
   ]
     .filter(Boolean)
     .join(' · ');
@@ -123,6 +125,14 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
         <Banner key={text} text={text} />
       ))}
       {isRunning(status) && problem && <Banner text={problem.message} isError />}
+      {status === 'idle' &&
+        queued === 0 &&
+        mayDo('send', agent) &&
+        WORTH_RETRYING.includes(agent.lastTurn?.failure?.kind ?? '') && (
+          <Banner text="The last turn failed.">
+            <Button run={() => call('agent.send', { agent: id, text: 'Try again.' })}>Try again</Button>
+          </Banner>
+        )}
       {status === 'starting' && <Banner text={`${agent.activity ?? 'Starting'}…`} />}
       {pending && (status === 'working' || status === 'blocked') && <Pending agent={id} change={pending} />}
       {status !== 'starting' && view === 'terminal' && queuedReason && (

@@ -11,6 +11,7 @@ import { useLoaded } from '../state/use-loaded';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { Elapsed } from '../ui/elapsed';
+import { takeKeyboard } from '../ui/focus';
 import { addFolders } from '../workspaces/add-folders';
 
 const SHOWN_FOLDERS = 5;
@@ -70,9 +71,15 @@ export function FirstRun(): ReactNode {
         </p>
         {folders.length > 0 && (
           <ul aria-label="Recent projects">
-            {folders.slice(0, SHOWN_FOLDERS).map(({ path, at }) => (
+            {folders.slice(0, SHOWN_FOLDERS).map(({ path, at }, index) => (
               <li key={path}>
-                <button type="button" className="row" title={path} onClick={() => addFolders([path])}>
+                <button
+                  ref={index === 0 ? takeKeyboard : undefined}
+                  type="button"
+                  className="row"
+                  title={path}
+                  onClick={() => addFolders([path])}
+                >
                   <Folder size={14} aria-hidden />
                   <span className="strong nowrap">{fileName(path)}</span>
                   <span className="dim small grow cut">{path}</span>

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
 import { imageType } from '../../shared/files';
 import type { LiveText } from '../../shared/row';
-import { TOOL_VERBS } from '../../shared/wording';
+import { toolVerb } from '../../shared/wording';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { Diffstat } from '../ui/diffstat';
@@ -43,11 +43,11 @@ function OutputSoFar({ seq }: { seq: number }): ReactNode {
   return text && <Output text={text} className="live-output" />;
 }
 
-function Summary({ at, tool, title, state, added, removed, exitCode }: ToolRow): ReactNode {
-  const hasRun = state === 'ok' || exitCode !== undefined;
+function Summary(row: ToolRow): ReactNode {
+  const { at, title, state, added, removed, exitCode } = row;
   return (
     <>
-      <span className="nowrap">{TOOL_VERBS[tool][hasRun ? 'past' : 'present']}</span>
+      <span className="nowrap">{toolVerb(row)}</span>
       <code className="grow cut" title={title}>
         {title}
       </code>

@@ -19,7 +19,7 @@ export function Diff({ text }: { text: string }): ReactNode {
     <pre className="detail">
       {[...runs].map(({ 0: lines, 1: sign, index }) => (
         <span key={index} className={{ '+': 'added', '-': 'removed' }[sign ?? ''] ?? 'dim'}>
-          {lines}
+          {lines.replace(/^@@ -\S+ \+(\d+)\S* @@.*/, 'From line $1')}
         </span>
       ))}
     </pre>

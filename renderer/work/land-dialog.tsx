@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import type { Strategy } from '../../shared/work';
-import { describeChanges } from '../../shared/work-wording';
+import { describeChanges, describeFiles } from '../../shared/work-wording';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
-import { savedState, saveState, useAgent } from '../state/host';
+import { savedState, saveState, useAgent, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';
 import { useSubmit } from '../state/use-submit';
@@ -40,6 +40,9 @@ export function LandDialog({ agentId }: { agentId: string }): ReactNode {
   const { value: branches } = useLoaded(agentId, () =>
     call('workspace.branches', { workspaceId: agent?.workspaceId ?? '' }),
   );
+  const clash = useHost(({ findings }) =>
+    findings.find(({ kind, base, agentIds }) => kind === 'conflict' && base && agentIds.includes(agentId)),
+  );
   if (!agent) return <Dialog title="That agent is gone">{null}</Dialog>;
   const { name, git, race, workspaceId } = agent;
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
@@ -62,6 +65,12 @@ export function LandDialog({ agentId }: { agentId: string }): ReactNode {
           choices={others.map((branch) => [branch, branch])}
           onChange={setChosen}
         />
+      )}
+      {clash && (
+        <p className="warn">
+          It conflicts with {clash.agents[1]} in {describeFiles(clash, 3).join('; ')}. Landing will stop there, and
+          offer to hand that back to {name}.
+        </p>
       )}
       {messageField}
       <SetupCard workspaceId={workspaceId} />

@@ -11,7 +11,7 @@ import { useSubmit } from '../state/use-submit';
 import { showAgent } from '../tabs/store';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
-import { Choice, CodeField, Field } from '../ui/field';
+import { Choice, CodeField, Field, submitOnEnter } from '../ui/field';
 import { IconButton } from '../ui/icon-button';
 import { SetupCard } from './setup';
 
@@ -90,6 +90,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
             placeholder="Each agent gets it, in a worktree of its own"
             value={prompt}
             onChange={({ target }) => setPrompt(target.value)}
+            onKeyDown={submitOnEnter}
           />
         )}
       </Field>

@@ -40,7 +40,7 @@ Architecture: ${ARCHITECTURE}
 Maintainer: Muster
 Installed-Size: ${sizeKb}
 Depends: ${DEPENDS.join(', ')}
-Recommends: desktop-file-utils, xdg-utils
+Recommends: desktop-file-utils, fonts-symbola, xdg-utils
 Section: devel
 Priority: optional
 Description: ${manifest.description}

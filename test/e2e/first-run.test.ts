@@ -16,6 +16,7 @@ test('the first run finds the CLIs and recent projects, and three steps start an
   const projects = page.getByRole('list', { name: 'Recent projects' }).getByRole('button');
   await see(projects).toHaveText([/^notes/, /^cart/, /^shop/]);
 
+  await see(projects.first()).toBeFocused();
   await projects.nth(1).press('Enter');
   await ui.button('Trust folder').press('Enter');
   await see(page.getByRole('radio', { name: 'Codex' })).toBeChecked();

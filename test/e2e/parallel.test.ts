@@ -81,6 +81,7 @@ test('a review shows each file, reverts a hunk, and sends its comments as one me
   await rig.muster('radar');
   await ui.button('Review').click();
   const review = page.getByRole('region', { name: 'Review of a' });
+  await see(review).toBeFocused();
   await ui.button('Revert this').last().click();
   await see(review.locator('[data-sign="+"] code')).toHaveText(['wanted']);
   expect(rig.read(`${cwd}/list.txt`)).toBe(list({ 2: 'wanted' }));
@@ -90,9 +91,13 @@ test('a review shows each file, reverts a hunk, and sends its comments as one me
   await page.getByLabel('Your comment on line 2').fill('Say why');
   await page.getByLabel('Viewed').click();
   await see(review.locator('.hljs-string')).toHaveText('"<img src=x>"');
-  await ui.button('Comment on line 1').click();
+  await review.press('ArrowDown');
+  await page.keyboard.press('Enter');
   await page.getByLabel('Your comment on line 1').fill('Escape it');
-  await ui.button('Send 2 comments').click();
+  await page.keyboard.press('Escape');
+  await see(ui.button('Comment on line 1')).toBeFocused();
+  await see(ui.button('Send 2 comments')).toBeVisible();
+  await page.keyboard.press('Control+Enter');
   await see(ui.chat('a').locator('[data-kind=message]')).toHaveText([/list\.txt:2.*Say why.*page\.ts:1.*Escape it/s]);
 });
 

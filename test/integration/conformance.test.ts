@@ -10,6 +10,16 @@ import { PIXEL, QUESTIONS } from '../rig/steps.ts';
 describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $view view', ({ provider, view }) => {
   const start = (core, more = {}) => core.start('a', provider, { view, ...more });
 
+  test.runIf(view === 'chat')('a stop at an approval interrupts the turn', async ({ rig, core }) => {
+    await start(core, {
+      prompt: rig.model.script('Make it', [{ run: 'touch made', asks: true }, { text: 'Went on' }]),
+    });
+    await core.wait('a', 'blocked');
+    const { lastTurn } = await core.call('agent.stop', { agent: 'a' });
+    expect(lastTurn.outcome).toBe('interrupted');
+    expect(outline(await core.rows('a'))).not.toContain('said Went on');
+  });
+
   test('turn and tool: thinks, edits, runs and answers, and counts what it used', async ({ rig, core }) => {
     const path = join(rig.shop, 'README.md');
     await start(core, { mode: 'edits' });

@@ -13,6 +13,8 @@ test('a mistyped command, agent or provider gets a suggestion', async ({ rig, co
     'There is no command or folder named strat; did you mean start?',
   );
   expect(await said('status', 'totlas')).toBe('There is no agent named totlas; did you mean Totals?');
+  expect(await said('help', 'lnad')).toMatch(/^There is no command .* did you mean land\?$/);
+  expect(await said('land')).toBe("Missing required argument 'name'; `muster help land` has examples.");
   expect(await said('status', 'xyz')).toBe('There is no agent named xyz.');
   expect(await said('start', 'a', '--provider', 'cladue', '--cwd', rig.shop)).toMatch(/did you mean claude\?$/);
   expect(await said('mesh', 'invte', 'a')).toMatch(/did you mean invite\?/i);
