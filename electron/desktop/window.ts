@@ -111,11 +111,9 @@ export class MainWindow {
       clearTimeout(settling);
       settling = setTimeout(() => this.listener.onResized(this.size), RESIZE_SETTLE_MS);
     });
-    window.on('focus', () => {
-      // On X11, the page of a window that was minimised does not get the keyboard back by itself.
-      webContents.focus();
-      this.listener.onFocus();
-    });
+    window.on('focus', () => this.listener.onFocus());
+    // On X11, a window that the window manager restores is never told that it has the focus, and takes no keys.
+    window.on('restore', () => webContents.focus());
     window.on('closed', () => {
       this.window = undefined;
       this.pageGone();

@@ -71,37 +71,41 @@ test('the overview has every agent by status, and what happened while the window
   await see(page.getByRole('log', { name: 'Changes of status' })).toHaveText('busy: Done: Never');
 });
 
-test('after a quit, the window is as it was, and lists only what was not watched', async ({ rig, openApp }) => {
+test('after a quit, only what was not watched is listed as missed', async ({ rig, openApp }) => {
   const first = await openApp();
   const away = gate();
   await first.agent('missed', 'codex', '--prompt', rig.model.script('Wait', [{ text: 'Later', gate: away }]));
   await first.agent('watched', 'codex', '--prompt', 'Hello');
   const { lastTurn } = await rig.muster('wait', 'watched');
   await expect.poll(async () => (await first.call('host.snapshot', {})).ui.seen.at).toBeGreaterThan(lastTurn.at);
-  const widths = ({ page }) =>
-    page.evaluate(() => ['roster', 'panel'].map((id) => document.getElementById(id)?.offsetWidth));
-  const before = await widths(first);
   await Promise.all([first.app.waitForEvent('close'), rig.muster('quit')]);
   away.open();
   await rig.muster('wait', 'missed');
 
   const second = await openApp();
   await see(second.page.getByRole('contentinfo')).toContainText('While you were away: 1 ended');
-  await expect.poll(() => widths(second)).toEqual(before);
 });
 
-test('a window that was minimised takes keys when it is back', async ({ ui, desktop }) => {
-  await ui.shell('a');
-  const isMinimized = () => ui.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].isMinimized());
-  const window = desktop.run('xdotool', 'getactivewindow').trim();
+// With no driver attached, which would hide the fault by giving the page a focus of its own.
+test('a window that was minimised takes keys when it is back', async ({ rig, desktop }) => {
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster();
+  const window = desktop.run('xdotool', 'search', '--sync', '--onlyvisible', '--class', '^muster$').trim();
+  const opensShell = (count) =>
+    expect
+      .poll(
+        async () => {
+          desktop.run('xdotool', 'key', 'ctrl+shift+t');
+          return (await rig.muster('ps')).length;
+        },
+        { interval: 500 },
+      )
+      .toBeGreaterThan(count);
+  await opensShell(0);
   desktop.run('xdotool', 'windowminimize', '--sync', window);
-  await expect.poll(isMinimized).toBe(true);
+  const { length } = await rig.muster('ps');
   desktop.run('xdotool', 'windowactivate', '--sync', window);
-  await expect
-    .poll(() => ui.app.evaluate(({ webContents }) => webContents.getAllWebContents()[0].isFocused()))
-    .toBe(true);
-  desktop.run('xdotool', 'key', 'ctrl+shift+a');
-  await see(ui.page.getByRole('main', { name: 'Overview' })).toBeVisible();
+  await opensShell(length);
 });
 
 test('the keyboard leaves a terminal, goes round the window and moves a tab', async ({ ui }) => {

@@ -25,11 +25,12 @@ beforeAll(async () => {
 });
 
 /** A page's process runs as the user, under a system call filter, and sees no other process or network. */
-async function expectSandbox(rig) {
+async function expectSandbox() {
+  // By a thread that only a page has, since one that is forked from the zygote may keep that one's arguments.
   const pages = () =>
-    execFileSync('ps', ['-ww', '-u', String(uid), '-o', 'pid=,args='], { encoding: 'utf8' })
+    execFileSync('ps', ['-L', '-u', String(uid), '-o', 'pid=,comm='], { encoding: 'utf8' })
       .split('\n')
-      .filter((line) => line.includes('--type=renderer') && line.includes(rig.root))
+      .filter((line) => line.endsWith(' Compositor'))
       .map((line) => Number.parseInt(line, 10));
   await expect.poll(() => pages().map((pid) => /^Seccomp:\s+(\d)/m.exec(readProc(pid, 'status'))?.[1])).toEqual(['2']);
   const [page] = pages();
@@ -63,7 +64,7 @@ test('"Open with Muster" opens a sandboxed window, where an ordinary user\'s age
   const desktop = await startSharedDesktop(rig);
   spawn(handToUser(rig), ['gio', 'launch', ENTRIES[1], folder], { env: rig.env, stdio: 'ignore' });
   await expectWindow(desktop);
-  await expectSandbox(rig);
+  await expectSandbox();
   expect(await rig.muster('add', folder)).toMatchObject({ added: false });
   expect(statSync(await expectTurn(rig, 'claude')).uid).toBe(uid);
 });
@@ -72,7 +73,7 @@ test('the sandbox works without user namespaces too', async ({ rig }) => {
   const desktop = await startSharedDesktop(rig);
   spawn(handToUser(rig), ['/opt/muster/muster', '--disable-namespace-sandbox'], { env: rig.env, stdio: 'ignore' });
   await expectWindow(desktop);
-  await expectSandbox(rig);
+  await expectSandbox();
 });
 
 test('an upgrade under the open app keeps data and running agents', async ({ rig }) => {
