@@ -5,7 +5,7 @@ const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { 
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    maxWorkers: 3,
     projects: [
       { test: { name: 'unit', include: ['test/unit/*.test.ts'], testTimeout: 30_000 } },
       { test: { name: 'integration', include: ['test/integration/*.test.ts'], ...patience } },
