@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { ControlClient } from '../../electron/host/control/client.ts';
 import { Connection } from '../../electron/mesh/nats.ts';
 import { DEEDS } from '../../shared/mesh.ts';
@@ -119,6 +119,8 @@ export async function startSshd(rig, name) {
   const more = ['StrictModes=no', 'UsePAM=no', 'PidFile=none', 'PasswordAuthentication=no'];
   const args = ['-D', '-e', '-f', '/dev/null', ...[...options, ...more].flatMap((option) => ['-o', option])];
   const sshd = spawn('/usr/sbin/sshd', args, { env: rig.env });
+  // It overwrites its environment with its title, so the rig would not find it.
+  onTestFinished(() => void sshd.kill());
   await printed(sshd, /Server listening/);
   return { stop: () => sshd.kill() && once(sshd, 'exit') };
 }
