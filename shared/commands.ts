@@ -152,10 +152,10 @@ export const commandSchemas = {
   'agent.fork': z.strictObject({ agent, seq: z.number().int(), id: z.uuid().optional() }),
   'agent.offers': z.strictObject({ agent }),
   /** Fails with `needs-confirmation` while it works, waits, has queued messages or would lose files, unless `confirmed`. */
-  /** `confirmed` accepts every loss, and also a teardown that fails, unless it `needsTeardown`. */
   'agent.remove': z.strictObject({
     agent,
     confirmed: z.boolean().default(false),
+    /** A teardown that fails stops the removal. By default, unless `confirmed`. */
     needsTeardown: z.boolean().optional(),
   }),
   'agent.rename': z.strictObject({ agent, name: nameSchema }),

@@ -1,7 +1,9 @@
 // Where the person has worked lately: the folders of their CLIs' sessions, and repositories in the usual places.
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+
+import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RecentFolder } from '../../shared/history';
+import { namesIn } from '../platform/file-tail';
 import { filesOf } from './indexer';
 import type { Root } from './protocol';
 import { readHead } from './session-reader';
@@ -34,13 +36,13 @@ function ofSessions({ provider, root }: Root): RecentFolder[] {
 }
 
 function repositories(userHome: string): RecentFolder[] {
-  const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)).filter((name) => name[0] !== '.');
+  const visibleIn = (folder: string): string[] => namesIn(folder).filter((name) => name[0] !== '.');
   const places = [
     userHome,
-    ...namesIn(userHome).flatMap((name) => (USUAL_PLACES.test(name) ? join(userHome, name) : [])),
+    ...visibleIn(userHome).flatMap((name) => (USUAL_PLACES.test(name) ? join(userHome, name) : [])),
   ];
   return places
-    .flatMap((place) => namesIn(place).map((name) => join(place, name)))
+    .flatMap((place) => visibleIn(place).map((name) => join(place, name)))
     .flatMap((path) => attempt(() => [{ path, at: statSync(join(path, '.git')).mtimeMs }]));
 }
 

@@ -1,15 +1,10 @@
-import { MusterError } from '../../shared/errors';
 import type { TeamResults } from '../../shared/team-commands';
 import { excerpt } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
 import { writeExample } from '../teams/files/example';
-import type { Actor, AgentActor, Teams } from '../teams/teams';
+import { asAgent } from '../teams/policies';
+import type { Teams } from '../teams/teams';
 import type { Handlers } from './commands';
-
-function asAgent({ self, ...rest }: Actor): AgentActor {
-  if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
-  return { self, ...rest };
-}
 
 /** The part of the command table that is about teams. */
 export function teamHandlers(teams: Teams): Pick<Handlers, keyof TeamResults> {

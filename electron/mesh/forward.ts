@@ -10,7 +10,7 @@ import type { PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
 import { listed } from '../../shared/text';
 import { isInside } from '../platform/real-paths';
-import { forbidden } from '../teams/policies';
+import { asAgent, forbidden } from '../teams/policies';
 import type { Actor } from '../teams/teams';
 import {
   commentsMessage,
@@ -111,10 +111,9 @@ const handlers: Handlers = {
     if (actor.self) throw forbidden(actor.self, `it did not start ${target.agent.name}`);
     return ask(target, 'agent.send', params);
   },
-  'self.await': async (_, { member, actor: { self, ...actor }, agent }) => {
-    if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
-    return { text: await member.teams.mail.takeAnswer({ ...actor, self }, [agent.id, agent.name]) };
-  },
+  'self.await': async (_, { member, actor, agent }) => ({
+    text: await member.teams.mail.takeAnswer(asAgent(actor), [agent.id, agent.name]),
+  }),
   'transcript.page': (params, { member, peer, id }) => {
     if (isRemote(peer)) return { rows: member.notes.of(peer).rows ?? [], hasEarlier: false, late: [], live: [] };
     return member.following.page(peer, { ...params, agent: id });

@@ -11,6 +11,7 @@ import { excerpt, listed } from '../../shared/text';
 import { sameName } from '../agents/names';
 import { parseJson } from '../platform/lines';
 import { isWider } from '../teams/inheritance';
+import { senderOf } from './letters';
 import type { Member } from './member';
 import { guestAgent, missedNotice, qualified, stale } from './peer-agents';
 import { farewellSchema, guestPresenceSchema, type HostPresence, hostPresenceSchema } from './presence-payload';
@@ -107,7 +108,7 @@ export class Peers {
         .filter(isWanted)
         .map(({ name, workspaceId, mode = 'ask' }) => ({
           peer,
-          name: isRemote(peer) ? peer : at(name, peer),
+          name: senderOf(peer, name),
           isAllowed:
             access.may.includes('send') &&
             !isWider(mode, access.mode) &&

@@ -6,9 +6,14 @@ import type { ToolGroup } from '../../shared/team-commands';
 import type { Supervisor } from '../agents/supervisor';
 import type { Terms } from '../agents/teamwork';
 import { NeedsApproval, type Wish } from './asks';
-import type { AgentActor, Teams } from './teams';
+import type { Actor, AgentActor, Teams } from './teams';
 
 const CLOSED_TO = { messaging: 'messages outside its family', starting: 'starting agents' };
+
+export function asAgent({ self, ...rest }: Actor): AgentActor {
+  if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
+  return { self, ...rest };
+}
 
 export function forbidden({ record }: Supervisor, reason = 'that is for the person alone'): MusterError {
   return new MusterError('forbidden', `The agent ${record.name} may not do this: ${reason}.`);

@@ -4,8 +4,7 @@ import { wordsOf } from '../../shared/command-line';
 import type { CommandInput } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { CommandLine } from '../../shared/history';
-import type { ProviderInfo } from '../../shared/provider';
-import { isShell } from '../../shared/provider';
+import { isShell, type ProviderInfo } from '../../shared/provider';
 import type { WantedWorktree } from '../../shared/work-commands';
 
 /** What is remembered for each provider. An empty text leaves the choice to the CLI. */

@@ -42,8 +42,9 @@ export function followFocus(): void {
   let timer: number | undefined;
   const save = (): void => {
     timer = undefined;
-    if (!isHere || saved === newsIn()) return;
-    saved = newsIn();
+    const news = isHere ? newsIn() : saved;
+    if (news === saved) return;
+    saved = news;
     saveState('seen', now());
   };
   useHost.subscribe(({ agents, findings }, before) => {

@@ -3,8 +3,7 @@ import { at, GUESTS } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { CommandInput, Snapshot } from '../../shared/commands';
 import type { Peer, PeerDeed } from '../../shared/mesh';
-import type { ProviderInfo } from '../../shared/provider';
-import { isShell } from '../../shared/provider';
+import { isShell, type ProviderInfo } from '../../shared/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
 

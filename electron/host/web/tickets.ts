@@ -17,8 +17,9 @@ export class Tickets<Grant> {
   }
 
   redeem(ticket: string): Grant | undefined {
-    const found = this.all.get(hashSecret(ticket));
-    this.all.delete(hashSecret(ticket));
+    const digest = hashSecret(ticket);
+    const found = this.all.get(digest);
+    this.all.delete(digest);
     return found && found.expiresAt >= Date.now() ? found.grant : undefined;
   }
 
