@@ -21,7 +21,14 @@ async function reload(ui, shown) {
 
 const bracketed = (text) => `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`;
 
-test('control keys, Shift+Enter and composed text reach the program as they should', async ({ rig, desktop, ui }) => {
+test('control keys, Shift+Enter and composed text reach the program as they should', async ({
+  rig,
+  desktop,
+  openApp,
+}) => {
+  // This layout has a dead key. Otherwise xdotool borrows a key, and may give it back before the app has looked it up.
+  desktop.run('setxkbmap', 'us', '-variant', 'intl');
+  const ui = await openApp();
   const got = await recorder(rig, ui);
   // Through X, so that Electron's own accelerators would have their turn.
   desktop.run(
