@@ -236,7 +236,7 @@ export class Roster {
     const isBusy = !mirror && (agent.status === 'working' || state.requests.length > 0);
     if (isBusy || outbox.length > 0) {
       const loss = isBusy ? 'is in the middle of its work' : 'has messages that it has not received';
-      throw new MusterError('needs-confirmation', `${name} ${loss}; confirm with --yes to remove it anyway.`);
+      throw new MusterError('needs-confirmation', `${name} ${loss}.`);
     }
   }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { errorData } from '../../shared/errors';
+import { type Command, CommanderError } from 'commander';
+import { type ErrorData, errorData } from '../../shared/errors';
 import { printError } from './output';
 import { buildProgram, requireCommand } from './program';
 
@@ -17,8 +17,19 @@ function usageText({ code, message }: CommanderError, command = ''): string {
   return code.startsWith('commander.missing') ? `${text}; ${help} has examples.` : text;
 }
 
+/** The host says what would be lost, and each door how to go ahead all the same. */
+function withConfirmingFlag({ code, message }: ErrorData, command: Command): ErrorData {
+  const flag = command.options.find(({ long }) => long === '--yes' || long === '--force')?.long;
+  if (code !== 'needs-confirmation' || !flag) return { code, message };
+  return { code, message: `${message.replace(/\.$/, '')}; confirm with ${flag}.` };
+}
+
 async function run(): Promise<number> {
   const program = buildProgram(MUSTER_VERSION);
+  let running = program;
+  program.hook('preAction', (_, command) => {
+    running = command;
+  });
   try {
     requireCommand(program, process.argv.slice(2));
     await program.parseAsync(process.argv, { from: 'node' });
@@ -31,7 +42,7 @@ async function run(): Promise<number> {
       return EXIT.usage;
     }
     const failure = errorData(error);
-    printError(failure);
+    printError(withConfirmingFlag(failure, running));
     if (failure.code === 'usage') return EXIT.usage;
     return failure.code === 'timeout' ? EXIT.timedOut : EXIT.failed;
   }

@@ -66,10 +66,7 @@ export async function stopMirror(history: History, agent: Supervisor, isConfirme
   const others = history.ownersIn({ provider, root }).filter(({ pid }) => pid === owner.pid).length - 1;
   const process = `pid ${owner.pid} (${excerpt(commandLine(owner.pid), 80)})${others > 0 ? `, which has ${counted(others, 'other session')} too` : ''}`;
   if (!isConfirmed)
-    throw new MusterError(
-      'needs-confirmation',
-      `${name} runs outside Muster, in ${process}; confirm with --yes to end that.`,
-    );
+    throw new MusterError('needs-confirmation', `${name} runs outside Muster, in ${process}, which would be ended.`);
   const survivors = await stopTree({ roots: [owner] });
   if (survivors.length > 0)
     throw new MusterError('uncertain', `${name} may still be running: pid ${survivors.join(', ')} did not end.`);

@@ -151,10 +151,8 @@ export class Mesh {
     const { store, teams, publish } = this.around;
     await member.streams.sendAll();
     const unsent = store.meshMail.countUnsent();
-    if (unsent > 0 && !confirmed) {
-      const loss = `${counted(unsent, 'message')} never reached the server`;
-      throw new MusterError('needs-confirmation', `${loss}; confirm with --yes to leave anyway.`);
-    }
+    if (unsent > 0 && !confirmed)
+      throw new MusterError('needs-confirmation', `${counted(unsent, 'message')} never reached the server.`);
     member.announcer.sayFarewell();
     member.streams.send('gone', '', {});
     await member.streams.sendAll();

@@ -17,7 +17,7 @@ import type { Git } from '../workspaces/git/run';
 import { unsavedPaths } from '../workspaces/git/unsaved';
 import { forgetWorktree, isOwnWorktree, removeWorktree, requireUnlocked } from '../workspaces/git/worktree';
 import { ownBranchName } from './plan';
-import { failureOf } from './scripts';
+import { scriptFailureText } from './scripts';
 import type { Work } from './work';
 import { isGone, type Worktree } from './worktrees';
 
@@ -79,7 +79,7 @@ export class Archives {
     if (paths.length > 0)
       throw new MusterError(
         'needs-confirmation',
-        `The archive of ${agent.record.name} cannot hold ${listed(paths, LISTED_LOSSES)}, which would be deleted; confirm with --yes.`,
+        `The archive of ${agent.record.name} cannot hold ${listed(paths, LISTED_LOSSES)}, which would be deleted.`,
       );
   }
 
@@ -117,11 +117,7 @@ export class Archives {
     if (!(await setup.read(worktree.workspaceId)).file?.teardown) return;
     const { teardown: command = '' } = await setup.confirmed(worktree.workspaceId);
     const ran = await scripts.run(agent, { script: 'teardown', command, cwd: places.folderIn(worktree) });
-    if (!ran.hasPassed)
-      throw new MusterError(
-        'needs-confirmation',
-        `Confirm with --yes to remove it anyway. ${failureOf('teardown', ran)}`,
-      );
+    if (!ran.hasPassed) throw new MusterError('needs-confirmation', scriptFailureText('teardown', ran));
   }
 
   async remake(agent: Supervisor): Promise<Supervisor> {

@@ -12,7 +12,7 @@ import { findBranch, isAncestor, listBranches, tipOf } from '../workspaces/git/r
 import { unpushedSubmodules } from '../workspaces/git/unsaved';
 import { removeWorktree } from '../workspaces/git/worktree';
 import type { Sealed } from './branches';
-import { failureOf } from './scripts';
+import { scriptFailureText } from './scripts';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
@@ -147,7 +147,8 @@ export class Landing {
     const { worktrees, places, scripts, branches } = this.work;
     const runIn = async (where: Worktree): Promise<void> => {
       const ran = await scripts.run(agent, { script: 'check', command, cwd: places.folderIn(where) }, signal);
-      if (!ran.hasPassed) throw new MusterError('script-failed', `Nothing has landed. ${failureOf('check', ran)}`);
+      if (!ran.hasPassed)
+        throw new MusterError('script-failed', `Nothing has landed. ${scriptFailureText('check', ran)}`);
     };
     if (worktree.stage === 'ready' && snapshot.tree === (await treeOf(checkout.git, landed))) {
       const { lastTurn } = agent.record.state;

@@ -17,7 +17,7 @@ import type { Git } from '../workspaces/git/run';
 import { addWorktree, fill, fillSubmodules, forgetWorktree, isOwnWorktree } from '../workspaces/git/worktree';
 import { freePorts } from '../workspaces/ports';
 import { ownBranchName, type Plan, plan } from './plan';
-import { failureOf } from './scripts';
+import { scriptFailureText } from './scripts';
 import type { Work } from './work';
 import { goneError, isGone, type Worktree } from './worktrees';
 
@@ -138,7 +138,7 @@ export class Places {
       if (!worktree.isScratch) agent.ledger.apply({ type: 'activity', text: 'Setting up its worktree' });
       const ran = await scripts.run(agent, { script: 'setup', command: file.setup, cwd: folder }, signal);
       if (!ran.hasPassed)
-        throw new MusterError(worktree.isScratch ? 'script-failed' : 'setup-failed', failureOf('setup', ran));
+        throw new MusterError(worktree.isScratch ? 'script-failed' : 'setup-failed', scriptFailureText('setup', ran));
     }
     worktrees.change(worktree, { stage: 'ready' });
   }

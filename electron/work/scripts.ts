@@ -32,7 +32,7 @@ declare module '../store/store' {
   }
 }
 
-export function failureOf(script: Script, { exitCode, output }: Ran): string {
+export function scriptFailureText(script: Script, { exitCode, output }: Ran): string {
   const last = excerpt(output.slice(output.lastIndexOf('\n') + 1));
   return `The ${script} command ${exitCode === undefined ? 'was stopped' : `exited with code ${exitCode}`}${last ? `: ${last}` : '.'}`;
 }

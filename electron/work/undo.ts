@@ -33,7 +33,7 @@ export class Undo {
       if (others.length > 0)
         throw new MusterError(
           'needs-confirmation',
-          `${listed(others)} worked in the same folder during that turn, and those edits would be undone too; confirm with --force.`,
+          `${listed(others)} worked in the same folder during that turn, and those edits would be undone too.`,
         );
 
       const [from, to] = isUndo ? [after, before] : [before, after];

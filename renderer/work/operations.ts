@@ -29,10 +29,6 @@ function showSetback({ id, name }: Agent, error: unknown, more?: Partial<Setback
   if (focusedAgentId(useLayout.getState()) !== id) showToast(`${name}: ${setback.message}`, true);
 }
 
-/** The host words a confirmation for the command line. */
-const withoutFlag = (message: string): string =>
-  message.replace(/; confirm with --\w+.*$/, '.').replace(/^Confirm with --\w+.*?\. /, '');
-
 /** The person has seen what will be lost, but not that its teardown would fail. */
 export async function removeAgent(agent: string): Promise<void> {
   const remove = (needsTeardown: boolean): Promise<Agent> =>
@@ -43,7 +39,7 @@ export async function removeAgent(agent: string): Promise<void> {
     const { code, message } = errorData(error);
     if (code !== 'needs-confirmation' && code !== 'unconfirmed') throw error;
     const title = 'Remove it without its teardown?';
-    openDialog({ kind: 'confirm', title, text: withoutFlag(message), button: 'Remove', run: () => remove(false) });
+    openDialog({ kind: 'confirm', title, text: message, button: 'Remove', run: () => remove(false) });
   }
 }
 
@@ -58,7 +54,7 @@ export async function archiveRest({ id, name }: Pick<Agent, 'id' | 'name'>, conf
     openDialog({
       kind: 'confirm',
       title: `Archive all but ${name}?`,
-      text: withoutFlag(message),
+      text: message,
       button: 'Archive',
       run,
     });
@@ -103,7 +99,7 @@ export async function stepTurn(agent: string, direction: 'undo' | 'redo', seq?: 
   } catch (error) {
     const { code, message } = errorData(error);
     if (code !== 'conflict' && code !== 'needs-confirmation') throw error;
-    const text = `${withoutFlag(message)} The files are saved first, and ${direction === 'undo' ? 'Redo' : 'Undo'} brings them back.`;
+    const text = `${message} The files are saved first, and ${direction === 'undo' ? 'Redo' : 'Undo'} brings them back.`;
     openDialog({
       kind: 'confirm',
       title: `${verb} it anyway?`,

@@ -126,8 +126,7 @@ export class Library {
   confirm(path: string, wants: string[], confirmed: boolean | string[]): void {
     const open = this.unconfirmed(path, wants);
     const missing = confirmed === true ? [] : open.filter((want) => !(confirmed || []).includes(want));
-    if (missing.length > 0)
-      throw new MusterError('needs-confirmation', `${path} asks for ${listed(missing)}; confirm with --yes.`);
+    if (missing.length > 0) throw new MusterError('needs-confirmation', `${path} asks for ${listed(missing)}.`);
     const kept = wants.filter((want) => !want.includes(MODE_LABELS.full));
     if (open.length > 0) this.teams.store.saveValue('team_state', `confirmed ${path}`, kept);
   }
