@@ -21,18 +21,19 @@ interface Column {
 
 const changesOf = (agent: string): Promise<Changes> => call('review.changes', { agent, scope: 'base' });
 
-function Columns({ columns, paths }: { columns: Column[]; paths: string[] }): ReactNode {
+function Columns({ columns, paths, error }: { columns: Column[]; paths: string[]; error?: string }): ReactNode {
   const [chosen, setChosen] = useState('');
   const path = paths.includes(chosen) ? chosen : paths[0];
   return (
     <>
+      <ErrorText text={error} />
       {path && (
         <div>
           <Choice label="File" value={path} choices={paths.map((each) => [each, each])} onChange={setChosen} />
         </div>
       )}
       <div className="columns">
-        {columns.length === 0 && <p className="empty grow">Reading the changes…</p>}
+        {columns.length === 0 && !error && <p className="empty grow">Reading the changes…</p>}
         {columns.map(({ name, agent, changes: { from, to, files }, heading }) => {
           const file = files?.find((each) => each.path === path || each.oldPath === path);
           return (
@@ -74,8 +75,7 @@ export function CompareDialog({ finding }: { finding: Finding }): ReactNode {
   return (
     <Dialog title={`${agents[0]} and ${agents[1]}`} className="comparison">
       <p className="dim cut">{describeFiles(finding, 3).join('; ')}</p>
-      <ErrorText text={error} />
-      <Columns columns={columns ?? []} paths={files} />
+      <Columns columns={columns ?? []} paths={files} error={error} />
       <DialogButtons cancel="Close">{null}</DialogButtons>
     </Dialog>
   );
@@ -136,8 +136,7 @@ export function StandingsDialog({ race }: { race: string }): ReactNode {
   const paths = [...new Set(columns.flatMap(({ changes }) => changes.files?.map(({ path }) => path) ?? []))].sort();
   return (
     <Dialog title={`The race ${race}`} className="comparison">
-      <ErrorText text={error} />
-      <Columns columns={columns} paths={paths} />
+      <Columns columns={columns} paths={paths} error={error} />
       <DialogButtons cancel="Close">{null}</DialogButtons>
     </Dialog>
   );
