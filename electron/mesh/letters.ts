@@ -13,7 +13,7 @@ import { keyOf } from '../teams/mail';
 import { farOf, hopsFrom, leadsToTask, originOf } from '../teams/replies';
 import type { Actor } from '../teams/teams';
 import type { Member } from './member';
-import type { Arrival, Draft, Payload } from './payloads';
+import { type Arrival, agentHops, type Draft, type Payload } from './payloads';
 import type { Takers } from './streams';
 
 const MAX_UNSENT = 10_000;
@@ -200,7 +200,7 @@ export class Letters {
       store.db.afterCommit(() => teams.inBackground(agent.wake()));
     } else {
       const origins = [{ to: { far: { peer, re, asker: message.from, isAwaited } }, next: [] }];
-      teams.mail.deliver(agent, { ...message, exchange: { origins, hops: Math.max(1, hops) } }, { wakes: true });
+      teams.mail.deliver(agent, { ...message, exchange: { origins, hops: agentHops(hops) } }, { wakes: true });
     }
     return agent.outbox.reason;
   }
@@ -213,7 +213,7 @@ export class Letters {
     const asker = teams.roster.get(sent?.askerId);
     if (!sent || !asker) return;
     // Another host's word is never passed on as Muster's own.
-    const exchange = { origins: sent.owed, hops: Math.max(1, hops), answerOf: sent.to ? idOf(sent.to) : sender };
+    const exchange = { origins: sent.owed, hops: agentHops(hops), answerOf: sent.to ? idOf(sent.to) : sender };
     teams.mail.answerFromAfar(asker, {
       from: sender,
       text: isNote ? `(No answer.) ${text}` : text,

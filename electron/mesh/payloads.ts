@@ -11,6 +11,9 @@ const from = z.union([z.literal('user'), nameSchema]).default('user');
 const hops = z.number().int().min(0).max(1_000_000).default(1);
 const offer = { owner: z.string().max(64), offer: id };
 
+/** Only the person starts a count at none, whatever an agent's host claims. */
+export const agentHops = (claimed: number): number => Math.max(1, claimed);
+
 export const payloadSchemas = {
   /** `isAwaited`: a task waits for the answer, so silence must be told too. */
   message: z.object({ id, from, to: z.string().max(128), text, hops, isAwaited: z.boolean().default(false) }),

@@ -6,7 +6,7 @@ import { familyOf } from '../teams/families';
 import { leadsToTask } from '../teams/replies';
 import { type Sent, senderOf } from './letters';
 import type { Member } from './member';
-import type { Arrival } from './payloads';
+import { type Arrival, agentHops } from './payloads';
 import type { Takers } from './streams';
 
 /** Channels across hosts. Each host keeps its own copy of a post, under its own number. */
@@ -41,7 +41,7 @@ export class Posts {
     const asked = letters.answered(payload.re, peer);
     const asker = teams.roster.get(asked?.askerId);
     if (isForAsker && !asked) return;
-    const hops = isPerson(from) ? 0 : Math.max(1, payload.hops);
+    const hops = isPerson(from) ? 0 : agentHops(payload.hops);
     const origins: Origin[] = [{ to: { channel, far: { peer, re, asker: from, isAwaited } }, next: [] }];
     const families = isForAsker ? (asker ? [familyOf(asker)] : []) : undefined;
     // An answer needs no access, but a peer that may not send can answer only what was asked of it.

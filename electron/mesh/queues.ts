@@ -6,7 +6,7 @@ import type { Supervisor } from '../agents/supervisor';
 import type { OfferKey, TaskEnd } from '../teams/afar';
 import { senderOf } from './letters';
 import type { Member } from './member';
-import type { Arrival } from './payloads';
+import { type Arrival, agentHops } from './payloads';
 import { OFFER_MS } from './retention';
 import type { Takers } from './streams';
 
@@ -121,7 +121,7 @@ export class Queues {
       role,
       from: sender,
       text,
-      hops: isPerson(sender) ? 0 : Math.max(1, hops),
+      hops: isPerson(sender) ? 0 : agentHops(hops),
       at,
     };
     this.offers.set(keyOf(offer), offer);
@@ -144,7 +144,7 @@ export class Queues {
   }
 
   private takeResult({ peer, payload: { owner, offer, state, text, hops } }: Arrival<'result'>): void {
-    if (owner === this.member.name) this.member.teams.board.away.ended(offer, peer, state, text, Math.max(1, hops));
+    if (owner === this.member.name) this.member.teams.board.away.ended(offer, peer, state, text, agentHops(hops));
   }
 
   private takeCancel(key: OfferKey): void {
