@@ -36,6 +36,8 @@ export interface Checkpoint {
   before: Snapshot;
   after: Snapshot;
   undoneAt?: number;
+  /** Who else worked in the folder, as known at its end. They may since be gone, or have no checkpoint to show it. */
+  alongside?: string[];
 }
 
 /** Its JSON is a stored format. */
@@ -144,13 +146,14 @@ export class Checkpoints {
   }
 
   /** The other agents that changed files in the same folder while this turn ran. */
-  overlapping(agent: Supervisor, { startedAt, at }: Pick<Checkpoint, 'startedAt' | 'at'>): string[] {
-    return this.work.survey.neighbours(agent).flatMap((other) => {
+  overlapping(agent: Supervisor, { startedAt, at, alongside = [] }: Checkpoint): string[] {
+    const names = this.work.survey.neighbours(agent).flatMap((other) => {
       const { list } = this.history(other);
       const isStillAtIt = (other.record.state.turn?.startedAt ?? at) < at;
       const didOverlap = list.some((its) => its.row && its.startedAt < at && its.at > startedAt);
       return other !== agent && !other.provider.isPersonal && (isStillAtIt || didOverlap) ? other.record.name : [];
     });
+    return [...new Set([...alongside, ...names])];
   }
 
   async pruneAll(): Promise<void> {
@@ -204,6 +207,7 @@ export class Checkpoints {
         before,
         after,
       };
+      checkpoint.alongside = this.overlapping(agent, checkpoint);
       await this.store(agent, checkout, { ...resting, list: [...list, checkpoint] });
       const files = changed
         .flatMap(({ path, status }) => (status === 'deleted' ? [] : join(checkout.root, path)))

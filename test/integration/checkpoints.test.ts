@@ -131,6 +131,28 @@ test('turns are undone last first, not in mid-turn, and not with those of a neig
   pause.open();
   await core.wait('a', 'idle');
   expect((await rig.run(['undo', 'a'])).stderr).toContain('b worked in the same folder');
+  await core.call('agent.remove', { agent: 'b' });
+  expect((await rig.run(['undo', 'a'])).stderr).toMatch(/^b worked in the same folder.*confirm with --force/);
+});
+
+test('undo still asks about a turn alongside that ended while the host was away', async ({ rig }) => {
+  const [quick, slow] = [gate(), gate()];
+  const first = await startCore(rig);
+  const prompt = rig.model.script('Quickly', [{ gate: quick, run: 'echo a > a.txt' }]);
+  await first.start('a', 'codex', { ...full, prompt });
+  await quick.reached;
+  const steps = [{ run: 'echo b > b.txt' }, { gate: slow, text: 'Done.' }];
+  await first.start('b', 'codex', { ...full, prompt: rig.model.script('Slowly', steps) });
+  await slow.reached;
+  quick.open();
+  await expect.poll(async () => (await first.rows('a')).at(-1).checkpoint?.files).toBe(2);
+  await first.close();
+  slow.open();
+
+  const second = await startCore(rig);
+  await second.wait('b', 'idle');
+  await expect(second.call('turn.undo', { agent: 'a' })).rejects.toThrow('b worked in the same folder');
+  await second.close();
 });
 
 test.for(CLIS)(
