@@ -33,6 +33,12 @@ test('a usage limit says until when', async ({ rig, core }) => {
   expect(describeAgent(agent)).toMatch(/^Limited until /);
 });
 
+test("a refusal reads as the server's words, and not as its JSON", async ({ rig, core }) => {
+  const step = { status: 400, error: { message: 'That model is retired.' } };
+  await core.start('a', 'codex', { view: 'chat', prompt: rig.model.script('Work', [step]) });
+  expect((await core.wait('a', 'idle')).lastTurn.failure.message).toBe('That model is retired.');
+});
+
 test('a prompt that is too long is a failure of context', async ({ rig, core }) => {
   const step = { status: 400, error: { message: 'prompt is too long: 300000 tokens > 200000 maximum' } };
   await core.start('a', 'claude', { view: 'chat', prompt: rig.model.script('Read it all', [step]) });

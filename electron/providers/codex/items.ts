@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
 import type { Failure } from '../../../shared/agent';
 import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
+import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';
 import type { DriverContext } from '../provider';
@@ -123,7 +124,10 @@ export function rowOf(
 
 export function classifyFailure(error: TurnError | undefined, at: number): Failure {
   const info = error?.codexErrorInfo;
-  const message = error?.message ?? 'The turn failed.';
+  const said = error?.message ?? 'The turn failed.';
+  // For a refusal that it does not know, Codex passes on the server's whole answer.
+  const inner = (parseJson(said) as { error?: { message?: unknown } } | undefined)?.error?.message;
+  const message = typeof inner === 'string' ? inner : said;
   if (typeof info === 'object' && info !== null) {
     const [cause] = Object.values(info) as ({ httpStatusCode?: number | null } | null)[];
     return failureOf(kindOfHttpStatus(cause?.httpStatusCode), message, at);
