@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { listed } from '../../shared/text';
 import type { Strategy } from '../../shared/work';
 import { describeChanges, describeFiles } from '../../shared/work-wording';
 import { call } from '../state/bridge';
@@ -40,13 +41,15 @@ export function LandDialog({ agentId }: { agentId: string }): ReactNode {
   const { value: branches } = useLoaded(agentId, () =>
     call('workspace.branches', { workspaceId: agent?.workspaceId ?? '' }),
   );
-  const clash = useHost(({ findings }) =>
-    findings.find(({ kind, base, agentIds }) => kind === 'conflict' && base && agentIds.includes(agentId)),
+  const conflicts = useHost(({ findings }) => findings).filter(
+    ({ kind, agentIds }) => kind === 'conflict' && agentIds.includes(agentId),
   );
+  const clash = conflicts.find(({ base }) => base);
   if (!agent) return <Dialog title="That agent is gone">{null}</Dialog>;
   const { name, git, race, workspaceId } = agent;
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
   const onto = git?.base ?? chosen ?? others[0];
+  const rivals = conflicts.flatMap(({ base, agents }) => (base ? [] : agents.filter((other) => other !== name)));
   const submit = (): void => {
     closeDialog();
     saveState('land', { strategy });
@@ -70,6 +73,11 @@ export function LandDialog({ agentId }: { agentId: string }): ReactNode {
         <p className="warn">
           It conflicts with {clash.agents[1]} in {describeFiles(clash, 3).join('; ')}. Landing will stop there, and
           offer to hand that back to {name}.
+        </p>
+      )}
+      {rivals.length > 0 && (
+        <p className="warn">
+          Once it has landed, {listed(rivals)} will conflict with {onto}.
         </p>
       )}
       {messageField}

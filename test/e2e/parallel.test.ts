@@ -40,16 +40,17 @@ test('two agents change one line: the radar warns, one lands, the other gets the
   await see(page.getByRole('dialog').locator('[data-sign="+"] code')).toHaveText(['first', 'second']);
   await ui.button('Close').click();
 
-  const land = async (name) => {
+  const land = async (name, warning = '') => {
     await rowButton(ui, name).click();
     await ui.button('Land on main').click();
+    await see(page.getByRole('dialog')).toContainText(warning);
     await ui.button('Land').click();
   };
-  await land('first');
+  await land('first', 'second will conflict with main');
   await see(ui.row('second')).toContainText('Conflicts with main · 1 behind main');
   expect(rig.read('shop/list.txt')).toBe(list({ 5: 'first' }));
   rig.model.script('Resolve the conflicts', [{ run: "sed -i '/^[<=>]/d' list.txt" }, { text: 'Resolved.' }]);
-  await land('second');
+  await land('second', 'It conflicts with main in list.txt');
   await ui.button('Hand the conflict back').click();
   await see(ui.row('second')).toContainText('Done: Resolved.');
 
