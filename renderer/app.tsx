@@ -26,9 +26,12 @@ export function App(): ReactNode {
   const panelTabs = usePanelTabs(agent);
   const halt = useHost((host) => host.halt);
   if (halt) return <Halted halt={halt} />;
-  const sizes = savedSizes();
+  const hasPanel = isTeamShown || (panelTabs.length > 0 && !isPanelHidden);
   // The first render can come before the page has a size.
-  const quarter = (innerWidth || savedState<{ width: number }>('window').width || Number.POSITIVE_INFINITY) / 4;
+  const width = innerWidth || savedState<{ width: number }>('window').width || Number.POSITIVE_INFINITY;
+  const { roster = Math.min(288, width / 4), panel = Math.min(360, width / 4) } = savedSizes();
+  // They may have been set in a wider window.
+  const scale = Math.min(1, (0.6 * width) / ((isRosterHidden ? 0 : roster) + (hasPanel ? panel : 0)));
   const side = { minSize: 200, groupResizeBehavior: 'preserve-pixel-size' } as const;
   return (
     <div className="app">
@@ -40,7 +43,7 @@ export function App(): ReactNode {
       >
         {!isRosterHidden && (
           <>
-            <Panel id="roster" defaultSize={sizes.roster ?? Math.min(288, quarter)} maxSize="40%" {...side}>
+            <Panel id="roster" defaultSize={roster * scale} maxSize="40%" {...side}>
               <Roster />
             </Panel>
             <Separator className="separator" aria-label="Width of the roster" />
@@ -49,10 +52,10 @@ export function App(): ReactNode {
         <Panel id="panes" minSize="40%">
           <Suspense>{isOverviewShown ? <Overview /> : <Panes />}</Suspense>
         </Panel>
-        {(isTeamShown || (panelTabs.length > 0 && !isPanelHidden)) && (
+        {hasPanel && (
           <>
             <Separator className="separator" aria-label="Width of the side panel" />
-            <Panel id="panel" defaultSize={sizes.panel ?? Math.min(360, quarter)} minSize={side.minSize}>
+            <Panel id="panel" defaultSize={panel * scale} minSize={side.minSize}>
               <Suspense>
                 {isTeamShown ? <TeamPanel /> : agent && <SidePanel key={agent.id} agent={agent} tabs={panelTabs} />}
               </Suspense>
