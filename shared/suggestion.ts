@@ -8,8 +8,8 @@ export function orMeant(typed: string, names: string[], otherwise = '.'): string
   const [begun, another] = [...byLowerCase.keys()].filter((name) => wanted.length > 2 && name.startsWith(wanted));
   const isSwap = (name: string): boolean => [...name].sort().join() === [...wanted].sort().join();
   const near =
-    closestMatch(wanted, [...byLowerCase.keys()], { maxDistance }) ??
     closestMatch(wanted, [...byLowerCase.keys()].filter(isSwap), { maxDistance: 2 }) ??
+    closestMatch(wanted, [...byLowerCase.keys()], { maxDistance }) ??
     (another ? undefined : begun);
   return near && wanted.length > 1 ? `; did you mean ${byLowerCase.get(near)}?` : otherwise;
 }

@@ -21,7 +21,7 @@ function usageText({ code, message }: CommanderError, command = ''): string {
 function withConfirmingFlag({ code, message }: ErrorData, command: Command): ErrorData {
   const flag = command.options.find(({ long }) => long === '--yes' || long === '--force')?.long;
   if (code !== 'needs-confirmation' || !flag) return { code, message };
-  return { code, message: `${message.replace(/\.$/, '')}; confirm with ${flag}.` };
+  return { code, message: `${message.replace(/\.$/, '')}; confirm with ${flag} to go ahead anyway.` };
 }
 
 async function run(): Promise<number> {

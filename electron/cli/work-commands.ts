@@ -86,7 +86,7 @@ function addLandCommands(program: Command): void {
     .option('--skip-check', "without the workspace's check")
     .action(async (agent: string, flags: LandFlags) => {
       const landing = call('land.start', { agent, ...flags, message: await readOptionalText(flags.message) });
-      print(await landing.catch(withWayOut), landedText);
+      print(await landing.catch((error: unknown) => withWayOut(error, agent)), landedText);
     });
 
   program
@@ -209,9 +209,12 @@ function addWorktreeCommands(program: Command): void {
     );
 }
 
-function withWayOut(error: unknown): never {
+function withWayOut(error: unknown, agent: string): never {
   if (!(error instanceof MusterError && error.code === 'conflict')) throw error;
-  throw new MusterError('conflict', `${error.message} \`muster update NAME --hand-back\` has the agent resolve it.`);
+  throw new MusterError(
+    'conflict',
+    `${error.message} \`muster update ${agent} --hand-back\` has the agent resolve it.`,
+  );
 }
 
 export function addWorkCommands(program: Command): void {

@@ -12,6 +12,7 @@ test('a mistyped command, agent or provider gets a suggestion', async ({ rig, co
   expect(await said('strat', 'a', '--provider', 'shell')).toBe(
     'There is no command or folder named strat; did you mean start?',
   );
+  expect(await said('stauts')).toMatch(/did you mean status\?$/);
   expect(await said('status', 'totlas')).toBe('There is no agent named totlas; did you mean Totals?');
   expect(await said('help', 'lnad')).toMatch(/^There is no command .* did you mean land\?$/);
   expect(await said('land')).toBe("Missing required argument 'name'; `muster help land` has examples.");
