@@ -73,6 +73,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
   const { agents } = useHost();
   const dependants = agent ? dependantsOf(agent, agents).filter(({ status }) => isRunning(status)) : [];
   const { value: losses, error } = useLoaded(agentId, () => call('worktree.losses', { agent: agentId }));
+  const isBusy = agent?.status === 'working' || agent?.status === 'blocked';
   const remove = (): void => {
     if (!losses) return;
     closeDialog();
@@ -80,9 +81,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
   };
   return (
     <Dialog title={`Remove ${agent?.name ?? 'agent'}?`} onSubmit={remove}>
-      {(agent?.status === 'working' || agent?.status === 'blocked') && (
-        <p className="warn">It is in the middle of its work.</p>
-      )}
+      {isBusy && <p className="warn">It is in the middle of its work.</p>}
       {agent && agent.queued > 0 && <p className="warn">It has messages that it has not received.</p>}
       {dependants.length > 0 && (
         <p className="warn">These stop with it: {listed(dependants.map(({ name }) => name))}.</p>
@@ -103,7 +102,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
       )}
       <ErrorText text={error} />
       <DialogButtons>
-        <button type="submit" className="button danger" data-focus aria-disabled={!losses}>
+        <button type="submit" className="button danger" data-focus={isBusy ? undefined : ''} aria-disabled={!losses}>
           Remove
         </button>
       </DialogButtons>

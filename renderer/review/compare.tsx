@@ -4,7 +4,7 @@ import type { Changes, Finding, Standing } from '../../shared/work';
 import { describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
 import { bridge, call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
-import { useHost } from '../state/host';
+import { findAgent, useHost } from '../state/host';
 import { useLoaded } from '../state/use-loaded';
 import { showAgent } from '../tabs/store';
 import { Button } from '../ui/button';
@@ -17,6 +17,8 @@ interface Column {
   agent: string;
   changes: Pick<Changes, 'from' | 'to'> & Partial<Pick<Changes, 'files'>>;
   heading?: ReactNode;
+  /** Why its changes cannot be read. */
+  problem?: string;
 }
 
 const changesOf = (agent: string): Promise<Changes> => call('review.changes', { agent, scope: 'base' });
@@ -34,7 +36,7 @@ function Columns({ columns, paths, error }: { columns: Column[]; paths: string[]
       )}
       <div className="columns">
         {columns.length === 0 && !error && <p className="empty grow">Reading the changes…</p>}
-        {columns.map(({ name, agent, changes: { from, to, files }, heading }) => {
+        {columns.map(({ name, agent, changes: { from, to, files }, heading, problem }) => {
           const file = files?.find((each) => each.path === path || each.oldPath === path);
           return (
             <section key={name} aria-label={name}>
@@ -49,7 +51,9 @@ function Columns({ columns, paths, error }: { columns: Column[]; paths: string[]
                   stamp={from + to}
                 />
               ) : (
-                <p className="empty">{path ? 'It has not changed this file.' : 'No changes yet.'}</p>
+                <p className="empty">
+                  {problem ?? (path ? 'It has not changed this file.' : 'No changes against its base.')}
+                </p>
               )}
             </section>
           );
@@ -93,7 +97,7 @@ function Facts({ standing }: { standing: Standing }): ReactNode {
       <p className="dim small">
         {[
           STATUS_WORDS[status],
-          describeChanges(changes),
+          changes ? describeChanges(changes) : 'changes unknown',
           shortDuration(durationMs),
           costUsd ? costText(costUsd) : 'cost not reported',
         ].join(' · ')}
@@ -129,6 +133,7 @@ export function StandingsDialog({ race }: { race: string }): ReactNode {
       name: standing.agent,
       agent: standing.agentId,
       heading: <Facts standing={standing} />,
+      problem: findAgent(standing.agentId)?.git?.problem,
       changes: standing.changes ? await changesOf(standing.agentId) : { from: '', to: '', files: [] },
     });
     return Promise.all(standings.map(columnOf));

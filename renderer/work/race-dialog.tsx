@@ -87,6 +87,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
             id={id}
             className="task"
             data-focus
+            required
             placeholder="Each agent gets it, in a worktree of its own"
             value={prompt}
             onChange={({ target }) => setPrompt(target.value)}
