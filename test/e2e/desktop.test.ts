@@ -85,7 +85,7 @@ test('the tray shows who needs the person, and its menu opens that tab', async (
     await see(ui.row('asker')).toHaveAttribute('data-status', status);
     await changed();
   }
-  const windows = () => desktop.run('xdotool', 'search', '--onlyvisible', '--name', '').split('\n').length;
+  const windows = () => desktop.windows('--name', '').length;
   const before = windows();
   desktop.run('xdotool', 'mousemove', '1584', '984', 'click', '3');
   await expect.poll(windows).toBeGreaterThan(before);

@@ -90,7 +90,8 @@ test('after a quit, only what was not watched is listed as missed', async ({ rig
 test('a window that was minimised takes keys when it is back', async ({ rig, desktop }) => {
   await rig.muster('add', rig.shop, '--trust');
   await rig.muster();
-  const window = desktop.run('xdotool', 'search', '--sync', '--onlyvisible', '--class', '^muster$').trim();
+  await expect.poll(() => desktop.windows('--class', '^muster$')).toHaveLength(1);
+  const [window] = desktop.windows('--class', '^muster$');
   const opensShell = (count) =>
     expect
       .poll(

@@ -73,6 +73,5 @@ export function expectNotices(path) {
 }
 
 export async function expectWindow(desktop) {
-  const windows = () => desktop.run('sh', '-c', 'xdotool search --onlyvisible --class "^muster$" || true');
-  await expect.poll(windows).not.toBe('');
+  await expect.poll(() => desktop.windows('--class', '^muster$')).not.toEqual([]);
 }

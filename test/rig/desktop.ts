@@ -1,5 +1,5 @@
 // A real desktop without a screen: X, a session bus, a window manager, a tray and a notification daemon.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { writeFiles } from './rig.ts';
@@ -36,8 +36,15 @@ export async function startDesktop(rig, { hasTray = true } = {}) {
   start('dunst');
   for await (const text of owners.stdout) if (String(text).includes('org.freedesktop.Notifications')) break;
 
+  /** The ids of the visible windows that match. A search dies if any window closes during it, and is then made again. */
+  const windows = (...match) => {
+    const { stdout, stderr } = spawnSync('xdotool', ['search', '--onlyvisible', ...match], { env, encoding: 'utf8' });
+    return stderr.includes('BadWindow') ? windows(...match) : stdout.split('\n').filter(Boolean);
+  };
+
   return {
     run,
+    windows,
     /** Every notification that was sent to the daemon. */
     notifications: () =>
       [...heard.matchAll(/member=Notify\n.*\n.*\n.*\n +string "(.*)"\n +string "([\s\S]*?)"\n +array/g)].map(
