@@ -15,6 +15,7 @@ export class StatusTray {
   private readonly tray = new Tray(trayIcon('idle'));
   private readonly choices: Choices;
   private shown = '';
+  private menu: Menu | undefined;
 
   constructor(choices: Choices) {
     this.choices = choices;
@@ -45,6 +46,13 @@ export class StatusTray {
     ];
     this.tray.setImage(trayIcon(needing.length > 0 ? 'needs-you' : working.length > 0 ? 'working' : 'idle'));
     this.tray.setToolTip(['Muster', ...sections.map(([label, some]) => `${label}: ${some.length}`)].join('\n'));
-    this.tray.setContextMenu(Menu.buildFromTemplate([...items, ...always]));
+    this.replaceMenu(Menu.buildFromTemplate([...items, ...always]));
+  }
+
+  private replaceMenu(menu: Menu): void {
+    this.tray.setContextMenu(menu);
+    // Linux may run Electron 41.1, which never frees a menu that was not opened (its bug 50791).
+    if (this.menu && process.platform === 'linux') Object.assign(this.menu, { items: [], commandsMap: {} });
+    this.menu = menu;
   }
 }
