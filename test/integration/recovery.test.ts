@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CHATS, CLIS, outline, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { isAlive, kill, processesOf, readProc } from '../rig/rig.ts';
+import { isAlive, kill, processesOf, running } from '../rig/rig.ts';
 
 async function killed(pids) {
   expect(pids).not.toEqual([]);
@@ -13,7 +13,6 @@ async function killed(pids) {
   await expect.poll(() => pids.filter(isAlive)).toEqual([]);
 }
 
-const running = (rig, script) => processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes(script));
 const killHost = (rig) => killed(running(rig, 'host.js'));
 
 async function start(rig, provider, ...more) {
@@ -111,12 +110,14 @@ describe.each(CLIS)('%s', (provider) => {
 
   test('when the keeper dies the turn fails, and nothing is left running unseen', async ({ rig }) => {
     const held = gate();
-    await start(rig, provider, '--prompt', rig.model.script('Go on', [{ gate: held }]));
+    const { pid } = await start(rig, provider, '--prompt', rig.model.script('Go on', [{ gate: held }]));
     await held.reached;
     await killed(running(rig, 'keeper.js'));
     const agent = await rig.muster('wait', 'a', '--until', 'asleep');
     expect(agent.lastTurn).toMatchObject({ outcome: 'failed', failure: { kind: 'crash' } });
-    expect(processesOf(rig.home)).toEqual(running(rig, 'host.js'));
+    expect(isAlive(pid)).toBe(false);
+    // The host may still be running git for the turn's checkpoint.
+    await expect.poll(() => processesOf(rig.home)).toEqual(running(rig, 'host.js'));
   });
 });
 

@@ -9,9 +9,8 @@ import { expect } from 'vitest';
 import { outline, test } from '../rig/core.ts';
 import { eventually, limitFiles } from '../rig/faults.ts';
 import { gate } from '../rig/model/model.ts';
-import { checkout, isAlive, processesOf, readProc } from '../rig/rig.ts';
+import { checkout, isAlive, running } from '../rig/rig.ts';
 
-const running = (rig, script) => processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes(script));
 const inData = (rig, pattern) => globSync(join(rig.env.MUSTER_HOME, pattern));
 const refusal = async (rig, ...args) => JSON.parse((await rig.run(['--json', ...args])).stdout).error;
 

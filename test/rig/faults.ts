@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as delay } from 'node:timers/promises';
 import { launchApp } from './app.ts';
-import { isAlive, kill, processesOf, readProc } from './rig.ts';
+import { isAlive, kill, processesOf, readProc, running } from './rig.ts';
 import { callerOf } from './socket.ts';
 
 const PATIENCE_MS = 180_000;
@@ -117,7 +117,7 @@ class World {
     this.names = setups.map(({ provider, view }) => `${provider}-${view}`);
   }
 
-  keepers = () => processesOf(this.rig.home).filter((pid) => readProc(pid, 'cmdline').includes('keeper.js'));
+  keepers = () => running(this.rig, 'keeper.js');
 
   /** The inspector now and then loses an answer to the garbage collector. */
   inMain = (...args) => eventually(() => this.app.evaluate(...args));

@@ -91,6 +91,13 @@ export function processesOf(home) {
     .filter((pid) => pid !== process.pid && readProc(pid, 'environ').split('\0').includes(`HOME=${home}`));
 }
 
+/** The processes that run a script. A child looks like its parent until it has loaded its own program, and is left out. */
+export function running(rig, script) {
+  const pids = processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes(script));
+  const parentOf = (pid) => Number(/^PPid:\s*(\d+)/m.exec(readProc(pid, 'status'))?.[1] ?? pid);
+  return pids.filter((pid) => !pids.includes(parentOf(pid)));
+}
+
 export function readProc(pid, file) {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
