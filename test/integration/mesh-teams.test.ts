@@ -280,9 +280,12 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   await expect
     .poll(a.tasks, { timeout: 60_000 })
     .toEqual(jobs.map((job) => expect.stringMatching(`^done w.@. Did ${job}`)));
+  // Mail has a stream of its own, where a message that met the cut link waits to be sent again.
+  await expect.poll(() => b.mail('wb')).toContain('user@a says With no server');
+  await expect.poll(() => c.mail('wc')).toContain('user@a says While you were away');
   await expect.poll(a.roster).toEqual(['lead idle', 'wb@b idle', 'wc@c idle']);
-  const results = (await a.mail('lead')).filter((line) => line.includes(' result '));
-  expect(results.map((line) => line.replace(/.* Did /, '')).sort()).toEqual(jobs);
+  const results = async () => (await a.mail('lead')).filter((line) => line.includes(' result '));
+  await expect.poll(async () => (await results()).map((line) => line.replace(/.* Did /, '')).sort()).toEqual(jobs);
   const [onB, onC] = [await b.mail('wb'), await c.mail('wc')];
   expect([...onB, ...onC].filter((line) => line.startsWith('lead@a')).sort()).toEqual(
     jobs.map((job) => `lead@a task ${job}`),
@@ -293,5 +296,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   ]);
   expect(onC.filter((line) => line.startsWith('user@a'))).toEqual(['user@a says While you were away']);
   for (const host of [a, c])
-    expect((await host.call('channel.read', { channel: 'general' })).posts).toMatchObject([{ from: 'user@b' }]);
+    await expect
+      .poll(async () => (await host.call('channel.read', { channel: 'general' })).posts)
+      .toMatchObject([{ from: 'user@b' }]);
 });
