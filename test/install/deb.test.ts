@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { beforeAll, expect } from 'vitest';
 import { test } from '../rig/core.ts';
 import { readProc, writeFiles } from '../rig/rig.ts';
+import { callerOf } from '../rig/socket.ts';
 import {
   expectDataToOutliveUninstall,
   expectNotices,
@@ -65,7 +66,8 @@ test('"Open with Muster" opens a sandboxed window, where an ordinary user\'s age
   spawn(handToUser(rig), ['gio', 'launch', ENTRIES[1], folder], { env: rig.env, stdio: 'ignore' });
   await expectWindow(desktop);
   await expectSandbox();
-  expect(await rig.muster('add', folder)).toMatchObject({ added: false });
+  // The page adds the folder once it has loaded.
+  await expect.poll(async () => (await callerOf(rig)('host.snapshot')).workspaces).toMatchObject([{ path: folder }]);
   expect(statSync(await expectTurn(rig, 'claude')).uid).toBe(uid);
 });
 
