@@ -68,6 +68,7 @@ test('"Open with Muster" opens a sandboxed window, where an ordinary user\'s age
   await expectSandbox();
   // The page adds the folder once it has loaded.
   await expect.poll(async () => (await callerOf(rig)('host.snapshot')).workspaces).toMatchObject([{ path: folder }]);
+  expect(await rig.muster('add', folder)).toMatchObject({ added: false });
   expect(statSync(await expectTurn(rig, 'claude')).uid).toBe(uid);
 });
 

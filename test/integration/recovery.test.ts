@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CHATS, CLIS, outline, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { isAlive, kill, processesOf, running } from '../rig/rig.ts';
+import { isAlive, kill, processesOf, readProc, running } from '../rig/rig.ts';
 
 async function killed(pids) {
   expect(pids).not.toEqual([]);
@@ -116,6 +116,7 @@ describe.each(CLIS)('%s', (provider) => {
     const agent = await rig.muster('wait', 'a', '--until', 'asleep');
     expect(agent.lastTurn).toMatchObject({ outcome: 'failed', failure: { kind: 'crash' } });
     expect(isAlive(pid)).toBe(false);
+    expect(processesOf(rig.home).filter((each) => readProc(each, 'environ').includes('MUSTER_RUNTIME='))).toEqual([]);
     // The host may still be running git for the turn's checkpoint.
     await expect.poll(() => processesOf(rig.home)).toEqual(running(rig, 'host.js'));
   });
