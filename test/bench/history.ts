@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, globSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { outsideTurn, sessionFile } from '../rig/outside.ts';
-import { checkout, processesOf, readProc } from '../rig/rig.ts';
+import { checkout, readProc, running } from '../rig/rig.ts';
 import { callerOf } from '../rig/socket.ts';
 import { muster } from './designs.ts';
 import { inTurns, withHost } from './measure.ts';
@@ -94,7 +94,7 @@ export const measureTail = () =>
   withHost(async (rig, call) => {
     const makeSession = await sessionMaker(rig);
     const peakOfIndexer = () => {
-      const pid = processesOf(rig.home).find((each) => readProc(each, 'cmdline').includes('indexer.js'));
+      const [pid] = running(rig, 'indexer.js');
       return Number(/^VmHWM:\s*(\d+)/m.exec(readProc(pid, 'status'))[1]) / 1024;
     };
     const figures = [];

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { PERSON } from '../../electron/host/api.ts';
 import { test } from '../rig/core.ts';
-import { processesOf, readProc } from '../rig/rig.ts';
+import { processesOf, readProc, running } from '../rig/rig.ts';
 
-const keeperOf = (rig) => processesOf(rig.home).find((pid) => readProc(pid, 'cmdline').includes('keeper.js'));
+const keeperOf = (rig) => running(rig, 'keeper.js')[0];
 const descriptorsOf = (pid) => readdirSync(`/proc/${pid}/fd`);
 const megabytesOf = (pid) => Number(/VmRSS:\s*(\d+)/.exec(readProc(pid, 'status'))[1]) / 1024;
 

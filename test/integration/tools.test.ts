@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { SETUPS, startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { processesOf, readProc } from '../rig/rig.ts';
+import { readProc, running } from '../rig/rig.ts';
 import { mcpClient, test, tokenOf, use } from '../rig/team.ts';
 import { unasked } from '../rig/work.ts';
 
@@ -171,5 +171,5 @@ test('an ACP agent with no HTTP transport gets the tools over stdio', async ({ r
   await core.start('a', 'plain', { prompt: rig.model.script('Go', steps) });
   await core.wait('a', 'idle');
   expect((await core.call('channel.read', { channel: 'general' })).posts).toMatchObject([{ text: 'Through the pipe' }]);
-  expect(processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes('tool-bridge.js'))).toHaveLength(1);
+  expect(running(rig, 'tool-bridge.js')).toHaveLength(1);
 });

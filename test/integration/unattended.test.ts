@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { kill, processesOf, readProc } from '../rig/rig.ts';
+import { kill, running } from '../rig/rig.ts';
 
 const runner =
   (rig, provider) =>
@@ -72,7 +72,7 @@ test('a run that has lost its host still times out, and one that has lost its co
     rig.model.script('Hang too', [{ gate: second }]),
   );
   await Promise.all([Promise.race([timed, first.reached]), second.reached]);
-  kill([...processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes('host.js')), left.pid]);
+  kill([...running(rig, 'host.js'), left.pid]);
   expect(await timed).toMatchObject({ code: 124 });
   await expect.poll(() => rig.muster('ps')).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // Agents come and go, ten at a time, in a host with no window.
 import { setTimeout as delay } from 'node:timers/promises';
 import { megabytesOf, withHost } from '../bench/measure.ts';
-import { processesOf, readProc } from '../rig/rig.ts';
+import { running } from '../rig/rig.ts';
 
 const AT_ONCE = 10;
 const STAGES = 5;
@@ -28,11 +28,7 @@ export const soakChurn = ({ agents }) =>
       for (let count = 0; count < agents / STAGES; count += AT_ONCE)
         await Promise.all(Array.from({ length: AT_ONCE }, comeAndGo));
       await delay(SETTLE_MS);
-      sizes.push(
-        Math.round(
-          megabytesOf(processesOf(rig.home).filter((pid) => /(host|keeper)\.js/.test(readProc(pid, 'cmdline')))),
-        ),
-      );
+      sizes.push(Math.round(megabytesOf([...running(rig, 'host.js'), ...running(rig, 'keeper.js')])));
     }
     const growth = sizes.at(-1) / sizes[1];
     console.log(
