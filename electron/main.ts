@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { app, dialog, Menu } from 'electron';
 import { errorData } from '../shared/errors';
 import { Desktop } from './desktop/desktop';
+import { boundPageHeap } from './desktop/heaps';
 import { keychain } from './desktop/keychain';
 import { registerAppScheme } from './desktop/page';
 import type { ControlClient } from './host/control/client';
@@ -32,6 +33,7 @@ async function start(): Promise<void> {
   const home = privateFolder(dataHome());
   app.setPath('userData', join(home, 'window'));
   registerAppScheme();
+  boundPageHeap();
   // Or Electron would build its own first.
   Menu.setApplicationMenu(null);
   const log = openLog(home, 'host');

@@ -7,6 +7,7 @@ import { MusterError } from '../../shared/errors';
 import type { Halt, HostEvent, Notice } from '../../shared/events';
 import { type Preferences, wantsNotice } from '../../shared/preferences';
 import { type Host, PERSON } from '../host/api';
+import { boundOwnHeap } from './heaps';
 import { type DesktopHandlers, serveWindow } from './ipc';
 import { setStartAtLogin } from './login-item';
 import { setMenuBar } from './menu';
@@ -177,6 +178,7 @@ export class Desktop {
     return {
       ready: () => {
         window.pageListens();
+        boundOwnHeap();
         // Made only now, so that the window does not wait for it.
         this.tray ??= new StatusTray({ show: (agentId) => this.showAgent(agentId), quit: () => void this.quit() });
         this.tray.update([...this.agents.values()]);
