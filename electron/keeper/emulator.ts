@@ -4,10 +4,11 @@ import { type IBufferLine, Terminal } from '@xterm/headless';
 import { SCROLLBACK_LINES } from '../../shared/limits';
 import type { Size } from '../../shared/terminal';
 import { ParkedLines } from './parked-lines';
+import { hurryPlainText } from './plain-text';
 
 /** The parts of xterm's core that its public API leaves out. The version is pinned, and tests cover each. */
 interface Core {
-  writeSync(data: string): void;
+  writeSync(data: Uint8Array): void;
   buffer: { scrollTop: number; scrollBottom: number };
   buffers: {
     normal: {
@@ -46,6 +47,7 @@ export class Emulator {
     this.terminal.loadAddon(this.serializer);
     this.terminal.loadAddon(new Unicode11Addon());
     this.terminal.unicode.activeVersion = '11';
+    hurryPlainText(this.terminal);
     const forget = (isErased: boolean): false => {
       if (isErased) this.parked.keep(0);
       return false;
@@ -67,7 +69,8 @@ export class Emulator {
   }
 
   write(data: string): void {
-    this.core.writeSync(data);
+    // xterm decodes bytes faster than it does a string.
+    this.core.writeSync(Buffer.from(data));
     this.parked.keep(SCROLLBACK_LINES - this.core.buffers.normal.ybase);
     if (this.core._inputHandler._parser.currentState === PARSER_GROUND) {
       this.unfinished = '';

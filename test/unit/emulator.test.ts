@@ -1,3 +1,5 @@
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { answerColourQueries, DEFAULT_THEME } from '../../electron/keeper/colours';
@@ -18,6 +20,31 @@ describe('an emulator', () => {
       const replay = emulatorOf(emulatorOf(output.slice(0, cut)).snapshot(), output.slice(cut));
       expect(replay.snapshot(), `cut at ${cut}`).toBe(emulatorOf(output).snapshot());
     }
+  });
+
+  it('fills every cell as xterm alone does', async () => {
+    const text = ['a', 'word ', 'x'.repeat(19), '二', '二三四', 'é', '\u0301', '😀', '\x7f', '\t', '\b', '\r', '\r\n'];
+    const moves = ['\x1b[H', '\x1b[2G', '\x1b[20G', '\x1b[D', '\x1b[A', '\x1b[2b', '\x1b[P', '\x1b[@', '\x1b[X'];
+    const modes = ['\x1b(0', '\x1b(B', '\x1b[4h', '\x1b[4l', '\x1b[?7l', '\x1b[?7h', '\x1b[?1049h', '\x1b[?1049l'];
+    const styles = ['\x1b[1;31;44m', '\x1b[4:3m', '\x1b[m', '\x1b]8;;https://example.com\x07', '\x1b]8;;\x07'];
+    const stateOf = ({ buffer: { active }, markers }) => ({
+      cursor: [active.cursorX, active.cursorY],
+      linkedLines: markers.map(({ line }) => line),
+      lines: Array.from({ length: active.length }, (_, y) =>
+        Array.from({ length: 20 }, (_, x) => active.getLine(y).getCell(x))
+          .map((cell) => [cell.getChars(), cell.getWidth(), cell.fg, cell.bg].join())
+          .join(' '),
+      ),
+    });
+    const piece = fc.constantFrom(...text, ...text, ...moves, ...modes, ...styles);
+    const property = fc.asyncProperty(fc.array(piece, { maxLength: 60, size: 'max' }), async (pieces) => {
+      const alone = new Terminal({ cols: 20, rows: 5, allowProposedApi: true, logLevel: 'off' });
+      alone.loadAddon(new Unicode11Addon());
+      alone.unicode.activeVersion = '11';
+      await new Promise((resolve) => alone.write(pieces.join(''), resolve));
+      expect(stateOf(emulatorOf(pieces.join('')).terminal)).toEqual(stateOf(alone));
+    });
+    await fc.assert(property, { seed: 5, numRuns: 1000 });
   });
 
   it('keeps the modes that the serializer leaves out', () => {
