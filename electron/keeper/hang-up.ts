@@ -4,22 +4,22 @@ import { closeSync, constants, openSync } from 'node:fs';
 import type { IPty } from 'node-pty';
 import { findProcess } from '../platform/processes';
 
-const held = new Map<number, number>();
-
-function letGo(pid: number): void {
-  const descriptor = held.get(pid);
-  if (descriptor !== undefined) closeSync(descriptor);
-  held.delete(pid);
-}
+const held = new Map<number, () => void>();
 
 /** node-pty reports an exit at once only if that end is closed. */
 function letGoOfEnded(): void {
-  for (const pid of held.keys()) if (!findProcess(pid)) letGo(pid);
+  for (const [pid, letGo] of held) if (!findProcess(pid)) letGo();
 }
 process.on('SIGCHLD', letGoOfEnded);
 
-export function preventEarlyHangUp(pty: IPty): void {
+/** `onEnd` is told as soon as the program has ended, while its last output may still be unread. */
+export function preventEarlyHangUp(pty: IPty, onEnd: () => void): void {
   const { pid, ptsName } = pty as IPty & { ptsName: string };
-  held.set(pid, openSync(ptsName, constants.O_RDWR | constants.O_NOCTTY));
-  pty.onExit(() => letGo(pid));
+  const descriptor = openSync(ptsName, constants.O_RDWR | constants.O_NOCTTY);
+  held.set(pid, () => {
+    held.delete(pid);
+    closeSync(descriptor);
+    onEnd();
+  });
+  pty.onExit(() => held.get(pid)?.());
 }

@@ -1,5 +1,7 @@
 /** How long parsing may keep the keeper from its sockets. A key waits about this long behind a flood. */
 const TURN_BUDGET_MS = 2;
+/** Floods keep every core busy, and an echo needs one in each of three processes. So they slow down while a person types. */
+const TYPING = { budgetMs: 0.5, restMs: 2, forMs: 500 };
 
 export interface Backlog {
   /** Parses a small piece, and says whether more is left. */
@@ -10,21 +12,32 @@ export interface Backlog {
 export class ParseScheduler {
   private readonly waiting = new Set<Backlog>();
   private isScheduled = false;
+  private typedAt = Number.NEGATIVE_INFINITY;
 
   add(backlog: Backlog): void {
     this.waiting.add(backlog);
     this.schedule();
   }
 
+  typed(): void {
+    this.typedAt = performance.now();
+  }
+
+  /** One flood alone is likely the command that was just typed. */
+  private get isGivingWay(): boolean {
+    return this.waiting.size > 1 && performance.now() - this.typedAt < TYPING.forMs;
+  }
+
   private schedule(): void {
     if (this.isScheduled || this.waiting.size === 0) return;
     this.isScheduled = true;
-    setImmediate(() => this.run());
+    if (this.isGivingWay) setTimeout(() => this.run(TYPING.budgetMs), TYPING.restMs);
+    else setImmediate(() => this.run(TURN_BUDGET_MS));
   }
 
-  private run(): void {
+  private run(budgetMs: number): void {
     this.isScheduled = false;
-    const deadline = performance.now() + TURN_BUDGET_MS;
+    const deadline = performance.now() + budgetMs;
     try {
       for (const backlog of this.waiting) {
         this.waiting.delete(backlog);

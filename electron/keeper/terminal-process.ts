@@ -43,6 +43,8 @@ export class TerminalProcess implements HeldProcess {
   private unparsed: string[] = [];
   private unparsedChars = 0;
   private isPaused = false;
+  /** Not once the program has ended: node-pty drops what is unread 200 ms after that. */
+  private mayPause = true;
   private hasExited = false;
   private isScreenWatched = false;
   private settling: NodeJS.Timeout | undefined;
@@ -60,7 +62,10 @@ export class TerminalProcess implements HeldProcess {
     const size = { cols: spec.cols, rows: spec.rows };
     this.pty = spawn(file, args, { ...size, cwd, env, name: env.TERM });
     this.pid = this.pty.pid;
-    preventEarlyHangUp(this.pty);
+    preventEarlyHangUp(this.pty, () => {
+      this.mayPause = false;
+      this.pty.resume();
+    });
     this.emulator = new Emulator(size);
     this.listenToEmulator();
     this.pty.onData((data) => this.take(data));
@@ -178,8 +183,7 @@ export class TerminalProcess implements HeldProcess {
     this.recentChars += data.length;
     this.parkSoon();
     this.wiring.scheduler.add(this);
-    // Only the emulator may pause the pty, and briefly: node-pty drops what is unread 200 ms after an exit.
-    if (!this.isPaused && this.unparsedChars > MAX_UNPARSED_CHARS) {
+    if (this.mayPause && !this.isPaused && this.unparsedChars > MAX_UNPARSED_CHARS) {
       this.isPaused = true;
       this.pty.pause();
     }
@@ -194,6 +198,7 @@ export class TerminalProcess implements HeldProcess {
     switch (input.type) {
       case 'keys':
         view.typed();
+        this.wiring.scheduler.typed();
         return this.keyboard.type(input.data);
       case 'binary':
         return this.send(Buffer.from(input.data, 'latin1'));
