@@ -1,4 +1,4 @@
-import { Menu, type MenuItemConstructorOptions, Tray } from 'electron';
+import { Menu, MenuItem, type MenuItemConstructorOptions, Tray } from 'electron';
 import { actions } from '../../shared/actions';
 import type { Agent } from '../../shared/agent';
 import { icon } from './icons';
@@ -11,11 +11,20 @@ interface Choices {
 const trayIcon = (state: string): Electron.NativeImage =>
   icon(`tray-${state}`).resize({ width: process.platform === 'darwin' ? 18 : 32 });
 
+/** Electron 41.1, which Linux may run, never frees a menu that was not opened (its bug 50791). So two take turns there. */
+const LEAKS_MENUS = process.versions.electron.startsWith('41.1.');
+
+function emptied(menu: Menu): Menu {
+  (menu as Menu & { clear(): void }).clear();
+  return Object.assign(menu, { items: [], commandsMap: {} });
+}
+
 export class StatusTray {
   private readonly tray = new Tray(trayIcon('idle'));
   private readonly choices: Choices;
   private shown = '';
   private menu: Menu | undefined;
+  private spare: Menu | undefined;
 
   constructor(choices: Choices) {
     this.choices = choices;
@@ -46,13 +55,14 @@ export class StatusTray {
     ];
     this.tray.setImage(trayIcon(needing.length > 0 ? 'needs-you' : working.length > 0 ? 'working' : 'idle'));
     this.tray.setToolTip(['Muster', ...sections.map(([label, some]) => `${label}: ${some.length}`)].join('\n'));
-    this.replaceMenu(Menu.buildFromTemplate([...items, ...always]));
+    this.replaceMenu([...items, ...always]);
   }
 
-  private replaceMenu(menu: Menu): void {
+  private replaceMenu(items: MenuItemConstructorOptions[]): void {
+    const menu = this.spare ? emptied(this.spare) : new Menu();
+    for (const item of items) menu.append(new MenuItem(item));
     this.tray.setContextMenu(menu);
-    // Linux may run Electron 41.1, which never frees a menu that was not opened (its bug 50791).
-    if (this.menu && process.platform === 'linux') Object.assign(this.menu, { items: [], commandsMap: {} });
+    if (LEAKS_MENUS) this.spare = this.menu;
     this.menu = menu;
   }
 }
