@@ -8,9 +8,19 @@ import { plainLaunchMs } from './launch.ts';
 import { appProcesses, cpuMsOf, inTurns, megabytesOf, percentile, sum } from './measure.ts';
 import { colouredLines, withTerminal } from './terminals.ts';
 
-/** Time to park the lines and to collect what that frees. */
-const SETTLE_MS = 12_000;
+/** Longer than any pause between printing lines, parking them and collecting what that frees. */
+const QUIET = { forMs: 6000, mostCpuMs: 600 };
 const FILL = 'cat ~/lines';
+
+async function untilQuiet(rig) {
+  for (let tries = 0; tries < 10; tries++) {
+    const pids = appProcesses(rig);
+    const before = cpuMsOf(pids);
+    await delay(QUIET.forMs);
+    if (cpuMsOf(pids) - before <= QUIET.mostCpuMs) return;
+  }
+  throw new Error('The terminals did not become quiet.');
+}
 
 const withFullTerminals = (design, measure) =>
   withTerminal(design, `printf ready; read -r; ${FILL}; cat`, async ({ rig, page, addHidden }) => {
@@ -19,7 +29,7 @@ const withFullTerminals = (design, measure) =>
     let count = 1;
     const fillTo = async (total) => {
       for (; count < total; count++) await addHidden(`${FILL}; echo "screen of h${count}."; cat`);
-      await delay(SETTLE_MS);
+      await untilQuiet(rig);
       return megabytesOf(appProcesses(rig));
     };
     return measure({ page, fillTo });
