@@ -204,3 +204,13 @@ test('a match stays selected when the search closes just after output', async ({
   await page.keyboard.press('Control+Shift+C');
   await expect.poll(() => ui.app.evaluate(({ clipboard }) => clipboard.readText())).toBe('needle');
 });
+
+// The keeper has to be Electron here: its libuv ends a pty's stream sooner than Node's does.
+test('a program that exits right after much output keeps all of it', async ({ rig, ui }) => {
+  rig.write('lines', Array.from({ length: 9000 }, (_, at) => `${at} \x1b[32m二\x1b[0m compiled\n`).join(''));
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster('start', 'a', '--provider', 'shell', '--cwd', rig.shop, '--', 'cat ~/lines; printf last; exit 3');
+  await see(ui.row('a')).toHaveAttribute('data-status', 'exited');
+  const { text } = await rig.muster('screen', 'a', '--scrollback');
+  expect(text.split('\n')).toEqual([...Array.from({ length: 9000 }, (_, at) => `${at} 二 compiled`), 'last']);
+});
