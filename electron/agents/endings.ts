@@ -7,6 +7,9 @@ import { describeExit, type Role, type RuntimeRecord } from '../runtimes/runtime
 import type { Ledger } from './ledger';
 import type { Ending } from './record';
 
+const KEEPER_DIED = "Its processes were lost: Muster's keeper, which held them, crashed or was killed.";
+const KEEPER_GONE = 'Its processes were lost, as happens when the machine restarts.';
+
 /** The process whose exit is the agent's. */
 export const roleOf = (view: View): Role => (view === 'chat' ? 'server' : 'terminal');
 
@@ -39,7 +42,8 @@ export function recordEnd(ledger: Ledger, provider: Provider, { ending, runtime,
   const crash = (message: string): Failure => ({ kind: 'crash', message: message.trimEnd() });
 
   let failure = cause && !provider.isPersonal ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
-  if (ending.kind === 'orphaned') failure = crash('Its processes were lost, as happens when the machine restarts.');
+  const hasKeeperDied = ending.kind === 'orphaned' && ending.wasSeen;
+  if (ending.kind === 'orphaned') failure = crash(hasKeeperDied ? KEEPER_DIED : KEEPER_GONE);
   // A call shows that a turn was under way, though the signal of its start died with the keeper.
   if (failure && !wasStarting && ledger.hasActiveCall) ledger.apply({ type: 'turn-started' });
   record.problem = ending.kind === 'failed-launch' ? ending.problem : undefined;
@@ -48,6 +52,8 @@ export function recordEnd(ledger: Ledger, provider: Provider, { ending, runtime,
   } else if (failure && cause && !record.state.turn) {
     record.problem = { code: 'not-running', message: failure.message };
     ledger.notify({ kind: 'failed', text: failure.message, failure });
+  } else if (hasKeeperDied && !can.resume) {
+    record.problem = { code: 'not-running', message: KEEPER_DIED };
   }
   record.exitCode = ending.kind === 'exited' && !exit?.signal ? exit?.code : undefined;
 

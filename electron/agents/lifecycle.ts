@@ -167,7 +167,7 @@ export class Lifecycle {
 
   keeperDied(): void {
     this.live?.runtime.keeperDied();
-    this.endSoon({ kind: 'orphaned' });
+    this.endSoon({ kind: 'orphaned', wasSeen: true });
   }
 
   /** The first reason given stands. Throws `uncertain` if a process cannot be shown gone. */

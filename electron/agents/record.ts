@@ -22,8 +22,8 @@ export type Ending =
   /** The view's process ended by itself. */
   | { kind: 'exited' }
   | { kind: 'crashed'; cause: string }
-  /** The keeper is gone, as after a reboot. */
-  | { kind: 'orphaned' }
+  /** The keeper is gone: it died under this host's eyes, or earlier, as in a reboot. */
+  | { kind: 'orphaned'; wasSeen?: boolean }
   | { kind: 'failed-launch'; problem: ErrorData };
 
 export interface OutboxEntry {

@@ -122,6 +122,15 @@ describe.each(CLIS)('%s', (provider) => {
   });
 });
 
+test('when the keeper dies a shell says why it ended, and can run again', async ({ rig }) => {
+  await start(rig, 'shell');
+  await killed(running(rig, 'keeper.js'));
+  const { problem } = await rig.muster('wait', 'a', '--until', 'exited');
+  expect(problem.message).toContain('keeper');
+  await rig.muster('resume', 'a');
+  expect(await rig.muster('wait', 'a', '--until', 'idle')).not.toHaveProperty('problem');
+});
+
 test('quit leaves the agents running, and with --stop-agents leaves nothing', async ({ rig }) => {
   const { pid } = await start(rig, 'shell');
   await rig.muster('quit');
