@@ -178,8 +178,8 @@ export class Desktop {
     return {
       ready: () => {
         window.pageListens();
-        boundOwnHeap();
-        // Made only now, so that the window does not wait for it.
+        // Both only now, so that the window does not wait for them.
+        if (!this.tray) boundOwnHeap();
         this.tray ??= new StatusTray({ show: (agentId) => this.showAgent(agentId), quit: () => void this.quit() });
         this.tray.update([...this.agents.values()]);
         return null;

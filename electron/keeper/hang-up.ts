@@ -25,7 +25,7 @@ function readRest(pty: IPty): void {
   try {
     for (let count = 1; count > 0 && length < rest.length; length += count) count = readSync(fd, rest.subarray(length));
   } catch {
-    // EAGAIN: it is empty.
+    // EAGAIN, or EIO if it has hung up: there is no more to read.
   }
   if (length > 0) stream.push(rest.subarray(0, length));
 }
