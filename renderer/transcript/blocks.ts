@@ -13,3 +13,29 @@ export function blocksOf(markdown: string): string[] {
   }
   return blocks;
 }
+
+/** More would be thousands of elements in one row. */
+const MAX_PARTS = 200;
+
+/** A text's fenced code, without the fences, and what stands around it. A fence that is not closed stays text. */
+export function splitAtFences(text: string): { text: string; isCode: boolean }[] {
+  const parts: { text: string; isCode: boolean }[] = [];
+  const addWords = (words: string): void => {
+    if (words.trim()) parts.push({ text: words.replace(/^\n+/, '').trimEnd(), isCode: false });
+  };
+  let taken = 0;
+  let opening: RegExpExecArray | undefined;
+  for (const fence of text.matchAll(/^(`{3,})(\w*)$/gm)) {
+    if (parts.length >= MAX_PARTS) break;
+    if (!opening) {
+      opening = fence;
+    } else if (fence[0] === opening[1]) {
+      addWords(text.slice(taken, opening.index));
+      parts.push({ text: text.slice(opening.index + opening[0].length + 1, fence.index - 1), isCode: true });
+      taken = fence.index + fence[0].length;
+      opening = undefined;
+    }
+  }
+  addWords(text.slice(taken));
+  return parts;
+}

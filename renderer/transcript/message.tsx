@@ -1,3 +1,4 @@
+import './prose.css';
 import type { ReactNode } from 'react';
 import { isPerson } from '../../shared/address';
 import type { Row } from '../../shared/row';
@@ -5,6 +6,24 @@ import { viaText } from '../../shared/row-wording';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { Files } from '../ui/files';
+import { splitAtFences } from './blocks';
+
+/** A message is shown as it was typed, but for fenced code. */
+function Typed({ text }: { text: string }): ReactNode {
+  return (
+    <div className="prose">
+      {splitAtFences(text).map(({ text: part, isCode }, index) => {
+        const Part = isCode ? 'pre' : 'p';
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a message's text never changes
+          <Part key={index} className="plain">
+            {part}
+          </Part>
+        );
+      })}
+    </div>
+  );
+}
 
 export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
   const { text, from, via, attachments, receipt } = row;
@@ -16,7 +35,7 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
   return (
     <>
       <div className={isPerson(from) ? 'from-person' : 'from-agent'}>
-        <p className="plain">{text}</p>
+        <Typed text={text} />
         <Files paths={attachments} />
       </div>
       <p className={`receipt row small ${isAmiss ? 'bad' : 'dim'}`}>

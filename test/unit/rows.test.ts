@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blocksOf } from '../../renderer/transcript/blocks.ts';
+import { blocksOf, splitAtFences } from '../../renderer/transcript/blocks.ts';
 import { describeLooks, foldLooks, mergeRows, toEntries, withNews } from '../../renderer/transcript/rows.ts';
+import { fenced } from '../../shared/text.ts';
 
 test('in any order of arrival each row is there once, at its latest revision', () => {
   const revisions = [1, 2, 3].flatMap((seq) => [1, 2, 3].map((rev) => ({ seq, rev })));
@@ -54,4 +55,12 @@ test('growing Markdown is cut between blocks, never inside a fence, and loses no
     fc.property(anyText, (text) => blocksOf(text).join('') === text),
     { seed: 1 },
   );
+});
+
+test('a message shows its fenced code without the fences, and keeps a fence that is not closed', () => {
+  expect(splitAtFences(`a.ts:1\n${fenced('```\n  x', 'ts')}\n  Why?\n\n\`\`\`\nopen`)).toEqual([
+    { text: 'a.ts:1', isCode: false },
+    { text: '```\n  x', isCode: true },
+    { text: '  Why?\n\n```\nopen', isCode: false },
+  ]);
 });
