@@ -14,7 +14,7 @@ export function Toasts(): ReactNode {
     popover.current?.showPopover();
   }, [dialog, toasts]);
   return (
-    <div ref={popover} className={dialog ? 'toasts below' : 'toasts'} popover="manual">
+    <div ref={popover} className="toasts" popover="manual">
       {toasts.map((toast) => (
         <div key={toast.text} className="card" role={toast.isError ? 'alert' : 'status'}>
           <span className="selectable">{toast.text}</span>
