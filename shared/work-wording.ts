@@ -1,9 +1,14 @@
+import type { Agent } from './agent';
 import { counted } from './text';
 import { diffstatText } from './wording';
 import { type Diffstat, type Finding, type PullRequest, SCRIPTS, type SetupFile, type Standing } from './work';
 
 const MAX_RANGES = 5;
 const MAX_NAMED_FILES = 20;
+
+/** Why an agent's changes cannot be read. The window has buttons for a lost worktree, so it names no command. */
+export const changesProblem = (agent: Agent | undefined): string | undefined =>
+  agent?.git?.worktree?.isGone ? 'Its worktree is gone.' : agent?.git?.problem;
 
 /** "src/cart.ts, lines 14 to 18", for each of the first files. */
 export function describeFiles({ files, lines }: Finding, most = MAX_NAMED_FILES): string[] {

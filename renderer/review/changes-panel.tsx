@@ -5,6 +5,7 @@ import { VList } from 'virtua';
 import type { Agent } from '../../shared/agent';
 import { fileName } from '../../shared/files';
 import { counted, listed } from '../../shared/text';
+import { changesProblem } from '../../shared/work-wording';
 import { menuItems, runAction } from '../actions/run';
 import { useHost } from '../state/host';
 import { Button } from '../ui/button';
@@ -60,7 +61,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
           />
         )}
       </div>
-      <ErrorText text={git?.problem ?? error} />
+      <ErrorText text={changesProblem(agent) ?? error} />
       {changes?.files.length === 0 && <p className="dim small remark">No changes.</p>}
       {changes && changes.files.length > 0 && (
         <VList
@@ -90,7 +91,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         {git?.pullRequest && <PullCard agent={agent} pull={git.pullRequest} />}
         {race && (
           <div className="row remark">
-            <span className="dim small grow cut">In the race {race}</span>
+            <span className="dim small grow cut">In the race “{race}”</span>
             <Button run={act('standings')}>Compare</Button>
           </div>
         )}

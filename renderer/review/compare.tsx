@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { costText, STATUS_WORDS, shortDuration } from '../../shared/wording';
 import type { Changes, Finding, Standing } from '../../shared/work';
-import { describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
+import { changesProblem, describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
 import { bridge, call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { findAgent, useHost } from '../state/host';
@@ -133,14 +133,14 @@ export function StandingsDialog({ race }: { race: string }): ReactNode {
       name: standing.agent,
       agent: standing.agentId,
       heading: <Facts standing={standing} />,
-      problem: findAgent(standing.agentId)?.git?.problem,
+      problem: changesProblem(findAgent(standing.agentId)),
       changes: standing.changes ? await changesOf(standing.agentId) : { from: '', to: '', files: [] },
     });
     return Promise.all(standings.map(columnOf));
   });
   const paths = [...new Set(columns.flatMap(({ changes }) => changes.files?.map(({ path }) => path) ?? []))].sort();
   return (
-    <Dialog title={`The race ${race}`} className="comparison">
+    <Dialog title={`The race “${race}”`} className="comparison">
       <Columns columns={columns} paths={paths} error={error} />
       <DialogButtons cancel="Close">{null}</DialogButtons>
     </Dialog>

@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 
 import type { Agent } from '../../shared/agent';
 import { counted } from '../../shared/text';
 import type { Changes, Hunk } from '../../shared/work';
+import { changesProblem } from '../../shared/work-wording';
 import { call, isAtHand } from '../state/bridge';
 import { savedState, saveState, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
@@ -136,7 +137,9 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
             onReverted={() => setReverted(true)}
           />
         ) : (
-          <p className="empty">{agent.git?.problem ?? error ?? (changes ? 'No changes.' : 'Reading the changes…')}</p>
+          <p className="empty">
+            {changesProblem(agent) ?? error ?? (changes ? 'No changes.' : 'Reading the changes…')}
+          </p>
         )}
       </div>
       <div className="row bar">

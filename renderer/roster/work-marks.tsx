@@ -23,7 +23,7 @@ export function WorkMarks({ agent: { id, name, git, sharesWith, race } }: { agen
     [sharesWith.length > 0 && `Shares a folder with ${listed(sharesWith, 2)}`],
     [pullRequest && describePull(pullRequest), hasFailed ? 'bad' : ''],
     [behind && `${behind} behind ${base}`],
-    [race && `In the race ${race}`],
+    [race && `In the race “${race}”`],
   ].filter((mark): mark is string[] => Boolean(mark[0]));
   return (
     marks.length > 0 && (
