@@ -3,6 +3,9 @@
 /** Stands in the host's place for an agent or a script outside Muster. */
 export const GUESTS = 'guest';
 
+/** The sender of the person's own messages. No agent can have this name. */
+export const FROM_PERSON = 'user';
+
 export const isRemote = (address: string): boolean => address.includes('@');
 
 export const at = (local: string, host: string): string => `${local}@${host}`;
@@ -14,4 +17,9 @@ export function splitAddress(address: string): { local: string; host?: string } 
 }
 
 /** A message's sender is the person, here or on another host. */
-export const isPerson = (from: string): boolean => splitAddress(from).local === 'user';
+export const isPerson = (from: string): boolean => splitAddress(from).local === FROM_PERSON;
+
+/** Names that differ only in letter case or Unicode form are one name. */
+export function sameName(a: string, b: string): boolean {
+  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
+}

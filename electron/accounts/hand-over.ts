@@ -1,11 +1,12 @@
 import { DEFAULT_ACCOUNT } from '../../shared/accounts';
+import { FROM_PERSON } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Row } from '../../shared/row';
 import { rowText } from '../../shared/row-wording';
 import { clipped, fenced } from '../../shared/text';
 import { diffstatText } from '../../shared/wording';
-import { defused, FROM_PERSON } from '../agents/labels';
+import { defused } from '../agents/labels';
 import type { Supervisor } from '../agents/supervisor';
 import type { Work } from '../work/work';
 

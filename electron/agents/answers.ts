@@ -1,8 +1,8 @@
+import { FROM_PERSON } from '../../shared/address';
 import type { Question, Request } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Answer } from '../providers/provider';
-import { FROM_PERSON } from './labels';
 import type { Services, Supervisor } from './supervisor';
 
 type Given = Omit<CommandParams<'agent.answer'>, 'agent'>;

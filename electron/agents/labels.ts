@@ -1,9 +1,8 @@
 // How a message reads to the agent that gets it.
-import { isPerson, splitAddress } from '../../shared/address';
+import { FROM_PERSON, isPerson, splitAddress } from '../../shared/address';
 import type { MessageRow } from './ledger';
 import type { Exchange } from './member';
 
-export const FROM_PERSON = 'user';
 /** No agent can have this name. */
 export const FROM_MUSTER = '(Muster)';
 

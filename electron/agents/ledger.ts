@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { FROM_PERSON } from '../../shared/address';
 import type { Receipt, Request } from '../../shared/agent';
 import type { Notice } from '../../shared/events';
 import type { Row, RowBody, TurnFacts } from '../../shared/row';
 import { clipped, excerpt } from '../../shared/text';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';
-import { FROM_PERSON } from './labels';
 import type { AgentRecord, OutboxEntry } from './record';
 import { type AgentState, fold, type Signal } from './status';
 import type { Happening } from './teamwork';

@@ -1,3 +1,4 @@
+import { FROM_PERSON, sameName } from '../../shared/address';
 import { MusterError } from '../../shared/errors';
 
 const FILLERS = new Set(
@@ -5,11 +6,6 @@ const FILLERS = new Set(
 );
 const MAX_WORDS = 3;
 const MAX_GENERATED_CHARS = 28;
-
-/** Names that differ only in letter case or Unicode form are one name. */
-export function sameName(a: string, b: string): boolean {
-  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
-}
 
 export function requireFree(name: string, taken: string[]): string {
   const holder = taken.find((other) => sameName(other, name));
@@ -30,7 +26,7 @@ export function generateName(task: string, fallback: string, taken: string[]): s
 }
 
 export function withSuffix(base: string, taken: string[]): string {
-  const isFree = (name: string): boolean => ![...taken, 'user'].some((other) => sameName(other, name));
+  const isFree = (name: string): boolean => ![...taken, FROM_PERSON].some((other) => sameName(other, name));
   let name = base;
   for (let suffix = 2; !isFree(name); suffix++) name = `${base}-${suffix}`;
   return name;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DEFAULT_ACCOUNT } from '../../shared/accounts';
+import { FROM_PERSON, sameName } from '../../shared/address';
 import type { Agent, Status } from '../../shared/agent';
 import type { Start } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
@@ -14,10 +15,9 @@ import type { KeeperLink } from '../runtimes/keeper-link';
 import { usableFolder } from '../workspaces/folder';
 import type { Workspaces } from '../workspaces/workspaces';
 import { requireListedEffort } from './changes';
-import { FROM_PERSON } from './labels';
 import type { Prepared } from './lifecycle';
 import { newMember, type TeamMembership } from './member';
-import { generateName, requireFree, sameName, withSuffix } from './names';
+import { generateName, requireFree, withSuffix } from './names';
 import type { AgentRecord } from './record';
 import { initialState } from './status';
 import { type Services, Supervisor } from './supervisor';

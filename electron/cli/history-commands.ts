@@ -4,6 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import { sameName } from '../../shared/address';
 import { VIEWS } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import { EXPORT_FORMATS, type ExportFormat, formatOf, type Hit, type OutsideSession } from '../../shared/history';
@@ -58,9 +59,7 @@ async function exportTranscript(
   name: string,
   { output, format }: { output?: string; format?: ExportFormat },
 ): Promise<void> {
-  const isAgent = (await call('agent.list', {})).some(
-    (agent) => agent.id === name || agent.name.toLowerCase() === name.toLowerCase(),
-  );
+  const isAgent = (await call('agent.list', {})).some((agent) => agent.id === name || sameName(agent.name, name));
   const source = isAgent ? { agent: name } : { session: name };
   if (output) {
     const written = await call('history.export', { source, format: format ?? formatOf(output), path: output });

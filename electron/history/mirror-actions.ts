@@ -1,10 +1,11 @@
 // The two things that Muster can do to a session in another process.
+
 import { randomUUID } from 'node:crypto';
+import { FROM_PERSON } from '../../shared/address';
 import type { Receipt } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { counted, excerpt } from '../../shared/text';
-import { FROM_PERSON } from '../agents/labels';
 import type { MirrorRecord } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import { commandLine } from '../platform/processes';

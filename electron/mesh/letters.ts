@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { at, isPerson, isRemote } from '../../shared/address';
+import { at, FROM_PERSON, isPerson, isRemote } from '../../shared/address';
 import type { Receipt } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 import { excerpt } from '../../shared/text';
-import { FROM_PERSON } from '../agents/labels';
 import type { Faraway, Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';

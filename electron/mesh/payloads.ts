@@ -1,5 +1,7 @@
 // What the streams hold. Unknown fields are ignored, so a version can gain some.
+
 import { z } from 'zod';
+import { FROM_PERSON } from '../../shared/address';
 import { nameSchema } from '../../shared/settings';
 import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 
@@ -7,7 +9,7 @@ import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 const text = z.string().max(MAX_TEAM_TEXT_CHARS + 100);
 const id = z.string().regex(/^[\w-]{1,64}$/);
 /** An agent of the sending host, or `user`. A guest needs none. */
-const from = z.union([z.literal('user'), nameSchema]).default('user');
+const from = z.union([z.literal(FROM_PERSON), nameSchema]).default(FROM_PERSON);
 const hops = z.number().int().min(0).max(1_000_000).default(1);
 const offer = { owner: z.string().max(64), offer: id };
 

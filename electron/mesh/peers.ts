@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { at, GUESTS, isRemote, splitAddress } from '../../shared/address';
+import { at, GUESTS, isRemote, sameName, splitAddress } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import type { Notice } from '../../shared/events';
@@ -8,7 +8,6 @@ import { type Access, accessOf, type Peer, type PeerWorkspace } from '../../shar
 import { parse } from '../../shared/parse';
 import { orMeant } from '../../shared/suggestion';
 import { excerpt, listed } from '../../shared/text';
-import { sameName } from '../agents/names';
 import { parseJson } from '../platform/lines';
 import { isWider } from '../teams/inheritance';
 import { senderOf } from './letters';

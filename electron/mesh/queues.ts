@@ -1,7 +1,6 @@
-import { isPerson } from '../../shared/address';
+import { FROM_PERSON, isPerson } from '../../shared/address';
 import type { Task } from '../../shared/team';
 import { listed } from '../../shared/text';
-import { FROM_PERSON } from '../agents/labels';
 import type { Supervisor } from '../agents/supervisor';
 import type { OfferKey, TaskEnd } from '../teams/afar';
 import { senderOf } from './letters';

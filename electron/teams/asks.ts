@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { FROM_PERSON } from '../../shared/address';
 import type { Request } from '../../shared/agent';
 import type { CommandName, CommandParams } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { excerpt } from '../../shared/text';
-import { FROM_PERSON } from '../agents/labels';
 import type { Ask, Deed } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { Answer } from '../providers/provider';

@@ -1,9 +1,8 @@
-import { isPerson } from '../../shared/address';
+import { FROM_PERSON, isPerson } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Task } from '../../shared/team';
 import { clipped, listed } from '../../shared/text';
-import { FROM_PERSON } from '../agents/labels';
 import type { Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';

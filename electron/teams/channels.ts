@@ -1,10 +1,10 @@
-import { at } from '../../shared/address';
+import { at, FROM_PERSON } from '../../shared/address';
 import type { CommandParams, CommandResults } from '../../shared/commands';
 import type { Channel, Post } from '../../shared/team';
 import { DEFAULT_CHANNEL } from '../../shared/team';
 import { clipped, listed } from '../../shared/text';
 import type { News } from '../agents/briefing';
-import { FROM_PERSON, labelled } from '../agents/labels';
+import { labelled } from '../agents/labels';
 import type { Written } from '../agents/ledger';
 import type { Address, Exchange, Faraway, Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { FROM_PERSON } from '../../shared/address';
 import { MusterError } from '../../shared/errors';
 import {
   DEFAULT_FAMILY_LIMITS,
@@ -9,7 +10,6 @@ import {
   type Tallies,
   type Tally,
 } from '../../shared/team';
-import { FROM_PERSON } from '../agents/labels';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';
 import type { Answer } from '../providers/provider';

@@ -1,10 +1,10 @@
-import { at, isRemote } from '../../shared/address';
+import { at, FROM_PERSON, isRemote } from '../../shared/address';
 import type { Agent, Receipt } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { TeamMessage } from '../../shared/team';
 import { clipped } from '../../shared/text';
-import { FROM_MUSTER, FROM_PERSON, labelled } from '../agents/labels';
+import { FROM_MUSTER, labelled } from '../agents/labels';
 import type { Exchange, Origin } from '../agents/member';
 import type { Outgoing } from '../agents/outbox';
 import type { OutboxEntry } from '../agents/record';

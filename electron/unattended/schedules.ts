@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Cron } from 'croner';
+import { sameName } from '../../shared/address';
 import { type CommandParams, commandSchemas } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { parse } from '../../shared/parse';
 import { orMeant } from '../../shared/suggestion';
 import { counted } from '../../shared/text';
 import { describeRun, type Schedule, type ScheduledRun } from '../../shared/unattended';
-import { sameName, withSuffix } from '../agents/names';
+import { withSuffix } from '../agents/names';
 import { Alarm } from '../platform/alarm';
 import type { Teams } from '../teams/teams';
 import { requireAgentProvider, startUnattended } from './start';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
+import { sameName } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import { orMeant } from '../../shared/suggestion';
 import { listed } from '../../shared/text';
 import type { Archive } from '../../shared/work';
 import type { WorkResults } from '../../shared/work-commands';
-import { sameName } from '../agents/names';
 import { isBystander } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import { commandLine, processesIn } from '../platform/processes';

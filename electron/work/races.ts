@@ -1,9 +1,10 @@
+import { sameName } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { type CommandParams, startSchema } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { orMeant } from '../../shared/suggestion';
 import type { Standing } from '../../shared/work';
-import { generateName, requireFree, sameName } from '../agents/names';
+import { generateName, requireFree } from '../agents/names';
 import type { Supervisor } from '../agents/supervisor';
 import { fetchBranch, tipOf } from '../workspaces/git/refs';
 import type { Work } from './work';

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { FROM_PERSON } from '../../shared/address';
 import type { Agent, Receipt } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
-import { FROM_PERSON } from '../agents/labels';
 import type { Committed } from '../agents/ledger';
 import { isBystander } from '../agents/record';
 import type { Roster } from '../agents/roster';

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
+import { FROM_PERSON } from '../../shared/address';
 import { excerpt } from '../../shared/text';
 import { attempt } from '../state/toasts';
 import { Elapsed } from '../ui/elapsed';
@@ -7,7 +8,7 @@ import { submitOnEnter } from '../ui/field';
 
 const FOLDED_CHARS = 240;
 
-export const senderName = (from: string): string => (from === 'user' ? 'You' : from);
+export const senderName = (from: string): string => (from === FROM_PERSON ? 'You' : from);
 
 export function Words({ text }: { text: string }): ReactNode {
   const [isOpen, setOpen] = useState(false);

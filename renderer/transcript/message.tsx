@@ -1,6 +1,6 @@
 import './prose.css';
 import type { ReactNode } from 'react';
-import { isPerson } from '../../shared/address';
+import { FROM_PERSON, isPerson } from '../../shared/address';
 import type { Row } from '../../shared/row';
 import { viaText } from '../../shared/row-wording';
 import { call } from '../state/bridge';
@@ -27,7 +27,7 @@ function Typed({ text }: { text: string }): ReactNode {
 
 export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
   const { text, from, via, attachments, receipt } = row;
-  const isOwn = from === 'user';
+  const isOwn = from === FROM_PERSON;
   const isAmiss = receipt.state === 'failed' || receipt.state === 'uncertain';
   const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
     .filter(Boolean)

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { FROM_PERSON } from '../../../shared/address';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
 import { confirmPasted } from './composer';
 import { type Closing, type Context, recall } from './memory';
@@ -199,7 +200,7 @@ export class Conversation {
         type: 'row',
         key,
         at,
-        body: { kind: 'message', text, from: 'user', receipt: { id: key, state: 'delivered' } },
+        body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: key, state: 'delivered' } },
       });
     } else {
       launch.fileEndAt = at;

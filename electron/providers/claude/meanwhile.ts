@@ -1,3 +1,4 @@
+import { FROM_PERSON } from '../../../shared/address';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { type Context, recall } from './memory';
 import { entriesOf, MAX_LINE_BYTES, parseRecord } from './records';
@@ -19,7 +20,7 @@ export function readMeanwhile(context: Context): void {
       const { key } = entry;
       const receipt = { id: key, state: 'delivered' } as const;
       if (entry.type === 'prompt')
-        context.emit({ type: 'row', key, at, body: { kind: 'message', text: entry.text, from: 'user', receipt } });
+        context.emit({ type: 'row', key, at, body: { kind: 'message', text: entry.text, from: FROM_PERSON, receipt } });
       else context.emit({ ...entry, at });
       if (entry.type === 'row' && entry.body.kind === 'tool') calls.add(key);
     }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { FROM_PERSON } from '../../../shared/address';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { lookUp } from '../look-up';
@@ -47,7 +48,7 @@ function toldOf(entry: Entry, uuid: string, at: number): Told[] {
     type: 'row',
     key,
     at,
-    body: { kind: 'message', text, from: 'user', receipt: { id: key, state: 'delivered' } },
+    body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: key, state: 'delivered' } },
   };
   return isCommand ? [message] : [{ type: 'turn-started', at }, message];
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
+import { FROM_PERSON } from '../../../shared/address';
 import type { Failure } from '../../../shared/agent';
 import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
 import { parseJson } from '../../platform/lines';
@@ -77,7 +78,7 @@ export function rowOf(
   switch (item.type) {
     case 'userMessage': {
       const text = item.content.map((part) => (part.type === 'text' ? part.text : `[${part.type}]`)).join('\n');
-      return { body: { kind: 'message', text, from: 'user', receipt: { id: item.id, state: 'delivered' } } };
+      return { body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: item.id, state: 'delivered' } } };
     }
     case 'agentMessage':
       return prose('said', item.text);

@@ -1,6 +1,8 @@
 // A thread's own file. An app-server would read it too, but writes to Codex's databases whenever it starts.
+
 import { quote } from 'shell-quote';
 import { z } from 'zod';
+import { FROM_PERSON } from '../../../shared/address';
 import { parseJson } from '../../platform/lines';
 import type { Reading, Told } from '../outside';
 import { classifyFailure, rowOf } from './items';
@@ -109,7 +111,9 @@ export function readRollout(line: string, reading: Reading): Told[] {
           key,
           at,
           body:
-            payload.type === 'user_message' ? { kind: 'message', text, from: 'user', receipt } : { kind: 'said', text },
+            payload.type === 'user_message'
+              ? { kind: 'message', text, from: FROM_PERSON, receipt }
+              : { kind: 'said', text },
         },
       ];
     }

@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sameName } from '../../../shared/address';
 import { MODE_LABELS } from '../../../shared/agent';
 import type { CommandParams } from '../../../shared/commands';
 import { MusterError } from '../../../shared/errors';
@@ -12,7 +13,6 @@ import {
   type TeamFiles,
 } from '../../../shared/team';
 import { listed } from '../../../shared/text';
-import { sameName } from '../../agents/names';
 import { configHome } from '../../platform/paths';
 import { isWider } from '../inheritance';
 import type { Teams } from '../teams';
