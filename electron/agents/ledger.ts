@@ -4,6 +4,7 @@ import type { Receipt, Request } from '../../shared/agent';
 import type { Notice } from '../../shared/events';
 import type { Row, RowBody, TurnFacts } from '../../shared/row';
 import { clipped, excerpt } from '../../shared/text';
+import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';
 import type { AgentRecord, OutboxEntry } from './record';
@@ -83,7 +84,7 @@ export class Ledger {
   }
 
   note(text: string): void {
-    this.apply({ type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text } });
+    this.apply(noteEvent(text));
   }
 
   notify(cause: Cause): void {

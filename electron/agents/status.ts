@@ -1,10 +1,9 @@
 import type { ContextUse, EndedTurn, Failure, Request, Status } from '../../shared/agent';
+import { MAX_TURN_FILES } from '../../shared/limits';
 import type { RowBody, TurnFacts } from '../../shared/row';
 import { excerpt } from '../../shared/text';
 import { TOOL_VERBS } from '../../shared/wording';
 import type { AgentEvent } from '../providers/provider';
-
-const MAX_TURN_FILES = 200;
 
 export interface AgentState {
   phase: 'starting' | 'running' | 'asleep' | 'exited';

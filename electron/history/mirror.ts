@@ -6,9 +6,10 @@ import type { Supervisor } from '../agents/supervisor';
 import { linesFrom, watchFile } from '../platform/file-tail';
 import { findProcess } from '../platform/processes';
 import type { Owner, Reading, SessionFiles, Told } from '../providers/outside';
+import { MAX_LINE_BYTES } from '../providers/session-file';
 import type { KeptFiles } from '../store/kept-files';
 import { PAST_ROWS, writePast } from './past';
-import { MAX_LINE_BYTES, readBackwards } from './session-reader';
+import { readBackwards } from './session-reader';
 
 /** A provider says that it is idle a moment before its file has the turn's last rows. */
 const FILE_LAG_MS = 450;

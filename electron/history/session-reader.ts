@@ -1,8 +1,8 @@
 import type { Row, RowBody } from '../../shared/row';
 import { linesFrom } from '../platform/file-tail';
 import type { Reading, SessionFacts, SessionFile, SessionFiles, Told } from '../providers/outside';
+import { MAX_LINE_BYTES } from '../providers/session-file';
 
-export const MAX_LINE_BYTES = 32_000_000;
 /** Any line that has a row is longer than this. */
 const ROWS_PER_LINE = 32;
 const FIRST_SPAN_BYTES = 256_000;

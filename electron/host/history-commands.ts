@@ -1,10 +1,9 @@
 import type { HistoryResults } from '../../shared/history';
+import { MAX_DETAIL_CHARS } from '../../shared/limits';
 import { clipped } from '../../shared/text';
 import { adopt, readCommand } from '../history/adoption';
 import { exportTranscript } from '../history/export';
 import type { Core, Handlers } from './commands';
-
-const MAX_DETAIL_CHARS = 200_000;
 
 export function historyHandlers({ history, registry }: Core): Pick<Handlers, keyof HistoryResults> {
   return {

@@ -2,6 +2,9 @@ import { open } from 'node:fs/promises';
 import { MusterError } from '../../shared/errors';
 import type { Session } from './provider';
 
+/** A longer line of a session's file is skipped. */
+export const MAX_LINE_BYTES = 32_000_000;
+
 export function sessionMissing({ id }: Pick<Session, 'id'>, where: string): MusterError {
   return new MusterError(
     'session-missing',

@@ -1,7 +1,7 @@
+import { MAX_DETAIL_CHARS } from '../../shared/limits';
 import type { Row, RowBody, RowPage } from '../../shared/row';
 import type { Database } from './database';
 
-const MAX_DETAIL_CHARS = 200_000;
 const HISTORY_MESSAGES = 50;
 
 interface StoredRow {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorData } from '../../shared/errors';
+import { MAX_TURN_FILES } from '../../shared/limits';
 import type { TurnCheckpoint } from '../../shared/work';
 import type { Committed } from '../agents/ledger';
 import { isBystander } from '../agents/record';
@@ -15,7 +16,6 @@ import type { Work } from './work';
 
 const MAX_CHECKPOINTS = 50;
 const MAX_AGE_MS = 30 * 86_400_000;
-const MAX_TURN_FILES = 200;
 /** A message that has started no turn by then was a command, and the files may have changed since. */
 const HELD_MS = 30_000;
 /** A git that hangs must not keep a message from its agent. */

@@ -9,6 +9,7 @@ import { focusedAgentId } from '../tabs/layout';
 import { showAgent, useLayout } from '../tabs/store';
 import { Diffstat } from '../ui/diffstat';
 import { Elapsed, useElapsed } from '../ui/elapsed';
+import { bringIntoView } from '../ui/focus';
 import { MenuButton, RightClickMenu } from '../ui/menu';
 import { StatusMark } from '../ui/status-mark';
 import { WorkMarks } from './work-marks';
@@ -20,8 +21,6 @@ function Silence({ since }: { since: number }): ReactNode {
   const silence = useElapsed(since);
   return silence >= NOTABLE_SILENCE_MS && <span className="dim small nowrap">silent {shortDuration(silence)} ·</span>;
 }
-
-const bringIntoView = (row: HTMLElement | null): void => void row?.scrollIntoView({ block: 'nearest' });
 
 export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent; depth: number }): ReactNode {
   const { id, name, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;

@@ -1,5 +1,6 @@
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import { closeDialog } from '../state/dialogs';
+import { bringIntoView } from './focus';
 
 interface Props {
   title: string;
@@ -46,8 +47,6 @@ export function DialogButtons({ cancel = 'Cancel', children }: { cancel?: string
     </div>
   );
 }
-
-const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });
 
 export function ErrorText({ text }: { text: string | undefined }): ReactNode {
   return (

@@ -8,3 +8,6 @@ export async function focusSoon(selector: string): Promise<boolean> {
 
 /** The `ref` of a field that opens at the person's request. */
 export const takeKeyboard = (field: HTMLElement | null): void => field?.focus();
+
+/** The `ref` of what must be seen as soon as it is drawn. */
+export const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });

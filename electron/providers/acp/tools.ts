@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
+import { MAX_TITLE_CHARS } from '../../../shared/limits';
 import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { lookUp } from '../look-up';
@@ -8,7 +9,6 @@ import { type Described, SESSION_SCOPES, WANTS } from '../requests';
 import { todoList } from '../todos';
 import type { ToolCall } from './protocol';
 
-const MAX_TITLE_CHARS = 4000;
 /** Past this a diff is shown as the whole old text replaced by the whole new one. */
 const DIFF_MS = 200;
 

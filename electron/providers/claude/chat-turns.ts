@@ -1,17 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Failure } from '../../../shared/agent';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
+import { noteEvent } from '../notes';
+import { MAX_LINE_BYTES } from '../session-file';
 import { settingsForPermissionMode } from './arguments';
 import { type ChatMemory, type Context, recall } from './memory';
-import {
-  classifyFailure,
-  type Entry,
-  entriesOf,
-  MAX_LINE_BYTES,
-  parseRecord,
-  streamedRecord,
-  taskEntries,
-} from './records';
+import { classifyFailure, type Entry, entriesOf, parseRecord, streamedRecord, taskEntries } from './records';
 import { findSessionFile } from './session';
 import type { Line } from './stream';
 
@@ -182,7 +176,7 @@ export class ChatTurns {
     this.leaveFile();
     this.context.emit(
       { type: 'session', session: { id, cwd, hasHistory: false } },
-      { type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text: `The session is now ${id}.` } },
+      noteEvent(`The session is now ${id}.`),
     );
   }
 

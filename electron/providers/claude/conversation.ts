@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { FROM_PERSON } from '../../../shared/address';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
+import { noteEvent } from '../notes';
+import { MAX_LINE_BYTES } from '../session-file';
 import { confirmPasted } from './composer';
 import { type Closing, type Context, recall } from './memory';
-import { type Entry, entriesOf, MAX_LINE_BYTES, parseRecord, type SessionRecord } from './records';
+import { type Entry, entriesOf, parseRecord, type SessionRecord } from './records';
 import { findSessionFile } from './session';
 import { Subagents } from './subagents';
 
@@ -218,6 +220,6 @@ export class Conversation {
   }
 
   private note(text: string): void {
-    this.context.emit({ type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text } });
+    this.context.emit(noteEvent(text));
   }
 }

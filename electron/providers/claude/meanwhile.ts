@@ -1,7 +1,8 @@
 import { FROM_PERSON } from '../../../shared/address';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
+import { MAX_LINE_BYTES } from '../session-file';
 import { type Context, recall } from './memory';
-import { entriesOf, MAX_LINE_BYTES, parseRecord } from './records';
+import { entriesOf, parseRecord } from './records';
 
 /** Takes in what another process added to the session since the last launch ended. It is the past, so it opens no turn. */
 export function readMeanwhile(context: Context): void {

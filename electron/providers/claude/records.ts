@@ -43,8 +43,6 @@ export const usageSchema = z
   .optional()
   .catch(undefined);
 
-export const MAX_LINE_BYTES = 32_000_000;
-
 const flag = z.boolean().catch(false);
 const recordSchema = z.object({
   type: z.enum(['user', 'assistant', 'system', 'attachment']),

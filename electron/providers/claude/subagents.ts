@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { linesFrom, namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
+import { MAX_LINE_BYTES } from '../session-file';
 import type { Context } from './memory';
-import { entriesOf, MAX_LINE_BYTES, parseRecord } from './records';
+import { entriesOf, parseRecord } from './records';
 
 const metaSchema = z.object({ toolUseId: z.string() });
 

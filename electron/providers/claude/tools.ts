@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { MAX_TITLE_CHARS } from '../../../shared/limits';
 import type { RowBody, ToolKind } from '../../../shared/row';
 import { isImage } from '../attachments';
 import { shortPath, wholeHunk } from '../edits';
@@ -25,8 +26,6 @@ const TOOLS: Record<string, [ToolKind, string]> = {
   Agent: ['agent', 'description'],
   Task: ['agent', 'description'],
 };
-
-const MAX_TITLE_CHARS = 4000;
 
 export function describeTool(name: string, input: ToolInput, cwd: string): { tool: ToolKind; title: string } {
   const [tool, field] = lookUp(TOOLS, name) ?? ['other', ''];

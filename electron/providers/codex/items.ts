@@ -2,14 +2,13 @@ import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
 import { FROM_PERSON } from '../../../shared/address';
 import type { Failure } from '../../../shared/agent';
+import { MAX_TITLE_CHARS } from '../../../shared/limits';
 import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
 import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';
 import type { DriverContext } from '../provider';
 import type { Item, TurnError } from './protocol';
-
-const MAX_TITLE_CHARS = 4000;
 
 export interface ItemRow {
   body: RowBody;

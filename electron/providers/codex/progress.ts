@@ -1,9 +1,9 @@
 // What the app-server tells of a turn while it runs, and does not keep in its history.
 
-import { randomUUID } from 'node:crypto';
 import type { LiveText } from '../../../shared/row';
 import { counted, excerpt } from '../../../shared/text';
 import { lookUp } from '../look-up';
+import { noteEvent } from '../notes';
 import { todoList } from '../todos';
 import { type Context, recall } from './memory';
 import type { Notification, TokenUsage } from './protocol';
@@ -62,7 +62,7 @@ export function noteProgress(context: Context, method: string, params: Notificat
   if (method === 'thread/tokenUsage/updated' && tokenUsage) countTokens(context, threadId, tokenUsage);
   if (method === 'model/rerouted') {
     const text = `Codex used ${toModel} in place of ${fromModel}`;
-    context.emit({ type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text } });
+    context.emit(noteEvent(text));
   }
   const todos = method === 'turn/plan/updated' && todoList(plan);
   if (todos) context.emit({ type: 'row', key: `todos:${turnId}`, body: todos });

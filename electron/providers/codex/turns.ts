@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { noteEvent } from '../notes';
 import { type Described, describePlan, describeQuestions } from '../requests';
 import type { Connection } from './connection';
 import { classifyFailure, rowOf } from './items';
@@ -135,7 +135,7 @@ export class Turns {
   }
 
   note(text: string): void {
-    this.context.emit({ type: 'row', key: `note:${randomUUID()}`, body: { kind: 'note', text } });
+    this.context.emit(noteEvent(text));
   }
 
   private write(item: Item, isComplete: boolean, parentKey?: string): void {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { diffstat } from '../edits';
 import { failureOf, kindInProse } from '../failures';
+import { noteEvent } from '../notes';
 import { type Context, recall } from './memory';
 import type { Line, PiMessage } from './protocol';
 import { callBody, finished, outputOf, proposedDiff } from './tools';
@@ -64,12 +65,7 @@ export function takeEvent(context: Context, line: Line, at: number): void {
       return context.emit({ type: 'activity', text: `Retrying: ${line.errorMessage}` });
     case 'compaction_end':
       if (line.aborted || line.errorMessage) return;
-      return context.emit({
-        type: 'row',
-        key: `note:${randomUUID()}`,
-        body: { kind: 'note', text: 'Conversation compacted' },
-        at,
-      });
+      return context.emit(noteEvent('Conversation compacted', at));
     case 'agent_settled': {
       const isAborted = line.aborted || memory.isAborted;
       const failure = isAborted ? undefined : memory.failure;

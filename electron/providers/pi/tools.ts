@@ -2,14 +2,13 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
+import { MAX_TITLE_CHARS } from '../../../shared/limits';
 import type { RowBody, ToolKind } from '../../../shared/row';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { lookUp } from '../look-up';
 import type { DriverContext } from '../provider';
 import { type Described, SESSION_SCOPES, WANTS } from '../requests';
 import type { Call, ToolResult } from './protocol';
-
-const MAX_TITLE_CHARS = 4000;
 
 /** Each tool's kind, and the field of its input that says what it acts on. */
 const TOOLS: Record<string, [ToolKind, string]> = {
