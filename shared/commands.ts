@@ -218,7 +218,7 @@ export interface Grant {
   command: string;
 }
 
-export interface Snapshot {
+export interface HostSnapshot {
   preferences: Preferences;
   workspaces: Workspace[];
   /** Oldest first. */
@@ -244,7 +244,7 @@ export interface CommandResults
     ExtensionResults,
     UnattendedResults,
     MeshResults {
-  'host.snapshot': Snapshot;
+  'host.snapshot': HostSnapshot;
   'host.doctor': Diagnosis;
   'host.quit': null;
   'host.recover': { keptAt: string };

@@ -16,7 +16,7 @@ export const themeSchema = z.strictObject({
 });
 export type TerminalTheme = z.output<typeof themeSchema>;
 
-export interface Snapshot extends Size {
+export interface ScreenSnapshot extends Size {
   data: string;
   /** There is older scrollback than it has. */
   isPartial?: boolean;
@@ -27,7 +27,7 @@ export interface Snapshot extends Size {
  * again, and in place of the output that a slow view missed. On a snapshot: reset, take its size, then write it.
  */
 export type TerminalOutput =
-  | ({ type: 'snapshot' } & Snapshot)
+  | ({ type: 'snapshot' } & ScreenSnapshot)
   | { type: 'data'; data: string }
   | ({ type: 'resized' } & Size)
   /** With a `problem` it is the view that has ended, as when another host cannot be reached. */

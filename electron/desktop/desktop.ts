@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { clipboard, dialog, nativeTheme, shell } from 'electron';
 import { z } from 'zod';
 import type { Agent } from '../../shared/agent';
-import type { Snapshot } from '../../shared/commands';
+import type { HostSnapshot } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Halt, HostEvent, Notice } from '../../shared/events';
 import { type Preferences, wantsNotice } from '../../shared/preferences';
@@ -41,7 +41,7 @@ export class Desktop {
   private lapses: string[] = [];
   private tray: StatusTray | undefined;
 
-  private constructor(host: Host, { agents, ui, preferences, lapses }: Snapshot) {
+  private constructor(host: Host, { agents, ui, preferences, lapses }: HostSnapshot) {
     this.host = host;
     this.preferences = preferences;
     this.agents = new Map(agents.map((agent) => [agent.id, agent]));

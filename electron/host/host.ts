@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CommandName, type CommandResults, commandSchemas, type Snapshot } from '../../shared/commands';
+import { type CommandName, type CommandResults, commandSchemas, type HostSnapshot } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { Halt, HostEvent } from '../../shared/events';
 import { parse } from '../../shared/parse';
@@ -25,7 +25,7 @@ const ADVICE: Record<Halt['code'], string> = {
   damaged: 'Agents go on. `muster recover` keeps it aside, and goes on from the last backup or from nothing.',
 };
 
-const NOTHING: Snapshot = {
+const NOTHING: HostSnapshot = {
   preferences: DEFAULT_PREFERENCES,
   workspaces: [],
   agents: [],

@@ -1,5 +1,5 @@
 import { type IPty, spawn } from 'node-pty';
-import type { Size, Snapshot, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/terminal';
+import type { ScreenSnapshot, Size, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/terminal';
 import { commandLine, findProcess } from '../platform/processes';
 import { answerColourQueries } from './colours';
 import { Emulator } from './emulator';
@@ -111,7 +111,7 @@ export class TerminalProcess implements HeldProcess {
     };
   }
 
-  snapshot(scrollback?: number): Snapshot {
+  snapshot(scrollback?: number): ScreenSnapshot {
     this.parseAll();
     const isPartial = scrollback !== undefined && scrollback < this.emulator.scrollbackLines;
     return { ...this.emulator.size, data: this.emulator.snapshot(scrollback), isPartial };

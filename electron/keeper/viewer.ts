@@ -1,4 +1,4 @@
-import type { Size, Snapshot, TerminalOutput } from '../../shared/terminal';
+import type { ScreenSnapshot, Size, TerminalOutput } from '../../shared/terminal';
 import { RECENT_LINES } from './emulator';
 
 /** Unparsed output that a view may have before it is left behind: a few frames' work for xterm. */
@@ -11,7 +11,7 @@ const KEY_FRAME = { ms: 4, forMs: 100 };
 const CALM_CHARS = 8000;
 
 export interface ViewSource {
-  snapshot(scrollback?: number): Snapshot;
+  snapshot(scrollback?: number): ScreenSnapshot;
 }
 
 /**

@@ -1,14 +1,14 @@
 import { create } from 'zustand';
 import { at, GUESTS } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
-import type { CommandInput, Snapshot } from '../../shared/commands';
+import type { CommandInput, HostSnapshot } from '../../shared/commands';
 import type { Peer, PeerDeed } from '../../shared/mesh';
 import { isShell, type ProviderInfo } from '../../shared/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
 
 /** The window's copy of what the host knows. It is filled before the first render, and only the host's events change it. */
-export const useHost = create<Snapshot>(() => ({}) as Snapshot);
+export const useHost = create<HostSnapshot>(() => ({}) as HostSnapshot);
 
 export const findAgent = (id: string | undefined): Agent | undefined =>
   useHost.getState().agents.find((agent) => agent.id === id);
