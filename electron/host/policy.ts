@@ -99,12 +99,32 @@ export function checkAgentMay<Name extends CommandName>(
 }
 
 /** All that can be asked of a mirror. Anything else would act on a session that another process has. */
-const FOR_MIRRORS =
-  /^(agent\.(get|wait|send|stop|remove|rename|mark.*|mute|brief)|(transcript|composer|file)\..*|worktree\.losses)$/;
+const FOR_MIRRORS = new Set<CommandName>([
+  'agent.get',
+  'agent.wait',
+  'agent.send',
+  'agent.stop',
+  'agent.remove',
+  'agent.rename',
+  'agent.markRead',
+  'agent.markUnread',
+  'agent.mute',
+  'agent.brief',
+  'transcript.page',
+  'transcript.detail',
+  'composer.read',
+  'composer.save',
+  'composer.keepImage',
+  'composer.findFiles',
+  'file.preview',
+  'file.edit',
+  'file.find',
+  'worktree.losses',
+]);
 
 export function checkMirrorTakes(name: CommandName, params: object, { roster }: Teams): void {
   const named =
-    'agent' in params && typeof params.agent === 'string' && !FOR_MIRRORS.test(name)
+    'agent' in params && typeof params.agent === 'string' && !FOR_MIRRORS.has(name)
       ? roster.find(params.agent)
       : undefined;
   if (named?.record.mirror)

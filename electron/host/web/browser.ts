@@ -9,8 +9,32 @@ import { PERSON } from '../api';
 import type { Surroundings } from './endpoint';
 
 /** The console follows and answers agents. Setting them up is for the app and the command. */
-const OFFERED =
-  /^(host\.snapshot|agent\.(send|answer|interrupt|stop|resume|mark\w+|mute|offers|cancelChange|view)|(queue|transcript|composer)\.\w+|file\.preview)$/;
+const OFFERED: ReadonlySet<string> = new Set<CommandName>([
+  'host.snapshot',
+  'agent.send',
+  'agent.answer',
+  'agent.interrupt',
+  'agent.stop',
+  'agent.resume',
+  'agent.markRead',
+  'agent.markUnread',
+  'agent.mute',
+  'agent.offers',
+  'agent.cancelChange',
+  'agent.view',
+  'queue.read',
+  'queue.edit',
+  'queue.move',
+  'queue.sendNow',
+  'queue.drop',
+  'transcript.page',
+  'transcript.detail',
+  'composer.read',
+  'composer.save',
+  'composer.keepImage',
+  'composer.findFiles',
+  'file.preview',
+]);
 /** A browser that reads no more than this behind is cut off, and starts afresh. */
 const MAX_BEHIND_BYTES = 32_000_000;
 const MAX_TERMINALS = 8;
@@ -33,7 +57,7 @@ export function serveBrowser(
     if (request.type === 'input') return terminals.get(id)?.send(request.input);
     if (request.type === 'call') {
       const reply = await toReply(() => {
-        if (!OFFERED.test(request.name)) throw new MusterError('unsupported', 'That is for the app or the command.');
+        if (!OFFERED.has(request.name)) throw new MusterError('unsupported', 'That is for the app or the command.');
         return host.call(request.name as CommandName, request.input, PERSON, gone.signal);
       });
       return send({ type: 'reply', id, reply });
