@@ -1,9 +1,7 @@
-import { writeFile } from 'node:fs/promises';
-import { clipboard, dialog, nativeTheme, shell } from 'electron';
+import { nativeTheme } from 'electron';
 import { z } from 'zod';
 import type { Agent } from '../../shared/agent';
 import type { HostSnapshot } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
 import type { Halt, HostEvent, Notice } from '../../shared/events';
 import { type Preferences, wantsNotice } from '../../shared/preferences';
 import { type Host, PERSON } from '../host/api';
@@ -13,8 +11,8 @@ import { setStartAtLogin } from './login-item';
 import { setMenuBar } from './menu';
 import { NoticeBatch } from './notice-batch';
 import { Notifications } from './notifications';
-import { openFile } from './open-file';
 import { servePage } from './page';
+import { systemHandlers } from './system-handlers';
 import { StatusTray } from './tray';
 import { keepAwake } from './wakefulness';
 import { MainWindow } from './window';
@@ -176,32 +174,13 @@ export class Desktop {
   private handlers(): DesktopHandlers {
     const { window } = this;
     return {
+      ...systemHandlers(this.host, window),
       ready: () => {
         window.pageListens();
         // Both only now, so that the window does not wait for them.
         if (!this.tray) boundOwnHeap();
         this.tray ??= new StatusTray({ show: (agentId) => this.showAgent(agentId), quit: () => void this.quit() });
         this.tray.update([...this.agents.values()]);
-        return null;
-      },
-      pickFolders: async () => {
-        const options: Electron.OpenDialogOptions = {
-          title: 'Add folders',
-          properties: ['openDirectory', 'multiSelections'],
-        };
-        return window.browserWindow ? (await dialog.showOpenDialog(window.browserWindow, options)).filePaths : [];
-      },
-      openLink: async ({ url }) => {
-        const link = URL.parse(url);
-        if (!link || !/^https?:$/.test(link.protocol))
-          throw new MusterError('forbidden', 'Only http and https links are opened.');
-        await shell.openExternal(link.href);
-        return null;
-      },
-      openFile: ({ path, line }) => openFile(this.host, path, line).then(() => null),
-      readClipboard: async () => clipboard.readText(),
-      writeClipboard: async ({ text }) => {
-        await clipboard.writeText(text);
         return null;
       },
       setFront: ({ agentIds }) => {
@@ -211,27 +190,6 @@ export class Desktop {
         this.readFront();
         return null;
       },
-      exportDiagnostics: async () => {
-        const report = JSON.stringify(await this.host.call('host.diagnostics', {}, PERSON), undefined, 2);
-        const { filePath } = await dialog.showSaveDialog({
-          title: 'Export diagnostics',
-          defaultPath: 'muster-diagnostics.json',
-        });
-        if (filePath) await writeFile(filePath, `${report}\n`);
-        return null;
-      },
-      pickExport: async ({ name }) => {
-        const filters = [
-          { name: 'Markdown', extensions: ['md'] },
-          { name: 'JSON', extensions: ['json'] },
-        ];
-        const defaultPath = `${name.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 60)}.md`;
-        return (await dialog.showSaveDialog({ title: 'Export the transcript', defaultPath, filters })).filePath || null;
-      },
-      pickFile: async ({ title, saveAs }) =>
-        (saveAs
-          ? (await dialog.showSaveDialog({ title, defaultPath: saveAs })).filePath
-          : (await dialog.showOpenDialog({ title, properties: ['openFile'] })).filePaths[0]) || null,
       reload: () => {
         window.browserWindow?.reload();
         return null;
