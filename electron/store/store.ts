@@ -128,12 +128,11 @@ export class Store {
 
   /** Its `sessions` are then kept out of the history. Their files are the provider's, and stay. */
   removeAgent(id: string, sessions: string[] = []): void {
-    const hasRows = this.transcripts.lastSeq(id) > 0;
     this.db.transaction(() => {
       this.db.run('DELETE FROM agents WHERE id = ?', id);
       for (const session of sessions) this.db.run('INSERT OR IGNORE INTO forgotten_sessions VALUES (?)', session);
     });
-    if (hasRows) this.db.afterCommit(() => this.db.erase(id));
+    this.db.afterCommit(() => this.db.erase(id));
     this.files.remove(id);
   }
 

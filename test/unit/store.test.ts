@@ -1,13 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, it, onTestFinished } from 'vitest';
 import { migrations } from '../../electron/store/migrations';
 import { Store } from '../../electron/store/store';
 import { scratchFolder } from './scratch';
 
-function storeWithAgent() {
-  const store = new Store(scratchFolder());
+function storeWithAgent(home = scratchFolder()) {
+  const store = new Store(home);
   onTestFinished(() => store.db.close());
   store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
   store.saveAgent({ id: 'a', name: 'a', workspaceId: 'w' });
@@ -64,6 +64,18 @@ it('neither keeps nor announces a transaction that fails', () => {
   };
   expect(() => db.transaction(failing)).toThrow('disk');
   expect([transcripts.page('a', { limit: 9 }).rows, announced]).toEqual([[], []]);
+});
+
+it('erases an agent with no rows from the backups, with its variables', () => {
+  const home = scratchFolder();
+  const store = storeWithAgent(home);
+  store.saveAgent({ id: 'a', name: 'a', workspaceId: 'w', settings: { env: { WORD: 'walrus' } } });
+  const backup = join(home, 'backups/recent.db');
+  mkdirSync(dirname(backup), { recursive: true });
+  store.db.run('VACUUM INTO ?', backup);
+  expect(readFileSync(backup).includes('walrus')).toBe(true);
+  store.removeAgent('a');
+  expect(readFileSync(backup).includes('walrus')).toBe(false);
 });
 
 it('refuses a database from a newer Muster, and leaves it as it is', () => {
