@@ -25,6 +25,12 @@ export function adopt({ session, isFork, unarchive }: Adoption, start: CommandIn
   );
 }
 
+/** Not `workspace.add` with `trust`, which would also confirm set-up commands that this card does not show. */
+async function trustFolder(path: string): Promise<void> {
+  const { id } = await call('workspace.add', { path });
+  await call('workspace.trust', { workspaceId: id });
+}
+
 /** The session that the new-agent form continues, and what stands in the way of that. */
 export function AdoptionCard({
   adoption,
@@ -74,9 +80,10 @@ export function AdoptionCard({
           {!isTrusted && (
             <div className="row">
               <p className="grow warn selectable">
-                Nothing runs in {untrusted} until you trust it. Its hooks and settings can run commands.
+                Nothing runs in {untrusted} until you trust it. Agents are then told so, and may run its own hooks, MCP
+                servers and scripts.
               </p>
-              <Button run={() => call('workspace.add', { path: untrusted, trust: true })}>Trust this folder</Button>
+              <Button run={() => trustFolder(untrusted)}>Trust this folder</Button>
             </div>
           )}
         </>

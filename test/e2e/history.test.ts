@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startKeyring } from '../rig/desktop.ts';
 import { filesUnder, outsideTurn } from '../rig/outside.ts';
+import { writeFiles } from '../rig/rig.ts';
 import { see, test } from '../rig/window.ts';
 
 test('old sessions are found as the person types, open at the row, and are continued or pasted in', async ({
@@ -26,10 +27,12 @@ test('old sessions are found as the person types, open at the row, and are conti
   await see(page.locator('.reading [aria-current="true"]')).toContainText('Step 4 of');
   await see(page.locator('.reading [aria-current="true"]')).toBeInViewport();
 
+  writeFiles(rig.shop, { '.muster/workspace.yml': 'teardown: make clean\n' });
   await ui.button('Continue in Muster').click();
   await ui.button('Trust this folder').click();
   await page.getByLabel('View', { exact: true }).selectOption('chat');
   await see(ui.button('Trust this folder')).toBeHidden();
+  expect(await rig.muster('setup', rig.shop)).toMatchObject({ isConfirmed: false });
   await ui.button('Start').click();
   await see(ui.chat('mend-invoices')).toContainText('goes on in Muster');
 
