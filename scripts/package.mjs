@@ -21,8 +21,13 @@ function defaultTargets() {
 
 const named = process.argv.slice(2).map((target) => target.replace(/^--/, ''));
 const targets = named.length > 0 ? named : defaultTargets();
-// Or the tests could pick up another version's.
-for (const earlier of globSync('dist/muster-*', { cwd: root })) rmSync(join(root, earlier));
+// Or a wildcard could pick up another version's. Packages of other kinds stay.
+const endings = targets.map((target) => (target === 'nsis' ? 'exe' : target));
+for (const earlier of globSync(
+  endings.map((ending) => `dist/muster-*.${ending}`),
+  { cwd: root },
+))
+  rmSync(join(root, earlier));
 
 const { dist, version } = findElectron();
 let unpacked;
