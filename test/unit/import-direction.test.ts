@@ -14,6 +14,8 @@ test.for([
   ['electron/work', '../host/api', false],
   ['electron/work', '../teams/teams', false],
   ['electron/teams', '../host/api', false],
+  ['electron/teams', '../mesh/mesh', false],
+  ['electron/host', '../providers/claude/claude', false],
   ['electron/store', '../agents/roster', false],
   ['electron/agents', '../mesh/mesh', false],
   ['electron/desktop', '../history/history', false],
