@@ -152,6 +152,8 @@ export interface Standing {
   check?: 'running' | 'passed' | 'failed';
   durationMs: number;
   costUsd?: number;
+  /** Why it did not start, or why its last turn failed. */
+  problem?: string;
 }
 
 export interface Archive {

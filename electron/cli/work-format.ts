@@ -1,4 +1,4 @@
-import { counted, listed } from '../../shared/text';
+import { counted, excerpt, listed } from '../../shared/text';
 import { costText, diffstatText, shortDuration } from '../../shared/wording';
 import type { Archive, Changes, Finding, Landed, Setup, Standing, Undone } from '../../shared/work';
 import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/work-wording';
@@ -41,7 +41,8 @@ export function standingsText(standings: Standing[]): string {
     shortDuration(each.durationMs),
     each.costUsd ? costText(each.costUsd) : '',
   ]);
-  return table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]);
+  const problems = standings.flatMap(({ agent, problem }) => (problem ? `${agent}: ${excerpt(problem)}` : []));
+  return [table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]), ...problems].join('\n');
 }
 
 export function archivesText(archives: Archive[]): string {

@@ -76,7 +76,7 @@ export class Races {
     const agents = this.entrants(race);
     await survey.now(agents);
     return agents.map((agent) => {
-      const { id, name, state } = agent.record;
+      const { id, name, state, problem } = agent.record;
       const { result } = store.agentData(id, 'race') ?? {};
       const { durationMs, costUsd } = store.transcripts.totals(id);
       const outcome =
@@ -93,6 +93,7 @@ export class Races {
         check: this.checking.has(agent) ? 'running' : outcome,
         durationMs: durationMs + (state.turn ? Date.now() - state.turn.startedAt : 0),
         costUsd: costUsd || undefined,
+        problem: (problem ?? (state.turn ? undefined : state.lastTurn?.failure))?.message,
       };
     });
   }

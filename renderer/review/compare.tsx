@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { excerpt } from '../../shared/text';
 import { costText, STATUS_WORDS, shortDuration } from '../../shared/wording';
 import type { Changes, Finding, Standing } from '../../shared/work';
 import { changesProblem, describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
@@ -86,7 +87,7 @@ export function CompareDialog({ finding }: { finding: Finding }): ReactNode {
 }
 
 function Facts({ standing }: { standing: Standing }): ReactNode {
-  const { agentId, status, changes, check, durationMs, costUsd } = standing;
+  const { agentId, status, changes, check, durationMs, costUsd, problem } = standing;
   const leaveFor = (go: () => void) => (): void => {
     closeDialog();
     showAgent(agentId);
@@ -106,6 +107,7 @@ function Facts({ standing }: { standing: Standing }): ReactNode {
           Check {describeCheck(standing)}
         </span>
       </p>
+      {problem && <p className="bad small selectable">{excerpt(problem)}</p>}
       <div className="row wrap">
         <Button
           disabled={!changes?.files || status === 'working'}
