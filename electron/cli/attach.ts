@@ -64,9 +64,11 @@ export async function tryTerminal(agent: string): Promise<void> {
 }
 
 export async function attach(agent: string): Promise<void> {
-  const { id, name, status } = await call('agent.get', { agent });
-  if (!isRunning(status))
-    throw new MusterError('not-running', `${name} is ${status}; resume it first, or see \`muster screen\`.`);
+  const { id, name, status, view } = await call('agent.get', { agent });
+  if (!isRunning(status)) {
+    const look = `muster ${view === 'chat' ? 'log' : 'screen'} ${name}`;
+    throw new MusterError('not-running', `${name} is ${status}; resume it first, or see \`${look}\`.`);
+  }
   if (!process.stdin.isTTY || !process.stdout.isTTY)
     throw new MusterError('invalid', 'attach needs a terminal; in a script, use `screen` and `keys`.');
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { quote } from 'shell-quote';
 import { errorData, MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
 import { readPolicy } from '../../shared/policy';
@@ -85,7 +86,7 @@ export class Workspaces {
     const path = workspace?.path ?? cwd;
     throw new MusterError(
       'untrusted',
-      `${path} is not a trusted workspace; trust it in the app or with \`muster add DIR --trust\`.`,
+      `${path} is not a trusted workspace; trust it in the app or with \`muster add ${quote([path])} --trust\`.`,
     );
   }
 
