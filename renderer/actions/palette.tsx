@@ -1,5 +1,5 @@
 import './palette.css';
-import { Command } from 'cmdk';
+import { Command, defaultFilter } from 'cmdk';
 import { Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ACTION_IDS, actions } from '../../shared/actions';
@@ -18,6 +18,13 @@ const KEYWORDS: Record<string, string[]> = {
   [actions.settings.label]: ['preferences', 'theme', 'dark', 'light', 'font', 'keys', 'notifications', 'editor'],
 };
 
+/** Scattered letters are no match: Enter would run some other action in place of one that does not apply. */
+function score(label: string, typed: string, keywords: string[] = []): number {
+  const text = [label, ...keywords].join(' ').toLowerCase();
+  const words = typed.toLowerCase().split(/\s+/);
+  return words.every((word) => text.includes(word)) ? defaultFilter(label, typed, keywords) : 0;
+}
+
 export function Palette(): ReactNode {
   const { agents, workspaces } = useHost();
   const choose = (run: () => void) => (): void => {
@@ -26,10 +33,12 @@ export function Palette(): ReactNode {
   };
   return (
     <Dialog title={actions.palette.label} isTitleHidden>
-      <Command className="palette stack" label={actions.palette.label} loop vimBindings={false}>
+      <Command className="palette stack" label={actions.palette.label} filter={score} loop vimBindings={false}>
         <Command.Input data-focus placeholder={actions.palette.label} />
         <Command.List>
-          <Command.Empty className="dim menu-item">Nothing matches.</Command.Empty>
+          <Command.Empty className="dim menu-item">
+            Nothing matches. An action is listed only while it applies.
+          </Command.Empty>
           {agents.map((agent) => {
             const workspace = workspaces.find(({ id }) => id === agent.workspaceId)?.name;
             return (
