@@ -102,7 +102,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
       )}
       <ErrorText text={error} />
       <DialogButtons>
-        <button type="submit" className="button danger" data-focus={isBusy ? undefined : ''} aria-disabled={!losses}>
+        <button type="submit" className="button danger" aria-disabled={!losses}>
           Remove
         </button>
       </DialogButtons>

@@ -10,6 +10,9 @@ function shapeOf({ status, unread, lastTurn, problem }: Agent): string {
 }
 
 export function StatusMark({ agent }: { agent: Agent }): ReactNode {
-  const word = `${STATUS_WORDS[agent.status]}${agent.unread ? ', unread' : ''}`;
-  return <span className={`mark ${shapeOf(agent)}`} role="img" aria-label={word} title={word} />;
+  const shape = shapeOf(agent);
+  const word = [STATUS_WORDS[agent.status], shape === 'failed' && 'failed', agent.unread && 'unread']
+    .filter(Boolean)
+    .join(', ');
+  return <span className={`mark ${shape}`} role="img" aria-label={word} title={word} />;
 }

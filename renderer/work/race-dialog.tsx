@@ -1,9 +1,10 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Mode } from '../../shared/agent';
+import { MusterError } from '../../shared/errors';
 import { isShell } from '../../shared/provider';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
-import { useProbe } from '../agents/probe';
+import { Advice, useProbe } from '../agents/probe';
 import { call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { findProvider, useHost } from '../state/host';
@@ -32,24 +33,27 @@ function EntrantRow({
   providers: [string, string][];
   onChange(entrant?: Entrant): void;
 }): ReactNode {
-  const [probe] = useProbe(entrant.provider);
+  const [probe, checkAgain] = useProbe(entrant.provider);
   const models = probe?.models.flatMap(({ id, label }) => (id === 'default' ? [] : [[id, label] as const])) ?? [];
   return (
-    <div className="row entrant">
-      <Choice
-        label="Provider"
-        value={entrant.provider}
-        choices={providers}
-        onChange={(provider) => onChange({ ...entrant, provider, model: '' })}
-      />
-      <Choice
-        label="Model"
-        value={entrant.model}
-        choices={[['', 'Default'], ...models]}
-        onChange={(model) => onChange({ ...entrant, model })}
-      />
-      <IconButton icon={X} label="Take it out of the race" onClick={() => onChange()} />
-    </div>
+    <>
+      <div className="row entrant">
+        <Choice
+          label="Provider"
+          value={entrant.provider}
+          choices={providers}
+          onChange={(provider) => onChange({ ...entrant, provider, model: '' })}
+        />
+        <Choice
+          label="Model"
+          value={entrant.model}
+          choices={[['', 'Default'], ...models]}
+          onChange={(model) => onChange({ ...entrant, model })}
+        />
+        <IconButton icon={X} label="Take it out of the race" onClick={() => onChange()} />
+      </div>
+      <Advice probe={probe} onCheck={checkAgain} />
+    </>
   );
 }
 
@@ -65,7 +69,8 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
   const [mode, setMode] = useState<Mode>('edits');
   const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
 
-  const { submit, isBusy, error } = useSubmit(async () => {
+  const { submit, isBusy, error, clearError } = useSubmit(async () => {
+    if (!prompt.trim()) throw new MusterError('invalid', 'A race needs a task.');
     const wanted = entrants.map(({ provider, model }) => ({ provider, model: model || undefined }));
     const agents = await call('race.start', {
       cwd: workspace?.path ?? '',
@@ -87,10 +92,12 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
             id={id}
             className="task"
             data-focus
-            required
             placeholder="Each agent gets it, in a worktree of its own"
             value={prompt}
-            onChange={({ target }) => setPrompt(target.value)}
+            onChange={({ target }) => {
+              setPrompt(target.value);
+              clearError();
+            }}
             onKeyDown={submitOnEnter}
           />
         )}

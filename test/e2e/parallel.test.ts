@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { excerpt } from '../../shared/text.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { see, test } from '../rig/window.ts';
 import { contents, list, unasked } from '../rig/work.ts';
@@ -129,6 +130,9 @@ test('a race is compared side by side; one lands, and the other is archived and 
   };
   unasked(rig, 'claude');
   await fromMenu('New race');
+  await page.getByLabel('Task').fill(' ');
+  await ui.button('Start the race').click();
+  await see(page.getByRole('dialog').getByRole('alert')).toHaveText('A race needs a task.');
   await page.getByLabel('Task').fill(rig.model.script('Sign', [{ run: 'basename "$PWD" > signed.txt' }]));
   await page.getByLabel('Check').fill('grep codex signed.txt');
   await ui.button('Start the race').click();
@@ -146,6 +150,27 @@ test('a race is compared side by side; one lands, and the other is archived and 
   expect(rig.read(`${(await rig.muster('status', 'sign-claude')).cwd}/signed.txt`)).toBe('sign-claude\n');
 });
 
+test('the standings say why an agent failed, and the palette offers nothing in place of Land', async ({ rig, ui }) => {
+  const { page } = ui;
+  await rig.muster('add', rig.shop, '--trust');
+  const flags = ['--cwd', rig.shop, '--view', 'chat', '--prompt', rig.model.script('Fail', [{ status: 500 }])];
+  await rig.muster('race', 'r', '--providers', 'claude,codex', ...flags);
+  const { message } = (await rig.muster('wait', 'r-codex')).lastTurn.failure;
+  const reason = excerpt(message);
+  expect(await rig.muster('standings', 'r')).toContainEqual(
+    expect.objectContaining({ agent: 'r-codex', problem: message }),
+  );
+  await see(ui.row('r-codex').getByRole('img', { name: 'Idle, failed' })).toBeVisible();
+
+  await rowButton(ui, 'r-codex').click();
+  await page.keyboard.press('Control+Shift+P');
+  await page.getByRole('dialog').getByRole('combobox').fill('Land');
+  await see(page.getByRole('dialog')).toContainText('Nothing matches');
+  await page.getByRole('dialog').getByRole('combobox').fill('Compare race');
+  await page.getByRole('option', { name: 'Compare the race' }).click();
+  await see(page.getByRole('dialog').getByRole('region', { name: 'r-codex' })).toContainText(reason);
+});
+
 test('removing an agent whose teardown fails says so, and asks again', async ({ rig, ui }) => {
   rig.commit(rig.shop, { '.muster/workspace.yml': 'teardown: echo the database is busy; exit 1\n' });
   await rig.muster('add', rig.shop, '--trust');
@@ -153,6 +178,7 @@ test('removing an agent whose teardown fails says so, and asks again', async ({ 
   await ui.agent('a', 'codex', '--worktree');
   await rowButton(ui, 'a').click({ button: 'right' });
   await ui.page.getByRole('menuitem', { name: 'Remove agent' }).click();
+  await see(ui.button('Cancel')).toBeFocused();
   await ui.button('Remove').click();
   await see(ui.page.getByRole('dialog')).toContainText('the database is busy');
   await ui.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
