@@ -34,10 +34,6 @@ export async function eventually(check, patienceMs = PATIENCE_MS) {
   }
 }
 
-function signal(pids, name) {
-  for (const pid of pids.filter(isAlive)) process.kill(pid, name);
-}
-
 /** With a limit of 0 every write to a file fails, as on a full disk. */
 export function limitFiles(pids, bytes) {
   for (const pid of pids.filter(isAlive)) execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${bytes}:`]);
@@ -47,9 +43,9 @@ const frozen =
   (pidsOf, meanwhile = () => {}) =>
   async (world) => {
     const pids = await pidsOf(world);
-    signal(pids, 'SIGSTOP');
+    kill(pids, 'SIGSTOP');
     await delay(200 + world.random.below(1500));
-    signal(pids, 'SIGCONT');
+    kill(pids, 'SIGCONT');
     await meanwhile(world);
   };
 

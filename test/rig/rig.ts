@@ -109,10 +109,10 @@ export function readProc(pid, file) {
 /** A zombie counts as gone. */
 export const isAlive = (pid) => /\) [^ZX] /.test(readProc(pid, 'stat'));
 
-export function kill(pids) {
+export function kill(pids, signal = 'SIGKILL') {
   for (const pid of pids) {
     try {
-      process.kill(pid, 'SIGKILL');
+      process.kill(pid, signal);
     } catch {
       // It has ended already.
     }
