@@ -3,10 +3,14 @@ import { setFlagsFromString } from 'node:v8';
 import { app } from 'electron';
 
 const SLOW_GROWTH = '--heap-growing-percent=30';
+/** A page that is never idle would keep the room of its dead DOM nodes: 35 KB more for each tab shown. */
+const GIVE_BACK = '--memory-saver-mode';
+/** The saver alone would shrink it, and collect more often. */
+const YOUNG_GENERATION = '--min-semi-space-size=4 --max-semi-space-size=4';
 
 /** Must be called before the app is ready. */
 export function boundPageHeap(): void {
-  app.commandLine.appendSwitch('js-flags', `--max-semi-space-size=4 ${SLOW_GROWTH}`);
+  app.commandLine.appendSwitch('js-flags', `${YOUNG_GENERATION} ${SLOW_GROWTH} ${GIVE_BACK}`);
 }
 
 /** Call it after the launch: with other flags, V8 refuses the compiled code that Node comes with. */
