@@ -19,6 +19,8 @@ export function splitAddress(address: string): { local: string; host?: string } 
 /** A message's sender is the person, here or on another host. */
 export const isPerson = (from: string): boolean => splitAddress(from).local === FROM_PERSON;
 
+export const senderName = (from: string): string => (from === FROM_PERSON ? 'You' : from);
+
 /** Names that differ only in letter case or Unicode form are one name. */
 export function sameName(a: string, b: string): boolean {
   return a.normalize().toLowerCase() === b.normalize().toLowerCase();

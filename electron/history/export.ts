@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { FROM_PERSON } from '../../shared/address';
+import { senderName } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { inOrder, type Row } from '../../shared/row';
@@ -13,7 +13,7 @@ import type { History } from './history';
 function markdownOf(row: Row, detail: string | undefined): string {
   switch (row.kind) {
     case 'message':
-      return `## ${row.from === FROM_PERSON ? 'You' : row.from}\n\n${row.text}`;
+      return `## ${senderName(row.from)}\n\n${row.text}`;
     case 'said':
       return row.text;
     case 'thought':

@@ -1,11 +1,12 @@
 import { type ReactNode, useId, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { senderName } from '../../shared/address';
 import type { Task } from '../../shared/team';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
-import { Entry, senderName, Words, Writer } from './parts';
+import { Entry, Words, Writer } from './parts';
 import { useTeam } from './use-team';
 
 const COLUMNS: [title: string, states: Task['state'][]][] = [

@@ -1,11 +1,12 @@
 import { type ReactNode, useState } from 'react';
+import { senderName } from '../../shared/address';
 import type { Channel } from '../../shared/team';
 import { listed } from '../../shared/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { ErrorText } from '../ui/dialog';
 import { Choice } from '../ui/field';
-import { Entry, senderName, Words, Writer } from './parts';
+import { Entry, Words, Writer } from './parts';
 import { useTeam } from './use-team';
 
 function Posts({ channel: { name: channel, readers } }: { channel: Channel }): ReactNode {

@@ -1,14 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
-import { FROM_PERSON } from '../../shared/address';
 import { excerpt } from '../../shared/text';
 import { attempt } from '../state/toasts';
 import { Elapsed } from '../ui/elapsed';
 import { submitOnEnter } from '../ui/field';
 
 const FOLDED_CHARS = 240;
-
-export const senderName = (from: string): string => (from === FROM_PERSON ? 'You' : from);
 
 export function Words({ text }: { text: string }): ReactNode {
   const [isOpen, setOpen] = useState(false);
