@@ -58,14 +58,36 @@ test('a profile is read at each launch, with a BOM and CRLF too', async ({ rig, 
   await expect(core.call('agent.resume', { agent: 'a' })).rejects.toThrow('there is no such file');
 });
 
-test('with no app-server the plain TUI opens, and says what is missing', async ({ rig, core }) => {
+/** Runs the script in place of Codex's app-server, which starts if the script goes on. */
+function beforeServer(rig, script) {
   const real = join(checkout, 'test/clis/node_modules/.bin/codex');
   rmSync(join(rig.home, 'bin/codex'));
-  rig.write(
-    'bin/codex',
-    `#!/bin/sh\n[ "$1" = app-server ] && echo "Error: no room" >&2 && exit 1\nexec '${real}' "$@"\n`,
-  );
+  rig.write('bin/codex', `#!/bin/sh\nif [ "$1" = app-server ]; then ${script}; fi\nexec '${real}' "$@"\n`);
+}
+
+test('with no app-server the plain TUI opens, and says what is missing', async ({ rig, core }) => {
+  beforeServer(rig, 'echo "Error: no room" >&2; exit 1');
   expect(await core.start('a', 'codex')).toMatchObject({ unavailable: [expect.stringContaining('no room')] });
   await type(core, 'By hand');
   await expect.poll(core.notices).toMatchObject([{ kind: 'done' }]);
+});
+
+test('an app-server that is killed while it starts is tried again, and the message that waited goes', async ({
+  rig,
+  core,
+}) => {
+  beforeServer(rig, 'rm ~/doomed 2>/dev/null && kill -KILL $$');
+  await core.start('a', 'codex', { prompt: 'Before' });
+  const { sessionId } = await core.wait('a', 'idle');
+  await core.call('agent.stop', { agent: 'a' });
+
+  rig.write('doomed', '');
+  await core.call('agent.send', { agent: 'a', text: 'Waited' });
+  await expect
+    .poll(() => core.get('a'))
+    .toMatchObject({ status: 'asleep', queued: 1, problem: { message: expect.stringContaining('killed by SIGKILL') } });
+
+  await core.call('agent.resume', { agent: 'a' });
+  await expect.poll(() => rig.model.requests.at(-1).prompts.at(-1)).toBe('Waited');
+  expect(await core.wait('a', 'idle')).toMatchObject({ sessionId, queued: 0, unavailable: [] });
 });

@@ -280,13 +280,13 @@ class World {
     const parts = this.names.map(async (agent) => {
       const { rows } = await this.call('transcript.page', { agent, limit: 12 });
       const { text = '' } = await this.call('terminal.screen', { agent }).catch(() => ({}));
-      const { status, queuedReason, activity } = await this.call('agent.get', { agent });
+      const { status, queuedReason, activity, unavailable } = await this.call('agent.get', { agent });
       const lines = rows.map(
         (row) =>
           `${row.seq} ${row.kind} ${row.text ?? row.title ?? row.outcome} ${row.receipt?.state ?? row.state ?? ''}`,
       );
       return [
-        `${agent} is ${status} ${activity ?? ''} ${queuedReason ?? ''}`,
+        `${agent} is ${status} ${activity ?? ''} ${queuedReason ?? ''} ${unavailable}`,
         ...lines,
         text.replace(/\n+/g, '\n').slice(-900),
       ].join('\n');

@@ -31,6 +31,8 @@ const SOCKET_LOOK_MS = 25;
 const SERVER_START_MS = 15_000;
 /** The composer is drawn before the start-up dialogs, so without a signal it counts only once it has stayed. */
 const SIGNAL_GRACE_MS = 2500;
+/** A server that these ended may well start next time, so they are no reason to go without it. */
+const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
 const DIALOG = /^\s*[›>] \d\. |press enter to|enter (select|confirm|continue)/im;
 
@@ -63,7 +65,8 @@ export class CodexDriver implements Driver {
     await runtime.spawn('server', { label: name, file: probe.path, cwd, env, args });
 
     const failure = await this.connect();
-    if (failure && context.view === 'chat')
+    const wasKilled = OUTSIDE_SIGNALS.includes(runtime.record.processes.server?.exit?.signal ?? '');
+    if (failure && (context.view === 'chat' || wasKilled))
       throw new MusterError('launch-failed', `Codex's app-server did not start: ${failure}.`);
     const alone = failure ? await this.standalone(failure, team) : void (await this.thread.open());
     if (context.view === 'chat') return context.emit({ type: 'presence', presence: 'idle' });
