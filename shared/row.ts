@@ -1,3 +1,4 @@
+import { FROM_PERSON } from './address';
 import type { Failure, Outcome, Receipt } from './agent';
 import type { Via } from './team';
 import type { TurnCheckpoint } from './work';
@@ -71,6 +72,14 @@ export type RowBody = {
 
 /** A row keeps its `seq` for life. `rev` grows whenever it changes. */
 export type Row = { seq: number; at: number; rev: number } & RowBody;
+
+/** What the person gave the provider directly, so that there was nothing for Muster to deliver. */
+export const typedMessage = (id: string, text: string): RowBody => ({
+  kind: 'message',
+  text,
+  from: FROM_PERSON,
+  receipt: { id, state: 'delivered' },
+});
 
 /** A message that waited in the queue stands where it was handed over. */
 export const placeOf = (row: Row): number =>

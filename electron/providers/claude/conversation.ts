@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../../shared/address';
+import { typedMessage } from '../../../shared/row';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
 import { noteEvent } from '../notes';
 import { MAX_LINE_BYTES } from '../session-file';
@@ -198,12 +198,7 @@ export class Conversation {
       }
       if (confirmPasted(this.context, entry.text, { isInFile: true })) return;
       const { key, text } = entry;
-      this.context.emit({
-        type: 'row',
-        key,
-        at,
-        body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: key, state: 'delivered' } },
-      });
+      this.context.emit({ type: 'row', key, at, body: typedMessage(key, text) });
     } else {
       launch.fileEndAt = at;
       if (entry.failure && launch.closing?.outcome === 'failed') launch.closing.failure = entry.failure;

@@ -1,4 +1,4 @@
-import { FROM_PERSON } from '../../../shared/address';
+import { typedMessage } from '../../../shared/row';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { MAX_LINE_BYTES } from '../session-file';
 import { type Context, recall } from './memory';
@@ -19,9 +19,7 @@ export function readMeanwhile(context: Context): void {
     for (const entry of record ? entriesOf(record, context) : []) {
       if (entry.type === 'end') continue;
       const { key } = entry;
-      const receipt = { id: key, state: 'delivered' } as const;
-      if (entry.type === 'prompt')
-        context.emit({ type: 'row', key, at, body: { kind: 'message', text: entry.text, from: FROM_PERSON, receipt } });
+      if (entry.type === 'prompt') context.emit({ type: 'row', key, at, body: typedMessage(key, entry.text) });
       else context.emit({ ...entry, at });
       if (entry.type === 'row' && entry.body.kind === 'tool') calls.add(key);
     }

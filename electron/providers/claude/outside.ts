@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { FROM_PERSON } from '../../../shared/address';
+import { typedMessage } from '../../../shared/row';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { lookUp } from '../look-up';
@@ -44,12 +44,7 @@ function toldOf(entry: Entry, uuid: string, at: number): Told[] {
   if (entry.type === 'row') return [{ ...entry, at }];
   if (entry.type === 'end') return [{ ...entry, type: 'turn-ended', key: `turn:${uuid}`, at }];
   const { key, text, isCommand } = entry;
-  const message: Told = {
-    type: 'row',
-    key,
-    at,
-    body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: key, state: 'delivered' } },
-  };
+  const message: Told = { type: 'row', key, at, body: typedMessage(key, text) };
   return isCommand ? [message] : [{ type: 'turn-started', at }, message];
 }
 

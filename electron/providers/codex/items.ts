@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
-import { FROM_PERSON } from '../../../shared/address';
 import type { Failure } from '../../../shared/agent';
 import { MAX_TITLE_CHARS } from '../../../shared/limits';
-import type { RowBody, ToolKind, ToolState } from '../../../shared/row';
+import { type RowBody, type ToolKind, type ToolState, typedMessage } from '../../../shared/row';
 import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';
@@ -77,7 +76,7 @@ export function rowOf(
   switch (item.type) {
     case 'userMessage': {
       const text = item.content.map((part) => (part.type === 'text' ? part.text : `[${part.type}]`)).join('\n');
-      return { body: { kind: 'message', text, from: FROM_PERSON, receipt: { id: item.id, state: 'delivered' } } };
+      return { body: typedMessage(item.id, text) };
     }
     case 'agentMessage':
       return prose('said', item.text);

@@ -2,7 +2,7 @@
 
 import { quote } from 'shell-quote';
 import { z } from 'zod';
-import { FROM_PERSON } from '../../../shared/address';
+import { typedMessage } from '../../../shared/row';
 import { parseJson } from '../../platform/lines';
 import type { Reading, Told } from '../outside';
 import { classifyFailure, rowOf } from './items';
@@ -104,18 +104,8 @@ export function readRollout(line: string, reading: Reading): Told[] {
     case 'user_message':
     case 'agent_message': {
       const [key, text] = [`${payload.type}:${at}`, message ?? ''];
-      const receipt = { id: key, state: 'delivered' } as const;
-      return [
-        {
-          type: 'row',
-          key,
-          at,
-          body:
-            payload.type === 'user_message'
-              ? { kind: 'message', text, from: FROM_PERSON, receipt }
-              : { kind: 'said', text },
-        },
-      ];
+      const body = payload.type === 'user_message' ? typedMessage(key, text) : ({ kind: 'said', text } as const);
+      return [{ type: 'row', key, at, body }];
     }
     case 'item_completed': {
       const whole = item && itemSchema.safeParse(served(item)).data;
