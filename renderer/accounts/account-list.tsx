@@ -7,6 +7,7 @@ import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useChange } from '../state/use-change';
 import { useLoaded } from '../state/use-loaded';
+import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { RemoveButton } from '../ui/remove-button';
@@ -21,7 +22,7 @@ function Standing({ account: { provider, name, kind }, round }: { account: Accou
 }
 
 export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode {
-  const { round, error, change } = useChange();
+  const { round, error, isBusy, change } = useChange();
   const { value: all = [] } = useLoaded(`${round}`, () => call('account.list', {}));
   const [edited, setEdited] = useState<{ before?: Account }>();
   const signIn = async (name: string): Promise<void> => {
@@ -34,42 +35,44 @@ export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode
         <h3 className="grow">Accounts</h3>
         {provider.accounts && !edited && <Button run={() => setEdited({})}>Add an account</Button>}
       </div>
-      <ul className="stack">
-        {all
-          .filter((account) => account.provider === provider.id)
-          .map((account) => {
-            const { name, kind } = account;
-            const isLogin = kind === DEFAULT_ACCOUNT || kind === 'folder';
-            return (
-              <li key={name} className="row" aria-label={`Account ${name}`}>
-                <div className="grow">
-                  <span className="strong">{name}</span>{' '}
-                  <span className="small">
-                    <Standing account={account} round={round} />
-                  </span>
-                  <p className="dim small selectable">{describeAccount(account)}</p>
-                </div>
-                {isLogin ? (
-                  <Button run={() => change(() => signIn(name))}>Sign in</Button>
-                ) : (
-                  <Button run={() => setEdited({ before: account })}>Change</Button>
-                )}
-                {kind !== DEFAULT_ACCOUNT && (
-                  <RemoveButton run={() => change(() => call('account.remove', { provider: provider.id, name }))} />
-                )}
-              </li>
-            );
-          })}
-      </ul>
-      {edited && (
-        <AccountForm
-          key={edited.before?.name}
-          provider={provider}
-          before={edited.before}
-          onSave={(account) => change(() => call('account.add', account).then(() => setEdited(undefined)))}
-          onCancel={() => setEdited(undefined)}
-        />
-      )}
+      <Busy isBusy={isBusy}>
+        <ul className="stack">
+          {all
+            .filter((account) => account.provider === provider.id)
+            .map((account) => {
+              const { name, kind } = account;
+              const isLogin = kind === DEFAULT_ACCOUNT || kind === 'folder';
+              return (
+                <li key={name} className="row" aria-label={`Account ${name}`}>
+                  <div className="grow">
+                    <span className="strong">{name}</span>{' '}
+                    <span className="small">
+                      <Standing account={account} round={round} />
+                    </span>
+                    <p className="dim small selectable">{describeAccount(account)}</p>
+                  </div>
+                  {isLogin ? (
+                    <Button run={() => change(() => signIn(name))}>Sign in</Button>
+                  ) : (
+                    <Button run={() => setEdited({ before: account })}>Change</Button>
+                  )}
+                  {kind !== DEFAULT_ACCOUNT && (
+                    <RemoveButton run={() => change(() => call('account.remove', { provider: provider.id, name }))} />
+                  )}
+                </li>
+              );
+            })}
+        </ul>
+        {edited && (
+          <AccountForm
+            key={edited.before?.name}
+            provider={provider}
+            before={edited.before}
+            onSave={(account) => change(() => call('account.add', account).then(() => setEdited(undefined)))}
+            onCancel={() => setEdited(undefined)}
+          />
+        )}
+      </Busy>
       <ErrorText text={error} />
     </section>
   );

@@ -4,6 +4,7 @@ import type { ExtensionScope, Target } from '../../shared/extensions';
 import { call, desktop } from '../state/bridge';
 import { useChange } from '../state/use-change';
 import { type Loaded, useLoaded } from '../state/use-loaded';
+import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { CodeField } from '../ui/field';
@@ -44,7 +45,7 @@ function List({
 }
 
 export function Skills({ target }: { target: Target }): ReactNode {
-  const { round, error, change } = useChange();
+  const { round, error, isBusy, change } = useChange();
   const loaded = useLoaded(`${round}`, () => call('skill.list', target));
   const install = async (): Promise<void> => {
     for (const from of await desktop('pickFolders', {}))
@@ -52,11 +53,13 @@ export function Skills({ target }: { target: Target }): ReactNode {
   };
   return (
     <section className="stack" aria-label="Skills">
-      <div className="row">
-        <h3 className="grow">Skills</h3>
-        {!loaded.error && <Button run={() => change(install)}>Install from a folder</Button>}
-      </div>
-      <List loaded={loaded} onRemove={(skill) => change(() => call('skill.remove', { ...target, ...skill }))} />
+      <Busy isBusy={isBusy}>
+        <div className="row">
+          <h3 className="grow">Skills</h3>
+          {!loaded.error && <Button run={() => change(install)}>Install from a folder</Button>}
+        </div>
+        <List loaded={loaded} onRemove={(skill) => change(() => call('skill.remove', { ...target, ...skill }))} />
+      </Busy>
       <ErrorText text={error} />
     </section>
   );
@@ -79,7 +82,9 @@ export function Servers({ target }: { target: Target }): ReactNode {
   return (
     <section className="stack" aria-label="MCP servers">
       <h3>MCP servers</h3>
-      <List loaded={loaded} onRemove={(server) => change(() => call('mcp.remove', { ...target, ...server }))} />
+      <Busy isBusy={isBusy}>
+        <List loaded={loaded} onRemove={(server) => change(() => call('mcp.remove', { ...target, ...server }))} />
+      </Busy>
       {loaded.value && (
         <div className="row">
           <CodeField label="Server name" value={typed.name} onChange={(name) => setTyped({ ...typed, name })} />

@@ -7,6 +7,7 @@ import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { useChange } from '../state/use-change';
 import { useLoaded } from '../state/use-loaded';
+import { Busy } from '../ui/busy';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { RemoveButton } from '../ui/remove-button';
 import { type Change, JoinCard, NewSpaceCard } from './joining';
@@ -52,8 +53,10 @@ export function MeshDialog(): ReactNode {
   const { value: status, error: unread } = useLoaded(`${round} ${live}`, () => call('mesh.status', {}));
   return (
     <Dialog title="Other machines" className="wide">
-      {status && <Membership status={status} change={change} />}
-      {status?.server && <ServerCard server={status.server} change={change} />}
+      <Busy isBusy={isBusy}>
+        {status && <Membership status={status} change={change} />}
+        {status?.server && <ServerCard server={status.server} change={change} />}
+      </Busy>
       <ErrorText text={error ?? unread} />
       <div className="row">
         <span className="dim grow" role="status">

@@ -8,6 +8,7 @@ import { attempt } from '../state/toasts';
 import { useChange } from '../state/use-change';
 import { useLoaded } from '../state/use-loaded';
 import { showAgent } from '../tabs/store';
+import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { RemoveButton } from '../ui/remove-button';
@@ -33,7 +34,7 @@ function Runs({ schedule: { runs, timezone } }: { schedule: Schedule }): ReactNo
 }
 
 export function SchedulesDialog(): ReactNode {
-  const { error, change } = useChange();
+  const { error, isBusy, change } = useChange();
   const [round, setRound] = useState(0);
   const [isAdding, setAdding] = useState(false);
   const { value: schedules } = useLoaded(`${round}`, () => call('schedule.list', {}));
@@ -46,38 +47,40 @@ export function SchedulesDialog(): ReactNode {
       <p className="dim">
         Each run starts an agent in a fresh worktree. Runs start only while the app or its host is running.
       </p>
-      <ul className="stack">
-        {schedules?.map((schedule) => {
-          const { name, cron, timezone, nextAt, prompt, file } = schedule;
-          const isPaused = nextAt === undefined;
-          return (
-            <li key={name} className="card" aria-label={`Schedule ${name}`}>
-              <div className="row">
-                <div className="grow">
-                  <span className="strong">{name}</span> <code>{cron}</code>{' '}
-                  <span className="dim small">
-                    {timezone} · {isPaused || 'next '}
-                    {describeNext(schedule)}
-                  </span>
-                  <p className="cut">{prompt ?? `The agent file ${file}`}</p>
+      <Busy isBusy={isBusy}>
+        <ul className="stack">
+          {schedules?.map((schedule) => {
+            const { name, cron, timezone, nextAt, prompt, file } = schedule;
+            const isPaused = nextAt === undefined;
+            return (
+              <li key={name} className="card" aria-label={`Schedule ${name}`}>
+                <div className="row">
+                  <div className="grow">
+                    <span className="strong">{name}</span> <code>{cron}</code>{' '}
+                    <span className="dim small">
+                      {timezone} · {isPaused || 'next '}
+                      {describeNext(schedule)}
+                    </span>
+                    <p className="cut">{prompt ?? `The agent file ${file}`}</p>
+                  </div>
+                  <Button run={() => change(() => call('schedule.runNow', { name }))}>Run now</Button>
+                  <Button run={() => change(() => call('schedule.pause', { name, isPaused: !isPaused }))}>
+                    {isPaused ? 'Resume' : 'Pause'}
+                  </Button>
+                  <RemoveButton run={() => change(() => call('schedule.remove', { name }))} />
                 </div>
-                <Button run={() => change(() => call('schedule.runNow', { name }))}>Run now</Button>
-                <Button run={() => change(() => call('schedule.pause', { name, isPaused: !isPaused }))}>
-                  {isPaused ? 'Resume' : 'Pause'}
-                </Button>
-                <RemoveButton run={() => change(() => call('schedule.remove', { name }))} />
-              </div>
-              <Runs schedule={schedule} />
-            </li>
-          );
-        })}
-      </ul>
-      {isAdding && (
-        <ScheduleForm
-          onSave={(schedule) => change(() => call('schedule.add', schedule).then(() => setAdding(false)))}
-          onCancel={() => setAdding(false)}
-        />
-      )}
+                <Runs schedule={schedule} />
+              </li>
+            );
+          })}
+        </ul>
+        {isAdding && (
+          <ScheduleForm
+            onSave={(schedule) => change(() => call('schedule.add', schedule).then(() => setAdding(false)))}
+            onCancel={() => setAdding(false)}
+          />
+        )}
+      </Busy>
       <ErrorText text={error} />
       <DialogButtons cancel="Close">
         {!isAdding && (

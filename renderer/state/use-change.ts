@@ -9,7 +9,7 @@ interface Changing {
   change(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** For a dialog that stays open while its lists are changed. */
+/** For a dialog that stays open while its lists are changed. It takes one change at a time, which `Busy` shows. */
 export function useChange(): Changing {
   const [state, setState] = useState<Omit<Changing, 'change'>>({ round: 0, isBusy: false, error: undefined });
   const change = async (work: () => Promise<unknown>): Promise<void> => {

@@ -30,12 +30,15 @@ test("a space is made in the settings, and another host's agent is started, answ
   await ui.button('Make it and run the server').click();
   await see(page.getByRole('dialog')).toContainText('This host is laptop in the space muster, connected');
   const invitation = join(rig.home, 'invitation');
-  await app.evaluate(
-    ({ dialog }, filePath) => Object.assign(dialog, { showSaveDialog: async () => ({ filePath }) }),
-    invitation,
-  );
+  await app.evaluate(({ dialog }) => {
+    const { promise, resolve } = Promise.withResolvers();
+    Object.assign(dialog, { showSaveDialog: () => promise, choose: resolve });
+  });
   await page.getByLabel('Invite').fill('build');
   await ui.button('Save an invitation…').click();
+  // A click would be ignored until this change is made, and the buttons have to say so.
+  await see(ui.button('Stop')).toBeDisabled();
+  await app.evaluate(({ dialog }, filePath) => dialog.choose({ filePath }), invitation);
   await see(ui.row('Member build')).toBeVisible();
   const link = await relay(mesh.port);
   mesh.later(link.close);
