@@ -89,9 +89,11 @@ export function Servers({ target }: { target: Target }): ReactNode {
         <div className="row">
           <CodeField label="Server name" value={typed.name} onChange={(name) => setTyped({ ...typed, name })} />
           <CodeField label="Command or address" value={typed.line} onChange={(line) => setTyped({ ...typed, line })} />
-          <Button disabled={isBusy || !typed.name.trim() || !typed.line.trim()} run={() => change(add)}>
-            Add the server
-          </Button>
+          <Busy isBusy={isBusy}>
+            <Button disabled={!typed.name.trim() || !typed.line.trim()} run={() => change(add)}>
+              Add the server
+            </Button>
+          </Busy>
         </div>
       )}
       <ErrorText text={error} />
