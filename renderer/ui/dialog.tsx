@@ -20,8 +20,14 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>('[data-focus]')?.focus();
   }, []);
+  // On `cancel`, since `close` comes a frame later and a shortcut pressed in between would be lost.
+  const onCancel = (): void => {
+    // Closing it before it is removed gives the keyboard back to where it was.
+    dialog.current?.close();
+    closeDialog();
+  };
   return (
-    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={() => closeDialog()}>
+    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onCancel={onCancel}>
       <form
         className="stack"
         onClickCapture={({ target }) => target instanceof HTMLButtonElement && onAction?.()}

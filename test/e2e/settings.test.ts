@@ -88,3 +88,22 @@ test('defaults, the editor, staying awake and muting apply to agents', async ({ 
   await rig.muster('start', 'loud', '--provider', 'codex', '--view', 'chat', '--cwd', rig.shop, '--prompt', 'Hello');
   await expect.poll(desktop.notifications).toEqual([{ title: 'loud is done', body: 'ok' }]);
 });
+
+test('Escape closes a dialog and gives the keyboard back, and a shortcut in the same instant is taken', async ({
+  ui,
+}) => {
+  const { app, page } = ui;
+  await ui.button('Usage').click();
+  await see(page.getByRole('dialog')).toContainText('Usage');
+  await page.keyboard.press('Escape');
+  await see(ui.button('Usage')).toBeFocused();
+
+  await ui.button('Schedules').click();
+  await see(page.getByRole('dialog')).toContainText('Schedules');
+  await app.evaluate(({ BrowserWindow }) => {
+    const { webContents } = BrowserWindow.getAllWindows()[0];
+    webContents.sendInputEvent({ type: 'keyDown', keyCode: 'Escape' });
+    webContents.sendInputEvent({ type: 'keyDown', keyCode: 'P', modifiers: ['control', 'shift'] });
+  });
+  await see(page.getByRole('dialog').getByRole('combobox')).toBeFocused();
+});
