@@ -12,6 +12,8 @@ export class LiveStream {
   private readonly ledger: Ledger;
   private readonly publish: (live: LiveText[]) => void;
   private published: LiveText[] | undefined;
+  /** A page has text at once, so it must be taken back even if it came and went between two publishings. */
+  private hasGrown = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(ledger: Ledger, publish: (live: LiveText[]) => void) {
@@ -31,6 +33,7 @@ export class LiveStream {
     const text = whole.length > max ? CUT_MARK + whole.slice(-max) : whole;
     const seq = piece.kind === 'output' ? (known?.seq ?? this.ledger.seqOf(piece.key)) : undefined;
     record.live = live.toSpliced(known ? at : live.length, 1, { ...piece, text, seq });
+    this.hasGrown = true;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       if (Date.now() - record.state.heardAt > HEARD_GAP_MS) this.ledger.apply({ type: 'heard' });
@@ -41,8 +44,9 @@ export class LiveStream {
   /** Also called with each commit, so that text goes at the moment that its row comes. */
   flush(): void {
     const { live } = this.ledger.record;
-    if (live !== this.published) this.publish(live ?? []);
+    if (this.hasGrown || live !== this.published) this.publish(live ?? []);
     this.published = live;
+    this.hasGrown = false;
   }
 
   dispose(): void {
