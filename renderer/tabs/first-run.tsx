@@ -11,7 +11,7 @@ import { useLoaded } from '../state/use-loaded';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { Elapsed } from '../ui/elapsed';
-import { takeKeyboard } from '../ui/focus';
+import { takeFreeKeyboard } from '../ui/focus';
 import { addFolders } from '../workspaces/add-folders';
 
 const SHOWN_FOLDERS = 5;
@@ -74,7 +74,7 @@ export function FirstRun(): ReactNode {
             {folders.slice(0, SHOWN_FOLDERS).map(({ path, at }, index) => (
               <li key={path}>
                 <button
-                  ref={index === 0 ? takeKeyboard : undefined}
+                  ref={index === 0 ? takeFreeKeyboard : undefined}
                   type="button"
                   className="row"
                   title={path}

@@ -9,5 +9,10 @@ export async function focusSoon(selector: string): Promise<boolean> {
 /** The `ref` of a field that opens at the person's request. */
 export const takeKeyboard = (field: HTMLElement | null): void => field?.focus();
 
+/** The `ref` of a control that comes late, by when the person may have gone to another. */
+export function takeFreeKeyboard(control: HTMLElement | null): void {
+  if (document.activeElement === document.body) control?.focus();
+}
+
 /** The `ref` of what must be seen as soon as it is drawn. */
 export const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });
