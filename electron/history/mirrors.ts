@@ -125,7 +125,9 @@ export class Mirrors {
         if (typeof verdict === 'number') awaited.push(owner);
       }
       folders.push(...this.filesOf(root.provider).signalFolders(root.root, awaited));
-      if (awaited.length > 0 && !isRetry) this.lookIn(FIND_AGAIN_MS, true);
+      // A turn under way is about to write its file, and no signal may come until it ends.
+      const isBusy = awaited.some(({ state }) => state === 'working' || state === 'blocked');
+      if (isBusy || (awaited.length > 0 && !isRetry)) this.lookIn(FIND_AGAIN_MS, true);
     }
     if (this.isDisposed) return;
     this.watch(new Set(folders));

@@ -1,5 +1,6 @@
 import { renameSync } from 'node:fs';
-import { describe, expect } from 'vitest';
+import { describe, expect, onTestFinished, vi } from 'vitest';
+import { sessionFiles } from '../../electron/providers/claude/outside.ts';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { inOwnTerminal, sessionFile } from '../rig/outside.ts';
@@ -64,6 +65,17 @@ describe.each(CLIS)('%s in another terminal', (provider) => {
     await core.call('history.adopt', { session, name: 'own', view: 'chat' });
     expect((await core.call('agent.list')).map((agent) => agent.name)).toEqual(['terminal', 'copy', 'own']);
   });
+});
+
+test('a session whose file comes late is mirrored while its turn runs', async ({ rig, core }) => {
+  const find = vi.spyOn(sessionFiles, 'find');
+  onTestFinished(() => find.mockRestore());
+  for (let look = 0; look < 8; look++) find.mockReturnValueOnce(undefined);
+  const held = gate();
+  const { name } = await inOwnTerminal(rig, core, 'claude', rig.model.script('Count', [{ gate: held }]));
+  expect(find.mock.calls.length).toBeGreaterThan(8);
+  await core.wait(name, 'working');
+  held.open();
 });
 
 test('a mirror that waits for an approval is blocked, also for the next host', async ({ rig }) => {
