@@ -12,12 +12,6 @@ const startCommand = async (rig, name, command) => {
   return rig.muster('start', name, '--provider', 'shell', '--cwd', rig.shop, '--', command);
 };
 
-async function closeWindow({ app, page }) {
-  const closed = page.waitForEvent('close');
-  await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close());
-  await closed;
-}
-
 test('each dropped thing gets its answer', async ({ rig, ui }) => {
   const other = rig.repository('other');
   await drop(ui.page, [join(rig.shop, 'README.md'), rig.shop, other]);
@@ -40,7 +34,7 @@ test('with the window closed a notice comes as text, and a click after a garbage
   ui,
 }) => {
   await startCommand(rig, 'build', `read; printf '\\e]9;<b>a</b> & b\\a'; cat`);
-  await closeWindow(ui);
+  await ui.closeWindow();
   await rig.muster('keys', 'build', '\r');
   await expect.poll(desktop.displayed).toBe(1);
   await expect.poll(desktop.notifications).toEqual([{ title: 'build is done', body: '&lt;b&gt;a&lt;/b&gt; &amp; b' }]);
@@ -98,7 +92,7 @@ describe('with no tray', () => {
 
   test('a second launch shows the first window', async ({ rig, ui }) => {
     const { pid } = await startCommand(rig, 'a', 'cat');
-    await closeWindow(ui);
+    await ui.closeWindow();
     const opened = ui.app.waitForEvent('window');
     await promisify(execFile)(join(inject('packaged'), 'muster'), sandboxFlags, { env: rig.env });
     await see((await opened).getByRole('listitem', { name: 'a' })).toBeVisible();

@@ -45,7 +45,7 @@ test('the overview has every agent by status, and what happened while the window
   await see(column(first, 'Working')).toHaveCount(5);
   await see(first.page.getByRole('region', { name: 'While you were away' })).toHaveCount(0);
 
-  await first.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close());
+  await first.closeWindow();
   away.open();
   for (const name of ['one', 'two', 'asker', 'loser']) await rig.muster('wait', name);
   await expect.poll(() => rig.muster('radar')).toMatchObject([{ kind: 'conflict' }]);

@@ -30,6 +30,12 @@ async function open(rig, pageErrors) {
     chat: (name) => page.getByRole('region', { name: `Chat with ${name}` }),
     box: (name) => page.getByRole('textbox', { name: `Message to ${name}` }),
 
+    async closeWindow() {
+      const closed = page.waitForEvent('close');
+      await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close());
+      await closed;
+    },
+
     /** Starts an agent, by default in the chat view, and opens its tab. */
     async agent(name, provider, ...more) {
       await rig.muster('add', rig.shop, '--trust');
