@@ -1,12 +1,38 @@
+// Runs the tests, after only the steps that the chosen test files need. The arguments are Vitest's.
 import { spawnSync } from 'node:child_process';
-import { run } from './setup/run.mjs';
-import { OFFLINE, runVitest } from './vitest.mjs';
+import { parseCLI } from 'vitest/node';
+import which from 'which';
+import { fail, run } from './setup/run.mjs';
+import { listProjects, OFFLINE, runVitest } from './vitest.mjs';
 
-for (const script of [['lint'], ['types'], ['package', 'tar.gz']]) run('npm', ['run', '--silent', ...script]);
+/** What scripts/setup.mjs must install for each Vitest project. */
+const NEEDS = {
+  unit: [],
+  // These tests use no display, but `ip`, which cuts their network off, is among the desktop's packages.
+  integration: ['app', 'clis', 'mesh', 'shells', 'forge', ...(which.sync('ip', { nothrow: true }) ? [] : ['desktop'])],
+  e2e: ['app', 'clis', 'package', 'desktop', 'mesh', 'forge'],
+};
+
+const npmRun = (...script) => run('npm', ['run', '--silent', ...script]);
+
+const given = process.argv.slice(2);
+const args = ['--project=!install', ...given];
+const projects = listProjects(args);
+if (projects.length === 0)
+  fail(
+    `No test file matches "${given.join(' ')}". A filter is part of a path in test/unit, test/integration or test/e2e.`,
+  );
+
+const needs = new Set(projects.flatMap((project) => NEEDS[project]));
+if (needs.size > 0) run(process.execPath, ['scripts/setup.mjs', ...needs]);
+
+const { filter, options } = parseCLI(['vitest', ...given]);
+const isFiltered = filter.length > 0 || options.project || options.testNamePattern;
+if (!isFiltered) for (const script of ['lint', 'types']) npmRun(script);
+
+// Packaging builds first.
+if (projects.includes('e2e')) npmRun('package', 'tar.gz');
+else if (projects.includes('integration')) npmRun('build');
 
 const canCutNetwork = spawnSync(OFFLINE[0], [...OFFLINE.slice(1), 'true']).status === 0;
-process.exitCode = runVitest({
-  wrapper: canCutNetwork ? OFFLINE : [],
-  args: ['--project=!install', ...process.argv.slice(2)],
-  reportName: 'report.json',
-});
+process.exitCode = runVitest({ wrapper: canCutNetwork ? OFFLINE : [], args, reportName: 'report.json' });
