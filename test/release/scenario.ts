@@ -1,5 +1,6 @@
 // Uses a build of the release as a user would, until its home holds one of everything.
 import { join } from 'node:path';
+import { installBuild } from '../rig/install-build.ts';
 import { createRig } from '../rig/rig.ts';
 import { addEachKind, addFork, addMirror, addTeam, addWindowState } from './scenario-agents.ts';
 import {
@@ -11,7 +12,7 @@ import {
   addReview,
   addSchedule,
 } from './scenario-work.ts';
-import { installBuild, until, userOf } from './user.ts';
+import { until, userOf } from './user.ts';
 
 const SHOP_FILES = {
   'README.md': '# Shop\n',

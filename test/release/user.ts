@@ -1,5 +1,4 @@
 // What the user does while the released home is made, in few words.
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { callerOf } from '../rig/socket.ts';
 
@@ -13,11 +12,6 @@ export async function until(ask) {
     if (answer) return answer;
   }
   throw new Error(`Gave up waiting for ${ask}`);
-}
-
-/** Makes the rig's `muster` that of another built checkout. */
-export function installBuild(rig, folder) {
-  rig.write('bin/muster', `#!/bin/sh\nexec '${process.execPath}' '${join(folder, 'out/main/cli.js')}' "$@"\n`);
 }
 
 export function userOf(rig) {
