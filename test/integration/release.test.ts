@@ -6,6 +6,7 @@ import { ACCOUNT_ENV } from '../release/fixture.ts';
 import { test as inEmptyHome, outline } from '../rig/core.ts';
 import { test, unpackRelease } from '../rig/release.ts';
 import { createRig } from '../rig/rig.ts';
+import { callerOf } from '../rig/socket.ts';
 import { PIXEL } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
 import { contents, list } from '../rig/work.ts';
@@ -140,14 +141,15 @@ describe('agents', () => {
     });
   });
 
-  test('a draft with its image can be sent, and the settings are kept', async ({ rig, core }) => {
-    const { draft, history } = await core.call('composer.read', { agent: 'claude-chat' });
+  test('a draft with its image can be sent, and the settings are kept', async ({ rig }) => {
+    const { id } = await rig.muster('status', 'claude-chat');
+    const { draft, history } = await callerOf(rig)('composer.read', { agent: id });
     expect([draft.text, history]).toEqual(['Half a thought', ['Remember the walrus']]);
     expect(readFileSync(draft.attachments[0], 'base64')).toBe(PIXEL);
     await rig.muster('send', 'claude-chat', draft.text, '--attach', draft.attachments[0]);
     await rig.muster('wait', 'claude-chat');
     expect(rig.model.lastHeard()).toContain('"media_type":"image/png"');
-    expect((await core.call('host.snapshot')).preferences.theme).toBe('light');
+    expect((await callerOf(rig)('host.snapshot')).preferences.theme).toBe('light');
   });
 });
 
@@ -202,10 +204,7 @@ describe('changes', () => {
     expect([rig.read('shop/codex-chat.txt'), rig.read('shop/pi.txt')]).toEqual(['empty\n', 'ibex\n']);
   });
 
-  test('a review goes on from where it was finished, with its viewed files and its unsent comment', async ({
-    rig,
-    core,
-  }) => {
+  test('a review goes on from where it was finished, with its viewed files and its unsent comment', async ({ rig }) => {
     await collectGarbage(rig);
     expect((await rig.muster('diff', 'reviewed')).files).toMatchObject([
       { path: 'hours.txt', status: 'added', isViewed: true },
@@ -217,10 +216,10 @@ describe('changes', () => {
       patch: expect.stringContaining('-tea 3\n+tea 4'),
     });
 
-    await core.call('review.send', { agent: 'reviewed' });
+    await callerOf(rig)('review.send', { agent: 'reviewed' });
     await rig.muster('wait', 'reviewed');
     expect(rig.model.lastHeard()).toMatch(/Tea costs four.*hours\.txt.*We close at six/);
-    await core.call('review.finish', { agent: 'reviewed', to: unreviewed.to });
+    await callerOf(rig)('review.finish', { agent: 'reviewed', to: unreviewed.to });
     expect(await changedPaths(rig, 'reviewed', '--unreviewed')).toEqual([]);
   });
 
@@ -267,13 +266,13 @@ describe('changes', () => {
     expect(await rig.muster('archive', 'ls')).toEqual([]);
   });
 
-  test('a race keeps its results and its own check, and can be ended', async ({ rig, core }) => {
+  test('a race keeps its results and its own check, and can be ended', async ({ rig }) => {
     const checks = async () => (await rig.muster('standings', 'race')).map(({ agent, check }) => `${agent} ${check}`);
     expect(await checks()).toEqual(['race-claude passed', 'race-codex failed']);
 
     // The failed check printed the entry in capitals.
     rig.model.script('RACE-CODEX', [{ run: 'echo claude >> entry.txt' }]);
-    await core.call('land.sendFailure', { agent: 'race-codex' });
+    await callerOf(rig)('land.sendFailure', { agent: 'race-codex' });
     await expect.poll(checks).toEqual(['race-claude passed', 'race-codex passed']);
     expect(existsSync(join(rig.home, 'checks.log'))).toBe(false);
 

@@ -27,7 +27,7 @@ export async function unpackRelease(rig, { ageMs = 0 } = {}) {
   Object.assign(rig.env, ACCOUNT_ENV);
 }
 
-/** Its `rig` holds the released home, and its `core` is today's host on that. */
+/** Its `rig` holds the released home. The first `rig.muster` starts today's host on that. */
 export const test = base.extend({
   rig: async ({ rig }, use) => {
     await unpackRelease(rig);
