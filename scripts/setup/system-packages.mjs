@@ -7,6 +7,7 @@ const DEBIAN_PACKAGES = {
   desktop: 'xvfb xauth dbus dunst openbox trayer xdotool imagemagick iproute2 vim-tiny chromium gnome-keyring',
   shells: 'zsh fish',
   mesh: 'nats-server openssh-server openssh-client openssl tmux',
+  forge: 'git-lfs git-crypt',
   install: 'desktop-file-utils libglib2.0-bin xdg-utils shared-mime-info hicolor-icon-theme',
   bench: 'tmux',
 };
