@@ -28,15 +28,19 @@ export function describeFiles({ files, lines }: Finding, most = MAX_NAMED_FILES)
 export const describeChanges = (changes: Diffstat | undefined): string =>
   changes?.files ? `${counted(changes.files, 'file')} ${diffstatText(changes)}`.trim() : 'no changes';
 
+function describePullChecks(checks: PullRequest['checks']): string | undefined {
+  const failed = checks.filter(({ state }) => state === 'failed').length;
+  const cancelled = checks.filter(({ bucket }) => bucket === 'cancel').length;
+  if (checks.length === 0) return undefined;
+  if (failed > 0) return `${counted(failed, 'check')} failed`;
+  if (checks.some(({ state, bucket }) => state === 'pending' && bucket !== 'cancel')) return 'checks pending';
+  if (cancelled > 0) return `${counted(cancelled, 'check')} cancelled`;
+  return checks.every(({ bucket }) => bucket === 'skipping') ? 'checks skipped' : 'checks passed';
+}
+
 export function describePull({ number, state, checks, review, comments }: PullRequest): string {
   if (state !== 'open') return `#${number} ${state}`;
-  const having = (wanted: string): number => checks.filter((check) => check.state === wanted).length;
-  const checked =
-    having('failed') > 0
-      ? `${counted(having('failed'), 'check')} failed`
-      : having('pending') > 0
-        ? 'checks running'
-        : checks.length > 0 && 'checks passed';
+  const checked = describePullChecks(checks);
   return [`#${number}`, checked, review?.replace('-', ' '), comments > 0 && counted(comments, 'comment')]
     .filter(Boolean)
     .join(', ')

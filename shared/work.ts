@@ -103,7 +103,15 @@ export interface PullRequest {
   number: number;
   url: string;
   state: 'open' | 'merged' | 'closed';
-  checks: { name: string; state: 'pending' | 'passed' | 'failed'; url?: string }[];
+  /** The latest run of each. */
+  checks: {
+    name: string;
+    /** Scripts know only these three, so a skipped check is `passed` here and a cancelled one `pending`. */
+    state: 'pending' | 'passed' | 'failed';
+    /** As in `gh pr checks`. Absent from what an older release stored. */
+    bucket?: 'pass' | 'fail' | 'pending' | 'skipping' | 'cancel';
+    url?: string;
+  }[];
   review?: 'approved' | 'changes-requested';
   comments: number;
 }

@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { MusterError } from '../../shared/errors';
 import type { WantedWorktree } from '../../shared/work-commands';
 import { withSuffix } from '../agents/names';
-import { hasGh, summaryOf, viewPull } from '../workspaces/gh';
 import { advance } from '../workspaces/git/advance';
 import type { Checkout } from '../workspaces/git/checkout';
 import {
@@ -17,6 +16,8 @@ import {
   tipOf,
 } from '../workspaces/git/refs';
 import type { Git } from '../workspaces/git/run';
+import { hasGh } from '../workspaces/github/gh';
+import { summarizePull, viewPull } from '../workspaces/github/pull-requests';
 import { slugOf, type Worktree } from './worktrees';
 
 export type Plan = Pick<Worktree, 'source' | 'base' | 'start' | 'pullRequest' | 'isForeign'> & {
@@ -45,7 +46,7 @@ async function planBranch(git: Git, name: string): Promise<Pick<Plan, 'branch'>>
 
 async function planPull(git: Git, number: number): Promise<Partial<Plan>> {
   const view = (await hasGh(git)) ? await viewPull(git, `${number}`) : undefined;
-  const known = view && { base: view.baseRefName, pullRequest: summaryOf(view) };
+  const known = view && { base: view.baseRefName, pullRequest: await summarizePull(git, view) };
   if (view && !view.isCrossRepository) {
     const planned = await planBranch(git, view.headRefName);
     const branch = await fetchBranch(git, view.headRefName);
