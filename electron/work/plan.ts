@@ -1,26 +1,14 @@
 // Decides what a worktree will be made from, and refuses what cannot work before any agent exists.
-import { randomUUID } from 'node:crypto';
 import { MusterError } from '../../shared/errors';
 import type { WantedWorktree } from '../../shared/work-commands';
 import { withSuffix } from '../agents/names';
-import { advance } from '../workspaces/git/advance';
 import type { Checkout } from '../workspaces/git/checkout';
-import {
-  defaultRemote,
-  fetch,
-  fetchBranch,
-  findBranch,
-  headBranch,
-  listBranches,
-  resolve,
-  tipOf,
-} from '../workspaces/git/refs';
+import { defaultRemote, fetch, findBranch, headBranch, listBranches, resolve } from '../workspaces/git/refs';
 import type { Git } from '../workspaces/git/run';
-import { hasGh } from '../workspaces/github/gh';
-import { summarizePull, viewPull } from '../workspaces/github/pull-requests';
+import { planPull } from './plan-pull';
 import { slugOf, type Worktree } from './worktrees';
 
-export type Plan = Pick<Worktree, 'source' | 'base' | 'start' | 'pullRequest' | 'isForeign'> & {
+export type Plan = Pick<Worktree, 'source' | 'base' | 'start' | 'pullRequest' | 'startedOnPull' | 'isForeign'> & {
   /** An existing one. */
   branch?: string;
 };
@@ -42,24 +30,6 @@ async function planBranch(git: Git, name: string): Promise<Pick<Plan, 'branch'>>
   if (checkout)
     throw new MusterError('in-use', `${name} is checked out in ${checkout}, and git allows a branch only one folder.`);
   return { branch: name };
-}
-
-async function planPull(git: Git, number: number): Promise<Partial<Plan>> {
-  const view = (await hasGh(git)) ? await viewPull(git, `${number}`) : undefined;
-  const known = view && { base: view.baseRefName, pullRequest: await summarizePull(git, view) };
-  if (view && !view.isCrossRepository) {
-    const planned = await planBranch(git, view.headRefName);
-    const branch = await fetchBranch(git, view.headRefName);
-    if (branch.local && branch.isBehindUpstream) await advance(git, branch, await tipOf(git, branch));
-    return { ...known, ...planned };
-  }
-  const remote = await defaultRemote(git);
-  if (!remote) throw new MusterError('not-found', `${git.cwd} has no remote to fetch a pull request from.`);
-  const ref = `refs/muster/${randomUUID()}`;
-  await fetch(git, remote, `refs/pull/${number}/head:${ref}`);
-  const start = await resolve(git, ref);
-  await git.run(['update-ref', '-d', ref]);
-  return { ...known, start, isForeign: true };
 }
 
 export async function plan({ git, root }: Checkout, wanted: WantedWorktree): Promise<Plan> {

@@ -2,11 +2,14 @@ import type { Receipt } from '../../shared/agent';
 import { errorData, MusterError } from '../../shared/errors';
 import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
-import { defaultRemote, findBranch, headBranch, resolve } from '../workspaces/git/refs';
+import { headBranch, resolve } from '../workspaces/git/refs';
 import { unsavedPaths } from '../workspaces/git/unsaved';
+import { findPull } from '../workspaces/github/branch-pulls';
 import { feedbackMessage } from '../workspaces/github/feedback';
 import { requireGh } from '../workspaces/github/gh';
-import { createPull, type PullView, summarizePull, viewPull } from '../workspaces/github/pull-requests';
+import { findOrCreatePull, pushBranch } from '../workspaces/github/publish';
+import { type PullView, summarizePull, viewPull } from '../workspaces/github/pull-requests';
+import { choosePushTarget } from '../workspaces/github/push-target';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
@@ -39,41 +42,22 @@ export class Pulls {
       );
     const branch = await headBranch(git);
     if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
-    const { upstream } = await findBranch(git, branch);
-    const remote = upstream?.remote ?? (await defaultRemote(git));
-    if (!remote) throw new MusterError('not-found', `${worktree.source} has no remote to push to.`);
+    const { base, pullRequest, startedOnPull } = worktree;
+    const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
+    const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
     if ((await this.work.survey.fresh(agent)).files.length === 0)
       throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
 
     await branches.adopt(await branches.seal(agent, message));
-    const head = (!worktree.isOwnBranch && upstream?.remoteRef.replace('refs/heads/', '')) || branch;
-    // The pre-push hook is how Git LFS sends its files.
-    await git
-      .run(
-        ['push', '--quiet', '--set-upstream', '--end-of-options', remote, `refs/heads/${branch}:refs/heads/${head}`],
-        { withHooks: true },
-      )
-      .catch((error: unknown) => {
-        if (!/fetch first|non-fast-forward/.test(errorData(error).message)) throw error;
-        throw new MusterError(
-          'git',
-          `${remote}/${head} has commits that ${name} lacks; run \`git pull --no-rebase\` in ${git.cwd} first.`,
-        );
-      });
-    const known = await viewPull(git, head).catch((error: unknown) => {
-      if (errorData(error).code !== 'not-found') throw error;
-    });
-    const view =
-      known?.state === 'OPEN'
-        ? known
-        : await viewPull(git, await createPull(git, head, worktree.base, message ?? branches.message(agent)));
+    const pushed = await pushBranch(git, target);
+    const view = await findOrCreatePull(git, target, message ?? branches.message(agent));
     if (archiveOnMerge !== undefined) worktrees.change(worktree, { archiveOnMerge });
     this.work.report(
       agent,
       `Its work was committed and pushed to ${view.url}.`,
       `Your work was committed and pushed to ${view.url}.`,
     );
-    await this.take(agent, worktree, view, await resolve(git, `refs/heads/${branch}`));
+    await this.take(agent, worktree, view, pushed);
     return agent;
   }
 
@@ -99,8 +83,13 @@ export class Pulls {
   }
 
   private async view(agent: Supervisor): Promise<PullView> {
-    const { pullRequest, branch } = this.work.branches.requireWorktree(agent);
-    return viewPull((await this.work.requireCheckout(agent)).git, pullRequest?.url ?? branch);
+    const worktree = this.work.branches.requireWorktree(agent);
+    const { git } = await this.work.requireCheckout(agent);
+    if (worktree.pullRequest) return viewPull(git, worktree.pullRequest.url);
+    const branch = (await headBranch(git)) ?? worktree.branch;
+    const url = await findPull(git, branch);
+    if (!url) throw new MusterError('not-found', `${branch} has no pull request.`);
+    return viewPull(git, url);
   }
 
   private open(): { agent: Supervisor; worktree: Worktree }[] {

@@ -33,7 +33,9 @@ export interface Worktree {
   /** The files whose conflicts were ever handed back to the agent. An undo can bring their markers back. */
   conflicts?: string[];
   pullRequest?: PullRequest;
-  /** Its pull request comes from another repository. */
+  /** The address of the pull request that it was started on. `branch` is pushed there, whatever its name. */
+  startedOnPull?: string;
+  /** Its pull request comes from someone else's fork, or was fetched without gh. */
   isForeign?: boolean;
   archiveOnMerge?: boolean;
   archive?: { at: number; agent: AgentRecord };

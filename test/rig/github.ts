@@ -5,6 +5,7 @@ import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { Git } from '../../electron/workspaces/git/run.ts';
 import { findGh, NO_GH } from '../../scripts/setup/gh.mjs';
 import { execute } from './github/graphql.ts';
 import { openPull } from './github/pulls.ts';
@@ -84,6 +85,9 @@ export async function startGitHub(rig) {
     /** Opens a pull request as the website does. `head` is `branch` or `owner:branch`. */
     open: (repository, head, more = {}) =>
       openPull(state, repository, { head, base: 'main', title: 'Change', ...more }),
+
+    /** For calling Muster's functions directly, with gh on the PATH and `more` in the environment. */
+    gitIn: (folder, more = {}) => new Git(folder, { ...rig.env, PATH: `${rig.home}/bin:${rig.env.PATH}`, ...more }),
 
     close() {
       server.close();

@@ -28,7 +28,7 @@ function environmentOf({ env }: Git): Environment {
     GH_PROMPT_DISABLED: '1',
     GH_NO_UPDATE_NOTIFIER: '1',
     NO_COLOR: '1',
-    // `gh pr create` runs `git status`, which must not lock the index or start a program that an agent configured.
+    // An older `gh pr create` runs `git status`, which must not lock the index or start an agent's fsmonitor.
     GIT_OPTIONAL_LOCKS: '0',
     GIT_CONFIG_PARAMETERS: `${env.GIT_CONFIG_PARAMETERS ?? ''} 'core.fsmonitor=false'`.trim(),
   };
@@ -39,7 +39,7 @@ export async function gh(git: Git, args: string[]): Promise<string> {
   const { code, stdout, stderr, timedOut } = await capture(await requireGh(git), args, options);
   if (code === 0) return stdout;
   const cause = timedOut ? 'it did not answer' : excerpt(stderr, 400).replace(/\.$/, '');
-  const isMissing = /no pull requests found|Could not resolve to a/.test(stderr);
+  const isMissing = /Could not resolve to a (Repository|PullRequest)/.test(stderr);
   throw new MusterError(isMissing ? 'not-found' : 'git', `gh ${args[0]} ${args[1]} failed: ${cause}.`);
 }
 

@@ -3,7 +3,9 @@ import { z } from 'zod';
 import type { PullRequest } from '../../../shared/work';
 import type { Git } from '../git/run';
 import { latestChecks } from './checks';
+import { ownerOf } from './clone';
 import { gh, ghJson, ghLines, locate } from './gh';
+import type { RemoteBranch } from './local-branch';
 
 const text = z.string().catch('');
 const remark = z.object({ author: z.object({ login: text }).catch({ login: '' }), body: text });
@@ -14,6 +16,8 @@ const viewSchema = z.object({
   baseRefName: text,
   headRefName: text,
   headRefOid: text,
+  headRepository: z.object({ name: text }).nullable(),
+  headRepositoryOwner: z.object({ login: text }).nullable(),
   isCrossRepository: z.boolean().catch(true),
   reviewDecision: text,
   reviews: z.array(remark).catch([]),
@@ -28,16 +32,64 @@ const lineRemark = z.object({
   user: z.object({ login: text }).nullish(),
 });
 
-/** By its number, its address or its branch. */
-export const viewPull = (git: Git, selector: string): Promise<PullView> =>
-  ghJson(git, ['pr', 'view', selector, '--json', Object.keys(viewSchema.shape).join(',')], viewSchema);
+const listedSchema = z.object({
+  html_url: z.url(),
+  state: z.string(),
+  user: z.object({ login: text }).nullable(),
+  base: z.object({ ref: z.string() }),
+  head: z.object({ sha: z.string(), repo: z.object({ full_name: z.string() }).nullable() }),
+});
+
+export interface ListedPull {
+  url: string;
+  isOpen: boolean;
+  author?: string;
+  head: RemoteBranch;
+  base: RemoteBranch;
+  commit: string;
+}
+
+/** Only by its address: a number or a branch leaves gh to guess the repository. */
+export const viewPull = (git: Git, url: string): Promise<PullView> =>
+  ghJson(git, ['pr', 'view', url, '--json', Object.keys(viewSchema.shape).join(',')], viewSchema);
+
+/** Nothing once the fork that it came from is deleted. */
+export function headOf({ headRepository, headRepositoryOwner, headRefName }: PullView): RemoteBranch | undefined {
+  if (!headRepository?.name || !headRepositoryOwner?.login) return undefined;
+  return { repository: `${headRepositoryOwner.login}/${headRepository.name}`, branch: headRefName };
+}
+
+const labelOf = ({ repository, branch }: RemoteBranch): string => `${ownerOf(repository)}:${branch}`;
+
+/** The pull requests from one branch into the repository at `baseUrl`, the latest first. */
+export async function listPulls(git: Git, baseUrl: string, head: RemoteBranch): Promise<ListedPull[]> {
+  const { host, repository } = locate(baseUrl);
+  // `gh pr view owner:branch` looks only among the last 30 from anyone's branch of that name.
+  const filter = ['--method=GET', '--raw-field=state=all', `--raw-field=head=${labelOf(head)}`];
+  const args = ['api', `repos/${repository}/pulls`, `--hostname=${host}`, ...filter];
+  return (await ghJson(git, args, z.array(listedSchema)))
+    .filter((pull) => pull.head.repo?.full_name === head.repository)
+    .map((pull) => ({
+      url: pull.html_url,
+      isOpen: pull.state === 'open',
+      author: pull.user?.login,
+      head,
+      base: { repository, branch: pull.base.ref },
+      commit: pull.head.sha,
+    }));
+}
 
 /** Returns its address. */
-export async function createPull(git: Git, head: string, base: string | undefined, message: string): Promise<string> {
+export async function createPull(
+  git: Git,
+  { host, head, base }: { host: string; head: RemoteBranch; base: RemoteBranch },
+  message: string,
+): Promise<string> {
   const [title, ...body] = message.trim().split('\n');
   const flags = [
-    `--head=${head}`,
-    ...(base ? [`--base=${base}`] : []),
+    `--repo=${host}/${base.repository}`,
+    `--head=${head.repository === base.repository ? head.branch : labelOf(head)}`,
+    `--base=${base.branch}`,
     `--title=${title}`,
     `--body=${body.join('\n').trim()}`,
   ];

@@ -17,6 +17,7 @@ function listPulls(pulls, url) {
   const listed = pulls.toReversed().map((pull) => ({
     html_url: pull.url,
     state: pull.state === 'OPEN' ? 'open' : 'closed',
+    user: { login: pull.author },
     base: { ref: pull.base },
     head: {
       label: `${pull.headRepository.owner}:${pull.head}`,
