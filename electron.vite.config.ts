@@ -19,6 +19,7 @@ export default defineConfig({
           host: 'electron/host/main.ts',
           keeper: 'electron/keeper/main.ts',
           indexer: 'electron/history/main.ts',
+          job: 'electron/jobs/runner.ts',
           hook: 'electron/providers/hook.ts',
           'tool-bridge': 'electron/providers/tool-bridge.ts',
         },

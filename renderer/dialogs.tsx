@@ -6,12 +6,13 @@ import { NewAgentDialog } from './agents/new-agent-dialog';
 import { type DialogState, useDialogs } from './state/dialogs';
 import { ConfirmDialog } from './ui/confirm-dialog';
 import { ArchivesDialog } from './work/archives-dialog';
-import { LandDialog, PullDialog } from './work/land-dialog';
+import { CommitDialog } from './work/land-dialog';
 import { RaceDialog } from './work/race-dialog';
 import { SetupDialog } from './work/setup';
 import { TrustDialog } from './workspaces/trust-dialog';
 
 const SettingsDialog = lazy(async () => ({ default: (await import('./settings/settings-dialog')).SettingsDialog }));
+const UndoDialog = lazy(async () => ({ default: (await import('./work/undo-dialog')).UndoDialog }));
 const CompareDialog = lazy(async () => ({ default: (await import('./review/compare')).CompareDialog }));
 const StandingsDialog = lazy(async () => ({ default: (await import('./review/compare')).StandingsDialog }));
 const NewTeamDialog = lazy(async () => ({ default: (await import('./team/new-team-dialog')).NewTeamDialog }));
@@ -60,9 +61,11 @@ function DialogFor({ dialog }: { dialog: DialogState }): ReactNode {
     case 'new-race':
       return <RaceDialog workspaceId={dialog.workspaceId} />;
     case 'land':
-      return <LandDialog agentId={dialog.agentId} />;
     case 'pull-request':
-      return <PullDialog agentId={dialog.agentId} />;
+    case 'update':
+      return <CommitDialog {...dialog} />;
+    case 'undo':
+      return <UndoDialog {...dialog} />;
     case 'standings':
       return <StandingsDialog race={dialog.race} />;
     case 'compare':

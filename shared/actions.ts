@@ -56,6 +56,7 @@ export const actions = {
   run: { label: 'Run', menu: 'Changes' },
   'stop-run': { label: 'Stop the run command', menu: 'Changes' },
   'open-server': { label: 'Open the running server', menu: 'Changes' },
+  'show-output': { label: 'Show the output of its jobs', menu: 'Changes' },
   check: { label: 'Run the check', menu: 'Changes' },
   palette: { label: 'Search agents, workspaces and actions', menu: 'View', key: 'P' },
   overview: { label: 'Show or hide the overview', menu: 'View', key: 'A' },

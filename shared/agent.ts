@@ -1,6 +1,6 @@
 import type { ErrorData } from './errors';
 import type { AgentTeam } from './team';
-import type { AgentGit, Script } from './work';
+import type { AgentGit, Job, Operation } from './work';
 
 export const STATUSES = ['starting', 'working', 'blocked', 'idle', 'asleep', 'exited', 'unknown'] as const;
 export type Status = (typeof STATUSES)[number];
@@ -145,8 +145,10 @@ export interface Agent {
   /** The other agents that may write in its folder. */
   sharesWith: string[];
   race?: string;
-  /** It is the shell that runs this command for its parent. */
-  script?: Script;
+  /** Its latest job of each kind. */
+  jobs?: Job[];
+  /** What is being done to its files, or the outcome of that until it has been dismissed. */
+  operation?: Operation;
   /** Absent for the CLI's own login. */
   account?: string;
   /** It shows a session that runs outside Muster. `stale` is why that cannot be read now, and `tabId` the shell that it is in. */

@@ -23,7 +23,7 @@ import { confirmedSchema, keySchema, memberShape, type TeamResults, teamSchemas 
 import { sizeSchema, themeSchema } from './terminal';
 import { type UnattendedResults, unattendedSchemas } from './unattended';
 import type { Finding } from './work';
-import { type WorkResults, workSchemas, worktreeSchema } from './work-commands';
+import { operationId, paths, type WorkResults, workSchemas, worktreeSchema } from './work-commands';
 import type { Workspace } from './workspace';
 
 export const MAX_PAGE_ROWS = 1000;
@@ -80,8 +80,8 @@ export const commandSchemas = {
   /** The trusted workspace that a folder belongs to. */
   'workspace.find': z.strictObject({ path: absolutePathSchema }),
   'workspace.trust': z.strictObject({ workspaceId }),
-  /** Forgets a workspace that has no agents. The folder is not touched. */
-  'workspace.remove': z.strictObject({ workspaceId }),
+  /** Forgets a workspace that has no agents. Its archives must be `confirmed` for deletion. The folder is not touched. */
+  'workspace.remove': z.strictObject({ workspaceId, confirmed: z.boolean().default(false) }),
   /** Looks at each folder again: is it there, and on which branch? */
   'workspace.refresh': z.strictObject({}),
 
@@ -157,6 +157,11 @@ export const commandSchemas = {
     confirmed: z.boolean().default(false),
     /** A teardown that fails stops the removal. By default, unless `confirmed`. */
     needsTeardown: z.boolean().optional(),
+    /** The paths whose loss was `confirmed`. Without it, any. */
+    losses: paths.optional(),
+    /** Deletes its transcript, which is otherwise archived. */
+    erase: z.boolean().optional(),
+    operationId,
   }),
   'agent.rename': z.strictObject({ agent, name: nameSchema }),
   'agent.markRead': z.strictObject({ agent }),

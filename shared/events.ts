@@ -29,7 +29,8 @@ export type HostEvent =
   /** Without a `halt` the host carries on, and everything must be read afresh. */
   | { type: 'halt'; halt?: Halt }
   | { type: 'agent'; agent: Agent }
-  | { type: 'agent-removed'; agentId: string; hadTranscript: boolean }
+  /** `isErased` if a transcript was deleted with it. */
+  | { type: 'agent-removed'; agentId: string; isErased: boolean }
   | { type: 'workspaces'; workspaces: Workspace[] }
   /** New rows and new revisions of old ones. */
   | { type: 'rows'; agentId: string; rows: Row[] }

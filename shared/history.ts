@@ -43,6 +43,8 @@ export interface OutsideSession {
 export interface Hit {
   agent?: string;
   agentId?: string;
+  /** The agent has been removed, and is in an archive. */
+  isArchived?: boolean;
   sessionId: string;
   /** In an outside session, the numbers rise but have gaps. */
   seq: number;

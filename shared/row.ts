@@ -60,6 +60,8 @@ export type RowBody = {
       files?: string[];
       /** `transcript.detail` has a unified diff for an edit, and the output for anything else. */
       hasDetail?: boolean;
+      /** It is this job of Muster's, and no call of the agent's. */
+      job?: string;
     }
   | ({
       kind: 'turn';

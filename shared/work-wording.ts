@@ -1,7 +1,17 @@
 import type { Agent } from './agent';
-import { counted } from './text';
-import { diffstatText } from './wording';
-import { type Diffstat, type Finding, type PullRequest, SCRIPTS, type SetupFile, type Standing } from './work';
+import { counted, listed } from './text';
+import { diffstatText, shortDuration } from './wording';
+import {
+  type AgentGit,
+  type Conflict,
+  type Diffstat,
+  type Finding,
+  type Job,
+  type PullRequest,
+  SCRIPTS,
+  type SetupFile,
+  type Standing,
+} from './work';
 
 const MAX_RANGES = 5;
 const MAX_NAMED_FILES = 20;
@@ -51,9 +61,40 @@ export function describePull({ number, state, checks, review, comments }: PullRe
 export function setupFields(file: SetupFile): [name: string, value: string][] {
   const fields = SCRIPTS.map((script): [string, string] => [script, file[script] ?? '']);
   fields.unshift(['copy', file.copy.join(', ')]);
+  fields.push(['timeout', file.timeoutMs ? shortDuration(file.timeoutMs) : '']);
   return fields.filter(([, value]) => value);
 }
 
 export const describeCheck = ({ check }: Standing): string => check ?? 'not run';
 
-export const LANDING_WORDS = { queued: 'Waiting to land', checking: 'Checking the merged result', landing: 'Landing' };
+export const CONFLICT_WORDS: Record<Conflict['kind'], string> = {
+  markers: 'conflict markers',
+  binary: 'changed on both sides',
+  deleted: 'changed on one side, deleted on the other',
+  renamed: 'renamed or moved differently',
+  mode: 'different permissions',
+};
+
+export const describeConflict = ({ path, kind }: Conflict): string => `${path} (${CONFLICT_WORDS[kind]})`;
+
+export const describeMerge = ({ conflicts }: NonNullable<AgentGit['merge']>): string =>
+  conflicts.length > 0
+    ? `unresolved in ${listed(conflicts.map(describeConflict))}`
+    : 'resolved, and committed with its work';
+
+export const jobTitle = ({ kind, command }: Job): string => (kind === 'hook' ? `${command} hook` : `${kind} command`);
+
+export const hasFailed = ({ state }: Job): boolean => state === 'failed' || state === 'timed-out';
+
+/** How a job stands, as a sentence. */
+export function describeJob(job: Job): string {
+  const { state, exitCode, summary, limitMs = 0 } = job;
+  const outcome = {
+    running: 'is running',
+    passed: 'passed',
+    failed: exitCode === undefined ? 'failed' : `exited with code ${exitCode}`,
+    'timed-out': `was stopped at its time limit of ${shortDuration(limitMs)}`,
+    stopped: 'was stopped',
+  }[state];
+  return `The ${jobTitle(job)} ${outcome}${summary ? `: ${summary}` : '.'}`;
+}

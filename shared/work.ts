@@ -1,6 +1,7 @@
 // What agents have done to a repository, and the ways to take it in.
 
 import type { Status } from './agent';
+import type { ErrorCode } from './errors';
 
 export interface Diffstat {
   files: number;
@@ -28,13 +29,17 @@ export interface ChangedFile {
 export type Scope = 'base' | 'unreviewed' | number;
 
 export interface Changes {
-  /** Trees. They never change, so all that is read or reverted by them is what the person saw. */
+  /** Trees. They never change, so all that is read or reverted by them is what the user saw. */
   from: string;
   to: string;
+  /** The tree that all of its work counts from, whatever the scope. */
+  base: string;
   root: string;
   files: (ChangedFile & { isViewed: boolean })[];
-  /** Changes that git cannot hold, such as a huge untracked file. */
+  /** Changes that it does not show and that would not land, such as a huge untracked file. */
   leftOut: string[];
+  /** The submodules whose uncommitted changes are among the files. */
+  submodules: string[];
 }
 
 export interface Hunk {
@@ -60,17 +65,45 @@ export interface Comment {
   isOld: boolean;
   code: string;
   text: string;
+  /** The version of the file that `line` counts in. */
+  blob?: string;
+  /** Its line has changed since, or is no longer among the changes. */
+  isOrphan?: boolean;
 }
 
 /** What is saved of a turn. */
 export type TurnCheckpoint = { state: 'saved' | 'undone'; files: number } | { state: 'none'; reason: string };
 
+/** What stands in the way of an undo or a redo until the user has agreed to it. */
+export interface UndoRisks {
+  /** Files with later edits that it would overwrite. */
+  clashes: string[];
+  /** Agents that worked in the same folder during the turn, whose edits would go too. */
+  alongside: string[];
+  /** Agents that are at work in the folder now. */
+  busy: string[];
+}
+
+export interface UndoPreview extends UndoRisks {
+  checkpoint: number;
+  /** The row that ends the turn. A revert has none. */
+  seq?: number;
+  /** The files as they are now. */
+  tree: string;
+  /** `isUnnamed`: no tool call of the turn names it. `isKept`: the turn cannot have changed it, so by default it stays. */
+  files: { path: string; isUnnamed: boolean; isKept: boolean }[];
+}
+
 export interface Undone {
+  /** Names this change to an undo or a redo. */
+  checkpoint: number;
   /** The row that ends the turn. A revert has none. */
   seq?: number;
   files: string[];
-  /** Paths that were left as they are, because git does not hold what is there. */
+  /** Paths that were left as they are: as asked, or because no checkpoint holds what is there. */
   kept: string[];
+  /** Those of the turn's files that none of its tool calls names. */
+  unnamed: string[];
 }
 
 export type LineRange = [first: number, last: number];
@@ -97,6 +130,26 @@ export interface Landed {
   commit: string;
   files: string[];
   leftOut: string[];
+  /** What else there is to know, such as that the agent's own branch could not follow. */
+  notes: string[];
+}
+
+/** What a landing or a push would take. */
+export interface LandPreview {
+  /** Names the agent's files to `land.start` and `pull.publish`. */
+  tree: string;
+  changes: Diffstat;
+  /** Absent if it has none, or that branch is gone. */
+  base?: string;
+  /** By strategy. Absent where no commit would be made that needs one. */
+  messages: Partial<Record<Strategy | 'push', string>>;
+  checks: string[];
+}
+
+/** A path of an unfinished merge that nobody has settled. */
+export interface Conflict {
+  path: string;
+  kind: 'markers' | 'binary' | 'deleted' | 'renamed' | 'mode';
 }
 
 export interface PullRequest {
@@ -119,7 +172,47 @@ export interface PullRequest {
 export const SCRIPTS = ['setup', 'run', 'check', 'teardown'] as const;
 export type Script = (typeof SCRIPTS)[number];
 
-export type SetupFile = Partial<Record<Script, string>> & { copy: string[] };
+export type SetupFile = Partial<Record<Script, string>> & { copy: string[]; timeoutMs?: number };
+
+/** A command that Muster runs and stores. */
+export interface Job {
+  id: string;
+  kind: Script | 'hook';
+  agentId?: string;
+  /** For a git hook, its name. */
+  command: string;
+  cwd: string;
+  /** The files that it started on, in a git repository. */
+  tree?: string;
+  state: 'running' | 'passed' | 'failed' | 'timed-out' | 'stopped';
+  exitCode?: number;
+  /** Why it did not pass, in one line. */
+  summary?: string;
+  /** The lines of its output that tell why. */
+  failingLines?: string;
+  /** Absent for `run`. */
+  limitMs?: number;
+  hasTerminal: boolean;
+  startedAt: number;
+  endedAt?: number;
+}
+
+export type OperationKind =
+  'land' | 'update' | 'push' | 'undo' | 'redo' | 'revert' | 'resolve' | 'remove' | 'restore' | 'remake';
+
+/** A stored change to a checkout: one that is under way, or the outcome of the last. */
+export interface Operation {
+  id: string;
+  kind: OperationKind;
+  state: 'running' | 'done' | 'failed';
+  /** What it is doing, what it did, or why it failed. */
+  text: string;
+  /** It has written nothing yet. */
+  canCancel: boolean;
+  code?: ErrorCode;
+  /** The job that it waits for, or that made it fail. */
+  job?: Job;
+}
 
 export interface Setup {
   path: string;
@@ -145,6 +238,11 @@ export interface AgentGit {
   stamp?: string;
   /** Commits of the base that it does not have. */
   behind?: number;
+  /**
+   * A merge is unfinished, or has left conflict markers behind. One that `isOpen` with no conflicts is resolved, and is
+   * committed with the work.
+   */
+  merge?: { isOpen: boolean; conflicts: Conflict[] };
   landing?: 'queued' | 'checking' | 'landing';
   pullRequest?: PullRequest;
   /** Why its changes cannot be read. */
@@ -168,8 +266,11 @@ export interface Archive {
   id: string;
   name: string;
   workspaceId: string;
+  /** Empty for an agent that worked in place. */
   branch: string;
   at: number;
+  /** Why the last attempt to restore it failed. */
+  problem?: string;
 }
 
 export interface Branches {

@@ -6,13 +6,12 @@ import type { Supervisor } from './supervisor';
 /** An agent as it looks from outside. */
 export function describe(
   { record, provider, status, can, outbox, requests }: Supervisor,
-  more: Pick<Agent, 'parent' | 'git' | 'sharesWith' | 'role' | 'team' | 'continuesAt'>,
+  more: Pick<Agent, 'parent' | 'git' | 'sharesWith' | 'jobs' | 'operation' | 'role' | 'team' | 'continuesAt'>,
 ): Agent {
   const { id, name, view, workspaceId, cwd, createdAt, settings, applied, state, launch, pending } = record;
   const { since, heardAt, lastTurn, unread, snoozedUntil, signInAdvice, context } = state;
   const unavailable = signInAdvice ? [signInAdvice, ...state.unavailable] : state.unavailable;
-  const { sessions, exitCode, problem, isQueuePaused, race, script, isMuted = false } = record;
-  const doing = script ? state.activity?.replace(/^bash -c /, '') : state.activity;
+  const { sessions, exitCode, problem, isQueuePaused, race, isMuted = false } = record;
   return {
     id,
     name,
@@ -24,7 +23,9 @@ export function describe(
     since,
     heardAt,
     activity:
-      requests[0]?.title ?? state.dialog ?? ([record.member.activity, doing].filter(Boolean).join(' · ') || undefined),
+      requests[0]?.title ??
+      state.dialog ??
+      ([record.member.activity, state.activity].filter(Boolean).join(' · ') || undefined),
     sessionId: sessions.at(-1)?.id,
     model: applied.model ?? settings.model,
     effort: applied.effort ?? settings.effort,
@@ -40,7 +41,6 @@ export function describe(
     context,
     pending,
     race,
-    script,
     ...more,
     pid: launch?.runtime.processes[roleOf(view)]?.identity?.pid ?? record.mirror?.owner?.pid,
     queued: outbox.queued,

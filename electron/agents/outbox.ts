@@ -13,6 +13,9 @@ const MAX_QUEUED = 200;
 /** How long a provider has, outside a turn, to confirm a message before its history is searched. */
 const CONFIRM_MS = 20_000;
 
+/** Saving the files for a turn is told as a reason to wait once it has taken this long. */
+const SLOW_SAVE_MS = 1000;
+
 const WAITS_FOR: Partial<Record<Status, string>> = {
   starting: 'Waiting for the agent to start',
   working: 'Waiting for the work in progress to end',
@@ -31,6 +34,8 @@ export interface Outgoing extends Written {
 interface BeforeTurn {
   /** Why a team's rules keep this message back. */
   holdUp(entry: OutboxEntry): string | undefined;
+  /** Why its folder can take no turn now. */
+  blockedReason(): string | undefined;
   hold(): Promise<void>;
   briefing: Briefing;
 }
@@ -43,6 +48,7 @@ export class Outbox {
   private readonly beforeTurn: BeforeTurn;
   /** Why the driver last refused the oldest message. */
   private refusal: string | undefined;
+  private isSavingSlowly = false;
   private isDelivering = false;
   private isRetryDue = false;
   private confirming: { id: string; timer: NodeJS.Timeout } | undefined;
@@ -66,9 +72,8 @@ export class Outbox {
   get reason(): string | undefined {
     const [next] = this.waiting;
     const isBehind = this.ledger.record.outbox[0]?.isSent;
-    return (
-      next && (this.holdUp(next) ?? (isBehind ? 'Waiting for the agent to take the message before it' : this.refusal))
-    );
+    const own = this.isSavingSlowly ? 'Saving its files, so that the turn can be undone' : this.refusal;
+    return next && (this.holdUp(next) ?? (isBehind ? 'Waiting for the agent to take the message before it' : own));
   }
 
   get sent(): Message | undefined {
@@ -181,7 +186,10 @@ export class Outbox {
     // A message is how an aside is answered, which only the person may do.
     const status = statusOf({ ...state, requests: state.requests.filter(({ isAside }) => exchange || !isAside) });
     if (isSteer && status === 'working') return undefined;
-    return WAITS_FOR[status] ?? (pending && 'Waiting for the agent to restart with your change');
+    return (
+      WAITS_FOR[status] ??
+      (pending ? 'Waiting for the agent to restart with your change' : this.beforeTurn.blockedReason())
+    );
   }
 
   private message({ id, isSteer = false, exchange }: OutboxEntry): Message | undefined {
@@ -203,8 +211,8 @@ export class Outbox {
       if (isHeldBack) throw new MusterError('not-running', 'The message was held back.');
     };
     try {
-      const { hold, briefing } = this.beforeTurn;
-      if (!driver.holdsTurns && !this.ledger.record.state.turn) await hold();
+      const { briefing } = this.beforeTurn;
+      if (!this.ledger.record.state.turn) await this.saveFiles();
       requireStillDue();
       // A command would take a note for its argument.
       const note = driver.holdsTurns || /^\s*[/!]/.test(message.text) ? undefined : briefing.next();
@@ -228,6 +236,16 @@ export class Outbox {
     if (!this.isRetryDue && !isHeldBack) return;
     this.isRetryDue = false;
     this.pump();
+  }
+
+  private async saveFiles(): Promise<void> {
+    const slow = setTimeout(() => {
+      this.isSavingSlowly = true;
+      this.onChange();
+    }, SLOW_SAVE_MS);
+    await this.beforeTurn.hold();
+    clearTimeout(slow);
+    this.isSavingSlowly = false;
   }
 
   private awaitConfirmation(id: string | undefined): void {

@@ -2,7 +2,6 @@ import type { Abilities, Agent, PendingChange, View } from '../../shared/agent';
 import type { ErrorData } from '../../shared/errors';
 import type { ForkPoint, LiveText } from '../../shared/row';
 import type { Settings } from '../../shared/settings';
-import type { Script } from '../../shared/work';
 import type { ProcessIdentity } from '../platform/processes';
 import type { Owner, SessionFile } from '../providers/outside';
 import type { Session } from '../providers/provider';
@@ -77,7 +76,6 @@ export interface AgentRecord {
   abilities?: Partial<Abilities>;
   isMuted?: boolean;
   race?: string;
-  script?: Script;
   mirror?: MirrorRecord;
   /** Its transcript has this session's file only from the offset on. */
   adopted?: { sessionId: string; offset: number };
@@ -100,6 +98,3 @@ export interface AgentRecord {
   exitCode?: number;
   problem?: ErrorData;
 }
-
-/** Muster neither looks after its files nor counts it as a user of its worktree. */
-export const isBystander = ({ script, mirror }: AgentRecord): boolean => script !== undefined || mirror !== undefined;

@@ -1,13 +1,11 @@
 import type { Resources } from '../../shared/agent';
-import { listProcesses, membersOf } from '../platform/processes';
+import { listProcesses, membersOf, type Tree } from '../platform/processes';
 import { usageOf } from '../platform/usage';
-import type { Supervisor } from './supervisor';
 
-export async function resourcesOf(agents: Supervisor[]): Promise<Resources[]> {
+/** Of agents and of jobs. */
+export async function resourcesOf(trees: { name: string; tree: Tree }[]): Promise<Resources[]> {
   const listed = listProcesses();
-  const running = agents.flatMap(({ record, lifecycle: { runtime } }) =>
-    runtime ? { agent: record.name, pids: membersOf(runtime.tree, listed).map(({ pid }) => pid) } : [],
-  );
+  const running = trees.map(({ name, tree }) => ({ agent: name, pids: membersOf(tree, listed).map(({ pid }) => pid) }));
   const usages = await usageOf(running.map(({ pids }) => pids));
   return running.map(({ agent }, index) => {
     const usage = usages[index] ?? [];

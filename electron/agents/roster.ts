@@ -12,6 +12,7 @@ import { hashSecret } from '../platform/secrets';
 import type { Provider } from '../providers/provider';
 import { commandProvider } from '../providers/registry';
 import type { KeeperLink } from '../runtimes/keeper-link';
+import type { ArchiveMark } from '../store/store';
 import { usableFolder } from '../workspaces/folder';
 import type { Workspaces } from '../workspaces/workspaces';
 import { requireListedEffort } from './changes';
@@ -32,7 +33,7 @@ export interface StartOptions {
   membership?: Partial<TeamMembership>;
   /** Queues the prompt, in the transaction that makes the agent. Without this it is the person's. */
   prompted?(agent: Supervisor, prompt: string): void;
-  more?: Pick<AgentRecord, 'race' | 'script' | 'isMuted'> &
+  more?: Pick<AgentRecord, 'race'> &
     Partial<Pick<AgentRecord, 'sessions' | 'memory' | 'forkOf' | 'adopted' | 'mayUnarchive'>>;
   /** Gives it the rows that it starts with. */
   seeded?(agent: Supervisor): void;
@@ -40,6 +41,15 @@ export interface StartOptions {
   place?(agent: Basics): string;
   /** The name gets a suffix if it is in use. */
   isNameLoose?: boolean;
+}
+
+interface RemoveOptions {
+  /** It is kept under this mark, to be restored. */
+  archive?: ArchiveMark;
+  /** Its transcript is deleted even so. */
+  erase?: boolean;
+  /** Runs in the transaction that removes it. */
+  alongside?(last: Agent): void;
 }
 
 /** Finds the provider's CLI, and the environment in which it uses the account. */
@@ -72,8 +82,12 @@ export class Roster {
     return this.all().map((agent) => agent.describe());
   }
 
+  named(nameOrId: string): Supervisor | undefined {
+    return this.supervisors.get(nameOrId) ?? this.all().find(({ record }) => sameName(record.name, nameOrId));
+  }
+
   find(nameOrId: string): Supervisor {
-    const agent = this.supervisors.get(nameOrId) ?? this.all().find(({ record }) => sameName(record.name, nameOrId));
+    const agent = this.named(nameOrId);
     if (!agent)
       throw new MusterError('not-found', `There is no agent named ${nameOrId}${orMeant(nameOrId, this.names())}`);
     return agent;
@@ -97,11 +111,10 @@ export class Roster {
     return this.all().find(({ record }) => record.launch && ids.includes(record.sessions.at(-1)?.id ?? ''));
   }
 
-  /** Picks up what the last host left. */
-  async recover(): Promise<void> {
-    const links = await this.services.keepers.findRunning();
+  /** Picks up what the last host left. `others` are the processes that are known and are no agent's. */
+  async recover(links: KeeperLink[], others: string[]): Promise<void> {
     const held = this.all().flatMap(({ record }) => Object.values(record.launch?.runtime.processes ?? {}));
-    const known = new Set(held.map(({ processId }) => processId));
+    const known = new Set([...others, ...held.map(({ processId }) => processId)]);
     for (const { processes, instance } of links)
       for (const process of processes) if (!known.has(process.processId)) await this.adoptStray(process, instance);
     const linkOf = ({ record }: Supervisor): KeeperLink | undefined =>
@@ -177,7 +190,7 @@ export class Roster {
     return this.create({ ...place, id: randomUUID(), name, view: 'chat', settings: { ...NO_SETTINGS, account } }, more);
   }
 
-  /** Brings back an agent that was removed, asleep and without its transcript. */
+  /** Brings back an agent that was archived, asleep. */
   readmit(record: AgentRecord): Supervisor {
     const state = { ...initialState(Date.now()), phase: record.state.phase };
     const fresh = {
@@ -240,7 +253,7 @@ export class Roster {
     }
   }
 
-  async remove(agent: Supervisor): Promise<Agent> {
+  async remove(agent: Supervisor, { archive, erase = !archive, alongside }: RemoveOptions = {}): Promise<Agent> {
     const { id } = agent.record;
     // A message can wake it again while it stops.
     do await agent.stop();
@@ -250,10 +263,17 @@ export class Roster {
     agent.dispose();
     this.supervisors.delete(id);
     const { sessions, mirror, run } = agent.record;
-    const hadTranscript = !mirror && this.services.store.transcripts.lastSeq(id) > 0;
-    this.services.store.removeAgent(id, mirror || run ? [] : sessions.map((session) => session.id));
-    if (mirror?.owner) this.services.store.saveValue('closed_mirrors', mirror.file.id, mirror.owner);
-    this.services.publish({ type: 'agent-removed', agentId: id, hadTranscript });
+    const { store } = this.services;
+    const isErased = erase && !mirror && store.transcripts.lastSeq(id) > 0;
+    const blank = { ...initialState(Date.now()), phase: agent.record.state.phase };
+    store.db.transaction(() => {
+      if (erase) store.removeAgent(id, mirror || run ? [] : sessions.map((session) => session.id));
+      if (archive)
+        store.saveArchivedAgent({ ...agent.record, ...(erase && { state: blank, briefing: undefined }) }, archive);
+      if (mirror?.owner) store.saveValue('closed_mirrors', mirror.file.id, mirror.owner);
+      alongside?.(last);
+    });
+    this.services.publish({ type: 'agent-removed', agentId: id, isErased });
     return last;
   }
 
@@ -271,7 +291,7 @@ export class Roster {
     const timeout = timeoutSeconds === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
     try {
       await agent.until(isThere, AbortSignal.any([signal, timeout].filter((given) => given !== undefined)));
-      if (!agent.record.state.turn) await agent.turnSaved();
+      if (!agent.record.state.turn) await this.services.workplace.saved(agent);
     } catch (error) {
       if (!timeout?.aborted) throw error;
       const queue = agent.outbox.reason ? `, with a message queued (${agent.outbox.reason})` : '';

@@ -78,6 +78,7 @@ export class Supervisor {
       () => this.announce(),
       {
         holdUp: (entry) => teamwork.holdUp(this, entry),
+        blockedReason: () => workplace.blockedReason(this),
         hold: () => workplace.holdTurn(this),
         briefing: this.briefing,
       },
@@ -151,7 +152,7 @@ export class Supervisor {
   }
 
   turnSaved(): Promise<void> {
-    return this.services.workplace.saved(this);
+    return this.services.workplace.filesRead(this);
   }
 
   async recover(link: KeeperLink | undefined): Promise<void> {

@@ -11,10 +11,14 @@ export interface Workplace {
   /** Throws if the folder is locked and another agent writes there. */
   claim(agent: Pick<AgentRecord, 'id' | 'provider' | 'workspaceId' | 'cwd' | 'settings'>): void;
   variables(cwd: string): Environment;
+  /** Why a message must not start a turn now. */
+  blockedReason(agent: Supervisor): string | undefined;
   /** Saves the files for a turn that is about to start. It never rejects. */
   holdTurn(agent: Supervisor): Promise<void>;
-  /** Resolves once the checkpoints that are being taken are stored. */
+  /** Resolves once the files have been read for every turn that has started or ended. */
+  filesRead(agent: Supervisor): Promise<void>;
+  /** Resolves once those checkpoints are also safe in the store. */
   saved(agent: Supervisor): Promise<void>;
   committed(agent: Supervisor, committed: Committed): void;
-  describe(agent: Supervisor): Pick<Agent, 'git' | 'sharesWith'>;
+  describe(agent: Supervisor): Pick<Agent, 'git' | 'sharesWith' | 'jobs' | 'operation'>;
 }

@@ -5,7 +5,7 @@ import { errorData, MusterError } from '../../shared/errors';
 import { stoppedWith } from '../../shared/family';
 import { receiptText } from '../../shared/row-wording';
 import { listed } from '../../shared/text';
-import { absolute, count, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
+import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
 import { attach } from './attach';
 import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
@@ -160,10 +160,15 @@ function addLifeCommands(program: Command): void {
 
   program
     .command('rm <name>')
-    .description('stop an agent, remove it with its transcript, and archive its worktree')
+    .description('stop an agent, and archive it with its transcript and its worktree')
     .option('--yes', 'even in the middle of its work, and with the ignored files of its worktree')
-    .action(async (agent: string, { yes }: { yes?: boolean }) => {
-      print(await call('agent.remove', { agent, confirmed: yes }), ({ name }) => `Removed ${name}.`);
+    .option('--erase', 'delete its transcript for good')
+    .addOption(keyOption())
+    .action(async (agent: string, { yes, erase, key }: { yes?: boolean; erase?: boolean; key?: string }) => {
+      print(
+        await call('agent.remove', { agent, confirmed: yes, erase, operationId: key }),
+        ({ name }) => `Removed ${name}.`,
+      );
     });
 }
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { STATUSES, type Status } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import type { Limit, Limits } from '../../shared/team';
@@ -50,6 +50,12 @@ export function absolute(path: string): string {
 export function paths(value: string, earlier: string[] = []): string[] {
   return [...earlier, absolute(value)];
 }
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export const keyOption = (): Option => new Option('--key <key>', 'the same key twice is done once');
 
 export function pairs(value: string, earlier: Record<string, string> = {}): Record<string, string> {
   const at = value.indexOf('=');

@@ -4,7 +4,7 @@ import type { Diagnosis } from '../../shared/provider';
 import type { Limits, Policy } from '../../shared/team';
 import { counted } from '../../shared/text';
 import { costText, describeAgent, describePending, soonTime } from '../../shared/wording';
-import { describeChanges, describePull } from '../../shared/work-wording';
+import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/work-wording';
 
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
@@ -83,6 +83,8 @@ export function agentText(agent: Agent): string {
     branch: git?.branch,
     changes: git?.problem ?? (git?.changes && describeChanges(git.changes)),
     behind: git?.behind ? `${counted(git.behind, 'commit')} of ${git.base}` : undefined,
+    merge: git?.merge && describeMerge(git.merge),
+    [agent.operation?.kind ?? 'operation']: agent.operation?.text,
     ports: git?.worktree?.ports?.join(' to '),
     'pull request': git?.pullRequest && describePull(git.pullRequest),
     cost: agent.spent?.costUsd && costText(agent.spent.costUsd),
@@ -95,6 +97,7 @@ export function agentText(agent: Agent): string {
   return table([
     ...Object.entries(facts).flatMap(([label, value]) => (value === undefined ? [] : [[label, String(value)]])),
     ...(queued > 0 ? [['queued', [queued, queuedReason].filter(Boolean).join(': ')]] : []),
+    ...(agent.jobs ?? []).flatMap((job) => (job.state === 'running' ? [['job', describeJob(job)]] : [])),
     ...agent.requests.map(({ kind, summary }) => [kind, summary]),
     ...agent.unavailable.map((text) => ['unavailable', text]),
   ]);

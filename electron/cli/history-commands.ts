@@ -59,7 +59,8 @@ async function exportTranscript(
   name: string,
   { output, format }: { output?: string; format?: ExportFormat },
 ): Promise<void> {
-  const isAgent = (await call('agent.list', {})).some((agent) => agent.id === name || sameName(agent.name, name));
+  const known = await Promise.all([call('agent.list', {}), call('archive.list', {})]);
+  const isAgent = known.flat().some((agent) => agent.id === name || sameName(agent.name, name));
   const source = isAgent ? { agent: name } : { session: name };
   if (output) {
     const written = await call('history.export', { source, format: format ?? formatOf(output), path: output });

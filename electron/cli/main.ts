@@ -19,9 +19,8 @@ function usageText({ code, message }: CommanderError, command = ''): string {
 
 /** The host says what would be lost, and each door how to go ahead all the same. */
 function withConfirmingFlag({ code, message }: ErrorData, command: Command): ErrorData {
-  const flag = command.options.find(({ long }) => long === '--yes' || long === '--force')?.long;
-  if (code !== 'needs-confirmation' || !flag) return { code, message };
-  return { code, message: `${message.replace(/\.$/, '')}; confirm with ${flag} to go ahead anyway.` };
+  if (code !== 'needs-confirmation' || !command.options.some(({ long }) => long === '--yes')) return { code, message };
+  return { code, message: `${message.replace(/\.$/, '')}; confirm with --yes to go ahead anyway.` };
 }
 
 async function run(): Promise<number> {

@@ -1,32 +1,16 @@
 import { type Command, Option } from 'commander';
 import { type Mode, VIEWS, type View } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
-import { receiptText } from '../../shared/row-wording';
 import { listed } from '../../shared/text';
-import { STRATEGIES, type Strategy } from '../../shared/work';
 import { modeOption } from './agent-commands';
-import { absolute, count, readOptionalText, readText } from './arguments';
+import { absolute, readText } from './arguments';
+import { addChangeCommands } from './change-commands';
 import { agentsText, agentText } from './format';
+import { addJobCommands } from './job-commands';
+import { addLandCommands } from './land-commands';
 import { print } from './output';
 import { call } from './reach';
-import { paintPatch } from './style';
-import {
-  archivesText,
-  changesText,
-  findingsText,
-  landedText,
-  NO_CHANGES,
-  setupText,
-  standingsText,
-  undoneText,
-} from './work-format';
-
-interface LandFlags {
-  strategy?: Strategy;
-  message?: string;
-  onto?: string;
-  skipCheck?: boolean;
-}
+import { archivesText, setupText, standingsText } from './work-format';
 
 interface RaceFlags {
   cwd: string;
@@ -36,92 +20,6 @@ interface RaceFlags {
   mode?: Mode;
   view?: View;
   base?: string;
-}
-
-function addChangeCommands(program: Command): void {
-  program
-    .command('diff <name>')
-    .description("print an agent's changes against its base, committed or not")
-    .option('--turn <row>', 'only those of the turn that ends in this row', count)
-    .addOption(new Option('--unreviewed', 'only those since the last review').conflicts('turn'))
-    .option('--stat', 'only the files')
-    .action(
-      async (agent: string, { turn, unreviewed, stat }: { turn?: number; unreviewed?: boolean; stat?: boolean }) => {
-        const changes = await call('review.changes', { agent, scope: unreviewed ? 'unreviewed' : turn });
-        if (stat) return print(changes, changesText);
-        const { patch } = await call('review.patch', { agent, from: changes.from, to: changes.to });
-        print({ ...changes, patch }, () => patch.replace(/\n$/, '') || NO_CHANGES, {
-          isExactInPipe: true,
-          paint: paintPatch,
-        });
-      },
-    );
-
-  for (const [direction, description, verb] of [
-    ['undo', 'take back the changes of the last turn that made any', 'Undid'],
-    ['redo', 'bring back what the last undo took', 'Redid'],
-  ] as const)
-    program
-      .command(`${direction} <name>`)
-      .description(description)
-      .option('--turn <row>', 'the turn that ends in this row', count)
-      .option('--force', 'overwrite edits that clash; they are saved first')
-      .action(async (agent: string, { turn, force }: { turn?: number; force?: boolean }) =>
-        print(await call(`turn.${direction}`, { agent, seq: turn, force }), (undone) => undoneText(verb, undone)),
-      );
-
-  program
-    .command('radar [name]')
-    .description('list where agents conflict or overlap, with each other and with their base')
-    .action(async (agent?: string) => print(await call('radar.list', { agent }), findingsText));
-}
-
-function addLandCommands(program: Command): void {
-  program
-    .command('land <name>')
-    .description("commit an agent's work, check the merged result, and move its base there")
-    .addOption(new Option('--strategy <strategy>', 'how it joins the base (default: merge)').choices(STRATEGIES))
-    .option('--message <text>', 'of the commit (default: the first line of its task)')
-    .option('--onto <branch>', 'in place of its base')
-    .option('--skip-check', "without the workspace's check")
-    .action(async (agent: string, flags: LandFlags) => {
-      const landing = call('land.start', { agent, ...flags, message: await readOptionalText(flags.message) });
-      print(await landing.catch((error: unknown) => withWayOut(error, agent)), landedText);
-    });
-
-  program
-    .command('update <name>')
-    .description("commit an agent's work and merge its base in")
-    .option('--hand-back', 'leave conflicts in its files, and ask it to resolve them')
-    .action(async (agent: string, flags: { handBack?: boolean }) =>
-      print(await call('land.update', { agent, ...flags }), ({ conflicts }) =>
-        conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : `Updated ${agent}.`,
-      ),
-    );
-
-  program
-    .command('pr <name>')
-    .description("commit and push an agent's work, and open a pull request unless it has one")
-    .option('--message <text>', 'of the commit and the pull request')
-    .option(
-      '--archive-on-merge',
-      'remove the agent and archive its worktree, without its ignored files, once that is merged',
-    )
-    .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
-    .option('--send', 'only send the agent its failed checks and comments')
-    .action(
-      async (
-        agent: string,
-        { status, send, ...flags }: { status?: boolean; send?: boolean; message?: string; archiveOnMerge?: boolean },
-      ) => {
-        if (send) return print(await call('pull.send', { agent }), receiptText);
-        if (status) return print(await call('pull.refresh', { agent }), agentText);
-        print(
-          await call('pull.publish', { agent, ...flags, message: await readOptionalText(flags.message) }),
-          agentText,
-        );
-      },
-    );
 }
 
 function addRaceCommands(program: Command): void {
@@ -188,11 +86,28 @@ function addWorktreeCommands(program: Command): void {
     });
 
   program
+    .command('locate <old-dir> <new-dir>')
+    .description("tell Muster where a workspace's folder has moved to")
+    .action(async (from: string, to: string) => {
+      const all = await call('workspace.list', {});
+      const workspace = all.find(({ path }) => path === absolute(from));
+      if (!workspace)
+        throw new MusterError(
+          'not-found',
+          `No workspace was at ${absolute(from)}; there are ${listed(all.map(({ path }) => path)) || 'none'}.`,
+        );
+      print(
+        await call('workspace.locate', { workspaceId: workspace.id, path: absolute(to) }),
+        ({ name, path }) => `${name} is now at ${path}.`,
+      );
+    });
+
+  program
     .command('remake <name>')
     .description("make an agent's worktree again, as it was last saved")
     .action(async (agent: string) => print(await call('worktree.remake', { agent }), agentText));
 
-  const archive = program.command('archive').description('the worktrees of removed agents');
+  const archive = program.command('archive').description('removed agents, with their transcripts and worktrees');
   archive
     .command('ls', { isDefault: true })
     .description('list them')
@@ -203,20 +118,13 @@ function addWorktreeCommands(program: Command): void {
     .action(async (name: string) => print(await call('archive.restore', { archive: name }), agentText));
   archive
     .command('rm <name>')
-    .description('delete one for good')
+    .description('delete one for good, with its transcript')
     .action(async (name: string) =>
       print(await call('archive.delete', { archive: name }), (deleted) => `Deleted the archive of ${deleted.name}.`),
     );
 }
 
-function withWayOut(error: unknown, agent: string): never {
-  if (!(error instanceof MusterError && error.code === 'conflict')) throw error;
-  throw new MusterError(
-    'conflict',
-    `${error.message} \`muster update ${agent} --hand-back\` has the agent resolve it.`,
-  );
-}
-
 export function addWorkCommands(program: Command): void {
-  for (const add of [addChangeCommands, addLandCommands, addRaceCommands, addWorktreeCommands]) add(program);
+  for (const add of [addChangeCommands, addLandCommands, addRaceCommands, addWorktreeCommands, addJobCommands])
+    add(program);
 }

@@ -1,24 +1,63 @@
+import type { Agent } from '../../shared/agent';
 import { counted, excerpt, listed } from '../../shared/text';
 import { costText, diffstatText, shortDuration } from '../../shared/wording';
-import type { Archive, Changes, Finding, Landed, Setup, Standing, Undone } from '../../shared/work';
+import type { Archive, Changes, Finding, Job, Landed, Setup, Standing, Undone, UndoPreview } from '../../shared/work';
 import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/work-wording';
 import { table } from './format';
 
 export const NO_CHANGES = 'No changes.';
 
-export function changesText({ files }: Changes): string {
+const shortId = ({ id }: Job): string => id.slice(0, 8);
+
+export function changesText({ files, leftOut }: Changes): string {
   const rows = files.map((file) => [
     file.status,
     file.oldPath ? `${file.oldPath} -> ${file.path}` : file.path,
     file.isBinary ? 'binary' : diffstatText(file),
   ]);
-  return table(rows) || NO_CHANGES;
+  return (table(rows) || NO_CHANGES) + (leftOut.length > 0 ? `\nNot included: ${listed(leftOut)}` : '');
 }
 
 export function undoneText(verb: string, { files, kept }: Undone): string {
-  const left = kept.length > 0 ? `\nLeft as they are, because git does not hold them: ${listed(kept)}` : '';
+  const left = kept.length > 0 ? `\nLeft as they are: ${listed(kept)}` : '';
   return `${verb} ${counted(files.length, 'file')}${files.length > 0 ? `: ${listed(files)}` : '.'}${left}`;
 }
+
+export function undoPreviewText({ files, clashes, alongside, busy }: UndoPreview): string {
+  const rows = files.map(({ path, isUnnamed, isKept }) => [
+    path,
+    [
+      isUnnamed && 'no tool call of the turn names it',
+      isKept && 'stays as it is',
+      clashes.includes(path) && 'clashes with a later edit',
+    ]
+      .filter(Boolean)
+      .join('; '),
+  ]);
+  return [
+    table(rows),
+    alongside.length > 0 && `${listed(alongside)} worked in the same folder during that turn.`,
+    busy.length > 0 && `${listed(busy)} is at work in the same folder.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function jobsText(jobs: Job[], agents: Agent[]): string {
+  if (jobs.length === 0) return 'No jobs.';
+  const rows = jobs.map((job) => [
+    shortId(job),
+    agents.find(({ id }) => id === job.agentId)?.name ?? '',
+    job.kind,
+    job.state,
+    shortDuration((job.endedAt ?? Date.now()) - job.startedAt),
+    excerpt(job.command, 60),
+  ]);
+  return table([['ID', 'NAME', 'KIND', 'STATE', 'TIME', 'COMMAND'], ...rows]);
+}
+
+export const failureText = (job: Job, agent: string): string =>
+  `${job.failingLines ? `\n${job.failingLines}\n\n` : ''}\`muster job log ${shortId(job)}\` prints all of the output, and \`muster job send ${agent}\` hands it back.`;
 
 export function findingsText(findings: Finding[]): string {
   return (
@@ -27,9 +66,12 @@ export function findingsText(findings: Finding[]): string {
   );
 }
 
-export function landedText({ agent, base, commit, files, leftOut }: Landed): string {
+export function landedText({ agent, base, commit, files, leftOut, notes }: Landed): string {
   const left = leftOut.length > 0 ? `\nLeft out, and still in its worktree: ${listed(leftOut)}` : '';
-  return `Landed ${agent} on ${base} as ${commit.slice(0, 7)}, with ${counted(files.length, 'file')}.${left}`;
+  return [
+    `Landed ${agent} on ${base} as ${commit.slice(0, 7)}, with ${counted(files.length, 'file')}.${left}`,
+    ...notes,
+  ].join('\n');
 }
 
 export function standingsText(standings: Standing[]): string {

@@ -33,7 +33,7 @@ export async function exportTranscript(
   history: History,
   { source, format, path }: CommandParams<'history.export'>,
 ): Promise<number> {
-  const record = 'agent' in source ? history.around.roster.find(source.agent).record : undefined;
+  const record = 'agent' in source ? history.around.work.archives.recordOf(source.agent) : undefined;
   const { title, provider, cwd, sessionId } =
     'session' in source
       ? await history.find(source.session)

@@ -6,6 +6,7 @@ import type { HostEvent } from '../../shared/events';
 import type { Filters, Hit, OutsideSession, Source, Stretch } from '../../shared/history';
 import type { Preferences } from '../../shared/preferences';
 import type { Accounts } from '../accounts/accounts';
+import type { AgentRecord } from '../agents/record';
 import type { Roster } from '../agents/roster';
 import type { Log } from '../platform/log';
 import { isInside } from '../platform/real-paths';
@@ -93,12 +94,15 @@ export class History {
         const { sessionId, provider, cwd, title } = source.session;
         return { sessionId, seq, snippet, provider, cwd, title, at };
       }
-      const { id, name, cwd, provider, sessions = [] } = this.around.roster.get(source.agentId)?.record ?? {};
+      const live = this.around.roster.get(source.agentId)?.record;
+      const record = live ?? this.around.store.archivedAgents<AgentRecord>(source.agentId)[0]?.record;
+      const { id, name, cwd, provider, sessions = [] } = record ?? {};
       const session = sessions.findLast(({ afterSeq = 0 }) => afterSeq < seq) ?? sessions[0];
       if (!(name && cwd && provider)) return [];
       return {
         agent: name,
         agentId: id,
+        isArchived: live ? undefined : true,
         sessionId: session?.id ?? '',
         seq,
         snippet,
@@ -139,7 +143,7 @@ export class History {
       };
     }
     const { transcripts } = this.around.store;
-    const { id } = this.around.roster.find(source.agent).record;
+    const { id } = this.around.work.archives.recordOf(source.agent);
     const { rows, hasEarlier } = transcripts.page(id, {
       before,
       after: from === undefined ? undefined : from - 1,

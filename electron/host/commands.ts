@@ -4,6 +4,7 @@ import { MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
 import type { ProviderInfo } from '../../shared/provider';
 import type { Size } from '../../shared/terminal';
+import { listed } from '../../shared/text';
 import type { Accounts } from '../accounts/accounts';
 import { labelled } from '../agents/labels';
 import { resourcesOf } from '../agents/resources';
@@ -20,6 +21,7 @@ import type { Store } from '../store/store';
 import { personOf } from '../teams/mail';
 import type { Actor, Teams } from '../teams/teams';
 import type { Schedules } from '../unattended/schedules';
+import { type Consent, consentOf } from '../work/removal';
 import type { Work } from '../work/work';
 import { findFiles } from '../workspaces/files';
 import { findFile, openInEditor, previewImage } from '../workspaces/open-file';
@@ -91,7 +93,7 @@ export function commandHandlers(core: Core): Handlers {
     };
 
   return {
-    ...workHandlers(work),
+    ...workHandlers(work, () => history.pruned),
     ...teamHandlers(teams),
     ...historyHandlers(core),
     ...accountHandlers(core),
@@ -137,7 +139,10 @@ export function commandHandlers(core: Core): Handlers {
     },
     'host.diagnostics': async () => (await import('./diagnostics')).diagnostics(core),
     'host.quit': async ({ stopAgents }) => {
-      if (stopAgents) await Promise.all(roster.all().map((agent) => agent.stop()));
+      if (stopAgents) {
+        work.operations.cancelAll();
+        await Promise.all([...roster.all().map((agent) => agent.stop()), work.jobs.stopAll()]);
+      }
       setImmediate(core.onQuit);
       return null;
     },
@@ -148,13 +153,14 @@ export function commandHandlers(core: Core): Handlers {
     },
 
     'workspace.add': async ({ path, trust }) => {
+      await work.moves.recognise(path);
       const workspace = await workspaces.add(path, trust);
       if (trust) await work.setup.confirmPresent(workspace.id);
       return workspace;
     },
     'workspace.find': async ({ path }) => (await workspaces.admit(path)).workspace,
     'workspace.trust': ({ workspaceId }) => workspaces.change(workspaceId, { trusted: true }),
-    'workspace.remove': async ({ workspaceId }) => {
+    'workspace.remove': async ({ workspaceId, confirmed }) => {
       const agents = roster.all().filter(({ record }) => record.workspaceId === workspaceId);
       const names = agents.flatMap(({ record }) => (record.mirror ? [] : record.name));
       if (names.length > 0) {
@@ -163,7 +169,14 @@ export function commandHandlers(core: Core): Handlers {
           `${workspaces.get(workspaceId).name} still has agents; first remove ${names.join(', ')}.`,
         );
       }
-      work.archives.requireNoneIn(workspaceId);
+      const archives = work.archives.list().filter((archive) => archive.workspaceId === workspaceId);
+      if (archives.length > 0 && !confirmed)
+        throw new MusterError(
+          'needs-confirmation',
+          `The archives of ${listed(archives.map(({ name }) => name))} would be deleted with it, with their transcripts and their work.`,
+        );
+      for (const { id } of archives) await work.archives.delete(id);
+      await work.checkWorktrees.discardAll(workspaceId);
       await Promise.all(agents.map((mirror) => roster.remove(mirror)));
       workspaces.remove(workspaceId);
       return null;
@@ -179,7 +192,15 @@ export function commandHandlers(core: Core): Handlers {
       const own = roster.all().flatMap((agent) => (!self || maySee(self, agent, teams) ? agent.describe() : []));
       return host || (self && teams.policies.isClosed(self)) ? own : [...own, ...mesh.agents()];
     },
-    'agent.resources': () => resourcesOf(roster.all()),
+    'agent.resources': () =>
+      resourcesOf([
+        ...roster
+          .all()
+          .flatMap(({ record, lifecycle: { runtime } }) => (runtime ? { name: record.name, tree: runtime.tree } : [])),
+        ...work.jobs
+          .running()
+          .map(({ job, tree }) => ({ name: `${roster.get(job.agentId)?.record.name ?? 'job'}-${job.kind}`, tree })),
+      ]),
     'agent.get': ({ agent }) => roster.find(agent).describe(),
     'agent.wait': onAgent((agent, { until, timeoutSeconds }, { signal }) =>
       roster.wait(agent, until, timeoutSeconds, signal),
@@ -204,8 +225,12 @@ export function commandHandlers(core: Core): Handlers {
       if (skipSetup) work.places.skipSetup(agent);
       return agent.resume(params);
     }),
-    'agent.remove': ({ agent, confirmed, needsTeardown }) =>
-      work.archives.remove(roster.find(agent), confirmed, needsTeardown).finally(() => history.pruned),
+    'agent.remove': ({ agent, confirmed, needsTeardown = !confirmed, losses, erase, operationId }, { self }) => {
+      const given = { ...consentOf(confirmed), needsTeardown, erase, ...(confirmed && losses && { losses }) };
+      // A parent may cut its child's work short. Only the user confirms a loss.
+      const consent: Consent = self ? { mayInterrupt: confirmed, losses: 'provided', needsTeardown: true } : given;
+      return work.removal.remove(agent, consent, operationId).finally(() => history.pruned);
+    },
     'agent.rename': onAgent((agent, { name }) => roster.rename(agent, name)),
     'agent.markRead': onAgent((agent) => agent.ledger.apply({ type: 'read' })),
     'agent.markUnread': onAgent((agent, { snoozeMinutes }) =>
@@ -274,7 +299,7 @@ export function commandHandlers(core: Core): Handlers {
       return { ...store.transcripts.page(id, range), live };
     },
     'transcript.detail': ({ agent, seq }) => ({
-      text: store.transcripts.detail(roster.find(agent).record.id, seq) ?? '',
+      text: store.transcripts.detail(work.archives.recordOf(agent).id, seq) ?? '',
     }),
 
     'terminal.screen': async ({ agent, scrollback }) => ({ text: await roster.find(agent).screenText(scrollback) }),

@@ -54,7 +54,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     if (closed || (event.type === 'notice' && history.mirrors.takeNews(event.notice.agentId))) return;
     if (isRecovered && (event.type === 'agent' || event.type === 'paused')) resets.arm();
     if (event.type === 'workspaces' || event.type === 'preferences') history.mirrors.reconsider();
-    if (event.type === 'agent-removed' && event.hadTranscript) history.prune();
+    if (event.type === 'agent-removed' && event.isErased) history.prune();
     mesh.member?.hear(event);
     tellDoors(event);
   };
@@ -79,13 +79,20 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   const keeperDied = (instance: string): void => {
     for (const { record, lifecycle } of roster.all())
       if (record.launch?.runtime.keeperInstance === instance) lifecycle.keeperDied();
+    work.jobs.keeperDied(instance);
   };
   const keepers = new Keepers(home, entriesDir, keeperDied, async (token, body, gone) =>
     (await import('./mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
   );
   const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
   const env = async (): Promise<Environment> => (await installed.login()).env;
-  const work: Work = new Work({ home, store, workspaces, log, publish, env, roster: () => roster });
+  const work: Work = new Work({
+    ...services,
+    workspaces,
+    env,
+    roster: () => roster,
+    onMoved: (from, to) => schedules.followMove(from, to),
+  });
   const teams: Teams = new Teams({
     store,
     workspaces,
@@ -124,7 +131,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     (provider, account) => accounts.equip(provider, account),
   );
   const resets = new Resets(roster, () => teams.pauses.isPaused);
-  const schedules = new Schedules(teams);
+  const schedules: Schedules = new Schedules(teams);
   const history: History = new History({
     ...services,
     roster,
@@ -160,8 +167,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     setTerminalSize,
   });
 
-  const recovered = roster.recover().catch((error: unknown) => log('Could not recover', error));
-  work.inBackground(recovered.then(() => work.recover()));
+  const recovered = work.recover().catch((error: unknown) => closed || log('Could not recover', error));
   teams.inBackground(
     recovered.then(() => {
       if (closed) return undefined;
@@ -240,6 +246,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       if (self) throw forbidden(self);
       const address = mesh.local(agent);
       if (isRemote(address)) return openRemoteTerminal(mesh.require(), address, onOutput, isPartial);
+      if (work.jobs.get(address)?.hasTerminal) return work.jobs.openTerminal(address, onOutput, isPartial);
       const shown = roster.find(address);
       shown.requireTerminal();
       return shown.viewers.open(onOutput, isPartial);

@@ -59,7 +59,8 @@ const rules: { [Name in CommandName]?: Rule<Name> } = {
   'agent.start': anyone,
   'agent.interrupt': ownChild,
   'agent.stop': ownChild,
-  'agent.remove': ownChild,
+  'agent.remove': (self, params, teams) =>
+    params.erase ? 'only the user erases a transcript' : ownChild(self, params, teams),
   'agent.detach': ownChild,
   'agent.resume': (self, params, teams) => {
     if (params.mode || params.unarchive || params.skipSetup)
@@ -125,7 +126,7 @@ const FOR_MIRRORS = new Set<CommandName>([
 export function checkMirrorTakes(name: CommandName, params: object, { roster }: Teams): void {
   const named =
     'agent' in params && typeof params.agent === 'string' && !FOR_MIRRORS.has(name)
-      ? roster.find(params.agent)
+      ? roster.named(params.agent)
       : undefined;
   if (named?.record.mirror)
     throw new MusterError(

@@ -1,12 +1,20 @@
 import type { Agent } from '../../shared/agent';
+import { MusterError } from '../../shared/errors';
 import type { WorkResults } from '../../shared/work-commands';
 import type { Supervisor } from '../agents/supervisor';
+import type { LandParams } from '../work/landing';
+import type { PushParams } from '../work/pulls';
+import type { UpdateParams } from '../work/updates';
 import type { Work } from '../work/work';
 import type { Handlers } from './commands';
 
-/** The part of the command table that is about repositories. */
-export function workHandlers(work: Work): Pick<Handlers, keyof WorkResults> {
-  const { places, setup, scripts, archives, undo, review, radar, landing, pulls, races } = work;
+/** The part of the command table that is about repositories. `indexPruned` waits until erased agents are out of search. */
+export function workHandlers(
+  work: Work,
+  indexPruned: () => Promise<void> | undefined,
+): Pick<Handlers, keyof WorkResults> {
+  const { places, setup, jobs, scripts, operations, archives, undo, review, radar, landing, updates, pulls, races } =
+    work;
   const find = (agent: string): Supervisor => work.roster.find(agent);
   const described = async (agent: Promise<Supervisor>): Promise<Agent> => (await agent).describe();
   const done = async (acting: unknown): Promise<null> => {
@@ -16,47 +24,77 @@ export function workHandlers(work: Work): Pick<Handlers, keyof WorkResults> {
 
   return {
     'workspace.branches': ({ workspaceId }) => places.branches(workspaceId),
+    'workspace.list': () => work.workspaces.refresh(),
+    'workspace.locate': ({ workspaceId, path }) => work.moves.locate(workspaceId, path),
     'workspace.lock': ({ workspaceId, isLocked }) => done(work.sharing.lock(workspaceId, isLocked)),
 
     'setup.read': ({ workspaceId }) => setup.read(workspaceId),
     'setup.confirm': ({ workspaceId, digest }) => setup.confirm(workspaceId, digest),
     'setup.write': ({ workspaceId }) => setup.writeSuggestion(workspaceId),
-    'script.start': ({ agent, script }) => described(scripts.startFor(find(agent), script)),
-    'script.address': async ({ agent }) => ({ url: await scripts.address(find(agent)) }),
 
-    'worktree.remake': ({ agent }) => described(archives.remake(find(agent))),
-    'worktree.losses': ({ agent }) => archives.losses(find(agent)),
+    'job.start': ({ agent, kind, fresh }) => {
+      if (kind === 'check') return work.checks.runFor(find(agent), fresh);
+      return kind === 'run' ? scripts.startServer(find(agent)) : scripts.setUpAgain(find(agent));
+    },
+    'job.list': ({ agent }) => {
+      const id = agent && find(agent).record.id;
+      return jobs.all(({ agentId }) => agentId === (id ?? agentId));
+    },
+    'job.output': async ({ job }) => {
+      // The state is read first, so that the text of a job that has ended is all of it.
+      const found = jobs.find(job);
+      return { ...found, text: await jobs.output(found.id) };
+    },
+    'job.stop': ({ job }) => jobs.stop(jobs.find(job).id),
+    'job.address': async ({ agent }) => ({ url: await scripts.address(find(agent)) }),
+    'job.send': ({ agent, job, operationId }) => scripts.sendFailure(find(agent), job, operationId),
+
+    'operation.cancel': ({ agent, id }) => done(operations.cancel(find(agent).record.id, id)),
+    'operation.dismiss': ({ agent, id }) =>
+      done(operations.dismiss(find(agent).record.id, (record) => record.id === id)),
+    'operation.retry': ({ agent: _, id, skipCheck, noVerify, message, operationId }) => {
+      const { kind, agentId: agent, params } = operations.find(id);
+      const given = { agent, operationId, ...(noVerify && { noVerify }), ...(message && { message }) };
+      if (kind === 'land')
+        return done(landing.land({ ...(params as LandParams), ...given, ...(skipCheck && { skipCheck }) }));
+      if (kind === 'update') return done(updates.update({ ...(params as UpdateParams), ...given }));
+      if (kind === 'push') return done(pulls.publish({ ...(params as PushParams), ...given }));
+      throw new MusterError('unsupported', 'Only a landing, an update or a push can be tried again.');
+    },
+
+    'worktree.remake': ({ agent, operationId }) => described(archives.remake(agent, operationId)),
+    'worktree.losses': ({ agent }) => work.removal.losses(find(agent)),
     'archive.list': () => archives.list(),
-    'archive.restore': ({ archive }) => described(archives.restore(archive)),
-    'archive.delete': ({ archive }) => archives.delete(archive),
+    'archive.restore': ({ archive, operationId }) => described(archives.restore(archive, operationId)),
+    'archive.delete': ({ archive }) => archives.delete(archive).finally(indexPruned),
 
-    'turn.undo': ({ agent, ...options }) => undo.step(find(agent), 'undo', options),
-    'turn.redo': ({ agent, ...options }) => undo.step(find(agent), 'redo', options),
+    'turn.preview': ({ agent, direction, ...target }) => undo.preview(find(agent), direction, target),
+    'turn.undo': (params) => undo.step('undo', params),
+    'turn.redo': (params) => undo.step('redo', params),
 
     'review.changes': ({ agent, scope }) => review.changes(find(agent), scope),
     'review.patch': async ({ agent, from, to }) => ({ patch: await review.patch(find(agent), from, to) }),
     'review.file': ({ agent, ...range }) => review.file(find(agent), range),
     'review.markViewed': ({ agent, ...file }) => done(review.markViewed(find(agent), file)),
-    'review.finish': ({ agent, to }) => done(review.finish(find(agent), to)),
-    'review.revert': ({ agent, hunk, ...range }) => undo.revert(find(agent), range, hunk),
-    'review.comments': ({ agent }) => review.comments(find(agent)),
-    'review.comment': ({ agent, ...comment }) => review.comment(find(agent), comment),
-    'review.send': ({ agent }) => review.send(find(agent)),
+    'review.finish': ({ agent, to, base }) => done(review.finish(find(agent), to, base)),
+    'review.revert': (params) => work.reverts.revert(params),
+    'review.comments': ({ agent, ...range }) => review.comments(find(agent), range),
+    'review.comment': ({ agent, ...comment }) => done(review.comment(find(agent), comment)),
+    'review.send': ({ agent, operationId }) => review.send(find(agent), operationId),
     'review.ask': ({ agent, ...wanted }) => described(review.ask(find(agent), wanted)),
 
     'radar.list': ({ agent }) => radar.list(agent === undefined ? undefined : find(agent)),
     'radar.dismiss': ({ id }) => done(radar.dismiss(id)),
-    'radar.tell': ({ id }) => done(radar.tell(id)),
+    'radar.tell': ({ id, operationId }) => done(radar.tell(id, operationId)),
 
-    'land.start': ({ agent, ...options }) => landing.land(find(agent), options),
-    'land.cancel': ({ agent }) => done(landing.cancel(find(agent))),
-    'land.preview': ({ agent }) => landing.preview(find(agent)),
-    'land.update': ({ agent, handBack }) => work.branches.update(find(agent), handBack),
-    'land.sendFailure': ({ agent }) => scripts.sendFailure(find(agent)),
+    'land.start': (params) => landing.land(params),
+    'land.preview': ({ agent, onto }) => landing.preview(find(agent), onto),
+    'land.update': (params) => updates.update(params),
+    'land.resolve': (params) => work.merges.resolve(params),
 
-    'pull.publish': ({ agent, ...options }) => described(pulls.publish(find(agent), options)),
+    'pull.publish': (params) => described(pulls.publish(params)),
     'pull.refresh': ({ agent }) => described(pulls.refresh(find(agent))),
-    'pull.send': ({ agent }) => pulls.send(find(agent)),
+    'pull.send': ({ agent, operationId }) => pulls.send(find(agent), operationId),
 
     'race.start': async (params) => (await races.start(params)).map((agent) => agent.describe()),
     'race.standings': ({ race }) => races.standings(race),

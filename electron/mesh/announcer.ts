@@ -7,9 +7,8 @@ import type { HostPresence } from './presence-payload';
 /** An agent at work changes many times a second. */
 const GATHER_MS = 50;
 
-/** A mirror is no agent of Muster's, and a script's shell is a part of another's work. */
-export const isShared = ({ mirror, script }: Pick<Agent, 'script'> & { mirror?: unknown }): boolean =>
-  !mirror && !script;
+/** A mirror is no agent of Muster's. */
+export const isShared = ({ mirror }: { mirror?: unknown }): boolean => !mirror;
 
 /** Tells the space of this host: all at first, then what changes, and between changes a heartbeat of fixed size. */
 export class Announcer {

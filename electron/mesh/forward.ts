@@ -8,14 +8,17 @@ import type { CommandInput, CommandName, CommandParams, CommandResults } from '.
 import { MusterError } from '../../shared/errors';
 import type { PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
+import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
 import { listed } from '../../shared/text';
+import type { Comment } from '../../shared/work';
 import { isInside } from '../platform/real-paths';
 import { asAgent, forbidden } from '../teams/policies';
 import type { Actor } from '../teams/teams';
 import {
-  commentsMessage,
+  commentMessages,
   markViewed,
   NO_NOTES,
+  placeComments,
   type ReviewNotes,
   withComment,
   withoutComments,
@@ -94,6 +97,20 @@ function saveReview({ member, agent }: Target, review: ReviewNotes): ReviewNotes
 const mark = ({ member, agent }: Target, unread: boolean, snoozedUntil?: number): Agent =>
   member.notes.show(agent.id, { mark: { turnAt: agent.lastTurn?.at, unread, snoozedUntil } });
 
+/** On their present lines, or while that host is away as they were written. */
+async function commentsOf(target: Target): Promise<Comment[]> {
+  const { comments } = reviewOf(target);
+  if (comments.length === 0) return [];
+  const place = async (): Promise<Comment[]> => {
+    const { from, to, files } = await ask(target, 'review.changes', {});
+    return placeComments(comments, {
+      files,
+      diffOf: ({ path, oldPath }) => ask(target, 'review.file', { from, to, path, oldPath }),
+    });
+  };
+  return place().catch(() => comments);
+}
+
 /** Of two machines' workspaces, those of one name are taken for the same project. */
 function counterpart(all: PeerWorkspace[], name: string | undefined, where: string): PeerWorkspace {
   const [found, another] = all.filter((workspace) => workspace.name === name);
@@ -111,6 +128,8 @@ const handlers: Handlers = {
     if (actor.self) throw forbidden(actor.self, `it did not start ${target.agent.name}`);
     return ask(target, 'agent.send', params);
   },
+  // The mesh protocol has neither field.
+  'agent.remove': ({ operationId: _id, losses: _losses, ...params }, target) => ask(target, 'agent.remove', params),
   'self.await': async (_, { member, actor, agent }) => ({
     text: await member.teams.mail.takeAnswer(asAgent(actor), [agent.id, agent.name]),
   }),
@@ -144,15 +163,19 @@ const handlers: Handlers = {
     saveReview(target, markViewed(reviewOf(target), file));
     return null;
   },
-  'review.comments': (_, target) => reviewOf(target).comments,
-  'review.comment': ({ agent: _, ...comment }, target) =>
-    saveReview(target, withComment(reviewOf(target), comment)).comments,
+  'review.comments': (_, target) => commentsOf(target),
+  'review.comment': ({ agent: _, blob: _blob, ...comment }, target) => {
+    saveReview(target, withComment(reviewOf(target), comment));
+    return null;
+  },
   'review.send': async ({ agent }, target) => {
-    const { comments } = reviewOf(target);
-    const message = { agent, text: commentsMessage(comments), how: 'queue' as const, attachments: [] };
-    const receipt = await target.member.letters.send(target.actor, message);
-    saveReview(target, withoutComments(reviewOf(target), comments));
-    return receipt;
+    const comments = await commentsOf(target);
+    const receipts = [];
+    for (const { text, comments: sent } of commentMessages(comments, MAX_TEAM_TEXT_CHARS)) {
+      receipts.push(await target.member.letters.send(target.actor, { agent, text, how: 'queue', attachments: [] }));
+      saveReview(target, withoutComments(reviewOf(target), sent));
+    }
+    return { id: '', state: 'queued', ...receipts[0], count: comments.length };
   },
   'branch.bring': async ({ cwd, id }, target) => {
     const { member, agent, peer } = target;

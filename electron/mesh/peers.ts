@@ -260,7 +260,7 @@ export class Peers {
     const agentId = this.shown(peer, agent).id;
     delete this.known.get(peer)?.agents[agent.id];
     this.member.notes.remove(agentId);
-    this.member.publish({ type: 'agent-removed', agentId, hadTranscript: false });
+    this.member.publish({ type: 'agent-removed', agentId, isErased: false });
   }
 
   private lose(peer: string): void {

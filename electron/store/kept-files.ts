@@ -5,7 +5,7 @@ import { MusterError } from '../../shared/errors';
 import { imageType } from '../../shared/files';
 import { privateFolder } from '../platform/paths';
 
-/** Images that came as bytes, from the clipboard or from a tool. They are kept beside the database, by agent. */
+/** Files that belong to an agent and go when it is erased, such as pasted images. They are kept beside the database. */
 export class KeptFiles {
   private readonly folder: string;
 
@@ -18,9 +18,14 @@ export class KeptFiles {
     const hash = createHash('sha256').update(bytes).digest('hex').slice(0, 12);
     const name = `image-${hash}.${/^image\/(\w+)$/.exec(mediaType)?.[1]}`;
     if (!imageType(name)) throw new MusterError('unsupported', `${mediaType} is no PNG, JPEG, GIF or WebP image.`);
-    const path = join(privateFolder(join(this.folder, agentId)), name);
+    const path = this.pathOf(agentId, name);
     writeFileSync(path, bytes, { mode: 0o600 });
     return path;
+  }
+
+  /** Where a file of the agent's is kept, under a name that the caller has made up. */
+  pathOf(agentId: string, name: string): string {
+    return join(privateFolder(join(this.folder, agentId)), name);
   }
 
   remove(agentId: string): void {

@@ -163,4 +163,68 @@ export const migrations: string[] = [
   ) STRICT;
   CREATE INDEX open_mesh_sent ON mesh_sent (id) WHERE is_open;
   `,
+  `
+  ALTER TABLE agents ADD COLUMN archive TEXT;
+
+  CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    agent_id TEXT REFERENCES agents ON DELETE CASCADE,
+    record TEXT NOT NULL,
+    screen BLOB
+  ) STRICT;
+  CREATE INDEX agent_jobs ON jobs (agent_id);
+
+  CREATE TABLE operations (
+    id TEXT PRIMARY KEY,
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    record TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX agent_operations ON operations (agent_id);
+
+  CREATE TABLE check_worktrees (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE unmoved_refs (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  -- The shell of a set-up command becomes a job, with its screen and any process that still runs.
+  INSERT INTO jobs SELECT
+    shell.id,
+    parent.id,
+    json_patch('{}', json_object(
+      'id', shell.id,
+      'kind', shell.record ->> 'script',
+      'agentId', parent.id,
+      'command', shell.record ->> '$.settings.args[2]',
+      'cwd', shell.record ->> 'cwd',
+      'state', CASE
+        WHEN shell.record -> 'launch' IS NOT NULL THEN 'running'
+        WHEN shell.record ->> 'exitCode' = 0 THEN 'passed'
+        WHEN shell.record ->> 'exitCode' > 0 THEN 'failed'
+        ELSE 'stopped' END,
+      'exitCode', shell.record ->> 'exitCode',
+      'hasTerminal', json('true'),
+      'startedAt', shell.record ->> 'createdAt',
+      'runtime', json(shell.record -> '$.launch.runtime'))),
+    (SELECT screen FROM last_screens WHERE agent_id = shell.id)
+  FROM agents shell JOIN agents parent ON parent.id = shell.record ->> 'parentId'
+  WHERE shell.record ->> 'script' IS NOT NULL;
+  DELETE FROM agents WHERE id IN (SELECT id FROM jobs);
+  UPDATE agents SET record = json_remove(record, '$.script') WHERE record ->> 'script' IS NOT NULL;
+  DELETE FROM agent_data WHERE key = 'failedCheck';
+
+  -- The agent in an archived worktree's record becomes an archived agent. Its name column is freed for reuse.
+  INSERT INTO agents
+  SELECT record ->> '$.archive.agent.id', 'archive:' || id, workspace_id, record -> '$.archive.agent',
+    json_object('id', id, 'at', record ->> '$.archive.at')
+  FROM worktrees WHERE record -> 'archive' IS NOT NULL
+  ON CONFLICT (id) DO UPDATE SET name = excluded.name, archive = excluded.archive;
+  UPDATE worktrees SET record = json_set(json_remove(record, '$.archive'), '$.isArchived', json('true'))
+  WHERE record -> 'archive' IS NOT NULL;
+
+  -- A commit message is made from the prompts since the last landing, which only its note recorded.
+  INSERT INTO agent_data SELECT agent_id, 'taken', json_object('landedSeq', max(seq), 'committedSeq', max(seq))
+  FROM transcript_rows WHERE body ->> 'kind' = 'note' AND body ->> 'text' LIKE '% landed on % as %' GROUP BY agent_id;
+
+  -- Each of these may hold objects under refs/muster/ in its repository, which the host moves to its own store.
+  INSERT INTO unmoved_refs SELECT DISTINCT agent_id, 'true' FROM agent_data WHERE key IN ('checkpoints', 'review');
+  INSERT INTO unmoved_refs SELECT 'worktree-' || id, 'true' FROM worktrees;
+  `,
 ];

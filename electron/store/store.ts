@@ -28,6 +28,12 @@ interface StoredAgent {
   workspaceId: string;
 }
 
+/** When an agent was archived. Its `id` is not always the agent's. */
+export interface ArchiveMark {
+  id: string;
+  at: number;
+}
+
 /** What belongs to an agent and is too large to write with each change of its record. */
 export interface AgentData {
   draft: Draft;
@@ -47,6 +53,8 @@ type ValueTable =
   | 'schedules'
   | 'closed_mirrors'
   | 'web_console'
+  | 'check_worktrees'
+  | 'unmoved_refs'
   | `mesh_${'access' | 'ssh' | 'peers' | 'notes' | 'offers'}`;
 
 export const accountKey = (provider: string, name = DEFAULT_ACCOUNT): string => `${provider} ${name}`;
@@ -84,7 +92,7 @@ export class Store {
 
   saveWorkspace({ id, path, trusted, isLocked, confirmed, policy }: StoredWorkspace): void {
     const sql = `INSERT INTO workspaces VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-                 ON CONFLICT (id) DO UPDATE SET trusted = ?3, is_locked = ?4, confirmed = ?5, policy = ?6`;
+                 ON CONFLICT (id) DO UPDATE SET path = ?2, trusted = ?3, is_locked = ?4, confirmed = ?5, policy = ?6`;
     this.db.run(sql, id, path, Number(trusted), Number(isLocked), confirmed, policy);
   }
 
@@ -99,7 +107,7 @@ export class Store {
 
   saveWorktree(worktree: { id: string; workspaceId: string }): void {
     const sql =
-      'INSERT INTO worktrees VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3 WHERE record != ?3';
+      'INSERT INTO worktrees VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET workspace_id = ?2, record = ?3 WHERE record != ?3';
     this.db.run(sql, worktree.id, worktree.workspaceId, JSON.stringify(worktree));
   }
 
@@ -108,14 +116,33 @@ export class Store {
   }
 
   agents<Agent extends StoredAgent>(): Agent[] {
-    const stored = this.db.all<{ record: string }>('SELECT record FROM agents ORDER BY rowid');
+    const stored = this.db.all<{ record: string }>('SELECT record FROM agents WHERE archive IS NULL ORDER BY rowid');
     return stored.map(({ record }) => JSON.parse(record) as Agent);
   }
 
   saveAgent(agent: StoredAgent): void {
-    const sql = `INSERT INTO agents VALUES (?1, ?2, ?3, ?4)
-                 ON CONFLICT (id) DO UPDATE SET name = ?2, record = ?4 WHERE record != ?4`;
+    const sql = `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, NULL)
+                 ON CONFLICT (id) DO UPDATE SET name = ?2, workspace_id = ?3, record = ?4, archive = NULL
+                 WHERE record != ?4 OR archive IS NOT NULL`;
     this.db.run(sql, agent.id, agent.name, agent.workspaceId, JSON.stringify(agent));
+  }
+
+  /** Takes an agent off the roster, with all that is stored of it. Its name is free for another. */
+  saveArchivedAgent(agent: StoredAgent, mark: ArchiveMark): void {
+    const sql = `INSERT INTO agents VALUES (?1, 'archive:' || ?1, ?2, ?3, ?4)
+                 ON CONFLICT (id) DO UPDATE SET name = excluded.name, workspace_id = ?2, record = ?3, archive = ?4`;
+    this.db.run(sql, agent.id, agent.workspaceId, JSON.stringify(agent), JSON.stringify(mark));
+  }
+
+  /** Newest first. With `id`, only that agent. */
+  archivedAgents<Agent extends StoredAgent>(id?: string): (ArchiveMark & { record: Agent })[] {
+    const sql = `SELECT record, archive FROM agents WHERE archive IS NOT NULL ${id === undefined ? '' : 'AND id = ?'}
+                 ORDER BY archive ->> 'at' DESC`;
+    const stored = this.db.all<{ record: string; archive: string }>(sql, ...(id === undefined ? [] : [id]));
+    return stored.map(({ record, archive }) => ({
+      ...(JSON.parse(archive) as ArchiveMark),
+      record: JSON.parse(record) as Agent,
+    }));
   }
 
   /** For a database from a backup, whose queued messages may have gone since, and whose offers been claimed. */
@@ -132,8 +159,10 @@ export class Store {
       this.db.run('DELETE FROM agents WHERE id = ?', id);
       for (const session of sessions) this.db.run('INSERT OR IGNORE INTO forgotten_sessions VALUES (?)', session);
     });
-    this.db.afterCommit(() => this.db.erase(id));
-    this.files.remove(id);
+    this.db.afterCommit(() => {
+      this.db.erase(id);
+      this.files.remove(id);
+    });
   }
 
   isForgotten(sessionId: string): boolean {
@@ -157,6 +186,12 @@ export class Store {
 
   saveAgentData<Key extends keyof AgentData>(agentId: string, key: Key, value: AgentData[Key]): void {
     this.db.run('INSERT OR REPLACE INTO agent_data VALUES (?, ?, ?)', agentId, key, JSON.stringify(value));
+  }
+
+  /** Of archived agents too. */
+  allAgentData<Key extends keyof AgentData>(key: Key): [agentId: string, value: AgentData[Key]][] {
+    const stored = this.db.all<{ agent_id: string; value: string }>('SELECT * FROM agent_data WHERE key = ?', key);
+    return stored.map(({ agent_id, value }) => [agent_id, JSON.parse(value) as AgentData[Key]]);
   }
 
   lastScreen<Screen>(agentId: string): Screen | undefined {

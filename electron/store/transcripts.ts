@@ -4,6 +4,9 @@ import type { Database } from './database';
 
 const HISTORY_MESSAGES = 50;
 
+/** Starts the id of a message that Muster wrote in the user's name. */
+export const GENERATED = 'generated:';
+
 interface StoredRow {
   id: number;
   seq: number;
@@ -71,6 +74,24 @@ export class Transcripts {
     const sql = `SELECT body ->> 'text' AS text FROM transcript_rows INDEXED BY own_messages
                  WHERE agent_id = ? AND body ->> 'from' = 'user' ORDER BY seq DESC LIMIT ?`;
     return [...new Set(this.db.all<{ text: string }>(sql, agentId, HISTORY_MESSAGES).map(({ text }) => text))];
+  }
+
+  /** The user's own messages that reached the agent after row `seq`, oldest first. Those that Muster wrote are left out. */
+  promptsSince(agentId: string, seq: number): { text: string; seq: number }[] {
+    const sql = `SELECT body ->> 'text' AS text, seq FROM transcript_rows INDEXED BY own_messages
+                 WHERE agent_id = ? AND body ->> 'from' = 'user' AND key NOT LIKE 'message:${GENERATED}%'
+                 AND body ->> '$.receipt.state' NOT IN ('queued', 'dropped', 'failed')
+                 AND coalesce(body ->> 'after', seq) >= ?
+                 ORDER BY seq LIMIT ${HISTORY_MESSAGES}`;
+    return this.db.all(sql, agentId, seq);
+  }
+
+  /** The tool calls of the turn that ends in row `seq`. */
+  callsOfTurn(agentId: string, seq: number): Extract<Row, { kind: 'tool' }>[] {
+    const sql = `SELECT * FROM transcript_rows WHERE agent_id = ?1 AND seq < ?2 AND body ->> 'kind' = 'tool'
+                 AND body ->> 'job' IS NULL AND seq > coalesce((SELECT seq FROM transcript_rows
+                   WHERE agent_id = ?1 AND seq < ?2 AND body ->> 'kind' = 'turn' ORDER BY seq DESC LIMIT 1), 0)`;
+    return this.db.all<StoredRow>(sql, agentId, seq).map(toRow) as Extract<Row, { kind: 'tool' }>[];
   }
 
   /** The last messages that are not the person's, newest first. */

@@ -8,6 +8,7 @@ import type { RunResult } from '../../shared/unattended';
 import { describeTurn } from '../../shared/wording';
 import type { Supervisor } from '../agents/supervisor';
 import type { Teams } from '../teams/teams';
+import { consentOf } from '../work/removal';
 import { startUnattended } from './start';
 
 const RETURN_MS = 5000;
@@ -106,7 +107,9 @@ export async function runTurn(
 
 async function endRun(teams: Teams, agent: Supervisor, isKept: boolean): Promise<void> {
   agent.ledger.commit((record) => Object.assign(record, { run: isKept ? undefined : { isKept } }));
-  await (isKept ? agent.stop() : teams.around.work.archives.remove(agent, true));
+  await (isKept
+    ? agent.stop()
+    : teams.around.work.removal.remove(agent.record.id, { ...consentOf(true), erase: true }));
 }
 
 /** For a new host: ends the runs whose commands do not come back to wait for them. */

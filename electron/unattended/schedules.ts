@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join, relative } from 'node:path';
 import { Cron } from 'croner';
 import { sameName } from '../../shared/address';
 import { type CommandParams, commandSchemas } from '../../shared/commands';
@@ -9,6 +10,7 @@ import { counted } from '../../shared/text';
 import { describeRun, type Schedule, type ScheduledRun } from '../../shared/unattended';
 import { withSuffix } from '../agents/names';
 import { Alarm } from '../platform/alarm';
+import { isInside } from '../platform/real-paths';
 import type { Teams } from '../teams/teams';
 import { requireAgentProvider, startUnattended } from './start';
 
@@ -114,6 +116,13 @@ export class Schedules {
     const schedule = this.find(name);
     schedule.nextAt = isPaused ? undefined : (schedule.nextAt ?? firstTime(schedule));
     this.save(schedule);
+  }
+
+  /** For a workspace whose folder has moved. */
+  followMove(from: string, to: string): void {
+    for (const schedule of this.all)
+      if (isInside(from, schedule.cwd))
+        this.save(Object.assign(schedule, { cwd: join(to, relative(from, schedule.cwd)) }));
   }
 
   runNow(name: string): Promise<void> {

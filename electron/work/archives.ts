@@ -1,289 +1,289 @@
-import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { sameName } from '../../shared/address';
-import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import { orMeant } from '../../shared/suggestion';
-import { listed } from '../../shared/text';
 import type { Archive } from '../../shared/work';
-import type { WorkResults } from '../../shared/work-commands';
-import { isBystander } from '../agents/record';
+import type { AgentRecord } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
-import { commandLine, processesIn } from '../platform/processes';
-import { treeOf } from '../workspaces/git/commits';
-import { isAncestor, listBranches, release, resolve, tipOf } from '../workspaces/git/refs';
-import { restore } from '../workspaces/git/restore';
-import type { Git } from '../workspaces/git/run';
-import { unsavedPaths } from '../workspaces/git/unsaved';
-import { forgetWorktree, isOwnWorktree, removeWorktree, requireUnlocked } from '../workspaces/git/worktree';
-import { ownBranchName } from './plan';
-import { scriptFailureText } from './scripts';
+import type { StartOperation } from '../jobs/operations';
+import type { ArchiveMark } from '../store/store';
+import { parentsOf } from '../workspaces/git/checkout';
+import { isAncestor, listBranches, resolve, tipOf, treeOf } from '../workspaces/git/refs';
+import type { Repository } from '../workspaces/git/repository';
+import { saveCommits } from '../workspaces/git/saved-commits';
+import { removeWorktree } from '../workspaces/git/worktree';
+import { checkpointsOwner } from './checkpoint';
+import { forkOf } from './comparison';
+import { rebuild } from './rebuild';
+import { reviewOwner } from './review-notes';
 import type { Work } from './work';
-import { isGone, type Worktree } from './worktrees';
+import { isGone, type SavedWorktree, savedObjects, type Worktree } from './worktrees';
 
-const LISTED_LOSSES = 50;
+type Archived = ArchiveMark & { record: AgentRecord };
 
-const summaryOf = ({ id, workspaceId, branch, archive }: Worktree): Archive[] =>
-  archive ? [{ id, workspaceId, branch, name: archive.agent.name, at: archive.at }] : [];
+export const archiveOwner = ({ id }: Worktree): string => `archives/${id}`;
 
-/** Removes agents, and with the last one in a worktree that too, after saving all of it that git can hold. */
+/** Removed agents, each with its transcript and any worktree that it was in, until they are restored or deleted. */
 export class Archives {
   private readonly work: Work;
-  private readonly leaving = new Map<Supervisor, Promise<Agent>>();
+  private readonly startRestore: StartOperation<object, string>;
+  private readonly startRemake: StartOperation<object, string>;
 
   constructor(work: Work) {
     this.work = work;
+    this.startRestore = work.operations.define<object, object, string>('restore', {
+      doing: 'Restoring',
+      isBrief: true,
+      run: ({ agentId, commit }) => this.runRestore(agentId, () => commit({})),
+      describe: () => 'Restored from its archive.',
+    });
+    this.startRemake = work.operations.define<object, object, string>('remake', {
+      doing: 'Making its worktree again',
+      isBrief: true,
+      run: ({ agentId, commit }) => this.runRemake(agentId, () => commit({})),
+      describe: () => 'Its worktree was made again.',
+    });
   }
 
+  /** Newest first. */
   list(): Archive[] {
-    return this.work.worktrees
-      .all()
-      .flatMap(summaryOf)
-      .sort((a, b) => b.at - a.at);
+    return this.all().map((archived) => this.describe(archived));
   }
 
-  agentsIn(worktree: Worktree): Supervisor[] {
-    return this.work.roster
-      .all()
-      .filter(({ record }) => !isBystander(record) && this.work.worktrees.around(record.cwd) === worktree);
+  /** The record of an agent on the roster or in an archive. */
+  recordOf(nameOrId: string): AgentRecord {
+    const { roster, store } = this.work;
+    const isNamed = ({ record }: Archived): boolean => sameName(record.name, nameOrId);
+    const archived = roster.named(nameOrId)
+      ? undefined
+      : (store.archivedAgents<AgentRecord>(nameOrId)[0] ?? this.all().find(isNamed));
+    return (archived ?? roster.find(nameOrId)).record;
   }
 
-  requireNoneIn(workspaceId: string): void {
-    const names = this.list().flatMap((archive) => (archive.workspaceId === workspaceId ? archive.name : []));
-    if (names.length > 0)
+  agentsOf(worktree: Worktree): Archived[] {
+    return this.all().filter(({ record }) => this.work.worktrees.holding(record.cwd) === worktree);
+  }
+
+  /** Saves all of a worktree that git can hold, and returns it once the store has given it back. */
+  async save(agent: Supervisor, worktree: Worktree): Promise<SavedWorktree | undefined> {
+    const { checkouts, sources, merges } = this.work;
+    const checkout = await this.work.requireCheckout(agent);
+    const { git, storeGit } = checkout;
+    const state = await checkout.state();
+    const { head, merging, snapshot } = state;
+    if (!head)
+      throw new MusterError(
+        'dirty',
+        `${agent.record.name} is on a branch with no commit, which an archive cannot hold; commit first.`,
+      );
+    await merges.keepStaged(worktree, checkout, state);
+    const base = await sources.findBase(worktree, git);
+    const fork = await forkOf(storeGit, parentsOf(state), base ? await tipOf(git, base) : worktree.fork);
+    const saved = { head, merging, snapshot, base: fork.tree, commits: await saveCommits(checkout, parentsOf(state)) };
+    await checkouts.store.keep(archiveOwner(worktree), storeGit, () => savedObjects(saved));
+    await checkouts.store.readBack(
+      storeGit,
+      [snapshot.tree, ...(snapshot.quirks ? [snapshot.quirks] : []), saved.commits],
+      await treeOf(git, head),
+    );
+    return saved;
+  }
+
+  /** For a worktree whose folder is gone: its files as they were last seen, with what is left of its commits. */
+  async saveLost(worktree: Worktree): Promise<SavedWorktree | undefined> {
+    const { last } = worktree;
+    if (!last) return undefined;
+    const source = await this.work.sources.find(worktree);
+    const hasHead = source && !last.commits && (await resolve(source.git, `${last.head}^{commit}`));
+    const saved = hasHead ? { ...last, commits: await saveCommits(source, parentsOf(last)) } : last;
+    await this.work.checkouts.store.keep(archiveOwner(worktree), source?.storeGit, () => savedObjects(saved));
+    return saved;
+  }
+
+  /** What is left to do once an agent is off the roster. It can be repeated. */
+  async finishRemoval(agentId: string, cwd: string, isErased: boolean): Promise<void> {
+    const { jobs, worktrees, store } = this.work;
+    jobs.forget(agentId);
+    if (isErased || store.archivedAgents(agentId).length === 0) await this.releaseObjects(agentId);
+    const worktree = worktrees.holding(cwd);
+    if (worktree?.isDeleting) await this.deleteFolder(worktree);
+  }
+
+  async deleteFolder(worktree: Worktree): Promise<void> {
+    const { checkouts, worktrees, sources, places } = this.work;
+    const { id, path } = worktree;
+    const source = await sources.find(worktree);
+    await removeWorktree(source?.git, path, id);
+    checkouts.forget(path);
+    if (source)
+      await this.work.inBackground(places.inRepository(source, () => this.deleteLandedBranch(source, worktree)));
+    await checkouts.store.release(`worktrees/${id}`);
+    worktrees.change(worktree, { isDeleting: undefined });
+    await this.forgetIfUnclaimed(worktree);
+  }
+
+  async restore(idOrName: string, operationId?: string): Promise<Supervisor> {
+    const id = await this.startRestore(operationId, () => {
+      const [{ record }] = this.find(idOrName);
+      const worktree = this.work.worktrees.holding(record.cwd);
+      this.work.roster.findProvider(record.provider);
+      return {
+        agentId: record.id,
+        keys: worktree ? [worktree.path] : [],
+        purpose: `${record.name} to be restored`,
+        params: {},
+      };
+    });
+    return this.work.roster.find(id);
+  }
+
+  async remake(name: string, operationId?: string): Promise<Supervisor> {
+    const { roster, worktrees } = this.work;
+    const id = await this.startRemake(operationId, () => {
+      const { record } = roster.find(name);
+      const worktree = worktrees.require(record);
+      if (!isGone(worktree)) throw new MusterError('nothing-to-do', `The worktree of ${record.name} is there.`);
+      return {
+        agentId: record.id,
+        keys: [worktree.path],
+        purpose: `the worktree of ${record.name} to be made again`,
+        params: {},
+      };
+    });
+    return roster.find(id);
+  }
+
+  /** Erases the agent. Its worktree's saved files go with the last archive that has them. */
+  async delete(idOrName: string): Promise<Archive> {
+    const { store, worktrees, leases, operations } = this.work;
+    const [archived, ...others] = this.find(idOrName);
+    const { id, name, cwd, sessions } = archived.record;
+    if (others.length > 0)
       throw new MusterError(
         'invalid',
-        `That workspace still has archived work; first restore or delete ${listed(names)}.`,
+        `There are ${others.length + 1} archives named ${name}; give the id of one, which \`muster archive\` lists.`,
       );
-  }
-
-  requireStaying({ record }: Supervisor): void {
-    const worktree = this.work.worktrees.around(record.cwd);
-    if (worktree && this.leaving.keys().some((agent) => this.goesWith(agent) === worktree || agent.record === record))
-      throw new MusterError('in-use', `${record.name} cannot start while its worktree is being archived.`);
-  }
-
-  async losses(agent: Supervisor): Promise<WorkResults['worktree.losses']> {
-    const worktree = this.goesWith(agent);
-    if (!worktree || !isOwnWorktree(worktree.path, worktree.id) || worktree.stage === 'planned')
-      return { isArchived: worktree?.last !== undefined, paths: [] };
-    const checkout = await this.work.requireCheckout(agent);
-    requireUnlocked(checkout);
-    const [{ ignored, work }, { leftOut = [] }] = await Promise.all([unsavedPaths(checkout.git), checkout.snapshot()]);
-    return { isArchived: true, paths: [...new Set([...work, ...leftOut, ...ignored])] };
-  }
-
-  async requireNoLoss(agent: Supervisor): Promise<void> {
-    this.work.roster.requireAtRest(agent);
-    const { paths } = await this.losses(agent);
-    if (paths.length > 0)
-      throw new MusterError(
-        'needs-confirmation',
-        `The archive of ${agent.record.name} cannot hold ${listed(paths, LISTED_LOSSES)}, which would be deleted.`,
+    const summary = this.describe(archived);
+    const worktree = worktrees.holding(cwd);
+    const erase = async (): Promise<void> => {
+      if (store.archivedAgents(id).length === 0 || operations.runningFor(id).length > 0)
+        throw new MusterError('not-found', `${name} is no longer in an archive.`);
+      operations.dismiss(id);
+      store.removeAgent(
+        id,
+        sessions.map((session) => session.id),
       );
+      this.work.publish({ type: 'agent-removed', agentId: id, isErased: true });
+      await this.releaseObjects(id);
+      if (worktree) await this.forgetIfUnclaimed(worktree);
+    };
+    await leases.hold(worktree?.isArchived ? [worktree.path] : [], `the deletion of ${name}`, erase);
+    return summary;
   }
 
-  async remove(agent: Supervisor, isConfirmed: boolean, needsTeardown = !isConfirmed): Promise<Agent> {
-    if (this.work.landing.stateOf(agent))
-      throw new MusterError('in-use', `${agent.record.name} is landing; wait for that, or cancel it.`);
-    if (!isConfirmed && !this.leaving.has(agent)) await this.requireNoLoss(agent);
-    // Two that leave one worktree at once must not each count on the other to stay.
-    const before = Promise.allSettled(
-      this.leaving
-        .entries()
-        .flatMap(([other, removal]) => (this.work.survey.neighbours(agent).includes(other) ? [removal] : [])),
+  private all(): Archived[] {
+    return this.work.store.archivedAgents<AgentRecord>();
+  }
+
+  private describe({ id, at, record }: Archived): Archive {
+    const { state, text } = this.work.operations.describe(record.id) ?? {};
+    const { branch = '' } = this.work.worktrees.holding(record.cwd) ?? {};
+    return {
+      id,
+      name: record.name,
+      workspaceId: record.workspaceId,
+      branch,
+      at,
+      problem: state === 'failed' ? text : undefined,
+    };
+  }
+
+  /** The newest first. */
+  private find(idOrName: string): [Archived, ...Archived[]] {
+    const all = this.all();
+    const [found, ...others] = all.filter(
+      ({ id, record }) => [id, record.id].includes(idOrName) || sameName(record.name, idOrName),
     );
-    const removal =
-      this.leaving.get(agent) ??
-      before.then(() => this.leave(agent, needsTeardown)).finally(() => this.leaving.delete(agent));
-    this.leaving.set(agent, removal);
-    return removal;
-  }
-
-  /** Goes on where the last host died after it had saved an archive. */
-  async finishRemovals(): Promise<void> {
-    const { worktrees, roster, checkouts } = this.work;
-    for (const { archive, source, path, id } of worktrees.all()) {
-      const agent = roster.all().find(({ record }) => record.id === archive?.agent.id);
-      if (!agent) continue;
-      await this.work.inBackground(removeWorktree(await checkouts.git(source), path, id));
-      await roster.remove(agent);
-      await this.releaseRefs(source, agent.record.id);
-    }
-  }
-
-  async tearDown(agent: Supervisor, worktree: Worktree): Promise<void> {
-    const { setup, scripts, places } = this.work;
-    if (!(await setup.read(worktree.workspaceId)).file?.teardown) return;
-    const { teardown: command = '' } = await setup.confirmed(worktree.workspaceId);
-    const ran = await scripts.run(agent, { script: 'teardown', command, cwd: places.folderIn(worktree) });
-    if (!ran.hasPassed) throw new MusterError('needs-confirmation', scriptFailureText('teardown', ran));
-  }
-
-  async remake(agent: Supervisor): Promise<Supervisor> {
-    const worktree = this.work.branches.requireWorktree(agent);
-    if (!isGone(worktree)) throw new MusterError('nothing-to-do', `The worktree of ${agent.record.name} is there.`);
-    const agents = this.agentsIn(worktree);
-    // Their processes are still in the folder that was deleted.
-    for (const each of agents) await Promise.all([each.stop(), this.work.scripts.clear(each)]);
-    await this.rebuild(worktree, agent.record.name);
-    for (const each of agents) each.ledger.commit((record) => delete record.problem);
-    this.work.report(agent, 'The worktree was made again, with the files as they were last saved.');
-    await this.work.survey.now(agents);
-    return agent;
-  }
-
-  async restore(idOrName: string): Promise<Supervisor> {
-    const { worktrees, roster, store, survey } = this.work;
-    const worktree = this.find(idOrName);
-    const record = worktree.archive?.agent;
-    if (!record) throw new MusterError('not-found', 'That archive has been restored.');
-    roster.findProvider(record.provider);
-    if (!isOwnWorktree(worktree.path, worktree.id)) await this.rebuild(worktree, record.name);
-    if (!worktree.archive) return roster.find(record.id);
-    const agent = store.db.transaction(() => {
-      worktrees.change(worktree, { archive: undefined });
-      return roster.readmit(record);
-    });
-    agent.ledger.note(
-      'Restored from the archive. The agent remembers its session, and the earlier transcript is not shown.',
-    );
-    await survey.now([agent]);
-    return agent;
-  }
-
-  async delete(idOrName: string): Promise<Archive> {
-    const worktree = this.find(idOrName);
-    const [summary] = summaryOf(worktree);
-    await this.releaseRefs(worktree.source, `worktree-${worktree.id}`);
-    this.work.worktrees.remove(worktree);
-    return summary as Archive;
-  }
-
-  private find(idOrName: string): Worktree {
-    const wanted = this.list().find(({ id, name }) => id === idOrName || sameName(name, idOrName));
-    const worktree = this.work.worktrees.all().find(({ id }) => id === wanted?.id);
-    if (worktree) return worktree;
-    const names = this.list().map(({ name }) => name);
+    if (found) return [found, ...others];
+    const names = all.map(({ record }) => record.name);
     throw new MusterError('not-found', `There is no archive named ${idOrName}${orMeant(idOrName, names)}`);
   }
 
-  /** Its worktree, unless another agent is there too. */
-  private goesWith(agent: Supervisor): Worktree | undefined {
-    const worktree = isBystander(agent.record) ? undefined : this.work.worktrees.around(agent.record.cwd);
-    return worktree && this.agentsIn(worktree).every((other) => other === agent) ? worktree : undefined;
+  private async releaseObjects(agentId: string): Promise<void> {
+    for (const owner of [checkpointsOwner(agentId), reviewOwner(agentId)])
+      await this.work.checkouts.store.release(owner);
   }
 
-  private async leave(agent: Supervisor, needsTeardown: boolean): Promise<Agent> {
-    const { roster, scripts, checkpoints, worktrees, survey } = this.work;
-    const { id, cwd, script } = agent.record;
-    await agent.stop();
-    await scripts.clear(agent);
-    await checkpoints.saved(agent);
-    const repository = worktrees.around(cwd)?.source ?? cwd;
-    const hasRefs = !script && checkpoints.history(agent).idle !== undefined;
-    const worktree = this.goesWith(agent);
-    if (worktree) await this.archive(agent, worktree, needsTeardown);
-    const removed = await roster.remove(agent);
-    await checkpoints.saved(agent);
-    if (hasRefs) await this.releaseRefs(repository, id);
-    await survey.now([]);
-    return removed;
+  private async forgetIfUnclaimed(worktree: Worktree): Promise<void> {
+    if (!worktree.isArchived || this.agentsOf(worktree).length > 0) return;
+    // A restore that failed half-way has left a folder.
+    if (worktree.isRebuilding)
+      await removeWorktree((await this.work.sources.find(worktree))?.git, worktree.path, worktree.id);
+    this.work.worktrees.remove(worktree);
+    await this.work.checkouts.store.release(archiveOwner(worktree));
   }
 
-  private async archive(agent: Supervisor, worktree: Worktree, needsTeardown: boolean): Promise<void> {
-    const { worktrees, checkouts, survey, scripts, branches } = this.work;
-    const { id, path, source, stage } = worktree;
-    const git = await checkouts.git(source);
-    if (stage !== 'planned' && isOwnWorktree(path, id)) {
-      const checkout = await this.work.requireCheckout(agent);
-      requireUnlocked(checkout);
-      const remember = async (): Promise<void> =>
-        survey.remember(worktree, {
-          checkout,
-          snapshot: await checkout.snapshot(),
-          head: await resolve(checkout.git, 'HEAD'),
-        });
-      // No snapshot holds an unfinished merge, so one that has been resolved is committed.
-      if ((await checkout.mergeHeads()).length > 0)
-        await branches.seal(agent).then(
-          (sealed) => branches.adopt(sealed),
-          () => {},
-        );
-      await remember();
-      if (stage === 'ready')
-        await this.tearDown(agent, worktree).catch((error: unknown) => {
-          if (needsTeardown) throw error;
-        });
-      await scripts.clear(agent);
-      await survey.now([]);
-      const [pid] = processesIn(path).filter((each) => !/^\S*git /.test(commandLine(each)));
-      if (pid)
-        throw new MusterError(
-          'in-use',
-          `The worktree ${path} is in use by pid ${pid} (${listed([commandLine(pid)])}); end that first.`,
-        );
-      await remember();
+  /** A branch of Muster's own goes once the base has all of it. */
+  private async deleteLandedBranch({ git }: Repository, worktree: Worktree): Promise<void> {
+    const [[own], base] = await Promise.all([
+      listBranches(git, worktree.branch),
+      this.work.sources.findBase(worktree, git),
+    ]);
+    if (
+      worktree.isOwnBranch &&
+      own?.local &&
+      !own.checkout &&
+      base &&
+      (await isAncestor(git, own.local, await tipOf(git, base)))
+    )
+      await git.run(['branch', '--quiet', '-D', '--', worktree.branch]);
+  }
+
+  private async runRestore(id: string, beginWriting: () => void): Promise<string> {
+    const { store, worktrees, roster, survey, moves, sources, checkouts } = this.work;
+    const stored = (): AgentRecord | undefined => store.archivedAgents<AgentRecord>(id)[0]?.record;
+    const { cwd = '', name = '' } = stored() ?? {};
+    const worktree = worktrees.holding(cwd);
+    beginWriting();
+    const needsFolder = worktree?.isArchived && isGone(worktree);
+    if (needsFolder && !(await sources.find(worktree))) await moves.rehome(worktree);
+    const notes = needsFolder ? await rebuild(this.work, worktree, name) : [];
+    const record = stored();
+    // The last host got as far as this.
+    if (!record) return id;
+    const agent = store.db.transaction(() => {
+      if (worktree?.isArchived)
+        worktrees.change(worktree, { isArchived: undefined, isRebuilding: undefined, isDeleting: undefined });
+      return roster.readmit(record);
+    });
+    for (const note of ['Restored from its archive.', ...notes]) agent.ledger.note(note);
+    await survey.now([agent]);
+    // The archive's objects go only once the worktree's own ref holds the files.
+    if (worktree && survey.siteOf(agent)) {
+      const { storeGit } = await this.work.requireCheckout(agent);
+      await checkouts.store.keep(`worktrees/${worktree.id}`, storeGit, () => savedObjects(worktree.last));
+      await checkouts.store.release(archiveOwner(worktree));
     }
-    if (worktree.last)
-      worktrees.change(worktree, { archive: { at: Date.now(), agent: structuredClone(agent.record) } });
-    else worktrees.remove(worktree);
-    try {
-      await removeWorktree(git, path, id);
-    } catch (error) {
-      worktrees.change(worktree, { archive: undefined });
-      throw error;
-    }
-    checkouts.forget(path);
-    // The repository itself may be gone.
-    await this.work.inBackground(tidy(git, worktree));
+    return id;
   }
 
-  private async rebuild(worktree: Worktree, name: string): Promise<void> {
-    const { checkouts, places, worktrees } = this.work;
-    const { path, last } = worktree;
-    if ((await readdir(path).catch(() => [])).length > 0)
-      throw new MusterError('in-use', `${path} holds files and is no worktree of Muster's; move it away first.`);
-    const git = await checkouts.git(worktree.source);
-    if (!existsSync(path)) await forgetWorktree(git, path);
-    const all = await listBranches(git);
-    const own = all.find((branch) => branch.name === worktree.branch && branch.local);
-    const isUsable = own?.local && !own.checkout && (!last || (await isAncestor(git, last.head, own.local)));
-    if (!isUsable) {
-      const branch = own
-        ? ownBranchName(
-            name,
-            all.map((each) => each.name),
-          )
-        : worktree.branch;
-      await git.run(['branch', '--no-track', '--', branch, last?.head ?? own?.local ?? worktree.base ?? 'HEAD']);
-      worktrees.change(worktree, { branch, isOwnBranch: worktree.isOwnBranch || own !== undefined });
-    }
-    await places.make(worktree, worktree.branch);
-    const checkout = await checkouts.find(path);
-    if (!last || !checkout) return;
-    const from = { tree: await treeOf(git, last.head) };
-    await checkout.inTurn(() => restore(checkout, { from, to: last.snapshot, force: true }));
+  private async runRemake(id: string, beginWriting: () => void): Promise<string> {
+    const { roster, worktrees, jobs, survey } = this.work;
+    const agent = roster.find(id);
+    const worktree = worktrees.require(agent.record);
+    if (!isGone(worktree)) return id;
+    beginWriting();
+    const agents = this.work.agentsIn(worktree.path).filter(({ record }) => !record.mirror);
+    // Their processes are still in the folder that was deleted.
+    await Promise.all(agents.map((each) => each.stop()));
+    await jobs.stopAll(({ agentId }) => agents.some(({ record }) => record.id === agentId));
+    const notes = await rebuild(this.work, worktree, agent.record.name);
+    worktrees.change(worktree, { isRebuilding: undefined });
+    for (const each of agents) each.ledger.commit((record) => delete record.problem);
+    this.work.report(
+      agent,
+      ['The worktree was made again, with the files as they were last saved.', ...notes].join(' '),
+    );
+    await survey.now(agents);
+    return id;
   }
-
-  private async releaseRefs(folder: string, owner: string): Promise<void> {
-    await this.work.inBackground(release(await this.work.checkouts.git(folder), owner));
-  }
-}
-
-/** A branch of Muster's own goes once the base has all of it. */
-async function tidy(git: Git, { path, branch, base, isOwnBranch }: Worktree): Promise<void> {
-  if (!existsSync(path)) await forgetWorktree(git, path);
-  const [[own], [landedOn] = []] = await Promise.all([
-    listBranches(git, branch),
-    base ? listBranches(git, base) : undefined,
-  ]);
-  if (
-    isOwnBranch &&
-    own?.local &&
-    !own.checkout &&
-    landedOn &&
-    (await isAncestor(git, own.local, await tipOf(git, landedOn)))
-  )
-    await git.run(['branch', '--quiet', '-D', '--', branch]);
 }

@@ -1,74 +1,62 @@
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorData } from '../../shared/errors';
 import { MAX_TURN_FILES } from '../../shared/limits';
+import type { Row } from '../../shared/row';
 import type { TurnCheckpoint } from '../../shared/work';
 import type { Committed } from '../agents/ledger';
-import { isBystander } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import { type Serial, serial } from '../platform/serial';
-import type { Checkout } from '../workspaces/git/checkout';
+import { type Checkout, parentsOf } from '../workspaces/git/checkout';
 import { changedFiles } from '../workspaces/git/diff';
-import { emptyTree, keep, resolve } from '../workspaces/git/refs';
-import { isSame, objectsOf, type Snapshot } from '../workspaces/git/snapshot';
+import { emptyTree, tipOf } from '../workspaces/git/refs';
+import { changedSubmodules } from '../workspaces/git/restore';
+import type { Git } from '../workspaces/git/run';
+import { isSame, type Snapshot, type SubmoduleChange } from '../workspaces/git/snapshot';
+import { type Checkpoint, checkpointsOwner, type History, type Moment, objectsIn, type TurnStart } from './checkpoint';
+import { forkOf } from './comparison';
+import {
+  type Intake,
+  intakesFromBase,
+  intakesFromMoves,
+  shownTrees,
+  snapshotWith,
+  withEditsBetween,
+  withIntakes,
+  writtenAfter,
+} from './turn-changes';
 import type { Work } from './work';
 
 const MAX_CHECKPOINTS = 50;
 const MAX_AGE_MS = 30 * 86_400_000;
-/** A message that has started no turn by then was a command, and the files may have changed since. */
-const HELD_MS = 30_000;
-/** A git that hangs must not keep a message from its agent. */
-const MAX_HOLD_MS = 30_000;
+/** Keys that have started no turn by then were not a prompt, and the files may have changed since. */
+const HELD_MS = 5000;
 
-const AWAY = 'it ran while Muster was away';
+const AWAY = { reason: 'it ran while Muster was away' };
+const LATE = { reason: 'it began to change files before they had been saved' };
 
-/** A change that can be undone: a turn's, or a revert's. */
-export interface Checkpoint {
-  /** The row that ends the turn. */
-  row?: { seq: number; key: string };
-  startedAt: number;
-  at: number;
-  files: number;
-  /** The trees of the change as it was made. */
-  made: [from: string, to: string];
-  /** The two sides of the last undo or redo, so that each brings back whatever the other overwrote. */
-  before: Snapshot;
-  after: Snapshot;
-  undoneAt?: number;
-  /** Who else worked in the folder, as known at its end. They may since be gone, or have no checkpoint to show it. */
-  alongside?: string[];
-}
-
-/** Its JSON is a stored format. */
-export interface History {
-  /** Oldest first. */
-  list: Checkpoint[];
-  /** HEAD when the agent first started. */
-  start?: string;
-  /** The files when it was last known not to work. */
-  idle?: { snapshot: Snapshot; at: number };
-  /** The files at the start of its open turn, or why they are not known. */
-  open?: { snapshot: Snapshot; at: number } | { reason: string };
-}
-
-declare module '../store/store' {
-  interface AgentData {
-    checkpoints: History;
-  }
+interface Turn {
+  hasActed: boolean;
+  start?: TurnStart;
 }
 
 interface Watch {
-  inTurn: Serial;
-  heldAt?: number;
-  turn?: { hasActed: boolean };
+  /** The starts and ends of its turns are handled in the order that they came. */
+  inOrder: Serial;
+  /** Saved for the turn that is about to start. Once its message `isSent`, that turn is the next one. */
+  held?: { start: TurnStart; at: number; isSent?: boolean };
+  turn?: Turn;
+  keeping?: Promise<void>;
 }
 
-const objectsIn = ({ list, idle, open }: History): string[] => [
-  ...list.flatMap(({ made, before, after }) => [...made, ...objectsOf(before), ...objectsOf(after)]),
-  ...objectsOf(idle?.snapshot),
-  ...objectsOf(open && 'snapshot' in open ? open.snapshot : undefined),
-];
+/** What an agent in place is compared with: its folder's files as they would be without its turns. */
+interface Baseline {
+  key: string;
+  submodules: SubmoduleChange[];
+  tree(git: Git): Promise<string>;
+}
+
+const isCurrent = ({ at }: Checkpoint): boolean => Date.now() - at < MAX_AGE_MS;
 
 /** Saves each agent's files before and after its turns. */
 export class Checkpoints {
@@ -84,60 +72,77 @@ export class Checkpoints {
     return this.work.store.agentData(record.id, 'checkpoints') ?? { list: [] };
   }
 
-  inTurn<Result>(agent: Supervisor, work: () => Promise<Result>): Promise<Result> {
-    return this.watchOf(agent).inTurn(work);
+  filesRead(agent: Supervisor): Promise<void> {
+    return this.watchOf(agent).inOrder(() => {});
   }
 
-  saved(agent: Supervisor): Promise<void> {
-    return this.inTurn(agent, async () => {});
+  async saved(agent: Supervisor): Promise<void> {
+    await this.filesRead(agent);
+    await this.watchOf(agent).keeping;
   }
 
-  /** Saves the files of an agent that is not working. */
-  rest(agent: Supervisor): Promise<void> {
+  /** Saves the files for a turn that is about to start, however long that takes. */
+  hold(agent: Supervisor): Promise<void> {
+    const watch = this.watchOf(agent);
+    if (agent.record.mirror) return Promise.resolve();
     return this.later(agent, async () => {
-      const checkout = await this.work.checkoutOf(agent);
-      if (!checkout || agent.record.state.turn) return;
-      const idle = { snapshot: await checkout.snapshot(), at: Date.now() };
-      const start =
-        this.history(agent).start ?? (await resolve(checkout.git, 'HEAD')) ?? (await emptyTree(checkout.git));
-      await this.store(agent, checkout, { idle, start });
+      watch.held = undefined;
+      const start = await this.rest(agent, () => watch.turn === undefined);
+      if (start && !watch.turn) watch.held = { start, at: Date.now() };
     });
   }
 
-  async hold(agent: Supervisor): Promise<void> {
-    if (isBystander(agent.record)) return;
-    await Promise.race([this.rest(agent), once(AbortSignal.timeout(MAX_HOLD_MS), 'abort')]);
-    this.watchOf(agent).heldAt = Date.now();
+  /** Muster is about to change the files, so what was saved for a message that has not gone is out of date. */
+  dropHeld(agent: Supervisor): void {
+    const watch = this.watchOf(agent);
+    if (!watch.held?.isSent) watch.held = undefined;
   }
 
   follow(agent: Supervisor, { turns, rows }: Committed): void {
     const watch = this.watchOf(agent);
-    for (const event of turns) {
+    for (const row of rows) this.followMessage(agent, row);
+    for (const [index, event] of turns.entries()) {
       const wasAway = agent.isRecovering || event.at < this.hostStartedAt;
-      if (event.type === 'ended') void this.later(agent, () => this.close(agent, event.key, wasAway));
-      else {
-        // Only tool rows show that a turn has begun to change files.
-        const turn = { hasActed: Date.now() - (watch.heldAt ?? 0) < HELD_MS || !agent.provider.info.can.transcript };
-        Object.assign(watch, { turn, heldAt: undefined });
-        void this.later(agent, () => this.open(agent, turn, wasAway));
-      }
+      if (event.type === 'ended') this.turnEnded(agent, event.key, wasAway);
+      else this.turnStarted(agent, wasAway, turns[index + 1] !== undefined);
     }
-    if (watch.turn && rows.some(({ kind }) => kind === 'tool')) watch.turn.hasActed = true;
+    if (watch.turn && rows.some((row) => row.kind === 'tool' && !row.job)) watch.turn.hasActed = true;
   }
 
-  /** For use inside `inTurn`. The refs come first, so that nothing stored is ever left to git's garbage collection. */
-  async store(agent: Supervisor, { git }: Checkout, change: Partial<History>): Promise<void> {
-    if (agent.isDisposed) return;
-    const { id } = agent.record;
-    const before = this.history(agent);
-    const all = change.list ?? before.list;
-    const list = all.slice(-MAX_CHECKPOINTS).filter(({ at }) => Date.now() - at < MAX_AGE_MS);
-    const after = { ...before, ...change, list };
-    await keep(git, id, objectsIn(after), objectsIn(before));
-    if (agent.isDisposed) return;
-    this.work.store.saveAgentData(id, 'checkpoints', after);
-    for (const { row } of all.filter((each) => !list.includes(each)))
-      if (row) this.mark(agent, row.key, { state: 'none', reason: 'it is too old' });
+  /** Nothing for a shell, whose changes are the user's, and before the files have first been saved. */
+  baselineOf(agent: Supervisor, present: Snapshot): Baseline | undefined {
+    const { baseline, idle, list, unread = [] } = this.history(agent);
+    if (!baseline || !idle) return undefined;
+    const isInTurn = agent.record.state.turn !== undefined || unread.length > 0;
+    const from = isInTurn ? present.tree : idle.snapshot.tree;
+    const steps = [...list, ...(isInTurn ? [{ before: idle.snapshot, after: present }] : [])];
+    const own = new Set(steps.flatMap(({ before, after }) => changedSubmodules(before, after)));
+    return {
+      key: `${baseline} ${from}`,
+      submodules: present.submodules?.filter(({ path }) => own.has(path)) ?? [],
+      tree: (git) => withEditsBetween(git, baseline, from, present.tree),
+    };
+  }
+
+  /** Stores an undo, a redo or a revert, which counts as the agent's own change. */
+  record(
+    agent: Supervisor,
+    checkout: Checkout,
+    checkpoint: Checkpoint,
+    present: Snapshot,
+    result?: Snapshot,
+  ): Promise<void> {
+    return this.watchOf(agent).inOrder(async () => {
+      const idle = { snapshot: result ?? present, at: Date.now(), heads: this.history(agent).idle?.heads };
+      const baseline = await this.baselineAt(agent, checkout, present);
+      const others = this.history(agent).list.filter(({ at }) => at !== checkpoint.at);
+      await this.store(agent, checkout, { idle, baseline, list: [...others, checkpoint].sort((a, b) => a.at - b.at) });
+    });
+  }
+
+  /** A time that no checkpoint of the agent's has as its id. */
+  nextId(agent: Supervisor): number {
+    return Math.max(Date.now(), (this.history(agent).list.at(-1)?.at ?? 0) + 1);
   }
 
   mark(agent: Supervisor, key: string, checkpoint: TurnCheckpoint, more?: { files: string[] }): void {
@@ -146,77 +151,219 @@ export class Checkpoints {
   }
 
   /** The other agents that changed files in the same folder while this turn ran. */
-  overlapping(agent: Supervisor, { startedAt, at, alongside = [] }: Checkpoint): string[] {
-    const names = this.work.survey.neighbours(agent).flatMap((other) => {
-      const { list } = this.history(other);
-      const isStillAtIt = (other.record.state.turn?.startedAt ?? at) < at;
-      const didOverlap = list.some((its) => its.row && its.startedAt < at && its.at > startedAt);
-      return other !== agent && !other.provider.isPersonal && (isStillAtIt || didOverlap) ? other.record.name : [];
-    });
+  overlapping(agent: Supervisor, { root }: Checkout, { startedAt, at, alongside = [] }: Checkpoint): string[] {
+    const didOverlap = (other: Supervisor): boolean => {
+      const { state, mirror } = other.record;
+      if (other === agent || (!mirror && other.provider.isPersonal)) return false;
+      if ((state.turn?.startedAt ?? at) < at) return true;
+      const endedAt = state.lastTurn?.at ?? 0;
+      if (mirror) return endedAt > startedAt && endedAt < at;
+      return this.history(other).list.some((its) => its.row && its.startedAt < at && its.at > startedAt);
+    };
+    const names = this.work.agentsIn(root).flatMap((other) => (didOverlap(other) ? other.record.name : []));
     return [...new Set([...alongside, ...names])];
   }
 
-  async pruneAll(): Promise<void> {
+  /** The last host may have died between the end of a turn and reading its files. */
+  recover(): void {
     for (const agent of this.work.roster.all())
-      if (Date.now() - (this.history(agent).list[0]?.at ?? Date.now()) > MAX_AGE_MS)
-        await this.later(agent, async () => this.store(agent, await this.work.requireCheckout(agent), {}));
+      for (const key of this.history(agent).unread ?? [])
+        void this.later(agent, () => this.close(agent, { hasActed: true, start: AWAY }, key, 0));
+  }
+
+  /** Drops the checkpoints that are too old, those of archived agents too. */
+  async pruneAll(): Promise<void> {
+    const { store, roster, checkouts } = this.work;
+    for (const [id, history] of store.allAgentData('checkpoints')) {
+      if (history.list.every(isCurrent) || this.work.isDisposed) continue;
+      const agent = roster.get(id);
+      if (agent) this.save(agent, {});
+      else if (store.archivedAgents(id).length > 0)
+        store.saveAgentData(id, 'checkpoints', { ...history, list: history.list.filter(isCurrent) });
+      await checkouts.store.keep(checkpointsOwner(id), undefined, () => this.objectsOf(id));
+    }
+  }
+
+  objectsOf(agentId: string): string[] {
+    return objectsIn(this.work.store.agentData(agentId, 'checkpoints') ?? { list: [] });
   }
 
   private watchOf(agent: Supervisor): Watch {
-    const watch = this.watches.get(agent) ?? { inTurn: serial() };
+    const watch = this.watches.get(agent) ?? { inOrder: serial() };
     this.watches.set(agent, watch);
     return watch;
   }
 
   private later(agent: Supervisor, work: () => Promise<void>): Promise<void> {
-    return this.work.inBackground(this.inTurn(agent, async () => (agent.isDisposed ? undefined : work())));
+    return this.work.inBackground(this.watchOf(agent).inOrder(() => (agent.isDisposed ? undefined : work())));
   }
 
-  /** A start that was not held is saved all the same if no tool has run by then, and is otherwise the last idle state. */
-  private async open(agent: Supervisor, turn: { hasActed: boolean }, wasAway: boolean): Promise<void> {
-    const checkout = await this.work.checkoutOf(agent);
-    if (!checkout) return;
-    const fresh = turn.hasActed || wasAway ? undefined : await checkout.snapshot().catch(() => undefined);
-    await nextTick();
-    const start = fresh && !turn.hasActed ? { snapshot: fresh, at: Date.now() } : this.history(agent).idle;
-    await this.store(agent, checkout, { open: wasAway ? { reason: AWAY } : start });
+  private followMessage(agent: Supervisor, row: Row): void {
+    const watch = this.watchOf(agent);
+    if (row.kind !== 'message' || !watch.held) return;
+    // A command of the CLI's may start no turn, and a shell tells of one only if its prompt does.
+    if (row.receipt.state === 'sent') watch.held.isSent = !agent.provider.isPersonal && !/^\s*\//.test(row.text);
+    if (row.receipt.state === 'failed' || row.receipt.state === 'uncertain') watch.held = undefined;
   }
 
-  private async close(agent: Supervisor, key: string, wasAway: boolean): Promise<void> {
+  /** A start that was not held for its message is saved now, and counts only if no tool has run by the time that is done. */
+  private turnStarted(agent: Supervisor, wasAway: boolean, endsAtOnce: boolean): void {
+    const watch = this.watchOf(agent);
+    const { held } = watch;
+    // A shell's command is told as a turn only when it exits, and nothing shows when one at a prompt begins to act.
+    const isCommand = endsAtOnce && agent.provider.isPersonal && agent.record.settings.args.length > 0;
+    const recent = held && (isCommand || Date.now() - held.at < HELD_MS) ? held.start : LATE;
+    const turn: Turn = { hasActed: endsAtOnce || !agent.provider.info.can.transcript };
+    turn.start = wasAway ? AWAY : held?.isSent ? held.start : turn.hasActed ? recent : undefined;
+    Object.assign(watch, { turn, held: undefined });
+    if (this.history(agent).idle) this.save(agent, { open: turn.start ?? AWAY });
+    if (turn.start) return;
+    void this.later(agent, async () => {
+      turn.start = (await this.rest(agent, () => !turn.hasActed)) ?? recent;
+      if (watch.turn === turn && this.history(agent).idle) this.save(agent, { open: turn.start });
+    });
+  }
+
+  private turnEnded(agent: Supervisor, key: string, wasAway: boolean): void {
+    const watch = this.watchOf(agent);
+    const { idle, open = AWAY, unread = [] } = this.history(agent);
+    const turn = wasAway ? { hasActed: true, start: AWAY } : (watch.turn ?? { hasActed: true, start: open });
+    const endedAt = Date.now();
+    turn.hasActed = true;
+    watch.turn = undefined;
+    if (idle) this.save(agent, { open: undefined, unread: [...unread, key] });
+    void this.later(agent, () => this.close(agent, turn, key, endedAt));
+  }
+
+  /** Saves the files of an agent that is not working. Nothing outside git, or unless it `isStillIdle` before and after. */
+  private async rest(agent: Supervisor, isStillIdle: () => boolean): Promise<TurnStart | undefined> {
+    try {
+      const checkout = await this.work.checkoutOf(agent);
+      if (!checkout || !isStillIdle()) return undefined;
+      const state = await checkout.state();
+      await nextTick();
+      if (!isStillIdle()) return undefined;
+      const idle = { snapshot: state.snapshot, at: Date.now(), heads: parentsOf(state) };
+      const start = this.history(agent).start ?? state.head ?? (await emptyTree(checkout.storeGit));
+      const baseline = await this.baselineAt(agent, checkout, state.snapshot);
+      void this.work.inBackground(this.store(agent, checkout, { idle, start, baseline }));
+      return idle;
+    } catch (error) {
+      return { reason: errorData(error).message };
+    }
+  }
+
+  private async baselineAt(agent: Supervisor, checkout: Checkout, present: Snapshot): Promise<string | undefined> {
+    if (agent.provider.isPersonal || this.work.worktrees.around(agent.record.cwd)) return undefined;
+    const { idle, baseline, start } = this.history(agent);
+    if (!idle) return present.tree;
+    const git = checkout.storeGit;
+    // With no record of what changed between its turns, all since its first commit counts.
+    const known = baseline ?? (await forkOf(git, parentsOf(await checkout.state()), start)).tree;
+    return withEditsBetween(git, known, idle.snapshot.tree, present.tree);
+  }
+
+  private async intakesSince(agent: Supervisor, { git }: Checkout, since: Moment, heads: string[]): Promise<Intake[]> {
+    if (!since.heads || since.heads.join() === heads.join()) return [];
+    const worktree = this.work.worktrees.around(agent.record.cwd);
+    const base = worktree && (await this.work.sources.findBase(worktree, git));
+    return base
+      ? intakesFromBase(git, since.heads, heads, await tipOf(git, base))
+      : intakesFromMoves(git, since, heads);
+  }
+
+  private async close(agent: Supervisor, turn: Turn, key: string, endedAt: number): Promise<void> {
+    const { start = LATE } = turn;
     const none = (reason: string): void => this.mark(agent, key, { state: 'none', reason });
+    const unread = (): string[] | undefined => this.history(agent).unread?.filter((other) => other !== key);
     try {
       const checkout = await this.work.checkoutOf(agent);
       if (!checkout) return;
-      const after = await checkout.snapshot();
-      const at = Date.now();
-      const { list, open = { reason: 'its start was not saved' } } = this.history(agent);
-      const resting = { open: undefined, idle: { snapshot: after, at } };
-      const seq = agent.ledger.seqOf(key);
-      if (wasAway || 'reason' in open || seq === undefined || isSame(open.snapshot, after)) {
-        if (wasAway || 'reason' in open) none('reason' in open && !wasAway ? open.reason : AWAY);
-        return await this.store(agent, checkout, resting);
-      }
-      const before = open.snapshot;
-      const changed = await changedFiles(checkout.git, before.tree, after.tree);
-      const checkpoint: Checkpoint = {
-        row: { seq, key },
-        startedAt: open.at,
-        at,
-        files: changed.length,
-        made: [before.tree, after.tree],
-        before,
-        after,
-      };
-      checkpoint.alongside = this.overlapping(agent, checkpoint);
-      await this.store(agent, checkout, { ...resting, list: [...list, checkpoint] });
-      const files = changed
-        .flatMap(({ path, status }) => (status === 'deleted' ? [] : join(checkout.root, path)))
-        .slice(0, MAX_TURN_FILES);
-      const isAllItsOwn = this.overlapping(agent, checkpoint).length === 0;
-      this.mark(agent, key, { state: 'saved', files: changed.length }, isAllItsOwn ? { files } : undefined);
+      const state = await checkout.state();
+      const { idle: last, baseline: known } = this.history(agent);
+      const idle = { snapshot: state.snapshot, at: this.nextId(agent), heads: parentsOf(state) };
+      const since = 'reason' in start ? last : start;
+      const intakes = since ? await this.intakesSince(agent, checkout, since, idle.heads) : [];
+      const baseline = known && (await withIntakes(checkout.storeGit, known, intakes, idle.snapshot.tree));
+      const made =
+        'reason' in start
+          ? undefined
+          : await this.describeTurn(agent, checkout, { start, end: idle, intakes, key, endedAt });
+      const list = [...this.history(agent).list, ...(made ? [made.checkpoint] : [])];
+      this.work.store.db.transaction(() => {
+        this.save(agent, { idle, baseline, list, unread: unread() });
+        if ('reason' in start) none(start.reason);
+        if (made) this.mark(agent, key, { state: 'saved', files: made.checkpoint.files }, made.own);
+      });
+      void this.work.inBackground(this.store(agent, checkout, {}));
     } catch (error) {
-      none(errorData(error).message);
+      if (!this.work.isDisposed) none(errorData(error).message);
       throw error;
+    } finally {
+      if (!agent.isDisposed && this.history(agent).unread?.includes(key)) this.save(agent, { unread: unread() });
+      this.work.survey.soon(agent);
     }
+  }
+
+  /** Nothing if the turn changed no file. `own` has its files, unless another agent may have changed some of them. */
+  private async describeTurn(
+    agent: Supervisor,
+    checkout: Checkout,
+    {
+      start,
+      end,
+      intakes,
+      key,
+      endedAt,
+    }: { start: Moment; end: Moment; intakes: Intake[]; key: string; endedAt: number },
+  ): Promise<{ checkpoint: Checkpoint; own?: { files: string[] } } | undefined> {
+    const git = checkout.storeGit;
+    const { snapshot: after, at, heads } = end;
+    // Where an intake clashes, a worktree keeps the resolution, and the user's folder the user's own text.
+    const fallback = this.work.worktrees.around(agent.record.cwd) ? after : start.snapshot;
+    const before = await snapshotWith(
+      git,
+      start.snapshot,
+      await withIntakes(git, start.snapshot.tree, intakes, fallback.tree),
+    );
+    const seq = agent.ledger.seqOf(key);
+    if (seq === undefined || isSame(before, after)) return undefined;
+    const made = await shownTrees(git, before, after);
+    const changed = await changedFiles(git, ...made);
+    const paths = changed.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));
+    const late = await writtenAfter(checkout, paths, endedAt);
+    const checkpoint: Checkpoint = {
+      row: { seq, key },
+      startedAt: start.at,
+      at,
+      files: changed.length,
+      made,
+      before,
+      after,
+      heads,
+    };
+    if (late.length > 0) checkpoint.disputed = { undo: late };
+    checkpoint.alongside = this.overlapping(agent, checkout, checkpoint);
+    const files = paths.slice(0, MAX_TURN_FILES).map((path) => join(checkout.root, path));
+    return { checkpoint, own: checkpoint.alongside.length === 0 ? { files } : undefined };
+  }
+
+  /** Resolves once the store has its own copy of the objects. Until then its grace for new ones keeps them. */
+  private store(agent: Supervisor, { storeGit }: Checkout, change: Partial<History>): Promise<void> {
+    if (agent.isDisposed) return Promise.resolve();
+    const { id } = agent.record;
+    this.save(agent, change);
+    const keeping = this.work.checkouts.store.keep(checkpointsOwner(id), storeGit, () => this.objectsOf(id));
+    this.watchOf(agent).keeping = keeping.catch(() => {});
+    return keeping;
+  }
+
+  private save(agent: Supervisor, change: Partial<History>): void {
+    if (agent.isDisposed) return;
+    const history = { ...this.history(agent), ...change };
+    const list = history.list.slice(-MAX_CHECKPOINTS).filter(isCurrent);
+    this.work.store.saveAgentData(agent.record.id, 'checkpoints', { ...history, list });
+    for (const { row } of history.list.filter((each) => !list.includes(each)))
+      if (row) this.mark(agent, row.key, { state: 'none', reason: 'it is too old' });
   }
 }

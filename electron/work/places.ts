@@ -1,32 +1,38 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { Start } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
-import type { Branches } from '../../shared/work';
+import type { Branches, Job } from '../../shared/work';
 import type { WantedWorktree } from '../../shared/work-commands';
 import type { StartOptions } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
+import { JobError } from '../jobs/jobs';
 import { privateFolder } from '../platform/paths';
 import { isInside } from '../platform/real-paths';
-import { serial, serialByKey } from '../platform/serial';
-import { copyFiles } from '../workspaces/copy-files';
+import { copyFiles, matchFiles } from '../workspaces/copy-files';
 import type { Checkout } from '../workspaces/git/checkout';
 import { fetchBranch, headBranch, listBranches, tipOf } from '../workspaces/git/refs';
+import type { Repository } from '../workspaces/git/repository';
 import type { Git } from '../workspaces/git/run';
-import { addWorktree, fill, fillSubmodules, forgetWorktree, isOwnWorktree } from '../workspaces/git/worktree';
+import { isIgnored, statusLines } from '../workspaces/git/unsaved';
+import {
+  addWorktree,
+  fill,
+  fillSubmodules,
+  forgetWorktree,
+  gitDirOf,
+  isOwnWorktree,
+  shareKeys,
+} from '../workspaces/git/worktree';
 import { freePorts } from '../workspaces/ports';
 import { ownBranchName, type Plan, plan } from './plan';
-import { scriptFailureText } from './scripts';
 import type { Work } from './work';
 import { goneError, isGone, type Worktree } from './worktrees';
 
 /** Gives agents their worktrees: made, filled and set up before the first launch. */
 export class Places {
   private readonly work: Work;
-  private readonly inRepository = serialByKey();
-  private readonly inWorktree = serialByKey();
-  private readonly forPorts = serial();
 
   constructor(work: Work) {
     this.work = work;
@@ -34,9 +40,9 @@ export class Places {
 
   async branches(workspaceId: string): Promise<Branches> {
     try {
-      const checkout = await this.sourceOf(this.work.workspaces.get(workspaceId).path);
-      const { git } = checkout;
-      await plan(checkout, {});
+      const source = await this.sourceOf(this.work.workspaces.get(workspaceId).path);
+      const { git } = source;
+      await plan(source, {});
       return { current: await headBranch(git), all: (await listBranches(git)).map(({ name }) => name) };
     } catch (error) {
       return { problem: errorData(error).message, all: [] };
@@ -52,9 +58,9 @@ export class Places {
   }
 
   async plan(cwd: string, wanted: WantedWorktree): Promise<Plan> {
-    const checkout = await this.sourceOf(cwd);
+    const source = await this.sourceOf(cwd);
     await this.work.setup.confirmed((await this.work.workspaces.admit(cwd)).workspace.id);
-    return this.inRepository(checkout.commonDir, () => plan(checkout, wanted));
+    return this.inRepository(source, () => plan(source, wanted));
   }
 
   /** What stores the planned worktree once its agent has a name. */
@@ -88,13 +94,16 @@ export class Places {
       this.work.survey.soon(agent);
       throw goneError(name, worktree);
     }
-    // A shell is how the person mends a setup that fails.
+    // A shell is how the user fixes a setup that fails.
     if (worktree.stage === 'ready' || (agent.provider.isPersonal && worktree.id !== id)) return;
     agent.ledger.apply({ type: 'launching' }, { type: 'activity', text: 'Making its worktree' });
-    await this.inWorktree(worktree.id, async () => {
-      if (worktree.stage === 'planned') await this.make(worktree, await this.branchFor(worktree, agent), agent);
+    const prepare = async (): Promise<void> => {
+      if (worktree.stage === 'planned') await this.make(worktree, agent);
       await mkdir(cwd, { recursive: true });
       if (worktree.stage === 'made') await this.setUp(worktree, agent, signal);
+    };
+    await this.work.leases.hold([worktree.path], `the setup of ${name}`, prepare, signal).catch((error: unknown) => {
+      throw error === signal.reason ? new MusterError('cancelled', 'The setup command was stopped.') : error;
     });
   }
 
@@ -103,71 +112,111 @@ export class Places {
     if (worktree?.stage === 'made') this.work.worktrees.change(worktree, { stage: 'ready' });
   }
 
-  /** `revision` is a branch to check out, or a commit to detach at. */
-  async make(worktree: Worktree, revision: string, agent?: Supervisor): Promise<void> {
+  /** Checks its branch out in its folder. `note` hears of what did not work and does not stop it. */
+  async checkOut(worktree: Worktree, source: Repository, note: (text: string) => void): Promise<void> {
     const { worktrees, checkouts } = this.work;
-    const { id, path, source } = worktree;
-    const git = await checkouts.git(source);
+    const { id, path } = worktree;
+    const { git } = source;
     privateFolder(dirname(path));
-    // The last host may have died half-way.
     if (!isOwnWorktree(path, id))
       await this.inRepository(source, async () => {
+        // The last host may have died half-way.
+        if ((await readdir(path).catch(() => [])).join() === '.git') await rm(path, { recursive: true });
         if (!existsSync(path)) await forgetWorktree(git, path);
-        await addWorktree(git, path, id, revision);
+        await addWorktree(git, path, id, worktree.branch);
       });
     checkouts.forget(path);
+    await shareKeys(source, gitDirOf(path));
     await fill(git.at(path));
     await fillSubmodules(git.at(path)).catch((error: unknown) =>
-      agent?.ledger.note(`The submodules are not checked out: ${errorData(error).message}`),
+      note(`The submodules are not checked out: ${errorData(error).message}`),
     );
-    await this.forPorts(async () => {
-      const taken = worktrees.all().flatMap((other) => (other !== worktree && !other.archive && other.port) || []);
-      worktrees.change(worktree, { port: await freePorts(taken), stage: 'made' });
+    const made = { stage: 'made', commonDir: source.commonDir, provided: undefined, setupJob: undefined } as const;
+    await this.withFreePorts((port) => worktrees.change(worktree, { ...made, port }));
+  }
+
+  /** `take` must store the first port of the range before it returns. */
+  withFreePorts<Result>(take: (port: number) => Result): Promise<Result> {
+    const { leases, worktrees, checkWorktrees } = this.work;
+    return leases.hold(['ports'], 'free ports', async () => {
+      const taken = worktrees
+        .all()
+        .flatMap(({ isArchived, isRebuilding, port }) => ((!isArchived || isRebuilding) && port) || []);
+      return take(await freePorts([...taken, ...checkWorktrees.ports()]));
     });
   }
 
-  async setUp(worktree: Worktree, agent: Supervisor, signal: AbortSignal): Promise<void> {
-    const { setup, scripts, worktrees, checkouts } = this.work;
+  /** Fetches, new branches and new worktrees in one repository would fail on each other's locks. */
+  inRepository<Result>({ commonDir }: Repository, change: () => Promise<Result>): Promise<Result> {
+    return this.work.leases.hold([`branches in ${commonDir}`], 'another new worktree', change);
+  }
+
+  private async make(worktree: Worktree, agent: Supervisor): Promise<void> {
+    const source = await this.work.sources.of(worktree);
+    const onFetchFailure = (cause: string): void =>
+      agent.ledger.note(`It starts from what was last fetched, because ${cause}`);
+    await this.work.sources.findBase(worktree, source.git);
+    await this.inRepository(source, () => createBranch(source.git, worktree, onFetchFailure));
+    await this.checkOut(worktree, source, (text) => agent.ledger.note(text));
+  }
+
+  private async setUp(worktree: Worktree, agent: Supervisor, signal: AbortSignal): Promise<void> {
+    const { setup, worktrees, sources } = this.work;
     const file = await setup.confirmed(worktree.workspaceId);
-    const folder = this.folderIn(worktree);
+    if (!file.setup && file.copy.length === 0) return worktrees.change(worktree, { stage: 'ready' });
+    const checkout = await this.work.requireCheckout(agent);
+    const folder = sources.folderIn(worktree.path, worktree.source, worktree.workspaceId);
     await mkdir(folder, { recursive: true });
-    const source = join(worktree.source, relative(worktree.path, folder));
-    const checkout = file.copy.length > 0 ? await checkouts.find(worktree.path) : undefined;
-    await checkout?.inTurn(() => checkout.camera.keepPrivate(() => copyFiles(file.copy, source, folder)));
-    if (file.setup) {
-      if (!worktree.isScratch) agent.ledger.apply({ type: 'activity', text: 'Setting up its worktree' });
-      const ran = await scripts.run(agent, { script: 'setup', command: file.setup, cwd: folder }, signal);
-      if (!ran.hasPassed)
-        throw new MusterError(worktree.isScratch ? 'script-failed' : 'setup-failed', scriptFailureText('setup', ran));
-    }
-    worktrees.change(worktree, { stage: 'ready' });
+    const from = join((await sources.of(worktree)).userFolder, relative(worktree.path, folder));
+    // After a restart the setup has run on, so what is there cannot be told from what it made.
+    const before = worktree.setupJob ? [] : await unsavedIn(checkout);
+    const paths = await matchFiles(file.copy, from);
+    if (paths.length > 0)
+      await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
+    const job = file.setup ? await this.runSetup(worktree, agent, file.setup, signal) : undefined;
+    const made = (await unsavedIn(checkout)).filter(
+      (path) => !before.includes(path) || worktree.provided?.paths.includes(path),
+    );
+    const hasPassed = !job || job.state === 'passed';
+    worktrees.change(worktree, {
+      provided: { paths: made, at: Date.now() },
+      setupJob: undefined,
+      stage: hasPassed ? 'ready' : 'made',
+    });
+    if (!hasPassed) throw new JobError('setup-failed', job);
   }
 
-  /** Where a worktree has its workspace's folder, in which the set-up commands run. */
-  folderIn({ workspaceId, source, path }: Worktree): string {
-    const workspace = this.work.workspaces.get(workspaceId).path;
-    return isInside(source, workspace) ? join(path, relative(source, workspace)) : path;
+  /** One that an earlier host started is waited for, and not run again. */
+  private async runSetup(worktree: Worktree, agent: Supervisor, command: string, signal: AbortSignal): Promise<Job> {
+    const { jobs, scripts, worktrees } = this.work;
+    agent.ledger.apply({ type: 'activity', text: 'Setting up its worktree' });
+    const known = jobs.get(worktree.setupJob);
+    const earlier = known && (await jobs.ended(known.id, signal));
+    if (earlier && earlier.state !== 'stopped') return earlier;
+    const { id } = await scripts.start(agent, 'setup', command, (job) =>
+      worktrees.change(worktree, { setupJob: job.id }),
+    );
+    return jobs.ended(id, signal);
   }
 
-  private async sourceOf(folder: string): Promise<Checkout> {
+  private async sourceOf(folder: string): Promise<Repository> {
     const { workspaces, checkouts, worktrees } = this.work;
-    const checkout = await checkouts.find((await workspaces.admit(folder)).cwd);
-    if (!checkout)
+    const source = await checkouts.findRepository((await workspaces.admit(folder)).cwd);
+    if (!source)
       throw new MusterError('unsupported', `${folder} is not in a git repository, so an agent can only work in place.`);
-    if (isInside(checkout.root, worktrees.folder))
+    if (isInside(source.root, worktrees.folder))
       throw new MusterError(
         'unsupported',
         `Worktrees go in ${worktrees.folder}, which is inside this repository; set MUSTER_HOME to a folder outside it.`,
       );
-    return checkout;
+    return source;
   }
+}
 
-  private async branchFor(worktree: Worktree, agent: Supervisor): Promise<string> {
-    const git = await this.work.checkouts.git(worktree.source);
-    const note = (cause: string): void => agent.ledger.note(`It starts from what was last fetched, because ${cause}`);
-    await this.inRepository(worktree.source, () => createBranch(git, worktree, note));
-    return worktree.branch;
-  }
+/** The paths that no snapshot holds. */
+async function unsavedIn(checkout: Checkout): Promise<string[]> {
+  const [lines, snapshot] = await Promise.all([statusLines(checkout.git), checkout.snapshot().catch(() => undefined)]);
+  return [...lines.filter(isIgnored).map(({ path }) => path), ...(snapshot?.leftOut ?? [])];
 }
 
 async function createBranch(
@@ -177,7 +226,11 @@ async function createBranch(
 ): Promise<void> {
   if (!isOwnBranch) {
     const { local, upstream } = await fetchBranch(git, branch, onFetchFailure);
-    if (!local && upstream) await git.run(['branch', '--track', '--', branch, upstream.ref]);
+    if (local || !upstream) return;
+    // `--track` refuses a branch that the remote's fetch rules leave out, as in a single-branch clone.
+    await git.run(['branch', '--no-track', '--', branch, upstream.ref]);
+    await git.run(['config', `branch.${branch}.remote`, upstream.remote]);
+    await git.run(['config', `branch.${branch}.merge`, upstream.remoteRef]);
   } else if (!(await listBranches(git, branch))[0]?.local) {
     await git.run([
       'branch',

@@ -2,8 +2,8 @@
 import { MusterError } from '../../shared/errors';
 import type { WantedWorktree } from '../../shared/work-commands';
 import { withSuffix } from '../agents/names';
-import type { Checkout } from '../workspaces/git/checkout';
 import { defaultRemote, fetch, findBranch, headBranch, listBranches, resolve } from '../workspaces/git/refs';
+import type { Repository } from '../workspaces/git/repository';
 import type { Git } from '../workspaces/git/run';
 import { planPull } from './plan-pull';
 import { slugOf, type Worktree } from './worktrees';
@@ -32,7 +32,7 @@ async function planBranch(git: Git, name: string): Promise<Pick<Plan, 'branch'>>
   return { branch: name };
 }
 
-export async function plan({ git, root }: Checkout, wanted: WantedWorktree): Promise<Plan> {
+export async function plan({ git, root }: Repository, wanted: WantedWorktree): Promise<Plan> {
   const head = await resolve(git, 'HEAD');
   if (!head)
     throw new MusterError(

@@ -1,15 +1,18 @@
 import type { Receipt } from '../../shared/agent';
+import type { CommandParams } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
-import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
+import type { OperationContext, StartOperation } from '../jobs/operations';
 import { headBranch, resolve } from '../workspaces/git/refs';
-import { unsavedPaths } from '../workspaces/git/unsaved';
 import { findPull } from '../workspaces/github/branch-pulls';
 import { feedbackMessage } from '../workspaces/github/feedback';
 import { requireGh } from '../workspaces/github/gh';
 import { findOrCreatePull, pushBranch } from '../workspaces/github/publish';
 import { type PullView, summarizePull, viewPull } from '../workspaces/github/pull-requests';
-import { choosePushTarget } from '../workspaces/github/push-target';
+import { choosePushTarget, type PushTarget } from '../workspaces/github/push-target';
+import { commitMessage, markTaken } from './commit-messages';
+import type { BranchMove } from './commits';
+import { commitWork } from './updates';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
@@ -17,52 +20,50 @@ import type { Worktree } from './worktrees';
 const CHECKING_MS = 30_000;
 const OPEN_MS = 300_000;
 
+export type PushParams = Omit<CommandParams<'pull.publish'>, 'agent' | 'operationId'> & { tree: string };
+
+interface Plan {
+  move: BranchMove;
+  target: PushTarget;
+  /** Of a pull request that is opened. */
+  message: string;
+}
+
 /** Agents' pull requests. */
 export class Pulls {
   private readonly work: Work;
+  private readonly start: StartOperation<PushParams, { agentId: string; url: string }>;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(work: Work) {
     this.work = work;
+    this.start = work.operations.define<PushParams, Plan, { agentId: string; url: string }>('push', {
+      doing: 'Pushing',
+      run: (context) => this.push(context),
+      describe: ({ url }) => `Pushed to ${url}.`,
+    });
   }
 
-  async publish(
-    agent: Supervisor,
-    { message, archiveOnMerge }: { message?: string; archiveOnMerge?: boolean },
-  ): Promise<Supervisor> {
-    const { branches, worktrees } = this.work;
-    const { name } = agent.record;
-    const worktree = branches.requireWorktree(agent);
-    const { git } = await this.work.requireCheckout(agent);
-    await requireGh(git);
-    if (worktree.isForeign)
-      throw new MusterError(
-        'unsupported',
-        `The pull request of ${name} comes from another repository, to which Muster does not push.`,
-      );
-    const branch = await headBranch(git);
-    if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
-    const { base, pullRequest, startedOnPull } = worktree;
-    const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
-    const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
-    if ((await this.work.survey.fresh(agent)).files.length === 0)
-      throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
-
-    await branches.adopt(await branches.seal(agent, message));
-    const pushed = await pushBranch(git, target);
-    const view = await findOrCreatePull(git, target, message ?? branches.message(agent));
-    if (archiveOnMerge !== undefined) worktrees.change(worktree, { archiveOnMerge });
-    this.work.report(
-      agent,
-      `Its work was committed and pushed to ${view.url}.`,
-      `Your work was committed and pushed to ${view.url}.`,
-    );
-    await this.take(agent, worktree, view, pushed);
-    return agent;
+  async publish({ agent: name, operationId, ...params }: CommandParams<'pull.publish'>): Promise<Supervisor> {
+    const { roster, worktrees, commits } = this.work;
+    const { agentId } = await this.start(operationId, async () => {
+      const agent = roster.find(name);
+      const { id, name: own } = agent.record;
+      const { path, isForeign } = worktrees.require(agent.record);
+      await requireGh((await this.work.requireCheckout(agent)).git);
+      if (isForeign)
+        throw new MusterError(
+          'unsupported',
+          `The pull request of ${own} comes from another repository, to which Muster does not push.`,
+        );
+      const { shown } = await commits.read(agent, params.tree);
+      return { agentId: id, keys: [path], purpose: `the push of ${own}`, params: { ...params, tree: shown } };
+    });
+    return roster.find(agentId);
   }
 
   async refresh(agent: Supervisor): Promise<Supervisor> {
-    await this.take(agent, this.work.branches.requireWorktree(agent), await this.view(agent));
+    await this.take(agent, this.work.worktrees.require(agent.record), await this.view(agent));
     return agent;
   }
 
@@ -73,17 +74,65 @@ export class Pulls {
     this.schedule();
   }
 
-  async send(agent: Supervisor): Promise<Receipt> {
+  async send(agent: Supervisor, operationId?: string): Promise<Receipt> {
     const { git } = await this.work.requireCheckout(agent);
-    return this.work.tell(agent, await feedbackMessage(git, await this.view(agent)));
+    return this.work.tell(agent, await feedbackMessage(git, await this.view(agent)), operationId);
   }
 
   dispose(): void {
     clearTimeout(this.timer);
   }
 
+  private async push(context: OperationContext<PushParams, Plan>): Promise<{ agentId: string; url: string }> {
+    const { roster, worktrees, commits, sources, survey } = this.work;
+    const { agentId, params } = context;
+    const agent = roster.find(agentId);
+    const { move, target, message } = context.plan ?? context.commit(await this.plan(agent, context));
+    const worktree = worktrees.require(agent.record);
+    const checkout = await this.work.requireCheckout(agent);
+    const { git } = checkout;
+    await commits.moveBranch(checkout, move);
+    markTaken(this.work, agent, false);
+    survey.soon(agent);
+    const pushed = await pushBranch(git, target, await (await sources.of(worktree)).hooksFolder());
+    const view = await findOrCreatePull(git, target, message);
+    if (params.archiveOnMerge !== undefined) worktrees.change(worktree, { archiveOnMerge: params.archiveOnMerge });
+    this.work.report(
+      agent,
+      `Its work was committed and pushed to ${view.url}.`,
+      `Your work was committed and pushed to ${view.url}.`,
+    );
+    await this.take(agent, worktree, view, pushed);
+    return { agentId, url: view.url };
+  }
+
+  private async plan(agent: Supervisor, context: OperationContext<PushParams, Plan>): Promise<Plan> {
+    const { worktrees, commits, merges, sources, survey } = this.work;
+    const { name } = agent.record;
+    const startedAt = Date.now();
+    const worktree = worktrees.require(agent.record);
+    const pending = await commits.read(agent, context.params.tree);
+    const { checkout } = pending;
+    const { git } = checkout;
+    const branch = await headBranch(git);
+    if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
+    const { pullRequest, startedOnPull } = worktree;
+    const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
+    const base = (await sources.findBase(worktree, git))?.name ?? worktree.base;
+    const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
+    const { files, fork } = await survey.fresh(agent);
+    if (files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
+    await merges.requireResolved(agent, pending);
+    await commits.requireSubmodulesPushed(agent, pending, fork.tree, pending.tree);
+    const message = context.params.message ?? commitMessage(this.work, agent, 'landedSeq');
+    const move = await commitWork(this.work, agent, pending, context);
+    await commits.requireUnmoved(agent, pending, startedAt);
+    await checkout.publish([move.own, move.next]);
+    return { move, target, message };
+  }
+
   private async view(agent: Supervisor): Promise<PullView> {
-    const worktree = this.work.branches.requireWorktree(agent);
+    const worktree = this.work.worktrees.require(agent.record);
     const { git } = await this.work.requireCheckout(agent);
     if (worktree.pullRequest) return viewPull(git, worktree.pullRequest.url);
     const branch = (await headBranch(git)) ?? worktree.branch;
@@ -94,7 +143,9 @@ export class Pulls {
 
   private open(): { agent: Supervisor; worktree: Worktree }[] {
     return this.work.worktrees.all().flatMap((worktree) => {
-      const [agent] = worktree.pullRequest?.state === 'open' ? this.work.archives.agentsIn(worktree) : [];
+      const agents = worktree.pullRequest?.state === 'open' ? this.work.agentsIn(worktree.path) : [];
+      const agent =
+        agents.find(({ record }) => record.id === worktree.id) ?? agents.find(({ record }) => !record.mirror);
       return agent ? { agent, worktree } : [];
     });
   }
@@ -119,14 +170,15 @@ export class Pulls {
     );
   }
 
-  /** The person asked for this beforehand, ignored files and all, but not for an agent that has gone on working. */
+  /** The user asked for this beforehand, but not for an agent that has gone on working, nor for any loss. */
   private async archive(agent: Supervisor, { headRefOid }: PullView): Promise<void> {
-    const { checkout, snapshot } = await this.work.survey.fresh(agent);
-    this.work.roster.requireAtRest(agent);
-    if (snapshot.tree !== (await resolve(checkout.git, `${headRefOid}^{tree}`)))
-      throw new MusterError('dirty', 'it has work that the pull request lacks.');
-    const unsaved = [...(await unsavedPaths(checkout.git)).work, ...(snapshot.leftOut ?? [])];
-    if (unsaved.length > 0) throw new MusterError('dirty', `an archive cannot hold ${listed(unsaved)}.`);
-    await this.work.archives.remove(agent, true);
+    const { git } = await this.work.requireCheckout(agent);
+    const merged = (await resolve(git, `${headRefOid}^{tree}`)) ?? headRefOid;
+    await this.work.removal.remove(agent.record.id, {
+      mayInterrupt: false,
+      losses: 'provided',
+      needsTeardown: true,
+      merged,
+    });
   }
 }

@@ -1,19 +1,20 @@
 import { sameName } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import { type CommandParams, startSchema } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
+import { errorData, MusterError } from '../../shared/errors';
 import { orMeant } from '../../shared/suggestion';
 import type { Standing } from '../../shared/work';
 import { generateName, requireFree } from '../agents/names';
 import type { Supervisor } from '../agents/supervisor';
 import { fetchBranch, tipOf } from '../workspaces/git/refs';
+import { consentOf } from './removal';
 import type { Work } from './work';
 import { slugOf } from './worktrees';
 
 /** Its JSON is a stored format. */
 interface Entry {
   check?: string;
-  /** Of the last check, with the tree that it left. */
+  /** Of the last check, with the tree that it ran on. */
   result?: { tree: string; hasPassed: boolean };
 }
 
@@ -26,7 +27,8 @@ declare module '../store/store' {
 /** One task for several agents, each in a worktree from the same commit. */
 export class Races {
   private readonly work: Work;
-  private readonly checking = new Map<Supervisor, Promise<void>>();
+  /** By agent, how many of its checks wait or run. */
+  private readonly checking = new Map<Supervisor, number>();
 
   constructor(work: Work) {
     this.work = work;
@@ -63,34 +65,30 @@ export class Races {
     return agents;
   }
 
+  /** The race's own check, for as long as the race lasts. */
   checkOf({ record }: Supervisor): string | undefined {
-    return this.work.store.agentData(record.id, 'race')?.check;
+    return record.race && this.work.store.agentData(record.id, 'race')?.check;
   }
 
   turnEnded(agent: Supervisor): void {
-    if (agent.record.race && agent.record.state.lastTurn?.outcome === 'completed') this.check(agent);
+    if (agent.record.race && agent.record.state.lastTurn?.outcome === 'completed')
+      void this.work.inBackground(this.check(agent));
   }
 
   async standings(race: string): Promise<Standing[]> {
     const { survey, store } = this.work;
     const agents = this.entrants(race);
     await survey.now(agents);
-    return agents.map((agent) => {
+    const outcomes = await Promise.all(agents.map((agent) => this.outcomeOf(agent)));
+    return agents.map((agent, at) => {
       const { id, name, state, problem } = agent.record;
-      const { result } = store.agentData(id, 'race') ?? {};
       const { durationMs, costUsd } = store.transcripts.totals(id);
-      const outcome =
-        result && result.tree === survey.siteOf(agent)?.snapshot.tree
-          ? result.hasPassed
-            ? 'passed'
-            : 'failed'
-          : undefined;
       return {
         agent: name,
         agentId: id,
         status: agent.status,
         changes: survey.of(agent)?.changes,
-        check: this.checking.has(agent) ? 'running' : outcome,
+        check: outcomes[at],
         durationMs: durationMs + (state.turn ? Date.now() - state.turn.startedAt : 0),
         costUsd: costUsd || undefined,
         problem: (problem ?? (state.turn ? undefined : state.lastTurn?.failure))?.message,
@@ -102,9 +100,10 @@ export class Races {
     const { race, name } = winner.record;
     if (!race) throw new MusterError('invalid', `${name} is in no race.`);
     const rest = this.entrants(race).filter((agent) => agent !== winner);
-    if (!isConfirmed) for (const agent of rest) await this.work.archives.requireNoLoss(agent);
+    const consent = consentOf(isConfirmed);
+    for (const agent of rest) await this.work.removal.requireAllowed(agent, consent);
     const removed: Agent[] = [];
-    for (const agent of rest) removed.push(await this.work.archives.remove(agent, isConfirmed));
+    for (const agent of rest) removed.push(await this.work.removal.remove(agent.record.id, consent));
     winner.ledger.commit((record) => delete record.race);
     return removed;
   }
@@ -116,24 +115,41 @@ export class Races {
     throw new MusterError('not-found', `There is no race named ${race}${orMeant(race, races)}`);
   }
 
-  private check(agent: Supervisor): void {
-    const { checkpoints, scripts, setup, store, landing } = this.work;
+  /** A check that anyone else has run on the same files counts too. */
+  private async outcomeOf(agent: Supervisor): Promise<Standing['check']> {
+    const { survey, store, setup, checks } = this.work;
     const { id, workspaceId } = agent.record;
-    const run = async (): Promise<void> => {
-      await checkpoints.saved(agent);
+    const file = await setup.confirmed(workspaceId).catch(() => undefined);
+    if (this.checking.has(agent)) return 'running';
+    const [tree, command] = [survey.siteOf(agent)?.tree, this.checkOf(agent) ?? file?.check];
+    const { state } = (tree && command && file && checks.last(agent, file, tree, command)) || {};
+    if (state && state !== 'stopped') return state === 'timed-out' ? 'failed' : state;
+    const { result } = store.agentData(id, 'race') ?? {};
+    if (!result || result.tree !== tree) return undefined;
+    return result.hasPassed ? 'passed' : 'failed';
+  }
+
+  private async check(agent: Supervisor): Promise<void> {
+    const { checkpoints, checks, commits, setup, store } = this.work;
+    const { id, workspaceId, race = '' } = agent.record;
+    this.checking.set(agent, (this.checking.get(agent) ?? 0) + 1);
+    try {
+      await checkpoints.filesRead(agent);
       const check = this.checkOf(agent);
       const command = check ?? (await setup.confirmed(workspaceId)).check;
-      if (!command || agent.isBusy || agent.isDisposed || landing.stateOf(agent)) return;
-      const { hasPassed } = await scripts.run(agent, { script: 'check', command, cwd: scripts.folderOf(agent) });
-      const { tree } = await (await this.work.requireCheckout(agent)).snapshot();
-      if (!agent.isDisposed) store.saveAgentData(id, 'race', { check, result: { tree, hasPassed } });
-    };
-    const checking: Promise<void> = this.work
-      .inBackground(Promise.resolve(this.checking.get(agent)).then(run))
-      .then(() => {
-        if (this.checking.get(agent) === checking) this.checking.delete(agent);
-        if (!agent.isDisposed && agent.record.race) this.work.publish({ type: 'standings', race: agent.record.race });
-      });
-    this.checking.set(agent, checking);
+      if (!command || agent.isBusy || agent.isDisposed) return;
+      const { tree, parents, branch } = await commits.read(agent);
+      const { state } = await checks.run(agent, { tree, heads: parents, branch }, command);
+      if (!agent.isDisposed && state !== 'stopped')
+        store.saveAgentData(id, 'race', { check, result: { tree, hasPassed: state === 'passed' } });
+    } catch (error) {
+      if (!agent.isDisposed) agent.ledger.note(`The race's check did not run: ${errorData(error).message}`);
+      throw error;
+    } finally {
+      const left = (this.checking.get(agent) ?? 1) - 1;
+      if (left > 0) this.checking.set(agent, left);
+      else this.checking.delete(agent);
+      this.work.publish({ type: 'standings', race });
+    }
   }
 }

@@ -1,18 +1,17 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { MusterError } from '../../shared/errors';
 import type { Finding } from '../../shared/work';
 import { describeFiles } from '../../shared/work-wording';
 import type { Supervisor } from '../agents/supervisor';
+import { parentsOf } from '../workspaces/git/checkout';
 import { carrier, conflictLines, mergeCommits } from '../workspaces/git/merge';
 import type { Git } from '../workspaces/git/run';
 import { withFolders } from '../workspaces/git/seed';
-import type { Site } from './survey';
+import { isLockfile } from '../workspaces/lockfiles';
+import type { Site } from './site';
 import type { Work } from './work';
 
-const LOCKFILE =
-  /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|Package\.resolved|packages\.lock\.json|.+\.lock(b|file)?)$/;
 const MAX_FILES_WITH_LINES = 20;
 const MAX_DISMISSED = 100;
 
@@ -32,8 +31,6 @@ interface Side {
 }
 
 type Clash = Pick<Finding, 'files' | 'lines'>;
-
-const isLockfile = (path: string): boolean => LOCKFILE.test(posix.basename(path));
 
 /** Compares the trees of agents with each other and with their base. It merges only what has changed since it last did. */
 export class Radar {
@@ -85,7 +82,7 @@ export class Radar {
     this.show(this.findings.filter((finding) => finding.id !== id));
   }
 
-  async tell(id: string): Promise<void> {
+  async tell(id: string, operationId?: string): Promise<void> {
     const finding = this.find(id);
     const { roster } = this.work;
     const pair = finding.agentIds.map((agentId) => roster.find(agentId));
@@ -101,8 +98,15 @@ export class Radar {
       await this.work.tell(
         agent,
         `Your changes and ${whose} ${how}: ${describeFiles(finding).join('; ')}. Look at the other side, and keep your changes compatible with it. Change only your own folder.`,
+        operationId,
       );
     }
+  }
+
+  /** The store may have lost the commits that it made. */
+  forget(): void {
+    this.known.clear();
+    this.used.clear();
   }
 
   private find(id: string): Finding {
@@ -138,10 +142,10 @@ export class Radar {
     return value as Promise<Value>;
   }
 
-  private commitOf({ checkout, snapshot, head = '' }: Site): Promise<string> {
-    return this.remembered(`${checkout.commonDir} ${head} ${snapshot.tree}`, () =>
-      carrier(checkout.git, snapshot.tree, [head]),
-    );
+  private commitOf(site: Site): Promise<string> {
+    const { checkout, tree } = site;
+    const parents = parentsOf(site);
+    return this.remembered(`${checkout.commonDir} ${parents} ${tree}`, () => carrier(checkout.storeGit, tree, parents));
   }
 
   private clash(git: Git, ours: string, theirs: string, counts: (path: string) => boolean): Promise<Clash> {
@@ -158,12 +162,17 @@ export class Radar {
   private async withBase(side: Side): Promise<Finding[]> {
     const { base, checkout } = side.site;
     if (!base?.behind) return [];
-    const clash = await this.clash(checkout.git, await this.commitOf(side.site), base.tip, (path) => !isLockfile(path));
+    const clash = await this.clash(
+      checkout.storeGit,
+      await this.commitOf(side.site),
+      base.tip,
+      (path) => !isLockfile(path),
+    );
     return findingOf('conflict', [side], clash, { name: base.name, commit: base.tip });
   }
 
   private async between(a: Side, b: Side): Promise<Finding[]> {
-    const { git, commonDir } = a.site.checkout;
+    const { storeGit: git, commonDir } = a.site.checkout;
     if (commonDir !== b.site.checkout.commonDir) return [];
     // A file of one can be where the other has a folder.
     const met = a.paths.intersection(b.reach).union(b.paths.intersection(a.reach));

@@ -1,155 +1,120 @@
-import { randomUUID } from 'node:crypto';
 import type { Receipt } from '../../shared/agent';
-import { startSchema } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
-import { excerpt, fenced } from '../../shared/text';
-import type { Script } from '../../shared/work';
+import { fenced } from '../../shared/text';
+import type { Job, Script } from '../../shared/work';
+import { describeJob } from '../../shared/work-wording';
 import type { Supervisor } from '../agents/supervisor';
-import { serialByKey } from '../platform/serial';
-import { commandProvider } from '../providers/registry';
+import type { Watcher } from './check-worktrees';
 import type { Work } from './work';
 
-const OUTPUT_CHARS = 100_000;
 const SENT_OUTPUT_CHARS = 8000;
 const LOCAL_ADDRESS = /https?:\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+[\w/-]*/;
 
-interface Job {
-  script: Script;
-  command: string;
-  cwd: string;
-}
-
-export interface Ran {
-  command: string;
-  hasPassed: boolean;
-  exitCode?: number;
-  output: string;
-}
-
-declare module '../store/store' {
-  interface AgentData {
-    failedCheck: Ran | null;
-  }
-}
-
-export function scriptFailureText(script: Script, { exitCode, output }: Ran): string {
-  const last = excerpt(output.slice(output.lastIndexOf('\n') + 1));
-  return `The ${script} command ${exitCode === undefined ? 'was stopped' : `exited with code ${exitCode}`}${last ? `: ${last}` : '.'}`;
-}
-
-/** Runs set-up commands, each in a shell on the roster under its agent, where it can be watched and stopped. */
+/** Runs the workspace's set-up commands as jobs in an agent's own folder. */
 export class Scripts {
   private readonly work: Work;
-  private readonly inTurn = serialByKey();
 
   constructor(work: Work) {
     this.work = work;
   }
 
-  shellsOf({ record: { id } }: Supervisor, script?: Script): Supervisor[] {
-    return this.work.roster
-      .all()
-      .filter(({ record }) => record.parentId === id && record.script && record.script === (script ?? record.script));
-  }
-
-  folderOf({ record }: Supervisor): string {
-    const { worktrees, places, workspaces } = this.work;
-    const worktree = worktrees.around(record.cwd);
-    return worktree ? places.folderIn(worktree) : workspaces.get(record.workspaceId).path;
-  }
-
-  async startFor(agent: Supervisor, script: Script): Promise<Supervisor> {
-    const { workspaceId } = agent.record;
-    const command = (await this.work.setup.confirmed(workspaceId))[script];
+  async commandOf({ record: { workspaceId } }: Supervisor, kind: Script): Promise<string> {
+    const { setup } = this.work;
+    const command = (await setup.confirmed(workspaceId))[kind];
     if (!command)
-      throw new MusterError(
-        'not-found',
-        `There is no ${script} command in ${(await this.work.setup.read(workspaceId)).path}.`,
-      );
-    await this.work.checkoutOf(agent);
-    const job = { script, command, cwd: this.folderOf(agent) };
-    const shell = await this.start(agent, job);
-    if (script !== 'run') void this.work.inBackground(this.follow(agent, shell, job));
-    return shell;
+      throw new MusterError('not-found', `There is no ${kind} command in ${(await setup.read(workspaceId)).path}.`);
+    return command;
   }
 
-  /** Runs it to its end. The shell of one that fails stays, with its output. */
-  async run(agent: Supervisor, job: Job, signal?: AbortSignal): Promise<Ran> {
-    const shell = await this.start(agent, job);
-    const stop = (): void => void this.work.inBackground(shell.stop());
-    if (signal?.aborted) stop();
-    signal?.addEventListener('abort', stop);
-    const ran = await this.follow(agent, shell, job).finally(() => signal?.removeEventListener('abort', stop));
-    if ((ran.hasPassed || signal?.aborted) && !shell.isDisposed) await this.work.roster.remove(shell);
-    if (signal?.aborted) throw new MusterError('cancelled', `The ${job.script} command was stopped.`);
-    return ran;
+  /** `stored` runs in the transaction that stores the job. */
+  async start(agent: Supervisor, kind: Script, command: string, stored?: (job: Job) => void): Promise<Job> {
+    const { jobs, setup, worktrees, workspaces, sources } = this.work;
+    const { id, cwd, workspaceId } = agent.record;
+    const worktree = worktrees.around(cwd);
+    const checkout = await this.work.checkoutOf(agent);
+    const { tree } = (await checkout?.state({ isGlance: true }).catch(() => undefined))?.snapshot ?? {};
+    const folder = worktree
+      ? sources.folderIn(worktree.path, worktree.source, workspaceId)
+      : workspaces.get(workspaceId).path;
+    const { timeoutMs } = await setup.confirmed(workspaceId);
+    return jobs.start(
+      { kind, command, agentId: id, cwd: folder, tree, limitMs: timeoutMs, variables: this.work.variables(cwd) },
+      stored,
+    );
+  }
+
+  /** Runs it to its end. */
+  async run(agent: Supervisor, kind: Script, command: string, { signal, onJob }: Watcher = {}): Promise<Job> {
+    const job = await this.start(agent, kind, command);
+    onJob?.(job);
+    return this.work.jobs.ended(job.id, signal);
+  }
+
+  /** It writes the agent's folder, so messages wait for it. */
+  async setUpAgain(agent: Supervisor): Promise<Job> {
+    const { name, cwd } = agent.record;
+    const command = await this.commandOf(agent, 'setup');
+    const { root = cwd } = (await this.work.checkoutOf(agent)) ?? {};
+    return this.work.leases.hold([root], `the setup of ${name}`, () => this.run(agent, 'setup', command));
+  }
+
+  /** An agent has one server at a time, so this answers with the one that runs already. */
+  startServer(agent: Supervisor): Promise<Job> {
+    const { id, name } = agent.record;
+    const start = async (): Promise<Job> =>
+      this.serverOf(agent) ?? this.start(agent, 'run', await this.commandOf(agent, 'run'));
+    return this.work.leases.hold([`server of ${id}`], `the server of ${name}`, start);
   }
 
   /** The first local address that the server has printed, or else its worktree's port. */
   async address(agent: Supervisor): Promise<string> {
-    const shell = agent.record.script ? agent : this.shellsOf(agent, 'run')[0];
-    const printed = LOCAL_ADDRESS.exec((await shell?.screenText(true)) ?? '')?.[0];
+    const server = this.serverOf(agent);
+    const printed = server && LOCAL_ADDRESS.exec(await this.work.jobs.output(server.id))?.[0];
     const port = this.work.worktrees.around(agent.record.cwd)?.port;
     if (printed) return printed.replace(/0\.0\.0\.0|\[::\]/, 'localhost');
     if (!port) throw new MusterError('not-found', 'The run command has printed no local address yet.');
     return `http://localhost:${port}`;
   }
 
-  sendFailure(agent: Supervisor): Promise<Receipt> {
-    const { id, name } = agent.record;
-    const ran = this.work.store.agentData(id, 'failedCheck');
-    if (!ran) throw new MusterError('nothing-to-do', `No check of ${name} has failed.`);
-    return this.work.tell(
-      agent,
-      `The check failed on your work. Please mend it.\n\n${fenced(`$ ${ran.command}\n${ran.output}`)}`,
-    );
-  }
-
-  async clear(agent: Supervisor, script?: Script): Promise<void> {
-    for (const shell of this.shellsOf(agent, script)) await this.work.roster.remove(shell);
-  }
-
-  private start(agent: Supervisor, { script, command, cwd }: Job): Promise<Supervisor> {
-    const { id, name } = agent.record;
-    const params = {
-      name: `${name.slice(0, 50)}-${script}`,
-      provider: commandProvider.info.id,
-      cwd,
-      args: ['bash', '-c', command],
-    };
-    return this.inTurn(id, async () => {
-      await this.clear(agent, script);
-      const options = { parent: agent, isNameLoose: true, more: { script, isMuted: script !== 'run' } };
-      return this.work.roster.start(startSchema.parse(params), options);
-    });
+  /** Without `jobId`, the job that its last operation failed on, or else its last job, if that failed. */
+  async sendFailure(agent: Supervisor, jobId?: string, operationId?: string): Promise<Receipt> {
+    const { jobs, operations, worktrees, survey } = this.work;
+    const { id, name, cwd } = agent.record;
+    const last = (): Job | undefined => jobs.all(({ agentId, kind }) => agentId === id && kind !== 'run')[0];
+    const job = jobId ? jobs.find(jobId) : (operations.describe(id)?.job ?? last());
+    if (job?.state !== 'failed' && job?.state !== 'timed-out')
+      throw new MusterError('nothing-to-do', `${jobId ? 'That job' : `The last job of ${name}`} has not failed.`);
+    const output = jobs.get(job.id) ? await jobs.output(job.id) : '';
+    const { base, tree } = survey.siteOf(agent) ?? {};
+    const isMerged = base?.behind && job.tree !== tree && !worktrees.around(job.cwd);
+    const end = output.slice(-SENT_OUTPUT_CHARS);
+    const parts = [
+      describeJob(job),
+      `It ran on your work${isMerged ? ` merged with ${base.name}, which has commits that your folder lacks` : ''}. Please fix the cause in ${cwd}.`,
+      job.failingLines && !end.includes(job.failingLines.split('\n')[0] ?? '') && fenced(job.failingLines),
+      fenced(job.kind === 'hook' ? end : `$ ${job.command}\n${end}`),
+    ];
+    const receipt = await this.work.tell(agent, parts.filter(Boolean).join('\n\n'), operationId);
+    operations.dismiss(id, ({ outcome }) => outcome !== undefined && 'error' in outcome && outcome.job?.id === job.id);
+    return receipt;
   }
 
   /** Leaves a row with the output in the agent's transcript. */
-  private async follow(agent: Supervisor, shell: Supervisor, { script, command }: Job): Promise<Ran> {
-    const hasEnded = await shell
-      .until(() => shell.status === 'exited')
-      .then(
-        () => true,
-        () => false,
-      );
-    const output = hasEnded ? (await shell.screenText(true)).trim().slice(-OUTPUT_CHARS) : '';
-    const { exitCode } = shell.record;
-    const ran = { command, hasPassed: exitCode === 0, exitCode, output };
-    shell.ledger.apply({ type: 'read' });
+  recordEnd({ id, kind, command, state, exitCode, agentId }: Job, output: string): void {
+    const agent = this.work.roster.get(agentId);
+    if (!agent || kind === 'run' || (kind === 'hook' && state === 'passed')) return;
     const body = {
       kind: 'tool',
       tool: 'run',
-      title: `${script}: ${command}`,
-      state: ran.hasPassed ? 'ok' : 'error',
+      title: `${kind}: ${command}`,
+      state: state === 'passed' ? 'ok' : 'error',
       exitCode,
+      job: id,
     } as const;
-    agent.ledger.apply({ type: 'row', key: `script:${randomUUID()}`, body, detail: output });
-    if (script === 'check' && !agent.isDisposed)
-      this.work.store.saveAgentData(
-        agent.record.id,
-        'failedCheck',
-        ran.hasPassed ? null : { ...ran, output: output.slice(-SENT_OUTPUT_CHARS) },
-      );
-    return ran;
+    agent.ledger.apply({ type: 'row', key: `job:${id}`, body, detail: output });
+  }
+
+  private serverOf({ record }: Supervisor): Job | undefined {
+    return this.work.jobs.latestOf(record.id).find(({ kind, state }) => kind === 'run' && state === 'running');
   }
 }

@@ -1,5 +1,7 @@
 import { MusterError } from '../../shared/errors';
 import type { Setup, SetupFile } from '../../shared/work';
+import { usableFolder } from '../workspaces/folder';
+import { userFolderOf } from '../workspaces/git/worktree';
 import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../workspaces/setup-file';
 import type { Work } from './work';
 
@@ -13,7 +15,7 @@ export class SetupBook {
 
   async read(workspaceId: string): Promise<Setup> {
     const { workspaces } = this.work;
-    const { path } = workspaces.get(workspaceId);
+    const path = await this.folderOf(workspaceId);
     const file = await readSetupFile(path);
     const digest = digestOf(file);
     const isConfirmed = digest === '' || digest === workspaces.stored(workspaceId).confirmed;
@@ -57,8 +59,14 @@ export class SetupBook {
         'nothing-to-do',
         file ? `${path} is there already.` : 'There is no lockfile to suggest commands from.',
       );
-    await writeSetupFile(this.work.workspaces.get(workspaceId).path, suggestion);
+    await writeSetupFile(await this.folderOf(workspaceId), suggestion);
     await this.confirmPresent(workspaceId);
     return this.read(workspaceId);
+  }
+
+  /** A folder that is gone is an error, and not a workspace with no check. */
+  private async folderOf(workspaceId: string): Promise<string> {
+    await this.work.moves.follow(workspaceId);
+    return userFolderOf(await usableFolder(this.work.workspaces.get(workspaceId).path));
   }
 }

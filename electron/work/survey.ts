@@ -2,34 +2,18 @@ import { type FSWatcher, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Status } from '../../shared/agent';
 import { errorData } from '../../shared/errors';
-import type { AgentGit, ChangedFile } from '../../shared/work';
+import type { AgentGit } from '../../shared/work';
 import type { Committed } from '../agents/ledger';
-import { isBystander } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import { serial } from '../platform/serial';
-import type { Checkout } from '../workspaces/git/checkout';
-import { changedFiles, diffstatOf } from '../workspaces/git/diff';
-import { emptyTree, forkPoint, headBranch, keep, listBranches, resolve, tipOf } from '../workspaces/git/refs';
-import { objectsOf, type Snapshot } from '../workspaces/git/snapshot';
+import type { Checkout, CheckoutState } from '../workspaces/git/checkout';
+import { diffstatOf } from '../workspaces/git/diff';
+import { readSite, type Site } from './site';
 import type { Work } from './work';
-import type { Worktree } from './worktrees';
+import { savedObjects, type Worktree } from './worktrees';
 
 /** Edits come in bursts, and one look is enough for a burst. */
 const GATHER_MS = 400;
-
-/** An agent's files, and how they stand to its base. */
-export interface Site {
-  checkout: Checkout;
-  snapshot: Snapshot;
-  head?: string;
-  branch?: string;
-  base?: { name: string; tip: string; behind: number };
-  /** The tree that its changes are counted from. */
-  from: string;
-  files: ChangedFile[];
-  /** Those that no base has: in place, only the uncommitted ones. */
-  unlanded: ChangedFile[];
-}
 
 type Seen = { site: Site } | { problem: string; isGone: boolean } | undefined;
 
@@ -40,7 +24,7 @@ export class Survey {
   private readonly statuses = new WeakMap<Supervisor, Status>();
   private readonly due = new Set<Supervisor>();
   private readonly watchers = new Map<string, FSWatcher>();
-  private readonly inTurn = serial();
+  private readonly inOrder = serial();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(work: Work) {
@@ -55,13 +39,9 @@ export class Survey {
   of(agent: Supervisor): AgentGit | undefined {
     const seen = this.seen.get(agent);
     if (!seen || !('site' in seen)) return seen && { problem: seen.problem };
-    const { branch, base, files, from, snapshot } = seen.site;
-    return {
-      branch,
-      behind: base?.behind,
-      changes: diffstatOf(files),
-      stamp: from.slice(0, 8) + snapshot.tree.slice(0, 8),
-    };
+    const { branch, base, files, from, to, merge } = seen.site;
+    const stamp = from.slice(0, 8) + to.slice(0, 8);
+    return { branch, base: base?.name, behind: base?.behind, changes: diffstatOf(files), stamp, merge };
   }
 
   isGone(agent: Supervisor): boolean {
@@ -90,7 +70,7 @@ export class Survey {
     for (const agent of agents) this.due.add(agent);
     if (this.work.isDisposed) return;
     this.timer ??= setTimeout(() => {
-      const looking = this.inTurn(() => {
+      const looking = this.inOrder(() => {
         this.timer = undefined;
         return this.lookAt([...this.due].flatMap((agent) => this.neighbours(agent)));
       });
@@ -103,15 +83,17 @@ export class Survey {
   }
 
   now(agents: Supervisor[]): Promise<void> {
-    return this.inTurn(() => this.lookAt(agents));
+    return this.inOrder(() => this.lookAt(agents));
   }
 
   /** As it is at this moment. It waits for no other folder. */
   async fresh(agent: Supervisor): Promise<Site> {
     const checkout = await this.work.requireCheckout(agent);
-    const site = await this.inspect(agent, checkout, await checkout.snapshot());
     const known = this.siteOf(agent);
-    if (site.files !== known?.files || site.base?.tip !== known.base?.tip) this.soon(agent);
+    const site = await readSite(this.work, agent, checkout, await this.stateOf(checkout), known);
+    const isNew =
+      site.files !== known?.files || site.base?.tip !== known.base?.tip || site.base?.name !== known.base?.name;
+    if (isNew) this.soon(agent);
     return site;
   }
 
@@ -121,17 +103,25 @@ export class Survey {
   }
 
   private agents(): Supervisor[] {
-    return this.work.roster.all().filter(({ record }) => !isBystander(record));
+    return this.work.roster.all().filter(({ record }) => !record.mirror);
+  }
+
+  private isInTurn({ root }: Checkout): boolean {
+    return this.work.agentsIn(root).some(({ record }) => record.state.turn && !record.mirror);
+  }
+
+  private stateOf(checkout: Checkout): Promise<CheckoutState> {
+    return checkout.state({ isGlance: this.isInTurn(checkout) });
   }
 
   private async lookAt(agents: Supervisor[]): Promise<void> {
-    const snapshots = new Map<Checkout, Snapshot>();
+    const states = new Map<Checkout, CheckoutState>();
     for (const agent of agents) this.due.delete(agent);
     const plainFolders = new Set<string>();
     for (const agent of new Set(agents)) {
       const { cwd } = agent.record;
       if (agent.isDisposed) continue;
-      const seen = plainFolders.has(cwd) ? undefined : await this.look(agent, snapshots);
+      const seen = plainFolders.has(cwd) ? undefined : await this.look(agent, states);
       if (!seen) plainFolders.add(cwd);
       this.seen.set(agent, seen);
       agent.announce();
@@ -142,15 +132,15 @@ export class Survey {
     await this.work.radar.update();
   }
 
-  private async look(agent: Supervisor, snapshots: Map<Checkout, Snapshot>): Promise<Seen> {
+  private async look(agent: Supervisor, states: Map<Checkout, CheckoutState>): Promise<Seen> {
     const worktree = this.work.worktrees.around(agent.record.cwd);
     try {
       const checkout = worktree?.stage === 'planned' ? undefined : await this.work.checkoutOf(agent);
       if (!checkout) return undefined;
-      const snapshot = snapshots.get(checkout) ?? (await checkout.snapshot());
-      snapshots.set(checkout, snapshot);
-      const site = await this.inspect(agent, checkout, snapshot);
-      if (worktree) await this.remember(worktree, site);
+      const state = states.get(checkout) ?? (await this.stateOf(checkout));
+      states.set(checkout, state);
+      const site = await readSite(this.work, agent, checkout, state, this.siteOf(agent));
+      if (worktree) this.remember(worktree, site);
       return { site };
     } catch (error) {
       const { code, message } = errorData(error);
@@ -159,58 +149,19 @@ export class Survey {
     }
   }
 
-  /** Keeps what a worktree would be made again from. */
-  async remember(
-    worktree: Worktree,
-    { checkout, head, snapshot }: Pick<Site, 'checkout' | 'head' | 'snapshot'>,
-  ): Promise<void> {
-    if (!head || worktree.archive) return;
-    const { id, last } = worktree;
-    await keep(
-      checkout.git,
-      `worktree-${id}`,
-      [head, ...objectsOf(snapshot)],
-      last && [last.head, ...objectsOf(last.snapshot)],
-    );
-    this.work.worktrees.change(worktree, { last: { head, snapshot } });
-  }
-
-  private async inspect(agent: Supervisor, checkout: Checkout, snapshot: Snapshot): Promise<Site> {
-    const { git } = checkout;
-    const worktree = this.work.worktrees.around(agent.record.cwd);
-    const [head, branch, [base] = []] = await Promise.all([
-      resolve(git, 'HEAD'),
-      headBranch(git),
-      worktree?.base ? listBranches(git, worktree.base) : undefined,
-    ]);
-    const tip = base && (await tipOf(git, base));
-    const known = this.siteOf(agent);
-    const site = { checkout, snapshot, head, branch };
-    const { from, base: standing } =
-      known && known.head === head && known.base?.tip === tip
-        ? known
-        : await this.standing(agent, site, base && tip ? { name: base.name, tip } : undefined);
-    const isSame = known?.from === from && known.snapshot.tree === snapshot.tree;
-    const files = isSame ? known.files : await changedFiles(git, from, snapshot.tree);
-    const before = isSame && known.head === head ? known.unlanded : undefined;
-    const unlanded =
-      worktree || !head || files.length === 0 ? files : (before ?? (await changedFiles(git, head, snapshot.tree)));
-    return { ...site, base: standing, from, files, unlanded };
-  }
-
-  /** With no base, changes count from the commit that the agent started at. */
-  private async standing(
-    agent: Supervisor,
-    { checkout: { git }, head }: Pick<Site, 'checkout' | 'head'>,
-    base?: { name: string; tip: string },
-  ): Promise<Pick<Site, 'from' | 'base'>> {
-    const other = base?.tip ?? this.work.checkpoints.history(agent).start;
-    const empty = await emptyTree(git);
-    const fork =
-      head && other && other !== empty ? await forkPoint(git, head, other).catch(() => undefined) : undefined;
-    const from = (other !== empty && head && (await resolve(git, `${fork ?? head}^{tree}`))) || empty;
-    const behind = base && head ? Number(await git.text(['rev-list', '--count', `${head}..${base.tip}`])) : 0;
-    return { from, base: base && { ...base, behind } };
+  /** Keeps what a worktree would be made again from. In the middle of a turn the store's grace for new objects does. */
+  private remember(worktree: Worktree, { checkout, head, merging, snapshot, fork }: Site): void {
+    if (!head || snapshot.deferred || worktree.isArchived || worktree.isRebuilding) return;
+    const { worktrees, checkouts } = this.work;
+    const last = { head, merging, snapshot, base: fork.tree };
+    worktrees.change(worktree, {
+      last,
+      fork: fork.commit ?? worktree.fork,
+      commonDir: worktree.commonDir ?? checkout.commonDir,
+    });
+    if (this.isInTurn(checkout)) return;
+    const wanted = (): string[] => (worktree.isArchived ? [] : savedObjects(worktree.last));
+    void this.work.inBackground(checkouts.store.keep(`worktrees/${worktree.id}`, checkout.storeGit, wanted));
   }
 
   /** A base moves, or a worktree is deleted, with no word from any agent. */

@@ -5,9 +5,9 @@ import type { Packed } from '../../shared/mesh-commands';
 import { withSuffix } from '../agents/names';
 import type { Supervisor } from '../agents/supervisor';
 import { commandProvider } from '../providers/registry';
-import { commit, treeOf } from '../workspaces/git/commits';
 import { forkPoint, listBranches, resolve } from '../workspaces/git/refs';
 import type { Git } from '../workspaces/git/run';
+import { commitMessage } from './commit-messages';
 import type { Work } from './work';
 import { slugOf } from './worktrees';
 
@@ -15,18 +15,14 @@ import { slugOf } from './worktrees';
 const MAX_PACK_BYTES = 23_000_000;
 const KNOWN_COMMITS = 1000;
 
+/** The commit is only in the store. The user's hooks see the work where it lands. */
 async function tipOfWork(work: Work, agent: Supervisor): Promise<{ git: Git; tip: string; leftOut: string[] }> {
-  if (work.worktrees.around(agent.record.cwd)) {
-    const { checkout, tip, leftOut } = await work.branches.seal(agent);
-    return { git: checkout.git, tip, leftOut };
-  }
-  work.branches.requireQuiet(agent);
-  const { checkout, snapshot, head } = await work.survey.fresh(agent);
-  const { git } = checkout;
-  if (!head) throw new MusterError('unsupported', `The repository of ${agent.record.name} has no commit yet.`);
-  const isCommitted = snapshot.tree === (await treeOf(git, head));
-  const tip = isCommitted ? head : await commit(git, snapshot.tree, [head], work.branches.message(agent));
-  return { git, tip, leftOut: snapshot.leftOut ?? [] };
+  const { commits, merges, worktrees } = work;
+  const pending = await commits.read(agent);
+  commits.requireNoSubmoduleChanges(agent, pending);
+  if (worktrees.around(agent.record.cwd)) await merges.requireResolved(agent, pending);
+  const tip = await commits.make(pending, pending.tree, commitMessage(work, agent, 'committedSeq'));
+  return { git: pending.checkout.storeGit, tip, leftOut: pending.leftOut };
 }
 
 /** No file and no ref changes. */

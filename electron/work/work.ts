@@ -1,111 +1,188 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { FROM_PERSON } from '../../shared/address';
-import type { Agent, Receipt } from '../../shared/agent';
+import type { Receipt } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
+import type { Size } from '../../shared/terminal';
 import type { Committed } from '../agents/ledger';
-import { isBystander } from '../agents/record';
 import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
 import type { Workplace } from '../agents/workplace';
+import { Jobs } from '../jobs/jobs';
+import { Leases } from '../jobs/leases';
+import { Operations } from '../jobs/operations';
 import type { Log } from '../platform/log';
+import { isInside } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
+import type { KeeperLink } from '../runtimes/keeper-link';
+import type { Keepers } from '../runtimes/keepers';
 import type { Store } from '../store/store';
+import { GENERATED } from '../store/transcripts';
 import { Checkouts } from '../workspaces/checkouts';
 import type { Checkout } from '../workspaces/git/checkout';
 import type { Workspaces } from '../workspaces/workspaces';
 import { Archives } from './archives';
-import { Branches } from './branches';
+import { CheckWorktrees } from './check-worktrees';
 import { Checkpoints } from './checkpoints';
+import { Checks } from './checks';
+import { Commits } from './commits';
+import { Hooks } from './hooks';
 import { Landing } from './landing';
+import { Merges } from './merges';
+import { Moves } from './moves';
 import { Places } from './places';
 import { Pulls } from './pulls';
 import { Races } from './races';
 import { Radar } from './radar';
+import { Removal } from './removal';
+import { Reverts } from './reverts';
 import { Review } from './review';
 import { Scripts } from './scripts';
 import { SetupBook } from './setup';
 import { Sharing } from './sharing';
+import { Sources } from './sources';
 import { Survey } from './survey';
+import { sweepIfDue } from './sweep';
 import { Undo } from './undo';
+import { Updates } from './updates';
+import { moveOldRefs } from './upgrade';
 import { goneError, isGone, portsOf, Worktrees } from './worktrees';
 
 /** Each git process holds up the thread that starts it, so none is started unasked while the window opens. */
 const OPENING_MS = 1000;
 
-interface Surroundings {
+interface WorkDeps {
   home: string;
+  entriesDir: string;
   store: Store;
+  keepers: Keepers;
   workspaces: Workspaces;
   log: Log;
   publish(event: HostEvent): void;
   env(): Promise<Environment>;
+  terminalSize(): Size;
   roster(): Roster;
+  /** Called in the transaction that gives a workspace its new folder. */
+  onMoved(from: string, to: string): void;
 }
 
-/** Everything that Muster does with agents' folders and repositories: its parts, and what they have in common. */
-export class Work implements Workplace {
+/** What the parts have in common, which is there before any of them is made. */
+class Foundations {
   readonly store: Store;
   readonly workspaces: Workspaces;
   readonly checkouts: Checkouts;
   readonly worktrees: Worktrees;
+  readonly publish: WorkDeps['publish'];
+  readonly onMoved: WorkDeps['onMoved'];
+  protected readonly deps: WorkDeps;
+  protected readonly closing = new AbortController();
+
+  constructor(deps: WorkDeps) {
+    this.deps = deps;
+    this.store = deps.store;
+    this.workspaces = deps.workspaces;
+    this.publish = deps.publish;
+    this.onMoved = deps.onMoved;
+    this.checkouts = new Checkouts(deps.home, deps.env, this.closing.signal);
+    this.worktrees = new Worktrees(deps.store, deps.home);
+  }
+}
+
+/** Everything that Muster does with agents' folders and repositories. */
+export class Work extends Foundations implements Workplace {
+  readonly leases = new Leases((keys) => this.onLeaseChanged(keys));
+  readonly jobs: Jobs = new Jobs({
+    ...this.deps,
+    onChange: ({ agentId }) => this.roster.get(agentId)?.announce(),
+    onEnded: (job, output) => this.scripts.recordEnd(job, output),
+  });
+  readonly operations: Operations = new Operations({
+    ...this.deps,
+    leases: this.leases,
+    settle: (keys) =>
+      Promise.all(keys.flatMap((key) => this.agentsIn(key)).map((agent) => this.checkpoints.filesRead(agent))),
+    onChange: (agentId) => this.roster.get(agentId)?.announce(),
+  });
+  readonly sources = new Sources(this);
+  readonly moves = new Moves(this);
   readonly places = new Places(this);
   readonly sharing = new Sharing(this);
   readonly setup = new SetupBook(this);
   readonly scripts = new Scripts(this);
+  readonly checkWorktrees = new CheckWorktrees(this, this.deps.home);
+  readonly checks = new Checks(this);
+  readonly hooks = new Hooks(this);
   readonly checkpoints = new Checkpoints(this);
   readonly undo = new Undo(this);
+  readonly reverts = new Reverts(this);
   readonly survey = new Survey(this);
   readonly radar = new Radar(this);
   readonly review = new Review(this);
-  readonly branches = new Branches(this);
+  readonly commits = new Commits(this);
+  readonly merges = new Merges(this);
+  readonly updates = new Updates(this);
   readonly landing = new Landing(this);
   readonly pulls = new Pulls(this);
   readonly races = new Races(this);
   readonly archives = new Archives(this);
-  readonly publish: Surroundings['publish'];
-  isDisposed = false;
-  private readonly around: Surroundings;
+  readonly removal = new Removal(this);
   private readonly opened = delay(OPENING_MS, undefined, { ref: false });
   private looking: Promise<void> | undefined;
 
-  constructor(around: Surroundings) {
-    this.around = around;
-    this.store = around.store;
-    this.workspaces = around.workspaces;
-    this.publish = around.publish;
-    this.checkouts = new Checkouts(around.home, around.env);
-    this.worktrees = new Worktrees(around.store, around.home);
-  }
-
   get roster(): Roster {
-    return this.around.roster();
+    return this.deps.roster();
   }
 
+  get isDisposed(): boolean {
+    return this.closing.signal.aborted;
+  }
+
+  /** Picks up what the last host left. The leases of its operations are taken first, so that no message overtakes one. */
   async recover(): Promise<void> {
-    await this.landing.clearScratch();
-    await this.archives.finishRemovals();
+    const { roster, operations, worktrees, checkouts } = this;
+    const isPreparing = ({ record, status }: Supervisor): boolean =>
+      !record.launch && status === 'starting' && worktrees.around(record.cwd) !== undefined;
+    const preparing = roster.all().filter(isPreparing);
+    const leftGit = operations.reserve() || preparing.length > 0 ? checkouts.waitForLeftoverGit() : undefined;
+    const links: KeeperLink[] = await this.deps.keepers.findRunning();
+    this.checkpoints.recover();
+    await Promise.all([roster.recover(links, this.jobs.processIds()), this.jobs.recover(links), leftGit]);
+    await moveOldRefs(this);
+    if (this.isDisposed) return;
+    for (const worktree of worktrees.all().filter(({ isDeleting }) => isDeleting))
+      void this.inBackground(
+        this.leases.hold(
+          [worktree.path],
+          'a removal',
+          async () => worktree.isDeleting && this.archives.deleteFolder(worktree),
+        ),
+      );
+    operations.resume();
+    // A failure shows as the agent's problem.
+    for (const agent of preparing) agent.wake().catch(() => {});
     this.lookAgain();
-    await this.opened;
-    if (!this.isDisposed) await this.checkpoints.pruneAll();
+    void this.inBackground(
+      this.opened.then(() => (this.isDisposed ? undefined : this.checkpoints.pruneAll().then(() => sweepIfDue(this)))),
+    );
   }
 
-  /** For what changes with no sign, as files do that the person edits. */
+  /** For what changes with no sign, as files do that the user edits. */
   lookAgain(): void {
     this.looking ??= this.inBackground(
-      this.opened.then(() => {
+      this.opened.then(async () => {
         this.looking = undefined;
         if (this.isDisposed) return;
         this.pulls.refreshOpen();
-        return this.survey.all();
+        for (const { id } of this.workspaces.list()) await this.moves.follow(id);
+        await this.survey.all();
       }),
     );
   }
 
   dispose(): void {
-    this.isDisposed = true;
-    this.survey.dispose();
-    this.pulls.dispose();
+    this.closing.abort();
+    for (const part of [this.operations, this.jobs, this.survey, this.pulls]) part.dispose();
   }
 
   /** An expected failure has been shown where it belongs, or is met again by the next command. */
@@ -113,7 +190,7 @@ export class Work implements Workplace {
     return working.then(
       () => {},
       (error: unknown) => {
-        if (!this.isDisposed && !(error instanceof MusterError)) this.around.log('Work on a repository failed', error);
+        if (!this.isDisposed && !(error instanceof MusterError)) this.deps.log('Work on a repository failed', error);
       },
     );
   }
@@ -135,12 +212,35 @@ export class Work implements Workplace {
     return checkout;
   }
 
-  /** A message in the person's name, who asked for it. */
-  tell(agent: Supervisor, text: string): Promise<Receipt> {
+  /** The agents and mirrors that work in a checkout. */
+  agentsIn(root: string): Supervisor[] {
+    return this.roster
+      .all()
+      .filter(
+        ({ record: { cwd } }) =>
+          cwd.startsWith(root) && isInside(root, cwd) && (this.worktrees.around(cwd)?.path ?? root) === root,
+      );
+  }
+
+  /** Those of them that are in a turn and may write. Shells and agents that only plan do not count. */
+  writersIn(root: string, { withMirrors = false } = {}): Supervisor[] {
+    return this.agentsIn(root).filter(
+      (agent) => agent.isBusy && (agent.record.mirror ? withMirrors : this.sharing.mayWrite(agent.record)),
+    );
+  }
+
+  requireNoTurn(agent: Supervisor): void {
+    const { name, state, mirror } = agent.record;
+    if (state.turn || (agent.isBusy && (mirror || !agent.provider.isPersonal)))
+      throw new MusterError('in-use', `${name} is in the middle of a turn; wait for it, or interrupt it.`);
+  }
+
+  /** A message in the name of the user, who asked for it. The same `id` twice is one message. */
+  tell(agent: Supervisor, text: string, id: string = randomUUID()): Promise<Receipt> {
     const { name } = agent.record;
     if (agent.provider.isPersonal)
       throw new MusterError('unsupported', `${name} is a shell, which would run a message as commands.`);
-    return agent.send({ text, how: 'queue', attachments: [] }, { from: FROM_PERSON });
+    return agent.send({ id: GENERATED + id, text, how: 'queue', attachments: [] }, { from: FROM_PERSON });
   }
 
   /** Says in the transcript, and to the agent, what was done to its files. */
@@ -150,10 +250,10 @@ export class Work implements Workplace {
   }
 
   async ready(agent: Supervisor, signal: AbortSignal): Promise<void> {
-    if (isBystander(agent.record)) return;
-    this.archives.requireStaying(agent);
+    if (agent.record.mirror) return;
+    this.removal.requireStaying(agent);
     await this.places.ready(agent, signal);
-    const saving = this.checkpoints.rest(agent);
+    const saving = this.checkpoints.hold(agent);
     // A command starts its work at once.
     if (agent.provider.isPersonal && agent.record.settings.args.length > 0) await saving;
     this.survey.soon(agent);
@@ -165,14 +265,27 @@ export class Work implements Workplace {
 
   variables(cwd: string): Environment {
     const worktree = this.worktrees.around(cwd);
-    const [first, last] = (worktree && portsOf(worktree)) ?? [];
-    if (!worktree || !first) return {};
-    const { path } = this.workspaces.get(worktree.workspaceId);
+    return worktree ? this.variablesFor(worktree) : {};
+  }
+
+  variablesFor(place: { port?: number; workspaceId: string }): Environment {
+    const [first, last] = portsOf(place) ?? [];
+    if (!first) return {};
+    const { path } = this.workspaces.get(place.workspaceId);
     return { PORT: `${first}`, MUSTER_PORT: `${first}`, MUSTER_PORT_END: `${last}`, MUSTER_WORKSPACE: path };
+  }
+
+  blockedReason({ record }: Supervisor): string | undefined {
+    const lease = this.leases.over(record.cwd);
+    return lease && `Waiting for ${lease.purpose}`;
   }
 
   holdTurn(agent: Supervisor): Promise<void> {
     return this.checkpoints.hold(agent);
+  }
+
+  filesRead(agent: Supervisor): Promise<void> {
+    return this.checkpoints.filesRead(agent);
   }
 
   saved(agent: Supervisor): Promise<void> {
@@ -180,24 +293,45 @@ export class Work implements Workplace {
   }
 
   committed(agent: Supervisor, committed: Committed): void {
-    if (isBystander(agent.record)) return;
+    if (agent.record.mirror) return;
     this.checkpoints.follow(agent, committed);
     this.survey.follow(agent, committed);
     this.sharing.follow(agent);
-    if (committed.turns.at(-1)?.type === 'ended') this.races.turnEnded(agent);
+    const turn = committed.turns.at(-1);
+    // What the last operation said was about the files before this turn.
+    if (turn && !agent.isRecovering && !agent.provider.isPersonal)
+      this.operations.dismiss(agent.record.id, () => turn.type === 'ended');
+    if (turn?.type !== 'ended') return;
+    this.races.turnEnded(agent);
+    void this.inBackground(this.checkpoints.saved(agent).then(() => sweepIfDue(this)));
   }
 
-  describe(agent: Supervisor): Pick<Agent, 'git' | 'sharesWith'> {
+  describe(agent: Supervisor): ReturnType<Workplace['describe']> {
+    const { id, cwd, mirror } = agent.record;
     const sharesWith = this.sharing.others(agent);
-    if (isBystander(agent.record)) return { sharesWith };
-    const worktree = this.worktrees.around(agent.record.cwd);
+    if (mirror) return { sharesWith };
+    const jobs = this.jobs.latestOf(id);
+    const common = { sharesWith, jobs: jobs.length > 0 ? jobs : undefined, operation: this.operations.describe(id) };
+    const worktree = this.worktrees.around(cwd);
     const surveyed = this.survey.of(agent);
-    if (!worktree) return { sharesWith, git: surveyed };
+    if (!worktree) return { ...common, git: surveyed };
     const { path, branch, base, pullRequest, archiveOnMerge } = worktree;
     const place = { path, ports: portsOf(worktree), isGone: this.survey.isGone(agent), archiveOnMerge };
     return {
-      sharesWith,
+      ...common,
       git: { branch, base, ...surveyed, worktree: place, pullRequest, landing: this.landing.stateOf(agent) },
     };
+  }
+
+  /** Messages that waited can go, and others show why they wait. */
+  private onLeaseChanged(keys: string[]): void {
+    if (this.isDisposed) return;
+    for (const agent of this.roster.all()) {
+      const { id, cwd } = agent.record;
+      const isThere = keys.some((key) => cwd.startsWith(key) && isInside(key, cwd));
+      if (isThere) this.checkpoints.dropHeld(agent);
+      if (isThere || this.operations.runningFor(id).length > 0) agent.announce();
+      if (isThere) agent.outbox.pump();
+    }
   }
 }

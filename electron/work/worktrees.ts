@@ -3,11 +3,28 @@ import { basename, join } from 'node:path';
 import { MusterError } from '../../shared/errors';
 import type { PullRequest } from '../../shared/work';
 import { withSuffix } from '../agents/names';
-import type { AgentRecord } from '../agents/record';
 import type { Store } from '../store/store';
-import type { Snapshot } from '../workspaces/git/snapshot';
+import type { Choices } from '../workspaces/git/conflicts';
+import { objectsOf, type Snapshot } from '../workspaces/git/snapshot';
 import { isOwnWorktree } from '../workspaces/git/worktree';
 import { PORTS_PER_WORKTREE } from '../workspaces/ports';
+
+/** What a worktree is made again from. */
+export interface SavedWorktree {
+  head: string;
+  /** The commits that an unfinished merge brings in. */
+  merging?: string[];
+  snapshot: Snapshot;
+  /** The tree that its changes count from. */
+  base?: string;
+  /** In an archive: the tree that holds its commits. */
+  commits?: string;
+}
+
+export const savedObjects = (saved: SavedWorktree | undefined): string[] => [
+  ...[saved?.base, saved?.commits].flatMap((id) => id ?? []),
+  ...objectsOf(saved?.snapshot),
+];
 
 /** A worktree that Muster made. Its JSON is a stored format: add to it, or migrate. */
 export interface Worktree {
@@ -16,6 +33,8 @@ export interface Worktree {
   workspaceId: string;
   /** The root of the checkout that it was made from. */
   source: string;
+  /** The repository's common git folder, by which a move is known. */
+  commonDir?: string;
   path: string;
   branch: string;
   /** Muster made the branch, so it may rewrite it until it is pushed, and delete it once it has landed. */
@@ -26,22 +45,34 @@ export interface Worktree {
   /** `made` has its files, and `ready` has been set up. */
   stage: 'planned' | 'made' | 'ready';
   port?: number;
-  /** It holds a merged result for as long as that is checked. */
-  isScratch?: boolean;
-  /** What it is made again from. */
-  last?: { head: string; snapshot: Snapshot };
-  /** The files whose conflicts were ever handed back to the agent. An undo can bring their markers back. */
+  /** The job of a setup whose result has not been taken up yet. */
+  setupJob?: string;
+  /** The paths that copying and setup made and that no snapshot holds, and when setup ended. */
+  provided?: { paths: string[]; at: number };
+  last?: SavedWorktree;
+  /** The last commit of its base that it had. Its changes count from there if the base is gone. */
+  fork?: string;
+  /** The commits that its own landings added to the base. */
+  landed?: string[];
+  /** The files that ever conflicted in it. An undo can bring their markers back. */
   conflicts?: string[];
+  /** What the user chose in the unfinished merge of this commit. */
+  choices?: { merging: string; versions: Choices };
   pullRequest?: PullRequest;
   /** The address of the pull request that it was started on. `branch` is pushed there, whatever its name. */
   startedOnPull?: string;
   /** Its pull request comes from someone else's fork, or was fetched without gh. */
   isForeign?: boolean;
   archiveOnMerge?: boolean;
-  archive?: { at: number; agent: AgentRecord };
+  isArchived?: boolean;
+  /** Its folder is still to be deleted. */
+  isDeleting?: boolean;
+  /** Its folder is being filled from `last`, and does not count until that is done. */
+  isRebuilding?: boolean;
 }
 
-export const isGone = ({ stage, path, id }: Worktree): boolean => stage !== 'planned' && !isOwnWorktree(path, id);
+export const isGone = ({ stage, path, id, isRebuilding }: Worktree): boolean =>
+  isRebuilding === true || (stage !== 'planned' && !isOwnWorktree(path, id));
 
 export const goneError = (name: string, { path }: Worktree): MusterError =>
   new MusterError(
@@ -49,7 +80,7 @@ export const goneError = (name: string, { path }: Worktree): MusterError =>
     `The worktree ${path} is gone; make it again with \`muster remake ${name}\`, or remove the agent.`,
   );
 
-export const portsOf = ({ port }: Worktree): [number, number] | undefined =>
+export const portsOf = ({ port }: { port?: number }): [number, number] | undefined =>
   port === undefined ? undefined : [port, port + PORTS_PER_WORKTREE - 1];
 
 /** Fit for a branch and for a folder. */
@@ -75,11 +106,23 @@ export class Worktrees {
     return [...this.records.values()];
   }
 
+  /** The one that a folder is in, unless it is archived. */
   around(folder: string): Worktree | undefined {
+    const worktree = this.holding(folder);
+    return worktree?.isArchived ? undefined : worktree;
+  }
+
+  /** The one that a folder is or was in. */
+  holding(folder: string): Worktree | undefined {
     if (!folder.startsWith(this.folder)) return undefined;
-    return this.records
-      .values()
-      .find(({ path, archive }) => !archive && (folder === path || folder.startsWith(join(path, '/'))));
+    return this.records.values().find(({ path }) => folder === path || folder.startsWith(join(path, '/')));
+  }
+
+  require({ name, cwd }: { name: string; cwd: string }): Worktree {
+    const worktree = this.around(cwd);
+    if (!worktree)
+      throw new MusterError('unsupported', `${name} works in place, so its changes are in ${cwd} already.`);
+    return worktree;
   }
 
   /** An archived one keeps its path, because a provider finds a session by its folder. */
@@ -100,7 +143,9 @@ export class Worktrees {
   }
 
   change(worktree: Worktree, change: Partial<Worktree>): void {
-    if (this.records.has(worktree.id)) this.store.saveWorktree(Object.assign(worktree, change));
+    if (!this.records.has(worktree.id)) return;
+    this.store.saveWorktree({ ...worktree, ...change });
+    Object.assign(worktree, change);
   }
 
   remove({ id }: Worktree): void {

@@ -2,16 +2,23 @@ import { cp, glob, lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isInside, realPlace } from '../platform/real-paths';
 
-/** Copies what the patterns match. It overwrites nothing, and follows no link out of either folder. */
-export async function copyFiles(patterns: string[], from: string, to: string): Promise<void> {
+/** What the patterns match in a folder, as paths from it. No link is followed out of it. */
+export async function matchFiles(patterns: string[], from: string): Promise<string[]> {
   const exclude = (path: string): boolean => /(^|\/)\.git$/.test(path);
-  for await (const path of glob(patterns, { cwd: from, exclude })) {
-    const [source, target] = [join(from, path), join(to, path)];
-    const isWithin = isInside(from, realPlace(dirname(source))) && isInside(to, realPlace(target));
+  const paths: string[] = [];
+  for await (const path of glob(patterns, { cwd: from, exclude })) paths.push(path);
+  return paths.filter((path) => !exclude(path) && isInside(from, realPlace(dirname(join(from, path)))));
+}
+
+/** It overwrites nothing, and follows no link out of the folder that it copies to. */
+export async function copyFiles(paths: string[], from: string, to: string): Promise<void> {
+  for (const path of paths) {
+    const target = join(to, path);
     const isTaken = await lstat(target).then(
       (there) => !there.isDirectory(),
       () => false,
     );
-    if (isWithin && !isTaken && !exclude(path)) await cp(source, target, { recursive: true, force: false });
+    if (!isTaken && isInside(to, realPlace(target)))
+      await cp(join(from, path), target, { recursive: true, force: false });
   }
 }

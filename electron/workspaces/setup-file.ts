@@ -18,13 +18,26 @@ const command = lines
   .optional();
 const staysInside = (path: string): boolean => !isAbsolute(path) && !/(^|[/{,])(\.\.|~)([/},]|$)/.test(path);
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+const MAX_TIMEOUT_MS = 24 * 3_600_000;
+/** A number alone is minutes. */
+const duration = z
+  .string()
+  .transform((text) => {
+    const [, amount, unit = 'm'] =
+      /^(\d*\.?\d+) *(?:(s|m|h)(?:ec(?:ond)?s?|in(?:ute)?s?|ours?|rs?)?)?$/i.exec(text.trim()) ?? [];
+    return Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0) || 0;
+  })
+  .refine((ms) => ms >= 1000 && ms <= MAX_TIMEOUT_MS, 'must be a time from 1s to 24h, such as 45m');
+
 const fileSchema = fields({
   copy: lines.refine((paths) => paths.every(staysInside), 'must name files inside the workspace').default([]),
   ...(Object.fromEntries(SCRIPTS.map((script) => [script, command])) as Record<
     (typeof SCRIPTS)[number],
     typeof command
   >),
-});
+  timeout: duration.optional(),
+}).transform(({ timeout, ...file }): SetupFile => ({ ...file, ...(timeout && { timeoutMs: timeout }) }));
 
 /** By lockfile: how to install, and how to run one of package.json's scripts or else the tests. */
 const TOOLS: Record<string, { setup: string; script?: string; check?: string }> = {

@@ -52,14 +52,14 @@ export class Workspaces {
     return { ...workspace, added: !known };
   }
 
-  change(id: string, change: Partial<Omit<StoredWorkspace, 'id' | 'path'>>): Workspace {
+  change(id: string, change: Partial<Omit<StoredWorkspace, 'id'>>): Workspace {
     return this.save({ ...this.stored(id), ...change });
   }
 
   remove(id: string): void {
     this.conditions.delete(this.get(id).path);
     this.store.removeWorkspace(id);
-    this.announce();
+    this.store.db.afterCommit(() => this.announce());
   }
 
   async refresh(): Promise<Workspace[]> {

@@ -15,6 +15,7 @@ import { changeLayout, showAgent, shownAgentId, useLayout } from '../tabs/store'
 import { focusSoon } from '../ui/focus';
 import type { MenuItem } from '../ui/menu';
 import { changeEffect } from '../work/effects';
+import { closeJob } from '../work/shown-job';
 import { pickFolders } from '../workspaces/add-folders';
 import { shortcutOf } from './notation';
 import { focusNextRegion } from './regions';
@@ -28,6 +29,7 @@ export const AGENT_ACTIONS: ActionId[] = [
   'run',
   'stop-run',
   'open-server',
+  'show-output',
   'rename',
   'mark-unread',
   'mute',
@@ -93,6 +95,7 @@ async function showInbox(): Promise<void> {
 function showComposer({ id, view }: Agent): Promise<boolean> {
   if (view === 'terminal') useLayout.setState({ isPanelHidden: false, isTeamShown: false, panelTab: 'transcript' });
   closeReview(id);
+  closeJob(id);
   return focusSoon(`[data-composer="${id}"]`);
 }
 

@@ -9,6 +9,7 @@ import { useAgent, useHost, useProvider } from '../state/host';
 import { attempt } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { Tick } from '../ui/field';
 import { removeAgent } from '../work/operations';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
 import { resumeAgent } from './operations';
@@ -73,11 +74,13 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
   const { agents } = useHost();
   const dependants = agent ? dependantsOf(agent, agents).filter(({ status }) => isRunning(status)) : [];
   const { value: losses, error } = useLoaded(agentId, () => call('worktree.losses', { agent: agentId }));
+  const [erase, setErase] = useState(false);
+  const hasTranscript = useProvider(agent?.provider)?.can.transcript;
   const isBusy = agent?.status === 'working' || agent?.status === 'blocked';
   const remove = (): void => {
     if (!losses) return;
     closeDialog();
-    void attempt(removeAgent(agentId));
+    void attempt(removeAgent(agentId, losses.paths, erase));
   };
   return (
     <Dialog title={`Remove ${agent?.name ?? 'agent'}?`} onSubmit={remove}>
@@ -88,10 +91,12 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
       )}
       <p>
         {agent && isRunning(agent.status) && 'It will be stopped. '}
-        Its screen and its transcript in Muster are deleted.{' '}
+        {hasTranscript &&
+          !erase &&
+          "Its transcript is archived: search still finds it, and the workspace's menu restores it. "}
         {losses &&
           (losses.isArchived
-            ? "Its worktree is archived with its work, committed or not, and can be restored from the workspace's menu."
+            ? 'Its worktree is archived with its work, committed or not.'
             : 'Your files are not touched.')}
       </p>
       {losses && losses.paths.length > 0 && (
@@ -100,6 +105,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
           <pre className="losses">{losses.paths.join('\n')}</pre>
         </div>
       )}
+      {hasTranscript && <Tick label="Erase its transcript for good" isOn={erase} onChange={setErase} />}
       <ErrorText text={error} />
       <DialogButtons>
         <button type="submit" className="button danger" aria-disabled={!losses}>

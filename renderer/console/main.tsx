@@ -6,6 +6,7 @@ import { connectToHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { useLayout } from '../tabs/store';
 import { loadMenus } from '../ui/menu';
+import { guardButtons } from '../ui/pointer';
 import { connect, useConnection } from './connection';
 import { Console } from './console';
 import { followNotices } from './notifications';
@@ -24,6 +25,7 @@ async function load(round: number): Promise<void> {
 
 useConnection.subscribe(({ round }, before) => round !== before.round && attempt(load(round)));
 root.render(<Console round={0} />);
+guardButtons();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);

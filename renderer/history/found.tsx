@@ -48,10 +48,10 @@ export function sessionItems(sessions: OutsideSession[]): Item[] {
 }
 
 export const hitItems = (hits: Hit[]): Item[] =>
-  hits.map(({ agentId, sessionId, seq, title, snippet, provider, at, cwd }) => ({
+  hits.map(({ agentId, sessionId, seq, title, snippet, provider, at, cwd, isArchived }) => ({
     id: `${agentId ?? sessionId} ${seq}`,
     source: agentId ? { agent: agentId } : { session: sessionId },
-    facts: factsOf(provider, at, agentId && 'on the roster', cwd),
+    facts: factsOf(provider, at, agentId && (isArchived ? 'archived' : 'on the roster'), cwd),
     seq,
     title,
     snippet,

@@ -5,7 +5,7 @@ import { type KeyboardEvent, type ReactNode, useState } from 'react';
 import { MAX_QUERY_CHARS, termsOf } from '../../shared/history';
 import { call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
-import { useHost } from '../state/host';
+import { useAgent, useHost } from '../state/host';
 import { useLoaded } from '../state/use-loaded';
 import { showAgent } from '../tabs/store';
 import { Button } from '../ui/button';
@@ -28,6 +28,12 @@ function leaveFor(agentId: string): void {
 
 function Reading({ item: { source, seq, title, facts } }: { item: Item }): ReactNode {
   const { value: session } = useLoaded('', async () => ('session' in source ? call('history.get', source) : undefined));
+  const agentId = 'agent' in source ? source.agent : undefined;
+  const isOnRoster = useAgent(agentId) !== undefined;
+  const goTo = async (id: string, operationId: string): Promise<void> => {
+    if (!isOnRoster) await call('archive.restore', { archive: id, operationId });
+    leaveFor(id);
+  };
   const adopt = (sessionId: string): void => {
     closeDialog();
     openDialog({ kind: 'new-agent', session: sessionId, provider: session?.provider });
@@ -54,9 +60,9 @@ function Reading({ item: { source, seq, title, facts } }: { item: Item }): React
             Continue in Muster
           </Button>
         )}
-        {'agent' in source && (
-          <Button look="button primary" run={() => leaveFor(source.agent)}>
-            Go to the agent
+        {agentId && (
+          <Button look="button primary" run={(operationId) => goTo(agentId, operationId)}>
+            {isOnRoster ? 'Go to the agent' : 'Restore the agent'}
           </Button>
         )}
       </header>

@@ -40,7 +40,7 @@ function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<Happenin
 export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[]): Happening[] {
   const isWithin = (at: number): boolean => at > absence.from && at <= absence.until;
   const own = agents.flatMap((agent) => {
-    const happened = !agent.script && ofAgent(agent, isWithin);
+    const happened = ofAgent(agent, isWithin);
     return happened ? { ...happened, key: agent.id, agentId: agent.id, name: agent.name } : [];
   });
   // After a launch the radar has not looked yet, so a conflict also counts by its agents' work.

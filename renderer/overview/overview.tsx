@@ -107,7 +107,7 @@ function Away(): ReactNode {
 
 /** Every agent at a glance, in the place of the tabs. */
 export function Overview(): ReactNode {
-  const agents = useHost((host) => host.agents).filter(({ script }) => !script);
+  const agents = useHost((host) => host.agents);
   const byColumn = Map.groupBy(agents, columnOf);
   const titles = TITLES.filter((title) => !RARE.includes(title) || byColumn.has(title));
   const cost = agents.reduce((sum, { spent }) => sum + (spent?.costUsd ?? 0), 0);

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { Agent } from '../../shared/agent';
-import type { PullRequest } from '../../shared/work';
-import { describeFiles, describePull } from '../../shared/work-wording';
+import { counted } from '../../shared/text';
+import type { AgentGit, PullRequest } from '../../shared/work';
+import { CONFLICT_WORDS, describeFiles, describePull } from '../../shared/work-wording';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { useHost } from '../state/host';
+import { useHost, useProvider } from '../state/host';
 import { showToast } from '../state/toasts';
 import { Button } from '../ui/button';
 import { openLink } from '../ui/links';
@@ -21,8 +22,8 @@ export function RadarCards({ agent }: { agent: Agent }): ReactNode {
       <h3 className="dim small">Radar</h3>
       {findings.map((finding) => {
         const { id, kind, agents, agentIds, base } = finding;
-        const tell = (): Promise<void> =>
-          call('radar.tell', { id }).then(() => showToast(`Told ${agents.join(' and ')}.`));
+        const tell = (operationId: string): Promise<void> =>
+          call('radar.tell', { id, operationId }).then(() => showToast(`Told ${agents.join(' and ')}.`));
         const lines = describeFiles(finding, SHOWN_FILES);
         return (
           <div key={id} className={`card ${kind === 'conflict' ? 'asks' : ''}`}>
@@ -34,7 +35,7 @@ export function RadarCards({ agent }: { agent: Agent }): ReactNode {
             <div className="row wrap">
               <Button run={() => openDialog({ kind: 'compare', finding })}>Compare</Button>
               {base ? (
-                <Button run={() => update(agent, true)}>Hand it back</Button>
+                <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Hand it back</Button>
               ) : (
                 <Button run={tell}>Tell both</Button>
               )}
@@ -49,9 +50,62 @@ export function RadarCards({ agent }: { agent: Agent }): ReactNode {
   );
 }
 
+/** How far a merge that was handed back has been resolved. */
+export function MergeCard({
+  agent,
+  merge: { isOpen, conflicts },
+}: {
+  agent: Agent;
+  merge: NonNullable<AgentGit['merge']>;
+}): ReactNode {
+  const takesMessages = useProvider(agent.provider)?.can.transcript;
+  const base = agent.git?.base ?? 'its base';
+  const isAtRest = agent.status !== 'working' && agent.status !== 'blocked' && !agent.host;
+  const take = (side: 'mine' | 'theirs', path: string) => (operationId: string) =>
+    call('land.resolve', { agent: agent.id, take: side, paths: [path], operationId });
+  if (conflicts.length === 0)
+    return (
+      <section className="card" aria-label="Merge">
+        <p>The conflicts with {base} are resolved. The merge is committed when it lands.</p>
+      </section>
+    );
+  return (
+    <section className="card asks" aria-label="Merge">
+      <p>
+        <span className="strong">{counted(conflicts.length, 'unresolved conflict')}</span> with {base}
+      </p>
+      {conflicts.slice(0, SHOWN_FILES).map(({ path, kind }) => (
+        <fieldset key={path} className="conflict" aria-label={path}>
+          <p className="cut mono" title={path}>
+            {path}
+          </p>
+          <p className="dim small">{CONFLICT_WORDS[kind]}</p>
+          {isOpen && isAtRest && (
+            <div className="row wrap">
+              <Button title={`The version of ${agent.name}`} run={take('mine', path)}>
+                Take mine
+              </Button>
+              <Button title={`The version of ${base}`} run={take('theirs', path)}>
+                Take theirs
+              </Button>
+            </div>
+          )}
+        </fieldset>
+      ))}
+      {conflicts.length > SHOWN_FILES && <p className="dim small">and {conflicts.length - SHOWN_FILES} more</p>}
+      {takesMessages && isAtRest && (
+        <div>
+          <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Ask it again</Button>
+        </div>
+      )}
+    </section>
+  );
+}
+
 export function PullCard({ agent: { id: agent, name }, pull }: { agent: Agent; pull: PullRequest }): ReactNode {
   const failed = pull.checks.filter(({ state }) => state === 'failed').map((check) => check.name);
-  const send = (): Promise<void> => call('pull.send', { agent }).then(() => showToast(`Sent to ${name}.`));
+  const send = (operationId: string): Promise<void> =>
+    call('pull.send', { agent, operationId }).then(() => showToast(`Sent to ${name}.`));
   return (
     <section className="card" aria-label="Pull request">
       <p>Pull request {describePull(pull)}</p>

@@ -7,13 +7,12 @@ import { fileName } from '../../shared/files';
 import { counted, listed } from '../../shared/text';
 import { changesProblem } from '../../shared/work-wording';
 import { menuItems, runAction } from '../actions/run';
-import { useHost } from '../state/host';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { Diffstat } from '../ui/diffstat';
 import { MenuButton } from '../ui/menu';
-import { runningScript } from '../work/operations';
-import { PullCard, RadarCards } from './cards';
+import { serverOf } from '../work/operations';
+import { MergeCard, PullCard, RadarCards } from './cards';
 import { ScopeChoice } from './scope-choice';
 import { openReview, type ReviewedFile, shownFile, useChanges } from './store';
 
@@ -46,7 +45,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
   const review = useChanges(agent);
   const { changes, error, scope, isOpen } = review;
   const shown = isOpen ? shownFile(review) : undefined;
-  const isServing = useHost(({ agents }) => runningScript(agents, agent, 'run') !== undefined);
+  const isServing = serverOf(agent) !== undefined;
   const act = (action: Parameters<typeof runAction>[0]) => (): void => runAction(action, agent);
   return (
     <div className="changes">
@@ -57,7 +56,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         {!agent.host && (
           <MenuButton
             label={`Actions for the changes of ${name}`}
-            items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check'], agent)}
+            items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], agent)}
           />
         )}
       </div>
@@ -75,10 +74,16 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
       )}
       <div className="stack cards">
         {changes && changes.leftOut.length > 0 && (
-          <p className="dim small remark">
-            Left out, as copied in, too large or no plain file: {listed(changes.leftOut, 5)}
+          <p className="dim small remark" title="Copied in, too large, no plain file, or changed between its turns">
+            Not included: {listed(changes.leftOut, 5)}
           </p>
         )}
+        {changes && changes.submodules.length > 0 && (
+          <p className="warn small remark">
+            It lands once the changes in the submodule {listed(changes.submodules)} are committed and pushed.
+          </p>
+        )}
+        {git?.merge && <MergeCard agent={agent} merge={git.merge} />}
         <RadarCards agent={agent} />
         {Boolean(git?.behind) && (
           <div className="row remark">
@@ -107,6 +112,11 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
           {isServing && (
             <Button look="text-button" run={act('open-server')}>
               Open the server
+            </Button>
+          )}
+          {isServing && (
+            <Button look="text-button" run={act('show-output')}>
+              Output
             </Button>
           )}
         </div>

@@ -16,7 +16,7 @@ const NOTHING_TO_SHOW = { binary: 'This file is binary.', 'too-large': 'This cha
 interface Handlers {
   isSplit?: boolean;
   onComment?(line: Line): void;
-  onRevert?(hunk: Hunk): Promise<unknown>;
+  onRevert?(hunk: Hunk, operationId: string): Promise<unknown>;
   /** What goes under a line. */
   below?(line: Line): ReactNode;
 }
@@ -77,7 +77,7 @@ function TextDiff({
           <div key={at} className="hunk row dim small">
             <span className="grow">From line {row.hunk.newStart}</span>
             {onRevert && (
-              <Button look="text-button" run={() => onRevert(row.hunk)}>
+              <Button look="text-button" run={(operationId) => onRevert(row.hunk, operationId)}>
                 Revert this
               </Button>
             )}

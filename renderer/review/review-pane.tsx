@@ -2,7 +2,7 @@ import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Agent } from '../../shared/agent';
 import { counted } from '../../shared/text';
-import type { Changes, Hunk } from '../../shared/work';
+import type { Changes, Hunk, Undone } from '../../shared/work';
 import { changesProblem } from '../../shared/work-wording';
 import { call, isAtHand } from '../state/bridge';
 import { savedState, saveState, useHost } from '../state/host';
@@ -14,7 +14,7 @@ import { openFile } from '../ui/links';
 import { MenuButton } from '../ui/menu';
 import { Segments } from '../ui/segments';
 import { askForReview, stepTurn } from '../work/operations';
-import { CommentBox, type Comments, useComments } from './comments';
+import { CommentBox, type Comments, Orphans, useComments } from './comments';
 import { FileView } from './file-view';
 import { moveAmongLines } from './keyboard';
 import { ScopeChoice } from './scope-choice';
@@ -26,7 +26,7 @@ interface FileProps {
   file: ReviewedFile;
   isSplit: boolean;
   comments: Comments;
-  onReverted(): void;
+  onReverted(reverted: Undone): void;
 }
 
 function factsOf({ status, oldPath, oldMode, mode }: ReviewedFile): string {
@@ -40,8 +40,8 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
   const range = { agent: agentId, from, to, path, oldPath };
   const at = files.indexOf(file);
   const step = (by: number) => (): void => changeReview(agentId, { path: files.at((at + by) % files.length)?.path });
-  const revert = ({ lines: _, ...hunk }: Hunk): Promise<void> =>
-    call('review.revert', { ...range, hunk }).then(onReverted);
+  const revert = ({ lines: _, ...hunk }: Hunk, operationId: string): Promise<void> =>
+    call('review.revert', { ...range, hunk, operationId }).then(onReverted);
   return (
     <>
       <div className="row bar">
@@ -59,7 +59,10 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
           </Button>
         )}
         {isAtHand(agentId) && (
-          <Button look="text-button" run={() => call('review.revert', range).then(onReverted)}>
+          <Button
+            look="text-button"
+            run={(operationId) => call('review.revert', { ...range, operationId }).then(onReverted)}
+          >
             Revert file
           </Button>
         )}
@@ -71,7 +74,7 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
         isSplit={isSplit}
         stamp={file.oldId + file.id}
         onRevert={isAtHand(agentId) ? revert : undefined}
-        onComment={(line) => comments.start(path, line)}
+        onComment={(line) => comments.start(file, line)}
         below={(line) => <CommentBox comment={comments.on(path, line)} comments={comments} />}
       />
     </>
@@ -84,10 +87,10 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
   const review = useChanges(agent);
   const { changes, scope, error } = review;
   const file = shownFile(review);
-  const comments = useComments(id);
+  const comments = useComments(id, changes);
   const providers = useHost((host) => host.providers);
   const layout = useHost(() => savedState<{ layout: 'unified' | 'split' }>('review').layout ?? 'unified');
-  const [hasReverted, setReverted] = useState(false);
+  const [revert, setRevert] = useState<number>();
   const [reviewer, ...otherReviewers] = providers
     .filter(({ modes }) => modes.includes('plan'))
     .sort((a, b) => Number(a.id === agent.provider) - Number(b.id === agent.provider))
@@ -96,9 +99,8 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
       run: () => attempt(askForReview({ agent: id, provider, scope })),
     }));
   const finish = async (): Promise<void> => {
-    const count = comments.all.length;
-    if (count > 0) await comments.send().then(() => showToast(`Sent ${counted(count, 'comment')} to ${name}.`));
-    if (changes && typeof scope !== 'number' && !agent.host) await finishReview(id, changes.to);
+    if (comments.all.length > 0) showToast(`Sent ${counted(await comments.send(), 'comment')} to ${name}.`);
+    if (changes && typeof scope !== 'number' && !agent.host) await finishReview(id, changes);
     else closeReview(id);
   };
   const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
@@ -134,7 +136,7 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
             file={file}
             comments={comments}
             isSplit={layout === 'split'}
-            onReverted={() => setReverted(true)}
+            onReverted={({ checkpoint }) => setRevert(checkpoint)}
           />
         ) : (
           <p className="empty">
@@ -142,6 +144,7 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
           </p>
         )}
       </div>
+      <Orphans comments={comments} />
       <div className="row bar">
         {file && reviewer && !agent.host && (
           <>
@@ -151,8 +154,13 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
             <MenuButton label="Other reviewers" icon={ChevronDown} items={otherReviewers} />
           </>
         )}
-        {hasReverted && (
-          <Button look="text-button" run={() => stepTurn(id, 'undo').then(() => setReverted(false))}>
+        {revert !== undefined && (
+          <Button
+            look="text-button"
+            run={(operationId) =>
+              stepTurn(id, 'undo', { checkpoint: revert, operationId }).then(() => setRevert(undefined))
+            }
+          >
             Undo the revert
           </Button>
         )}

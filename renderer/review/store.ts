@@ -5,6 +5,7 @@ import { errorData } from '../../shared/errors';
 import type { Changes, Scope } from '../../shared/work';
 import { call } from '../state/bridge';
 import { showAgent, useLayout } from '../tabs/store';
+import { closeJob } from '../work/shown-job';
 
 export type ReviewedFile = Changes['files'][number];
 
@@ -38,6 +39,7 @@ export function changeReview(agentId: string, change: Partial<Review>): void {
 
 export function openReview(agentId: string, change?: Partial<Review>): void {
   changeReview(agentId, { ...change, isOpen: true });
+  closeJob(agentId);
   useLayout.setState({ panelTab: 'changes' });
   showAgent(agentId);
 }
@@ -80,8 +82,8 @@ export function markViewed(agentId: string, { path, id }: ReviewedFile, isViewed
   return call('review.markViewed', { agent: agentId, path, id, isViewed });
 }
 
-export async function finishReview(agentId: string, to: string): Promise<void> {
-  await call('review.finish', { agent: agentId, to });
+export async function finishReview(agentId: string, { to, base }: Changes): Promise<void> {
+  await call('review.finish', { agent: agentId, to, base });
   closeReview(agentId);
   changeReview(agentId, { key: undefined });
 }

@@ -57,7 +57,7 @@ export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent;
               agent.role !== splitAddress(name).local && agent.role,
               parent && `${agent.team?.isDetached ? 'detached from' : 'for'} ${parent}`,
               queued > 0 && `${queued} queued`,
-              agent.isMuted && !agent.script && 'muted',
+              agent.isMuted && 'muted',
             ]
               .filter(Boolean)
               .join(' · ')}{' '}

@@ -16,6 +16,7 @@ import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { IconButton } from '../ui/icon-button';
 import { MenuButton } from '../ui/menu';
+import { locateWorkspace, removeWorkspace } from '../workspaces/operations';
 import { AgentRow } from './agent-row';
 
 function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
@@ -23,12 +24,8 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
   const agents = useHost(useShallow(({ agents }) => agents.filter((agent) => agent.workspaceId === workspaceId)));
   const items = [
     { label: 'New shell here', run: () => attempt(Promise.try(newShell, workspaceId)) },
-    ...(trusted && branch
-      ? [
-          { label: 'New race', run: () => openDialog({ kind: 'new-race', workspaceId }) },
-          { label: 'Archived worktrees', run: () => openDialog({ kind: 'archives', workspaceId }) },
-        ]
-      : []),
+    ...(trusted && branch ? [{ label: 'New race', run: () => openDialog({ kind: 'new-race', workspaceId }) }] : []),
+    { label: 'Archives', run: () => openDialog({ kind: 'archives', workspaceId }) },
     { label: 'New team', run: () => attempt(Promise.try(newTeam, workspaceId)) },
     { label: 'Team policy', run: () => openDialog({ kind: 'policy', workspaceId }) },
     { label: 'Set-up commands', run: () => openDialog({ kind: 'setup', workspaceId }) },
@@ -37,7 +34,7 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
       isChosen: isLocked,
       run: () => attempt(call('workspace.lock', { workspaceId, isLocked: !isLocked })),
     },
-    { label: 'Remove from Muster', run: () => attempt(call('workspace.remove', { workspaceId })) },
+    { label: 'Remove from Muster', run: () => attempt(removeWorkspace(workspace)) },
   ];
   return (
     <section aria-label={`Workspace ${name}`}>
@@ -57,6 +54,9 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
           {problem}{' '}
           <button type="button" onClick={() => attempt(call('workspace.refresh', {}))}>
             Look again
+          </button>{' '}
+          <button type="button" onClick={() => attempt(locateWorkspace(workspaceId))}>
+            Locate…
           </button>
         </p>
       )}

@@ -1,11 +1,25 @@
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agent';
-import { listed } from '../../shared/text';
-import { describePull, LANDING_WORDS } from '../../shared/work-wording';
+import { counted, listed } from '../../shared/text';
+import type { OperationKind } from '../../shared/work';
+import { describePull } from '../../shared/work-wording';
 import { useHost } from '../state/host';
 
+const OPERATION_NOUNS: Record<OperationKind, string> = {
+  land: 'landing',
+  update: 'update',
+  push: 'push',
+  undo: 'undo',
+  redo: 'redo',
+  revert: 'revert',
+  resolve: 'choice of a side',
+  remove: 'removal',
+  restore: 'restore',
+  remake: 'new worktree',
+};
+
 /** The line under an agent that says how its work stands, when there is something to say. */
-export function WorkMarks({ agent: { id, name, git, sharesWith, race } }: { agent: Agent }): ReactNode {
+export function WorkMarks({ agent: { id, name, git, sharesWith, race, operation } }: { agent: Agent }): ReactNode {
   const rivals = useHost(({ findings }) =>
     listed(
       findings.flatMap(({ kind, agentIds, agents }) =>
@@ -14,11 +28,17 @@ export function WorkMarks({ agent: { id, name, git, sharesWith, race } }: { agen
       2,
     ),
   );
-  const { landing, pullRequest, behind, base, worktree } = git ?? {};
+  const { merge, pullRequest, behind, base, worktree } = git ?? {};
   const hasFailed = pullRequest?.state === 'open' && pullRequest.checks.some(({ state }) => state === 'failed');
   const marks = [
     [worktree?.isGone && 'Its worktree is gone', 'bad'],
-    [landing && LANDING_WORDS[landing]],
+    [operation?.state === 'running' && operation.text],
+    [operation?.state === 'failed' && `The ${OPERATION_NOUNS[operation.kind]} failed`, 'bad'],
+    [
+      merge &&
+        (merge.conflicts.length > 0 ? counted(merge.conflicts.length, 'unresolved conflict') : 'Conflicts resolved'),
+      merge?.conflicts.length ? 'warn' : '',
+    ],
     [rivals && `Conflicts with ${rivals}`, 'warn'],
     [sharesWith.length > 0 && `Shares a folder with ${listed(sharesWith, 2)}`],
     [pullRequest && describePull(pullRequest), hasFailed ? 'bad' : ''],

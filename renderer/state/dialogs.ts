@@ -5,20 +5,9 @@ export type DialogState =
   /** With a `session`, the agent goes on in that outside one. */
   | { kind: 'new-agent'; workspaceId?: string; session?: string; provider?: string }
   | { kind: 'trust' | 'setup' | 'archives' | 'new-race' | 'new-team' | 'policy'; workspaceId: string }
-  | {
-      kind:
-        | 'rename'
-        | 'remove'
-        | 'mode'
-        | 'full-access'
-        | 'land'
-        | 'pull-request'
-        | 'stop'
-        | 'rules'
-        | 'hand-over'
-        | 'bring';
-      agentId: string;
-    }
+  | { kind: 'rename' | 'remove' | 'mode' | 'full-access' | 'stop' | 'rules' | 'hand-over' | 'bring'; agentId: string }
+  | { kind: 'land' | 'pull-request' | 'update'; agentId: string }
+  | { kind: 'undo'; agentId: string; direction: 'undo' | 'redo'; checkpoint: number }
   | { kind: 'new-remote'; host: string }
   | { kind: 'standings'; race: string }
   | { kind: 'compare'; finding: Finding }

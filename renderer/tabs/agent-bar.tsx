@@ -16,6 +16,7 @@ import { Button } from '../ui/button';
 import { MenuButton } from '../ui/menu';
 import { Segments } from '../ui/segments';
 import { WorkBanners } from '../work/banners';
+import { Failure, ShowOutput } from '../work/job-parts';
 
 const WORTH_RETRYING = ['capacity', 'other'];
 
@@ -85,6 +86,7 @@ function Stopped({ agent }: { agent: Agent }): ReactNode {
   const unarchive = problem?.code === 'session-archived';
   const state = status === 'asleep' ? 'Asleep. It goes on in the same session.' : `${describeAgent(agent)}.`;
   const [mayResume, mayRemove] = [useMay('start', agent), useMay('remove', agent) && !isConsole];
+  const setup = agent.jobs?.find(({ kind }) => kind === 'setup');
   const again = status === 'exited' ? 'Run again' : 'Resume';
   return (
     <Banner text={problem?.message ?? state} isError={problem !== undefined}>
@@ -96,6 +98,7 @@ function Stopped({ agent }: { agent: Agent }): ReactNode {
       {problem?.code === 'setup-failed' && isAtHand(id) && (
         <Button run={() => resumeAgent(id, { skipSetup: true })}>Start without it</Button>
       )}
+      {problem?.code === 'setup-failed' && isAtHand(id) && setup && <Failure agent={agent} job={setup} />}
       {problem?.code === 'unconfirmed' && isAtHand(id) && (
         <Button run={() => openDialog({ kind: 'setup', workspaceId: agent.workspaceId })}>See the commands</Button>
       )}
@@ -133,7 +136,16 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
             <Button run={() => call('agent.send', { agent: id, text: 'Try again.' })}>Try again</Button>
           </Banner>
         )}
-      {status === 'starting' && <Banner text={`${agent.activity ?? 'Starting'}…`} />}
+      {status === 'starting' && (
+        <Banner text={`${agent.activity ?? 'Starting'}…`}>
+          {isAtHand(id) && (
+            <ShowOutput
+              agent={agent}
+              job={agent.jobs?.find(({ kind, state }) => kind === 'setup' && state === 'running')}
+            />
+          )}
+        </Banner>
+      )}
       {pending && (status === 'working' || status === 'blocked') && <Pending agent={id} change={pending} />}
       {status !== 'starting' && view === 'terminal' && queuedReason && (
         <Banner text={`${queued} queued. ${queuedReason}.`}>

@@ -5,6 +5,7 @@ import { ChatPane } from '../chat/chat-pane';
 import { useReview } from '../review/store';
 import { useAgent } from '../state/host';
 import { TerminalPane } from '../terminal/terminal-pane';
+import { useShownJob } from '../work/shown-job';
 import { AgentBanners, AgentBar } from './agent-bar';
 import { takeTabs } from './drag';
 import { moveTab, type Pane, splitTab } from './layout';
@@ -13,17 +14,19 @@ import { TabStrip } from './tab-strip';
 import { Welcome } from './welcome';
 
 const ReviewPane = lazy(async () => ({ default: (await import('../review/review-pane')).ReviewPane }));
+const JobPane = lazy(async () => ({ default: (await import('../work/job-pane')).JobPane }));
 
 function PaneView({ pane, isFocused }: { pane: Pane; isFocused: boolean }): ReactNode {
   const agent = useAgent(pane.active);
   const { isOpen: isReviewing } = useReview(pane.active);
+  const jobId = useShownJob(pane.active);
   const takeFocus = (): void => void (isFocused || useLayout.setState({ focusedPane: pane.id }));
   const dropped = (agentId: string, half: string): void =>
     changeLayout((layout) =>
       half === 'right' ? splitTab(layout, agentId, pane.id) : moveTab(layout, agentId, pane.id),
     );
   if (!agent) return null;
-  const Body = isReviewing ? ReviewPane : agent.view === 'chat' ? ChatPane : TerminalPane;
+  const Body = jobId ? JobPane : isReviewing ? ReviewPane : agent.view === 'chat' ? ChatPane : TerminalPane;
   return (
     <section className="pane" aria-label={`Pane of ${agent.name}`} data-focused={isFocused} onFocusCapture={takeFocus}>
       <TabStrip pane={pane} />

@@ -101,12 +101,12 @@ export class LiveTerminal {
   }
 
   /** Shows this agent from now on. Another tab takes the same xterm, which has measured its characters already. */
-  follow(agentId: string, onProblem: (message: string) => void): void {
+  follow(agentId: string, onProblem: (message: string) => void, jobId?: string): void {
     if (this.shown) {
       this.shown.view.close();
       this.xterm.write(CANCEL, () => this.xterm.reset());
     }
-    const view = bridge.openTerminal(agentId, (output) => {
+    const view = bridge.openTerminal(jobId ?? agentId, (output) => {
       if (this.shown !== shown) return;
       if (output.type === 'exited' && output.problem) onProblem(output.problem.message);
       this.show(shown, output);

@@ -23,7 +23,16 @@ export function loadTerminal(): NonNullable<typeof loaded> {
   return loaded;
 }
 
-export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
+/** An agent's terminal, or that of its job. */
+export function TerminalPane({
+  agent,
+  isFocused,
+  jobId,
+}: {
+  agent: Agent;
+  isFocused: boolean;
+  jobId?: string;
+}): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const [terminal, setTerminal] = useState<LiveTerminal>();
   const [isFinding, setFinding] = useState(false);
@@ -45,7 +54,7 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
   useLayoutEffect(() => {
     if (!terminal) return;
     setProblem(undefined);
-    terminal.follow(agent.id, setProblem);
+    terminal.follow(agent.id, setProblem, jobId);
     setFinding(false);
     return putOnScreen(agent.id, {
       selection: () => terminal.xterm.getSelection(),
@@ -59,7 +68,7 @@ export function TerminalPane({ agent, isFocused }: { agent: Agent; isFocused: bo
         element.current?.parentElement?.querySelector('input')?.select();
       },
     });
-  }, [terminal, agent.id, isReachable, tries]);
+  }, [terminal, agent.id, jobId, isReachable, tries]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a pane that gains focus by a click has given it to what was clicked
   useEffect(() => {

@@ -36,7 +36,9 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
               {isAtHand(agentId) && (
                 <Button
                   look="text-button"
-                  run={() => stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', seq)}
+                  run={(operationId) =>
+                    stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', { seq, operationId })
+                  }
                 >
                   {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
                 </Button>

@@ -6,39 +6,37 @@ import { useLoaded } from '../state/use-loaded';
 import { showAgent } from '../tabs/store';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
+import { RemoveButton } from '../ui/remove-button';
 
 export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const [deleted, setDeleted] = useState('');
-  const [doomed, setDoomed] = useState<string>();
   const { value, error } = useLoaded(deleted, () => call('archive.list', {}));
   const archives = value?.filter((archive) => archive.workspaceId === workspaceId);
-  const restore = async (archive: string): Promise<void> => {
+  const restore = async (archive: string, operationId: string): Promise<void> => {
     closeDialog();
-    showAgent((await call('archive.restore', { archive })).id);
+    showAgent((await call('archive.restore', { archive, operationId })).id);
   };
   return (
-    <Dialog title="Archived worktrees">
-      {archives?.length === 0 && <p className="dim">None yet. Removing an agent archives its worktree here.</p>}
+    <Dialog title="Archives">
+      {archives?.length === 0 && (
+        <p className="dim">None yet. Removing an agent archives its transcript and its worktree here.</p>
+      )}
       <ul className="stack">
-        {archives?.map(({ id, name, branch, at }) => (
+        {archives?.map(({ id, name, branch, at, problem }) => (
           <li key={id} className="row" aria-label={`Archive of ${name}`}>
             <span className="grow cut">
               {name}{' '}
               <span className="dim small">
-                {branch} · {shortDuration(Date.now() - at)} ago
+                {branch || 'in place'} · {shortDuration(Date.now() - at)} ago
               </span>
+              {problem && <p className="bad small plain selectable">{problem}</p>}
             </span>
-            <Button run={() => restore(id)}>Restore</Button>
-            {doomed === id ? (
-              <Button
-                look="button danger"
-                run={() => call('archive.delete', { archive: id }).then(() => setDeleted(id))}
-              >
-                Delete for good
-              </Button>
-            ) : (
-              <Button run={() => setDoomed(id)}>Delete</Button>
-            )}
+            <Button run={(operationId) => restore(id, operationId)}>Restore</Button>
+            <RemoveButton
+              label="Delete"
+              confirmation="Delete for good"
+              run={() => call('archive.delete', { archive: id }).then(() => setDeleted(id))}
+            />
           </li>
         ))}
       </ul>

@@ -1,42 +1,59 @@
 import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../shared/agent';
 import { listed } from '../../shared/text';
-import { LANDING_WORDS } from '../../shared/work-wording';
+import { describeJob, hasFailed } from '../../shared/work-wording';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { useHost, useProvider } from '../state/host';
-import { showAgent } from '../tabs/store';
+import { useHost } from '../state/host';
 import { Banner } from '../ui/banner';
 import { Button } from '../ui/button';
-import { clearSetback, runningScript, type Setback, update, useSetbacks } from './operations';
+import { locateWorkspace } from '../workspaces/operations';
+import { dismissJob, Failure, ShowOutput, useIsDismissed } from './job-parts';
+import { OperationBanner } from './operation-banner';
 
-function SetbackBanner({
-  agent,
-  setback: { code, message, skipCheck },
-}: {
-  agent: Agent;
-  setback: Setback;
-}): ReactNode {
-  const { id, workspaceId } = agent;
-  const takesMessages = useProvider(agent.provider)?.can.transcript;
-  const sendFailure = (): Promise<void> => call('land.sendFailure', { agent: id }).then(() => clearSetback(id));
+/** A check or a server that runs or has failed outside an operation. A later turn outdates a failure. */
+function JobBanner({ agent }: { agent: Agent }): ReactNode {
+  const { jobs = [], status, lastTurn } = agent;
+  const running = jobs.find(
+    ({ kind, state }) => state === 'running' && (kind === 'check' || (kind === 'setup' && status !== 'starting')),
+  );
+  const failed = jobs.find(
+    (job) => (job.kind === 'check' || job.kind === 'run') && hasFailed(job) && job.startedAt >= (lastTurn?.at ?? 0),
+  );
+  const isDismissed = useIsDismissed(failed);
+  if (running)
+    return (
+      <Banner text={describeJob(running)}>
+        <ShowOutput agent={agent} job={running} />
+      </Banner>
+    );
   return (
-    <Banner text={message} isError>
-      {code === 'conflict' && (
-        <Button look="button primary" run={() => update(agent, true)}>
-          Hand the conflict back
+    failed &&
+    !isDismissed && (
+      <Banner text={describeJob(failed)} isError>
+        <Failure agent={agent} job={failed} />
+        <Button run={() => dismissJob(failed)}>Dismiss</Button>
+      </Banner>
+    )
+  );
+}
+
+function Gone({ agent: { id, workspaceId }, path }: { agent: Agent; path: string }): ReactNode {
+  const problem = useHost(({ workspaces }) => workspaces.find((workspace) => workspace.id === workspaceId)?.problem);
+  if (problem)
+    return (
+      <Banner text={`Its repository cannot be found. ${problem}`} isError>
+        <Button look="button primary" run={() => locateWorkspace(workspaceId)}>
+          Locate…
         </Button>
-      )}
-      {code === 'script-failed' && takesMessages && (
-        <Button look="button primary" run={sendFailure}>
-          Send it to the agent
-        </Button>
-      )}
-      {code === 'script-failed' && skipCheck && <Button run={skipCheck}>Land anyway</Button>}
-      {code === 'unconfirmed' && (
-        <Button run={() => openDialog({ kind: 'setup', workspaceId })}>See the commands</Button>
-      )}
-      <Button run={() => clearSetback(id)}>Dismiss</Button>
+      </Banner>
+    );
+  return (
+    <Banner text={`Its worktree, ${path}, is gone.`} isError>
+      <Button look="button primary" run={(operationId) => call('worktree.remake', { agent: id, operationId })}>
+        Make it again
+      </Button>
+      <Button run={() => openDialog({ kind: 'remove', agentId: id })}>Remove</Button>
     </Banner>
   );
 }
@@ -54,29 +71,12 @@ function Shared({ names }: { names: string[] }): ReactNode {
 
 /** What is going on in an agent's folder that the person should know. */
 export function WorkBanners({ agent }: { agent: Agent }): ReactNode {
-  const { id, git, sharesWith } = agent;
-  const setback = useSetbacks((all) => all[id]);
-  const busy = useHost(({ agents }) => runningScript(agents, agent, 'setup') ?? runningScript(agents, agent, 'check'));
-  const output = busy && <Button run={() => showAgent(busy.id)}>Show the output</Button>;
+  const { id, git, sharesWith, operation } = agent;
   return (
     <>
-      {git?.worktree?.isGone && (
-        <Banner text={`Its worktree, ${git.worktree.path}, is gone.`} isError>
-          <Button look="button primary" run={() => call('worktree.remake', { agent: id })}>
-            Make it again
-          </Button>
-          <Button run={() => openDialog({ kind: 'remove', agentId: id })}>Remove</Button>
-        </Banner>
-      )}
-      {git?.landing ? (
-        <Banner text={`${LANDING_WORDS[git.landing]}…`}>
-          {output}
-          <Button run={() => call('land.cancel', { agent: id })}>Cancel</Button>
-        </Banner>
-      ) : (
-        busy && <Banner text={`The ${busy.script} command is running.`}>{output}</Banner>
-      )}
-      {setback && <SetbackBanner agent={agent} setback={setback} />}
+      {git?.worktree?.isGone && <Gone agent={agent} path={git.worktree.path} />}
+      {operation && <OperationBanner agent={agent} operation={operation} />}
+      {operation?.state !== 'running' && !operation?.job && <JobBanner agent={agent} />}
       {sharesWith.length > 0 && <Shared key={id} names={sharesWith} />}
     </>
   );

@@ -3,13 +3,14 @@ import type { Agent } from '../../shared/agent';
 import { toggleReview } from '../review/store';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { openServer, serverOf, shellHere, startScript, stepTurn, update } from './operations';
+import { openServer, serverOf, shellHere, startJob, stepTurn, update } from './operations';
+import { showJob } from './shown-job';
 
 type ChangeAction = { [Id in ActionId]: (typeof actions)[Id]['menu'] extends 'Changes' ? Id : never }[ActionId];
 
 /** What an action of the Changes menu does for this agent, or nothing where it does not apply. */
 export function changeEffect(id: ChangeAction, agent: Agent): (() => unknown) | false | undefined {
-  const { git, race, script } = agent;
+  const { git, race, jobs = [] } = agent;
   const hasChanges = Boolean(git?.worktree && git.changes?.files);
   const server = serverOf(agent);
   switch (id) {
@@ -33,9 +34,13 @@ export function changeEffect(id: ChangeAction, agent: Agent): (() => unknown) | 
       return () => shellHere(agent);
     case 'run':
     case 'check':
-      return !script && !(id === 'run' && server) && (() => startScript(agent, id));
+      return !(id === 'run' && server) && (() => startJob(agent, id));
     case 'stop-run':
-      return server && (() => call('agent.remove', { agent: server.id, confirmed: true }));
+      return server && (() => call('job.stop', { job: server.id }));
+    case 'show-output': {
+      const job = server ?? jobs.toSorted((a, b) => b.startedAt - a.startedAt)[0];
+      return job && (() => showJob(agent.id, job.id));
+    }
     case 'open-server':
       return server && (() => openServer(agent.id));
   }

@@ -1,18 +1,19 @@
 import { type ReactNode, useState } from 'react';
+import type { Agent } from '../../shared/agent';
 import { listed } from '../../shared/text';
 import type { Strategy } from '../../shared/work';
-import { describeChanges, describeFiles } from '../../shared/work-wording';
+import { describeChanges, describeFiles, describeMerge } from '../../shared/work-wording';
 import { call } from '../state/bridge';
-import { closeDialog } from '../state/dialogs';
+import { closeDialog, type DialogState } from '../state/dialogs';
 import { savedState, saveState, useAgent, useHost } from '../state/host';
-import { attempt, showToast } from '../state/toasts';
+import { attempt } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';
-import { useSubmit } from '../state/use-submit';
-import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
-import { Choice, Field, Tick } from '../ui/field';
+import { Dialog, DialogButtons } from '../ui/dialog';
+import { Choice, Tick } from '../ui/field';
 import { Segments } from '../ui/segments';
-import { land } from './operations';
+import { land, push, update } from './operations';
 import { SetupCard } from './setup';
+import { useShownWork } from './shown-work';
 
 const STRATEGY_LABELS: [Strategy, string][] = [
   ['merge', 'Merge'],
@@ -20,54 +21,26 @@ const STRATEGY_LABELS: [Strategy, string][] = [
   ['rebase', 'Rebase'],
 ];
 
-function useMessage(agentId: string): [message: string | undefined, field: ReactNode, check: string | undefined] {
-  const { value } = useLoaded(agentId, () => call('land.preview', { agent: agentId }));
-  const [typed, setTyped] = useState<string>();
-  const message = typed ?? value?.message ?? '';
-  const field = (
-    <Field label="Commit message">
-      {(id) => <textarea id={id} value={message} onChange={({ target }) => setTyped(target.value)} />}
-    </Field>
+function Submit({ isReady, children }: { isReady: boolean; children: string }): ReactNode {
+  return (
+    <DialogButtons>
+      <button type="submit" className="button primary" data-focus aria-disabled={!isReady}>
+        {children}
+      </button>
+    </DialogButtons>
   );
-  return [message.trim() || undefined, field, value?.check];
 }
 
-export function LandDialog({ agentId }: { agentId: string }): ReactNode {
-  const agent = useAgent(agentId);
-  const [message, messageField, check] = useMessage(agentId);
-  const [strategy, setStrategy] = useState(savedState<{ strategy: Strategy }>('land').strategy ?? 'merge');
-  const [endsRace, setEndsRace] = useState(true);
-  const [chosen, setChosen] = useState<string>();
-  const { value: branches } = useLoaded(agentId, () =>
-    call('workspace.branches', { workspaceId: agent?.workspaceId ?? '' }),
-  );
+function Warnings({ agent: { id, name, git }, onto }: { agent: Agent; onto?: string }): ReactNode {
   const conflicts = useHost(({ findings }) => findings).filter(
-    ({ kind, agentIds }) => kind === 'conflict' && agentIds.includes(agentId),
+    ({ kind, agentIds }) => kind === 'conflict' && agentIds.includes(id),
   );
   const clash = conflicts.find(({ base }) => base);
-  if (!agent) return <Dialog title="That agent is gone">{null}</Dialog>;
-  const { name, git, race, workspaceId } = agent;
-  const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
-  const onto = git?.base ?? chosen ?? others[0];
   const rivals = conflicts.flatMap(({ base, agents }) => (base ? [] : agents.filter((other) => other !== name)));
-  const submit = (): void => {
-    closeDialog();
-    saveState('land', { strategy });
-    void attempt(land(agent, { strategy, message, onto }, race !== undefined && endsRace));
-  };
   return (
-    <Dialog title={`Land ${name} on ${onto ?? 'a branch'}`} onSubmit={submit}>
-      <div className="row">
-        <Segments<Strategy> label="Strategy" value={strategy} choices={STRATEGY_LABELS} onChange={setStrategy} />
-        <span className="dim small">{describeChanges(git?.changes)}</span>
-      </div>
-      {!git?.base && (
-        <Choice
-          label="Branch"
-          value={onto ?? ''}
-          choices={others.map((branch) => [branch, branch])}
-          onChange={setChosen}
-        />
+    <>
+      {git?.merge && git.merge.conflicts.length > 0 && (
+        <p className="warn">It cannot land while its merge is {describeMerge(git.merge)}.</p>
       )}
       {clash && (
         <p className="warn">
@@ -80,52 +53,110 @@ export function LandDialog({ agentId }: { agentId: string }): ReactNode {
           Once it has landed, {listed(rivals)} will conflict with {onto}.
         </p>
       )}
-      {messageField}
+    </>
+  );
+}
+
+function LandDialog({ agent }: { agent: Agent }): ReactNode {
+  const { name, git, race, workspaceId } = agent;
+  const [strategy, setStrategy] = useState(savedState<{ strategy: Strategy }>('land').strategy ?? 'merge');
+  const [endsRace, setEndsRace] = useState(true);
+  const [chosen, setChosen] = useState<string>();
+  const { preview, tree, message, fields } = useShownWork(agent, strategy, chosen);
+  const { value: branches } = useLoaded('', () => call('workspace.branches', { workspaceId }));
+  const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
+  const onto = preview ? preview.base : git?.base;
+  const isReady = tree !== undefined && onto !== undefined && onto === (chosen ?? onto);
+  const submit = (): void => {
+    if (!isReady) return;
+    closeDialog();
+    saveState('land', { strategy });
+    void attempt(land(agent, { strategy, message, onto: chosen, tree }, race !== undefined && endsRace));
+  };
+  return (
+    <Dialog title={`Land ${name} on ${onto ?? 'a branch'}`} onSubmit={submit}>
+      <div className="row">
+        <Segments<Strategy> label="Strategy" value={strategy} choices={STRATEGY_LABELS} onChange={setStrategy} />
+        <span className="dim small">{preview && describeChanges(preview.changes)}</span>
+      </div>
+      {(chosen || !onto) && (
+        <Choice
+          label="Branch"
+          value={chosen ?? ''}
+          choices={[
+            ...(chosen ? [] : [['', 'Choose a branch to land on'] as const]),
+            ...others.map((branch) => [branch, branch] as const),
+          ]}
+          onChange={setChosen}
+        />
+      )}
+      <Warnings agent={agent} onto={onto} />
+      {fields}
       <SetupCard workspaceId={workspaceId} />
-      <p className="dim">
-        {check ? (
-          <>
-            It lands if <code>{check}</code> passes on the merged result.
-          </>
-        ) : (
-          'No check command is set.'
-        )}{' '}
-        Your uncommitted work stays as it is.
-      </p>
+      {preview && (
+        <p className="dim">
+          {preview.checks.length > 0 ? (
+            <>
+              It lands if <code>{preview.checks.join(' && ')}</code> passes on the merged result.
+            </>
+          ) : (
+            'No check command is set.'
+          )}{' '}
+          Your uncommitted work stays as it is.
+        </p>
+      )}
       {race && <Tick label="Then archive the rest of the race" isOn={endsRace} onChange={setEndsRace} />}
-      <DialogButtons>
-        <button type="submit" className="button primary" data-focus>
-          Land
-        </button>
-      </DialogButtons>
+      <Submit isReady={isReady}>Land</Submit>
     </Dialog>
   );
 }
 
-export function PullDialog({ agentId }: { agentId: string }): ReactNode {
-  const { name, git } = useAgent(agentId) ?? {};
-  const [message, messageField] = useMessage(agentId);
+function PullDialog({ agent }: { agent: Agent }): ReactNode {
+  const { name, git } = agent;
+  const { tree, message, fields } = useShownWork(agent, 'push');
   const [archiveOnMerge, setArchiveOnMerge] = useState(git?.worktree?.archiveOnMerge ?? false);
   const open = git?.pullRequest?.state === 'open' ? git.pullRequest : undefined;
-  const { submit, isBusy, error } = useSubmit(async () => {
-    const pushed = await call('pull.publish', { agent: agentId, message, archiveOnMerge });
-    showToast(`Pushed to ${pushed.git?.pullRequest?.url}.`);
-    closeDialog('pull-request');
-  });
+  const submit = (): void => {
+    if (!tree) return;
+    closeDialog();
+    void attempt(push(agent, { message, tree, archiveOnMerge }));
+  };
   return (
     <Dialog title={open ? `Push ${name} to #${open.number}` : `Open a pull request for ${name}`} onSubmit={submit}>
-      {messageField}
+      {fields}
       <Tick
-        label="Once it is merged, remove the agent and archive its worktree, without its ignored files"
+        label="Once it is merged, archive the agent, unless files would be lost"
         isOn={archiveOnMerge}
         onChange={setArchiveOnMerge}
       />
-      <ErrorText text={error} />
-      <DialogButtons>
-        <button type="submit" className="button primary" data-focus disabled={isBusy}>
-          {isBusy ? 'Pushing…' : 'Commit and push'}
-        </button>
-      </DialogButtons>
+      <Submit isReady={tree !== undefined}>Commit and push</Submit>
     </Dialog>
   );
+}
+
+/** For a repository whose hooks refuse the usual message. */
+function UpdateDialog({ agent }: { agent: Agent }): ReactNode {
+  const { tree, message, fields } = useShownWork(agent, 'merge');
+  const submit = (): void => {
+    if (!tree) return;
+    closeDialog();
+    void attempt(update(agent, { message, tree, handBack: true }));
+  };
+  return (
+    <Dialog title={`Update ${agent.name}`} onSubmit={submit}>
+      {fields}
+      <p className="dim">Any conflict is handed back to it.</p>
+      <Submit isReady={tree !== undefined}>Commit and update</Submit>
+    </Dialog>
+  );
+}
+
+/** The dialogs that commit an agent's work. */
+export function CommitDialog({
+  kind,
+  agentId,
+}: Extract<DialogState, { kind: 'land' | 'pull-request' | 'update' }>): ReactNode {
+  const agent = useAgent(agentId);
+  const Form = { land: LandDialog, 'pull-request': PullDialog, update: UpdateDialog }[kind];
+  return agent ? <Form agent={agent} /> : <Dialog title="That agent is gone">{null}</Dialog>;
 }

@@ -1,43 +1,57 @@
-import { create } from 'zustand';
 import type { Agent } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
-import { type ErrorData, errorData } from '../../shared/errors';
+import { errorData } from '../../shared/errors';
 import { counted, listed } from '../../shared/text';
+import type { Job, Operation } from '../../shared/work';
+import { describeJob } from '../../shared/work-wording';
 import { openNew, shellProviderId, startAgent } from '../agents/operations';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
-import { useHost } from '../state/host';
 import { showToast } from '../state/toasts';
-import { focusedAgentId } from '../tabs/layout';
-import { showAgent, useLayout } from '../tabs/store';
+import { shownAgentId, useLayout } from '../tabs/store';
 import { openLink } from '../ui/links';
 
-export interface Setback extends ErrorData {
-  /** Lands again, without the check. */
-  skipCheck?(): Promise<void>;
+type Input<Name extends 'land.start' | 'land.update' | 'pull.publish' | 'operation.retry'> = Omit<
+  CommandInput<Name>,
+  'agent' | 'id'
+>;
+
+/** The agents whose race ends once they have landed. */
+const raceWinners = new Set<string>();
+
+const isOnShow = (agentId: string): boolean => shownAgentId(useLayout.getState()) === agentId;
+
+/** Tells how an operation ended, unless its banner is in view. Nothing if it failed. */
+async function reported<Result>(
+  { id, name }: Agent,
+  working: Promise<Result>,
+): Promise<{ result: Result } | undefined> {
+  const outcome = await working.then(
+    (result) => ({ result, error: undefined }),
+    (error: unknown) => ({ error: errorData(error) }),
+  );
+  const { operation } = await call('agent.get', { agent: id });
+  if ('result' in outcome) {
+    if (operation?.state === 'done' && !isOnShow(id)) showToast(`${name}: ${operation.text}`);
+    return outcome;
+  }
+  const { code, message } = outcome.error;
+  if (operation?.text !== message) showToast(message, code !== 'cancelled' && code !== 'nothing-to-do');
+  else if (!isOnShow(id)) showToast(`${name}: ${message}`, true);
+  return undefined;
 }
 
-/** By agent, why its last landing or update failed, until the person has dealt with it. */
-export const useSetbacks = create<Record<string, Setback | undefined>>(() => ({}));
-
-export const clearSetback = (agentId: string): void => useSetbacks.setState({ [agentId]: undefined });
-
-function showSetback({ id, name }: Agent, error: unknown, more?: Partial<Setback>): void {
-  const setback = errorData(error);
-  if (setback.code === 'cancelled') return showToast(setback.message);
-  useSetbacks.setState({ [id]: { ...setback, ...more } });
-  if (focusedAgentId(useLayout.getState()) !== id) showToast(`${name}: ${setback.message}`, true);
-}
-
-/** The person has seen what will be lost, but not that its teardown would fail. */
-export async function removeAgent(agent: string): Promise<void> {
+/** The person has seen `losses`, but not that its teardown would fail. */
+export async function removeAgent(agent: string, losses: string[], erase: boolean): Promise<void> {
   const remove = (needsTeardown: boolean): Promise<Agent> =>
-    call('agent.remove', { agent, confirmed: true, needsTeardown });
+    call('agent.remove', { agent, confirmed: true, needsTeardown, losses, erase: erase || undefined });
   try {
     await remove(true);
   } catch (error) {
     const { code, message } = errorData(error);
     if (code !== 'needs-confirmation' && code !== 'unconfirmed') throw error;
+    const { paths } = await call('worktree.losses', { agent });
+    if (paths.some((path) => !losses.includes(path))) return openDialog({ kind: 'remove', agentId: agent });
     const title = 'Remove it without its teardown?';
     openDialog({ kind: 'confirm', title, text: message, button: 'Remove', run: () => remove(false) });
   }
@@ -61,70 +75,63 @@ export async function archiveRest({ id, name }: Pick<Agent, 'id' | 'name'>, conf
   }
 }
 
-export async function land(
-  agent: Agent,
-  input: Omit<CommandInput<'land.start'>, 'agent'>,
-  endsRace: boolean,
+export async function land(agent: Agent, input: Input<'land.start'>, endsRace: boolean): Promise<void> {
+  raceWinners[endsRace ? 'add' : 'delete'](agent.id);
+  const hasLanded = await reported(agent, call('land.start', { ...input, agent: agent.id }));
+  if (hasLanded && raceWinners.delete(agent.id)) await archiveRest(agent);
+}
+
+export async function retry(agent: Agent, { id, kind }: Operation, input: Input<'operation.retry'>): Promise<void> {
+  const isDone = await reported(agent, call('operation.retry', { ...input, agent: agent.id, id }));
+  if (isDone && kind === 'land' && raceWinners.delete(agent.id)) await archiveRest(agent);
+}
+
+export const push = (agent: Agent, input: Input<'pull.publish'>): Promise<unknown> =>
+  reported(agent, call('pull.publish', { ...input, agent: agent.id }));
+
+export async function update(agent: Agent, input: Input<'land.update'> = {}): Promise<void> {
+  const { conflicts } = (await reported(agent, call('land.update', { ...input, agent: agent.id })))?.result ?? {};
+  if (conflicts?.length) showToast(`${agent.name} has the conflicts in ${listed(conflicts)} to resolve.`);
+  else if (conflicts) showToast(`Updated ${agent.name}.`);
+}
+
+export async function step(direction: 'undo' | 'redo', input: CommandInput<'turn.undo'>): Promise<void> {
+  const { files } = await call(`turn.${direction}`, input);
+  showToast(`${direction === 'undo' ? 'Undone' : 'Redone'} in ${counted(files.length, 'file')}.`);
+}
+
+/** The undo of a turn lists its files first. Another step that the user has named asks only if there is a risk. */
+export async function stepTurn(
+  agent: string,
+  direction: 'undo' | 'redo',
+  { operationId, ...target }: Pick<CommandInput<'turn.undo'>, 'seq' | 'checkpoint' | 'operationId'> = {},
 ): Promise<void> {
-  clearSetback(agent.id);
-  try {
-    const { base, files, leftOut } = await call('land.start', { ...input, agent: agent.id });
-    showToast(`Landed ${agent.name} on ${base}, with ${counted(files.length, 'file')}.`);
-    if (leftOut.length > 0) showToast(`Left out, and still in its worktree: ${listed(leftOut)}`, true);
-  } catch (error) {
-    return showSetback(agent, error, { skipCheck: () => land(agent, { ...input, skipCheck: true }, endsRace) });
-  }
-  if (endsRace) await archiveRest(agent);
+  const { checkpoint, seq, tree, clashes, alongside, busy } = await call('turn.preview', {
+    agent,
+    direction,
+    ...target,
+  });
+  const isNamed = (target.seq ?? target.checkpoint) !== undefined;
+  const isPlain =
+    isNamed && (direction === 'redo' || seq === undefined) && [...clashes, ...alongside, ...busy].length === 0;
+  if (isPlain) await step(direction, { agent, checkpoint, tree, operationId });
+  else openDialog({ kind: 'undo', agentId: agent, direction, checkpoint });
 }
 
-export async function update(agent: Agent, handBack = false): Promise<void> {
-  clearSetback(agent.id);
-  try {
-    const { conflicts } = await call('land.update', { agent: agent.id, handBack });
-    showToast(
-      conflicts.length > 0
-        ? `${agent.name} has the conflicts in ${listed(conflicts)} to resolve.`
-        : `Updated ${agent.name}.`,
-    );
-  } catch (error) {
-    showSetback(agent, error);
-  }
-}
-
-export async function stepTurn(agent: string, direction: 'undo' | 'redo', seq?: number, force = false): Promise<void> {
-  const verb = direction === 'undo' ? 'Undo' : 'Redo';
-  try {
-    const { files } = await call(`turn.${direction}`, { agent, seq, force });
-    showToast(`${verb}ne in ${counted(files.length, 'file')}.`);
-  } catch (error) {
-    const { code, message } = errorData(error);
-    if (code !== 'conflict' && code !== 'needs-confirmation') throw error;
-    const text = `${message} The files are saved first, and ${direction === 'undo' ? 'Redo' : 'Undo'} brings them back.`;
-    openDialog({
-      kind: 'confirm',
-      title: `${verb} it anyway?`,
-      text,
-      button: verb,
-      run: () => stepTurn(agent, direction, seq, true),
-    });
-  }
-}
-
-export async function startScript({ id, workspaceId }: Agent, script: 'run' | 'check'): Promise<void> {
+export async function startJob({ id, name, workspaceId, race }: Agent, kind: 'run' | 'check'): Promise<void> {
   const { file, isConfirmed } = await call('setup.read', { workspaceId });
-  if (!file?.[script] || !isConfirmed) return openDialog({ kind: 'setup', workspaceId });
-  const shell = await call('script.start', { agent: id, script });
-  if (script === 'check') showAgent(shell.id);
+  const isSet = file ? isConfirmed && file[kind] : false;
+  if (!isSet && !(race && kind === 'check' && (isConfirmed || !file)))
+    return openDialog({ kind: 'setup', workspaceId });
+  const job = await call('job.start', { agent: id, kind, fresh: true });
+  if (job.state === 'passed' || (job.state !== 'running' && !isOnShow(id)))
+    showToast(`${name}: ${describeJob(job)}`, job.state !== 'passed');
 }
 
-export const runningScript = (agents: Agent[], { name }: Agent, script: Agent['script']): Agent | undefined =>
-  agents.find((shell) => shell.parent === name && shell.script === script && shell.status !== 'exited');
+export const serverOf = ({ jobs }: Agent): Job | undefined =>
+  jobs?.find(({ kind, state }) => kind === 'run' && state === 'running');
 
-export const serverOf = (agent: Agent): Agent | undefined =>
-  agent.script === 'run' && agent.status !== 'exited' ? agent : runningScript(useHost.getState().agents, agent, 'run');
-
-export const openServer = async (agent: string): Promise<void> =>
-  openLink((await call('script.address', { agent })).url);
+export const openServer = async (agent: string): Promise<void> => openLink((await call('job.address', { agent })).url);
 
 export const shellHere = ({ cwd }: Agent): Promise<void> => startAgent({ provider: shellProviderId(), cwd });
 

@@ -1,10 +1,9 @@
 import type { Agent } from '../../../shared/agent';
 import type { HostEvent } from '../../../shared/events';
 import { describeAgent } from '../../../shared/wording';
-import { LANDING_WORDS } from '../../../shared/work-wording';
 
 export const agentProgress = (agent: Agent): string =>
-  `${agent.name}: ${agent.git?.landing ? LANDING_WORDS[agent.git.landing] : describeAgent(agent)}`;
+  `${agent.name}: ${agent.operation?.state === 'running' ? agent.operation.text : describeAgent(agent)}`;
 
 /** What an event tells of work that a command waits for, which may be about one agent. */
 export function progressOf(event: HostEvent, about: string | undefined): string | undefined {

@@ -4,11 +4,11 @@ import { type Branch, fetch, headBranch } from './refs';
 import type { Git } from './run';
 import { overwritten, statusLines } from './unsaved';
 
-/** Refuses a move that would change a path with uncommitted work in the branch's checkout. */
-export async function requireNoClash(git: Git, { name, local, checkout }: Branch, commit: string): Promise<void> {
+/** Refuses a move to a commit or a tree that would change a path with uncommitted work in the branch's checkout. */
+export async function requireNoClash(git: Git, { name, local, checkout }: Branch, to: string): Promise<void> {
   if (!checkout || !local) return;
   const there = git.at(checkout);
-  const clashing = await overwritten(there, await statusLines(there), local, commit);
+  const clashing = await overwritten(there, await statusLines(there), local, to);
   if (clashing.length > 0)
     throw new MusterError(
       'dirty',

@@ -1,84 +1,60 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Serial, serial } from '../../platform/serial';
-import type { Entry } from './diff';
-import { type Git, nulTerminated, type RunOptions } from './run';
-import { OWN_INDEX, onIndex, Seed } from './seed';
-import { Camera, type Snapshot } from './snapshot';
+import { serial } from '../../platform/serial';
+import { resolve } from './refs';
+import { type Location, Repository } from './repository';
+import type { Git } from './run';
+import type { Snapshot } from './snapshot';
+import { type SnapshotOptions, Snapshotter, type SubmoduleReader } from './snapshotter';
 
-export interface Repository {
-  /** The top folder of the working tree. */
-  root: string;
-  gitDir: string;
-  /** The same for all worktrees of one repository. */
-  commonDir: string;
+/** A working tree's files, with the commits that they stand on. */
+export interface CheckoutState {
+  snapshot: Snapshot;
+  /** Absent before the first commit. */
+  head?: string;
+  /** The commits that an unfinished merge brings in. */
+  merging: string[];
 }
 
-export async function findRepository(git: Git): Promise<Repository> {
-  const asked = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir'];
-  const [root = '', gitDir = '', commonDir = ''] = (await git.text(['rev-parse', ...asked])).split('\n');
-  return { root, gitDir, commonDir };
-}
+/** The parents that a commit of the files would have. */
+export const parentsOf = ({ head, merging = [] }: { head?: string; merging?: string[] }): string[] =>
+  head ? [head, ...merging] : [];
 
-/** One working tree: the person's own, or a worktree. */
-export class Checkout implements Repository {
-  readonly root: string;
-  readonly gitDir: string;
-  readonly commonDir: string;
-  readonly git: Git;
-  /** Whatever reads or changes all of its files takes its turn here. */
-  readonly inTurn: Serial = serial();
-  /** For use inside `inTurn`. */
-  readonly camera: Camera;
-  private readonly scratch: string;
+/** One working tree: the user's own, or a worktree. */
+export class Checkout extends Repository {
+  readonly snapshotter: Snapshotter;
+  /** Snapshots share an index, and none may see a write of Muster's half done. */
+  private readonly inOrder = serial();
 
-  constructor(git: Git, { root, gitDir, commonDir }: Repository, indexFolder: string) {
-    this.root = root;
-    this.gitDir = gitDir;
-    this.commonDir = commonDir;
-    this.git = git.at(root);
-    this.scratch = join(indexFolder, createHash('sha256').update(root).digest('hex').slice(0, 16));
-    this.camera = new Camera(
-      this.git,
-      new Seed(this.git, join(gitDir, 'index'), this.scratch),
-      join(gitDir, 'muster-private'),
-    );
+  constructor(git: Git, location: Location, storeObjects: string, readSubmodule: SubmoduleReader) {
+    super(git, location, storeObjects);
+    this.snapshotter = new Snapshotter(this.storeGit, this.gitDir, readSubmodule);
   }
 
   snapshot(): Promise<Snapshot> {
-    return this.inTurn(() => this.camera.take());
+    return this.inOrder(() => this.snapshotter.take());
   }
 
-  /** The commits that an unfinished merge brings in. */
+  state(options?: SnapshotOptions): Promise<CheckoutState> {
+    return this.inOrder(async () => {
+      const reading = [this.snapshotter.take(options), resolve(this.git, 'HEAD'), this.mergeHeads()] as const;
+      await Promise.allSettled(reading);
+      const [snapshot, head, merging] = await Promise.all(reading);
+      return { snapshot, head, merging };
+    });
+  }
+
+  /** Changes files, the index or HEAD with no snapshot in between. */
+  write<Result>(change: () => Promise<Result>): Promise<Result> {
+    return this.inOrder(change);
+  }
+
   async mergeHeads(): Promise<string[]> {
     return (await readFile(join(this.gitDir, 'MERGE_HEAD'), 'utf8').catch(() => '')).split('\n').filter(Boolean);
   }
 
   get isRebasing(): boolean {
     return ['rebase-merge', 'rebase-apply', 'sequencer'].some((name) => existsSync(join(this.gitDir, name)));
-  }
-
-  /** Lends an index that holds `tree`, if given, and the entries. One with an absent mode is removed. */
-  async withIndex<Result>(
-    tree: string | undefined,
-    entries: Pick<Entry, 'path' | 'mode' | 'id'>[],
-    use: (options: RunOptions) => Promise<Result>,
-  ): Promise<Result> {
-    const path = `${this.scratch}.${randomUUID()}`;
-    const options = onIndex(path);
-    try {
-      if (tree) await this.git.run([...OWN_INDEX, 'read-tree', '--no-sparse-checkout', tree], options);
-      const input = nulTerminated(entries.map((entry) => `${entry.mode} ${entry.id}\t${entry.path}`));
-      await this.git.run([...OWN_INDEX, 'update-index', '--replace', '-z', '--index-info'], { ...options, input });
-      return await use(options);
-    } finally {
-      await rm(path, { force: true });
-    }
-  }
-
-  treeWith(tree: string, entries: Pick<Entry, 'path' | 'mode' | 'id'>[]): Promise<string> {
-    return this.withIndex(tree, entries, (options) => this.git.text([...OWN_INDEX, 'write-tree'], options));
   }
 }

@@ -14,9 +14,11 @@ export const SUBMODULE = '160000';
 
 export const isAbsent = (idOrMode: string): boolean => /^0+$/.test(idOrMode);
 
+export const isPlainFile = (mode: string): boolean => mode.startsWith('100');
+
 export type Entry = Pick<ChangedFile, 'path' | 'oldMode' | 'mode' | 'oldId' | 'id'>;
 
-function entryOf(header: string, path: string): Entry {
+export function entryOf(header: string, path: string): Entry {
   const [oldMode = '', mode = '', oldId = '', id = ''] = header.slice(1).split(' ');
   return { path, oldMode, mode, oldId, id };
 }
@@ -84,6 +86,28 @@ export async function bytesOf(git: Git, tree: string, path: string, maxBytes?: n
     maxBytes,
   });
   return code === 0 ? stdout : undefined;
+}
+
+export async function blobOf(git: Git, id: string): Promise<string> {
+  return (await git.run(['cat-file', 'blob', id], { encoding: 'latin1' })).stdout;
+}
+
+export const saveBlob = (git: Git, bytes: string): Promise<string> =>
+  git.text(['hash-object', '-w', '--stdin'], { input: bytes, encoding: 'latin1' });
+
+/** Where a line of one blob is in another. Nothing if it was changed or removed. */
+export async function followLine(git: Git, from: string, to: string, line: number): Promise<number | undefined> {
+  const flags = ['--unified=0', '--inter-hunk-context=0', '--text', '--no-color', '--no-ext-diff', '--no-textconv'];
+  const { stdout } = await git.run(['diff', ...flags, from, to], { maxBytes: MAX_PATCH_BYTES });
+  let shift = 0;
+  for (const [, first, removed = '1', added = '1'] of stdout.matchAll(/^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/gm)) {
+    // A hunk that removes nothing names the line before it.
+    const start = Number(first) + Number(removed === '0');
+    if (line < start) break;
+    if (line < start + Number(removed)) return undefined;
+    shift += Number(added) - Number(removed);
+  }
+  return line + shift;
 }
 
 async function readDiff(git: Git, { from, to, path, oldPath = path }: FileRange): Promise<FileDiff> {

@@ -1,7 +1,9 @@
+import { rm, writeFile } from 'node:fs/promises';
 import { MusterError } from '../../../shared/errors';
 import type { LineRange } from '../../../shared/work';
-import { bytesOf } from './diff';
-import type { Git } from './run';
+import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
+import { type Git, readable } from './run';
+import { treeWith } from './trees';
 
 /** Commits that only carry a tree into a merge need no identity, and are the same each time. */
 const NOBODY = Object.fromEntries(
@@ -12,6 +14,11 @@ const NOBODY = Object.fromEntries(
   ]),
 );
 const MAX_CONFLICT_BYTES = 5_000_000;
+
+/** The same for a merge in the store and for one in a worktree, so that both find the same conflicts. */
+export const MERGE_SETTINGS = ['-c', 'merge.directoryRenames=false'];
+
+export type Side = 'ours' | 'theirs';
 
 export interface Merged {
   /** With markers in the files that conflict. */
@@ -26,7 +33,7 @@ export const carrier = (git: Git, tree: string, parents: string[] = []): Promise
 
 /** Merges in the object store alone. No file, index or ref changes. */
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<Merged> {
-  const settings = ['-c', 'merge.conflictStyle=merge', '-c', 'merge.directoryRenames=false'];
+  const settings = ['-c', 'merge.conflictStyle=merge', ...MERGE_SETTINGS];
   const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
   const { code, stdout } = await git.run([...settings, 'merge-tree', ...flags, ours, theirs], { expect: [1, 129] });
   const [tree, ...paths] = stdout.split('\0').filter(Boolean);
@@ -44,6 +51,51 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   // Before 2.40 git takes no base but the one that it finds.
   const root = await carrier(git, base);
   return mergeCommits(git, ...(await Promise.all([carrier(git, ours, [root]), carrier(git, theirs, [root])])));
+}
+
+/** Merges three versions of a file, with `winner` taken in the lines that clash. Nothing for a binary one. */
+export async function mergeBlobs(
+  git: Git,
+  { base, ours, theirs }: Record<Side | 'base', string>,
+  winner: Side,
+): Promise<string | undefined> {
+  const files = [ours, base, theirs].map((id) => ({ id, path: git.temporaryPath() }));
+  try {
+    for (const { id, path } of files) await writeFile(path, await blobOf(git, id), 'latin1');
+    const args = ['merge-file', '--stdout', `--${winner}`, ...files.map(({ path }) => path)];
+    const { code, stdout } = await git.run(args, { encoding: 'latin1', expect: [255] });
+    return code === 0 ? await saveBlob(git, stdout) : undefined;
+  } finally {
+    await Promise.all(files.map(({ path }) => rm(path, { force: true })));
+  }
+}
+
+/** What gives the conflicting paths of a merge, with all that git made up for them, as `tree` has them. */
+async function entriesFrom(git: Git, { tree: merged, conflicts }: Merged, tree: string): Promise<Entry[]> {
+  const conflicting = ({ path }: Entry): boolean =>
+    conflicts.some((name) => `${readable(path)}/`.startsWith(`${name}/`) || readable(path).startsWith(`${name}~`));
+  return (await changedEntries(git, merged, tree)).filter(conflicting);
+}
+
+/** The merged tree, with each file that conflicts taken whole from `tree`. */
+export async function settleFiles(git: Git, merged: Merged, tree: string): Promise<string> {
+  return merged.conflicts.length > 0 ? treeWith(git, merged.tree, await entriesFrom(git, merged, tree)) : merged.tree;
+}
+
+/** Like `mergeTrees`, but `winner` is taken where they clash: in those lines alone, if the file is text. */
+export async function mergeFavouring(git: Git, trees: Record<Side | 'base', string>, winner: Side): Promise<Merged> {
+  const merged = await mergeTrees(git, trees.base, trees.ours, trees.theirs);
+  if (merged.conflicts.length === 0) return merged;
+  const changesOf = async (side: Side): Promise<Map<string, Entry>> =>
+    new Map((await changedEntries(git, trees.base, trees[side])).map((entry) => [entry.path, entry]));
+  const [ours, theirs] = await Promise.all([changesOf('ours'), changesOf('theirs')]);
+  const entries = await entriesFrom(git, merged, trees[winner]);
+  for (const entry of entries) {
+    const [our, their] = [ours.get(entry.path), theirs.get(entry.path)];
+    if (our && their && [our.oldMode, our.mode, their.mode].every(isPlainFile))
+      entry.id = (await mergeBlobs(git, { base: our.oldId, ours: our.id, theirs: their.id }, winner)) ?? entry.id;
+  }
+  return { ...merged, tree: await treeWith(git, merged.tree, entries) };
 }
 
 /** The lines that are marked in a merged file, numbered as if our side had won. */

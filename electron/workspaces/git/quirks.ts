@@ -22,3 +22,10 @@ export async function readQuirks(
   const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:quirks.json`])) as Quirks);
   return { modes: new Map(stored ? stored.modes : []), blobs: new Map(stored ? stored.blobs : []) };
 }
+
+/** The same without the saved bytes of some files, which no longer have the content that those bytes were for. */
+export async function withoutBytes(git: Git, tree: string | undefined, paths: string[]): Promise<string | undefined> {
+  const { modes, blobs } = await readQuirks(git, tree);
+  if (paths.filter((path) => blobs.delete(path)).length === 0) return tree;
+  return modes.size + blobs.size > 0 ? saveQuirks(git, { modes: [...modes], blobs: [...blobs] }) : undefined;
+}

@@ -13,9 +13,12 @@ export async function headBranch(git: Git): Promise<string | undefined> {
 export const isAncestor = (git: Git, older: string, newer: string): Promise<boolean> =>
   git.holds(['merge-base', '--is-ancestor', older, newer]);
 
-export async function forkPoint(git: Git, a: string, b: string): Promise<string | undefined> {
-  return (await git.text(['merge-base', a, b], { expect: [1] })) || undefined;
+/** With several `heads`, the fork point of the merge that they would make. */
+export async function forkPoint(git: Git, other: string, ...heads: string[]): Promise<string | undefined> {
+  return (await git.text(['merge-base', other, ...heads], { expect: [1] })) || undefined;
 }
+
+export const treeOf = (git: Git, commit: string): Promise<string> => git.text(['rev-parse', `${commit}^{tree}`]);
 
 export const emptyTree = (git: Git): Promise<string> => git.text(['mktree']);
 
@@ -75,21 +78,12 @@ export async function fetch(git: Git, remote: string, refspec: string): Promise<
   await git.run(['fetch', ...flags, '--end-of-options', remote, refspec], { timeoutMs: FETCH_MS });
 }
 
-const keptPrefix = (owner: string): string => `refs/muster/${owner}/`;
-
-/** Keeps objects from git's garbage collection, under refs that no branch list shows and no ordinary push sends. */
-export async function keep(git: Git, owner: string, wanted: string[], before: string[] = []): Promise<void> {
-  const [now, was] = [new Set(wanted), new Set(before)];
-  const commands = [
-    ...[...now.difference(was)].map((id) => `update ${keptPrefix(owner)}${id} ${id}\n`),
-    ...[...was.difference(now)].map((id) => `delete ${keptPrefix(owner)}${id}\n`),
-  ];
-  if (commands.length > 0) await git.run(['update-ref', '--stdin'], { input: commands.join('') });
-}
-
-export async function release(git: Git, owner: string): Promise<void> {
-  const { stdout: input } = await git.run(['for-each-ref', '--format=delete %(refname)', keptPrefix(owner)]);
-  if (input) await git.run(['update-ref', '--stdin'], { input });
+/** What a branch that no longer exists is called now, by git's own log of renames. */
+export async function renamedTo(git: Git, name: string): Promise<string | undefined> {
+  const wanted = `--grep-reflog=renamed refs/heads/${name} to `;
+  const flags = ['--walk-reflogs', '--branches', '--fixed-strings', '--no-show-signature', '--max-count=1'];
+  const selector = await git.text(['log', ...flags, wanted, '--format=%gD']);
+  return selector.replace(/^refs\/heads\/|@\{.*$/g, '') || undefined;
 }
 
 export async function defaultRemote(git: Git): Promise<string | undefined> {

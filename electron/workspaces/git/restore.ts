@@ -1,15 +1,14 @@
 // Changes a checkout's files from one snapshot towards another, and nothing else of it.
 import { chmod, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { MusterError } from '../../../shared/errors';
-import { listed } from '../../../shared/text';
 import type { Checkout } from './checkout';
-import { changedEntries, type Entry, isAbsent, SUBMODULE } from './diff';
-import { mergeTrees } from './merge';
+import { blobOf, changedEntries, type Entry, isAbsent, SUBMODULE } from './diff';
+import { mergeFavouring } from './merge';
 import { readQuirks } from './quirks';
 import { nulTerminated, readable } from './run';
 import { foldersOf, OWN_INDEX, pathIn, statIn } from './seed';
 import { canHold, type Snapshot } from './snapshot';
+import { treeWith, withIndex } from './trees';
 
 /** File times are coarser than the clock. */
 const CLOCK_SLACK_MS = 100;
@@ -17,12 +16,18 @@ const CLOCK_SLACK_MS = 100;
 export interface Change {
   from: Snapshot;
   to: Snapshot;
-  /** Where the files have been edited since `from` in a way that clashes, `to` wins. */
-  force?: boolean;
+  /** Paths to leave as they are. */
+  except?: string[];
   /** When `to` was taken, if the change goes back in time. */
   backTo?: number;
-  /** Called with the present state before any file is touched. */
-  save?(present: Snapshot): Promise<void>;
+}
+
+/** A change as it would be made to the files as they are. */
+export interface RestorePlan extends Change {
+  present: Snapshot;
+  tree: string;
+  /** The files whose edits since `from` clash with the change. In `tree` the change wins, in those lines alone. */
+  clashes: string[];
 }
 
 export interface Restored {
@@ -52,8 +57,12 @@ async function isInTheWay(root: string, path: string): Promise<boolean> {
 }
 
 /** Writes and deletes the entries, and returns the paths that it would not touch. */
-async function write(checkout: Checkout, entries: Entry[], spared: Set<string>): Promise<string[]> {
-  const { root, git } = checkout;
+async function write(
+  { root, storeGit: git }: Checkout,
+  entries: Entry[],
+  spared: Set<string>,
+  hasOwnBytes: (entry: Entry) => boolean = () => false,
+): Promise<string[]> {
   const kept = new Set<string>();
   const written: Entry[] = [];
   for (const { path, mode, oldMode } of entries)
@@ -63,9 +72,12 @@ async function write(checkout: Checkout, entries: Entry[], spared: Set<string>):
     if (isAbsent(entry.mode) || kept.has(entry.path)) continue;
     else if (isAbsent(entry.oldMode) && (await isInTheWay(root, entry.path))) kept.add(entry.path);
     else written.push(entry);
-  if (written.length > 0)
-    await checkout.withIndex(undefined, written, (index) =>
-      git.run([...OWN_INDEX, 'checkout-index', '-a', '-f'], index),
+  // Git LFS may have pruned the content of a file that was never committed. Its saved bytes are written next.
+  for (const [skipsLfs, group] of Map.groupBy(written, hasOwnBytes))
+    await withIndex(git, undefined, group, (index) =>
+      git.run([...OWN_INDEX, 'checkout-index', '-a', '-f'], {
+        env: { ...index.env, ...(skipsLfs && { GIT_LFS_SKIP_SMUDGE: '1' }) },
+      }),
     );
   return [...kept];
 }
@@ -81,13 +93,13 @@ function movedIn(root: string, entries: Entry[], since = 0): string[] {
 
 /** Adds the ignored files that stand where `to` has a file, so that they are merged and saved like any other. */
 async function withFilesInTheWay(checkout: Checkout, present: Snapshot, to: Snapshot): Promise<Snapshot> {
-  const { git, root } = checkout;
+  const { storeGit: git, root } = checkout;
   const paths = (await changedEntries(git, present.tree, to.tree)).flatMap(({ path, oldMode }) => {
     const stats = isAbsent(oldMode) ? statIn(root, path) : undefined;
     return stats && canHold(root, path, stats) && isInRealFolders(root, path) ? path : [];
   });
   if (paths.length === 0) return present;
-  const tree = await checkout.withIndex(present.tree, [], async (index) => {
+  const tree = await withIndex(git, present.tree, [], async (index) => {
     await git.run([...OWN_INDEX, 'update-index', '--add', '-z', '--stdin'], { ...index, input: nulTerminated(paths) });
     return git.text([...OWN_INDEX, 'write-tree'], index);
   });
@@ -95,7 +107,12 @@ async function withFilesInTheWay(checkout: Checkout, present: Snapshot, to: Snap
 }
 
 /** A file that `to` lacks only because it was ignored or left out then has not been made since, so it stays. */
-async function writeAll(checkout: Checkout, entries: Entry[], { to, backTo }: Change): Promise<string[]> {
+async function writeAll(
+  checkout: Checkout,
+  entries: Entry[],
+  { to, backTo }: Change,
+  quirks: QuirkChanges,
+): Promise<string[]> {
   const isRule = ({ path }: Entry): boolean => posix.basename(path) === '.gitignore';
   const kept = await write(checkout, entries.filter(isRule), new Set());
   const deleted = entries.flatMap(({ path, mode }) => (isAbsent(mode) ? path : []));
@@ -116,45 +133,60 @@ async function writeAll(checkout: Checkout, entries: Entry[], { to, backTo }: Ch
       checkout,
       entries.filter((entry) => !isRule(entry)),
       spared,
+      ({ path }) => quirks.get(path)?.blob !== undefined,
     )),
   ];
 }
 
-/** Gives files the bytes and permissions that git does not hold. Returns those that differ in nothing else. */
-async function restoreQuirks(
-  checkout: Checkout,
-  { from, to }: Change,
-  present: Snapshot,
-  tree: string,
-  written: Set<string>,
-): Promise<string[]> {
-  const { git, root } = checkout;
-  if (!from.quirks && !to.quirks && !present.quirks) return [];
+/** By path, the permissions and bytes that a file is to have where git's own would not do, and whether they are new. */
+type QuirkChanges = Map<string, { mode?: number; blob?: string; hasOtherBytes: boolean; hasOtherMode: boolean }>;
+
+async function quirkChanges({ storeGit: git }: Checkout, plan: RestorePlan): Promise<QuirkChanges> {
+  const { from, to, present, tree, except = [] } = plan;
+  const changes: QuirkChanges = new Map();
+  if (!from.quirks && !to.quirks && !present.quirks) return changes;
   const [was, wanted, now] = await Promise.all([
     readQuirks(git, from.quirks),
     readQuirks(git, to.quirks),
     readQuirks(git, present.quirks),
   ]);
   const merged = new Set((await changedEntries(git, tree, to.tree)).map(({ path }) => path));
-  const paths = new Set([was, wanted, now].flatMap(({ modes, blobs }) => [...modes.keys(), ...blobs.keys()]));
-  const touched: string[] = [];
-  for (const path of paths) {
-    const isWritten = written.has(path);
-    // What the person has changed since stays.
-    const pick = <Value>(old?: Value, aim?: Value, own?: Value): Value | undefined => (own === old ? aim : own);
+  // What the user has changed since stays.
+  const pick = <Value>(old?: Value, aim?: Value, own?: Value): Value | undefined => (own === old ? aim : own);
+  const rewritten = new Set((await changedEntries(git, present.tree, tree)).map(({ path }) => path));
+  for (const path of new Set([was, wanted, now].flatMap(({ modes, blobs }) => [...modes.keys(), ...blobs.keys()]))) {
+    if (except.includes(readable(path))) continue;
     const mode = pick(was.modes.get(path), wanted.modes.get(path), now.modes.get(path));
-    const blob = merged.has(path) ? undefined : pick(was.blobs.get(path), wanted.blobs.get(path), now.blobs.get(path));
-    const hasOtherBytes = !merged.has(path) && blob !== now.blobs.get(path);
-    if (!isWritten && !hasOtherBytes && mode === now.modes.get(path)) continue;
+    const [old, aim, own] = [was, wanted, now].map(({ blobs }) => blobs.get(path));
+    // Saved bytes are one version of the whole file, so they fit only where that version is the result.
+    const blob = merged.has(path) ? undefined : rewritten.has(path) ? aim : pick(old, aim, own);
+    changes.set(path, {
+      mode,
+      blob,
+      hasOtherBytes: !merged.has(path) && blob !== own,
+      hasOtherMode: mode !== now.modes.get(path),
+    });
+  }
+  return changes;
+}
+
+/** Gives files the bytes and permissions that git does not hold. Returns those that differ in nothing else. */
+async function writeQuirks(
+  { storeGit: git, root }: Checkout,
+  changes: QuirkChanges,
+  tree: string,
+  written: Set<string>,
+): Promise<string[]> {
+  const touched: string[] = [];
+  for (const [path, { mode, blob, hasOtherBytes, hasOtherMode }] of changes) {
+    const isWritten = written.has(path);
+    if (!isWritten && !hasOtherBytes && !hasOtherMode) continue;
     const stats = statIn(root, path);
     if (!stats?.isFile() || !isInRealFolders(root, path)) continue;
-    if (isWritten ? blob : hasOtherBytes) {
-      const source = blob ? ['blob', blob] : ['--filters', `${tree}:${readable(path)}`];
-      await writeFile(
-        pathIn(root, path),
-        (await git.run(['cat-file', ...source], { encoding: 'latin1' })).stdout,
-        'latin1',
-      );
+    if (blob && (isWritten || hasOtherBytes)) await writeFile(pathIn(root, path), await blobOf(git, blob), 'latin1');
+    else if (!isWritten && hasOtherBytes) {
+      const { stdout } = await git.run(['cat-file', '--filters', `${tree}:${readable(path)}`], { encoding: 'latin1' });
+      await writeFile(pathIn(root, path), stdout, 'latin1');
     }
     await chmod(pathIn(root, path), mode ?? (stats.mode & 0o100 ? 0o777 : 0o666) & ~process.umask());
     if (!isWritten) touched.push(path);
@@ -162,29 +194,41 @@ async function restoreQuirks(
   return touched;
 }
 
-/** For use inside the checkout's `inTurn`. Edits made since `from` are kept, and a clash changes nothing. */
-export async function restore(checkout: Checkout, change: Change): Promise<Restored> {
-  const { git, camera } = checkout;
-  const { from, to } = change;
-  const present = await withFilesInTheWay(checkout, await camera.take(), to);
-  let { tree, conflicts } = await mergeTrees(git, from.tree, present.tree, to.tree);
-  if (conflicts.length > 0 && !change.force)
-    throw new MusterError(
-      'conflict',
-      `Edits made since then clash with this, in ${listed(conflicts)}. Nothing was changed.`,
-    );
-  if (conflicts.length > 0) {
-    const clashes = ({ path }: Entry): boolean =>
-      conflicts.some(
-        (conflict) => `${readable(path)}/`.startsWith(`${conflict}/`) || readable(path).startsWith(`${conflict}~`),
-      );
-    tree = await checkout.treeWith(tree, (await changedEntries(git, tree, to.tree)).filter(clashes));
-  }
+/** The submodules whose own files differ between two snapshots. */
+export function changedSubmodules(from: Snapshot, to: Snapshot): string[] {
+  const [before, after] = [from, to].map(({ submodules = [] }) => new Map(submodules.map((sub) => [sub.path, sub.to])));
+  const paths = new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])]);
+  return [...paths].filter((path) => before?.get(path) !== after?.get(path));
+}
 
-  await change.save?.(present);
-  const entries = await changedEntries(git, present.tree, tree);
-  const kept = await writeAll(checkout, entries, change);
-  const written = new Set(entries.map(({ path }) => path)).difference(new Set(kept));
-  const touched = await restoreQuirks(checkout, change, present, tree, written);
-  return { files: [...written, ...touched].map(readable), kept: kept.map(readable), result: await camera.take() };
+/** Edits made since `from` are kept, but for those that clash. No file is touched. */
+export async function planRestore(checkout: Checkout, change: Change): Promise<RestorePlan> {
+  const { storeGit: git } = checkout;
+  const { from, to, except = [] } = change;
+  const present = await withFilesInTheWay(checkout, await checkout.snapshot(), to);
+  const merged = await mergeFavouring(git, { base: from.tree, ours: present.tree, theirs: to.tree }, 'theirs');
+  const undone = except.length > 0 ? await changedEntries(git, merged.tree, present.tree) : [];
+  const left = undone.filter(({ path }) => except.includes(readable(path)));
+  return {
+    ...change,
+    present,
+    tree: await treeWith(git, merged.tree, left),
+    clashes: merged.conflicts.filter((path) => !except.includes(path)),
+  };
+}
+
+export async function applyRestore(checkout: Checkout, plan: RestorePlan): Promise<Restored> {
+  const { from, to, present, tree } = plan;
+  const entries = await changedEntries(checkout.storeGit, present.tree, tree);
+  const quirks = await quirkChanges(checkout, plan);
+  const { files, kept } = await checkout.write(async () => {
+    const spared = await writeAll(checkout, entries, plan, quirks);
+    const written = new Set(entries.map(({ path }) => path)).difference(new Set(spared));
+    return { files: [...written, ...(await writeQuirks(checkout, quirks, tree, written))], kept: spared };
+  });
+  return {
+    files: files.map(readable),
+    kept: [...new Set([...kept.map(readable), ...changedSubmodules(from, to)])],
+    result: await checkout.snapshot(),
+  };
 }

@@ -1,8 +1,8 @@
 import { MusterError } from '../../../shared/errors';
 import type { Hunk } from '../../../shared/work';
-import type { Checkout } from './checkout';
-import { bytesOf, changedEntries, type FileRange, isAbsent } from './diff';
-import { asBytes } from './run';
+import { bytesOf, changedEntries, type FileRange, isAbsent, saveBlob } from './diff';
+import { asBytes, type Git } from './run';
+import { treeWith } from './trees';
 
 export type HunkRange = Omit<Hunk, 'lines'>;
 
@@ -20,11 +20,10 @@ export function withoutHunk(
 
 /** The tree `to` without its change to one file, or without one hunk of that. */
 export async function reverted(
-  checkout: Checkout,
+  git: Git,
   { from, to, path, oldPath = path }: FileRange,
   hunk?: HunkRange,
 ): Promise<string> {
-  const { git } = checkout;
   const back = (await changedEntries(git, to, from)).filter((entry) =>
     [path, oldPath].map(asBytes).includes(entry.path),
   );
@@ -32,10 +31,6 @@ export async function reverted(
   if (!mode) throw new MusterError('not-found', `${path} is not among those changes.`);
   const [before, after] =
     hunk && !isAbsent(mode) ? await Promise.all([bytesOf(git, from, oldPath), bytesOf(git, to, path)]) : [];
-  if (!hunk || before === undefined || after === undefined) return checkout.treeWith(to, back);
-  const id = await git.text(['hash-object', '-w', '--stdin'], {
-    input: withoutHunk(before, after, hunk),
-    encoding: 'latin1',
-  });
-  return checkout.treeWith(to, [{ path: asBytes(path), mode, id }]);
+  if (!hunk || before === undefined || after === undefined) return treeWith(git, to, back);
+  return treeWith(git, to, [{ path: asBytes(path), mode, id: await saveBlob(git, withoutHunk(before, after, hunk)) }]);
 }

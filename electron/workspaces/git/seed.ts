@@ -9,7 +9,9 @@ const RACY_MS = 1000;
 const STATS_PER_TICK = 500;
 
 /** Muster's own indexes are whole, and are thrown away rather than checked. */
-export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true'].flatMap((setting) => ['-c', setting]);
+export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true', 'core.ignoreStat=false'].flatMap(
+  (setting) => ['-c', setting],
+);
 
 export const onIndex = (path: string): RunOptions => ({ env: { GIT_INDEX_FILE: path }, encoding: 'latin1' });
 
@@ -55,7 +57,7 @@ export async function copyIndex(from: string, to: string): Promise<void> {
 }
 
 /** An index's paths, and those of them whose edits git has been told to overlook. */
-export async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; overlooked: string[] }> {
+async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; overlooked: string[] }> {
   const lines = await git.fields(['ls-files', '-v', '-z'], options);
   const pathOf = (line: string): string => line.slice(2);
   return { paths: lines.map(pathOf), overlooked: lines.filter((line) => /^[Shs]/.test(line)).map(pathOf) };
@@ -68,6 +70,8 @@ export class Seed {
   stamp = '';
   /** Of the files that it lists. Git holds only whether a file can be run. */
   oddModes = new Map<string, number>();
+  /** The paths that are marked `skip-worktree` or `assume-unchanged`. */
+  overlooked = new Set<string>();
   private readonly git: Git;
   private readonly index: string;
   private source: string | undefined;
@@ -94,6 +98,7 @@ export class Seed {
     for (const flag of input ? ['--no-skip-worktree', '--no-assume-unchanged'] : [])
       await this.git.run([...OWN_INDEX, 'update-index', flag, '-z', '--stdin'], { ...own, input });
     await this.git.run([...OWN_INDEX, 'update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], own);
+    this.overlooked = new Set(overlooked);
     this.oddModes = new Map();
     for (const [path, each] of found) {
       const mode = oddMode(each);

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { changedEntries, SUBMODULE } from './diff';
+import { changedEntries, type Entry, SUBMODULE } from './diff';
 import { type Git, readable } from './run';
 import { foldersOf, withFolders } from './seed';
 
@@ -53,10 +53,10 @@ async function innerWork(git: Git): Promise<string[]> {
   return found;
 }
 
-/** The submodules that `to` points at a commit which only this checkout has. */
-export async function unpushedSubmodules(git: Git, from: string, to: string): Promise<string[]> {
+/** The submodules that the changes point at a commit which only this checkout has. */
+export async function unpushedSubmodules(git: Git, changes: Entry[]): Promise<string[]> {
   const found: string[] = [];
-  for (const { path, mode, id } of await changedEntries(git, from, to)) {
+  for (const { path, mode, id } of changes) {
     const folder = join(git.cwd, readable(path));
     if (mode === SUBMODULE && isRepository(folder) && (await hasUnpushed(git.at(folder), [id])))
       found.push(readable(path));

@@ -1,0 +1,41 @@
+import { Argument, type Command } from 'commander';
+import { MusterError } from '../../shared/errors';
+import { receiptText } from '../../shared/row-wording';
+import { describeJob } from '../../shared/work-wording';
+import { print } from './output';
+import { call } from './reach';
+import { failureText, jobsText } from './work-format';
+
+export function addJobCommands(program: Command): void {
+  const jobs = program.command('job').description('the set-up commands and git hooks that Muster has run');
+  jobs
+    .command('ls [name]', { isDefault: true })
+    .description("list them, or one agent's")
+    .action(async (agent?: string) => {
+      const [all, agents] = await Promise.all([call('job.list', { agent }), call('agent.list', {})]);
+      print(all, () => jobsText(all, agents));
+    });
+  jobs
+    .command('start <name>')
+    .description("run one of the workspace's commands for an agent; all but `run` are waited for")
+    .addArgument(new Argument('<kind>').choices(['setup', 'check', 'run']))
+    .option('--fresh', 'check again although these files have passed')
+    .action(async (agent: string, kind: 'setup' | 'check' | 'run', flags: { fresh?: boolean }) => {
+      const job = await call('job.start', { agent, kind, ...flags });
+      if (job.state !== 'passed' && job.state !== 'running')
+        throw new MusterError('script-failed', `${describeJob(job)}\n${failureText(job, agent)}`);
+      print(job, describeJob);
+    });
+  jobs
+    .command('log <job>')
+    .description("print a job's output so far")
+    .action(async (job: string) => print(await call('job.output', { job }), ({ text }) => text.trimEnd()));
+  jobs
+    .command('stop <job>')
+    .description('end a job and its processes')
+    .action(async (job: string) => print(await call('job.stop', { job }), describeJob));
+  jobs
+    .command('send <name> [job]')
+    .description('send an agent the output of a job that failed (default: its last)')
+    .action(async (agent: string, job?: string) => print(await call('job.send', { agent, job }), receiptText));
+}

@@ -1,0 +1,129 @@
+import { Argument, type Command, Option } from 'commander';
+import { errorData, MusterError } from '../../shared/errors';
+import { receiptText } from '../../shared/row-wording';
+import { listed } from '../../shared/text';
+import { STRATEGIES, type Strategy } from '../../shared/work';
+import { keyOption, readOptionalText } from './arguments';
+import { agentText } from './format';
+import { print } from './output';
+import { call } from './reach';
+import { failureText, landedText } from './work-format';
+
+interface CommitFlags {
+  message?: string;
+  tree?: string;
+  verify: boolean;
+  key?: string;
+}
+
+interface LandFlags extends CommitFlags {
+  strategy?: Strategy;
+  onto?: string;
+  skipCheck?: boolean;
+}
+
+interface PullFlags extends CommitFlags {
+  status?: boolean;
+  send?: boolean;
+  archiveOnMerge?: boolean;
+}
+
+type CommitParams<Flags> = Omit<Flags, 'verify' | 'key'> & { agent: string; noVerify: boolean; operationId?: string };
+
+const withCommitFlags = (command: Command): Command =>
+  command
+    .option('--tree <id>', 'only if its files are still this tree: `to` in `muster diff --json`')
+    .option('--no-verify', "without the repository's git hooks")
+    .addOption(keyOption());
+
+async function commitParams<Flags extends CommitFlags>(
+  agent: string,
+  { verify, key, ...flags }: Flags,
+): Promise<CommitParams<Flags>> {
+  return { ...flags, agent, noVerify: !verify, operationId: key, message: await readOptionalText(flags.message) };
+}
+
+/** Adds to a refusal what the job printed, and the command that gets past it. */
+async function withWayOut<Result>(agent: string, working: Promise<Result>): Promise<Result> {
+  try {
+    return await working;
+  } catch (error) {
+    const { code, message } = errorData(error);
+    const { operation, git } = await call('agent.get', { agent }).catch(() => Promise.reject(error));
+    const job = operation?.text === message ? operation.job : undefined;
+    const ways = [
+      code === 'conflict' && `\`muster update ${agent} --hand-back\` has the agent resolve it.`,
+      code === 'dirty' &&
+        git?.merge?.isOpen &&
+        git.merge.conflicts.length > 0 &&
+        `\`muster resolve ${agent} mine\` or \`theirs\` takes one side.`,
+      message.includes('needs a branch to land on') && 'Name one with --onto.',
+      code === 'hook-refused' && '--no-verify skips the hooks.',
+    ];
+    const text = [message, ...ways].filter(Boolean).join(' ');
+    throw new MusterError(code, job ? `${text}\n${failureText(job, agent)}` : text);
+  }
+}
+
+export function addLandCommands(program: Command): void {
+  withCommitFlags(
+    program
+      .command('land <name>')
+      .description("commit an agent's work, check the merged result, and move its base there")
+      .addOption(new Option('--strategy <strategy>', 'how it joins the base (default: merge)').choices(STRATEGIES))
+      .option('--message <text>', 'of the commit (default: the first line of the task that it did)')
+      .option('--onto <branch>', 'in place of its base, from now on')
+      .option('--skip-check', "without the workspace's check"),
+  ).action(async (agent: string, flags: LandFlags) =>
+    print(await withWayOut(agent, call('land.start', await commitParams(agent, flags))), landedText),
+  );
+
+  withCommitFlags(
+    program
+      .command('update <name>')
+      .description("commit an agent's work and merge its base in")
+      .option('--hand-back', 'leave conflicts in its files, and ask it to resolve them')
+      .option('--message <text>', 'of the commit of its work')
+      .option('--onto <branch>', 'in place of its base, from now on'),
+  ).action(async (agent: string, flags: CommitFlags & { handBack?: boolean; onto?: string }) =>
+    print(await withWayOut(agent, call('land.update', await commitParams(agent, flags))), ({ conflicts }) =>
+      conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : `Updated ${agent}.`,
+    ),
+  );
+
+  program
+    .command('resolve <name>')
+    .description("settle conflicts that were handed back, with the agent's version or the base's")
+    .addArgument(new Argument('<side>').choices(['mine', 'theirs']))
+    .argument('[paths...]', 'as `muster status` names them (default: all)')
+    .addOption(keyOption())
+    .action(async (agent: string, take: 'mine' | 'theirs', paths: string[], { key }: { key?: string }) =>
+      print(
+        await call('land.resolve', { agent, take, paths: paths.length > 0 ? paths : undefined, operationId: key }),
+        ({ files }) =>
+          `Took ${take === 'mine' ? `the version of ${agent}` : "the base's version"} for ${listed(files)}.`,
+      ),
+    );
+
+  withCommitFlags(
+    program
+      .command('pr <name>')
+      .description("commit and push an agent's work, and open a pull request unless it has one")
+      .option('--message <text>', 'of the commit and the pull request')
+      .option('--archive-on-merge', 'remove the agent once that is merged, unless files would be lost')
+      .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
+      .option('--send', 'only send the agent its failed checks and comments'),
+  ).action(async (agent: string, { status, send, ...flags }: PullFlags) => {
+    if (send) return print(await call('pull.send', { agent, operationId: flags.key }), receiptText);
+    if (status) return print(await call('pull.refresh', { agent }), agentText);
+    print(await withWayOut(agent, call('pull.publish', await commitParams(agent, flags))), agentText);
+  });
+
+  program
+    .command('cancel <name>')
+    .description("call off an agent's landing, update, push or removal, if it has written nothing yet")
+    .action(async (agent: string) => {
+      await call('operation.cancel', { agent });
+      print({}, () => 'Cancelled.');
+    });
+}

@@ -1,0 +1,93 @@
+// Works out which trees an agent's changes lie between.
+import { type CheckoutState, parentsOf } from '../workspaces/git/checkout';
+import { changedEntries } from '../workspaces/git/diff';
+import { carrier, mergeCommits, mergeTrees } from '../workspaces/git/merge';
+import { emptyTree, forkPoint, treeOf } from '../workspaces/git/refs';
+import { type Git, readable } from '../workspaces/git/run';
+import type { SubmoduleChange } from '../workspaces/git/snapshot';
+import { treeWith, withSubtrees } from '../workspaces/git/trees';
+
+/** Where a branch left another. */
+export interface Fork {
+  commit?: string;
+  tree: string;
+  /** The commits of the other that it lacks. */
+  behind: number;
+}
+
+/** What a commit of the files would hold: not the edits that git has been told to overlook. */
+export async function committable(git: Git, { snapshot, head }: CheckoutState): Promise<string> {
+  const { tree, overlooked } = snapshot;
+  if (!overlooked || !head) return tree;
+  const back = await changedEntries(git, tree, head);
+  return treeWith(
+    git,
+    tree,
+    back.filter(({ path }) => overlooked.includes(readable(path))),
+  );
+}
+
+/** A tree as a review shows it, with one side of the submodules' own changes in it. */
+export const withSubmodules = (
+  git: Git,
+  tree: string,
+  side: 'from' | 'to',
+  submodules: SubmoduleChange[] = [],
+): Promise<string> =>
+  withSubtrees(
+    git,
+    tree,
+    submodules.map((submodule) => [submodule.path, submodule[side]]),
+  );
+
+/** An unfinished merge counts as made, so what it has brought in is never the branch's own. */
+export async function forkOf(git: Git, heads: string[], other: string | undefined): Promise<Fork> {
+  const empty = await emptyTree(git);
+  const [head] = heads;
+  if (!head || other === empty) return { tree: empty, behind: 0 };
+  const commit = other && (await forkPoint(git, other, ...heads).catch(() => undefined));
+  const count = ['rev-list', '--count', other ?? '', '--not', ...heads];
+  const [tree, behind] = await Promise.all([
+    treeOf(git, commit ?? head),
+    commit && commit !== other ? git.text(count) : 0,
+  ]);
+  return { commit, tree, behind: Number(behind) };
+}
+
+/**
+ * The tree that a branch's changes count from. That is the fork's, but for changes that the base has got another way,
+ * such as a squash: those would not land, so they do not show.
+ */
+export async function unlandedFrom(
+  git: Git,
+  state: CheckoutState,
+  tree: string,
+  fork: Fork,
+  baseTip: string,
+): Promise<string> {
+  if (fork.behind === 0 || fork.tree === tree) return fork.tree;
+  const [own, theirs] = await Promise.all([
+    changedEntries(git, fork.tree, tree),
+    changedEntries(git, fork.tree, baseTip),
+  ]);
+  const onBase = new Map(theirs.map((entry) => [entry.path, entry]));
+  const shared = own.filter(({ path }) => onBase.has(path));
+  const identical = shared.filter(
+    ({ path, id, mode }) => onBase.get(path)?.id === id && onBase.get(path)?.mode === mode,
+  );
+  if (identical.length < shared.length) {
+    const landed = await mergeCommits(git, await carrier(git, tree, parentsOf(state)), baseTip);
+    const without =
+      landed.conflicts.length === 0 && (await mergeTrees(git, landed.tree, tree, await treeOf(git, baseTip)));
+    if (without && without.conflicts.length === 0) {
+      const paths = new Set(shared.map(({ path }) => path));
+      const entries = await changedEntries(git, fork.tree, without.tree);
+      return treeWith(
+        git,
+        fork.tree,
+        entries.filter(({ path }) => paths.has(path)),
+      );
+    }
+  }
+  return treeWith(git, fork.tree, identical);
+}

@@ -1,0 +1,143 @@
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import type { Repository } from './repository';
+import { asLines, type Git, quotedPath } from './run';
+import { fillSubmodules, hasSubmodules, shareKeys } from './worktree';
+
+/** What makes the next checkout quick. All else in its git folder is written anew each time. */
+const REUSED = ['index', 'modules'];
+
+export interface Position {
+  tree: string;
+  /** HEAD, and after it the commits of an unfinished merge. With none, there is no commit yet. */
+  heads: string[];
+  branch: string;
+}
+
+const literalPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
+
+/**
+ * A working tree that shows any tree of the store. It is a repository of its own that borrows the user's objects, refs
+ * and configuration: as a linked worktree, its HEAD would put uncommitted work into the user's `git log --all`.
+ */
+export class CleanCheckout {
+  readonly root: string;
+  readonly gitDir: string;
+  private readonly source: Repository;
+  private readonly git: Git;
+
+  constructor(root: string, source: Repository) {
+    this.root = root;
+    this.gitDir = join(root, '.git');
+    this.source = source;
+    this.git = source.git.at(root);
+  }
+
+  /** Gives it exactly these files, and of untracked ones only those in `spared`. */
+  async reset(position: Position, spared: string[]): Promise<void> {
+    const { git } = this;
+    await this.writeGitDir(position);
+    const read = (): Promise<unknown> =>
+      git.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', position.tree]);
+    // What last ran here may have left any index behind.
+    await read().catch(() => rm(join(this.gitDir, 'index'), { force: true }).then(read));
+    await git.run(['clean', '-ffdxq', ...spared.map((path) => `--exclude=${literalPattern(path)}`)]);
+    if (!hasSubmodules(this.root)) return;
+    await git.run(
+      ['submodule', 'foreach', '--quiet', '--recursive', 'git reset -q --hard && git clean -ffdq || true'],
+      {
+        expect: [1, 128],
+      },
+    );
+    // One that cannot be fetched is better empty than at another commit.
+    await fillSubmodules(git).catch(() => git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }));
+  }
+
+  /** Ignored or not. A folder with nothing tracked in it is one path. */
+  untracked(): Promise<string[]> {
+    return this.git.fields(['ls-files', '--others', '--directory', '-z']);
+  }
+
+  /** Has git overlook some paths until the next reset. */
+  async ignore(paths: string[]): Promise<void> {
+    await writeFile(join(this.gitDir, 'info/exclude'), `\n${asLines(paths.map(literalPattern))}`, { flag: 'a' });
+  }
+
+  /** The tree of its index, with whatever a hook has staged. Its objects are then in the store. */
+  async stagedTree(): Promise<string> {
+    const [store, own] = this.source.objectFolders;
+    const tree = await this.git.text(['write-tree']);
+    const folder = join(this.gitDir, 'objects');
+    const names = (await readdir(folder, { recursive: true })).filter((name) => /^\w\w\/[0-9a-f]+$/.test(name));
+    if (names.length === 0) return tree;
+    const input = asLines(names.map((name) => name.replace('/', '')));
+    await this.git
+      .withObjects(store, [folder, own])
+      .run(['pack-objects', '--quiet', join(store, 'pack/pack')], { input });
+    return tree;
+  }
+
+  private async writeGitDir({ heads: [head, ...merging], branch }: Position): Promise<void> {
+    const { source, gitDir } = this;
+    const [refs, config] = await Promise.all([
+      source.git.lines([
+        'for-each-ref',
+        '--format=%(objectname) %(refname)',
+        'refs/heads',
+        'refs/remotes',
+        'refs/tags',
+      ]),
+      this.config(),
+    ]);
+    await mkdir(gitDir, { recursive: true }).catch(() => rm(gitDir).then(() => mkdir(gitDir)));
+    for (const name of await readdir(gitDir))
+      if (!REUSED.includes(name)) await rm(join(gitDir, name), { recursive: true, force: true });
+    const own = `refs/heads/${branch}`;
+    const files = {
+      HEAD: `ref: ${own}\n`,
+      config,
+      'packed-refs': asLines([
+        ...refs.filter((line) => !line.endsWith(` ${own}`)),
+        ...(head ? [`${head} ${own}`] : []),
+      ]),
+      'objects/info/alternates': asLines(source.objectFolders),
+      'info/exclude': await readFile(join(source.commonDir, 'info/exclude'), 'utf8').catch(() => ''),
+      ...(merging.length > 0 && { MERGE_HEAD: asLines(merging) }),
+    };
+    await mkdir(join(gitDir, 'refs'));
+    for (const [name, text] of Object.entries(files)) {
+      await mkdir(dirname(join(gitDir, name)), { recursive: true });
+      await writeFile(join(gitDir, name), text);
+    }
+    const borrowed = [
+      [source.commonDir, 'shallow'],
+      [source.commonDir, 'info/attributes'],
+      [source.gitDir, 'info/sparse-checkout'],
+    ] as const;
+    for (const [folder, name] of borrowed)
+      if (existsSync(join(folder, name))) await copyFile(join(folder, name), join(gitDir, name));
+    await shareKeys(source, gitDir);
+  }
+
+  /** It includes each file that the user's git reads, since a conditional include would not match this folder. */
+  private async config(): Promise<string> {
+    const { git, root, commonDir, format } = this.source;
+    const listed = await git.fields(['config', '--list', '--show-origin', '--name-only', '-z']);
+    const files = new Set(listed.flatMap((field) => (field.startsWith('file:') ? resolve(root, field.slice(5)) : [])));
+    return asLines([
+      '[lfs]',
+      `storage = ${quotedPath(join(commonDir, 'lfs'))}`,
+      '[include]',
+      ...[...files].map((path) => `path = ${quotedPath(path)}`),
+      '[core]',
+      'repositoryformatversion = 1',
+      'bare = false',
+      `worktree = ${quotedPath(this.root)}`,
+      'logAllRefUpdates = false',
+      'splitIndex = false',
+      '[extensions]',
+      `objectFormat = ${format}`,
+    ]);
+  }
+}
