@@ -1,15 +1,13 @@
 // Runs the tests, after only the steps that the chosen test files need. The arguments are Vitest's.
 import { spawnSync } from 'node:child_process';
 import { parseCLI } from 'vitest/node';
-import which from 'which';
 import { fail, run } from './setup/run.mjs';
 import { listProjects, OFFLINE, runVitest } from './vitest.mjs';
 
 /** What scripts/setup.mjs must install for each Vitest project. */
 const NEEDS = {
   unit: [],
-  // These tests use no display, but `ip`, which cuts their network off, is among the desktop's packages.
-  integration: ['app', 'clis', 'mesh', 'shells', 'forge', ...(which.sync('ip', { nothrow: true }) ? [] : ['desktop'])],
+  integration: ['app', 'clis', 'mesh', 'shells', 'forge'],
   e2e: ['app', 'clis', 'package', 'desktop', 'mesh', 'forge'],
 };
 

@@ -132,7 +132,9 @@ test('turns are undone last first, not in mid-turn, and not with those of a neig
   await core.wait('a', 'idle');
   expect((await rig.run(['undo', 'a'])).stderr).toContain('b worked in the same folder');
   await core.call('agent.remove', { agent: 'b' });
-  expect((await rig.run(['undo', 'a'])).stderr).toMatch(/^b worked in the same folder.*confirm with --force/);
+  expect((await rig.run(['undo', 'a'])).stderr).toMatch(/b worked in the same folder.*Confirm with --shared/);
+  expect((await rig.run(['undo', 'a', '--force'])).code).toBe(1);
+  expect(rig.read('shop/b.txt')).toBe('b\n');
 });
 
 test('undo still asks about a turn alongside that ended while the host was away', async ({ rig }) => {

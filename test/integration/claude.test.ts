@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { outline, test } from '../rig/core.ts';
+import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 
 test('a background subagent holds the notice back until the real end', async ({ rig, core }) => {
   const held = gate();

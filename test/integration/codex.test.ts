@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { outline, test } from '../rig/core.ts';
+import { test } from '../rig/core.ts';
 import { checkout } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 
 async function type(core, text) {
   await core.keys('a', `\x1b[200~${text}\x1b[201~`);

@@ -2,8 +2,9 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
-import { outline, test } from '../rig/core.ts';
+import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { outline } from '../rig/shorthand.ts';
 
 test('the exit status tells refusal, wrong usage and a time-out apart', async ({ rig, core }) => {
   await core.start('a', 'shell');

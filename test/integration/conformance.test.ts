@@ -2,9 +2,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { outline, SETUPS, test } from '../rig/core.ts';
+import { SETUPS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 import { PIXEL, QUESTIONS } from '../rig/steps.ts';
 
 describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $view view', ({ provider, view }) => {

@@ -2,8 +2,9 @@ import { appendFileSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { CLIS, outline, test } from '../rig/core.ts';
+import { CLIS, test } from '../rig/core.ts';
 import { filesUnder, outsideTurn, runCli, sessionFile, trustInClis } from '../rig/outside.ts';
+import { outline } from '../rig/shorthand.ts';
 import { PIXEL } from '../rig/steps.ts';
 
 const search = (core, text, more = {}) => core.call('history.search', { text, complete: true, ...more });

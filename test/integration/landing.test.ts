@@ -1,13 +1,8 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { contents, list, test, unasked } from '../rig/work.ts';
-
-const stateOf = (rig, folder) => [
-  contents(folder),
-  rig.git(folder, 'status', '--short'),
-  rig.git(folder, 'rev-parse', 'HEAD'),
-];
+import { shellGate } from '../rig/scripted.ts';
+import { list, stateOf, test, unasked, WORKSPACE_FILE } from '../rig/work.ts';
 
 test.for([
   ['merge', ['Base', 'Merge muster/a', 'Own', 'The rest']],
@@ -58,10 +53,8 @@ test('agents land in order, each checked on the merged result, and one that fail
   core,
   worker,
 }) => {
-  rig.write(
-    'shop/.muster/workspace.yml',
-    'check: test -e ~/go || read; ls *.new | xargs >> ~/checked; ! ls a.new c.new\n',
-  );
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `check: ${gate.command}; ls *.new | xargs >> ~/checked; ! ls a.new c.new\n`);
   const folders = [];
   for (const name of 'abcd') folders.push(await worker(name, { [`${name}.new`]: '' }));
   const before = stateOf(rig, folders[2]);
@@ -75,10 +68,8 @@ test('agents land in order, each checked on the merged result, and one that fail
     );
     await expect.poll(async () => (await core.get(agent)).git.landing).toBe(agent === 'a' ? 'checking' : 'queued');
   }
-  await core.call('land.cancel', { agent: 'd' });
-  await expect.poll(async () => (await core.get('a-check')).status).toBe('unknown');
-  rig.write('go', '');
-  await core.keys('a-check', '\r');
+  await rig.muster('cancel', 'd');
+  gate.open();
   expect(await Promise.all(landings)).toEqual(['landed', 'landed', 'script-failed', 'cancelled']);
   expect(rig.read('checked')).toBe('a.new\na.new b.new\na.new b.new c.new\n');
   expect(stateOf(rig, folders[2])).toEqual(before);
@@ -139,7 +130,7 @@ test('a race starts from one commit and is checked; one lands and the rest are a
       { agent: 'r-codex', check: 'passed', changes: { files: 1 } },
     ]);
   expect((await rig.run(['land', 'r-claude-sonnet'])).stderr).toContain('The check command exited with code 1');
-  await core.call('land.sendFailure', { agent: 'r-claude-sonnet' });
+  await rig.muster('job', 'send', 'r-claude-sonnet');
   await core.wait('r-claude-sonnet', 'idle');
   expect(rig.model.lastHeard()).toContain('$ grep codex signed.txt');
   await rig.muster('land', 'r-codex');

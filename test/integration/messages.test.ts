@@ -1,7 +1,8 @@
 import { existsSync, globSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { CLI_SETUPS, CLIS, outline, test } from '../rig/core.ts';
+import { CLI_SETUPS, CLIS, test } from '../rig/core.ts';
+import { outline } from '../rig/shorthand.ts';
 
 import { tokenOf } from '../rig/team.ts';
 

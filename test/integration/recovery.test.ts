@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { existsSync, globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { CHATS, CLIS, outline, test } from '../rig/core.ts';
+import { CHATS, CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill, processesOf, readProc, running } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 
 async function killed(pids) {
   expect(pids).not.toEqual([]);

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test } from '../rig/work.ts';
-
-const FILE = 'shop/.muster/workspace.yml';
+import { shellGate } from '../rig/scripted.ts';
+import { WORKSPACE_FILE as FILE, test } from '../rig/work.ts';
 
 test('a worktree gets its files, ports and setup before its agent starts, and its teardown at the end', async ({
   rig,
@@ -23,11 +22,13 @@ teardown: basename "$PWD" >> ~/torn-down
   const [a, b] = await Promise.all(['a', 'b'].map(async (name) => (await core.get(name)).git.worktree.ports));
   expect(Math.abs(a[0] - b[0])).toBeGreaterThan(a[1] - a[0]);
   const [row] = await core.rows('a');
-  expect((await core.call('transcript.detail', { agent: 'a', seq: row.seq })).text).toBe(`KEY=1\nports ${a.join('-')}`);
+  expect((await core.call('transcript.detail', { agent: 'a', seq: row.seq })).text.trim()).toBe(
+    `KEY=1\nports ${a.join('-')}`,
+  );
 
-  await core.call('script.start', { agent: 'a', script: 'run' });
-  await core.shows('a-run', 'at http');
-  const { url } = await core.call('script.address', { agent: 'a' });
+  const { id } = await rig.muster('job', 'start', 'a', 'run');
+  await expect.poll(async () => (await core.call('job.output', { job: id })).text).toContain('at http');
+  const { url } = await core.call('job.address', { agent: 'a' });
   expect(await (await fetch(url)).text()).toBe(cwd);
   await rig.muster('rm', 'a', '--yes');
   await expect(fetch(url)).rejects.toThrow();
@@ -50,13 +51,14 @@ test('commands that have changed run only once they are confirmed, and never fro
 });
 
 test('a setup that fails or is stopped keeps the task, and can be skipped', async ({ rig, core }) => {
-  rig.write(FILE, 'setup: echo no registry; test -e ~/hang && cat; exit 3\n');
+  const gate = shellGate(rig);
+  rig.write(FILE, `setup: echo no registry; if test -e ~/hang; then ${gate.command}; fi; exit 3\n`);
   await expect(core.start('a', 'codex', { view: 'chat', worktree: {}, prompt: 'Hello' })).rejects.toThrow(
     'exited with code 3: no registry',
   );
   rig.write('hang', '');
   const resuming = expect(core.call('agent.resume', { agent: 'a' })).rejects.toThrow('was stopped');
-  await expect.poll(async () => (await core.get('a-setup')).status).toBe('unknown');
+  await gate.reached();
   await rig.muster('stop', 'a');
   await resuming;
   await rig.muster('resume', 'a', '--skip-setup');

@@ -6,10 +6,11 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
-import { outline, test } from '../rig/core.ts';
+import { test } from '../rig/core.ts';
 import { eventually, limitFiles } from '../rig/faults.ts';
 import { gate } from '../rig/model/model.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 
 const inData = (rig, pattern) => globSync(join(rig.env.MUSTER_HOME, pattern));
 const refusal = async (rig, ...args) => JSON.parse((await rig.run(['--json', ...args])).stdout).error;

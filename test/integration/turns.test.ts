@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, vi } from 'vitest';
-import { CLIS, outline, test } from '../rig/core.ts';
+import { CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill } from '../rig/rig.ts';
+import { outline } from '../rig/shorthand.ts';
 
 const DIALOG = /Do you want to|Would you like to/;
 

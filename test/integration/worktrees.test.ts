@@ -5,7 +5,7 @@ import { startCore } from '../rig/core.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { addRemote, contents, list, test } from '../rig/work.ts';
 
-test('a worktree starts from the fetched base, outside the repository, and no hook or fsmonitor runs', async ({
+test('a worktree starts from the fetched base, outside the repository, and no hook or fsmonitor runs unasked', async ({
   rig,
   core,
   worker,
@@ -22,7 +22,7 @@ test('a worktree starts from the fetched base, outside the repository, and no ho
   expect(cwd).toBe(join(rig.env.MUSTER_HOME, 'worktrees/shop/fix-it'));
   expect(rig.read(`${cwd}/news.txt`)).toBe('fresh\n');
   expect((await core.get('Fix it')).git).toMatchObject({ branch: 'muster/fix-it', base: 'main' });
-  await rig.muster('land', 'Fix it');
+  await rig.muster('land', 'Fix it', '--no-verify');
   await rig.muster('rm', 'Fix it');
   expect(Object.keys(contents(rig.shop))).toEqual(expect.arrayContaining(['a.txt', 'news.txt']));
   expect(existsSync(join(rig.home, 'ran'))).toBe(false);

@@ -5,6 +5,7 @@ import { PERSON } from '../../electron/host/api.ts';
 import { serveControl } from '../../electron/host/control/server.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { checkout, createRig } from './rig.ts';
+import { outline, shorthand } from './shorthand.ts';
 
 export const CLIS = ['claude', 'codex'];
 
@@ -16,47 +17,6 @@ export const SETUPS = [
 
 export const CLI_SETUPS = SETUPS.filter(({ provider }) => CLIS.includes(provider));
 export const CHATS = SETUPS.flatMap(({ provider, view }) => (view === 'chat' ? provider : []));
-
-/** What a test asks of a host, in few words. */
-export function shorthand(call, rig) {
-  const core = {
-    call,
-    get: (agent) => call('agent.get', { agent }),
-    rows: async (agent) => (await call('transcript.page', { agent, limit: 1000 })).rows,
-    lines: async (agent) => outline(await core.rows(agent)),
-    screen: async (agent) => (await call('terminal.screen', { agent, scrollback: true })).text,
-    /** The text that is still arriving. */
-    live: async (agent) => (await call('transcript.page', { agent, limit: 0 })).live.map(({ text }) => text).join('|'),
-    answer: (agent, decision, more = {}) => call('agent.answer', { agent, decision, ...more }),
-    keys: (agent, text) => call('terminal.keys', { agent, text }),
-    send: (agent, text, more = {}) => call('agent.send', { agent, text, ...more }),
-    wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: 60 }),
-    shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
-
-    /** Presses a key until it has led to the status, as a person would: a TUI drops keys while its dialog opens. */
-    press: (agent, key, status) =>
-      vi.waitFor(
-        async () => {
-          await core.keys(agent, key);
-          await call('agent.wait', { agent, until: [status], timeoutSeconds: 3 });
-        },
-        { timeout: 30_000 },
-      ),
-
-    async start(name, provider, more = {}) {
-      const cwd = more.cwd ?? rig.shop;
-      await call('workspace.add', { path: cwd, trust: true });
-      return call('agent.start', { name, provider, cwd, ...more });
-    },
-
-    /** Sends a message and resolves when its turn has ended. */
-    async turn(agent, text) {
-      await core.send(agent, text);
-      return core.wait(agent, 'idle');
-    },
-  };
-  return core;
-}
 
 export async function startCore(rig) {
   for (const name of new Set([...Object.keys(process.env), ...Object.keys(rig.env)])) vi.stubEnv(name, rig.env[name]);
@@ -85,13 +45,6 @@ export async function startCore(rig) {
     },
   };
 }
-
-/** A transcript in a few words per row. */
-export const outline = (rows) =>
-  rows.map((row) => {
-    if (row.kind === 'tool') return `${row.tool} ${row.title}: ${row.state}`;
-    return row.kind === 'turn' ? `turn ${row.outcome}` : `${row.kind} ${row.text}`;
-  });
 
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern

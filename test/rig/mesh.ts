@@ -8,9 +8,10 @@ import { expect, onTestFinished } from 'vitest';
 import { ControlClient } from '../../electron/host/control/client.ts';
 import { Connection } from '../../electron/mesh/nats.ts';
 import { DEEDS } from '../../shared/mesh.ts';
-import { test as base, shorthand } from './core.ts';
+import { test as base } from './core.ts';
 import { freePort, relay } from './network.ts';
 import { createRig, kill } from './rig.ts';
+import { shorthand } from './shorthand.ts';
 
 export const HEARTBEAT_MS = 1000;
 

@@ -3,6 +3,9 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { test as base } from './core.ts';
 import { writeFiles } from './rig.ts';
+import { edits, SCRIPTED } from './scripted.ts';
+import { shorthand } from './shorthand.ts';
+import { callerOf } from './socket.ts';
 
 /** Thirty numbered lines, with some replaced. */
 export const list = (changes = {}) =>
@@ -35,10 +38,47 @@ export function addRemote(rig) {
   return other;
 }
 
+export const WORKSPACE_FILE = 'shop/.muster/workspace.yml';
+
+/** A folder's files, index and commit. */
+export const stateOf = (rig, folder) => [
+  contents(folder),
+  rig.git(folder, 'status', '--short'),
+  rig.git(folder, 'rev-parse', 'HEAD'),
+];
+
+export const filesOn = (rig, branch = 'main') => rig.git(rig.shop, 'ls-tree', '-r', '--name-only', branch).split('\n');
+
+export const changedPaths = async (core, agent, scope = 'base') =>
+  (await core.call('review.changes', { agent, scope })).files.map(({ path }) => path);
+
+const SHOP_FILES = { 'list.txt': list(), '.gitignore': '.env\nbuild/\n' };
+
+/** Starts a scripted agent, by default in a worktree. `task` is its first prompt, or the files that it writes. */
+const scriptedStarter =
+  (core) =>
+  async (name, task, more = {}) => {
+    await core.call('preferences.set', SCRIPTED);
+    const { cwd } = await core.start(name, 'scripted', { worktree: {}, ...more });
+    if (task) await core.turn(name, typeof task === 'string' ? task : edits(task));
+    return cwd;
+  };
+
 export const test = base.extend({
+  agent: async ({ rig, core }, use) => {
+    rig.commit(rig.shop, SHOP_FILES);
+    await use(scriptedStarter(core));
+  },
+  /** In the place of `core` and `agent`: a host in a process of its own, which can be killed. */
+  host: async ({ rig }, use) => {
+    rig.commit(rig.shop, SHOP_FILES);
+    await rig.muster('ps');
+    const host = shorthand(callerOf(rig), rig);
+    await use({ ...host, agent: scriptedStarter(host) });
+  },
   /** Starts a shell in a worktree of the shop, writes the files there, and returns its folder. */
   worker: async ({ rig, core }, use) => {
-    rig.commit(rig.shop, { 'list.txt': list(), '.gitignore': '.env\nbuild/\n' });
+    rig.commit(rig.shop, SHOP_FILES);
     await use(async (name, files = {}, worktree = {}) => {
       const { cwd } = await core.start(name, 'shell', { worktree });
       writeFiles(cwd, files);

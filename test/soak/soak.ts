@@ -1,16 +1,20 @@
-// `npm run soak [-- faults|load|churn] [--rounds N] [--seed N] [--faults A,B] [--minutes N] [--agents N]`
+// `npm run soak [-- faults|load|churn|sequences] [--rounds N] [--seed N] [--faults A,B] [--minutes N] [--agents N]
+// [--sequences N] [--shrink]`
 import { parseArgs } from 'node:util';
 import { soakChurn } from './churn.ts';
 import { soakFaults } from './faults.ts';
 import { soakLoad } from './load.ts';
+import { soakSequences } from './sequences.ts';
 
-const PARTS = { faults: soakFaults, load: soakLoad, churn: soakChurn };
+const PARTS = { faults: soakFaults, load: soakLoad, churn: soakChurn, sequences: soakSequences };
 const text = (value) => ({ type: 'string', default: value });
 const options = {
   rounds: text('200'),
   seed: text('1'),
   minutes: text('30'),
   agents: text('10000'),
+  sequences: text('500'),
+  shrink: { type: 'boolean' },
   faults: { type: 'string' },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });

@@ -39,7 +39,12 @@ class World {
       this.ledger,
       () => driver,
       () => {},
-      { holdUp: () => {}, hold: async () => {}, briefing: new Briefing(this.ledger, () => {}) },
+      {
+        holdUp: () => {},
+        blockedReason: () => {},
+        hold: async () => {},
+        briefing: new Briefing(this.ledger, () => {}),
+      },
     );
     this.outbox.pump();
   }

@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyFiles } from '../../electron/workspaces/copy-files.ts';
+import { copyFiles, matchFiles } from '../../electron/workspaces/copy-files.ts';
 import { readSetupFile } from '../../electron/workspaces/setup-file.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { scratchFolder } from './scratch.ts';
@@ -36,6 +36,6 @@ test('copying follows no link out of the worktree', async () => {
   const [from, to, outside] = [scratchFolder(), scratchFolder(), scratchFolder()];
   writeFiles(from, { 'a/.env': '', 'b/.env': '' });
   symlinkSync(outside, join(to, 'b'));
-  await copyFiles(['*/.env'], from, to);
+  await copyFiles(await matchFiles(['*/.env'], from), from, to);
   expect([existsSync(join(to, 'a/.env')), existsSync(join(outside, '.env'))]).toEqual([true, false]);
 });

@@ -8,7 +8,7 @@ import { breaksBetween } from '../release/surface-breaks.ts';
 import { checkout } from '../rig/rig.ts';
 
 /** What was taken away on purpose, named as a failure of this test names it. CHANGELOG.md must have each in backticks. */
-const DELIBERATE_BREAKS: string[] = [];
+const DELIBERATE_BREAKS = ['Agent.script'];
 
 const sentences = (breaks) => breaks.map(({ name, problem }) => `${name} ${problem}`);
 

@@ -1,0 +1,166 @@
+// A merge that is handed back is a state of its own, and no comparison shows the base's work as the agent's.
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { writeFiles } from '../rig/rig.ts';
+import { edits, heard } from '../rig/scripted.ts';
+import { changedPaths, filesOn, list, test } from '../rig/work.ts';
+
+const RESOLVE = "$ sed -i '/^[<=>]/d' list.txt";
+
+/** `one` and `two` change the same line, and `one` adds a file and lands. Returns the folder of `two`, with the conflict in it. */
+async function handBack({ rig, core, agent }) {
+  await agent('one', { 'list.txt': list({ 5: 'one' }), 'feature.txt': 'feature\n' });
+  const cwd = await agent('two', { 'list.txt': list({ 5: 'two' }) });
+  await rig.muster('land', 'one');
+  await rig.muster('update', 'two', '--hand-back');
+  await core.wait('two', 'idle');
+  return cwd;
+}
+
+async function revert(core, agent, path, scope = 'base') {
+  const { from, to } = await core.call('review.changes', { agent, scope });
+  return core.call('review.revert', { agent, from, to, path });
+}
+
+test.for(['merge', 'squash', 'rebase'])(
+  'a hand-back that is resolved shows as resolved, lists its own work, and lands by %s',
+  async (strategy, { rig, core, agent }) => {
+    const cwd = await handBack({ rig, core, agent });
+    expect((await core.get('two')).git.merge.conflicts).toEqual([{ path: 'list.txt', kind: 'markers' }]);
+    await core.turn('two', RESOLVE);
+    expect([await changedPaths(core, 'two'), await rig.muster('radar')]).toEqual([['list.txt'], []]);
+    expect((await core.get('two')).git).toMatchObject({ behind: 0, merge: { isOpen: true, conflicts: [] } });
+    await expect(revert(core, 'two', 'feature.txt')).rejects.toThrow();
+
+    expect((await rig.muster('land', 'two', '--strategy', strategy)).files).toEqual(['list.txt']);
+    expect([rig.read('shop/feature.txt'), rig.read('shop/list.txt')]).toEqual(['feature\n', list({ 5: 'two\none' })]);
+    expect([rig.git(cwd, 'status', '--short'), (await core.get('two')).git.merge]).toEqual(['', undefined]);
+  },
+);
+
+test('an open merge is asked for again, and comes back from the archive still open', async ({ rig, core, agent }) => {
+  const cwd = await handBack({ rig, core, agent });
+  await rig.muster('update', 'two', '--hand-back');
+  await core.wait('two', 'idle');
+  expect(heard(rig, cwd).at(-1)).toContain('still conflicts in list.txt');
+  await rig.muster('rm', 'two');
+  await rig.muster('archive', 'restore', 'two');
+  expect([rig.git(cwd, 'rev-parse', 'MERGE_HEAD'), await changedPaths(core, 'two')]).toEqual([
+    rig.git(rig.shop, 'rev-parse', 'main'),
+    ['list.txt'],
+  ]);
+  expect((await rig.run(['land', 'two'])).stderr).toContain('conflict markers in list.txt');
+  await core.turn('two', RESOLVE);
+  expect((await rig.muster('land', 'two')).files).toEqual(['list.txt']);
+});
+
+test.for([
+  ['left in the files', "sed -i '/^[<=]/d' list.txt"],
+  ['staged', "sed -i '/^[<=]/d' list.txt; git add list.txt"],
+  ['committed', "sed -i '/^[=>]/d' list.txt; git commit -am Merged"],
+])('one marker that is %s is refused by name', async ([, command], { rig, core, agent }) => {
+  await handBack({ rig, core, agent });
+  await core.turn('two', `$ ${command}`);
+  for (const way of ['land', 'pr'])
+    expect((await rig.run([way, 'two'])).stderr).toContain('conflict markers in list.txt');
+  expect(rig.read('shop/list.txt')).toBe(list({ 5: 'one' }));
+});
+
+const KINDS = {
+  binary: ["printf 'agent\\0' > logo.bin", { 'logo.bin': 'main\0' }, 'logo.bin'],
+  'modify and delete': ['echo more >> old.txt', 'old.txt', 'old.txt'],
+  'delete and modify': ['rm old.txt', { 'old.txt': 'changed on main\n' }, 'old.txt'],
+  rename: ['mv old.txt mine.txt', ['mv', 'old.txt', 'theirs.txt'], 'mine.txt'],
+  mode: ['echo "#!/bin/sh" > tool; chmod -x tool', { tool: '#!/bin/sh\n' }, 'tool'],
+};
+
+test.for(Object.keys(KINDS).flatMap((kind) => ['mine', 'theirs'].map((side) => [kind, side])))(
+  'a conflict of %s blocks the landing by name, until %s is taken',
+  async ([kind, side], { rig, core, agent }) => {
+    const [command, onMain, path] = KINDS[kind];
+    rig.commit(rig.shop, { 'logo.bin': 'old\0', 'old.txt': list() });
+    const cwd = await agent('a', `$ ${command}; echo own > own.txt`);
+    const conflicted = (folder, commit) =>
+      rig.git(folder, 'ls-tree', commit, 'logo.bin', 'old.txt', 'mine.txt', 'theirs.txt', 'tool');
+    if (typeof onMain === 'string') rig.git(rig.shop, 'rm', onMain);
+    if (Array.isArray(onMain)) rig.git(rig.shop, ...onMain);
+    rig.commit(rig.shop, { ...(onMain.length ? {} : onMain), 'news.txt': 'news\n' });
+    await rig.muster('update', 'a', '--hand-back');
+    await core.wait('a', 'idle');
+    const sides = { mine: conflicted(cwd, 'HEAD'), theirs: conflicted(rig.shop, 'main') };
+
+    expect(await changedPaths(core, 'a')).not.toContain('news.txt');
+    const { stderr } = await rig.run(['land', 'a']);
+    expect([stderr, conflicted(rig.shop, 'main')]).toEqual([expect.stringContaining(path), sides.theirs]);
+    expect(stderr).toContain('muster resolve a');
+    await rig.muster('resolve', 'a', side);
+    await rig.muster('land', 'a');
+    expect([conflicted(rig.shop, 'main'), filesOn(rig)]).toEqual([
+      sides[side],
+      expect.arrayContaining(['news.txt', 'own.txt']),
+    ]);
+  },
+);
+
+test("what an update brings in is not new since the last review, nor a turn's", async ({ rig, core, agent }) => {
+  await agent('a', { 'list.txt': list({ 1: 'a' }) });
+  const { seq } = (await core.rows('a')).at(-1);
+  await core.call('review.finish', { agent: 'a', to: (await rig.muster('diff', 'a')).to });
+  await agent('other', { 'other.txt': 'other\n', 'list.txt': list({ 20: 'other' }) });
+  await rig.muster('land', 'other');
+  await rig.muster('update', 'a');
+  expect(await changedPaths(core, 'a', 'unreviewed')).toEqual([]);
+  await expect(revert(core, 'a', 'other.txt', 'unreviewed')).rejects.toThrow();
+  await core.turn('a', edits({ 'new.txt': 'new\n' }));
+  expect(await changedPaths(core, 'a', 'unreviewed')).toEqual(['new.txt']);
+
+  await revert(core, 'a', 'list.txt', seq);
+  await rig.muster('land', 'a');
+  expect([rig.read('shop/other.txt'), rig.read('shop/list.txt')]).toEqual(['other\n', list({ 20: 'other' })]);
+});
+
+test("no consent lets an undo take a colleague's lines out", async ({ rig, core, agent }) => {
+  await agent('a', { 'list.txt': list({ 5: 'a' }) });
+  await rig.muster('land', 'a');
+  rig.commit(rig.shop, { 'list.txt': list({ 5: 'a, improved by a colleague' }) });
+  await rig.muster('update', 'a');
+  expect((await rig.run(['undo', 'a', '--force'])).stderr).toContain('Changes from main have come into list.txt');
+  expect(await changedPaths(core, 'a')).toEqual([]);
+});
+
+test('changes in a submodule are reviewed and undone, and land only once they are pushed', async ({
+  rig,
+  core,
+  agent,
+}) => {
+  const library = rig.repository('library', { 'lib.txt': 'lib\n' });
+  rig.git(rig.home, 'config', '--global', 'protocol.file.allow', 'always');
+  rig.git(rig.shop, 'submodule', 'add', library, 'lib');
+  rig.git(rig.shop, 'commit', '-m', 'Add the library');
+  const cwd = await agent('a', { 'a.txt': 'a\n' });
+  await core.turn('a', '$ echo changed > lib/lib.txt');
+  expect(await changedPaths(core, 'a')).toEqual(['a.txt', 'lib/lib.txt']);
+  expect((await rig.muster('diff', 'a')).patch).toContain('+changed');
+  await rig.muster('undo', 'a');
+  expect(rig.read(join(cwd, 'lib/lib.txt'))).toBe('lib\n');
+  await rig.muster('redo', 'a');
+
+  expect((await rig.run(['land', 'a'])).stderr).toMatch(/submodule lib\b/);
+  await core.turn('a', '$ git -C lib commit -am Changed');
+  expect((await rig.run(['land', 'a'])).stderr).toMatch(/submodule lib\b.*push/);
+  expect(filesOn(rig)).not.toContain('a.txt');
+  await core.turn('a', '$ git -C lib push origin HEAD:refs/heads/changed');
+  await rig.muster('land', 'a');
+  expect(rig.git(rig.shop, 'rev-parse', 'main:lib')).toBe(rig.git(library, 'rev-parse', 'changed'));
+});
+
+test('a merge that is aborted by hand is no longer open', async ({ rig, core, agent }) => {
+  const cwd = await handBack({ rig, core, agent });
+  rig.git(cwd, 'merge', '--abort');
+  rmSync(join(cwd, 'README.md'));
+  writeFiles(cwd, { 'list.txt': list() });
+  expect(await changedPaths(core, 'two')).toEqual(['README.md']);
+  await rig.muster('land', 'two');
+  expect([existsSync(join(rig.shop, 'README.md')), rig.read('shop/list.txt')]).toEqual([false, list({ 5: 'one' })]);
+});

@@ -1,0 +1,122 @@
+// Removing an agent archives it, and only the user confirms a loss.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { writeFiles } from '../rig/rig.ts';
+import { edits } from '../rig/scripted.ts';
+import { test, WORKSPACE_FILE } from '../rig/work.ts';
+
+const found = async (rig, word) => (await rig.muster('search', word)).map(({ agent }) => agent);
+
+test.for([
+  ['in a worktree', {}],
+  ['in place', undefined],
+])(
+  '%s, a removed agent is still found, and comes back with its transcript, session and checkpoints',
+  async ([, worktree], { rig, core }) => {
+    const prompt = rig.model.script('Count the marmalade', [{ run: 'echo 3 > count.txt' }]);
+    const { cwd } = await core.start('a', 'codex', { view: 'chat', mode: 'full', worktree, prompt });
+    await core.wait('a', 'idle');
+    const lines = await core.lines('a');
+    await rig.muster('rm', 'a');
+    expect([await rig.muster('ps'), await found(rig, 'marmalade')]).toEqual([[], ['a']]);
+    expect((await rig.run(['export', 'a'])).stdout).toContain('Count the marmalade');
+
+    await rig.muster('archive', 'restore', 'a');
+    expect(await core.lines('a')).toEqual([...lines, 'note Restored from its archive.']);
+    await core.turn('a', 'And now?');
+    expect(rig.model.requests.at(-1).prompts.join()).toContain('Count the marmalade');
+    await rig.muster('undo', 'a');
+    expect(existsSync(join(cwd, 'count.txt'))).toBe(false);
+  },
+);
+
+test('rm --erase and deleting an archive erase the transcript', async ({ rig, agent }) => {
+  await agent('a', 'Count the marmalade', { worktree: undefined });
+  await agent('b', 'Weigh the marmalade\n$ echo b > b.txt');
+  await agent('c', 'Taste the marmalade\n$ echo c > c.txt');
+  expect((await found(rig, 'marmalade')).sort()).toEqual(['a', 'b', 'c']);
+  for (const name of 'ac') await rig.muster('rm', name, '--erase');
+  await rig.muster('rm', 'b');
+  await rig.muster('archive', 'rm', 'b');
+  expect([await found(rig, 'marmalade'), (await rig.muster('archive')).map(({ name }) => name)]).toEqual([[], ['c']]);
+  const { cwd } = await rig.muster('archive', 'restore', 'c');
+  expect([rig.read(join(cwd, 'c.txt')), await found(rig, 'marmalade')]).toEqual(['c\n', []]);
+});
+
+test.for([
+  ['a', 'shell'],
+  ['shell', 'a'],
+])(
+  'with a shell in its worktree too, removing %s and then %s archives the work under its own name',
+  async (order, { rig, core, agent }) => {
+    const cwd = await agent('a', 'Count the marmalade\n$ echo a > a.txt');
+    await core.call('agent.start', { name: 'shell', provider: 'shell', cwd });
+    await rig.muster('rm', order[0], '--yes');
+    expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+    await rig.muster('rm', order[1], '--yes');
+    expect([existsSync(cwd), (await rig.muster('archive')).map(({ name }) => name)]).toEqual([false, ['a']]);
+    await rig.muster('archive', 'restore', 'a');
+    expect([rig.read(join(cwd, 'a.txt')), (await core.lines('a'))[0]]).toEqual([
+      'a\n',
+      expect.stringContaining('marmalade'),
+    ]);
+  },
+);
+
+test('a removal that is refused has torn nothing down, and stopped nothing', async ({ rig, core, agent }) => {
+  rig.write(WORKSPACE_FILE, 'teardown: touch ~/torn-down\n');
+  const cwd = await agent('a', { 'a.txt': 'a\n' });
+  const editor = spawn('cat', { cwd, env: rig.env });
+  await once(editor, 'spawn');
+  expect((await rig.run(['rm', 'a', '--yes'])).stderr).toContain(`in use by pid ${editor.pid}`);
+  expect([existsSync(join(rig.home, 'torn-down')), (await core.get('a')).status]).toEqual([false, 'idle']);
+  editor.stdin.end();
+  await once(editor, 'exit');
+  await rig.muster('rm', 'a');
+  expect(existsSync(join(rig.home, 'torn-down'))).toBe(true);
+});
+
+test('a file that appears after the losses were shown is not deleted', async ({ rig, core, agent }) => {
+  const cwd = await agent('a', { '.env': 'shown\n' });
+  const { paths: losses } = await core.call('worktree.losses', { agent: 'a' });
+  writeFiles(cwd, { 'build/result.txt': 'new\n' });
+  await expect(core.call('agent.remove', { agent: 'a', confirmed: true, losses })).rejects.toThrow('build/');
+  expect(rig.read(join(cwd, 'build/result.txt'))).toBe('new\n');
+});
+
+/** Has an agent run the command, and returns what that printed. */
+async function asAgent({ rig, core }, name, command) {
+  await core.turn(name, `$ muster ${command} > ~/said 2>&1`);
+  return rig.read('said');
+}
+
+test("a parent cannot confirm the loss of its child's ignored files, or erase it", async ({ rig, core, agent }) => {
+  await agent('lead', undefined, { worktree: undefined });
+  await asAgent({ rig, core }, 'lead', 'start child --provider scripted --worktree');
+  const { cwd, parent } = await core.get('child');
+  await core.turn('child', edits({ '.env': 'precious\n' }));
+  expect([parent, await asAgent({ rig, core }, 'lead', 'rm child --yes')]).toEqual([
+    'lead',
+    expect.stringContaining('cannot hold .env'),
+  ]);
+  expect(await asAgent({ rig, core }, 'lead', 'rm child --erase')).toContain('only the user');
+  expect(rig.read(join(cwd, '.env'))).toBe('precious\n');
+});
+
+test('the agent under review cannot stop its reviewer, which outlasts it', async ({ rig, core, agent }) => {
+  const cwd = await agent('a', { 'a.txt': 'a\n' });
+  const { name, parent } = await core.call('review.ask', { agent: 'a', provider: 'codex' });
+  await core.wait(name, 'idle');
+  expect([parent, await asAgent({ rig, core }, 'a', `stop ${name}`)]).toEqual([
+    undefined,
+    expect.stringContaining('did not start'),
+  ]);
+  await rig.muster('rm', 'a');
+  expect((await core.get(name)).status).toBe('idle');
+  await rig.muster('rm', name);
+  await rig.muster('archive', 'restore', 'a');
+  expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+});

@@ -1,0 +1,49 @@
+import { expect, vi } from 'vitest';
+
+/** A transcript in a few words per row. */
+export const outline = (rows) =>
+  rows.map((row) => {
+    if (row.kind === 'tool') return `${row.tool} ${row.title}: ${row.state}`;
+    return row.kind === 'turn' ? `turn ${row.outcome}` : `${row.kind} ${row.text}`;
+  });
+
+/** What a test asks of a host, in few words. */
+export function shorthand(call, rig) {
+  const core = {
+    call,
+    get: (agent) => call('agent.get', { agent }),
+    rows: async (agent) => (await call('transcript.page', { agent, limit: 1000 })).rows,
+    lines: async (agent) => outline(await core.rows(agent)),
+    screen: async (agent) => (await call('terminal.screen', { agent, scrollback: true })).text,
+    /** The text that is still arriving. */
+    live: async (agent) => (await call('transcript.page', { agent, limit: 0 })).live.map(({ text }) => text).join('|'),
+    answer: (agent, decision, more = {}) => call('agent.answer', { agent, decision, ...more }),
+    keys: (agent, text) => call('terminal.keys', { agent, text }),
+    send: (agent, text, more = {}) => call('agent.send', { agent, text, ...more }),
+    wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: 60 }),
+    shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
+
+    /** Presses a key until it has led to the status, as a person would: a TUI drops keys while its dialog opens. */
+    press: (agent, key, status) =>
+      vi.waitFor(
+        async () => {
+          await core.keys(agent, key);
+          await call('agent.wait', { agent, until: [status], timeoutSeconds: 3 });
+        },
+        { timeout: 30_000 },
+      ),
+
+    async start(name, provider, more = {}) {
+      const cwd = more.cwd ?? rig.shop;
+      await call('workspace.add', { path: cwd, trust: true });
+      return call('agent.start', { name, provider, cwd, ...more });
+    },
+
+    /** Sends a message and resolves when its turn has ended. */
+    async turn(agent, text) {
+      await core.send(agent, text);
+      return core.wait(agent, 'idle');
+    },
+  };
+  return core;
+}
