@@ -268,8 +268,9 @@ export class Roster {
     const blank = { ...initialState(Date.now()), phase: agent.record.state.phase };
     store.db.transaction(() => {
       if (erase) store.removeAgent(id, mirror || run ? [] : sessions.map((session) => session.id));
-      if (archive)
-        store.saveArchivedAgent({ ...agent.record, ...(erase && { state: blank, briefing: undefined }) }, archive);
+      // Under a new id, nothing that was stored or indexed for the old one is still its own.
+      const fresh = erase && { id: randomUUID(), state: blank, briefing: undefined };
+      if (archive) store.saveArchivedAgent({ ...agent.record, ...fresh }, archive);
       if (mirror?.owner) store.saveValue('closed_mirrors', mirror.file.id, mirror.owner);
       alongside?.(last);
     });

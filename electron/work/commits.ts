@@ -106,7 +106,7 @@ export class Commits {
     if (unpushed.length > 0)
       throw new MusterError(
         'dirty',
-        `Only the worktree of ${agent.record.name} has the commit of ${listed(unpushed)}; push that first. Nothing was changed.`,
+        `Only the worktree of ${agent.record.name} has the commit of the submodule ${listed(unpushed)}; push that first. Nothing was changed.`,
       );
   }
 

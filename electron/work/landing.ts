@@ -10,7 +10,7 @@ import { advance, requireNoClash } from '../workspaces/git/advance';
 import { commit, conflictError, join, requireSignedIfAsked } from '../workspaces/git/commits';
 import { changedFiles, diffstatOf } from '../workspaces/git/diff';
 import { mergeCommits, mergeTrees } from '../workspaces/git/merge';
-import { type Branch, findBranch, isAncestor, listBranches, tipOf, treeOf } from '../workspaces/git/refs';
+import { type Branch, isAncestor, listBranches, tipOf, treeOf } from '../workspaces/git/refs';
 import type { Watcher } from './check-worktrees';
 import { commitMessage, markTaken } from './commit-messages';
 import type { BranchMove, PendingWork } from './commits';
@@ -141,7 +141,7 @@ export class Landing {
     const worktree = worktrees.require(agent.record);
     const checkout = await this.work.requireCheckout(agent);
     const { git } = checkout;
-    const base = await findBranch(git, landed.base);
+    const base = await this.work.sources.branchNamed(worktree, git, landed.base);
     if (!base.local || !(await isAncestor(git, landed.commit, base.local))) {
       const there = base.checkout ? await checkouts.find(base.checkout) : undefined;
       const moveBase = (): Promise<void> => advance(git, base, landed.commit);

@@ -159,12 +159,15 @@ export class Review {
     const { reviewed, reviewedBase } = this.notes(agent);
     if (!reviewed) return from;
     if (reviewedBase) return settleFiles(git, await mergeTrees(git, reviewedBase, reviewed, from), from);
-    // With no record of its base, only a file that is exactly as it was reviewed is known to need no second look.
-    const changed = new Set((await changedEntries(git, reviewed, to)).map(({ path }) => path));
+    // With no record of its base, a file that the base has changed since the agent started shows whole, if it shows.
+    const pathsBetween = async (a: string, b: string): Promise<Set<string>> =>
+      new Set((await changedEntries(git, a, b)).map(({ path }) => path));
+    const { start = from } = this.work.checkpoints.history(agent);
+    const unsure = (await pathsBetween(start, from)).intersection(await pathsBetween(reviewed, to));
     return treeWith(
       git,
       from,
-      (await changedEntries(git, from, to)).filter(({ path }) => !changed.has(path)),
+      (await changedEntries(git, from, reviewed)).filter(({ path }) => !unsure.has(path)),
     );
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { MusterError } from '../../shared/errors';
 import type { Setup, SetupFile } from '../../shared/work';
 import { usableFolder } from '../workspaces/folder';
@@ -67,6 +68,7 @@ export class SetupBook {
   /** A folder that is gone is an error, and not a workspace with no check. */
   private async folderOf(workspaceId: string): Promise<string> {
     await this.work.moves.follow(workspaceId);
-    return userFolderOf(await usableFolder(this.work.workspaces.get(workspaceId).path));
+    const folder = await usableFolder(this.work.workspaces.get(workspaceId).path);
+    return existsSync(setupPath(folder)) ? folder : userFolderOf(folder);
   }
 }

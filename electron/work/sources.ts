@@ -9,6 +9,10 @@ import { isOwnWorktree } from '../workspaces/git/worktree';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
+/** Where the git folder is kept apart, as a submodule's is, git gives that folder as the main checkout. */
+const withCheckout = ({ commonDir, source }: Worktree, branch: Branch): Branch =>
+  branch.checkout && branch.checkout === commonDir ? { ...branch, checkout: source } : branch;
+
 /** Finds a worktree's repository and branches. They are read from git at each use, since users move and rename them. */
 export class Sources {
   private readonly work: Work;
@@ -58,15 +62,20 @@ export class Sources {
     const [branch] = await listBranches(git, worktree.base);
     // A remote still has the old name after a rename.
     const name = branch?.local ? undefined : await renamedTo(git, worktree.base);
-    if (!name) return branch;
+    if (!name) return branch && withCheckout(worktree, branch);
     this.work.worktrees.change(worktree, { base: name });
-    return findBranch(git, name);
+    return this.branchNamed(worktree, git, name);
+  }
+
+  async branchNamed(worktree: Worktree, git: Git, name: string): Promise<Branch> {
+    return withCheckout(worktree, await findBranch(git, name));
   }
 
   /** The branch `onto`, or else its base. */
   async requireBase({ record }: Supervisor, git: Git, onto: string | undefined): Promise<Branch> {
     const worktree = this.work.worktrees.require(record);
-    const base = onto && onto !== worktree.base ? await findBranch(git, onto) : await this.findBase(worktree, git);
+    const base =
+      onto && onto !== worktree.base ? await this.branchNamed(worktree, git, onto) : await this.findBase(worktree, git);
     if (base?.checkout === worktree.path)
       throw new MusterError('invalid', `${record.name} works on ${base.name} itself.`);
     if (base) return base;

@@ -147,7 +147,7 @@ export class Work extends Foundations implements Workplace {
     const leftGit = operations.reserve() || preparing.length > 0 ? checkouts.waitForLeftoverGit() : undefined;
     const links: KeeperLink[] = await this.deps.keepers.findRunning();
     this.checkpoints.recover();
-    await Promise.all([roster.recover(links, this.jobs.processIds()), this.jobs.recover(links), leftGit]);
+    await Promise.all([roster.recover(links, this.jobs.processIds()), this.jobs.recover(links)]);
     await moveOldRefs(this);
     if (this.isDisposed) return;
     for (const worktree of worktrees.all().filter(({ isDeleting }) => isDeleting))
@@ -158,9 +158,14 @@ export class Work extends Foundations implements Workplace {
           async () => worktree.isDeleting && this.archives.deleteFolder(worktree),
         ),
       );
-    operations.resume();
-    // A failure shows as the agent's problem.
-    for (const agent of preparing) agent.wake().catch(() => {});
+    const resume = (): void => {
+      if (this.isDisposed) return;
+      operations.resume();
+      // A failure shows as the agent's problem.
+      for (const agent of preparing) agent.wake().catch(() => {});
+    };
+    if (leftGit) void this.inBackground(leftGit.then(resume));
+    else resume();
     this.lookAgain();
     void this.inBackground(
       this.opened.then(() => (this.isDisposed ? undefined : this.checkpoints.pruneAll().then(() => sweepIfDue(this)))),

@@ -81,6 +81,13 @@ test.for([['--depth=1'], ['--single-branch'], ['--filter=blob:none'], ['--separa
   },
 );
 
+test('a submodule works as a workspace', async ({ rig, core, agent }) => {
+  const outer = rig.repository('outer');
+  rig.git(outer, '-c', 'protocol.file.allow=always', 'submodule', 'add', rig.shop, 'inner');
+  await landsAndComesBack({ rig, core, agent }, join(outer, 'inner'), join(outer, 'inner'));
+  expect(rig.read('outer/inner/a.txt')).toBe('a\n');
+});
+
 test('a repository with SHA-256 objects works', async ({ rig, core, agent }) => {
   const folder = join(rig.home, 'modern');
   rig.git(rig.home, 'init', '--object-format=sha256', folder);

@@ -230,7 +230,7 @@ test("an ACP agent's sessions are listed and adopted", async ({ rig, core }) => 
   expect(rig.model.lastHeard()).toContain('Remember the walrus');
 });
 
-test('any query is safe, and a removed agent leaves no word on the disk', async ({ rig, core }) => {
+test('any query is safe, and an erased agent leaves no word on the disk', async ({ rig, core }) => {
   await core.start('a', 'claude', { view: 'chat' });
   await core.turn('a', rig.model.script('Say it', [{ text: 'The password is xylophone (a "b" OR c*) NEAR/2 100%' }]));
   for (const text of ['(a', 'c*)', 'NEAR/2', '100%', 'OR', 'xylo'])
@@ -249,7 +249,7 @@ test('any query is safe, and a removed agent leaves no word on the disk', async 
   const holding = () =>
     Object.keys(filesUnder(rig.env.MUSTER_HOME)).filter((path) => readFileSync(path).includes('xylophone'));
   expect(holding()).not.toEqual([]);
-  await core.call('agent.remove', { agent: 'a' });
+  await core.call('agent.remove', { agent: 'a', erase: true });
   expect(holding()).toEqual([]);
   expect([
     await search(core, 'xylophone'),

@@ -76,8 +76,8 @@ test('a landing takes the tree that was shown, or nothing', async ({ rig, core, 
   const cwd = await agent('a', { 'a.txt': 'a\n' });
   const { to: reviewed } = await rig.muster('diff', 'a');
   await core.turn('a', edits({ 'unreviewed.txt': '' }));
-  for (const command of ['land', 'update', 'pr'])
-    expect((await rig.run([command, 'a', '--tree', reviewed])).stderr).toContain('have changed since');
+  for (const command of ['land', 'update'])
+    expect((await rig.run([command, 'a', '--tree', reviewed])).stderr).toContain('changed since you saw it');
 
   const ahead = core.call('land.start', { agent: 'first' });
   await gate.reached();

@@ -62,7 +62,7 @@ test.for([
 ])('one marker that is %s is refused by name', async ([, command], { rig, core, agent }) => {
   await handBack({ rig, core, agent });
   await core.turn('two', `$ ${command}`);
-  for (const way of ['land', 'pr'])
+  for (const way of ['land', 'update'])
     expect((await rig.run([way, 'two'])).stderr).toContain('conflict markers in list.txt');
   expect(rig.read('shop/list.txt')).toBe(list({ 5: 'one' }));
 });
@@ -129,7 +129,7 @@ test("no consent lets an undo take a colleague's lines out", async ({ rig, core,
   expect(await changedPaths(core, 'a')).toEqual([]);
 });
 
-test('changes in a submodule are reviewed and undone, and land only once they are pushed', async ({
+test('changes in a submodule are reviewed, named by an undo, and land only once they are pushed', async ({
   rig,
   core,
   agent,
@@ -142,9 +142,7 @@ test('changes in a submodule are reviewed and undone, and land only once they ar
   await core.turn('a', '$ echo changed > lib/lib.txt');
   expect(await changedPaths(core, 'a')).toEqual(['a.txt', 'lib/lib.txt']);
   expect((await rig.muster('diff', 'a')).patch).toContain('+changed');
-  await rig.muster('undo', 'a');
-  expect(rig.read(join(cwd, 'lib/lib.txt'))).toBe('lib\n');
-  await rig.muster('redo', 'a');
+  expect([(await rig.muster('undo', 'a')).kept, rig.read(join(cwd, 'lib/lib.txt'))]).toEqual([['lib'], 'changed\n']);
 
   expect((await rig.run(['land', 'a'])).stderr).toMatch(/submodule lib\b/);
   await core.turn('a', '$ git -C lib commit -am Changed');

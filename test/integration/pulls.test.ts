@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../rig/github.ts';
+import { writeFiles } from '../rig/rig.ts';
 
 test('work is pushed to a pull request, whose failures and comments reach the agent, and is archived on merge', async ({
   rig,
@@ -52,4 +53,61 @@ test('a merged pull request does not take newer work with it, and one can be pic
   await rig.muster('pr', 'b', '--status');
   expect((await core.lines('b')).at(-1)).toContain('has work that the pull request lacks');
   expect([existsSync(cwd), existsSync(next)]).toEqual([false, true]);
+});
+
+test.for([
+  ['what setup made', {}, true],
+  ['an ignored file of its own', { 'build/result.txt': 'a night of work\n' }, false],
+  ['a copied file that was edited', { '.env': 'KEY=2\n' }, false],
+])(
+  'on merge, a worktree with %s is archived only if nothing is lost',
+  async ([, files, isArchived], { rig, core, agent, github }) => {
+    github.setUpOrigin();
+    writeFiles(rig.shop, {
+      '.env': 'KEY=1\n',
+      '.muster/workspace.yml': 'copy: .env\nsetup: mkdir build && touch build/made\n',
+    });
+    const cwd = await agent('a', { 'a.txt': 'a\n' });
+    await rig.muster('pr', 'a', '--archive-on-merge');
+    writeFiles(cwd, files);
+    github.pulls[0].merge();
+    await core.call('workspace.refresh');
+    if (isArchived) return expect.poll(() => existsSync(cwd)).toBe(false);
+    await expect
+      .poll(async () => (await core.get('a')).operation)
+      .toMatchObject({ kind: 'remove', code: 'needs-confirmation' });
+    for (const [path, text] of Object.entries(files)) expect(rig.read(`${cwd}/${path}`)).toBe(text);
+  },
+);
+
+test('a push takes the tree that was shown, and commits nothing that a hook refuses', async ({
+  rig,
+  core,
+  agent,
+  github,
+}) => {
+  const origin = github.setUpOrigin();
+  await agent('a', { 'a.txt': 'a\n' });
+  const { to } = await rig.muster('diff', 'a');
+  await core.turn('a', '$ touch unreviewed.txt');
+  expect((await rig.run(['pr', 'a', '--tree', to])).stderr).toContain('changed since you saw it');
+  rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\necho Not today; exit 1\n');
+  expect((await rig.run(['pr', 'a'])).stderr).toContain('Not today');
+  expect(Object.keys(origin.branches())).toEqual(['main']);
+});
+
+test("Git LFS's pre-push runs from a relative, ignored hooks folder, so the remote gets the content", async ({
+  rig,
+  agent,
+  github,
+}) => {
+  const origin = github.setUpOrigin();
+  rig.write('shop/.husky/_/.gitignore', '*\n');
+  rig.git(rig.shop, 'config', 'core.hooksPath', '.husky/_');
+  rig.git(rig.shop, 'lfs', 'install', '--local');
+  rig.commit(rig.shop, { '.gitattributes': '*.bin filter=lfs -text\n' });
+  await agent('a', { 'logo.bin': 'large\n' });
+  await rig.muster('pr', 'a');
+  const [, oid, first, second] = /sha256:((..)(..)\w+)/.exec(origin.git('show', 'muster/a:logo.bin'));
+  expect(rig.read(`${origin.path}/lfs/objects/${first}/${second}/${oid}`)).toBe('large\n');
 });

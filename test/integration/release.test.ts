@@ -249,6 +249,19 @@ describe('changes', () => {
     expect(rig.git(rig.shop, 'rev-list', 'main')).toContain(main);
   });
 
+  test('what was under refs/muster is moved out of the repository, and a mirror push has none of it', async ({
+    rig,
+  }) => {
+    const refs = () => rig.git(rig.shop, 'for-each-ref', 'refs/muster');
+    const history = () => rig.git(rig.shop, 'rev-list', '--all', '--objects');
+    expect([refs(), history()]).toEqual([
+      expect.stringContaining('refs/muster/'),
+      expect.stringContaining('untracked.txt'),
+    ]);
+    await rig.muster('ps');
+    expect([refs(), history()]).toEqual(['', expect.not.stringContaining('untracked.txt')]);
+  });
+
   test('an archive comes back with its unpushed commit, its loose files and its session', async ({ rig }) => {
     await collectGarbage(rig);
     expect(rig.git(rig.shop, 'log', '--branches', '--remotes', '--format=%s')).not.toContain('Unpushed work');
@@ -273,7 +286,7 @@ describe('changes', () => {
 
     // The failed check printed the entry in capitals.
     rig.model.script('RACE-CODEX', [{ run: 'echo claude >> entry.txt' }]);
-    await callerOf(rig)('land.sendFailure', { agent: 'race-codex' });
+    await rig.muster('job', 'send', 'race-codex');
     await expect.poll(checks).toEqual(['race-claude passed', 'race-codex passed']);
     expect(existsSync(join(rig.home, 'checks.log'))).toBe(false);
 

@@ -95,6 +95,7 @@ async function asAgent({ rig, core }, name, command) {
 
 test("a parent cannot confirm the loss of its child's ignored files, or erase it", async ({ rig, core, agent }) => {
   await agent('lead', undefined, { worktree: undefined });
+  await rig.muster('policy', 'lead', '--starting', 'open');
   await asAgent({ rig, core }, 'lead', 'start child --provider scripted --worktree');
   const { cwd, parent } = await core.get('child');
   await core.turn('child', edits({ '.env': 'precious\n' }));

@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { gate } from '../rig/model/model.ts';
+import { inOwnTerminal } from '../rig/outside.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, shellGate } from '../rig/scripted.ts';
 import { changedPaths, list, test } from '../rig/work.ts';
@@ -78,6 +80,16 @@ test("an undo asks while another agent's turn runs in the folder, and --force is
   expect(existsSync(join(rig.shop, 'a.txt'))).toBe(false);
   gate.open();
   await core.wait('b', 'idle');
+});
+
+test('an undo also asks about a session that runs in another terminal', async ({ rig, core, agent }) => {
+  const held = gate();
+  await agent('a', { 'a.txt': 'a\n' }, inPlace);
+  const { name } = await inOwnTerminal(rig, core, 'codex', rig.model.script('Think', [{ gate: held, text: 'Done' }]));
+  await Promise.all([held.reached, core.wait(name, 'working')]);
+  expect((await rig.run(['undo', 'a'])).stderr).toContain(`${name} is at work in the same folder`);
+  expect(rig.read('shop/a.txt')).toBe('a\n');
+  held.open();
 });
 
 test("an in-place review leaves out the user's edits between turns", async ({ rig, core, agent }) => {

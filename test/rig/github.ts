@@ -87,7 +87,12 @@ export async function startGitHub(rig) {
       openPull(state, repository, { head, base: 'main', title: 'Change', ...more }),
 
     /** For calling Muster's functions directly, with gh on the PATH and `more` in the environment. */
-    gitIn: (folder, more = {}) => new Git(folder, { ...rig.env, PATH: `${rig.home}/bin:${rig.env.PATH}`, ...more }),
+    gitIn: (folder, more = {}) =>
+      new Git(
+        folder,
+        { ...rig.env, PATH: `${rig.home}/bin:${rig.env.PATH}`, ...more },
+        { scratch: rig.env.TMPDIR, closed: new AbortController().signal },
+      ),
 
     close() {
       server.close();

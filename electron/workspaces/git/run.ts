@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { MusterError } from '../../../shared/errors';
 import { excerpt } from '../../../shared/text';
@@ -17,6 +18,9 @@ const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NA
 
 /** Commands that move a ref or write the real index, which must never name an object that only the store has. */
 const NEEDS_OWN_OBJECTS = new Set(['branch', 'commit', 'fetch', 'merge', 'push', 'reset', 'update-ref', 'worktree']);
+
+/** Commands that write a checkout. They print to a file, since a pipe would kill them half-way if the host died. */
+const MUST_FINISH = new Set(['merge', 'reset']);
 
 /** In the environment of every git that a host starts, so that the next host can wait for those left running. */
 export const HOST_VARIABLE = 'MUSTER_GIT_FOR';
@@ -99,7 +103,14 @@ export class Git {
       ...options.env,
     };
     const settings = [...QUIET, ...(options.withHooks ? [] : NO_HOOKS)];
-    const child = spawnAlone('git', ['-C', this.cwd, ...settings, ...args], { cwd: '/', env, stdio: 'pipe' });
+    const logPath = MUST_FINISH.has(commandOf(args)) ? this.temporaryPath() : undefined;
+    const output = logPath ? openSync(logPath, 'w') : 'pipe';
+    const child = spawnAlone('git', ['-C', this.cwd, ...settings, ...args], {
+      cwd: '/',
+      env,
+      stdio: ['pipe', output, output],
+    });
+    if (output !== 'pipe') closeSync(output);
     const { promise, resolve, reject } = Promise.withResolvers<{ code: number; stdout: string }>();
     const chunks: Buffer[] = [];
     let size = 0;
@@ -122,10 +133,14 @@ export class Git {
     });
     child.on('error', reject);
     child.on('close', (code) => {
-      if (code !== 0 && !expect.includes(code ?? -1)) reject(failure(args, stderr));
-      else resolve({ code: code ?? 0, stdout: Buffer.concat(chunks).toString(encoding) });
+      if (code === 0 || expect.includes(code ?? -1))
+        resolve({ code: code ?? 0, stdout: Buffer.concat(chunks).toString(encoding) });
+      else reject(failure(args, logPath && existsSync(logPath) ? readFileSync(logPath, 'utf8') : stderr));
     });
-    return promise.finally(() => clearTimeout(deadline));
+    return promise.finally(() => {
+      clearTimeout(deadline);
+      if (logPath) rmSync(logPath, { force: true });
+    });
   }
 
   async text(args: string[], options?: RunOptions): Promise<string> {

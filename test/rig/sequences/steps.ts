@@ -4,7 +4,6 @@ import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
-import { eventually } from '../faults.ts';
 import { killHost } from '../scripted.ts';
 import { IN_PLACE, IN_WORKTREES, LINES, linesOf } from './world.ts';
 
@@ -285,7 +284,6 @@ export const STEPS = {
     async (world) => {
       const before = world.files();
       await killHost(world.rig);
-      await eventually(() => world.host.call('radar.list'));
       requireUnchanged(world, before);
     },
   ],

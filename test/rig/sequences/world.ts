@@ -194,6 +194,8 @@ export class World {
     ];
     deepStrictEqual(sorted(places.reduce((lost, place) => lost.difference(place), this.written)), [], 'Lines are lost');
 
+    // The roster follows a moment later by itself.
+    await host.call('radar.list');
     for (const name of IN_WORKTREES.filter(this.isPresent)) {
       const [shown, tree, mergeHead] = [await this.shown(name), this.wouldLand(name), this.mergeHead(name)];
       if (tree) this.requireShown(shown, 'main', tree, onBase);
