@@ -107,7 +107,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
       )}
       {hasTranscript && <Tick label="Erase its transcript for good" isOn={erase} onChange={setErase} />}
       <ErrorText text={error} />
-      <DialogButtons>
+      <DialogButtons focusesCancel>
         <button type="submit" className="button danger" aria-disabled={!losses}>
           Remove
         </button>

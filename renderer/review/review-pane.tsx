@@ -87,6 +87,8 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
   const review = useChanges(agent);
   const { changes, scope, error } = review;
   const file = shownFile(review);
+  // A file that the agent adds must not take the place of the one being read.
+  useEffect(() => void (file && changeReview(id, { path: file.path })), [id, file]);
   const comments = useComments(id, changes);
   const providers = useHost((host) => host.providers);
   const layout = useHost(() => savedState<{ layout: 'unified' | 'split' }>('review').layout ?? 'unified');

@@ -46,7 +46,8 @@ export function openReview(agentId: string, change?: Partial<Review>): void {
 
 export function closeReview(agentId: string): void {
   const { scope, isOpen } = reviewOf(agentId);
-  if (isOpen) changeReview(agentId, { isOpen: false, scope: typeof scope === 'number' ? 'base' : scope });
+  if (isOpen)
+    changeReview(agentId, { isOpen: false, path: undefined, scope: typeof scope === 'number' ? 'base' : scope });
 }
 
 export const toggleReview = (agentId: string): void => (reviewOf(agentId).isOpen ? closeReview : openReview)(agentId);

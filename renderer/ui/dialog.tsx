@@ -45,10 +45,18 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
   );
 }
 
-export function DialogButtons({ cancel = 'Cancel', children }: { cancel?: string; children?: ReactNode }): ReactNode {
+export function DialogButtons({
+  cancel = 'Cancel',
+  focusesCancel,
+  children,
+}: {
+  cancel?: string;
+  focusesCancel?: true;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="row buttons">
-      <button type="button" className="button" onClick={() => closeDialog()}>
+      <button type="button" className="button" data-focus={focusesCancel} onClick={() => closeDialog()}>
         {cancel}
       </button>
       {children}

@@ -2,9 +2,10 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { excerpt } from '../../shared/text.ts';
+import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { see, test } from '../rig/window.ts';
-import { contents, list, unasked } from '../rig/work.ts';
+import { list, unasked } from '../rig/work.ts';
 
 const rowButton = (ui, name) => ui.row(name).getByRole('button').first();
 
@@ -66,6 +67,7 @@ test('two agents change one line: the radar warns, one lands, the other gets the
   await page.getByRole('radio', { name: 'Transcript' }).check();
   await see(page.locator('.entry').last()).toContainText(/Completed.*Undo turn.*junk/);
   await ui.button('Undo turn').last().click();
+  await ui.button('Undo 3 files').click();
   await see(ui.button('Redo turn')).toBeVisible();
   expect(contents(cwd)).toEqual(before);
 
@@ -144,7 +146,7 @@ test('a race is compared side by side; one lands, and the other is archived and 
   await see(ui.row('sign-claude')).toHaveCount(0);
   expect(rig.read('shop/signed.txt')).toBe('sign-codex\n');
 
-  await fromMenu('Archived worktrees');
+  await fromMenu('Archives');
   await ui.button('Restore').click();
   await see(page.getByRole('region', { name: 'Pane of sign-claude' })).toBeVisible();
   expect(rig.read(`${(await rig.muster('status', 'sign-claude')).cwd}/signed.txt`)).toBe('sign-claude\n');

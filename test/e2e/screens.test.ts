@@ -182,7 +182,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
   await visit('policy', inWorkspace('Team policy'), 'Starting');
   await visit('set-up', inWorkspace('Set-up commands'), 'workspace.yml');
   await rig.muster('rm', two, '--yes');
-  await visit('archives', inWorkspace('Archived worktrees'), two);
+  await visit('archives', inWorkspace('Archives'), two);
   await rig.muster('stop', one);
   await visit('mode', () => ui.button('Permissions…').click(), 'Permissions');
   await inspect('asleep');

@@ -1,10 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
+import { contents } from '../rig/contents.ts';
 import { CLIS, SETUPS, startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { contents, list, test, unasked } from '../rig/work.ts';
+import { list, test, unasked } from '../rig/work.ts';
 
 const HAVOC = [
   'sed -i s/line.3$/three/ list.txt',

@@ -14,7 +14,7 @@ test('removal names an inner repository and a staged version', async ({ rig, wor
   rig.git(cwd, 'init', 'pkg');
   rig.commit(join(cwd, 'pkg'), { 'only.txt': 'here' });
   rig.git(cwd, 'add', 'pkg');
-  expect((await rig.run(['land', 'a'])).stderr).toContain('has the commit of pkg');
+  expect((await rig.run(['land', 'a'])).stderr).toContain('has the commit of the submodule pkg');
   writeFiles(cwd, { 'list.txt': 'staged' });
   rig.git(cwd, 'add', 'list.txt');
   writeFiles(cwd, { 'list.txt': 'later' });

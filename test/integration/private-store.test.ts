@@ -3,9 +3,10 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, heard, shellGate } from '../rig/scripted.ts';
-import { changedPaths, contents, filesOn, list, test, WORKSPACE_FILE } from '../rig/work.ts';
+import { changedPaths, filesOn, list, test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const inPlace = { worktree: undefined };
 const objectsOf = (rig, folder) => rig.git(folder, 'cat-file', '--batch-all-objects', '--batch-check');

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished } from 'vitest';
 import { ACCOUNT_ENV } from '../release/fixture.ts';
+import { contents } from '../rig/contents.ts';
 import { test as inEmptyHome } from '../rig/core.ts';
 import { test, unpackRelease } from '../rig/release.ts';
 import { createRig } from '../rig/rig.ts';
@@ -10,7 +11,7 @@ import { outline } from '../rig/shorthand.ts';
 import { callerOf } from '../rig/socket.ts';
 import { PIXEL } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
-import { contents, list } from '../rig/work.ts';
+import { list } from '../rig/work.ts';
 
 const DAY_MS = 86_400_000;
 

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { PIXEL } from '../rig/steps.ts';
-import { contents, list, test } from '../rig/work.ts';
+import { list, test } from '../rig/work.ts';
 
 test('changes count from the base, committed or not, and each kind of file is told', async ({ rig, core, worker }) => {
   const cwd = await worker('a', {

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
+import { contents } from '../rig/contents.ts';
 import { startCore } from '../rig/core.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { addRemote, contents, list, test } from '../rig/work.ts';
+import { addRemote, list, test } from '../rig/work.ts';
 
 test('a worktree starts from the fetched base, outside the repository, and no hook or fsmonitor runs unasked', async ({
   rig,

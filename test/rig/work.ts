@@ -1,6 +1,6 @@
 // Repositories and worktrees for the tests of parallel work.
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
+import { contents } from './contents.ts';
 import { test as base } from './core.ts';
 import { writeFiles } from './rig.ts';
 import { edits, SCRIPTED } from './scripted.ts';
@@ -10,23 +10,6 @@ import { callerOf } from './socket.ts';
 /** Thirty numbered lines, with some replaced. */
 export const list = (changes = {}) =>
   Array.from({ length: 30 }, (_, at) => `${changes[at + 1] ?? `line ${at + 1}`}\n`).join('');
-
-/** Every file below a folder, with its mode and its bytes. */
-export function contents(folder) {
-  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
-  const paths = entries
-    .map(({ parentPath, name }) => relative(folder, join(parentPath, name)))
-    .filter((path) => !/^\.git(\/|$)/.test(path));
-  return Object.fromEntries(
-    paths.map((path) => {
-      const stats = lstatSync(join(folder, path));
-      const held = stats.isSymbolicLink()
-        ? readlinkSync(join(folder, path))
-        : readFileSync(join(folder, path), 'latin1');
-      return [path, `${stats.mode.toString(8)} ${held}`];
-    }),
-  );
-}
 
 /** Gives the shop a remote, and returns another clone of it. */
 export function addRemote(rig) {

@@ -6,10 +6,10 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { contents } from '../contents.ts';
 import { killHost, SCRIPTED } from '../scripted.ts';
 import { shorthand } from '../shorthand.ts';
 import { callerOf } from '../socket.ts';
-import { contents } from '../work.ts';
 
 export const IN_WORKTREES = ['one', 'two'];
 export const IN_PLACE = 'here';

@@ -1,0 +1,233 @@
+// Taking work in through the window: each press acts once, on what was shown, and its outcome lasts.
+import { existsSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { writeFiles } from '../rig/rig.ts';
+import { edits, heard, SCRIPTED, shellGate } from '../rig/scripted.ts';
+import { test as base, see } from '../rig/window.ts';
+import { filesOn, list, WORKSPACE_FILE } from '../rig/work.ts';
+
+const test = base.extend({
+  work: async ({ rig, ui }, use) => {
+    rig.commit(rig.shop, { 'list.txt': list(), 'logo.bin': 'old\0' });
+    await ui.call('preferences.set', SCRIPTED);
+    const turn = async (agent, task) => {
+      await ui.call('agent.send', { agent, text: typeof task === 'string' ? task : edits(task) });
+      await ui.call('agent.wait', { agent, until: ['idle'] });
+    };
+    const dialog = ui.page.getByRole('dialog');
+    await use({
+      turn,
+      dialog,
+      inDialog: (name) => dialog.getByRole('button', { name, exact: true }),
+      banner: ui.page.locator('.banner'),
+      async start(name, task, flags = ['--worktree']) {
+        await ui.agent(name, 'scripted', ...flags);
+        await turn(name, task);
+        return (await rig.muster('status', name)).cwd;
+      },
+      async fromMenu(menu, item) {
+        await ui.button(menu).click();
+        await ui.page.getByRole('menuitem', { name: item }).click();
+      },
+    });
+  },
+});
+
+test('a double click reverts once and undoes that revert, and comments keep their lines', async ({ rig, ui, work }) => {
+  const { page } = ui;
+  const edited = list({ 2: 'x\nx\nx', 15: 'middle', 28: 'last' });
+  const cwd = await work.start('a', { 'list.txt': edited, 'new.txt': 'new\n' });
+  await ui.button('Review').click();
+  await ui.button('Comment on line 17').click();
+  await page.getByLabel('Your comment on line 17').fill('About the middle');
+  await ui.button('Revert this').first().dblclick();
+  await see(page.getByLabel('Your comment on line 15')).toHaveValue('About the middle');
+  expect(rig.read(join(cwd, 'list.txt'))).toBe(list({ 15: 'middle', 28: 'last' }));
+
+  await work.turn('a', { 'later.txt': 'later\n' });
+  await ui.button('Undo the revert').dblclick();
+  await see(page.getByLabel('Your comment on line 17')).toBeVisible();
+  expect([rig.read(join(cwd, 'list.txt')), rig.read(join(cwd, 'later.txt'))]).toEqual([edited, 'later\n']);
+
+  await page.getByTitle('new.txt').click();
+  await ui.button('Comment on line 1').click();
+  await page.getByLabel('Your comment on line 1', { exact: true }).fill('Why this file?');
+  await ui.button('Revert file').dblclick();
+  await see(page.getByRole('region', { name: 'Comments without a line' })).toContainText('new.txt: new');
+  expect(['new.txt', 'later.txt'].map((path) => existsSync(join(cwd, path)))).toEqual([false, true]);
+  await ui.button('Send 2 comments').dblclick();
+  await expect.poll(() => heard(rig, cwd).at(-1)).toMatch(/list.txt:17.*About the middle.*Why this file/s);
+});
+
+test('undo lists the files, asks about each risk, and takes the turn that it named', async ({ rig, ui, work }) => {
+  const gate = shellGate(rig);
+  const turning = work.start('a', `$ echo a > a.txt; sed -i s/line.5$/agent/ list.txt; ${gate.command}`, []);
+  await gate.reached();
+  writeFiles(rig.shop, { 'notes.md': 'by hand\n' });
+  gate.open();
+  await turning;
+  writeFiles(rig.shop, { 'list.txt': list({ 5: 'user', 25: 'user' }) });
+  await ui.button('Undo turn').dblclick();
+  await see(work.dialog.locator('.undone-file')).toHaveText(['a.txt', 'list.txt', 'notes.mdnamed by no tool call']);
+  await work.dialog.getByLabel('notes.md').uncheck();
+  await see(work.inDialog('Undo 2 files')).toBeDisabled();
+
+  await work.turn('a', { 'second.txt': '' });
+  await work.dialog.getByLabel('Overwrite the later edits that clash, in list.txt').check();
+  await work.inDialog('Undo 2 files').click();
+  await see(work.dialog.getByRole('alert')).toContainText('changed since they were shown');
+  await work.dialog.getByLabel('Overwrite the later edits').check();
+  await work.inDialog('Undo 2 files').dblclick();
+  await see(work.dialog).toHaveCount(0);
+  expect(rig.read('shop/list.txt')).toBe(list({ 25: 'user' }));
+  expect(['a.txt', 'notes.md', 'second.txt'].map((path) => existsSync(join(rig.shop, path)))).toEqual([
+    false,
+    true,
+    true,
+  ]);
+});
+
+test('a hand-back is sent once, shows what is unresolved, and lands once a side is taken', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  const one = await work.start('one', {
+    'list.txt': list({ 5: 'one' }),
+    'logo.bin': 'one\0',
+    'feature.txt': 'feature\n',
+  });
+  const cwd = await work.start('two', { 'list.txt': list({ 5: 'two' }), 'logo.bin': 'two\0' });
+  await ui.button('Tell both').dblclick();
+  await expect.poll(() => heard(rig, one).length).toBe(2);
+  await rig.muster('wait', 'one');
+  await rig.muster('land', 'one');
+  await ui.button('Hand it back').dblclick();
+  await see(ui.row('two')).toContainText('2 unresolved conflicts');
+  await work.turn('two', "$ sed -i '/^[<=>]/d' list.txt");
+  await see(ui.page.locator('.changed-file')).toHaveText([/list.txt/, /logo.bin/]);
+  expect([heard(rig, one).length, heard(rig, cwd).length]).toEqual([2, 4]);
+
+  await ui.page.getByRole('group', { name: 'logo.bin' }).getByRole('button', { name: 'Take theirs' }).click();
+  await see(ui.row('two')).toContainText('Conflicts resolved');
+  await see(ui.row('two')).not.toContainText('Conflicts with');
+  await ui.button('Land on main').click();
+  await work.dialog.getByRole('radio', { name: 'Rebase' }).check();
+  await work.inDialog('Land').click();
+  await see(work.banner).toContainText(/Landed on main as \w+, with 1 file/);
+  expect(['list.txt', 'logo.bin', 'feature.txt'].map((path) => rig.read(`shop/${path}`))).toEqual([
+    list({ 5: 'two\none' }),
+    'one\0',
+    'feature\n',
+  ]);
+});
+
+test('a failing check shows its output live, and its outcome outlasts a reload', async ({ rig, ui, work }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `check: echo warming up; ${gate.command}; node --test\nrun: echo serving; cat\n`);
+  const cwd = await work.start('a', {
+    'sum.test.js': "require('node:test')('adds up', () => require('node:assert').strictEqual(2, 3));\n",
+  });
+  await ui.button('Land on main').click();
+  await work.inDialog('Land').click();
+  await ui.button('Show output').click();
+  await see(ui.page.getByRole('region', { name: 'Jobs of a' }).getByRole('log')).toContainText(/--test\swarming up/);
+  await ui.page.reload();
+  await see(work.banner).toContainText('Checking the merged result');
+  gate.open();
+  await see(work.banner).toContainText(/1 test failed: "adds up".*2 !== 3/s);
+  await ui.page.reload();
+  await see(ui.row('a')).toContainText('The landing failed');
+  await ui.button('Send it to the agent').dblclick();
+  await see(work.banner).toHaveCount(0);
+  await rig.muster('wait', 'a');
+  expect([heard(rig, cwd).slice(1), filesOn(rig).includes('sum.test.js')]).toEqual([
+    [expect.stringContaining('2 !== 3')],
+    false,
+  ]);
+
+  await ui.button('Run').click();
+  await ui.button('Output').click();
+  await see(ui.terminal('a')).toContainText('serving');
+});
+
+test('the landing dialog takes new work only when told to, follows a rename, and asks for a lost base', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  rig.write('shop/.git/hooks/commit-msg', '#!/bin/sh\ngrep -q ^feat: "$1" || { echo Start with a type.; exit 1; }\n');
+  await work.start('a', { 'a.txt': 'a\n' });
+  rig.git(rig.shop, 'branch', '-m', 'main', 'trunk');
+  await ui.page.getByRole('button', { name: /^Land on/ }).click();
+  await see(work.dialog).toContainText(/Land a on trunk.*1 file/);
+  await work.turn('a', { 'b.txt': 'b\n' });
+  await see(work.inDialog('Land')).toBeDisabled();
+  await work.inDialog('Take the new files').click();
+  await work.inDialog('Land').click();
+  await see(work.banner).toContainText('Start with a type.');
+  await ui.button('Change the message…').click();
+  await work.dialog.getByLabel('Commit message').fill('feat: two files');
+  await work.inDialog('Land').click();
+  await expect.poll(() => rig.git(rig.shop, 'log', '-1', '--format=%s', 'trunk')).toBe('feat: two files');
+
+  await work.turn('a', '$ touch c.txt; git add c.txt; git commit -m "feat: own"');
+  rig.git(rig.shop, 'switch', '-c', 'next');
+  rig.git(rig.shop, 'branch', '-d', 'trunk');
+  await ui.page.getByRole('button', { name: /^Land( on|$)/ }).click();
+  await work.dialog.getByLabel('Branch').selectOption('next');
+  await see(work.dialog).toContainText('no message is needed');
+  await work.inDialog('Land').click();
+  await expect.poll(() => filesOn(rig, 'next')).toContain('c.txt');
+});
+
+test('a worktree is made again once, a moved workspace is located, and no double click deletes an archive', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  const cwd = await work.start('a', { 'a.txt': 'a\n' });
+  await rig.muster('radar');
+  rmSync(cwd, { recursive: true });
+  await ui.button('Make it again').dblclick();
+  await see(ui.chat('a').getByText('The worktree was made again')).toHaveCount(1);
+  expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+
+  await work.fromMenu('Actions for a', 'Remove agent');
+  await work.inDialog('Remove').click();
+  await see(ui.row('a')).toHaveCount(0);
+  const moved = join(rig.home, 'moved');
+  renameSync(rig.shop, moved);
+  await ui.app.evaluate(({ dialog }, path) => {
+    dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [path] });
+  }, moved);
+  await ui.call('workspace.refresh', {});
+  await ui.button('Locate…').click();
+
+  await work.fromMenu('Actions for the workspace moved', 'Archives');
+  const pressed = await work.inDialog('Delete').boundingBox();
+  await work.inDialog('Delete').dblclick();
+  const confirmation = await work.inDialog('Delete for good').boundingBox();
+  expect(confirmation.y).toBeGreaterThanOrEqual(pressed.y + pressed.height);
+  await work.inDialog('Restore').click();
+  await see(ui.chat('a')).toContainText('Restored from its archive');
+  expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+});
+
+test("a dialog's main button never opens under the pointer", async ({ ui, work }) => {
+  await work.start('a', { 'a.txt': 'a\n' });
+  const open = async () => {
+    await ui.page.keyboard.press('Control+Shift+P');
+    await work.dialog.getByRole('combobox').fill('Remove agent');
+    await ui.page.keyboard.press('Enter');
+    await see(work.inDialog('Remove')).toBeEnabled();
+    return work.inDialog('Remove').boundingBox();
+  };
+  const usual = await open();
+  await work.inDialog('Cancel').click();
+  const [x, y] = [usual.x + usual.width / 2, usual.y + usual.height / 2];
+  await ui.page.mouse.click(x, y);
+  await open();
+  await expect.poll(async () => (await work.inDialog('Remove').boundingBox()).y).toBeGreaterThan(y);
+});
