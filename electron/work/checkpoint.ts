@@ -44,10 +44,10 @@ export interface History {
   idle?: Moment;
   /** In place: the files of `idle` as they would be without the agent's turns. */
   baseline?: string;
-  /** Of the turn that is open. */
+  /** Of the turn that is open, or whose message has gone. */
   open?: TurnStart;
-  /** The keys of the rows that end turns whose files have not been read yet. */
-  unread?: string[];
+  /** Turns whose files have not been read since they ended. `key` is that of the last row. */
+  unread?: { key: string; start: TurnStart; endedAt: number }[];
 }
 
 declare module '../store/store' {
@@ -56,11 +56,12 @@ declare module '../store/store' {
   }
 }
 
-export const objectsIn = ({ list, idle, open, baseline }: History): string[] => [
+export const objectsIn = ({ list, idle, open, unread = [], baseline }: History): string[] => [
   ...list.flatMap(({ made, before, after }) => [...made, ...objectsOf(before), ...objectsOf(after)]),
   ...(baseline ? [baseline] : []),
-  ...objectsOf(open && 'snapshot' in open ? open.snapshot : undefined),
-  ...objectsOf(idle?.snapshot),
+  ...[...unread.map(({ start }) => start), open, idle].flatMap((moment) =>
+    moment && 'snapshot' in moment ? objectsOf(moment.snapshot) : [],
+  ),
 ];
 
 export const checkpointsOwner = (agentId: string): string => `agents/${agentId}/checkpoints`;

@@ -32,7 +32,7 @@ const MAX_AGE_MS = 30 * 86_400_000;
 /** Keys that have started no turn by then were not a prompt, and the files may have changed since. */
 const HELD_MS = 5000;
 
-const AWAY = { reason: 'it ran while Muster was away' };
+const AWAY = { reason: 'it began while Muster was away' };
 const LATE = { reason: 'it began to change files before they had been saved' };
 
 interface Turn {
@@ -103,7 +103,9 @@ export class Checkpoints {
     for (const row of rows) this.followMessage(agent, row);
     for (const [index, event] of turns.entries()) {
       const wasAway = agent.isRecovering || event.at < this.hostStartedAt;
-      if (event.type === 'ended') this.turnEnded(agent, event.key, wasAway);
+      // An end that only this host has found out may lie far back, so any of the files may be the user's.
+      const endedAt = !wasAway ? Date.now() : event.at < this.hostStartedAt ? event.at : 0;
+      if (event.type === 'ended') this.turnEnded(agent, event.key, endedAt);
       else this.turnStarted(agent, wasAway, turns[index + 1] !== undefined);
     }
     if (watch.turn && rows.some((row) => row.kind === 'tool' && !row.job)) watch.turn.hasActed = true;
@@ -167,8 +169,8 @@ export class Checkpoints {
   /** The last host may have died between the end of a turn and reading its files. */
   recover(): void {
     for (const agent of this.work.roster.all())
-      for (const key of this.history(agent).unread ?? [])
-        void this.later(agent, () => this.close(agent, { hasActed: true, start: AWAY }, key, 0));
+      for (const { key, start, endedAt } of this.history(agent).unread ?? [])
+        void this.later(agent, () => this.close(agent, { hasActed: true, start }, key, endedAt));
   }
 
   /** Drops the checkpoints that are too old, those of archived agents too. */
@@ -200,10 +202,16 @@ export class Checkpoints {
 
   private followMessage(agent: Supervisor, row: Row): void {
     const watch = this.watchOf(agent);
-    if (row.kind !== 'message' || !watch.held) return;
+    if (row.kind !== 'message' || watch.turn || agent.record.state.turn) return;
+    const { state } = row.receipt;
     // A command of the CLI's may start no turn, and a shell tells of one only if its prompt does.
-    if (row.receipt.state === 'sent') watch.held.isSent = !agent.provider.isPersonal && !/^\s*\//.test(row.text);
-    if (row.receipt.state === 'failed' || row.receipt.state === 'uncertain') watch.held = undefined;
+    if (state === 'sent' && watch.held && !agent.provider.isPersonal && !/^\s*\//.test(row.text)) {
+      watch.held.isSent = true;
+      this.save(agent, { open: watch.held.start });
+    }
+    if (state !== 'failed' && state !== 'uncertain') return;
+    watch.held = undefined;
+    if (this.history(agent).open) this.save(agent, { open: undefined });
   }
 
   /** A start that was not held for its message is saved now, and counts only if no tool has run by the time that is done. */
@@ -214,7 +222,13 @@ export class Checkpoints {
     const isCommand = endsAtOnce && agent.provider.isPersonal && agent.record.settings.args.length > 0;
     const recent = held && (isCommand || Date.now() - held.at < HELD_MS) ? held.start : LATE;
     const turn: Turn = { hasActed: endsAtOnce || !agent.provider.info.can.transcript };
-    turn.start = wasAway ? AWAY : held?.isSent ? held.start : turn.hasActed ? recent : undefined;
+    turn.start = wasAway
+      ? (this.history(agent).open ?? AWAY)
+      : held?.isSent
+        ? held.start
+        : turn.hasActed
+          ? recent
+          : undefined;
     Object.assign(watch, { turn, held: undefined });
     if (this.history(agent).idle) this.save(agent, { open: turn.start ?? AWAY });
     if (turn.start) return;
@@ -224,14 +238,13 @@ export class Checkpoints {
     });
   }
 
-  private turnEnded(agent: Supervisor, key: string, wasAway: boolean): void {
+  private turnEnded(agent: Supervisor, key: string, endedAt: number): void {
     const watch = this.watchOf(agent);
     const { idle, open = AWAY, unread = [] } = this.history(agent);
-    const turn = wasAway ? { hasActed: true, start: AWAY } : (watch.turn ?? { hasActed: true, start: open });
-    const endedAt = Date.now();
+    const turn = watch.turn ?? { hasActed: true, start: open };
     turn.hasActed = true;
     watch.turn = undefined;
-    if (idle) this.save(agent, { open: undefined, unread: [...unread, key] });
+    if (idle) this.save(agent, { open: undefined, unread: [...unread, { key, start: turn.start ?? LATE, endedAt }] });
     void this.later(agent, () => this.close(agent, turn, key, endedAt));
   }
 
@@ -275,7 +288,7 @@ export class Checkpoints {
   private async close(agent: Supervisor, turn: Turn, key: string, endedAt: number): Promise<void> {
     const { start = LATE } = turn;
     const none = (reason: string): void => this.mark(agent, key, { state: 'none', reason });
-    const unread = (): string[] | undefined => this.history(agent).unread?.filter((other) => other !== key);
+    const unread = (): History['unread'] => this.history(agent).unread?.filter((other) => other.key !== key);
     try {
       const checkout = await this.work.checkoutOf(agent);
       if (!checkout) return;
@@ -300,7 +313,8 @@ export class Checkpoints {
       if (!this.work.isDisposed) none(errorData(error).message);
       throw error;
     } finally {
-      if (!agent.isDisposed && this.history(agent).unread?.includes(key)) this.save(agent, { unread: unread() });
+      if (!agent.isDisposed && this.history(agent).unread?.some((other) => other.key === key))
+        this.save(agent, { unread: unread() });
       this.work.survey.soon(agent);
     }
   }

@@ -143,7 +143,10 @@ export class Commits {
       if (now !== head && now !== own) throw new MusterError('changed', 'it has new commits.');
       if (now !== own) await git.run(['update-ref', '-m', 'commit: by Muster', 'HEAD', own, head]);
       if (own !== head) await git.run(['reset', '--quiet', '--no-recurse-submodules']);
-      if (next !== own) await git.run(['reset', '--quiet', '--keep', '--no-recurse-submodules', next]);
+      if (next === own) return;
+      // To `reset --keep`, a file that an undo has written back unchanged is an edit.
+      await git.run(['update-index', '-q', '--refresh'], { expect: [1] });
+      await git.run(['reset', '--quiet', '--keep', '--no-recurse-submodules', next]);
     });
     await this.updateSubmodules(checkout, own, next);
   }

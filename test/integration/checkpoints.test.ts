@@ -158,47 +158,47 @@ test('undo still asks about a turn alongside that ended while the host was away'
   await second.close();
 });
 
-test.for(CLIS)(
-  '%s: a turn that ended while the host was away says that it has no checkpoint',
-  async (provider, { rig, core }) => {
-    await core.start('a', provider, { view: 'chat', mode: unasked(rig, provider) });
-    await core.turn('a', run(rig, 'echo one > a.txt'));
-    const [pause, end] = [gate(), gate()];
-    await core.send(
-      'a',
-      rig.model.script('Later', [
-        { gate: pause, run: 'echo two > b.txt' },
-        { gate: end, text: 'Done' },
-      ]),
-    );
-    await pause.reached;
-    await core.wait('a', 'working');
-    await core.close();
-    pause.open();
-    end.open();
-    const written = provider === 'claude' ? '.claude/projects' : '.codex/sessions';
-    const ends = () =>
-      Object.values(contents(join(rig.home, written)))
-        .join()
-        .match(/"stop_reason":"end_turn"|"task_complete"/g).length;
-    await expect.poll(ends).toBeGreaterThan(1);
+test.for(CLIS)('%s: a turn that ended while the host was away can be undone', async (provider, { rig, core }) => {
+  await core.start('a', provider, { view: 'chat', mode: unasked(rig, provider) });
+  await core.turn('a', run(rig, 'echo one > a.txt'));
+  const [pause, end] = [gate(), gate()];
+  await core.send(
+    'a',
+    rig.model.script('Later', [
+      { gate: pause, run: 'echo two > b.txt' },
+      { gate: end, text: 'Done' },
+    ]),
+  );
+  await pause.reached;
+  await core.wait('a', 'working');
+  await core.close();
+  pause.open();
+  end.open();
+  const written = provider === 'claude' ? '.claude/projects' : '.codex/sessions';
+  const ends = () =>
+    Object.values(contents(join(rig.home, written)))
+      .join()
+      .match(/"stop_reason":"end_turn"|"task_complete"/g).length;
+  await expect.poll(ends).toBeGreaterThan(1);
 
-    const next = await startCore(rig);
-    await next.wait('a', 'idle');
-    expect((await next.rows('a')).at(-1).checkpoint).toEqual({ state: 'none', reason: 'it ran while Muster was away' });
-    await expect(next.call('turn.undo', { agent: 'a' })).rejects.toMatchObject({ code: 'no-checkpoint' });
-    await next.close();
-  },
-);
+  const next = await startCore(rig);
+  await next.wait('a', 'idle');
+  await next.call('turn.undo', { agent: 'a', force: true });
+  expect([rig.read('shop/a.txt'), contents(rig.shop)['b.txt']]).toEqual(['one\n', undefined]);
+  await next.close();
+});
 
-test('old checkpoints are pruned, with their refs', async ({ rig, core }) => {
+test('old checkpoints are pruned, and the store lets go of their files', async ({ rig, core }) => {
   await core.start('a', 'codex', full);
   for (const word of ['one', 'two']) await core.turn('a', run(rig, `echo ${word} > a.txt`));
+  const store = join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git');
+  const versions = () => rig.git(store, 'rev-list', '--all', '--objects').match(/a\.txt/g).length;
+  expect(versions()).toBe(2);
   await core.close();
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 31 * 86_400_000, shouldAdvanceTime: true });
   const next = await startCore(rig);
   await expect.poll(async () => (await next.rows('a')).at(-1).checkpoint.reason).toBe('it is too old');
   vi.useRealTimers();
-  expect(rig.git(rig.shop, 'for-each-ref', 'refs/muster').split('\n')).toHaveLength(1);
+  await expect.poll(versions).toBe(1);
   await next.close();
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { inOwnTerminal } from '../rig/outside.ts';
-import { writeFiles } from '../rig/rig.ts';
+import { kill, processesOf, writeFiles } from '../rig/rig.ts';
 import { edits, shellGate } from '../rig/scripted.ts';
 import { changedPaths, list, test } from '../rig/work.ts';
 
@@ -23,6 +23,14 @@ test('a revert is undone by name, whatever turn came after it', async ({ rig, co
     list({ 2: 'two', 25: 'twenty-five' }),
     'later\n',
   ]);
+});
+
+test('a file that an undo wrote back is no obstacle to an update', async ({ rig, agent }) => {
+  const cwd = await agent('a', { 'list.txt': list({ 1: 'a' }) });
+  await rig.muster('undo', 'a');
+  rig.commit(rig.shop, { 'list.txt': list({ 9: 'main' }) });
+  await rig.muster('update', 'a');
+  expect(rig.read(join(cwd, 'list.txt'))).toBe(list({ 9: 'main' }));
 });
 
 test('a forced undo overwrites only what clashes, and asks each time', async ({ rig, agent }) => {
@@ -121,4 +129,22 @@ test('an undo lists the files first, marks a hand edit during the turn, and can 
   );
   expect(await rig.muster('undo', 'a', '--keep', 'notes.md')).toMatchObject({ files: ['a.txt'], kept: ['notes.md'] });
   expect([existsSync(join(rig.shop, 'a.txt')), rig.read('shop/notes.md')]).toEqual([false, 'user\n']);
+});
+
+test('a turn that a restart of the machine cut off can be undone, and no later edit goes unasked', async ({
+  rig,
+  host,
+}) => {
+  const held = shellGate(rig);
+  rig.write('shop/notes.md', 'by hand\n');
+  await host.agent('a', undefined, inPlace);
+  await host.send('a', `$ echo overwritten > notes.md; ${held.command}`);
+  await held.reached();
+  kill(processesOf(rig.home));
+  await expect.poll(() => processesOf(rig.home)).toEqual([]);
+  rig.write('shop/later.txt', 'by hand\n');
+  await rig.muster('wait', 'a');
+  expect((await rig.run(['undo', 'a'])).stderr).toMatch(/clash with this, in .*later.txt/);
+  await rig.muster('undo', 'a', '--keep', 'later.txt', '--force');
+  expect([rig.read('shop/notes.md'), rig.read('shop/later.txt')]).toEqual(['by hand\n', 'by hand\n']);
 });

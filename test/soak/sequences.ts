@@ -16,9 +16,10 @@ export async function soakSequences({ seed, sequences, shrink }) {
       );
   };
   await Promise.all(Array.from({ length: availableParallelism() }, work));
-  const counts = [...Map.groupBy(steps, String)].map(([name, all]) => `${all.length} ${name}`);
+  const counts = [...Map.groupBy(steps.sort(), String)].map(([name, all]) => `${all.length} ${name}`);
+  const total = steps.filter((step) => !step.startsWith('(')).length;
   console.log(
-    `${sequences - failed.length} of ${sequences} sequences held, with ${steps.length} steps: ${counts.join(', ')}.`,
+    `${sequences - failed.length} of ${sequences} sequences held, with ${total} steps: ${counts.join(', ')}.`,
   );
   if (failed.length > 0)
     throw new Error(`These seeds failed: ${failed.join(', ')}. Cut one down with --sequences 1 --seed N --shrink.`);

@@ -4,13 +4,31 @@ import { createRig } from '../rig.ts';
 import { STEPS } from './steps.ts';
 import { World } from './world.ts';
 
-const MAX_STEPS = 30;
+/** About half of these apply when their time comes. */
+const MAX_STEPS = 80;
+
+const hasDone = (what) => (world, agent) => world.done.has(`${agent} ${what}`);
+
+/** A step that could only be refused is passed over. */
+const APPLIES = {
+  land: (world, agent) => world.wouldLand(agent) !== world.git(world.rig.shop, ['rev-parse', 'main^{tree}']),
+  update: (world, agent) => world.attempt(world.folders[agent], ['merge-base', 'main', 'HEAD']) !== world.base(),
+  resolve: (world, agent) => world.mergeHead(agent) !== undefined,
+  restore: (world) => Object.keys(world.archived).length > 0,
+  undo: hasDone('turn'),
+  redo: hasDone('undo'),
+  revert: hasDone('turn'),
+  finishReview: hasDone('turn'),
+  landAndSend: hasDone('turn'),
+  remove: hasDone('turn'),
+};
 
 const commands = Object.entries(STEPS).flatMap(([name, [weight, fields, perform]]) =>
   Array(weight).fill(
     fc.record(fields).map((args) => ({
-      check: (world) => !args.agent || world.isPresent(args.agent),
+      check: (world) => (!args.agent || world.isPresent(args.agent)) && (APPLIES[name]?.(world, args.agent) ?? true),
       async run(world) {
+        world.done.add(`${args.agent} ${name}`);
         world.history.push(name);
         await world.check(await perform(world, args));
       },
@@ -19,7 +37,7 @@ const commands = Object.entries(STEPS).flatMap(([name, [weight, fields, perform]
   ),
 );
 
-/** Plays the sequence of one seed, and returns the names of its steps. With `shrinks`, a failure is cut down first. */
+/** Plays the sequence of one seed, and returns its steps and what came of them. With `shrinks`, a failure is cut down first. */
 export async function runSequence(seed, { shrinks = false } = {}) {
   const history = [];
   const property = fc.asyncProperty(

@@ -181,7 +181,6 @@ export const STEPS = {
     3,
     { agent: inWorktree, by: fc.constantFrom('agent', 'agent', 'mine', 'theirs'), killAfterMs },
     async (world, { agent, by, killAfterMs }) => {
-      if (!world.mergeHead(agent)) return;
       if (by === 'agent') return turn(world, agent, "sed -i -E '/^(<{7}|={7}|>{7})/d' *.txt", killAfterMs);
       const { result } = await operation(world, 'land.resolve', { agent, take: by }, { killAfterMs });
       // The user has chosen against the base's version of these files.
@@ -263,8 +262,7 @@ export const STEPS = {
     3,
     { killAfterMs },
     async (world, { killAfterMs }) => {
-      const [agent, { files, mergeHead, rows } = {}] = Object.entries(world.archived)[0] ?? [];
-      if (!agent) return;
+      const [agent, { files, mergeHead, rows }] = Object.entries(world.archived)[0];
       const { error } = await operation(
         world,
         'archive.restore',

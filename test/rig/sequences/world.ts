@@ -34,6 +34,7 @@ export function effectOf(patch) {
 export class World {
   count = 0;
   folders = {};
+  done = new Set();
   /** By agent, its files when it was removed. */
   archived = {};
   /** The lines that must never be lost. */
@@ -122,6 +123,10 @@ export class World {
       !['internal', 'git', 'no-host', 'invalid'].includes(outcome.error?.code),
       `${command} broke: ${outcome.error?.message}`,
     );
+    this.history.push(
+      `(${command} ${outcome.error?.code ?? (outcome.result.conflicts?.length ? 'handed back' : 'done')})`,
+    );
+    if (told !== outcome) this.history.push('(cut off by a kill)');
     return outcome;
   }
 
