@@ -1,7 +1,8 @@
 // Separates what a turn changed from what else happened to the files meanwhile.
 import type { Checkout } from '../workspaces/git/checkout';
 import { changedEntries } from '../workspaces/git/diff';
-import { mergeFavouring, mergeTrees, settleFiles } from '../workspaces/git/merge';
+import { interleaveTrees } from '../workspaces/git/interleave';
+import { mergeTrees, settleFiles } from '../workspaces/git/merge';
 import { withoutBytes } from '../workspaces/git/quirks';
 import { movesThatBroughtIn } from '../workspaces/git/reflog';
 import { treeOf } from '../workspaces/git/refs';
@@ -46,10 +47,9 @@ export async function snapshotWith(git: Git, snapshot: Snapshot, tree: string): 
   return { ...snapshot, tree, quirks: await withoutBytes(git, snapshot.quirks, paths) };
 }
 
-/** The baseline with the edits made between turns. A line that the agent changed too stays the agent's. */
-export async function withEditsBetween(git: Git, baseline: string, from: string, to: string): Promise<string> {
-  return (await mergeFavouring(git, { base: from, ours: baseline, theirs: to }, 'ours')).tree;
-}
+/** The baseline with the edits made between turns, so that no line of those is ever shown as the agent's. */
+export const withEditsBetween = (git: Git, baseline: string, from: string, to: string): Promise<string> =>
+  interleaveTrees(git, from, baseline, to);
 
 /** The trees that show a turn in a review, with what it changed inside submodules. */
 export function shownTrees(git: Git, before: Snapshot, after: Snapshot): Promise<[string, string]> {

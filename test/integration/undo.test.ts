@@ -112,6 +112,19 @@ test("an in-place review leaves out the user's edits between turns", async ({ ri
   expect(rig.read('shop/list.txt')).toBe(list({ 20: 'user' }));
 });
 
+test("in place, the user's line right beside the agent's is not shown, and a revert keeps it", async ({
+  rig,
+  core,
+  agent,
+}) => {
+  await agent('a', { 'list.txt': list({ 5: 'agent' }), 'new.txt': 'agent\n' }, inPlace);
+  rig.commit(rig.shop, { 'list.txt': list({ 5: 'agent', 6: 'user' }), 'new.txt': 'agent\nuser' });
+  const { from, to, patch } = await rig.muster('diff', 'a');
+  expect(patch.match(/^[-+]\w.*/gm)).toEqual(['-line 5', '+agent', '+agent']);
+  for (const path of ['list.txt', 'new.txt']) await core.call('review.revert', { agent: 'a', from, to, path });
+  expect([rig.read('shop/list.txt'), rig.read('shop/new.txt')]).toEqual([list({ 6: 'user' }), 'user']);
+});
+
 test('an undo lists the files first, marks a hand edit during the turn, and can keep it', async ({
   rig,
   core,

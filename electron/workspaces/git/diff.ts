@@ -95,19 +95,27 @@ export async function blobOf(git: Git, id: string): Promise<string> {
 export const saveBlob = (git: Git, bytes: string): Promise<string> =>
   git.text(['hash-object', '-w', '--stdin'], { input: bytes, encoding: 'latin1' });
 
-/** Where a line of one blob is in another. Nothing if it was changed or removed. */
-export async function followLine(git: Git, from: string, to: string, line: number): Promise<number | undefined> {
+/** `count` lines from line `start` give way to `newCount` lines from the other blob's line `newStart`. */
+type LineEdit = Record<'start' | 'count' | 'newStart' | 'newCount', number>;
+
+export async function lineEdits(git: Git, from: string, to: string): Promise<LineEdit[]> {
   const flags = ['--unified=0', '--inter-hunk-context=0', '--text', '--no-color', '--no-ext-diff', '--no-textconv'];
   const { stdout } = await git.run(['diff', ...flags, from, to], { maxBytes: MAX_PATCH_BYTES });
-  let shift = 0;
-  for (const [, first, removed = '1', added = '1'] of stdout.matchAll(/^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/gm)) {
+  const headers = stdout.matchAll(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm);
+  return [...headers].map(([, first, count = '1', newStart, newCount = '1']) => ({
     // A hunk that removes nothing names the line before it.
-    const start = Number(first) + Number(removed === '0');
-    if (line < start) break;
-    if (line < start + Number(removed)) return undefined;
-    shift += Number(added) - Number(removed);
-  }
-  return line + shift;
+    start: Number(first) + Number(count === '0'),
+    count: Number(count),
+    newStart: Number(newStart),
+    newCount: Number(newCount),
+  }));
+}
+
+/** Where a line of one blob is in another. Nothing if it was changed or removed. */
+export async function followLine(git: Git, from: string, to: string, line: number): Promise<number | undefined> {
+  const above = (await lineEdits(git, from, to)).filter(({ start }) => start <= line);
+  if (above.some(({ start, count }) => line < start + count)) return undefined;
+  return above.reduce((shifted, { count, newCount }) => shifted + newCount - count, line);
 }
 
 async function readDiff(git: Git, { from, to, path, oldPath = path }: FileRange): Promise<FileDiff> {

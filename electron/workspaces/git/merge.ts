@@ -82,18 +82,18 @@ export async function settleFiles(git: Git, merged: Merged, tree: string): Promi
   return merged.conflicts.length > 0 ? treeWith(git, merged.tree, await entriesFrom(git, merged, tree)) : merged.tree;
 }
 
-/** Like `mergeTrees`, but `winner` is taken where they clash: in those lines alone, if the file is text. */
-export async function mergeFavouring(git: Git, trees: Record<Side | 'base', string>, winner: Side): Promise<Merged> {
+/** Like `mergeTrees`, but `theirs` is taken where they clash: in those lines alone, if the file is text. */
+export async function mergeForcibly(git: Git, trees: Record<Side | 'base', string>): Promise<Merged> {
   const merged = await mergeTrees(git, trees.base, trees.ours, trees.theirs);
   if (merged.conflicts.length === 0) return merged;
   const changesOf = async (side: Side): Promise<Map<string, Entry>> =>
     new Map((await changedEntries(git, trees.base, trees[side])).map((entry) => [entry.path, entry]));
   const [ours, theirs] = await Promise.all([changesOf('ours'), changesOf('theirs')]);
-  const entries = await entriesFrom(git, merged, trees[winner]);
+  const entries = await entriesFrom(git, merged, trees.theirs);
   for (const entry of entries) {
     const [our, their] = [ours.get(entry.path), theirs.get(entry.path)];
     if (our && their && [our.oldMode, our.mode, their.mode].every(isPlainFile))
-      entry.id = (await mergeBlobs(git, { base: our.oldId, ours: our.id, theirs: their.id }, winner)) ?? entry.id;
+      entry.id = (await mergeBlobs(git, { base: our.oldId, ours: our.id, theirs: their.id }, 'theirs')) ?? entry.id;
   }
   return { ...merged, tree: await treeWith(git, merged.tree, entries) };
 }

@@ -3,7 +3,7 @@ import { chmod, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import type { Checkout } from './checkout';
 import { blobOf, changedEntries, type Entry, isAbsent, SUBMODULE } from './diff';
-import { mergeFavouring } from './merge';
+import { mergeForcibly } from './merge';
 import { readQuirks } from './quirks';
 import { nulTerminated, readable } from './run';
 import { foldersOf, OWN_INDEX, pathIn, statIn } from './seed';
@@ -206,7 +206,7 @@ export async function planRestore(checkout: Checkout, change: Change): Promise<R
   const { storeGit: git } = checkout;
   const { from, to, except = [] } = change;
   const present = await withFilesInTheWay(checkout, await checkout.snapshot(), to);
-  const merged = await mergeFavouring(git, { base: from.tree, ours: present.tree, theirs: to.tree }, 'theirs');
+  const merged = await mergeForcibly(git, { base: from.tree, ours: present.tree, theirs: to.tree });
   const undone = except.length > 0 ? await changedEntries(git, merged.tree, present.tree) : [];
   const left = undone.filter(({ path }) => except.includes(readable(path)));
   return {
