@@ -9,7 +9,8 @@ const LAST_LINES = 15;
 /** How test runners name a test that failed. */
 const FAILED_TEST = [
   /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)/i, // TAP, as node:test prints it into a pipe
-  /^\s*[✖✕×] (?!failing tests:|\d+ (?:problem|error))(.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // node:test, Jest, Vitest
+  /^\s*✖ (.+) \([\d.]+ms\)$/, // node:test
+  /^\s*[✕×] (.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // Jest, Vitest
   /^\s*● (?!Console|Test suite failed)(.+)/, // Jest
   /^\s*FAIL +.+ > (.+)/, // Vitest
   /^FAILED (\S+::\S+)/, // pytest
@@ -21,7 +22,7 @@ const FAILED_TEST = [
 const ERROR = /\b(?:error|fatal|failed|failure|exception|panic|denied|refused|not found|no such)\b|[a-z]Error\b/i;
 /** What a wrapper adds after the real failure, and counts of none. */
 const NOISE =
-  /^(?:npm (?:ERR!|error) (?:code|path|errno|command|A complete log)|make(?:\[\d+\])?: \*\*\*| ?ELIFECYCLE|error Command failed)|\b(?:0|no) (?:errors?|failed|failures?)\b/i;
+  /^(?:\[[A-Z]+\] (?:.* \[FAILED\]$|.*package\.json|\*)|npm (?:ERR!|error) (?:code|path|errno|command|A complete log)|make(?:\[\d+\])?: \*\*\*| ?ELIFECYCLE|error Command failed)|\b(?:0|no) (?:errors?|failed|failures?)\b/i;
 
 export interface Failure {
   summary?: string;
@@ -38,29 +39,55 @@ function withWhatFollows(lines: string[], starts: number[]): string {
     .join('\n');
 }
 
+/** A linter names the file once, and indents what it finds there. */
+const headingOf = (lines: string[], at: number): number =>
+  /^\s+\d+:\d+\s/.test(lines[at] ?? '')
+    ? Math.max(
+        0,
+        lines.slice(0, at).findLastIndex((line) => /^\S/.test(line)),
+      )
+    : at;
+
+/** With paths that count from the job's folder, they hold for the agent's too. */
+export const withRelativePaths = (output: string, cwd: string): string =>
+  output.replaceAll(`file://${cwd}/`, '').replaceAll(`${cwd}/`, '');
+
 export function failureIn(output: string): Failure {
   const lines = output.split('\n').flatMap((line) => (line.trim() ? line.slice(0, MAX_LINE_CHARS).trimEnd() : []));
   // A runner that names a test twice gives the details the second time.
-  const tests = new Map<string, number>();
+  const tests = new Map<string, { name: string; at: number }>();
   for (const [at, line] of lines.entries()) {
     const name = FAILED_TEST.values()
       .map((pattern) => pattern.exec(line)?.[1])
       .find(Boolean);
     // A suite fails with its tests, and is not one more.
     const isSuite = name && lines.slice(at + 1, at + 7).some((next) => /^\s+failureType: 'subtestsFailed'/.test(next));
-    if (name && !isSuite) tests.set(name.split(/ [>›] /).at(-1) ?? name, at);
+    if (!name || isSuite) continue;
+    const short = name.split(/ [>›] /).at(-1) ?? name;
+    // Mocha heads the details with the test's number and the name of its suite.
+    const key = /^\s+(\d+)\) /.exec(line)?.[1] ?? short;
+    tests.set(key, { name: tests.get(key)?.name ?? short, at });
   }
-  const [first] = tests.keys();
+  const [first] = tests.values();
   if (first) {
     const more = tests.size > 1 ? ` and ${tests.size - 1} more` : '';
     return {
-      summary: `${counted(tests.size, 'test')} failed: "${excerpt(first, 100)}"${more}`,
-      failingLines: withWhatFollows(lines, [...tests.values()]),
+      summary: `${counted(tests.size, 'test')} failed: "${excerpt(first.name, 100)}"${more}`,
+      failingLines: withWhatFollows(
+        lines,
+        [...tests.values()].map(({ at }) => at),
+      ),
     };
   }
   const errors = lines.flatMap((line, at) => (ERROR.test(line) && !NOISE.test(line) ? at : []));
   if (errors.length > 0)
-    return { summary: excerpt(lines[errors[0] ?? 0] ?? ''), failingLines: withWhatFollows(lines, errors) };
+    return {
+      summary: excerpt(lines[errors[0] ?? 0] ?? ''),
+      failingLines: withWhatFollows(
+        lines,
+        errors.map((at) => headingOf(lines, at)),
+      ),
+    };
   const last = lines.findLast((line) => /[\p{L}\p{N}]{2}/u.test(line) && !NOISE.test(line));
   return { summary: last && excerpt(last), failingLines: lines.slice(-LAST_LINES).join('\n') || undefined };
 }

@@ -18,7 +18,7 @@ import type { Keepers } from '../runtimes/keepers';
 import { describeExit, Runtime } from '../runtimes/runtime';
 import { JobTable } from '../store/jobs';
 import type { Store } from '../store/store';
-import { failureIn } from './failure';
+import { failureIn, withRelativePaths } from './failure';
 import { readLog } from './log';
 import { type JobRecord, type RunnerResult, type RunnerSpec, toJob } from './record';
 
@@ -315,7 +315,8 @@ export class Jobs {
       : await readLog(this.logPath(record.id));
     if (this.isClosed) return;
     const { state, exitCode, cause } = record.ending ?? INTERRUPTED;
-    const { summary, failingLines } = state === 'failed' || state === 'timed-out' ? failureIn(output) : {};
+    const { summary, failingLines } =
+      state === 'failed' || state === 'timed-out' ? failureIn(withRelativePaths(output, record.cwd)) : {};
     const outcome = { state, exitCode, summary: cause ?? summary, failingLines, endedAt: Date.now() };
     this.deps.store.db.transaction(() => {
       Object.assign(record, outcome, { runtime: undefined, ending: undefined });

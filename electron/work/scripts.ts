@@ -2,8 +2,9 @@ import type { Receipt } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import { fenced } from '../../shared/text';
 import type { Job, Script } from '../../shared/work';
-import { describeJob } from '../../shared/work-wording';
+import { describeJob, hasFailed } from '../../shared/work-wording';
 import type { Supervisor } from '../agents/supervisor';
+import { withRelativePaths } from '../jobs/failure';
 import type { Watcher } from './check-worktrees';
 import type { Work } from './work';
 
@@ -82,9 +83,9 @@ export class Scripts {
     const { id, name, cwd } = agent.record;
     const last = (): Job | undefined => jobs.all(({ agentId, kind }) => agentId === id && kind !== 'run')[0];
     const job = jobId ? jobs.find(jobId) : (operations.describe(id)?.job ?? last());
-    if (job?.state !== 'failed' && job?.state !== 'timed-out')
+    if (!job || !hasFailed(job))
       throw new MusterError('nothing-to-do', `${jobId ? 'That job' : `The last job of ${name}`} has not failed.`);
-    const output = jobs.get(job.id) ? await jobs.output(job.id) : '';
+    const output = jobs.get(job.id) ? withRelativePaths(await jobs.output(job.id), job.cwd) : '';
     const { base, tree } = survey.siteOf(agent) ?? {};
     const isMerged = base?.behind && job.tree !== tree && !worktrees.around(job.cwd);
     const end = output.slice(-SENT_OUTPUT_CHARS);

@@ -39,3 +39,8 @@ test('copying follows no link out of the worktree', async () => {
   await copyFiles(await matchFiles(['*/.env'], from), from, to);
   expect([existsSync(join(to, 'a/.env')), existsSync(join(outside, '.env'))]).toEqual([true, false]);
 });
+
+test('a timeout is a duration within its limits', async () => {
+  expect((await read('Timeout: 45m\r\n')).timeoutMs).toBe(45 * 60_000);
+  for (const text of ['0s', '25h', 'soon']) await expect(read(`timeout: ${text}\n`)).rejects.toThrow('line 1: timeout');
+});

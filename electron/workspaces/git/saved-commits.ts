@@ -4,7 +4,7 @@ import type { Repository } from './repository';
 import { asLines } from './run';
 
 /** More commits than this that no remote has are the repository's own history, and not an agent's work. */
-const MAX_COMMITS = 5000;
+const MAX_COMMITS = 1000;
 
 /** Returns a tree with a pack of the commits that `heads` have and no remote does, and with the tree of each. */
 export async function saveCommits({ storeGit: git }: Repository, heads: string[]): Promise<string> {

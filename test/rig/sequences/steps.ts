@@ -41,7 +41,10 @@ const differing = (before = {}, after = {}) =>
 /** Notes the lines that were removed in an agent's folder on purpose. */
 function noteRemoved(world, agent, before) {
   const removed = linesOf(before[agent]).difference(linesOf(world.files()[agent]));
-  world.own[agent] = world.own[agent].union(removed);
+  // To replace a binary file in an open merge is to resolve its conflict.
+  const isResolved =
+    agent !== IN_PLACE && world.mergeHead(agent) && before[agent]['c.bin'] !== world.files()[agent]['c.bin'];
+  world.own[agent] = world.own[agent].union(removed).union(isResolved ? world.linesOnBase('c.bin') : new Set());
   return removed;
 }
 
@@ -69,7 +72,12 @@ async function rewrite(world, command, input, options) {
 async function turn(world, agent, command, killAfterMs) {
   const before = world.files();
   await world.host.send(agent, `$ ${command}`);
-  if (killAfterMs !== undefined) await delay(killAfterMs / 4).then(() => killHost(world.rig));
+  if (killAfterMs !== undefined) {
+    await delay(killAfterMs / 4);
+    await killHost(world.rig);
+    // A launch that was cut off leaves the queue paused, for the user to resume.
+    await world.host.call('agent.resume', { agent });
+  }
   await world.host.wait(agent, 'idle');
   noteRemoved(world, agent, before);
 }

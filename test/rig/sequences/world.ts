@@ -39,6 +39,8 @@ export class World {
   archived = {};
   /** The lines that must never be lost. */
   written = new Set();
+  /** The lines that have left the base, which the user may bring back while an agent still has them. */
+  departed = new Set();
   /** By agent, the lines that may leave the base with its work: its own, and those that someone removed there on purpose. */
   own = Object.fromEntries([...IN_WORKTREES, IN_PLACE].map((name) => [name, new Set()]));
 
@@ -189,6 +191,7 @@ export class World {
       [],
       'Lines have left the base',
     );
+    this.departed = this.departed.union(this.onBase.difference(onBase));
     this.onBase = onBase;
 
     const store = join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git');
@@ -205,7 +208,7 @@ export class World {
       const [shown, tree, mergeHead] = [await this.shown(name), this.wouldLand(name), this.mergeHead(name)];
       if (tree) this.requireShown(shown, 'main', tree, onBase);
       deepStrictEqual(
-        sorted(shown.added.intersection(onBase).difference(this.own[name])),
+        sorted(shown.added.intersection(onBase).difference(this.own[name]).difference(this.departed)),
         [],
         `The base's lines show as the work of ${name}`,
       );
