@@ -1,30 +1,19 @@
-import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorData } from '../../shared/errors';
-import { MAX_TURN_FILES } from '../../shared/limits';
 import type { Row } from '../../shared/row';
 import type { TurnCheckpoint } from '../../shared/work';
 import type { Committed } from '../agents/ledger';
 import type { Supervisor } from '../agents/supervisor';
 import { type Serial, serial } from '../platform/serial';
 import { type Checkout, parentsOf } from '../workspaces/git/checkout';
-import { changedFiles } from '../workspaces/git/diff';
-import { emptyTree, tipOf } from '../workspaces/git/refs';
+import { emptyTree } from '../workspaces/git/refs';
 import { changedSubmodules } from '../workspaces/git/restore';
 import type { Git } from '../workspaces/git/run';
-import { isSame, type Snapshot, type SubmoduleChange } from '../workspaces/git/snapshot';
-import { type Checkpoint, checkpointsOwner, type History, type Moment, objectsIn, type TurnStart } from './checkpoint';
+import type { Snapshot, SubmoduleChange } from '../workspaces/git/snapshot';
+import { type Checkpoint, checkpointsOwner, type History, objectsIn, type TurnStart } from './checkpoint';
 import { forkOf } from './comparison';
-import {
-  type Intake,
-  intakesFromBase,
-  intakesFromMoves,
-  shownTrees,
-  snapshotWith,
-  withEditsBetween,
-  withIntakes,
-  writtenAfter,
-} from './turn-changes';
+import { withEditsBetween, withIntakes } from './turn-changes';
+import { checkpointOfTurn, intakesSince } from './turn-checkpoint';
 import type { Work } from './work';
 
 const MAX_CHECKPOINTS = 50;
@@ -152,20 +141,6 @@ export class Checkpoints {
     if (body?.kind === 'turn') agent.ledger.apply({ type: 'row', key, body: { ...body, ...more, checkpoint } });
   }
 
-  /** The other agents that changed files in the same folder while this turn ran. */
-  overlapping(agent: Supervisor, { root }: Checkout, { startedAt, at, alongside = [] }: Checkpoint): string[] {
-    const didOverlap = (other: Supervisor): boolean => {
-      const { state, mirror } = other.record;
-      if (other === agent || (!mirror && other.provider.isPersonal)) return false;
-      if ((state.turn?.startedAt ?? at) < at) return true;
-      const endedAt = state.lastTurn?.at ?? 0;
-      if (mirror) return endedAt > startedAt && endedAt < at;
-      return this.history(other).list.some((its) => its.row && its.startedAt < at && its.at > startedAt);
-    };
-    const names = this.work.agentsIn(root).flatMap((other) => (didOverlap(other) ? other.record.name : []));
-    return [...new Set([...alongside, ...names])];
-  }
-
   /** The last host may have died between the end of a turn and reading its files. */
   recover(): void {
     for (const agent of this.work.roster.all())
@@ -276,15 +251,6 @@ export class Checkpoints {
     return withEditsBetween(git, known, idle.snapshot.tree, present.tree);
   }
 
-  private async intakesSince(agent: Supervisor, { git }: Checkout, since: Moment, heads: string[]): Promise<Intake[]> {
-    if (!since.heads || since.heads.join() === heads.join()) return [];
-    const worktree = this.work.worktrees.around(agent.record.cwd);
-    const base = worktree && (await this.work.sources.findBase(worktree, git));
-    return base
-      ? intakesFromBase(git, since.heads, heads, await tipOf(git, base))
-      : intakesFromMoves(git, since, heads);
-  }
-
   private async close(agent: Supervisor, turn: Turn, key: string, endedAt: number): Promise<void> {
     const { start = LATE } = turn;
     const none = (reason: string): void => this.mark(agent, key, { state: 'none', reason });
@@ -296,12 +262,12 @@ export class Checkpoints {
       const { idle: last, baseline: known } = this.history(agent);
       const idle = { snapshot: state.snapshot, at: this.nextId(agent), heads: parentsOf(state) };
       const since = 'reason' in start ? last : start;
-      const intakes = since ? await this.intakesSince(agent, checkout, since, idle.heads) : [];
+      const intakes = since ? await intakesSince(this.work, agent, checkout, since, idle.heads) : [];
       const baseline = known && (await withIntakes(checkout.storeGit, known, intakes, idle.snapshot.tree));
       const made =
         'reason' in start
           ? undefined
-          : await this.describeTurn(agent, checkout, { start, end: idle, intakes, key, endedAt });
+          : await checkpointOfTurn(this.work, agent, checkout, { start, end: idle, intakes, key, endedAt });
       const list = [...this.history(agent).list, ...(made ? [made.checkpoint] : [])];
       this.work.store.db.transaction(() => {
         this.save(agent, { idle, baseline, list, unread: unread() });
@@ -317,49 +283,6 @@ export class Checkpoints {
         this.save(agent, { unread: unread() });
       this.work.survey.soon(agent);
     }
-  }
-
-  /** Nothing if the turn changed no file. `own` has its files, unless another agent may have changed some of them. */
-  private async describeTurn(
-    agent: Supervisor,
-    checkout: Checkout,
-    {
-      start,
-      end,
-      intakes,
-      key,
-      endedAt,
-    }: { start: Moment; end: Moment; intakes: Intake[]; key: string; endedAt: number },
-  ): Promise<{ checkpoint: Checkpoint; own?: { files: string[] } } | undefined> {
-    const git = checkout.storeGit;
-    const { snapshot: after, at, heads } = end;
-    // Where an intake clashes, a worktree keeps the resolution, and the user's folder the user's own text.
-    const fallback = this.work.worktrees.around(agent.record.cwd) ? after : start.snapshot;
-    const before = await snapshotWith(
-      git,
-      start.snapshot,
-      await withIntakes(git, start.snapshot.tree, intakes, fallback.tree),
-    );
-    const seq = agent.ledger.seqOf(key);
-    if (seq === undefined || isSame(before, after)) return undefined;
-    const made = await shownTrees(git, before, after);
-    const changed = await changedFiles(git, ...made);
-    const paths = changed.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));
-    const late = await writtenAfter(checkout, paths, endedAt);
-    const checkpoint: Checkpoint = {
-      row: { seq, key },
-      startedAt: start.at,
-      at,
-      files: changed.length,
-      made,
-      before,
-      after,
-      heads,
-    };
-    if (late.length > 0) checkpoint.disputed = { undo: late };
-    checkpoint.alongside = this.overlapping(agent, checkout, checkpoint);
-    const files = paths.slice(0, MAX_TURN_FILES).map((path) => join(checkout.root, path));
-    return { checkpoint, own: checkpoint.alongside.length === 0 ? { files } : undefined };
   }
 
   /** Resolves once the store has its own copy of the objects. Until then its grace for new ones keeps them. */

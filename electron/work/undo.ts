@@ -13,6 +13,7 @@ import { readable } from '../workspaces/git/run';
 import type { Checkpoint, Direction } from './checkpoint';
 import { forkOf } from './comparison';
 import { type Rewrite, rewriteFiles } from './rewrite';
+import { overlapping } from './turn-checkpoint';
 import type { Work } from './work';
 
 const LOOKED_BACK_ROWS = 500;
@@ -109,7 +110,6 @@ export class Undo {
     target: Target,
     keep?: string[],
   ): Promise<{ checkout: Checkout; checkpoint: Checkpoint; restore: RestorePlan; preview: UndoPreview }> {
-    const { checkpoints } = this.work;
     const checkout = await this.work.requireCheckout(agent);
     this.work.requireNoTurn(agent);
     const checkpoint = this.find(agent, direction, target);
@@ -133,7 +133,7 @@ export class Undo {
       tree: restore.present.tree,
       files,
       clashes: [...new Set([...restore.clashes, ...again])],
-      alongside: isOfTurn ? checkpoints.overlapping(agent, checkout, checkpoint) : [],
+      alongside: isOfTurn ? overlapping(this.work, agent, checkout, checkpoint) : [],
       busy: this.work.writersIn(checkout.root, { withMirrors: true }).map(({ record }) => record.name),
     };
     return { checkout, checkpoint, restore, preview };
