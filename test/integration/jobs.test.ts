@@ -59,7 +59,6 @@ test('a failure of node --test names the test, and shows its lines', async ({ ri
 
 test('a check runs on exactly its tree, and what it writes stays out of the files of the agent', async ({
   rig,
-  core,
   agent,
 }) => {
   rig.write(
@@ -68,9 +67,13 @@ test('a check runs on exactly its tree, and what it writes stays out of the file
   );
   const cwd = await agent('a', { 'a.txt': 'a\n', '.env': 'ignored' });
   const before = [cwd, rig.shop].map((folder) => stateOf(rig, folder));
-  expect((await check(core, 'a')).state).toBe('failed');
-  expect((await rig.run(['land', 'a'])).code).toBe(1);
-  expect([cwd, rig.shop].map((folder) => stateOf(rig, folder))).toEqual(before);
+  for (const command of [
+    ['land', 'a'],
+    ['job', 'start', 'a', 'check'],
+  ]) {
+    expect((await rig.run(command)).stderr).toContain('The check command exited with code 1');
+    expect([cwd, rig.shop].map((folder) => stateOf(rig, folder))).toEqual(before);
+  }
   expect(rig.read('saw')).toBe('.git .gitignore README.md a.txt list.txt\nline 1\n'.repeat(2));
 });
 
@@ -125,7 +128,7 @@ const verdicts = async (core) => (await core.call('race.standings', { race: 'r' 
 
 test('a race never calls files passed that changed while their check ran', async ({ rig, core }) => {
   const gate = shellGate(rig);
-  const [first] = await race(rig, core, `${gate.command}; ! test -e bad.txt`);
+  const [first] = await race(rig, core, `test ! -e bad.txt && { ${gate.command}; }`);
   await gate.reached();
   await core.wait(first.id, 'idle');
   writeFiles(first.cwd, { 'bad.txt': '' });
