@@ -113,6 +113,7 @@ export const workSchemas = {
     id: z.string(),
     operationId,
     skipCheck: z.boolean().optional(),
+    confirmed: z.boolean().optional(),
     noVerify: z.boolean().optional(),
     message: commitMessage,
   }),
@@ -172,13 +173,20 @@ export const workSchemas = {
     skipCheck: z.boolean().default(false),
   }),
   'land.preview': z.strictObject({ agent, onto: branch.optional() }),
+  /** Keeps a commit message as it is typed, until a commit has used it. */
+  'land.draft': z.strictObject({ agent, message: z.string().max(100_000) }),
   /** Merges the base in. With `handBack` a conflict is left in the files, and the agent is asked to resolve it. */
   'land.update': z.strictObject({ ...commitShape, onto: branch.optional(), handBack: z.boolean().default(false) }),
   /** Settles conflicts of an unfinished merge with the agent's version or the base's. Without `paths`, all of them. */
   'land.resolve': z.strictObject({ agent, operationId, take: z.enum(['mine', 'theirs']), paths: paths.optional() }),
 
   /** Commits and pushes, and opens the pull request unless there is one. */
-  'pull.publish': z.strictObject({ ...commitShape, archiveOnMerge: z.boolean().optional() }),
+  'pull.publish': z.strictObject({
+    ...commitShape,
+    archiveOnMerge: z.boolean().optional(),
+    /** Also if that publishes commits of the base. */
+    confirmed: z.boolean().optional(),
+  }),
   'pull.refresh': z.strictObject({ agent }),
   /** Sends the agent the failed checks and the comments. */
   'pull.send': z.strictObject({ agent, operationId }),
@@ -242,6 +250,7 @@ export interface WorkResults {
   'radar.tell': null;
   'land.start': Landed;
   'land.preview': LandPreview;
+  'land.draft': null;
   /** `conflicts` are the files that were handed back. */
   'land.update': { conflicts: string[] };
   'land.resolve': { files: string[] };

@@ -143,6 +143,8 @@ export interface LandPreview {
   base?: string;
   /** By strategy. Absent where no commit would be made that needs one. */
   messages: Partial<Record<Strategy | 'push', string>>;
+  /** The message that the user was typing. */
+  draft?: string;
   checks: string[];
 }
 
@@ -207,7 +209,9 @@ export interface Operation {
   state: 'running' | 'done' | 'failed';
   /** What it is doing, what it did, or why it failed. */
   text: string;
-  /** It has written nothing yet. */
+  /** The branch that was chosen in the place of its base. */
+  onto?: string;
+  /** It has written nothing yet, or waits for a job. */
   canCancel: boolean;
   code?: ErrorCode;
   /** The job that it waits for, or that made it fail. */

@@ -25,6 +25,7 @@ interface LandFlags extends CommitFlags {
 interface PullFlags extends CommitFlags {
   status?: boolean;
   send?: boolean;
+  yes?: boolean;
   archiveOnMerge?: boolean;
 }
 
@@ -44,21 +45,28 @@ async function commitParams<Flags extends CommitFlags>(
 }
 
 /** Adds to a refusal what the job printed, and the command that gets past it. */
-async function withWayOut<Result>(agent: string, working: Promise<Result>): Promise<Result> {
+async function withWayOut<Result>(agent: string, working: Promise<Result>, onto?: string): Promise<Result> {
   try {
     return await working;
   } catch (error) {
     const { code, message } = errorData(error);
+    if (code === 'no-host')
+      throw new MusterError(
+        code,
+        `${message} What was under way goes on when a host next starts; \`muster status ${agent}\` tells how it ended.`,
+      );
     const { operation, git } = await call('agent.get', { agent }).catch(() => Promise.reject(error));
     const job = operation?.text === message ? operation.job : undefined;
     const ways = [
-      code === 'conflict' && `\`muster update ${agent} --hand-back\` has the agent resolve it.`,
+      code === 'conflict' &&
+        `\`muster update ${agent} --hand-back${onto ? ` --onto ${onto}` : ''}\` has the agent resolve it.`,
       code === 'dirty' &&
         git?.merge?.isOpen &&
         git.merge.conflicts.length > 0 &&
         `\`muster resolve ${agent} mine\` or \`theirs\` takes one side.`,
       message.includes('needs a branch to land on') && 'Name one with --onto.',
       code === 'hook-refused' && '--no-verify skips the hooks.',
+      job?.kind === 'setup' && 'The check and the hooks both need it.',
     ];
     const text = [message, ...ways].filter(Boolean).join(' ');
     throw new MusterError(code, job ? `${text}\n${failureText(job, agent)}` : text);
@@ -75,7 +83,7 @@ export function addLandCommands(program: Command): void {
       .option('--onto <branch>', 'in place of its base, from now on')
       .option('--skip-check', "without the workspace's check"),
   ).action(async (agent: string, flags: LandFlags) =>
-    print(await withWayOut(agent, call('land.start', await commitParams(agent, flags))), landedText),
+    print(await withWayOut(agent, call('land.start', await commitParams(agent, flags)), flags.onto), landedText),
   );
 
   withCommitFlags(
@@ -86,8 +94,10 @@ export function addLandCommands(program: Command): void {
       .option('--message <text>', 'of the commit of its work')
       .option('--onto <branch>', 'in place of its base, from now on'),
   ).action(async (agent: string, flags: CommitFlags & { handBack?: boolean; onto?: string }) =>
-    print(await withWayOut(agent, call('land.update', await commitParams(agent, flags))), ({ conflicts }) =>
-      conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : `Updated ${agent}.`,
+    print(
+      await withWayOut(agent, call('land.update', await commitParams(agent, flags)), flags.onto),
+      ({ conflicts }) =>
+        conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : `Updated ${agent}.`,
     ),
   );
 
@@ -111,12 +121,18 @@ export function addLandCommands(program: Command): void {
       .description("commit and push an agent's work, and open a pull request unless it has one")
       .option('--message <text>', 'of the commit and the pull request')
       .option('--archive-on-merge', 'remove the agent once that is merged, unless files would be lost')
+      .option('--yes', 'at a terminal: also if that publishes commits of its base that no remote has')
       .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
       .option('--send', 'only send the agent its failed checks and comments'),
-  ).action(async (agent: string, { status, send, ...flags }: PullFlags) => {
+  ).action(async (agent: string, { status, send, yes, ...flags }: PullFlags) => {
+    // A script pushes the branch with all its commits, as `git push` does.
+    const confirmed = yes || !process.stdin.isTTY;
     if (send) return print(await call('pull.send', { agent, operationId: flags.key }), receiptText);
     if (status) return print(await call('pull.refresh', { agent }), agentText);
-    print(await withWayOut(agent, call('pull.publish', await commitParams(agent, flags))), agentText);
+    print(
+      await withWayOut(agent, call('pull.publish', { ...(await commitParams(agent, flags)), confirmed })),
+      agentText,
+    );
   });
 
   program

@@ -111,7 +111,10 @@ function addWorktreeCommands(program: Command): void {
   archive
     .command('ls', { isDefault: true })
     .description('list them')
-    .action(async () => print(await call('archive.list', {}), archivesText));
+    .action(async () => {
+      const [archives, workspaces] = await Promise.all([call('archive.list', {}), call('workspace.list', {})]);
+      print(archives, () => archivesText(archives, workspaces));
+    });
   archive
     .command('restore <name>')
     .description('bring one back, with its agent')

@@ -3,6 +3,7 @@ import { counted, excerpt, listed } from '../../shared/text';
 import { costText, diffstatText, shortDuration } from '../../shared/wording';
 import type { Archive, Changes, Finding, Job, Landed, Setup, Standing, Undone, UndoPreview } from '../../shared/work';
 import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/work-wording';
+import type { Workspace } from '../../shared/workspace';
 import { table } from './format';
 
 export const NO_CHANGES = 'No changes.';
@@ -87,11 +88,17 @@ export function standingsText(standings: Standing[]): string {
   return [table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]), ...problems].join('\n');
 }
 
-export function archivesText(archives: Archive[]): string {
+export function archivesText(archives: Archive[], workspaces: Workspace[]): string {
   if (archives.length === 0) return 'No archives.';
   return table([
-    ['NAME', 'BRANCH', 'ARCHIVED', 'ID'],
-    ...archives.map(({ name, branch, at, id }) => [name, branch, `${shortDuration(Date.now() - at)} ago`, id]),
+    ['NAME', 'BRANCH', 'ARCHIVED', 'ID', 'WORKSPACE'],
+    ...archives.map(({ name, branch, at, id, workspaceId }) => [
+      name,
+      branch,
+      `${shortDuration(Date.now() - at)} ago`,
+      id,
+      workspaces.find((workspace) => workspace.id === workspaceId)?.name ?? '',
+    ]),
   ]);
 }
 

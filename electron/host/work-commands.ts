@@ -2,6 +2,7 @@ import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import type { WorkResults } from '../../shared/work-commands';
 import type { Supervisor } from '../agents/supervisor';
+import { saveDraft } from '../work/commit-messages';
 import type { LandParams } from '../work/landing';
 import type { PushParams } from '../work/pulls';
 import type { UpdateParams } from '../work/updates';
@@ -52,13 +53,14 @@ export function workHandlers(
     'operation.cancel': ({ agent, id }) => done(operations.cancel(find(agent).record.id, id)),
     'operation.dismiss': ({ agent, id }) =>
       done(operations.dismiss(find(agent).record.id, (record) => record.id === id)),
-    'operation.retry': ({ agent: _, id, skipCheck, noVerify, message, operationId }) => {
+    'operation.retry': ({ agent: _, id, skipCheck, noVerify, confirmed, message, operationId }) => {
       const { kind, agentId: agent, params } = operations.find(id);
       const given = { agent, operationId, ...(noVerify && { noVerify }), ...(message && { message }) };
       if (kind === 'land')
         return done(landing.land({ ...(params as LandParams), ...given, ...(skipCheck && { skipCheck }) }));
       if (kind === 'update') return done(updates.update({ ...(params as UpdateParams), ...given }));
-      if (kind === 'push') return done(pulls.publish({ ...(params as PushParams), ...given }));
+      if (kind === 'push')
+        return done(pulls.publish({ ...(params as PushParams), ...given, ...(confirmed && { confirmed }) }));
       throw new MusterError('unsupported', 'Only a landing, an update or a push can be tried again.');
     },
 
@@ -89,6 +91,7 @@ export function workHandlers(
 
     'land.start': (params) => landing.land(params),
     'land.preview': ({ agent, onto }) => landing.preview(find(agent), onto),
+    'land.draft': ({ agent, message }) => done(saveDraft(work, find(agent), message)),
     'land.update': (params) => updates.update(params),
     'land.resolve': (params) => work.merges.resolve(params),
 

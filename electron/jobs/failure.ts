@@ -22,7 +22,7 @@ const FAILED_TEST = [
 const ERROR = /\b(?:error|fatal|failed|failure|exception|panic|denied|refused|not found|no such)\b|[a-z]Error\b/i;
 /** What a wrapper adds after the real failure, and counts of none. */
 const NOISE =
-  /^(?:\[[A-Z]+\] (?:.* \[FAILED\]$|.*package\.json|\*)|npm (?:ERR!|error) (?:code|path|errno|command|A complete log)|make(?:\[\d+\])?: \*\*\*| ?ELIFECYCLE|error Command failed)|\b(?:0|no) (?:errors?|failed|failures?)\b/i;
+  /^(?:\[[A-Z]+\] (?:.* \[FAILED\]$|.*package\.json|\*)|npm (?:ERR!|error) (?:code|path|errno|command|A complete log)|make(?:\[\d+\])?: \*\*\*| ?ELIFECYCLE|error Command failed|error: failed to push some refs)|\b(?:0|no) (?:errors?|failed|failures?)\b/i;
 
 export interface Failure {
   summary?: string;

@@ -13,6 +13,8 @@ export interface OperationRecord {
   id: string;
   kind: OperationKind;
   agentId: string;
+  /** The agent as the caller named it. */
+  target: string;
   /** The keys of its lease. */
   keys: string[];
   /** What it is, to follow "Waiting for". */
@@ -46,15 +48,18 @@ export interface OperationType<Params, Plan, Result> {
   describe(result: Result, params: Params): string;
   /** Its success is on show only if it came after a restart. The transcript has a note of it in any case. */
   isBrief?: boolean;
+  /** What a cancel leaves, if not everything as it was. */
+  afterCancel?: string;
 }
 
 export interface OperationRequest<Params> extends Pick<OperationRecord, 'agentId' | 'keys' | 'purpose'> {
   params: Params;
 }
 
-/** Starts an operation and resolves with its result. `prepare` picks its target, and is not called for a known id. */
+/** Starts an operation and resolves with its result. `prepare` is not called for a known id. */
 export type StartOperation<Params, Result> = (
   id: string | undefined,
+  target: string,
   prepare: () => OperationRequest<Params> | Promise<OperationRequest<Params>>,
 ) => Promise<Result>;
 
@@ -72,6 +77,9 @@ interface OperationDeps {
   log: Log;
   /** Resolves once the checkpoints that are being taken in these checkouts are done. */
   settle(keys: string[]): Promise<unknown>;
+  /** The id of an agent on the roster. */
+  findAgent(nameOrId: string): string | undefined;
+  stopJob(id: string): Promise<unknown>;
   onChange(agentId: string): void;
 }
 
@@ -100,12 +108,16 @@ export class Operations {
     type: OperationType<Params, Plan, Result>,
   ): StartOperation<Params, Result> {
     this.types.set(kind, type as OperationType<unknown, unknown, unknown>);
-    return (id = randomUUID(), prepare) => {
-      const known = this.preparing.get(id) ?? this.outcomeOf(id, kind);
-      const starting = known ?? Promise.try(prepare).then((request) => this.start({ ...request, id, kind }));
-      if (!known) this.preparing.set(id, starting);
-      return starting.finally(() => this.preparing.delete(id)) as Promise<Result>;
+    const begin: StartOperation<Params, Result> = (id = randomUUID(), target, prepare) => {
+      const again = (): Promise<Result> => begin(id, target, prepare);
+      const known = this.outcomeOf(id, kind, target) ?? this.preparing.get(id)?.then(again, again);
+      if (known) return known as Promise<Result>;
+      const starting = Promise.try(prepare).then((request) => ({ done: this.start({ ...request, id, kind, target }) }));
+      const prepared = starting.finally(() => this.preparing.delete(id));
+      this.preparing.set(id, prepared);
+      return prepared.then(({ done }) => done) as Promise<Result>;
     };
+    return begin;
   }
 
   /** Takes the leases of what the last host left unfinished, before any message can move. Returns whether there is any. */
@@ -129,6 +141,11 @@ export class Operations {
     return own.map(({ record, lease }) => ({ ...record, isWaiting: this.deps.leases.before(lease) !== undefined }));
   }
 
+  /** Resolves when one that is under way has ended, however that is. */
+  async ended(id: string): Promise<void> {
+    await this.running.get(id)?.done.promise.catch(() => {});
+  }
+
   find(id: string): OperationRecord {
     const record = this.table.get(id);
     if (!record) throw new MusterError('not-found', 'That operation is no longer known.');
@@ -142,11 +159,18 @@ export class Operations {
       const { id, kind } = record;
       const earlier = this.deps.leases.before(lease);
       const text = earlier ? `Waiting for ${earlier.purpose}` : (progress?.text ?? this.types.get(kind)?.doing ?? '');
-      return { id, kind, state: 'running', text, canCancel: record.plan === undefined, job: progress?.job };
+      return {
+        id,
+        kind,
+        state: 'running',
+        text,
+        canCancel: record.plan === undefined || progress?.job !== undefined,
+        job: progress?.job,
+      };
     }
-    const { id = '', kind, outcome } = this.shown.get(agentId) ?? {};
+    const { id = '', kind, outcome, params } = this.shown.get(agentId) ?? {};
     if (!kind || !outcome) return undefined;
-    const ended = { id, kind, canCancel: false };
+    const ended = { id, kind, canCancel: false, onto: (params as { onto?: string }).onto };
     if ('result' in outcome) return { ...ended, state: 'done', text: outcome.text ?? '' };
     return { ...ended, state: 'failed', text: outcome.error.message, code: outcome.error.code, job: outcome.job };
   }
@@ -157,9 +181,14 @@ export class Operations {
     );
     if (own.length === 0) throw new MusterError('nothing-to-do', 'There is nothing to cancel.');
     const open = own.filter(({ record }) => record.plan === undefined);
-    if (open.length === 0) throw new MusterError('in-use', 'It is being written, and can no longer be cancelled.');
-    for (const { controller, record } of open)
-      controller.abort(new MusterError('cancelled', `You cancelled ${record.purpose}. Nothing was changed.`));
+    const waiting = own.flatMap(({ record, progress }) => (record.plan !== undefined && progress?.job) || []);
+    if (open.length + waiting.length === 0)
+      throw new MusterError('in-use', 'It is being written, and can no longer be cancelled.');
+    for (const job of waiting) this.deps.stopJob(job.id).catch(() => {});
+    for (const { controller, record } of open) {
+      const left = this.types.get(record.kind)?.afterCancel ?? 'Nothing was changed.';
+      controller.abort(new MusterError('cancelled', `You cancelled ${record.purpose}. ${left}`));
+    }
   }
 
   /** All that have written nothing yet. */
@@ -182,10 +211,11 @@ export class Operations {
     for (const { done } of this.running.values()) done.reject(new MusterError('no-host', 'The host has quit.'));
   }
 
-  private outcomeOf(id: string, kind: OperationKind): Promise<unknown> | undefined {
+  private outcomeOf(id: string, kind: OperationKind, target: string): Promise<unknown> | undefined {
     const record = this.table.get(id);
     if (!record) return undefined;
-    if (record.kind !== kind)
+    const agentId = this.deps.findAgent(target);
+    if (record.kind !== kind || (agentId ? agentId !== record.agentId : target !== record.target))
       return Promise.reject(new MusterError('invalid', `The key ${id} was used for ${record.purpose}.`));
     const { outcome } = record;
     if (!outcome) return this.running.get(id)?.done.promise;

@@ -12,7 +12,6 @@ import type { Repository } from '../workspaces/git/repository';
 import { saveCommits } from '../workspaces/git/saved-commits';
 import { removeWorktree } from '../workspaces/git/worktree';
 import { checkpointsOwner } from './checkpoint';
-import { forkOf } from './comparison';
 import { rebuild } from './rebuild';
 import { reviewOwner } from './review-notes';
 import type { Work } from './work';
@@ -76,9 +75,16 @@ export class Archives {
         `${agent.record.name} is on a branch with no commit, which an archive cannot hold; commit first.`,
       );
     await merges.keepStaged(worktree, checkout, state);
-    const base = await sources.findBase(worktree, git);
-    const fork = await forkOf(storeGit, parentsOf(state), base ? await tipOf(git, base) : worktree.fork);
-    const saved = { head, merging, snapshot, base: fork.tree, commits: await saveCommits(checkout, parentsOf(state)) };
+    const fork = await sources.forkOf(worktree, checkout, parentsOf(state));
+    const branchTip = await resolve(git, `refs/heads/${worktree.branch}`);
+    const saved = {
+      head,
+      branchTip,
+      merging,
+      snapshot,
+      base: fork.tree,
+      commits: await saveCommits(checkout, parentsOf(state)),
+    };
     await checkouts.store.keep(archiveOwner(worktree), storeGit, () => savedObjects(saved));
     await checkouts.store.readBack(
       storeGit,
@@ -122,7 +128,7 @@ export class Archives {
   }
 
   async restore(idOrName: string, operationId?: string): Promise<Supervisor> {
-    const id = await this.startRestore(operationId, () => {
+    const id = await this.startRestore(operationId, idOrName, () => {
       const [{ record }] = this.find(idOrName);
       const worktree = this.work.worktrees.holding(record.cwd);
       this.work.roster.findProvider(record.provider);
@@ -138,7 +144,7 @@ export class Archives {
 
   async remake(name: string, operationId?: string): Promise<Supervisor> {
     const { roster, worktrees } = this.work;
-    const id = await this.startRemake(operationId, () => {
+    const id = await this.startRemake(operationId, name, () => {
       const { record } = roster.find(name);
       const worktree = worktrees.require(record);
       if (!isGone(worktree)) throw new MusterError('nothing-to-do', `The worktree of ${record.name} is there.`);
@@ -222,7 +228,7 @@ export class Archives {
     await this.work.checkouts.store.release(archiveOwner(worktree));
   }
 
-  /** A branch of Muster's own goes once the base has all of it. */
+  /** A branch of Muster's own goes once the base has all of it, unless another worktree is to land on it. */
   private async deleteLandedBranch({ git }: Repository, worktree: Worktree): Promise<void> {
     const [[own], base] = await Promise.all([
       listBranches(git, worktree.branch),
@@ -232,6 +238,7 @@ export class Archives {
       worktree.isOwnBranch &&
       own?.local &&
       !own.checkout &&
+      !this.work.worktrees.all().some((other) => other.base === worktree.branch && other.source === worktree.source) &&
       base &&
       (await isAncestor(git, own.local, await tipOf(git, base)))
     )

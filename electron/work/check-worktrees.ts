@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import type { Job, SetupFile } from '../../shared/work';
 import type { Supervisor } from '../agents/supervisor';
@@ -40,12 +40,26 @@ export interface Watcher {
 export interface Lent {
   checkout: CleanCheckout;
   source: Repository;
+  /** Where the workspace's folder is in it. */
+  folder: string;
   file: SetupFile;
   /** Runs a job to its end, by default in the workspace's folder. */
   run(spec: Pick<JobSpec, 'kind' | 'command'> & Partial<JobSpec>): Promise<Job>;
 }
 
 const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+
+/** The file that lists each file that setup made. */
+const manifestOf = ({ path }: CheckWorktree): string => `${path}.files`;
+
+/** Removes the files that checks have added to setup's folders. False if one of setup's own is gone. */
+async function prune(record: CheckWorktree, checkout: CleanCheckout): Promise<boolean> {
+  const listed = await readFile(manifestOf(record), 'utf8').catch(() => undefined);
+  if (listed === undefined) return false;
+  const [made, present] = [new Set(JSON.parse(listed) as string[]), new Set(await checkout.untrackedFiles())];
+  for (const path of present.difference(made)) await rm(join(checkout.root, path), { recursive: true, force: true });
+  return [...made.difference(present)].every((path) => existsSync(join(checkout.root, path)));
+}
 
 /** Each workspace's clean worktree, in which checks and git hooks run. It is kept, so that setup seldom runs again. */
 export class CheckWorktrees {
@@ -90,7 +104,7 @@ export class CheckWorktrees {
       const checkout = new CleanCheckout(record.path, source);
       const run: Lent['run'] = (spec) =>
         this.run(record, file, { agentId: agent.record.id, tree: position.tree, ...spec }, watcher);
-      const lent = { checkout, source, file, run };
+      const lent = { checkout, source, folder: record.folder, file, run };
       await this.prepare(key, record, lent, position);
       return use(lent);
     };
@@ -105,7 +119,7 @@ export class CheckWorktrees {
       if (record.workspaceId !== workspaceId) continue;
       if (record.isUp && file?.teardown) await this.run(record, file, { kind: 'teardown', command: file.teardown }, {});
       jobs.forget(undefined);
-      await rm(record.path, { recursive: true, force: true });
+      for (const path of [record.path, manifestOf(record)]) await rm(path, { recursive: true, force: true });
       store.removeValue('check_worktrees', key);
     }
   }
@@ -152,29 +166,44 @@ export class CheckWorktrees {
     const setupKey = digest([file.setup, file.copy, files.filter(({ path }) => pinsDependencies(path))]);
     const from = join(source.userFolder, relative(record.path, record.folder));
     const copied = await matchFiles(file.copy, from);
-    const reset = async (made: string[]): Promise<void> => {
-      await checkout.reset(position, made);
+    const inCheckout = copied.map((path) => relative(record.path, join(record.folder, path)));
+    const copy = async (): Promise<void> => {
       await mkdir(record.folder, { recursive: true });
       await copyFiles(copied, from, record.folder);
+      // A hook's `git add -A` must not stage them.
+      await checkout.ignore(inCheckout);
     };
     if (record.setup?.key === setupKey) {
-      const { made, at } = record.setup;
-      for (const path of copied)
-        if (await isChangedSince(join(from, path), at))
-          await rm(join(record.folder, path), { recursive: true, force: true });
-      return reset(made);
+      await checkout.reset(position, record.setup.made);
+      // A teardown means that setup has started a service, which may be writing its data there.
+      if (!file.setup || file.teardown || (await prune(record, checkout))) {
+        await this.dropOutdatedCopies(record, from, copied);
+        return copy();
+      }
     }
     if (record.isUp && file.teardown && existsSync(record.folder))
       await run({ kind: 'teardown', command: file.teardown });
     save({ setup: undefined, isUp: file.setup !== undefined || file.teardown !== undefined });
-    const at = Date.now();
-    await reset([]);
-    if (!file.setup) return save({ setup: { key: setupKey, made: [], at } });
+    await checkout.reset(position, []);
+    await copy();
+    if (!file.setup) return save({ setup: { key: setupKey, made: [], at: Date.now() } });
     const job = await run({ kind: 'setup', command: file.setup });
     if (job.state !== 'passed') throw new JobError('script-failed', job);
     const made = await checkout.untracked();
-    save({ setup: { key: setupKey, made, at } });
+    await writeFile(manifestOf(record), JSON.stringify(await checkout.untrackedFiles()));
+    save({ setup: { key: setupKey, made, at: Date.now() } });
     // Setup may have rewritten tracked files.
-    await reset(made);
+    await checkout.reset(position, made);
+    await copy();
+  }
+
+  /** Those that have changed since setup, in the user's folder or by a check. What setup did to one stays until then. */
+  private async dropOutdatedCopies({ folder, setup }: CheckWorktree, from: string, copied: string[]): Promise<void> {
+    for (const path of copied) {
+      const copy = join(folder, path);
+      const since = (setup?.at ?? 0) + 1;
+      if (existsSync(copy) && ((await isChangedSince(join(from, path), since)) || (await isChangedSince(copy, since))))
+        await rm(copy, { recursive: true, force: true });
+    }
   }
 }

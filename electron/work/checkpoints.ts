@@ -11,7 +11,7 @@ import { changedSubmodules } from '../workspaces/git/restore';
 import type { Git } from '../workspaces/git/run';
 import type { Snapshot, SubmoduleChange } from '../workspaces/git/snapshot';
 import { type Checkpoint, checkpointsOwner, type History, objectsIn, type TurnStart } from './checkpoint';
-import { forkOf } from './comparison';
+import { forkOf } from './fork';
 import { withEditsBetween, withIntakes } from './turn-changes';
 import { checkpointOfTurn, intakesSince } from './turn-checkpoint';
 import type { Work } from './work';

@@ -4,9 +4,10 @@ import type { Job, SetupFile } from '../../shared/work';
 import type { Supervisor } from '../agents/supervisor';
 import { parentsOf } from '../workspaces/git/checkout';
 import type { Position } from '../workspaces/git/clean-checkout';
-import { carrier, mergeCommits } from '../workspaces/git/merge';
+import { carrier } from '../workspaces/git/merge';
 import type { Lent, Watcher } from './check-worktrees';
 import { committable } from './comparison';
+import { mergeWithBase } from './fork';
 import type { Work } from './work';
 
 const keyOf = ({ record }: Supervisor, { setup, copy }: SetupFile, tree: string, command: string): string =>
@@ -72,7 +73,7 @@ export class Checks {
       );
     const own = this.work.worktrees.around(agent.record.cwd) ? await committable(git, state) : state.snapshot.tree;
     const heads = parentsOf(state);
-    const merged = base?.behind ? await mergeCommits(git, base.tip, await carrier(git, own, heads)) : undefined;
+    const merged = base && (await mergeWithBase(git, await carrier(git, own, heads), base));
     const position =
       base && merged?.conflicts.length === 0 ? { tree: merged.tree, heads: [base.tip] } : { tree: own, heads };
     return this.run(agent, { ...position, branch }, command, {}, isFresh);

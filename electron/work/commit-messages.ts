@@ -13,11 +13,19 @@ interface Taken {
 declare module '../store/store' {
   interface AgentData {
     taken: Taken;
+    commitDraft: { message?: string };
   }
 }
 
-export function markTaken({ store }: Work, { record: { id } }: Supervisor, hasLanded: boolean): void {
+export const draftOf = ({ store }: Work, { record }: Supervisor): string | undefined =>
+  store.agentData(record.id, 'commitDraft')?.message;
+
+export const saveDraft = ({ store }: Work, { record }: Supervisor, message: string): void =>
+  store.saveAgentData(record.id, 'commitDraft', { message: message || undefined });
+
+export function markTaken({ store }: Work, { record: { id } }: Supervisor, hasLanded: boolean, message?: string): void {
   const seq = store.transcripts.lastSeq(id);
+  if (hasLanded || message) store.saveAgentData(id, 'commitDraft', {});
   store.saveAgentData(id, 'taken', {
     ...store.agentData(id, 'taken'),
     committedSeq: seq,

@@ -5,11 +5,12 @@ import { type Checkout, type CheckoutState, parentsOf } from '../workspaces/git/
 import { commit } from '../workspaces/git/commits';
 import { changedEntries, SUBMODULE } from '../workspaces/git/diff';
 import { carrier } from '../workspaces/git/merge';
-import { headBranch, isAncestor, resolve, treeOf } from '../workspaces/git/refs';
+import { headBranch, isAncestor, listBranches, resolve, treeOf } from '../workspaces/git/refs';
 import { readable } from '../workspaces/git/run';
 import { isIgnored, overwritten, statusLines, unpushedSubmodules } from '../workspaces/git/unsaved';
 import { fillSubmodules } from '../workspaces/git/worktree';
 import { committable, withSubmodules } from './comparison';
+import type { Fork } from './fork';
 import type { Work } from './work';
 
 /** An agent's work as it would be committed. */
@@ -80,14 +81,58 @@ export class Commits {
     };
   }
 
-  /** A turn that was typed into a terminal cannot be held, so this looks again just before a write. */
-  async requireUnmoved(agent: Supervisor, { checkout, parents, tree }: PendingWork, since: number): Promise<void> {
+  /**
+   * A turn that was typed into a terminal cannot be held, so this looks again just before a write. Edits by hand stay
+   * uncommitted, unless they are to files that the move to `next` changes.
+   */
+  async requireUnmoved(
+    agent: Supervisor,
+    { checkout, parents, tree }: PendingWork,
+    since: number,
+    next: string,
+  ): Promise<void> {
+    const { storeGit: git } = checkout;
     this.requireQuiet(checkout);
     const state = await checkout.state();
+    const edited = new Set((await changedEntries(git, tree, await committable(git, state))).map(({ path }) => path));
     const hadTurn = this.work.agentsIn(checkout.root).some(({ record }) => (record.state.lastTurn?.at ?? 0) > since);
-    const isRewritten = hadTurn && (await committable(checkout.storeGit, state)) !== tree;
+    const isRewritten =
+      edited.size > 0 && (hadTurn || (await changedEntries(git, tree, next)).some(({ path }) => edited.has(path)));
     if (isRewritten || parentsOf(state).join() !== parents.join()) throw changedError(agent.record.name);
     this.requireQuiet(checkout);
+  }
+
+  /** A branch that others may have is never rewritten. */
+  async mayRewrite(agent: Supervisor, { checkout, branch }: PendingWork): Promise<boolean> {
+    const worktree = this.work.worktrees.require(agent.record);
+    const [{ upstream } = {}] = await listBranches(checkout.git, branch);
+    return worktree.isOwnBranch && branch === worktree.branch && !upstream && !worktree.pullRequest;
+  }
+
+  /** Muster's own commits leave copied files out, but the agent may have committed one. */
+  async requireNothingCopied(
+    { record }: Supervisor,
+    { checkout, head, tree }: PendingWork,
+    fork: Fork,
+    keepsCommits: boolean,
+  ): Promise<void> {
+    const { storeGit: git, snapshotter } = checkout;
+    const isCopied = await snapshotter.privateTest();
+    if (!isCopied) return;
+    const added = ['--name-only', '--no-renames', '--diff-filter=A', '-z'];
+    const inCommits =
+      keepsCommits && fork.commit
+        ? await git.fields(['log', ...added, '--format=', '--no-show-signature', `${fork.commit}..${head}`], {
+            encoding: 'latin1',
+          })
+        : [];
+    const inTree = await git.fields(['diff-tree', '-r', ...added, fork.tree, tree], { encoding: 'latin1' });
+    const copied = [...new Set([...inTree, ...inCommits])].filter(isCopied).map(readable);
+    if (copied.length > 0)
+      throw new MusterError(
+        'dirty',
+        `${record.name} has committed ${listed(copied)}, which was only copied into its worktree; have it take that out of its commits. Nothing was changed.`,
+      );
   }
 
   requireNoSubmoduleChanges({ record }: Supervisor, { snapshot }: PendingWork): void {

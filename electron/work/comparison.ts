@@ -1,19 +1,12 @@
 // Works out which trees an agent's changes lie between.
 import { type CheckoutState, parentsOf } from '../workspaces/git/checkout';
 import { changedEntries } from '../workspaces/git/diff';
-import { carrier, mergeCommits, mergeTrees } from '../workspaces/git/merge';
-import { emptyTree, forkPoint, treeOf } from '../workspaces/git/refs';
+import { carrier, mergeTrees } from '../workspaces/git/merge';
+import { treeOf } from '../workspaces/git/refs';
 import { type Git, readable } from '../workspaces/git/run';
 import type { SubmoduleChange } from '../workspaces/git/snapshot';
 import { treeWith, withSubtrees } from '../workspaces/git/trees';
-
-/** Where a branch left another. */
-export interface Fork {
-  commit?: string;
-  tree: string;
-  /** The commits of the other that it lacks. */
-  behind: number;
-}
+import { mergeWithBase, type Target } from './fork';
 
 /** What a commit of the files would hold: not the edits that git has been told to overlook. */
 export async function committable(git: Git, { snapshot, head }: CheckoutState): Promise<string> {
@@ -40,32 +33,13 @@ export const withSubmodules = (
     submodules.map((submodule) => [submodule.path, submodule[side]]),
   );
 
-/** An unfinished merge counts as made, so what it has brought in is never the branch's own. */
-export async function forkOf(git: Git, heads: string[], other: string | undefined): Promise<Fork> {
-  const empty = await emptyTree(git);
-  const [head] = heads;
-  if (!head || other === empty) return { tree: empty, behind: 0 };
-  const commit = other && (await forkPoint(git, other, ...heads).catch(() => undefined));
-  const count = ['rev-list', '--count', other ?? '', '--not', ...heads];
-  const [tree, behind] = await Promise.all([
-    treeOf(git, commit ?? head),
-    commit && commit !== other ? git.text(count) : 0,
-  ]);
-  return { commit, tree, behind: Number(behind) };
-}
-
 /**
  * The tree that a branch's changes count from. That is the fork's, but for changes that the base has got another way,
  * such as a squash: those would not land, so they do not show.
  */
-export async function unlandedFrom(
-  git: Git,
-  state: CheckoutState,
-  tree: string,
-  fork: Fork,
-  baseTip: string,
-): Promise<string> {
-  if (fork.behind === 0 || fork.tree === tree) return fork.tree;
+export async function unlandedFrom(git: Git, state: CheckoutState, tree: string, target: Target): Promise<string> {
+  const { fork, tip: baseTip } = target;
+  if ((fork.behind === 0 && !fork.stray) || fork.tree === tree) return fork.tree;
   const [own, theirs] = await Promise.all([
     changedEntries(git, fork.tree, tree),
     changedEntries(git, fork.tree, baseTip),
@@ -76,7 +50,7 @@ export async function unlandedFrom(
     ({ path, id, mode }) => onBase.get(path)?.id === id && onBase.get(path)?.mode === mode,
   );
   if (identical.length < shared.length) {
-    const landed = await mergeCommits(git, await carrier(git, tree, parentsOf(state)), baseTip);
+    const landed = await mergeWithBase(git, await carrier(git, tree, parentsOf(state)), target);
     const without =
       landed.conflicts.length === 0 && (await mergeTrees(git, landed.tree, tree, await treeOf(git, baseTip)));
     if (without && without.conflicts.length === 0) {

@@ -1,10 +1,12 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { MusterError } from '../../shared/errors';
 import type { Supervisor } from '../agents/supervisor';
 import { JobError } from '../jobs/jobs';
 import type { Position } from '../workspaces/git/clean-checkout';
+import { pushArguments, requirePushable } from '../workspaces/github/publish';
+import type { PushTarget } from '../workspaces/github/push-target';
 import type { Lent, Watcher } from './check-worktrees';
 import type { Work } from './work';
 
@@ -70,6 +72,32 @@ export class Hooks {
     return vetted.message;
   }
 
+  /** Runs pre-push in the agent's folder, by a dry run of the push. False if there is no such hook. */
+  async push(agent: Supervisor, target: PushTarget, { signal, onJob }: Watcher): Promise<boolean> {
+    const { jobs, sources, setup } = this.work;
+    const { id: agentId, cwd, workspaceId } = agent.record;
+    const folder = await (await sources.ofAgent(agent)).hooksFolder();
+    if (!isExecutable(join(folder, 'pre-push'))) return false;
+    const { git, root } = await this.work.requireCheckout(agent);
+    const argv = ['git', '-c', `core.hooksPath=${folder}`, ...(await pushArguments(git, target, '--dry-run'))];
+    const variables = { ...this.work.variables(cwd), GIT_TERMINAL_PROMPT: '0' };
+    const { timeoutMs: limitMs } = (await setup.read(workspaceId)).file ?? {};
+    const started = await jobs.start({
+      kind: 'hook',
+      command: 'pre-push',
+      argv,
+      agentId,
+      cwd: root,
+      variables,
+      limitMs,
+    });
+    onJob?.(started);
+    const job = await jobs.ended(started.id, signal);
+    if (job.state === 'passed') return true;
+    if (job.state === 'failed') await requirePushable(git, target);
+    throw new JobError('hook-refused', job, 'Its work is committed, and nothing was pushed. ');
+  }
+
   /** With none of the hooks that it `needs`, the draft stands. */
   private async withHooks(
     agent: Supervisor,
@@ -96,8 +124,9 @@ export class Hooks {
 }
 
 /** With no setup command to install them, the hooks get the tools that they would find in the user's own folder. */
-async function borrowTools({ checkout, source }: Lent): Promise<void> {
-  const names = TOOL_FOLDERS.filter(
+async function borrowTools({ checkout, source, folder }: Lent): Promise<void> {
+  const all = new Set(TOOL_FOLDERS.flatMap((name) => [name, relative(checkout.root, join(folder, name))]));
+  const names = [...all].filter(
     (name) => existsSync(join(source.userFolder, name)) && !existsSync(join(checkout.root, name)),
   );
   for (const name of names) await symlink(join(source.userFolder, name), join(checkout.root, name));

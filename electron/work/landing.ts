@@ -1,5 +1,5 @@
 import type { CommandParams } from '../../shared/commands';
-import { errorData, MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/errors';
 import { counted, listed } from '../../shared/text';
 import type { AgentGit, Job, Landed, LandPreview, Strategy } from '../../shared/work';
 import { jobTitle } from '../../shared/work-wording';
@@ -7,13 +7,14 @@ import type { Supervisor } from '../agents/supervisor';
 import { JobError } from '../jobs/jobs';
 import type { OperationContext, StartOperation } from '../jobs/operations';
 import { advance, requireNoClash } from '../workspaces/git/advance';
-import { commit, conflictError, join, requireSignedIfAsked } from '../workspaces/git/commits';
+import { conflictError } from '../workspaces/git/commits';
 import { changedFiles, diffstatOf } from '../workspaces/git/diff';
-import { mergeCommits, mergeTrees } from '../workspaces/git/merge';
-import { type Branch, isAncestor, listBranches, tipOf, treeOf } from '../workspaces/git/refs';
+import { type Branch, isAncestor, tipOf, treeOf } from '../workspaces/git/refs';
 import type { Watcher } from './check-worktrees';
-import { commitMessage, markTaken } from './commit-messages';
-import type { BranchMove, PendingWork } from './commits';
+import { commitMessage, draftOf, markTaken } from './commit-messages';
+import type { BranchMove } from './commits';
+import { mergeWithBase, targetOf } from './fork';
+import { makeCommits, messageFor, strategyFor, unfollowed, vet } from './landing-commits';
 import type { Work } from './work';
 
 /** How often the work is merged and checked again because the base moved meanwhile. */
@@ -29,16 +30,6 @@ interface Plan extends Omit<Landed, 'agent'> {
 }
 
 type Context = OperationContext<LandParams, Plan>;
-
-/** The merged result as the user's hooks have passed it. */
-interface Vetted {
-  /** The agent's own tree, and that merged with the base. */
-  own: string;
-  merged: string;
-  message: string;
-  mergeMessage?: string;
-  notes: string[];
-}
 
 export const watcherOf = ({ signal, progress }: Pick<Context, 'signal' | 'progress'>): Watcher => ({
   signal,
@@ -73,7 +64,7 @@ export class Landing {
   }
 
   land({ agent: name, operationId, ...params }: CommandParams<'land.start'>): Promise<Landed> {
-    return this.start(operationId, async () => {
+    return this.start(operationId, name, async () => {
       const { roster, worktrees, commits, sources } = this.work;
       const agent = roster.find(name);
       const { path } = worktrees.require(agent.record);
@@ -94,13 +85,19 @@ export class Landing {
     const pending = await commits.read(agent);
     const { git, storeGit } = pending.checkout;
     const base = onto ? await sources.requireBase(agent, git, onto) : await sources.findBase(worktree, git);
-    const baseTip = base && (await tipOf(git, base));
+    const target = base && (await targetOf(storeGit, worktree, pending.parents, base));
     const merged =
-      baseTip && (await mergeCommits(storeGit, baseTip, await commits.carrierOf(pending)).catch(() => undefined));
-    const isExact = baseTip && merged && merged.conflicts.length === 0 && !pending.snapshot.submodules;
-    const files = isExact ? await changedFiles(storeGit, baseTip, merged.tree) : (await survey.fresh(agent)).files;
+      target && (await mergeWithBase(storeGit, await commits.carrierOf(pending), target).catch(() => undefined));
+    const isExact = target && merged && merged.conflicts.length === 0 && !pending.snapshot.submodules;
+    const files = isExact ? await changedFiles(storeGit, target.tip, merged.tree) : (await survey.fresh(agent)).files;
     const asked = async (strategy: Strategy): Promise<string | undefined> => {
-      const { message, isNeeded } = await this.messageFor(agent, pending, strategy, base?.name, baseTip);
+      if (!target) return pending.isCommitted ? undefined : commitMessage(this.work, agent, 'committedSeq');
+      const { message, isNeeded } = await messageFor(this.work, {
+        agent,
+        pending,
+        target,
+        strategy: strategyFor(strategy, target),
+      });
       return isNeeded ? message : undefined;
     };
     const isNew = worktree.pullRequest?.state !== 'open';
@@ -112,26 +109,9 @@ export class Landing {
       changes: diffstatOf(files),
       base: base?.name,
       messages: { merge: await asked('merge'), squash: await asked('squash'), rebase: await asked('rebase'), push },
+      draft: draftOf(this.work, agent),
       checks: checksOf(races.checkOf(agent), file?.check),
     };
-  }
-
-  /** The default message, and whether a commit would be made that takes one. */
-  private async messageFor(
-    agent: Supervisor,
-    { checkout: { git }, isCommitted, head, merging, branch }: PendingWork,
-    strategy: Strategy,
-    base = 'the base',
-    baseTip = head,
-  ): Promise<{ message: string; isNeeded: boolean }> {
-    const own = await git.lines(['rev-list', '--parents', `${baseTip}..${head}`]);
-    const hasMerges = merging.length > 0 || own.some((line) => line.split(' ').length > 2);
-    const isWhole = strategy === 'squash' || (strategy === 'rebase' && hasMerges);
-    const isNeeded = isWhole || !isCommitted;
-    if (strategy === 'merge' && merging.length > 0) return { message: `Merge ${base} into ${branch}`, isNeeded };
-    if (isWhole && isCommitted && own.length === 1)
-      return { message: (await git.text(['log', '-1', '--no-show-signature', '--format=%B', head])).trim(), isNeeded };
-    return { message: commitMessage(this.work, agent, isWhole ? 'landedSeq' : 'committedSeq'), isNeeded };
   }
 
   private async run(context: Context): Promise<Landed> {
@@ -179,16 +159,19 @@ export class Landing {
     const pending = await commits.read(agent, params.tree);
     const { git, storeGit } = pending.checkout;
     const base = await sources.requireBase(agent, git, params.onto);
-    const baseTip = await tipOf(git, base);
+    const target = await targetOf(storeGit, this.work.worktrees.require(agent.record), pending.parents, base);
+    const { tip: baseTip } = target;
+    const joining = { agent, pending, target, strategy: strategyFor(params.strategy, target) };
     await merges.requireResolved(agent, pending);
-    const { tree, conflicts } = await mergeCommits(storeGit, baseTip, await commits.carrierOf(pending));
+    await commits.requireNothingCopied(agent, pending, target.fork, joining.strategy !== 'squash');
+    const { tree, conflicts } = await mergeWithBase(storeGit, await commits.carrierOf(pending), target);
     if (conflicts.length > 0) throw conflictError(name, base.name, conflicts);
     await commits.requireSubmodulesPushed(agent, pending, baseTip, tree);
     if (tree === (await treeOf(git, baseTip)))
       throw new MusterError('nothing-to-do', `${name} has nothing that ${base.name} lacks.`);
     await requireNoClash(storeGit, base, tree);
 
-    const vetted = await this.vet(agent, context, pending, { base: base.name, baseTip, tree });
+    const vetted = await vet(this.work, joining, tree, params, watcherOf(context));
     for (const command of commands) {
       context.progress('Waiting to check the merged result');
       const position = { tree: vetted.merged, heads: [baseTip], branch: pending.branch };
@@ -207,47 +190,13 @@ export class Landing {
         `${present.name} moved during each of ${MAX_ATTEMPTS} checks. Nothing has landed.`,
       );
     }
-    const plan = await this.makeCommits(agent, params.strategy, pending, vetted, present, baseTip);
-    await commits.requireUnmoved(agent, pending, startedAt);
-    await requireNoClash(storeGit, present, plan.commit);
-    await pending.checkout.publish([plan.commit, plan.move.own, plan.move.next]);
-    return plan;
-  }
-
-  /** The pre-commit hook sees the whole landing, since the agent's own commits may have been made without it. */
-  private async vet(
-    agent: Supervisor,
-    context: Context,
-    pending: PendingWork,
-    { base, baseTip, tree }: { base: string; baseTip: string; tree: string },
-  ): Promise<Vetted> {
-    const { hooks, commits } = this.work;
-    const { strategy, noVerify, message: typed } = context.params;
-    const { branch, checkout } = pending;
-    const { message: usual, isNeeded } = await this.messageFor(agent, pending, strategy, base, baseTip);
-    const draft = { tree, heads: [baseTip], branch, message: typed ?? usual };
-    const watcher = watcherOf(context);
-    const { tree: merged, message } = noVerify ? draft : await hooks.commit(agent, draft, watcher, isNeeded);
-    const own = await mergeTrees(checkout.storeGit, tree, pending.tree, merged);
-    if (own.conflicts.length > 0)
-      throw new MusterError(
-        'conflict',
-        `The pre-commit hook rewrote lines of ${base} in ${listed(own.conflicts)}; update the agent first.`,
-      );
-    const rewritten =
-      merged === tree ? [] : (await changedFiles(checkout.storeGit, tree, merged)).map(({ path }) => path);
-    const notes = rewritten.length > 0 ? [`The pre-commit hook changed ${listed(rewritten)}.`] : [];
-    const isUnused = typed !== undefined && !isNeeded && rewritten.length === 0;
-    const vetted = { own: own.tree, merged, message, notes };
-    if (isUnused && strategy === 'rebase') notes.push('All was committed already, so the message was not used.');
-    if (strategy !== 'merge') return vetted;
-    const tip = await commits.carrierOf(pending);
-    if (!isUnused && (await isAncestor(checkout.storeGit, baseTip, tip))) return vetted;
-    const merge = { tree: merged, heads: [baseTip, tip], branch, message: isUnused ? message : `Merge ${branch}` };
-    return {
-      ...vetted,
-      mergeMessage: noVerify ? merge.message : await hooks.merge(agent, merge, watcher, typed ?? usual),
-    };
+    // The user's settings can depend on the branch that is checked out.
+    const made = await makeCommits(this.work, storeGit.at(present.checkout ?? git.cwd), joining, vetted);
+    await commits.requireUnmoved(agent, pending, startedAt, made.move.next);
+    await requireNoClash(storeGit, present, made.commit);
+    await pending.checkout.publish([made.commit, made.move.own, made.move.next]);
+    const files = (await changedFiles(storeGit, baseTip, made.commit)).map(({ path }) => path);
+    return { ...made, base: present.name, baseTip, files, leftOut: pending.leftOut };
   }
 
   /** An agent that works where the base is checked out ends its turn first. Its next message waits for the lease. */
@@ -261,59 +210,8 @@ export class Landing {
     }
     progress('Landing');
   }
-
-  private async makeCommits(
-    agent: Supervisor,
-    strategy: Strategy,
-    pending: PendingWork,
-    vetted: Vetted,
-    base: Branch,
-    baseTip: string,
-  ): Promise<Plan> {
-    const { commits, worktrees } = this.work;
-    const { checkout, head, branch } = pending;
-    const worktree = worktrees.require(agent.record);
-    // The user's settings can depend on the branch that is checked out.
-    const git = checkout.storeGit.at(base.checkout ?? checkout.root);
-    const tip = await commits.make(pending, vetted.own, vetted.message, git);
-    const own = vetted.own === pending.tree ? tip : await commits.make(pending, pending.tree, vetted.message, git);
-    const landed = await join(git, strategy, { ...vetted, base: base.name, baseTip, name: branch, tip });
-    if ((await treeOf(git, landed)) !== vetted.merged)
-      throw new MusterError(
-        'conflict',
-        `What the pre-commit hook changed does not merge with ${base.name}; update the agent first.`,
-      );
-    await requireSignedIfAsked(git, strategy === 'merge' ? tip : landed, agent.record.name);
-
-    // A branch that others may have is never rewritten.
-    const follow = async (): Promise<string> => {
-      if (branch !== worktree.branch) throw new MusterError('in-use', `it has switched to ${branch}.`);
-      await commits.requireIgnoredSpared(pending, base.name, landed);
-      const [{ upstream } = {}] = await listBranches(git, branch);
-      const isPrivate = worktree.isOwnBranch && !upstream && !worktree.pullRequest;
-      if (isPrivate || (await isAncestor(git, tip, landed))) return landed;
-      return commit(git, vetted.merged, [tip, landed], `Merge ${base.name} into ${branch}`);
-    };
-    const notes = [...vetted.notes];
-    const next = await follow().catch((error: unknown) => {
-      notes.push(unfollowed(error));
-      return tip;
-    });
-    const files = (await changedFiles(git, baseTip, landed)).map(({ path }) => path);
-    return {
-      base: base.name,
-      baseTip,
-      commit: landed,
-      files,
-      leftOut: pending.leftOut,
-      notes,
-      move: { head, own, next },
-    };
-  }
 }
 
 const checksOf = (...commands: (string | undefined)[]): string[] => [
   ...new Set(commands.flatMap((command) => command || [])),
 ];
-
-const unfollowed = (error: unknown): string => `Its own branch did not follow: ${errorData(error).message}`;

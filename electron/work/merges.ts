@@ -10,6 +10,7 @@ import {
   beforeMerges,
   type Choices,
   hasMarkers,
+  markedByGit,
   openConflicts,
   resolvedInMerges,
   takeSide,
@@ -17,7 +18,6 @@ import {
   versionOf,
 } from '../workspaces/git/conflicts';
 import { changedFiles, SUBMODULE } from '../workspaces/git/diff';
-import { forkPoint, tipOf } from '../workspaces/git/refs';
 import { readable } from '../workspaces/git/run';
 import { listTree, type TreeEntry, treeWith } from '../workspaces/git/trees';
 import type { PendingWork } from './commits';
@@ -61,15 +61,14 @@ export class Merges {
     return isOpen || conflicts.length > 0 ? { isOpen, conflicts } : undefined;
   }
 
-  /** It also looks into merges that the agent made and committed by itself. */
+  /** It also looks into the merges, rebases and stashes that the agent made by itself. */
   async conflictsOf(agent: Supervisor, pending: PendingWork): Promise<Conflict[]> {
     const { checkout, head, parents, tree } = pending;
     const { git, storeGit } = checkout;
     const worktree = this.work.worktrees.require(agent.record);
-    const base = await this.work.sources.findBase(worktree, git);
-    const other = base ? await tipOf(git, base) : worktree.fork;
-    const fork = other && (await forkPoint(git, other, ...parents).catch(() => undefined));
+    const { commit: fork } = await this.work.sources.forkOf(worktree, checkout, parents);
     if (fork) this.note(worktree, await resolvedInMerges(git, fork, head));
+    this.note(worktree, await markedByGit(storeGit, fork ?? head, tree));
     return this.find(worktree, checkout, pending, await changedFiles(storeGit, fork ?? head, tree), fork);
   }
 
@@ -106,7 +105,7 @@ export class Merges {
   }
 
   resolve({ agent: name, operationId, take, paths }: CommandParams<'land.resolve'>): Promise<{ files: string[] }> {
-    return this.start(operationId, async () => {
+    return this.start(operationId, name, async () => {
       const agent = this.work.roster.find(name);
       const { id, name: own } = agent.record;
       const worktree = this.work.worktrees.require(agent.record);

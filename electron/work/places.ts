@@ -157,6 +157,8 @@ export class Places {
       agent.ledger.note(`It starts from what was last fetched, because ${cause}`);
     await this.work.sources.findBase(worktree, source.git);
     await this.inRepository(source, () => createBranch(source.git, worktree, onFetchFailure));
+    const { commit } = await this.work.sources.forkOf(worktree, source, [`refs/heads/${worktree.branch}`]);
+    this.work.worktrees.change(worktree, { fork: commit ?? (worktree.isOwnBranch ? worktree.start : undefined) });
     await this.checkOut(worktree, source, (text) => agent.ledger.note(text));
   }
 

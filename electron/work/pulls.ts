@@ -1,18 +1,21 @@
 import type { Receipt } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
+import { counted, listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
 import type { OperationContext, StartOperation } from '../jobs/operations';
-import { headBranch, resolve } from '../workspaces/git/refs';
+import { headBranch, isAncestor, listBranches, resolve } from '../workspaces/git/refs';
+import type { Git } from '../workspaces/git/run';
 import { findPull } from '../workspaces/github/branch-pulls';
 import { feedbackMessage } from '../workspaces/github/feedback';
 import { requireGh } from '../workspaces/github/gh';
-import { findOrCreatePull, pushBranch } from '../workspaces/github/publish';
+import { findOrCreatePull, pushBranch, pushLargeFiles } from '../workspaces/github/publish';
 import { type PullView, summarizePull, viewPull } from '../workspaces/github/pull-requests';
 import { choosePushTarget, type PushTarget } from '../workspaces/github/push-target';
 import { commitMessage, markTaken } from './commit-messages';
+import { commitWork } from './commit-work';
 import type { BranchMove } from './commits';
-import { commitWork } from './updates';
+import { watcherOf } from './landing';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
@@ -46,7 +49,7 @@ export class Pulls {
 
   async publish({ agent: name, operationId, ...params }: CommandParams<'pull.publish'>): Promise<Supervisor> {
     const { roster, worktrees, commits } = this.work;
-    const { agentId } = await this.start(operationId, async () => {
+    const { agentId } = await this.start(operationId, name, async () => {
       const agent = roster.find(name);
       const { id, name: own } = agent.record;
       const { path, isForeign } = worktrees.require(agent.record);
@@ -84,7 +87,7 @@ export class Pulls {
   }
 
   private async push(context: OperationContext<PushParams, Plan>): Promise<{ agentId: string; url: string }> {
-    const { roster, worktrees, commits, sources, survey } = this.work;
+    const { roster, worktrees, commits, hooks, survey } = this.work;
     const { agentId, params } = context;
     const agent = roster.find(agentId);
     const { move, target, message } = context.plan ?? context.commit(await this.plan(agent, context));
@@ -92,9 +95,11 @@ export class Pulls {
     const checkout = await this.work.requireCheckout(agent);
     const { git } = checkout;
     await commits.moveBranch(checkout, move);
-    markTaken(this.work, agent, false);
+    markTaken(this.work, agent, false, params.message);
     survey.soon(agent);
-    const pushed = await pushBranch(git, target, await (await sources.of(worktree)).hooksFolder());
+    if (params.noVerify || !(await hooks.push(agent, target, watcherOf(context)))) await pushLargeFiles(git, target);
+    context.progress('Pushing');
+    const pushed = await pushBranch(git, target);
     const view = await findOrCreatePull(git, target, message);
     if (params.archiveOnMerge !== undefined) worktrees.change(worktree, { archiveOnMerge: params.archiveOnMerge });
     this.work.report(
@@ -118,15 +123,25 @@ export class Pulls {
     if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
     const { pullRequest, startedOnPull } = worktree;
     const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
-    const base = (await sources.findBase(worktree, git))?.name ?? worktree.base;
+    const baseBranch = await sources.findBase(worktree, git);
+    const base = baseBranch?.name ?? worktree.base;
     const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
     const { files, fork } = await survey.fresh(agent);
     if (files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
     await merges.requireResolved(agent, pending);
     await commits.requireSubmodulesPushed(agent, pending, fork.tree, pending.tree);
     const message = context.params.message ?? commitMessage(this.work, agent, 'landedSeq');
-    const move = await commitWork(this.work, agent, pending, context);
-    await commits.requireUnmoved(agent, pending, startedAt);
+    await commits.requireNothingCopied(agent, pending, fork, true);
+    if (baseBranch?.upstream && fork.commit && !context.params.confirmed)
+      await requirePublished(git, fork.commit, baseBranch.name);
+    const move = await commitWork(
+      this.work,
+      agent,
+      pending,
+      context,
+      await lastPushed(git, branch, pending.head, fork.commit),
+    );
+    await commits.requireUnmoved(agent, pending, startedAt, move.next);
     await checkout.publish([move.own, move.next]);
     return { move, target, message };
   }
@@ -181,4 +196,28 @@ export class Pulls {
       merged,
     });
   }
+}
+
+/** The commits that the agent's branch got from the base are not in its diff, and a push would send them too. */
+async function requirePublished(git: Git, fork: string, base: string): Promise<void> {
+  const subjects = await git.lines(['log', '--no-show-signature', '--format="%s"', fork, '--not', '--remotes']);
+  if (subjects.length > 0)
+    throw new MusterError(
+      'needs-confirmation',
+      `The push would also publish ${counted(subjects.length, 'commit')} from ${base} that no remote has: ${listed(subjects, 5)}.`,
+    );
+}
+
+/** From where on the branch's own work has not been pushed. */
+async function lastPushed(
+  git: Git,
+  branch: string,
+  head: string,
+  fork: string | undefined,
+): Promise<string | undefined> {
+  const [{ upstream } = {}] = await listBranches(git, branch);
+  const pushed = upstream && (await resolve(git, upstream.ref));
+  return pushed && fork && (await isAncestor(git, fork, pushed)) && (await isAncestor(git, pushed, head))
+    ? pushed
+    : fork;
 }

@@ -5,10 +5,11 @@ import type { Finding } from '../../shared/work';
 import { describeFiles } from '../../shared/work-wording';
 import type { Supervisor } from '../agents/supervisor';
 import { parentsOf } from '../workspaces/git/checkout';
-import { carrier, conflictLines, mergeCommits } from '../workspaces/git/merge';
+import { carrier, conflictLines, type Merged, mergeCommits } from '../workspaces/git/merge';
 import type { Git } from '../workspaces/git/run';
 import { withFolders } from '../workspaces/git/seed';
 import { isLockfile } from '../workspaces/lockfiles';
+import { mergeWithBase } from './fork';
 import type { Site } from './site';
 import type { Work } from './work';
 
@@ -148,9 +149,14 @@ export class Radar {
     return this.remembered(`${checkout.commonDir} ${parents} ${tree}`, () => carrier(checkout.storeGit, tree, parents));
   }
 
-  private clash(git: Git, ours: string, theirs: string, counts: (path: string) => boolean): Promise<Clash> {
-    return this.remembered(`${ours} ${theirs}`, async () => {
-      const merged = await mergeCommits(git, ours, theirs);
+  private clash(
+    git: Git,
+    key: string,
+    merge: () => Promise<Merged>,
+    counts: (path: string) => boolean,
+  ): Promise<Clash> {
+    return this.remembered(key, async () => {
+      const merged = await merge();
       const files = merged.conflicts.filter(counts);
       const lines = files
         .slice(0, MAX_FILES_WITH_LINES)
@@ -161,11 +167,13 @@ export class Radar {
 
   private async withBase(side: Side): Promise<Finding[]> {
     const { base, checkout } = side.site;
-    if (!base?.behind) return [];
+    if (!base || (base.fork.behind === 0 && !base.fork.stray)) return [];
+    const { storeGit: git } = checkout;
+    const own = await this.commitOf(side.site);
     const clash = await this.clash(
-      checkout.storeGit,
-      await this.commitOf(side.site),
-      base.tip,
+      git,
+      `${own} ${base.tip}`,
+      () => mergeWithBase(git, own, base),
       (path) => !isLockfile(path),
     );
     return findingOf('conflict', [side], clash, { name: base.name, commit: base.tip });
@@ -182,7 +190,8 @@ export class Radar {
       oldPath && met.has(oldPath) ? path : [],
     );
     const isTheirs = (path: string): boolean => met.has(path) || renamed.includes(path);
-    const clash = await this.clash(git, await this.commitOf(a.site), await this.commitOf(b.site), isTheirs);
+    const [ours, theirs] = [await this.commitOf(a.site), await this.commitOf(b.site)];
+    const clash = await this.clash(git, `${ours} ${theirs}`, () => mergeCommits(git, ours, theirs), isTheirs);
     const shared = [...a.paths.intersection(b.paths).difference(new Set(clash.files))];
     return [...findingOf('conflict', [a, b], clash), ...findingOf('overlap', [a, b], { files: shared, lines: {} })];
   }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { MusterError } from '../../shared/errors';
 import { listed } from '../../shared/text';
+import { beginMerge } from '../workspaces/git/begin-merge';
 import { type Checkout, parentsOf } from '../workspaces/git/checkout';
 import { isAncestor, listBranches, resolve, tipOf, treeOf } from '../workspaces/git/refs';
 import type { Repository } from '../workspaces/git/repository';
@@ -10,11 +11,10 @@ import { asBytes, nulTerminated } from '../workspaces/git/run';
 import { restoreCommits } from '../workspaces/git/saved-commits';
 import { forgetWorktree, isOwnWorktree } from '../workspaces/git/worktree';
 import { ownBranchName } from './plan';
-import { beginMerge } from './updates';
 import type { Work } from './work';
 import type { SavedWorktree, Worktree } from './worktrees';
 
-/** Its old branch, if that is free and has all that it had. Otherwise a new one, at `head` if that can be had. */
+/** Its old branch, if that is free and is where it was, or has moved on from there. Otherwise a new one, at `head` if that can be had. */
 async function chooseBranch(
   work: Work,
   worktree: Worktree,
@@ -27,7 +27,7 @@ async function chooseBranch(
   const isFree = own?.local && (own.checkout ?? worktree.path) === worktree.path;
   const isMerging = Boolean(worktree.last?.merging?.length);
   const hasAll = async (tip: string): Promise<boolean> =>
-    !head || tip === head || (!isMerging && (await isAncestor(git, head, tip)));
+    !head || tip === head || (!isMerging && tip !== worktree.last?.branchTip && (await isAncestor(git, head, tip)));
   if (isFree && own.local && (await hasAll(own.local))) return;
   const base = await work.sources.findBase(worktree, git);
   const branch = own

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
@@ -6,10 +7,11 @@ import { listed } from '../../shared/text';
 import type { WorkResults } from '../../shared/work-commands';
 import type { Supervisor } from '../agents/supervisor';
 import { JobError } from '../jobs/jobs';
+import { unlessAborted } from '../jobs/leases';
 import type { OperationContext, StartOperation } from '../jobs/operations';
 import { isChangedSince } from '../platform/changed-since';
 import { commandLine, membersOf, processesIn } from '../platform/processes';
-import { unsavedPaths } from '../workspaces/git/unsaved';
+import { savedAsPointers, unsavedPaths } from '../workspaces/git/unsaved';
 import { isOwnWorktree, requireUnlocked } from '../workspaces/git/worktree';
 import { watcherOf } from './landing';
 import type { Work } from './work';
@@ -48,6 +50,7 @@ export class Removal {
     this.start = work.operations.define<Consent, Plan, Agent>('remove', {
       doing: 'Removing',
       isBrief: true,
+      afterCancel: 'Its files are as they were. It may have been stopped, and its teardown begun.',
       run: (context) => this.run(context),
       describe: ({ name }) => `Removed ${name}.`,
     });
@@ -57,7 +60,7 @@ export class Removal {
     const { roster, operations, worktrees } = this.work;
     const named = roster.named(nameOrId);
     if (named?.record.mirror) return roster.remove(named);
-    return this.start(operationId, async () => {
+    return this.start(operationId, nameOrId, async () => {
       const agent = roster.find(nameOrId);
       const { id, name, cwd } = agent.record;
       const other = operations.runningFor(id).find(({ kind }) => kind !== 'remove');
@@ -75,9 +78,14 @@ export class Removal {
     });
   }
 
-  requireStaying({ record }: Supervisor): void {
-    if (this.work.operations.runningFor(record.id).some(({ kind }) => kind === 'remove'))
-      throw new MusterError('in-use', `${record.name} cannot start while it is being removed.`);
+  /** An agent does not start during its removal. If that goes ahead, it stops the agent, which aborts `signal`. */
+  async waitForOutcome({ record }: Supervisor, signal: AbortSignal): Promise<void> {
+    const { operations } = this.work;
+    const removal = operations.runningFor(record.id).find(({ kind }) => kind === 'remove');
+    if (!removal) return;
+    await unlessAborted(operations.ended(removal.id), signal).catch(() => {
+      throw new MusterError('cancelled', `${record.name} is being removed.`);
+    });
   }
 
   async losses(agent: Supervisor): Promise<WorkResults['worktree.losses']> {
@@ -87,8 +95,21 @@ export class Removal {
       return { isArchived: worktree?.last !== undefined, paths: [] };
     const checkout = await this.work.requireCheckout(agent);
     requireUnlocked(checkout);
-    const [{ ignored, work }, { leftOut = [] }] = await Promise.all([unsavedPaths(checkout.git), checkout.snapshot()]);
-    return { isArchived: true, paths: [...new Set([...work, ...leftOut, ...ignored])] };
+    const [{ ignored, work }, { snapshot, head }] = await Promise.all([unsavedPaths(checkout.git), checkout.state()]);
+    const pointers = head ? await savedAsPointers(checkout.storeGit, head, snapshot.tree) : [];
+    const hasStash = existsSync(join(checkout.gitDir, 'MERGE_AUTOSTASH'));
+    const unfinished = [
+      checkout.isRebasing && 'an unfinished rebase, with any edits that it has stashed',
+      hasStash && 'the edits that its merge has stashed',
+    ];
+    const paths = [
+      ...unfinished.filter((loss) => loss !== false),
+      ...work,
+      ...pointers,
+      ...(snapshot.leftOut ?? []),
+      ...ignored,
+    ];
+    return { isArchived: true, paths: [...new Set(paths)] };
   }
 
   /** All that could refuse a removal, tested before anything is stopped or torn down. */
@@ -199,10 +220,26 @@ export class Removal {
     if (worktree.isRebuilding || !isOwnWorktree(worktree.path, worktree.id)) return archives.saveLost(worktree);
     // It may have written more until it stopped.
     await this.requireAllowed(agent, { ...context.params, mayInterrupt: true });
+    const { paths: agreed } = await this.losses(agent);
     const saved = await archives.save(agent, worktree);
     if (worktree.stage !== 'ready' || !(await this.tearDown(agent, context))) return saved;
     this.requireUnused(agent, worktree);
+    await this.setAside(agent, worktree, agreed);
     return archives.save(agent, worktree);
+  }
+
+  /** What came during the teardown was never shown as a loss, and a refusal now would leave its services down. */
+  private async setAside(agent: Supervisor, { path: root }: Worktree, agreed: string[]): Promise<void> {
+    const paths = (await this.losses(agent)).paths.filter(
+      (path) => !agreed.includes(path) && existsSync(join(root, path)),
+    );
+    if (paths.length === 0) return;
+    const folder = this.work.store.files.pathOf(agent.record.id, `teardown-${Date.now()}`);
+    for (const path of paths)
+      await cp(join(root, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
+    agent.ledger.note(
+      `An archive cannot hold ${listed(paths)}, which came during its teardown. A copy is in ${folder}.`,
+    );
   }
 
   /** Whether a teardown ran. */

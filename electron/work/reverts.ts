@@ -56,7 +56,7 @@ export class Reverts {
   }
 
   revert({ agent: name, operationId, ...params }: CommandParams<'review.revert'>): Promise<Undone> {
-    return this.start(operationId, async () => {
+    return this.start(operationId, name, async () => {
       const agent = this.work.roster.find(name);
       const { root } = await this.work.requireCheckout(agent);
       this.work.requireNoTurn(this.work.writersIn(root, { withMirrors: true })[0] ?? agent);

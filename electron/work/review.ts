@@ -61,7 +61,11 @@ export class Review {
       to,
       base: site.from,
       root: checkout.root,
-      files: withViewed(this.notes(agent), files),
+      // A file that has grown too large to hold is not deleted.
+      files: withViewed(
+        this.notes(agent),
+        files.filter(({ path, status }) => status !== 'deleted' || !snapshot.leftOut?.includes(path)),
+      ),
       leftOut: [snapshot.leftOut, overlooked, snapshot.deferred].flatMap((paths) => paths ?? []),
       submodules: site.submodules,
     };

@@ -87,7 +87,7 @@ export class Scripts {
       throw new MusterError('nothing-to-do', `${jobId ? 'That job' : `The last job of ${name}`} has not failed.`);
     const output = jobs.get(job.id) ? withRelativePaths(await jobs.output(job.id), job.cwd) : '';
     const { base, tree } = survey.siteOf(agent) ?? {};
-    const isMerged = base?.behind && job.tree !== tree && !worktrees.around(job.cwd);
+    const isMerged = base?.fork.behind && job.tree !== tree && !worktrees.around(job.cwd);
     const end = output.slice(-SENT_OUTPUT_CHARS);
     const parts = [
       describeJob(job),

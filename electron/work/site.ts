@@ -3,14 +3,15 @@ import type { Supervisor } from '../agents/supervisor';
 import { type Checkout, type CheckoutState, parentsOf } from '../workspaces/git/checkout';
 import { changedFiles } from '../workspaces/git/diff';
 import { headBranch, tipOf } from '../workspaces/git/refs';
-import { committable, type Fork, forkOf, unlandedFrom, withSubmodules } from './comparison';
+import { committable, unlandedFrom, withSubmodules } from './comparison';
+import { type Fork, forkOf, type Target, targetOf } from './fork';
 import type { Work } from './work';
 
 /** An agent's files, and how they stand to its base. */
 export interface Site extends CheckoutState {
   checkout: Checkout;
   branch?: string;
-  base?: { name: string; tip: string; behind: number };
+  base?: Target;
   fork: Fork;
   /** What would be committed. */
   tree: string;
@@ -47,15 +48,20 @@ export async function readSite(
   // With no base, changes count from the last commit of it that there was, or from the one that the agent started at.
   const other = tip ?? worktree?.fork ?? checkpoints.history(agent).start;
   const heads = parentsOf(state);
-  const forkKey = `${heads} ${other}`;
-  const fork = known?.keys.fork === forkKey ? known.fork : await forkOf(storeGit, heads, other);
+  const forkKey = `${heads} ${other} ${baseBranch?.hasDiverged}`;
+  const findFork = async (): Promise<Fork> =>
+    worktree && baseBranch
+      ? (await targetOf(storeGit, worktree, heads, baseBranch)).fork
+      : forkOf(storeGit, heads, other);
+  const fork = known?.keys.fork === forkKey ? known.fork : await findFork();
+  const base = baseBranch && tip ? { name: baseBranch.name, tip, fork } : undefined;
 
   const baseline = worktree ? undefined : checkpoints.baselineOf(agent, snapshot);
   const submodules = baseline?.submodules ?? snapshot.submodules ?? [];
   const keys = { fork: forkKey, from: JSON.stringify([forkKey, tree, baseline?.key, submodules]) };
   const compare = async (): Promise<Pick<Site, 'from' | 'to' | 'files' | 'unlanded'>> => {
     const own =
-      (await baseline?.tree(storeGit)) ?? (tip ? await unlandedFrom(storeGit, state, tree, fork, tip) : fork.tree);
+      (await baseline?.tree(storeGit)) ?? (base ? await unlandedFrom(storeGit, state, tree, base) : fork.tree);
     const [from, to] = await Promise.all([
       withSubmodules(storeGit, own, 'from', submodules),
       withSubmodules(storeGit, tree, 'to', submodules),
@@ -69,7 +75,7 @@ export async function readSite(
     ...state,
     checkout,
     branch,
-    base: baseBranch && tip ? { name: baseBranch.name, tip, behind: fork.behind } : undefined,
+    base,
     fork,
     tree,
     from,

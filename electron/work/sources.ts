@@ -6,6 +6,7 @@ import { type Branch, findBranch, listBranches, renamedTo, resolve } from '../wo
 import type { Repository } from '../workspaces/git/repository';
 import type { Git } from '../workspaces/git/run';
 import { isOwnWorktree } from '../workspaces/git/worktree';
+import { type Fork, forkOf, targetOf } from './fork';
 import type { Work } from './work';
 import type { Worktree } from './worktrees';
 
@@ -81,6 +82,12 @@ export class Sources {
     if (base) return base;
     const cause = worktree.base ? `Its base, ${worktree.base}, no longer exists` : 'It started from a detached HEAD';
     throw new MusterError(worktree.base ? 'no-base' : 'invalid', `${record.name} needs a branch to land on. ${cause}.`);
+  }
+
+  /** Where `heads` left its base, or the last commit of that which they had if it is gone. */
+  async forkOf(worktree: Worktree, { git, storeGit }: Repository, heads: string[]): Promise<Fork> {
+    const base = await this.findBase(worktree, git);
+    return base ? (await targetOf(storeGit, worktree, heads, base)).fork : forkOf(storeGit, heads, worktree.fork);
   }
 
   /** Takes the branch that is checked out for the worktree's own, if that one has been renamed or deleted. */

@@ -41,7 +41,7 @@ export class Survey {
     if (!seen || !('site' in seen)) return seen && { problem: seen.problem };
     const { branch, base, files, from, to, merge } = seen.site;
     const stamp = from.slice(0, 8) + to.slice(0, 8);
-    return { branch, base: base?.name, behind: base?.behind, changes: diffstatOf(files), stamp, merge };
+    return { branch, base: base?.name, behind: base?.fork.behind, changes: diffstatOf(files), stamp, merge };
   }
 
   isGone(agent: Supervisor): boolean {

@@ -11,16 +11,15 @@ import { asBytes, type Git } from '../workspaces/git/run';
 import { statAll } from '../workspaces/git/seed';
 import type { Snapshot } from '../workspaces/git/snapshot';
 import type { Moment } from './checkpoint';
-import { forkOf, withSubmodules } from './comparison';
+import { withSubmodules } from './comparison';
+import { type Fork, forkOf } from './fork';
 
 /** A change between two trees that came into the files from other people's commits. */
 export type Intake = [from: string, to: string];
 
 /** In a worktree: what the base's commits brought, whoever merged, rebased or pulled them. */
-export async function intakesFromBase(git: Git, before: string[], after: string[], baseTip: string): Promise<Intake[]> {
-  const [from, to] = await Promise.all([forkOf(git, before, baseTip), forkOf(git, after, baseTip)]);
-  return from.commit && to.commit && from.tree !== to.tree ? [[from.tree, to.tree]] : [];
-}
+export const intakesFromBase = (from: Fork, to: Fork): Intake[] =>
+  from.commit && to.commit && from.tree !== to.tree ? [[from.tree, to.tree]] : [];
 
 /** In place, where the agent commits on the base itself: what merges, pulls, rebases and switches brought. */
 export async function intakesFromMoves(git: Git, { heads = [], at }: Moment, after: string[]): Promise<Intake[]> {

@@ -4,7 +4,6 @@ import { MAX_TURN_FILES } from '../../shared/limits';
 import type { Supervisor } from '../agents/supervisor';
 import type { Checkout } from '../workspaces/git/checkout';
 import { changedFiles } from '../workspaces/git/diff';
-import { tipOf } from '../workspaces/git/refs';
 import { isSame } from '../workspaces/git/snapshot';
 import type { Checkpoint, Moment } from './checkpoint';
 import {
@@ -40,14 +39,17 @@ export function overlapping(
 export async function intakesSince(
   work: Work,
   agent: Supervisor,
-  { git }: Checkout,
+  checkout: Checkout,
   since: Moment,
   heads: string[],
 ): Promise<Intake[]> {
   if (!since.heads || since.heads.join() === heads.join()) return [];
   const worktree = work.worktrees.around(agent.record.cwd);
-  const base = worktree && (await work.sources.findBase(worktree, git));
-  return base ? intakesFromBase(git, since.heads, heads, await tipOf(git, base)) : intakesFromMoves(git, since, heads);
+  if (!worktree) return intakesFromMoves(checkout.git, since, heads);
+  return intakesFromBase(
+    await work.sources.forkOf(worktree, checkout, since.heads),
+    await work.sources.forkOf(worktree, checkout, heads),
+  );
 }
 
 /** Nothing if the turn changed no file. `own` has its files, unless another agent may have changed some of them. */

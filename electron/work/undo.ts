@@ -7,11 +7,9 @@ import type { Supervisor } from '../agents/supervisor';
 import type { OperationContext, StartOperation } from '../jobs/operations';
 import type { Checkout } from '../workspaces/git/checkout';
 import { changedEntries } from '../workspaces/git/diff';
-import { tipOf } from '../workspaces/git/refs';
 import { planRestore, type RestorePlan } from '../workspaces/git/restore';
 import { readable } from '../workspaces/git/run';
 import type { Checkpoint, Direction } from './checkpoint';
-import { forkOf } from './comparison';
 import { type Rewrite, rewriteFiles } from './rewrite';
 import { overlapping } from './turn-checkpoint';
 import type { Work } from './work';
@@ -53,7 +51,7 @@ export class Undo {
     direction: Direction,
     { agent: name, operationId, seq, ...params }: CommandParams<'turn.undo'>,
   ): Promise<Undone> {
-    return this.start[direction](operationId, async () => {
+    return this.start[direction](operationId, name, async () => {
       const agent = this.work.roster.find(name);
       await this.work.checkpoints.filesRead(agent);
       const { checkout, preview } = await this.look(agent, direction, { seq, ...params }, params.keep);
@@ -163,12 +161,8 @@ export class Undo {
     const { git } = checkout;
     const worktree = this.work.worktrees.around(agent.record.cwd);
     const base = worktree && heads && clashes.length > 0 ? await this.work.sources.findBase(worktree, git) : undefined;
-    if (!base || !heads) return;
-    const { commit } = await forkOf(
-      checkout.storeGit,
-      ['HEAD', ...(await checkout.mergeHeads())],
-      await tipOf(git, base),
-    );
+    if (!worktree || !base || !heads) return;
+    const { commit } = await this.work.sources.forkOf(worktree, checkout, ['HEAD', ...(await checkout.mergeHeads())]);
     const range = [
       '--literal-pathspecs',
       'rev-list',

@@ -5,13 +5,17 @@ import type { Conflict } from '../../shared/work';
 import { describeConflict } from '../../shared/work-wording';
 import type { Supervisor } from '../agents/supervisor';
 import type { OperationContext, StartOperation } from '../jobs/operations';
-import type { Checkout } from '../workspaces/git/checkout';
+import { beginMerge } from '../workspaces/git/begin-merge';
 import { commit, conflictError, requireSignedIfAsked } from '../workspaces/git/commits';
-import { MERGE_SETTINGS, mergeCommits } from '../workspaces/git/merge';
-import { fetchBranch, isAncestor, tipOf } from '../workspaces/git/refs';
+import { hasMarkers } from '../workspaces/git/conflicts';
+import { carrier, mergeCommits } from '../workspaces/git/merge';
+import { fetchBranch, isAncestor, resolve } from '../workspaces/git/refs';
 import { commitMessage, markTaken } from './commit-messages';
+import { commitWork } from './commit-work';
 import type { BranchMove, PendingWork } from './commits';
+import { mergeWithBase, type Target, targetOf } from './fork';
 import { watcherOf } from './landing';
+import { rebased } from './landing-commits';
 import type { Work } from './work';
 
 const NAMED_CONFLICTS = 50;
@@ -25,52 +29,12 @@ interface Plan {
   move?: BranchMove;
   /** The commit to merge in the worktree, with its conflicts left there. */
   handBack?: string;
+  /** With stray commits: the base's tip, on which the move's files are left uncommitted with markers in `conflicts`. */
+  loose?: { tip: string; conflicts: string[] };
+  /** Its own work is moved to the base, in the place of a merge. */
+  isMoved?: boolean;
   /** Of the message to the agent, so that it is sent once. */
   messageId: string;
-}
-
-/** Leaves a merge unfinished in a worktree, with its conflicts in the files. */
-export async function beginMerge(checkout: Checkout, theirs: string, message: string): Promise<void> {
-  const flags = [
-    '--no-ff',
-    '--no-commit',
-    '--no-squash',
-    '--no-autostash',
-    '--no-overwrite-ignore',
-    '--no-rerere-autoupdate',
-  ];
-  const args = [
-    '-c',
-    'submodule.recurse=false',
-    ...MERGE_SETTINGS,
-    'merge',
-    '--quiet',
-    ...flags,
-    '--no-verify-signatures',
-  ];
-  await checkout
-    .write(() => checkout.git.run([...args, '-m', message, theirs]))
-    .catch(async (error: unknown) => {
-      // A conflict fails the command too, and then the merge is open.
-      if (!(await checkout.mergeHeads()).includes(theirs)) throw error;
-    });
-}
-
-/** Commits an agent's work through the user's hooks. The commits are in the store until they are published. */
-export async function commitWork(
-  work: Work,
-  agent: Supervisor,
-  pending: PendingWork,
-  context: Pick<OperationContext<{ message?: string; noVerify: boolean }, unknown>, 'params' | 'signal' | 'progress'>,
-): Promise<BranchMove> {
-  const { head, tree, parents, branch, merging, isCommitted } = pending;
-  if (isCommitted) return { head, own: head, next: head };
-  const { base = 'the base' } = work.worktrees.require(agent.record);
-  const usual = merging.length > 0 ? `Merge ${base} into ${branch}` : commitMessage(work, agent, 'committedSeq');
-  const draft = { tree, heads: parents, branch, message: context.params.message ?? usual };
-  const vetted = context.params.noVerify ? draft : await work.hooks.commit(agent, draft, watcherOf(context));
-  const next = await work.commits.make(pending, vetted.tree, vetted.message);
-  return { head, own: vetted.tree === tree ? next : await work.commits.make(pending, tree, vetted.message), next };
 }
 
 /** Brings the base's commits into an agent's branch, and hands conflicts back to the agent. */
@@ -90,7 +54,7 @@ export class Updates {
   }
 
   update({ agent: name, operationId, ...params }: CommandParams<'land.update'>): Promise<Updated> {
-    return this.start(operationId, async () => {
+    return this.start(operationId, name, async () => {
       const agent = this.work.roster.find(name);
       const { path } = this.work.worktrees.require(agent.record);
       const { checkout, shown } = await this.work.commits.read(agent, params.tree);
@@ -107,26 +71,39 @@ export class Updates {
   private async run(context: OperationContext<UpdateParams, Plan>): Promise<Updated> {
     const { roster, worktrees, commits, merges, survey } = this.work;
     const agent = roster.find(context.agentId);
-    const { base, move, handBack, messageId } = context.plan ?? context.commit(await this.plan(agent, context));
+    const { base, move, handBack, loose, isMoved, messageId } =
+      context.plan ?? context.commit(await this.plan(agent, context));
     const worktree = worktrees.require(agent.record);
     const checkout = await this.work.requireCheckout(agent);
     worktrees.change(worktree, { base });
-    if (move && !(handBack && (await checkout.mergeHeads()).includes(handBack))) {
+    merges.note(worktree, loose?.conflicts ?? []);
+    const isThere = handBack
+      ? (await checkout.mergeHeads()).includes(handBack)
+      : loose && (await resolve(checkout.git, 'HEAD')) === loose.tip;
+    if (move && !isThere) {
       await commits.moveBranch(checkout, move);
+      if (loose)
+        await checkout.write(() => checkout.git.run(['reset', '--quiet', '--no-recurse-submodules', loose.tip]));
       if (handBack) await beginMerge(checkout, handBack, `Merge ${base} into ${worktree.branch}`);
     }
     if (move && handBack) await commits.updateSubmodules(checkout, move.next, handBack);
-    if (move) markTaken(this.work, agent, false);
-    const conflicts = move && !handBack ? [] : await merges.conflictsOf(agent, await commits.read(agent));
+    if (move) markTaken(this.work, agent, false, context.params.message);
+    const conflicts = move && !handBack && !loose ? [] : await merges.conflictsOf(agent, await commits.read(agent));
     await survey.now([agent]);
-    if (conflicts.length === 0)
+    if (isMoved)
+      this.work.report(
+        agent,
+        `It stood on commits that ${base} does not have, so its own work was moved onto ${base}. Its branch was at ${move?.own.slice(0, 7)}.`,
+        `Your work was moved onto ${base}, so files may have changed.`,
+      );
+    else if (conflicts.length === 0)
       this.work.report(
         agent,
         `Its work was committed, and ${base} was merged in.`,
         `Your work was committed, and ${base} was merged into your branch, so files may have changed.`,
       );
-    else if (!agent.provider.isPersonal)
-      await this.work.tell(agent, handBackText(base, conflicts, move !== undefined), messageId);
+    if (conflicts.length > 0 && !agent.provider.isPersonal)
+      await this.work.tell(agent, handBackText(base, conflicts, move !== undefined && !isMoved), messageId);
     return { conflicts: conflicts.map(({ path }) => path) };
   }
 
@@ -142,14 +119,22 @@ export class Updates {
     const plan = { base, messageId: crypto.randomUUID() };
     if (params.handBack && (await merges.conflictsOf(agent, pending)).length > 0) return plan;
     await merges.requireResolved(agent, pending);
-    const baseTip = await tipOf(git, await fetchBranch(git, base));
-    const carrier = await commits.carrierOf(pending);
-    if (await isAncestor(storeGit, baseTip, carrier)) {
+    const target = await targetOf(
+      storeGit,
+      this.work.worktrees.require(agent.record),
+      pending.parents,
+      await fetchBranch(git, base),
+    );
+    const { tip: baseTip } = target;
+    const own = await commits.carrierOf(pending);
+    if (target.fork.stray && (await commits.mayRewrite(agent, pending)))
+      return { ...plan, ...(await this.planMove(agent, context, pending, target, startedAt)) };
+    if (await isAncestor(storeGit, baseTip, own)) {
       this.work.worktrees.change(this.work.worktrees.require(agent.record), { base });
       await this.work.survey.now([agent]);
       throw new MusterError('nothing-to-do', `${name} has all of ${base} already.`);
     }
-    const trial = await mergeCommits(storeGit, carrier, baseTip);
+    const trial = await mergeCommits(storeGit, own, baseTip);
     if (trial.conflicts.length > 0 && !params.handBack) throw conflictError(name, base, trial.conflicts);
     await commits.requireIgnoredSpared(pending, base, trial.tree);
     await requireSignedIfAsked(git, baseTip, base);
@@ -166,9 +151,43 @@ export class Updates {
       return commit(storeGit, tree, draft.heads, message);
     };
     const next = conflicts.length > 0 ? move.next : await merge();
-    await commits.requireUnmoved(agent, pending, startedAt);
+    await commits.requireUnmoved(agent, pending, startedAt, tree);
     await checkout.publish([move.own, next]);
     return { ...plan, move: { ...move, next }, handBack: conflicts.length > 0 ? baseTip : undefined };
+  }
+
+  /** A merge would keep the stray commits. Git has no open merge from another fork, so a conflict is only markers. */
+  private async planMove(
+    agent: Supervisor,
+    context: OperationContext<UpdateParams, Plan>,
+    pending: PendingWork,
+    target: Target,
+    startedAt: number,
+  ): Promise<Pick<Plan, 'move' | 'loose' | 'isMoved'>> {
+    const { commits } = this.work;
+    const { name } = agent.record;
+    const { storeGit: git } = pending.checkout;
+    const move = await commitWork(this.work, agent, pending, context);
+    const { tree, conflicts } = await mergeWithBase(git, move.next, target);
+    if (conflicts.length > 0 && !context.params.handBack) throw conflictError(name, target.name, conflicts);
+    for (const path of conflicts)
+      if (!(await hasMarkers(git, tree, path, [move.next, target.tip])))
+        throw new MusterError(
+          'dirty',
+          `${name} stands on commits that ${target.name} does not have, and conflicts with it in ${listed([path])}; revert that file, or have it run \`git rebase --onto ${target.name} ${target.fork.commit?.slice(0, 12)}\`.`,
+        );
+    await commits.requireIgnoredSpared(pending, target.name, tree);
+    const message = context.params.message ?? commitMessage(this.work, agent, 'landedSeq');
+    const next = await (conflicts.length > 0
+      ? carrier(git, tree, [target.tip])
+      : rebased(git, move.next, target, tree, message));
+    await commits.requireUnmoved(agent, pending, startedAt, tree);
+    await pending.checkout.publish([move.own, next]);
+    return {
+      move: { ...move, next },
+      isMoved: true,
+      loose: conflicts.length > 0 ? { tip: target.tip, conflicts } : undefined,
+    };
   }
 }
 

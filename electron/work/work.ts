@@ -100,6 +100,8 @@ export class Work extends Foundations implements Workplace {
   readonly operations: Operations = new Operations({
     ...this.deps,
     leases: this.leases,
+    findAgent: (nameOrId) => this.roster.named(nameOrId)?.record.id,
+    stopJob: (id) => this.jobs.stop(id),
     settle: (keys) =>
       Promise.all(keys.flatMap((key) => this.agentsIn(key)).map((agent) => this.checkpoints.filesRead(agent))),
     onChange: (agentId) => this.roster.get(agentId)?.announce(),
@@ -256,7 +258,7 @@ export class Work extends Foundations implements Workplace {
 
   async ready(agent: Supervisor, signal: AbortSignal): Promise<void> {
     if (agent.record.mirror) return;
-    this.removal.requireStaying(agent);
+    await this.removal.waitForOutcome(agent, signal);
     await this.places.ready(agent, signal);
     const saving = this.checkpoints.hold(agent);
     // A command starts its work at once.

@@ -12,6 +12,8 @@ import { PORTS_PER_WORKTREE } from '../workspaces/ports';
 /** What a worktree is made again from. */
 export interface SavedWorktree {
   head: string;
+  /** In an archive: where its own branch was, which need not be what was checked out. */
+  branchTip?: string;
   /** The commits that an unfinished merge brings in. */
   merging?: string[];
   snapshot: Snapshot;
@@ -50,7 +52,7 @@ export interface Worktree {
   /** The paths that copying and setup made and that no snapshot holds, and when setup ended. */
   provided?: { paths: string[]; at: number };
   last?: SavedWorktree;
-  /** The last commit of its base that it had. Its changes count from there if the base is gone. */
+  /** The last commit of its base that it had. Its changes count from there if the base is gone or was rewritten. */
   fork?: string;
   /** The commits that its own landings added to the base. */
   landed?: string[];

@@ -16,7 +16,7 @@ interface Props {
 
 function WaysOut({ agent, operation }: Props): ReactNode {
   const { id: agentId, workspaceId, git } = agent;
-  const { kind, code, job } = operation;
+  const { kind, code, job, onto } = operation;
   if (kind === 'remove') return <Button run={() => openDialog({ kind, agentId })}>Remove…</Button>;
   if (kind !== 'land' && kind !== 'update' && kind !== 'push') return null;
   const dialog = kind === 'push' ? 'pull-request' : kind;
@@ -27,13 +27,20 @@ function WaysOut({ agent, operation }: Props): ReactNode {
   switch (code) {
     case 'conflict':
       return (
-        <Button look="button primary" run={(operationId) => update(agent, { handBack: true, operationId })}>
+        <Button look="button primary" run={(operationId) => update(agent, { handBack: true, onto, operationId })}>
           Hand the conflict back
         </Button>
       );
     case 'script-failed':
-    case 'setup-failed':
-      return kind === 'land' ? again('Land anyway', { skipCheck: true }) : again('Try again');
+      // The hooks need the setup too.
+      if (job?.kind === 'setup')
+        return again(kind === 'land' ? 'Land without check or hooks' : 'Skip the hooks', {
+          skipCheck: true,
+          noVerify: true,
+        });
+      return again('Land anyway', { skipCheck: true });
+    case 'needs-confirmation':
+      return again('Push them too', { confirmed: true });
     case 'hook-refused':
       return (
         <>

@@ -3,6 +3,7 @@ import type { Agent } from '../../shared/agent';
 import type { LandPreview } from '../../shared/work';
 import { describeChanges } from '../../shared/work-wording';
 import { call } from '../state/bridge';
+import { attempt } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
@@ -26,7 +27,11 @@ export function useShownWork({ id, git, status }: Agent, way: keyof LandPreview[
   const [typed, setTyped] = useState<string>();
   if (preview && !shown) setShown(preview.tree);
   const usual = preview?.messages[way];
-  const text = usual === undefined ? undefined : (typed ?? usual);
+  const text = usual === undefined ? undefined : (typed ?? preview?.draft ?? usual);
+  const type = (message: string): void => {
+    setTyped(message);
+    void attempt(call('land.draft', { agent: id, message }));
+  };
   const fields = (
     <>
       {preview && preview.tree !== shown && (
@@ -39,7 +44,7 @@ export function useShownWork({ id, git, status }: Agent, way: keyof LandPreview[
       )}
       {text !== undefined && (
         <Field label="Commit message">
-          {(field) => <textarea id={field} value={text} onChange={({ target }) => setTyped(target.value)} />}
+          {(field) => <textarea id={field} value={text} onChange={({ target }) => type(target.value)} />}
         </Field>
       )}
       {preview && text === undefined && <p className="dim">All of it is committed, so no message is needed.</p>}

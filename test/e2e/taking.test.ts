@@ -165,9 +165,12 @@ test('the landing dialog takes new work only when told to, follows a rename, and
   await work.turn('a', { 'b.txt': 'b\n' });
   await see(work.inDialog('Land')).toBeDisabled();
   await work.inDialog('Take the new files').click();
+  await work.dialog.getByLabel('Commit message').fill('two files');
   await work.inDialog('Land').click();
   await see(work.banner).toContainText('Start with a type.');
+  await ui.page.reload();
   await ui.button('Change the message…').click();
+  await see(work.dialog.getByLabel('Commit message')).toHaveValue('two files');
   await work.dialog.getByLabel('Commit message').fill('feat: two files');
   await work.inDialog('Land').click();
   await expect.poll(() => rig.git(rig.shop, 'log', '-1', '--format=%s', 'trunk')).toBe('feat: two files');

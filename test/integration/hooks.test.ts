@@ -106,3 +106,12 @@ test.for(['merge', 'squash', 'rebase'])(
     expect(rig.git(rig.shop, 'log', '--format=%G?', `${start}..`)).toMatch(/^G(\nG)+$/);
   },
 );
+
+test('in a workspace that is a subfolder, a hook finds the tools that are installed there', async ({ rig, agent }) => {
+  rig.commit(rig.shop, { 'web/.gitignore': 'node_modules\n' });
+  writeFiles(rig.shop, { 'web/node_modules/lint': '#!/bin/sh\ntouch ~/linted\n' });
+  hook(rig, 'pre-commit', '#!/bin/sh\nweb/node_modules/lint\n');
+  await agent('a', { 'a.txt': 'a\n' }, { cwd: join(rig.shop, 'web') });
+  await rig.muster('land', 'a');
+  expect([rig.read('linted'), rig.read('shop/web/a.txt')]).toEqual(['', 'a\n']);
+});

@@ -177,3 +177,21 @@ test.for([
   else await expect.poll(async () => (await host.get('a')).problem?.message).toContain('no registry');
   expect([rig.read('ran'), heard(rig, cwd).length]).toEqual(['once\n', ending === 'true' ? 1 : 0]);
 });
+
+test("what a check leaves in setup's folders, or does to a copied file, is gone for the next", async ({
+  rig,
+  core,
+  agent,
+}) => {
+  writeFiles(rig.shop, { '.env': 'KEY\n' });
+  rig.write(
+    WORKSPACE_FILE,
+    'copy: .env\nsetup: mkdir -p build; touch build/tool\ncheck: test -e build/tool && cp -n a.txt build/out; cat .env build/out >> ~/saw; echo more >> .env\n',
+  );
+  await agent('a');
+  for (const text of ['good\n', 'bad\n']) {
+    await core.turn('a', edits({ 'a.txt': text }));
+    await check(core, 'a');
+  }
+  expect(rig.read('saw')).toBe('KEY\ngood\nKEY\nbad\n');
+});

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { writeFiles } from '../rig/rig.ts';
+import { running, writeFiles } from '../rig/rig.ts';
 import { edits, heard, killHost, shellGate } from '../rig/scripted.ts';
 import { changedPaths, filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -97,6 +97,8 @@ test('the same key twice is done once', async ({ rig, core, agent }) => {
   const [first, ...others] = [...(await Promise.all([undo(), undo()])), await undo()];
   expect([others, rig.read(join(cwd, 'a.txt'))]).toEqual([[first, first], '1\n']);
   const landed = await rig.muster('land', 'a', '--key', 'l');
+  await agent('other', { 'other.txt': '' });
+  expect((await rig.run(['land', 'other', '--key', 'l'])).stderr).toContain('was used for the landing of a');
   await core.turn('a', edits({ 'b.txt': '' }));
   expect([await rig.muster('land', 'a', '--key', 'l'), filesOn(rig).includes('b.txt')]).toEqual([landed, false]);
 });
@@ -144,6 +146,35 @@ test.for([
     expect((await host.get('a')).operation.state).toBe(state);
   },
 );
+
+test('a quit during a landing holds, and the command says that the landing goes on later', async ({ rig, host }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+  await host.agent('a', { 'a.txt': 'a\n' });
+  const landing = rig.run(['land', 'a']);
+  await gate.reached();
+  await rig.muster('quit');
+  expect((await landing).stderr).toContain('goes on when a host next starts');
+  await expect.poll(() => running(rig, 'host.js')).toEqual([]);
+  gate.open();
+  await rig.muster('ps');
+  expect([(await outcomeOf(host, 'a')).state, rig.read('shop/a.txt')]).toEqual(['done', 'a\n']);
+});
+
+test('an edit by hand during the check, to a file that the landing would rewrite, stops it', async ({ rig, agent }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+  const cwd = await agent('a', { 'a.txt': 'a\n' });
+  rig.commit(rig.shop, { 'list.txt': list({ 1: 'main' }) });
+  const landing = rig.run(['land', 'a', '--strategy', 'squash']);
+  await gate.reached();
+  writeFiles(cwd, { 'list.txt': list({ 20: 'user' }) });
+  gate.open();
+  expect([(await landing).stderr, filesOn(rig).includes('a.txt')]).toEqual([
+    expect.stringContaining('changed since you saw it'),
+    false,
+  ]);
+});
 
 /** Git stops at the gate when it writes a `.slow` file, if `~/armed` is there. */
 function slowCheckout(rig) {

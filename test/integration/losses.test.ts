@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { list, test, unasked } from '../rig/work.ts';
+import { changedPaths, list, test, unasked } from '../rig/work.ts';
 
 async function turnInPlace(rig, core, run) {
   await core.start('a', 'claude', { view: 'chat', mode: unasked(rig, 'claude') });
@@ -96,4 +96,45 @@ test('undo keeps an ignored file that the turn renamed, and takes back other ren
   await turnInPlace(rig, core, 'mv .env env.local; mv README.md READ.md');
   expect(await rig.muster('undo', 'a')).toMatchObject({ files: ['READ.md', 'README.md'], kept: ['env.local'] });
   expect(rig.read('shop/env.local')).toBe('only copy');
+});
+
+test.for([
+  ['no longer ignored', '.env', 'echo > .gitignore'],
+  ['staged', 'local.json', 'git add -A'],
+  ['in an ignored folder that is no longer so', 'build/key', 'echo > .gitignore; git add -A'],
+])('a copied file that is %s stays out of the commit', async ([, path, command], { rig, core, agent }) => {
+  writeFiles(rig.shop, {
+    [path]: 'the password\n',
+    'conf/.env': '',
+    '.muster/workspace.yml': `copy: [${path}, conf/.env]\n`,
+    '.git/hooks/pre-commit': '#!/bin/sh\ngit add -A\n',
+  });
+  await agent('a', `$ echo a > conf/a.txt; ${command}`);
+  expect(await changedPaths(core, 'a')).not.toContain(path);
+  await rig.muster('land', 'a');
+  expect([rig.read('shop/conf/a.txt'), rig.git(rig.shop, 'log', '--all', '-p')]).toEqual([
+    'a\n',
+    expect.not.stringContaining('password'),
+  ]);
+});
+
+test('a copied file that the agent has committed does not land', async ({ rig, core, agent }) => {
+  writeFiles(rig.shop, { '.env': 'the password\n', '.muster/workspace.yml': 'copy: .env\n' });
+  await agent('a', '$ touch a.txt; git add -f .env; git commit -m Own');
+  await core.turn('a', '$ git rm --cached .env; git commit -m Oops');
+  expect((await rig.run(['land', 'a'])).stderr).toContain('has committed .env');
+  await rig.muster('land', 'a', '--strategy', 'squash');
+  expect(rig.git(rig.shop, 'log', 'main', '-p')).not.toContain('password');
+});
+
+test('removal names an unfinished rebase, and a large file that only Git LFS holds', async ({ rig, core, agent }) => {
+  rig.git(rig.shop, 'lfs', 'install', '--local');
+  rig.commit(rig.shop, { '.gitattributes': '*.bin filter=lfs -text\n', 'data.bin': 'small\n' });
+  await agent('large', '$ truncate -s 51M data.bin');
+  await agent('a', '$ echo a > list.txt; git commit -am Own');
+  rig.commit(rig.shop, { 'list.txt': 'main\n' });
+  await core.turn('a', '$ echo edit >> README.md; git rebase --autostash main');
+  expect((await rig.run(['rm', 'a'])).stderr).toContain('an unfinished rebase');
+  expect((await rig.run(['rm', 'large'])).stderr).toContain('cannot hold data.bin');
+  expect(await rig.muster('archive')).toEqual([]);
 });

@@ -162,3 +162,21 @@ test('a merge that is aborted by hand is no longer open', async ({ rig, core, ag
   await rig.muster('land', 'two');
   expect([existsSync(join(rig.shop, 'README.md')), rig.read('shop/list.txt')]).toEqual([false, list({ 5: 'one' })]);
 });
+
+test.for([
+  ['rebase', 'git commit -am Own; git rebase main; git add -A; GIT_EDITOR=true git rebase --continue'],
+  ['stash', 'git stash; git merge main; git stash pop; git add -A'],
+])(
+  "markers from the agent's own %s do not land, and an example of them does",
+  async ([, command], { rig, core, agent }) => {
+    await agent('a', {
+      'list.txt': list({ 5: 'a' }),
+      'help.txt': '<<<<<<< HEAD\n=======\n>>>>>>> 1234567 (Example)\n',
+    });
+    rig.commit(rig.shop, { 'list.txt': list({ 5: 'main' }) });
+    await core.turn('a', `$ ${command}`);
+    expect((await rig.run(['land', 'a'])).stderr).toContain('conflict markers in list.txt.');
+    await core.turn('a', RESOLVE);
+    expect((await rig.muster('land', 'a')).files).toEqual(['help.txt', 'list.txt']);
+  },
+);

@@ -191,27 +191,6 @@ test("a renamed copy of someone else's branch is pushed under its new name", asy
   expect(origin.branches()).toMatchObject({ shared, mine });
 });
 
-test('a push runs the hooks in the folder that it is given, which is how Git LFS sends its files', async ({
-  rig,
-  github,
-}) => {
-  const origin = github.setUpOrigin();
-  rig.git(rig.shop, 'switch', '--create', 'feature');
-  rig.git(rig.shop, 'lfs', 'install', '--local');
-  rig.commit(rig.shop, { '.gitattributes': '*.bin filter=lfs -text\n', 'logo.bin': 'large\n' });
-  rig.write('shop/hooks/pre-push', '#!/bin/sh\nexit 1\n');
-  rig.git(rig.shop, 'config', 'core.hooksPath', 'hooks');
-  const git = github.gitIn(rig.shop);
-  const target = await choosePushTarget(git, { branch: 'feature' });
-  await expect(pushBranch(git, target)).rejects.toThrow('git push failed');
-  await expect(pushBranch(git, target, 'hooks')).rejects.toThrow('not an absolute path');
-  expect(Object.keys(origin.branches())).toEqual(['main']);
-
-  await pushBranch(git, target, join(rig.shop, '.git/hooks'));
-  const [, oid, first, second] = /sha256:((..)(..)\w+)/.exec(origin.git('show', 'feature:logo.bin'));
-  expect(rig.read(join(origin.path, 'lfs/objects', first, second, oid))).toBe('large\n');
-});
-
 test("gh is not misled by the user's variables, and starts no fsmonitor", async ({ rig, github }) => {
   const origin = github.setUpOrigin();
   rig.git(rig.shop, 'switch', '--create', 'feature');

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../rig/github.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { shellGate } from '../rig/scripted.ts';
 
 test('work is pushed to a pull request, whose failures and comments reach the agent, and is archived on merge', async ({
   rig,
@@ -106,8 +107,53 @@ test("Git LFS's pre-push runs from a relative, ignored hooks folder, so the remo
   rig.git(rig.shop, 'config', 'core.hooksPath', '.husky/_');
   rig.git(rig.shop, 'lfs', 'install', '--local');
   rig.commit(rig.shop, { '.gitattributes': '*.bin filter=lfs -text\n' });
+  rig.git(rig.shop, 'push');
   await agent('a', { 'logo.bin': 'large\n' });
   await rig.muster('pr', 'a');
   const [, oid, first, second] = /sha256:((..)(..)\w+)/.exec(origin.git('show', 'muster/a:logo.bin'));
   expect(rig.read(`${origin.path}/lfs/objects/${first}/${second}/${oid}`)).toBe('large\n');
+});
+
+test("pre-commit sees the agent's own commits before they are pushed", async ({ rig, agent, github }) => {
+  const origin = github.setUpOrigin();
+  rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\n! git diff --cached | grep SECRET_KEY\n');
+  await agent('a', '$ echo SECRET_KEY > key.txt; git add -A; git commit --no-verify -m Own');
+  expect([(await rig.run(['pr', 'a'])).stderr, Object.keys(origin.branches())]).toEqual([
+    expect.stringContaining('+SECRET_KEY'),
+    ['main'],
+  ]);
+});
+
+test('pre-push shows its words, can be cancelled, and is skipped without losing the files of Git LFS', async ({
+  rig,
+  agent,
+  github,
+}) => {
+  const origin = github.setUpOrigin();
+  const gate = shellGate(rig);
+  rig.git(rig.shop, 'lfs', 'install', '--local');
+  rig.write('shop/.git/hooks/pre-push', `#!/bin/sh\n${gate.command}\necho Not on a Friday.; exit 1\n`);
+  await agent('a', { '.gitattributes': '*.bin filter=lfs -text\n', 'logo.bin': 'large\n' });
+  const pushing = rig.run(['pr', 'a']);
+  await gate.reached();
+  await rig.muster('cancel', 'a');
+  expect((await pushing).stderr).toContain('pre-push hook was stopped');
+  gate.open();
+  expect([(await rig.run(['pr', 'a'])).stderr, Object.keys(origin.branches())]).toEqual([
+    expect.stringContaining('Not on a Friday.'),
+    ['main'],
+  ]);
+  await rig.muster('pr', 'a', '--no-verify');
+  const [, oid, first, second] = /sha256:((..)(..)\w+)/.exec(origin.git('show', 'muster/a:logo.bin'));
+  expect(rig.read(`${origin.path}/lfs/objects/${first}/${second}/${oid}`)).toBe('large\n');
+});
+
+test("a push asks before it publishes the user's own commits on the base", async ({ rig, core, agent, github }) => {
+  const origin = github.setUpOrigin();
+  rig.commit(rig.shop, { 'wip.txt': '' }, 'Do not push');
+  await agent('a', { 'a.txt': 'a\n' });
+  await expect(core.call('pull.publish', { agent: 'a' })).rejects.toThrow('"Do not push"');
+  expect(Object.keys(origin.branches())).toEqual(['main']);
+  await core.call('operation.retry', { agent: 'a', id: (await core.get('a')).operation.id, confirmed: true });
+  expect(origin.git('log', '--format=%s', 'muster/a')).toContain('Do not push');
 });

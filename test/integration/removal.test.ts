@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { edits } from '../rig/scripted.ts';
+import { edits, shellGate } from '../rig/scripted.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const found = async (rig, word) => (await rig.muster('search', word)).map(({ agent }) => agent);
@@ -120,4 +120,41 @@ test('the agent under review cannot stop its reviewer, which outlasts it', async
   await rig.muster('rm', name);
   await rig.muster('archive', 'restore', 'a');
   expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+});
+
+test('an ignored file that comes during the teardown is kept', async ({ rig, core, agent }) => {
+  rig.write(WORKSPACE_FILE, 'teardown: echo late > .env\n');
+  await agent('a', { 'a.txt': '' });
+  await rig.muster('rm', 'a');
+  await rig.muster('archive', 'restore', 'a');
+  expect(rig.read(join(/A copy is in (.+)\.$/m.exec((await core.lines('a')).join('\n'))[1], '.env'))).toBe('late\n');
+});
+
+test('a message that is sent during a removal goes once that is cancelled', async ({ rig, core, agent }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\n`);
+  const cwd = await agent('a', { 'a.txt': '' });
+  const removing = rig.run(['rm', 'a']);
+  await gate.reached();
+  await core.send('a', edits({ 'b.txt': 'b\n' }));
+  await rig.muster('cancel', 'a');
+  expect((await removing).stderr).toContain('its teardown begun');
+  await core.wait('a', 'idle');
+  expect(rig.read(join(cwd, 'b.txt'))).toBe('b\n');
+});
+
+test('an agent that had left commits behind comes back without them, and a base outlasts its own agent', async ({
+  rig,
+  core,
+  agent,
+}) => {
+  const cwd = await agent('a', '$ touch dropped.txt; git add -A; git commit -m Dropped; git switch --detach HEAD~');
+  await rig.muster('rm', 'a');
+  await rig.muster('archive', 'restore', 'a');
+  expect(existsSync(join(cwd, 'dropped.txt'))).toBe(false);
+
+  await agent('boss');
+  await agent('child', { 'c.txt': '' }, { worktree: { base: 'muster/boss' } });
+  await rig.muster('rm', 'boss');
+  expect((await core.call('land.start', { agent: 'child' })).base).toBe('muster/boss');
 });

@@ -34,6 +34,8 @@ export async function advance(git: Git, branch: Branch, commit: string): Promise
     await git.at(checkout).run(['-c', 'submodule.recurse=false', 'merge', ...flags, commit]);
   } catch (error) {
     await requireNoClash(git, branch, commit);
+    if (/refusing to fetch into/i.test(errorData(error).message))
+      throw new MusterError('in-use', `${name} is being rebased or bisected; finish that first. Nothing was changed.`);
     throw new MusterError('git', `${name} could not be moved, and nothing was changed: ${errorData(error).message}`);
   }
 }

@@ -59,6 +59,11 @@ export class CleanCheckout {
     return this.git.fields(['ls-files', '--others', '--directory', '-z']);
   }
 
+  /** Every untracked file, ignored or not. A repository inside is one path. */
+  untrackedFiles(): Promise<string[]> {
+    return this.git.fields(['ls-files', '--others', '-z']);
+  }
+
   /** Has git overlook some paths until the next reset. */
   async ignore(paths: string[]): Promise<void> {
     await writeFile(join(this.gitDir, 'info/exclude'), `\n${asLines(paths.map(literalPattern))}`, { flag: 'a' });

@@ -3,6 +3,7 @@ import type { Conflict } from '../../../shared/work';
 import type { Checkout, CheckoutState } from './checkout';
 import { bytesOf, isPlainFile } from './diff';
 import { mergeBlobs, mergeCommits, type Side } from './merge';
+import { resolve } from './refs';
 import { type Git, readable } from './run';
 import { absentEntry, listTree, type TreeEntry } from './trees';
 
@@ -99,4 +100,29 @@ export async function resolvedInMerges(git: Git, from: string, to: string): Prom
 export async function beforeMerges(git: Git, from: string, to: string): Promise<string | undefined> {
   const merges = await git.lines(['rev-list', '--merges', '--first-parent', '--parents', `${from}..${to}`]);
   return merges.at(-1)?.split(' ')[1];
+}
+
+/** How git labels the other side after a rebase, a cherry-pick, a revert or a stash, which leave no merge commit. */
+const GIT_LABEL = '^>{7} (Stashed changes|(parent of )?([0-9a-f]{7,}))';
+
+/** The changed files with a marker of that kind. One that names no commit of the repository, or is fenced in prose, is an example. */
+export async function markedByGit(git: Git, from: string, to: string): Promise<string[]> {
+  const marked: string[] = [];
+  for (const path of await git.fields([
+    'diff-tree',
+    '-r',
+    '--name-only',
+    '--no-textconv',
+    '-z',
+    `-G${GIT_LABEL}`,
+    from,
+    to,
+  ])) {
+    const text = (await bytesOf(git, to, path, MAX_SEARCHED_BYTES).catch(() => '')) ?? '';
+    for (const [, , , id] of (PROSE.test(path) ? text.replace(/^```.*?^```/gms, '') : text).matchAll(
+      new RegExp(GIT_LABEL, 'gm'),
+    ))
+      if (!id || (await resolve(git, `${id}^{commit}`))) marked.push(path);
+  }
+  return marked;
 }

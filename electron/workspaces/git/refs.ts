@@ -29,6 +29,8 @@ export interface Branch {
   /** The remote-tracking ref, with the remote and the branch's ref there. */
   upstream?: { ref: string; remote: string; remoteRef: string };
   isBehindUpstream: boolean;
+  /** It and its upstream each have commits that the other lacks. */
+  hasDiverged: boolean;
   /** The folder that has it checked out. */
   checkout?: string;
 }
@@ -52,6 +54,7 @@ export async function listBranches(git: Git, name?: string): Promise<Branch[]> {
       local: from ? undefined : local,
       upstream: upstream && upstream.remote !== '.' ? upstream : undefined,
       isBehindUpstream: track === '<',
+      hasDiverged: track === '<>',
       checkout: checkout || undefined,
     });
   }

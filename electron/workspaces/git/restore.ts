@@ -76,7 +76,7 @@ async function write(
   for (const [skipsLfs, group] of Map.groupBy(written, hasOwnBytes))
     await withIndex(git, undefined, group, (index) =>
       git.run([...OWN_INDEX, 'checkout-index', '-a', '-f'], {
-        env: { ...index.env, ...(skipsLfs && { GIT_LFS_SKIP_SMUDGE: '1' }) },
+        env: { ...index.env, GIT_LFS_SKIP_DOWNLOAD_ERRORS: '1', ...(skipsLfs && { GIT_LFS_SKIP_SMUDGE: '1' }) },
       }),
     );
   return [...kept];

@@ -19,7 +19,7 @@ export interface Snapshot {
   quirks?: string;
   /** Untracked paths that it does not hold: huge, unreadable and private files, and repositories. */
   leftOut?: string[];
-  /** Edited files that are marked `skip-worktree` or `assume-unchanged`. It holds the edits, and a commit must not. */
+  /** Edited files that are marked `skip-worktree` or `assume-unchanged`, and private ones that are staged. A commit must not hold them. */
   overlooked?: string[];
   submodules?: SubmoduleChange[];
   /** Large files whose latest edits it does not hold, because it was only a glance. */

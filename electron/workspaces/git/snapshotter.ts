@@ -5,7 +5,7 @@ import { MusterError } from '../../../shared/errors';
 import { entryOf, SUBMODULE } from './diff';
 import { type Quirks, saveQuirks } from './quirks';
 import { asLines, type Git, nulTerminated, readable } from './run';
-import { copyIndex, OWN_INDEX, oddMode, onIndex, Seed, statAll } from './seed';
+import { copyIndex, foldersOf, OWN_INDEX, oddMode, onIndex, Seed, statAll } from './seed';
 import { canHold, MAX_UNTRACKED_BYTES, type Snapshot, type SubmoduleChange } from './snapshot';
 
 const MAX_UNTRACKED_FILES = 20_000;
@@ -61,6 +61,8 @@ export class Snapshotter {
   private readonly readSubmodule: SubmoduleReader;
   /** What its index holds on top of the seed, so that a file is read only when it has changed. */
   private index: { seed: string; paths: Map<string, Indexed>; tree?: string } | undefined;
+  /** The files that the seed has and HEAD lacks. */
+  private staged: { seed: string; paths: string[] } | undefined;
   private lastQuirks: { text: string; id: string } | undefined;
 
   constructor(git: Git, gitDir: string, readSubmodule: SubmoduleReader) {
@@ -90,12 +92,28 @@ export class Snapshotter {
     this.lastQuirks = undefined;
   }
 
-  /** The untracked files that `make` adds stay out of snapshots, and so out of commits, as if git ignored them. */
+  /** The untracked files that `make` adds stay out of commits, also once git no longer ignores them, or has them staged. */
   async keepPrivate(make: () => Promise<void>): Promise<void> {
-    const before = new Set(await this.git.fields(UNTRACKED, { encoding: 'latin1' }));
+    const list = async (): Promise<string[]> => {
+      const lists = [UNTRACKED, [...UNTRACKED, '--ignored', '--directory']].map((args) =>
+        this.git.fields(args, { encoding: 'latin1' }),
+      );
+      const all = (await Promise.all(lists)).flat();
+      // Git also lists a folder that only happens to have nothing but ignored files.
+      return all.filter(
+        (path) => !path.endsWith('/') || !all.some((other) => other !== path && other.startsWith(path)),
+      );
+    };
+    const before = new Set(await list());
     await make();
-    const made = (await this.git.fields(UNTRACKED, { encoding: 'latin1' })).filter((path) => !before.has(path));
-    await appendFile(this.privateList, nulTerminated(made), 'latin1');
+    await appendFile(this.privateList, nulTerminated((await list()).filter((path) => !before.has(path))), 'latin1');
+  }
+
+  /** Tells whether a path, as bytes, is private. Nothing if none is. */
+  async privateTest(): Promise<((path: string) => boolean) | undefined> {
+    const paths = new Set((await readFile(this.privateList, 'latin1').catch(() => '')).split('\0').filter(Boolean));
+    if (paths.size === 0) return undefined;
+    return (path) => paths.has(path) || foldersOf(path).some((folder) => paths.has(`${folder}/`));
   }
 
   private get indexPath(): string {
@@ -119,12 +137,13 @@ export class Snapshotter {
       if (mode === undefined) modes.delete(path);
       else modes.set(path, mode);
     }
+    const overlooked = [...differences.keys()].filter((path) => this.seed.overlooked.has(path));
     const blobs = [...index.paths].flatMap(([path, { raw }]): Quirks['blobs'] => (raw ? [[path, raw]] : []));
     return {
       tree: index.tree,
       quirks: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
       leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(readable)),
-      overlooked: unlessEmpty([...differences.keys()].filter((path) => this.seed.overlooked.has(path)).map(readable)),
+      overlooked: unlessEmpty([...overlooked, ...(await this.stagedPrivate())].map(readable)),
       submodules: unlessEmpty(submodules),
       deferred: unlessEmpty(changed.filter(isDeferred).map(([path]) => readable(path))),
     };
@@ -136,10 +155,10 @@ export class Snapshotter {
     submodules: SubmoduleChange[];
   }> {
     const { git, seed } = this;
-    const [raw, untracked, privateList] = await Promise.all([
+    const [raw, untracked, isPrivate] = await Promise.all([
       git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(seed.path)),
       git.fields(UNTRACKED, onIndex(seed.path)),
-      readFile(this.privateList, 'latin1').catch(() => ''),
+      this.privateTest(),
     ]);
     if (untracked.length > MAX_UNTRACKED_FILES) {
       const example = readable(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
@@ -167,14 +186,25 @@ export class Snapshotter {
       // A submodule that a merge left at its old commit is no change, and would take the newer one off the base.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
-    const privatePaths = new Set(privateList.split('\0'));
     const leftOut: string[] = [];
     for (const path of untracked) {
       const stats = found.get(path);
-      if (stats && (privatePaths.has(path) || !canHold(git.cwd, path, stats))) leftOut.push(path);
+      if (stats && (isPrivate?.(path) || !canHold(git.cwd, path, stats))) leftOut.push(path);
       else if (stats) add(path, false, false);
     }
     return { differences, leftOut, submodules };
+  }
+
+  private async stagedPrivate(): Promise<string[]> {
+    const isPrivate = await this.privateTest();
+    if (!isPrivate) return [];
+    const args = ['diff-index', '--cached', '--name-only', '--diff-filter=A', '-z', 'HEAD'];
+    if (this.staged?.seed !== this.seed.stamp)
+      this.staged = {
+        seed: this.seed.stamp,
+        paths: await this.git.fields(args, { ...onIndex(this.seed.path), expect: [128] }),
+      };
+    return this.staged.paths.filter(isPrivate);
   }
 
   /** It starts again from the seed when a tracked file needs its entry there back. */

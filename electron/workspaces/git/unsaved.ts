@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { changedEntries, type Entry, SUBMODULE } from './diff';
+import { changedEntries, type Entry, isPlainFile, SUBMODULE } from './diff';
 import { type Git, readable } from './run';
-import { foldersOf, withFolders } from './seed';
+import { foldersOf, statIn, withFolders } from './seed';
+import { MAX_UNTRACKED_BYTES } from './snapshot';
 
 export interface StatusLine {
   code: string;
@@ -69,4 +70,15 @@ export async function unsavedPaths(git: Git): Promise<{ ignored: string[]; work:
   const [lines, inner] = await Promise.all([statusLines(git), innerWork(git)]);
   const staged = lines.filter(({ code }) => /^[AM][MD]$/.test(code)).map(({ path }) => `the staged version of ${path}`);
   return { ignored: lines.filter(isIgnored).map(({ path }) => path), work: [...inner, ...staged] };
+}
+
+/** The changed files that are too large for a snapshot to hold their bytes, and that a filter such as Git LFS replaces. */
+export async function savedAsPointers(git: Git, head: string, tree: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const { path, id, mode } of await changedEntries(git, head, tree)) {
+    const size = (isPlainFile(mode) && statIn(git.cwd, path)?.size) || 0;
+    if (size > MAX_UNTRACKED_BYTES && Number(await git.text(['cat-file', '-s', id])) < size / 2)
+      found.push(readable(path));
+  }
+  return found;
 }

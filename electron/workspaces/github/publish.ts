@@ -1,5 +1,4 @@
 // Pushes a branch to the place that was chosen for it, and opens its pull request.
-import { isAbsolute } from 'node:path';
 import { errorData, MusterError } from '../../../shared/errors';
 import type { Git } from '../git/run';
 import { offerUpstream } from './local-branch';
@@ -22,30 +21,45 @@ function behindError({ cwd }: Git, { branch, remote, head, pullUrl }: PushTarget
   );
 }
 
-/**
- * Pushes the one branch and nothing else, never by force, and returns its commit. Hooks run, since pre-push is how Git
- * LFS sends its files: those in `hooksFolder`, or else the ones that git finds from `git.cwd`.
- */
-export async function pushBranch(git: Git, target: PushTarget, hooksFolder?: string): Promise<string> {
-  // Git would look for a relative one in the agent's files.
-  if (hooksFolder !== undefined && !isAbsolute(hooksFolder)) throw new Error(`${hooksFolder} is not an absolute path.`);
-  const { branch, remote, head } = target;
-  const settings = [`remote.${remote}.mirror=false`, ...(hooksFolder ? [`core.hooksPath=${hooksFolder}`] : [])];
-  const flags = ['--quiet', '--no-follow-tags', `--recurse-submodules=${await submoduleMode(git)}`];
+/** The one branch and nothing else, never by force. */
+export async function pushArguments(
+  git: Git,
+  { branch, remote, head }: PushTarget,
+  ...more: string[]
+): Promise<string[]> {
+  const flags = ['--quiet', '--no-follow-tags', `--recurse-submodules=${await submoduleMode(git)}`, ...more];
   // With both sides named, push.default and remote.NAME.push have no say.
-  const refspec = `refs/heads/${branch}:refs/heads/${head.branch}`;
-  const commit = await git.text(['rev-parse', '--verify', `refs/heads/${branch}`]);
-  const args = [
-    ...settings.flatMap((setting) => ['-c', setting]),
+  return [
+    '-c',
+    `remote.${remote}.mirror=false`,
     'push',
     ...flags,
     '--end-of-options',
     remote,
-    refspec,
+    `refs/heads/${branch}:refs/heads/${head.branch}`,
   ];
-  await git.run(args, { withHooks: true }).catch((error: unknown) => {
+}
+
+/** Throws why git or the remote would refuse the push, whatever a hook says. */
+export const requirePushable = (git: Git, target: PushTarget): Promise<void> => push(git, target, '--dry-run');
+
+async function push(git: Git, target: PushTarget, ...more: string[]): Promise<void> {
+  await git.run(await pushArguments(git, target, ...more)).catch((error: unknown) => {
     throw /fetch first|non-fast-forward/.test(errorData(error).message) ? behindError(git, target) : error;
   });
+}
+
+/** Git LFS sends its files from the pre-push hook, so without that they are sent here. */
+export async function pushLargeFiles(git: Git, { branch, remote }: PushTarget): Promise<void> {
+  if (await git.holds(['grep', '-q', 'filter=lfs', `refs/heads/${branch}`, '--', '*.gitattributes']))
+    await git.run(['lfs', 'push', remote, `refs/heads/${branch}`]);
+}
+
+/** Returns the commit that was pushed. The caller has run the pre-push hook. */
+export async function pushBranch(git: Git, target: PushTarget): Promise<string> {
+  const { branch, remote, head } = target;
+  const commit = await git.text(['rev-parse', '--verify', `refs/heads/${branch}`]);
+  await push(git, target);
   await offerUpstream(git, branch, remote, head.branch);
   return commit;
 }

@@ -13,7 +13,11 @@ const hasDone = (what) => (world, agent) => world.done.has(`${agent} ${what}`);
 const APPLIES = {
   land: (world, agent) => world.wouldLand(agent) !== world.git(world.rig.shop, ['rev-parse', 'main^{tree}']),
   update: (world, agent) => world.attempt(world.folders[agent], ['merge-base', 'main', 'HEAD']) !== world.base(),
-  resolve: (world, agent) => world.mergeHead(agent) !== undefined,
+  resolve: (world, agent) =>
+    world.mergeHead(agent) !== undefined || Object.values(world.files()[agent]).join().includes('<<<<<<<'),
+  rewriteBase: (world) =>
+    world.git(world.rig.shop, ['log', '-1', '--format=%s']).startsWith('Colleague') &&
+    world.git(world.rig.shop, ['status', '--short']) === '',
   restore: (world) => Object.keys(world.archived).length > 0,
   undo: hasDone('turn'),
   redo: hasDone('undo'),

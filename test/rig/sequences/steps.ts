@@ -126,11 +126,24 @@ export const STEPS = {
     3,
     { change },
     (world, { change }) => {
-      const commit = 'git add -A; git commit --allow-empty -m Colleague';
+      const commit = 'git add -A; git commit --allow-empty -m Colleague-$RANDOM';
       shell(world, world.rig.shop, commit);
       const before = world.files();
       shell(world, world.rig.shop, `${commandFor(world, 'colleague', change)}; ${commit}`);
       noteRemoved(world, IN_PLACE, before);
+      return IN_PLACE;
+    },
+  ],
+
+  /** The user takes the last commit off the base, which agents may have by now. */
+  rewriteBase: [
+    2,
+    {},
+    (world) => {
+      const before = world.files();
+      world.dropped.push(world.base());
+      shell(world, world.rig.shop, 'git reset --hard HEAD~');
+      world.written = world.written.difference(noteRemoved(world, IN_PLACE, before));
       return IN_PLACE;
     },
   ],
@@ -189,7 +202,8 @@ export const STEPS = {
     3,
     { agent: inWorktree, by: fc.constantFrom('agent', 'agent', 'mine', 'theirs'), killAfterMs },
     async (world, { agent, by, killAfterMs }) => {
-      if (by === 'agent') return turn(world, agent, "sed -i -E '/^(<{7}|={7}|>{7})/d' *.txt", killAfterMs);
+      if (by === 'agent' || !world.mergeHead(agent))
+        return turn(world, agent, "sed -i -E '/^(<{7}|={7}|>{7})/d' *.txt", killAfterMs);
       const { result } = await operation(world, 'land.resolve', { agent, take: by }, { killAfterMs });
       // The user has chosen against the base's version of these files.
       if (result && by === 'mine') world.own[agent] = world.own[agent].union(world.linesOnBase(...result.files));

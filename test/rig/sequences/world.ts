@@ -1,6 +1,6 @@
 // One repository with three agents, what has been written in it, and what must hold after every step.
 // Each line that anyone writes is unique, so a line can be followed through files, commits and Muster's store.
-import { deepStrictEqual, ok, strictEqual } from 'node:assert';
+import { deepStrictEqual, notStrictEqual, ok, strictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
@@ -35,6 +35,8 @@ export class World {
   count = 0;
   folders = {};
   done = new Set();
+  /** The commits that the user has taken off the base. */
+  dropped = [];
   /** By agent, its files when it was removed. */
   archived = {};
   /** The lines that must never be lost. */
@@ -97,6 +99,11 @@ export class World {
   linesOnBase = (...paths) => linesIn(this.attempt(this.rig.shop, ['grep', '-ah', '<', 'main', '--', ...paths]) ?? '');
   mergeHead = (name) => this.attempt(this.folders[name], ['rev-parse', '-q', '--verify', 'MERGE_HEAD']);
   patchBetween = (from, to) => this.git(this.rig.shop, ['diff', '--no-renames', from, to]);
+  hasDropped = (name) =>
+    this.dropped.some(
+      (commit) =>
+        this.attempt(this.folders[name], ['merge-base', commit, 'HEAD', this.mergeHead(name) ?? 'HEAD']) === commit,
+    );
   isPresent = (name) => !this.archived[name];
 
   /** The files of every folder that exists. */
@@ -145,7 +152,7 @@ export class World {
     const { added, removed } = effectOf(this.patchBetween(from, to));
     deepStrictEqual(
       { added: sorted(shown.added.difference(onBase)), removed: sorted(shown.removed.intersection(onBase)) },
-      { added: sorted(added), removed: sorted(removed) },
+      { added: sorted(added.difference(onBase)), removed: sorted(removed) },
       'The diff that is shown is not what lands',
     );
     const paths = this.git(this.rig.shop, ['diff', '--name-only', '--no-renames', from, to])
@@ -191,6 +198,8 @@ export class World {
       [],
       'Lines have left the base',
     );
+    for (const commit of this.dropped)
+      notStrictEqual(this.attempt(rig.shop, ['merge-base', commit, 'main']), commit, 'A dropped commit is back');
     this.departed = this.departed.union(this.onBase.difference(onBase));
     this.onBase = onBase;
 
@@ -206,7 +215,8 @@ export class World {
     await host.call('radar.list');
     for (const name of IN_WORKTREES.filter(this.isPresent)) {
       const [shown, tree, mergeHead] = [await this.shown(name), this.wouldLand(name), this.mergeHead(name)];
-      if (tree) this.requireShown(shown, 'main', tree, onBase);
+      // Plain git would land the dropped commits again.
+      if (tree && !this.hasDropped(name)) this.requireShown(shown, 'main', tree, onBase);
       deepStrictEqual(
         sorted(shown.added.intersection(onBase).difference(this.own[name]).difference(this.departed)),
         [],
