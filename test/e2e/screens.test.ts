@@ -129,6 +129,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
         .click(),
     'README.md',
   );
+  await visit('undo', () => act('Undo the last turn'), 'README.md');
   await act('Review changes');
   await see(page.getByRole('region', { name: `Review of ${one}` })).toContainText('# Shop');
   await inspect('review');

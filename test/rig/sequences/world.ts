@@ -217,8 +217,11 @@ export class World {
       const [shown, tree, mergeHead] = [await this.shown(name), this.wouldLand(name), this.mergeHead(name)];
       // Plain git would land the dropped commits again.
       if (tree && !this.hasDropped(name)) this.requireShown(shown, 'main', tree, onBase);
+      // Both sides of a conflict can have a line, and then the second one is new.
+      const text = Object.values(contents(this.folders[name])).join();
+      const added = new Set([...shown.added].filter((line) => text.split(line).length === 2));
       deepStrictEqual(
-        sorted(shown.added.intersection(onBase).difference(this.own[name]).difference(this.departed)),
+        sorted(added.intersection(onBase).difference(this.own[name]).difference(this.departed)),
         [],
         `The base's lines show as the work of ${name}`,
       );
