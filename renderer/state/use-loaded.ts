@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from 'react';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { errorData } from '../../shared/errors';
 
 export interface Loaded<Value> {
@@ -12,15 +12,19 @@ export interface Loaded<Value> {
 export function useLoaded<Value>(key: string, load: () => Promise<Value>): Loaded<Value> {
   const [loaded, setLoaded] = useState<Loaded<Value>>({});
   const ask = useEffectEvent(load);
+  const rounds = useRef({ asked: 0, shown: 0 });
   useEffect(() => {
-    let isWanted = true;
-    ask().then(
-      (value) => isWanted && setLoaded({ value, key }),
-      (error: unknown) => isWanted && setLoaded({ error: errorData(error).message, key }),
-    );
-    return () => {
-      isWanted = false;
+    const round = ++rounds.current.asked;
+    // An answer to an earlier key is still news, or a key that keeps changing would show nothing.
+    const show = (answer: Loaded<Value>): void => {
+      if (round < rounds.current.shown) return;
+      rounds.current.shown = round;
+      setLoaded({ ...answer, key });
     };
+    ask().then(
+      (value) => show({ value }),
+      (error: unknown) => round === rounds.current.asked && show({ error: errorData(error).message }),
+    );
   }, [key]);
   return loaded;
 }

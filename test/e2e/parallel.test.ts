@@ -139,6 +139,8 @@ test('a race is compared side by side; one lands, and the other is archived and 
   await page.getByLabel('Check').fill('grep codex signed.txt');
   await ui.button('Start the race').click();
   const column = (name) => page.getByRole('dialog').getByRole('region', { name });
+  await see(ui.row('sign-codex')).toBeAttached();
+  for (const name of ['sign-claude', 'sign-codex']) await rig.muster('wait', name, '--until', 'idle');
   await see(column('sign-claude')).toContainText(/1 file \+1.*Check failed.*\+sign-claude/);
   await see(column('sign-codex')).toContainText(/Check passed.*\+sign-codex/);
   await column('sign-codex').getByRole('button', { name: 'Land this one' }).click();
