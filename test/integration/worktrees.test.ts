@@ -100,7 +100,7 @@ test('removal lists what it cannot keep, follows no link, and the rest comes bac
   expect(rig.git(cwd, 'log', '-1', '--format=%s')).toBe('Unpushed');
   await rig.muster('rm', 'a');
   await rig.muster('archive', 'rm', 'a');
-  expect(rig.git(rig.shop, 'for-each-ref', 'refs/muster')).toBe('');
+  expect(rig.git(join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git'), 'for-each-ref')).toBe('');
 });
 
 test('a worktree that the person made, or that is in use, is kept', async ({ rig, core, worker }) => {
