@@ -7,6 +7,7 @@ import type { OperationContext, StartOperation } from '../jobs/operations';
 import { type Checkout, parentsOf } from '../workspaces/git/checkout';
 import { planRestore } from '../workspaces/git/restore';
 import { reverted } from '../workspaces/git/revert';
+import { requireBaseSpared } from './base-changes';
 import { type Rewrite, rewriteFiles } from './rewrite';
 import { snapshotWith } from './turn-changes';
 import type { Work } from './work';
@@ -95,6 +96,10 @@ export class Reverts {
     );
     if (rewrite.restore.tree === rewrite.restore.present.tree)
       throw new MusterError('nothing-to-do', `That change is no longer in ${listed([range.path])}.`);
+    const turn = this.work.checkpoints
+      .history(agent)
+      .list.find(({ made: [from, to] }) => from === range.from && to === range.to);
+    await requireBaseSpared(this.work, agent, checkout, rewrite.restore, turn?.heads ?? ['HEAD']);
     return rewrite;
   }
 }

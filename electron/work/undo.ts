@@ -9,6 +9,7 @@ import type { Checkout } from '../workspaces/git/checkout';
 import { changedEntries } from '../workspaces/git/diff';
 import { planRestore, type RestorePlan } from '../workspaces/git/restore';
 import { readable } from '../workspaces/git/run';
+import { requireBaseSpared } from './base-changes';
 import type { Checkpoint, Direction } from './checkpoint';
 import { type Rewrite, rewriteFiles } from './rewrite';
 import { overlapping } from './turn-checkpoint';
@@ -123,7 +124,7 @@ export class Undo {
       throw new MusterError('not-found', `${listed(unknown)} is not among the files to ${direction}.`);
     const except = keep ?? files.flatMap(({ path, isKept }) => (isKept ? path : []));
     const restore = await planRestore(checkout, { from, to, except, backTo: isOfTurn ? startedAt : undefined });
-    await this.requireBaseSpared(agent, checkout, checkpoint, restore.clashes);
+    await requireBaseSpared(this.work, agent, checkout, restore, checkpoint.heads);
     const again = disputed?.[direction]?.filter((path) => !except.includes(path)) ?? [];
     const preview = {
       checkpoint: checkpoint.at,
@@ -149,38 +150,6 @@ export class Undo {
       const isUnnamed = !written.has(join(root, path)) && !titles.includes(posix.basename(path));
       return { path, isUnnamed, isKept: isUnnamed && isExact };
     });
-  }
-
-  /** No consent lets an undo take out what other people's commits have brought since. */
-  private async requireBaseSpared(
-    agent: Supervisor,
-    checkout: Checkout,
-    { heads }: Checkpoint,
-    clashes: string[],
-  ): Promise<void> {
-    const { git } = checkout;
-    const worktree = this.work.worktrees.around(agent.record.cwd);
-    const base = worktree && heads && clashes.length > 0 ? await this.work.sources.findBase(worktree, git) : undefined;
-    if (!worktree || !base || !heads) return;
-    const { commit } = await this.work.sources.forkOf(worktree, checkout, ['HEAD', ...(await checkout.mergeHeads())]);
-    const range = [
-      '--literal-pathspecs',
-      'rev-list',
-      '--ignore-missing',
-      '--full-history',
-      '--no-merges',
-      commit ?? '',
-      '--not',
-      ...heads,
-    ];
-    const touched: string[] = [];
-    for (const path of commit ? clashes : [])
-      if ((await git.lines([...range, '--', path])).some((id) => !worktree?.landed?.includes(id))) touched.push(path);
-    if (touched.length > 0)
-      throw new MusterError(
-        'dirty',
-        `Changes from ${base.name} have come into ${listed(touched)} since, and this would take them out. Revert the agent's own lines in the review.`,
-      );
   }
 
   private find(agent: Supervisor, direction: Direction, { checkpoint, seq }: Target): Checkpoint {

@@ -129,6 +129,67 @@ test("no consent lets an undo take a colleague's lines out", async ({ rig, core,
   expect(await changedPaths(core, 'a')).toEqual([]);
 });
 
+/** Each takes back the agent's last turn, which changed `path`. */
+const TAKING_BACK = {
+  undo: (core) => core.call('turn.undo', { agent: 'a', force: true }),
+  revert: (core, path, seq) => revert(core, 'a', path, seq),
+};
+
+test.for(Object.keys(TAKING_BACK).flatMap((way) => ['binary', 'modify and delete'].map((kind) => [way, kind])))(
+  'to %s a turn does not settle a conflict of %s against the base',
+  async ([way, kind], { rig, core, agent }) => {
+    const [command, onMain, path] = KINDS[kind];
+    rig.commit(rig.shop, { 'logo.bin': 'old\0', 'old.txt': list() });
+    await agent('a', `$ ${command}`);
+    const { seq } = (await core.rows('a')).at(-1);
+    if (typeof onMain === 'string') rig.git(rig.shop, 'rm', onMain);
+    rig.commit(rig.shop, onMain.length ? {} : onMain);
+    const base = rig.git(rig.shop, 'rev-parse', 'main');
+    await rig.muster('update', 'a', '--hand-back');
+    await core.wait('a', 'idle');
+
+    await expect(TAKING_BACK[way](core, path, seq)).rejects.toThrow(`conflict with main in ${path}`);
+    expect((await rig.run(['land', 'a'])).stderr).toContain(`unresolved conflict in ${path}`);
+    await revert(core, 'a', path);
+    expect([await changedPaths(core, 'a'), rig.git(rig.shop, 'rev-parse', 'main')]).toEqual([[], base]);
+  },
+);
+
+test("a revert since the last review gives a binary conflict the base's version", async ({ rig, core, agent }) => {
+  rig.commit(rig.shop, { 'logo.bin': 'old\0' });
+  await agent('a', { 'own.txt': 'own\n' });
+  await core.call('review.finish', { agent: 'a', to: (await rig.muster('diff', 'a')).to });
+  await core.turn('a', `$ ${KINDS.binary[0]}`);
+  rig.commit(rig.shop, { 'logo.bin': 'main\0' });
+  await rig.muster('update', 'a', '--hand-back');
+  await core.wait('a', 'idle');
+  await revert(core, 'a', 'logo.bin', 'unreviewed');
+  await rig.muster('land', 'a');
+  expect(rig.read('shop/logo.bin')).toBe('main\0');
+});
+
+test.for(Object.keys(TAKING_BACK))(
+  'to %s a turn does not take out the same change by a colleague',
+  async (way, { rig, core, agent }) => {
+    const cwd = await agent('a', { 'list.txt': list({ 5: 'fixed', 15: 'a' }) });
+    const { seq } = (await core.rows('a')).at(-1);
+    rig.commit(rig.shop, { 'list.txt': list({ 5: 'fixed' }) });
+    await rig.muster('update', 'a');
+    await expect(TAKING_BACK[way](core, 'list.txt', seq)).rejects.toThrow('Changes from main have come into list.txt');
+    expect(rig.read(join(cwd, 'list.txt'))).toBe(list({ 5: 'fixed', 15: 'a' }));
+  },
+);
+
+test("a turn that has landed is undone beside a colleague's change to its file", async ({ rig, agent }) => {
+  await agent('a', { 'list.txt': list({ 5: 'a' }) });
+  await rig.muster('land', 'a');
+  rig.commit(rig.shop, { 'list.txt': list({ 5: 'a', 15: 'colleague' }) });
+  await rig.muster('update', 'a');
+  await rig.muster('undo', 'a');
+  await rig.muster('land', 'a');
+  expect(rig.read('shop/list.txt')).toBe(list({ 15: 'colleague' }));
+});
+
 test('changes in a submodule are reviewed, named by an undo, and land only once they are pushed', async ({
   rig,
   core,

@@ -56,7 +56,7 @@ function kindOf({ base, ours, theirs }: Stages): Conflict['kind'] {
 /** A conflict is open while its file has markers, or is still exactly what git left and the user has not chosen that. */
 export async function openConflicts(
   { git, storeGit }: Checkout,
-  { snapshot, head, merging: [theirs] }: CheckoutState,
+  { snapshot, head, merging: [theirs] }: Pick<CheckoutState, 'snapshot' | 'head' | 'merging'>,
   choices: Choices = {},
 ): Promise<{ unmerged: string[]; open: Conflict[] }> {
   const unmerged = await unmergedPaths(git);
