@@ -21,6 +21,8 @@ export interface Checkpoint {
   alongside?: string[];
   /** The commits that the files stood on. */
   heads?: string[];
+  /** Those at the last undo or redo, whose sides have what came from the base until then. */
+  laterHeads?: string[];
   /** By direction, the files in which that step overwrites edits that are not the turn's. */
   disputed?: Partial<Record<Direction, string[]>>;
 }

@@ -5,7 +5,7 @@ import { counted, listed } from '../../shared/text';
 import type { Undone, UndoPreview, UndoRisks } from '../../shared/work';
 import type { Supervisor } from '../agents/supervisor';
 import type { OperationContext, StartOperation } from '../jobs/operations';
-import type { Checkout } from '../workspaces/git/checkout';
+import { type Checkout, parentsOf } from '../workspaces/git/checkout';
 import { changedEntries } from '../workspaces/git/diff';
 import { planRestore, type RestorePlan } from '../workspaces/git/restore';
 import { readable } from '../workspaces/git/run';
@@ -90,14 +90,14 @@ export class Undo {
   }
 
   private async plan(agent: Supervisor, direction: Direction, params: Params): Promise<Plan> {
-    const { checkpoint, preview, restore } = await this.look(agent, direction, params, params.keep);
+    const { checkout, checkpoint, preview, restore } = await this.look(agent, direction, params, params.keep);
     requireConsent(preview, params);
     // An edit that was overwritten and brought back is still the user's, so the same step asks again.
     const disputed = { ...checkpoint.disputed, [direction]: preview.clashes };
     return {
       restore,
       direction,
-      checkpoint: { ...checkpoint, disputed },
+      checkpoint: { ...checkpoint, disputed, laterHeads: parentsOf(await checkout.state()) },
       unnamed: preview.files.flatMap(({ path, isUnnamed }) => (isUnnamed ? path : [])),
       kept: preview.files.flatMap(({ path }) => (restore.except?.includes(path) ? path : [])),
     };
@@ -124,7 +124,7 @@ export class Undo {
       throw new MusterError('not-found', `${listed(unknown)} is not among the files to ${direction}.`);
     const except = keep ?? files.flatMap(({ path, isKept }) => (isKept ? path : []));
     const restore = await planRestore(checkout, { from, to, except, backTo: isOfTurn ? startedAt : undefined });
-    await requireBaseSpared(this.work, agent, checkout, restore, checkpoint.heads);
+    await requireBaseSpared(this.work, agent, checkout, restore, checkpoint.laterHeads ?? checkpoint.heads);
     const again = disputed?.[direction]?.filter((path) => !except.includes(path)) ?? [];
     const preview = {
       checkpoint: checkpoint.at,

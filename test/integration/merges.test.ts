@@ -155,6 +155,20 @@ test.for(Object.keys(TAKING_BACK).flatMap((way) => ['binary', 'modify and delete
   },
 );
 
+test("an undo that leaves the base's side of a conflict can be redone", async ({ rig, core, agent }) => {
+  const cwd = await agent('a', { 'new.bin': 'agent\0' });
+  rig.commit(rig.shop, { 'new.bin': 'main\0' });
+  await core.turn('a', "$ printf 'main\\0' > new.bin");
+  await core.turn('a', "$ printf 'again\\0' > new.bin");
+  await rig.muster('update', 'a', '--hand-back');
+  await core.wait('a', 'idle');
+  await rig.muster('undo', 'a');
+  expect(rig.read(join(cwd, 'new.bin'))).toBe('main\0');
+  await rig.muster('redo', 'a');
+  expect(rig.read(join(cwd, 'new.bin'))).toBe('again\0');
+  expect((await rig.run(['land', 'a'])).stderr).toContain('unresolved conflict in new.bin');
+});
+
 test("a revert since the last review gives a binary conflict the base's version", async ({ rig, core, agent }) => {
   rig.commit(rig.shop, { 'logo.bin': 'old\0' });
   await agent('a', { 'own.txt': 'own\n' });
