@@ -121,16 +121,14 @@ export function addLandCommands(program: Command): void {
       .description("commit and push an agent's work, and open a pull request unless it has one")
       .option('--message <text>', 'of the commit and the pull request')
       .option('--archive-on-merge', 'remove the agent once that is merged, unless files would be lost')
-      .option('--yes', 'at a terminal: also if that publishes commits of its base that no remote has')
+      .option('--yes', 'also if that publishes commits of its base that no remote has')
       .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
       .option('--send', 'only send the agent its failed checks and comments'),
   ).action(async (agent: string, { status, send, yes, ...flags }: PullFlags) => {
-    // A script pushes the branch with all its commits, as `git push` does.
-    const confirmed = yes || !process.stdin.isTTY;
     if (send) return print(await call('pull.send', { agent, operationId: flags.key }), receiptText);
     if (status) return print(await call('pull.refresh', { agent }), agentText);
     print(
-      await withWayOut(agent, call('pull.publish', { ...(await commitParams(agent, flags)), confirmed })),
+      await withWayOut(agent, call('pull.publish', { ...(await commitParams(agent, flags)), confirmed: yes })),
       agentText,
     );
   });

@@ -64,7 +64,7 @@ test.for([
   rig.git(rig.shop, 'tag', '-m', 'Private', 'private');
   const cwd = await worker('a', { 'a.txt': 'a\n' });
   rig.git(rig.shop, 'config', key, value);
-  await rig.muster('pr', 'a');
+  await rig.muster('pr', 'a', '--yes');
   expect(origin.git('show-ref').split('\n')).toEqual([
     `${main} refs/heads/main`,
     `${tipOf(rig, cwd)} refs/heads/muster/a`,

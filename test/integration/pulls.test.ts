@@ -148,6 +148,18 @@ test('pre-push shows its words, can be cancelled, and is skipped without losing 
   expect(rig.read(`${origin.path}/lfs/objects/${first}/${second}/${oid}`)).toBe('large\n');
 });
 
+test("a script publishes the user's own commits on the base only with --yes", async ({ rig, agent, github }) => {
+  const origin = github.setUpOrigin();
+  rig.commit(rig.shop, { 'wip.txt': '' }, 'Do not push');
+  await agent('a', { 'a.txt': 'a\n' });
+  expect([(await rig.run(['pr', 'a'])).stderr, Object.keys(origin.branches())]).toEqual([
+    expect.stringMatching(/"Do not push".*--yes/),
+    ['main'],
+  ]);
+  await rig.muster('pr', 'a', '--yes');
+  expect(origin.git('log', '--format=%s', 'muster/a')).toContain('Do not push');
+});
+
 test("a push asks before it publishes the user's own commits on the base", async ({ rig, core, agent, github }) => {
   const origin = github.setUpOrigin();
   rig.commit(rig.shop, { 'wip.txt': '' }, 'Do not push');
