@@ -4,20 +4,18 @@ import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
 import type { Checkout } from '../workspaces/git/checkout';
 import { openConflicts } from '../workspaces/git/conflicts';
-import { changedEntries } from '../workspaces/git/diff';
+import { changedPaths } from '../workspaces/git/diff';
 import { mergeTrees } from '../workspaces/git/merge';
 import { emptyTree, forkPoint, resolve, treeOf } from '../workspaces/git/refs';
 import type { RestorePlan } from '../workspaces/git/restore';
-import { type Git, readable } from '../workspaces/git/run';
+import type { Git } from '../workspaces/git/run';
+import { targetOf } from './fork';
 import type { Work } from './work';
-
-const changedPaths = async (git: Git, from: string, to: string): Promise<Set<string>> =>
-  new Set((await changedEntries(git, from, to)).map(({ path }) => readable(path)));
 
 /** The files in which `tree` does not have the change between two commits. */
 async function lacking(git: Git, tree: string, from: string | undefined, to: string): Promise<Set<string>> {
   const merged = await mergeTrees(git, await (from ? treeOf(git, from) : emptyTree(git)), tree, await treeOf(git, to));
-  return new Set(merged.conflicts).union(await changedPaths(git, tree, merged.tree));
+  return new Set([...merged.conflicts, ...(await changedPaths(git, tree, merged.tree))]);
 }
 
 /** The files that have a commit's change now, and would no longer. */
@@ -40,7 +38,7 @@ export async function requireBaseSpared(
   const base = worktree && (await sources.findBase(worktree, checkout.git));
   if (!worktree || !base || !heads) return;
   const merging = await checkout.mergeHeads();
-  const { commit: fork } = await sources.forkOf(worktree, checkout, ['HEAD', ...merging]);
+  const fork = (await targetOf(git, worktree, ['HEAD', ...merging], base)).fork.commit;
   if (!fork) return;
   const commitsIn = async (...paths: string[]): Promise<string[]> => {
     const flags = ['--ignore-missing', '--full-history', '--no-merges'];
@@ -50,10 +48,11 @@ export async function requireBaseSpared(
   if ((await commitsIn()).length === 0) return;
 
   // A file that ends as the base has it loses nothing of the base's.
-  const atRisk = (await changedPaths(git, present.tree, tree)).intersection(await changedPaths(git, fork, tree));
+  const unlikeBase = new Set(await changedPaths(git, fork, tree));
+  const atRisk = (await changedPaths(git, present.tree, tree)).filter((path) => unlikeBase.has(path));
   const commits = new Map<string, string[]>();
   for (const path of atRisk) commits.set(path, await commitsIn(path));
-  const shared = [...atRisk].filter((path) => commits.get(path)?.length);
+  const shared = atRisk.filter((path) => commits.get(path)?.length);
   if (shared.length === 0) return;
 
   // A conflict with no markers counts as resolved as soon as its file changes.

@@ -21,7 +21,7 @@ export interface Checkpoint {
   alongside?: string[];
   /** The commits that the files stood on. */
   heads?: string[];
-  /** Those at the last undo or redo, whose sides have what came from the base until then. */
+  /** The commits that the files stood on at the last undo or redo, when `before` and `after` were taken again. */
   laterHeads?: string[];
   /** By direction, the files in which that step overwrites edits that are not the turn's. */
   disputed?: Partial<Record<Direction, string[]>>;

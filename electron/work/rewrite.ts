@@ -1,9 +1,8 @@
 import { MusterError } from '../../shared/errors';
 import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
-import { changedEntries } from '../workspaces/git/diff';
+import { changedPaths } from '../workspaces/git/diff';
 import { applyRestore, planRestore, type Restored, type RestorePlan } from '../workspaces/git/restore';
-import { readable } from '../workspaces/git/run';
 import type { Snapshot } from '../workspaces/git/snapshot';
 import type { Checkpoint, Direction } from './checkpoint';
 import { snapshotWith } from './turn-changes';
@@ -50,7 +49,7 @@ export async function rewriteFiles(
       restored.result,
     );
     if (!isResumed) return restored;
-    const all = (await changedEntries(git, present.tree, restore.tree)).map(({ path }) => readable(path));
+    const all = await changedPaths(git, present.tree, restore.tree);
     return { ...restored, files: all.filter((path) => !restored.kept.includes(path)) };
   } finally {
     work.survey.soon(agent);

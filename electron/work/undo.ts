@@ -6,9 +6,9 @@ import type { Undone, UndoPreview, UndoRisks } from '../../shared/work';
 import type { Supervisor } from '../agents/supervisor';
 import type { OperationContext, StartOperation } from '../jobs/operations';
 import { type Checkout, parentsOf } from '../workspaces/git/checkout';
-import { changedEntries } from '../workspaces/git/diff';
+import { changedPaths } from '../workspaces/git/diff';
+import { resolve } from '../workspaces/git/refs';
 import { planRestore, type RestorePlan } from '../workspaces/git/restore';
-import { readable } from '../workspaces/git/run';
 import { requireBaseSpared } from './base-changes';
 import type { Checkpoint, Direction } from './checkpoint';
 import { type Rewrite, rewriteFiles } from './rewrite';
@@ -94,10 +94,11 @@ export class Undo {
     requireConsent(preview, params);
     // An edit that was overwritten and brought back is still the user's, so the same step asks again.
     const disputed = { ...checkpoint.disputed, [direction]: preview.clashes };
+    const laterHeads = parentsOf({ head: await resolve(checkout.git, 'HEAD'), merging: await checkout.mergeHeads() });
     return {
       restore,
       direction,
-      checkpoint: { ...checkpoint, disputed, laterHeads: parentsOf(await checkout.state()) },
+      checkpoint: { ...checkpoint, disputed, laterHeads },
       unnamed: preview.files.flatMap(({ path, isUnnamed }) => (isUnnamed ? path : [])),
       kept: preview.files.flatMap(({ path }) => (restore.except?.includes(path) ? path : [])),
     };
@@ -115,7 +116,7 @@ export class Undo {
     const { row, before, after, startedAt, disputed } = checkpoint;
     const isOfTurn = direction === 'undo' && row !== undefined;
     const [from, to] = direction === 'undo' ? [after, before] : [before, after];
-    const paths = (await changedEntries(checkout.storeGit, from.tree, to.tree)).map(({ path }) => readable(path));
+    const paths = await changedPaths(checkout.storeGit, from.tree, to.tree);
     const files = isOfTurn
       ? this.attribute(agent, checkout, row.seq, paths)
       : paths.map((path) => ({ path, isUnnamed: false, isKept: false }));

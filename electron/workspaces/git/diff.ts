@@ -2,7 +2,7 @@ import { parsePatch } from 'diff';
 import { errorData } from '../../../shared/errors';
 import { imageType } from '../../../shared/files';
 import type { ChangedFile, Diffstat, FileDiff } from '../../../shared/work';
-import type { Git } from './run';
+import { type Git, readable } from './run';
 
 /** More than this is generated, and nobody reads it line by line. */
 const MAX_FILE_DIFF_BYTES = 5_000_000;
@@ -30,6 +30,10 @@ export async function changedEntries(git: Git, from: string, to: string): Promis
   });
   return fields.flatMap((field, at) => (at % 2 === 1 ? entryOf(fields[at - 1] ?? '', field) : []));
 }
+
+/** The paths that differ, as text. */
+export const changedPaths = async (git: Git, from: string, to: string): Promise<string[]> =>
+  (await changedEntries(git, from, to)).map(({ path }) => readable(path));
 
 export async function changedFiles(git: Git, from: string, to: string): Promise<ChangedFile[]> {
   const fields = (await git.fields(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to])).values();

@@ -25,6 +25,8 @@ export type SubmoduleReader = (
   recorded: string,
 ) => Promise<{ isBehind: boolean; changes: SubmoduleChange[] }>;
 
+type PathTest = (path: string) => boolean;
+
 /** A path that differs from the checkout's index. */
 interface Difference {
   stats?: Stats;
@@ -110,7 +112,7 @@ export class Snapshotter {
   }
 
   /** Tells whether a path, as bytes, is private. Nothing if none is. */
-  async privateTest(): Promise<((path: string) => boolean) | undefined> {
+  async privateTest(): Promise<PathTest | undefined> {
     const paths = new Set((await readFile(this.privateList, 'latin1').catch(() => '')).split('\0').filter(Boolean));
     if (paths.size === 0) return undefined;
     return (path) => paths.has(path) || foldersOf(path).some((folder) => paths.has(`${folder}/`));
@@ -122,7 +124,8 @@ export class Snapshotter {
 
   private async attempt({ isGlance }: SnapshotOptions): Promise<Snapshot> {
     await this.seed.update();
-    const { differences, leftOut, submodules } = await this.findDifferences();
+    const isPrivate = await this.privateTest();
+    const { differences, leftOut, submodules } = await this.findDifferences(isPrivate);
     const index = await this.indexFor(differences);
     const changed = [...differences].filter(([path, { stamp }]) => index.paths.get(path)?.stamp !== stamp);
     const isDeferred = ([, { stats }]: [string, Difference]): boolean =>
@@ -143,22 +146,21 @@ export class Snapshotter {
       tree: index.tree,
       quirks: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
       leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(readable)),
-      overlooked: unlessEmpty([...overlooked, ...(await this.stagedPrivate())].map(readable)),
+      overlooked: unlessEmpty([...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(readable)),
       submodules: unlessEmpty(submodules),
       deferred: unlessEmpty(changed.filter(isDeferred).map(([path]) => readable(path))),
     };
   }
 
-  private async findDifferences(): Promise<{
+  private async findDifferences(isPrivate: PathTest | undefined): Promise<{
     differences: Map<string, Difference>;
     leftOut: string[];
     submodules: SubmoduleChange[];
   }> {
     const { git, seed } = this;
-    const [raw, untracked, isPrivate] = await Promise.all([
+    const [raw, untracked] = await Promise.all([
       git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(seed.path)),
       git.fields(UNTRACKED, onIndex(seed.path)),
-      this.privateTest(),
     ]);
     if (untracked.length > MAX_UNTRACKED_FILES) {
       const example = readable(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
@@ -195,9 +197,7 @@ export class Snapshotter {
     return { differences, leftOut, submodules };
   }
 
-  private async stagedPrivate(): Promise<string[]> {
-    const isPrivate = await this.privateTest();
-    if (!isPrivate) return [];
+  private async stagedPrivate(isPrivate: PathTest): Promise<string[]> {
     const args = ['diff-index', '--cached', '--name-only', '--diff-filter=A', '-z', 'HEAD'];
     if (this.staged?.seed !== this.seed.stamp)
       this.staged = {

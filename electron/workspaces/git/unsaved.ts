@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { changedEntries, type Entry, isPlainFile, SUBMODULE } from './diff';
+import { changedEntries, changedPaths, type Entry, isPlainFile, SUBMODULE } from './diff';
 import { type Git, readable } from './run';
 import { foldersOf, statIn, withFolders } from './seed';
 import { MAX_UNTRACKED_BYTES } from './snapshot';
@@ -28,7 +28,7 @@ export async function overwritten(git: Git, lines: StatusLine[], from: string, t
   const isTaken = (path: string): boolean =>
     holders.has(path) ||
     foldersOf(path).some((folder) => taken.has(folder) || (taken.has(`${folder}/`) && existsSync(join(git.cwd, path))));
-  return (await changedEntries(git, from, to)).map(({ path }) => readable(path)).filter(isTaken);
+  return (await changedPaths(git, from, to)).filter(isTaken);
 }
 
 const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
