@@ -22,7 +22,8 @@ export const VIEWS = ['terminal', 'chat'] as const;
 export type View = (typeof VIEWS)[number];
 export const VIEW_LABELS: Record<View, string> = { terminal: 'Terminal', chat: 'Chat' };
 
-export type Outcome = 'completed' | 'interrupted' | 'failed';
+/** `unknown` is for a turn that is over, though Muster could not read how it ended. */
+export type Outcome = 'completed' | 'interrupted' | 'failed' | 'unknown';
 
 export interface Failure {
   kind: 'auth' | 'quota' | 'capacity' | 'context' | 'guard' | 'crash' | 'other';
@@ -59,6 +60,8 @@ export interface Request {
   isAside?: boolean;
   /** The person has allowed this beforehand, so Muster answers and nobody is asked. */
   isGranted?: boolean;
+  /** The key of the call or plan that it is about, whose row then shows the answer. */
+  rowKey?: string;
   at: number;
 }
 
@@ -151,13 +154,15 @@ export interface Agent {
   operation?: Operation;
   /** Absent for the CLI's own login. */
   account?: string;
+  /** The login that the CLI says it uses, in a few words. */
+  login?: string;
   /** It shows a session that runs outside Muster. `stale` is why that cannot be read now, and `tabId` the shell that it is in. */
   mirror?: { takesMessages: boolean; stale?: string; tabId?: string };
   /** Its last turn met a limit, and it goes on by itself at this time. */
   continuesAt?: number;
   queued: number;
-  /** The start of each queued message, in the order that they will go. */
-  queue: { id: string; excerpt: string; from?: string }[];
+  /** The start of each queued message, in the order that they will go. One that `isHeld` is being edited. */
+  queue: { id: string; excerpt: string; from?: string; isHeld?: boolean }[];
   /** Why the oldest queued message has not gone yet. */
   queuedReason?: string;
   /** The queue waits for `agent.resume` or for the person's next message, as after an interrupt. */

@@ -31,6 +31,8 @@ export const MAX_PAGE_ROWS = 1000;
 const workspaceId = z.string().min(1);
 const messageId = z.string().min(1).max(128);
 const attachments = z.array(absolutePathSchema).max(MAX_ATTACHMENTS, `must be at most ${MAX_ATTACHMENTS} files`);
+/** Goes on though a draft in the terminal cannot be read whole, which otherwise fails with `needs-confirmation`. */
+const discardDraft = z.boolean().default(false);
 const draftSchema = z.strictObject({
   text: z.string().max(MAX_MESSAGE_CHARS, 'must be at most 1,000,000 characters'),
   attachments,
@@ -116,7 +118,7 @@ export const commandSchemas = {
     /** From an agent: it answers the other's message, and no reply comes back. */
     isAnswer: z.boolean().optional(),
   }),
-  /** Without `requestId`, the oldest request. `text` answers a question, or gives the reason for a denial. */
+  /** `requestId` is needed when several wait. `text` answers a question, or gives the reason for a denial. */
   'agent.answer': z.strictObject({
     agent,
     requestId: z.string().optional(),
@@ -128,7 +130,12 @@ export const commandSchemas = {
   }),
   'agent.interrupt': z.strictObject({ agent, drop: z.boolean().default(false) }),
   /** `family` also stops those that it started, and the rest of its team, unless they are detached. A mirror's process must be `confirmed`. */
-  'agent.stop': z.strictObject({ agent, family: z.boolean().default(false), confirmed: z.boolean().default(false) }),
+  'agent.stop': z.strictObject({
+    agent,
+    family: z.boolean().default(false),
+    confirmed: z.boolean().default(false),
+    discardDraft,
+  }),
   /** `fresh` starts a new session in place of one that is gone. An exited command runs again. */
   'agent.resume': z.strictObject({
     agent,
@@ -139,7 +146,7 @@ export const commandSchemas = {
     mode: z.enum(MODES).optional(),
   }),
   /** Where the switch needs a new launch, it waits for the turn to end unless `now` interrupts it. */
-  'agent.view': z.strictObject({ agent, view: z.enum(VIEWS), now: z.boolean().default(false) }),
+  'agent.view': z.strictObject({ agent, view: z.enum(VIEWS), now: z.boolean().default(false), discardDraft }),
   'agent.configure': z.strictObject({
     agent,
     model: tokenSchema.optional(),
@@ -172,6 +179,8 @@ export const commandSchemas = {
   'agent.watch': z.strictObject({ agentIds: z.array(z.string()).max(64) }),
 
   'queue.read': z.strictObject({ agent, id: messageId }),
+  /** Keeps the message from going while it is edited, and stores the edit so far. Without `text` it lets it go. */
+  'queue.hold': z.strictObject({ agent, id: messageId, text: draftSchema.shape.text.optional() }),
   'queue.edit': z.strictObject({ agent, id: messageId, text }),
   /** `to` counts from the front of the queue. */
   'queue.move': z.strictObject({ agent, id: messageId, to: z.number().int().nonnegative() }),
@@ -283,7 +292,8 @@ export interface CommandResults
   'agent.cancelChange': Agent;
   'agent.fork': Agent;
   'agent.offers': Offers;
-  'queue.read': { text: string };
+  'queue.read': { text: string; edit?: string };
+  'queue.hold': Agent;
   'queue.edit': Agent;
   'queue.move': Agent;
   'queue.sendNow': Agent;

@@ -31,9 +31,17 @@ export interface TurnFacts {
   forkPoint?: ForkPoint;
 }
 
+/** `text` is the user's reason for a denial, or their answer to a question. */
+export interface Approval {
+  state: 'waiting' | 'allowed' | 'denied';
+  text?: string;
+}
+
 export type RowBody = {
   /** The `seq` of the call that started the subagent whose row this is. */
   parent?: number;
+  /** For a call, a plan or a question that was put to the user. */
+  approval?: Approval;
 } & (
   | {
       kind: 'message';

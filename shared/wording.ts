@@ -111,6 +111,7 @@ export function describeAgent(agent: Agent): string {
   if (!lastTurn || (status === 'asleep' && !unread)) return word;
   if (lastTurn.failure) return `${failureTitle(lastTurn.failure)}: ${excerpt(lastTurn.failure.message)}`;
   if (lastTurn.outcome === 'interrupted') return 'Interrupted';
+  if (lastTurn.outcome === 'unknown') return 'Ended, result unknown';
   return lastTurn.summary ? `Done: ${plainWords(lastTurn.summary)}` : 'Done';
 }
 

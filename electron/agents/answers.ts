@@ -2,6 +2,7 @@ import { FROM_PERSON } from '../../shared/address';
 import type { Question, Request } from '../../shared/agent';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
+import { excerpt } from '../../shared/text';
 import type { Answer } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
 
@@ -20,6 +21,12 @@ function answersTo(questions: Question[], { answers, text }: Given): Record<stri
   return Object.fromEntries(pairs);
 }
 
+function severalWait(name: string, requests: Request[]): MusterError {
+  const lines = requests.map(({ id, title, summary }) => `  ${id}  ${title}: ${excerpt(summary)}`);
+  const opening = `${name} has ${requests.length} requests waiting; name one with --request:`;
+  return new MusterError('invalid', [opening, ...lines].join('\n'));
+}
+
 /** Gives one agent the person's answers, and those that they gave beforehand. Nothing else ever allows a request. */
 export class Answers {
   private readonly agent: Supervisor;
@@ -35,7 +42,9 @@ export class Answers {
     const { name, state, workspaceId } = this.agent.record;
     const { requestId, decision, scope } = given;
     const isOpen = ({ id }: Request): boolean => !this.underWay.has(id);
-    const request = this.agent.requests.filter(isOpen).find(({ id }) => requestId === undefined || id === requestId);
+    const { requests } = this.agent;
+    if (requestId === undefined && requests.length > 1) throw severalWait(name, requests);
+    const request = requests.filter(isOpen).find(({ id }) => requestId === undefined || id === requestId);
     if (!request) {
       const hint = state.dialog === undefined ? '' : '; it shows a dialog that must be answered in its terminal';
       throw new MusterError('no-request', `${name} has no ${requestId ? 'such ' : ''}request waiting${hint}.`);
@@ -84,6 +93,7 @@ export class Answers {
       const text = request.isAside ? await this.wordsFor(request, answer) : await driver.answer(request, answer);
       const place = agent.record.state.turn && agent.can.steer ? 'steer' : 'first';
       agent.ledger.commit(() => {
+        agent.ledger.apply({ type: 'answered', request, answer });
         if (text) agent.outbox.add({ text, from: FROM_PERSON, place, exchange });
         if (request.isAside) agent.ledger.apply({ type: 'request-gone', id: request.id });
       });

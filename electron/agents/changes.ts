@@ -43,7 +43,7 @@ export class Changes {
     this.services = services;
   }
 
-  view(view: View, isNow: boolean): Promise<void> {
+  view(view: View, isNow: boolean, mayDiscard = false): Promise<void> {
     const { agent } = this;
     const { record, lifecycle } = agent;
     const { label, views } = agent.provider.info;
@@ -52,7 +52,7 @@ export class Changes {
       if (view === record.view) return this.defer({ view: undefined });
       if (lifecycle.driver?.openTerminal) {
         const prepared = await this.services.prepare(record);
-        await this.carryDraft();
+        await agent.composer.carryFromTerminal({ mayDiscard });
         return lifecycle.switchView(view, prepared);
       }
       if (record.forkOf) throw new MusterError('unsupported', 'A fork gets its terminal once it has had a turn.');
@@ -131,7 +131,7 @@ export class Changes {
 
   private async relaunch(): Promise<void> {
     const { agent } = this;
-    await this.carryDraft();
+    await agent.composer.carryFromTerminal({ mayDiscard: true });
     // A turn that the person typed meanwhile goes first.
     if (!this.isAtRest() || !agent.lifecycle.driver) return;
     await agent.lifecycle.end({ kind: 'relaunch' });
@@ -146,13 +146,6 @@ export class Changes {
       Object.assign(record, { view, settings, applied: {}, pending: undefined });
       if (isNewSession) this.agent.forgetSession();
     });
-  }
-
-  /** A draft in a terminal that is about to close goes to the composer. */
-  private async carryDraft(): Promise<void> {
-    const { record, lifecycle, composer } = this.agent;
-    const text = record.view === 'terminal' && (await lifecycle.driver?.draft?.().catch(() => ''));
-    if (text) composer.carry(text);
   }
 
   private async checkEffort({ effort, model: id }: Choices): Promise<void> {

@@ -24,7 +24,21 @@ export class Composer {
     this.services.store.saveAgentData(this.agent.record.id, 'draft', draft);
   }
 
-  carry(text: string): void {
+  /** Moves what is typed in a terminal that is about to close into the composer. */
+  async carryFromTerminal({ mayDiscard }: { mayDiscard: boolean }): Promise<void> {
+    const { record, lifecycle } = this.agent;
+    const { driver } = lifecycle;
+    if (record.view !== 'terminal' || !(await driver?.hasDraft?.().catch(() => false))) return;
+    const text = await driver?.takeDraft?.().catch(() => undefined);
+    if (text) this.carry(text);
+    if (text === undefined && !mayDiscard)
+      throw new MusterError(
+        'needs-confirmation',
+        `${record.name} has a draft in its terminal that Muster cannot read whole, and it would be lost.`,
+      );
+  }
+
+  private carry(text: string): void {
     const { draft } = this;
     this.draft = { ...draft, text: [draft.text, text].filter(Boolean).join('\n') };
     this.services.publish({ type: 'draft-carried', agentId: this.agent.record.id, text });

@@ -31,6 +31,7 @@ export function describe(
     effort: applied.effort ?? settings.effort,
     mode: !isShell(provider.info) ? settings.mode : undefined,
     account: settings.account,
+    login: state.login,
     spent: record.spent,
     mirror: record.mirror && {
       takesMessages: provider.sessionFiles?.queueArguments !== undefined,

@@ -61,6 +61,9 @@ export function driverContext(runtime: Runtime, wiring: Wiring): DriverContext {
     get isStopping() {
       return !isCurrent() || record.launch?.ending !== undefined;
     },
+    get isTurnCancelled() {
+      return record.state.turn?.isCancelled === true;
+    },
     get sent() {
       return outbox.sent;
     },

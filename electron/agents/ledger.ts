@@ -7,7 +7,9 @@ import { clipped, excerpt } from '../../shared/text';
 import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';
+import { followRequests, withApproval } from './approvals';
 import type { AgentRecord, OutboxEntry } from './record';
+import { requeue } from './returns';
 import { type AgentState, fold, type Signal } from './status';
 import type { Happening } from './teamwork';
 
@@ -27,6 +29,9 @@ export interface Committed {
 /** A request is part of the agent's record, which is written and published whole. */
 const MAX_REQUEST_CHARS = 200_000;
 
+const MAX_RETURNABLE = 20;
+const UNKNOWN_END = 'Its turn is over, but Muster could not read how it ended.';
+
 const messageKey = (id: string): string => `message:${id}`;
 
 function withTurn(spent: AgentRecord['spent'], { tokens, costUsd }: TurnFacts = {}): AgentRecord['spent'] {
@@ -35,6 +40,14 @@ function withTurn(spent: AgentRecord['spent'], { tokens, costUsd }: TurnFacts = 
     tokens: (spent?.tokens ?? 0) + (tokens ? tokens.input + tokens.output : 0),
     costUsd: (spent?.costUsd ?? 0) + (costUsd ?? 0) || undefined,
   };
+}
+
+function moveEntry(record: AgentRecord, entry: OutboxEntry, { state }: Receipt): void {
+  if (state === 'queued') return;
+  const sent = { ...entry, isSent: true, sentAt: Date.now(), returnedAs: undefined };
+  record.outbox = record.outbox.flatMap((other) => (other !== entry ? other : state === 'sent' ? sent : []));
+  if (state === 'sent' && !record.state.turn) record.delivered = undefined;
+  if (state === 'delivered') record.delivered = [...(record.delivered ?? []).slice(-MAX_RETURNABLE), entry];
 }
 
 /** Writes one agent's record and rows. Each change is one transaction, and is told to others only once it has committed. */
@@ -124,9 +137,8 @@ export class Ledger {
     this.commit((record) => {
       const message = this.findMessage(receipt.id);
       if (!message) return;
-      const isSent = receipt.state === 'sent';
       const entry = record.outbox.find(({ id }) => id === receipt.id);
-      record.outbox = record.outbox.flatMap((other) => (other !== entry ? other : isSent ? { ...other, isSent } : []));
+      if (entry) moveEntry(record, entry, receipt);
       const last = this.store.transcripts.lastSeq(record.id);
       const hasWaited = message.receipt.state === 'queued' && this.seqOf(messageKey(receipt.id)) !== last;
       this.writeRow(messageKey(receipt.id), { ...message, receipt, ...(hasWaited && { after: last }) }, Date.now());
@@ -167,7 +179,7 @@ export class Ledger {
     switch (signal.type) {
       case 'row': {
         if (signal.body.kind !== 'tool' || signal.body.state !== 'active') this.dropLive(signal.key);
-        const row = this.writeRow(signal.key, signal.body, at, signal.detail);
+        const row = this.writeRow(signal.key, withApproval(this, signal.key, signal.body), at, signal.detail);
         // A row that is read again says nothing new.
         if (!row) return;
         this.observe({ ...signal, isNew: row.rev === 1 });
@@ -198,7 +210,12 @@ export class Ledger {
         this.store.saveLimits(accountKey(record.provider, record.settings.account), signal.windows, at);
         break;
       case 'delivered':
-        this.setReceipt({ id: signal.messageId, state: 'delivered' });
+        // A late word from a second source must not confirm a message that has been given back since.
+        if (!record.outbox.some(({ id, returnedAs }) => id === signal.messageId && returnedAs))
+          this.setReceipt({ id: signal.messageId, state: 'delivered' });
+        break;
+      case 'returned':
+        requeue(this, signal);
         break;
       case 'undelivered':
         this.setReceipt({ id: signal.messageId, state: 'failed', reason: signal.reason });
@@ -210,7 +227,9 @@ export class Ledger {
     const before = record.state;
     record.state = fold(before, signal, at);
     if (signal.type === 'launching' || signal.type === 'stopped' || signal.type === 'usage') this.observe(signal);
+    followRequests(this, signal, before.requests);
     if (!before.turn && record.state.turn) {
+      record.approvals = undefined;
       this.open?.turns.push({ type: 'started', at });
       this.observe({ type: 'turn-started' });
     }
@@ -221,7 +240,8 @@ export class Ledger {
     this.noticeWaits(signal, before, record.state);
   }
 
-  private writeRow(key: string, body: RowBody, at: number, detail?: string): Row | undefined {
+  /** Only inside a commit. */
+  writeRow(key: string, body: RowBody, at: number, detail?: string): Row | undefined {
     const row = this.store.transcripts.upsert(this.record.id, key, { at, body, detail });
     if (row) this.open?.rows.push(row);
     return row;
@@ -246,8 +266,8 @@ export class Ledger {
     const { outcome, failure, summary } = state.lastTurn;
     this.unsettleCalls(at);
     this.writeRow(key, { kind: 'turn', outcome, failure, durationMs: Math.max(0, at - startedAt), ...facts }, at);
-    // A turn that ended while no host ran may have told nothing, and then counts as unknown.
-    if (facts?.tokens?.input || (outcome === 'completed' && this.record.sessions.length > 0 && !this.record.mirror))
+    // A turn that was cut short, or ended while no host ran, may have told nothing. Its cost is then unknown.
+    if (facts?.tokens?.input || (this.record.sessions.length > 0 && !this.record.mirror))
       this.store.usage.add(
         { agent: name, workspaceId, model: applied.model ?? settings.model ?? provider },
         facts ?? {},
@@ -259,6 +279,7 @@ export class Ledger {
     // A question, a plan or a guard has its own notice, and a result that went to an agent is not unread.
     const isNews = state.requests.length === 0 && this.record.state.unread;
     if (outcome === 'completed' && isNews) this.notify({ kind: 'done', text: summary ?? '' });
+    if (outcome === 'unknown') this.notify({ kind: 'failed', text: UNKNOWN_END });
     if (outcome === 'failed' && failure?.kind !== 'guard')
       this.notify({ kind: 'failed', text: failure?.message ?? '', failure });
   }

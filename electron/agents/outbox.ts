@@ -62,7 +62,12 @@ export class Outbox {
   }
 
   get queue(): Agent['queue'] {
-    return this.waiting.map(({ id, excerpt = '', from }) => ({ id, excerpt, from }));
+    return this.waiting.map(({ id, excerpt = '', from, edit }) => ({
+      id,
+      excerpt,
+      from,
+      ...(edit !== undefined && { isHeld: true }),
+    }));
   }
 
   get queued(): number {
@@ -104,8 +109,9 @@ export class Outbox {
     this.ledger.commit((record) => {
       if (!exchange || this.queued === 0) record.isQueuePaused = false;
       const entry = { id, isSent: false, ...(place === 'steer' && { isSteer: true }), exchange };
-      // The person does not wait behind agents.
-      const staysAhead = (other: OutboxEntry): boolean => !place && (exchange !== undefined || !other.exchange);
+      // The user does not wait behind agents, nor behind what Pause all holds.
+      const staysAhead = (other: OutboxEntry): boolean =>
+        !place && (exchange !== undefined || !(other.exchange || other.isPaused));
       const ahead = record.outbox.findLastIndex((other) => other.isSent || other.isSteer || staysAhead(other));
       record.outbox = record.outbox.toSpliced(ahead + 1, 0, entry);
       this.ledger.writeQueued(entry, message);
@@ -113,13 +119,23 @@ export class Outbox {
     return { id, state: 'queued', reason: this.reason };
   }
 
-  read(id: string): MessageRow {
-    return this.ledger.findMessage(this.findWaiting(id).id) as MessageRow;
+  read(id: string): MessageRow & { edit?: string } {
+    const { edit } = this.findWaiting(id);
+    return { ...(this.ledger.findMessage(id) as MessageRow), edit };
+  }
+
+  /** With an `edit`, the message waits until that is saved or given up. */
+  hold(id: string, edit: string | undefined): void {
+    const entry = this.findWaiting(id);
+    this.ledger.commit(() => Object.assign(entry, { edit }));
   }
 
   edit(id: string, text: string): void {
     const { from, via, attachments } = this.read(id);
-    this.ledger.writeQueued(this.findWaiting(id), { text, from, via, attachments });
+    this.ledger.commit(() => {
+      this.hold(id, undefined);
+      this.ledger.writeQueued(this.findWaiting(id), { text, from, via, attachments });
+    });
   }
 
   move(id: string, to: number): void {
@@ -180,6 +196,7 @@ export class Outbox {
   private holdUp(entry: OutboxEntry): string | undefined {
     const { isSteer, exchange } = entry;
     const { isQueuePaused, state, pending } = this.ledger.record;
+    if (entry.edit !== undefined) return 'Waiting for you to save or cancel your edit';
     if (isQueuePaused) return 'Paused until you resume the agent or send another message';
     const byTeam = this.beforeTurn.holdUp(entry);
     if (byTeam) return byTeam;
@@ -192,10 +209,10 @@ export class Outbox {
     );
   }
 
-  private message({ id, isSteer = false, exchange }: OutboxEntry): Message | undefined {
+  private message({ id, isSteer = false, attempt = 0, exchange }: OutboxEntry): Message | undefined {
     const row = this.ledger.findMessage(id);
     if (!row) return undefined;
-    return { id, text: asPrompt(row, exchange), attachments: row.attachments ?? [], isSteer };
+    return { id, text: asPrompt(row, exchange), attachments: row.attachments ?? [], isSteer, attempt };
   }
 
   private async deliver(driver: Driver, entry: OutboxEntry): Promise<void> {

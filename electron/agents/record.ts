@@ -1,6 +1,6 @@
 import type { Abilities, Agent, PendingChange, View } from '../../shared/agent';
 import type { ErrorData } from '../../shared/errors';
-import type { ForkPoint, LiveText } from '../../shared/row';
+import type { Approval, ForkPoint, LiveText } from '../../shared/row';
 import type { Settings } from '../../shared/settings';
 import type { ProcessIdentity } from '../platform/processes';
 import type { Owner, SessionFile } from '../providers/outside';
@@ -36,6 +36,15 @@ export interface OutboxEntry {
   exchange?: Exchange;
   /** The ids of the posts that went with it, which share its receipt. */
   riders?: string[];
+  sentAt?: number;
+  /** How often the provider has given it back. */
+  attempt?: number;
+  /** What it was when the provider gave it back. It is unset once it has been sent again. */
+  returnedAs?: 'prompt' | 'steer';
+  /** The user's unsaved edit, for which it waits. */
+  edit?: string;
+  /** It was queued before everything was paused. */
+  isPaused?: boolean;
 }
 
 /** How far a session in another process has been followed. */
@@ -91,6 +100,10 @@ export interface AgentRecord {
   live?: LiveText[];
   /** Messages that are queued or sent, oldest first. Their text and receipts are in their rows. */
   outbox: OutboxEntry[];
+  /** The messages of the present or last turn, which the provider may yet give back. */
+  delivered?: OutboxEntry[];
+  /** By key, the answers for rows that the provider has not written yet. */
+  approvals?: Record<string, Approval>;
   isQueuePaused: boolean;
   memory: object;
   launch?: { runtime: RuntimeRecord; tokenHash?: string; terms?: Terms; ending?: Ending };

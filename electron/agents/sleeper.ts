@@ -97,7 +97,7 @@ export class Sleeper {
 
   private async putToSleep(agent: Supervisor): Promise<void> {
     const driver = agent.usableDriver();
-    const hasTypedDraft = agent.record.view === 'terminal' && (await driver.draft?.());
+    const hasTypedDraft = agent.record.view === 'terminal' && (await driver.hasDraft?.());
     if (hasTypedDraft || (await driver.hasBackgroundWork?.()) || !this.isResting(agent)) return;
     const { text, attachments } = agent.composer.draft;
     if (text.trim() || attachments.length > 0 || agent.viewers.isWatched) return;

@@ -3,13 +3,20 @@ import { MAX_TURN_FILES } from '../../shared/limits';
 import type { RowBody, TurnFacts } from '../../shared/row';
 import { excerpt } from '../../shared/text';
 import { TOOL_VERBS } from '../../shared/wording';
-import type { AgentEvent } from '../providers/provider';
+import type { AgentEvent, Answer } from '../providers/provider';
 
 export interface AgentState {
   phase: 'starting' | 'running' | 'asleep' | 'exited';
   /** What the evidence says outside a turn. */
   presence: 'idle' | 'working' | 'unknown';
-  turn?: { startedAt: number; added: number; removed: number; summary?: string; facts?: TurnFacts };
+  turn?: {
+    startedAt: number;
+    added: number;
+    removed: number;
+    summary?: string;
+    facts?: TurnFacts;
+    isCancelled?: boolean;
+  };
   context?: ContextUse;
   requests: Request[];
   dialog?: string;
@@ -20,6 +27,7 @@ export interface AgentState {
   unread: boolean;
   snoozedUntil?: number;
   unavailable: string[];
+  login?: string;
   /** How to sign in, until a turn shows that the person has. */
   signInAdvice?: string;
   since: number;
@@ -35,6 +43,9 @@ export type Signal =
   | { type: 'lost' }
   /** Without a failure, the person has answered it. */
   | { type: 'guard'; failure?: Failure }
+  /** The user is interrupting the turn, and so withdraws its prompt. */
+  | { type: 'cancelling' }
+  | { type: 'answered'; request: Request; answer: Answer }
   | { type: 'read' }
   | { type: 'unread'; snoozedUntil?: number };
 
@@ -122,6 +133,10 @@ function step(state: AgentState, signal: Signal, at: number): AgentState {
       return { ...state, unread: true };
     case 'unavailable':
       return { ...state, unavailable: [...new Set([...state.unavailable, signal.text])] };
+    case 'login':
+      return { ...state, login: signal.label };
+    case 'cancelling':
+      return state.turn ? { ...state, turn: { ...state.turn, isCancelled: true } } : state;
     case 'row':
       return withRow(state, signal.body);
     case 'usage':
@@ -142,6 +157,8 @@ function step(state: AgentState, signal: Signal, at: number): AgentState {
     case 'live-dropped':
     case 'delivered':
     case 'undelivered':
+    case 'returned':
+    case 'answered':
       return state;
     default:
       return signal satisfies never;

@@ -227,17 +227,20 @@ export class Supervisor {
     // A failure shows as the agent's problem, and the message stays queued.
     if (!this.record.isQueuePaused && !envelope.exchange) this.wake().catch(() => {});
     if (how !== 'now' || !this.isBusy) return receipt;
-    await this.endTurn();
+    await this.endTurn(receipt.id);
     return this.outbox.receipt(receipt.id) ?? receipt;
   }
 
   async sendNow(id: string): Promise<void> {
     this.ledger.commit(() => {
+      const { edit } = this.outbox.read(id);
+      if (edit?.trim()) this.outbox.edit(id, edit);
+      this.outbox.hold(id, undefined);
       this.outbox.move(id, 0);
       this.outbox.setPaused(false);
     });
     const hasGone = this.outbox.sent?.id === id;
-    await (this.isBusy && !hasGone ? this.endTurn() : this.wake());
+    await (this.isBusy && !hasGone ? this.endTurn(id) : this.wake());
   }
 
   async interrupt(drop: boolean): Promise<void> {
@@ -247,14 +250,22 @@ export class Supervisor {
     if (drop) this.outbox.drop();
     if (!isBusy) return;
     this.outbox.setPaused(true);
-    await this.interruptTurn();
+    await this.interruptTurn({ isCancelled: true });
+    // The provider may have given a message back.
+    if (drop) this.outbox.drop();
   }
 
-  /** Interrupts the turn and lets the queue go on. It is paused meanwhile, or the next turn might be hit. */
-  async endTurn(): Promise<void> {
+  /**
+   * Interrupts the turn and lets the queue go on. It is paused meanwhile, or the next turn might be hit. With `firstId`
+   * that message takes the turn's place.
+   */
+  async endTurn(firstId?: string): Promise<void> {
     const wasPaused = this.record.isQueuePaused;
     this.outbox.setPaused(true);
-    await this.interruptTurn().finally(() => this.outbox.setPaused(wasPaused));
+    await this.interruptTurn({ isCancelled: firstId !== undefined }).finally(() => {
+      if (firstId && this.outbox.queue.some(({ id }) => id === firstId)) this.outbox.move(firstId, 0);
+      this.outbox.setPaused(wasPaused);
+    });
   }
 
   async stop(): Promise<void> {
@@ -363,10 +374,12 @@ export class Supervisor {
     if (record.problem) fromReply({ error: record.problem });
   }
 
-  private async interruptTurn(): Promise<void> {
+  private async interruptTurn({ isCancelled }: { isCancelled: boolean }): Promise<void> {
     const { status } = this;
     await this.briefly(() => this.outbox.sent === undefined || this.record.state.turn !== undefined);
-    await this.usableDriver().interrupt();
+    const driver = this.usableDriver();
+    if (isCancelled) this.ledger.apply({ type: 'cancelling' });
+    await driver.interrupt();
     await this.briefly(() => !this.record.state.turn && (this.status !== status || this.status !== 'working'));
   }
 

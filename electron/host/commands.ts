@@ -241,14 +241,18 @@ export function commandHandlers(core: Core): Handlers {
       sleeper.watch(agentIds);
       return null;
     },
-    'agent.view': onAgent((agent, { view, now }) => agent.changes.view(view, now)),
+    'agent.view': onAgent((agent, { view, now, discardDraft }) => agent.changes.view(view, now, discardDraft)),
     'agent.configure': onAgent((agent, { model, effort, mode }) => agent.changes.configure({ model, effort, mode })),
     'agent.newSession': onAgent((agent) => agent.changes.newSession()),
     'agent.cancelChange': onAgent((agent) => agent.changes.cancel()),
     'agent.fork': async ({ agent, seq, id }) => (await roster.fork(roster.find(agent), seq, id)).describe(),
     'agent.offers': ({ agent }) => roster.find(agent).composer.offers(),
 
-    'queue.read': ({ agent, id }) => ({ text: roster.find(agent).outbox.read(id).text }),
+    'queue.read': ({ agent, id }) => {
+      const { text, edit } = roster.find(agent).outbox.read(id);
+      return { text, edit };
+    },
+    'queue.hold': onAgent((agent, { id, text }) => agent.outbox.hold(id, text)),
     'queue.edit': onAgent((agent, { id, text }) => agent.outbox.edit(id, text)),
     'queue.move': onAgent((agent, { id, to }) => agent.outbox.move(id, to)),
     'queue.sendNow': onAgent((agent, { id }) => agent.sendNow(id)),

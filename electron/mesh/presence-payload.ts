@@ -102,7 +102,7 @@ export const agentSchema = z.object({
   requests: z.array(request),
   lastTurn: z
     .object({
-      outcome: z.enum(['completed', 'interrupted', 'failed']),
+      outcome: z.enum(['completed', 'interrupted', 'failed', 'unknown']),
       failure: failure.optional(),
       at: time,
       summary: optional.string,

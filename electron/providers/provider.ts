@@ -36,10 +36,12 @@ export type AgentEvent = {
   /** Ignored unless a turn is open, so two reports of one end are one end. `key` is that of the turn's row. */
   | { type: 'turn-ended'; key: string; outcome: Outcome; failure?: Failure; summary?: string }
   | { type: 'request'; request: Omit<Request, 'at'> }
-  | { type: 'request-gone'; id: string }
+  /** `answer` is what the user chose in the provider's own interface. */
+  | { type: 'request-gone'; id: string; answer?: Answer }
   /** The program asks to be looked at, outside any turn. */
   | { type: 'attention'; text: string }
   | { type: 'unavailable'; text: string }
+  | { type: 'login'; label: string }
   | { type: 'session'; session: Session }
   /** Changed inside the provider's own interface. */
   | { type: 'settings'; settings: Partial<Pick<Settings, 'model' | 'effort' | 'mode' | 'options'>> }
@@ -57,6 +59,12 @@ export type AgentEvent = {
   | { type: 'live-dropped'; key?: string }
   | { type: 'delivered'; messageId: string }
   | { type: 'undelivered'; messageId: string; reason: string }
+  /**
+   * The session does not have the message, so it is queued again. Comes before the end of its turn. One that the user
+   * typed in the terminal has its `text`, and the `rowKey` of its row if it has one.
+   */
+  | { type: 'returned'; messageId: string }
+  | { type: 'returned'; text: string; rowKey?: string }
 );
 
 export interface Message {
@@ -66,6 +74,8 @@ export interface Message {
   attachments: string[];
   /** It may join a running turn. */
   isSteer: boolean;
+  /** How often it has been returned. An id that is performed only once must differ for each attempt. */
+  attempt: number;
 }
 
 export interface Answer {
@@ -144,6 +154,8 @@ export interface DriverContext<Memory = object> {
   readonly requests: Request[];
   readonly isTurnOpen: boolean;
   readonly isStopping: boolean;
+  /** The user has interrupted the open turn through Muster, so its prompt is not sent again. */
+  readonly isTurnCancelled: boolean;
   /** The message that was handed over and is not confirmed yet. */
   readonly sent: Message | undefined;
   /** The driver's cursors. Changes are stored with the next commit, and last from one launch to the next. */
@@ -196,8 +208,10 @@ export interface Driver {
   configure?(choices: Choices): Promise<boolean>;
   /** Opens the terminal on the running session. A provider without this is launched again to change its view. */
   openTerminal?(spec: LaunchSpec): Promise<void>;
-  /** What the person has typed into the terminal and not sent. */
-  draft?(): Promise<string>;
+  /** Whether the user has typed something into the terminal and not sent it. */
+  hasDraft?(): Promise<boolean>;
+  /** All of that, as the terminal is about to close. Undefined where it cannot be had whole. */
+  takeDraft?(): Promise<string | undefined>;
   /** Whether something runs outside any turn that a stop would end. */
   hasBackgroundWork?(): Promise<boolean>;
   interrupt(): Promise<void>;

@@ -135,7 +135,8 @@ export class Replies {
       return;
     }
     member.turn.owed = member.turn.owed.filter((owed) => !origins.some((origin) => isDeepStrictEqual(origin, owed)));
-    if (!answerOf) this.excuse(agent, origins, `Your message to ${name} is ${state}. ${reason ?? ''}`.trim());
+    if (!answerOf && state !== 'queued')
+      this.excuse(agent, origins, `Your message to ${name} is ${state}. ${reason ?? ''}`.trim());
   }
 
   private answer(agent: Supervisor): void {

@@ -23,6 +23,7 @@ const OFFERED: ReadonlySet<string> = new Set<CommandName>([
   'agent.cancelChange',
   'agent.view',
   'queue.read',
+  'queue.hold',
   'queue.edit',
   'queue.move',
   'queue.sendNow',

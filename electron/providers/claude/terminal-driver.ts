@@ -90,7 +90,11 @@ export class TerminalDriver implements Driver {
     return this.asks.answer(request, answer);
   }
 
-  async draft(): Promise<string> {
+  async hasDraft(): Promise<boolean> {
+    return (await this.takeDraft()) !== '';
+  }
+
+  async takeDraft(): Promise<string> {
     const { link, terminal } = this.context.runtime;
     return readScreen(await link.call('screen', terminal)).draft ?? '';
   }
@@ -273,7 +277,7 @@ function meaningOf({ state, kind, message = '' }: StatusReport, { isReady, stop,
   if (isReady && state === 'blocked' && kind === 'auth') return 'error';
   const hasOnlyLeftovers = /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
   if (state !== 'working' || !hasOnlyLeftovers) return state;
-  return { completed: 'done', failed: 'error', interrupted: 'idle' }[stop?.outcome ?? 'interrupted'];
+  return { completed: 'done', failed: 'error', interrupted: 'idle', unknown: 'idle' }[stop?.outcome ?? 'interrupted'];
 }
 
 function stopOf(

@@ -160,7 +160,11 @@ export class CodexDriver implements Driver {
     return !this.memory.isStandalone && this.thread.configure(choices);
   }
 
-  async draft(): Promise<string> {
+  async hasDraft(): Promise<boolean> {
+    return (await this.takeDraft()) !== '';
+  }
+
+  async takeDraft(): Promise<string> {
     const { link, terminal } = this.context.runtime;
     const { lines, solidLines } = await link.call('screen', terminal);
     const top = lines.findLastIndex((line) => line.startsWith('›'));
