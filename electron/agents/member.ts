@@ -72,6 +72,8 @@ export interface TeamMember extends TeamMembership {
     hops: number;
     hasWorked?: boolean;
     isSilent?: boolean;
+    /** The user has spoken in it, or is one of those that it owes. */
+    isForUser?: boolean;
     /** Its last words are not sent to one who has them already. */
     lastSent?: { to: string; digest: string };
   };
@@ -90,6 +92,9 @@ export interface TeamMember extends TeamMembership {
   /** Since the person last spoke to it. */
   unattended: Tallies;
 }
+
+/** Whether the last words of the present turn are the user's to read, and not only a teammate's. */
+export const answersUser = ({ turn }: TeamMember): boolean => turn.owed.length === 0 || turn.isForUser === true;
 
 export function newMember(given: Partial<TeamMembership> = {}, lastPost = 0): TeamMember {
   const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;

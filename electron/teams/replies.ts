@@ -59,6 +59,7 @@ export class Replies {
     const { turn } = member;
     const more = origins.filter((origin) => !turn.owed.some((known) => isDeepStrictEqual(known, origin)));
     member.turn = { ...turn, owed: [...turn.owed, ...more].slice(0, MAX_OWED), hops: Math.max(turn.hops, hops) };
+    if (origins.some((origin) => this.isUsers(origin))) member.turn.isForUser = true;
   }
 
   /** The agent has said this to an agent or a channel by itself. */
@@ -126,9 +127,17 @@ export class Replies {
     this.excuse(agent, origins, `${name} ${why}, and gives no answer.`);
   }
 
+  private isUsers({ to }: Origin): boolean {
+    if ('task' in to) return isPerson(this.teams.board.live.get(to.task)?.from ?? '');
+    return 'channel' in to && (to.far ? isPerson(to.far.asker) : !to.asker);
+  }
+
   private followReceipt(agent: Supervisor, { exchange, isSent }: OutboxEntry, { state, reason }: Receipt): void {
-    if (!exchange) return;
     const { member, name } = agent.record;
+    if (!exchange) {
+      if (state === 'sent' || state === 'queued') member.turn.isForUser = state === 'sent';
+      return;
+    }
     const { origins, hops, answerOf } = exchange;
     if (state === 'sent' || state === 'delivered') {
       if (!isSent) this.owe(agent, origins, hops);
