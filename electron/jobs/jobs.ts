@@ -7,6 +7,7 @@ import type { Job } from '../../shared/work';
 import { describeJob } from '../../shared/work-wording';
 import { Viewers } from '../agents/viewers';
 import type { JournalRecord, LastScreen } from '../keeper/protocol';
+import type { Place } from '../platform/folder-environment';
 import { parseJson } from '../platform/lines';
 import type { Log } from '../platform/log';
 import { withTerminal } from '../platform/login-environment';
@@ -31,7 +32,7 @@ interface JobDeps {
   store: Store;
   keepers: Keepers;
   log: Log;
-  env(): Promise<Environment>;
+  env(place: Place): Promise<Environment>;
   terminalSize(): Size;
   onChange(job: Job): void;
   /** Called in the transaction that ends the job. */
@@ -42,6 +43,7 @@ export interface JobSpec
   extends Pick<JobRecord, 'kind' | 'agentId' | 'command' | 'cwd' | 'tree' | 'checkKey' | 'limitMs'> {
   /** By default the command is a line of bash. */
   argv?: string[];
+  place: Place;
   variables: Environment;
 }
 
@@ -113,8 +115,9 @@ export class Jobs {
   }
 
   /** `stored` runs in the transaction that stores it, before any process starts. */
-  async start({ argv, variables, ...spec }: JobSpec, stored?: (job: Job) => void): Promise<Job> {
-    const [login, link] = await Promise.all([this.deps.env(), this.deps.keepers.ensure()]);
+  async start({ argv, place, variables, ...spec }: JobSpec, stored?: (job: Job) => void): Promise<Job> {
+    const runsAgentCode = spec.kind !== 'hook';
+    const [login, link] = await Promise.all([this.deps.env({ ...place, runsAgentCode }), this.deps.keepers.ensure()]);
     if (this.isClosed) throw hostQuit();
     const hasTerminal = spec.kind === 'run';
     const record: JobRecord = {

@@ -26,8 +26,9 @@ interface CaptureOptions {
   env: Environment;
   cwd: string;
   timeoutMs: number;
-  /** Written to stdin, which then stays open. */
+  /** Written to stdin, which then stays open unless `closesInput` is set. */
   input?: string;
+  closesInput?: boolean;
   /** The answer is there: stop waiting for the process. */
   isComplete?(stdout: string): boolean;
   /** It is then sent SIGTERM, and not trusted to end when its input does. */
@@ -53,6 +54,7 @@ export function capture(file: string, args: string[], options: CaptureOptions): 
       finish();
     }, options.timeoutMs);
     child.stdin?.on('error', () => {}).write(input);
+    if (options.closesInput) child.stdin?.end();
     child.stdout?.setEncoding('utf8').on('data', (text: string) => {
       result.stdout = (result.stdout + text).slice(-MAX_CAPTURE_CHARS);
       if (!options.isComplete?.(result.stdout)) return;

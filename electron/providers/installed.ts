@@ -1,10 +1,16 @@
 import { existsSync } from 'node:fs';
 import { MusterError } from '../../shared/errors';
 import type { Probe } from '../../shared/provider';
+import { type Place, readPlace } from '../platform/folder-environment';
 import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';
 import type { LaunchSpec, Provider } from './provider';
 import { IDENTITIES } from './registry';
+
+interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
+  /** What `env` lacks, for the agent's tab to say. */
+  unavailable?: string;
+}
 
 /** What this machine has. The login shell and each CLI are asked when first needed, and again on request. */
 export class Installed {
@@ -16,9 +22,10 @@ export class Installed {
     this.chosenProgram = chosenProgram;
   }
 
-  login(): Promise<Login> {
+  /** A place's variables are read each time, since the user may have edited or allowed its .envrc. */
+  login(place?: Place): Promise<Login> {
     this.cachedLogin ??= readLogin(process.env, IDENTITIES);
-    return this.cachedLogin;
+    return place ? this.cachedLogin.then((login) => readPlace(login, place)) : this.cachedLogin;
   }
 
   forget(): void {
@@ -46,14 +53,20 @@ export class Installed {
   }
 
   /** A signed-out CLI still starts, since its own interface is where the person signs in. */
-  async forLaunch(provider: Provider): Promise<Pick<LaunchSpec, 'probe' | 'env'>> {
+  async forLaunch(provider: Provider, place?: Place): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);
     // It may have been installed, mended, moved or signed in to since.
     const earlier = await this.probes.get(provider);
     if (earlier && (!isUsable(earlier) || earlier.state === 'signed-out')) this.forget();
-    const probe = await this.probe(provider);
-    const { env, problem } = await this.login();
-    if (probe.path !== undefined && isUsable(probe)) return { probe: { ...probe, path: probe.path }, env };
+    const [atHome, login, { env, problem }] = await Promise.all([
+      this.probe(provider),
+      this.login(),
+      this.login(place),
+    ]);
+    // The folder's own variables may bring the CLI or its key.
+    const probe = atHome.state === 'ready' || env === login.env ? atHome : await this.probeIn(provider, env);
+    if (probe.path !== undefined && isUsable(probe))
+      return { probe: { ...probe, path: probe.path }, env, unavailable: problem };
     const { text, command } = probe.advice ?? {};
     throw new MusterError('not-installed', [text, problem, command && `Run: ${command}`].filter(Boolean).join(' '));
   }

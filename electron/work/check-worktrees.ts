@@ -23,6 +23,8 @@ interface CheckWorktree {
   path: string;
   /** Where the workspace's folder is in it. */
   folder: string;
+  /** The user's checkout that it was last lent for. */
+  source?: string;
   port: number;
   /** What it was last set up for, and the untracked paths that this made. Absent until a setup has passed. */
   setup?: { key: string; made: string[]; at: number };
@@ -91,7 +93,7 @@ export class CheckWorktrees {
     // A workspace can hold several repositories.
     const key = digest([workspaceId, relative(workspace.path, source.commonDir)]).slice(0, 8);
     const lend = async (): Promise<Result> => {
-      const record = await this.recordFor(key, workspaceId, source);
+      const record = { ...(await this.recordFor(key, workspaceId, source)), source: source.userFolder };
       // A job that the last host started may still run there.
       for (const { job } of jobs.running().filter(({ job: { cwd } }) => isInside(record.path, cwd))) {
         watcher.onJob?.(job);
@@ -141,14 +143,17 @@ export class CheckWorktrees {
   }
 
   private async run(
-    { folder, port, workspaceId }: CheckWorktree,
+    { path, folder, port, workspaceId, source }: CheckWorktree,
     { timeoutMs }: SetupFile,
     spec: Parameters<Lent['run']>[0],
     { signal, onJob }: Watcher,
   ): Promise<Job> {
     signal?.throwIfAborted();
     const variables = { ...this.work.variablesFor({ port, workspaceId }), ...spec.variables };
-    const job = await this.work.jobs.start({ cwd: folder, limitMs: timeoutMs, ...spec, variables });
+    const place = source
+      ? this.work.placeIn(path, source, folder)
+      : { folder: this.work.workspaces.get(workspaceId).path };
+    const job = await this.work.jobs.start({ cwd: folder, limitMs: timeoutMs, ...spec, place, variables });
     onJob?.(job);
     return this.work.jobs.ended(job.id, signal);
   }

@@ -88,6 +88,7 @@ export class Hooks {
       argv,
       agentId,
       cwd: root,
+      place: this.work.placeOf(cwd),
       variables,
       limitMs,
     });

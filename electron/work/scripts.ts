@@ -38,10 +38,8 @@ export class Scripts {
       ? sources.folderIn(worktree.path, worktree.source, workspaceId)
       : workspaces.get(workspaceId).path;
     const { timeoutMs } = await setup.confirmed(workspaceId);
-    return jobs.start(
-      { kind, command, agentId: id, cwd: folder, tree, limitMs: timeoutMs, variables: this.work.variables(cwd) },
-      stored,
-    );
+    const [place, variables] = [this.work.placeOf(folder), this.work.variables(cwd)];
+    return jobs.start({ kind, command, agentId: id, cwd: folder, tree, limitMs: timeoutMs, place, variables }, stored);
   }
 
   /** Runs it to its end. */

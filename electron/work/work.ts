@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { FROM_PERSON } from '../../shared/address';
 import type { Receipt } from '../../shared/agent';
@@ -12,6 +13,7 @@ import type { Workplace } from '../agents/workplace';
 import { Jobs } from '../jobs/jobs';
 import { Leases } from '../jobs/leases';
 import { Operations } from '../jobs/operations';
+import type { Place } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import { isInside } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
@@ -21,6 +23,7 @@ import type { Store } from '../store/store';
 import { GENERATED } from '../store/transcripts';
 import { Checkouts } from '../workspaces/checkouts';
 import type { Checkout } from '../workspaces/git/checkout';
+import { userFolderOf } from '../workspaces/git/worktree';
 import type { Workspaces } from '../workspaces/workspaces';
 import { Archives } from './archives';
 import { CheckWorktrees } from './check-worktrees';
@@ -60,7 +63,7 @@ interface WorkDeps {
   workspaces: Workspaces;
   log: Log;
   publish(event: HostEvent): void;
-  env(): Promise<Environment>;
+  env(place?: Place): Promise<Environment>;
   terminalSize(): Size;
   roster(): Roster;
   /** Called in the transaction that gives a workspace its new folder. */
@@ -268,6 +271,16 @@ export class Work extends Foundations implements Workplace {
 
   claim(agent: Parameters<Workplace['claim']>[0]): void {
     this.sharing.claim(agent);
+  }
+
+  placeOf(cwd: string): Place {
+    const worktree = this.worktrees.around(cwd);
+    return worktree ? this.placeIn(worktree.path, userFolderOf(worktree.source), cwd) : { folder: cwd };
+  }
+
+  /** For `cwd` in a worktree at `path`, which stands for the user's checkout at `source`. */
+  placeIn(path: string, source: string, cwd: string): Place {
+    return { folder: join(source, relative(path, cwd)), worktree: { source, path } };
   }
 
   variables(cwd: string): Environment {

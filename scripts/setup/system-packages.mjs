@@ -5,7 +5,7 @@ const DEBIAN_PACKAGES = {
   app: 'libgtk-3-0 libnss3 libasound2 libgbm1 libnotify4 libxss1 libxtst6 libsecret-1-0 git',
   package: '7zip',
   desktop: 'xvfb xauth dbus dunst openbox trayer xdotool imagemagick vim-tiny chromium gnome-keyring',
-  shells: 'zsh fish',
+  shells: 'zsh fish direnv tmux',
   mesh: 'iproute2 nats-server openssh-server openssh-client openssl tmux',
   forge: 'git-lfs git-crypt',
   install: 'desktop-file-utils libglib2.0-bin xdg-utils shared-mime-info hicolor-icon-theme',
