@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { homedir, userInfo } from 'node:os';
-import { basename, delimiter } from 'node:path';
+import { rmSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir, userInfo } from 'node:os';
+import { basename, delimiter, join } from 'node:path';
 import { scrub } from './scrub';
 import { capture, type Environment } from './spawn';
 
@@ -25,15 +26,24 @@ interface Attempt {
 /** Tried in order, because start-up files may replace an interactive shell with `exec fish` or `exec tmux`. */
 const ATTEMPTS: Attempt[] = [
   { isInteractive: true },
-  // Most start-up files skip their multiplexer when they are already inside one.
-  { isInteractive: true, isPiped: true, variables: { TMUX: '/dev/null,0,0', STY: 'muster', ZELLIJ: '0' } },
+  // Most start-up files skip their multiplexer when they are already inside one. TMUX must name no socket
+  // before its first comma: tmux would delete whatever is at that path.
+  { isInteractive: true, isPiped: true, variables: { TMUX: ',0,0', STY: 'muster', ZELLIJ: '0' } },
   // Bash imports this as a function, which hides its builtin.
   { isInteractive: true, variables: { 'BASH_FUNC_exec%%': '() { :\n}' } },
   { isInteractive: false },
 ];
 
-/** With no folder for its socket, a tmux in the start-up files can neither start a session nor touch one. */
-const NO_TMUX = { TMUX_TMPDIR: '/dev/null' };
+/** Given a file as the folder for its sockets, a tmux in the start-up files can neither start a session nor touch one. */
+function fileForTmux(): string {
+  const path = join(tmpdir(), `muster-shell-${randomUUID()}`);
+  try {
+    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  } catch {
+    // A full disk must not cost the user their PATH.
+  }
+  return path;
+}
 
 /** What each shell runs before it shows a prompt, by the variable that only it has. `-c` shows no prompt. */
 const PROMPT_HOOKS = {
@@ -78,7 +88,8 @@ async function askShell(base: Environment, attempt: Attempt, folder: string, tim
   const script = [...entering, printMark, '/usr/bin/env -0', printMark].join('; ');
   const flags = [attempt.isInteractive && '-i', !/^t?csh$/.test(basename(shell)) && '-l', '-c'];
   const isComplete = (output: string): boolean => output.split(mark).length > 2;
-  const added: Environment = { ...NO_TMUX, ...attempt.variables, MUSTER_FOLDER: folder };
+  const file = fileForTmux();
+  const added: Environment = { TMUX_TMPDIR: file, ...attempt.variables, MUSTER_FOLDER: folder };
   const { stdout, stderr, timedOut } = await capture(shell, [...flags.filter((flag) => flag !== false), script], {
     env: { ...base, ...added },
     cwd: base.HOME ?? homedir(),
@@ -86,11 +97,12 @@ async function askShell(base: Environment, attempt: Attempt, folder: string, tim
     isComplete,
     ...(attempt.isPiped && { input: `${script}\n`, closesInput: true }),
   });
+  rmSync(file, { force: true });
   if (!isComplete(stdout)) return { stderr, timedOut };
 
   const { MUSTER_HAS_HOOKS, ...env } = parseVariables(stdout.split(mark)[1] ?? '');
   for (const name of Object.keys(added)) {
-    const isSetByUser = name in NO_TMUX && env[name] !== added[name];
+    const isSetByUser = name === 'TMUX_TMPDIR' && env[name] !== added[name];
     if (isSetByUser) continue;
     if (base[name] === undefined) delete env[name];
     else env[name] = base[name];
