@@ -5,6 +5,7 @@ import { MusterError } from '../../shared/errors';
 import type { Probe, ProviderInfo } from '../../shared/provider';
 import { listed } from '../../shared/text';
 import type { Prepared } from '../agents/lifecycle';
+import type { Place } from '../platform/folder-environment';
 import { privateFolder } from '../platform/paths';
 import type { Environment } from '../platform/spawn';
 import type { Installed } from '../providers/installed';
@@ -18,6 +19,9 @@ export interface Keychain {
   seal(key: string): Promise<string>;
   open(sealed: string): Promise<string>;
 }
+
+/** A shorter key is a placeholder such as "ollama", which another variable may hold by chance. */
+const MIN_SECRET_CHARS = 16;
 
 /** Its JSON is a stored format. */
 type StoredAccount = Omit<Account, 'isInKeychain' | 'limits'> & { sealedKey?: string };
@@ -122,14 +126,15 @@ export class Accounts {
     return account?.folder ? this.withAccount(provider, env, account, undefined) : env;
   }
 
-  async equip(provider: Provider, name: string | undefined): Promise<Prepared> {
+  async equip(provider: Provider, name: string | undefined, place?: Place): Promise<Prepared> {
     const account = this.find(provider.info.id, name);
-    const found = await this.around.installed.forLaunch(provider);
+    const found = await this.around.installed.forLaunch(provider, place);
     if (!account) return found;
     const key = await this.keyOf(account);
     const env = this.withAccount(provider, found.env, account, key);
     // Whether the CLI's own login is signed in says nothing of this one.
-    return { env, account: this.describe(account), probe: { ...found.probe, state: 'ready', advice: undefined } };
+    const probe = { ...found.probe, state: 'ready', advice: undefined } as const;
+    return { ...found, env, account: this.describe(account), probe };
   }
 
   /** What the CLI says of itself when it has this account. */
@@ -173,7 +178,11 @@ export class Accounts {
     account: StoredAccount,
     key: string | undefined,
   ): Environment {
-    const all = Object.entries({ ...env, ...provider.accounts?.variables(account, key) });
+    // The agent's commands inherit its environment, so the key stays only where the provider puts it.
+    const isKey = ([name, value]: [string, string]): boolean =>
+      name === account.keyVariable || (value === key && value.length >= MIN_SECRET_CHARS);
+    const keyless = Object.fromEntries(Object.entries(env).filter((pair) => !isKey(pair)));
+    const all = Object.entries({ ...keyless, ...provider.accounts?.variables(account, key) });
     return Object.fromEntries(all.filter((pair): pair is [string, string] => pair[1] !== undefined));
   }
 
