@@ -1,9 +1,10 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { wordsOf } from '../../shared/command-line';
 import type { ExtensionScope, Target } from '../../shared/extensions';
 import { call, desktop } from '../state/bridge';
 import { useChange } from '../state/use-change';
 import { type Loaded, useLoaded } from '../state/use-loaded';
+import { useUnsent } from '../state/use-unsent';
 import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
@@ -68,7 +69,7 @@ export function Skills({ target }: { target: Target }): ReactNode {
 export function Servers({ target }: { target: Target }): ReactNode {
   const { round, error, isBusy, change } = useChange();
   const loaded = useLoaded(`${round}`, () => call('mcp.list', target));
-  const [typed, setTyped] = useState({ name: '', line: '' });
+  const [typed, type, clear] = useUnsent(`new-server ${target.provider}`, { name: '', line: '' });
   const add = async (): Promise<void> => {
     const line = typed.line.trim();
     await call('mcp.add', {
@@ -77,7 +78,7 @@ export function Servers({ target }: { target: Target }): ReactNode {
       name: typed.name.trim(),
       server: /^https?:\S+$/i.test(line) ? [line] : wordsOf(line),
     });
-    setTyped({ name: '', line: '' });
+    clear();
   };
   return (
     <section className="stack" aria-label="MCP servers">
@@ -87,8 +88,8 @@ export function Servers({ target }: { target: Target }): ReactNode {
       </Busy>
       {loaded.value && (
         <div className="row">
-          <CodeField label="Server name" value={typed.name} onChange={(name) => setTyped({ ...typed, name })} />
-          <CodeField label="Command or address" value={typed.line} onChange={(line) => setTyped({ ...typed, line })} />
+          <CodeField label="Server name" value={typed.name} onChange={(name) => type({ name })} />
+          <CodeField label="Command or address" value={typed.line} onChange={(line) => type({ line })} />
           <Busy isBusy={isBusy}>
             <Button disabled={!typed.name.trim() || !typed.line.trim()} run={() => change(add)}>
               Add the server

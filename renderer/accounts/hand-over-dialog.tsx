@@ -1,19 +1,31 @@
 import './accounts.css';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useAgent } from '../state/host';
 import { useLoaded } from '../state/use-loaded';
 import { useSubmit } from '../state/use-submit';
+import { useUnsent } from '../state/use-unsent';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { CodeField, Field } from '../ui/field';
 import { AccountChoice, ProviderChoice } from './account-choice';
 
+interface Form {
+  provider: string;
+  account: string;
+  model: string;
+  /** Absent until the user edits the one that Muster wrote. */
+  brief?: string;
+}
+
 export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
   const agent = useAgent(agentId);
-  const [to, setTo] = useState({ provider: agent?.provider ?? '', account: agent?.account ?? '', model: '' });
+  const [{ brief, ...to }, change, clear] = useUnsent<Form>(
+    `hand-over ${agentId}`,
+    { provider: agent?.provider ?? '', account: agent?.account ?? '', model: '' },
+    (form) => form.brief,
+  );
   const built = useLoaded(agentId, () => call('agent.brief', { agent: agentId }));
-  const [edited, setEdited] = useState<string>();
   const { submit, isBusy, error } = useSubmit(async () => {
     const { provider, account, model } = to;
     await call('agent.handOver', {
@@ -21,9 +33,10 @@ export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
       provider,
       account: account || undefined,
       model: model.trim() || undefined,
-      brief: edited,
+      brief,
     });
     closeDialog('hand-over');
+    clear();
   });
   const isSame = to.provider === agent?.provider && to.account === (agent.account ?? '');
   return (
@@ -32,22 +45,22 @@ export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
         It keeps its folder, transcript and queue, and goes on in a new session that starts with this brief.
       </p>
       <div className="row">
-        <ProviderChoice provider={to.provider} onChange={(provider) => setTo({ provider, account: '', model: '' })} />
-        <AccountChoice {...to} onChange={(account) => setTo({ ...to, account })} />
-        <CodeField label="Model" placeholder="Default" value={to.model} onChange={(model) => setTo({ ...to, model })} />
+        <ProviderChoice provider={to.provider} onChange={(provider) => change({ provider, account: '', model: '' })} />
+        <AccountChoice {...to} onChange={(account) => change({ account })} />
+        <CodeField label="Model" placeholder="Default" value={to.model} onChange={(model) => change({ model })} />
       </div>
       <Field label="Brief">
         {(id) => (
           <textarea
             id={id}
             className="mono brief"
-            value={edited ?? built.value?.text ?? ''}
-            onChange={({ target }) => setEdited(target.value)}
+            value={brief ?? built.value?.text ?? ''}
+            onChange={({ target }) => change({ brief: target.value })}
           />
         )}
       </Field>
       <ErrorText text={error ?? built.error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button
           type="submit"
           className="button primary"

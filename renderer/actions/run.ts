@@ -2,6 +2,7 @@ import { type ActionId, actions } from '../../shared/actions';
 import { GUESTS } from '../../shared/address';
 import { type Agent, isRunning } from '../../shared/agent';
 import type { PeerDeed } from '../../shared/mesh';
+import { workspaceWithUnsentTask } from '../agents/new-agent-form';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent } from '../agents/operations';
 import { exportTranscript } from '../history/operations';
 import { closeReview } from '../review/store';
@@ -132,7 +133,7 @@ function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | fal
           ))
       );
     case 'new-agent':
-      return () => newAgent(agent?.workspaceId);
+      return () => newAgent(workspaceWithUnsentTask(agent?.workspaceId) ?? agent?.workspaceId);
     case 'new-shell':
       return () => newShell(agent?.workspaceId);
     case 'new-race':

@@ -1,12 +1,12 @@
 import { isShell } from '../../shared/provider';
 import './new-agent.css';
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { VIEW_LABELS, type View } from '../../shared/agent';
 import type { ProviderInfo } from '../../shared/provider';
 import type { AgentFileInfo } from '../../shared/team';
 import type { Branches } from '../../shared/work';
 import { AccountChoice } from '../accounts/account-choice';
-import { type Adoption, AdoptionCard, adopt } from '../history/adoption';
+import { AdoptionCard, adopt } from '../history/adoption';
 import { call } from '../state/bridge';
 import { closeDialog, type DialogState } from '../state/dialogs';
 import { findProvider, useHost } from '../state/host';
@@ -17,54 +17,30 @@ import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { Choice, Field, submitOnEnter } from '../ui/field';
 import { Segments } from '../ui/segments';
 import { WhereChoice } from '../work/where';
-import { type Draft, draftOf, startInput, type Where, worktreeInput } from './draft';
+import { draftOf, startInput, type Where, worktreeInput } from './draft';
 import { FileChoice, FileFacts } from './file-choice';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
 import { ModelChoices } from './model-choices';
 import { MoreSettings } from './more-settings';
+import { useNewAgentForm } from './new-agent-form';
 import { startAgent } from './operations';
 import { Advice, firstReady, useProbe } from './probe';
 import { choicesFor, remember, remembered } from './remembered';
 
-export function NewAgentDialog({
-  workspaceId,
-  session,
-  provider: wanted,
-}: Extract<DialogState, { kind: 'new-agent' }>): ReactNode {
+export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' }>): ReactNode {
   const { providers, workspaces, preferences } = useHost();
-  const [provider, setProvider] = useState(
-    () =>
-      (findProvider(wanted) ??
-        findProvider(preferences.defaultProvider) ??
-        findProvider(remembered().provider) ??
-        providers[0]) as ProviderInfo,
-  );
-  const [cwd, setCwd] = useState(
-    () => (workspaces.find(({ id }) => id === workspaceId) ?? workspaces.find(({ trusted }) => trusted))?.path ?? '',
-  );
-  const [adoption, setAdoption] = useState<Adoption | undefined>(session ? { session } : undefined);
-  const [draft, setDraft] = useState<Draft>(() => ({
-    ...choicesFor(provider),
-    ...(session && { model: '', effort: '', account: '' }),
-    task: '',
-    name: '',
-    folders: '',
-    variables: '',
-    args: '',
-    options: {},
-  }));
+  const { draft, change, clear, isRestored } = useNewAgentForm(dialog);
+  const { cwd, adoption, where: chosenWhere, file: chosenFile } = draft;
+  const provider = (findProvider(draft.provider) ?? providers[0]) as ProviderInfo;
   const [probe, checkAgain] = useProbe(provider.id);
-  const change = (part: Partial<Draft>): void => setDraft((before) => ({ ...before, ...part }));
   const isCommand = isShell(provider);
   const workspace = workspaces.find(({ path }) => path === cwd);
   const loaded = useLoaded(cwd, () => call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
   const branches = loaded.key === cwd ? loaded.value : undefined;
-  const [chosenWhere, setWhere] = useState<Where>();
   const whereGiven = (known: Branches | undefined): Where =>
     chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
 
   const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
-  const [chosenFile, setFile] = useState<AgentFileInfo>();
   const file = isCommand ? undefined : chosenFile;
 
   const chooseFile = (chosen: AgentFileInfo | undefined): void => {
@@ -72,20 +48,17 @@ export function NewAgentDialog({
     const usual = choicesFor(its);
     const { model = '', effort = '', mode = 'ask', view = usual.view } = chosen ?? usual;
     isGuess.current = false;
-    setFile(chosen);
-    setProvider(its);
     clearError();
-    change({ model, effort, mode, view, account: usual.account, options: {} });
+    change({ file: chosen, provider: its.id, model, effort, mode, view, account: usual.account, options: {} });
   };
   const choose = (id: string): void => {
     const chosen = findProvider(id) ?? provider;
     isGuess.current = false;
-    setProvider(chosen);
     clearError();
-    change({ ...choicesFor(chosen), options: {} });
+    change({ provider: chosen.id, ...choicesFor(chosen), options: {} });
   };
   // With no choice to go by, it starts from a CLI that is there.
-  const isGuess = useRef(!(wanted || preferences.defaultProvider || remembered().provider));
+  const isGuess = useRef(!(isRestored || dialog.provider || preferences.defaultProvider || remembered().provider));
   const chooseFound = useEffectEvent((id: string | undefined) => id && isGuess.current && choose(id));
   const isUnready = probe !== undefined && probe.state !== 'ready';
   useEffect(() => void (isUnready && isGuess.current && attempt(firstReady().then(chooseFound))), [isUnready]);
@@ -95,21 +68,28 @@ export function NewAgentDialog({
     const its = findProvider(command?.provider);
     if (!command || !its) return;
     isGuess.current = false;
-    setProvider(its);
-    setFile(undefined);
-    setAdoption(command.session ? { session: command.session, isFork: command.isFork } : undefined);
-    change({ ...choicesFor(its), ...draftOf(command, cwd) });
+    change({
+      provider: its.id,
+      file: undefined,
+      adoption: command.session ? { session: command.session, isFork: command.isFork } : undefined,
+      ...choicesFor(its),
+      ...draftOf(command, cwd),
+    });
+  };
+  const finish = (): void => {
+    closeDialog('new-agent');
+    clear();
   };
   const { submit, isBusy, error, clearError } = useSubmit(async () => {
     if (adoption) {
       await adopt(adoption, startInput(draft, provider, cwd));
-      return closeDialog('new-agent');
+      return finish();
     }
     const known = branches ?? (await call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
     const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
     await startAgent({ ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(whereGiven(known)) });
     if (!file) remember(provider.id, draft);
-    closeDialog('new-agent');
+    finish();
   });
 
   return (
@@ -132,7 +112,7 @@ export function NewAgentDialog({
           />
         )}
       </Field>
-      {adoption && <AdoptionCard adoption={adoption} onChange={setAdoption} />}
+      {adoption && <AdoptionCard adoption={adoption} onChange={(changed) => change({ adoption: changed })} />}
       <div className="row">
         <Segments
           label="Provider"
@@ -151,8 +131,7 @@ export function NewAgentDialog({
             value={cwd}
             choices={workspaces.flatMap(({ path, name, trusted }) => (trusted ? [[path, name] as const] : []))}
             onChange={(path) => {
-              setCwd(path);
-              setWhere(undefined);
+              change({ cwd: path, where: undefined });
               if (file) chooseFile(undefined);
             }}
           />
@@ -181,7 +160,7 @@ export function NewAgentDialog({
           branches={branches}
           where={whereGiven(branches)}
           mayWrite={!isCommand && draft.mode !== 'plan'}
-          onChange={setWhere}
+          onChange={(where) => change({ where })}
         />
       )}
       <Advice probe={draft.account && probe?.path ? undefined : probe} onCheck={checkAgain} />
@@ -194,7 +173,7 @@ export function NewAgentDialog({
       <FullAccessWarning mode={draft.mode} />
       <MoreSettings isAdopted={adoption !== undefined} provider={provider} draft={draft} change={change} />
       <ErrorText text={error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary" disabled={isBusy}>
           {isBusy ? 'Starting…' : 'Start'}
         </button>

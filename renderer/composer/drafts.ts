@@ -6,10 +6,8 @@ import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../shared/limits';
 import { bridge, call } from '../state/bridge';
 import { findAgent } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
+import { SAVE_MS } from '../state/use-unsent';
 import { claimFiles } from '../workspaces/folder-drop';
-
-/** The most typing that a crash can lose. */
-const SAVE_MS = 250;
 
 export const BLANK: Draft = { text: '', attachments: [] };
 

@@ -4,6 +4,7 @@ import '../ui/controls.css';
 import { createRoot } from 'react-dom/client';
 import { connectToHost } from '../state/host';
 import { attempt } from '../state/toasts';
+import { restoreUnsent } from '../state/use-unsent';
 import { useLayout } from '../tabs/store';
 import { loadMenus } from '../ui/menu';
 import { guardButtons } from '../ui/pointer';
@@ -26,6 +27,7 @@ async function load(round: number): Promise<void> {
 useConnection.subscribe(({ round }, before) => round !== before.round && attempt(load(round)));
 root.render(<Console round={0} />);
 guardButtons();
+restoreUnsent();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);

@@ -2,12 +2,13 @@ import { type ReactNode, useState } from 'react';
 import type { Request } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import { errorData } from '../../shared/errors';
-import { call } from '../state/bridge';
+import { call, isConsole } from '../state/bridge';
 import { showToast } from '../state/toasts';
+import { hasUnsent, useUnsent } from '../state/use-unsent';
 import { Prose } from '../transcript/prose';
 import { takeKeyboard } from '../ui/focus';
 import { Diff, Output } from '../ui/output';
-import type { Asker } from './cards';
+import type { Asker, Card } from './cards';
 import { answerOf, QuestionField, type Reply } from './questions';
 
 type Answer = Omit<CommandInput<'agent.answer'>, 'agent' | 'requestId'>;
@@ -18,7 +19,10 @@ const WORDS = {
   plan: { yes: 'Approve', no: 'Keep planning', why: 'Revise with feedback', hint: 'What should change?' },
 };
 
-async function answerAll(askers: Asker[], answer: Answer): Promise<void> {
+const formKey = ({ agent, request }: Asker): string => `answer ${agent.id} ${request?.id} ${request?.at}`;
+
+/** False if any of the answers was refused. */
+async function answerAll(askers: Asker[], answer: Answer): Promise<boolean> {
   const results = await Promise.allSettled(
     askers.map(({ agent, request }) => call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer })),
   );
@@ -30,6 +34,7 @@ async function answerAll(askers: Asker[], answer: Answer): Promise<void> {
         error.code !== 'no-request',
       );
   }
+  return results.every(({ status }) => status === 'fulfilled');
 }
 
 export function Subject({ kind, summary, detail, isDiff, questions }: Request): ReactNode {
@@ -78,14 +83,17 @@ export function RequestForm({
   request,
   isArmed,
 }: {
-  askers: Asker[];
+  askers: Card['askers'];
   request: Request;
   isArmed: boolean;
 }): ReactNode {
   const { kind, title, questions, command } = request;
   const words = WORDS[kind];
-  const [replies, setReplies] = useState<Record<string, Reply>>({});
-  const [reason, setReason] = useState<string>();
+  // The key stays when the first of several askers is answered elsewhere.
+  const [key] = useState(() => askers.map(formKey).find(hasUnsent) ?? formKey(askers[0]));
+  const [{ replies, reason }, change, clear] = useUnsent(key, { replies: {} as Record<string, Reply>, reason: '' });
+  // The same request has a card in the inbox and one in its chat, and only the one in use may take the keyboard.
+  const [isReasonInUse, setReasonInUse] = useState(false);
   const [hasAllAnswers, setAllAnswers] = useState(false);
   const [isAnswering, setAnswering] = useState(false);
   const disabled = isAnswering || !isArmed;
@@ -96,11 +104,15 @@ export function RequestForm({
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;
     setAnswering(true);
-    await answerAll(askers, answer);
+    if (await answerAll(askers, answer)) clear();
     setAnswering(false);
   };
-  const deny = (): Promise<void> => give({ decision: 'deny', text: reason?.trim() || undefined });
-  const isGivingReason = reason !== undefined;
+  const deny = (): Promise<void> => give({ decision: 'deny', text: reason.trim() || undefined });
+  const isGivingReason = isReasonInUse || reason !== '';
+  const setReason = (typed: string | undefined): void => {
+    setReasonInUse(typed !== undefined);
+    change({ reason: typed ?? '' });
+  };
 
   return (
     <form
@@ -117,13 +129,13 @@ export function RequestForm({
           key={question.id}
           question={question}
           reply={replies[question.id]}
-          onChange={(reply) => setReplies({ ...replies, [question.id]: reply })}
+          onChange={(reply) => change({ replies: { ...replies, [question.id]: reply } })}
         />
       ))}
       {isGivingReason ? (
         <>
           <input
-            ref={takeKeyboard}
+            ref={isReasonInUse ? takeKeyboard : undefined}
             aria-label={words.hint}
             placeholder={words.hint}
             value={reason}
@@ -162,7 +174,7 @@ export function RequestForm({
                 {kind === 'plan' ? 'Approve and accept edits' : 'Allow for this session'}
               </Option>
             )}
-            {command && (
+            {command && !isConsole && (
               <Option
                 shortcut="W"
                 title="Always allow this exact command in this workspace. Settings can revoke it."

@@ -47,7 +47,7 @@ export function Footer(): ReactNode {
       )}
       {hasLapses && (
         <button type="button" className="bad" onClick={() => runAction('schedules')}>
-          A scheduled run did not start
+          A scheduled run failed or was missed
         </button>
       )}
       <span className="grow" />

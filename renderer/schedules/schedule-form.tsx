@@ -1,6 +1,5 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Mode } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
 import type { AgentFileInfo } from '../../shared/team';
 import { AccountChoice, ProviderChoice } from '../accounts/account-choice';
 import { FileChoice, FileFacts } from '../agents/file-choice';
@@ -8,37 +7,48 @@ import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { call } from '../state/bridge';
 import { agentProviders, findProvider, useHost } from '../state/host';
 import { useLoaded } from '../state/use-loaded';
+import { hasUnsent, useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { Choice, CodeField } from '../ui/field';
 
-export function ScheduleForm({
-  onSave,
-  onCancel,
-}: {
-  onSave(schedule: CommandInput<'schedule.add'>): unknown;
-  onCancel(): void;
-}): ReactNode {
+const FORM_KEY = 'new-schedule';
+const WEEKDAY_MORNINGS = '0 9 * * 1-5';
+
+export const hasUnsentSchedule = (): boolean => hasUnsent(FORM_KEY);
+
+interface Props {
+  /** Shows that the work is under way, and why it failed. */
+  save(work: () => Promise<unknown>): unknown;
+  onClose(): void;
+}
+
+export function ScheduleForm({ save, onClose }: Props): ReactNode {
   const workspaces = useHost((host) => host.workspaces).filter(({ trusted, branch }) => trusted && branch);
-  const [typed, setTyped] = useState(() => ({
-    name: '',
-    cron: '0 9 * * 1-5',
-    prompt: '',
-    account: '',
-    mode: 'ask' as Mode,
-    timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
-    cwd: workspaces[0]?.path ?? '',
-    provider: agentProviders()[0]?.id ?? '',
-  }));
-  const change = (part: Partial<typeof typed>): void => setTyped({ ...typed, ...part });
+  const [{ file, ...typed }, change, clear] = useUnsent(
+    FORM_KEY,
+    () => ({
+      name: '',
+      cron: WEEKDAY_MORNINGS,
+      prompt: '',
+      account: '',
+      mode: 'ask' as Mode,
+      timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
+      cwd: workspaces[0]?.path ?? '',
+      provider: agentProviders()[0]?.id ?? '',
+      file: undefined as AgentFileInfo | undefined,
+    }),
+    (form) => form.name || form.prompt || form.cron !== WEEKDAY_MORNINGS,
+  );
   const { name, cron, timezone, cwd, provider, account, mode, prompt } = typed;
   const { value: files } = useLoaded(cwd, () => call('team.files', { cwd }));
-  const [file, setFile] = useState<AgentFileInfo>();
-  const chooseFile = (chosen: AgentFileInfo | undefined): void => {
-    setFile(chosen);
-    change({ provider: chosen?.provider ?? provider, mode: chosen?.mode ?? 'ask', account: '' });
+  const chooseFile = (chosen: AgentFileInfo | undefined): void =>
+    change({ file: chosen, provider: chosen?.provider ?? provider, mode: chosen?.mode ?? 'ask', account: '' });
+  const close = (): void => {
+    onClose();
+    clear();
   };
-  const save = (): unknown =>
-    onSave({
+  const add = async (): Promise<void> => {
+    await call('schedule.add', {
       ...typed,
       name: name.trim(),
       prompt: prompt.trim() || undefined,
@@ -46,6 +56,8 @@ export function ScheduleForm({
       file: file?.name,
       confirmed: file?.wants,
     });
+    close();
+  };
   if (workspaces.length === 0)
     return <p className="card asks">A schedule works in a worktree, so first add and trust a git repository.</p>;
   return (
@@ -65,10 +77,7 @@ export function ScheduleForm({
           label="Workspace"
           value={cwd}
           choices={workspaces.map((workspace) => [workspace.path, workspace.name])}
-          onChange={(path) => {
-            setFile(undefined);
-            change({ cwd: path });
-          }}
+          onChange={(path) => change({ cwd: path, file: undefined })}
         />
         <FileChoice files={files?.agents ?? []} chosen={file} onChange={chooseFile} />
         <ProviderChoice provider={provider} onChange={(id) => change({ provider: id, account: '', mode: 'ask' })} />
@@ -82,8 +91,8 @@ export function ScheduleForm({
       {file && <FileFacts file={file} />}
       <FullAccessWarning mode={mode} />
       <div className="row buttons">
-        <Button run={onCancel}>Cancel</Button>
-        <Button look="button primary" run={save}>
+        <Button run={close}>Cancel</Button>
+        <Button look="button primary" run={() => save(add)}>
           Save the schedule
         </Button>
       </div>

@@ -12,7 +12,7 @@ import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { RemoveButton } from '../ui/remove-button';
-import { ScheduleForm } from './schedule-form';
+import { hasUnsentSchedule, ScheduleForm } from './schedule-form';
 
 const SHOWN_RUNS = 3;
 
@@ -36,7 +36,7 @@ function Runs({ schedule: { runs, timezone } }: { schedule: Schedule }): ReactNo
 export function SchedulesDialog(): ReactNode {
   const { error, isBusy, change } = useChange();
   const [round, setRound] = useState(0);
-  const [isAdding, setAdding] = useState(false);
+  const [isAdding, setAdding] = useState(hasUnsentSchedule);
   const { value: schedules } = useLoaded(`${round}`, () => call('schedule.list', {}));
   useEffect(() => {
     void attempt(call('schedule.dismiss', {}));
@@ -74,12 +74,7 @@ export function SchedulesDialog(): ReactNode {
             );
           })}
         </ul>
-        {isAdding && (
-          <ScheduleForm
-            onSave={(schedule) => change(() => call('schedule.add', schedule).then(() => setAdding(false)))}
-            onCancel={() => setAdding(false)}
-          />
-        )}
+        {isAdding && <ScheduleForm save={change} onClose={() => setAdding(false)} />}
       </Busy>
       <ErrorText text={error} />
       <DialogButtons cancel="Close">

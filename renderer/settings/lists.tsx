@@ -4,6 +4,7 @@ import { isShell } from '../../shared/provider';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
+import { useUnsent } from '../state/use-unsent';
 import { type Labels, Setting, Typed, usePreferences } from './controls';
 
 function Removable({ verb, onRemove, ...labels }: Labels & { verb: string; onRemove(): Promise<unknown> }): ReactNode {
@@ -74,7 +75,7 @@ export function Programs(): ReactNode {
 
 export function AcpAgents(): ReactNode {
   const { acpAgents } = usePreferences();
-  const [typed, setTyped] = useState({ id: '', command: '' });
+  const [typed, type, clear] = useUnsent('new-acp-agent', { id: '', command: '' });
   return (
     <>
       {acpAgents.map(({ id, command }) => (
@@ -90,7 +91,7 @@ export function AcpAgents(): ReactNode {
         {({ id, save }) => {
           const add = async (): Promise<void> => {
             const added = { id: typed.id.trim().toLowerCase(), command: typed.command };
-            if (await save({ acpAgents: [...acpAgents, added] })) setTyped({ id: '', command: '' });
+            if (await save({ acpAgents: [...acpAgents, added] })) clear();
           };
           return (
             <>
@@ -98,13 +99,13 @@ export function AcpAgents(): ReactNode {
                 id={id}
                 placeholder="name"
                 value={typed.id}
-                onChange={({ target }) => setTyped({ ...typed, id: target.value })}
+                onChange={({ target }) => type({ id: target.value })}
               />
               <input
                 aria-label="Command"
                 placeholder="command"
                 value={typed.command}
-                onChange={({ target }) => setTyped({ ...typed, command: target.value })}
+                onChange={({ target }) => type({ command: target.value })}
                 onKeyDown={({ key }) => key === 'Enter' && add()}
               />
               <button type="button" className="button" onClick={add}>

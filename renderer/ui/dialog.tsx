@@ -48,15 +48,22 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
 export function DialogButtons({
   cancel = 'Cancel',
   focusesCancel,
+  onCancel,
   children,
 }: {
   cancel?: string;
   focusesCancel?: true;
+  /** Discards what was typed. Esc only closes the dialog. */
+  onCancel?(): void;
   children?: ReactNode;
 }): ReactNode {
+  const close = (): void => {
+    closeDialog();
+    onCancel?.();
+  };
   return (
     <div className="row buttons">
-      <button type="button" className="button" data-focus={focusesCancel} onClick={() => closeDialog()}>
+      <button type="button" className="button" data-focus={focusesCancel} onClick={close}>
         {cancel}
       </button>
       {children}

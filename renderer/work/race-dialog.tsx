@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Mode } from '../../shared/agent';
 import { MusterError } from '../../shared/errors';
 import { isShell } from '../../shared/provider';
@@ -9,6 +9,7 @@ import { call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { findProvider, useHost } from '../state/host';
 import { useSubmit } from '../state/use-submit';
+import { useUnsent } from '../state/use-unsent';
 import { showAgent } from '../tabs/store';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
@@ -63,10 +64,16 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
   const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
     !isShell({ modes }) ? [[id, label]] : [],
   );
-  const [entrants, setEntrants] = useState(() => offered.slice(0, 2).map(([id]) => entrantOf(id)));
-  const [prompt, setPrompt] = useState('');
-  const [check, setCheck] = useState('');
-  const [mode, setMode] = useState<Mode>('edits');
+  const [{ entrants, prompt, check, mode }, change, clear] = useUnsent(
+    `new-race ${workspaceId}`,
+    () => ({
+      entrants: offered.slice(0, 2).map(([id]) => entrantOf(id)),
+      prompt: '',
+      check: '',
+      mode: 'edits' as Mode,
+    }),
+    (form) => form.prompt || form.check,
+  );
   const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
 
   const { submit, isBusy, error, clearError } = useSubmit(async () => {
@@ -80,6 +87,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
       check: check.trim() || undefined,
     });
     closeDialog('new-race');
+    clear();
     for (const { id } of agents.toReversed()) showAgent(id);
     openDialog({ kind: 'standings', race: agents[0]?.race ?? '' });
   });
@@ -95,7 +103,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
             placeholder="Each agent gets it, in a worktree of its own"
             value={prompt}
             onChange={({ target }) => {
-              setPrompt(target.value);
+              change({ prompt: target.value });
               clearError();
             }}
             onKeyDown={submitOnEnter}
@@ -108,25 +116,30 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
           entrant={entrant}
           providers={offered}
           onChange={(changed) =>
-            setEntrants(entrants.flatMap((other) => (other === entrant ? (changed ?? []) : other)))
+            change({ entrants: entrants.flatMap((other) => (other === entrant ? (changed ?? []) : other)) })
           }
         />
       ))}
       <div>
-        <Button run={() => setEntrants([...entrants, entrantOf(offered[0]?.[0] ?? '')])}>Add an agent</Button>
+        <Button run={() => change({ entrants: [...entrants, entrantOf(offered[0]?.[0] ?? '')] })}>Add an agent</Button>
       </div>
       <div className="row">
-        <CodeField label="Check" placeholder="The workspace's own" value={check} onChange={setCheck} />
+        <CodeField
+          label="Check"
+          placeholder="The workspace's own"
+          value={check}
+          onChange={(typed) => change({ check: typed })}
+        />
         <ModeChoice
           modes={modes[0]?.filter((each) => modes.every((its) => its.includes(each))) ?? []}
           mode={mode}
-          onChange={setMode}
+          onChange={(chosen) => change({ mode: chosen })}
         />
       </div>
       <FullAccessWarning mode={mode} />
       <SetupCard workspaceId={workspaceId} />
       <ErrorText text={error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary" disabled={isBusy}>
           {isBusy ? 'Starting…' : 'Start the race'}
         </button>
