@@ -2,13 +2,30 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { MusterError } from '../../shared/errors';
 import { Backups } from './backups';
-import { damaged, storageFault } from './faults';
+import { damaged, isBusy, storageFault } from './faults';
 import { migrations } from './migrations';
+
+/** How long a write waits for another program, such as a backup tool, before the host halts until that lets go. */
+const BUSY_MS = 5000;
+
+/** Does not wait, so that a halted host stays responsive. */
+export function isHeld(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const sqlite = new DatabaseSync(path);
+  try {
+    sqlite.exec('BEGIN IMMEDIATE; ROLLBACK');
+    return false;
+  } catch (error) {
+    return isBusy(error);
+  } finally {
+    sqlite.close();
+  }
+}
 
 function openOwnerOnly(path: string): DatabaseSync {
   // SQLite gives its side files the mode of this one.
   closeSync(openSync(path, 'a', 0o600));
-  return new DatabaseSync(path);
+  return new DatabaseSync(path, { timeout: BUSY_MS });
 }
 
 export class Database {
@@ -56,7 +73,8 @@ export class Database {
   transaction<Result>(work: () => Result): Result {
     if (this.afterwards) return work();
     const afterwards: (() => void)[] = [];
-    this.exec('BEGIN');
+    // SQLite does not wait for the lock in a transaction that has read first.
+    this.exec('BEGIN IMMEDIATE');
     this.afterwards = afterwards;
     let result: Result;
     try {
