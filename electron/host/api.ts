@@ -1,13 +1,22 @@
 import type { CommandName, CommandResults } from '../../shared/commands';
 import type { HostEvent } from '../../shared/events';
 import type { TerminalOutput, TerminalView } from '../../shared/terminal';
-import type { Keychain } from '../accounts/accounts';
+import type { Keychain } from '../platform/keychain';
+import type { ProcessEntry } from '../platform/processes';
 
 export type { Keychain };
 
 export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
 
 export const PERSON: Caller = { kind: 'person' };
+
+/** What else than a token says who a client is. */
+export interface ClientInfo {
+  /** The ids of the sessions that its environment names. */
+  sessionIds?: string[];
+  /** Its process, and that one's ancestors. */
+  ancestry?: ProcessEntry[];
+}
 
 /** The core as its doors see it. */
 export interface Host {
@@ -27,11 +36,8 @@ export interface Host {
     onOutput: (output: TerminalOutput) => void,
     isPartial?: boolean,
   ): TerminalView;
-  /**
-   * The agent that holds the token; throws `forbidden` if none does. With no token, the running agent whose session has
-   * one of these ids, or else the person.
-   */
-  identify(token: string | undefined, sessionIds?: string[]): Caller;
+  /** Throws `forbidden` for a token that no running agent holds. */
+  identify(token: string | undefined, client?: ClientInfo): Caller;
   /** Lets go of the keeper, the database and the home's lock. Agents go on. */
   close(): Promise<void>;
 }

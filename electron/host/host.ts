@@ -9,10 +9,11 @@ import type { TerminalOutput, TerminalView } from '../../shared/terminal';
 import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
 import { Backups } from '../store/backups';
+import { isHeld } from '../store/database';
 import { damaged } from '../store/faults';
 import { lockHome } from '../store/home-lock';
 import { databasePath, Store } from '../store/store';
-import { type Caller, type Host, type HostOptions, PERSON } from './api';
+import { type Caller, type ClientInfo, type Host, type HostOptions, PERSON } from './api';
 import { wireCore } from './core';
 
 const FIRST_RETRY_MS = 1000;
@@ -109,9 +110,9 @@ class HomeHost implements Host {
     return { send: view.send, close };
   }
 
-  identify(token: string | undefined, sessionIds?: string[]): Caller {
+  identify(token: string | undefined, client?: ClientInfo): Caller {
     if (!this.core && token !== undefined) throw this.haltError();
-    return this.core?.identify(token, sessionIds) ?? PERSON;
+    return this.core?.identify(token, client) ?? PERSON;
   }
 
   close(): Promise<void> {
@@ -163,13 +164,14 @@ class HomeHost implements Host {
     if (code === 'unwritable') this.retrySoon();
   }
 
-  /** The system does not tell when there is room again. */
+  /** The system does not tell when there is room again, or when another program lets go. */
   private retrySoon(): void {
     const probe = join(this.options.home, 'room');
     this.retry.timer = setTimeout(async () => {
       await this.lastClosed;
       if (this.closed) return;
       try {
+        if (isHeld(databasePath(this.options.home))) return this.retrySoon();
         try {
           writeFileSync(probe, Buffer.alloc(ROOM_BYTES));
         } finally {

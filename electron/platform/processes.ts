@@ -123,6 +123,34 @@ export function membersOf({ roots, mark }: Tree, listed = listProcesses()): Proc
   return all.filter(({ pid }) => members.has(pid));
 }
 
+/** Whether the process is one of the roots, is in the session of one, or carries the mark. */
+export function belongsTo(entry: ProcessEntry, { roots, mark }: Tree): boolean {
+  const isOf = (root: ProcessIdentity): boolean =>
+    root.pid === entry.pid ? root.startTime === entry.startTime : root.pid === entry.leader;
+  return roots.some(isOf) || (mark !== undefined && variablesOf(entry).includes(`\0${mark}\0`));
+}
+
+/** Only Linux tells. */
+export function pidNamespaceOf(pid: number | 'self'): string | undefined {
+  try {
+    return readlinkSync(`/proc/${pid}/ns/pid`);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A process and its ancestors, and then those of their sessions' leaders, which stand in for a parent that has ended.
+ * A pid from a sandbox's own namespace means nothing here, so any process of that namespace is taken.
+ */
+export function ancestryOf(pid: number, namespace: string | undefined): ProcessEntry[] {
+  const isForeign = namespace !== undefined && namespace !== pidNamespaceOf('self');
+  const start = isForeign ? listProcesses().find((entry) => pidNamespaceOf(entry.pid) === namespace)?.pid : pid;
+  const line = lineOf(start ?? 0);
+  const leaders = new Set(line.map(({ leader }) => leader)).difference(new Set(line.map((entry) => entry.pid)));
+  return [...line, ...[...leaders].flatMap((leader) => lineOf(leader))];
+}
+
 /** One variable of the environment that a process was started with. Only Linux tells. */
 export function variableOf(entry: ProcessEntry, name: string): string | undefined {
   return variablesOf(entry).split(`\0${name}=`)[1]?.split('\0')[0];

@@ -2,6 +2,7 @@ import { connect, type Socket } from 'node:net';
 import type { CommandInput, CommandName, CommandResults } from '../../../shared/commands';
 import { fromReply, MusterError, type Reply } from '../../../shared/errors';
 import { readLines, writeJsonLine } from '../../platform/lines';
+import { pidNamespaceOf } from '../../platform/processes';
 import type { ControlFrame, ControlRequest, Hello, Push } from './protocol';
 import { controlSocket } from './socket';
 
@@ -20,6 +21,7 @@ export class ControlClient {
   private readonly socket: Socket;
   private readonly identity: Identity;
   private readonly pending = new Map<number, (reply: Reply<unknown>) => void>();
+  private readonly process = { pid: process.pid, namespace: pidNamespaceOf('self') };
   private lastId = 0;
 
   private constructor(socket: Socket, identity: Identity) {
@@ -59,7 +61,7 @@ export class ControlClient {
     const reply = await new Promise<Reply<unknown>>((resolve) => {
       if (this.socket.destroyed) return resolve(hostGone);
       this.pending.set(id, resolve);
-      writeJsonLine(this.socket, { id, ...this.identity, request });
+      writeJsonLine(this.socket, { id, ...this.identity, process: this.process, request });
     });
     this.pending.delete(id);
     return fromReply(reply);

@@ -20,11 +20,12 @@ export const requestSchema = z.discriminatedUnion('type', [
 ]);
 export type ControlRequest = z.output<typeof requestSchema>;
 
-/** Frames are lines of JSON. `token` makes the caller an agent, as does the exact id of an agent's session. */
+/** Frames are lines of JSON. All but `id` and `request` says who calls. */
 export const frameSchema = z.object({
   id: z.number(),
   token: z.string().optional(),
   sessionIds: z.array(z.string().min(1)).optional(),
+  process: z.object({ pid: z.number().int(), namespace: z.string().optional() }).optional(),
   request: z.unknown(),
 });
 

@@ -6,6 +6,7 @@ import { MusterError, toReply } from '../../../shared/errors';
 import { parse } from '../../../shared/parse';
 import type { TerminalView } from '../../../shared/terminal';
 import { parseJson, readLines, writeJsonLine } from '../../platform/lines';
+import { ancestryOf, type ProcessEntry } from '../../platform/processes';
 import type { Caller, Host } from '../api';
 import { agentProgress, progressOf } from './progress';
 import {
@@ -26,6 +27,7 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
     gone.signal.aborted ? cleanUp() : gone.signal.addEventListener('abort', cleanUp);
   const send = (frame: ControlFrame): void => writeJsonLine(socket, frame);
   let terminal: TerminalView | undefined;
+  let ancestry: ProcessEntry[] | undefined;
 
   async function perform(request: ControlRequest, caller: Caller): Promise<unknown> {
     switch (request.type) {
@@ -65,8 +67,10 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
   const onLine = async (line: string): Promise<void> => {
     const frame = frameSchema.safeParse(parseJson(line)).data;
     if (!frame) return void socket.destroy();
+    const { token, sessionIds, process: client } = frame;
+    ancestry ??= client && ancestryOf(client.pid, client.namespace);
     const reply = await toReply(() =>
-      perform(parse(requestSchema, frame.request), host.identify(frame.token, frame.sessionIds)),
+      perform(parse(requestSchema, frame.request), host.identify(token, { sessionIds, ancestry })),
     );
     send({ type: 'reply', id: frame.id, reply });
   };

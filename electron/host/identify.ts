@@ -1,0 +1,38 @@
+import { MusterError } from '../../shared/errors';
+import type { Roster } from '../agents/roster';
+import type { Supervisor } from '../agents/supervisor';
+import type { Jobs } from '../jobs/jobs';
+import { belongsTo, type ProcessEntry } from '../platform/processes';
+import { type Caller, type ClientInfo, PERSON } from './api';
+
+/** The agent that the nearest of these processes belongs to. A job counts as its agent. */
+function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
+  const running = jobs.running();
+  for (const entry of ancestry) {
+    const agent = roster.all().find(({ lifecycle: { runtime } }) => runtime && belongsTo(entry, runtime.tree));
+    // A shell tab is the user's own terminal.
+    if (agent) return agent.provider.isPersonal ? undefined : agent;
+    const job = running.find(({ tree }) => belongsTo(entry, tree))?.job;
+    if (!job) continue;
+    const owner = roster.get(job.agentId);
+    if (!owner || owner.provider.isPersonal)
+      throw new MusterError('forbidden', `A ${job.kind} command cannot call Muster as the user.`);
+    return owner;
+  }
+  return undefined;
+}
+
+/** Ancestry goes first, since a process can change its environment. */
+export function identify(
+  token: string | undefined,
+  { sessionIds = [], ancestry = [] }: ClientInfo,
+  roster: Roster,
+  jobs: Jobs,
+): Caller {
+  const agent =
+    findByAncestry(ancestry, roster, jobs) ??
+    (token === undefined ? roster.findBySession(sessionIds) : roster.findByToken(token));
+  if (agent) return { kind: 'agent', agentId: agent.record.id };
+  if (token === undefined) return PERSON;
+  throw new MusterError('forbidden', 'MUSTER_AGENT_TOKEN is not the token of a running agent of this host.');
+}
