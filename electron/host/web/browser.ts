@@ -1,8 +1,9 @@
 import type { WebSocket } from 'ws';
-import type { CommandName } from '../../../shared/commands';
+import { type CommandName, commandSchemas } from '../../../shared/commands';
 import { type ConsoleFrame, type ConsoleRequest, consoleRequestSchema } from '../../../shared/console';
 import { errorData, MusterError, toReply } from '../../../shared/errors';
 import type { HostEvent } from '../../../shared/events';
+import { parse } from '../../../shared/parse';
 import type { TerminalView } from '../../../shared/terminal';
 import { parseJson } from '../../platform/lines';
 import { PERSON } from '../api';
@@ -42,6 +43,13 @@ const MAX_TERMINALS = 8;
 /** Tunnels close a connection that is silent, and a phone that has gone says nothing. */
 const PING_MS = 25_000;
 
+function changesSetting(name: string, input: unknown): boolean {
+  if (name === 'agent.answer') return parse(commandSchemas[name], input).scope === 'always';
+  if (name !== 'agent.resume') return false;
+  const { mode, skipSetup } = parse(commandSchemas[name], input);
+  return mode !== undefined || skipSetup;
+}
+
 /** One browser's door to the host. Returns what tells it of an event. */
 export function serveBrowser(
   socket: WebSocket,
@@ -58,7 +66,8 @@ export function serveBrowser(
     if (request.type === 'input') return terminals.get(id)?.send(request.input);
     if (request.type === 'call') {
       const reply = await toReply(() => {
-        if (!OFFERED.has(request.name)) throw new MusterError('unsupported', 'That is for the app or the command.');
+        if (!OFFERED.has(request.name) || changesSetting(request.name, request.input))
+          throw new MusterError('unsupported', 'That is for the app or the command.');
         return host.call(request.name as CommandName, request.input, PERSON, gone.signal);
       });
       return send({ type: 'reply', id, reply });
