@@ -21,8 +21,12 @@ export class OwnRows {
 
   ownership(): Ownership {
     const sql = `SELECT id, record ->> 'provider' AS provider, record ->> 'cwd' AS cwd, record ->> 'sessions' AS sessions,
-                 record ->> 'adopted' AS adopted FROM agents WHERE record ->> 'mirror' IS NULL`;
-    const stored = this.db.prepare(sql).all() as (OwnAgent & { sessions: string; adopted: string | null })[];
+                 record ->> 'adopted' AS adopted, archive FROM agents WHERE record ->> 'mirror' IS NULL`;
+    const stored = this.db.prepare(sql).all() as (OwnAgent & {
+      sessions: string;
+      adopted: string | null;
+      archive: string | null;
+    })[];
     const limits = new Map(
       this.db
         .prepare('SELECT id FROM forgotten_sessions')
@@ -31,8 +35,11 @@ export class OwnRows {
     );
     for (const agent of stored) {
       const adopted = JSON.parse(agent.adopted ?? 'null') as AgentRecord['adopted'];
-      for (const { id } of JSON.parse(agent.sessions) as AgentRecord['sessions'])
-        limits.set(id, id === adopted?.sessionId ? adopted.offset : 0);
+      for (const { id } of JSON.parse(agent.sessions) as AgentRecord['sessions']) {
+        if (id !== adopted?.sessionId) limits.set(id, 0);
+        // An adopted session is the user's own again once its agent has been removed.
+        else if (agent.archive === null) limits.set(id, adopted.offset);
+      }
     }
     return { agents: stored.map(({ id, provider, cwd }) => ({ id, provider, cwd })), limits };
   }
