@@ -88,6 +88,8 @@ export interface PendingChange {
   isNewSession?: boolean;
   /** Its tools, or its provider's own inbox, no longer fit its policy. */
   isNewPolicy?: boolean;
+  /** Its account has been changed since it was launched. */
+  isNewAccount?: boolean;
 }
 
 export interface Receipt {

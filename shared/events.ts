@@ -46,7 +46,7 @@ export type HostEvent =
   /** One of these has changed. */
   | { type: 'team'; part: 'messages' | 'posts' | 'tasks' }
   | { type: 'indexing'; indexing: Indexing }
-  /** `lapses` are the scheduled runs that did not start and that the person has not seen, a sentence each. */
+  /** `lapses` are the scheduled runs that failed or were missed and that the user has not seen, a sentence each. */
   | { type: 'schedules'; lapses: string[] }
   /** Without `mesh`, this host has left it. */
   | { type: 'mesh'; mesh?: MeshView }

@@ -60,4 +60,7 @@ export const settingsShape = {
   instructions: argumentSchema.optional(),
 };
 
-export type Settings = z.output<z.ZodObject<typeof settingsShape>>;
+export type Settings = z.output<z.ZodObject<typeof settingsShape>> & {
+  /** In a stored agent, `env` is empty and its variables are here, encrypted. */
+  sealedEnv?: string;
+};

@@ -35,6 +35,7 @@ export class Changes {
   private readonly agent: Supervisor;
   private readonly services: Services;
   private relaunching: Promise<void> | undefined;
+  private mayDiscardDraft = false;
   /** One change at a time, so that each starts from what the last one left. */
   private last: Promise<unknown> = Promise.resolve();
 
@@ -56,6 +57,7 @@ export class Changes {
         return lifecycle.switchView(view, prepared);
       }
       if (record.forkOf) throw new MusterError('unsupported', 'A fork gets its terminal once it has had a turn.');
+      this.mayDiscardDraft = mayDiscard;
       await this.defer({ view }, isNow);
     });
   }
@@ -83,6 +85,10 @@ export class Changes {
 
   newPolicy(isNeeded: boolean): Promise<void> {
     return this.inTurn(() => this.defer({ isNewPolicy: isNeeded || undefined }));
+  }
+
+  newAccount(): Promise<void> {
+    return this.inTurn(() => this.defer({ isNewAccount: true }));
   }
 
   /** The person can put off their own change, but not a policy. */
@@ -131,7 +137,15 @@ export class Changes {
 
   private async relaunch(): Promise<void> {
     const { agent } = this;
-    await agent.composer.carryFromTerminal({ mayDiscard: true });
+    const mayDiscard = this.mayDiscardDraft || agent.record.pending?.isNewPolicy === true;
+    this.mayDiscardDraft = false;
+    await agent.composer.carryFromTerminal({ mayDiscard }).catch((error: Error) => {
+      agent.ledger.commit((record) => {
+        record.pending = undefined;
+        agent.ledger.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
+      });
+      throw error;
+    });
     // A turn that the person typed meanwhile goes first.
     if (!this.isAtRest() || !agent.lifecycle.driver) return;
     await agent.lifecycle.end({ kind: 'relaunch' });
@@ -141,7 +155,13 @@ export class Changes {
   private applyPending(): void {
     const { ledger, provider } = this.agent;
     ledger.commit((record) => {
-      const { view = record.view, isNewSession, isNewPolicy: _, ...choices } = record.pending ?? {};
+      const {
+        view = record.view,
+        isNewSession,
+        isNewPolicy: _policy,
+        isNewAccount: _account,
+        ...choices
+      } = record.pending ?? {};
       const settings = withChoices(record.settings, choices, provider.info);
       Object.assign(record, { view, settings, applied: {}, pending: undefined });
       if (isNewSession) this.agent.forgetSession();

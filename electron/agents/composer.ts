@@ -30,11 +30,11 @@ export class Composer {
     const { driver } = lifecycle;
     if (record.view !== 'terminal' || !(await driver?.hasDraft?.().catch(() => false))) return;
     const text = await driver?.takeDraft?.().catch(() => undefined);
-    if (text) this.carry(text);
+    if (text && !this.draft.text.includes(text)) this.carry(text);
     if (text === undefined && !mayDiscard)
       throw new MusterError(
         'needs-confirmation',
-        `${record.name} has a draft in its terminal that Muster cannot read whole, and it would be lost.`,
+        `${record.name} has a draft in its terminal that Muster cannot read whole, so that would be lost.`,
       );
   }
 

@@ -13,6 +13,9 @@ const KEEPER_GONE = 'Its processes were lost, as happens when the machine restar
 /** The process whose exit is the agent's. */
 export const roleOf = (view: View): Role => (view === 'chat' ? 'server' : 'terminal');
 
+/** After any other end, the queue goes on by itself. */
+export const pausesQueue = ({ kind }: Ending): boolean => kind !== 'relaunch' && kind !== 'rested';
+
 /** The first thing that a failing program prints is the cause; what follows is its consequences. */
 export function launchProblem(what: string, shown: string): ErrorData {
   const lines = shown.split('\n').filter((line) => /\p{L}/u.test(line));

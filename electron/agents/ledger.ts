@@ -8,6 +8,7 @@ import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';
 import { followRequests, withApproval } from './approvals';
+import { answersUser } from './member';
 import type { AgentRecord, OutboxEntry } from './record';
 import { requeue } from './returns';
 import { type AgentState, fold, type Signal } from './status';
@@ -234,7 +235,7 @@ export class Ledger {
       this.observe({ type: 'turn-started' });
     }
     if (before.turn && !record.state.turn) {
-      this.closeTurn(signal.type === 'turn-ended' ? signal.key : `turn:${randomUUID()}`, before.turn, at);
+      this.closeTurn(signal.type === 'turn-ended' ? signal.key : `turn:${randomUUID()}`, before.turn, before, at);
     }
     if (signal.type === 'stopped') this.unsettleCalls(at);
     this.noticeWaits(signal, before, record.state);
@@ -259,11 +260,16 @@ export class Ledger {
     this.record.sessions = [...sessions.filter((other) => other !== known && other.hasHistory), followed];
   }
 
-  private closeTurn(key: string, { startedAt, facts }: NonNullable<AgentState['turn']>, at: number): void {
+  private closeTurn(
+    key: string,
+    { startedAt, facts }: NonNullable<AgentState['turn']>,
+    before: AgentState,
+    at: number,
+  ): void {
     const { state, name, workspaceId, applied, settings, provider } = this.record;
     this.dropLive(undefined);
     if (!state.lastTurn) return;
-    const { outcome, failure, summary } = state.lastTurn;
+    const { outcome, failure } = state.lastTurn;
     this.unsettleCalls(at);
     this.writeRow(key, { kind: 'turn', outcome, failure, durationMs: Math.max(0, at - startedAt), ...facts }, at);
     // A turn that was cut short, or ended while no host ran, may have told nothing. Its cost is then unknown.
@@ -275,10 +281,14 @@ export class Ledger {
       );
     this.record.spent = withTurn(this.record.spent, facts);
     this.open?.turns.push({ type: 'ended', at, key });
+    const isForUser = answersUser(this.record.member);
     this.observe({ type: 'turn-ended' });
-    // A question, a plan or a guard has its own notice, and a result that went to an agent is not unread.
-    const isNews = state.requests.length === 0 && this.record.state.unread;
-    if (outcome === 'completed' && isNews) this.notify({ kind: 'done', text: summary ?? '' });
+    // A result that went to a teammate leaves the user's unread mark as it was.
+    if (outcome === 'completed' && !isForUser)
+      this.record.state = { ...this.record.state, unread: before.unread, snoozedUntil: before.snoozedUntil };
+    // A question, a plan or a guard has its own notice. The board may have added to the summary.
+    if (outcome === 'completed' && isForUser && state.requests.length === 0)
+      this.notify({ kind: 'done', text: this.record.state.lastTurn?.summary ?? '' });
     if (outcome === 'unknown') this.notify({ kind: 'failed', text: UNKNOWN_END });
     if (outcome === 'failed' && failure?.kind !== 'guard')
       this.notify({ kind: 'failed', text: failure?.message ?? '', failure });

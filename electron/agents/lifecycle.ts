@@ -2,13 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { View } from '../../shared/agent';
 import { errorData, MusterError } from '../../shared/errors';
-import type { Probe } from '../../shared/provider';
-import type { Settings } from '../../shared/settings';
 import type { Size } from '../../shared/terminal';
 import { CALLBACK_TOKEN_HEADER } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import { withoutProxyForLoopback, withTerminal } from '../platform/login-environment';
 import { hashSecret, newSecret } from '../platform/secrets';
+import type { Environment } from '../platform/spawn';
 import type { Driver, LaunchSpec, Provider } from '../providers/provider';
 import type { KeeperLink } from '../runtimes/keeper-link';
 import type { Keepers } from '../runtimes/keepers';
@@ -16,7 +15,7 @@ import { Runtime, type RuntimeRecord } from '../runtimes/runtime';
 import type { Store } from '../store/store';
 import type { Briefing } from './briefing';
 import { driverContext } from './driver-context';
-import { launchProblem, recordEnd, roleOf } from './endings';
+import { launchProblem, pausesQueue, recordEnd, roleOf } from './endings';
 import type { Ledger } from './ledger';
 import type { LiveStream } from './live';
 import type { Outbox } from './outbox';
@@ -49,7 +48,11 @@ interface Parts {
   moveOn(): void;
 }
 
-export type Prepared = Pick<LaunchSpec, 'probe' | 'env' | 'account'>;
+/** `variables` are the agent's own, which go before all others. */
+export type Prepared = Pick<LaunchSpec, 'probe' | 'env' | 'account'> & {
+  variables?: Environment;
+  unavailable?: string;
+};
 
 interface Live {
   runtime: Runtime;
@@ -67,8 +70,8 @@ const INTERRUPT_MS = 2000;
 const NO_TOOLS = "Muster's tools are not there until every agent from before the upgrade has been stopped once.";
 
 /** The probe did not see the agent's own variables, which may hold a key. */
-function signInAdvice({ state, advice }: Probe, { env }: Settings): string | undefined {
-  if (state !== 'signed-out' || !advice || Object.keys(env).length > 0) return undefined;
+function signInAdvice({ probe: { state, advice }, variables = {} }: Prepared): string | undefined {
+  if (state !== 'signed-out' || !advice || Object.keys(variables).length > 0) return undefined;
   return advice.command ? `${advice.text} Run: ${advice.command}` : advice.text;
 }
 
@@ -110,7 +113,8 @@ export class Lifecycle {
         exitCode: undefined,
         applied: {},
       });
-      ledger.apply({ type: 'launching', signInAdvice: signInAdvice(prepared.probe, record.settings) });
+      ledger.apply({ type: 'launching', signInAdvice: signInAdvice(prepared) });
+      if (prepared.unavailable) ledger.apply({ type: 'unavailable', text: prepared.unavailable });
       if (token && !link.toolsUrl) ledger.apply({ type: 'unavailable', text: NO_TOOLS });
     });
     const live = this.makeLive(runtime, link);
@@ -179,7 +183,7 @@ export class Lifecycle {
       launch.ending = ending;
       live.isComingBack = ending.kind === 'relaunch' && (pending?.view ?? view) === 'terminal';
       this.parts.viewers.isExpectingTerminal = live.isComingBack;
-      if (ending.kind !== 'relaunch') this.parts.outbox.setPaused(true);
+      if (pausesQueue(ending)) this.parts.outbox.setPaused(true);
     });
     live.ended ??= this.finish(live).finally(() => {
       live.ended = undefined;
@@ -199,11 +203,11 @@ export class Lifecycle {
     );
   }
 
-  private specFor({ probe, env, account }: Prepared, token?: string): LaunchSpec {
+  private specFor({ probe, env, account, variables }: Prepared, token?: string): LaunchSpec {
     const { home, entriesDir, terminalSize } = this.around;
     const { ledger, viewers } = this.parts;
     const own = { MUSTER_HOME: home, ...(token && { MUSTER_AGENT_TOKEN: token }) };
-    const fullEnv = { ...withTerminal(env), ...ledger.record.settings.env, ...own };
+    const fullEnv = { ...withTerminal(env), ...variables, ...own };
     const url = this.runtime?.link.toolsUrl;
     return {
       probe,

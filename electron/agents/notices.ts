@@ -1,6 +1,7 @@
 import type { Notice } from '../../shared/events';
 import { excerpt } from '../../shared/text';
 import type { Cause } from './ledger';
+import { answersUser } from './member';
 import type { AgentRecord } from './record';
 
 /** Time for a queued turn to start, or for a request to be withdrawn, before anyone is told. */
@@ -41,11 +42,14 @@ export class Notices {
   private settle(): void {
     this.timer = undefined;
     const { ended } = this;
-    const { state } = this.record;
+    const { state, member, outbox } = this.record;
+    // A turn that answers someone else has no notice of its own, so it cannot stand in for this one.
+    const isNextForOthers = state.turn ? !answersUser(member) : Boolean(outbox[0]?.exchange?.origins.length);
+    const mayBeOvertaken = ended?.kind === 'done' && !isNextForOthers;
     // The next change decides: the message starts a turn, or has to wait.
-    const isUndecided = ended?.kind === 'done' && !state.turn && this.isAboutToWork();
+    const isUndecided = mayBeOvertaken && !state.turn && this.isAboutToWork();
     if (!isUndecided) this.ended = undefined;
-    if (ended && !isUndecided && (ended.kind === 'failed' || !state.turn)) this.tell(ended);
+    if (ended && !isUndecided && !(mayBeOvertaken && state.turn)) this.tell(ended);
     for (const cause of this.waits.splice(0)) if (cause.stillWaits?.(state)) this.tell(cause);
   }
 

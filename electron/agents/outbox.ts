@@ -92,6 +92,13 @@ export class Outbox {
     return oldest !== undefined && (oldest.isSent || this.reason === undefined);
   }
 
+  /** The user's next message would go if the agent were awake. */
+  get needsWaking(): boolean {
+    const [next] = this.ledger.record.outbox;
+    if (!next || next.exchange || this.holdUp(next) !== WAITS_FOR.asleep) return false;
+    return this.beforeTurn.blockedReason() === undefined;
+  }
+
   receipt(id: string): Receipt | undefined {
     const receipt = this.ledger.findMessage(id)?.receipt;
     return receipt?.state === 'queued' ? { ...receipt, reason: this.reason } : receipt;
@@ -110,8 +117,9 @@ export class Outbox {
       if (!exchange || this.queued === 0) record.isQueuePaused = false;
       const entry = { id, isSent: false, ...(place === 'steer' && { isSteer: true }), exchange };
       // The user does not wait behind agents, nor behind what Pause all holds.
+      const isPaused = (other: OutboxEntry): boolean => this.beforeTurn.holdUp(other) !== this.beforeTurn.holdUp(entry);
       const staysAhead = (other: OutboxEntry): boolean =>
-        !place && (exchange !== undefined || !(other.exchange || other.isPaused));
+        !place && (exchange !== undefined || !(other.exchange || isPaused(other)));
       const ahead = record.outbox.findLastIndex((other) => other.isSent || other.isSteer || staysAhead(other));
       record.outbox = record.outbox.toSpliced(ahead + 1, 0, entry);
       this.ledger.writeQueued(entry, message);

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { FROM_PERSON } from '../../shared/address';
 import type { AgentEvent } from '../providers/provider';
+import { pausesQueue } from './endings';
 import type { Ledger } from './ledger';
 import type { OutboxEntry } from './record';
 
@@ -19,8 +20,8 @@ export function requeue(ledger: Ledger, returned: Returned): void {
   const ahead = others.findLastIndex((other) => other.isSent || (other.returnedAs && (other.sentAt ?? 0) <= sentAt));
   record.outbox = others.toSpliced(ahead + 1, 0, entry);
   record.delivered = record.delivered?.filter(({ id }) => id !== entry.id);
-  const ending = record.launch?.ending?.kind;
-  if (turn?.isCancelled || (ending && ending !== 'relaunch' && ending !== 'rested')) record.isQueuePaused = true;
+  const ending = record.launch?.ending;
+  if (turn?.isCancelled || (ending && pausesQueue(ending))) record.isQueuePaused = true;
   ledger.setReceipt({ id: entry.id, state: 'queued' });
 }
 

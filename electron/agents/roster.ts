@@ -8,6 +8,7 @@ import { isShell } from '../../shared/provider';
 import type { Settings } from '../../shared/settings';
 import { orMeant } from '../../shared/suggestion';
 import type { ProcessInfo } from '../keeper/protocol';
+import type { Place } from '../platform/folder-environment';
 import { hashSecret } from '../platform/secrets';
 import type { Provider } from '../providers/provider';
 import { commandProvider } from '../providers/registry';
@@ -22,6 +23,7 @@ import { generateName, requireFree, withSuffix } from './names';
 import type { AgentRecord } from './record';
 import { initialState } from './status';
 import { type Services, Supervisor } from './supervisor';
+import { hasPlainVariables, type Variables } from './variables';
 
 const MAX_AGENTS = 1000;
 const NO_SETTINGS: Settings = { mode: 'ask', addDirs: [], env: {}, args: [], options: {} };
@@ -53,7 +55,7 @@ interface RemoveOptions {
 }
 
 /** Finds the provider's CLI, and the environment in which it uses the account. */
-type Equip = (provider: Provider, account: string | undefined) => Promise<Prepared>;
+type Equip = (provider: Provider, account: string | undefined, place: Place) => Promise<Prepared>;
 
 /** Every agent of this host. */
 export class Roster {
@@ -61,8 +63,15 @@ export class Roster {
   private readonly services: Services;
   private readonly workspaces: Workspaces;
   private readonly equip: Equip;
+  private readonly variables: Variables;
 
-  constructor(services: Omit<Services, 'nameOf' | 'prepare'>, workspaces: Workspaces, equip: Equip) {
+  constructor(
+    services: Omit<Services, 'nameOf' | 'prepare'>,
+    workspaces: Workspaces,
+    equip: Equip,
+    variables: Variables,
+  ) {
+    this.variables = variables;
     this.workspaces = workspaces;
     this.equip = equip;
     this.services = {
@@ -123,6 +132,21 @@ export class Roster {
     await Promise.all(this.all().map((agent) => agent.record.mirror || agent.recover(linkOf(agent)).catch(complain)));
   }
 
+  /** Database version 5 has agents' variables in the clear. The keychain is asynchronous, so no migration can do this. */
+  async sealStoredVariables(): Promise<void> {
+    const { store } = this.services;
+    for (const { record, ledger } of this.all().filter(({ record }) => hasPlainVariables(record.settings))) {
+      const { env, sealedEnv } = await this.variables.seal(record.settings);
+      ledger.commit(() => Object.assign(record.settings, { env, sealedEnv }));
+    }
+    const archived = store.archivedAgents<AgentRecord>().map(({ record }) => record);
+    for (const { id, settings } of archived.filter(({ settings }) => hasPlainVariables(settings))) {
+      const sealed = await this.variables.seal(settings);
+      for (const { record, ...mark } of store.archivedAgents<AgentRecord>(id))
+        store.saveArchivedAgent(Object.assign(record, { settings: sealed }), mark);
+    }
+  }
+
   async start(params: Start, options: StartOptions = {}): Promise<Supervisor> {
     const agent = await this.add(params, options);
     await agent.wake();
@@ -149,6 +173,7 @@ export class Roster {
     const { probe } = await this.prepare({ provider, cwd: folder, settings });
     requireListedEffort(info.label, probe.models, settings);
     const { workspace, cwd } = await this.workspaces.admit(folder);
+    const sealed = await this.variables.seal(settings);
 
     const retried = this.supervisors.get(id);
     if (retried) return retried;
@@ -164,7 +189,7 @@ export class Roster {
       workspaceId: workspace.id,
       cwd,
       parentId: parent?.record.id,
-      settings,
+      settings: sealed,
     };
     if (!place) this.services.workplace.claim(basics);
     const family = parent && (parent.record.member.family ?? parent.record.id);
@@ -201,7 +226,14 @@ export class Roster {
       problem: undefined,
       member: newMember(record.member, this.services.store.posts.lastSeq()),
     };
-    return this.create(record, { ...record, ...fresh, race: undefined });
+    const sessionId = record.sessions.at(-1)?.id;
+    const heir = this.all().find(
+      (other) => !other.record.mirror && other.record.sessions.some(({ id }) => id === sessionId),
+    );
+    const agent = this.create(record, { ...record, ...fresh, race: undefined });
+    // An adopted session may have been adopted again since, and a session has one writer.
+    if (heir) agent.forgetSession();
+    return agent;
   }
 
   /** A fork opens in the chat view, the only one in which every provider can cut a session short. */
@@ -262,12 +294,14 @@ export class Roster {
     this.services.teamwork.removing(agent);
     agent.dispose();
     this.supervisors.delete(id);
-    const { sessions, mirror, run } = agent.record;
+    const { sessions, mirror, run, adopted } = agent.record;
+    // An adopted session was the user's own, and goes back to the history.
+    const own = sessions.map((session) => session.id).filter((sessionId) => sessionId !== adopted?.sessionId);
     const { store } = this.services;
     const isErased = erase && !mirror && store.transcripts.lastSeq(id) > 0;
     const blank = { ...initialState(Date.now()), phase: agent.record.state.phase };
     store.db.transaction(() => {
-      if (erase) store.removeAgent(id, mirror || run ? [] : sessions.map((session) => session.id));
+      if (erase) store.removeAgent(id, mirror || run ? [] : own);
       // Under a new id, nothing that was stored or indexed for the old one is still its own.
       const fresh = erase && { id: randomUUID(), state: blank, briefing: undefined };
       if (archive) store.saveArchivedAgent({ ...agent.record, ...fresh }, archive);
@@ -321,9 +355,10 @@ export class Roster {
     provider.check(settings);
     await this.workspaces.admit(cwd);
     await Promise.all(settings.addDirs.map(usableFolder));
-    const { env, ...found } = await this.equip(provider, settings.account);
-    await provider.checkFiles?.(settings, { ...env, ...settings.env });
-    return { ...found, env: { ...env, ...this.services.workplace.variables(cwd) } };
+    const { env, ...found } = await this.equip(provider, settings.account, this.services.workplace.placeOf(cwd));
+    const variables = await this.variables.open(settings);
+    await provider.checkFiles?.(settings, { ...env, ...variables });
+    return { ...found, variables, env: { ...env, ...this.services.workplace.variables(cwd) } };
   }
 
   private supervise(record: AgentRecord): Supervisor {

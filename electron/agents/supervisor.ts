@@ -27,6 +27,8 @@ import type { Workplace } from './workplace';
 
 /** How long `interrupt` and `answer` wait to report the status that they led to. */
 const EFFECT_MS = 3000;
+/** How long a turn may take to end before its interruption has failed. */
+const INTERRUPT_MS = 15_000;
 
 export interface Services extends Surroundings {
   publish(event: HostEvent): void;
@@ -191,6 +193,7 @@ export class Supervisor {
     this.provider.check(changed);
     this.ledger.commit((record) => {
       record.settings = changed;
+      record.member.isSidelined = undefined;
       record.mayUnarchive = (unarchive && !launch) || undefined;
       this.outbox.setPaused(false);
       if (fresh) this.forgetSession();
@@ -270,10 +273,12 @@ export class Supervisor {
 
   async stop(): Promise<void> {
     if (this.continuesAt) this.ledger.commit((record) => Object.assign(record, { continuesAtReset: false }));
+    if (this.outbox.queued > 0) this.outbox.setPaused(true);
     this.preparing?.abort();
     // A launch that has not started a process yet gets that far first.
     if (this.waking)
       await Promise.race([this.waking.catch(() => {}), this.until(() => this.record.launch !== undefined)]);
+    await this.composer.carryFromTerminal({ mayDiscard: true });
     await this.lifecycle.end({ kind: 'asked' });
   }
 
@@ -314,6 +319,8 @@ export class Supervisor {
     this.services.teamwork.pump(this);
     this.briefing.pump(this.lifecycle.driver);
     for (const part of [this.changes, this.answers, this.outbox]) part.pump();
+    // A failure shows as the agent's problem.
+    if (!this.isRecovering && !this.record.problem && this.outbox.needsWaking) this.wake().catch(() => {});
   }
 
   /** Resolves as soon as `holds`. Rejects if the signal aborts or the agent goes. */
@@ -379,7 +386,16 @@ export class Supervisor {
     await this.briefly(() => this.outbox.sent === undefined || this.record.state.turn !== undefined);
     const driver = this.usableDriver();
     if (isCancelled) this.ledger.apply({ type: 'cancelling' });
+    const { startedAt } = this.record.state.turn ?? {};
     await driver.interrupt();
+    const hasEnded = (): boolean =>
+      this.provider.isPersonal || startedAt === undefined || this.record.state.turn?.startedAt !== startedAt;
+    await this.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});
+    if (!hasEnded())
+      throw new MusterError(
+        'uncertain',
+        `${this.record.name} was interrupted, but its turn goes on; stop it to end that.`,
+      );
     await this.briefly(() => !this.record.state.turn && (this.status !== status || this.status !== 'working'));
   }
 

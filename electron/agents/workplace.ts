@@ -1,4 +1,5 @@
 import type { Agent } from '../../shared/agent';
+import type { Place } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import type { Committed } from './ledger';
 import type { AgentRecord } from './record';
@@ -10,6 +11,8 @@ export interface Workplace {
   ready(agent: Supervisor, signal: AbortSignal): Promise<void>;
   /** Throws if the folder is locked and another agent writes there. */
   claim(agent: Pick<AgentRecord, 'id' | 'provider' | 'workspaceId' | 'cwd' | 'settings'>): void;
+  /** Whose environment a process in this folder gets. */
+  placeOf(cwd: string): Place;
   variables(cwd: string): Environment;
   /** Why a message must not start a turn now. */
   blockedReason(agent: Supervisor): string | undefined;

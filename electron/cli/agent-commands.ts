@@ -47,6 +47,7 @@ interface SendFlags {
 }
 
 interface AnswerFlags {
+  request?: string;
   text?: string;
   scope?: 'once' | 'session' | 'always';
 }
@@ -115,7 +116,7 @@ function addLifeCommands(program: Command): void {
     .command('stop <name>')
     .description("end an agent's processes; its session is kept")
     .option('--family', 'also those that it started and the rest of its team, unless they are detached')
-    .option('--yes', 'also a mirror, whose process runs outside Muster')
+    .option('--yes', 'also a mirror, whose process runs outside Muster, or with a draft that would be lost')
     .action(async (agent: string, { family, yes }: { family?: boolean; yes?: boolean }) => {
       const stopped = await call('agent.stop', { agent, family, confirmed: yes });
       const left = stoppedWith(stopped, await call('agent.list', {})).map(({ name }) => name);
@@ -139,8 +140,9 @@ function addLifeCommands(program: Command): void {
     .description('switch a conversation between chat and terminal')
     .addArgument(new Argument('<view>').choices(VIEWS))
     .option('--now', 'interrupt the turn, where the switch would wait for its end')
-    .action((agent: string, view: View, flags: { now?: boolean }) =>
-      show(call('agent.view', { agent, view, ...flags })),
+    .option('--yes', 'even if a draft in the terminal would be lost')
+    .action((agent: string, view: View, { now, yes }: { now?: boolean; yes?: boolean }) =>
+      show(call('agent.view', { agent, view, now, discardDraft: yes })),
     );
 
   program
@@ -235,12 +237,13 @@ function addTalkCommands(program: Command): void {
 
   program
     .command('answer <name>')
-    .description("answer the agent's oldest request")
+    .description('answer a request of the agent')
     .addArgument(new Argument('<decision>').choices(['allow', 'deny']))
+    .option('--request <id>', 'which one, when several wait')
     .option('--text <text>', 'the answer to a question, or the reason for a denial')
     .addOption(new Option('--scope <scope>', 'how long an allow holds').choices(['once', 'session', 'always']))
-    .action(async (agent: string, decision: 'allow' | 'deny', { text, scope }: AnswerFlags) => {
-      await show(call('agent.answer', { agent, decision, scope, text: await readOptionalText(text) }));
+    .action(async (agent: string, decision: 'allow' | 'deny', { request: requestId, text, scope }: AnswerFlags) => {
+      await show(call('agent.answer', { agent, requestId, decision, scope, text: await readOptionalText(text) }));
     });
 
   program

@@ -119,7 +119,10 @@ export class Desktop {
     const news = lapses.filter((lapse) => !this.lapses.includes(lapse));
     this.lapses = lapses;
     if (news.length > 0 && wantsNotice(this.preferences, 'failed', new Date()))
-      this.notifications.show({ title: 'A scheduled run did not start', body: news.join('\n'), agentIds: [] }, false);
+      this.notifications.show(
+        { title: 'A scheduled run failed or was missed', body: news.join('\n'), agentIds: [] },
+        false,
+      );
   }
 
   /** While the host is halted nothing is known of the agents. */

@@ -2,6 +2,7 @@ import type { Agent } from '../../shared/agent';
 import type { CommandName, CommandParams, CommandResults } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import type { HostEvent } from '../../shared/events';
+import { stoppedWith } from '../../shared/family';
 import type { ProviderInfo } from '../../shared/provider';
 import type { Size } from '../../shared/terminal';
 import { listed } from '../../shared/text';
@@ -218,9 +219,16 @@ export function commandHandlers(core: Core): Handlers {
       });
     }),
     'agent.interrupt': onAgent((agent, { drop }) => agent.interrupt(drop)),
-    'agent.stop': onAgent((agent, { family, confirmed }, actor) =>
-      agent.record.mirror ? stopMirror(history, agent, confirmed) : teams.families.stop(agent, family, actor),
-    ),
+    'agent.stop': onAgent(async (agent, { family, confirmed, discardDraft }, actor) => {
+      if (agent.record.mirror) return stopMirror(history, agent, confirmed);
+      const relatives = family ? stoppedWith(agent.describe(), roster.list()).map(({ id }) => roster.find(id)) : [];
+      // Only the user gives up a draft.
+      if (actor.self || !(discardDraft || confirmed))
+        await Promise.all(
+          [agent, ...relatives].map(({ composer }) => composer.carryFromTerminal({ mayDiscard: false })),
+        );
+      return teams.families.stop(agent, family, actor);
+    }),
     'agent.resume': onAgent((agent, { skipSetup, ...params }) => {
       if (skipSetup) work.places.skipSetup(agent);
       return agent.resume(params);

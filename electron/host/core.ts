@@ -9,10 +9,12 @@ import { Resets } from '../accounts/resets';
 import { Roster } from '../agents/roster';
 import { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
+import { Variables } from '../agents/variables';
 import { History } from '../history/history';
 import { forward } from '../mesh/forward';
 import { Mesh } from '../mesh/mesh';
 import { openRemoteTerminal } from '../mesh/remote-terminal';
+import type { Place } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
 import { Installed } from '../providers/installed';
@@ -26,8 +28,9 @@ import { endAbandonedRuns } from '../unattended/run';
 import { Schedules } from '../unattended/schedules';
 import { Work } from '../work/work';
 import { Workspaces } from '../workspaces/workspaces';
-import { type Caller, type Host, type HostOptions, PERSON } from './api';
+import type { Caller, Host, HostOptions } from './api';
 import { commandHandlers } from './commands';
+import { identify } from './identify';
 import { checkAgentMay, checkMirrorTakes } from './policy';
 import { PreferenceBook } from './preferences';
 import { Endpoint } from './web/endpoint';
@@ -85,7 +88,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     (await import('./mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
   );
   const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
-  const env = async (): Promise<Environment> => (await installed.login()).env;
+  const env = async (place?: Place): Promise<Environment> => (await installed.login(place)).env;
   const work: Work = new Work({
     ...services,
     workspaces,
@@ -128,7 +131,8 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       continuesAtReset: () => preferences.current.continueAtReset,
     },
     workspaces,
-    (provider, account) => accounts.equip(provider, account),
+    (provider, account, place) => accounts.equip(provider, account, place),
+    new Variables(home, options.keychain),
   );
   const resets = new Resets(roster, () => teams.pauses.isPaused);
   const schedules: Schedules = new Schedules(teams);
@@ -177,7 +181,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       history.mirrors.reconsider();
       mesh.member?.tryNow();
       endpoint.console.resume().catch((error: unknown) => log('Could not serve the console', error));
-      return endAbandonedRuns(teams);
+      return Promise.all([roster.sealStoredVariables(), endAbandonedRuns(teams)]);
     }),
   );
   workspaces.refresh().catch((error: unknown) => log('Could not look at the workspaces', error));
@@ -251,13 +255,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       shown.requireTerminal();
       return shown.viewers.open(onOutput, isPartial);
     },
-    identify(token, sessionIds = []) {
-      const agent = token === undefined ? roster.findBySession(sessionIds) : roster.findByToken(token);
-      if (!agent && token === undefined) return PERSON;
-      if (!agent)
-        throw new MusterError('forbidden', 'MUSTER_AGENT_TOKEN is not the token of a running agent of this host.');
-      return { kind: 'agent', agentId: agent.record.id };
-    },
+    identify: (token, client = {}) => identify(token, client, roster, work.jobs),
     close() {
       closed ??= close();
       return closed;

@@ -116,8 +116,10 @@ export interface AgentFileKind {
 }
 
 export interface AccountSupport {
-  /** The variables that make the CLI use the account. An undefined one is taken away. */
-  variables(account: Account, key: string | undefined): Record<string, string | undefined>;
+  /** The variables that make the CLI use the account in `env`. An undefined one is taken away. */
+  variables(account: Account, key: string | undefined, env?: Environment): Record<string, string | undefined>;
+  /** The API that its key and endpoint accounts speak, by which Muster tries them. */
+  api?: 'messages' | 'responses' | 'chat-completions';
   /** The arguments of its own login. */
   signIn?: string[];
 }

@@ -22,9 +22,9 @@ export class Pauses {
   }
 
   /** While everything is paused, the person can still speak to an agent. */
-  holdUp({ record }: Supervisor, { exchange }: OutboxEntry): string | undefined {
+  holdUp({ record }: Supervisor, { exchange, isPaused, returnedAs }: OutboxEntry): string | undefined {
     if (record.member.heldBy) return 'Paused by a guard, which asks you in the inbox';
-    return this.isPaused && exchange ? 'Everything is paused' : undefined;
+    return this.isPaused && (exchange || isPaused || returnedAs) ? 'Everything is paused' : undefined;
   }
 
   async setPaused(isPaused: boolean): Promise<void> {
@@ -38,7 +38,7 @@ export class Pauses {
         agent.ledger.commit(({ outbox, member }) => {
           if (isPaused) this.cut(agent);
           // What the person had queued waits too.
-          for (const entry of isPaused ? outbox : []) entry.exchange ??= { origins: [], hops: 0 };
+          for (const entry of isPaused ? outbox : []) entry.isPaused = true;
           if (!isPaused && member.cut && !member.cut.origins && !agent.isBusy) member.cut = undefined;
         });
     });
@@ -85,15 +85,17 @@ export class Pauses {
   }
 
   pump(agent: Supervisor): void {
-    const { member, state } = agent.record;
+    const { member, state, outbox } = agent.record;
     const { cut } = member;
     if (!cut) return;
     if (!cut.origins && state.turn && this.holds(agent)) this.teams.inBackground(this.endTurn(agent));
     if (!cut.origins || this.holds(agent)) return;
     const { origins } = cut;
+    // A session that never got its prompt has nothing to carry on with. The prompt goes again instead.
+    const isPromptBack = outbox.some(({ returnedAs }) => returnedAs === 'prompt');
     agent.ledger.commit(() => {
       member.cut = undefined;
-      this.teams.mail.note(agent, GO_ON, { origins, hops: 0 }, 'first');
+      if (!isPromptBack || origins.length > 0) this.teams.mail.note(agent, GO_ON, { origins, hops: 0 }, 'first');
     });
   }
 

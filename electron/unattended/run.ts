@@ -25,7 +25,10 @@ async function seeThrough(agent: Supervisor, signal: AbortSignal): Promise<strin
   const isOver = (): boolean => {
     const { turn, lastTurn, guard } = record.state;
     const isGuarded = guard !== undefined || lastTurn?.failure?.kind === 'guard';
-    return isGuarded || !isRunning(agent.status) || (!turn && record.outbox.length === 0 && !agent.isRecovering);
+    // Pause all has cut its turn or holds its prompt, and Resume takes that up again.
+    const goesOn = record.member.cut || (record.outbox.length > 0 && !record.isQueuePaused && !record.problem);
+    if (isGuarded || goesOn) return isGuarded;
+    return !isRunning(agent.status) || (!turn && record.outbox.length === 0 && !agent.isRecovering);
   };
   for (;;) {
     await agent.until(() => isOver() || waiting() !== undefined, signal);
