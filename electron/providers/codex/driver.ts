@@ -8,6 +8,7 @@ import { MusterError } from '../../../shared/errors';
 import { excerpt } from '../../../shared/text';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
 import { describeExit, type Role } from '../../runtimes/runtime';
+import { withDraftEditor } from '../editor-draft';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
 import { ScreenWatch } from '../screen-watch';
 import { requireSessionFile } from '../session-file';
@@ -210,7 +211,8 @@ export class CodexDriver implements Driver {
     const { forTui } = splitExtraArguments(settings.args);
     const args = alone ?? ['resume', session?.id ?? '', '--remote', `unix://${runtime.socket}`, '-C', cwd, ...forTui];
     const terminal = { ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] };
-    return runtime.spawn('terminal', { label: name, file: probe.path, cwd, env, args, terminal });
+    const withEditor = withDraftEditor(runtime, env);
+    return runtime.spawn('terminal', { label: name, file: probe.path, cwd, env: withEditor, args, terminal });
   }
 
   /** Returns why there is no connection, if there is none. */

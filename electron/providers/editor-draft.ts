@@ -1,0 +1,57 @@
+// Gets the whole text of a TUI's composer, which the screen may wrap, fold or cut, through the CLI's editor key.
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { quote } from 'shell-quote';
+import type { Environment } from '../platform/spawn';
+import type { Runtime } from '../runtimes/runtime';
+
+const [REQUEST, CLAIMED, DRAFT] = ['draft-request', 'draft-claimed', 'draft'];
+const LOOK_MS = 20;
+const EDITOR_START_MS = 8000;
+
+/**
+ * The environment for a TUI, with a script as its `VISUAL`. The script runs the user's own editor, or `fallback` if
+ * they have none, unless `readDraft` is waiting.
+ */
+export function withDraftEditor(runtime: Runtime, env: Environment, fallback = 'vi'): Environment {
+  const [request, claimed, draft] = [REQUEST, CLAIMED, DRAFT].map((name) => quote([runtime.pathOf(name)]));
+  const script = `#!/bin/sh
+if [ -t 0 ] && mv ${request} ${claimed} 2>/dev/null; then
+  for file; do :; done
+  read -r after <${claimed}
+  cat "$file" >${claimed} && mv ${claimed} ${draft} && if [ "$after" = clear ]; then : >"$file"; fi
+  exit
+fi
+${env.VISUAL ? `VISUAL=${quote([env.VISUAL])}` : 'unset VISUAL'}
+editor=\${VISUAL:-\${EDITOR:-${quote([fallback])}}}
+# Claude makes these two wait for their window, and now cannot see their names.
+case $editor in code | subl) editor="$editor --wait" ;; esac
+eval "exec $editor" '"$@"'
+`;
+  const path = runtime.writeFile('editor', script);
+  chmodSync(path, 0o700);
+  return { ...env, VISUAL: quote([path]) };
+}
+
+/**
+ * Presses `key` in a TUI that was started `withDraftEditor`, and returns the text that it hands to its editor. With
+ * `clear` the composer is left empty. Undefined if no editor was started, as while a dialog is open.
+ */
+export async function readDraft(runtime: Runtime, key: string, { clear = false } = {}): Promise<string | undefined> {
+  const { link, terminal } = runtime;
+  // A terminal that an earlier release started would open the user's own editor.
+  if (!existsSync(runtime.pathOf('editor'))) return undefined;
+  const draft = runtime.pathOf(DRAFT);
+  rmSync(draft, { force: true });
+  const request = runtime.writeFile(REQUEST, clear ? 'clear\n' : 'keep\n');
+  link.tell('holdKeys', terminal);
+  try {
+    await link.call('write', { ...terminal, data: key });
+    const deadline = performance.now() + EDITOR_START_MS;
+    while (!existsSync(draft) && performance.now() < deadline) await delay(LOOK_MS);
+    return existsSync(draft) ? readFileSync(draft, 'utf8') : undefined;
+  } finally {
+    for (const path of [request, draft]) rmSync(path, { force: true });
+    link.tell('releaseKeys', terminal);
+  }
+}
