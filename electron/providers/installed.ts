@@ -6,9 +6,10 @@ import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';
 import type { LaunchSpec, Provider } from './provider';
 import { IDENTITIES } from './registry';
+import { oldGit, withMinimum } from './versions';
 
 interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
-  /** What `env` lacks, for the agent's tab to say. */
+  /** What the agent must do without, for its tab to say. */
   unavailable?: string;
 }
 
@@ -16,6 +17,8 @@ interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
 export class Installed {
   private cachedLogin: Promise<Login> | undefined;
   private readonly probes = new Map<Provider, Promise<Probe>>();
+  private readonly examined = new WeakMap<Probe, Promise<Probe>>();
+  private cachedGitProblem: Promise<string | undefined> | undefined;
   private readonly chosenProgram: (providerId: string) => string | undefined;
 
   constructor(chosenProgram: (providerId: string) => string | undefined) {
@@ -30,7 +33,13 @@ export class Installed {
 
   forget(): void {
     this.cachedLogin = undefined;
+    this.cachedGitProblem = undefined;
     this.probes.clear();
+  }
+
+  gitProblem(): Promise<string | undefined> {
+    this.cachedGitProblem ??= this.login().then(({ env }) => oldGit(env));
+    return this.cachedGitProblem;
   }
 
   probe(provider: Provider): Promise<Probe> {
@@ -39,35 +48,43 @@ export class Installed {
     return probe;
   }
 
-  /** With the version too, where asking for that would slow a launch. */
+  /** With the version too, where asking for that is too slow for a list of providers. */
   async examine(provider: Provider): Promise<Probe> {
-    const probe = await this.probe(provider);
-    return probe.path && provider.versionOf
-      ? { ...probe, version: await provider.versionOf(probe.path, (await this.login()).env) }
-      : probe;
+    return this.withVersion(provider, await this.probe(provider), (await this.login()).env);
   }
 
   /** In another environment than the login shell's, and never remembered. */
-  probeIn(provider: Provider, env: Environment): Promise<Probe> {
-    return provider.probe(env, this.chosenProgram(provider.info.id));
+  async probeIn(provider: Provider, env: Environment): Promise<Probe> {
+    return withMinimum(provider.info, await provider.probe(env, this.chosenProgram(provider.info.id)));
   }
 
   /** A signed-out CLI still starts, since its own interface is where the person signs in. */
   async forLaunch(provider: Provider, place?: Place): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);
-    // It may have been installed, mended, moved or signed in to since.
-    const earlier = await this.probes.get(provider);
+    // It may have been installed, updated, moved or signed in to since.
+    const earlier = this.probes.has(provider) && (await this.examine(provider));
     if (earlier && (!isUsable(earlier) || earlier.state === 'signed-out')) this.forget();
-    const [atHome, login, { env, problem }] = await Promise.all([
-      this.probe(provider),
+    const [atHome, login, { env, problem }, gitProblem] = await Promise.all([
+      this.examine(provider),
       this.login(),
       this.login(place),
+      provider.isPersonal ? undefined : this.gitProblem(),
     ]);
     // The folder's own variables may bring the CLI or its key.
-    const probe = atHome.state === 'ready' || env === login.env ? atHome : await this.probeIn(provider, env);
-    if (probe.path !== undefined && isUsable(probe))
-      return { probe: { ...probe, path: probe.path }, env, unavailable: problem };
+    const isSettled = atHome.state === 'ready' || env === login.env;
+    const probe = isSettled ? atHome : await this.withVersion(provider, await this.probeIn(provider, env), env);
+    const unavailable = [problem, gitProblem].filter(Boolean).join(' ') || undefined;
+    if (probe.path !== undefined && isUsable(probe)) return { probe: { ...probe, path: probe.path }, env, unavailable };
     const { text, command } = probe.advice ?? {};
     throw new MusterError('not-installed', [text, problem, command && `Run: ${command}`].filter(Boolean).join(' '));
+  }
+
+  private async withVersion({ info, versionOf }: Provider, probe: Probe, env: Environment): Promise<Probe> {
+    if (!probe.path || !versionOf) return probe;
+    const examined =
+      this.examined.get(probe) ??
+      versionOf(probe.path, env).then((version) => withMinimum(info, { ...probe, version }));
+    this.examined.set(probe, examined);
+    return examined;
   }
 }

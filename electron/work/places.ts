@@ -10,6 +10,7 @@ import type { Supervisor } from '../agents/supervisor';
 import { JobError } from '../jobs/jobs';
 import { privateFolder } from '../platform/paths';
 import { isInside } from '../platform/real-paths';
+import { oldGit } from '../providers/versions';
 import { copyFiles, matchFiles } from '../workspaces/copy-files';
 import type { Checkout } from '../workspaces/git/checkout';
 import { fetchBranch, headBranch, listBranches, tipOf } from '../workspaces/git/refs';
@@ -58,6 +59,8 @@ export class Places {
   }
 
   async plan(cwd: string, wanted: WantedWorktree): Promise<Plan> {
+    const gitProblem = await oldGit((await this.work.checkouts.git(cwd)).env);
+    if (gitProblem) throw new MusterError('not-installed', gitProblem);
     const source = await this.sourceOf(cwd);
     await this.work.setup.confirmed((await this.work.workspaces.admit(cwd)).workspace.id);
     return this.inRepository(source, () => plan(source, wanted));

@@ -1,0 +1,32 @@
+// The oldest release of each program that has everything that Muster cannot do without.
+import type { Probe, ProviderInfo } from '../../shared/provider';
+import type { Environment } from '../platform/spawn';
+import { isAtLeast, versionOf } from './cli';
+import { lookUp } from './look-up';
+
+/** By provider id, and for git. The reason completes "Muster needs it for". */
+const MINIMUMS: Record<string, [version: string, reason: string]> = {
+  git: ['2.38', '`git merge-tree --write-tree`, with which it lands, updates and undoes work'],
+  claude: ['2.1.78', 'the StopFailure hook, without which a failed turn never ends'],
+  codex: ['0.140.0', 'the list of background terminals, and a resume that reads turns by the page'],
+  opencode: ['1.15.0', "a session's token totals"],
+  pi: ['0.99.0', 'MCP servers that an extension registers, and receipts for prompts'],
+};
+
+function tooOld(id: string, label: string, version: string | undefined): string | undefined {
+  const [least, reason] = lookUp(MINIMUMS, id) ?? [];
+  // A build from source tells no version, or 0.0.0.
+  if (!least || !version || version === '0.0.0' || isAtLeast(version, least)) return undefined;
+  return `${label} ${version} is too old. Muster needs ${least} or later for ${reason}.`;
+}
+
+/** A CLI that is too old counts as broken. */
+export function withMinimum({ id, label }: ProviderInfo, probe: Probe): Probe {
+  const text = tooOld(id, label, probe.version);
+  return text ? { ...probe, state: 'broken', advice: { text } } : probe;
+}
+
+/** Undefined if git is recent enough or is not installed, which each use of it reports. */
+export async function oldGit(env: Environment): Promise<string | undefined> {
+  return tooOld('git', 'git', await versionOf('git', env));
+}
