@@ -74,6 +74,8 @@ export function diffstatText({ added, removed }: { added?: number; removed?: num
   return [added && `+${added}`, removed && `−${removed}`].filter(Boolean).join(' ');
 }
 
+const UNKNOWN_OUTCOME = 'Ended, result unknown';
+
 export function describeTurn({
   outcome,
   failure,
@@ -84,6 +86,7 @@ export function describeTurn({
   durationMs?: number;
 }): string {
   if (outcome === 'failed') return failure ? failureTitle(failure) : 'Failed';
+  if (outcome === 'unknown') return UNKNOWN_OUTCOME;
   const word = outcome === 'completed' ? 'Completed' : 'Interrupted';
   return durationMs === undefined || durationMs < 1000
     ? word
@@ -111,14 +114,16 @@ export function describeAgent(agent: Agent): string {
   if (!lastTurn || (status === 'asleep' && !unread)) return word;
   if (lastTurn.failure) return `${failureTitle(lastTurn.failure)}: ${excerpt(lastTurn.failure.message)}`;
   if (lastTurn.outcome === 'interrupted') return 'Interrupted';
-  if (lastTurn.outcome === 'unknown') return 'Ended, result unknown';
+  if (lastTurn.outcome === 'unknown') return UNKNOWN_OUTCOME;
   return lastTurn.summary ? `Done: ${plainWords(lastTurn.summary)}` : 'Done';
 }
 
-export function describePending({ view, model, effort, mode, isNewSession, isNewPolicy }: PendingChange): string {
+export function describePending(pending: PendingChange): string {
+  const { view, model, effort, mode, isNewSession, isNewPolicy, isNewAccount } = pending;
   const parts = [
     isNewSession && 'a new session',
     isNewPolicy && 'its new team rules',
+    isNewAccount && 'its changed account',
     view && `the ${view} view`,
     model,
     effort && `${effort} effort`,

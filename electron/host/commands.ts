@@ -123,6 +123,7 @@ export function commandHandlers(core: Core): Handlers {
       );
       const problems = [
         (await installed.login()).problem,
+        await installed.gitProblem(),
         ...(await workspaces.refresh()).map(({ problem }) => problem),
         ...roster.list().map(({ name, problem }) => problem && `${name}: ${problem.message}`),
         ...schedules.lapses.map((lapse) => `The schedule ${lapse}`),

@@ -76,10 +76,16 @@ test("the console's link works once, its key until the console is off, and neith
   expect(await dial(port, '/console', ticket)).toBe(403);
 
   const socket = await dial(port, '/console', key);
-  socket.send(JSON.stringify({ type: 'call', id: 1, name: 'preferences.set', input: { editor: 'x' } }));
+  const refused = [
+    { name: 'preferences.set', input: { editor: 'x' } },
+    { name: 'agent.answer', input: { agent: 'a', decision: 'allow', scope: 'always' } },
+    { name: 'agent.resume', input: { agent: 'a', mode: 'full' } },
+    { name: 'agent.resume', input: { agent: 'a', skipSetup: true } },
+  ];
+  for (const [id, call] of refused.entries()) socket.send(JSON.stringify({ type: 'call', id, ...call }));
   const replies = [];
   socket.on('message', (data) => replies.push(JSON.parse(data).reply?.error.code));
-  await expect.poll(() => replies).toContain('unsupported');
+  await expect.poll(() => replies.filter(Boolean)).toEqual(refused.map(() => 'unsupported'));
   await Promise.all([once(socket, 'close'), rig.muster('console', '--off')]);
   expect(await statusOf(port, '/')).toBe(404);
   await rig.muster('console');

@@ -76,6 +76,23 @@ describe.each(CLIS)('%s', (provider) => {
     expect([(await search(core, 'badger')).length, (await search(core, 'fox')).length]).toEqual([1, 1]);
   });
 
+  test.for([false, true])(
+    'it is listed again when its adopter is removed (erased: %s)',
+    async (erase, { rig, core }) => {
+      const session = await outsideTurn(rig, provider, 'Mend the basket');
+      await core.call('workspace.add', { path: rig.shop, trust: true });
+      await core.call('history.adopt', { session, name: 'a', view: 'chat' });
+      await core.turn('a', 'Now the badger');
+      expect(await rig.muster('history', '--provider', provider)).toEqual([]);
+      await core.call('agent.remove', { agent: 'a', erase });
+      expect(await rig.muster('history', '--provider', provider)).toMatchObject([{ sessionId: session }]);
+
+      await core.call('history.adopt', { session, name: 'b', view: 'chat' });
+      await core.turn('b', 'And the fox');
+      expect(rig.model.lastHeard()).toMatch(/basket.*badger.*fox/);
+    },
+  );
+
   test.for(['chat', 'terminal'])(
     'it is adopted in the %s view with new permissions, and each row is there once',
     async (view, { rig, core }) => {

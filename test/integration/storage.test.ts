@@ -7,7 +7,7 @@ import { DatabaseSync } from 'node:sqlite';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
-import { eventually, limitFiles } from '../rig/faults.ts';
+import { eventually, holdDatabase, limitFiles } from '../rig/faults.ts';
 import { gate } from '../rig/model/model.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
@@ -44,6 +44,26 @@ test('on a full disk nothing is acknowledged, the turn goes on, and all of it is
   ]);
   expect(running(rig, 'host.js')).toEqual([pids[0]]);
 });
+
+test.for(['a moment', 'longer than a write waits'])(
+  'a database that another program holds for %s loses no row',
+  async (length, { rig }) => {
+    const held = gate();
+    const steps = [{ gate: held, run: 'echo one' }, { text: 'Counted.' }];
+    await start(rig, 'a', 'claude', '--view', 'chat', '--prompt', rig.model.script('Count', steps));
+    await held.reached;
+    const release = holdDatabase(rig);
+    held.open();
+    await expect.poll(() => rig.model.requests).toHaveLength(2);
+    if (length !== 'a moment') await expect.poll(rig.logs).toContain('another program holds it');
+    release();
+
+    await eventually(() => rig.muster('wait', 'a', '--until', 'idle'));
+    const rows = ['message Count', 'run echo one: ok', 'said Counted.', 'turn completed'];
+    expect(outline(await rig.muster('log', 'a'))).toEqual(rows);
+    expect(rig.takeLogs()).toMatch(/^(.*another program holds it\.\n)?$/);
+  },
+);
 
 test('a read-only data folder is named as the cause', async ({ rig }) => {
   await rig.muster('ps');

@@ -39,6 +39,13 @@ export function limitFiles(pids, bytes) {
   for (const pid of pids.filter(isAlive)) execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${bytes}:`]);
 }
 
+/** Takes the database's write lock, as a backup tool does. Returns the function that lets go. */
+export function holdDatabase(rig) {
+  const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'), { timeout: 30_000 });
+  db.exec('BEGIN EXCLUSIVE');
+  return () => db.close();
+}
+
 const frozen =
   (pidsOf, meanwhile = () => {}) =>
   async (world) => {
@@ -97,6 +104,17 @@ export const FAULTS = {
     limitFiles(pids, 0);
     await delay(300 + world.random.below(1200));
     limitFiles(pids, 'unlimited');
+  },
+  // Past 5 s the host halts, so this meets both ways of waiting.
+  async 'held database'({ rig, random }) {
+    const release = holdDatabase(rig);
+    await delay(500 + random.below(8000));
+    release();
+  },
+  async 'pause all'({ call, random }) {
+    await call('team.pause', { isPaused: true });
+    await delay(random.below(2000));
+    await call('team.pause', { isPaused: false });
   },
 };
 
@@ -175,7 +193,7 @@ class World {
     return rows;
   }
 
-  async checkMessage({ agent, id, text, asks }, mayFail) {
+  async checkMessage({ agent, id, text, asks }, fault) {
     const rows = await this.rowsOf(agent);
     const count = (kind, part) => rows.filter((row) => row.kind === kind && row.text.includes(part)).length;
     const { state } = rows.find(({ receipt }) => receipt?.id === id)?.receipt ?? {};
@@ -188,12 +206,22 @@ class World {
     const heard = Math.max(0, ...this.rig.model.requests.map(({ prompts }) => prompts.join().split(text).length - 1));
     const facts = { state, rows: count('message', text), heard, answers: count('said', `<${id}>`), ran };
     const told = `${id}: ${JSON.stringify(facts)}`;
-    if (!mayFail)
+    // A pause may cut a turn short, but the session must have its message.
+    if (fault === 'pause all')
+      return ok(state === 'delivered' && facts.rows === 1 && heard === 1 && this.isKept(text) && ran <= 1, told);
+    if (!ENDS_AGENTS.includes(fault))
       return deepStrictEqual(facts, { state: 'delivered', rows: 1, heard: 1, answers: 1, ran: Number(asks) }, told);
     ok(
       ['delivered', 'uncertain'].includes(state) && facts.rows === 1 && Math.max(heard, facts.answers, ran) <= 1,
       told,
     );
+  }
+
+  /** Whether the model's last request from this message's agent has it. */
+  isKept(text) {
+    const mark = text.replace(/\d+-\d+>$/, '');
+    const last = this.rig.model.requests.findLast(({ prompts }) => prompts.join().includes(mark));
+    return last?.prompts.join().includes(text);
   }
 
   async checkRest() {
@@ -248,7 +276,6 @@ class World {
   }
 
   async play(fault) {
-    const mayFail = ENDS_AGENTS.includes(fault);
     const sessionsOf = (agents) => agents.map(({ sessionId }) => sessionId);
     const before = sessionsOf(await this.call('agent.list'));
     const messages = this.names.flatMap((agent) =>
@@ -265,7 +292,7 @@ class World {
     await sending;
     const after = await eventually(async () => {
       const agents = await this.checkRest();
-      for (const message of messages) await this.checkMessage(message, mayFail);
+      for (const message of messages) await this.checkMessage(message, fault);
       return agents;
     });
     // A session that never held a turn may be replaced.

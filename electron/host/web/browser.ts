@@ -44,7 +44,7 @@ const MAX_TERMINALS = 8;
 const PING_MS = 25_000;
 
 function changesSetting(name: string, input: unknown): boolean {
-  if (name === 'agent.answer') return parse(commandSchemas[name], input).scope === 'always';
+  if (name === 'agent.answer') return parse(commandSchemas[name], input).scope !== 'once';
   if (name !== 'agent.resume') return false;
   const { mode, skipSetup } = parse(commandSchemas[name], input);
   return mode !== undefined || skipSetup;
