@@ -16,9 +16,9 @@ import { AccountForm } from './account-form';
 function Standing({ account: { provider, name, kind }, round }: { account: Account; round: number }): ReactNode {
   const { value: probe, error } = useLoaded(`${round}`, () => call('provider.check', { provider, account: name }));
   if (!probe) return <span className="dim">{error ?? 'Checking…'}</span>;
-  if (probe.state === 'signed-out')
-    return <span className="warn">{kind === 'key' || kind === 'endpoint' ? probe.advice?.text : 'Not signed in'}</span>;
-  return probe.state === 'ready' && <span className="ok">Ready</span>;
+  if (probe.state === 'ready') return <span className="ok">Ready</span>;
+  if (kind === 'key' || kind === 'endpoint') return <span className="warn">{probe.advice?.text}</span>;
+  return probe.state === 'signed-out' && <span className="warn">Not signed in</span>;
 }
 
 export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode {
