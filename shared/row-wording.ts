@@ -1,5 +1,5 @@
 import type { Receipt } from './agent';
-import type { Row } from './row';
+import type { Approval, Row, ToolKind } from './row';
 import type { Via } from './team';
 import { counted } from './text';
 import { describeTurn, diffstatText, toolVerb } from './wording';
@@ -19,17 +19,47 @@ function checkpointText({ seq, checkpoint }: Extract<Row, { kind: 'turn' }>): st
   return ` (row ${seq}: ${counted(checkpoint.files, 'file')}${checkpoint.state === 'undone' ? ', undone' : ''})`;
 }
 
-export function rowText(row: Row): string {
+const APPROVAL_WORDS: Partial<Record<Row['kind'], Partial<Record<Approval['state'], string>>>> = {
+  tool: { waiting: 'waiting for you', denied: 'denied' },
+  said: { waiting: 'waiting for you', allowed: 'approved', denied: 'rejected' },
+  note: { waiting: 'waiting for you', allowed: 'answered', denied: 'declined' },
+};
+
+/** What became of the request about a call, a plan or a question. An allowed call has no word: its own state tells. */
+export const approvalWord = ({ kind, approval }: Row): string | undefined =>
+  approval && APPROVAL_WORDS[kind]?.[approval.state];
+
+const REQUESTED_VERBS: Record<ToolKind, string> = {
+  run: 'Run',
+  read: 'Read',
+  search: 'Search for',
+  edit: 'Edit',
+  agent: 'Delegate:',
+  other: 'Use',
+};
+
+/** A call that waits or was denied is not running, and has not run. */
+export const callVerb = (row: Extract<Row, { kind: 'tool' }>): string =>
+  approvalWord(row) ? REQUESTED_VERBS[row.tool] : toolVerb(row);
+
+/** The user's reason for a denial, or their answer to a question. */
+export const answerText = ({ approval }: Row): string | undefined =>
+  approval?.text && `${approval.state === 'denied' ? 'Reason' : 'Answer'}: ${approval.text}`;
+
+export const rowText = (row: Row): string => [bodyText(row), answerText(row)].filter(Boolean).join('\n');
+
+function bodyText(row: Row): string {
+  const word = approvalWord(row);
   switch (row.kind) {
     case 'message':
       return `${row.from}${row.via ? ` [${viaText(row.via)}]` : ''}${row.receipt.state === 'delivered' ? '' : ` (${receiptText(row.receipt)})`}> ${row.text}`;
     case 'said':
-      return row.text;
+      return word ? `(plan, ${word}) ${row.text}` : row.text;
     case 'thought':
     case 'note':
-      return `(${row.kind}) ${row.text}`;
+      return `(${word ? `question, ${word}` : row.kind}) ${row.text}`;
     case 'tool':
-      return `[${row.state}] ${toolVerb(row)} ${row.title} ${diffstatText(row)}`.trimEnd();
+      return `[${word ?? row.state}] ${callVerb(row)} ${row.title} ${word ? '' : diffstatText(row)}`.trimEnd();
     case 'turn':
       return `-- ${describeTurn(row)}${row.failure ? `: ${row.failure.message}` : ''}${checkpointText(row)}`;
   }

@@ -1,6 +1,7 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Todo } from '../../shared/row';
+import { Proposal } from './approval';
 import { Fold } from './fold';
 import { Message } from './message';
 import { Prose } from './prose';
@@ -54,10 +55,9 @@ function Body({ agentId, entry }: { agentId: string; entry: Entry }): ReactNode 
     case 'said':
       if (!entry.isPlan) return <Prose text={entry.text} />;
       return (
-        <section className="card" aria-label="Plan">
-          <span className="dim small">Plan</span>
+        <Proposal title="Plan" row={entry}>
           <Prose text={entry.text} />
-        </section>
+        </Proposal>
       );
     case 'thought':
       return <Thought id={`row-${entry.seq}`} text={entry.text} />;
@@ -66,6 +66,12 @@ function Body({ agentId, entry }: { agentId: string; entry: Entry }): ReactNode 
       return kind === 'thought' ? <Thought id={key} text={text} isLive /> : <Prose text={text} isLive />;
     }
     case 'note':
+      if (entry.approval)
+        return (
+          <Proposal title="Question" row={entry}>
+            <p className="plain">{entry.text}</p>
+          </Proposal>
+        );
       return entry.todos ? <Todos todos={entry.todos} /> : <p className="plain dim small">{entry.text}</p>;
     case 'tool':
       return (

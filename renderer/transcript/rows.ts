@@ -89,5 +89,5 @@ export function describeLooks(rows: ToolRow[]): string {
 
 export function hasText(row: Row, query: string): boolean {
   const text = row.kind === 'tool' ? row.title : row.kind === 'turn' ? row.failure?.message : row.text;
-  return text?.toLowerCase().includes(query.toLowerCase()) ?? false;
+  return [text, row.approval?.text].some((part) => part?.toLowerCase().includes(query.toLowerCase()));
 }

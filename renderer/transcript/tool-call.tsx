@@ -1,13 +1,14 @@
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
 import { imageType } from '../../shared/files';
 import type { LiveText } from '../../shared/row';
-import { toolVerb } from '../../shared/wording';
+import { approvalWord, callVerb } from '../../shared/row-wording';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { Diffstat } from '../ui/diffstat';
 import { Elapsed } from '../ui/elapsed';
 import { Files } from '../ui/files';
 import { Diff, Output } from '../ui/output';
+import { Answer, ApprovalWord } from './approval';
 import { Fold } from './fold';
 import type { ToolRow } from './rows';
 
@@ -43,14 +44,9 @@ function OutputSoFar({ seq }: { seq: number }): ReactNode {
   return text && <Output text={text} className="live-output" />;
 }
 
-function Summary(row: ToolRow): ReactNode {
-  const { at, title, state, added, removed, exitCode } = row;
+function Result({ at, state, added, removed, exitCode }: ToolRow): ReactNode {
   return (
     <>
-      <span className="nowrap">{toolVerb(row)}</span>
-      <code className="grow cut" title={title}>
-        {title}
-      </code>
       {state === 'ok' && <Diffstat added={added} removed={removed} />}
       {state === 'active' && <Elapsed since={at} />}
       {exitCode !== undefined && <span className={`small nowrap ${exitCode ? 'bad' : ''}`}>exit {exitCode}</span>}
@@ -60,11 +56,24 @@ function Summary(row: ToolRow): ReactNode {
   );
 }
 
+function Summary(row: ToolRow): ReactNode {
+  return (
+    <>
+      <span className="nowrap">{callVerb(row)}</span>
+      <code className="grow cut" title={row.title}>
+        {row.title}
+      </code>
+      {approvalWord(row) ? <ApprovalWord row={row} /> : <Result {...row} />}
+    </>
+  );
+}
+
 /** `children` are the rows of the subagent that the call started. */
 export function ToolCall({ agentId, row, children }: Props & { children?: ReactNode }): ReactNode {
   const { seq, tool, state, added = 0, removed = 0, files } = row;
   const isActive = state === 'active';
   const hasDetail = row.hasDetail && !isActive;
+  const mark = row.approval?.state === 'waiting' ? 'blocked' : isActive && !approvalWord(row) ? 'working' : '';
   const isShortDiff = tool === 'edit' && state === 'ok' && added + removed <= SHORT_DIFF_LINES;
   return (
     <>
@@ -75,10 +84,11 @@ export function ToolCall({ agentId, row, children }: Props & { children?: ReactN
         </Fold>
       ) : (
         <div className="tool row">
-          <span className={isActive ? 'mark working' : 'mark'} />
+          <span className={`mark ${mark}`} />
           <Summary {...row} />
         </div>
       )}
+      <Answer row={row} />
       {isActive && <OutputSoFar seq={seq} />}
       {state === 'ok' && <Files paths={tool === 'edit' ? files?.filter(imageType) : files} />}
     </>
