@@ -7,6 +7,7 @@ import { bridge, call } from '../state/bridge';
 import { findAgent } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { SAVE_MS } from '../state/use-unsent';
+import { showEnd } from '../transcript/use-follow';
 import { claimFiles } from '../workspaces/folder-drop';
 
 export const BLANK: Draft = { text: '', attachments: [] };
@@ -70,6 +71,7 @@ export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['
   const draft = useDrafts.getState()[agent] ?? BLANK;
   sending.set(agent, [...(sending.get(agent) ?? []), draft]);
   changeDraft(agent, () => BLANK);
+  showEnd(agent);
   try {
     const { reason } = await call('agent.send', { agent, ...draft, how });
     // It is in no transcript or queue until its host has it.

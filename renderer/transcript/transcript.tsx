@@ -1,19 +1,19 @@
 import './transcript.css';
-import { memo, type ReactNode, useMemo, useRef, useState } from 'react';
+import { ArrowDown } from 'lucide-react';
+import { memo, type ReactNode, useMemo, useState } from 'react';
 import { Virtualizer } from 'virtua';
 import { EntryView } from './entry-view';
 import { Folds } from './fold';
 import { type Entry, hasText, isShown, toEntries } from './rows';
 import { LiveOutput } from './tool-call';
-import { useFollow } from './use-follow';
+import { showEnd, useFollow } from './use-follow';
 import { useTranscript } from './use-transcript';
 
 export const Transcript = memo(function Transcript({ agentId, query }: { agentId: string; query: string }): ReactNode {
-  const isFollowing = useRef(true);
   const [scroller, setScroller] = useState<HTMLElement | null>(null);
-  const [transcript, loadEarlier] = useTranscript(agentId, isFollowing);
+  const following = useFollow(agentId, scroller);
+  const [transcript, loadEarlier] = useTranscript(agentId, following.current);
   const [folds] = useState(() => new Map<string, boolean>());
-  useFollow(scroller, isFollowing);
   const { rows, live = [], from, grewAtStart } = transcript ?? {};
   const settled = useMemo(
     () => (query ? (rows ?? []).filter((row) => isShown(row) && hasText(row, query)) : toEntries(rows ?? [])),
@@ -25,7 +25,7 @@ export const Transcript = memo(function Transcript({ agentId, query }: { agentId
   const entries = [...settled, ...arriving];
 
   const showEarlier = (): void => {
-    isFollowing.current = false;
+    following.stop();
     loadEarlier();
   };
   if (entries.length === 0 && from === undefined)
@@ -51,6 +51,13 @@ export const Transcript = memo(function Transcript({ agentId, query }: { agentId
           </LiveOutput>
         </Folds>
       </div>
+      {!following.isFollowing && (
+        <div className="to-end">
+          <button type="button" className="button row small" onClick={() => showEnd(agentId)}>
+            <ArrowDown size={13} aria-hidden /> Jump to the end
+          </button>
+        </div>
+      )}
     </>
   );
 });
