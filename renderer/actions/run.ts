@@ -3,7 +3,7 @@ import { GUESTS } from '../../shared/address';
 import { type Agent, isRunning } from '../../shared/agent';
 import type { PeerDeed } from '../../shared/mesh';
 import { workspaceWithUnsentTask } from '../agents/new-agent-form';
-import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent } from '../agents/operations';
+import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent, switchView } from '../agents/operations';
 import { exportTranscript } from '../history/operations';
 import { closeReview } from '../review/store';
 import { call, desktop, isConsole } from '../state/bridge';
@@ -185,7 +185,7 @@ function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | fal
       return agent && findProvider(agent.provider)?.can.transcript && (() => showComposer(agent));
     case 'switch-view': {
       const view = findProvider(agent?.provider)?.views.find((other) => other !== agent?.view);
-      return agent && view && (() => call('agent.view', { agent: agent.id, view }));
+      return agent && view && (() => switchView(agent.id, view));
     }
     case 'new-session':
       return agent?.sessionId !== undefined && (() => call('agent.newSession', { agent: agent.id }));

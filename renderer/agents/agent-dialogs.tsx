@@ -12,7 +12,7 @@ import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { Tick } from '../ui/field';
 import { removeAgent } from '../work/operations';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
-import { resumeAgent } from './operations';
+import { resumeAgent, stopNow } from './operations';
 
 interface Props {
   agentId: string;
@@ -52,7 +52,7 @@ export function StopDialog({ agentId }: Props): ReactNode {
   const others = agent ? stoppedWith(agent, agents).map(({ name }) => name) : [];
   const stop = (family: boolean): void => {
     closeDialog();
-    void attempt(call('agent.stop', { agent: agentId, family }));
+    void attempt(stopNow(agentId, family));
   };
   return (
     <Dialog title={`Stop the family of ${agent?.name ?? 'this agent'} too?`} onSubmit={() => stop(true)}>

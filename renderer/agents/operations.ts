@@ -1,5 +1,5 @@
 import { at } from '../../shared/address';
-import type { Agent } from '../../shared/agent';
+import type { Agent, View } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import { errorData } from '../../shared/errors';
 import { stoppedWith } from '../../shared/family';
@@ -61,6 +61,32 @@ export function newTeam(workspaceId?: string): unknown {
   return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-team', workspaceId: id }));
 }
 
+/** Asks, and repeats the command, if it is refused because a draft in the agent's terminal would be lost. */
+async function askingAboutDraft(
+  verb: string,
+  run: (consent?: { discardDraft: true }) => Promise<unknown>,
+): Promise<void> {
+  try {
+    await run();
+  } catch (error) {
+    const { code, message } = errorData(error);
+    if (code !== 'needs-confirmation') throw error;
+    openDialog({
+      kind: 'confirm',
+      title: 'Discard the draft in the terminal?',
+      text: message,
+      button: `Discard it and ${verb}`,
+      run: () => run({ discardDraft: true }),
+    });
+  }
+}
+
+export const switchView = (agent: string, view: View, now = false): Promise<void> =>
+  askingAboutDraft('switch', (consent) => call('agent.view', { agent, view, now, ...consent }));
+
+export const stopNow = (agent: string, family?: boolean): Promise<void> =>
+  askingAboutDraft('stop', (consent) => call('agent.stop', { agent, family, ...consent }));
+
 export function stopAgent(agent: Agent): unknown {
   if (agent.mirror)
     return openDialog({
@@ -71,7 +97,7 @@ export function stopAgent(agent: Agent): unknown {
       run: () => call('agent.stop', { agent: agent.id, confirmed: true }),
     });
   const hasFamily = stoppedWith(agent, useHost.getState().agents).length > 0;
-  return hasFamily ? openDialog({ kind: 'stop', agentId: agent.id }) : call('agent.stop', { agent: agent.id });
+  return hasFamily ? openDialog({ kind: 'stop', agentId: agent.id }) : stopNow(agent.id);
 }
 
 export const shellProviderId = (): string => useHost.getState().providers.find(isShell)?.id ?? '';

@@ -5,7 +5,7 @@ import type { ErrorCode } from '../../shared/errors';
 import { describeAgent, describePending, soonTime } from '../../shared/wording';
 import { LimitBanner } from '../accounts/limit-banner';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
-import { resumeAgent } from '../agents/operations';
+import { resumeAgent, switchView } from '../agents/operations';
 import { MirrorBanner } from '../history/mirror-banner';
 import { call, isAtHand, isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
@@ -32,6 +32,7 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
   const facts = [
     label,
     agent.account,
+    agent.login,
     mode && MODE_LABELS[mode],
     agent.git?.worktree ? agent.git.branch : !mode && cwd,
     model,
@@ -49,7 +50,7 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
           label={`View of ${name}`}
           value={view}
           choices={views.map((offered) => [offered, VIEW_LABELS[offered]])}
-          onChange={(wanted) => attempt(call('agent.view', { agent: id, view: wanted }))}
+          onChange={(wanted) => attempt(switchView(id, wanted))}
         />
       )}
       <MenuButton
@@ -64,18 +65,10 @@ function Pending({ agent, change }: { agent: string; change: PendingChange }): R
   const { view } = change;
   return (
     <Banner text={`${describePending(change)}.`}>
-      <button
-        type="button"
-        className="button"
-        onClick={() =>
-          attempt(view ? call('agent.view', { agent, view, now: true }) : call('agent.interrupt', { agent }))
-        }
-      >
+      <Button run={() => (view ? switchView(agent, view, true) : call('agent.interrupt', { agent }))}>
         Interrupt and switch now
-      </button>
-      <button type="button" className="button" onClick={() => attempt(call('agent.cancelChange', { agent }))}>
-        Cancel
-      </button>
+      </Button>
+      <Button run={() => call('agent.cancelChange', { agent })}>Cancel</Button>
     </Banner>
   );
 }
