@@ -16,7 +16,7 @@ import { loadTerminal } from './terminal/terminal-pane';
 import { shareTerminalTheme } from './terminal/theme';
 import { followFonts, loadFont } from './ui/fonts';
 import { loadMenus } from './ui/menu';
-import { guardButtons } from './ui/pointer';
+import { guardPresses } from './ui/pointer';
 import { addFolders } from './workspaces/add-folders';
 
 /** A hidden window draws no frame. */
@@ -30,7 +30,7 @@ const isHalted = useHost.getState().halt !== undefined;
 if (!isHalted) restoreLayout();
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);
 listenForShortcuts();
-guardButtons();
+guardPresses();
 if (!isHalted) for (const follow of [shareTerminalTheme, followFocus]) follow();
 bridge.onEvent((event) => {
   if (event.type === 'show-agent') showAgent(event.agentId);

@@ -41,6 +41,7 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
         )}
         <MenuButton label={`Actions for the tab of ${name}`} items={menuItems(AGENT_ACTIONS, agent)} />
       </header>
+      {agent.login && <p className="login dim small cut">{agent.login}</p>}
       <AgentBanners agent={agent} />
       <div className="pane-body">
         {isTerminal ? (
@@ -50,7 +51,7 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
         )}
       </div>
       {isTerminal && (
-        <div className="keys row">
+        <div className="keys row" data-repeats>
           {Object.entries(KEYS).map(([label, keys]) => (
             <button
               key={label}

@@ -7,7 +7,7 @@ import { attempt } from '../state/toasts';
 import { restoreUnsent } from '../state/use-unsent';
 import { useLayout } from '../tabs/store';
 import { loadMenus } from '../ui/menu';
-import { guardButtons } from '../ui/pointer';
+import { guardPresses } from '../ui/pointer';
 import { connect, useConnection } from './connection';
 import { Console } from './console';
 import { followNotices } from './notifications';
@@ -26,7 +26,7 @@ async function load(round: number): Promise<void> {
 
 useConnection.subscribe(({ round }, before) => round !== before.round && attempt(load(round)));
 root.render(<Console round={0} />);
-guardButtons();
+guardPresses();
 restoreUnsent();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');

@@ -1,7 +1,5 @@
 import { useEffect, useState } from 'react';
-
-/** Longer than it takes to stop a click or a key that was meant for what was there before. */
-const ARMING_MS = 600;
+import { ARMING_MS } from '../ui/pointer';
 
 /** False after `place` has changed, until there has been a moment with no typing. */
 export function useArmed(place: string): boolean {

@@ -45,11 +45,11 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
   return (
     <>
       <div className="row bar">
-        <IconButton icon={ChevronLeft} label="Previous file" onClick={step(-1)} />
+        <IconButton icon={ChevronLeft} label="Previous file" data-repeats onClick={step(-1)} />
         <span className="dim small nowrap">
           {at + 1} of {files.length}
         </span>
-        <IconButton icon={ChevronRight} label="Next file" onClick={step(1)} />
+        <IconButton icon={ChevronRight} label="Next file" data-repeats onClick={step(1)} />
         <h3 className="grow cut mono" title={path}>
           {path} <span className="dim">{factsOf(file)}</span>
         </h3>

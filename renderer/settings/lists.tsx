@@ -5,20 +5,16 @@ import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { useUnsent } from '../state/use-unsent';
+import { Button } from '../ui/button';
 import { type Labels, Setting, Typed, usePreferences } from './controls';
 
 function Removable({ verb, onRemove, ...labels }: Labels & { verb: string; onRemove(): Promise<unknown> }): ReactNode {
   return (
     <Setting {...labels}>
       {() => (
-        <button
-          type="button"
-          className="button"
-          aria-label={`${verb} ${labels.label}`}
-          onClick={() => attempt(onRemove())}
-        >
+        <Button aria-label={`${verb} ${labels.label}`} run={onRemove}>
           {verb}
-        </button>
+        </Button>
       )}
     </Setting>
   );
@@ -108,9 +104,7 @@ export function AcpAgents(): ReactNode {
                 onChange={({ target }) => type({ command: target.value })}
                 onKeyDown={({ key }) => key === 'Enter' && add()}
               />
-              <button type="button" className="button" onClick={add}>
-                Add
-              </button>
+              <Button run={add}>Add</Button>
             </>
           );
         }}

@@ -54,8 +54,8 @@ export function FindBar({ terminal, onClose }: { terminal: LiveTerminal; onClose
         }}
       />
       <output className="dim small nowrap">{found}</output>
-      <IconButton icon={ChevronUp} label="Earlier match" onClick={() => find('findPrevious')} />
-      <IconButton icon={ChevronDown} label="Later match" onClick={() => find('findNext')} />
+      <IconButton icon={ChevronUp} label="Earlier match" data-repeats onClick={() => find('findPrevious')} />
+      <IconButton icon={ChevronDown} label="Later match" data-repeats onClick={() => find('findNext')} />
       <IconButton icon={X} label="Close the search" onClick={onClose} />
     </search>
   );

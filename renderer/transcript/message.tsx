@@ -4,9 +4,10 @@ import { FROM_PERSON, isPerson } from '../../shared/address';
 import type { Row } from '../../shared/row';
 import { viaText } from '../../shared/row-wording';
 import { call } from '../state/bridge';
-import { attempt } from '../state/toasts';
+import { Button } from '../ui/button';
 import { Files } from '../ui/files';
 import { splitAtFences } from './blocks';
+import { showEnd } from './use-follow';
 
 /** A message is shown as it was typed, but for fenced code. */
 function Typed({ text }: { text: string }): ReactNode {
@@ -32,6 +33,10 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
   const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
     .filter(Boolean)
     .join(' · ');
+  const sendAgain = (): Promise<unknown> => {
+    showEnd(agentId);
+    return call('agent.send', { agent: agentId, text, attachments });
+  };
   return (
     <>
       <div className={isPerson(from) ? 'from-person' : 'from-agent'}>
@@ -41,13 +46,9 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
       <p className={`receipt row small ${isAmiss ? 'bad' : 'dim'}`}>
         {facts}
         {isOwn && !via && (isAmiss || receipt.state === 'dropped') && (
-          <button
-            type="button"
-            className="text-button"
-            onClick={() => attempt(call('agent.send', { agent: agentId, text, attachments }))}
-          >
+          <Button look="text-button" run={sendAgain}>
             Send again
-          </button>
+          </Button>
         )}
       </p>
     </>

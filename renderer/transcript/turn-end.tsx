@@ -5,7 +5,6 @@ import { forkAgent } from '../agents/operations';
 import { openReview } from '../review/store';
 import { isAtHand, isConsole } from '../state/bridge';
 import { useHost } from '../state/host';
-import { attempt } from '../state/toasts';
 import { Button } from '../ui/button';
 import { Files } from '../ui/files';
 import { stepTurn } from '../work/operations';
@@ -46,14 +45,13 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
             </>
           )}
           {canFork && forkPoint && !isConsole && (
-            <button
-              type="button"
-              className="text-button"
+            <Button
+              look="text-button"
               title="Start another agent that goes on from this turn"
-              onClick={() => attempt(forkAgent(agentId, seq))}
+              run={() => forkAgent(agentId, seq)}
             >
               Fork
-            </button>
+            </Button>
           )}
         </span>
       </div>

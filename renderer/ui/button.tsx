@@ -4,6 +4,7 @@ import { attempt } from '../state/toasts';
 interface Props {
   look?: 'button' | 'button primary' | 'button danger' | 'text-button';
   title?: string;
+  'aria-label'?: string;
   disabled?: boolean;
   /** A failure is shown to the person. `operationId` names this press to the host. */
   run(operationId: string): unknown;

@@ -1,7 +1,7 @@
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import { closeDialog } from '../state/dialogs';
 import { bringIntoView } from './focus';
-import { keepFromPointer } from './pointer';
+import { guardDialog } from './pointer';
 
 interface Props {
   title: string;
@@ -20,7 +20,7 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
   useLayoutEffect(() => {
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>('[data-focus]')?.focus();
-    return dialog.current ? keepFromPointer(dialog.current) : undefined;
+    return dialog.current ? guardDialog(dialog.current) : undefined;
   }, []);
   // On `cancel`, since `close` comes a frame later and a shortcut pressed in between would be lost.
   const onCancel = (): void => {

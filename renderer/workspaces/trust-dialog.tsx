@@ -1,24 +1,23 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { call } from '../state/bridge';
 import { closeDialog, openDialog, useDialogs } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
-import { Dialog, DialogButtons } from '../ui/dialog';
+import { useSubmit } from '../state/use-submit';
+import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { Commands, useSetup } from '../work/setup';
 
 export function TrustDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId));
-  const [isBusy, setBusy] = useState(false);
   const { value: setup } = useSetup(workspaceId);
-  const trust = async (): Promise<void> => {
-    setBusy(true);
-    const trusted = await attempt(call('workspace.trust', { workspaceId }));
-    if (trusted && setup?.digest) await attempt(call('setup.confirm', { workspaceId, digest: setup.digest }));
+  const { submit, isBusy, error } = useSubmit(async () => {
+    await call('workspace.trust', { workspaceId });
+    if (setup?.digest) await attempt(call('setup.confirm', { workspaceId, digest: setup.digest }));
     closeDialog('trust');
-    if (trusted && useDialogs.getState().queue.length === 0) openDialog({ kind: 'new-agent', workspaceId });
-  };
+    if (useDialogs.getState().queue.length === 0) openDialog({ kind: 'new-agent', workspaceId });
+  });
   return (
-    <Dialog title={`Trust ${workspace?.name ?? 'this folder'}?`} onSubmit={trust}>
+    <Dialog title={`Trust ${workspace?.name ?? 'this folder'}?`} onSubmit={submit}>
       <code>{workspace?.path}</code>
       <p>
         Agents that you start here can read its files, and may run its own hooks, MCP servers and scripts. Muster tells
@@ -31,6 +30,7 @@ export function TrustDialog({ workspaceId }: { workspaceId: string }): ReactNode
         </div>
       )}
       <p className="dim">Nothing runs in it until you do.</p>
+      <ErrorText text={error} />
       <DialogButtons cancel="Not now">
         <button type="submit" className="button primary" data-focus disabled={isBusy}>
           Trust folder
