@@ -99,7 +99,8 @@ export function RequestForm({
   const disabled = isAnswering || !isArmed;
   const answers = questions && Object.fromEntries(questions.map(({ id }) => [id, answerOf(replies[id])]));
   const isComplete = !questions?.some(({ id, isOptional }) => !isOptional && answers?.[id]?.length === 0);
-  const sessionScope = askers.every((asker) => asker.request?.sessionScope) && request.sessionScope;
+  // An answer that lasts can change the agent's mode, and the console changes no setting.
+  const sessionScope = !isConsole && askers.every((asker) => asker.request?.sessionScope) && request.sessionScope;
 
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;

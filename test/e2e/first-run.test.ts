@@ -18,7 +18,7 @@ test('the first run finds the CLIs and recent projects, and three steps start an
 
   await see(projects.first()).toBeFocused();
   await projects.nth(1).press('Enter');
-  await ui.button('Trust folder').press('Enter');
+  await ui.button('Trust folder').click();
   await see(page.getByRole('radio', { name: 'Codex' })).toBeChecked();
   await page.keyboard.type(rig.model.script('Say hello', [{ text: 'Hello there' }]));
   await page.keyboard.press('Enter');

@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { freePort } from '../rig/network.ts';
 import { QUESTIONS } from '../rig/steps.ts';
-import { see, test } from '../rig/window.ts';
+import { photograph, see, test } from '../rig/window.ts';
 
 test('axe finds no serious fault on any screen, and nothing runs off the window', { timeout: 400_000 }, async ({
   rig,
@@ -26,8 +26,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
       for (const { id, impact, nodes } of violations)
         if (impact === 'serious' || impact === 'critical')
           faults.push(`${screen}, ${colorScheme}: ${id} at ${nodes[0].target}`);
-      if (process.env.PHOTOGRAPHS)
-        await page.screenshot({ path: join(process.env.PHOTOGRAPHS, `${screen}-${colorScheme}.png`) });
+      await photograph(page, `${screen}-${colorScheme}`);
     }
     const isWide = () =>
       [...document.querySelectorAll('html, dialog, footer, .overview, .composer')].some(

@@ -11,6 +11,37 @@ import { checkout } from './rig.ts';
 /** Waits until a locator is as expected. */
 export const see = expectPage.configure({ timeout: 30_000 });
 
+/** A double click whose second half comes once `settled` has seen what the first did, so that rows have slid. */
+export async function doubleClick(target, settled, button = 'left') {
+  const { mouse } = target.page();
+  await target.click({ button });
+  await settled();
+  await mouse.down({ button, clickCount: 2 });
+  await mouse.up({ button, clickCount: 2 });
+}
+
+/** The same for Enter. The second press is dated 150 ms after the first, however slow the machine is. */
+export async function doubleEnter(target, settled) {
+  const page = target.page();
+  const session = await page.context().newCDPSession(page);
+  const press = async (timestamp) => {
+    const key = { key: 'Enter', code: 'Enter', windowsVirtualKeyCode: 13, timestamp };
+    await session.send('Input.dispatchKeyEvent', { type: 'keyDown', text: '\r', ...key });
+    await session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...key });
+  };
+  await target.focus();
+  const first = Date.now() / 1000;
+  await press(first);
+  await settled();
+  await press(first + 0.15);
+  await session.detach();
+}
+
+/** With PHOTOGRAPHS set to a folder, saves the page there. */
+export async function photograph(page, name) {
+  if (process.env.PHOTOGRAPHS) await page.screenshot({ path: join(process.env.PHOTOGRAPHS, `${name}.png`) });
+}
+
 async function open(rig, pageErrors) {
   const { app, page } = await launchApp(rig, inject('packaged'));
   const watch = (opened) => opened.on('pageerror', (error) => pageErrors.push(error.stack));

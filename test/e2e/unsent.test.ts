@@ -1,0 +1,150 @@
+// What is half typed is there on return.
+import { once } from 'node:events';
+import { expect } from 'vitest';
+import { gate } from '../rig/model/model.ts';
+import { kill } from '../rig/rig.ts';
+import { QUESTIONS } from '../rig/steps.ts';
+import { photograph, see, test } from '../rig/window.ts';
+
+const show = (ui, name) => ui.row(name).getByRole('button').first().click();
+
+async function act({ page }, label) {
+  await page.keyboard.press('Control+Shift+P');
+  await page
+    .getByRole('option', { name: new RegExp(`^${label}[^,]*$`) })
+    .first()
+    .click();
+}
+
+async function teamPart({ page, button }, name) {
+  const panel = page.getByRole('complementary', { name: 'Team' });
+  if (!(await panel.isVisible())) await button('Team').click();
+  await panel.getByText(name, { exact: true }).first().click();
+}
+
+/** How each form is opened, and the label of its text. */
+const FORMS = [
+  [(ui) => ui.button('New agent').click(), 'Task'],
+  [(ui) => act(ui, 'New race'), 'Task'],
+  [(ui) => act(ui, 'New team'), /^Task for/],
+  [(ui) => act(ui, 'Hand '), 'Brief'],
+  [(ui) => teamPart(ui, 'Tasks'), 'New task'],
+  [(ui) => teamPart(ui, 'Channels'), /^Post to/],
+  [(ui) => teamPart(ui, 'Broadcast'), 'Message to all that are ticked'],
+];
+
+test('forms and answers outlast Esc, another tab, a reload and a crash, and variables do not', async ({
+  rig,
+  openApp,
+}) => {
+  let ui = await openApp();
+  const field = (name, within = ui.page) => within.getByRole('textbox', { name, exact: true });
+  const leave = async () => {
+    await ui.page.keyboard.press('Escape');
+    await see(ui.page.getByRole('dialog')).toHaveCount(0);
+  };
+  await ui.agent('b', 'claude', '--prompt', rig.model.script('Make', [{ run: 'touch made' }]));
+  await ui.chat('b').getByRole('listitem', { name: 'Request' }).press('r');
+  await ui.page.keyboard.type('Use make');
+  await ui.agent('a', 'claude', '--prompt', rig.model.script('Paint', [QUESTIONS.claude[1]]));
+  const answer = () => field('Your answer to: Which colour?', ui.chat('a'));
+  await answer().fill('A warm gr');
+  await ui.page.keyboard.press('Escape');
+  await show(ui, 'b');
+  await see(field('Why, or what to do instead', ui.chat('b'))).toHaveValue('Use make');
+  await see(ui.box('b')).toBeFocused();
+  await show(ui, 'a');
+  await see(answer()).toHaveValue('A warm gr');
+
+  await ui.button('New agent').click();
+  await ui.page.getByLabel('Permissions', { exact: true }).selectOption('plan');
+  await field('Task').fill('Half');
+  await ui.page.getByRole('dialog').getByText('More', { exact: true }).click();
+  await field('Environment variables').fill('TOKEN=hunter2');
+  await leave();
+  for (const [at, [open, label]] of FORMS.entries()) {
+    await open(ui);
+    await field(label).fill(`Half of ${at}`);
+    await leave();
+  }
+  await ui.button('Schedules').click();
+  await ui.button('New schedule').click();
+  await field('Prompt').fill('Triage the');
+  await ui.page.reload();
+  await ui.button('Schedules').click();
+  await see(field('Prompt')).toHaveValue('Triage the');
+  await field('Name').fill('triage');
+  const stored = async () => JSON.stringify((await ui.call('host.snapshot', {})).ui);
+  await expect.poll(stored).toContain('"triage"');
+  expect(await stored()).not.toContain('hunter2');
+
+  const main = ui.app.process();
+  kill([main.pid]);
+  await once(main, 'exit');
+  ui = await openApp();
+  await see(answer()).toHaveValue('A warm gr');
+  for (const [at, [open, label]] of FORMS.entries()) {
+    await open(ui);
+    await see(field(label)).toHaveValue(`Half of ${at}`);
+    await leave();
+  }
+
+  await answer().fill('A warm grey');
+  await ui.chat('a').getByRole('button', { name: 'Answer' }).click();
+  await expect.poll(() => rig.model.lastHeard()).toContain('A warm grey');
+  await ui.button('Schedules').click();
+  await ui.button('Save the schedule').click();
+  await see(ui.row('Schedule triage')).toContainText('Triage the');
+  await ui.button('New schedule').click();
+  await see(field('Prompt')).toHaveValue('');
+  await leave();
+  await ui.button('New agent').click();
+  await see(ui.page.getByLabel('Permissions', { exact: true })).toHaveValue('plan');
+  await ui.page.getByRole('dialog').getByRole('button', { name: 'Cancel' }).click();
+  await ui.button('New agent').click();
+  await see(field('Task')).toHaveValue('');
+  expect(await stored()).not.toMatch(/warm|Triage|Half of 0/);
+});
+
+test('a queued message waits for its edit, which outlasts Esc, another tab and a reload', async ({ rig, ui }) => {
+  const { page } = ui;
+  const [first, second] = [gate(), gate()];
+  const queue = page.getByRole('region', { name: 'Queue' });
+  const editor = page.getByLabel('Queued message');
+  const heard = () => rig.model.requests.map(({ prompts }) => prompts.at(-1));
+  const edit = async (text) => {
+    await ui.button('Edit').first().click();
+    await see(editor).toBeFocused();
+    await editor.fill(text);
+  };
+  await ui.shell('sh');
+  await ui.agent('a', 'codex', '--prompt', rig.model.script('Work', [{ gate: first }]));
+  await first.reached;
+  for (const text of ['Old words', 'Next', 'Last']) await rig.muster('send', 'a', text);
+  await edit('New wo');
+  first.open();
+  await see(page.locator('[data-kind=turn]')).toHaveCount(1);
+  await editor.press('Escape');
+  await see(ui.box('a')).toBeFocused();
+  await show(ui, 'sh');
+  await show(ui, 'a');
+  await see(editor).toHaveValue('New wo');
+  await page.reload();
+  await see(editor).toHaveValue('New wo');
+  await see(queue).toContainText('This message waits until you save or cancel your edit.');
+  await photograph(page, 'held-message');
+  expect(heard()).toEqual(['Work']);
+
+  await editor.fill(rig.model.script('New words', [{ gate: second }]));
+  await ui.button('Save').click();
+  await second.reached;
+  await edit('Given up');
+  await ui.button('Cancel').click();
+  await see(queue.getByRole('listitem')).toHaveText([/Next/, /Last/]);
+  await edit('Dropped elsewhere');
+  const { queue: waiting } = await rig.muster('status', 'a');
+  await ui.call('queue.drop', { agent: 'a', id: waiting[0].id });
+  await see(ui.box('a')).toHaveValue('Dropped elsewhere');
+  second.open();
+  await expect.poll(heard).toEqual(['Work', 'New words', 'Last']);
+});
