@@ -1,5 +1,4 @@
 // Visits every screen at the smallest size, in both themes. With PHOTOGRAPHS set to a folder it also saves each.
-import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
