@@ -56,6 +56,8 @@ export interface MirrorRecord {
   /** The shell of Muster's that it was started in. */
   tabId?: string;
   isAnswered?: boolean;
+  /** A call is open that may wait for an approval, which the file does not tell. */
+  mayWait?: boolean;
   /** Why the file cannot be read. */
   stale?: string;
   /** Messages that were handed over and are not in the file yet. */

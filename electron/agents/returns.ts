@@ -32,15 +32,18 @@ function fromOutbox({ record }: Ledger, messageId: string): OutboxEntry | undefi
   return unconfirmed ?? (isWithdrawn ? undefined : delivered);
 }
 
-function fromTerminal(ledger: Ledger, { text, rowKey }: { text: string; rowKey?: string }): OutboxEntry | undefined {
+function fromTerminal(
+  ledger: Ledger,
+  { text, rowKey, isSteer }: Extract<Returned, { text: string }>,
+): OutboxEntry | undefined {
   const { turn } = ledger.record.state;
-  if (turn?.isCancelled) return undefined;
+  if (turn?.isCancelled && !isSteer) return undefined;
   const row = rowKey === undefined ? undefined : ledger.findRow(rowKey);
   if (rowKey !== undefined && row?.kind === 'message') {
     const receipt = { id: row.receipt.id, state: 'dropped', reason: 'It was interrupted, and is sent again.' } as const;
     ledger.writeRow(rowKey, { ...row, receipt }, Date.now());
   }
-  const entry = { id: randomUUID(), isSent: false, sentAt: turn?.startedAt };
+  const entry = { id: randomUUID(), isSent: false, isSteer, sentAt: isSteer ? Date.now() : turn?.startedAt };
   ledger.writeQueued(entry, { text, from: FROM_PERSON });
   return entry;
 }

@@ -44,7 +44,7 @@ export type Signal =
   /** Without a failure, the person has answered it. */
   | { type: 'guard'; failure?: Failure }
   /** The user is interrupting the turn, and so withdraws its prompt. */
-  | { type: 'cancelling' }
+  | { type: 'cancelling'; isCancelled: boolean }
   | { type: 'answered'; request: Request; answer: Answer }
   | { type: 'read' }
   | { type: 'unread'; snoozedUntil?: number };
@@ -136,7 +136,7 @@ function step(state: AgentState, signal: Signal, at: number): AgentState {
     case 'login':
       return { ...state, login: signal.label };
     case 'cancelling':
-      return state.turn ? { ...state, turn: { ...state.turn, isCancelled: true } } : state;
+      return state.turn ? { ...state, turn: { ...state.turn, isCancelled: signal.isCancelled } } : state;
     case 'row':
       return withRow(state, signal.body);
     case 'usage':

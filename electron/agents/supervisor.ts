@@ -110,7 +110,8 @@ export class Supervisor {
 
   /** What was stored is no evidence of the present until the sources have been read again. */
   get status(): Status {
-    if (this.isRecovering || (this.record.mirror?.stale && this.record.mirror.owner)) return 'unknown';
+    const { mirror } = this.record;
+    if (this.isRecovering || (mirror?.owner && (mirror.stale || mirror.mayWait))) return 'unknown';
     const status = statusOf(this.record.state);
     return (status === 'idle' || status === 'working') && this.services.teamwork.isBlocked(this) ? 'blocked' : status;
   }
@@ -385,9 +386,12 @@ export class Supervisor {
     const { status } = this;
     await this.briefly(() => this.outbox.sent === undefined || this.record.state.turn !== undefined);
     const driver = this.usableDriver();
-    if (isCancelled) this.ledger.apply({ type: 'cancelling' });
+    this.ledger.apply({ type: 'cancelling', isCancelled });
     const { startedAt } = this.record.state.turn ?? {};
-    await driver.interrupt();
+    await driver.interrupt().catch((error: unknown) => {
+      this.ledger.apply({ type: 'cancelling', isCancelled: false });
+      throw error;
+    });
     const hasEnded = (): boolean =>
       this.provider.isPersonal || startedAt === undefined || this.record.state.turn?.startedAt !== startedAt;
     await this.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});

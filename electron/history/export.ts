@@ -5,7 +5,7 @@ import { senderName } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { inOrder, type Row } from '../../shared/row';
-import { rowText } from '../../shared/row-wording';
+import { answerText, approvalWord, callVerb, rowText } from '../../shared/row-wording';
 import { excerpt, fenced } from '../../shared/text';
 import { TOOL_VERBS } from '../../shared/wording';
 import type { History } from './history';
@@ -15,13 +15,17 @@ function markdownOf(row: Row, detail: string | undefined): string {
     case 'message':
       return `## ${senderName(row.from)}\n\n${row.text}`;
     case 'said':
-      return row.text;
+      return row.approval ? rowText(row) : row.text;
     case 'thought':
     case 'note':
-      return row.text.replace(/^/gm, '> ');
+      return (row.approval ? rowText(row) : row.text).replace(/^/gm, '> ');
     case 'tool': {
-      const output = detail ? `\n\n${fenced(detail, row.tool === 'edit' ? 'diff' : '')}` : '';
-      return `**${TOOL_VERBS[row.tool].past.replace(':', '')}**${row.state === 'ok' ? '' : ` (${row.state})`}\n\n${fenced(row.title)}${output}`;
+      const output = detail && fenced(detail, row.tool === 'edit' ? 'diff' : '');
+      const word = approvalWord(row);
+      const verb = (word ? callVerb(row) : TOOL_VERBS[row.tool].past).replace(':', '');
+      const state = word ?? row.state;
+      const heading = `**${verb}**${state === 'ok' ? '' : ` (${state})`}`;
+      return [heading, fenced(row.title), answerText(row), output].filter(Boolean).join('\n\n');
     }
     case 'turn':
       return `*${excerpt(rowText({ ...row, checkpoint: undefined }).slice(3), 2000)}*`;

@@ -4,8 +4,6 @@ import { spawnAlone } from '../platform/spawn';
 import type { JournalEntry, SpawnSpec } from './protocol';
 
 const MAX_LINE_CHARS = 16_000_000;
-/** Enough to tell what a line that is too long was about. */
-const LINE_START_CHARS = 200;
 /** Output can trail the exit, and a grandchild can keep the pipes open for good. */
 const TRAILING_OUTPUT_MS = 250;
 
@@ -34,8 +32,7 @@ export function spawnPiped({ file, args, cwd, env }: SpawnSpec, record: Recorder
   };
   for (const stream of ['stdout', 'stderr'] as const) {
     const onLine = (text: string): void => record({ type: 'line', stream, text });
-    const onTooLong = (start?: string): void => record({ type: 'gap', start: start?.slice(0, LINE_START_CHARS) });
-    if (child[stream]) readLines(child[stream], MAX_LINE_CHARS, onLine, onTooLong);
+    if (child[stream]) readLines(child[stream], MAX_LINE_CHARS, onLine, () => record({ type: 'gap' }));
   }
   child.once('exit', () => setTimeout(dispose, TRAILING_OUTPUT_MS));
   child.once('close', (code, signal) => record({ type: 'exit', code: code ?? 0, signal: signal ?? undefined }));

@@ -66,8 +66,7 @@ export type JournalEntry =
   | { type: 'callback-closed'; callbackId: string }
   | { type: 'performed'; operationId: string }
   /** Records were lost here. */
-  /** Records were dropped. For one line that was too long, `start` is how it began. */
-  | { type: 'gap'; start?: string }
+  | { type: 'gap' }
   | ({ type: 'exit' } & Exit);
 
 export type JournalRecord = JournalEntry & { n: number; at: number };

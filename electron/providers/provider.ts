@@ -61,10 +61,10 @@ export type AgentEvent = {
   | { type: 'undelivered'; messageId: string; reason: string }
   /**
    * The session does not have the message, so it is queued again. Comes before the end of its turn. One that the user
-   * typed in the terminal has its `text`, and the `rowKey` of its row if it has one.
+   * typed in the terminal has its `text`, and the `rowKey` of its row if it has one. It `isSteer` if it followed the turn's prompt.
    */
   | { type: 'returned'; messageId: string }
-  | { type: 'returned'; text: string; rowKey?: string }
+  | { type: 'returned'; text: string; rowKey?: string; isSteer?: boolean }
 );
 
 export interface Message {
