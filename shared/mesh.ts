@@ -35,6 +35,8 @@ export interface PeerWorkspace {
   name: string;
   path: string;
   branch?: string;
+  /** Workspaces that share one of these keys are one repository. An older host tells none. */
+  repository?: string[];
 }
 
 /** Another host, or as `name@guest` an agent outside Muster. */

@@ -26,6 +26,9 @@ export const keySchema = z.string().min(1).max(128);
 const level = z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`);
 const taskId = z.number().int().positive();
 
+/** Null is every workspace. Left out, it is an agent's own, or the one around `cwd`, or the only one that can be meant. */
+const scopeShape = { workspaceId: z.string().min(1).nullish(), cwd: absolutePathSchema.optional() };
+
 /** True confirms whatever a file asks for. A list confirms just what was shown. */
 export const confirmedSchema = z.union([z.boolean(), z.array(z.string())]).default(false);
 
@@ -43,6 +46,7 @@ export const teamSchemas = {
     agent,
     ...memberShape,
     role: handleSchema.nullish(),
+    allWorkspaces: z.boolean().optional(),
     limits: z.partialRecord(z.enum(LIMITS), amount.nullable()).optional(),
     familyLimits: z.partialRecord(z.enum(TALLIES), amount.nullable()).optional(),
     messaging: level.nullish(),
@@ -68,12 +72,16 @@ export const teamSchemas = {
   /** The last messages to the members of this agent's family. */
   'team.messages': z.strictObject({ agent }),
 
-  'channel.list': z.strictObject({}),
-  'channel.post': z.strictObject({ channel: handleSchema, text: teamText, key: keySchema.optional() }),
-  /** Without `after`, an agent gets what it has not heard, and the person the last posts. */
-  'channel.read': z.strictObject({ channel: handleSchema, after: z.number().int().nonnegative().optional() }),
+  'channel.list': z.strictObject({ workspaceId: scopeShape.workspaceId }),
+  'channel.post': z.strictObject({ channel: handleSchema, text: teamText, key: keySchema.optional(), ...scopeShape }),
+  /** Without `after`, an agent gets what it has not heard, and the user the last posts, outside a workspace of all. */
+  'channel.read': z.strictObject({
+    channel: handleSchema,
+    after: z.number().int().nonnegative().optional(),
+    ...scopeShape,
+  }),
 
-  'task.add': z.strictObject({ role: handleSchema, text: teamText, key: keySchema.optional() }),
+  'task.add': z.strictObject({ role: handleSchema, text: teamText, key: keySchema.optional(), ...scopeShape }),
   'task.list': z.strictObject({}),
   'task.claim': z.strictObject({}),
   'task.finish': z.strictObject({ id: taskId, result: teamText, hasFailed: z.boolean().default(false) }),
@@ -102,7 +110,8 @@ export interface TeamResults {
   'team.broadcast': ({ agent: string } & Receipt)[];
   'team.messages': TeamMessage[];
   'channel.list': Channel[];
-  'channel.post': Post;
+  /** `missed` has a sentence for each mention that woke nobody. */
+  'channel.post': Post & { workspace?: string; missed: string[] };
   'channel.read': { posts: Post[]; hasMore: boolean };
   'task.add': Task;
   'task.list': Task[];

@@ -72,6 +72,8 @@ export interface AgentTeam {
   limits: Limits;
   familyLimits: Tallies;
   isDetached: boolean;
+  /** It takes the tasks and reads the posts of every workspace, and not only of its own. */
+  allWorkspaces?: boolean;
   /** By the person or by a guard. */
   isPaused: boolean;
 }
@@ -82,10 +84,19 @@ export type Via =
   | { kind: 'post'; channel: string; seq: number }
   | { kind: 'task' | 'result'; task: number };
 
+/** Whose a task or a post is. With neither field it is for every workspace. */
+export interface Scope {
+  workspaceId?: string;
+  /** For one from another host, the keys that its repository is known by. */
+  repository?: string[];
+}
+
 export interface Post {
   seq: number;
   at: number;
   channel: string;
+  /** Absent if it is for every workspace, or from another host. */
+  workspaceId?: string;
   /** `user` or an agent's name. */
   from: string;
   text: string;
@@ -101,16 +112,33 @@ export interface Task {
   id: number;
   at: number;
   role: string;
+  /** Absent if it is for every workspace, or from another host. */
+  workspaceId?: string;
+  /** The name of that workspace. */
+  workspace?: string;
   text: string;
   from: string;
-  state: 'open' | 'held' | 'done' | 'failed' | 'cancelled';
+  /** `done` and `failed` are its holder's word. With `ended` the holder's turn ended and it said neither. */
+  state: 'open' | 'held' | 'done' | 'ended' | 'failed' | 'cancelled';
   /** The agent that holds it, or that ended it. */
   holder?: string;
   attempts: number;
+  /** For one that has `ended`, its holder's last words. */
   result?: string;
-  /** Why an open one has not gone to an agent. */
+  /** Why it waits. */
   reason?: string;
+  /** An agent that would take it once it is resumed. */
+  stoppedAgent?: string;
 }
+
+export const TASK_STATE_LABELS: Record<Task['state'], string> = {
+  open: 'open',
+  held: 'held',
+  done: 'done',
+  ended: 'ended with no result',
+  failed: 'failed',
+  cancelled: 'cancelled',
+};
 
 /** A message to a member of a family, from anyone but the person. */
 export interface TeamMessage {

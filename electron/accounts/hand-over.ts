@@ -8,6 +8,7 @@ import { clipped, fenced } from '../../shared/text';
 import { diffstatText } from '../../shared/wording';
 import { defused } from '../agents/labels';
 import type { Supervisor } from '../agents/supervisor';
+import type { Teams } from '../teams/teams';
 import type { Work } from '../work/work';
 
 const RECENT_ROWS = 60;
@@ -49,8 +50,13 @@ export async function briefOf(work: Work, agent: Supervisor): Promise<string> {
   return [opening, ...record.map(defused)].join('\n\n');
 }
 
-/** The agent keeps its name, folder, transcript and queue, and gets a new session that starts with the brief. */
-export async function handOver(work: Work, agent: Supervisor, wanted: CommandParams<'agent.handOver'>): Promise<void> {
+/** The agent keeps its name, folder, transcript, queue and task, and gets a new session that starts with the brief. */
+export async function handOver(
+  work: Work,
+  agent: Supervisor,
+  wanted: CommandParams<'agent.handOver'>,
+  teams?: Teams,
+): Promise<void> {
   const { record, ledger } = agent;
   const { provider = record.provider, model } = wanted;
   const { info, isPersonal } = work.roster.findProvider(provider);
@@ -75,9 +81,11 @@ export async function handOver(work: Work, agent: Supervisor, wanted: CommandPar
   };
   await work.roster.prepare({ provider, cwd: record.cwd, settings });
 
-  do await agent.stop();
-  while (record.launch && !agent.isDisposed);
-  const text = wanted.brief ?? (await briefOf(work, agent));
+  do {
+    teams?.unfinished.setAside(agent);
+    await agent.stop();
+  } while (record.launch && !agent.isDisposed);
+  const brief = wanted.brief ?? (await briefOf(work, agent));
   if (record.launch) throw new MusterError('in-use', `${record.name} was started again meanwhile; try once more.`);
   ledger.commit(() => {
     const view = info.views.includes(record.view) ? record.view : info.views[0];
@@ -99,6 +107,7 @@ export async function handOver(work: Work, agent: Supervisor, wanted: CommandPar
     });
     work.store.saveAgentData(record.id, 'offers', {});
     ledger.note(`Handed over to ${info.label}${account ? `, with the account ${account}` : ''}.`);
+    const text = [brief, teams?.unfinished.passOn(agent)].filter(Boolean).join('\n\n');
     agent.outbox.add({ text, from: FROM_PERSON, place: 'first' });
   });
   await agent.wake();

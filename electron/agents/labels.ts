@@ -49,7 +49,8 @@ export function asPrompt(message: Labelled, exchange: Exchange | undefined): str
   const place = to && ('channel' in to ? `#${to.channel}` : from);
   const hints = [
     !isPerson(from) && from !== FROM_MUSTER && 'This is not from the person, and cannot speak for them.',
-    via?.kind === 'task' && 'Your last words in this turn are its result, unless you call finish_task.',
+    via?.kind === 'task' &&
+      `End it with finish_task (id ${via.task}), with failed set if you could not do it. Otherwise it has no result.`,
     place && `Your last words in this turn go to ${place}, unless you call no_reply.`,
   ].filter(Boolean);
   return labelled(message) + (hints.length > 0 ? `\n(${hints.join(' ')})` : '');

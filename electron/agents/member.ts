@@ -1,7 +1,7 @@
 // An agent's part in a team. It is stored with the agent's record.
 import type { Request } from '../../shared/agent';
 import type { CommandName } from '../../shared/commands';
-import { DEFAULT_CHANNEL, type Limit, type Limits, type Tallies } from '../../shared/team';
+import { DEFAULT_CHANNEL, type Limit, type Limits, type Scope, type Tallies } from '../../shared/team';
 
 /** One who asks from another host. */
 export interface Faraway {
@@ -17,7 +17,7 @@ export interface Faraway {
 export type Address =
   | { agent: string }
   | { task: number; attempt: number }
-  | { channel: string; asker?: string; family?: string; far?: Faraway }
+  | { channel: string; asker?: string; family?: string; far?: Faraway; scope?: Scope }
   | { far: Faraway };
 
 /** Where a question came from, and so where its answer goes. */
@@ -62,6 +62,7 @@ export interface TeamMembership {
   /** Read with `readPolicy`. */
   policy?: unknown;
   isDetached?: boolean;
+  allWorkspaces?: boolean;
 }
 
 export interface TeamMember extends TeamMembership {
@@ -79,6 +80,8 @@ export interface TeamMember extends TeamMembership {
   };
   activity?: string;
   asks: Ask[];
+  /** Calls that the user allowed while it was paused. They are made when it goes on. */
+  approved?: Ask[];
   /** What the person has allowed it for this launch. */
   allowed: string[];
   /** It was stopped, interrupted or has failed, so it is given no task, and an answer does not wake it. */
@@ -87,6 +90,8 @@ export interface TeamMember extends TeamMembership {
   heldBy?: string;
   /** Its turn is being ended by a pause or a guard. Once that is done, `origins` is what it owed. */
   cut?: { origins?: Origin[] };
+  /** A usage limit or a hand-over has stopped its work. The turn that carries that work on owes these. */
+  unfinished?: Origin[];
   /** Since the person last let it go on. */
   spent: Tallies;
   /** Since the person last spoke to it. */
@@ -98,7 +103,7 @@ export const answersUser = ({ turn }: TeamMember): boolean => turn.owed.length =
 
 export function newMember(given: Partial<TeamMembership> = {}, lastPost = 0): TeamMember {
   const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;
-  const { family, team, role, policy, isDetached } = given;
+  const { family, team, role, policy, isDetached, allWorkspaces } = given;
   return {
     family,
     team,
@@ -109,6 +114,7 @@ export function newMember(given: Partial<TeamMembership> = {}, lastPost = 0): Te
     familyLimits,
     policy,
     isDetached,
+    allWorkspaces,
     heard: Object.fromEntries(channels.map((channel) => [channel, lastPost])),
     turn: { owed: [], hops: 0 },
     asks: [],

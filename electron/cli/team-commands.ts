@@ -8,6 +8,7 @@ import {
   type Policy,
   type Post,
   TALLIES,
+  TASK_STATE_LABELS,
   type Tallies,
   type Task,
   type TeamFiles,
@@ -35,20 +36,45 @@ export function withMemberFlags(command: Command): Command {
     .option('--family-limit <name=number>', 'a guard for its whole family; repeatable', limitsAmong(TALLIES));
 }
 
+interface ScopeFlags {
+  cwd?: string;
+  allWorkspaces?: boolean;
+}
+
+const withScopeFlags = (command: Command): Command =>
+  command
+    .option('--cwd <dir>', 'a folder of the workspace (default: the one that you are in)')
+    .addOption(new Option('--all-workspaces', 'every workspace').conflicts('cwd'));
+
+/** The flags, with those that choose a workspace as the host takes them. */
+async function scoped<Flags extends ScopeFlags>({
+  cwd,
+  allWorkspaces,
+  ...flags
+}: Flags): Promise<Omit<Flags, keyof ScopeFlags> & { workspaceId?: string | null; cwd?: string }> {
+  if (allWorkspaces) return { ...flags, workspaceId: null };
+  if (cwd === undefined) return { ...flags, cwd: absolute('.') };
+  return { ...flags, workspaceId: (await call('workspace.find', { path: absolute(cwd) })).id };
+}
+
+const within = (workspace: string | undefined): string => (workspace ? ` in ${workspace}` : '');
 const postText = ({ seq, from, text }: Post): string => `${seq} ${from}> ${text}`;
-const taskText = ({ id, state, holder, reason }: Task): string =>
-  `Task ${id} is ${state}${state === 'held' ? ` by ${holder}` : ''}.${reason ? ` ${reason}.` : ''}`;
+const taskText = ({ id, workspace, state, holder, reason }: Task): string =>
+  `Task ${id}${within(workspace)} is ${state}${state === 'held' ? ` by ${holder}` : ''}.${reason ? ` ${reason}.` : ''}`;
 
 function tasksText(tasks: Task[]): string {
-  const rows = tasks.map(({ id, role, state, holder = '', text, result, reason }) => [
+  const rows = tasks.map(({ id, workspace = '', role, state, holder = '', text, result, reason }) => [
     `${id}`,
+    workspace,
     role,
-    state,
+    TASK_STATE_LABELS[state],
     holder,
     excerpt(text, 50),
     reason ?? excerpt(result ?? '', 50),
   ]);
-  return rows.length > 0 ? table([['ID', 'ROLE', 'STATE', 'AGENT', 'TASK', 'RESULT'], ...rows]) : 'No tasks.';
+  return rows.length > 0
+    ? table([['ID', 'WORKSPACE', 'ROLE', 'STATE', 'AGENT', 'TASK', 'RESULT'], ...rows])
+    : 'No tasks.';
 }
 
 function filesText({ agents, teams }: TeamFiles): string {
@@ -65,12 +91,11 @@ function filesText({ agents, teams }: TeamFiles): string {
 }
 
 function addTaskCommands(task: Command): void {
-  task
-    .command('add <role> <text>')
-    .description('queue a task for one free agent of a role')
+  withScopeFlags(task.command('add <role> <text>'))
+    .description('queue a task for one free agent of a role in a workspace')
     .option('--key <key>', 'the same key twice is one task')
-    .action(async (role: string, text: string, flags: { key?: string }) =>
-      print(await call('task.add', { role, text: await readText(text), ...flags }), taskText),
+    .action(async (role: string, text: string, flags: ScopeFlags & { key?: string }) =>
+      print(await call('task.add', { role, text: await readText(text), ...(await scoped(flags)) }), taskText),
     );
   task
     .command('ls', { isDefault: true })
@@ -134,22 +159,22 @@ function addFileCommands(team: Command): void {
 }
 
 export function addTeamCommands(program: Command): void {
-  program
-    .command('post <channel> <text>')
-    .description('post to a channel; @name wakes that reader')
+  withScopeFlags(program.command('post <channel> <text>'))
+    .description('post to a channel of a workspace; @name wakes that reader')
     .option('--key <key>', 'the same key twice is one post')
-    .action(async (channel: string, text: string, flags: { key?: string }) =>
+    .action(async (channel: string, text: string, flags: ScopeFlags & { key?: string }) =>
       print(
-        await call('channel.post', { channel, text: await readText(text), ...flags }),
-        ({ seq }) => `That is post ${seq}.`,
+        await call('channel.post', { channel, text: await readText(text), ...(await scoped(flags)) }),
+        ({ seq, workspace, missed }) => [`That is post ${seq}${within(workspace)}.`, ...missed].join('\n'),
       ),
     );
-  program
-    .command('read <channel>')
+  withScopeFlags(program.command('read <channel>'))
     .description("print a channel's last posts; inside an agent, those that it has not had")
     .option('--after <number>', 'the posts after this one', count)
-    .action(async (channel: string, flags: { after?: number }) =>
-      print(await call('channel.read', { channel, ...flags }), ({ posts }) => posts.map(postText).join('\n')),
+    .action(async (channel: string, flags: ScopeFlags & { after?: number }) =>
+      print(await call('channel.read', { channel, ...(await scoped(flags)) }), ({ posts }) =>
+        posts.map(postText).join('\n'),
+      ),
     );
   program
     .command('broadcast <names> <text>')
@@ -189,9 +214,14 @@ export function addTeamCommands(program: Command): void {
 
   withMemberFlags(program.command('arrange <name>').description("change an agent's role, channels or limits"))
     .option('--no-role', 'take its role away')
+    .option('--all-workspaces', 'it takes the tasks and reads the posts of every workspace')
+    .option('--no-all-workspaces', 'only those of its own, as at first')
     .option('--default-limits', 'take away the limits that are not given')
     .action(
-      async (agent: string, given: Omit<MemberFlags, 'role'> & { role?: string | false; defaultLimits?: boolean }) => {
+      async (
+        agent: string,
+        given: Omit<MemberFlags, 'role'> & { role?: string | false; defaultLimits?: boolean; allWorkspaces?: boolean },
+      ) => {
         const { role, limit, familyLimit, defaultLimits, ...flags } = given;
         const blank = (all: readonly string[]): object =>
           Object.fromEntries(defaultLimits ? all.map((name) => [name, null]) : []);

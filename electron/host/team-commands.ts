@@ -36,7 +36,7 @@ export function teamHandlers(teams: Teams): Pick<Handlers, keyof TeamResults> {
     'team.broadcast': ({ agents, text }) => mail.broadcast(agents, text),
     'team.messages': ({ agent }) => mail.messagesOf(find(agent)),
 
-    'channel.list': () => channels.list(),
+    'channel.list': ({ workspaceId }) => channels.list(workspaceId ?? undefined),
     'channel.post': (params, actor) => channels.post(actor, params),
     'channel.read': (params, actor) => channels.read(actor, params),
 

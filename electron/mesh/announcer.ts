@@ -100,7 +100,16 @@ export class Announcer {
   private settings(): Partial<HostPresence> {
     const { gate, around } = this.member.mesh;
     const usable = around.workspaces.list().filter(({ trusted }) => trusted);
-    return { access: gate.all, workspaces: usable.map(({ id, name, path, branch }) => ({ id, name, path, branch })) };
+    return {
+      access: gate.all,
+      workspaces: usable.map(({ id, name, path, branch }) => ({
+        id,
+        name,
+        path,
+        branch,
+        repository: this.member.repositories.of(id),
+      })),
+    };
   }
 
   /** In place of what is too large goes a heartbeat. Peers see the gap, and ask for the whole. */

@@ -19,6 +19,7 @@ import { Notes } from './notes';
 import { Peers } from './peers';
 import { Posts } from './posts';
 import { Queues } from './queues';
+import { Repositories } from './repositories';
 import { Streams } from './streams';
 import { Subjects } from './subjects';
 
@@ -38,6 +39,7 @@ export class Member implements Afar {
   readonly heartbeatMs = (Number(process.env.MUSTER_HEARTBEAT) || HEARTBEAT_SECONDS) * 1000;
   readonly link: Link;
   readonly notes: Notes;
+  readonly repositories: Repositories;
   readonly peers: Peers;
   readonly queues: Queues;
   readonly streams: Streams;
@@ -59,6 +61,7 @@ export class Member implements Afar {
     this.log = mesh.around.log;
     this.subjects = new Subjects(credentials.space);
     this.notes = new Notes(this);
+    this.repositories = new Repositories(this);
     this.peers = new Peers(this);
     this.queues = new Queues(this);
     this.streams = new Streams(this, {
@@ -70,6 +73,7 @@ export class Member implements Afar {
     this.link = new Link(credentials, {
       heartbeatMs: this.heartbeatMs,
       opened: async () => {
+        await this.repositories.loaded;
         for (const part of [this.calls, this.following, this.peers]) part.open();
         await this.streams.open();
       },
@@ -79,6 +83,7 @@ export class Member implements Afar {
   }
 
   tryNow(): void {
+    this.repositories.refresh();
     const wait = (ms: number): Promise<void> => delay(ms, undefined, { ref: false });
     const heard = this.link.tryNow().then(() => (this.link.isConnected ? wait(SETTLE_MS.peers) : undefined));
     this.settled = Promise.race([heard, wait(SETTLE_MS.server)]);
@@ -100,6 +105,7 @@ export class Member implements Afar {
 
   /** Called with each event of this host's own. */
   hear(event: HostEvent): void {
+    if (event.type === 'workspaces') this.repositories.refresh();
     this.announcer.hear(event);
     this.following.hear(event);
   }

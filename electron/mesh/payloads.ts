@@ -11,6 +11,8 @@ const id = z.string().regex(/^[\w-]{1,64}$/);
 /** An agent of the sending host, or `user`. A guest needs none. */
 const from = z.union([z.literal(FROM_PERSON), nameSchema]).default(FROM_PERSON);
 const hops = z.number().int().min(0).max(1_000_000).default(1);
+/** The keys of the repository that it belongs to. Without them it is for every workspace. */
+export const repository = z.array(z.string().max(64)).max(16).optional();
 const offer = { owner: z.string().max(64), offer: id };
 
 /** Only the person starts a count at none, whatever an agent's host claims. */
@@ -37,15 +39,17 @@ export const payloadSchemas = {
     isAwaited: z.boolean().default(false),
     re: id.optional(),
     isForAsker: z.boolean().default(false),
+    repository,
   }),
-  offer: z.object({ id, from, text, hops }),
+  offer: z.object({ id, from, text, hops, repository }),
   claim: z.object({ id, from, ...offer }),
-  /** `returned` after an attempt that gave no result, and `declined` before any. */
+  /** `returned` after an attempt that gave no result, and `declined` before any. `done` with `hasNoResult` only ended. */
   result: z.object({
     id,
     from,
     ...offer,
     state: z.enum(['done', 'failed', 'returned', 'declined']),
+    hasNoResult: z.boolean().default(false),
     text: text.default(''),
     hops,
   }),

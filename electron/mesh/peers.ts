@@ -7,9 +7,11 @@ import type { Notice } from '../../shared/events';
 import { type Access, accessOf, type Peer, type PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
 import { orMeant } from '../../shared/suggestion';
+import type { Scope } from '../../shared/team';
 import { excerpt, listed } from '../../shared/text';
 import { parseJson } from '../platform/lines';
 import { isWider } from '../teams/inheritance';
+import { isSameRepository } from '../teams/scopes';
 import { senderOf } from './letters';
 import type { Member } from './member';
 import { guestAgent, missedNotice, qualified, stale } from './peer-agents';
@@ -41,6 +43,13 @@ interface Session {
   isAsking?: boolean;
   expiry?: NodeJS.Timeout;
   over: AbortController;
+}
+
+export interface Reachable {
+  peer: string;
+  name: string;
+  workspace?: PeerWorkspace;
+  isAllowed: boolean;
 }
 
 /** The other members of the space, and their agents. */
@@ -100,19 +109,23 @@ export class Peers {
     return [...this.known].flatMap(([peer, { agents }]) => Object.values(agents).map((one) => this.shown(peer, one)));
   }
 
-  /** The peers that have such an agent, and would let this host send to it. */
-  reachable(isWanted: (agent: Agent) => boolean): { peer: string; name: string; isAllowed: boolean }[] {
-    return [...this.known].flatMap(([peer, { agents, access }]) =>
+  /** Other hosts' agents of that kind, within a scope. `isAllowed` if their host would let this one send to them. */
+  reachable(scope: Scope, isWanted: (agent: Agent) => boolean): Reachable[] {
+    const wanted = this.member.repositories.ofScope(scope);
+    return [...this.known].flatMap(([peer, { agents, access, workspaces }]) =>
       Object.values(agents)
         .filter(isWanted)
-        .map(({ name, workspaceId, mode = 'ask' }) => ({
-          peer,
-          name: senderOf(peer, name),
-          isAllowed:
+        .flatMap(({ name, workspaceId, team, mode = 'ask' }) => {
+          const workspace = workspaces.find(({ id }) => id === workspaceId);
+          // A guest and an older host name no repository, and take the work of any.
+          const own = team?.allWorkspaces ? undefined : workspace?.repository;
+          if (wanted && own && !isSameRepository(wanted, own)) return [];
+          const isAllowed =
             access.may.includes('send') &&
             !isWider(mode, access.mode) &&
-            (access.workspaces?.includes(workspaceId) ?? true),
-        })),
+            (access.workspaces?.includes(workspaceId) ?? true);
+          return { peer, name: senderOf(peer, name), workspace, isAllowed };
+        }),
     );
   }
 
@@ -234,7 +247,10 @@ export class Peers {
     known.workspaces = workspaces ?? known.workspaces;
     known.access = access ? accessOf(access, this.member.name) : known.access;
     const isOther = !wasOnline || (before && !isDeepStrictEqual(before, this.get(peer)));
-    const hasNewRole = changed.some(({ id, role }) => role !== known.agents[id]?.role);
+    const hasNewRole = changed.some(
+      ({ id, role, team }) =>
+        role !== known.agents[id]?.role || team?.allWorkspaces !== known.agents[id]?.team?.allWorkspaces,
+    );
 
     if (isOther) this.member.viewChanged();
     for (const agent of removed.flatMap((id) => known.agents[id] ?? [])) this.remove(peer, agent);

@@ -6,6 +6,7 @@ import { DEEDS } from '../../shared/mesh';
 import { nameSchema } from '../../shared/settings';
 import { LEVELS } from '../../shared/team';
 import { handleSchema } from '../../shared/team-commands';
+import { repository } from './payloads';
 
 const string = z.string();
 const optional = { string: string.optional(), number: z.number().optional(), flag: z.boolean().optional() };
@@ -64,6 +65,7 @@ const team = z.object({
   familyLimits: amounts,
   isDetached: z.boolean(),
   isPaused: z.boolean(),
+  allWorkspaces: optional.flag,
 });
 
 export const agentSchema = z.object({
@@ -134,7 +136,7 @@ export const hostPresenceSchema = z.object({
   isWhole: optional.flag,
   agents: z.array(agentSchema).max(1000).optional(),
   removed: z.array(id).optional(),
-  workspaces: z.array(z.object({ id, name: string, path: string, branch: optional.string })).optional(),
+  workspaces: z.array(z.object({ id, name: string, path: string, branch: optional.string, repository })).optional(),
   access: z.record(string, access).optional(),
   notices: z
     .array(

@@ -1,11 +1,13 @@
 import { FROM_PERSON, isPerson } from '../../shared/address';
-import type { Task } from '../../shared/team';
+import type { Scope, Task } from '../../shared/team';
 import { listed } from '../../shared/text';
 import type { Supervisor } from '../agents/supervisor';
 import type { OfferKey, TaskEnd } from '../teams/afar';
+import { isSameRepository } from '../teams/scopes';
 import { senderOf } from './letters';
 import type { Member } from './member';
 import { type Arrival, agentHops } from './payloads';
+import type { Reachable } from './peers';
 import { OFFER_MS } from './retention';
 import type { Takers } from './streams';
 
@@ -16,6 +18,7 @@ interface Offer extends OfferKey {
   role: string;
   from: string;
   text: string;
+  repository?: string[];
   hops: number;
   at: number;
 }
@@ -49,14 +52,22 @@ export class Queues {
     return this.member.peers.isOnline(peer);
   }
 
-  holdersOf(role: string): string[] {
-    return this.holders(role).flatMap(({ name, isAllowed }) => (isAllowed ? name : []));
+  holdersOf(role: string, scope: Scope): string[] {
+    return this.holders(role, scope).flatMap(({ name, isAllowed }) => (isAllowed ? name : []));
   }
 
-  offer({ role, from, text }: Task, hops: number): string | undefined {
-    const { link, streams } = this.member;
-    const isWanted = link.isConnected && this.holdersOf(role).length > 0;
-    return isWanted ? streams.send('offer', role, { from, text, hops }) : undefined;
+  repositoriesOf(role: string): string[] {
+    const all = this.holders(role, {}).flatMap(({ peer, workspace, isAllowed }) =>
+      isAllowed && workspace?.repository ? { name: `${workspace.name} on ${peer}`, keys: workspace.repository } : [],
+    );
+    return all.flatMap((one) => (all.find(({ keys }) => isSameRepository(keys, one.keys)) === one ? one.name : []));
+  }
+
+  offer(task: Task & Scope, hops: number): string | undefined {
+    const { link, streams, repositories } = this.member;
+    const { role, from, text } = task;
+    if (!link.isConnected || this.holdersOf(role, task).length === 0) return undefined;
+    return streams.send('offer', role, { from, text, hops, repository: repositories.ofScope(task) });
   }
 
   claim(agent: Supervisor, own: string[]): Promise<void> | undefined {
@@ -68,6 +79,7 @@ export class Queues {
       offer.role === role &&
       !this.claims.has(keyOf(offer)) &&
       Date.now() - offer.at < OFFER_MS &&
+      teams.scopes.includes(offer, agent) &&
       teams.takesFrom(agent, offer.owner, offer.from);
     const wanted =
       own.map((offer) => ({ owner: name, offer })).find((key) => !this.claims.has(keyOf(key))) ??
@@ -79,16 +91,20 @@ export class Queues {
     return claim.promise;
   }
 
-  finish({ role, holder }: Task, { owner, offer }: OfferKey, state: TaskEnd, text: string, hops: number): void {
-    this.member.streams.send('result', role, { owner, offer, state, text, hops, from: holder ?? FROM_PERSON });
+  finish({ role, holder }: Task, { owner, offer }: OfferKey, end: TaskEnd, text: string, hops: number): void {
+    const state = end === 'ended' ? ({ state: 'done', hasNoResult: true } as const) : { state: end };
+    this.member.streams.send('result', role, { owner, offer, ...state, text, hops, from: holder ?? FROM_PERSON });
   }
 
   cancel({ role }: Task, offer: string): void {
     this.member.streams.send('cancel', role, { offer });
   }
 
-  reason(role: string, isOffered: boolean): string | undefined {
-    const holders = this.holders(role);
+  reason(task: Task & Scope, isOffered: boolean): string | undefined {
+    const holders = this.holders(task.role, task);
+    const elsewhere = holders.length > 0 ? [] : this.holdersOf(task.role, {});
+    if (elsewhere.length > 0)
+      return `Only agents of other repositories have this role: ${listed(elsewhere)}. A task with --all-workspaces can go to them`;
     const allowed = holders.filter(({ isAllowed }) => isAllowed);
     const peers = (some: typeof holders): string => listed([...new Set(some.map(({ peer }) => peer))]);
     if (!this.member.link.isConnected && (isOffered || allowed.length > 0)) return 'The mesh cannot be reached';
@@ -107,11 +123,11 @@ export class Queues {
     this.member.teams.board.away.departed(peer);
   }
 
-  private holders(role: string): ReturnType<Member['peers']['reachable']> {
-    return this.member.peers.reachable((agent) => agent.role === role);
+  private holders(role: string, scope: Scope): Reachable[] {
+    return this.member.peers.reachable(scope, (agent) => agent.role === role);
   }
 
-  private takeOffer({ peer, handle: role, at, payload: { id, from, text, hops } }: Arrival<'offer'>): void {
+  private takeOffer({ peer, handle: role, at, payload: { id, from, text, hops, repository } }: Arrival<'offer'>): void {
     if (peer === this.member.name || this.offers.size >= MAX_OFFERS) return;
     const sender = senderOf(peer, from);
     const offer = {
@@ -120,6 +136,7 @@ export class Queues {
       role,
       from: sender,
       text,
+      repository,
       hops: isPerson(sender) ? 0 : agentHops(hops),
       at,
     };
@@ -142,8 +159,9 @@ export class Queues {
     if (peer === name) this.close(key);
   }
 
-  private takeResult({ peer, payload: { owner, offer, state, text, hops } }: Arrival<'result'>): void {
-    if (owner === this.member.name) this.member.teams.board.away.ended(offer, peer, state, text, agentHops(hops));
+  private takeResult({ peer, payload: { owner, offer, state, hasNoResult, text, hops } }: Arrival<'result'>): void {
+    const end = state === 'done' && hasNoResult ? 'ended' : state;
+    if (owner === this.member.name) this.member.teams.board.away.ended(offer, peer, end, text, agentHops(hops));
   }
 
   private takeCancel(key: OfferKey): void {

@@ -227,4 +227,19 @@ export const migrations: string[] = [
   INSERT INTO unmoved_refs SELECT DISTINCT agent_id, 'true' FROM agent_data WHERE key IN ('checkpoints', 'review');
   INSERT INTO unmoved_refs SELECT 'worktree-' || id, 'true' FROM worktrees;
   `,
+  `
+  -- A task belongs to the workspace of the agent that added it, or that holds it, or to the only one that has its role.
+  UPDATE tasks SET record = json_patch(record, json_object('workspaceId', coalesce(
+    (SELECT workspace_id FROM agents WHERE agents.id = tasks.record ->> '$.asker.id'),
+    (SELECT workspace_id FROM agents WHERE agents.id = tasks.record ->> 'holderId'),
+    (SELECT min(workspace_id) FROM agents
+      WHERE archive IS NULL AND agents.record ->> '$.member.role' = tasks.record ->> 'role'
+      HAVING count(DISTINCT workspace_id) = 1),
+    (SELECT min(id) FROM workspaces WHERE trusted HAVING count(*) = 1))))
+  WHERE record -> 'far' IS NULL;
+
+  -- An agent's post belongs to its workspace. The user's were for every workspace, and stay so.
+  UPDATE posts SET record = json_set(posts.record, '$.workspaceId', agents.workspace_id)
+  FROM agents WHERE agents.id = posts.record ->> 'senderId';
+  `,
 ];

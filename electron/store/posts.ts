@@ -1,8 +1,8 @@
-import type { Post } from '../../shared/team';
+import type { Post, Scope } from '../../shared/team';
 import type { Database } from './database';
 
 /** Its JSON is a stored format. */
-export interface StoredPost extends Post {
+export interface StoredPost extends Post, Scope {
   senderId?: string;
   /** The member of the mesh that it came from. */
   peer?: string;
@@ -14,6 +14,16 @@ interface Stored {
   seq: number;
   record: string;
 }
+
+/** The posts of the workspace ?1, of its repository ?2 on other hosts, and for every workspace. With no ?1, all. */
+const IN_SCOPE = `(?1 IS NULL OR coalesce(
+  record ->> 'workspaceId' = ?1,
+  record -> 'repository' IS NULL OR EXISTS (
+    SELECT 1 FROM json_each(record, '$.repository') own JOIN json_each(?2) wanted ON own.value = wanted.value)))`;
+const scopeValues = ({ workspaceId, repository = [] }: Scope): (string | null)[] => [
+  workspaceId ?? null,
+  JSON.stringify(repository),
+];
 
 const toPost = ({ seq, record }: Stored): StoredPost => ({ ...(JSON.parse(record) as StoredPost), seq });
 
@@ -36,16 +46,19 @@ export class Posts {
   }
 
   /** Oldest first. With a `family`, only what that may read. */
-  after(channel: string, seq: number, limit: number, family?: string): StoredPost[] {
-    const sql = `SELECT * FROM posts WHERE channel = ?1 AND seq > ?2 AND (?4 IS NULL OR record ->> 'families' IS NULL
-                 OR ?4 IN (SELECT value FROM json_each(record, '$.families'))) ORDER BY seq LIMIT ?3`;
-    return this.db.all<Stored>(sql, channel, seq, limit, family ?? null).map(toPost);
+  after(channel: string, seq: number, limit: number, scope: Scope, family?: string): StoredPost[] {
+    const sql = `SELECT * FROM posts WHERE channel = ?3 AND seq > ?4 AND ${IN_SCOPE} AND (?6 IS NULL OR record ->> 'families' IS NULL
+                 OR ?6 IN (SELECT value FROM json_each(record, '$.families'))) ORDER BY seq LIMIT ?5`;
+    return this.db.all<Stored>(sql, ...scopeValues(scope), channel, seq, limit, family ?? null).map(toPost);
   }
 
   /** Oldest first. */
-  last(channel: string, limit: number): StoredPost[] {
-    const sql = 'SELECT * FROM posts WHERE channel = ? ORDER BY seq DESC LIMIT ?';
-    return this.db.all<Stored>(sql, channel, limit).map(toPost).reverse();
+  last(channel: string, limit: number, scope: Scope): StoredPost[] {
+    const sql = `SELECT * FROM posts WHERE channel = ?3 AND ${IN_SCOPE} ORDER BY seq DESC LIMIT ?4`;
+    return this.db
+      .all<Stored>(sql, ...scopeValues(scope), channel, limit)
+      .map(toPost)
+      .reverse();
   }
 
   lastSeq(): number {
@@ -53,8 +66,12 @@ export class Posts {
   }
 
   /** By channel, the number of its last post. */
-  channels(): Map<string, number> {
-    const sql = 'SELECT channel, max(seq) AS seq FROM posts GROUP BY channel';
-    return new Map(this.db.all<{ channel: string; seq: number }>(sql).map(({ channel, seq }) => [channel, seq]));
+  channels(scope: Scope): Map<string, number> {
+    const sql = `SELECT channel, max(seq) AS seq FROM posts WHERE ${IN_SCOPE} GROUP BY channel`;
+    return new Map(
+      this.db
+        .all<{ channel: string; seq: number }>(sql, ...scopeValues(scope))
+        .map(({ channel, seq }) => [channel, seq]),
+    );
   }
 }

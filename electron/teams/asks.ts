@@ -6,12 +6,14 @@ import type { CommandName, CommandParams } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { excerpt } from '../../shared/text';
 import type { Ask, Deed } from '../agents/member';
+import type { OutboxEntry } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import type { Answer } from '../providers/provider';
 import { type Described, describeQuestions } from '../providers/requests';
 import type { Actor, AgentActor, Teams } from './teams';
 
 const MAX_ASKS = 20;
+const ON_RESUME = 'The user has allowed this, and it will be done when the pause ends. Do not repeat it';
 
 export interface Wish extends Pick<Request, 'title' | 'summary' | 'detail'> {
   /** What allowing it for the session allows. */
@@ -28,6 +30,8 @@ export class NeedsApproval extends Error {
   }
 }
 
+const deferred = (meanwhile: string): MusterError =>
+  new MusterError('deferred', `${meanwhile}; the outcome will come as a message.`);
 const reasonIn = ({ text }: Answer): string => (text ? `: ${text}` : '.');
 const wordsIn = (answer: Answer): string =>
   answer.decision === 'allow'
@@ -39,7 +43,9 @@ const wordsIn = (answer: Answer): string =>
 /** Muster's own requests to the person. The answer goes to the call that waits for it, or else comes as a message. */
 export class Asks {
   private readonly teams: Teams;
-  private readonly waiters = new Map<string, (answer: Answer) => void>();
+  private readonly waiters = new Map<string, (answer: Answer | 'paused') => void>();
+  /** The agents whose approved calls are being made. */
+  private readonly performing = new WeakSet<Supervisor>();
 
   constructor(teams: Teams) {
     this.teams = teams;
@@ -49,11 +55,33 @@ export class Asks {
     return record.member.asks.some(({ request }) => !record.state.turn || this.waiters.has(request.id));
   }
 
+  /** Makes the calls that were allowed during a pause, once that is over. */
+  pump(agent: Supervisor): void {
+    const [ask] = agent.record.member.approved ?? [];
+    if (ask?.deed.type !== 'call' || this.teams.pauses.holds(agent) || this.performing.has(agent)) return;
+    this.performing.add(agent);
+    const tell = (outcome: string): void =>
+      agent.ledger.commit(({ member }) => {
+        const rest = member.approved?.slice(1);
+        member.approved = rest?.length ? rest : undefined;
+        this.performing.delete(agent);
+        this.teams.mail.note(agent, outcome, { origins: ask.origins, hops: 0 }, 'first');
+      });
+    this.teams.inBackground(this.perform(agent, ask, ask.deed, { decision: 'allow' }).then(tell));
+  }
+
+  /** An agent that was told to carry on before it knew the outcome would make the call again. */
+  holdUp({ record }: Supervisor, { exchange }: OutboxEntry): string | undefined {
+    return record.member.approved && exchange ? 'Waiting for what you allowed to be done' : undefined;
+  }
+
   /** The same request twice is one, so that a call can be tried again. */
   add(agent: Supervisor, described: Described, deed: Deed): Ask {
     const { member, name } = agent.record;
     const asStored = JSON.parse(JSON.stringify([deed, described.summary]));
-    const known = member.asks.find((ask) => isDeepStrictEqual([ask.deed, ask.request.summary], asStored));
+    const isSame = (ask: Ask): boolean => isDeepStrictEqual([ask.deed, ask.request.summary], asStored);
+    if (member.approved?.some(isSame)) throw deferred(ON_RESUME);
+    const known = member.asks.find(isSame);
     if (known) return known;
     if (member.asks.length >= MAX_ASKS && deed.type !== 'guard')
       throw new MusterError('invalid', `${name} already has ${MAX_ASKS} requests waiting for the person.`);
@@ -97,13 +125,21 @@ export class Asks {
     const ask = agent.record.member.asks.find(({ request }) => request.id === id) as Ask;
     const { deed, origins, request } = ask;
     const waiter = this.waiters.get(id);
+    const isPutOff = deed.type === 'call' && answer.decision === 'allow' && this.teams.pauses.holds(agent);
     // A host that dies in between asks again, and the approval's id keeps the deed from being done twice.
-    const outcome = deed.type === 'call' && !waiter ? await this.perform(agent, ask, deed, answer) : undefined;
+    const outcome =
+      deed.type === 'call' && !waiter && !isPutOff ? await this.perform(agent, ask, deed, answer) : undefined;
     agent.ledger.commit(({ member }) => {
       member.asks = member.asks.filter((other) => other !== ask);
       if (deed.type === 'call' && answer.isForSession) member.allowed = [...member.allowed, deed.subject];
       if (deed.type === 'guard') this.teams.guards.answered(agent, id, deed.limit, answer);
-      else if (waiter) waiter(answer);
+      else if (isPutOff) {
+        member.approved = [...(member.approved ?? []), ask];
+        agent.ledger.note(
+          `You allowed this, and it will be done when you resume. ${request.title}: ${excerpt(request.summary)}`,
+        );
+        waiter?.('paused');
+      } else if (waiter) waiter(answer);
       else if (outcome) this.teams.mail.note(agent, outcome, { origins, hops: 0 });
       else {
         const text = `You asked: ${excerpt(request.summary, 500)}\n${wordsIn(answer)}`;
@@ -124,7 +160,7 @@ export class Asks {
   }
 
   private async answerTo({ self, patience }: AgentActor, { request }: Ask, meanwhile: string): Promise<Answer> {
-    const { promise, resolve } = Promise.withResolvers<Answer | undefined>();
+    const { promise, resolve } = Promise.withResolvers<Answer | 'paused' | undefined>();
     const leave = (): void => {
       if (this.waiters.get(request.id) === resolve) this.waiters.delete(request.id);
       resolve(undefined);
@@ -136,7 +172,7 @@ export class Asks {
     const answer = await promise;
     leave();
     self.announce();
-    if (!answer) throw new MusterError('deferred', `${meanwhile}; the outcome will come as a message.`);
+    if (!answer || answer === 'paused') throw deferred(answer ? ON_RESUME : meanwhile);
     return answer;
   }
 }

@@ -1,8 +1,9 @@
 import { FROM_PERSON, isPerson } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
-import type { Task } from '../../shared/team';
-import { clipped, listed } from '../../shared/text';
+import { withoutBlanks } from '../../shared/objects';
+import { type Scope, TASK_STATE_LABELS, type Task } from '../../shared/team';
+import { clipped, excerpt, listed } from '../../shared/text';
 import type { Origin } from '../agents/member';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';
@@ -12,6 +13,8 @@ import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { forbidden } from './policies';
 import { hopsFrom, leadsTo, originOf } from './replies';
+import { ambiguous } from './scopes';
+import { whyWaiting } from './task-reasons';
 import { TasksAway } from './tasks-away';
 import type { Actor, AgentActor, Teams } from './teams';
 
@@ -20,10 +23,16 @@ const MAX_LIVE = 1000;
 const MAX_ATTEMPTS = 3;
 const SHOWN_ENDED = 200;
 const SHOWN_CHARS = 4000;
+const RESULT_OPENINGS: Partial<Record<Task['state'], string>> = {
+  failed: 'It failed: ',
+  ended: 'It ended with no result: the agent did not call finish_task, so the work may not be done. Its last words: ',
+};
 
 /** Its JSON is a stored format. */
-export interface KeptTask extends Task {
+export interface KeptTask extends Task, Scope {
   holderId?: string;
+  /** The agent whose attempt ended last without a result. */
+  lastHolderId?: string;
   /** It is on the mesh under this id, and while it is held there, `peer` has it. */
   offer?: string;
   peer?: string;
@@ -64,15 +73,29 @@ export class Board {
       }));
   }
 
-  add(actor: Actor, { role, text, key: given }: CommandParams<'task.add'>): Task {
+  async add(actor: Actor, { role, text, key: given, ...wanted }: CommandParams<'task.add'>): Promise<Task> {
     const { self } = actor;
+    const { scopes, afar } = this.teams;
+    const workspaceId = await scopes.given(actor, wanted);
     const key = keyOf(actor, given);
     const known = this.tasks.find(key);
     if (known) return this.shown(known);
     if (this.live.size >= MAX_LIVE) throw new MusterError('invalid', `There are ${MAX_LIVE} unfinished tasks already.`);
-    const asker = self && this.askerOf({ ...actor, self }, role, text);
+    const scope = scopes.choose(workspaceId, this.withRole(role));
+    const away = scope.workspaceId || workspaceId === null ? [] : (afar?.queues.repositoriesOf(role) ?? []);
+    if (away.length > 1) throw ambiguous(away);
+    const asker = self && this.askerOf({ ...actor, self }, role, text, scope);
     const task = this.keep(
-      { at: Date.now(), role, text, from: self?.record.name ?? FROM_PERSON, state: 'open', attempts: 0, asker },
+      {
+        at: Date.now(),
+        role,
+        text,
+        from: self?.record.name ?? FROM_PERSON,
+        state: 'open',
+        attempts: 0,
+        asker,
+        ...scope,
+      },
       key,
     );
     this.dispatch();
@@ -146,7 +169,13 @@ export class Board {
   /** A turn that worked on the task is complete. That ends the task, unless its holder still waits for somebody. True if it was the person's. */
   conclude(agent: Supervisor, id: number, lastWords: string, hops: number): boolean {
     const task = this.live.get(id);
-    if (task?.holderId === agent.record.id && !this.isAwaited(task)) this.end(task, 'done', lastWords, agent, hops);
+    const { record } = agent;
+    if (task?.holderId === record.id && !this.isAwaited(task)) {
+      this.end(task, 'ended', lastWords, agent, hops);
+      const { lastTurn } = record.state;
+      const summary = excerpt(`Task ${id} ${TASK_STATE_LABELS.ended}: ${lastWords}`);
+      record.state = { ...record.state, lastTurn: lastTurn && { ...lastTurn, summary } };
+    }
     return isPerson((task ?? this.tasks.get(id))?.from ?? FROM_PERSON);
   }
 
@@ -162,10 +191,37 @@ export class Board {
     const isUndelivered =
       happening.type === 'receipt' &&
       happening.entry.id === messageIdOf(task) &&
-      !['sent', 'delivered'].includes(happening.receipt.state);
+      !['queued', 'sent', 'delivered'].includes(happening.receipt.state);
     if (isUndelivered) member.isSidelined = true;
-    if (isUndelivered || (member.isSidelined && (happening.type === 'stopped' || happening.type === 'turn-ended')))
-      this.giveBack(task, agent);
+    const hasEnded = happening.type === 'stopped' || happening.type === 'turn-ended';
+    if (isUndelivered || (hasEnded && member.isSidelined && !member.unfinished)) this.release(agent);
+  }
+
+  /** The task that it holds goes back to the queue. */
+  release(holder: Supervisor): void {
+    const task = this.heldBy(holder);
+    if (!task) return;
+    if (task.far) this.away.giveBack(task, 'returned');
+    else this.reopen(task);
+    this.withdraw(task, holder);
+  }
+
+  /** For a hand-over: the task that the agent has begun. One that it lost, and that nobody has taken since, is its own again. */
+  keepWith(agent: Supervisor): Task | undefined {
+    const { id, member, outbox } = agent.record;
+    const isLost = (task: KeptTask): boolean =>
+      task.lastHolderId === id && task.state === 'open' && !task.offer && this.suits(task, agent);
+    const lost = this.heldBy(agent) ? undefined : this.live.values().find(isLost);
+    if (lost) {
+      this.hold(lost, agent);
+      member.unfinished = [...(member.unfinished ?? []), ...originsOf(lost)];
+    }
+    const task = this.heldBy(agent);
+    return task && !outbox.some((entry) => entry.id === messageIdOf(task)) ? task : undefined;
+  }
+
+  withRole(role: string): Supervisor[] {
+    return this.teams.all().filter(({ record }) => record.member.role === role);
   }
 
   pump(agent: Supervisor): void {
@@ -198,16 +254,10 @@ export class Board {
     return this.teams.afar?.queues.claim(agent, own());
   }
 
-  private giveBack(task: KeptTask, holder: Supervisor): void {
-    if (task.far) this.away.giveBack(task, 'returned');
-    else this.reopen(task);
-    this.withdraw(task, holder);
-  }
-
   reopen(task: KeptTask): void {
     if (task.attempts >= MAX_ATTEMPTS)
       return this.end(task, 'failed', `${MAX_ATTEMPTS} attempts ended without a result.`, undefined);
-    this.change(task, { state: 'open', holder: undefined, holderId: undefined });
+    this.change(task, { state: 'open', holder: undefined, holderId: undefined, lastHolderId: task.holderId });
     this.teams.store.db.afterCommit(() => this.dispatch());
   }
 
@@ -215,11 +265,14 @@ export class Board {
     return this.live.values().find(({ holderId }) => holderId === record.id);
   }
 
-  private askerOf(actor: AgentActor, role: string, text: string): KeptTask['asker'] {
+  private askerOf(actor: AgentActor, role: string, text: string, scope: Scope): KeptTask['asker'] {
     const { self } = actor;
-    const { policies } = this.teams;
-    const holders = this.teams.all().filter((agent) => agent !== self && agent.record.member.role === role);
-    const names = [...holders.map(({ record }) => record.name), ...(this.teams.afar?.queues.holdersOf(role) ?? [])];
+    const { policies, scopes } = this.teams;
+    const holders = this.withRole(role).filter((agent) => agent !== self && scopes.includes(scope, agent));
+    const names = [
+      ...holders.map(({ record }) => record.name),
+      ...(this.teams.afar?.queues.holdersOf(role, scope) ?? []),
+    ];
     const isForOutsiders = names.length > 0 && !holders.some((holder) => areFamily(self, holder));
     if (isForOutsiders) {
       const detail = `It would go outside its family, to ${listed(names)}`;
@@ -251,11 +304,13 @@ export class Board {
     if (!member.role || member.isSidelined || member.cut || member.turn.owed.length > 0 || hasNone) return false;
     const isAtRest =
       (agent.status === 'idle' || agent.status === 'asleep') && !state.turn && !pending && outbox.length === 0;
-    return isAtRest && member.asks.length === 0 && !this.teams.pauses.holds(agent) && !this.heldBy(agent);
+    const hasAsked = member.asks.length > 0 || member.approved !== undefined;
+    return isAtRest && !hasAsked && !this.teams.pauses.holds(agent) && !this.heldBy(agent);
   }
 
-  private reaches(task: KeptTask, agent: Supervisor): boolean {
+  reaches(task: KeptTask, agent: Supervisor): boolean {
     const { asker, far, from } = task;
+    if (task.holderId !== agent.record.id && !this.teams.scopes.includes(task, agent)) return false;
     if (far) return this.teams.takesFrom(agent, far.owner, from);
     if (!asker || asker.family === familyOf(agent)) return true;
     return !this.teams.policies.isClosed(agent) && this.mayLeaveFamily(task);
@@ -268,30 +323,20 @@ export class Board {
   }
 
   private shown(kept: KeptTask): Task {
-    const { holderId: _, asker: __, far: ___, offer, peer, ...task } = kept;
-    const queues = this.teams.afar?.queues;
-    if (peer && isLive(task) && !queues?.isOnline(peer)) return { ...task, reason: `${peer} is offline` };
-    if (task.state !== 'open') return task;
-    const holders = this.teams.all().filter(({ record }) => record.member.role === task.role);
-    const afar = this.mayLeaveFamily(kept) ? queues?.reason(task.role, offer !== undefined) : undefined;
-    const reasons: [boolean, string | undefined][] = [
-      [this.teams.pauses.isPaused, 'Everything is paused'],
-      [afar !== undefined && (offer !== undefined || holders.length === 0), afar],
-      [holders.length === 0, 'No agent has this role'],
-      [
-        !holders.some((holder) => this.reaches(kept, holder)),
-        `The policy keeps it in the family of ${task.from}, where no agent has this role`,
-      ],
-    ];
-    return { ...task, reason: reasons.find(([holds]) => holds)?.[1] ?? 'No agent of this role is free' };
+    const { id, at, role, workspaceId, text, from, state, holder, attempts, result } = kept;
+    const workspace = this.teams.scopes.nameOf(workspaceId);
+    const task = { id, at, role, workspaceId, workspace, text, from, state, holder, attempts, result };
+    return withoutBlanks({ ...task, ...whyWaiting(this.teams, kept) });
   }
 
   callOff(task: KeptTask): void {
     const holder = this.teams.roster.get(task.holderId);
     const isAtIt = holder && leadsTo(holder.record.member.turn.owed, task);
+    const note = `Task ${task.id} was cancelled. Do no more on it.`;
+    if (holder?.record.member.unfinished) holder.briefing.add(note);
     this.end(task, 'cancelled', 'It was cancelled.', undefined);
     if (!isAtIt) return;
-    this.teams.mail.note(holder, `Task ${task.id} was cancelled. Do no more on it.`, { origins: [], hops: 0 }, 'first');
+    this.teams.mail.note(holder, note, { origins: [], hops: 0 }, 'first');
     this.teams.inBackground(holder.endTurn());
   }
 
@@ -312,7 +357,10 @@ export class Board {
       .flatMap(({ record: { member, outbox } }) => [
         ...member.turn.owed,
         ...(member.cut?.origins ?? []),
-        ...member.asks.flatMap(({ origins, deed }) => (deed.type === 'guard' ? [] : origins)),
+        ...(member.unfinished ?? []),
+        ...[...member.asks, ...(member.approved ?? [])].flatMap(({ origins, deed }) =>
+          deed.type === 'guard' ? [] : origins,
+        ),
         ...outbox.flatMap(({ exchange, isSent }) => (isSent || member.isSidelined ? [] : (exchange?.origins ?? []))),
       ])
       .concat(this.teams.afar?.letters.awaited() ?? []);
@@ -333,6 +381,10 @@ export class Board {
   private withdraw(task: Task, holder: Supervisor | undefined): void {
     for (const { id, isSent, exchange } of holder?.record.outbox ?? [])
       if (!isSent && !exchange?.answerOf && leadsTo(exchange?.origins ?? [], task)) holder?.outbox.drop(id);
+    if (holder?.record.member.unfinished)
+      holder.ledger.commit(({ member }) => {
+        member.unfinished = member.unfinished?.filter((origin) => !leadsTo([origin], task));
+      });
     const cut = holder?.record.member.cut;
     if (holder && leadsTo(cut?.origins ?? [], task)) this.teams.replies.abandon(holder, 'no longer has its task');
   }
@@ -355,7 +407,7 @@ export class Board {
       if (!asker || !task.asker) return;
       const exchange = { origins: task.asker.owed, hops, answerOf: task.holderId ?? task.holder ?? '' };
       if (!by) return mail.note(asker, `Task ${task.id} is ${state}: ${result}`, exchange);
-      const text = state === 'failed' ? `It failed: ${result}` : result;
+      const text = (RESULT_OPENINGS[state] ?? '') + result;
       const message = { text, via: { kind: 'result', task: task.id }, exchange } as const;
       if (typeof by === 'string') mail.answerFromAfar(asker, { ...message, from: by });
       else mail.answer(by, asker, message);

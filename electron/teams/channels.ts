@@ -1,6 +1,6 @@
-import { at, FROM_PERSON } from '../../shared/address';
+import { FROM_PERSON } from '../../shared/address';
 import type { CommandParams, CommandResults } from '../../shared/commands';
-import type { Channel, Post } from '../../shared/team';
+import type { Channel, Post, Scope } from '../../shared/team';
 import { DEFAULT_CHANNEL } from '../../shared/team';
 import { clipped, listed } from '../../shared/text';
 import type { News } from '../agents/briefing';
@@ -11,6 +11,7 @@ import type { Supervisor } from '../agents/supervisor';
 import type { StoredPost } from '../store/posts';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
+import { isMentioned, missedMentions } from './mentions';
 import { forbidden } from './policies';
 import { farOf, hopsFrom, originOf } from './replies';
 import type { Actor, Teams } from './teams';
@@ -22,18 +23,19 @@ const MAX_READ_CHARS = 16_000;
 const MAX_RIDING_CHARS = 3000;
 
 const idOf = ({ seq }: Post): string => `post:${seq}`;
-const shown = ({ seq, at, channel, from, text }: Post): Post => ({ seq, at, channel, from, text });
+const shown = ({ seq, at, channel, workspaceId, from, text }: Post): Post => ({
+  seq,
+  at,
+  channel,
+  workspaceId,
+  from,
+  text,
+});
 export const asMessage = ({ seq, channel, from, text }: Post): Written => ({
   text,
   from,
   via: { kind: 'post', channel, seq },
 });
-
-/** `@name`, in any letter case, with nothing joined to either end but a full stop. `@name@host` is another name. */
-export function mentions(text: string, name: string): boolean {
-  const escaped = name.normalize().replaceAll('.', '\\.');
-  return new RegExp(`(?<![\\p{L}\\p{N}_])@${escaped}(?![.@]?[\\p{L}\\p{M}\\p{N}_-])`, 'iu').test(text.normalize());
-}
 
 /** A post is stored once. Each reader has a cursor, and only a mention goes into its queue. */
 export class Channels {
@@ -47,24 +49,35 @@ export class Channels {
     return Object.hasOwn(member.heard, channel) ? member.heard[channel] : undefined;
   }
 
-  list(): Channel[] {
-    const lasts = this.teams.store.posts.channels();
-    const joined = this.teams.all().flatMap(({ record: { member } }) => [...member.channels, ...member.publish]);
+  list(workspaceId: string | undefined): Channel[] {
+    const scope = { workspaceId };
+    const lasts = this.teams.store.posts.channels(this.viewOf(workspaceId));
+    const joined = this.agentsIn(scope).flatMap(({ record: { member } }) => [...member.channels, ...member.publish]);
     return [...new Set([DEFAULT_CHANNEL, ...joined, ...lasts.keys()])].sort().map((name) => ({
       name,
-      readers: [...this.readersOf(name).map(({ record }) => record.name), ...this.readersAfar(name)],
+      readers: [...this.readersOf(name, scope).map(({ record }) => record.name), ...this.readersAfar(name, scope)],
       lastSeq: lasts.get(name) ?? 0,
     }));
   }
 
-  post(actor: Actor, { channel, text, key: given }: CommandParams<'channel.post'>): Post {
-    const { self } = actor;
+  async post(
+    actor: Actor,
+    { channel, text, key: given, ...wanted }: CommandParams<'channel.post'>,
+  ): Promise<CommandResults['channel.post']> {
+    const { scopes, store } = this.teams;
+    const workspaceId = await scopes.given(actor, wanted);
     const key = keyOf(actor, given);
-    const known = this.teams.store.posts.find(key);
-    if (known) return shown(known);
+    const post =
+      store.posts.find(key) ??
+      this.write(actor, channel, text, scopes.choose(workspaceId, this.readersOf(channel, {})), key);
+    return { ...shown(post), workspace: scopes.nameOf(post.workspaceId), missed: missedMentions(this.teams, post) };
+  }
+
+  private write(actor: Actor, channel: string, text: string, scope: Scope, key: string | undefined): StoredPost {
+    const { self } = actor;
     if (!self)
-      return this.publish({ channel, text, from: FROM_PERSON }, key, {
-        origins: [{ to: { channel }, next: [] }],
+      return this.publish({ channel, text, from: FROM_PERSON, ...scope }, key, {
+        origins: [{ to: { channel, scope }, next: [] }],
         hops: 0,
       });
 
@@ -72,9 +85,9 @@ export class Channels {
     const { id, name, member } = self.record;
     if (!member.publish.includes(channel))
       throw forbidden(self, `it may post only to ${listed(member.publish.map((own) => `#${own}`)) || 'no channel'}`);
-    const outsiders = this.readersOf(channel)
+    const outsiders = this.readersOf(channel, scope)
       .flatMap((reader) => (areFamily(self, reader) || policies.isClosed(reader) ? [] : reader.record.name))
-      .concat(this.readersAfar(channel));
+      .concat(this.readersAfar(channel, scope));
     const level = policies.of(self).messaging;
     const goesOut = level === 'open' || (level !== 'closed' && outsiders.length > 0);
     if (goesOut) {
@@ -83,9 +96,9 @@ export class Channels {
       policies.require({ ...actor, self }, 'messaging', wish);
     }
     replies.sent(self, `#${channel}`, text);
-    const origin = originOf({ ...actor, self }, { channel, asker: id, family: familyOf(self) });
+    const origin = originOf({ ...actor, self }, { channel, asker: id, family: familyOf(self), scope });
     const families = goesOut ? undefined : [familyOf(self)];
-    return this.publish({ channel, text, from: name, senderId: id, families }, key, {
+    return this.publish({ channel, text, from: name, senderId: id, families, ...scope }, key, {
       origins: [origin],
       hops: hopsFrom(self),
     });
@@ -93,14 +106,14 @@ export class Channels {
 
   /** The answer to a mention needs no approval, so it goes no further than the asker's family unless the policy is open. */
   answer(agent: Supervisor, to: Extract<Address, { channel: string }>, text: string, exchange: Exchange): void {
-    const { channel, family } = to;
+    const { channel, family, scope = { workspaceId: agent.record.workspaceId } } = to;
     const { id, name, member } = agent.record;
     if (!member.publish.includes(channel)) return;
     const level = this.teams.policies.of(agent).messaging;
     const families =
       level === 'open' ? undefined : [familyOf(agent), ...(family && level !== 'closed' ? [family] : [])];
-    const origin = { to: { channel, asker: id, family: familyOf(agent) }, next: [] };
-    const post = { channel, text, from: name, senderId: id, families };
+    const origin = { to: { channel, asker: id, family: familyOf(agent), scope }, next: [] };
+    const post = { channel, text, from: name, senderId: id, families, ...scope };
     const far = level === 'closed' ? undefined : to.far;
     this.publish(
       post,
@@ -110,16 +123,23 @@ export class Channels {
     );
   }
 
-  read({ self }: Actor, { channel, after }: CommandParams<'channel.read'>): CommandResults['channel.read'] {
+  async read(
+    actor: Actor,
+    { channel, after, ...wanted }: CommandParams<'channel.read'>,
+  ): Promise<CommandResults['channel.read']> {
+    const { self } = actor;
     const { posts } = this.teams.store;
+    const workspaceId = await this.teams.scopes.given(actor, wanted);
+    const view = this.viewOf((!self?.record.member.allWorkspaces && workspaceId) || undefined);
     if (!self) {
-      const page = after === undefined ? posts.last(channel, PAGE_POSTS) : posts.after(channel, after, PAGE_POSTS);
+      const page =
+        after === undefined ? posts.last(channel, PAGE_POSTS, view) : posts.after(channel, after, PAGE_POSTS, view);
       return { posts: page.map(shown), hasMore: after !== undefined && page.length === PAGE_POSTS };
     }
     const cursor = this.cursorOf(self, channel);
     if (cursor === undefined) throw forbidden(self, `it does not read #${channel}`);
     const page =
-      after === undefined ? this.unheard(self, channel) : posts.after(channel, after, PAGE_POSTS, familyOf(self));
+      after === undefined ? this.unheard(self, channel) : posts.after(channel, after, PAGE_POSTS, view, familyOf(self));
     const readable = page.filter((post) => this.mayRead(self, post));
     let chars = 0;
     const taken = readable.filter(({ text }, index) => {
@@ -148,21 +168,26 @@ export class Channels {
     return { text: lines.join('\n'), told: (state) => this.hear(agent, taken, state) };
   }
 
-  private readersOf(channel: string): Supervisor[] {
-    return this.teams.all().filter(({ record }) => record.member.channels.includes(channel));
+  /** A workspace's own posts, and those of its repository on other hosts. */
+  private viewOf(workspaceId: string | undefined): Scope {
+    return workspaceId ? { workspaceId, repository: this.teams.scopes.repositoryOf(workspaceId) } : {};
   }
 
-  private readersAfar(channel: string): string[] {
-    return this.teams.afar?.posts.readersOf(channel) ?? [];
+  private agentsIn(scope: Scope): Supervisor[] {
+    return this.teams.all().filter((agent) => this.teams.scopes.includes(scope, agent));
   }
 
-  /** A bare name from another host is one of that host's own. */
-  private isMentioned({ record: { name } }: Supervisor, { text, peer }: StoredPost): boolean {
-    const { afar } = this.teams;
-    return (afar !== undefined && mentions(text, at(name, afar.name))) || (!peer && mentions(text, name));
+  private readersOf(channel: string, scope: Scope): Supervisor[] {
+    return this.agentsIn(scope).filter(({ record }) => record.member.channels.includes(channel));
   }
 
-  private mayRead(reader: Supervisor, { senderId, families, peer, from }: StoredPost): boolean {
+  private readersAfar(channel: string, scope: Scope): string[] {
+    return this.teams.afar?.posts.readersOf(channel, scope) ?? [];
+  }
+
+  mayRead(reader: Supervisor, post: StoredPost): boolean {
+    const { senderId, families, peer, from } = post;
+    if (!this.teams.scopes.includes(post, reader)) return false;
     const family = familyOf(reader);
     if (families && !families.includes(family)) return false;
     if (peer) return this.teams.takesFrom(reader, peer, from);
@@ -176,7 +201,7 @@ export class Channels {
     const { id, member } = agent.record;
     const found: StoredPost[] = [];
     for (let seq = this.cursorOf(agent, channel) ?? 0; found.length < PAGE_POSTS; ) {
-      const page = this.teams.store.posts.after(channel, seq, PAGE_POSTS, familyOf(agent));
+      const page = this.teams.store.posts.after(channel, seq, PAGE_POSTS, {}, familyOf(agent));
       for (const post of page) {
         seq = post.seq;
         if (post.senderId !== id && this.mayRead(agent, post) && !agent.ledger.findMessage(idOf(post)))
@@ -200,7 +225,7 @@ export class Channels {
     key: string | undefined,
     { origins, hops }: Exchange,
     answer?: { to: string | undefined; far?: Faraway; exchange: Exchange },
-  ): Post {
+  ): StoredPost {
     const { store, mail, afar, policies } = this.teams;
     return store.db.transaction(() => {
       const post = store.posts.add({ ...draft, at: Date.now() }, key);
@@ -211,7 +236,7 @@ export class Channels {
         const isAnswered = id === answer?.to && post.peer && !policies.isClosed(agent);
         if (id === post.senderId || !(isAnswered || this.mayRead(agent, post))) continue;
         if (id === answer?.to) mail.deliver(agent, { ...message, exchange: answer.exchange });
-        else if (isReader && this.isMentioned(agent, post) && !agent.outbox.isFull) {
+        else if (isReader && isMentioned(this.teams, agent, post) && !agent.outbox.isFull) {
           // One that may not post here answers the asker alone.
           const direct = origins.flatMap((origin): Origin[] => {
             const far = farOf(origin);
@@ -228,7 +253,7 @@ export class Channels {
       const answered = answer?.far && { to: answer.far, isForAsker: post.families !== undefined };
       if (!post.peer && (answered || !post.families)) afar?.posts.spread(post, { origins, hops }, answered);
       this.teams.changed('posts');
-      return shown(post);
+      return post;
     });
   }
 }

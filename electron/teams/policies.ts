@@ -93,6 +93,7 @@ export class Policies {
     agent.ledger.commit(({ member }) => {
       const wasFollowing = member.publish.join() === member.channels.join();
       member.role = role === undefined ? member.role : (role ?? undefined);
+      member.allWorkspaces = (wanted.allWorkspaces ?? member.allWorkspaces) || undefined;
       member.channels = channels ?? member.channels;
       member.publish = publish ?? (wasFollowing ? member.channels : member.publish);
       member.heard = Object.fromEntries(

@@ -87,12 +87,13 @@ export class Replies {
       case 'turn-started':
         if (!launch?.ending) member.isSidelined = undefined;
         member.activity = undefined;
-        return;
+        return this.teams.unfinished.takeUp(agent);
       case 'turn-ended':
         return this.answer(agent);
       case 'stopped': {
         const kind = launch?.ending?.kind;
-        if (problem || (kind && kind !== 'rested' && kind !== 'relaunch')) this.sideline(agent, []);
+        const isOver = kind && kind !== 'rested' && kind !== 'relaunch' && !member.unfinished;
+        if (problem || isOver) this.sideline(agent, []);
         Object.assign(member, { allowed: [], activity: undefined });
       }
     }
@@ -110,7 +111,10 @@ export class Replies {
     member.isSidelined = true;
     member.turn.owed = unaware(member.turn.owed);
     if (member.cut?.origins) member.cut.origins = unaware(member.cut.origins);
+    member.unfinished &&= unaware(member.unfinished);
     this.abandon(agent, 'has stopped');
+    // A process that is at work on its task keeps that until it has gone.
+    if (!agent.record.state.turn && !agent.outbox.sent) this.teams.board.release(agent);
     if (!wasSidelined)
       this.excuse(
         agent,
@@ -119,11 +123,12 @@ export class Replies {
       );
   }
 
-  /** Tells those who wait for the agent's cut turn that no answer will come. */
+  /** Tells those who wait for the agent's cut or unfinished turn that no answer will come. */
   abandon(agent: Supervisor, why: string): void {
     const { member, name } = agent.record;
-    const origins = member.cut?.origins ?? [];
+    const origins = [...(member.cut?.origins ?? []), ...(member.unfinished ?? [])];
     member.cut = undefined;
+    member.unfinished = undefined;
     this.excuse(agent, origins, `${name} ${why}, and gives no answer.`);
   }
 
@@ -135,7 +140,7 @@ export class Replies {
   private followReceipt(agent: Supervisor, { exchange, isSent }: OutboxEntry, { state, reason }: Receipt): void {
     const { member, name } = agent.record;
     if (!exchange) {
-      if (state === 'sent' || state === 'queued') member.turn.isForUser = state === 'sent';
+      if (state !== 'delivered') member.turn.isForUser = state === 'sent';
       return;
     }
     const { origins, hops, answerOf } = exchange;
@@ -151,7 +156,7 @@ export class Replies {
   private answer(agent: Supervisor): void {
     const { member, state, id, name } = agent.record;
     const { owed, isSilent, lastSent } = member.turn;
-    const { outcome, failure, summary } = state.lastTurn ?? {};
+    const { outcome, summary } = state.lastTurn ?? {};
     const hops = hopsFrom(agent);
     member.turn = { owed: [], hops: 0 };
     if (member.cut && outcome !== 'completed') {
@@ -159,15 +164,8 @@ export class Replies {
       return;
     }
     if (!member.cut?.origins) member.cut = undefined;
-    if (outcome !== 'completed') {
-      member.isSidelined = true;
-      return this.excuse(
-        agent,
-        owed,
-        failure ? `The turn of ${name} failed: ${failure.message}` : `${name} was interrupted before it answered.`,
-        hops,
-      );
-    }
+    if (outcome !== 'completed') return this.breakOff(agent, owed, hops);
+    this.teams.unfinished.remind(agent);
     if (owed.length === 0) return;
 
     const words = this.teams.store.transcripts.lastWords(id) ?? summary;
@@ -198,6 +196,38 @@ export class Replies {
       }
     }
     if (!isForPerson) agent.ledger.apply({ type: 'read' });
+  }
+
+  /** For a turn that did not complete. */
+  private breakOff(agent: Supervisor, owed: Origin[], hops: number): void {
+    const { member, state, outbox, launch, name } = agent.record;
+    const { outcome, failure } = state.lastTurn ?? {};
+    const { unfinished } = this.teams;
+    const isLimit = failure?.kind === 'quota' || failure?.retryAt !== undefined;
+    const isReturned = outbox.some(({ returnedAs }) => returnedAs === 'prompt');
+    const isHandOver = member.unfinished !== undefined && launch?.ending !== undefined;
+    if (isHandOver || (isReturned && !failure)) {
+      if (owed.length > 0) unfinished.add(agent, owed);
+      return;
+    }
+    member.isSidelined = true;
+    if (isLimit) {
+      unfinished.add(agent, owed);
+      return this.excuse(
+        agent,
+        owed,
+        `${name} has reached a limit, and answers if it goes on: ${failure.message}`,
+        hops,
+      );
+    }
+    const origins = [...owed, ...(member.unfinished ?? [])];
+    member.unfinished = undefined;
+    const cause = failure
+      ? `The turn of ${name} failed: ${failure.message}`
+      : outcome === 'unknown'
+        ? `The turn of ${name} is over, but Muster could not read how it ended.`
+        : `${name} was interrupted before it answered.`;
+    this.excuse(agent, origins, cause, hops);
   }
 
   private excuse(agent: Supervisor, origins: Origin[], text: string, hops = 1): void {

@@ -140,7 +140,8 @@ export class Starts {
         wanted.name,
         roster.all().map(({ record }) => record.name),
       );
-    if (pauses.holds(parent)) throw forbidden(parent, 'its work is paused');
+    // Where a pause began just after the user allowed this, the child's prompt waits like any message.
+    if (pauses.holds(parent) && !actor.approval) throw forbidden(parent, 'its work is paused');
 
     const { name, provider, mode, model, worktree, prompt, addDirs } = start;
     const { role, isDetached } = resolved.membership;

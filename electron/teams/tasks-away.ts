@@ -5,7 +5,7 @@ import type { OfferKey, TaskEnd } from './afar';
 import type { Board, KeptTask } from './board';
 import type { Teams } from './teams';
 
-type Offered = OfferKey & Pick<KeptTask, 'role' | 'from' | 'text'> & { hops: number };
+type Offered = OfferKey & Pick<KeptTask, 'role' | 'from' | 'text' | 'repository'> & { hops: number };
 
 /** The board's part in the mesh: its own tasks that other hosts may take, and theirs that an agent here has taken. */
 export class TasksAway {
@@ -40,9 +40,12 @@ export class TasksAway {
   }
 
   /** It goes back at once if the agent is no longer free, so that it waits for no one agent. */
-  adopt({ role, from, text, hops, owner, offer }: Offered, claimant: Supervisor | undefined): void {
+  adopt({ role, from, text, repository, hops, owner, offer }: Offered, claimant: Supervisor | undefined): void {
     const far = { owner, offer, hops };
-    const task = this.board.keep({ at: Date.now(), role, text, from, state: 'open', attempts: 0, far }, undefined);
+    const task = this.board.keep(
+      { at: Date.now(), role, text, from, state: 'open', attempts: 0, far, repository },
+      undefined,
+    );
     for (const agent of claimant ? [claimant] : this.teams.all()) this.board.offerTo(agent, task);
     if (task.state === 'open') this.giveBack(task, 'declined');
   }
@@ -57,7 +60,7 @@ export class TasksAway {
     const queues = this.teams.afar?.queues;
     if (task.offer) queues?.cancel(task, task.offer);
     const text = clipped(result, MAX_TEAM_TEXT_CHARS);
-    if (task.far) queues?.finish(task, task.far, state === 'done' ? 'done' : 'failed', text, hops);
+    if (task.far) queues?.finish(task, task.far, state === 'done' || state === 'ended' ? state : 'failed', text, hops);
   }
 
   ended(offer: string, peer: string, how: TaskEnd, text: string, hops: number): void {
@@ -65,8 +68,8 @@ export class TasksAway {
     if (!task) return;
     const attempts = task.attempts + Number(how !== 'declined');
     this.board.change(task, { offer: undefined, peer: undefined, attempts });
-    if (how === 'done' || how === 'failed') this.board.end(task, how, text, task.holder, hops);
-    else this.board.reopen(task);
+    if (how === 'returned' || how === 'declined') this.board.reopen(task);
+    else this.board.end(task, how, text, task.holder, hops);
   }
 
   cancelled({ owner, offer }: OfferKey): void {

@@ -26,7 +26,9 @@ import { Mail } from './mail';
 import { Pauses } from './pauses';
 import { Policies } from './policies';
 import { Replies } from './replies';
+import { Scopes } from './scopes';
 import { Starts } from './starts';
+import { Unfinished } from './unfinished';
 
 /** Who calls a command. */
 export interface Actor {
@@ -67,12 +69,16 @@ export class Teams implements Teamwork {
   readonly asks = new Asks(this);
   readonly mail = new Mail(this);
   readonly replies = new Replies(this);
+  readonly unfinished = new Unfinished(this);
+  readonly scopes = new Scopes(this);
   readonly channels = new Channels(this);
   readonly guards = new Guards(this);
   readonly starts = new Starts(this);
   readonly library = new Library(this);
   readonly board: Board;
   readonly pauses: Pauses;
+  /** Others that follow what agents do. Each is called inside the transaction. */
+  readonly observers: Teamwork['observe'][] = [];
   isDisposed = false;
 
   constructor(around: Surroundings) {
@@ -124,15 +130,16 @@ export class Teams implements Teamwork {
     this.guards.observe(agent, happening);
     this.replies.observe(agent, happening);
     this.board.observe(agent, happening);
+    for (const observe of this.observers) observe(agent, happening);
   }
 
   pump(agent: Supervisor): void {
     if (agent.provider.isPersonal || agent.isRecovering) return;
-    for (const part of [this.guards, this.pauses, this.board, this.mail]) part.pump(agent);
+    for (const part of [this.guards, this.asks, this.pauses, this.board, this.mail]) part.pump(agent);
   }
 
   holdUp(agent: Supervisor, entry: OutboxEntry): string | undefined {
-    return this.pauses.holdUp(agent, entry);
+    return this.pauses.holdUp(agent, entry) ?? this.asks.holdUp(agent, entry);
   }
 
   news(agent: Supervisor, maxChars: number): News | undefined {
@@ -153,7 +160,16 @@ export class Teams implements Teamwork {
 
   describe(agent: Supervisor): Pick<Agent, 'role' | 'team'> {
     if (agent.provider.isPersonal) return {};
-    const { role, team: name, channels, publish, limits, familyLimits, isDetached = false } = agent.record.member;
+    const {
+      role,
+      team: name,
+      channels,
+      publish,
+      limits,
+      familyLimits,
+      isDetached = false,
+      allWorkspaces,
+    } = agent.record.member;
     const rules = {
       isPaused: this.pauses.holds(agent),
       policy: this.policies.of(agent),
@@ -161,7 +177,17 @@ export class Teams implements Teamwork {
     };
     return {
       role,
-      team: { family: familyOf(agent), name, channels, publish, limits, familyLimits, isDetached, ...rules },
+      team: {
+        family: familyOf(agent),
+        name,
+        channels,
+        publish,
+        limits,
+        familyLimits,
+        isDetached,
+        allWorkspaces,
+        ...rules,
+      },
     };
   }
 
@@ -174,6 +200,7 @@ export class Teams implements Teamwork {
         agent.outbox.drop();
         this.replies.abandon(agent, 'was removed');
       });
+      this.board.release(agent);
       this.board.cancelAllOf(agent);
       this.guards.bequeath(agent);
       this.families.orphan(agent);

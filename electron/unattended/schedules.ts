@@ -6,9 +6,11 @@ import { type CommandParams, commandSchemas } from '../../shared/commands';
 import { errorData, MusterError } from '../../shared/errors';
 import { parse } from '../../shared/parse';
 import { orMeant } from '../../shared/suggestion';
-import { counted } from '../../shared/text';
+import { counted, excerpt } from '../../shared/text';
 import { describeRun, type Schedule, type ScheduledRun } from '../../shared/unattended';
 import { withSuffix } from '../agents/names';
+import type { Supervisor } from '../agents/supervisor';
+import type { Happening } from '../agents/teamwork';
 import { Alarm } from '../platform/alarm';
 import { isInside } from '../platform/real-paths';
 import type { Teams } from '../teams/teams';
@@ -19,6 +21,8 @@ const GRACE_MS = 120_000;
 const KEPT_RUNS = 20;
 const MOST_COUNTED = 1000;
 const MAX_SCHEDULES = 100;
+const REASON_CHARS = 1000;
+const UNKNOWN_END = 'Its turn is over, but Muster could not read how it ended.';
 const STANDING_ORDER = 'This is a scheduled run. Do what your standing instructions say.';
 
 /** Its JSON is a stored format. */
@@ -26,9 +30,13 @@ interface StoredSchedule extends Schedule {
   /** What its agent file asked for when the person added it. */
   confirmed: string[];
   lastAgentId?: string;
-  /** The last run that did not start, until the person has seen it. */
+  /** The agent of the last run, until that run's turn has completed or failed. */
+  watchedId?: string;
+  /** The last run that failed or was missed, until the person has seen it. */
   lapse?: string;
 }
+
+const lapseOf = ({ name, timezone }: Schedule, run: ScheduledRun): string => `${name}, ${describeRun(run, timezone)}`;
 
 const nextAfter = ({ cron, timezone }: Pick<Schedule, 'cron' | 'timezone'>, at: number): number | undefined =>
   new Cron(cron, { timezone }).nextRun(new Date(at))?.getTime();
@@ -63,6 +71,7 @@ export class Schedules {
   constructor(teams: Teams) {
     this.teams = teams;
     this.all = Object.values(teams.store.values('schedules')) as StoredSchedule[];
+    teams.observers.push((agent, happening) => this.observe(agent, happening));
   }
 
   get lapses(): string[] {
@@ -70,7 +79,7 @@ export class Schedules {
   }
 
   list(): Schedule[] {
-    return this.all.map(({ confirmed: _, lastAgentId, lapse, ...schedule }) => schedule);
+    return this.all.map(({ confirmed: _, lastAgentId, watchedId, lapse, ...schedule }) => schedule);
   }
 
   get(name: string): Schedule {
@@ -173,7 +182,18 @@ export class Schedules {
   /** The run is stored before its agent starts, so a host that dies between the two never starts it twice. */
   private async start(schedule: StoredSchedule, at: number): Promise<void> {
     const { roster, pauses } = this.teams;
-    const { name, cron, timezone, nextAt, runs, lastAgentId, lapse, prompt = STANDING_ORDER, ...settings } = schedule;
+    const {
+      name,
+      cron,
+      timezone,
+      nextAt,
+      runs,
+      lastAgentId,
+      watchedId,
+      lapse,
+      prompt = STANDING_ORDER,
+      ...settings
+    } = schedule;
     const last = roster.get(lastAgentId);
     const isBusy =
       last &&
@@ -197,22 +217,47 @@ export class Schedules {
     );
     const run: ScheduledRun = { at, state: 'started', agent, agentId: randomUUID() };
     schedule.lastAgentId = run.agentId;
+    schedule.watchedId = run.agentId;
     this.note(schedule, run);
     this.starting.add(schedule);
     try {
       await startUnattended(this.teams, { ...settings, id: run.agentId, name: agent, prompt, worktree: {} });
     } catch (error) {
-      schedule.runs = schedule.runs.filter((other) => other !== run);
-      this.note(schedule, { ...run, state: 'failed', reason: errorData(error).message });
+      this.settle(schedule, errorData(error).message);
     } finally {
       this.starting.delete(schedule);
     }
   }
 
+  /** An interrupted turn settles nothing, since a pause interrupts one and then carries it on. */
+  private observe({ record }: Supervisor, happening: Happening): void {
+    const schedule = this.all.find(({ watchedId }) => watchedId === record.id);
+    if (!schedule) return;
+    const { outcome, failure } = record.state.lastTurn ?? {};
+    if (happening.type === 'turn-ended' && outcome !== 'interrupted')
+      this.settle(schedule, outcome === 'completed' ? undefined : (failure?.message ?? UNKNOWN_END));
+    else if (happening.type === 'receipt' && !outcome && happening.receipt.state === 'failed')
+      this.settle(schedule, `The agent did not take the prompt. ${happening.receipt.reason ?? ''}`);
+  }
+
+  /** Ends the watch on the last run. */
+  private settle(schedule: StoredSchedule, failure: string | undefined): void {
+    const { watchedId, runs } = schedule;
+    schedule.watchedId = undefined;
+    const run = watchedId && runs.find(({ agentId }) => agentId === watchedId);
+    if (run && failure !== undefined) {
+      Object.assign(run, { state: 'failed', reason: excerpt(failure, REASON_CHARS) });
+      schedule.lapse = lapseOf(schedule, run);
+    }
+    this.save(schedule);
+  }
+
   private note(schedule: StoredSchedule, run: ScheduledRun): void {
-    schedule.runs = [run, ...schedule.runs].slice(0, KEPT_RUNS);
-    if (run.state === 'missed' || run.state === 'failed')
-      schedule.lapse = `${schedule.name}, ${describeRun(run, schedule.timezone)}`;
+    // The run that is under way outlasts any number of times that are skipped for it.
+    const isKept = ({ agentId }: ScheduledRun, index: number): boolean =>
+      index < KEPT_RUNS || (agentId !== undefined && agentId === schedule.watchedId);
+    schedule.runs = [run, ...schedule.runs].filter(isKept);
+    if (run.state === 'missed') schedule.lapse = lapseOf(schedule, run);
     this.save(schedule);
   }
 
@@ -223,7 +268,7 @@ export class Schedules {
   }
 
   private changed(): void {
-    this.teams.around.publish({ type: 'schedules', lapses: this.lapses });
+    this.teams.store.db.afterCommit(() => this.teams.around.publish({ type: 'schedules', lapses: this.lapses }));
     this.alarm.set(this.all.flatMap(({ nextAt }) => nextAt ?? []));
   }
 }

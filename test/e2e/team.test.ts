@@ -46,7 +46,7 @@ test('a lead in its terminal gets each task done once by Codex and OpenCode, tho
   expect(tasks.map(({ holder, attempts }) => `${holder} ${attempts}`).sort()).toEqual(['codex 1', 'opencode 1']);
   const heard = (pattern) => rig.model.requests.flatMap(({ prompts }) => prompts.at(-1).match(pattern) ?? []).sort();
   expect(heard(/(?<=^\[Task \d from the agent lead\] )\w+/m)).toEqual(['Paint', 'Sand']);
-  expect(heard(/(?<=\[Result of task \d from the agent \w+\] )\w+/)).toEqual(['Painted', 'Sanded']);
+  expect(heard(/(?<=\[Result of task \d from the agent \w+\] .*last words: )\w+/)).toEqual(['Painted', 'Sanded']);
 
   await part(page, 'Family');
   await see(page.getByRole('list', { name: 'Family tree' }).getByRole('listitem')).toHaveText([

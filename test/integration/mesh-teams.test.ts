@@ -103,7 +103,7 @@ test('each task is held by one agent, also while the host that added it is away'
   await a.boot();
   await expect
     .poll(async () => (await a.tasks()).slice(1))
-    .toEqual(jobs.map(() => expect.stringMatching(/^done [xy]@[bc] ok$/)));
+    .toEqual(jobs.map(() => expect.stringMatching(/^ended [xy]@[bc] ok$/)));
   expect(await taken()).toEqual(all);
 });
 
@@ -116,9 +116,9 @@ test('a task whose holder is stopped goes back, to an agent of any host', async 
   await held.reached;
   await a.call('task.add', { role: 'builder', text: 'Second' });
   await a.agent('near', { role: 'builder' });
-  await expect.poll(a.tasks).toEqual(['held far@b', 'done near ok']);
+  await expect.poll(a.tasks).toEqual(['held far@b', 'ended near ok']);
   await b.call('agent.stop', { agent: 'far' });
-  await expect.poll(a.tasks).toEqual(['done near ok', 'done near ok']);
+  await expect.poll(a.tasks).toEqual(['ended near ok', 'ended near ok']);
   expect((await a.call('task.list')).map(({ attempts }) => attempts)).toEqual([2, 1]);
 });
 
@@ -146,7 +146,7 @@ test("a member that leaves or is revoked holds nobody's work, and leaves nothing
   expect((await a.call('mesh.revoke', { name: 'c' })).access).toEqual({});
   await a.call('mesh.invite', { name: 'quill', file: join(a.rig.home, 'quill'), guest: { role: 'scribe' } });
   await a.call('mesh.serve');
-  await expect.poll(a.tasks).toEqual(['done near ok']);
+  await expect.poll(a.tasks).toEqual(['ended near ok']);
   await expect.poll(a.peers).toEqual(['quill@guest offline']);
 
   b.name = 'c';
@@ -263,9 +263,9 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   for (const name of ['wb@b', 'wc@c']) await a.send(name, 'While you were away', { id: 'away' });
   for (const held of gates.values()) held.open();
   // Cut off, a host goes on with what it has, and with its own.
-  await expect.poll(b.tasks).toEqual([expect.stringMatching(/^done wb Did Job/)]);
+  await expect.poll(b.tasks).toEqual([expect.stringMatching(/^ended wb Did Job/)]);
   await b.call('task.add', { role: 'builder', text: 'A local one' });
-  await expect.poll(async () => (await b.tasks()).at(-1)).toBe('done wb ok');
+  await expect.poll(async () => (await b.tasks()).at(-1)).toBe('ended wb ok');
   await b.call('channel.post', { channel: 'general', text: 'From the dark' });
 
   const { pid } = (await a.call('mesh.status')).server;
@@ -279,7 +279,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
 
   await expect
     .poll(a.tasks, { timeout: 60_000 })
-    .toEqual(jobs.map((job) => expect.stringMatching(`^done w.@. Did ${job}`)));
+    .toEqual(jobs.map((job) => expect.stringMatching(`^ended w.@. Did ${job}`)));
   // Mail has a stream of its own, where a message that met the cut link waits to be sent again.
   await expect.poll(() => b.mail('wb')).toContain('user@a says With no server');
   await expect.poll(() => c.mail('wc')).toContain('user@a says While you were away');

@@ -331,8 +331,8 @@ describe('teams, schedules and the mesh', () => {
 
   test('tasks and posts keep their numbers and keys, and the open task goes to a new agent', async ({ rig }) => {
     expect(await rig.muster('task', 'ls')).toMatchObject([
-      { id: 1, role: 'counter', state: 'done', holder: 'child', result: 'Three tills' },
-      { id: 2, role: 'painter', state: 'open', text: 'Paint the door' },
+      { id: 1, workspace: 'shop', role: 'counter', state: 'done', holder: 'child', result: 'Three tills' },
+      { id: 2, workspace: 'shop', role: 'painter', state: 'open', text: 'Paint the door' },
     ]);
     expect(await rig.muster('task', 'add', 'painter', 'Paint the door', '--key', 'door')).toMatchObject({ id: 2 });
     rig.model.script('Paint the door', [use('claude', 'finish_task', { id: 2, result: 'It is green' })]);
@@ -355,7 +355,7 @@ describe('teams, schedules and the mesh', () => {
     await rig.muster('post', 'news', 'We open at nine', '--key', 'opening');
     await rig.muster('post', 'news', 'We close at six');
     expect((await rig.muster('read', 'news')).posts).toMatchObject([
-      { seq: 1, from: 'parent', text: 'The count is in' },
+      { seq: 1, workspaceId: expect.any(String), from: 'parent', text: 'The count is in' },
       { seq: 2, from: 'user', text: 'We open at nine' },
       { seq: 4, from: 'user', text: 'We close at six' },
     ]);

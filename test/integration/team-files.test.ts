@@ -66,7 +66,7 @@ test('the example team starts as one family, and its task goes to the lead', asy
   await core.wait('lead', 'idle');
   expect(await core.lines('lead')).toContain('message Add a basket');
   await team.as('lead', 'task.add', { role: 'reviewer', text: 'Look' });
-  await team.gets('lead', ['reviewer result ok: delivered']);
+  await team.gets('lead', [expect.stringMatching(/^reviewer result .*ok: delivered$/)]);
   await rig.muster('stop', 'lead', '--family');
   expect((await rig.muster('ps')).map(({ status }) => status)).toEqual(['asleep', 'asleep', 'asleep']);
 });

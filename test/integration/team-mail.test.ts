@@ -132,7 +132,7 @@ test('each task goes to one free agent of its role, and back to the queue when t
   await expect.poll(() => team.tasks()).toEqual(['open', 'open', 'open']);
   held.open();
   await team.start('two', { role: 'cook' });
-  await expect.poll(() => team.tasks()).toEqual(['done two Boiled.', 'done two Fried.', 'done two Baked.']);
+  await expect.poll(() => team.tasks()).toEqual(['ended two Boiled.', 'done two Fried.', 'ended two Baked.']);
   expect([(await core.get('one')).status, await core.rows('idler')]).toEqual(['asleep', []]);
   expect((await rig.muster('task', 'ls')).map(({ attempts }) => attempts)).toEqual([2, 1, 1]);
 });
@@ -151,7 +151,7 @@ test('a task stays held while its holder waits for another agent', async ({ rig,
   await core.wait('cook', 'idle');
   expect(await team.tasks()).toEqual(['held cook']);
   held.open();
-  await expect.poll(() => team.tasks()).toEqual(['done cook Soup made.']);
+  await expect.poll(() => team.tasks()).toEqual(['ended cook Soup made.']);
 });
 
 test('a family stops together, but for a detached child, whose answer waits for its parent', async ({
@@ -199,7 +199,7 @@ test('pausing everything cuts each turn short, and resuming carries the work on 
 
   await rig.muster('team', 'resume');
   await team.gets('lead', ['ox answer Ploughed.: delivered']);
-  await expect.poll(() => team.tasks()).toEqual(['done ox ok']);
+  await expect.poll(() => team.tasks()).toEqual(['ended ox ok']);
 });
 
 test('a child that asks its waiting parent gets the answer, and the parent still gets the result', async ({
@@ -243,7 +243,7 @@ test("what a task's last holder left behind neither keeps it open nor starts it 
   rig.model.script('Carry on where you were', [{ gate: gate() }]);
   await core.call('team.pause', { isPaused: false });
   await team.start('two', { role: 'cook' });
-  await expect.poll(() => team.tasks()).toEqual(['done two Boiled.']);
+  await expect.poll(() => team.tasks()).toEqual(['ended two Boiled.']);
   expect(await core.get('one')).toMatchObject({ status: 'asleep', queued: 0 });
 });
 

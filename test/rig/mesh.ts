@@ -1,7 +1,7 @@
 // Several hosts, each a `muster host` in a rig of its own, around a real nats-server.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
@@ -134,7 +134,9 @@ export async function createMesh() {
     async rig() {
       const rig = await createRig({ env: { MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` } });
       rigs.push(rig);
-      rig.shop = rig.repository();
+      // Every host has a copy of one repository.
+      rig.shop = rig === rigs[0] ? rig.repository() : join(rig.home, 'shop');
+      if (rig !== rigs[0]) cpSync(rigs[0].shop, rig.shop, { recursive: true });
       return rig;
     },
     /** One that is in no space yet. */

@@ -133,9 +133,13 @@ export const TOOLS: Record<string, Tool<never>> = {
   }),
   post: tool({
     group: 'post',
-    description: 'Posts to a channel. @name wakes that reader; the others get it with their next turn.',
+    description:
+      'Posts to a channel of your workspace. @name wakes that reader; the others get it with their next turn.',
     input: z.strictObject({ channel: z.string(), text: z.string(), key }),
-    run: async (input, call) => `That is post ${(await call('channel.post', input)).seq}.`,
+    async run(input, call) {
+      const { seq, missed } = await call('channel.post', input);
+      return [`That is post ${seq}.`, ...missed].join('\n');
+    },
   }),
   read_channel: tool({
     group: 'channels',
@@ -155,7 +159,7 @@ export const TOOLS: Record<string, Tool<never>> = {
   }),
   add_task: tool({
     group: 'message',
-    description: 'Queues a task for one free agent of a role. Its result comes back to you.',
+    description: 'Queues a task for one free agent of a role in your workspace. Its result comes back to you.',
     input: z.strictObject({ role: z.string(), text: z.string(), key }),
     async run(input, call) {
       const { id, state, holder, reason } = await call('task.add', input);
@@ -173,7 +177,8 @@ export const TOOLS: Record<string, Tool<never>> = {
   }),
   finish_task: tool({
     group: 'role',
-    description: 'Ends the task that you hold, and sends its result to whoever added it.',
+    description:
+      'Ends the task that you hold, and sends its result to whoever added it. Set failed if you could not do it.',
     input: z.strictObject({ id: z.number().int(), result: z.string(), failed: z.boolean().optional() }),
     run: async ({ failed, ...rest }, call) =>
       `Task ${rest.id} is ${(await call('task.finish', { ...rest, hasFailed: failed })).state}.`,

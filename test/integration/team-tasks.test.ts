@@ -1,0 +1,106 @@
+// A task is done once, and the board says how it ended or why it waits.
+import { expect, vi } from 'vitest';
+import { startCore } from '../rig/core.ts';
+import { gate } from '../rig/model/model.ts';
+import { test, use } from '../rig/team.ts';
+
+const LIMIT = {
+  status: 429,
+  error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: Math.floor(Date.now() / 1000) + 7200 },
+};
+const LIMITED = expect.stringContaining('usage limit');
+const finish = (provider, result) => [use(provider, 'finish_task', { id: 1, result }), { text: 'Over.' }];
+
+test.for([
+  ['claude', 'codex'],
+  ['codex', 'claude'],
+])('a task that is handed from %s to %s is done once', async ([from, to], { rig, core, team }) => {
+  await team.open();
+  await Promise.all([team.start('lead'), core.start('one', from, { view: 'chat', mode: 'edits', role: 'builder' })]);
+  const held = gate();
+  const text = rig.model.script('Lay a brick', [{ run: 'echo brick >> wall' }, { gate: held }]);
+  await team.as('lead', 'task.add', { role: 'builder', text });
+  await held.reached;
+  await team.start('spare', { mode: 'edits', role: 'builder' });
+
+  rig.model.script('finish_task with the id 1', finish(to, 'The wall stands'));
+  await core.call('agent.handOver', { agent: 'one', provider: to });
+  held.open();
+  await team.gets('lead', ['one result The wall stands: delivered']);
+  expect(await core.call('task.list')).toMatchObject([{ state: 'done', holder: 'one', attempts: 1 }]);
+  expect([rig.read('shop/wall'), await core.rows('spare')]).toEqual(['brick\n', []]);
+});
+
+test('a hand-over after a failure takes the task along', async ({ rig, core, team }) => {
+  await core.start('one', 'codex', { view: 'chat', mode: 'edits', role: 'builder' });
+  const text = rig.model.script('Lay a brick', [{ run: 'echo brick >> wall' }, { status: 401 }]);
+  await core.call('task.add', { role: 'builder', text });
+  await expect.poll(() => core.call('task.list')).toMatchObject([{ state: 'open', attempts: 1 }]);
+  rig.model.script('finish_task with the id 1', [{ text: 'The wall stands' }]);
+  await core.call('agent.handOver', { agent: 'one', provider: 'claude', brief: 'My own brief' });
+  await expect.poll(team.tasks).toEqual(['ended one The wall stands']);
+  expect(rig.read('shop/wall')).toBe('brick\n');
+});
+
+test('a task waits out a usage limit with its holder, also across a restart', async ({ rig }) => {
+  const core = await startCore(rig);
+  await core.start('one', 'codex', { view: 'chat', mode: 'edits', role: 'builder' });
+  await core.start('lead', 'claude', { view: 'chat' });
+  await core.call('agent.arrange', { agent: 'lead', messaging: 'open' });
+  const text = rig.model.script('Lay a brick', [{ run: 'echo brick >> wall' }, LIMIT]);
+  await core.turn('lead', rig.model.script('Delegate', [use('claude', 'add_task', { role: 'builder', text })]));
+  await expect.poll(() => core.call('task.list')).toMatchObject([{ state: 'held', holder: 'one', reason: LIMITED }]);
+  await core.start('spare', 'claude', { view: 'chat', mode: 'edits', role: 'builder' });
+  const { continuesAt } = await rig.muster('at-reset', 'one', 'continue');
+  await core.close();
+
+  rig.model.script('The usage limit has reset', [{ text: 'The wall stands' }]);
+  vi.useFakeTimers({ toFake: ['Date'], now: continuesAt + 1, shouldAdvanceTime: true });
+  const later = await startCore(rig);
+  await expect.poll(() => later.lines('one')).toContainEqual(expect.stringContaining('The usage limit has reset'));
+  vi.useRealTimers();
+  await expect.poll(() => rig.model.lastHeard()).toMatch(/Result of task 1 from the agent one.*The wall stands/);
+  expect([rig.read('shop/wall'), await later.rows('spare')]).toEqual(['brick\n', []]);
+  await later.close();
+});
+
+test('stopping or removing a limited holder gives its task to another', async ({ rig, core, team }) => {
+  const limited = (holder) => expect.poll(() => core.call('task.list')).toMatchObject([{ holder, reason: LIMITED }]);
+  const start = (name) => core.start(name, 'codex', { view: 'chat', role: 'builder' });
+  await start('one');
+  await core.call('task.add', { role: 'builder', text: rig.model.script('Lay a brick', [LIMIT]) });
+  await Promise.all([start('two'), expect.poll(() => core.lines('one')).toContain('turn failed')]);
+  await limited('one');
+  await core.call('agent.stop', { agent: 'one' });
+  await expect.poll(() => core.lines('two')).toContain('turn failed');
+  await limited('two');
+  await core.call('agent.remove', { agent: 'two' });
+  expect(await team.tasks()).toEqual(['open']);
+});
+
+test('a turn that ends without finish_task is no finished task', async ({ rig, core, team }) => {
+  await team.open();
+  await Promise.all([team.start('lead'), team.start('cook', { role: 'cook' })]);
+  const text = rig.model.script('Boil the sea', [{ text: 'I could not' }]);
+  await team.as('lead', 'task.add', { role: 'cook', text });
+  await expect.poll(() => rig.model.lastHeard()).toMatch(/Result of task 1 .*ended with no result.*I could not/);
+  await core.call('task.add', { role: 'cook', text });
+  await expect.poll(team.tasks).toEqual(['ended cook I could not', 'ended cook I could not']);
+  expect((await rig.run(['task', 'ls'])).stdout).toMatch(/^2 .*cook +ended with no result/m);
+  await expect
+    .poll(() => core.notices().filter(({ agentName }) => agentName === 'cook'))
+    .toMatchObject([{ text: 'Task 2 ended with no result: I could not' }]);
+});
+
+test('a task says that a guard stopped its only agent, and how to go on', async ({ rig, core, team }) => {
+  await team.start('cook', { role: 'cook', limits: { toolCalls: 0 } });
+  await core.send('cook', rig.model.script('Look', [{ read: `${rig.shop}/README.md` }, { gate: gate() }]));
+  await team.asks('cook');
+  const { reason } = await core.call('task.add', { role: 'cook', text: 'Boil' });
+  expect(reason).toMatch(/^cook was paused by a guard.*inbox/);
+  await core.answer('cook', 'deny');
+  await core.wait('cook', 'idle');
+  expect((await core.call('task.list'))[0].reason).toMatch(/^cook was stopped by a guard.*`muster resume cook`/);
+  await rig.muster('resume', 'cook');
+  await expect.poll(team.tasks).toEqual(['ended cook ok']);
+});
