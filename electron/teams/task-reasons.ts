@@ -29,6 +29,7 @@ function obstacleOf(agent: Supervisor): Waiting | undefined {
 function whyHeld({ roster, afar }: Teams, { peer, holderId }: KeptTask): string | undefined {
   if (peer) return afar?.queues.isOnline(peer) ? undefined : `${peer} is offline`;
   const holder = roster.get(holderId);
+  if (holder?.record.member.heldBy) return obstacleOf(holder)?.reason;
   if (!holder?.record.member.unfinished || holder.isBusy) return undefined;
   const wayOn = 'It keeps the task until it goes on or is handed over. Stop it to give the task to another agent';
   return `${holder.record.name} ${stopOf(holder)}. ${wayOn}`;

@@ -101,6 +101,7 @@ test('a task says that a guard stopped its only agent, and how to go on', async 
   await core.answer('cook', 'deny');
   await core.wait('cook', 'idle');
   expect((await core.call('task.list'))[0].reason).toMatch(/^cook was stopped by a guard.*`muster resume cook`/);
+  await core.call('agent.arrange', { agent: 'cook', limits: { toolCalls: null } });
   await rig.muster('resume', 'cook');
   await expect.poll(team.tasks).toEqual(['ended cook ok']);
 });

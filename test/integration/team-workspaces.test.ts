@@ -32,11 +32,8 @@ test('a task stays in its workspace, unless the user says otherwise', async ({ r
 test('a post stays in its workspace, and a mention that reaches nobody says why', async ({ rig, core, team }) => {
   const barn = rig.repository('barn');
   await team.open();
-  await Promise.all([
-    team.start('lead', { channels: ['plans'] }),
-    team.start('near'),
-    team.start('far', { cwd: barn }),
-  ]);
+  await team.start('lead', { channels: ['plans'] });
+  await Promise.all([team.start('near'), team.start('far', { cwd: barn })]);
   const post = async (...args) => (await rig.run(['post', 'general', ...args])).stdout;
   expect((await post('Shop news for @lead and @far', '--cwd', rig.shop)).split('\n')).toEqual([
     'That is post 1 in shop.',
