@@ -90,6 +90,9 @@ describe.each(CLIS)('%s', (provider) => {
       await core.call('history.adopt', { session, name: 'b', view: 'chat' });
       await core.turn('b', 'And the fox');
       expect(rig.model.lastHeard()).toMatch(/basket.*badger.*fox/);
+      if (erase) return;
+      await rig.muster('archive', 'restore', 'a');
+      expect((await core.turn('a', 'Hello')).sessionId).not.toBe(session);
     },
   );
 

@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Ledger } from '../../electron/agents/ledger.ts';
+import { newMember } from '../../electron/agents/member.ts';
 import { initialState } from '../../electron/agents/status.ts';
 import { Store } from '../../electron/store/store.ts';
 import { scratchFolder } from './scratch.ts';
@@ -13,7 +14,7 @@ export function idleLedger(onCommitted = ignore) {
   store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
   const state = { ...initialState(0), phase: 'running', presence: 'idle' };
   const basics = { id: 'a', name: 'a', workspaceId: 'w', provider: 'claude', view: 'terminal' };
-  const record = { ...basics, state, outbox: [], sessions: [], settings: {}, applied: {} };
+  const record = { ...basics, state, outbox: [], sessions: [], settings: {}, applied: {}, member: newMember() };
   store.saveAgent(record);
   return { ledger: new Ledger(record, store, onCommitted, ignore), store };
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Briefing } from '../../electron/agents/briefing.ts';
 import { Ledger } from '../../electron/agents/ledger.ts';
+import { newMember } from '../../electron/agents/member.ts';
 import { Outbox } from '../../electron/agents/outbox.ts';
 import { initialState } from '../../electron/agents/status.ts';
 import { Store } from '../../electron/store/store.ts';
@@ -13,11 +14,21 @@ class World {
   added = [];
   dropped = [];
   handed = [];
+  returned = [];
   turns = 0;
 
   constructor(store, id) {
     const state = { ...initialState(0), phase: 'running', presence: 'idle' };
-    store.saveAgent({ id, name: id, workspaceId: 'w', state, outbox: [], sessions: [], isQueuePaused: false });
+    store.saveAgent({
+      id,
+      name: id,
+      workspaceId: 'w',
+      state,
+      outbox: [],
+      sessions: [],
+      member: newMember(),
+      isQueuePaused: false,
+    });
     Object.assign(this, { store, id });
     this.restart();
   }
@@ -69,7 +80,7 @@ class World {
     this.handed.push({
       id,
       isIntruder: !isSteer && this.ledger.record.state.turn !== undefined,
-      isStale: text !== this.ledger.findMessage(id).text,
+      isStale: this.ledger.record.outbox[0].edit !== undefined || text !== this.ledger.findMessage(id).text,
     });
     return ending === 'breaks' ? offer.reject(new Error('The pipe broke')) : offer.resolve();
   }
@@ -84,6 +95,19 @@ class World {
     if (!sent) return;
     this.startTurn();
     this.ledger.apply({ type: 'delivered', messageId: sent.id });
+  }
+
+  /** The provider drops the newest message of this turn. */
+  giveBack() {
+    const id = this.outbox.sent?.id ?? (this.ledger.record.state.turn && this.ledger.record.delivered?.at(-1)?.id);
+    if (!id) return;
+    this.returned.push(id);
+    this.ledger.apply({ type: 'returned', messageId: id }, { type: 'returned', messageId: id });
+  }
+
+  hold(at, isHeld) {
+    const id = this.outbox.queue[at]?.id;
+    if (id) this.outbox.hold(id, isHeld ? 'Half an edit' : undefined);
   }
 
   endTurn() {
@@ -121,11 +145,12 @@ const anyStep = fc.constantFrom(
   ...[undefined, undefined, 'first', 'steer'].map((place) => ['add', place]),
   ...['writes', 'writes', 'refuses', 'breaks'].map((ending) => ['take', ending]),
   ...['edit', 'move', 'drop'].flatMap((verb) => [0, 1].map((at) => ['change', verb, at])),
-  ...['startTurn', 'confirm', 'confirm', 'endTurn', 'endTurn', 'crash', 'restart'].map((name) => [name]),
+  ...['startTurn', 'confirm', 'confirm', 'endTurn', 'endTurn', 'crash', 'restart', 'giveBack'].map((name) => [name]),
+  ...[0, 1].flatMap((at) => [true, false].map((isHeld) => ['hold', at, isHeld])),
   ...[true, false].map((isPaused) => ['pause', isPaused]),
 );
 
-test('under any order of signals, faults and restarts no message is lost or sent twice, and no turn stays open', async () => {
+test('under any order of signals, faults and restarts no message is lost or sent twice unless it came back, and no turn stays open', async () => {
   const store = new Store(scratchFolder());
   onTestFinished(() => store.db.close());
   store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
@@ -137,7 +162,8 @@ test('under any order of signals, faults and restarts no message is lost or sent
       for (const [name, ...args] of some) await settled(world[name](...args));
     };
     await play(steps);
-    for (const _ of [0, ...world.added]) await play([['pause', false], ['take', 'writes'], ['confirm'], ['endTurn']]);
+    for (const _ of [0, ...world.added])
+      await play([['pause', false], ['hold', 0, false], ['take', 'writes'], ['confirm'], ['endTurn']]);
     world.close();
 
     const { rows } = store.transcripts.page('a', { limit: 1000 });
@@ -145,7 +171,9 @@ test('under any order of signals, faults and restarts no message is lost or sent
     expect(receipts.map(({ id }) => id)).toEqual(world.added);
     for (const { id, state } of receipts)
       expect(world.dropped.includes(id) ? ['dropped'] : ['delivered', 'uncertain']).toContain(state);
-    expect([...world.handed.map(({ id }) => id), ...world.dropped].sort()).toEqual(world.added.toSorted());
+    expect([...world.handed.map(({ id }) => id), ...world.dropped].sort()).toEqual(
+      [...world.added, ...world.returned].sort(),
+    );
     expect(world.handed.filter(({ isIntruder, isStale }) => isIntruder || isStale)).toEqual([]);
     expect(rows.filter(({ kind }) => kind === 'turn')).toHaveLength(world.turns);
   };
