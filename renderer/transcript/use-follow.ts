@@ -1,7 +1,17 @@
 import { type RefObject, useCallback, useEffect, useRef, useState } from 'react';
 
 const END_SLACK_PX = 24;
-const UPWARD_KEYS = ['ArrowUp', 'PageUp', 'Home'];
+/** A click on the scrollbar's track starts to scroll only after the button is up. */
+const RELEASE_MS = 200;
+const KEY_DIRECTIONS: Record<string, number> = {
+  ArrowUp: -1,
+  PageUp: -1,
+  Home: -1,
+  ArrowDown: 1,
+  PageDown: 1,
+  End: 1,
+  ' ': 1,
+};
 
 const endRequests = new EventTarget();
 
@@ -16,9 +26,53 @@ interface Following {
 }
 
 /**
- * Keeps a scrolling element at its end while it grows or shrinks, until the user scrolls up. The list moves its own
- * offset as it measures rows, so the offset alone does not say what the user did.
+ * Tells when the user leaves the end, and when they come back to it. The list moves its own offset as it measures rows,
+ * so only their input says which way they are going.
  */
+function watchUser(scroller: HTMLElement, follow: (isOn: boolean) => void, options: AddEventListenerOptions): void {
+  let lastOffset = scroller.scrollTop;
+  let isGoingUp = false;
+  /** By a finger, or by the pointer on the scrollbar or in a selection. */
+  let draggedUntil = 0;
+  const distanceToEnd = (): number => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
+  // The wheel and the keys count before the offset moves, or the next word to arrive would take it back.
+  const go = (direction: number): void => {
+    isGoingUp = direction < 0;
+    if (isGoingUp && scroller.scrollTop > 0) follow(false);
+    if (!isGoingUp && distanceToEnd() <= END_SLACK_PX) follow(true);
+  };
+  const onScroll = ({ timeStamp }: Event): void => {
+    const isDragging = timeStamp < draggedUntil;
+    const step = scroller.scrollTop - lastOffset;
+    lastOffset = scroller.scrollTop;
+    if (isDragging && step < 0 && distanceToEnd() > 1) follow(false);
+    else if (step > 0 && (isDragging || !isGoingUp)) go(step);
+  };
+  const onKeyDown = ({ key, shiftKey }: KeyboardEvent): void => {
+    const direction = key === ' ' && shiftKey ? -1 : KEY_DIRECTIONS[key];
+    if (direction) go(direction);
+  };
+  // Tab scrolls to the control that it reaches.
+  const onFocusIn = ({ target }: FocusEvent): void => {
+    const isTabbedTo = target instanceof Element && target !== scroller && target.matches(':focus-visible');
+    if (isTabbedTo && distanceToEnd() > END_SLACK_PX) go(-1);
+  };
+
+  scroller.addEventListener('scroll', onScroll, options);
+  scroller.addEventListener(
+    'wheel',
+    ({ deltaX, deltaY }) => Math.abs(deltaY) > Math.abs(deltaX) && go(deltaY),
+    options,
+  );
+  scroller.addEventListener('keydown', onKeyDown, options);
+  scroller.addEventListener('focusin', onFocusIn, options);
+  scroller.addEventListener('pointerdown', () => (draggedUntil = Number.POSITIVE_INFINITY), options);
+  // A finger that starts to scroll cancels its pointer, and is then known only by its touch.
+  for (const type of ['pointerup', 'touchend', 'touchcancel', 'dragend', 'contextmenu'])
+    addEventListener(type, ({ timeStamp }) => (draggedUntil = Math.min(draggedUntil, timeStamp + RELEASE_MS)), options);
+}
+
+/** Keeps a scrolling element at its end while it grows or shrinks, until the user scrolls up. */
 export function useFollow(agentId: string, scroller: HTMLElement | null): Following {
   const current = useRef(true);
   const [isFollowing, setFollowing] = useState(true);
@@ -31,41 +85,15 @@ export function useFollow(agentId: string, scroller: HTMLElement | null): Follow
     if (!scroller) return;
     const lifetime = new AbortController();
     const options = { signal: lifetime.signal, passive: true };
-    let lastOffset = scroller.scrollTop;
-    /** A finger, or the pointer on the scrollbar or in a selection. */
-    let isDragging = false;
-    const distanceToEnd = (): number => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
     const keepAtEnd = (): void => {
       if (scroller.scrollHeight <= scroller.clientHeight) follow(true);
-      if (!current.current) return;
-      scroller.scrollTop = scroller.scrollHeight;
-      lastOffset = scroller.scrollTop;
+      if (current.current) scroller.scrollTop = scroller.scrollHeight;
     };
-    const onScroll = (): void => {
-      const step = scroller.scrollTop - lastOffset;
-      lastOffset = scroller.scrollTop;
-      if (step > 0 && distanceToEnd() <= END_SLACK_PX) follow(true);
-      else if (step < 0 && isDragging && distanceToEnd() > 1) follow(false);
-    };
-    // These act before the offset moves, or the next word to arrive would take it back.
-    const goUp = (): void => void (scroller.scrollTop > 0 && follow(false));
-    const onKeyDown = ({ key, shiftKey }: KeyboardEvent): void => {
-      if (UPWARD_KEYS.includes(key) || (key === ' ' && shiftKey)) goUp();
-    };
-    const onFocusIn = (): void =>
-      void (distanceToEnd() > END_SLACK_PX && scroller.matches(':has(:focus-visible)') && goUp());
     const onEndRequest = (): void => {
       follow(true);
       keepAtEnd();
     };
-
-    scroller.addEventListener('scroll', onScroll, options);
-    scroller.addEventListener('wheel', ({ deltaX, deltaY }) => -deltaY > Math.abs(deltaX) && goUp(), options);
-    scroller.addEventListener('keydown', onKeyDown, options);
-    scroller.addEventListener('focusin', onFocusIn, options);
-    for (const type of ['mousedown', 'touchstart']) scroller.addEventListener(type, () => (isDragging = true), options);
-    for (const type of ['mouseup', 'touchend', 'touchcancel', 'dragend', 'contextmenu'])
-      addEventListener(type, () => (isDragging = false), options);
+    watchUser(scroller, follow, options);
     endRequests.addEventListener(agentId, onEndRequest, options);
     const observer = new ResizeObserver(keepAtEnd);
     for (const element of [scroller, ...scroller.children]) observer.observe(element);

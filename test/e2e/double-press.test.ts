@@ -27,6 +27,11 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
     () =>
       see(rows).toContainText(texts);
   const queued = async () => (await ui.call('agent.get', { agent: 'a' })).queue.map(({ excerpt }) => excerpt);
+  const dropAll = async () => {
+    for (const { id } of (await ui.call('agent.get', { agent: 'a' })).queue)
+      await ui.call('queue.drop', { agent: 'a', id });
+    await see(rows).toHaveCount(0);
+  };
 
   await doubleClick(named(rows.last(), 'Drop'), () => see(rows).toHaveCount(4));
   expect.soft(await queued(), 'Drop').toEqual(['One', 'Two', 'Three', 'Four']);
@@ -35,13 +40,13 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
   await doubleClick(named(rows.last(), 'Send now'), () => Promise.all([second.reached, see(rows).toHaveCount(3)]));
   expect.soft(await queued(), 'Send now').toEqual(['Two', 'One', 'Three']);
 
-  await ui.call('queue.drop', { agent: 'a' });
-  const again = named(page.locator('[data-kind=message]').filter({ hasText: 'Five' }), 'Send again');
+  await dropAll();
+  const again = named(page.locator('[data-kind=message]').filter({ hasText: 'Five' }).first(), 'Send again');
   await doubleClick(again, shows('Five'));
   expect.soft(await queued(), 'Send again').toEqual(['Five']);
   await doubleEnter(again, () => see(rows).toHaveCount(2));
   expect.soft(await queued(), 'Send again, by Enter').toEqual(['Five', 'Five']);
-  await ui.call('queue.drop', { agent: 'a' });
+  await dropAll();
   second.open();
   await rig.muster('wait', 'a', '--until', 'idle');
   await ui.button('Fork').last().dblclick();
