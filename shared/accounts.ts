@@ -82,6 +82,8 @@ export const accountSchemas = {
       .optional(),
     /** It takes the place of the account of this name, and keeps that one's key unless another is given. */
     replace: z.boolean().default(false),
+    /** With `replace`, the old key or its variable is not kept. */
+    clearKey: z.boolean().default(false),
   }),
   /** A login's folder is left where it is. */
   'account.remove': z.strictObject(named),

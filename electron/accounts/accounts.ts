@@ -13,6 +13,7 @@ import type { Provider } from '../providers/provider';
 import type { Registry } from '../providers/registry';
 import { accountKey, type Store } from '../store/store';
 import { usableFolder } from '../workspaces/folder';
+import { tryAccount } from './trial';
 
 /** The system's keychain, which only the app has. Both throw `no-key` where they cannot. */
 export interface Keychain {
@@ -83,7 +84,7 @@ export class Accounts {
 
   async add(wanted: Wanted): Promise<Account> {
     const { store, registry, home } = this.around;
-    const { key, replace, ...account } = wanted;
+    const { key, replace, clearKey, ...account } = wanted;
     const { provider, name, kind, folder } = account;
     const before = this.stored().find((other) => other.provider === provider && other.name === name);
     if (before && !replace) throw new MusterError('name-taken', `${provider} has an account named ${name} already.`);
@@ -93,7 +94,7 @@ export class Accounts {
         `${name} is a separate login, whose sessions are in its folder; add another instead.`,
       );
     const kept =
-      key || account.keyVariable || kind === 'folder'
+      key || account.keyVariable || clearKey || kind === 'folder'
         ? {}
         : { sealedKey: before?.sealedKey, keyVariable: before?.keyVariable };
     const mistake = mistakeIn(
@@ -137,19 +138,21 @@ export class Accounts {
     return { ...found, env, account: this.describe(account), probe };
   }
 
-  /** What the CLI says of itself when it has this account. */
+  /** What the CLI says of itself when it has this account. A key or an endpoint is tried. */
   async check(provider: Provider, name: string | undefined): Promise<Probe> {
     const { installed } = this.around;
     const account = this.find(provider.info.id, name);
     installed.forget();
     if (!account) return installed.examine(provider);
-    const probe = await installed.probeIn(provider, await this.filesEnv(provider, name));
+    const env = await this.filesEnv(provider, name);
+    const probe = await installed.probeIn(provider, env);
     if (probe.state === 'missing' || probe.state === 'broken') return probe;
     const command = `muster account login ${account.provider} ${account.name}`;
     if (account.folder)
       return { ...probe, advice: probe.advice && { text: `The account ${name} is not signed in.`, command } };
+    const api = provider.accounts?.api;
     return this.keyOf(account).then(
-      () => ({ ...probe, state: 'ready', advice: undefined }),
+      async (key) => ({ ...probe, ...(api && (await tryAccount(api, account, key, env))) }),
       ({ message: text }: Error) => ({ ...probe, state: 'signed-out', advice: { text } }),
     );
   }
@@ -182,7 +185,7 @@ export class Accounts {
     const isKey = ([name, value]: [string, string]): boolean =>
       name === account.keyVariable || (value === key && value.length >= MIN_SECRET_CHARS);
     const keyless = Object.fromEntries(Object.entries(env).filter((pair) => !isKey(pair)));
-    const all = Object.entries({ ...keyless, ...provider.accounts?.variables(account, key) });
+    const all = Object.entries({ ...keyless, ...provider.accounts?.variables(account, key, env) });
     return Object.fromEntries(all.filter((pair): pair is [string, string] => pair[1] !== undefined));
   }
 

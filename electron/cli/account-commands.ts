@@ -17,6 +17,7 @@ interface AddFlags {
   keyStdin?: boolean;
   keyEnv?: string;
   replace?: boolean;
+  clearKey?: boolean;
 }
 
 function accountsText(accounts: Account[]): string {
@@ -58,6 +59,7 @@ function addAccountSubcommands(account: Command): void {
     .option('--key-stdin', 'read the key from standard input, and keep it in the keychain; the app must be open')
     .option('--key-env <variable>', 'take the key from this variable at each launch')
     .option('--replace', 'change the account of this name')
+    .option('--clear-key', 'with --replace, do not keep its key or variable')
     .action(async (provider: string, name: string, { keyStdin, keyEnv, ...flags }: AddFlags) => {
       const kind = flags.url ? 'endpoint' : keyStdin || keyEnv ? 'key' : 'folder';
       const key = keyStdin ? await readText('-') : undefined;

@@ -10,7 +10,18 @@ export function accountHandlers(core: Core): Pick<Handlers, keyof AccountResults
   const extensions = new ProviderExtensions(core);
   return {
     'account.list': () => accounts.list(),
-    'account.add': (params) => accounts.add(params).finally(() => history.mirrors.reconsider()),
+    'account.add': async (params) => {
+      const account = await accounts.add(params).finally(() => history.mirrors.reconsider());
+      const users = roster
+        .all()
+        .filter(
+          ({ record }) =>
+            record.launch && record.provider === account.provider && record.settings.account === account.name,
+        );
+      // An agent that cannot start again shows that as its own problem.
+      await Promise.allSettled(users.map((agent) => agent.changes.newAccount()));
+      return account;
+    },
     'account.remove': ({ provider, name }) => {
       const users = [...roster.list(), ...schedules.list()].filter(
         (user) => user.account === name && (user.provider ?? provider) === provider,
@@ -32,7 +43,7 @@ export function accountHandlers(core: Core): Pick<Handlers, keyof AccountResults
     'agent.brief': async ({ agent }) => ({ text: await briefOf(work, roster.find(agent)) }),
     'agent.handOver': async (params) => {
       const agent = roster.find(params.agent);
-      await handOver(work, agent, params);
+      await handOver(work, agent, params, core.teams);
       return agent.describe();
     },
 

@@ -1,8 +1,17 @@
 import type { Failure } from '../../shared/agent';
 
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
-const RESET =
-  /(?:resets?|try again)(?: at| on)? (?:(?<month>[a-z]{3})[a-z]* (?<day>\d{1,2})[a-z]{0,2},? (?:(?<year>\d{4}),? )?(?:at )?)?(?<hour>\d{1,2})(?::(?<minute>\d\d))? ?(?<half>[ap])m/i;
+const WEEKDAYS = 'sun mon tue wed thu fri sat'.split(' ');
+const RESET = new RegExp(
+  [
+    '(?:resets?|try again)(?: at| on)? ',
+    `(?:(?<weekday>${WEEKDAYS.join('|')})[a-z]*,? (?:at )?)?`,
+    '(?:(?<month>[a-z]{3})[a-z]* (?<day>\\d{1,2})[a-z]{0,2},? (?:(?<year>\\d{4}),? )?(?:at )?)?',
+    '(?<hour>\\d{1,2})(?::(?<minute>\\d\\d))? ?(?<half>[ap])m',
+    '(?: \\((?<zone>[\\w/+-]+)\\))?',
+  ].join(''),
+  'i',
+);
 
 export function kindOfHttpStatus(status: number | null | undefined): Failure['kind'] {
   if (status === 401 || status === 403) return 'auth';
@@ -10,19 +19,32 @@ export function kindOfHttpStatus(status: number | null | undefined): Failure['ki
   return status && status >= 500 ? 'capacity' : 'other';
 }
 
-/** The CLIs tell when a limit ends only in prose, in this machine's time: "resets 3pm", "try again at Dec 26th, 2026 9:05 AM". */
+/** How far the clocks of a time zone are ahead of this machine's. */
+function leadOf(timeZone: string | undefined, now: number): number {
+  const clock = (options?: Intl.DateTimeFormatOptions): number =>
+    Date.parse(new Date(now).toLocaleString('en-US', { hourCycle: 'h23', ...options }));
+  try {
+    return timeZone ? clock({ timeZone }) - clock() : 0;
+  } catch {
+    return 0;
+  }
+}
+
+/** When a limit ends, from a CLI's prose: "resets 3pm (UTC)", "resets Mon 12:00am", "try again at Dec 26th, 2026 9:05 AM". */
 export function resetTime(message: string, now: number): number | undefined {
-  const { month, day, year, hour, minute = '0', half } = RESET.exec(message)?.groups ?? {};
+  const { weekday, month, day, year, hour, minute = '0', half, zone } = RESET.exec(message)?.groups ?? {};
   if (hour === undefined) return undefined;
-  const time = new Date(now);
+  const lead = leadOf(zone, now);
+  const time = new Date(now + lead);
   if (month) time.setFullYear(Number(year ?? time.getFullYear()), MONTHS.indexOf(month.toLowerCase()), Number(day));
+  else if (weekday) time.setDate(time.getDate() + ((WEEKDAYS.indexOf(weekday.toLowerCase()) - time.getDay() + 7) % 7));
   time.setHours((Number(hour) % 12) + (half?.toLowerCase() === 'p' ? 12 : 0), Number(minute), 0, 0);
   // The time is cut to the minute, so one within this very minute has not passed.
-  if (time.getTime() + 60_000 < now && !year) {
+  if (time.getTime() + 60_000 < now + lead && !year) {
     if (month) time.setFullYear(time.getFullYear() + 1);
-    else time.setDate(time.getDate() + 1);
+    else time.setDate(time.getDate() + (weekday ? 7 : 1));
   }
-  return time.getTime();
+  return time.getTime() - lead;
 }
 
 export function failureOf(kind: Failure['kind'], message: string, at: number): Failure {

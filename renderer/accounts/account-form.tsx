@@ -3,7 +3,7 @@ import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/acc
 import type { CommandInput } from '../../shared/commands';
 import type { ProviderInfo } from '../../shared/provider';
 import { Button } from '../ui/button';
-import { Choice, CodeField } from '../ui/field';
+import { Choice, CodeField, Tick } from '../ui/field';
 
 interface Props {
   provider: ProviderInfo;
@@ -26,6 +26,7 @@ export function AccountForm({
   const [typed, setTyped] = useState(() =>
     Object.fromEntries(FIELDS.map((name) => [name, String({ ...before, key: '' }[name] ?? '')])),
   );
+  const [keepsKey, setKeepsKey] = useState(before?.isInKeychain === true);
   const field = (name: FieldName): { value: string; onChange(value: string): void } => ({
     value: typed[name] ?? '',
     onChange: (value) => setTyped({ ...typed, [name]: value }),
@@ -38,6 +39,7 @@ export function AccountForm({
       kind,
       name: given('name') ?? '',
       replace: before !== undefined,
+      clearKey: !keepsKey,
       ...(kind === 'folder' ? { folder: given('folder') } : { key: given('key'), keyVariable: given('keyVariable') }),
       ...(kind === 'endpoint' && {
         url: given('url'),
@@ -79,11 +81,14 @@ export function AccountForm({
           <CodeField
             label="Key, for the keychain"
             type="password"
-            placeholder={before?.isInKeychain ? 'Leave empty to keep it' : ''}
+            placeholder={keepsKey ? 'Leave empty to keep it' : ''}
             {...field('key')}
           />
           <CodeField label="Or the variable that has it" placeholder="WORK_API_KEY" {...field('keyVariable')} />
         </div>
+      )}
+      {kind === 'endpoint' && before?.isInKeychain && (
+        <Tick label="Keep the key in the keychain" isOn={keepsKey} onChange={setKeepsKey} />
       )}
       <div className="row buttons">
         <Button run={onCancel}>Cancel</Button>

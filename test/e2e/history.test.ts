@@ -62,7 +62,9 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
   await ui.button('Providers').click();
   await ui.button('Add an account').click();
   await page.getByLabel('Name', { exact: true }).fill('paid');
-  await page.getByLabel('Kind').selectOption('key');
+  await page.getByLabel('Kind').selectOption('endpoint');
+  await page.getByLabel('Address').fill(`${rig.model.url}/v1`);
+  await page.getByLabel('Model', { exact: true }).fill('claude-sonnet-4-5');
   await page.getByLabel('Key, for the keychain').fill(key);
   await ui.button('Save the account').click();
   await see(ui.row('Account paid')).toContainText(/Ready.*key in the keychain/);
@@ -77,7 +79,7 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
   await page.getByLabel('Brief').fill(rig.model.script('Finish the fence', [{ text: 'Fenced' }]));
   await ui.button('Hand over').click();
   await see(ui.row('a')).toContainText(/Claude · paid.*Fenced/);
-  expect(rig.model.requests.at(-1).headers['x-api-key']).toBe(key);
+  expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${key}`);
   await ui.button('Usage').click();
   await see(page.getByRole('table')).toContainText(/100 in, 20 out\$0\./);
 

@@ -69,11 +69,6 @@ test("a separate login has its own folder and signs in with the CLI's own comman
 
   const refused = await rig.run(['account', 'add', 'claude', 'paid', '--key-stdin'], { input: KEY });
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('while the app is open')]);
-  exportKey(rig);
-  await rig.muster('account', 'add', 'claude', 'paid', '--key-env', 'WORK_KEY');
-  await core.start('b', 'claude', { view: 'chat', account: 'paid' });
-  await core.turn('b', 'Hello');
-  expect(rig.model.requests.at(-1).headers['x-api-key']).toBe(KEY);
 });
 
 test('usage adds up by agent, workspace, model and day, outlasts its agent, and an unknown cost stays unknown', async ({

@@ -6,7 +6,7 @@ import { withRetries } from '../rig/steps.ts';
 describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('401, 429 and 500 each fail the turn with their kind and one notice', async ({ rig, core }) => {
     await core.start('a', provider, { view });
-    const kinds = { 401: 'auth', 429: 'quota', 500: 'capacity' };
+    const kinds = { 401: 'auth', 429: provider === 'claude' ? 'capacity' : 'quota', 500: 'capacity' };
     for (const [status, kind] of Object.entries(kinds)) {
       const agent = await core.turn('a', rig.model.script(`Fail with ${status}`, [{ status: Number(status) }]));
       expect(agent.lastTurn).toMatchObject({ outcome: 'failed', failure: { kind } });

@@ -4,8 +4,10 @@ import { z } from 'zod';
 import type { Mode } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
 import type { Settings } from '../../../shared/settings';
+import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
+import { launchEnvironment } from './environment';
 
 const PERMISSION_MODES: Record<Mode, string> = {
   ask: 'default',
@@ -77,17 +79,18 @@ function toolArguments({ runtime }: DriverContext, { tools }: LaunchSpec): strin
 }
 
 /** Writes the files that the arguments name. `own` is what goes into `--settings`. */
-export function launchArguments(
+export function launchCommand(
   context: DriverContext,
   spec: LaunchSpec,
   session: string[],
   own: OwnSettings,
-): string[] {
+): { args: string[]; env: Environment } {
   const { settings, runtime } = context;
   const { model, effort, addDirs, args } = settings;
   const inbox = spec.isInboxOpen ? {} : { crossSessionInbound: 'refuse' };
-  const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...own, ...inbox }));
-  return [
+  const { env, overrides } = launchEnvironment(context, spec, own, { isTui: context.view === 'terminal' });
+  const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...own, ...overrides, ...inbox }));
+  const all = [
     // These take every word that follows them, so a flag of ours comes after them.
     ...toolArguments(context, spec),
     ...addDirs.flatMap((folder) => ['--add-dir', folder]),
@@ -97,4 +100,7 @@ export function launchArguments(
     ...['--permission-mode', permissionModeOf(settings), '--settings', settingsPath],
     ...instructionArguments(context, takeFlags(args, ['--settings']).rest),
   ];
+  return { args: all, env };
 }
+
+export const launchArguments = (...given: Parameters<typeof launchCommand>): string[] => launchCommand(...given).args;

@@ -8,58 +8,67 @@ import { describeElicitation, elicitationReply } from '../elicitation';
 import { Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
 import { noLongerAsked } from '../requests';
-import { launchArguments, ownSettings, permissionModeOf } from './arguments';
+import { launchCommand, ownSettings, permissionModeOf, settingsForPermissionMode } from './arguments';
+import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
 import { ChatTurns, uuidOf } from './chat-turns';
+import { isServerDown, serverWarnings, settingsWarnings, stderrWarning } from './chat-warnings';
 import { withMentions } from './composer';
-import { type ChatMemory, type Context, recall } from './memory';
+import { describeLogin } from './login';
+import { recall } from './memory';
 import { describePermission, permissionReply } from './permissions';
 import { configDirOf, sessionArguments } from './session';
 import {
   appliedSchema,
   type ControlRequest,
   type ControlResponse,
+  type Line,
   lineSchema,
   offersIn,
   STREAM_ARGUMENTS,
+  standingSchema,
   streamEventSchema,
 } from './stream';
+import { readUserSettings } from './user-settings';
 
 const CHAT_ARGUMENTS = [
   ...STREAM_ARGUMENTS,
-  ...'--include-partial-messages --forward-subagent-text --permission-prompt-tool stdio'.split(' '),
+  ...'--include-partial-messages --include-hook-events --forward-subagent-text --permission-prompt-tool stdio'.split(
+    ' ',
+  ),
 ];
 const HANDSHAKE = 'initialize';
 /** The prefix of the ids under which Claude is asked what it has applied. */
 const APPLIED = 'applied:';
+const SERVERS = 'servers:';
 const ANSWER = 'answer:';
 
 /** `claude -p` over stream-json. All that it says is in the journal, so nothing is missed while no host runs. */
 export class ChatDriver implements Driver {
-  private readonly context: Context;
+  private readonly context: ChatContext;
   private readonly pipe: Pipe<ControlResponse>;
   private readonly turns: ChatTurns;
 
-  constructor(context: Context) {
+  constructor(context: ChatContext) {
     this.context = context;
     this.pipe = new Pipe(context.runtime);
     this.turns = new ChatTurns(context);
   }
 
   private get memory(): ChatMemory {
-    return recall(this.context).chat;
+    return recallChat(this.context);
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
-    const { probe, env } = spec;
     const { context } = this;
     const { name, cwd, settings, runtime } = context;
-    const configDir = configDirOf(env);
+    const configDir = configDirOf(spec.env);
     const session = await sessionArguments(context, configDir);
     Object.assign(context.memory, { launch: { configDir, asks: [], applied: {} }, chat: undefined });
+    const { args, env } = launchCommand(context, spec, session, ownSettings(settings.args, cwd));
     await runtime.spawn('server', {
       label: name,
-      file: probe.path,
-      args: [...CHAT_ARGUMENTS, ...launchArguments(context, spec, session, ownSettings(settings.args, cwd))],
+      file: spec.probe.path,
+      args: [...CHAT_ARGUMENTS, ...args],
       cwd,
       env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
     });
@@ -68,8 +77,10 @@ export class ChatDriver implements Driver {
 
   /** Says again what the last host may not have got to. The keeper writes each only once. */
   async reconnect(): Promise<void> {
-    await this.pipe.send(controlRequest(HANDSHAKE, { subtype: 'initialize' }), HANDSHAKE);
-    await this.pipe.send(controlRequest(APPLIED, { subtype: 'get_settings' }), APPLIED);
+    await this.tell(HANDSHAKE, 'initialize');
+    await this.tell(APPLIED, 'get_settings');
+    await this.tell(SERVERS, 'mcp_status');
+    await this.askForState();
     const { sent } = this.context;
     const line = sent && (await userLine(sent, this.memory.sentUuid).catch(() => undefined));
     if (line) await this.pipe.send(line, this.memory.sentUuid);
@@ -79,8 +90,8 @@ export class ChatDriver implements Driver {
     const { type, delta } = streamEventSchema.safeParse(printed(record)).data?.event ?? {};
     if (delta?.text) this.context.stream({ key: 'said', kind: 'said', text: delta.text });
     if (delta?.thinking) this.context.stream({ key: 'thought', kind: 'thought', text: delta.thinking });
-    // Text that is still there at either end of a message was abandoned.
-    return type !== undefined && type !== 'message_start' && type !== 'message_stop';
+    // The ends of a message have its tokens, and text that is still there then was abandoned.
+    return type !== undefined && !type.startsWith('message_');
   }
 
   onRecord(_role: Role, record: JournalRecord): void {
@@ -89,22 +100,17 @@ export class ChatDriver implements Driver {
     if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
       this.retire(record.operationId.slice(ANSWER.length));
     const line = lineSchema.safeParse(printed(record)).data;
-    if (!line) return;
-    const { type, request_id: id = '', request, response } = line;
-    if (type === 'control_response' && response) this.onResponse(response);
-    else if (type === 'control_request' && request) this.onRequest(id, request, record.at);
-    else if (type === 'control_cancel_request') this.retire(id);
-    else this.turns.take(line, record.at);
-    // A command such as /model changes what applies, and the stream does not say so.
-    if (type === 'result') this.ask({ subtype: 'get_settings' }, APPLIED + randomUUID()).catch(() => {});
+    if (line) this.onLine(line, record.at);
+    else if (record.type === 'line' && record.stream === 'stderr') this.warn(stderrWarning(record.text));
+    else if (record.type === 'line' || record.type === 'gap') this.onLostLine(record);
   }
 
   async deliver(message: Message, markSent: () => void): Promise<undefined> {
-    const uuid = uuidOf(this.context.session?.id, message.id);
+    const uuid = uuidOf(this.context.session?.id, message);
     const line = await userLine(message, uuid);
     this.context.atomically(() => {
       markSent();
-      this.memory.sentUuid = uuid;
+      Object.assign(this.memory, { sentUuid: uuid, isSentQueued: false });
     });
     await this.pipe.send(line, uuid);
   }
@@ -149,7 +155,8 @@ export class ChatDriver implements Driver {
 
   async interrupt(): Promise<void> {
     this.context.atomically(() => {
-      this.memory.result = undefined;
+      // Stopping a background subagent brings no result.
+      this.memory.result = { outcome: 'interrupted' };
     });
     await this.ask({ subtype: 'interrupt', cancel_queued: true });
   }
@@ -157,6 +164,9 @@ export class ChatDriver implements Driver {
   async finish(): Promise<void> {
     this.context.atomically(() => {
       if (this.context.sent || !this.context.runtime.isHeld) this.turns.readFile();
+      const { sent, runtime } = this.context;
+      if (sent && runtime.isHeld && this.memory.isSentQueued)
+        this.context.emit({ type: 'returned', messageId: sent.id });
       this.turns.leaveFile();
       recall(this.context).isFileLeft = true;
     });
@@ -171,14 +181,83 @@ export class ChatDriver implements Driver {
     if (error) throw new MusterError('invalid', `Claude refused that: ${error}`);
   }
 
-  private onResponse(reply: ControlResponse): void {
+  /** Asks without waiting: the reply is taken from the journal, by whichever host runs then. */
+  private tell(id: string, subtype: string): Promise<void> {
+    return this.pipe.send(controlRequest(id, { subtype }), id);
+  }
+
+  private warn(...warnings: (string | undefined)[]): void {
+    for (const text of warnings) if (text) this.context.emit({ type: 'unavailable', text });
+  }
+
+  private onLine(line: Line, at: number): void {
+    const { type, request_id: id = '', request, response } = line;
+    if (type === 'control_response' && response) this.onResponse(response, at);
+    else if (type === 'control_request' && request) this.onRequest(id, request, at);
+    else if (type === 'control_cancel_request') this.retire(id);
+    else this.turns.take(line, at);
+    // A command such as /model changes what applies, and the stream does not say so.
+    if (type === 'result') this.tell(APPLIED + randomUUID(), 'get_settings').catch(() => {});
+    if (line.mcp_servers.some(isServerDown)) this.tell(SERVERS + randomUUID(), 'mcp_status').catch(() => {});
+    this.warn(...line.plugin_errors.map(({ plugin, message }) => `Claude skipped the plugin ${plugin}: ${message}`));
+  }
+
+  /** The line may have ended the turn or asked for an approval, and only Claude can say. */
+  private onLostLine({ type, at }: JournalRecord): void {
+    const { context, memory } = this;
+    if (!context.isTurnOpen || memory.stateQuestion) return;
+    if (type === 'line') this.turns.noteOnce('Claude printed a line that Muster could not read.', at);
+    memory.stateQuestion = `state:${randomUUID()}`;
+    this.askForState().catch(() => {});
+  }
+
+  /** The reply repeats each open request, so it can be too long itself. A second reply behind it shows that. */
+  private async askForState(): Promise<void> {
+    const { stateQuestion: id } = this.memory;
+    if (id) await Promise.all([this.tell(id, 'initialize'), this.tell(APPLIED + id, 'get_settings')]);
+  }
+
+  private onState(reply: ControlResponse | undefined, at: number): void {
+    const { memory } = this;
+    memory.stateQuestion = undefined;
+    for (const { request_id: id, request } of reply?.pending_permission_requests ?? []) this.onRequest(id, request, at);
+    if (standingSchema.parse(reply?.response).session_state === 'idle') this.turns.endTurn(at);
+    else if (!reply && memory.isWaiting) {
+      memory.hasUnreadableRequest = true;
+      this.interrupt().catch(() => {});
+    }
+  }
+
+  private onResponse(reply: ControlResponse, at: number): void {
+    const { context, memory } = this;
     const { request_id: id, response } = reply;
-    const offers = id === HANDSHAKE ? offersIn(response) : undefined;
-    if (offers) this.context.emit({ type: 'offers', offers });
+    if (id === HANDSHAKE) this.onHandshake(response);
+    if (id === memory.stateQuestion) this.onState(reply, at);
+    else if (id === APPLIED + memory.stateQuestion) this.onState(undefined, at);
+    if (id.startsWith(SERVERS)) this.warn(...serverWarnings(response));
     const applied = id.startsWith(APPLIED) && appliedSchema.safeParse(response).data?.applied;
     if (applied) this.turns.noteApplied({ model: applied.model, effort: applied.effort });
-    if (id === APPLIED) this.context.emit({ type: 'presence', presence: 'idle' });
+    if (id === APPLIED) {
+      const files = readUserSettings(recall(context).launch.configDir, context.cwd, context.settings.args);
+      this.warn(...settingsWarnings(response, files, context.cwd));
+      context.emit({ type: 'presence', presence: 'idle' });
+    }
     this.pipe.replied(id, reply);
+  }
+
+  private onHandshake(response: unknown): void {
+    const { context } = this;
+    const { account, current_permission_mode: permissionMode = '' } = standingSchema.parse(response);
+    const offers = offersIn(response);
+    if (offers) context.emit({ type: 'offers', offers });
+    const label = describeLogin(account, context.settings.account);
+    if (label) context.emit({ type: 'login', label });
+    const settings = settingsForPermissionMode(permissionMode);
+    if (!settings || permissionMode === permissionModeOf(context.settings)) return;
+    this.warn(
+      `Claude started in the mode ${settings.mode}: its settings or model do not allow ${context.settings.mode}.`,
+    );
+    context.emit({ type: 'settings', settings });
   }
 
   private onRequest(id: string, request: ControlRequest, at: number): void {
@@ -186,7 +265,9 @@ export class ChatDriver implements Driver {
     if (subtype === 'can_use_tool') {
       const { described, permission } = describePermission({ tool, input, suggestions }, this.context.cwd);
       this.memory.wanted[id] = permission;
-      this.context.emit({ type: 'request', request: { ...described, id }, at });
+      // The core gives a question a row of its own, with the answer.
+      const rowKey = described.kind === 'question' ? undefined : request.tool_use_id;
+      this.context.emit({ type: 'request', request: { ...described, id, rowKey }, at });
     } else if (subtype === 'elicitation') {
       const { mcp_server_name: server, message, requested_schema: schema, url } = request;
       this.memory.wanted[id] = { tool: '', form: { schema } };

@@ -2,29 +2,38 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Failure } from '../../../shared/agent';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { noteEvent } from '../notes';
+import type { Message } from '../provider';
 import { MAX_LINE_BYTES } from '../session-file';
 import { settingsForPermissionMode } from './arguments';
-import { type ChatMemory, type Context, recall } from './memory';
+import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
+import { countAnswer, countResult, limitWindows } from './chat-usage';
+import { hookWarning } from './chat-warnings';
+import { recall } from './memory';
 import { classifyFailure, type Entry, entriesOf, parseRecord, streamedRecord, taskEntries } from './records';
 import { findSessionFile } from './session';
 import type { Line } from './stream';
 
+const UNREADABLE_REQUEST: Failure = {
+  kind: 'other',
+  message: 'Claude asked for something that was too large for Muster to read, so the turn was interrupted.',
+};
+
 /** Claude takes a uuid once, so a message that is handed over twice still runs once. */
-export function uuidOf(sessionId: string | undefined, messageId: string): string {
-  const hex = createHash('sha256').update(`${sessionId}:${messageId}`).digest('hex');
+export function uuidOf(sessionId: string | undefined, { id, attempt }: Message): string {
+  const hex = createHash('sha256').update(`${sessionId}:${id}:${attempt}`).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }
 
 /** Turns the stream's lines into turns and rows. */
 export class ChatTurns {
-  private readonly context: Context;
+  private readonly context: ChatContext;
 
-  constructor(context: Context) {
+  constructor(context: ChatContext) {
     this.context = context;
   }
 
   private get memory(): ChatMemory {
-    return recall(this.context).chat;
+    return recallChat(this.context);
   }
 
   take(line: Line, at: number): void {
@@ -32,12 +41,29 @@ export class ChatTurns {
     else if (line.type === 'result') this.onResult(line, at);
     else if (line.type === 'system') this.onSystem(line, at);
     else if (line.type === 'assistant' || line.type === 'user') this.onMessage(line, at);
-    else if (line.type === 'stream_event') this.dropProse();
+    else if (line.type === 'stream_event') this.onAnswerEdge(line);
     else if (line.rate_limit_info) this.onLimit(line.rate_limit_info);
   }
 
   noteApplied(applied: ChatMemory['applied']): void {
     this.context.emit({ type: 'applied', ...Object.assign(this.memory.applied, applied) });
+  }
+
+  /** Claude has said that it is idle. With no result, the line that had it was lost. */
+  endTurn(at: number): void {
+    const { memory } = this;
+    const failure = memory.hasUnreadableRequest ? UNREADABLE_REQUEST : memory.failure;
+    const result = failure ? { outcome: 'failed' as const, failure } : (memory.result ?? { outcome: 'unknown' });
+    this.forgetTurn();
+    recall(this.context).tasksRow = undefined;
+    if (this.context.isTurnOpen) this.findFile();
+    this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...result, at });
+  }
+
+  /** A note about the last message's turn, which is shown once however often it comes. */
+  noteOnce(text: string, at: number): void {
+    const digest = createHash('sha256').update(`${this.memory.sentUuid}:${text}`).digest('base64url');
+    this.context.emit({ type: 'row', key: `note:${digest}`, body: { kind: 'note', text }, at });
   }
 
   /** Takes from the session's file what the stream did not bring: the rest of a turn, or word of the sent message. */
@@ -70,24 +96,35 @@ export class ChatTurns {
     return transcriptPath;
   }
 
-  private onLimit({ status, resetsAt, rateLimitType, utilization }: NonNullable<Line['rate_limit_info']>): void {
-    const isReached = status === 'rejected';
-    if (isReached) this.memory.limitEndsAt = resetsAt;
-    if (!rateLimitType) return;
-    const name = rateLimitType.replace('five_hour', '5 hours').replace('seven_day', '7 days').replaceAll('_', ' ');
-    const usedPercent = isReached ? 100 : utilization && utilization * 100;
-    this.context.emit({ type: 'limits', windows: [{ name, usedPercent, resetsAt: resetsAt && resetsAt * 1000 }] });
+  private onLimit(info: NonNullable<Line['rate_limit_info']>): void {
+    if (info.status === 'rejected') this.memory.limitEndsAt = info.resetsAt;
+    const windows = limitWindows(info);
+    if (windows.length > 0) this.context.emit({ type: 'limits', windows });
   }
 
   private onLifecycle({ command_uuid: uuid, state }: Line, at: number): void {
-    const { sent } = this.context;
-    if (!sent || uuid !== this.memory.sentUuid || state === 'queued') return;
-    if (state === 'started') this.context.emit({ type: 'turn-started', at });
-    this.context.emit(
-      state === 'started' || state === 'completed'
-        ? { type: 'delivered', messageId: sent.id }
-        : { type: 'undelivered', messageId: sent.id, reason: 'The turn was interrupted before Claude read it.' },
-    );
+    const { context, memory } = this;
+    const messageId = context.sent?.id;
+    if (!messageId || uuid !== memory.sentUuid) return;
+    memory.isSentQueued = state === 'queued';
+    if (state === 'started') this.startTurn(at);
+    if (state === 'started' || state === 'completed') context.emit({ type: 'delivered', messageId });
+    else if (state === 'cancelled') context.emit({ type: 'returned', messageId });
+    else if (state !== 'queued')
+      context.emit({ type: 'undelivered', messageId, reason: `Claude did not read it: it was ${state}.` });
+  }
+
+  private onState(state: string | undefined, at: number): void {
+    this.memory.isWaiting = state === 'requires_action';
+    if (state === 'idle') this.endTurn(at);
+    else this.startTurn(at);
+  }
+
+  /** The start or the end of one of the main agent's answers. */
+  private onAnswerEdge({ event }: Line): void {
+    const tokens = event?.message?.usage ?? event?.usage;
+    if (tokens) countAnswer(this.context, tokens, event?.message?.id);
+    this.dropProse();
   }
 
   private onSystem(line: Line, at: number): void {
@@ -95,8 +132,7 @@ export class ChatTurns {
     const { subtype, state, session_id: id, permissionMode } = line;
     const mode = permissionMode && settingsForPermissionMode(permissionMode);
     if (mode) context.emit({ type: 'settings', settings: mode });
-    if (subtype === 'session_state_changed' && state === 'idle') this.endTurn(at);
-    else if (subtype === 'session_state_changed') context.emit({ type: 'turn-started', at });
+    if (subtype === 'session_state_changed') this.onState(state, at);
     else if (subtype === 'init' && id) {
       this.followSession(id);
       this.noteApplied({ model: line.model });
@@ -113,6 +149,13 @@ export class ChatTurns {
       // A command that its call waited for ends with the call's result.
       if (call?.kind === 'tool' && call.tool !== 'agent' && call.state === 'active') return;
       this.emitRows(taskEntries(uuid, { callKey, status, summary, result: summary }, context), line, at);
+    } else if (subtype === 'hook_response') {
+      // An interruption cancels the hooks that are running.
+      const warning = memory.result?.outcome === 'interrupted' ? undefined : hookWarning(line);
+      if (warning) this.noteOnce(warning, at);
+    } else if (subtype === 'notification') {
+      // A Stop hook has its own note, with the cause.
+      if (line.text && line.key !== 'stop-hook-error') this.noteOnce(line.text, at);
     } else this.onMessage(line, at);
   }
 
@@ -122,14 +165,24 @@ export class ChatTurns {
     if (!record) return;
     const entries = entriesOf(record, context);
     const isMain = line.parent_tool_use_id === undefined;
-    if (isMain && record.type === 'assistant') this.dropProse();
+    if (isMain && record.type === 'assistant') this.onAnswer();
     this.emitRows(entries, line, at);
     for (const entry of entries)
       if (isMain && entry.type === 'end' && entry.failure) this.memory.failure = entry.failure;
-    const { usage } = record.message;
-    if (!isMain || record.type !== 'assistant' || !usage?.input) return;
+    const { id, usage } = record.message;
+    if (record.type !== 'assistant' || !usage?.input) return;
+    countAnswer(context, usage, id, line.parent_tool_use_id);
+    if (!isMain) return;
     const forkPoint = { sessionId: context.session?.id ?? '', id: record.uuid };
     context.emit({ type: 'usage', context: { tokens: usage.input + usage.output }, forkPoint });
+  }
+
+  /** The turn has gone on, so an earlier result or a refused steer does not say how it ends. */
+  private onAnswer(): void {
+    const { memory } = this;
+    memory.failure = undefined;
+    if (memory.result?.outcome !== 'interrupted') memory.result = undefined;
+    this.dropProse();
   }
 
   private emitRows(entries: Entry[], { parent_tool_use_id: parentKey }: Line, at: number): void {
@@ -139,14 +192,9 @@ export class ChatTurns {
   /** A turn has a result for each stretch between its subagents' reports, and the last one counts. */
   private onResult(line: Line, at: number): void {
     const { memory } = this;
-    const costUsd = Object.values(line.model_usage_since_last_result).reduce(
-      (sum, { costUSD = 0 }) => sum + costUSD,
-      0,
-    );
-    const limit = line.modelUsage[memory.applied.model ?? '']?.contextWindow;
-    this.context.emit({ type: 'usage', tokens: line.usage, costUsd, context: { limit } });
+    countResult(this.context, line);
     if (line.terminal_reason?.startsWith('aborted')) memory.result = { outcome: 'interrupted' };
-    else if (line.is_error) memory.result = { outcome: 'failed', failure: this.failureIn(line, at) };
+    else if (line.is_error || memory.failure) memory.result = { outcome: 'failed', failure: this.failureIn(line, at) };
     else memory.result = { outcome: 'completed', summary: line.result?.slice(0, 2000) };
     memory.failure = undefined;
   }
@@ -161,13 +209,16 @@ export class ChatTurns {
       : failure;
   }
 
-  private endTurn(at: number): void {
+  private startTurn(at: number): void {
+    if (!this.context.isTurnOpen) this.forgetTurn();
+    this.context.emit({ type: 'turn-started', at });
+  }
+
+  private forgetTurn(): void {
     const { memory } = this;
-    const { result = { outcome: 'interrupted' as const } } = memory;
-    Object.assign(memory, { result: undefined, wanted: {} });
-    recall(this.context).tasksRow = undefined;
-    if (this.context.isTurnOpen) this.findFile();
-    this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...result, at });
+    memory.wanted = {};
+    for (const key of ['result', 'failure', 'hasUnreadableRequest', 'counted', 'countedAhead'] as const)
+      delete memory[key];
   }
 
   private followSession(id: string): void {

@@ -3,11 +3,13 @@ import type { Offers, ProviderInfo } from '../../../shared/provider';
 import { parseJson } from '../../platform/lines';
 import { checkOptions, probeCli, type RunCli } from '../cli';
 import type { Provider } from '../provider';
+import { accounts } from './accounts';
 import { agentFiles } from './agent-files';
 import { checkExtraArguments, NARROW_PERMISSION_MODES } from './arguments';
 import { ChatDriver } from './chat-driver';
 import { readCommand } from './command-line';
 import { extensions } from './extensions';
+import { hasDeclinedKey } from './login';
 import { sessionFiles } from './outside';
 import { lineSchema, offersIn, STREAM_ARGUMENTS } from './stream';
 import { TerminalDriver } from './terminal-driver';
@@ -23,8 +25,6 @@ const info: ProviderInfo = {
   accounts: ['folder', 'key', 'endpoint'],
   can: { resume: true, transcript: true, steer: true, images: true, fork: true, compact: true },
 };
-
-const OTHER_LOGINS = ['CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
 
 /** The handshake lists the models and calls none. No hook or MCP server is let run for it. */
 async function listOffers(ask: RunCli): Promise<Offers> {
@@ -43,24 +43,13 @@ export const claude: Provider = {
   info,
   isPersonal: false,
   identity:
-    /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
+    /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|PROVIDER_MANAGED_BY_HOST|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
   hasOwnInbox: true,
   agentFiles,
   extensions,
   sessionFiles,
   readCommand,
-
-  accounts: {
-    signIn: ['auth', 'login'],
-    // Whichever of these the login shell has would go before the account.
-    variables: ({ kind, folder, url, model }, key) => ({
-      ...Object.fromEntries(OTHER_LOGINS.map((name) => [name, undefined])),
-      ...(folder && { CLAUDE_CONFIG_DIR: folder }),
-      ANTHROPIC_API_KEY: kind === 'key' ? key : undefined,
-      ANTHROPIC_AUTH_TOKEN: kind === 'endpoint' ? (key ?? 'none') : undefined,
-      ...(url && { ANTHROPIC_BASE_URL: url, ANTHROPIC_MODEL: model, ANTHROPIC_DEFAULT_HAIKU_MODEL: model }),
-    }),
-  },
+  accounts,
 
   check(settings) {
     checkOptions(info, settings);
@@ -79,7 +68,7 @@ export const claude: Provider = {
           return { isSignedIn: !/"loggedIn":\s*false/.test(status.stdout), ...offers };
         },
       },
-      env,
+      hasDeclinedKey(env) ? { ...env, ANTHROPIC_API_KEY: '' } : env,
       program,
     ),
 

@@ -62,6 +62,12 @@ const recordSchema = z.object({
   isApiErrorMessage: flag,
   error: z.string().catch(''),
   apiErrorStatus: z.number().optional().catch(undefined),
+  quotaLimits: z.object({ resetsAt: z.number() }).optional().catch(undefined),
+  preventContinuation: flag,
+  promptSubmitEnding: z
+    .object({ ending: z.object({ reason: z.string() }) })
+    .optional()
+    .catch(undefined),
   pendingBackgroundAgentCount: z.number().catch(0),
 });
 export type SessionRecord = z.output<typeof recordSchema>;
@@ -70,7 +76,8 @@ export type Entry =
   | { type: 'row'; key: string; body: RowBody; detail?: string }
   /** What the person or Muster submitted. A command of the TUI is not for the model. */
   | { type: 'prompt'; key: string; text: string; isCommand: boolean }
-  | { type: 'end'; outcome: Outcome; failure?: Failure };
+  /** With `isRefusal` the user's hook refused a prompt. A turn that the prompt was to join goes on. */
+  | { type: 'end'; outcome: Outcome; failure?: Failure; isRefusal?: boolean };
 
 type Surroundings = Pick<Context, 'cwd' | 'findRow' | 'keepImage' | 'memory'>;
 
@@ -87,8 +94,13 @@ export function streamedRecord(line: Record<string, unknown>, at: number): Sessi
     toolUseResult: line.tool_use_result,
     isApiErrorMessage: line.is_api_error_message,
     apiErrorStatus: line.api_error_status,
+    preventContinuation: line.prevent_continuation,
+    promptSubmitEnding: { ending: line.prompt_submit_outcome },
   }).data;
 }
+
+/** A 429 that passes by itself, unless a gateway's words say that something is used up. */
+const THROTTLE = /not your usage limit|Request rejected \(429\)(?!.*(quota|usage limit|budget|credit|spend))/is;
 
 export function classifyFailure(error: string | undefined, message: string, at: number, httpStatus?: number): Failure {
   const kinds: Record<string, Failure['kind']> = {
@@ -99,6 +111,7 @@ export function classifyFailure(error: string | undefined, message: string, at: 
     overloaded: 'capacity',
     server_error: 'capacity',
   };
+  if (THROTTLE.test(message)) return failureOf('capacity', message, at);
   const isContext = /prompt is too long|context (window|limit)/i.test(message);
   const status = httpStatus ?? Number(/API Error: (\d{3})/.exec(message)?.[1]);
   return failureOf(isContext ? 'context' : (kinds[error ?? ''] ?? kindOfHttpStatus(status)), message, at);
@@ -127,6 +140,8 @@ export function entriesOf(record: SessionRecord, around: Surroundings): Entry[] 
   if (record.isMeta || record.isSidechain || record.isCompactSummary) return [];
   if (record.isApiErrorMessage) {
     const failure = classifyFailure(record.error, textOf(message.content), record.timestamp, record.apiErrorStatus);
+    const resetsAt = (record.quotaLimits?.resetsAt ?? 0) * 1000;
+    if (failure.kind === 'quota' && resetsAt > record.timestamp) failure.retryAt = resetsAt;
     return [{ type: 'end', outcome: 'failed', failure }];
   }
   if (type === 'assistant')
@@ -143,8 +158,17 @@ export function entriesOf(record: SessionRecord, around: Surroundings): Entry[] 
   if (subtype === 'turn_duration')
     return record.pendingBackgroundAgentCount > 0 ? [] : [{ type: 'end', outcome: 'completed' }];
   if (subtype === 'local_command') return userEntries(record.content, uuid, around);
+  if (subtype === 'informational') return noticeEntries(record);
   if (subtype === 'compact_boundary') return note(uuid, 'Conversation compacted');
   return subtype === 'model_fallback' ? note(uuid, record.content || 'Claude fell back to another model') : [];
+}
+
+function noticeEntries({ uuid, content, timestamp, preventContinuation, promptSubmitEnding }: SessionRecord): Entry[] {
+  if (!promptSubmitEnding && !(preventContinuation && content.startsWith('UserPromptSubmit')))
+    return note(uuid, content);
+  const reason = promptSubmitEnding?.ending.reason ?? content;
+  const failure = failureOf('other', `Your UserPromptSubmit hook refused the prompt: ${reason}`, timestamp);
+  return [...note(uuid, failure.message), { type: 'end', outcome: 'failed', failure, isRefusal: true }];
 }
 
 function assistantEntries(block: Block, key: string, { cwd, findRow }: Surroundings): Entry[] {

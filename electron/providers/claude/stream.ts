@@ -10,11 +10,31 @@ export const STREAM_ARGUMENTS = '-p --input-format stream-json --output-format s
 export const sessionIdSchema = z.string().regex(/^[\w-]{1,128}$/);
 const text = z.string().optional().catch(undefined);
 const number = z.number().optional().catch(undefined);
-const modelUsageSchema = z.record(z.string(), z.object({ costUSD: number, contextWindow: number })).catch({});
+const count = z.number().catch(0);
+const usedSchema = z
+  .object({
+    inputTokens: count,
+    cacheReadInputTokens: count,
+    cacheCreationInputTokens: count,
+    outputTokens: count,
+    costUSD: count,
+    contextWindow: number,
+  })
+  .transform((used) => ({
+    tokens: {
+      input: used.inputTokens + used.cacheReadInputTokens + used.cacheCreationInputTokens,
+      output: used.outputTokens,
+    },
+    costUsd: used.costUSD,
+    contextWindow: used.contextWindow,
+  }));
+const modelUsageSchema = z.record(z.string(), usedSchema).catch({});
+const windowSchema = z.object({ resetsAt: number, utilization: number });
 
 const requestSchema = z.object({
   subtype: z.string(),
   tool_name: z.string().catch(''),
+  tool_use_id: text,
   input: z.record(z.string(), z.unknown()).catch({}),
   permission_suggestions: suggestionsSchema,
   mcp_server_name: z.string().catch(''),
@@ -24,7 +44,12 @@ const requestSchema = z.object({
 });
 export type ControlRequest = z.output<typeof requestSchema>;
 
-const responseSchema = z.object({ request_id: z.string(), error: text, response: z.unknown().optional() });
+const responseSchema = z.object({
+  request_id: z.string(),
+  error: text,
+  response: z.unknown().optional(),
+  pending_permission_requests: z.array(z.object({ request_id: z.string(), request: requestSchema })).catch([]),
+});
 export type ControlResponse = z.output<typeof responseSchema>;
 
 export const lineSchema = z.looseObject({
@@ -43,6 +68,20 @@ export const lineSchema = z.looseObject({
   status: text,
   summary: text,
   tool_use_id: text,
+  mcp_servers: z.array(z.object({ status: text })).catch([]),
+  plugin_errors: z.array(z.object({ plugin: z.string(), message: z.string() })).catch([]),
+  hook_name: text,
+  hook_event: text,
+  outcome: text,
+  exit_code: number,
+  stderr: text,
+  output: text,
+  key: text,
+  text,
+  event: z
+    .object({ usage: usageSchema, message: z.object({ id: text, usage: usageSchema }).optional() })
+    .optional()
+    .catch(undefined),
   tasks: z.array(z.unknown()).catch([]),
   attempt: number,
   max_retries: number,
@@ -54,8 +93,8 @@ export const lineSchema = z.looseObject({
   usage: usageSchema,
   modelUsage: modelUsageSchema,
   model_usage_since_last_result: modelUsageSchema,
-  rate_limit_info: z
-    .object({ status: text, resetsAt: number, rateLimitType: text, utilization: number })
+  rate_limit_info: windowSchema
+    .extend({ status: text, rateLimitType: text, unifiedWindows: z.record(z.string(), windowSchema).catch({}) })
     .optional()
     .catch(undefined),
 });
@@ -70,6 +109,11 @@ export const streamEventSchema = z.object({
 });
 
 export const appliedSchema = z.object({ applied: z.object({ model: text, effort: text }) });
+
+/** What the handshake tells of the session. It can be repeated at any time. */
+export const standingSchema = z
+  .object({ session_state: text, current_permission_mode: text, account: z.unknown().optional() })
+  .catch({});
 
 const handshakeSchema = z.object({
   models: z.array(

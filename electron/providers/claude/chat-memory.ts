@@ -1,0 +1,39 @@
+import type { Failure } from '../../../shared/agent';
+import type { Tokens } from '../../../shared/row';
+import type { DriverContext } from '../provider';
+import type { Closing, Memory, Wanted } from './memory';
+
+/** What holds for one launch of the chat view. */
+export interface ChatMemory {
+  /** By the id of each open control request. */
+  wanted: Record<string, Wanted>;
+  /** How the turn has gone so far. It ends only when Claude says that it is idle. */
+  result?: Omit<Closing, 'at'>;
+  /** Why the model, or the user's hook, did not answer since the last result. */
+  failure?: Failure;
+  /** In seconds. */
+  limitEndsAt?: number;
+  /** Claude's name for the message that was handed over last. */
+  sentUuid?: string;
+  /** That message waits in Claude's own queue. */
+  isSentQueued?: boolean;
+  /** Claude last said that it waits for an answer. */
+  isWaiting?: boolean;
+  /** The id of the open question about Claude's state, asked because a line could not be read. */
+  stateQuestion?: string;
+  /** Muster interrupted the turn, because it could not read what Claude asked. */
+  hasUnreadableRequest?: boolean;
+  /** The tokens of the last answer, by the call of each subagent. The main agent's key is empty. */
+  counted?: Record<string, Tokens & { messageId: string }>;
+  /** Tokens that were counted and are in no result yet. */
+  countedAhead?: Tokens;
+  backgroundTasks: number;
+  applied: { model?: string; effort?: string };
+}
+
+export type ChatContext = DriverContext<Omit<Memory, 'chat'> & { chat: ChatMemory }>;
+
+export function recallChat({ memory }: ChatContext): ChatMemory {
+  memory.chat ??= { wanted: {}, backgroundTasks: 0, applied: {} };
+  return memory.chat;
+}

@@ -1,0 +1,79 @@
+// The variables of a launch. Claude lays its settings files over its environment, and `--settings` over those files.
+import { quote } from 'shell-quote';
+import { MusterError } from '../../../shared/errors';
+import type { Environment } from '../../platform/spawn';
+import type { DriverContext, LaunchSpec } from '../provider';
+import { loginVariablesIn, MANAGED_BY_HOST } from './accounts';
+import { hasDeclinedKey } from './login';
+import { configDirOf } from './session';
+import { readUserSettings, type SettingsFile, settingsSchema } from './user-settings';
+
+const NETWORK = /^((https?|all)_proxy|NODE_EXTRA_CA_CERTS|CLAUDE_CODE_(CERT_STORE|CLIENT_(CERT|KEY|KEY_PASSPHRASE)))$/i;
+const DECLINED_KEY = 'MUSTER_DECLINED_KEY';
+
+interface LaunchEnvironment {
+  env: Environment;
+  /** To lay over the agent's own `--settings`. */
+  overrides: { env: Environment; apiKeyHelper?: string };
+}
+
+const variablesOf = (files: SettingsFile[]): Environment =>
+  Object.assign({}, ...files.map(({ settings }) => settings.env));
+
+/** Muster's tools and hooks are on loopback, and their requests carry its token. A proxy can be set at any time. */
+function proxyBypass({ no_proxy = '', NO_PROXY = '' }: Environment): Environment {
+  const hosts = new Set(`${no_proxy},${NO_PROXY},127.0.0.1`.split(/[\s,]+/).filter(Boolean));
+  const list = hosts.has('*') ? '*' : [...hosts].join(',');
+  return { no_proxy: list, NO_PROXY: list };
+}
+
+/** A separate login has its own settings file, and a project's must not take its place. */
+function withoutProjectLogin(files: SettingsFile[], env: Environment): LaunchEnvironment['overrides'] {
+  const own = files.find(({ scope }) => scope === 'user')?.settings;
+  const project = files.filter(({ scope }) => scope === 'project' || scope === 'local');
+  const restored = loginVariablesIn(variablesOf(project)).map((name) => [name, own?.env[name] ?? env[name] ?? '']);
+  const hasHelper = project.some(({ settings }) => settings.apiKeyHelper);
+  return { env: Object.fromEntries(restored), ...(hasHelper && { apiKeyHelper: own?.apiKeyHelper ?? '' }) };
+}
+
+/** Claude would pass over an administrator's choice of service for a key or an endpoint. */
+function requireNoManagedLogin(managed: SettingsFile[]): void {
+  const [name] = loginVariablesIn(variablesOf(managed));
+  if (name)
+    throw new MusterError('launch-failed', `${managed[0]?.path} sets ${name}, so Claude can use only its own login.`);
+}
+
+/** `own` is the agent's own `--settings`. */
+export function launchEnvironment(
+  context: DriverContext,
+  { env, account }: LaunchSpec,
+  own: object,
+  { isTui }: { isTui: boolean },
+): LaunchEnvironment {
+  const files = readUserSettings(configDirOf(env), context.cwd, context.settings.args);
+  const managed = files.filter(({ scope }) => scope === 'managed');
+  const login = account?.folder ? withoutProjectLogin(files, env) : { env: {} };
+  const given = { ...login.env, ...settingsSchema.parse(own).env };
+  const effective: Environment = { ...env, ...variablesOf(files), ...given, ...variablesOf(managed) };
+  const bypass = proxyBypass(effective);
+  const launch = { env: { ...env, ...bypass }, overrides: { ...login, env: { ...given, ...bypass } } };
+  if (!env[MANAGED_BY_HOST])
+    return !isTui && hasDeclinedKey(effective) ? withoutKey(context, launch, effective) : launch;
+  requireNoManagedLogin(managed);
+  const network = Object.entries(effective).filter(([name]) => NETWORK.test(name));
+  return { ...launch, env: { ...launch.env, ...Object.fromEntries(network) } };
+}
+
+/** Commands still get a declined key, as they do in the TUI: it is usually the project's own. */
+function withoutKey({ runtime }: DriverContext, launch: LaunchEnvironment, effective: Environment): LaunchEnvironment {
+  const { ANTHROPIC_API_KEY: key = '', CLAUDE_ENV_FILE: usersScript } = effective;
+  const script = runtime.writeFile(
+    'commands.sh',
+    `export ANTHROPIC_API_KEY="$${DECLINED_KEY}"\n${usersScript ? quote(['.', usersScript]) : ''}\n`,
+  );
+  const blanked = { ANTHROPIC_API_KEY: '', CLAUDE_ENV_FILE: script };
+  return {
+    env: { ...launch.env, ...blanked, [DECLINED_KEY]: key },
+    overrides: { ...launch.overrides, env: { ...launch.overrides.env, ...blanked } },
+  };
+}

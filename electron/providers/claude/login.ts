@@ -1,0 +1,43 @@
+// Which login Claude uses, in words, and whether the user has declined a key.
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Environment } from '../../platform/spawn';
+import { readJson } from './user-settings';
+
+const keys = z.array(z.string()).catch([]);
+const configSchema = z.object({ customApiKeyResponses: z.object({ approved: keys, rejected: keys }) });
+
+/** Claude's TUI asks once whether to use a key from its environment, and only the TUI heeds the answer. */
+export function hasDeclinedKey({ ANTHROPIC_API_KEY: key, CLAUDE_CONFIG_DIR, HOME }: Environment): boolean {
+  if (!key) return false;
+  const path = join(CLAUDE_CONFIG_DIR || HOME || homedir(), '.claude.json');
+  const { approved = [], rejected = [] } = configSchema.safeParse(readJson(path)).data?.customApiKeyResponses ?? {};
+  const ending = key.trim().slice(-20);
+  return rejected.includes(ending) && !approved.includes(ending);
+}
+
+const text = z.string().optional().catch(undefined);
+const loginSchema = z.object({
+  apiProvider: z.string(),
+  apiKeySource: text,
+  tokenSource: text,
+  authMethod: text,
+  email: text,
+  subscriptionType: text,
+});
+
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** Takes the handshake's `account`, or what `claude auth status` prints. `account` is the name of Muster's, if any. */
+export function describeLogin(reported: unknown, account: string | undefined): string | undefined {
+  const login = loginSchema.safeParse(reported).data;
+  if (!login) return undefined;
+  const { apiProvider, apiKeySource, tokenSource, authMethod, email, subscriptionType } = login;
+  if (apiProvider !== 'firstParty') return capitalised(apiProvider);
+  if (apiKeySource) return `API key from ${account ? `the account ${account}` : apiKeySource}`;
+  const plan = subscriptionType && `Claude ${capitalised(subscriptionType.replace(/^Claude /, ''))}`;
+  if (email || plan) return [email, plan].filter(Boolean).join(', ');
+  if ((tokenSource ?? authMethod ?? 'none') === 'none') return 'Not signed in';
+  return account ? `Token from the account ${account}` : 'Token from the environment';
+}
