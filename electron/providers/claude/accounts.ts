@@ -43,3 +43,18 @@ export const accounts: AccountSupport = {
     }),
   }),
 };
+
+export interface Command {
+  file: string;
+  args: string[];
+  env: Environment;
+}
+
+const KEY_TO_DESCRIPTOR = 'exec 3< <(printf %s "$ANTHROPIC_API_KEY"); unset ANTHROPIC_API_KEY; exec "$@"';
+
+/** The TUI asks before it uses a key from its environment, and remembers a No. It takes one from a descriptor unasked. */
+export const withKeyOnDescriptor = ({ file, args, env }: Command): Command => ({
+  file: 'bash',
+  args: ['--norc', '-p', '-c', KEY_TO_DESCRIPTOR, 'muster', file, ...args],
+  env: { ...env, CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR: '3' },
+});

@@ -4,9 +4,9 @@ import { z } from 'zod';
 import type { Mode } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
 import type { Settings } from '../../../shared/settings';
-import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
+import { type Command, withKeyOnDescriptor } from './accounts';
 import { launchEnvironment } from './environment';
 
 const PERMISSION_MODES: Record<Mode, string> = {
@@ -79,16 +79,12 @@ function toolArguments({ runtime }: DriverContext, { tools }: LaunchSpec): strin
 }
 
 /** Writes the files that the arguments name. `own` is what goes into `--settings`. */
-export function launchCommand(
-  context: DriverContext,
-  spec: LaunchSpec,
-  session: string[],
-  own: OwnSettings,
-): { args: string[]; env: Environment } {
+export function launchCommand(context: DriverContext, spec: LaunchSpec, session: string[], own: OwnSettings): Command {
   const { settings, runtime } = context;
   const { model, effort, addDirs, args } = settings;
   const inbox = spec.isInboxOpen ? {} : { crossSessionInbound: 'refuse' };
-  const { env, overrides } = launchEnvironment(context, spec, own, { isTui: context.view === 'terminal' });
+  const isTui = context.view === 'terminal';
+  const { env, overrides } = launchEnvironment(context, spec, own, { isTui });
   const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...own, ...overrides, ...inbox }));
   const all = [
     // These take every word that follows them, so a flag of ours comes after them.
@@ -100,7 +96,8 @@ export function launchCommand(
     ...['--permission-mode', permissionModeOf(settings), '--settings', settingsPath],
     ...instructionArguments(context, takeFlags(args, ['--settings']).rest),
   ];
-  return { args: all, env };
+  const command = { file: spec.probe.path, args: all, env };
+  return isTui && spec.account?.kind === 'key' ? withKeyOnDescriptor(command) : command;
 }
 
 export const launchArguments = (...given: Parameters<typeof launchCommand>): string[] => launchCommand(...given).args;

@@ -64,10 +64,10 @@ export class ChatDriver implements Driver {
     const configDir = configDirOf(spec.env);
     const session = await sessionArguments(context, configDir);
     Object.assign(context.memory, { launch: { configDir, asks: [], applied: {} }, chat: undefined });
-    const { args, env } = launchCommand(context, spec, session, ownSettings(settings.args, cwd));
+    const { file, args, env } = launchCommand(context, spec, session, ownSettings(settings.args, cwd));
     await runtime.spawn('server', {
       label: name,
-      file: spec.probe.path,
+      file,
       args: [...CHAT_ARGUMENTS, ...args],
       cwd,
       env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
