@@ -279,9 +279,11 @@ export class Lifecycle {
     const ending = ledger.record.launch?.ending ?? { kind: 'orphaned' };
     clearTimeout(this.deadline);
 
-    if (!live.isUsable) await driver.beforeStop?.().catch(() => {});
+    const { view, state } = ledger.record;
     // A chat whose input closes takes its requests as refused, and asks the model how to go on.
-    else if (ending.kind === 'asked' && ledger.record.view === 'chat' && ledger.record.state.requests.length > 0)
+    const wouldGoOn = (driver.drainsOnStop && state.turn) || (view === 'chat' && state.requests.length > 0);
+    if (!live.isUsable) await driver.beforeStop?.().catch(() => {});
+    else if (wouldGoOn && ending.kind === 'asked')
       await Promise.race([driver.interrupt().catch(() => {}), delay(INTERRUPT_MS, undefined, { ref: false })]);
     const stop = (): Promise<number[]> => runtime.stop({ strays: !provider.isPersonal });
     // What a person's shell left running on purpose stays, as in any terminal.

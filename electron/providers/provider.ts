@@ -217,6 +217,8 @@ export interface Driver {
   /** Whether something runs outside any turn that a stop would end. */
   hasBackgroundWork?(): Promise<boolean>;
   interrupt(): Promise<void>;
+  /** Its process would go on with an open turn while it is being stopped, so that is interrupted first. */
+  readonly drainsOnStop?: boolean;
   /** The processes are about to be ended: ask them what only they can tell. */
   beforeStop?(): Promise<void>;
   /** The processes are gone: read what they left. */
