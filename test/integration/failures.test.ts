@@ -6,9 +6,16 @@ import { withRetries } from '../rig/steps.ts';
 describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('401, 429 and 500 each fail the turn with their kind and one notice', async ({ rig, core }) => {
     await core.start('a', provider, { view });
-    const kinds = { 401: 'auth', 429: provider === 'claude' ? 'capacity' : 'quota', 500: 'capacity' };
+    // Claude's plain 429 is a throttle, and would look like the 500 that follows it.
+    const refusal = provider === 'claude' ? { message: 'The quota is used up' } : undefined;
+    const kinds = { 401: 'auth', 429: 'quota', 500: 'capacity' };
     for (const [status, kind] of Object.entries(kinds)) {
-      const agent = await core.turn('a', rig.model.script(`Fail with ${status}`, [{ status: Number(status) }]));
+      const agent = await core.turn(
+        'a',
+        rig.model.script(`Fail with ${status}`, [
+          { status: Number(status), error: status === '429' ? refusal : undefined },
+        ]),
+      );
       expect(agent.lastTurn).toMatchObject({ outcome: 'failed', failure: { kind } });
       await expect.poll(() => core.notices().at(-1)).toMatchObject({ kind: 'failed', failure: { kind } });
     }

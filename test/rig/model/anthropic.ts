@@ -15,7 +15,6 @@ function toolOf({ run, read, write, edit, tool }) {
 }
 
 function* blockEvents(step) {
-  const tool = toolOf(step);
   if (step.thinking) {
     const deltas = [
       { type: 'thinking_delta', thinking: step.thinking },
@@ -25,9 +24,10 @@ function* blockEvents(step) {
   }
   if (step.text)
     yield [{ type: 'text', text: '' }, step.text.split(/(?<= )/).map((text) => ({ type: 'text_delta', text }))];
-  if (tool) {
-    const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(tool.input) }];
-    yield [{ type: 'tool_use', id: newId('toolu'), name: tool.name, input: {} }, deltas];
+  // A list of tools is several calls in one message.
+  for (const { name, input } of [toolOf(step) ?? []].flat()) {
+    const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
+    yield [{ type: 'tool_use', id: newId('toolu'), name, input: {} }, deltas];
   }
 }
 
