@@ -1,5 +1,5 @@
 // Claude's chat view: what is interrupted, stopped, unreadable or refused.
-import { realpathSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
 import { test } from '../rig/core.ts';
@@ -67,7 +67,7 @@ test('tokens count once, with those of subagents, also when the turn is cut shor
   await expectAllCounted(5);
 });
 
-/** Puts a filter behind Claude, which spoils each line that holds the text in the file `spoil`. */
+/** Puts a filter behind Claude, which spoils each line that matches the pattern in the file `spoil`. */
 function spoilLines(rig) {
   const real = realpathSync(`${rig.home}/bin/claude`);
   rmSync(`${rig.home}/bin/claude`);
@@ -77,7 +77,7 @@ function spoilLines(rig) {
     `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
       const { text, how } = JSON.parse(require('fs').readFileSync(process.env.HOME + '/spoil'));
       const spoilt = () => (how === 'cut' ? line.slice(0, 30) : line + ' '.repeat(16_000_000));
-      console.log(text && line.includes(text) ? spoilt() : line);
+      console.log(text && line.match(text) ? spoilt() : line);
     });`,
   );
   rig.write('bin/claude', `#!/bin/sh\n'${real}' "$@" | node "$HOME/filter.cjs"\n`);
@@ -99,6 +99,13 @@ test('a turn ends though the line that says so is garbled or too long', async ({
     spoil(text, how);
     expect((await core.turn('a', prompt)).lastTurn.outcome, `${text} ${how}`).toBe(outcome);
   }
+
+  spoil('^{"type":"control_request"', 'cut');
+  await core.send('a', 'Touch');
+  await core.wait('a', 'blocked');
+  await core.answer('a', 'allow');
+  await core.wait('a', 'idle');
+  expect(existsSync(`${rig.shop}/made`)).toBe(true);
 });
 
 test("a prompt that the user's hook refuses fails with its reason, and the next one goes", async ({ rig, core }) => {
@@ -135,6 +142,28 @@ test("a prompt that the user's hook refuses fails with its reason, and the next 
   });
 });
 
+test("a prompt that waits for the user's hook outlasts Pause all and a stop", async ({ rig, core }) => {
+  const wait = 'if rm "$HOME/slow" 2>/dev/null; then sleep 25; fi';
+  writeJson(rig, '.claude/settings.json', { hooks: { UserPromptSubmit: commandHook(wait) } });
+  await start(core);
+  for (const [text, halt, resume] of [
+    ['Task paused', ['team.pause', { isPaused: true }], ['team.pause', { isPaused: false }]],
+    ['Task stopped', ['agent.stop', { agent: 'a' }], ['agent.resume', { agent: 'a' }]],
+  ]) {
+    rig.write('slow', '');
+    await core.send('a', text);
+    await expect.poll(() => existsSync(`${rig.home}/slow`)).toBe(false);
+    await core.call(...halt);
+    await expect
+      .poll(async () => (await core.get('a')).queue)
+      .toContainEqual(expect.objectContaining({ excerpt: text }));
+    await core.call(...resume);
+    await expect.poll(() => rig.model.lastHeard()).toContain(text);
+    await core.wait('a', 'idle');
+  }
+  expect(heard(rig)).toEqual(['Task paused', 'Task stopped']);
+});
+
 test('what Claude skips or would warn of in its TUI is said', async ({ rig, core }) => {
   writeJson(rig, '.claude/settings.json', {
     permissions: { deny: ['Bash(rm', 'Bash(curl *)'] },
@@ -145,7 +174,8 @@ test('what Claude skips or would warn of in its TUI is said', async ({ rig, core
       PostToolUse: commandHook('echo "No linter" >&2; exit 127'),
     },
   });
-  rig.write('shop/.claude/settings.json', '{ "permissions": oops');
+  writeJson(rig, 'shop/.claude/settings.json', { permissions: { allow: ['Bash(make)'] } });
+  rig.write('shop/.claude/settings.local.json', '{ "permissions": oops');
   rig.write('shop/.mcp.json', '{ oops');
   const mcpServers = { depot: { command: `${rig.home}/missing` } };
   await start(core, { args: ['--mcp-config', JSON.stringify({ mcpServers })] });
@@ -154,9 +184,10 @@ test('what Claude skips or would warn of in its TUI is said', async ({ rig, core
     .poll(async () => (await core.get('a')).unavailable.toSorted())
     .toEqual(
       [
-        /^Claude skipped .*shop\/\.claude\/settings\.json: .*JSON/,
+        /^Claude skipped .*shop\/\.claude\/settings\.local\.json: .*JSON/,
         /^Claude skipped .*shop\/\.mcp\.json/,
         /^Claude skipped part of .*home\/\.claude\/settings\.json: the deny rule "Bash\(rm", a Stopp hook\.$/,
+        /^Claude warns: Ignoring 1 permissions.allow .*not been trusted/,
         /^The MCP server depot .*ENOENT/,
       ].map((text) => expect.stringMatching(text)),
     );

@@ -8,12 +8,12 @@ import { describeElicitation, elicitationReply } from '../elicitation';
 import { Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
 import { noLongerAsked } from '../requests';
-import { launchCommand, ownSettings, permissionModeOf, settingsForPermissionMode } from './arguments';
+import { launchCommand, ownSettings, permissionModeOf } from './arguments';
+import { handshakeEvents } from './chat-handshake';
 import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
 import { ChatTurns, uuidOf } from './chat-turns';
 import { isServerDown, serverWarnings, settingsWarnings, stderrWarning } from './chat-warnings';
 import { withMentions } from './composer';
-import { describeLogin } from './login';
 import { recall } from './memory';
 import { describePermission, permissionReply } from './permissions';
 import { configDirOf, sessionArguments } from './session';
@@ -23,18 +23,15 @@ import {
   type ControlResponse,
   type Line,
   lineSchema,
-  offersIn,
   STREAM_ARGUMENTS,
   standingSchema,
   streamEventSchema,
 } from './stream';
-import { readUserSettings } from './user-settings';
 
 const CHAT_ARGUMENTS = [
   ...STREAM_ARGUMENTS,
-  ...'--include-partial-messages --include-hook-events --forward-subagent-text --permission-prompt-tool stdio'.split(
-    ' ',
-  ),
+  ...['--include-partial-messages', '--include-hook-events', '--forward-subagent-text'],
+  ...['--permission-prompt-tool', 'stdio'],
 ];
 const HANDSHAKE = 'initialize';
 /** The prefix of the ids under which Claude is asked what it has applied. */
@@ -110,7 +107,7 @@ export class ChatDriver implements Driver {
     const line = await userLine(message, uuid);
     this.context.atomically(() => {
       markSent();
-      Object.assign(this.memory, { sentUuid: uuid, isSentQueued: false });
+      Object.assign(this.memory, { sentUuid: uuid, unreadId: undefined });
     });
     await this.pipe.send(line, uuid);
   }
@@ -164,9 +161,8 @@ export class ChatDriver implements Driver {
   async finish(): Promise<void> {
     this.context.atomically(() => {
       if (this.context.sent || !this.context.runtime.isHeld) this.turns.readFile();
-      const { sent, runtime } = this.context;
-      if (sent && runtime.isHeld && this.memory.isSentQueued)
-        this.context.emit({ type: 'returned', messageId: sent.id });
+      // Without the journal, Claude may have read it unseen.
+      if (this.context.runtime.isHeld) this.turns.returnUnread();
       this.turns.leaveFile();
       recall(this.context).isFileLeft = true;
     });
@@ -207,20 +203,22 @@ export class ChatDriver implements Driver {
     const { context, memory } = this;
     if (!context.isTurnOpen || memory.stateQuestion) return;
     if (type === 'line') this.turns.noteOnce('Claude printed a line that Muster could not read.', at);
-    memory.stateQuestion = `state:${randomUUID()}`;
+    memory.stateQuestion = { id: `state:${randomUUID()}`, known: Object.keys(memory.wanted) };
     this.askForState().catch(() => {});
   }
 
   /** The reply repeats each open request, so it can be too long itself. A second reply behind it shows that. */
   private async askForState(): Promise<void> {
-    const { stateQuestion: id } = this.memory;
+    const id = this.memory.stateQuestion?.id;
     if (id) await Promise.all([this.tell(id, 'initialize'), this.tell(APPLIED + id, 'get_settings')]);
   }
 
   private onState(reply: ControlResponse | undefined, at: number): void {
     const { memory } = this;
+    // One that was read may have been answered since.
+    for (const { request_id: id, request } of reply?.pending_permission_requests ?? [])
+      if (!memory.stateQuestion?.known.includes(id)) this.onRequest(id, request, at);
     memory.stateQuestion = undefined;
-    for (const { request_id: id, request } of reply?.pending_permission_requests ?? []) this.onRequest(id, request, at);
     if (standingSchema.parse(reply?.response).session_state === 'idle') this.turns.endTurn(at);
     else if (!reply && memory.isWaiting) {
       memory.hasUnreadableRequest = true;
@@ -231,33 +229,17 @@ export class ChatDriver implements Driver {
   private onResponse(reply: ControlResponse, at: number): void {
     const { context, memory } = this;
     const { request_id: id, response } = reply;
-    if (id === HANDSHAKE) this.onHandshake(response);
-    if (id === memory.stateQuestion) this.onState(reply, at);
-    else if (id === APPLIED + memory.stateQuestion) this.onState(undefined, at);
+    if (id === HANDSHAKE) context.emit(...handshakeEvents(response, context.settings));
+    if (id === memory.stateQuestion?.id) this.onState(reply, at);
+    else if (id === APPLIED + memory.stateQuestion?.id) this.onState(undefined, at);
     if (id.startsWith(SERVERS)) this.warn(...serverWarnings(response));
     const applied = id.startsWith(APPLIED) && appliedSchema.safeParse(response).data?.applied;
     if (applied) this.turns.noteApplied({ model: applied.model, effort: applied.effort });
     if (id === APPLIED) {
-      const files = readUserSettings(recall(context).launch.configDir, context.cwd, context.settings.args);
-      this.warn(...settingsWarnings(response, files, context.cwd));
+      this.warn(...settingsWarnings(response, context));
       context.emit({ type: 'presence', presence: 'idle' });
     }
     this.pipe.replied(id, reply);
-  }
-
-  private onHandshake(response: unknown): void {
-    const { context } = this;
-    const { account, current_permission_mode: permissionMode = '' } = standingSchema.parse(response);
-    const offers = offersIn(response);
-    if (offers) context.emit({ type: 'offers', offers });
-    const label = describeLogin(account, context.settings.account);
-    if (label) context.emit({ type: 'login', label });
-    const settings = settingsForPermissionMode(permissionMode);
-    if (!settings || permissionMode === permissionModeOf(context.settings)) return;
-    this.warn(
-      `Claude started in the mode ${settings.mode}: its settings or model do not allow ${context.settings.mode}.`,
-    );
-    context.emit({ type: 'settings', settings });
   }
 
   private onRequest(id: string, request: ControlRequest, at: number): void {

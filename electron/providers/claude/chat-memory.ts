@@ -15,12 +15,12 @@ export interface ChatMemory {
   limitEndsAt?: number;
   /** Claude's name for the message that was handed over last. */
   sentUuid?: string;
-  /** That message waits in Claude's own queue. */
-  isSentQueued?: boolean;
+  /** The id of that message while it waits in Claude's queue or for the user's hooks, and is not in the session. */
+  unreadId?: string;
   /** Claude last said that it waits for an answer. */
   isWaiting?: boolean;
-  /** The id of the open question about Claude's state, asked because a line could not be read. */
-  stateQuestion?: string;
+  /** Claude is being asked for its state, because a line could not be read. `known` are the requests that were read. */
+  stateQuestion?: { id: string; known: string[] };
   /** Muster interrupted the turn, because it could not read what Claude asked. */
   hasUnreadableRequest?: boolean;
   /** The tokens of the last answer, by the call of each subagent. The main agent's key is empty. */

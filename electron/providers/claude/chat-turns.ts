@@ -60,6 +60,13 @@ export class ChatTurns {
     this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...result, at });
   }
 
+  /** Gives back the last message, if Claude took it and has not put it into the session. */
+  returnUnread(): void {
+    const { unreadId: messageId } = this.memory;
+    this.memory.unreadId = undefined;
+    if (messageId) this.context.emit({ type: 'returned', messageId });
+  }
+
   /** A note about the last message's turn, which is shown once however often it comes. */
   noteOnce(text: string, at: number): void {
     const digest = createHash('sha256').update(`${this.memory.sentUuid}:${text}`).digest('base64url');
@@ -73,8 +80,10 @@ export class ChatTurns {
     if (path === undefined) return;
     for (const { text } of linesFrom(path, recall(context).offsets[path] ?? 0, MAX_LINE_BYTES)) {
       const { sent } = context;
-      if (sent && text?.includes(this.memory.sentUuid ?? sent.id))
+      if (sent && text?.includes(this.memory.sentUuid ?? sent.id)) {
+        this.memory.unreadId = undefined;
         context.emit({ type: 'delivered', messageId: sent.id });
+      }
       const record = context.runtime.isHeld ? undefined : parseRecord(text ?? '');
       for (const entry of record ? entriesOf(record, context) : [])
         if (entry.type === 'row' && entry.body.kind !== 'note') context.emit({ ...entry, at: record?.timestamp });
@@ -106,7 +115,7 @@ export class ChatTurns {
     const { context, memory } = this;
     const messageId = context.sent?.id;
     if (!messageId || uuid !== memory.sentUuid) return;
-    memory.isSentQueued = state === 'queued';
+    memory.unreadId = state === 'queued' || state === 'started' ? messageId : undefined;
     if (state === 'started') this.startTurn(at);
     if (state === 'started' || state === 'completed') context.emit({ type: 'delivered', messageId });
     else if (state === 'cancelled') context.emit({ type: 'returned', messageId });
@@ -130,6 +139,8 @@ export class ChatTurns {
   private onSystem(line: Line, at: number): void {
     const { context, memory } = this;
     const { subtype, state, session_id: id, permissionMode } = line;
+    // Both come once the hooks have let a message through.
+    if (!context.sent && (subtype === 'init' || subtype === 'status')) memory.unreadId = undefined;
     const mode = permissionMode && settingsForPermissionMode(permissionMode);
     if (mode) context.emit({ type: 'settings', settings: mode });
     if (subtype === 'session_state_changed') this.onState(state, at);
@@ -150,13 +161,19 @@ export class ChatTurns {
       if (call?.kind === 'tool' && call.tool !== 'agent' && call.state === 'active') return;
       this.emitRows(taskEntries(uuid, { callKey, status, summary, result: summary }, context), line, at);
     } else if (subtype === 'hook_response') {
-      // An interruption cancels the hooks that are running.
-      const warning = memory.result?.outcome === 'interrupted' ? undefined : hookWarning(line);
-      if (warning) this.noteOnce(warning, at);
+      this.onHookEnded(line, at);
     } else if (subtype === 'notification') {
       // A Stop hook has its own note, with the cause.
       if (line.text && line.key !== 'stop-hook-error') this.noteOnce(line.text, at);
     } else this.onMessage(line, at);
+  }
+
+  /** An interruption cancels the hooks that are running, and Claude drops a prompt that waited for one. */
+  private onHookEnded(line: Line, at: number): void {
+    const isInterrupted = line.outcome === 'cancelled' && this.memory.result?.outcome === 'interrupted';
+    const warning = isInterrupted ? undefined : hookWarning(line);
+    if (warning) this.noteOnce(warning, at);
+    if (isInterrupted && line.hook_event === 'UserPromptSubmit' && !this.context.sent) this.returnUnread();
   }
 
   private onMessage(line: Line, at: number): void {
@@ -193,6 +210,7 @@ export class ChatTurns {
   private onResult(line: Line, at: number): void {
     const { memory } = this;
     countResult(this.context, line);
+    if (!this.context.sent) memory.unreadId = undefined;
     if (line.terminal_reason?.startsWith('aborted')) memory.result = { outcome: 'interrupted' };
     else if (line.is_error || memory.failure) memory.result = { outcome: 'failed', failure: this.failureIn(line, at) };
     else memory.result = { outcome: 'completed', summary: line.result?.slice(0, 2000) };

@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { excerpt, listed } from '../../../shared/text';
+import type { ChatContext } from './chat-memory';
+import { recall } from './memory';
 import type { Line } from './stream';
-import { readJson, type SettingsFile } from './user-settings';
+import { readJson, readUserSettings } from './user-settings';
 
 const MAX_CAUSE_CHARS = 500;
 
@@ -35,7 +37,9 @@ const settingsReplySchema = z.object({
 });
 
 /** Claude names the files that it could not use. A single rule or hook that it drops is only missing from its reply. */
-export function settingsWarnings(reply: unknown, files: SettingsFile[], cwd: string): string[] {
+export function settingsWarnings(reply: unknown, context: ChatContext): string[] {
+  const { cwd } = context;
+  const files = readUserSettings(recall(context).launch.configDir, cwd, context.settings.args);
   const { effective, errors = [] } = settingsReplySchema.safeParse(reply).data ?? {};
   const warnings = errors.map(
     ({ file, path, message }) => `Claude skipped ${file}: ${path && `${path}: `}${excerpt(message, MAX_CAUSE_CHARS)}.`,
@@ -69,7 +73,9 @@ export function serverWarnings(reply: unknown): string[] {
 }
 
 export function stderrWarning(printed: string): string | undefined {
-  const warning = /^\s*(?:⚠\S*|warning:)\s+(.+)/i.exec(stripVTControlCharacters(printed))?.[1];
+  const warning = /^\s*(?:(?:⚠\S*|warning:)\s+|(?=(?:ignoring|skipping) ))(.+)/i.exec(
+    stripVTControlCharacters(printed),
+  )?.[1];
   return warning && `Claude warns: ${excerpt(warning, MAX_CAUSE_CHARS)}`;
 }
 
