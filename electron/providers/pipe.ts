@@ -10,6 +10,10 @@ export function printed(record: JournalRecord): unknown {
   return record.type === 'line' && record.stream === 'stdout' ? parseJson(record.text) : undefined;
 }
 
+/** Whether the record is a line of stdout, or stands for one that was too long to keep. */
+export const isOutput = (record: JournalRecord): boolean =>
+  record.type === 'gap' || (record.type === 'line' && record.stream === 'stdout');
+
 /** Lines of JSON to a process's stdin. What comes back is in the journal, and its driver passes replies on to here. */
 export class Pipe<Reply> {
   private readonly runtime: Runtime;

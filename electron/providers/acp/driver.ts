@@ -4,14 +4,14 @@ import type { Request } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
 import { fileName } from '../../../shared/files';
 import type { JournalRecord } from '../../keeper/protocol';
-import type { Environment } from '../../platform/spawn';
 import type { Role } from '../../runtimes/runtime';
 import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
-import { Pipe, printed } from '../pipe';
+import { isOutput, Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
 import { noLongerAsked } from '../requests';
 import { sessionMissing } from '../session-file';
+import type { Companion } from './companion';
 import { type Context, type LaunchMemory, recall } from './memory';
 import { optionEvents, settingFor } from './options';
 import { outcomeOf } from './permissions';
@@ -26,12 +26,13 @@ import {
 } from './protocol';
 import { keepToolServer, toolServers } from './tool-server';
 import { describeCall } from './tools';
+import { TurnEnd } from './turn-end';
 import { Updates } from './updates';
 
 export interface Command {
   label: string;
   args: string[];
-  env?(): Environment;
+  companion?(context: Context): Companion;
 }
 
 /** The prefixes of ids: a step of the handshake, whose reply is kept, and an answer. */
@@ -54,12 +55,21 @@ export class AcpDriver implements Driver {
   private readonly command: Command;
   private readonly pipe: Pipe<RpcMessage>;
   private readonly updates: Updates;
+  private readonly turnEnd: TurnEnd;
+  private readonly presetCompanion: Companion | undefined;
 
   constructor(context: Context, command: Command) {
     this.context = context;
     this.command = command;
     this.pipe = new Pipe(context.runtime);
     this.updates = new Updates(context);
+    this.presetCompanion = command.companion?.(context);
+    this.turnEnd = new TurnEnd(context, this.updates, () => this.companion);
+  }
+
+  /** A process that an earlier release started has none. */
+  private get companion(): Companion | undefined {
+    return this.memory.hasCompanion ? this.presetCompanion : undefined;
   }
 
   private get memory(): LaunchMemory {
@@ -71,13 +81,14 @@ export class AcpDriver implements Driver {
     const { name, cwd, settings, runtime, memory } = this.context;
     memory.launch = undefined;
     keepToolServer(this.context, spec);
-    const args = [...this.command.args, ...settings.args];
+    const added = await this.presetCompanion?.prepare(spec);
+    const args = [...this.command.args, ...(added?.args ?? []), ...settings.args];
     await runtime.spawn('server', {
       label: name,
       file: probe.path,
       args,
       cwd,
-      env: { ...env, ...this.command.env?.() },
+      env: { ...env, ...added?.env },
     });
     // A process that ends is reported with what it printed, which says more.
     await this.handshake().catch((error: unknown) => this.context.isStopping || Promise.reject(error));
@@ -89,11 +100,14 @@ export class AcpDriver implements Driver {
     // The keeper writes it only if the last host did not get that far.
     const line = sent && (await this.promptLine(sent, this.memory.prompt?.id).catch(() => undefined));
     if (line && this.memory.prompt) await this.pipe.send(line, this.memory.prompt.id);
+    await this.companion?.attach();
+    this.turnEnd.resume();
   }
 
   takeLive(record: JournalRecord): boolean {
     const { params } = messageSchema.safeParse(printed(record)).data ?? {};
     const { sessionId, update } = updateSchema.safeParse(params).data ?? {};
+    if (this.memory.prompt?.quietMs !== undefined) return false;
     return update !== undefined && sessionId === this.context.session?.id && this.updates.takeChunk(update);
   }
 
@@ -102,8 +116,9 @@ export class AcpDriver implements Driver {
     if (record.type === 'performed') this.onPerformed(record.operationId, record.at);
     const message = messageSchema.safeParse(printed(record)).data;
     if (message?.method === 'session/update') this.onUpdate(message.params, record.at);
-    else if (message?.id === undefined) return;
-    else if (message.method) this.onRequest(message.id, message, record.at);
+    else if (message?.id === undefined) {
+      if (!message?.method && isOutput(record)) this.turnEnd.onUnreadable(record);
+    } else if (message.method) this.onRequest(message.id, message, record.at);
     else this.onReply(String(message.id), message, record.at);
   }
 
@@ -112,24 +127,29 @@ export class AcpDriver implements Driver {
     const line = await this.promptLine(message, id);
     this.context.atomically(() => {
       markSent();
-      this.memory.prompt = { id, messageId: message.id };
+      this.memory.prompt = { id, messageId: message.id, startedAt: Date.now() };
     });
     await this.pipe.send(line, id);
   }
 
   async answer({ id }: Request, answer: Answer): Promise<string | undefined> {
     const ask = this.memory.asks[id];
+    if (!ask && (await this.companion?.answer(id, answer))) return undefined;
     if (!ask) throw noLongerAsked(this.context.name);
+    if (answer.isForSession) this.context.atomically(() => Object.assign(this.memory, { hasRemembered: true }));
     await this.pipe.send(rpc({ id: ask.rpcId, result: { outcome: outcomeOf(ask, answer) } }), ANSWER + id);
     return answer.text;
   }
 
   async configure(choices: Choices): Promise<boolean> {
+    const { isReady, isUnasking, hasRemembered } = this.memory;
+    // Only a new process checks its rules again, and forgets what was allowed for the session.
+    if (isReady && choices.mode && (isUnasking || (choices.mode === 'plan' && hasRemembered))) return false;
     for (const choice of ['model', 'effort', 'mode'] as const) {
       const wanted = choices[choice];
       if (wanted === undefined) continue;
       const { label } = this.command;
-      const setting = settingFor(this.memory.options, choice, wanted, label);
+      const setting = settingFor(this.memory, choice, wanted, label);
       const isOld = choice === 'mode' && this.memory.hasOldModes;
       const [method, params] = isOld
         ? ['session/set_mode', { modeId: setting?.value }]
@@ -160,11 +180,14 @@ export class AcpDriver implements Driver {
 
   /** Text has no other copy, so what had come is kept. */
   async finish(): Promise<void> {
+    this.turnEnd.flush();
     this.context.atomically(() => this.updates.closeText(Date.now()));
   }
 
   dispose(): void {
     this.pipe.close();
+    this.turnEnd.dispose();
+    this.presetCompanion?.dispose();
   }
 
   private call(id: string, method: string, params: object): Promise<RpcMessage> {
@@ -208,7 +231,7 @@ export class AcpDriver implements Driver {
     this.noteOptions(
       configOptions ?? (choices ? [{ id: 'mode', currentValue: modes?.currentModeId, options: choices }] : []),
     );
-    await this.configure(settings);
+    await Promise.all([this.configure(settings), this.companion?.attach()]);
     context.atomically(() => {
       Object.assign(this.memory, { isReady: true, replies: {} });
       context.emit({ type: 'presence', presence: 'idle' });
@@ -277,6 +300,7 @@ export class AcpDriver implements Driver {
     // Until then, updates are the history that loading a session replays.
     if (commands || !this.memory.isReady || sessionId !== this.context.session?.id) return;
     if (update.configOptions) return this.noteOptions(update.configOptions);
+    if (update.sessionUpdate !== 'usage_update') this.turnEnd.onProgress(at);
     this.confirm();
     this.updates.take(update, at);
   }
@@ -290,14 +314,21 @@ export class AcpDriver implements Driver {
     }
     const { toolCall, options } = asked;
     const id = randomUUID();
-    const canRemember = options.some(({ kind }) => kind === 'allow_always');
+    const canRemember =
+      options.some(({ kind }) => kind === 'allow_always') && !this.companion?.wouldLiftDeny(toolCall.kind);
     const call = { ...toolCall, toolCallId: this.updates.keyOf(toolCall.toolCallId) };
     const { described, files } = describeCall(call, canRemember, this.context);
     this.memory.asks[id] = { rpcId, options };
+    this.turnEnd.onProgress(at);
     this.confirm();
     this.context.emit({
       type: 'request',
-      request: { ...described, id, isGranted: isAllowedByMode(this.context, files) || undefined },
+      request: {
+        ...described,
+        id,
+        rowKey: call.toolCallId,
+        isGranted: isAllowedByMode(this.context, files) || undefined,
+      },
       at,
     });
   }
@@ -306,7 +337,7 @@ export class AcpDriver implements Driver {
     if (id.startsWith(STEP)) this.memory.replies[id] = reply;
     if (id === this.memory.prompt?.id) {
       this.confirm();
-      this.updates.endTurn(reply, at);
+      this.turnEnd.onReply(reply, at);
     }
     this.pipe.replied(id, reply);
   }

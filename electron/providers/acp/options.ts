@@ -1,6 +1,7 @@
 // An agent's model, effort and mode, which it offers as options of its session.
 import { MusterError } from '../../../shared/errors';
 import type { AgentEvent, Choices } from '../provider';
+import type { LaunchMemory } from './memory';
 import type { ConfigOption } from './protocol';
 
 const CATEGORIES = { model: 'model', effort: 'thought_level', mode: 'mode' };
@@ -11,21 +12,24 @@ const UNASKING = /yolo|bypass|auto|accept|full|dont/i;
 export const optionFor = (options: ConfigOption[], choice: keyof Choices): ConfigOption | undefined =>
   options.find(({ id, category }) => (category ?? id) === CATEGORIES[choice]);
 
-function modeValue({ currentValue = '', options }: ConfigOption, isPlan: boolean): string | undefined {
-  const values = [currentValue, ...options.map(({ value }) => value)];
-  return values.find((value) => (isPlan ? value === 'plan' : value !== 'plan' && !UNASKING.test(value)));
+function modeValue({ currentValue, options }: ConfigOption, isPlan: boolean, asksAlways: boolean): string | undefined {
+  // OpenCode lists the user's `default_agent` first, and does not always start in it.
+  const values = [...(asksAlways ? [] : [currentValue ?? '']), ...options.map(({ value }) => value)];
+  return values.find((value) =>
+    isPlan ? value === 'plan' : value !== 'plan' && (asksAlways || !UNASKING.test(value)),
+  );
 }
 
 /** What to set for a choice to hold, if it does not already. Throws if the agent does not offer it. */
 export function settingFor(
-  options: ConfigOption[],
+  { options, hasCompanion = false }: LaunchMemory,
   choice: keyof Choices,
   wanted: string,
   label: string,
 ): { configId: string; value: string } | undefined {
   const option = optionFor(options, choice);
   if (!option && choice === 'mode' && wanted !== 'plan') return undefined;
-  const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan') : wanted;
+  const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan', hasCompanion) : wanted;
   if (!option?.options.some((offered) => offered.value === value) || value === undefined)
     throw new MusterError('invalid', `${label} does not offer the ${choice} ${wanted}.`);
   return value === option.currentValue ? undefined : { configId: option.id, value };

@@ -3,9 +3,11 @@ import { commandWords } from '../../../shared/command-line';
 import type { AcpAgent } from '../../../shared/preferences';
 import type { ProviderInfo } from '../../../shared/provider';
 import { newSecret } from '../../platform/secrets';
+import type { Environment } from '../../platform/spawn';
 import { checkArguments, checkOptions, notFound, versionOf } from '../cli';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
+import { OpenCode } from './opencode';
 import { opencodeExtensions } from './opencode-extensions';
 import { listSessions } from './sessions';
 
@@ -16,6 +18,8 @@ interface Preset extends Command {
   identity?: RegExp;
   extensions?: Extensions;
   signIn?: string[];
+  /** The variables to add when it is started only to list its sessions. */
+  listingEnv?(): Environment;
   /** Arguments that would take the session or the permissions out of Muster's hands. */
   reserved?: Record<'session' | 'permissions', string>;
 }
@@ -36,7 +40,8 @@ function acpProvider(preset: Preset): Provider {
     identity: preset.identity,
     extensions: preset.extensions,
     accounts: { signIn: preset.signIn, variables: () => ({}) },
-    listSessions: (program, env, folders) => listSessions(program, preset.args, { ...env, ...preset.env?.() }, folders),
+    listSessions: (program, env, folders) =>
+      listSessions(program, preset.args, { ...env, ...preset.listingEnv?.() }, folders),
     // A command that the person added may be a wrapper, whose version says nothing.
     versionOf: installCommand ? versionOf : undefined,
     check(settings) {
@@ -62,11 +67,9 @@ export const opencode = acpProvider({
   extensions: opencodeExtensions,
   signIn: ['auth', 'login'],
   reserved: { session: '--cwd', permissions: '--hostname --mdns --cors' },
-  env: () => ({
-    // Left alone it runs commands unasked, and serves its whole API on loopback with no password.
-    OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }),
-    OPENCODE_SERVER_PASSWORD: newSecret(),
-  }),
+  // Left alone it serves its whole API on loopback with no password.
+  listingEnv: () => ({ OPENCODE_SERVER_PASSWORD: newSecret() }),
+  companion: (context) => new OpenCode(context),
 });
 
 export const gemini = acpProvider({

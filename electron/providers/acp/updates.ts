@@ -71,8 +71,10 @@ export class Updates {
 
   endTurn({ result, error }: RpcMessage, at: number): void {
     const { launch } = recall(this.context);
-    const { stopReason = '', usage } = promptResultSchema.parse(result);
+    const { stopReason, usage } = promptResultSchema.parse(result);
     const key = `turn:${launch.prompt?.id}`;
+    const isKnown = stopReason !== undefined || error !== undefined;
+    const tokens = usage && !launch.hasCompanion ? { input: usage.inputTokens, output: usage.outputTokens } : undefined;
     const isInterrupted = stopReason === 'cancelled' || (error && launch.prompt?.isCancelled);
     const message = error?.message.replace(/^Internal error: /, '') ?? lookUp(CUT_SHORT, stopReason);
     const told = `${message} ${JSON.stringify(error?.data) ?? ''}`;
@@ -81,15 +83,22 @@ export class Updates {
     this.closeText(at);
     Object.assign(launch, { prompt: undefined, asks: {} });
     this.context.emit(
-      { type: 'usage', tokens: usage && { input: usage.inputTokens, output: usage.outputTokens } },
+      { type: 'usage', tokens },
       {
         type: 'turn-ended',
         key,
-        outcome: isInterrupted ? 'interrupted' : failure ? 'failed' : 'completed',
+        outcome: isInterrupted ? 'interrupted' : failure ? 'failed' : isKnown ? 'completed' : 'unknown',
         failure,
         at,
       },
     );
+  }
+
+  /** Ends the turn with no word of how it went. The prompt is kept, in case the agent was only slow. */
+  giveUp(at: number): void {
+    Object.assign(recall(this.context).launch.prompt ?? {}, { isGivenUp: true, quietMs: undefined });
+    this.closeText(at);
+    this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome: 'unknown', at });
   }
 
   closeText(at: number): void {
@@ -123,6 +132,7 @@ export class Updates {
     const before = memory.cost?.sessionId === sessionId ? memory.cost.amount : 0;
     const amount = cost?.currency === 'USD' ? cost.amount : before;
     memory.cost = { sessionId, amount };
-    this.context.emit({ type: 'usage', context: { tokens: used, limit: size }, costUsd: Math.max(0, amount - before) });
+    const costUsd = memory.launch.hasCompanion ? undefined : Math.max(0, amount - before);
+    this.context.emit({ type: 'usage', context: { tokens: used, limit: size }, costUsd });
   }
 }

@@ -1,0 +1,217 @@
+import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import { MusterError } from '../../../shared/errors';
+import { excerpt } from '../../../shared/text';
+import { newSecret } from '../../platform/secrets';
+import { serial } from '../../platform/serial';
+import { capture, type Environment } from '../../platform/spawn';
+import { takeFlags } from '../cli';
+import { lookUp } from '../look-up';
+import { isAllowedByMode } from '../mode-grants';
+import type { Answer, LaunchSpec } from '../provider';
+import type { Companion } from './companion';
+import { type Context, type LaunchMemory, recall, type Totals } from './memory';
+import {
+  type ApiAddress,
+  freePort,
+  messagesSchema,
+  OpenCodeApi,
+  permissionsSchema,
+  sessionSchema,
+  statusesSchema,
+} from './opencode-api';
+import type { RpcMessage } from './protocol';
+import { describeCall } from './tools';
+
+const ADDRESS_FILE = 'opencode-api.json';
+const LIST_TIMEOUT_MS = 60_000;
+const LISTEN_AGAIN_MS = 1000;
+/** The ACP kind of a call, by the permission that it needs. */
+const KINDS: Record<string, string> = { bash: 'execute', edit: 'edit', webfetch: 'fetch' };
+const STOP_REASONS: Record<string, string> = {
+  MessageAbortedError: 'cancelled',
+  MessageOutputLengthError: 'max_tokens',
+  ContentFilterError: 'refusal',
+};
+
+const loadRules = (): Promise<typeof import('./opencode-permissions')> => import('./opencode-permissions');
+
+/**
+ * Over ACP, OpenCode tells only the tokens of a turn's last request, and drops a subagent's permission requests, which
+ * then wait for ever. Its HTTP API has both. A plugin would too, but OpenCode loads none until it has reached npm.
+ */
+export class OpenCode implements Companion {
+  private readonly context: Context;
+  private readonly closing = new AbortController();
+  private cachedApi: OpenCodeApi | undefined;
+  /** Readings are taken one at a time, so that an older one never follows a newer one. */
+  private readonly inOrder = serial();
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  private get memory(): LaunchMemory {
+    return recall(this.context).launch;
+  }
+
+  private get api(): OpenCodeApi {
+    const path = this.context.runtime.pathOf(ADDRESS_FILE);
+    this.cachedApi ??= new OpenCodeApi(JSON.parse(readFileSync(path, 'utf8')) as ApiAddress, this.closing.signal);
+    return this.cachedApi;
+  }
+
+  async prepare({ probe, env }: LaunchSpec): Promise<{ args: string[]; env: Environment }> {
+    const { cwd, settings, runtime } = this.context;
+    const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
+      loadRules(),
+      capture(probe.path, ['agent', 'list'], { env, cwd, timeoutMs: LIST_TIMEOUT_MS }),
+    ]);
+    const agents = parseAgents(stdout);
+    if (!agents) {
+      const cause = excerpt(stripVTControlCharacters(stderr), 600) || 'it printed nothing';
+      throw new MusterError('launch-failed', `OpenCode did not list its agents and their permissions: ${cause}`);
+    }
+    const ownPort = Number(takeFlags(settings.args, ['--port']).taken[0]?.[1]);
+    const port = ownPort || (await freePort());
+    // Without a password, any program on this machine could use the API.
+    const password = newSecret();
+    const address: ApiAddress = { port, auth: `${env.OPENCODE_SERVER_USERNAME ?? 'opencode'}:${password}` };
+    runtime.writeFile(ADDRESS_FILE, JSON.stringify(address));
+    this.memory.hasCompanion = true;
+    return {
+      args: ['--hostname', '127.0.0.1', ...(ownPort ? [] : ['--port', `${port}`])],
+      env: {
+        OPENCODE_SERVER_PASSWORD: password,
+        OPENCODE_CONFIG_CONTENT: withNarrowedRules(env.OPENCODE_CONFIG_CONTENT || '{}', agents),
+      },
+    };
+  }
+
+  async attach(): Promise<void> {
+    if (!this.memory.isReady) await this.checkRules();
+    this.memory.counted ??= await this.totalsOf(this.context.session?.id ?? '');
+    await this.listen();
+  }
+
+  count(): Promise<void> {
+    return this.inOrder(async () => {
+      const now = await this.totalsOf(this.context.session?.id ?? '');
+      const before = this.memory.counted;
+      if (!before || !this.context.isTurnOpen) return;
+      const added = (field: keyof Totals): number => Math.max(0, now[field] - before[field]);
+      this.context.atomically(() => {
+        this.memory.counted = now;
+        const tokens = { input: added('input'), output: added('output') };
+        if (tokens.input + tokens.output > 0) this.context.emit({ type: 'usage', tokens, costUsd: added('costUsd') });
+      });
+    });
+  }
+
+  async recoverReply(since: number): Promise<RpcMessage | 'working'> {
+    const id = this.context.session?.id ?? '';
+    const status = (await this.api.call('/session/status', statusesSchema))[id]?.type ?? 'idle';
+    if (status !== 'idle') return 'working';
+    const { role, time, error } =
+      (await this.api.call(`/session/${id}/message?limit=1`, messagesSchema))[0]?.info ?? {};
+    if (role !== 'assistant' || !time?.completed || time.completed < since) return {};
+    const stopReason = error ? lookUp(STOP_REASONS, error.name) : 'end_turn';
+    return stopReason ? { result: { stopReason } } : { error: { message: error?.data.message ?? `${error?.name}` } };
+  }
+
+  wouldLiftDeny(kind: string | undefined): boolean {
+    // The plan agent denies most edits. A change to plan mode starts a new process, which has forgotten such answers.
+    return Object.entries(this.memory.partlyDenied ?? {}).some(
+      ([agent, permissions]) =>
+        (agent !== 'plan' || this.context.settings.mode === 'plan') && permissions.some((name) => KINDS[name] === kind),
+    );
+  }
+
+  async answer(id: string, { decision, text }: Answer): Promise<boolean> {
+    if (!this.memory.subagentAsks?.includes(id)) return false;
+    const body = decision === 'deny' ? { reply: 'reject', message: text } : { reply: 'once' };
+    await this.api.call(`/permission/${id}/reply`, z.unknown(), body);
+    await this.readRequests();
+    return true;
+  }
+
+  dispose(): void {
+    this.closing.abort();
+  }
+
+  /** An administrator's configuration, or a plugin, comes after Muster's rules. */
+  private async checkRules(): Promise<void> {
+    const { agentsSchema, partlyDenied, unasked } = await loadRules();
+    const agents = await this.api.call('/agent', agentsSchema);
+    for (const { name, permission } of agents) {
+      const [open] = unasked(permission);
+      if (open && this.context.settings.mode !== 'full')
+        throw new MusterError(
+          'launch-failed',
+          `OpenCode's agent ${name} has the permission ${open} from a setting that Muster cannot narrow, so it would not ask. Remove that setting, or choose full access.`,
+        );
+      this.memory.isUnasking ||= open !== undefined;
+    }
+    this.memory.partlyDenied = Object.fromEntries(
+      agents.map(({ name, permission }) => [name, partlyDenied(permission)]),
+    );
+  }
+
+  private async listen(): Promise<void> {
+    // A reading that fails is made again at the next event, and at the end of the turn.
+    const soon = (reading: Promise<void>): void => void reading.catch(() => {});
+    const onEvent = (line: string): void => {
+      if (line.includes('"type":"step-finish"')) soon(this.count());
+      if (/"type":"permission\.(asked|replied)"/.test(line)) soon(this.readRequests());
+    };
+    const again = (): void => {
+      if (!this.closing.signal.aborted) setTimeout(() => this.listen().catch(again), LISTEN_AGAIN_MS).unref();
+    };
+    await this.api.listen(onEvent, again);
+    soon(this.readRequests());
+    if (this.context.isTurnOpen) soon(this.count());
+  }
+
+  /** With its subagents' sessions. */
+  private async totalsOf(id: string, known?: z.output<typeof sessionSchema>): Promise<Totals> {
+    const [{ cost, tokens }, children] = await Promise.all([
+      known ?? this.api.call(`/session/${id}`, sessionSchema),
+      this.api.call(`/session/${id}/children`, z.array(sessionSchema)),
+    ]);
+    const totals = {
+      input: tokens.input + tokens.cache.read + tokens.cache.write,
+      output: tokens.output + tokens.reasoning,
+      costUsd: cost,
+    };
+    for (const child of await Promise.all(children.map((session) => this.totalsOf(session.id, session))))
+      for (const field of ['input', 'output', 'costUsd'] as const) totals[field] += child[field];
+    return totals;
+  }
+
+  private readRequests(): Promise<void> {
+    const { context } = this;
+    return this.inOrder(async () => {
+      const all = await this.api.call('/permission', permissionsSchema);
+      const waiting = all.filter(({ sessionID }) => sessionID !== context.session?.id);
+      const [before, now] = [this.memory.subagentAsks ?? [], waiting.map(({ id }) => id)];
+      if (before.length + now.length === 0) return;
+      context.atomically(() => {
+        this.memory.subagentAsks = now;
+        for (const id of before) if (!now.includes(id)) context.emit({ type: 'request-gone', id });
+        for (const ask of waiting) if (!before.includes(ask.id)) this.announce(ask);
+      });
+    });
+  }
+
+  private announce({ id, permission, metadata }: z.output<typeof permissionsSchema>[number]): void {
+    const { filepath, diff, files: changed } = metadata;
+    const paths = changed?.flatMap(({ filePath, movePath }) => [filePath, movePath]) ?? [filepath];
+    const locations = paths.flatMap((path) => (path ? { path } : []));
+    const call = { toolCallId: id, title: permission, kind: lookUp(KINDS, permission), rawInput: metadata, locations };
+    const { described, files } = describeCall(call, false, this.context);
+    const isGranted = isAllowedByMode(this.context, files) || undefined;
+    const shown = diff && { detail: diff.slice(Math.max(0, diff.indexOf('@@'))), isDiff: true };
+    this.context.emit({ type: 'request', request: { ...described, ...shown, id, isGranted } });
+  }
+}
