@@ -160,7 +160,13 @@ export function withTerminal(env: Environment): Environment {
 
 /** Hooks and tool calls must reach the keeper directly. */
 export function withoutProxyForLoopback(env: Environment): Environment {
-  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return env;
-  const exempt = [env.no_proxy ?? env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
+  return Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name)) ? exemptLoopback(env) : env;
+}
+
+/** Programs differ in which spelling they read, so both get all of the user's exemptions. */
+export function exemptLoopback(env: Environment): Environment {
+  const hosts = [env.no_proxy, env.NO_PROXY].flatMap((list) => list?.split(/[,\s]+/) ?? []).filter(Boolean);
+  // A star counts only when it stands alone.
+  const exempt = hosts.includes('*') ? '*' : [...new Set([...hosts, '127.0.0.1'])].join(',');
   return { ...env, NO_PROXY: exempt, no_proxy: exempt };
 }

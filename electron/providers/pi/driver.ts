@@ -3,20 +3,24 @@ import type { Request } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
 import type { JournalRecord } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
+import { exemptLoopback } from '../../platform/login-environment';
 import type { Role } from '../../runtimes/runtime';
 import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
-import { Pipe, printed } from '../pipe';
+import { isOutput, Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
 import { noLongerAsked } from '../requests';
 import { requireSessionFile } from '../session-file';
-import { takeEvent } from './events';
+import { endTurn, keepLiveText, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
-import { type Context, recall } from './memory';
+import { type Context, recall, rowKeyOf } from './memory';
 import { callSchema, type Line, lineSchema, stateSchema } from './protocol';
+import { lastUserMessageAt } from './session';
 import { callBody, describeCall } from './tools';
 
 const ANSWER = 'answer:';
+/** The prefix of the id under which pi is asked whether it still works. */
+const CHECK = 'check:';
 const DIALOGS = ['select', 'confirm', 'input', 'editor'];
 const ONLY_PLANS = 'This agent only plans: it may read, and must describe the change instead of making it.';
 
@@ -44,15 +48,16 @@ export class PiDriver implements Driver {
       '--model': model,
       '--thinking': effort,
       '--session': session?.hasHistory && session.transcriptPath,
-      '--append-system-prompt': instructions && runtime.writeFile('instructions.md', instructions),
     };
+    const instructionsPath = instructions && runtime.writeFile('instructions.md', instructions);
     const own = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
     await runtime.spawn('server', {
       label: name,
       file: probe.path,
       args: ['--mode', 'rpc', '--offline', ...own, ...settings.args],
       cwd,
-      env: { ...env, ...extensionVariables(spec, model) },
+      // Pi's setting `httpProxy` gives it a proxy that the environment does not show.
+      env: { ...exemptLoopback(env), ...extensionVariables(spec, model, instructionsPath) },
     });
     // A process that ends is reported with what it printed, which says more.
     await this.greet().catch((error: unknown) => this.context.isStopping || Promise.reject(error));
@@ -63,6 +68,7 @@ export class PiDriver implements Driver {
     if (!recall(this.context).isReady) await this.greet();
     // The keeper writes it only if the last host did not get that far.
     else if (sent) await this.pipe.send(await this.promptLine(sent), this.operationOf(sent));
+    if (recall(this.context).isInDoubt) this.checkTurn();
   }
 
   takeLive(record: JournalRecord): boolean {
@@ -77,15 +83,17 @@ export class PiDriver implements Driver {
     if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
       this.context.emit({ type: 'request-gone', id: record.operationId.slice(ANSWER.length), at: record.at });
     const line = lineSchema.safeParse(printed(record)).data;
-    if (line?.type === 'response') this.onResponse(line);
+    if (line?.type === 'response') this.onResponse(line, record.at);
     else if (line?.type === 'extension_ui_request') this.onRequest(line, record.at);
     else if (line) takeEvent(this.context, line, record.at);
+    else if (isOutput(record) && this.context.isTurnOpen) this.checkTurn();
   }
 
   async deliver(message: Message, markSent: () => void): Promise<undefined> {
     const line = await this.promptLine(message);
     this.context.atomically(() => {
       markSent();
+      recall(this.context).sentAt = Date.now();
       if (!this.context.isTurnOpen) recall(this.context).promptId = randomUUID();
     });
     await this.pipe.send(line, this.operationOf(message));
@@ -108,13 +116,24 @@ export class PiDriver implements Driver {
 
   async interrupt(): Promise<void> {
     const { context } = this;
-    const { sent } = context;
     context.atomically(() => Object.assign(recall(context), { isAborted: context.isTurnOpen }));
     // Left in its queue, a steering message would start another run.
     const { data } = await this.call('clear_queue');
+    const { sent } = context;
     if (sent && (data as { steering?: unknown[] } | undefined)?.steering?.length)
-      context.emit({ type: 'undelivered', messageId: sent.id, reason: 'The turn was interrupted before pi read it.' });
+      context.emit({ type: 'returned', messageId: sent.id });
     await this.pipe.send({ type: 'abort' });
+  }
+
+  async finish(): Promise<void> {
+    const { context } = this;
+    const { sent, session } = context;
+    const { sentAt } = recall(context);
+    context.atomically(() => keepLiveText(context, Date.now()));
+    if (!sent?.isSteer || !sentAt || !session?.transcriptPath) return;
+    // As it shuts down, pi may move a steering message into the session and not report that.
+    const lastAt = await lastUserMessageAt(session.transcriptPath);
+    if (lastAt !== undefined) context.emit({ type: lastAt >= sentAt ? 'delivered' : 'returned', messageId: sent.id });
   }
 
   dispose(): void {
@@ -126,8 +145,15 @@ export class PiDriver implements Driver {
     return this.pipe.ask(id, { id, type });
   }
 
-  private operationOf({ id }: Message): string {
-    return `message:${id}`;
+  /** A line that could not be read may have been the end of the turn. The reply comes through the journal. */
+  private checkTurn(): void {
+    const memory = recall(this.context);
+    memory.isInDoubt = true;
+    this.pipe.send({ id: CHECK + memory.promptId, type: 'get_state' }).catch(() => {});
+  }
+
+  private operationOf({ id, attempt }: Message): string {
+    return attempt > 0 ? `message:${id}:${attempt}` : `message:${id}`;
   }
 
   private reply(id: string, answer: object): Promise<void> {
@@ -170,9 +196,13 @@ export class PiDriver implements Driver {
     };
   }
 
-  private onResponse(line: Line): void {
-    const { sent } = this.context;
+  private onResponse(line: Line, at: number): void {
+    const { sent, isTurnOpen } = this.context;
+    const memory = recall(this.context);
     this.pipe.replied(line.id, line);
+    if (line.id.startsWith(CHECK)) memory.isInDoubt = undefined;
+    const isIdle = line.id === CHECK + memory.promptId && stateSchema.safeParse(line.data).data?.isStreaming === false;
+    if (isIdle && isTurnOpen) endTurn(this.context, false, at);
     if (!sent || line.id !== this.operationOf(sent)) return;
     if (!line.success) this.context.emit({ type: 'undelivered', messageId: sent.id, reason: line.error });
     else if ((line.data as { disposition?: unknown } | undefined)?.disposition === 'handled')
@@ -192,6 +222,7 @@ export class PiDriver implements Driver {
     const alike = body.tool === 'edit' ? 'edit' : `${call.toolName} ${body.tool === 'run' ? call.input.command : ''}`;
     asks[id] = alike;
     const isGranted = allowed.includes(alike) || isAllowedByMode(context, body.files) || undefined;
-    context.emit({ type: 'request', request: { ...describeCall(call, body), id, isGranted }, at });
+    const rowKey = call.toolCallId && rowKeyOf(context, call.toolCallId);
+    context.emit({ type: 'request', request: { ...describeCall(call, body), id, rowKey, isGranted }, at });
   }
 }

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { diffstat } from '../edits';
 import { failureOf, kindInProse } from '../failures';
 import { noteEvent } from '../notes';
-import { type Context, recall } from './memory';
+import { type Context, recall, rowKeyOf } from './memory';
 import type { Line, PiMessage } from './protocol';
 import { callBody, finished, outputOf, proposedDiff } from './tools';
 
 function takeAnswer(context: Context, { content, stopReason, errorMessage, usage }: PiMessage, at: number): void {
   const memory = recall(context);
+  memory.isAnswering = undefined;
   const cause =
     stopReason === 'error' ? errorMessage : stopReason === 'length' ? 'The reply reached its output limit.' : '';
   memory.failure = cause ? failureOf(stopReason === 'error' ? kindInProse(cause) : 'other', cause, at) : undefined;
@@ -28,15 +29,37 @@ function takeAnswer(context: Context, { content, stopReason, errorMessage, usage
   });
 }
 
+/** Pi has settled. If the end of its last answer was not read, nothing says whether that answer failed. */
+export function endTurn(context: Context, wasAborted: boolean, at: number): void {
+  const memory = recall(context);
+  const { isAnswering } = memory;
+  const isAborted = wasAborted || memory.isAborted;
+  const failure = isAborted || isAnswering ? undefined : memory.failure;
+  const outcome = isAborted ? 'interrupted' : isAnswering ? 'unknown' : failure ? 'failed' : 'completed';
+  Object.assign(memory, { failure: undefined, isAborted: undefined, isAnswering: undefined, asks: {} });
+  keepLiveText(context, at);
+  context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome, failure, at });
+}
+
+/** The words of an answer that never ended have no other copy. */
+export function keepLiveText(context: Context, at: number): void {
+  for (const { key, kind, text } of context.live) {
+    if (kind === 'output' || !text.trim()) continue;
+    context.emit({ type: 'live-dropped', key }, { type: 'row', key: `text:${randomUUID()}`, body: { kind, text }, at });
+  }
+}
+
 /** Turns pi's events into rows and turns. They carry no ids, but the journal gives each once. */
 export function takeEvent(context: Context, line: Line, at: number): void {
   const { session, sent, cwd } = context;
   const memory = recall(context);
-  // Some endpoints number their calls from 0 in each turn.
-  const key = `${memory.promptId}:${line.toolCallId}`;
+  const key = rowKeyOf(context, line.toolCallId);
   switch (line.type) {
     case 'agent_start':
       return context.emit({ type: 'turn-started', at });
+    case 'message_start':
+      if (line.message?.role === 'assistant') memory.isAnswering = true;
+      return;
     case 'message_end':
       if (line.message?.role === 'user' && sent) context.emit({ type: 'delivered', messageId: sent.id });
       if (line.message?.role !== 'assistant') return;
@@ -66,12 +89,7 @@ export function takeEvent(context: Context, line: Line, at: number): void {
     case 'compaction_end':
       if (line.aborted || line.errorMessage) return;
       return context.emit(noteEvent('Conversation compacted', at));
-    case 'agent_settled': {
-      const isAborted = line.aborted || memory.isAborted;
-      const failure = isAborted ? undefined : memory.failure;
-      Object.assign(memory, { failure: undefined, isAborted: undefined, asks: {} });
-      const outcome = isAborted ? 'interrupted' : failure ? 'failed' : 'completed';
-      return context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome, failure, at });
-    }
+    case 'agent_settled':
+      return endTurn(context, line.aborted, at);
   }
 }

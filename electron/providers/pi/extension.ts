@@ -11,25 +11,36 @@ const DEFAULT_MAX_OUTPUT = 16_000;
 
 /**
  * Pi has no approvals, and takes an endpoint or an MCP server only from its config or an extension. This one is loaded for
- * one launch. It takes the key out of the environment, where commands would see it.
+ * one launch. It takes the key out of the environment, where commands would see it. It adds the agent's instructions
+ * itself, because --append-system-prompt would replace the user's APPEND_SYSTEM.md.
  */
 export const EXTENSION = `
-const { endpoint, tools } = JSON.parse(process.env.MUSTER_PI);
+import { readFileSync } from 'node:fs';
+
+const { endpoint, tools, instructionsPath } = JSON.parse(process.env.MUSTER_PI);
 const apiKey = (globalThis.musterKey ??= process.env.${KEY_VARIABLE} || 'none');
 delete process.env.${KEY_VARIABLE};
 
 export default function (pi) {
   if (endpoint) pi.registerProvider('${ENDPOINT_PROVIDER}', { ...endpoint, apiKey });
   if (tools) pi.registerMcpServer('${TOOL_SERVER}', { ...tools, exposure: 'direct' });
-  pi.on('tool_call', async ({ toolName, input }, context) => {
+  if (instructionsPath)
+    pi.on('before_agent_start', ({ systemPrompt }) => ({
+      systemPrompt: systemPrompt + '\\n\\n' + readFileSync(instructionsPath, 'utf8'),
+    }));
+  pi.on('tool_call', async ({ toolName, input, toolCallId }, context) => {
     if (/^(read|grep|find|ls|mcp__${TOOL_SERVER}__\\w+)$/.test(toolName)) return undefined;
-    const answer = await context.ui.input('${APPROVAL}', JSON.stringify({ toolName, input }), { signal: context.signal });
+    const answer = await context.ui.input('${APPROVAL}', JSON.stringify({ toolName, input, toolCallId }), { signal: context.signal });
     return answer === 'allow' ? undefined : { block: true, reason: answer ?? 'The turn was interrupted.' };
   });
 }
 `;
 
-export function extensionVariables({ account, tools }: LaunchSpec, wantedModel: string | undefined): Environment {
+export function extensionVariables(
+  { account, tools }: LaunchSpec,
+  wantedModel: string | undefined,
+  instructionsPath: string | undefined,
+): Environment {
   const { url, model, contextWindow = DEFAULT_CONTEXT_WINDOW, maxOutput = DEFAULT_MAX_OUTPUT } = account ?? {};
   const models = [...new Set([model, wantedModel ?? model])].map((id) => ({
     id,
@@ -40,5 +51,11 @@ export function extensionVariables({ account, tools }: LaunchSpec, wantedModel: 
     maxTokens: Math.min(maxOutput, contextWindow),
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
   }));
-  return { MUSTER_PI: JSON.stringify({ endpoint: url && { baseUrl: url, api: 'openai-completions', models }, tools }) };
+  return {
+    MUSTER_PI: JSON.stringify({
+      endpoint: url && { baseUrl: url, api: 'openai-completions', models },
+      tools,
+      instructionsPath,
+    }),
+  };
 }

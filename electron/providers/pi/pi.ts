@@ -59,6 +59,7 @@ export const pi: Provider = {
   extensions,
 
   accounts: {
+    api: 'chat-completions',
     // Its own interface, where /login asks which vendor.
     signIn: ['--no-session'],
     variables: ({ folder }, key) => ({ ...(folder && { PI_CODING_AGENT_DIR: folder }), [KEY_VARIABLE]: key }),

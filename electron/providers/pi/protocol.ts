@@ -26,7 +26,7 @@ const messageSchema = z.object({
 export type PiMessage = z.output<typeof messageSchema>;
 
 const inputSchema = z.record(z.string(), z.unknown()).catch({});
-export const callSchema = z.object({ toolName: z.string(), input: inputSchema });
+export const callSchema = z.object({ toolName: z.string(), input: inputSchema, toolCallId: z.string().optional() });
 export type Call = z.output<typeof callSchema>;
 
 export const lineSchema = z.object({
@@ -53,6 +53,7 @@ export type Line = z.output<typeof lineSchema>;
 
 export const stateSchema = z.object({
   sessionId: z.string().regex(/^[\w-]{1,128}$/),
+  isStreaming: z.boolean().catch(true),
   sessionFile: z.string().optional(),
   model: z.object({ id: z.string(), contextWindow: count }).optional().catch(undefined),
 });
