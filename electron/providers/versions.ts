@@ -7,8 +7,8 @@ import { lookUp } from './look-up';
 /** By provider id, and for git. The reason completes "Muster needs it for". */
 const MINIMUMS: Record<string, [version: string, reason: string]> = {
   git: ['2.38', '`git merge-tree --write-tree`, with which it lands, updates and undoes work'],
-  claude: ['2.1.78', 'the StopFailure hook, without which a failed turn never ends'],
-  codex: ['0.140.0', 'the list of background terminals, and a resume that reads turns by the page'],
+  claude: ['2.1.211', 'the flag --forward-subagent-text, with which a chat starts'],
+  codex: ['0.140.0', 'listing the background terminals that a stop would end'],
   opencode: ['1.15.0', "a session's token totals"],
   pi: ['0.99.0', 'MCP servers that an extension registers, and receipts for prompts'],
 };

@@ -1,0 +1,106 @@
+// Agents and jobs have what a terminal has in their folder, whatever the shell's start-up files do.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, vi } from 'vitest';
+import { processesOf, readProc, writeFiles } from '../rig/rig.ts';
+import { test, WORKSPACE_FILE } from '../rig/work.ts';
+
+const PROFILES = {
+  bash: ['.bash_profile', 'set -u; PATH="$HOME/bin:$PATH"; eval "$(direnv hook bash)"\n'],
+  zsh: ['.zshrc', 'PATH="$HOME/bin:$PATH"; eval "$(direnv hook zsh)"\n'],
+  fish: ['.config/fish/config.fish', 'set -gx PATH $HOME/bin $PATH; direnv hook fish | source\n'],
+};
+
+function hookDirenv(rig, shell = 'bash') {
+  rig.write(...PROFILES[shell]);
+  vi.stubEnv('SHELL', `/usr/bin/${shell}`);
+}
+
+const allow = (rig) => execFileSync('direnv', ['allow', rig.shop], { env: rig.env });
+
+const variablesOf = ({ pid }) =>
+  Object.fromEntries(
+    readProc(pid, 'environ')
+      .split('\0')
+      .map((pair) => pair.split(/=(.*)/s)),
+  );
+
+test.for(Object.keys(PROFILES))(
+  'with %s, an .envrc counts once the user has allowed it',
+  async (shell, { rig, core }) => {
+    hookDirenv(rig, shell);
+    rig.commit(rig.shop, { '.envrc': 'export SHOP_DB=postgres://shop\n' });
+    const blocked = await core.start('a', 'pi');
+    expect(variablesOf(blocked).SHOP_DB).toBeUndefined();
+    expect(blocked.unavailable).toEqual([expect.stringContaining('`direnv allow`')]);
+
+    allow(rig);
+    const prompt = rig.model.script('Look', [{ run: 'echo "db=$SHOP_DB"' }]);
+    await core.start('b', 'pi', { mode: 'full', worktree: {} });
+    expect((await core.turn('b', prompt)).unavailable).toEqual([]);
+    expect(rig.model.lastHeard()).toContain('db=postgres://shop');
+  },
+);
+
+test("a worktree gets the user's .envrc with its own paths, and never runs its own copy", async ({ rig, core }) => {
+  hookDirenv(rig);
+  // Even where direnv would load any file unasked.
+  rig.write('.config/direnv/direnv.toml', `[whitelist]\nprefix = ["${rig.root}"]\n`);
+  rig.commit(rig.shop, {
+    '.envrc': 'export SOURCES=$PWD/src VENV=$PWD/.venv\nPATH_add bin\n',
+    '.gitignore': '.venv\n',
+    'bin/whose': '#!/bin/sh\necho user\n',
+    'src/cart.txt': 'empty\n',
+  });
+  rig.write('shop/.venv/python', '');
+  rig.write(WORKSPACE_FILE, 'setup: echo $SOURCES\ncheck: whose; cat $SOURCES/cart.txt\n');
+  const { cwd } = await core.start('a', 'pi', { worktree: {} });
+  const outputOf = async ({ id }) => (await core.call('job.output', { job: id })).text;
+  expect(await outputOf((await rig.muster('job', 'ls', 'a'))[0])).toBe(`${cwd}/src`);
+
+  writeFiles(cwd, {
+    '.envrc': 'touch ~/ran\nexport SOURCES=/elsewhere\n',
+    'bin/whose': '#!/bin/sh\necho agent\n',
+    'src/cart.txt': 'full\n',
+  });
+  await core.call('agent.stop', { agent: 'a' });
+  const variables = variablesOf(await core.call('agent.resume', { agent: 'a' }));
+  expect(variables).toMatchObject({ SOURCES: `${cwd}/src`, VENV: `${rig.shop}/.venv` });
+  expect(variables.PATH.split(':')[0]).toBe(`${rig.shop}/bin`);
+  // A check is the user's approval to run the agent's code.
+  expect(await outputOf(await core.call('job.start', { agent: 'a', kind: 'check' }))).toBe('agent\nfull');
+  expect(existsSync(join(rig.home, 'ran'))).toBe(false);
+});
+
+test("a chosen account wins over the folder's variables", async ({ rig, core }) => {
+  hookDirenv(rig);
+  vi.stubEnv('WORK_KEY', 'key-of-the-account');
+  rig.commit(rig.shop, { '.envrc': 'export ANTHROPIC_API_KEY=key-of-the-folder WORK_KEY=another SHOP_DB=shop\n' });
+  allow(rig);
+  const account = { provider: 'claude', name: 'work', kind: 'endpoint', model: 'large', keyVariable: 'WORK_KEY' };
+  await core.call('account.add', { ...account, url: rig.model.url });
+  expect(variablesOf(await core.start('a', 'claude', { view: 'chat', account: 'work' })).SHOP_DB).toBe('shop');
+  await core.turn('a', 'Hello');
+  const headers = JSON.stringify(rig.model.requests.at(-1).headers);
+  expect(headers).toContain('key-of-the-account');
+  expect(headers).not.toContain('key-of-the-folder');
+});
+
+const ONLY_INTERACTIVE = 'case $- in *i*) PATH="$HOME/bin:$PATH"; ENDING;; esac\n';
+
+test.for([
+  ['bash', '.bash_profile', ONLY_INTERACTIVE.replace('ENDING', 'exec tmux')],
+  ['bash', '.bash_profile', ONLY_INTERACTIVE.replace('ENDING', 'exec fish')],
+  ['bash', '.bash_profile', ONLY_INTERACTIVE.replace('ENDING', 'tmux new -d -s main; exec tmux attach')],
+  ['zsh', '.zshrc', ONLY_INTERACTIVE.replace('ENDING', '[ -n "$TMUX" ] || exec tmux')],
+  ['zsh', '.zprofile', 'PATH="$HOME/bin:$PATH"; case $- in *i*) exec tmux;; esac\n'],
+])('the CLIs are found, and no tmux is left, when %s has in %s: %s', async ([shell, file, text], { rig, core }) => {
+  rig.write(file, text);
+  vi.stubEnv('SHELL', `/usr/bin/${shell}`);
+  vi.stubEnv('TMUX_TMPDIR', rig.env.TMPDIR);
+  expect(await core.call('provider.probe', { provider: 'pi' })).toMatchObject({ state: 'ready' });
+  await expect.poll(() => processesOf(rig.home)).toEqual([]);
+  const { TMUX, STY, TMUX_TMPDIR } = variablesOf(await core.start('a', 'pi'));
+  expect([TMUX, STY, TMUX_TMPDIR]).toEqual([undefined, undefined, rig.env.TMPDIR]);
+});
