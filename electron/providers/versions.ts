@@ -10,6 +10,7 @@ const MINIMUMS: Record<string, [version: string, reason: string]> = {
   claude: ['2.1.211', 'the flag --forward-subagent-text, with which a chat starts'],
   codex: ['0.140.0', 'listing the background terminals that a stop would end'],
   opencode: ['1.15.0', "a session's token totals"],
+  gemini: ['0.33.0', 'the flag --acp'],
   pi: ['0.99.0', 'MCP servers that an extension registers, and receipts for prompts'],
 };
 

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test } from '../rig/core.ts';
+import { startCore, test } from '../rig/core.ts';
+import { gate } from '../rig/model/model.ts';
 
 const CONFIG = '.config/opencode/opencode.json';
 const configure = (rig, more) => rig.write(CONFIG, JSON.stringify({ ...JSON.parse(rig.read(CONFIG)), ...more }));
@@ -77,6 +78,29 @@ test("a subagent's request reaches the user, though its own file allows all", as
   await core.wait('a', 'idle');
   expect([exists(rig, 'first'), exists(rig, 'second')]).toEqual([true, false]);
   expect(JSON.stringify(rig.model.requests.at(-2).body)).toContain('Leave that file');
+});
+
+test("a subagent's request and a turn's tokens outlast the host", async ({ rig }) => {
+  const [asking, ending] = [gate(), gate()];
+  const steps = [delegate(rig, 'general', [{ gate: asking, run: 'touch ran' }]), { gate: ending, text: 'Done' }];
+  const first = await startCore(rig);
+  await first.start('a', 'opencode', { prompt: rig.model.script('Work', steps) });
+  await asking.reached;
+  await first.close();
+  asking.open();
+
+  const second = await startCore(rig);
+  await second.wait('a', 'blocked');
+  await second.answer('a', 'allow');
+  await ending.reached;
+  await second.close();
+  ending.open();
+
+  const third = await startCore(rig);
+  await third.wait('a', 'idle');
+  expect((await third.rows('a')).at(-1)).toMatchObject({ outcome: 'completed', tokens: { input: 400, output: 80 } });
+  expect(exists(rig, 'ran')).toBe(true);
+  await third.close();
 });
 
 test('`default_agent` is the one that works, and no answer lifts its deny', async ({ rig, core }) => {

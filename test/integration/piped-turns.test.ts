@@ -36,7 +36,9 @@ test.for(PROVIDERS)(
       ['failed', 'interrupted', 'interrupted'].map((outcome) => ({ outcome, tokens })),
     );
     expect(rows.filter(({ kind }) => kind === 'said')).toHaveLength(2);
-    expect(await core.call('usage.report', { by: 'agent' })).toMatchObject([{ turns: 3, inputTokens: 600, outputTokens: 120 }]);
+    expect(await core.call('usage.report', { by: 'agent' })).toMatchObject([
+      { turns: 3, inputTokens: 600, outputTokens: 120 },
+    ]);
   },
 );
 

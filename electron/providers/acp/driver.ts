@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { pathToFileURL } from 'node:url';
 import type { Request } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
-import { fileName } from '../../../shared/files';
 import type { JournalRecord } from '../../keeper/protocol';
 import type { Role } from '../../runtimes/runtime';
-import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
 import { isOutput, Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
@@ -15,6 +12,7 @@ import type { Companion } from './companion';
 import { type Context, type LaunchMemory, recall } from './memory';
 import { optionEvents, settingFor } from './options';
 import { outcomeOf } from './permissions';
+import { instructs, promptOf } from './prompt';
 import {
   type ConfigOption,
   capabilitiesSchema,
@@ -41,13 +39,6 @@ const ANSWER = 'answer:';
 const METHOD_NOT_FOUND = -32601;
 
 const rpc = (message: object): object => ({ jsonrpc: '2.0', ...message });
-
-/** OpenCode drops without a word a prompt that starts with a slash and no command of its own, as a path does. */
-function unmistakable(text: string, commands: string[] | undefined): string {
-  const first = /^\s*(\/\S*)/.exec(text)?.[1];
-  const isPlain = first === undefined || (commands ? commands.includes(first) : /^\/[\w-]+$/.test(first));
-  return isPlain ? text : `[Not a command] ${text}`;
-}
 
 /** One ACP agent with one session. All that it says is in the journal, so nothing is missed while no host runs. */
 export class AcpDriver implements Driver {
@@ -149,7 +140,7 @@ export class AcpDriver implements Driver {
       const wanted = choices[choice];
       if (wanted === undefined) continue;
       const { label } = this.command;
-      const setting = settingFor(this.memory, choice, wanted, label);
+      const setting = settingFor(this.context, choice, wanted, label);
       const isOld = choice === 'mode' && this.memory.hasOldModes;
       const [method, params] = isOld
         ? ['session/set_mode', { modeId: setting?.value }]
@@ -243,25 +234,8 @@ export class AcpDriver implements Driver {
     this.context.emit(...optionEvents(options));
   }
 
-  /** The protocol has no system prompt, so standing instructions go with a launch's first message that is no command. */
-  private instructs(text: string): boolean {
-    return Boolean(this.context.settings.instructions) && !this.memory.isInstructed && !/^\s*\//.test(text);
-  }
-
-  private async promptLine({ text, attachments }: Message, id: string | undefined): Promise<object> {
-    const images = (await readImages(attachments)).map(({ mediaType, base64 }) => ({
-      type: 'image',
-      mimeType: mediaType,
-      data: base64,
-    }));
-    const links = attachments
-      .filter((path) => !isImage(path))
-      .map((path) => ({ type: 'resource_link', uri: pathToFileURL(path).href, name: fileName(path) }));
-    const { instructions } = this.context.settings;
-    const standing = this.instructs(text)
-      ? [{ type: 'text', text: `[Your standing instructions] ${instructions}` }]
-      : [];
-    const prompt = [...standing, { type: 'text', text: unmistakable(text, this.memory.commands) }, ...images, ...links];
+  private async promptLine(message: Message, id: string | undefined): Promise<object> {
+    const prompt = await promptOf(this.context, message);
     return rpc({ id, method: 'session/prompt', params: { sessionId: this.context.session?.id, prompt } });
   }
 
@@ -278,7 +252,8 @@ export class AcpDriver implements Driver {
   private confirm(): void {
     const { sent, session, isTurnOpen } = this.context;
     if (!sent || !session || !isTurnOpen) return;
-    this.memory.isInstructed = this.instructs(sent.text) || (this.memory.isInstructed && sent.text !== '/compact');
+    this.memory.isInstructed =
+      instructs(this.context, sent.text) || (this.memory.isInstructed && sent.text !== '/compact');
     this.context.emit(
       { type: 'delivered', messageId: sent.id },
       { type: 'session', session: { ...session, hasHistory: true } },

@@ -1,7 +1,7 @@
 // An agent's model, effort and mode, which it offers as options of its session.
 import { MusterError } from '../../../shared/errors';
 import type { AgentEvent, Choices } from '../provider';
-import type { LaunchMemory } from './memory';
+import { type Context, recall } from './memory';
 import type { ConfigOption } from './protocol';
 
 const CATEGORIES = { model: 'model', effort: 'thought_level', mode: 'mode' };
@@ -12,24 +12,29 @@ const UNASKING = /yolo|bypass|auto|accept|full|dont/i;
 export const optionFor = (options: ConfigOption[], choice: keyof Choices): ConfigOption | undefined =>
   options.find(({ id, category }) => (category ?? id) === CATEGORIES[choice]);
 
-function modeValue({ currentValue, options }: ConfigOption, isPlan: boolean, asksAlways: boolean): string | undefined {
-  // OpenCode lists the user's `default_agent` first, and does not always start in it.
-  const values = [...(asksAlways ? [] : [currentValue ?? '']), ...options.map(({ value }) => value)];
-  return values.find((value) =>
-    isPlan ? value === 'plan' : value !== 'plan' && (asksAlways || !UNASKING.test(value)),
-  );
+function modeValue(
+  { currentValue = '', options }: ConfigOption,
+  isPlan: boolean,
+  context: Context,
+): string | undefined {
+  if (isPlan) return 'plan';
+  const offered = options.map(({ value }) => value);
+  if (!recall(context).launch.hasCompanion)
+    return [currentValue, ...offered].find((value) => value !== 'plan' && !UNASKING.test(value));
+  // All of OpenCode's modes ask. It lists the user's `default_agent` first, but does not always start a session in it.
+  return [...(context.session?.hasHistory ? [currentValue] : []), ...offered].find((value) => value !== 'plan');
 }
 
 /** What to set for a choice to hold, if it does not already. Throws if the agent does not offer it. */
 export function settingFor(
-  { options, hasCompanion = false }: LaunchMemory,
+  context: Context,
   choice: keyof Choices,
   wanted: string,
   label: string,
 ): { configId: string; value: string } | undefined {
-  const option = optionFor(options, choice);
+  const option = optionFor(recall(context).launch.options, choice);
   if (!option && choice === 'mode' && wanted !== 'plan') return undefined;
-  const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan', hasCompanion) : wanted;
+  const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan', context) : wanted;
   if (!option?.options.some((offered) => offered.value === value) || value === undefined)
     throw new MusterError('invalid', `${label} does not offer the ${choice} ${wanted}.`);
   return value === option.currentValue ? undefined : { configId: option.id, value };

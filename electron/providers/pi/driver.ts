@@ -133,7 +133,9 @@ export class PiDriver implements Driver {
     if (!sent?.isSteer || !sentAt || !session?.transcriptPath) return;
     // As it shuts down, pi may move a steering message into the session and not report that.
     const lastAt = await lastUserMessageAt(session.transcriptPath);
-    if (lastAt !== undefined) context.emit({ type: lastAt >= sentAt ? 'delivered' : 'returned', messageId: sent.id });
+    if (lastAt === undefined) return;
+    if (lastAt >= sentAt) context.emit({ type: 'delivered', messageId: sent.id });
+    else context.emit({ type: 'returned', messageId: sent.id });
   }
 
   dispose(): void {
