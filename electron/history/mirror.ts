@@ -5,7 +5,7 @@ import type { MirrorRecord } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import { linesFrom, watchFile } from '../platform/file-tail';
 import { findProcess } from '../platform/processes';
-import type { Owner, Reading, SessionFiles, Told } from '../providers/outside';
+import type { Owner, Reading, SessionFacts, SessionFiles, Told } from '../providers/outside';
 import { MAX_LINE_BYTES } from '../providers/session-file';
 import type { KeptFiles } from '../store/kept-files';
 import { PAST_ROWS, writePast } from './past';
@@ -13,6 +13,8 @@ import { readBackwards } from './session-reader';
 
 /** A provider says that it is idle a moment before its file has the turn's last rows. */
 const FILE_LAG_MS = 450;
+/** Most calls end sooner than this, and should not make the status flicker. */
+const OPEN_CALL_MS = 1000;
 /** More than this at once would hold the host up, so only its end is read. */
 const CATCH_UP_BYTES = 16_000_000;
 
@@ -24,6 +26,8 @@ export class Mirror {
   private readonly readLine: (line: string) => Told[];
   private watching: { path: string; stop(): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private doubtTimer: NodeJS.Timeout | undefined;
+  private neverAsks = false;
 
   constructor(agent: Supervisor, files: SessionFiles, kept: KeptFiles) {
     const { id, cwd } = agent.record;
@@ -60,18 +64,17 @@ export class Mirror {
       record.owner = { pid: process.pid, startTime: process.startTime, state: owner.state };
       if (isOther) this.begin(owner);
       else this.read();
-      const isWaiting = owner.state === 'blocked';
-      if (isWaiting !== (agent.record.state.dialog !== undefined))
-        ledger.apply({
-          type: 'dialog',
-          text: isWaiting ? 'Waits for you in its own terminal' : undefined,
-          isNews: agent.record.state.turn !== undefined,
-        });
+      if (owner.state) this.setWaiting(owner.state === 'blocked');
     });
     this.settle();
   }
 
   dispose(): void {
+    clearTimeout(this.doubtTimer);
+    this.unwatch();
+  }
+
+  private unwatch(): void {
     clearTimeout(this.timer);
     this.watching?.stop();
     this.watching = undefined;
@@ -87,8 +90,29 @@ export class Mirror {
     if (isFirst && isMidTurn) ledger.apply({ type: 'turn-started' });
   }
 
+  private setWaiting(isWaiting: boolean): void {
+    const { dialog, turn } = this.agent.record.state;
+    const text = isWaiting ? 'Waits for you in its own terminal' : undefined;
+    if (isWaiting !== (dialog !== undefined))
+      this.agent.ledger.apply({ type: 'dialog', text, isNews: turn !== undefined });
+  }
+
+  /** For a provider whose process does not say when it waits. */
+  private followCall({ openCall, neverAsks = this.neverAsks }: SessionFacts): void {
+    this.neverAsks = neverAsks;
+    if (openCall === undefined) return;
+    clearTimeout(this.doubtTimer);
+    this.setWaiting(openCall === 'question');
+    if (openCall !== 'tool' || neverAsks) this.record.mayWait = undefined;
+    else if (this.record.owner) {
+      const doubt = (): void => this.agent.ledger.commit(() => Object.assign(this.record, { mayWait: true }));
+      this.doubtTimer = setTimeout(doubt, OPEN_CALL_MS);
+    }
+  }
+
   private end(): void {
     const { ledger } = this.agent;
+    this.followCall({ openCall: 'none' });
     this.closeTurn();
     for (const id of this.record.sent.splice(0))
       ledger.setReceipt({
@@ -110,7 +134,7 @@ export class Mirror {
     const { record, agent } = this;
     const path = record.owner && record.file.path;
     if (path !== this.watching?.path) {
-      this.dispose();
+      this.unwatch();
       const onChange = (): void => {
         agent.ledger.commit(() => this.read());
         this.settle();
@@ -170,6 +194,7 @@ export class Mirror {
     writePast(agent.ledger, past, true);
     Object.assign(record, { offset: past.before, isAnswered: past.facts.isAnswered });
     agent.ledger.apply({ type: 'applied', model: past.facts.model });
+    this.followCall(past.facts);
     return past.rows.findLast(({ row }) => row.kind !== 'note')?.row;
   }
 
@@ -179,6 +204,7 @@ export class Mirror {
     if (told.type === 'facts') {
       const { model, isAnswered = record.isAnswered } = told.facts;
       record.isAnswered = isAnswered;
+      this.followCall(told.facts);
       if (model) ledger.apply({ type: 'applied', model });
       // A subagent's report starts a turn with no prompt.
       if (told.facts.isAnswered === false) ledger.apply({ type: 'turn-started', at: told.at });

@@ -22,6 +22,10 @@ export interface SessionFacts {
   forkId?: string;
   /** The model has had its last word, though the file may never mark the turn's end. */
   isAnswered?: boolean;
+  /** A call has no result yet. The file of such a provider does not tell whether it runs or waits for an approval. */
+  openCall?: 'none' | 'tool' | 'question';
+  /** Its policy is never to ask for an approval. */
+  neverAsks?: boolean;
 }
 
 export type Told = { at?: number } & (

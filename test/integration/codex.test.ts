@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { beforeServer } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
-import { checkout } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
 
 async function type(core, text) {
@@ -58,13 +58,6 @@ test('a profile is read at each launch, with a BOM and CRLF too', async ({ rig, 
   rmSync(join(rig.home, '.codex/quick.config.toml'));
   await expect(core.call('agent.resume', { agent: 'a' })).rejects.toThrow('there is no such file');
 });
-
-/** Runs the script in place of Codex's app-server, which starts if the script goes on. */
-function beforeServer(rig, script) {
-  const real = join(checkout, 'test/clis/node_modules/.bin/codex');
-  rmSync(join(rig.home, 'bin/codex'));
-  rig.write('bin/codex', `#!/bin/sh\nif [ "$1" = app-server ]; then ${script}; fi\nexec '${real}' "$@"\n`);
-}
 
 test('with no app-server the plain TUI opens, and says what is missing', async ({ rig, core }) => {
   beforeServer(rig, 'echo "Error: no room" >&2; exit 1');

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Request } from '../../../shared/agent';
 import { lookUp } from '../look-up';
 import type { Answer } from '../provider';
@@ -6,21 +7,28 @@ import type { Connection, Incoming } from './connection';
 import type { Context } from './memory';
 import { type Item, type ServerRequest, serverRequestSchema } from './protocol';
 import { KINDS, type Kind } from './request-kinds';
+import { storedAnswer } from './session-tail';
+
+const FILE_LOOK_MS = 25;
+const FILE_LAG_MS = 1500;
 
 /** The app-server's requests. They go to the TUI too: the first answer wins, and the server withdraws the other. */
 export class Approvals {
   private readonly context: Context;
   private readonly open = new Map<string, { serverId: number | string; kind: Kind; params: ServerRequest }>();
-  /** A request to apply a patch names only its item. */
-  private readonly patches = new Map<string, Item>();
+  /** A request to apply a patch names only its item, and one to call an MCP tool does not even do that. */
+  private readonly running = new Map<string, Item>();
+  /** The patches that were answered in the TUI during this turn. */
+  private readonly answeredPatches = new Set<string>();
 
   constructor(context: Context) {
     this.context = context;
   }
 
   seeItem(item: Item): void {
-    if (item.type === 'fileChange' && item.status === 'inProgress') this.patches.set(item.id, item);
-    else this.patches.delete(item.id);
+    const mayBeAsked = item.type === 'fileChange' || item.type === 'mcpToolCall';
+    if (mayBeAsked && item.status === 'inProgress') this.running.set(item.id, item);
+    else this.running.delete(item.id);
   }
 
   add({ id: serverId, method, params: given }: Incoming): void {
@@ -28,15 +36,31 @@ export class Approvals {
     const params = serverRequestSchema.safeParse(given).data;
     if (serverId === undefined || !kind || !params) return;
     const id = this.idOf(serverId);
-    const patch = this.patches.get(params.itemId);
+    const patch = this.running.get(params.itemId);
     const described = kind.describe(params, { cwd: this.context.cwd, patch });
+    const rowKey = described.kind === 'approval' ? this.rowKeyOf(id, params) : undefined;
     this.open.set(id, { serverId, kind, params });
-    this.context.emit({ type: 'request', request: { ...described, id } });
+    this.context.emit({ type: 'request', request: { ...described, id, rowKey } });
   }
 
-  resolved(serverId: number | string): void {
-    this.open.delete(this.idOf(serverId));
-    this.context.emit({ type: 'request-gone', id: this.idOf(serverId) });
+  async resolved(serverId: number | string): Promise<void> {
+    const id = this.idOf(serverId);
+    // One that Muster answered is no longer open, and one that an interrupt withdrew has gone with its turn.
+    const inTui = this.context.requests.some((request) => request.id === id) ? this.open.get(id)?.params : undefined;
+    this.open.delete(id);
+    if (inTui && this.running.get(inTui.itemId)?.type === 'fileChange') this.answeredPatches.add(inTui.itemId);
+    const answer = inTui?.questions.length ? await this.answerInFile(inTui.itemId) : undefined;
+    this.context.emit({ type: 'request-gone', id, answer });
+  }
+
+  /** A patch that the TUI refuses ends the turn, and its item never completes. */
+  turnEnded(): void {
+    for (const key of this.answeredPatches) {
+      const row = this.running.has(key) && this.context.findRow(key);
+      if (row && row.kind === 'tool')
+        this.context.emit({ type: 'row', key, body: { ...row, state: 'error', approval: { state: 'denied' } } });
+    }
+    this.answeredPatches.clear();
   }
 
   /** After a reconnection the server sends its open requests again. The others were answered meanwhile. */
@@ -50,6 +74,21 @@ export class Approvals {
     if (!open) throw noLongerAsked(this.context.name);
     connection.respond(open.serverId, open.kind.reply(open.params, answer));
     this.open.delete(id);
+  }
+
+  private rowKeyOf(requestId: string, { itemId, serverName }: ServerRequest): string | undefined {
+    const isFree = (key: string): boolean =>
+      !this.context.requests.some(({ id, rowKey }) => id !== requestId && rowKey === key);
+    const calls = [...this.running.values()].filter(({ server }) => server === serverName);
+    return itemId || calls.findLast(({ id }) => isFree(id))?.id;
+  }
+
+  private async answerInFile(callId: string): Promise<Answer | undefined> {
+    for (const deadline = performance.now() + FILE_LAG_MS; performance.now() < deadline; await delay(FILE_LOOK_MS)) {
+      const answer = storedAnswer(this.context.session, callId);
+      if (answer) return answer;
+    }
+    return undefined;
   }
 
   /** A server counts its requests from 0, so the runtime keeps an old answer from fitting a new request. */

@@ -1,15 +1,16 @@
 import { z } from 'zod';
 import { MODES } from '../../../shared/agent';
 import type { ProviderInfo } from '../../../shared/provider';
-import { parseJson } from '../../platform/lines';
 import { checkOptions, probeCli } from '../cli';
 import type { Provider } from '../provider';
 import { readCommand } from './command-line';
-import { INITIALIZE } from './connection';
 import { CodexDriver } from './driver';
 import { extensions } from './extensions';
+import { inquire } from './inquiry';
+import { loginSchema } from './login';
 import { sessionFiles } from './outside';
-import { checkExtraArguments, KEY_VARIABLE, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
+import { KEY_VARIABLE } from './overrides';
+import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
 
 const info: ProviderInfo = {
   id: 'codex',
@@ -27,14 +28,19 @@ const info: ProviderInfo = {
   can: { resume: true, transcript: true, steer: true, images: true, fork: true, compact: true, review: true },
 };
 
-const QUESTIONS = [
-  { id: 'hello', method: 'initialize', params: INITIALIZE },
-  { method: 'initialized' },
-  { id: 'account', method: 'account/read', params: {} },
-  { id: 'models', method: 'model/list', params: {} },
+/** Each of these chooses who is billed, or where requests go. */
+const LOGIN_VARIABLES = [
+  'OPENAI_API_KEY',
+  'OPENAI_BASE_URL',
+  'OPENAI_ORGANIZATION',
+  'OPENAI_PROJECT',
+  'OPENAI_FEDERATION_RULE_ID',
+  'OPENAI_IDENTITY_TOKEN_FILE',
+  'OPENAI_IDENTITY_TOKEN_SOURCE',
+  'CODEX_API_KEY',
+  'CODEX_ACCESS_TOKEN',
 ];
 
-const accountSchema = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() });
 const modelsSchema = z.object({
   data: z.array(
     z.object({
@@ -47,13 +53,6 @@ const modelsSchema = z.object({
   ),
 });
 
-function replyTo(id: string, stdout: string): { result?: unknown } | undefined {
-  const replies = stdout
-    .split('\n')
-    .map((line) => parseJson(line) as { id?: unknown; result?: unknown } | null | undefined);
-  return replies.find((reply) => reply?.id === id) ?? undefined;
-}
-
 export const codex: Provider = {
   info,
   isPersonal: false,
@@ -64,10 +63,10 @@ export const codex: Provider = {
 
   accounts: {
     signIn: ['login'],
+    api: 'responses',
     variables: ({ folder }, key) => ({
       ...(folder && { CODEX_HOME: folder }),
-      OPENAI_API_KEY: undefined,
-      CODEX_API_KEY: undefined,
+      ...Object.fromEntries(LOGIN_VARIABLES.map((name) => [name, undefined])),
       [KEY_VARIABLE]: key,
     }),
   },
@@ -89,13 +88,10 @@ export const codex: Provider = {
         installCommand: 'npm install -g @openai/codex',
         signInCommand: 'codex login',
         async inquire(ask) {
-          const { stdout } = await ask(['app-server'], {
-            input: QUESTIONS.map((question) => `${JSON.stringify(question)}\n`).join(''),
-            isComplete: (output) => Boolean(replyTo('account', output) && replyTo('models', output)),
-          });
+          const replies = await inquire(ask, { 'account/read': {}, 'model/list': {} });
           // A custom model provider needs no sign-in.
-          const account = accountSchema.safeParse(replyTo('account', stdout)?.result).data;
-          const listed = modelsSchema.safeParse(replyTo('models', stdout)?.result).data?.data ?? [];
+          const account = loginSchema.safeParse(replies['account/read']).data;
+          const listed = modelsSchema.safeParse(replies['model/list']).data?.data ?? [];
           return {
             isSignedIn: !account?.requiresOpenaiAuth || Boolean(account.account),
             models: listed.map(({ id, displayName, isDefault, inputModalities, supportedReasoningEfforts }) => ({

@@ -27,6 +27,8 @@ export class Refusal extends Error {}
 
 export interface Listener {
   onIncoming(incoming: Incoming): void;
+  /** A message could not be read, so something may have been missed. */
+  onGarbled(): void;
   onClose(): void;
 }
 
@@ -46,6 +48,7 @@ export class Connection {
       const message = parseJson(String(data)) as (Partial<Incoming> & Outcome) | undefined;
       if (message?.method) listener.onIncoming(message as Incoming);
       else if (typeof message?.id === 'number') this.pending.get(message.id)?.(message);
+      else listener.onGarbled();
     });
     socket.on('error', () => socket.terminate());
     socket.once('close', () => {
@@ -60,6 +63,8 @@ export class Connection {
     const options = {
       createConnection: () => connect(path),
       perMessageDeflate: false,
+      // Otherwise one garbled message would close the connection.
+      skipUTF8Validation: true,
       handshakeTimeout: CALL_TIMEOUT_MS,
     };
     const socket = new WebSocket('ws://localhost/', options);

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
@@ -6,48 +5,51 @@ import { z } from 'zod';
 import type { Request } from '../../../shared/agent';
 import { MusterError } from '../../../shared/errors';
 import { excerpt } from '../../../shared/text';
-import type { JournalRecord, Screen } from '../../keeper/protocol';
+import type { JournalRecord } from '../../keeper/protocol';
 import { describeExit, type Role } from '../../runtimes/runtime';
-import { withDraftEditor } from '../editor-draft';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
-import { ScreenWatch } from '../screen-watch';
 import { requireSessionFile } from '../session-file';
-import { parseStatusReport, reportEvents, STATUS_OSC } from '../status-report';
 import { Refusal } from './connection';
+import { narrowedProfile } from './denials';
+import { describeAccount } from './login';
 import { type Context, type Memory, recall } from './memory';
 import { sendMessage } from './messages';
+import { accountOverrides, instructionOverrides, toolOverrides } from './overrides';
 import {
-  accountArguments,
+  permissionsOf,
   profilePath,
   readProfile,
   splitExtraArguments,
   standaloneArguments,
-  teamArguments,
   trustArguments,
 } from './settings';
+import { configArguments } from './tables';
 import { ThreadFollower } from './thread';
+import { Tui } from './tui';
+import { configPath, hasProxyInDotenv, type UserConfig, userConfig, withLoopbackExempt } from './user-config';
+import { warnOfSkippedHooks } from './warnings';
 
 /** The server announces nothing when it listens, so its socket is looked for while it starts. */
 const SOCKET_LOOK_MS = 25;
 const SERVER_START_MS = 15_000;
-/** The composer is drawn before the start-up dialogs, so without a signal it counts only once it has stayed. */
-const SIGNAL_GRACE_MS = 2500;
 /** A server that these ended may well start next time, so they are no reason to go without it. */
 const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
-const DIALOG = /^\s*[›>] \d\. |press enter to|enter (select|confirm|continue)/im;
-
 /** An app-server of the agent's own, which tells Muster all that happens. In the terminal view a TUI is attached to it. */
 export class CodexDriver implements Driver {
+  readonly drainsOnStop = true;
   private readonly context: Context;
   private readonly thread: ThreadFollower;
-  private readonly watch: ScreenWatch;
-  private composerSince: number | undefined;
+  private readonly tui: Tui;
 
   constructor(context: Context) {
     this.context = context;
     this.thread = new ThreadFollower(context);
-    this.watch = new ScreenWatch(context, (screen) => this.look(screen));
+    this.tui = new Tui(context, {
+      readConfig: () => this.readConfig(),
+      // By then the user has answered the TUI's own question about new hooks.
+      onReady: () => void (this.memory.isStandalone || warnOfSkippedHooks(this.thread.connection, context)),
+    });
   }
 
   private get memory(): Memory['launch'] {
@@ -57,43 +59,50 @@ export class CodexDriver implements Driver {
   async launch(spec: LaunchSpec): Promise<void> {
     const { context } = this;
     const { name, cwd, settings, runtime } = context;
-    const { probe, env } = spec;
-    recall(context).launch = { profilePath: profilePath(settings, env) };
-    await readProfile(this.memory.profilePath);
+    const { probe, env, account } = spec;
+    const paths = { configPath: configPath(env), profilePath: profilePath(settings, env) };
+    recall(context).launch = { ...paths, login: describeAccount(account) };
+    await readProfile(paths.profilePath);
+    const overrides = {
+      ...(await instructionOverrides(context, spec)),
+      ...toolOverrides(spec, await hasProxyInDotenv(env)),
+      ...accountOverrides(spec),
+    };
+    if (context.isStopping) return;
+    if (paths.profilePath) this.memory.overrides = overrides;
+    const own = configArguments(overrides);
     const { forServer } = splitExtraArguments(settings.args);
-    const team = [...teamArguments(settings, spec), ...accountArguments(spec)];
-    const args = ['app-server', '--listen', `unix://${runtime.socket}`, ...trustArguments(cwd), ...team, ...forServer];
-    await runtime.spawn('server', { label: name, file: probe.path, cwd, env, args });
+    const args = ['app-server', '--listen', `unix://${runtime.socket}`, ...trustArguments(cwd), ...forServer, ...own];
+    await runtime.spawn('server', { label: name, file: probe.path, cwd, env: await withLoopbackExempt(env), args });
 
     const failure = await this.connect();
     const wasKilled = OUTSIDE_SIGNALS.includes(runtime.record.processes.server?.exit?.signal ?? '');
     if (failure && (context.view === 'chat' || wasKilled))
       throw new MusterError('launch-failed', `Codex's app-server did not start: ${failure}.`);
-    const alone = failure ? await this.standalone(failure, team) : void (await this.thread.open());
-    if (context.view === 'chat') return context.emit({ type: 'presence', presence: 'idle' });
+    const alone = failure ? await this.standalone(failure, own) : void (await this.thread.open());
+    if (context.view === 'chat') return this.openChat();
     if (context.isStopping) return;
-    await this.spawnTui(spec, alone);
-    this.watch.lookIn(0);
+    await this.tui.spawn(spec, alone);
   }
 
   async reconnect(): Promise<void> {
     const { context } = this;
-    if (!this.memory.isReady) this.watch.lookIn(0);
+    this.tui.watch.lookIn(0);
     if (this.memory.isStandalone) return;
     // The words that came meanwhile are lost, so the text would have a hole until its row comes.
     context.emit({ type: 'live-dropped' });
     await this.thread.connect();
     if (context.view === 'chat' && context.status === 'starting') {
       await this.thread.open();
-      context.emit({ type: 'presence', presence: 'idle' });
+      await this.openChat();
     } else await this.thread.catchUp();
   }
 
   get openTerminal(): Driver['openTerminal'] {
     if (this.memory.isStandalone) return undefined;
     return (spec) => {
-      Object.assign(this.memory, { isReady: true, reported: undefined });
-      return this.spawnTui(spec);
+      Object.assign(this.memory, { isReady: true, reported: undefined, hasDraft: false });
+      return this.tui.spawn(spec);
     };
   }
 
@@ -105,24 +114,11 @@ export class CodexDriver implements Driver {
     if (record.type === 'exit' && role === 'server' && context.runtime.hasTerminal && !memory.isStandalone) {
       context.crash(`lost its app-server, which ${describeExit(record)}`);
     }
-    const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
-    if (!report || report.id !== undefined) return;
-    const wasBlocked = memory.reported === 'blocked';
-    memory.reported = report.state;
-    if (context.view === 'chat') return;
-    if (!memory.isReady) this.watch.lookIn(0);
-    else if (memory.isStandalone) context.emit(...reportEvents(report, randomUUID(), 'unknown'));
-    else if (report.state !== 'blocked') {
-      if (wasBlocked && !context.isTurnOpen && report.state !== 'clear') this.thread.turns.dropAsides();
-      context.emit({ type: 'dialog', at: record.at });
-    } else if (!context.isTurnOpen && context.requests.length === 0) {
-      // A dialog of the TUI's own. The others are requests already.
-      context.emit({ type: 'dialog', text: 'Look at the terminal: Codex asks something', at: record.at });
-    }
+    this.tui.onRecord(record);
   }
 
   onScreenChanged(): void {
-    if (!this.memory.isReady) this.watch.changed();
+    this.tui.watch.changed();
   }
 
   async deliver(message: Message, markSent: () => void): Promise<string | undefined> {
@@ -130,10 +126,9 @@ export class CodexDriver implements Driver {
     if (this.memory.isStandalone) return 'Codex runs without its app-server, so type this in the terminal';
     markSent();
     try {
-      await sendMessage(this.thread.connection, message, {
-        threadId: this.context.session?.id,
-        turnId: recall(this.context).openTurn,
-      });
+      const target = { threadId: this.context.session?.id, turnId: recall(this.context).openTurn };
+      const turnId = await sendMessage(this.thread.connection, message, target);
+      if (turnId) this.context.atomically(() => this.thread.turns.took(message.id, turnId));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.context.emit({ type: 'undelivered', messageId: message.id, reason: error.message });
@@ -161,20 +156,12 @@ export class CodexDriver implements Driver {
     return !this.memory.isStandalone && this.thread.configure(choices);
   }
 
-  async hasDraft(): Promise<boolean> {
-    return (await this.takeDraft()) !== '';
+  hasDraft(): Promise<boolean> {
+    return this.tui.drafts.has();
   }
 
-  async takeDraft(): Promise<string> {
-    const { link, terminal } = this.context.runtime;
-    const { lines, solidLines } = await link.call('screen', terminal);
-    const top = lines.findLastIndex((line) => line.startsWith('›'));
-    if (top < 0 || DIALOG.test(lines.slice(top).join('\n'))) return '';
-    const [typed = ''] = solidLines
-      .slice(top)
-      .join('\n')
-      .split(/\n\s*\n/);
-    return typed.slice(2).replaceAll('\n  ', '\n').trim();
+  async takeDraft(): Promise<string | undefined> {
+    return this.tui.drafts.take(await this.readConfig());
   }
 
   async hasBackgroundWork(): Promise<boolean> {
@@ -190,7 +177,7 @@ export class CodexDriver implements Driver {
     const { session, runtime } = this.context;
     const turnId = recall(this.context).openTurn;
     if (!this.memory.isStandalone && turnId !== undefined) await this.thread.interrupt(session?.id, turnId);
-    else if (runtime.hasTerminal) await runtime.link.call('write', { ...runtime.terminal, data: '\x1b' });
+    else if (runtime.hasTerminal) await this.tui.interrupt();
   }
 
   async beforeStop(): Promise<void> {
@@ -200,19 +187,26 @@ export class CodexDriver implements Driver {
     await this.thread.catchUp();
   }
 
+  async finish(): Promise<void> {
+    this.context.atomically(() => this.thread.turns.cutOff());
+  }
+
   dispose(): void {
-    this.watch.stop();
+    this.tui.watch.stop();
     this.thread.dispose();
   }
 
-  /** Without `alone`, its own arguments, it attaches to the app-server. */
-  private spawnTui({ probe, env, size }: LaunchSpec, alone?: string[]): Promise<void> {
-    const { name, cwd, settings, runtime, session } = this.context;
-    const { forTui } = splitExtraArguments(settings.args);
-    const args = alone ?? ['resume', session?.id ?? '', '--remote', `unix://${runtime.socket}`, '-C', cwd, ...forTui];
-    const terminal = { ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] };
-    const withEditor = withDraftEditor(runtime, env);
-    return runtime.spawn('terminal', { label: name, file: probe.path, cwd, env: withEditor, args, terminal });
+  private async openChat(): Promise<void> {
+    await warnOfSkippedHooks(this.thread.connection, this.context);
+    this.context.emit({ type: 'presence', presence: 'idle' });
+  }
+
+  /** Read when it is needed, since `/keymap` changes it. */
+  private async readConfig(): Promise<UserConfig> {
+    const { cwd } = this.context;
+    if (this.memory.isStandalone) return userConfig(undefined, this.memory);
+    // An attached TUI is not given the profile.
+    return userConfig(await this.thread.connection.call('config/read', { cwd }), {});
   }
 
   /** Returns why there is no connection, if there is none. */
@@ -234,7 +228,7 @@ export class CodexDriver implements Driver {
   }
 
   /** The arguments for the plain TUI, which still opens when the app-server does not. */
-  private async standalone(cause: string, team: string[]): Promise<string[]> {
+  private async standalone(cause: string, own: string[]): Promise<string[]> {
     const { session, settings, cwd } = this.context;
     if (session?.hasHistory) await requireSessionFile(session);
     this.context.atomically(() => {
@@ -242,34 +236,11 @@ export class CodexDriver implements Driver {
       const text = `Codex's app-server did not start (${cause}), so there is no transcript, and messages and answers work only in the terminal.`;
       this.context.emit({ type: 'unavailable', text });
     });
-    return [...(session?.hasHistory ? ['resume', session.id] : []), ...team, ...standaloneArguments(settings, cwd)];
-  }
-
-  private look({ lines }: Screen): void {
-    const { memory, context } = this;
-    if (memory.isReady) return;
-    if (memory.reported === 'blocked' || DIALOG.test(lines.join('\n'))) {
-      this.composerSince = undefined;
-      context.emit({
-        type: 'dialog',
-        text: 'Look at the terminal: Codex asks something before it starts',
-        isNews: true,
-      });
-      return;
-    }
-    if (lines.some((line) => line.startsWith('›'))) this.composerSince ??= performance.now();
-    const hasSignal = memory.reported !== undefined && memory.reported !== 'clear';
-    const waitedMs = performance.now() - (this.composerSince ?? Number.NaN);
-    if (hasSignal || waitedMs >= SIGNAL_GRACE_MS) {
-      context.atomically(() => {
-        memory.isReady = true;
-        context.emit(
-          { type: 'dialog' },
-          { type: 'presence', presence: hasSignal || !memory.isStandalone ? 'idle' : 'unknown' },
-        );
-      });
-    } else if (this.composerSince !== undefined) {
-      this.watch.lookIn(SIGNAL_GRACE_MS - waitedMs + 1);
-    }
+    const narrowed = narrowedProfile(permissionsOf(settings).sandbox, await this.readConfig());
+    return [
+      ...(session?.hasHistory ? ['resume', session.id] : []),
+      ...standaloneArguments(settings, cwd, narrowed),
+      ...own,
+    ];
   }
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
 import type { Failure } from '../../../shared/agent';
 import { MAX_TITLE_CHARS } from '../../../shared/limits';
-import { type RowBody, type ToolKind, type ToolState, typedMessage } from '../../../shared/row';
+import { type Approval, type RowBody, type ToolKind, type ToolState, typedMessage } from '../../../shared/row';
 import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';
@@ -55,12 +55,15 @@ function describeCommand({ command, commandActions }: Item, cwd: string): [ToolK
 export function rowOf(
   item: Item,
   isComplete: boolean,
-  { cwd, keepImage }: Pick<DriverContext, 'cwd' | 'keepImage'>,
+  { cwd, keepImage, findRow }: Pick<DriverContext, 'cwd' | 'keepImage' | 'findRow'>,
 ): ItemRow | undefined {
   const prose = (kind: 'said' | 'thought' | 'note', text: string): ItemRow | undefined =>
     isComplete && text.trim() ? { body: { kind, text } } : undefined;
   const status = item.status ?? (isComplete ? 'completed' : 'inProgress');
   const state: ToolState = status === 'inProgress' ? 'active' : status === 'completed' ? 'ok' : 'error';
+  const isDenied = status === 'declined' || /^user (rejected|cancelled) MCP/.test(item.error?.message ?? '');
+  // A denial that went through Muster has the user's words.
+  const approval: Approval | undefined = isDenied ? { ...findRow(item.id)?.approval, state: 'denied' } : undefined;
   const call = (tool: ToolKind, title: string, detail?: string, files: string[] = []): ItemRow => ({
     body: {
       kind: 'tool',
@@ -68,6 +71,7 @@ export function rowOf(
       title: title.slice(0, MAX_TITLE_CHARS),
       state,
       exitCode: item.exitCode,
+      ...(approval && { approval }),
       ...(files.length > 0 && { files }),
     },
     detail,
@@ -133,9 +137,9 @@ export function classifyFailure(error: TurnError | undefined, at: number): Failu
   }
   const patterns: [RegExp, Failure['kind']][] = [
     [/contextWindow/, 'context'],
-    [/(Limit|Budget)Exceeded/, 'quota'],
+    [/(usage|Spend)LimitExceeded/, 'quota'],
     [/unauthorized/, 'auth'],
-    [/Overloaded|Unavailable|internalServerError/, 'capacity'],
+    [/rateLimitExceeded|Overloaded|Unavailable|internalServerError/, 'capacity'],
   ];
   return failureOf(patterns.find(([pattern]) => pattern.test(String(info)))?.[1] ?? 'other', message, at);
 }

@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { SlashCommand } from '../../../shared/provider';
 import { isImage } from '../attachments';
 import type { Message } from '../provider';
 import { type Connection, Refusal } from './connection';
+import { turnSchema } from './protocol';
 
 const CLIENT_ID_PREFIX = 'muster:';
 
@@ -15,6 +17,8 @@ export const COMMANDS: SlashCommand[] = [
 export const messageIdOf = (clientId: string | undefined): string | undefined =>
   clientId?.startsWith(CLIENT_ID_PREFIX) ? clientId.slice(CLIENT_ID_PREFIX.length) : undefined;
 
+export const clientIdOf = ({ id }: Message): string => CLIENT_ID_PREFIX + id;
+
 export function commandIn({ text }: Message): [method: string, params: object] | undefined {
   if (text.trim() === '/compact') return ['thread/compact/start', {}];
   const instructions = /^\/review(\s.*|)$/s.exec(text)?.[1]?.trim();
@@ -22,24 +26,28 @@ export function commandIn({ text }: Message): [method: string, params: object] |
   return ['review/start', { target: instructions ? { type: 'custom', instructions } : { type: 'uncommittedChanges' } }];
 }
 
+/** Returns the id of the turn that took it, unless it is a command. */
 export async function sendMessage(
   connection: Connection,
   message: Message,
   { threadId, turnId }: { threadId?: string; turnId?: string },
-): Promise<void> {
-  const { id, text, attachments, isSteer } = message;
+): Promise<string | undefined> {
+  const { text, attachments, isSteer } = message;
   const command = commandIn(message);
   if (command) return void (await connection.call(command[0], { threadId, ...command[1] }));
   const input = [
     { type: 'text', text: [text, ...attachments.filter((path) => !isImage(path))].join('\n') },
     ...attachments.filter(isImage).map((path) => ({ type: 'localImage', path })),
   ];
-  const params = { threadId, clientUserMessageId: CLIENT_ID_PREFIX + id, input };
+  const params = { threadId, clientUserMessageId: clientIdOf(message), input };
   try {
-    if (isSteer && turnId) return void (await connection.call('turn/steer', { ...params, expectedTurnId: turnId }));
+    if (isSteer && turnId) {
+      await connection.call('turn/steer', { ...params, expectedTurnId: turnId });
+      return turnId;
+    }
   } catch (error) {
     // The turn ended first, so the message starts the next.
     if (!(error instanceof Refusal && /no active turn/.test(error.message))) throw error;
   }
-  await connection.call('turn/start', params);
+  return z.object({ turn: turnSchema }).safeParse(await connection.call('turn/start', params)).data?.turn.id;
 }

@@ -4,10 +4,14 @@ import type { Settings } from '../../../shared/settings';
 import type { Choices, Session } from '../provider';
 import { requireSessionFile, sessionMissing } from '../session-file';
 import { type Connection, Refusal } from './connection';
+import { narrowedProfile } from './denials';
+import { describeLogin } from './login';
 import { type Context, recall } from './memory';
 import { COMMANDS } from './messages';
 import { type Applied, type Opened, openedSchema, skillsSchema } from './protocol';
 import { permissionsOf, readProfile, threadParams } from './settings';
+import { withSettings } from './tables';
+import { userConfig } from './user-config';
 
 /** Workspace-write is not here: given in mid-session, it would lose what the person's config adds to it. */
 const LIVE_SANDBOXES: Record<string, object> = {
@@ -18,15 +22,26 @@ const LIVE_SANDBOXES: Record<string, object> = {
 export const isNotOnDisk = (error: unknown): boolean =>
   error instanceof Refusal && /no rollout found|not materialized|is empty/.test(error.message);
 
-async function paramsOf(context: Context): Promise<object> {
-  return threadParams(context.settings, context.cwd, await readProfile(recall(context).launch.profilePath));
+async function paramsOf(connection: Connection, context: Context): Promise<object> {
+  const { settings, cwd } = context;
+  const { launch } = recall(context);
+  const config = await userConfig(await connection.call('config/read', { cwd }), launch);
+  const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config);
+  launch.hasDenials = narrowed !== undefined;
+  // Each table of a thread's `config` replaces that of the server's arguments, so a profile has to repeat those.
+  return threadParams(
+    settings,
+    cwd,
+    withSettings(await readProfile(launch.profilePath), launch.overrides ?? {}),
+    narrowed,
+  );
 }
 
 export async function resumeThread(connection: Connection, context: Context, threadId: string): Promise<Opened> {
   // Only this page has a patch that still waits for its approval.
   const paging = { excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: 'full' } };
   return openedSchema.parse(
-    await connection.call('thread/resume', { threadId, ...(await paramsOf(context)), ...paging }),
+    await connection.call('thread/resume', { threadId, ...(await paramsOf(connection, context)), ...paging }),
   );
 }
 
@@ -50,7 +65,7 @@ async function resumeSession(connection: Connection, context: Context, session: 
 
 async function startThread(connection: Connection, context: Context): Promise<Opened> {
   const { forkOf, name } = context;
-  const params = await paramsOf(context);
+  const params = await paramsOf(connection, context);
   const opened = openedSchema.parse(
     await (forkOf
       ? connection.call('thread/fork', {
@@ -88,19 +103,23 @@ export async function openThread(connection: Connection, context: Context): Prom
     .filter(({ enabled }) => enabled)
     .map(({ name, description }) => ({ name: `$${name}`, description: description.slice(0, 200) }));
   context.emit({ type: 'offers', offers: { commands: [...COMMANDS, ...skills] } });
+  const label =
+    recall(context).launch.login ??
+    describeLogin(await connection.call('account/read', {}).catch(() => {}), opened.modelProvider);
+  if (label) context.emit({ type: 'login', label });
   return { ...opened, collaborationMode: undefined };
 }
 
 /** The update that applies the choices to a running thread, unless they need a new launch. */
 export function settingsUpdate(
   { model, effort, mode }: Choices,
-  present: Settings,
+  context: Context,
   applied: Pick<Applied, 'model' | 'effort'>,
 ): object | undefined {
   if (!mode) return { model, effort };
   const { sandbox, approvalPolicy, reviewer } = permissionsOf({ mode, options: {} });
-  const isSameSandbox = sandbox === permissionsOf(present).sandbox;
-  if (!isSameSandbox && !LIVE_SANDBOXES[sandbox]) return undefined;
+  const isSameSandbox = sandbox === permissionsOf(context.settings).sandbox;
+  if (!isSameSandbox && (!LIVE_SANDBOXES[sandbox] || recall(context).launch.hasDenials)) return undefined;
   return {
     approvalPolicy,
     approvalsReviewer: reviewer,

@@ -21,8 +21,15 @@ const DOING: Record<string, string> = {
   contextCompaction: 'Compacting',
 };
 
+/** The `limitId` of the account's plan. Any other is a model's own. */
+const PLAN_LIMIT = 'codex';
+
 /** The total is followed, because a resume tells the last request's tokens again. */
-function countTokens(context: Context, threadId: string, { total, last, modelContextWindow: limit }: TokenUsage): void {
+export function countTokens(
+  context: Context,
+  threadId: string,
+  { total, last, modelContextWindow: limit }: TokenUsage,
+): void {
   const memory = recall(context);
   const before =
     memory.counted?.threadId === threadId
@@ -40,24 +47,35 @@ function countTokens(context: Context, threadId: string, { total, last, modelCon
 }
 
 export function noteLimits(context: Context, { rateLimits }: Notification): void {
-  const windows = Object.entries(rateLimits ?? {}).flatMap(([place, window]) => {
+  const { limitId = PLAN_LIMIT, limitName = limitId, ...given } = rateLimits ?? {};
+  const windows = Object.entries(given).flatMap(([place, window]) => {
     if (!window) return [];
     const { usedPercent, windowDurationMins: minutes, resetsAt } = window;
     const length = minutes && (minutes % 1440 === 0 ? counted(minutes / 1440, 'day') : counted(minutes / 60, 'hour'));
-    return { name: length || place, usedPercent, resetsAt: resetsAt && resetsAt * 1000 };
+    const name = limitId === PLAN_LIMIT ? length || place : `${limitName}, ${length || place}`;
+    return { name, usedPercent, resetsAt: resetsAt && resetsAt * 1000 };
   });
   if (windows.length > 0) context.emit({ type: 'limits', windows });
+}
+
+/** Text that a steer or the turn's end cuts short never completes, and Codex does not store it. */
+export function keepCutText(context: Context): void {
+  for (const { key, kind, text } of context.live) {
+    if (kind === 'output') continue;
+    context.emit(text.trim() ? { type: 'row', key, body: { kind, text } } : { type: 'live-dropped', key });
+  }
 }
 
 export function noteProgress(context: Context, method: string, params: Notification): void {
   const { threadId = '', turnId, item, error, willRetry, tokenUsage, plan, fromModel, toModel } = params;
   const isRetry = method === 'error' && willRetry && error;
-  // Text that a steer or a broken stream cut short never completes.
-  if (isRetry || (method === 'item/started' && (item?.type === 'userMessage' || item?.type === 'agentMessage'))) {
+  if (method === 'item/started' && (item?.type === 'userMessage' || item?.type === 'agentMessage'))
+    keepCutText(context);
+  if (isRetry) {
+    // The model says it again.
     for (const { key, kind } of context.live) if (kind !== 'output') context.emit({ type: 'live-dropped', key });
-  }
-  if (isRetry)
     context.emit({ type: 'activity', text: `Retrying: ${excerpt(error.additionalDetails ?? error.message)}` });
+  }
   if (method === 'item/started' && item) context.emit({ type: 'activity', text: lookUp(DOING, item.type) });
   if (method === 'thread/tokenUsage/updated' && tokenUsage) countTokens(context, threadId, tokenUsage);
   if (method === 'model/rerouted') {

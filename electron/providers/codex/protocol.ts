@@ -49,7 +49,7 @@ export type TurnError = z.output<typeof errorSchema>;
 
 export const turnSchema = z.object({
   id: z.string(),
-  status: z.enum(['inProgress', 'completed', 'interrupted', 'failed']),
+  status: z.enum(['inProgress', 'completed', 'interrupted', 'failed', 'unknown']).catch('unknown'),
   items: z.array(itemSchema).catch([]),
   error: errorSchema.optional().catch(undefined),
   /** In seconds. */
@@ -82,12 +82,14 @@ export const appliedSchema = z.object({
   approvalsReviewer: maybeText,
   sandbox: sandboxSchema,
   sandboxPolicy: sandboxSchema,
+  activePermissionProfile: z.object({ id: z.string() }).optional().catch(undefined),
   collaborationMode: z.object({ mode: z.string() }).optional().catch(undefined),
 });
 export type Applied = z.output<typeof appliedSchema>;
 
 export const openedSchema = appliedSchema.extend({
   thread: threadSchema,
+  modelProvider: maybeText,
   initialTurnsPage: turnsPageSchema.optional().catch(undefined),
 });
 export type Opened = z.output<typeof openedSchema>;
@@ -101,6 +103,13 @@ const windowSchema = z
   .optional()
   .catch(undefined);
 
+const hookRunSchema = z.object({
+  eventName: z.string(),
+  status: z.string(),
+  entries: z.array(z.object({ kind: z.string(), text })).catch([]),
+});
+export type HookRun = z.output<typeof hookRunSchema>;
+
 /** The parameters of every notification that Muster follows. */
 export const notificationSchema = z.object({
   threadId: maybeText,
@@ -110,12 +119,24 @@ export const notificationSchema = z.object({
   item: itemSchema.optional().catch(undefined),
   status: z.object({ type: z.string() }).optional().catch(undefined),
   threadSettings: appliedSchema.optional().catch(undefined),
-  error: errorSchema.optional().catch(undefined),
+  /** That of an MCP server is only its words. */
+  error: z
+    .preprocess((error) => (typeof error === 'string' ? { message: error } : error), errorSchema)
+    .optional()
+    .catch(undefined),
   itemId: text,
   delta: text,
   plan: z.unknown().optional(),
   tokenUsage: tokenUsageSchema.optional().catch(undefined),
-  rateLimits: z.object({ primary: windowSchema, secondary: windowSchema }).optional().catch(undefined),
+  rateLimits: z
+    .object({ limitId: maybeText, limitName: maybeText, primary: windowSchema, secondary: windowSchema })
+    .optional()
+    .catch(undefined),
+  run: hookRunSchema.optional().catch(undefined),
+  name: text,
+  message: text,
+  summary: text,
+  details: text,
   fromModel: text,
   toModel: text,
   willRetry: z.boolean().catch(false),

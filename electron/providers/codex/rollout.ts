@@ -44,6 +44,9 @@ const lineSchema = z.object({
 /** These repeat the items for the model, and are most of the bytes. */
 const FOR_THE_MODEL = /^[^{]*\{[^{]*"type":"(response_item|world_state|token_usage_record|compacted)"/;
 
+const CALL = /"type":"response_item","payload":\{"type":"(function_call|custom_tool_call)"/;
+const QUESTION = /"name":"request_user_input"/;
+
 const camel = (name: string): string =>
   name.replace(/^./, (first) => first.toLowerCase()).replace(/_(.)/g, (_, next: string) => next.toUpperCase());
 
@@ -66,7 +69,10 @@ function served(item: z.output<typeof storedItemSchema>): unknown {
 }
 
 export function readRollout(line: string, reading: Reading): Told[] {
-  const record = FOR_THE_MODEL.test(line.slice(0, 200)) ? undefined : lineSchema.safeParse(parseJson(line)).data;
+  const start = line.slice(0, 200);
+  if (CALL.test(start))
+    return [{ type: 'facts', facts: { openCall: QUESTION.test(line.slice(0, 400)) ? 'question' : 'tool' } }];
+  const record = FOR_THE_MODEL.test(start) ? undefined : lineSchema.safeParse(parseJson(line)).data;
   if (!record) return [];
   const { timestamp: at, payload } = record;
   const { cwd, model, turn_id: turnId = `${at}`, error, item, message } = payload;
@@ -85,8 +91,12 @@ export function readRollout(line: string, reading: Reading): Told[] {
     }
     case 'turn_context': {
       const permissions = [payload.sandbox_policy.type, payload.approval_policy].filter(Boolean).join(', ');
-      return [{ type: 'facts', facts: { cwd, model, permissions }, at }];
+      const neverAsks = payload.approval_policy === 'never';
+      return [{ type: 'facts', facts: { cwd, model, permissions, neverAsks, openCall: 'none' }, at }];
     }
+    // Written when all the calls of a response have their results.
+    case 'token_count':
+      return [{ type: 'facts', facts: { openCall: 'none' } }];
     case 'task_started':
       return [{ type: 'turn-started', at }];
     case 'task_complete':
@@ -96,7 +106,7 @@ export function readRollout(line: string, reading: Reading): Told[] {
       const outcome = failure ? 'failed' : payload.type === 'task_complete' ? 'completed' : 'interrupted';
       const forkPoint = { sessionId: reading.file.id, id: turnId };
       return [
-        { type: 'facts', facts: { forkId: turnId }, at },
+        { type: 'facts', facts: { forkId: turnId, openCall: 'none' }, at },
         { type: 'turn-ended', key: `turn:${turnId}`, outcome, failure, durationMs: payload.duration_ms, forkPoint, at },
       ];
     }

@@ -6,12 +6,12 @@ import { MusterError } from '../../../shared/errors';
 import { parse } from '../../../shared/parse';
 import { type Settings, tokenSchema } from '../../../shared/settings';
 import { excerpt } from '../../../shared/text';
-import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';
 import { lookUp } from '../look-up';
-import { type LaunchSpec, TOOL_SERVER } from '../provider';
+import { type NarrowedProfile, sandboxOfProfile } from './denials';
 import type { Applied } from './protocol';
+import { configArguments, type Table, withSettings } from './tables';
 
 interface Permissions {
   sandbox: string;
@@ -39,7 +39,7 @@ const SANDBOXES: Record<string, string> = {
   dangerFullAccess: 'danger-full-access',
 };
 
-/** With `--remote` the TUI's own configuration does not count, so these go to the app-server. */
+/** With `--remote` only `tui` counts of the TUI's own configuration, so these go to the app-server. */
 const CONFIG_FLAGS = ['--config', '-c', '--enable', '--disable'];
 const PERMISSION_KEY = /^[\s"']*(sandbox|approval|(default_)?permissions|projects|profile)/;
 
@@ -55,7 +55,8 @@ export function checkExtraArguments(args: string[]): void {
 
 export function splitExtraArguments(args: string[]): { forServer: string[]; forTui: string[] } {
   const { taken, rest } = takeFlags(args, CONFIG_FLAGS);
-  return { forServer: taken.flat(), forTui: rest };
+  const ownSettings = taken.filter(([, value]) => /^\s*tui\b/.test(value));
+  return { forServer: taken.flat(), forTui: [...ownSettings.flat(), ...rest] };
 }
 
 export function permissionsOf({ mode, options }: Pick<Settings, 'mode' | 'options'>): Permissions {
@@ -70,7 +71,10 @@ export function changedPermissions(
 ): Pick<Settings, 'mode' | 'options'> | undefined {
   const before = permissionsOf(present);
   const now = {
-    sandbox: lookUp(SANDBOXES, (applied.sandboxPolicy ?? applied.sandbox)?.type) ?? before.sandbox,
+    sandbox:
+      sandboxOfProfile(applied.activePermissionProfile?.id) ??
+      lookUp(SANDBOXES, (applied.sandboxPolicy ?? applied.sandbox)?.type) ??
+      before.sandbox,
     approvalPolicy: applied.approvalPolicy ?? before.approvalPolicy,
     reviewer: applied.approvalsReviewer
       ? applied.approvalsReviewer === 'user'
@@ -120,46 +124,23 @@ export function trustArguments(cwd: string): string[] {
   return ['-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`];
 }
 
-/** Given to the server and not to its thread, so that they hold after `/new`. The token stays in the environment. */
-export function teamArguments({ instructions }: Settings, { tools }: LaunchSpec): string[] {
-  const headers = `env_http_headers={${CALLBACK_TOKEN_HEADER}="MUSTER_AGENT_TOKEN"}`;
-  return [
-    tools && `mcp_servers.${TOOL_SERVER}={url="${tools.url}",${headers},default_tools_approval_mode="approve"}`,
-    instructions && `developer_instructions=${JSON.stringify(instructions)}`,
-  ].flatMap((setting) => (setting ? ['-c', setting] : []));
-}
-
-/** The app-server takes a key only as that of a model provider. */
-export const KEY_VARIABLE = 'MUSTER_ACCOUNT_KEY';
-
-export function accountArguments({ account, env }: LaunchSpec): string[] {
-  if (!account || account.kind === 'folder') return [];
-  const { name, url = 'https://api.openai.com/v1', model } = account;
-  const key = env[KEY_VARIABLE] ? `,env_key="${KEY_VARIABLE}"` : '';
-  return [
-    'model_provider="muster"',
-    `model_providers.muster={name=${JSON.stringify(name)},base_url=${JSON.stringify(url)}${key}}`,
-    `shell_environment_policy.set.${KEY_VARIABLE}=""`,
-    model && `model=${JSON.stringify(model)}`,
-  ].flatMap((setting) => (setting ? ['-c', setting] : []));
-}
-
 /** All that a thread is started or resumed with. A resume would otherwise bring back the permissions that it last had. */
-export function threadParams(settings: Settings, cwd: string, profile: Record<string, unknown>): object {
+export function threadParams(settings: Settings, cwd: string, profile: Table, narrowed?: NarrowedProfile): object {
   const { model, effort, addDirs, options } = settings;
   const { sandbox, approvalPolicy, reviewer } = permissionsOf(settings);
   const config = {
-    ...profile,
+    ...withSettings(profile, narrowed?.settings ?? {}),
     projects: { [cwd]: { trust_level: 'trusted' } },
     ...(effort && { model_reasoning_effort: effort }),
     ...(options.webSearch && { web_search: options.webSearch }),
   };
   const roots = addDirs.length > 0 ? [cwd, ...addDirs] : undefined;
-  return { cwd, model, sandbox, approvalPolicy, approvalsReviewer: reviewer, runtimeWorkspaceRoots: roots, config };
+  const access = narrowed ? { permissions: narrowed.id } : { sandbox };
+  return { cwd, model, ...access, approvalPolicy, approvalsReviewer: reviewer, runtimeWorkspaceRoots: roots, config };
 }
 
 /** The same settings for a TUI that runs by itself. */
-export function standaloneArguments(settings: Settings, cwd: string): string[] {
+export function standaloneArguments(settings: Settings, cwd: string, narrowed?: NarrowedProfile): string[] {
   const { model, effort, addDirs, options, args } = settings;
   const { sandbox, approvalPolicy, reviewer } = permissionsOf(settings);
   const config = {
@@ -167,10 +148,11 @@ export function standaloneArguments(settings: Settings, cwd: string): string[] {
     approvals_reviewer: reviewer,
     model_reasoning_effort: effort,
     web_search: options.webSearch,
+    ...narrowed?.settings,
   };
   return [
-    ...['--no-daemon', '-C', cwd, '--sandbox', sandbox, ...trustArguments(cwd)],
-    ...Object.entries(config).flatMap(([key, value]) => (value ? ['-c', `${key}=${JSON.stringify(value)}`] : [])),
+    ...['--no-daemon', '-C', cwd, ...(narrowed ? [] : ['--sandbox', sandbox]), ...trustArguments(cwd)],
+    ...configArguments(config),
     ...(model ? ['--model', model] : []),
     ...(options.profile ? ['--profile', options.profile] : []),
     ...addDirs.flatMap((folder) => ['--add-dir', folder]),

@@ -22,8 +22,11 @@ import {
 } from './protocol';
 import { changedPermissions } from './settings';
 import { Turns } from './turns';
+import { noteWarning, refusalIn } from './warnings';
 
 const SETTINGS_TOLD_MS = 1000;
+/** A thread is said to be idle just before its turn's end is told. */
+const END_TOLD_MS = 1000;
 
 const isChild = ({ parentThreadId, source }: Thread): boolean =>
   parentThreadId !== undefined || JSON.stringify(source ?? '').includes('subAgent');
@@ -40,6 +43,7 @@ export class ThreadFollower {
   private subscribed: string | undefined;
   private applied: Pick<Applied, 'model' | 'effort'> = {};
   private onSettingsTold: (() => void) | undefined;
+  private settleTimer: NodeJS.Timeout | undefined;
   private isDisposed = false;
 
   constructor(context: Context) {
@@ -57,7 +61,8 @@ export class ThreadFollower {
   async connect(): Promise<void> {
     this.opened = await Connection.open(this.context.runtime.socket, {
       onIncoming: (incoming) =>
-        void this.inOrder(() => this.handle(incoming)).catch((error: unknown) => this.complain(incoming, error)),
+        void this.inOrder(() => this.handle(incoming)).catch((error: unknown) => this.complain(incoming.method, error)),
+      onGarbled: () => this.settleSoon(),
       onClose: () => this.opened && !this.isDisposed && this.context.crash('lost its app-server'),
     });
     if (this.isDisposed) this.opened.close();
@@ -76,7 +81,7 @@ export class ThreadFollower {
   }
 
   async configure(choices: Choices): Promise<boolean> {
-    const update = settingsUpdate(choices, this.context.settings, this.applied);
+    const update = settingsUpdate(choices, this.context, this.applied);
     if (!update) return false;
     const told = Promise.withResolvers<void>();
     this.onSettingsTold = told.resolve;
@@ -126,11 +131,27 @@ export class ThreadFollower {
 
   dispose(): void {
     this.isDisposed = true;
+    clearTimeout(this.settleTimer);
     this.opened?.close();
   }
 
-  private complain({ method }: Incoming, error: unknown): void {
+  private complain(method: string, error: unknown): void {
     if (!this.isDisposed && !this.context.isStopping) this.context.log(`Skipped Codex's ${method}`, error);
+  }
+
+  /** Where the end of a turn may have been missed, the server is asked for it. */
+  private settleSoon(): void {
+    const settle = async (): Promise<void> => {
+      const [threadId, id] = [this.subscribed, this.turns.running];
+      await this.catchUp().catch(() => {});
+      await this.inOrder(async () => {
+        if (!threadId || !id || this.turns.running !== id) return;
+        if ((await this.classify(threadId)).status.type !== 'active')
+          this.context.atomically(() => this.turns.ended(threadId, { id, status: 'unknown', items: [] }));
+      });
+    };
+    clearTimeout(this.settleTimer);
+    this.settleTimer = setTimeout(() => settle().catch((error) => this.complain('end of a turn', error)), END_TOLD_MS);
   }
 
   private async subscribe(threadId: string, hasPast = false): Promise<void> {
@@ -211,7 +232,7 @@ export class ThreadFollower {
     if (this.isDisposed) return;
     if (id !== undefined) return this.approvals.add(incoming);
     const params = notificationSchema.safeParse(incoming.params).data;
-    if (!params) return;
+    if (!params) return this.settleSoon();
     const { threadId, itemId: key, delta: text, item } = params;
     const kind = lookUp(DELTAS, method);
     if (kind && threadId === this.subscribed) return this.context.stream({ key, kind, text });
@@ -222,6 +243,7 @@ export class ThreadFollower {
     if (method === 'thread/status/changed' && params.threadId)
       return this.statusChanged(params.threadId, params.status?.type);
     if (method === 'account/rateLimits/updated') return noteLimits(this.context, params);
+    noteWarning(this.context, method, params);
     if (item) this.approvals.seeItem(item);
     if (threadId === undefined) return;
     if (threadId === this.subscribed) this.context.atomically(() => this.handleOwn(method, threadId, params));
@@ -233,7 +255,13 @@ export class ThreadFollower {
     const { turn, item, threadSettings } = params;
     noteProgress(this.context, method, params);
     if (method === 'turn/started' && turn) this.turns.started(turn);
-    if (method === 'turn/completed' && turn) this.turns.ended(threadId, turn);
+    if (method === 'turn/completed' && turn && turn.status !== 'unknown') {
+      clearTimeout(this.settleTimer);
+      this.approvals.turnEnded();
+      this.turns.ended(threadId, turn);
+    }
+    const refusal = refusalIn(params.run);
+    if (refusal) this.turns.refused(refusal);
     if (method === 'thread/settings/updated' && threadSettings) this.noteApplied(threadSettings, true);
     if (item && (method === 'item/started' || method === 'item/completed'))
       this.turns.item(item, method === 'item/completed');
@@ -248,6 +276,7 @@ export class ThreadFollower {
   private async statusChanged(threadId: string, status: string | undefined): Promise<void> {
     const isCurrent = threadId === this.context.session?.id;
     if (isCurrent && this.subscribed !== threadId) await this.subscribe(threadId);
+    if (isCurrent && status !== 'active' && this.turns.running) this.settleSoon();
     if (isCurrent) return;
     const wasKnown = this.kinds.has(threadId);
     if (!wasKnown && status === 'notLoaded') return;

@@ -1,25 +1,19 @@
+import type { Failure, Outcome } from '../../../shared/agent';
+import { failureOf } from '../failures';
 import { noteEvent } from '../notes';
-import { type Described, describePlan, describeQuestions } from '../requests';
+import type { Message } from '../provider';
+import { askAside, noteMessageAfterAside } from './asides';
 import type { Connection } from './connection';
 import { classifyFailure, rowOf } from './items';
 import { type Context, recall } from './memory';
-import { commandIn, messageIdOf } from './messages';
+import { clientIdOf, commandIn, messageIdOf } from './messages';
+import { countTokens, keepCutText } from './progress';
 import { type Item, type Turn, turnsPageSchema } from './protocol';
+import { isStored, storedUsage } from './session-tail';
 
 const PAGE_TURNS = 20;
 /** The most turns that are brought in from a thread's past. */
 const MAX_PAST_TURNS = 200;
-
-/** A plan, or a question that Codex does not wait for. The answer to either is a message. */
-function asideIn({ type, text, questions }: Item): Described | undefined {
-  if (type === 'plan') return describePlan(text);
-  const asked = questions.map(({ title, options }) => ({
-    id: title,
-    text: title,
-    choices: options.map((label) => ({ label })),
-  }));
-  return asked.length > 0 ? describeQuestions(asked) : undefined;
-}
 
 /** Turns a thread's turns and items into events, alike whether they are heard live or read back. */
 export class Turns {
@@ -88,15 +82,16 @@ export class Turns {
   item(item: Item, isComplete: boolean): void {
     const { context } = this;
     const messageId = messageIdOf(item.clientId);
+    // The turn has gone on with another message.
+    if (item.type === 'userMessage' || item.type === 'agentMessage') recall(context).refusal = undefined;
     if (messageId !== undefined && context.hasMessage(messageId)) return context.emit({ type: 'delivered', messageId });
     const { openTurn, commandTurn } = recall(context);
     // A review repeats its instructions as a message.
     if (item.type === 'userMessage' && openTurn !== undefined && openTurn === commandTurn) return;
     const isNews = context.isTurnOpen && context.findRow(item.id) === undefined;
     this.write(item, isComplete);
-    const aside = isNews && isComplete && asideIn(item);
-    if (aside) context.emit({ type: 'request', request: { ...aside, id: item.id, isAside: true } });
-    if (isNews && item.type === 'userMessage') this.dropAsides();
+    if (isNews && isComplete) askAside(context, item);
+    if (isNews && item.type === 'userMessage') noteMessageAfterAside(context, item);
   }
 
   childItem(threadId: string, item: Item, isComplete: boolean): void {
@@ -105,9 +100,40 @@ export class Turns {
     if (parentKey !== undefined && item.type !== 'userMessage') this.write(item, isComplete, parentKey);
   }
 
-  /** The person has answered in the TUI. */
-  dropAsides(): void {
-    for (const { id, isAside } of this.context.requests) if (isAside) this.context.emit({ type: 'request-gone', id });
+  /** The turn that Codex has yet to end. */
+  get running(): string | undefined {
+    return this.waitingForChildren ? undefined : recall(this.context).openTurn;
+  }
+
+  /** The server has taken the message for this turn, which may have ended while the reply was on its way. */
+  took(messageId: string, turnId: string): void {
+    recall(this.context).sentTo = { messageId, turnId };
+    const row = this.context.findRow(`turn:${turnId}`);
+    if (row?.kind === 'turn') this.settleSent(turnId, row.outcome, row.failure);
+  }
+
+  /** The user's hook has kept a prompt from the model. Codex calls such a turn completed, and stores nothing of it. */
+  refused(reason: string): void {
+    const { sent } = this.context;
+    recall(this.context).refusal = reason;
+    if (sent) this.context.emit({ type: 'undelivered', messageId: sent.id, reason });
+  }
+
+  /** The server is gone in the middle of a turn. */
+  cutOff(): void {
+    const { context } = this;
+    const { session } = context;
+    const { openTurn } = recall(context);
+    if (!session || !openTurn || !context.isTurnOpen) return;
+    keepCutText(context);
+    const usage = storedUsage(session, openTurn);
+    if (usage) countTokens(context, session.id, usage);
+    const sent = this.unconfirmedIn(openTurn);
+    if (!sent?.isSteer) return;
+    const messageId = sent.id;
+    context.emit(
+      isStored(session, clientIdOf(sent)) ? { type: 'delivered', messageId } : { type: 'returned', messageId },
+    );
   }
 
   ended(threadId: string, turn: Turn, isPast = false): void {
@@ -132,6 +158,7 @@ export class Turns {
     const threadId = this.context.session?.id;
     if (threadId && memory.openTurn) memory.finishedTurns[threadId] = memory.openTurn;
     memory.openTurn = undefined;
+    memory.refusal = undefined;
   }
 
   note(text: string): void {
@@ -150,6 +177,20 @@ export class Turns {
     this.context.emit({ type: 'row', key: item.id, ...row, parentKey, at: item.startedAtMs });
   }
 
+  private unconfirmedIn(turnId: string): Message | undefined {
+    const { sent } = this.context;
+    const { sentTo } = recall(this.context);
+    return sentTo?.turnId === turnId && sentTo.messageId === sent?.id ? sent : undefined;
+  }
+
+  /** A turn that is cut short drops the message that it had not read yet. */
+  private settleSent(turnId: string, outcome: Outcome, failure: Failure | undefined): void {
+    const messageId = this.unconfirmedIn(turnId)?.id;
+    if (messageId === undefined) return;
+    if (outcome === 'interrupted') this.context.emit({ type: 'returned', messageId });
+    else if (failure) this.context.emit({ type: 'undelivered', messageId, reason: failure.message });
+  }
+
   private isClosed(turnId: string): boolean {
     return this.context.findRow(`turn:${turnId}`) !== undefined;
   }
@@ -160,17 +201,22 @@ export class Turns {
     if (waiting) this.close(waiting.threadId, waiting.turn, false);
   }
 
-  private close(threadId: string, { id, status: outcome, error, startedAt, durationMs }: Turn, isPast: boolean): void {
+  private close(threadId: string, { id, status, error, startedAt, durationMs }: Turn, isPast: boolean): void {
     const memory = recall(this.context);
-    if (outcome === 'inProgress' || this.isClosed(id)) return;
+    if (status === 'inProgress' || this.isClosed(id)) return;
     const endedAt = startedAt === undefined ? Date.now() : startedAt * 1000 + (durationMs ?? 0);
     const at = Date.now() - endedAt < 2000 ? Date.now() : endedAt;
-    const failure = outcome === 'failed' ? classifyFailure(error, at) : undefined;
+    const refusal = status === 'completed' && memory.refusal ? failureOf('other', memory.refusal, at) : undefined;
+    const failure = status === 'failed' ? classifyFailure(error, at) : refusal;
+    const outcome = failure ? 'failed' : status;
     const key = `turn:${id}`;
     memory.finishedTurns[threadId] = id;
     memory.openTurn = undefined;
+    memory.refusal = undefined;
     this.lastCall = undefined;
     const forkPoint = { sessionId: threadId, id };
+    keepCutText(this.context);
+    this.settleSent(id, outcome, failure);
     if (isPast)
       this.context.emit({ type: 'row', key, at, body: { kind: 'turn', outcome, failure, durationMs, forkPoint } });
     else this.context.emit({ type: 'usage', forkPoint }, { type: 'turn-ended', key, outcome, failure, at });

@@ -1,0 +1,56 @@
+// A sandbox mode takes the place of the user's permission profile. This keeps the paths which that profile denies.
+import { lookUp } from '../look-up';
+import { isTable, mergeTables, type Table } from './tables';
+
+interface Profile {
+  extends?: string;
+  filesystem?: Table;
+  network?: Table;
+}
+
+export interface NarrowedProfile {
+  id: string;
+  /** The settings that define and choose it. */
+  settings: Table;
+}
+
+const PREFIX = 'muster-';
+const SANDBOXES: Record<string, Profile> = {
+  'read-only': { extends: ':read-only' },
+  'workspace-write': { extends: ':workspace' },
+  'danger-full-access': { filesystem: { ':root': 'write' }, network: { enabled: true } },
+};
+
+function denialsIn(filesystem: Table): Table | undefined {
+  const denials = Object.entries(filesystem).flatMap(([path, entry]) => {
+    // A denial of all is how a profile starts a list of what it allows, which the mode decides here.
+    const isDenied = (entry === 'deny' || entry === 'none') && path !== ':root';
+    const kept = isTable(entry) ? denialsIn(entry) : isDenied && entry;
+    return kept ? [[path, kept]] : [];
+  });
+  return denials.length > 0 ? Object.fromEntries(denials) : undefined;
+}
+
+/** A permission profile that is the sandbox mode less what the user denies. Undefined if they deny nothing. */
+export function narrowedProfile(
+  sandbox: string,
+  { default_permissions: chosen, permissions }: { default_permissions?: string; permissions: Record<string, Profile> },
+): NarrowedProfile | undefined {
+  const seen = new Set<string>();
+  let filesystem: Table = {};
+  for (let name = chosen; name !== undefined && !seen.has(name); name = lookUp(permissions, name)?.extends) {
+    seen.add(name);
+    filesystem = mergeTables(lookUp(permissions, name)?.filesystem ?? {}, filesystem);
+  }
+  const denials = denialsIn(filesystem);
+  if (!denials) return undefined;
+  const id = PREFIX + sandbox;
+  const base = SANDBOXES[sandbox];
+  const depth = filesystem.glob_scan_max_depth ? { glob_scan_max_depth: filesystem.glob_scan_max_depth } : {};
+  const profile = { ...base, filesystem: { ...base?.filesystem, ...denials, ...depth } };
+  return { id, settings: { default_permissions: id, [`permissions.${id}`]: profile } };
+}
+
+/** The sandbox mode that one of these profiles stands for. */
+export const sandboxOfProfile = (id: string | undefined): string | undefined =>
+  id?.startsWith(PREFIX) ? id.slice(PREFIX.length) : undefined;

@@ -1,0 +1,98 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Screen } from '../../keeper/protocol';
+import { readDraft } from '../editor-draft';
+import { noteEvent } from '../notes';
+import { ESC, inputFor } from './keymap';
+import { type Context, recall } from './memory';
+import { type Composer, readComposer } from './screen';
+import type { UserConfig } from './user-config';
+
+const LOOK_MS = 25;
+const REDRAW_MS = 5000;
+/** A key that was typed this recently may not be on the screen yet. */
+const KEYS_SETTLE_MS = 300;
+
+const holdsInput = ({ hasText, hasFollowUps, hasSteers }: Composer): boolean => hasText || hasFollowUps || hasSteers;
+
+/** What the user has typed into the TUI and the session does not have. */
+export class Drafts {
+  private readonly context: Context;
+  private lastSeen: { composer: Composer; at: number } | undefined;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  /** Undefined while a dialog is in its place. What that hides is remembered from the last look. */
+  look(screen: Screen): Composer | undefined {
+    const { launch } = recall(this.context);
+    const composer = launch.reported === 'blocked' ? undefined : readComposer(screen);
+    const { lastSeen } = this;
+    if (composer) launch.hasDraft = holdsInput(composer);
+    else if (lastSeen) {
+      // Just before the dialog the user may have begun a draft, or sent the one that was seen.
+      const keysAfterMs = performance.now() - screen.msSinceKeys - lastSeen.at;
+      const isOutdated = keysAfterMs > (screen.hasUnsentKeys ? 0 : -KEYS_SETTLE_MS);
+      if (isOutdated) launch.hasDraft = holdsInput({ ...lastSeen.composer, hasText: screen.hasUnsentKeys });
+    }
+    this.lastSeen = composer && { composer, at: performance.now() };
+    return composer;
+  }
+
+  async has(): Promise<boolean> {
+    const screen = await this.screen();
+    if (screen.msSinceKeys < KEYS_SETTLE_MS) await delay(KEYS_SETTLE_MS - screen.msSinceKeys);
+    await this.composer();
+    return recall(this.context).launch.hasDraft === true;
+  }
+
+  /** Empties the composer and the queue, and returns their texts in the order in which they would have gone. */
+  async take(config: UserConfig): Promise<string | undefined> {
+    const [editorKey, queueKey] = [inputFor('editor', config), inputFor('editQueued', config)];
+    let composer = await this.composer();
+    if (composer?.hasPopup) composer = await this.press(ESC, ({ hasPopup }) => !hasPopup);
+    if (!composer || !editorKey || composer.hasSteers || (composer.hasFollowUps && !queueKey)) return undefined;
+
+    const texts: string[] = [];
+    while (composer && !composer.hasImage && holdsInput(composer)) {
+      if (composer.hasText) {
+        const text = await readDraft(this.context.runtime, editorKey, { clear: true });
+        if (text === undefined) break;
+        texts.unshift(text.trimEnd());
+        composer = await this.until(({ hasText }) => !hasText);
+      } else if (composer.hasFollowUps) {
+        composer = await this.press(queueKey ?? '', ({ hasText, hasFollowUps }) => hasText || !hasFollowUps);
+      } else break;
+    }
+    const whole = texts.filter(Boolean).join('\n\n');
+    if (composer && !holdsInput(composer)) return whole;
+    // The rest cannot be had. What was taken may not be typed back, since a dialog may have opened.
+    if (whole) this.context.emit(noteEvent(`Taken from the terminal, and not sent:\n\n${whole}`));
+    return undefined;
+  }
+
+  async composer(): Promise<Composer | undefined> {
+    return this.look(await this.screen());
+  }
+
+  private screen(): Promise<Screen> {
+    const { link, terminal } = this.context.runtime;
+    return link.call('screen', terminal);
+  }
+
+  private async press(key: string, isDone: (composer: Composer) => boolean): Promise<Composer | undefined> {
+    const { link, terminal } = this.context.runtime;
+    await link.call('write', { ...terminal, data: key });
+    return this.until(isDone);
+  }
+
+  private async until(isDone: (composer: Composer) => boolean): Promise<Composer | undefined> {
+    for (const deadline = performance.now() + REDRAW_MS; performance.now() < deadline; await delay(LOOK_MS)) {
+      const screen = await this.screen();
+      // The TUI leaves bracketed paste while its editor runs.
+      const composer = screen.bracketedPaste ? this.look(screen) : undefined;
+      if (composer && isDone(composer)) return composer;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,28 @@
+// Which login Codex uses, in words.
+import { z } from 'zod';
+import type { Account } from '../../../shared/accounts';
+
+const text = z.string().optional().catch(undefined);
+
+export const loginSchema = z.object({
+  account: z.object({ type: z.string(), email: text, planType: text }).nullish(),
+  requiresOpenaiAuth: z.boolean(),
+});
+
+/** Undefined for a separate login, which only Codex can name. */
+export function describeAccount(account: Account | undefined): string | undefined {
+  if (account?.kind === 'key') return `API key from the account ${account.name}`;
+  return account?.kind === 'endpoint' ? `Endpoint of the account ${account.name}` : undefined;
+}
+
+/** Takes the reply to `account/read`. */
+export function describeLogin(reply: unknown, modelProvider = 'openai'): string | undefined {
+  const login = loginSchema.safeParse(reply).data;
+  if (!login) return undefined;
+  const { account, requiresOpenaiAuth } = login;
+  if (!requiresOpenaiAuth || (modelProvider !== 'openai' && !account)) return `Model provider ${modelProvider}`;
+  if (!account) return 'Not signed in';
+  if (account.type !== 'chatgpt') return account.type === 'apiKey' ? 'API key saved in Codex' : account.type;
+  const plan = account.planType?.replace(/^./, (first) => first.toUpperCase());
+  return [account.email, `ChatGPT ${plan ?? ''}`.trim()].filter(Boolean).join(', ');
+}

@@ -1,0 +1,116 @@
+import { expect } from 'vitest';
+import { configure, paste } from '../rig/codex.ts';
+import { test } from '../rig/core.ts';
+import { gate } from '../rig/model/model.ts';
+
+const numbered = (count, words) => Array.from({ length: count }, (_, at) => `${at + 1}. ${words}`).join('\n');
+const view = (core, wanted, more = {}) => core.call('agent.view', { agent: 'a', view: wanted, ...more });
+
+/** Empties Muster's composer, and returns what it had. */
+async function carried(core) {
+  const { draft } = await core.call('composer.read', { agent: 'a' });
+  await core.call('composer.save', { agent: 'a', draft: { text: '', attachments: [] } });
+  return draft.text;
+}
+
+async function queueFollowUp(core, text, shown) {
+  await paste(core, text, shown);
+  await core.keys('a', '\t');
+  await core.shows('a', `↳ ${shown}`);
+}
+
+test("a draft of any shape moves whole, and the editor key still opens the user's own editor", async ({
+  rig,
+  core,
+}) => {
+  rig.write('my editor', '#!/bin/sh\necho "$1 by my editor" > "$2"\n');
+  await core.start('a', 'codex', { env: { EDITOR: `'${rig.home}/my editor' Written` } });
+  const drafts = [
+    [numbered(45, 'go'), '45. go'],
+    ['\nOne paragraph.\n\nAnd another.', 'And another.'],
+    [`See this: ${numbered(40, 'a line of a long log file')}`, '[Pasted Content'],
+    [`${'a line that wraps '.repeat(20)}end`, /end$/m],
+    ['/mod', '/model'],
+  ];
+  for (const [text, shown] of drafts) {
+    await core.shows('a', /Ask Codex.*GPT-5.5/s);
+    await paste(core, text, shown);
+    await view(core, 'chat');
+    expect(await carried(core)).toBe(text);
+    await view(core, 'terminal');
+  }
+
+  await core.shows('a', /Ask Codex.*GPT-5.5/s);
+  await core.keys('a', '\x07');
+  await core.shows('a', '› Written by my editor');
+  await core.call('agent.stop', { agent: 'a' });
+  expect(await carried(core)).toBe('Written by my editor');
+  expect(rig.model.requests).toEqual([]);
+});
+
+test("follow-ups queued with Tab move with the draft, in vim mode and with the user's own keys", async ({
+  rig,
+  core,
+}) => {
+  const keymap = 'global.open_external_editor = "ctrl-x e"\nchat.edit_queued_message = ["f6"]';
+  configure(rig, { tables: `[tui]\nvim_mode_default = true\n[tui.keymap]\n${keymap}` });
+  const held = gate();
+  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held }]) });
+  await Promise.all([held.reached, core.shows('a', 'to interrupt')]);
+  const long = `Second\n${numbered(6, 'step')}`;
+  await queueFollowUp(core, 'First', 'First');
+  await queueFollowUp(core, long, 'Second');
+  await paste(core, 'Third');
+  await core.keys('a', '\x1b');
+  await core.shows('a', 'NORMAL');
+  await core.call('agent.stop', { agent: 'a' });
+  expect(await carried(core)).toBe(`First\n\n${long}\n\nThird`);
+  expect(rig.model.requests).toHaveLength(1);
+});
+
+test('a draft moves from a TUI with no alternate screen and no status line, and an open menu is no draft', async ({
+  core,
+}) => {
+  await core.start('a', 'codex', { args: ['-c', 'tui.alternate_screen="never"', '-c', 'tui.status_line=[]'] });
+  await core.turn('a', '1. Press enter to confirm');
+  await paste(core, 'One\n\nTwo', 'Two');
+  expect(await core.screen('a')).not.toContain('GPT-5.5 default');
+  await core.call('agent.stop', { agent: 'a' });
+  expect(await carried(core)).toBe('One\n\nTwo');
+
+  await core.call('agent.resume', { agent: 'a' });
+  await core.wait('a', 'idle');
+  await paste(core, '/model');
+  await core.keys('a', '\r');
+  await core.shows('a', 'Select Model');
+  await view(core, 'chat');
+  expect(await carried(core)).toBe('');
+});
+
+test('a draft that cannot be had keeps Codex awake, and is lost only on confirmation', async ({ rig, core }) => {
+  configure(rig, { tables: '[tui.keymap.global]\nopen_external_editor = []' });
+  await core.start('a', 'codex');
+  await paste(core, '\n\n1. Mine', '1. Mine');
+  await core.start('other', 'codex', { view: 'chat' });
+  await core.call('preferences.set', { sleepMinutes: 0.002 });
+  await core.wait('other', 'asleep');
+  await expect(view(core, 'chat')).rejects.toMatchObject({ code: 'needs-confirmation' });
+  await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
+  expect(await core.get('a')).toMatchObject({ status: 'idle', view: 'terminal' });
+  expect(await view(core, 'chat', { discardDraft: true })).toMatchObject({ view: 'chat' });
+});
+
+test('a draft behind an approval is not lost unasked, and no key goes to the dialog', async ({ rig, core }) => {
+  const held = gate();
+  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held, run: 'touch x', asks: true }]) });
+  await held.reached;
+  await paste(core, 'Half a thought');
+  held.open();
+  await core.shows('a', 'Yes, proceed');
+  await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
+  await core.answer('a', 'deny');
+  await core.wait('a', 'idle');
+  await core.shows('a', 'Half a thought');
+  await core.call('agent.stop', { agent: 'a' });
+  expect(await carried(core)).toBe('Half a thought');
+});
