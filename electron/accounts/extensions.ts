@@ -1,18 +1,17 @@
-import { cp, mkdir, readFile, realpath, rm, stat } from 'node:fs/promises';
+import { cp, mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { z } from 'zod';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { type ExtensionScope, type McpServer, SCOPES, type Skill, type Target } from '../../shared/extensions';
 import { excerpt } from '../../shared/text';
 import { namesIn, sizeOf } from '../platform/file-tail';
+import { readFrontMatter } from '../platform/front-matter';
 import { privateFolder } from '../platform/paths';
 import { isInside } from '../platform/real-paths';
 import { serialByKey } from '../platform/serial';
 import { capture } from '../platform/spawn';
-import { forgiving, parseYaml, splitFrontMatter } from '../platform/yaml';
 import type { Installed } from '../providers/installed';
 import type { Extensions, Installation } from '../providers/provider';
 import type { Registry } from '../providers/registry';
@@ -32,8 +31,6 @@ interface Surroundings {
   workspaces: Workspaces;
 }
 
-const frontSchema = z.object({ description: z.string().trim().min(1, 'is missing') });
-
 async function readSkill(folder: string, scope: ExtensionScope): Promise<Skill> {
   const path = join(folder, SKILL_FILE);
   const skill = { name: basename(folder), scope, path: folder };
@@ -41,8 +38,10 @@ async function readSkill(folder: string, scope: ExtensionScope): Promise<Skill> 
     const size = sizeOf(path);
     if (size === undefined || size > MAX_SKILL_BYTES)
       return { ...skill, problem: `${folder} has no ${SKILL_FILE} of at most 1 MB.` };
-    const { front } = splitFrontMatter(new TextDecoder().decode(await readFile(path)).replace(/\r\n?/g, '\n'), path);
-    return { ...skill, description: excerpt((await parseYaml(frontSchema, forgiving(front), path)).description) };
+    const { description } = (await readFrontMatter(path)).fields;
+    if (typeof description !== 'string' || !description.trim())
+      return { ...skill, problem: `${path} has no description.` };
+    return { ...skill, description: excerpt(description) };
   } catch (error) {
     return { ...skill, problem: (error as Error).message };
   }

@@ -7,13 +7,13 @@ const MAX_FILE_BYTES = 64_000;
 const EXPECTED_FIELDS = 'expected fields, each as "name: value"';
 
 /** The text of a file that a person typed, with plain line ends. */
-export async function readTyped(path: string): Promise<string> {
+export async function readTyped(path: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
   const unreadable = ({ code }: NodeJS.ErrnoException): never => {
     throw new MusterError('unreadable', `${path} cannot be read (${code}).`);
   };
   const found = await stat(path).catch(unreadable);
-  if (!found.isFile() || found.size > MAX_FILE_BYTES)
-    throw new MusterError('invalid', `${path} must be a file of at most 64 kB.`);
+  if (!found.isFile() || found.size > maxBytes)
+    throw new MusterError('invalid', `${path} must be a file of at most ${maxBytes / 1000} kB.`);
   const text = new TextDecoder().decode(await readFile(path).catch(unreadable));
   if (text.includes('\0')) throw new MusterError('invalid', `${path} must be saved as UTF-8.`);
   return text.replace(/\r\n?/g, '\n');

@@ -1,37 +1,58 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { tokenSchema } from '../../../shared/settings';
-import { fields, listOf } from '../../platform/yaml';
+import { isSameWord } from '../../platform/yaml';
 import type { AgentFileKind } from '../provider';
 import { settingsForPermissionMode } from './arguments';
 import { configDirOf } from './session';
 
-const permissionMode = z
-  .string()
-  .transform((name) => settingsForPermissionMode(name === 'manual' ? 'default' : name))
-  .refine(Boolean, "must be one of Claude's permission modes");
+/** Claude loads a file whatever its fields hold, and leaves out a value that it cannot use. */
+const usable = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> => schema.optional().catch(undefined);
+
+/** Commas and spaces divide rules, but not inside one such as `Bash(git add:*)`. An empty field names no tool. */
+const rules = z
+  .unknown()
+  .optional()
+  .transform((given) =>
+    given === undefined
+      ? undefined
+      : [given].flat().flatMap((text) => (typeof text === 'string' && text.match(/[^\s,()[\]]+(\([^)]*\))?/g)) || []),
+  );
+
+const toolOf = (rule: string): string => rule.replace(/\(.*/s, '');
+
+const shape = {
+  name: usable(z.string().min(1)),
+  description: usable(z.string()),
+  model: usable(tokenSchema),
+  effort: usable(tokenSchema),
+  permissionMode: usable(
+    z.string().transform((name) => settingsForPermissionMode(name === 'manual' ? 'default' : name)),
+  ),
+  tools: rules,
+  disallowedTools: rules,
+};
+
+/** A field's exact name goes over another spelling of it. */
+function known(given: unknown): object {
+  const all = Object.entries(given as object);
+  const valueFor = (name: string): unknown =>
+    (all.find(([key]) => key === name) ?? all.find(([key]) => isSameWord(key, name)))?.[1];
+  return Object.fromEntries(Object.keys(shape).map((name) => [name, valueFor(name)]));
+}
 
 /** Claude Code's subagent files. Fields that would run something, such as hooks and MCP servers, are left out. */
 export const agentFiles: AgentFileKind = {
   folders: (workspace, env) => [join(workspace, '.claude', 'agents'), join(configDirOf(env), 'agents')],
-  fields: fields(
-    {
-      name: z.string().optional(),
-      description: z.string().optional(),
-      model: tokenSchema.optional(),
-      effort: tokenSchema.optional(),
-      permissionMode: permissionMode.optional(),
-      tools: listOf(z.string()).optional(),
-      disallowedTools: listOf(z.string()).optional(),
-    },
-    { ignoresOthers: true },
-  ).transform(({ model, permissionMode, tools, disallowedTools, ...rest }) => ({
-    ...rest,
-    ...permissionMode,
-    model: model === 'inherit' ? undefined : model,
-    args: [
-      ...(tools && !tools.includes('*') ? [`--tools=${tools.join()}`] : []),
-      ...(disallowedTools ? [`--disallowedTools=${disallowedTools.join()}`] : []),
-    ],
-  })),
+  fields: z
+    .preprocess(known, z.object(shape))
+    .transform(({ model, permissionMode, tools, disallowedTools, ...rest }) => ({
+      ...rest,
+      ...permissionMode,
+      model: model === 'inherit' ? undefined : model,
+      args: [
+        ...(tools && !tools.includes('*') ? [`--tools=${tools.map(toolOf).join()}`] : []),
+        ...(disallowedTools?.length ? [`--disallowedTools=${disallowedTools.join()}`] : []),
+      ],
+    })),
 };

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import type { Settings } from '../../../shared/settings';
+import { readFrontMatter } from '../../platform/front-matter';
 import { fields, forgiving, parseYaml, readTyped, splitFrontMatter } from '../../platform/yaml';
 import type { Provider } from '../../providers/provider';
 import { agentShape } from './fields';
@@ -19,20 +20,21 @@ export function providerSchema(providers: Provider[]): z.ZodType<string | undefi
   return agentShape.provider.refine((id) => !id || ids.includes(id), `must be one of ${ids.join(', ')}`);
 }
 
+type Read = { read: Partial<AgentFile>; body: string };
+
+async function readOwn(path: string, providers: Provider[]): Promise<Read> {
+  const { front, body } = splitFrontMatter(await readTyped(path), path);
+  const schema = fields({ name: z.string().optional(), ...agentShape, provider: providerSchema(providers) });
+  return { read: await parseYaml<Partial<AgentFile>>(schema, forgiving(front), path), body };
+}
+
+async function readForeign(path: string, { info, agentFiles }: Provider): Promise<Read> {
+  const { fields: given, body } = await readFrontMatter(path);
+  return { read: { provider: info.id, ...agentFiles?.fields.parse(given) }, body };
+}
+
 /** With an `owner`, the file is of that provider's own kind. */
 export async function readAgentFile(path: string, providers: Provider[], owner?: Provider): Promise<AgentFile> {
-  const { front, body } = splitFrontMatter(await readTyped(path), path);
-  const ours = fields({ name: z.string().optional(), ...agentShape, provider: providerSchema(providers) });
-  const { name, ...read } = await parseYaml<Partial<AgentFile>>(
-    owner?.agentFiles?.fields ?? ours,
-    forgiving(front),
-    path,
-  );
-  return {
-    provider: owner?.info.id,
-    ...read,
-    name: name ?? stemOf(path),
-    path,
-    instructions: body.trim() || undefined,
-  };
+  const { read, body } = await (owner ? readForeign(path, owner) : readOwn(path, providers));
+  return { ...read, name: read.name ?? stemOf(path), path, instructions: body.trim() || undefined };
 }

@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { sameName } from '../../../shared/address';
 import { MODE_LABELS } from '../../../shared/agent';
 import type { CommandParams } from '../../../shared/commands';
@@ -20,14 +20,15 @@ import { type AgentFile, readAgentFile, stemOf } from './agent-file';
 import { readTeamFile, type TeamFile } from './team-file';
 
 const MAX_FILES = 500;
+const HIDDEN_OR_README = /(^|\/)(\.|readme\.)/i;
 
 type Found<File> = { name: string; path: string; read: File | Error };
 type Given = Pick<CommandParams<'agent.start'>, 'mode' | 'limits' | 'familyLimits'>;
 
-async function filesIn(folder: string, ending: RegExp): Promise<string[]> {
+async function filesIn(folder: string, ending: RegExp, takesAll = false): Promise<string[]> {
   const names = await readdir(folder, { recursive: true }).catch(() => []);
   return names
-    .filter((name) => ending.test(name) && !/(^|\/)(\.|readme\.)/i.test(name))
+    .filter((name) => ending.test(name) && (takesAll || !HIDDEN_OR_README.test(name)))
     .sort()
     .slice(0, MAX_FILES)
     .map((name) => join(folder, name));
@@ -39,7 +40,7 @@ async function found<File extends { name: string }>(path: string, reading: Promi
 }
 
 const named = <File>(all: Found<File>[], name: string): Found<File> | undefined =>
-  all.find((file) => sameName(file.name, name) || sameName(stemOf(file.path), name));
+  all.find((file) => sameName(file.name, name)) ?? all.find((file) => sameName(stemOf(file.path), name));
 
 const nearest = <File>(all: Found<File>[]): Found<File>[] => all.filter((file) => named(all, file.name) === file);
 
@@ -163,9 +164,14 @@ export class Library {
         (owner) => owner.agentFiles?.folders(workspace, env).map((folder) => ({ folder, owner })) ?? [],
       ),
     ];
-    const all = places.map(async ({ folder, owner }) =>
-      Promise.all((await filesIn(folder, /\.md$/i)).map((path) => found(path, readAgentFile(path, providers, owner)))),
-    );
+    const all = places.map(async ({ folder, owner }) => {
+      const paths = await filesIn(folder, /\.md$/i, owner !== undefined);
+      const files = await Promise.all(paths.map((path) => found(path, readAgentFile(path, providers, owner))));
+      // A provider loads any file that describes an agent, whatever the file is called.
+      const isAgent = ({ path, read }: Found<AgentFile>): boolean =>
+        !HIDDEN_OR_README.test(relative(folder, path)) || ('description' in read && read.description !== undefined);
+      return files.filter(isAgent);
+    });
     return nearest((await Promise.all(all)).flat());
   }
 

@@ -1,0 +1,34 @@
+// Front matter that was written for another program, which takes much that is no YAML.
+import type * as Yaml from 'yaml';
+import { readTyped } from './yaml';
+
+const MAX_FILE_BYTES = 1_000_000;
+const FRONT_MATTER = /^\s*---+[ \t]*\n(.*?)(?:(?<=\n)---+|---+(?=[ \t]*(?:\n|$)))/s;
+
+type Fields = Record<string, unknown>;
+
+function parsed({ parse }: typeof Yaml, text: string): Fields | undefined {
+  try {
+    const value: unknown = parse(text, { uniqueKeys: false, logLevel: 'error' });
+    return value && typeof value === 'object' && !Array.isArray(value) ? (value as Fields) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A field that is no YAML is the text after its name. */
+function fieldIn(yaml: typeof Yaml, lines: string): Fields | undefined {
+  const [, name, text = ''] = /^([\w-]+) *:(.*)/s.exec(lines) ?? [];
+  return parsed(yaml, lines) ?? (name ? { [name]: text.trim() } : undefined);
+}
+
+/** A mistake in one field spoils no other. */
+export async function readFrontMatter(path: string): Promise<{ fields: Fields; body: string }> {
+  const text = await readTyped(path, MAX_FILE_BYTES);
+  const [whole = '', typed = ''] = FRONT_MATTER.exec(text) ?? [];
+  const yaml = await import('yaml');
+  const front = typed.replaceAll('\u00a0', ' ').replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
+  const byField = (): Fields =>
+    Object.assign({}, ...front.split(/^(?=[\w-]+ *:)/m).map((lines) => fieldIn(yaml, lines)));
+  return { fields: parsed(yaml, front) ?? byField(), body: text.slice(whole.length) };
+}
