@@ -5,7 +5,7 @@ import { GUESTS } from './address';
 import { type Agent, MODES } from './agent';
 import { ANY_PEER, DEEDS, type MeshStatus } from './mesh';
 import { agentSchema as agent, absolutePathSchema as path } from './settings';
-import { handleSchema } from './team-commands';
+import { confirmedSchema, handleSchema } from './team-commands';
 import { objectId } from './work-commands';
 
 /** The name of a space or a host. */
@@ -88,8 +88,8 @@ export const meshSchemas = {
   'terminal.ticket': z.strictObject({ agent }),
   /** The agent's work as one commit, with the objects that the `known` commits lack. */
   'branch.pack': z.strictObject({ agent, known: z.array(objectId).max(1000) }),
-  /** Brings a remote agent's work into a worktree here. Answers with the shell in it, which can be landed. */
-  'branch.bring': z.strictObject({ agent, cwd: path.optional(), id: z.uuid().optional() }),
+  /** Brings a remote agent's work into a worktree here. Answers with the shell in it, which can be landed. A setup command must be `confirmed`. */
+  'branch.bring': z.strictObject({ agent, cwd: path.optional(), id: z.uuid().optional(), confirmed: confirmedSchema }),
 
   /** Turns the console on, and gives a link that works once. `origin` is where a tunnel serves it. */
   'console.link': z.strictObject({

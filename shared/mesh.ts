@@ -30,6 +30,10 @@ export const DEFAULT_ACCESS: Access = { may: ['look'], mode: 'ask' };
 export const accessOf = (all: Record<string, Access>, peer: string): Access =>
   (Object.hasOwn(all, peer) ? all[peer] : all[ANY_PEER]) ?? DEFAULT_ACCESS;
 
+/** With no workspace, at all of them. */
+export const mayLook = ({ may, workspaces }: Access, workspaceId: string | undefined): boolean =>
+  may.includes('look') && (workspaces?.includes(workspaceId ?? '') ?? true);
+
 export interface PeerWorkspace {
   id: string;
   name: string;

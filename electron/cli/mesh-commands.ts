@@ -195,8 +195,9 @@ export function addMeshCommands(program: Command): void {
     .command('bring <name>')
     .description("bring the work of another host's agent into a worktree here, to land it")
     .option('--cwd <dir>', 'the repository (default: the workspace of the same name)')
-    .action(async (agent: string, { cwd }: { cwd?: string }) =>
-      print(await call('branch.bring', { agent, cwd: optionalPath(cwd) }), ({ name, git, leftOut }) => {
+    .option('--yes', 'let your setup command run on its code')
+    .action(async (agent: string, { cwd, yes }: { cwd?: string; yes?: boolean }) =>
+      print(await call('branch.bring', { agent, cwd: optionalPath(cwd), confirmed: yes }), ({ name, git, leftOut }) => {
         const left = leftOut.length > 0 ? `\nLeft out: ${listed(leftOut)}.` : '';
         return `It is on the branch ${git?.branch}. \`muster diff ${name}\` shows it, and \`muster land ${name}\` lands it.${left}`;
       }),

@@ -48,17 +48,17 @@ export function meshHandlers({ mesh, endpoint, store, roster, work, teams }: Cor
     },
     'mesh.allow': (params) => {
       gate.allow(params);
-      mesh.member?.announcer.settingsChanged();
+      mesh.member?.announcer.accessChanged();
       endpoint.checkViewers();
       teams.board.dispatch();
       return after();
     },
     'mesh.ssh': ({ peer, destination }) =>
       after(destination ? store.saveValue('mesh_ssh', peer, destination) : store.removeValue('mesh_ssh', peer)),
-    'mesh.presence': () => {
+    'mesh.presence': (_, { peer }) => {
       const { announcer } = mesh.require();
       announcer.flush();
-      return announcer.whole();
+      return announcer.whole(peer);
     },
 
     'terminal.ticket': ({ agent }, { peer }) => {

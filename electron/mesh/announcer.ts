@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { isRemote } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { HostEvent, Notice } from '../../shared/events';
+import { accessOf } from '../../shared/mesh';
 import type { Member } from './member';
-import type { HostPresence } from './presence-payload';
+import { type HostPresence, onWire } from './presence-payload';
+import { presenceFor } from './visibility';
 
 /** An agent at work changes many times a second. */
 const GATHER_MS = 50;
@@ -27,7 +30,7 @@ export class Announcer {
 
   start(): void {
     this.instance = randomUUID();
-    this.heart = setInterval(() => this.tell({}), this.member.heartbeatMs);
+    this.heart = setInterval(() => this.publish(this.beat()), this.member.heartbeatMs);
     this.tell(this.whole());
   }
 
@@ -43,9 +46,11 @@ export class Announcer {
     this.stop();
   }
 
-  whole(): HostPresence {
-    const agents = this.member.teams.roster.list().filter(isShared);
-    return { ...this.beat(), ...this.settings(), agents, isWhole: true };
+  /** With a `peer`, as much as that may see. */
+  whole(peer?: string): HostPresence {
+    const agents = this.member.teams.roster.list().filter(isShared).map(onWire);
+    const whole = { ...this.beat(), ...this.settings(), agents, isWhole: true };
+    return peer ? this.seenBy(peer, whole) : whole;
   }
 
   hear(event: HostEvent): void {
@@ -63,8 +68,16 @@ export class Announcer {
     this.flush();
   }
 
+  /** A peer may now see more or less of every agent. */
+  accessChanged(): void {
+    this.flush();
+    if (!this.heart) return;
+    this.revision++;
+    this.tell(this.whole());
+  }
+
   tellSoon(): void {
-    if (this.heart) this.gathering ??= setTimeout(() => this.flush() || this.tell({}), GATHER_MS);
+    if (this.heart) this.gathering ??= setTimeout(() => this.flush() || this.publish(this.beat()), GATHER_MS);
   }
 
   /** True if there was something to tell. */
@@ -77,8 +90,9 @@ export class Announcer {
     if (!hasNews || !this.heart) return false;
     this.revision++;
     this.tell({
+      ...this.beat(),
       ...(hasNewSettings && this.settings()),
-      agents: changed.flatMap(([, agent]) => agent ?? []),
+      agents: changed.flatMap(([, agent]) => (agent ? onWire(agent) : [])),
       removed: changed.flatMap(([id, agent]) => (agent ? [] : id)),
       notices,
     });
@@ -101,6 +115,7 @@ export class Announcer {
     const { gate, around } = this.member.mesh;
     const usable = around.workspaces.list().filter(({ trusted }) => trusted);
     return {
+      publicKey: this.member.sealing.publicKey,
       access: gate.all,
       workspaces: usable.map(({ id, name, path, branch }) => ({
         id,
@@ -112,10 +127,26 @@ export class Announcer {
     };
   }
 
-  /** In place of what is too large goes a heartbeat. Peers see the gap, and ask for the whole. */
-  private tell(news: Partial<HostPresence>): void {
+  private seenBy(peer: string, presence: HostPresence): HostPresence {
+    const { mesh, teams } = this.member;
+    return presenceFor(peer, accessOf(mesh.gate.all, peer), presence, (id) => teams.roster.get(id)?.record.workspaceId);
+  }
+
+  /**
+   * Every host reads the presence subject, so where some may not see all, each is told by itself and only a heartbeat
+   * goes there. The same goes in place of what is too large. A peer that has missed something sees the gap, and asks.
+   */
+  private tell(presence: HostPresence): void {
+    const { link, subjects, name, mesh, peers } = this.member;
+    const showsAll = mesh.gate.showsAll();
+    for (const { name: peer, isOnline } of showsAll ? [] : peers.list())
+      if (isOnline && !isRemote(peer))
+        link.publish(subjects.direct('news', peer, name), JSON.stringify({ presence: this.seenBy(peer, presence) }));
+    if (!showsAll || !this.publish(presence)) this.publish(this.beat());
+  }
+
+  private publish(presence: HostPresence): boolean {
     const { link, subjects, name } = this.member;
-    const publish = (presence: object): boolean => link.publish(subjects.presence(name), JSON.stringify(presence));
-    if (!publish({ ...this.beat(), ...news })) publish(this.beat());
+    return link.publish(subjects.presence(name), JSON.stringify(presence));
   }
 }

@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto';
 import type { Msg } from '@nats-io/transport-node';
 import { z } from 'zod';
 import { isRemote } from '../../shared/address';
+import type { Agent } from '../../shared/agent';
 import type { CommandInput, CommandName, CommandResults } from '../../shared/commands';
 import { fromReply, MusterError, type Reply, toReply } from '../../shared/errors';
 import { parse } from '../../shared/parse';
 import { parseJson } from '../platform/lines';
 import type { Member } from './member';
+import { onWire } from './presence-payload';
 import { peerOf } from './subjects';
 
 /** Half of what a server holds for a reader before it cuts it off. */
@@ -14,6 +16,8 @@ const MAX_REPLY_BYTES = 32_000_000;
 const MAX_SERVED = 256;
 /** Longer than any command that a peer runs, so it only ends the wait for a reply that was lost. */
 const REPLY_MS = 900_000;
+
+export const ANSWERS_WITH_AGENT = /^(agent\.(?!send)|queue\.(?!read))/;
 
 const callSchema = z.object({ name: z.string(), input: z.unknown() });
 const replySchema = z.union([
@@ -100,7 +104,8 @@ export class Calls {
     const count = (more: number): number => this.served.set(peer, (this.served.get(peer) ?? 0) + more).get(peer) ?? 0;
     try {
       if (count(1) > MAX_SERVED) throw new MusterError('in-use', `${peer} has too many commands under way.`);
-      return await this.member.mesh.around.callFor(peer, name as CommandName, input);
+      const result = await this.member.mesh.around.callFor(peer, name as CommandName, input);
+      return ANSWERS_WITH_AGENT.test(name) ? onWire(result as Agent) : result;
     } finally {
       count(-1);
     }

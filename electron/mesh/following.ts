@@ -17,6 +17,9 @@ const newsSchema = z.object({
   live: z.array(z.looseObject({ key: z.string(), text: z.string() })).optional(),
 });
 
+/** A host's presence comes on the same subject where not every peer may see all of it. */
+const presenceSchema = z.object({ presence: z.looseObject({}) });
+
 /** Here such a path would name another file. */
 const withoutPaths = (rows: Row[]): Row[] =>
   rows.map((row) =>
@@ -50,7 +53,10 @@ export class Following {
     link.listen(subjects.direct('news', name, '*'), (message) => {
       const [kind, , sender] = subjects.tokens(message.subject);
       const peer = kind === 'news' && peerOf(sender);
-      const news = newsSchema.safeParse(parseJson(message.string())).data;
+      const payload = parseJson(message.string());
+      const told = presenceSchema.safeParse(payload).data;
+      if (peer && told) return this.member.peers.hear(peer, told.presence);
+      const news = newsSchema.safeParse(payload).data;
       if (!peer || !news || !this.followed.get(peer)?.has(news.agentId)) return;
       if (news.rows || news.live) this.show(peer, news.agentId, news as { rows?: Row[]; live?: LiveText[] });
       else this.member.inBackground(this.reread(peer, news.agentId));

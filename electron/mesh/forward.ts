@@ -9,7 +9,7 @@ import { MusterError } from '../../shared/errors';
 import type { PeerWorkspace } from '../../shared/mesh';
 import { parse } from '../../shared/parse';
 import { MAX_TEAM_TEXT_CHARS } from '../../shared/team-commands';
-import { listed } from '../../shared/text';
+import { excerpt, listed } from '../../shared/text';
 import type { Comment } from '../../shared/work';
 import { isInside } from '../platform/real-paths';
 import { asAgent, forbidden } from '../teams/policies';
@@ -25,7 +25,7 @@ import {
   withViewed,
 } from '../work/review-notes';
 import { bringWork } from '../work/transfer';
-import { offline } from './calls';
+import { ANSWERS_WITH_AGENT, offline } from './calls';
 import { DEED_OF } from './gate';
 import type { Member } from './member';
 import { agentSchema } from './presence-payload';
@@ -34,7 +34,6 @@ import { agentSchema } from './presence-payload';
 const WAIT_PIECE_SECONDS = 60;
 /** An agent here can write to an agent there and wait for it. Only the person controls one. */
 const FOR_AGENTS = new Set<CommandName>(['agent.list', 'agent.get', 'agent.wait', 'agent.send', 'self.await']);
-const ANSWERS_WITH_AGENT = /^(agent\.(?!send)|queue\.(?!read))/;
 
 interface Target extends ReturnType<Member['peers']['find']> {
   member: Member;
@@ -177,15 +176,22 @@ const handlers: Handlers = {
     }
     return { id: '', state: 'queued', ...receipts[0], count: comments.length };
   },
-  'branch.bring': async ({ cwd, id }, target) => {
+  'branch.bring': async ({ cwd: given, id, confirmed }, target) => {
     const { member, agent, peer } = target;
     const { work, workspaces } = member.mesh.around;
     const there = member.peers.get(peer).workspaces.find((workspace) => workspace.id === agent.workspaceId);
     const repositories = workspaces.list().filter(({ trusted, branch }) => trusted && branch);
+    const cwd = given ?? counterpart(repositories, there?.name, 'this host').path;
+    const { setup } = await work.setup.confirmed((await workspaces.admit(cwd)).workspace.id);
+    if (setup && confirmed !== true && !(confirmed || []).includes(setup))
+      throw new MusterError(
+        'needs-confirmation',
+        `Your setup command, \`${excerpt(setup)}\`, would run here on the code of ${agent.name}, which \`muster diff ${agent.name}\` shows.`,
+      );
     const [shell, { leftOut }] = await bringWork(work, {
       id,
       name: agent.name.replace('@', '-').slice(0, 56),
-      cwd: cwd ?? counterpart(repositories, there?.name, 'this host').path,
+      cwd,
       fetch: (known) => ask(target, 'branch.pack', { known }),
     });
     return { ...shell.describe(), leftOut };

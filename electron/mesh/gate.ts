@@ -1,11 +1,21 @@
 import { at, GUESTS, isRemote } from '../../shared/address';
-import { MODE_LABELS, type Mode } from '../../shared/agent';
+import { MODE_LABELS, type Mode, type Request } from '../../shared/agent';
 import type { CommandName, CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
-import { type Access, accessOf, DEED_LABELS, DEEDS, DEFAULT_ACCESS, type PeerDeed } from '../../shared/mesh';
+import {
+  type Access,
+  ANY_PEER,
+  accessOf,
+  DEED_LABELS,
+  DEEDS,
+  DEFAULT_ACCESS,
+  mayLook,
+  type PeerDeed,
+} from '../../shared/mesh';
 import type { Settings } from '../../shared/settings';
 import type { Supervisor } from '../agents/supervisor';
 import type { Provider } from '../providers/provider';
+import { SESSION_SCOPES } from '../providers/requests';
 import { isWider } from '../teams/inheritance';
 import { isShared } from './announcer';
 import type { Mesh } from './mesh';
@@ -38,9 +48,19 @@ export const DEED_OF: Partial<Record<CommandName, PeerDeed>> = {
 const DRIVING: PeerDeed[] = ['send', 'answer', 'start', 'attach'];
 
 /** A shell asks nobody, and arguments, variables and options can widen any mode. */
-function reachOf({ mode, args, env, options }: Omit<Settings, 'mode'> & { mode: Mode }, provider: Provider): Mode {
+function reachOf(
+  { mode, args, env, sealedEnv, options }: Omit<Settings, 'mode'> & { mode: Mode },
+  provider: Provider,
+): Mode {
   const hasPermissionSet = provider.info.options.some(({ key, isPermission }) => isPermission && options[key]);
-  return provider.isPersonal || hasPermissionSet || args.length + Object.keys(env).length > 0 ? 'full' : mode;
+  const hasExtras = sealedEnv !== undefined || args.length + Object.keys(env).length > 0;
+  return provider.isPersonal || hasPermissionSet || hasExtras ? 'full' : mode;
+}
+
+/** Approving a plan, or allowing all edits, puts the agent in a mode. */
+function modeAfter({ kind, sessionScope }: Request, isForSession: boolean): Mode | undefined {
+  if (isForSession && (kind === 'plan' || sessionScope === SESSION_SCOPES.edits)) return 'edits';
+  return kind === 'plan' ? 'ask' : undefined;
 }
 
 /** What this host lets its peers do. Only its own person sets that. */
@@ -65,11 +85,18 @@ export class Gate {
     this.all = store.values('mesh_access') as Record<string, Access>;
   }
 
+  /** Whether every host may look at the workspace, also one that joins later. With none, at all of them. */
+  showsAll(workspaceId?: string): boolean {
+    const hosts = [ANY_PEER, ...Object.keys(this.all).filter((peer) => !isRemote(peer))];
+    return hosts.every((peer) => mayLook(accessOf(this.all, peer), workspaceId));
+  }
+
   /** Why the peer may not do this to the agent. */
   refusal(peer: string, deed: PeerDeed, { record, provider }: Supervisor): string | undefined {
     const { settings, pending, workspaceId, name } = record;
     if (!isShared(record)) return `${name} is not on the mesh.`;
-    if (deed === 'send' && provider.isPersonal) return `${name} is a shell, which would run a message as commands.`;
+    if (deed === 'send' && provider.isPersonal && mayLook(accessOf(this.all, peer), workspaceId))
+      return `${name} is a shell, which would run a message as commands.`;
     const mode = pending?.mode && isWider(pending.mode, settings.mode) ? pending.mode : settings.mode;
     return this.refusalIn(peer, deed, workspaceId, () => reachOf({ ...settings, mode }, provider));
   }
@@ -78,12 +105,17 @@ export class Gate {
     if (name === 'mesh.presence') return;
     const deed = DEED_OF[name];
     const { agent } = params as { agent?: string };
+    if (!deed || isRemote(agent ?? ''))
+      throw new MusterError(
+        'forbidden',
+        `${this.host} does that only for its own person, and never from another host.`,
+      );
     const refusal =
-      !deed || isRemote(agent ?? '')
-        ? `${this.host} does that only for its own person, and never from another host.`
-        : agent === undefined
-          ? await this.startRefusal(peer, params as CommandParams<'agent.start'>)
-          : (this.refusal(peer, deed, this.mesh.around.teams.roster.find(agent)) ?? this.changeRefusal(peer, params));
+      agent === undefined
+        ? await this.startRefusal(peer, params as CommandParams<'agent.start'>)
+        : (this.refusal(peer, deed, this.mesh.around.teams.roster.find(agent)) ??
+          this.changeRefusal(peer, params) ??
+          (deed === 'answer' && this.answerRefusal(peer, params as CommandParams<'agent.answer'>)));
     if (refusal) throw new MusterError('forbidden', refusal);
   }
 
@@ -93,8 +125,7 @@ export class Gate {
 
   private refusalIn(peer: string, deed: PeerDeed, workspaceId: string, reach: () => Mode): string | undefined {
     const { may, workspaces, mode } = accessOf(this.all, peer);
-    const refused = (what: string): string =>
-      `${this.host} does not let ${peer} ${what}; \`muster mesh allow\` there changes that.`;
+    const refused = (what: string): string => this.refused(peer, what);
     if (!may.includes(deed)) return refused(DEED_LABELS[deed]);
     if (workspaces && !workspaces.includes(workspaceId)) return refused('into that workspace');
     if (!DRIVING.includes(deed) || !isWider(reach(), mode)) return undefined;
@@ -112,6 +143,32 @@ export class Gate {
     const { workspace } = await workspaces.admit(cwd);
     const reach = reachOf({ ...wanted, mode }, teams.roster.findProvider(provider));
     return this.refusalIn(peer, 'start', workspace.id, () => reach);
+  }
+
+  /** An answer must not get the peer what it could not ask for itself. */
+  private answerRefusal(
+    peer: string,
+    { agent, requestId, decision, scope }: CommandParams<'agent.answer'>,
+  ): string | undefined {
+    const { record, requests } = this.mesh.around.teams.roster.find(agent);
+    const access = accessOf(this.all, peer);
+    const allowed = requests.filter(({ id }) => decision === 'allow' && id === (requestId ?? id));
+    const mode = allowed
+      .map((request) => modeAfter(request, scope === 'session'))
+      .find((next) => next && isWider(next, access.mode));
+    if (mode)
+      return this.refused(
+        peer,
+        `go beyond the mode "${MODE_LABELS[access.mode]}", and that answer sets "${MODE_LABELS[mode]}"`,
+      );
+    const starts = record.member.asks.some(
+      ({ request, deed }) => allowed.includes(request) && deed.type === 'call' && deed.name === 'agent.start',
+    );
+    return starts && !access.may.includes('start') ? this.refused(peer, DEED_LABELS.start) : undefined;
+  }
+
+  private refused(peer: string, what: string): string {
+    return `${this.host} does not let ${peer} ${what}; \`muster mesh allow\` there changes that.`;
   }
 
   private changeRefusal(peer: string, params: object): string | undefined {

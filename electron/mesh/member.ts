@@ -20,6 +20,7 @@ import { Peers } from './peers';
 import { Posts } from './posts';
 import { Queues } from './queues';
 import { Repositories } from './repositories';
+import { Sealing } from './sealing';
 import { Streams } from './streams';
 import { Subjects } from './subjects';
 
@@ -40,6 +41,7 @@ export class Member implements Afar {
   readonly link: Link;
   readonly notes: Notes;
   readonly repositories: Repositories;
+  readonly sealing: Sealing;
   readonly peers: Peers;
   readonly queues: Queues;
   readonly streams: Streams;
@@ -62,6 +64,7 @@ export class Member implements Afar {
     this.subjects = new Subjects(credentials.space);
     this.notes = new Notes(this);
     this.repositories = new Repositories(this);
+    this.sealing = new Sealing(this);
     this.peers = new Peers(this);
     this.queues = new Queues(this);
     this.streams = new Streams(this, {

@@ -186,7 +186,7 @@ export class Mesh {
   forgetSettings(peer: string): void {
     this.gate.allow({ peer, access: null });
     this.around.store.removeValue('mesh_ssh', peer);
-    this.member?.announcer.settingsChanged();
+    this.member?.announcer.accessChanged();
   }
 
   private requireFree(): void {

@@ -54,6 +54,8 @@ export const payloadSchemas = {
     hops,
   }),
   cancel: z.object({ id, offer: id }),
+  /** A post, an offer or a result, with its `kind`, encrypted for the hosts in `keys`. */
+  sealed: z.object({ id, publicKey: z.string(), keys: z.record(z.string(), z.string()), body: z.string() }),
   /** Of a guest, by the space's own key. */
   invited: z.object({ id, role: handleSchema.optional() }),
   gone: z.object({ id, isRevoked: z.boolean().default(false) }),

@@ -30,6 +30,8 @@ interface Known {
   workspaces: PeerWorkspace[];
   /** What it lets this host do. */
   access: Access;
+  /** An older host has none. */
+  publicKey?: string;
   lastSeenAt: number;
 }
 
@@ -83,6 +85,10 @@ export class Peers {
 
   isOnline(peer: string): boolean {
     return this.sessions.get(peer)?.revision !== undefined;
+  }
+
+  publicKeyOf(peer: string): string | undefined {
+    return this.known.get(peer)?.publicKey;
   }
 
   /** Aborts when the peer goes silent or connects anew, since what was on its way is then lost. */
@@ -169,7 +175,7 @@ export class Peers {
     this.member.viewChanged();
   }
 
-  private hear(peer: string, payload: unknown): void {
+  hear(peer: string, payload: unknown): void {
     const { announcer, name } = this.member;
     if (farewellSchema.safeParse(payload).success) return this.lose(peer);
     if (isRemote(peer)) return this.hearGuest(peer, payload);
@@ -231,7 +237,7 @@ export class Peers {
   private apply(peer: string, session: Session, presence: HostPresence): void {
     const { agents = [], workspaces, access, isWhole } = presence;
     const wasOnline = this.isOnline(peer);
-    const known = this.known.get(peer) ?? {
+    const known: Known = this.known.get(peer) ?? {
       agents: {},
       workspaces: [],
       access: accessOf({}, ''),
@@ -245,6 +251,7 @@ export class Peers {
     session.revision = presence.revision;
     this.known.set(peer, known);
     known.workspaces = workspaces ?? known.workspaces;
+    if (isWhole) known.publicKey = presence.publicKey;
     known.access = access ? accessOf(access, this.member.name) : known.access;
     const isOther = !wasOnline || (before && !isDeepStrictEqual(before, this.get(peer)));
     const hasNewRole = changed.some(

@@ -8,6 +8,7 @@ import { leadsToTask } from '../teams/replies';
 import { type Sent, senderOf } from './letters';
 import type { Member } from './member';
 import { type Arrival, agentHops } from './payloads';
+import type { Reachable } from './peers';
 import type { Takers } from './streams';
 
 /** Channels across hosts. Each host keeps its own copy of a post, under its own number. */
@@ -20,8 +21,7 @@ export class Posts {
   }
 
   readersOf(channel: string, scope: Scope): string[] {
-    const readers = this.member.peers.reachable(scope, ({ team }) => team?.channels.includes(channel) ?? false);
-    return readers.flatMap(({ name, isAllowed }) => (isAllowed ? name : []));
+    return this.readers(channel, scope).map(({ name }) => name);
   }
 
   missedBy(post: StoredPost): string[] {
@@ -44,8 +44,15 @@ export class Posts {
       isForAsker: answer?.isForAsker,
       repository: repositories.ofScope(post),
     };
-    const sent: Sent = { id: streams.send('post', channel, draft), askerId, owed, isOpen };
+    const readers = answer?.isForAsker ? [] : this.readers(channel, post).map(({ peer }) => peer);
+    const audience = { workspaceId: post.workspaceId, addressees: readers.concat(answer?.to.peer ?? []) };
+    const sent: Sent = { id: streams.sendTo(audience, 'post', channel, draft), askerId, owed, isOpen };
     store.meshMail.saveSent(sent);
+  }
+
+  private readers(channel: string, scope: Scope): Reachable[] {
+    const all = this.member.peers.reachable(scope, ({ team }) => team?.channels.includes(channel) ?? false);
+    return all.filter(({ isAllowed }) => isAllowed);
   }
 
   private take({ peer, handle: channel, isPast, payload }: Arrival<'post'>): void {

@@ -1,12 +1,13 @@
 // What a member says of itself. It is parsed whole, since it goes straight onto the roster.
 import { z } from 'zod';
-import { type Agent, MODES, STATUSES, VIEWS } from '../../shared/agent';
+import { type Agent, type EndedTurn, MODES, STATUSES, VIEWS } from '../../shared/agent';
 import type { ErrorCode } from '../../shared/errors';
 import { DEEDS } from '../../shared/mesh';
 import { nameSchema } from '../../shared/settings';
 import { LEVELS } from '../../shared/team';
 import { handleSchema } from '../../shared/team-commands';
 import { repository } from './payloads';
+import { isPublicKey } from './sealing';
 
 const string = z.string();
 const optional = { string: string.optional(), number: z.number().optional(), flag: z.boolean().optional() };
@@ -110,13 +111,24 @@ export const agentSchema = z.object({
       summary: optional.string,
       added: optional.number,
       removed: optional.number,
+      isUnknown: optional.flag,
     })
+    .transform(
+      ({ isUnknown, ...turn }): EndedTurn => (isUnknown ? { ...turn, outcome: 'unknown', failure: undefined } : turn),
+    )
     .optional(),
   unread: z.boolean(),
   isMuted: z.boolean(),
   unavailable: z.array(string),
   problem: z.object({ code: string.transform((code) => code as ErrorCode), message: string }).optional(),
 }) satisfies z.ZodType<Agent>;
+
+/** An older host refuses an agent with an outcome that it does not know, so `unknown` goes as a marked failure. */
+export function onWire<Told extends Pick<Agent, 'lastTurn'>>(agent: Told): Told {
+  if (agent.lastTurn?.outcome !== 'unknown') return agent;
+  const failure = { kind: 'other', message: 'Muster could not read how its turn ended.' };
+  return { ...agent, lastTurn: { ...agent.lastTurn, outcome: 'failed', failure, isUnknown: true } };
+}
 
 const access = z.object({
   may: z.array(string).transform((all) => DEEDS.filter((deed) => all.includes(deed))),
@@ -134,6 +146,7 @@ export const hostPresenceSchema = z.object({
   heartbeatMs,
   /** It has all of the host's agents, and not just changed ones. */
   isWhole: optional.flag,
+  publicKey: string.refine(isPublicKey).optional().catch(undefined),
   agents: z.array(agentSchema).max(1000).optional(),
   removed: z.array(id).optional(),
   workspaces: z.array(z.object({ id, name: string, path: string, branch: optional.string, repository })).optional(),

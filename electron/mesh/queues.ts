@@ -66,8 +66,10 @@ export class Queues {
   offer(task: Task & Scope, hops: number): string | undefined {
     const { link, streams, repositories } = this.member;
     const { role, from, text } = task;
-    if (!link.isConnected || this.holdersOf(role, task).length === 0) return undefined;
-    return streams.send('offer', role, { from, text, hops, repository: repositories.ofScope(task) });
+    const addressees = this.holders(role, task).flatMap(({ peer, isAllowed }) => (isAllowed ? peer : []));
+    if (!link.isConnected || addressees.length === 0) return undefined;
+    const draft = { from, text, hops, repository: repositories.ofScope(task) };
+    return streams.sendTo({ workspaceId: task.workspaceId, addressees }, 'offer', role, draft);
   }
 
   claim(agent: Supervisor, own: string[]): Promise<void> | undefined {
@@ -93,7 +95,14 @@ export class Queues {
 
   finish({ role, holder }: Task, { owner, offer }: OfferKey, end: TaskEnd, text: string, hops: number): void {
     const state = end === 'ended' ? ({ state: 'done', hasNoResult: true } as const) : { state: end };
-    this.member.streams.send('result', role, { owner, offer, ...state, text, hops, from: holder ?? FROM_PERSON });
+    this.member.streams.sendTo({ addressees: [owner] }, 'result', role, {
+      owner,
+      offer,
+      ...state,
+      text,
+      hops,
+      from: holder ?? FROM_PERSON,
+    });
   }
 
   cancel({ role }: Task, offer: string): void {

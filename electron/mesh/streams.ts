@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { JsMsg } from '@nats-io/jetstream';
+import { z } from 'zod';
 import { errorData } from '../../shared/errors';
 import { handleSchema } from '../../shared/team-commands';
 import { parseJson } from '../platform/lines';
 import type { Member } from './member';
 import { type Arrival, type Draft, type Kind, payloadSchemas } from './payloads';
 import { REMEMBERED_MS } from './retention';
+import type { Audience } from './sealing';
 import { handleOf, peerOf } from './subjects';
 
 const PLACES: Record<Kind, 'mail' | 'channel' | 'queue' | 'member'> = {
@@ -19,7 +21,9 @@ const PLACES: Record<Kind, 'mail' | 'channel' | 'queue' | 'member'> = {
   claim: 'queue',
   result: 'queue',
   cancel: 'queue',
+  sealed: 'queue',
 };
+const sealedSchema = z.looseObject({ kind: z.enum(['post', 'offer', 'result']) });
 const FORGET_EVERY_MS = 86_400_000;
 
 export type Takers = { [Of in Kind]: (arrival: Arrival<Of>) => void };
@@ -37,9 +41,9 @@ export class Streams {
   private sending = Promise.resolve();
   private forgotAt = 0;
 
-  constructor(member: Member, takers: Takers) {
+  constructor(member: Member, takers: Omit<Takers, 'sealed'>) {
     this.member = member;
-    this.takers = takers;
+    this.takers = { ...takers, sealed: (arrival) => this.takeSealed(arrival) };
   }
 
   /** `to` is a peer, a channel or a role, as the kind has it. Returns its id. */
@@ -54,6 +58,17 @@ export class Streams {
     store.meshMail.addUnsent({ id, subject, payload: JSON.stringify({ id, ...draft }) });
     store.db.afterCommit(() => void this.sendAll());
     return id;
+  }
+
+  /** As `send`, but so that a host which may not look, and which it is not for, cannot read it. */
+  sendTo<Of extends z.output<typeof sealedSchema>['kind']>(
+    audience: Audience,
+    kind: Of,
+    to: string,
+    draft: Draft<Of>,
+  ): string {
+    const sealed = this.member.sealing.seal({ ...draft, kind }, audience);
+    return sealed ? this.send('sealed', to, sealed) : this.send(kind, to, draft);
   }
 
   async open(): Promise<void> {
@@ -92,6 +107,12 @@ export class Streams {
     } finally {
       this.isSending = false;
     }
+  }
+
+  private takeSealed(arrival: Arrival<'sealed'>): void {
+    const opened = sealedSchema.safeParse(this.member.sealing.open(arrival.payload)).data;
+    const payload = opened && payloadSchemas[opened.kind].safeParse({ ...opened, id: arrival.payload.id }).data;
+    if (payload) (this.takers[opened.kind] as (arrival: Arrival<Kind>) => void)({ ...arrival, payload });
   }
 
   private take(message: JsMsg, since: number): string | undefined {

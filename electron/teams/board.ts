@@ -1,4 +1,4 @@
-import { FROM_PERSON, isPerson } from '../../shared/address';
+import { FROM_PERSON } from '../../shared/address';
 import type { CommandParams } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { withoutBlanks } from '../../shared/objects';
@@ -166,8 +166,8 @@ export class Board {
     for (const task of this.live.values()) if (task.asker?.id === record.id) this.callOff(task);
   }
 
-  /** A turn that worked on the task is complete. That ends the task, unless its holder still waits for somebody. True if it was the person's. */
-  conclude(agent: Supervisor, id: number, lastWords: string, hops: number): boolean {
+  /** A turn that worked on the task is complete. That ends the task, unless its holder still waits for somebody. */
+  conclude(agent: Supervisor, id: number, lastWords: string, hops: number): void {
     const task = this.live.get(id);
     const { record } = agent;
     if (task?.holderId === record.id && !this.isAwaited(task)) {
@@ -176,7 +176,6 @@ export class Board {
       const summary = excerpt(`Task ${id} ${TASK_STATE_LABELS.ended}: ${lastWords}`);
       record.state = { ...record.state, lastTurn: lastTurn && { ...lastTurn, summary } };
     }
-    return isPerson((task ?? this.tasks.get(id))?.from ?? FROM_PERSON);
   }
 
   fail(agent: Supervisor, why: string): void {

@@ -171,16 +171,14 @@ export class Replies {
     const words = this.teams.store.transcripts.lastWords(id) ?? summary;
     const text = clipped(words ?? '(It ended its turn without a word.)', MAX_TEAM_TEXT_CHARS);
     const hasHeard = (to: string): boolean => lastSent?.to === to && lastSent.digest === hash('sha256', text.trim());
-    let isForPerson = false;
     for (const origin of owed) {
       const { to, next } = origin;
-      if ('task' in to) isForPerson = this.teams.board.conclude(agent, to.task, text, hops) || isForPerson;
+      if ('task' in to) this.teams.board.conclude(agent, to.task, text, hops);
       else if (isSilent) {
         // An asker that holds a task would otherwise hold it for ever.
         if (leadsToTask([origin])) this.excuse(agent, [origin], `${name} has nothing to answer.`, hops);
       } else if ('channel' in to) {
         if (!hasHeard(`#${to.channel}`)) this.teams.channels.answer(agent, to, text, { origins: next, hops });
-        isForPerson ||= to.far ? isPerson(to.far.asker) : !to.asker;
       } else if ('far' in to) {
         const isHeld = this.teams.policies.isClosed(agent);
         if (isHeld) this.excuse(agent, [origin], `The answer of ${name} is held back by a closed policy.`, hops);
@@ -195,7 +193,6 @@ export class Replies {
           });
       }
     }
-    if (!isForPerson) agent.ledger.apply({ type: 'read' });
   }
 
   /** For a turn that did not complete. */
