@@ -55,7 +55,7 @@ export async function handOver(
   work: Work,
   agent: Supervisor,
   wanted: CommandParams<'agent.handOver'>,
-  teams?: Teams,
+  teams: Teams,
 ): Promise<void> {
   const { record, ledger } = agent;
   const { provider = record.provider, model } = wanted;
@@ -82,7 +82,7 @@ export async function handOver(
   await work.roster.prepare({ provider, cwd: record.cwd, settings });
 
   do {
-    teams?.unfinished.setAside(agent);
+    teams.unfinished.setAside(agent);
     await agent.stop();
   } while (record.launch && !agent.isDisposed);
   const brief = wanted.brief ?? (await briefOf(work, agent));
@@ -107,7 +107,7 @@ export async function handOver(
     });
     work.store.saveAgentData(record.id, 'offers', {});
     ledger.note(`Handed over to ${info.label}${account ? `, with the account ${account}` : ''}.`);
-    const text = [brief, teams?.unfinished.passOn(agent)].filter(Boolean).join('\n\n');
+    const text = [brief, teams.unfinished.passOn(agent)].filter(Boolean).join('\n\n');
     agent.outbox.add({ text, from: FROM_PERSON, place: 'first' });
   });
   await agent.wake();

@@ -1,30 +1,35 @@
 import { type ReactNode, useState } from 'react';
+import { create } from 'zustand';
 import { call, desktop } from '../state/bridge';
 import { Button } from '../ui/button';
 import { CodeField, Tick } from '../ui/field';
 
 export type Change = (work: () => Promise<unknown>) => Promise<void>;
 
+/** By form, what is typed. It outlasts the dialog, and is not stored, since an address can hold a password. */
+export const useTyped = create<Record<string, Record<string, string> | undefined>>(() => ({}));
+
 /** Text fields by key. One that is empty reads as undefined. */
-export function useFields<Key extends string>(): [
-  Partial<Record<Key, string>>,
-  (key: Key, label: string, placeholder?: string) => ReactNode,
-] {
-  const [typed, setTyped] = useState<Partial<Record<Key, string>>>({});
+export function useFields<Key extends string>(
+  form: string,
+): [Partial<Record<Key, string>>, (key: Key, label: string, placeholder?: string) => ReactNode] {
+  const typed = useTyped((forms) => forms[form]) ?? {};
   const field = (key: Key, label: string, placeholder?: string): ReactNode => (
     <CodeField
       label={label}
       placeholder={placeholder}
       value={typed[key] ?? ''}
-      onChange={(value) => setTyped({ ...typed, [key]: value })}
+      onChange={(value) => useTyped.setState({ [form]: { ...typed, [key]: value } })}
     />
   );
-  const given = Object.entries<string | undefined>(typed).map(([key, value]) => [key, value?.trim() || undefined]);
+  const given = Object.entries(typed).map(([key, value]) => [key, value.trim() || undefined]);
   return [Object.fromEntries(given), field];
 }
 
 export function NewSpaceCard({ change }: { change: Change }): ReactNode {
-  const [{ cert, key, ca, ...typed }, field] = useFields<'space' | 'name' | 'listen' | 'url' | 'cert' | 'key' | 'ca'>();
+  const [{ cert, key, ca, ...typed }, field] = useFields<'space' | 'name' | 'listen' | 'url' | 'cert' | 'key' | 'ca'>(
+    'new space',
+  );
   const [isOpen, setOpen] = useState(false);
   const make = async (): Promise<unknown> => {
     const tls = cert || key ? { cert: cert ?? '', key: key ?? '', ca } : undefined;
@@ -61,7 +66,7 @@ export function NewSpaceCard({ change }: { change: Change }): ReactNode {
 }
 
 export function JoinCard({ change }: { change: Change }): ReactNode {
-  const [typed, field] = useFields<'url' | 'credentials' | 'ca' | 'space' | 'name'>();
+  const [typed, field] = useFields<'url' | 'credentials' | 'ca' | 'space' | 'name'>('join');
   const byInvitation = async (): Promise<unknown> => {
     const invitation = await desktop('pickFile', { title: 'Choose an invitation' });
     return invitation && call('mesh.join', { invitation });

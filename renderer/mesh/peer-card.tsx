@@ -9,7 +9,7 @@ import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { Button } from '../ui/button';
 import { Field, Tick } from '../ui/field';
-import type { Change } from './joining';
+import { type Change, useTyped } from './joining';
 
 const toggled = <Item,>(items: Item[], item: Item, isOn: boolean): Item[] =>
   isOn ? [...items, item] : items.filter((other) => other !== item);
@@ -29,7 +29,8 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
     );
   const known = access.workspaces?.filter((id) => workspaces.some((workspace) => workspace.id === id));
   const chosen = known ?? workspaces.map(({ id }) => id);
-  const setDestination = (destination: string): unknown => attempt(call('mesh.ssh', { peer: name, destination }));
+  const form = `ssh ${name}`;
+  const destination = useTyped((forms) => forms[form]?.destination) ?? status.ssh[name] ?? '';
   return (
     <li className="card" aria-label={isAny ? 'Any other peer' : `Peer ${name}`}>
       <details>
@@ -80,8 +81,9 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
                     id={id}
                     className="mono"
                     placeholder={name}
-                    defaultValue={status.ssh[name]}
-                    onBlur={({ target }) => setDestination(target.value.trim())}
+                    value={destination}
+                    onChange={({ target }) => useTyped.setState({ [form]: { destination: target.value } })}
+                    onBlur={() => attempt(call('mesh.ssh', { peer: name, destination: destination.trim() }))}
                   />
                 )}
               </Field>

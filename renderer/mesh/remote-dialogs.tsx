@@ -9,7 +9,9 @@ import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { agentProviders, findProvider, useAgent, useHost, usePeer } from '../state/host';
 import { showToast } from '../state/toasts';
+import { useLoaded } from '../state/use-loaded';
 import { useSubmit } from '../state/use-submit';
+import { useUnsent } from '../state/use-unsent';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
 import { Choice, Field, submitOnEnter, Tick } from '../ui/field';
 
@@ -17,15 +19,15 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   const { access, workspaces: all = [] } = usePeer(host) ?? {};
   const workspaces = all.filter(({ id }) => access?.workspaces?.some((own) => at(own, host) === id) ?? true);
   const allowed = MODES_NARROWEST_FIRST.slice(0, MODES_NARROWEST_FIRST.indexOf(access?.mode ?? 'ask') + 1);
-  const [typed, setTyped] = useState(() => ({
+  const blank = {
     prompt: '',
     cwd: workspaces[0]?.path ?? '',
     provider: agentProviders()[0]?.id ?? '',
     mode: (allowed.includes('ask') ? 'ask' : 'plan') as Mode,
     view: 'chat' as View,
     hasWorktree: true,
-  }));
-  const change = (part: Partial<typeof typed>): void => setTyped({ ...typed, ...part });
+  };
+  const [typed, change, clear] = useUnsent(`new-remote ${host}`, blank, (form) => form.prompt);
   const { prompt, cwd, provider, mode, view, hasWorktree } = typed;
   const { views = [], modes = [] } = findProvider(provider) ?? {};
   const isInGit = workspaces.some(({ path, branch }) => path === cwd && branch);
@@ -33,6 +35,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
     const input = { host, provider, cwd, mode, view, worktree: isInGit && hasWorktree ? {} : undefined };
     await openNew((id) => call('agent.start', { ...input, id, prompt: prompt.trim() || undefined }), host);
     closeDialog('new-remote');
+    clear();
   });
   return (
     <Dialog title={`New agent on ${host}`} onSubmit={submit}>
@@ -72,7 +75,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
       )}
       <FullAccessWarning mode={mode} />
       <ErrorText text={workspaces.length === 0 ? `${host} has no trusted workspace that this host may use.` : error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary" disabled={isBusy || workspaces.length === 0}>
           {isBusy ? 'Starting…' : 'Start'}
         </button>
@@ -86,9 +89,12 @@ export function BringDialog({ agentId }: { agentId: string }): ReactNode {
   const there = usePeer(agent?.host)?.workspaces.find(({ id }) => id === agent?.workspaceId);
   const workspaces = useHost((host) => host.workspaces).filter(({ trusted, branch }) => trusted && branch);
   const [cwd, setCwd] = useState((workspaces.find(({ name }) => name === there?.name) ?? workspaces[0])?.path ?? '');
+  const workspaceId = workspaces.find(({ path }) => path === cwd)?.id ?? '';
+  const loaded = useLoaded(workspaceId, () => call('setup.read', { workspaceId }));
+  const setup = loaded.key === workspaceId ? loaded.value?.file?.setup : undefined;
   const { submit, isBusy, error } = useSubmit(async () => {
     await openNew(async (id) => {
-      const { leftOut } = await call('branch.bring', { agent: agentId, cwd, id });
+      const { leftOut } = await call('branch.bring', { agent: agentId, cwd, id, confirmed: setup ? [setup] : [] });
       if (leftOut.length > 0) showToast(`Left out, and still on ${agent?.host}: ${listed(leftOut)}`, true);
     });
     closeDialog('bring');
@@ -105,10 +111,15 @@ export function BringDialog({ agentId }: { agentId: string }): ReactNode {
         choices={workspaces.map(({ path, name }) => [path, name])}
         onChange={setCwd}
       />
+      {setup && (
+        <p className="bad">
+          Your setup command, <code>{setup}</code>, will run here on that agent's code. Review its changes first.
+        </p>
+      )}
       <ErrorText text={workspaces.length === 0 ? 'First add and trust a clone of that repository.' : error} />
       <DialogButtons>
         <button type="submit" className="button primary" data-focus disabled={isBusy || workspaces.length === 0}>
-          {isBusy ? 'Bringing it…' : 'Bring it here'}
+          {isBusy ? 'Bringing it…' : setup ? 'Bring it and run setup' : 'Bring it here'}
         </button>
       </DialogButtons>
     </Dialog>

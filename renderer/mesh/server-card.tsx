@@ -8,7 +8,7 @@ import { RemoveButton } from '../ui/remove-button';
 import { type Change, useFields } from './joining';
 
 function Members({ space: { name: space, members, isOpen }, change }: { space: SpaceInfo; change: Change }): ReactNode {
-  const [{ name = '', role, publish = '' }, field] = useFields<'name' | 'role' | 'publish'>();
+  const [{ name = '', role, publish = '' }, field] = useFields<'name' | 'role' | 'publish'>(`invite ${space}`);
   const [isGuest, setGuest] = useState(false);
   const invite = async (): Promise<void> => {
     const file = await desktop('pickFile', { title: 'Save the invitation', saveAs: `${name}.muster.json` });

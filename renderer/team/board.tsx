@@ -1,38 +1,49 @@
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useId } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { senderName } from '../../shared/address';
-import type { Task } from '../../shared/team';
+import { TASK_STATE_LABELS, type Task } from '../../shared/team';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
+import { hasUnsent, useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { Entry, Words, Writer } from './parts';
 import { useTeam } from './use-team';
+import { useWorkspaceId, WorkspaceChoice } from './workspace-choice';
 
+const NEW_TASK = 'new task';
 const COLUMNS: [title: string, states: Task['state'][]][] = [
   ['Under way', ['held']],
   ['Waiting', ['open']],
-  ['Ended', ['done', 'failed', 'cancelled']],
+  ['Ended', ['done', 'ended', 'failed', 'cancelled']],
 ];
 
 function Card({ task }: { task: Task }): ReactNode {
-  const { id, at, role, text, from, state, holder, attempts, result, reason } = task;
+  const { id, at, role, workspace, text, from, state, holder, attempts, result, reason, stoppedAgent } = task;
+  const hasSeveral = useHost(({ workspaces }) => workspaces.length > 1);
   const isLive = state === 'open' || state === 'held';
   const facts = [
+    hasSeveral && workspace,
     `from ${senderName(from)}`,
-    holder && `${state} by ${holder}`,
+    holder && (state === 'ended' ? `held by ${holder}` : `${state} by ${holder}`),
     !holder && !isLive && state,
     attempts > 1 && `attempt ${attempts}`,
   ];
   return (
     <Entry who={`${id}. ${role}`} facts={facts.filter(Boolean).join(' · ')} at={at}>
       <Words text={text} />
+      {state === 'ended' && <p className="bad small">It {TASK_STATE_LABELS.ended}. The agent's last words:</p>}
       {result && (
         <div className={state === 'failed' ? 'bad' : 'dim'}>
           <Words text={result} />
         </div>
       )}
-      {reason && <p className="dim small">{reason}.</p>}
+      {reason && <p className="dim small selectable">{reason}.</p>}
+      {stoppedAgent && (
+        <Button look="text-button" run={() => call('agent.resume', { agent: stoppedAgent })}>
+          Resume {stoppedAgent}
+        </Button>
+      )}{' '}
       {isLive && (
         <Button look="text-button" run={() => call('task.cancel', { id })}>
           Cancel
@@ -44,12 +55,25 @@ function Card({ task }: { task: Task }): ReactNode {
 
 export function Board(): ReactNode {
   const circumstances = useHost(({ agents, isPaused }) =>
-    [isPaused, ...agents.map(({ role, team }) => `${role} ${team?.policy.messaging}`)].join(),
+    [
+      isPaused,
+      ...agents.map(({ role, status, isQueuePaused, team }) => [
+        role,
+        role && status,
+        isQueuePaused,
+        team?.isPaused,
+        team?.policy.messaging,
+        team?.allWorkspaces,
+      ]),
+    ].join(),
   );
   const { value: tasks, error } = useTeam('tasks', circumstances, () => call('task.list', {}));
   const roles = useHost(useShallow(({ agents }) => [...new Set(agents.flatMap(({ role }) => role ?? []))]));
-  const [typed, setRole] = useState<string>();
-  const role = typed ?? roles[0] ?? '';
+  const [typed, change] = useUnsent<{ role?: string; workspaceId?: string | null }>('task for', {}, () =>
+    hasUnsent(NEW_TASK),
+  );
+  const role = typed.role ?? roles[0] ?? '';
+  const workspaceId = useWorkspaceId(typed.workspaceId);
   const listId = useId();
   return (
     <>
@@ -74,11 +98,13 @@ export function Board(): ReactNode {
           );
         })}
       </div>
+      <WorkspaceChoice workspaceId={workspaceId} onChange={(id) => change({ workspaceId: id })} />
       <Writer
+        name={NEW_TASK}
         label="New task"
         button="Add"
         isReady={role.trim() !== ''}
-        send={(text) => call('task.add', { role, text })}
+        send={(text) => call('task.add', { role, text, workspaceId })}
       >
         <input
           className="grow"
@@ -86,7 +112,7 @@ export function Board(): ReactNode {
           placeholder="Role"
           list={listId}
           value={role}
-          onChange={({ target }) => setRole(target.value)}
+          onChange={({ target }) => change({ role: target.value })}
         />
         <datalist id={listId}>
           {roles.map((name) => (

@@ -1,17 +1,19 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { inFamilies } from '../../shared/family';
 import { counted } from '../../shared/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { showToast } from '../state/toasts';
+import { useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { Tick } from '../ui/field';
 import { Writer } from './parts';
 
 export function Broadcast(): ReactNode {
   const agents = useHost(useShallow((host) => host.agents.filter(({ team }) => team)));
-  const [ticked, setTicked] = useState<string[]>([]);
+  const [{ ticked }, change] = useUnsent('broadcast to', { ticked: [] as string[] }, (form) => form.ticked.length);
+  const setTicked = (ids: string[]): void => change({ ticked: ids });
   const chosen = agents.flatMap(({ id }) => (ticked.includes(id) ? id : []));
   const isAll = chosen.length === agents.length;
   const send = async (text: string): Promise<boolean> => {
@@ -36,6 +38,7 @@ export function Broadcast(): ReactNode {
         ))}
       </ul>
       <Writer
+        name="broadcast"
         label="Message to all that are ticked"
         button={`Send to ${chosen.length}`}
         isReady={chosen.length > 0}

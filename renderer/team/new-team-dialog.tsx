@@ -7,6 +7,7 @@ import { closeDialog } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { useLoaded } from '../state/use-loaded';
 import { useSubmit } from '../state/use-submit';
+import { useUnsent } from '../state/use-unsent';
 import { showAgent, useLayout } from '../tabs/store';
 import { Button } from '../ui/button';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
@@ -18,13 +19,17 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
   const [written, setWritten] = useState('');
   const files = useLoaded(written, () => call('team.files', { cwd }));
   const teams = files.value?.teams;
-  const [chosen, setChosen] = useState('');
-  const [task, setTask] = useState('');
+  const [{ task, chosen }, change, clear] = useUnsent(
+    `new-team ${workspaceId}`,
+    { task: '', chosen: '' },
+    (form) => form.task,
+  );
   const team = teams?.find(({ name }) => name === chosen) ?? teams?.[0];
   const { submit, isBusy, error } = useSubmit(async () => {
     const input = { name: team?.name ?? '', cwd, prompt: task.trim() || undefined, confirmed: team?.wants };
     const [first] = await call('team.start', input);
     closeDialog('new-team');
+    clear();
     useLayout.setState({ isTeamShown: true });
     if (first) showAgent(first.id);
   });
@@ -37,7 +42,7 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
             className="task"
             data-focus
             value={task}
-            onChange={({ target }) => setTask(target.value)}
+            onChange={({ target }) => change({ task: target.value })}
             onKeyDown={submitOnEnter}
           />
         )}
@@ -65,14 +70,14 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
                 name,
                 members ? `${name}: ${listed(members, 5)}` : `${name} (has a mistake)`,
               ])}
-              onChange={setChosen}
+              onChange={(name) => change({ chosen: name })}
             />
           </div>
           <FileFacts file={team} />
         </>
       )}
       <ErrorText text={error ?? files.error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary" disabled={isBusy || !team?.members}>
           {isBusy ? 'Starting…' : 'Start'}
         </button>

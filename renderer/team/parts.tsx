@@ -1,7 +1,7 @@
-import { type ReactNode, useState } from 'react';
-import { create } from 'zustand';
+import { type ReactNode, useRef, useState } from 'react';
 import { excerpt } from '../../shared/text';
 import { attempt } from '../state/toasts';
+import { useUnsent } from '../state/use-unsent';
 import { Elapsed } from '../ui/elapsed';
 import { submitOnEnter } from '../ui/field';
 
@@ -44,6 +44,8 @@ export function Entry({ who, facts, at, children }: EntryProps): ReactNode {
 }
 
 interface WriterProps {
+  /** What a half-written text is kept under. */
+  name: string;
   label: string;
   button: string;
   isReady?: boolean;
@@ -52,17 +54,19 @@ interface WriterProps {
   children?: ReactNode;
 }
 
-/** By label, so that a half-written text outlasts a look at another part of the panel. */
-const useTexts = create<Record<string, string>>(() => ({}));
-
-export function Writer({ label, button, isReady = true, send, children }: WriterProps): ReactNode {
-  const text = useTexts((texts) => texts[label] ?? '');
-  const setText = (typed: string): void => useTexts.setState({ [label]: typed });
+export function Writer({ name, label, button, isReady = true, send, children }: WriterProps): ReactNode {
+  const [{ text }, change, clear] = useUnsent(name, { text: '' }, (form) => form.text);
+  const isEdited = useRef(false);
+  const setText = (typed: string): void => {
+    isEdited.current = true;
+    change({ text: typed });
+  };
   const [isBusy, setBusy] = useState(false);
   const canSend = isReady && !isBusy && text.trim() !== '';
   const submit = async (): Promise<void> => {
     setBusy(true);
-    if ((await attempt(send(text))) && useTexts.getState()[label] === text) setText('');
+    isEdited.current = false;
+    if ((await attempt(send(text))) && !isEdited.current) clear();
     setBusy(false);
   };
   return (

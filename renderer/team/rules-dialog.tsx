@@ -17,8 +17,9 @@ import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useAgent, useHost } from '../state/host';
 import { useSubmit } from '../state/use-submit';
+import { useUnsent } from '../state/use-unsent';
 import { Dialog, DialogButtons, ErrorText } from '../ui/dialog';
-import { Choice, CodeField } from '../ui/field';
+import { Choice, CodeField, Tick } from '../ui/field';
 
 const LEVEL_LABELS: Record<Level, string> = { closed: 'Closed', 'approval-required': 'Ask me', open: 'Open' };
 const KIND_LABELS: Record<keyof Policy, string> = {
@@ -52,11 +53,19 @@ function PolicyChoices({ policy, inherited, onChange }: PolicyProps): ReactNode 
   );
 }
 
-function Save({ isBusy, error }: { isBusy: boolean; error: string | undefined }): ReactNode {
+function Save({
+  isBusy,
+  error,
+  onCancel,
+}: {
+  isBusy: boolean;
+  error: string | undefined;
+  onCancel?(): void;
+}): ReactNode {
   return (
     <>
       <ErrorText text={error} />
-      <DialogButtons>
+      <DialogButtons onCancel={onCancel}>
         <button type="submit" className="button primary" disabled={isBusy}>
           Save
         </button>
@@ -87,13 +96,13 @@ export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNod
 export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
   const { name, role: itsRole = '', team, workspaceId, parent } = useAgent(agentId) ?? {};
   const inherited = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)?.policy);
-  const [policy, setPolicy] = useState(team?.ownPolicy ?? {});
-  const [role, setRole] = useState(itsRole);
-  const [channels, setChannels] = useState(team?.channels.join(', ') ?? '');
-  const [publish, setPublish] = useState(team?.publish.join(', ') ?? '');
-  const [limits, setLimits] = useState<Record<'own' | 'family', Limits>>({
-    own: team?.limits ?? {},
-    family: team?.familyLimits ?? {},
+  const [{ policy, role, channels, publish, allWorkspaces, limits }, change, clear] = useUnsent(`rules ${agentId}`, {
+    policy: team?.ownPolicy ?? {},
+    role: itsRole,
+    channels: team?.channels.join(', ') ?? '',
+    publish: team?.publish.join(', ') ?? '',
+    allWorkspaces: team?.allWorkspaces ?? false,
+    limits: { own: team?.limits ?? {}, family: team?.familyLimits ?? {} } as Record<'own' | 'family', Limits>,
   });
   const { submit, ...submission } = useSubmit(async () => {
     const namesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
@@ -104,12 +113,14 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
       role: role.trim() || null,
       channels: namesIn(channels),
       publish: namesIn(publish),
+      allWorkspaces,
       messaging: policy.messaging ?? null,
       starting: policy.starting ?? null,
       limits: all(LIMITS, limits.own),
       familyLimits: all(TALLIES, limits.family),
     });
     closeDialog('rules');
+    clear();
   });
   const input = (whose: 'own' | 'family', limit: Limit, defaults: Limits): ReactNode =>
     defaults[limit] === undefined ? (
@@ -123,22 +134,29 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
         placeholder={shortCount(defaults[limit])}
         defaultValue={limits[whose][limit]}
         onChange={({ target }) =>
-          setLimits({
-            ...limits,
-            [whose]: { ...limits[whose], [limit]: target.value ? target.valueAsNumber : undefined },
+          change({
+            limits: {
+              ...limits,
+              [whose]: { ...limits[whose], [limit]: target.value ? target.valueAsNumber : undefined },
+            },
           })
         }
       />
     );
   return (
     <Dialog title={`Team rules of ${name}`} onSubmit={submit}>
-      <PolicyChoices policy={policy} inherited={inherited} onChange={setPolicy} />
+      <PolicyChoices policy={policy} inherited={inherited} onChange={(next) => change({ policy: next })} />
       {parent && <p className="dim small">It never has a wider policy than its parent, {parent}.</p>}
       <div className="row">
-        <CodeField label="Role" value={role} onChange={setRole} />
-        <CodeField label="Reads the channels" value={channels} onChange={setChannels} />
-        <CodeField label="May post to" value={publish} onChange={setPublish} />
+        <CodeField label="Role" value={role} onChange={(text) => change({ role: text })} />
+        <CodeField label="Reads the channels" value={channels} onChange={(text) => change({ channels: text })} />
+        <CodeField label="May post to" value={publish} onChange={(text) => change({ publish: text })} />
       </div>
+      <Tick
+        label="Takes the tasks and reads the posts of every workspace"
+        isOn={allWorkspaces}
+        onChange={(isOn) => change({ allWorkspaces: isOn })}
+      />
       <details>
         <summary>Guards</summary>
         <div className="limits small">
@@ -157,7 +175,7 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
           A number that you set counts all work. The defaults count only a team's, since you last spoke to it.
         </p>
       </details>
-      <Save {...submission} />
+      <Save {...submission} onCancel={clear} />
     </Dialog>
   );
 }

@@ -120,7 +120,7 @@ test('an answer from a peer gets it no wider mode and no new agent', async ({ me
 
 test('`bring` asks before the setup command runs on remote code', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
-  a.rig.write('shop/.muster/setup.yml', 'setup: sh install.sh\n');
+  a.rig.write('shop/.muster/workspace.yml', 'setup: sh install.sh\n');
   await a.rig.muster('add', a.rig.shop, '--trust');
   const { cwd } = await b.agent('w', { worktree: {} });
   b.rig.write(join(cwd, 'install.sh'), 'touch ~/ran\n');
