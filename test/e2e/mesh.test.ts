@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { meshFixture, startSshd } from '../rig/mesh.ts';
 import { relay } from '../rig/network.ts';
-import { test as base, see } from '../rig/window.ts';
+import { test as base, doubleClick, see } from '../rig/window.ts';
 
 const test = base.extend(meshFixture);
 
@@ -86,4 +86,27 @@ test("a space is made in the settings, and another host's agent is started, answ
   await ui.row(name).getByRole('button').first().click();
   link.mend();
   await see(ui.row(name)).toHaveAttribute('data-status', 'idle');
+});
+
+test('a double click revokes one member, and a half-typed invitation outlasts Esc', async ({ rig, mesh, ui }) => {
+  const { page } = ui;
+  await ui.call('mesh.init', { name: 'desk', listen: `${mesh.port}` });
+  for (const name of ['one', 'two']) await ui.call('mesh.invite', { name, file: join(rig.home, name) });
+  const open = async () => {
+    await ui.button('Settings').click();
+    await ui.button('Set up…').click();
+  };
+  await open();
+  await page.getByLabel('Invite').fill('thr');
+  await page.keyboard.press('Escape');
+  await see(page.getByRole('dialog')).toHaveCount(0);
+  await open();
+  await see(page.getByLabel('Invite')).toHaveValue('thr');
+
+  const member = ui.row('Member one');
+  await doubleClick(member.getByRole('button', { name: 'Revoke', exact: true }), () =>
+    see(ui.button('Really revoke')).toBeVisible(),
+  );
+  await doubleClick(ui.button('Really revoke'), () => see(member).toBeHidden());
+  expect((await ui.call('mesh.status', {})).server.spaces[0].members).toEqual(['desk', 'two']);
 });

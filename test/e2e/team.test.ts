@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
 import { use } from '../rig/team.ts';
 import { see, test } from '../rig/window.ts';
 
@@ -107,4 +108,35 @@ test('the person starts a team and an agent file, posts, broadcasts, pauses and 
   await button('Stop the family').click();
   for (const name of ['lead', 'builder', 'reviewer']) await see(row(name)).toHaveAttribute('data-status', 'asleep');
   await see(row('builder-2')).toHaveAttribute('data-status', 'idle');
+});
+
+test('a task goes to the workspace that is chosen, and the board shows how it ended and how to go on', async ({
+  rig,
+  ui,
+}) => {
+  const { page, button } = ui;
+  await ui.call('preferences.set', SCRIPTED);
+  for (const [name, cwd] of [
+    ['near', rig.shop],
+    ['far', rig.repository('barn')],
+  ]) {
+    await ui.call('workspace.add', { path: cwd, trust: true });
+    await ui.call('agent.start', { name, provider: 'scripted', cwd, role: 'builder' });
+  }
+  await ui.call('agent.stop', { agent: 'far' });
+  await button('Team').click();
+  await part(page, 'Tasks');
+  const panel = page.getByRole('complementary', { name: 'Team' });
+  await panel.getByLabel('Workspace').selectOption('barn');
+  await panel.getByRole('textbox', { name: 'New task' }).fill('Raise the roof');
+  await button('Add').click();
+  await see(page.getByRole('region', { name: 'Waiting' })).toContainText('far has stopped');
+  await button('Resume far').click();
+  await see(page.getByRole('region', { name: 'Ended' })).toContainText(/barn.*held by far.*ended with no result/);
+
+  await part(page, 'Channels');
+  await panel.getByLabel('Workspace').selectOption('barn');
+  await panel.getByRole('textbox', { name: 'Post to #general' }).fill('@near, hello');
+  await button('Post').click();
+  await see(page.getByRole('alert')).toContainText('near was not woken: it is in the workspace shop');
 });

@@ -45,7 +45,7 @@ test('a peer may only look, until the host allows more, in a workspace and up to
   expect(await a.refuses('terminal.ticket', { agent: 'sh@b' })).toMatch(beyondMode);
   expect(await a.refuses('agent.send', { agent: 'sh@b', text: 'touch x' })).toMatch(/is a shell/);
   expect(await a.refuses('agent.start', { ...start, addDirs: [other] })).toMatch(/takes no extra folders/);
-  expect(await a.refuses('agent.start', { ...start, cwd: other })).toMatch(/into that workspace/);
+  expect(await a.refuses('agent.start', { ...start, cwd: other })).toMatch(/of trusted workspaces, b has \S+shop\.$/);
   expect(await a.refuses('transcript.page', { agent: 'aside@b' })).toMatch(/into that workspace/);
   expect(await a.refuses('agent.stop', { agent })).toMatch(/does not let a stop agents/);
   expect(await b.roster()).toEqual(['aside idle', 'bold idle', expect.stringMatching(/^sh /), 'worker idle']);
@@ -86,6 +86,10 @@ test('configuration is never changed from afar, whatever a peer sends', async ({
   ])
     expect((await ask(name, input)).error?.code, name).toBe('forbidden');
   expect((await ask('agent.get', { agent: 5 })).error.code).toBe('invalid');
+  await b.allow('rogue', { workspaces: [] });
+  expect((await ask('agent.start', { provider: 'claude', cwd: b.rig.shop })).error.message).toMatch(
+    /into that workspace/,
+  );
 });
 
 test('an agent of another host is started, answered, followed, interrupted and stopped from here', async ({ mesh }) => {
