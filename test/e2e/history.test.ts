@@ -63,8 +63,16 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
   await ui.button('Add an account').click();
   await page.getByLabel('Name', { exact: true }).fill('paid');
   await page.getByLabel('Kind').selectOption('endpoint');
-  await page.getByLabel('Address').fill(`${rig.model.url}/v1`);
+  await page.getByLabel('Address', { exact: true }).fill(`${rig.model.url}/v1`);
   await page.getByLabel('Model', { exact: true }).fill('claude-sonnet-4-5');
+  await page.getByLabel('Or the variable that has it').fill('MISSPELT');
+  await ui.button('Save the account').click();
+  await see(ui.row('Account paid')).toContainText(/takes its key from MISSPELT/);
+  await ui.button('Change').click();
+  await page.getByLabel('Or the variable that has it').clear();
+  await ui.button('Save the account').click();
+  await see(ui.row('Account paid')).toContainText(/Ready.*claude-sonnet-4-5(?!.*key in)/);
+  await ui.button('Change').click();
   await page.getByLabel('Key, for the keychain').fill(key);
   await ui.button('Save the account').click();
   await see(ui.row('Account paid')).toContainText(/Ready.*key in the keychain/);
