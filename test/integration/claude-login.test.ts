@@ -1,4 +1,5 @@
 // Whose login Claude uses, and where its requests go, with a user's own variables and settings.
+import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished } from 'vitest';
 import { SUBSCRIPTION_TOKEN, startRefuser, subscribe, writeJson } from '../rig/claude.ts';
 import { test } from '../rig/core.ts';
@@ -33,6 +34,40 @@ test('a declined key is used by no view, fork or run, and commands still have it
   await rig.muster('run', '--provider', 'claude', '--cwd', rig.shop, 'In the run');
   expect(rig.model.lastHeard()).toContain('In the run');
   expect(logins(rig.model)).toEqual([`Bearer ${SUBSCRIPTION_TOKEN}`]);
+});
+
+test("direnv does not change an account, and a command's own shell does not bring its key back", async ({
+  rig,
+  core,
+}) => {
+  const gateway = await startRefuser(401);
+  rig.write(
+    'shop/.envrc',
+    `export OWN_SETTING=kept CLAUDE_CODE_USE_FOUNDRY=1 ANTHROPIC_FOUNDRY_BASE_URL=${gateway.url}\n`,
+  );
+  execFileSync('direnv', ['allow', rig.shop], { env: rig.env });
+  exportVariables(rig, { WORK_KEY: KEY });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);
+  // Every zsh reads this file.
+  rig.write('.zshenv', `export WORK_KEY=${KEY}\n`);
+  writeJson(rig, '.claude/settings.json', { permissions: { allow: ['Bash(env)'] } });
+  await rig.muster(
+    'account',
+    'add',
+    'claude',
+    'local',
+    '--url',
+    rig.model.url,
+    '--model',
+    'own',
+    '--key-env',
+    'WORK_KEY',
+  );
+  await core.start('a', 'claude', { view: 'chat', account: 'local', env: { SHELL: '/bin/zsh' } });
+  await core.turn('a', rig.model.script('Show them', [{ run: 'env' }]));
+  expect([logins(rig.model), gateway.requests]).toEqual([[`Bearer ${KEY}`], []]);
+  expect(rig.model.lastHeard()).toContain('OWN_SETTING=kept');
+  expect(rig.model.lastHeard()).not.toContain(KEY);
 });
 
 describe.each(['terminal', 'chat'])('in the %s view', (view) => {

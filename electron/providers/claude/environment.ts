@@ -55,25 +55,25 @@ export function launchEnvironment(
   const login = account?.folder ? withoutProjectLogin(files, env) : { env: {} };
   const given = { ...login.env, ...settingsSchema.parse(own).env };
   const effective: Environment = { ...env, ...variablesOf(files), ...given, ...variablesOf(managed) };
-  const bypass = proxyBypass(effective);
-  const launch = { env: { ...env, ...bypass }, overrides: { ...login, env: { ...given, ...bypass } } };
-  if (!env[MANAGED_BY_HOST])
-    return !isTui && hasDeclinedKey(effective) ? withoutKey(context, launch, effective) : launch;
-  requireNoManagedLogin(managed);
-  const network = Object.entries(effective).filter(([name]) => NETWORK.test(name));
-  return { ...launch, env: { ...launch.env, ...Object.fromEntries(network) } };
-}
-
-/** Commands still get a declined key, as they do in the TUI: it is usually the project's own. */
-function withoutKey({ runtime }: DriverContext, launch: LaunchEnvironment, effective: Environment): LaunchEnvironment {
-  const { ANTHROPIC_API_KEY: key = '', CLAUDE_ENV_FILE: usersScript } = effective;
-  const script = runtime.writeFile(
-    'commands.sh',
-    `export ANTHROPIC_API_KEY="$${DECLINED_KEY}"\n${usersScript ? quote(['.', usersScript]) : ''}\n`,
-  );
-  const blanked = { ANTHROPIC_API_KEY: '', CLAUDE_ENV_FILE: script };
-  return {
-    env: { ...launch.env, ...blanked, [DECLINED_KEY]: key },
-    overrides: { ...launch.overrides, env: { ...launch.overrides.env, ...blanked } },
-  };
+  // Set in the environment and over the settings files, or in the environment alone.
+  const forced = proxyBypass(effective);
+  const added: Environment = {};
+  const script: string[] = [];
+  if (env[MANAGED_BY_HOST]) {
+    requireNoManagedLogin(managed);
+    for (const [name, value] of Object.entries(effective)) if (NETWORK.test(name)) added[name] = value;
+    // A command's shell may read it from a start-up file again.
+    if (account?.keyVariable) script.push(`unset ${account.keyVariable}`);
+  } else if (!isTui && hasDeclinedKey(effective)) {
+    // Commands still get a declined key, as they do in the TUI: it is usually the project's own.
+    forced.ANTHROPIC_API_KEY = '';
+    added[DECLINED_KEY] = effective.ANTHROPIC_API_KEY ?? '';
+    script.push(`export ANTHROPIC_API_KEY="$${DECLINED_KEY}"`);
+  }
+  if (script.length > 0) {
+    // Claude runs this file before each command.
+    if (effective.CLAUDE_ENV_FILE) script.unshift(quote(['.', effective.CLAUDE_ENV_FILE]));
+    forced.CLAUDE_ENV_FILE = context.runtime.writeFile('commands.sh', `${script.join('\n')}\n`);
+  }
+  return { env: { ...env, ...added, ...forced }, overrides: { ...login, env: { ...given, ...forced } } };
 }
