@@ -1,15 +1,17 @@
-// Run by a CLI as a command hook: passes what it reads on stdin to the keeper. Its argument is an owner-only file.
+// Run by a CLI as a command hook: passes what it reads on stdin to the keeper, and prints the answer. Its arguments are
+// an owner-only file with the keeper's address, and the path to post to.
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 
-const TIMEOUT_MS = 5000;
+const NOTIFY_TIMEOUT_MS = 5000;
 
-const { url, headers } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as {
-  url: string;
-  headers: Record<string, string>;
-};
+// A launch from before there was a second argument has the whole address in its file.
+const [file = '', path = ''] = process.argv.slice(2);
+const { url, headers } = JSON.parse(readFileSync(file, 'utf8')) as { url: string; headers: Record<string, string> };
+const address = url + path;
+const signal = address.endsWith('/notify') ? AbortSignal.timeout(NOTIFY_TIMEOUT_MS) : undefined;
 
 // A failure stays silent: anything printed here would show in the agent's terminal.
-request(url, { method: 'POST', headers, signal: AbortSignal.timeout(TIMEOUT_MS) }, (response) => response.resume())
+request(address, { method: 'POST', headers, signal }, (response) => response.pipe(process.stdout))
   .on('error', () => {})
   .end(readFileSync(0));

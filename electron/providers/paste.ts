@@ -1,7 +1,9 @@
 import { inert } from '../../shared/text';
 
+const asTyped = (text: string): string => inert(text).replaceAll('\n', '\r');
+
+export const bracketedPaste = (text: string): string => `\x1b[200~${asTyped(text)}\x1b[201~`;
+
 /** The input that pastes a text and presses Enter. */
-export function pasteAndEnter(text: string, isBracketed: boolean): string {
-  const lines = inert(text).replaceAll('\n', '\r');
-  return isBracketed ? `\x1b[200~${lines}\x1b[201~\r` : `${lines}\r`;
-}
+export const pasteAndEnter = (text: string, isBracketed: boolean): string =>
+  `${isBracketed ? bracketedPaste(text) : asTyped(text)}\r`;

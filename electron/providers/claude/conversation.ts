@@ -1,30 +1,40 @@
 import { randomUUID } from 'node:crypto';
 import { typedMessage } from '../../../shared/row';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
+import { parseJson } from '../../platform/lines';
 import { noteEvent } from '../notes';
 import { MAX_LINE_BYTES } from '../session-file';
-import { confirmPasted } from './composer';
-import { type Closing, type Context, recall } from './memory';
-import { type Entry, entriesOf, parseRecord, type SessionRecord } from './records';
+import type { HeldHooks } from './held-hooks';
+import { asMark } from './marks';
+import { type Closing, type Context, FILE_LAG_MS, isBusy, recall } from './memory';
+import {
+  commandRefused,
+  followPrompts,
+  hasUnwrittenPrompts,
+  promptRefused,
+  promptWritten,
+  settlePrompts,
+} from './prompts';
+import { asRecord, type Entry, entriesOf, type SessionRecord } from './records';
 import { findSessionFile } from './session';
 import { Subagents } from './subagents';
 
-/** Claude writes its file about 100 ms late. An end that leaves no mark in it is taken after this long. */
-const FILE_LAG_MS = 450;
+/** Taking a prompt for lost sends it again, so a busy machine gets longer to write it. */
+const PROMPT_LAG_MS = 2000;
 
 /** Follows the session's file, and closes each turn only after its rows. */
 export class Conversation {
   readonly subagents: Subagents;
   private readonly context: Context;
-  private readonly onTurnClosed: () => void;
+  private readonly asks: HeldHooks;
   private watching: { path: string; stop(): void } | undefined;
   private isLive = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(context: Context, onTurnClosed: () => void) {
+  constructor(context: Context, asks: HeldHooks) {
     this.context = context;
-    this.subagents = new Subagents(context);
-    this.onTurnClosed = onTurnClosed;
+    this.subagents = new Subagents(context, (record, agentId) => asks.takeRecord(record, agentId));
+    this.asks = asks;
   }
 
   /** Hooks and OSC reports together mark turns best. Without either, or with their journal lost, the file does. */
@@ -50,7 +60,7 @@ export class Conversation {
   readUntil(at: number): void {
     const { closing } = recall(this.context).launch;
     this.read(this.isLive ? undefined : at);
-    if (closing && at - closing.at > FILE_LAG_MS) this.closeTurn();
+    if (closing && at - closing.at > this.lagMs) this.closeTurn();
   }
 
   /** `isNew` is false for a session that has a past of its own, as after `/resume`. */
@@ -80,15 +90,16 @@ export class Conversation {
   turnStarted(at: number): void {
     const { launch } = recall(this.context);
     this.closeTurn();
-    if (!this.context.isTurnOpen) launch.stop = undefined;
+    launch.stop = undefined;
+    if (!this.context.isTurnOpen) Object.assign(launch, { hasInterrupted: undefined, isPulling: undefined });
     this.context.emit({ type: 'turn-started', at });
-    this.markHistory();
   }
 
   turnEnding(closing: Closing): void {
     const { launch } = recall(this.context);
     if (!this.context.isTurnOpen || launch.closing) return;
-    launch.closing = closing;
+    // A prompt that a hook refused is followed by the report of the turn before it.
+    launch.closing = launch.stop?.outcome === 'failed' ? launch.stop : closing;
     this.read(this.isLive ? undefined : closing.at);
   }
 
@@ -98,10 +109,11 @@ export class Conversation {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!closing) return;
-    launch.closing = undefined;
-    launch.stop = undefined;
+    Object.assign(launch, { closing: undefined, stop: undefined, isTurnFromQueue: undefined });
     recall(this.context).tasksRow = undefined;
-    this.onTurnClosed();
+    settlePrompts(this.context, { isStopped: closing.outcome === 'interrupted' && launch.hasInterrupted === true });
+    if (closing.outcome === 'completed' && !this.isMarkedByFile && !isBusy(launch)) launch.queued = undefined;
+    this.asks.retireAll();
     this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...closing });
   }
 
@@ -110,6 +122,10 @@ export class Conversation {
     clearTimeout(this.timer);
     this.watching?.stop();
     this.watching = undefined;
+  }
+
+  private get lagMs(): number {
+    return hasUnwrittenPrompts(this.context) ? PROMPT_LAG_MS : FILE_LAG_MS;
   }
 
   private aimWatch(): void {
@@ -139,18 +155,22 @@ export class Conversation {
     // An error or an interruption is stamped a little before its hook, and a completed turn after it.
     const slackMs = closing.outcome === 'completed' ? 0 : FILE_LAG_MS;
     if (fileEndAt >= (stop ?? closing).at - slackMs) this.closeTurn();
-    else if (this.isLive) this.timer ??= setTimeout(() => this.closeLate(), FILE_LAG_MS);
+    else if (this.isLive) this.timer ??= setTimeout(() => this.closeLate(performance.now()), FILE_LAG_MS);
   }
 
-  private closeLate(): void {
+  private closeLate(dueAt: number): void {
+    const { launch } = recall(this.context);
+    const { closing } = launch;
     this.context.atomically(() => {
       this.read();
-      this.closeTurn();
+      if (launch.closing !== closing) return;
+      if (performance.now() - dueAt + FILE_LAG_MS >= this.lagMs) this.closeTurn();
+      else this.timer = setTimeout(() => this.closeLate(dueAt), FILE_LAG_MS);
     });
   }
 
   private readFile(path: string, until: number): void {
-    const { offsets, launch } = recall(this.context);
+    const { offsets } = recall(this.context);
     const size = sizeOf(path);
     const offset = offsets[path] ?? 0;
     if (size === undefined || size === offset) return;
@@ -160,16 +180,34 @@ export class Conversation {
       return;
     }
     for (const { text, end } of linesFrom(path, offset, MAX_LINE_BYTES)) {
-      const record = text === undefined ? undefined : parseRecord(text);
+      const line = text === undefined ? undefined : parseJson(text);
+      const [record, mark] = [asRecord(line), asMark(line)];
       if (record && record.timestamp > until) return;
       offsets[path] = end;
       if (text === undefined) this.note('An entry that was too large to show was left out here.');
-      for (const entry of record ? entriesOf(record, this.context) : []) {
-        if (entry.type === 'prompt' && launch.closing && (record?.timestamp ?? 0) > launch.closing.at) this.closeTurn();
-        this.take(entry, record?.timestamp ?? Date.now());
-      }
-      if (record?.type === 'assistant' && !record.isSidechain && !record.isApiErrorMessage) this.count(record);
+      if (mark) followPrompts(this.context, mark);
+      if (mark) this.asks.takeMark(mark);
+      if (record) this.takeRecord(record);
     }
+  }
+
+  private takeRecord(record: SessionRecord): void {
+    const { launch } = recall(this.context);
+    const { type, subtype, content, timestamp, isSidechain } = record;
+    if (subtype === 'informational' && /^Unknown (command|skill)/.test(content)) commandRefused(this.context);
+    for (const entry of entriesOf(record, this.context)) {
+      if (entry.type === 'prompt' && launch.closing && timestamp > launch.closing.at && !launch.queued?.length)
+        this.closeTurn();
+      if (entry.type === 'prompt') this.takePrompt(entry, timestamp);
+      else if (entry.type === 'end') this.takeEnd(entry, timestamp);
+      else this.context.emit({ ...entry, at: timestamp });
+      if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') this.subagents.read();
+    }
+    if (isSidechain) return;
+    this.asks.takeRecord(record);
+    if (type !== 'assistant' || record.isApiErrorMessage) return;
+    this.markHistory();
+    this.count(record);
   }
 
   private count({ uuid, message: { id: messageId = '', usage } }: SessionRecord): void {
@@ -185,27 +223,38 @@ export class Conversation {
     });
   }
 
-  private take(entry: Entry, at: number): void {
-    const { launch } = recall(this.context);
-    if (entry.type === 'row') {
-      if (entry.body.kind === 'tool' && entry.body.tool === 'agent') this.subagents.read();
-      this.context.emit({ ...entry, at });
-    } else if (entry.type === 'prompt') {
-      if (!entry.isCommand) {
-        launch.fileEndAt = undefined;
-        if (this.isMarkedByFile) this.turnStarted(at);
-        this.markHistory();
-      }
-      if (confirmPasted(this.context, entry.text, { isInFile: true })) return;
-      const { key, text } = entry;
-      this.context.emit({ type: 'row', key, at, body: typedMessage(key, text) });
-    } else {
-      launch.fileEndAt = at;
-      if (entry.failure && launch.closing?.outcome === 'failed') launch.closing.failure = entry.failure;
-      if (!this.isMarkedByFile || !this.context.isTurnOpen) return;
-      launch.closing = { at, outcome: entry.outcome, failure: entry.failure };
-      this.closeTurn();
+  private takePrompt({ key, text, isCommand }: Extract<Entry, { type: 'prompt' }>, at: number): void {
+    const { context } = this;
+    const { launch } = recall(context);
+    if (!isCommand) {
+      launch.fileEndAt = undefined;
+      if (!launch.hasHeardPrompt && at > (launch.startedAt ?? at)) launch.hasHooks = false;
+      if (this.isMarkedByFile) this.turnStarted(at);
+      this.markHistory();
     }
+    const { isPasted, wasQueued } = promptWritten(context, text);
+    if (wasQueued && !isCommand && !context.isTurnOpen) {
+      this.turnStarted(at);
+      launch.isTurnFromQueue = true;
+    }
+    if (!isPasted) context.emit({ type: 'row', key, at, body: typedMessage(key, text) });
+  }
+
+  private takeEnd({ outcome, failure, isRefusal }: Extract<Entry, { type: 'end' }>, at: number): void {
+    const { context } = this;
+    const { launch } = recall(context);
+    launch.fileEndAt = at;
+    if (isRefusal) {
+      promptRefused(context);
+      launch.stop = { at, outcome, failure };
+    }
+    if (failure && launch.closing?.outcome === 'failed') launch.closing.failure = failure;
+    // After an interruption Claude goes straight on with its queue, and stays `working`.
+    const isHandedOn = outcome === 'interrupted' && (launch.queued?.length ?? 0) > 0;
+    const isUnsignalled = this.isMarkedByFile || launch.isTurnFromQueue || isHandedOn || (isRefusal && !isBusy(launch));
+    if (!isUnsignalled || !context.isTurnOpen) return;
+    launch.closing = { at, outcome, failure };
+    this.closeTurn();
   }
 
   private markHistory(): void {

@@ -27,6 +27,12 @@ const ASK_TIMEOUT_SECONDS = 2_000_000;
 /** How long a turn waits for its checkpoint. */
 const HOLD_TIMEOUT_SECONDS = 30;
 
+const ROUTES: Record<string, { path: string; timeout?: number }> = {
+  UserPromptSubmit: { path: '/hold', timeout: HOLD_TIMEOUT_SECONDS },
+  PermissionRequest: { path: '/ask', timeout: ASK_TIMEOUT_SECONDS },
+  Elicitation: { path: '/ask', timeout: ASK_TIMEOUT_SECONDS },
+};
+
 const text = z.string().optional().catch(undefined);
 const hookSchema = z.object({
   hook_event_name: z.string(),
@@ -36,6 +42,7 @@ const hookSchema = z.object({
   agent_id: text,
   source: text,
   prompt: text,
+  prompt_id: text,
   permission_mode: text,
   model: text,
   to_model: text,
@@ -58,33 +65,26 @@ export function parseHook(body: string): Hook | undefined {
   return hookSchema.safeParse(parseJson(body)).data;
 }
 
-/** The settings with hooks that report to the keeper. */
+/** The settings with hooks that report to the keeper. Where the user limits HTTP hooks, each is a command instead. */
 export function withHooks(
   runtime: Runtime,
   { probe, entriesDir }: LaunchSpec,
-  token: string,
+  { token, mayUseHttp }: { token: string; mayUseHttp: boolean },
   own: OwnSettings,
 ): OwnSettings {
   const { callbackUrl } = runtime.link;
   const headers = { [CALLBACK_TOKEN_HEADER]: token };
-  const notify = { url: `${callbackUrl}/notify`, headers };
-  const forwarder = [
-    process.execPath,
-    join(entriesDir, 'hook.js'),
-    runtime.writeFile('callback.json', JSON.stringify(notify)),
-  ];
-  const ask = { type: 'http', url: `${callbackUrl}/ask`, headers, timeout: ASK_TIMEOUT_SECONDS };
-  const special: Record<string, object> = {
-    // The one event that never reaches an http hook.
-    SessionStart: { type: 'command', command: `ELECTRON_RUN_AS_NODE=1 ${quote(forwarder)}` },
-    UserPromptSubmit: { type: 'http', url: `${callbackUrl}/hold`, headers, timeout: HOLD_TIMEOUT_SECONDS },
-    PermissionRequest: ask,
-    Elicitation: ask,
+  const target = runtime.writeFile('callback.json', JSON.stringify({ url: callbackUrl, headers }));
+  const hookFor = (event: string): object => {
+    const { path, timeout } = ROUTES[event] ?? { path: '/notify' };
+    // SessionStart never reaches an HTTP hook.
+    if (mayUseHttp && event !== 'SessionStart') return { type: 'http', url: callbackUrl + path, headers, timeout };
+    const forwarder = [process.execPath, join(entriesDir, 'hook.js'), target, path];
+    return { type: 'command', command: `ELECTRON_RUN_AS_NODE=1 ${quote(forwarder)}`, timeout };
   };
   const hooks = { ...own.hooks };
   for (const [event, since] of Object.entries(EVENTS_SINCE)) {
-    const hook = special[event] ?? { type: 'http', ...notify };
-    if (isAtLeast(probe.version, since)) hooks[event] = [...(hooks[event] ?? []), { hooks: [hook] }];
+    if (isAtLeast(probe.version, since)) hooks[event] = [...(hooks[event] ?? []), { hooks: [hookFor(event)] }];
   }
   return { ...own, hooks };
 }

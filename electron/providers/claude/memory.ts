@@ -3,15 +3,41 @@ import type { Tokens } from '../../../shared/row';
 import type { DriverContext } from '../provider';
 import type { Permission } from './permissions';
 
+/** Claude writes its file about 100 ms late. What leaves no mark in it is taken as it is after this long. */
+export const FILE_LAG_MS = 450;
+
 /** What Claude waits for: a permission, or an MCP server's form. */
 export interface Wanted extends Permission {
   form?: { schema: unknown };
+}
+
+/** A use of a tool, by the main agent or a subagent. */
+export interface Call {
+  tool: string;
+  /** A hash of each field of its input. */
+  fields: string[];
+  agentId?: string;
 }
 
 /** A hook that waits in the keeper. */
 export interface HeldHook extends Wanted {
   request: Omit<Request, 'at'>;
   isAnswerable: boolean;
+  at?: number;
+  call?: Call;
+  /** The id of that call, once the file has shown it. */
+  callId?: string;
+  /** The words that the TUI reported for its dialog. */
+  dialog?: string;
+}
+
+/** A message that was pasted and is not in the file yet. It has its row already. */
+export interface Pasted {
+  id: string;
+  gist: string;
+  isCommand: boolean;
+  /** It was pasted during a turn, and Claude has not queued it yet. */
+  awaitsQueue?: boolean;
 }
 
 /** A turn whose end has been signalled, while its last rows may still be on their way to the file. */
@@ -25,8 +51,13 @@ export interface Closing {
 /** What holds for one launch. */
 export interface LaunchMemory {
   configDir: string;
+  startedAt?: number;
   isReady?: boolean;
+  /** The TUI draws for a screen reader. */
+  isFlat?: boolean;
   hasHooks?: boolean;
+  /** An HTTP hook has come. A rule can block those and still let the command hook of the session's start run. */
+  hasHeardPrompt?: boolean;
   /** The last state reported over OSC 7501. Absent for a version that reports none. */
   reported?: { state: string; message?: string; at: number };
   /** The last hook that spoke of the turn's end. */
@@ -36,13 +67,31 @@ export interface LaunchMemory {
   /** When the file last showed the end of a turn. */
   fileEndAt?: number;
   closing?: Closing;
-  asks: HeldHook[];
-  /** The request whose dialog is on the screen. */
-  shownAsk?: string;
-  /** When Muster last saw the composer empty and pasted into it. */
-  pastedAt?: number;
-  /** Muster pressed Esc, which puts a prompt that had no answer yet back into the composer. */
+  /** The open turn began with a message from Claude's queue, for which no signal comes. */
+  isTurnFromQueue?: boolean;
+  /** Muster has interrupted the open turn. */
   hasInterrupted?: boolean;
+  /** The open turn's prompt, until the file has it. */
+  opening?: { promptId: string; text: string; messageId?: string };
+  writtenPromptId?: string;
+  /** The messages in Claude's own queue. */
+  queued?: string[];
+  /** Muster has pressed the key that moves them into the composer. */
+  isPulling?: boolean;
+  asks: HeldHook[];
+  /** The calls that have neither started nor been refused. */
+  calls?: (Call & { id: string })[];
+  /** The words that the TUI has reported for the dialog that it shows. */
+  dialog?: string;
+  dialogChangedAt?: number;
+  /** When Muster last saw the composer empty and typed into it. */
+  emptyAt?: number;
+  /** Claude has put a message back into the composer, and Muster has that message. */
+  isPutBack?: boolean;
+  /** When Muster last pressed a key to clear the composer or close a menu. */
+  clearedAt?: number;
+  /** The composer held a draft when it was last on the screen. */
+  hadDraft?: boolean;
   /** A command that Muster pasted has a dialog on the screen. */
   hasCommandDialog?: boolean;
   /** The tokens of the model's last answer, which the file repeats with each block. */
@@ -50,41 +99,26 @@ export interface LaunchMemory {
   applied: { model?: string; effort?: string; permissionMode?: string };
 }
 
-/** What holds for one launch of the chat view. */
-export interface ChatMemory {
-  /** By the id of each open control request. */
-  wanted: Record<string, Wanted>;
-  /** How the turn has gone so far. It ends only when Claude says that it is idle. */
-  result?: Omit<Closing, 'at'>;
-  failure?: Failure;
-  /** In seconds. */
-  limitEndsAt?: number;
-  /** Claude's name for the message that was handed over last. */
-  sentUuid?: string;
-  backgroundTasks: number;
-  applied: { model?: string; effort?: string };
-}
-
 export interface Memory {
   /** How far each session file has been read. */
   offsets: Record<string, number>;
   /** The last launch has ended with all of its file read. */
   isFileLeft?: boolean;
-  /** Messages that were pasted and are not in the file yet. They have their rows already. */
-  pasted: { id: string; gist: string; isCommand: boolean }[];
+  pasted: Pasted[];
   /** The to-do list by id, and the key of its row in the open turn. */
   tasks?: Record<string, { content: string; status: string }>;
   tasksRow?: string;
   launch: LaunchMemory;
-  chat: ChatMemory;
 }
 
 export type Context = DriverContext<Memory>;
+
+export const isBusy = ({ reported }: LaunchMemory): boolean =>
+  reported?.state === 'working' || reported?.state === 'blocked';
 
 export function recall({ memory }: Context): Memory {
   memory.offsets ??= {};
   memory.pasted ??= [];
   memory.launch ??= { configDir: '', asks: [], applied: {} };
-  memory.chat ??= { wanted: {}, backgroundTasks: 0, applied: {} };
   return memory as Memory;
 }

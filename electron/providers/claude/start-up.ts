@@ -1,13 +1,15 @@
 import { newSecret } from '../../platform/secrets';
+import { withDraftEditor } from '../editor-draft';
 import type { LaunchSpec } from '../provider';
 import type { ScreenWatch } from '../screen-watch';
 import { STATUS_OSC } from '../status-report';
-import { launchArguments, ownSettings, permissionModeOf } from './arguments';
+import { launchCommand, ownSettings, permissionModeOf } from './arguments';
 import { liveSession } from './composer';
 import { withHooks } from './hooks';
 import { type Context, recall } from './memory';
 import type { Shown } from './screen';
 import { configDirOf, sessionArguments } from './session';
+import { readUserSettings, settingsSchema } from './user-settings';
 
 /** The dialog drops keys that come right after it opens, so each is given time and then tried again. */
 const TRUST_KEY_GAP_MS = 300;
@@ -24,14 +26,26 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<voi
   const configDir = configDirOf(env);
   const session = await sessionArguments(context, configDir);
   const callbackToken = newSecret();
-  const own = withHooks(runtime, spec, callbackToken, ownSettings(settings.args, cwd));
-  recall(context).launch = { configDir, asks: [], applied: { permissionMode: permissionModeOf(settings) } };
+  const given = ownSettings(settings.args, cwd);
+  const givenEnv = settingsSchema.parse(given).env;
+  const users = [...readUserSettings(configDir, cwd, settings.args).map((file) => file.settings), given];
+  const mayUseHttp = users.every((file) => !('allowedHttpHookUrls' in file));
+  // Claude lays the `env` of its settings over its environment, so the editor is named there.
+  const usersEnv = Object.assign({}, env, ...users.map((file) => file.env), givenEnv);
+  const { VISUAL } = withDraftEditor(runtime, usersEnv);
+  const own = withHooks(
+    runtime,
+    spec,
+    { token: callbackToken, mayUseHttp },
+    { ...given, env: { ...givenEnv, VISUAL } },
+  );
+  const applied = { permissionMode: permissionModeOf(settings) };
+  recall(context).launch = { configDir, startedAt: Date.now(), asks: [], applied };
   await runtime.spawn('terminal', {
     label: name,
     file: probe.path,
-    args: launchArguments(context, spec, session, own),
+    ...launchCommand(context, spec, session, own),
     cwd,
-    env,
     terminal: { ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] },
     callbackToken,
   });
@@ -50,20 +64,20 @@ export class StartUp {
     this.watch = watch;
   }
 
-  look({ composer, hasDialog, trust }: Shown): void {
+  look({ composer, hasDialog, trustKey }: Shown): void {
     const { launch } = recall(this.context);
     const { state, message = '' } = launch.reported ?? {};
     const isTrustSignalled = state === 'blocked' && message.includes('trust this folder');
-    const isAnswerable = isTrustSignalled && trust !== undefined && this.trustKeys.count < MAX_TRUST_KEYS;
+    const isAnswerable = isTrustSignalled && trustKey !== undefined && this.trustKeys.count < MAX_TRUST_KEYS;
     this.dialogSince =
       (hasDialog || isTrustSignalled) && !isAnswerable ? (this.dialogSince ?? performance.now()) : undefined;
     if (isAnswerable) {
-      this.pressForTrust(trust === 'yes' ? '\r' : '\x1b[B');
+      this.pressForTrust(trustKey);
       return;
     }
     // The trust dialog is on the screen for a moment before its signal and after its answer, and the signal outlasts it.
     const isEarly =
-      performance.now() - (this.dialogSince ?? 0) < (trust || isTrustSignalled ? SIGNAL_GRACE_MS : DRAWING_MS);
+      performance.now() - (this.dialogSince ?? 0) < (trustKey || isTrustSignalled ? SIGNAL_GRACE_MS : DRAWING_MS);
     if ((isTrustSignalled || (hasDialog && state !== 'blocked')) && isEarly) {
       this.watch.lookIn(LOOK_AGAIN_MS);
       return;

@@ -5,17 +5,19 @@ import { linesFrom, namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { MAX_LINE_BYTES } from '../session-file';
 import type { Context } from './memory';
-import { entriesOf, parseRecord } from './records';
+import { entriesOf, parseRecord, type SessionRecord } from './records';
 
 const metaSchema = z.object({ toolUseId: z.string() });
 
 /** Reads the files of the TUI's subagents. Their rows are upserted, so a new host may start each from the top. */
 export class Subagents {
   private readonly context: Context;
+  private readonly onRecord: (record: SessionRecord, agentId: string) => void;
   private readonly offsets = new Map<string, number>();
 
-  constructor(context: Context) {
+  constructor(context: Context, onRecord: Subagents['onRecord']) {
     this.context = context;
+    this.onRecord = onRecord;
   }
 
   read(): void {
@@ -32,8 +34,10 @@ export class Subagents {
         for (const { text, end } of linesFrom(path, offsets.get(path) ?? 0, MAX_LINE_BYTES)) {
           offsets.set(path, end);
           const record = parseRecord(text ?? '');
-          for (const entry of record ? entriesOf({ ...record, isSidechain: false }, context) : [])
-            if (entry.type === 'row') context.emit({ ...entry, parentKey, at: record?.timestamp });
+          if (!record) continue;
+          for (const entry of entriesOf({ ...record, isSidechain: false }, context))
+            if (entry.type === 'row') context.emit({ ...entry, parentKey, at: record.timestamp });
+          this.onRecord(record, name.replace(/^agent-|\.jsonl$/g, ''));
         }
       } catch {
         // Its second file is not written yet, and the next report leads here again.

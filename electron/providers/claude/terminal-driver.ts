@@ -7,18 +7,25 @@ import type { Answer, Driver, LaunchSpec, Message } from '../provider';
 import { ScreenWatch } from '../screen-watch';
 import { parseStatusReport, type StatusReport } from '../status-report';
 import { settingsForPermissionMode } from './arguments';
-import { confirmPasted, liveSession, paste } from './composer';
+import { clearPutBack, holdsPutBack, liveSession, paste, withKeysHeld } from './composer';
 import { Conversation } from './conversation';
+import { hasDraft, takeDraft } from './draft';
 import { HeldHooks } from './held-hooks';
 import { type Hook, parseHook } from './hooks';
-import { type Closing, type Context, type LaunchMemory, recall } from './memory';
-import { classifyFailure, withoutPasteTags } from './records';
+import { Interruption } from './interrupt';
+import { type Closing, type Context, isBusy, type LaunchMemory, recall } from './memory';
+import { promptSubmitted, returnUnwritten } from './prompts';
+import { classifyFailure } from './records';
 import { readScreen, type Shown } from './screen';
 import { launchTui, StartUp } from './start-up';
+import { reportLogin } from './terminal-login';
 
 /** The registry and the person's last key settle without any output, so a message that waits for them is tried again. */
 const RETRY_MS = 150;
 const MAX_QUIET_RETRIES = 12;
+
+/** A prompt that was put back can be cleared only once the registry says that Claude is idle. */
+const CLEAR_AGAIN_MS = 500;
 
 const NO_HOOKS = "Claude's hooks are not reporting, so requests can be answered only in the terminal.";
 
@@ -29,13 +36,16 @@ export class TerminalDriver implements Driver {
   private readonly conversation: Conversation;
   private readonly watch: ScreenWatch;
   private readonly startUp: StartUp;
+  /** Until the login has been reported. */
+  private spec: LaunchSpec | undefined;
+  private interrupting: Promise<void> | undefined;
   private shownRetry: string | undefined;
   private quietRetries = 0;
 
   constructor(context: Context) {
     this.context = context;
-    this.asks = new HeldHooks(context);
-    this.conversation = new Conversation(context, () => this.asks.retireAll());
+    this.asks = new HeldHooks(context, () => this.conversation.subagents.read());
+    this.conversation = new Conversation(context, this.asks);
     this.watch = new ScreenWatch(context, (screen) => this.look(screen));
     this.startUp = new StartUp(context, this.watch);
   }
@@ -49,12 +59,14 @@ export class TerminalDriver implements Driver {
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
+    this.spec = spec;
     await launchTui(this.context, spec);
     await this.reconnect();
   }
 
   async reconnect(): Promise<void> {
     this.conversation.goLive();
+    this.context.atomically(() => this.asks.review());
     this.watch.lookIn(0);
   }
 
@@ -76,6 +88,7 @@ export class TerminalDriver implements Driver {
   }
 
   async deliver(message: Message, markSent: () => void): Promise<string | undefined> {
+    await this.interrupting?.catch(() => {});
     const reason = await paste(this.context, message, markSent);
     if (reason && this.quietRetries++ < MAX_QUIET_RETRIES) this.watch.lookIn(RETRY_MS);
     return reason;
@@ -90,31 +103,31 @@ export class TerminalDriver implements Driver {
     return this.asks.answer(request, answer);
   }
 
-  async hasDraft(): Promise<boolean> {
-    return (await this.takeDraft()) !== '';
+  hasDraft(): Promise<boolean> {
+    return hasDraft(this.context);
   }
 
-  async takeDraft(): Promise<string> {
-    const { link, terminal } = this.context.runtime;
-    return readScreen(await link.call('screen', terminal)).draft ?? '';
+  takeDraft(): Promise<string | undefined> {
+    return takeDraft(this.context);
   }
 
   async hasBackgroundWork(): Promise<boolean> {
     return liveSession(this.context)?.status !== 'idle';
   }
 
-  async interrupt(): Promise<void> {
-    const { link, terminal } = this.context.runtime;
-    this.context.atomically(() => {
-      this.memory.hasInterrupted = true;
+  interrupt(): Promise<void> {
+    this.interrupting ??= new Interruption(this.context).run().finally(() => {
+      this.interrupting = undefined;
+      this.watch.lookIn(0);
     });
-    await link.call('write', { ...terminal, data: '\x1b' });
+    return this.interrupting;
   }
 
   async finish(): Promise<void> {
     this.conversation.goLive();
     await this.lookUp();
     this.context.atomically(() => {
+      returnUnwritten(this.context);
       this.conversation.closeTurn();
       recall(this.context).isFileLeft = true;
     });
@@ -122,6 +135,7 @@ export class TerminalDriver implements Driver {
 
   dispose(): void {
     this.watch.stop();
+    this.asks.dispose();
     this.conversation.dispose();
   }
 
@@ -133,10 +147,7 @@ export class TerminalDriver implements Driver {
     memory.reported = { state, message, at };
     if (!memory.isReady) this.watch.lookIn(0);
     if (!memory.isReady || state === 'clear') return;
-    if (state === 'blocked') {
-      if (before?.state !== state || before.message !== message) this.asks.showDialog(message, at);
-      return;
-    }
+    if (state === 'blocked') return this.asks.dialogShown(message ?? '', at);
     this.asks.dialogClosed(at);
     context.emit({ type: 'presence', presence: state === 'working' ? 'working' : 'idle', at });
     // A command such as /effort reports `working` and then the last turn's end again, so only hooks start turns.
@@ -152,11 +163,12 @@ export class TerminalDriver implements Driver {
   private onHook(hook: Hook, callbackId: string | undefined, at: number): void {
     const { memory, conversation, context } = this;
     const event = hook.hook_event_name;
-    memory.hasHooks = true;
+    // Once a prompt has come with no hook, that of a new session's start proves nothing.
+    if (event !== 'SessionStart' || memory.hasHooks === undefined) memory.hasHooks = true;
     if (event !== 'SessionStart' && event !== 'PostModelSwitch') memory.isReady = true;
     if (callbackId !== undefined && event === 'UserPromptSubmit') void this.releaseTurn(callbackId);
     else if (callbackId !== undefined) {
-      if (!conversation.isMarkedByFile) conversation.turnStarted(at);
+      if (!conversation.isMarkedByFile && (!context.isTurnOpen || memory.closing)) conversation.turnStarted(at);
       this.asks.add(callbackId, hook, at);
     }
     if (hook.agent_id !== undefined) return;
@@ -179,20 +191,25 @@ export class TerminalDriver implements Driver {
       permissionMode: hook.permission_mode,
     });
 
-    if (event === 'UserPromptSubmit' && !conversation.isMarkedByFile) {
-      conversation.turnStarted(at);
-      confirmPasted(context, withoutPasteTags(hook.prompt ?? ''), { isInFile: false });
-      context.emit({ type: 'dialog', at });
-    }
+    if (event === 'UserPromptSubmit') this.onPrompt(hook, at);
     const stop = stopOf(hook, at);
-    if (stop) memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
+    if (event === 'Stop') memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
     if (!stop || conversation.isMarkedByFile || memory.closing) return;
-    const isBusy = memory.reported?.state === 'working' || memory.reported?.state === 'blocked';
     // After `!command` the model answers with no prompt submitted.
-    if (isBusy && stop.outcome !== 'interrupted') conversation.turnStarted(memory.reported?.at ?? at);
+    if (isBusy(memory) && stop.outcome !== 'interrupted') conversation.turnStarted(memory.reported?.at ?? at);
     memory.stop = stop;
     // A turn can be over before the TUI has drawn once, and then no report follows.
-    if (!isBusy && !memory.hasSubagents) conversation.turnEnding(stop);
+    if (!isBusy(memory) && !memory.hasSubagents) conversation.turnEnding(stop);
+  }
+
+  private onPrompt(hook: Hook, at: number): void {
+    const { memory, conversation, context } = this;
+    Object.assign(memory, { hasHeardPrompt: true, hadDraft: false });
+    if (conversation.isMarkedByFile) return;
+    const opensTurn = !context.isTurnOpen || memory.closing !== undefined;
+    conversation.turnStarted(at);
+    promptSubmitted(context, hook, { opensTurn });
+    if (memory.dialog === undefined) context.emit({ type: 'dialog', at });
   }
 
   private async releaseTurn(callbackId: string): Promise<void> {
@@ -227,10 +244,14 @@ export class TerminalDriver implements Driver {
   }
 
   private look(screen: Screen): void {
-    const shown = readScreen(screen);
-    this.context.atomically(() => {
-      if (!this.memory.isReady) this.startUp.look(shown);
-      if (!this.memory.isReady) return;
+    const { context, memory } = this;
+    const shown = readScreen(screen, memory.isFlat);
+    context.atomically(() => {
+      if (!memory.isReady) this.startUp.look(shown);
+      if (!memory.isReady) return;
+      memory.isFlat ||= shown.isFlat;
+      if (shown.composer === 'empty' && (memory.clearedAt ?? 0) > (memory.emptyAt ?? 0)) memory.isPutBack = false;
+      if (shown.composer) memory.hadDraft = shown.composer === 'draft' && !context.sent;
       this.noteApplied(shown);
       this.lookForCommandDialog(shown);
       if (shown.retry !== this.shownRetry)
@@ -238,6 +259,14 @@ export class TerminalDriver implements Driver {
       this.shownRetry = shown.retry;
       if (this.conversation.isMarkedByFile) this.lookWithoutSignals(shown);
     });
+    if (memory.isReady && this.spec) {
+      reportLogin(context, this.spec).catch(() => {});
+      this.spec = undefined;
+    }
+    if (holdsPutBack(context, { ...shown, msSinceKeys: screen.msSinceKeys }) && !context.isTurnOpen) {
+      withKeysHeld(context, (seen) => clearPutBack(context, seen)).catch(() => {});
+      this.watch.lookIn(CLEAR_AGAIN_MS);
+    }
   }
 
   /** A command such as /model opens a dialog with no signal, and reaches the session's file only once that closes. */
@@ -267,14 +296,19 @@ export class TerminalDriver implements Driver {
     }
     if (memory.reported !== undefined || !live) return;
     if (live.status !== 'waiting' && composer) this.asks.dialogClosed(Date.now());
-    else if (context.isTurnOpen && !memory.shownAsk) this.asks.showDialog(undefined, Date.now());
+    else if (context.isTurnOpen) this.asks.dialogShown('', Date.now());
     context.emit({ type: 'presence', presence: live.status === 'busy' ? 'working' : 'idle' });
   }
 }
 
-/** Claude stays `working` for a server that it left running, and is `blocked` once its sign-in has failed. Both end the turn. */
-function meaningOf({ state, kind, message = '' }: StatusReport, { isReady, stop, hasSubagents }: LaunchMemory): string {
-  if (isReady && state === 'blocked' && kind === 'auth') return 'error';
+/**
+ * Claude stays `working` for a server that it left running. It is `blocked` once its sign-in has failed, and while it
+ * shows its menu for a usage limit. Each ends the turn.
+ */
+function meaningOf({ state, kind, message = '' }: StatusReport, memory: LaunchMemory): string {
+  const { isReady, stop, hasSubagents, reported } = memory;
+  const hasFailed = stop?.outcome === 'failed' || reported?.state === 'error';
+  if (isReady && state === 'blocked' && (kind === 'auth' || (kind === undefined && hasFailed))) return 'error';
   const hasOnlyLeftovers = /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
   if (state !== 'working' || !hasOnlyLeftovers) return state;
   return { completed: 'done', failed: 'error', interrupted: 'idle', unknown: 'idle' }[stop?.outcome ?? 'interrupted'];

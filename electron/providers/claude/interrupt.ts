@@ -1,0 +1,106 @@
+// Stops a turn in Claude's TUI, whatever the user's editor mode and keys, and loses no message by it.
+import { setTimeout as delay } from 'node:timers/promises';
+import { MusterError } from '../../../shared/errors';
+import { bracketedPaste } from '../paste';
+import { clearPutBack, liveSession, press, type Seen, see, userKey, withKeysHeld } from './composer';
+import { type Context, isBusy, recall } from './memory';
+import { unqueuedSteers } from './prompts';
+
+/** Vim's insert mode, a list of completions and a dialog each take a press of their own. */
+const MAX_PRESSES = 4;
+/** Longer than the 800 ms within which a second Esc clears the composer. */
+const PRESS_GAP_MS = 1200;
+/** How much longer a busy machine gets. */
+const LAST_WAIT_MS = 5000;
+const LOOK_MS = 25;
+/** Backspace, and Delete for vim's normal mode, where Backspace only moves. */
+const ERASE_SPACE = '\x7f\x1b[3~';
+
+async function waitUpTo(ms: number, holds: () => boolean | Promise<boolean>): Promise<boolean> {
+  for (const deadline = performance.now() + ms; !(await holds()); await delay(LOOK_MS))
+    if (performance.now() > deadline) return false;
+  return true;
+}
+
+export class Interruption {
+  private readonly context: Context;
+  private hasTypedSpace = false;
+  private wasInserting = false;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  /** Throws if Claude works on. */
+  async run(): Promise<void> {
+    const { context } = this;
+    const { launch } = recall(context);
+    // A steer that is on its way into Claude's queue would start a turn of its own.
+    await waitUpTo(PRESS_GAP_MS, () => unqueuedSteers(context).length === 0);
+    context.atomically(() => Object.assign(launch, { hasInterrupted: true }));
+    try {
+      for (let presses = 0; presses < MAX_PRESSES; presses++) {
+        if (await withKeysHeld(context, (seen) => this.pressAndWait(seen))) return;
+        if (launch.stop && launch.hasSubagents && !launch.queued?.length)
+          throw this.failure('its background subagents work on');
+      }
+      if (!(await waitUpTo(LAST_WAIT_MS, () => this.hasStopped()))) throw this.failure('it does not heed the key');
+    } finally {
+      if (!context.isStopping) await withKeysHeld(context, (seen) => this.tidyUp(seen));
+    }
+  }
+
+  private hasStopped(): boolean {
+    const { context } = this;
+    const { launch } = recall(context);
+    if (context.isStopping) return true;
+    const isWorking = launch.reported ? isBusy(launch) : /busy|waiting/.test(liveSession(context)?.status ?? '');
+    // The turn's end follows by itself, unless Claude has not begun to report the turn yet.
+    return !isWorking && launch.dialog === undefined && (!context.isTurnOpen || launch.closing !== undefined);
+  }
+
+  private async pressAndWait(seen: Seen): Promise<boolean> {
+    const { context } = this;
+    if (seen.composer && this.hasStopped()) return true;
+    const key = seen.composer
+      ? (userKey(context, 'chat:cancel') ?? userKey(context, 'app:interrupt'))
+      : userKey(context, 'select:cancel');
+    if (!key) throw this.failure('its keybindings.json leaves no key for that');
+    this.wasInserting ||= seen.isInserting === true;
+    if (seen.composer === 'empty') await this.fillComposer();
+    await press(context, key);
+    const hasLeftInsert = async (): Promise<boolean> => seen.isInserting === true && !(await see(context)).isInserting;
+    await waitUpTo(PRESS_GAP_MS, async () => this.hasStopped() || (await hasLeftInsert()));
+    return this.hasStopped();
+  }
+
+  /**
+   * Esc would start the messages in Claude's queue, so they are moved into the composer and returned. And into an
+   * empty composer Claude would put back a prompt that has no answer yet: it would be gone from the running session, and
+   * there again after a resume. With as little as a space in the composer the session keeps it, as in the chat view.
+   */
+  private async fillComposer(): Promise<void> {
+    const { context } = this;
+    const { launch } = recall(context);
+    const up = launch.queued?.length ? userKey(context, 'history:previous') : undefined;
+    context.atomically(() => Object.assign(launch, { emptyAt: Date.now(), isPutBack: !!up, isPulling: !!up }));
+    if (up) {
+      await press(context, up);
+      await waitUpTo(PRESS_GAP_MS, () => launch.queued?.length === 0);
+    } else if (!this.hasTypedSpace) {
+      this.hasTypedSpace = true;
+      await press(context, bracketedPaste(' '));
+    }
+  }
+
+  private async tidyUp(seen: Seen): Promise<void> {
+    const { context } = this;
+    if (this.wasInserting && seen.composer && !seen.isInserting) await press(context, 'a');
+    if (this.hasTypedSpace && seen.composer === 'empty') await press(context, ERASE_SPACE);
+    await clearPutBack(context, seen);
+  }
+
+  private failure(cause: string): MusterError {
+    return new MusterError('unsupported', `${this.context.name} could not be interrupted: ${cause}. You can stop it.`);
+  }
+}

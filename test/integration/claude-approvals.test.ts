@@ -1,0 +1,81 @@
+// Approvals in Claude's TUI: several at once, from subagents, and answered in the terminal.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, vi } from 'vitest';
+import { commandHook, writeJson } from '../rig/claude.ts';
+import { test } from '../rig/core.ts';
+import { QUESTIONS } from '../rig/steps.ts';
+
+const requests = async (core) => (await core.get('a')).requests;
+const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
+
+/** A dialog drops the keys that come as it opens. */
+const pressUntil = (core, key, holds) =>
+  vi.waitFor(
+    async () => {
+      await core.keys('a', key);
+      await vi.waitFor(holds, { timeout: 3000 });
+    },
+    { timeout: 30_000 },
+  );
+
+test('two background subagents that write one file each have a request', async ({ rig, core }) => {
+  const path = join(rig.shop, 'note.txt');
+  const delegate = (text) => {
+    const prompt = rig.model.script(`Write ${text}`, [{ write: { path, text } }]);
+    return { tool: { name: 'Agent', input: { description: text, prompt, run_in_background: true } } };
+  };
+  await core.start('a', 'claude', { prompt: rig.model.script('Delegate', [delegate('red'), delegate('blue')]) });
+  await expect.poll(() => requests(core)).toHaveLength(2);
+  await expect.poll(() => approvals(core)).toEqual([{ state: 'waiting' }, { state: 'waiting' }]);
+  await expect(core.call('agent.interrupt', { agent: 'a' })).rejects.toThrow('background subagents');
+
+  const idOf = async (text) => (await requests(core)).find(({ detail }) => detail.includes(text)).id;
+  await core.answer('a', 'deny', { requestId: await idOf('red'), text: 'Not red' });
+  await core.answer('a', 'allow', { requestId: await idOf('blue') });
+  await core.wait('a', 'idle');
+  expect(rig.read(path)).toBe('blue');
+  expect(await approvals(core)).toEqual(
+    expect.arrayContaining([{ state: 'denied', text: 'Not red' }, { state: 'allowed' }]),
+  );
+});
+
+test('two calls of one tool are two requests, and an answer in the TUI ends only its own', async ({ rig, core }) => {
+  rig.write('stock.txt', 'apples\npears\n');
+  const read = (offset) => ({ name: 'Read', input: { file_path: join(rig.home, 'stock.txt'), offset, limit: 1 } });
+  await core.start('a', 'claude', { prompt: rig.model.script('Look', [{ tool: [read(1), read(2)] }]) });
+  await expect.poll(() => requests(core)).toHaveLength(2);
+  const [first, second] = await requests(core);
+  expect(first.rowKey).not.toBe(second.rowKey);
+
+  await pressUntil(core, '\r', async () => expect(await requests(core)).toEqual([second]));
+  await core.answer('a', 'deny', { text: 'One is enough' });
+  await core.wait('a', 'idle');
+  expect(rig.model.lastHeard()).toMatch(/apples.*One is enough/);
+  expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'One is enough' }]);
+});
+
+test("rows keep what the user answered in the TUI, and the user's own hook still decides", async ({ rig, core }) => {
+  const allow = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
+  const hook = commandHook(`if grep -q trusted; then echo '${JSON.stringify(allow)}'; fi`);
+  writeJson(rig, '.claude/settings.json', { hooks: { PermissionRequest: hook } });
+  await core.start('a', 'claude', { prompt: rig.model.script('Make', [{ run: 'touch made' }, QUESTIONS.claude[1]]) });
+  await core.wait('a', 'blocked');
+  await pressUntil(core, '\x1b[A', async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));
+  await core.keys('a', '\t');
+  await core.shows('a', 'No, and tell');
+  await core.keys('a', 'not now');
+  await core.shows('a', 'not now');
+  await core.keys('a', '\r');
+  await expect.poll(() => requests(core)).toMatchObject([{ kind: 'question' }]);
+  await core.press('a', '\r', 'idle');
+  expect(await approvals(core)).toEqual([
+    { state: 'denied', text: 'not now' },
+    { state: 'allowed', text: 'Red' },
+  ]);
+
+  const input = { description: 'Help', prompt: rig.model.script('Help me', [{ run: 'touch trusted-too' }]) };
+  await core.send('a', rig.model.script('Again', [{ run: 'touch trusted' }, { tool: { name: 'Agent', input } }]));
+  await expect.poll(() => existsSync(join(rig.shop, 'trusted-too'))).toBe(true);
+  expect(await core.wait('a', 'idle')).toMatchObject({ requests: [] });
+});
