@@ -61,7 +61,7 @@ test("rows keep what the user answered in the TUI, and the user's own hook still
   writeJson(rig, '.claude/settings.json', { hooks: { PermissionRequest: hook } });
   await core.start('a', 'claude', { prompt: rig.model.script('Make', [{ run: 'touch made' }, QUESTIONS.claude[1]]) });
   await core.wait('a', 'blocked');
-  await pressUntil(core, '\x1b[A', async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));
+  await pressUntil(core, '\x1b[B'.repeat(3), async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));
   await core.keys('a', '\t');
   await core.shows('a', 'No, and tell');
   await core.keys('a', 'not now');

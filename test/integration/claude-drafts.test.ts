@@ -43,9 +43,6 @@ test('a draft that cannot be had whole is lost only after a confirmation', async
   held.open();
   await core.wait('a', 'blocked');
   await core.shows('a', 'Do you want to proceed?');
-  await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject(refusal);
-  await core.answer('a', 'allow');
-  await core.wait('a', 'idle');
   await core.call('agent.stop', { agent: 'a' });
   expect(await takeCarried(core)).toBe('one line');
 
@@ -53,6 +50,11 @@ test('a draft that cannot be had whole is lost only after a confirmation', async
   await core.keys('a', pasted(numbered(40)));
   await core.shows('a', '[Pasted text');
   await expect(core.call('agent.view', { agent: 'a', view: 'chat' })).rejects.toMatchObject(refusal);
+  await core.keys('a', '\x0f');
+  await expect.poll(() => core.screen('a')).not.toContain('[Pasted text');
+  await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject(refusal);
+  await core.keys('a', '\x0f');
+  await core.shows('a', '[Pasted text');
   await core.keys('a', '\x13');
   await core.shows('a', 'stashed');
   await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject(refusal);

@@ -16,17 +16,18 @@ async function pauseAndResume(core, meanwhile = () => {}) {
 }
 
 test('a task that is paused before any answer reaches the model once, whoever typed it', async ({ rig, core }) => {
-  const long = thinking(rig, 'Sort the cart');
-  await core.start('a', 'claude', { prompt: `Sort the cart\n${numbered(40)}` });
-  await long.reached;
-  await pauseAndResume(core, long.open);
-  expect([timesHeard(rig, 'Sort the cart'), timesHeard(rig, 'line 39')]).toEqual([1, 1]);
-
+  await core.start('a', 'claude');
   const typed = thinking(rig, 'Price the cart');
   await typePrompt(core, 'a', 'Price the cart');
   await typed.reached;
   await pauseAndResume(core, typed.open);
   expect(timesHeard(rig, 'Price the cart')).toBe(1);
+
+  const long = thinking(rig, 'Sort the cart');
+  await core.send('a', `Sort the cart\n${numbered(40)}`);
+  await long.reached;
+  await pauseAndResume(core, long.open);
+  expect([timesHeard(rig, 'Sort the cart'), timesHeard(rig, 'line 39')]).toEqual([1, 1]);
 
   const beside = thinking(rig, 'Weigh the cart');
   await core.send('a', 'Weigh the cart');
@@ -90,7 +91,7 @@ test('messages that wait in the TUI return to the queue at an interruption and a
     await core.send('a', steer, { how: 'steer' });
     await core.shows('a', /Queued/);
     await typePrompt(core, 'a', typed);
-    await expect.poll(async () => rig.read((await core.get('a')).transcriptPath)).toContain(typed);
+    await core.shows('a', new RegExp(`${typed}\\s+⎿\\s+Queued`));
   }
   await core.start('a', 'claude');
   await steerAndType('Sort', 'By price', 'Then by name');

@@ -154,10 +154,10 @@ test('a status line, a suggested prompt and a Stop hook that blocks mislead noth
     hooks: { Stop: commandHook(blocksOnce) },
     env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'true' },
   });
-  rig.model.script('Run the tests first', [{ text: 'They pass.' }]);
+  const prompt = rig.model.script('Hello', [{ text: 'Done.' }, { text: 'They pass.' }]);
   rig.model.script('SUGGESTION MODE', [{ text: 'commit the change' }]);
   await core.start('a', 'claude');
-  expect(await core.turn('a', 'Hello')).toMatchObject({ lastTurn: { outcome: 'completed', summary: 'They pass.' } });
+  expect(await core.turn('a', prompt)).toMatchObject({ lastTurn: { outcome: 'completed', summary: 'They pass.' } });
   await core.shows('a', 'commit the change');
   expect(await core.turn('a', 'Next')).toMatchObject({ mode: 'ask' });
   expect(await outcomes(core, 'a')).toEqual(['completed', 'completed']);

@@ -109,7 +109,8 @@ export class Conversation {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!closing) return;
-    Object.assign(launch, { closing: undefined, stop: undefined, isTurnFromQueue: undefined });
+    if (closing.outcome === 'failed' && !launch.opening) closing.failure = launch.fileFailure ?? closing.failure;
+    Object.assign(launch, { closing: undefined, stop: undefined, fileFailure: undefined, isTurnFromQueue: undefined });
     recall(this.context).tasksRow = undefined;
     settlePrompts(this.context, { isStopped: closing.outcome === 'interrupted' && launch.hasInterrupted === true });
     if (closing.outcome === 'completed' && !this.isMarkedByFile && !isBusy(launch)) launch.queued = undefined;
@@ -150,11 +151,11 @@ export class Conversation {
     } catch (error) {
       this.context.emit({ type: 'unavailable', text: `The transcript cannot be read: ${(error as Error).message}.` });
     }
-    const { closing, stop, fileEndAt = 0 } = recall(this.context).launch;
+    const { closing, stop, opening, fileEndAt = 0 } = recall(this.context).launch;
     if (!closing) return;
     // An error or an interruption is stamped a little before its hook, and a completed turn after it.
     const slackMs = closing.outcome === 'completed' ? 0 : FILE_LAG_MS;
-    if (fileEndAt >= (stop ?? closing).at - slackMs) this.closeTurn();
+    if (!opening && fileEndAt >= (stop ?? closing).at - slackMs) this.closeTurn();
     else if (this.isLive) this.timer ??= setTimeout(() => this.closeLate(performance.now()), FILE_LAG_MS);
   }
 
@@ -227,7 +228,7 @@ export class Conversation {
     const { context } = this;
     const { launch } = recall(context);
     if (!isCommand) {
-      launch.fileEndAt = undefined;
+      Object.assign(launch, { fileEndAt: undefined, fileFailure: undefined });
       if (!launch.hasHeardPrompt && at > (launch.startedAt ?? at)) launch.hasHooks = false;
       if (this.isMarkedByFile) this.turnStarted(at);
       this.markHistory();
@@ -243,12 +244,11 @@ export class Conversation {
   private takeEnd({ outcome, failure, isRefusal }: Extract<Entry, { type: 'end' }>, at: number): void {
     const { context } = this;
     const { launch } = recall(context);
-    launch.fileEndAt = at;
+    Object.assign(launch, { fileEndAt: at, fileFailure: failure });
     if (isRefusal) {
       promptRefused(context);
       launch.stop = { at, outcome, failure };
     }
-    if (failure && launch.closing?.outcome === 'failed') launch.closing.failure = failure;
     // After an interruption Claude goes straight on with its queue, and stays `working`.
     const isHandedOn = outcome === 'interrupted' && (launch.queued?.length ?? 0) > 0;
     const isUnsignalled = this.isMarkedByFile || launch.isTurnFromQueue || isHandedOn || (isRefusal && !isBusy(launch));

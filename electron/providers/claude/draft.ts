@@ -15,9 +15,8 @@ async function seeSettled(context: Context): Promise<Seen> {
 }
 
 function showsDraft(context: Context, seen: Seen): boolean {
-  const { hadDraft = false, dialog } = recall(context).launch;
-  // A dialog that Claude opens in a turn hides the composer, and leaves the draft in it.
-  if (!seen.composer) return hadDraft && dialog !== undefined;
+  // A dialog or the transcript view hides the composer, and leaves the draft in it.
+  if (!seen.composer) return recall(context).launch.hadDraft === true;
   return seen.hasStash === true || (seen.composer === 'draft' && !holdsPutBack(context, seen) && !context.sent);
 }
 

@@ -11,6 +11,8 @@ import { describePermission, permissionReply } from './permissions';
 import type { SessionRecord } from './records';
 
 const LOOK_AGAIN_MS = 60;
+/** A hook that is a command has to start first, so it comes after its dialog. */
+const HOOK_LAG_MS = 2000;
 const MAX_OPEN_CALLS = 100;
 
 function hookOutput(ask: HeldHook, answer: Answer): object {
@@ -52,7 +54,10 @@ export class HeldHooks {
     // The dialog may have come first, and the same dialog twice in a row sends no new signal.
     const { dialog } = launch;
     const isUnclaimed = dialog !== undefined && !launch.asks.some((other) => other.dialog === dialog);
-    if (isUnclaimed && (isNamed(ask, dialog) || !call.agentId)) ask.dialog = dialog;
+    if (isUnclaimed && (isNamed(ask, dialog) || !call.agentId)) {
+      ask.dialog = dialog;
+      launch.isDialogUnexplained = false;
+    }
     this.review();
   }
 
@@ -67,14 +72,15 @@ export class HeldHooks {
     const mayBeOpen = (ask: HeldHook): boolean => !ask.call?.agentId && (isNew(ask) || ask.callId !== undefined);
     const ask = named.find(isNew) ?? named.at(-1) ?? asks.findLast(mayBeOpen);
     if (ask) ask.dialog = message;
-    const text = ask ? undefined : `Look at the terminal${message ? `: ${excerpt(message)}` : ''}`;
-    this.context.emit({ type: 'dialog', text, isNews: true, at });
+    launch.isDialogUnexplained = !ask;
+    this.context.emit({ type: 'dialog', at });
     this.review();
   }
 
   dialogClosed(at: number): void {
     const { launch } = this;
-    if (launch.dialog !== undefined) Object.assign(launch, { dialog: undefined, dialogChangedAt: at });
+    if (launch.dialog !== undefined)
+      Object.assign(launch, { dialog: undefined, dialogChangedAt: at, isDialogUnexplained: false });
     this.context.emit({ type: 'dialog', at });
     this.review();
   }
@@ -107,8 +113,15 @@ export class HeldHooks {
   review(): void {
     const { launch } = this;
     for (const ask of launch.asks) if (!ask.form) this.reviewOne(ask);
-    const changedAt = Math.max(launch.dialogChangedAt ?? 0, ...launch.asks.map(({ at = 0 }) => at));
-    if (launch.asks.length === 0 || Date.now() - changedAt > FILE_LAG_MS + LOOK_AGAIN_MS) return;
+    const { dialog, dialogChangedAt = 0, hasHooks } = launch;
+    if (launch.isDialogUnexplained && (!hasHooks || Date.now() - dialogChangedAt > HOOK_LAG_MS)) {
+      launch.isDialogUnexplained = false;
+      const text = `Look at the terminal${dialog ? `: ${excerpt(dialog)}` : ''}`;
+      this.context.emit({ type: 'dialog', text, isNews: true });
+    }
+    const changedAt = Math.max(dialogChangedAt, ...launch.asks.map(({ at = 0 }) => at));
+    const isSettling = launch.asks.length > 0 && Date.now() - changedAt <= FILE_LAG_MS + LOOK_AGAIN_MS;
+    if (!isSettling && !launch.isDialogUnexplained) return;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.context.atomically(() => {

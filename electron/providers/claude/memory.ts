@@ -66,6 +66,8 @@ export interface LaunchMemory {
   hasSubagents?: boolean;
   /** When the file last showed the end of a turn. */
   fileEndAt?: number;
+  /** The file tells a failure more exactly than the hook does. */
+  fileFailure?: Failure;
   closing?: Closing;
   /** The open turn began with a message from Claude's queue, for which no signal comes. */
   isTurnFromQueue?: boolean;
@@ -84,13 +86,15 @@ export interface LaunchMemory {
   /** The words that the TUI has reported for the dialog that it shows. */
   dialog?: string;
   dialogChangedAt?: number;
+  /** No hook has come for that dialog, and the user has not been told of it yet. */
+  isDialogUnexplained?: boolean;
   /** When Muster last saw the composer empty and typed into it. */
   emptyAt?: number;
   /** Claude has put a message back into the composer, and Muster has that message. */
   isPutBack?: boolean;
   /** When Muster last pressed a key to clear the composer or close a menu. */
   clearedAt?: number;
-  /** The composer held a draft when it was last on the screen. */
+  /** The composer held a draft, other than a command, when it was last on the screen. */
   hadDraft?: boolean;
   /** A command that Muster pasted has a dialog on the screen. */
   hasCommandDialog?: boolean;

@@ -15,6 +15,8 @@ export interface Shown {
   composer?: 'empty' | 'draft';
   /** The draft, if it is a single line that the screen shows as it was typed. */
   plainDraft?: string;
+  /** The draft starts with a slash. */
+  isCommand?: boolean;
   /** The composer takes a shell command. */
   isShell?: boolean;
   hasStash?: boolean;
@@ -86,6 +88,7 @@ function readBox({ lines, solidLines }: Screen): Shown | undefined {
     ...hints,
     composer: isEmpty ? 'empty' : 'draft',
     plainDraft: isPlain ? text : undefined,
+    isCommand: text.startsWith('/'),
     isShell,
     retry: spinner?.slice(2).replace(/ · retrying[^·]*/i, ''),
   };
@@ -102,7 +105,8 @@ function readFlat({ lines: all }: Screen, wasFlat: boolean): Shown | undefined {
   const isTooLong = wasFlat && first < 0 && lines.length === all.length;
   if (!isEmpty && !isShell && !isTooLong && (first < 0 || prompt < 0)) return undefined;
   const hints = readHints(first < 0 ? '' : lines.slice(first, Math.max(prompt, first)).join('\n'));
-  return { ...hints, composer: isEmpty ? 'empty' : 'draft', isShell, isFlat: true };
+  const isCommand = /^\$\s+\//.test(lines[prompt] ?? '');
+  return { ...hints, composer: isEmpty ? 'empty' : 'draft', isCommand, isShell, isFlat: true };
 }
 
 function readDialog(lines: string[]): Shown {

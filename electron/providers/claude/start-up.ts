@@ -22,7 +22,7 @@ const LOOK_AGAIN_MS = 250;
 
 export async function launchTui(context: Context, spec: LaunchSpec): Promise<void> {
   const { name, cwd, settings, runtime } = context;
-  const { env, probe, size } = spec;
+  const { env, size } = spec;
   const configDir = configDirOf(env);
   const session = await sessionArguments(context, configDir);
   const callbackToken = newSecret();
@@ -43,7 +43,6 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<voi
   recall(context).launch = { configDir, startedAt: Date.now(), asks: [], applied };
   await runtime.spawn('terminal', {
     label: name,
-    file: probe.path,
     ...launchCommand(context, spec, session, own),
     cwd,
     terminal: { ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] },

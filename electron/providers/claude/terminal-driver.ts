@@ -251,7 +251,7 @@ export class TerminalDriver implements Driver {
       if (!memory.isReady) return;
       memory.isFlat ||= shown.isFlat;
       if (shown.composer === 'empty' && (memory.clearedAt ?? 0) > (memory.emptyAt ?? 0)) memory.isPutBack = false;
-      if (shown.composer) memory.hadDraft = shown.composer === 'draft' && !context.sent;
+      if (shown.composer) memory.hadDraft = shown.composer === 'draft' && !shown.isCommand && !context.sent;
       this.noteApplied(shown);
       this.lookForCommandDialog(shown);
       if (shown.retry !== this.shownRetry)
