@@ -158,9 +158,10 @@ test('a status line, a suggested prompt and a Stop hook that blocks mislead noth
   rig.model.script('SUGGESTION MODE', [{ text: 'commit the change' }]);
   await core.start('a', 'claude');
   expect(await core.turn('a', prompt)).toMatchObject({ lastTurn: { outcome: 'completed', summary: 'They pass.' } });
+  await core.turn('a', 'Again');
   await core.shows('a', 'commit the change');
   expect(await core.turn('a', 'Next')).toMatchObject({ mode: 'ask' });
-  expect(await outcomes(core, 'a')).toEqual(['completed', 'completed']);
+  expect(await outcomes(core, 'a')).toEqual(['completed', 'completed', 'completed']);
   await core.call('agent.stop', { agent: 'a' });
   expect((await core.call('composer.read', { agent: 'a' })).draft.text).toBe('');
 });

@@ -229,7 +229,7 @@ export class Conversation {
     const { launch } = recall(context);
     if (!isCommand) {
       Object.assign(launch, { fileEndAt: undefined, fileFailure: undefined });
-      if (!launch.hasHeardPrompt && at > (launch.startedAt ?? at)) launch.hasHooks = false;
+      if (launch.promptAt === undefined && at > (launch.startedAt ?? at)) launch.hasHooks = false;
       if (this.isMarkedByFile) this.turnStarted(at);
       this.markHistory();
     }

@@ -12,6 +12,7 @@ const MAX_PRESSES = 4;
 const PRESS_GAP_MS = 1200;
 /** How much longer a busy machine gets. */
 const LAST_WAIT_MS = 5000;
+const DRAWING_MS = 2000;
 const LOOK_MS = 25;
 /** Backspace, and Delete for vim's normal mode, where Backspace only moves. */
 const ERASE_SPACE = '\x7f\x1b[3~';
@@ -37,6 +38,9 @@ export class Interruption {
     const { launch } = recall(context);
     // A steer that is on its way into Claude's queue would start a turn of its own.
     await waitUpTo(PRESS_GAP_MS, () => unqueuedSteers(context).length === 0);
+    // A prompt that has just been sent may still be drawn in the composer, and would pass for a draft.
+    const drawingMs = (launch.promptAt ?? 0) + DRAWING_MS - Date.now();
+    await waitUpTo(drawingMs, async () => (await see(context)).composer !== 'draft');
     context.atomically(() => Object.assign(launch, { hasInterrupted: true }));
     try {
       for (let presses = 0; presses < MAX_PRESSES; presses++) {

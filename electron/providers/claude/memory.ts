@@ -56,8 +56,8 @@ export interface LaunchMemory {
   /** The TUI draws for a screen reader. */
   isFlat?: boolean;
   hasHooks?: boolean;
-  /** An HTTP hook has come. A rule can block those and still let the command hook of the session's start run. */
-  hasHeardPrompt?: boolean;
+  /** When a hook last reported a prompt. A rule can block that hook and still let the one of the session's start run. */
+  promptAt?: number;
   /** The last state reported over OSC 7501. Absent for a version that reports none. */
   reported?: { state: string; message?: string; at: number };
   /** The last hook that spoke of the turn's end. */

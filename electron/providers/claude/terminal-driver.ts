@@ -204,7 +204,7 @@ export class TerminalDriver implements Driver {
 
   private onPrompt(hook: Hook, at: number): void {
     const { memory, conversation, context } = this;
-    Object.assign(memory, { hasHeardPrompt: true, hadDraft: false });
+    Object.assign(memory, { promptAt: at, hadDraft: false });
     if (conversation.isMarkedByFile) return;
     const opensTurn = !context.isTurnOpen || memory.closing !== undefined;
     conversation.turnStarted(at);
