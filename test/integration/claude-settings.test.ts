@@ -148,15 +148,14 @@ test.for([true, false])(
 );
 
 test('a status line, a suggested prompt and a Stop hook that blocks mislead nothing', async ({ rig, core }) => {
-  const blocksOnce = `grep -q '"stop_hook_active":true' || { echo Run the tests first >&2; exit 2; }`;
+  const blocksOnce = 'if mkdir "$HOME/blocked"; then echo Run the tests first >&2; exit 2; fi';
   settle(rig, {
     statusLine: { type: 'command', command: 'printf "──────\\n❯ plan mode on\\n──────"' },
     hooks: { Stop: commandHook(blocksOnce) },
-    env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'true' },
   });
   const prompt = rig.model.script('Hello', [{ text: 'Done.' }, { text: 'They pass.' }]);
   rig.model.script('SUGGESTION MODE', [{ text: 'commit the change' }]);
-  await core.start('a', 'claude');
+  await core.start('a', 'claude', { env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'true' } });
   expect(await core.turn('a', prompt)).toMatchObject({ lastTurn: { outcome: 'completed', summary: 'They pass.' } });
   await core.turn('a', 'Again');
   await core.shows('a', 'commit the change');
