@@ -99,5 +99,3 @@ export function launchCommand(context: DriverContext, spec: LaunchSpec, session:
   const command = { file: spec.probe.path, args: all, env };
   return isTui && spec.account?.kind === 'key' ? withKeyOnDescriptor(command) : command;
 }
-
-export const launchArguments = (...given: Parameters<typeof launchCommand>): string[] => launchCommand(...given).args;
