@@ -4,7 +4,23 @@ import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
 import { sandboxFlags } from '../rig/app.ts';
-import { see, test } from '../rig/window.ts';
+import { gate } from '../rig/model/model.ts';
+import { doubleClick, photograph, see, test } from '../rig/window.ts';
+
+/** The second tap is dated 150 ms after the first, and comes once `settled` has seen what the first did. */
+async function doubleTap(target, settled) {
+  const session = await target.page().context().newCDPSession(target.page());
+  const { x, y, width, height } = await target.boundingBox();
+  const tap = async (timestamp) => {
+    const touchPoints = [{ x: x + width / 2, y: y + height / 2 }];
+    await session.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints, timestamp });
+    await session.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [], timestamp: timestamp + 0.02 });
+  };
+  const first = Date.now() / 1000;
+  await tap(first);
+  await settled();
+  await tap(first + 0.15);
+}
 
 test.for([
   { width: 1280, height: 800 },
@@ -39,6 +55,13 @@ test.for([
   await see(page).toHaveTitle('(1) Muster');
   expect(page.url()).not.toContain('#');
   await fits();
+  await button('More').click();
+  await see(row('maker needs you').locator('.others button')).toHaveText([/^Deny with a reason/]);
+  await button('Deny with a reason').click();
+  await page.keyboard.type('Not ye');
+  await page.reload();
+  await see(page.getByLabel('Why, or what to do instead')).toHaveValue('Not ye');
+  await button('Back').click();
   await row('maker needs you').getByRole('button', { name: 'Allow', exact: true }).click();
   await expect
     .poll(desktop.notifications)
@@ -48,10 +71,23 @@ test.for([
   await row('maker').getByRole('button').first().click();
   await see(page.getByRole('navigation')).toBeVisible({ visible: !isPhone });
   await see(page.getByRole('main')).toContainText('It is <b>made</b>');
+  await see(page.getByRole('main')).toContainText('API key');
+  const held = gate();
   await page
     .getByRole('textbox', { name: 'Message to maker' })
-    .fill(rig.model.script('More', [{ text: 'Here is more' }]));
+    .fill(rig.model.script('More', [{ gate: held, text: 'Here is more' }]));
   await button('Send').click();
+  await held.reached;
+  for (const text of ['Kept', 'Dropped']) await rig.muster('send', 'maker', text);
+  await see(button('Drop')).toHaveCount(2);
+  await (isPhone ? doubleTap : doubleClick)(button('Drop').last(), () => see(button('Drop')).toHaveCount(1));
+  expect((await rig.muster('status', 'maker')).queue).toMatchObject([{ excerpt: 'Kept' }]);
+  await button('Edit').click();
+  await see(page.getByLabel('Queued message')).toHaveValue('Kept');
+  await fits();
+  await photograph(page, `console-${viewport.width}`);
+  await button('Cancel').click();
+  held.open();
   await see(page.getByRole('main')).toContainText('Here is more');
   await fits();
   await page.getByText('Terminal', { exact: true }).click();
