@@ -10,8 +10,8 @@ const BUTTON = 'button, a, summary, [role="menuitem"], [role="option"]';
 
 /** Where the pointer went down, for as long as it rests there. */
 let lastPress: PointerEvent | undefined;
-/** The Enter or Space that the user has done nothing since. */
-let lastKey: { target: EventTarget | null; at: number } | undefined;
+/** The last Enter, Space or Esc, until the user does anything else. */
+let lastKey: { key: string; target: EventTarget | null; at: number } | undefined;
 
 const isIn = ({ target }: Event, selector: string): boolean =>
   target instanceof Element && target.closest(selector) !== null;
@@ -57,12 +57,12 @@ function guardClicks(): void {
 function guardKeys(): void {
   const onKeyDown = (event: KeyboardEvent): void => {
     const { key, target, timeStamp, repeat } = event;
-    const isButton = isIn(event, BUTTON);
-    const isPress = (key === 'Enter' || (key === ' ' && isButton)) && !isIn(event, REPEATING);
-    const isSoon = lastKey !== undefined && (repeat || timeStamp - lastKey.at < ARMING_MS);
-    // In one and the same field or terminal, a second Enter is typing.
-    if (isPress && isSoon && (isButton || target !== lastKey?.target)) swallow(event);
-    else lastKey = isPress ? { target, at: timeStamp } : undefined;
+    const pressesButton = (key === 'Enter' || key === ' ') && isIn(event, BUTTON);
+    const acts = (pressesButton || key === 'Enter' || key === 'Escape') && !isIn(event, REPEATING);
+    const isSecond = lastKey?.key === key && (repeat || timeStamp - lastKey.at < ARMING_MS);
+    // In one and the same field or terminal, a second Enter or Esc is meant.
+    if (acts && isSecond && (pressesButton || target !== lastKey?.target)) swallow(event);
+    else lastKey = acts ? { key, target, at: timeStamp } : undefined;
   };
   addEventListener('keydown', onKeyDown, true);
   addEventListener('input', () => (lastKey = undefined), true);

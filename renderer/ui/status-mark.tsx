@@ -6,7 +6,8 @@ import { STATUS_WORDS } from '../../shared/wording';
 function shapeOf({ status, unread, lastTurn, problem }: Agent): string {
   if (status === 'working' || status === 'blocked' || status === 'starting') return status;
   if (problem || (lastTurn?.failure && (unread || status === 'idle'))) return 'failed';
-  return unread ? 'done' : status;
+  if (!unread) return status;
+  return lastTurn?.outcome === 'unknown' ? 'unknown' : 'done';
 }
 
 export function StatusMark({ agent }: { agent: Agent }): ReactNode {

@@ -1,10 +1,10 @@
-// A double click or a second Enter acts once, on what it was aimed at.
+// A double click or a second key acts once, on what it was aimed at.
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { drop } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
 import { SCRIPTED } from '../rig/scripted.ts';
-import { doubleClick, doubleEnter, see, test } from '../rig/window.ts';
+import { doubleClick, doubleKey, see, test } from '../rig/window.ts';
 
 const named = (within, name) => within.getByRole('button', { name, exact: true });
 
@@ -19,6 +19,9 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
     await card.press('w');
   }
   await first.reached;
+  await ui.button('New agent').click();
+  await doubleKey(page.getByLabel('Task'), 'Escape', () => see(ui.box('a')).toBeFocused());
+  expect((await ui.call('agent.get', { agent: 'a' })).isQueuePaused, 'Esc').toBe(false);
   rig.model.script('Four', [{ gate: second }]);
   for (const text of ['One', 'Two', 'Three', 'Four', 'Five']) await ui.call('agent.send', { agent: 'a', text });
   const rows = page.getByRole('region', { name: 'Queue' }).getByRole('listitem');
@@ -44,7 +47,7 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
   const again = named(page.locator('[data-kind=message]').filter({ hasText: 'Five' }).first(), 'Send again');
   await doubleClick(again, shows('Five'));
   expect.soft(await queued(), 'Send again').toEqual(['Five']);
-  await doubleEnter(again, () => see(rows).toHaveCount(2));
+  await doubleKey(again, 'Enter', () => see(rows).toHaveCount(2));
   expect.soft(await queued(), 'Send again, by Enter').toEqual(['Five', 'Five']);
   await dropAll();
   second.open();
@@ -62,7 +65,7 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
 test("around the window: Trust folder, a tab's X, Mark as read, a task's Cancel and Pause all", async ({ rig, ui }) => {
   const { page } = ui;
   await drop(page, [rig.shop]);
-  await doubleEnter(ui.button('Trust folder'), () => see(page.getByLabel('Task')).toBeFocused());
+  await doubleKey(ui.button('Trust folder'), 'Enter', () => see(page.getByLabel('Task')).toBeFocused());
   expect(await ui.button('Start').count(), 'Trust folder').toBe(1);
   await page.keyboard.press('Escape');
   await doubleClick(ui.button('New agent').first(), () => see(page.getByLabel('Task')).toBeFocused());

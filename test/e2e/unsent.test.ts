@@ -67,6 +67,10 @@ test('forms and answers outlast Esc, another tab, a reload and a crash, and vari
     await field(label).fill(`Half of ${at}`);
     await leave();
   }
+  await ui.button('Settings').click();
+  await field('Editor').fill('code --wait');
+  await leave();
+  await expect.poll(async () => (await ui.call('host.snapshot', {})).preferences.editor).toBe('code --wait');
   await ui.button('Schedules').click();
   await ui.button('New schedule').click();
   await field('Prompt').fill('Triage the');

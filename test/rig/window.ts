@@ -20,14 +20,15 @@ export async function doubleClick(target, settled, button = 'left') {
   await mouse.up({ button, clickCount: 2 });
 }
 
-/** The same for Enter. The second press is dated 150 ms after the first, however slow the machine is. */
-export async function doubleEnter(target, settled) {
+const KEYS = { Enter: { windowsVirtualKeyCode: 13, text: '\r' }, Escape: { windowsVirtualKeyCode: 27 } };
+
+/** The same for a key. The second press is dated 150 ms after the first, however slow the machine is. */
+export async function doubleKey(target, key, settled) {
   const page = target.page();
   const session = await page.context().newCDPSession(page);
   const press = async (timestamp) => {
-    const key = { key: 'Enter', code: 'Enter', windowsVirtualKeyCode: 13, timestamp };
-    await session.send('Input.dispatchKeyEvent', { type: 'keyDown', text: '\r', ...key });
-    await session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...key });
+    const event = { key, code: key, ...KEYS[key], timestamp };
+    for (const type of ['keyDown', 'keyUp']) await session.send('Input.dispatchKeyEvent', { type, ...event });
   };
   await target.focus();
   const first = Date.now() / 1000;
