@@ -118,7 +118,7 @@ export interface Task {
   workspace?: string;
   text: string;
   from: string;
-  /** `done` and `failed` are its holder's word. With `ended` the holder's turn ended and it said neither. */
+  /** `done` takes `task.finish`. With `ended` its holder's turn was over without that, so there is no result. */
   state: 'open' | 'held' | 'done' | 'ended' | 'failed' | 'cancelled';
   /** The agent that holds it, or that ended it. */
   holder?: string;

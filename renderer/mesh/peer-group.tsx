@@ -10,6 +10,8 @@ import { openDialog } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { IconButton } from '../ui/icon-button';
 
+const ACCESS_NOTES: Record<string, string> = { '': 'names only', look: 'look only' };
+
 function PeerGroup({
   peer: { name, isOnline, access, workspaces },
 }: {
@@ -18,7 +20,7 @@ function PeerGroup({
   const agents = useHost(useShallow((host) => host.agents.filter((agent) => agent.host === name)));
   const mayStart = !isConsole && isOnline && access?.may.includes('start');
   const byWorkspace = Map.groupBy(agents, ({ workspaceId }) => workspaces?.find(({ id }) => id === workspaceId));
-  const state = !isOnline ? 'offline' : access?.may.join() === 'look' && 'look only';
+  const state = isOnline ? access && ACCESS_NOTES[access.may.join()] : 'offline';
   const groups: [PeerWorkspace | undefined, typeof agents][] = [...byWorkspace];
   return (
     <section aria-label={name === GUESTS ? 'Agents outside Muster' : `Host ${name}`} data-offline={!isOnline}>

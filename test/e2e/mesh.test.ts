@@ -94,7 +94,7 @@ test('a double click revokes one member, and a half-typed invitation outlasts Es
   for (const name of ['one', 'two']) await ui.call('mesh.invite', { name, file: join(rig.home, name) });
   const open = async () => {
     await ui.button('Settings').click();
-    await ui.button('Set up…').click();
+    await ui.button('Peers and invitations…').click();
   };
   await open();
   await page.getByLabel('Invite').fill('thr');

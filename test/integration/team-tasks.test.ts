@@ -12,11 +12,11 @@ const LIMITED = expect.stringContaining('usage limit');
 const finish = (provider, result) => [use(provider, 'finish_task', { id: 1, result }), { text: 'Over.' }];
 
 test.for([
-  ['claude', 'codex'],
-  ['codex', 'claude'],
-])('a task that is handed from %s to %s is done once', async ([from, to], { rig, core, team }) => {
+  ['claude', 'codex', 'terminal'],
+  ['codex', 'claude', 'chat'],
+])('a task that is handed from %s to %s in the %s view is done once', async ([from, to, view], { rig, core, team }) => {
   await team.open();
-  await Promise.all([team.start('lead'), core.start('one', from, { view: 'chat', mode: 'edits', role: 'builder' })]);
+  await Promise.all([team.start('lead'), core.start('one', from, { view, mode: 'edits', role: 'builder' })]);
   const held = gate();
   const text = rig.model.script('Lay a brick', [{ run: 'echo brick >> wall' }, { gate: held }]);
   await team.as('lead', 'task.add', { role: 'builder', text });
