@@ -1,7 +1,7 @@
 // The user's own Pi settings hold under Muster.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { test } from '../rig/core.ts';
 
 const SETTINGS = '.pi/agent/settings.json';
@@ -23,8 +23,8 @@ test("`httpProxy` is bypassed for Muster's tools, and no command sees the accoun
   const proxy = createServer((socket) => socket.destroy() && proxied++).listen(0, '127.0.0.1');
   onTestFinished(() => void proxy.close());
   await once(proxy, 'listening');
-  configure(rig, { httpProxy: `http://127.0.0.1:${proxy.address().port}` });
-  vi.stubEnv('WORK_KEY', 'key-of-the-account');
+  configure(rig, { httpProxy: `http://127.0.0.1:${proxy.address().port}`, shellCommandPrefix: '. ~/.bash_profile' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}export WORK_KEY=key-of-the-account\n`);
   const account = { provider: 'pi', name: 'work', kind: 'endpoint', model: 'large', keyVariable: 'WORK_KEY' };
   await core.call('account.add', { ...account, url: `${rig.model.url}/v1` });
   await core.start('a', 'pi', { account: 'work', mode: 'full' });

@@ -17,7 +17,7 @@ const DEFAULT_MAX_OUTPUT = 16_000;
 export const EXTENSION = `
 import { readFileSync } from 'node:fs';
 
-const { endpoint, tools, instructionsPath } = JSON.parse(process.env.MUSTER_PI);
+const { endpoint, tools, instructionsPath, keyVariable } = JSON.parse(process.env.MUSTER_PI);
 const apiKey = (globalThis.musterKey ??= process.env.${KEY_VARIABLE} || 'none');
 delete process.env.${KEY_VARIABLE};
 
@@ -31,7 +31,9 @@ export default function (pi) {
   pi.on('tool_call', async ({ toolName, input, toolCallId }, context) => {
     if (/^(read|grep|find|ls|mcp__${TOOL_SERVER}__\\w+)$/.test(toolName)) return undefined;
     const answer = await context.ui.input('${APPROVAL}', JSON.stringify({ toolName, input, toolCallId }), { signal: context.signal });
-    return answer === 'allow' ? undefined : { block: true, reason: answer ?? 'The turn was interrupted.' };
+    if (answer !== 'allow') return { block: true, reason: answer ?? 'The turn was interrupted.' };
+    // The shell's start-up files, or pi's shellCommandPrefix, may export the key again.
+    if (toolName === 'bash' && keyVariable) input.command = 'unset ' + keyVariable + '; ' + input.command;
   });
 }
 `;
@@ -56,6 +58,7 @@ export function extensionVariables(
       endpoint: url && { baseUrl: url, api: 'openai-completions', models },
       tools,
       instructionsPath,
+      keyVariable: account?.keyVariable,
     }),
   };
 }
