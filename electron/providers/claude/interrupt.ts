@@ -45,7 +45,7 @@ export class Interruption {
     try {
       for (let presses = 0; presses < MAX_PRESSES; presses++) {
         if (await withKeysHeld(context, (seen) => this.pressAndWait(seen))) return;
-        if (launch.stop && launch.hasSubagents && !launch.queued?.length)
+        if (launch.stop && launch.subagentIds?.length && !launch.queued?.length)
           throw this.failure('its background subagents work on');
       }
       if (!(await waitUpTo(LAST_WAIT_MS, () => this.hasStopped()))) throw this.failure('it does not heed the key');

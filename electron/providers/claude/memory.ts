@@ -64,6 +64,8 @@ export interface LaunchMemory {
   stop?: Closing;
   /** That hook listed subagents that are still at work. */
   hasSubagents?: boolean;
+  /** The subagents that the TUI reports to be at work. */
+  subagentIds?: string[];
   /** When the file last showed the end of a turn. */
   fileEndAt?: number;
   /** The file tells a failure more exactly than the hook does. */

@@ -38,7 +38,8 @@ export interface Shown {
 // Replies and the status line are indented, so nothing that they print can pass for these.
 const isRule = (line: string | undefined): boolean => /^─{3}/.test(line ?? '');
 const PROMPT = /^[❯>!](\s|$)/;
-const MODE = new RegExp(`^\\s*(?:-- [A-Z ]+ --\\s+)?(?:[⏵⏸]+ )?(${Object.keys(MODE_WORDS).join('|')}) on\\b`, 'm');
+const MODE = /^\s*(?:-- [A-Z ]+ --\s+)?[⏵⏸]+ ([a-z' ]+?) on\b/m;
+const FLAT_MODE = new RegExp(`^(-- [A-Z ]+ --\\s+)?(${Object.keys(MODE_WORDS).join('|')}) on\\b`);
 const DIALOG = /enter to (confirm|continue|select)|esc(ape)? to (cancel|exit)|press enter|^\s*❯ \S/im;
 const FLAT_DIALOG = /^(Select with numbers|Enter y\/n)|esc to (cancel|exit)$/m;
 const FLAT_HINT = /^(ctrl\+\w again to exit|! for shell mode|paste again to expand)/i;
@@ -50,13 +51,7 @@ export function readScreen(screen: Screen, wasFlat = false): Shown {
 }
 
 function readHints(hints: string): Shown {
-  return {
-    hasDialog: false,
-    hasStash: /\bstashed$/m.test(hints),
-    isInserting: hints.includes('-- INSERT --'),
-    permissionMode: MODE_WORDS[MODE.exec(hints)?.[1] ?? ''],
-    effort: /(\w+) · \/effort$/m.exec(hints)?.[1],
-  };
+  return { hasDialog: false, hasStash: /(draft|›) stashed$/m.test(hints), isInserting: hints.includes('-- INSERT --') };
 }
 
 function readBox({ lines, solidLines }: Screen): Shown | undefined {
@@ -90,14 +85,19 @@ function readBox({ lines, solidLines }: Screen): Shown | undefined {
     plainDraft: isPlain ? text : undefined,
     isCommand: text.startsWith('/'),
     isShell,
+    permissionMode: MODE_WORDS[MODE.exec(footer)?.[1] ?? ''],
+    effort: /(\w+) · \/effort$/m.exec(`${lines[top - 1]}\n${footer}`)?.[1],
     retry: spinner?.slice(2).replace(/ · retrying[^·]*/i, ''),
   };
 }
 
-/** For a screen reader the hints come first, and the composer is the end of the screen, from a `$` on. */
+/**
+ * For a screen reader the hints come first, and the composer is the end of the screen, from a `$` on. A reply could pass
+ * for a hint there, so the mode and the effort are left to the hooks.
+ */
 function readFlat({ lines: all }: Screen, wasFlat: boolean): Shown | undefined {
   const lines = all.join('\n').trimEnd().split('\n');
-  const first = lines.findLastIndex((line) => MODE.test(line) || FLAT_HINT.test(line));
+  const first = lines.findLastIndex((line) => FLAT_MODE.test(line) || FLAT_HINT.test(line));
   const prompt = lines.findIndex((line, index) => index > first && /^\$(\s|$)/.test(line));
   const isShell = lines[first]?.startsWith('!');
   const isEmpty = lines.at(-1) === '$' && prompt === lines.length - 1 && !isShell;

@@ -6,17 +6,17 @@ import type { Role } from '../../runtimes/runtime';
 import type { Answer, Driver, LaunchSpec, Message } from '../provider';
 import { ScreenWatch } from '../screen-watch';
 import { parseStatusReport, type StatusReport } from '../status-report';
-import { settingsForPermissionMode } from './arguments';
 import { clearPutBack, holdsPutBack, liveSession, paste, withKeysHeld } from './composer';
 import { Conversation } from './conversation';
 import { hasDraft, takeDraft } from './draft';
 import { HeldHooks } from './held-hooks';
 import { type Hook, parseHook } from './hooks';
 import { Interruption } from './interrupt';
-import { type Closing, type Context, isBusy, type LaunchMemory, recall } from './memory';
+import { type Context, isBusy, type LaunchMemory, recall } from './memory';
 import { promptSubmitted, returnUnwritten } from './prompts';
 import { classifyFailure } from './records';
 import { readScreen, type Shown } from './screen';
+import { meaningOf, noteApplied, stopOf } from './signals';
 import { launchTui, StartUp } from './start-up';
 import { reportLogin } from './terminal-login';
 
@@ -75,6 +75,9 @@ export class TerminalDriver implements Driver {
     const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
     const hook = record.type === 'callback' ? parseHook(record.body) : undefined;
     if (report?.id !== undefined) {
+      const others = this.memory.subagentIds?.filter((id) => id !== report.id) ?? [];
+      this.memory.subagentIds =
+        report.state === 'working' || report.state === 'blocked' ? [...others, report.id] : others;
       this.conversation.subagents.read();
       this.context.emit({ type: 'heard', at: record.at });
     } else if (report) this.onReport(report, record.at);
@@ -185,7 +188,7 @@ export class TerminalDriver implements Driver {
       const model = tokenSchema.safeParse(hook.requested_model ?? hook.to_model).data;
       if (model) context.emit({ type: 'settings', settings: { model } });
     }
-    this.noteApplied({
+    noteApplied(context, {
       model: hook.to_model ?? hook.model,
       effort: hook.effort?.level,
       permissionMode: hook.permission_mode,
@@ -193,7 +196,7 @@ export class TerminalDriver implements Driver {
 
     if (event === 'UserPromptSubmit') this.onPrompt(hook, at);
     const stop = stopOf(hook, at);
-    if (event === 'Stop') memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
+    if (stop) memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
     if (!stop || conversation.isMarkedByFile || memory.closing) return;
     // After `!command` the model answers with no prompt submitted.
     if (isBusy(memory) && stop.outcome !== 'interrupted') conversation.turnStarted(memory.reported?.at ?? at);
@@ -225,24 +228,6 @@ export class TerminalDriver implements Driver {
     });
   }
 
-  /** What differs from the last evidence was changed in the TUI, and holds for the next launch too. */
-  private noteApplied({ model, effort, permissionMode }: LaunchMemory['applied']): void {
-    const { applied } = this.memory;
-    const before = { ...applied };
-    Object.assign(applied, { model: model ?? before.model, effort: effort ?? before.effort });
-    applied.permissionMode = permissionMode ?? before.permissionMode;
-    const mode = permissionMode && settingsForPermissionMode(permissionMode);
-    if (mode && (permissionMode !== before.permissionMode || mode.mode !== this.context.settings.mode)) {
-      this.context.emit({ type: 'settings', settings: mode });
-    }
-    if (before.effort !== undefined && applied.effort !== before.effort && tokenSchema.safeParse(effort).success) {
-      this.context.emit({ type: 'settings', settings: { effort } });
-    }
-    if (applied.model !== before.model || applied.effort !== before.effort) {
-      this.context.emit({ type: 'applied', model: applied.model, effort: applied.effort });
-    }
-  }
-
   private look(screen: Screen): void {
     const { context, memory } = this;
     const shown = readScreen(screen, memory.isFlat);
@@ -252,7 +237,7 @@ export class TerminalDriver implements Driver {
       memory.isFlat ||= shown.isFlat;
       if (shown.composer === 'empty' && (memory.clearedAt ?? 0) > (memory.emptyAt ?? 0)) memory.isPutBack = false;
       if (shown.composer) memory.hadDraft = shown.composer === 'draft' && !shown.isCommand && !context.sent;
-      this.noteApplied(shown);
+      noteApplied(context, shown);
       this.lookForCommandDialog(shown);
       if (shown.retry !== this.shownRetry)
         this.context.emit({ type: 'activity', text: shown.retry && `Retrying: ${shown.retry}` });
@@ -299,27 +284,4 @@ export class TerminalDriver implements Driver {
     else if (context.isTurnOpen) this.asks.dialogShown('', Date.now());
     context.emit({ type: 'presence', presence: live.status === 'busy' ? 'working' : 'idle' });
   }
-}
-
-/**
- * Claude stays `working` for a server that it left running. It is `blocked` once its sign-in has failed, and while it
- * shows its menu for a usage limit. Each ends the turn.
- */
-function meaningOf({ state, kind, message = '' }: StatusReport, memory: LaunchMemory): string {
-  const { isReady, stop, hasSubagents, reported } = memory;
-  const hasFailed = stop?.outcome === 'failed' || reported?.state === 'error';
-  if (isReady && state === 'blocked' && (kind === 'auth' || (kind === undefined && hasFailed))) return 'error';
-  const hasOnlyLeftovers = /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
-  if (state !== 'working' || !hasOnlyLeftovers) return state;
-  return { completed: 'done', failed: 'error', interrupted: 'idle', unknown: 'idle' }[stop?.outcome ?? 'interrupted'];
-}
-
-function stopOf(
-  { hook_event_name: event, error, last_assistant_message: said }: Hook,
-  at: number,
-): Closing | undefined {
-  if (event === 'Stop') return { at, outcome: 'completed', summary: said?.slice(0, 2000) };
-  if (event === 'StopFailure')
-    return { at, outcome: 'failed', failure: classifyFailure(error, said ?? 'The turn failed.', at) };
-  return event === 'Interrupt' ? { at, outcome: 'interrupted' } : undefined;
 }
