@@ -199,10 +199,11 @@ export class Conversation {
     for (const entry of entriesOf(record, this.context)) {
       if (entry.type === 'prompt' && launch.closing && timestamp > launch.closing.at && !launch.queued?.length)
         this.closeTurn();
+      // A subagent's file is read only while its call is active.
+      if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') this.subagents.read();
       if (entry.type === 'prompt') this.takePrompt(entry, timestamp);
       else if (entry.type === 'end') this.takeEnd(entry, timestamp);
       else this.context.emit({ ...entry, at: timestamp });
-      if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') this.subagents.read();
     }
     if (isSidechain) return;
     this.asks.takeRecord(record);
