@@ -148,18 +148,19 @@ test.for([true, false])(
 );
 
 test('a status line, a suggested prompt and a Stop hook that blocks mislead nothing', async ({ rig, core }) => {
-  const blocksOnce = 'if mkdir "$HOME/blocked"; then echo Run the tests first >&2; exit 2; fi';
+  const wantsTests = 'if grep -q "All written"; then echo Run the tests first >&2; exit 2; fi';
   settle(rig, {
     statusLine: { type: 'command', command: 'printf "──────\\n❯ plan mode on\\n──────"' },
-    hooks: { Stop: commandHook(blocksOnce) },
+    hooks: { Stop: commandHook(wantsTests) },
   });
-  const prompt = rig.model.script('Hello', [{ text: 'Done.' }, { text: 'They pass.' }]);
+  const prompt = rig.model.script('Write it', [{ text: 'All written.' }, { text: 'They pass.' }]);
   rig.model.script('SUGGESTION MODE', [{ text: 'commit the change' }]);
   await core.start('a', 'claude', { env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'true' } });
-  expect(await core.turn('a', prompt)).toMatchObject({ lastTurn: { outcome: 'completed', summary: 'They pass.' } });
-  await core.turn('a', 'Again');
+  // Claude suggests nothing before its second reply.
+  for (const text of ['Hello', 'Again']) await core.turn('a', text);
   await core.shows('a', 'commit the change');
-  expect(await core.turn('a', 'Next')).toMatchObject({ mode: 'ask' });
+  const lastTurn = { outcome: 'completed', summary: 'They pass.' };
+  expect(await core.turn('a', prompt)).toMatchObject({ mode: 'ask', lastTurn });
   expect(await outcomes(core, 'a')).toEqual(['completed', 'completed', 'completed']);
   await core.call('agent.stop', { agent: 'a' });
   expect((await core.call('composer.read', { agent: 'a' })).draft.text).toBe('');

@@ -92,6 +92,7 @@ describe.each(CLIS)('%s', (provider) => {
     expect((await core.rows('a')).find(({ text }) => text === 'Later').receipt.state).toBe('dropped');
     await expect(core.call('agent.interrupt', { agent: 'a' })).rejects.toMatchObject({ code: 'not-working' });
 
+    held.open();
     await core.turn('a', 'Something else');
     expect(rig.model.requests.at(-1).prompts.at(-1)).not.toContain('Later');
   });
