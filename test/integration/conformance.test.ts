@@ -1,15 +1,43 @@
-// What every provider must do, with its real CLI, in each view that it has.
+// What every provider must do, with its real CLI, in each view that it has, on a clean home and a lived-in one.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect } from 'vitest';
-import { SETUPS, test } from '../rig/core.ts';
+import { beforeEach, describe, expect } from 'vitest';
+import { CLIS, SETUPS, test } from '../rig/core.ts';
+import { FORBIDDEN, INSTRUCTIONS, liveIn } from '../rig/lived-in.ts';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
 import { PIXEL, QUESTIONS } from '../rig/steps.ts';
+import { use } from '../rig/team.ts';
 
-describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $view view', ({ provider, view }) => {
+const CASES = ['clean', 'lived-in'].flatMap((home) =>
+  [...SETUPS, { provider: 'pi', view: 'chat' }].map((setup) => ({ ...setup, home })),
+);
+
+describe.each(CASES)('$provider in the $view view on a $home home', ({ provider, view, home }) => {
   const start = (core, more = {}) => core.start('a', provider, { view, ...more });
+
+  if (home === 'lived-in') {
+    beforeEach(async ({ rig }) => {
+      const proxy = await liveIn(rig);
+      return () => {
+        proxy.close();
+        expect(proxy.asked.filter((request) => /127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
+      };
+    });
+
+    test("the user's rules, instructions, hooks and variables hold with full access", async ({ rig, core }) => {
+      // Claude refuses full access to root, unless it is told that it is in a sandbox.
+      await start(core, { mode: 'full', env: { IS_SANDBOX: '1' } });
+      const steps = [{ run: 'echo $SHOP_STAGE > stage' }, use(provider === 'pi' ? 'claude' : provider, 'list_agents')];
+      // Pi has no deny rules.
+      await core.turn('a', rig.model.script('tidy up', provider === 'pi' ? steps : [...steps, { run: FORBIDDEN }]));
+      expect([rig.read('shop/README.md'), rig.read('shop/stage')]).toEqual(['# Shop\n', 'from-direnv\n']);
+      expect(await core.lines('a')).toContainEqual(expect.stringMatching(/list_agents.*: ok$/));
+      expect(rig.model.lastHeard()).toContain(INSTRUCTIONS);
+      if (CLIS.includes(provider)) await expect.poll(() => rig.read('hooked')).toContain('Stop');
+    });
+  }
 
   test.runIf(view === 'chat')('a stop at an approval interrupts the turn', async ({ rig, core }) => {
     await start(core, {
@@ -45,9 +73,7 @@ describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $
     expect((await core.call('transcript.detail', { agent: 'a', seq: rows[3].seq })).text).toMatch(
       /^-# Shop\n(\\.*\n)?\+# Store$/m,
     );
-    // OpenCode tells only the last request's tokens.
-    const tokens = provider === 'opencode' ? { input: 100, output: 20 } : { input: 300, output: 60 };
-    expect(rows.at(-1)).toMatchObject({ files: [path], tokens });
+    expect(rows.at(-1)).toMatchObject({ files: [path], tokens: { input: 300, output: 60 } });
     expect(agent.context.tokens).toBeGreaterThanOrEqual(100);
     expect(agent.lastTurn).toMatchObject({ outcome: 'completed', summary: 'Renamed it', added: 1, removed: 1 });
     expect(core.statuses('a')).toEqual(['starting', 'idle', 'working', 'idle']);
@@ -67,10 +93,13 @@ describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $
 
     await core.send('a', rig.model.script('second', [{ run: 'touch no', asks: true }]));
     await core.wait('a', 'blocked');
+    const approval = async () => (await core.rows('a')).find(({ title }) => title === 'touch no')?.approval;
+    await expect.poll(approval).toEqual({ state: 'waiting' });
     await core.answer('a', 'deny', { text: 'Leave that folder alone' });
     expect((await core.wait('a', 'idle')).requests).toEqual([]);
     expect(existsSync(join(rig.shop, 'no'))).toBe(false);
     expect(rig.model.lastHeard()).toContain('Leave that folder alone');
+    expect(await approval()).toEqual({ state: 'denied', text: 'Leave that folder alone' });
   });
 
   test('allow for the session, and always in the workspace until that is revoked', async ({ rig, core }) => {
@@ -93,6 +122,9 @@ describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $
 
     await core.send('a', asks('mode', 'git config shop.open yes'));
     await core.wait('a', 'blocked');
+    // OpenCode would put its own allowance for the session above the user's deny rule.
+    if (provider === 'opencode' && home === 'lived-in')
+      return expect(core.answer('a', 'allow', { scope: 'session' })).rejects.toMatchObject({ code: 'unsupported' });
     await core.answer('a', 'allow', { scope: 'session' });
     await core.wait('a', 'idle');
     await core.turn('a', asks('mode again', 'git config shop.open yes'));
@@ -115,6 +147,9 @@ describe.each([...SETUPS, { provider: 'pi', view: 'chat' }])('$provider in the $
       await core.answer('a', 'allow', { answers: { [questions[0].id]: ['Mauve'] } });
       await core.wait('a', 'idle');
       expect(rig.model.lastHeard()).toContain('Mauve');
+      expect((await core.rows('a')).flatMap(({ approval }) => approval ?? [])).toEqual([
+        { state: 'allowed', text: 'Mauve' },
+      ]);
     });
 
   test('steer: joins the running turn, or is refused where it cannot', async ({ rig, core }) => {
