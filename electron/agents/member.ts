@@ -90,7 +90,7 @@ export interface TeamMember extends TeamMembership {
   heldBy?: string;
   /** Its turn is being ended by a pause or a guard. Once that is done, `origins` is what it owed. */
   cut?: { origins?: Origin[] };
-  /** A usage limit or a hand-over has stopped its work. The turn that carries that work on owes these. */
+  /** A usage limit, a change of view or a hand-over has stopped its work. The turn that carries that work on owes these. */
   unfinished?: Origin[];
   /** Since the person last let it go on. */
   spent: Tallies;

@@ -197,7 +197,7 @@ export class Replies {
 
   /** For a turn that did not complete. */
   private breakOff(agent: Supervisor, owed: Origin[], hops: number): void {
-    const { member, state, outbox, launch, name } = agent.record;
+    const { member, state, outbox, launch, pending, name } = agent.record;
     const { outcome, failure } = state.lastTurn ?? {};
     const { unfinished } = this.teams;
     const isLimit = failure?.kind === 'quota' || failure?.retryAt !== undefined;
@@ -208,14 +208,10 @@ export class Replies {
       return;
     }
     member.isSidelined = true;
-    if (isLimit) {
+    if (isLimit || (outcome === 'interrupted' && pending?.view)) {
       unfinished.add(agent, owed);
-      return this.excuse(
-        agent,
-        owed,
-        `${name} has reached a limit, and answers if it goes on: ${failure.message}`,
-        hops,
-      );
+      const cause = failure ? `has reached a limit (${failure.message})` : 'was interrupted';
+      return this.excuse(agent, owed, `${name} ${cause}, and answers if it goes on.`, hops);
     }
     const origins = [...owed, ...(member.unfinished ?? [])];
     member.unfinished = undefined;

@@ -31,7 +31,8 @@ function whyHeld({ roster, afar }: Teams, { peer, holderId }: KeptTask): string 
   const holder = roster.get(holderId);
   if (holder?.record.member.heldBy) return obstacleOf(holder)?.reason;
   if (!holder?.record.member.unfinished || holder.isBusy) return undefined;
-  const wayOn = 'It keeps the task until it goes on or is handed over. Stop it to give the task to another agent';
+  const wayOn =
+    'It keeps the task, and goes on after a message or a hand-over. Stop it to give the task to another agent';
   return `${holder.record.name} ${stopOf(holder)}. ${wayOn}`;
 }
 

@@ -8,8 +8,8 @@ const TASK_CHARS = 20_000;
 const GO_ON = 'Your earlier work was cut short. Carry on where you were.';
 
 /**
- * Work that a usage limit or a hand-over has stopped stays with its agent, since a second start would run its commands
- * twice. The answers that it owed wait for the turn that carries it on.
+ * Work that a usage limit, a change of view or a hand-over has stopped stays with its agent, since a second start would
+ * run its commands twice. The answers that it owed wait for the turn that carries it on.
  */
 export class Unfinished {
   private readonly teams: Teams;

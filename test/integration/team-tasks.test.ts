@@ -105,3 +105,14 @@ test('a task says that a guard stopped its only agent, and how to go on', async 
   await rig.muster('resume', 'cook');
   await expect.poll(team.tasks).toEqual(['ended cook ok']);
 });
+
+test('a task that is interrupted for a change of view stays with its holder', async ({ rig, core, team }) => {
+  await core.start('cook', 'claude', { view: 'chat', role: 'cook' });
+  const thinking = gate();
+  await core.call('task.add', { role: 'cook', text: rig.model.script('Boil', [{ gate: thinking }]) });
+  await thinking.reached;
+  rig.model.script('Boil', [{ text: 'Boiled.' }]);
+  await core.call('agent.view', { agent: 'cook', view: 'terminal', now: true });
+  await core.turn('cook', rig.model.script('Go on', [{ text: 'Boiled.' }]));
+  expect([await team.tasks(), rig.model.lastHeard().match(/\[Task 1 /g).length]).toEqual([['ended cook Boiled.'], 1]);
+});
