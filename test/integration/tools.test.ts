@@ -77,7 +77,7 @@ test('a wait that would outlast a tool call returns, and what it waited for come
   // The requests outlast the host too.
   await core.close();
   const next = await startCore(rig);
-  await next.answer('lead', 'allow');
+  await next.answer('lead', 'allow', { requestId: (await next.get('lead')).requests[0].id });
   await next.answer('lead', 'allow', { text: 'Two metres' });
   held.open();
   await expect
