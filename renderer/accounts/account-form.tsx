@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/accounts';
 import type { CommandInput } from '../../shared/commands';
 import type { ProviderInfo } from '../../shared/provider';
+import { useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { Choice, CodeField, Tick } from '../ui/field';
 
@@ -9,12 +10,15 @@ interface Props {
   provider: ProviderInfo;
   /** Absent for a new one. */
   before?: Account;
-  onSave(account: CommandInput<'account.add'>): unknown;
+  /** Calls `onSaved` if it succeeds. */
+  onSave(account: CommandInput<'account.add'>, onSaved: () => void): unknown;
   onCancel(): void;
 }
 
-const FIELDS = ['name', 'folder', 'url', 'model', 'contextWindow', 'maxOutput', 'key', 'keyVariable'] as const;
+const FIELDS = ['name', 'folder', 'url', 'model', 'contextWindow', 'maxOutput', 'keyVariable'] as const;
 type FieldName = (typeof FIELDS)[number];
+
+export const accountFormKey = (provider: string, name = ''): string => `account:${provider}:${name}`;
 
 export function AccountForm({
   provider: { id, accounts = [], takesModelSizes },
@@ -22,32 +26,42 @@ export function AccountForm({
   onSave,
   onCancel,
 }: Props): ReactNode {
-  const [kind, setKind] = useState((before?.kind ?? accounts[0]) as AccountKind);
-  const [typed, setTyped] = useState(() =>
-    Object.fromEntries(FIELDS.map((name) => [name, String({ ...before, key: '' }[name] ?? '')])),
-  );
+  const [{ kind, ...typed }, change, clear] = useUnsent(accountFormKey(id, before?.name), () => ({
+    ...(Object.fromEntries(FIELDS.map((name) => [name, String(before?.[name] ?? '')])) as Record<FieldName, string>),
+    kind: (before?.kind ?? accounts[0]) as AccountKind,
+  }));
+  const [key, setKey] = useState('');
   const [keepsKey, setKeepsKey] = useState(before?.isInKeychain === true);
   const field = (name: FieldName): { value: string; onChange(value: string): void } => ({
-    value: typed[name] ?? '',
-    onChange: (value) => setTyped({ ...typed, [name]: value }),
+    value: typed[name],
+    onChange: (value) => change({ [name]: value }),
   });
-  const given = (name: FieldName): string | undefined => typed[name]?.trim() || undefined;
+  const given = (name: FieldName): string | undefined => typed[name].trim() || undefined;
   const size = (name: FieldName): number | undefined => (given(name) ? Number(given(name)) : undefined);
   const save = (): unknown =>
-    onSave({
-      provider: id,
-      kind,
-      name: given('name') ?? '',
-      replace: before !== undefined,
-      clearKey: !keepsKey,
-      ...(kind === 'folder' ? { folder: given('folder') } : { key: given('key'), keyVariable: given('keyVariable') }),
-      ...(kind === 'endpoint' && {
-        url: given('url'),
-        model: given('model'),
-        contextWindow: size('contextWindow'),
-        maxOutput: size('maxOutput'),
-      }),
-    });
+    onSave(
+      {
+        provider: id,
+        kind,
+        name: given('name') ?? '',
+        replace: before !== undefined,
+        clearKey: !keepsKey,
+        ...(kind === 'folder'
+          ? { folder: given('folder') }
+          : { key: key.trim() || undefined, keyVariable: given('keyVariable') }),
+        ...(kind === 'endpoint' && {
+          url: given('url'),
+          model: given('model'),
+          contextWindow: size('contextWindow'),
+          maxOutput: size('maxOutput'),
+        }),
+      },
+      clear,
+    );
+  const cancel = (): void => {
+    clear();
+    onCancel();
+  };
   return (
     <fieldset className="card" aria-label={before ? `Change ${before.name}` : 'New account'}>
       {!before && (
@@ -57,7 +71,7 @@ export function AccountForm({
             label="Kind"
             value={kind}
             choices={accounts.map((each) => [each, ACCOUNT_LABELS[each]])}
-            onChange={(each) => setKind(each as AccountKind)}
+            onChange={(each) => change({ kind: each as AccountKind })}
           />
         </div>
       )}
@@ -82,7 +96,8 @@ export function AccountForm({
             label="Key, for the keychain"
             type="password"
             placeholder={keepsKey ? 'Leave empty to keep it' : ''}
-            {...field('key')}
+            value={key}
+            onChange={setKey}
           />
           <CodeField label="Or the variable that has it" placeholder="WORK_API_KEY" {...field('keyVariable')} />
         </div>
@@ -91,7 +106,7 @@ export function AccountForm({
         <Tick label="Keep the key in the keychain" isOn={keepsKey} onChange={setKeepsKey} />
       )}
       <div className="row buttons">
-        <Button run={onCancel}>Cancel</Button>
+        <Button run={cancel}>Cancel</Button>
         <Button look="button primary" run={save}>
           Save the account
         </Button>

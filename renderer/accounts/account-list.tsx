@@ -7,11 +7,12 @@ import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useChange } from '../state/use-change';
 import { useLoaded } from '../state/use-loaded';
+import { hasUnsent } from '../state/use-unsent';
 import { Busy } from '../ui/busy';
 import { Button } from '../ui/button';
 import { ErrorText } from '../ui/dialog';
 import { RemoveButton } from '../ui/remove-button';
-import { AccountForm } from './account-form';
+import { AccountForm, accountFormKey } from './account-form';
 
 function Standing({ account: { provider, name, kind }, round }: { account: Account; round: number }): ReactNode {
   const { value: probe, error } = useLoaded(`${round}`, () => call('provider.check', { provider, account: name }));
@@ -24,7 +25,9 @@ function Standing({ account: { provider, name, kind }, round }: { account: Accou
 export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode {
   const { round, error, isBusy, change } = useChange();
   const { value: all = [] } = useLoaded(`${round}`, () => call('account.list', {}));
-  const [edited, setEdited] = useState<{ before?: Account }>();
+  const [edited, setEdited] = useState<{ before?: Account } | undefined>(
+    hasUnsent(accountFormKey(provider.id)) ? {} : undefined,
+  );
   const signIn = async (name: string): Promise<void> => {
     await openNew((id) => call('account.signIn', { provider: provider.id, name, id }));
     closeDialog('providers');
@@ -68,7 +71,13 @@ export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode
             key={edited.before?.name}
             provider={provider}
             before={edited.before}
-            onSave={(account) => change(() => call('account.add', account).then(() => setEdited(undefined)))}
+            onSave={(account, onSaved) =>
+              change(() =>
+                call('account.add', account)
+                  .then(onSaved)
+                  .then(() => setEdited(undefined)),
+              )
+            }
             onCancel={() => setEdited(undefined)}
           />
         )}

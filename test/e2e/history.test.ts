@@ -64,6 +64,9 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
   await page.getByLabel('Name', { exact: true }).fill('paid');
   await page.getByLabel('Kind').selectOption('endpoint');
   await page.getByLabel('Address', { exact: true }).fill(`${rig.model.url}/v1`);
+  await ui.button('Close').click();
+  await ui.button('Providers').click();
+  await see(page.getByLabel('Address', { exact: true })).toHaveValue(`${rig.model.url}/v1`);
   await page.getByLabel('Model', { exact: true }).fill('claude-sonnet-4-5');
   await page.getByLabel('Or the variable that has it').fill('MISSPELT');
   await ui.button('Save the account').click();
