@@ -36,6 +36,7 @@ export class Changes {
   private readonly services: Services;
   private relaunching: Promise<void> | undefined;
   private mayDiscardDraft = false;
+  private isAwaited = false;
   /** One change at a time, so that each starts from what the last one left. */
   private last: Promise<unknown> = Promise.resolve();
 
@@ -132,7 +133,12 @@ export class Changes {
       record.pending = Object.keys(pending).length > 0 ? pending : undefined;
     });
     if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
-    await this.relaunching;
+    this.isAwaited = true;
+    try {
+      await this.relaunching;
+    } finally {
+      this.isAwaited = false;
+    }
   }
 
   private async relaunch(): Promise<void> {
@@ -142,7 +148,9 @@ export class Changes {
     await agent.composer.carryFromTerminal({ mayDiscard }).catch((error: Error) => {
       agent.ledger.commit((record) => {
         record.pending = undefined;
-        agent.ledger.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
+        // A caller that still waits gets the error itself.
+        if (!this.isAwaited)
+          agent.ledger.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
       });
       throw error;
     });
