@@ -21,7 +21,9 @@ test("an account alone decides, and Codex's commands do not see its key", async 
   rig.write('.codex/.env', others);
   rig.write('.bash_profile', `${rig.read('.bash_profile')}set -a\nWORK_KEY=${KEY}\n${others}set +a\n`);
   configure(rig, { tables: '[shell_environment_policy]\nexclude = ["PRIVATE_*"]\nset = { MINE = "1" }' });
-  rig.write('.codex/own.config.toml', 'model_provider = "scripted"\n[shell_environment_policy.set]\nPROFILE = "1"\n');
+  // Without its snapshot of the shell, Codex would run the start-up files for each command.
+  const profile = 'model_provider = "scripted"\nfeatures.shell_snapshot = false';
+  rig.write('.codex/own.config.toml', `${profile}\n[shell_environment_policy.set]\nPROFILE = "1"\n`);
   const address = ['--url', `${endpoint.url}/v1`, '--model', 'gpt-5.5'];
   await rig.muster('account', 'add', 'codex', 'work', ...address, '--key-env', 'WORK_KEY');
 
@@ -34,6 +36,14 @@ test("an account alone decides, and Codex's commands do not see its key", async 
     expect(lastOutput(endpoint)).not.toMatch(new RegExp(`${KEY}|PRIVATE_THING`));
     expect(login).toBe('Endpoint of the account work');
   }
+
+  rig.write('.zshenv', `export WORK_KEY=${KEY}\nfrom_zshenv() { env; }\n`);
+  await core.start('zsh', 'codex', { view: 'chat', account: 'work' });
+  const tool = { name: 'exec_command', input: { cmd: 'from_zshenv', shell: '/bin/zsh' } };
+  await core.turn('zsh', endpoint.script('Look in zsh', [{ tool }]));
+  expect(lastOutput(endpoint)).toContain('MINE=1');
+  expect(lastOutput(endpoint)).not.toMatch(new RegExp(`${KEY}|ZDOTDIR`));
+
   const stored = Object.keys(filesUnder(join(rig.home, '.codex')));
   expect(stored.filter((path) => existsSync(path) && readFileSync(path).includes(KEY))).toEqual([]);
   expect(await core.start('own', 'codex', { view: 'chat' })).toMatchObject({ login: 'Model provider scripted' });

@@ -3,7 +3,8 @@ import { WebSocket } from 'ws';
 import { configure } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { inOwnTerminal } from '../rig/outside.ts';
+import { inOwnTerminal, sessionFile } from '../rig/outside.ts';
+import { kill, processesOf, readProc } from '../rig/rig.ts';
 import { PLANS, QUESTIONS, withMcp } from '../rig/steps.ts';
 
 const lastPrompts = (rig, count) =>
@@ -40,6 +41,18 @@ test('a steer that an interrupt or a stop drops goes first afterwards, and the t
   await expect.poll(() => lastPrompts(rig, 3)).toEqual(['Two', 'Sleep', 'Fourth']);
   await core.wait('a', 'idle');
   expect(await rig.muster('usage')).toMatchObject([{ turns: 6, inputTokens: 600 }]);
+});
+
+test('a crash keeps the steer that Codex had not read, and the tokens that it had not told', async ({ rig, core }) => {
+  await core.start('a', 'codex', { view: 'chat' });
+  await steerDuringSleep(rig, core, 'Left');
+  const file = sessionFile(rig, 'codex', (await core.get('a')).sessionId);
+  await expect.poll(() => rig.read(file)).toContain('token_usage_record');
+  kill(processesOf(rig.home).filter((pid) => readProc(pid, 'cmdline').includes('--listen')));
+  await expect
+    .poll(() => core.get('a'))
+    .toMatchObject({ status: 'asleep', lastTurn: { outcome: 'failed' }, queue: [{ excerpt: 'Left' }] });
+  expect(await rig.muster('usage')).toMatchObject([{ turns: 1, inputTokens: 100, outputTokens: 20 }]);
 });
 
 test('words that a steer, an interrupt or a stop cuts short stay', async ({ rig, core }) => {

@@ -6,10 +6,10 @@ import type { Provider } from '../provider';
 import { readCommand } from './command-line';
 import { CodexDriver } from './driver';
 import { extensions } from './extensions';
+import { KEY_VARIABLE } from './hidden-key';
 import { inquire } from './inquiry';
 import { loginSchema } from './login';
 import { sessionFiles } from './outside';
-import { KEY_VARIABLE } from './overrides';
 import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
 
 const info: ProviderInfo = {

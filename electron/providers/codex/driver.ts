@@ -66,7 +66,7 @@ export class CodexDriver implements Driver {
     const overrides = {
       ...(await instructionOverrides(context, spec)),
       ...toolOverrides(spec, await hasProxyInDotenv(env)),
-      ...accountOverrides(spec),
+      ...accountOverrides(context, spec),
     };
     if (context.isStopping) return;
     if (paths.profilePath) this.memory.overrides = overrides;

@@ -25,7 +25,8 @@ export const isNotOnDisk = (error: unknown): boolean =>
 async function paramsOf(connection: Connection, context: Context): Promise<object> {
   const { settings, cwd } = context;
   const { launch } = recall(context);
-  const config = await userConfig(await connection.call('config/read', { cwd }), launch);
+  // A file that the user is editing must not keep a new host from a thread that runs.
+  const config = await userConfig(await connection.call('config/read', { cwd }).catch(() => {}), launch);
   const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config);
   launch.hasDenials = narrowed !== undefined;
   // Each table of a thread's `config` replaces that of the server's arguments, so a profile has to repeat those.

@@ -5,14 +5,13 @@ import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { capture } from '../../platform/spawn';
 import type { RunCli } from '../cli';
 import { type LaunchSpec, TOOL_SERVER } from '../provider';
+import { hideKey, KEY_VARIABLE } from './hidden-key';
 import { inquire } from './inquiry';
 import { type Context, recall } from './memory';
 import { splitExtraArguments, trustArguments } from './settings';
 import type { Table } from './tables';
 import { userConfig } from './user-config';
 
-/** The app-server takes a key only as that of a model provider. */
-export const KEY_VARIABLE = 'MUSTER_ACCOUNT_KEY';
 const CONFIG_READ_MS = 20_000;
 
 /** `isBridged` has Codex reach the tools through a process of Muster's, which heeds no proxy. */
@@ -42,15 +41,13 @@ export async function instructionOverrides(context: Context, { probe, env }: Lau
   };
 }
 
-export function accountOverrides({ account, env }: LaunchSpec): Table {
+export function accountOverrides({ runtime }: Context, { account, env }: LaunchSpec): Table {
   if (!account || account.kind === 'folder') return {};
   const { name, url = 'https://api.openai.com/v1', model, keyVariable } = account;
-  // Commands run in a login shell, whose start-up files set the key's own variable again. `exclude` would replace the user's list.
-  const hidden = [KEY_VARIABLE, keyVariable ?? []].flat().map((variable) => `shell_environment_policy.set.${variable}`);
   return {
     model_provider: 'muster',
     'model_providers.muster': { name, base_url: url, ...(env[KEY_VARIABLE] && { env_key: KEY_VARIABLE }) },
-    ...Object.fromEntries(hidden.map((key) => [key, ''])),
+    ...hideKey(runtime, env, keyVariable),
     ...(model && { model }),
   };
 }
