@@ -6,6 +6,7 @@ import type { Probe, ProviderInfo } from '../../shared/provider';
 import { listed } from '../../shared/text';
 import type { Prepared } from '../agents/lifecycle';
 import type { Place } from '../platform/folder-environment';
+import type { Keychain } from '../platform/keychain';
 import { privateFolder } from '../platform/paths';
 import type { Environment } from '../platform/spawn';
 import type { Installed } from '../providers/installed';
@@ -14,12 +15,6 @@ import type { Registry } from '../providers/registry';
 import { accountKey, type Store } from '../store/store';
 import { usableFolder } from '../workspaces/folder';
 import { tryAccount } from './trial';
-
-/** The system's keychain, which only the app has. Both throw `no-key` where they cannot. */
-export interface Keychain {
-  seal(key: string): Promise<string>;
-  open(sealed: string): Promise<string>;
-}
 
 /** A shorter key is a placeholder such as "ollama", which another variable may hold by chance. */
 const MIN_SECRET_CHARS = 16;

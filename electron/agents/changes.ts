@@ -132,7 +132,7 @@ export class Changes {
       const pending = withoutBlanks({ ...record.pending, ...change });
       record.pending = Object.keys(pending).length > 0 ? pending : undefined;
     });
-    if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
+    if (isNow && agent.isBusy && !this.relaunching) await agent.interrupts.endTurn();
     this.isAwaited = true;
     try {
       await this.relaunching;

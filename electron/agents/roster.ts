@@ -23,7 +23,7 @@ import { generateName, requireFree, withSuffix } from './names';
 import type { AgentRecord } from './record';
 import { initialState } from './status';
 import { type Services, Supervisor } from './supervisor';
-import { hasPlainVariables, type Variables } from './variables';
+import type { Variables } from './variables';
 
 const MAX_AGENTS = 1000;
 const NO_SETTINGS: Settings = { mode: 'ask', addDirs: [], env: {}, args: [], options: {} };
@@ -130,21 +130,6 @@ export class Roster {
       links.find(({ instance }) => instance === record.launch?.runtime.keeperInstance);
     const complain = (error: unknown): void => this.services.log('Could not recover an agent', error);
     await Promise.all(this.all().map((agent) => agent.record.mirror || agent.recover(linkOf(agent)).catch(complain)));
-  }
-
-  /** Database version 5 has agents' variables in the clear. The keychain is asynchronous, so no migration can do this. */
-  async sealStoredVariables(): Promise<void> {
-    const { store } = this.services;
-    for (const { record, ledger } of this.all().filter(({ record }) => hasPlainVariables(record.settings))) {
-      const { env, sealedEnv } = await this.variables.seal(record.settings);
-      ledger.commit(() => Object.assign(record.settings, { env, sealedEnv }));
-    }
-    const archived = store.archivedAgents<AgentRecord>().map(({ record }) => record);
-    for (const { id, settings } of archived.filter(({ settings }) => hasPlainVariables(settings))) {
-      const sealed = await this.variables.seal(settings);
-      for (const { record, ...mark } of store.archivedAgents<AgentRecord>(id))
-        store.saveArchivedAgent(Object.assign(record, { settings: sealed }), mark);
-    }
   }
 
   async start(params: Start, options: StartOptions = {}): Promise<Supervisor> {

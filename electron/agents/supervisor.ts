@@ -13,6 +13,7 @@ import { Briefing } from './briefing';
 import { Changes, withChoices } from './changes';
 import { Composer } from './composer';
 import { describe } from './describe';
+import { Interrupts } from './interrupts';
 import { type Committed, Ledger } from './ledger';
 import { Lifecycle, type Prepared, type Surroundings } from './lifecycle';
 import { LiveStream } from './live';
@@ -27,8 +28,6 @@ import type { Workplace } from './workplace';
 
 /** How long `interrupt` and `answer` wait to report the status that they led to. */
 const EFFECT_MS = 3000;
-/** How long a turn may take to end before its interruption has failed. */
-const INTERRUPT_MS = 15_000;
 
 export interface Services extends Surroundings {
   publish(event: HostEvent): void;
@@ -52,6 +51,7 @@ export class Supervisor {
   readonly stream: LiveStream;
   readonly answers: Answers;
   readonly changes: Changes;
+  readonly interrupts = new Interrupts(this);
   readonly composer: Composer;
   readonly briefing: Briefing;
   isRecovering: boolean;
@@ -231,45 +231,8 @@ export class Supervisor {
     // A failure shows as the agent's problem, and the message stays queued.
     if (!this.record.isQueuePaused && !envelope.exchange) this.wake().catch(() => {});
     if (how !== 'now' || !this.isBusy) return receipt;
-    await this.endTurn(receipt.id);
+    await this.interrupts.endTurn(receipt.id);
     return this.outbox.receipt(receipt.id) ?? receipt;
-  }
-
-  async sendNow(id: string): Promise<void> {
-    this.ledger.commit(() => {
-      const { edit } = this.outbox.read(id);
-      if (edit?.trim()) this.outbox.edit(id, edit);
-      this.outbox.hold(id, undefined);
-      this.outbox.move(id, 0);
-      this.outbox.setPaused(false);
-    });
-    const hasGone = this.outbox.sent?.id === id;
-    await (this.isBusy && !hasGone ? this.endTurn(id) : this.wake());
-  }
-
-  async interrupt(drop: boolean): Promise<void> {
-    // A command that sends no signal may well be busy.
-    const isBusy = this.isBusy || this.status === 'unknown';
-    if (!isBusy && !(drop && this.outbox.queued > 0)) throw this.notWorking('interrupt');
-    if (drop) this.outbox.drop();
-    if (!isBusy) return;
-    this.outbox.setPaused(true);
-    await this.interruptTurn({ isCancelled: true });
-    // The provider may have given a message back.
-    if (drop) this.outbox.drop();
-  }
-
-  /**
-   * Interrupts the turn and lets the queue go on. It is paused meanwhile, or the next turn might be hit. With `firstId`
-   * that message takes the turn's place.
-   */
-  async endTurn(firstId?: string): Promise<void> {
-    const wasPaused = this.record.isQueuePaused;
-    this.outbox.setPaused(true);
-    await this.interruptTurn({ isCancelled: firstId !== undefined }).finally(() => {
-      if (firstId && this.outbox.queue.some(({ id }) => id === firstId)) this.outbox.move(firstId, 0);
-      this.outbox.setPaused(wasPaused);
-    });
   }
 
   async stop(): Promise<void> {
@@ -382,28 +345,7 @@ export class Supervisor {
     if (record.problem) fromReply({ error: record.problem });
   }
 
-  private async interruptTurn({ isCancelled }: { isCancelled: boolean }): Promise<void> {
-    const { status } = this;
-    await this.briefly(() => this.outbox.sent === undefined || this.record.state.turn !== undefined);
-    const driver = this.usableDriver();
-    this.ledger.apply({ type: 'cancelling', isCancelled });
-    const { startedAt } = this.record.state.turn ?? {};
-    await driver.interrupt().catch((error: unknown) => {
-      this.ledger.apply({ type: 'cancelling', isCancelled: false });
-      throw error;
-    });
-    const hasEnded = (): boolean =>
-      this.provider.isPersonal || startedAt === undefined || this.record.state.turn?.startedAt !== startedAt;
-    await this.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});
-    if (!hasEnded())
-      throw new MusterError(
-        'uncertain',
-        `${this.record.name} was interrupted, but its turn goes on; stop it to end that.`,
-      );
-    await this.briefly(() => !this.record.state.turn && (this.status !== status || this.status !== 'working'));
-  }
-
-  private notWorking(verb: string): MusterError {
+  notWorking(verb: string): MusterError {
     return new MusterError('not-working', `${this.record.name} is ${this.status}, so there is no turn to ${verb}.`);
   }
 

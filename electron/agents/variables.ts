@@ -1,15 +1,17 @@
-import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/errors';
 import type { Settings } from '../../shared/settings';
+import { decrypt, encrypt } from '../platform/cipher';
 import type { Keychain } from '../platform/keychain';
 import { writePrivateJson } from '../platform/private-file';
 import type { Environment } from '../platform/spawn';
+import type { Store } from '../store/store';
+import type { Ledger } from './ledger';
+import type { AgentRecord } from './record';
 
-const CIPHER = 'aes-256-gcm';
-
-export const hasPlainVariables = ({ env }: Settings): boolean => Object.keys(env).length > 0;
+const hasPlainVariables = ({ env }: Settings): boolean => Object.keys(env).length > 0;
 
 /**
  * Encrypts an agent's extra variables, which often hold keys. The keychain does that where there is one. Elsewhere a
@@ -41,12 +43,31 @@ export class Variables {
       );
     try {
       return JSON.parse(
-        place === 'keychain' && this.keychain ? await this.keychain.open(sealed) : this.decrypt(sealed),
+        place === 'keychain' && this.keychain
+          ? await this.keychain.open(sealed)
+          : decrypt(this.readKey(), sealed).toString(),
       );
     } catch {
       const cause =
         place === 'keychain' ? 'the keychain is locked or has changed' : `${this.keyPath} is gone or has changed`;
       throw new MusterError('no-key', `This agent's variables cannot be read: ${cause}.`);
+    }
+  }
+
+  /** Database version 5 has them in the clear. The keychain is asynchronous, so no migration can do this. */
+  async sealStored(store: Store, ledgers: Ledger[]): Promise<void> {
+    for (const ledger of ledgers.filter(({ record }) => hasPlainVariables(record.settings))) {
+      const { env, sealedEnv } = await this.seal(ledger.record.settings);
+      ledger.commit(({ settings }) => Object.assign(settings, { env, sealedEnv }));
+    }
+    for (const {
+      record: { id, settings },
+    } of store.archivedAgents<AgentRecord>()) {
+      if (!hasPlainVariables(settings)) continue;
+      const sealed = await this.seal(settings);
+      // It may have been restored or deleted meanwhile.
+      for (const { record, ...mark } of store.archivedAgents<AgentRecord>(id))
+        store.saveArchivedAgent(Object.assign(record, { settings: sealed }), mark);
     }
   }
 
@@ -56,15 +77,6 @@ export class Variables {
 
   private encrypt(text: string): string {
     if (!existsSync(this.keyPath)) writePrivateJson(this.keyPath, randomBytes(32).toString('base64'));
-    const nonce = randomBytes(12);
-    const cipher = createCipheriv(CIPHER, this.readKey(), nonce);
-    const data = Buffer.concat([cipher.update(text), cipher.final()]);
-    return Buffer.concat([nonce, cipher.getAuthTag(), data]).toString('base64');
-  }
-
-  private decrypt(sealed: string): string {
-    const bytes = Buffer.from(sealed, 'base64');
-    const decipher = createDecipheriv(CIPHER, this.readKey(), bytes.subarray(0, 12)).setAuthTag(bytes.subarray(12, 28));
-    return Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString();
+    return encrypt(this.readKey(), Buffer.from(text));
   }
 }

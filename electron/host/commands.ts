@@ -219,7 +219,7 @@ export function commandHandlers(core: Core): Handlers {
         text: text && decision === 'deny' ? labelled({ text, from: personOf(actor) }) : text,
       });
     }),
-    'agent.interrupt': onAgent((agent, { drop }) => agent.interrupt(drop)),
+    'agent.interrupt': onAgent((agent, { drop }) => agent.interrupts.interrupt(drop)),
     'agent.stop': onAgent(async (agent, { family, confirmed, discardDraft }, actor) => {
       if (agent.record.mirror) return stopMirror(history, agent, confirmed);
       const relatives = family ? stoppedWith(agent.describe(), roster.list()).map(({ id }) => roster.find(id)) : [];
@@ -264,7 +264,7 @@ export function commandHandlers(core: Core): Handlers {
     'queue.hold': onAgent((agent, { id, text }) => agent.outbox.hold(id, text)),
     'queue.edit': onAgent((agent, { id, text }) => agent.outbox.edit(id, text)),
     'queue.move': onAgent((agent, { id, to }) => agent.outbox.move(id, to)),
-    'queue.sendNow': onAgent((agent, { id }) => agent.sendNow(id)),
+    'queue.sendNow': onAgent((agent, { id }) => agent.interrupts.sendNow(id)),
     'queue.drop': onAgent((agent, { id }) => agent.outbox.drop(id)),
 
     'composer.read': ({ agent }) => {

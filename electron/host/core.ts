@@ -121,6 +121,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     callFor: (peer, name, input) => host.call(name, input, { kind: 'peer', peer }),
   });
   const accounts = new Accounts({ home, store, registry, installed, keychain: options.keychain });
+  const variables = new Variables(home, options.keychain);
   const roster: Roster = new Roster(
     {
       ...services,
@@ -132,7 +133,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     },
     workspaces,
     (provider, account, place) => accounts.equip(provider, account, place),
-    new Variables(home, options.keychain),
+    variables,
   );
   const resets = new Resets(roster, () => teams.pauses.isPaused);
   const schedules: Schedules = new Schedules(teams);
@@ -181,7 +182,13 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
       history.mirrors.reconsider();
       mesh.member?.tryNow();
       endpoint.console.resume().catch((error: unknown) => log('Could not serve the console', error));
-      return Promise.all([roster.sealStoredVariables(), endAbandonedRuns(teams)]);
+      return Promise.all([
+        variables.sealStored(
+          store,
+          roster.all().map(({ ledger }) => ledger),
+        ),
+        endAbandonedRuns(teams),
+      ]);
     }),
   );
   workspaces.refresh().catch((error: unknown) => log('Could not look at the workspaces', error));

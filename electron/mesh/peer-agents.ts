@@ -1,8 +1,10 @@
 // How another member's agents look on this host's roster.
+
 import { at, splitAddress } from '../../shared/address';
 import type { Agent } from '../../shared/agent';
 import type { Notice } from '../../shared/events';
 import type { GuestPresence } from './presence-payload';
+import { nameAndStatus } from './visibility';
 
 /** With its host in every name and id. */
 export function qualified(agent: Agent, host: string): Agent {
@@ -32,29 +34,8 @@ export const stale = (agent: Agent, since: number): Agent => ({
 export function guestAgent(peer: string, { status, activity, role }: GuestPresence, before: Agent | undefined): Agent {
   const { local: name } = splitAddress(peer);
   const since = before?.status === status ? before.since : Date.now();
-  return {
-    id: name,
-    name,
-    provider: 'guest',
-    view: 'chat',
-    workspaceId: name,
-    cwd: '',
-    status,
-    activity,
-    role,
-    since,
-    heardAt: since,
-    createdAt: before?.createdAt ?? since,
-    can: { steer: false, images: false, fork: false, compact: false, review: false },
-    sharesWith: [],
-    queued: 0,
-    queue: [],
-    isQueuePaused: false,
-    requests: [],
-    unavailable: [],
-    unread: false,
-    isMuted: false,
-  };
+  const bare = nameAndStatus({ id: name, name, status, since });
+  return { ...bare, provider: 'guest', workspaceId: name, activity, role, createdAt: before?.createdAt ?? since };
 }
 
 /** What the person would have been told, had this host been listening. */

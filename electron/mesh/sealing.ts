@@ -1,33 +1,18 @@
-import { createCipheriv, createDecipheriv, createECDH, ECDH, hash, randomBytes } from 'node:crypto';
+import { createECDH, ECDH, hash, randomBytes } from 'node:crypto';
 import { isRemote } from '../../shared/address';
 import { accessOf, mayLook } from '../../shared/mesh';
+import { decrypt, encrypt } from '../platform/cipher';
 import { parseJson } from '../platform/lines';
 import type { Member } from './member';
 import type { Draft, Payload } from './payloads';
 
 const CURVE = 'prime256v1';
 const STORED_AS = 'mesh key';
-const IV_BYTES = 12;
-const TAG_BYTES = 16;
 
 /** Who a post, a task or a result is for, besides the hosts that may look at its workspace. */
 export interface Audience {
   workspaceId?: string;
   addressees: string[];
-}
-
-function encrypt(key: Buffer, plain: Buffer): string {
-  const iv = randomBytes(IV_BYTES);
-  const cipher = createCipheriv('aes-256-gcm', key, iv);
-  const body = Buffer.concat([cipher.update(plain), cipher.final()]);
-  return Buffer.concat([iv, cipher.getAuthTag(), body]).toString('base64');
-}
-
-function decrypt(key: Buffer, text: string): Buffer {
-  const data = Buffer.from(text, 'base64');
-  const cipher = createDecipheriv('aes-256-gcm', key, data.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
-  cipher.setAuthTag(data.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
-  return Buffer.concat([cipher.update(data.subarray(IV_BYTES + TAG_BYTES)), cipher.final()]);
 }
 
 export function isPublicKey(text: string): boolean {

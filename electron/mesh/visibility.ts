@@ -4,7 +4,7 @@ import { type Access, mayLook } from '../../shared/mesh';
 import type { HostPresence } from './presence-payload';
 
 /** It names each field that it keeps, so a new one is hidden unless it is added here. The rest are required blanks. */
-const nameAndStatus = ({ id, name, status, since }: Agent): Agent => ({
+export const nameAndStatus = ({ id, name, status, since }: Pick<Agent, 'id' | 'name' | 'status' | 'since'>): Agent => ({
   id,
   name,
   status,

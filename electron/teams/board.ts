@@ -5,6 +5,7 @@ import { withoutBlanks } from '../../shared/objects';
 import { type Scope, TASK_STATE_LABELS, type Task } from '../../shared/team';
 import { clipped, excerpt, listed } from '../../shared/text';
 import type { Origin } from '../agents/member';
+import type { OutboxEntry } from '../agents/record';
 import type { Supervisor } from '../agents/supervisor';
 import type { Happening } from '../agents/teamwork';
 import { isLive, Tasks } from '../store/tasks';
@@ -185,6 +186,8 @@ export class Board {
 
   observe(agent: Supervisor, happening: Happening): void {
     const task = this.heldBy(agent);
+    if (happening.type === 'receipt' && happening.receipt.state === 'queued')
+      this.dropIfOver(agent, happening.entry, task);
     if (!task) return;
     const { member } = agent.record;
     const isUndelivered =
@@ -336,7 +339,7 @@ export class Board {
     this.end(task, 'cancelled', 'It was cancelled.', undefined);
     if (!isAtIt) return;
     this.teams.mail.note(holder, note, { origins: [], hops: 0 }, 'first');
-    this.teams.inBackground(holder.endTurn());
+    this.teams.inBackground(holder.interrupts.endTurn());
   }
 
   /** An agent that waits for a task does not get that task. */
@@ -374,6 +377,12 @@ export class Board {
     this.tasks.save(Object.assign(task, change));
     if (!isLive(task)) this.live.delete(task.id);
     this.teams.changed('tasks');
+  }
+
+  /** A provider can give a task's message back after the task was cancelled. */
+  private dropIfOver(agent: Supervisor, { id, exchange }: OutboxEntry, held: Task | undefined): void {
+    const isOver = exchange?.origins.some(({ to }) => 'task' in to && to.task !== held?.id);
+    if (isOver && !exchange?.answerOf) agent.outbox.drop(id);
   }
 
   /** Takes the task out of the queue of an agent that has not started on it, or was to carry on with it. */

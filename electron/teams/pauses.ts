@@ -115,6 +115,7 @@ export class Pauses {
         await agent.lifecycle.driver?.interrupt().catch(() => {});
         await agent.briefly(() => !isDue());
       }
+      if (isDue()) await agent.composer.carryFromTerminal({ mayDiscard: true });
       if (isDue()) await agent.lifecycle.end({ kind: 'rested' });
     } finally {
       this.cutting.delete(agent);

@@ -116,3 +116,17 @@ test('a task that is interrupted for a change of view stays with its holder', as
   await core.turn('cook', rig.model.script('Go on', [{ text: 'Boiled.' }]));
   expect([await team.tasks(), rig.model.lastHeard().match(/\[Task 1 /g).length]).toEqual([['ended cook Boiled.'], 1]);
 });
+
+test('a task that is cancelled before the model has it is not sent again', async ({ rig, core, team }) => {
+  const command = 'if rm "$HOME/slow" 2>/dev/null; then touch "$HOME/waiting"; sleep 25; fi';
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] };
+  rig.write('.claude/settings.json', JSON.stringify({ hooks }));
+  rig.write('slow', '');
+  await team.start('a', { role: 'builder' });
+  const { id } = await core.call('task.add', { role: 'builder', text: 'Build the shed' });
+  await expect.poll(() => rig.read('waiting')).toBe('');
+  await core.call('task.cancel', { id });
+  await expect.poll(() => rig.model.lastHeard()).toContain('was cancelled');
+  await core.wait('a', 'idle');
+  expect(rig.model.lastHeard()).not.toContain('Build the shed');
+});
