@@ -59,6 +59,8 @@ test("rows keep what the user answered in the TUI, and the user's own hook still
   const allow = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
   const hook = commandHook(`if grep -q trusted; then echo '${JSON.stringify(allow)}'; fi`);
   writeJson(rig, '.claude/settings.json', { hooks: { PermissionRequest: hook } });
+  // Claude may pass the user's words on as a prompt of their own.
+  rig.model.script('not now', [QUESTIONS.claude[1]]);
   await core.start('a', 'claude', { prompt: rig.model.script('Make', [{ run: 'touch made' }, QUESTIONS.claude[1]]) });
   await core.wait('a', 'blocked');
   await pressUntil(core, '\x1b[B'.repeat(3), async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));

@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { commandHook, subscribe, writeJson } from '../rig/claude.ts';
 import { outcomes, thinking, timesHeard } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
+import { gate } from '../rig/model/model.ts';
 
 const settle = (rig, settings) => writeJson(rig, '.claude/settings.json', settings);
 const bind = (rig, bindings) =>
@@ -126,26 +127,22 @@ test('where they are blocked after the launch, turns are followed and the tab sa
   await expect.poll(async () => (await core.get('a')).unavailable).toEqual([expect.stringContaining('hooks')]);
 });
 
-test.for([true, false])(
-  'after a limit the work goes on once, with autoContinueAtUsageLimit %s',
-  async (autoContinueAtUsageLimit, { rig, core }) => {
-    subscribe(rig);
-    settle(rig, { autoContinueAtUsageLimit });
-    const limit = () => {
-      const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 3 };
-      const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-      return { status: 429, headers: Object.fromEntries(headers) };
-    };
-    await core.start('a', 'claude', { prompt: rig.model.script('Sort the cart', [limit]) });
-    rig.model.script('The usage limit has reset', [{ text: 'Done.' }]);
-    await core.shows('a', autoContinueAtUsageLimit ? 'Continuing automatically' : 'Stop and wait for limit');
-    await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
-    await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
-    await expect.poll(() => core.screen('a')).not.toContain('Continuing automatically');
-    expect([rig.model.requests.length, timesHeard(rig, 'Sort the cart')]).toEqual([2, 1]);
-    expect(core.statuses('a')).not.toContain('blocked');
-  },
-);
+test('after a limit only Muster goes on with the work, once, and the menu is no obstacle', async ({ rig, core }) => {
+  subscribe(rig);
+  settle(rig, { autoContinueAtUsageLimit: true });
+  const limit = () => {
+    const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 3 };
+    const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+    return { status: 429, headers: Object.fromEntries(headers) };
+  };
+  await core.start('a', 'claude', { prompt: rig.model.script('Sort the cart', [limit]) });
+  rig.model.script('The usage limit has reset', [{ text: 'Done.' }]);
+  await core.shows('a', 'Stop and wait for limit');
+  await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
+  await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
+  expect([rig.model.requests.length, timesHeard(rig, 'Sort the cart')]).toEqual([2, 1]);
+  expect(core.statuses('a')).not.toContain('blocked');
+});
 
 test('a status line, a suggested prompt and a Stop hook that blocks mislead nothing', async ({ rig, core }) => {
   const wantsTests = 'if grep -q "All written"; then echo Run the tests first >&2; exit 2; fi';
@@ -154,10 +151,12 @@ test('a status line, a suggested prompt and a Stop hook that blocks mislead noth
     hooks: { Stop: commandHook(wantsTests) },
   });
   const prompt = rig.model.script('Write it', [{ text: 'All written.' }, { text: 'They pass.' }]);
-  rig.model.script('SUGGESTION MODE', [{ text: 'commit the change' }]);
+  const suggested = gate();
+  rig.model.script('SUGGESTION MODE', [{ gate: suggested, text: 'commit the change' }]);
   await core.start('a', 'claude', { env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'true' } });
-  // Claude suggests nothing before its second reply.
+  // Claude suggests nothing before its second reply, and drops a suggestion that comes before the turn's end.
   for (const text of ['Hello', 'Again']) await core.turn('a', text);
+  suggested.open();
   await core.shows('a', 'commit the change');
   const lastTurn = { outcome: 'completed', summary: 'They pass.' };
   expect(await core.turn('a', prompt)).toMatchObject({ mode: 'ask', lastTurn });

@@ -33,12 +33,9 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<voi
   // Claude lays the `env` of its settings over its environment, so the editor is named there.
   const usersEnv = Object.assign({}, env, ...users.map((file) => file.env), givenEnv);
   const { VISUAL } = withDraftEditor(runtime, usersEnv);
-  const own = withHooks(
-    runtime,
-    spec,
-    { token: callbackToken, mayUseHttp },
-    { ...given, env: { ...givenEnv, VISUAL } },
-  );
+  // Only Muster goes on after a usage limit: Claude's own continuation would pass by Pause all and the guards.
+  const changed = { ...given, env: { ...givenEnv, VISUAL }, autoContinueAtUsageLimit: false };
+  const own = withHooks(runtime, spec, { token: callbackToken, mayUseHttp }, changed);
   const applied = { permissionMode: permissionModeOf(settings) };
   recall(context).launch = { configDir, startedAt: Date.now(), asks: [], applied };
   await runtime.spawn('terminal', {
