@@ -128,13 +128,13 @@ test('rows say that a call waits or was denied, in Muster or in the TUI', async 
   await ask('One', { run: 'touch one', asks: true }, 'Yes, proceed');
   await core.answer('a', 'deny', { text: 'Not that file' });
   await core.wait('a', 'idle');
-  for (const [text, step, shown] of [
-    ['Two', { run: 'touch two', asks: true }, 'Yes, proceed'],
-    ['Three', { write: { path: 'three', text: 'x' } }, 'Yes, proceed'],
-    ['Four', call('env'), /Allow the depot/],
+  for (const [text, step, shown, key] of [
+    ['Two', { run: 'touch two', asks: true }, 'with `touch two`', '3'],
+    ['Three', { write: { path: 'three', text: 'x' } }, 'the following edits', '3'],
+    ['Four', call('env'), /Allow the depot/, '\x1b'],
   ]) {
     await ask(text, step, shown);
-    await core.press('a', '\x1b', 'idle');
+    await core.press('a', key, 'idle');
   }
   expect(await approvals(core)).toEqual([
     { state: 'denied', text: 'Not that file' },
