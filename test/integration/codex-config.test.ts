@@ -164,6 +164,20 @@ test("the paths that the user's permission profile denies stay denied in every m
   }
 });
 
+test("the hosts that the user's permission profile denies stay denied with full access", async ({ rig, core }) => {
+  const network = 'network = { enabled = true, domains = { "example.invalid" = "allow", "127.0.0.1" = "deny" } }';
+  const settings = 'default_permissions = "mine"\nfeatures.network_proxy = true';
+  configure(rig, { settings, tables: `[permissions.mine]\nextends = ":workspace"\n${network}` });
+  const asked = [];
+  const site = createServer((request, response) => response.end(asked.push(request.url) && 'served'));
+  await once(site.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => site.close());
+  const fetchFrom = (host) => `node -e "fetch('http://${host}:${site.address().port}/${host}').catch(() => {})"`;
+  await core.start('a', 'codex', { view: 'chat', mode: 'full', env: { NODE_USE_ENV_PROXY: '1' } });
+  await core.turn('a', rig.model.script('Fetch', [{ run: fetchFrom('127.0.0.1') }, { run: 'touch ~/outside' }]));
+  expect([asked, existsSync(join(rig.home, 'outside'))]).toEqual([[], true]);
+});
+
 test.for([
   ['vim mode', '[tui]\nvim_mode_default = true'],
   ['another key', '[tui.keymap.chat]\ninterrupt_turn = "f12"'],

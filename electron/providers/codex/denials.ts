@@ -1,4 +1,4 @@
-// A sandbox mode takes the place of the user's permission profile. This keeps the paths which that profile denies.
+// A sandbox mode takes the place of the user's permission profile. This keeps the paths and hosts which that profile denies.
 import { lookUp } from '../look-up';
 import { isTable, mergeTables, type Table } from './tables';
 
@@ -38,16 +38,24 @@ export function narrowedProfile(
 ): NarrowedProfile | undefined {
   const seen = new Set<string>();
   let filesystem: Table = {};
+  let network: Table = {};
   for (let name = chosen; name !== undefined && !seen.has(name); name = lookUp(permissions, name)?.extends) {
     seen.add(name);
     filesystem = mergeTables(lookUp(permissions, name)?.filesystem ?? {}, filesystem);
+    network = mergeTables(lookUp(permissions, name)?.network ?? {}, network);
   }
   const denials = denialsIn(filesystem);
-  if (!denials) return undefined;
-  const id = PREFIX + sandbox;
   const base = SANDBOXES[sandbox];
+  // Only full access has a network.
+  const hasHostRules = base?.network !== undefined && network.domains !== undefined;
+  if (!denials && !hasHostRules) return undefined;
+  const id = PREFIX + sandbox;
   const depth = filesystem.glob_scan_max_depth ? { glob_scan_max_depth: filesystem.glob_scan_max_depth } : {};
-  const profile = { ...base, filesystem: { ...base?.filesystem, ...denials, ...depth } };
+  const profile = {
+    ...base,
+    filesystem: { ...base?.filesystem, ...denials, ...depth },
+    ...(hasHostRules && { network: { ...network, ...base.network } }),
+  };
   return { id, settings: { default_permissions: id, [`permissions.${id}`]: profile } };
 }
 

@@ -12,7 +12,7 @@ const text = z.string().optional().catch(undefined);
 const configSchema = z.object({
   developer_instructions: text,
   default_permissions: text,
-  permissions: z.record(z.string(), z.object({ extends: text, filesystem: table })).catch({}),
+  permissions: z.record(z.string(), z.object({ extends: text, filesystem: table, network: table })).catch({}),
   tui: z
     .object({ keymap: z.record(z.string(), table) })
     .optional()
