@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
 import { test } from '../rig/core.ts';
-import { QUESTIONS } from '../rig/steps.ts';
+import { QUESTIONS, withMcp } from '../rig/steps.ts';
 
 const requests = async (core) => (await core.get('a')).requests;
 const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
@@ -53,6 +53,21 @@ test('two calls of one tool are two requests, and an answer in the TUI ends only
   await core.wait('a', 'idle');
   expect(rig.model.lastHeard()).toMatch(/apples.*One is enough/);
   expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'One is enough' }]);
+});
+
+test('two calls of one MCP tool are told apart by their input', async ({ rig, core }) => {
+  const { settings } = withMcp('claude', rig);
+  rig.write('.claude/settings.json', '{}');
+  const call = (shelf) => ({ name: 'mcp__depot__env', input: { shelf } });
+  const prompt = rig.model.script('Look', [{ tool: [call('upper'), call('lower')] }]);
+  await core.start('a', 'claude', { ...settings, env: { READ_ONLY: '1', TICKET: 'T-7' }, prompt });
+  await expect.poll(() => requests(core)).toHaveLength(2);
+  const idOf = async (shelf) => (await requests(core)).find((request) => JSON.stringify(request).includes(shelf)).id;
+  await core.answer('a', 'deny', { requestId: await idOf('lower'), text: 'Not that shelf' });
+  await core.answer('a', 'allow', { requestId: await idOf('upper') });
+  await core.wait('a', 'idle');
+  expect(rig.model.lastHeard().match(/ticket T-7/g)).toHaveLength(1);
+  expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'Not that shelf' }]);
 });
 
 test("rows keep what the user answered in the TUI, and the user's own hook still decides", async ({ rig, core }) => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
 import { numbered, outcomes, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
-import { test } from '../rig/core.ts';
+import { startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 
 async function pauseAndResume(core, meanwhile = () => {}) {
@@ -36,6 +36,23 @@ test('a task that is paused before any answer reaches the model once, whoever ty
   await core.shows('a', 'my own words');
   await core.call('agent.interrupt', { agent: 'a' });
   expect(await core.screen('a')).toMatch(/^❯\smy own words$/m);
+});
+
+test('a task that a guard stops before any answer goes on after a restart', async ({ rig, core }) => {
+  const held = thinking(rig, 'Sort the cart');
+  await core.start('a', 'claude', { prompt: 'Sort the cart' });
+  await held.reached;
+  await core.call('agent.arrange', { agent: 'a', limits: { minutes: 0.01 } });
+  await expect.poll(() => core.get('a')).toMatchObject({ status: 'blocked', lastTurn: { failure: { kind: 'guard' } } });
+  held.open();
+  await core.close();
+
+  const next = await startCore(rig);
+  await next.call('agent.arrange', { agent: 'a', limits: { minutes: null } });
+  await next.answer('a', 'allow');
+  await expect.poll(() => next.get('a')).toMatchObject({ queued: 0, lastTurn: { outcome: 'completed' } });
+  expect([rig.model.requests.length, timesHeard(rig, 'Sort the cart')]).toEqual([2, 1]);
+  await next.close();
 });
 
 test('a task with no answer yet is there once after a stop and after a change of view', async ({ rig, core }) => {

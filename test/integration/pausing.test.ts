@@ -1,6 +1,7 @@
-// What Pause all, an edit and a teammate do to the user's queued messages and results.
+// What Pause all, an edit and an interrupt do to the user's queued messages.
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
+import { SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { test } from '../rig/team.ts';
 
 const pause = (core, isPaused) => core.call('team.pause', { isPaused });
@@ -79,4 +80,14 @@ test('a message that is being edited waits, and goes with its new text', async (
   await core.call('queue.edit', { agent: 'a', id, text: 'apricot' });
   await core.wait('a', 'idle');
   expect(order(rig, ['apple', 'apricot'])).toEqual(['apricot']);
+});
+
+test('an interrupt that the agent ignores fails', async ({ rig, core }) => {
+  const stuck = shellGate(rig);
+  await core.call('preferences.set', SCRIPTED);
+  await core.start('a', 'scripted', { prompt: `$ ${stuck.command}` });
+  await stuck.reached();
+  const { code, stderr } = await rig.run(['interrupt', 'a']);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('its turn goes on') });
+  expect((await core.get('a')).status).toBe('working');
 });

@@ -7,6 +7,8 @@ const tools = ['ask', 'env'].map((name) => ({
   name,
   description: name,
   inputSchema: { type: 'object', properties: {} },
+  // Claude calls only such tools side by side.
+  ...(process.env.READ_ONLY && { annotations: { readOnlyHint: true } }),
 }));
 const form = {
   message: 'Where should it go?',
