@@ -5,6 +5,7 @@ import { runAction } from './actions/run';
 import { listenForShortcuts } from './actions/shortcuts';
 import { App } from './app';
 import { carryIntoDraft } from './composer/drafts';
+import { rescueUnsentAnswers } from './inbox/unsent-answers';
 import { followFocus } from './overview/away';
 import { bridge, desktop } from './state/bridge';
 import { openDialog } from './state/dialogs';
@@ -26,6 +27,7 @@ const hasTabs = (): boolean => Boolean(savedState<Layout>('layout').panes?.lengt
 await Promise.all([loadFont('Inter'), connectToHost().then(() => void (hasTabs() && loadTerminal()))]);
 followFonts();
 restoreUnsent();
+rescueUnsentAnswers();
 const isHalted = useHost.getState().halt !== undefined;
 if (!isHalted) restoreLayout();
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);

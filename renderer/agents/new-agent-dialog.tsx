@@ -87,7 +87,12 @@ export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' 
     }
     const known = branches ?? (await call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
     const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
-    await startAgent({ ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(whereGiven(known)) });
+    await startAgent({
+      ...startInput(draft, provider, cwd),
+      ...fromFile,
+      id: draft.id,
+      worktree: worktreeInput(whereGiven(known)),
+    });
     if (!file) remember(provider.id, draft);
     finish();
   });

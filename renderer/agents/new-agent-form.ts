@@ -1,9 +1,9 @@
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { ProviderInfo } from '../../shared/provider';
 import type { AgentFileInfo } from '../../shared/team';
 import type { Adoption } from '../history/adoption';
 import type { DialogState } from '../state/dialogs';
-import { findProvider, useHost } from '../state/host';
+import { findProvider, useAgent, useHost } from '../state/host';
 import { hasUnsent, useUnsent } from '../state/use-unsent';
 import type { Draft, Where } from './draft';
 import { choicesFor, remembered } from './remembered';
@@ -11,6 +11,8 @@ import { choicesFor, remembered } from './remembered';
 type Opening = Extract<DialogState, { kind: 'new-agent' }>;
 
 interface Form extends Draft {
+  /** That of the agent to be, so that a form which outlasts its own start does not start a second one. */
+  id: string;
   provider: string;
   cwd: string;
   where?: Where;
@@ -42,6 +44,7 @@ function blankForm({ workspaceId, session, provider: wanted }: Opening): Omit<Fo
   return {
     ...choicesFor(provider),
     ...(session && { model: '', effort: '', account: '', adoption: { session } }),
+    id: crypto.randomUUID(),
     provider: provider.id,
     cwd: (workspaces.find(({ id }) => id === workspaceId) ?? workspaces.find(({ trusted }) => trusted))?.path ?? '',
     task: '',
@@ -61,6 +64,10 @@ export function useNewAgentForm(opening: Opening): NewAgentForm {
     () => blankForm(opening),
     ({ task, name, role, folders, args }) => task || name || role || folders || args,
   );
+  const hasStarted = useAgent(kept.id) !== undefined;
+  useEffect(() => {
+    if (hasStarted) clear();
+  });
   const [variables, setVariables] = useState('');
   const change = ({ variables: typed, ...part }: Partial<Form>): void => {
     if (typed !== undefined) setVariables(typed);

@@ -13,8 +13,11 @@ import { showAgent } from '../tabs/store';
 import { pickFolders } from '../workspaces/add-folders';
 
 /** Opens the agent's tab as soon as it is on the roster. A failure after that shows in the tab, and one before it is thrown. */
-export async function openNew(make: (id: string) => Promise<unknown>, host?: string): Promise<void> {
-  const ownId = crypto.randomUUID();
+export async function openNew(
+  make: (id: string) => Promise<unknown>,
+  host?: string,
+  ownId: string = crypto.randomUUID(),
+): Promise<void> {
   const id = host ? at(ownId, host) : ownId;
   const listed = Promise.withResolvers<void>();
   const unsubscribe = useHost.subscribe(() => findAgent(id) && listed.resolve());
@@ -23,7 +26,7 @@ export async function openNew(make: (id: string) => Promise<unknown>, host?: str
 }
 
 export const startAgent = (input: CommandInput<'agent.start'>): Promise<void> =>
-  openNew((id) => call('agent.start', { ...input, id }));
+  openNew((id) => call('agent.start', { ...input, id }), undefined, input.id);
 
 export const forkAgent = (agent: string, seq: number): Promise<void> =>
   openNew((id) => call('agent.fork', { agent, seq, id }));

@@ -66,6 +66,13 @@ export function carryIntoDraft(agent: string, text: string): void {
   if (useDrafts.getState()[agent]) changeDraft(agent, (draft) => joined(draft, { ...BLANK, text }));
 }
 
+/** For text that only this page has. The composer need not be open. */
+export async function addToDraft(agent: string, text: string): Promise<void> {
+  if (useDrafts.getState()[agent]) return carryIntoDraft(agent, text);
+  const { draft } = await call('composer.read', { agent });
+  await call('composer.save', { agent, draft: joined(draft, { ...BLANK, text }) });
+}
+
 /** Clears the draft at once, so that the person can go on typing, and puts it back if it is refused. */
 export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['how']): Promise<void> {
   const draft = useDrafts.getState()[agent] ?? BLANK;

@@ -2,6 +2,7 @@ import './connection';
 import '../ui/tokens.css';
 import '../ui/controls.css';
 import { createRoot } from 'react-dom/client';
+import { rescueUnsentAnswers } from '../inbox/unsent-answers';
 import { connectToHost } from '../state/host';
 import { attempt } from '../state/toasts';
 import { restoreUnsent } from '../state/use-unsent';
@@ -28,6 +29,7 @@ useConnection.subscribe(({ round }, before) => round !== before.round && attempt
 root.render(<Console round={0} />);
 guardPresses();
 restoreUnsent();
+rescueUnsentAnswers();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);

@@ -9,7 +9,8 @@ import { Prose } from '../transcript/prose';
 import { takeKeyboard } from '../ui/focus';
 import { Diff, Output } from '../ui/output';
 import type { Asker, Card } from './cards';
-import { answerOf, QuestionField, type Reply } from './questions';
+import { answerOf, QuestionField } from './questions';
+import { answerKey, sending, type UnsentAnswer } from './unsent-answers';
 
 type Answer = Omit<CommandInput<'agent.answer'>, 'agent' | 'requestId'>;
 
@@ -18,8 +19,6 @@ const WORDS = {
   question: { yes: 'Answer', no: 'Decline', why: 'Decline with a reason', hint: 'Why, or what to do instead' },
   plan: { yes: 'Approve', no: 'Keep planning', why: 'Revise with feedback', hint: 'What should change?' },
 };
-
-const formKey = ({ agent, request }: Asker): string => `answer ${agent.id} ${request?.id} ${request?.at}`;
 
 /** False if any of the answers was refused. */
 async function answerAll(askers: Asker[], answer: Answer): Promise<boolean> {
@@ -90,8 +89,8 @@ export function RequestForm({
   const { kind, title, questions, command } = request;
   const words = WORDS[kind];
   // The key stays when the first of several askers is answered elsewhere.
-  const [key] = useState(() => askers.map(formKey).find(hasUnsent) ?? formKey(askers[0]));
-  const [{ replies, reason }, change, clear] = useUnsent(key, { replies: {} as Record<string, Reply>, reason: '' });
+  const [key] = useState(() => askers.map(answerKey).find(hasUnsent) ?? answerKey(askers[0]));
+  const [{ replies, reason }, change, clear] = useUnsent<UnsentAnswer>(key, { replies: {}, reason: '' });
   // The same request has a card in the inbox and one in its chat, and only the one in use may take the keyboard.
   const [isReasonInUse, setReasonInUse] = useState(false);
   const [hasAllAnswers, setAllAnswers] = useState(false);
@@ -105,7 +104,9 @@ export function RequestForm({
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;
     setAnswering(true);
+    sending.add(key);
     if (await answerAll(askers, answer)) clear();
+    sending.delete(key);
     setAnswering(false);
   };
   const deny = (): Promise<void> => give({ decision: 'deny', text: reason.trim() || undefined });

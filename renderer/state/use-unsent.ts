@@ -50,6 +50,12 @@ function put(key: string, form: object | undefined): void {
 
 export const hasUnsent = (key: string): boolean => useForms.getState()[key] !== undefined;
 
+export function takeUnsent<Form>(key: string): Form | undefined {
+  const form = useForms.getState()[key];
+  if (form) put(key, undefined);
+  return form as Form | undefined;
+}
+
 type Unsent<Form> = [form: Form, change: (part: Partial<Form>) => void, clear: () => void];
 
 /**

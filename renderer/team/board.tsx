@@ -105,6 +105,7 @@ export function Board(): ReactNode {
         button="Add"
         isReady={role.trim() !== ''}
         send={(text) => call('task.add', { role, text, workspaceId })}
+        onType={() => change({ role: role || undefined, workspaceId })}
       >
         <input
           className="grow"

@@ -5,6 +5,7 @@ import { listed } from '../../shared/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { showToast } from '../state/toasts';
+import { hasUnsent, useUnsent } from '../state/use-unsent';
 import { ErrorText } from '../ui/dialog';
 import { Choice } from '../ui/field';
 import { Entry, Words, Writer } from './parts';
@@ -14,9 +15,13 @@ import { useWorkspaceId, WorkspaceChoice } from './workspace-choice';
 interface PostsProps {
   channel: Channel;
   workspaceId: string | null | undefined;
+  onType(): void;
 }
 
-function Posts({ channel: { name: channel, readers }, workspaceId }: PostsProps): ReactNode {
+const postKey = (workspaceId: string | null | undefined, channel: string | undefined): string =>
+  `post ${workspaceId} ${channel}`;
+
+function Posts({ channel: { name: channel, readers }, workspaceId, onType }: PostsProps): ReactNode {
   const { value, error } = useTeam('posts', channel, () => call('channel.read', { channel, workspaceId }));
   const send = async (text: string): Promise<boolean> => {
     const { missed } = await call('channel.post', { channel, text, workspaceId });
@@ -36,7 +41,13 @@ function Posts({ channel: { name: channel, readers }, workspaceId }: PostsProps)
           ))}
         </ul>
       </div>
-      <Writer name={`post ${workspaceId} ${channel}`} label={`Post to #${channel}`} button="Post" send={send}>
+      <Writer
+        name={postKey(workspaceId, channel)}
+        onType={onType}
+        label={`Post to #${channel}`}
+        button="Post"
+        send={send}
+      >
         <span className="dim small grow">@name wakes an agent</span>
       </Writer>
     </>
@@ -47,12 +58,15 @@ export function Channels(): ReactNode {
   const readers = useHost(({ agents }) =>
     agents.map(({ name, team }) => `${name} ${team?.channels} ${team?.allWorkspaces}`).join(),
   );
-  const [chosenWorkspace, setWorkspace] = useState<string | null>();
+  const [typedIn, keepTypedIn] = useUnsent<{ workspaceId?: string | null; channel?: string }>('post to', {}, (form) =>
+    hasUnsent(postKey(form.workspaceId, form.channel)),
+  );
+  const [chosenWorkspace, setWorkspace] = useState(typedIn.workspaceId);
   const workspaceId = useWorkspaceId(chosenWorkspace);
   const { value: channels = [] } = useTeam('posts', `${workspaceId} ${readers}`, () =>
     call('channel.list', { workspaceId }),
   );
-  const [chosen, setChosen] = useState<string>();
+  const [chosen, setChosen] = useState(typedIn.channel);
   const [liveliest] = channels.toSorted((a, b) => b.lastSeq - a.lastSeq || b.readers.length - a.readers.length);
   // A post elsewhere must not take away the channel that the person writes in.
   if (!chosen && liveliest) setChosen(liveliest.name);
@@ -67,7 +81,12 @@ export function Channels(): ReactNode {
           choices={channels.map(({ name }) => [name, `#${name}`])}
           onChange={setChosen}
         />
-        <Posts key={`${workspaceId} ${channel.name}`} channel={channel} workspaceId={workspaceId} />
+        <Posts
+          key={`${workspaceId} ${channel.name}`}
+          channel={channel}
+          workspaceId={workspaceId}
+          onType={() => keepTypedIn({ workspaceId, channel: channel.name })}
+        />
       </>
     )
   );

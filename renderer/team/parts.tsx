@@ -51,15 +51,18 @@ interface WriterProps {
   isReady?: boolean;
   /** The text stays if this fails. */
   send(text: string): Promise<unknown>;
+  /** The moment to keep where the text is to go. */
+  onType?(): void;
   children?: ReactNode;
 }
 
-export function Writer({ name, label, button, isReady = true, send, children }: WriterProps): ReactNode {
+export function Writer({ name, label, button, isReady = true, send, onType, children }: WriterProps): ReactNode {
   const [{ text }, change, clear] = useUnsent(name, { text: '' }, (form) => form.text);
   const isEdited = useRef(false);
   const setText = (typed: string): void => {
     isEdited.current = true;
     change({ text: typed });
+    onType?.();
   };
   const [isBusy, setBusy] = useState(false);
   const canSend = isReady && !isBusy && text.trim() !== '';

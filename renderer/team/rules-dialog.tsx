@@ -10,7 +10,6 @@ import {
   type Limit,
   type Limits,
   type Policy,
-  TALLIES,
 } from '../../shared/team';
 import { shortCount } from '../../shared/wording';
 import { call } from '../state/bridge';
@@ -31,7 +30,7 @@ interface PolicyProps {
   policy: Partial<Policy>;
   /** What holds where none is chosen. */
   inherited?: Policy;
-  onChange(policy: Partial<Policy>): void;
+  onChange(kind: keyof Policy, level: Level | undefined): void;
 }
 
 function PolicyChoices({ policy, inherited, onChange }: PolicyProps): ReactNode {
@@ -46,7 +45,7 @@ function PolicyChoices({ policy, inherited, onChange }: PolicyProps): ReactNode 
             ...(inherited ? [['', `As the workspace: ${LEVEL_LABELS[inherited[kind]]}`] as const] : []),
             ...LEVELS.map((level) => [level, LEVEL_LABELS[level]] as const),
           ]}
-          onChange={(level) => onChange({ ...policy, [kind]: level || undefined })}
+          onChange={(level) => onChange(kind, (level || undefined) as Level | undefined)}
         />
       ))}
     </div>
@@ -83,7 +82,7 @@ export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNod
   });
   return (
     <Dialog title={`Team policy of ${workspace?.name}`} onSubmit={submit}>
-      <PolicyChoices policy={policy} onChange={setPolicy} />
+      <PolicyChoices policy={policy} onChange={(kind, level) => setPolicy({ ...policy, [kind]: level })} />
       <p className="dim small">
         It applies at once, to each agent here that has no policy of its own. It cannot fence an agent whose shell has
         no sandbox: that runs as you.
@@ -93,36 +92,38 @@ export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNod
   );
 }
 
+type LimitEdits = Partial<Record<Limit, number | null>>;
+
+/** Only what the user has touched, so that a form that was left open for long undoes no other change. Null unsets. */
+interface RuleEdits extends Partial<Record<keyof Policy, Level | null>> {
+  role?: string;
+  channels?: string;
+  publish?: string;
+  allWorkspaces?: boolean;
+  limits?: LimitEdits;
+  familyLimits?: LimitEdits;
+}
+
 export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
   const { name, role: itsRole = '', team, workspaceId, parent } = useAgent(agentId) ?? {};
   const inherited = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)?.policy);
-  const [{ policy, role, channels, publish, allWorkspaces, limits }, change, clear] = useUnsent(`rules ${agentId}`, {
-    policy: team?.ownPolicy ?? {},
-    role: itsRole,
-    channels: team?.channels.join(', ') ?? '',
-    publish: team?.publish.join(', ') ?? '',
-    allWorkspaces: team?.allWorkspaces ?? false,
-    limits: { own: team?.limits ?? {}, family: team?.familyLimits ?? {} } as Record<'own' | 'family', Limits>,
-  });
+  const [edits, change, clear] = useUnsent<RuleEdits>(`rules ${agentId}`, {});
+  const { role = itsRole, allWorkspaces = team?.allWorkspaces ?? false } = edits;
+  const { channels = team?.channels.join(', ') ?? '', publish = team?.publish.join(', ') ?? '' } = edits;
+  const { messaging = team?.ownPolicy.messaging, starting = team?.ownPolicy.starting } = edits;
   const { submit, ...submission } = useSubmit(async () => {
-    const namesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
-    const all = (names: readonly Limit[], set: Limits): object =>
-      Object.fromEntries(names.map((limit) => [limit, set[limit] ?? null]));
+    const namesIn = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);
     await call('agent.arrange', {
+      ...edits,
       agent: agentId,
-      role: role.trim() || null,
-      channels: namesIn(channels),
-      publish: namesIn(publish),
-      allWorkspaces,
-      messaging: policy.messaging ?? null,
-      starting: policy.starting ?? null,
-      limits: all(LIMITS, limits.own),
-      familyLimits: all(TALLIES, limits.family),
+      role: edits.role === undefined ? undefined : role.trim() || null,
+      channels: namesIn(edits.channels),
+      publish: namesIn(edits.publish),
     });
     closeDialog('rules');
     clear();
   });
-  const input = (whose: 'own' | 'family', limit: Limit, defaults: Limits): ReactNode =>
+  const input = (whose: 'limits' | 'familyLimits', limit: Limit, defaults: Limits): ReactNode =>
     defaults[limit] === undefined ? (
       <span />
     ) : (
@@ -130,22 +131,21 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
         type="number"
         min={0}
         step="any"
-        aria-label={`Most ${LIMIT_LABELS[limit]}${whose === 'family' ? ' for the family' : ''}`}
+        aria-label={`Most ${LIMIT_LABELS[limit]}${whose === 'familyLimits' ? ' for the family' : ''}`}
         placeholder={shortCount(defaults[limit])}
-        defaultValue={limits[whose][limit]}
+        defaultValue={({ ...team?.[whose], ...edits[whose] } as LimitEdits)[limit] ?? undefined}
         onChange={({ target }) =>
-          change({
-            limits: {
-              ...limits,
-              [whose]: { ...limits[whose], [limit]: target.value ? target.valueAsNumber : undefined },
-            },
-          })
+          change({ [whose]: { ...edits[whose], [limit]: target.value ? target.valueAsNumber : null } })
         }
       />
     );
   return (
     <Dialog title={`Team rules of ${name}`} onSubmit={submit}>
-      <PolicyChoices policy={policy} inherited={inherited} onChange={(next) => change({ policy: next })} />
+      <PolicyChoices
+        policy={{ messaging: messaging ?? undefined, starting: starting ?? undefined }}
+        inherited={inherited}
+        onChange={(kind, level) => change({ [kind]: level ?? null })}
+      />
       {parent && <p className="dim small">It never has a wider policy than its parent, {parent}.</p>}
       <div className="row">
         <CodeField label="Role" value={role} onChange={(text) => change({ role: text })} />
@@ -166,8 +166,8 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
           {LIMITS.map((limit) => (
             <Fragment key={limit}>
               <span>{LIMIT_LABELS[limit]}</span>
-              {input('own', limit, DEFAULT_LIMITS)}
-              {input('family', limit, DEFAULT_FAMILY_LIMITS)}
+              {input('limits', limit, DEFAULT_LIMITS)}
+              {input('familyLimits', limit, DEFAULT_FAMILY_LIMITS)}
             </Fragment>
           ))}
         </div>

@@ -152,3 +152,61 @@ test('a queued message waits for its edit, which outlasts Esc, another tab and a
   second.open();
   await expect.poll(heard).toEqual(['Work', 'New words', 'Last']);
 });
+
+test('a kept form keeps where it is to go, and undoes nothing that changed since', async ({ rig, ui }) => {
+  const { page } = ui;
+  const field = (name) => page.getByRole('textbox', { name, exact: true });
+  const blog = rig.repository('blog');
+  const builder = ['--role', 'builder', '--mode', 'edits', '--channels', 'general,review'];
+  await ui.agent('shopper', 'claude', ...builder);
+  await rig.muster('add', blog, '--trust');
+  await rig.muster('start', 'blogger', '--provider', 'claude', '--cwd', blog, '--view', 'chat', ...builder);
+  await teamPart(ui, 'Channels');
+  await page.getByLabel('Channel', { exact: true }).selectOption('review');
+  await field('Post to #review').fill('Half a post');
+  await teamPart(ui, 'Tasks');
+  await field('New task').fill(rig.model.script('Lay a brick', [{ run: 'touch brick' }]));
+  await show(ui, 'blogger');
+  await teamPart(ui, 'Channels');
+  await see(field('Post to #review')).toHaveValue('Half a post');
+  await teamPart(ui, 'Tasks');
+  await field('New task').press('Enter');
+  await expect.poll(() => rig.read('shop/brick')).toBe('');
+
+  async function typeRole(role) {
+    await ui.row('blogger').click({ button: 'right' });
+    await page.getByRole('menuitem', { name: /Team rules/ }).click();
+    await page.getByRole('dialog').getByLabel('Role').fill(role);
+  }
+  await ui.call('agent.arrange', { agent: 'blogger', messaging: 'open' });
+  await typeRole('writ');
+  await page.keyboard.press('Escape');
+  await ui.call('agent.arrange', { agent: 'blogger', messaging: 'closed', limits: { cost: 5 } });
+  await typeRole('writer');
+  await ui.button('Save').click();
+  await expect
+    .poll(() => ui.call('agent.get', { agent: 'blogger' }))
+    .toMatchObject({ role: 'writer', team: { ownPolicy: { messaging: 'closed' }, limits: { cost: 5 } } });
+});
+
+test('an answer to a withdrawn question goes to the composer, and a started task is not offered again', async ({
+  rig,
+  ui,
+}) => {
+  const { page } = ui;
+  await ui.agent('a', 'claude', '--prompt', rig.model.script('Paint', [QUESTIONS.claude[1]]));
+  await see(ui.chat('a').getByText('waiting for you')).toBeVisible();
+  await ui.chat('a').getByRole('textbox', { name: 'Your answer to: Which colour?' }).fill('A careful answer');
+  await ui.call('team.pause', { isPaused: true });
+  await see(ui.box('a')).toHaveValue('A careful answer');
+
+  const task = page.getByRole('textbox', { name: 'Task', exact: true });
+  await ui.button('New agent').click();
+  await page.getByLabel('View', { exact: true }).selectOption('chat');
+  await task.fill('Reloaded half way');
+  await task.press('Enter');
+  await page.reload();
+  await expect.poll(() => rig.model.lastHeard()).toContain('Reloaded half way');
+  await ui.button('New agent').click();
+  await see(task).toHaveValue('');
+});
