@@ -116,10 +116,14 @@ export class Emulator {
     return ((withScrollback ? this.parked.read('text') : '') + textOf(lines).join('')).trimEnd();
   }
 
-  screenLines(): { lines: string[]; solidLines: string[] } {
+  screenLines(): { lines: string[]; solidLines: string[]; cursorColumn: number } {
     const { active } = this.terminal.buffer;
     const rows = Array.from({ length: this.terminal.rows }, (_, y) => active.getLine(active.baseY + y) ?? []).flat();
-    return { lines: rows.map((row) => row.translateToString().trimEnd()), solidLines: rows.map(solidText) };
+    return {
+      lines: rows.map((row) => row.translateToString().trimEnd()),
+      solidLines: rows.map(solidText),
+      cursorColumn: active.cursorX,
+    };
   }
 
   private parkedPicture(): string {

@@ -75,6 +75,8 @@ export interface Screen {
   lines: string[];
   /** The same lines with faint cells blanked, which tells a placeholder from typed text. */
   solidLines: string[];
+  /** Absent from the keeper of an earlier release. */
+  cursorColumn?: number;
   bracketedPaste: boolean;
   msSinceKeys: number;
   /** The person has typed since their last Enter, Ctrl+C or Ctrl+U. */

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
-import { numbered, outcomes, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
+import { numbered, outcomes, pasted, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
 import { startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 
@@ -147,3 +147,24 @@ test('Esc in the TUI ends the turn as interrupted, and a steer that it starts is
   await core.send('a', 'Next');
   await expect.poll(() => core.get('a')).toMatchObject({ queued: 1, queuedReason: expect.stringContaining('draft') });
 });
+
+test.for(['normal', 'vim'])(
+  'a steer does not run at a pause while a draft is typed in %s mode',
+  async (editorMode, { rig, core }) => {
+    writeJson(rig, '.claude/settings.json', { editorMode });
+    const midway = gate();
+    await core.start('a', 'claude', { prompt: rig.model.script('Sort', [{ text: 'Up to midway and on', midway }]) });
+    await midway.reached;
+    await core.wait('a', 'working');
+    await core.send('a', 'By price', { how: 'steer' });
+    await core.shows('a', /Queued/);
+    await core.keys('a', pasted('my own\nwords'));
+    await core.shows('a', 'words');
+    await core.call('team.pause', { isPaused: true });
+    await expect.poll(() => core.get('a')).toMatchObject({ status: 'idle', queue: [{ excerpt: 'By price' }] });
+    await core.shows('a', /^❯\smy own\n\s+words$/m);
+    expect(rig.model.requests).toHaveLength(1);
+    await core.call('agent.stop', { agent: 'a' });
+    expect((await core.call('composer.read', { agent: 'a' })).draft.text).toBe('my own\nwords');
+  },
+);

@@ -1,3 +1,4 @@
+import type { Screen } from '../../keeper/protocol';
 import { bracketedPaste } from '../paste';
 import type { Message } from '../provider';
 import { type Action, keyFor } from './keys';
@@ -11,7 +12,7 @@ export const KEYS_SETTLE_MS = 500;
 /** Claude takes the same key within 800 ms for a double press. */
 const CLEAR_GAP_MS = 1500;
 
-export type Seen = Shown & { msSinceKeys: number };
+export type Seen = Shown & Pick<Screen, 'msSinceKeys' | 'cursorColumn'>;
 
 /** Claude reads a file that a prompt mentions. */
 export const withMentions = (text: string, paths: string[]): string =>
@@ -30,7 +31,11 @@ export const press = (context: Context, data: string): Promise<void> =>
 
 export async function see(context: Context): Promise<Seen> {
   const screen = await context.runtime.link.call('screen', context.runtime.terminal);
-  return { ...readScreen(screen, recall(context).launch.isFlat), msSinceKeys: screen.msSinceKeys };
+  return {
+    ...readScreen(screen, recall(context).launch.isFlat),
+    msSinceKeys: screen.msSinceKeys,
+    cursorColumn: screen.cursorColumn,
+  };
 }
 
 /** Holds the user's keys from before a look at the screen until `work` is done, so that none can land in between. */

@@ -26,6 +26,7 @@ async function waitUpTo(ms: number, holds: () => boolean | Promise<boolean>): Pr
 export class Interruption {
   private readonly context: Context;
   private hasTypedSpace = false;
+  private hasStashed = false;
   private wasInserting = false;
 
   constructor(context: Context) {
@@ -71,7 +72,9 @@ export class Interruption {
       : userKey(context, 'select:cancel');
     if (!key) throw this.failure('its keybindings.json leaves no key for that');
     this.wasInserting ||= seen.isInserting === true;
-    if (seen.composer === 'empty') await this.fillComposer();
+    const isInTheWay = seen.composer === 'draft' && Boolean(recall(context).launch.queued?.length);
+    if (isInTheWay) await this.stashDraft(seen);
+    if (isInTheWay || seen.composer === 'empty') await this.fillComposer();
     await press(context, key);
     const hasLeftInsert = async (): Promise<boolean> => seen.isInserting === true && !(await see(context)).isInserting;
     await waitUpTo(PRESS_GAP_MS, async () => this.hasStopped() || (await hasLeftInsert()));
@@ -93,15 +96,39 @@ export class Interruption {
       await waitUpTo(PRESS_GAP_MS, () => launch.queued?.length === 0);
     } else if (!this.hasTypedSpace) {
       this.hasTypedSpace = true;
+      const before = (await see(context)).cursorColumn;
       await press(context, bracketedPaste(' '));
+      // A busy Claude that reads Esc together with the space still takes the composer for empty.
+      await waitUpTo(DRAWING_MS, async () => (await see(context)).cursorColumn !== before);
     }
+  }
+
+  /** Claude's queue can be moved only into an empty composer. */
+  private async stashDraft({ hasStash }: Seen): Promise<void> {
+    const { context } = this;
+    const key = userKey(context, 'chat:stash');
+    if (!key || hasStash) throw this.failure('that would start its queued messages while your draft is in the way');
+    await press(context, key);
+    this.hasStashed = await waitUpTo(DRAWING_MS, async () => (await see(context)).composer === 'empty');
+    if (!this.hasStashed) throw this.failure('it did not put your draft aside');
+  }
+
+  private async restoreDraft(): Promise<void> {
+    const { context } = this;
+    const isEmpty = async (): Promise<boolean> => {
+      const seen = await see(context);
+      return !(await clearPutBack(context, seen)) && seen.composer === 'empty';
+    };
+    if (!(await waitUpTo(LAST_WAIT_MS, isEmpty))) return;
+    context.atomically(() => Object.assign(recall(context).launch, { isPutBack: false }));
+    await press(context, userKey(context, 'chat:stash') ?? '');
   }
 
   private async tidyUp(seen: Seen): Promise<void> {
     const { context } = this;
     if (this.wasInserting && seen.composer && !seen.isInserting) await press(context, 'a');
     if (this.hasTypedSpace && seen.composer === 'empty') await press(context, ERASE_SPACE);
-    await clearPutBack(context, seen);
+    await (this.hasStashed ? this.restoreDraft() : clearPutBack(context, seen));
   }
 
   private failure(cause: string): MusterError {

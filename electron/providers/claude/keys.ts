@@ -9,6 +9,7 @@ const DEFAULTS = {
   'chat:cancel': { context: 'Chat', keys: ['escape'] },
   'app:interrupt': { context: 'Chat', keys: ['ctrl+c'] },
   'chat:externalEditor': { context: 'Chat', keys: ['ctrl+g', 'ctrl+x ctrl+e'] },
+  'chat:stash': { context: 'Chat', keys: ['ctrl+s'] },
   'history:previous': { context: 'Chat', keys: ['up'] },
   'select:cancel': { context: 'Select', keys: ['escape'] },
 };
