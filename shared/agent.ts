@@ -103,6 +103,8 @@ export interface EndedTurn {
   failure?: Failure;
   /** The start of the last reply. */
   summary?: string;
+  /** It left its task with no result, which `summary` then says. */
+  isUnfinished?: boolean;
   /** Lines that the turn's edits added and removed. */
   added?: number;
   removed?: number;

@@ -115,6 +115,7 @@ export function describeAgent(agent: Agent): string {
   if (lastTurn.failure) return `${failureTitle(lastTurn.failure)}: ${excerpt(lastTurn.failure.message)}`;
   if (lastTurn.outcome === 'interrupted') return 'Interrupted';
   if (lastTurn.outcome === 'unknown') return UNKNOWN_OUTCOME;
+  if (lastTurn.isUnfinished) return plainWords(lastTurn.summary ?? '');
   return lastTurn.summary ? `Done: ${plainWords(lastTurn.summary)}` : 'Done';
 }
 

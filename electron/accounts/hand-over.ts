@@ -80,6 +80,7 @@ export async function handOver(
     ...(!isSame && { mode: kept, args: [], options: {} }),
   };
   await work.roster.prepare({ provider, cwd: record.cwd, settings });
+  await agent.composer.carryOrRefuse();
 
   do {
     teams.unfinished.setAside(agent);

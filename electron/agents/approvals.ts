@@ -34,12 +34,12 @@ function recordAnswer(ledger: Ledger, request: Request, { decision, text, answer
   const chosen = questions.map((question) => answers?.[question.id]?.join(', ') ?? '').join('\n');
   const words = (decision === 'deny' ? text : chosen.trim()) || undefined;
   const approval: Approval = { state: decision === 'deny' ? 'denied' : 'allowed', text: words };
-  if (rowKey && !isGranted) setApproval(ledger, rowKey, approval);
+  const isQuestion = kind === 'question';
+  if (rowKey && !isGranted) setApproval(ledger, rowKey, isQuestion ? undefined : approval);
   // The answer to an aside is a message, which has its own row.
-  else if (kind === 'question' && !isAside) {
-    const asked = questions.map((question) => question.text).join('\n') || summary;
-    ledger.writeRow(`question:${at}:${id}`, { kind: 'note', text: asked, approval }, Date.now());
-  }
+  if (!isQuestion || isAside) return;
+  const asked = questions.map((question) => question.text).join('\n') || summary;
+  ledger.writeRow(`question:${at}:${id}`, { kind: 'note', text: asked, approval }, Date.now());
 }
 
 const approvalOf = (ledger: Ledger, key: string): Approval | undefined =>

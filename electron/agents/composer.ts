@@ -10,6 +10,7 @@ import type { Services, Supervisor } from './supervisor';
 export class Composer {
   private readonly agent: Supervisor;
   private readonly services: Services;
+  private lastCarried: string | undefined;
 
   constructor(agent: Supervisor, services: Services) {
     this.agent = agent;
@@ -30,7 +31,8 @@ export class Composer {
     const { driver } = lifecycle;
     if (record.view !== 'terminal' || !(await driver?.hasDraft?.().catch(() => false))) return;
     const text = await driver?.takeDraft?.().catch(() => undefined);
-    if (text && !this.draft.text.includes(text)) this.carry(text);
+    // Claude's terminal keeps its draft, so a second look finds the same text.
+    if (text && !(text === this.lastCarried && this.draft.text.includes(text))) this.carry(text);
     if (text === undefined && !mayDiscard)
       throw new MusterError(
         'needs-confirmation',
@@ -38,7 +40,15 @@ export class Composer {
       );
   }
 
-  private carry(text: string): void {
+  /** For a stop that has no way to confirm a loss. */
+  carryOrRefuse(): Promise<void> {
+    return this.carryFromTerminal({ mayDiscard: false }).catch(({ message }: Error) => {
+      throw new MusterError('in-use', `${message} Send or clear it, or stop that agent first.`);
+    });
+  }
+
+  carry(text: string): void {
+    this.lastCarried = text;
     const { draft } = this;
     this.draft = { ...draft, text: [draft.text, text].filter(Boolean).join('\n') };
     this.services.publish({ type: 'draft-carried', agentId: this.agent.record.id, text });

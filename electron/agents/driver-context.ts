@@ -15,6 +15,7 @@ interface Wiring {
   stream: LiveStream;
   briefing: Briefing;
   turnSaved(): Promise<void>;
+  carryDraft(text: string): void;
   store: Store;
   log: Log;
   /** False once the runtime has ended, after which its driver is not heard. */
@@ -72,6 +73,7 @@ export function driverContext(runtime: Runtime, wiring: Wiring): DriverContext {
     stream: (piece, isWhole) => isCurrent() && stream.add(piece, isWhole),
     keepImage: (mediaType, base64) =>
       imageType(mediaType.replace('image/', '.')) && store.files.keepImage(record.id, mediaType, base64),
+    carryDraft: wiring.carryDraft,
     findRow: (key) => ledger.findRow(key),
     hasMessage: (id) => ledger.findMessage(id) !== undefined,
     turnSaved: wiring.turnSaved,

@@ -42,6 +42,7 @@ interface Parts {
   viewers: Viewers;
   stream: LiveStream;
   briefing: Briefing;
+  composer: { carry(text: string): void };
   turnSaved(): Promise<void>;
   terms(): Terms;
   /** The driver can be asked for things, so what waited for it can go on. */
@@ -247,7 +248,8 @@ export class Lifecycle {
     const isCurrent = (): boolean => this.live?.runtime === runtime;
     const crash = (cause: string): void => this.endSoon({ kind: 'crashed', cause });
     const turnSaved = (): Promise<void> => this.parts.turnSaved();
-    const wiring = { ledger, outbox, stream, briefing, turnSaved, store, log, isCurrent, crash };
+    const carryDraft = (text: string): void => this.parts.composer.carry(text);
+    const wiring = { ledger, outbox, stream, briefing, turnSaved, carryDraft, store, log, isCurrent, crash };
     const driver = provider.drive(driverContext(runtime, wiring));
     this.live = { runtime, driver, isUsable: false };
     return this.live;

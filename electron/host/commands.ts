@@ -142,6 +142,7 @@ export function commandHandlers(core: Core): Handlers {
     'host.diagnostics': async () => (await import('./diagnostics')).diagnostics(core),
     'host.quit': async ({ stopAgents }) => {
       if (stopAgents) {
+        await Promise.all(roster.all().map(({ composer }) => composer.carryOrRefuse()));
         work.operations.cancelAll();
         await Promise.all([...roster.all().map((agent) => agent.stop()), work.jobs.stopAll()]);
       }

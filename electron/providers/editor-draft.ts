@@ -55,3 +55,12 @@ export async function readDraft(runtime: Runtime, key: string, { clear = false }
     link.tell('releaseKeys', terminal);
   }
 }
+
+/** The text that a `readDraft` had asked for when its host died, if the editor handed it over. */
+export function leftoverDraft(runtime: Runtime): string | undefined {
+  const draft = runtime.pathOf(DRAFT);
+  rmSync(runtime.pathOf(REQUEST), { force: true });
+  const text = existsSync(draft) ? readFileSync(draft, 'utf8') : undefined;
+  rmSync(draft, { force: true });
+  return text;
+}

@@ -61,7 +61,8 @@ export type AgentEvent = {
   | { type: 'undelivered'; messageId: string; reason: string }
   /**
    * The session does not have the message, so it is queued again. Comes before the end of its turn. One that the user
-   * typed in the terminal has its `text`, and the `rowKey` of its row if it has one. It `isSteer` if it followed the turn's prompt.
+   * typed in the terminal has its `text`, and the `rowKey` of its row if it has one. It `isSteer` if it followed the
+   * turn's prompt.
    */
   | { type: 'returned'; messageId: string }
   | { type: 'returned'; text: string; rowKey?: string; isSteer?: boolean }
@@ -172,6 +173,8 @@ export interface DriverContext<Memory = object> {
   stream(piece: Omit<LiveText, 'seq'>, isWhole?: boolean): void;
   /** Stores an image and returns its path, unless it is of a kind that cannot be shown. */
   keepImage(mediaType: string, base64: string): string | undefined;
+  /** Adds what was taken out of the terminal to the agent's composer. */
+  carryDraft(text: string): void;
   findRow(key: string): RowBody | undefined;
   /** Whether this agent's outbox ever held the message, which then has its row. */
   hasMessage(id: string): boolean;
@@ -212,7 +215,7 @@ export interface Driver {
   openTerminal?(spec: LaunchSpec): Promise<void>;
   /** Whether the user has typed something into the terminal and not sent it. */
   hasDraft?(): Promise<boolean>;
-  /** All of that, as the terminal is about to close. Undefined where it cannot be had whole. */
+  /** What of that it has not carried itself, as the terminal is about to close. Undefined if it cannot be had whole. */
   takeDraft?(): Promise<string | undefined>;
   /** Whether something runs outside any turn that a stop would end. */
   hasBackgroundWork?(): Promise<boolean>;

@@ -175,7 +175,7 @@ export class Board {
       this.end(task, 'ended', lastWords, agent, hops);
       const { lastTurn } = record.state;
       const summary = excerpt(`Task ${id} ${TASK_STATE_LABELS.ended}: ${lastWords}`);
-      record.state = { ...record.state, lastTurn: lastTurn && { ...lastTurn, summary } };
+      record.state = { ...record.state, lastTurn: lastTurn && { ...lastTurn, summary, isUnfinished: true } };
     }
   }
 

@@ -1,7 +1,12 @@
+import { globSync, watch } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect } from 'vitest';
 import { configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { kill, running } from '../rig/rig.ts';
+import { shorthand } from '../rig/shorthand.ts';
+import { callerOf } from '../rig/socket.ts';
 
 const numbered = (count, words) => Array.from({ length: count }, (_, at) => `${at + 1}. ${words}`).join('\n');
 const view = (core, wanted, more = {}) => core.call('agent.view', { agent: 'a', view: wanted, ...more });
@@ -108,9 +113,29 @@ test('a draft behind an approval is not lost unasked, and no key goes to the dia
   held.open();
   await core.shows('a', 'Yes, proceed');
   await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
+  for (const [name, input] of [
+    ['agent.handOver', { agent: 'a', provider: 'claude' }],
+    ['host.quit', { stopAgents: true }],
+  ])
+    await expect(core.call(name, input)).rejects.toThrow('Send or clear it');
   await core.answer('a', 'deny');
   await core.wait('a', 'idle');
   await core.shows('a', 'Half a thought');
   await core.call('agent.stop', { agent: 'a' });
   expect(await carried(core)).toBe('Half a thought');
+});
+
+test('a draft outlasts a host that dies while it is moved, and joins what the composer has', async ({ rig }) => {
+  await rig.muster('ps');
+  const host = shorthand(callerOf(rig), rig);
+  await host.start('a', 'codex');
+  await host.call('composer.save', { agent: 'a', draft: { text: 'Do not run the tests', attachments: [] } });
+  await paste(host, 'run the tests');
+  const [editor] = globSync(`${rig.env.MUSTER_HOME}/launches/*/editor`);
+  const pids = running(rig, 'host.js');
+  const watcher = watch(dirname(editor), (_, name) => name === 'draft-claimed' && kill(pids));
+  await expect(view(host, 'chat')).rejects.toMatchObject({ code: 'no-host' });
+  watcher.close();
+  await rig.muster('status', 'a');
+  expect(await carried(host)).toBe('Do not run the tests\nrun the tests');
 });

@@ -248,8 +248,7 @@ export class ChatDriver implements Driver {
       const { described, permission } = describePermission({ tool, input, suggestions }, this.context.cwd);
       this.memory.wanted[id] = permission;
       // The core gives a question a row of its own, with the answer.
-      const rowKey = described.kind === 'question' ? undefined : request.tool_use_id;
-      this.context.emit({ type: 'request', request: { ...described, id, rowKey }, at });
+      this.context.emit({ type: 'request', request: { ...described, id, rowKey: request.tool_use_id }, at });
     } else if (subtype === 'elicitation') {
       const { mcp_server_name: server, message, requested_schema: schema, url } = request;
       this.memory.wanted[id] = { tool: '', form: { schema } };

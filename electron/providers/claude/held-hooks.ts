@@ -180,7 +180,7 @@ export class HeldHooks {
     const isAsked = call?.agentId !== undefined || ask.dialog !== undefined || waitsBehind;
     // A request waits a moment for its row, so that the answer can be written there.
     const isReady = ask.callId !== undefined || request.isGranted || isPast(ask.at);
-    const rowKey = request.kind === 'question' ? undefined : ask.callId;
+    const rowKey = ask.callId;
     if (shown ? shown.rowKey !== rowKey : isAsked && isReady && !hasLostDialog)
       context.emit({ type: 'request', request: { ...request, rowKey }, at: ask.at });
     if (ask.dialog !== undefined && !shown && isReady && !hasLostDialog) context.emit({ type: 'dialog' });

@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Screen } from '../../keeper/protocol';
-import { readDraft } from '../editor-draft';
-import { noteEvent } from '../notes';
+import { leftoverDraft, readDraft } from '../editor-draft';
 import { ESC, inputFor } from './keymap';
 import { type Context, recall } from './memory';
 import { type Composer, readComposer } from './screen';
@@ -46,29 +45,40 @@ export class Drafts {
     return recall(this.context).launch.hasDraft === true;
   }
 
-  /** Empties the composer and the queue, and returns their texts in the order in which they would have gone. */
+  /** Moves the composer and the queue to Muster's composer, in the order in which they would have gone. */
   async take(config: UserConfig): Promise<string | undefined> {
     const [editorKey, queueKey] = [inputFor('editor', config), inputFor('editQueued', config)];
     let composer = await this.composer();
     if (composer?.hasPopup) composer = await this.press(ESC, ({ hasPopup }) => !hasPopup);
     if (!composer || !editorKey || composer.hasSteers || (composer.hasFollowUps && !queueKey)) return undefined;
 
-    const texts: string[] = [];
+    const { launch } = recall(this.context);
     while (composer && !composer.hasImage && holdsInput(composer)) {
       if (composer.hasText) {
         const text = await readDraft(this.context.runtime, editorKey, { clear: true });
         if (text === undefined) break;
-        texts.unshift(text.trimEnd());
+        this.context.atomically(() => Object.assign(launch, { taken: [text, ...(launch.taken ?? [])] }));
         composer = await this.until(({ hasText }) => !hasText);
       } else if (composer.hasFollowUps) {
         composer = await this.press(queueKey ?? '', ({ hasText, hasFollowUps }) => hasText || !hasFollowUps);
       } else break;
     }
-    const whole = texts.filter(Boolean).join('\n\n');
-    if (composer && !holdsInput(composer)) return whole;
-    // The rest cannot be had. What was taken may not be typed back, since a dialog may have opened.
-    if (whole) this.context.emit(noteEvent(`Taken from the terminal, and not sent:\n\n${whole}`));
-    return undefined;
+    // Even if the rest cannot be had, what was taken may not be typed back, since a dialog may have opened.
+    this.carryTaken();
+    return composer && !holdsInput(composer) ? '' : undefined;
+  }
+
+  /** Also finishes a `take` that the last host left half done. */
+  carryTaken(): void {
+    const { context } = this;
+    const { launch } = recall(context);
+    const texts = [leftoverDraft(context.runtime) ?? '', ...(launch.taken ?? [])];
+    const whole = texts.flatMap((text) => text.trimEnd() || []).join('\n\n');
+    if (!whole) return;
+    context.atomically(() => {
+      launch.taken = undefined;
+      context.carryDraft(whole);
+    });
   }
 
   async composer(): Promise<Composer | undefined> {

@@ -88,6 +88,7 @@ export class CodexDriver implements Driver {
   async reconnect(): Promise<void> {
     const { context } = this;
     this.tui.watch.lookIn(0);
+    this.tui.drafts.carryTaken();
     if (this.memory.isStandalone) return;
     // The words that came meanwhile are lost, so the text would have a hole until its row comes.
     context.emit({ type: 'live-dropped' });

@@ -29,6 +29,8 @@ export interface Memory {
     login?: string;
     /** The composer or its queue held something when it was last seen. */
     hasDraft?: boolean;
+    /** What has been emptied out of them and is not in Muster's composer yet. */
+    taken?: string[];
     isReady?: boolean;
     /** The TUI's last state reported over OSC 7501. */
     reported?: string;
