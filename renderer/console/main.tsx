@@ -20,7 +20,10 @@ let isFollowing = false;
 async function load(round: number): Promise<void> {
   await connectToHost();
   root.render(<Console round={round} />);
-  if (!isFollowing) followNotices();
+  if (!isFollowing) {
+    followNotices();
+    rescueUnsentAnswers();
+  }
   isFollowing = true;
   await loadMenus();
 }
@@ -29,7 +32,6 @@ useConnection.subscribe(({ round }, before) => round !== before.round && attempt
 root.render(<Console round={0} />);
 guardPresses();
 restoreUnsent();
-rescueUnsentAnswers();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);

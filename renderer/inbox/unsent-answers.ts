@@ -27,6 +27,7 @@ function rescue(agent: Agent, request: Request): void {
   showToast(`The request of ${agent.name} has gone. What you had typed is in its composer.`);
 }
 
+/** Call it once the page has the host's snapshot. */
 export function rescueUnsentAnswers(): void {
   useHost.subscribe(({ agents }, before) => {
     if (agents === before.agents) return;
