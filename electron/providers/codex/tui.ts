@@ -31,7 +31,7 @@ export class Tui {
   private readonly context: Context;
   private readonly deps: TuiDeps;
   private composerSince: number | undefined;
-  private planDialog: { closedAt?: number } | undefined;
+  private planDialog: { planId: string | undefined; closedAt?: number } | undefined;
 
   constructor(context: Context, deps: TuiDeps) {
     this.context = context;
@@ -64,7 +64,7 @@ export class Tui {
     const wasBlocked = memory.reported === 'blocked';
     // The first key after a turn, which goes to the dialog if the turn had a plan.
     if (memory.reported === 'done' && report.state === 'idle') {
-      this.planDialog = {};
+      this.planDialog = { planId: context.requests.find(({ kind }) => kind === 'plan')?.id };
       this.watch.lookIn(0);
     }
     memory.reported = report.state;
@@ -94,7 +94,9 @@ export class Tui {
   private look(screen: Screen): void {
     const { context } = this;
     const composer = this.drafts.look(screen);
-    if (context.isTurnOpen || !context.requests.some(({ kind }) => kind === 'plan')) this.planDialog = undefined;
+    // A whole turn, with a plan of its own, can pass between two looks.
+    if (context.isTurnOpen || !context.requests.some(({ id }) => id === this.planDialog?.planId))
+      this.planDialog = undefined;
     if (!composer || !this.planDialog) return;
     this.planDialog.closedAt ??= performance.now();
     const leftMs = this.planDialog.closedAt + PLAN_START_MS - performance.now();
