@@ -102,7 +102,7 @@ describe.each(CLIS)('%s', (provider) => {
 test("a launch's files and tokens are private, stay out of arguments, and go with it", async ({ rig, core }) => {
   const { pid } = await core.start('a', 'claude', { prompt: 'A private task' });
   const files = launchFiles(rig);
-  expect(files.map((path) => statSync(path).mode & 0o777).sort()).toEqual([0o600, 0o600, 0o600, 0o600, 0o700]);
+  for (const path of files) expect(statSync(path).mode & 0o777, path).toBe(path.endsWith('/editor') ? 0o700 : 0o600);
   const callback = JSON.parse(rig.read(files.find((path) => path.endsWith('callback.json'))));
   const secrets = [Object.values(callback.headers)[0], /MUSTER_AGENT_TOKEN=([^\0]+)/.exec(readProc(pid, 'environ'))[1]];
   const shown = processesOf(rig.home).map((each) => readProc(each, 'cmdline'));
