@@ -3,16 +3,19 @@ import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
 import type { Jobs } from '../jobs/jobs';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
+import { treeOf } from '../runtimes/runtime';
 import { type Caller, type ClientInfo, PERSON } from './api';
 
-/** The agent that the nearest of these processes belongs to. A job counts as its agent. */
+/**
+ * The agent that the nearest of these processes belongs to. A job counts as its agent. It goes by the stored records,
+ * since a call can come before recovery.
+ */
 function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
-  const running = jobs.running();
   for (const entry of ancestry) {
-    const agent = roster.all().find(({ lifecycle: { runtime } }) => runtime && belongsTo(entry, runtime.tree));
+    const agent = roster.all().find(({ record: { launch } }) => launch && belongsTo(entry, treeOf(launch.runtime)));
     // A shell tab is the user's own terminal.
     if (agent) return agent.provider.isPersonal ? undefined : agent;
-    const job = running.find(({ tree }) => belongsTo(entry, tree))?.job;
+    const job = jobs.ownerOf(entry);
     if (!job) continue;
     const owner = roster.get(job.agentId);
     if (!owner || owner.provider.isPersonal)

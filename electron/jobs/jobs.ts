@@ -12,11 +12,11 @@ import { parseJson } from '../platform/lines';
 import type { Log } from '../platform/log';
 import { withTerminal } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
-import type { Tree } from '../platform/processes';
+import { belongsTo, type ProcessEntry, type Tree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
 import type { KeeperLink } from '../runtimes/keeper-link';
 import type { Keepers } from '../runtimes/keepers';
-import { describeExit, Runtime } from '../runtimes/runtime';
+import { describeExit, Runtime, treeOf } from '../runtimes/runtime';
 import { JobTable } from '../store/jobs';
 import type { Store } from '../store/store';
 import { failureIn, withRelativePaths } from './failure';
@@ -112,6 +112,11 @@ export class Jobs {
 
   running(): { job: Job; tree: Tree }[] {
     return [...this.live].flatMap(([id, { runtime }]) => ({ job: this.find(id), tree: runtime.tree }));
+  }
+
+  /** The job that a process is part of, also before the host has picked its jobs up. */
+  ownerOf(entry: ProcessEntry): Job | undefined {
+    return this.all(({ runtime }) => runtime !== undefined && belongsTo(entry, treeOf(runtime)))[0];
   }
 
   /** `stored` runs in the transaction that stores it, before any process starts. */

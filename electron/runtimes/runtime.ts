@@ -34,6 +34,11 @@ export interface RuntimeRecord {
   processes: Partial<Record<Role, ProcessRecord>>;
 }
 
+export const treeOf = ({ id, processes }: RuntimeRecord): Tree => ({
+  roots: Object.values(processes).flatMap(({ identity }) => identity ?? []),
+  mark: `MUSTER_RUNTIME=${id}`,
+});
+
 export interface RuntimeOwner {
   /** Runs `change` in a transaction that also stores the runtime's record, then `afterwards` once it has committed. */
   commit(change: () => void, afterwards?: () => void): void;
@@ -83,10 +88,7 @@ export class Runtime {
   }
 
   get tree(): Tree {
-    return {
-      roots: this.processes().flatMap(([, { identity }]) => identity ?? []),
-      mark: `MUSTER_RUNTIME=${this.record.id}`,
-    };
+    return treeOf(this.record);
   }
 
   has(role: Role): boolean {

@@ -3,7 +3,11 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
+import { PERSON } from '../../electron/host/api.ts';
+import { startHost } from '../../electron/host/host.ts';
+import { ancestryOf } from '../../electron/platform/processes.ts';
 import { startCore } from '../rig/core.ts';
+import { checkout } from '../rig/rig.ts';
 import { tokenOf } from '../rig/team.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -37,6 +41,16 @@ test("an agent's commands stay that agent, whatever their environment says", asy
   await core.start('mine', 'shell', { args: [answer] });
   await core.wait('other', 'idle');
   expect(statSync(join(rig.shop, 'made')).isFile()).toBe(true);
+});
+
+test("a host knows an agent's processes before it has picked the agent up", async ({ rig, core, agent }) => {
+  await agent('a');
+  const { id, pid } = await core.get('a');
+  await core.close();
+  const next = await startHost({ home: rig.env.MUSTER_HOME, entriesDir: join(checkout, 'out/main') });
+  expect(next.identify(undefined, { ancestry: ancestryOf(pid) })).toEqual({ kind: 'agent', agentId: id });
+  await next.call('agent.list', {}, PERSON);
+  await next.close();
 });
 
 test('a job is its agent, and not the user', async ({ rig, core, agent }) => {
