@@ -310,7 +310,7 @@ class World {
       const { status, queuedReason, activity, unavailable } = await this.call('agent.get', { agent });
       const lines = rows.map(
         (row) =>
-          `${row.seq} ${row.kind} ${row.text ?? row.title ?? row.outcome} ${row.receipt?.state ?? row.state ?? ''}`,
+          `${row.seq} ${row.kind} ${row.text ?? row.title ?? row.outcome} ${row.receipt?.state ?? row.state ?? ''} ${row.approval?.state ?? ''}`,
       );
       return [
         `${agent} is ${status} ${activity ?? ''} ${queuedReason ?? ''} ${unavailable}`,
@@ -318,7 +318,12 @@ class World {
         text.replace(/\n+/g, '\n').slice(-900),
       ].join('\n');
     });
-    return [...(await Promise.all(parts).catch(({ message }) => [message])), this.rig.logs().slice(-3000)].join('\n\n');
+    const ran = existsSync(join(this.rig.shop, 'ran.log')) ? this.rig.read('shop/ran.log').slice(-300) : '';
+    return [
+      ...(await Promise.all(parts).catch(({ message }) => [message])),
+      `Ran last:\n${ran}`,
+      this.rig.logs().slice(-3000),
+    ].join('\n\n');
   }
 }
 
