@@ -1,12 +1,11 @@
 // Gets the whole text of a TUI's composer, which the screen may wrap, fold or cut, through the CLI's editor key.
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { setTimeout as delay } from 'node:timers/promises';
 import { quote } from 'shell-quote';
 import type { Environment } from '../platform/spawn';
 import type { Runtime } from '../runtimes/runtime';
+import { waitUpTo } from './wait';
 
 const [REQUEST, CLAIMED, DRAFT] = ['draft-request', 'draft-claimed', 'draft'];
-const LOOK_MS = 20;
 const EDITOR_START_MS = 8000;
 
 /**
@@ -47,9 +46,7 @@ export async function readDraft(runtime: Runtime, key: string, { clear = false }
   link.tell('holdKeys', terminal);
   try {
     await link.call('write', { ...terminal, data: key });
-    const deadline = performance.now() + EDITOR_START_MS;
-    while (!existsSync(draft) && performance.now() < deadline) await delay(LOOK_MS);
-    return existsSync(draft) ? readFileSync(draft, 'utf8') : undefined;
+    return (await waitUpTo(EDITOR_START_MS, () => existsSync(draft))) ? readFileSync(draft, 'utf8') : undefined;
   } finally {
     for (const path of [request, draft]) rmSync(path, { force: true });
     link.tell('releaseKeys', terminal);

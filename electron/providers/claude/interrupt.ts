@@ -1,7 +1,7 @@
 // Stops a turn in Claude's TUI, whatever the user's editor mode and keys, and loses no message by it.
-import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../../shared/errors';
 import { bracketedPaste } from '../paste';
+import { waitUpTo } from '../wait';
 import { clearPutBack, liveSession, press, type Seen, see, userKey, withKeysHeld } from './composer';
 import { type Context, isBusy, recall } from './memory';
 import { unqueuedSteers } from './prompts';
@@ -13,15 +13,8 @@ const PRESS_GAP_MS = 1200;
 /** How much longer a busy machine gets. */
 const LAST_WAIT_MS = 5000;
 const DRAWING_MS = 2000;
-const LOOK_MS = 25;
 /** Backspace, and Delete for vim's normal mode, where Backspace only moves. */
 const ERASE_SPACE = '\x7f\x1b[3~';
-
-async function waitUpTo(ms: number, holds: () => boolean | Promise<boolean>): Promise<boolean> {
-  for (const deadline = performance.now() + ms; !(await holds()); await delay(LOOK_MS))
-    if (performance.now() > deadline) return false;
-  return true;
-}
 
 export class Interruption {
   private readonly context: Context;

@@ -1,15 +1,14 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Request } from '../../../shared/agent';
 import { lookUp } from '../look-up';
 import type { Answer } from '../provider';
 import { noLongerAsked } from '../requests';
+import { waitUpTo } from '../wait';
 import type { Connection, Incoming } from './connection';
 import type { Context } from './memory';
 import { type Item, type ServerRequest, serverRequestSchema } from './protocol';
 import { KINDS, type Kind } from './request-kinds';
 import { storedAnswer } from './session-tail';
 
-const FILE_LOOK_MS = 25;
 const FILE_LAG_MS = 1500;
 
 /** The app-server's requests. They go to the TUI too: the first answer wins, and the server withdraws the other. */
@@ -49,7 +48,9 @@ export class Approvals {
     const inTui = this.context.requests.some((request) => request.id === id) ? this.open.get(id)?.params : undefined;
     this.open.delete(id);
     if (inTui && this.running.get(inTui.itemId)?.type === 'fileChange') this.answeredPatches.add(inTui.itemId);
-    const answer = inTui?.questions.length ? await this.answerInFile(inTui.itemId) : undefined;
+    const answer = inTui?.questions.length
+      ? await waitUpTo(FILE_LAG_MS, () => storedAnswer(this.context.session, inTui.itemId))
+      : undefined;
     this.context.emit({ type: 'request-gone', id, answer });
   }
 
@@ -81,14 +82,6 @@ export class Approvals {
       !this.context.requests.some(({ id, rowKey }) => id !== requestId && rowKey === key);
     const calls = [...this.running.values()].filter(({ server }) => server === serverName);
     return itemId || calls.findLast(({ id }) => isFree(id))?.id;
-  }
-
-  private async answerInFile(callId: string): Promise<Answer | undefined> {
-    for (const deadline = performance.now() + FILE_LAG_MS; performance.now() < deadline; await delay(FILE_LOOK_MS)) {
-      const answer = storedAnswer(this.context.session, callId);
-      if (answer) return answer;
-    }
-    return undefined;
   }
 
   /** A server counts its requests from 0, so the runtime keeps an old answer from fitting a new request. */

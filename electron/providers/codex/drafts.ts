@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Screen } from '../../keeper/protocol';
 import { leftoverDraft, readDraft } from '../editor-draft';
+import { waitUpTo } from '../wait';
 import { ESC, inputFor } from './keymap';
 import { type Context, recall } from './memory';
 import { type Composer, readComposer } from './screen';
 import type { UserConfig } from './user-config';
 
-const LOOK_MS = 25;
 const REDRAW_MS = 5000;
 /** A key that was typed this recently may not be on the screen yet. */
 const KEYS_SETTLE_MS = 300;
@@ -96,13 +96,12 @@ export class Drafts {
     return this.until(isDone);
   }
 
-  private async until(isDone: (composer: Composer) => boolean): Promise<Composer | undefined> {
-    for (const deadline = performance.now() + REDRAW_MS; performance.now() < deadline; await delay(LOOK_MS)) {
+  private until(isDone: (composer: Composer) => boolean): Promise<Composer | undefined> {
+    return waitUpTo(REDRAW_MS, async () => {
       const screen = await this.screen();
       // The TUI leaves bracketed paste while its editor runs.
       const composer = screen.bracketedPaste ? this.look(screen) : undefined;
-      if (composer && isDone(composer)) return composer;
-    }
-    return undefined;
+      return composer && isDone(composer) ? composer : undefined;
+    });
   }
 }
