@@ -92,18 +92,19 @@ export class Checkouts {
     return checkout;
   }
 
-  private readonly readSubmodule: SubmoduleReader = async (folder, recorded) => {
+  private readonly readSubmodule: SubmoduleReader = async (folder, recorded, options) => {
     const inner = await this.find(folder);
     if (inner?.root !== folder) return { isBehind: false, changes: [] };
-    const { snapshot, head = '' } = await inner.state();
+    const { snapshot, head = '' } = await inner.state(options);
+    const { deferred } = snapshot;
     const [committed, recordedTree] = await Promise.all(
       [head, recorded].map((id) => resolve(inner.git, `${id}^{tree}`)),
     );
     const isBehind = head !== recorded && (!recordedTree || (await isAncestor(inner.git, head, recorded)));
     const from = (!isBehind && recordedTree) || committed;
-    if (!from || (snapshot.tree === committed && !snapshot.submodules)) return { isBehind, changes: [] };
+    if (!from || (snapshot.tree === committed && !snapshot.submodules)) return { isBehind, changes: [], deferred };
     await this.store.take(inner.storeGit, [from, snapshot.tree]);
-    return { isBehind, changes: [{ path: '', from, to: snapshot.tree }, ...(snapshot.submodules ?? [])] };
+    return { isBehind, changes: [{ path: '', from, to: snapshot.tree }, ...(snapshot.submodules ?? [])], deferred };
   };
 }
 

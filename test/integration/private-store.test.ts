@@ -66,6 +66,50 @@ test('a file of 20 MB that grows in eight commands is stored before and after, a
   expect(megabytesIn(join(rig.env.MUSTER_HOME, 'checkpoints'))).toBeLessThan(41);
 });
 
+const largeBlobsIn = (rig) =>
+  objectsOf(rig, join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git'))
+    .split('\n')
+    .map((line) => Number(line.split(' ')[2]))
+    .filter((size) => size > 1_000_000);
+
+test('a radar scan that is asked for just before a turn stores no large file that the turn is changing', async ({
+  rig,
+  core,
+  agent,
+}) => {
+  const [checkpoint, scan, command] = ['checkpoint', 'scan', 'command'].map((name) => shellGate(rig, name));
+  // Once it is armed, this git holds two snapshots: the turn's checkpoint, and the scan's that waits behind it.
+  const hold = `if test -e ~/checkpoint.open; then ${scan.command}; else ${checkpoint.command}; fi`;
+  const isHeld = 'case " $* " in *" diff-files "*) test -e ~/armed;; *) false;; esac';
+  rig.write('bin/git', `#!/bin/sh\nif ${isHeld}; then ${hold}; fi\nexec /usr/bin/git "$@"\n`);
+  rig.write('shop/data.bin', 'x'.repeat(2_000_000));
+  await agent('a', undefined, inPlace);
+  await core.call('radar.list');
+  rig.write('armed', '');
+  await core.send('a', `$ echo >> data.bin; ${command.command}`);
+  await checkpoint.reached();
+  const scanning = core.call('radar.list');
+  checkpoint.open();
+  await Promise.all([scan.reached(), command.reached()]);
+  scan.open();
+  await scanning;
+  expect(largeBlobsIn(rig)).toEqual([2_000_000]);
+});
+
+test("a review during a turn stores no large file of a submodule's, and names it", async ({ rig, core, agent }) => {
+  const gate = shellGate(rig);
+  rig.git(rig.shop, '-c', 'protocol.file.allow=always', 'submodule', 'add', rig.repository('library'), 'lib');
+  rig.git(rig.shop, 'commit', '-m', 'Add the library');
+  await agent('a', undefined, inPlace);
+  await core.send('a', `$ head -c 2000000 /dev/zero > lib/data.bin; ${gate.command}`);
+  await gate.reached();
+  const { leftOut } = await core.call('review.changes', { agent: 'a', scope: 'base' });
+  expect([largeBlobsIn(rig), leftOut]).toEqual([[], ['lib/data.bin']]);
+  gate.open();
+  await core.wait('a', 'idle');
+  expect(await changedPaths(core, 'a')).toEqual(['lib/data.bin']);
+});
+
 function prune(rig) {
   rig.git(rig.shop, 'reflog', 'expire', '--expire=now', '--all');
   rig.git(rig.shop, 'gc', '--prune=now');

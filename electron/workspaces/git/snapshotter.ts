@@ -15,15 +15,19 @@ const MAX_LEFT_OUT = 200;
 const UNTRACKED = ['ls-files', '--others', '--exclude-standard', '-z'];
 
 export interface SnapshotOptions {
-  /** For a look in the middle of a turn: large files that have changed are not read. */
-  isGlance?: boolean;
+  /**
+   * For a look in the middle of a turn: large files that have changed are not read. It is asked once the changes are
+   * found, since a turn can begin while a snapshot waits.
+   */
+  isGlance?: () => boolean;
 }
 
 /** Looks into a submodule that differs from its `recorded` commit. `isBehind` means that it was never updated to that. */
 export type SubmoduleReader = (
   folder: string,
   recorded: string,
-) => Promise<{ isBehind: boolean; changes: SubmoduleChange[] }>;
+  options: SnapshotOptions,
+) => Promise<{ isBehind: boolean; changes: SubmoduleChange[]; deferred?: string[] }>;
 
 type PathTest = (path: string) => boolean;
 
@@ -122,14 +126,15 @@ export class Snapshotter {
     return `${this.seed.path}.work`;
   }
 
-  private async attempt({ isGlance }: SnapshotOptions): Promise<Snapshot> {
+  private async attempt(options: SnapshotOptions): Promise<Snapshot> {
     await this.seed.update();
     const isPrivate = await this.privateTest();
-    const { differences, leftOut, submodules } = await this.findDifferences(isPrivate);
+    const { differences, leftOut, submodules, deferred } = await this.findDifferences(isPrivate, options);
+    const isGlance = options.isGlance?.() ?? false;
     const index = await this.indexFor(differences);
     const changed = [...differences].filter(([path, { stamp }]) => index.paths.get(path)?.stamp !== stamp);
     const isDeferred = ([, { stats }]: [string, Difference]): boolean =>
-      isGlance === true && (stats?.size ?? 0) > MAX_GLANCED_BYTES;
+      isGlance && (stats?.size ?? 0) > MAX_GLANCED_BYTES;
     const gone = [...index.paths.keys()].filter((path) => !differences.has(path));
     const due = changed.filter((each) => !isDeferred(each));
     if (!index.tree || gone.length + due.length > 0) index.tree = await this.writeTree(index.paths, due, gone);
@@ -148,14 +153,19 @@ export class Snapshotter {
       leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(readable)),
       overlooked: unlessEmpty([...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(readable)),
       submodules: unlessEmpty(submodules),
-      deferred: unlessEmpty(changed.filter(isDeferred).map(([path]) => readable(path))),
+      deferred: unlessEmpty([...changed.filter(isDeferred).map(([path]) => readable(path)), ...deferred]),
     };
   }
 
-  private async findDifferences(isPrivate: PathTest | undefined): Promise<{
+  private async findDifferences(
+    isPrivate: PathTest | undefined,
+    options: SnapshotOptions,
+  ): Promise<{
     differences: Map<string, Difference>;
     leftOut: string[];
     submodules: SubmoduleChange[];
+    /** The files in submodules that a glance did not read. */
+    deferred: string[];
   }> {
     const { git, seed } = this;
     const [raw, untracked] = await Promise.all([
@@ -180,11 +190,13 @@ export class Snapshotter {
     };
 
     const submodules: SubmoduleChange[] = [];
+    const deferred: string[] = [];
     for (const { path, mode, oldMode, oldId, status } of tracked) {
       const isSubmodule = mode === SUBMODULE && oldMode === SUBMODULE && status === 'M';
-      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, readable(path)), oldId) : undefined;
+      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, readable(path)), oldId, options) : undefined;
       for (const change of inner?.changes ?? [])
         submodules.push({ ...change, path: join(readable(path), change.path) });
+      for (const file of inner?.deferred ?? []) deferred.push(join(readable(path), file));
       // A submodule that a merge left at its old commit is no change, and would take the newer one off the base.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
@@ -194,7 +206,7 @@ export class Snapshotter {
       if (stats && (isPrivate?.(path) || !canHold(git.cwd, path, stats))) leftOut.push(path);
       else if (stats) add(path, false, false);
     }
-    return { differences, leftOut, submodules };
+    return { differences, leftOut, submodules, deferred };
   }
 
   private async stagedPrivate(isPrivate: PathTest): Promise<string[]> {
