@@ -7,7 +7,7 @@ import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as delay } from 'node:timers/promises';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect, nkeyAuthenticator } from '@nats-io/transport-node';
-import { freePort } from '../rig/network.ts';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { createRig } from '../rig/rig.ts';
 import { cpuMsOf, megabytesOf, percentile } from './measure.ts';
 
@@ -135,7 +135,7 @@ export async function measureMesh() {
       const host = Object.assign(await furnish(rigs.at(-1)), { name: `h${hosts.length}` });
       const [founder = host] = hosts;
       if (founder === host) {
-        await host.call('mesh.init', { name: host.name, listen: `${await freePort()}` });
+        await host.call('mesh.init', { name: host.name, listen: `${await reservePort()}` });
         await host.call('mesh.serve');
       } else {
         const { file } = await founder.call('mesh.invite', {

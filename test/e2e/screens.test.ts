@@ -1,8 +1,8 @@
 // Visits every screen at the smallest size, in both themes. With PHOTOGRAPHS set to a folder it also saves each.
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect } from 'vitest';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { gate } from '../rig/model/model.ts';
-import { freePort } from '../rig/network.ts';
 import { QUESTIONS } from '../rig/steps.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
@@ -174,7 +174,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
     ['no-mesh', 'Other machines: the mesh', 'Join a space'],
   ])
     await visit(screen, () => act(label), text);
-  await rig.muster('mesh', 'init', '--name', 'laptop', '--listen', `${await freePort()}`);
+  await rig.muster('mesh', 'init', '--name', 'laptop', '--listen', `${await reservePort()}`);
   await rig.muster('mesh', 'invite', 'build');
   await visit('mesh', () => act('Other machines: the mesh'), 'Members');
   await visit('palette', () => page.keyboard.press('Control+Shift+P'), one);

@@ -6,8 +6,8 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { expect } from 'vitest';
 import { newKey } from '../../electron/mesh/nats.ts';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { certificate, printed, test } from '../rig/mesh.ts';
-import { freePort } from '../rig/network.ts';
 import { isAlive, readProc } from '../rig/rig.ts';
 
 const ROOT = 'muster.v1.muster';
@@ -165,7 +165,7 @@ test("an existing cluster works by its addresses and credentials, and outlasts a
     { nkey: key.publicKey, permissions },
   ];
   const nodes = await Promise.all(
-    [0, 1, 2].map(async (at) => ({ at, port: await freePort(), route: await freePort() })),
+    [0, 1, 2].map(async (at) => ({ at, port: await reservePort(), route: await reservePort() })),
   );
   const servers = nodes.map(({ at, port, route }) => {
     const cluster = {

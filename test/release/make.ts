@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { freePort } from '../rig/network.ts';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { checkout, createRig } from '../rig/rig.ts';
 import { ACCOUNT_ENV } from './fixture.ts';
 import { packHome } from './pack.ts';
@@ -40,7 +40,7 @@ run(checkout, 'biome', 'format', '--write', surfaceFile);
 
 const rig = await createRig({ env: ACCOUNT_ENV });
 process.on('exit', rig.dispose).on('SIGINT', () => process.exit(130));
-const options = { release, meshPort: await freePort() };
+const options = { release, meshPort: await reservePort() };
 await playScenario(rig, options);
 packHome(rig, options);
 process.exit();

@@ -7,9 +7,10 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { ControlClient } from '../../electron/host/control/client.ts';
 import { Connection } from '../../electron/mesh/nats.ts';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { DEEDS } from '../../shared/mesh.ts';
 import { test as base } from './core.ts';
-import { freePort, relay } from './network.ts';
+import { relay } from './network.ts';
 import { createRig, kill } from './rig.ts';
 import { shorthand } from './shorthand.ts';
 
@@ -99,7 +100,7 @@ export async function startHostIn(rig, name, enter = []) {
 /** An sshd of the test's own. The rig's `ssh` reaches it as the destination `name`, and reads none of the user's files. */
 export async function startSshd(rig, name) {
   const folder = join(rig.root, 'ssh');
-  const port = await freePort();
+  const port = await reservePort();
   mkdirSync(folder);
   // As root it needs this folder, which the system's own service would make.
   if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });
@@ -129,7 +130,7 @@ export async function startSshd(rig, name) {
 export async function createMesh() {
   const [rigs, closers] = [[], []];
   const mesh = {
-    port: await freePort(),
+    port: await reservePort(),
     later: (close) => closers.push(close),
     async rig() {
       const rig = await createRig({ env: { MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` } });

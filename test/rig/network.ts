@@ -7,14 +7,6 @@ import { join } from 'node:path';
 export const canMakeNamespaces = () =>
   spawnSync('unshare', ['--net', 'ip', 'link', 'add', 'a', 'type', 'veth', 'peer', 'name', 'b']).status === 0;
 
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await new Promise((closed) => server.close(closed));
-  return port;
-}
-
 /** Passes connections on to a port on loopback. While it is cut it loses every byte, as a dead link does. */
 export async function relay(port, where: object = { port: 0, host: '127.0.0.1' }) {
   const sockets = new Set();

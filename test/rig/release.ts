@@ -2,10 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { reservePort } from '../../electron/platform/ports.ts';
 import { ACCOUNT_ENV, ARCHIVE, PACKED_AT, PLACEHOLDERS } from '../release/fixture.ts';
 import { replacing, rewriteFolder, shiftingTimes } from '../release/rewrite.ts';
 import { test as base } from './core.ts';
-import { freePort } from './network.ts';
 
 /** Call it before any host starts. The home is as if the release had quit `ageMs` ago, and replaces `rig.shop`. */
 export async function unpackRelease(rig, { ageMs = 0 } = {}) {
@@ -15,7 +15,7 @@ export async function unpackRelease(rig, { ageMs = 0 } = {}) {
   const replace = replacing({
     [PLACEHOLDERS.rigName]: basename(rig.root),
     [PLACEHOLDERS.modelUrl]: rig.model.url,
-    [PLACEHOLDERS.meshAddress]: `127.0.0.1:${await freePort()}`,
+    [PLACEHOLDERS.meshAddress]: `127.0.0.1:${await reservePort()}`,
   });
   const shift = shiftingTimes(PACKED_AT, Date.now() - ageMs);
   rewriteFolder(unpacked, (text) => shift(replace(text)));

@@ -1,7 +1,6 @@
 // The HTTP API that `opencode acp` serves on loopback, with the fields that Muster reads.
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
-import { type AddressInfo, createServer } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/errors';
@@ -54,14 +53,6 @@ export interface ApiAddress {
   port: number;
   /** The user's name and password, with a colon between them. */
   auth: string;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 export class OpenCodeApi {

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/errors';
 import { excerpt } from '../../../shared/text';
+import { reservePort } from '../../platform/ports';
 import { newSecret } from '../../platform/secrets';
 import { serial } from '../../platform/serial';
 import { capture, type Environment } from '../../platform/spawn';
@@ -14,7 +15,6 @@ import type { Companion } from './companion';
 import { type Context, type LaunchMemory, recall, type Totals } from './memory';
 import {
   type ApiAddress,
-  freePort,
   messagesSchema,
   OpenCodeApi,
   permissionsSchema,
@@ -74,7 +74,7 @@ export class OpenCode implements Companion {
       throw new MusterError('launch-failed', `OpenCode did not list its agents and their permissions: ${cause}`);
     }
     const ownPort = Number(takeFlags(settings.args, ['--port']).taken[0]?.[1]);
-    const port = ownPort || (await freePort());
+    const port = ownPort || (await reservePort(this.closing.signal));
     // Without a password, any program on this machine could use the API.
     const password = newSecret();
     const address: ApiAddress = { port, auth: `${env.OPENCODE_SERVER_USERNAME ?? 'opencode'}:${password}` };

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { resolveConfig } from 'electron-vite';
 import { build, createServer, mergeConfig } from 'vite';
 import { readPageFile } from '../../../electron/platform/page-files.ts';
+import { reservePort } from '../../../electron/platform/ports.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { freePort } from '../network.ts';
 import { checkout, writeFiles } from '../rig.ts';
 
 /** Serves the page on loopback, under the app's own policy plus Vite's socket and its one inline script. */
 async function servePage(config, folder) {
-  const [host, port, nonce] = ['127.0.0.1', await freePort(), randomUUID()];
+  const [host, port, nonce] = ['127.0.0.1', await reservePort(), randomUUID()];
   const { headers } = await readPageFile(join(checkout, 'renderer'), 'index.html', [
     `connect-src ws://${host}:${port}`,
   ]);
