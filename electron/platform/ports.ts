@@ -1,8 +1,8 @@
+// Ports on loopback. `npm run dev` loads this file in plain Node, so it imports no other.
 import { randomInt } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { addAbortListener, once } from 'node:events';
 import { createServer } from 'node:net';
-import { MusterError } from '../../shared/errors';
 
 /** Below the ports that the system hands out to any program that asks for one. */
 const FIRST_PORT = 31_000;
@@ -36,5 +36,5 @@ export async function reservePort(until?: AbortSignal): Promise<number> {
     }
     lock.close();
   }
-  throw new MusterError('in-use', `No port between ${FIRST_PORT} and ${FIRST_PORT + PORTS} is free.`);
+  throw new Error(`No port between ${FIRST_PORT} and ${FIRST_PORT + PORTS} is free.`);
 }

@@ -60,7 +60,11 @@ test('two calls of one MCP tool are told apart by their input', async ({ rig, co
   rig.write('.claude/settings.json', '{}');
   const call = (shelf) => ({ name: 'mcp__depot__env', input: { shelf } });
   const prompt = rig.model.script('Look', [{ tool: [call('upper'), call('lower')] }]);
-  await core.start('a', 'claude', { ...settings, env: { READ_ONLY: '1', TICKET: 'T-7' }, prompt });
+  await core.start('a', 'claude', { ...settings, env: { READ_ONLY: '1', TICKET: 'T-7' } });
+  // Until the server has connected, Claude does not know that its tool only reads, and asks about one call at a time.
+  const heardInTurn = () => core.turn('a', 'Hello').then(() => rig.model.lastHeard());
+  await expect.poll(heardInTurn).toContain('"mcp__depot__env"');
+  await core.send('a', prompt);
   await expect.poll(() => requests(core)).toHaveLength(2);
   const idOf = async (shelf) => (await requests(core)).find((request) => JSON.stringify(request).includes(shelf)).id;
   await core.answer('a', 'deny', { requestId: await idOf('lower'), text: 'Not that shelf' });
