@@ -164,9 +164,9 @@ export function withoutProxyForLoopback(env: Environment): Environment {
 }
 
 /** Programs differ in which spelling they read, so both get all of the user's exemptions. */
-export function exemptLoopback(env: Environment): Environment {
+export function exemptLoopback(env: Environment, names = ['127.0.0.1']): Environment {
   const hosts = [env.no_proxy, env.NO_PROXY].flatMap((list) => list?.split(/[,\s]+/) ?? []).filter(Boolean);
   // A star counts only when it stands alone.
-  const exempt = hosts.includes('*') ? '*' : [...new Set([...hosts, '127.0.0.1'])].join(',');
+  const exempt = hosts.includes('*') ? '*' : [...new Set([...hosts, ...names])].join(',');
   return { ...env, NO_PROXY: exempt, no_proxy: exempt };
 }

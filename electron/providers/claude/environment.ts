@@ -1,6 +1,7 @@
 // The variables of a launch. Claude lays its settings files over its environment, and `--settings` over those files.
 import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/errors';
+import { exemptLoopback } from '../../platform/login-environment';
 import type { Environment } from '../../platform/spawn';
 import type { DriverContext, LaunchSpec } from '../provider';
 import { loginVariablesIn, MANAGED_BY_HOST } from './accounts';
@@ -21,11 +22,8 @@ const variablesOf = (files: SettingsFile[]): Environment =>
   Object.assign({}, ...files.map(({ settings }) => settings.env));
 
 /** Muster's tools and hooks are on loopback, and their requests carry its token. A proxy can be set at any time. */
-function proxyBypass({ no_proxy = '', NO_PROXY = '' }: Environment): Environment {
-  const hosts = new Set(`${no_proxy},${NO_PROXY},127.0.0.1`.split(/[\s,]+/).filter(Boolean));
-  const list = hosts.has('*') ? '*' : [...hosts].join(',');
-  return { no_proxy: list, NO_PROXY: list };
-}
+const proxyBypass = ({ no_proxy = '', NO_PROXY = '' }: Environment): Environment =>
+  exemptLoopback({ no_proxy, NO_PROXY });
 
 /** A separate login has its own settings file, and a project's must not take its place. */
 function withoutProjectLogin(files: SettingsFile[], env: Environment): LaunchEnvironment['overrides'] {

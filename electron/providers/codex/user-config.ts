@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { exemptLoopback } from '../../platform/login-environment';
 import type { Environment } from '../../platform/spawn';
 import { codexHome, readProfile } from './settings';
 import { mergeTables } from './tables';
@@ -40,7 +41,5 @@ export async function hasProxyInDotenv(env: Environment): Promise<boolean> {
 
 /** The environment with loopback exempt from a proxy that only Codex's `.env` names. */
 export async function withLoopbackExempt(env: Environment): Promise<Environment> {
-  if (!(await hasProxyInDotenv(env))) return env;
-  const exempt = [env.no_proxy ?? env.NO_PROXY, '127.0.0.1,localhost,::1'].filter(Boolean).join(',');
-  return { ...env, NO_PROXY: exempt, no_proxy: exempt };
+  return (await hasProxyInDotenv(env)) ? exemptLoopback(env, ['127.0.0.1', 'localhost', '::1']) : env;
 }
