@@ -18,6 +18,8 @@ export function inert(text: string): string {
     );
 }
 
+export const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** The first few of many, for a sentence. */

@@ -210,13 +210,13 @@ export class Board {
 
   /** For a hand-over: the task that the agent has begun. One that it lost, and that nobody has taken since, is its own again. */
   keepWith(agent: Supervisor): Task | undefined {
-    const { id, member, outbox } = agent.record;
+    const { id, outbox } = agent.record;
     const isLost = (task: KeptTask): boolean =>
       task.lastHolderId === id && task.state === 'open' && !task.offer && this.suits(task, agent);
     const lost = this.heldBy(agent) ? undefined : this.live.values().find(isLost);
     if (lost) {
       this.hold(lost, agent);
-      member.unfinished = [...(member.unfinished ?? []), ...originsOf(lost)];
+      this.teams.unfinished.add(agent, originsOf(lost));
     }
     const task = this.heldBy(agent);
     return task && !outbox.some((entry) => entry.id === messageIdOf(task)) ? task : undefined;

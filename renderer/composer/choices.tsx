@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { type Agent, MODE_LABELS, type Mode } from '../../shared/agent';
 import type { CommandInput } from '../../shared/commands';
 import type { Model } from '../../shared/provider';
+import { capitalised } from '../../shared/text';
 import { describeContext } from '../../shared/wording';
 import { isAtHand } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
@@ -13,8 +14,6 @@ interface Props {
   models: Model[];
   configure(choices: Omit<CommandInput<'agent.configure'>, 'agent'>): void;
 }
-
-const capital = (word: string): string => word.replace(/^./, (first) => first.toUpperCase());
 
 /** Each shows what the provider has applied, which is not always what was asked for. */
 export function Choices({
@@ -46,9 +45,9 @@ export function Choices({
       {efforts.length > 0 && isAtHand(id) && (
         <MenuButton
           label="Effort"
-          text={capital(effort ?? 'default effort')}
+          text={capitalised(effort ?? 'default effort')}
           items={efforts.map((level) => ({
-            label: capital(level),
+            label: capitalised(level),
             isChosen: level === effort,
             run: () => configure({ effort: level }),
           }))}

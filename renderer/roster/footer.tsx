@@ -2,6 +2,7 @@ import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { actions } from '../../shared/actions';
 import type { Agent } from '../../shared/agent';
+import { capitalised } from '../../shared/text';
 import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';
 import { tally } from '../overview/absence';
@@ -61,7 +62,7 @@ export function Footer(): ReactNode {
       </button>
       {(['providers', 'usage', 'schedules'] as const).map((id) => (
         <button key={id} type="button" className="text-button" title={actions[id].label} onClick={() => runAction(id)}>
-          {id.replace(/^./, (first) => first.toUpperCase())}
+          {capitalised(id)}
         </button>
       ))}
       <button type="button" className="row team-button" title={actions.team.label} onClick={() => runAction('team')}>

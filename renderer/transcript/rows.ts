@@ -1,5 +1,5 @@
 import { inOrder, type LiveText, placeOf, type Row, type RowPage } from '../../shared/row';
-import { counted } from '../../shared/text';
+import { capitalised, counted } from '../../shared/text';
 
 /** The loaded end of a transcript. */
 export interface Loaded {
@@ -81,10 +81,7 @@ export function describeLooks(rows: ToolRow[]): string {
     reads > 0 && `read ${counted(reads, 'file')}`,
     searches > 0 && `searched ${searches === 1 ? 'once' : `${searches} times`}`,
   ];
-  return parts
-    .filter(Boolean)
-    .join(', ')
-    .replace(/^./, (first) => first.toUpperCase());
+  return capitalised(parts.filter(Boolean).join(', '));
 }
 
 export function hasText(row: Row, query: string): boolean {

@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { capitalised } from '../../../shared/text';
 import type { Environment } from '../../platform/spawn';
 import { readJson } from './user-settings';
 
@@ -26,8 +27,6 @@ const loginSchema = z.object({
   email: text,
   subscriptionType: text,
 });
-
-const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** Takes the handshake's `account`, or what `claude auth status` prints. `account` is the name of Muster's, if any. */
 export function describeLogin(reported: unknown, account: string | undefined): string | undefined {

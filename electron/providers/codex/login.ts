@@ -1,6 +1,7 @@
 // Which login Codex uses, in words.
 import { z } from 'zod';
 import type { Account } from '../../../shared/accounts';
+import { capitalised } from '../../../shared/text';
 
 const text = z.string().optional().catch(undefined);
 
@@ -23,6 +24,6 @@ export function describeLogin(reply: unknown, modelProvider = 'openai'): string 
   if (!requiresOpenaiAuth || (modelProvider !== 'openai' && !account)) return `Model provider ${modelProvider}`;
   if (!account) return 'Not signed in';
   if (account.type !== 'chatgpt') return account.type === 'apiKey' ? 'API key saved in Codex' : account.type;
-  const plan = account.planType?.replace(/^./, (first) => first.toUpperCase());
-  return [account.email, `ChatGPT ${plan ?? ''}`.trim()].filter(Boolean).join(', ');
+  const plan = capitalised(account.planType ?? '');
+  return [account.email, `ChatGPT ${plan}`.trim()].filter(Boolean).join(', ');
 }

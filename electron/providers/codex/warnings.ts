@@ -1,7 +1,7 @@
 // What Codex's TUI warns of, for a view that has no TUI.
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { counted, excerpt } from '../../../shared/text';
+import { capitalised, counted, excerpt } from '../../../shared/text';
 import type { Connection } from './connection';
 import type { Context } from './memory';
 import type { HookRun, Notification } from './protocol';
@@ -52,7 +52,7 @@ export function noteWarning(context: Context, method: string, params: Notificati
     );
   if (method === 'warning') (context.isTurnOpen ? warnInTranscript : warnOfLaunch)(context, message);
   if (method === 'hook/completed' && run && wordsOf(run) && !refusalIn(run)) {
-    const event = run.eventName.replace(/^./, (first) => first.toUpperCase());
+    const event = capitalised(run.eventName);
     warnInTranscript(context, `Your ${event} hook (${run.status}): ${wordsOf(run)}`);
   }
 }
