@@ -38,6 +38,8 @@ export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
     closeDialog('hand-over');
     clear();
   });
+  // A key pressed before the brief has arrived would replace all of it.
+  const isLoading = brief === undefined && built.key === undefined;
   const isSame = to.provider === agent?.provider && to.account === (agent.account ?? '');
   return (
     <Dialog title={`Hand over ${agent?.name ?? 'the agent'}`} className="wide" onSubmit={submit}>
@@ -54,6 +56,8 @@ export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
           <textarea
             id={id}
             className="mono brief"
+            readOnly={isLoading}
+            placeholder={isLoading ? 'Writing the brief…' : undefined}
             value={brief ?? built.value?.text ?? ''}
             onChange={({ target }) => change({ brief: target.value })}
           />

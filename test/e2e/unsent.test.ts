@@ -210,3 +210,16 @@ test('an answer to a withdrawn question goes to the composer, and a started task
   await ui.button('New agent').click();
   await see(task).toHaveValue('');
 });
+
+test('a key pressed before the brief has loaded does not replace it', async ({ rig, ui }) => {
+  const brief = ui.page.getByRole('textbox', { name: 'Brief', exact: true });
+  await ui.agent('a', 'codex', '--prompt', 'Build the gate');
+  await rig.muster('wait', 'a', '--until', 'idle');
+  const release = await ui.holdCalls('agent.brief');
+  await act(ui, 'Hand ');
+  await brief.press('x');
+  await release();
+  await see(brief).toHaveValue(/Build the gate/);
+  await brief.fill('Finish the gate');
+  await see(brief).toHaveValue('Finish the gate');
+});

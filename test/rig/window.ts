@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect as expectPage } from '@playwright/test';
 import { inject } from 'vitest';
+import { CHANNELS } from '../../shared/channels.ts';
 import { launchApp } from './app.ts';
 import { test as base } from './core.ts';
 import { startDesktop } from './desktop.ts';
@@ -61,6 +62,23 @@ async function open(rig, pageErrors) {
     call: async (...args) => (await page.evaluate((given) => muster.call(...given), args)).value,
     chat: (name) => page.getByRole('region', { name: `Chat with ${name}` }),
     box: (name) => page.getByRole('textbox', { name: `Message to ${name}` }),
+
+    /** Keeps the page's calls of one command from the host, as a busy machine would. Returns what lets them through. */
+    async holdCalls(command) {
+      const gate = await app.evaluateHandle(
+        ({ ipcMain }, [channel, held]) => {
+          const { promise, resolve } = Promise.withResolvers();
+          const handle = ipcMain._invokeHandlers.get(channel);
+          ipcMain._invokeHandlers.set(channel, async (event, name, input) => {
+            if (name === held) await promise;
+            return handle(event, name, input);
+          });
+          return { open: resolve };
+        },
+        [CHANNELS.call, command],
+      );
+      return () => gate.evaluate(({ open }) => open());
+    },
 
     async closeWindow() {
       const closed = page.waitForEvent('close');
