@@ -4,7 +4,7 @@ import type { CommandInput, Draft } from '../../shared/commands';
 import { MusterError } from '../../shared/errors';
 import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../shared/limits';
 import { bridge, call } from '../state/bridge';
-import { findAgent } from '../state/host';
+import { findAgent, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { SAVE_MS } from '../state/use-unsent';
 import { showEnd } from '../transcript/use-follow';
@@ -24,18 +24,20 @@ const joined = (...drafts: Draft[]): Draft => ({
   attachments: [...new Set(drafts.flatMap(({ attachments }) => attachments))].slice(0, MAX_ATTACHMENTS),
 });
 
-/** A draft that the host could not write waits in session storage, since the page is loaded anew once it can. */
-const refusedKey = (agent: string): string => `refused-draft:${agent}`;
+/** A draft stays in session storage until the host has saved it, since the page may reload before that. */
+const pendingKey = (agent: string): string => `pending-draft:${agent}`;
 
 function save(agent: string): void {
   clearTimeout(unsaved.get(agent));
   unsaved.delete(agent);
   const draft = joined(...(sending.get(agent) ?? []), useDrafts.getState()[agent] ?? BLANK);
   if (!findAgent(agent)) return;
-  void attempt(call('composer.save', { agent, draft })).then((saved) => {
-    if (saved === undefined) sessionStorage.setItem(refusedKey(agent), JSON.stringify(draft));
-    else sessionStorage.removeItem(refusedKey(agent));
-  });
+  const [key, copy] = [pendingKey(agent), JSON.stringify(draft)];
+  const saving = attempt(call('composer.save', { agent, draft }));
+  sessionStorage.setItem(key, copy);
+  void saving.then(
+    (saved) => saved !== undefined && sessionStorage.getItem(key) === copy && sessionStorage.removeItem(key),
+  );
 }
 
 addEventListener('pagehide', () => [...unsaved.keys()].map(save));
@@ -51,14 +53,19 @@ const loading = new Map<string, Promise<void>>();
 /** Reads the stored draft, once. What was typed meanwhile is kept behind it. */
 export function loadDraft(agent: string): void {
   if (loading.has(agent)) return;
+  const pending: Draft | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
   const load = async (): Promise<void> => {
     const stored = await attempt(call('composer.read', { agent }));
     if (!stored) return;
-    const refused: Draft | null = JSON.parse(sessionStorage.getItem(refusedKey(agent)) ?? 'null');
-    useDrafts.setState((drafts) => ({ [agent]: joined(refused ?? stored.draft, drafts[agent] ?? BLANK) }));
-    if (refused) save(agent);
+    useDrafts.setState((drafts) => ({ [agent]: joined(pending ?? stored.draft, drafts[agent] ?? BLANK) }));
+    if (pending) save(agent);
   };
   loading.set(agent, load());
+}
+
+/** Saves the drafts that the page left pending, before the host adds anything to its older copies. */
+export function restoreDrafts(): void {
+  for (const { id } of useHost.getState().agents) if (sessionStorage.getItem(pendingKey(id))) loadDraft(id);
 }
 
 /** The host has added it to the stored draft too, so a draft that is not read yet will come with it. */

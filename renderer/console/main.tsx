@@ -2,6 +2,7 @@ import './connection';
 import '../ui/tokens.css';
 import '../ui/controls.css';
 import { createRoot } from 'react-dom/client';
+import { restoreDrafts } from '../composer/drafts';
 import { rescueUnsentAnswers } from '../inbox/unsent-answers';
 import { connectToHost } from '../state/host';
 import { attempt } from '../state/toasts';
@@ -23,6 +24,7 @@ async function load(round: number): Promise<void> {
   if (!isFollowing) {
     followNotices();
     rescueUnsentAnswers();
+    restoreDrafts();
   }
   isFollowing = true;
   await loadMenus();

@@ -201,7 +201,10 @@ test('an answer to a withdrawn question goes to the composer, and a started task
   await see(ui.box('a')).toHaveValue('A careful answer');
 
   const task = page.getByRole('textbox', { name: 'Task', exact: true });
+  rig.git(rig.shop, 'branch', 'other');
   await ui.button('New agent').click();
+  // Enter sends the start at once only when the form has its branches.
+  await see(page.getByLabel('Base', { exact: true })).toContainText('other');
   await page.getByLabel('View', { exact: true }).selectOption('chat');
   await task.fill('Reloaded half way');
   await task.press('Enter');
@@ -222,4 +225,23 @@ test('a key pressed before the brief has loaded does not replace it', async ({ r
   await see(brief).toHaveValue(/Build the gate/);
   await brief.fill('Finish the gate');
   await see(brief).toHaveValue('Finish the gate');
+});
+
+test('a draft outlasts a reload that comes before the host has saved it', async ({ rig, ui }) => {
+  const stored = async () => (await ui.call('composer.read', { agent: 'a' })).draft.text;
+  await ui.shell('sh');
+  await ui.agent('a', 'codex');
+  await rig.muster('wait', 'a');
+  const release = await ui.holdCalls('composer.save');
+  await ui.box('a').fill('A long thought');
+  await show(ui, 'sh');
+  await see(ui.terminal('sh')).toBeVisible();
+  await ui.page.reload();
+  await see(ui.terminal('sh')).toBeVisible();
+  expect(await stored()).toBe('');
+  // The host refuses the calls of the page that is gone.
+  await release();
+  await expect.poll(stored).toBe('A long thought');
+  await show(ui, 'a');
+  await see(ui.box('a')).toHaveValue('A long thought');
 });
