@@ -59,7 +59,8 @@ export function capture(file: string, args: string[], options: CaptureOptions): 
       result.stdout = (result.stdout + text).slice(-MAX_CAPTURE_CHARS);
       if (!options.isComplete?.(result.stdout)) return;
       if (options.endsIt && child.pid) signalProcess(-child.pid, 'SIGTERM');
-      finish();
+      // Earlier stderr may still be in its pipe. The event loop polls that between these two callbacks.
+      setImmediate(() => setImmediate(finish));
     });
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       result.stderr = (result.stderr + text).slice(-MAX_CAPTURE_CHARS);

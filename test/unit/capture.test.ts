@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { capture } from '../../electron/platform/spawn.ts';
+
+it('keeps what a program wrote to stderr before its answer, also when the reader was busy', async () => {
+  const cwd = mkdtempSync(join(tmpdir(), 'muster-capture-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  execFileSync('mkfifo', [join(cwd, 'written')]);
+  const script = 'echo hello; echo blocked >&2; echo answer; echo > written; read never';
+  const captured = capture('/bin/sh', ['-c', script], {
+    env: {},
+    cwd,
+    timeoutMs: 30_000,
+    input: '',
+    isComplete: (stdout) => stdout.includes('answer'),
+  });
+  // Blocks the event loop until both pipes hold their text.
+  readFileSync(join(cwd, 'written'));
+  expect(await captured).toMatchObject({ stdout: 'hello\nanswer\n', stderr: 'blocked\n', timedOut: false });
+});
