@@ -84,11 +84,14 @@ test("rows keep what the user answered in the TUI, and the user's own hook still
   await core.wait('a', 'blocked');
   await pressUntil(core, '\x1b[B'.repeat(3), async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));
   await core.keys('a', '\t');
-  await core.shows('a', 'No, and tell');
-  await core.keys('a', 'not now');
-  await core.shows('a', 'not now');
-  await core.keys('a', '\r');
-  await expect.poll(() => requests(core)).toMatchObject([{ kind: 'question' }]);
+  // An Enter that comes as the dialog opens only empties the field.
+  const refuse = async () => {
+    if (!(await core.screen('a')).includes('No, and tell')) return;
+    await core.keys('a', 'not now');
+    await core.shows('a', 'not now');
+    await core.keys('a', '\r');
+  };
+  await expect.poll(() => refuse().then(() => requests(core))).toMatchObject([{ kind: 'question' }]);
   await core.press('a', '\r', 'idle');
   expect(await approvals(core)).toEqual([
     { state: 'denied', text: 'not now' },
