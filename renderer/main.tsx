@@ -29,11 +29,17 @@ followFonts();
 restoreUnsent();
 rescueUnsentAnswers();
 const isHalted = useHost.getState().halt !== undefined;
-if (!isHalted) for (const restore of [restoreLayout, restoreDrafts]) restore();
+if (!isHalted) {
+  restoreLayout();
+  restoreDrafts();
+}
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);
 listenForShortcuts();
 guardPresses();
-if (!isHalted) for (const follow of [shareTerminalTheme, followFocus]) follow();
+if (!isHalted) {
+  shareTerminalTheme();
+  followFocus();
+}
 bridge.onEvent((event) => {
   if (event.type === 'show-agent') showAgent(event.agentId);
   if (event.type === 'add-folders') void addFolders(event.paths);

@@ -32,12 +32,14 @@ function save(agent: string): void {
   unsaved.delete(agent);
   const draft = joined(...(sending.get(agent) ?? []), useDrafts.getState()[agent] ?? BLANK);
   if (!findAgent(agent)) return;
-  const [key, copy] = [pendingKey(agent), JSON.stringify(draft)];
+  const key = pendingKey(agent);
+  const copy = JSON.stringify(draft);
   const saving = attempt(call('composer.save', { agent, draft }));
   sessionStorage.setItem(key, copy);
-  void saving.then(
-    (saved) => saved !== undefined && sessionStorage.getItem(key) === copy && sessionStorage.removeItem(key),
-  );
+  void saving.then((saved) => {
+    // A newer draft may have taken the copy's place meanwhile.
+    if (saved !== undefined && sessionStorage.getItem(key) === copy) sessionStorage.removeItem(key);
+  });
 }
 
 addEventListener('pagehide', () => [...unsaved.keys()].map(save));

@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { capture } from '../../electron/platform/spawn.ts';
+import { scratchFolder } from './scratch.ts';
 
 it('keeps what a program wrote to stderr before its answer, also when the reader was busy', async () => {
-  const cwd = mkdtempSync(join(tmpdir(), 'muster-capture-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const cwd = scratchFolder();
   execFileSync('mkfifo', [join(cwd, 'written')]);
   const script = 'echo hello; echo blocked >&2; echo answer; echo > written; read never';
   const captured = capture('/bin/sh', ['-c', script], {

@@ -1,13 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SearchIndex } from '../../electron/history/search-index.ts';
+import { scratchFolder } from './scratch.ts';
 
-test('hits come newest first within their dates, in whatever order they were put', ({ onTestFinished }) => {
-  const home = mkdtempSync(join(tmpdir(), 'muster-index-'));
-  onTestFinished(() => rmSync(home, { recursive: true }));
-  const index = new SearchIndex(home);
+test('hits come newest first within their dates, in whatever order they were put', () => {
+  const index = new SearchIndex(scratchFolder());
   const found = (query) => index.search({ text: 'hello', limit: 9, ...query }).map(({ seq }) => seq);
   index.write(() => {
     for (const [seq, at] of [3000, 1000, 9000, 5000, 7000].entries()) index.put(1, seq, at, 'hello');
