@@ -1,6 +1,7 @@
 import { globSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { ScreenWatch } from '../../electron/providers/screen-watch.ts';
 import { configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
@@ -123,6 +124,22 @@ test('a draft behind an approval is not lost unasked, and no key goes to the dia
   await core.shows('a', 'Half a thought');
   await core.call('agent.stop', { agent: 'a' });
   expect(await carried(core)).toBe('Half a thought');
+});
+
+test('a draft that an approval covers before Muster has looked is not lost unasked', async ({ rig, core }) => {
+  // As on a busy machine, where the first look at a TUI that is ready comes late.
+  const { changed } = ScreenWatch.prototype;
+  const late = vi.spyOn(ScreenWatch.prototype, 'changed').mockImplementation(function () {
+    if (this.context.status === 'starting') changed.call(this);
+  });
+  onTestFinished(() => late.mockRestore());
+  const held = gate();
+  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held, run: 'touch x', asks: true }]) });
+  await held.reached;
+  await paste(core, 'Half a thought');
+  held.open();
+  await core.shows('a', 'Yes, proceed');
+  await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
 });
 
 test('a draft outlasts a host that dies while it is moved, and joins what the composer has', async ({ rig }) => {

@@ -10,13 +10,20 @@ import type { UserConfig } from './user-config';
 const REDRAW_MS = 5000;
 /** A key that was typed this recently may not be on the screen yet. */
 const KEYS_SETTLE_MS = 300;
+/** On a busy machine, a key can take this long to be drawn. */
+const SLOWEST_DRAW_MS = 2000;
 
 const holdsInput = ({ hasText, hasFollowUps, hasSteers }: Composer): boolean => hasText || hasFollowUps || hasSteers;
 
 /** What the user has typed into the TUI and the session does not have. */
 export class Drafts {
   private readonly context: Context;
-  private lastSeen: { composer: Composer; at: number } | undefined;
+  /** The looks that have seen the composer since a dialog last hid it. Before any look, it counts as unseen and shown. */
+  private shown: { firstAt: number; lastAt: number; wasIdle: boolean } | undefined = {
+    firstAt: Number.NEGATIVE_INFINITY,
+    lastAt: Number.NEGATIVE_INFINITY,
+    wasIdle: false,
+  };
 
   constructor(context: Context) {
     this.context = context;
@@ -24,18 +31,24 @@ export class Drafts {
 
   /** Undefined while a dialog is in its place. What that hides is remembered from the last look. */
   look(screen: Screen): Composer | undefined {
-    const { launch } = recall(this.context);
+    const { context } = this;
+    const { launch } = recall(context);
     const composer = launch.reported === 'blocked' ? undefined : readComposer(screen);
-    const { lastSeen } = this;
-    if (composer) launch.hasDraft = holdsInput(composer);
-    else if (lastSeen) {
-      // Just before the dialog the user may have begun a draft, or sent the one that was seen.
-      const keysAfterMs = performance.now() - screen.msSinceKeys - lastSeen.at;
-      const isOutdated = keysAfterMs > (screen.hasUnsentKeys ? 0 : -KEYS_SETTLE_MS);
-      if (isOutdated) launch.hasDraft = holdsInput({ ...lastSeen.composer, hasText: screen.hasUnsentKeys });
-    }
-    this.lastSeen = composer && { composer, at: performance.now() };
+    const hasDraft = composer ? holdsInput(composer) : (this.draftByUnseenKeys(screen) ?? launch.hasDraft === true);
+    if (hasDraft !== (launch.hasDraft === true)) context.atomically(() => Object.assign(launch, { hasDraft }));
+    const now = performance.now();
+    this.shown = composer && { firstAt: this.shown?.firstAt ?? now, lastAt: now, wasIdle: !context.isTurnOpen };
     return composer;
+  }
+
+  /** Whether keys that came just before a dialog, and that no look may have seen drawn, left a draft. */
+  private draftByUnseenKeys({ msSinceKeys, hasUnsentKeys }: Screen): boolean | undefined {
+    const { shown } = this;
+    const keysAt = performance.now() - msSinceKeys;
+    if (!shown || keysAt <= Math.max(shown.firstAt, shown.lastAt - SLOWEST_DRAW_MS)) return undefined;
+    if (hasUnsentKeys) return true;
+    // Between turns Enter sends the draft. In a turn it makes a steer, which only the TUI has.
+    return shown.wasIdle ? false : undefined;
   }
 
   async has(): Promise<boolean> {
