@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { drop } from '../rig/app.ts';
+import { pasted } from '../rig/paste.ts';
 import { see, test } from '../rig/window.ts';
 
 /** Opens a terminal that turns some modes on and writes all its input to a file. Returns a check of what came next. */
@@ -18,8 +19,6 @@ async function reload(ui, shown) {
   await ui.page.reload();
   await see(ui.terminal('a')).toContainText(shown);
 }
-
-const bracketed = (text) => `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`;
 
 test('control keys, Shift+Enter and composed text reach the program as they should', async ({
   rig,
@@ -63,11 +62,11 @@ test('after a reload each paste is one whole bracket, and dropped files paste th
   for (const text of ['one\ntwo\nthree', 'a line of twenty ch\n'.repeat(5000)]) {
     await ui.app.evaluate(({ clipboard }, copied) => clipboard.writeText(copied), text);
     await ui.page.keyboard.press('Control+Shift+V');
-    await got(bracketed(text));
+    await got(pasted(text));
   }
   rig.write('two words.txt', '');
   await drop(ui.page, [join(rig.home, 'two words.txt')], ui.page.locator('.terminal-host'));
-  await got(bracketed(`'${rig.home}/two words.txt' `));
+  await got(pasted(`'${rig.home}/two words.txt' `));
 });
 
 test('a query is answered once, and the mouse mode and cursor come back after a reload', async ({ rig, ui }) => {

@@ -1,9 +1,11 @@
 // What is half typed in Claude's TUI when that closes.
+
 import { expect } from 'vitest';
 import { writeJson } from '../rig/claude.ts';
-import { numbered, pasted } from '../rig/claude-tui.ts';
+import { numbered } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { pasted } from '../rig/paste.ts';
 
 const typed = (text) => text.split('\n').map(pasted).join('\x1b\r');
 

@@ -1,11 +1,13 @@
 // Claude's TUI is stopped at awkward moments, and each message still reaches the model once.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
-import { numbered, outcomes, pasted, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
+import { numbered, outcomes, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
 import { startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { pasted } from '../rig/paste.ts';
 
 async function pauseAndResume(core, meanwhile = () => {}) {
   await core.call('team.pause', { isPaused: true });

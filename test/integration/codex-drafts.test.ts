@@ -25,6 +25,15 @@ async function queueFollowUp(core, text, shown) {
   await core.shows('a', `↳ ${shown}`);
 }
 
+async function typeBeforeApproval(rig, core, text) {
+  const held = gate();
+  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held, run: 'touch x', asks: true }]) });
+  await held.reached;
+  await paste(core, text);
+  held.open();
+  await core.shows('a', 'Yes, proceed');
+}
+
 test("a draft of any shape moves whole, and the editor key still opens the user's own editor", async ({
   rig,
   core,
@@ -107,12 +116,7 @@ test('a draft that cannot be had keeps Codex awake, and is lost only on confirma
 });
 
 test('a draft behind an approval is not lost unasked, and no key goes to the dialog', async ({ rig, core }) => {
-  const held = gate();
-  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held, run: 'touch x', asks: true }]) });
-  await held.reached;
-  await paste(core, 'Half a thought');
-  held.open();
-  await core.shows('a', 'Yes, proceed');
+  await typeBeforeApproval(rig, core, 'Half a thought');
   await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
   for (const [name, input] of [
     ['agent.handOver', { agent: 'a', provider: 'claude' }],
@@ -133,12 +137,7 @@ test('a draft that an approval covers before Muster has looked is not lost unask
     if (this.context.status === 'starting') changed.call(this);
   });
   onTestFinished(() => late.mockRestore());
-  const held = gate();
-  await core.start('a', 'codex', { prompt: rig.model.script('Work', [{ gate: held, run: 'touch x', asks: true }]) });
-  await held.reached;
-  await paste(core, 'Half a thought');
-  held.open();
-  await core.shows('a', 'Yes, proceed');
+  await typeBeforeApproval(rig, core, 'Half a thought');
   await expect(core.call('agent.stop', { agent: 'a' })).rejects.toMatchObject({ code: 'needs-confirmation' });
 });
 

@@ -2,8 +2,6 @@
 import { expect } from 'vitest';
 import { gate } from './model/model.ts';
 
-export const pasted = (text) => `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`;
-
 export const numbered = (count, word = 'line') => Array.from({ length: count }, (_, n) => `${word} ${n}`).join('\n');
 
 /** How often the model's last request holds this text in what the user said. */

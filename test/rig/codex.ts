@@ -1,6 +1,7 @@
 // The user's own side of Codex: its configuration and its TUI.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { pasted } from './paste.ts';
 import { checkout } from './rig.ts';
 
 const CONFIG = '.codex/config.toml';
@@ -10,7 +11,7 @@ export const configure = (rig, { settings = '', tables = '' }) =>
   rig.write(CONFIG, `${settings}\n${rig.read(CONFIG)}\n${tables}\n`);
 
 export async function paste(core, text, shown = text) {
-  await core.keys('a', `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`);
+  await core.keys('a', pasted(text));
   await core.shows('a', shown);
 }
 
