@@ -13,17 +13,23 @@ const KEYS_SETTLE_MS = 300;
 /** On a busy machine, a key can take this long to be drawn. */
 const SLOWEST_DRAW_MS = 2000;
 
+/** When the composer was seen since a dialog last hid it, and whether a turn was open at the last look. */
+interface Shown {
+  firstAt: number;
+  lastAt: number;
+  wasInTurn?: boolean;
+}
+
+/** Before the first look, any key may have gone to the composer. */
+const NOT_SEEN_YET: Shown = { firstAt: Number.NEGATIVE_INFINITY, lastAt: Number.NEGATIVE_INFINITY };
+
 const holdsInput = ({ hasText, hasFollowUps, hasSteers }: Composer): boolean => hasText || hasFollowUps || hasSteers;
 
 /** What the user has typed into the TUI and the session does not have. */
 export class Drafts {
   private readonly context: Context;
-  /** The looks that have seen the composer since a dialog last hid it. Before any look, it counts as unseen and shown. */
-  private shown: { firstAt: number; lastAt: number; wasIdle: boolean } | undefined = {
-    firstAt: Number.NEGATIVE_INFINITY,
-    lastAt: Number.NEGATIVE_INFINITY,
-    wasIdle: false,
-  };
+  /** Undefined while a dialog hides the composer. */
+  private shown: Shown | undefined = NOT_SEEN_YET;
 
   constructor(context: Context) {
     this.context = context;
@@ -37,18 +43,19 @@ export class Drafts {
     const hasDraft = composer ? holdsInput(composer) : (this.draftByUnseenKeys(screen) ?? launch.hasDraft === true);
     if (hasDraft !== (launch.hasDraft === true)) context.atomically(() => Object.assign(launch, { hasDraft }));
     const now = performance.now();
-    this.shown = composer && { firstAt: this.shown?.firstAt ?? now, lastAt: now, wasIdle: !context.isTurnOpen };
+    this.shown = composer && { firstAt: this.shown?.firstAt ?? now, lastAt: now, wasInTurn: context.isTurnOpen };
     return composer;
   }
 
-  /** Whether keys that came just before a dialog, and that no look may have seen drawn, left a draft. */
+  /** Whether the keys typed just before a dialog left a draft. Undefined if they add nothing to the last look. */
   private draftByUnseenKeys({ msSinceKeys, hasUnsentKeys }: Screen): boolean | undefined {
     const { shown } = this;
     const keysAt = performance.now() - msSinceKeys;
     if (!shown || keysAt <= Math.max(shown.firstAt, shown.lastAt - SLOWEST_DRAW_MS)) return undefined;
     if (hasUnsentKeys) return true;
     // Between turns Enter sends the draft. In a turn it makes a steer, which only the TUI has.
-    return shown.wasIdle ? false : undefined;
+    if (shown.wasInTurn === false) return false;
+    return shown.wasInTurn && keysAt > shown.lastAt ? true : undefined;
   }
 
   async has(): Promise<boolean> {
