@@ -14,11 +14,11 @@ export default defineConfig({
       license,
       rollupOptions: {
         input: {
-          main: 'electron/boot.ts',
+          main: 'electron/desktop/boot.ts',
           cli: 'electron/cli/main.ts',
           host: 'electron/host/main.ts',
-          keeper: 'electron/keeper/main.ts',
-          indexer: 'electron/history/main.ts',
+          keeper: 'electron/keeper/server/main.ts',
+          indexer: 'electron/features/history/main.ts',
           job: 'electron/jobs/runner.ts',
           hook: 'electron/providers/hook.ts',
           'tool-bridge': 'electron/providers/tool-bridge.ts',
@@ -32,7 +32,7 @@ export default defineConfig({
     // A sandboxed preload cannot be a module.
     build: {
       license,
-      rollupOptions: { input: 'electron/preload.ts', output: { format: 'cjs', entryFileNames: 'preload.cjs' } },
+      rollupOptions: { input: 'electron/desktop/preload.ts', output: { format: 'cjs', entryFileNames: 'preload.cjs' } },
     },
   },
   renderer: {

@@ -1,8 +1,8 @@
-import { FROM_PERSON } from '../../shared/address';
-import type { Question, Request } from '../../shared/agent';
-import type { CommandParams } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import { excerpt } from '../../shared/text';
+import { FROM_PERSON } from '../../shared/contract/address';
+import type { Question, Request } from '../../shared/contract/agent';
+import type { CommandParams } from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import { excerpt } from '../../shared/util/text';
 import type { Answer } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
 

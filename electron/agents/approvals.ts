@@ -1,6 +1,6 @@
 // Shows on a row what became of the request about it.
-import type { Request } from '../../shared/agent';
-import type { Approval, RowBody } from '../../shared/row';
+import type { Request } from '../../shared/contract/agent';
+import type { Approval, RowBody } from '../../shared/contract/row';
 import type { Answer } from '../providers/provider';
 import type { Ledger } from './ledger';
 import type { Signal } from './status';

@@ -1,8 +1,8 @@
-import type { PendingChange, View } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import { withoutBlanks } from '../../shared/objects';
-import type { Model, ProviderInfo } from '../../shared/provider';
-import type { Settings } from '../../shared/settings';
+import type { PendingChange, View } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import type { Model, ProviderInfo } from '../../shared/contract/provider';
+import type { Settings } from '../../shared/contract/settings';
+import { withoutBlanks } from '../../shared/util/objects';
 import type { Choices } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
 

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
-import type { Draft } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import { imageType } from '../../shared/files';
-import { MAX_IMAGE_BYTES } from '../../shared/limits';
-import type { Model, Offers } from '../../shared/provider';
+import type { Draft } from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import { MAX_IMAGE_BYTES } from '../../shared/contract/limits';
+import type { Model, Offers } from '../../shared/contract/provider';
+import { imageType } from '../../shared/util/files';
 import type { Services, Supervisor } from './supervisor';
 
 /** The host's side of an agent's composer: its draft, what it can offer, and what it must refuse. */

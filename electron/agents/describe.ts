@@ -1,5 +1,5 @@
-import type { Agent } from '../../shared/agent';
-import { isShell } from '../../shared/provider';
+import type { Agent } from '../../shared/contract/agent';
+import { isShell } from '../../shared/contract/provider';
 import { roleOf } from './endings';
 import type { Supervisor } from './supervisor';
 

@@ -1,7 +1,7 @@
-import { imageType } from '../../shared/files';
+import { imageType } from '../../shared/util/files';
+import type { Runtime } from '../keeper/client/runtime';
 import type { Log } from '../platform/log';
 import type { DriverContext } from '../providers/provider';
-import type { Runtime } from '../runtimes/runtime';
 import type { Store } from '../store/store';
 import type { Briefing } from './briefing';
 import type { Ledger } from './ledger';

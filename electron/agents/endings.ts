@@ -1,9 +1,9 @@
 // What the end of a runtime means for its agent.
-import type { Failure, View } from '../../shared/agent';
-import type { ErrorData } from '../../shared/errors';
-import { excerpt } from '../../shared/text';
+import type { Failure, View } from '../../shared/contract/agent';
+import type { ErrorData } from '../../shared/contract/errors';
+import { excerpt } from '../../shared/util/text';
+import { describeExit, type Role, type RuntimeRecord } from '../keeper/client/runtime';
 import type { Provider } from '../providers/provider';
-import { describeExit, type Role, type RuntimeRecord } from '../runtimes/runtime';
 import type { Ledger } from './ledger';
 import type { Ending } from './record';
 

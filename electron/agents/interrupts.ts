@@ -1,4 +1,4 @@
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { Supervisor } from './supervisor';
 
 /** How long a turn may take to end before its interruption has failed. */

@@ -1,5 +1,5 @@
 // How a message reads to the agent that gets it.
-import { FROM_PERSON, isPerson, splitAddress } from '../../shared/address';
+import { FROM_PERSON, isPerson, splitAddress } from '../../shared/contract/address';
 import type { MessageRow } from './ledger';
 import type { Exchange } from './member';
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../shared/address';
-import type { Receipt, Request } from '../../shared/agent';
-import type { Notice } from '../../shared/events';
-import type { Row, RowBody, TurnFacts } from '../../shared/row';
-import { clipped, excerpt } from '../../shared/text';
+import { FROM_PERSON } from '../../shared/contract/address';
+import type { Receipt, Request } from '../../shared/contract/agent';
+import type { Notice } from '../../shared/contract/events';
+import type { Row, RowBody, TurnFacts } from '../../shared/contract/row';
+import { clipped, excerpt } from '../../shared/util/text';
 import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';
 import { accountKey, type Store } from '../store/store';

@@ -1,4 +1,4 @@
-import type { LiveText } from '../../shared/row';
+import type { LiveText } from '../../shared/contract/row';
 import type { Ledger } from './ledger';
 
 /** Often enough to read as a stream, and seldom enough that a dozen of them leave the window idle. */

@@ -1,7 +1,7 @@
 // An agent's part in a team. It is stored with the agent's record.
-import type { Request } from '../../shared/agent';
-import type { CommandName } from '../../shared/commands';
-import { DEFAULT_CHANNEL, type Limit, type Limits, type Scope, type Tallies } from '../../shared/team';
+import type { Request } from '../../shared/contract/agent';
+import type { CommandName } from '../../shared/contract/commands';
+import { DEFAULT_CHANNEL, type Limit, type Limits, type Scope, type Tallies } from '../../shared/contract/team';
 
 /** One who asks from another host. */
 export interface Faraway {

@@ -1,5 +1,5 @@
-import { FROM_PERSON, sameName } from '../../shared/address';
-import { MusterError } from '../../shared/errors';
+import { FROM_PERSON, sameName } from '../../shared/contract/address';
+import { MusterError } from '../../shared/contract/errors';
 
 const FILLERS = new Set(
   'a an and the to of in on for with please can could you we i it is my our this that'.split(' '),

@@ -1,5 +1,5 @@
-import type { Notice } from '../../shared/events';
-import { excerpt } from '../../shared/text';
+import type { Notice } from '../../shared/contract/events';
+import { excerpt } from '../../shared/util/text';
 import type { Cause } from './ledger';
 import { answersUser } from './member';
 import type { AgentRecord } from './record';

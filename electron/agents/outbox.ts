@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Agent, Receipt, Status } from '../../shared/agent';
-import { errorData, MusterError } from '../../shared/errors';
+import type { Agent, Receipt, Status } from '../../shared/contract/agent';
+import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Driver, Message } from '../providers/provider';
 import type { Briefing } from './briefing';
 import { asPrompt } from './labels';

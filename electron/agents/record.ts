@@ -1,11 +1,11 @@
-import type { Abilities, Agent, PendingChange, View } from '../../shared/agent';
-import type { ErrorData } from '../../shared/errors';
-import type { Approval, ForkPoint, LiveText } from '../../shared/row';
-import type { Settings } from '../../shared/settings';
+import type { Abilities, Agent, PendingChange, View } from '../../shared/contract/agent';
+import type { ErrorData } from '../../shared/contract/errors';
+import type { Approval, ForkPoint, LiveText } from '../../shared/contract/row';
+import type { Settings } from '../../shared/contract/settings';
+import type { RuntimeRecord } from '../keeper/client/runtime';
 import type { ProcessIdentity } from '../platform/processes';
 import type { Owner, SessionFile } from '../providers/outside';
 import type { Session } from '../providers/provider';
-import type { RuntimeRecord } from '../runtimes/runtime';
 import type { Exchange, TeamMember } from './member';
 import type { AgentState } from './status';
 import type { Terms } from './teamwork';

@@ -1,4 +1,4 @@
-import type { Resources } from '../../shared/agent';
+import type { Resources } from '../../shared/contract/agent';
 import { listProcesses, membersOf, type Tree } from '../platform/processes';
 import { usageOf } from '../platform/usage';
 

@@ -1,6 +1,6 @@
 // Puts a message that the provider gave back at the head of the queue.
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../shared/address';
+import { FROM_PERSON } from '../../shared/contract/address';
 import type { AgentEvent } from '../providers/provider';
 import { pausesQueue } from './endings';
 import type { Ledger } from './ledger';

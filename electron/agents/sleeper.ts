@@ -1,5 +1,5 @@
-import { isRunning } from '../../shared/agent';
-import type { Preferences } from '../../shared/preferences';
+import { isRunning } from '../../shared/contract/agent';
+import type { Preferences } from '../../shared/contract/preferences';
 import type { Log } from '../platform/log';
 import type { Supervisor } from './supervisor';
 

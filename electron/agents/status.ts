@@ -1,8 +1,8 @@
-import type { ContextUse, EndedTurn, Failure, Request, Status } from '../../shared/agent';
-import { MAX_TURN_FILES } from '../../shared/limits';
-import type { RowBody, TurnFacts } from '../../shared/row';
-import { excerpt } from '../../shared/text';
-import { TOOL_VERBS } from '../../shared/wording';
+import type { ContextUse, EndedTurn, Failure, Request, Status } from '../../shared/contract/agent';
+import { MAX_TURN_FILES } from '../../shared/contract/limits';
+import type { RowBody, TurnFacts } from '../../shared/contract/row';
+import { TOOL_VERBS } from '../../shared/format/wording';
+import { excerpt } from '../../shared/util/text';
 import type { AgentEvent, Answer } from '../providers/provider';
 
 export interface AgentState {

@@ -1,13 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Abilities, type Agent, isRunning, type Receipt, type Request, type Status } from '../../shared/agent';
-import type { CommandParams } from '../../shared/commands';
-import { errorData, fromReply, MusterError } from '../../shared/errors';
-import type { HostEvent, Notice } from '../../shared/events';
-import type { Probe } from '../../shared/provider';
+import {
+  type Abilities,
+  type Agent,
+  isRunning,
+  type Receipt,
+  type Request,
+  type Status,
+} from '../../shared/contract/agent';
+import type { CommandParams } from '../../shared/contract/commands';
+import { errorData, fromReply, MusterError } from '../../shared/contract/errors';
+import type { HostEvent, Notice } from '../../shared/contract/events';
+import type { Probe } from '../../shared/contract/provider';
+import type { KeeperLink } from '../keeper/client/keeper-link';
+import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
 import type { Driver, Provider } from '../providers/provider';
-import type { KeeperLink } from '../runtimes/keeper-link';
-import type { Runtime } from '../runtimes/runtime';
 import { Answers } from './answers';
 import { Briefing } from './briefing';
 import { Changes, withChoices } from './changes';

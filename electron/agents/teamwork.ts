@@ -1,4 +1,4 @@
-import type { Agent, Receipt, Request } from '../../shared/agent';
+import type { Agent, Receipt, Request } from '../../shared/contract/agent';
 import type { Answer } from '../providers/provider';
 import type { News } from './briefing';
 import type { OutboxEntry } from './record';

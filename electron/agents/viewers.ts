@@ -1,6 +1,6 @@
-import type { Size, TerminalOutput, TerminalView } from '../../shared/terminal';
+import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/terminal';
+import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
-import type { Runtime } from '../runtimes/runtime';
 
 interface Viewer {
   onOutput(output: TerminalOutput): void;

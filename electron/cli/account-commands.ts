@@ -1,7 +1,13 @@
 import { Argument, type Command, Option } from 'commander';
-import { describeAccount, describeCost, describeWindow } from '../../shared/account-wording';
-import { type Account, DEFAULT_ACCOUNT, GROUPINGS, type Grouping, type UsageGroup } from '../../shared/accounts';
-import { shortCount } from '../../shared/wording';
+import {
+  type Account,
+  DEFAULT_ACCOUNT,
+  GROUPINGS,
+  type Grouping,
+  type UsageGroup,
+} from '../../shared/contract/accounts';
+import { describeAccount, describeCost, describeWindow } from '../../shared/format/account-wording';
+import { shortCount } from '../../shared/format/wording';
 import { absolute, count, moment, readOptionalText, readText } from './arguments';
 import { attach } from './attach';
 import { agentText, table } from './format';

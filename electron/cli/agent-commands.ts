@@ -1,10 +1,10 @@
 import { Argument, type Command, Option } from 'commander';
-import { splitAddress } from '../../shared/address';
-import { type Agent, MODES, type Mode, type Status, VIEWS, type View } from '../../shared/agent';
-import { errorData, MusterError } from '../../shared/errors';
-import { stoppedWith } from '../../shared/family';
-import { receiptText } from '../../shared/row-wording';
-import { listed } from '../../shared/text';
+import { splitAddress } from '../../shared/contract/address';
+import { type Agent, MODES, type Mode, type Status, VIEWS, type View } from '../../shared/contract/agent';
+import { errorData, MusterError } from '../../shared/contract/errors';
+import { stoppedWith } from '../../shared/contract/family';
+import { receiptText } from '../../shared/format/row-wording';
+import { listed } from '../../shared/util/text';
 import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
 import { attach } from './attach';
 import { agentsText, agentText } from './format';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { STATUSES, type Status } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import type { Limit, Limits } from '../../shared/team';
+import { STATUSES, type Status } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import type { Limit, Limits } from '../../shared/contract/team';
 
 /** Far more than the longest message, so that an endless input is refused and not held. */
 const MAX_INPUT_CHARS = 4_000_000;

@@ -1,7 +1,7 @@
-import { isRunning } from '../../shared/agent';
-import { type ErrorData, MusterError } from '../../shared/errors';
-import type { TerminalInput } from '../../shared/terminal';
-import type { ControlClient } from '../host/control/client';
+import { isRunning } from '../../shared/contract/agent';
+import { type ErrorData, MusterError } from '../../shared/contract/errors';
+import type { TerminalInput } from '../../shared/contract/terminal';
+import type { ControlClient } from '../transports/socket/client';
 import { acrossHosts, call, reachHost } from './reach';
 
 const DETACH_KEY = '\x1d';

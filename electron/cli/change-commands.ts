@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { errorData, MusterError } from '../../shared/errors';
+import { errorData, MusterError } from '../../shared/contract/errors';
 import { count, keyOption, repeated } from './arguments';
 import { print, printAside } from './output';
 import { call } from './reach';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { ExtensionScope, McpServer, Skill, Target } from '../../shared/extensions';
-import { excerpt } from '../../shared/text';
+import type { ExtensionScope, McpServer, Skill, Target } from '../../shared/contract/extensions';
+import { excerpt } from '../../shared/util/text';
 import { absolute } from './arguments';
 import { table } from './format';
 import { print } from './output';

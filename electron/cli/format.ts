@@ -1,10 +1,10 @@
 import stringWidth from 'string-width';
-import type { Agent, Resources } from '../../shared/agent';
-import type { Diagnosis } from '../../shared/provider';
-import type { Limits, Policy } from '../../shared/team';
-import { counted } from '../../shared/text';
-import { costText, describeAgent, describePending, soonTime } from '../../shared/wording';
-import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/work-wording';
+import type { Agent, Resources } from '../../shared/contract/agent';
+import type { Diagnosis } from '../../shared/contract/provider';
+import type { Limits, Policy } from '../../shared/contract/team';
+import { costText, describeAgent, describePending, soonTime } from '../../shared/format/wording';
+import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/format/work-wording';
+import { counted } from '../../shared/util/text';
 
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>

@@ -4,12 +4,18 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { sameName } from '../../shared/address';
-import { VIEWS } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import { EXPORT_FORMATS, type ExportFormat, formatOf, type Hit, type OutsideSession } from '../../shared/history';
-import { counted, excerpt, inert } from '../../shared/text';
-import { dayAndTime } from '../../shared/wording';
+import { sameName } from '../../shared/contract/address';
+import { VIEWS } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import {
+  EXPORT_FORMATS,
+  type ExportFormat,
+  formatOf,
+  type Hit,
+  type OutsideSession,
+} from '../../shared/contract/history';
+import { dayAndTime } from '../../shared/format/wording';
+import { counted, excerpt, inert } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, moment, paths, readOptionalText, readText } from './arguments';
 import { agentText, table } from './format';

@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { MusterError } from '../../shared/errors';
-import { receiptText } from '../../shared/row-wording';
-import { describeJob } from '../../shared/work-wording';
+import { MusterError } from '../../shared/contract/errors';
+import { receiptText } from '../../shared/format/row-wording';
+import { describeJob } from '../../shared/format/work-wording';
 import { print } from './output';
 import { call } from './reach';
 import { failureText, jobsText } from './work-format';

@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from 'commander';
-import { errorData, MusterError } from '../../shared/errors';
-import { receiptText } from '../../shared/row-wording';
-import { listed } from '../../shared/text';
-import { STRATEGIES, type Strategy } from '../../shared/work';
+import { errorData, MusterError } from '../../shared/contract/errors';
+import { STRATEGIES, type Strategy } from '../../shared/contract/work';
+import { receiptText } from '../../shared/format/row-wording';
+import { listed } from '../../shared/util/text';
 import { keyOption, readOptionalText } from './arguments';
 import { agentText } from './format';
 import { print } from './output';

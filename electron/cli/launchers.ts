@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 
 /** The host needs node:sqlite and more that Node 20 lacks. */
 const HOST_NODE_MAJOR = 24;

@@ -1,7 +1,7 @@
-import { MusterError } from '../../shared/errors';
-import { inOrder, type Row } from '../../shared/row';
-import { rowText } from '../../shared/row-wording';
-import type { ControlClient } from '../host/control/client';
+import { MusterError } from '../../shared/contract/errors';
+import { inOrder, type Row } from '../../shared/contract/row';
+import { rowText } from '../../shared/format/row-wording';
+import type { ControlClient } from '../transports/socket/client';
 import { print } from './output';
 import { acrossHosts, reachHost } from './reach';
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { type Command, CommanderError } from 'commander';
-import { type ErrorData, errorData } from '../../shared/errors';
+import { type ErrorData, errorData } from '../../shared/contract/errors';
 import { printError } from './output';
 import { buildProgram, requireCommand } from './program';
 

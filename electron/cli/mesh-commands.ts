@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import type { Mode } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import { DEEDS, type MeshStatus, type PeerDeed } from '../../shared/mesh';
-import type { Guest } from '../../shared/mesh-commands';
-import { listed } from '../../shared/text';
+import type { Mode } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import { DEEDS, type MeshStatus, type PeerDeed } from '../../shared/contract/mesh';
+import type { Guest } from '../../shared/contract/mesh-commands';
+import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, names, paths } from './arguments';
 import { meshText, serverText } from './mesh-format';

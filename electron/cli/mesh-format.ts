@@ -1,9 +1,9 @@
-import { isRemote } from '../../shared/address';
-import type { Access, MeshStatus, MeshView, Peer, ServerInfo } from '../../shared/mesh';
-import { ANY_PEER, accessOf } from '../../shared/mesh';
-import { accessText, membershipText } from '../../shared/mesh-wording';
-import { counted } from '../../shared/text';
-import { shortDuration } from '../../shared/wording';
+import { isRemote } from '../../shared/contract/address';
+import type { Access, MeshStatus, MeshView, Peer, ServerInfo } from '../../shared/contract/mesh';
+import { ANY_PEER, accessOf } from '../../shared/contract/mesh';
+import { accessText, membershipText } from '../../shared/format/mesh-wording';
+import { shortDuration } from '../../shared/format/wording';
+import { counted } from '../../shared/util/text';
 import { table } from './format';
 
 const presenceText = ({ isOnline, lastSeenAt = 0 }: Peer): string =>

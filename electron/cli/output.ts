@@ -1,4 +1,4 @@
-import { inert } from '../../shared/text';
+import { inert } from '../../shared/util/text';
 import { paintTable, styled } from './style';
 
 /** Read from the arguments themselves, so that wrong usage is told in JSON too. What follows `--` is not ours. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
-import { at, isRemote } from '../../shared/address';
-import { MusterError } from '../../shared/errors';
-import { orMeant } from '../../shared/suggestion';
+import { at, isRemote } from '../../shared/contract/address';
+import { MusterError } from '../../shared/contract/errors';
+import { orMeant } from '../../shared/util/suggestion';
 import { addAccountCommands } from './account-commands';
 import { addAgentCommands } from './agent-commands';
 import { addCompletion } from './completion';

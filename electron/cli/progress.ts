@@ -1,6 +1,6 @@
-import { excerpt, inert } from '../../shared/text';
-import { shortDuration } from '../../shared/wording';
-import type { ControlClient } from '../host/control/client';
+import { shortDuration } from '../../shared/format/wording';
+import { excerpt, inert } from '../../shared/util/text';
+import type { ControlClient } from '../transports/socket/client';
 import { wantsJson } from './output';
 
 /** Quicker work shows nothing. */

@@ -2,11 +2,11 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CommandInput, CommandName, CommandResults } from '../../shared/commands';
-import { fromReply, MusterError, type Reply } from '../../shared/errors';
-import { ControlClient } from '../host/control/client';
+import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/commands';
+import { fromReply, MusterError, type Reply } from '../../shared/contract/errors';
 import { dataHome } from '../platform/paths';
 import { spawnAlone } from '../platform/spawn';
+import { ControlClient } from '../transports/socket/client';
 import { appLaunch, hostLaunch } from './launchers';
 import { withProgress } from './progress';
 

@@ -1,9 +1,9 @@
 // Shows an agent in the person's multiplexer, as a window that runs `muster attach`. The keeper still holds its process.
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import type { Agent } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import { excerpt } from '../../shared/text';
+import type { Agent } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import { excerpt } from '../../shared/util/text';
 import { parseJson } from '../platform/lines';
 import { dataHome } from '../platform/paths';
 import { tryTerminal } from './attach';

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Status } from '../../shared/agent';
+import type { Status } from '../../shared/contract/agent';
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 

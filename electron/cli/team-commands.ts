@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
-import { MusterError } from '../../shared/errors';
-import { receiptText } from '../../shared/row-wording';
+import { MusterError } from '../../shared/contract/errors';
 import {
   LEVELS,
   LIMITS,
@@ -12,8 +11,9 @@ import {
   type Tallies,
   type Task,
   type TeamFiles,
-} from '../../shared/team';
-import { excerpt } from '../../shared/text';
+} from '../../shared/contract/team';
+import { receiptText } from '../../shared/format/row-wording';
+import { excerpt } from '../../shared/util/text';
 import { absolute, count, limitsAmong, names, readOptionalText, readText } from './arguments';
 import { agentsText, agentText, policyText, table } from './format';
 import { print } from './output';

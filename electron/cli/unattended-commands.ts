@@ -2,12 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { text as textOf } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { Mode } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import { errorData, MusterError } from '../../shared/errors';
-import { LIMITS, type Limits } from '../../shared/team';
-import { listed } from '../../shared/text';
-import { DEFAULT_RUN_SECONDS, describeNext, describeRun, type RunResult, type Schedule } from '../../shared/unattended';
+import type { Mode } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import { errorData, MusterError } from '../../shared/contract/errors';
+import { LIMITS, type Limits } from '../../shared/contract/team';
+import {
+  DEFAULT_RUN_SECONDS,
+  describeNext,
+  describeRun,
+  type RunResult,
+  type Schedule,
+} from '../../shared/contract/unattended';
+import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, limitsAmong, readOptionalText, readText, seconds } from './arguments';
 import { table } from './format';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { type Mode, VIEWS, type View } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import { listed } from '../../shared/text';
+import { type Mode, VIEWS, type View } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, readText } from './arguments';
 import { addChangeCommands } from './change-commands';

@@ -1,9 +1,19 @@
-import type { Agent } from '../../shared/agent';
-import { counted, excerpt, listed } from '../../shared/text';
-import { costText, diffstatText, shortDuration } from '../../shared/wording';
-import type { Archive, Changes, Finding, Job, Landed, Setup, Standing, Undone, UndoPreview } from '../../shared/work';
-import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/work-wording';
-import type { Workspace } from '../../shared/workspace';
+import type { Agent } from '../../shared/contract/agent';
+import type {
+  Archive,
+  Changes,
+  Finding,
+  Job,
+  Landed,
+  Setup,
+  Standing,
+  Undone,
+  UndoPreview,
+} from '../../shared/contract/work';
+import type { Workspace } from '../../shared/contract/workspace';
+import { costText, diffstatText, shortDuration } from '../../shared/format/wording';
+import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/format/work-wording';
+import { counted, excerpt, listed } from '../../shared/util/text';
 import { table } from './format';
 
 export const NO_CHANGES = 'No changes.';

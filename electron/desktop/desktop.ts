@@ -1,10 +1,10 @@
 import { nativeTheme } from 'electron';
 import { z } from 'zod';
-import type { Agent } from '../../shared/agent';
-import type { HostSnapshot } from '../../shared/commands';
-import type { Halt, HostEvent, Notice } from '../../shared/events';
-import { type Preferences, wantsNotice } from '../../shared/preferences';
-import { type Host, PERSON } from '../host/api';
+import type { Agent } from '../../shared/contract/agent';
+import type { HostSnapshot } from '../../shared/contract/commands';
+import type { Halt, HostEvent, Notice } from '../../shared/contract/events';
+import { type Preferences, wantsNotice } from '../../shared/contract/preferences';
+import { type Host, PERSON } from '../core/api';
 import { boundOwnHeap } from './heaps';
 import { type DesktopHandlers, serveWindow } from './ipc';
 import { setStartAtLogin } from './login-item';

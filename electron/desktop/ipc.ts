@@ -1,12 +1,12 @@
 import { type IpcMainEvent, type IpcMainInvokeEvent, ipcMain } from 'electron';
 import { z } from 'zod';
-import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../shared/bridge';
-import { CHANNELS } from '../../shared/channels';
-import type { CommandName } from '../../shared/commands';
-import { MusterError, toReply } from '../../shared/errors';
-import { parse } from '../../shared/parse';
-import { terminalInputSchema } from '../../shared/terminal';
-import { type Host, PERSON } from '../host/api';
+import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../shared/contract/bridge';
+import { CHANNELS } from '../../shared/contract/channels';
+import type { CommandName } from '../../shared/contract/commands';
+import { MusterError, toReply } from '../../shared/contract/errors';
+import { parse } from '../../shared/contract/parse';
+import { terminalInputSchema } from '../../shared/contract/terminal';
+import { type Host, PERSON } from '../core/api';
 import { PAGE_URL } from './page';
 import type { MainWindow } from './window';
 

@@ -1,6 +1,6 @@
 import { app, safeStorage } from 'electron';
-import { MusterError } from '../../shared/errors';
-import type { Keychain } from '../host/api';
+import { MusterError } from '../../shared/contract/errors';
+import type { Keychain } from '../core/api';
 
 async function requireKeychain(): Promise<void> {
   await app.whenReady();

@@ -1,5 +1,5 @@
-import { type Announcement, announcementOf } from '../../shared/announcement';
-import type { Notice } from '../../shared/events';
+import type { Notice } from '../../shared/contract/events';
+import { type Announcement, announcementOf } from '../../shared/format/announcement';
 
 /** How long a notice waits to see whether it is the first of a crowd. */
 const LEAD_MS = 60;

@@ -1,5 +1,5 @@
 import { Notification, shell } from 'electron';
-import type { Announcement } from '../../shared/announcement';
+import type { Announcement } from '../../shared/format/announcement';
 import { icon } from './icons';
 
 const MAX_KEPT = 200;

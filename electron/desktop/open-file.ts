@@ -1,7 +1,7 @@
 import { shell } from 'electron';
-import { errorData } from '../../shared/errors';
-import { imageType } from '../../shared/files';
-import { type Host, PERSON } from '../host/api';
+import { errorData } from '../../shared/contract/errors';
+import { imageType } from '../../shared/util/files';
+import { type Host, PERSON } from '../core/api';
 
 /** The system would run some kinds of file rather than show them, and an agent chooses the name. */
 const isOnlyShown = (path: string): boolean => imageType(path) !== undefined || /\.(txt|md|pdf|csv|log)$/i.test(path);

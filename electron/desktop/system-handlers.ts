@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { clipboard, dialog, shell } from 'electron';
-import { MusterError } from '../../shared/errors';
-import { type Host, PERSON } from '../host/api';
+import { MusterError } from '../../shared/contract/errors';
+import { type Host, PERSON } from '../core/api';
 import type { DesktopHandlers } from './ipc';
 import { openFile } from './open-file';
 import type { MainWindow } from './window';

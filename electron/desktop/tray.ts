@@ -1,6 +1,6 @@
 import { Menu, MenuItem, type MenuItemConstructorOptions, Tray } from 'electron';
-import { actions } from '../../shared/actions';
-import type { Agent } from '../../shared/agent';
+import { actions } from '../../shared/contract/actions';
+import type { Agent } from '../../shared/contract/agent';
 import { icon } from './icons';
 
 interface Choices {

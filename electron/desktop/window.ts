@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, type WebContents } from 'electron';
-import type { DesktopEvent } from '../../shared/bridge';
-import { CHANNELS } from '../../shared/channels';
-import type { HostEvent } from '../../shared/events';
+import type { DesktopEvent } from '../../shared/contract/bridge';
+import { CHANNELS } from '../../shared/contract/channels';
+import type { HostEvent } from '../../shared/contract/events';
 import { icon } from './icons';
 import { PAGE_URL } from './page';
 

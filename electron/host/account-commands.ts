@@ -1,8 +1,8 @@
-import type { AccountResults } from '../../shared/accounts';
-import type { ExtensionResults } from '../../shared/extensions';
-import { ProviderExtensions } from '../accounts/extensions';
-import { briefOf, handOver } from '../accounts/hand-over';
-import { signIn } from '../accounts/sign-in';
+import type { AccountResults } from '../../shared/contract/accounts';
+import type { ExtensionResults } from '../../shared/contract/extensions';
+import { ProviderExtensions } from '../features/accounts/extensions';
+import { briefOf, handOver } from '../features/accounts/hand-over';
+import { signIn } from '../features/accounts/sign-in';
 import type { Core, Handlers } from './commands';
 
 export function accountHandlers(core: Core): Pick<Handlers, keyof AccountResults | keyof ExtensionResults> {

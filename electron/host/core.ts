@@ -1,39 +1,44 @@
-import { isRemote } from '../../shared/address';
-import { type CommandName, type CommandParams, type CommandResults, commandSchemas } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import type { HostEvent } from '../../shared/events';
-import { parse } from '../../shared/parse';
-import type { Size } from '../../shared/terminal';
-import { Accounts } from '../accounts/accounts';
-import { Resets } from '../accounts/resets';
+import { isRemote } from '../../shared/contract/address';
+import {
+  type CommandName,
+  type CommandParams,
+  type CommandResults,
+  commandSchemas,
+} from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import type { HostEvent } from '../../shared/contract/events';
+import { parse } from '../../shared/contract/parse';
+import type { Size } from '../../shared/contract/terminal';
 import { Roster } from '../agents/roster';
 import { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
 import { Variables } from '../agents/variables';
-import { History } from '../history/history';
-import { forward } from '../mesh/forward';
-import { Mesh } from '../mesh/mesh';
-import { openRemoteTerminal } from '../mesh/remote-terminal';
+import type { Caller, Host, HostOptions } from '../core/api';
+import { PreferenceBook } from '../core/preferences';
+import { Accounts } from '../features/accounts/accounts';
+import { Resets } from '../features/accounts/resets';
+import { History } from '../features/history/history';
+import { forward } from '../features/mesh/forward';
+import { Mesh } from '../features/mesh/mesh';
+import { openRemoteTerminal } from '../features/mesh/remote-terminal';
+import { endAbandonedRuns } from '../features/runs/run';
+import { Schedules } from '../features/schedules/schedules';
+import { NeedsApproval } from '../features/teams/asks';
+import { forbidden } from '../features/teams/policies';
+import { type Actor, Teams } from '../features/teams/teams';
+import { Work } from '../features/worktrees/work';
+import { Keepers } from '../keeper/client/keepers';
 import type { Place } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
 import { Installed } from '../providers/installed';
 import { Registry } from '../providers/registry';
-import { Keepers } from '../runtimes/keepers';
 import type { Store } from '../store/store';
-import { NeedsApproval } from '../teams/asks';
-import { forbidden } from '../teams/policies';
-import { type Actor, Teams } from '../teams/teams';
-import { endAbandonedRuns } from '../unattended/run';
-import { Schedules } from '../unattended/schedules';
-import { Work } from '../work/work';
+import { Endpoint } from '../transports/web/endpoint';
 import { Workspaces } from '../workspaces/workspaces';
-import type { Caller, Host, HostOptions } from './api';
 import { commandHandlers } from './commands';
 import { identify } from './identify';
 import { checkAgentMay, checkMirrorTakes } from './policy';
-import { PreferenceBook } from './preferences';
-import { Endpoint } from './web/endpoint';
 
 const DEFAULT_SIZE: Size = { cols: 120, rows: 36 };
 const LAUNCH_DEADLINE_SECONDS = 30;
@@ -85,7 +90,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     work.jobs.keeperDied(instance);
   };
   const keepers = new Keepers(home, entriesDir, keeperDied, async (token, body, gone) =>
-    (await import('./mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
+    (await import('../transports/mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
   );
   const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
   const env = async (place?: Place): Promise<Environment> => (await installed.login(place)).env;

@@ -1,8 +1,8 @@
-import type { HistoryResults } from '../../shared/history';
-import { MAX_DETAIL_CHARS } from '../../shared/limits';
-import { clipped } from '../../shared/text';
-import { adopt, readCommand } from '../history/adoption';
-import { exportTranscript } from '../history/export';
+import type { HistoryResults } from '../../shared/contract/history';
+import { MAX_DETAIL_CHARS } from '../../shared/contract/limits';
+import { clipped } from '../../shared/util/text';
+import { adopt, readCommand } from '../features/history/adoption';
+import { exportTranscript } from '../features/history/export';
 import type { Core, Handlers } from './commands';
 
 export function historyHandlers({ history, registry }: Core): Pick<Handlers, keyof HistoryResults> {

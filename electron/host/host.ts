@@ -1,11 +1,17 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CommandName, type CommandResults, commandSchemas, type HostSnapshot } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import type { Halt, HostEvent } from '../../shared/events';
-import { parse } from '../../shared/parse';
-import { DEFAULT_PREFERENCES } from '../../shared/preferences';
-import type { TerminalOutput, TerminalView } from '../../shared/terminal';
+import {
+  type CommandName,
+  type CommandResults,
+  commandSchemas,
+  type HostSnapshot,
+} from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import type { Halt, HostEvent } from '../../shared/contract/events';
+import { parse } from '../../shared/contract/parse';
+import { DEFAULT_PREFERENCES } from '../../shared/contract/preferences';
+import type { TerminalOutput, TerminalView } from '../../shared/contract/terminal';
+import { type Caller, type ClientInfo, type Host, type HostOptions, PERSON } from '../core/api';
 import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
 import { Backups } from '../store/backups';
@@ -13,7 +19,6 @@ import { isHeld } from '../store/database';
 import { damaged } from '../store/faults';
 import { lockHome } from '../store/home-lock';
 import { databasePath, Store } from '../store/store';
-import { type Caller, type ClientInfo, type Host, type HostOptions, PERSON } from './api';
 import { wireCore } from './core';
 
 const FIRST_RETRY_MS = 1000;

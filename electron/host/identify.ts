@@ -1,10 +1,10 @@
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
+import { type Caller, type ClientInfo, PERSON } from '../core/api';
 import type { Jobs } from '../jobs/jobs';
+import { treeOf } from '../keeper/client/runtime';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
-import { treeOf } from '../runtimes/runtime';
-import { type Caller, type ClientInfo, PERSON } from './api';
 
 /**
  * The agent that the nearest of these processes belongs to. A job counts as its agent. It goes by the stored records,

@@ -1,5 +1,5 @@
 // The host without a window. `muster host` starts it, and hears from it over the IPC channel.
-import { errorData, MusterError, type Reply } from '../../shared/errors';
+import { errorData, MusterError, type Reply } from '../../shared/contract/errors';
 import { openLog } from '../platform/log';
 import { dataHome } from '../platform/paths';
 import { openHost } from './open';

@@ -1,9 +1,9 @@
-import { at, GUESTS } from '../../shared/address';
-import { MusterError } from '../../shared/errors';
-import type { MeshStatus } from '../../shared/mesh';
-import type { MeshResults } from '../../shared/mesh-commands';
-import { Subjects } from '../mesh/subjects';
-import { packWork } from '../work/transfer';
+import { at, GUESTS } from '../../shared/contract/address';
+import { MusterError } from '../../shared/contract/errors';
+import type { MeshStatus } from '../../shared/contract/mesh';
+import type { MeshResults } from '../../shared/contract/mesh-commands';
+import { Subjects } from '../features/mesh/subjects';
+import { packWork } from '../features/mesh/transfer';
 import type { Core, Handlers } from './commands';
 
 /** The part of the command table that is about other hosts and browsers. */

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
+import type { Host, Keychain } from '../core/api';
 import { holdScriptsAcrossUpgrade } from '../platform/hold-scripts';
-import type { Host, Keychain } from './api';
-import { ControlClient } from './control/client';
-import { type ShowWindow, serveControl } from './control/server';
+import { ControlClient } from '../transports/socket/client';
+import { type ShowWindow, serveControl } from '../transports/socket/server';
 import { startHost } from './host';
 
 /** How long a holder of the lock may take to start answering, or to finish dying. */

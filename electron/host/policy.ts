@@ -1,10 +1,10 @@
-import type { CommandName, CommandParams } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
+import type { CommandName, CommandParams } from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
 import type { Supervisor } from '../agents/supervisor';
-import { areFamily } from '../teams/families';
-import { ceilingOf, isWider } from '../teams/inheritance';
-import { forbidden } from '../teams/policies';
-import type { Teams } from '../teams/teams';
+import { areFamily } from '../features/teams/families';
+import { ceilingOf, isWider } from '../features/teams/inheritance';
+import { forbidden } from '../features/teams/policies';
+import type { Teams } from '../features/teams/teams';
 
 /** Returns why the agent may not, or nothing if it may. */
 type Rule<Name extends CommandName> = (

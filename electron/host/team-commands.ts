@@ -1,9 +1,9 @@
-import type { TeamResults } from '../../shared/team-commands';
-import { excerpt } from '../../shared/text';
+import type { TeamResults } from '../../shared/contract/team-commands';
+import { excerpt } from '../../shared/util/text';
 import type { Supervisor } from '../agents/supervisor';
-import { writeExample } from '../teams/files/example';
-import { asAgent } from '../teams/policies';
-import type { Teams } from '../teams/teams';
+import { writeExample } from '../features/teams/files/example';
+import { asAgent } from '../features/teams/policies';
+import type { Teams } from '../features/teams/teams';
 import type { Handlers } from './commands';
 
 /** The part of the command table that is about teams. */

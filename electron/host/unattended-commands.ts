@@ -1,5 +1,5 @@
-import type { UnattendedResults } from '../../shared/unattended';
-import { runTurn } from '../unattended/run';
+import type { UnattendedResults } from '../../shared/contract/unattended';
+import { runTurn } from '../features/runs/run';
 import type { Core, Handlers } from './commands';
 
 export function unattendedHandlers({ teams, schedules }: Core): Pick<Handlers, keyof UnattendedResults> {

@@ -1,12 +1,12 @@
-import type { Agent } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import type { WorkResults } from '../../shared/work-commands';
+import type { Agent } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import type { WorkResults } from '../../shared/contract/work-commands';
 import type { Supervisor } from '../agents/supervisor';
-import { saveDraft } from '../work/commit-messages';
-import type { LandParams } from '../work/landing';
-import type { PushParams } from '../work/pulls';
-import type { UpdateParams } from '../work/updates';
-import type { Work } from '../work/work';
+import { saveDraft } from '../features/landing/commit-messages';
+import type { LandParams } from '../features/landing/landing';
+import type { PushParams } from '../features/landing/pulls';
+import type { UpdateParams } from '../features/landing/updates';
+import type { Work } from '../features/worktrees/work';
 import type { Handlers } from './commands';
 
 /** The part of the command table that is about repositories. `indexPruned` waits until erased agents are out of search. */

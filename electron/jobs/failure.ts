@@ -1,5 +1,5 @@
 // Finds the lines of a failed job's output that say why it failed.
-import { counted, excerpt } from '../../shared/text';
+import { counted, excerpt } from '../../shared/util/text';
 
 const MAX_LINE_CHARS = 300;
 const MAX_LINES = 40;

@@ -1,6 +1,6 @@
-import type { Job } from '../../shared/work';
+import type { Job } from '../../shared/contract/work';
+import type { RuntimeRecord } from '../keeper/client/runtime';
 import type { Environment } from '../platform/spawn';
-import type { RuntimeRecord } from '../runtimes/runtime';
 
 /** What the runner is started with. */
 export interface RunnerSpec {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { Login } from './login-environment';
 import type { Environment } from './spawn';
 

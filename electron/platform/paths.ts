@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { chmodSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 
 /** Socket paths end at 104 bytes on macOS, and our longest socket name needs 24 of them. */
 const MAX_SOCKET_FOLDER_BYTES = 78;

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import type * as Yaml from 'yaml';
 import { z } from 'zod';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 
 const MAX_FILE_BYTES = 64_000;
 const EXPECTED_FIELDS = 'expected fields, each as "name: value"';

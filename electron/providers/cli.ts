@@ -2,11 +2,11 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import which from 'which';
 import { z } from 'zod';
-import { MusterError } from '../../shared/errors';
-import { parse } from '../../shared/parse';
-import type { Probe, ProviderInfo } from '../../shared/provider';
-import { type Settings, tokenSchema } from '../../shared/settings';
-import { excerpt } from '../../shared/text';
+import { MusterError } from '../../shared/contract/errors';
+import { parse } from '../../shared/contract/parse';
+import type { Probe, ProviderInfo } from '../../shared/contract/provider';
+import { type Settings, tokenSchema } from '../../shared/contract/settings';
+import { excerpt } from '../../shared/util/text';
 import { type Captured, capture, type Environment } from '../platform/spawn';
 
 const VERSION = /\d+\.\d+\.\d+/;

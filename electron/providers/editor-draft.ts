@@ -1,8 +1,8 @@
 // Gets the whole text of a TUI's composer, which the screen may wrap, fold or cut, through the CLI's editor key.
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { quote } from 'shell-quote';
+import type { Runtime } from '../keeper/client/runtime';
 import type { Environment } from '../platform/spawn';
-import type { Runtime } from '../runtimes/runtime';
 import { waitUpTo } from './wait';
 
 const [REQUEST, CLAIMED, DRAFT] = ['draft-request', 'draft-claimed', 'draft'];

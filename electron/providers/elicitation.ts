@@ -1,6 +1,6 @@
 // An MCP server's form, as questions and back.
 import { z } from 'zod';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { Answer } from './provider';
 import { type Described, describeQuestions } from './requests';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { MusterError } from '../../shared/errors';
-import type { Probe } from '../../shared/provider';
+import { MusterError } from '../../shared/contract/errors';
+import type { Probe } from '../../shared/contract/provider';
 import { type Place, readPlace } from '../platform/folder-environment';
 import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';

@@ -1,6 +1,6 @@
 // What a provider knows of its sessions, wherever they were made. Nothing here writes to the provider's files.
-import type { Failure, Outcome } from '../../shared/agent';
-import type { RowBody, TurnFacts } from '../../shared/row';
+import type { Failure, Outcome } from '../../shared/contract/agent';
+import type { RowBody, TurnFacts } from '../../shared/contract/row';
 import type { Environment } from '../platform/spawn';
 import type { DriverContext } from './provider';
 

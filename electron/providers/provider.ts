@@ -1,16 +1,16 @@
 import type { z } from 'zod';
-import type { Account, LimitWindow } from '../../shared/accounts';
-import type { Abilities, ContextUse, Failure, Outcome, Request, Status, View } from '../../shared/agent';
-import type { ExtensionScope, McpServer } from '../../shared/extensions';
-import type { CommandLine } from '../../shared/history';
-import type { Offers, Probe, ProviderInfo } from '../../shared/provider';
-import type { ForkPoint, LiveText, RowBody, TurnFacts } from '../../shared/row';
-import type { Settings } from '../../shared/settings';
-import type { Size } from '../../shared/terminal';
+import type { Account, LimitWindow } from '../../shared/contract/accounts';
+import type { Abilities, ContextUse, Failure, Outcome, Request, Status, View } from '../../shared/contract/agent';
+import type { ExtensionScope, McpServer } from '../../shared/contract/extensions';
+import type { CommandLine } from '../../shared/contract/history';
+import type { Offers, Probe, ProviderInfo } from '../../shared/contract/provider';
+import type { ForkPoint, LiveText, RowBody, TurnFacts } from '../../shared/contract/row';
+import type { Settings } from '../../shared/contract/settings';
+import type { Size } from '../../shared/contract/terminal';
+import type { Role, Runtime } from '../keeper/client/runtime';
 import type { JournalRecord } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
-import type { Role, Runtime } from '../runtimes/runtime';
 import type { ListedSession, SessionFiles } from './outside';
 
 /** The provider's own conversation, exactly as it reported it. */

@@ -1,6 +1,6 @@
-import { MusterError } from '../../shared/errors';
-import type { AcpAgent } from '../../shared/preferences';
-import { orMeant } from '../../shared/suggestion';
+import { MusterError } from '../../shared/contract/errors';
+import type { AcpAgent } from '../../shared/contract/preferences';
+import { orMeant } from '../../shared/util/suggestion';
 import { customAcpAgent, gemini, opencode } from './acp/presets';
 import { claude } from './claude/claude';
 import { codex } from './codex/codex';

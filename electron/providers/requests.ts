@@ -1,7 +1,7 @@
-import type { Question, Request } from '../../shared/agent';
-import { MusterError } from '../../shared/errors';
-import type { ToolKind } from '../../shared/row';
-import { excerpt } from '../../shared/text';
+import type { Question, Request } from '../../shared/contract/agent';
+import { MusterError } from '../../shared/contract/errors';
+import type { ToolKind } from '../../shared/contract/row';
+import { excerpt } from '../../shared/util/text';
 
 export type Described = Omit<Request, 'id' | 'at'>;
 

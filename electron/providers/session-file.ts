@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { Session } from './provider';
 
 /** A longer line of a session's file is skipped. */

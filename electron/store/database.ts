@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import { Backups } from './backups';
 import { damaged, isBusy, storageFault } from './faults';
 import { migrations } from './migrations';

@@ -1,4 +1,4 @@
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 
 /** SQLITE_CORRUPT and SQLITE_NOTADB. */
 const DAMAGED = [11, 26];

@@ -1,4 +1,4 @@
-import type { Grant } from '../../shared/commands';
+import type { Grant } from '../../shared/contract/commands';
 import type { Database } from './database';
 
 /** The exact commands that the person has allowed for good, by workspace. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MusterError } from '../../shared/errors';
-import { imageType } from '../../shared/files';
+import { MusterError } from '../../shared/contract/errors';
+import { imageType } from '../../shared/util/files';
 import { privateFolder } from '../platform/paths';
 
 /** Files that belong to an agent and go when it is erased, such as pasted images. They are kept beside the database. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
-import { type Account, DEFAULT_ACCOUNT, type LimitWindow } from '../../shared/accounts';
-import type { Draft } from '../../shared/commands';
-import type { Offers } from '../../shared/provider';
+import { type Account, DEFAULT_ACCOUNT, type LimitWindow } from '../../shared/contract/accounts';
+import type { Draft } from '../../shared/contract/commands';
+import type { Offers } from '../../shared/contract/provider';
 import { Database } from './database';
 import { Grants } from './grants';
 import { KeptFiles } from './kept-files';

@@ -1,4 +1,4 @@
-import type { Task } from '../../shared/team';
+import type { Task } from '../../shared/contract/team';
 import type { Database } from './database';
 
 interface Stored {

@@ -1,5 +1,5 @@
-import type { Grouping, UsageGroup } from '../../shared/accounts';
-import type { TurnFacts } from '../../shared/row';
+import type { Grouping, UsageGroup } from '../../shared/contract/accounts';
+import type { TurnFacts } from '../../shared/contract/row';
 import type { Database } from './database';
 
 const GROUPS: Record<Grouping, string> = {

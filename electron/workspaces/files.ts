@@ -1,5 +1,5 @@
 import { glob } from 'node:fs/promises';
-import { fileName } from '../../shared/files';
+import { fileName } from '../../shared/util/files';
 import { capture, type Environment } from '../platform/spawn';
 
 const MAX_FOUND = 20;

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import { access, realpath, stat } from 'node:fs/promises';
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 
 /** The real path of a folder that can be listed and entered, or an error that says why not. */
 export async function usableFolder(path: string): Promise<string> {

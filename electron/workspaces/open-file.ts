@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import which from 'which';
-import { commandWords } from '../../shared/command-line';
-import { MusterError } from '../../shared/errors';
-import { imageType } from '../../shared/files';
+import { MusterError } from '../../shared/contract/errors';
+import { commandWords } from '../../shared/format/command-line';
+import { imageType } from '../../shared/util/files';
 import { type Environment, spawnAlone } from '../platform/spawn';
 
 const MAX_PREVIEW_BYTES = 20_000_000;

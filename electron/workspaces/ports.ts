@@ -1,4 +1,4 @@
-import { MusterError } from '../../shared/errors';
+import { MusterError } from '../../shared/contract/errors';
 import { isFree } from '../platform/ports';
 
 export const PORTS_PER_WORKTREE = 10;

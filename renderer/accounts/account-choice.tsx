@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { describeAccount } from '../../shared/account-wording';
-import { DEFAULT_ACCOUNT } from '../../shared/accounts';
+import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
+import { describeAccount } from '../../shared/format/account-wording';
 import { call } from '../state/bridge';
 import { agentProviders } from '../state/host';
 import { useLoaded } from '../state/use-loaded';

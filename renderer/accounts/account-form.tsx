@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/accounts';
-import type { CommandInput } from '../../shared/commands';
-import type { ProviderInfo } from '../../shared/provider';
+import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/contract/accounts';
+import type { CommandInput } from '../../shared/contract/commands';
+import type { ProviderInfo } from '../../shared/contract/provider';
 import { useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { Choice, CodeField, Tick } from '../ui/field';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { describeAccount } from '../../shared/account-wording';
-import { type Account, DEFAULT_ACCOUNT } from '../../shared/accounts';
-import type { ProviderInfo } from '../../shared/provider';
+import { type Account, DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
+import type { ProviderInfo } from '../../shared/contract/provider';
+import { describeAccount } from '../../shared/format/account-wording';
 import { openNew } from '../agents/operations';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { wordsOf } from '../../shared/command-line';
-import type { ExtensionScope, Target } from '../../shared/extensions';
+import type { ExtensionScope, Target } from '../../shared/contract/extensions';
+import { wordsOf } from '../../shared/format/command-line';
 import { call, desktop } from '../state/bridge';
 import { useChange } from '../state/use-change';
 import { type Loaded, useLoaded } from '../state/use-loaded';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import { failureTitle } from '../../shared/wording';
+import type { Agent } from '../../shared/contract/agent';
+import { failureTitle } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { attempt } from '../state/toasts';

@@ -1,6 +1,6 @@
 import './accounts.css';
 import { type ReactNode, useState } from 'react';
-import type { ProviderInfo } from '../../shared/provider';
+import type { ProviderInfo } from '../../shared/contract/provider';
 import { Advice } from '../agents/probe';
 import { call } from '../state/bridge';
 import { agentProviders, findProvider, useHost } from '../state/host';

@@ -1,8 +1,8 @@
 import './accounts.css';
 import { type ReactNode, useState } from 'react';
-import { describeCost, describeWindow } from '../../shared/account-wording';
-import type { Grouping, UsageGroup } from '../../shared/accounts';
-import { dayAndTime, shortCount } from '../../shared/wording';
+import type { Grouping, UsageGroup } from '../../shared/contract/accounts';
+import { describeCost, describeWindow } from '../../shared/format/account-wording';
+import { dayAndTime, shortCount } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { findProvider, useHost } from '../state/host';
 import { useLoaded } from '../state/use-loaded';

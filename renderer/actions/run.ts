@@ -1,7 +1,7 @@
-import { type ActionId, actions } from '../../shared/actions';
-import { GUESTS } from '../../shared/address';
-import { type Agent, isRunning } from '../../shared/agent';
-import type { PeerDeed } from '../../shared/mesh';
+import { type ActionId, actions } from '../../shared/contract/actions';
+import { GUESTS } from '../../shared/contract/address';
+import { type Agent, isRunning } from '../../shared/contract/agent';
+import type { PeerDeed } from '../../shared/contract/mesh';
 import { workspaceWithUnsentTask } from '../agents/new-agent-form';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent, switchView } from '../agents/operations';
 import { exportTranscript } from '../history/operations';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { isRunning } from '../../shared/agent';
-import { errorData } from '../../shared/errors';
-import { dependantsOf, stoppedWith } from '../../shared/family';
-import { listed } from '../../shared/text';
+import { isRunning } from '../../shared/contract/agent';
+import { errorData } from '../../shared/contract/errors';
+import { dependantsOf, stoppedWith } from '../../shared/contract/family';
+import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useAgent, useHost, useProvider } from '../state/host';

@@ -1,11 +1,11 @@
 import { quote } from 'shell-quote';
-import type { Mode, View } from '../../shared/agent';
-import { wordsOf } from '../../shared/command-line';
-import type { CommandInput } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import type { CommandLine } from '../../shared/history';
-import { isShell, type ProviderInfo } from '../../shared/provider';
-import type { WantedWorktree } from '../../shared/work-commands';
+import type { Mode, View } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import type { CommandLine } from '../../shared/contract/history';
+import { isShell, type ProviderInfo } from '../../shared/contract/provider';
+import type { WantedWorktree } from '../../shared/contract/work-commands';
+import { wordsOf } from '../../shared/format/command-line';
 
 /** What is remembered for each provider. An empty text leaves the choice to the CLI. */
 export interface Choices {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { AgentFileInfo, TeamFile } from '../../shared/team';
-import { excerpt, listed } from '../../shared/text';
+import type { AgentFileInfo, TeamFile } from '../../shared/contract/team';
+import { excerpt, listed } from '../../shared/util/text';
 import { Choice } from '../ui/field';
 
 /** What a file is for, what is wrong in it, and the access that starting it confirms. */

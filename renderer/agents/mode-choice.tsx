@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { MODE_LABELS, type Mode } from '../../shared/agent';
+import { MODE_LABELS, type Mode } from '../../shared/contract/agent';
 import { Choice } from '../ui/field';
 
 export function ModeChoice({

@@ -1,6 +1,6 @@
 import { FolderPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isShell, type ProviderInfo } from '../../shared/provider';
+import { isShell, type ProviderInfo } from '../../shared/contract/provider';
 import { desktop } from '../state/bridge';
 import { Choice, CodeField } from '../ui/field';
 import { IconButton } from '../ui/icon-button';

@@ -1,10 +1,10 @@
-import { at } from '../../shared/address';
-import type { Agent, View } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import { errorData } from '../../shared/errors';
-import { stoppedWith } from '../../shared/family';
-import { isShell } from '../../shared/provider';
-import type { Workspace } from '../../shared/workspace';
+import { at } from '../../shared/contract/address';
+import type { Agent, View } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import { errorData } from '../../shared/contract/errors';
+import { stoppedWith } from '../../shared/contract/family';
+import { isShell } from '../../shared/contract/provider';
+import type { Workspace } from '../../shared/contract/workspace';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { findAgent, useHost } from '../state/host';

@@ -1,4 +1,4 @@
-import type { ProviderInfo } from '../../shared/provider';
+import type { ProviderInfo } from '../../shared/contract/provider';
 import { savedState, saveState, useHost } from '../state/host';
 import type { Choices } from './draft';
 

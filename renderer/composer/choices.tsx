@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { type Agent, MODE_LABELS, type Mode } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import type { Model } from '../../shared/provider';
-import { capitalised } from '../../shared/text';
-import { describeContext } from '../../shared/wording';
+import { type Agent, MODE_LABELS, type Mode } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import type { Model } from '../../shared/contract/provider';
+import { describeContext } from '../../shared/format/wording';
+import { capitalised } from '../../shared/util/text';
 import { isAtHand } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useProvider } from '../state/host';

@@ -1,8 +1,8 @@
 import type { DragEvent } from 'react';
 import { create } from 'zustand';
-import type { CommandInput, Draft } from '../../shared/commands';
-import { MusterError } from '../../shared/errors';
-import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../shared/limits';
+import type { CommandInput, Draft } from '../../shared/contract/commands';
+import { MusterError } from '../../shared/contract/errors';
+import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../shared/contract/limits';
 import { bridge, call } from '../state/bridge';
 import { findAgent, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';

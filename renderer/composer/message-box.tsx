@@ -1,7 +1,7 @@
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useId, useRef, useState } from 'react';
-import { isRemote } from '../../shared/address';
-import type { Agent } from '../../shared/agent';
-import type { SlashCommand } from '../../shared/provider';
+import { isRemote } from '../../shared/contract/address';
+import type { Agent } from '../../shared/contract/agent';
+import type { SlashCommand } from '../../shared/contract/provider';
 import { attempt } from '../state/toasts';
 import { attachFiles, changeDraft, useDrafts } from './drafts';
 import { mentionAt, type Suggestion } from './mention';

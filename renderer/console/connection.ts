@@ -1,9 +1,9 @@
 // The bridge that the preload gives the app's page, made of a WebSocket. It must be imported before all that uses it.
 import { create } from 'zustand';
-import type { Bridge } from '../../shared/bridge';
-import type { ConsoleFrame, ConsoleRequest } from '../../shared/console';
-import { MusterError, type Reply, toReply } from '../../shared/errors';
-import type { TerminalOutput } from '../../shared/terminal';
+import type { Bridge } from '../../shared/contract/bridge';
+import type { ConsoleFrame, ConsoleRequest } from '../../shared/contract/console';
+import { MusterError, type Reply, toReply } from '../../shared/contract/errors';
+import type { TerminalOutput } from '../../shared/contract/terminal';
 
 const KEY = 'key';
 const RETRY_MS = 2000;

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import { announcementOf } from '../../shared/announcement';
-import type { Notice } from '../../shared/events';
-import { wantsNotice } from '../../shared/preferences';
+import type { Notice } from '../../shared/contract/events';
+import { wantsNotice } from '../../shared/contract/preferences';
+import { announcementOf } from '../../shared/format/announcement';
 import { bridge, call } from '../state/bridge';
 import { findAgent, useHost } from '../state/host';
 import { focusedAgentId } from '../tabs/layout';

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CommandInput } from '../../shared/commands';
-import { dayAndTime } from '../../shared/wording';
+import type { CommandInput } from '../../shared/contract/commands';
+import { dayAndTime } from '../../shared/format/wording';
 import { openNew } from '../agents/operations';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';

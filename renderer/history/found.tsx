@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { VList, type VListHandle } from 'virtua';
-import { type Hit, type OutsideSession, type Source, termsOf } from '../../shared/history';
-import { dayAndTime } from '../../shared/wording';
+import { type Hit, type OutsideSession, type Source, termsOf } from '../../shared/contract/history';
+import { dayAndTime } from '../../shared/format/wording';
 import { findProvider, useHost } from '../state/host';
 
 /** A session or a hit, as the list shows it. */

@@ -1,5 +1,5 @@
-import { formatOf, type Source } from '../../shared/history';
-import { counted } from '../../shared/text';
+import { formatOf, type Source } from '../../shared/contract/history';
+import { counted } from '../../shared/util/text';
 import { call, desktop } from '../state/bridge';
 import { showToast } from '../state/toasts';
 

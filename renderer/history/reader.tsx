@@ -1,7 +1,7 @@
 import '../transcript/transcript.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
-import type { Source, Stretch } from '../../shared/history';
+import type { Source, Stretch } from '../../shared/contract/history';
 import { call } from '../state/bridge';
 import { useLoaded } from '../state/use-loaded';
 import { EntryView } from '../transcript/entry-view';

@@ -1,4 +1,4 @@
-import type { Agent, Request } from '../../shared/agent';
+import type { Agent, Request } from '../../shared/contract/agent';
 
 export interface Asker {
   agent: Agent;

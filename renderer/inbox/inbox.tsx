@@ -1,8 +1,8 @@
 import { AlarmClock, Check } from 'lucide-react';
 import { type ReactNode, useEffect, useReducer } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../shared/agent';
-import { describeAgent } from '../../shared/wording';
+import type { Agent } from '../../shared/contract/agent';
+import { describeAgent } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';

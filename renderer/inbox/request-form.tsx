@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { Request } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import { errorData } from '../../shared/errors';
+import type { Request } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import { errorData } from '../../shared/contract/errors';
 import { call, isConsole } from '../state/bridge';
 import { showToast } from '../state/toasts';
 import { hasUnsent, useUnsent } from '../state/use-unsent';

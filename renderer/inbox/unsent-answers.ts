@@ -1,5 +1,5 @@
 // A half-typed answer goes to the composer when its request is withdrawn, as by Pause all.
-import type { Agent, Request } from '../../shared/agent';
+import type { Agent, Request } from '../../shared/contract/agent';
 import { addToDraft } from '../composer/drafts';
 import { useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';

@@ -1,8 +1,8 @@
 import '../accounts/accounts.css';
 import type { ReactNode } from 'react';
-import { ANY_PEER, type MeshStatus } from '../../shared/mesh';
-import { membershipText } from '../../shared/mesh-wording';
-import { counted } from '../../shared/text';
+import { ANY_PEER, type MeshStatus } from '../../shared/contract/mesh';
+import { membershipText } from '../../shared/format/mesh-wording';
+import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { useChange } from '../state/use-change';

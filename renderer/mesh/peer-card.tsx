@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { isRemote } from '../../shared/address';
-import { MODES } from '../../shared/agent';
-import { type Access, ANY_PEER, accessOf, DEED_LABELS, DEEDS, type MeshStatus } from '../../shared/mesh';
-import { accessText } from '../../shared/mesh-wording';
+import { isRemote } from '../../shared/contract/address';
+import { MODES } from '../../shared/contract/agent';
+import { type Access, ANY_PEER, accessOf, DEED_LABELS, DEEDS, type MeshStatus } from '../../shared/contract/mesh';
+import { accessText } from '../../shared/format/mesh-wording';
 import { ModeChoice } from '../agents/mode-choice';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';

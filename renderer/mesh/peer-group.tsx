@@ -1,9 +1,9 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { GUESTS, isRemote } from '../../shared/address';
-import { inFamilies } from '../../shared/family';
-import type { Peer, PeerWorkspace } from '../../shared/mesh';
+import { GUESTS, isRemote } from '../../shared/contract/address';
+import { inFamilies } from '../../shared/contract/family';
+import type { Peer, PeerWorkspace } from '../../shared/contract/mesh';
 import { AgentRow } from '../roster/agent-row';
 import { isConsole } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

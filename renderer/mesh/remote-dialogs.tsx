@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { at } from '../../shared/address';
-import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../shared/agent';
-import { listed } from '../../shared/text';
+import { at } from '../../shared/contract/address';
+import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../shared/contract/agent';
+import { listed } from '../../shared/util/text';
 import { ProviderChoice } from '../accounts/account-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { openNew } from '../agents/operations';

@@ -1,7 +1,7 @@
-import type { Agent } from '../../shared/agent';
-import { describeAgent, failureTitle, plainWords } from '../../shared/wording';
-import type { Finding } from '../../shared/work';
-import { describeFiles } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { Finding } from '../../shared/contract/work';
+import { describeAgent, failureTitle, plainWords } from '../../shared/format/wording';
+import { describeFiles } from '../../shared/format/work-wording';
 
 /** A time without the window's focus. */
 export interface Absence {

@@ -1,9 +1,9 @@
 import './overview.css';
 import { X } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import type { Agent, Status } from '../../shared/agent';
-import { counted } from '../../shared/text';
-import { costText, describeAgent, plainWords, shortCount } from '../../shared/wording';
+import type { Agent, Status } from '../../shared/contract/agent';
+import { costText, describeAgent, plainWords, shortCount } from '../../shared/format/wording';
+import { counted } from '../../shared/util/text';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { WorkMarks } from '../roster/work-marks';
 import { useHost, useProvider } from '../state/host';

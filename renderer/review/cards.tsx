@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../shared/agent';
-import { counted } from '../../shared/text';
-import type { AgentGit, PullRequest } from '../../shared/work';
-import { CONFLICT_WORDS, describeFiles, describePull } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { AgentGit, PullRequest } from '../../shared/contract/work';
+import { CONFLICT_WORDS, describeFiles, describePull } from '../../shared/format/work-wording';
+import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useHost, useProvider } from '../state/host';

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { excerpt } from '../../shared/text';
-import { costText, STATUS_WORDS, shortDuration } from '../../shared/wording';
-import type { Changes, Finding, Standing } from '../../shared/work';
-import { changesProblem, describeChanges, describeCheck, describeFiles } from '../../shared/work-wording';
+import type { Changes, Finding, Standing } from '../../shared/contract/work';
+import { costText, STATUS_WORDS, shortDuration } from '../../shared/format/wording';
+import { changesProblem, describeChanges, describeCheck, describeFiles } from '../../shared/format/work-wording';
+import { excerpt } from '../../shared/util/text';
 import { bridge, call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { findAgent, useHost } from '../state/host';

@@ -1,5 +1,5 @@
 import { common, createLowlight } from 'lowlight';
-import { fileName } from '../../shared/files';
+import { fileName } from '../../shared/util/files';
 import type { Line } from './diff-rows';
 
 /** Minified code would hold up the window. */

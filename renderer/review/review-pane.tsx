@@ -1,9 +1,9 @@
 import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Agent } from '../../shared/agent';
-import { counted } from '../../shared/text';
-import type { Changes, Hunk, Undone } from '../../shared/work';
-import { changesProblem } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { Changes, Hunk, Undone } from '../../shared/contract/work';
+import { changesProblem } from '../../shared/format/work-wording';
+import { counted } from '../../shared/util/text';
 import { call, isAtHand } from '../state/bridge';
 import { savedState, saveState, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';

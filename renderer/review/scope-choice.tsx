@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import type { Scope } from '../../shared/work';
+import type { Agent } from '../../shared/contract/agent';
+import type { Scope } from '../../shared/contract/work';
 import { MenuButton } from '../ui/menu';
 import { changeReview } from './store';
 

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
-import { splitAddress } from '../../shared/address';
-import type { Agent } from '../../shared/agent';
-import { describeAgent, shortDuration } from '../../shared/wording';
+import { splitAddress } from '../../shared/contract/address';
+import type { Agent } from '../../shared/contract/agent';
+import { describeAgent, shortDuration } from '../../shared/format/wording';
 import { AGENT_ACTIONS, menuItems } from '../actions/run';
 import { useProvider } from '../state/host';
 import { dragTab } from '../tabs/drag';

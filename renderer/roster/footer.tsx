@@ -1,8 +1,8 @@
 import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { actions } from '../../shared/actions';
-import type { Agent } from '../../shared/agent';
-import { capitalised } from '../../shared/text';
+import { actions } from '../../shared/contract/actions';
+import type { Agent } from '../../shared/contract/agent';
+import { capitalised } from '../../shared/util/text';
 import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';
 import { tally } from '../overview/absence';

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Agent, Status } from '../../shared/agent';
-import { excerpt } from '../../shared/text';
-import { describeAgent, STATUS_WORDS } from '../../shared/wording';
+import type { Agent, Status } from '../../shared/contract/agent';
+import { describeAgent, STATUS_WORDS } from '../../shared/format/wording';
+import { excerpt } from '../../shared/util/text';
 import { useHost } from '../state/host';
 
 /** A status that lasts less long is not worth a sentence. */

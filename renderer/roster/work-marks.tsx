@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import { counted, listed } from '../../shared/text';
-import type { OperationKind } from '../../shared/work';
-import { describePull } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { OperationKind } from '../../shared/contract/work';
+import { describePull } from '../../shared/format/work-wording';
+import { counted, listed } from '../../shared/util/text';
 import { useHost } from '../state/host';
 
 const OPERATION_NOUNS: Record<OperationKind, string> = {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Mode } from '../../shared/agent';
-import type { AgentFileInfo } from '../../shared/team';
+import type { Mode } from '../../shared/contract/agent';
+import type { AgentFileInfo } from '../../shared/contract/team';
 import { AccountChoice, ProviderChoice } from '../accounts/account-choice';
 import { FileChoice, FileFacts } from '../agents/file-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';

@@ -1,6 +1,6 @@
 import '../accounts/accounts.css';
 import { type ReactNode, useEffect, useState } from 'react';
-import { describeNext, describeRun, type Schedule } from '../../shared/unattended';
+import { describeNext, describeRun, type Schedule } from '../../shared/contract/unattended';
 import { bridge, call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { findAgent } from '../state/host';

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useId, useState } from 'react';
-import type { CommandInput } from '../../shared/commands';
-import { errorData } from '../../shared/errors';
-import type { Preferences } from '../../shared/preferences';
+import type { CommandInput } from '../../shared/contract/commands';
+import { errorData } from '../../shared/contract/errors';
+import type { Preferences } from '../../shared/contract/preferences';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { ErrorText } from '../ui/dialog';

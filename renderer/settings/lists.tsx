@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Grant } from '../../shared/commands';
-import { isShell } from '../../shared/provider';
+import type { Grant } from '../../shared/contract/commands';
+import { isShell } from '../../shared/contract/provider';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';

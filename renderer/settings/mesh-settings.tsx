@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { errorData } from '../../shared/errors';
+import { errorData } from '../../shared/contract/errors';
 import { call, desktop } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { useHost } from '../state/host';

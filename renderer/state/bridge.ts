@@ -1,7 +1,7 @@
-import { isRemote } from '../../shared/address';
-import type { Bridge, DesktopCall, DesktopInput, DesktopResults } from '../../shared/bridge';
-import type { CommandInput, CommandName, CommandResults } from '../../shared/commands';
-import { fromReply } from '../../shared/errors';
+import { isRemote } from '../../shared/contract/address';
+import type { Bridge, DesktopCall, DesktopInput, DesktopResults } from '../../shared/contract/bridge';
+import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/commands';
+import { fromReply } from '../../shared/contract/errors';
 
 export const bridge = (window as unknown as { muster: Bridge }).muster;
 export const isMac = bridge.platform === 'darwin';

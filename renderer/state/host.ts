@@ -1,9 +1,9 @@
 import { create } from 'zustand';
-import { at, GUESTS } from '../../shared/address';
-import type { Agent } from '../../shared/agent';
-import type { CommandInput, HostSnapshot } from '../../shared/commands';
-import type { Peer, PeerDeed } from '../../shared/mesh';
-import { isShell, type ProviderInfo } from '../../shared/provider';
+import { at, GUESTS } from '../../shared/contract/address';
+import type { Agent } from '../../shared/contract/agent';
+import type { CommandInput, HostSnapshot } from '../../shared/contract/commands';
+import type { Peer, PeerDeed } from '../../shared/contract/mesh';
+import { isShell, type ProviderInfo } from '../../shared/contract/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
 

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { errorData } from '../../shared/errors';
+import { errorData } from '../../shared/contract/errors';
 
 export interface Toast {
   text: string;

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
-import { errorData } from '../../shared/errors';
+import { errorData } from '../../shared/contract/errors';
 
 export interface Loaded<Value> {
   value?: Value;

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { errorData } from '../../shared/errors';
+import { errorData } from '../../shared/contract/errors';
 
 interface Submission {
   submit(): Promise<void>;

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { GUESTS } from '../../shared/address';
-import { type Agent, isRunning, MODE_LABELS, type PendingChange, VIEW_LABELS } from '../../shared/agent';
-import type { ErrorCode } from '../../shared/errors';
-import { describeAgent, describePending, soonTime } from '../../shared/wording';
+import { GUESTS } from '../../shared/contract/address';
+import { type Agent, isRunning, MODE_LABELS, type PendingChange, VIEW_LABELS } from '../../shared/contract/agent';
+import type { ErrorCode } from '../../shared/contract/errors';
+import { describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { LimitBanner } from '../accounts/limit-banner';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { resumeAgent, switchView } from '../agents/operations';

@@ -1,8 +1,8 @@
 import { Check, Folder } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { actions } from '../../shared/actions';
-import { fileName } from '../../shared/files';
-import type { Probe, ProviderInfo } from '../../shared/provider';
+import { actions } from '../../shared/contract/actions';
+import type { Probe, ProviderInfo } from '../../shared/contract/provider';
+import { fileName } from '../../shared/util/files';
 import { runAction } from '../actions/run';
 import { CopyableCommand } from '../agents/probe';
 import { call } from '../state/bridge';

@@ -1,7 +1,7 @@
 import { type ReactNode, useId } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { senderName } from '../../shared/address';
-import { TASK_STATE_LABELS, type Task } from '../../shared/team';
+import { senderName } from '../../shared/contract/address';
+import { TASK_STATE_LABELS, type Task } from '../../shared/contract/team';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { hasUnsent, useUnsent } from '../state/use-unsent';

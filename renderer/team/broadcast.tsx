@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { inFamilies } from '../../shared/family';
-import { counted } from '../../shared/text';
+import { inFamilies } from '../../shared/contract/family';
+import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { showToast } from '../state/toasts';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { senderName } from '../../shared/address';
-import type { Channel } from '../../shared/team';
-import { listed } from '../../shared/text';
+import { senderName } from '../../shared/contract/address';
+import type { Channel } from '../../shared/contract/team';
+import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { showToast } from '../state/toasts';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import { inFamilies } from '../../shared/family';
-import { viaText } from '../../shared/row-wording';
-import { describeAgent } from '../../shared/wording';
+import type { Agent } from '../../shared/contract/agent';
+import { inFamilies } from '../../shared/contract/family';
+import { viaText } from '../../shared/format/row-wording';
+import { describeAgent } from '../../shared/format/wording';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { call } from '../state/bridge';
 import { useAgent, useHost } from '../state/host';

@@ -1,6 +1,6 @@
 import '../agents/new-agent.css';
 import { type ReactNode, useState } from 'react';
-import { listed } from '../../shared/text';
+import { listed } from '../../shared/util/text';
 import { FileFacts } from '../agents/file-choice';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';

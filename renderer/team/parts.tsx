@@ -1,5 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
-import { excerpt } from '../../shared/text';
+import { excerpt } from '../../shared/util/text';
 import { attempt } from '../state/toasts';
 import { useUnsent } from '../state/use-unsent';
 import { Elapsed } from '../ui/elapsed';

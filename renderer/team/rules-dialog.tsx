@@ -10,8 +10,8 @@ import {
   type Limit,
   type Limits,
   type Policy,
-} from '../../shared/team';
-import { shortCount } from '../../shared/wording';
+} from '../../shared/contract/team';
+import { shortCount } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useAgent, useHost } from '../state/host';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { HostEvent } from '../../shared/events';
+import type { HostEvent } from '../../shared/contract/events';
 import { bridge } from '../state/bridge';
 import { type Loaded, useLoaded } from '../state/use-loaded';
 

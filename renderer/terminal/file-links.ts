@@ -1,5 +1,5 @@
 import type { ILink, Terminal } from '@xterm/xterm';
-import { filePlaces } from '../../shared/files';
+import { filePlaces } from '../../shared/util/files';
 import { call } from '../state/bridge';
 import { openFile } from '../ui/links';
 

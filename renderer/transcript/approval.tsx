@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Row } from '../../shared/row';
-import { answerText, approvalWord } from '../../shared/row-wording';
+import type { Row } from '../../shared/contract/row';
+import { answerText, approvalWord } from '../../shared/format/row-wording';
 
 const TONES = { waiting: 'warn', allowed: 'dim', denied: 'bad' };
 

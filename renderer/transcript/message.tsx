@@ -1,8 +1,8 @@
 import './prose.css';
 import type { ReactNode } from 'react';
-import { FROM_PERSON, isPerson } from '../../shared/address';
-import type { Row } from '../../shared/row';
-import { viaText } from '../../shared/row-wording';
+import { FROM_PERSON, isPerson } from '../../shared/contract/address';
+import type { Row } from '../../shared/contract/row';
+import { viaText } from '../../shared/format/row-wording';
 import { call } from '../state/bridge';
 import { Button } from '../ui/button';
 import { Files } from '../ui/files';

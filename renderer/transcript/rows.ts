@@ -1,5 +1,5 @@
-import { inOrder, type LiveText, placeOf, type Row, type RowPage } from '../../shared/row';
-import { capitalised, counted } from '../../shared/text';
+import { inOrder, type LiveText, placeOf, type Row, type RowPage } from '../../shared/contract/row';
+import { capitalised, counted } from '../../shared/util/text';
 
 /** The loaded end of a transcript. */
 export interface Loaded {

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
-import { imageType } from '../../shared/files';
-import type { LiveText } from '../../shared/row';
-import { approvalWord, callVerb } from '../../shared/row-wording';
+import type { LiveText } from '../../shared/contract/row';
+import { approvalWord, callVerb } from '../../shared/format/row-wording';
+import { imageType } from '../../shared/util/files';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { Diffstat } from '../ui/diffstat';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Row } from '../../shared/row';
-import { describeTurn, describeUse } from '../../shared/wording';
+import type { Row } from '../../shared/contract/row';
+import { describeTurn, describeUse } from '../../shared/format/wording';
 import { forkAgent } from '../agents/operations';
 import { openReview } from '../review/store';
 import { isAtHand, isConsole } from '../state/bridge';

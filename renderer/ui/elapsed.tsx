@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useReducer } from 'react';
-import { shortDuration } from '../../shared/wording';
+import { shortDuration } from '../../shared/format/wording';
 
 const MINUTE_MS = 60_000;
 

@@ -1,7 +1,7 @@
 import './files.css';
 import { File, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { fileName, imageType } from '../../shared/files';
+import { fileName, imageType } from '../../shared/util/files';
 import { call, isConsole } from '../state/bridge';
 import { IconButton } from './icon-button';
 import { openFile } from './links';

@@ -1,5 +1,5 @@
 import { Children, createContext, type ReactNode, use } from 'react';
-import { filePlaces } from '../../shared/files';
+import { filePlaces } from '../../shared/util/files';
 import { isAtHand } from '../state/bridge';
 import { openPlace } from './links';
 

@@ -1,7 +1,7 @@
 import './status-mark.css';
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import { STATUS_WORDS } from '../../shared/wording';
+import type { Agent } from '../../shared/contract/agent';
+import { STATUS_WORDS } from '../../shared/format/wording';
 
 function shapeOf({ status, unread, lastTurn, problem }: Agent): string {
   if (status === 'working' || status === 'blocked' || status === 'starting') return status;

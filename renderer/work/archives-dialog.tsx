@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { shortDuration } from '../../shared/wording';
+import { shortDuration } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { useLoaded } from '../state/use-loaded';

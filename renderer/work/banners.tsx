@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/agent';
-import { listed } from '../../shared/text';
-import { describeJob, hasFailed } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import { describeJob, hasFailed } from '../../shared/format/work-wording';
+import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useHost } from '../state/host';

@@ -1,5 +1,5 @@
-import type { ActionId, actions } from '../../shared/actions';
-import type { Agent } from '../../shared/agent';
+import type { ActionId, actions } from '../../shared/contract/actions';
+import type { Agent } from '../../shared/contract/agent';
 import { toggleReview } from '../review/store';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

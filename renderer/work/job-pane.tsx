@@ -1,10 +1,10 @@
 import './work.css';
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Agent } from '../../shared/agent';
-import { dayAndTime } from '../../shared/wording';
-import type { Job } from '../../shared/work';
-import { describeJob, hasFailed, jobTitle } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { Job } from '../../shared/contract/work';
+import { dayAndTime } from '../../shared/format/wording';
+import { describeJob, hasFailed, jobTitle } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { useLoaded } from '../state/use-loaded';
 import { TerminalPane } from '../terminal/terminal-pane';

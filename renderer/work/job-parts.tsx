@@ -1,8 +1,8 @@
 import './work.css';
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agent';
-import type { Job } from '../../shared/work';
-import { hasFailed } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { Job } from '../../shared/contract/work';
+import { hasFailed } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { savedState, saveState, useHost, useProvider } from '../state/host';
 import { useLoaded } from '../state/use-loaded';

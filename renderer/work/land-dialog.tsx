@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/agent';
-import { listed } from '../../shared/text';
-import type { Strategy } from '../../shared/work';
-import { describeChanges, describeFiles, describeMerge } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { Strategy } from '../../shared/contract/work';
+import { describeChanges, describeFiles, describeMerge } from '../../shared/format/work-wording';
+import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { closeDialog, type DialogState } from '../state/dialogs';
 import { savedState, saveState, useAgent, useHost } from '../state/host';

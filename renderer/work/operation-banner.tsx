@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import type { Agent } from '../../shared/agent';
-import type { Operation } from '../../shared/work';
+import type { Agent } from '../../shared/contract/agent';
+import type { Operation } from '../../shared/contract/work';
 import { openReview } from '../review/store';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

@@ -1,9 +1,9 @@
-import type { Agent } from '../../shared/agent';
-import type { CommandInput } from '../../shared/commands';
-import { errorData } from '../../shared/errors';
-import { counted, listed } from '../../shared/text';
-import type { Job, Operation } from '../../shared/work';
-import { describeJob } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { CommandInput } from '../../shared/contract/commands';
+import { errorData } from '../../shared/contract/errors';
+import type { Job, Operation } from '../../shared/contract/work';
+import { describeJob } from '../../shared/format/work-wording';
+import { counted, listed } from '../../shared/util/text';
 import { openNew, shellProviderId, startAgent } from '../agents/operations';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

@@ -1,7 +1,7 @@
 import './work.css';
 import { Fragment, type ReactNode, useState } from 'react';
-import type { Setup, SetupFile } from '../../shared/work';
-import { setupFields } from '../../shared/work-wording';
+import type { Setup, SetupFile } from '../../shared/contract/work';
+import { setupFields } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { type Loaded, useLoaded } from '../state/use-loaded';
 import { Button } from '../ui/button';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/agent';
-import type { LandPreview } from '../../shared/work';
-import { describeChanges } from '../../shared/work-wording';
+import type { Agent } from '../../shared/contract/agent';
+import type { LandPreview } from '../../shared/contract/work';
+import { describeChanges } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { useLoaded } from '../state/use-loaded';

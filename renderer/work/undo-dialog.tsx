@@ -1,8 +1,8 @@
 import './work.css';
 import { type ReactNode, useState } from 'react';
 import { VList } from 'virtua';
-import { errorData } from '../../shared/errors';
-import { counted, listed } from '../../shared/text';
+import { errorData } from '../../shared/contract/errors';
+import { counted, listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { closeDialog, type DialogState } from '../state/dialogs';
 import { useLoaded } from '../state/use-loaded';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { isRunning } from '../../shared/agent';
-import { listed } from '../../shared/text';
-import type { Branches } from '../../shared/work';
-import type { Workspace } from '../../shared/workspace';
+import { isRunning } from '../../shared/contract/agent';
+import type { Branches } from '../../shared/contract/work';
+import type { Workspace } from '../../shared/contract/workspace';
+import { listed } from '../../shared/util/text';
 import type { Where } from '../agents/draft';
 import { useHost } from '../state/host';
 import { Choice, CodeField } from '../ui/field';

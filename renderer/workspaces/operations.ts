@@ -1,5 +1,5 @@
-import { errorData } from '../../shared/errors';
-import type { Workspace } from '../../shared/workspace';
+import { errorData } from '../../shared/contract/errors';
+import type { Workspace } from '../../shared/contract/workspace';
 import { call, desktop } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 

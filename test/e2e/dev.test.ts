@@ -77,7 +77,7 @@ test('dev updates the page in place, restarts the app under its agents, and leav
   appendFileSync(join(dev.sources, 'renderer/main.tsx'), "document.body.id = 'reloaded';\n");
   await see(first.locator('#reloaded')).toBeVisible();
 
-  appendFileSync(join(dev.sources, 'electron/main.ts'), "console.log('The edited main process runs');\n");
+  appendFileSync(join(dev.sources, 'electron/desktop/main.ts'), "console.log('The edited main process runs');\n");
   const second = await dev.page(2);
   await see(second.locator('#probe')).toHaveText('Second');
   expect(dev.output()).toContain('The edited main process runs');

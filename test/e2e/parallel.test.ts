@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { excerpt } from '../../shared/text.ts';
+import { excerpt } from '../../shared/util/text.ts';
 import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { see, test } from '../rig/window.ts';

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/host/api.ts';
-import { toReply } from '../../shared/errors.ts';
+import { PERSON } from '../../electron/core/api.ts';
+import { toReply } from '../../shared/contract/errors.ts';
 import { sandboxFlags } from '../rig/app.ts';
 import { test } from '../rig/core.ts';
 import { checkout } from '../rig/rig.ts';

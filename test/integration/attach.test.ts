@@ -4,7 +4,7 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { PERSON } from '../../electron/host/api.ts';
+import { PERSON } from '../../electron/core/api.ts';
 import { startSshd, test } from '../rig/mesh.ts';
 import { checkout } from '../rig/rig.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, globSync, readdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { PERSON } from '../../electron/host/api.ts';
+import { PERSON } from '../../electron/core/api.ts';
 import { test } from '../rig/core.ts';
 import { processesOf, readProc, running } from '../rig/rig.ts';
 

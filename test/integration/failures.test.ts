@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { describeAgent } from '../../shared/wording.ts';
+import { describeAgent } from '../../shared/format/wording.ts';
 import { CLI_SETUPS, test } from '../rig/core.ts';
 import { withRetries } from '../rig/steps.ts';
 

@@ -3,7 +3,7 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/host/api.ts';
+import { PERSON } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { ancestryOf } from '../../electron/platform/processes.ts';
 import { startCore } from '../rig/core.ts';

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/host/api.ts';
+import { PERSON } from '../../electron/core/api.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 

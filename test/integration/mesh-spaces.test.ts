@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { expect } from 'vitest';
-import { newKey } from '../../electron/mesh/nats.ts';
+import { newKey } from '../../electron/features/mesh/nats.ts';
 import { reservePort } from '../../electron/platform/ports.ts';
 import { certificate, printed, test } from '../rig/mesh.ts';
 import { isAlive, readProc } from '../rig/rig.ts';

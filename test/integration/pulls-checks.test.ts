@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
-import { describePull } from '../../shared/work-wording.ts';
+import { describePull } from '../../shared/format/work-wording.ts';
 import { test as base } from '../rig/github.ts';
 
 const test = base.extend({

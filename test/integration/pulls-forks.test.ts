@@ -2,8 +2,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { plan } from '../../electron/work/plan.ts';
-import { RemoteReader, shownRemote } from '../../electron/workspaces/github/remotes.ts';
+import { plan } from '../../electron/features/worktrees/plan.ts';
+import { RemoteReader, shownRemote } from '../../electron/git/github/remotes.ts';
 import { HOST, remoteUrl, SSH_ALIAS } from '../rig/github/repositories.ts';
 import { test } from '../rig/github.ts';
 

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { findOrCreatePull, pushBranch } from '../../electron/workspaces/github/publish.ts';
-import { choosePushTarget } from '../../electron/workspaces/github/push-target.ts';
+import { findOrCreatePull, pushBranch } from '../../electron/git/github/publish.ts';
+import { choosePushTarget } from '../../electron/git/github/push-target.ts';
 import { test } from '../rig/github.ts';
 
 const tipOf = (rig, cwd) => rig.git(cwd, 'rev-parse', 'HEAD');

@@ -108,9 +108,9 @@ export function readOutputSchemas(folder, commands = undefined) {
 
   const [results, types] = [{}, {}];
   const schemaOf = createConverter(checker, types);
-  const error = schemaOf(exported('shared/errors.ts', 'ErrorData'));
+  const error = schemaOf(exported('shared/contract/errors.ts', 'ErrorData'));
   const all = checker
-    .getPropertiesOfType(exported('shared/commands.ts', 'CommandResults'))
+    .getPropertiesOfType(exported('shared/contract/commands.ts', 'CommandResults'))
     .map((command) => [command.name, checker.getTypeOfSymbol(command)]);
   const isWanted = commands ? (name) => commands.includes(name) : printedByCli(folder);
   for (const [name, type] of all) if (isWanted(name, type)) results[name] = schemaOf(type);

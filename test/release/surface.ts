@@ -48,7 +48,7 @@ function describeTool({ input }) {
 /** `hostCommands` names the results to describe, as an earlier surface has them. */
 export async function readSurface(folder, hostCommands = undefined) {
   const { buildProgram } = await importSource(folder, 'electron/cli/program.ts');
-  const { TOOLS } = await importSource(folder, 'electron/host/mcp/tools.ts');
+  const { TOOLS } = await importSource(folder, 'electron/transports/mcp/tools.ts');
   return {
     commands: Object.fromEntries(describeCommand(buildProgram('0'), 'muster')),
     tools: Object.fromEntries(Object.entries(TOOLS).map(([name, tool]) => [name, describeTool(tool)])),

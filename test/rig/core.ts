@@ -1,9 +1,9 @@
 // The core inside the test's own process, where its events can be heard. The keeper and the agents are real processes.
 import { join } from 'node:path';
 import { test as base, expect, vi } from 'vitest';
-import { PERSON } from '../../electron/host/api.ts';
-import { serveControl } from '../../electron/host/control/server.ts';
+import { PERSON } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
+import { serveControl } from '../../electron/transports/socket/server.ts';
 import { checkout, createRig } from './rig.ts';
 import { outline, shorthand } from './shorthand.ts';
 

@@ -5,7 +5,7 @@ import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { Git } from '../../electron/workspaces/git/run.ts';
+import { Git } from '../../electron/git/run.ts';
 import { findGh, NO_GH } from '../../scripts/setup/gh.mjs';
 import { execute } from './github/graphql.ts';
 import { openPull } from './github/pulls.ts';

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { beforeAll, beforeEach, expect, it, vi } from 'vitest';
-import { Callbacks } from '../../electron/keeper/callbacks';
+import { Callbacks } from '../../electron/keeper/server/callbacks';
 
 const callbacks = new Callbacks();
 const token = { 'x-muster-token': 'right' };

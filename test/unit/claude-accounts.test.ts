@@ -1,6 +1,6 @@
 // What cannot be tried on loopback: the vendors' own addresses, and an administrator's settings.
 import { expect, test, vi } from 'vitest';
-import { trialOf } from '../../electron/accounts/trial.ts';
+import { trialOf } from '../../electron/features/accounts/trial.ts';
 import { accounts } from '../../electron/providers/claude/accounts.ts';
 import { launchEnvironment } from '../../electron/providers/claude/environment.ts';
 import { classifyFailure } from '../../electron/providers/claude/records.ts';

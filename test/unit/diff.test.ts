@@ -1,11 +1,11 @@
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markedLines } from '../../electron/workspaces/git/merge.ts';
-import { withoutHunk } from '../../electron/workspaces/git/revert.ts';
+import { markedLines } from '../../electron/git/merge.ts';
+import { withoutHunk } from '../../electron/git/revert.ts';
 import { editorArguments } from '../../electron/workspaces/open-file.ts';
 import { diffRows } from '../../renderer/review/diff-rows.ts';
-import { filePlaces } from '../../shared/files.ts';
+import { filePlaces } from '../../shared/util/files.ts';
 
 const text = fc
   .array(fc.constantFrom('a\n', 'b\n', 'c\n', 'd\n', '\n', 'e'), { maxLength: 40 })

@@ -2,9 +2,9 @@ import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { answerColourQueries, DEFAULT_THEME } from '../../electron/keeper/colours';
-import { Emulator } from '../../electron/keeper/emulator';
-import { Viewer } from '../../electron/keeper/viewer';
+import { answerColourQueries, DEFAULT_THEME } from '../../electron/keeper/server/colours';
+import { Emulator } from '../../electron/keeper/server/emulator';
+import { Viewer } from '../../electron/keeper/server/viewer';
 
 function emulatorOf(...writes) {
   const emulator = new Emulator({ cols: 20, rows: 5 });

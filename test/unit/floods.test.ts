@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { afterEach, expect, it, vi } from 'vitest';
-import { ParseScheduler } from '../../electron/keeper/scheduler';
-import { TerminalProcess } from '../../electron/keeper/terminal-process';
+import { ParseScheduler } from '../../electron/keeper/server/scheduler';
+import { TerminalProcess } from '../../electron/keeper/server/terminal-process';
 
 afterEach(() => vi.useRealTimers());
 

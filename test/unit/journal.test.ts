@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Journal } from '../../electron/keeper/journal';
+import { Journal } from '../../electron/keeper/server/journal';
 import { scratchFolder } from './scratch';
 
 const line = (text) => ({ type: 'line', stream: 'stdout', text });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { guestAgent } from '../../electron/mesh/peer-agents.ts';
-import { agentSchema, onWire } from '../../electron/mesh/presence-payload.ts';
-import { remoteName } from '../../electron/mesh/repositories.ts';
+import { guestAgent } from '../../electron/features/mesh/peer-agents.ts';
+import { agentSchema, onWire } from '../../electron/features/mesh/presence-payload.ts';
+import { remoteName } from '../../electron/features/mesh/repositories.ts';
 
 test('an unknown outcome goes as one that the first release knows, and is read back as unknown', () => {
   const lastTurn = { outcome: 'unknown', at: 1 };

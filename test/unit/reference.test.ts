@@ -6,9 +6,9 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { EXAMPLES } from '../../electron/cli/examples.ts';
 import { buildProgram } from '../../electron/cli/program.ts';
-import { TOOLS } from '../../electron/host/mcp/tools.ts';
-import { DEED_OF } from '../../electron/mesh/gate.ts';
-import { commandSchemas } from '../../shared/commands.ts';
+import { DEED_OF } from '../../electron/features/mesh/gate.ts';
+import { TOOLS } from '../../electron/transports/mcp/tools.ts';
+import { commandSchemas } from '../../shared/contract/commands.ts';
 import { checkout } from '../rig/rig.ts';
 
 const withChildren = (command) => [command, ...command.createHelp().visibleCommands(command).flatMap(withChildren)];
@@ -78,9 +78,9 @@ test('every entry of the command table is called through some door', () => {
   const doors = [
     'electron/cli',
     'electron/desktop',
-    'electron/host/mcp',
-    'electron/host/control',
-    'electron/mesh',
+    'electron/transports/mcp',
+    'electron/transports/socket',
+    'electron/features/mesh',
     'renderer',
   ];
   const files = doors.flatMap((door) =>

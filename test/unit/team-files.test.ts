@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { labelled } from '../../electron/agents/labels.ts';
+import { readAgentFile } from '../../electron/features/teams/files/agent-file.ts';
+import { readTeamFile } from '../../electron/features/teams/files/team-file.ts';
+import { mentions } from '../../electron/features/teams/mentions.ts';
 import { Registry } from '../../electron/providers/registry.ts';
-import { readAgentFile } from '../../electron/teams/files/agent-file.ts';
-import { readTeamFile } from '../../electron/teams/files/team-file.ts';
-import { mentions } from '../../electron/teams/mentions.ts';
 import { checkout, writeFiles } from '../rig/rig.ts';
 import { scratchFolder } from './scratch.ts';
 

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { generateName, requireFree } from '../../electron/agents/names';
 import { pasteAndEnter } from '../../electron/providers/paste';
-import { nameSchema } from '../../shared/settings';
-import { plainWords } from '../../shared/wording';
+import { nameSchema } from '../../shared/contract/settings';
+import { plainWords } from '../../shared/format/wording';
 
 it('names an agent after its task, with a suffix where that is taken', () => {
   const task = 'Please fix the cart totals, then test';

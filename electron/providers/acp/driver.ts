@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Request } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
+import type { Request } from '../../../shared/contract/agent';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Role } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
-import type { Role } from '../../runtimes/runtime';
 import { isAllowedByMode } from '../mode-grants';
 import { isOutput, Pipe, printed } from '../pipe';
 import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { readLines } from '../../platform/lines';
 
 const REPLY_MS = 20_000;

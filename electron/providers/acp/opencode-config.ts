@@ -9,7 +9,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 
 /** One of OpenCode's configuration files. People write these, so an edit keeps their comments. */
 export interface Config {

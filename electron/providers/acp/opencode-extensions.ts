@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { MusterError } from '../../../shared/errors';
-import type { ExtensionScope, McpServer } from '../../../shared/extensions';
+import { MusterError } from '../../../shared/contract/errors';
+import type { ExtensionScope, McpServer } from '../../../shared/contract/extensions';
 import type { Extensions, Installation } from '../provider';
 import type { Config } from './opencode-config';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { MusterError } from '../../../shared/errors';
-import { excerpt } from '../../../shared/text';
+import { MusterError } from '../../../shared/contract/errors';
+import { excerpt } from '../../../shared/util/text';
 import { reservePort } from '../../platform/ports';
 import { newSecret } from '../../platform/secrets';
 import { serial } from '../../platform/serial';

@@ -1,5 +1,5 @@
 // An agent's model, effort and mode, which it offers as options of its session.
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import type { AgentEvent, Choices } from '../provider';
 import { type Context, recall } from './memory';
 import type { ConfigOption } from './protocol';

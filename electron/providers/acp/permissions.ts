@@ -1,4 +1,4 @@
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import type { Answer } from '../provider';
 import type { LaunchMemory } from './memory';
 

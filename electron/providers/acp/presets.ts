@@ -1,7 +1,7 @@
 import which from 'which';
-import { commandWords } from '../../../shared/command-line';
-import type { AcpAgent } from '../../../shared/preferences';
-import type { ProviderInfo } from '../../../shared/provider';
+import type { AcpAgent } from '../../../shared/contract/preferences';
+import type { ProviderInfo } from '../../../shared/contract/provider';
+import { commandWords } from '../../../shared/format/command-line';
 import { newSecret } from '../../platform/secrets';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, checkOptions, notFound, versionOf } from '../cli';

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { fileName } from '../../../shared/files';
+import { fileName } from '../../../shared/util/files';
 import { isImage, readImages } from '../attachments';
 import type { Message } from '../provider';
 import { type Context, recall } from './memory';

@@ -1,5 +1,5 @@
-import type { Failure } from '../../../shared/agent';
-import type { Tokens } from '../../../shared/row';
+import type { Failure } from '../../../shared/contract/agent';
+import type { Tokens } from '../../../shared/contract/row';
 import type { DriverContext } from '../provider';
 import type { Closing, Memory, Wanted } from './memory';
 

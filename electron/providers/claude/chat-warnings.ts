@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { excerpt, listed } from '../../../shared/text';
+import { excerpt, listed } from '../../../shared/util/text';
 import type { ChatContext } from './chat-memory';
 import { recall } from './memory';
 import type { Line } from './stream';

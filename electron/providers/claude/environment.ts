@@ -1,6 +1,6 @@
 // The variables of a launch. Claude lays its settings files over its environment, and `--settings` over those files.
 import { quote } from 'shell-quote';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { exemptLoopback } from '../../platform/login-environment';
 import type { Environment } from '../../platform/spawn';
 import type { DriverContext, LaunchSpec } from '../provider';

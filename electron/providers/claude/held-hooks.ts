@@ -1,6 +1,6 @@
-import type { Request } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
-import { excerpt } from '../../../shared/text';
+import type { Request } from '../../../shared/contract/agent';
+import { MusterError } from '../../../shared/contract/errors';
+import { excerpt } from '../../../shared/util/text';
 import { describeElicitation, elicitationReply } from '../elicitation';
 import type { Answer } from '../provider';
 import { answerIn, denialIn, describeCall, isSameCall } from './calls';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
 import { z } from 'zod';
+import type { Runtime } from '../../keeper/client/runtime';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
-import type { Runtime } from '../../runtimes/runtime';
 import { isAtLeast } from '../cli';
 import type { LaunchSpec } from '../provider';
 import type { OwnSettings } from './arguments';

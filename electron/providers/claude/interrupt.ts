@@ -1,5 +1,5 @@
 // Stops a turn in Claude's TUI, whatever the user's editor mode and keys, and loses no message by it.
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { bracketedPaste } from '../paste';
 import { waitUpTo } from '../wait';
 import { clearPutBack, liveSession, press, type Seen, see, userKey, withKeysHeld } from './composer';

@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { capitalised } from '../../../shared/text';
+import { capitalised } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
 import { readJson } from './user-settings';
 

@@ -1,5 +1,5 @@
-import type { Failure, Outcome, Request } from '../../../shared/agent';
-import type { Tokens } from '../../../shared/row';
+import type { Failure, Outcome, Request } from '../../../shared/contract/agent';
+import type { Tokens } from '../../../shared/contract/row';
 import type { DriverContext } from '../provider';
 import type { Permission } from './permissions';
 

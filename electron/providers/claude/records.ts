@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { Failure, Outcome } from '../../../shared/agent';
-import type { RowBody } from '../../../shared/row';
+import type { Failure, Outcome } from '../../../shared/contract/agent';
+import type { RowBody } from '../../../shared/contract/row';
 import { parseJson } from '../../platform/lines';
 import { diffstat } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { namesIn, sizeOf } from '../../platform/file-tail';
 import type { Environment } from '../../platform/spawn';
 import { requireSessionFile, sessionMissing } from '../session-file';

@@ -1,8 +1,8 @@
-import type { Request } from '../../../shared/agent';
-import { tokenSchema } from '../../../shared/settings';
-import { excerpt } from '../../../shared/text';
+import type { Request } from '../../../shared/contract/agent';
+import { tokenSchema } from '../../../shared/contract/settings';
+import { excerpt } from '../../../shared/util/text';
+import type { Role } from '../../keeper/client/runtime';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
-import type { Role } from '../../runtimes/runtime';
 import type { Answer, Driver, LaunchSpec, Message } from '../provider';
 import { ScreenWatch } from '../screen-watch';
 import { parseStatusReport, type StatusReport } from '../status-report';

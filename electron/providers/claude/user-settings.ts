@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { gitDirOf } from '../../git/worktree';
 import { parseJson } from '../../platform/lines';
-import { gitDirOf } from '../../workspaces/git/worktree';
 import { takeFlags } from '../cli';
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MODES } from '../../../shared/agent';
-import type { ProviderInfo } from '../../../shared/provider';
+import { MODES } from '../../../shared/contract/agent';
+import type { ProviderInfo } from '../../../shared/contract/provider';
 import { checkOptions, probeCli } from '../cli';
 import type { Provider } from '../provider';
 import { readCommand } from './command-line';

@@ -1,5 +1,5 @@
-import type { Mode } from '../../../shared/agent';
-import type { CommandLine } from '../../../shared/history';
+import type { Mode } from '../../../shared/contract/agent';
+import type { CommandLine } from '../../../shared/contract/history';
 import { PastedArguments, requireSessionId } from '../command-line';
 
 const SWITCHES = [

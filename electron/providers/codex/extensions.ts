@@ -2,7 +2,7 @@ import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promi
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import type { ExtensionScope, McpServer } from '../../../shared/extensions';
+import type { ExtensionScope, McpServer } from '../../../shared/contract/extensions';
 import { parseJson } from '../../platform/lines';
 import type { Extensions, Installation } from '../provider';
 import { codexHome } from './settings';

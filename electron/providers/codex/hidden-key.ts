@@ -1,9 +1,9 @@
 // Keeps an account's key from Codex's commands, also where the user's start-up files would export it again.
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Runtime } from '../../keeper/client/runtime';
 import { privateFolder } from '../../platform/paths';
 import type { Environment } from '../../platform/spawn';
-import type { Runtime } from '../../runtimes/runtime';
 import type { Table } from './tables';
 
 /** The app-server takes a key only as that of a model provider. */

@@ -1,7 +1,7 @@
 // Which login Codex uses, in words.
 import { z } from 'zod';
-import type { Account } from '../../../shared/accounts';
-import { capitalised } from '../../../shared/text';
+import type { Account } from '../../../shared/contract/accounts';
+import { capitalised } from '../../../shared/util/text';
 
 const text = z.string().optional().catch(undefined);
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SlashCommand } from '../../../shared/provider';
+import type { SlashCommand } from '../../../shared/contract/provider';
 import { isImage } from '../attachments';
 import type { Message } from '../provider';
 import { type Connection, Refusal } from './connection';

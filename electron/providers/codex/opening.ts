@@ -1,6 +1,6 @@
 // Starts, resumes or forks the agent's thread, and keeps it on the agent's settings.
-import { MusterError } from '../../../shared/errors';
-import type { Settings } from '../../../shared/settings';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Settings } from '../../../shared/contract/settings';
 import type { Choices, Session } from '../provider';
 import { requireSessionFile, sessionMissing } from '../session-file';
 import { type Connection, Refusal } from './connection';

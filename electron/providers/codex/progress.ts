@@ -1,7 +1,7 @@
 // What the app-server tells of a turn while it runs, and does not keep in its history.
 
-import type { LiveText } from '../../../shared/row';
-import { counted, excerpt } from '../../../shared/text';
+import type { LiveText } from '../../../shared/contract/row';
+import { counted, excerpt } from '../../../shared/util/text';
 import { lookUp } from '../look-up';
 import { noteEvent } from '../notes';
 import { todoList } from '../todos';

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Mode } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
-import { parse } from '../../../shared/parse';
-import { type Settings, tokenSchema } from '../../../shared/settings';
-import { excerpt } from '../../../shared/text';
+import type { Mode } from '../../../shared/contract/agent';
+import { MusterError } from '../../../shared/contract/errors';
+import { parse } from '../../../shared/contract/parse';
+import { type Settings, tokenSchema } from '../../../shared/contract/settings';
+import { excerpt } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';
 import { lookUp } from '../look-up';

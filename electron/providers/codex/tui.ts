@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
 import { withDraftEditor } from '../editor-draft';
 import type { LaunchSpec } from '../provider';

@@ -1,7 +1,7 @@
 // What Codex's TUI warns of, for a view that has no TUI.
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { capitalised, counted, excerpt } from '../../../shared/text';
+import { capitalised, counted, excerpt } from '../../../shared/util/text';
 import type { Connection } from './connection';
 import type { Context } from './memory';
 import type { HookRun, Notification } from './protocol';

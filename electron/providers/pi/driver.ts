@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Request } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
+import type { Request } from '../../../shared/contract/agent';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Role } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
 import { exemptLoopback } from '../../platform/login-environment';
-import type { Role } from '../../runtimes/runtime';
 import { isImage, readImages } from '../attachments';
 import { isAllowedByMode } from '../mode-grants';
 import { isOutput, Pipe, printed } from '../pipe';

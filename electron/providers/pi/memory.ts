@@ -1,4 +1,4 @@
-import type { Failure } from '../../../shared/agent';
+import type { Failure } from '../../../shared/contract/agent';
 import type { DriverContext } from '../provider';
 
 /** What holds for one launch. */

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { basename, resolve } from 'node:path';
 import which from 'which';
-import type { Failure } from '../../../shared/agent';
-import { MusterError } from '../../../shared/errors';
+import type { Failure } from '../../../shared/contract/agent';
+import { MusterError } from '../../../shared/contract/errors';
+import { describeExit, type Role } from '../../keeper/client/runtime';
 import type { Exit, JournalRecord } from '../../keeper/protocol';
-import { describeExit, type Role } from '../../runtimes/runtime';
 import { pasteAndEnter } from '../paste';
 import type { AgentEvent, Driver, DriverContext, LaunchSpec, Message } from '../provider';
 import { parseStatusReport, reportEvents, STATUS_OSC } from '../status-report';

@@ -1,5 +1,5 @@
 import which from 'which';
-import { MusterError } from '../../../shared/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { loginShell } from '../../platform/login-environment';
 import { notFound } from '../cli';
 import type { Provider } from '../provider';

@@ -1,0 +1,54 @@
+import type { CommandName, CommandResults } from '../../shared/contract/commands';
+import type { HostEvent } from '../../shared/contract/events';
+import type { TerminalOutput, TerminalView } from '../../shared/contract/terminal';
+import type { Keychain } from '../platform/keychain';
+import type { ProcessEntry } from '../platform/processes';
+
+export type { Keychain };
+
+export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
+
+export const PERSON: Caller = { kind: 'person' };
+
+/** What else than a token says who a client is. */
+export interface ClientInfo {
+  /** The ids of the sessions that its environment names. */
+  sessionIds?: string[];
+  /** Its process, and that one's ancestors. */
+  ancestry?: ProcessEntry[];
+}
+
+/** The core as its doors see it. */
+export interface Host {
+  /** Parses `input`, checks that the caller may, and runs the command. `signal` gives up a wait. */
+  call<Name extends CommandName>(
+    name: Name,
+    input: unknown,
+    caller: Caller,
+    signal?: AbortSignal,
+  ): Promise<CommandResults[Name]>;
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (event: HostEvent) => void): () => void;
+  /** With `isPartial` the view gets older scrollback only when it asks. */
+  openTerminal(
+    agent: string,
+    caller: Caller,
+    onOutput: (output: TerminalOutput) => void,
+    isPartial?: boolean,
+  ): TerminalView;
+  /** Throws `forbidden` for a token that no running agent holds. */
+  identify(token: string | undefined, client?: ClientInfo): Caller;
+  /** Lets go of the keeper, the database and the home's lock. Agents go on. */
+  close(): Promise<void>;
+}
+
+export interface HostOptions {
+  home: string;
+  /** The folder with the built `keeper.js`, `hook.js` and `cli.js`. */
+  entriesDir: string;
+  version: string;
+  /** Absent without the app. */
+  keychain?: Keychain;
+  /** `host.quit` was called and its agents are stopped: close the host and end the process. */
+  onQuit(): void;
+}

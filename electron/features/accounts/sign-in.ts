@@ -1,0 +1,37 @@
+import { type CommandParams, startSchema } from '../../../shared/contract/commands';
+import { MusterError } from '../../../shared/contract/errors';
+import { parse } from '../../../shared/contract/parse';
+import type { Roster } from '../../agents/roster';
+import type { Supervisor } from '../../agents/supervisor';
+import { commandProvider } from '../../providers/registry';
+import type { Workspaces } from '../../workspaces/workspaces';
+import type { Accounts } from './accounts';
+
+/** The CLI does its own login in a tab, so Muster never sees what the person signs in with. */
+export async function signIn(
+  { accounts, roster, workspaces }: { accounts: Accounts; roster: Roster; workspaces: Workspaces },
+  { provider: providerId, name, id }: CommandParams<'account.signIn'>,
+): Promise<Supervisor> {
+  const provider = roster.findProvider(providerId);
+  const { probe, account } = await accounts.equip(provider, name);
+  if (account && !account.folder) throw new MusterError('unsupported', `${name} has a key, and needs no sign-in.`);
+  const args = provider.accounts?.signIn;
+  if (!args)
+    throw new MusterError(
+      'unsupported',
+      `Muster knows no sign-in command of ${provider.info.label}; run it in a shell.`,
+    );
+  const cwd = workspaces.list().find(({ trusted, problem }) => trusted && !problem)?.path;
+  if (!cwd) throw new MusterError('untrusted', 'The sign-in runs in a tab of a workspace; first add and trust one.');
+  const variables = Object.entries((account && provider.accounts?.variables(account, undefined)) ?? {});
+  const env = Object.fromEntries(variables.map(([variable, value]) => [variable, value ?? '']));
+  const start = {
+    id,
+    name: `${providerId}-sign-in`,
+    provider: commandProvider.info.id,
+    cwd,
+    env,
+    args: [probe.path, ...args],
+  };
+  return roster.start(parse(startSchema, start), { isNameLoose: true });
+}

@@ -1,0 +1,79 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { fromReply, MusterError, type Reply } from '../../../shared/contract/errors';
+import type { Indexing } from '../../../shared/contract/history';
+import type { Calls, Message } from './protocol';
+
+/** The process goes when it has had nothing to do for this long, and gives its memory back. */
+const IDLE_MS = 60_000;
+
+/** Starts the indexer when it is first asked something. */
+export class IndexerLink {
+  private readonly place: { home: string; entriesDir: string };
+  private readonly onProgress: (indexing: Indexing) => void;
+  private readonly waiting = new Map<number, (reply: Reply<unknown> | undefined) => void>();
+  private child: ChildProcess | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private lastId = 0;
+  private isClosed = false;
+
+  constructor(place: { home: string; entriesDir: string }, onProgress: (indexing: Indexing) => void) {
+    this.place = place;
+    this.onProgress = onProgress;
+  }
+
+  async call<Name extends keyof Calls>(
+    name: Name,
+    input: Parameters<Calls[Name]>[0],
+  ): Promise<Awaited<ReturnType<Calls[Name]>>> {
+    // An indexer that finds its index damaged throws that away and ends, and the next one builds it anew.
+    const reply = (await this.ask(name, input)) ?? (await this.ask(name, input));
+    if (!reply)
+      throw new MusterError('unreadable', 'The history cannot be read; logs/host.log in the data folder says why.');
+    return fromReply(reply) as Awaited<ReturnType<Calls[Name]>>;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+    this.child?.kill();
+  }
+
+  private ask(name: string, input: object): Promise<Reply<unknown> | undefined> | undefined {
+    if (this.isClosed) return undefined;
+    const id = ++this.lastId;
+    this.child ??= this.start();
+    this.child.send({ id, name, input }, () => {});
+    this.restartTimer();
+    return new Promise((resolve) => this.waiting.set(id, resolve));
+  }
+
+  private restartTimer(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.waiting.size === 0 && this.child?.kill(), IDLE_MS).unref();
+  }
+
+  private start(): ChildProcess {
+    const { home, entriesDir } = this.place;
+    const { HOME, TZ } = process.env;
+    const child = spawn(process.execPath, ['--no-warnings', join(entriesDir, 'indexer.js'), home], {
+      cwd: home,
+      env: { HOME, TZ, ELECTRON_RUN_AS_NODE: '1' },
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    const ended = (): void => {
+      if (this.child !== child) return;
+      this.child = undefined;
+      for (const resolve of this.waiting.values()) resolve(undefined);
+      this.waiting.clear();
+      this.onProgress({ doneBytes: 0, totalBytes: 0 });
+    };
+    child.on('message', (message: Message) => {
+      this.restartTimer();
+      if ('indexing' in message) return this.onProgress(message.indexing);
+      this.waiting.get(message.id)?.(message.reply);
+      this.waiting.delete(message.id);
+    });
+    return child.on('exit', ended).on('error', ended);
+  }
+}

@@ -1,0 +1,78 @@
+// What the streams hold. Unknown fields are ignored, so a version can gain some.
+
+import { z } from 'zod';
+import { FROM_PERSON } from '../../../shared/contract/address';
+import { nameSchema } from '../../../shared/contract/settings';
+import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
+
+/** Room for the mark that a cut text ends in. */
+const text = z.string().max(MAX_TEAM_TEXT_CHARS + 100);
+const id = z.string().regex(/^[\w-]{1,64}$/);
+/** An agent of the sending host, or `user`. A guest needs none. */
+const from = z.union([z.literal(FROM_PERSON), nameSchema]).default(FROM_PERSON);
+const hops = z.number().int().min(0).max(1_000_000).default(1);
+/** The keys of the repository that it belongs to. Without them it is for every workspace. */
+export const repository = z.array(z.string().max(64)).max(16).optional();
+const offer = { owner: z.string().max(64), offer: id };
+
+/** Only the person starts a count at none, whatever an agent's host claims. */
+export const agentHops = (claimed: number): number => Math.max(1, claimed);
+
+export const payloadSchemas = {
+  /** `isAwaited`: a task waits for the answer, so silence must be told too. */
+  message: z.object({ id, from, to: z.string().max(128), text, hops, isAwaited: z.boolean().default(false) }),
+  /** `isNote`: Muster's word that no answer comes. */
+  answer: z.object({ id, from, re: id, text, hops, isNote: z.boolean().default(false) }),
+  receipt: z.object({
+    id,
+    re: id,
+    state: z.enum(['queued', 'delivered', 'uncertain', 'failed', 'dropped']),
+    reason: z.string().max(4000).optional(),
+    code: z.enum(['forbidden', 'not-found', 'not-running', 'invalid']).optional().catch(undefined),
+  }),
+  /** With `re` it answers a mention, and with `isForAsker` only the one who asked should keep it. */
+  post: z.object({
+    id,
+    from,
+    text,
+    hops,
+    isAwaited: z.boolean().default(false),
+    re: id.optional(),
+    isForAsker: z.boolean().default(false),
+    repository,
+  }),
+  offer: z.object({ id, from, text, hops, repository }),
+  claim: z.object({ id, from, ...offer }),
+  /** `returned` after an attempt that gave no result, and `declined` before any. `done` with `hasNoResult` only ended. */
+  result: z.object({
+    id,
+    from,
+    ...offer,
+    state: z.enum(['done', 'failed', 'returned', 'declined']),
+    hasNoResult: z.boolean().default(false),
+    text: text.default(''),
+    hops,
+  }),
+  cancel: z.object({ id, offer: id }),
+  /** A post, an offer or a result, with its `kind`, encrypted for the hosts in `keys`. */
+  sealed: z.object({ id, publicKey: z.string(), keys: z.record(z.string(), z.string()), body: z.string() }),
+  /** Of a guest, by the space's own key. */
+  invited: z.object({ id, role: handleSchema.optional() }),
+  gone: z.object({ id, isRevoked: z.boolean().default(false) }),
+};
+
+export type Kind = keyof typeof payloadSchemas;
+export type Payload<Of extends Kind> = z.output<(typeof payloadSchemas)[Of]>;
+export type Draft<Of extends Kind> = Omit<z.input<(typeof payloadSchemas)[Of]>, 'id'>;
+
+export interface Arrival<Of extends Kind> {
+  /** The server vouches for this. */
+  peer: string;
+  /** Its channel or its role. */
+  handle: string;
+  /** By the server's clock. */
+  at: number;
+  /** It is from before this host joined. */
+  isPast: boolean;
+  payload: Payload<Of>;
+}

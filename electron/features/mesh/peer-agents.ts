@@ -1,0 +1,52 @@
+// How another member's agents look on this host's roster.
+
+import { at, splitAddress } from '../../../shared/contract/address';
+import type { Agent } from '../../../shared/contract/agent';
+import type { Notice } from '../../../shared/contract/events';
+import type { GuestPresence } from './presence-payload';
+import { nameAndStatus } from './visibility';
+
+/** With its host in every name and id. */
+export function qualified(agent: Agent, host: string): Agent {
+  const { id, name, workspaceId, parent, team, sharesWith } = agent;
+  const there = (local: string): string => at(local, host);
+  return {
+    ...agent,
+    host,
+    id: there(id),
+    name: there(name),
+    workspaceId: there(workspaceId),
+    parent: parent && there(parent),
+    team: team && { ...team, family: there(team.family) },
+    sharesWith: sharesWith.map(there),
+  };
+}
+
+/** What was last known is no evidence of the present, and its requests cannot be answered. */
+export const stale = (agent: Agent, since: number): Agent => ({
+  ...agent,
+  status: 'unknown',
+  since,
+  requests: [],
+  stale: { status: agent.status },
+});
+
+export function guestAgent(peer: string, { status, activity, role }: GuestPresence, before: Agent | undefined): Agent {
+  const { local: name } = splitAddress(peer);
+  const since = before?.status === status ? before.since : Date.now();
+  const bare = nameAndStatus({ id: name, name, status, since });
+  return { ...bare, provider: 'guest', workspaceId: name, activity, role, createdAt: before?.createdAt ?? since };
+}
+
+/** What the person would have been told, had this host been listening. */
+export function missedNotice(before: Agent | undefined, now: Agent): Omit<Notice, 'agentName'> | undefined {
+  const { id: agentId, lastTurn, unread, isMuted } = now;
+  if (!before || isMuted) return undefined;
+  const request = now.requests.find(({ id }) => !before.requests.some((known) => known.id === id));
+  if (request) return { agentId, kind: 'request', text: request.summary };
+  if (!unread || !lastTurn || lastTurn.at === before.lastTurn?.at) return undefined;
+  const { failure, summary = '' } = lastTurn;
+  return failure
+    ? { agentId, kind: 'failed', text: failure.message, failure }
+    : { agentId, kind: 'done', text: summary };
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Setup, SetupFile } from '../../../shared/contract/work';
+import { userFolderOf } from '../../git/worktree';
+import { usableFolder } from '../../workspaces/folder';
+import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../../workspaces/setup-file';
+import type { Work } from './work';
+
+/** Each workspace's set-up commands, and whether the person has confirmed them. They are never read from a worktree. */
+export class SetupBook {
+  private readonly work: Work;
+
+  constructor(work: Work) {
+    this.work = work;
+  }
+
+  async read(workspaceId: string): Promise<Setup> {
+    const { workspaces } = this.work;
+    const path = await this.folderOf(workspaceId);
+    const file = await readSetupFile(path);
+    const digest = digestOf(file);
+    const isConfirmed = digest === '' || digest === workspaces.stored(workspaceId).confirmed;
+    return {
+      path: setupPath(path),
+      file,
+      digest,
+      isConfirmed,
+      suggestion: file ? undefined : await suggestSetup(path),
+    };
+  }
+
+  /** Throws unless the commands are those that the person has confirmed. */
+  async confirmed(workspaceId: string): Promise<SetupFile> {
+    const { path, file, isConfirmed } = await this.read(workspaceId);
+    if (isConfirmed) return file ?? { copy: [] };
+    throw new MusterError(
+      'unconfirmed',
+      `The commands in ${path} are new or have changed; confirm them in the app or with \`muster setup --confirm\`.`,
+    );
+  }
+
+  async confirm(workspaceId: string, digest: string): Promise<Setup> {
+    const setup = await this.read(workspaceId);
+    if (setup.digest !== digest)
+      throw new MusterError('unconfirmed', `${setup.path} has changed since it was shown; look at it again.`);
+    this.work.workspaces.change(workspaceId, { confirmed: digest });
+    return { ...setup, isConfirmed: true };
+  }
+
+  /** To trust a folder is to trust the commands that it has then. A mistake in them is told when they are needed. */
+  async confirmPresent(workspaceId: string): Promise<void> {
+    const setup = await this.read(workspaceId).catch(() => undefined);
+    if (setup && !setup.isConfirmed) await this.confirm(workspaceId, setup.digest);
+  }
+
+  async writeSuggestion(workspaceId: string): Promise<Setup> {
+    const { path, file, suggestion } = await this.read(workspaceId);
+    if (!suggestion)
+      throw new MusterError(
+        'nothing-to-do',
+        file ? `${path} is there already.` : 'There is no lockfile to suggest commands from.',
+      );
+    await writeSetupFile(await this.folderOf(workspaceId), suggestion);
+    await this.confirmPresent(workspaceId);
+    return this.read(workspaceId);
+  }
+
+  /** A folder that is gone is an error, and not a workspace with no check. */
+  private async folderOf(workspaceId: string): Promise<string> {
+    await this.work.moves.follow(workspaceId);
+    const folder = await usableFolder(this.work.workspaces.get(workspaceId).path);
+    return existsSync(setupPath(folder)) ? folder : userFolderOf(folder);
+  }
+}

@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { serial } from '../platform/serial';
+import { resolve } from './refs';
+import { type Location, Repository } from './repository';
+import type { Git } from './run';
+import type { Snapshot } from './snapshot';
+import { type SnapshotOptions, Snapshotter, type SubmoduleReader } from './snapshotter';
+
+/** A working tree's files, with the commits that they stand on. */
+export interface CheckoutState {
+  snapshot: Snapshot;
+  /** Absent before the first commit. */
+  head?: string;
+  /** The commits that an unfinished merge brings in. */
+  merging: string[];
+}
+
+/** The parents that a commit of the files would have. */
+export const parentsOf = ({ head, merging = [] }: { head?: string; merging?: string[] }): string[] =>
+  head ? [head, ...merging] : [];
+
+/** One working tree: the user's own, or a worktree. */
+export class Checkout extends Repository {
+  readonly snapshotter: Snapshotter;
+  /** Snapshots share an index, and none may see a write of Muster's half done. */
+  private readonly inOrder = serial();
+
+  constructor(git: Git, location: Location, storeObjects: string, readSubmodule: SubmoduleReader) {
+    super(git, location, storeObjects);
+    this.snapshotter = new Snapshotter(this.storeGit, this.gitDir, readSubmodule);
+  }
+
+  snapshot(): Promise<Snapshot> {
+    return this.inOrder(() => this.snapshotter.take());
+  }
+
+  state(options?: SnapshotOptions): Promise<CheckoutState> {
+    return this.inOrder(async () => {
+      const reading = [this.snapshotter.take(options), resolve(this.git, 'HEAD'), this.mergeHeads()] as const;
+      await Promise.allSettled(reading);
+      const [snapshot, head, merging] = await Promise.all(reading);
+      return { snapshot, head, merging };
+    });
+  }
+
+  /** Changes files, the index or HEAD with no snapshot in between. */
+  write<Result>(change: () => Promise<Result>): Promise<Result> {
+    return this.inOrder(change);
+  }
+
+  async mergeHeads(): Promise<string[]> {
+    return (await readFile(join(this.gitDir, 'MERGE_HEAD'), 'utf8').catch(() => '')).split('\n').filter(Boolean);
+  }
+
+  get isRebasing(): boolean {
+    return ['rebase-merge', 'rebase-apply', 'sequencer'].some((name) => existsSync(join(this.gitDir, name)));
+  }
+}

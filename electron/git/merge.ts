@@ -1,0 +1,120 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { MusterError } from '../../shared/contract/errors';
+import type { LineRange } from '../../shared/contract/work';
+import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
+import { type Git, readable } from './run';
+import { treeWith } from './trees';
+
+/** Commits that only carry a tree into a merge need no identity, and are the same each time. */
+const NOBODY = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'Muster'],
+    [`GIT_${role}_EMAIL`, ''],
+    [`GIT_${role}_DATE`, '@1 +0000'],
+  ]),
+);
+const MAX_CONFLICT_BYTES = 5_000_000;
+
+/** The same for a merge in the store and for one in a worktree, so that both find the same conflicts. */
+export const MERGE_SETTINGS = ['-c', 'merge.directoryRenames=false'];
+
+export type Side = 'ours' | 'theirs';
+
+export interface Merged {
+  /** With markers in the files that conflict. */
+  tree: string;
+  conflicts: string[];
+}
+
+export const parentFlags = (parents: string[]): string[] => parents.flatMap((parent) => ['-p', parent]);
+
+export const carrier = (git: Git, tree: string, parents: string[] = []): Promise<string> =>
+  git.text(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...parentFlags(parents), tree], { env: NOBODY });
+
+/** Merges in the object store alone. No file, index or ref changes. */
+export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<Merged> {
+  const settings = ['-c', 'merge.conflictStyle=merge', ...MERGE_SETTINGS];
+  const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
+  const { code, stdout } = await git.run([...settings, 'merge-tree', ...flags, ours, theirs], { expect: [1, 129] });
+  const [tree, ...paths] = stdout.split('\0').filter(Boolean);
+  if (code === 129) throw new MusterError('unsupported', 'This needs git 2.38 or later.');
+  if (!tree) throw new MusterError('git', `git could not merge ${ours} and ${theirs}.`);
+  // Where a file and a folder want one name, git makes up another for the file.
+  const conflicts = [...new Set(paths.map((path) => path.replace(/~[0-9a-f]{40,64}$/, '')))];
+  return { tree, conflicts: code === 0 || conflicts.length > 0 ? conflicts : ['.'] };
+}
+
+/** Makes the change from `base` to `theirs` in `ours`. All three are trees. */
+export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): Promise<Merged> {
+  if (base === ours || ours === theirs) return { tree: theirs, conflicts: [] };
+  if (base === theirs) return { tree: ours, conflicts: [] };
+  // Before 2.40 git takes no base but the one that it finds.
+  const root = await carrier(git, base);
+  return mergeCommits(git, ...(await Promise.all([carrier(git, ours, [root]), carrier(git, theirs, [root])])));
+}
+
+/** Merges three versions of a file, with `winner` taken in the lines that clash. Nothing for a binary one. */
+export async function mergeBlobs(
+  git: Git,
+  { base, ours, theirs }: Record<Side | 'base', string>,
+  winner: Side,
+): Promise<string | undefined> {
+  const files = [ours, base, theirs].map((id) => ({ id, path: git.temporaryPath() }));
+  try {
+    for (const { id, path } of files) await writeFile(path, await blobOf(git, id), 'latin1');
+    const args = ['merge-file', '--stdout', `--${winner}`, ...files.map(({ path }) => path)];
+    const { code, stdout } = await git.run(args, { encoding: 'latin1', expect: [255] });
+    return code === 0 ? await saveBlob(git, stdout) : undefined;
+  } finally {
+    await Promise.all(files.map(({ path }) => rm(path, { force: true })));
+  }
+}
+
+/** What gives the conflicting paths of a merge, with all that git made up for them, as `tree` has them. */
+async function entriesFrom(git: Git, { tree: merged, conflicts }: Merged, tree: string): Promise<Entry[]> {
+  const conflicting = ({ path }: Entry): boolean =>
+    conflicts.some((name) => `${readable(path)}/`.startsWith(`${name}/`) || readable(path).startsWith(`${name}~`));
+  return (await changedEntries(git, merged, tree)).filter(conflicting);
+}
+
+/** The merged tree, with each file that conflicts taken whole from `tree`. */
+export async function settleFiles(git: Git, merged: Merged, tree: string): Promise<string> {
+  return merged.conflicts.length > 0 ? treeWith(git, merged.tree, await entriesFrom(git, merged, tree)) : merged.tree;
+}
+
+/** Like `mergeTrees`, but `theirs` is taken where they clash: in those lines alone, if the file is text. */
+export async function mergeForcibly(git: Git, trees: Record<Side | 'base', string>): Promise<Merged> {
+  const merged = await mergeTrees(git, trees.base, trees.ours, trees.theirs);
+  if (merged.conflicts.length === 0) return merged;
+  const changesOf = async (side: Side): Promise<Map<string, Entry>> =>
+    new Map((await changedEntries(git, trees.base, trees[side])).map((entry) => [entry.path, entry]));
+  const [ours, theirs] = await Promise.all([changesOf('ours'), changesOf('theirs')]);
+  const entries = await entriesFrom(git, merged, trees.theirs);
+  for (const entry of entries) {
+    const [our, their] = [ours.get(entry.path), theirs.get(entry.path)];
+    if (our && their && [our.oldMode, our.mode, their.mode].every(isPlainFile))
+      entry.id = (await mergeBlobs(git, { base: our.oldId, ours: our.id, theirs: their.id }, 'theirs')) ?? entry.id;
+  }
+  return { ...merged, tree: await treeWith(git, merged.tree, entries) };
+}
+
+/** The lines that are marked in a merged file, numbered as if our side had won. */
+export function markedLines(text: string): LineRange[] {
+  const ranges: LineRange[] = [];
+  let number = 0;
+  let first: number | undefined;
+  let isTheirs = false;
+  for (const line of text.split('\n')) {
+    if (isTheirs) isTheirs = !/^>{7} /.test(line);
+    else if (/^<{7} /.test(line)) first = number + 1;
+    else if (first !== undefined && /^={7}\r?$/.test(line)) {
+      ranges.push([first, Math.max(first, number)]);
+      [first, isTheirs] = [undefined, true];
+    } else number++;
+  }
+  return ranges;
+}
+
+export async function conflictLines(git: Git, { tree }: Merged, path: string): Promise<LineRange[]> {
+  return markedLines((await bytesOf(git, tree, path, MAX_CONFLICT_BYTES).catch(() => '')) ?? '');
+}

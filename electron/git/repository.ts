@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { errorData } from '../../shared/contract/errors';
+import { asLines, type Git } from './run';
+import type { ObjectFormat } from './store';
+import { userFolderOf } from './worktree';
+
+export interface Location {
+  /** The top folder of the working tree. For a bare repository, the folder that it was found from. */
+  root: string;
+  gitDir: string;
+  /** The same for all worktrees of one repository. */
+  commonDir: string;
+  format: ObjectFormat;
+  isBare: boolean;
+}
+
+/** Nothing outside a repository, or where git is not installed. */
+export async function locate(git: Git): Promise<Location | undefined> {
+  const asked = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--show-object-format'];
+  try {
+    const answers = await git.lines(['rev-parse', ...asked, '--is-bare-repository']);
+    const [gitDir = '', commonDir = '', format, bare] = answers;
+    const isBare = bare === 'true';
+    const root = isBare ? git.cwd : await git.text(['rev-parse', '--show-toplevel']);
+    return { root, gitDir, commonDir, format: format as ObjectFormat, isBare };
+  } catch (error) {
+    const { code, message } = errorData(error);
+    if (code !== 'not-installed' && !/not a git repository|must be run in a work tree/.test(message)) throw error;
+    return undefined;
+  }
+}
+
+/** One of the user's repositories, as seen from one of its folders. */
+export class Repository implements Location {
+  readonly root: string;
+  readonly gitDir: string;
+  readonly commonDir: string;
+  readonly format: ObjectFormat;
+  readonly isBare: boolean;
+  /** Sees only what the repository has. For refs, the real index and remotes. */
+  readonly git: Git;
+  /** Also sees Muster's store, and writes its objects there. For all that concerns uncommitted work. */
+  readonly storeGit: Git;
+  /** The store's objects, and then the repository's. */
+  readonly objectFolders: [store: string, own: string];
+
+  constructor(git: Git, { root, gitDir, commonDir, format, isBare }: Location, storeObjects: string) {
+    this.root = root;
+    this.gitDir = gitDir;
+    this.commonDir = commonDir;
+    this.format = format;
+    this.isBare = isBare;
+    this.git = git.at(root);
+    this.objectFolders = [storeObjects, join(commonDir, 'objects')];
+    this.storeGit = this.git.withObjects(storeObjects, [this.objectFolders[1]]);
+  }
+
+  get userFolder(): string {
+    return this.isBare ? userFolderOf(this.root) : this.root;
+  }
+
+  /** A relative `core.hooksPath` counts from the user's folder, wherever the hook then runs. */
+  hooksFolder(): Promise<string> {
+    const args = ['rev-parse', '--path-format=absolute', '--git-path', 'hooks'];
+    return this.git.at(this.userFolder).text(args, { withHooks: true });
+  }
+
+  /** Copies commits from the store into the repository. It is the only way that uncommitted work gets there. */
+  async publish(commits: string[]): Promise<void> {
+    const [store, own] = this.objectFolders;
+    const flags = ['--objects', '--no-object-names', '--missing=allow-any'];
+    const lacking = await this.storeGit.lines(['rev-list', ...flags, ...commits, '--not', '--all']);
+    if (lacking.length === 0) return;
+    const args = ['pack-objects', '--quiet', join(own, 'pack/pack')];
+    await this.git.withObjects(own, [store]).run(args, { input: asLines(lacking) });
+  }
+}

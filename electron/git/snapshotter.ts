@@ -1,0 +1,262 @@
+import type { Stats } from 'node:fs';
+import { appendFile, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MusterError } from '../../shared/contract/errors';
+import { entryOf, SUBMODULE } from './diff';
+import { type Quirks, saveQuirks } from './quirks';
+import { asLines, type Git, nulTerminated, readable } from './run';
+import { copyIndex, foldersOf, OWN_INDEX, oddMode, onIndex, Seed, statAll } from './seed';
+import { canHold, MAX_UNTRACKED_BYTES, type Snapshot, type SubmoduleChange } from './snapshot';
+
+const MAX_UNTRACKED_FILES = 20_000;
+/** A turn can rewrite a larger file many times, and each version that is read takes room in the store. */
+const MAX_GLANCED_BYTES = 1_000_000;
+const MAX_LEFT_OUT = 200;
+const UNTRACKED = ['ls-files', '--others', '--exclude-standard', '-z'];
+
+export interface SnapshotOptions {
+  /**
+   * For a look in the middle of a turn: large files that have changed are not read. It is asked once the changes are
+   * found, since a turn can begin while a snapshot waits.
+   */
+  isGlance?: () => boolean;
+}
+
+/** Looks into a submodule that differs from its `recorded` commit. `isBehind` means that it was never updated to that. */
+export type SubmoduleReader = (
+  folder: string,
+  recorded: string,
+  options: SnapshotOptions,
+) => Promise<{ isBehind: boolean; changes: SubmoduleChange[]; deferred?: string[] }>;
+
+type PathTest = (path: string) => boolean;
+
+/** A path that differs from the checkout's index. */
+interface Difference {
+  stats?: Stats;
+  stamp: string;
+  isTracked: boolean;
+  isDeleted: boolean;
+}
+
+/** A difference as the snapshotter's own index has it. `raw` has its bytes, if git converted them. */
+type Indexed = Difference & { raw?: string };
+
+/** The blobs with the bytes of those files that git has converted, as it does line endings. Their size tells. */
+async function rawBlobs(git: Git, tree: string, files: [path: string, size: number][]): Promise<Map<string, string>> {
+  if (files.length === 0) return new Map();
+  const input = nulTerminated(files.map(([path]) => `${tree}:${path}`));
+  const sizes = await git.lines(['cat-file', '-z', '--batch-check=%(objectsize)'], { input, encoding: 'latin1' });
+  const paths = files.flatMap(([path, size], at) =>
+    size !== Number(sizes[at]) && !/^"|[\r\n]/.test(path) ? path : [],
+  );
+  if (paths.length === 0) return new Map();
+  const hashing = { input: asLines(paths), encoding: 'latin1' } as const;
+  const ids = await git.lines(['hash-object', '-w', '--no-filters', '--stdin-paths'], hashing);
+  return new Map(paths.map((path, at) => [path, ids[at] as string]));
+}
+
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
+/** Takes one checkout's snapshots, in an index of its own. HEAD, the real index and the stash are not touched. */
+export class Snapshotter {
+  private readonly git: Git;
+  private readonly seed: Seed;
+  /** The file that lists the private paths. */
+  private readonly privateList: string;
+  private readonly readSubmodule: SubmoduleReader;
+  /** What its index holds on top of the seed, so that a file is read only when it has changed. */
+  private index: { seed: string; paths: Map<string, Indexed>; tree?: string } | undefined;
+  /** The files that the seed has and HEAD lacks. */
+  private staged: { seed: string; paths: string[] } | undefined;
+  private lastQuirks: { text: string; id: string } | undefined;
+
+  constructor(git: Git, gitDir: string, readSubmodule: SubmoduleReader) {
+    this.git = git;
+    this.seed = new Seed(git, join(gitDir, 'index'), git.temporaryPath());
+    this.privateList = join(gitDir, 'muster-private');
+    this.readSubmodule = readSubmodule;
+  }
+
+  get files(): string[] {
+    return [this.seed.path, this.indexPath];
+  }
+
+  /** A file that goes while it is being read fails the attempt, so there is a second. */
+  async take(options: SnapshotOptions = {}): Promise<Snapshot> {
+    const attempt = (): Promise<Snapshot> =>
+      this.attempt(options).catch((error: unknown) => {
+        this.forget();
+        throw error;
+      });
+    return attempt().catch(attempt);
+  }
+
+  /** The next snapshot writes its objects again, as it must once the store may have lost them. */
+  forget(): void {
+    this.index = undefined;
+    this.lastQuirks = undefined;
+  }
+
+  /** The untracked files that `make` adds stay out of commits, also once git no longer ignores them, or has them staged. */
+  async keepPrivate(make: () => Promise<void>): Promise<void> {
+    const list = async (): Promise<string[]> => {
+      const lists = [UNTRACKED, [...UNTRACKED, '--ignored', '--directory']].map((args) =>
+        this.git.fields(args, { encoding: 'latin1' }),
+      );
+      const all = (await Promise.all(lists)).flat();
+      // Git also lists a folder that only happens to have nothing but ignored files.
+      return all.filter(
+        (path) => !path.endsWith('/') || !all.some((other) => other !== path && other.startsWith(path)),
+      );
+    };
+    const before = new Set(await list());
+    await make();
+    await appendFile(this.privateList, nulTerminated((await list()).filter((path) => !before.has(path))), 'latin1');
+  }
+
+  /** Tells whether a path, as bytes, is private. Nothing if none is. */
+  async privateTest(): Promise<PathTest | undefined> {
+    const paths = new Set((await readFile(this.privateList, 'latin1').catch(() => '')).split('\0').filter(Boolean));
+    if (paths.size === 0) return undefined;
+    return (path) => paths.has(path) || foldersOf(path).some((folder) => paths.has(`${folder}/`));
+  }
+
+  private get indexPath(): string {
+    return `${this.seed.path}.work`;
+  }
+
+  private async attempt(options: SnapshotOptions): Promise<Snapshot> {
+    await this.seed.update();
+    const isPrivate = await this.privateTest();
+    const { differences, leftOut, submodules, deferred } = await this.findDifferences(isPrivate, options);
+    const isGlance = options.isGlance?.() ?? false;
+    const index = await this.indexFor(differences);
+    const changed = [...differences].filter(([path, { stamp }]) => index.paths.get(path)?.stamp !== stamp);
+    const isDeferred = ([, { stats }]: [string, Difference]): boolean =>
+      isGlance && (stats?.size ?? 0) > MAX_GLANCED_BYTES;
+    const gone = [...index.paths.keys()].filter((path) => !differences.has(path));
+    const due = changed.filter((each) => !isDeferred(each));
+    if (!index.tree || gone.length + due.length > 0) index.tree = await this.writeTree(index.paths, due, gone);
+
+    const modes = new Map(this.seed.oddModes);
+    for (const [path, { stats }] of differences) {
+      const mode = oddMode(stats);
+      if (mode === undefined) modes.delete(path);
+      else modes.set(path, mode);
+    }
+    const overlooked = [...differences.keys()].filter((path) => this.seed.overlooked.has(path));
+    const blobs = [...index.paths].flatMap(([path, { raw }]): Quirks['blobs'] => (raw ? [[path, raw]] : []));
+    return {
+      tree: index.tree,
+      quirks: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
+      leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(readable)),
+      overlooked: unlessEmpty([...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(readable)),
+      submodules: unlessEmpty(submodules),
+      deferred: unlessEmpty([...changed.filter(isDeferred).map(([path]) => readable(path)), ...deferred]),
+    };
+  }
+
+  private async findDifferences(
+    isPrivate: PathTest | undefined,
+    options: SnapshotOptions,
+  ): Promise<{
+    differences: Map<string, Difference>;
+    leftOut: string[];
+    submodules: SubmoduleChange[];
+    /** The files in submodules that a glance did not read. */
+    deferred: string[];
+  }> {
+    const { git, seed } = this;
+    const [raw, untracked] = await Promise.all([
+      git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(seed.path)),
+      git.fields(UNTRACKED, onIndex(seed.path)),
+    ]);
+    if (untracked.length > MAX_UNTRACKED_FILES) {
+      const example = readable(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
+      throw new MusterError('too-large', `${git.cwd} has over 20,000 untracked files; have git ignore ${example}.`);
+    }
+    const tracked = raw.flatMap((header, at) =>
+      at % 2 === 0 ? { ...entryOf(header, raw[at + 1] ?? ''), status: header.at(-1) } : [],
+    );
+    const found = await statAll(git.cwd, [...tracked.map(({ path }) => path), ...untracked]);
+    const differences = new Map<string, Difference>();
+    const add = (path: string, isTracked: boolean, isDeleted: boolean): void => {
+      const stats = found.get(path);
+      // A submodule's commit can change with no sign on its folder.
+      const time = stats?.isDirectory() ? performance.now() : stats?.ctimeMs;
+      const stamp = isDeleted ? 'deleted' : `${stats?.ino} ${time} ${stats?.size}`;
+      differences.set(path, { stats, stamp, isTracked, isDeleted });
+    };
+
+    const submodules: SubmoduleChange[] = [];
+    const deferred: string[] = [];
+    for (const { path, mode, oldMode, oldId, status } of tracked) {
+      const isSubmodule = mode === SUBMODULE && oldMode === SUBMODULE && status === 'M';
+      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, readable(path)), oldId, options) : undefined;
+      for (const change of inner?.changes ?? [])
+        submodules.push({ ...change, path: join(readable(path), change.path) });
+      for (const file of inner?.deferred ?? []) deferred.push(join(readable(path), file));
+      // A submodule that a merge left at its old commit is no change, and would take the newer one off the base.
+      if (!inner?.isBehind) add(path, true, status === 'D');
+    }
+    const leftOut: string[] = [];
+    for (const path of untracked) {
+      const stats = found.get(path);
+      if (stats && (isPrivate?.(path) || !canHold(git.cwd, path, stats))) leftOut.push(path);
+      else if (stats) add(path, false, false);
+    }
+    return { differences, leftOut, submodules, deferred };
+  }
+
+  private async stagedPrivate(isPrivate: PathTest): Promise<string[]> {
+    const args = ['diff-index', '--cached', '--name-only', '--diff-filter=A', '-z', 'HEAD'];
+    if (this.staged?.seed !== this.seed.stamp)
+      this.staged = {
+        seed: this.seed.stamp,
+        paths: await this.git.fields(args, { ...onIndex(this.seed.path), expect: [128] }),
+      };
+    return this.staged.paths.filter(isPrivate);
+  }
+
+  /** It starts again from the seed when a tracked file needs its entry there back. */
+  private async indexFor(differences: Map<string, Difference>): Promise<NonNullable<Snapshotter['index']>> {
+    const isStale = ([path, { isTracked, isDeleted }]: [string, Indexed]): boolean =>
+      isTracked && (!differences.has(path) || (isDeleted && !differences.get(path)?.isDeleted));
+    if (this.index?.seed === this.seed.stamp && !this.index.paths.entries().some(isStale)) return this.index;
+    await copyIndex(this.seed.path, this.indexPath);
+    this.index = { seed: this.seed.stamp, paths: new Map() };
+    return this.index;
+  }
+
+  private async writeTree(indexed: Map<string, Indexed>, due: [string, Difference][], gone: string[]): Promise<string> {
+    const options = onIndex(this.indexPath);
+    const update = async (flags: string[], paths: string[]): Promise<unknown> =>
+      paths.length > 0 &&
+      this.git.run([...OWN_INDEX, '-c', 'core.safecrlf=false', 'update-index', ...flags, '-z', '--stdin'], {
+        ...options,
+        input: nulTerminated(paths),
+      });
+    const pathsWhere = (wanted: boolean): string[] =>
+      due.flatMap(([path, { isDeleted }]) => (isDeleted === wanted ? path : []));
+    await update(['--force-remove'], [...gone, ...pathsWhere(true)]);
+    await update(['--add', '--remove', '--replace'], pathsWhere(false));
+    const tree = await this.git.text([...OWN_INDEX, 'write-tree'], options);
+
+    const files = due.flatMap(([path, { stats, isDeleted }]): [string, number][] =>
+      !isDeleted && stats?.isFile() && stats.size <= MAX_UNTRACKED_BYTES ? [[path, stats.size]] : [],
+    );
+    const raws = await rawBlobs(this.git, tree, files);
+    for (const path of gone) indexed.delete(path);
+    for (const [path, difference] of due) indexed.set(path, { ...difference, raw: raws.get(path) });
+    return tree;
+  }
+
+  private async save(quirks: Quirks): Promise<string | undefined> {
+    if (quirks.modes.length + quirks.blobs.length === 0) return undefined;
+    const text = JSON.stringify(quirks);
+    const last = text === this.lastQuirks?.text ? this.lastQuirks : { text, id: await saveQuirks(this.git, quirks) };
+    this.lastQuirks = last;
+    return last.id;
+  }
+}

@@ -1,0 +1,157 @@
+import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { privateFolder } from '../platform/paths';
+import { serial } from '../platform/serial';
+import { asLines, type Git } from './run';
+
+/** An object that no ref holds yet may still be on its way into one, or on the screen. */
+const GRACE = '1.hour.ago';
+const SWEEP_EVERY_MS = 86_400_000;
+
+export type ObjectFormat = 'sha1' | 'sha256';
+
+const FORMATS: ObjectFormat[] = ['sha1', 'sha256'];
+const formatOf = (id: string): ObjectFormat => (id.length === 40 ? 'sha1' : 'sha256');
+
+/**
+ * Muster's own git store, which holds the checkpoints and archives of every repository. Its refs point to trees and
+ * blobs, and it has its own copy of all that they reach, so nothing that happens to a repository can break one.
+ */
+export class SnapshotStore {
+  private readonly folder: string;
+  private readonly gitIn: (cwd: string) => Promise<Git>;
+  /** A sweep must not delete an object between the look that finds it and the ref that holds it. */
+  private readonly inOrder = serial();
+  private readonly made = new Map<ObjectFormat, Promise<unknown>>();
+  private refs: Map<string, Set<string>> | undefined;
+
+  constructor(home: string, gitIn: (cwd: string) => Promise<Git>) {
+    this.folder = join(home, 'checkpoints');
+    this.gitIn = gitIn;
+  }
+
+  /** The folder that new objects are written to. */
+  async objectFolder(format: ObjectFormat): Promise<string> {
+    const path = this.pathOf(format);
+    const make = async (): Promise<unknown> =>
+      existsSync(join(path, 'objects/pack')) ||
+      (await this.gitIn(privateFolder(this.folder)))
+        .run(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`, path])
+        .finally(() => this.made.delete(format));
+    const making = this.made.get(format) ?? make();
+    this.made.set(format, making);
+    await making;
+    return join(path, 'objects');
+  }
+
+  /** Makes these the objects that `owner` holds. `source` finds those that the store lacks. */
+  keep(owner: string, source: Git | undefined, wanted: () => string[]): Promise<void> {
+    return this.inOrder(async () => {
+      const refs = await this.readRefs();
+      const [before = new Set<string>(), after] = [refs.get(owner), new Set(wanted())];
+      const added = [...after.difference(before)];
+      const unknown = added.filter((id) => !refs.values().some((held) => held.has(id)));
+      if (source && unknown.length > 0) await this.copy(source, unknown, [...before].slice(-2));
+      const commands = [...added, ...before.difference(after)].map((id) => ({
+        id,
+        text: after.has(id) ? `update refs/${owner}/${id} ${id}` : `delete refs/${owner}/${id}`,
+      }));
+      for (const [format, group] of Map.groupBy(commands, ({ id }) => formatOf(id)))
+        await this.run(
+          format,
+          ['update-ref', '--stdin'],
+          group.map(({ text }) => text),
+        );
+      if (after.size > 0) refs.set(owner, after);
+      else refs.delete(owner);
+    });
+  }
+
+  release(owner: string): Promise<void> {
+    return this.keep(owner, undefined, () => []);
+  }
+
+  /** Copies in what these objects reach, for as long as a sweep spares new objects. */
+  take(source: Git, ids: string[]): Promise<void> {
+    return this.inOrder(() => this.copy(source, ids, []));
+  }
+
+  /**
+   * Throws unless the store alone has all that these objects reach. What `committed` lacks is read in full and written
+   * to a pack, which git also syncs to the disk.
+   */
+  readBack(source: Git, ids: string[], committed: string): Promise<void> {
+    return this.inOrder(async () => {
+      const format = formatOf(committed);
+      await this.copy(source, [...ids, committed], []);
+      const pack = join(this.pathOf(format), 'objects/pack/pack');
+      await this.run(
+        format,
+        ['pack-objects', '--revs', '--quiet', '--no-reuse-object', pack],
+        [...ids, `^${committed}`],
+      );
+      await this.run(format, ['prune-packed', '--quiet']);
+    });
+  }
+
+  get isSweepDue(): boolean {
+    const stats = statSync(this.sweepMark, { throwIfNoEntry: false });
+    if (!stats && existsSync(this.folder)) writeFileSync(this.sweepMark, '');
+    return stats !== undefined && Date.now() - stats.mtimeMs > SWEEP_EVERY_MS;
+  }
+
+  /** Deletes the objects that nothing holds. */
+  sweep(): Promise<void> {
+    writeFileSync(this.sweepMark, '');
+    return this.inOrder(async () => {
+      // The first also works where a partial clone had no content to copy for some files.
+      for (const args of [
+        ['prune', `--expire=${GRACE}`],
+        ['gc', '--quiet', `--prune=${GRACE}`],
+      ])
+        for (const format of this.formats()) await this.run(format, args);
+    });
+  }
+
+  private get sweepMark(): string {
+    return join(this.folder, 'last-sweep');
+  }
+
+  private pathOf(format: ObjectFormat): string {
+    return join(this.folder, `${format}.git`);
+  }
+
+  private formats(): ObjectFormat[] {
+    return FORMATS.filter((format) => existsSync(join(this.pathOf(format), 'objects/pack')));
+  }
+
+  private async run(format: ObjectFormat, args: string[], input: string[] = []): Promise<string[]> {
+    const git = await this.gitIn(this.folder);
+    return git.lines([`--git-dir=${this.pathOf(format)}`, ...args], { input: asLines(input) });
+  }
+
+  private async readRefs(): Promise<Map<string, Set<string>>> {
+    if (this.refs) return this.refs;
+    const refs = new Map<string, Set<string>>();
+    for (const format of this.formats())
+      for (const name of await this.run(format, ['for-each-ref', '--format=%(refname)'])) {
+        const [, owner = '', id = ''] = /^refs\/(.+)\/(\w+)$/.exec(name) ?? [];
+        refs.set(owner, (refs.get(owner) ?? new Set<string>()).add(id));
+      }
+    this.refs = refs;
+    return refs;
+  }
+
+  /** `whole` are objects that the store is known to have all of, which saves looking at what they reach. */
+  private async copy(source: Git, ids: string[], whole: string[]): Promise<void> {
+    const format = formatOf(ids[0] ?? '');
+    const known = whole.filter((id) => formatOf(id) === format).map((id) => `^${id}`);
+    const flags = ['--objects', '--no-object-names', '--missing=allow-any', '--stdin'];
+    const reached = await source.lines(['rev-list', ...flags], { input: asLines([...ids, ...known]) });
+    const found = await this.run(format, ['cat-file', '--buffer', '--batch-check=%(objectname)'], reached);
+    const lacking = found.flatMap((line) => /^(\w+) missing$/.exec(line)?.[1] ?? []);
+    if (lacking.length === 0) return;
+    const pack = join(this.pathOf(format), 'objects/pack/pack');
+    await source.run(['pack-objects', '--quiet', '--window=0', pack], { input: asLines(lacking) });
+  }
+}

@@ -1,0 +1,94 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { rename, rm, symlink } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { MusterError } from '../../shared/contract/errors';
+import type { Repository } from './repository';
+import type { Git } from './run';
+
+/** In git's own folder for a worktree, so it goes when the worktree does, and is in none that the user makes. */
+const MARK = 'muster-id';
+
+function read(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+/** Git's own folder for a working tree, read from its `.git` as it is now. */
+export function gitDirOf(path: string): string {
+  const pointer = read(join(path, '.git'))?.match(/^gitdir: (.+)/)?.[1];
+  return resolve(path, pointer ?? '.git');
+}
+
+function linkedGitDirs(commonDir: string): string[] {
+  const folder = join(commonDir, 'worktrees');
+  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+}
+
+/** The ids of the worktrees that Muster made from the repository in this folder. It runs no git. */
+export const ownWorktreesOf = (root: string): string[] =>
+  linkedGitDirs(gitDirOf(root)).flatMap((gitDir) => read(join(gitDir, MARK)) ?? []);
+
+/**
+ * Where the user has the project's files. A folder with a bare repository has none of its own, so there it is the
+ * user's worktree of the default branch. It runs no git.
+ */
+export function userFolderOf(folder: string): string {
+  const commonDir = existsSync(join(folder, '.git')) ? gitDirOf(folder) : folder;
+  if (!/^\s*bare\s*=\s*true/m.test(read(join(commonDir, 'config')) ?? '')) return folder;
+  const theirs = linkedGitDirs(commonDir).filter((gitDir) => !existsSync(join(gitDir, MARK)));
+  const gitDir = theirs.find((each) => read(join(each, 'HEAD')) === read(join(commonDir, 'HEAD'))) ?? theirs[0];
+  const pointer = gitDir && read(join(gitDir, 'gitdir'))?.trim();
+  return gitDir && pointer ? dirname(resolve(gitDir, pointer)) : folder;
+}
+
+/** Whether the folder is still the worktree that Muster made under this id. */
+export function isOwnWorktree(path: string, id: string): boolean {
+  return read(join(gitDirOf(path), MARK)) === id;
+}
+
+/** `revision` is a branch to check out, or a commit to detach at. The files come with `fill`. */
+export async function addWorktree(git: Git, path: string, id: string, revision: string): Promise<void> {
+  await git.run(['worktree', 'add', '--quiet', '--no-checkout', '--', path, revision]);
+  writeFileSync(join(gitDirOf(path), MARK), id);
+}
+
+/** git-crypt looks for its keys in each worktree's own git folder. A link, so that locking the repository locks all. */
+export async function shareKeys({ gitDir, commonDir }: Repository, toGitDir: string): Promise<void> {
+  const keys = [gitDir, commonDir].map((folder) => join(folder, 'git-crypt')).find((path) => existsSync(path));
+  if (!keys) return;
+  await rm(join(toGitDir, 'git-crypt'), { force: true });
+  await symlink(relative(toGitDir, keys), join(toGitDir, 'git-crypt'));
+}
+
+export async function fill(git: Git): Promise<void> {
+  await git.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+}
+
+export const hasSubmodules = (root: string): boolean => existsSync(join(root, '.gitmodules'));
+
+/** All of them, or with `paths` only those. */
+export async function fillSubmodules(git: Git, paths: string[] = []): Promise<void> {
+  const flags = ['--quiet', '--init', '--recursive', '--checkout'];
+  if (hasSubmodules(git.cwd)) await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);
+}
+
+/** Makes git forget one worktree whose folder is gone. `git worktree prune` would forget the user's too. */
+export async function forgetWorktree(git: Git, path: string): Promise<void> {
+  await git.run(['worktree', 'remove', '--force', '--', path], { expect: [128] });
+}
+
+export function requireUnlocked({ root, gitDir }: Repository): void {
+  if (read(join(gitDir, 'locked')) !== undefined)
+    throw new MusterError('in-use', `The worktree ${root} is locked; unlock it with \`git worktree unlock\` first.`);
+}
+
+/** The folder is renamed first, so it is never found half deleted. Links are removed and never followed. */
+export async function removeWorktree(git: Git | undefined, path: string, id: string): Promise<void> {
+  const aside = join(dirname(path), `.${basename(path)}.${id}`);
+  if (isOwnWorktree(path, id)) await rename(path, aside);
+  if (git && !existsSync(path)) await forgetWorktree(git, path);
+  await rm(aside, { recursive: true, force: true, maxRetries: 3 });
+}

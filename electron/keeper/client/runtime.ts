@@ -1,0 +1,227 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { MusterError } from '../../../shared/contract/errors';
+import { privateFolder, socketPath } from '../../platform/paths';
+import type { ProcessIdentity, Tree } from '../../platform/processes';
+import { stopTree } from '../../platform/stop-tree';
+import type { Exit, JournalRecord, LastScreen, ProcessEvent, ProcessInfo, SpawnSpec } from '../protocol';
+import type { KeeperLink } from './keeper-link';
+
+/** The process in a pty, and the one that speaks a protocol. */
+export type Role = 'terminal' | 'server';
+
+/** The keeper reports an exit once the last output is read, which node-pty bounds at 200 ms. */
+const EXIT_REPORT_MS = 1500;
+const STDERR_TAIL_CHARS = 1500;
+
+export interface ProcessRecord {
+  processId: string;
+  identity?: ProcessIdentity;
+  /** The last journal record whose effects are committed. */
+  cursor: number;
+  exit?: Exit;
+  /** The end of what a process with pipes wrote to stderr. */
+  stderr?: string;
+}
+
+/** What is stored of a runtime, so that the next host can pick it up or sweep it. */
+export interface RuntimeRecord {
+  id: string;
+  keeperInstance: string;
+  processes: Partial<Record<Role, ProcessRecord>>;
+}
+
+export const treeOf = ({ id, processes }: RuntimeRecord): Tree => ({
+  roots: Object.values(processes).flatMap(({ identity }) => identity ?? []),
+  mark: `MUSTER_RUNTIME=${id}`,
+});
+
+export interface RuntimeOwner {
+  /** Runs `change` in a transaction that also stores the runtime's record, then `afterwards` once it has committed. */
+  commit(change: () => void, afterwards?: () => void): void;
+  /** True if the record was a piece of live text. That is stored with the next commit, and so is the cursor. */
+  takeLive(record: JournalRecord): boolean;
+  /** Called inside the transaction that moves the cursor past this record. */
+  onRecord(role: Role, record: JournalRecord): void;
+  onSignal(signal: 'screen-changed' | 'output'): void;
+  onTerminal(): void;
+}
+
+export type ProcessSpec = Omit<SpawnSpec, 'processId' | 'removeOnExit' | 'toolToken'>;
+
+/** An agent's live processes. Without a link they are what a dead keeper left behind, and can only be stopped. */
+export class Runtime {
+  readonly record: RuntimeRecord;
+  private readonly home: string;
+  private readonly owner: RuntimeOwner;
+  private readonly exits = new Map<Role, PromiseWithResolvers<void>>();
+  private keeperLink: KeeperLink | undefined;
+
+  constructor(record: RuntimeRecord, link: KeeperLink | undefined, home: string, owner: RuntimeOwner) {
+    this.record = record;
+    this.keeperLink = link?.instance === record.keeperInstance ? link : undefined;
+    this.home = home;
+    this.owner = owner;
+  }
+
+  get link(): KeeperLink {
+    if (!this.keeperLink) throw new MusterError('not-running', 'The process that holds terminals has ended.');
+    return this.keeperLink;
+  }
+
+  get isHeld(): boolean {
+    return this.keeperLink !== undefined;
+  }
+
+  /** The parameters that name the terminal's process to the keeper. */
+  get terminal(): { processId: string } {
+    const process = this.record.processes.terminal;
+    if (!process?.identity) throw new MusterError('not-running', 'The terminal has not started yet.');
+    return { processId: process.processId };
+  }
+
+  get hasTerminal(): boolean {
+    return this.has('terminal');
+  }
+
+  get tree(): Tree {
+    return treeOf(this.record);
+  }
+
+  has(role: Role): boolean {
+    return this.isHeld && this.record.processes[role]?.identity !== undefined;
+  }
+
+  /** A socket for this runtime's processes to share. */
+  get socket(): string {
+    return socketPath(this.home, this.record.id.replaceAll('-', '').slice(0, 16));
+  }
+
+  /** Writes an owner-only file that lasts as long as the runtime, and returns its path. */
+  writeFile(name: string, text: string): string {
+    privateFolder(this.folder);
+    writeFileSync(this.pathOf(name), text, { mode: 0o600 });
+    return this.pathOf(name);
+  }
+
+  pathOf(name: string): string {
+    return join(this.folder, name);
+  }
+
+  async spawn(role: Role, spec: ProcessSpec): Promise<void> {
+    const process: ProcessRecord = { processId: randomUUID(), cursor: 0 };
+    this.owner.commit(() => {
+      this.record.processes[role] = process;
+    });
+    const info = await this.link.call('spawn', {
+      ...spec,
+      processId: process.processId,
+      toolToken: spec.env.MUSTER_AGENT_TOKEN,
+      env: { ...spec.env, MUSTER_RUNTIME: this.record.id },
+      removeOnExit: role === 'terminal' ? [this.folder] : [this.folder, this.socket],
+    });
+    await this.follow(role, process, info);
+  }
+
+  /** Follows each process from its cursor. */
+  async reattach(): Promise<void> {
+    for (const [role, process] of this.processes()) {
+      const info = this.keeperLink?.processes.find(({ processId }) => processId === process.processId);
+      if (info) await this.follow(role, process, info);
+      // Stored, but the host died before the keeper heard of it.
+      else if (this.isHeld) delete this.record.processes[role];
+    }
+  }
+
+  /** Ends the terminal's process alone, and forgets it. */
+  async dismissTerminal(): Promise<void> {
+    const process = this.record.processes.terminal;
+    if (!process) return;
+    const { processId, identity } = process;
+    const survivors = await stopTree({ roots: identity ? [identity] : [] }, () =>
+      this.keeperLink?.tell('closeInput', { processId }),
+    );
+    if (survivors.length > 0) throw new MusterError('uncertain', `The terminal's pid ${survivors[0]} did not end.`);
+    await this.exitReported('terminal');
+    this.keeperLink?.release(processId);
+    this.owner.commit(() => delete this.record.processes.terminal);
+    this.owner.onTerminal();
+  }
+
+  /** Resolves once the journal of a process that is gone has been read to its end. */
+  async exitReported(role: Role): Promise<void> {
+    if (this.has(role)) await Promise.race([this.exits.get(role)?.promise, delay(EXIT_REPORT_MS, 0, { ref: false })]);
+  }
+
+  keeperDied(): void {
+    this.keeperLink = undefined;
+    for (const exit of this.exits.values()) exit.resolve();
+  }
+
+  /** Ends every process. With `strays`, also those that detached. Returns the pids that could not be shown gone. */
+  stop({ strays }: { strays: boolean }): Promise<number[]> {
+    const { roots, mark } = this.tree;
+    return stopTree({ roots, mark: strays ? mark : undefined }, () => {
+      for (const [, { processId }] of this.processes()) this.keeperLink?.tell('closeInput', { processId });
+    });
+  }
+
+  /** The screen once the terminal's process has ended, if the keeper still has it. */
+  async lastScreen(): Promise<LastScreen | undefined> {
+    if (!this.hasTerminal) return undefined;
+    return this.keeperLink?.call('lastScreen', this.terminal).catch(() => undefined);
+  }
+
+  release(): void {
+    for (const [, { processId }] of this.processes()) this.keeperLink?.release(processId);
+    for (const path of [this.folder, this.socket]) rmSync(path, { recursive: true, force: true });
+  }
+
+  private get folder(): string {
+    return join(this.home, 'launches', this.record.id);
+  }
+
+  private processes(): [Role, ProcessRecord][] {
+    return Object.entries(this.record.processes) as [Role, ProcessRecord][];
+  }
+
+  private async follow(role: Role, process: ProcessRecord, { pid, startTime }: ProcessInfo): Promise<void> {
+    const { link } = this;
+    const { processId } = process;
+    this.owner.commit(() => {
+      process.identity = { pid, startTime };
+    });
+    const exit = Promise.withResolvers<void>();
+    this.exits.set(role, exit);
+    if (process.exit) exit.resolve();
+    if (role === 'terminal') this.owner.onTerminal();
+    await link.follow(processId, process.cursor, (event: ProcessEvent) => {
+      if (event.event !== 'record') return this.owner.onSignal(event.event);
+      const { record } = event;
+      if (this.owner.takeLive(record)) {
+        process.cursor = record.n;
+        return;
+      }
+      this.owner.commit(
+        () => {
+          process.cursor = record.n;
+          if (record.type === 'exit') process.exit = { code: record.code, signal: record.signal };
+          if (record.type === 'line' && record.stream === 'stderr')
+            process.stderr = `${process.stderr ?? ''}${stripVTControlCharacters(record.text)}\n`.slice(
+              -STDERR_TAIL_CHARS,
+            );
+          this.owner.onRecord(role, record);
+        },
+        () => link.tell('acknowledge', { processId, upTo: record.n }),
+      );
+      if (record.type === 'exit') exit.resolve();
+    });
+  }
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+}

@@ -1,0 +1,72 @@
+// The door of agents' tools. Each request is served by itself, so a new host can take the next one.
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import {
+  type CallToolResult,
+  ErrorCode,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+} from '@modelcontextprotocol/sdk/types.js';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { errorData, MusterError } from '../../../shared/contract/errors';
+import { clipped } from '../../../shared/util/text';
+import type { Host } from '../../core/api';
+import { type Call, INSTRUCTIONS, TOOLS } from './tools';
+
+const MAX_RESULT_CHARS = 20_000;
+
+/** Making one takes longer than the rest of a request. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+interface Served {
+  host: Pick<Host, 'call' | 'identify'>;
+  version: string;
+  token: string;
+  body: string;
+  gone: AbortSignal;
+}
+
+async function resultOf(running: () => Promise<string>): Promise<CallToolResult> {
+  const content = (text: string): CallToolResult['content'] => [
+    { type: 'text', text: clipped(text, MAX_RESULT_CHARS) },
+  ];
+  try {
+    return { content: content(await running()) };
+  } catch (error) {
+    const { code, message } = errorData(error);
+    return { content: content(message), isError: code !== 'deferred' };
+  }
+}
+
+async function replyTo(request: unknown, { host, version, token, gone }: Served): Promise<JSONRPCMessage> {
+  if (!isJSONRPCRequest(request)) throw new MusterError('invalid', 'That is no JSON-RPC request.');
+  const caller = host.identify(token);
+  const call: Call = (name, input) => host.call(name, input, caller, gone);
+  const server = new McpServer({ name: 'muster', version }, { instructions: INSTRUCTIONS, jsonSchemaValidator });
+  // A tool that is not offered can still be called, and then its command says why not.
+  const offered = request.method === 'tools/list' ? await call('self.tools', {}) : undefined;
+  for (const [name, { group, description, input, isReadOnly, run }] of Object.entries(TOOLS)) {
+    if (offered && !offered.includes(group)) continue;
+    const config = { description, inputSchema: input, annotations: { readOnlyHint: isReadOnly } };
+    server.registerTool(name, config, (given) => resultOf(() => run(given as never, call)));
+  }
+  const replied = Promise.withResolvers<JSONRPCMessage>();
+  const transport: Transport = {
+    start: async () => {},
+    close: async () => {},
+    send: async (reply) => replied.resolve(reply),
+  };
+  await server.connect(transport);
+  transport.onmessage?.(request);
+  return replied.promise;
+}
+
+export async function serveTools(served: Served): Promise<string> {
+  const request = JSON.parse(served.body) as { id: unknown };
+  const refusal = (error: unknown): object => ({
+    jsonrpc: '2.0',
+    id: request.id,
+    error: { code: ErrorCode.InvalidRequest, message: errorData(error).message },
+  });
+  return JSON.stringify(await replyTo(request, served).catch(refusal));
+}

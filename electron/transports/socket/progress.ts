@@ -1,0 +1,14 @@
+import type { Agent } from '../../../shared/contract/agent';
+import type { HostEvent } from '../../../shared/contract/events';
+import { describeAgent } from '../../../shared/format/wording';
+
+export const agentProgress = (agent: Agent): string =>
+  `${agent.name}: ${agent.operation?.state === 'running' ? agent.operation.text : describeAgent(agent)}`;
+
+/** What an event tells of work that a command waits for, which may be about one agent. */
+export function progressOf(event: HostEvent, about: string | undefined): string | undefined {
+  if (event.type === 'agent' && [event.agent.name, event.agent.id].includes(about ?? ''))
+    return agentProgress(event.agent);
+  if (event.type !== 'indexing' || about || event.indexing.totalBytes === 0) return undefined;
+  return `Indexing the history, ${Math.floor((event.indexing.doneBytes / event.indexing.totalBytes) * 100)}%`;
+}
