@@ -1,6 +1,6 @@
 // Which folder may import which. `npm run layers` checks it.
 
-/** A folder may import only those after it in its list. A folder that is not listed may not import or be imported. */
+/** A folder may import only those after it in its list. One that is not listed is cut off from its neighbours. */
 const ORDER = {
   electron: `desktop cli host transports features jobs agents providers workspaces core git keeper store platform`,
   'electron/features': `mesh schedules runs races teams history archives landing checks radar review checkpoints accounts
@@ -14,18 +14,16 @@ const anyOf = (names) => `(${names.join('|')})`;
 
 function orderRules([parent, list]) {
   const folders = list.split(/\s+/);
-  const listed = `^${parent}/${anyOf(folders)}/`;
-  const unlisted = { path: `^${parent}/([^/]+)/`, pathNot: listed };
   const pointsDown = (folder, index) =>
     rule(
       'imports-point-down',
       { path: `^${parent}/${folder}/` },
       { path: `^${parent}/`, pathNot: `^${parent}/${anyOf(folders.slice(index))}/` },
     );
+  const unlisted = { path: `^${parent}/([^/]+)/`, pathNot: `^${parent}/${anyOf(folders)}/` };
   return [
     ...folders.map(pointsDown),
-    rule('folder-is-not-listed', unlisted, { path: '^(electron|renderer|shared)/', pathNot: `^${parent}/$1/` }),
-    rule('folder-is-not-listed', { pathNot: `^${parent}/` }, unlisted),
+    rule('folder-is-not-listed', unlisted, { path: `^${parent}/`, pathNot: `^${parent}/$1/` }),
   ];
 }
 

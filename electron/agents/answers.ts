@@ -1,4 +1,4 @@
-import { FROM_PERSON } from '../../shared/contract/address';
+import { FROM_USER } from '../../shared/contract/address';
 import type { Question, Request } from '../../shared/contract/agent';
 import type { CommandParams } from '../../shared/contract/commands';
 import { MusterError } from '../../shared/contract/errors';
@@ -27,7 +27,7 @@ function severalWait(name: string, requests: Request[]): MusterError {
   return new MusterError('invalid', [opening, ...lines].join('\n'));
 }
 
-/** Gives one agent the person's answers, and those that they gave beforehand. Nothing else ever allows a request. */
+/** Gives one agent the user's answers, and those that they gave beforehand. Nothing else ever allows a request. */
 export class Answers {
   private readonly agent: Supervisor;
   private readonly services: Services;
@@ -94,7 +94,7 @@ export class Answers {
       const place = agent.record.state.turn && agent.can.steer ? 'steer' : 'first';
       agent.ledger.commit(() => {
         agent.ledger.apply({ type: 'answered', request, answer });
-        if (text) agent.outbox.add({ text, from: FROM_PERSON, place, exchange });
+        if (text) agent.outbox.add({ text, from: FROM_USER, place, exchange });
         if (request.isAside) agent.ledger.apply({ type: 'request-gone', id: request.id });
       });
       await agent.briefly(() => !this.waits(request));

@@ -2,13 +2,13 @@
 import type { Request } from '../../shared/contract/agent';
 import type { Approval, RowBody } from '../../shared/contract/row';
 import type { Answer } from '../providers/provider';
-import type { Ledger } from './ledger';
+import type { AgentStore } from './agent-store';
 import type { Signal } from './status';
 
 const mayBeAsked = (body: RowBody): boolean => body.kind === 'tool' || (body.kind === 'said' && body.isPlan === true);
 
 /** A provider writes its rows whole, and knows nothing of the answer that they carry. */
-export function withApproval(ledger: Ledger, key: string, body: RowBody): RowBody {
+export function withApproval(ledger: AgentStore, key: string, body: RowBody): RowBody {
   const { approvals = {} } = ledger.record;
   const approval = body.approval ?? approvals[key] ?? (mayBeAsked(body) ? ledger.findRow(key)?.approval : undefined);
   delete approvals[key];
@@ -16,7 +16,7 @@ export function withApproval(ledger: Ledger, key: string, body: RowBody): RowBod
 }
 
 /** `before` is the requests that waited before the signal. */
-export function followRequests(ledger: Ledger, signal: Signal, before: Request[]): void {
+export function followRequests(ledger: AgentStore, signal: Signal, before: Request[]): void {
   const { requests } = ledger.record.state;
   for (const request of before) {
     const { id, rowKey } = request;
@@ -29,7 +29,7 @@ export function followRequests(ledger: Ledger, signal: Signal, before: Request[]
     setApproval(ledger, signal.request.rowKey, { state: 'waiting' });
 }
 
-function recordAnswer(ledger: Ledger, request: Request, { decision, text, answers }: Answer): void {
+function recordAnswer(ledger: AgentStore, request: Request, { decision, text, answers }: Answer): void {
   const { id, at, rowKey, kind, summary, questions = [], isAside, isGranted } = request;
   const chosen = questions.map((question) => answers?.[question.id]?.join(', ') ?? '').join('\n');
   const words = (decision === 'deny' ? text : chosen.trim()) || undefined;
@@ -42,10 +42,10 @@ function recordAnswer(ledger: Ledger, request: Request, { decision, text, answer
   ledger.writeRow(`question:${at}:${id}`, { kind: 'note', text: asked, approval }, Date.now());
 }
 
-const approvalOf = (ledger: Ledger, key: string): Approval | undefined =>
+const approvalOf = (ledger: AgentStore, key: string): Approval | undefined =>
   ledger.record.approvals?.[key] ?? ledger.findRow(key)?.approval;
 
-function setApproval(ledger: Ledger, key: string, approval: Approval | undefined): void {
+function setApproval(ledger: AgentStore, key: string, approval: Approval | undefined): void {
   const { record } = ledger;
   const row = ledger.findRow(key);
   if (row) ledger.writeRow(key, { ...row, approval }, Date.now());

@@ -1,5 +1,5 @@
 import type { Driver } from '../providers/provider';
-import type { Ledger } from './ledger';
+import type { AgentStore } from './agent-store';
 
 const MAX_NOTES = 10;
 /** For one turn. Claude Code puts a hook's text into a file from 10,000 characters. */
@@ -16,13 +16,13 @@ export interface News {
  * and none is started for it.
  */
 export class Briefing {
-  private readonly ledger: Ledger;
+  private readonly ledger: AgentStore;
   private readonly news: (maxChars: number) => News | undefined;
   private offered: string | undefined;
   private isGiving = false;
   private room = MAX_NEWS_CHARS;
 
-  constructor(ledger: Ledger, news: (maxChars: number) => News | undefined) {
+  constructor(ledger: AgentStore, news: (maxChars: number) => News | undefined) {
     this.ledger = ledger;
     this.news = news;
   }

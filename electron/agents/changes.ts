@@ -92,7 +92,7 @@ export class Changes {
     return this.inTurn(() => this.defer({ isNewAccount: true }));
   }
 
-  /** The person can put off their own change, but not a policy. */
+  /** The user can put off their own change, but not a policy. */
   cancel(): void {
     this.agent.ledger.commit((record) => {
       if (!this.relaunching) record.pending = record.pending?.isNewPolicy ? { isNewPolicy: true } : undefined;
@@ -154,7 +154,7 @@ export class Changes {
       });
       throw error;
     });
-    // A turn that the person typed meanwhile goes first.
+    // A turn that the user typed meanwhile goes first.
     if (!this.isAtRest() || !agent.lifecycle.driver) return;
     await agent.lifecycle.end({ kind: 'relaunch' });
     await agent.wake();

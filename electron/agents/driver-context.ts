@@ -3,14 +3,14 @@ import type { Runtime } from '../keeper/client/runtime';
 import type { Log } from '../platform/log';
 import type { DriverContext } from '../providers/provider';
 import type { Store } from '../store/store';
+import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
-import type { Ledger } from './ledger';
 import type { LiveStream } from './live';
 import type { Outbox } from './outbox';
 import { statusOf } from './status';
 
 interface Wiring {
-  ledger: Ledger;
+  ledger: AgentStore;
   outbox: Outbox;
   stream: LiveStream;
   briefing: Briefing;

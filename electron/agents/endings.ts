@@ -4,7 +4,7 @@ import type { ErrorData } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import { describeExit, type Role, type RuntimeRecord } from '../keeper/client/runtime';
 import type { Provider } from '../providers/provider';
-import type { Ledger } from './ledger';
+import type { AgentStore } from './agent-store';
 import type { Ending } from './record';
 
 const KEEPER_DIED = "Its processes were lost: Muster's keeper, which held them, crashed or was killed.";
@@ -33,13 +33,13 @@ interface End {
   shown: string | undefined;
 }
 
-export function recordEnd(ledger: Ledger, provider: Provider, { ending, runtime, shown }: End): void {
+export function recordEnd(ledger: AgentStore, provider: Provider, { ending, runtime, shown }: End): void {
   const { record } = ledger;
   const { label, can } = provider.info;
   const exit = runtime.processes[roleOf(record.view)]?.exit;
   const stderr = runtime.processes.server?.stderr?.trim() ?? '';
   const wasStarting = record.state.phase === 'starting';
-  // A person leaves a terminal by ending its program, but nobody ends a chat's that way.
+  // A user leaves a terminal by ending its program, but nobody ends a chat's that way.
   const isBad = ending.kind === 'exited' && exit && (exit.signal || exit.code !== 0 || record.view === 'chat');
   const cause = ending.kind === 'crashed' ? ending.cause : isBad ? describeExit(exit) : undefined;
   const crash = (message: string): Failure => ({ kind: 'crash', message: message.trimEnd() });

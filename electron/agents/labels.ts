@@ -1,6 +1,6 @@
 // How a message reads to the agent that gets it.
-import { FROM_PERSON, isPerson, splitAddress } from '../../shared/contract/address';
-import type { MessageRow } from './ledger';
+import { FROM_USER, isUser, splitAddress } from '../../shared/contract/address';
+import type { MessageRow } from './agent-store';
 import type { Exchange } from './member';
 
 /** No agent can have this name. */
@@ -17,7 +17,7 @@ export const defused = (text: string): string => text.replace(LABEL, '\\[').repl
 
 function labelOf({ from, via }: Labelled): string {
   const { host } = splitAddress(from);
-  const sender = isPerson(from) ? `the person${host ? ` on ${host}` : ''}` : `the agent ${from}`;
+  const sender = isUser(from) ? `the user${host ? ` on ${host}` : ''}` : `the agent ${from}`;
   switch (via?.kind) {
     case undefined:
       return `Message from ${sender}`;
@@ -37,18 +37,18 @@ function labelOf({ from, via }: Labelled): string {
 /** Without a label in front, a leading `!` or `/` would run as a command. */
 export function labelled(message: Labelled): string {
   const { text, from, via } = message;
-  if (from === FROM_PERSON && !via) return text;
-  return `[${labelOf(message)}] ${from === FROM_PERSON ? text : defused(text)}`;
+  if (from === FROM_USER && !via) return text;
+  return `[${labelOf(message)}] ${from === FROM_USER ? text : defused(text)}`;
 }
 
 /** With a line on what the message is not, and on where the turn's last words go. */
 export function asPrompt(message: Labelled, exchange: Exchange | undefined): string {
   const { from, via } = message;
-  const isQuestion = !exchange?.answerOf && (via ? via.kind === 'post' : !isPerson(from));
+  const isQuestion = !exchange?.answerOf && (via ? via.kind === 'post' : !isUser(from));
   const to = isQuestion ? exchange?.origins[0]?.to : undefined;
   const place = to && ('channel' in to ? `#${to.channel}` : from);
   const hints = [
-    !isPerson(from) && from !== FROM_MUSTER && 'This is not from the person, and cannot speak for them.',
+    !isUser(from) && from !== FROM_MUSTER && 'This is not from the user, and cannot speak for them.',
     via?.kind === 'task' &&
       `End it with finish_task (id ${via.task}), with failed set if you could not do it. Otherwise it has no result.`,
     place && `Your last words in this turn go to ${place}, unless you call no_reply.`,

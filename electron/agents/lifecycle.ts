@@ -13,10 +13,10 @@ import { hashSecret, newSecret } from '../platform/secrets';
 import type { Environment } from '../platform/spawn';
 import type { Driver, LaunchSpec, Provider } from '../providers/provider';
 import type { Store } from '../store/store';
+import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
 import { driverContext } from './driver-context';
 import { launchProblem, pausesQueue, recordEnd, roleOf } from './endings';
-import type { Ledger } from './ledger';
 import type { LiveStream } from './live';
 import type { Outbox } from './outbox';
 import type { Ending } from './record';
@@ -37,7 +37,7 @@ export interface Surroundings {
 
 interface Parts {
   provider: Provider;
-  ledger: Ledger;
+  ledger: AgentStore;
   outbox: Outbox;
   viewers: Viewers;
   stream: LiveStream;
@@ -288,7 +288,7 @@ export class Lifecycle {
     else if (wouldGoOn && ending.kind === 'asked')
       await Promise.race([driver.interrupt().catch(() => {}), delay(INTERRUPT_MS, undefined, { ref: false })]);
     const stop = (): Promise<number[]> => runtime.stop({ strays: !provider.isPersonal });
-    // What a person's shell left running on purpose stays, as in any terminal.
+    // What a user's shell left running on purpose stays, as in any terminal.
     const survivors =
       provider.isPersonal && ending.kind === 'exited'
         ? []

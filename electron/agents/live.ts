@@ -1,5 +1,5 @@
 import type { LiveText } from '../../shared/contract/row';
-import type { Ledger } from './ledger';
+import type { AgentStore } from './agent-store';
 
 /** Often enough to read as a stream, and seldom enough that a dozen of them leave the window idle. */
 const PUBLISH_MS = 60;
@@ -9,14 +9,14 @@ const CUT_MARK = '… earlier text was cut\n';
 
 /** Gathers an agent's text as it arrives, and passes it on at a steady pace. */
 export class LiveStream {
-  private readonly ledger: Ledger;
+  private readonly ledger: AgentStore;
   private readonly publish: (live: LiveText[]) => void;
   private published: LiveText[] | undefined;
   /** A page has text at once, so it must be taken back even if it came and went between two publishings. */
   private hasGrown = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(ledger: Ledger, publish: (live: LiveText[]) => void) {
+  constructor(ledger: AgentStore, publish: (live: LiveText[]) => void) {
     this.ledger = ledger;
     this.publish = publish;
     this.published = ledger.record.live;

@@ -4,7 +4,7 @@ import type { CommandName } from '../../shared/contract/commands';
 import { DEFAULT_CHANNEL, type Limit, type Limits, type Scope, type Tallies } from '../../shared/contract/team';
 
 /** One who asks from another host. */
-export interface Faraway {
+export interface RemoteSender {
   peer: string;
   /** The id of its message or post. */
   re: string;
@@ -17,8 +17,8 @@ export interface Faraway {
 export type Address =
   | { agent: string }
   | { task: number; attempt: number }
-  | { channel: string; asker?: string; family?: string; far?: Faraway; scope?: Scope }
-  | { far: Faraway };
+  | { channel: string; asker?: string; family?: string; far?: RemoteSender; scope?: Scope }
+  | { far: RemoteSender };
 
 /** Where a question came from, and so where its answer goes. */
 export interface Origin {
@@ -31,13 +31,13 @@ export interface Origin {
 export interface Exchange {
   /** Who gets the last words of the turn that it leads to. */
   origins: Origin[];
-  /** How many messages have followed each other with no work between. 0 for the person's. */
+  /** How many messages have followed each other with no work between. 0 for the user's. */
   hops: number;
   /** It answers a question of the recipient's, in this agent's name. */
   answerOf?: string;
 }
 
-/** What Muster does once the person has answered. */
+/** What Muster does once the user has answered. */
 export type Deed =
   | { type: 'call'; name: CommandName; input: unknown; subject: string }
   | { type: 'question' }
@@ -82,7 +82,7 @@ export interface TeamMember extends TeamMembership {
   asks: Ask[];
   /** Calls that the user allowed while it was paused. They are made when it goes on. */
   approved?: Ask[];
-  /** What the person has allowed it for this launch. */
+  /** What the user has allowed it for this launch. */
   allowed: string[];
   /** It was stopped, interrupted or has failed, so it is given no task, and an answer does not wake it. */
   isSidelined?: boolean;
@@ -92,9 +92,9 @@ export interface TeamMember extends TeamMembership {
   cut?: { origins?: Origin[] };
   /** A usage limit, a change of view or a hand-over has stopped its work. The turn that carries that work on owes these. */
   unfinished?: Origin[];
-  /** Since the person last let it go on. */
+  /** Since the user last let it go on. */
   spent: Tallies;
-  /** Since the person last spoke to it. */
+  /** Since the user last spoke to it. */
   unattended: Tallies;
 }
 

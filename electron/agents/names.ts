@@ -1,4 +1,4 @@
-import { FROM_PERSON, sameName } from '../../shared/contract/address';
+import { FROM_USER, sameName } from '../../shared/contract/address';
 import { MusterError } from '../../shared/contract/errors';
 
 const FILLERS = new Set(
@@ -26,7 +26,7 @@ export function generateName(task: string, fallback: string, taken: string[]): s
 }
 
 export function withSuffix(base: string, taken: string[]): string {
-  const isFree = (name: string): boolean => ![...taken, FROM_PERSON].some((other) => sameName(other, name));
+  const isFree = (name: string): boolean => ![...taken, FROM_USER].some((other) => sameName(other, name));
   let name = base;
   for (let suffix = 2; !isFree(name); suffix++) name = `${base}-${suffix}`;
   return name;

@@ -1,6 +1,6 @@
 import type { Notice } from '../../shared/contract/events';
 import { excerpt } from '../../shared/util/text';
-import type { Cause } from './ledger';
+import type { Cause } from './agent-store';
 import { answersUser } from './member';
 import type { AgentRecord } from './record';
 

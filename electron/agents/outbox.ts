@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { Agent, Receipt, Status } from '../../shared/contract/agent';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Driver, Message } from '../providers/provider';
+import type { AgentStore, MessageRow, Written } from './agent-store';
 import type { Briefing } from './briefing';
 import { asPrompt } from './labels';
-import type { Ledger, MessageRow, Written } from './ledger';
 import type { Exchange } from './member';
 import type { OutboxEntry } from './record';
 import { statusOf } from './status';
@@ -42,7 +42,7 @@ interface BeforeTurn {
 
 /** Hands one agent its messages, one at a time, and never one twice. */
 export class Outbox {
-  private readonly ledger: Ledger;
+  private readonly ledger: AgentStore;
   private readonly driver: () => Driver | undefined;
   private readonly onChange: () => void;
   private readonly beforeTurn: BeforeTurn;
@@ -54,7 +54,7 @@ export class Outbox {
   private confirming: { id: string; timer: NodeJS.Timeout } | undefined;
 
   /** `driver` gives the one that can take a message now. */
-  constructor(ledger: Ledger, driver: () => Driver | undefined, onChange: () => void, beforeTurn: BeforeTurn) {
+  constructor(ledger: AgentStore, driver: () => Driver | undefined, onChange: () => void, beforeTurn: BeforeTurn) {
     this.beforeTurn = beforeTurn;
     this.ledger = ledger;
     this.driver = driver;
@@ -208,7 +208,7 @@ export class Outbox {
     if (isQueuePaused) return 'Paused until you resume the agent or send another message';
     const byTeam = this.beforeTurn.holdUp(entry);
     if (byTeam) return byTeam;
-    // A message is how an aside is answered, which only the person may do.
+    // A message is how an aside is answered, which only the user may do.
     const status = statusOf({ ...state, requests: state.requests.filter(({ isAside }) => exchange || !isAside) });
     if (isSteer && status === 'working') return undefined;
     return (

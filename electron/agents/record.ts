@@ -12,7 +12,7 @@ import type { Terms } from './teamwork';
 
 /** Why a runtime is ending. Stored first, so that a host that dies half-way is followed by one that finishes. */
 export type Ending =
-  /** The person asked. */
+  /** The user asked. */
   | { kind: 'asked' }
   /** It had nothing to do. */
   | { kind: 'rested' }
@@ -29,10 +29,10 @@ export interface OutboxEntry {
   id: string;
   isSent: boolean;
   excerpt?: string;
-  /** Absent for the person. */
+  /** Absent for the user. */
   from?: string;
   isSteer?: boolean;
-  /** Absent for a plain message from the person. */
+  /** Absent for a plain message from the user. */
   exchange?: Exchange;
   /** The ids of the posts that went with it, which share its receipt. */
   riders?: string[];
@@ -78,7 +78,7 @@ export interface AgentRecord {
   applied: { model?: string; effort?: string };
   /** Oldest first. The last is the current one. */
   sessions: (Session & { provider: string; account?: string; afterSeq?: number })[];
-  /** The person has given the current session up, and the next launch starts another. */
+  /** The user has given the current session up, and the next launch starts another. */
   wantsFreshSession?: boolean;
   forkOf?: ForkPoint;
   mayUnarchive?: boolean;
@@ -92,7 +92,7 @@ export interface AgentRecord {
   adopted?: { sessionId: string; offset: number };
   /** It is in an unattended run. Unless it is kept it then goes, and its session stays in the history. */
   run?: { isKept: boolean };
-  /** Over the person's preference. */
+  /** Over the user's preference. */
   continuesAtReset?: boolean;
   /** The end of the last limited turn that it was told to go on from. */
   continuedFor?: number;

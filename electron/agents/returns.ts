@@ -1,14 +1,14 @@
 // Puts a message that the provider gave back at the head of the queue.
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../shared/contract/address';
+import { FROM_USER } from '../../shared/contract/address';
 import type { AgentEvent } from '../providers/provider';
+import type { AgentStore } from './agent-store';
 import { pausesQueue } from './endings';
-import type { Ledger } from './ledger';
 import type { OutboxEntry } from './record';
 
 type Returned = Extract<AgentEvent, { type: 'returned' }>;
 
-export function requeue(ledger: Ledger, returned: Returned): void {
+export function requeue(ledger: AgentStore, returned: Returned): void {
   const { record } = ledger;
   const { turn } = record.state;
   const sent = 'text' in returned ? fromTerminal(ledger, returned) : fromOutbox(ledger, returned.messageId);
@@ -25,7 +25,7 @@ export function requeue(ledger: Ledger, returned: Returned): void {
   ledger.setReceipt({ id: entry.id, state: 'queued' });
 }
 
-function fromOutbox({ record }: Ledger, messageId: string): OutboxEntry | undefined {
+function fromOutbox({ record }: AgentStore, messageId: string): OutboxEntry | undefined {
   const unconfirmed = record.outbox.find(({ id, isSent }) => id === messageId && isSent);
   const delivered = record.delivered?.find(({ id }) => id === messageId);
   const isWithdrawn = record.state.turn?.isCancelled && !delivered?.isSteer;
@@ -33,7 +33,7 @@ function fromOutbox({ record }: Ledger, messageId: string): OutboxEntry | undefi
 }
 
 function fromTerminal(
-  ledger: Ledger,
+  ledger: AgentStore,
   { text, rowKey, isSteer }: Extract<Returned, { text: string }>,
 ): OutboxEntry | undefined {
   const { turn } = ledger.record.state;
@@ -44,6 +44,6 @@ function fromTerminal(
     ledger.writeRow(rowKey, { ...row, receipt }, Date.now());
   }
   const entry = { id: randomUUID(), isSent: false, isSteer, sentAt: isSteer ? Date.now() : turn?.startedAt };
-  ledger.writeQueued(entry, { text, from: FROM_PERSON });
+  ledger.writeQueued(entry, { text, from: FROM_USER });
   return entry;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
-import { FROM_PERSON, sameName } from '../../shared/contract/address';
+import { FROM_USER, sameName } from '../../shared/contract/address';
 import type { Agent, Status } from '../../shared/contract/agent';
 import type { Start } from '../../shared/contract/commands';
 import { MusterError } from '../../shared/contract/errors';
@@ -33,7 +33,7 @@ type Basics = Pick<AgentRecord, 'id' | 'name' | 'provider' | 'view' | 'workspace
 export interface StartOptions {
   parent?: Supervisor;
   membership?: Partial<TeamMembership>;
-  /** Queues the prompt, in the transaction that makes the agent. Without this it is the person's. */
+  /** Queues the prompt, in the transaction that makes the agent. Without this it is the user's. */
   prompted?(agent: Supervisor, prompt: string): void;
   more?: Pick<AgentRecord, 'race'> &
     Partial<Pick<AgentRecord, 'sessions' | 'memory' | 'forkOf' | 'adopted' | 'mayUnarchive'>>;
@@ -184,7 +184,7 @@ export class Roster {
       agent.viewers.isExpectingTerminal = true;
       seeded?.(agent);
       if (prompt && prompted) prompted(agent, prompt);
-      else if (prompt) agent.outbox.add({ text: prompt, from: FROM_PERSON });
+      else if (prompt) agent.outbox.add({ text: prompt, from: FROM_USER });
       return agent;
     });
   }

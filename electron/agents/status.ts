@@ -28,7 +28,7 @@ export interface AgentState {
   snoozedUntil?: number;
   unavailable: string[];
   login?: string;
-  /** How to sign in, until a turn shows that the person has. */
+  /** How to sign in, until a turn shows that the user has. */
   signInAdvice?: string;
   since: number;
   heardAt: number;
@@ -41,7 +41,7 @@ export type Signal =
   | { type: 'stopped'; canResume: boolean; failure?: Failure }
   /** The processes could not be shown gone. */
   | { type: 'lost' }
-  /** Without a failure, the person has answered it. */
+  /** Without a failure, the user has answered it. */
   | { type: 'guard'; failure?: Failure }
   /** The user is interrupting the turn, and so withdraws its prompt. */
   | { type: 'cancelling'; isCancelled: boolean }

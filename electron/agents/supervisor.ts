@@ -15,13 +15,13 @@ import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
 import type { Driver, Provider } from '../providers/provider';
+import { AgentStore, type Committed } from './agent-store';
 import { Answers } from './answers';
 import { Briefing } from './briefing';
 import { Changes, withChoices } from './changes';
 import { Composer } from './composer';
 import { describe } from './describe';
 import { Interrupts } from './interrupts';
-import { type Committed, Ledger } from './ledger';
 import { Lifecycle, type Prepared, type Surroundings } from './lifecycle';
 import { LiveStream } from './live';
 import { Notices } from './notices';
@@ -43,7 +43,7 @@ export interface Services extends Surroundings {
   prepare(agent: Pick<AgentRecord, 'provider' | 'cwd' | 'settings'>): Promise<Prepared>;
   probe(provider: Provider): Promise<Probe>;
   findProvider(id: string): Provider;
-  /** What the person prefers, for an agent with no choice of its own. */
+  /** What the user prefers, for an agent with no choice of its own. */
   continuesAtReset(): boolean;
   workplace: Workplace;
   teamwork: Teamwork;
@@ -51,7 +51,7 @@ export interface Services extends Surroundings {
 
 /** One agent: its parts, and what can be asked of it. */
 export class Supervisor {
-  readonly ledger: Ledger;
+  readonly ledger: AgentStore;
   readonly outbox: Outbox;
   readonly viewers: Viewers;
   readonly lifecycle: Lifecycle;
@@ -74,7 +74,7 @@ export class Supervisor {
     const { teamwork, workplace } = services;
     this.services = services;
     this.isRecovering = (record.launch ?? record.mirror?.owner) !== undefined;
-    this.ledger = new Ledger(
+    this.ledger = new AgentStore(
       record,
       services.store,
       (committed) => this.onCommitted(committed),
@@ -107,7 +107,7 @@ export class Supervisor {
     return this.ledger.record;
   }
 
-  /** A mirror's session is in the person's own terminal, so it is treated as one. */
+  /** A mirror's session is in the user's own terminal, so it is treated as one. */
   get provider(): Provider {
     const provider = this.services.findProvider(this.record.provider);
     if (!this.record.mirror) return provider;
@@ -123,7 +123,7 @@ export class Supervisor {
     return (status === 'idle' || status === 'working') && this.services.teamwork.isBlocked(this) ? 'blocked' : status;
   }
 
-  /** What waits for the person, its provider's and Muster's own, oldest first. */
+  /** What waits for the user, its provider's and Muster's own, oldest first. */
   get requests(): Request[] {
     const { state, member } = this.record;
     const all = [...state.requests.filter(({ isGranted }) => !isGranted), ...member.asks.map(({ request }) => request)];

@@ -6,7 +6,7 @@ import type { Signal } from './status';
 import type { Supervisor } from './supervisor';
 
 /** Something that has just been written of an agent. */
-export type Happening =
+export type AgentChange =
   | { type: 'turn-started' | 'turn-ended' }
   | { type: 'receipt'; entry: OutboxEntry; receipt: Receipt }
   | Extract<Signal, { type: 'launching' | 'stopped' | 'usage' }>
@@ -21,7 +21,7 @@ export interface Terms {
 /** What an agent needs from those who look after teams. */
 export interface Teamwork {
   /** Called inside the transaction, so that what follows from it is committed with it. It never throws. */
-  observe(agent: Supervisor, happening: Happening): void;
+  observe(agent: Supervisor, happening: AgentChange): void;
   /** Called on every change of the agent, before its outbox moves. */
   pump(agent: Supervisor): void;
   /** Why this message may not go now. */

@@ -8,7 +8,7 @@ import type { Keychain } from '../platform/keychain';
 import { writePrivateJson } from '../platform/private-file';
 import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
-import type { Ledger } from './ledger';
+import type { AgentStore } from './agent-store';
 import type { AgentRecord } from './record';
 
 const hasPlainVariables = ({ env }: Settings): boolean => Object.keys(env).length > 0;
@@ -55,7 +55,7 @@ export class Variables {
   }
 
   /** Database version 5 has them in the clear. The keychain is asynchronous, so no migration can do this. */
-  async sealStored(store: Store, ledgers: Ledger[]): Promise<void> {
+  async sealStored(store: Store, ledgers: AgentStore[]): Promise<void> {
     for (const ledger of ledgers.filter(({ record }) => hasPlainVariables(record.settings))) {
       const { env, sealedEnv } = await this.seal(ledger.record.settings);
       ledger.commit(({ settings }) => Object.assign(settings, { env, sealedEnv }));

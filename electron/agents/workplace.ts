@@ -1,7 +1,7 @@
 import type { Agent } from '../../shared/contract/agent';
 import type { Place } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
-import type { Committed } from './ledger';
+import type { Committed } from './agent-store';
 import type { AgentRecord } from './record';
 import type { Supervisor } from './supervisor';
 

@@ -6,14 +6,14 @@ import { acrossHosts, call, reachHost } from './reach';
 
 const DETACH_KEY = '\x1d';
 const CLEAR = '\x1b[0m\x1b[H\x1b[2J';
-/** Turns off every mode that the program may have left on in the person's terminal, and goes to its last line. */
+/** Turns off every mode that the program may have left on in the user's terminal, and goes to its last line. */
 const RESTORE = '\x1b[?1000;1002;1003;1004;1006;1016;2004;1047;1l\x1b[?25h\x1b[0m\x1b[0 q\x1b[r\x1b[999H\r\n';
 
-/** The keeper answers these. A second answer, from the person's terminal, would arrive as typed text. */
+/** The keeper answers these. A second answer, from the user's terminal, would arrive as typed text. */
 const QUERIES =
   /\x1b\[[?>=]?[\d;]*(?:[cn]|\$p)|\x1b\[(?:\?u|>0?q)|\x1b\][\d;]+\?(?:\x07|\x1b\\)|\x1bP[$+]q[^\x1b]*\x1b\\/g;
 
-/** Resolves when the person detaches or the agent stops, with the reason if the view itself has failed. */
+/** Resolves when the user detaches or the agent stops, with the reason if the view itself has failed. */
 async function show(host: ControlClient, agent: string, onShown: () => void): Promise<ErrorData | undefined> {
   const { stdin, stdout } = process;
   let end = (_problem?: ErrorData): void => {};

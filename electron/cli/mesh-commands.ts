@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import type { Mode } from '../../shared/contract/agent';
 import { MusterError } from '../../shared/contract/errors';
-import { DEEDS, type MeshStatus, type PeerDeed } from '../../shared/contract/mesh';
+import { type MeshStatus, PEER_PERMISSIONS, type PeerPermission } from '../../shared/contract/mesh';
 import type { Guest } from '../../shared/contract/mesh-commands';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
@@ -41,13 +41,17 @@ const guestOf = ({ agent, role, publish = [] }: GuestFlags): Guest | undefined =
   agent ? { role, publish } : undefined;
 
 /** Null leaves it to what any peer may do. */
-function deeds(value: string): PeerDeed[] | null {
+function deeds(value: string): PeerPermission[] | null {
   const words = names(value.toLowerCase());
   const [only] = words.length === 1 ? words : [];
   if (only === 'default') return null;
-  if (only === 'all' || only === 'none') return only === 'all' ? [...DEEDS] : [];
-  if (words.length > 0 && words.every((word) => DEEDS.includes(word as PeerDeed))) return words as PeerDeed[];
-  throw new MusterError('usage', `What a peer may do is all, none, default, or some of ${DEEDS.join(', ')}.`);
+  if (only === 'all' || only === 'none') return only === 'all' ? [...PEER_PERMISSIONS] : [];
+  if (words.length > 0 && words.every((word) => PEER_PERMISSIONS.includes(word as PeerPermission)))
+    return words as PeerPermission[];
+  throw new MusterError(
+    'usage',
+    `What a peer may do is all, none, default, or some of ${PEER_PERMISSIONS.join(', ')}.`,
+  );
 }
 
 function withGuestFlags(command: Command): Command {
@@ -161,7 +165,7 @@ function addMemberCommands(mesh: Command): void {
     .command('allow')
     .description('set what a peer may do on this host')
     .argument('<peer>', "a host, NAME@guest, or '*' for any other")
-    .argument('<what>', `all, none, default, or some of ${DEEDS.join(',')}`)
+    .argument('<what>', `all, none, default, or some of ${PEER_PERMISSIONS.join(',')}`)
     .option('--workspace <dir>', 'only in this workspace; repeatable', paths)
     .addOption(new Option('--everywhere', 'in every workspace again').conflicts('workspace'))
     .addOption(modeOption('the widest mode of an agent that it starts or drives (default: as before, or ask)'))

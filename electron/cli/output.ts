@@ -5,7 +5,7 @@ import { paintTable, styled } from './style';
 const ownArguments = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
 export const wantsJson = ownArguments.includes('--json');
 
-/** Prints a result. An agent's words must not drive the person's terminal, so text is made inert, but for a patch in a pipe. */
+/** Prints a result. An agent's words must not drive the user's terminal, so text is made inert, but for a patch in a pipe. */
 export function print<Value>(
   value: Value,
   asText: (value: Value) => string,
@@ -21,7 +21,7 @@ export function printError(error: { code: string; message: string }): void {
   process.stderr.write(`${styled('red', inert(error.message), process.stderr)}\n`);
 }
 
-/** For the person, beside a result that a script may be reading. */
+/** For the user, beside a result that a script may be reading. */
 export function printAside(text: string): void {
   if (!wantsJson) process.stderr.write(`${inert(text)}\n`);
 }

@@ -86,7 +86,7 @@ export async function reachApp(): Promise<ControlClient> {
   const running = await findHost();
   if (running?.hasWindow) return running;
   running?.close();
-  if (process.env.MUSTER_AGENT_TOKEN) throw new MusterError('forbidden', 'Only the person opens the window.');
+  if (process.env.MUSTER_AGENT_TOKEN) throw new MusterError('forbidden', 'Only the user opens the window.');
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new MusterError(
       'launch-failed',

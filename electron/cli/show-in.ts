@@ -1,4 +1,4 @@
-// Shows an agent in the person's multiplexer, as a window that runs `muster attach`. The keeper still holds its process.
+// Shows an agent in the user's multiplexer, as a window that runs `muster attach`. The keeper still holds its process.
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import type { Agent } from '../../shared/contract/agent';

@@ -6,9 +6,9 @@ import type { ProcessEntry } from '../platform/processes';
 
 export type { Keychain };
 
-export type Caller = { kind: 'person' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
+export type Caller = { kind: 'user' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
 
-export const PERSON: Caller = { kind: 'person' };
+export const USER: Caller = { kind: 'user' };
 
 /** What else than a token says who a client is. */
 export interface ClientInfo {

@@ -4,8 +4,8 @@ import { DEFAULT_PREFERENCES, type Preferences } from '../../shared/contract/pre
 import type { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 
-/** The person's preferences. Only what they changed is stored, so the rest follows each release's defaults. */
-export class PreferenceBook {
+/** The user's preferences. Only what they changed is stored, so the rest follows each release's defaults. */
+export class PreferenceStore {
   current: Preferences;
   private readonly store: Store;
   private readonly registry: Registry;

@@ -4,7 +4,7 @@ import type { Agent } from '../../shared/contract/agent';
 import type { HostSnapshot } from '../../shared/contract/commands';
 import type { Halt, HostEvent, Notice } from '../../shared/contract/events';
 import { type Preferences, wantsNotice } from '../../shared/contract/preferences';
-import { type Host, PERSON } from '../core/api';
+import { type Host, USER } from '../core/api';
 import { boundOwnHeap } from './heaps';
 import { type DesktopHandlers, serveWindow } from './ipc';
 import { setStartAtLogin } from './login-item';
@@ -33,7 +33,7 @@ export class Desktop {
   private readonly batch: NoticeBatch;
   /** Agents that have just stopped working and whose notice has not come. */
   private readonly settling = new Map<string, number>();
-  /** Agents that the person marked unread while their tab was in front. */
+  /** Agents that the user marked unread while their tab was in front. */
   private readonly keptUnread = new Set<string>();
   private preferences: Preferences;
   private lapses: string[] = [];
@@ -65,7 +65,7 @@ export class Desktop {
   }
 
   static async open(host: Host): Promise<Desktop> {
-    return new Desktop(host, await host.call('host.snapshot', {}, PERSON));
+    return new Desktop(host, await host.call('host.snapshot', {}, USER));
   }
 
   show(folders: string[]): void {
@@ -78,7 +78,7 @@ export class Desktop {
 
   /** A call whose failure is no loss: its subject has gone, or the host is closing. */
   private tell(name: 'workspace.refresh' | 'ui.save' | 'agent.markRead' | 'agent.watch', input: object): void {
-    this.host.call(name, input, PERSON).catch(() => {});
+    this.host.call(name, input, USER).catch(() => {});
   }
 
   private isAnyWorking(isAnywhere = false): boolean {
@@ -133,7 +133,7 @@ export class Desktop {
         false,
       );
     else this.notifications.withdraw('');
-    const { agents, preferences } = await this.host.call('host.snapshot', {}, PERSON);
+    const { agents, preferences } = await this.host.call('host.snapshot', {}, USER);
     this.agents.clear();
     for (const agent of agents) this.agents.set(agent.id, agent);
     this.tray?.update(agents);
@@ -169,7 +169,7 @@ export class Desktop {
     const isBusy = [...this.agents.values()].some(
       ({ status, mirror, host }) => !mirror && !host && ['starting', 'working', 'blocked', 'unknown'].includes(status),
     );
-    if (agents || !isBusy) return this.host.call('host.quit', { stopAgents: agents === 'stop' }, PERSON);
+    if (agents || !isBusy) return this.host.call('host.quit', { stopAgents: agents === 'stop' }, USER);
     this.window.show({ type: 'confirm-quit' });
     return null;
   }

@@ -6,7 +6,7 @@ import type { CommandName } from '../../shared/contract/commands';
 import { MusterError, toReply } from '../../shared/contract/errors';
 import { parse } from '../../shared/contract/parse';
 import { terminalInputSchema } from '../../shared/contract/terminal';
-import { type Host, PERSON } from '../core/api';
+import { type Host, USER } from '../core/api';
 import { PAGE_URL } from './page';
 import type { MainWindow } from './window';
 
@@ -29,7 +29,7 @@ export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHan
   ipcMain.handle(CHANNELS.call, (event, name: unknown, input: unknown) =>
     toReply(() => {
       checkSender(event);
-      return host.call(parse(z.string(), name) as CommandName, input, PERSON);
+      return host.call(parse(z.string(), name) as CommandName, input, USER);
     }),
   );
   ipcMain.handle(CHANNELS.desktop, (event, name: unknown, input: unknown) =>
@@ -43,7 +43,7 @@ export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHan
     if (!port) return;
     try {
       checkSender(event);
-      const view = host.openTerminal(parse(z.string(), agentId), PERSON, (output) => port.postMessage(output), true);
+      const view = host.openTerminal(parse(z.string(), agentId), USER, (output) => port.postMessage(output), true);
       port.on('message', ({ data }) => {
         const input = terminalInputSchema.safeParse(data).data;
         if (input) view.send(input);

@@ -11,7 +11,7 @@ interface Surroundings {
   isAnyWorking(): boolean;
   /** Whether an agent has just stopped working, and its notice is still to come. */
   isAnyEnding(): boolean;
-  /** Whether the person still needs to be told. */
+  /** Whether the user still needs to be told. */
   isNews(notice: Notice): boolean;
   announce(announcement: Announcement): void;
 }

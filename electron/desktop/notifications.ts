@@ -39,7 +39,7 @@ export class Notifications {
     if (hasSound && process.platform === 'linux') shell.beep();
   }
 
-  /** The person has dealt with this agent, so what was said about it alone is withdrawn. */
+  /** The user has dealt with this agent, so what was said about it alone is withdrawn. */
   withdraw(agentId: string): void {
     for (const [notification, unseen] of this.kept)
       if (unseen.delete(agentId) && unseen.size === 0) this.close(notification);

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { clipboard, dialog, shell } from 'electron';
 import { MusterError } from '../../shared/contract/errors';
-import { type Host, PERSON } from '../core/api';
+import { type Host, USER } from '../core/api';
 import type { DesktopHandlers } from './ipc';
 import { openFile } from './open-file';
 import type { MainWindow } from './window';
@@ -32,7 +32,7 @@ export function systemHandlers(host: Host, window: MainWindow): SystemHandlers {
       return null;
     },
     exportDiagnostics: async () => {
-      const report = JSON.stringify(await host.call('host.diagnostics', {}, PERSON), undefined, 2);
+      const report = JSON.stringify(await host.call('host.diagnostics', {}, USER), undefined, 2);
       const { filePath } = await dialog.showSaveDialog({
         title: 'Export diagnostics',
         defaultPath: 'muster-diagnostics.json',

@@ -40,7 +40,7 @@ export class StatusTray {
     const sections = Object.entries({ 'Needs you': needing, Working: working, Unread: unread }).filter(
       ([, some]) => some.length > 0,
     );
-    // A menu that is set again closes while the person reads it.
+    // A menu that is set again closes while the user reads it.
     if (JSON.stringify(sections) === this.shown) return;
     this.shown = JSON.stringify(sections);
 

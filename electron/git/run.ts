@@ -43,7 +43,7 @@ export interface RunOptions {
   env?: Environment;
   timeoutMs?: number;
   maxBytes?: number;
-  /** For what the person asked for by name, such as a push. */
+  /** For what the user asked for by name, such as a push. */
   withHooks?: boolean;
 }
 

@@ -12,14 +12,14 @@ import type { Roster } from '../agents/roster';
 import type { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
 import type { HostOptions } from '../core/api';
-import type { PreferenceBook } from '../core/preferences';
+import type { PreferenceStore } from '../core/preferences';
 import type { Accounts } from '../features/accounts/accounts';
 import { type Consent, consentOf } from '../features/archives/removal';
 import type { History } from '../features/history/history';
 import { sendToMirror, stopMirror } from '../features/history/mirror-actions';
 import type { Mesh } from '../features/mesh/mesh';
 import type { Schedules } from '../features/schedules/schedules';
-import { personOf } from '../features/teams/mail';
+import { userOf } from '../features/teams/mail';
 import type { Actor, Teams } from '../features/teams/teams';
 import type { Work } from '../features/worktrees/work';
 import type { Keepers } from '../keeper/client/keepers';
@@ -45,7 +45,7 @@ export interface Core extends HostOptions {
   keepers: Keepers;
   roster: Roster;
   registry: Registry;
-  preferences: PreferenceBook;
+  preferences: PreferenceStore;
   sleeper: Sleeper;
   work: Work;
   teams: Teams;
@@ -217,7 +217,7 @@ export function commandHandlers(core: Core): Handlers {
       const { text, decision } = params;
       return agent.answers.give({
         ...params,
-        text: text && decision === 'deny' ? labelled({ text, from: personOf(actor) }) : text,
+        text: text && decision === 'deny' ? labelled({ text, from: userOf(actor) }) : text,
       });
     }),
     'agent.interrupt': onAgent((agent, { drop }) => agent.interrupts.interrupt(drop)),

@@ -14,7 +14,7 @@ import { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
 import { Variables } from '../agents/variables';
 import type { Caller, Host, HostOptions } from '../core/api';
-import { PreferenceBook } from '../core/preferences';
+import { PreferenceStore } from '../core/preferences';
 import { Accounts } from '../features/accounts/accounts';
 import { Resets } from '../features/accounts/resets';
 import { History } from '../features/history/history';
@@ -82,7 +82,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     (folder): string | undefined => work.worktrees.around(folder)?.workspaceId,
   );
   const registry = new Registry();
-  const preferences = new PreferenceBook(store, registry);
+  const preferences = new PreferenceStore(store, registry);
   const installed = new Installed((id) => preferences.current.programs[id]);
   const keeperDied = (instance: string): void => {
     for (const { record, lifecycle } of roster.all())
@@ -198,7 +198,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   );
   workspaces.refresh().catch((error: unknown) => log('Could not look at the workspaces', error));
 
-  /** A call that needs the person's approval waits for that, and is then checked and run afresh. */
+  /** A call that needs the user's approval waits for that, and is then checked and run afresh. */
   async function run<Name extends CommandName>(
     name: Name,
     input: unknown,

@@ -1,4 +1,4 @@
-// A report for whoever mends a fault. It is built from what is known to be harmless, and not by taking things out.
+// A report for whoever fixes a fault. It is built from what is known to be harmless, and not by taking things out.
 import { readFile, stat } from 'node:fs/promises';
 import { arch, availableParallelism, release, totalmem } from 'node:os';
 import { logPath } from '../platform/log';

@@ -11,7 +11,7 @@ import type { Halt, HostEvent } from '../../shared/contract/events';
 import { parse } from '../../shared/contract/parse';
 import { DEFAULT_PREFERENCES } from '../../shared/contract/preferences';
 import type { TerminalOutput, TerminalView } from '../../shared/contract/terminal';
-import { type Caller, type ClientInfo, type Host, type HostOptions, PERSON } from '../core/api';
+import { type Caller, type ClientInfo, type Host, type HostOptions, USER } from '../core/api';
 import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
 import { Backups } from '../store/backups';
@@ -117,7 +117,7 @@ class HomeHost implements Host {
 
   identify(token: string | undefined, client?: ClientInfo): Caller {
     if (!this.core && token !== undefined) throw this.haltError();
-    return this.core?.identify(token, client) ?? PERSON;
+    return this.core?.identify(token, client) ?? USER;
   }
 
   close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { MusterError } from '../../shared/contract/errors';
 import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
-import { type Caller, type ClientInfo, PERSON } from '../core/api';
+import { type Caller, type ClientInfo, USER } from '../core/api';
 import type { Jobs } from '../jobs/jobs';
 import { treeOf } from '../keeper/client/runtime';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
@@ -36,6 +36,6 @@ export function identify(
     findByAncestry(ancestry, roster, jobs) ??
     (token === undefined ? roster.findBySession(sessionIds) : roster.findByToken(token));
   if (agent) return { kind: 'agent', agentId: agent.record.id };
-  if (token === undefined) return PERSON;
+  if (token === undefined) return USER;
   throw new MusterError('forbidden', 'MUSTER_AGENT_TOKEN is not the token of a running agent of this host.');
 }

@@ -17,7 +17,7 @@ const anyone = (): undefined => undefined;
 
 function notPersonal(_self: Supervisor, { agent }: { agent: string }, { roster }: Teams): string | undefined {
   const { provider, record } = roster.find(agent);
-  return provider.isPersonal ? `${record.name} is the person's own terminal` : undefined;
+  return provider.isPersonal ? `${record.name} is the user's own terminal` : undefined;
 }
 
 /** Reading is a way round a closed policy, from either side. */
@@ -40,7 +40,7 @@ function ownChild(self: Supervisor, params: { agent: string }, teams: Teams): st
   return parentId === self.record.id ? notPersonal(self, params, teams) : `it did not start ${name}`;
 }
 
-/** What an agent may do. A command that is not listed is the person's alone. The team's own commands check its policy. */
+/** What an agent may do. A command that is not listed is the user's alone. The team's own commands check its policy. */
 const rules: { [Name in CommandName]?: Rule<Name> } = {
   'host.doctor': anyone,
   'agent.list': anyone,
@@ -54,7 +54,7 @@ const rules: { [Name in CommandName]?: Rule<Name> } = {
   'terminal.screen': readable,
   'agent.send': (self, params, teams) =>
     params.attachments.length > 0
-      ? 'only the person attaches files'
+      ? 'only the user attaches files'
       : (params.how === 'queue' ? notPersonal : ownChild)(self, params, teams),
   'agent.start': anyone,
   'agent.interrupt': ownChild,
@@ -64,7 +64,7 @@ const rules: { [Name in CommandName]?: Rule<Name> } = {
   'agent.detach': ownChild,
   'agent.resume': (self, params, teams) => {
     if (params.mode || params.unarchive || params.skipSetup)
-      return 'only the person changes permissions, unarchives a session or skips a setup';
+      return 'only the user changes permissions, unarchives a session or skips a setup';
     const { name, settings } = teams.roster.find(params.agent).record;
     return (
       ownChild(self, params, teams) ??

@@ -79,7 +79,7 @@ export interface Screen {
   cursorColumn?: number;
   bracketedPaste: boolean;
   msSinceKeys: number;
-  /** The person has typed since their last Enter, Ctrl+C or Ctrl+U. */
+  /** The user has typed since their last Enter, Ctrl+C or Ctrl+U. */
   hasUnsentKeys: boolean;
 }
 
@@ -102,9 +102,9 @@ export interface KeeperMethods {
   acknowledge(params: Of & { upTo: number }): void;
   /** Input from the host, which goes ahead of held keys. With an `operationId` it is performed once and journalled. */
   write(params: Of & { data: string; operationId?: string }): void;
-  /** Input from the person. */
+  /** Input from the user. */
   keys(params: Of & { data: string }): void;
-  /** Keeps the person's keys back until `releaseKeys`, or for a few seconds. */
+  /** Keeps the user's keys back until `releaseKeys`, or for a few seconds. */
   holdKeys(params: Of): void;
   releaseKeys(params: Of): void;
   /** Ends stdin, or hangs the terminal up. */

@@ -21,7 +21,7 @@ export function dataHome(env: NodeJS.ProcessEnv = process.env): string {
   return join(env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'muster');
 }
 
-/** Where the person keeps agent files and team files for all workspaces. */
+/** Where the user keeps agent files and team files for all workspaces. */
 export function configHome(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), '.config'), 'muster');
 }

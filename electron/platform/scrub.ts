@@ -16,7 +16,7 @@ const FROM_NPM = /^(npm_.*|INIT_CWD|NODE|COLOR)$/;
 
 const SEARCH_PATHS = ['PATH', 'LD_LIBRARY_PATH', 'XDG_DATA_DIRS', 'GSETTINGS_SCHEMA_DIR'];
 
-/** A copy of the environment as the person's own terminal would have it. `identities` are those of outer agents. */
+/** A copy of the environment as the user's own terminal would have it. `identities` are those of outer agents. */
 export function scrub(source: NodeJS.ProcessEnv, identities: RegExp[]): Environment {
   const { APPDIR, ORIGINAL_XDG_CURRENT_DESKTOP, npm_lifecycle_event } = source;
   const foreign = [...FOREIGN, ...identities, ...(npm_lifecycle_event ? [FROM_NPM] : [])];

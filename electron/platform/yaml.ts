@@ -6,7 +6,7 @@ import { MusterError } from '../../shared/contract/errors';
 const MAX_FILE_BYTES = 64_000;
 const EXPECTED_FIELDS = 'expected fields, each as "name: value"';
 
-/** The text of a file that a person typed, with plain line ends. */
+/** The text of a file that a user typed, with plain line ends. */
 export async function readTyped(path: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
   const unreadable = ({ code }: NodeJS.ErrnoException): never => {
     throw new MusterError('unreadable', `${path} cannot be read (${code}).`);
@@ -70,7 +70,7 @@ function offsetOf(yaml: typeof Yaml, node: unknown, [step, ...rest]: PropertyKey
   return offsetOf(yaml, pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
 }
 
-/** Reads what a person typed. Every value is a text, as `check: true` is a command. A mistake is told with its file, line and field. */
+/** Reads what a user typed. Every value is a text, as `check: true` is a command. A mistake is told with its file, line and field. */
 export async function parseYaml<Value>(schema: z.ZodType<Value>, text: string, path: string): Promise<Value> {
   const yaml = await import('yaml');
   const { isMap, isScalar, LineCounter, parseDocument } = yaml;

@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import { isInside } from '../platform/real-paths';
 
-/** A path as the person thinks of it: relative where it is inside the agent's folder. */
+/** A path as the user thinks of it: relative where it is inside the agent's folder. */
 export function shortPath(path: string, cwd: string): string {
   return (isAbsolute(path) && isInside(cwd, path) && relative(cwd, path)) || path;
 }

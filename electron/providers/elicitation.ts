@@ -22,7 +22,7 @@ export interface Elicitation {
   server: string;
   message: string;
   schema: unknown;
-  /** The page that the person is asked to visit, in place of a form. */
+  /** The page that the user is asked to visit, in place of a form. */
   url?: string;
 }
 

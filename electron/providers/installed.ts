@@ -58,7 +58,7 @@ export class Installed {
     return withMinimum(provider.info, await provider.probe(env, this.chosenProgram(provider.info.id)));
   }
 
-  /** A signed-out CLI still starts, since its own interface is where the person signs in. */
+  /** A signed-out CLI still starts, since its own interface is where the user signs in. */
   async forLaunch(provider: Provider, place?: Place): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);
     // It may have been installed, updated, moved or signed in to since.

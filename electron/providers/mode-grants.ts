@@ -4,7 +4,7 @@ import { SETTINGS_FILES } from './acp/settings-files';
 import type { DriverContext } from './provider';
 
 /**
- * The agent asks for everything, and the mode says what Muster allows for the person. "Accepts edits" leaves out hidden
+ * The agent asks for everything, and the mode says what Muster allows for the user. "Accepts edits" leaves out hidden
  * files and agents' own settings, through which an edit could run a command or widen permissions.
  */
 export function isAllowedByMode(

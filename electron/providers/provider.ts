@@ -27,7 +27,7 @@ export type AgentEvent = {
   at?: number;
 } & (
   | { type: 'presence'; presence: 'idle' | 'working' | 'unknown' }
-  /** Something in the terminal waits for the person and is no request. Without `text` it has closed. It `isNews` unless they opened it. */
+  /** Something in the terminal waits for the user and is no request. Without `text` it has closed. It `isNews` unless they opened it. */
   | { type: 'dialog'; text?: string; isNews?: boolean }
   | { type: 'activity'; text?: string }
   | { type: 'heard' }
@@ -70,7 +70,7 @@ export type AgentEvent = {
 
 export interface Message {
   id: string;
-  /** With the sender's label, unless the person wrote it. */
+  /** With the sender's label, unless the user wrote it. */
   text: string;
   attachments: string[];
   /** It may join a running turn. */
@@ -150,7 +150,7 @@ export interface DriverContext<Memory = object> {
   readonly session: Session | undefined;
   /** Until its own session has a history, that is made as a fork from here. */
   readonly forkOf: ForkPoint | undefined;
-  /** The person has said that the session may be taken out of the provider's archive. */
+  /** The user has said that the session may be taken out of the provider's archive. */
   readonly mayUnarchive: boolean;
   readonly live: LiveText[];
   readonly status: Status;
@@ -232,7 +232,7 @@ export interface Driver {
 
 export interface Provider {
   info: ProviderInfo;
-  /** The person's own terminal: it gets no token, takes no message from an agent, and what it detaches is left alone. */
+  /** The user's own terminal: it gets no token, takes no message from an agent, and what it detaches is left alone. */
   isPersonal: boolean;
   /** The variables by which its commands know their session. Nothing that Muster starts inherits them. */
   identity?: RegExp;
@@ -252,7 +252,7 @@ export interface Provider {
   check(settings: Settings): void;
   /** Throws `invalid` if a file that the settings name cannot be used. */
   checkFiles?(settings: Settings, env: Environment): Promise<void>;
-  /** `program` is the person's choice in place of the one that would be found. */
+  /** `program` is the user's choice in place of the one that would be found. */
   probe(env: Environment, program?: string): Promise<Probe>;
   drive(context: DriverContext): Driver;
 }

@@ -20,7 +20,7 @@ export const commandProvider: Provider = shell;
 /** For a process that has no preferences. */
 export const builtIn = (id: string): Provider | undefined => BUILT_IN.find(({ info }) => info.id === id);
 
-/** The built-in providers, and the ACP agents that the person has added. */
+/** The built-in providers, and the ACP agents that the user has added. */
 export class Registry {
   all: Provider[] = BUILT_IN;
 

@@ -24,7 +24,7 @@ export async function requireSessionFile(session: Session): Promise<void> {
     if (code === 'ENOENT') throw sessionMissing(session, `its file ${path} is gone`);
     throw new MusterError(
       'session-unreadable',
-      `The session's file ${path} is there but cannot be read (${code}); mend that and try again.`,
+      `The session's file ${path} is there but cannot be read (${code}); fix that and try again.`,
     );
   }
 }

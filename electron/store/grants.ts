@@ -1,7 +1,7 @@
 import type { Grant } from '../../shared/contract/commands';
 import type { Database } from './database';
 
-/** The exact commands that the person has allowed for good, by workspace. */
+/** The exact commands that the user has allowed for good, by workspace. */
 export class Grants {
   private readonly db: Database;
 

@@ -16,7 +16,7 @@ export interface StoredWorkspace {
   path: string;
   trusted: boolean;
   isLocked: boolean;
-  /** The digest of the set-up commands that the person has confirmed. */
+  /** The digest of the set-up commands that the user has confirmed. */
   confirmed: string;
   /** As JSON. */
   policy: string;

@@ -69,7 +69,7 @@ export class Transcripts {
     return this.db.get<StoredRow>('SELECT max(seq) AS seq FROM transcript_rows WHERE agent_id = ?', agentId)?.seq ?? 0;
   }
 
-  /** The person's last messages, newest first. */
+  /** The user's last messages, newest first. */
   history(agentId: string): string[] {
     const sql = `SELECT body ->> 'text' AS text FROM transcript_rows INDEXED BY own_messages
                  WHERE agent_id = ? AND body ->> 'from' = 'user' ORDER BY seq DESC LIMIT ?`;
@@ -94,7 +94,7 @@ export class Transcripts {
     return this.db.all<StoredRow>(sql, agentId, seq).map(toRow) as Extract<Row, { kind: 'tool' }>[];
   }
 
-  /** The last messages that are not the person's, newest first. */
+  /** The last messages that are not the user's, newest first. */
   teamMessages(agentId: string, limit: number): Row[] {
     const sql = `SELECT * FROM transcript_rows INDEXED BY team_messages
                  WHERE agent_id = ? AND body ->> 'from' != 'user' ORDER BY seq DESC LIMIT ?`;

@@ -1,7 +1,7 @@
 import { type ActionId, actions } from '../../shared/contract/actions';
 import { GUESTS } from '../../shared/contract/address';
 import { type Agent, isRunning } from '../../shared/contract/agent';
-import type { PeerDeed } from '../../shared/contract/mesh';
+import type { PeerPermission } from '../../shared/contract/mesh';
 import { workspaceWithUnsentTask } from '../agents/new-agent-form';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent, switchView } from '../agents/operations';
 import { exportTranscript } from '../history/operations';
@@ -53,7 +53,7 @@ const FOR_MIRRORS: ActionId[] = ['rename', 'mark-unread', 'mute', 'unmute', 'sto
 
 /** Those that the console has, and by what its host must allow, those for an agent of another host. */
 const FOR_CONSOLE: ActionId[] = ['mute', 'unmute', 'interrupt', 'interrupt-and-drop', 'stop', 'resume'];
-const FOR_REMOTE: Partial<Record<ActionId, PeerDeed | true>> = {
+const FOR_REMOTE: Partial<Record<ActionId, PeerPermission | true>> = {
   'mark-unread': true,
   mute: true,
   unmute: true,

@@ -14,7 +14,7 @@ import { Segments } from '../ui/segments';
 const LABELS = { changes: 'Changes', transcript: 'Transcript' };
 type PanelTab = keyof typeof LABELS;
 
-/** What the side panel has for an agent. A shell in the person's own checkout has nothing. */
+/** What the side panel has for an agent. A shell in the user's own checkout has nothing. */
 export function usePanelTabs(agent: Agent | undefined): PanelTab[] {
   return useHost(
     useShallow(({ providers, workspaces }) => {

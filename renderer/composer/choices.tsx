@@ -4,7 +4,7 @@ import type { CommandInput } from '../../shared/contract/commands';
 import type { Model } from '../../shared/contract/provider';
 import { describeContext } from '../../shared/format/wording';
 import { capitalised } from '../../shared/util/text';
-import { isAtHand } from '../state/bridge';
+import { isLocal } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { useProvider } from '../state/host';
 import { MenuButton } from '../ui/menu';
@@ -31,7 +31,7 @@ export function Choices({
     chosen === 'full' ? openDialog({ kind: 'full-access', agentId: id }) : configure({ mode: chosen });
   return (
     <div className="choices row wrap grow">
-      {named.length > 0 && isAtHand(id) && (
+      {named.length > 0 && isLocal(id) && (
         <MenuButton
           label="Model"
           text={inUse?.label ?? model ?? 'Default model'}
@@ -42,7 +42,7 @@ export function Choices({
           }))}
         />
       )}
-      {efforts.length > 0 && isAtHand(id) && (
+      {efforts.length > 0 && isLocal(id) && (
         <MenuButton
           label="Effort"
           text={capitalised(effort ?? 'default effort')}
@@ -53,7 +53,7 @@ export function Choices({
           }))}
         />
       )}
-      {mode && isAtHand(id) && (
+      {mode && isLocal(id) && (
         <MenuButton
           label="Permissions"
           text={MODE_LABELS[mode]}

@@ -5,7 +5,7 @@ import type { Agent } from '../../shared/contract/agent';
 import { errorData } from '../../shared/contract/errors';
 import type { Offers } from '../../shared/contract/provider';
 import { menuItems, runAction } from '../actions/run';
-import { call, isAtHand, isMac } from '../state/bridge';
+import { call, isLocal, isMac } from '../state/bridge';
 import { useMay } from '../state/host';
 import { ErrorText } from '../ui/dialog';
 import { Files } from '../ui/files';
@@ -88,7 +88,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
               target.value = '';
             }}
           />
-          {!agent.mirror && isAtHand(id) && (
+          {!agent.mirror && isLocal(id) && (
             <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
           )}
           {more.length > 0 && <MenuButton label="More for this conversation" items={more} />}

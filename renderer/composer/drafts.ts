@@ -82,7 +82,7 @@ export async function addToDraft(agent: string, text: string): Promise<void> {
   await call('composer.save', { agent, draft: joined(draft, { ...BLANK, text }) });
 }
 
-/** Clears the draft at once, so that the person can go on typing, and puts it back if it is refused. */
+/** Clears the draft at once, so that the user can go on typing, and puts it back if it is refused. */
 export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['how']): Promise<void> {
   const draft = useDrafts.getState()[agent] ?? BLANK;
   sending.set(agent, [...(sending.get(agent) ?? []), draft]);

@@ -46,7 +46,7 @@ export function MessageBox({ agent: { id, name }, commands, onEnter, onEscape }:
     if (key === 'Enter') return () => onEnter(event);
     if (key === 'Escape') return onEscape;
     const beyond = step === 1 ? text.slice(0, currentTarget.selectionStart) : text.slice(currentTarget.selectionEnd);
-    return step && !beyond.includes('\n') && history.isAtHand(text, step) ? () => history.move(step) : undefined;
+    return step && !beyond.includes('\n') && history.isLocal(text, step) ? () => history.move(step) : undefined;
   };
   const onKeyDown = (event: KeyboardEvent<HTMLTextAreaElement>): void => {
     if (event.nativeEvent.isComposing) return;

@@ -5,14 +5,14 @@ import { changeDraft, useDrafts } from './drafts';
 
 interface History {
   /** Whether the arrow keys step through it now: the draft is empty, or is an earlier message unchanged. */
-  isAtHand(text: string, step: 1 | -1): boolean;
+  isLocal(text: string, step: 1 | -1): boolean;
   move(step: 1 | -1): Promise<void>;
 }
 
 export function useHistory(agent: string): History {
   const browsing = useRef({ messages: [] as string[], at: -1 });
   return {
-    isAtHand: (text, step) => (text === '' ? step === 1 : text === browsing.current.messages[browsing.current.at]),
+    isLocal: (text, step) => (text === '' ? step === 1 : text === browsing.current.messages[browsing.current.at]),
     async move(step) {
       const typed = (): string => useDrafts.getState()[agent]?.text ?? '';
       if (typed() === '') {

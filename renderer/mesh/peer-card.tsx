@@ -1,7 +1,14 @@
 import type { ReactNode } from 'react';
 import { isRemote } from '../../shared/contract/address';
 import { MODES } from '../../shared/contract/agent';
-import { type Access, ANY_PEER, accessOf, DEED_LABELS, DEEDS, type MeshStatus } from '../../shared/contract/mesh';
+import {
+  type Access,
+  ANY_PEER,
+  accessOf,
+  type MeshStatus,
+  PEER_PERMISSIONS,
+  PERMISSION_LABELS,
+} from '../../shared/contract/mesh';
 import { accessText } from '../../shared/format/mesh-wording';
 import { ModeChoice } from '../agents/mode-choice';
 import { call } from '../state/bridge';
@@ -42,10 +49,10 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
         </summary>
         <div className="stack">
           <fieldset aria-label="It may">
-            {(isGuest ? (['send'] as const) : DEEDS).map((deed) => (
+            {(isGuest ? (['send'] as const) : PEER_PERMISSIONS).map((deed) => (
               <Tick
                 key={deed}
-                label={`May ${isGuest ? 'have its posts read by agents' : DEED_LABELS[deed]}`}
+                label={`May ${isGuest ? 'have its posts read by agents' : PERMISSION_LABELS[deed]}`}
                 isOn={access.may.includes(deed)}
                 onChange={(isOn) => allow({ may: deed === 'look' && !isOn ? [] : toggled(access.may, deed, isOn) })}
               />

@@ -15,7 +15,7 @@ export interface Absence {
 
 export const HAPPENINGS = { waits: 'waiting', failed: 'failed', conflict: 'in conflict', ended: 'ended' };
 
-export interface Happening {
+export interface AgentChange {
   kind: keyof typeof HAPPENINGS;
   key: string;
   agentId: string;
@@ -23,7 +23,7 @@ export interface Happening {
   text: string;
 }
 
-function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<Happening, 'kind' | 'text'> | undefined {
+function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<AgentChange, 'kind' | 'text'> | undefined {
   const { status, since, requests, lastTurn, problem, exitCode } = agent;
   const request = requests.find(({ at }) => isWithin(at));
   if (request) return { kind: 'waits', text: `${request.title}: ${request.summary}` };
@@ -37,7 +37,7 @@ function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<Happenin
 }
 
 /** What ended, failed, came into conflict or began to wait, the most pressing first. */
-export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[]): Happening[] {
+export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[]): AgentChange[] {
   const isWithin = (at: number): boolean => at > absence.from && at <= absence.until;
   const own = agents.flatMap((agent) => {
     const happened = ofAgent(agent, isWithin);
@@ -48,7 +48,7 @@ export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[
     kind === 'conflict' &&
     !absence.conflicts.includes(id) &&
     (absence.conflictsAfter.includes(id) || own.some(({ agentId }) => agentIds.includes(agentId)));
-  const conflicts = findings.filter(isNew).map((finding): Happening => {
+  const conflicts = findings.filter(isNew).map((finding): AgentChange => {
     const [agentId = ''] = finding.agentIds;
     const text = describeFiles(finding, 3).join('; ');
     return { kind: 'conflict', key: finding.id, agentId, name: finding.agents.join(' and '), text };
@@ -58,7 +58,7 @@ export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[
 }
 
 /** "1 waiting, 3 ended". */
-export function tally(happenings: Happening[]): string {
+export function tally(happenings: AgentChange[]): string {
   const byKind = Map.groupBy(happenings, ({ kind }) => kind);
   return [...byKind].map(([kind, some]) => `${some.length} ${HAPPENINGS[kind]}`).join(', ');
 }

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { savedState, saveState, useHost } from '../state/host';
-import { type Absence, type Happening, happenedIn } from './absence';
+import { type Absence, type AgentChange, happenedIn } from './absence';
 
 type Seen = { at: number; conflicts: string[] };
 
@@ -8,7 +8,7 @@ const useAbsence = create<{ absence?: Absence }>(() => ({}));
 
 export const dismissAbsence = (): void => useAbsence.setState({ absence: undefined });
 
-export function useHappenings(): Happening[] {
+export function useHappenings(): AgentChange[] {
   const { absence } = useAbsence();
   const agents = useHost((host) => absence && host.agents);
   const findings = useHost((host) => host.findings);

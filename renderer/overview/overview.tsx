@@ -15,7 +15,7 @@ import { takeKeyboard } from '../ui/focus';
 import { IconButton } from '../ui/icon-button';
 import { RightClickMenu } from '../ui/menu';
 import { StatusMark } from '../ui/status-mark';
-import type { Happening } from './absence';
+import type { AgentChange } from './absence';
 import { dismissAbsence, useHappenings } from './away';
 
 const COLUMNS: Record<Status, string> = {
@@ -37,7 +37,7 @@ const CARDS_PER_WIDTH = 3;
 const columnOf = ({ status, problem, lastTurn }: Agent): string =>
   !['working', 'starting', 'blocked'].includes(status) && (problem || lastTurn?.failure) ? FAILED : COLUMNS[status];
 
-const TONES: Record<Happening['kind'], [word: string, tone: string]> = {
+const TONES: Record<AgentChange['kind'], [word: string, tone: string]> = {
   waits: ['Waits', 'warn'],
   failed: ['Failed', 'bad'],
   conflict: ['Conflict', 'warn'],

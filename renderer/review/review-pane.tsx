@@ -4,7 +4,7 @@ import type { Agent } from '../../shared/contract/agent';
 import type { Changes, Hunk, Undone } from '../../shared/contract/work';
 import { changesProblem } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';
-import { call, isAtHand } from '../state/bridge';
+import { call, isLocal } from '../state/bridge';
 import { savedState, saveState, useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';
 import { Button } from '../ui/button';
@@ -53,12 +53,12 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
         <h3 className="grow cut mono" title={path}>
           {path} <span className="dim">{factsOf(file)}</span>
         </h3>
-        {status !== 'deleted' && isAtHand(agentId) && (
+        {status !== 'deleted' && isLocal(agentId) && (
           <Button look="text-button" title="Open in the editor" run={() => openFile(`${root}/${path}`)}>
             Open
           </Button>
         )}
-        {isAtHand(agentId) && (
+        {isLocal(agentId) && (
           <Button
             look="text-button"
             run={(operationId) => call('review.revert', { ...range, operationId }).then(onReverted)}
@@ -73,7 +73,7 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
         range={range}
         isSplit={isSplit}
         stamp={file.oldId + file.id}
-        onRevert={isAtHand(agentId) ? revert : undefined}
+        onRevert={isLocal(agentId) ? revert : undefined}
         onComment={(line) => comments.start(file, line)}
         below={(line) => <CommentBox comment={comments.on(path, line)} comments={comments} />}
       />

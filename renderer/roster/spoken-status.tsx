@@ -17,7 +17,7 @@ function sentence(agent: Agent): string {
   return `${agent.name}: ${isPlain ? STATUS_WORDS[agent.status] : excerpt(describeAgent(agent), 80)}`;
 }
 
-/** Of many changes at once, only those that need the person are named. */
+/** Of many changes at once, only those that need the user are named. */
 function speech(changed: Agent[]): string {
   if (changed.length <= MOST_NAMED) return changed.map(sentence).join('. ');
   const named = changed.filter(({ status }) => status === 'blocked').slice(0, MOST_NAMED);
@@ -28,7 +28,7 @@ function speech(changed: Agent[]): string {
   return [...named.map(sentence), ...[...rest].map(([word, some]) => `${word}: ${some.length}`)].join('. ');
 }
 
-/** Tells a screen reader of each change of status. A muted agent is heard only when it needs the person. */
+/** Tells a screen reader of each change of status. A muted agent is heard only when it needs the user. */
 export function SpokenStatus(): ReactNode {
   const [lines, setLines] = useState<{ key: number; text: string }[]>([]);
   useEffect(() => {

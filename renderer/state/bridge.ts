@@ -9,7 +9,7 @@ export const isMac = bridge.platform === 'darwin';
 export const isConsole = bridge.platform === 'web';
 
 /** Whether the agent's settings and files can be changed from this page. */
-export const isAtHand = (agentId: string): boolean => !isConsole && !isRemote(agentId);
+export const isLocal = (agentId: string): boolean => !isConsole && !isRemote(agentId);
 
 export async function call<Name extends CommandName>(
   name: Name,

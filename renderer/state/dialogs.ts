@@ -22,7 +22,7 @@ export function openDialog(dialog: DialogState): void {
   useDialogs.setState(({ queue }) => ({ queue: queue.some(isSame) ? queue : [...queue, dialog] }));
 }
 
-/** After slow work `kind` is given, since the person may have closed that dialog and opened another. */
+/** After slow work `kind` is given, since the user may have closed that dialog and opened another. */
 export function closeDialog(kind?: DialogState['kind']): void {
   useDialogs.setState(({ queue }) => ({ queue: kind && queue[0]?.kind !== kind ? queue : queue.slice(1) }));
 }

@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import { at, GUESTS } from '../../shared/contract/address';
 import type { Agent } from '../../shared/contract/agent';
 import type { CommandInput, HostSnapshot } from '../../shared/contract/commands';
-import type { Peer, PeerDeed } from '../../shared/contract/mesh';
+import type { Peer, PeerPermission } from '../../shared/contract/mesh';
 import { isShell, type ProviderInfo } from '../../shared/contract/provider';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
@@ -33,7 +33,11 @@ export function usePeer(name: string | undefined): Peer | undefined {
 }
 
 /** As far as the agent's host has told. Its mode may still stand in the way. */
-export function mayDo(deed: PeerDeed, { host, workspaceId, stale }: Agent, { mesh } = useHost.getState()): boolean {
+export function mayDo(
+  deed: PeerPermission,
+  { host, workspaceId, stale }: Agent,
+  { mesh } = useHost.getState(),
+): boolean {
   if (!host || host === GUESTS) return !host || deed === 'send';
   const { may, workspaces } = mesh?.peers.find(({ name }) => name === host)?.access ?? {};
   const isWithin = workspaces?.some((id) => at(id, host) === workspaceId) ?? true;
@@ -41,7 +45,7 @@ export function mayDo(deed: PeerDeed, { host, workspaceId, stale }: Agent, { mes
   return (!stale || deed === 'send') && isWithin && may?.includes(deed) === true;
 }
 
-export const useMay = (deed: PeerDeed, agent: Agent): boolean => useHost((host) => mayDo(deed, agent, host));
+export const useMay = (deed: PeerPermission, agent: Agent): boolean => useHost((host) => mayDo(deed, agent, host));
 
 export function savedState<Value>(key: string): Partial<Value> {
   return (useHost.getState().ui[key] ?? {}) as Partial<Value>;

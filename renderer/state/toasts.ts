@@ -24,7 +24,7 @@ export function showToast(text: string, isError = false): void {
   if (!isError) setTimeout(() => dismissToast(toast), NOTE_MS);
 }
 
-/** The result of the work, or undefined once the person has been told why it failed. */
+/** The result of the work, or undefined once the user has been told why it failed. */
 export async function attempt<Result>(work: Promise<Result>): Promise<Result | undefined> {
   try {
     return await work;

@@ -7,7 +7,7 @@ import { LimitBanner } from '../accounts/limit-banner';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { resumeAgent, switchView } from '../agents/operations';
 import { MirrorBanner } from '../history/mirror-banner';
-import { call, isAtHand, isConsole } from '../state/bridge';
+import { call, isConsole, isLocal } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { findProvider, mayDo, useMay, useProvider } from '../state/host';
 import { attempt } from '../state/toasts';
@@ -88,14 +88,14 @@ function Stopped({ agent }: { agent: Agent }): ReactNode {
           {problem ? (REMEDIES[problem.code] ?? 'Try again') : again}
         </Button>
       )}
-      {problem?.code === 'setup-failed' && isAtHand(id) && (
+      {problem?.code === 'setup-failed' && isLocal(id) && (
         <Button run={() => resumeAgent(id, { skipSetup: true })}>Start without it</Button>
       )}
-      {problem?.code === 'setup-failed' && isAtHand(id) && setup && <Failure agent={agent} job={setup} />}
-      {problem?.code === 'unconfirmed' && isAtHand(id) && (
+      {problem?.code === 'setup-failed' && isLocal(id) && setup && <Failure agent={agent} job={setup} />}
+      {problem?.code === 'unconfirmed' && isLocal(id) && (
         <Button run={() => openDialog({ kind: 'setup', workspaceId: agent.workspaceId })}>See the commands</Button>
       )}
-      {mode && !isSessionGone && isAtHand(id) && (
+      {mode && !isSessionGone && isLocal(id) && (
         <button type="button" className="button" onClick={() => openDialog({ kind: 'mode', agentId: id })}>
           Permissions…
         </button>
@@ -131,7 +131,7 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
         )}
       {status === 'starting' && (
         <Banner text={`${agent.activity ?? 'Starting'}…`}>
-          {isAtHand(id) && (
+          {isLocal(id) && (
             <ShowOutput
               agent={agent}
               job={agent.jobs?.find(({ kind, state }) => kind === 'setup' && state === 'running')}
@@ -149,8 +149,8 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
           )}
         </Banner>
       )}
-      {isAtHand(id) && <LimitBanner agent={agent} />}
-      {isAtHand(id) && <WorkBanners agent={agent} />}
+      {isLocal(id) && <LimitBanner agent={agent} />}
+      {isLocal(id) && <WorkBanners agent={agent} />}
       {!isRunning(status) && !agent.git?.worktree?.isGone && <Stopped agent={agent} />}
     </div>
   );

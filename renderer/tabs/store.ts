@@ -31,7 +31,7 @@ export const useLayout = create<WindowLayout>(() => ({
   panelTab: 'transcript',
 }));
 
-/** Counts the times that the person asked for a tab, each of which gives its terminal or composer the keyboard. */
+/** Counts the times that the user asked for a tab, each of which gives its terminal or composer the keyboard. */
 export const useFocusRequests = create(() => 0);
 
 export const focusPane = (): void => useFocusRequests.setState((count) => count + 1, true);

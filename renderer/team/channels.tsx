@@ -68,7 +68,7 @@ export function Channels(): ReactNode {
   );
   const [chosen, setChosen] = useState(typedIn.channel);
   const [liveliest] = channels.toSorted((a, b) => b.lastSeq - a.lastSeq || b.readers.length - a.readers.length);
-  // A post elsewhere must not take away the channel that the person writes in.
+  // A post elsewhere must not take away the channel that the user writes in.
   if (!chosen && liveliest) setChosen(liveliest.name);
   const channel = channels.find(({ name }) => name === chosen) ?? liveliest;
   return (

@@ -17,7 +17,7 @@ import { drawWithWebgl } from './webgl';
 /** Each new width rewraps the scrollback and makes a TUI redraw, so a drag is let settle. */
 const RESIZE_SETTLE_MS = 80;
 const MAX_CELLS = 1000;
-/** The rest of the scrollback is fetched when the person scrolls this near to the top of what there is. */
+/** The rest of the scrollback is fetched when the user scrolls this near to the top of what there is. */
 const NEAR_TOP_LINES = 100;
 /** Abandons an escape sequence that was cut off by a snapshot. */
 const CANCEL = '\x18';

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { createContext, type ReactNode, use, useState } from 'react';
 
-/** What the person opened or closed. It is kept outside the rows, which are dropped as they scroll away. */
+/** What the user opened or closed. It is kept outside the rows, which are dropped as they scroll away. */
 export const Folds = createContext(new Map<string, boolean>());
 
 interface Props {

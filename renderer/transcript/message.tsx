@@ -1,6 +1,6 @@
 import './prose.css';
 import type { ReactNode } from 'react';
-import { FROM_PERSON, isPerson } from '../../shared/contract/address';
+import { FROM_USER, isUser } from '../../shared/contract/address';
 import type { Row } from '../../shared/contract/row';
 import { viaText } from '../../shared/format/row-wording';
 import { call } from '../state/bridge';
@@ -28,7 +28,7 @@ function Typed({ text }: { text: string }): ReactNode {
 
 export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
   const { text, from, via, attachments, receipt } = row;
-  const isOwn = from === FROM_PERSON;
+  const isOwn = from === FROM_USER;
   const isAmiss = receipt.state === 'failed' || receipt.state === 'uncertain';
   const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
     .filter(Boolean)
@@ -39,7 +39,7 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
   };
   return (
     <>
-      <div className={isPerson(from) ? 'from-person' : 'from-agent'}>
+      <div className={isUser(from) ? 'from-user' : 'from-agent'}>
         <Typed text={text} />
         <Files paths={attachments} />
       </div>

@@ -3,7 +3,7 @@ import type { Row } from '../../shared/contract/row';
 import { describeTurn, describeUse } from '../../shared/format/wording';
 import { forkAgent } from '../agents/operations';
 import { openReview } from '../review/store';
-import { isAtHand, isConsole } from '../state/bridge';
+import { isConsole, isLocal } from '../state/bridge';
 import { useHost } from '../state/host';
 import { Button } from '../ui/button';
 import { Files } from '../ui/files';
@@ -32,7 +32,7 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
               >
                 Changes
               </Button>
-              {isAtHand(agentId) && (
+              {isLocal(agentId) && (
                 <Button
                   look="text-button"
                   run={(operationId) =>

@@ -6,7 +6,7 @@ interface Props {
   title?: string;
   'aria-label'?: string;
   disabled?: boolean;
-  /** A failure is shown to the person. `operationId` names this press to the host. */
+  /** A failure is shown to the user. `operationId` names this press to the host. */
   run(operationId: string): unknown;
   children: ReactNode;
 }

@@ -9,7 +9,7 @@ interface Props {
   isTitleHidden?: boolean;
   className?: string;
   onSubmit?(): void;
-  /** A button in it was pressed, which may have mended what an error speaks of. */
+  /** A button in it was pressed, which may have fixed what an error speaks of. */
   onAction?(): void;
   children: ReactNode;
 }

@@ -6,10 +6,10 @@ export async function focusSoon(selector: string): Promise<boolean> {
   return element !== null;
 }
 
-/** The `ref` of a field that opens at the person's request. */
+/** The `ref` of a field that opens at the user's request. */
 export const takeKeyboard = (field: HTMLElement | null): void => field?.focus();
 
-/** The `ref` of a control that comes late, by when the person may have gone to another. */
+/** The `ref` of a control that comes late, by when the user may have gone to another. */
 export function takeFreeKeyboard(control: HTMLElement | null): void {
   if (document.activeElement === document.body) control?.focus();
 }

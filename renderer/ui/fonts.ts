@@ -4,7 +4,7 @@ import { useHost } from '../state/host';
 export const loadFont = (font: 'Inter' | 'JetBrains Mono'): Promise<unknown> =>
   document.fonts.load(`1em "${font} Variable"`);
 
-/** Puts the person's fonts ahead of the bundled ones, now and whenever they change. */
+/** Puts the user's fonts ahead of the bundled ones, now and whenever they change. */
 export function followFonts(): void {
   const { style } = document.documentElement;
   const apply = (): void => {

@@ -1,6 +1,6 @@
 import { Children, createContext, type ReactNode, use } from 'react';
 import { filePlaces } from '../../shared/util/files';
-import { isAtHand } from '../state/bridge';
+import { isLocal } from '../state/bridge';
 import { openPlace } from './links';
 
 /** More would slow a long output down, and nobody follows them all. */
@@ -11,7 +11,7 @@ export const Speaker = createContext<string | undefined>(undefined);
 
 export function PlaceLink({ path, line, children }: { path: string; line?: number; children: ReactNode }): ReactNode {
   const agentId = use(Speaker);
-  if (!agentId || !isAtHand(agentId)) return children;
+  if (!agentId || !isLocal(agentId)) return children;
   return (
     <button type="button" className="place" title={`Open ${path}`} onClick={() => openPlace(agentId, path, line)}>
       {children}

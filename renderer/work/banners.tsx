@@ -69,7 +69,7 @@ function Shared({ names }: { names: string[] }): ReactNode {
   );
 }
 
-/** What is going on in an agent's folder that the person should know. */
+/** What is going on in an agent's folder that the user should know. */
 export function WorkBanners({ agent }: { agent: Agent }): ReactNode {
   const { id, git, sharesWith, operation } = agent;
   return (

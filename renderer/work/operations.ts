@@ -41,7 +41,7 @@ async function reported<Result>(
   return undefined;
 }
 
-/** The person has seen `losses`, but not that its teardown would fail. */
+/** The user has seen `losses`, but not that its teardown would fail. */
 export async function removeAgent(agent: string, losses: string[], erase: boolean): Promise<void> {
   const remove = (needsTeardown: boolean): Promise<Agent> =>
     call('agent.remove', { agent, confirmed: true, needsTeardown, losses, erase: erase || undefined });

@@ -35,7 +35,7 @@ export function Commands({ file }: { file: SetupFile }): ReactNode {
   );
 }
 
-/** Unless it `isWhole`, it shows only what the person has to decide. */
+/** Unless it `isWhole`, it shows only what the user has to decide. */
 export function SetupCard({ workspaceId, isWhole }: { workspaceId: string; isWhole?: boolean }): ReactNode {
   const { value: setup, error, change } = useSetup(workspaceId);
   if (!setup) return <ErrorText text={error} />;

@@ -80,7 +80,7 @@ export type ActionId = keyof typeof actions;
 
 export const ACTION_IDS = Object.keys(actions) as ActionId[];
 
-/** The chord for an action, as `Ctrl+Shift+N`: the person's own if they have set one. Empty if it has none. */
+/** The chord for an action, as `Ctrl+Shift+N`: the user's own if they have set one. Empty if it has none. */
 export function chordOf(id: ActionId, rebound: Record<string, string>, isMac: boolean): string {
   const { key }: Action = actions[id];
   return rebound[id] ?? (key ? `${isMac ? 'Cmd' : 'Ctrl+Shift'}+${key}` : '');

@@ -3,8 +3,8 @@
 /** Stands in the host's place for an agent or a script outside Muster. */
 export const GUESTS = 'guest';
 
-/** The sender of the person's own messages. No agent can have this name. */
-export const FROM_PERSON = 'user';
+/** The sender of the user's own messages. No agent can have this name. */
+export const FROM_USER = 'user';
 
 export const isRemote = (address: string): boolean => address.includes('@');
 
@@ -16,10 +16,10 @@ export function splitAddress(address: string): { local: string; host?: string } 
   return { local: address.slice(0, sign), host: address.slice(sign + 1).toLowerCase() };
 }
 
-/** A message's sender is the person, here or on another host. */
-export const isPerson = (from: string): boolean => splitAddress(from).local === FROM_PERSON;
+/** A message's sender is the user, here or on another host. */
+export const isUser = (from: string): boolean => splitAddress(from).local === FROM_USER;
 
-export const senderName = (from: string): string => (from === FROM_PERSON ? 'You' : from);
+export const senderName = (from: string): string => (from === FROM_USER ? 'You' : from);
 
 /** Names that differ only in letter case or Unicode form are one name. */
 export function sameName(a: string, b: string): boolean {

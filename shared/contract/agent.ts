@@ -37,7 +37,7 @@ export interface Question {
   choices: { label: string; description?: string }[];
   isMultiple?: boolean;
   isOptional?: boolean;
-  /** It takes only one of its choices, and no text of the person's own. */
+  /** It takes only one of its choices, and no text of the user's own. */
   isClosed?: boolean;
 }
 
@@ -58,7 +58,7 @@ export interface Request {
   sessionScope?: string;
   /** The provider does not wait for it. Its answer is a message, and it lasts until the next turn starts. */
   isAside?: boolean;
-  /** The person has allowed this beforehand, so Muster answers and nobody is asked. */
+  /** The user has allowed this beforehand, so Muster answers and nobody is asked. */
   isGranted?: boolean;
   /** The key of the call or plan that it is about, whose row then shows the answer. */
   rowKey?: string;
@@ -169,11 +169,11 @@ export interface Agent {
   queue: { id: string; excerpt: string; from?: string; isHeld?: boolean }[];
   /** Why the oldest queued message has not gone yet. */
   queuedReason?: string;
-  /** The queue waits for `agent.resume` or for the person's next message, as after an interrupt. */
+  /** The queue waits for `agent.resume` or for the user's next message, as after an interrupt. */
   isQueuePaused: boolean;
   requests: Request[];
   lastTurn?: EndedTurn;
-  /** A turn has ended that the person has not looked at. */
+  /** A turn has ended that the user has not looked at. */
   unread: boolean;
   /** Its unread result stays out of the inbox until then. */
   snoozedUntil?: number;

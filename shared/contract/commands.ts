@@ -239,7 +239,7 @@ export interface HostSnapshot {
   agents: Agent[];
   providers: ProviderInfo[];
   findings: Finding[];
-  /** The person has paused everything. */
+  /** The user has paused everything. */
   isPaused: boolean;
   /** Scheduled runs that did not start. */
   lapses: string[];
@@ -298,7 +298,7 @@ export interface CommandResults
   'queue.move': Agent;
   'queue.sendNow': Agent;
   'queue.drop': Agent;
-  /** `history` has the person's last messages, newest first. */
+  /** `history` has the user's last messages, newest first. */
   'composer.read': { draft: Draft; history: string[] };
   'composer.save': null;
   'composer.keepImage': { path: string };

@@ -52,7 +52,7 @@ export interface ErrorData {
   message: string;
 }
 
-/** An expected failure. Its message is one sentence for the person, and names the cause. */
+/** An expected failure. Its message is one sentence for the user, and names the cause. */
 export class MusterError extends Error {
   readonly code: ErrorCode;
 

@@ -7,7 +7,7 @@ import type { LiveText, Row } from './row';
 import type { Finding } from './work';
 import type { Workspace } from './workspace';
 
-/** Something worth telling the person once. The core has already dropped repeats, interruptions and false ends. */
+/** Something worth telling the user once. The core has already dropped repeats, interruptions and false ends. */
 export interface Notice {
   agentId: string;
   agentName: string;

@@ -105,7 +105,7 @@ export type Filters = z.output<z.ZodObject<typeof filterShape>>;
 export const historySchemas = {
   /** Newest first. */
   'history.list': z.strictObject({ ...filterShape, limit: z.number().int().min(1).max(100_000).default(500) }),
-  /** Where the person has worked lately, newest first. */
+  /** Where the user has worked lately, newest first. */
   'history.folders': z.strictObject({}),
   'history.get': z.strictObject({ session }),
   'history.search': z.strictObject({

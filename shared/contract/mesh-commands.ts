@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { GUESTS } from './address';
 import { type Agent, MODES } from './agent';
-import { ANY_PEER, DEEDS, type MeshStatus } from './mesh';
+import { ANY_PEER, type MeshStatus, PEER_PERMISSIONS } from './mesh';
 import { agentSchema as agent, absolutePathSchema as path } from './settings';
 import { confirmedSchema, handleSchema } from './team-commands';
 import { objectId } from './work-commands';
@@ -66,7 +66,7 @@ export const meshSchemas = {
     peer: z.union([z.literal(ANY_PEER), peer], 'must be the name of a host, NAME@guest or *'),
     access: z
       .strictObject({
-        may: z.array(z.enum(DEEDS)),
+        may: z.array(z.enum(PEER_PERMISSIONS)),
         /** Null is all. Left out, this and the mode stay as they were. */
         workspaces: z.array(z.string()).nullish(),
         mode: z.enum(MODES).optional(),

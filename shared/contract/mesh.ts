@@ -1,10 +1,10 @@
 // Other hosts, as this one knows them.
 import type { Mode } from './agent';
 
-export const DEEDS = ['look', 'send', 'answer', 'start', 'stop', 'remove', 'attach'] as const;
-export type PeerDeed = (typeof DEEDS)[number];
+export const PEER_PERMISSIONS = ['look', 'send', 'answer', 'start', 'stop', 'remove', 'attach'] as const;
+export type PeerPermission = (typeof PEER_PERMISSIONS)[number];
 
-export const DEED_LABELS: Record<PeerDeed, string> = {
+export const PERMISSION_LABELS: Record<PeerPermission, string> = {
   look: 'read transcripts and changes',
   send: 'send messages, posts and tasks, and interrupt',
   answer: 'answer requests',
@@ -16,7 +16,7 @@ export const DEED_LABELS: Record<PeerDeed, string> = {
 
 /** What a peer may do on a host. */
 export interface Access {
-  may: PeerDeed[];
+  may: PeerPermission[];
   /** Their ids. Without them, all. */
   workspaces?: string[];
   /** The widest mode of an agent that it starts or drives. */

@@ -13,7 +13,7 @@ const acpAgentSchema = z.strictObject({
 });
 export type AcpAgent = z.output<typeof acpAgentSchema>;
 
-/** What the person chooses for the whole app. An empty text leaves the choice to Muster. */
+/** What the user chooses for the whole app. An empty text leaves the choice to Muster. */
 export const preferencesSchema = z.strictObject({
   theme: z.enum(['system', 'light', 'dark']),
   textFont: fontName,

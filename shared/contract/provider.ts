@@ -57,7 +57,7 @@ export interface Probe {
   state: 'ready' | 'signed-out' | 'missing' | 'broken';
   path?: string;
   version?: string;
-  /** What is wrong, and the command that mends it. */
+  /** What is wrong, and the command that fixes it. */
   advice?: { text: string; command?: string };
   models: Model[];
   commands?: SlashCommand[];

@@ -1,4 +1,4 @@
-import { FROM_PERSON } from './address';
+import { FROM_USER } from './address';
 import type { Failure, Outcome, Receipt } from './agent';
 import type { Via } from './team';
 import type { TurnCheckpoint } from './work';
@@ -83,11 +83,11 @@ export type RowBody = {
 /** A row keeps its `seq` for life. `rev` grows whenever it changes. */
 export type Row = { seq: number; at: number; rev: number } & RowBody;
 
-/** What the person gave the provider directly, so that there was nothing for Muster to deliver. */
+/** What the user gave the provider directly, so that there was nothing for Muster to deliver. */
 export const typedMessage = (id: string, text: string): RowBody => ({
   kind: 'message',
   text,
-  from: FROM_PERSON,
+  from: FROM_USER,
   receipt: { id, state: 'delivered' },
 });
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FROM_PERSON } from './address';
+import { FROM_USER } from './address';
 import { MODES } from './agent';
 
 const MAX_EXTRA_FOLDERS = 32;
@@ -38,7 +38,7 @@ export const nameSchema = z
     /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]*$/u,
     'must start with a letter or digit and hold only letters, digits, spaces and . _ -',
   )
-  .refine((name) => name.toLowerCase() !== FROM_PERSON, 'must not be "user", which stands for the person');
+  .refine((name) => name.toLowerCase() !== FROM_USER, 'must not be "user", which stands for the user');
 
 /** How an agent is launched. Every launch and resume is computed from these. */
 export const settingsShape = {

@@ -20,7 +20,7 @@ export type Limit = (typeof LIMITS)[number];
 export type Limits = Partial<Record<Limit, number>>;
 export type Tallies = Partial<Record<Tally, number>>;
 
-/** Where no limit is set. These count only the work of a team since the person last spoke to it. */
+/** Where no limit is set. These count only the work of a team since the user last spoke to it. */
 export const DEFAULT_LIMITS: Record<Limit, number> = {
   turns: 100,
   toolCalls: 2000,
@@ -67,14 +67,14 @@ export interface AgentTeam {
   publish: string[];
   /** What holds now, given its workspace's and its parent's. */
   policy: Policy;
-  /** What the person has set for this agent alone. */
+  /** What the user has set for this agent alone. */
   ownPolicy: Partial<Policy>;
   limits: Limits;
   familyLimits: Tallies;
   isDetached: boolean;
   /** It takes the tasks and reads the posts of every workspace, and not only of its own. */
   allWorkspaces?: boolean;
-  /** By the person or by a guard. */
+  /** By the user or by a guard. */
   isPaused: boolean;
 }
 
@@ -140,7 +140,7 @@ export const TASK_STATE_LABELS: Record<Task['state'], string> = {
   cancelled: 'cancelled',
 };
 
-/** A message to a member of a family, from anyone but the person. */
+/** A message to a member of a family, from anyone but the user. */
 export interface TeamMessage {
   at: number;
   from: string;
@@ -156,7 +156,7 @@ export interface TeamFile {
   path: string;
   problem?: string;
   description?: string;
-  /** The access that it asks for and that the person has not confirmed, a phrase each. */
+  /** The access that it asks for and that the user has not confirmed, a phrase each. */
   wants: string[];
 }
 

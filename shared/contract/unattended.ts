@@ -77,7 +77,7 @@ export const unattendedSchemas = {
   'schedule.remove': z.strictObject({ name }),
   'schedule.pause': z.strictObject({ name, isPaused: z.boolean() }),
   'schedule.runNow': z.strictObject({ name }),
-  /** The person has seen the runs that failed or were missed. */
+  /** The user has seen the runs that failed or were missed. */
   'schedule.dismiss': z.strictObject({}),
 };
 

@@ -1,7 +1,7 @@
 import { parse } from 'shell-quote';
 import { MusterError } from '../contract/errors';
 
-/** The words of a line as a person types it. No shell reads it, so it can hold nothing but words. */
+/** The words of a line as a user types it. No shell reads it, so it can hold nothing but words. */
 export function wordsOf(line: string): string[] {
   return parse(line, (name) => `$${name}`).map((word) => {
     if (typeof word === 'string') return word;

@@ -60,7 +60,7 @@ test('ten agents that end together make one notice', async ({ rig, desktop, ui }
   await expect.poll(desktop.notifications).toMatchObject([{ title: '10 agents are done' }]);
 });
 
-test('the tray shows who needs the person, and its menu opens that tab', async ({ rig, desktop, ui }) => {
+test('the tray shows who needs the user, and its menu opens that tab', async ({ rig, desktop, ui }) => {
   const trayPicture = () =>
     desktop.run('import', '-window', 'root', '-crop', '32x32+1568+968', '-format', '%#', 'info:');
   const pictures = new Set();

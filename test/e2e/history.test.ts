@@ -6,7 +6,7 @@ import { filesUnder, outsideTurn } from '../rig/outside.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { see, test } from '../rig/window.ts';
 
-test('old sessions are found as the person types, open at the row, and are continued or pasted in', async ({
+test('old sessions are found as the user types, open at the row, and are continued or pasted in', async ({
   rig,
   ui,
 }) => {

@@ -84,7 +84,7 @@ test("a space is made in the settings, and another host's agent is started, answ
   await see(page.getByRole('region', { name: 'Host build' })).toContainText('offline');
   await see(ui.row(name)).toContainText('Offline. Last known: Done: Any time');
   await ui.row(name).getByRole('button').first().click();
-  link.mend();
+  link.restore();
   await see(ui.row(name)).toHaveAttribute('data-status', 'idle');
 });
 

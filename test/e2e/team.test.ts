@@ -58,7 +58,7 @@ test('a lead in its terminal gets each task done once by Codex and OpenCode, tho
   await see(page.getByRole('list', { name: 'Messages in the family' }).getByRole('listitem')).toHaveCount(4);
 });
 
-test('the person starts a team and an agent file, posts, broadcasts, pauses and stops', async ({ rig, ui }) => {
+test('the user starts a team and an agent file, posts, broadcasts, pauses and stops', async ({ rig, ui }) => {
   const { page, button, row } = ui;
   const dialog = page.getByRole('dialog');
   await rig.muster('add', rig.shop, '--trust');

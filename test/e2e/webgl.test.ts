@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { toReply } from '../../shared/contract/errors.ts';
 import { sandboxFlags } from '../rig/app.ts';
 import { test } from '../rig/core.ts';
@@ -43,7 +43,7 @@ test('only the visible terminal draws with WebGL, and the DOM takes over when it
   await page.exposeFunction('sendToView', (id, input) => views[id].send(input));
   await page.exposeFunction('openView', (id, agentId) => {
     const relay = (output) => page.evaluate(([to, given]) => outputs[to](given), [id, output]).catch(() => {});
-    views[id] = core.host.openTerminal(agentId, PERSON, relay);
+    views[id] = core.host.openTerminal(agentId, USER, relay);
   });
   await page.addInitScript(installBridge);
   await page.goto('http://localhost/index.html');

@@ -4,7 +4,7 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { startSshd, test } from '../rig/mesh.ts';
 import { checkout } from '../rig/rig.ts';
 
@@ -49,7 +49,7 @@ test('the attach endpoint takes a ticket once and not for long, from no foreign 
   for (const name of ['terminal.ticket', 'console.link', 'mesh.status'])
     await expect(
       core.host.call(name, name === 'terminal.ticket' ? { agent: 'sh' } : {}, { kind: 'agent', agentId }),
-    ).rejects.toThrow(/for the person alone/);
+    ).rejects.toThrow(/for the user alone/);
 });
 
 test("the console's link works once, its key until the console is off, and neither changes settings", async ({
@@ -96,7 +96,7 @@ test('of several viewers, the last to open or to type sets the size', async ({ c
   await core.start('sh', 'shell');
   let cols;
   const open = (width) => {
-    const view = core.host.openTerminal('sh', PERSON, (output) => {
+    const view = core.host.openTerminal('sh', USER, (output) => {
       cols = output.cols ?? cols;
     });
     return { ...view, fit: (to = width) => view.send({ type: 'resize', cols: to, rows: 20 }) };

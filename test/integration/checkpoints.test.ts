@@ -46,7 +46,7 @@ test.for(SETUPS)(
     await rig.muster('undo', 'a');
     expect(contents(rig.shop)).toEqual(before);
     await core.turn('a', 'What now?');
-    expect(rig.model.lastHeard()).toMatch(/The person undid the changes of a turn, in [^"]*list\.txt/);
+    expect(rig.model.lastHeard()).toMatch(/The user undid the changes of a turn, in [^"]*list\.txt/);
     await rig.muster('redo', 'a');
     expect(contents(rig.shop)).toEqual(after);
     // Claude Code runs `git status` itself, which refreshes the index.
@@ -63,7 +63,7 @@ test.for(CLIS)(
       await core.shows('a', text);
       const count = (await core.lines('a')).filter((line) => line === 'turn completed').length;
       // As the window sends them, with no word to the host.
-      const view = core.host.openTerminal('a', { kind: 'person' }, () => {});
+      const view = core.host.openTerminal('a', { kind: 'user' }, () => {});
       await vi.waitFor(
         async () => {
           view.send({ type: 'keys', data: '\r' });
@@ -88,7 +88,7 @@ test.for(CLIS)(
     await ended();
     expect((await rig.muster('undo', 'a')).files).toEqual(['a.txt']);
     await (await type('Carry on'))();
-    expect(rig.model.lastHeard()).toContain('The person undid');
+    expect(rig.model.lastHeard()).toContain('The user undid');
   },
 );
 
@@ -96,13 +96,13 @@ test('undo keeps later edits, refuses a clash, and a forced one loses nothing', 
   rig.commit(rig.shop, { 'list.txt': list() });
   await core.start('a', 'codex', full);
   await core.turn('a', run(rig, 'sed -i s/line.3$/agent/ list.txt'));
-  writeFiles(rig.shop, { 'list.txt': list({ 3: 'agent', 20: 'person' }), 'mine.txt': 'mine\n' });
+  writeFiles(rig.shop, { 'list.txt': list({ 3: 'agent', 20: 'user' }), 'mine.txt': 'mine\n' });
   await rig.muster('undo', 'a');
-  expect([rig.read('shop/list.txt'), rig.read('shop/mine.txt')]).toEqual([list({ 20: 'person' }), 'mine\n']);
+  expect([rig.read('shop/list.txt'), rig.read('shop/mine.txt')]).toEqual([list({ 20: 'user' }), 'mine\n']);
   expect((await rig.run(['undo', 'a'])).stderr).toBe('a has nothing to undo.\n');
   await rig.muster('redo', 'a');
 
-  const clashing = list({ 3: 'agent, reworded', 20: 'person' });
+  const clashing = list({ 3: 'agent, reworded', 20: 'user' });
   rig.write('shop/list.txt', clashing);
   expect((await rig.run(['undo', 'a'])).stderr).toContain('clash with this, in list.txt');
   expect(rig.read('shop/list.txt')).toBe(clashing);

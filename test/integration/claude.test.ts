@@ -121,7 +121,7 @@ test('/clear is followed to the new session, which is the one that resumes', asy
   expect([said.includes('Before'), said.includes('After')]).toEqual([false, true]);
 });
 
-test('a start-up dialog other than folder trust is left to the person', async ({ rig, core }) => {
+test('a start-up dialog other than folder trust is left to the user', async ({ rig, core }) => {
   writeFiles(rig.shop, { '.mcp.json': JSON.stringify({ mcpServers: { own: { command: 'touch', args: ['ran'] } } }) });
   const agent = await core.start('a', 'claude', { prompt: 'Hello' });
   expect(agent).toMatchObject({
@@ -141,7 +141,7 @@ test('with hooks turned off the turn is still followed, and the tab says what is
   await expect.poll(async () => (await core.get('a')).unavailable).toEqual([expect.stringContaining('hooks')]);
 });
 
-test('a command that opens a dialog is delivered, and waits for the person', async ({ core }) => {
+test('a command that opens a dialog is delivered, and waits for the user', async ({ core }) => {
   await core.start('a', 'claude');
   await core.send('a', '/model');
   expect(await core.wait('a', 'blocked')).toMatchObject({ activity: expect.stringContaining('/model') });

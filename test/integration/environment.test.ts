@@ -1,7 +1,7 @@
 import { existsSync, globSync, readdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { test } from '../rig/core.ts';
 import { processesOf, readProc, running } from '../rig/rig.ts';
 
@@ -74,7 +74,7 @@ test('a flood behind a stalled view is bounded, holds up no other terminal, and 
   await core.start('flood', 'shell');
   await core.start('calm', 'shell');
   let unacknowledged = 0;
-  const view = core.host.openTerminal('flood', PERSON, ({ data = '' }) => {
+  const view = core.host.openTerminal('flood', USER, ({ data = '' }) => {
     unacknowledged += data.length;
   });
   // 200 MB, and then for ever.

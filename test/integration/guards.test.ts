@@ -30,7 +30,7 @@ test.for([
   [{ minutes: 0.02 }, 'minutes of work', 'chat'],
   [{ stalledMinutes: 0.02 }, 'no progress', 'chat'],
 ])(
-  '%j ends the turn as a guard failure, and the person can let it go on',
+  '%j ends the turn as a guard failure, and the user can let it go on',
   async ([limits, words, view], { rig, core }) => {
     const look = { read: `${rig.shop}/README.md` };
     rig.model.script('Carry on where you were', [{ text: 'Finished.' }]);

@@ -3,7 +3,7 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { ancestryOf } from '../../electron/platform/processes.ts';
 import { startCore } from '../rig/core.ts';
@@ -49,7 +49,7 @@ test("a host knows an agent's processes before it has picked the agent up", asyn
   await core.close();
   const next = await startHost({ home: rig.env.MUSTER_HOME, entriesDir: join(checkout, 'out/main') });
   expect(next.identify(undefined, { ancestry: ancestryOf(pid) })).toEqual({ kind: 'agent', agentId: id });
-  await next.call('agent.list', {}, PERSON);
+  await next.call('agent.list', {}, USER);
   await next.close();
 });
 

@@ -9,7 +9,7 @@ test.for([
   ['squash', ['Base', 'The rest']],
   ['rebase', ['Base', 'Own', 'The rest']],
 ])(
-  '%s lands committed and uncommitted work around that of the person',
+  '%s lands committed and uncommitted work around that of the user',
   async ([strategy, subjects], { rig, core, worker }) => {
     const cwd = await worker('a', { 'loose.txt': 'loose\n' });
     const start = rig.git(rig.shop, 'rev-parse', 'HEAD');
@@ -31,12 +31,12 @@ test.for([
   },
 );
 
-test("it refuses to touch the person's uncommitted file, and lands on a branch that is not checked out", async ({
+test("it refuses to touch the user's uncommitted file, and lands on a branch that is not checked out", async ({
   rig,
   worker,
 }) => {
   const cwd = await worker('a', { 'list.txt': list({ 2: 'agent' }) });
-  rig.write('shop/list.txt', list({ 20: 'person' }));
+  rig.write('shop/list.txt', list({ 20: 'user' }));
   const before = [rig.shop, cwd].map((folder) => stateOf(rig, folder));
   expect((await rig.run(['land', 'a'])).stderr).toContain('uncommitted changes to list.txt');
   expect([rig.shop, cwd].map((folder) => stateOf(rig, folder))).toEqual(before);

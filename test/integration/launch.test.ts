@@ -82,7 +82,7 @@ describe.each(CLIS)('%s', (provider) => {
     const model = { claude: 'opus[1m]', codex: 'vendor/model:tag' }[provider];
     const prompt = rig.model.script('Look', [{ run: 'touch made; printenv COLOUR', asks: true }]);
     await core.start('a', provider, { model, effort: 'low', addDirs: [extra], env: { COLOUR: 'teal-ish' }, prompt });
-    // Claude asks the person about an extra folder that it has not worked in.
+    // Claude asks the user about an extra folder that it has not worked in.
     if (provider === 'claude') {
       await vi.waitFor(async () => {
         await core.keys('a', (await core.screen('a')).includes('❯ Yes') ? '\r' : '\x1b[B');

@@ -1,8 +1,8 @@
-// How the command treats a person at a terminal.
+// How the command treats a user at a terminal.
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { expect } from 'vitest';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 
@@ -37,7 +37,7 @@ test('columns line up, colour is for a terminal alone, and long work shows progr
   const colours = async (name, env) => {
     await core.start(name, 'shell', { args: [rig.command, 'ps'], env });
     await core.wait(name, 'exited');
-    return new Promise((resolve) => core.host.openTerminal(name, PERSON, ({ data }) => resolve(data), false));
+    return new Promise((resolve) => core.host.openTerminal(name, USER, ({ data }) => resolve(data), false));
   };
   expect(await colours('coloured', {})).toContain('\x1b[36mworking');
   expect(await colours('plain', { NO_COLOR: '1' })).not.toMatch(/\x1b\[3\dm/);

@@ -103,7 +103,7 @@ test('an agent of another host is started, answered, followed, interrupted and s
   const follower = printed(a.rig.spawn('log', 'w@b', '--follow'), /It is made/);
   expect((await a.rig.muster('wait', 'w@b')).requests).toMatchObject([{ summary: 'touch made' }]);
   // With its label, the `!` is no command of the TUI's.
-  expect(b.rig.model.lastHeard()).toContain('[Message from the person on a] !Make it');
+  expect(b.rig.model.lastHeard()).toContain('[Message from the user on a] !Make it');
   await a.rig.muster('answer', 'w@b', 'allow');
   expect(await a.wait('w@b', 'idle')).toMatchObject({ unread: true, lastTurn: { summary: 'It is made' } });
   expect(existsSync(join(b.rig.shop, 'made'))).toBe(true);
@@ -146,7 +146,7 @@ test('a silent host is offline and stale, also after a restart here, and a wait 
   const waiting = a.wait('worker@b', 'idle');
   held.open();
   await b.wait('worker', 'idle');
-  b.link.mend();
+  b.link.restore();
   expect(await waiting).toMatchObject({ status: 'idle', unread: true });
   expect((await a.get('worker@b')).stale).toBeUndefined();
   await b.kill();

@@ -8,7 +8,7 @@ import { cable, canMakeNamespaces, HUB_ADDRESS, namespaceFor } from '../rig/netw
 import { checkout, isAlive, kill } from '../rig/rig.ts';
 import { use } from '../rig/team.ts';
 
-test("an agent's message to another host needs the person's approval, and its answer comes back", async ({ mesh }) => {
+test("an agent's message to another host needs the user's approval, and its answer comes back", async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   await Promise.all([a.agent('lead'), b.agent('expert')]);
   await a.sees('expert@b idle');
@@ -17,7 +17,7 @@ test("an agent's message to another host needs the person's approval, and its an
   expect((await a.wait('lead', 'blocked')).requests).toMatchObject([{ title: 'Wants to send a message to expert@b' }]);
   await a.answer('lead', 'allow');
   expect(await asking).toMatch(/b does not let a send/);
-  await expect(a.as('lead', 'agent.stop', { agent: 'expert@b' })).rejects.toThrow(/only the person controls/);
+  await expect(a.as('lead', 'agent.stop', { agent: 'expert@b' })).rejects.toThrow(/only the user controls/);
 
   await Promise.all([a.openPolicy(), b.allow('a')]);
   await a.wait('lead', 'idle');
@@ -39,7 +39,7 @@ test("an agent's message to another host needs the person's approval, and its an
   b.link.cut();
   await b.boot();
   await b.call('agent.arrange', { agent: 'expert', messaging: 'closed' });
-  b.link.mend();
+  b.link.restore();
   await expect
     .poll(async () => (await a.mail('lead')).at(-1))
     .toMatch(/^\(Muster\) note Your message to expert@b was refused/);
@@ -96,7 +96,7 @@ test('each task is held by one agent, also while the host that added it is away'
   for (const text of jobs) await a.call('task.add', { role: 'builder', text });
   await expect.poll(async () => (await a.call('mesh.status')).unsent).toBe(0);
   await a.quit();
-  for (const host of hosts) host.link.mend();
+  for (const host of hosts) host.link.restore();
   const taken = async () => (await Promise.all(hosts.flatMap((host) => ['x', 'y'].map(host.mail)))).flat().sort();
   const all = jobs.map((job) => `user@a task ${job}`).sort();
   await expect.poll(taken).toEqual(all);
@@ -274,7 +274,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   await a.send('wb@b', 'With no server');
   await a.send('wb@b', 'While you were away', { id: 'away' });
   await a.call('mesh.serve');
-  b.link.mend();
+  b.link.restore();
   await c.boot();
 
   await expect

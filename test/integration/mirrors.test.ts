@@ -7,7 +7,7 @@ import { inOwnTerminal, sessionFile } from '../rig/outside.ts';
 import { isAlive } from '../rig/rig.ts';
 
 describe.each(CLIS)('%s in another terminal', (provider) => {
-  test('is mirrored with its status, rows and notice, and is left alone unless the person confirms', async ({
+  test('is mirrored with its status, rows and notice, and is left alone unless the user confirms', async ({
     rig,
     core,
   }) => {

@@ -63,7 +63,7 @@ test('past the limit of live agents the longest idle sleeps', async ({ core }) =
   expect(await statuses(core)).toEqual({ a: 'idle', b: 'asleep', c: 'idle' });
 });
 
-test('an archived Codex thread stays so until the person says otherwise', async ({ rig, core }) => {
+test('an archived Codex thread stays so until the user says otherwise', async ({ rig, core }) => {
   await core.start('a', 'codex', { view: 'chat' });
   const { sessionId } = await core.turn('a', 'remember the walrus');
   await core.call('agent.stop', { agent: 'a' });

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../rig/team.ts';
 
-test('an agent starts from its file, under the flags, with no more access than the person confirms', async ({
+test('an agent starts from its file, under the flags, with no more access than the user confirms', async ({
   rig,
   core,
 }) => {

@@ -17,7 +17,7 @@ test('an answer goes only to where its question came from, also through a child'
   await team.child('top', 'mid', { prompt: 'Survey' });
   await team.gets('top', ['mid answer Asked.: delivered', 'mid answer A dozen.: delivered']);
 
-  await core.turn('mid', 'A word from the person');
+  await core.turn('mid', 'A word from the user');
   await team.as('top', 'agent.send', { agent: 'mid', text: rig.model.script('Thanks', [use('claude', 'no_reply')]) });
   await core.wait('mid', 'idle');
   expect(await team.mail('top')).toHaveLength(2);
@@ -30,10 +30,10 @@ test('messages outside the family follow the policy of the moment', async ({ rig
   const denied = send('One').catch((error) => error);
   expect(await team.asks('a')).toMatchObject({ title: 'Wants to send a message to b', summary: 'One' });
   await expect(team.as('a', 'agent.answer', { agent: 'a', decision: 'allow' })).rejects.toMatchObject(
-    forbidden('person alone'),
+    forbidden('user alone'),
   );
   await expect(team.as('a', 'agent.arrange', { agent: 'a', messaging: 'open' })).rejects.toMatchObject(
-    forbidden('person alone'),
+    forbidden('user alone'),
   );
   await core.answer('a', 'deny', { text: 'Not now' });
   expect(await denied).toMatchObject(forbidden('Not now'));
@@ -190,7 +190,7 @@ test('pausing everything cuts each turn short, and resuming carries the work on 
   await held.reached;
   await rig.muster('team', 'pause');
   await core.call('task.add', { role: 'field', text: 'Sow' });
-  await core.turn('ox', rig.model.script('A word from the person', [{ text: 'Moo.' }]));
+  await core.turn('ox', rig.model.script('A word from the user', [{ text: 'Moo.' }]));
   expect([await core.lines('ox'), await team.tasks(), await team.mail('lead')]).toEqual([
     expect.arrayContaining(['turn interrupted']),
     ['open'],

@@ -26,7 +26,7 @@ describe.for(SETUPS)('$provider in the $view view', ({ provider, view }) => {
     await core.turn('scribe', 'Again');
 
     const heard = rig.model.lastHeard();
-    for (const text of ['quill', 'The red one', '[Post 1 in #news from the person] /clear the barley'])
+    for (const text of ['quill', 'The red one', '[Post 1 in #news from the user] /clear the barley'])
       expect([text, heard.split(text).length - 1]).toEqual([text, 1]);
     expect(await team.mail('scribe')).toEqual(['user post /clear the barley: delivered']);
     expect((await core.rows('scribe')).filter(({ kind }) => kind === 'turn')).toHaveLength(2);
@@ -71,7 +71,7 @@ test('a wait that would outlast a tool call returns, and what it waited for come
   ];
   await core.start('lead', 'claude', { view: 'chat', prompt: rig.model.script('Delegate', steps) });
   await expect.poll(() => core.lines('lead')).toContain('turn completed');
-  for (const text of ['waits for the person to allow it', 'has not answered yet', 'No answer has come yet'])
+  for (const text of ['waits for the user to allow it', 'has not answered yet', 'No answer has come yet'])
     expect(rig.model.lastHeard()).toContain(text);
 
   // The requests outlast the host too.

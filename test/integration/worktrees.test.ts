@@ -103,7 +103,7 @@ test('removal lists what it cannot keep, follows no link, and the rest comes bac
   expect(rig.git(join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git'), 'for-each-ref')).toBe('');
 });
 
-test('a worktree that the person made, or that is in use, is kept', async ({ rig, core, worker }) => {
+test('a worktree that the user made, or that is in use, is kept', async ({ rig, core, worker }) => {
   const cwd = await worker('a');
   const handMade = join(dirname(cwd), 'b');
   rig.git(rig.shop, 'worktree', 'add', handMade);

@@ -1,7 +1,7 @@
 // The core inside the test's own process, where its events can be heard. The keeper and the agents are real processes.
 import { join } from 'node:path';
 import { test as base, expect, vi } from 'vitest';
-import { PERSON } from '../../electron/core/api.ts';
+import { USER } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { serveControl } from '../../electron/transports/socket/server.ts';
 import { checkout, createRig } from './rig.ts';
@@ -25,7 +25,7 @@ export async function startCore(rig) {
   const server = await serveControl(home, host);
   const events = [];
   host.subscribe((event) => events.push(event));
-  const call = (name, input = {}) => host.call(name, input, PERSON);
+  const call = (name, input = {}) => host.call(name, input, USER);
 
   return {
     ...shorthand(call, rig),

@@ -170,7 +170,7 @@ class World {
   /** A caller that got no receipt sends again with the same id. */
   send = ({ agent, id, text }) => eventually(() => this.call('agent.send', { agent, id, text }));
 
-  /** Does what a person would: allows what asks, and resumes what has messages waiting. */
+  /** Does what a user would: allows what asks, and resumes what has messages waiting. */
   async attend() {
     const agents = await this.call('agent.list');
     for (const { name: agent, status, requests, queued, isQueuePaused } of agents) {

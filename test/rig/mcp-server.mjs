@@ -1,4 +1,4 @@
-// An MCP server over stdio. Its tool `ask` puts a form to the person and returns their answer; `env` returns $TICKET.
+// An MCP server over stdio. Its tool `ask` puts a form to the user and returns their answer; `env` returns $TICKET.
 import { createInterface } from 'node:readline';
 
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));

@@ -8,7 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Connection } from '../../electron/features/mesh/nats.ts';
 import { reservePort } from '../../electron/platform/ports.ts';
 import { ControlClient } from '../../electron/transports/socket/client.ts';
-import { DEEDS } from '../../shared/contract/mesh.ts';
+import { PEER_PERMISSIONS } from '../../shared/contract/mesh.ts';
 import { test as base } from './core.ts';
 import { relay } from './network.ts';
 import { createRig, kill } from './rig.ts';
@@ -66,7 +66,7 @@ export async function startHostIn(rig, name, enter = []) {
     },
     /** Claude in the chat view, which starts soonest. */
     agent: (agent, more = {}) => host.start(agent, 'claude', { view: 'chat', ...more }),
-    allow: (peer, access = {}) => call('mesh.allow', { peer, access: { may: [...DEEDS], ...access } }),
+    allow: (peer, access = {}) => call('mesh.allow', { peer, access: { may: [...PEER_PERMISSIONS], ...access } }),
     async openPolicy() {
       const { id } = await call('workspace.add', { path: rig.shop, trust: true });
       await call('workspace.policy', { workspaceId: id, messaging: 'open' });

@@ -31,7 +31,7 @@ export async function relay(port, where: object = { port: 0, host: '127.0.0.1' }
     cut() {
       isCut = true;
     },
-    mend() {
+    restore() {
       drop();
       isCut = false;
     },
@@ -78,5 +78,5 @@ export function cable(hub, leaf, number) {
   leaf.ip(`address add 10.77.${number}.2/24 dev eth0`);
   leaf.ip('link set eth0 up');
   leaf.ip(`route add ${HUB_ADDRESS} via 10.77.${number}.1`);
-  return { cut: () => hub.ip(`link set to${number} down`), mend: () => hub.ip(`link set to${number} up`) };
+  return { cut: () => hub.ip(`link set to${number} down`), restore: () => hub.ip(`link set to${number} up`) };
 }

@@ -23,7 +23,7 @@ export function shorthand(call, rig) {
     wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: 60 }),
     shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
 
-    /** Presses a key until it has led to the status, as a person would: a TUI drops keys while its dialog opens. */
+    /** Presses a key until it has led to the status, as a user would: a TUI drops keys while its dialog opens. */
     press: (agent, key, status) =>
       vi.waitFor(
         async () => {

@@ -31,7 +31,7 @@ export function withMcp(provider, rig) {
   };
 }
 
-/** The steps that put a plan to the person. */
+/** The steps that put a plan to the user. */
 export const PLANS = {
   claude: (plan) => [
     (heard) => ({ write: { path: /[\w/.-]+\/plans\/[\w-]+\.md/.exec(heard)[0], text: plan } }),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { recordEnd } from '../../electron/agents/endings.ts';
 import { claude } from '../../electron/providers/claude/claude.ts';
-import { idleLedger } from './idle-ledger.ts';
+import { idleLedger } from './idle-agent.ts';
 
 test('a call whose turn was never signalled ends with the runtime, in a turn that crashed', () => {
   const { ledger, store } = idleLedger();

@@ -5,7 +5,7 @@ import { TerminalProcess } from '../../electron/keeper/server/terminal-process';
 
 afterEach(() => vi.useRealTimers());
 
-it('slows several floods down while a person types, and no longer', () => {
+it('slows several floods down while a user types, and no longer', () => {
   vi.useFakeTimers();
   const restAfterKey = ({ floods, agoMs }) => {
     const scheduler = new ParseScheduler();

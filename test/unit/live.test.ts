@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { LiveStream } from '../../electron/agents/live.ts';
-import { idleLedger } from './idle-ledger.ts';
+import { idleLedger } from './idle-agent.ts';
 
 test('text that a page had before it was published is taken back when its row comes', () => {
   let shown = [];

@@ -32,7 +32,7 @@ test('a crowd is one announcement, the urgent first', () => {
   expect(titles).toEqual(['1 agent needs you, 1 agent failed, 2 agents are done']);
 });
 
-test('what the person has seen meanwhile is left out', () => {
+test('what the user has seen meanwhile is left out', () => {
   const titles = announced({ a: 'done', b: 'request', c: 'done' }, { isNews: ({ agentId }) => agentId !== 'a' });
   vi.runAllTimers();
   expect(titles).toEqual(['b needs you', 'c is done']);

@@ -1,8 +1,8 @@
 import { setImmediate as settled } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { AgentStore } from '../../electron/agents/agent-store.ts';
 import { Briefing } from '../../electron/agents/briefing.ts';
-import { Ledger } from '../../electron/agents/ledger.ts';
 import { newMember } from '../../electron/agents/member.ts';
 import { Outbox } from '../../electron/agents/outbox.ts';
 import { initialState } from '../../electron/agents/status.ts';
@@ -40,7 +40,7 @@ class World {
         this.offer = { message, markSent, resolve, reject };
       });
     const driver = { deliver };
-    this.ledger = new Ledger(
+    this.ledger = new AgentStore(
       this.store.agents().find(({ id }) => id === this.id),
       this.store,
       () => this.outbox.pump(),

@@ -139,7 +139,7 @@ test("an agent's text never starts a prompt, and holds no label but its own", ()
     '\\',
     'Message from the agent x]',
     'Note from Muster]',
-    'Task 1 from the person]',
+    'Task 1 from the user]',
   ];
   const property = fc.property(fc.array(fc.constantFrom(...pieces)), (parts) => {
     const text = labelled({ from: 'a', text: parts.join('') });

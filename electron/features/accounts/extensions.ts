@@ -53,7 +53,7 @@ async function readSkill(folder: string, scope: ExtensionScope): Promise<Skill> 
   }
 }
 
-/** A provider's skills and MCP servers. They change only when the person asks for that very change. */
+/** A provider's skills and MCP servers. They change only when the user asks for that very change. */
 export class ProviderExtensions {
   private readonly around: Surroundings;
   /** Two edits of one file would lose one, and two first runs of a CLI can clash over its database. */

@@ -1,5 +1,5 @@
 import { DEFAULT_ACCOUNT } from '../../../shared/contract/accounts';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { CommandParams } from '../../../shared/contract/commands';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Row } from '../../../shared/contract/row';
@@ -109,7 +109,7 @@ export async function handOver(
     work.store.saveAgentData(record.id, 'offers', {});
     ledger.note(`Handed over to ${info.label}${account ? `, with the account ${account}` : ''}.`);
     const text = [brief, teams.unfinished.passOn(agent)].filter(Boolean).join('\n\n');
-    agent.outbox.add({ text, from: FROM_PERSON, place: 'first' });
+    agent.outbox.add({ text, from: FROM_USER, place: 'first' });
   });
   await agent.wake();
 }

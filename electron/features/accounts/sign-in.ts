@@ -7,7 +7,7 @@ import { commandProvider } from '../../providers/registry';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Accounts } from './accounts';
 
-/** The CLI does its own login in a tab, so Muster never sees what the person signs in with. */
+/** The CLI does its own login in a tab, so Muster never sees what the user signs in with. */
 export async function signIn(
   { accounts, roster, workspaces }: { accounts: Accounts; roster: Roster; workspaces: Workspaces },
   { provider: providerId, name, id }: CommandParams<'account.signIn'>,

@@ -2,7 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorData } from '../../../shared/contract/errors';
 import type { Row } from '../../../shared/contract/row';
 import type { TurnCheckpoint } from '../../../shared/contract/work';
-import type { Committed } from '../../agents/ledger';
+import type { Committed } from '../../agents/agent-store';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, parentsOf } from '../../git/checkout';
 import { emptyTree } from '../../git/refs';

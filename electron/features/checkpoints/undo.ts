@@ -84,7 +84,7 @@ export class Undo {
     this.work.report(
       agent,
       `You ${what}${where}.${left}`,
-      `The person ${what}${where}. Read those files again before you rely on them.`,
+      `The user ${what}${where}. Read those files again before you rely on them.`,
     );
     return { checkpoint: checkpoint.at, seq: row?.seq, files, kept: stayed, unnamed };
   }

@@ -1,7 +1,7 @@
 // The two things that Muster can do to a session in another process.
 
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { Receipt } from '../../../shared/contract/agent';
 import type { CommandParams } from '../../../shared/contract/commands';
 import { MusterError } from '../../../shared/contract/errors';
@@ -44,7 +44,7 @@ export async function sendToMirror(
   if (known) return known;
   if (!mirror.owner) throw new MusterError('not-running', `${name} has ended; adopt its session to go on.`);
   ledger.commit(() => {
-    ledger.writeMessage({ text, from: FROM_PERSON }, { id, state: 'sent' });
+    ledger.writeMessage({ text, from: FROM_USER }, { id, state: 'sent' });
     mirror.sent.push(id);
   });
   const { code, stderr, timedOut } = await capture(probe.path, args, { env, cwd, timeoutMs: QUEUE_TIMEOUT_MS });

@@ -1,4 +1,4 @@
-// Where the person has worked lately: the folders of their CLIs' sessions, and repositories in the usual places.
+// Where the user has worked lately: the folders of their CLIs' sessions, and repositories in the usual places.
 
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import type { Root } from './protocol';
 import { readHead } from './session-reader';
 
 const READ_SESSIONS = 60;
-/** Not Documents or Desktop, for which macOS would ask the person. */
+/** Not Documents or Desktop, for which macOS would ask the user. */
 const USUAL_PLACES = /^(src|code|dev|developer|git|projects|repos|work|workspace)$/i;
 
 /** What is gone or unreadable is no suggestion. */

@@ -166,7 +166,7 @@ export class Merges {
     );
     const whose = (mine: string): string =>
       `${take === 'mine' ? mine : `the version of ${worktree.base ?? 'the base'}`} for the conflict in ${listed(paths)}.`;
-    this.work.report(agent, `You took ${whose("the agent's version")}`, `The person took ${whose('your version')}`);
+    this.work.report(agent, `You took ${whose("the agent's version")}`, `The user took ${whose('your version')}`);
     await this.work.survey.now([agent]);
     return { files: paths };
   }

@@ -32,7 +32,7 @@ import { bringWork } from './transfer';
 
 /** A wait is asked for in pieces, so that one that is given up ends on the other host too. */
 const WAIT_PIECE_SECONDS = 60;
-/** An agent here can write to an agent there and wait for it. Only the person controls one. */
+/** An agent here can write to an agent there and wait for it. Only the user controls one. */
 const FOR_AGENTS = new Set<CommandName>(['agent.list', 'agent.get', 'agent.wait', 'agent.send', 'self.await']);
 
 interface Target extends ReturnType<Member['peers']['find']> {
@@ -213,7 +213,7 @@ function agentsOf({ peers }: Member, { host = '' }: CommandParams<'agent.list'>)
 
 export async function forward(member: Member, name: CommandName, params: object, actor: Actor): Promise<unknown> {
   const { self } = actor;
-  if (self && !FOR_AGENTS.has(name)) throw forbidden(self, "only the person controls another host's agents");
+  if (self && !FOR_AGENTS.has(name)) throw forbidden(self, "only the user controls another host's agents");
   if (self && member.teams.policies.isClosed(self)) throw forbidden(self, 'its policy is closed to other hosts');
   await member.settled;
   if (name === 'agent.list') return agentsOf(member, params);

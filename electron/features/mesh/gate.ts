@@ -6,11 +6,11 @@ import {
   type Access,
   ANY_PEER,
   accessOf,
-  DEED_LABELS,
-  DEEDS,
   DEFAULT_ACCESS,
   mayLook,
-  type PeerDeed,
+  PEER_PERMISSIONS,
+  PERMISSION_LABELS,
+  type PeerPermission,
 } from '../../../shared/contract/mesh';
 import type { Settings } from '../../../shared/contract/settings';
 import type { Supervisor } from '../../agents/supervisor';
@@ -21,7 +21,7 @@ import { isShared } from './announcer';
 import type { Mesh } from './mesh';
 
 /** What a peer can ask for. A command that is not here, as none is that changes configuration, is never run from afar. */
-export const DEED_OF: Partial<Record<CommandName, PeerDeed>> = {
+export const DEED_OF: Partial<Record<CommandName, PeerPermission>> = {
   'agent.get': 'look',
   'agent.wait': 'look',
   'transcript.page': 'look',
@@ -45,7 +45,7 @@ export const DEED_OF: Partial<Record<CommandName, PeerDeed>> = {
 };
 
 /** These make an agent act, so its mode counts. */
-const DRIVING: PeerDeed[] = ['send', 'answer', 'start', 'attach'];
+const DRIVING: PeerPermission[] = ['send', 'answer', 'start', 'attach'];
 
 /** A shell asks nobody, and arguments, variables and options can widen any mode. */
 function reachOf(
@@ -63,7 +63,7 @@ function modeAfter({ kind, sessionScope }: Request, isForSession: boolean): Mode
   return kind === 'plan' ? 'ask' : undefined;
 }
 
-/** What this host lets its peers do. Only its own person sets that. */
+/** What this host lets its peers do. Only its own user sets that. */
 export class Gate {
   all: Record<string, Access>;
   private readonly mesh: Mesh;
@@ -77,7 +77,9 @@ export class Gate {
     const { store } = this.mesh.around;
     const peers = this.mesh.member?.peers;
     const peer = !peers?.has(name) && peers?.has(at(name, GUESTS)) ? at(name, GUESTS) : name;
-    const may = DEEDS.filter((deed) => access?.may.includes(deed) || (deed === 'look' && access?.may.length));
+    const may = PEER_PERMISSIONS.filter(
+      (deed) => access?.may.includes(deed) || (deed === 'look' && access?.may.length),
+    );
     const before = Object.hasOwn(this.all, peer) ? accessOf(this.all, peer) : DEFAULT_ACCESS;
     const { mode = before.mode, workspaces = before.workspaces } = access ?? {};
     if (access) store.saveValue('mesh_access', peer, { may, mode, workspaces: workspaces ?? undefined });
@@ -92,7 +94,7 @@ export class Gate {
   }
 
   /** Why the peer may not do this to the agent. */
-  refusal(peer: string, deed: PeerDeed, { record, provider }: Supervisor): string | undefined {
+  refusal(peer: string, deed: PeerPermission, { record, provider }: Supervisor): string | undefined {
     const { settings, pending, workspaceId, name } = record;
     if (!isShared(record)) return `${name} is not on the mesh.`;
     if (deed === 'send' && provider.isPersonal && mayLook(accessOf(this.all, peer), workspaceId))
@@ -106,10 +108,7 @@ export class Gate {
     const deed = DEED_OF[name];
     const { agent } = params as { agent?: string };
     if (!deed || isRemote(agent ?? ''))
-      throw new MusterError(
-        'forbidden',
-        `${this.host} does that only for its own person, and never from another host.`,
-      );
+      throw new MusterError('forbidden', `${this.host} does that only for its own user, and never from another host.`);
     const refusal =
       agent === undefined
         ? await this.startRefusal(peer, params as CommandParams<'agent.start'>)
@@ -123,10 +122,10 @@ export class Gate {
     return this.mesh.member?.name ?? 'This host';
   }
 
-  private refusalIn(peer: string, deed: PeerDeed, workspaceId: string, reach: () => Mode): string | undefined {
+  private refusalIn(peer: string, deed: PeerPermission, workspaceId: string, reach: () => Mode): string | undefined {
     const { may, workspaces, mode } = accessOf(this.all, peer);
     const refused = (what: string): string => this.refused(peer, what);
-    if (!may.includes(deed)) return refused(DEED_LABELS[deed]);
+    if (!may.includes(deed)) return refused(PERMISSION_LABELS[deed]);
     if (workspaces && !workspaces.includes(workspaceId)) return refused('into that workspace');
     if (!DRIVING.includes(deed) || !isWider(reach(), mode)) return undefined;
     return refused(`go beyond the mode "${MODE_LABELS[mode]}", and that agent counts as "${MODE_LABELS[reach()]}"`);
@@ -164,7 +163,7 @@ export class Gate {
     const starts = record.member.asks.some(
       ({ request, deed }) => allowed.includes(request) && deed.type === 'call' && deed.name === 'agent.start',
     );
-    return starts && !access.may.includes('start') ? this.refused(peer, DEED_LABELS.start) : undefined;
+    return starts && !access.may.includes('start') ? this.refused(peer, PERMISSION_LABELS.start) : undefined;
   }
 
   private refused(peer: string, what: string): string {

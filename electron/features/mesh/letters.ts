@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { at, FROM_PERSON, isPerson, isRemote } from '../../../shared/contract/address';
+import { at, FROM_USER, isRemote, isUser } from '../../../shared/contract/address';
 import type { Receipt } from '../../../shared/contract/agent';
 import type { CommandParams } from '../../../shared/contract/commands';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
 import { excerpt } from '../../../shared/util/text';
-import type { Faraway, Origin } from '../../agents/member';
+import type { Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import { keyOf } from '../teams/mail';
 import { farOf, hopsFrom, leadsToTask, originOf } from '../teams/replies';
 import type { Actor } from '../teams/teams';
@@ -23,7 +23,7 @@ export interface Sent {
   key?: string;
   /** Absent for a post, which any member may answer. */
   to?: { peer: string; agentId: string; name: string };
-  /** Absent for the person. */
+  /** Absent for the user. */
   askerId?: string;
   /** What the asker owes again once it has the answer. It stays here, so no peer can make it up. */
   owed: Origin[];
@@ -82,11 +82,11 @@ export class Letters {
     return Promise.all([...this.underWay.values()].flatMap((one) => (one.agentId === agentId ? one.promise : [])));
   }
 
-  reply(from: Supervisor, { peer, re }: Faraway, text: string, hops: number, isNote: boolean): void {
+  reply(from: Supervisor, { peer, re }: RemoteSender, text: string, hops: number, isNote: boolean): void {
     this.member.streams.send('answer', peer, { from: from.record.name, re, text, hops, isNote });
   }
 
-  observe(happening: Happening): void {
+  observe(happening: AgentChange): void {
     if (happening.type !== 'receipt') return;
     const { id, state, reason } = happening.receipt;
     const [, peer, re] = OUTBOX_ID.exec(id) ?? [];
@@ -147,7 +147,7 @@ export class Letters {
     }
     const owed = self && !isAnswer ? originOf({ ...actor, self }, { agent: self.record.id }).next : [];
     const sent: Sent = { id: randomUUID(), key, to, askerId: self?.record.id, owed, isOpen: leadsToTask(owed) };
-    const draft = { from: self?.record.name ?? FROM_PERSON, text, hops: self ? hopsFrom(self) : 0 };
+    const draft = { from: self?.record.name ?? FROM_USER, text, hops: self ? hopsFrom(self) : 0 };
     const re = isAnswer && asked && farOf(asked)?.re;
     store.db.transaction(() => {
       if (re) streams.send('answer', to.peer, { ...draft, re }, sent.id);
@@ -158,7 +158,7 @@ export class Letters {
         teams.replies.sent(self, to.name, text);
       });
       if (!self && isRemote(to.peer))
-        notes.addRow(to.peer, { kind: 'message', from: FROM_PERSON, text, receipt: { id: sent.id, state: 'sent' } });
+        notes.addRow(to.peer, { kind: 'message', from: FROM_USER, text, receipt: { id: sent.id, state: 'sent' } });
     });
     if (!re && !isRemote(to.peer))
       this.underWay.set(sent.id, { ...Promise.withResolvers(), agentId: to.agentId, waits: false });
@@ -187,14 +187,14 @@ export class Letters {
     const agent = teams.roster.find(to);
     const { name } = agent.record;
     const message = { id: `mesh:${peer}:${re}`, text, from: senderOf(peer, from) };
-    const isPersons = isPerson(message.from);
+    const isUsers = isUser(message.from);
     const refusal =
       mesh.gate.refusal(peer, 'send', agent) ??
-      (!isPersons && teams.policies.isClosed(agent) ? `${name} takes no messages from outside its family.` : undefined);
+      (!isUsers && teams.policies.isClosed(agent) ? `${name} takes no messages from outside its family.` : undefined);
     if (refusal) throw new MusterError('forbidden', refusal);
     if (agent.status === 'exited') throw new MusterError('not-running', `${name} has exited; resume it first.`);
     if (agent.outbox.isFull) throw new MusterError('invalid', `The queue of ${name} is full; try again later.`);
-    if (isPersons) {
+    if (isUsers) {
       agent.outbox.add(message);
       store.db.afterCommit(() => teams.inBackground(agent.wake()));
     } else {

@@ -5,7 +5,7 @@ import type { MeshView } from '../../../shared/contract/mesh';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Log } from '../../platform/log';
 import type { Store } from '../../store/store';
-import type { Afar } from '../teams/afar';
+import type { RemoteTeams } from '../teams/remote-teams';
 import type { Teams } from '../teams/teams';
 import { Announcer } from './announcer';
 import { Calls } from './calls';
@@ -29,7 +29,7 @@ const HEARTBEAT_SECONDS = 5;
 const SETTLE_MS = { server: 1500, peers: 400 };
 
 /** This host as a member of a space: its parts, and what they have in common. */
-export class Member implements Afar {
+export class Member implements RemoteTeams {
   readonly mesh: Mesh;
   readonly credentials: Credentials;
   readonly name: string;

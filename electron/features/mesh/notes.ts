@@ -13,11 +13,11 @@ interface Noted {
   isMuted?: boolean;
   draft?: Draft;
   review?: ReviewNotes;
-  /** A guest has no transcript but what the person and it have said to each other. */
+  /** A guest has no transcript but what the user and it have said to each other. */
   rows?: Row[];
 }
 
-/** What the person has read, muted, drafted and noted of other hosts' agents. It stays here, so looking is enough for it. */
+/** What the user has read, muted, drafted and noted of other hosts' agents. It stays here, so looking is enough for it. */
 export class Notes {
   private readonly member: Member;
   private readonly all: Map<string, Noted>;

@@ -1,7 +1,7 @@
 // What the streams hold. Unknown fields are ignored, so a version can gain some.
 
 import { z } from 'zod';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import { nameSchema } from '../../../shared/contract/settings';
 import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
 
@@ -9,13 +9,13 @@ import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team
 const text = z.string().max(MAX_TEAM_TEXT_CHARS + 100);
 const id = z.string().regex(/^[\w-]{1,64}$/);
 /** An agent of the sending host, or `user`. A guest needs none. */
-const from = z.union([z.literal(FROM_PERSON), nameSchema]).default(FROM_PERSON);
+const from = z.union([z.literal(FROM_USER), nameSchema]).default(FROM_USER);
 const hops = z.number().int().min(0).max(1_000_000).default(1);
 /** The keys of the repository that it belongs to. Without them it is for every workspace. */
 export const repository = z.array(z.string().max(64)).max(16).optional();
 const offer = { owner: z.string().max(64), offer: id };
 
-/** Only the person starts a count at none, whatever an agent's host claims. */
+/** Only the user starts a count at none, whatever an agent's host claims. */
 export const agentHops = (claimed: number): number => Math.max(1, claimed);
 
 export const payloadSchemas = {

@@ -38,7 +38,7 @@ export function guestAgent(peer: string, { status, activity, role }: GuestPresen
   return { ...bare, provider: 'guest', workspaceId: name, activity, role, createdAt: before?.createdAt ?? since };
 }
 
-/** What the person would have been told, had this host been listening. */
+/** What the user would have been told, had this host been listening. */
 export function missedNotice(before: Agent | undefined, now: Agent): Omit<Notice, 'agentName'> | undefined {
   const { id: agentId, lastTurn, unread, isMuted } = now;
   if (!before || isMuted) return undefined;

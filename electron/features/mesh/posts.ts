@@ -1,6 +1,6 @@
-import { isPerson } from '../../../shared/contract/address';
+import { isUser } from '../../../shared/contract/address';
 import type { Scope } from '../../../shared/contract/team';
-import type { Exchange, Faraway, Origin } from '../../agents/member';
+import type { Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { StoredPost } from '../../store/posts';
 import { familyOf } from '../teams/families';
 import { mentions } from '../teams/mentions';
@@ -30,7 +30,7 @@ export class Posts {
     return all.flatMap(({ name }) => (mentions(post.text, name) && !readers.includes(name) ? name : []));
   }
 
-  spread(post: StoredPost, { origins, hops }: Exchange, answer?: { to: Faraway; isForAsker: boolean }): void {
+  spread(post: StoredPost, { origins, hops }: Exchange, answer?: { to: RemoteSender; isForAsker: boolean }): void {
     const { streams, store, repositories } = this.member;
     const { channel, from, text, senderId: askerId } = post;
     const owed = origins[0]?.next ?? [];
@@ -63,7 +63,7 @@ export class Posts {
     const asked = letters.answered(payload.re, peer);
     const asker = teams.roster.get(asked?.askerId);
     if (isForAsker && !asked) return;
-    const hops = isPerson(from) ? 0 : agentHops(payload.hops);
+    const hops = isUser(from) ? 0 : agentHops(payload.hops);
     const origins: Origin[] = [
       { to: { channel, scope: { repository }, far: { peer, re, asker: from, isAwaited } }, next: [] },
     ];

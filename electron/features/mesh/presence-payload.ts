@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { type Agent, type EndedTurn, MODES, STATUSES, VIEWS } from '../../../shared/contract/agent';
 import type { ErrorCode } from '../../../shared/contract/errors';
-import { DEEDS } from '../../../shared/contract/mesh';
+import { PEER_PERMISSIONS } from '../../../shared/contract/mesh';
 import { nameSchema } from '../../../shared/contract/settings';
 import { LEVELS } from '../../../shared/contract/team';
 import { handleSchema } from '../../../shared/contract/team-commands';
@@ -131,7 +131,7 @@ export function onWire<Told extends Pick<Agent, 'lastTurn'>>(agent: Told): Told 
 }
 
 const access = z.object({
-  may: z.array(string).transform((all) => DEEDS.filter((deed) => all.includes(deed))),
+  may: z.array(string).transform((all) => PEER_PERMISSIONS.filter((deed) => all.includes(deed))),
   workspaces: z.array(string).optional(),
   mode: z.enum(MODES),
 });

@@ -1,8 +1,8 @@
-import { FROM_PERSON, isPerson } from '../../../shared/contract/address';
+import { FROM_USER, isUser } from '../../../shared/contract/address';
 import type { Scope, Task } from '../../../shared/contract/team';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
-import type { OfferKey, TaskEnd } from '../teams/afar';
+import type { OfferKey, TaskEnd } from '../teams/remote-teams';
 import { isSameRepository } from '../teams/scopes';
 import { senderOf } from './letters';
 import type { Member } from './member';
@@ -101,7 +101,7 @@ export class Queues {
       ...state,
       text,
       hops,
-      from: holder ?? FROM_PERSON,
+      from: holder ?? FROM_USER,
     });
   }
 
@@ -146,7 +146,7 @@ export class Queues {
       from: sender,
       text,
       repository,
-      hops: isPerson(sender) ? 0 : agentHops(hops),
+      hops: isUser(sender) ? 0 : agentHops(hops),
       at,
     };
     this.offers.set(keyOf(offer), offer);

@@ -1,4 +1,4 @@
-// Another host's terminal: a ticket comes over the mesh, and the bytes through the person's own ssh.
+// Another host's terminal: a ticket comes over the mesh, and the bytes through the user's own ssh.
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';

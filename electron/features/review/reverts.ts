@@ -74,7 +74,7 @@ export class Reverts {
     const agent = this.work.roster.find(agentId);
     const rewrite = plan ?? commit(await this.plan(agent, params));
     const { files, kept } = await rewriteFiles(this.work, agent, rewrite, plan !== undefined);
-    this.work.report(agent, `You ${describe(params)}`, `The person ${describe(params)}`);
+    this.work.report(agent, `You ${describe(params)}`, `The user ${describe(params)}`);
     return { checkpoint: rewrite.checkpoint.at, files, kept, unnamed: [] };
   }
 

@@ -36,7 +36,7 @@ async function seeThrough(agent: Supervisor, signal: AbortSignal): Promise<strin
     if (isOver() || !request) return denied;
     answered.add(request.id);
     denied.push(excerpt(request.summary));
-    // It may have been withdrawn, or answered by the person.
+    // It may have been withdrawn, or answered by the user.
     await agent.answers.give({ requestId: request.id, decision: 'deny', scope: 'once' }).catch(() => {});
   }
 }

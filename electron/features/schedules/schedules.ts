@@ -10,7 +10,7 @@ import { orMeant } from '../../../shared/util/suggestion';
 import { counted, excerpt } from '../../../shared/util/text';
 import { withSuffix } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import { Alarm } from '../../platform/alarm';
 import { isInside } from '../../platform/real-paths';
 import { requireAgentProvider, startUnattended } from '../runs/start';
@@ -27,12 +27,12 @@ const STANDING_ORDER = 'This is a scheduled run. Do what your standing instructi
 
 /** Its JSON is a stored format. */
 interface StoredSchedule extends Schedule {
-  /** What its agent file asked for when the person added it. */
+  /** What its agent file asked for when the user added it. */
   confirmed: string[];
   lastAgentId?: string;
   /** The agent of the last run, until that run's turn has completed or failed. */
   watchedId?: string;
-  /** The last run that failed or was missed, until the person has seen it. */
+  /** The last run that failed or was missed, until the user has seen it. */
   lapse?: string;
 }
 
@@ -230,7 +230,7 @@ export class Schedules {
   }
 
   /** An interrupted turn settles nothing, since a pause interrupts one and then carries it on. */
-  private observe({ record }: Supervisor, happening: Happening): void {
+  private observe({ record }: Supervisor, happening: AgentChange): void {
     const schedule = this.all.find(({ watchedId }) => watchedId === record.id);
     if (!schedule) return;
     const { outcome, failure } = record.state.lastTurn ?? {};

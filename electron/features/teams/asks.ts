@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { Request } from '../../../shared/contract/agent';
 import type { CommandName, CommandParams } from '../../../shared/contract/commands';
 import { errorData, MusterError } from '../../../shared/contract/errors';
@@ -15,16 +15,16 @@ import type { Actor, AgentActor, Teams } from './teams';
 const MAX_ASKS = 20;
 const ON_RESUME = 'The user has allowed this, and it will be done when the pause ends. Do not repeat it';
 
-export interface Wish extends Pick<Request, 'title' | 'summary' | 'detail'> {
+export interface ApprovalRequest extends Pick<Request, 'title' | 'summary' | 'detail'> {
   /** What allowing it for the session allows. */
   subject: string;
 }
 
-/** Thrown by a command that has done nothing yet, and is run again if the person allows it. */
+/** Thrown by a command that has done nothing yet, and is run again if the user allows it. */
 export class NeedsApproval extends Error {
-  readonly wish: Wish;
+  readonly wish: ApprovalRequest;
 
-  constructor(wish: Wish) {
+  constructor(wish: ApprovalRequest) {
     super(wish.title);
     this.wish = wish;
   }
@@ -38,9 +38,9 @@ const wordsIn = (answer: Answer): string =>
     ? Object.values(answer.answers ?? {})
         .flat()
         .join(', ')
-    : `The person declined to answer${reasonIn(answer)}`;
+    : `The user declined to answer${reasonIn(answer)}`;
 
-/** Muster's own requests to the person. The answer goes to the call that waits for it, or else comes as a message. */
+/** Muster's own requests to the user. The answer goes to the call that waits for it, or else comes as a message. */
 export class Asks {
   private readonly teams: Teams;
   private readonly waiters = new Map<string, (answer: Answer | 'paused') => void>();
@@ -84,7 +84,7 @@ export class Asks {
     const known = member.asks.find(isSame);
     if (known) return known;
     if (member.asks.length >= MAX_ASKS && deed.type !== 'guard')
-      throw new MusterError('invalid', `${name} already has ${MAX_ASKS} requests waiting for the person.`);
+      throw new MusterError('invalid', `${name} already has ${MAX_ASKS} requests waiting for the user.`);
     const request = { ...described, id: randomUUID(), at: Date.now() };
     const ask = { request, deed: asStored[0], origins: member.turn.owed };
     agent.ledger.commit(() => {
@@ -99,7 +99,7 @@ export class Asks {
   async approval(
     actor: AgentActor,
     call: { name: CommandName; input: unknown },
-    wish: Wish,
+    wish: ApprovalRequest,
   ): Promise<Actor['approval']> {
     const { subject, ...described } = wish;
     const sessionScope = 'Allow the like until this agent stops';
@@ -108,8 +108,8 @@ export class Asks {
       { ...described, kind: 'approval', sessionScope },
       { type: 'call', ...call, subject },
     );
-    const answer = await this.answerTo(actor, ask, 'This waits for the person to allow it. Do not repeat it');
-    if (answer.decision === 'deny') throw new MusterError('forbidden', `The person denied this${reasonIn(answer)}`);
+    const answer = await this.answerTo(actor, ask, 'This waits for the user to allow it. Do not repeat it');
+    if (answer.decision === 'deny') throw new MusterError('forbidden', `The user denied this${reasonIn(answer)}`);
     return { id: ask.request.id, origins: ask.origins };
   }
 
@@ -118,7 +118,7 @@ export class Asks {
       { id: 'answer', text: question, choices: choices.map((label) => ({ label })) },
     ]);
     const ask = this.add(actor.self, described, { type: 'question' });
-    return wordsIn(await this.answerTo(actor, ask, 'The person has not answered yet'));
+    return wordsIn(await this.answerTo(actor, ask, 'The user has not answered yet'));
   }
 
   async answer(agent: Supervisor, { id }: Request, answer: Answer): Promise<void> {
@@ -143,7 +143,7 @@ export class Asks {
       else if (outcome) this.teams.mail.note(agent, outcome, { origins, hops: 0 });
       else {
         const text = `You asked: ${excerpt(request.summary, 500)}\n${wordsIn(answer)}`;
-        this.teams.mail.deliver(agent, { text, from: FROM_PERSON, exchange: { origins, hops: 0 } }, { wakes: true });
+        this.teams.mail.deliver(agent, { text, from: FROM_USER, exchange: { origins, hops: 0 } }, { wakes: true });
       }
     });
   }
@@ -151,11 +151,11 @@ export class Asks {
   private async perform(self: Supervisor, ask: Ask, deed: Deed & { type: 'call' }, answer: Answer): Promise<string> {
     const { id, title, summary } = ask.request;
     const what = `your request (${title}: ${excerpt(summary)})`;
-    if (answer.decision === 'deny') return `The person denied ${what}${reasonIn(answer)}`;
+    if (answer.decision === 'deny') return `The user denied ${what}${reasonIn(answer)}`;
     const actor = { self, signal: undefined, patience: AbortSignal.abort(), approval: { id, origins: ask.origins } };
     return this.teams.around.run(deed.name, deed.input, actor).then(
-      () => `The person allowed ${what}, and it has been done.`,
-      (error: unknown) => `The person allowed ${what}, but it failed: ${errorData(error).message}`,
+      () => `The user allowed ${what}, and it has been done.`,
+      (error: unknown) => `The user allowed ${what}, but it failed: ${errorData(error).message}`,
     );
   }
 

@@ -1,4 +1,4 @@
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { CommandParams } from '../../../shared/contract/commands';
 import { MusterError } from '../../../shared/contract/errors';
 import { type Scope, TASK_STATE_LABELS, type Task } from '../../../shared/contract/team';
@@ -7,12 +7,12 @@ import { clipped, excerpt, listed } from '../../../shared/util/text';
 import type { Origin } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import { isLive, Tasks } from '../../store/tasks';
-import type { OfferKey } from './afar';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { forbidden } from './policies';
+import type { OfferKey } from './remote-teams';
 import { hopsFrom, leadsTo, originOf } from './replies';
 import { ambiguous } from './scopes';
 import { whyWaiting } from './task-reasons';
@@ -30,7 +30,7 @@ const RESULT_OPENINGS: Partial<Record<Task['state'], string>> = {
 };
 
 /** Its JSON is a stored format. */
-export interface KeptTask extends Task, Scope {
+export interface StoredTask extends Task, Scope {
   holderId?: string;
   /** The agent whose attempt ended last without a result. */
   lastHolderId?: string;
@@ -39,7 +39,7 @@ export interface KeptTask extends Task, Scope {
   peer?: string;
   /** It is another host's, which an agent here has claimed. */
   far?: OfferKey & { hops: number };
-  /** The agent that added it. Only its family may take it, unless its policy or the person says otherwise. */
+  /** The agent that added it. Only its family may take it, unless its policy or the user says otherwise. */
   asker?: { id: string; family: string; isApproved: boolean; owed: Origin[]; hops: number };
 }
 
@@ -50,9 +50,9 @@ const originsOf = ({ id, attempts }: Task): Origin[] => [{ to: { task: id, attem
 export class Board {
   readonly away: TasksAway;
   /** Oldest first. */
-  readonly live: Map<number, KeptTask>;
+  readonly live: Map<number, StoredTask>;
   private readonly teams: Teams;
-  private readonly tasks: Tasks<KeptTask>;
+  private readonly tasks: Tasks<StoredTask>;
   /** Agents that wait in a call of their own for a claim on the mesh. */
   private readonly claiming = new Set<Supervisor>();
 
@@ -91,7 +91,7 @@ export class Board {
         at: Date.now(),
         role,
         text,
-        from: self?.record.name ?? FROM_PERSON,
+        from: self?.record.name ?? FROM_USER,
         state: 'open',
         attempts: 0,
         asker,
@@ -103,7 +103,7 @@ export class Board {
     return this.shown(task);
   }
 
-  keep(fresh: Omit<KeptTask, 'id'>, key: string | undefined): KeptTask {
+  keep(fresh: Omit<StoredTask, 'id'>, key: string | undefined): StoredTask {
     const task = this.tasks.add(fresh, key);
     this.live.set(task.id, task);
     this.teams.changed('tasks');
@@ -113,7 +113,7 @@ export class Board {
   /** One that it holds already is given again, so that the call can be repeated. */
   async claim({ self, patience }: AgentActor): Promise<Task | null> {
     if (!self.record.member.role) throw forbidden(self, 'it has no role');
-    const find = (): KeptTask | undefined =>
+    const find = (): StoredTask | undefined =>
       this.heldBy(self) ?? (this.teams.pauses.holds(self) ? undefined : this.nextFor(self));
     const givenUp = new Promise((resolve) => patience?.addEventListener('abort', resolve));
     while (!find() && !this.teams.pauses.holds(self) && !patience?.aborted) {
@@ -128,13 +128,13 @@ export class Board {
   }
 
   /** Gives it this task if it is still free, or has asked for one. */
-  offerTo(agent: Supervisor, task: KeptTask): void {
+  offerTo(agent: Supervisor, task: StoredTask): void {
     if (task.state !== 'open' || agent.isDisposed || !this.suits(task, agent)) return;
     if (this.claiming.has(agent) && !this.heldBy(agent)) this.takeUp(agent, task);
     else if (this.isFree(agent)) this.give(agent, task);
   }
 
-  private takeUp(self: Supervisor, task: KeptTask): void {
+  private takeUp(self: Supervisor, task: StoredTask): void {
     self.ledger.commit(({ outbox }) => {
       if (task.state === 'open') this.hold(task, self);
       const id = messageIdOf(task);
@@ -184,7 +184,7 @@ export class Board {
     if (task) this.end(task, 'failed', why, undefined);
   }
 
-  observe(agent: Supervisor, happening: Happening): void {
+  observe(agent: Supervisor, happening: AgentChange): void {
     const task = this.heldBy(agent);
     if (happening.type === 'receipt' && happening.receipt.state === 'queued')
       this.dropIfOver(agent, happening.entry, task);
@@ -211,7 +211,7 @@ export class Board {
   /** For a hand-over: the task that the agent has begun. One that it lost, and that nobody has taken since, is its own again. */
   keepWith(agent: Supervisor): Task | undefined {
     const { id, outbox } = agent.record;
-    const isLost = (task: KeptTask): boolean =>
+    const isLost = (task: StoredTask): boolean =>
       task.lastHolderId === id && task.state === 'open' && !task.offer && this.suits(task, agent);
     const lost = this.heldBy(agent) ? undefined : this.live.values().find(isLost);
     if (lost) {
@@ -242,7 +242,7 @@ export class Board {
     this.away.offerOpen();
   }
 
-  private give(agent: Supervisor, task: KeptTask): void {
+  private give(agent: Supervisor, task: StoredTask): void {
     agent.ledger.commit(() => {
       this.hold(task, agent);
       const exchange = { origins: originsOf(task), hops: (task.asker ?? task.far)?.hops ?? 0 };
@@ -256,18 +256,18 @@ export class Board {
     return this.teams.afar?.queues.claim(agent, own());
   }
 
-  reopen(task: KeptTask): void {
+  reopen(task: StoredTask): void {
     if (task.attempts >= MAX_ATTEMPTS)
       return this.end(task, 'failed', `${MAX_ATTEMPTS} attempts ended without a result.`, undefined);
     this.change(task, { state: 'open', holder: undefined, holderId: undefined, lastHolderId: task.holderId });
     this.teams.store.db.afterCommit(() => this.dispatch());
   }
 
-  private heldBy({ record }: Supervisor): KeptTask | undefined {
+  private heldBy({ record }: Supervisor): StoredTask | undefined {
     return this.live.values().find(({ holderId }) => holderId === record.id);
   }
 
-  private askerOf(actor: AgentActor, role: string, text: string, scope: Scope): KeptTask['asker'] {
+  private askerOf(actor: AgentActor, role: string, text: string, scope: Scope): StoredTask['asker'] {
     const { self } = actor;
     const { policies, scopes } = this.teams;
     const holders = this.withRole(role).filter((agent) => agent !== self && scopes.includes(scope, agent));
@@ -290,7 +290,7 @@ export class Board {
     return { id, family: familyOf(self), isApproved, owed: originOf(actor, { agent: id }).next, hops: hopsFrom(self) };
   }
 
-  private find(id: number): KeptTask {
+  private find(id: number): StoredTask {
     const task = this.live.get(id) ?? this.tasks.get(id);
     if (!task) throw new MusterError('not-found', `There is no task ${id}.`);
     return task;
@@ -310,7 +310,7 @@ export class Board {
     return isAtRest && !hasAsked && !this.teams.pauses.holds(agent) && !this.heldBy(agent);
   }
 
-  reaches(task: KeptTask, agent: Supervisor): boolean {
+  reaches(task: StoredTask, agent: Supervisor): boolean {
     const { asker, far, from } = task;
     if (task.holderId !== agent.record.id && !this.teams.scopes.includes(task, agent)) return false;
     if (far) return this.teams.takesFrom(agent, far.owner, from);
@@ -318,20 +318,20 @@ export class Board {
     return !this.teams.policies.isClosed(agent) && this.mayLeaveFamily(task);
   }
 
-  mayLeaveFamily({ asker }: KeptTask): boolean {
+  mayLeaveFamily({ asker }: StoredTask): boolean {
     const from = this.teams.roster.get(asker?.id);
     const level = from ? this.teams.policies.of(from).messaging : 'closed';
     return !asker || level === 'open' || (level !== 'closed' && asker.isApproved);
   }
 
-  private shown(kept: KeptTask): Task {
+  private shown(kept: StoredTask): Task {
     const { id, at, role, workspaceId, text, from, state, holder, attempts, result } = kept;
     const workspace = this.teams.scopes.nameOf(workspaceId);
     const task = { id, at, role, workspaceId, workspace, text, from, state, holder, attempts, result };
     return withoutBlanks({ ...task, ...whyWaiting(this.teams, kept) });
   }
 
-  callOff(task: KeptTask): void {
+  callOff(task: StoredTask): void {
     const holder = this.teams.roster.get(task.holderId);
     const isAtIt = holder && leadsTo(holder.record.member.turn.owed, task);
     const note = `Task ${task.id} was cancelled. Do no more on it.`;
@@ -343,12 +343,12 @@ export class Board {
   }
 
   /** An agent that waits for a task does not get that task. */
-  private suits(task: KeptTask, agent: Supervisor): boolean {
+  private suits(task: StoredTask, agent: Supervisor): boolean {
     const { id, member } = agent.record;
     return task.role === member.role && task.asker?.id !== id && this.reaches(task, agent);
   }
 
-  private nextFor(agent: Supervisor): KeptTask | undefined {
+  private nextFor(agent: Supervisor): StoredTask | undefined {
     return this.live.values().find((task) => task.state === 'open' && !task.offer && this.suits(task, agent));
   }
 
@@ -369,11 +369,11 @@ export class Board {
     return leadsTo(underWay, task) || this.live.values().some(({ asker }) => asker && leadsTo(asker.owed, task));
   }
 
-  private hold(task: KeptTask, { record }: Supervisor): void {
+  private hold(task: StoredTask, { record }: Supervisor): void {
     this.change(task, { state: 'held', holder: record.name, holderId: record.id, attempts: task.attempts + 1 });
   }
 
-  change(task: KeptTask, change: Partial<KeptTask>): void {
+  change(task: StoredTask, change: Partial<StoredTask>): void {
     this.tasks.save(Object.assign(task, change));
     if (!isLive(task)) this.live.delete(task.id);
     this.teams.changed('tasks');
@@ -399,7 +399,7 @@ export class Board {
 
   /** Without an agent that says so, the result is Muster's word. Another host's agent is given by name. */
   end(
-    task: KeptTask,
+    task: StoredTask,
     state: Task['state'],
     result: string,
     by: Supervisor | string | undefined,

@@ -1,12 +1,12 @@
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { CommandParams, CommandResults } from '../../../shared/contract/commands';
 import type { Channel, Post, Scope } from '../../../shared/contract/team';
 import { DEFAULT_CHANNEL } from '../../../shared/contract/team';
 import { clipped, listed } from '../../../shared/util/text';
+import type { Written } from '../../agents/agent-store';
 import type { News } from '../../agents/briefing';
 import { labelled } from '../../agents/labels';
-import type { Written } from '../../agents/ledger';
-import type { Address, Exchange, Faraway, Origin } from '../../agents/member';
+import type { Address, Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
 import type { StoredPost } from '../../store/posts';
 import { areFamily, familyOf } from './families';
@@ -76,7 +76,7 @@ export class Channels {
   private write(actor: Actor, channel: string, text: string, scope: Scope, key: string | undefined): StoredPost {
     const { self } = actor;
     if (!self)
-      return this.publish({ channel, text, from: FROM_PERSON, ...scope }, key, {
+      return this.publish({ channel, text, from: FROM_USER, ...scope }, key, {
         origins: [{ to: { channel, scope }, next: [] }],
         hops: 0,
       });
@@ -224,7 +224,7 @@ export class Channels {
     draft: Omit<StoredPost, 'seq' | 'at'>,
     key: string | undefined,
     { origins, hops }: Exchange,
-    answer?: { to: string | undefined; far?: Faraway; exchange: Exchange },
+    answer?: { to: string | undefined; far?: RemoteSender; exchange: Exchange },
   ): StoredPost {
     const { store, mail, afar, policies } = this.teams;
     return store.db.transaction(() => {

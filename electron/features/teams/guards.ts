@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import { MusterError } from '../../../shared/contract/errors';
 import {
   DEFAULT_FAMILY_LIMITS,
@@ -11,7 +11,7 @@ import {
   type Tally,
 } from '../../../shared/contract/team';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import type { Answer } from '../../providers/provider';
 import { isOwnTool } from './replies';
 import type { Teams } from './teams';
@@ -42,7 +42,7 @@ function addTo(tallies: Tallies, more: Tallies): void {
 
 /**
  * Counts what agents and families use. A limit that was set counts all their work. A default counts only a team's,
- * since the person last spoke to it.
+ * since the user last spoke to it.
  */
 export class Guards {
   private readonly teams: Teams;
@@ -52,7 +52,7 @@ export class Guards {
     this.teams = teams;
   }
 
-  observe(agent: Supervisor, happening: Happening): void {
+  observe(agent: Supervisor, happening: AgentChange): void {
     const watch = this.watchOf(agent);
     const { member, parentId, state } = agent.record;
     if (happening.type === 'turn-started') {
@@ -110,7 +110,7 @@ export class Guards {
   /** Throws, having tripped, if the agent may not start one more. */
   requireRoom(parent: Supervisor): void {
     const excess = this.excess(parent, true, { children: 1, depth: this.teams.families.depthOf(parent) + 1 });
-    if (excess) throw new MusterError('guard', `${this.trip(parent, excess)} The person has been asked.`);
+    if (excess) throw new MusterError('guard', `${this.trip(parent, excess)} The user has been asked.`);
   }
 
   count({ record: { member } }: Supervisor, more: Tallies): void {
@@ -118,7 +118,7 @@ export class Guards {
   }
 
   /** What a child has used still counts once it is removed. */
-  bequeath(agent: Supervisor): void {
+  inheritLimits(agent: Supervisor): void {
     clearTimeout(this.watches.get(agent)?.timer);
     this.watches.delete(agent);
     const { spent, unattended } = agent.record.member;
@@ -132,7 +132,7 @@ export class Guards {
     const { pauses, families } = this.teams;
     if (decision === 'deny') {
       pauses.giveUp(requestId);
-      if (text) agent.outbox.add({ text, from: FROM_PERSON, place: 'first' });
+      if (text) agent.outbox.add({ text, from: FROM_USER, place: 'first' });
       this.watchOf(agent).repeats.clear();
       return;
     }
@@ -165,7 +165,7 @@ export class Guards {
     repeats.set(kind, { digest, count: last?.digest === digest ? last.count + 1 : 1 });
   }
 
-  /** Time spent waiting for the person is not work. */
+  /** Time spent waiting for the user is not work. */
   private keepTime(agent: Supervisor, watch: Watch): void {
     const now = performance.now();
     if (watch.workingSince === undefined) watch.progressAt = now;

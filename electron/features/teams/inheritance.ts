@@ -31,8 +31,8 @@ async function excessOf(
   if (isWider(start.mode, ceiling)) return `the mode ${start.mode} is wider than its own, ${ceiling}`;
   if (wanted.args.length + Object.keys({ ...wanted.env, ...wanted.options }).length > 0)
     return 'extra arguments, variables and options can widen permissions';
-  if (wanted.account !== undefined) return 'only the person chooses an account';
-  if (wanted.instructions !== undefined) return "standing instructions come from the person's files";
+  if (wanted.account !== undefined) return 'only the user chooses an account';
+  if (wanted.instructions !== undefined) return "standing instructions come from the user's files";
   const channel =
     membership.channels?.find((name) => !member.channels.includes(name)) ??
     membership.publish?.find((name) => !member.publish.includes(name));

@@ -1,4 +1,4 @@
-import { at, FROM_PERSON, isRemote } from '../../../shared/contract/address';
+import { at, FROM_USER, isRemote } from '../../../shared/contract/address';
 import type { Agent, Receipt } from '../../../shared/contract/agent';
 import type { CommandParams } from '../../../shared/contract/commands';
 import { MusterError } from '../../../shared/contract/errors';
@@ -17,13 +17,13 @@ import type { Actor, AgentActor, Teams } from './teams';
 const SHOWN_MESSAGES = 100;
 const SHOWN_CHARS = 2000;
 
-/** The person, as a sender. From another host their words have a label too, so that none runs as a command. */
-export const personOf = ({ peer }: Actor): string => (peer ? at(FROM_PERSON, peer) : FROM_PERSON);
+/** The user, as a sender. From another host their words have a label too, so that none runs as a command. */
+export const userOf = ({ peer }: Actor): string => (peer ? at(FROM_USER, peer) : FROM_USER);
 
 /** An agent's keys are its own, so that one cannot take another's place. */
 export function keyOf(actor: Actor, given: string | undefined): string | undefined {
   const key = given ?? actor.approval?.id;
-  return key && `${actor.self?.record.id ?? personOf(actor)}:${key}`;
+  return key && `${actor.self?.record.id ?? userOf(actor)}:${key}`;
 }
 
 /** Brings messages to agents' outboxes. All that a team sends ends up in `deliver`. */
@@ -64,7 +64,7 @@ export class Mail {
   async send(actor: Actor, to: Supervisor, params: CommandParams<'agent.send'>): Promise<Receipt> {
     const { self } = actor;
     const id = keyOf(actor, params.id);
-    if (!self) return to.send(actor.peer ? { ...params, id } : params, { from: personOf(actor) });
+    if (!self) return to.send(actor.peer ? { ...params, id } : params, { from: userOf(actor) });
     const known = id && to.outbox.receipt(id);
     if (known) return known;
     const { name } = to.record;
@@ -108,14 +108,14 @@ export class Mail {
     const shell = agents.find(({ provider }) => provider.isPersonal);
     if (shell)
       throw new MusterError('unsupported', `${shell.record.name} is a shell, which would run a message as commands.`);
-    const person = { self: undefined, signal: undefined, patience: undefined };
+    const user = { self: undefined, signal: undefined, patience: undefined };
     const away = await Promise.all(
-      [...new Set(names.filter(isRemote))].map((agent) => around.run('agent.get', { agent }, person) as Promise<Agent>),
+      [...new Set(names.filter(isRemote))].map((agent) => around.run('agent.get', { agent }, user) as Promise<Agent>),
     );
     return Promise.all(
       [...agents.map(({ record }) => record), ...away].map(async ({ name: agent }) => {
         const failed = ({ message }: Error): Receipt => ({ id: '', state: 'failed', reason: message });
-        const sending = around.run('agent.send', { agent, text }, person) as Promise<Receipt>;
+        const sending = around.run('agent.send', { agent, text }, user) as Promise<Receipt>;
         return { agent, ...(await sending.catch(failed)) };
       }),
     );

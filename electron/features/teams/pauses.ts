@@ -4,9 +4,9 @@ import type { Teams } from './teams';
 
 /** A turn that outlasts this many interruptions ends with its processes. */
 const MAX_INTERRUPTS = 3;
-const GO_ON = 'Your work was paused, and the person has let it go on. Carry on where you were.';
+const GO_ON = 'Your work was paused, and the user has let it go on. Carry on where you were.';
 
-/** Holds agents still, for the person or for a guard, and lets them carry on where they were. */
+/** Holds agents still, for the user or for a guard, and lets them carry on where they were. */
 export class Pauses {
   isPaused: boolean;
   private readonly teams: Teams;
@@ -21,7 +21,7 @@ export class Pauses {
     return this.isPaused || record.member.heldBy !== undefined;
   }
 
-  /** While everything is paused, the person can still speak to an agent. */
+  /** While everything is paused, the user can still speak to an agent. */
   holdUp({ record }: Supervisor, { exchange, isPaused, returnedAs }: OutboxEntry): string | undefined {
     if (record.member.heldBy) return 'Paused by a guard, which asks you in the inbox';
     return this.isPaused && (exchange || isPaused || returnedAs) ? 'Everything is paused' : undefined;
@@ -37,7 +37,7 @@ export class Pauses {
       for (const agent of agents)
         agent.ledger.commit(({ outbox, member }) => {
           if (isPaused) this.cut(agent);
-          // What the person had queued waits too.
+          // What the user had queued waits too.
           for (const entry of isPaused ? outbox : []) entry.isPaused = true;
           if (!isPaused && member.cut && !member.cut.origins && !agent.isBusy) member.cut = undefined;
         });
@@ -47,7 +47,7 @@ export class Pauses {
     if (isPaused) await Promise.all(agents.map((agent) => agent.briefly(() => !agent.isBusy)));
   }
 
-  /** Until the person has answered this request. */
+  /** Until the user has answered this request. */
   hold(agent: Supervisor, requestId: string): void {
     agent.ledger.commit(({ member }) => {
       member.heldBy ??= requestId;

@@ -5,7 +5,7 @@ import type { Policy } from '../../../shared/contract/team';
 import type { ToolGroup } from '../../../shared/contract/team-commands';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Terms } from '../../agents/teamwork';
-import { NeedsApproval, type Wish } from './asks';
+import { type ApprovalRequest, NeedsApproval } from './asks';
 import type { Actor, AgentActor, Teams } from './teams';
 
 const CLOSED_TO = { messaging: 'messages outside its family', starting: 'starting agents' };
@@ -15,7 +15,7 @@ export function asAgent({ self, ...rest }: Actor): AgentActor {
   return { self, ...rest };
 }
 
-export function forbidden({ record }: Supervisor, reason = 'that is for the person alone'): MusterError {
+export function forbidden({ record }: Supervisor, reason = 'that is for the user alone'): MusterError {
   return new MusterError('forbidden', `The agent ${record.name} may not do this: ${reason}.`);
 }
 
@@ -25,7 +25,7 @@ function changed<Values extends object>(values: Values, changes: object = {}): V
   return Object.fromEntries([...new Map(all)].filter(([, value]) => value !== null)) as Values;
 }
 
-/** What the person lets each agent do with others. Nothing is kept from one call to the next. */
+/** What the user lets each agent do with others. Nothing is kept from one call to the next. */
 export class Policies {
   private readonly teams: Teams;
 
@@ -44,8 +44,8 @@ export class Policies {
     return parent ? narrowerPolicy(policy, this.of(parent)) : policy;
   }
 
-  /** Returns if the agent may. Otherwise throws a refusal, or what makes the call a request to the person. */
-  require({ self, approval }: AgentActor, kind: keyof Policy, wish: Wish): void {
+  /** Returns if the agent may. Otherwise throws a refusal, or what makes the call a request to the user. */
+  require({ self, approval }: AgentActor, kind: keyof Policy, wish: ApprovalRequest): void {
     const level = this.of(self)[kind];
     if (level === 'closed') throw forbidden(self, `its policy is closed to ${CLOSED_TO[kind]}`);
     if (level !== 'open' && !approval && !self.record.member.allowed.includes(wish.subject))

@@ -1,14 +1,14 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { isPerson } from '../../../shared/contract/address';
+import { isUser } from '../../../shared/contract/address';
 import type { Receipt } from '../../../shared/contract/agent';
 import type { Task } from '../../../shared/contract/team';
 import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
 import { clipped } from '../../../shared/util/text';
-import type { Address, Faraway, Origin } from '../../agents/member';
+import type { Address, Origin, RemoteSender } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import { TOOL_SERVER } from '../../providers/provider';
 import type { AgentActor, Teams } from './teams';
 
@@ -42,7 +42,7 @@ export const leadsTo = (origins: Origin[], task: Task): boolean =>
 export const askerIn = ({ to }: Origin): string | undefined =>
   'agent' in to ? to.agent : 'channel' in to ? to.asker : undefined;
 
-export const farOf = ({ to }: Origin): Faraway | undefined => ('far' in to ? to.far : undefined);
+export const farOf = ({ to }: Origin): RemoteSender | undefined => ('far' in to ? to.far : undefined);
 
 export const leadsToTask = (origins: Origin[]): boolean =>
   origins.some((origin) => 'task' in origin.to || farOf(origin)?.isAwaited || leadsToTask(origin.next));
@@ -73,7 +73,7 @@ export class Replies {
     });
   }
 
-  observe(agent: Supervisor, happening: Happening): void {
+  observe(agent: Supervisor, happening: AgentChange): void {
     const { member, launch, problem } = agent.record;
     switch (happening.type) {
       case 'receipt':
@@ -133,8 +133,8 @@ export class Replies {
   }
 
   private isUsers({ to }: Origin): boolean {
-    if ('task' in to) return isPerson(this.teams.board.live.get(to.task)?.from ?? '');
-    return 'channel' in to && (to.far ? isPerson(to.far.asker) : !to.asker);
+    if ('task' in to) return isUser(this.teams.board.live.get(to.task)?.from ?? '');
+    return 'channel' in to && (to.far ? isUser(to.far.asker) : !to.asker);
   }
 
   private followReceipt(agent: Supervisor, { exchange, isSent }: OutboxEntry, { state, reason }: Receipt): void {

@@ -12,7 +12,7 @@ import type { StartOptions } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentFile } from './files/agent-file';
 import { ceilingOf, inheritance, requireNoWider } from './inheritance';
-import { keyOf, personOf } from './mail';
+import { keyOf, userOf } from './mail';
 import { forbidden } from './policies';
 import type { Actor, AgentActor, Teams } from './teams';
 
@@ -60,7 +60,7 @@ function resolve(wanted: Wanted, file: AgentFile | undefined, fallback: Partial<
   return { start, membership };
 }
 
-/** Starts agents and teams from their files, for the person or for a parent. */
+/** Starts agents and teams from their files, for the user or for a parent. */
 export class Starts {
   private readonly teams: Teams;
   private readonly underWay = new Map<string, Promise<Supervisor>>();
@@ -122,7 +122,7 @@ export class Starts {
         'A shell can have no role and no agent file: it would run messages as commands.',
       );
     if (file) library.confirm(file.path, library.wantsOf(file, wanted), wanted.confirmed);
-    const prompted: StartOptions['prompted'] = (agent, text) => agent.outbox.add({ text, from: personOf(actor) });
+    const prompted: StartOptions['prompted'] = (agent, text) => agent.outbox.add({ text, from: userOf(actor) });
     return around.work.places.add(start, { membership, prompted, isNameLoose: file && !wanted.name });
   }
 

@@ -2,7 +2,7 @@
 import { quote } from 'shell-quote';
 import type { Task } from '../../../shared/contract/team';
 import type { Supervisor } from '../../agents/supervisor';
-import type { KeptTask } from './board';
+import type { StoredTask } from './board';
 import type { Teams } from './teams';
 
 type Waiting = Pick<Task, 'reason' | 'stoppedAgent'>;
@@ -26,7 +26,7 @@ function obstacleOf(agent: Supervisor): Waiting | undefined {
   return { reason: `${name} ${stopOf(agent)}. ${wayOn}`, stoppedAgent: name };
 }
 
-function whyHeld({ roster, afar }: Teams, { peer, holderId }: KeptTask): string | undefined {
+function whyHeld({ roster, afar }: Teams, { peer, holderId }: StoredTask): string | undefined {
   if (peer) return afar?.queues.isOnline(peer) ? undefined : `${peer} is offline`;
   const holder = roster.get(holderId);
   if (holder?.record.member.heldBy) return obstacleOf(holder)?.reason;
@@ -36,7 +36,7 @@ function whyHeld({ roster, afar }: Teams, { peer, holderId }: KeptTask): string 
   return `${holder.record.name} ${stopOf(holder)}. ${wayOn}`;
 }
 
-function whyNoAgent({ scopes }: Teams, { workspaceId }: KeptTask, elsewhere: Supervisor | undefined): string {
+function whyNoAgent({ scopes }: Teams, { workspaceId }: StoredTask, elsewhere: Supervisor | undefined): string {
   const workspace = scopes.nameOf(workspaceId);
   if (workspaceId && !workspace) return 'Its workspace was removed';
   if (!elsewhere) return 'No agent has this role';
@@ -44,7 +44,7 @@ function whyNoAgent({ scopes }: Teams, { workspaceId }: KeptTask, elsewhere: Sup
   return `No agent in ${workspace} has this role. Start one there, or share one with \`${command}\``;
 }
 
-export function whyWaiting(teams: Teams, task: KeptTask): Waiting {
+export function whyWaiting(teams: Teams, task: StoredTask): Waiting {
   const { board, scopes, pauses, policies, afar } = teams;
   if (task.state !== 'open') return { reason: task.state === 'held' ? whyHeld(teams, task) : undefined };
   if (pauses.isPaused) return { reason: 'Everything is paused' };

@@ -1,11 +1,11 @@
 import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
 import { clipped } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
-import type { OfferKey, TaskEnd } from './afar';
-import type { Board, KeptTask } from './board';
+import type { Board, StoredTask } from './board';
+import type { OfferKey, TaskEnd } from './remote-teams';
 import type { Teams } from './teams';
 
-type Offered = OfferKey & Pick<KeptTask, 'role' | 'from' | 'text' | 'repository'> & { hops: number };
+type Offered = OfferKey & Pick<StoredTask, 'role' | 'from' | 'text' | 'repository'> & { hops: number };
 
 /** The board's part in the mesh: its own tasks that other hosts may take, and theirs that an agent here has taken. */
 export class TasksAway {
@@ -50,13 +50,13 @@ export class TasksAway {
     if (task.state === 'open') this.giveBack(task, 'declined');
   }
 
-  giveBack(task: KeptTask, how: 'returned' | 'declined'): void {
+  giveBack(task: StoredTask, how: 'returned' | 'declined'): void {
     if (task.far) this.teams.afar?.queues.finish(task, task.far, how, '', 1);
     this.board.change(task, { state: 'cancelled', result: `It went back to ${task.far?.owner}.` });
   }
 
   /** Tells the mesh of a task that is about to end here. */
-  ending(task: KeptTask, state: KeptTask['state'], result: string, hops: number): void {
+  ending(task: StoredTask, state: StoredTask['state'], result: string, hops: number): void {
     const queues = this.teams.afar?.queues;
     if (task.offer) queues?.cancel(task, task.offer);
     const text = clipped(result, MAX_TEAM_TEXT_CHARS);
@@ -95,7 +95,7 @@ export class TasksAway {
     }
   }
 
-  private find(isIt: (task: KeptTask) => boolean): KeptTask | undefined {
+  private find(isIt: (task: StoredTask) => boolean): StoredTask | undefined {
     return this.board.live.values().find(isIt);
   }
 }

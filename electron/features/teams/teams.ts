@@ -1,4 +1,4 @@
-import { isPerson } from '../../../shared/contract/address';
+import { isUser } from '../../../shared/contract/address';
 import type { Agent, Request } from '../../../shared/contract/agent';
 import type { CommandName } from '../../../shared/contract/commands';
 import { MusterError } from '../../../shared/contract/errors';
@@ -8,14 +8,13 @@ import type { Origin } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Roster } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening, Teamwork, Terms } from '../../agents/teamwork';
+import type { AgentChange, Teamwork, Terms } from '../../agents/teamwork';
 import type { Log } from '../../platform/log';
 import type { Environment } from '../../platform/spawn';
 import type { Answer, Provider } from '../../providers/provider';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Work } from '../worktrees/work';
-import type { Afar } from './afar';
 import { Asks } from './asks';
 import { Board } from './board';
 import { Channels } from './channels';
@@ -25,6 +24,7 @@ import { Guards } from './guards';
 import { Mail } from './mail';
 import { Pauses } from './pauses';
 import { Policies } from './policies';
+import type { RemoteTeams } from './remote-teams';
 import { Replies } from './replies';
 import { Scopes } from './scopes';
 import { Starts } from './starts';
@@ -32,15 +32,15 @@ import { Unfinished } from './unfinished';
 
 /** Who calls a command. */
 export interface Actor {
-  /** The agent, or none for the person. */
+  /** The agent, or none for the user. */
   self: Supervisor | undefined;
-  /** The host that the person calls from, if it is another. */
+  /** The host that the user calls from, if it is another. */
   peer?: string;
   /** Aborts when the caller no longer waits. */
   signal: AbortSignal | undefined;
   /** Aborts with `signal`, and before an agent's provider would give the call up. */
   patience: AbortSignal | undefined;
-  /** The person has allowed this call. `origins` is what the agent owed when it made it. */
+  /** The user has allowed this call. `origins` is what the agent owed when it made it. */
   approval?: { id: string; origins: Origin[] };
 }
 
@@ -55,7 +55,7 @@ interface Surroundings {
   env(): Promise<Environment>;
   roster(): Roster;
   providers(): Provider[];
-  afar(): Afar | undefined;
+  afar(): RemoteTeams | undefined;
   /** Runs a command as if it had just been called. */
   run(name: CommandName, input: unknown, actor: Actor): Promise<unknown>;
 }
@@ -93,18 +93,18 @@ export class Teams implements Teamwork {
   }
 
   /** Absent while this host is in no mesh. */
-  get afar(): Afar | undefined {
+  get afar(): RemoteTeams | undefined {
     return this.around.afar();
   }
 
-  /** Every agent but the person's shells. */
+  /** Every agent but the user's shells. */
   all(): Supervisor[] {
     return this.roster.all().filter(({ provider }) => !provider.isPersonal);
   }
 
-  /** Whether the agent gets what a peer's person or agent sends. */
+  /** Whether the agent gets what a peer's user or agent sends. */
   takesFrom(agent: Supervisor, peer: string, from: string): boolean {
-    return this.afar?.admits(peer, agent) === true && (isPerson(from) || !this.policies.isClosed(agent));
+    return this.afar?.admits(peer, agent) === true && (isUser(from) || !this.policies.isClosed(agent));
   }
 
   changed(part: Extract<HostEvent, { type: 'team' }>['part']): void {
@@ -123,7 +123,7 @@ export class Teams implements Teamwork {
     this.guards.dispose();
   }
 
-  observe(agent: Supervisor, happening: Happening): void {
+  observe(agent: Supervisor, happening: AgentChange): void {
     if (agent.provider.isPersonal) return;
     if (happening.type === 'receipt' && happening.entry.exchange) this.changed('messages');
     this.afar?.letters.observe(happening);
@@ -202,7 +202,7 @@ export class Teams implements Teamwork {
       });
       this.board.release(agent);
       this.board.cancelAllOf(agent);
-      this.guards.bequeath(agent);
+      this.guards.inheritLimits(agent);
       this.families.orphan(agent);
     });
   }

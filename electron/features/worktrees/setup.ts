@@ -6,8 +6,8 @@ import { usableFolder } from '../../workspaces/folder';
 import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../../workspaces/setup-file';
 import type { Work } from './work';
 
-/** Each workspace's set-up commands, and whether the person has confirmed them. They are never read from a worktree. */
-export class SetupBook {
+/** Each workspace's set-up commands, and whether the user has confirmed them. They are never read from a worktree. */
+export class SetupConfig {
   private readonly work: Work;
 
   constructor(work: Work) {
@@ -29,7 +29,7 @@ export class SetupBook {
     };
   }
 
-  /** Throws unless the commands are those that the person has confirmed. */
+  /** Throws unless the commands are those that the user has confirmed. */
   async confirmed(workspaceId: string): Promise<SetupFile> {
     const { path, file, isConfirmed } = await this.read(workspaceId);
     if (isConfirmed) return file ?? { copy: [] };

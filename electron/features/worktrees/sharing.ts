@@ -7,7 +7,7 @@ import type { Work } from './work';
 
 type Claimant = Parameters<Workplace['claim']>[0];
 
-/** Which running agents may write in the same folder. The person's shells and agents that only plan do not count. */
+/** Which running agents may write in the same folder. The user's shells and agents that only plan do not count. */
 export class Sharing {
   private readonly work: Work;
   private readonly writers = new WeakSet<Supervisor>();

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Status } from '../../../shared/contract/agent';
 import { errorData } from '../../../shared/contract/errors';
 import type { AgentGit } from '../../../shared/contract/work';
-import type { Committed } from '../../agents/ledger';
+import type { Committed } from '../../agents/agent-store';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Checkout, CheckoutState } from '../../git/checkout';
 import { diffstatOf } from '../../git/diff';

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { FROM_PERSON } from '../../../shared/contract/address';
+import { FROM_USER } from '../../../shared/contract/address';
 import type { Receipt } from '../../../shared/contract/agent';
 import { MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
 import type { Size } from '../../../shared/contract/terminal';
-import type { Committed } from '../../agents/ledger';
+import type { Committed } from '../../agents/agent-store';
 import type { Roster } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Workplace } from '../../agents/workplace';
@@ -45,7 +45,7 @@ import { Review } from '../review/review';
 import { Moves } from './moves';
 import { Places } from './places';
 import { Scripts } from './scripts';
-import { SetupBook } from './setup';
+import { SetupConfig } from './setup';
 import { Sharing } from './sharing';
 import { Sources } from './sources';
 import { Survey } from './survey';
@@ -113,7 +113,7 @@ export class Work extends Foundations implements Workplace {
   readonly moves = new Moves(this);
   readonly places = new Places(this);
   readonly sharing = new Sharing(this);
-  readonly setup = new SetupBook(this);
+  readonly setup = new SetupConfig(this);
   readonly scripts = new Scripts(this);
   readonly checkWorktrees = new CheckWorktrees(this, this.deps.home);
   readonly checks = new Checks(this);
@@ -250,7 +250,7 @@ export class Work extends Foundations implements Workplace {
     const { name } = agent.record;
     if (agent.provider.isPersonal)
       throw new MusterError('unsupported', `${name} is a shell, which would run a message as commands.`);
-    return agent.send({ id: GENERATED + id, text, how: 'queue', attachments: [] }, { from: FROM_PERSON });
+    return agent.send({ id: GENERATED + id, text, how: 'queue', attachments: [] }, { from: FROM_USER });
   }
 
   /** Says in the transcript, and to the agent, what was done to its files. */

@@ -5,7 +5,7 @@ const MAX_HOLD_MS = 3000;
 const REPORTS = /\x1b\[(?:[IO]|<\d+;\d+;\d+[mM])/g;
 const LINE_ENDERS = ['\r', '\n', '\x03', '\x15'];
 
-/** The person's keys on their way to one terminal. */
+/** The user's keys on their way to one terminal. */
 export class Keyboard {
   hasUnsentKeys = false;
   private readonly write: (data: string) => void;

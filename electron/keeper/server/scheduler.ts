@@ -1,6 +1,6 @@
 /** How long parsing may keep the keeper from its sockets. A key waits about this long behind a flood. */
 const TURN_BUDGET_MS = 2;
-/** Floods keep every core busy, and an echo needs one in each of three processes. So they slow down while a person types. */
+/** Floods keep every core busy, and an echo needs one in each of three processes. So they slow down while a user types. */
 const TYPING = { budgetMs: 0.5, restMs: 2, forMs: 500 };
 
 export interface Backlog {

@@ -30,7 +30,7 @@ export interface LaunchMemory {
     /** Its reply, while its tokens are being counted. */
     end?: { reply: RpcMessage; at: number };
   };
-  /** Open permission requests, by the id that the person answers. */
+  /** Open permission requests, by the id that the user answers. */
   asks: Record<string, { rpcId: string | number; options: { optionId: string; kind: string }[] }>;
   /** The id of the message whose chunks are the live text. */
   chunksOf?: string;

@@ -42,7 +42,7 @@ function acpProvider(preset: Preset): Provider {
     accounts: { signIn: preset.signIn, variables: () => ({}) },
     listSessions: (program, env, folders) =>
       listSessions(program, preset.args, { ...env, ...preset.listingEnv?.() }, folders),
-    // A command that the person added may be a wrapper, whose version says nothing.
+    // A command that the user added may be a wrapper, whose version says nothing.
     versionOf: installCommand ? versionOf : undefined,
     check(settings) {
       checkOptions(info, settings);

@@ -44,7 +44,7 @@ export function settingsForPermissionMode(permissionMode: string): Pick<Settings
 const ownSettingsSchema = z.looseObject({ hooks: z.record(z.string(), z.array(z.unknown())).default({}) });
 export type OwnSettings = z.output<typeof ownSettingsSchema>;
 
-/** Only the last `--settings` counts, so the person's own is read here and merged with Muster's. */
+/** Only the last `--settings` counts, so the user's own is read here and merged with Muster's. */
 export function ownSettings(args: string[], cwd: string): OwnSettings {
   const given = takeFlags(args, ['--settings']).taken.at(-1)?.[1] ?? '{}';
   const isInline = given.trimStart().startsWith('{');
@@ -61,7 +61,7 @@ export function ownSettings(args: string[], cwd: string): OwnSettings {
   return settings;
 }
 
-/** Claude takes one addition to its system prompt, so the person's own joins the standing instructions. */
+/** Claude takes one addition to its system prompt, so the user's own joins the standing instructions. */
 function instructionArguments({ settings, cwd, runtime }: DriverContext, args: string[]): string[] {
   if (!settings.instructions) return args;
   const { taken, rest } = takeFlags(args, ['--append-system-prompt', '--append-system-prompt-file']);

@@ -48,7 +48,7 @@ export const extensions: Extensions = {
     ]),
 
   async removeServer(installation, name, scope) {
-    // Claude has a third scope, for one person in one project.
+    // Claude has a third scope, for one user in one project.
     const isLocal = scope === 'project' && !(await sharedServers(installation)).includes(name);
     await installation.run(['mcp', 'remove', '--scope', isLocal ? 'local' : scope, name]);
   },

@@ -74,7 +74,7 @@ export type SessionRecord = z.output<typeof recordSchema>;
 
 export type Entry =
   | { type: 'row'; key: string; body: RowBody; detail?: string }
-  /** What the person or Muster submitted. A command of the TUI is not for the model. */
+  /** What the user or Muster submitted. A command of the TUI is not for the model. */
   | { type: 'prompt'; key: string; text: string; isCommand: boolean }
   /** With `isRefusal` the user's hook refused a prompt. A turn that the prompt was to join goes on. */
   | { type: 'end'; outcome: Outcome; failure?: Failure; isRefusal?: boolean };

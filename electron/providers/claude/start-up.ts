@@ -99,7 +99,7 @@ export class StartUp {
     }
   }
 
-  /** The person has trusted this workspace, having been told that agents are told so. */
+  /** The user has trusted this workspace, having been told that agents are told so. */
   private pressForTrust(key: string): void {
     const { link, terminal } = this.context.runtime;
     if (performance.now() - this.trustKeys.lastAt >= TRUST_KEY_GAP_MS) {

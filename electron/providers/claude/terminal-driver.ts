@@ -20,7 +20,7 @@ import { meaningOf, noteApplied, stopOf } from './signals';
 import { launchTui, StartUp } from './start-up';
 import { reportLogin } from './terminal-login';
 
-/** The registry and the person's last key settle without any output, so a message that waits for them is tried again. */
+/** The registry and the user's last key settle without any output, so a message that waits for them is tried again. */
 const RETRY_MS = 150;
 const MAX_QUIET_RETRIES = 12;
 

@@ -13,7 +13,7 @@ import { permissionsOf, readProfile, threadParams } from './settings';
 import { withSettings } from './tables';
 import { userConfig } from './user-config';
 
-/** Workspace-write is not here: given in mid-session, it would lose what the person's config adds to it. */
+/** Workspace-write is not here: given in mid-session, it would lose what the user's config adds to it. */
 const LIVE_SANDBOXES: Record<string, object> = {
   'read-only': { type: 'readOnly', networkAccess: false },
   'danger-full-access': { type: 'dangerFullAccess' },

@@ -1,4 +1,4 @@
-// Each request of the app-server: how it is put to the person, and what their answer becomes.
+// Each request of the app-server: how it is put to the user, and what their answer becomes.
 import { describeElicitation, elicitationReply } from '../elicitation';
 import type { Answer } from '../provider';
 import { type Described, describeQuestions, SESSION_SCOPES, WANTS } from '../requests';

@@ -119,7 +119,7 @@ export async function readProfile(path: string | undefined): Promise<Record<stri
   }
 }
 
-/** Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the person's config. */
+/** Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the user's config. */
 export function trustArguments(cwd: string): string[] {
   return ['-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`];
 }

@@ -283,7 +283,7 @@ export class ThreadFollower {
     const thread = wasKnown && status !== 'active' ? undefined : await this.classify(threadId).catch(() => undefined);
     const kind = this.kinds.get(threadId);
     if (kind === 'child') this.context.atomically(() => this.turns.childChanged(threadId, status === 'active'));
-    // The person went to another thread in the TUI, with /resume.
+    // The user went to another thread in the TUI, with /resume.
     if (kind === 'own' && thread) await this.switchTo(thread, !wasKnown);
   }
 

@@ -105,7 +105,7 @@ export class PiDriver implements Driver {
     if (alike === undefined) throw noLongerAsked(this.context.name);
     if (isForSession && alike === 'edit') this.context.emit({ type: 'settings', settings: { mode: 'edits' } });
     else if (isForSession) this.context.atomically(() => allowed.push(alike));
-    await this.reply(id, { value: decision === 'allow' ? 'allow' : `The person refused this. ${text ?? ''}`.trim() });
+    await this.reply(id, { value: decision === 'allow' ? 'allow' : `The user refused this. ${text ?? ''}`.trim() });
   }
 
   async configure({ model, effort, mode }: Choices): Promise<boolean> {

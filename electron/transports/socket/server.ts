@@ -46,7 +46,7 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
         return whenGone(unsubscribe);
       }
       case 'progress': {
-        if (caller.kind !== 'person') return undefined;
+        if (caller.kind !== 'user') return undefined;
         const tell = (text: string | undefined): unknown => text && send({ type: 'progress', text });
         const agent = await host.call('agent.get', { agent: request.agent }, caller).catch(() => undefined);
         tell(agent && agentProgress(agent));
@@ -59,7 +59,7 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
       case 'input':
         return terminal?.send(request.input);
       case 'show':
-        if (caller.kind !== 'person') throw new MusterError('forbidden', 'Only the person opens the window.');
+        if (caller.kind !== 'user') throw new MusterError('forbidden', 'Only the user opens the window.');
         return showWindow?.(request.folders);
     }
   }

@@ -5,7 +5,7 @@ import { errorData, MusterError, toReply } from '../../../shared/contract/errors
 import type { HostEvent } from '../../../shared/contract/events';
 import { parse } from '../../../shared/contract/parse';
 import type { TerminalView } from '../../../shared/contract/terminal';
-import { PERSON } from '../../core/api';
+import { USER } from '../../core/api';
 import { parseJson } from '../../platform/lines';
 import type { Surroundings } from './endpoint';
 
@@ -68,7 +68,7 @@ export function serveBrowser(
       const reply = await toReply(() => {
         if (!OFFERED.has(request.name) || changesSetting(request.name, request.input))
           throw new MusterError('unsupported', 'That is for the app or the command.');
-        return host.call(request.name as CommandName, request.input, PERSON, gone.signal);
+        return host.call(request.name as CommandName, request.input, USER, gone.signal);
       });
       return send({ type: 'reply', id, reply });
     }
@@ -78,7 +78,7 @@ export function serveBrowser(
     try {
       terminals.set(
         id,
-        host.openTerminal(request.agent, PERSON, (output) => send({ type: 'terminal', id, output }), true),
+        host.openTerminal(request.agent, USER, (output) => send({ type: 'terminal', id, output }), true),
       );
     } catch (error) {
       send({ type: 'terminal', id, output: { type: 'exited', problem: errorData(error) } });

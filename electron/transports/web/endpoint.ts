@@ -6,7 +6,7 @@ import type { WebSocket, WebSocketServer } from 'ws';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
 import { terminalInputSchema } from '../../../shared/contract/terminal';
-import { type Host, PERSON } from '../../core/api';
+import { type Host, USER } from '../../core/api';
 import { parseJson } from '../../platform/lines';
 import { serial } from '../../platform/serial';
 import type { Store } from '../../store/store';
@@ -113,7 +113,7 @@ export class Endpoint {
   private attach(socket: WebSocket, attachment: Attachment, isPartial: boolean): void {
     try {
       const send = (output: object): void => socket.send(JSON.stringify(output));
-      const view = this.around.host().openTerminal(attachment.agentId, PERSON, send, isPartial);
+      const view = this.around.host().openTerminal(attachment.agentId, USER, send, isPartial);
       this.viewers.set(socket, attachment);
       socket.on('message', (frame) => {
         const input = terminalInputSchema.safeParse(parseJson(String(frame))).data;

@@ -38,7 +38,7 @@ export const anthropic = {
   aside: (body) =>
     body.tools?.length ? undefined : { text: body.output_config?.format ? '{"title":"A task"}' : 'ok' },
 
-  /** What the person said, and the model's steps in between, oldest first. */
+  /** What the user said, and the model's steps in between, oldest first. */
   history: (body) =>
     body.messages.flatMap((message) =>
       message.role === 'assistant' ? { isStep: true } : message.role === 'user' ? { text: textOf(message) } : [],

@@ -81,7 +81,7 @@ export async function startModel(improvise = (_prompt) => [{ text: 'ok' }]) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}`,
-    /** Every request of a turn, with what the person had said by then. */
+    /** Every request of a turn, with what the user had said by then. */
     requests,
     /** All of the last request, as JSON. */
     lastHeard: () => JSON.stringify(requests.at(-1).body),

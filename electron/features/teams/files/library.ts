@@ -54,7 +54,7 @@ const looser = (limits: Limits | undefined, defaults: Limits, given: Limits | un
     .filter(([limit, most]) => given?.[limit] === undefined && most > (defaults[limit] ?? 0))
     .map(([limit, most]) => `${most} ${LIMIT_LABELS[limit]}${whose}`);
 
-/** The agent files and team files that a workspace can use, and the access that the person has confirmed for each. */
+/** The agent files and team files that a workspace can use, and the access that the user has confirmed for each. */
 export class Library {
   private readonly teams: Teams;
 
@@ -114,7 +114,7 @@ export class Library {
     return { ...team, wants: this.wantsOfTeam(team) };
   }
 
-  /** What it asks for beyond the defaults, where the person has not chosen for themselves. */
+  /** What it asks for beyond the defaults, where the user has not chosen for themselves. */
   wantsOf({ mode, limits, familyLimits }: AgentFile, given: Given): string[] {
     return [
       ...(mode && !given.mode && isWider(mode, 'ask') ? [`"${MODE_LABELS[mode]}"`] : []),
@@ -123,7 +123,7 @@ export class Library {
     ];
   }
 
-  /** Throws unless the person has confirmed all of it, now or before. Full access is confirmed each time. */
+  /** Throws unless the user has confirmed all of it, now or before. Full access is confirmed each time. */
   confirm(path: string, wants: string[], confirmed: boolean | string[]): void {
     const open = this.unconfirmed(path, wants);
     const missing = confirmed === true ? [] : open.filter((want) => !(confirmed || []).includes(want));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { FROM_PERSON } from '../../shared/contract/address';
+import { FROM_USER } from '../../shared/contract/address';
 import type { Receipt, Request } from '../../shared/contract/agent';
 import type { Notice } from '../../shared/contract/events';
 import type { Row, RowBody, TurnFacts } from '../../shared/contract/row';
@@ -12,12 +12,12 @@ import { answersUser } from './member';
 import type { AgentRecord, OutboxEntry } from './record';
 import { requeue } from './returns';
 import { type AgentState, fold, type Signal } from './status';
-import type { Happening } from './teamwork';
+import type { AgentChange } from './teamwork';
 
 export type MessageRow = Extract<RowBody, { kind: 'message' }>;
 export type Written = Pick<MessageRow, 'text' | 'from' | 'via' | 'attachments'>;
 
-/** A reason to tell the person, and for a request or a dialog, how to see that it still waits. */
+/** A reason to tell the user, and for a request or a dialog, how to see that it still waits. */
 export type Cause = Pick<Notice, 'kind' | 'text' | 'failure'> & { stillWaits?: (state: AgentState) => boolean };
 
 export interface Committed {
@@ -52,11 +52,11 @@ function moveEntry(record: AgentRecord, entry: OutboxEntry, { state }: Receipt):
 }
 
 /** Writes one agent's record and rows. Each change is one transaction, and is told to others only once it has committed. */
-export class Ledger {
+export class AgentStore {
   readonly record: AgentRecord;
   private readonly store: Store;
   private readonly onCommitted: (committed: Committed) => void;
-  private readonly observe: (happening: Happening) => void;
+  private readonly observe: (happening: AgentChange) => void;
   private open: Committed | undefined;
   private isClosed = false;
 
@@ -64,7 +64,7 @@ export class Ledger {
     record: AgentRecord,
     store: Store,
     onCommitted: (committed: Committed) => void,
-    observe: (happening: Happening) => void,
+    observe: (happening: AgentChange) => void,
   ) {
     this.observe = observe;
     this.record = record;
@@ -125,7 +125,7 @@ export class Ledger {
   writeQueued(entry: OutboxEntry, message: Written): void {
     this.commit(() => {
       entry.excerpt = excerpt(message.text, 120);
-      entry.from = message.from === FROM_PERSON ? undefined : message.from;
+      entry.from = message.from === FROM_USER ? undefined : message.from;
       this.writeMessage(message, { id: entry.id, state: 'queued' });
     });
   }

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { Ledger } from '../../electron/agents/ledger.ts';
+import { AgentStore } from '../../electron/agents/agent-store.ts';
 import { newMember } from '../../electron/agents/member.ts';
 import { initialState } from '../../electron/agents/status.ts';
 import { Store } from '../../electron/store/store.ts';
@@ -16,5 +16,5 @@ export function idleLedger(onCommitted = ignore) {
   const basics = { id: 'a', name: 'a', workspaceId: 'w', provider: 'claude', view: 'terminal' };
   const record = { ...basics, state, outbox: [], sessions: [], settings: {}, applied: {}, member: newMember() };
   store.saveAgent(record);
-  return { ledger: new Ledger(record, store, onCommitted, ignore), store };
+  return { ledger: new AgentStore(record, store, onCommitted, ignore), store };
 }

@@ -1,7 +1,7 @@
 import type { Scope, Task } from '../../../shared/contract/team';
-import type { Exchange, Faraway, Origin } from '../../agents/member';
+import type { Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Happening } from '../../agents/teamwork';
+import type { AgentChange } from '../../agents/teamwork';
 import type { StoredPost } from '../../store/posts';
 
 /** A task on the mesh, by the host that added it. */
@@ -13,7 +13,7 @@ export interface OfferKey {
 export type TaskEnd = 'done' | 'ended' | 'failed' | 'returned' | 'declined';
 
 /** What a team needs of the mesh. What these send is committed with the transaction that they are called in. */
-export interface Afar {
+export interface RemoteTeams {
   readonly name: string;
   /** Whether this host lets the peer send to this agent. */
   admits(peer: string, agent: Supervisor): boolean;
@@ -24,9 +24,9 @@ export interface Afar {
     of(workspaceId: string): string[];
   };
   readonly letters: {
-    observe(happening: Happening): void;
+    observe(happening: AgentChange): void;
     /** A note is Muster's word, in place of the agent's. */
-    reply(from: Supervisor, to: Faraway, text: string, hops: number, isNote: boolean): void;
+    reply(from: Supervisor, to: RemoteSender, text: string, hops: number, isNote: boolean): void;
     /** What unanswered questions to other hosts will lead back to. */
     awaited(): Origin[];
   };
@@ -35,7 +35,7 @@ export interface Afar {
     readersOf(channel: string, scope: Scope): string[];
     /** The agents of other hosts that a post names, and that will not hear it. */
     missedBy(post: StoredPost): string[];
-    spread(post: StoredPost, exchange: Exchange, answer?: { to: Faraway; isForAsker: boolean }): void;
+    spread(post: StoredPost, exchange: Exchange, answer?: { to: RemoteSender; isForAsker: boolean }): void;
   };
   readonly queues: {
     /** The agents of other hosts that could take a task. */
