@@ -3,7 +3,8 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlit
 import { MusterError } from '../../shared/contract/errors';
 import { Backups } from './backups';
 import { damaged, isBusy, storageFault } from './faults';
-import { migrations } from './migrations';
+import { migrations } from './migrations/migrations';
+import { type Participant, Transaction } from './transaction';
 
 /** How long a write waits for another program, such as a backup tool, before the host halts until that lets go. */
 const BUSY_MS = 5000;
@@ -29,14 +30,13 @@ function openOwnerOnly(path: string): DatabaseSync {
 }
 
 export class Database {
-  /** Called once, at the first fault of the file or the disk. What is in memory is then ahead of what is stored. */
+  readonly path: string;
+  /** Called once, at the first fault of the file or the disk. Every later call throws that fault. */
   onFault: ((fault: MusterError) => void) | undefined;
-  private readonly path: string;
   private readonly sqlite: DatabaseSync;
   private readonly backups: Backups;
   private readonly statements = new Map<string, StatementSync>();
-  /** What waits for the open transaction to commit. */
-  private afterwards: (() => void)[] | undefined;
+  private open: Transaction | undefined;
   private fault: MusterError | undefined;
 
   constructor(path: string) {
@@ -69,29 +69,52 @@ export class Database {
     return this.guarded(() => this.prepare(sql).all(...values)) as Result[];
   }
 
-  /** Inside another transaction, `work` joins that one. */
+  get isInTransaction(): boolean {
+    return this.open !== undefined;
+  }
+
+  /**
+   * Runs `work`, commits, swaps the drafts in, and then runs what waited for the commit. If `work` throws, the database
+   * and memory stay as they were. Inside another transaction, it joins that one, and a throw takes back only its own part.
+   */
   transaction<Result>(work: () => Result): Result {
-    if (this.afterwards) return work();
-    const afterwards: (() => void)[] = [];
+    if (this.open) return this.nested(this.open, work);
+    const transaction = new Transaction();
+    const rollBack = transaction.mark();
     // SQLite does not wait for the lock in a transaction that has read first.
-    this.exec('BEGIN IMMEDIATE');
-    this.afterwards = afterwards;
+    this.control('BEGIN IMMEDIATE');
+    this.open = transaction;
     let result: Result;
     try {
       result = work();
-      this.exec('COMMIT');
+      for (const participant of transaction.participants) participant.save();
+      this.control('COMMIT');
+    } catch (error) {
+      rollBack();
+      this.undo('ROLLBACK');
+      throw error;
     } finally {
-      this.afterwards = undefined;
-      if (this.sqlite.isOpen && this.sqlite.isTransaction) this.sqlite.exec('ROLLBACK');
+      this.open = undefined;
     }
-    for (const act of afterwards) act();
+    for (const participant of transaction.participants) participant.swap();
+    for (const act of transaction.afterCommit) act();
     return result;
   }
 
-  /** Commit, then act: runs once the open transaction has committed, and never if it fails. */
+  /** Runs `act` once the open transaction has committed, and never if it fails. With none open, at once. */
   afterCommit(act: () => void): void {
-    if (this.afterwards) this.afterwards.push(act);
+    if (this.open) this.open.afterCommit.push(act);
     else act();
+  }
+
+  /** Runs `undo` if the open transaction fails. */
+  onRollback(undo: () => void): void {
+    this.open?.onRollback.push(undo);
+  }
+
+  /** Only inside a transaction. */
+  join(participant: Participant): void {
+    this.open?.participants.push(participant);
   }
 
   /** A removed agent's text is still in the log of changes and in the backups. */
@@ -103,6 +126,29 @@ export class Database {
   close(): void {
     this.backups.close();
     this.sqlite.close();
+  }
+
+  private nested<Result>(transaction: Transaction, work: () => Result): Result {
+    const rollBack = transaction.mark();
+    this.control('SAVEPOINT nested');
+    try {
+      const result = work();
+      this.control('RELEASE nested');
+      return result;
+    } catch (error) {
+      rollBack();
+      this.undo('ROLLBACK TO nested; RELEASE nested');
+      throw error;
+    }
+  }
+
+  private control(sql: string): void {
+    this.guarded(() => this.prepare(sql).run());
+  }
+
+  /** After a fault, SQLite may have rolled back by itself, and the host may have closed the database. */
+  private undo(sql: string): void {
+    if (this.sqlite.isOpen && this.sqlite.isTransaction) this.sqlite.exec(sql);
   }
 
   private guarded<Result>(work: () => Result): Result {
@@ -146,8 +192,13 @@ export class Database {
     this.exec(
       'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON',
     );
-    for (const [index, sql] of migrations.entries()) {
-      if (index >= version) this.transaction(() => this.exec(`${sql}; PRAGMA user_version = ${index + 1}`));
+    for (const [index, migration] of migrations.entries()) {
+      if (index < version) continue;
+      this.transaction(() => {
+        if (typeof migration === 'string') this.exec(migration);
+        else this.guarded(() => migration(this.sqlite));
+        this.exec(`PRAGMA user_version = ${index + 1}`);
+      });
     }
   }
 }

@@ -8,8 +8,10 @@ import { Grants } from './grants';
 import { KeptFiles } from './kept-files';
 import { MeshMail } from './mesh-mail';
 import { Posts } from './posts';
+import { Records } from './records';
 import { Transcripts } from './transcripts';
 import { Usage } from './usage';
+import { type ValueTable as Table, Values } from './values';
 
 export interface StoredWorkspace {
   id: string;
@@ -62,6 +64,7 @@ export const accountKey = (provider: string, name = DEFAULT_ACCOUNT): string => 
 /** All that a home keeps. An agent is one JSON record, so its state and its cursors always change together. */
 export class Store {
   readonly db: Database;
+  readonly records: Records;
   readonly transcripts: Transcripts;
   readonly grants: Grants;
   readonly posts: Posts;
@@ -71,12 +74,17 @@ export class Store {
 
   constructor(home: string) {
     this.db = new Database(databasePath(home));
+    this.records = new Records(this.db);
     this.transcripts = new Transcripts(this.db);
     this.grants = new Grants(this.db);
     this.posts = new Posts(this.db);
     this.files = new KeptFiles(home);
     this.usage = new Usage(this.db);
     this.meshMail = new MeshMail(this.db);
+  }
+
+  table<Value>(table: Table<Value>): Values<Value> {
+    return new Values(this.db, this.records, table);
   }
 
   workspaces(): StoredWorkspace[] {

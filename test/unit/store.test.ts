@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, it, onTestFinished } from 'vitest';
-import { migrations } from '../../electron/store/migrations';
+import { migrations } from '../../electron/store/migrations/migrations';
 import { Store } from '../../electron/store/store';
 import { scratchFolder } from './scratch';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { Database } from '../../electron/store/database.ts';
-import { migrations } from '../../electron/store/migrations.ts';
+import { migrations } from '../../electron/store/migrations/migrations.ts';
 import { scratchFolder } from './scratch.ts';
 
 const BEFORE_WORKSPACES = 6;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { MusterError } from '../../../../shared/contract/errors';
 import builder from '../../../../resources/example/agents/builder.md?raw';
 import lead from '../../../../resources/example/agents/lead.md?raw';
 import reviewer from '../../../../resources/example/agents/reviewer.md?raw';
 import team from '../../../../resources/example/teams/feature.yml?raw';
+import { MusterError } from '../../../../shared/contract/errors';
 
 const FILES = {
   'agents/lead.md': lead,

@@ -1,5 +1,10 @@
+import type { DatabaseSync } from 'node:sqlite';
+
+/** SQL, or a function for a change that is easier to write in code. Either runs in a transaction. */
+type Migration = string | ((db: DatabaseSync) => void);
+
 /** Migration N takes a database from version N - 1 to N. Released ones never change: append. */
-export const migrations: string[] = [
+export const migrations: Migration[] = [
   `
   CREATE TABLE workspaces (
     id TEXT PRIMARY KEY,
@@ -241,5 +246,13 @@ export const migrations: string[] = [
   -- An agent's post belongs to its workspace. The user's were for every workspace, and stay so.
   UPDATE posts SET record = json_set(posts.record, '$.workspaceId', agents.workspace_id)
   FROM agents WHERE agents.id = posts.record ->> 'senderId';
+  `,
+  `
+  CREATE TABLE set_aside (
+    subject TEXT NOT NULL,
+    record TEXT NOT NULL,
+    agent_id TEXT REFERENCES agents ON DELETE CASCADE,
+    UNIQUE (subject, record)
+  ) STRICT;
   `,
 ];
