@@ -46,7 +46,7 @@ const LAUNCH_DEADLINE_SECONDS = 30;
 const TOOL_WAIT_SECONDS = 45;
 
 /** These answer while agents are still being picked up, so that the window never waits. */
-const IMMEDIATE = /^(host\.snapshot|(workspace|provider|ui|composer)\..*|terminal\.configure)$/;
+export const IMMEDIATE = /^(host\.snapshot|(workspace|provider|ui|composer)\..*|terminal\.configure)$/;
 
 interface Wiring extends HostOptions {
   store: Store;

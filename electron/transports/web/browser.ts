@@ -10,7 +10,7 @@ import { parseJson } from '../../platform/lines';
 import type { Surroundings } from './endpoint';
 
 /** The console follows and answers agents. Setting them up is for the app and the command. */
-const OFFERED: ReadonlySet<string> = new Set<CommandName>([
+export const OFFERED: ReadonlySet<string> = new Set<CommandName>([
   'host.snapshot',
   'agent.send',
   'agent.answer',
@@ -43,7 +43,7 @@ const MAX_TERMINALS = 8;
 /** Tunnels close a connection that is silent, and a phone that has gone says nothing. */
 const PING_MS = 25_000;
 
-function changesSetting(name: string, input: unknown): boolean {
+export function changesSetting(name: string, input: unknown): boolean {
   if (name === 'agent.answer') return parse(commandSchemas[name], input).scope !== 'once';
   if (name !== 'agent.resume') return false;
   const { mode, skipSetup } = parse(commandSchemas[name], input);
