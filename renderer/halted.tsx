@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Halt } from '../shared/contract/events';
+import type { Halt } from '../shared/contract/host/schemas';
 import { call, desktop } from './state/bridge';
 import { Button } from './ui/button';
 import { Toasts } from './ui/toasts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { FROM_USER } from '../../shared/contract/address';
-import type { Receipt, Request } from '../../shared/contract/agent';
-import type { Notice } from '../../shared/contract/events';
-import type { Row, RowBody, TurnFacts } from '../../shared/contract/row';
+import type { Notice } from '../../shared/contract/agents/schemas';
+import type { Row, RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
+import type { Receipt, Request } from '../../shared/contract/agents/turns';
 import { clipped, excerpt } from '../../shared/util/text';
 import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';

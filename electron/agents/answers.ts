@@ -1,6 +1,6 @@
 import { FROM_USER } from '../../shared/contract/address';
-import type { Question, Request } from '../../shared/contract/agent';
-import type { CommandParams } from '../../shared/contract/commands';
+import type { Question, Request } from '../../shared/contract/agents/turns';
+import type { CommandParams } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import type { Answer } from '../providers/provider';

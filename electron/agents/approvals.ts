@@ -1,6 +1,7 @@
 // Shows on a row what became of the request about it.
-import type { Request } from '../../shared/contract/agent';
-import type { Approval, RowBody } from '../../shared/contract/row';
+
+import type { Approval, RowBody } from '../../shared/contract/agents/transcript';
+import type { Request } from '../../shared/contract/agents/turns';
 import type { Answer } from '../providers/provider';
 import type { AgentStore } from './agent-store';
 import type { Signal } from './status';

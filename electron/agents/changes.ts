@@ -1,7 +1,7 @@
-import type { PendingChange, View } from '../../shared/contract/agent';
+import type { View } from '../../shared/contract/agents/constants';
+import type { PendingChange, Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import type { Model, ProviderInfo } from '../../shared/contract/provider';
-import type { Settings } from '../../shared/contract/settings';
+import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
 import { withoutBlanks } from '../../shared/util/objects';
 import type { Choices } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';

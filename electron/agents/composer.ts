@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
-import type { Draft } from '../../shared/contract/commands';
+import type { Draft } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import { MAX_IMAGE_BYTES } from '../../shared/contract/limits';
-import type { Model, Offers } from '../../shared/contract/provider';
+import type { Model, Offers } from '../../shared/contract/providers/schemas';
 import { imageType } from '../../shared/util/files';
 import type { Services, Supervisor } from './supervisor';
 

@@ -1,5 +1,5 @@
-import type { Agent } from '../../shared/contract/agent';
-import { isShell } from '../../shared/contract/provider';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import { isShell } from '../../shared/contract/providers/shell';
 import { roleOf } from './endings';
 import type { Supervisor } from './supervisor';
 

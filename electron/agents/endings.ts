@@ -1,6 +1,8 @@
 // What the end of a runtime means for its agent.
-import type { Failure, View } from '../../shared/contract/agent';
-import type { ErrorData } from '../../shared/contract/errors';
+
+import type { View } from '../../shared/contract/agents/constants';
+import type { Failure } from '../../shared/contract/agents/turns';
+import type { ErrorData } from '../../shared/contract/error-data';
 import { excerpt } from '../../shared/util/text';
 import { describeExit, type Role, type RuntimeRecord } from '../keeper/client/runtime';
 import type { Provider } from '../providers/provider';

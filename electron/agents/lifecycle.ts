@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { View } from '../../shared/contract/agent';
+import type { View } from '../../shared/contract/agents/constants';
+import type { Size } from '../../shared/contract/agents/terminal';
 import { errorData, MusterError } from '../../shared/contract/errors';
-import type { Size } from '../../shared/contract/terminal';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
 import { Runtime, type RuntimeRecord } from '../keeper/client/runtime';

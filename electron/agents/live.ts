@@ -1,4 +1,4 @@
-import type { LiveText } from '../../shared/contract/row';
+import type { LiveText } from '../../shared/contract/agents/transcript';
 import type { AgentStore } from './agent-store';
 
 /** Often enough to read as a stream, and seldom enough that a dozen of them leave the window idle. */

@@ -1,7 +1,8 @@
 // An agent's part in a team. It is stored with the agent's record.
-import type { Request } from '../../shared/contract/agent';
-import type { CommandName } from '../../shared/contract/commands';
-import { DEFAULT_CHANNEL, type Limit, type Limits, type Scope, type Tallies } from '../../shared/contract/team';
+import type { Request } from '../../shared/contract/agents/turns';
+import type { CommandName } from '../../shared/contract/command';
+import { DEFAULT_CHANNEL, type Limit } from '../../shared/contract/teams/constants';
+import type { Limits, Scope, Tallies } from '../../shared/contract/teams/schemas';
 
 /** One who asks from another host. */
 export interface RemoteSender {

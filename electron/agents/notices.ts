@@ -1,4 +1,4 @@
-import type { Notice } from '../../shared/contract/events';
+import type { Notice } from '../../shared/contract/agents/schemas';
 import { excerpt } from '../../shared/util/text';
 import type { Cause } from './agent-store';
 import { answersUser } from './member';

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Agent, Receipt, Status } from '../../shared/contract/agent';
+import type { Status } from '../../shared/contract/agents/constants';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Receipt } from '../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Driver, Message } from '../providers/provider';
 import type { AgentStore, MessageRow, Written } from './agent-store';

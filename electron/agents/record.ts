@@ -1,7 +1,7 @@
-import type { Abilities, Agent, PendingChange, View } from '../../shared/contract/agent';
-import type { ErrorData } from '../../shared/contract/errors';
-import type { Approval, ForkPoint, LiveText } from '../../shared/contract/row';
-import type { Settings } from '../../shared/contract/settings';
+import type { View } from '../../shared/contract/agents/constants';
+import type { Abilities, Agent, PendingChange, Settings } from '../../shared/contract/agents/schemas';
+import type { Approval, ForkPoint, LiveText } from '../../shared/contract/agents/transcript';
+import type { ErrorData } from '../../shared/contract/error-data';
 import type { RuntimeRecord } from '../keeper/client/runtime';
 import type { ProcessIdentity } from '../platform/processes';
 import type { Owner, SessionFile } from '../providers/outside';

@@ -1,4 +1,4 @@
-import type { Resources } from '../../shared/contract/agent';
+import type { Resources } from '../../shared/contract/agents/schemas';
 import { listProcesses, membersOf, type Tree } from '../platform/processes';
 import { usageOf } from '../platform/usage';
 

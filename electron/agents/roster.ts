@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
+import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts/constants';
 import { FROM_USER, sameName } from '../../shared/contract/address';
-import type { Agent, Status } from '../../shared/contract/agent';
-import type { Start } from '../../shared/contract/commands';
+import type { Status } from '../../shared/contract/agents/constants';
+import type { Start } from '../../shared/contract/agents/inputs';
+import type { Agent, Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import { isShell } from '../../shared/contract/provider';
-import type { Settings } from '../../shared/contract/settings';
+import { isShell } from '../../shared/contract/providers/shell';
 import { orMeant } from '../../shared/util/suggestion';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { ProcessInfo } from '../keeper/protocol';

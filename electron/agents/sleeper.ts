@@ -1,5 +1,5 @@
-import { isRunning } from '../../shared/contract/agent';
-import type { Preferences } from '../../shared/contract/preferences';
+import { isRunning } from '../../shared/contract/agents/constants';
+import type { Preferences } from '../../shared/contract/settings/schemas';
 import type { Log } from '../platform/log';
 import type { Supervisor } from './supervisor';
 

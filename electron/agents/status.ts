@@ -1,6 +1,8 @@
-import type { ContextUse, EndedTurn, Failure, Request, Status } from '../../shared/contract/agent';
+import type { Status } from '../../shared/contract/agents/constants';
+import type { ContextUse } from '../../shared/contract/agents/schemas';
+import type { RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
+import type { EndedTurn, Failure, Request } from '../../shared/contract/agents/turns';
 import { MAX_TURN_FILES } from '../../shared/contract/limits';
-import type { RowBody, TurnFacts } from '../../shared/contract/row';
 import { TOOL_VERBS } from '../../shared/format/wording';
 import { excerpt } from '../../shared/util/text';
 import type { AgentEvent, Answer } from '../providers/provider';

@@ -1,16 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  type Abilities,
-  type Agent,
-  isRunning,
-  type Receipt,
-  type Request,
-  type Status,
-} from '../../shared/contract/agent';
-import type { CommandParams } from '../../shared/contract/commands';
+import { isRunning, type Status } from '../../shared/contract/agents/constants';
+import type { Abilities, Agent, Notice } from '../../shared/contract/agents/schemas';
+import type { Receipt, Request } from '../../shared/contract/agents/turns';
+import type { CommandParams } from '../../shared/contract/command';
 import { errorData, fromReply, MusterError } from '../../shared/contract/errors';
-import type { HostEvent, Notice } from '../../shared/contract/events';
-import type { Probe } from '../../shared/contract/provider';
+import type { HostEvent } from '../../shared/contract/events';
+import type { Probe } from '../../shared/contract/providers/schemas';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';

@@ -1,4 +1,5 @@
-import type { Agent, Receipt, Request } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Receipt, Request } from '../../shared/contract/agents/turns';
 import type { Answer } from '../providers/provider';
 import type { News } from './briefing';
 import type { OutboxEntry } from './record';

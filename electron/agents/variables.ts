@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import type { Settings } from '../../shared/contract/settings';
 import { decrypt, encrypt } from '../platform/cipher';
 import type { Keychain } from '../platform/keychain';
 import { writePrivateJson } from '../platform/private-file';

@@ -1,4 +1,4 @@
-import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/terminal';
+import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
 

@@ -1,4 +1,4 @@
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import type { Place } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import type { Committed } from './agent-store';

@@ -1,11 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
-import {
-  type Account,
-  DEFAULT_ACCOUNT,
-  GROUPINGS,
-  type Grouping,
-  type UsageGroup,
-} from '../../shared/contract/accounts';
+import { DEFAULT_ACCOUNT, GROUPINGS, type Grouping } from '../../shared/contract/accounts/constants';
+import type { Account, UsageGroup } from '../../shared/contract/accounts/schemas';
 import { describeAccount, describeCost, describeWindow } from '../../shared/format/account-wording';
 import { shortCount } from '../../shared/format/wording';
 import { absolute, count, moment, readOptionalText, readText } from './arguments';

@@ -1,8 +1,9 @@
 import { Argument, type Command, Option } from 'commander';
 import { splitAddress } from '../../shared/contract/address';
-import { type Agent, MODES, type Mode, type Status, VIEWS, type View } from '../../shared/contract/agent';
+import { MODES, type Mode, type Status, VIEWS, type View } from '../../shared/contract/agents/constants';
+import { stoppedWith } from '../../shared/contract/agents/family';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { errorData, MusterError } from '../../shared/contract/errors';
-import { stoppedWith } from '../../shared/contract/family';
 import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
 import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';

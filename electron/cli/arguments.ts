@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { STATUSES, type Status } from '../../shared/contract/agent';
+import { STATUSES, type Status } from '../../shared/contract/agents/constants';
 import { MusterError } from '../../shared/contract/errors';
-import type { Limit, Limits } from '../../shared/contract/team';
+import type { Limit } from '../../shared/contract/teams/constants';
+import type { Limits } from '../../shared/contract/teams/schemas';
 
 /** Far more than the longest message, so that an endless input is refused and not held. */
 const MAX_INPUT_CHARS = 4_000_000;

@@ -1,6 +1,7 @@
-import { isRunning } from '../../shared/contract/agent';
-import { type ErrorData, MusterError } from '../../shared/contract/errors';
-import type { TerminalInput } from '../../shared/contract/terminal';
+import { isRunning } from '../../shared/contract/agents/constants';
+import type { TerminalInput } from '../../shared/contract/agents/terminal';
+import type { ErrorData } from '../../shared/contract/error-data';
+import { MusterError } from '../../shared/contract/errors';
 import type { ControlClient } from '../transports/socket/client';
 import { acrossHosts, call, reachHost } from './reach';
 

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import type { ExtensionScope, McpServer, Skill, Target } from '../../shared/contract/extensions';
+import type { ExtensionScope } from '../../shared/contract/accounts/constants';
+import type { Target } from '../../shared/contract/accounts/extension-commands';
+import type { McpServer, Skill } from '../../shared/contract/accounts/schemas';
 import { excerpt } from '../../shared/util/text';
 import { absolute } from './arguments';
 import { table } from './format';

@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
-import type { Agent, Resources } from '../../shared/contract/agent';
-import type { Diagnosis } from '../../shared/contract/provider';
-import type { Limits, Policy } from '../../shared/contract/team';
+import type { Agent, Resources } from '../../shared/contract/agents/schemas';
+import type { Diagnosis } from '../../shared/contract/host/schemas';
+import type { Limits, Policy } from '../../shared/contract/teams/schemas';
 import { costText, describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';

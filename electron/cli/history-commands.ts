@@ -5,15 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { sameName } from '../../shared/contract/address';
-import { VIEWS } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
-import {
-  EXPORT_FORMATS,
-  type ExportFormat,
-  formatOf,
-  type Hit,
-  type OutsideSession,
-} from '../../shared/contract/history';
+import { VIEWS } from '../../shared/contract/agents/constants';
+import type { CommandInput } from '../../shared/contract/command';
+import { EXPORT_FORMATS, type ExportFormat, formatOf } from '../../shared/contract/history/formats';
+import type { Hit, OutsideSession } from '../../shared/contract/history/schemas';
 import { dayAndTime } from '../../shared/format/wording';
 import { counted, excerpt, inert } from '../../shared/util/text';
 import { modeOption } from './agent-commands';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { MusterError } from '../../shared/contract/errors';
-import type { Workspace } from '../../shared/contract/workspace';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
 import { dataHome } from '../platform/paths';
 import { absolute } from './arguments';
 import { diagnosisText, resourcesText } from './format';

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { errorData, MusterError } from '../../shared/contract/errors';
-import { STRATEGIES, type Strategy } from '../../shared/contract/work';
+import { STRATEGIES, type Strategy } from '../../shared/contract/landing/constants';
 import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
 import { keyOption, readOptionalText } from './arguments';

@@ -1,5 +1,6 @@
+import { inOrder } from '../../shared/contract/agents/rows';
+import type { Row } from '../../shared/contract/agents/transcript';
 import { MusterError } from '../../shared/contract/errors';
-import { inOrder, type Row } from '../../shared/contract/row';
 import { rowText } from '../../shared/format/row-wording';
 import type { ControlClient } from '../transports/socket/client';
 import { print } from './output';

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { type Command, CommanderError } from 'commander';
-import { type ErrorData, errorData } from '../../shared/contract/errors';
+import type { ErrorData } from '../../shared/contract/error-data';
+import { errorData } from '../../shared/contract/errors';
 import { printError } from './output';
 import { buildProgram, requireCommand } from './program';
 

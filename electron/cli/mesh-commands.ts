@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import type { Mode } from '../../shared/contract/agent';
+import type { Mode } from '../../shared/contract/agents/constants';
 import { MusterError } from '../../shared/contract/errors';
-import { type MeshStatus, PEER_PERMISSIONS, type PeerPermission } from '../../shared/contract/mesh';
-import type { Guest } from '../../shared/contract/mesh-commands';
+import type { Guest } from '../../shared/contract/mesh/inputs';
+import { PEER_PERMISSIONS, type PeerPermission } from '../../shared/contract/mesh/permissions';
+import type { MeshStatus } from '../../shared/contract/mesh/schemas';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, names, paths } from './arguments';

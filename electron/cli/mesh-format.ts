@@ -1,6 +1,6 @@
 import { isRemote } from '../../shared/contract/address';
-import type { Access, MeshStatus, MeshView, Peer, ServerInfo } from '../../shared/contract/mesh';
-import { ANY_PEER, accessOf } from '../../shared/contract/mesh';
+import { ANY_PEER, accessOf } from '../../shared/contract/mesh/access';
+import type { Access, MeshStatus, MeshView, Peer, ServerInfo } from '../../shared/contract/mesh/schemas';
 import { accessText, membershipText } from '../../shared/format/mesh-wording';
 import { shortDuration } from '../../shared/format/wording';
 import { counted } from '../../shared/util/text';

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/commands';
+import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/command';
 import { fromReply, MusterError, type Reply } from '../../shared/contract/errors';
 import { dataHome } from '../platform/paths';
 import { spawnAlone } from '../platform/spawn';

@@ -1,7 +1,7 @@
 // Shows an agent in the user's multiplexer, as a window that runs `muster attach`. The keeper still holds its process.
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import { parseJson } from '../platform/lines';

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Status } from '../../shared/contract/agent';
+import type { Status } from '../../shared/contract/agents/constants';
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 

@@ -1,17 +1,7 @@
 import { type Command, Option } from 'commander';
 import { MusterError } from '../../shared/contract/errors';
-import {
-  LEVELS,
-  LIMITS,
-  type Limits,
-  type Policy,
-  type Post,
-  TALLIES,
-  TASK_STATE_LABELS,
-  type Tallies,
-  type Task,
-  type TeamFiles,
-} from '../../shared/contract/team';
+import { LEVELS, LIMITS, TALLIES, TASK_STATE_LABELS } from '../../shared/contract/teams/constants';
+import type { Limits, Policy, Post, Tallies, Task, TeamFiles } from '../../shared/contract/teams/schemas';
 import { receiptText } from '../../shared/format/row-wording';
 import { excerpt } from '../../shared/util/text';
 import { absolute, count, limitsAmong, names, readOptionalText, readText } from './arguments';

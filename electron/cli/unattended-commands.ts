@@ -2,17 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { text as textOf } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { Mode } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { Mode } from '../../shared/contract/agents/constants';
+import type { CommandInput } from '../../shared/contract/command';
 import { errorData, MusterError } from '../../shared/contract/errors';
-import { LIMITS, type Limits } from '../../shared/contract/team';
-import {
-  DEFAULT_RUN_SECONDS,
-  describeNext,
-  describeRun,
-  type RunResult,
-  type Schedule,
-} from '../../shared/contract/unattended';
+import { DEFAULT_RUN_SECONDS } from '../../shared/contract/runs/constants';
+import type { RunResult } from '../../shared/contract/runs/schemas';
+import type { Schedule } from '../../shared/contract/schedules/schemas';
+import { LIMITS } from '../../shared/contract/teams/constants';
+import type { Limits } from '../../shared/contract/teams/schemas';
+import { describeNext, describeRun } from '../../shared/format/schedule-wording';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, limitsAmong, readOptionalText, readText, seconds } from './arguments';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Mode, VIEWS, type View } from '../../shared/contract/agent';
+import { type Mode, VIEWS, type View } from '../../shared/contract/agents/constants';
 import { MusterError } from '../../shared/contract/errors';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';

@@ -1,16 +1,13 @@
-import type { Agent } from '../../shared/contract/agent';
-import type {
-  Archive,
-  Changes,
-  Finding,
-  Job,
-  Landed,
-  Setup,
-  Standing,
-  Undone,
-  UndoPreview,
-} from '../../shared/contract/work';
-import type { Workspace } from '../../shared/contract/workspace';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Archive } from '../../shared/contract/archives/schemas';
+import type { Undone, UndoPreview } from '../../shared/contract/checkpoints/schemas';
+import type { Job } from '../../shared/contract/jobs/schemas';
+import type { Landed } from '../../shared/contract/landing/schemas';
+import type { Standing } from '../../shared/contract/races/schemas';
+import type { Finding } from '../../shared/contract/radar/schemas';
+import type { Changes } from '../../shared/contract/review/schemas';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
+import type { Setup } from '../../shared/contract/worktrees/schemas';
 import { costText, diffstatText, shortDuration } from '../../shared/format/wording';
 import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/format/work-wording';
 import { counted, excerpt, listed } from '../../shared/util/text';

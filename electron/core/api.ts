@@ -1,6 +1,6 @@
-import type { CommandName, CommandResults } from '../../shared/contract/commands';
+import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
+import type { CommandName, CommandResults } from '../../shared/contract/command';
 import type { HostEvent } from '../../shared/contract/events';
-import type { TerminalOutput, TerminalView } from '../../shared/contract/terminal';
 import type { Keychain } from '../platform/keychain';
 import type { ProcessEntry } from '../platform/processes';
 

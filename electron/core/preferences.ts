@@ -1,6 +1,7 @@
-import type { CommandParams } from '../../shared/contract/commands';
+import type { CommandParams } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
-import { DEFAULT_PREFERENCES, type Preferences } from '../../shared/contract/preferences';
+import { DEFAULT_PREFERENCES } from '../../shared/contract/settings/preferences';
+import type { Preferences } from '../../shared/contract/settings/schemas';
 import type { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 

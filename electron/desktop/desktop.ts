@@ -1,9 +1,11 @@
 import { nativeTheme } from 'electron';
 import { z } from 'zod';
-import type { Agent } from '../../shared/contract/agent';
-import type { HostSnapshot } from '../../shared/contract/commands';
-import type { Halt, HostEvent, Notice } from '../../shared/contract/events';
-import { type Preferences, wantsNotice } from '../../shared/contract/preferences';
+import type { Agent, Notice } from '../../shared/contract/agents/schemas';
+import type { HostEvent } from '../../shared/contract/events';
+import type { Halt } from '../../shared/contract/host/schemas';
+import { wantsNotice } from '../../shared/contract/settings/preferences';
+import type { Preferences } from '../../shared/contract/settings/schemas';
+import type { HostSnapshot } from '../../shared/contract/snapshot';
 import { type Host, USER } from '../core/api';
 import { boundOwnHeap } from './heaps';
 import { type DesktopHandlers, serveWindow } from './ipc';

@@ -1,11 +1,11 @@
 import { type IpcMainEvent, type IpcMainInvokeEvent, ipcMain } from 'electron';
 import { z } from 'zod';
-import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../shared/contract/bridge';
-import { CHANNELS } from '../../shared/contract/channels';
-import type { CommandName } from '../../shared/contract/commands';
+import { terminalInputSchema } from '../../shared/contract/agents/terminal';
+import type { CommandName } from '../../shared/contract/command';
+import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../shared/contract/desktop/bridge';
+import { CHANNELS } from '../../shared/contract/desktop/channels';
 import { MusterError, toReply } from '../../shared/contract/errors';
 import { parse } from '../../shared/contract/parse';
-import { terminalInputSchema } from '../../shared/contract/terminal';
 import { type Host, USER } from '../core/api';
 import { PAGE_URL } from './page';
 import type { MainWindow } from './window';

@@ -1,5 +1,5 @@
 import { Menu, type MenuItemConstructorOptions } from 'electron';
-import { ACTION_IDS, type Action, type ActionId, actions, chordOf } from '../../shared/contract/actions';
+import { ACTION_IDS, type Action, type ActionId, actions, chordOf } from '../../shared/contract/desktop/actions';
 
 /** Only macOS gets a menu bar. Elsewhere it would take the Alt key from terminals, and the palette has every action. */
 export function setMenuBar(keys: Record<string, string>, run: (action: ActionId) => void): void {

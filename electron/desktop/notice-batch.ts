@@ -1,4 +1,4 @@
-import type { Notice } from '../../shared/contract/events';
+import type { Notice } from '../../shared/contract/agents/schemas';
 import { type Announcement, announcementOf } from '../../shared/format/announcement';
 
 /** How long a notice waits to see whether it is the first of a crowd. */

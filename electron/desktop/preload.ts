@@ -1,6 +1,6 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { Bridge } from '../../shared/contract/bridge';
-import { CHANNELS } from '../../shared/contract/channels';
+import type { Bridge } from '../../shared/contract/desktop/bridge';
+import { CHANNELS } from '../../shared/contract/desktop/channels';
 
 const bridge: Bridge = {
   platform: process.platform,

@@ -1,6 +1,6 @@
 import { Menu, MenuItem, type MenuItemConstructorOptions, Tray } from 'electron';
-import { actions } from '../../shared/contract/actions';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import { actions } from '../../shared/contract/desktop/actions';
 import { icon } from './icons';
 
 interface Choices {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, type WebContents } from 'electron';
-import type { DesktopEvent } from '../../shared/contract/bridge';
-import { CHANNELS } from '../../shared/contract/channels';
+import type { DesktopEvent } from '../../shared/contract/desktop/bridge';
+import { CHANNELS } from '../../shared/contract/desktop/channels';
 import type { HostEvent } from '../../shared/contract/events';
 import { icon } from './icons';
 import { PAGE_URL } from './page';

@@ -1,5 +1,5 @@
 // Tells which conflicts of a merge are still open. An agent's sandbox may keep it from staging, so the index alone cannot.
-import type { Conflict } from '../../shared/contract/work';
+import type { Conflict } from '../../shared/contract/worktrees/schemas';
 import type { Checkout, CheckoutState } from './checkout';
 import { bytesOf, isPlainFile } from './diff';
 import { mergeBlobs, mergeCommits, type Side } from './merge';

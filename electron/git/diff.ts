@@ -1,6 +1,7 @@
 import { parsePatch } from 'diff';
 import { errorData } from '../../shared/contract/errors';
-import type { ChangedFile, Diffstat, FileDiff } from '../../shared/contract/work';
+import type { ChangedFile, FileDiff } from '../../shared/contract/review/schemas';
+import type { Diffstat } from '../../shared/contract/worktrees/schemas';
 import { imageType } from '../../shared/util/files';
 import { type Git, readable } from './run';
 

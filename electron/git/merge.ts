@@ -1,6 +1,6 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { MusterError } from '../../shared/contract/errors';
-import type { LineRange } from '../../shared/contract/work';
+import type { LineRange } from '../../shared/contract/radar/schemas';
 import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
 import { type Git, readable } from './run';
 import { treeWith } from './trees';

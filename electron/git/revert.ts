@@ -1,5 +1,5 @@
 import { MusterError } from '../../shared/contract/errors';
-import type { Hunk } from '../../shared/contract/work';
+import type { Hunk } from '../../shared/contract/review/schemas';
 import { bytesOf, changedEntries, type FileRange, isAbsent, saveBlob } from './diff';
 import { asBytes, type Git } from './run';
 import { treeWith } from './trees';

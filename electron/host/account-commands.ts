@@ -1,11 +1,9 @@
-import type { AccountResults } from '../../shared/contract/accounts';
-import type { ExtensionResults } from '../../shared/contract/extensions';
 import { ProviderExtensions } from '../features/accounts/extensions';
 import { briefOf, handOver } from '../features/accounts/hand-over';
 import { signIn } from '../features/accounts/sign-in';
 import type { Core, Handlers } from './commands';
 
-export function accountHandlers(core: Core): Pick<Handlers, keyof AccountResults | keyof ExtensionResults> {
+export function accountHandlers(core: Core): Partial<Handlers> {
   const { accounts, roster, registry, store, work, history, schedules } = core;
   const extensions = new ProviderExtensions(core);
   return {

@@ -1,10 +1,10 @@
-import type { Agent } from '../../shared/contract/agent';
-import type { CommandName, CommandParams, CommandResults } from '../../shared/contract/commands';
+import { stoppedWith } from '../../shared/contract/agents/family';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Size } from '../../shared/contract/agents/terminal';
+import type { CommandName, CommandParams, CommandResults } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import type { HostEvent } from '../../shared/contract/events';
-import { stoppedWith } from '../../shared/contract/family';
-import type { ProviderInfo } from '../../shared/contract/provider';
-import type { Size } from '../../shared/contract/terminal';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
 import { listed } from '../../shared/util/text';
 import { labelled } from '../agents/labels';
 import { resourcesOf } from '../agents/resources';
@@ -31,6 +31,7 @@ import { findFiles } from '../workspaces/files';
 import { findFile, openInEditor, previewImage } from '../workspaces/open-file';
 import type { Workspaces } from '../workspaces/workspaces';
 import { accountHandlers } from './account-commands';
+import { accessSummaries } from './declarations';
 import { historyHandlers } from './history-commands';
 import { meshHandlers } from './mesh-commands';
 import { maySee } from './policy';
@@ -93,7 +94,7 @@ export function commandHandlers(core: Core): Handlers {
       return agent.describe();
     };
 
-  return {
+  const handlers: Partial<Handlers> = {
     ...workHandlers(work, () => history.pruned),
     ...teamHandlers(teams),
     ...historyHandlers(core),
@@ -110,6 +111,7 @@ export function commandHandlers(core: Core): Handlers {
       findings: work.radar.findings,
       isPaused: teams.pauses.isPaused,
       lapses: schedules.lapses,
+      access: accessSummaries,
       ui: store.values('view_state'),
     }),
     'host.doctor': async () => {
@@ -335,4 +337,5 @@ export function commandHandlers(core: Core): Handlers {
       return null;
     },
   };
+  return handlers as Handlers;
 }

@@ -1,14 +1,9 @@
 import { isRemote } from '../../shared/contract/address';
-import {
-  type CommandName,
-  type CommandParams,
-  type CommandResults,
-  commandSchemas,
-} from '../../shared/contract/commands';
+import type { Size } from '../../shared/contract/agents/terminal';
+import type { CommandName, CommandParams, CommandResults } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import type { HostEvent } from '../../shared/contract/events';
 import { parse } from '../../shared/contract/parse';
-import type { Size } from '../../shared/contract/terminal';
 import { Roster } from '../agents/roster';
 import { Sleeper } from '../agents/sleeper';
 import type { Supervisor } from '../agents/supervisor';
@@ -37,6 +32,7 @@ import type { Store } from '../store/store';
 import { Endpoint } from '../transports/web/endpoint';
 import { Workspaces } from '../workspaces/workspaces';
 import { commandHandlers } from './commands';
+import { commandSchemas } from './declarations';
 import { identify } from './identify';
 import { checkAgentMay, checkMirrorTakes } from './policy';
 

@@ -39,7 +39,7 @@ export async function diagnostics({
   workspaces,
   preferences,
   store,
-}: Core): Promise<object> {
+}: Core): Promise<Record<string, unknown>> {
   const { electron, node, sqlite } = process.versions;
   const isOwn = (id: string): boolean => preferences.current.acpAgents.some((agent) => agent.id === id);
   const providerName = (id: string): string => (isOwn(id) ? 'acp' : id);

@@ -1,11 +1,10 @@
-import type { HistoryResults } from '../../shared/contract/history';
 import { MAX_DETAIL_CHARS } from '../../shared/contract/limits';
 import { clipped } from '../../shared/util/text';
 import { adopt, readCommand } from '../features/history/adoption';
 import { exportTranscript } from '../features/history/export';
 import type { Core, Handlers } from './commands';
 
-export function historyHandlers({ history, registry }: Core): Pick<Handlers, keyof HistoryResults> {
+export function historyHandlers({ history, registry }: Core): Partial<Handlers> {
   return {
     'history.list': (params) => history.list(params),
     'history.folders': async () => history.indexer.call('folders', { roots: await history.roots() }),

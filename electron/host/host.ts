@@ -1,16 +1,13 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  type CommandName,
-  type CommandResults,
-  commandSchemas,
-  type HostSnapshot,
-} from '../../shared/contract/commands';
+import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
+import type { CommandName, CommandResults } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
-import type { Halt, HostEvent } from '../../shared/contract/events';
+import type { HostEvent } from '../../shared/contract/events';
+import { quit, recover } from '../../shared/contract/host/commands';
+import type { Halt } from '../../shared/contract/host/schemas';
 import { parse } from '../../shared/contract/parse';
-import { DEFAULT_PREFERENCES } from '../../shared/contract/preferences';
-import type { TerminalOutput, TerminalView } from '../../shared/contract/terminal';
+import { emptySnapshot } from '../../shared/contract/snapshot';
 import { type Caller, type ClientInfo, type Host, type HostOptions, USER } from '../core/api';
 import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
@@ -29,17 +26,6 @@ const ROOM_BYTES = 4_000_000;
 const ADVICE: Record<Halt['code'], string> = {
   unwritable: 'Agents go on, and Muster catches up with them once it can write again.',
   damaged: 'Agents go on. `muster recover` keeps it aside, and goes on from the last backup or from nothing.',
-};
-
-const NOTHING: HostSnapshot = {
-  preferences: DEFAULT_PREFERENCES,
-  workspaces: [],
-  agents: [],
-  providers: [],
-  findings: [],
-  isPaused: false,
-  lapses: [],
-  ui: {},
 };
 
 /** Throws `host-running` if another host has this home. */
@@ -197,13 +183,13 @@ class HomeHost implements Host {
 
   private async callHalted(name: CommandName, input: unknown): Promise<unknown> {
     const { halt } = this;
-    if (name === 'host.snapshot') return { ...NOTHING, halt };
-    if (name === 'host.quit' && !parse(commandSchemas[name], input).stopAgents) {
+    if (name === 'host.snapshot') return { ...emptySnapshot(), halt };
+    if (name === 'host.quit' && !parse(quit.input, input).stopAgents) {
       setImmediate(this.options.onQuit);
       return null;
     }
     if (name !== 'host.recover' || halt?.code !== 'damaged') throw this.haltError();
-    const isFromBackup = parse(commandSchemas[name], input).from === 'backup';
+    const isFromBackup = parse(recover.input, input).from === 'backup';
     if (isFromBackup && halt.backupAt === undefined) throw new MusterError('not-found', 'There is no backup.');
     await this.lastClosed;
     if (this.halt !== halt) throw new MusterError('nothing-to-do', 'The database has been replaced already.');

@@ -1,13 +1,12 @@
 import { at, GUESTS } from '../../shared/contract/address';
 import { MusterError } from '../../shared/contract/errors';
-import type { MeshStatus } from '../../shared/contract/mesh';
-import type { MeshResults } from '../../shared/contract/mesh-commands';
+import type { MeshStatus } from '../../shared/contract/mesh/schemas';
 import { Subjects } from '../features/mesh/subjects';
 import { packWork } from '../features/mesh/transfer';
 import type { Core, Handlers } from './commands';
 
 /** The part of the command table that is about other hosts and browsers. */
-export function meshHandlers({ mesh, endpoint, store, roster, work, teams }: Core): Pick<Handlers, keyof MeshResults> {
+export function meshHandlers({ mesh, endpoint, store, roster, work, teams }: Core): Partial<Handlers> {
   const { spaces, gate } = mesh;
   const after = async (acting?: unknown): Promise<MeshStatus> => {
     await acting;

@@ -1,4 +1,4 @@
-import type { CommandName, CommandParams } from '../../shared/contract/commands';
+import type { CommandName, CommandParams } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import type { Supervisor } from '../agents/supervisor';
 import { areFamily } from '../features/teams/families';

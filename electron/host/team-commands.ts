@@ -1,4 +1,3 @@
-import type { TeamResults } from '../../shared/contract/team-commands';
 import { excerpt } from '../../shared/util/text';
 import type { Supervisor } from '../agents/supervisor';
 import { writeExample } from '../features/teams/files/example';
@@ -7,7 +6,7 @@ import type { Teams } from '../features/teams/teams';
 import type { Handlers } from './commands';
 
 /** The part of the command table that is about teams. */
-export function teamHandlers(teams: Teams): Pick<Handlers, keyof TeamResults> {
+export function teamHandlers(teams: Teams): Partial<Handlers> {
   const { policies, families, library, starts, pauses, mail, channels, board, asks, replies } = teams;
   const { workspaces } = teams.around;
   const find = (agent: string): Supervisor => teams.roster.find(agent);

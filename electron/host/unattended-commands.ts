@@ -1,8 +1,7 @@
-import type { UnattendedResults } from '../../shared/contract/unattended';
 import { runTurn } from '../features/runs/run';
 import type { Core, Handlers } from './commands';
 
-export function unattendedHandlers({ teams, schedules }: Core): Pick<Handlers, keyof UnattendedResults> {
+export function unattendedHandlers({ teams, schedules }: Core): Partial<Handlers> {
   return {
     'agent.run': (params, { signal }) => runTurn(teams, params, signal),
     'schedule.list': () => schedules.list(),

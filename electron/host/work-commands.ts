@@ -1,6 +1,5 @@
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import type { WorkResults } from '../../shared/contract/work-commands';
 import type { Supervisor } from '../agents/supervisor';
 import { saveDraft } from '../features/landing/commit-messages';
 import type { LandParams } from '../features/landing/landing';
@@ -10,10 +9,7 @@ import type { Work } from '../features/worktrees/work';
 import type { Handlers } from './commands';
 
 /** The part of the command table that is about repositories. `indexPruned` waits until erased agents are out of search. */
-export function workHandlers(
-  work: Work,
-  indexPruned: () => Promise<void> | undefined,
-): Pick<Handlers, keyof WorkResults> {
+export function workHandlers(work: Work, indexPruned: () => Promise<void> | undefined): Partial<Handlers> {
   const { places, setup, jobs, scripts, operations, archives, undo, review, radar, landing, updates, pulls, races } =
     work;
   const find = (agent: string): Supervisor => work.roster.find(agent);

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import { MusterError } from '../../shared/contract/errors';
-import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/terminal';
-import type { Job } from '../../shared/contract/work';
+import type { Job } from '../../shared/contract/jobs/schemas';
 import { describeJob } from '../../shared/format/work-wording';
 import { Viewers } from '../agents/viewers';
 import type { KeeperLink } from '../keeper/client/keeper-link';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type ErrorData, errorData, MusterError } from '../../shared/contract/errors';
-import type { Job, Operation, OperationKind } from '../../shared/contract/work';
+import type { ErrorData } from '../../shared/contract/error-data';
+import { errorData, MusterError } from '../../shared/contract/errors';
+import type { Job, Operation, OperationKind } from '../../shared/contract/jobs/schemas';
 import type { Log } from '../platform/log';
 import { OperationTable } from '../store/operations';
 import type { Store } from '../store/store';

@@ -1,4 +1,4 @@
-import type { Job } from '../../shared/contract/work';
+import type { Job } from '../../shared/contract/jobs/schemas';
 import type { RuntimeRecord } from '../keeper/client/runtime';
 import type { Environment } from '../platform/spawn';
 

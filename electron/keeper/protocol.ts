@@ -1,5 +1,5 @@
+import type { Size, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/contract/agents/terminal';
 import type { Reply } from '../../shared/contract/errors';
-import type { Size, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/contract/terminal';
 import type { ProcessIdentity } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
 

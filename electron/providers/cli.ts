@@ -2,10 +2,11 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import which from 'which';
 import { z } from 'zod';
+import type { Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
+import { tokenSchema } from '../../shared/contract/fields';
 import { parse } from '../../shared/contract/parse';
-import type { Probe, ProviderInfo } from '../../shared/contract/provider';
-import { type Settings, tokenSchema } from '../../shared/contract/settings';
+import type { Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
 import { excerpt } from '../../shared/util/text';
 import { type Captured, capture, type Environment } from '../platform/spawn';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { MusterError } from '../../shared/contract/errors';
-import type { Probe } from '../../shared/contract/provider';
+import type { Probe } from '../../shared/contract/providers/schemas';
 import { type Place, readPlace } from '../platform/folder-environment';
 import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';

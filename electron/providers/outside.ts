@@ -1,6 +1,7 @@
 // What a provider knows of its sessions, wherever they were made. Nothing here writes to the provider's files.
-import type { Failure, Outcome } from '../../shared/contract/agent';
-import type { RowBody, TurnFacts } from '../../shared/contract/row';
+
+import type { RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
+import type { Failure, Outcome } from '../../shared/contract/agents/turns';
 import type { Environment } from '../platform/spawn';
 import type { DriverContext } from './provider';
 

@@ -1,5 +1,5 @@
 import { MusterError } from '../../shared/contract/errors';
-import type { AcpAgent } from '../../shared/contract/preferences';
+import type { AcpAgent } from '../../shared/contract/settings/schemas';
 import { orMeant } from '../../shared/util/suggestion';
 import { customAcpAgent, gemini, opencode } from './acp/presets';
 import { claude } from './claude/claude';

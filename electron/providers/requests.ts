@@ -1,6 +1,6 @@
-import type { Question, Request } from '../../shared/contract/agent';
+import type { ToolKind } from '../../shared/contract/agents/transcript';
+import type { Question, Request } from '../../shared/contract/agents/turns';
 import { MusterError } from '../../shared/contract/errors';
-import type { ToolKind } from '../../shared/contract/row';
 import { excerpt } from '../../shared/util/text';
 
 export type Described = Omit<Request, 'id' | 'at'>;

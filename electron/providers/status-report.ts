@@ -1,4 +1,4 @@
-import type { Failure } from '../../shared/contract/agent';
+import type { Failure } from '../../shared/contract/agents/turns';
 import type { AgentEvent } from './provider';
 
 /** A program that is told the terminal understands this OSC reports its state in it. */

@@ -1,5 +1,5 @@
 // The oldest release of each program that has everything that Muster cannot do without.
-import type { Probe, ProviderInfo } from '../../shared/contract/provider';
+import type { Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
 import type { Environment } from '../platform/spawn';
 import { isAtLeast, versionOf } from './cli';
 import { lookUp } from './look-up';

@@ -1,4 +1,4 @@
-import type { Grant } from '../../shared/contract/commands';
+import type { Grant } from '../../shared/contract/agents/schemas';
 import type { Database } from './database';
 
 /** The exact commands that the user has allowed for good, by workspace. */

@@ -1,4 +1,4 @@
-import type { Post, Scope } from '../../shared/contract/team';
+import type { Post, Scope } from '../../shared/contract/teams/schemas';
 import type { Database } from './database';
 
 /** Its JSON is a stored format. */

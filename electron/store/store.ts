@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
-import { type Account, DEFAULT_ACCOUNT, type LimitWindow } from '../../shared/contract/accounts';
-import type { Draft } from '../../shared/contract/commands';
-import type { Offers } from '../../shared/contract/provider';
+import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts/constants';
+import type { Account, LimitWindow } from '../../shared/contract/accounts/schemas';
+import type { Draft } from '../../shared/contract/agents/schemas';
+import type { Offers } from '../../shared/contract/providers/schemas';
 import { Database } from './database';
 import { Grants } from './grants';
 import { KeptFiles } from './kept-files';

@@ -1,4 +1,4 @@
-import type { Task } from '../../shared/contract/team';
+import type { Task } from '../../shared/contract/teams/schemas';
 import type { Database } from './database';
 
 interface Stored {

@@ -1,5 +1,5 @@
+import type { Row, RowBody, RowPage } from '../../shared/contract/agents/transcript';
 import { MAX_DETAIL_CHARS } from '../../shared/contract/limits';
-import type { Row, RowBody, RowPage } from '../../shared/contract/row';
 import type { Database } from './database';
 
 const HISTORY_MESSAGES = 50;

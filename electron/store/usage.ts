@@ -1,5 +1,6 @@
-import type { Grouping, UsageGroup } from '../../shared/contract/accounts';
-import type { TurnFacts } from '../../shared/contract/row';
+import type { Grouping } from '../../shared/contract/accounts/constants';
+import type { UsageGroup } from '../../shared/contract/accounts/schemas';
+import type { TurnFacts } from '../../shared/contract/agents/transcript';
 import type { Database } from './database';
 
 const GROUPS: Record<Grouping, string> = {

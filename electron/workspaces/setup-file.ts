@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
-import { SCRIPTS, type SetupFile } from '../../shared/contract/work';
+import { SCRIPTS } from '../../shared/contract/jobs/constants';
+import type { SetupFile } from '../../shared/contract/worktrees/schemas';
 import { fields, parseYaml, readTyped } from '../platform/yaml';
 
 const lines = z.union([z.string(), z.array(z.string())], 'must be a text or a list of texts').transform((value) =>

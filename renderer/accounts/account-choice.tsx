@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
+import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts/constants';
 import { describeAccount } from '../../shared/format/account-wording';
 import { call } from '../state/bridge';
 import { agentProviders } from '../state/host';

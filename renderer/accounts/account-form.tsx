@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { ACCOUNT_LABELS, type Account, type AccountKind } from '../../shared/contract/accounts';
-import type { CommandInput } from '../../shared/contract/commands';
-import type { ProviderInfo } from '../../shared/contract/provider';
+import { ACCOUNT_LABELS, type AccountKind } from '../../shared/contract/accounts/constants';
+import type { Account } from '../../shared/contract/accounts/schemas';
+import type { CommandInput } from '../../shared/contract/command';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
 import { useUnsent } from '../state/use-unsent';
 import { Button } from '../ui/button';
 import { Choice, CodeField, Tick } from '../ui/field';

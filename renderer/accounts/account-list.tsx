@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { type Account, DEFAULT_ACCOUNT } from '../../shared/contract/accounts';
-import type { ProviderInfo } from '../../shared/contract/provider';
+import { DEFAULT_ACCOUNT } from '../../shared/contract/accounts/constants';
+import type { Account } from '../../shared/contract/accounts/schemas';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
 import { describeAccount } from '../../shared/format/account-wording';
 import { openNew } from '../agents/operations';
 import { call } from '../state/bridge';

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ExtensionScope, Target } from '../../shared/contract/extensions';
+import type { ExtensionScope } from '../../shared/contract/accounts/constants';
+import type { Target } from '../../shared/contract/accounts/extension-commands';
 import { wordsOf } from '../../shared/format/command-line';
 import { call, desktop } from '../state/bridge';
 import { useChange } from '../state/use-change';

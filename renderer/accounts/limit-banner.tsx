@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { failureTitle } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

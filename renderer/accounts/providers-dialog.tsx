@@ -1,6 +1,6 @@
 import './accounts.css';
 import { type ReactNode, useState } from 'react';
-import type { ProviderInfo } from '../../shared/contract/provider';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
 import { Advice } from '../agents/probe';
 import { call } from '../state/bridge';
 import { agentProviders, findProvider, useHost } from '../state/host';

@@ -1,6 +1,7 @@
 import './accounts.css';
 import { type ReactNode, useState } from 'react';
-import type { Grouping, UsageGroup } from '../../shared/contract/accounts';
+import type { Grouping } from '../../shared/contract/accounts/constants';
+import type { UsageGroup } from '../../shared/contract/accounts/schemas';
 import { describeCost, describeWindow } from '../../shared/format/account-wording';
 import { dayAndTime, shortCount } from '../../shared/format/wording';
 import { call } from '../state/bridge';

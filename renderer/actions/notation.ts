@@ -1,4 +1,4 @@
-import { type ActionId, chordOf } from '../../shared/contract/actions';
+import { type ActionId, chordOf } from '../../shared/contract/desktop/actions';
 import { isMac } from '../state/bridge';
 import { useHost } from '../state/host';
 

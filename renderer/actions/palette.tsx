@@ -2,7 +2,7 @@ import './palette.css';
 import { Command, defaultFilter } from 'cmdk';
 import { Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ACTION_IDS, actions } from '../../shared/contract/actions';
+import { ACTION_IDS, actions } from '../../shared/contract/desktop/actions';
 import { describeAgent } from '../../shared/format/wording';
 import { newAgent } from '../agents/operations';
 import { closeDialog } from '../state/dialogs';

@@ -1,7 +1,8 @@
-import { type ActionId, actions } from '../../shared/contract/actions';
 import { GUESTS } from '../../shared/contract/address';
-import { type Agent, isRunning } from '../../shared/contract/agent';
-import type { PeerPermission } from '../../shared/contract/mesh';
+import { isRunning } from '../../shared/contract/agents/constants';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import { type ActionId, actions } from '../../shared/contract/desktop/actions';
+import type { PeerPermission } from '../../shared/contract/mesh/permissions';
 import { workspaceWithUnsentTask } from '../agents/new-agent-form';
 import { newAgent, newRace, newShell, newTeam, resumeAgent, stopAgent, switchView } from '../agents/operations';
 import { exportTranscript } from '../history/operations';

@@ -1,4 +1,4 @@
-import { ACTION_IDS } from '../../shared/contract/actions';
+import { ACTION_IDS } from '../../shared/contract/desktop/actions';
 import { useDialogs } from '../state/dialogs';
 import { boundChord, pressedChord } from './notation';
 import { runAction } from './run';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { isRunning } from '../../shared/contract/agent';
+import { isRunning } from '../../shared/contract/agents/constants';
+import { dependantsOf, stoppedWith } from '../../shared/contract/agents/family';
 import { errorData } from '../../shared/contract/errors';
-import { dependantsOf, stoppedWith } from '../../shared/contract/family';
 import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';

@@ -1,10 +1,11 @@
 import { quote } from 'shell-quote';
-import type { Mode, View } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { Mode, View } from '../../shared/contract/agents/constants';
+import type { CommandInput } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
-import type { CommandLine } from '../../shared/contract/history';
-import { isShell, type ProviderInfo } from '../../shared/contract/provider';
-import type { WantedWorktree } from '../../shared/contract/work-commands';
+import type { CommandLine } from '../../shared/contract/history/schemas';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
+import { isShell } from '../../shared/contract/providers/shell';
+import type { WantedWorktree } from '../../shared/contract/worktrees/inputs';
 import { wordsOf } from '../../shared/format/command-line';
 
 /** What is remembered for each provider. An empty text leaves the choice to the CLI. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AgentFileInfo, TeamFile } from '../../shared/contract/team';
+import type { AgentFileInfo, TeamFile } from '../../shared/contract/teams/schemas';
 import { excerpt, listed } from '../../shared/util/text';
 import { Choice } from '../ui/field';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { MODE_LABELS, type Mode } from '../../shared/contract/agent';
+import { MODE_LABELS, type Mode } from '../../shared/contract/agents/constants';
 import { Choice } from '../ui/field';
 
 export function ModeChoice({

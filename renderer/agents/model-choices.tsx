@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Model } from '../../shared/contract/provider';
+import type { Model } from '../../shared/contract/providers/schemas';
 import { Choice } from '../ui/field';
 import type { Draft } from './draft';
 

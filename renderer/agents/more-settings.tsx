@@ -1,6 +1,7 @@
 import { FolderPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isShell, type ProviderInfo } from '../../shared/contract/provider';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
+import { isShell } from '../../shared/contract/providers/shell';
 import { desktop } from '../state/bridge';
 import { Choice, CodeField } from '../ui/field';
 import { IconButton } from '../ui/icon-button';

@@ -1,10 +1,10 @@
-import { isShell } from '../../shared/contract/provider';
+import { isShell } from '../../shared/contract/providers/shell';
 import './new-agent.css';
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
-import { VIEW_LABELS, type View } from '../../shared/contract/agent';
-import type { ProviderInfo } from '../../shared/contract/provider';
-import type { AgentFileInfo } from '../../shared/contract/team';
-import type { Branches } from '../../shared/contract/work';
+import { VIEW_LABELS, type View } from '../../shared/contract/agents/constants';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
+import type { AgentFileInfo } from '../../shared/contract/teams/schemas';
+import type { Branches } from '../../shared/contract/worktrees/schemas';
 import { AccountChoice } from '../accounts/account-choice';
 import { AdoptionCard, adopt } from '../history/adoption';
 import { call } from '../state/bridge';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { ProviderInfo } from '../../shared/contract/provider';
-import type { AgentFileInfo } from '../../shared/contract/team';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
+import type { AgentFileInfo } from '../../shared/contract/teams/schemas';
 import type { Adoption } from '../history/adoption';
 import type { DialogState } from '../state/dialogs';
 import { findProvider, useAgent, useHost } from '../state/host';

@@ -1,10 +1,11 @@
 import { at } from '../../shared/contract/address';
-import type { Agent, View } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { View } from '../../shared/contract/agents/constants';
+import { stoppedWith } from '../../shared/contract/agents/family';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../shared/contract/command';
 import { errorData } from '../../shared/contract/errors';
-import { stoppedWith } from '../../shared/contract/family';
-import { isShell } from '../../shared/contract/provider';
-import type { Workspace } from '../../shared/contract/workspace';
+import { isShell } from '../../shared/contract/providers/shell';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 import { findAgent, useHost } from '../state/host';

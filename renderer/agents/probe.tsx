@@ -1,6 +1,6 @@
 import { Copy } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { Probe } from '../../shared/contract/provider';
+import type { Probe } from '../../shared/contract/providers/schemas';
 import { call, desktop } from '../state/bridge';
 import { agentProviders } from '../state/host';
 import { attempt } from '../state/toasts';

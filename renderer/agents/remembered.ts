@@ -1,4 +1,4 @@
-import type { ProviderInfo } from '../../shared/contract/provider';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
 import { savedState, saveState, useHost } from '../state/host';
 import type { Choices } from './draft';
 

@@ -1,7 +1,7 @@
 import './chat.css';
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { Composer } from '../composer/composer';
 import { changeDraft, takeFiles } from '../composer/drafts';
 import { waitingCards } from '../inbox/cards';

@@ -1,7 +1,7 @@
 import './chat.css';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { Composer } from '../composer/composer';
 import { takeFiles } from '../composer/drafts';
 import { ChangesPanel } from '../review/changes-panel';

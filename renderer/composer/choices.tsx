@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import { type Agent, MODE_LABELS, type Mode } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
-import type { Model } from '../../shared/contract/provider';
+import { MODE_LABELS, type Mode } from '../../shared/contract/agents/constants';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../shared/contract/command';
+import type { Model } from '../../shared/contract/providers/schemas';
 import { describeContext } from '../../shared/format/wording';
 import { capitalised } from '../../shared/util/text';
 import { isLocal } from '../state/bridge';

@@ -1,9 +1,9 @@
 import './composer.css';
 import { Paperclip } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { errorData } from '../../shared/contract/errors';
-import type { Offers } from '../../shared/contract/provider';
+import type { Offers } from '../../shared/contract/providers/schemas';
 import { menuItems, runAction } from '../actions/run';
 import { call, isLocal, isMac } from '../state/bridge';
 import { useMay } from '../state/host';

@@ -1,6 +1,7 @@
 import type { DragEvent } from 'react';
 import { create } from 'zustand';
-import type { CommandInput, Draft } from '../../shared/contract/commands';
+import type { Draft } from '../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../shared/contract/limits';
 import { bridge, call } from '../state/bridge';

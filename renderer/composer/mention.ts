@@ -1,4 +1,4 @@
-import type { SlashCommand } from '../../shared/contract/provider';
+import type { SlashCommand } from '../../shared/contract/providers/schemas';
 
 /** The word before the caret, if it asks for suggestions: `@` anywhere, `/` at the start, or a skill's `$`. */
 export interface Mention {

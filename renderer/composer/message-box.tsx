@@ -1,7 +1,7 @@
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useId, useRef, useState } from 'react';
 import { isRemote } from '../../shared/contract/address';
-import type { Agent } from '../../shared/contract/agent';
-import type { SlashCommand } from '../../shared/contract/provider';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { SlashCommand } from '../../shared/contract/providers/schemas';
 import { attempt } from '../state/toasts';
 import { attachFiles, changeDraft, useDrafts } from './drafts';
 import { mentionAt, type Suggestion } from './mention';

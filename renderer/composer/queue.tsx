@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, Pencil, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isRemote } from '../../shared/contract/address';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { resumeAgent } from '../agents/operations';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';

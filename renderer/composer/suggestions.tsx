@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { SlashCommand } from '../../shared/contract/provider';
+import type { SlashCommand } from '../../shared/contract/providers/schemas';
 import { call } from '../state/bridge';
 import { fileSuggestion, type Mention, matchingCommands, type Suggestion } from './mention';
 

@@ -1,7 +1,7 @@
 import '../tabs/tabs.css';
 import { ChevronLeft } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { AGENT_ACTIONS, menuItems } from '../actions/run';
 import { ChatPane } from '../chat/chat-pane';
 import { AgentBanners } from '../tabs/agent-bar';

@@ -1,9 +1,9 @@
 // The bridge that the preload gives the app's page, made of a WebSocket. It must be imported before all that uses it.
 import { create } from 'zustand';
-import type { Bridge } from '../../shared/contract/bridge';
-import type { ConsoleFrame, ConsoleRequest } from '../../shared/contract/console';
+import type { TerminalOutput } from '../../shared/contract/agents/terminal';
+import type { ConsoleFrame, ConsoleRequest } from '../../shared/contract/console/protocol';
+import type { Bridge } from '../../shared/contract/desktop/bridge';
 import { MusterError, type Reply, toReply } from '../../shared/contract/errors';
-import type { TerminalOutput } from '../../shared/contract/terminal';
 
 const KEY = 'key';
 const RETRY_MS = 2000;

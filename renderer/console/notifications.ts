@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { Notice } from '../../shared/contract/events';
-import { wantsNotice } from '../../shared/contract/preferences';
+import type { Notice } from '../../shared/contract/agents/schemas';
+import { wantsNotice } from '../../shared/contract/settings/preferences';
 import { announcementOf } from '../../shared/format/announcement';
 import { bridge, call } from '../state/bridge';
 import { findAgent, useHost } from '../state/host';

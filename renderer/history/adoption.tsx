@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { CommandInput } from '../../shared/contract/command';
 import { dayAndTime } from '../../shared/format/wording';
 import { openNew } from '../agents/operations';
 import { call } from '../state/bridge';

@@ -1,6 +1,8 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { VList, type VListHandle } from 'virtua';
-import { type Hit, type OutsideSession, type Source, termsOf } from '../../shared/contract/history';
+import type { Source } from '../../shared/contract/history/inputs';
+import { termsOf } from '../../shared/contract/history/query';
+import type { Hit, OutsideSession } from '../../shared/contract/history/schemas';
 import { dayAndTime } from '../../shared/format/wording';
 import { findProvider, useHost } from '../state/host';
 

@@ -2,7 +2,7 @@ import { focusSoon } from '../ui/focus';
 import './history.css';
 import { X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { MAX_QUERY_CHARS, termsOf } from '../../shared/contract/history';
+import { MAX_QUERY_CHARS, termsOf } from '../../shared/contract/history/query';
 import { call } from '../state/bridge';
 import { closeDialog, openDialog } from '../state/dialogs';
 import { useAgent, useHost } from '../state/host';

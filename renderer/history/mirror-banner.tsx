@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { runAction } from '../actions/run';
 import { Banner } from '../ui/banner';
 import { Button } from '../ui/button';

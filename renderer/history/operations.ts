@@ -1,4 +1,5 @@
-import { formatOf, type Source } from '../../shared/contract/history';
+import { formatOf } from '../../shared/contract/history/formats';
+import type { Source } from '../../shared/contract/history/inputs';
 import { counted } from '../../shared/util/text';
 import { call, desktop } from '../state/bridge';
 import { showToast } from '../state/toasts';

@@ -1,7 +1,8 @@
 import '../transcript/transcript.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
-import type { Source, Stretch } from '../../shared/contract/history';
+import type { Source } from '../../shared/contract/history/inputs';
+import type { Stretch } from '../../shared/contract/history/schemas';
 import { call } from '../state/bridge';
 import { useLoaded } from '../state/use-loaded';
 import { EntryView } from '../transcript/entry-view';

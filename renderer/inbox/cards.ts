@@ -1,4 +1,5 @@
-import type { Agent, Request } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Request } from '../../shared/contract/agents/turns';
 
 export interface Asker {
   agent: Agent;

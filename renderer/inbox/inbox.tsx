@@ -1,7 +1,7 @@
 import { AlarmClock, Check } from 'lucide-react';
 import { type ReactNode, useEffect, useReducer } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { describeAgent } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';

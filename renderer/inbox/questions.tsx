@@ -1,5 +1,5 @@
 import { type ReactNode, useId } from 'react';
-import type { Question } from '../../shared/contract/agent';
+import type { Question } from '../../shared/contract/agents/turns';
 
 /** What has been chosen and typed for one question. */
 export interface Reply {

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { Request } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { Request } from '../../shared/contract/agents/turns';
+import type { CommandInput } from '../../shared/contract/command';
 import { errorData } from '../../shared/contract/errors';
 import { call, isConsole } from '../state/bridge';
 import { showToast } from '../state/toasts';

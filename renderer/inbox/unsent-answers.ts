@@ -1,5 +1,6 @@
 // A half-typed answer goes to the composer when its request is withdrawn, as by Pause all.
-import type { Agent, Request } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Request } from '../../shared/contract/agents/turns';
 import { addToDraft } from '../composer/drafts';
 import { useHost } from '../state/host';
 import { attempt, showToast } from '../state/toasts';

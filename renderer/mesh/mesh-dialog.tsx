@@ -1,6 +1,7 @@
 import '../accounts/accounts.css';
 import type { ReactNode } from 'react';
-import { ANY_PEER, type MeshStatus } from '../../shared/contract/mesh';
+import { ANY_PEER } from '../../shared/contract/mesh/access';
+import type { MeshStatus } from '../../shared/contract/mesh/schemas';
 import { membershipText } from '../../shared/format/mesh-wording';
 import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';

@@ -1,14 +1,9 @@
 import type { ReactNode } from 'react';
 import { isRemote } from '../../shared/contract/address';
-import { MODES } from '../../shared/contract/agent';
-import {
-  type Access,
-  ANY_PEER,
-  accessOf,
-  type MeshStatus,
-  PEER_PERMISSIONS,
-  PERMISSION_LABELS,
-} from '../../shared/contract/mesh';
+import { MODES } from '../../shared/contract/agents/constants';
+import { ANY_PEER, accessOf } from '../../shared/contract/mesh/access';
+import { PEER_PERMISSIONS, PERMISSION_LABELS } from '../../shared/contract/mesh/permissions';
+import type { Access, MeshStatus } from '../../shared/contract/mesh/schemas';
 import { accessText } from '../../shared/format/mesh-wording';
 import { ModeChoice } from '../agents/mode-choice';
 import { call } from '../state/bridge';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { at } from '../../shared/contract/address';
-import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../shared/contract/agent';
+import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../shared/contract/agents/constants';
 import { listed } from '../../shared/util/text';
 import { ProviderChoice } from '../accounts/account-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';

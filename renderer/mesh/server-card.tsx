@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { ServerInfo, SpaceInfo } from '../../shared/contract/mesh';
+import type { ServerInfo, SpaceInfo } from '../../shared/contract/mesh/schemas';
 import { call, desktop } from '../state/bridge';
 import { showToast } from '../state/toasts';
 import { Button } from '../ui/button';

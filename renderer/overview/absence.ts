@@ -1,5 +1,5 @@
-import type { Agent } from '../../shared/contract/agent';
-import type { Finding } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Finding } from '../../shared/contract/radar/schemas';
 import { describeAgent, failureTitle, plainWords } from '../../shared/format/wording';
 import { describeFiles } from '../../shared/format/work-wording';
 

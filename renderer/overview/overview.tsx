@@ -1,7 +1,8 @@
 import './overview.css';
 import { X } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import type { Agent, Status } from '../../shared/contract/agent';
+import type { Status } from '../../shared/contract/agents/constants';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { costText, describeAgent, plainWords, shortCount } from '../../shared/format/wording';
 import { counted } from '../../shared/util/text';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';

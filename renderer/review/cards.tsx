@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../shared/contract/agent';
-import type { AgentGit, PullRequest } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { AgentGit, PullRequest } from '../../shared/contract/worktrees/schemas';
 import { CONFLICT_WORDS, describeFiles, describePull } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';

@@ -2,7 +2,7 @@ import './changes.css';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { VList } from 'virtua';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { changesProblem } from '../../shared/format/work-wording';
 import { fileName } from '../../shared/util/files';
 import { counted, listed } from '../../shared/util/text';

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ChangedFile, Changes, Comment } from '../../shared/contract/work';
+import type { ChangedFile, Changes, Comment } from '../../shared/contract/review/schemas';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';
 import { Button } from '../ui/button';

@@ -1,5 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Changes, Finding, Standing } from '../../shared/contract/work';
+import type { Standing } from '../../shared/contract/races/schemas';
+import type { Finding } from '../../shared/contract/radar/schemas';
+import type { Changes } from '../../shared/contract/review/schemas';
 import { costText, STATUS_WORDS, shortDuration } from '../../shared/format/wording';
 import { changesProblem, describeChanges, describeCheck, describeFiles } from '../../shared/format/work-wording';
 import { excerpt } from '../../shared/util/text';

@@ -1,4 +1,4 @@
-import type { Hunk } from '../../shared/contract/work';
+import type { Hunk } from '../../shared/contract/review/schemas';
 
 /** Lines are highlighted in runs, so that a comment that spans lines is known and a long file costs only what is seen. */
 const RUN_LINES = 50;

@@ -1,7 +1,8 @@
 import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Changes, Hunk, Undone } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Undone } from '../../shared/contract/checkpoints/schemas';
+import type { Changes, Hunk } from '../../shared/contract/review/schemas';
 import { changesProblem } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';
 import { call, isLocal } from '../state/bridge';

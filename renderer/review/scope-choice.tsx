@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Scope } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Scope } from '../../shared/contract/review/schemas';
 import { MenuButton } from '../ui/menu';
 import { changeReview } from './store';
 

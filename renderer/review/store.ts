@@ -1,8 +1,8 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { errorData } from '../../shared/contract/errors';
-import type { Changes, Scope } from '../../shared/contract/work';
+import type { Changes, Scope } from '../../shared/contract/review/schemas';
 import { call } from '../state/bridge';
 import { showAgent, useLayout } from '../tabs/store';
 import { closeJob } from '../work/shown-job';

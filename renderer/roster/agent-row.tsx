@@ -1,6 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import { splitAddress } from '../../shared/contract/address';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { describeAgent, shortDuration } from '../../shared/format/wording';
 import { AGENT_ACTIONS, menuItems } from '../actions/run';
 import { useProvider } from '../state/host';

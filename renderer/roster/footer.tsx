@@ -1,7 +1,7 @@
 import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { actions } from '../../shared/contract/actions';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import { actions } from '../../shared/contract/desktop/actions';
 import { capitalised } from '../../shared/util/text';
 import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Agent, Status } from '../../shared/contract/agent';
+import type { Status } from '../../shared/contract/agents/constants';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { describeAgent, STATUS_WORDS } from '../../shared/format/wording';
 import { excerpt } from '../../shared/util/text';
 import { useHost } from '../state/host';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { OperationKind } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { OperationKind } from '../../shared/contract/jobs/schemas';
 import { describePull } from '../../shared/format/work-wording';
 import { counted, listed } from '../../shared/util/text';
 import { useHost } from '../state/host';

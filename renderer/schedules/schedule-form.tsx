@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Mode } from '../../shared/contract/agent';
-import type { AgentFileInfo } from '../../shared/contract/team';
+import type { Mode } from '../../shared/contract/agents/constants';
+import type { AgentFileInfo } from '../../shared/contract/teams/schemas';
 import { AccountChoice, ProviderChoice } from '../accounts/account-choice';
 import { FileChoice, FileFacts } from '../agents/file-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';

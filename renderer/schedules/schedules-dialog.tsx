@@ -1,6 +1,7 @@
 import '../accounts/accounts.css';
 import { type ReactNode, useEffect, useState } from 'react';
-import { describeNext, describeRun, type Schedule } from '../../shared/contract/unattended';
+import type { Schedule } from '../../shared/contract/schedules/schemas';
+import { describeNext, describeRun } from '../../shared/format/schedule-wording';
 import { bridge, call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';
 import { findAgent } from '../state/host';

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useId, useState } from 'react';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { CommandInput } from '../../shared/contract/command';
 import { errorData } from '../../shared/contract/errors';
-import type { Preferences } from '../../shared/contract/preferences';
+import type { Preferences } from '../../shared/contract/settings/schemas';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { ErrorText } from '../ui/dialog';

@@ -1,6 +1,6 @@
 import { RotateCcw, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { ACTION_IDS, type ActionId, actions, chordOf } from '../../shared/contract/actions';
+import { ACTION_IDS, type ActionId, actions, chordOf } from '../../shared/contract/desktop/actions';
 import { boundChord, pressedChord, shortcutOf } from '../actions/notation';
 import { isMac } from '../state/bridge';
 import { IconButton } from '../ui/icon-button';

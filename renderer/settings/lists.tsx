@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Grant } from '../../shared/contract/commands';
-import { isShell } from '../../shared/contract/provider';
+import type { Grant } from '../../shared/contract/agents/schemas';
+import { isShell } from '../../shared/contract/providers/shell';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { attempt } from '../state/toasts';

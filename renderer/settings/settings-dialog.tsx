@@ -1,7 +1,7 @@
 import './settings.css';
 import { X } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
-import { MODE_LABELS, VIEW_LABELS } from '../../shared/contract/agent';
+import { MODE_LABELS, VIEW_LABELS } from '../../shared/contract/agents/constants';
 import { closeDialog } from '../state/dialogs';
 import { useHost } from '../state/host';
 import { Dialog } from '../ui/dialog';

@@ -1,6 +1,6 @@
 import { isRemote } from '../../shared/contract/address';
-import type { Bridge, DesktopCall, DesktopInput, DesktopResults } from '../../shared/contract/bridge';
-import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/commands';
+import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/command';
+import type { Bridge, DesktopCall, DesktopInput, DesktopResults } from '../../shared/contract/desktop/bridge';
 import { fromReply } from '../../shared/contract/errors';
 
 export const bridge = (window as unknown as { muster: Bridge }).muster;

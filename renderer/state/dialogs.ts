@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Finding } from '../../shared/contract/work';
+import type { Finding } from '../../shared/contract/radar/schemas';
 
 export type DialogState =
   /** With a `session`, the agent goes on in that outside one. */

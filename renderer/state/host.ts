@@ -1,9 +1,12 @@
 import { create } from 'zustand';
 import { at, GUESTS } from '../../shared/contract/address';
-import type { Agent } from '../../shared/contract/agent';
-import type { CommandInput, HostSnapshot } from '../../shared/contract/commands';
-import type { Peer, PeerPermission } from '../../shared/contract/mesh';
-import { isShell, type ProviderInfo } from '../../shared/contract/provider';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../shared/contract/command';
+import type { PeerPermission } from '../../shared/contract/mesh/permissions';
+import type { Peer } from '../../shared/contract/mesh/schemas';
+import type { ProviderInfo } from '../../shared/contract/providers/schemas';
+import { isShell } from '../../shared/contract/providers/shell';
+import type { HostSnapshot } from '../../shared/contract/snapshot';
 import { bridge, call } from './bridge';
 import { attempt } from './toasts';
 

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { GUESTS } from '../../shared/contract/address';
-import { type Agent, isRunning, MODE_LABELS, type PendingChange, VIEW_LABELS } from '../../shared/contract/agent';
-import type { ErrorCode } from '../../shared/contract/errors';
+import { isRunning, MODE_LABELS, VIEW_LABELS } from '../../shared/contract/agents/constants';
+import type { Agent, PendingChange } from '../../shared/contract/agents/schemas';
+import type { ErrorCode } from '../../shared/contract/error-data';
 import { describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { LimitBanner } from '../accounts/limit-banner';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';

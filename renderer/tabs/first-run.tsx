@@ -1,7 +1,7 @@
 import { Check, Folder } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { actions } from '../../shared/contract/actions';
-import type { Probe, ProviderInfo } from '../../shared/contract/provider';
+import { actions } from '../../shared/contract/desktop/actions';
+import type { Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
 import { fileName } from '../../shared/util/files';
 import { runAction } from '../actions/run';
 import { CopyableCommand } from '../agents/probe';

@@ -1,6 +1,6 @@
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { MODE_LABELS } from '../../shared/contract/agent';
+import { MODE_LABELS } from '../../shared/contract/agents/constants';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';
 import { useAgent } from '../state/host';
 import { IconButton } from '../ui/icon-button';

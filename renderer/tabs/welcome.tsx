@@ -1,6 +1,6 @@
 import { SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { actions } from '../../shared/contract/actions';
+import { actions } from '../../shared/contract/desktop/actions';
 import { shortcutOf } from '../actions/notation';
 import { runAction } from '../actions/run';
 import { useHost } from '../state/host';

@@ -1,7 +1,8 @@
 import { type ReactNode, useId } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { senderName } from '../../shared/contract/address';
-import { TASK_STATE_LABELS, type Task } from '../../shared/contract/team';
+import { TASK_STATE_LABELS } from '../../shared/contract/teams/constants';
+import type { Task } from '../../shared/contract/teams/schemas';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';
 import { hasUnsent, useUnsent } from '../state/use-unsent';

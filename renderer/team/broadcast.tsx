@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { inFamilies } from '../../shared/contract/family';
+import { inFamilies } from '../../shared/contract/agents/family';
 import { counted } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';

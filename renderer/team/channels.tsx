@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { senderName } from '../../shared/contract/address';
-import type { Channel } from '../../shared/contract/team';
+import type { Channel } from '../../shared/contract/teams/schemas';
 import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';
 import { useHost } from '../state/host';

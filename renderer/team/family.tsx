@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import { inFamilies } from '../../shared/contract/family';
+import { inFamilies } from '../../shared/contract/agents/family';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { viaText } from '../../shared/format/row-wording';
 import { describeAgent } from '../../shared/format/wording';
 import { AGENT_ACTIONS, menuItems, runAction } from '../actions/run';

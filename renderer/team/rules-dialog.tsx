@@ -8,9 +8,8 @@ import {
   LIMIT_LABELS,
   LIMITS,
   type Limit,
-  type Limits,
-  type Policy,
-} from '../../shared/contract/team';
+} from '../../shared/contract/teams/constants';
+import type { Limits, Policy } from '../../shared/contract/teams/schemas';
 import { shortCount } from '../../shared/format/wording';
 import { call } from '../state/bridge';
 import { closeDialog } from '../state/dialogs';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Workspace } from '../../shared/contract/workspace';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
 import { findAgent, useHost } from '../state/host';
 import { focusedAgentId } from '../tabs/layout';
 import { useLayout } from '../tabs/store';

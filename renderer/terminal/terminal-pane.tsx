@@ -2,7 +2,7 @@ import '@xterm/xterm/css/xterm.css';
 import './terminal.css';
 import { type DragEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { quote } from 'shell-quote';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { menuItems } from '../actions/run';
 import { useDialogs } from '../state/dialogs';
 import { useMay } from '../state/host';

@@ -1,4 +1,4 @@
-import type { TerminalTheme } from '../../shared/contract/terminal';
+import type { TerminalTheme } from '../../shared/contract/agents/terminal';
 import { call } from '../state/bridge';
 
 export const token = (name: string): string =>

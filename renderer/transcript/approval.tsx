@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Row } from '../../shared/contract/row';
+import type { Row } from '../../shared/contract/agents/transcript';
 import { answerText, approvalWord } from '../../shared/format/row-wording';
 
 const TONES = { waiting: 'warn', allowed: 'dim', denied: 'bad' };

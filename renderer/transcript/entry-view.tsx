@@ -1,6 +1,6 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import type { Todo } from '../../shared/contract/row';
+import type { Todo } from '../../shared/contract/agents/transcript';
 import { Proposal } from './approval';
 import { Fold } from './fold';
 import { Message } from './message';

@@ -1,7 +1,7 @@
 import './prose.css';
 import type { ReactNode } from 'react';
 import { FROM_USER, isUser } from '../../shared/contract/address';
-import type { Row } from '../../shared/contract/row';
+import type { Row } from '../../shared/contract/agents/transcript';
 import { viaText } from '../../shared/format/row-wording';
 import { call } from '../state/bridge';
 import { Button } from '../ui/button';

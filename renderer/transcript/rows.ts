@@ -1,4 +1,5 @@
-import { inOrder, type LiveText, placeOf, type Row, type RowPage } from '../../shared/contract/row';
+import { inOrder, placeOf } from '../../shared/contract/agents/rows';
+import type { LiveText, Row, RowPage } from '../../shared/contract/agents/transcript';
 import { capitalised, counted } from '../../shared/util/text';
 
 /** The loaded end of a transcript. */

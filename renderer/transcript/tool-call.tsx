@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
-import type { LiveText } from '../../shared/contract/row';
+import type { LiveText } from '../../shared/contract/agents/transcript';
 import { approvalWord, callVerb } from '../../shared/format/row-wording';
 import { imageType } from '../../shared/util/files';
 import { call } from '../state/bridge';

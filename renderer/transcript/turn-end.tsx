@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Row } from '../../shared/contract/row';
+import type { Row } from '../../shared/contract/agents/transcript';
 import { describeTurn, describeUse } from '../../shared/format/wording';
 import { forkAgent } from '../agents/operations';
 import { openReview } from '../review/store';

@@ -1,7 +1,7 @@
 import { type RefObject, useEffect, useState } from 'react';
 import { GUESTS } from '../../shared/contract/address';
+import type { LiveText } from '../../shared/contract/agents/transcript';
 import type { HostEvent } from '../../shared/contract/events';
-import type { LiveText } from '../../shared/contract/row';
 import { bridge, call } from '../state/bridge';
 import { mayDo, useHost } from '../state/host';
 import { attempt } from '../state/toasts';

@@ -1,6 +1,6 @@
 import './status-mark.css';
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { STATUS_WORDS } from '../../shared/format/wording';
 
 function shapeOf({ status, unread, lastTurn, problem }: Agent): string {

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
 import { describeJob, hasFailed } from '../../shared/format/work-wording';
 import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';

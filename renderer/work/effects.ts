@@ -1,5 +1,5 @@
-import type { ActionId, actions } from '../../shared/contract/actions';
-import type { Agent } from '../../shared/contract/agent';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { ActionId, actions } from '../../shared/contract/desktop/actions';
 import { toggleReview } from '../review/store';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

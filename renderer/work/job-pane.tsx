@@ -1,8 +1,8 @@
 import './work.css';
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Job } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Job } from '../../shared/contract/jobs/schemas';
 import { dayAndTime } from '../../shared/format/wording';
 import { describeJob, hasFailed, jobTitle } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';

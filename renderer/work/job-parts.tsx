@@ -1,7 +1,7 @@
 import './work.css';
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Job } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Job } from '../../shared/contract/jobs/schemas';
 import { hasFailed } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { savedState, saveState, useHost, useProvider } from '../state/host';

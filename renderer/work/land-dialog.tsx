@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Strategy } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Strategy } from '../../shared/contract/landing/constants';
 import { describeChanges, describeFiles, describeMerge } from '../../shared/format/work-wording';
 import { listed } from '../../shared/util/text';
 import { call } from '../state/bridge';

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { Operation } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { Operation } from '../../shared/contract/jobs/schemas';
 import { openReview } from '../review/store';
 import { call } from '../state/bridge';
 import { openDialog } from '../state/dialogs';

@@ -1,7 +1,7 @@
-import type { Agent } from '../../shared/contract/agent';
-import type { CommandInput } from '../../shared/contract/commands';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../shared/contract/command';
 import { errorData } from '../../shared/contract/errors';
-import type { Job, Operation } from '../../shared/contract/work';
+import type { Job, Operation } from '../../shared/contract/jobs/schemas';
 import { describeJob } from '../../shared/format/work-wording';
 import { counted, listed } from '../../shared/util/text';
 import { openNew, shellProviderId, startAgent } from '../agents/operations';

@@ -1,8 +1,8 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Mode } from '../../shared/contract/agent';
+import type { Mode } from '../../shared/contract/agents/constants';
 import { MusterError } from '../../shared/contract/errors';
-import { isShell } from '../../shared/contract/provider';
+import { isShell } from '../../shared/contract/providers/shell';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { Advice, useProbe } from '../agents/probe';
 import { call } from '../state/bridge';

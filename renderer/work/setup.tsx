@@ -1,6 +1,6 @@
 import './work.css';
 import { Fragment, type ReactNode, useState } from 'react';
-import type { Setup, SetupFile } from '../../shared/contract/work';
+import type { Setup, SetupFile } from '../../shared/contract/worktrees/schemas';
 import { setupFields } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { type Loaded, useLoaded } from '../state/use-loaded';

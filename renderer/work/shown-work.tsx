@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../shared/contract/agent';
-import type { LandPreview } from '../../shared/contract/work';
+import type { Agent } from '../../shared/contract/agents/schemas';
+import type { LandPreview } from '../../shared/contract/landing/schemas';
 import { describeChanges } from '../../shared/format/work-wording';
 import { call } from '../state/bridge';
 import { attempt } from '../state/toasts';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { isRunning } from '../../shared/contract/agent';
-import type { Branches } from '../../shared/contract/work';
-import type { Workspace } from '../../shared/contract/workspace';
+import { isRunning } from '../../shared/contract/agents/constants';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
+import type { Branches } from '../../shared/contract/worktrees/schemas';
 import { listed } from '../../shared/util/text';
 import type { Where } from '../agents/draft';
 import { useHost } from '../state/host';

@@ -1,5 +1,5 @@
 import { errorData } from '../../shared/contract/errors';
-import type { Workspace } from '../../shared/contract/workspace';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
 import { call, desktop } from '../state/bridge';
 import { openDialog } from '../state/dialogs';
 

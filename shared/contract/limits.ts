@@ -1,4 +1,4 @@
-// Apart from the schemas, so that the window does not load zod for them.
+// These are kept apart from the schemas, so that the window can use them without loading zod.
 export const SCROLLBACK_LINES = 10_000;
 export const MAX_ATTACHMENTS = 10;
 /** The most that the vendors' APIs take for one image. */
@@ -9,3 +9,6 @@ export const MAX_TITLE_CHARS = 4000;
 export const MAX_DETAIL_CHARS = 200_000;
 /** The changed files that a turn names. */
 export const MAX_TURN_FILES = 200;
+export const MAX_MESSAGE_CHARS = 1_000_000;
+/** The rows in one page of a transcript. */
+export const MAX_PAGE_ROWS = 1000;

@@ -1,4 +1,5 @@
-import { ACCOUNT_LABELS, type Account, type LimitWindow, type UsageGroup } from '../contract/accounts';
+import { ACCOUNT_LABELS } from '../contract/accounts/constants';
+import type { Account, LimitWindow, UsageGroup } from '../contract/accounts/schemas';
 import { counted } from '../util/text';
 import { costText, shortCount, soonTime } from './wording';
 

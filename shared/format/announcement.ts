@@ -1,4 +1,4 @@
-import type { Notice } from '../contract/events';
+import type { Notice } from '../contract/agents/schemas';
 import { failureTitle, plainWords } from './wording';
 
 export interface Announcement {

@@ -1,4 +1,4 @@
-import type { Access, Membership } from '../contract/mesh';
+import type { Access, Membership } from '../contract/mesh/schemas';
 import { counted } from '../util/text';
 
 export function membershipText({ name, space, servers, isConnected, problem }: Membership): string {

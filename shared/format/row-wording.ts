@@ -1,6 +1,6 @@
-import type { Receipt } from '../contract/agent';
-import type { Approval, Row, ToolKind } from '../contract/row';
-import type { Via } from '../contract/team';
+import type { Approval, Row, ToolKind } from '../contract/agents/transcript';
+import type { Receipt } from '../contract/agents/turns';
+import type { Via } from '../contract/teams/schemas';
 import { counted } from '../util/text';
 import { describeTurn, diffstatText, toolVerb } from './wording';
 

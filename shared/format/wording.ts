@@ -1,14 +1,7 @@
-import {
-  type Agent,
-  type ContextUse,
-  type Failure,
-  isRunning,
-  MODE_LABELS,
-  type Outcome,
-  type PendingChange,
-  type Status,
-} from '../contract/agent';
-import type { Row, ToolKind, TurnFacts } from '../contract/row';
+import { isRunning, MODE_LABELS, type Status } from '../contract/agents/constants';
+import type { Agent, ContextUse, PendingChange } from '../contract/agents/schemas';
+import type { Row, ToolKind, TurnFacts } from '../contract/agents/transcript';
+import type { Failure, Outcome } from '../contract/agents/turns';
 import { counted, excerpt } from '../util/text';
 
 export const STATUS_WORDS: Record<Status, string> = {

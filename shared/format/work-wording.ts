@@ -1,15 +1,9 @@
-import type { Agent } from '../contract/agent';
-import {
-  type AgentGit,
-  type Conflict,
-  type Diffstat,
-  type Finding,
-  type Job,
-  type PullRequest,
-  SCRIPTS,
-  type SetupFile,
-  type Standing,
-} from '../contract/work';
+import type { Agent } from '../contract/agents/schemas';
+import { SCRIPTS } from '../contract/jobs/constants';
+import type { Job } from '../contract/jobs/schemas';
+import type { Standing } from '../contract/races/schemas';
+import type { Finding } from '../contract/radar/schemas';
+import type { AgentGit, Conflict, Diffstat, PullRequest, SetupFile } from '../contract/worktrees/schemas';
 import { counted, listed } from '../util/text';
 import { diffstatText, shortDuration } from './wording';
 

@@ -49,9 +49,10 @@ function describeTool({ input }) {
 export async function readSurface(folder, hostCommands = undefined) {
   const { buildProgram } = await importSource(folder, 'electron/cli/program.ts');
   const { TOOLS } = await importSource(folder, 'electron/transports/mcp/tools.ts');
+  const declarations = await importSource(folder, 'test/unit/declarations.ts');
   return {
     commands: Object.fromEntries(describeCommand(buildProgram('0'), 'muster')),
     tools: Object.fromEntries(Object.entries(TOOLS).map(([name, tool]) => [name, describeTool(tool)])),
-    ...readOutputSchemas(folder, hostCommands),
+    ...readOutputSchemas(folder, declarations, hostCommands),
   };
 }

@@ -8,7 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Connection } from '../../electron/features/mesh/nats.ts';
 import { reservePort } from '../../electron/platform/ports.ts';
 import { ControlClient } from '../../electron/transports/socket/client.ts';
-import { PEER_PERMISSIONS } from '../../shared/contract/mesh.ts';
+import { PEER_PERMISSIONS } from '../../shared/contract/mesh/permissions.ts';
 import { test as base } from './core.ts';
 import { relay } from './network.ts';
 import { createRig, kill } from './rig.ts';

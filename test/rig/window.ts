@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect as expectPage } from '@playwright/test';
 import { inject } from 'vitest';
-import { CHANNELS } from '../../shared/contract/channels.ts';
+import { CHANNELS } from '../../shared/contract/desktop/channels.ts';
 import { launchApp } from './app.ts';
 import { test as base } from './core.ts';
 import { startDesktop } from './desktop.ts';

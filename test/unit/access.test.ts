@@ -4,10 +4,10 @@ import { ANSWERS_WITH_AGENT } from '../../electron/features/mesh/calls.ts';
 import { forward } from '../../electron/features/mesh/forward.ts';
 import { Gate } from '../../electron/features/mesh/gate.ts';
 import { IMMEDIATE } from '../../electron/host/core.ts';
+import { commandSchemas } from '../../electron/host/declarations.ts';
 import { checkAgentMay, checkMirrorTakes } from '../../electron/host/policy.ts';
 import { changesSetting, OFFERED } from '../../electron/transports/web/browser.ts';
-import { commandSchemas } from '../../shared/contract/commands.ts';
-import { PEER_PERMISSIONS } from '../../shared/contract/mesh.ts';
+import { PEER_PERMISSIONS } from '../../shared/contract/mesh/permissions.ts';
 
 const HEADER = `# Who may call each command, apart from the user on this host. A command that is not listed has "-" in every column.
 #

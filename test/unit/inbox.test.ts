@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { placeOf, unreadResults, waitingCards } from '../../renderer/inbox/cards.ts';
-import { DEFAULT_PREFERENCES, wantsNotice } from '../../shared/contract/preferences.ts';
+import { DEFAULT_PREFERENCES, wantsNotice } from '../../shared/contract/settings/preferences.ts';
 
 const asking = (id, at, summary, cwd = '/shop') => ({
   id,

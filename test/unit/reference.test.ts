@@ -7,8 +7,8 @@ import { z } from 'zod';
 import { EXAMPLES } from '../../electron/cli/examples.ts';
 import { buildProgram } from '../../electron/cli/program.ts';
 import { DEED_OF } from '../../electron/features/mesh/gate.ts';
+import { commandSchemas } from '../../electron/host/declarations.ts';
 import { TOOLS } from '../../electron/transports/mcp/tools.ts';
-import { commandSchemas } from '../../shared/contract/commands.ts';
 import { checkout } from '../rig/rig.ts';
 
 const withChildren = (command) => [command, ...command.createHelp().visibleCommands(command).flatMap(withChildren)];

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { generateName, requireFree } from '../../electron/agents/names';
 import { pasteAndEnter } from '../../electron/providers/paste';
-import { nameSchema } from '../../shared/contract/settings';
+import { nameSchema } from '../../shared/contract/fields';
 import { plainWords } from '../../shared/format/wording';
 
 it('names an agent after its task, with a suffix where that is taken', () => {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { ACCOUNT_LABELS, type Account, DEFAULT_ACCOUNT } from '../../../shared/contract/accounts';
-import type { CommandParams } from '../../../shared/contract/commands';
+import { ACCOUNT_LABELS, DEFAULT_ACCOUNT } from '../../../shared/contract/accounts/constants';
+import type { Account } from '../../../shared/contract/accounts/schemas';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Probe, ProviderInfo } from '../../../shared/contract/provider';
+import type { Probe, ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { listed } from '../../../shared/util/text';
 import type { Prepared } from '../../agents/lifecycle';
 import type { Place } from '../../platform/folder-environment';

@@ -2,15 +2,11 @@ import { cp, mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { CommandParams } from '../../../shared/contract/commands';
+import { type ExtensionScope, SCOPES } from '../../../shared/contract/accounts/constants';
+import type { Target } from '../../../shared/contract/accounts/extension-commands';
+import type { McpServer, Skill } from '../../../shared/contract/accounts/schemas';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import {
-  type ExtensionScope,
-  type McpServer,
-  SCOPES,
-  type Skill,
-  type Target,
-} from '../../../shared/contract/extensions';
 import { excerpt } from '../../../shared/util/text';
 import { namesIn, sizeOf } from '../../platform/file-tail';
 import { readFrontMatter } from '../../platform/front-matter';

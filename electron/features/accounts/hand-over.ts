@@ -1,8 +1,8 @@
-import { DEFAULT_ACCOUNT } from '../../../shared/contract/accounts';
+import { DEFAULT_ACCOUNT } from '../../../shared/contract/accounts/constants';
 import { FROM_USER } from '../../../shared/contract/address';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Row } from '../../../shared/contract/agents/transcript';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Row } from '../../../shared/contract/row';
 import { rowText } from '../../../shared/format/row-wording';
 import { diffstatText } from '../../../shared/format/wording';
 import { clipped, fenced } from '../../../shared/util/text';

@@ -1,4 +1,5 @@
-import { type CommandParams, startSchema } from '../../../shared/contract/commands';
+import { startSchema } from '../../../shared/contract/agents/inputs';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
 import type { Roster } from '../../agents/roster';

@@ -1,6 +1,6 @@
 import { sameName } from '../../../shared/contract/address';
+import type { Archive } from '../../../shared/contract/archives/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Archive } from '../../../shared/contract/work';
 import { orMeant } from '../../../shared/util/suggestion';
 import type { AgentRecord } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Agent } from '../../../shared/contract/agent';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { CommandResults } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { WorkResults } from '../../../shared/contract/work-commands';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { savedAsPointers, unsavedPaths } from '../../git/unsaved';
@@ -88,7 +88,7 @@ export class Removal {
     });
   }
 
-  async losses(agent: Supervisor): Promise<WorkResults['worktree.losses']> {
+  async losses(agent: Supervisor): Promise<CommandResults['worktree.losses']> {
     const worktree = this.goesWith(agent);
     if (worktree) await this.work.moves.follow(worktree.workspaceId);
     if (!worktree || worktree.stage === 'planned' || isGone(worktree))

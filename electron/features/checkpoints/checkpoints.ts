@@ -1,7 +1,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
+import type { Row } from '../../../shared/contract/agents/transcript';
+import type { TurnCheckpoint } from '../../../shared/contract/checkpoints/schemas';
 import { errorData } from '../../../shared/contract/errors';
-import type { Row } from '../../../shared/contract/row';
-import type { TurnCheckpoint } from '../../../shared/contract/work';
 import type { Committed } from '../../agents/agent-store';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, parentsOf } from '../../git/checkout';

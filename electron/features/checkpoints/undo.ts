@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Undone, UndoPreview, UndoRisks } from '../../../shared/contract/checkpoints/schemas';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Undone, UndoPreview, UndoRisks } from '../../../shared/contract/work';
 import { counted, listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, parentsOf } from '../../git/checkout';

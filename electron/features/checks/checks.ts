@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Job, SetupFile } from '../../../shared/contract/work';
+import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import { parentsOf } from '../../git/checkout';
 import type { Position } from '../../git/clean-checkout';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { type CommandParams, startSchema } from '../../../shared/contract/commands';
+import { startSchema } from '../../../shared/contract/agents/inputs';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { CommandLine } from '../../../shared/contract/history';
+import type { CommandLine } from '../../../shared/contract/history/schemas';
 import { parse } from '../../../shared/contract/parse';
 import { wordsOf } from '../../../shared/format/command-line';
 import { generateName } from '../../agents/names';

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
-import type { Filters, Hit, OutsideSession, Source, Stretch } from '../../../shared/contract/history';
-import type { Preferences } from '../../../shared/contract/preferences';
+import type { Filters, Source } from '../../../shared/contract/history/inputs';
+import type { Hit, OutsideSession, Stretch } from '../../../shared/contract/history/schemas';
+import type { Preferences } from '../../../shared/contract/settings/schemas';
 import type { AgentRecord } from '../../agents/record';
 import type { Roster } from '../../agents/roster';
 import type { Log } from '../../platform/log';

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { fromReply, MusterError, type Reply } from '../../../shared/contract/errors';
-import type { Indexing } from '../../../shared/contract/history';
+import type { Indexing } from '../../../shared/contract/history/schemas';
 import type { Calls, Message } from './protocol';
 
 /** The process goes when it has had nothing to do for this long, and gives its memory back. */

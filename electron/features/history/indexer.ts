@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Indexing } from '../../../shared/contract/history';
+import type { Indexing } from '../../../shared/contract/history/schemas';
 import { excerpt } from '../../../shared/util/text';
 import { serial } from '../../platform/serial';
 import type { SessionFacts, SessionFile, SessionFiles } from '../../providers/outside';

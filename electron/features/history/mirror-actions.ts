@@ -2,8 +2,8 @@
 
 import { randomUUID } from 'node:crypto';
 import { FROM_USER } from '../../../shared/contract/address';
-import type { Receipt } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Receipt } from '../../../shared/contract/agents/turns';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { counted, excerpt } from '../../../shared/util/text';
 import type { MirrorRecord } from '../../agents/record';

@@ -1,5 +1,5 @@
 import { DatabaseSync } from 'node:sqlite';
-import type { RowBody } from '../../../shared/contract/row';
+import type { RowBody } from '../../../shared/contract/agents/transcript';
 import type { AgentRecord } from '../../agents/record';
 import { databasePath } from '../../store/store';
 

@@ -1,7 +1,8 @@
 // What the host asks of the indexer.
 import { join } from 'node:path';
 import type { Reply } from '../../../shared/contract/errors';
-import type { Filters, Indexing, RecentFolder } from '../../../shared/contract/history';
+import type { Filters } from '../../../shared/contract/history/inputs';
+import type { Indexing, RecentFolder } from '../../../shared/contract/history/schemas';
 import type { SessionFile } from '../../providers/outside';
 import type { Found } from './search-index';
 import type { Span } from './session-reader';

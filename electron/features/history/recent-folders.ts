@@ -2,7 +2,7 @@
 
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RecentFolder } from '../../../shared/contract/history';
+import type { RecentFolder } from '../../../shared/contract/history/schemas';
 import { namesIn } from '../../platform/file-tail';
 import { filesOf } from './indexer';
 import type { Root } from './protocol';

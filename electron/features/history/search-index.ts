@@ -1,6 +1,6 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
-import { termsOf } from '../../../shared/contract/history';
+import { termsOf } from '../../../shared/contract/history/query';
 import { indexPath } from './protocol';
 import { isIndexable, padded, quoted, snippetOf } from './search-text';
 

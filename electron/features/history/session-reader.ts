@@ -1,4 +1,4 @@
-import type { Row, RowBody } from '../../../shared/contract/row';
+import type { Row, RowBody } from '../../../shared/contract/agents/transcript';
 import { linesFrom } from '../../platform/file-tail';
 import type { Reading, SessionFacts, SessionFile, SessionFiles, Told } from '../../providers/outside';
 import { MAX_LINE_BYTES } from '../../providers/session-file';

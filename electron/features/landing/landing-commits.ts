@@ -1,6 +1,6 @@
 // Makes the commits of a landing, in the store and through the user's hooks.
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { Strategy } from '../../../shared/contract/work';
+import type { Strategy } from '../../../shared/contract/landing/constants';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { commit, replay, requireSignedIfAsked } from '../../git/commits';

@@ -1,6 +1,9 @@
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { AgentGit, Job, Landed, LandPreview, Strategy } from '../../../shared/contract/work';
+import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { Strategy } from '../../../shared/contract/landing/constants';
+import type { Landed, LandPreview } from '../../../shared/contract/landing/schemas';
+import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import { jobTitle } from '../../../shared/format/work-wording';
 import { counted, listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';

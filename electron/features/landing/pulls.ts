@@ -1,5 +1,5 @@
-import type { Receipt } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Receipt } from '../../../shared/contract/agents/turns';
+import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import { counted, listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';

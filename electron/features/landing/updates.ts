@@ -1,6 +1,6 @@
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Conflict } from '../../../shared/contract/work';
+import type { Conflict } from '../../../shared/contract/worktrees/schemas';
 import { describeConflict } from '../../../shared/format/work-wording';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';

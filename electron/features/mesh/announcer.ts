@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { isRemote } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agent';
-import type { HostEvent, Notice } from '../../../shared/contract/events';
-import { accessOf } from '../../../shared/contract/mesh';
+import type { Agent, Notice } from '../../../shared/contract/agents/schemas';
+import type { HostEvent } from '../../../shared/contract/events';
+import { accessOf } from '../../../shared/contract/mesh/access';
+import type { HostPresence } from '../../../shared/contract/mesh/schemas';
 import type { Member } from './member';
-import { type HostPresence, onWire } from './presence-payload';
+import { onWire } from './presence-payload';
 import { presenceFor } from './visibility';
 
 /** An agent at work changes many times a second. */

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { isIPv4 } from 'node:net';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
-import { meshNameSchema } from '../../../shared/contract/mesh-commands';
+import { meshNameSchema } from '../../../shared/contract/mesh/inputs';
 import { parseJson } from '../../platform/lines';
 
 const MAX_FILE_BYTES = 1_000_000;

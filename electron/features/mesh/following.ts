@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { at } from '../../../shared/contract/address';
-import type { CommandParams, CommandResults } from '../../../shared/contract/commands';
+import type { LiveText, Row } from '../../../shared/contract/agents/transcript';
+import type { CommandParams, CommandResults } from '../../../shared/contract/command';
 import type { HostEvent } from '../../../shared/contract/events';
-import type { LiveText, Row } from '../../../shared/contract/row';
 import { parseJson } from '../../platform/lines';
 import type { Member } from './member';
 import { peerOf } from './subjects';

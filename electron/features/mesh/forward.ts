@@ -3,13 +3,13 @@
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { GUESTS, isRemote } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agent';
-import type { CommandInput, CommandName, CommandParams, CommandResults } from '../../../shared/contract/commands';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { CommandInput, CommandName, CommandParams, CommandResults } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { PeerWorkspace } from '../../../shared/contract/mesh';
+import type { PeerWorkspace } from '../../../shared/contract/mesh/schemas';
 import { parse } from '../../../shared/contract/parse';
-import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
-import type { Comment } from '../../../shared/contract/work';
+import type { Comment } from '../../../shared/contract/review/schemas';
+import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
 import { excerpt, listed } from '../../../shared/util/text';
 import { isInside } from '../../platform/real-paths';
 import {

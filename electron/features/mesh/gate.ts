@@ -1,18 +1,12 @@
 import { at, GUESTS, isRemote } from '../../../shared/contract/address';
-import { MODE_LABELS, type Mode, type Request } from '../../../shared/contract/agent';
-import type { CommandName, CommandParams } from '../../../shared/contract/commands';
+import { MODE_LABELS, type Mode } from '../../../shared/contract/agents/constants';
+import type { Settings } from '../../../shared/contract/agents/schemas';
+import type { Request } from '../../../shared/contract/agents/turns';
+import type { CommandName, CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import {
-  type Access,
-  ANY_PEER,
-  accessOf,
-  DEFAULT_ACCESS,
-  mayLook,
-  PEER_PERMISSIONS,
-  PERMISSION_LABELS,
-  type PeerPermission,
-} from '../../../shared/contract/mesh';
-import type { Settings } from '../../../shared/contract/settings';
+import { ANY_PEER, accessOf, DEFAULT_ACCESS, mayLook } from '../../../shared/contract/mesh/access';
+import { PEER_PERMISSIONS, PERMISSION_LABELS, type PeerPermission } from '../../../shared/contract/mesh/permissions';
+import type { Access } from '../../../shared/contract/mesh/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Provider } from '../../providers/provider';
 import { SESSION_SCOPES } from '../../providers/requests';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { at, FROM_USER, isRemote, isUser } from '../../../shared/contract/address';
-import type { Receipt } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Receipt } from '../../../shared/contract/agents/turns';
+import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
+import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
 import { excerpt } from '../../../shared/util/text';
 import type { Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';

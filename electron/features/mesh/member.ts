@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
-import type { MeshView } from '../../../shared/contract/mesh';
+import type { MeshView } from '../../../shared/contract/mesh/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Log } from '../../platform/log';
 import type { Store } from '../../store/store';

@@ -1,6 +1,5 @@
-import type { Agent } from '../../../shared/contract/agent';
-import type { Draft } from '../../../shared/contract/commands';
-import type { Row, RowBody } from '../../../shared/contract/row';
+import type { Agent, Draft } from '../../../shared/contract/agents/schemas';
+import type { Row, RowBody } from '../../../shared/contract/agents/transcript';
 import type { ReviewNotes } from '../review/review-notes';
 import type { Member } from './member';
 

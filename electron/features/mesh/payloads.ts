@@ -2,8 +2,8 @@
 
 import { z } from 'zod';
 import { FROM_USER } from '../../../shared/contract/address';
-import { nameSchema } from '../../../shared/contract/settings';
-import { handleSchema, MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
+import { handleSchema, nameSchema } from '../../../shared/contract/fields';
+import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
 
 /** Room for the mark that a cut text ends in. */
 const text = z.string().max(MAX_TEAM_TEXT_CHARS + 100);

@@ -1,8 +1,7 @@
 // How another member's agents look on this host's roster.
 
 import { at, splitAddress } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agent';
-import type { Notice } from '../../../shared/contract/events';
+import type { Agent, Notice } from '../../../shared/contract/agents/schemas';
 import type { GuestPresence } from './presence-payload';
 import { nameAndStatus } from './visibility';
 

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { at, GUESTS, isRemote, sameName, splitAddress } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agent';
+import type { Agent, Notice } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Notice } from '../../../shared/contract/events';
-import { type Access, accessOf, type Peer, type PeerWorkspace } from '../../../shared/contract/mesh';
+import { accessOf } from '../../../shared/contract/mesh/access';
+import type { Access, HostPresence, Peer, PeerWorkspace } from '../../../shared/contract/mesh/schemas';
 import { parse } from '../../../shared/contract/parse';
-import type { Scope } from '../../../shared/contract/team';
+import type { Scope } from '../../../shared/contract/teams/schemas';
 import { orMeant } from '../../../shared/util/suggestion';
 import { excerpt, listed } from '../../../shared/util/text';
 import { parseJson } from '../../platform/lines';
@@ -15,7 +15,7 @@ import { isSameRepository } from '../teams/scopes';
 import { senderOf } from './letters';
 import type { Member } from './member';
 import { guestAgent, missedNotice, qualified, stale } from './peer-agents';
-import { farewellSchema, guestPresenceSchema, type HostPresence, hostPresenceSchema } from './presence-payload';
+import { farewellSchema, guestPresenceSchema, hostPresenceSchema } from './presence-payload';
 import { peerOf } from './subjects';
 
 /** Just short of two, so that the roster is right within two heartbeats. */

@@ -1,5 +1,5 @@
 import { isUser } from '../../../shared/contract/address';
-import type { Scope } from '../../../shared/contract/team';
+import type { Scope } from '../../../shared/contract/teams/schemas';
 import type { Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { StoredPost } from '../../store/posts';
 import { familyOf } from '../teams/families';

@@ -1,11 +1,12 @@
 // What a member says of itself. It is parsed whole, since it goes straight onto the roster.
 import { z } from 'zod';
-import { type Agent, type EndedTurn, MODES, STATUSES, VIEWS } from '../../../shared/contract/agent';
-import type { ErrorCode } from '../../../shared/contract/errors';
-import { PEER_PERMISSIONS } from '../../../shared/contract/mesh';
-import { nameSchema } from '../../../shared/contract/settings';
-import { LEVELS } from '../../../shared/contract/team';
-import { handleSchema } from '../../../shared/contract/team-commands';
+import { MODES, STATUSES, VIEWS } from '../../../shared/contract/agents/constants';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { EndedTurn } from '../../../shared/contract/agents/turns';
+import type { ErrorCode } from '../../../shared/contract/error-data';
+import { handleSchema, nameSchema } from '../../../shared/contract/fields';
+import { PEER_PERMISSIONS } from '../../../shared/contract/mesh/permissions';
+import { LEVELS } from '../../../shared/contract/teams/constants';
 import { repository } from './payloads';
 import { isPublicKey } from './sealing';
 
@@ -157,7 +158,6 @@ export const hostPresenceSchema = z.object({
     )
     .optional(),
 });
-export type HostPresence = z.output<typeof hostPresenceSchema>;
 
 export const guestPresenceSchema = z.object({
   status: status.default('unknown'),

@@ -1,5 +1,5 @@
 import { FROM_USER, isUser } from '../../../shared/contract/address';
-import type { Scope, Task } from '../../../shared/contract/team';
+import type { Scope, Task } from '../../../shared/contract/teams/schemas';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import type { OfferKey, TaskEnd } from '../teams/remote-teams';

@@ -4,14 +4,14 @@ import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { errorData, MusterError } from '../../../shared/contract/errors';
-import { parse } from '../../../shared/contract/parse';
 import {
   sizeSchema,
   type TerminalInput,
   type TerminalOutput,
   type TerminalView,
-} from '../../../shared/contract/terminal';
+} from '../../../shared/contract/agents/terminal';
+import { errorData, MusterError } from '../../../shared/contract/errors';
+import { parse } from '../../../shared/contract/parse';
 import { excerpt } from '../../../shared/util/text';
 import { parseJson } from '../../platform/lines';
 import { signalProcess, spawnAlone } from '../../platform/spawn';

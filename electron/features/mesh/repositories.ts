@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { Scope } from '../../../shared/contract/team';
-import type { Workspace } from '../../../shared/contract/workspace';
+import type { Scope } from '../../../shared/contract/teams/schemas';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import { usableFolder } from '../../workspaces/folder';
 import type { Member } from './member';
 

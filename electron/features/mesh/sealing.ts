@@ -1,6 +1,6 @@
 import { createECDH, ECDH, hash, randomBytes } from 'node:crypto';
 import { isRemote } from '../../../shared/contract/address';
-import { accessOf, mayLook } from '../../../shared/contract/mesh';
+import { accessOf, mayLook } from '../../../shared/contract/mesh/access';
 import { decrypt, encrypt } from '../../platform/cipher';
 import { parseJson } from '../../platform/lines';
 import type { Member } from './member';

@@ -3,9 +3,9 @@ import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Guest } from '../../../shared/contract/mesh-commands';
+import type { Guest } from '../../../shared/contract/mesh/inputs';
 import { bareHost, isLoopback, readSmallFile, serverAddress } from './credentials';
 import { Subjects } from './subjects';
 

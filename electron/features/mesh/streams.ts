@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { JsMsg } from '@nats-io/jetstream';
 import { z } from 'zod';
 import { errorData } from '../../../shared/contract/errors';
-import { handleSchema } from '../../../shared/contract/team-commands';
+import { handleSchema } from '../../../shared/contract/fields';
 import { parseJson } from '../../platform/lines';
 import type { Member } from './member';
 import { type Arrival, type Draft, type Kind, payloadSchemas } from './payloads';

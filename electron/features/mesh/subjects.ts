@@ -1,6 +1,6 @@
 // The names of everything on the server, and who may use which. docs/mesh-protocol.md is the public form of this.
 import { at, GUESTS, splitAddress } from '../../../shared/contract/address';
-import type { Guest } from '../../../shared/contract/mesh-commands';
+import type { Guest } from '../../../shared/contract/mesh/inputs';
 
 const GUEST_PREFIX = `${GUESTS}_`;
 

@@ -1,7 +1,7 @@
 // Moves an agent's work from one machine's repository to another's.
-import { startSchema } from '../../../shared/contract/commands';
+import { startSchema } from '../../../shared/contract/agents/inputs';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Packed } from '../../../shared/contract/mesh-commands';
+import type { Packed } from '../../../shared/contract/mesh/schemas';
 import { withSuffix } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';
 import { forkPoint, listBranches, resolve } from '../../git/refs';

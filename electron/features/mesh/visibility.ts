@@ -1,7 +1,7 @@
 // What a peer is told of this host. Where it may not look, that is names and statuses.
-import type { Agent } from '../../../shared/contract/agent';
-import { type Access, mayLook } from '../../../shared/contract/mesh';
-import type { HostPresence } from './presence-payload';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { mayLook } from '../../../shared/contract/mesh/access';
+import type { Access, HostPresence } from '../../../shared/contract/mesh/schemas';
 
 /** It names each field that it keeps, so a new one is hidden unless it is added here. The rest are required blanks. */
 export const nameAndStatus = ({ id, name, status, since }: Pick<Agent, 'id' | 'name' | 'status' | 'since'>): Agent => ({

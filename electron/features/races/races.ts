@@ -1,8 +1,9 @@
 import { sameName } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agent';
-import { type CommandParams, startSchema } from '../../../shared/contract/commands';
+import { startSchema } from '../../../shared/contract/agents/inputs';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { Standing } from '../../../shared/contract/work';
+import type { Standing } from '../../../shared/contract/races/schemas';
 import { orMeant } from '../../../shared/util/suggestion';
 import { generateName, requireFree } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Finding } from '../../../shared/contract/work';
+import type { Finding } from '../../../shared/contract/radar/schemas';
 import { describeFiles } from '../../../shared/format/work-wording';
 import type { Supervisor } from '../../agents/supervisor';
 import { parentsOf } from '../../git/checkout';

@@ -1,6 +1,6 @@
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Undone } from '../../../shared/contract/checkpoints/schemas';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Undone } from '../../../shared/contract/work';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, parentsOf } from '../../git/checkout';

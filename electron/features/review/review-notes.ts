@@ -1,6 +1,6 @@
 // What the user has noted while reviewing an agent, here or on another host.
 import { MusterError } from '../../../shared/contract/errors';
-import type { ChangedFile, Changes, Comment, FileDiff } from '../../../shared/contract/work';
+import type { ChangedFile, Changes, Comment, FileDiff } from '../../../shared/contract/review/schemas';
 import { fenced } from '../../../shared/util/text';
 
 const MAX_COMMENTS = 1000;

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { type CommandParams, startSchema } from '../../../shared/contract/commands';
+import { startSchema } from '../../../shared/contract/agents/inputs';
+import type { CommandParams, CommandResults } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import { MAX_MESSAGE_CHARS } from '../../../shared/contract/settings';
-import type { Changes, Comment, FileDiff, Scope } from '../../../shared/contract/work';
-import type { WorkResults } from '../../../shared/contract/work-commands';
+import { MAX_MESSAGE_CHARS } from '../../../shared/contract/limits';
+import type { Changes, Comment, FileDiff, Scope } from '../../../shared/contract/review/schemas';
 import { fenced } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { changedEntries, changedFiles, type FileRange, fileDiff, followLine, isAbsent, patchOf } from '../../git/diff';
@@ -116,8 +116,8 @@ export class Review {
     if (isNew && comment.blob) void this.work.inBackground(this.keep(agent));
   }
 
-  async send(agent: Supervisor, operationId: string = randomUUID()): Promise<WorkResults['review.send']> {
-    const send = async (): Promise<WorkResults['review.send']> => {
+  async send(agent: Supervisor, operationId: string = randomUUID()): Promise<CommandResults['review.send']> {
+    const send = async (): Promise<CommandResults['review.send']> => {
       const comments = await this.comments(agent);
       const receipts = [];
       for (const message of commentMessages(comments, MAX_MESSAGE_CHARS)) {

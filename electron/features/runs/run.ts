@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isRunning, type Request } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
+import { isRunning } from '../../../shared/contract/agents/constants';
+import type { Request } from '../../../shared/contract/agents/turns';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { RunResult } from '../../../shared/contract/unattended';
+import type { RunResult } from '../../../shared/contract/runs/schemas';
 import { describeTurn } from '../../../shared/format/wording';
 import { excerpt } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';

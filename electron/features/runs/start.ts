@@ -1,7 +1,8 @@
-import { type CommandInput, commandSchemas } from '../../../shared/contract/commands';
+import { start as startAgent } from '../../../shared/contract/agents/commands';
+import type { CommandInput } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
-import { DEFAULT_LIMITS } from '../../../shared/contract/team';
+import { DEFAULT_LIMITS } from '../../../shared/contract/teams/constants';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Teams } from '../teams/teams';
 
@@ -13,7 +14,7 @@ export function requireAgentProvider({ roster }: Teams, provider: string | undef
 /** In the chat view, where no dialog can hold it up, and with the guards that a team's work has. */
 export async function startUnattended(teams: Teams, input: CommandInput<'agent.start'>): Promise<Supervisor> {
   requireAgentProvider(teams, input.provider);
-  const wanted = parse(commandSchemas['agent.start'], { ...input, view: 'chat', file: input.file ?? false });
+  const wanted = parse(startAgent.input, { ...input, view: 'chat', file: input.file ?? false });
   const agent = await teams.starts.start({ self: undefined, signal: undefined, patience: undefined }, wanted);
   agent.ledger.commit(({ member }) => {
     member.limits = { ...DEFAULT_LIMITS, ...member.limits };

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { FROM_USER } from '../../../shared/contract/address';
-import type { Request } from '../../../shared/contract/agent';
-import type { CommandName, CommandParams } from '../../../shared/contract/commands';
+import type { Request } from '../../../shared/contract/agents/turns';
+import type { CommandName, CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import type { Ask, Deed } from '../../agents/member';

@@ -1,7 +1,8 @@
 import { FROM_USER } from '../../../shared/contract/address';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import { type Scope, TASK_STATE_LABELS, type Task } from '../../../shared/contract/team';
+import { TASK_STATE_LABELS } from '../../../shared/contract/teams/constants';
+import type { Scope, Task } from '../../../shared/contract/teams/schemas';
 import { withoutBlanks } from '../../../shared/util/objects';
 import { clipped, excerpt, listed } from '../../../shared/util/text';
 import type { Origin } from '../../agents/member';

@@ -1,7 +1,7 @@
 import { FROM_USER } from '../../../shared/contract/address';
-import type { CommandParams, CommandResults } from '../../../shared/contract/commands';
-import type { Channel, Post, Scope } from '../../../shared/contract/team';
-import { DEFAULT_CHANNEL } from '../../../shared/contract/team';
+import type { CommandParams, CommandResults } from '../../../shared/contract/command';
+import { DEFAULT_CHANNEL } from '../../../shared/contract/teams/constants';
+import type { Channel, Post, Scope } from '../../../shared/contract/teams/schemas';
 import { clipped, listed } from '../../../shared/util/text';
 import type { Written } from '../../agents/agent-store';
 import type { News } from '../../agents/briefing';

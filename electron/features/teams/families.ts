@@ -1,5 +1,5 @@
+import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
 import { MusterError } from '../../../shared/contract/errors';
-import { dependantsOf, stoppedWith } from '../../../shared/contract/family';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Actor, Teams } from './teams';
 

@@ -7,9 +7,9 @@ import {
   LIMIT_LABELS,
   type Limit,
   TALLIES,
-  type Tallies,
   type Tally,
-} from '../../../shared/contract/team';
+} from '../../../shared/contract/teams/constants';
+import type { Tallies } from '../../../shared/contract/teams/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';
 import type { Answer } from '../../providers/provider';

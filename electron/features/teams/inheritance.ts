@@ -1,8 +1,9 @@
 // What a child may have of what its parent has.
 
-import { MODES_NARROWEST_FIRST, type Mode } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
-import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit, type Limits } from '../../../shared/contract/team';
+import { MODES_NARROWEST_FIRST, type Mode } from '../../../shared/contract/agents/constants';
+import type { CommandParams } from '../../../shared/contract/command';
+import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit } from '../../../shared/contract/teams/constants';
+import type { Limits } from '../../../shared/contract/teams/schemas';
 import type { TeamMembership } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
 import { isInside } from '../../platform/real-paths';

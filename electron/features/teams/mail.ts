@@ -1,8 +1,9 @@
 import { at, FROM_USER, isRemote } from '../../../shared/contract/address';
-import type { Agent, Receipt } from '../../../shared/contract/agent';
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { Receipt } from '../../../shared/contract/agents/turns';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { TeamMessage } from '../../../shared/contract/team';
+import type { TeamMessage } from '../../../shared/contract/teams/schemas';
 import { clipped } from '../../../shared/util/text';
 import { FROM_MUSTER, labelled } from '../../agents/labels';
 import type { Exchange, Origin } from '../../agents/member';

@@ -1,8 +1,8 @@
-import type { CommandParams } from '../../../shared/contract/commands';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import { narrowerPolicy, readPolicy } from '../../../shared/contract/policy';
-import type { Policy } from '../../../shared/contract/team';
-import type { ToolGroup } from '../../../shared/contract/team-commands';
+import type { ToolGroup } from '../../../shared/contract/teams/constants';
+import { narrowerPolicy, readPolicy } from '../../../shared/contract/teams/policy';
+import type { Policy } from '../../../shared/contract/teams/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Terms } from '../../agents/teamwork';
 import { type ApprovalRequest, NeedsApproval } from './asks';

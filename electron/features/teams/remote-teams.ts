@@ -1,4 +1,4 @@
-import type { Scope, Task } from '../../../shared/contract/team';
+import type { Scope, Task } from '../../../shared/contract/teams/schemas';
 import type { Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isUser } from '../../../shared/contract/address';
-import type { Receipt } from '../../../shared/contract/agent';
-import type { Task } from '../../../shared/contract/team';
-import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
+import type { Receipt } from '../../../shared/contract/agents/turns';
+import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
+import type { Task } from '../../../shared/contract/teams/schemas';
 import { clipped } from '../../../shared/util/text';
 import type { Address, Origin, RemoteSender } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';

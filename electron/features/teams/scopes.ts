@@ -1,5 +1,5 @@
 import { MusterError } from '../../../shared/contract/errors';
-import type { Scope } from '../../../shared/contract/team';
+import type { Scope } from '../../../shared/contract/teams/schemas';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { forbidden } from './policies';

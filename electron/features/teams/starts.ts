@@ -1,10 +1,12 @@
 import { hash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { MODE_LABELS } from '../../../shared/contract/agent';
-import { type CommandParams, commandSchemas, type Start, startSchema } from '../../../shared/contract/commands';
+import { start as startAgent } from '../../../shared/contract/agents/commands';
+import { MODE_LABELS } from '../../../shared/contract/agents/constants';
+import { type Start, startSchema } from '../../../shared/contract/agents/inputs';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
+import { nameSchema } from '../../../shared/contract/fields';
 import { parse } from '../../../shared/contract/parse';
-import { nameSchema } from '../../../shared/contract/settings';
 import { counted } from '../../../shared/util/text';
 import type { TeamMembership } from '../../agents/member';
 import { requireFree } from '../../agents/names';
@@ -92,7 +94,7 @@ export class Starts {
     const all = team.members.map(({ name, file, worktree, prompt: own }, index) => {
       const text = [own, index === 0 && prompt].filter(Boolean).join('\n\n') || undefined;
       const wanted = { name, cwd, prompt: text, worktree: worktree && isInGit ? {} : undefined };
-      return resolve(parse(commandSchemas['agent.start'], wanted), file, {});
+      return resolve(parse(startAgent.input, wanted), file, {});
     });
     for (const { start } of all) {
       if (roster.findProvider(start.provider).isPersonal)

@@ -1,6 +1,6 @@
 // Why a task waits, and what would move it on.
 import { quote } from 'shell-quote';
-import type { Task } from '../../../shared/contract/team';
+import type { Task } from '../../../shared/contract/teams/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { StoredTask } from './board';
 import type { Teams } from './teams';

@@ -1,4 +1,4 @@
-import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/team-commands';
+import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
 import { clipped } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Board, StoredTask } from './board';

@@ -1,6 +1,7 @@
 import { isUser } from '../../../shared/contract/address';
-import type { Agent, Request } from '../../../shared/contract/agent';
-import type { CommandName } from '../../../shared/contract/commands';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { Request } from '../../../shared/contract/agents/turns';
+import type { CommandName } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
 import type { News } from '../../agents/briefing';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Workspace } from '../../../shared/contract/workspace';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { AgentRecord } from '../../agents/record';
 import { resolve } from '../../git/refs';
 import { gitDirOf, isOwnWorktree, ownWorktreesOf } from '../../git/worktree';

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import type { Start } from '../../../shared/contract/commands';
+import type { Start } from '../../../shared/contract/agents/inputs';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { Branches, Job } from '../../../shared/contract/work';
-import type { WantedWorktree } from '../../../shared/contract/work-commands';
+import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { WantedWorktree } from '../../../shared/contract/worktrees/inputs';
+import type { Branches } from '../../../shared/contract/worktrees/schemas';
 import type { StartOptions } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Checkout } from '../../git/checkout';

@@ -1,6 +1,6 @@
 // Decides what a worktree will be made from, and refuses what cannot work before any agent exists.
 import { MusterError } from '../../../shared/contract/errors';
-import type { WantedWorktree } from '../../../shared/contract/work-commands';
+import type { WantedWorktree } from '../../../shared/contract/worktrees/inputs';
 import { withSuffix } from '../../agents/names';
 import { defaultRemote, fetch, findBranch, headBranch, listBranches, resolve } from '../../git/refs';
 import type { Repository } from '../../git/repository';

@@ -1,6 +1,7 @@
-import type { Receipt } from '../../../shared/contract/agent';
+import type { Receipt } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Job, Script } from '../../../shared/contract/work';
+import type { Script } from '../../../shared/contract/jobs/constants';
+import type { Job } from '../../../shared/contract/jobs/schemas';
 import { describeJob, hasFailed } from '../../../shared/format/work-wording';
 import { fenced } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';

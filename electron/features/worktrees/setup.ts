@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Setup, SetupFile } from '../../../shared/contract/work';
+import type { Setup, SetupFile } from '../../../shared/contract/worktrees/schemas';
 import { userFolderOf } from '../../git/worktree';
 import { usableFolder } from '../../workspaces/folder';
 import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../../workspaces/setup-file';

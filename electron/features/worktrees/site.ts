@@ -1,4 +1,5 @@
-import type { AgentGit, ChangedFile } from '../../../shared/contract/work';
+import type { ChangedFile } from '../../../shared/contract/review/schemas';
+import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, type CheckoutState, parentsOf } from '../../git/checkout';
 import { changedFiles } from '../../git/diff';

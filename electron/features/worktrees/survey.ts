@@ -1,8 +1,8 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Status } from '../../../shared/contract/agent';
+import type { Status } from '../../../shared/contract/agents/constants';
 import { errorData } from '../../../shared/contract/errors';
-import type { AgentGit } from '../../../shared/contract/work';
+import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import type { Committed } from '../../agents/agent-store';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Checkout, CheckoutState } from '../../git/checkout';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
-import type { PullRequest } from '../../../shared/contract/work';
+import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
 import { withSuffix } from '../../agents/names';
 import type { Choices } from '../../git/conflicts';
 import { objectsOf, type Snapshot } from '../../git/snapshot';

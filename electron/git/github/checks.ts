@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { errorData } from '../../../shared/contract/errors';
-import type { PullRequest } from '../../../shared/contract/work';
+import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
 import type { Git } from '../run';
 import { gh, ghLines, locate, repositoryQuery } from './gh';
 

@@ -1,6 +1,6 @@
 // The message that gives an agent a pull request's failed checks and comments.
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { PullRequest } from '../../../shared/contract/work';
+import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
 import { fenced } from '../../../shared/util/text';
 import type { Git } from '../run';
 import { jobLog, latestChecks } from './checks';

@@ -1,6 +1,6 @@
 // Reads and opens pull requests.
 import { z } from 'zod';
-import type { PullRequest } from '../../../shared/contract/work';
+import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
 import type { Git } from '../run';
 import { latestChecks } from './checks';
 import { ownerOf } from './clone';

@@ -1,4 +1,4 @@
-import type { TerminalTheme } from '../../../shared/contract/terminal';
+import type { TerminalTheme } from '../../../shared/contract/agents/terminal';
 import { KEEPER_SOCKETS } from '../protocol';
 import { KeeperLink, type ServeTools } from './keeper-link';
 

@@ -1,5 +1,5 @@
 import type { Terminal } from '@xterm/headless';
-import type { TerminalTheme } from '../../../shared/contract/terminal';
+import type { TerminalTheme } from '../../../shared/contract/agents/terminal';
 
 /** What programs are told until a window has said what it really shows. */
 export const DEFAULT_THEME: TerminalTheme = {

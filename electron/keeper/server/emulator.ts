@@ -1,8 +1,8 @@
 import { SerializeAddon } from '@xterm/addon-serialize';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { type IBufferLine, Terminal } from '@xterm/headless';
+import type { Size } from '../../../shared/contract/agents/terminal';
 import { SCROLLBACK_LINES } from '../../../shared/contract/limits';
-import type { Size } from '../../../shared/contract/terminal';
 import { ParkedLines } from './parked-lines';
 import { hurryPlainText } from './plain-text';
 

@@ -5,7 +5,7 @@ import type {
   TerminalInput,
   TerminalOutput,
   TerminalTheme,
-} from '../../../shared/contract/terminal';
+} from '../../../shared/contract/agents/terminal';
 import { commandLine, findProcess } from '../../platform/processes';
 import type { LastScreen, Screen, SpawnSpec, TerminalSpec } from '../protocol';
 import { answerColourQueries } from './colours';

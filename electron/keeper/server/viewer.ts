@@ -1,4 +1,4 @@
-import type { ScreenSnapshot, Size, TerminalOutput } from '../../../shared/contract/terminal';
+import type { ScreenSnapshot, Size, TerminalOutput } from '../../../shared/contract/agents/terminal';
 import { RECENT_LINES } from './emulator';
 
 /** Unparsed output that a view may have before it is left behind: a few frames' work for xterm. */

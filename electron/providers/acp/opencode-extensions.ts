@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import type { ExtensionScope } from '../../../shared/contract/accounts/constants';
+import type { McpServer } from '../../../shared/contract/accounts/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { ExtensionScope, McpServer } from '../../../shared/contract/extensions';
 import type { Extensions, Installation } from '../provider';
 import type { Config } from './opencode-config';
 

@@ -1,6 +1,6 @@
 import which from 'which';
-import type { AcpAgent } from '../../../shared/contract/preferences';
-import type { ProviderInfo } from '../../../shared/contract/provider';
+import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
+import type { AcpAgent } from '../../../shared/contract/settings/schemas';
 import { commandWords } from '../../../shared/format/command-line';
 import { newSecret } from '../../platform/secrets';
 import type { Environment } from '../../platform/spawn';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
+import type { RowBody, ToolKind, ToolState } from '../../../shared/contract/agents/transcript';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import type { RowBody, ToolKind, ToolState } from '../../../shared/contract/row';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { lookUp } from '../look-up';
 import type { DriverContext } from '../provider';

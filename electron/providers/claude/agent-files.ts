@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { tokenSchema } from '../../../shared/contract/settings';
+import { tokenSchema } from '../../../shared/contract/fields';
 import { isSameWord } from '../../platform/yaml';
 import type { AgentFileKind } from '../provider';
 import { settingsForPermissionMode } from './arguments';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Mode } from '../../../shared/contract/agent';
+import type { Mode } from '../../../shared/contract/agents/constants';
+import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Settings } from '../../../shared/contract/settings';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';

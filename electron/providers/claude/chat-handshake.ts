@@ -1,4 +1,4 @@
-import type { Settings } from '../../../shared/contract/settings';
+import type { Settings } from '../../../shared/contract/agents/schemas';
 import type { AgentEvent } from '../provider';
 import { permissionModeOf, settingsForPermissionMode } from './arguments';
 import { describeLogin } from './login';

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { Failure } from '../../../shared/contract/agent';
+import type { Failure } from '../../../shared/contract/agents/turns';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { noteEvent } from '../notes';
 import type { Message } from '../provider';

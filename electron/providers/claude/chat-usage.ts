@@ -1,6 +1,6 @@
 // Tokens, cost and limits in the chat view. Tokens count as they come, because a turn that is stopped has no result.
-import type { LimitWindow } from '../../../shared/contract/accounts';
-import type { Tokens } from '../../../shared/contract/row';
+import type { LimitWindow } from '../../../shared/contract/accounts/schemas';
+import type { Tokens } from '../../../shared/contract/agents/transcript';
 import { type ChatContext, recallChat } from './chat-memory';
 import type { Line } from './stream';
 

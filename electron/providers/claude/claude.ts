@@ -1,5 +1,5 @@
-import { MODES } from '../../../shared/contract/agent';
-import type { Offers, ProviderInfo } from '../../../shared/contract/provider';
+import { MODES } from '../../../shared/contract/agents/constants';
+import type { Offers, ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
 import { checkOptions, probeCli, type RunCli } from '../cli';
 import type { Provider } from '../provider';

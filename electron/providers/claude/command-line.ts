@@ -1,4 +1,4 @@
-import type { CommandLine } from '../../../shared/contract/history';
+import type { CommandLine } from '../../../shared/contract/history/schemas';
 import { PastedArguments, requireSessionId } from '../command-line';
 import { settingsForPermissionMode } from './arguments';
 

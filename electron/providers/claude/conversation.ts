@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { typedMessage } from '../../../shared/contract/row';
+import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { noteEvent } from '../notes';

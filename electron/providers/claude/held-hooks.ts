@@ -1,4 +1,4 @@
-import type { Request } from '../../../shared/contract/agent';
+import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { describeElicitation, elicitationReply } from '../elicitation';

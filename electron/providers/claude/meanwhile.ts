@@ -1,4 +1,4 @@
-import { typedMessage } from '../../../shared/contract/row';
+import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { MAX_LINE_BYTES } from '../session-file';
 import { type Context, recall } from './memory';

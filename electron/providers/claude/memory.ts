@@ -1,5 +1,5 @@
-import type { Failure, Outcome, Request } from '../../../shared/contract/agent';
-import type { Tokens } from '../../../shared/contract/row';
+import type { Tokens } from '../../../shared/contract/agents/transcript';
+import type { Failure, Outcome, Request } from '../../../shared/contract/agents/turns';
 import type { DriverContext } from '../provider';
 import type { Permission } from './permissions';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { typedMessage } from '../../../shared/contract/row';
+import { typedMessage } from '../../../shared/contract/agents/rows';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { lookUp } from '../look-up';

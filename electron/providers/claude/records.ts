@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { Failure, Outcome } from '../../../shared/contract/agent';
-import type { RowBody } from '../../../shared/contract/row';
+import type { RowBody } from '../../../shared/contract/agents/transcript';
+import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
 import { parseJson } from '../../platform/lines';
 import { diffstat } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';

@@ -1,5 +1,5 @@
 // What the TUI's status reports and hooks mean for a turn, and for the agent's settings.
-import { tokenSchema } from '../../../shared/contract/settings';
+import { tokenSchema } from '../../../shared/contract/fields';
 import type { StatusReport } from '../status-report';
 import { settingsForPermissionMode } from './arguments';
 import type { Hook } from './hooks';

@@ -1,6 +1,6 @@
 // The lines of `claude -p` in stream-json, with the fields that Muster reads.
 import { z } from 'zod';
-import type { Offers } from '../../../shared/contract/provider';
+import type { Offers } from '../../../shared/contract/providers/schemas';
 import { suggestionsSchema } from './permissions';
 import { usageSchema } from './records';
 

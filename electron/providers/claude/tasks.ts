@@ -1,6 +1,6 @@
 // Claude's to-do list, which its task tools change one entry at a time.
 import { z } from 'zod';
-import type { RowBody } from '../../../shared/contract/row';
+import type { RowBody } from '../../../shared/contract/agents/transcript';
 import { todoList } from '../todos';
 import type { Memory } from './memory';
 

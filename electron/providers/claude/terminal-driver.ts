@@ -1,5 +1,5 @@
-import type { Request } from '../../../shared/contract/agent';
-import { tokenSchema } from '../../../shared/contract/settings';
+import type { Request } from '../../../shared/contract/agents/turns';
+import { tokenSchema } from '../../../shared/contract/fields';
 import { excerpt } from '../../../shared/util/text';
 import type { Role } from '../../keeper/client/runtime';
 import type { JournalRecord, Screen } from '../../keeper/protocol';

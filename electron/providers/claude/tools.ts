@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import type { RowBody, ToolKind } from '../../../shared/contract/agents/transcript';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import type { RowBody, ToolKind } from '../../../shared/contract/row';
 import { isImage } from '../attachments';
 import { shortPath, wholeHunk } from '../edits';
 import { lookUp } from '../look-up';

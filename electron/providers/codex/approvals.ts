@@ -1,4 +1,4 @@
-import type { Request } from '../../../shared/contract/agent';
+import type { Request } from '../../../shared/contract/agents/turns';
 import { lookUp } from '../look-up';
 import type { Answer } from '../provider';
 import { noLongerAsked } from '../requests';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MODES } from '../../../shared/contract/agent';
-import type { ProviderInfo } from '../../../shared/contract/provider';
+import { MODES } from '../../../shared/contract/agents/constants';
+import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { checkOptions, probeCli } from '../cli';
 import type { Provider } from '../provider';
 import { readCommand } from './command-line';

@@ -1,5 +1,5 @@
-import type { Mode } from '../../../shared/contract/agent';
-import type { CommandLine } from '../../../shared/contract/history';
+import type { Mode } from '../../../shared/contract/agents/constants';
+import type { CommandLine } from '../../../shared/contract/history/schemas';
 import { PastedArguments, requireSessionId } from '../command-line';
 
 const SWITCHES = [

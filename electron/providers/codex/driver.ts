@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { Request } from '../../../shared/contract/agent';
+import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { describeExit, type Role } from '../../keeper/client/runtime';

@@ -2,7 +2,8 @@ import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promi
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import type { ExtensionScope, McpServer } from '../../../shared/contract/extensions';
+import type { ExtensionScope } from '../../../shared/contract/accounts/constants';
+import type { McpServer } from '../../../shared/contract/accounts/schemas';
 import { parseJson } from '../../platform/lines';
 import type { Extensions, Installation } from '../provider';
 import { codexHome } from './settings';

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { parse as parseWords } from 'shell-quote';
-import type { Failure } from '../../../shared/contract/agent';
+import { typedMessage } from '../../../shared/contract/agents/rows';
+import type { Approval, RowBody, ToolKind, ToolState } from '../../../shared/contract/agents/transcript';
+import type { Failure } from '../../../shared/contract/agents/turns';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import { type Approval, type RowBody, type ToolKind, type ToolState, typedMessage } from '../../../shared/contract/row';
 import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../edits';
 import { failureOf, kindOfHttpStatus } from '../failures';

@@ -1,6 +1,6 @@
 // Which login Codex uses, in words.
 import { z } from 'zod';
-import type { Account } from '../../../shared/contract/accounts';
+import type { Account } from '../../../shared/contract/accounts/schemas';
 import { capitalised } from '../../../shared/util/text';
 
 const text = z.string().optional().catch(undefined);

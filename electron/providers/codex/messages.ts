@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SlashCommand } from '../../../shared/contract/provider';
+import type { SlashCommand } from '../../../shared/contract/providers/schemas';
 import { isImage } from '../attachments';
 import type { Message } from '../provider';
 import { type Connection, Refusal } from './connection';

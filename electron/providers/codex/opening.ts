@@ -1,6 +1,7 @@
 // Starts, resumes or forks the agent's thread, and keeps it on the agent's settings.
+
+import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Settings } from '../../../shared/contract/settings';
 import type { Choices, Session } from '../provider';
 import { requireSessionFile, sessionMissing } from '../session-file';
 import { type Connection, Refusal } from './connection';

@@ -1,6 +1,6 @@
 // What the app-server tells of a turn while it runs, and does not keep in its history.
 
-import type { LiveText } from '../../../shared/contract/row';
+import type { LiveText } from '../../../shared/contract/agents/transcript';
 import { counted, excerpt } from '../../../shared/util/text';
 import { lookUp } from '../look-up';
 import { noteEvent } from '../notes';

@@ -2,7 +2,7 @@
 
 import { quote } from 'shell-quote';
 import { z } from 'zod';
-import { typedMessage } from '../../../shared/contract/row';
+import { typedMessage } from '../../../shared/contract/agents/rows';
 import { parseJson } from '../../platform/lines';
 import type { Reading, Told } from '../outside';
 import { classifyFailure, rowOf } from './items';

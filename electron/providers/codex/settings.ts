@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Mode } from '../../../shared/contract/agent';
+import type { Mode } from '../../../shared/contract/agents/constants';
+import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
+import { tokenSchema } from '../../../shared/contract/fields';
 import { parse } from '../../../shared/contract/parse';
-import { type Settings, tokenSchema } from '../../../shared/contract/settings';
 import { excerpt } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../cli';

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
-import { tokenSchema } from '../../../shared/contract/settings';
+import { tokenSchema } from '../../../shared/contract/fields';
 import { serial } from '../../platform/serial';
 import { lookUp } from '../look-up';
 import type { Choices } from '../provider';

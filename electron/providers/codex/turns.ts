@@ -1,4 +1,4 @@
-import type { Failure, Outcome } from '../../../shared/contract/agent';
+import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
 import { failureOf } from '../failures';
 import { noteEvent } from '../notes';
 import type { Message } from '../provider';

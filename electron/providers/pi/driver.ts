@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Request } from '../../../shared/contract/agent';
+import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Role } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';

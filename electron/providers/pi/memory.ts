@@ -1,4 +1,4 @@
-import type { Failure } from '../../../shared/contract/agent';
+import type { Failure } from '../../../shared/contract/agents/turns';
 import type { DriverContext } from '../provider';
 
 /** What holds for one launch. */

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { ProviderInfo } from '../../../shared/contract/provider';
+import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
 import { checkArguments, checkOptions, probeCli } from '../cli';
 import type { Extensions, Provider } from '../provider';

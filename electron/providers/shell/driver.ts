@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename, resolve } from 'node:path';
 import which from 'which';
-import type { Failure } from '../../../shared/contract/agent';
+import type { Failure } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { describeExit, type Role } from '../../keeper/client/runtime';
 import type { Exit, JournalRecord } from '../../keeper/protocol';

@@ -1,10 +1,11 @@
 // Each tool is one command, in few words for a model.
 import { z } from 'zod';
 import { GUESTS } from '../../../shared/contract/address';
-import { type Agent, MODES } from '../../../shared/contract/agent';
-import type { CommandInput, CommandName, CommandResults } from '../../../shared/contract/commands';
-import { inOrder } from '../../../shared/contract/row';
-import type { ToolGroup } from '../../../shared/contract/team-commands';
+import { MODES } from '../../../shared/contract/agents/constants';
+import { inOrder } from '../../../shared/contract/agents/rows';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { CommandInput, CommandName, CommandResults } from '../../../shared/contract/command';
+import type { ToolGroup } from '../../../shared/contract/teams/constants';
 import { rowText } from '../../../shared/format/row-wording';
 import { describeAgent } from '../../../shared/format/wording';
 import { clipped, excerpt } from '../../../shared/util/text';

@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import type { CommandInput, CommandName, CommandResults } from '../../../shared/contract/commands';
+import type { CommandInput, CommandName, CommandResults } from '../../../shared/contract/command';
 import { fromReply, MusterError, type Reply } from '../../../shared/contract/errors';
 import { readLines, writeJsonLine } from '../../platform/lines';
 import { pidNamespaceOf } from '../../platform/processes';

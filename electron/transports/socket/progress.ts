@@ -1,4 +1,4 @@
-import type { Agent } from '../../../shared/contract/agent';
+import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { HostEvent } from '../../../shared/contract/events';
 import { describeAgent } from '../../../shared/format/wording';
 

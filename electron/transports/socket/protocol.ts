@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { type TerminalOutput, terminalInputSchema } from '../../../shared/contract/agents/terminal';
+import type { Row } from '../../../shared/contract/agents/transcript';
 import type { Reply } from '../../../shared/contract/errors';
-import type { Row } from '../../../shared/contract/row';
-import { type TerminalOutput, terminalInputSchema } from '../../../shared/contract/terminal';
 
 export const MAX_REQUEST_CHARS = 32_000_000;
 

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
-import type { CommandName } from '../../../shared/contract/commands';
+import type { TerminalView } from '../../../shared/contract/agents/terminal';
+import type { CommandName } from '../../../shared/contract/command';
 import { MusterError, toReply } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
-import type { TerminalView } from '../../../shared/contract/terminal';
 import type { Caller, Host } from '../../core/api';
 import { parseJson, readLines, writeJsonLine } from '../../platform/lines';
 import { ancestryOf, type ProcessEntry } from '../../platform/processes';

@@ -1,10 +1,15 @@
 import type { WebSocket } from 'ws';
-import { type CommandName, commandSchemas } from '../../../shared/contract/commands';
-import { type ConsoleFrame, type ConsoleRequest, consoleRequestSchema } from '../../../shared/contract/console';
+import { answer, resume } from '../../../shared/contract/agents/commands';
+import type { TerminalView } from '../../../shared/contract/agents/terminal';
+import type { CommandName } from '../../../shared/contract/command';
+import {
+  type ConsoleFrame,
+  type ConsoleRequest,
+  consoleRequestSchema,
+} from '../../../shared/contract/console/protocol';
 import { errorData, MusterError, toReply } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
 import { parse } from '../../../shared/contract/parse';
-import type { TerminalView } from '../../../shared/contract/terminal';
 import { USER } from '../../core/api';
 import { parseJson } from '../../platform/lines';
 import type { Surroundings } from './endpoint';
@@ -44,9 +49,9 @@ const MAX_TERMINALS = 8;
 const PING_MS = 25_000;
 
 export function changesSetting(name: string, input: unknown): boolean {
-  if (name === 'agent.answer') return parse(commandSchemas[name], input).scope !== 'once';
+  if (name === 'agent.answer') return parse(answer.input, input).scope !== 'once';
   if (name !== 'agent.resume') return false;
-  const { mode, skipSetup } = parse(commandSchemas[name], input);
+  const { mode, skipSetup } = parse(resume.input, input);
   return mode !== undefined || skipSetup;
 }
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import type { WebSocket } from 'ws';
-import type { CommandParams, CommandResults } from '../../../shared/contract/commands';
+import type { CommandParams, CommandResults } from '../../../shared/contract/command';
 import type { HostEvent } from '../../../shared/contract/events';
 import { readPageFile } from '../../platform/page-files';
 import { hashSecret, newSecret } from '../../platform/secrets';

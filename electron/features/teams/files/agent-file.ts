@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
-import type { Settings } from '../../../../shared/contract/settings';
+import type { Settings } from '../../../../shared/contract/agents/schemas';
 import { readFrontMatter } from '../../../platform/front-matter';
 import { fields, forgiving, parseYaml, readTyped, splitFrontMatter } from '../../../platform/yaml';
 import type { Provider } from '../../../providers/provider';

@@ -1,10 +1,10 @@
 // What agent files and team files have in common.
 
 import { z } from 'zod';
-import { MODES, VIEWS } from '../../../../shared/contract/agent';
-import { tokenSchema } from '../../../../shared/contract/settings';
-import { LIMITS, type Limit, type Limits, TALLIES } from '../../../../shared/contract/team';
-import { handleSchema } from '../../../../shared/contract/team-commands';
+import { MODES, VIEWS } from '../../../../shared/contract/agents/constants';
+import { handleSchema, tokenSchema } from '../../../../shared/contract/fields';
+import { LIMITS, type Limit, TALLIES } from '../../../../shared/contract/teams/constants';
+import type { Limits } from '../../../../shared/contract/teams/schemas';
 import { withoutBlanks } from '../../../../shared/util/objects';
 import { fields, listOf, oneOf } from '../../../platform/yaml';
 

@@ -1,17 +1,16 @@
 import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { sameName } from '../../../../shared/contract/address';
-import { MODE_LABELS } from '../../../../shared/contract/agent';
-import type { CommandParams } from '../../../../shared/contract/commands';
+import { MODE_LABELS } from '../../../../shared/contract/agents/constants';
+import type { CommandParams } from '../../../../shared/contract/command';
 import { MusterError } from '../../../../shared/contract/errors';
 import {
   DEFAULT_FAMILY_LIMITS,
   DEFAULT_LIMITS,
   LIMIT_LABELS,
   type Limit,
-  type Limits,
-  type TeamFiles,
-} from '../../../../shared/contract/team';
+} from '../../../../shared/contract/teams/constants';
+import type { Limits, TeamFiles } from '../../../../shared/contract/teams/schemas';
 import { listed } from '../../../../shared/util/text';
 import { configHome } from '../../../platform/paths';
 import { isWider } from '../inheritance';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { sameName } from '../../../../shared/contract/address';
-import { nameSchema } from '../../../../shared/contract/settings';
+import { nameSchema } from '../../../../shared/contract/fields';
 import { fields, forgiving, listOf, parseYaml, readTyped } from '../../../platform/yaml';
 import type { Provider } from '../../../providers/provider';
 import { type AgentFile, providerSchema, stemOf } from './agent-file';

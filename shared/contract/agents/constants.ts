@@ -1,0 +1,23 @@
+export const STATUSES = ['starting', 'working', 'blocked', 'idle', 'asleep', 'exited', 'unknown'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export function isRunning(status: Status): boolean {
+  return status !== 'asleep' && status !== 'exited';
+}
+
+export const MODES = ['ask', 'edits', 'auto', 'plan', 'full'] as const;
+export type Mode = (typeof MODES)[number];
+
+export const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'full'];
+
+export const MODE_LABELS: Record<Mode, string> = {
+  ask: 'Asks first',
+  edits: 'Accepts edits',
+  auto: 'Auto',
+  plan: 'Plans only',
+  full: 'Full access',
+};
+
+export const VIEWS = ['terminal', 'chat'] as const;
+export type View = (typeof VIEWS)[number];
+export const VIEW_LABELS: Record<View, string> = { terminal: 'Terminal', chat: 'Chat' };

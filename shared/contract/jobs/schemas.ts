@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { errorCodeSchema } from '../error-data';
+import { SCRIPTS } from './constants';
+
+/** A command that Muster runs and stores. */
+export const jobSchema = z.object({
+  id: z.string(),
+  kind: z.enum([...SCRIPTS, 'hook']),
+  agentId: z.string().optional(),
+  /** For a git hook, its name. */
+  command: z.string(),
+  cwd: z.string(),
+  /** The git tree that it started on, in a repository. */
+  tree: z.string().optional(),
+  state: z.enum(['running', 'passed', 'failed', 'timed-out', 'stopped']),
+  exitCode: z.number().optional(),
+  /** Why it did not pass, in one line. */
+  summary: z.string().optional(),
+  /** The lines of its output that show why. */
+  failingLines: z.string().optional(),
+  /** Absent for `run`. */
+  limitMs: z.number().optional(),
+  hasTerminal: z.boolean(),
+  startedAt: z.number(),
+  endedAt: z.number().optional(),
+});
+export type Job = z.infer<typeof jobSchema>;
+
+export const operationKindSchema = z.enum([
+  'land',
+  'update',
+  'push',
+  'undo',
+  'redo',
+  'revert',
+  'resolve',
+  'remove',
+  'restore',
+  'remake',
+]);
+export type OperationKind = z.infer<typeof operationKindSchema>;
+
+/** A stored change to a checkout: one that is running, or the outcome of the last. */
+export const operationSchema = z.object({
+  id: z.string(),
+  kind: operationKindSchema,
+  state: z.enum(['running', 'done', 'failed']),
+  /** What it is doing, what it did, or why it failed. */
+  text: z.string(),
+  /** The branch that was chosen instead of the agent's base. */
+  onto: z.string().optional(),
+  /** It has written nothing yet, or waits for a job. */
+  canCancel: z.boolean(),
+  code: errorCodeSchema.optional(),
+  /** The job that it waits for, or that made it fail. */
+  job: jobSchema.optional(),
+});
+export type Operation = z.infer<typeof operationSchema>;

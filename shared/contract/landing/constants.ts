@@ -1,0 +1,2 @@
+export const STRATEGIES = ['merge', 'squash', 'rebase'] as const;
+export type Strategy = (typeof STRATEGIES)[number];

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { STATUSES } from '../agents/constants';
+import { diffstatSchema } from '../worktrees/schemas';
+
+export const standingSchema = z.object({
+  agent: z.string(),
+  agentId: z.string(),
+  status: z.enum(STATUSES),
+  changes: diffstatSchema.optional(),
+  /** Absent until the check has run on the current files. */
+  check: z.enum(['running', 'passed', 'failed']).optional(),
+  durationMs: z.number(),
+  costUsd: z.number().optional(),
+  /** Why it did not start, or why its last turn failed. */
+  problem: z.string().optional(),
+});
+export type Standing = z.infer<typeof standingSchema>;

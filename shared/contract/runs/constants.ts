@@ -1,0 +1,1 @@
+export const DEFAULT_RUN_SECONDS = 3600;
