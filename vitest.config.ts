@@ -1,16 +1,23 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// Waits end on their event, so these limits only bound a failure.
-const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 50 } } };
+// A wait ends on its event, so these limits only bound a failure. They are generous, because a machine can be busy.
+const timeouts = { testTimeout: 300_000, hookTimeout: 120_000, expect: { poll: { timeout: 90_000, interval: 50 } } };
+
+const project = (name: string, more = {}) => ({
+  test: { name, include: [`test/${name}/*.test.ts`], ...timeouts, ...more },
+});
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    // One more than the cores, because a test also waits.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    tags: [{ name: 'full', description: 'Runs in `npm run test:full`, and not in `npm test`' }],
     projects: [
-      { test: { name: 'unit', include: ['test/unit/*.test.ts'], testTimeout: 30_000 } },
-      { test: { name: 'integration', include: ['test/integration/*.test.ts'], ...patience } },
-      { test: { name: 'e2e', include: ['test/e2e/*.test.ts'], globalSetup: 'test/rig/unpack.ts', ...patience } },
-      { test: { name: 'install', include: ['test/install/*.test.ts'], ...patience } },
+      project('unit'),
+      project('integration', { globalSetup: 'test/rig/prepare-command.ts' }),
+      project('e2e', { globalSetup: ['test/rig/prepare-command.ts', 'test/rig/unpack.ts'] }),
+      project('install'),
     ],
   },
 });

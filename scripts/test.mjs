@@ -1,7 +1,9 @@
 // Runs the tests, after only the steps that the chosen test files need. The arguments are Vitest's.
+// With no filter it runs the static checks, and leaves out the tests that are tagged `full`.
 import { spawnSync } from 'node:child_process';
 import { parseCLI } from 'vitest/node';
 import { fail, run } from './setup/run.mjs';
+import { build, buildArchive, runScript } from './test-steps.mjs';
 import { listProjects, OFFLINE, runVitest } from './vitest.mjs';
 
 /** What scripts/setup.mjs must install for each Vitest project. */
@@ -10,8 +12,6 @@ const NEEDS = {
   integration: ['app', 'clis', 'mesh', 'shells', 'forge'],
   e2e: ['app', 'clis', 'package', 'desktop', 'mesh', 'forge'],
 };
-
-const npmRun = (...script) => run('npm', ['run', '--silent', ...script]);
 
 const given = process.argv.slice(2);
 const args = ['--project=!install', ...given];
@@ -25,12 +25,13 @@ const needs = new Set(projects.flatMap((project) => NEEDS[project]));
 if (needs.size > 0) run(process.execPath, ['scripts/setup.mjs', ...needs]);
 
 const { filter, options } = parseCLI(['vitest', ...given]);
-const isFiltered = filter.length > 0 || options.project || options.testNamePattern;
-if (!isFiltered) for (const script of ['lint', 'types']) npmRun(script);
+const isFiltered = filter.length > 0 || options.project || options.testNamePattern || options.tagsFilter;
+if (!isFiltered) args.push('--tags-filter=!full');
 
-// Packaging builds first.
-if (projects.includes('e2e')) npmRun('package', 'tar.gz');
-else if (projects.includes('integration')) npmRun('build');
+const steps = isFiltered ? [] : [runScript('lint'), runScript('types')];
+if (projects.includes('e2e')) steps.push(buildArchive());
+else if (projects.includes('integration')) steps.push(build());
+if ((await Promise.all(steps)).includes(false)) fail('0 passed, 1 failed');
 
 const canCutNetwork = spawnSync(OFFLINE[0], [...OFFLINE.slice(1), 'true']).status === 0;
 process.exitCode = runVitest({ wrapper: canCutNetwork ? OFFLINE : [], args, reportName: 'report.json' });

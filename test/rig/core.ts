@@ -4,8 +4,9 @@ import { test as base, expect, vi } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { serveControl } from '../../electron/transports/socket/server.ts';
-import { checkout, createRig } from './rig.ts';
+import { checkout } from './rig.ts';
 import { outline, shorthand } from './shorthand.ts';
+import { createTestRig } from './test-rig.ts';
 
 export const CLIS = ['claude', 'codex'];
 
@@ -49,7 +50,7 @@ export async function startCore(rig) {
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
   rig: async ({}, use) => {
-    const rig = await createRig();
+    const rig = await createTestRig();
     rig.shop = rig.repository();
     await use(rig);
     const logged = rig.logs();

@@ -11,8 +11,9 @@ import { ControlClient } from '../../electron/transports/socket/client.ts';
 import { PEER_PERMISSIONS } from '../../shared/contract/mesh/permissions.ts';
 import { test as base } from './core.ts';
 import { relay } from './network.ts';
-import { createRig, kill } from './rig.ts';
+import { kill } from './rig.ts';
 import { shorthand } from './shorthand.ts';
+import { createTestRig } from './test-rig.ts';
 
 export const HEARTBEAT_MS = 1000;
 
@@ -133,7 +134,7 @@ export async function createMesh() {
     port: await reservePort(),
     later: (close) => closers.push(close),
     async rig() {
-      const rig = await createRig({ env: { MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` } });
+      const rig = await createTestRig({ MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` });
       rigs.push(rig);
       // Every host has a copy of one repository.
       rig.shop = rig === rigs[0] ? rig.repository() : join(rig.home, 'shop');

@@ -33,7 +33,7 @@ export function writeFiles(folder, files) {
   }
 }
 
-function furnish(home, modelUrl) {
+function writeHome(home, modelUrl) {
   writeFiles(home, {
     // Only the login shell knows where the CLIs are, as on a desktop.
     '.bash_profile': 'export PATH="$HOME/bin:$PATH"\nPS1=\'\\W \\$ \'\n',
@@ -119,12 +119,13 @@ export function kill(pids, signal = 'SIGKILL') {
   }
 }
 
-export async function createRig({ env: extraEnv = {}, improvise = undefined } = {}) {
+/** `runInProcess` is a cheaper way for `rig.muster` to run the command: see in-process-command.ts. */
+export async function createRig({ env: extraEnv = {}, improvise = undefined, runInProcess = undefined } = {}) {
   // Codex complains of a home under the system's temp folder.
   const root = realpathSync(mkdtempSync('/var/tmp/muster-'));
   const home = join(root, 'home');
   const model = await startModel(improvise);
-  furnish(home, model.url);
+  writeHome(home, model.url);
   mkdirSync(join(root, 'tmp'));
   const env = {
     HOME: home,
@@ -170,7 +171,7 @@ export async function createRig({ env: extraEnv = {}, improvise = undefined } = 
       return folder;
     },
 
-    /** Runs the command to its end. */
+    /** Runs the command to its end, always as a process. */
     run(args, { input = '', env: more = {} } = {}) {
       return new Promise((done) => {
         const options = { env: { ...env, ...more }, cwd: home, maxBuffer: 1 << 28 };
@@ -183,14 +184,15 @@ export async function createRig({ env: extraEnv = {}, improvise = undefined } = 
 
     /** The JSON result of a command that must succeed. */
     async muster(...args) {
-      const { code, stdout, stderr } = await rig.run(['--json', ...args]);
+      const { code, stdout, stderr } =
+        (await runInProcess?.(rig, ['--json', ...args])) ?? (await rig.run(['--json', ...args]));
       if (code !== 0) throw new Error(`muster ${args.join(' ')} exited ${code}: ${stderr}`);
       return JSON.parse(stdout);
     },
 
     spawn: (...args) => spawn(rig.command, args, { env, cwd: home }),
 
-    /** What went wrong where no caller could be told. */
+    /** The host's and the keeper's logs, which have the errors that no caller was given. */
     logs: () =>
       ['host', 'keeper']
         .map((name) => join(env.MUSTER_HOME, 'logs', `${name}.log`))

@@ -1,0 +1,17 @@
+// The rig as tests use it, made cheaper in ways that the bench, the soak and the demo must not be.
+import { join } from 'node:path';
+import { runInProcess } from './in-process-command.ts';
+import { checkout, createRig } from './rig.ts';
+
+/** These change only how much CPU a start takes. */
+const SHORT_LIVED_PROGRAMS = {
+  NODE_COMPILE_CACHE: join(checkout, 'node_modules/.cache/node'),
+  // Claude Code and OpenCode run on Bun. They end before its optimizing compiler or a collection would pay off.
+  BUN_JSC_useDFGJIT: '0',
+  BUN_JSC_useConcurrentGC: '0',
+  BUN_JSC_numberOfGCMarkers: '1',
+  BUN_JSC_smallHeapSize: `${256 * 2 ** 20}`,
+  BUN_JSC_largeHeapSize: `${512 * 2 ** 20}`,
+};
+
+export const createTestRig = (env = {}) => createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...env }, runInProcess });
