@@ -15,7 +15,7 @@ await build({ root, logLevel: 'warn' });
 await buildPage({
   configFile: false,
   logLevel: 'warn',
-  root: join(root, 'renderer/console'),
+  root: join(root, 'renderer/app/console'),
   plugins: [react()],
   build: {
     outDir: join(root, 'out/console'),

@@ -1,5 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
-import { attempt } from '../state/toasts';
+import { attempt } from './toasts';
 
 interface Props {
   look?: 'button' | 'button primary' | 'button danger' | 'text-button';

@@ -1,4 +1,4 @@
-import { useHost } from '../state/host';
+import { useHost } from '../shell/store';
 
 /** Before its font has loaded a terminal measures the wrong cells, and the page would be laid out twice. */
 export const loadFont = (font: 'Inter' | 'JetBrains Mono'): Promise<unknown> =>

@@ -15,7 +15,9 @@ const COPIED =
   'electron renderer shared resources scripts test/rig package.json electron.vite.config.ts tsconfig.base.json';
 
 /** A component of the test's own, so that the test does not depend on what the app shows. */
-const probe = (text) => ({ 'renderer/probe.tsx': `export const Probe = () => <p id="probe">${text}</p>;\n` });
+const probe = (text) => ({
+  'renderer/app/window/probe.tsx': `export const Probe = () => <p id="probe">${text}</p>;\n`,
+});
 const MOUNT_PROBE = `import { Probe } from './probe';
 createRoot(document.body.appendChild(document.createElement('div'))).render(<Probe />);\n`;
 
@@ -25,7 +27,7 @@ const test = base.extend({
     for (const path of COPIED.split(' ')) cpSync(join(checkout, path), join(sources, path), { recursive: true });
     for (const path of ['node_modules', 'test/clis']) symlinkSync(join(checkout, path), join(sources, path));
     writeFiles(sources, probe('First'));
-    appendFileSync(join(sources, 'renderer/main.tsx'), MOUNT_PROBE);
+    appendFileSync(join(sources, 'renderer/app/window/main.tsx'), MOUNT_PROBE);
 
     await startDesktop(rig, { hasTray: false });
     // The setup may have put Electron in the user's cache.
@@ -74,7 +76,7 @@ test('dev updates the page in place, restarts the app under its agents, and leav
   expect(await loadedAt()).toBe(firstLoad);
 
   // The entry cannot be swapped in place, so the page loads again.
-  appendFileSync(join(dev.sources, 'renderer/main.tsx'), "document.body.id = 'reloaded';\n");
+  appendFileSync(join(dev.sources, 'renderer/app/window/main.tsx'), "document.body.id = 'reloaded';\n");
   await see(first.locator('#reloaded')).toBeVisible();
 
   appendFileSync(join(dev.sources, 'electron/desktop/main.ts'), "console.log('The edited main process runs');\n");

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { markedLines } from '../../electron/git/merge.ts';
 import { withoutHunk } from '../../electron/git/revert.ts';
 import { editorArguments } from '../../electron/workspaces/open-file.ts';
-import { diffRows } from '../../renderer/review/diff-rows.ts';
+import { diffRows } from '../../renderer/features/review/diff-rows.ts';
 import { filePlaces } from '../../shared/util/files.ts';
 
 const text = fc

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { codex } from '../../electron/providers/codex/codex.ts';
-import { startInput } from '../../renderer/agents/draft.ts';
+import { startInput } from '../../renderer/features/new-agent/draft.ts';
 
 const blank = {
   task: '',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placeOf, unreadResults, waitingCards } from '../../renderer/inbox/cards.ts';
+import { placeOf, unreadResults, waitingCards } from '../../renderer/features/inbox/cards.ts';
 import { DEFAULT_PREFERENCES, wantsNotice } from '../../shared/contract/settings/preferences.ts';
 
 const asking = (id, at, summary, cwd = '/shop') => ({

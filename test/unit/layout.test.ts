@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { closeTab, focusedAgentId, moveTab, openTab, splitTab, stepTab } from '../../renderer/tabs/layout.ts';
+import { closeTab, focusedAgentId, moveTab, openTab, splitTab, stepTab } from '../../renderer/shell/layout.ts';
 
 const tab = fc.constantFrom('a', 'b', 'c', 'd', 'e');
 const pane = fc.integer({ min: 0, max: 4 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blocksOf, splitAtFences } from '../../renderer/transcript/blocks.ts';
-import { describeLooks, foldLooks, mergeRows, toEntries, withNews } from '../../renderer/transcript/rows.ts';
+import { blocksOf, splitAtFences } from '../../renderer/features/transcript/blocks.ts';
+import { describeLooks, foldLooks, mergeRows, toEntries, withNews } from '../../renderer/features/transcript/rows.ts';
 import { fenced } from '../../shared/util/text.ts';
 
 test('in any order of arrival each row is there once, at its latest revision', () => {

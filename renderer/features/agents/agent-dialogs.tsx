@@ -1,0 +1,156 @@
+import { type ReactNode, useState } from 'react';
+import { isRunning } from '../../../shared/contract/agents/constants';
+import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
+import { errorData } from '../../../shared/contract/errors';
+import { listed } from '../../../shared/util/text';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { useAgent, useHost, useProvider } from '../../shell/store';
+import { Tick } from '../../ui/field';
+import { attempt } from '../../ui/toasts';
+import { useLoaded } from '../../ui/use-loaded';
+import { removeAgent } from '../landing/operations';
+import { FullAccessWarning, ModeChoice } from './mode-choice';
+import { resumeAgent, stopNow } from './operations';
+
+interface Props {
+  agentId: string;
+}
+
+export function RenameDialog({ agentId }: Props): ReactNode {
+  const agent = useAgent(agentId);
+  const [name, setName] = useState(agent?.name ?? '');
+  const [error, setError] = useState<string>();
+  const rename = (): Promise<void> =>
+    call('agent.rename', { agent: agentId, name }).then(
+      () => closeDialog('rename'),
+      (failure: unknown) => setError(errorData(failure).message),
+    );
+  return (
+    <Dialog title={`Rename ${agent?.name ?? 'agent'}`} onSubmit={rename}>
+      <input
+        aria-label="Name"
+        data-focus
+        value={name}
+        onFocus={({ target }) => target.select()}
+        onChange={({ target }) => setName(target.value)}
+      />
+      <ErrorText text={error} />
+      <DialogButtons>
+        <button type="submit" className="button primary">
+          Rename
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}
+
+export function StopDialog({ agentId }: Props): ReactNode {
+  const agent = useAgent(agentId);
+  const { agents } = useHost();
+  const others = agent ? stoppedWith(agent, agents).map(({ name }) => name) : [];
+  const stop = (family: boolean): void => {
+    closeDialog();
+    void attempt(stopNow(agentId, family));
+  };
+  return (
+    <Dialog title={`Stop the family of ${agent?.name ?? 'this agent'} too?`} onSubmit={() => stop(true)}>
+      <p>Also running: {listed(others) || 'nobody'}. Every session is kept, and can be resumed.</p>
+      <DialogButtons>
+        <button type="button" className="button" onClick={() => stop(false)}>
+          Only {agent?.name}
+        </button>
+        <button type="submit" className="button primary" data-focus>
+          Stop the family
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}
+
+export function RemoveDialog({ agentId }: Props): ReactNode {
+  const agent = useAgent(agentId);
+  const { agents } = useHost();
+  const dependants = agent ? dependantsOf(agent, agents).filter(({ status }) => isRunning(status)) : [];
+  const { value: losses, error } = useLoaded(agentId, () => call('worktree.losses', { agent: agentId }));
+  const [erase, setErase] = useState(false);
+  const hasTranscript = useProvider(agent?.provider)?.can.transcript;
+  const isBusy = agent?.status === 'working' || agent?.status === 'blocked';
+  const remove = (): void => {
+    if (!losses) return;
+    closeDialog();
+    void attempt(removeAgent(agentId, losses.paths, erase));
+  };
+  return (
+    <Dialog title={`Remove ${agent?.name ?? 'agent'}?`} onSubmit={remove}>
+      {isBusy && <p className="warn">It is in the middle of its work.</p>}
+      {agent && agent.queued > 0 && <p className="warn">It has messages that it has not received.</p>}
+      {dependants.length > 0 && (
+        <p className="warn">These stop with it: {listed(dependants.map(({ name }) => name))}.</p>
+      )}
+      <p>
+        {agent && isRunning(agent.status) && 'It will be stopped. '}
+        {hasTranscript &&
+          !erase &&
+          "Its transcript is archived: search still finds it, and the workspace's menu restores it. "}
+        {losses &&
+          (losses.isArchived
+            ? 'Its worktree is archived with its work, committed or not.'
+            : 'Your files are not touched.')}
+      </p>
+      {losses && losses.paths.length > 0 && (
+        <div className="card asks">
+          <p>The archive cannot hold these. They are deleted for good:</p>
+          <pre className="losses">{losses.paths.join('\n')}</pre>
+        </div>
+      )}
+      {hasTranscript && <Tick label="Erase its transcript for good" isOn={erase} onChange={setErase} />}
+      <ErrorText text={error} />
+      <DialogButtons focusesCancel>
+        <button type="submit" className="button danger" aria-disabled={!losses}>
+          Remove
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}
+
+export function ModeDialog({ agentId }: Props): ReactNode {
+  const agent = useAgent(agentId);
+  const modes = useProvider(agent?.provider)?.modes ?? [];
+  const [mode, setMode] = useState(agent?.mode ?? 'ask');
+  const resume = (): void => {
+    closeDialog();
+    void resumeAgent(agentId, { mode });
+  };
+  return (
+    <Dialog title={`Resume ${agent?.name ?? 'agent'} with other permissions`} onSubmit={resume}>
+      <ModeChoice modes={modes} mode={mode} onChange={setMode} />
+      <FullAccessWarning mode={mode} />
+      <DialogButtons>
+        <button type="submit" className="button primary">
+          Resume
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}
+
+export function FullAccessDialog({ agentId }: Props): ReactNode {
+  const agent = useAgent(agentId);
+  const give = (): void => {
+    closeDialog();
+    void attempt(call('agent.configure', { agent: agentId, mode: 'full' }));
+  };
+  return (
+    <Dialog title={`Give ${agent?.name ?? 'this agent'} full access?`} onSubmit={give}>
+      <FullAccessWarning mode="full" />
+      <DialogButtons>
+        <button type="submit" className="button danger">
+          Give full access
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,56 @@
+import { Copy } from 'lucide-react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import type { Probe } from '../../../shared/contract/providers/schemas';
+import { call, desktop } from '../../shell/bridge';
+import { agentProviders } from '../../shell/store';
+import { IconButton } from '../../ui/icon-button';
+import { attempt } from '../../ui/toasts';
+
+/** What the provider's CLI says of itself, once it has, and the function that asks it again. */
+export function useProbe(provider: string): [Probe | undefined, () => void] {
+  const [probes, setProbes] = useState<Record<string, Probe | undefined>>({});
+  const ask = useCallback(
+    async (refresh: boolean): Promise<void> => {
+      if (refresh) setProbes({});
+      const probe = await attempt(call('provider.probe', { provider, refresh }));
+      setProbes((known) => ({ ...known, [provider]: probe }));
+    },
+    [provider],
+  );
+  useEffect(() => void ask(false), [ask]);
+  return [probes[provider], () => ask(true)];
+}
+
+export function CopyableCommand({ command }: { command: string }): ReactNode {
+  return (
+    <div className="row grow">
+      <code className="grow">{command}</code>
+      <IconButton icon={Copy} label="Copy the command" onClick={() => desktop('writeClipboard', { text: command })} />
+    </div>
+  );
+}
+
+/** Of the agents' CLIs, the first that is ready. */
+export async function firstReady(): Promise<string | undefined> {
+  for (const { id } of agentProviders())
+    if ((await call('provider.probe', { provider: id })).state === 'ready') return id;
+  return undefined;
+}
+
+export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck(): void }): ReactNode {
+  if (!probe?.advice) return null;
+  const { text, command } = probe.advice;
+  return (
+    <div className="card asks" role="status">
+      <p className="selectable">
+        {text} {command && 'Run this in a terminal:'}
+      </p>
+      <div className="row">
+        {command ? <CopyableCommand command={command} /> : <span className="grow" />}
+        <button type="button" className="button" onClick={onCheck}>
+          Check again
+        </button>
+      </div>
+    </div>
+  );
+}

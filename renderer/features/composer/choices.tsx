@@ -1,0 +1,75 @@
+import type { ReactNode } from 'react';
+import { MODE_LABELS, type Mode } from '../../../shared/contract/agents/constants';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../../shared/contract/command';
+import type { Model } from '../../../shared/contract/providers/schemas';
+import { describeContext } from '../../../shared/format/wording';
+import { capitalised } from '../../../shared/util/text';
+import { isLocal } from '../../shell/bridge';
+import { openDialog } from '../../shell/dialogs';
+import { useProvider } from '../../shell/store';
+import { MenuButton } from '../../ui/menu';
+
+interface Props {
+  agent: Agent;
+  models: Model[];
+  configure(choices: Omit<CommandInput<'agent.configure'>, 'agent'>): void;
+}
+
+/** Each shows what the provider has applied, which is not always what was asked for. */
+export function Choices({
+  agent: { id, provider, model, effort, mode, context },
+  models,
+  configure,
+}: Props): ReactNode {
+  const modes = useProvider(provider)?.modes ?? [];
+  const named = models.filter((listed) => listed.id !== 'default');
+  const inUse = model
+    ? named.find((listed) => listed.id === model || listed.resolved === model)
+    : models.find(({ isDefault }) => isDefault);
+  const efforts = inUse?.efforts ?? [];
+  const chooseMode = (chosen: Mode): void =>
+    chosen === 'full' ? openDialog({ kind: 'full-access', agentId: id }) : configure({ mode: chosen });
+  return (
+    <div className="choices row wrap grow">
+      {named.length > 0 && isLocal(id) && (
+        <MenuButton
+          label="Model"
+          text={inUse?.label ?? model ?? 'Default model'}
+          items={named.map((listed) => ({
+            label: listed.label,
+            isChosen: listed === inUse,
+            run: () => configure({ model: listed.id }),
+          }))}
+        />
+      )}
+      {efforts.length > 0 && isLocal(id) && (
+        <MenuButton
+          label="Effort"
+          text={capitalised(effort ?? 'default effort')}
+          items={efforts.map((level) => ({
+            label: capitalised(level),
+            isChosen: level === effort,
+            run: () => configure({ effort: level }),
+          }))}
+        />
+      )}
+      {mode && isLocal(id) && (
+        <MenuButton
+          label="Permissions"
+          text={MODE_LABELS[mode]}
+          items={modes.map((offered) => ({
+            label: MODE_LABELS[offered],
+            isChosen: offered === mode,
+            run: () => chooseMode(offered),
+          }))}
+        />
+      )}
+      {context && (
+        <span className="dim small nowrap" title={`${context.tokens.toLocaleString()} tokens`}>
+          {describeContext(context)}
+        </span>
+      )}
+    </div>
+  );
+}

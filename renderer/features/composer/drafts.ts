@@ -1,0 +1,130 @@
+import type { DragEvent } from 'react';
+import { create } from 'zustand';
+import type { Draft } from '../../../shared/contract/agents/schemas';
+import type { CommandInput } from '../../../shared/contract/command';
+import { MusterError } from '../../../shared/contract/errors';
+import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../../shared/contract/limits';
+import { bridge, call } from '../../shell/bridge';
+import { findAgent, useHost } from '../../shell/store';
+import { SAVE_MS } from '../../shell/use-unsent';
+import { attempt, showToast } from '../../ui/toasts';
+import { showEnd } from '../transcript/use-follow';
+import { claimFiles } from '../workspaces/folder-drop';
+
+export const BLANK: Draft = { text: '', attachments: [] };
+
+/** The drafts that have been read from the host, by agent. */
+export const useDrafts = create<Record<string, Draft | undefined>>(() => ({}));
+
+const unsaved = new Map<string, number>();
+/** Messages on their way. They stay in the stored draft until the host has them. */
+const sending = new Map<string, Draft[]>();
+
+const joined = (...drafts: Draft[]): Draft => ({
+  text: drafts.flatMap(({ text }) => text || []).join('\n'),
+  attachments: [...new Set(drafts.flatMap(({ attachments }) => attachments))].slice(0, MAX_ATTACHMENTS),
+});
+
+/** A draft stays in session storage until the host has saved it, since the page may reload before that. */
+const pendingKey = (agent: string): string => `pending-draft:${agent}`;
+
+function save(agent: string): void {
+  clearTimeout(unsaved.get(agent));
+  unsaved.delete(agent);
+  const draft = joined(...(sending.get(agent) ?? []), useDrafts.getState()[agent] ?? BLANK);
+  if (!findAgent(agent)) return;
+  const key = pendingKey(agent);
+  const copy = JSON.stringify(draft);
+  const saving = attempt(call('composer.save', { agent, draft }));
+  sessionStorage.setItem(key, copy);
+  void saving.then((saved) => {
+    // A newer draft may have taken the copy's place meanwhile.
+    if (saved !== undefined && sessionStorage.getItem(key) === copy) sessionStorage.removeItem(key);
+  });
+}
+
+addEventListener('pagehide', () => [...unsaved.keys()].map(save));
+
+export function changeDraft(agent: string, change: (draft: Draft) => Partial<Draft>): void {
+  const draft = useDrafts.getState()[agent] ?? BLANK;
+  useDrafts.setState({ [agent]: { ...draft, ...change(draft) } });
+  if (!unsaved.has(agent)) unsaved.set(agent, setTimeout(save, SAVE_MS, agent));
+}
+
+const loading = new Map<string, Promise<void>>();
+
+/** Reads the stored draft, once. What was typed meanwhile is kept behind it. */
+export function loadDraft(agent: string): void {
+  if (loading.has(agent)) return;
+  const pending: Draft | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
+  const load = async (): Promise<void> => {
+    const stored = await attempt(call('composer.read', { agent }));
+    if (!stored) return;
+    useDrafts.setState((drafts) => ({ [agent]: joined(pending ?? stored.draft, drafts[agent] ?? BLANK) }));
+    if (pending) save(agent);
+  };
+  loading.set(agent, load());
+}
+
+/** Saves the drafts that the page left pending, before the host adds anything to its older copies. */
+export function restoreDrafts(): void {
+  for (const { id } of useHost.getState().agents) if (sessionStorage.getItem(pendingKey(id))) loadDraft(id);
+}
+
+/** The host has added it to the stored draft too, so a draft that is not read yet will come with it. */
+export function carryIntoDraft(agent: string, text: string): void {
+  if (useDrafts.getState()[agent]) changeDraft(agent, (draft) => joined(draft, { ...BLANK, text }));
+}
+
+/** For text that only this page has. The composer need not be open. */
+export async function addToDraft(agent: string, text: string): Promise<void> {
+  if (useDrafts.getState()[agent]) return carryIntoDraft(agent, text);
+  const { draft } = await call('composer.read', { agent });
+  await call('composer.save', { agent, draft: joined(draft, { ...BLANK, text }) });
+}
+
+/** Clears the draft at once, so that the user can go on typing, and puts it back if it is refused. */
+export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['how']): Promise<void> {
+  const draft = useDrafts.getState()[agent] ?? BLANK;
+  sending.set(agent, [...(sending.get(agent) ?? []), draft]);
+  changeDraft(agent, () => BLANK);
+  showEnd(agent);
+  try {
+    const { reason } = await call('agent.send', { agent, ...draft, how });
+    // It is in no transcript or queue until its host has it.
+    if (reason && findAgent(agent)?.stale) showToast(`${reason}.`);
+  } catch (error) {
+    changeDraft(agent, (typedSince) => joined(draft, typedSince));
+    throw error;
+  } finally {
+    sending.set(agent, sending.get(agent)?.filter((other) => other !== draft) ?? []);
+    save(agent);
+  }
+}
+
+function attach(agent: string, paths: string[]): void {
+  changeDraft(agent, (draft) => {
+    const attachments = [...new Set([...draft.attachments, ...paths])];
+    if (attachments.length <= MAX_ATTACHMENTS) return { attachments };
+    showToast(`A message takes at most ${MAX_ATTACHMENTS} files.`, true);
+    return {};
+  });
+}
+
+/** A pasted picture has no path until the host has kept it. */
+export async function attachFiles(agent: string, files: File[]): Promise<void> {
+  const keep = async (file: File): Promise<string> => {
+    if (file.size > MAX_IMAGE_BYTES) throw new MusterError('invalid', 'A pasted image must be at most 5 MB.');
+    const base64 = new Uint8Array(await file.arrayBuffer()).toBase64();
+    return (await call('composer.keepImage', { agent, mediaType: file.type, base64 })).path;
+  };
+  attach(agent, await Promise.all(files.map((file) => bridge.pathOf(file) || keep(file))));
+}
+
+/** Makes an element take dropped files for an agent's next message. */
+export function takeFiles(agent: string): { 'data-takes-files': string; onDrop(event: DragEvent): void } {
+  return {
+    'data-takes-files': 'attach them',
+    onDrop: (event) => claimFiles(event) && attempt(attachFiles(agent, [...event.dataTransfer.files])),
+  };
+}

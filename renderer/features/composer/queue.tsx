@@ -1,0 +1,73 @@
+import { ArrowDown, ArrowUp, Pencil, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { isRemote } from '../../../shared/contract/address';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { call } from '../../shell/bridge';
+import { Button } from '../../ui/button';
+import { IconButton } from '../../ui/icon-button';
+import { attempt } from '../../ui/toasts';
+import { resumeAgent } from '../agents/operations';
+import { showEnd } from '../transcript/use-follow';
+import { QueueEditor } from './queue-editor';
+
+export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused } }: { agent: Agent }): ReactNode {
+  // An edit that comes back with its tab, or that another client has opened, does not take the keyboard.
+  const [openedHere, setOpenedHere] = useState<string>();
+  const startEdit = async (id: string): Promise<void> => {
+    setOpenedHere(id);
+    const { text, edit = text } = await call('queue.read', { agent, id });
+    await call('queue.hold', { agent, id, text: edit });
+  };
+  const sendNow = (id: string): Promise<unknown> => {
+    showEnd(agent);
+    return call('queue.sendNow', { agent, id });
+  };
+  // With nothing to hold it up, a message is in the queue only for a moment.
+  if (!queuedReason && !queue.some(({ isHeld }) => isHeld)) return null;
+  return (
+    <section className="queue" aria-label="Queue">
+      <ol>
+        {queue.map(({ id, excerpt, from, isHeld }, at) =>
+          isHeld && !isRemote(agent) ? (
+            <QueueEditor key={id} agent={agent} id={id} takesKeyboard={id === openedHere} />
+          ) : (
+            <li key={id} className="row">
+              <span className="dim small grow cut" title={excerpt}>
+                {from ? `From ${from}` : 'Queued'}: {excerpt}
+              </span>
+              <Button look="text-button" title="Interrupt the turn and send this first" run={() => sendNow(id)}>
+                Send now
+              </Button>
+              {!isRemote(agent) && <IconButton icon={Pencil} label="Edit" onClick={() => attempt(startEdit(id))} />}
+              {queue.length > 1 && !isRemote(agent) && (
+                <>
+                  <IconButton
+                    icon={ArrowUp}
+                    label="Move up"
+                    disabled={at === 0}
+                    onClick={() => attempt(call('queue.move', { agent, id, to: at - 1 }))}
+                  />
+                  <IconButton
+                    icon={ArrowDown}
+                    label="Move down"
+                    disabled={at === queue.length - 1}
+                    onClick={() => attempt(call('queue.move', { agent, id, to: at + 1 }))}
+                  />
+                </>
+              )}
+              <IconButton icon={X} label="Drop" onClick={() => attempt(call('queue.drop', { agent, id }))} />
+            </li>
+          ),
+        )}
+      </ol>
+      <p className="row dim small">
+        <span className="grow">{!queue[0]?.isHeld && queuedReason}</span>
+        {isQueuePaused && (
+          <Button look="text-button" run={() => resumeAgent(agent)}>
+            Resume the queue
+          </Button>
+        )}
+      </p>
+    </section>
+  );
+}

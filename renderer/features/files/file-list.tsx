@@ -1,0 +1,44 @@
+import './file-list.css';
+import { File, X } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { fileName, imageType } from '../../../shared/util/files';
+import { call, isConsole } from '../../shell/bridge';
+import { IconButton } from '../../ui/icon-button';
+import { openFile } from './open';
+
+function Likeness({ path }: { path: string }): ReactNode {
+  const [url, setUrl] = useState<string>();
+  useEffect(() => {
+    // One that is gone or too large is shown by its name alone.
+    if (imageType(path))
+      call('file.preview', { path }).then(
+        ({ url }) => setUrl(url),
+        () => {},
+      );
+  }, [path]);
+  return url ? <img src={url} alt="" /> : <File size={12} aria-hidden />;
+}
+
+/** Files that open with a click. */
+export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(path: string): void }): ReactNode {
+  if (paths.length === 0) return null;
+  return (
+    <ul className="files row wrap">
+      {[...new Set(paths)].map((path) => (
+        <li key={path} className="row">
+          <button
+            type="button"
+            className="row"
+            title={isConsole ? path : `Open ${path}`}
+            disabled={isConsole}
+            onClick={() => openFile(path)}
+          >
+            <Likeness path={path} />
+            <span className="cut">{fileName(path)}</span>
+          </button>
+          {onRemove && <IconButton icon={X} label={`Remove ${fileName(path)}`} onClick={() => onRemove(path)} />}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,95 @@
+import { AlarmClock, Check } from 'lucide-react';
+import { type ReactNode, useEffect, useReducer } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { describeAgent } from '../../../shared/format/wording';
+import { call } from '../../shell/bridge';
+import { useHost } from '../../shell/store';
+import { showAgent } from '../../shell/tabs';
+import { IconButton } from '../../ui/icon-button';
+import { MenuButton } from '../../ui/menu';
+import { StatusMark } from '../../ui/status-mark';
+import { attempt } from '../../ui/toasts';
+import { unreadResults, waitingCards } from './cards';
+import { useStop } from './keyboard';
+import { RequestCards } from './request-card';
+
+const SNOOZES = { '15 minutes': 15, '1 hour': 60, '4 hours': 240, '1 day': 1440 };
+
+function Result({ agent }: { agent: Agent }): ReactNode {
+  const { id, name } = agent;
+  const snoozes = Object.entries(SNOOZES).map(([span, snoozeMinutes]) => ({
+    label: `Snooze for ${span}`,
+    run: () => attempt(call('agent.markUnread', { agent: id, snoozeMinutes })),
+  }));
+  return (
+    <li className="result row" aria-label={`Result of ${name}`} {...useStop()}>
+      <button
+        type="button"
+        className="row grow"
+        data-key="O"
+        title={describeAgent(agent)}
+        onClick={() => showAgent(id)}
+      >
+        <StatusMark agent={agent} />
+        <span className="strong cut">{name}</span>
+        <span className="dim small grow cut">{describeAgent(agent)}</span>
+      </button>
+      <MenuButton icon={AlarmClock} label={`Snooze ${name}`} items={snoozes} />
+      <IconButton
+        icon={Check}
+        data-key="R"
+        label={`Mark ${name} as read`}
+        onClick={() => attempt(call('agent.markRead', { agent: id }))}
+      />
+    </li>
+  );
+}
+
+/** The present time, as of the last change or the end of a snooze. */
+function useSnoozeClock(agents: Agent[]): number {
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const now = Date.now();
+  const next = Math.min(...agents.flatMap(({ snoozedUntil = 0 }) => (snoozedUntil > now ? snoozedUntil : [])));
+  useEffect(() => {
+    const timer = Number.isFinite(next) ? setTimeout(redraw, next - now) : undefined;
+    return () => clearTimeout(timer);
+  });
+  return now;
+}
+
+function Part({ title, count, children }: { title: string; count: number; children: ReactNode }): ReactNode {
+  if (count === 0) return null;
+  return (
+    <section aria-label={title}>
+      <div className="heading row">
+        <h2>
+          {title} <span>{count}</span>
+        </h2>
+      </div>
+      <ul>{children}</ul>
+    </section>
+  );
+}
+
+export function Inbox(): ReactNode {
+  const agents = useHost(
+    useShallow((host) =>
+      host.agents.filter(({ status, requests, unread }) => status === 'blocked' || requests.length > 0 || unread),
+    ),
+  );
+  const cards = waitingCards(agents);
+  const results = unreadResults(agents, useSnoozeClock(agents));
+  return (
+    <div className="inbox">
+      <Part title="Needs you" count={cards.length}>
+        <RequestCards cards={cards} />
+      </Part>
+      <Part title="Unread" count={results.length}>
+        {results.map((agent) => (
+          <Result key={agent.id} agent={agent} />
+        ))}
+      </Part>
+    </div>
+  );
+}

@@ -1,0 +1,197 @@
+import { type ReactNode, useState } from 'react';
+import type { Request } from '../../../shared/contract/agents/turns';
+import type { CommandInput } from '../../../shared/contract/command';
+import { errorData } from '../../../shared/contract/errors';
+import { call, isConsole } from '../../shell/bridge';
+import { hasUnsent, useUnsent } from '../../shell/use-unsent';
+import { takeKeyboard } from '../../ui/focus';
+import { showToast } from '../../ui/toasts';
+import { Diff, Output } from '../files/output';
+import { Prose } from '../transcript/prose';
+import type { Asker, Card } from './cards';
+import { answerOf, QuestionField } from './questions';
+import { answerKey, sending, type UnsentAnswer } from './unsent-answers';
+
+type Answer = Omit<CommandInput<'agent.answer'>, 'agent' | 'requestId'>;
+
+const WORDS = {
+  approval: { yes: 'Allow', no: 'Deny', why: 'Deny with a reason', hint: 'Why, or what to do instead' },
+  question: { yes: 'Answer', no: 'Decline', why: 'Decline with a reason', hint: 'Why, or what to do instead' },
+  plan: { yes: 'Approve', no: 'Keep planning', why: 'Revise with feedback', hint: 'What should change?' },
+};
+
+/** False if any of the answers was refused. */
+async function answerAll(askers: Asker[], answer: Answer): Promise<boolean> {
+  const results = await Promise.allSettled(
+    askers.map(({ agent, request }) => call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer })),
+  );
+  for (const result of results) {
+    const error = result.status === 'rejected' && errorData(result.reason);
+    if (error)
+      showToast(
+        error.code === 'no-request' ? 'That request had been answered already.' : error.message,
+        error.code !== 'no-request',
+      );
+  }
+  return results.every(({ status }) => status === 'fulfilled');
+}
+
+export function Subject({ kind, summary, detail, isDiff, questions }: Request): ReactNode {
+  if (kind === 'plan')
+    return (
+      <div className="subject selectable">
+        <Prose text={detail ?? summary} />
+      </div>
+    );
+  if (questions)
+    return (
+      questions.map(({ text }) => text).join(' ') !== summary &&
+      !questions.some(({ text }) => text === summary) && <p className="selectable">{summary}</p>
+    );
+  // The summary of a long command is only its start.
+  if (!isDiff && detail?.startsWith(summary.replace(/\s*…$/, ''))) return <pre className="subject">{detail}</pre>;
+  return (
+    <>
+      <pre className="subject">{summary}</pre>
+      {detail && (isDiff ? <Diff text={detail} /> : <Output text={detail} />)}
+    </>
+  );
+}
+
+/** `data-key` is the key that presses it while its card has the keyboard. */
+function Option({
+  shortcut,
+  children,
+  ...rest
+}: {
+  shortcut: string;
+  children: ReactNode;
+  title?: string;
+  disabled: boolean;
+  onClick(): void;
+}): ReactNode {
+  return (
+    <button type="button" className="text-button" data-key={shortcut} {...rest}>
+      {children} <kbd aria-hidden>{shortcut}</kbd>
+    </button>
+  );
+}
+
+export function RequestForm({
+  askers,
+  request,
+  isArmed,
+}: {
+  askers: Card['askers'];
+  request: Request;
+  isArmed: boolean;
+}): ReactNode {
+  const { kind, title, questions, command } = request;
+  const words = WORDS[kind];
+  // The key stays when the first of several askers is answered elsewhere.
+  const [key] = useState(() => askers.map(answerKey).find(hasUnsent) ?? answerKey(askers[0]));
+  const [{ replies, reason }, change, clear] = useUnsent<UnsentAnswer>(key, { replies: {}, reason: '' });
+  // The same request has a card in the inbox and one in its chat, and only the one in use may take the keyboard.
+  const [isReasonInUse, setReasonInUse] = useState(false);
+  const [hasAllAnswers, setAllAnswers] = useState(false);
+  const [isAnswering, setAnswering] = useState(false);
+  const disabled = isAnswering || !isArmed;
+  const answers = questions && Object.fromEntries(questions.map(({ id }) => [id, answerOf(replies[id])]));
+  const isComplete = !questions?.some(({ id, isOptional }) => !isOptional && answers?.[id]?.length === 0);
+  // An answer that lasts can change the agent's mode, and the console changes no setting.
+  const sessionScope = !isConsole && askers.every((asker) => asker.request?.sessionScope) && request.sessionScope;
+
+  const give = async (answer: Answer): Promise<void> => {
+    if (disabled) return;
+    setAnswering(true);
+    sending.add(key);
+    if (await answerAll(askers, answer)) clear();
+    sending.delete(key);
+    setAnswering(false);
+  };
+  const deny = (): Promise<void> => give({ decision: 'deny', text: reason.trim() || undefined });
+  const isGivingReason = isReasonInUse || reason !== '';
+  const setReason = (typed: string | undefined): void => {
+    setReasonInUse(typed !== undefined);
+    change({ reason: typed ?? '' });
+  };
+
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void (isGivingReason ? deny() : give({ decision: 'allow', answers }));
+      }}
+    >
+      <p className="small dim">{title}</p>
+      <Subject {...request} />
+      {questions?.map((question) => (
+        <QuestionField
+          key={question.id}
+          question={question}
+          reply={replies[question.id]}
+          onChange={(reply) => change({ replies: { ...replies, [question.id]: reply } })}
+        />
+      ))}
+      {isGivingReason ? (
+        <>
+          <input
+            ref={isReasonInUse ? takeKeyboard : undefined}
+            aria-label={words.hint}
+            placeholder={words.hint}
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+          />
+          <div className="row">
+            <button type="submit" className="button primary" disabled={disabled}>
+              {kind === 'plan' ? 'Revise' : words.no}
+            </button>
+            <button type="button" className="button" onClick={() => setReason(undefined)}>
+              Back
+            </button>
+          </div>
+        </>
+      ) : (
+        <div className="row wrap answers">
+          <button type="submit" className="button primary" data-key="A" disabled={disabled || !isComplete}>
+            {words.yes} <kbd aria-hidden>A</kbd>
+          </button>
+          <button type="button" className="button" data-key="D" disabled={disabled} onClick={deny}>
+            {words.no} <kbd aria-hidden>D</kbd>
+          </button>
+          {!hasAllAnswers && (
+            <button type="button" className="text-button reveal" onClick={() => setAllAnswers(true)}>
+              More
+            </button>
+          )}
+          <div className="row wrap others">
+            {sessionScope && (
+              <Option
+                shortcut="S"
+                title={sessionScope}
+                disabled={disabled}
+                onClick={() => give({ decision: 'allow', scope: 'session' })}
+              >
+                {kind === 'plan' ? 'Approve and accept edits' : 'Allow for this session'}
+              </Option>
+            )}
+            {command && !isConsole && (
+              <Option
+                shortcut="W"
+                title="Always allow this exact command in this workspace. Settings can revoke it."
+                disabled={disabled}
+                onClick={() => give({ decision: 'allow', scope: 'always' })}
+              >
+                Always allow here
+              </Option>
+            )}
+            <Option shortcut="R" disabled={isAnswering} onClick={() => setReason('')}>
+              {words.why}
+            </Option>
+          </div>
+        </div>
+      )}
+    </form>
+  );
+}

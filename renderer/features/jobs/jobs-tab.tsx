@@ -1,0 +1,67 @@
+import './jobs.css';
+import { X } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { Job } from '../../../shared/contract/jobs/schemas';
+import { dayAndTime } from '../../../shared/format/wording';
+import { describeJob, hasFailed, jobTitle } from '../../../shared/format/work-wording';
+import { call } from '../../shell/bridge';
+import { Button } from '../../ui/button';
+import { Select } from '../../ui/field';
+import { IconButton } from '../../ui/icon-button';
+import { useLoaded } from '../../ui/use-loaded';
+import { TerminalPane } from '../terminal/terminal-pane';
+import { SendFailure } from './job-parts';
+import { closeJob, showJob, useShownJob } from './shown-job';
+
+const REFRESH_MS = 400;
+
+function JobLog({ job: { id, state, command } }: { job: Job }): ReactNode {
+  const [round, setRound] = useState(0);
+  const { value, error, key } = useLoaded(`${state} ${round}`, () => call('job.output', { job: id }));
+  useEffect(() => {
+    const timer =
+      state === 'running' && key ? setTimeout(() => setRound((before) => before + 1), REFRESH_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [state, key]);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <div className="job-log" tabIndex={0} role="log" aria-live="off">
+      <pre className="selectable">{`$ ${command}\n${error ?? value?.text ?? ''}`}</pre>
+    </div>
+  );
+}
+
+/** The output of one of an agent's jobs, live or afterwards, in the place of its terminal or chat. */
+export function JobPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
+  const jobId = useShownJob(agent.id);
+  const latest = agent.jobs?.map(({ id, state }) => id + state).join();
+  const { value: jobs, error } = useLoaded(`${jobId} ${latest}`, () => call('job.list', { agent: agent.id }));
+  const job = jobs?.find(({ id }) => id === jobId);
+  return (
+    <section className="job-pane" aria-label={`Jobs of ${agent.name}`}>
+      <div className="row">
+        {job && (
+          <Select
+            label="Job"
+            value={job.id}
+            choices={(jobs ?? []).map((each) => [each.id, `${jobTitle(each)}, ${dayAndTime(each.startedAt)}`])}
+            onChange={(id) => showJob(agent.id, id)}
+          />
+        )}
+        <span className={`grow cut small ${job && hasFailed(job) ? 'bad' : 'dim'}`} title={job && describeJob(job)}>
+          {job ? describeJob(job) : (error ?? (jobs && 'That output is no longer kept.'))}
+        </span>
+        {job?.state === 'running' && <Button run={() => call('job.stop', { job: job.id })}>Stop it</Button>}
+        {job && <SendFailure agent={agent} job={job} />}
+        <IconButton icon={X} label="Close the output" onClick={() => closeJob(agent.id)} />
+      </div>
+      {job?.hasTerminal && (
+        <div className="job-terminal">
+          <TerminalPane agent={agent} isFocused={isFocused} jobId={job.id} />
+        </div>
+      )}
+      {job && !job.hasTerminal && <JobLog key={job.id} job={job} />}
+    </section>
+  );
+}

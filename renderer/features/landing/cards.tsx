@@ -1,0 +1,129 @@
+import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { AgentGit, PullRequest } from '../../../shared/contract/worktrees/schemas';
+import { CONFLICT_WORDS, describeFiles, describePull } from '../../../shared/format/work-wording';
+import { counted } from '../../../shared/util/text';
+import { call } from '../../shell/bridge';
+import { openDialog } from '../../shell/dialogs';
+import { useHost, useProvider } from '../../shell/store';
+import { Button } from '../../ui/button';
+import { showToast } from '../../ui/toasts';
+import { openLink } from '../files/open';
+import { update } from './operations';
+
+const SHOWN_FILES = 5;
+
+export function RadarCards({ agent }: { agent: Agent }): ReactNode {
+  const findings = useHost(useShallow((host) => host.findings.filter(({ agentIds }) => agentIds.includes(agent.id))));
+  if (findings.length === 0) return null;
+  return (
+    <section className="stack" aria-label="Radar">
+      <h3 className="dim small">Radar</h3>
+      {findings.map((finding) => {
+        const { id, kind, agents, agentIds, base } = finding;
+        const tell = (operationId: string): Promise<void> =>
+          call('radar.tell', { id, operationId }).then(() => showToast(`Told ${agents.join(' and ')}.`));
+        const lines = describeFiles(finding, SHOWN_FILES);
+        return (
+          <div key={id} className={`card ${kind === 'conflict' ? 'asks' : ''}`}>
+            <p>
+              <span className="strong">{kind === 'conflict' ? 'Will conflict' : 'Overlaps'}</span> with{' '}
+              {agents[agentIds[0] === agent.id ? 1 : 0]}
+            </p>
+            <pre>{lines.join('\n')}</pre>
+            <div className="row wrap">
+              <Button run={() => openDialog({ kind: 'compare', finding })}>Compare</Button>
+              {base ? (
+                <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Hand it back</Button>
+              ) : (
+                <Button run={tell}>Tell both</Button>
+              )}
+              <Button look="text-button" run={() => call('radar.dismiss', { id })}>
+                Dismiss
+              </Button>
+            </div>
+          </div>
+        );
+      })}
+    </section>
+  );
+}
+
+/** How far a merge that was handed back has been resolved. */
+export function MergeCard({
+  agent,
+  merge: { isOpen, conflicts },
+}: {
+  agent: Agent;
+  merge: NonNullable<AgentGit['merge']>;
+}): ReactNode {
+  const takesMessages = useProvider(agent.provider)?.can.transcript;
+  const base = agent.git?.base ?? 'its base';
+  const isAtRest = agent.status !== 'working' && agent.status !== 'blocked' && !agent.host;
+  const take = (side: 'mine' | 'theirs', path: string) => (operationId: string) =>
+    call('land.resolve', { agent: agent.id, take: side, paths: [path], operationId });
+  if (conflicts.length === 0)
+    return (
+      <section className="card" aria-label="Merge">
+        <p>The conflicts with {base} are resolved. The merge is committed when it lands.</p>
+      </section>
+    );
+  return (
+    <section className="card asks" aria-label="Merge">
+      <p>
+        <span className="strong">{counted(conflicts.length, 'unresolved conflict')}</span> with {base}
+      </p>
+      {conflicts.slice(0, SHOWN_FILES).map(({ path, kind }) => (
+        <fieldset key={path} className="conflict" aria-label={path}>
+          <p className="cut mono" title={path}>
+            {path}
+          </p>
+          <p className="dim small">{CONFLICT_WORDS[kind]}</p>
+          {isOpen && isAtRest && (
+            <div className="row wrap">
+              <Button title={`The version of ${agent.name}`} run={take('mine', path)}>
+                Take mine
+              </Button>
+              <Button title={`The version of ${base}`} run={take('theirs', path)}>
+                Take theirs
+              </Button>
+            </div>
+          )}
+        </fieldset>
+      ))}
+      {conflicts.length > SHOWN_FILES && <p className="dim small">and {conflicts.length - SHOWN_FILES} more</p>}
+      {takesMessages && isAtRest && (
+        <div>
+          <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Ask it again</Button>
+        </div>
+      )}
+    </section>
+  );
+}
+
+export function PullCard({ agent: { id: agent, name }, pull }: { agent: Agent; pull: PullRequest }): ReactNode {
+  const failed = pull.checks.filter(({ state }) => state === 'failed').map((check) => check.name);
+  const send = (operationId: string): Promise<void> =>
+    call('pull.send', { agent, operationId }).then(() => showToast(`Sent to ${name}.`));
+  return (
+    <section className="card" aria-label="Pull request">
+      <p>Pull request {describePull(pull)}</p>
+      {failed.length > 0 && <pre className="bad">{failed.join('\n')}</pre>}
+      <div className="row wrap">
+        <Button run={() => openLink(pull.url)}>Open</Button>
+        {pull.state === 'open' && (
+          <Button title="Its failed checks and comments" run={send}>
+            Send to the agent
+          </Button>
+        )}
+        {pull.state === 'open' && (
+          <Button look="text-button" run={() => call('pull.refresh', { agent })}>
+            Look again
+          </Button>
+        )}
+        {pull.state === 'merged' && <Button run={() => openDialog({ kind: 'remove', agentId: agent })}>Archive</Button>}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,188 @@
+import { isShell } from '../../../shared/contract/providers/shell';
+import './new-agent.css';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
+import { VIEW_LABELS, type View } from '../../../shared/contract/agents/constants';
+import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
+import type { AgentFileInfo } from '../../../shared/contract/teams/schemas';
+import type { Branches } from '../../../shared/contract/worktrees/schemas';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog, type DialogState } from '../../shell/dialogs';
+import { findProvider, useHost } from '../../shell/store';
+import { Choice, Field, submitOnEnter } from '../../ui/field';
+import { Segments } from '../../ui/segments';
+import { attempt } from '../../ui/toasts';
+import { useLoaded } from '../../ui/use-loaded';
+import { useSubmit } from '../../ui/use-submit';
+import { AccountChoice } from '../accounts/account-choice';
+import { FileChoice, FileFacts } from '../agents/file-choice';
+import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { startAgent } from '../agents/operations';
+import { Advice, firstReady, useProbe } from '../agents/probe';
+import { AdoptionCard, adopt } from './adoption';
+import { draftOf, startInput, type Where, worktreeInput } from './draft';
+import { ModelChoices } from './model-choices';
+import { MoreSettings } from './more-settings';
+import { useNewAgentForm } from './new-agent-form';
+import { choicesFor, remember, remembered } from './remembered';
+import { WhereChoice } from './where-choice';
+
+export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' }>): ReactNode {
+  const { providers, workspaces, preferences } = useHost();
+  const { draft, change, clear, isRestored } = useNewAgentForm(dialog);
+  const { cwd, adoption, where: chosenWhere, file: chosenFile } = draft;
+  const provider = (findProvider(draft.provider) ?? providers[0]) as ProviderInfo;
+  const [probe, checkAgain] = useProbe(provider.id);
+  const isCommand = isShell(provider);
+  const workspace = workspaces.find(({ path }) => path === cwd);
+  const loaded = useLoaded(cwd, () => call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
+  const branches = loaded.key === cwd ? loaded.value : undefined;
+  const whereGiven = (known: Branches | undefined): Where =>
+    chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
+
+  const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
+  const file = isCommand ? undefined : chosenFile;
+
+  const chooseFile = (chosen: AgentFileInfo | undefined): void => {
+    const its = findProvider(chosen?.provider) ?? provider;
+    const usual = choicesFor(its);
+    const { model = '', effort = '', mode = 'ask', view = usual.view } = chosen ?? usual;
+    isGuess.current = false;
+    clearError();
+    change({ file: chosen, provider: its.id, model, effort, mode, view, account: usual.account, options: {} });
+  };
+  const choose = (id: string): void => {
+    const chosen = findProvider(id) ?? provider;
+    isGuess.current = false;
+    clearError();
+    change({ provider: chosen.id, ...choicesFor(chosen), options: {} });
+  };
+  // With no choice to go by, it starts from a CLI that is there.
+  const isGuess = useRef(!(isRestored || dialog.provider || preferences.defaultProvider || remembered().provider));
+  const chooseFound = useEffectEvent((id: string | undefined) => id && isGuess.current && choose(id));
+  const isUnready = probe !== undefined && probe.state !== 'ready';
+  useEffect(() => void (isUnready && isGuess.current && attempt(firstReady().then(chooseFound))), [isUnready]);
+  /** A pasted command line of a CLI fills the form in. */
+  const takePasted = async (line: string): Promise<void> => {
+    const command = await call('provider.readCommand', { line });
+    const its = findProvider(command?.provider);
+    if (!command || !its) return;
+    isGuess.current = false;
+    change({
+      provider: its.id,
+      file: undefined,
+      adoption: command.session ? { session: command.session, isFork: command.isFork } : undefined,
+      ...choicesFor(its),
+      ...draftOf(command, cwd),
+    });
+  };
+  const finish = (): void => {
+    closeDialog('new-agent');
+    clear();
+  };
+  const { submit, isBusy, error, clearError } = useSubmit(async () => {
+    if (adoption) {
+      await adopt(adoption, startInput(draft, provider, cwd));
+      return finish();
+    }
+    const known = branches ?? (await call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
+    const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
+    await startAgent({
+      ...startInput(draft, provider, cwd),
+      ...fromFile,
+      id: draft.id,
+      worktree: worktreeInput(whereGiven(known)),
+    });
+    if (!file) remember(provider.id, draft);
+    finish();
+  });
+
+  return (
+    <Dialog title={adoption ? 'Continue a session' : 'New agent'} onSubmit={submit} onAction={clearError}>
+      <Field label={isCommand ? 'Command' : 'Task'}>
+        {(id) => (
+          <textarea
+            id={id}
+            className="task"
+            data-focus
+            placeholder={
+              isCommand ? 'Leave empty for your login shell' : 'What should it do? Shift+Enter for a new line'
+            }
+            value={draft.task}
+            onChange={({ target }) => change({ task: target.value })}
+            onKeyDown={submitOnEnter}
+            onPaste={({ clipboardData }) =>
+              isCommand || draft.task.trim() || attempt(takePasted(clipboardData.getData('text').slice(0, 100_000)))
+            }
+          />
+        )}
+      </Field>
+      {adoption && <AdoptionCard adoption={adoption} onChange={(changed) => change({ adoption: changed })} />}
+      <div className="row">
+        <Segments
+          label="Provider"
+          value={provider.id}
+          choices={(adoption ? [provider] : providers).map(({ id, label }) => [id, label])}
+          onChange={choose}
+        />
+        <span className="dim small grow cut" title={probe?.path}>
+          {probe ? probe.version && `Version ${probe.version}` : 'Looking for it…'}
+        </span>
+      </div>
+      <div className="row">
+        {!adoption && (
+          <Choice
+            label="Workspace"
+            value={cwd}
+            choices={workspaces.flatMap(({ path, name, trusted }) => (trusted ? [[path, name] as const] : []))}
+            onChange={(path) => {
+              change({ cwd: path, where: undefined });
+              if (file) chooseFile(undefined);
+            }}
+          />
+        )}
+        {provider.views.length > 1 && (
+          <Choice
+            label="View"
+            value={draft.view ?? ''}
+            choices={provider.views.map((view) => [view, VIEW_LABELS[view]])}
+            onChange={(view) => change({ view: view as View })}
+          />
+        )}
+        <AccountChoice
+          provider={provider.id}
+          account={draft.account ?? ''}
+          onChange={(account) => change({ account })}
+        />
+        {!isCommand && !adoption && filesFor === cwd && (
+          <FileChoice files={files?.agents ?? []} chosen={file} onChange={chooseFile} />
+        )}
+      </div>
+      {file && <FileFacts file={file} />}
+      {workspace && !adoption && (
+        <WhereChoice
+          workspace={workspace}
+          branches={branches}
+          where={whereGiven(branches)}
+          mayWrite={!isCommand && draft.mode !== 'plan'}
+          onChange={(where) => change({ where })}
+        />
+      )}
+      <Advice probe={draft.account && probe?.path ? undefined : probe} onCheck={checkAgain} />
+      {!isCommand && (
+        <div className="row">
+          <ModelChoices models={probe?.models} draft={draft} change={change} />
+          <ModeChoice modes={provider.modes} mode={draft.mode} onChange={(mode) => change({ mode })} />
+        </div>
+      )}
+      <FullAccessWarning mode={draft.mode} />
+      <MoreSettings isAdopted={adoption !== undefined} provider={provider} draft={draft} change={change} />
+      <ErrorText text={error} />
+      <DialogButtons onCancel={clear}>
+        <button type="submit" className="button primary" disabled={isBusy}>
+          {isBusy ? 'Starting…' : 'Start'}
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

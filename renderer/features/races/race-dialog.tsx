@@ -1,0 +1,149 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Mode } from '../../../shared/contract/agents/constants';
+import { MusterError } from '../../../shared/contract/errors';
+import { isShell } from '../../../shared/contract/providers/shell';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog, openDialog } from '../../shell/dialogs';
+import { findProvider, useHost } from '../../shell/store';
+import { showAgent } from '../../shell/tabs';
+import { useUnsent } from '../../shell/use-unsent';
+import { Button } from '../../ui/button';
+import { Choice, CodeField, Field, submitOnEnter } from '../../ui/field';
+import { IconButton } from '../../ui/icon-button';
+import { useSubmit } from '../../ui/use-submit';
+import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { Advice, useProbe } from '../agents/probe';
+import { SetupCard } from '../workspaces/setup';
+
+interface Entrant {
+  key: string;
+  provider: string;
+  model: string;
+}
+
+const entrantOf = (provider: string): Entrant => ({ key: crypto.randomUUID(), provider, model: '' });
+
+function EntrantRow({
+  entrant,
+  providers,
+  onChange,
+}: {
+  entrant: Entrant;
+  providers: [string, string][];
+  onChange(entrant?: Entrant): void;
+}): ReactNode {
+  const [probe, checkAgain] = useProbe(entrant.provider);
+  const models = probe?.models.flatMap(({ id, label }) => (id === 'default' ? [] : [[id, label] as const])) ?? [];
+  return (
+    <>
+      <div className="row entrant">
+        <Choice
+          label="Provider"
+          value={entrant.provider}
+          choices={providers}
+          onChange={(provider) => onChange({ ...entrant, provider, model: '' })}
+        />
+        <Choice
+          label="Model"
+          value={entrant.model}
+          choices={[['', 'Default'], ...models]}
+          onChange={(model) => onChange({ ...entrant, model })}
+        />
+        <IconButton icon={X} label="Take it out of the race" onClick={() => onChange()} />
+      </div>
+      <Advice probe={probe} onCheck={checkAgain} />
+    </>
+  );
+}
+
+export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode {
+  const { providers, workspaces } = useHost();
+  const workspace = workspaces.find(({ id }) => id === workspaceId);
+  const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
+    !isShell({ modes }) ? [[id, label]] : [],
+  );
+  const [{ entrants, prompt, check, mode }, change, clear] = useUnsent(
+    `new-race ${workspaceId}`,
+    () => ({
+      entrants: offered.slice(0, 2).map(([id]) => entrantOf(id)),
+      prompt: '',
+      check: '',
+      mode: 'edits' as Mode,
+    }),
+    (form) => form.prompt || form.check,
+  );
+  const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
+
+  const { submit, isBusy, error, clearError } = useSubmit(async () => {
+    if (!prompt.trim()) throw new MusterError('invalid', 'A race needs a task.');
+    const wanted = entrants.map(({ provider, model }) => ({ provider, model: model || undefined }));
+    const agents = await call('race.start', {
+      cwd: workspace?.path ?? '',
+      entrants: wanted,
+      prompt,
+      mode,
+      check: check.trim() || undefined,
+    });
+    closeDialog('new-race');
+    clear();
+    for (const { id } of agents.toReversed()) showAgent(id);
+    openDialog({ kind: 'standings', race: agents[0]?.race ?? '' });
+  });
+
+  return (
+    <Dialog title={`New race in ${workspace?.name}`} onSubmit={submit}>
+      <Field label="Task">
+        {(id) => (
+          <textarea
+            id={id}
+            className="task"
+            data-focus
+            placeholder="Each agent gets it, in a worktree of its own"
+            value={prompt}
+            onChange={({ target }) => {
+              change({ prompt: target.value });
+              clearError();
+            }}
+            onKeyDown={submitOnEnter}
+          />
+        )}
+      </Field>
+      {entrants.map((entrant) => (
+        <EntrantRow
+          key={entrant.key}
+          entrant={entrant}
+          providers={offered}
+          onChange={(changed) =>
+            change({ entrants: entrants.flatMap((other) => (other === entrant ? (changed ?? []) : other)) })
+          }
+        />
+      ))}
+      <div>
+        <Button run={() => change({ entrants: [...entrants, entrantOf(offered[0]?.[0] ?? '')] })}>Add an agent</Button>
+      </div>
+      <div className="row">
+        <CodeField
+          label="Check"
+          placeholder="The workspace's own"
+          value={check}
+          onChange={(typed) => change({ check: typed })}
+        />
+        <ModeChoice
+          modes={modes[0]?.filter((each) => modes.every((its) => its.includes(each))) ?? []}
+          mode={mode}
+          onChange={(chosen) => change({ mode: chosen })}
+        />
+      </div>
+      <FullAccessWarning mode={mode} />
+      <SetupCard workspaceId={workspaceId} />
+      <ErrorText text={error} />
+      <DialogButtons onCancel={clear}>
+        <button type="submit" className="button primary" disabled={isBusy}>
+          {isBusy ? 'Starting…' : 'Start the race'}
+        </button>
+      </DialogButtons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,135 @@
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import type { ChangedFile, Changes, Comment } from '../../../shared/contract/review/schemas';
+import { call } from '../../shell/bridge';
+import { Button } from '../../ui/button';
+import { focusSoon } from '../../ui/focus';
+import { attempt } from '../../ui/toasts';
+import type { Line } from './diff-rows';
+
+const MAX_CODE_CHARS = 2000;
+
+const placeOf = ({ sign, number = 0, oldNumber = 0 }: Line): Pick<Comment, 'line' | 'isOld'> => ({
+  line: sign === '-' ? oldNumber : number,
+  isOld: sign === '-',
+});
+
+export interface Comments {
+  all: Comment[];
+  /** Those whose line is not among the changes on show. */
+  orphans: Comment[];
+  on(path: string, line: Line): Comment | undefined;
+  start(file: ChangedFile, line: Line): void;
+  change(comment: Comment): void;
+  remove(comment: Comment): void;
+  /** Resolves with how many were sent. */
+  send(): Promise<number>;
+}
+
+/** Each key is stored as it is typed, so a row can scroll away and the window can close. */
+export function useComments(agent: string, { from, to }: Partial<Changes> = {}): Comments {
+  const [all, setAll] = useState<Comment[]>([]);
+  const touched = useRef(new Set<string>());
+  useEffect(() => {
+    let isWanted = true;
+    touched.current.clear();
+    // The host knows the places. Only this page knows what has been typed or deleted since it asked.
+    const place = (placed: Comment[]): void =>
+      setAll((here) => [
+        ...placed.filter(({ id }) => !touched.current.has(id)),
+        ...here.flatMap((own) =>
+          touched.current.has(own.id) ? { ...(placed.find(({ id }) => id === own.id) ?? own), text: own.text } : [],
+        ),
+      ]);
+    if (to) void attempt(call('review.comments', { agent, from, to }).then((placed) => isWanted && place(placed)));
+    return () => {
+      isWanted = false;
+    };
+  }, [agent, from, to]);
+  const put = (comment: Comment, isKept = true): void => {
+    touched.current.add(comment.id);
+    const replaced = (here: Comment[]): Comment[] =>
+      here.flatMap((other) => (other.id !== comment.id ? other : isKept ? comment : []));
+    setAll((here) => (here.some(({ id }) => id === comment.id) ? replaced(here) : [...here, comment]));
+  };
+  const store = ({ isOrphan: _, ...comment }: Comment): void =>
+    void attempt(call('review.comment', { agent, ...comment }));
+  const on: Comments['on'] = (path, line) => {
+    const place = placeOf(line);
+    return all.find(
+      (comment) =>
+        !comment.isOrphan && comment.path === path && comment.line === place.line && comment.isOld === place.isOld,
+    );
+  };
+  return {
+    all: all.filter(({ text }) => text.trim()),
+    orphans: all.filter(({ isOrphan }) => isOrphan),
+    on,
+    start({ path, id, oldId }, line) {
+      const comment = on(path, line) ?? {
+        id: crypto.randomUUID(),
+        path,
+        ...placeOf(line),
+        code: line.text.slice(0, MAX_CODE_CHARS),
+        text: '',
+        blob: line.sign === '-' ? oldId : id,
+      };
+      put(comment);
+      void focusSoon(`[data-comment="${comment.id}"]`);
+    },
+    change(comment) {
+      put(comment);
+      store(comment);
+    },
+    remove(comment) {
+      put(comment, false);
+      store({ ...comment, text: '' });
+    },
+    async send() {
+      const { count } = await call('review.send', { agent });
+      setAll([]);
+      return count;
+    },
+  };
+}
+
+export function Orphans({ comments }: { comments: Comments }): ReactNode {
+  const { orphans } = comments;
+  return (
+    orphans.length > 0 && (
+      <section className="orphans" aria-label="Comments without a line">
+        <p className="warn small">
+          {orphans.length === 1 ? 'The line of this comment is' : 'The lines of these comments are'} not among these
+          changes. Unless you delete a comment, it is sent too.
+        </p>
+        {orphans.map((comment) => (
+          <div key={comment.id}>
+            <p className="dim small cut mono">
+              {comment.path}: {comment.code}
+            </p>
+            <CommentBox comment={comment} comments={comments} />
+          </div>
+        ))}
+      </section>
+    )
+  );
+}
+
+export function CommentBox({ comment, comments }: { comment: Comment | undefined; comments: Comments }): ReactNode {
+  return (
+    comment && (
+      <div className="comment row">
+        <textarea
+          data-comment={comment.id}
+          aria-label={`Your comment on line ${comment.line}`}
+          placeholder="What should change here?"
+          maxLength={20_000}
+          value={comment.text}
+          onChange={({ target }) => comments.change({ ...comment, text: target.value })}
+        />
+        <Button look="text-button" run={() => comments.remove(comment)}>
+          Delete
+        </Button>
+      </div>
+    )
+  );
+}

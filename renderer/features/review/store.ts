@@ -1,0 +1,90 @@
+import { useEffect } from 'react';
+import { create } from 'zustand';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { errorData } from '../../../shared/contract/errors';
+import type { Changes, Scope } from '../../../shared/contract/review/schemas';
+import { call } from '../../shell/bridge';
+import { showAgent, useLayout } from '../../shell/tabs';
+import { closeJob } from '../jobs/shown-job';
+
+export type ReviewedFile = Changes['files'][number];
+
+/** What the side panel lists and the review shows, for one agent. */
+interface Review {
+  scope: Scope;
+  /** It has taken the place of the terminal or the chat. */
+  isOpen: boolean;
+  path?: string;
+  changes?: Changes;
+  error?: string;
+  /** What was last asked for. */
+  key?: string;
+}
+
+const BLANK: Review = { scope: 'base', isOpen: false };
+
+const useReviews = create<Record<string, Review | undefined>>(() => ({}));
+
+const reviewOf = (agentId: string): Review => useReviews.getState()[agentId] ?? BLANK;
+
+export const useReview = (agentId: string): Review => useReviews((all) => all[agentId] ?? BLANK);
+
+export function changeReview(agentId: string, change: Partial<Review>): void {
+  const before = reviewOf(agentId);
+  const isOtherScope = change.scope !== undefined && change.scope !== before.scope;
+  useReviews.setState({
+    [agentId]: { ...before, ...(isOtherScope && { changes: undefined, key: undefined }), ...change },
+  });
+}
+
+export function openReview(agentId: string, change?: Partial<Review>): void {
+  changeReview(agentId, { ...change, isOpen: true });
+  closeJob(agentId);
+  useLayout.setState({ panelTab: 'changes' });
+  showAgent(agentId);
+}
+
+export function closeReview(agentId: string): void {
+  const { scope, isOpen } = reviewOf(agentId);
+  if (isOpen)
+    changeReview(agentId, { isOpen: false, path: undefined, scope: typeof scope === 'number' ? 'base' : scope });
+}
+
+export const toggleReview = (agentId: string): void => (reviewOf(agentId).isOpen ? closeReview : openReview)(agentId);
+
+/** The review, with its changes kept up to date. */
+export function useChanges({ id, git, stale }: Agent): Review {
+  const review = useReview(id);
+  const key = git?.stamp && !stale ? `${review.scope} ${git.stamp}` : undefined;
+  const isDue = key !== undefined && review.key !== key;
+  useEffect(() => {
+    // The panel and the review both ask.
+    if (!isDue || reviewOf(id).key === key) return;
+    const settle = (change: Partial<Review>): unknown => reviewOf(id).key === key && changeReview(id, change);
+    changeReview(id, { key });
+    call('review.changes', { agent: id, scope: reviewOf(id).scope }).then(
+      (changes) => settle({ changes, error: undefined }),
+      (error: unknown) => settle({ changes: undefined, error: errorData(error).message }),
+    );
+  }, [id, key, isDue]);
+  return review;
+}
+
+export function shownFile({ changes, path }: Review): ReviewedFile | undefined {
+  const files = changes?.files ?? [];
+  return files.find((file) => file.path === path) ?? files.find(({ isViewed }) => !isViewed) ?? files[0];
+}
+
+export function markViewed(agentId: string, { path, id }: ReviewedFile, isViewed: boolean): Promise<unknown> {
+  const { changes } = reviewOf(agentId);
+  const files = changes?.files.map((file) => (file.path === path ? { ...file, isViewed } : file)) ?? [];
+  const next = isViewed ? files.find((file) => !file.isViewed) : undefined;
+  changeReview(agentId, { changes: changes && { ...changes, files }, path: next?.path ?? path });
+  return call('review.markViewed', { agent: agentId, path, id, isViewed });
+}
+
+export async function finishReview(agentId: string, { to, base }: Changes): Promise<void> {
+  await call('review.finish', { agent: agentId, to, base });
+  closeReview(agentId);
+  changeReview(agentId, { key: undefined });
+}

@@ -1,0 +1,90 @@
+import '../accounts/accounts.css';
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Schedule } from '../../../shared/contract/schedules/schemas';
+import { describeNext, describeRun } from '../../../shared/format/schedule-wording';
+import { bridge, call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { findAgent } from '../../shell/store';
+import { showAgent } from '../../shell/tabs';
+import { Busy } from '../../ui/busy';
+import { Button } from '../../ui/button';
+import { RemoveButton } from '../../ui/remove-button';
+import { attempt } from '../../ui/toasts';
+import { useChange } from '../../ui/use-change';
+import { useLoaded } from '../../ui/use-loaded';
+import { hasUnsentSchedule, ScheduleForm } from './schedule-form';
+
+const SHOWN_RUNS = 3;
+
+function Runs({ schedule: { runs, timezone } }: { schedule: Schedule }): ReactNode {
+  const open = (agentId: string): void => {
+    closeDialog();
+    showAgent(agentId);
+  };
+  return [...runs.slice(0, SHOWN_RUNS).entries()].map(([at, run]) => (
+    <p key={at} className={`small selectable ${run.state === 'missed' || run.state === 'failed' ? 'bad' : 'dim'}`}>
+      {describeRun(run, timezone)}{' '}
+      {findAgent(run.agentId) && (
+        <Button look="text-button" run={() => open(run.agentId ?? '')}>
+          Open
+        </Button>
+      )}
+    </p>
+  ));
+}
+
+export function SchedulesDialog(): ReactNode {
+  const { error, isBusy, change } = useChange();
+  const [round, setRound] = useState(0);
+  const [isAdding, setAdding] = useState(hasUnsentSchedule);
+  const { value: schedules } = useLoaded(`${round}`, () => call('schedule.list', {}));
+  useEffect(() => {
+    void attempt(call('schedule.dismiss', {}));
+    return bridge.onEvent(({ type }) => type === 'schedules' && setRound((before) => before + 1));
+  }, []);
+  return (
+    <Dialog title="Schedules" className="wide">
+      <p className="dim">
+        Each run starts an agent in a fresh worktree. Runs start only while the app or its host is running.
+      </p>
+      <Busy isBusy={isBusy}>
+        <ul className="stack">
+          {schedules?.map((schedule) => {
+            const { name, cron, timezone, nextAt, prompt, file } = schedule;
+            const isPaused = nextAt === undefined;
+            return (
+              <li key={name} className="card" aria-label={`Schedule ${name}`}>
+                <div className="row">
+                  <div className="grow">
+                    <span className="strong">{name}</span> <code>{cron}</code>{' '}
+                    <span className="dim small">
+                      {timezone} · {isPaused || 'next '}
+                      {describeNext(schedule)}
+                    </span>
+                    <p className="cut">{prompt ?? `The agent file ${file}`}</p>
+                  </div>
+                  <Button run={() => change(() => call('schedule.runNow', { name }))}>Run now</Button>
+                  <Button run={() => change(() => call('schedule.pause', { name, isPaused: !isPaused }))}>
+                    {isPaused ? 'Resume' : 'Pause'}
+                  </Button>
+                  <RemoveButton run={() => change(() => call('schedule.remove', { name }))} />
+                </div>
+                <Runs schedule={schedule} />
+              </li>
+            );
+          })}
+        </ul>
+        {isAdding && <ScheduleForm save={change} onClose={() => setAdding(false)} />}
+      </Busy>
+      <ErrorText text={error} />
+      <DialogButtons cancel="Close">
+        {!isAdding && (
+          <Button look="button primary" run={() => setAdding(true)}>
+            New schedule
+          </Button>
+        )}
+      </DialogButtons>
+    </Dialog>
+  );
+}

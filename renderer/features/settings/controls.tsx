@@ -1,0 +1,109 @@
+import { createContext, type ReactNode, use, useId, useState } from 'react';
+import type { CommandInput } from '../../../shared/contract/command';
+import { errorData } from '../../../shared/contract/errors';
+import type { Preferences } from '../../../shared/contract/settings/schemas';
+import { call } from '../../shell/bridge';
+import { ErrorText } from '../../shell/dialog';
+import { useHost } from '../../shell/store';
+
+export type Change = CommandInput<'preferences.set'>;
+type KeyOf<Value> = { [Key in keyof Preferences]: Preferences[Key] extends Value ? Key : never }[keyof Preferences];
+
+/** The words that a setting must hold to be shown. Those in its section's title are taken out. */
+export const Wanted = createContext<string[]>([]);
+
+export const usePreferences = (): Preferences => useHost(({ preferences }) => preferences);
+
+export interface Labels {
+  label: string;
+  hint?: string;
+}
+
+interface Slot {
+  id: string;
+  save(change: Change): Promise<boolean>;
+  refuse(reason: string): void;
+}
+
+export function Setting({ label, hint = '', children }: Labels & { children(slot: Slot): ReactNode }): ReactNode {
+  const id = useId();
+  const [error, setError] = useState<string>();
+  const text = `${label} ${hint}`.toLowerCase();
+  if (!use(Wanted).every((word) => text.includes(word))) return null;
+  const save = async (change: Change): Promise<boolean> => {
+    const failure = await call('preferences.set', change).then(() => undefined, errorData);
+    setError(failure?.message);
+    return !failure;
+  };
+  return (
+    <div className="setting">
+      <div>
+        <label htmlFor={id} className="selectable">
+          {label}
+        </label>
+        <p className="dim small">{hint}</p>
+      </div>
+      <div className="row">{children({ id, save, refuse: setError })}</div>
+      <ErrorText text={error} />
+    </div>
+  );
+}
+
+export function Toggle({ name, ...labels }: Labels & { name: KeyOf<boolean> }): ReactNode {
+  const isOn = usePreferences()[name];
+  return (
+    <Setting {...labels}>
+      {({ id, save }) => <input id={id} type="checkbox" checked={isOn} onChange={() => save({ [name]: !isOn })} />}
+    </Setting>
+  );
+}
+
+export function OneOf({ name, choices, ...labels }: Labels & { name: KeyOf<string>; choices: string[][] }): ReactNode {
+  const value = usePreferences()[name];
+  return (
+    <Setting {...labels}>
+      {({ id, save }) => (
+        <select id={id} value={value} onChange={({ target }) => save({ [name]: target.value })}>
+          {choices.map(([choice, text]) => (
+            <option key={choice} value={choice}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+    </Setting>
+  );
+}
+
+interface TypedProps extends Labels {
+  value: string;
+  type?: 'number' | 'time';
+  placeholder?: string;
+  toChange(typed: string): Change;
+}
+
+/** Saved on Enter, and when the keyboard leaves it. */
+export function Typed({ label, hint, value, toChange, ...rest }: TypedProps): ReactNode {
+  return (
+    <Setting label={label} hint={hint}>
+      {({ id, save }) => (
+        <input
+          id={id}
+          defaultValue={value}
+          {...rest}
+          onBlur={({ target }) => target.value !== value && save(toChange(target.value.trim()))}
+          onKeyDown={({ key, currentTarget }) => key === 'Enter' && save(toChange(currentTarget.value.trim()))}
+        />
+      )}
+    </Setting>
+  );
+}
+
+export function PreferenceField({
+  name,
+  ...rest
+}: Omit<TypedProps, 'value' | 'toChange'> & { name: KeyOf<string | number> }): ReactNode {
+  const value = usePreferences()[name];
+  const toChange = (typed: string): Change => ({ [name]: rest.type === 'number' ? Number.parseFloat(typed) : typed });
+  return <Typed {...rest} value={String(value)} toChange={toChange} />;
+}

@@ -1,0 +1,126 @@
+import './settings.css';
+import { X } from 'lucide-react';
+import { type ReactNode, use, useState } from 'react';
+import { MODE_LABELS, VIEW_LABELS } from '../../../shared/contract/agents/constants';
+import { Dialog } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { useHost } from '../../shell/store';
+import { IconButton } from '../../ui/icon-button';
+import { OneOf, PreferenceField, Toggle, Wanted } from './controls';
+import { Keys } from './keys';
+import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
+import { MeshSettings } from './mesh-settings';
+
+const LAST_USED = ['', 'As last time'];
+const THEMES = Object.entries({ system: 'As the system', light: 'Light', dark: 'Dark' });
+const DEFAULT_MODES = Object.entries(MODE_LABELS).filter(([mode]) => mode !== 'full');
+
+function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      <Wanted value={use(Wanted).filter((word) => !title.toLowerCase().includes(word))}>{children}</Wanted>
+    </section>
+  );
+}
+
+export function SettingsDialog(): ReactNode {
+  const providers = useHost((host) => host.providers);
+  const [query, setQuery] = useState('');
+  return (
+    <Dialog title="Settings" className="settings" isTitleHidden>
+      <div className="row">
+        <h2>Settings</h2>
+        <input
+          data-focus
+          type="search"
+          aria-label="Search the settings"
+          placeholder="Search"
+          value={query}
+          onChange={({ target }) => setQuery(target.value)}
+        />
+        <IconButton icon={X} label="Close the settings" onClick={() => closeDialog()} />
+      </div>
+      <div className="sections">
+        <Wanted value={query.toLowerCase().split(/\s+/)}>
+          <Section title="Appearance">
+            <OneOf name="theme" label="Theme" hint="Light or dark" choices={THEMES} />
+            <PreferenceField name="textFont" label="Text font" placeholder="Inter" />
+            <PreferenceField name="codeFont" label="Code and terminal font" placeholder="JetBrains Mono" />
+            <PreferenceField name="terminalFontSize" label="Terminal font size" type="number" />
+            <Toggle
+              name="screenReader"
+              label="Let screen readers read terminals"
+              hint="It slows a terminal that floods."
+            />
+          </Section>
+          <Section title="Defaults for new agents">
+            <OneOf
+              name="defaultProvider"
+              label="Provider"
+              choices={[LAST_USED, ...providers.map(({ id, label }) => [id, label])]}
+            />
+            <OneOf
+              name="defaultView"
+              label="View"
+              hint="Terminal or chat"
+              choices={[LAST_USED, ...Object.entries(VIEW_LABELS)]}
+            />
+            <OneOf name="defaultMode" label="Permissions" choices={[LAST_USED, ...DEFAULT_MODES]} />
+          </Section>
+          <Section title="Limits and outside sessions">
+            <Toggle name="continueAtReset" label="Continue when a usage limit resets" />
+            <Toggle name="showMirrors" label="Show sessions that run in other terminals" />
+          </Section>
+          <Section title="Notifications">
+            <Toggle name="notifyRequest" label="When an agent needs you" />
+            <Toggle name="notifyDone" label="When a turn is done" />
+            <Toggle name="notifyFailed" label="When a turn fails" />
+            <Toggle name="sound" label="Play a sound" />
+            <PreferenceField
+              name="quietFrom"
+              label="Quiet hours from"
+              hint="The inbox and the tray still show everything."
+              type="time"
+            />
+            <PreferenceField name="quietUntil" label="Quiet hours until" type="time" />
+            <MutedAgents />
+          </Section>
+          <Section title="Sleep and power">
+            <PreferenceField
+              name="sleepMinutes"
+              label="Minutes until an idle agent sleeps"
+              hint="Its next message wakes it. 0 is never."
+              type="number"
+            />
+            <PreferenceField
+              name="maxLive"
+              label="Most live agents"
+              hint="Past this, the longest idle sleep first."
+              type="number"
+            />
+            <Toggle name="keepAwake" label="Keep the machine awake while agents work" />
+            <Toggle name="startAtLogin" label="Start at login" />
+          </Section>
+          <Section title="Other machines and browsers">
+            <MeshSettings />
+          </Section>
+          <Section title="Programs and CLI paths">
+            <PreferenceField name="editor" label="Editor" hint="The command that opens a file." placeholder="code" />
+            <Programs />
+          </Section>
+          <Section title="Other ACP agents">
+            <AcpAgents />
+          </Section>
+          <Section title="Commands that are always allowed">
+            <Grants />
+          </Section>
+          <Section title="Keyboard shortcuts and keys">
+            <Keys />
+          </Section>
+        </Wanted>
+        <p className="dim no-match">No setting matches.</p>
+      </div>
+    </Dialog>
+  );
+}

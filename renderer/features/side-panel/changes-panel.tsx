@@ -1,0 +1,141 @@
+import './changes.css';
+import { Check } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { VList } from 'virtua';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { changesProblem } from '../../../shared/format/work-wording';
+import { fileName } from '../../../shared/util/files';
+import { counted, listed } from '../../../shared/util/text';
+import { menuItems, runAction } from '../../shell/actions';
+import { ErrorText } from '../../shell/dialog';
+import { Button } from '../../ui/button';
+import { Diffstat } from '../../ui/diffstat';
+import { MenuButton } from '../../ui/menu';
+import { MergeCard, PullCard, RadarCards } from '../landing/cards';
+import { serverOf } from '../landing/operations';
+import { ScopeChoice } from '../review/scope-choice';
+import { openReview, type ReviewedFile, shownFile, useChanges } from '../review/store';
+
+const ROW_PX = 27;
+
+function FileRow({ agentId, file, isShown }: { agentId: string; file: ReviewedFile; isShown: boolean }): ReactNode {
+  const { path, oldPath, status, isBinary, isViewed } = file;
+  const name = fileName(path);
+  return (
+    <button
+      type="button"
+      className="changed-file row"
+      aria-current={isShown}
+      title={oldPath ? `${oldPath} → ${path}` : path}
+      onClick={() => openReview(agentId, { path })}
+    >
+      <span className={`grow cut ${isViewed ? 'dim' : ''}`}>
+        {name} <span className="dim small">{path.slice(0, -name.length - 1)}</span>
+      </span>
+      {isViewed && <Check size={12} aria-label="viewed" />}
+      <span className="dim small">{status === 'changed' ? isBinary && 'binary' : status}</span>
+      <Diffstat {...file} />
+    </button>
+  );
+}
+
+/** An agent's changed files, what stands in their way, and how to take them in. */
+export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
+  const { id, name, git, race } = agent;
+  const review = useChanges(agent);
+  const { changes, error, scope, isOpen } = review;
+  const shown = isOpen ? shownFile(review) : undefined;
+  const isServing = serverOf(agent) !== undefined;
+  const act = (action: Parameters<typeof runAction>[0]) => (): void => runAction(action, agent);
+  return (
+    <div className="changes">
+      <div className="row">
+        <h3 className="dim small cut">{name}</h3>
+        <ScopeChoice agent={agent} scope={scope} />
+        <span className="grow" />
+        {!agent.host && (
+          <MenuButton
+            label={`Actions for the changes of ${name}`}
+            items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], agent)}
+          />
+        )}
+      </div>
+      <ErrorText text={changesProblem(agent) ?? error} />
+      {changes?.files.length === 0 && <p className="dim small remark">No changes.</p>}
+      {changes && changes.files.length > 0 && (
+        <VList
+          className="changed-files"
+          style={{ height: changes.files.length * ROW_PX }}
+          data={changes.files}
+          itemSize={ROW_PX}
+        >
+          {(file) => <FileRow key={file.path} agentId={id} file={file} isShown={file === shown} />}
+        </VList>
+      )}
+      <div className="stack cards">
+        {changes && changes.leftOut.length > 0 && (
+          <p className="dim small remark" title="Copied in, too large, no plain file, or changed between its turns">
+            Not included: {listed(changes.leftOut, 5)}
+          </p>
+        )}
+        {changes && changes.submodules.length > 0 && (
+          <p className="warn small remark">
+            It lands once the changes in the submodule {listed(changes.submodules)} are committed and pushed.
+          </p>
+        )}
+        {git?.merge && <MergeCard agent={agent} merge={git.merge} />}
+        <RadarCards agent={agent} />
+        {Boolean(git?.behind) && (
+          <div className="row remark">
+            <span className="dim small grow">
+              {counted(git?.behind ?? 0, 'commit')} behind {git?.base}
+            </span>
+            <Button run={act('update')}>Update</Button>
+          </div>
+        )}
+        {git?.pullRequest && <PullCard agent={agent} pull={git.pullRequest} />}
+        {race && (
+          <div className="row remark">
+            <span className="dim small grow cut">In the race “{race}”</span>
+            <Button run={act('standings')}>Compare</Button>
+          </div>
+        )}
+      </div>
+      {!agent.host && (
+        <div className="row wrap tools">
+          <Button look="text-button" run={act('shell-here')}>
+            Shell here
+          </Button>
+          <Button look="text-button" run={act(isServing ? 'stop-run' : 'run')}>
+            {isServing ? 'Stop' : 'Run'}
+          </Button>
+          {isServing && (
+            <Button look="text-button" run={act('open-server')}>
+              Open the server
+            </Button>
+          )}
+          {isServing && (
+            <Button look="text-button" run={act('show-output')}>
+              Output
+            </Button>
+          )}
+        </div>
+      )}
+      <div className="row wrap main">
+        <Button disabled={!git?.changes} run={act('show-changes')}>
+          {isOpen ? 'Close review' : 'Review'}
+        </Button>
+        {agent.host && (
+          <Button disabled={!git?.changes?.files || agent.stale !== undefined} run={act('bring')}>
+            Bring it here
+          </Button>
+        )}
+        {git?.worktree && !agent.host && (
+          <Button disabled={!git.changes?.files || git.landing !== undefined} run={act('land')}>
+            {git.base ? `Land on ${git.base}` : 'Land'}
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,127 @@
+import { type ReactNode, useId } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { senderName } from '../../../shared/contract/address';
+import { TASK_STATE_LABELS } from '../../../shared/contract/teams/constants';
+import type { Task } from '../../../shared/contract/teams/schemas';
+import { call } from '../../shell/bridge';
+import { ErrorText } from '../../shell/dialog';
+import { useHost } from '../../shell/store';
+import { hasUnsent, useUnsent } from '../../shell/use-unsent';
+import { Button } from '../../ui/button';
+import { Entry, Words, Writer } from './parts';
+import { useTeam } from './use-team';
+import { useWorkspaceId, WorkspaceChoice } from './workspace-choice';
+
+const NEW_TASK = 'new task';
+const COLUMNS: [title: string, states: Task['state'][]][] = [
+  ['Under way', ['held']],
+  ['Waiting', ['open']],
+  ['Ended', ['done', 'ended', 'failed', 'cancelled']],
+];
+
+function Card({ task }: { task: Task }): ReactNode {
+  const { id, at, role, workspace, text, from, state, holder, attempts, result, reason, stoppedAgent } = task;
+  const hasSeveral = useHost(({ workspaces }) => workspaces.length > 1);
+  const isLive = state === 'open' || state === 'held';
+  const facts = [
+    hasSeveral && workspace,
+    `from ${senderName(from)}`,
+    holder && (state === 'ended' ? `held by ${holder}` : `${state} by ${holder}`),
+    !holder && !isLive && state,
+    attempts > 1 && `attempt ${attempts}`,
+  ];
+  return (
+    <Entry who={`${id}. ${role}`} facts={facts.filter(Boolean).join(' · ')} at={at}>
+      <Words text={text} />
+      {state === 'ended' && <p className="bad small">It {TASK_STATE_LABELS.ended}. The agent's last words:</p>}
+      {result && (
+        <div className={state === 'failed' ? 'bad' : 'dim'}>
+          <Words text={result} />
+        </div>
+      )}
+      {reason && <p className="dim small selectable">{reason}.</p>}
+      {stoppedAgent && (
+        <Button look="text-button" run={() => call('agent.resume', { agent: stoppedAgent })}>
+          Resume {stoppedAgent}
+        </Button>
+      )}{' '}
+      {isLive && (
+        <Button look="text-button" run={() => call('task.cancel', { id })}>
+          Cancel
+        </Button>
+      )}
+    </Entry>
+  );
+}
+
+export function Board(): ReactNode {
+  const circumstances = useHost(({ agents, isPaused }) =>
+    [
+      isPaused,
+      ...agents.map(({ role, status, isQueuePaused, team }) => [
+        role,
+        role && status,
+        isQueuePaused,
+        team?.isPaused,
+        team?.policy.messaging,
+        team?.allWorkspaces,
+      ]),
+    ].join(),
+  );
+  const { value: tasks, error } = useTeam('tasks', circumstances, () => call('task.list', {}));
+  const roles = useHost(useShallow(({ agents }) => [...new Set(agents.flatMap(({ role }) => role ?? []))]));
+  const [typed, change] = useUnsent<{ role?: string; workspaceId?: string | null }>('task for', {}, () =>
+    hasUnsent(NEW_TASK),
+  );
+  const role = typed.role ?? roles[0] ?? '';
+  const workspaceId = useWorkspaceId(typed.workspaceId);
+  const listId = useId();
+  return (
+    <>
+      <ErrorText text={error} />
+      <div className="scrolls stack">
+        {tasks?.length === 0 && <p className="dim small">No tasks yet. Each goes to one free agent of its role.</p>}
+        {COLUMNS.map(([title, states]) => {
+          const held = tasks?.filter(({ state }) => states.includes(state)) ?? [];
+          return (
+            held.length > 0 && (
+              <section key={title} aria-label={title}>
+                <h3>
+                  {title} ({held.length})
+                </h3>
+                <ul>
+                  {(title === 'Ended' ? held.reverse() : held).map((task) => (
+                    <Card key={task.id} task={task} />
+                  ))}
+                </ul>
+              </section>
+            )
+          );
+        })}
+      </div>
+      <WorkspaceChoice workspaceId={workspaceId} onChange={(id) => change({ workspaceId: id })} />
+      <Writer
+        name={NEW_TASK}
+        label="New task"
+        button="Add"
+        isReady={role.trim() !== ''}
+        send={(text) => call('task.add', { role, text, workspaceId })}
+        onType={() => change({ role: role || undefined, workspaceId })}
+      >
+        <input
+          className="grow"
+          aria-label="Role"
+          placeholder="Role"
+          list={listId}
+          value={role}
+          onChange={({ target }) => change({ role: target.value })}
+        />
+        <datalist id={listId}>
+          {roles.map((name) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+      </Writer>
+    </>
+  );
+}

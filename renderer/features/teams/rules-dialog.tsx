@@ -1,0 +1,180 @@
+import './team.css';
+import { Fragment, type ReactNode, useState } from 'react';
+import {
+  DEFAULT_FAMILY_LIMITS,
+  DEFAULT_LIMITS,
+  LEVELS,
+  type Level,
+  LIMIT_LABELS,
+  LIMITS,
+  type Limit,
+} from '../../../shared/contract/teams/constants';
+import type { Limits, Policy } from '../../../shared/contract/teams/schemas';
+import { shortCount } from '../../../shared/format/wording';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { useAgent, useHost } from '../../shell/store';
+import { useUnsent } from '../../shell/use-unsent';
+import { Choice, CodeField, Tick } from '../../ui/field';
+import { useSubmit } from '../../ui/use-submit';
+
+const LEVEL_LABELS: Record<Level, string> = { closed: 'Closed', 'approval-required': 'Ask me', open: 'Open' };
+const KIND_LABELS: Record<keyof Policy, string> = {
+  messaging: 'Messages outside the family',
+  starting: 'Starting agents',
+};
+
+interface PolicyProps {
+  policy: Partial<Policy>;
+  /** What holds where none is chosen. */
+  inherited?: Policy;
+  onChange(kind: keyof Policy, level: Level | undefined): void;
+}
+
+function PolicyChoices({ policy, inherited, onChange }: PolicyProps): ReactNode {
+  return (
+    <div className="row">
+      {(['messaging', 'starting'] as const).map((kind) => (
+        <Choice
+          key={kind}
+          label={KIND_LABELS[kind]}
+          value={policy[kind] ?? ''}
+          choices={[
+            ...(inherited ? [['', `As the workspace: ${LEVEL_LABELS[inherited[kind]]}`] as const] : []),
+            ...LEVELS.map((level) => [level, LEVEL_LABELS[level]] as const),
+          ]}
+          onChange={(level) => onChange(kind, (level || undefined) as Level | undefined)}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Save({
+  isBusy,
+  error,
+  onCancel,
+}: {
+  isBusy: boolean;
+  error: string | undefined;
+  onCancel?(): void;
+}): ReactNode {
+  return (
+    <>
+      <ErrorText text={error} />
+      <DialogButtons onCancel={onCancel}>
+        <button type="submit" className="button primary" disabled={isBusy}>
+          Save
+        </button>
+      </DialogButtons>
+    </>
+  );
+}
+
+export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNode {
+  const workspace = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId));
+  const [policy, setPolicy] = useState<Partial<Policy>>(workspace?.policy ?? {});
+  const { submit, ...submission } = useSubmit(async () => {
+    await call('workspace.policy', { workspaceId, ...policy });
+    closeDialog('policy');
+  });
+  return (
+    <Dialog title={`Team policy of ${workspace?.name}`} onSubmit={submit}>
+      <PolicyChoices policy={policy} onChange={(kind, level) => setPolicy({ ...policy, [kind]: level })} />
+      <p className="dim small">
+        It applies at once, to each agent here that has no policy of its own. It cannot fence an agent whose shell has
+        no sandbox: that runs as you.
+      </p>
+      <Save {...submission} />
+    </Dialog>
+  );
+}
+
+type LimitEdits = Partial<Record<Limit, number | null>>;
+
+/** Only what the user has touched, so that a form that was left open for long undoes no other change. Null unsets. */
+interface RuleEdits extends Partial<Record<keyof Policy, Level | null>> {
+  role?: string;
+  channels?: string;
+  publish?: string;
+  allWorkspaces?: boolean;
+  limits?: LimitEdits;
+  familyLimits?: LimitEdits;
+}
+
+export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
+  const { name, role: itsRole = '', team, workspaceId, parent } = useAgent(agentId) ?? {};
+  const inherited = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)?.policy);
+  const [edits, change, clear] = useUnsent<RuleEdits>(`rules ${agentId}`, {});
+  const { role = itsRole, allWorkspaces = team?.allWorkspaces ?? false } = edits;
+  const { channels = team?.channels.join(', ') ?? '', publish = team?.publish.join(', ') ?? '' } = edits;
+  const { messaging = team?.ownPolicy.messaging, starting = team?.ownPolicy.starting } = edits;
+  const { submit, ...submission } = useSubmit(async () => {
+    const namesIn = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);
+    await call('agent.arrange', {
+      ...edits,
+      agent: agentId,
+      role: edits.role === undefined ? undefined : role.trim() || null,
+      channels: namesIn(edits.channels),
+      publish: namesIn(edits.publish),
+    });
+    closeDialog('rules');
+    clear();
+  });
+  const input = (whose: 'limits' | 'familyLimits', limit: Limit, defaults: Limits): ReactNode =>
+    defaults[limit] === undefined ? (
+      <span />
+    ) : (
+      <input
+        type="number"
+        min={0}
+        step="any"
+        aria-label={`Most ${LIMIT_LABELS[limit]}${whose === 'familyLimits' ? ' for the family' : ''}`}
+        placeholder={shortCount(defaults[limit])}
+        defaultValue={({ ...team?.[whose], ...edits[whose] } as LimitEdits)[limit] ?? undefined}
+        onChange={({ target }) =>
+          change({ [whose]: { ...edits[whose], [limit]: target.value ? target.valueAsNumber : null } })
+        }
+      />
+    );
+  return (
+    <Dialog title={`Team rules of ${name}`} onSubmit={submit}>
+      <PolicyChoices
+        policy={{ messaging: messaging ?? undefined, starting: starting ?? undefined }}
+        inherited={inherited}
+        onChange={(kind, level) => change({ [kind]: level ?? null })}
+      />
+      {parent && <p className="dim small">It never has a wider policy than its parent, {parent}.</p>}
+      <div className="row">
+        <CodeField label="Role" value={role} onChange={(text) => change({ role: text })} />
+        <CodeField label="Reads the channels" value={channels} onChange={(text) => change({ channels: text })} />
+        <CodeField label="May post to" value={publish} onChange={(text) => change({ publish: text })} />
+      </div>
+      <Tick
+        label="Takes the tasks and reads the posts of every workspace"
+        isOn={allWorkspaces}
+        onChange={(isOn) => change({ allWorkspaces: isOn })}
+      />
+      <details>
+        <summary>Guards</summary>
+        <div className="limits small">
+          <span className="dim">At most</span>
+          <span className="dim">This agent</span>
+          <span className="dim">Its family</span>
+          {LIMITS.map((limit) => (
+            <Fragment key={limit}>
+              <span>{LIMIT_LABELS[limit]}</span>
+              {input('limits', limit, DEFAULT_LIMITS)}
+              {input('familyLimits', limit, DEFAULT_FAMILY_LIMITS)}
+            </Fragment>
+          ))}
+        </div>
+        <p className="dim small">
+          A number that you set counts all work. The defaults count only a team's, since you last spoke to it.
+        </p>
+      </details>
+      <Save {...submission} onCancel={clear} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,42 @@
+import { type ReactNode, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
+import { focusedAgentId } from '../../shell/layout';
+import { findAgent, useHost } from '../../shell/store';
+import { useLayout } from '../../shell/tabs';
+import { Choice } from '../../ui/field';
+
+const ALL = 'all';
+
+const useTrusted = (): Workspace[] =>
+  useHost(useShallow(({ workspaces }) => workspaces.filter(({ trusted }) => trusted)));
+
+/**
+ * The workspace of a task or a post as the host takes it, where null is all. Until one is `chosen` it is that of the
+ * agent that was in front at first: a change of tab must not send a half-written text elsewhere.
+ */
+export function useWorkspaceId(chosen: string | null | undefined): string | null | undefined {
+  const workspaces = useTrusted();
+  const [first] = useState(() => findAgent(focusedAgentId(useLayout.getState()))?.workspaceId);
+  if (chosen === null) return null;
+  return (workspaces.find(({ id }) => id === (chosen ?? first)) ?? workspaces[0])?.id;
+}
+
+interface Props {
+  workspaceId: string | null | undefined;
+  onChange(workspaceId: string | null): void;
+}
+
+export function WorkspaceChoice({ workspaceId, onChange }: Props): ReactNode {
+  const workspaces = useTrusted();
+  const isInMesh = useHost(({ mesh }) => mesh !== undefined);
+  if (workspaces.length < (isInMesh ? 1 : 2)) return null;
+  return (
+    <Choice
+      label="Workspace"
+      value={workspaceId ?? ALL}
+      choices={[...workspaces.map(({ id, name }) => [id, name] as const), [ALL, 'All workspaces']]}
+      onChange={(id) => onChange(id === ALL ? null : id)}
+    />
+  );
+}

@@ -1,0 +1,56 @@
+import '../../ui/prose.css';
+import type { ReactNode } from 'react';
+import { FROM_USER, isUser } from '../../../shared/contract/address';
+import type { Row } from '../../../shared/contract/agents/transcript';
+import { viaText } from '../../../shared/format/row-wording';
+import { call } from '../../shell/bridge';
+import { Button } from '../../ui/button';
+import { Files } from '../files/file-list';
+import { splitAtFences } from './blocks';
+import { showEnd } from './use-follow';
+
+/** A message is shown as it was typed, but for fenced code. */
+function Typed({ text }: { text: string }): ReactNode {
+  return (
+    <div className="prose">
+      {splitAtFences(text).map(({ text: part, isCode }, index) => {
+        const Part = isCode ? 'pre' : 'p';
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a message's text never changes
+          <Part key={index} className="plain">
+            {part}
+          </Part>
+        );
+      })}
+    </div>
+  );
+}
+
+export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
+  const { text, from, via, attachments, receipt } = row;
+  const isOwn = from === FROM_USER;
+  const isAmiss = receipt.state === 'failed' || receipt.state === 'uncertain';
+  const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
+    .filter(Boolean)
+    .join(' · ');
+  const sendAgain = (): Promise<unknown> => {
+    showEnd(agentId);
+    return call('agent.send', { agent: agentId, text, attachments });
+  };
+  return (
+    <>
+      <div className={isUser(from) ? 'from-user' : 'from-agent'}>
+        <Typed text={text} />
+        <Files paths={attachments} />
+      </div>
+      <p className={`receipt row small ${isAmiss ? 'bad' : 'dim'}`}>
+        {facts}
+        {isOwn && !via && (isAmiss || receipt.state === 'dropped') && (
+          <Button look="text-button" run={sendAgain}>
+            Send again
+          </Button>
+        )}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import { type ReactNode, useState } from 'react';
+import { shortDuration } from '../../../shared/format/wording';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { showAgent } from '../../shell/tabs';
+import { Button } from '../../ui/button';
+import { RemoveButton } from '../../ui/remove-button';
+import { useLoaded } from '../../ui/use-loaded';
+
+export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactNode {
+  const [deleted, setDeleted] = useState('');
+  const { value, error } = useLoaded(deleted, () => call('archive.list', {}));
+  const archives = value?.filter((archive) => archive.workspaceId === workspaceId);
+  const restore = async (archive: string, operationId: string): Promise<void> => {
+    closeDialog();
+    showAgent((await call('archive.restore', { archive, operationId })).id);
+  };
+  return (
+    <Dialog title="Archives">
+      {archives?.length === 0 && (
+        <p className="dim">None yet. Removing an agent archives its transcript and its worktree here.</p>
+      )}
+      <ul className="stack">
+        {archives?.map(({ id, name, branch, at, problem }) => (
+          <li key={id} className="row" aria-label={`Archive of ${name}`}>
+            <span className="grow cut">
+              {name}{' '}
+              <span className="dim small">
+                {branch || 'in place'} · {shortDuration(Date.now() - at)} ago
+              </span>
+              {problem && <p className="bad small plain selectable">{problem}</p>}
+            </span>
+            <Button run={(operationId) => restore(id, operationId)}>Restore</Button>
+            <RemoveButton
+              label="Delete"
+              confirmation="Delete for good"
+              run={() => call('archive.delete', { archive: id }).then(() => setDeleted(id))}
+            />
+          </li>
+        ))}
+      </ul>
+      <ErrorText text={error} />
+      <DialogButtons cancel="Close">{null}</DialogButtons>
+    </Dialog>
+  );
+}

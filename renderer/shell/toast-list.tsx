@@ -1,0 +1,26 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { IconButton } from '../ui/icon-button';
+import { dismissToast, useToasts } from '../ui/toasts';
+import { useDialogs } from './dialogs';
+
+export function Toasts(): ReactNode {
+  const { toasts } = useToasts();
+  const dialog = useDialogs(({ queue }) => queue[0]);
+  const popover = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: shown anew, it comes above any dialog
+  useEffect(() => {
+    popover.current?.hidePopover();
+    popover.current?.showPopover();
+  }, [dialog, toasts]);
+  return (
+    <div ref={popover} className="toasts" popover="manual">
+      {toasts.map((toast) => (
+        <div key={toast.text} className="card" role={toast.isError ? 'alert' : 'status'}>
+          <span className="selectable">{toast.text}</span>
+          <IconButton icon={X} label="Dismiss" onClick={() => dismissToast(toast)} />
+        </div>
+      ))}
+    </div>
+  );
+}
