@@ -12,7 +12,8 @@ export default defineConfig({
   test: {
     // One more than the cores, because a test also waits.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    tags: [{ name: 'full', description: 'Runs in `npm run test:full`, and not in `npm test`' }],
+    // See test/rig/tiers.ts.
+    tags: [{ name: 'full' }, { name: 'quick' }],
     projects: [
       project('unit'),
       project('integration', { globalSetup: 'test/rig/prepare-command.ts' }),

@@ -1,5 +1,5 @@
 // Runs the tests, after only the steps that the chosen test files need. The arguments are Vitest's.
-// With no filter it runs the static checks, and leaves out the tests that are tagged `full`.
+// With no filter it runs the static checks, and leaves out the tests of `npm run test:full`.
 import { spawnSync } from 'node:child_process';
 import { parseCLI } from 'vitest/node';
 import { fail, run } from './setup/run.mjs';
@@ -26,7 +26,7 @@ if (needs.size > 0) run(process.execPath, ['scripts/setup.mjs', ...needs]);
 
 const { filter, options } = parseCLI(['vitest', ...given]);
 const isFiltered = filter.length > 0 || options.project || options.testNamePattern || options.tagsFilter;
-if (!isFiltered) args.push('--tags-filter=!full');
+if (!isFiltered) args.push('--tags-filter=!full || quick');
 
 const steps = isFiltered ? [] : [runScript('lint'), runScript('types')];
 if (projects.includes('e2e')) steps.push(buildArchive());

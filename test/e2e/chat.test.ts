@@ -1,3 +1,4 @@
+// @module-tag full
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,64 +8,69 @@ import { drop } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill } from '../rig/rig.ts';
 import { PIXEL } from '../rig/steps.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 
-test('a chat streams, queues and asks, outlives the app, and goes on in the terminal', async ({ rig, openApp }) => {
-  const midway = gate();
-  const steps = [
-    { text: 'I am **now** midway through', midway, run: 'touch made', asks: true },
-    { text: 'Made it.\n\n```js\nconst made = true;\n```' },
-  ];
-  let ui = await openApp();
-  const say = async (text) => {
-    await ui.box('make').fill(text);
+test(
+  'a chat streams, queues and asks, outlives the app, and goes on in the terminal',
+  QUICK,
+  async ({ rig, openApp }) => {
+    const midway = gate();
+    const steps = [
+      { text: 'I am **now** midway through', midway, run: 'touch made', asks: true },
+      { text: 'Made it.\n\n```js\nconst made = true;\n```' },
+    ];
+    let ui = await openApp();
+    const say = async (text) => {
+      await ui.box('make').fill(text);
+      await ui.page.keyboard.press('Enter');
+    };
+    await drop(ui.page, [rig.shop]);
+    await ui.button('Trust folder').click();
+    await ui.page.getByLabel('Task').fill(rig.model.script('Make it', steps));
+    await ui.page.getByLabel('View', { exact: true }).selectOption('chat');
+    await ui.button('Start').click();
+    await see(ui.chat('make').locator('[data-kind=live] strong')).toHaveText('now');
+    await see(ui.box('make')).toBeFocused();
+
+    for (const text of ['Second', 'Frist']) await say(text);
+    const queue = () => ui.page.getByRole('region', { name: 'Queue' }).getByRole('listitem');
+    await queue().nth(1).getByRole('button', { name: 'Move up' }).click();
+    await see(queue()).toHaveText([/Frist/, /Second/]);
+    await queue().first().getByRole('button', { name: 'Edit' }).click();
+    await ui.page.getByLabel('Queued message').fill('First');
     await ui.page.keyboard.press('Enter');
-  };
-  await drop(ui.page, [rig.shop]);
-  await ui.button('Trust folder').click();
-  await ui.page.getByLabel('Task').fill(rig.model.script('Make it', steps));
-  await ui.page.getByLabel('View', { exact: true }).selectOption('chat');
-  await ui.button('Start').click();
-  await see(ui.chat('make').locator('[data-kind=live] strong')).toHaveText('now');
-  await see(ui.box('make')).toBeFocused();
+    await see(queue()).toHaveText([/First/, /Second/]);
+    await ui.box('make').fill('A draft');
+    await expect.poll(async () => (await ui.call('composer.read', { agent: 'make' })).draft.text).toBe('A draft');
 
-  for (const text of ['Second', 'Frist']) await say(text);
-  const queue = () => ui.page.getByRole('region', { name: 'Queue' }).getByRole('listitem');
-  await queue().nth(1).getByRole('button', { name: 'Move up' }).click();
-  await see(queue()).toHaveText([/Frist/, /Second/]);
-  await queue().first().getByRole('button', { name: 'Edit' }).click();
-  await ui.page.getByLabel('Queued message').fill('First');
-  await ui.page.keyboard.press('Enter');
-  await see(queue()).toHaveText([/First/, /Second/]);
-  await ui.box('make').fill('A draft');
-  await expect.poll(async () => (await ui.call('composer.read', { agent: 'make' })).draft.text).toBe('A draft');
+    const main = ui.app.process().pid;
+    kill([main]);
+    await expect.poll(() => isAlive(main)).toBe(false);
+    midway.open();
+    ui = await openApp();
+    await see(ui.box('make')).toHaveValue('A draft');
+    await see(queue()).toHaveText([/First/, /Second/]);
+    await ui.chat('make').getByRole('button', { name: 'Allow', exact: true }).click();
+    const ending = /^Completed.*tokens in.*\$0\.\d+/;
+    const rows = [
+      ...[/^Make it.*delivered/, 'I am now midway through', /Ran.*touch made.*exit 0/, /^Made it\./, ending],
+      ...[/^First/, 'ok', ending, /^Second/, 'ok', ending],
+    ];
+    await see(ui.chat('make').locator('.entry')).toHaveText(rows);
+    await see(ui.page.locator('.hljs-keyword')).toHaveText('const');
+    await see(ui.page.getByText(/\d+% of context/)).toBeVisible();
 
-  const main = ui.app.process().pid;
-  kill([main]);
-  await expect.poll(() => isAlive(main)).toBe(false);
-  midway.open();
-  ui = await openApp();
-  await see(ui.box('make')).toHaveValue('A draft');
-  await see(queue()).toHaveText([/First/, /Second/]);
-  await ui.chat('make').getByRole('button', { name: 'Allow', exact: true }).click();
-  const ending = /^Completed.*tokens in.*\$0\.\d+/;
-  const rows = [
-    ...[/^Make it.*delivered/, 'I am now midway through', /Ran.*touch made.*exit 0/, /^Made it\./, ending],
-    ...[/^First/, 'ok', ending, /^Second/, 'ok', ending],
-  ];
-  await see(ui.chat('make').locator('.entry')).toHaveText(rows);
-  await see(ui.page.locator('.hljs-keyword')).toHaveText('const');
-  await see(ui.page.getByText(/\d+% of context/)).toBeVisible();
+    await ui.page.getByRole('radio', { name: 'Terminal' }).click();
+    await see(ui.terminal('make')).toContainText('Made it.');
+    await see(ui.box('make')).toHaveValue('A draft');
+    await say('From the side');
+    await see(ui.terminal('make')).toContainText('From the side');
+    await see(ui.page.locator('.entry')).toHaveText([...rows, /^From the side/, 'ok', /^Completed/]);
+  },
+);
 
-  await ui.page.getByRole('radio', { name: 'Terminal' }).click();
-  await see(ui.terminal('make')).toContainText('Made it.');
-  await see(ui.box('make')).toHaveValue('A draft');
-  await say('From the side');
-  await see(ui.terminal('make')).toContainText('From the side');
-  await see(ui.page.locator('.entry')).toHaveText([...rows, /^From the side/, 'ok', /^Completed/]);
-});
-
-test('the composer suggests, attaches, remembers, steers and stops', async ({ rig, ui }) => {
+test('the composer suggests, attaches, remembers, steers and stops', QUICK, async ({ rig, ui }) => {
   const { page } = ui;
   const { keyboard } = page;
   const box = ui.box('a');

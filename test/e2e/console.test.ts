@@ -1,10 +1,12 @@
 // The packaged host's web console, in Chromium.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
 import { sandboxFlags } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
+import { someQuick } from '../rig/tiers.ts';
 import { doubleClick, photograph, see, test } from '../rig/window.ts';
 
 /** The second tap is dated 150 ms after the first, and comes once `settled` has seen what the first did. */
@@ -22,7 +24,7 @@ async function doubleTap(target, settled) {
   await tap(first + 0.15);
 }
 
-test.for([
+someQuick(test, [
   { width: 1280, height: 800 },
   { width: 375, height: 700 },
 ])('the console answers, follows and types at $width px, and outlasts its host', async (viewport, { rig, desktop }) => {

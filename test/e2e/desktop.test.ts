@@ -1,3 +1,4 @@
+// @module-tag full
 import { execFile } from 'node:child_process';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -5,6 +6,7 @@ import { promisify } from 'node:util';
 import { describe, expect, inject, onTestFinished } from 'vitest';
 import { drop, sandboxFlags } from '../rig/app.ts';
 import { isAlive } from '../rig/rig.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 
 const startCommand = async (rig, name, command) => {
@@ -28,26 +30,28 @@ test('each dropped thing gets its answer', async ({ rig, ui }) => {
   await see(ui.page.getByRole('dialog')).toContainText('Trust third?');
 });
 
-test('with the window closed a notice comes as text, and a click after a garbage collection opens its tab', async ({
-  rig,
-  desktop,
-  ui,
-}) => {
-  await startCommand(rig, 'build', `read; printf '\\e]9;<b>a</b> & b\\a'; cat`);
-  await ui.closeWindow();
-  await rig.muster('keys', 'build', '\r');
-  await expect.poll(desktop.displayed).toBe(1);
-  await expect.poll(desktop.notifications).toEqual([{ title: 'build is done', body: '&lt;b&gt;a&lt;/b&gt; &amp; b' }]);
-  await expect.poll(desktop.hasSentIcon).toBe(true);
+test(
+  'with the window closed a notice comes as text, and a click after a garbage collection opens its tab',
+  QUICK,
+  async ({ rig, desktop, ui }) => {
+    await startCommand(rig, 'build', `read; printf '\\e]9;<b>a</b> & b\\a'; cat`);
+    await ui.closeWindow();
+    await rig.muster('keys', 'build', '\r');
+    await expect.poll(desktop.displayed).toBe(1);
+    await expect
+      .poll(desktop.notifications)
+      .toEqual([{ title: 'build is done', body: '&lt;b&gt;a&lt;/b&gt; &amp; b' }]);
+    await expect.poll(desktop.hasSentIcon).toBe(true);
 
-  await ui.app.evaluate(() => {
-    process.getBuiltinModule('v8').setFlagsFromString('--expose-gc');
-    process.getBuiltinModule('vm').runInNewContext('gc')();
-  });
-  const opened = ui.app.waitForEvent('window');
-  desktop.clickNotification();
-  await see((await opened).getByRole('tab', { selected: true })).toHaveText('build');
-});
+    await ui.app.evaluate(() => {
+      process.getBuiltinModule('v8').setFlagsFromString('--expose-gc');
+      process.getBuiltinModule('vm').runInNewContext('gc')();
+    });
+    const opened = ui.app.waitForEvent('window');
+    desktop.clickNotification();
+    await see((await opened).getByRole('tab', { selected: true })).toHaveText('build');
+  },
+);
 
 test('ten agents that end together make one notice', async ({ rig, desktop, ui }) => {
   const work = `printf '\\e]133;C\\a'; read < go; printf '\\e]133;D;0\\a'; cat`;
@@ -145,7 +149,7 @@ test('an agent is renamed, stopped, run again and removed from the roster', asyn
   expect(await rig.muster('ps')).toEqual([]);
 });
 
-test("the page is confined, and an agent's words stay text in it", async ({ rig, ui }) => {
+test("the page is confined, and an agent's words stay text in it", QUICK, async ({ rig, ui }) => {
   const { page, app } = ui;
   const text = `<img src=x onerror="document.title=1"> ![remote](${rig.model.url}/x.png) [file](file:///etc) [site](https://example.invalid/a)`;
   await rig.muster('add', rig.shop, '--trust');

@@ -1,4 +1,5 @@
 // `npm run dev`, in a copy of the sources that the test can edit.
+// @module-tag full
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, cpSync, existsSync, symlinkSync } from 'node:fs';

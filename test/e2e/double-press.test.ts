@@ -1,4 +1,5 @@
 // A double click or a second key acts once, on what it was aimed at.
+// @module-tag full
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { drop } from '../rig/app.ts';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { DatabaseSync } from 'node:sqlite';
 import { expect, inject } from 'vitest';
 import { runFaults } from '../rig/faults.ts';

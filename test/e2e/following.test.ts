@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { photograph, see, test } from '../rig/window.ts';

@@ -1,8 +1,10 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { QUESTIONS } from '../rig/steps.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 
 async function ask(rig, name, provider, view, step) {
@@ -12,7 +14,7 @@ async function ask(rig, name, provider, view, step) {
   await rig.muster('wait', name, '--until', 'blocked');
 }
 
-test('requests of every agent are answered by keyboard alone, identical ones together', async ({ rig, ui }) => {
+test('requests of every agent are answered by keyboard alone, identical ones together', QUICK, async ({ rig, ui }) => {
   const { page } = ui;
   const { keyboard } = page;
   const count = { run: 'tee -a count < README.md', asks: true };

@@ -1,4 +1,5 @@
 // What the window says of requests, turns, logins and drafts is what happened.
+// @module-tag full
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

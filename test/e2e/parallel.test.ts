@@ -1,80 +1,83 @@
+// @module-tag full
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { excerpt } from '../../shared/util/text.ts';
 import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 import { list, unasked } from '../rig/work.ts';
 
 const rowButton = (ui, name) => ui.row(name).getByRole('button').first();
 
-test('two agents change one line: the radar warns, one lands, the other gets the conflict back, and a turn is undone', async ({
-  rig,
-  ui,
-}) => {
-  const { page } = ui;
-  rig.commit(rig.shop, {
-    'list.txt': list(),
-    'run.sh': '#!/bin/sh\n',
-    '.muster/workspace.yml': 'check: "! grep -n ^=== list.txt"\n',
-  });
-  await rig.muster('add', rig.shop, '--trust');
-  for (const [name, provider] of [
-    ['first', 'Codex'],
-    ['second', 'Claude'],
-  ]) {
-    await ui.button('New agent').click();
-    await page
-      .getByLabel('Task')
-      .fill(rig.model.script(name, [{ run: `sed -i s/line.5$/${name}/ list.txt` }, { text: 'See `list.txt:5`.' }]));
-    await page.getByRole('radio', { name: provider }).check();
-    await page.getByLabel('Permissions', { exact: true }).selectOption(unasked(rig, provider));
-    await ui.button('Start').click();
-    await see(ui.row(name)).toContainText('Done');
-  }
-  const { cwd } = await rig.muster('status', 'second');
-  await see(ui.row('first')).toContainText('Conflicts with second');
-  await page.getByRole('radio', { name: 'Changes' }).check();
-  await see(page.getByRole('region', { name: 'Radar' })).toContainText(/Will conflict with first.*list\.txt, line 5/);
-  expect(rig.git(rig.shop, 'rev-list', '--count', '--branches')).toBe('2');
-  await ui.button('Compare').click();
-  await see(page.getByRole('dialog').locator('[data-sign="+"] code')).toHaveText(['first', 'second']);
-  await ui.button('Close').click();
+test(
+  'two agents change one line: the radar warns, one lands, the other gets the conflict back, and a turn is undone',
+  QUICK,
+  async ({ rig, ui }) => {
+    const { page } = ui;
+    rig.commit(rig.shop, {
+      'list.txt': list(),
+      'run.sh': '#!/bin/sh\n',
+      '.muster/workspace.yml': 'check: "! grep -n ^=== list.txt"\n',
+    });
+    await rig.muster('add', rig.shop, '--trust');
+    for (const [name, provider] of [
+      ['first', 'Codex'],
+      ['second', 'Claude'],
+    ]) {
+      await ui.button('New agent').click();
+      await page
+        .getByLabel('Task')
+        .fill(rig.model.script(name, [{ run: `sed -i s/line.5$/${name}/ list.txt` }, { text: 'See `list.txt:5`.' }]));
+      await page.getByRole('radio', { name: provider }).check();
+      await page.getByLabel('Permissions', { exact: true }).selectOption(unasked(rig, provider));
+      await ui.button('Start').click();
+      await see(ui.row(name)).toContainText('Done');
+    }
+    const { cwd } = await rig.muster('status', 'second');
+    await see(ui.row('first')).toContainText('Conflicts with second');
+    await page.getByRole('radio', { name: 'Changes' }).check();
+    await see(page.getByRole('region', { name: 'Radar' })).toContainText(/Will conflict with first.*list\.txt, line 5/);
+    expect(rig.git(rig.shop, 'rev-list', '--count', '--branches')).toBe('2');
+    await ui.button('Compare').click();
+    await see(page.getByRole('dialog').locator('[data-sign="+"] code')).toHaveText(['first', 'second']);
+    await ui.button('Close').click();
 
-  const land = async (name, warning = '') => {
-    await rowButton(ui, name).click();
-    await ui.button('Land on main').click();
-    await see(page.getByRole('dialog')).toContainText(warning);
-    await ui.button('Land').click();
-  };
-  await land('first', 'second will conflict with main');
-  await see(ui.row('second')).toContainText('Conflicts with main · 1 behind main');
-  expect(rig.read('shop/list.txt')).toBe(list({ 5: 'first' }));
-  rig.model.script('Resolve the conflicts', [{ run: "sed -i '/^[<=>]/d' list.txt" }, { text: 'Resolved.' }]);
-  await land('second', 'It conflicts with main in list.txt');
-  await ui.button('Hand the conflict back').click();
-  await see(ui.row('second')).toContainText('Done: Resolved.');
+    const land = async (name, warning = '') => {
+      await rowButton(ui, name).click();
+      await ui.button('Land on main').click();
+      await see(page.getByRole('dialog')).toContainText(warning);
+      await ui.button('Land').click();
+    };
+    await land('first', 'second will conflict with main');
+    await see(ui.row('second')).toContainText('Conflicts with main · 1 behind main');
+    expect(rig.read('shop/list.txt')).toBe(list({ 5: 'first' }));
+    rig.model.script('Resolve the conflicts', [{ run: "sed -i '/^[<=>]/d' list.txt" }, { text: 'Resolved.' }]);
+    await land('second', 'It conflicts with main in list.txt');
+    await ui.button('Hand the conflict back').click();
+    await see(ui.row('second')).toContainText('Done: Resolved.');
 
-  chmodSync(join(cwd, 'list.txt'), 0o640);
-  const before = contents(cwd);
-  await page.getByRole('region', { name: 'Pane of second' }).locator('.xterm').click();
-  await page.keyboard.type(
-    rig.model.script('Break it', [{ run: 'rm list.txt; chmod 644 run.sh; echo x > junk' }, { text: 'Broken.' }]),
-  );
-  await see(ui.terminal('second')).toContainText('Break it');
-  await page.keyboard.press('Enter');
-  await page.getByRole('radio', { name: 'Transcript' }).check();
-  await see(page.locator('.entry').last()).toContainText(/Completed.*Undo turn.*junk/);
-  await ui.button('Undo turn').last().click();
-  await ui.button('Undo 3 files').click();
-  await see(ui.button('Redo turn')).toBeVisible();
-  expect(contents(cwd)).toEqual(before);
+    chmodSync(join(cwd, 'list.txt'), 0o640);
+    const before = contents(cwd);
+    await page.getByRole('region', { name: 'Pane of second' }).locator('.xterm').click();
+    await page.keyboard.type(
+      rig.model.script('Break it', [{ run: 'rm list.txt; chmod 644 run.sh; echo x > junk' }, { text: 'Broken.' }]),
+    );
+    await see(ui.terminal('second')).toContainText('Break it');
+    await page.keyboard.press('Enter');
+    await page.getByRole('radio', { name: 'Transcript' }).check();
+    await see(page.locator('.entry').last()).toContainText(/Completed.*Undo turn.*junk/);
+    await ui.button('Undo turn').last().click();
+    await ui.button('Undo 3 files').click();
+    await see(ui.button('Redo turn')).toBeVisible();
+    expect(contents(cwd)).toEqual(before);
 
-  await page.getByRole('radio', { name: 'Changes' }).check();
-  await land('second');
-  await expect.poll(() => rig.read('shop/list.txt')).toBe(list({ 5: 'second\nfirst' }));
-});
+    await page.getByRole('radio', { name: 'Changes' }).check();
+    await land('second');
+    await expect.poll(() => rig.read('shop/list.txt')).toBe(list({ 5: 'second\nfirst' }));
+  },
+);
 
 test('a review shows each file, reverts a hunk, and sends its comments as one message', async ({ rig, ui }) => {
   const { page } = ui;

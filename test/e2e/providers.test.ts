@@ -1,3 +1,4 @@
+// @module-tag full
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { see, test } from '../rig/window.ts';

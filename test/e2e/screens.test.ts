@@ -1,4 +1,5 @@
 // Visits every screen at the smallest size, in both themes. With PHOTOGRAPHS set to a folder it also saves each.
+// @module-tag full
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect } from 'vitest';
 import { reservePort } from '../../electron/platform/ports.ts';

@@ -1,7 +1,9 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 
 const setting = (page, label) => page.getByRole('dialog').getByLabel(label, { exact: true });
@@ -11,7 +13,7 @@ async function type(page, label, text) {
   await page.keyboard.press('Enter');
 }
 
-test('looks, programs and keys are found by search, take effect at once and are kept', async ({ rig, ui }) => {
+test('looks, programs and keys are found by search, take effect at once and are kept', QUICK, async ({ rig, ui }) => {
   const { page } = ui;
   await page.emulateMedia({ colorScheme: null });
   await ui.shell('first');

@@ -1,4 +1,5 @@
 // Taking work in through the window: each press acts once, on what was shown, and its outcome lasts.
+// @module-tag full
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { once } from 'node:events';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';

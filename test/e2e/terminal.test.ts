@@ -1,8 +1,10 @@
+// @module-tag full
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { drop } from '../rig/app.ts';
 import { pasted } from '../rig/paste.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { see, test } from '../rig/window.ts';
 
 /** Opens a terminal that turns some modes on and writes all its input to a file. Returns a check of what came next. */
@@ -20,38 +22,38 @@ async function reload(ui, shown) {
   await see(ui.terminal('a')).toContainText(shown);
 }
 
-test('control keys, Shift+Enter and composed text reach the program as they should', async ({
-  rig,
-  desktop,
-  openApp,
-}) => {
-  // This layout has a dead key. Otherwise xdotool borrows a key, and may give it back before the app has looked it up.
-  desktop.run('setxkbmap', 'us', '-variant', 'intl');
-  const ui = await openApp();
-  const got = await recorder(rig, ui);
-  // Through X, so that Electron's own accelerators would have their turn.
-  desktop.run(
-    'xdotool',
-    'key',
-    ...[...'dwkfpblntrq'].map((letter) => `ctrl+${letter}`),
-    'alt+b',
-    'shift+Return',
-    'Return',
-  );
-  await got('\x04\x17\x0b\x06\x10\x02\x0c\x0e\x14\x12\x11\x1bb\x1b\r\r');
-  await see(ui.tabs).toHaveText(['a']);
-  await see(ui.page.getByRole('dialog')).toHaveCount(0);
+test(
+  'control keys, Shift+Enter and composed text reach the program as they should',
+  QUICK,
+  async ({ rig, desktop, openApp }) => {
+    // This layout has a dead key. Otherwise xdotool borrows a key, and may give it back before the app has looked it up.
+    desktop.run('setxkbmap', 'us', '-variant', 'intl');
+    const ui = await openApp();
+    const got = await recorder(rig, ui);
+    // Through X, so that Electron's own accelerators would have their turn.
+    desktop.run(
+      'xdotool',
+      'key',
+      ...[...'dwkfpblntrq'].map((letter) => `ctrl+${letter}`),
+      'alt+b',
+      'shift+Return',
+      'Return',
+    );
+    await got('\x04\x17\x0b\x06\x10\x02\x0c\x0e\x14\x12\x11\x1bb\x1b\r\r');
+    await see(ui.tabs).toHaveText(['a']);
+    await see(ui.page.getByRole('dialog')).toHaveCount(0);
 
-  const session = await ui.page.context().newCDPSession(ui.page);
-  await session.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
-  const shiftEnter = { key: 'Enter', code: 'Enter', modifiers: 8, windowsVirtualKeyCode: 229 };
-  await session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', ...shiftEnter });
-  await session.send('Input.insertText', { text: '日本' });
-  await got('日本');
-  await session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...shiftEnter });
-  desktop.run('xdotool', 'key', 'dead_acute', 'e');
-  await got('é');
-});
+    const session = await ui.page.context().newCDPSession(ui.page);
+    await session.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
+    const shiftEnter = { key: 'Enter', code: 'Enter', modifiers: 8, windowsVirtualKeyCode: 229 };
+    await session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', ...shiftEnter });
+    await session.send('Input.insertText', { text: '日本' });
+    await got('日本');
+    await session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...shiftEnter });
+    desktop.run('xdotool', 'key', 'dead_acute', 'e');
+    await got('é');
+  },
+);
 
 test('after a reload each paste is one whole bracket, and dropped files paste their quoted paths', async ({
   rig,
@@ -117,7 +119,7 @@ test('true colour, wide characters and links', async ({ rig, ui }) => {
   await expect.poll(() => rig.read('opened-links')).toBe('https://example.invalid/x\n');
 });
 
-test('tabs reorder and split, the program learns its size, and the layout comes back', async ({ rig, ui }) => {
+test('tabs reorder and split, the program learns its size, and the layout comes back', QUICK, async ({ rig, ui }) => {
   for (const name of ['a', 'b', 'c'])
     await ui.shell(name, 'trap "stty size > ../size" WINCH; echo ready; while :; do read -t 0.1; done');
   await ui.tabs.nth(2).dragTo(ui.tabs.first(), { targetPosition: { x: 4, y: 8 } });

@@ -1,4 +1,5 @@
 // What is half typed is there on return.
+// @module-tag full
 import { once } from 'node:events';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';

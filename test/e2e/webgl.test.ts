@@ -1,4 +1,5 @@
 // Not every Electron build has WebGL, so this puts the built page in Chromium, on a real core.
+// @module-tag full
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';

@@ -1,14 +1,16 @@
+// @module-tag full
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, vi } from 'vitest';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { startModel } from '../rig/model/model.ts';
 import { filesUnder, trustInClis } from '../rig/outside.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const KEY = 'another-made-up-key';
 const exportKey = (rig) => rig.write('.bash_profile', `${rig.read('.bash_profile')}export WORK_KEY=${KEY}\n`);
 
-test.for([...CLIS, 'pi'])(
+someQuick(test, [...CLIS, 'pi'])(
   '%s uses an endpoint with its key and model, also after a resume, and the key is stored nowhere',
   async (provider, { rig, core, onTestFinished }) => {
     const endpoint = await startModel();
@@ -49,111 +51,122 @@ test.for([...CLIS, 'pi'])(
   },
 );
 
-test("a separate login has its own folder and signs in with the CLI's own command; a key needs the app or a variable", async ({
-  rig,
-  core,
-}) => {
-  const { folder } = await rig.muster('account', 'add', 'codex', 'second');
-  await core.call('workspace.add', { path: rig.shop, trust: true });
-  expect(await core.call('provider.check', { provider: 'codex', account: 'second' })).toMatchObject({
-    state: 'signed-out',
-    advice: { command: 'muster account login codex second' },
-  });
-  const tab = await core.call('account.signIn', { provider: 'codex', name: 'second' });
-  await core.shows(tab.name, /login|sign in/i);
+test(
+  "a separate login has its own folder and signs in with the CLI's own command; a key needs the app or a variable",
+  QUICK,
+  async ({ rig, core }) => {
+    const { folder } = await rig.muster('account', 'add', 'codex', 'second');
+    await core.call('workspace.add', { path: rig.shop, trust: true });
+    expect(await core.call('provider.check', { provider: 'codex', account: 'second' })).toMatchObject({
+      state: 'signed-out',
+      advice: { command: 'muster account login codex second' },
+    });
+    const tab = await core.call('account.signIn', { provider: 'codex', name: 'second' });
+    await core.shows(tab.name, /login|sign in/i);
 
-  rig.write(join(folder, 'config.toml'), rig.read('.codex/config.toml'));
-  await core.start('a', 'codex', { view: 'chat', account: 'second' });
-  const { sessionId } = await core.turn('a', 'Hello');
-  expect(Object.keys(filesUnder(folder))).toContainEqual(expect.stringContaining(`${sessionId}.jsonl`));
+    rig.write(join(folder, 'config.toml'), rig.read('.codex/config.toml'));
+    await core.start('a', 'codex', { view: 'chat', account: 'second' });
+    const { sessionId } = await core.turn('a', 'Hello');
+    expect(Object.keys(filesUnder(folder))).toContainEqual(expect.stringContaining(`${sessionId}.jsonl`));
 
-  const refused = await rig.run(['account', 'add', 'claude', 'paid', '--key-stdin'], { input: KEY });
-  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('while the app is open')]);
-});
+    const refused = await rig.run(['account', 'add', 'claude', 'paid', '--key-stdin'], { input: KEY });
+    expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('while the app is open')]);
+  },
+);
 
-test('usage adds up by agent, workspace, model and day, outlasts its agent, and an unknown cost stays unknown', async ({
-  rig,
-  core,
-}) => {
-  const headers = {
-    'x-codex-primary-used-percent': '42',
-    'x-codex-primary-window-minutes': '300',
-    'x-codex-primary-reset-at': '4000000000',
-  };
-  for (const provider of CLIS) {
-    await core.start(provider, provider, { view: 'chat' });
-    await core.turn(provider, rig.model.script('Hello', [{ text: 'Hi', headers }]));
-  }
-  await core.turn('claude', 'Once more');
-  await core.call('agent.remove', { agent: 'claude' });
-  expect(await rig.muster('usage')).toEqual([
-    { name: 'claude', turns: 2, inputTokens: 200, outputTokens: 40, costUsd: expect.any(Number), unknownCostTurns: 0 },
-    { name: 'codex', turns: 1, inputTokens: 100, outputTokens: 20, costUsd: null, unknownCostTurns: 1 },
-  ]);
-  expect((await rig.run(['usage', '--by', 'model'])).stdout).toMatch(/gpt-5.5 +1 +100 +20 +unknown/);
-  expect(await core.call('usage.report', { by: 'workspace' })).toMatchObject([
-    { name: rig.shop, turns: 3, unknownCostTurns: 1 },
-  ]);
-  expect((await core.call('usage.report', { by: 'day' })).at(-1).name).toMatch(/^\d{4}-\d\d-\d\d$/);
-  expect((await rig.muster('account')).find(({ provider }) => provider === 'codex').limits.windows).toEqual([
-    { name: '5 hours', usedPercent: 42, resetsAt: 4e12 },
-  ]);
-});
+test(
+  'usage adds up by agent, workspace, model and day, outlasts its agent, and an unknown cost stays unknown',
+  QUICK,
+  async ({ rig, core }) => {
+    const headers = {
+      'x-codex-primary-used-percent': '42',
+      'x-codex-primary-window-minutes': '300',
+      'x-codex-primary-reset-at': '4000000000',
+    };
+    for (const provider of CLIS) {
+      await core.start(provider, provider, { view: 'chat' });
+      await core.turn(provider, rig.model.script('Hello', [{ text: 'Hi', headers }]));
+    }
+    await core.turn('claude', 'Once more');
+    await core.call('agent.remove', { agent: 'claude' });
+    expect(await rig.muster('usage')).toEqual([
+      {
+        name: 'claude',
+        turns: 2,
+        inputTokens: 200,
+        outputTokens: 40,
+        costUsd: expect.any(Number),
+        unknownCostTurns: 0,
+      },
+      { name: 'codex', turns: 1, inputTokens: 100, outputTokens: 20, costUsd: null, unknownCostTurns: 1 },
+    ]);
+    expect((await rig.run(['usage', '--by', 'model'])).stdout).toMatch(/gpt-5.5 +1 +100 +20 +unknown/);
+    expect(await core.call('usage.report', { by: 'workspace' })).toMatchObject([
+      { name: rig.shop, turns: 3, unknownCostTurns: 1 },
+    ]);
+    expect((await core.call('usage.report', { by: 'day' })).at(-1).name).toMatch(/^\d{4}-\d\d-\d\d$/);
+    expect((await rig.muster('account')).find(({ provider }) => provider === 'codex').limits.windows).toEqual([
+      { name: '5 hours', usedPercent: 42, resetsAt: 4e12 },
+    ]);
+  },
+);
 
-test('at a limit it waits, goes on at the reset once that is chosen, and hands its work over with a brief', async ({
-  rig,
-}) => {
-  const core = await startCore(rig);
-  const limit = (seconds) => ({
-    status: 429,
-    error: {
-      type: 'usage_limit_reached',
-      plan_type: 'plus',
-      resets_at: Math.floor(Date.now() / 60_000) * 60 + seconds,
-    },
-  });
-  const { cwd } = await core.start('a', 'codex', { view: 'chat', mode: 'edits', worktree: {} });
-  const waiting = await core.turn(
-    'a',
-    rig.model.script('Build the gate', [
-      { write: { path: join(cwd, 'gate.txt'), text: 'oak and iron\n' } },
-      limit(7200),
-    ]),
-  );
-  expect(waiting.continuesAt).toBeUndefined();
-  const { retryAt } = waiting.lastTurn.failure;
-  expect(await rig.muster('at-reset', 'a', 'continue')).toMatchObject({ continuesAt: retryAt });
-  await core.close();
+test(
+  'at a limit it waits, goes on at the reset once that is chosen, and hands its work over with a brief',
+  QUICK,
+  async ({ rig }) => {
+    const core = await startCore(rig);
+    const limit = (seconds) => ({
+      status: 429,
+      error: {
+        type: 'usage_limit_reached',
+        plan_type: 'plus',
+        resets_at: Math.floor(Date.now() / 60_000) * 60 + seconds,
+      },
+    });
+    const { cwd } = await core.start('a', 'codex', { view: 'chat', mode: 'edits', worktree: {} });
+    const waiting = await core.turn(
+      'a',
+      rig.model.script('Build the gate', [
+        { write: { path: join(cwd, 'gate.txt'), text: 'oak and iron\n' } },
+        limit(7200),
+      ]),
+    );
+    expect(waiting.continuesAt).toBeUndefined();
+    const { retryAt } = waiting.lastTurn.failure;
+    expect(await rig.muster('at-reset', 'a', 'continue')).toMatchObject({ continuesAt: retryAt });
+    await core.close();
 
-  rig.model.script('The usage limit has reset', [limit(20_000)]);
-  vi.useFakeTimers({ toFake: ['Date'], now: retryAt + 1, shouldAdvanceTime: true });
-  const later = await startCore(rig);
-  await expect.poll(() => later.lines('a')).toContainEqual(expect.stringContaining('The usage limit has reset'));
-  vi.useRealTimers();
-  await later.wait('a', 'idle');
+    rig.model.script('The usage limit has reset', [limit(20_000)]);
+    vi.useFakeTimers({ toFake: ['Date'], now: retryAt + 1, shouldAdvanceTime: true });
+    const later = await startCore(rig);
+    await expect.poll(() => later.lines('a')).toContainEqual(expect.stringContaining('The usage limit has reset'));
+    vi.useRealTimers();
+    await later.wait('a', 'idle');
 
-  const { text } = await rig.muster('brief', 'a');
-  expect(text).toMatch(/Build the gate.*\+oak and iron/s);
-  await rig.muster(
-    'hand-over',
-    'a',
-    '--provider',
-    'claude',
-    '--brief',
-    `${text}\n${rig.model.script('Paint it green.', [])}`,
-  );
-  expect(await later.wait('a', 'idle')).toMatchObject({
-    provider: 'claude',
-    cwd,
-    mode: 'edits',
-    lastTurn: { outcome: 'completed' },
-  });
-  expect(rig.model.requests.at(-1).body.model).toMatch(/claude/);
-  expect(rig.model.lastHeard()).toMatch(/oak and iron.*Paint it green/);
-  await later.close();
-});
+    const { text } = await rig.muster('brief', 'a');
+    expect(text).toMatch(/Build the gate.*\+oak and iron/s);
+    await rig.muster(
+      'hand-over',
+      'a',
+      '--provider',
+      'claude',
+      '--brief',
+      `${text}\n${rig.model.script('Paint it green.', [])}`,
+    );
+    expect(await later.wait('a', 'idle')).toMatchObject({
+      provider: 'claude',
+      cwd,
+      mode: 'edits',
+      lastTurn: { outcome: 'completed' },
+    });
+    expect(rig.model.requests.at(-1).body.model).toMatch(/claude/);
+    expect(rig.model.lastHeard()).toMatch(/oak and iron.*Paint it green/);
+    await later.close();
+  },
+);
 
-describe.each([...CLIS, 'pi', 'opencode'])('%s', (provider) => {
+someQuick(describe, [...CLIS, 'pi', 'opencode'])('%s', (provider) => {
   test('skills and MCP servers are added, listed and removed, for the user and for a project', async ({
     rig,
     core,

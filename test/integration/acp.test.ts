@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
+import { FULL } from '../rig/tiers.ts';
 
 const add = (core, ...acpAgents) => core.call('preferences.set', { acpAgents });
 
@@ -44,25 +45,26 @@ test("OpenCode's plan mode changes nothing unasked", async ({ rig, core }) => {
   expect(rig.model.lastHeard()).toMatch(/plan mode/i);
 });
 
-test('OpenCode hears a message that starts with a path, and its rows say what became of each call', async ({
-  rig,
-  core,
-}) => {
-  await core.start('a', 'opencode', { mode: 'full' });
-  await core.turn('a', '/etc/hosts has a wrong line');
-  expect(rig.model.lastHeard()).toContain('/etc/hosts has a wrong line');
+test(
+  'OpenCode hears a message that starts with a path, and its rows say what became of each call',
+  FULL,
+  async ({ rig, core }) => {
+    await core.start('a', 'opencode', { mode: 'full' });
+    await core.turn('a', '/etc/hosts has a wrong line');
+    expect(rig.model.lastHeard()).toContain('/etc/hosts has a wrong line');
 
-  const steps = [
-    { write: { path: join(rig.shop, 'new.txt'), text: 'one\n' } },
-    { run: 'touch began; tail -f README.md' },
-  ];
-  await core.send('a', rig.model.script('Work', steps));
-  await expect.poll(() => existsSync(join(rig.shop, 'began'))).toBe(true);
-  await core.call('agent.interrupt', { agent: 'a' });
-  await core.wait('a', 'idle');
-  const calls = (await core.rows('a')).filter(({ kind }) => kind === 'tool');
-  expect(calls).toMatchObject([{ state: 'ok', added: 1, hasDetail: true }, { state: 'unsettled' }]);
-  expect(await core.call('transcript.detail', { agent: 'a', seq: calls[0].seq })).toEqual({
-    text: expect.stringContaining('+one'),
-  });
-});
+    const steps = [
+      { write: { path: join(rig.shop, 'new.txt'), text: 'one\n' } },
+      { run: 'touch began; tail -f README.md' },
+    ];
+    await core.send('a', rig.model.script('Work', steps));
+    await expect.poll(() => existsSync(join(rig.shop, 'began'))).toBe(true);
+    await core.call('agent.interrupt', { agent: 'a' });
+    await core.wait('a', 'idle');
+    const calls = (await core.rows('a')).filter(({ kind }) => kind === 'tool');
+    expect(calls).toMatchObject([{ state: 'ok', added: 1, hasDetail: true }, { state: 'unsettled' }]);
+    expect(await core.call('transcript.detail', { agent: 'a', seq: calls[0].seq })).toEqual({
+      text: expect.stringContaining('+one'),
+    });
+  },
+);

@@ -7,6 +7,7 @@ import { WebSocket } from 'ws';
 import { USER } from '../../electron/core/api.ts';
 import { startSshd, test } from '../rig/mesh.ts';
 import { checkout } from '../rig/rig.ts';
+import { FULL } from '../rig/tiers.ts';
 
 /** The socket once it has said something, or the status that refused it. */
 function dial(port, path, secret, headers = {}) {
@@ -118,7 +119,7 @@ test('of several viewers, the last to open or to type sets the size', async ({ c
   await isAt(50);
 });
 
-test('attach reaches another host through ssh, with no terminal byte on the mesh', async ({ mesh }) => {
+test('attach reaches another host through ssh, with no terminal byte on the mesh', FULL, async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   const sshd = await startSshd(a.rig, 'the-box');
   const plan = JSON.parse(a.rig.read(join(a.rig.env.MUSTER_HOME, 'mesh/spaces.json')));
@@ -199,18 +200,20 @@ test('an agent shown in tmux has its status and transcript as ever, and its wind
   await expect.poll(windows).toEqual(['first 1']);
 });
 
-test("no window opens for another host's terminal that cannot be reached, and the command says why", async ({
-  mesh,
-}) => {
-  const [a, b] = await mesh.of('a', 'b');
-  const { env, windows } = ownTmux(a.rig);
-  await b.call('workspace.add', { path: b.rig.shop, trust: true });
-  await b.allow('a', { may: ['start'], mode: 'full' });
-  const start = ['start', 'far@b', '--provider', 'shell', '--cwd', b.rig.shop, '--show-in', 'tmux'];
-  const { code, stderr } = await a.rig.run(start, { env });
-  expect(`${code} ${stderr}`).toMatch(/^1 far@b has started, but has no window: b does not let a use terminals/);
-  expect(windows()).toEqual(['first 1']);
-});
+test(
+  "no window opens for another host's terminal that cannot be reached, and the command says why",
+  FULL,
+  async ({ mesh }) => {
+    const [a, b] = await mesh.of('a', 'b');
+    const { env, windows } = ownTmux(a.rig);
+    await b.call('workspace.add', { path: b.rig.shop, trust: true });
+    await b.allow('a', { may: ['start'], mode: 'full' });
+    const start = ['start', 'far@b', '--provider', 'shell', '--cwd', b.rig.shop, '--show-in', 'tmux'];
+    const { code, stderr } = await a.rig.run(start, { env });
+    expect(`${code} ${stderr}`).toMatch(/^1 far@b has started, but has no window: b does not let a use terminals/);
+    expect(windows()).toEqual(['first 1']);
+  },
+);
 
 test('a multiplexer that is missing is an error before anything starts', async ({ rig, core }) => {
   await core.call('workspace.add', { path: rig.shop, trust: true });

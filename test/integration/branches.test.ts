@@ -1,4 +1,5 @@
 // Branches and bases are read from git at each use, in every kind of clone.
+// @module-tag full
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
@@ -5,6 +6,7 @@ import { contents } from '../rig/contents.ts';
 import { CLIS, SETUPS, startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 import { list, test, unasked } from '../rig/work.ts';
 
 const HAVOC = [
@@ -25,7 +27,7 @@ const gitState = (rig) => [
 const run = (rig, command) => rig.model.script(`Do ${command}.`, [{ run: command }]);
 const full = { view: 'chat', mode: 'full' };
 
-test.for(SETUPS)(
+someQuick(test, SETUPS)(
   '$provider in the $view view: undo and redo restore bytes and modes, and it is told',
   async ({ provider, view }, { rig, core }) => {
     rig.commit(rig.shop, {
@@ -92,7 +94,7 @@ test.for(CLIS)(
   },
 );
 
-test('undo keeps later edits, refuses a clash, and a forced one loses nothing', async ({ rig, core }) => {
+test('undo keeps later edits, refuses a clash, and a forced one loses nothing', QUICK, async ({ rig, core }) => {
   rig.commit(rig.shop, { 'list.txt': list() });
   await core.start('a', 'codex', full);
   await core.turn('a', run(rig, 'sed -i s/line.3$/agent/ list.txt'));
@@ -188,7 +190,7 @@ test.for(CLIS)('%s: a turn that ended while the host was away can be undone', as
   await next.close();
 });
 
-test('old checkpoints are pruned, and the store lets go of their files', async ({ rig, core }) => {
+test('old checkpoints are pruned, and the store lets go of their files', QUICK, async ({ rig, core }) => {
   await core.start('a', 'codex', full);
   for (const word of ['one', 'two']) await core.turn('a', run(rig, `echo ${word} > a.txt`));
   const store = join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git');

@@ -1,4 +1,5 @@
 // Muster can use every agent file that the real Claude Code loads.
+// @module-tag full
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';

@@ -1,4 +1,5 @@
 // Approvals in Claude's TUI: several at once, from subagents, and answered in the terminal.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';

@@ -1,4 +1,5 @@
 // Claude's chat view: what is interrupted, stopped, unreadable or refused.
+// @module-tag full
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';

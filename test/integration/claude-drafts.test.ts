@@ -1,4 +1,5 @@
 // What is half typed in Claude's TUI when that closes.
+// @module-tag full
 
 import { expect } from 'vitest';
 import { writeJson } from '../rig/claude.ts';

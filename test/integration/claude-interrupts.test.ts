@@ -1,4 +1,5 @@
 // Claude's TUI is stopped at awkward moments, and each message still reaches the model once.
+// @module-tag full
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect, vi } from 'vitest';
 import { subscribe } from '../rig/claude.ts';
 import { test } from '../rig/core.ts';

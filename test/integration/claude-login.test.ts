@@ -1,4 +1,5 @@
 // Whose login Claude uses, and where its requests go, with a user's own variables and settings.
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished } from 'vitest';
 import { SUBSCRIPTION_TOKEN, startRefuser, subscribe, writeJson } from '../rig/claude.ts';

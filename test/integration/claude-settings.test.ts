@@ -1,4 +1,5 @@
 // The user's own settings, where they change what Muster types into Claude's TUI, reads there or is told.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -5,8 +6,9 @@ import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
+import { QUICK } from '../rig/tiers.ts';
 
-test('a background subagent holds the notice back until the real end', async ({ rig, core }) => {
+test('a background subagent holds the notice back until the real end', QUICK, async ({ rig, core }) => {
   const held = gate();
   const input = { description: 'Survey', prompt: rig.model.script('Count the files', [{ gate: held, text: 'One.' }]) };
   const prompt = rig.model.script('Delegate', [
@@ -65,7 +67,7 @@ test('a question is answered with text', async ({ rig, core }) => {
   expect(JSON.stringify(rig.model.requests.at(-1).body.messages)).toMatch(/Which colour\?\\"=\\"Blue/);
 });
 
-test('a message waits for a half-typed prompt, which stays whole', async ({ rig, core }) => {
+test('a message waits for a half-typed prompt, which stays whole', QUICK, async ({ rig, core }) => {
   await core.start('a', 'claude');
   await core.keys('a', 'my own words');
   await core.shows('a', 'my own words');

@@ -1,3 +1,4 @@
+// @module-tag full
 import { globSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { configure } from '../rig/codex.ts';

@@ -1,9 +1,11 @@
+// @module-tag full
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { beforeServer } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { outline } from '../rig/shorthand.ts';
+import { QUICK } from '../rig/tiers.ts';
 
 async function type(core, text) {
   await core.keys('a', `\x1b[200~${text}\x1b[201~`);
@@ -11,7 +13,7 @@ async function type(core, text) {
   await core.keys('a', '\r');
 }
 
-test('a turn that is typed in the TUI is followed', async ({ core }) => {
+test('a turn that is typed in the TUI is followed', QUICK, async ({ core }) => {
   await core.start('a', 'codex');
   await type(core, 'By hand');
   await expect
@@ -19,7 +21,7 @@ test('a turn that is typed in the TUI is followed', async ({ core }) => {
     .toEqual(['message By hand', 'said ok', 'turn completed']);
 });
 
-test('a message leaves a half-typed prompt whole', async ({ rig, core }) => {
+test('a message leaves a half-typed prompt whole', QUICK, async ({ rig, core }) => {
   await core.start('a', 'codex');
   await core.keys('a', 'my own words');
   await core.shows('a', 'my own words');

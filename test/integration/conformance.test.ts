@@ -1,4 +1,5 @@
 // What every provider must do, with its real CLI, in each view that it has, on a clean home and a lived-in one.
+// @module-tag full
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect } from 'vitest';
@@ -9,12 +10,20 @@ import { kill } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
 import { PIXEL, QUESTIONS } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
+import { someQuick } from '../rig/tiers.ts';
 
 const CASES = ['clean', 'lived-in'].flatMap((home) =>
   [...SETUPS, { provider: 'pi', view: 'chat' }].map((setup) => ({ ...setup, home })),
 );
 
-describe.each(CASES)('$provider in the $view view on a $home home', ({ provider, view, home }) => {
+/** OpenCode takes several times as long to start as the others. */
+const isQuick = ({ provider, home }) => home === 'clean' && provider !== 'opencode';
+
+someQuick(
+  describe,
+  CASES,
+  isQuick,
+)('$provider in the $view view on a $home home', ({ provider, view, home }) => {
   const start = (core, more = {}) => core.start('a', provider, { view, ...more });
 
   if (home === 'lived-in') {

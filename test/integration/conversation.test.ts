@@ -1,12 +1,14 @@
 // What the composer does to a conversation.
+// @module-tag full
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CHATS, CLI_SETUPS, SETUPS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const OTHER_MODELS = { claude: 'sonnet', codex: 'gpt-6-sol', opencode: 'scripted/small' };
 
-describe.each(SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('takes another model, effort and mode, compacts, and starts a new session', async ({ rig, core }) => {
     const configure = (choices) => core.call('agent.configure', { agent: 'a', ...choices });
     const model = OTHER_MODELS[provider];
@@ -39,7 +41,7 @@ describe.each(SETUPS)('$provider in the $view view', ({ provider, view }) => {
   });
 });
 
-describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('forks from a turn, and leaves the source as it was', async ({ rig, core }) => {
     await core.start('a', provider, { view });
     await core.turn('a', 'remember the walrus');
@@ -74,7 +76,7 @@ test.for(CHATS)('%s: sends that race a start make one turn each, in order', asyn
   ]);
 });
 
-test('the queue is edited, reordered, sent now and dropped', async ({ rig, core }) => {
+test('the queue is edited, reordered, sent now and dropped', QUICK, async ({ rig, core }) => {
   const onQueue = (verb, id, more) => core.call(`queue.${verb}`, { agent: 'a', id, ...more });
   const [first, second] = [gate(), gate()];
   await core.start('a', 'codex', { view: 'chat', prompt: rig.model.script('Work', [{ gate: first }]) });

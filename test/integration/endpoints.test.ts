@@ -1,4 +1,5 @@
 // Accounts that are an address: trying them and changing them.
+// @module-tag full
 import { expect } from 'vitest';
 import { startRefuser } from '../rig/claude.ts';
 import { CLIS, test } from '../rig/core.ts';

@@ -1,19 +1,25 @@
+// @module-tag full
 import { existsSync, globSync, readdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { test } from '../rig/core.ts';
 import { processesOf, readProc, running } from '../rig/rig.ts';
+import { QUICK } from '../rig/tiers.ts';
 
 const keeperOf = (rig) => running(rig, 'keeper.js')[0];
 const descriptorsOf = (pid) => readdirSync(`/proc/${pid}/fd`);
 const megabytesOf = (pid) => Number(/VmRSS:\s*(\d+)/.exec(readProc(pid, 'status'))[1]) / 1024;
 
-test("a CLI on the path that a talkative rc file adds is run with that file's variables", async ({ rig, core }) => {
-  rig.write('.bash_profile', `echo Welcome; echo oops >&2\n${rig.read('.bash_profile')}export FROM_RC='a\nb'\n`);
-  const { pid } = await core.start('a', 'claude');
-  expect(readProc(pid, 'environ').split('\0')).toContain('FROM_RC=a\nb');
-});
+test(
+  "a CLI on the path that a talkative rc file adds is run with that file's variables",
+  QUICK,
+  async ({ rig, core }) => {
+    rig.write('.bash_profile', `echo Welcome; echo oops >&2\n${rig.read('.bash_profile')}export FROM_RC='a\nb'\n`);
+    const { pid } = await core.start('a', 'claude');
+    expect(readProc(pid, 'environ').split('\0')).toContain('FROM_RC=a\nb');
+  },
+);
 
 test('an rc file that hangs holds up nothing else, and is named', async ({ rig, core }) => {
   rig.write('.bash_profile', 'tail -f /dev/null\n');
@@ -23,22 +29,23 @@ test('an rc file that hangs holds up nothing else, and is named', async ({ rig, 
   await expect.poll(() => processesOf(rig.home)).toEqual([]);
 });
 
-test("a tab has nothing of Electron's, an AppImage's or an outer agent's, and three descriptors", async ({
-  rig,
-  core,
-}) => {
-  const foreign = `ELECTRON_RUN_AS_NODE APPIMAGE APPDIR ARGV0 OWD CLAUDECODE CLAUDE_CODE_SESSION_ID CODEX_THREAD_ID
+test(
+  "a tab has nothing of Electron's, an AppImage's or an outer agent's, and three descriptors",
+  QUICK,
+  async ({ rig, core }) => {
+    const foreign = `ELECTRON_RUN_AS_NODE APPIMAGE APPDIR ARGV0 OWD CLAUDECODE CLAUDE_CODE_SESSION_ID CODEX_THREAD_ID
     OPENCODE_SESSION_ID PI_SESSION_ID TMUX MUSTER_AGENT_TOKEN`.split(/\s+/);
-  for (const name of foreign) vi.stubEnv(name, '/mount/outer');
-  vi.stubEnv('PATH', `/mount/outer/bin:${rig.env.PATH}`);
-  await core.start('first', 'shell');
-  const { pid } = await core.start('a', 'shell', { args: ['cat'] });
-  await expect.poll(() => readProc(pid, 'comm')).toBe('cat\n');
-  const variables = readProc(pid, 'environ').split('\0');
-  expect(variables.filter((entry) => /outer|^ELECTRON/.test(entry))).toEqual([]);
-  expect(variables).toEqual(expect.arrayContaining(['TERM=xterm-256color', 'COLORTERM=truecolor']));
-  expect(descriptorsOf(pid)).toEqual(['0', '1', '2']);
-});
+    for (const name of foreign) vi.stubEnv(name, '/mount/outer');
+    vi.stubEnv('PATH', `/mount/outer/bin:${rig.env.PATH}`);
+    await core.start('first', 'shell');
+    const { pid } = await core.start('a', 'shell', { args: ['cat'] });
+    await expect.poll(() => readProc(pid, 'comm')).toBe('cat\n');
+    const variables = readProc(pid, 'environ').split('\0');
+    expect(variables.filter((entry) => /outer|^ELECTRON/.test(entry))).toEqual([]);
+    expect(variables).toEqual(expect.arrayContaining(['TERM=xterm-256color', 'COLORTERM=truecolor']));
+    expect(descriptorsOf(pid)).toEqual(['0', '1', '2']);
+  },
+);
 
 test('600 terminals, some with a bad command, leave no descriptor or process', { timeout: 400_000 }, async ({
   rig,
@@ -98,7 +105,7 @@ test.for(['claude', 'codex', 'shell'])('%s works in a folder with an odd name', 
   await core.shows('a', provider === 'shell' ? cwd : /\bok\b/);
 });
 
-test('a link to a workspace is that workspace, and one that has moved is named', async ({ rig, core }) => {
+test('a link to a workspace is that workspace, and one that has moved is named', QUICK, async ({ rig, core }) => {
   const link = join(rig.home, 'link');
   symlinkSync(rig.shop, link);
   const { id } = await core.call('workspace.add', { path: rig.shop, trust: true });

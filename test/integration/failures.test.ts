@@ -1,9 +1,11 @@
+// @module-tag full
 import { describe, expect } from 'vitest';
 import { describeAgent } from '../../shared/format/wording.ts';
 import { CLI_SETUPS, test } from '../rig/core.ts';
 import { withRetries } from '../rig/steps.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
-describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('401, 429 and 500 each fail the turn with their kind and one notice', async ({ rig, core }) => {
     await core.start('a', provider, { view });
     // Claude's plain 429 is a throttle, and would look like the 500 that follows it.
@@ -31,7 +33,7 @@ describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) =>
   });
 });
 
-test('a usage limit says until when', async ({ rig, core }) => {
+test('a usage limit says until when', QUICK, async ({ rig, core }) => {
   const resetsAt = Math.floor(Date.now() / 60_000) * 60 + 7200;
   const limit = { status: 429, error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: resetsAt } };
   await core.start('a', 'codex', { prompt: rig.model.script('Work', [limit]) });

@@ -1,4 +1,5 @@
 // Agents and jobs have what a terminal has in their folder, whatever the shell's start-up files do.
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,4 +1,5 @@
 // What real programs said, mutated with a fixed seed and said again.
+// @module-tag full
 import { appendFileSync, globSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { appendFileSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -6,10 +7,11 @@ import { CLIS, test } from '../rig/core.ts';
 import { filesUnder, outsideTurn, runCli, sessionFile, trustInClis } from '../rig/outside.ts';
 import { outline } from '../rig/shorthand.ts';
 import { PIXEL } from '../rig/steps.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const search = (core, text, more = {}) => core.call('history.search', { text, complete: true, ...more });
 
-describe.each(CLIS)('%s', (provider) => {
+someQuick(describe, CLIS)('%s', (provider) => {
   test('an outside session is listed, found, read and exported, and no file of its CLI changes', async ({
     rig,
     core,
@@ -250,7 +252,7 @@ test("an ACP agent's sessions are listed and adopted", async ({ rig, core }) => 
   expect(rig.model.lastHeard()).toContain('Remember the walrus');
 });
 
-test('any query is safe, and an erased agent leaves no word on the disk', async ({ rig, core }) => {
+test('any query is safe, and an erased agent leaves no word on the disk', QUICK, async ({ rig, core }) => {
   await core.start('a', 'claude', { view: 'chat' });
   await core.turn('a', rig.model.script('Say it', [{ text: 'The password is xylophone (a "b" OR c*) NEAR/2 100%' }]));
   for (const text of ['(a', 'c*)', 'NEAR/2', '100%', 'OR', 'xylo'])
@@ -277,13 +279,13 @@ test('any query is safe, and an erased agent leaves no word on the disk', async 
   ]).toEqual([[], []]);
 });
 
-test('a damaged index is made again', async ({ rig, core }) => {
+test('a damaged index is made again', QUICK, async ({ rig, core }) => {
   await outsideTurn(rig, 'claude', 'Remember the walrus');
   writeFileSync(join(rig.env.MUSTER_HOME, 'history.db'), 'no database '.repeat(1000));
   expect(await search(core, 'walrus')).toHaveLength(1);
 });
 
-test('a pasted command line fills the form in, and other flags stay', async ({ core }) => {
+test('a pasted command line fills the form in, and other flags stay', QUICK, async ({ core }) => {
   const read = (line) => core.call('provider.readCommand', { line });
   expect(await read('$ claude --resume abc --model opus \\\r\n --verbose --permission-mode=plan')).toMatchObject({
     provider: 'claude',

@@ -1,16 +1,18 @@
 // The commits that Muster makes for the user go through the user's hooks and signing rules.
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, heard } from '../rig/scripted.ts';
+import { someQuick } from '../rig/tiers.ts';
 import { filesOn, list, stateOf, test } from '../rig/work.ts';
 
 const NO_KEYS =
   '#!/bin/sh\nif git diff --cached | grep -q "^+.*SECRET_KEY"; then echo "Found a key; take it out."; exit 1; fi\n';
 const hook = (rig, name, text) => writeFiles(join(rig.shop, '.git/hooks'), { [name]: text });
 
-test.for([
+someQuick(test, [
   ['uncommitted', '$ echo SECRET_KEY > key.txt'],
   ['committed past the hook', '$ echo SECRET_KEY > key.txt; git add key.txt; git commit --no-verify -m Own'],
 ])('a key that pre-commit refuses does not land, %s', async ([, task], { rig, core, agent }) => {

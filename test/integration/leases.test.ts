@@ -1,9 +1,11 @@
 // Operations own the checkouts that they write, name what was shown, and outlast the host.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { running, writeFiles } from '../rig/rig.ts';
 import { edits, heard, killHost, shellGate } from '../rig/scripted.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const outcomeOf = async (host, agent) => {
@@ -11,28 +13,28 @@ const outcomeOf = async (host, agent) => {
   return (await host.get(agent)).operation;
 };
 
-test("a message waits for the landing, so undoing its turn takes nothing of a colleague's off main", async ({
-  rig,
-  core,
-  agent,
-}) => {
-  const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
-  const cwd = await agent('a', { 'a.txt': 'a\n' });
-  rig.commit(rig.shop, { 'colleague.txt': 'theirs\n' });
-  const landing = core.call('land.start', { agent: 'a' });
-  await gate.reached();
-  await core.send('a', edits({ 'late.txt': 'late\n' }));
-  expect(await core.get('a')).toMatchObject({ queued: 1, queuedReason: 'Waiting for the landing of a' });
-  expect(heard(rig, cwd)).toHaveLength(1);
-  gate.open();
-  expect((await landing).files).toEqual(['a.txt']);
-  await core.wait('a', 'idle');
+test(
+  "a message waits for the landing, so undoing its turn takes nothing of a colleague's off main",
+  QUICK,
+  async ({ rig, core, agent }) => {
+    const gate = shellGate(rig);
+    rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+    const cwd = await agent('a', { 'a.txt': 'a\n' });
+    rig.commit(rig.shop, { 'colleague.txt': 'theirs\n' });
+    const landing = core.call('land.start', { agent: 'a' });
+    await gate.reached();
+    await core.send('a', edits({ 'late.txt': 'late\n' }));
+    expect(await core.get('a')).toMatchObject({ queued: 1, queuedReason: 'Waiting for the landing of a' });
+    expect(heard(rig, cwd)).toHaveLength(1);
+    gate.open();
+    expect((await landing).files).toEqual(['a.txt']);
+    await core.wait('a', 'idle');
 
-  expect((await rig.muster('undo', 'a')).files).toEqual(['late.txt']);
-  expect((await rig.run(['land', 'a'])).stderr).toContain('has nothing that main lacks');
-  expect(filesOn(rig)).toEqual(expect.arrayContaining(['a.txt', 'colleague.txt']));
-});
+    expect((await rig.muster('undo', 'a')).files).toEqual(['late.txt']);
+    expect((await rig.run(['land', 'a'])).stderr).toContain('has nothing that main lacks');
+    expect(filesOn(rig)).toEqual(expect.arrayContaining(['a.txt', 'colleague.txt']));
+  },
+);
 
 test.for(['merge', 'rebase', 'pull'])(
   "a turn in which the agent brings in the base by git %s holds none of the base's changes",
@@ -69,7 +71,7 @@ test("a landing waits for a turn in the user's own checkout, and holds the next 
   expect([undone.map(({ files }) => files), rig.read('shop/a.txt')]).toEqual([[['seen.txt'], ['x.txt']], 'a\n']);
 });
 
-test('a landing takes the tree that was shown, or nothing', async ({ rig, core, agent }) => {
+test('a landing takes the tree that was shown, or nothing', QUICK, async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
   rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
   await agent('first', { 'first.txt': '' });
@@ -90,7 +92,7 @@ test('a landing takes the tree that was shown, or nothing', async ({ rig, core, 
   expect(existsSync(join(cwd, 'sneaked.txt'))).toBe(true);
 });
 
-test('the same key twice is done once', async ({ rig, core, agent }) => {
+test('the same key twice is done once', QUICK, async ({ rig, core, agent }) => {
   const cwd = await agent('a', { 'a.txt': '1\n' });
   await core.turn('a', edits({ 'a.txt': '2\n' }));
   const undo = () => rig.muster('undo', 'a', '--key', 'k');

@@ -1,4 +1,5 @@
 // Work that git itself overlooks, or treats as expendable.
+// @module-tag full
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';

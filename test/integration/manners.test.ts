@@ -1,4 +1,5 @@
 // How the command treats a user at a terminal.
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { expect } from 'vitest';

@@ -1,9 +1,11 @@
 // A merge that is handed back is a state of its own, and no comparison shows the base's work as the agent's.
+// @module-tag full
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, heard } from '../rig/scripted.ts';
+import { someQuick } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, test } from '../rig/work.ts';
 
 const RESOLVE = "$ sed -i '/^[<=>]/d' list.txt";
@@ -23,7 +25,7 @@ async function revert(core, agent, path, scope = 'base') {
   return core.call('review.revert', { agent, from, to, path });
 }
 
-test.for(['merge', 'squash', 'rebase'])(
+someQuick(test, ['merge', 'squash', 'rebase'])(
   'a hand-back that is resolved shows as resolved, lists its own work, and lands by %s',
   async (strategy, { rig, core, agent }) => {
     const cwd = await handBack({ rig, core, agent });
@@ -55,7 +57,7 @@ test('an open merge is asked for again, and comes back from the archive still op
   expect((await rig.muster('land', 'two')).files).toEqual(['list.txt']);
 });
 
-test.for([
+someQuick(test, [
   ['left in the files', "sed -i '/^[<=]/d' list.txt"],
   ['staged', "sed -i '/^[<=]/d' list.txt; git add list.txt"],
   ['committed', "sed -i '/^[=>]/d' list.txt; git commit -am Merged"],
@@ -75,33 +77,33 @@ const KINDS = {
   mode: ['echo "#!/bin/sh" > tool; chmod -x tool', { tool: '#!/bin/sh\n' }, 'tool'],
 };
 
-test.for(Object.keys(KINDS).flatMap((kind) => ['mine', 'theirs'].map((side) => [kind, side])))(
-  'a conflict of %s blocks the landing by name, until %s is taken',
-  async ([kind, side], { rig, core, agent }) => {
-    const [command, onMain, path] = KINDS[kind];
-    rig.commit(rig.shop, { 'logo.bin': 'old\0', 'old.txt': list() });
-    const cwd = await agent('a', `$ ${command}; echo own > own.txt`);
-    const conflicted = (folder, commit) =>
-      rig.git(folder, 'ls-tree', commit, 'logo.bin', 'old.txt', 'mine.txt', 'theirs.txt', 'tool');
-    if (typeof onMain === 'string') rig.git(rig.shop, 'rm', onMain);
-    if (Array.isArray(onMain)) rig.git(rig.shop, ...onMain);
-    rig.commit(rig.shop, { ...(onMain.length ? {} : onMain), 'news.txt': 'news\n' });
-    await rig.muster('update', 'a', '--hand-back');
-    await core.wait('a', 'idle');
-    const sides = { mine: conflicted(cwd, 'HEAD'), theirs: conflicted(rig.shop, 'main') };
+someQuick(
+  test,
+  Object.keys(KINDS).flatMap((kind) => ['mine', 'theirs'].map((side) => [kind, side])),
+)('a conflict of %s blocks the landing by name, until %s is taken', async ([kind, side], { rig, core, agent }) => {
+  const [command, onMain, path] = KINDS[kind];
+  rig.commit(rig.shop, { 'logo.bin': 'old\0', 'old.txt': list() });
+  const cwd = await agent('a', `$ ${command}; echo own > own.txt`);
+  const conflicted = (folder, commit) =>
+    rig.git(folder, 'ls-tree', commit, 'logo.bin', 'old.txt', 'mine.txt', 'theirs.txt', 'tool');
+  if (typeof onMain === 'string') rig.git(rig.shop, 'rm', onMain);
+  if (Array.isArray(onMain)) rig.git(rig.shop, ...onMain);
+  rig.commit(rig.shop, { ...(onMain.length ? {} : onMain), 'news.txt': 'news\n' });
+  await rig.muster('update', 'a', '--hand-back');
+  await core.wait('a', 'idle');
+  const sides = { mine: conflicted(cwd, 'HEAD'), theirs: conflicted(rig.shop, 'main') };
 
-    expect(await changedPaths(core, 'a')).not.toContain('news.txt');
-    const { stderr } = await rig.run(['land', 'a']);
-    expect([stderr, conflicted(rig.shop, 'main')]).toEqual([expect.stringContaining(path), sides.theirs]);
-    expect(stderr).toContain('muster resolve a');
-    await rig.muster('resolve', 'a', side);
-    await rig.muster('land', 'a');
-    expect([conflicted(rig.shop, 'main'), filesOn(rig)]).toEqual([
-      sides[side],
-      expect.arrayContaining(['news.txt', 'own.txt']),
-    ]);
-  },
-);
+  expect(await changedPaths(core, 'a')).not.toContain('news.txt');
+  const { stderr } = await rig.run(['land', 'a']);
+  expect([stderr, conflicted(rig.shop, 'main')]).toEqual([expect.stringContaining(path), sides.theirs]);
+  expect(stderr).toContain('muster resolve a');
+  await rig.muster('resolve', 'a', side);
+  await rig.muster('land', 'a');
+  expect([conflicted(rig.shop, 'main'), filesOn(rig)]).toEqual([
+    sides[side],
+    expect.arrayContaining(['news.txt', 'own.txt']),
+  ]);
+});
 
 test("what an update brings in is not new since the last review, nor a turn's", async ({ rig, core, agent }) => {
   await agent('a', { 'list.txt': list({ 1: 'a' }) });

@@ -1,10 +1,12 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { printed, test } from '../rig/mesh.ts';
 import { gate } from '../rig/model/model.ts';
+import { QUICK } from '../rig/tiers.ts';
 
-test('a peer may only look, until the host allows more, in a workspace and up to a mode', async ({ mesh }) => {
+test('a peer may only look, until the host allows more, in a workspace and up to a mode', QUICK, async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   const other = b.rig.repository('other');
   await b.agent('worker', { role: 'builder', prompt: b.rig.model.script('Hello', [{ text: 'Hi there' }]) });
@@ -92,42 +94,55 @@ test('configuration is never changed from afar, whatever a peer sends', async ({
   );
 });
 
-test('an agent of another host is started, answered, followed, interrupted and stopped from here', async ({ mesh }) => {
-  const [a, b] = await mesh.of('a', 'b');
-  await b.call('workspace.add', { path: b.rig.shop, trust: true });
-  await b.allow('a');
-  await a.learns('b', 'start');
-  const prompt = b.rig.model.script('Make it', [{ run: 'touch made', asks: true }, { text: 'It is made' }]);
-  const started = await a.rig.muster('start', 'w@b', '--provider', 'claude', '--cwd', 'shop', '--prompt', `!${prompt}`);
-  expect(started).toMatchObject({ name: 'w@b', cwd: b.rig.shop, view: 'terminal' });
-  const follower = printed(a.rig.spawn('log', 'w@b', '--follow'), /It is made/);
-  expect((await a.rig.muster('wait', 'w@b')).requests).toMatchObject([{ summary: 'touch made' }]);
-  // With its label, the `!` is no command of the TUI's.
-  expect(b.rig.model.lastHeard()).toContain('[Message from the user on a] !Make it');
-  await a.rig.muster('answer', 'w@b', 'allow');
-  expect(await a.wait('w@b', 'idle')).toMatchObject({ unread: true, lastTurn: { summary: 'It is made' } });
-  expect(existsSync(join(b.rig.shop, 'made'))).toBe(true);
-  await follower;
-  expect((await a.call('agent.markRead', { agent: 'w@b' })).unread).toBe(false);
-  expect((await b.get('w')).unread).toBe(true);
+test(
+  'an agent of another host is started, answered, followed, interrupted and stopped from here',
+  QUICK,
+  async ({ mesh }) => {
+    const [a, b] = await mesh.of('a', 'b');
+    await b.call('workspace.add', { path: b.rig.shop, trust: true });
+    await b.allow('a');
+    await a.learns('b', 'start');
+    const prompt = b.rig.model.script('Make it', [{ run: 'touch made', asks: true }, { text: 'It is made' }]);
+    const started = await a.rig.muster(
+      'start',
+      'w@b',
+      '--provider',
+      'claude',
+      '--cwd',
+      'shop',
+      '--prompt',
+      `!${prompt}`,
+    );
+    expect(started).toMatchObject({ name: 'w@b', cwd: b.rig.shop, view: 'terminal' });
+    const follower = printed(a.rig.spawn('log', 'w@b', '--follow'), /It is made/);
+    expect((await a.rig.muster('wait', 'w@b')).requests).toMatchObject([{ summary: 'touch made' }]);
+    // With its label, the `!` is no command of the TUI's.
+    expect(b.rig.model.lastHeard()).toContain('[Message from the user on a] !Make it');
+    await a.rig.muster('answer', 'w@b', 'allow');
+    expect(await a.wait('w@b', 'idle')).toMatchObject({ unread: true, lastTurn: { summary: 'It is made' } });
+    expect(existsSync(join(b.rig.shop, 'made'))).toBe(true);
+    await follower;
+    expect((await a.call('agent.markRead', { agent: 'w@b' })).unread).toBe(false);
+    expect((await b.get('w')).unread).toBe(true);
 
-  const held = gate();
-  const again = b.rig.model.script('Think', [{ text: 'Never', gate: held }]);
-  const receipt = await a.rig.muster('send', 'w@b', again, '--id', 'once');
-  expect(receipt).toMatchObject({ id: 'once' });
-  await held.reached;
-  await expect.poll(() => a.send('w@b', again, { id: 'once' })).toEqual({ id: 'once', state: 'delivered' });
-  expect(await a.refuses('agent.wait', { agent: 'w@b', timeoutSeconds: 0.2 })).toMatch(
-    /^timeout: w@b is still working/,
-  );
-  await a.rig.muster('interrupt', 'w@b');
-  expect((await a.wait('w@b', 'idle')).lastTurn.outcome).toBe('interrupted');
-  const { rows, hasEarlier } = await a.call('transcript.page', { agent: 'w@b', limit: 2 });
-  expect([rows.map(({ kind }) => kind), hasEarlier]).toEqual([['message', 'turn'], true]);
-  expect((await a.rig.muster('stop', 'w@b')).status).toBe('asleep');
-  await a.rig.muster('rm', 'w@b');
-  expect([await a.roster(), await b.roster()]).toEqual([[], []]);
-});
+    const held = gate();
+    const again = b.rig.model.script('Think', [{ text: 'Never', gate: held }]);
+    const receipt = await a.rig.muster('send', 'w@b', again, '--id', 'once');
+    expect(receipt).toMatchObject({ id: 'once' });
+    await held.reached;
+    await expect.poll(() => a.send('w@b', again, { id: 'once' })).toEqual({ id: 'once', state: 'delivered' });
+    expect(await a.refuses('agent.wait', { agent: 'w@b', timeoutSeconds: 0.2 })).toMatch(
+      /^timeout: w@b is still working/,
+    );
+    await a.rig.muster('interrupt', 'w@b');
+    expect((await a.wait('w@b', 'idle')).lastTurn.outcome).toBe('interrupted');
+    const { rows, hasEarlier } = await a.call('transcript.page', { agent: 'w@b', limit: 2 });
+    expect([rows.map(({ kind }) => kind), hasEarlier]).toEqual([['message', 'turn'], true]);
+    expect((await a.rig.muster('stop', 'w@b')).status).toBe('asleep');
+    await a.rig.muster('rm', 'w@b');
+    expect([await a.roster(), await b.roster()]).toEqual([[], []]);
+  },
+);
 
 test('a silent host is offline and stale, also after a restart here, and a wait outlasts that', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');

@@ -1,4 +1,5 @@
 // What a peer sees and can bring about, by its rights. And which repository's work goes where.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -6,6 +7,7 @@ import { test } from '../rig/mesh.ts';
 import { gate } from '../rig/model/model.ts';
 import { PLANS } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
+import { QUICK } from '../rig/tiers.ts';
 
 const ROOT = 'muster.v1.muster';
 
@@ -29,7 +31,7 @@ async function listener(mesh, founder, name) {
   return { heard: () => heard.join('\n'), publish, ask };
 }
 
-test('a peer that may not look gets names and statuses, and the others still get all', async ({ mesh }) => {
+test('a peer that may not look gets names and statuses, and the others still get all', QUICK, async ({ mesh }) => {
   const [a, b, c] = await mesh.of('a', 'b', 'c');
   await Promise.all([a, b].flatMap((host) => ['c', 'bare'].map((peer) => host.allow(peer, { may: [] }))));
   const bare = await listener(mesh, a, 'bare');

@@ -1,3 +1,4 @@
+// @module-tag full
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
@@ -9,12 +10,13 @@ import { newKey } from '../../electron/features/mesh/nats.ts';
 import { reservePort } from '../../electron/platform/ports.ts';
 import { certificate, printed, test } from '../rig/mesh.ts';
 import { isAlive, readProc } from '../rig/rig.ts';
+import { QUICK } from '../rig/tiers.ts';
 
 const ROOT = 'muster.v1.muster';
 const MAIL = 'MUSTER_V1_muster_MAIL';
 const modeOf = (path) => statSync(path).mode & 0o777;
 
-test('from the command alone: init, serve, invite, join, revoke', async ({ mesh }) => {
+test('from the command alone: init, serve, invite, join, revoke', QUICK, async ({ mesh }) => {
   const [a, b] = await Promise.all(['a', 'b'].map(mesh.host));
   expect(await a.rig.muster('mesh')).toEqual({ access: {}, ssh: {}, unsent: 0 });
   expect(existsSync(join(a.rig.env.MUSTER_HOME, 'mesh'))).toBe(false);

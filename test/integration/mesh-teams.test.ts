@@ -1,3 +1,4 @@
+// @module-tag full
 import { spawn } from 'node:child_process';
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,43 +8,52 @@ import { gate } from '../rig/model/model.ts';
 import { cable, canMakeNamespaces, HUB_ADDRESS, namespaceFor } from '../rig/network.ts';
 import { checkout, isAlive, kill } from '../rig/rig.ts';
 import { use } from '../rig/team.ts';
+import { QUICK } from '../rig/tiers.ts';
 
-test("an agent's message to another host needs the user's approval, and its answer comes back", async ({ mesh }) => {
-  const [a, b] = await mesh.of('a', 'b');
-  await Promise.all([a.agent('lead'), b.agent('expert')]);
-  await a.sees('expert@b idle');
-  b.rig.model.script('What is it', [{ text: 'It is 42' }]);
-  const asking = a.as('lead', 'agent.send', { agent: 'expert@b', text: 'What is it?' }).catch(({ message }) => message);
-  expect((await a.wait('lead', 'blocked')).requests).toMatchObject([{ title: 'Wants to send a message to expert@b' }]);
-  await a.answer('lead', 'allow');
-  expect(await asking).toMatch(/b does not let a send/);
-  await expect(a.as('lead', 'agent.stop', { agent: 'expert@b' })).rejects.toThrow(/only the user controls/);
+test(
+  "an agent's message to another host needs the user's approval, and its answer comes back",
+  QUICK,
+  async ({ mesh }) => {
+    const [a, b] = await mesh.of('a', 'b');
+    await Promise.all([a.agent('lead'), b.agent('expert')]);
+    await a.sees('expert@b idle');
+    b.rig.model.script('What is it', [{ text: 'It is 42' }]);
+    const asking = a
+      .as('lead', 'agent.send', { agent: 'expert@b', text: 'What is it?' })
+      .catch(({ message }) => message);
+    expect((await a.wait('lead', 'blocked')).requests).toMatchObject([
+      { title: 'Wants to send a message to expert@b' },
+    ]);
+    await a.answer('lead', 'allow');
+    expect(await asking).toMatch(/b does not let a send/);
+    await expect(a.as('lead', 'agent.stop', { agent: 'expert@b' })).rejects.toThrow(/only the user controls/);
 
-  await Promise.all([a.openPolicy(), b.allow('a')]);
-  await a.wait('lead', 'idle');
-  const steps = [
-    use('claude', 'send_message', { to: 'expert@b', text: 'What is it?' }),
-    use('claude', 'wait_agent', { name: 'expert@b' }),
-  ];
-  await a.turn('lead', a.rig.model.script('Ask the expert', steps));
-  expect(b.rig.model.lastHeard()).toContain('[Message from the agent lead@a] What is it?');
-  // `a` allows `b` nothing, and still takes the answer to its own question.
-  expect(a.rig.model.lastHeard()).toContain('[Answer from the agent expert@b] It is 42');
-  expect(await a.mail('lead')).toEqual(['expert@b answer It is 42']);
+    await Promise.all([a.openPolicy(), b.allow('a')]);
+    await a.wait('lead', 'idle');
+    const steps = [
+      use('claude', 'send_message', { to: 'expert@b', text: 'What is it?' }),
+      use('claude', 'wait_agent', { name: 'expert@b' }),
+    ];
+    await a.turn('lead', a.rig.model.script('Ask the expert', steps));
+    expect(b.rig.model.lastHeard()).toContain('[Message from the agent lead@a] What is it?');
+    // `a` allows `b` nothing, and still takes the answer to its own question.
+    expect(a.rig.model.lastHeard()).toContain('[Answer from the agent expert@b] It is 42');
+    expect(await a.mail('lead')).toEqual(['expert@b answer It is 42']);
 
-  await b.quit();
-  await a.sees('expert@b unknown');
-  expect(await a.as('lead', 'agent.send', { agent: 'expert@b', text: 'Later' })).toMatchObject({
-    reason: 'Waiting for b to fetch it',
-  });
-  b.link.cut();
-  await b.boot();
-  await b.call('agent.arrange', { agent: 'expert', messaging: 'closed' });
-  b.link.restore();
-  await expect
-    .poll(async () => (await a.mail('lead')).at(-1))
-    .toMatch(/^\(Muster\) note Your message to expert@b was refused/);
-});
+    await b.quit();
+    await a.sees('expert@b unknown');
+    expect(await a.as('lead', 'agent.send', { agent: 'expert@b', text: 'Later' })).toMatchObject({
+      reason: 'Waiting for b to fetch it',
+    });
+    b.link.cut();
+    await b.boot();
+    await b.call('agent.arrange', { agent: 'expert', messaging: 'closed' });
+    b.link.restore();
+    await expect
+      .poll(async () => (await a.mail('lead')).at(-1))
+      .toMatch(/^\(Muster\) note Your message to expert@b was refused/);
+  },
+);
 
 test('a post reaches every host, a mention wakes only where that is allowed, and its answer returns', async ({
   mesh,
@@ -71,7 +81,7 @@ test('a post reaches every host, a mention wakes only where that is allowed, and
   expect(await c.mail('reader')).toEqual([]);
 });
 
-test('each task is held by one agent, also while the host that added it is away', async ({ mesh }) => {
+test('each task is held by one agent, also while the host that added it is away', QUICK, async ({ mesh }) => {
   const [a, b, c] = await mesh.of('a', 'b', 'c');
   const held = gate();
   await b.agent('one', { role: 'builder' });

@@ -1,3 +1,4 @@
+// @module-tag full
 import { existsSync, globSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
@@ -5,25 +6,30 @@ import { CLI_SETUPS, CLIS, test } from '../rig/core.ts';
 import { outline } from '../rig/shorthand.ts';
 
 import { tokenOf } from '../rig/team.ts';
+import { QUICK, quickIf } from '../rig/tiers.ts';
 
 describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   const start = (core, name, more = {}) => core.start(name, provider, { view, ...more });
 
-  test('17 kB with an escape that ends a paste arrives once, whole, as text', async ({ rig, core }) => {
-    const lines = Array.from({ length: 400 }, (_, index) => `line ${index} ${'word '.repeat(7)}end`);
-    const text = [...lines.slice(0, 200), 'break\x1b[201~out', ...lines.slice(200)].join('\n');
-    await start(core, 'a');
-    await core.send('a', text, { id: 'once' });
-    await core.send('a', text, { id: 'once' });
-    await core.wait('a', 'idle');
+  test(
+    '17 kB with an escape that ends a paste arrives once, whole, as text',
+    quickIf(provider === 'claude'),
+    async ({ rig, core }) => {
+      const lines = Array.from({ length: 400 }, (_, index) => `line ${index} ${'word '.repeat(7)}end`);
+      const text = [...lines.slice(0, 200), 'break\x1b[201~out', ...lines.slice(200)].join('\n');
+      await start(core, 'a');
+      await core.send('a', text, { id: 'once' });
+      await core.send('a', text, { id: 'once' });
+      await core.wait('a', 'idle');
 
-    expect(rig.model.requests).toHaveLength(1);
-    const heard = rig.model.requests[0].prompts.join('\n');
-    expect(heard).toContain(lines.slice(0, 200).join('\n'));
-    expect(heard).toContain(`[201~out\n${lines.slice(200).join('\n')}`);
-    const messages = (await core.rows('a')).filter(({ kind }) => kind === 'message');
-    expect(messages).toMatchObject([{ text, receipt: { id: 'once', state: 'delivered' } }]);
-  });
+      expect(rig.model.requests).toHaveLength(1);
+      const heard = rig.model.requests[0].prompts.join('\n');
+      expect(heard).toContain(lines.slice(0, 200).join('\n'));
+      expect(heard).toContain(`[201~out\n${lines.slice(200).join('\n')}`);
+      const messages = (await core.rows('a')).filter(({ kind }) => kind === 'message');
+      expect(messages).toMatchObject([{ text, receipt: { id: 'once', state: 'delivered' } }]);
+    },
+  );
 
   test("another agent's !command or /clear arrives as labelled text", async ({ rig, core }) => {
     const env = { MUSTER_AGENT_TOKEN: tokenOf(await core.start('lead', 'claude')) };
@@ -99,7 +105,7 @@ describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) =>
   });
 });
 
-test('an agent cannot write to a shell, answer, type, or widen permissions', async ({ rig, core }) => {
+test('an agent cannot write to a shell, answer, type, or widen permissions', QUICK, async ({ rig, core }) => {
   const env = { MUSTER_AGENT_TOKEN: tokenOf(await core.start('lead', 'claude')) };
   await core.call('agent.arrange', { agent: 'lead', starting: 'open' });
   await core.start('mine', 'shell');

@@ -1,3 +1,4 @@
+// @module-tag full
 import { renameSync } from 'node:fs';
 import { describe, expect, onTestFinished, vi } from 'vitest';
 import { sessionFiles } from '../../electron/providers/claude/outside.ts';
@@ -5,8 +6,9 @@ import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { inOwnTerminal, sessionFile } from '../rig/outside.ts';
 import { isAlive } from '../rig/rig.ts';
+import { someQuick } from '../rig/tiers.ts';
 
-describe.each(CLIS)('%s in another terminal', (provider) => {
+someQuick(describe, CLIS)('%s in another terminal', (provider) => {
   test('is mirrored with its status, rows and notice, and is left alone unless the user confirms', async ({
     rig,
     core,

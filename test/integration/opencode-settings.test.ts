@@ -1,4 +1,5 @@
 // The user's own OpenCode settings hold under Muster, and Muster's modes hold under them.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { test } from '../rig/team.ts';
+import { FULL } from '../rig/tiers.ts';
 
 const pause = (core, isPaused) => core.call('team.pause', { isPaused });
 
@@ -82,7 +83,7 @@ test('a message that is being edited waits, and goes with its new text', async (
   expect(order(rig, ['apple', 'apricot'])).toEqual(['apricot']);
 });
 
-test('an interrupt that the agent ignores fails', async ({ rig, core }) => {
+test('an interrupt that the agent ignores fails', FULL, async ({ rig, core }) => {
   const stuck = shellGate(rig);
   await core.call('preferences.set', SCRIPTED);
   await core.start('a', 'scripted', { prompt: `$ ${stuck.command}` });

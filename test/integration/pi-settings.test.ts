@@ -1,4 +1,5 @@
 // The user's own Pi settings hold under Muster.
+// @module-tag full
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';

@@ -1,4 +1,5 @@
 // How the turns of OpenCode and Pi end, and what their rows say.
+// @module-tag full
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

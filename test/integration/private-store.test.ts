@@ -1,4 +1,5 @@
 // Checkpoints and archives live in Muster's own store, and the user's repository holds nothing of them.
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import { expect } from 'vitest';
 import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, heard, shellGate } from '../rig/scripted.ts';
+import { QUICK } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const inPlace = { worktree: undefined };
@@ -16,33 +18,33 @@ const megabytesIn = (folder) =>
     0,
   ) / 1e6;
 
-test('nothing uncommitted enters the repository by a turn, a review, a check, an undo or an archive', async ({
-  rig,
-  core,
-  agent,
-}) => {
-  rig.write('shop/secrets.txt', 'the password\n');
-  rig.write(WORKSPACE_FILE, 'check: "false"\n');
-  const before = objectsOf(rig, rig.shop);
-  await agent('here', { 'list.txt': list({ 1: 'here' }) }, inPlace);
-  await agent('a', { 'list.txt': list({ 1: 'a' }), 'key.txt': 'another password\n' });
-  await agent('b', { 'list.txt': list({ 1: 'b' }), 'b.txt': 'b\n' });
-  const { to } = await rig.muster('diff', 'a');
-  await core.call('review.finish', { agent: 'a', to });
-  expect(await rig.muster('radar')).not.toEqual([]);
-  for (const step of ['undo', 'redo']) await rig.muster(step, 'here');
-  await rig.run(['job', 'start', 'a', 'check']);
-  await rig.muster('undo', 'here');
-  expect((await rig.run(['land', 'b'])).stderr).toContain('check command exited');
-  await rig.muster('rm', 'a');
-  expect(objectsOf(rig, rig.shop)).toBe(before);
+test(
+  'nothing uncommitted enters the repository by a turn, a review, a check, an undo or an archive',
+  QUICK,
+  async ({ rig, core, agent }) => {
+    rig.write('shop/secrets.txt', 'the password\n');
+    rig.write(WORKSPACE_FILE, 'check: "false"\n');
+    const before = objectsOf(rig, rig.shop);
+    await agent('here', { 'list.txt': list({ 1: 'here' }) }, inPlace);
+    await agent('a', { 'list.txt': list({ 1: 'a' }), 'key.txt': 'another password\n' });
+    await agent('b', { 'list.txt': list({ 1: 'b' }), 'b.txt': 'b\n' });
+    const { to } = await rig.muster('diff', 'a');
+    await core.call('review.finish', { agent: 'a', to });
+    expect(await rig.muster('radar')).not.toEqual([]);
+    for (const step of ['undo', 'redo']) await rig.muster(step, 'here');
+    await rig.run(['job', 'start', 'a', 'check']);
+    await rig.muster('undo', 'here');
+    expect((await rig.run(['land', 'b'])).stderr).toContain('check command exited');
+    await rig.muster('rm', 'a');
+    expect(objectsOf(rig, rig.shop)).toBe(before);
 
-  const mirror = join(rig.home, 'mirror.git');
-  rig.git(rig.home, 'init', '--bare', mirror);
-  rig.git(rig.shop, 'push', '--mirror', mirror);
-  expect(rig.git(mirror, 'log', '--all', '-p')).not.toContain('password');
-  expect(rig.git(rig.shop, 'for-each-ref', '--format=%(refname)')).toMatch(/^(refs\/heads\/\S+\n?)+$/);
-});
+    const mirror = join(rig.home, 'mirror.git');
+    rig.git(rig.home, 'init', '--bare', mirror);
+    rig.git(rig.shop, 'push', '--mirror', mirror);
+    expect(rig.git(mirror, 'log', '--all', '-p')).not.toContain('password');
+    expect(rig.git(rig.shop, 'for-each-ref', '--format=%(refname)')).toMatch(/^(refs\/heads\/\S+\n?)+$/);
+  },
+);
 
 test('a file of 20 MB that grows in eight commands is stored before and after, and not in the repository', async ({
   rig,

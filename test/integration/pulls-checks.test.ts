@@ -1,4 +1,5 @@
 // What Muster says of a pull request's checks, and what it sends the agent.
+// @module-tag full
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';

@@ -1,4 +1,5 @@
 // Pull requests between forks, and picking one up by its number in every kind of clone.
+// @module-tag full
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -1,4 +1,5 @@
 // Where `muster pr` pushes, whatever the branch tracks and however git is configured.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

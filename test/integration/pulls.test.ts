@@ -1,40 +1,44 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../rig/github.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { shellGate } from '../rig/scripted.ts';
+import { QUICK } from '../rig/tiers.ts';
 
-test('work is pushed to a pull request, whose failures and comments reach the agent, and is archived on merge', async ({
-  rig,
-  core,
-  github,
-}) => {
-  const origin = github.setUpOrigin();
-  const { cwd } = await core.start('a', 'codex', { view: 'chat', worktree: {}, prompt: 'Fix the total.' });
-  await core.wait('a', 'idle');
-  rig.write(`${cwd}/a.txt`, 'a\n');
-  await rig.muster('pr', 'a', '--archive-on-merge');
-  expect(github.pulls).toMatchObject([{ title: 'Fix the total', head: 'muster/a', base: 'main' }]);
-  expect(origin.git('show', 'refs/pull/1/head:a.txt')).toBe('a');
+test(
+  'work is pushed to a pull request, whose failures and comments reach the agent, and is archived on merge',
+  QUICK,
+  async ({ rig, core, github }) => {
+    const origin = github.setUpOrigin();
+    const { cwd } = await core.start('a', 'codex', { view: 'chat', worktree: {}, prompt: 'Fix the total.' });
+    await core.wait('a', 'idle');
+    rig.write(`${cwd}/a.txt`, 'a\n');
+    await rig.muster('pr', 'a', '--archive-on-merge');
+    expect(github.pulls).toMatchObject([{ title: 'Fix the total', head: 'muster/a', base: 'main' }]);
+    expect(origin.git('show', 'refs/pull/1/head:a.txt')).toBe('a');
 
-  const [pull] = github.pulls;
-  pull.addChecks(
-    { name: 'test', state: 'FAILURE' },
-    { name: 'build', state: 'IN_PROGRESS' },
-    { name: 'lint', state: 'SUCCESS', isStatus: true },
-  );
-  pull.review('CHANGES_REQUESTED', 'Needs a test');
-  pull.comment('Round here', { path: 'a.txt', line: 1 });
-  expect((await rig.run(['pr', 'a', '--status'])).stdout).toContain('#1 1 check failed, changes requested, 1 comment');
-  await rig.muster('pr', 'a', '--send');
-  await core.wait('a', 'idle');
-  expect(rig.model.lastHeard()).toMatch(/The check \S+test\S+ failed.*Needs a test.*a\.txt:1: Round here/);
+    const [pull] = github.pulls;
+    pull.addChecks(
+      { name: 'test', state: 'FAILURE' },
+      { name: 'build', state: 'IN_PROGRESS' },
+      { name: 'lint', state: 'SUCCESS', isStatus: true },
+    );
+    pull.review('CHANGES_REQUESTED', 'Needs a test');
+    pull.comment('Round here', { path: 'a.txt', line: 1 });
+    expect((await rig.run(['pr', 'a', '--status'])).stdout).toContain(
+      '#1 1 check failed, changes requested, 1 comment',
+    );
+    await rig.muster('pr', 'a', '--send');
+    await core.wait('a', 'idle');
+    expect(rig.model.lastHeard()).toMatch(/The check \S+test\S+ failed.*Needs a test.*a\.txt:1: Round here/);
 
-  pull.merge();
-  await core.call('workspace.refresh');
-  await expect.poll(() => core.call('agent.list')).toEqual([]);
-  expect([existsSync(cwd), (await rig.muster('archive')).length]).toEqual([false, 1]);
-});
+    pull.merge();
+    await core.call('workspace.refresh');
+    await expect.poll(() => core.call('agent.list')).toEqual([]);
+    expect([existsSync(cwd), (await rig.muster('archive')).length]).toEqual([false, 1]);
+  },
+);
 
 test('a merged pull request does not take newer work with it, and one can be picked up by its number', async ({
   rig,
@@ -81,21 +85,20 @@ test.for([
   },
 );
 
-test('a push takes the tree that was shown, and commits nothing that a hook refuses', async ({
-  rig,
-  core,
-  agent,
-  github,
-}) => {
-  const origin = github.setUpOrigin();
-  await agent('a', { 'a.txt': 'a\n' });
-  const { to } = await rig.muster('diff', 'a');
-  await core.turn('a', '$ touch unreviewed.txt');
-  expect((await rig.run(['pr', 'a', '--tree', to])).stderr).toContain('changed since you saw it');
-  rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\necho Not today; exit 1\n');
-  expect((await rig.run(['pr', 'a'])).stderr).toContain('Not today');
-  expect(Object.keys(origin.branches())).toEqual(['main']);
-});
+test(
+  'a push takes the tree that was shown, and commits nothing that a hook refuses',
+  QUICK,
+  async ({ rig, core, agent, github }) => {
+    const origin = github.setUpOrigin();
+    await agent('a', { 'a.txt': 'a\n' });
+    const { to } = await rig.muster('diff', 'a');
+    await core.turn('a', '$ touch unreviewed.txt');
+    expect((await rig.run(['pr', 'a', '--tree', to])).stderr).toContain('changed since you saw it');
+    rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\necho Not today; exit 1\n');
+    expect((await rig.run(['pr', 'a'])).stderr).toContain('Not today');
+    expect(Object.keys(origin.branches())).toEqual(['main']);
+  },
+);
 
 test("Git LFS's pre-push runs from a relative, ignored hooks folder, so the remote gets the content", async ({
   rig,

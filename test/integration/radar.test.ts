@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { FULL } from '../rig/tiers.ts';
 import { list, test } from '../rig/work.ts';
 
 const told = (findings) => findings.map(({ kind, agents, files }) => `${kind} ${agents} ${files}`);
@@ -76,7 +77,7 @@ test('an agent in place is compared by its uncommitted work, and not by what has
   expect(told(await rig.muster('radar'))).toEqual(['conflict a,here list.txt']);
 });
 
-test('twenty idle worktrees start no process and leave no timer', async ({ core, worker, onTestFinished }) => {
+test('twenty idle worktrees start no process and leave no timer', FULL, async ({ core, worker, onTestFinished }) => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'], shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
   for (let count = 0; count < 20; count++) await worker(`a${count}`, { 'list.txt': list({ [count + 1]: 'own' }) });

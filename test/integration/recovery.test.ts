@@ -1,4 +1,5 @@
 // A real host process is killed here, and the next command starts another.
+// @module-tag full
 import { once } from 'node:events';
 import { existsSync, globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { CHATS, CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill, processesOf, readProc, running } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 async function killed(pids) {
   expect(pids).not.toEqual([]);
@@ -21,36 +23,39 @@ async function start(rig, provider, ...more) {
   return rig.muster('start', 'a', '--provider', provider, '--cwd', rig.shop, ...more);
 }
 
-test.for(CHATS)('%s: a chat outlives its host while text streams and an approval waits', async (provider, { rig }) => {
-  const [midway, last] = [gate(), gate()];
-  const steps = [
-    { text: 'Now midway through', midway, run: 'touch made', asks: true },
-    { gate: last, text: 'Made.' },
-  ];
-  const { pid } = await start(rig, provider, '--view', 'chat', '--prompt', rig.model.script('Make it', steps));
-  await midway.reached;
-  await killHost(rig);
-  midway.open();
-  const { requests } = await rig.muster('wait', 'a', '--until', 'blocked');
-  await rig.muster('send', 'a', 'Afterwards');
-  await killHost(rig);
+someQuick(test, CHATS)(
+  '%s: a chat outlives its host while text streams and an approval waits',
+  async (provider, { rig }) => {
+    const [midway, last] = [gate(), gate()];
+    const steps = [
+      { text: 'Now midway through', midway, run: 'touch made', asks: true },
+      { gate: last, text: 'Made.' },
+    ];
+    const { pid } = await start(rig, provider, '--view', 'chat', '--prompt', rig.model.script('Make it', steps));
+    await midway.reached;
+    await killHost(rig);
+    midway.open();
+    const { requests } = await rig.muster('wait', 'a', '--until', 'blocked');
+    await rig.muster('send', 'a', 'Afterwards');
+    await killHost(rig);
 
-  expect(await rig.muster('status', 'a')).toMatchObject({ status: 'blocked', pid, requests, queued: 1 });
-  await rig.muster('answer', 'a', 'allow');
-  await last.reached;
-  await killHost(rig);
-  last.open();
-  expect(await rig.muster('wait', 'a', '--until', 'idle')).toMatchObject({ pid });
-  expect(existsSync(join(rig.shop, 'made'))).toBe(true);
-  expect(outline(await rig.muster('log', 'a'))).toEqual([
-    'message Make it',
-    'said Now midway through',
-    'run touch made: ok',
-    ...['said Made.', 'turn completed', 'message Afterwards', 'said ok', 'turn completed'],
-  ]);
-});
+    expect(await rig.muster('status', 'a')).toMatchObject({ status: 'blocked', pid, requests, queued: 1 });
+    await rig.muster('answer', 'a', 'allow');
+    await last.reached;
+    await killHost(rig);
+    last.open();
+    expect(await rig.muster('wait', 'a', '--until', 'idle')).toMatchObject({ pid });
+    expect(existsSync(join(rig.shop, 'made'))).toBe(true);
+    expect(outline(await rig.muster('log', 'a'))).toEqual([
+      'message Make it',
+      'said Now midway through',
+      'run touch made: ok',
+      ...['said Made.', 'turn completed', 'message Afterwards', 'said ok', 'turn completed'],
+    ]);
+  },
+);
 
-describe.each(CLIS)('%s', (provider) => {
+someQuick(describe, CLIS)('%s', (provider) => {
   test('a turn goes on and ends with no host, and the next host has each row once', async ({ rig }) => {
     const [first, last] = [gate(), gate()];
     const steps = [{ run: 'echo one' }, { gate: first, run: 'echo two' }, { gate: last, text: 'Both ran.' }];
@@ -132,7 +137,7 @@ test('when the keeper dies a shell says why it ended, and can run again', async 
   expect(await rig.muster('wait', 'a', '--until', 'idle')).not.toHaveProperty('problem');
 });
 
-test('quit leaves the agents running, and with --stop-agents leaves nothing', async ({ rig }) => {
+test('quit leaves the agents running, and with --stop-agents leaves nothing', QUICK, async ({ rig }) => {
   const { pid } = await start(rig, 'shell');
   await rig.muster('quit');
   expect(await rig.muster('status', 'a')).toMatchObject({ status: 'idle', pid });
@@ -140,7 +145,7 @@ test('quit leaves the agents running, and with --stop-agents leaves nothing', as
   await expect.poll(() => processesOf(rig.home)).toEqual([]);
 });
 
-test('a command that ends with no host keeps its exit code and its screen', async ({ rig }) => {
+test('a command that ends with no host keeps its exit code and its screen', QUICK, async ({ rig }) => {
   const { pid } = await start(rig, 'shell', '--', 'echo last words; until [ -e go ]; do sleep 0.05; done; exit 3');
   await killHost(rig);
   rig.write('shop/go', '');
@@ -169,7 +174,7 @@ test('`muster host` holds the home until it is signalled', async ({ rig }) => {
   expect(isAlive(pid)).toBe(true);
 });
 
-test('commands that start at once share one host', async ({ rig }) => {
+test('commands that start at once share one host', QUICK, async ({ rig }) => {
   expect(await Promise.all([1, 2, 3, 4].map(() => rig.muster('ps')))).toEqual([[], [], [], []]);
   await expect.poll(() => running(rig, 'host.js')).toHaveLength(1);
 });

@@ -1,4 +1,5 @@
 // Today's code uses each thing in the home that the released version left. test/release/scenario.ts made that home.
+// @module-tag full
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished } from 'vitest';
@@ -11,6 +12,7 @@ import { outline } from '../rig/shorthand.ts';
 import { callerOf } from '../rig/socket.ts';
 import { PIXEL } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 import { list } from '../rig/work.ts';
 
 const DAY_MS = 86_400_000;
@@ -31,7 +33,7 @@ const changedPaths = async (rig, ...args) => (await rig.muster('diff', ...args))
 const errorCode = async (rig, ...args) => JSON.parse((await rig.run(['--json', ...args])).stdout).error?.code;
 
 describe('agents', () => {
-  test('the roster has each agent with its provider, view, place and relatives', async ({ rig }) => {
+  test('the roster has each agent with its provider, view, place and relatives', QUICK, async ({ rig }) => {
     // The host reads each agent's repository in the background, and `radar` waits for that.
     await rig.muster('radar');
     const agents = Object.fromEntries((await rig.muster('ps')).map((agent) => [agent.name, agent]));
@@ -63,7 +65,7 @@ describe('agents', () => {
     expect(Object.values(agents).flatMap(({ problem, git }) => problem ?? git?.problem ?? [])).toEqual([]);
   });
 
-  test.for([
+  someQuick(test, [
     ['claude-chat', 'walrus'],
     ['claude-terminal', 'heron'],
     ['codex-chat', 'otter'],
@@ -163,7 +165,7 @@ describe('changes', () => {
     rig.git(rig.shop, 'gc', '--prune=now');
   }
 
-  test('every turn and a revert can be undone and redone, with exact bytes and permissions', async ({ rig }) => {
+  test('every turn and a revert can be undone and redone, with exact bytes and permissions', QUICK, async ({ rig }) => {
     await collectGarbage(rig);
     const { cwd } = await rig.muster('status', 'turns');
     const rows = await turnRows(rig, 'turns');
@@ -329,7 +331,7 @@ describe('teams, schedules and the mesh', () => {
     expect(heardWith('Count them again')).toMatch(/Count the shelves.*Three tills/);
   });
 
-  test('tasks and posts keep their numbers and keys, and the open task goes to a new agent', async ({ rig }) => {
+  test('tasks and posts keep their numbers and keys, and the open task goes to a new agent', QUICK, async ({ rig }) => {
     expect(await rig.muster('task', 'ls')).toMatchObject([
       { id: 1, workspace: 'shop', role: 'counter', state: 'done', holder: 'child', result: 'Three tills' },
       { id: 2, workspace: 'shop', role: 'painter', state: 'open', text: 'Paint the door' },

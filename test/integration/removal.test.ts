@@ -1,4 +1,5 @@
 // Removing an agent archives it, and only the user confirms a loss.
+// @module-tag full
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -6,11 +7,12 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, shellGate } from '../rig/scripted.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const found = async (rig, word) => (await rig.muster('search', word)).map(({ agent }) => agent);
 
-test.for([
+someQuick(test, [
   ['in a worktree', {}],
   ['in place', undefined],
 ])(
@@ -66,7 +68,7 @@ test.for([
   },
 );
 
-test('a removal that is refused has torn nothing down, and stopped nothing', async ({ rig, core, agent }) => {
+test('a removal that is refused has torn nothing down, and stopped nothing', QUICK, async ({ rig, core, agent }) => {
   rig.write(WORKSPACE_FILE, 'teardown: touch ~/torn-down\n');
   const cwd = await agent('a', { 'a.txt': 'a\n' });
   const editor = spawn('cat', { cwd, env: rig.env });

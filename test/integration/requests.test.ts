@@ -1,9 +1,11 @@
 // Plans and MCP forms. Approvals and questions are in the conformance suite.
+// @module-tag full
 import { describe, expect } from 'vitest';
 import { CLI_SETUPS, test } from '../rig/core.ts';
 import { PLANS, withMcp } from '../rig/steps.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
-describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('a plan is revised with feedback, then approved', async ({ rig, core }) => {
     const propose = PLANS[provider];
     const waitsWith = (detail) =>
@@ -41,7 +43,7 @@ describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) =>
   });
 });
 
-test('of two answers to one request the first wins', async ({ rig, core }) => {
+test('of two answers to one request the first wins', QUICK, async ({ rig, core }) => {
   await core.start('a', 'claude', { view: 'chat', prompt: rig.model.script('Make', [{ run: 'touch made' }]) });
   const [{ id: requestId }] = (await core.wait('a', 'blocked')).requests;
   const results = await Promise.allSettled(

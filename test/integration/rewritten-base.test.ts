@@ -1,4 +1,5 @@
 // Commits that an agent's branch got from its base, and that the base does not have now, are not the agent's work.
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
 

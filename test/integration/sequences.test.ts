@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect, test } from 'vitest';
 import { runSequence } from '../rig/sequences/run.ts';
 

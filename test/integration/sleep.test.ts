@@ -1,3 +1,4 @@
+// @module-tag full
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
@@ -5,12 +6,13 @@ import { CLI_SETUPS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive } from '../rig/rig.ts';
 import { withMcp } from '../rig/steps.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const SOON = { sleepMinutes: 0.002 };
 const statuses = async (core) =>
   Object.fromEntries((await core.call('agent.list')).map(({ name, status }) => [name, status]));
 
-describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('sleeps when idle, and wakes with its permissions, MCP servers and environment', async ({ rig, core }) => {
     const { settings, call } = withMcp(provider, rig);
     await core.start('a', provider, { view, ...settings, mode: 'edits', env: { TICKET: '4711' } });
@@ -54,7 +56,7 @@ test('work, a request, background work, a draft or a watcher each keep an agent 
   await core.wait('watched', 'asleep');
 });
 
-test('past the limit of live agents the longest idle sleeps', async ({ core }) => {
+test('past the limit of live agents the longest idle sleeps', QUICK, async ({ core }) => {
   await core.call('preferences.set', { maxLive: 2 });
   for (const name of ['a', 'b']) await core.start(name, 'codex', { view: 'chat' });
   await core.turn('a', 'Hello');

@@ -1,4 +1,5 @@
 // Faults of the disk and the database, against a real host process.
+// @module-tag full
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, globSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
@@ -11,6 +12,7 @@ import { eventually, holdDatabase, limitFiles } from '../rig/faults.ts';
 import { gate } from '../rig/model/model.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
+import { QUICK } from '../rig/tiers.ts';
 
 const inData = (rig, pattern) => globSync(join(rig.env.MUSTER_HOME, pattern));
 const refusal = async (rig, ...args) => JSON.parse((await rig.run(['--json', ...args])).stdout).error;
@@ -20,30 +22,34 @@ async function start(rig, name, provider, ...more) {
   return rig.muster('start', name, '--provider', provider, '--cwd', rig.shop, ...more);
 }
 
-test('on a full disk nothing is acknowledged, the turn goes on, and all of it is there afterwards', async ({ rig }) => {
-  const held = gate();
-  const steps = [{ gate: held, run: 'echo one' }, { text: 'Counted.' }];
-  const { pid } = await start(rig, 'a', 'claude', '--view', 'chat', '--prompt', rig.model.script('Count', steps));
-  await held.reached;
-  const pids = [...running(rig, 'host.js'), ...running(rig, 'keeper.js')];
-  limitFiles(pids, 0);
-  held.open();
-  await expect.poll(() => rig.model.requests).toHaveLength(2);
-  expect(await refusal(rig, 'send', 'a', 'Refused')).toEqual({
-    code: 'unwritable',
-    message: expect.stringContaining('disk is full'),
-  });
+test(
+  'on a full disk nothing is acknowledged, the turn goes on, and all of it is there afterwards',
+  QUICK,
+  async ({ rig }) => {
+    const held = gate();
+    const steps = [{ gate: held, run: 'echo one' }, { text: 'Counted.' }];
+    const { pid } = await start(rig, 'a', 'claude', '--view', 'chat', '--prompt', rig.model.script('Count', steps));
+    await held.reached;
+    const pids = [...running(rig, 'host.js'), ...running(rig, 'keeper.js')];
+    limitFiles(pids, 0);
+    held.open();
+    await expect.poll(() => rig.model.requests).toHaveLength(2);
+    expect(await refusal(rig, 'send', 'a', 'Refused')).toEqual({
+      code: 'unwritable',
+      message: expect.stringContaining('disk is full'),
+    });
 
-  limitFiles(pids, 'unlimited');
-  expect(await eventually(() => rig.muster('wait', 'a', '--until', 'idle'))).toMatchObject({ pid, queued: 0 });
-  expect(outline(await rig.muster('log', 'a'))).toEqual([
-    'message Count',
-    'run echo one: ok',
-    'said Counted.',
-    'turn completed',
-  ]);
-  expect(running(rig, 'host.js')).toEqual([pids[0]]);
-});
+    limitFiles(pids, 'unlimited');
+    expect(await eventually(() => rig.muster('wait', 'a', '--until', 'idle'))).toMatchObject({ pid, queued: 0 });
+    expect(outline(await rig.muster('log', 'a'))).toEqual([
+      'message Count',
+      'run echo one: ok',
+      'said Counted.',
+      'turn completed',
+    ]);
+    expect(running(rig, 'host.js')).toEqual([pids[0]]);
+  },
+);
 
 test.for(['a moment', 'longer than a write waits'])(
   'a database that another program holds for %s loses no row',
@@ -65,7 +71,7 @@ test.for(['a moment', 'longer than a write waits'])(
   },
 );
 
-test('a read-only data folder is named as the cause', async ({ rig }) => {
+test('a read-only data folder is named as the cause', QUICK, async ({ rig }) => {
   await rig.muster('ps');
   await rig.muster('quit');
   const script =

@@ -1,12 +1,14 @@
 // What a transcript shows beyond messages and calls.
+// @module-tag full
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CHATS, CLI_SETUPS, CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { PIXEL, TODOS, withRetries } from '../rig/steps.ts';
+import { someQuick } from '../rig/tiers.ts';
 
-test.for(CHATS)('%s: a to-do list is a row', async (provider, { rig, core }) => {
+someQuick(test, CHATS)('%s: a to-do list is a row', async (provider, { rig, core }) => {
   const [settings, steps] = TODOS[provider];
   await core.start('a', provider, { view: 'chat', ...settings });
   await core.turn('a', rig.model.script('Renovate', steps));
@@ -28,7 +30,7 @@ test.for(['codex', 'opencode'])("%s: a command's output shows while it runs", as
   expect((await core.call('transcript.detail', { agent: 'a', seq: 2 })).text).toMatch(/tick\s+over/);
 });
 
-test.for(CLIS)('%s: text that a broken stream leaves behind is dropped', async (provider, { rig, core }) => {
+someQuick(test, CLIS)('%s: text that a broken stream leaves behind is dropped', async (provider, { rig, core }) => {
   const [cut, again] = [gate(), gate()];
   const step = { text: 'Wrong midway words', midway: cut, breaksOnce: { text: 'Right midway words', midway: again } };
   await core.start('a', provider, { view: 'chat', ...withRetries(rig), prompt: rig.model.script('Speak', [step]) });
@@ -65,7 +67,7 @@ describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) =>
   });
 });
 
-test.for(['claude', 'opencode'])('%s: each turn has its own cost', async (provider, { core }) => {
+someQuick(test, ['claude', 'opencode'])('%s: each turn has its own cost', async (provider, { core }) => {
   await core.start('a', provider, { view: 'chat' });
   for (const text of ['One', 'Two']) await core.turn('a', text);
   const [first, second] = (await core.rows('a')).flatMap(({ costUsd }) => costUsd ?? []);

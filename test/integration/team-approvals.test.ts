@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect } from 'vitest';
 import { startCore, test } from '../rig/core.ts';
 import { use } from '../rig/team.ts';

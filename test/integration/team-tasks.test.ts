@@ -1,8 +1,10 @@
 // A task is done once, and the board says how it ended or why it waits.
+// @module-tag full
 import { expect, vi } from 'vitest';
 import { startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { test, use } from '../rig/team.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const LIMIT = {
   status: 429,
@@ -11,7 +13,7 @@ const LIMIT = {
 const LIMITED = expect.stringContaining('usage limit');
 const finish = (provider, result) => [use(provider, 'finish_task', { id: 1, result }), { text: 'Over.' }];
 
-test.for([
+someQuick(test, [
   ['claude', 'codex', 'terminal'],
   ['codex', 'claude', 'chat'],
 ])('a task that is handed from %s to %s in the %s view is done once', async ([from, to, view], { rig, core, team }) => {
@@ -78,7 +80,7 @@ test('stopping or removing a limited holder gives its task to another', async ({
   expect(await team.tasks()).toEqual(['open']);
 });
 
-test('a turn that ends without finish_task is no finished task', async ({ rig, core, team }) => {
+test('a turn that ends without finish_task is no finished task', QUICK, async ({ rig, core, team }) => {
   await team.open();
   await Promise.all([team.start('lead'), team.start('cook', { role: 'cook' })]);
   const text = rig.model.script('Boil the sea', [{ text: 'I could not' }]);
@@ -92,7 +94,7 @@ test('a turn that ends without finish_task is no finished task', async ({ rig, c
     .toMatchObject([{ text: 'Task 2 ended with no result: I could not' }]);
 });
 
-test('a task says that a guard stopped its only agent, and how to go on', async ({ rig, core, team }) => {
+test('a task says that a guard stopped its only agent, and how to go on', QUICK, async ({ rig, core, team }) => {
   await team.start('cook', { role: 'cook', limits: { toolCalls: 0 } });
   await core.send('cook', rig.model.script('Look', [{ read: `${rig.shop}/README.md` }, { gate: gate() }]));
   await team.asks('cook');

@@ -1,11 +1,13 @@
+// @module-tag full
 import { describe, expect } from 'vitest';
 import { SETUPS, startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { readProc, running } from '../rig/rig.ts';
 import { mcpClient, test, tokenOf, use } from '../rig/team.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 import { unasked } from '../rig/work.ts';
 
-describe.for(SETUPS)('$provider in the $view view', ({ provider, view }) => {
+someQuick(describe, SETUPS)('$provider in the $view view', ({ provider, view }) => {
   test('has its instructions, the tools and the posts that it missed, once', async ({ rig, core, team }) => {
     rig.write('shop/.muster/agents/scribe.md', '---\nchannels: news\n---\nSign each answer "quill".\n');
     await core.start('scribe', provider, { view });
@@ -33,7 +35,7 @@ describe.for(SETUPS)('$provider in the $view view', ({ provider, view }) => {
   });
 });
 
-test('a lead starts a child, waits for it, reads it and stops it', async ({ rig, core, team }) => {
+test('a lead starts a child, waits for it, reads it and stops it', QUICK, async ({ rig, core, team }) => {
   await team.policy({ starting: 'open' });
   const prompt = rig.model.script('Weigh it', [{ text: 'Nine kilos.' }]);
   const start = use('claude', 'start_agent', { name: 'scale', provider: 'codex', prompt, worktree: true, key: 'k' });
@@ -93,7 +95,7 @@ test('a wait that would outlast a tool call returns, and what it waited for come
   await next.close();
 });
 
-test('a sender cannot be forged, and a token ends with its launch', async ({ rig, core, team }) => {
+test('a sender cannot be forged, and a token ends with its launch', QUICK, async ({ rig, core, team }) => {
   await team.open();
   const token = tokenOf(await team.start('a', { channels: ['news', 'desk'], publish: ['desk'] }));
   await team.start('b');

@@ -1,16 +1,18 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { kill, running } from '../rig/rig.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const runner =
   (rig, provider) =>
   (text, ...flags) =>
     rig.run(['run', '--provider', provider, '--cwd', rig.shop, ...flags, text]);
 
-test.for(CLIS)(
+someQuick(test, CLIS)(
   'a run of %s prints its answer, refuses what needs an approval, and leaves no agent',
   async (provider, { rig, core }) => {
     await core.call('workspace.add', { path: rig.shop, trust: true });
@@ -77,46 +79,50 @@ test('a run that has lost its host still times out, and one that has lost its co
   await expect.poll(() => rig.muster('ps')).toEqual([]);
 });
 
-test('a schedule starts its file in a fresh worktree, never overlaps, and reports what it missed', async ({ rig }) => {
-  const core = await startCore(rig);
-  const held = gate();
-  rig.commit(rig.shop, { '.muster/agents/triage.md': '---\nprovider: codex\n---\nSort the issues.\n' });
-  rig.model.script('scheduled run', [{ gate: held }]);
-  await core.call('workspace.add', { path: rig.shop, trust: true });
-  const add = (more) =>
-    core.call('schedule.add', { name: 'often', cwd: rig.shop, file: 'triage', cron: '* * * * * *', ...more });
-  await expect(add({ cron: 'at nine' })).rejects.toThrow('no cron expression');
-  await expect(add({ timezone: 'Mars/Olympus' })).rejects.toThrow('no time zone');
-  await add();
-  await held.reached;
-  const runs = async (host) => (await host.call('schedule.list')).at(-1).runs.map(({ state }) => state);
-  await expect.poll(() => runs(core)).toContain('skipped');
-  await rig.muster('schedule', 'rm', 'often');
-  const [agent, ...others] = await core.call('agent.list');
-  expect([agent.git.worktree !== undefined, agent.cwd === rig.shop, others]).toEqual([true, false, []]);
-  expect(rig.model.lastHeard()).toContain('Sort the issues.');
-  held.open();
+test(
+  'a schedule starts its file in a fresh worktree, never overlaps, and reports what it missed',
+  QUICK,
+  async ({ rig }) => {
+    const core = await startCore(rig);
+    const held = gate();
+    rig.commit(rig.shop, { '.muster/agents/triage.md': '---\nprovider: codex\n---\nSort the issues.\n' });
+    rig.model.script('scheduled run', [{ gate: held }]);
+    await core.call('workspace.add', { path: rig.shop, trust: true });
+    const add = (more) =>
+      core.call('schedule.add', { name: 'often', cwd: rig.shop, file: 'triage', cron: '* * * * * *', ...more });
+    await expect(add({ cron: 'at nine' })).rejects.toThrow('no cron expression');
+    await expect(add({ timezone: 'Mars/Olympus' })).rejects.toThrow('no time zone');
+    await add();
+    await held.reached;
+    const runs = async (host) => (await host.call('schedule.list')).at(-1).runs.map(({ state }) => state);
+    await expect.poll(() => runs(core)).toContain('skipped');
+    await rig.muster('schedule', 'rm', 'often');
+    const [agent, ...others] = await core.call('agent.list');
+    expect([agent.git.worktree !== undefined, agent.cwd === rig.shop, others]).toEqual([true, false, []]);
+    expect(rig.model.lastHeard()).toContain('Sort the issues.');
+    held.open();
 
-  const flags = [
-    '--cron',
-    '0 9 1 1 *',
-    '--timezone',
-    'Asia/Tokyo',
-    '--provider',
-    'codex',
-    '--cwd',
-    rig.shop,
-    '--prompt',
-    'Happy new year',
-  ];
-  const { nextAt } = await rig.muster('schedule', 'add', 'yearly', ...flags);
-  expect(new Date(nextAt).toISOString()).toMatch(/-01-01T00:00:00/);
-  await core.close();
-  vi.useFakeTimers({ toFake: ['Date'], now: nextAt + 3_600_000, shouldAdvanceTime: true });
-  const later = await startCore(rig);
-  await expect.poll(() => runs(later)).toEqual(['missed']);
-  vi.useRealTimers();
-  expect((await later.call('host.snapshot')).lapses).toEqual([expect.stringMatching(/^yearly, .*missed/)]);
-  expect(await later.call('agent.list')).toHaveLength(1);
-  await later.close();
-});
+    const flags = [
+      '--cron',
+      '0 9 1 1 *',
+      '--timezone',
+      'Asia/Tokyo',
+      '--provider',
+      'codex',
+      '--cwd',
+      rig.shop,
+      '--prompt',
+      'Happy new year',
+    ];
+    const { nextAt } = await rig.muster('schedule', 'add', 'yearly', ...flags);
+    expect(new Date(nextAt).toISOString()).toMatch(/-01-01T00:00:00/);
+    await core.close();
+    vi.useFakeTimers({ toFake: ['Date'], now: nextAt + 3_600_000, shouldAdvanceTime: true });
+    const later = await startCore(rig);
+    await expect.poll(() => runs(later)).toEqual(['missed']);
+    vi.useRealTimers();
+    expect((await later.call('host.snapshot')).lapses).toEqual([expect.stringMatching(/^yearly, .*missed/)]);
+    expect(await later.call('agent.list')).toHaveLength(1);
+    await later.close();
+  },
+);

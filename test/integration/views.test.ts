@@ -1,13 +1,15 @@
+// @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive } from '../rig/rig.ts';
+import { QUICK, someQuick } from '../rig/tiers.ts';
 
 const show = (core, view, more) => core.call('agent.view', { agent: 'a', view, ...more });
 
-describe.each(CLIS)('%s', (provider) => {
+someQuick(describe, CLIS)('%s', (provider) => {
   test('goes to and fro in one session, with one writer and each row once', async ({ rig, core }) => {
     await core.start('a', provider, { view: 'chat' });
     const views = ['terminal', 'chat', 'terminal', 'chat'];
@@ -76,7 +78,7 @@ test('Claude switches when the turn ends, or now by interrupting it', async ({ r
   ]);
 });
 
-test('the command starts a chat, steers it, sends an id once and switches it', async ({ rig, core }) => {
+test('the command starts a chat, steers it, sends an id once and switches it', QUICK, async ({ rig, core }) => {
   const held = gate();
   await rig.muster('add', rig.shop, '--trust');
   await rig.muster('start', 'a', '--provider', 'codex', '--view', 'chat', '--cwd', rig.shop);

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { contents } from '../rig/contents.ts';
 import { startCore } from '../rig/core.ts';
 import { writeFiles } from '../rig/rig.ts';
+import { FULL } from '../rig/tiers.ts';
 import { addRemote, list, test } from '../rig/work.ts';
 
 test('a worktree starts from the fetched base, outside the repository, and no hook or fsmonitor runs unasked', async ({
@@ -46,7 +47,7 @@ test('a worktree can be on an existing branch or a pull request, and a remote th
   expect(await core.lines('c')).toEqual([expect.stringContaining('starts from what was last fetched')]);
 });
 
-test('odd repositories work or say why not', async ({ rig, core }) => {
+test('odd repositories work or say why not', FULL, async ({ rig, core }) => {
   const start = (name, cwd) => core.start(name, 'shell', { cwd, worktree: {} });
   const [plain, empty] = ['plain', 'empty'].map((name) => join(rig.home, name));
   mkdirSync(plain);
