@@ -46,7 +46,7 @@ export function recordEnd(ledger: AgentStore, provider: Provider, { ending, runt
   const cause = ending.kind === 'crashed' ? ending.cause : isBad ? describeExit(exit) : undefined;
   const crash = (message: string): Failure => ({ kind: 'crash', message: message.trimEnd() });
 
-  let failure = cause && !provider.isPersonal ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
+  let failure = cause && provider.kind !== 'shell' ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
   const hasKeeperDied = ending.kind === 'orphaned' && ending.wasSeen;
   if (ending.kind === 'orphaned') failure = crash(hasKeeperDied ? KEEPER_DIED : KEEPER_GONE);
   // A call shows that a turn was under way, though the signal of its start died with the keeper.

@@ -64,7 +64,7 @@ export class Interrupts {
       throw error;
     });
     const hasEnded = (): boolean =>
-      agent.provider.isPersonal || startedAt === undefined || agent.record.state.turn?.startedAt !== startedAt;
+      agent.provider.kind === 'shell' || startedAt === undefined || agent.record.state.turn?.startedAt !== startedAt;
     await agent.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});
     if (!hasEnded())
       throw new MusterError(

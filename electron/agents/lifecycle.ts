@@ -68,7 +68,6 @@ interface Live {
 }
 
 const INTERRUPT_MS = 2000;
-const NO_TOOLS = "Muster's tools are not there until every agent from before the upgrade has been stopped once.";
 
 /** The probe did not see the agent's own variables, which may hold a key. */
 function signInAdvice({ probe: { state, advice }, variables = {} }: Prepared): string | undefined {
@@ -104,7 +103,7 @@ export class Lifecycle {
   /** Resolves once the processes are started. A failure ends up in the record's `problem`. */
   async launch(prepared: Prepared, link: KeeperLink): Promise<void> {
     const { ledger, provider, viewers } = this.parts;
-    const token = provider.isPersonal ? undefined : newSecret();
+    const token = provider.kind === 'shell' ? undefined : newSecret();
     const runtime: RuntimeRecord = { id: randomUUID(), keeperInstance: link.instance, processes: {} };
     viewers.isExpectingTerminal = true;
     ledger.commit((record) => {
@@ -116,7 +115,6 @@ export class Lifecycle {
       });
       ledger.apply({ type: 'launching', signInAdvice: signInAdvice(prepared) });
       if (prepared.unavailable) ledger.apply({ type: 'unavailable', text: prepared.unavailable });
-      if (token && !link.toolsUrl) ledger.apply({ type: 'unavailable', text: NO_TOOLS });
     });
     const live = this.makeLive(runtime, link);
     const launching = live.driver.launch(this.specFor(prepared, token));
@@ -213,7 +211,7 @@ export class Lifecycle {
     return {
       probe,
       account,
-      env: this.parts.provider.isPersonal ? fullEnv : withoutProxyForLoopback(fullEnv),
+      env: this.parts.provider.kind === 'shell' ? fullEnv : withoutProxyForLoopback(fullEnv),
       size: viewers.size ?? terminalSize(),
       entriesDir,
       tools: url && token ? { url, headers: { [CALLBACK_TOKEN_HEADER]: token } } : undefined,
@@ -287,10 +285,10 @@ export class Lifecycle {
     if (!live.isUsable) await driver.beforeStop?.().catch(() => {});
     else if (wouldGoOn && ending.kind === 'asked')
       await Promise.race([driver.interrupt().catch(() => {}), delay(INTERRUPT_MS, undefined, { ref: false })]);
-    const stop = (): Promise<number[]> => runtime.stop({ strays: !provider.isPersonal });
+    const stop = (): Promise<number[]> => runtime.stop({ strays: provider.kind !== 'shell' });
     // What a user's shell left running on purpose stays, as in any terminal.
     const survivors =
-      provider.isPersonal && ending.kind === 'exited'
+      provider.kind === 'shell' && ending.kind === 'exited'
         ? []
         : await stop()
             .then(() => live.launched)

@@ -3,7 +3,7 @@ import type { Abilities, Agent, PendingChange, Settings } from '../../shared/con
 import type { Approval, ForkPoint, LiveText } from '../../shared/contract/agents/transcript';
 import type { ErrorData } from '../../shared/contract/error-data';
 import type { RuntimeRecord } from '../keeper/client/runtime';
-import type { ProcessIdentity } from '../platform/processes';
+import type { ProcessIdentity } from '../platform/process-identity';
 import type { Owner, SessionFile } from '../providers/outside';
 import type { Session } from '../providers/provider';
 import type { Exchange, TeamMember } from './member';

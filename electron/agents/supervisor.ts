@@ -107,7 +107,7 @@ export class Supervisor {
     const provider = this.services.findProvider(this.record.provider);
     if (!this.record.mirror) return provider;
     const can = { resume: false, transcript: false };
-    return { ...provider, isPersonal: true, info: { ...provider.info, views: ['chat'], modes: [], can } };
+    return { ...provider, kind: 'shell', info: { ...provider.info, views: ['chat'], modes: [], can } };
   }
 
   /** What was stored is no evidence of the present until the sources have been read again. */

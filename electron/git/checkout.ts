@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { serial } from '../platform/serial';
+import type { RepositoryLocation } from './location';
 import { resolve } from './refs';
-import { type Location, Repository } from './repository';
+import { Repository } from './repository';
 import type { Git } from './run';
 import type { Snapshot } from './snapshot';
 import { type SnapshotOptions, Snapshotter, type SubmoduleReader } from './snapshotter';
@@ -27,7 +28,7 @@ export class Checkout extends Repository {
   /** Snapshots share an index, and none may see a write of Muster's half done. */
   private readonly inOrder = serial();
 
-  constructor(git: Git, location: Location, storeObjects: string, readSubmodule: SubmoduleReader) {
+  constructor(git: Git, location: RepositoryLocation, storeObjects: string, readSubmodule: SubmoduleReader) {
     super(git, location, storeObjects);
     this.snapshotter = new Snapshotter(this.storeGit, this.gitDir, readSubmodule);
   }

@@ -6,8 +6,9 @@ import { commandLine, isAlive, listProcesses, variableOf } from '../platform/pro
 import { realPlace } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import { Checkout } from './checkout';
+import { locate, type RepositoryLocation } from './location';
 import { isAncestor, resolve } from './refs';
-import { type Location, locate, Repository } from './repository';
+import { Repository } from './repository';
 import { Git, type GitContext, HOST_VARIABLE } from './run';
 import type { SubmoduleReader } from './snapshotter';
 import { SnapshotStore } from './store';
@@ -109,7 +110,7 @@ export class Checkouts {
 }
 
 /** Repositories are moved, repaired and made in subfolders while Muster runs. */
-function isStillAt({ root, gitDir }: Location, folder: string): boolean {
+function isStillAt({ root, gitDir }: RepositoryLocation, folder: string): boolean {
   const isNested = folder !== root && existsSync(join(folder, '.git'));
   return !isNested && existsSync(gitDir) && realPlace(gitDirOf(root)) === realPlace(gitDir);
 }

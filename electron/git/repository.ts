@@ -1,37 +1,11 @@
 import { join } from 'node:path';
-import { errorData } from '../../shared/contract/errors';
+import type { RepositoryLocation } from './location';
 import { asLines, type Git } from './run';
 import type { ObjectFormat } from './store';
 import { userFolderOf } from './worktree';
 
-export interface Location {
-  /** The top folder of the working tree. For a bare repository, the folder that it was found from. */
-  root: string;
-  gitDir: string;
-  /** The same for all worktrees of one repository. */
-  commonDir: string;
-  format: ObjectFormat;
-  isBare: boolean;
-}
-
-/** Nothing outside a repository, or where git is not installed. */
-export async function locate(git: Git): Promise<Location | undefined> {
-  const asked = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--show-object-format'];
-  try {
-    const answers = await git.lines(['rev-parse', ...asked, '--is-bare-repository']);
-    const [gitDir = '', commonDir = '', format, bare] = answers;
-    const isBare = bare === 'true';
-    const root = isBare ? git.cwd : await git.text(['rev-parse', '--show-toplevel']);
-    return { root, gitDir, commonDir, format: format as ObjectFormat, isBare };
-  } catch (error) {
-    const { code, message } = errorData(error);
-    if (code !== 'not-installed' && !/not a git repository|must be run in a work tree/.test(message)) throw error;
-    return undefined;
-  }
-}
-
 /** One of the user's repositories, as seen from one of its folders. */
-export class Repository implements Location {
+export class Repository implements RepositoryLocation {
   readonly root: string;
   readonly gitDir: string;
   readonly commonDir: string;
@@ -44,7 +18,7 @@ export class Repository implements Location {
   /** The store's objects, and then the repository's. */
   readonly objectFolders: [store: string, own: string];
 
-  constructor(git: Git, { root, gitDir, commonDir, format, isBare }: Location, storeObjects: string) {
+  constructor(git: Git, { root, gitDir, commonDir, format, isBare }: RepositoryLocation, storeObjects: string) {
     this.root = root;
     this.gitDir = gitDir;
     this.commonDir = commonDir;

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
-import type { Repository } from './repository';
+import type { RepositoryLocation } from './location';
 import type { Git } from './run';
 
 /** In git's own folder for a worktree, so it goes when the worktree does, and is in none that the user makes. */
@@ -56,7 +56,7 @@ export async function addWorktree(git: Git, path: string, id: string, revision: 
 }
 
 /** git-crypt looks for its keys in each worktree's own git folder. A link, so that locking the repository locks all. */
-export async function shareKeys({ gitDir, commonDir }: Repository, toGitDir: string): Promise<void> {
+export async function shareKeys({ gitDir, commonDir }: RepositoryLocation, toGitDir: string): Promise<void> {
   const keys = [gitDir, commonDir].map((folder) => join(folder, 'git-crypt')).find((path) => existsSync(path));
   if (!keys) return;
   await rm(join(toGitDir, 'git-crypt'), { force: true });
@@ -80,7 +80,7 @@ export async function forgetWorktree(git: Git, path: string): Promise<void> {
   await git.run(['worktree', 'remove', '--force', '--', path], { expect: [128] });
 }
 
-export function requireUnlocked({ root, gitDir }: Repository): void {
+export function requireUnlocked({ root, gitDir }: RepositoryLocation): void {
   if (read(join(gitDir, 'locked')) !== undefined)
     throw new MusterError('in-use', `The worktree ${root} is locked; unlock it with \`git worktree unlock\` first.`);
 }

@@ -14,11 +14,11 @@ function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): S
   for (const entry of ancestry) {
     const agent = roster.all().find(({ record: { launch } }) => launch && belongsTo(entry, treeOf(launch.runtime)));
     // A shell tab is the user's own terminal.
-    if (agent) return agent.provider.isPersonal ? undefined : agent;
+    if (agent) return agent.provider.kind === 'shell' ? undefined : agent;
     const job = jobs.ownerOf(entry);
     if (!job) continue;
     const owner = roster.get(job.agentId);
-    if (!owner || owner.provider.isPersonal)
+    if (!owner || owner.provider.kind === 'shell')
       throw new MusterError('forbidden', `A ${job.kind} command cannot call Muster as the user.`);
     return owner;
   }

@@ -17,13 +17,14 @@ const anyone = (): undefined => undefined;
 
 function notPersonal(_self: Supervisor, { agent }: { agent: string }, { roster }: Teams): string | undefined {
   const { provider, record } = roster.find(agent);
-  return provider.isPersonal ? `${record.name} is the user's own terminal` : undefined;
+  return provider.kind === 'shell' ? `${record.name} is the user's own terminal` : undefined;
 }
 
 /** Reading is a way round a closed policy, from either side. */
 export function maySee(self: Supervisor, other: Supervisor, { policies }: Teams): boolean {
   return (
-    areFamily(self, other) || !(policies.isClosed(self) || (!other.provider.isPersonal && policies.isClosed(other)))
+    areFamily(self, other) ||
+    !(policies.isClosed(self) || (other.provider.kind !== 'shell' && policies.isClosed(other)))
   );
 }
 

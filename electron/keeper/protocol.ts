@@ -1,6 +1,6 @@
 import type { Size, TerminalInput, TerminalOutput, TerminalTheme } from '../../shared/contract/agents/terminal';
 import type { Reply } from '../../shared/contract/errors';
-import type { ProcessIdentity } from '../platform/processes';
+import type { ProcessIdentity } from '../platform/process-identity';
 import type { Environment } from '../platform/spawn';
 
 /**
@@ -75,7 +75,7 @@ export interface Screen {
   lines: string[];
   /** The same lines with faint cells blanked, which tells a placeholder from typed text. */
   solidLines: string[];
-  /** Absent from the keeper of an earlier release. */
+  /** The keeper of the first release does not send it. */
   cursorColumn?: number;
   bracketedPaste: boolean;
   msSinceKeys: number;
@@ -94,7 +94,7 @@ interface Of {
 }
 
 export interface KeeperMethods {
-  hello(params: object): { instance: string; callbackUrl: string; toolsUrl?: string; processes: ProcessInfo[] };
+  hello(params: object): { instance: string; callbackUrl: string; toolsUrl: string; processes: ProcessInfo[] };
   setTheme(params: { theme: TerminalTheme }): void;
   spawn(params: SpawnSpec): ProcessInfo;
   /** Sends the records after `after`, and then each new one. */

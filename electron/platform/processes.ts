@@ -1,11 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
-
-/** A pid alone can be reused; with its start time it names one process for good. */
-export interface ProcessIdentity {
-  pid: number;
-  startTime: string;
-}
+import type { ProcessIdentity } from './process-identity';
 
 export interface ProcessEntry extends ProcessIdentity {
   parent: number;

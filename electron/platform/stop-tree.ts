@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { isAlive, membersOf, type ProcessIdentity, type Tree } from './processes';
+import type { ProcessIdentity } from './process-identity';
+import { isAlive, membersOf, type Tree } from './processes';
 import { signalProcess } from './spawn';
 
 const CLOSE_GRACE_MS = 300;

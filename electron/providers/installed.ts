@@ -68,7 +68,7 @@ export class Installed {
       this.examine(provider),
       this.login(),
       this.login(place),
-      provider.isPersonal ? undefined : this.gitProblem(),
+      provider.needsGit ? this.gitProblem() : undefined,
     ]);
     // The folder's own variables may bring the CLI or its key.
     const isSettled = atHome.state === 'ready' || env === login.env;

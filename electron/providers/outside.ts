@@ -1,17 +1,19 @@
 // What a provider knows of its sessions, wherever they were made. Nothing here writes to the provider's files.
 
+import { z } from 'zod';
 import type { RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
 import type { Failure, Outcome } from '../../shared/contract/agents/turns';
 import type { Environment } from '../platform/spawn';
-import type { DriverContext } from './provider';
+import type { RowContext } from './row-context';
 
-export interface SessionFile {
-  id: string;
-  path: string;
-  isArchived: boolean;
+export const sessionFileSchema = z.object({
+  id: z.string(),
+  path: z.string(),
+  isArchived: z.boolean(),
   /** The session whose subagent wrote it. */
-  parentId?: string;
-}
+  parentId: z.string().optional(),
+});
+export type SessionFile = z.infer<typeof sessionFileSchema>;
 
 export interface SessionFacts {
   cwd?: string;
@@ -39,7 +41,7 @@ export type Told = { at?: number } & (
     >)
 );
 
-export type Reading = Pick<DriverContext, 'cwd' | 'findRow' | 'keepImage'> & { file: SessionFile };
+export type Reading = RowContext & { file: SessionFile };
 
 /** A process that has a session open. */
 export interface Owner {

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { ExtensionScope } from '../../shared/contract/accounts/constants';
 import type { Account, LimitWindow, McpServer } from '../../shared/contract/accounts/schemas';
 import type { Status, View } from '../../shared/contract/agents/constants';
@@ -13,15 +13,17 @@ import type { JournalRecord } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
 import type { ListedSession, SessionFiles } from './outside';
+import type { RowContext } from './row-context';
 
 /** The provider's own conversation, exactly as it reported it. */
-export interface Session {
-  id: string;
-  cwd: string;
-  transcriptPath?: string;
-  /** It holds a turn, so losing it loses something. */
-  hasHistory: boolean;
-}
+export const sessionSchema = z.object({
+  id: z.string(),
+  cwd: z.string(),
+  transcriptPath: z.string().optional(),
+  /** It has had a turn, so it can be resumed and must not be lost. */
+  hasHistory: z.boolean(),
+});
+export type Session = z.infer<typeof sessionSchema>;
 
 export type AgentEvent = {
   /** When it happened, if not now. */
@@ -143,9 +145,8 @@ export interface Extensions {
 }
 
 /** What a driver may know of its agent, and how it reports. */
-export interface DriverContext<Memory = object> {
+export interface DriverContext<Memory = object> extends RowContext {
   readonly name: string;
-  readonly cwd: string;
   readonly view: View;
   readonly settings: Settings;
   readonly session: Session | undefined;
@@ -172,11 +173,8 @@ export interface DriverContext<Memory = object> {
   atomically(work: () => void): void;
   /** Adds to a live text. Output has the key of its call, and with `isWhole` replaces what came before. */
   stream(piece: Omit<LiveText, 'seq'>, isWhole?: boolean): void;
-  /** Stores an image and returns its path, unless it is of a kind that cannot be shown. */
-  keepImage(mediaType: string, base64: string): string | undefined;
   /** Adds what was taken out of the terminal to the agent's composer. */
   carryDraft(text: string): void;
-  findRow(key: string): RowBody | undefined;
   /** Whether this agent's outbox ever held the message, which then has its row. */
   hasMessage(id: string): boolean;
   /** Resolves once the files have been saved for the turn that has just started. */
@@ -233,8 +231,10 @@ export interface Driver {
 
 export interface Provider {
   info: ProviderInfo;
-  /** The user's own terminal: it gets no token, takes no message from an agent, and what it detaches is left alone. */
-  isPersonal: boolean;
+  /** A shell is the user's own terminal: it gets no token, takes no message from an agent, and may leave processes behind. */
+  kind: 'agent' | 'shell';
+  /** Its turns get checkpoints, so a launch warns when git is too old for them. */
+  needsGit: boolean;
   /** The variables by which its commands know their session. Nothing that Muster starts inherits them. */
   identity?: RegExp;
   /** Its sessions can message each other without Muster, unless the launch turns that off. */

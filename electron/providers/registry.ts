@@ -10,7 +10,7 @@ import { shell } from './shell/shell';
 
 const BUILT_IN: Provider[] = [claude, codex, opencode, gemini, pi, shell];
 
-export const BUILT_IN_AGENTS: string[] = BUILT_IN.flatMap(({ info, isPersonal }) => (isPersonal ? [] : info.id));
+export const BUILT_IN_AGENTS: string[] = BUILT_IN.flatMap(({ info, kind }) => (kind === 'agent' ? info.id : []));
 
 export const IDENTITIES: RegExp[] = BUILT_IN.flatMap(({ identity }) => identity ?? []);
 

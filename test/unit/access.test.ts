@@ -40,11 +40,11 @@ const VARIANTS = {
   'agent.start': [{ addDirs: ['/a'] }, { account: 'a' }, { file: 'a' }, { host: 'a' }, { instructions: 'a' }],
 };
 
-function agentWith({ id, parentId = undefined, mode = 'ask', isPersonal = false, mirror = undefined }) {
+function agentWith({ id, parentId = undefined, mode = 'ask', kind = 'agent', mirror = undefined }) {
   const settings = { mode, args: [], env: {}, options: {} };
   return {
     record: { id, name: id, parentId, workspaceId: 'shop', settings, mirror, member: { family: parentId, asks: [] } },
-    provider: { isPersonal, info: { options: [] } },
+    provider: { kind, info: { options: [] } },
     requests: [],
   };
 }
@@ -55,7 +55,7 @@ const TARGETS = [
   agentWith({ id: 'wider-child', parentId: 'self', mode: 'full' }),
   agentWith({ id: 'stranger' }),
   agentWith({ id: 'closed' }),
-  agentWith({ id: 'shell', isPersonal: true }),
+  agentWith({ id: 'shell', kind: 'shell' }),
 ];
 /** By the targets that a rule lets an agent reach. */
 const RULE_NAMES = {

@@ -67,8 +67,8 @@ export class Accounts {
   list(): Account[] {
     const stored = this.stored();
     return this.around.registry.all
-      .flatMap(({ info, isPersonal }): StoredAccount[] =>
-        isPersonal
+      .flatMap(({ info, kind }): StoredAccount[] =>
+        kind === 'shell'
           ? []
           : [
               { name: DEFAULT_ACCOUNT, provider: info.id, kind: DEFAULT_ACCOUNT },

@@ -59,8 +59,8 @@ export async function handOver(
 ): Promise<void> {
   const { record, ledger } = agent;
   const { provider = record.provider, model } = wanted;
-  const { info, isPersonal } = work.roster.findProvider(provider);
-  if (isPersonal || agent.provider.isPersonal)
+  const { info, kind } = work.roster.findProvider(provider);
+  if (kind === 'shell' || agent.provider.kind === 'shell')
     throw new MusterError('unsupported', 'Work cannot be handed to or from a shell.');
   const account = wanted.account === DEFAULT_ACCOUNT ? undefined : wanted.account;
   const isSame = provider === record.provider;

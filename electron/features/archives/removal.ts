@@ -150,7 +150,7 @@ export class Removal {
   private requireUnused(agent: Supervisor, { path }: Worktree): void {
     const own = agent.lifecycle.runtime?.tree;
     const trees = [
-      ...(own ? [agent.provider.isPersonal ? { roots: own.roots } : own] : []),
+      ...(own ? [agent.provider.kind === 'shell' ? { roots: own.roots } : own] : []),
       ...this.work.jobs.running().flatMap(({ job, tree }) => (job.agentId === agent.record.id ? tree : [])),
     ];
     const inside = processesIn(path);
@@ -195,7 +195,7 @@ export class Removal {
     // An agent that came to the worktree meanwhile keeps it.
     const worktree = leaving && this.goesWith(agent);
     const home = worktrees.around(cwd);
-    const hasTranscript = !agent.provider.isPersonal && !consent.erase;
+    const hasTranscript = agent.provider.kind !== 'shell' && !consent.erase;
     const isOwner = home?.id === id && !consent.erase;
     const isNeeded = worktree ? last !== undefined && (isOwner || archives.agentsOf(worktree).length === 0) : isOwner;
     const archive = hasTranscript || isNeeded ? { id, at: Date.now() } : undefined;

@@ -180,7 +180,7 @@ export class Checkpoints {
     if (row.kind !== 'message' || watch.turn || agent.record.state.turn) return;
     const { state } = row.receipt;
     // A command of the CLI's may start no turn, and a shell tells of one only if its prompt does.
-    if (state === 'sent' && watch.held && !agent.provider.isPersonal && !/^\s*\//.test(row.text)) {
+    if (state === 'sent' && watch.held && agent.provider.kind !== 'shell' && !/^\s*\//.test(row.text)) {
       watch.held.isSent = true;
       this.save(agent, { open: watch.held.start });
     }
@@ -194,7 +194,7 @@ export class Checkpoints {
     const watch = this.watchOf(agent);
     const { held } = watch;
     // A shell's command is told as a turn only when it exits, and nothing shows when one at a prompt begins to act.
-    const isCommand = endsAtOnce && agent.provider.isPersonal && agent.record.settings.args.length > 0;
+    const isCommand = endsAtOnce && agent.provider.kind === 'shell' && agent.record.settings.args.length > 0;
     const recent = held && (isCommand || Date.now() - held.at < HELD_MS) ? held.start : LATE;
     const turn: Turn = { hasActed: endsAtOnce || !agent.provider.info.can.transcript };
     turn.start = wasAway
@@ -242,7 +242,7 @@ export class Checkpoints {
   }
 
   private async baselineAt(agent: Supervisor, checkout: Checkout, present: Snapshot): Promise<string | undefined> {
-    if (agent.provider.isPersonal || this.work.worktrees.around(agent.record.cwd)) return undefined;
+    if (agent.provider.kind === 'shell' || this.work.worktrees.around(agent.record.cwd)) return undefined;
     const { idle, baseline, start } = this.history(agent);
     if (!idle) return present.tree;
     const git = checkout.storeGit;

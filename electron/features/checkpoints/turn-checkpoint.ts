@@ -26,7 +26,7 @@ export function overlapping(
 ): string[] {
   const didOverlap = (other: Supervisor): boolean => {
     const { state, mirror } = other.record;
-    if (other === agent || (!mirror && other.provider.isPersonal)) return false;
+    if (other === agent || (!mirror && other.provider.kind === 'shell')) return false;
     if ((state.turn?.startedAt ?? at) < at) return true;
     const endedAt = state.lastTurn?.at ?? 0;
     if (mirror) return endedAt > startedAt && endedAt < at;

@@ -2,7 +2,8 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { MirrorRecord } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import { watchFolder } from '../../platform/file-tail';
-import { isAlive, lineOf, type ProcessIdentity, variableOf } from '../../platform/processes';
+import type { ProcessIdentity } from '../../platform/process-identity';
+import { isAlive, lineOf, variableOf } from '../../platform/processes';
 import { serial } from '../../platform/serial';
 import type { Owner, SessionFiles } from '../../providers/outside';
 import type { History } from './history';
@@ -175,7 +176,13 @@ export class Mirrors {
     const agent = roster.addMirror(
       { provider, account, cwd, workspaceId: workspace.id, parentId: parent?.record.id, title: head.opening },
       {
-        mirror: { root, file, offset: 0, sent: [], tabId: around?.provider.isPersonal ? around.record.id : undefined },
+        mirror: {
+          root,
+          file,
+          offset: 0,
+          sent: [],
+          tabId: around?.provider.kind === 'shell' ? around.record.id : undefined,
+        },
         sessions: [{ id: sessionId, provider, account, cwd, hasHistory: true }],
       },
     );

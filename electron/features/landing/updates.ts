@@ -102,7 +102,7 @@ export class Updates {
         `Its work was committed, and ${base} was merged in.`,
         `Your work was committed, and ${base} was merged into your branch, so files may have changed.`,
       );
-    if (conflicts.length > 0 && !agent.provider.isPersonal)
+    if (conflicts.length > 0 && agent.provider.kind !== 'shell')
       await this.work.tell(agent, handBackText(base, conflicts, move !== undefined && !isMoved), messageId);
     return { conflicts: conflicts.map(({ path }) => path) };
   }

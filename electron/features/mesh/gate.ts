@@ -48,7 +48,7 @@ function reachOf(
 ): Mode {
   const hasPermissionSet = provider.info.options.some(({ key, isPermission }) => isPermission && options[key]);
   const hasExtras = sealedEnv !== undefined || args.length + Object.keys(env).length > 0;
-  return provider.isPersonal || hasPermissionSet || hasExtras ? 'full' : mode;
+  return provider.kind === 'shell' || hasPermissionSet || hasExtras ? 'full' : mode;
 }
 
 /** Approving a plan, or allowing all edits, puts the agent in a mode. */
@@ -91,7 +91,7 @@ export class Gate {
   refusal(peer: string, deed: PeerPermission, { record, provider }: Supervisor): string | undefined {
     const { settings, pending, workspaceId, name } = record;
     if (!isShared(record)) return `${name} is not on the mesh.`;
-    if (deed === 'send' && provider.isPersonal && mayLook(accessOf(this.all, peer), workspaceId))
+    if (deed === 'send' && provider.kind === 'shell' && mayLook(accessOf(this.all, peer), workspaceId))
       return `${name} is a shell, which would run a message as commands.`;
     const mode = pending?.mode && isWider(pending.mode, settings.mode) ? pending.mode : settings.mode;
     return this.refusalIn(peer, deed, workspaceId, () => reachOf({ ...settings, mode }, provider));

@@ -40,8 +40,8 @@ export class Races {
     const taken = roster.all().flatMap(({ record }) => record.race ?? []);
     const race = name ? requireFree(name, taken) : generateName(common.prompt, 'race', taken);
     const all = entrants.map(({ provider, model }) => {
-      const { info, isPersonal } = roster.findProvider(provider);
-      if (isPersonal) throw new MusterError('invalid', 'A shell cannot race: it would run the task as commands.');
+      const { info, kind } = roster.findProvider(provider);
+      if (kind === 'shell') throw new MusterError('invalid', 'A shell cannot race: it would run the task as commands.');
       const view = info.views.find((offered) => offered === common.view);
       const own = `${race}-${slugOf([provider, model].filter(Boolean).join(' '))}`.slice(0, 60);
       return startSchema.parse({ ...common, provider, model, view, name: own });

@@ -87,7 +87,7 @@ export class Radar {
     const finding = this.find(id);
     const { roster } = this.work;
     const pair = finding.agentIds.map((agentId) => roster.find(agentId));
-    const told = pair.filter(({ provider }) => !provider.isPersonal);
+    const told = pair.filter(({ provider }) => provider.kind !== 'shell');
     if (told.length === 0)
       throw new MusterError('unsupported', 'A shell would run a message as commands, so there is nobody to tell.');
     for (const agent of told) {

@@ -7,7 +7,7 @@ import type { Supervisor } from '../../agents/supervisor';
 import type { Teams } from '../teams/teams';
 
 export function requireAgentProvider({ roster }: Teams, provider: string | undefined): void {
-  if (provider && roster.findProvider(provider).isPersonal)
+  if (provider && roster.findProvider(provider).kind === 'shell')
     throw new MusterError('invalid', 'A shell cannot run unattended: it would run the prompt as commands.');
 }
 

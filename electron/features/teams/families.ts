@@ -25,7 +25,7 @@ export class Families {
 
   /** The agent is one of them. */
   membersOf(agent: Supervisor): Supervisor[] {
-    return this.teams.roster.all().filter((other) => areFamily(agent, other) && !other.provider.isPersonal);
+    return this.teams.roster.all().filter((other) => areFamily(agent, other) && other.provider.kind !== 'shell');
   }
 
   depthOf(agent: Supervisor): number {

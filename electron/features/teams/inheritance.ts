@@ -50,9 +50,8 @@ export async function requireNoWider(
   resolved: Resolved,
   provider: Provider,
 ): Promise<void> {
-  const reason = provider.isPersonal
-    ? 'a shell runs commands with no approval'
-    : await excessOf(parent, wanted, resolved);
+  const reason =
+    provider.kind === 'shell' ? 'a shell runs commands with no approval' : await excessOf(parent, wanted, resolved);
   if (reason) throw forbidden(parent, reason);
 }
 

@@ -106,7 +106,7 @@ export class Mail {
   async broadcast(names: string[], text: string): Promise<({ agent: string } & Receipt)[]> {
     const { roster, around } = this.teams;
     const agents = [...new Set(names.flatMap((name) => (isRemote(name) ? [] : roster.find(name))))];
-    const shell = agents.find(({ provider }) => provider.isPersonal);
+    const shell = agents.find(({ provider }) => provider.kind === 'shell');
     if (shell)
       throw new MusterError('unsupported', `${shell.record.name} is a shell, which would run a message as commands.`);
     const user = { self: undefined, signal: undefined, patience: undefined };

@@ -86,7 +86,7 @@ export class Policies {
   }
 
   async arrange(agent: Supervisor, wanted: Omit<CommandParams<'agent.arrange'>, 'agent'>): Promise<void> {
-    if (agent.provider.isPersonal)
+    if (agent.provider.kind === 'shell')
       throw new MusterError('unsupported', `${agent.record.name} is a shell, and in no team.`);
     const { role, channels, publish, limits, familyLimits, messaging, starting } = wanted;
     const lastPost = this.teams.store.posts.lastSeq();

@@ -97,7 +97,7 @@ export class Starts {
       return resolve(parse(startAgent.input, wanted), file, {});
     });
     for (const { start } of all) {
-      if (roster.findProvider(start.provider).isPersonal)
+      if (roster.findProvider(start.provider).kind === 'shell')
         throw new MusterError('invalid', `${team.path}: a shell cannot be in a team.`);
       await roster.prepare({ ...start, settings: start });
     }
@@ -114,11 +114,11 @@ export class Starts {
   private async add(actor: Actor, wanted: Wanted): Promise<Supervisor> {
     const { library, roster, around } = this.teams;
     const { self } = actor;
-    const isShell = wanted.provider !== undefined && roster.findProvider(wanted.provider).isPersonal;
+    const isShell = wanted.provider !== undefined && roster.findProvider(wanted.provider).kind === 'shell';
     const file = isShell || actor.peer ? undefined : await library.agentFor(wanted);
     if (self) return this.addChild({ ...actor, self }, wanted, file);
     const { start, membership } = resolve(wanted, file, {});
-    if (roster.findProvider(start.provider).isPersonal && (file || wanted.role))
+    if (roster.findProvider(start.provider).kind === 'shell' && (file || wanted.role))
       throw new MusterError(
         'invalid',
         'A shell can have no role and no agent file: it would run messages as commands.',

@@ -100,7 +100,7 @@ export class Teams implements Teamwork {
 
   /** Every agent but the user's shells. */
   all(): Supervisor[] {
-    return this.roster.all().filter(({ provider }) => !provider.isPersonal);
+    return this.roster.all().filter(({ provider }) => provider.kind !== 'shell');
   }
 
   /** Whether the agent gets what a peer's user or agent sends. */
@@ -125,7 +125,7 @@ export class Teams implements Teamwork {
   }
 
   observe(agent: Supervisor, happening: AgentChange): void {
-    if (agent.provider.isPersonal) return;
+    if (agent.provider.kind === 'shell') return;
     if (happening.type === 'receipt' && happening.entry.exchange) this.changed('messages');
     this.afar?.letters.observe(happening);
     this.guards.observe(agent, happening);
@@ -135,7 +135,7 @@ export class Teams implements Teamwork {
   }
 
   pump(agent: Supervisor): void {
-    if (agent.provider.isPersonal || agent.isRecovering) return;
+    if (agent.provider.kind === 'shell' || agent.isRecovering) return;
     for (const part of [this.guards, this.asks, this.pauses, this.board, this.mail]) part.pump(agent);
   }
 
@@ -144,7 +144,7 @@ export class Teams implements Teamwork {
   }
 
   news(agent: Supervisor, maxChars: number): News | undefined {
-    return agent.provider.isPersonal || agent.isDisposed ? undefined : this.channels.news(agent, maxChars);
+    return agent.provider.kind === 'shell' || agent.isDisposed ? undefined : this.channels.news(agent, maxChars);
   }
 
   terms(agent: Supervisor): Terms {
@@ -160,7 +160,7 @@ export class Teams implements Teamwork {
   }
 
   describe(agent: Supervisor): Pick<Agent, 'role' | 'team'> {
-    if (agent.provider.isPersonal) return {};
+    if (agent.provider.kind === 'shell') return {};
     const {
       role,
       team: name,

@@ -99,7 +99,7 @@ export class Places {
       throw goneError(name, worktree);
     }
     // A shell is how the user fixes a setup that fails.
-    if (worktree.stage === 'ready' || (agent.provider.isPersonal && worktree.id !== id)) return;
+    if (worktree.stage === 'ready' || (agent.provider.kind === 'shell' && worktree.id !== id)) return;
     agent.ledger.apply({ type: 'launching' }, { type: 'activity', text: 'Making its worktree' });
     const prepare = async (): Promise<void> => {
       if (worktree.stage === 'planned') await this.make(worktree, agent);

@@ -53,7 +53,7 @@ export class Sharing {
   }
 
   mayWrite({ provider, settings }: Claimant): boolean {
-    return settings.mode !== 'plan' && !this.work.roster.findProvider(provider).isPersonal;
+    return settings.mode !== 'plan' && this.work.roster.findProvider(provider).kind !== 'shell';
   }
 
   private rivalsOf(agent: Claimant): string[] {

@@ -241,14 +241,14 @@ export class Work extends Foundations implements Workplace {
 
   requireNoTurn(agent: Supervisor): void {
     const { name, state, mirror } = agent.record;
-    if (state.turn || (agent.isBusy && (mirror || !agent.provider.isPersonal)))
+    if (state.turn || (agent.isBusy && (mirror || agent.provider.kind !== 'shell')))
       throw new MusterError('in-use', `${name} is in the middle of a turn; wait for it, or interrupt it.`);
   }
 
   /** A message in the name of the user, who asked for it. The same `id` twice is one message. */
   tell(agent: Supervisor, text: string, id: string = randomUUID()): Promise<Receipt> {
     const { name } = agent.record;
-    if (agent.provider.isPersonal)
+    if (agent.provider.kind === 'shell')
       throw new MusterError('unsupported', `${name} is a shell, which would run a message as commands.`);
     return agent.send({ id: GENERATED + id, text, how: 'queue', attachments: [] }, { from: FROM_USER });
   }
@@ -265,7 +265,7 @@ export class Work extends Foundations implements Workplace {
     await this.places.ready(agent, signal);
     const saving = this.checkpoints.hold(agent);
     // A command starts its work at once.
-    if (agent.provider.isPersonal && agent.record.settings.args.length > 0) await saving;
+    if (agent.provider.kind === 'shell' && agent.record.settings.args.length > 0) await saving;
     this.survey.soon(agent);
   }
 
@@ -319,7 +319,7 @@ export class Work extends Foundations implements Workplace {
     this.sharing.follow(agent);
     const turn = committed.turns.at(-1);
     // What the last operation said was about the files before this turn.
-    if (turn && !agent.isRecovering && !agent.provider.isPersonal)
+    if (turn && !agent.isRecovering && agent.provider.kind !== 'shell')
       this.operations.dismiss(agent.record.id, () => turn.type === 'ended');
     if (turn?.type !== 'ended') return;
     this.races.turnEnded(agent);

@@ -29,8 +29,7 @@ export type ServeTools = (token: string, body: string, gone: AbortSignal) => Pro
 export class KeeperLink {
   instance = '';
   callbackUrl = '';
-  /** Absent for a keeper from before there were tools. */
-  toolsUrl: string | undefined;
+  toolsUrl = '';
   /** What the keeper held when the link was made. */
   processes: ProcessInfo[] = [];
   readonly closed: Promise<void>;

@@ -3,9 +3,11 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { privateFolder, socketPath } from '../../platform/paths';
-import type { ProcessIdentity, Tree } from '../../platform/processes';
+import { processIdentitySchema } from '../../platform/process-identity';
+import type { Tree } from '../../platform/processes';
 import { stopTree } from '../../platform/stop-tree';
 import type { Exit, JournalRecord, LastScreen, ProcessEvent, ProcessInfo, SpawnSpec } from '../protocol';
 import type { KeeperLink } from './keeper-link';
@@ -17,22 +19,24 @@ export type Role = 'terminal' | 'server';
 const EXIT_REPORT_MS = 1500;
 const STDERR_TAIL_CHARS = 1500;
 
-export interface ProcessRecord {
-  processId: string;
-  identity?: ProcessIdentity;
+const processRecordSchema = z.object({
+  processId: z.string(),
+  identity: processIdentitySchema.optional(),
   /** The last journal record whose effects are committed. */
-  cursor: number;
-  exit?: Exit;
+  cursor: z.number(),
+  exit: z.object({ code: z.number(), signal: z.string().optional() }).optional(),
   /** The end of what a process with pipes wrote to stderr. */
-  stderr?: string;
-}
+  stderr: z.string().optional(),
+});
+type ProcessRecord = z.infer<typeof processRecordSchema>;
 
-/** What is stored of a runtime, so that the next host can pick it up or sweep it. */
-export interface RuntimeRecord {
-  id: string;
-  keeperInstance: string;
-  processes: Partial<Record<Role, ProcessRecord>>;
-}
+/** What is stored of a runtime, so that the next host can reattach to it or clean up after it. */
+export const runtimeRecordSchema = z.object({
+  id: z.string(),
+  keeperInstance: z.string(),
+  processes: z.object({ terminal: processRecordSchema.optional(), server: processRecordSchema.optional() }),
+});
+export type RuntimeRecord = z.infer<typeof runtimeRecordSchema>;
 
 export const treeOf = ({ id, processes }: RuntimeRecord): Tree => ({
   roots: Object.values(processes).flatMap(({ identity }) => identity ?? []),
@@ -112,25 +116,25 @@ export class Runtime {
   }
 
   async spawn(role: Role, spec: ProcessSpec): Promise<void> {
-    const process: ProcessRecord = { processId: randomUUID(), cursor: 0 };
+    const processId = randomUUID();
     this.owner.commit(() => {
-      this.record.processes[role] = process;
+      this.record.processes[role] = { processId, cursor: 0 };
     });
     const info = await this.link.call('spawn', {
       ...spec,
-      processId: process.processId,
+      processId,
       toolToken: spec.env.MUSTER_AGENT_TOKEN,
       env: { ...spec.env, MUSTER_RUNTIME: this.record.id },
       removeOnExit: role === 'terminal' ? [this.folder] : [this.folder, this.socket],
     });
-    await this.follow(role, process, info);
+    await this.follow(role, info);
   }
 
   /** Follows each process from its cursor. */
   async reattach(): Promise<void> {
     for (const [role, process] of this.processes()) {
       const info = this.keeperLink?.processes.find(({ processId }) => processId === process.processId);
-      if (info) await this.follow(role, process, info);
+      if (info) await this.follow(role, info);
       // Stored, but the host died before the keeper heard of it.
       else if (this.isHeld) delete this.record.processes[role];
     }
@@ -188,31 +192,26 @@ export class Runtime {
     return Object.entries(this.record.processes) as [Role, ProcessRecord][];
   }
 
-  private async follow(role: Role, process: ProcessRecord, { pid, startTime }: ProcessInfo): Promise<void> {
+  /** Looks the process up each time, because a failed commit replaces the record's nested objects. */
+  private update(processId: string, change: Partial<ProcessRecord>): void {
+    for (const [, process] of this.processes()) if (process.processId === processId) Object.assign(process, change);
+  }
+
+  private async follow(role: Role, { processId, pid, startTime }: ProcessInfo): Promise<void> {
     const { link } = this;
-    const { processId } = process;
-    this.owner.commit(() => {
-      process.identity = { pid, startTime };
-    });
+    this.owner.commit(() => this.update(processId, { identity: { pid, startTime } }));
+    const known = this.record.processes[role];
     const exit = Promise.withResolvers<void>();
     this.exits.set(role, exit);
-    if (process.exit) exit.resolve();
+    if (known?.exit) exit.resolve();
     if (role === 'terminal') this.owner.onTerminal();
-    await link.follow(processId, process.cursor, (event: ProcessEvent) => {
+    await link.follow(processId, known?.cursor ?? 0, (event: ProcessEvent) => {
       if (event.event !== 'record') return this.owner.onSignal(event.event);
       const { record } = event;
-      if (this.owner.takeLive(record)) {
-        process.cursor = record.n;
-        return;
-      }
+      if (this.owner.takeLive(record)) return this.update(processId, { cursor: record.n });
       this.owner.commit(
         () => {
-          process.cursor = record.n;
-          if (record.type === 'exit') process.exit = { code: record.code, signal: record.signal };
-          if (record.type === 'line' && record.stream === 'stderr')
-            process.stderr = `${process.stderr ?? ''}${stripVTControlCharacters(record.text)}\n`.slice(
-              -STDERR_TAIL_CHARS,
-            );
+          this.update(processId, { cursor: record.n, ...changesBy(record, this.record.processes[role]) });
           this.owner.onRecord(role, record);
         },
         () => link.tell('acknowledge', { processId, upTo: record.n }),
@@ -220,6 +219,12 @@ export class Runtime {
       if (record.type === 'exit') exit.resolve();
     });
   }
+}
+
+function changesBy(record: JournalRecord, process: ProcessRecord | undefined): Partial<ProcessRecord> {
+  if (record.type === 'exit') return { exit: { code: record.code, signal: record.signal } };
+  if (record.type !== 'line' || record.stream !== 'stderr') return {};
+  return { stderr: `${process?.stderr ?? ''}${stripVTControlCharacters(record.text)}\n`.slice(-STDERR_TAIL_CHARS) };
 }
 
 export function describeExit({ code, signal }: Exit): string {

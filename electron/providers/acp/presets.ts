@@ -36,7 +36,8 @@ function acpProvider(preset: Preset): Provider {
   };
   return {
     info,
-    isPersonal: false,
+    kind: 'agent',
+    needsGit: true,
     identity: preset.identity,
     extensions: preset.extensions,
     accounts: { signIn: preset.signIn, variables: () => ({}) },

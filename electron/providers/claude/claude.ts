@@ -41,7 +41,8 @@ async function listOffers(ask: RunCli): Promise<Offers> {
 
 export const claude: Provider = {
   info,
-  isPersonal: false,
+  kind: 'agent',
+  needsGit: true,
   identity:
     /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|PROVIDER_MANAGED_BY_HOST|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
   hasOwnInbox: true,

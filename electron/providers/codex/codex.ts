@@ -55,7 +55,8 @@ const modelsSchema = z.object({
 
 export const codex: Provider = {
   info,
-  isPersonal: false,
+  kind: 'agent',
+  needsGit: true,
   identity: /^CODEX_(THREAD_ID|SESSION_ID|TURN_ID|CI|SANDBOX.*|MANAGED_.*)$/,
   extensions,
   sessionFiles,

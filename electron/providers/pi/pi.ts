@@ -54,7 +54,8 @@ const extensions: Extensions = {
 
 export const pi: Provider = {
   info,
-  isPersonal: false,
+  kind: 'agent',
+  needsGit: true,
   identity: /^PI_(SESSION_.*|CODING_AGENT)$/,
   extensions,
 

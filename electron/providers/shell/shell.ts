@@ -14,7 +14,8 @@ export const shell: Provider = {
     options: [],
     can: { resume: false, transcript: false },
   },
-  isPersonal: true,
+  kind: 'shell',
+  needsGit: false,
 
   check({ model, effort, mode, addDirs, options }) {
     const given = {

@@ -16,7 +16,7 @@ export interface AgentFile extends Fields, Partial<Pick<Settings, 'args' | 'opti
 export const stemOf = (path: string): string => basename(path).replace(/\.\w+$/, '');
 
 export function providerSchema(providers: Provider[]): z.ZodType<string | undefined> {
-  const ids = providers.flatMap(({ info, isPersonal }) => (isPersonal ? [] : info.id));
+  const ids = providers.flatMap(({ info, kind }) => (kind === 'shell' ? [] : info.id));
   return agentShape.provider.refine((id) => !id || ids.includes(id), `must be one of ${ids.join(', ')}`);
 }
 
