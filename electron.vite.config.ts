@@ -20,8 +20,8 @@ export default defineConfig({
           keeper: 'electron/keeper/server/main.ts',
           indexer: 'electron/features/history/main.ts',
           job: 'electron/jobs/runner.ts',
-          hook: 'electron/providers/hook.ts',
-          'tool-bridge': 'electron/providers/tool-bridge.ts',
+          hook: 'electron/providers/kit/hook.ts',
+          'tool-bridge': 'electron/providers/kit/tool-bridge.ts',
         },
         // Every script finds the others beside itself.
         output: { chunkFileNames: '[name]-[hash].js' },

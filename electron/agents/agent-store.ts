@@ -307,7 +307,7 @@ export class AgentStore {
         requests.some((request) => request.id === id && !request.isGranted);
       if (!stillWaits(before)) this.notify({ kind: 'request', text: `${title}: ${summary}`, stillWaits });
     }
-    if (signal.type === 'dialog' && signal.isNews && after.dialog !== undefined && before.dialog === undefined) {
+    if (signal.type === 'dialog' && signal.shouldNotify && after.dialog !== undefined && before.dialog === undefined) {
       this.notify({ kind: 'request', text: after.dialog, stillWaits: ({ dialog }) => dialog !== undefined });
     }
   }

@@ -3,11 +3,11 @@ import type { PendingChange, Settings } from '../../shared/contract/agents/schem
 import { MusterError } from '../../shared/contract/errors';
 import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
 import { withoutBlanks } from '../../shared/util/objects';
-import type { Choices } from '../providers/provider';
+import type { SettingChanges } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
 
 /** A new mode takes the place of every option that set a permission. */
-export function withChoices(settings: Settings, choices: Choices, { options: fields }: ProviderInfo): Settings {
+export function withChoices(settings: Settings, choices: SettingChanges, { options: fields }: ProviderInfo): Settings {
   const isReplaced = (name: string): boolean =>
     choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
   const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
@@ -63,7 +63,7 @@ export class Changes {
     });
   }
 
-  configure(wanted: Choices): Promise<void> {
+  configure(wanted: SettingChanges): Promise<void> {
     const { agent } = this;
     const choices = withoutBlanks(wanted);
     return this.inTurn(async () => {
@@ -176,7 +176,7 @@ export class Changes {
     });
   }
 
-  private async checkEffort({ effort, model: id }: Choices): Promise<void> {
+  private async checkEffort({ effort, model: id }: SettingChanges): Promise<void> {
     if (effort === undefined) return;
     const model = await this.agent.composer.model(id);
     if (model) requireEffort(model, effort);

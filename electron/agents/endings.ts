@@ -4,7 +4,7 @@ import type { View } from '../../shared/contract/agents/constants';
 import type { Failure } from '../../shared/contract/agents/turns';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { excerpt } from '../../shared/util/text';
-import { describeExit, type Role, type RuntimeRecord } from '../keeper/client/runtime';
+import { describeExit, type ProcessRole, type RuntimeRecord } from '../keeper/client/runtime';
 import type { Provider } from '../providers/provider';
 import type { AgentStore } from './agent-store';
 import type { Ending } from './record';
@@ -13,7 +13,7 @@ const KEEPER_DIED = "Its processes were lost: Muster's keeper, which held them, 
 const KEEPER_GONE = 'Its processes were lost, as happens when the machine restarts.';
 
 /** The process whose exit is the agent's. */
-export const roleOf = (view: View): Role => (view === 'chat' ? 'server' : 'terminal');
+export const roleOf = (view: View): ProcessRole => (view === 'chat' ? 'server' : 'terminal');
 
 /** After any other end, the queue goes on by itself. */
 export const pausesQueue = ({ kind }: Ending): boolean => kind !== 'relaunch' && kind !== 'rested';

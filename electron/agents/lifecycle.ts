@@ -147,7 +147,7 @@ export class Lifecycle {
     this.armDeadline(live);
     try {
       // The last host died in the middle of a switch.
-      if (view === 'chat') await runtime.dismissTerminal();
+      if (view === 'chat') await runtime.closeTerminal();
       await live.driver.reconnect();
       this.markUsable(live);
     } catch (error) {
@@ -164,7 +164,7 @@ export class Lifecycle {
       record.view = view;
       if (view === 'chat') ledger.apply({ type: 'dialog' });
     });
-    if (view === 'chat') await runtime?.dismissTerminal();
+    if (view === 'chat') await runtime?.closeTerminal();
     else if (runtime?.record.processes.terminal?.exit) this.endSoon({ kind: 'exited' });
   }
 
@@ -248,7 +248,7 @@ export class Lifecycle {
     const turnSaved = (): Promise<void> => this.parts.turnSaved();
     const carryDraft = (text: string): void => this.parts.composer.carry(text);
     const wiring = { ledger, outbox, stream, briefing, turnSaved, carryDraft, store, log, isCurrent, crash };
-    const driver = provider.drive(driverContext(runtime, wiring));
+    const driver = provider.createDriver(driverContext(runtime, wiring));
     this.live = { runtime, driver, isUsable: false };
     return this.live;
   }
@@ -281,11 +281,11 @@ export class Lifecycle {
 
     const { view, state } = ledger.record;
     // A chat whose input closes takes its requests as refused, and asks the model how to go on.
-    const wouldGoOn = (driver.drainsOnStop && state.turn) || (view === 'chat' && state.requests.length > 0);
+    const wouldGoOn = (driver.continuesTurnOnStop && state.turn) || (view === 'chat' && state.requests.length > 0);
     if (!live.isUsable) await driver.beforeStop?.().catch(() => {});
     else if (wouldGoOn && ending.kind === 'asked')
       await Promise.race([driver.interrupt().catch(() => {}), delay(INTERRUPT_MS, undefined, { ref: false })]);
-    const stop = (): Promise<number[]> => runtime.stop({ strays: provider.kind !== 'shell' });
+    const stop = (): Promise<number[]> => runtime.stop({ includeDetached: provider.kind !== 'shell' });
     // What a user's shell left running on purpose stays, as in any terminal.
     const survivors =
       provider.kind === 'shell' && ending.kind === 'exited'

@@ -280,7 +280,7 @@ export class Outbox {
     clearTimeout(this.confirming?.timer);
     const expire = async (): Promise<void> => {
       await this.driver()
-        ?.lookUp?.()
+        ?.findSentMessage?.()
         .catch(() => {});
       if (this.sent?.id === id) this.giveUp('The agent did not confirm it, and its history does not show it.');
     };

@@ -4,8 +4,8 @@ import type { Approval, ForkPoint, LiveText } from '../../shared/contract/agents
 import type { ErrorData } from '../../shared/contract/error-data';
 import type { RuntimeRecord } from '../keeper/client/runtime';
 import type { ProcessIdentity } from '../platform/process-identity';
-import type { Owner, SessionFile } from '../providers/outside';
 import type { Session } from '../providers/provider';
+import type { SessionFile, SessionOwner } from '../providers/session-files';
 import type { Exchange, TeamMember } from './member';
 import type { AgentState } from './status';
 import type { Terms } from './teamwork';
@@ -52,7 +52,7 @@ export interface MirrorRecord {
   root: string;
   file: SessionFile;
   offset: number;
-  owner?: ProcessIdentity & Pick<Owner, 'state'>;
+  owner?: ProcessIdentity & Pick<SessionOwner, 'state'>;
   /** The shell of Muster's that it was started in. */
   tabId?: string;
   isAnswered?: boolean;

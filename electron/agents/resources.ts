@@ -1,11 +1,14 @@
 import type { Resources } from '../../shared/contract/agents/schemas';
-import { listProcesses, membersOf, type Tree } from '../platform/processes';
+import { listProcesses, type ProcessTree, treeMembers } from '../platform/processes';
 import { usageOf } from '../platform/usage';
 
 /** Of agents and of jobs. */
-export async function resourcesOf(trees: { name: string; tree: Tree }[]): Promise<Resources[]> {
+export async function resourcesOf(trees: { name: string; tree: ProcessTree }[]): Promise<Resources[]> {
   const listed = listProcesses();
-  const running = trees.map(({ name, tree }) => ({ agent: name, pids: membersOf(tree, listed).map(({ pid }) => pid) }));
+  const running = trees.map(({ name, tree }) => ({
+    agent: name,
+    pids: treeMembers(tree, listed).map(({ pid }) => pid),
+  }));
   const usages = await usageOf(running.map(({ pids }) => pids));
   return running.map(({ agent }, index) => {
     const usage = usages[index] ?? [];

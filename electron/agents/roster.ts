@@ -9,7 +9,7 @@ import { isShell } from '../../shared/contract/providers/shell';
 import { orMeant } from '../../shared/util/suggestion';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { ProcessInfo } from '../keeper/protocol';
-import type { Place } from '../platform/folder-environment';
+import type { EnvironmentSource } from '../platform/folder-environment';
 import { hashSecret } from '../platform/secrets';
 import type { Provider } from '../providers/provider';
 import { commandProvider } from '../providers/registry';
@@ -55,7 +55,7 @@ interface RemoveOptions {
 }
 
 /** Finds the provider's CLI, and the environment in which it uses the account. */
-type Equip = (provider: Provider, account: string | undefined, place: Place) => Promise<Prepared>;
+type Equip = (provider: Provider, account: string | undefined, place: EnvironmentSource) => Promise<Prepared>;
 
 /** Every agent of this host. */
 export class Roster {

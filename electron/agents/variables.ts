@@ -29,7 +29,7 @@ export class Variables {
   async seal(settings: Settings): Promise<Settings> {
     if (!hasPlainVariables(settings)) return settings;
     const text = JSON.stringify(settings.env);
-    const inKeychain = await this.keychain?.seal(text).catch(() => undefined);
+    const inKeychain = await this.keychain?.encrypt(text).catch(() => undefined);
     return { ...settings, env: {}, sealedEnv: inKeychain ? `keychain:${inKeychain}` : `file:${this.encrypt(text)}` };
   }
 
@@ -44,7 +44,7 @@ export class Variables {
     try {
       return JSON.parse(
         place === 'keychain' && this.keychain
-          ? await this.keychain.open(sealed)
+          ? await this.keychain.decrypt(sealed)
           : decrypt(this.readKey(), sealed).toString(),
       );
     } catch {

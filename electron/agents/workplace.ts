@@ -1,5 +1,5 @@
 import type { Agent } from '../../shared/contract/agents/schemas';
-import type { Place } from '../platform/folder-environment';
+import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import type { Committed } from './agent-store';
 import type { AgentRecord } from './record';
@@ -12,7 +12,7 @@ export interface Workplace {
   /** Throws if the folder is locked and another agent writes there. */
   claim(agent: Pick<AgentRecord, 'id' | 'provider' | 'workspaceId' | 'cwd' | 'settings'>): void;
   /** Whose environment a process in this folder gets. */
-  placeOf(cwd: string): Place;
+  placeOf(cwd: string): EnvironmentSource;
   variables(cwd: string): Environment;
   /** Why a message must not start a turn now. */
   blockedReason(agent: Supervisor): string | undefined;

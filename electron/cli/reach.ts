@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/command';
 import { fromReply, MusterError, type Reply } from '../../shared/contract/errors';
 import { dataHome } from '../platform/paths';
-import { spawnAlone } from '../platform/spawn';
+import { spawnIsolated } from '../platform/spawn';
 import { ControlClient } from '../transports/socket/client';
 import { appLaunch, hostLaunch } from './launchers';
 import { withProgress } from './progress';
@@ -94,7 +94,7 @@ export async function reachApp(): Promise<ControlClient> {
     );
   }
   const { file, args, env } = appLaunch();
-  const app = spawnAlone(file, args, { cwd: homedir(), env: { ...env, MUSTER_HOME: dataHome() }, stdio: 'ignore' });
+  const app = spawnIsolated(file, args, { cwd: homedir(), env: { ...env, MUSTER_HOME: dataHome() }, stdio: 'ignore' });
   app.unref();
   const hasFailed = (): boolean => Boolean(app.exitCode || app.signalCode);
   const opened = await awaitHost(APP_START_MS, (host) => host?.hasWindow || hasFailed());

@@ -14,11 +14,11 @@ async function requireKeychain(): Promise<void> {
 }
 
 export const keychain: Keychain = {
-  async seal(key) {
+  async encrypt(key) {
     await requireKeychain();
     return safeStorage.encryptString(key).toString('base64');
   },
-  async open(sealed) {
+  async decrypt(sealed) {
     await requireKeychain();
     try {
       return safeStorage.decryptString(Buffer.from(sealed, 'base64'));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { privateFolder } from '../platform/paths';
 import { commandLine, isAlive, listProcesses, variableOf } from '../platform/processes';
-import { realPlace } from '../platform/real-paths';
+import { realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import { Checkout } from './checkout';
 import { locate, type RepositoryLocation } from './location';
@@ -84,7 +84,7 @@ export class Checkouts {
     const location = await locate(git);
     if (!location || location.isBare) return undefined;
     // A folder that its repository ignores has nothing in it that git would save.
-    if (folder !== location.root && (await git.holds(['check-ignore', '-q', '.']))) return undefined;
+    if (folder !== location.root && (await git.succeeds(['check-ignore', '-q', '.']))) return undefined;
     const objects = await this.store.objectFolder(location.format);
     const shared = this.byFolder.get(location.root);
     const isSame = shared?.gitDir === location.gitDir && shared.commonDir === location.commonDir;
@@ -104,7 +104,7 @@ export class Checkouts {
     const isBehind = head !== recorded && (!recordedTree || (await isAncestor(inner.git, head, recorded)));
     const from = (!isBehind && recordedTree) || committed;
     if (!from || (snapshot.tree === committed && !snapshot.submodules)) return { isBehind, changes: [], deferred };
-    await this.store.take(inner.storeGit, [from, snapshot.tree]);
+    await this.store.copyIn(inner.storeGit, [from, snapshot.tree]);
     return { isBehind, changes: [{ path: '', from, to: snapshot.tree }, ...(snapshot.submodules ?? [])], deferred };
   };
 }
@@ -112,5 +112,5 @@ export class Checkouts {
 /** Repositories are moved, repaired and made in subfolders while Muster runs. */
 function isStillAt({ root, gitDir }: RepositoryLocation, folder: string): boolean {
   const isNested = folder !== root && existsSync(join(folder, '.git'));
-  return !isNested && existsSync(gitDir) && realPlace(gitDirOf(root)) === realPlace(gitDir);
+  return !isNested && existsSync(gitDir) && realPathOf(gitDirOf(root)) === realPathOf(gitDir);
 }

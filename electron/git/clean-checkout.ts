@@ -3,12 +3,12 @@ import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promi
 import { dirname, join, resolve } from 'node:path';
 import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
-import { fillSubmodules, hasSubmodules, shareKeys } from './worktree';
+import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
 
 /** What makes the next checkout quick. All else in its git folder is written anew each time. */
 const REUSED = ['index', 'modules'];
 
-export interface Position {
+export interface CheckoutTarget {
   tree: string;
   /** HEAD, and after it the commits of an unfinished merge. With none, there is no commit yet. */
   heads: string[];
@@ -35,7 +35,7 @@ export class CleanCheckout {
   }
 
   /** Gives it exactly these files, and of untracked ones only those in `spared`. */
-  async reset(position: Position, spared: string[]): Promise<void> {
+  async reset(position: CheckoutTarget, spared: string[]): Promise<void> {
     const { git } = this;
     await this.writeGitDir(position);
     const read = (): Promise<unknown> =>
@@ -51,7 +51,7 @@ export class CleanCheckout {
       },
     );
     // One that cannot be fetched is better empty than at another commit.
-    await fillSubmodules(git).catch(() => git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }));
+    await updateSubmodules(git).catch(() => git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }));
   }
 
   /** Ignored or not. A folder with nothing tracked in it is one path. */
@@ -83,7 +83,7 @@ export class CleanCheckout {
     return tree;
   }
 
-  private async writeGitDir({ heads: [head, ...merging], branch }: Position): Promise<void> {
+  private async writeGitDir({ heads: [head, ...merging], branch }: CheckoutTarget): Promise<void> {
     const { source, gitDir } = this;
     const [refs, config] = await Promise.all([
       source.git.lines([
@@ -122,7 +122,7 @@ export class CleanCheckout {
     ] as const;
     for (const [folder, name] of borrowed)
       if (existsSync(join(folder, name))) await copyFile(join(folder, name), join(gitDir, name));
-    await shareKeys(source, gitDir);
+    await linkGitCryptKeys(source, gitDir);
   }
 
   /** It includes each file that the user's git reads, since a conditional include would not match this folder. */

@@ -12,7 +12,7 @@ async function isOn(git: Git, setting: string): Promise<boolean> {
 
 /** With `merge.verifySignatures`, git merges only a commit that has a valid signature. */
 export async function requireSignedIfAsked(git: Git, commit: string, whose: string): Promise<void> {
-  if ((await isOn(git, 'merge.verifySignatures')) && !(await git.holds(['verify-commit', commit])))
+  if ((await isOn(git, 'merge.verifySignatures')) && !(await git.succeeds(['verify-commit', commit])))
     throw new MusterError(
       'git',
       `merge.verifySignatures is on, and the last commit of ${whose} has no valid signature. Nothing was changed.`,

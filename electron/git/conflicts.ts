@@ -4,7 +4,7 @@ import type { Checkout, CheckoutState } from './checkout';
 import { bytesOf, isPlainFile } from './diff';
 import { mergeBlobs, mergeCommits, type Side } from './merge';
 import { resolve } from './refs';
-import { type Git, readable } from './run';
+import { decodePath, type Git } from './run';
 import { absentEntry, listTree, type TreeEntry } from './trees';
 
 const MAX_SEARCHED_BYTES = 50_000_000;
@@ -16,7 +16,7 @@ const PROSE = /\.(md|mdx|markdown|rst|adoc)$/i;
 export type Stages = Partial<Record<Side | 'base', TreeEntry>>;
 
 /** By path, the version that the user chose, as `versionOf` gives it. */
-export type Choices = Record<string, string>;
+export type ConflictChoices = Record<string, string>;
 
 export const versionOf = (entry: TreeEntry | undefined): string =>
   entry && !/^0+$/.test(entry.mode) ? `${entry.mode} ${entry.id}` : 'absent';
@@ -27,8 +27,8 @@ export async function unmergedPaths(git: Git): Promise<Map<string, Stages>> {
   for (const line of await git.fields(['ls-files', '--unmerged', '-z'], { encoding: 'latin1' })) {
     const [mode = '', id = '', stage] = line.slice(0, line.indexOf('\t')).split(' ');
     const path = line.slice(line.indexOf('\t') + 1);
-    unmerged.set(readable(path), {
-      ...unmerged.get(readable(path)),
+    unmerged.set(decodePath(path), {
+      ...unmerged.get(decodePath(path)),
       [STAGES[Number(stage)] ?? '']: { path, mode, id },
     });
   }
@@ -57,7 +57,7 @@ function kindOf({ base, ours, theirs }: Stages): Conflict['kind'] {
 export async function openConflicts(
   { git, storeGit }: Checkout,
   { snapshot, head, merging: [theirs] }: Pick<CheckoutState, 'snapshot' | 'head' | 'merging'>,
-  choices: Choices = {},
+  choices: ConflictChoices = {},
 ): Promise<{ unmerged: string[]; open: Conflict[] }> {
   const unmerged = await unmergedPaths(git);
   if (unmerged.size === 0 || !head) return { unmerged: [], open: [] };

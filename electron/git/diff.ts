@@ -3,7 +3,7 @@ import { errorData } from '../../shared/contract/errors';
 import type { ChangedFile, FileDiff } from '../../shared/contract/review/schemas';
 import type { Diffstat } from '../../shared/contract/worktrees/schemas';
 import { imageType } from '../../shared/util/files';
-import { type Git, readable } from './run';
+import { decodePath, type Git } from './run';
 
 /** More than this is generated, and nobody reads it line by line. */
 const MAX_FILE_DIFF_BYTES = 5_000_000;
@@ -34,7 +34,7 @@ export async function changedEntries(git: Git, from: string, to: string): Promis
 
 /** The paths that differ, as text. */
 export const changedPaths = async (git: Git, from: string, to: string): Promise<string[]> =>
-  (await changedEntries(git, from, to)).map(({ path }) => readable(path));
+  (await changedEntries(git, from, to)).map(({ path }) => decodePath(path));
 
 export async function changedFiles(git: Git, from: string, to: string): Promise<ChangedFile[]> {
   const fields = (await git.fields(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to])).values();

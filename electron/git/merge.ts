@@ -2,7 +2,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { MusterError } from '../../shared/contract/errors';
 import type { LineRange } from '../../shared/contract/radar/schemas';
 import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
-import { type Git, readable } from './run';
+import { decodePath, type Git } from './run';
 import { treeWith } from './trees';
 
 /** Commits that only carry a tree into a merge need no identity, and are the same each time. */
@@ -20,7 +20,7 @@ export const MERGE_SETTINGS = ['-c', 'merge.directoryRenames=false'];
 
 export type Side = 'ours' | 'theirs';
 
-export interface Merged {
+export interface MergeResult {
   /** With markers in the files that conflict. */
   tree: string;
   conflicts: string[];
@@ -28,11 +28,11 @@ export interface Merged {
 
 export const parentFlags = (parents: string[]): string[] => parents.flatMap((parent) => ['-p', parent]);
 
-export const carrier = (git: Git, tree: string, parents: string[] = []): Promise<string> =>
+export const temporaryCommit = (git: Git, tree: string, parents: string[] = []): Promise<string> =>
   git.text(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...parentFlags(parents), tree], { env: NOBODY });
 
 /** Merges in the object store alone. No file, index or ref changes. */
-export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<Merged> {
+export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<MergeResult> {
   const settings = ['-c', 'merge.conflictStyle=merge', ...MERGE_SETTINGS];
   const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
   const { code, stdout } = await git.run([...settings, 'merge-tree', ...flags, ours, theirs], { expect: [1, 129] });
@@ -45,12 +45,15 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
 }
 
 /** Makes the change from `base` to `theirs` in `ours`. All three are trees. */
-export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): Promise<Merged> {
+export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): Promise<MergeResult> {
   if (base === ours || ours === theirs) return { tree: theirs, conflicts: [] };
   if (base === theirs) return { tree: ours, conflicts: [] };
   // Before 2.40 git takes no base but the one that it finds.
-  const root = await carrier(git, base);
-  return mergeCommits(git, ...(await Promise.all([carrier(git, ours, [root]), carrier(git, theirs, [root])])));
+  const root = await temporaryCommit(git, base);
+  return mergeCommits(
+    git,
+    ...(await Promise.all([temporaryCommit(git, ours, [root]), temporaryCommit(git, theirs, [root])])),
+  );
 }
 
 /** Merges three versions of a file, with `winner` taken in the lines that clash. Nothing for a binary one. */
@@ -71,19 +74,19 @@ export async function mergeBlobs(
 }
 
 /** What gives the conflicting paths of a merge, with all that git made up for them, as `tree` has them. */
-async function entriesFrom(git: Git, { tree: merged, conflicts }: Merged, tree: string): Promise<Entry[]> {
+async function entriesFrom(git: Git, { tree: merged, conflicts }: MergeResult, tree: string): Promise<Entry[]> {
   const conflicting = ({ path }: Entry): boolean =>
-    conflicts.some((name) => `${readable(path)}/`.startsWith(`${name}/`) || readable(path).startsWith(`${name}~`));
+    conflicts.some((name) => `${decodePath(path)}/`.startsWith(`${name}/`) || decodePath(path).startsWith(`${name}~`));
   return (await changedEntries(git, merged, tree)).filter(conflicting);
 }
 
 /** The merged tree, with each file that conflicts taken whole from `tree`. */
-export async function settleFiles(git: Git, merged: Merged, tree: string): Promise<string> {
+export async function resolveConflictsFrom(git: Git, merged: MergeResult, tree: string): Promise<string> {
   return merged.conflicts.length > 0 ? treeWith(git, merged.tree, await entriesFrom(git, merged, tree)) : merged.tree;
 }
 
 /** Like `mergeTrees`, but `theirs` is taken where they clash: in those lines alone, if the file is text. */
-export async function mergeForcibly(git: Git, trees: Record<Side | 'base', string>): Promise<Merged> {
+export async function mergeForcibly(git: Git, trees: Record<Side | 'base', string>): Promise<MergeResult> {
   const merged = await mergeTrees(git, trees.base, trees.ours, trees.theirs);
   if (merged.conflicts.length === 0) return merged;
   const changesOf = async (side: Side): Promise<Map<string, Entry>> =>
@@ -115,6 +118,6 @@ export function markedLines(text: string): LineRange[] {
   return ranges;
 }
 
-export async function conflictLines(git: Git, { tree }: Merged, path: string): Promise<LineRange[]> {
+export async function conflictLines(git: Git, { tree }: MergeResult, path: string): Promise<LineRange[]> {
   return markedLines((await bytesOf(git, tree, path, MAX_CONFLICT_BYTES).catch(() => '')) ?? '');
 }

@@ -5,11 +5,7 @@ const MAX_MOVES = 500;
 const BRINGS_IN = /^(merge|pull|checkout|rebase)\b/;
 
 /** The moves of HEAD since it was at `start` that brought in other commits, oldest first, by git's own log of them. */
-export async function movesThatBroughtIn(
-  git: Git,
-  start: string,
-  since: number,
-): Promise<[from: string, to: string][]> {
+export async function incomingMoves(git: Git, start: string, since: number): Promise<[from: string, to: string][]> {
   const flags = ['--walk-reflogs', `--max-count=${MAX_MOVES}`, '--no-show-signature', '--date=unix'];
   const entries = (await git.lines(['log', ...flags, '--format=%H%x00%gd%x00%gs', 'HEAD', '--'])).map((line) => {
     const [commit = '', selector = '', subject = ''] = line.split('\0');

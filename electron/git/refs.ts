@@ -11,7 +11,7 @@ export async function headBranch(git: Git): Promise<string | undefined> {
 }
 
 export const isAncestor = (git: Git, older: string, newer: string): Promise<boolean> =>
-  git.holds(['merge-base', '--is-ancestor', older, newer]);
+  git.succeeds(['merge-base', '--is-ancestor', older, newer]);
 
 /** With several `heads`, the fork point of the merge that they would make. */
 export async function forkPoint(git: Git, other: string, ...heads: string[]): Promise<string | undefined> {

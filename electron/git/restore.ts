@@ -3,12 +3,13 @@ import { chmod, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import type { Checkout } from './checkout';
 import { blobOf, changedEntries, type Entry, isAbsent, SUBMODULE } from './diff';
+import { readMetadata } from './file-metadata';
+import { OWN_INDEX } from './index-copy';
 import { mergeForcibly } from './merge';
-import { readQuirks } from './quirks';
-import { nulTerminated, readable } from './run';
-import { foldersOf, OWN_INDEX, pathIn, statIn } from './seed';
+import { decodePath, nulTerminated } from './run';
 import { canHold, type Snapshot } from './snapshot';
 import { treeWith, withIndex } from './trees';
+import { foldersOf, pathIn, statIn } from './work-files';
 
 /** File times are coarser than the clock. */
 const CLOCK_SLACK_MS = 100;
@@ -30,7 +31,7 @@ export interface RestorePlan extends Change {
   clashes: string[];
 }
 
-export interface Restored {
+export interface RestoreResult {
   files: string[];
   /** Left as they are, because no snapshot holds what is there: ignored or huge files, and submodules. */
   kept: string[];
@@ -120,7 +121,7 @@ async function writeAll(
   const ignored =
     deleted.length > 0 ? await checkout.git.fields(['check-ignore', '-z', '--stdin'], { ...asking, expect: [1] }) : [];
   const wasLeftOut = (path: string): boolean =>
-    to.leftOut?.some((left) => (left.endsWith('/') ? readable(path).startsWith(left) : readable(path) === left)) ??
+    to.leftOut?.some((left) => (left.endsWith('/') ? decodePath(path).startsWith(left) : decodePath(path) === left)) ??
     false;
   const spared = new Set([
     ...ignored.map((path) => path.slice(2)),
@@ -146,16 +147,16 @@ async function quirkChanges({ storeGit: git }: Checkout, plan: RestorePlan): Pro
   const changes: QuirkChanges = new Map();
   if (!from.quirks && !to.quirks && !present.quirks) return changes;
   const [was, wanted, now] = await Promise.all([
-    readQuirks(git, from.quirks),
-    readQuirks(git, to.quirks),
-    readQuirks(git, present.quirks),
+    readMetadata(git, from.quirks),
+    readMetadata(git, to.quirks),
+    readMetadata(git, present.quirks),
   ]);
   const merged = new Set((await changedEntries(git, tree, to.tree)).map(({ path }) => path));
   // What the user has changed since stays.
   const pick = <Value>(old?: Value, aim?: Value, own?: Value): Value | undefined => (own === old ? aim : own);
   const rewritten = new Set((await changedEntries(git, present.tree, tree)).map(({ path }) => path));
   for (const path of new Set([was, wanted, now].flatMap(({ modes, blobs }) => [...modes.keys(), ...blobs.keys()]))) {
-    if (except.includes(readable(path))) continue;
+    if (except.includes(decodePath(path))) continue;
     const mode = pick(was.modes.get(path), wanted.modes.get(path), now.modes.get(path));
     const [old, aim, own] = [was, wanted, now].map(({ blobs }) => blobs.get(path));
     // Saved bytes are one version of the whole file, so they fit only where that version is the result.
@@ -185,7 +186,9 @@ async function writeQuirks(
     if (!stats?.isFile() || !isInRealFolders(root, path)) continue;
     if (blob && (isWritten || hasOtherBytes)) await writeFile(pathIn(root, path), await blobOf(git, blob), 'latin1');
     else if (!isWritten && hasOtherBytes) {
-      const { stdout } = await git.run(['cat-file', '--filters', `${tree}:${readable(path)}`], { encoding: 'latin1' });
+      const { stdout } = await git.run(['cat-file', '--filters', `${tree}:${decodePath(path)}`], {
+        encoding: 'latin1',
+      });
       await writeFile(pathIn(root, path), stdout, 'latin1');
     }
     await chmod(pathIn(root, path), mode ?? (stats.mode & 0o100 ? 0o777 : 0o666) & ~process.umask());
@@ -208,7 +211,7 @@ export async function planRestore(checkout: Checkout, change: Change): Promise<R
   const present = await withFilesInTheWay(checkout, await checkout.snapshot(), to);
   const merged = await mergeForcibly(git, { base: from.tree, ours: present.tree, theirs: to.tree });
   const undone = except.length > 0 ? await changedEntries(git, merged.tree, present.tree) : [];
-  const left = undone.filter(({ path }) => except.includes(readable(path)));
+  const left = undone.filter(({ path }) => except.includes(decodePath(path)));
   return {
     ...change,
     present,
@@ -217,7 +220,7 @@ export async function planRestore(checkout: Checkout, change: Change): Promise<R
   };
 }
 
-export async function applyRestore(checkout: Checkout, plan: RestorePlan): Promise<Restored> {
+export async function applyRestore(checkout: Checkout, plan: RestorePlan): Promise<RestoreResult> {
   const { from, to, present, tree } = plan;
   const entries = await changedEntries(checkout.storeGit, present.tree, tree);
   const quirks = await quirkChanges(checkout, plan);
@@ -227,8 +230,8 @@ export async function applyRestore(checkout: Checkout, plan: RestorePlan): Promi
     return { files: [...written, ...(await writeQuirks(checkout, quirks, tree, written))], kept: spared };
   });
   return {
-    files: files.map(readable),
-    kept: [...new Set([...kept.map(readable), ...changedSubmodules(from, to)])],
+    files: files.map(decodePath),
+    kept: [...new Set([...kept.map(decodePath), ...changedSubmodules(from, to)])],
     result: await checkout.snapshot(),
   };
 }

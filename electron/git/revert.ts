@@ -1,7 +1,7 @@
 import { MusterError } from '../../shared/contract/errors';
 import type { Hunk } from '../../shared/contract/review/schemas';
 import { bytesOf, changedEntries, type FileRange, isAbsent, saveBlob } from './diff';
-import { asBytes, type Git } from './run';
+import { encodePath, type Git } from './run';
 import { treeWith } from './trees';
 
 export type HunkRange = Omit<Hunk, 'lines'>;
@@ -19,18 +19,20 @@ export function withoutHunk(
 }
 
 /** The tree `to` without its change to one file, or without one hunk of that. */
-export async function reverted(
+export async function revertedTree(
   git: Git,
   { from, to, path, oldPath = path }: FileRange,
   hunk?: HunkRange,
 ): Promise<string> {
   const back = (await changedEntries(git, to, from)).filter((entry) =>
-    [path, oldPath].map(asBytes).includes(entry.path),
+    [path, oldPath].map(encodePath).includes(entry.path),
   );
-  const mode = back.find((entry) => entry.path === asBytes(path))?.oldMode;
+  const mode = back.find((entry) => entry.path === encodePath(path))?.oldMode;
   if (!mode) throw new MusterError('not-found', `${path} is not among those changes.`);
   const [before, after] =
     hunk && !isAbsent(mode) ? await Promise.all([bytesOf(git, from, oldPath), bytesOf(git, to, path)]) : [];
   if (!hunk || before === undefined || after === undefined) return treeWith(git, to, back);
-  return treeWith(git, to, [{ path: asBytes(path), mode, id: await saveBlob(git, withoutHunk(before, after, hunk)) }]);
+  return treeWith(git, to, [
+    { path: encodePath(path), mode, id: await saveBlob(git, withoutHunk(before, after, hunk)) },
+  ]);
 }

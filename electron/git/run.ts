@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
-import { type Environment, signalProcess, spawnAlone } from '../platform/spawn';
+import { type Environment, signalProcess, spawnIsolated } from '../platform/spawn';
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 256_000_000;
@@ -105,7 +105,7 @@ export class Git {
     const settings = [...QUIET, ...(options.withHooks ? [] : NO_HOOKS)];
     const logPath = MUST_FINISH.has(commandOf(args)) ? this.temporaryPath() : undefined;
     const output = logPath ? openSync(logPath, 'w') : 'pipe';
-    const child = spawnAlone('git', ['-C', this.cwd, ...settings, ...args], {
+    const child = spawnIsolated('git', ['-C', this.cwd, ...settings, ...args], {
       cwd: '/',
       env,
       stdio: ['pipe', output, output],
@@ -157,7 +157,7 @@ export class Git {
   }
 
   /** For a command that answers by exiting 0 or 1. */
-  async holds(args: string[]): Promise<boolean> {
+  async succeeds(args: string[]): Promise<boolean> {
     return (await this.run(args, { expect: [1] })).code === 0;
   }
 }
@@ -167,5 +167,5 @@ export const nulTerminated = (fields: string[]): string => fields.map((field) =>
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
 
 /** A name that was read byte by byte, as text. */
-export const readable = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-export const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+export const decodePath = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+export const encodePath = (text: string): string => Buffer.from(text).toString('latin1');

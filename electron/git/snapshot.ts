@@ -1,5 +1,5 @@
 import { accessSync, constants, type Stats } from 'node:fs';
-import { pathIn } from './seed';
+import { pathIn } from './work-files';
 
 /** Larger ones are data, which would stay in the store for as long as their checkpoint. */
 export const MAX_UNTRACKED_BYTES = 50_000_000;
@@ -31,7 +31,7 @@ export const objectsOf = (snapshot?: Snapshot): string[] =>
     (id) => id ?? [],
   );
 
-export const isSame = (a: Snapshot, b: Snapshot): boolean => objectsOf(a).join() === objectsOf(b).join();
+export const isSameSnapshot = (a: Snapshot, b: Snapshot): boolean => objectsOf(a).join() === objectsOf(b).join();
 
 export function canHold(root: string, path: string, stats: Stats): boolean {
   if (stats.isSymbolicLink()) return true;

@@ -3,10 +3,11 @@ import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import { entryOf, SUBMODULE } from './diff';
-import { type Quirks, saveQuirks } from './quirks';
-import { asLines, type Git, nulTerminated, readable } from './run';
-import { copyIndex, foldersOf, OWN_INDEX, oddMode, onIndex, Seed, statAll } from './seed';
+import { type FileMetadata, saveMetadata } from './file-metadata';
+import { copyIndex, IndexCopy, OWN_INDEX, onIndex } from './index-copy';
+import { asLines, decodePath, type Git, nulTerminated } from './run';
 import { canHold, MAX_UNTRACKED_BYTES, type Snapshot, type SubmoduleChange } from './snapshot';
+import { foldersOf, oddMode, statAll } from './work-files';
 
 const MAX_UNTRACKED_FILES = 20_000;
 /** A turn can rewrite a larger file many times, and each version that is read takes room in the store. */
@@ -19,7 +20,7 @@ export interface SnapshotOptions {
    * For a look in the middle of a turn: large files that have changed are not read. It is asked once the changes are
    * found, since a turn can begin while a snapshot waits.
    */
-  isGlance?: () => boolean;
+  skipsLargeFiles?: () => boolean;
 }
 
 /** Looks into a submodule that differs from its `recorded` commit. `isBehind` means that it was never updated to that. */
@@ -61,7 +62,7 @@ const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length >
 /** Takes one checkout's snapshots, in an index of its own. HEAD, the real index and the stash are not touched. */
 export class Snapshotter {
   private readonly git: Git;
-  private readonly seed: Seed;
+  private readonly seed: IndexCopy;
   /** The file that lists the private paths. */
   private readonly privateList: string;
   private readonly readSubmodule: SubmoduleReader;
@@ -73,7 +74,7 @@ export class Snapshotter {
 
   constructor(git: Git, gitDir: string, readSubmodule: SubmoduleReader) {
     this.git = git;
-    this.seed = new Seed(git, join(gitDir, 'index'), git.temporaryPath());
+    this.seed = new IndexCopy(git, join(gitDir, 'index'), git.temporaryPath());
     this.privateList = join(gitDir, 'muster-private');
     this.readSubmodule = readSubmodule;
   }
@@ -116,7 +117,7 @@ export class Snapshotter {
   }
 
   /** Tells whether a path, as bytes, is private. Nothing if none is. */
-  async privateTest(): Promise<PathTest | undefined> {
+  async privatePathFilter(): Promise<PathTest | undefined> {
     const paths = new Set((await readFile(this.privateList, 'latin1').catch(() => '')).split('\0').filter(Boolean));
     if (paths.size === 0) return undefined;
     return (path) => paths.has(path) || foldersOf(path).some((folder) => paths.has(`${folder}/`));
@@ -128,9 +129,9 @@ export class Snapshotter {
 
   private async attempt(options: SnapshotOptions): Promise<Snapshot> {
     await this.seed.update();
-    const isPrivate = await this.privateTest();
+    const isPrivate = await this.privatePathFilter();
     const { differences, leftOut, submodules, deferred } = await this.findDifferences(isPrivate, options);
-    const isGlance = options.isGlance?.() ?? false;
+    const isGlance = options.skipsLargeFiles?.() ?? false;
     const index = await this.indexFor(differences);
     const changed = [...differences].filter(([path, { stamp }]) => index.paths.get(path)?.stamp !== stamp);
     const isDeferred = ([, { stats }]: [string, Difference]): boolean =>
@@ -146,14 +147,16 @@ export class Snapshotter {
       else modes.set(path, mode);
     }
     const overlooked = [...differences.keys()].filter((path) => this.seed.overlooked.has(path));
-    const blobs = [...index.paths].flatMap(([path, { raw }]): Quirks['blobs'] => (raw ? [[path, raw]] : []));
+    const blobs = [...index.paths].flatMap(([path, { raw }]): FileMetadata['blobs'] => (raw ? [[path, raw]] : []));
     return {
       tree: index.tree,
       quirks: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
-      leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(readable)),
-      overlooked: unlessEmpty([...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(readable)),
+      leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(decodePath)),
+      overlooked: unlessEmpty(
+        [...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(decodePath),
+      ),
       submodules: unlessEmpty(submodules),
-      deferred: unlessEmpty([...changed.filter(isDeferred).map(([path]) => readable(path)), ...deferred]),
+      deferred: unlessEmpty([...changed.filter(isDeferred).map(([path]) => decodePath(path)), ...deferred]),
     };
   }
 
@@ -173,7 +176,7 @@ export class Snapshotter {
       git.fields(UNTRACKED, onIndex(seed.path)),
     ]);
     if (untracked.length > MAX_UNTRACKED_FILES) {
-      const example = readable(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
+      const example = decodePath(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
       throw new MusterError('too-large', `${git.cwd} has over 20,000 untracked files; have git ignore ${example}.`);
     }
     const tracked = raw.flatMap((header, at) =>
@@ -193,10 +196,10 @@ export class Snapshotter {
     const deferred: string[] = [];
     for (const { path, mode, oldMode, oldId, status } of tracked) {
       const isSubmodule = mode === SUBMODULE && oldMode === SUBMODULE && status === 'M';
-      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, readable(path)), oldId, options) : undefined;
+      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, decodePath(path)), oldId, options) : undefined;
       for (const change of inner?.changes ?? [])
-        submodules.push({ ...change, path: join(readable(path), change.path) });
-      for (const file of inner?.deferred ?? []) deferred.push(join(readable(path), file));
+        submodules.push({ ...change, path: join(decodePath(path), change.path) });
+      for (const file of inner?.deferred ?? []) deferred.push(join(decodePath(path), file));
       // A submodule that a merge left at its old commit is no change, and would take the newer one off the base.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
@@ -252,10 +255,10 @@ export class Snapshotter {
     return tree;
   }
 
-  private async save(quirks: Quirks): Promise<string | undefined> {
+  private async save(quirks: FileMetadata): Promise<string | undefined> {
     if (quirks.modes.length + quirks.blobs.length === 0) return undefined;
     const text = JSON.stringify(quirks);
-    const last = text === this.lastQuirks?.text ? this.lastQuirks : { text, id: await saveQuirks(this.git, quirks) };
+    const last = text === this.lastQuirks?.text ? this.lastQuirks : { text, id: await saveMetadata(this.git, quirks) };
     this.lastQuirks = last;
     return last.id;
   }

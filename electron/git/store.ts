@@ -72,7 +72,7 @@ export class SnapshotStore {
   }
 
   /** Copies in what these objects reach, for as long as a sweep spares new objects. */
-  take(source: Git, ids: string[]): Promise<void> {
+  copyIn(source: Git, ids: string[]): Promise<void> {
     return this.inOrder(() => this.copy(source, ids, []));
   }
 
@@ -80,7 +80,7 @@ export class SnapshotStore {
    * Throws unless the store alone has all that these objects reach. What `committed` lacks is read in full and written
    * to a pack, which git also syncs to the disk.
    */
-  readBack(source: Git, ids: string[], committed: string): Promise<void> {
+  verify(source: Git, ids: string[], committed: string): Promise<void> {
     return this.inOrder(async () => {
       const format = formatOf(committed);
       await this.copy(source, [...ids, committed], []);

@@ -1,8 +1,8 @@
 // Builds trees in temporary indexes. Paths in entries are bytes.
 import { rm } from 'node:fs/promises';
 import type { Entry } from './diff';
-import { asBytes, type Git, nulTerminated, type RunOptions } from './run';
-import { OWN_INDEX, onIndex } from './seed';
+import { OWN_INDEX, onIndex } from './index-copy';
+import { encodePath, type Git, nulTerminated, type RunOptions } from './run';
 
 export type TreeEntry = Pick<Entry, 'path' | 'mode' | 'id'>;
 
@@ -52,9 +52,9 @@ export async function listTree(git: Git, tree: string): Promise<Map<string, Tree
 export async function withSubtrees(git: Git, tree: string, subtrees: [path: string, tree: string][]): Promise<string> {
   const entries: TreeEntry[] = [];
   for (const [path, subtree] of subtrees) {
-    entries.push(absentEntry(asBytes(path), tree));
+    entries.push(absentEntry(encodePath(path), tree));
     for (const entry of (await listTree(git, subtree)).values())
-      entries.push({ ...entry, path: `${asBytes(path)}/${entry.path}` });
+      entries.push({ ...entry, path: `${encodePath(path)}/${entry.path}` });
   }
   return treeWith(git, tree, entries);
 }

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changedEntries, changedPaths, type Entry, isPlainFile, SUBMODULE } from './diff';
-import { type Git, readable } from './run';
-import { foldersOf, statIn, withFolders } from './seed';
+import { decodePath, type Git } from './run';
 import { MAX_UNTRACKED_BYTES } from './snapshot';
+import { foldersOf, statIn, withFolders } from './work-files';
 
 export interface StatusLine {
   code: string;
@@ -22,7 +22,7 @@ export async function statusLines(git: Git): Promise<StatusLine[]> {
 }
 
 /** The paths among `lines` that a move of the checkout from one tree to another would write over. */
-export async function overwritten(git: Git, lines: StatusLine[], from: string, to: string): Promise<string[]> {
+export async function overwrittenPaths(git: Git, lines: StatusLine[], from: string, to: string): Promise<string[]> {
   const taken = new Set(lines.map(({ path }) => path));
   const holders = withFolders(lines.map(({ path }) => path.replace(/\/$/, '')));
   const isTaken = (path: string): boolean =>
@@ -58,9 +58,9 @@ async function innerWork(git: Git): Promise<string[]> {
 export async function unpushedSubmodules(git: Git, changes: Entry[]): Promise<string[]> {
   const found: string[] = [];
   for (const { path, mode, id } of changes) {
-    const folder = join(git.cwd, readable(path));
+    const folder = join(git.cwd, decodePath(path));
     if (mode === SUBMODULE && isRepository(folder) && (await hasUnpushed(git.at(folder), [id])))
-      found.push(readable(path));
+      found.push(decodePath(path));
   }
   return found;
 }
@@ -78,7 +78,7 @@ export async function savedAsPointers(git: Git, head: string, tree: string): Pro
   for (const { path, id, mode } of await changedEntries(git, head, tree)) {
     const size = (isPlainFile(mode) && statIn(git.cwd, path)?.size) || 0;
     if (size > MAX_UNTRACKED_BYTES && Number(await git.text(['cat-file', '-s', id])) < size / 2)
-      found.push(readable(path));
+      found.push(decodePath(path));
   }
   return found;
 }

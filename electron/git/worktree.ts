@@ -56,21 +56,21 @@ export async function addWorktree(git: Git, path: string, id: string, revision: 
 }
 
 /** git-crypt looks for its keys in each worktree's own git folder. A link, so that locking the repository locks all. */
-export async function shareKeys({ gitDir, commonDir }: RepositoryLocation, toGitDir: string): Promise<void> {
+export async function linkGitCryptKeys({ gitDir, commonDir }: RepositoryLocation, toGitDir: string): Promise<void> {
   const keys = [gitDir, commonDir].map((folder) => join(folder, 'git-crypt')).find((path) => existsSync(path));
   if (!keys) return;
   await rm(join(toGitDir, 'git-crypt'), { force: true });
   await symlink(relative(toGitDir, keys), join(toGitDir, 'git-crypt'));
 }
 
-export async function fill(git: Git): Promise<void> {
+export async function checkOutFiles(git: Git): Promise<void> {
   await git.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
 }
 
 export const hasSubmodules = (root: string): boolean => existsSync(join(root, '.gitmodules'));
 
 /** All of them, or with `paths` only those. */
-export async function fillSubmodules(git: Git, paths: string[] = []): Promise<void> {
+export async function updateSubmodules(git: Git, paths: string[] = []): Promise<void> {
   const flags = ['--quiet', '--init', '--recursive', '--checkout'];
   if (hasSubmodules(git.cwd)) await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);
 }

@@ -23,7 +23,7 @@ import { userOf } from '../features/teams/mail';
 import type { Actor, Teams } from '../features/teams/teams';
 import type { Work } from '../features/worktrees/work';
 import type { Keepers } from '../keeper/client/keepers';
-import type { Installed } from '../providers/installed';
+import type { InstalledClis } from '../providers/installed';
 import type { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 import type { Endpoint } from '../transports/web/endpoint';
@@ -42,7 +42,7 @@ import { workHandlers } from './work-commands';
 export interface Core extends HostOptions {
   store: Store;
   workspaces: Workspaces;
-  installed: Installed;
+  installed: InstalledClis;
   keepers: Keepers;
   roster: Roster;
   registry: Registry;
@@ -119,7 +119,7 @@ export function commandHandlers(core: Core): Handlers {
       const probed = await Promise.all(
         registry.all.map(async (provider) => ({
           ...provider.info,
-          ...(await installed.examine(provider)),
+          ...(await installed.probeWithVersion(provider)),
           commands: undefined,
         })),
       );

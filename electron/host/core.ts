@@ -23,10 +23,10 @@ import { forbidden } from '../features/teams/policies';
 import { type Actor, Teams } from '../features/teams/teams';
 import { Work } from '../features/worktrees/work';
 import { Keepers } from '../keeper/client/keepers';
-import type { Place } from '../platform/folder-environment';
+import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
-import { Installed } from '../providers/installed';
+import { InstalledClis } from '../providers/installed';
 import { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 import { Endpoint } from '../transports/web/endpoint';
@@ -79,7 +79,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
   );
   const registry = new Registry();
   const preferences = new PreferenceStore(store, registry);
-  const installed = new Installed((id) => preferences.current.programs[id]);
+  const installed = new InstalledClis((id) => preferences.current.programs[id]);
   const keeperDied = (instance: string): void => {
     for (const { record, lifecycle } of roster.all())
       if (record.launch?.runtime.keeperInstance === instance) lifecycle.keeperDied();
@@ -89,7 +89,7 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     (await import('../transports/mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
   );
   const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
-  const env = async (place?: Place): Promise<Environment> => (await installed.login(place)).env;
+  const env = async (place?: EnvironmentSource): Promise<Environment> => (await installed.login(place)).env;
   const work: Work = new Work({
     ...services,
     workspaces,

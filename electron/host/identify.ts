@@ -3,7 +3,7 @@ import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
 import { type Caller, type ClientInfo, USER } from '../core/api';
 import type { Jobs } from '../jobs/jobs';
-import { treeOf } from '../keeper/client/runtime';
+import { processTreeOf } from '../keeper/client/runtime';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
 
 /**
@@ -12,7 +12,9 @@ import { belongsTo, type ProcessEntry } from '../platform/processes';
  */
 function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
   for (const entry of ancestry) {
-    const agent = roster.all().find(({ record: { launch } }) => launch && belongsTo(entry, treeOf(launch.runtime)));
+    const agent = roster
+      .all()
+      .find(({ record: { launch } }) => launch && belongsTo(entry, processTreeOf(launch.runtime)));
     // A shell tab is the user's own terminal.
     if (agent) return agent.provider.kind === 'shell' ? undefined : agent;
     const job = jobs.ownerOf(entry);

@@ -8,14 +8,14 @@ import { describeJob } from '../../shared/format/work-wording';
 import { Viewers } from '../agents/viewers';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
-import { describeExit, Runtime, treeOf } from '../keeper/client/runtime';
+import { describeExit, processTreeOf, Runtime } from '../keeper/client/runtime';
 import type { JournalRecord, LastScreen } from '../keeper/protocol';
-import type { Place } from '../platform/folder-environment';
+import type { EnvironmentSource } from '../platform/folder-environment';
 import { parseJson } from '../platform/lines';
 import type { Log } from '../platform/log';
 import { withTerminal } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
-import { belongsTo, type ProcessEntry, type Tree } from '../platform/processes';
+import { belongsTo, type ProcessEntry, type ProcessTree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
 import { JobTable } from '../store/jobs';
 import type { Store } from '../store/store';
@@ -32,7 +32,7 @@ interface JobDeps {
   store: Store;
   keepers: Keepers;
   log: Log;
-  env(place: Place): Promise<Environment>;
+  env(place: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
   onChange(job: Job): void;
   /** Called in the transaction that ends the job. */
@@ -43,7 +43,7 @@ export interface JobSpec
   extends Pick<JobRecord, 'kind' | 'agentId' | 'command' | 'cwd' | 'tree' | 'checkKey' | 'limitMs'> {
   /** By default the command is a line of bash. */
   argv?: string[];
-  place: Place;
+  place: EnvironmentSource;
   variables: Environment;
 }
 
@@ -110,13 +110,13 @@ export class Jobs {
     return processes.map(({ processId }) => processId);
   }
 
-  running(): { job: Job; tree: Tree }[] {
+  running(): { job: Job; tree: ProcessTree }[] {
     return [...this.live].flatMap(([id, { runtime }]) => ({ job: this.find(id), tree: runtime.tree }));
   }
 
   /** The job that a process is part of, also before the host has picked its jobs up. */
   ownerOf(entry: ProcessEntry): Job | undefined {
-    return this.all(({ runtime }) => runtime !== undefined && belongsTo(entry, treeOf(runtime)))[0];
+    return this.all(({ runtime }) => runtime !== undefined && belongsTo(entry, processTreeOf(runtime)))[0];
   }
 
   /** `stored` runs in the transaction that stores it, before any process starts. */
@@ -315,7 +315,7 @@ export class Jobs {
     const { runtime, viewers, ended } = live;
     // This also lets the transaction that reported the exit commit.
     await live.spawned;
-    await runtime.stop({ strays: true });
+    await runtime.stop({ includeDetached: true });
     await runtime.exitReported(record.hasTerminal ? 'terminal' : 'server');
     const screen = await runtime.lastScreen();
     const output = record.hasTerminal

@@ -8,7 +8,7 @@ import type { Environment } from './spawn';
 const FOLDER_TIMEOUT_MS = 300_000;
 
 /** Whose environment a process gets. */
-export interface Place {
+export interface EnvironmentSource {
   /** A trusted folder of the user's. Never a worktree, where an agent may have written the .envrc. */
   folder: string;
   /** For a process in a worktree: the root of the user's checkout, and that of the worktree. */
@@ -25,13 +25,16 @@ const LOADS_CODE =
 const HOOK_STATE = /^(DIRENV_(DIR|FILE|DIFF|WATCHES)|__MISE_(DIFF|SESSION|WATCH))$/;
 
 /** Points a value's paths at the worktree, except those that only the user's checkout has, such as a virtualenv. */
-function inWorktree(value: string, { source, path }: NonNullable<Place['worktree']>): string {
+function inWorktree(value: string, { source, path }: NonNullable<EnvironmentSource['worktree']>): string {
   const paths = new RegExp(`(?<![\\w.-])${RegExp.escape(source)}(/[^:\\s"']*|(?![^:\\s"']))`, 'g');
   return value.replace(paths, (own, rest: string) => (existsSync(own) && !existsSync(path + rest) ? own : path + rest));
 }
 
 /** What a terminal has after `cd` to the place. The shell's own hooks decide what is allowed to load. */
-export async function readPlace(login: Login, { folder, worktree, runsAgentCode }: Place): Promise<Login> {
+export async function readFolderEnvironment(
+  login: Login,
+  { folder, worktree, runsAgentCode }: EnvironmentSource,
+): Promise<Login> {
   if (!login.readFolder) return login;
   // A worktree can have a folder that the user's checkout lacks.
   let existing = folder;

@@ -1,6 +1,6 @@
 // Front matter that was written for another program, which takes much that is no YAML.
 import type * as Yaml from 'yaml';
-import { readTyped } from './yaml';
+import { readTextFile } from './yaml';
 
 const MAX_FILE_BYTES = 1_000_000;
 const FRONT_MATTER = /^\s*---+[ \t]*\n(.*?)(?:(?<=\n)---+|---+(?=[ \t]*(?:\n|$)))/s;
@@ -24,7 +24,7 @@ function fieldIn(yaml: typeof Yaml, lines: string): Fields | undefined {
 
 /** A mistake in one field spoils no other. */
 export async function readFrontMatter(path: string): Promise<{ fields: Fields; body: string }> {
-  const text = await readTyped(path, MAX_FILE_BYTES);
+  const text = await readTextFile(path, MAX_FILE_BYTES);
   const [whole = '', typed = ''] = FRONT_MATTER.exec(text) ?? [];
   const yaml = await import('yaml');
   const front = typed.replaceAll('\u00a0', ' ').replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));

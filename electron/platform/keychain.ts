@@ -1,5 +1,5 @@
 /** The system's keychain, which only the app has. Both throw `no-key` where they cannot. */
 export interface Keychain {
-  seal(key: string): Promise<string>;
-  open(sealed: string): Promise<string>;
+  encrypt(key: string): Promise<string>;
+  decrypt(sealed: string): Promise<string>;
 }

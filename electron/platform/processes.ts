@@ -98,13 +98,13 @@ export function processesIn(folder: string): number[] {
   return hasProcFs ? listProcesses().flatMap(({ pid }) => (isThere(pid) ? pid : [])) : [];
 }
 
-export interface Tree {
+export interface ProcessTree {
   roots: ProcessIdentity[];
   /** `NAME=value` in the environment of members that left their session and lost their parent. */
   mark?: string;
 }
 
-export function membersOf({ roots, mark }: Tree, listed = listProcesses()): ProcessIdentity[] {
+export function treeMembers({ roots, mark }: ProcessTree, listed = listProcesses()): ProcessIdentity[] {
   const all = listed.filter(({ pid }) => pid !== process.pid);
   const startTimes = new Map(all.map(({ pid, startTime }) => [pid, startTime]));
   const members = new Set(
@@ -119,7 +119,7 @@ export function membersOf({ roots, mark }: Tree, listed = listProcesses()): Proc
 }
 
 /** Whether the process is one of the roots, is in the session of one, or carries the mark. */
-export function belongsTo(entry: ProcessEntry, { roots, mark }: Tree): boolean {
+export function belongsTo(entry: ProcessEntry, { roots, mark }: ProcessTree): boolean {
   const isOf = (root: ProcessIdentity): boolean =>
     root.pid === entry.pid ? root.startTime === entry.startTime : root.pid === entry.leader;
   return roots.some(isOf) || (mark !== undefined && variablesOf(entry).includes(`\0${mark}\0`));
@@ -141,9 +141,9 @@ export function pidNamespaceOf(pid: number | 'self'): string | undefined {
 export function ancestryOf(pid: number, namespace: string | undefined): ProcessEntry[] {
   const isForeign = namespace !== undefined && namespace !== pidNamespaceOf('self');
   const start = isForeign ? listProcesses().find((entry) => pidNamespaceOf(entry.pid) === namespace)?.pid : pid;
-  const line = lineOf(start ?? 0);
+  const line = parentChain(start ?? 0);
   const leaders = new Set(line.map(({ leader }) => leader)).difference(new Set(line.map((entry) => entry.pid)));
-  return [...line, ...[...leaders].flatMap((leader) => lineOf(leader))];
+  return [...line, ...[...leaders].flatMap((leader) => parentChain(leader))];
 }
 
 /** One variable of the environment that a process was started with. Only Linux tells. */
@@ -152,9 +152,9 @@ export function variableOf(entry: ProcessEntry, name: string): string | undefine
 }
 
 /** The process itself, its parent, and so on. */
-export function lineOf(pid: number): ProcessEntry[] {
+export function parentChain(pid: number): ProcessEntry[] {
   const entry = pid > 1 ? findProcess(pid) : undefined;
-  return entry ? [entry, ...lineOf(entry.parent)] : [];
+  return entry ? [entry, ...parentChain(entry.parent)] : [];
 }
 
 /** The process that holds a lock on a file, found without taking the lock. */

@@ -2,11 +2,11 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
 /** Where a file is or would be, through every link. */
-export function realPlace(path: string): string {
+export function realPathOf(path: string): string {
   try {
     return realpathSync(path);
   } catch {
-    return path === dirname(path) ? path : join(realPlace(dirname(path)), basename(path));
+    return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path));
   }
 }
 

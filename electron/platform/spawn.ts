@@ -9,7 +9,7 @@ const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; [ "$fd" -gt 2 ] &
  * Starts a process that leads its own session and has stdin, stdout and stderr alone. Node cannot close what a child
  * inherits (Chromium's descriptors, other terminals' masters), so bash does; `-p` keeps it from reading BASH_ENV.
  */
-export function spawnAlone(file: string, args: string[], options: SpawnOptions): ChildProcess {
+export function spawnIsolated(file: string, args: string[], options: SpawnOptions): ChildProcess {
   if (process.platform === 'win32') return spawn(file, args, { ...options, detached: true, windowsHide: true });
   const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
   return spawn(bash, ['--norc', '-p', '-c', CLOSE_INHERITED, 'muster', file, ...args], { ...options, detached: true });
@@ -32,7 +32,7 @@ interface CaptureOptions {
   /** The answer is there: stop waiting for the process. */
   isComplete?(stdout: string): boolean;
   /** It is then sent SIGTERM, and not trusted to end when its input does. */
-  endsIt?: boolean;
+  killsWhenComplete?: boolean;
 }
 
 const MAX_CAPTURE_CHARS = 8_000_000;
@@ -40,7 +40,11 @@ const MAX_CAPTURE_CHARS = 8_000_000;
 /** Runs a short-lived program for its output. It never rejects: a failure to start is in `stderr`. */
 export function capture(file: string, args: string[], options: CaptureOptions): Promise<Captured> {
   const { env, cwd, input } = options;
-  const child = spawnAlone(file, args, { env, cwd, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+  const child = spawnIsolated(file, args, {
+    env,
+    cwd,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+  });
   const result: Captured = { code: null, stdout: '', stderr: '', timedOut: false };
   return new Promise((resolve) => {
     const finish = (): void => {
@@ -58,7 +62,7 @@ export function capture(file: string, args: string[], options: CaptureOptions): 
     child.stdout?.setEncoding('utf8').on('data', (text: string) => {
       result.stdout = (result.stdout + text).slice(-MAX_CAPTURE_CHARS);
       if (!options.isComplete?.(result.stdout)) return;
-      if (options.endsIt && child.pid) signalProcess(-child.pid, 'SIGTERM');
+      if (options.killsWhenComplete && child.pid) signalProcess(-child.pid, 'SIGTERM');
       // Earlier stderr may still be in its pipe. The event loop polls that between these two callbacks.
       setImmediate(() => setImmediate(finish));
     });

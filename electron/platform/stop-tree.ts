@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProcessIdentity } from './process-identity';
-import { isAlive, membersOf, type Tree } from './processes';
+import { isAlive, type ProcessTree, treeMembers } from './processes';
 import { signalProcess } from './spawn';
 
 const CLOSE_GRACE_MS = 300;
@@ -15,9 +15,9 @@ async function goneWithin(processes: ProcessIdentity[], limitMs: number): Promis
 }
 
 /** Closes input, then sends SIGTERM, then SIGKILL. Returns the pids that could not be shown gone. */
-export async function stopTree({ roots, mark }: Tree, closeInput?: () => void): Promise<number[]> {
+export async function stopTree({ roots, mark }: ProcessTree, closeInput?: () => void): Promise<number[]> {
   // Listed before anything ends, since children of a dead parent cannot be traced to it.
-  let members = membersOf({ roots, mark });
+  let members = treeMembers({ roots, mark });
   if (closeInput) {
     closeInput();
     await goneWithin(roots, CLOSE_GRACE_MS);
@@ -27,10 +27,10 @@ export async function stopTree({ roots, mark }: Tree, closeInput?: () => void): 
     ['SIGKILL', KILL_GRACE_MS],
   ] as const;
   for (const [signal, graceMs] of steps) {
-    members = membersOf({ roots: members, mark });
+    members = treeMembers({ roots: members, mark });
     if (members.length === 0) return [];
     for (const { pid } of members) signalProcess(pid, signal);
     await goneWithin(members, graceMs);
   }
-  return membersOf({ roots: members, mark }).map(({ pid }) => pid);
+  return treeMembers({ roots: members, mark }).map(({ pid }) => pid);
 }

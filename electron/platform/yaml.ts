@@ -7,7 +7,7 @@ const MAX_FILE_BYTES = 64_000;
 const EXPECTED_FIELDS = 'expected fields, each as "name: value"';
 
 /** The text of a file that a user typed, with plain line ends. */
-export async function readTyped(path: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
+export async function readTextFile(path: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
   const unreadable = ({ code }: NodeJS.ErrnoException): never => {
     throw new MusterError('unreadable', `${path} cannot be read (${code}).`);
   };
@@ -124,7 +124,7 @@ export function splitFrontMatter(text: string, path: string): { front: string; b
 }
 
 /** People write `#general` and sentences with a colon, which YAML would take for a comment and for a mistake. */
-export function forgiving(yaml: string): string {
+export function normalizeYaml(yaml: string): string {
   const withoutSigns = (list: string): string =>
     (list.startsWith('#') ? list.replace(/ +#(?=\S)/g, ' , #') : list).replace(/(?<=^|[[,] *)#(?=\S)/g, '');
   return yaml

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { MusterError } from '../../shared/contract/errors';
 import type { Probe } from '../../shared/contract/providers/schemas';
-import { type Place, readPlace } from '../platform/folder-environment';
+import { type EnvironmentSource, readFolderEnvironment } from '../platform/folder-environment';
 import { type Login, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';
 import type { LaunchSpec, Provider } from './provider';
-import { IDENTITIES } from './registry';
-import { oldGit, withMinimum } from './versions';
+import { SESSION_VARIABLES } from './registry';
+import { gitVersionProblem, withMinimum } from './versions';
 
 interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
   /** What the agent must do without, for its tab to say. */
@@ -14,7 +14,7 @@ interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
 }
 
 /** What this machine has. The login shell and each CLI are asked when first needed, and again on request. */
-export class Installed {
+export class InstalledClis {
   private cachedLogin: Promise<Login> | undefined;
   private readonly probes = new Map<Provider, Promise<Probe>>();
   private readonly examined = new WeakMap<Probe, Promise<Probe>>();
@@ -26,9 +26,9 @@ export class Installed {
   }
 
   /** A place's variables are read each time, since the user may have edited or allowed its .envrc. */
-  login(place?: Place): Promise<Login> {
-    this.cachedLogin ??= readLogin(process.env, IDENTITIES);
-    return place ? this.cachedLogin.then((login) => readPlace(login, place)) : this.cachedLogin;
+  login(place?: EnvironmentSource): Promise<Login> {
+    this.cachedLogin ??= readLogin(process.env, SESSION_VARIABLES);
+    return place ? this.cachedLogin.then((login) => readFolderEnvironment(login, place)) : this.cachedLogin;
   }
 
   forget(): void {
@@ -38,7 +38,7 @@ export class Installed {
   }
 
   gitProblem(): Promise<string | undefined> {
-    this.cachedGitProblem ??= this.login().then(({ env }) => oldGit(env));
+    this.cachedGitProblem ??= this.login().then(({ env }) => gitVersionProblem(env));
     return this.cachedGitProblem;
   }
 
@@ -49,7 +49,7 @@ export class Installed {
   }
 
   /** With the version too, where asking for that is too slow for a list of providers. */
-  async examine(provider: Provider): Promise<Probe> {
+  async probeWithVersion(provider: Provider): Promise<Probe> {
     return this.withVersion(provider, await this.probe(provider), (await this.login()).env);
   }
 
@@ -59,13 +59,13 @@ export class Installed {
   }
 
   /** A signed-out CLI still starts, since its own interface is where the user signs in. */
-  async forLaunch(provider: Provider, place?: Place): Promise<Launchable> {
+  async forLaunch(provider: Provider, place?: EnvironmentSource): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);
     // It may have been installed, updated, moved or signed in to since.
-    const earlier = this.probes.has(provider) && (await this.examine(provider));
+    const earlier = this.probes.has(provider) && (await this.probeWithVersion(provider));
     if (earlier && (!isUsable(earlier) || earlier.state === 'signed-out')) this.forget();
     const [atHome, login, { env, problem }, gitProblem] = await Promise.all([
-      this.examine(provider),
+      this.probeWithVersion(provider),
       this.login(),
       this.login(place),
       provider.needsGit ? this.gitProblem() : undefined,

@@ -8,12 +8,12 @@ import type { ForkPoint, LiveText, RowBody, TurnFacts } from '../../shared/contr
 import type { Failure, Outcome, Request } from '../../shared/contract/agents/turns';
 import type { CommandLine } from '../../shared/contract/history/schemas';
 import type { Offers, Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
-import type { Role, Runtime } from '../keeper/client/runtime';
+import type { ProcessRole, Runtime } from '../keeper/client/runtime';
 import type { JournalRecord } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
-import type { ListedSession, SessionFiles } from './outside';
 import type { RowContext } from './row-context';
+import type { ListedSession, SessionFiles } from './session-files';
 
 /** The provider's own conversation, exactly as it reported it. */
 export const sessionSchema = z.object({
@@ -31,7 +31,7 @@ export type AgentEvent = {
 } & (
   | { type: 'presence'; presence: 'idle' | 'working' | 'unknown' }
   /** Something in the terminal waits for the user and is no request. Without `text` it has closed. It `isNews` unless they opened it. */
-  | { type: 'dialog'; text?: string; isNews?: boolean }
+  | { type: 'dialog'; text?: string; shouldNotify?: boolean }
   | { type: 'activity'; text?: string }
   | { type: 'heard' }
   /** Ignored while a turn is open. */
@@ -91,7 +91,7 @@ export interface Answer {
   answers?: Record<string, string[]>;
 }
 
-export type Choices = Partial<Pick<Settings, 'model' | 'effort' | 'mode'>>;
+export type SettingChanges = Partial<Pick<Settings, 'model' | 'effort' | 'mode'>>;
 
 /** The name under which a provider knows Muster's MCP server. */
 export const TOOL_SERVER = 'muster';
@@ -133,7 +133,7 @@ export interface Installation {
   env: Environment;
   project?: string;
   /** Resolves to what it printed, and throws if it fails. */
-  run(args: string[], options?: { env?: Environment; isAway?: boolean; mayFail?: boolean }): Promise<string>;
+  run(args: string[], options?: { env?: Environment; inHomeFolder?: boolean; mayFail?: boolean }): Promise<string>;
 }
 
 export interface Extensions {
@@ -192,7 +192,7 @@ export interface Driver {
   launch(spec: LaunchSpec): Promise<void>;
   /** The journals have been replayed: catch up with every other source. */
   reconnect(): Promise<void>;
-  onRecord(role: Role, record: JournalRecord): void;
+  onRecord(role: ProcessRole, record: JournalRecord): void;
   /** Takes a record that is only a piece of live text, and says so. That saves a commit for each word. */
   takeLive?(record: JournalRecord): boolean;
   onScreenChanged?(): void;
@@ -205,11 +205,11 @@ export interface Driver {
   /** Adds a text to the idle session without starting a turn. Without this it goes with the next message. */
   brief?(text: string): Promise<boolean>;
   /** Looks for the sent message in the provider's history, and emits `delivered` if it is there. */
-  lookUp?(): Promise<void>;
+  findSentMessage?(): Promise<void>;
   /** Returns the reason for a denial if the protocol has no place for it, to be sent as a message. */
   answer?(request: Request, answer: Answer): Promise<string | undefined>;
   /** Applies the choices to the running session. False if they need a new launch. */
-  configure?(choices: Choices): Promise<boolean>;
+  configure?(choices: SettingChanges): Promise<boolean>;
   /** Opens the terminal on the running session. A provider without this is launched again to change its view. */
   openTerminal?(spec: LaunchSpec): Promise<void>;
   /** Whether the user has typed something into the terminal and not sent it. */
@@ -220,7 +220,7 @@ export interface Driver {
   hasBackgroundWork?(): Promise<boolean>;
   interrupt(): Promise<void>;
   /** Its process would go on with an open turn while it is being stopped, so that is interrupted first. */
-  readonly drainsOnStop?: boolean;
+  readonly continuesTurnOnStop?: boolean;
   /** The processes are about to be ended: ask them what only they can tell. */
   beforeStop?(): Promise<void>;
   /** The processes are gone: read what they left. */
@@ -236,7 +236,7 @@ export interface Provider {
   /** Its turns get checkpoints, so a launch warns when git is too old for them. */
   needsGit: boolean;
   /** The variables by which its commands know their session. Nothing that Muster starts inherits them. */
-  identity?: RegExp;
+  sessionVariables?: RegExp;
   /** Its sessions can message each other without Muster, unless the launch turns that off. */
   hasOwnInbox?: boolean;
   agentFiles?: AgentFileKind;
@@ -255,5 +255,5 @@ export interface Provider {
   checkFiles?(settings: Settings, env: Environment): Promise<void>;
   /** `program` is the user's choice in place of the one that would be found. */
   probe(env: Environment, program?: string): Promise<Probe>;
-  drive(context: DriverContext): Driver;
+  createDriver(context: DriverContext): Driver;
 }

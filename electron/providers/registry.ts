@@ -12,7 +12,7 @@ const BUILT_IN: Provider[] = [claude, codex, opencode, gemini, pi, shell];
 
 export const BUILT_IN_AGENTS: string[] = BUILT_IN.flatMap(({ info, kind }) => (kind === 'agent' ? info.id : []));
 
-export const IDENTITIES: RegExp[] = BUILT_IN.flatMap(({ identity }) => identity ?? []);
+export const SESSION_VARIABLES: RegExp[] = BUILT_IN.flatMap(({ sessionVariables }) => sessionVariables ?? []);
 
 /** Runs a command, or shows a process of which nothing is known but its terminal. */
 export const commandProvider: Provider = shell;

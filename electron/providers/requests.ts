@@ -3,7 +3,7 @@ import type { Question, Request } from '../../shared/contract/agents/turns';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 
-export type Described = Omit<Request, 'id' | 'at'>;
+export type RequestDescription = Omit<Request, 'id' | 'at'>;
 
 export const noLongerAsked = (name: string): MusterError =>
   new MusterError('no-request', `${name} no longer waits for that answer.`);
@@ -19,7 +19,7 @@ export const WANTS: Record<ToolKind, string> = {
 
 export const SESSION_SCOPES = { alike: 'Allow for this session', edits: 'Allow all edits' };
 
-export function describeQuestions(questions: Question[]): Described {
+export function describeQuestions(questions: Question[]): RequestDescription {
   return {
     kind: 'question',
     title: 'Has a question',
@@ -29,7 +29,7 @@ export function describeQuestions(questions: Question[]): Described {
   };
 }
 
-export function describePlan(plan: string): Described {
+export function describePlan(plan: string): RequestDescription {
   return {
     kind: 'plan',
     title: 'Has a plan to approve',

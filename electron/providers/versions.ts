@@ -1,8 +1,8 @@
 // The oldest release of each program that has everything that Muster cannot do without.
 import type { Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
 import type { Environment } from '../platform/spawn';
-import { isAtLeast, versionOf } from './cli';
-import { lookUp } from './look-up';
+import { isAtLeast, versionOf } from './kit/cli';
+import { lookUp } from './kit/look-up';
 
 /** By provider id, and for git. The reason completes "Muster needs it for". */
 const MINIMUMS: Record<string, [version: string, reason: string]> = {
@@ -28,6 +28,6 @@ export function withMinimum({ id, label }: ProviderInfo, probe: Probe): Probe {
 }
 
 /** Undefined if git is recent enough or is not installed, which each use of it reports. */
-export async function oldGit(env: Environment): Promise<string | undefined> {
+export async function gitVersionProblem(env: Environment): Promise<string | undefined> {
   return tooOld('git', 'git', await versionOf('git', env));
 }

@@ -1,13 +1,13 @@
 import { cp, glob, lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isInside, realPlace } from '../platform/real-paths';
+import { isInside, realPathOf } from '../platform/real-paths';
 
 /** What the patterns match in a folder, as paths from it. No link is followed out of it. */
 export async function matchFiles(patterns: string[], from: string): Promise<string[]> {
   const exclude = (path: string): boolean => /(^|\/)\.git$/.test(path);
   const paths: string[] = [];
   for await (const path of glob(patterns, { cwd: from, exclude })) paths.push(path);
-  return paths.filter((path) => !exclude(path) && isInside(from, realPlace(dirname(join(from, path)))));
+  return paths.filter((path) => !exclude(path) && isInside(from, realPathOf(dirname(join(from, path)))));
 }
 
 /** It overwrites nothing, and follows no link out of the folder that it copies to. */
@@ -18,7 +18,7 @@ export async function copyFiles(paths: string[], from: string, to: string): Prom
       (there) => !there.isDirectory(),
       () => false,
     );
-    if (!isTaken && isInside(to, realPlace(target)))
+    if (!isTaken && isInside(to, realPathOf(target)))
       await cp(join(from, path), target, { recursive: true, force: false });
   }
 }

@@ -4,7 +4,7 @@ import which from 'which';
 import { MusterError } from '../../shared/contract/errors';
 import { commandWords } from '../../shared/format/command-line';
 import { imageType } from '../../shared/util/files';
-import { type Environment, spawnAlone } from '../platform/spawn';
+import { type Environment, spawnIsolated } from '../platform/spawn';
 
 const MAX_PREVIEW_BYTES = 20_000_000;
 const USUAL_EDITORS = ['code', 'cursor', 'codium', 'zed', 'subl'];
@@ -49,7 +49,7 @@ export async function openInEditor(
   const [name, ...args] = commandWords(editor);
   const program = await which(name, { path: env.PATH, nothrow: true });
   if (!program) throw new MusterError('not-installed', `The editor ${name} was not found; change it in Settings.`);
-  spawnAlone(program, editorArguments([name, ...args], path, line), { env, cwd: dirname(path), stdio: 'ignore' })
+  spawnIsolated(program, editorArguments([name, ...args], path, line), { env, cwd: dirname(path), stdio: 'ignore' })
     .on('error', () => {})
     .unref();
 }

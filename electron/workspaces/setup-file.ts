@@ -5,7 +5,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { SCRIPTS } from '../../shared/contract/jobs/constants';
 import type { SetupFile } from '../../shared/contract/worktrees/schemas';
-import { fields, parseYaml, readTyped } from '../platform/yaml';
+import { fields, parseYaml, readTextFile } from '../platform/yaml';
 
 const lines = z.union([z.string(), z.array(z.string())], 'must be a text or a list of texts').transform((value) =>
   [value]
@@ -65,7 +65,7 @@ export function setupPath(workspace: string): string {
 
 export async function readSetupFile(workspace: string): Promise<SetupFile | undefined> {
   const path = setupPath(workspace);
-  return existsSync(path) ? parseYaml(fileSchema, await readTyped(path), path) : undefined;
+  return existsSync(path) ? parseYaml(fileSchema, await readTextFile(path), path) : undefined;
 }
 
 /** Empty where there is nothing to confirm. */

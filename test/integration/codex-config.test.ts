@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { capture } from '../../electron/platform/spawn.ts';
-import { inquire } from '../../electron/providers/codex/inquiry.ts';
+import { queryAppServer } from '../../electron/providers/codex/query.ts';
 import { beforeServer, configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate, startModel } from '../rig/model/model.ts';
@@ -103,7 +103,7 @@ async function trustHooks(rig) {
   const env = { ...rig.env, PATH: `${join(rig.home, 'bin')}:${rig.env.PATH}` };
   const run = (args, more) =>
     capture(join(rig.home, 'bin/codex'), args, { env, cwd: rig.home, timeoutMs: 60_000, ...more });
-  const [{ hooks }] = (await inquire(run, { 'hooks/list': { cwds: [rig.shop] } }))['hooks/list'].data;
+  const [{ hooks }] = (await queryAppServer(run, { 'hooks/list': { cwds: [rig.shop] } }))['hooks/list'].data;
   const tables = hooks.map(({ key, currentHash }) => `[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"`);
   configure(rig, { tables: tables.join('\n') });
 }

@@ -2,7 +2,7 @@
 import { globSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { ScreenWatch } from '../../electron/providers/screen-watch.ts';
+import { ScreenWatch } from '../../electron/providers/kit/tui/screen-watch.ts';
 import { configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';

@@ -8,7 +8,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { AcpDriver } from '../../electron/providers/acp/driver.ts';
 import { ChatDriver } from '../../electron/providers/claude/chat-driver.ts';
 import { TerminalDriver } from '../../electron/providers/claude/terminal-driver.ts';
-import { Refusal } from '../../electron/providers/codex/connection.ts';
+import { RpcError } from '../../electron/providers/codex/connection.ts';
 import { ThreadFollower } from '../../electron/providers/codex/thread.ts';
 import { PiDriver } from '../../electron/providers/pi/driver.ts';
 import { ShellDriver } from '../../electron/providers/shell/driver.ts';
@@ -158,7 +158,7 @@ test("codex takes mutants of its app-server's messages", async ({ rig, core }) =
     // The server refuses to read a thread whose id was mutated, and the driver skips what it refuses.
     await heard.contexts[0]
       .handle({ ...real, params: mutated(real.params, random) })
-      .catch((error) => expect(error).toBeInstanceOf(Refusal));
+      .catch((error) => expect(error).toBeInstanceOf(RpcError));
   }
   await expectSound(core);
 });

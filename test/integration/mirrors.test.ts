@@ -1,7 +1,7 @@
 // @module-tag full
 import { renameSync } from 'node:fs';
 import { describe, expect, onTestFinished, vi } from 'vitest';
-import { sessionFiles } from '../../electron/providers/claude/outside.ts';
+import { sessionFiles } from '../../electron/providers/claude/session-files.ts';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { inOwnTerminal, sessionFile } from '../rig/outside.ts';

@@ -4,7 +4,7 @@ import { trialOf } from '../../electron/features/accounts/trial.ts';
 import { accounts } from '../../electron/providers/claude/accounts.ts';
 import { launchEnvironment } from '../../electron/providers/claude/environment.ts';
 import { classifyFailure } from '../../electron/providers/claude/records.ts';
-import { resetTime } from '../../electron/providers/failures.ts';
+import { resetTime } from '../../electron/providers/kit/failures.ts';
 
 vi.mock('../../electron/providers/claude/user-settings.ts', async (original) => ({
   ...(await original()),

@@ -9,9 +9,9 @@ import { readLogin } from '../../electron/platform/login-environment';
 import { socketPath } from '../../electron/platform/paths';
 import { findProcess, isAlive } from '../../electron/platform/processes';
 import { scrub } from '../../electron/platform/scrub';
-import { spawnAlone } from '../../electron/platform/spawn';
+import { spawnIsolated } from '../../electron/platform/spawn';
 import { stopTree } from '../../electron/platform/stop-tree';
-import { IDENTITIES } from '../../electron/providers/registry.ts';
+import { SESSION_VARIABLES } from '../../electron/providers/registry.ts';
 import { scratchFolder } from './scratch';
 
 const PATH = '/usr/bin:/bin';
@@ -46,7 +46,10 @@ describe('the login environment', () => {
     const kept = { CLAUDE_CONFIG_DIR: '/c', CODEX_HOME: '/x', CLAUDE_CODE_MAX_RETRIES: '2' };
     const appImage = { APPDIR: '/mnt/app', PATH: `/mnt/app/bin:${PATH}`, LD_LIBRARY_PATH: '/mnt/app/lib' };
     expect(
-      scrub({ ...Object.fromEntries(foreign.split(' ').map((name) => [name, '1'])), ...appImage, ...kept }, IDENTITIES),
+      scrub(
+        { ...Object.fromEntries(foreign.split(' ').map((name) => [name, '1'])), ...appImage, ...kept },
+        SESSION_VARIABLES,
+      ),
     ).toEqual({ ...kept, PATH });
   });
 });
@@ -55,8 +58,8 @@ describe('stopping a tree', () => {
   it('ends members that ignore SIGTERM or have detached, and nothing else', async () => {
     const mark = `MARK=${crypto.randomUUID()}`;
     const script = `trap '' TERM; tail -f /dev/null & child=$!; stray=$(env ${mark} setsid -f sh -c 'echo $$; exec tail -f /dev/null >&2'); echo $child $stray; wait`;
-    const root = spawnAlone('bash', ['-c', script], { env: { PATH }, stdio: ['ignore', 'pipe', 'ignore'] });
-    const bystander = spawnAlone('cat', [], { env: { PATH }, stdio: 'pipe' });
+    const root = spawnIsolated('bash', ['-c', script], { env: { PATH }, stdio: ['ignore', 'pipe', 'ignore'] });
+    const bystander = spawnIsolated('cat', [], { env: { PATH }, stdio: 'pipe' });
     const [printed] = await once(root.stdout, 'data');
     const members = [root.pid, ...String(printed).split(' ').map(Number)].map(findProcess);
 

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { entriesOf, parseRecord, withoutPasteTags } from '../../electron/providers/claude/records.ts';
 import { bareCommand } from '../../electron/providers/codex/items.ts';
 import { changedPermissions, permissionsOf } from '../../electron/providers/codex/settings.ts';
-import { resetTime } from '../../electron/providers/failures.ts';
-import { pasteAndEnter } from '../../electron/providers/paste.ts';
+import { resetTime } from '../../electron/providers/kit/failures.ts';
+import { pasteAndEnter } from '../../electron/providers/kit/tui/paste.ts';
 
 const seeded = { seed: 1, numRuns: 300 };
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { generateName, requireFree } from '../../electron/agents/names';
-import { pasteAndEnter } from '../../electron/providers/paste';
+import { pasteAndEnter } from '../../electron/providers/kit/tui/paste';
 import { nameSchema } from '../../shared/contract/fields';
 import { plainWords } from '../../shared/format/wording';
 

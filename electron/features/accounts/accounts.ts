@@ -6,11 +6,11 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { Probe, ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { listed } from '../../../shared/util/text';
 import type { Prepared } from '../../agents/lifecycle';
-import type { Place } from '../../platform/folder-environment';
+import type { EnvironmentSource } from '../../platform/folder-environment';
 import type { Keychain } from '../../platform/keychain';
 import { privateFolder } from '../../platform/paths';
 import type { Environment } from '../../platform/spawn';
-import type { Installed } from '../../providers/installed';
+import type { InstalledClis } from '../../providers/installed';
 import type { Provider } from '../../providers/provider';
 import type { Registry } from '../../providers/registry';
 import { accountKey, type Store } from '../../store/store';
@@ -28,7 +28,7 @@ interface Surroundings {
   home: string;
   store: Store;
   registry: Registry;
-  installed: Installed;
+  installed: InstalledClis;
   keychain: Keychain | undefined;
 }
 
@@ -100,7 +100,7 @@ export class Accounts {
     );
     if (mistake) throw new MusterError('invalid', mistake);
     const stored: StoredAccount = { ...account, ...kept };
-    if (key) stored.sealedKey = await this.keychain('A key can be stored only').seal(key);
+    if (key) stored.sealedKey = await this.keychain('A key can be stored only').encrypt(key);
     if (kind === 'folder')
       stored.folder = folder ? await usableFolder(folder) : privateFolder(join(home, 'accounts', provider, name));
     store.saveValue('accounts', accountKey(provider, name), stored);
@@ -123,7 +123,7 @@ export class Accounts {
     return account?.folder ? this.withAccount(provider, env, account, undefined) : env;
   }
 
-  async equip(provider: Provider, name: string | undefined, place?: Place): Promise<Prepared> {
+  async equip(provider: Provider, name: string | undefined, place?: EnvironmentSource): Promise<Prepared> {
     const account = this.find(provider.info.id, name);
     const found = await this.around.installed.forLaunch(provider, place);
     if (!account) return found;
@@ -139,7 +139,7 @@ export class Accounts {
     const { installed } = this.around;
     const account = this.find(provider.info.id, name);
     installed.forget();
-    if (!account) return installed.examine(provider);
+    if (!account) return installed.probeWithVersion(provider);
     const env = await this.filesEnv(provider, name);
     const probe = await installed.probeIn(provider, env);
     if (probe.state === 'missing' || probe.state === 'broken') return probe;
@@ -194,7 +194,7 @@ export class Accounts {
   }
 
   private async keyOf({ name, sealedKey, keyVariable }: StoredAccount): Promise<string | undefined> {
-    if (sealedKey) return this.keychain(`The key of the account ${name} can be read only`).open(sealedKey);
+    if (sealedKey) return this.keychain(`The key of the account ${name} can be read only`).decrypt(sealedKey);
     if (!keyVariable) return undefined;
     const { installed } = this.around;
     // It may have been put into the shell's start-up files since.

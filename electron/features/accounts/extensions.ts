@@ -14,7 +14,7 @@ import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
 import { serialByKey } from '../../platform/serial';
 import { capture } from '../../platform/spawn';
-import type { Installed } from '../../providers/installed';
+import type { InstalledClis } from '../../providers/installed';
 import type { Extensions, Installation } from '../../providers/provider';
 import type { Registry } from '../../providers/registry';
 import { usableFolder } from '../../workspaces/folder';
@@ -28,7 +28,7 @@ const MAX_SKILL_BYTES = 1_000_000;
 interface Surroundings {
   home: string;
   accounts: Accounts;
-  installed: Installed;
+  installed: InstalledClis;
   registry: Registry;
   workspaces: Workspaces;
 }
@@ -155,8 +155,8 @@ export class ProviderExtensions {
     const provider = registry.find(target.provider);
     const { probe } = await installed.forLaunch(provider);
     const [env, project] = [await accounts.filesEnv(provider, target.account), await this.projectOf(target, scope)];
-    const run: Installation['run'] = async (args, { env: more, isAway, mayFail } = {}) => {
-      const cwd = (!isAway && project) || (env.HOME ?? homedir());
+    const run: Installation['run'] = async (args, { env: more, inHomeFolder, mayFail } = {}) => {
+      const cwd = (!inHomeFolder && project) || (env.HOME ?? homedir());
       const { code, stdout, stderr, timedOut } = await capture(probe.path, args, {
         env: { ...env, ...more },
         cwd,

@@ -86,7 +86,7 @@ export class Archives {
       commits: await saveCommits(checkout, parentsOf(state)),
     };
     await checkouts.store.keep(archiveOwner(worktree), storeGit, () => savedObjects(saved));
-    await checkouts.store.readBack(
+    await checkouts.store.verify(
       storeGit,
       [snapshot.tree, ...(snapshot.quirks ? [snapshot.quirks] : []), saved.commits],
       await treeOf(git, head),

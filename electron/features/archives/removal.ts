@@ -12,7 +12,7 @@ import { JobError } from '../../jobs/jobs';
 import { unlessAborted } from '../../jobs/leases';
 import type { OperationContext, StartOperation } from '../../jobs/operations';
 import { isChangedSince } from '../../platform/changed-since';
-import { commandLine, membersOf, processesIn } from '../../platform/processes';
+import { commandLine, processesIn, treeMembers } from '../../platform/processes';
 import { watcherOf } from '../landing/landing';
 import type { Work } from '../worktrees/work';
 import { isGone, type SavedWorktree, type Worktree } from '../worktrees/worktrees';
@@ -154,7 +154,7 @@ export class Removal {
       ...this.work.jobs.running().flatMap(({ job, tree }) => (job.agentId === agent.record.id ? tree : [])),
     ];
     const inside = processesIn(path);
-    const ending = new Set(trees.flatMap((tree) => membersOf(tree)).map(({ pid }) => pid));
+    const ending = new Set(trees.flatMap((tree) => treeMembers(tree)).map(({ pid }) => pid));
     const [pid] = inside.filter((each) => !ending.has(each) && !/^(\S*git |$)/.test(commandLine(each)));
     if (pid)
       throw new MusterError(

@@ -2,7 +2,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { changedPaths } from '../../git/diff';
-import { applyRestore, planRestore, type Restored, type RestorePlan } from '../../git/restore';
+import { applyRestore, planRestore, type RestorePlan, type RestoreResult } from '../../git/restore';
 import type { Snapshot } from '../../git/snapshot';
 import type { Work } from '../worktrees/work';
 import type { Checkpoint, Direction } from './checkpoint';
@@ -21,7 +21,7 @@ export async function rewriteFiles(
   agent: Supervisor,
   rewrite: Rewrite,
   isResumed: boolean,
-): Promise<Restored> {
+): Promise<RestoreResult> {
   const { restore, checkpoint, direction } = rewrite;
   const { present } = restore;
   const checkout = await work.requireCheckout(agent);

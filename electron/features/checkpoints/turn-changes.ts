@@ -1,15 +1,15 @@
 // Separates what a turn changed from what else happened to the files meanwhile.
 import type { Checkout } from '../../git/checkout';
 import { changedEntries } from '../../git/diff';
+import { withoutRawBytes } from '../../git/file-metadata';
 import { interleaveTrees } from '../../git/interleave';
-import { mergeTrees, settleFiles } from '../../git/merge';
-import { withoutBytes } from '../../git/quirks';
-import { movesThatBroughtIn } from '../../git/reflog';
+import { mergeTrees, resolveConflictsFrom } from '../../git/merge';
+import { incomingMoves } from '../../git/reflog';
 import { treeOf } from '../../git/refs';
 import { changedSubmodules } from '../../git/restore';
-import { asBytes, type Git } from '../../git/run';
-import { statAll } from '../../git/seed';
+import { encodePath, type Git } from '../../git/run';
 import type { Snapshot } from '../../git/snapshot';
+import { statAll } from '../../git/work-files';
 import { withSubmodules } from '../worktrees/comparison';
 import { type Fork, forkOf } from '../worktrees/fork';
 import type { Moment } from './checkpoint';
@@ -24,7 +24,7 @@ export const intakesFromBase = (from: Fork, to: Fork): Intake[] =>
 /** In place, where the agent commits on the base itself: what merges, pulls, rebases and switches brought. */
 export async function intakesFromMoves(git: Git, { heads = [], at }: Moment, after: string[]): Promise<Intake[]> {
   const [start] = heads;
-  const moves = start && start !== after[0] ? await movesThatBroughtIn(git, start, at) : [];
+  const moves = start && start !== after[0] ? await incomingMoves(git, start, at) : [];
   const [head = '', merging] = after;
   const fork = merging && !heads.includes(merging) ? (await forkOf(git, [head], merging)).commit : undefined;
   if (fork && merging) moves.push([fork, merging]);
@@ -36,14 +36,15 @@ export async function intakesFromMoves(git: Git, { heads = [], at }: Moment, aft
 /** The tree as it would be with the intakes in it already. A file in which they clash is taken from `fallback`. */
 export async function withIntakes(git: Git, tree: string, intakes: Intake[], fallback: string): Promise<string> {
   let result = tree;
-  for (const [from, to] of intakes) result = await settleFiles(git, await mergeTrees(git, from, result, to), fallback);
+  for (const [from, to] of intakes)
+    result = await resolveConflictsFrom(git, await mergeTrees(git, from, result, to), fallback);
   return result;
 }
 
 export async function snapshotWith(git: Git, snapshot: Snapshot, tree: string): Promise<Snapshot> {
   if (tree === snapshot.tree) return snapshot;
   const paths = (await changedEntries(git, snapshot.tree, tree)).map(({ path }) => path);
-  return { ...snapshot, tree, quirks: await withoutBytes(git, snapshot.quirks, paths) };
+  return { ...snapshot, tree, quirks: await withoutRawBytes(git, snapshot.quirks, paths) };
 }
 
 /** The baseline with the edits made between turns, so that no line of those is ever shown as the agent's. */
@@ -65,6 +66,6 @@ export function shownTrees(git: Git, before: Snapshot, after: Snapshot): Promise
 
 /** Those of the files that were written after a turn had ended, and so maybe before they were read. */
 export async function writtenAfter({ root }: Checkout, paths: string[], endedAt: number): Promise<string[]> {
-  const found = await statAll(root, paths.map(asBytes));
-  return paths.filter((path) => Math.floor(found.get(asBytes(path))?.ctimeMs ?? 0) > endedAt);
+  const found = await statAll(root, paths.map(encodePath));
+  return paths.filter((path) => Math.floor(found.get(encodePath(path))?.ctimeMs ?? 0) > endedAt);
 }

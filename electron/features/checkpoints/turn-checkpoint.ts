@@ -4,7 +4,7 @@ import { MAX_TURN_FILES } from '../../../shared/contract/limits';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Checkout } from '../../git/checkout';
 import { changedFiles } from '../../git/diff';
-import { isSame } from '../../git/snapshot';
+import { isSameSnapshot } from '../../git/snapshot';
 import type { Work } from '../worktrees/work';
 import type { Checkpoint, Moment } from './checkpoint';
 import {
@@ -75,7 +75,7 @@ export async function checkpointOfTurn(
     await withIntakes(git, start.snapshot.tree, intakes, fallback.tree),
   );
   const seq = agent.ledger.seqOf(key);
-  if (seq === undefined || isSame(before, after)) return undefined;
+  if (seq === undefined || isSameSnapshot(before, after)) return undefined;
   const made = await shownTrees(git, before, after);
   const changed = await changedFiles(git, ...made);
   const paths = changed.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));

@@ -5,7 +5,7 @@ import { basename, join, relative } from 'node:path';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { Supervisor } from '../../agents/supervisor';
-import { CleanCheckout, type Position } from '../../git/clean-checkout';
+import { type CheckoutTarget, CleanCheckout } from '../../git/clean-checkout';
 import { pinsDependencies } from '../../git/lockfiles';
 import type { Repository } from '../../git/repository';
 import { listTree } from '../../git/trees';
@@ -81,7 +81,7 @@ export class CheckWorktrees {
   /** Lends it to one at a time. `known` is asked once it is free, and its answer saves the work. */
   async use<Result>(
     agent: Supervisor,
-    position: Position,
+    position: CheckoutTarget,
     watcher: Watcher,
     use: (lent: Lent) => Promise<Result>,
     known?: () => Result | undefined,
@@ -164,7 +164,7 @@ export class CheckWorktrees {
     key: string,
     record: CheckWorktree,
     { checkout, source, file, run }: Lent,
-    position: Position,
+    position: CheckoutTarget,
   ): Promise<void> {
     const save = (change: Partial<CheckWorktree>): void =>
       this.work.store.saveValue('check_worktrees', key, Object.assign(record, change));

@@ -4,8 +4,8 @@ import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import { parentsOf } from '../../git/checkout';
-import type { Position } from '../../git/clean-checkout';
-import { carrier } from '../../git/merge';
+import type { CheckoutTarget } from '../../git/clean-checkout';
+import { temporaryCommit } from '../../git/merge';
 import { committable } from '../worktrees/comparison';
 import { mergeWithBase } from '../worktrees/fork';
 import type { Work } from '../worktrees/work';
@@ -36,7 +36,7 @@ export class Checks {
    */
   async run(
     agent: Supervisor,
-    position: Position,
+    position: CheckoutTarget,
     command: string,
     watcher: Watcher = {},
     isFresh = false,
@@ -51,7 +51,7 @@ export class Checks {
     };
     const passed = known();
     if (passed) return passed;
-    const head = await carrier((await sources.ofAgent(agent)).storeGit, tree, heads);
+    const head = await temporaryCommit((await sources.ofAgent(agent)).storeGit, tree, heads);
     const check = (lent: Lent): Promise<Job> =>
       lent.run({ kind: 'check', command, checkKey: keyOf(agent, lent.file, tree, command) });
     return checkWorktrees.use(agent, { ...position, heads: [head] }, watcher, check, known);
@@ -74,7 +74,7 @@ export class Checks {
       );
     const own = this.work.worktrees.around(agent.record.cwd) ? await committable(git, state) : state.snapshot.tree;
     const heads = parentsOf(state);
-    const merged = base && (await mergeWithBase(git, await carrier(git, own, heads), base));
+    const merged = base && (await mergeWithBase(git, await temporaryCommit(git, own, heads), base));
     const position =
       base && merged?.conflicts.length === 0 ? { tree: merged.tree, heads: [base.tip] } : { tree: own, heads };
     return this.run(agent, { ...position, branch }, command, {}, isFresh);

@@ -3,7 +3,7 @@ import { readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Position } from '../../git/clean-checkout';
+import type { CheckoutTarget } from '../../git/clean-checkout';
 import { pushArguments, requirePushable } from '../../git/github/publish';
 import type { PushTarget } from '../../git/github/push-target';
 import { JobError } from '../../jobs/jobs';
@@ -15,7 +15,7 @@ const MESSAGE_HOOKS = ['prepare-commit-msg', 'commit-msg'];
 const TOOL_FOLDERS = ['node_modules', '.venv'];
 
 /** A commit that Muster is about to make. `heads` are its parents. */
-export interface Draft extends Position {
+export interface Draft extends CheckoutTarget {
   message: string;
 }
 

@@ -10,9 +10,9 @@ import type { AgentRecord } from '../../agents/record';
 import type { Roster } from '../../agents/roster';
 import type { Log } from '../../platform/log';
 import { isInside } from '../../platform/real-paths';
-import type { Installed } from '../../providers/installed';
-import type { Owner } from '../../providers/outside';
+import type { InstalledClis } from '../../providers/installed';
 import type { Registry } from '../../providers/registry';
+import type { SessionOwner } from '../../providers/session-files';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Accounts } from '../accounts/accounts';
@@ -32,7 +32,7 @@ export interface Surroundings {
   store: Store;
   roster: Roster;
   registry: Registry;
-  installed: Installed;
+  installed: InstalledClis;
   accounts: Accounts;
   workspaces: Workspaces;
   work: Work;
@@ -68,7 +68,7 @@ export class History {
     return [...roots.values()];
   }
 
-  ownersIn({ provider, root }: Pick<Described, 'provider' | 'root'>): Owner[] {
+  ownersIn({ provider, root }: Pick<Described, 'provider' | 'root'>): SessionOwner[] {
     return (root && this.around.registry.find(provider).sessionFiles?.owners(root)) || [];
   }
 

@@ -5,8 +5,14 @@ import type { MirrorRecord } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import { linesFrom, watchFile } from '../../platform/file-tail';
 import { findProcess } from '../../platform/processes';
-import type { Owner, Reading, SessionFacts, SessionFiles, Told } from '../../providers/outside';
-import { MAX_LINE_BYTES } from '../../providers/session-file';
+import type {
+  ReaderContext,
+  SessionEvent,
+  SessionFacts,
+  SessionFiles,
+  SessionOwner,
+} from '../../providers/session-files';
+import { MAX_LINE_BYTES } from '../../providers/session-files';
 import type { KeptFiles } from '../../store/kept-files';
 import { PAST_ROWS, writePast } from './past';
 import { readBackwards } from './session-reader';
@@ -22,8 +28,8 @@ const CATCH_UP_BYTES = 16_000_000;
 export class Mirror {
   private readonly agent: Supervisor;
   private readonly files: SessionFiles;
-  private readonly reading: Reading;
-  private readonly readLine: (line: string) => Told[];
+  private readonly reading: ReaderContext;
+  private readonly readLine: (line: string) => SessionEvent[];
   private watching: { path: string; stop(): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private doubtTimer: NodeJS.Timeout | undefined;
@@ -48,7 +54,7 @@ export class Mirror {
   }
 
   /** Takes the present evidence: the process that has the session, if any, and all that is new in the file. */
-  follow(owner: Owner | undefined): void {
+  follow(owner: SessionOwner | undefined): void {
     const { agent, record } = this;
     const { ledger } = agent;
     const process = owner && findProcess(owner.pid);
@@ -81,7 +87,7 @@ export class Mirror {
   }
 
   /** What the file has when a process takes the session is the past. */
-  private begin({ state }: Owner): void {
+  private begin({ state }: SessionOwner): void {
     const { ledger } = this.agent;
     const isFirst = this.record.offset === 0;
     ledger.apply({ type: 'launching' }, { type: 'presence', presence: 'idle' });
@@ -94,7 +100,7 @@ export class Mirror {
     const { dialog, turn } = this.agent.record.state;
     const text = isWaiting ? 'Waits for you in its own terminal' : undefined;
     if (isWaiting !== (dialog !== undefined))
-      this.agent.ledger.apply({ type: 'dialog', text, isNews: turn !== undefined });
+      this.agent.ledger.apply({ type: 'dialog', text, shouldNotify: turn !== undefined });
   }
 
   /** For a provider whose process does not say when it waits. */
@@ -198,7 +204,7 @@ export class Mirror {
     return past.rows.findLast(({ row }) => row.kind !== 'note')?.row;
   }
 
-  private take(told: Told): void {
+  private take(told: SessionEvent): void {
     const { record, agent } = this;
     const { ledger } = agent;
     if (told.type === 'facts') {

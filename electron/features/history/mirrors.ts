@@ -3,9 +3,9 @@ import type { MirrorRecord } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import { watchFolder } from '../../platform/file-tail';
 import type { ProcessIdentity } from '../../platform/process-identity';
-import { isAlive, lineOf, variableOf } from '../../platform/processes';
+import { isAlive, parentChain, variableOf } from '../../platform/processes';
 import { serial } from '../../platform/serial';
-import type { Owner, SessionFiles } from '../../providers/outside';
+import type { SessionFiles, SessionOwner } from '../../providers/session-files';
 import type { History } from './history';
 import { Mirror } from './mirror';
 import type { Root } from './protocol';
@@ -111,10 +111,10 @@ export class Mirrors {
     const tried = this.tried;
     this.tried = new Map();
     const folders = this.all().flatMap(({ record }) =>
-      this.filesOf(record.provider).signalFolders(record.mirror?.root ?? '', []),
+      this.filesOf(record.provider).foldersToWatch(record.mirror?.root ?? '', []),
     );
     for (const root of roots) {
-      const awaited: Owner[] = [];
+      const awaited: SessionOwner[] = [];
       for (const owner of this.history.ownersIn(root)) {
         const { sessionId, pid } = owner;
         if (this.isKnown(sessionId) || closed[sessionId]?.pid === pid || !(isOn || sessionId === wanted)) continue;
@@ -125,7 +125,7 @@ export class Mirrors {
         if (verdict !== undefined) this.tried.set(key, verdict);
         if (typeof verdict === 'number') awaited.push(owner);
       }
-      folders.push(...this.filesOf(root.provider).signalFolders(root.root, awaited));
+      folders.push(...this.filesOf(root.provider).foldersToWatch(root.root, awaited));
       // A turn under way is about to write its file, and no signal may come until it ends.
       const isBusy = awaited.some(({ state }) => state === 'working' || state === 'blocked');
       if (isBusy || (awaited.length > 0 && !isRetry)) this.lookIn(FIND_AGAIN_MS, true);
@@ -146,10 +146,10 @@ export class Mirrors {
   /** Returns nothing once it is on the roster. */
   private async add(
     { provider, root, account }: Root,
-    { sessionId, pid }: Owner,
+    { sessionId, pid }: SessionOwner,
   ): Promise<number | 'never' | undefined> {
     const { roster, workspaces, registry } = this.history.around;
-    const line = lineOf(pid);
+    const line = parentChain(pid);
     const [process] = line;
     const marks = registry.all.flatMap(
       ({ sessionFiles }) => (process && sessionFiles && variableOf(process, sessionFiles.sessionVariable)) || [],
@@ -198,7 +198,7 @@ export class Mirrors {
       follower.dispose();
       this.followers.delete(agent);
     }
-    const owners = new Map<string, Owner[]>();
+    const owners = new Map<string, SessionOwner[]>();
     for (const agent of all) {
       const { provider } = agent.record;
       const { root, file } = agent.record.mirror as MirrorRecord;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Reply } from '../../../shared/contract/errors';
 import type { Filters } from '../../../shared/contract/history/inputs';
 import type { Indexing, RecentFolder } from '../../../shared/contract/history/schemas';
-import type { SessionFile } from '../../providers/outside';
+import type { SessionFile } from '../../providers/session-files';
 import type { Found } from './search-index';
 import type { Span } from './session-reader';
 

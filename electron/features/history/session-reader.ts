@@ -1,7 +1,13 @@
 import type { Row, RowBody } from '../../../shared/contract/agents/transcript';
 import { linesFrom } from '../../platform/file-tail';
-import type { Reading, SessionFacts, SessionFile, SessionFiles, Told } from '../../providers/outside';
-import { MAX_LINE_BYTES } from '../../providers/session-file';
+import type {
+  ReaderContext,
+  SessionEvent,
+  SessionFacts,
+  SessionFile,
+  SessionFiles,
+} from '../../providers/session-files';
+import { MAX_LINE_BYTES } from '../../providers/session-files';
 
 /** Any line that has a row is longer than this. */
 const ROWS_PER_LINE = 32;
@@ -21,7 +27,7 @@ export interface Opened {
   files: SessionFiles;
   file: SessionFile;
   cwd: string;
-  keepImage?: Reading['keepImage'];
+  keepImage?: ReaderContext['keepImage'];
 }
 
 export interface Span {
@@ -33,7 +39,7 @@ export interface Span {
 
 export const isActive = ({ row }: ReadRow): boolean => row.kind === 'tool' && row.state === 'active';
 
-function bodyOf(told: Told): RowBody | undefined {
+function bodyOf(told: SessionEvent): RowBody | undefined {
   if (told.type === 'row') return told.body;
   if (told.type !== 'turn-ended') return undefined;
   const { outcome, failure, durationMs, forkPoint } = told;
@@ -47,7 +53,7 @@ export class SessionReader {
   /** The end of the last whole line that was read. */
   offset: number;
   private readonly path: string;
-  private readonly readLine: (line: string) => Told[];
+  private readonly readLine: (line: string) => SessionEvent[];
 
   constructor({ files, file, cwd, keepImage = () => undefined }: Opened, offset: number) {
     this.offset = offset;
@@ -66,7 +72,7 @@ export class SessionReader {
     }
   }
 
-  private take(told: Told, seq: number): ReadRow[] {
+  private take(told: SessionEvent, seq: number): ReadRow[] {
     if (told.type === 'turn-started') this.facts.isAnswered = false;
     if (told.type === 'facts')
       Object.assign(

@@ -4,11 +4,11 @@ import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, type CheckoutState, parentsOf } from '../../git/checkout';
 import { commit } from '../../git/commits';
 import { changedEntries, SUBMODULE } from '../../git/diff';
-import { carrier } from '../../git/merge';
+import { temporaryCommit } from '../../git/merge';
 import { headBranch, isAncestor, listBranches, resolve, treeOf } from '../../git/refs';
-import { readable } from '../../git/run';
-import { isIgnored, overwritten, statusLines, unpushedSubmodules } from '../../git/unsaved';
-import { fillSubmodules } from '../../git/worktree';
+import { decodePath } from '../../git/run';
+import { isIgnored, overwrittenPaths, statusLines, unpushedSubmodules } from '../../git/unsaved';
+import { updateSubmodules } from '../../git/worktree';
 import { committable, withSubmodules } from '../worktrees/comparison';
 import type { Fork } from '../worktrees/fork';
 import type { Work } from '../worktrees/work';
@@ -117,7 +117,7 @@ export class Commits {
     keepsCommits: boolean,
   ): Promise<void> {
     const { storeGit: git, snapshotter } = checkout;
-    const isCopied = await snapshotter.privateTest();
+    const isCopied = await snapshotter.privatePathFilter();
     if (!isCopied) return;
     const added = ['--name-only', '--no-renames', '--diff-filter=A', '-z'];
     const inCommits =
@@ -127,7 +127,7 @@ export class Commits {
           })
         : [];
     const inTree = await git.fields(['diff-tree', '-r', ...added, fork.tree, tree], { encoding: 'latin1' });
-    const copied = [...new Set([...inTree, ...inCommits])].filter(isCopied).map(readable);
+    const copied = [...new Set([...inTree, ...inCommits])].filter(isCopied).map(decodePath);
     if (copied.length > 0)
       throw new MusterError(
         'dirty',
@@ -161,7 +161,7 @@ export class Commits {
     base: string,
     to: string,
   ): Promise<void> {
-    const paths = await overwritten(storeGit, (await statusLines(git)).filter(isIgnored), tree, to);
+    const paths = await overwrittenPaths(storeGit, (await statusLines(git)).filter(isIgnored), tree, to);
     if (paths.length > 0)
       throw new MusterError(
         'dirty',
@@ -171,7 +171,7 @@ export class Commits {
 
   /** The work as a commit that is only for merging with. */
   async carrierOf({ checkout, isCommitted, head, tree, parents }: PendingWork): Promise<string> {
-    return isCommitted ? head : carrier(checkout.storeGit, tree, parents);
+    return isCommitted ? head : temporaryCommit(checkout.storeGit, tree, parents);
   }
 
   /** The commit that has `tree` on top of the agent's own. It is in the store until it is published. */
@@ -199,8 +199,8 @@ export class Commits {
   /** One that cannot be updated stays behind, which no snapshot takes for a change. */
   async updateSubmodules({ git, storeGit }: Checkout, from: string, to: string): Promise<void> {
     const entries = from === to ? [] : await changedEntries(storeGit, from, to);
-    const paths = entries.flatMap(({ path, mode }) => (mode === SUBMODULE ? readable(path) : []));
-    if (paths.length > 0) await fillSubmodules(git, paths).catch(() => {});
+    const paths = entries.flatMap(({ path, mode }) => (mode === SUBMODULE ? decodePath(path) : []));
+    if (paths.length > 0) await updateSubmodules(git, paths).catch(() => {});
   }
 
   private requireQuiet({ root }: Checkout): void {

@@ -7,9 +7,9 @@ import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import { jobTitle } from '../../../shared/format/work-wording';
 import { counted, listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
-import { advance, requireNoClash } from '../../git/advance';
 import { conflictError } from '../../git/commits';
 import { changedFiles, diffstatOf } from '../../git/diff';
+import { fastForward, requireNoOverwrite } from '../../git/fast-forward';
 import { type Branch, isAncestor, tipOf, treeOf } from '../../git/refs';
 import { JobError } from '../../jobs/jobs';
 import type { OperationContext, StartOperation } from '../../jobs/operations';
@@ -127,7 +127,7 @@ export class Landing {
     const base = await this.work.sources.branchNamed(worktree, git, landed.base);
     if (!base.local || !(await isAncestor(git, landed.commit, base.local))) {
       const there = base.checkout ? await checkouts.find(base.checkout) : undefined;
-      const moveBase = (): Promise<void> => advance(git, base, landed.commit);
+      const moveBase = (): Promise<void> => fastForward(git, base, landed.commit);
       await (there ? there.write(moveBase) : moveBase());
     }
     const added = await git.lines(['rev-list', `${baseTip}..${landed.commit}`]);
@@ -172,7 +172,7 @@ export class Landing {
     await commits.requireSubmodulesPushed(agent, pending, baseTip, tree);
     if (tree === (await treeOf(git, baseTip)))
       throw new MusterError('nothing-to-do', `${name} has nothing that ${base.name} lacks.`);
-    await requireNoClash(storeGit, base, tree);
+    await requireNoOverwrite(storeGit, base, tree);
 
     const vetted = await vet(this.work, joining, tree, params, watcherOf(context));
     for (const command of commands) {
@@ -196,7 +196,7 @@ export class Landing {
     // The user's settings can depend on the branch that is checked out.
     const made = await makeCommits(this.work, storeGit.at(present.checkout ?? git.cwd), joining, vetted);
     await commits.requireUnmoved(agent, pending, startedAt, made.move.next);
-    await requireNoClash(storeGit, present, made.commit);
+    await requireNoOverwrite(storeGit, present, made.commit);
     await pending.checkout.publish([made.commit, made.move.own, made.move.next]);
     const files = (await changedFiles(storeGit, baseTip, made.commit)).map(({ path }) => path);
     return { ...made, base: present.name, baseTip, files, leftOut: pending.leftOut };

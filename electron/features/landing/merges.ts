@@ -8,7 +8,7 @@ import type { Supervisor } from '../../agents/supervisor';
 import type { Checkout, CheckoutState } from '../../git/checkout';
 import {
   beforeMerges,
-  type Choices,
+  type ConflictChoices,
   hasMarkers,
   markedByGit,
   openConflicts,
@@ -18,7 +18,7 @@ import {
   versionOf,
 } from '../../git/conflicts';
 import { changedFiles, SUBMODULE } from '../../git/diff';
-import { readable } from '../../git/run';
+import { decodePath } from '../../git/run';
 import { listTree, type TreeEntry, treeWith } from '../../git/trees';
 import type { OperationContext, StartOperation } from '../../jobs/operations';
 import { type Rewrite, rewriteFiles } from '../checkpoints/rewrite';
@@ -30,7 +30,7 @@ import type { PendingWork } from './commits';
 type Params = Required<Pick<CommandParams<'land.resolve'>, 'take' | 'paths'>> & { merging: string };
 type Plan = { rewrite: Rewrite; entries: TreeEntry[] };
 
-const choicesFor = ({ choices }: Worktree, { merging }: CheckoutState): Choices =>
+const choicesFor = ({ choices }: Worktree, { merging }: CheckoutState): ConflictChoices =>
   choices?.merging === merging.join() ? choices.versions : {};
 
 /** Knows how far a worktree's merge has been resolved, and settles a conflict as the user chooses. */
@@ -96,7 +96,7 @@ export class Merges {
   async keepStaged(worktree: Worktree, { git, storeGit }: Checkout, state: CheckoutState): Promise<void> {
     if (state.merging.length === 0) return;
     const [unmerged, files] = await Promise.all([unmergedPaths(git), listTree(storeGit, state.snapshot.tree)]);
-    const present = new Map(files.values().map((entry) => [readable(entry.path), entry]));
+    const present = new Map(files.values().map((entry) => [decodePath(entry.path), entry]));
     const staged = (worktree.conflicts ?? []).filter((path) => !unmerged.has(path));
     this.choose(
       worktree,
@@ -144,7 +144,7 @@ export class Merges {
     return open;
   }
 
-  private choose(worktree: Worktree, merging: string, chosen: Choices): void {
+  private choose(worktree: Worktree, merging: string, chosen: ConflictChoices): void {
     const before = worktree.choices?.merging === merging ? worktree.choices.versions : {};
     this.work.worktrees.change(worktree, { choices: { merging, versions: { ...before, ...chosen } } });
   }
@@ -159,11 +159,11 @@ export class Merges {
     if (rewrite.restore.tree !== rewrite.restore.present.tree)
       await rewriteFiles(this.work, agent, rewrite, context.plan !== undefined);
     for (const { path, id } of entries.filter(({ mode }) => mode === SUBMODULE))
-      await checkout.git.at(`${checkout.root}/${readable(path)}`).run(['checkout', '--quiet', '--detach', id]);
+      await checkout.git.at(`${checkout.root}/${decodePath(path)}`).run(['checkout', '--quiet', '--detach', id]);
     this.choose(
       worktree,
       merging,
-      Object.fromEntries(entries.map((entry) => [readable(entry.path), versionOf(entry)])),
+      Object.fromEntries(entries.map((entry) => [decodePath(entry.path), versionOf(entry)])),
     );
     const whose = (mine: string): string =>
       `${take === 'mine' ? mine : `the version of ${worktree.base ?? 'the base'}`} for the conflict in ${listed(paths)}.`;

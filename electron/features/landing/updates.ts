@@ -7,7 +7,7 @@ import type { Supervisor } from '../../agents/supervisor';
 import { beginMerge } from '../../git/begin-merge';
 import { commit, conflictError, requireSignedIfAsked } from '../../git/commits';
 import { hasMarkers } from '../../git/conflicts';
-import { carrier, mergeCommits } from '../../git/merge';
+import { mergeCommits, temporaryCommit } from '../../git/merge';
 import { fetchBranch, isAncestor, resolve } from '../../git/refs';
 import type { OperationContext, StartOperation } from '../../jobs/operations';
 import { mergeWithBase, type Target, targetOf } from '../worktrees/fork';
@@ -179,7 +179,7 @@ export class Updates {
     await commits.requireIgnoredSpared(pending, target.name, tree);
     const message = context.params.message ?? commitMessage(this.work, agent, 'landedSeq');
     const next = await (conflicts.length > 0
-      ? carrier(git, tree, [target.tip])
+      ? temporaryCommit(git, tree, [target.tip])
       : rebased(git, move.next, target, tree, message));
     await commits.requireUnmoved(agent, pending, startedAt, tree);
     await pending.checkout.publish([move.own, next]);

@@ -14,7 +14,7 @@ import { errorData, MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
 import { excerpt } from '../../../shared/util/text';
 import { parseJson } from '../../platform/lines';
-import { signalProcess, spawnAlone } from '../../platform/spawn';
+import { signalProcess, spawnIsolated } from '../../platform/spawn';
 import type { Member } from './member';
 
 /** Nobody is there to answer a prompt, and a link that has died should end the view. */
@@ -46,7 +46,7 @@ async function view(member: Member, { address, isPartial, signal, onOutput, onOp
   // Only this host's own settings say where ssh goes.
   const destination = member.mesh.destinations[peer] ?? peer;
   const args = [...SSH_OPTIONS, '-W', `127.0.0.1:${port}`, '--', destination];
-  const ssh = spawnAlone('ssh', args, { cwd: '/', env, stdio: 'pipe' });
+  const ssh = spawnIsolated('ssh', args, { cwd: '/', env, stdio: 'pipe' });
   const complaint = text(ssh.stderr as Duplex).catch(() => '');
   const tunnel = Duplex.from({ readable: ssh.stdout, writable: ssh.stdin });
   const socket = new WebSocket(`ws://127.0.0.1:${port}/attach${isPartial ? '?partial' : ''}`, [ticket], {

@@ -6,7 +6,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { logPath } from '../../platform/log';
 import { commandLine, findProcess } from '../../platform/processes';
-import { type Environment, signalProcess, spawnAlone } from '../../platform/spawn';
+import { type Environment, signalProcess, spawnIsolated } from '../../platform/spawn';
 import { stopTree } from '../../platform/stop-tree';
 
 /** The installed nats-server, run with this home's configuration. */
@@ -43,7 +43,7 @@ export class Server {
     const { file, args } = await this.command();
     const path = logPath(this.home, 'nats-server');
     const log = openSync(path, 'w', 0o600);
-    const server = spawnAlone(file, args, { cwd: '/', env: await this.env(), stdio: ['ignore', log, log] });
+    const server = spawnIsolated(file, args, { cwd: '/', env: await this.env(), stdio: ['ignore', log, log] });
     closeSync(log);
     server.unref();
     const ended = new AbortController();

@@ -6,9 +6,9 @@ import { describeFiles } from '../../../shared/format/work-wording';
 import type { Supervisor } from '../../agents/supervisor';
 import { parentsOf } from '../../git/checkout';
 import { isLockfile } from '../../git/lockfiles';
-import { carrier, conflictLines, type Merged, mergeCommits } from '../../git/merge';
+import { conflictLines, type MergeResult, mergeCommits, temporaryCommit } from '../../git/merge';
 import type { Git } from '../../git/run';
-import { withFolders } from '../../git/seed';
+import { withFolders } from '../../git/work-files';
 import { mergeWithBase } from '../worktrees/fork';
 import type { Site } from '../worktrees/site';
 import type { Work } from '../worktrees/work';
@@ -146,13 +146,15 @@ export class Radar {
   private commitOf(site: Site): Promise<string> {
     const { checkout, tree } = site;
     const parents = parentsOf(site);
-    return this.remembered(`${checkout.commonDir} ${parents} ${tree}`, () => carrier(checkout.storeGit, tree, parents));
+    return this.remembered(`${checkout.commonDir} ${parents} ${tree}`, () =>
+      temporaryCommit(checkout.storeGit, tree, parents),
+    );
   }
 
   private clash(
     git: Git,
     key: string,
-    merge: () => Promise<Merged>,
+    merge: () => Promise<MergeResult>,
     counts: (path: string) => boolean,
   ): Promise<Clash> {
     return this.remembered(key, async () => {

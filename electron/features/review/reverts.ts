@@ -5,7 +5,7 @@ import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { type Checkout, parentsOf } from '../../git/checkout';
 import { planRestore } from '../../git/restore';
-import { reverted } from '../../git/revert';
+import { revertedTree } from '../../git/revert';
 import type { OperationContext, StartOperation } from '../../jobs/operations';
 import { requireBaseSpared } from '../checkpoints/base-changes';
 import { type Rewrite, rewriteFiles } from '../checkpoints/rewrite';
@@ -92,7 +92,7 @@ export class Reverts {
       agent,
       checkout,
       range.to,
-      await reverted(checkout.storeGit, range, hunk),
+      await revertedTree(checkout.storeGit, range, hunk),
     );
     if (rewrite.restore.tree === rewrite.restore.present.tree)
       throw new MusterError('nothing-to-do', `That change is no longer in ${listed([range.path])}.`);

@@ -9,7 +9,7 @@ import type { Changes, Comment, FileDiff, Scope } from '../../../shared/contract
 import { fenced } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
 import { changedEntries, changedFiles, type FileRange, fileDiff, followLine, isAbsent, patchOf } from '../../git/diff';
-import { mergeTrees, settleFiles } from '../../git/merge';
+import { mergeTrees, resolveConflictsFrom } from '../../git/merge';
 import { treeWith } from '../../git/trees';
 import type { Site } from '../worktrees/site';
 import type { Work } from '../worktrees/work';
@@ -154,7 +154,7 @@ export class Review {
   private async lastReviewed(agent: Supervisor, { checkout: { storeGit: git }, from, to }: Site): Promise<string> {
     const { reviewed, reviewedBase } = this.notes(agent);
     if (!reviewed) return from;
-    if (reviewedBase) return settleFiles(git, await mergeTrees(git, reviewedBase, reviewed, from), from);
+    if (reviewedBase) return resolveConflictsFrom(git, await mergeTrees(git, reviewedBase, reviewed, from), from);
     // With no record of its base, a file that the base has changed since the agent started shows whole, if it shows.
     const pathsBetween = async (a: string, b: string): Promise<Set<string>> =>
       new Set((await changedEntries(git, a, b)).map(({ path }) => path));

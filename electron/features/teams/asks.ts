@@ -9,7 +9,7 @@ import type { Ask, Deed } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Answer } from '../../providers/provider';
-import { type Described, describeQuestions } from '../../providers/requests';
+import { describeQuestions, type RequestDescription } from '../../providers/requests';
 import type { Actor, AgentActor, Teams } from './teams';
 
 const MAX_ASKS = 20;
@@ -76,7 +76,7 @@ export class Asks {
   }
 
   /** The same request twice is one, so that a call can be tried again. */
-  add(agent: Supervisor, described: Described, deed: Deed): Ask {
+  add(agent: Supervisor, described: RequestDescription, deed: Deed): Ask {
     const { member, name } = agent.record;
     const asStored = JSON.parse(JSON.stringify([deed, described.summary]));
     const isSame = (ask: Ask): boolean => isDeepStrictEqual([ask.deed, ask.request.summary], asStored);

@@ -1,9 +1,9 @@
 // Works out which trees an agent's changes lie between.
 import { type CheckoutState, parentsOf } from '../../git/checkout';
 import { changedEntries } from '../../git/diff';
-import { carrier, mergeTrees } from '../../git/merge';
+import { mergeTrees, temporaryCommit } from '../../git/merge';
 import { treeOf } from '../../git/refs';
-import { type Git, readable } from '../../git/run';
+import { decodePath, type Git } from '../../git/run';
 import type { SubmoduleChange } from '../../git/snapshot';
 import { treeWith, withSubtrees } from '../../git/trees';
 import { mergeWithBase, type Target } from './fork';
@@ -16,7 +16,7 @@ export async function committable(git: Git, { snapshot, head }: CheckoutState): 
   return treeWith(
     git,
     tree,
-    back.filter(({ path }) => overlooked.includes(readable(path))),
+    back.filter(({ path }) => overlooked.includes(decodePath(path))),
   );
 }
 
@@ -50,7 +50,7 @@ export async function unlandedFrom(git: Git, state: CheckoutState, tree: string,
     ({ path, id, mode }) => onBase.get(path)?.id === id && onBase.get(path)?.mode === mode,
   );
   if (identical.length < shared.length) {
-    const landed = await mergeWithBase(git, await carrier(git, tree, parentsOf(state)), target);
+    const landed = await mergeWithBase(git, await temporaryCommit(git, tree, parentsOf(state)), target);
     const without =
       landed.conflicts.length === 0 && (await mergeTrees(git, landed.tree, tree, await treeOf(git, baseTip)));
     if (without && without.conflicts.length === 0) {

@@ -1,5 +1,5 @@
 // Where an agent's branch left its base, and so which of its commits are its own.
-import { carrier, type Merged, mergeCommits, mergeTrees, settleFiles } from '../../git/merge';
+import { type MergeResult, mergeCommits, mergeTrees, resolveConflictsFrom, temporaryCommit } from '../../git/merge';
 import { type Branch, emptyTree, forkPoint, tipOf, treeOf } from '../../git/refs';
 import type { Git } from '../../git/run';
 import type { Worktree } from './worktrees';
@@ -69,13 +69,13 @@ export async function targetOf(git: Git, worktree: Worktree, heads: string[], ba
   let inherited = first;
   for (const other of [...stray.slice(1), ...(fork.commit ? [fork.commit] : [])]) {
     const merged = await mergeCommits(git, inherited, other);
-    inherited = await carrier(git, await settleFiles(git, merged, other), [inherited, other]);
+    inherited = await temporaryCommit(git, await resolveConflictsFrom(git, merged, other), [inherited, other]);
   }
   return { name: base.name, tip, fork: { ...fork, commit: first, tree: await treeOf(git, inherited), stray } };
 }
 
 /** Merges the agent's own changes, as the commit `work` has them, with the base. The agent's side is ours. */
-export async function mergeWithBase(git: Git, work: string, { tip, fork }: Target): Promise<Merged> {
+export async function mergeWithBase(git: Git, work: string, { tip, fork }: Target): Promise<MergeResult> {
   if (!fork.stray) return mergeCommits(git, work, tip);
   return mergeTrees(git, fork.tree, await treeOf(git, work), await treeOf(git, tip));
 }

@@ -5,7 +5,7 @@ import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { AgentRecord } from '../../agents/record';
 import { resolve } from '../../git/refs';
 import { gitDirOf, isOwnWorktree, ownWorktreesOf } from '../../git/worktree';
-import { isInside, realPlace } from '../../platform/real-paths';
+import { isInside, realPathOf } from '../../platform/real-paths';
 import { usableFolder } from '../../workspaces/folder';
 import { moveOldRefs } from './upgrade';
 import type { Work } from './work';
@@ -25,7 +25,7 @@ export class Moves {
     if (existsSync(path)) return;
     for (const worktree of this.worktreesOf(workspaceId)) {
       if (!isOwnWorktree(worktree.path, worktree.id)) continue;
-      const commonDir = realPlace(dirname(dirname(gitDirOf(worktree.path))));
+      const commonDir = realPathOf(dirname(dirname(gitDirOf(worktree.path))));
       const moved = join(dirname(commonDir), relative(worktree.source, path));
       if (commonDir !== worktree.commonDir && existsSync(moved)) return void (await this.move(workspaceId, moved));
     }

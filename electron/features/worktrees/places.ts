@@ -15,17 +15,17 @@ import type { Git } from '../../git/run';
 import { isIgnored, statusLines } from '../../git/unsaved';
 import {
   addWorktree,
-  fill,
-  fillSubmodules,
+  checkOutFiles,
   forgetWorktree,
   gitDirOf,
   isOwnWorktree,
-  shareKeys,
+  linkGitCryptKeys,
+  updateSubmodules,
 } from '../../git/worktree';
 import { JobError } from '../../jobs/jobs';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
-import { oldGit } from '../../providers/versions';
+import { gitVersionProblem } from '../../providers/versions';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import { freePorts } from '../../workspaces/ports';
 import { ownBranchName, type Plan, plan } from './plan';
@@ -60,7 +60,7 @@ export class Places {
   }
 
   async plan(cwd: string, wanted: WantedWorktree): Promise<Plan> {
-    const gitProblem = await oldGit((await this.work.checkouts.git(cwd)).env);
+    const gitProblem = await gitVersionProblem((await this.work.checkouts.git(cwd)).env);
     if (gitProblem) throw new MusterError('not-installed', gitProblem);
     const source = await this.sourceOf(cwd);
     await this.work.setup.confirmed((await this.work.workspaces.admit(cwd)).workspace.id);
@@ -130,9 +130,9 @@ export class Places {
         await addWorktree(git, path, id, worktree.branch);
       });
     checkouts.forget(path);
-    await shareKeys(source, gitDirOf(path));
-    await fill(git.at(path));
-    await fillSubmodules(git.at(path)).catch((error: unknown) =>
+    await linkGitCryptKeys(source, gitDirOf(path));
+    await checkOutFiles(git.at(path));
+    await updateSubmodules(git.at(path)).catch((error: unknown) =>
       note(`The submodules are not checked out: ${errorData(error).message}`),
     );
     const made = { stage: 'made', commonDir: source.commonDir, provided: undefined, setupJob: undefined } as const;

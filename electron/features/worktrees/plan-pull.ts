@@ -1,10 +1,10 @@
 // Plans a worktree on a pull request that the user named by its number.
 import { MusterError } from '../../../shared/contract/errors';
-import { advance } from '../../git/advance';
+import { fastForward } from '../../git/fast-forward';
 import { type Clone, findRemote, readClone } from '../../git/github/clone';
 import { fetchPull, fetchPullWithoutGh } from '../../git/github/fetch-pull';
 import { hasGh } from '../../git/github/gh';
-import { hasCommit, offerUpstream, type RemoteBranch, readBranch, tracks } from '../../git/github/local-branch';
+import { hasCommit, type RemoteBranch, readBranch, setUpstreamIfMissing, tracks } from '../../git/github/local-branch';
 import { headOf, summarizePull, viewPull } from '../../git/github/pull-requests';
 import { isAncestor, listBranches } from '../../git/refs';
 import type { Git } from '../../git/run';
@@ -28,14 +28,14 @@ async function prepareBranch(clone: Clone, head: RemoteBranch, commit: string): 
         'in-use',
         `${name} is checked out in ${branch.checkout}, and git allows a branch only one folder.`,
       );
-    if (!isCurrent) await advance(git, branch, commit);
+    if (!isCurrent) await fastForward(git, branch, commit);
   } else {
     // Git refuses `fix` beside a branch `fix/total`.
     const { code } = await git.run(['branch', '--no-track', '--', name, commit], { expect: [128] });
     if (code !== 0) return false;
   }
   const remote = findRemote(clone.remotes, 'fetch', head.repository);
-  if (remote) await offerUpstream(git, name, remote.name, name);
+  if (remote) await setUpstreamIfMissing(git, name, remote.name, name);
   return true;
 }
 

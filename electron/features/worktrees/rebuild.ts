@@ -7,7 +7,7 @@ import { type Checkout, parentsOf } from '../../git/checkout';
 import { isAncestor, listBranches, resolve, tipOf, treeOf } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { applyRestore, planRestore } from '../../git/restore';
-import { asBytes, nulTerminated } from '../../git/run';
+import { encodePath, nulTerminated } from '../../git/run';
 import { restoreCommits } from '../../git/saved-commits';
 import { forgetWorktree, isOwnWorktree } from '../../git/worktree';
 import { ownBranchName } from './plan';
@@ -67,7 +67,7 @@ async function putBack(
   });
   await applyRestore(checkout, plan);
   // These edits were never meant to be committed.
-  const input = nulTerminated(last.snapshot.overlooked?.map(asBytes) ?? []);
+  const input = nulTerminated(last.snapshot.overlooked?.map(encodePath) ?? []);
   if (input)
     await git.run(['update-index', '--skip-worktree', '-z', '--stdin'], { input, encoding: 'latin1', expect: [128] });
   return plan.clashes;

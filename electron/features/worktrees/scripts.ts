@@ -34,7 +34,7 @@ export class Scripts {
     const { id, cwd, workspaceId } = agent.record;
     const worktree = worktrees.around(cwd);
     const checkout = await this.work.checkoutOf(agent);
-    const { tree } = (await checkout?.state({ isGlance: () => true }).catch(() => undefined))?.snapshot ?? {};
+    const { tree } = (await checkout?.state({ skipsLargeFiles: () => true }).catch(() => undefined))?.snapshot ?? {};
     const folder = worktree
       ? sources.folderIn(worktree.path, worktree.source, workspaceId)
       : workspaces.get(workspaceId).path;

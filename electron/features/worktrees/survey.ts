@@ -111,7 +111,7 @@ export class Survey {
   }
 
   private stateOf(checkout: Checkout): Promise<CheckoutState> {
-    return checkout.state({ isGlance: () => this.isInTurn(checkout) });
+    return checkout.state({ skipsLargeFiles: () => this.isInTurn(checkout) });
   }
 
   private async lookAt(agents: Supervisor[]): Promise<void> {

@@ -18,7 +18,7 @@ import { Leases } from '../../jobs/leases';
 import { Operations } from '../../jobs/operations';
 import type { KeeperLink } from '../../keeper/client/keeper-link';
 import type { Keepers } from '../../keeper/client/keepers';
-import type { Place } from '../../platform/folder-environment';
+import type { EnvironmentSource } from '../../platform/folder-environment';
 import type { Log } from '../../platform/log';
 import { isInside } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
@@ -63,7 +63,7 @@ interface WorkDeps {
   workspaces: Workspaces;
   log: Log;
   publish(event: HostEvent): void;
-  env(place?: Place): Promise<Environment>;
+  env(place?: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
   roster(): Roster;
   /** Called in the transaction that gives a workspace its new folder. */
@@ -273,13 +273,13 @@ export class Work extends Foundations implements Workplace {
     this.sharing.claim(agent);
   }
 
-  placeOf(cwd: string): Place {
+  placeOf(cwd: string): EnvironmentSource {
     const worktree = this.worktrees.around(cwd);
     return worktree ? this.placeIn(worktree.path, userFolderOf(worktree.source), cwd) : { folder: cwd };
   }
 
   /** For `cwd` in a worktree at `path`, which stands for the user's checkout at `source`. */
-  placeIn(path: string, source: string, cwd: string): Place {
+  placeIn(path: string, source: string, cwd: string): EnvironmentSource {
     return { folder: join(source, relative(path, cwd)), worktree: { source, path } };
   }
 

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
 import { withSuffix } from '../../agents/names';
-import type { Choices } from '../../git/conflicts';
+import type { ConflictChoices } from '../../git/conflicts';
 import { objectsOf, type Snapshot } from '../../git/snapshot';
 import { isOwnWorktree } from '../../git/worktree';
 import type { Store } from '../../store/store';
@@ -59,7 +59,7 @@ export interface Worktree {
   /** The files that ever conflicted in it. An undo can bring their markers back. */
   conflicts?: string[];
   /** What the user chose in the unfinished merge of this commit. */
-  choices?: { merging: string; versions: Choices };
+  choices?: { merging: string; versions: ConflictChoices };
   pullRequest?: PullRequest;
   /** The address of the pull request that it was started on. `branch` is pushed there, whatever its name. */
   startedOnPull?: string;

@@ -84,7 +84,7 @@ export async function readClone(git: Git): Promise<Clone> {
   const [{ login, repository: chosen }, remotes, isSetByUser] = await Promise.all([
     lookUp(git, host, name),
     reader.list(),
-    git.holds(['config', '--get-regexp', '^remote\\..*\\.gh-resolved$']),
+    git.succeeds(['config', '--get-regexp', '^remote\\..*\\.gh-resolved$']),
   ]);
 
   const known = new Map<string, Repository | undefined>([[name.toLowerCase(), chosen]]);

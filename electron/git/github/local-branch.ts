@@ -66,10 +66,15 @@ export async function hasCommit(git: Git, branch: string, commit: string): Promi
 }
 
 /** Gives a branch an upstream, unless it has one. */
-export async function offerUpstream(git: Git, branch: string, remote: string, remoteBranch: string): Promise<void> {
+export async function setUpstreamIfMissing(
+  git: Git,
+  branch: string,
+  remote: string,
+  remoteBranch: string,
+): Promise<void> {
   if (await configValue(git, `branch.${branch}.merge`)) return;
   // In a mirror the branch would be its own upstream, and a fetch of that would overwrite it.
-  if (await git.holds(['config', '--get', `remote.${remote}.fetch`, ':refs/(heads/)?\\*$'])) return;
+  if (await git.succeeds(['config', '--get', `remote.${remote}.fetch`, ':refs/(heads/)?\\*$'])) return;
   await git.run(['config', `branch.${branch}.remote`, remote]);
   await git.run(['config', `branch.${branch}.merge`, `refs/heads/${remoteBranch}`]);
 }

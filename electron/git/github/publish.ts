@@ -1,7 +1,7 @@
 // Pushes a branch to the place that was chosen for it, and opens its pull request.
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { Git } from '../run';
-import { offerUpstream } from './local-branch';
+import { setUpstreamIfMissing } from './local-branch';
 import { createPull, type PullView, viewPull } from './pull-requests';
 import type { PushTarget } from './push-target';
 import { shownRemote } from './remotes';
@@ -9,7 +9,7 @@ import { shownRemote } from './remotes';
 /** Where the user has git push submodules too, it only checks that they are pushed: they are other repositories. */
 async function submoduleMode(git: Git): Promise<'check' | 'no'> {
   const keys = '^(push\\.recursesubmodules|submodule\\.recurse)$';
-  return (await git.holds(['config', '--get-regexp', keys, '!^(no|false|off|0)$'])) ? 'check' : 'no';
+  return (await git.succeeds(['config', '--get-regexp', keys, '!^(no|false|off|0)$'])) ? 'check' : 'no';
 }
 
 function behindError({ cwd }: Git, { branch, remote, head, pullUrl }: PushTarget): MusterError {
@@ -51,7 +51,7 @@ async function push(git: Git, target: PushTarget, ...more: string[]): Promise<vo
 
 /** Git LFS sends its files from the pre-push hook, so without that they are sent here. */
 export async function pushLargeFiles(git: Git, { branch, remote }: PushTarget): Promise<void> {
-  if (await git.holds(['grep', '-q', 'filter=lfs', `refs/heads/${branch}`, '--', '*.gitattributes']))
+  if (await git.succeeds(['grep', '-q', 'filter=lfs', `refs/heads/${branch}`, '--', '*.gitattributes']))
     await git.run(['lfs', 'push', remote, `refs/heads/${branch}`]);
 }
 
@@ -60,7 +60,7 @@ export async function pushBranch(git: Git, target: PushTarget): Promise<string> 
   const { branch, remote, head } = target;
   const commit = await git.text(['rev-parse', '--verify', `refs/heads/${branch}`]);
   await push(git, target);
-  await offerUpstream(git, branch, remote, head.branch);
+  await setUpstreamIfMissing(git, branch, remote, head.branch);
   return commit;
 }
 

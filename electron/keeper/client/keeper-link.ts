@@ -7,7 +7,7 @@ import { fromReply, MusterError, type Reply } from '../../../shared/contract/err
 import { readLines, writeJsonLine } from '../../platform/lines';
 import { logPath } from '../../platform/log';
 import { socketPath } from '../../platform/paths';
-import { spawnAlone } from '../../platform/spawn';
+import { spawnIsolated } from '../../platform/spawn';
 import {
   KEEPER_SOCKETS,
   type KeeperFrame,
@@ -88,7 +88,7 @@ export class KeeperLink {
     const path = logPath(home, 'keeper');
     const stderr = openSync(path, 'a', 0o600);
     const { size } = fstatSync(stderr);
-    const keeper = spawnAlone(process.execPath, [join(entriesDir, 'keeper.js'), home], {
+    const keeper = spawnIsolated(process.execPath, [join(entriesDir, 'keeper.js'), home], {
       cwd: home,
       env: { PATH, HOME, MUSTER_HOME: home, ELECTRON_RUN_AS_NODE: '1' },
       stdio: ['ignore', 'pipe', stderr],
@@ -118,7 +118,7 @@ export class KeeperLink {
   }
 
   /** A call whose outcome does not matter. */
-  tell<Method extends KeeperMethod>(method: Method, params: KeeperParams<Method>): void {
+  notify<Method extends KeeperMethod>(method: Method, params: KeeperParams<Method>): void {
     writeJsonLine(this.socket, { method, params });
   }
 
@@ -131,7 +131,7 @@ export class KeeperLink {
 
   release(processId: string): void {
     this.listeners.delete(processId);
-    this.tell('release', { processId });
+    this.notify('release', { processId });
     if (this.remaining?.delete(processId) && this.remaining.size === 0) void this.close();
   }
 
@@ -144,12 +144,12 @@ export class KeeperLink {
   openView(processId: string, onOutput: (output: TerminalOutput) => void, isPartial: boolean): TerminalView {
     const viewId = ++this.lastId;
     this.views.set(viewId, onOutput);
-    this.tell('openView', { processId, viewId, isPartial });
+    this.notify('openView', { processId, viewId, isPartial });
     return {
-      send: (input) => this.tell('viewInput', { viewId, input }),
+      send: (input) => this.notify('viewInput', { viewId, input }),
       close: () => {
         this.views.delete(viewId);
-        this.tell('closeView', { viewId });
+        this.notify('closeView', { viewId });
       },
     };
   }
@@ -167,7 +167,7 @@ export class KeeperLink {
     this.toolCalls.set(callId, gone);
     const body = await this.serveTools(event.token, event.body, gone.signal);
     this.toolCalls.delete(callId);
-    this.tell('answerToolCall', { callId, body });
+    this.notify('answerToolCall', { callId, body });
   }
 
   private receive(frame: KeeperFrame): void {

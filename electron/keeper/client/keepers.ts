@@ -39,7 +39,7 @@ export class Keepers {
 
   setTheme(theme: TerminalTheme): void {
     this.theme = theme;
-    for (const link of this.links) link.tell('setTheme', { theme });
+    for (const link of this.links) link.notify('setTheme', { theme });
   }
 
   async close(): Promise<void> {

@@ -7,13 +7,13 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { privateFolder, socketPath } from '../../platform/paths';
 import { processIdentitySchema } from '../../platform/process-identity';
-import type { Tree } from '../../platform/processes';
+import type { ProcessTree } from '../../platform/processes';
 import { stopTree } from '../../platform/stop-tree';
 import type { Exit, JournalRecord, LastScreen, ProcessEvent, ProcessInfo, SpawnSpec } from '../protocol';
 import type { KeeperLink } from './keeper-link';
 
 /** The process in a pty, and the one that speaks a protocol. */
-export type Role = 'terminal' | 'server';
+export type ProcessRole = 'terminal' | 'server';
 
 /** The keeper reports an exit once the last output is read, which node-pty bounds at 200 ms. */
 const EXIT_REPORT_MS = 1500;
@@ -38,7 +38,7 @@ export const runtimeRecordSchema = z.object({
 });
 export type RuntimeRecord = z.infer<typeof runtimeRecordSchema>;
 
-export const treeOf = ({ id, processes }: RuntimeRecord): Tree => ({
+export const processTreeOf = ({ id, processes }: RuntimeRecord): ProcessTree => ({
   roots: Object.values(processes).flatMap(({ identity }) => identity ?? []),
   mark: `MUSTER_RUNTIME=${id}`,
 });
@@ -49,7 +49,7 @@ export interface RuntimeOwner {
   /** True if the record was a piece of live text. That is stored with the next commit, and so is the cursor. */
   takeLive(record: JournalRecord): boolean;
   /** Called inside the transaction that moves the cursor past this record. */
-  onRecord(role: Role, record: JournalRecord): void;
+  onRecord(role: ProcessRole, record: JournalRecord): void;
   onSignal(signal: 'screen-changed' | 'output'): void;
   onTerminal(): void;
 }
@@ -61,7 +61,7 @@ export class Runtime {
   readonly record: RuntimeRecord;
   private readonly home: string;
   private readonly owner: RuntimeOwner;
-  private readonly exits = new Map<Role, PromiseWithResolvers<void>>();
+  private readonly exits = new Map<ProcessRole, PromiseWithResolvers<void>>();
   private keeperLink: KeeperLink | undefined;
 
   constructor(record: RuntimeRecord, link: KeeperLink | undefined, home: string, owner: RuntimeOwner) {
@@ -76,7 +76,7 @@ export class Runtime {
     return this.keeperLink;
   }
 
-  get isHeld(): boolean {
+  get hasKeeper(): boolean {
     return this.keeperLink !== undefined;
   }
 
@@ -91,12 +91,12 @@ export class Runtime {
     return this.has('terminal');
   }
 
-  get tree(): Tree {
-    return treeOf(this.record);
+  get tree(): ProcessTree {
+    return processTreeOf(this.record);
   }
 
-  has(role: Role): boolean {
-    return this.isHeld && this.record.processes[role]?.identity !== undefined;
+  has(role: ProcessRole): boolean {
+    return this.hasKeeper && this.record.processes[role]?.identity !== undefined;
   }
 
   /** A socket for this runtime's processes to share. */
@@ -115,7 +115,7 @@ export class Runtime {
     return join(this.folder, name);
   }
 
-  async spawn(role: Role, spec: ProcessSpec): Promise<void> {
+  async spawn(role: ProcessRole, spec: ProcessSpec): Promise<void> {
     const processId = randomUUID();
     this.owner.commit(() => {
       this.record.processes[role] = { processId, cursor: 0 };
@@ -136,17 +136,17 @@ export class Runtime {
       const info = this.keeperLink?.processes.find(({ processId }) => processId === process.processId);
       if (info) await this.follow(role, info);
       // Stored, but the host died before the keeper heard of it.
-      else if (this.isHeld) delete this.record.processes[role];
+      else if (this.hasKeeper) delete this.record.processes[role];
     }
   }
 
   /** Ends the terminal's process alone, and forgets it. */
-  async dismissTerminal(): Promise<void> {
+  async closeTerminal(): Promise<void> {
     const process = this.record.processes.terminal;
     if (!process) return;
     const { processId, identity } = process;
     const survivors = await stopTree({ roots: identity ? [identity] : [] }, () =>
-      this.keeperLink?.tell('closeInput', { processId }),
+      this.keeperLink?.notify('closeInput', { processId }),
     );
     if (survivors.length > 0) throw new MusterError('uncertain', `The terminal's pid ${survivors[0]} did not end.`);
     await this.exitReported('terminal');
@@ -156,7 +156,7 @@ export class Runtime {
   }
 
   /** Resolves once the journal of a process that is gone has been read to its end. */
-  async exitReported(role: Role): Promise<void> {
+  async exitReported(role: ProcessRole): Promise<void> {
     if (this.has(role)) await Promise.race([this.exits.get(role)?.promise, delay(EXIT_REPORT_MS, 0, { ref: false })]);
   }
 
@@ -166,10 +166,10 @@ export class Runtime {
   }
 
   /** Ends every process. With `strays`, also those that detached. Returns the pids that could not be shown gone. */
-  stop({ strays }: { strays: boolean }): Promise<number[]> {
+  stop({ includeDetached }: { includeDetached: boolean }): Promise<number[]> {
     const { roots, mark } = this.tree;
-    return stopTree({ roots, mark: strays ? mark : undefined }, () => {
-      for (const [, { processId }] of this.processes()) this.keeperLink?.tell('closeInput', { processId });
+    return stopTree({ roots, mark: includeDetached ? mark : undefined }, () => {
+      for (const [, { processId }] of this.processes()) this.keeperLink?.notify('closeInput', { processId });
     });
   }
 
@@ -188,8 +188,8 @@ export class Runtime {
     return join(this.home, 'launches', this.record.id);
   }
 
-  private processes(): [Role, ProcessRecord][] {
-    return Object.entries(this.record.processes) as [Role, ProcessRecord][];
+  private processes(): [ProcessRole, ProcessRecord][] {
+    return Object.entries(this.record.processes) as [ProcessRole, ProcessRecord][];
   }
 
   /** Looks the process up each time, because a failed commit replaces the record's nested objects. */
@@ -197,7 +197,7 @@ export class Runtime {
     for (const [, process] of this.processes()) if (process.processId === processId) Object.assign(process, change);
   }
 
-  private async follow(role: Role, { processId, pid, startTime }: ProcessInfo): Promise<void> {
+  private async follow(role: ProcessRole, { processId, pid, startTime }: ProcessInfo): Promise<void> {
     const { link } = this;
     this.owner.commit(() => this.update(processId, { identity: { pid, startTime } }));
     const known = this.record.processes[role];
@@ -214,7 +214,7 @@ export class Runtime {
           this.update(processId, { cursor: record.n, ...changesBy(record, this.record.processes[role]) });
           this.owner.onRecord(role, record);
         },
-        () => link.tell('acknowledge', { processId, upTo: record.n }),
+        () => link.notify('acknowledge', { processId, upTo: record.n }),
       );
       if (record.type === 'exit') exit.resolve();
     });

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { readLines } from '../../platform/lines';
-import { spawnAlone } from '../../platform/spawn';
+import { spawnIsolated } from '../../platform/spawn';
 import type { JournalEntry, SpawnSpec } from '../protocol';
 
 const MAX_LINE_CHARS = 16_000_000;
@@ -21,7 +21,7 @@ export function signalName(signal: number | undefined): string | undefined {
 }
 
 export function spawnPiped({ file, args, cwd, env }: SpawnSpec, record: Recorder): HeldProcess {
-  const child = spawnAlone(file, args, { cwd, env, stdio: 'pipe' });
+  const child = spawnIsolated(file, args, { cwd, env, stdio: 'pipe' });
   // A failure to start shows as a missing pid, and a closed stdin as the exit.
   child.on('error', () => {});
   child.stdin?.on('error', () => {});

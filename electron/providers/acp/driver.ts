@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Role } from '../../keeper/client/runtime';
+import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
-import { isAllowedByMode } from '../mode-grants';
-import { isOutput, Pipe, printed } from '../pipe';
-import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { isAllowedByMode } from '../kit/mode-grants';
+import { isOutput, Pipe, printed } from '../kit/pipe';
+import { sessionMissing } from '../kit/resume';
+import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { noLongerAsked } from '../requests';
-import { sessionMissing } from '../session-file';
 import type { Companion } from './companion';
 import { type Context, type LaunchMemory, recall } from './memory';
 import { optionEvents, settingFor } from './options';
@@ -102,7 +102,7 @@ export class AcpDriver implements Driver {
     return update !== undefined && sessionId === this.context.session?.id && this.updates.takeChunk(update);
   }
 
-  onRecord(_role: Role, record: JournalRecord): void {
+  onRecord(_role: ProcessRole, record: JournalRecord): void {
     if (record.type === 'exit') this.pipe.close();
     if (record.type === 'performed') this.onPerformed(record.operationId, record.at);
     const message = messageSchema.safeParse(printed(record)).data;
@@ -132,7 +132,7 @@ export class AcpDriver implements Driver {
     return answer.text;
   }
 
-  async configure(choices: Choices): Promise<boolean> {
+  async configure(choices: SettingChanges): Promise<boolean> {
     const { isReady, isUnasking, hasRemembered } = this.memory;
     // Only a new process checks its rules again, and forgets what was allowed for the session.
     if (isReady && choices.mode && (isUnasking || (choices.mode === 'plan' && hasRemembered))) return false;

@@ -25,7 +25,7 @@ async function configsOf({ env, project = '' }: Installation, scope: ExtensionSc
 }
 
 async function serversIn({ run }: Installation, scope: ExtensionScope): Promise<McpServer[]> {
-  const printed = stripVTControlCharacters(await run(['mcp', 'list'], { isAway: scope === 'user' }));
+  const printed = stripVTControlCharacters(await run(['mcp', 'list'], { inHomeFolder: scope === 'user' }));
   return [...printed.matchAll(/^\S +[✓✗○⚠] (\S+) (.+)$/gm)].map(([, name = '', state = '']) => ({
     name,
     state,
@@ -48,7 +48,7 @@ export const opencodeExtensions: Extensions = {
     const { run, project = '' } = installation;
     if (scope === 'user') {
       const target = server instanceof URL ? ['--url', server.href] : ['--', ...server];
-      return run(['mcp', 'add', name, ...target], { isAway: true });
+      return run(['mcp', 'add', name, ...target], { inHomeFolder: true });
     }
     const [config = { path: join(project, CONFIG), text: '\n', root: undefined }] = await configsOf(
       installation,

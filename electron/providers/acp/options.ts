@@ -1,6 +1,6 @@
 // An agent's model, effort and mode, which it offers as options of its session.
 import { MusterError } from '../../../shared/contract/errors';
-import type { AgentEvent, Choices } from '../provider';
+import type { AgentEvent, SettingChanges } from '../provider';
 import { type Context, recall } from './memory';
 import type { ConfigOption } from './protocol';
 
@@ -9,7 +9,7 @@ const CATEGORIES = { model: 'model', effort: 'thought_level', mode: 'mode' };
 /** Modes of an agent's own in which it would not ask, so that Muster's mode could not hold. */
 const UNASKING = /yolo|bypass|auto|accept|full|dont/i;
 
-export const optionFor = (options: ConfigOption[], choice: keyof Choices): ConfigOption | undefined =>
+export const optionFor = (options: ConfigOption[], choice: keyof SettingChanges): ConfigOption | undefined =>
   options.find(({ id, category }) => (category ?? id) === CATEGORIES[choice]);
 
 function modeValue(
@@ -28,7 +28,7 @@ function modeValue(
 /** What to set for a choice to hold, if it does not already. Throws if the agent does not offer it. */
 export function settingFor(
   context: Context,
-  choice: keyof Choices,
+  choice: keyof SettingChanges,
   wanted: string,
   label: string,
 ): { configId: string; value: string } | undefined {

@@ -4,7 +4,7 @@ import type { AcpAgent } from '../../../shared/contract/settings/schemas';
 import { commandWords } from '../../../shared/format/command-line';
 import { newSecret } from '../../platform/secrets';
 import type { Environment } from '../../platform/spawn';
-import { checkArguments, checkOptions, notFound, versionOf } from '../cli';
+import { checkArguments, checkOptions, notFound, versionOf } from '../kit/cli';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
 import { OpenCode } from './opencode';
@@ -38,7 +38,7 @@ function acpProvider(preset: Preset): Provider {
     info,
     kind: 'agent',
     needsGit: true,
-    identity: preset.identity,
+    sessionVariables: preset.identity,
     extensions: preset.extensions,
     accounts: { signIn: preset.signIn, variables: () => ({}) },
     listSessions: (program, env, folders) =>
@@ -54,7 +54,7 @@ function acpProvider(preset: Preset): Provider {
       const path = await which(program, { path: env.PATH, nothrow: true });
       return path ? { state: 'ready', path, models: [] } : notFound(label, program, installCommand);
     },
-    drive: (context) => new AcpDriver(context, preset),
+    createDriver: (context) => new AcpDriver(context, preset),
   };
 }
 

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { fileName } from '../../../shared/util/files';
-import { isImage, readImages } from '../attachments';
+import { isImage, readImages } from '../kit/attachments';
 import type { Message } from '../provider';
 import { type Context, recall } from './memory';
 

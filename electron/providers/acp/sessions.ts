@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { z } from 'zod';
 import { parseJson } from '../../platform/lines';
 import { capture, type Environment } from '../../platform/spawn';
-import type { ListedSession } from '../outside';
+import type { ListedSession } from '../session-files';
 
 const LIST_TIMEOUT_MS = 30_000;
 
@@ -37,7 +37,7 @@ export async function listSessions(
     timeoutMs: LIST_TIMEOUT_MS,
     input: calls.map((call, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...call })}\n`).join(''),
     isComplete: (output) => repliesIn(output).length === calls.length,
-    endsIt: true,
+    killsWhenComplete: true,
   });
   return repliesIn(stdout)
     .flatMap(({ result }) => result.sessions)

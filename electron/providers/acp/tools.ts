@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
 import type { RowBody, ToolKind, ToolState } from '../../../shared/contract/agents/transcript';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import { diffstat, shortPath, wholeHunk } from '../edits';
-import { lookUp } from '../look-up';
+import { diffstat, shortPath, wholeHunk } from '../kit/edits';
+import { lookUp } from '../kit/look-up';
+import { todoList } from '../kit/todos';
 import type { DriverContext } from '../provider';
-import { type Described, SESSION_SCOPES, WANTS } from '../requests';
-import { todoList } from '../todos';
+import { type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
 import type { ToolCall } from './protocol';
 
 /** Past this a diff is shown as the whole old text replaced by the whole new one. */
@@ -118,7 +118,7 @@ export function describeCall(
   call: ToolCall,
   canRemember: boolean,
   around: Around,
-): { described: Described; files?: string[] } {
+): { described: RequestDescription; files?: string[] } {
   const { tool, title, files } = merged({ ...call, status: undefined }, around);
   const command = tool === 'run' ? textIn(call.rawInput, 'command') : undefined;
   const diff = tool === 'edit' ? diffOf(call) : undefined;

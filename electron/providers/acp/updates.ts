@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { failureOf, kindInProse } from '../failures';
-import { lookUp } from '../look-up';
-import { todoList } from '../todos';
+import { failureOf, kindInProse } from '../kit/failures';
+import { lookUp } from '../kit/look-up';
+import { todoList } from '../kit/todos';
 import { type Context, recall } from './memory';
 import { contentSchema, promptResultSchema, type RpcMessage, toolCallSchema, type Update } from './protocol';
 import { outputOf, rowOf } from './tools';

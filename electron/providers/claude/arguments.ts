@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Mode } from '../../../shared/contract/agents/constants';
 import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import { checkArguments, refuseArgument, takeFlags } from '../cli';
+import { checkArguments, refuseArgument, takeFlags } from '../kit/cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';
 import { launchEnvironment } from './environment';

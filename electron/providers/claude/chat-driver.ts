@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Role } from '../../keeper/client/runtime';
+import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
-import { isImage, readImages } from '../attachments';
-import { describeElicitation, elicitationReply } from '../elicitation';
-import { Pipe, printed } from '../pipe';
-import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { isImage, readImages } from '../kit/attachments';
+import { describeElicitation, elicitationReply } from '../kit/elicitation';
+import { Pipe, printed } from '../kit/pipe';
+import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { noLongerAsked } from '../requests';
 import { launchCommand, ownSettings, permissionModeOf } from './arguments';
 import { handshakeEvents } from './chat-handshake';
@@ -91,7 +91,7 @@ export class ChatDriver implements Driver {
     return type !== undefined && !type.startsWith('message_');
   }
 
-  onRecord(_role: Role, record: JournalRecord): void {
+  onRecord(_role: ProcessRole, record: JournalRecord): void {
     if (record.type === 'exit') this.pipe.close();
     // The keeper has written an answer, whichever host gave it.
     if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
@@ -112,7 +112,7 @@ export class ChatDriver implements Driver {
     await this.pipe.send(line, uuid);
   }
 
-  async lookUp(): Promise<void> {
+  async findSentMessage(): Promise<void> {
     this.context.atomically(() => this.turns.readFile());
   }
 
@@ -126,7 +126,7 @@ export class ChatDriver implements Driver {
     );
   }
 
-  async configure({ model, effort, mode }: Choices): Promise<boolean> {
+  async configure({ model, effort, mode }: SettingChanges): Promise<boolean> {
     const { context } = this;
     // Claude takes full access only if it was launched for it.
     if (mode === 'full') return false;
@@ -160,9 +160,9 @@ export class ChatDriver implements Driver {
 
   async finish(): Promise<void> {
     this.context.atomically(() => {
-      if (this.context.sent || !this.context.runtime.isHeld) this.turns.readFile();
+      if (this.context.sent || !this.context.runtime.hasKeeper) this.turns.readFile();
       // Without the journal, Claude may have read it unseen.
-      if (this.context.runtime.isHeld) this.turns.returnUnread();
+      if (this.context.runtime.hasKeeper) this.turns.returnUnread();
       this.turns.leaveFile();
       recall(this.context).isFileLeft = true;
     });

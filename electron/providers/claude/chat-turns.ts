@@ -3,7 +3,7 @@ import type { Failure } from '../../../shared/contract/agents/turns';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { noteEvent } from '../notes';
 import type { Message } from '../provider';
-import { MAX_LINE_BYTES } from '../session-file';
+import { MAX_LINE_BYTES } from '../session-files';
 import { settingsForPermissionMode } from './arguments';
 import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
 import { countAnswer, countResult, limitWindows } from './chat-usage';
@@ -84,7 +84,7 @@ export class ChatTurns {
         this.memory.unreadId = undefined;
         context.emit({ type: 'delivered', messageId: sent.id });
       }
-      const record = context.runtime.isHeld ? undefined : parseRecord(text ?? '');
+      const record = context.runtime.hasKeeper ? undefined : parseRecord(text ?? '');
       for (const entry of record ? entriesOf(record, context) : [])
         if (entry.type === 'row' && entry.body.kind !== 'note') context.emit({ ...entry, at: record?.timestamp });
     }

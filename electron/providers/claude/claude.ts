@@ -1,7 +1,7 @@
 import { MODES } from '../../../shared/contract/agents/constants';
 import type { Offers, ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
-import { checkOptions, probeCli, type RunCli } from '../cli';
+import { checkOptions, probeCli, type RunCli } from '../kit/cli';
 import type { Provider } from '../provider';
 import { accounts } from './accounts';
 import { agentFiles } from './agent-files';
@@ -10,7 +10,7 @@ import { ChatDriver } from './chat-driver';
 import { readCommand } from './command-line';
 import { extensions } from './extensions';
 import { hasDeclinedKey } from './login';
-import { sessionFiles } from './outside';
+import { sessionFiles } from './session-files';
 import { lineSchema, offersIn, STREAM_ARGUMENTS } from './stream';
 import { TerminalDriver } from './terminal-driver';
 
@@ -43,7 +43,7 @@ export const claude: Provider = {
   info,
   kind: 'agent',
   needsGit: true,
-  identity:
+  sessionVariables:
     /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|PROVIDER_MANAGED_BY_HOST|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
   hasOwnInbox: true,
   agentFiles,
@@ -73,5 +73,5 @@ export const claude: Provider = {
       program,
     ),
 
-  drive: (context) => (context.view === 'chat' ? new ChatDriver(context) : new TerminalDriver(context)),
+  createDriver: (context) => (context.view === 'chat' ? new ChatDriver(context) : new TerminalDriver(context)),
 };

@@ -1,5 +1,5 @@
 import type { CommandLine } from '../../../shared/contract/history/schemas';
-import { PastedArguments, requireSessionId } from '../command-line';
+import { PastedArguments, requireSessionId } from '../kit/command-line';
 import { settingsForPermissionMode } from './arguments';
 
 const GRAMMAR = {

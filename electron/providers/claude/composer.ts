@@ -1,5 +1,5 @@
 import type { Screen } from '../../keeper/protocol';
-import { bracketedPaste } from '../paste';
+import { bracketedPaste } from '../kit/tui/paste';
 import type { Message } from '../provider';
 import { type Action, keyFor } from './keys';
 import { findLiveSession, type LiveSession } from './live-sessions';
@@ -41,11 +41,11 @@ export async function see(context: Context): Promise<Seen> {
 /** Holds the user's keys from before a look at the screen until `work` is done, so that none can land in between. */
 export async function withKeysHeld<T>(context: Context, work: (seen: Seen) => Promise<T>): Promise<T> {
   const { link, terminal } = context.runtime;
-  link.tell('holdKeys', terminal);
+  link.notify('holdKeys', terminal);
   try {
     return await work(await see(context));
   } finally {
-    link.tell('releaseKeys', terminal);
+    link.notify('releaseKeys', terminal);
   }
 }
 

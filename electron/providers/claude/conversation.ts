@@ -3,9 +3,9 @@ import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { noteEvent } from '../notes';
-import { MAX_LINE_BYTES } from '../session-file';
+import { MAX_LINE_BYTES } from '../session-files';
+import { asMark } from './bookkeeping';
 import type { HeldHooks } from './held-hooks';
-import { asMark } from './marks';
 import { type Closing, type Context, FILE_LAG_MS, isBusy, recall } from './memory';
 import {
   commandRefused,
@@ -40,7 +40,7 @@ export class Conversation {
   /** Hooks and OSC reports together mark turns best. Without either, or with their journal lost, the file does. */
   get isMarkedByFile(): boolean {
     const { hasHooks, reported } = recall(this.context).launch;
-    return !hasHooks || reported === undefined || !this.context.runtime.isHeld;
+    return !hasHooks || reported === undefined || !this.context.runtime.hasKeeper;
   }
 
   /** From now on the file is read as it grows. Until then it is read only as far as the journal being replayed. */

@@ -1,6 +1,6 @@
 // What the user has typed into Claude's TUI and not sent.
 import { setTimeout as delay } from 'node:timers/promises';
-import { readDraft } from '../editor-draft';
+import { readDraft } from '../kit/tui/editor-draft';
 import { holdsPutBack, KEYS_SETTLE_MS, type Seen, see, userKey } from './composer';
 import { type Context, recall } from './memory';
 

@@ -1,11 +1,11 @@
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
-import { describeElicitation, elicitationReply } from '../elicitation';
+import { describeElicitation, elicitationReply } from '../kit/elicitation';
 import type { Answer } from '../provider';
+import type { Mark } from './bookkeeping';
 import { answerIn, denialIn, describeCall, isSameCall } from './calls';
 import type { Hook } from './hooks';
-import type { Mark } from './marks';
 import { type Context, FILE_LAG_MS, type HeldHook, type LaunchMemory, recall } from './memory';
 import { describePermission, permissionReply } from './permissions';
 import type { SessionRecord } from './records';
@@ -117,7 +117,7 @@ export class HeldHooks {
     if (launch.isDialogUnexplained && (!hasHooks || Date.now() - dialogChangedAt > HOOK_LAG_MS)) {
       launch.isDialogUnexplained = false;
       const text = `Look at the terminal${dialog ? `: ${excerpt(dialog)}` : ''}`;
-      this.context.emit({ type: 'dialog', text, isNews: true });
+      this.context.emit({ type: 'dialog', text, shouldNotify: true });
     }
     const changedAt = Math.max(dialogChangedAt, ...launch.asks.map(({ at = 0 }) => at));
     const isSettling = launch.asks.length > 0 && Date.now() - changedAt <= FILE_LAG_MS + LOOK_AGAIN_MS;
@@ -197,7 +197,7 @@ export class HeldHooks {
     const { launch, context } = this;
     const { id } = ask.request;
     launch.asks = launch.asks.filter((other) => other !== ask);
-    if (context.runtime.isHeld) context.runtime.link.tell('answerCallback', { callbackId: id });
+    if (context.runtime.hasKeeper) context.runtime.link.notify('answerCallback', { callbackId: id });
     context.emit({ type: 'request-gone', id, answer });
   }
 }

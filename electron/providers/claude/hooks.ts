@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Runtime } from '../../keeper/client/runtime';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
-import { isAtLeast } from '../cli';
+import { isAtLeast } from '../kit/cli';
 import type { LaunchSpec } from '../provider';
 import type { OwnSettings } from './arguments';
 import { suggestionsSchema } from './permissions';

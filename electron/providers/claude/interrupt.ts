@@ -1,7 +1,7 @@
 // Stops a turn in Claude's TUI, whatever the user's editor mode and keys, and loses no message by it.
 import { MusterError } from '../../../shared/contract/errors';
-import { bracketedPaste } from '../paste';
-import { waitUpTo } from '../wait';
+import { bracketedPaste } from '../kit/tui/paste';
+import { waitUpTo } from '../kit/wait';
 import { clearPutBack, liveSession, press, type Seen, see, userKey, withKeysHeld } from './composer';
 import { type Context, isBusy, recall } from './memory';
 import { unqueuedSteers } from './prompts';

@@ -1,7 +1,7 @@
 // What Claude asks before it uses a tool, and the answers that it takes. Both views speak the same.
 import { z } from 'zod';
 import { type Answer, TOOL_SERVER } from '../provider';
-import { type Described, describePlan, describeQuestions, SESSION_SCOPES, WANTS } from '../requests';
+import { describePlan, describeQuestions, type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
 import { describeTool, proposedDiff, type ToolInput } from './tools';
 
 export const suggestionsSchema = z
@@ -32,7 +32,7 @@ const setMode = (mode: string): object[] => [{ type: 'setMode', mode, destinatio
 export function describePermission(
   { tool, input, suggestions }: { tool: string; input: ToolInput; suggestions: z.output<typeof suggestionsSchema> },
   cwd: string,
-): { described: Described; permission: Permission } {
+): { described: RequestDescription; permission: Permission } {
   if (tool === 'AskUserQuestion') {
     const questions = questionsSchema.parse(input.questions).map(({ question, options, multiSelect }) => ({
       id: question,

@@ -1,7 +1,7 @@
 // Follows each prompt from the TUI's composer into the session's file, and gives back those that do not get there.
 import { inert } from '../../../shared/util/text';
+import type { Mark } from './bookkeeping';
 import type { Hook } from './hooks';
-import type { Mark } from './marks';
 import { type Context, type Pasted, recall } from './memory';
 import { withoutPasteTags } from './records';
 

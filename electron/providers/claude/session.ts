@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import { namesIn, sizeOf } from '../../platform/file-tail';
 import type { Environment } from '../../platform/spawn';
-import { requireSessionFile, sessionMissing } from '../session-file';
+import { requireSessionFile, sessionMissing } from '../kit/resume';
+import { readMeanwhile } from './external-turns';
 import { findLiveSession } from './live-sessions';
-import { readMeanwhile } from './meanwhile';
 import type { Context } from './memory';
 
 export const configDirOf = (env: Environment): string =>

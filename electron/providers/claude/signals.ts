@@ -1,6 +1,6 @@
 // What the TUI's status reports and hooks mean for a turn, and for the agent's settings.
 import { tokenSchema } from '../../../shared/contract/fields';
-import type { StatusReport } from '../status-report';
+import type { StatusReport } from '../kit/tui/status-report';
 import { settingsForPermissionMode } from './arguments';
 import type { Hook } from './hooks';
 import { type Closing, type Context, type LaunchMemory, recall } from './memory';

@@ -1,8 +1,8 @@
 import { newSecret } from '../../platform/secrets';
-import { withDraftEditor } from '../editor-draft';
+import { withDraftEditor } from '../kit/tui/editor-draft';
+import type { ScreenWatch } from '../kit/tui/screen-watch';
+import { STATUS_OSC } from '../kit/tui/status-report';
 import type { LaunchSpec } from '../provider';
-import type { ScreenWatch } from '../screen-watch';
-import { STATUS_OSC } from '../status-report';
 import { launchCommand, ownSettings, permissionModeOf } from './arguments';
 import { liveSession } from './composer';
 import { withHooks } from './hooks';
@@ -82,7 +82,7 @@ export class StartUp {
       this.context.emit({
         type: 'dialog',
         text: 'Look at the terminal: Claude asks something before it starts',
-        isNews: true,
+        shouldNotify: true,
       });
       return;
     }
@@ -104,7 +104,7 @@ export class StartUp {
     const { link, terminal } = this.context.runtime;
     if (performance.now() - this.trustKeys.lastAt >= TRUST_KEY_GAP_MS) {
       this.trustKeys = { count: this.trustKeys.count + 1, lastAt: performance.now() };
-      link.tell('write', { ...terminal, data: key });
+      link.notify('write', { ...terminal, data: key });
     }
     this.watch.lookIn(this.trustKeys.lastAt + TRUST_KEY_GAP_MS + 1 - performance.now());
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { linesFrom, namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
-import { MAX_LINE_BYTES } from '../session-file';
+import { MAX_LINE_BYTES } from '../session-files';
 import type { Context } from './memory';
 import { entriesOf, parseRecord, type SessionRecord } from './records';
 

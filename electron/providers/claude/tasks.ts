@@ -1,7 +1,7 @@
 // Claude's to-do list, which its task tools change one entry at a time.
 import { z } from 'zod';
 import type { RowBody } from '../../../shared/contract/agents/transcript';
-import { todoList } from '../todos';
+import { todoList } from '../kit/todos';
 import type { Memory } from './memory';
 
 export const TASK_TOOLS = ['TaskCreate', 'TaskUpdate'];

@@ -1,11 +1,11 @@
 import type { Request } from '../../../shared/contract/agents/turns';
 import { tokenSchema } from '../../../shared/contract/fields';
 import { excerpt } from '../../../shared/util/text';
-import type { Role } from '../../keeper/client/runtime';
+import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
+import { ScreenWatch } from '../kit/tui/screen-watch';
+import { parseStatusReport, type StatusReport } from '../kit/tui/status-report';
 import type { Answer, Driver, LaunchSpec, Message } from '../provider';
-import { ScreenWatch } from '../screen-watch';
-import { parseStatusReport, type StatusReport } from '../status-report';
 import { clearPutBack, holdsPutBack, liveSession, paste, withKeysHeld } from './composer';
 import { Conversation } from './conversation';
 import { hasDraft, takeDraft } from './draft';
@@ -70,7 +70,7 @@ export class TerminalDriver implements Driver {
     this.watch.lookIn(0);
   }
 
-  onRecord(_role: Role, record: JournalRecord): void {
+  onRecord(_role: ProcessRole, record: JournalRecord): void {
     this.conversation.readUntil(record.at);
     const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
     const hook = record.type === 'callback' ? parseHook(record.body) : undefined;
@@ -97,7 +97,7 @@ export class TerminalDriver implements Driver {
     return reason;
   }
 
-  async lookUp(): Promise<void> {
+  async findSentMessage(): Promise<void> {
     this.conversation.findFile();
     this.conversation.catchUp();
   }
@@ -128,7 +128,7 @@ export class TerminalDriver implements Driver {
 
   async finish(): Promise<void> {
     this.conversation.goLive();
-    await this.lookUp();
+    await this.findSentMessage();
     this.context.atomically(() => {
       returnUnwritten(this.context);
       this.conversation.closeTurn();

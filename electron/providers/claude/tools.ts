@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { RowBody, ToolKind } from '../../../shared/contract/agents/transcript';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import { isImage } from '../attachments';
-import { shortPath, wholeHunk } from '../edits';
-import { lookUp } from '../look-up';
-import { todoList } from '../todos';
+import { isImage } from '../kit/attachments';
+import { shortPath, wholeHunk } from '../kit/edits';
+import { lookUp } from '../kit/look-up';
+import { todoList } from '../kit/todos';
 
 export type ToolInput = Record<string, unknown>;
 

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { gitDirOf } from '../../git/worktree';
 import { parseJson } from '../../platform/lines';
-import { takeFlags } from '../cli';
+import { takeFlags } from '../kit/cli';
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
 

@@ -1,8 +1,8 @@
 import type { Request } from '../../../shared/contract/agents/turns';
-import { lookUp } from '../look-up';
+import { lookUp } from '../kit/look-up';
+import { waitUpTo } from '../kit/wait';
 import type { Answer } from '../provider';
 import { noLongerAsked } from '../requests';
-import { waitUpTo } from '../wait';
 import type { Connection, Incoming } from './connection';
 import type { Context } from './memory';
 import { type Item, type ServerRequest, serverRequestSchema } from './protocol';

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { MODES } from '../../../shared/contract/agents/constants';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
-import { checkOptions, probeCli } from '../cli';
+import { checkOptions, probeCli } from '../kit/cli';
 import type { Provider } from '../provider';
 import { readCommand } from './command-line';
 import { CodexDriver } from './driver';
 import { extensions } from './extensions';
 import { KEY_VARIABLE } from './hidden-key';
-import { inquire } from './inquiry';
 import { loginSchema } from './login';
-import { sessionFiles } from './outside';
+import { queryAppServer } from './query';
+import { sessionFiles } from './session-files';
 import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
 
 const info: ProviderInfo = {
@@ -57,7 +57,7 @@ export const codex: Provider = {
   info,
   kind: 'agent',
   needsGit: true,
-  identity: /^CODEX_(THREAD_ID|SESSION_ID|TURN_ID|CI|SANDBOX.*|MANAGED_.*)$/,
+  sessionVariables: /^CODEX_(THREAD_ID|SESSION_ID|TURN_ID|CI|SANDBOX.*|MANAGED_.*)$/,
   extensions,
   sessionFiles,
   readCommand,
@@ -89,7 +89,7 @@ export const codex: Provider = {
         installCommand: 'npm install -g @openai/codex',
         signInCommand: 'codex login',
         async inquire(ask) {
-          const replies = await inquire(ask, { 'account/read': {}, 'model/list': {} });
+          const replies = await queryAppServer(ask, { 'account/read': {}, 'model/list': {} });
           // A custom model provider needs no sign-in.
           const account = loginSchema.safeParse(replies['account/read']).data;
           const listed = modelsSchema.safeParse(replies['model/list']).data?.data ?? [];
@@ -109,5 +109,5 @@ export const codex: Provider = {
       program,
     ),
 
-  drive: (context) => new CodexDriver(context),
+  createDriver: (context) => new CodexDriver(context),
 };

@@ -1,6 +1,6 @@
 import type { Mode } from '../../../shared/contract/agents/constants';
 import type { CommandLine } from '../../../shared/contract/history/schemas';
-import { PastedArguments, requireSessionId } from '../command-line';
+import { PastedArguments, requireSessionId } from '../kit/command-line';
 
 const SWITCHES = [
   '--yolo --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --approve-for-me --full-auto',

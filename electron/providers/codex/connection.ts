@@ -23,7 +23,7 @@ interface Outcome {
 }
 
 /** The server understood the call and said no. Only the message tells one refusal from another. */
-export class Refusal extends Error {}
+export class RpcError extends Error {}
 
 export interface Listener {
   onIncoming(incoming: Incoming): void;
@@ -82,7 +82,7 @@ export class Connection {
         clearTimeout(timer);
         this.pending.delete(id);
         if (outcome instanceof Error) reject(outcome);
-        else if (outcome.error) reject(new Refusal(outcome.error.message));
+        else if (outcome.error) reject(new RpcError(outcome.error.message));
         else resolve(outcome.result);
       };
       const timer = setTimeout(() => settle(new Error(`The app-server did not answer ${method}.`)), CALL_TIMEOUT_MS);

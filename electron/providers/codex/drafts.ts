@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Screen } from '../../keeper/protocol';
-import { leftoverDraft, readDraft } from '../editor-draft';
-import { waitUpTo } from '../wait';
+import { leftoverDraft, readDraft } from '../kit/tui/editor-draft';
+import { waitUpTo } from '../kit/wait';
 import { ESC, inputFor } from './keymap';
 import { type Context, recall } from './memory';
 import { type Composer, readComposer } from './screen';

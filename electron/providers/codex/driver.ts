@@ -5,12 +5,12 @@ import { z } from 'zod';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
-import { describeExit, type Role } from '../../keeper/client/runtime';
+import { describeExit, type ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
-import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
-import { requireSessionFile } from '../session-file';
-import { Refusal } from './connection';
-import { narrowedProfile } from './denials';
+import { requireSessionFile } from '../kit/resume';
+import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
+import { RpcError } from './connection';
+import { narrowedProfile } from './deny-rules';
 import { describeAccount } from './login';
 import { type Context, type Memory, recall } from './memory';
 import { sendMessage } from './messages';
@@ -37,7 +37,7 @@ const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
 /** An app-server of the agent's own, which tells Muster all that happens. In the terminal view a TUI is attached to it. */
 export class CodexDriver implements Driver {
-  readonly drainsOnStop = true;
+  readonly continuesTurnOnStop = true;
   private readonly context: Context;
   private readonly thread: ThreadFollower;
   private readonly tui: Tui;
@@ -107,7 +107,7 @@ export class CodexDriver implements Driver {
     };
   }
 
-  onRecord(role: Role, record: JournalRecord): void {
+  onRecord(role: ProcessRole, record: JournalRecord): void {
     const { memory, context } = this;
     if (record.type === 'line' && record.stream === 'stderr' && /^error/i.test(record.text)) {
       memory.complaint ??= excerpt(stripVTControlCharacters(record.text));
@@ -131,7 +131,7 @@ export class CodexDriver implements Driver {
       const turnId = await sendMessage(this.thread.connection, message, target);
       if (turnId) this.context.atomically(() => this.thread.turns.took(message.id, turnId));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RpcError)) throw error;
       this.context.emit({ type: 'undelivered', messageId: message.id, reason: error.message });
     }
     return undefined;
@@ -144,7 +144,7 @@ export class CodexDriver implements Driver {
     return true;
   }
 
-  lookUp(): Promise<void> {
+  findSentMessage(): Promise<void> {
     return this.thread.catchUp();
   }
 
@@ -153,7 +153,7 @@ export class CodexDriver implements Driver {
     return answer.text;
   }
 
-  async configure(choices: Choices): Promise<boolean> {
+  async configure(choices: SettingChanges): Promise<boolean> {
     return !this.memory.isStandalone && this.thread.configure(choices);
   }
 
@@ -183,7 +183,7 @@ export class CodexDriver implements Driver {
 
   async beforeStop(): Promise<void> {
     // Where the keeper died while no host ran, the server may still know how the open turn ended.
-    if (this.context.runtime.isHeld || this.memory.isStandalone || !existsSync(this.context.runtime.socket)) return;
+    if (this.context.runtime.hasKeeper || this.memory.isStandalone || !existsSync(this.context.runtime.socket)) return;
     await this.thread.connect();
     await this.thread.catchUp();
   }
@@ -222,7 +222,7 @@ export class CodexDriver implements Driver {
         await this.thread.connect();
         return undefined;
       } catch (error) {
-        if (performance.now() > deadline || error instanceof Refusal) return (error as Error).message;
+        if (performance.now() > deadline || error instanceof RpcError) return (error as Error).message;
       }
       await delay(SOCKET_LOOK_MS);
     }

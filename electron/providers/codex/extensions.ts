@@ -12,7 +12,7 @@ const listSchema = z.array(z.object({ name: z.string(), enabled: z.boolean(), au
 
 /** Codex's commands know only the user's file, so they are run on a copy of the project's. */
 async function runIn({ run, project = '' }: Installation, scope: ExtensionScope, args: string[]): Promise<string> {
-  if (scope === 'user') return run(args, { isAway: true });
+  if (scope === 'user') return run(args, { inHomeFolder: true });
   const own = join(project, '.codex', 'config.toml');
   const home = await mkdtemp(join(tmpdir(), 'muster-codex-'));
   const copy = join(home, 'config.toml');
@@ -21,7 +21,7 @@ async function runIn({ run, project = '' }: Installation, scope: ExtensionScope,
       error.code === 'ENOENT' ? '' : Promise.reject(error),
     );
     await writeFile(copy, before);
-    const printed = await run(args, { env: { CODEX_HOME: home }, isAway: true });
+    const printed = await run(args, { env: { CODEX_HOME: home }, inHomeFolder: true });
     if ((await readFile(copy, 'utf8')) === before) return printed;
     await mkdir(dirname(own), { recursive: true });
     await copyFile(copy, own);

@@ -5,8 +5,8 @@ import type { Approval, RowBody, ToolKind, ToolState } from '../../../shared/con
 import type { Failure } from '../../../shared/contract/agents/turns';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
 import { parseJson } from '../../platform/lines';
-import { diffstat, shortPath, wholeHunk } from '../edits';
-import { failureOf, kindOfHttpStatus } from '../failures';
+import { diffstat, shortPath, wholeHunk } from '../kit/edits';
+import { failureOf, kindOfHttpStatus } from '../kit/failures';
 import type { DriverContext } from '../provider';
 import type { Item, TurnError } from './protocol';
 

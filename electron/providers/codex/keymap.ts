@@ -1,5 +1,5 @@
 // The input that presses a key of the user's `tui.keymap`.
-import { lookUp } from '../look-up';
+import { lookUp } from '../kit/look-up';
 import type { UserConfig } from './user-config';
 
 const ACTIONS = {

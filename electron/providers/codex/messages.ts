@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { SlashCommand } from '../../../shared/contract/providers/schemas';
-import { isImage } from '../attachments';
+import { isImage } from '../kit/attachments';
 import type { Message } from '../provider';
-import { type Connection, Refusal } from './connection';
+import { type Connection, RpcError } from './connection';
 import { turnSchema } from './protocol';
 
 const CLIENT_ID_PREFIX = 'muster:';
@@ -47,7 +47,7 @@ export async function sendMessage(
     }
   } catch (error) {
     // The turn ended first, so the message starts the next.
-    if (!(error instanceof Refusal && /no active turn/.test(error.message))) throw error;
+    if (!(error instanceof RpcError && /no active turn/.test(error.message))) throw error;
   }
   return z.object({ turn: turnSchema }).safeParse(await connection.call('turn/start', params)).data?.turn.id;
 }

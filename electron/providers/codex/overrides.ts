@@ -3,11 +3,11 @@
 import { join } from 'node:path';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { capture } from '../../platform/spawn';
-import type { RunCli } from '../cli';
+import type { RunCli } from '../kit/cli';
 import { type LaunchSpec, TOOL_SERVER } from '../provider';
 import { hideKey, KEY_VARIABLE } from './hidden-key';
-import { inquire } from './inquiry';
 import { type Context, recall } from './memory';
+import { queryAppServer } from './query';
 import { splitExtraArguments, trustArguments } from './settings';
 import type { Table } from './tables';
 import { userConfig } from './user-config';
@@ -34,7 +34,7 @@ export async function instructionOverrides(context: Context, { probe, env }: Lau
   if (!settings.instructions) return {};
   const run: RunCli = (args, options) => capture(probe.path, args, { env, cwd, timeoutMs: CONFIG_READ_MS, ...options });
   const args = [...trustArguments(cwd), ...splitExtraArguments(settings.args).forServer];
-  const replies = await inquire(run, { 'config/read': { cwd } }, args);
+  const replies = await queryAppServer(run, { 'config/read': { cwd } }, args);
   const config = await userConfig(replies['config/read'], recall(context).launch);
   return {
     developer_instructions: [config.developer_instructions, settings.instructions].filter(Boolean).join('\n\n'),

@@ -2,9 +2,9 @@
 
 import type { LiveText } from '../../../shared/contract/agents/transcript';
 import { counted, excerpt } from '../../../shared/util/text';
-import { lookUp } from '../look-up';
+import { lookUp } from '../kit/look-up';
+import { todoList } from '../kit/todos';
 import { noteEvent } from '../notes';
-import { todoList } from '../todos';
 import { type Context, recall } from './memory';
 import type { Notification, TokenUsage } from './protocol';
 

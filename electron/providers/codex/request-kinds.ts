@@ -1,12 +1,12 @@
 // Each request of the app-server: how it is put to the user, and what their answer becomes.
-import { describeElicitation, elicitationReply } from '../elicitation';
+import { describeElicitation, elicitationReply } from '../kit/elicitation';
 import type { Answer } from '../provider';
-import { type Described, describeQuestions, SESSION_SCOPES, WANTS } from '../requests';
+import { describeQuestions, type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
 import { bareCommand, describePatch } from './items';
 import type { Item, ServerRequest } from './protocol';
 
 export interface Kind {
-  describe(params: ServerRequest, around: { cwd: string; patch?: Item }): Described;
+  describe(params: ServerRequest, around: { cwd: string; patch?: Item }): RequestDescription;
   reply(params: ServerRequest, answer: Answer): object;
 }
 

@@ -4,7 +4,7 @@ import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { parseJson } from '../../platform/lines';
-import type { Reading, Told } from '../outside';
+import type { ReaderContext, SessionEvent } from '../session-files';
 import { classifyFailure, rowOf } from './items';
 import { itemSchema } from './protocol';
 
@@ -68,7 +68,7 @@ function served(item: z.output<typeof storedItemSchema>): unknown {
   };
 }
 
-export function readRollout(line: string, reading: Reading): Told[] {
+export function readRollout(line: string, reading: ReaderContext): SessionEvent[] {
   const start = line.slice(0, 200);
   if (CALL.test(start))
     return [{ type: 'facts', facts: { openCall: QUESTION.test(line.slice(0, 400)) ? 'question' : 'tool' } }];

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import type { Answer, Session } from '../provider';
-import { MAX_LINE_BYTES } from '../session-file';
+import { MAX_LINE_BYTES } from '../session-files';
 import type { TokenUsage } from './protocol';
 
 const TAIL_BYTES = 2_000_000;

@@ -8,9 +8,9 @@ import { tokenSchema } from '../../../shared/contract/fields';
 import { parse } from '../../../shared/contract/parse';
 import { excerpt } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
-import { checkArguments, refuseArgument, takeFlags } from '../cli';
-import { lookUp } from '../look-up';
-import { type NarrowedProfile, sandboxOfProfile } from './denials';
+import { checkArguments, refuseArgument, takeFlags } from '../kit/cli';
+import { lookUp } from '../kit/look-up';
+import { type NarrowedProfile, sandboxOfProfile } from './deny-rules';
 import type { Applied } from './protocol';
 import { configArguments, type Table, withSettings } from './tables';
 

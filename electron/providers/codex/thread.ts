@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { tokenSchema } from '../../../shared/contract/fields';
 import { serial } from '../../platform/serial';
-import { lookUp } from '../look-up';
-import type { Choices } from '../provider';
+import { lookUp } from '../kit/look-up';
+import type { SettingChanges } from '../provider';
 import { Approvals } from './approvals';
-import { Connection, type Incoming, Refusal } from './connection';
+import { Connection, type Incoming, RpcError } from './connection';
 import type { Context } from './memory';
-import { isNotOnDisk, openThread, resumeThread, settingsUpdate } from './opening';
+import { isNotOnDisk, openThread, resumeThread, settingsUpdate } from './open-thread';
 import { DELTAS, noteLimits, noteProgress } from './progress';
 import {
   type Applied,
@@ -80,7 +80,7 @@ export class ThreadFollower {
     });
   }
 
-  async configure(choices: Choices): Promise<boolean> {
+  async configure(choices: SettingChanges): Promise<boolean> {
     const update = settingsUpdate(choices, this.context, this.applied);
     if (!update) return false;
     const told = Promise.withResolvers<void>();
@@ -117,7 +117,7 @@ export class ThreadFollower {
   /** Ends the turn, the subagents that it started, and the commands that an interrupt alone leaves running. */
   async interrupt(threadId: string | undefined, turnId: string): Promise<void> {
     const unlessOver = (error: unknown): void => {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RpcError)) throw error;
     };
     await this.connection.call('turn/interrupt', { threadId, turnId }).catch(unlessOver);
     for (const child of this.turns.busyChildren) {

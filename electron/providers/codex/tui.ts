@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { MusterError } from '../../../shared/contract/errors';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
-import { withDraftEditor } from '../editor-draft';
+import { withDraftEditor } from '../kit/tui/editor-draft';
+import { ScreenWatch } from '../kit/tui/screen-watch';
+import { parseStatusReport, reportEvents, STATUS_OSC } from '../kit/tui/status-report';
 import type { LaunchSpec } from '../provider';
-import { ScreenWatch } from '../screen-watch';
-import { parseStatusReport, reportEvents, STATUS_OSC } from '../status-report';
-import { dropAsides } from './asides';
+import { dropAsides } from './async-requests';
 import { Drafts } from './drafts';
 import { ESC, inputFor } from './keymap';
 import { type Context, type Memory, recall } from './memory';
@@ -111,7 +111,7 @@ export class Tui {
       context.emit({
         type: 'dialog',
         text: 'Look at the terminal: Codex asks something before it starts',
-        isNews: true,
+        shouldNotify: true,
       });
       return;
     }

@@ -1,8 +1,8 @@
 import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
-import { failureOf } from '../failures';
+import { failureOf } from '../kit/failures';
 import { noteEvent } from '../notes';
 import type { Message } from '../provider';
-import { askAside, noteMessageAfterAside } from './asides';
+import { askAside, noteMessageAfterAside } from './async-requests';
 import type { Connection } from './connection';
 import { classifyFailure, rowOf } from './items';
 import { type Context, recall } from './memory';

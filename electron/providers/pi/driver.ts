@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Role } from '../../keeper/client/runtime';
+import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
 import { exemptLoopback } from '../../platform/login-environment';
-import { isImage, readImages } from '../attachments';
-import { isAllowedByMode } from '../mode-grants';
-import { isOutput, Pipe, printed } from '../pipe';
-import type { Answer, Choices, Driver, LaunchSpec, Message } from '../provider';
+import { isImage, readImages } from '../kit/attachments';
+import { isAllowedByMode } from '../kit/mode-grants';
+import { isOutput, Pipe, printed } from '../kit/pipe';
+import { requireSessionFile } from '../kit/resume';
+import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { noLongerAsked } from '../requests';
-import { requireSessionFile } from '../session-file';
 import { endTurn, keepLiveText, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
 import { type Context, recall, rowKeyOf } from './memory';
@@ -78,7 +78,7 @@ export class PiDriver implements Driver {
     return type === 'message_update';
   }
 
-  onRecord(_role: Role, record: JournalRecord): void {
+  onRecord(_role: ProcessRole, record: JournalRecord): void {
     if (record.type === 'exit') this.pipe.close();
     if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
       this.context.emit({ type: 'request-gone', id: record.operationId.slice(ANSWER.length), at: record.at });
@@ -108,7 +108,7 @@ export class PiDriver implements Driver {
     await this.reply(id, { value: decision === 'allow' ? 'allow' : `The user refused this. ${text ?? ''}`.trim() });
   }
 
-  async configure({ model, effort, mode }: Choices): Promise<boolean> {
+  async configure({ model, effort, mode }: SettingChanges): Promise<boolean> {
     if (model || effort) return false;
     if (mode) this.context.emit({ type: 'settings', settings: { mode } });
     return true;

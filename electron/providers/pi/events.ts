@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { diffstat } from '../edits';
-import { failureOf, kindInProse } from '../failures';
+import { diffstat } from '../kit/edits';
+import { failureOf, kindInProse } from '../kit/failures';
 import { noteEvent } from '../notes';
 import { type Context, recall, rowKeyOf } from './memory';
 import type { Line, PiMessage } from './protocol';

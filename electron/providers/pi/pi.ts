@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
-import { checkArguments, checkOptions, probeCli } from '../cli';
+import { checkArguments, checkOptions, probeCli } from '../kit/cli';
 import type { Extensions, Provider } from '../provider';
 import { PiDriver } from './driver';
 import { KEY_VARIABLE } from './extension';
@@ -56,7 +56,7 @@ export const pi: Provider = {
   info,
   kind: 'agent',
   needsGit: true,
-  identity: /^PI_(SESSION_.*|CODING_AGENT)$/,
+  sessionVariables: /^PI_(SESSION_.*|CODING_AGENT)$/,
   extensions,
 
   accounts: {
@@ -88,5 +88,5 @@ export const pi: Provider = {
       program,
     ),
 
-  drive: (context) => new PiDriver(context),
+  createDriver: (context) => new PiDriver(context),
 };

@@ -4,10 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import type { RowBody, ToolKind } from '../../../shared/contract/agents/transcript';
 import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
-import { diffstat, shortPath, wholeHunk } from '../edits';
-import { lookUp } from '../look-up';
+import { diffstat, shortPath, wholeHunk } from '../kit/edits';
+import { lookUp } from '../kit/look-up';
 import type { DriverContext } from '../provider';
-import { type Described, SESSION_SCOPES, WANTS } from '../requests';
+import { type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
 import type { Call, ToolResult } from './protocol';
 
 /** Each tool's kind, and the field of its input that says what it acts on. */
@@ -83,7 +83,7 @@ export function finished(
   };
 }
 
-export function describeCall(call: Call, { tool, title }: ToolBody): Described {
+export function describeCall(call: Call, { tool, title }: ToolBody): RequestDescription {
   const command = tool === 'run' ? String(call.input.command) : undefined;
   const diff = proposedDiff(call);
   const detail = diff ?? command ?? JSON.stringify(call.input, undefined, 2);

@@ -3,11 +3,11 @@ import { basename, resolve } from 'node:path';
 import which from 'which';
 import type { Failure } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
-import { describeExit, type Role } from '../../keeper/client/runtime';
+import { describeExit, type ProcessRole } from '../../keeper/client/runtime';
 import type { Exit, JournalRecord } from '../../keeper/protocol';
-import { pasteAndEnter } from '../paste';
+import { pasteAndEnter } from '../kit/tui/paste';
+import { parseStatusReport, reportEvents, STATUS_OSC } from '../kit/tui/status-report';
 import type { AgentEvent, Driver, DriverContext, LaunchSpec, Message } from '../provider';
-import { parseStatusReport, reportEvents, STATUS_OSC } from '../status-report';
 
 const PROMPT_OSC = 133;
 const NOTIFY_OSC = 9;
@@ -90,7 +90,7 @@ export class ShellDriver implements Driver {
     if (!isInteractive && !isReporting) this.context.emit({ type: 'presence', presence: 'unknown' });
   }
 
-  onRecord(_role: Role, record: JournalRecord): void {
+  onRecord(_role: ProcessRole, record: JournalRecord): void {
     if (this.context.isStopping) return;
     this.context.emit(...this.eventsOf(record).map((event) => ({ ...event, at: record.at })));
   }

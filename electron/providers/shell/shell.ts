@@ -1,7 +1,7 @@
 import which from 'which';
 import { MusterError } from '../../../shared/contract/errors';
 import { loginShell } from '../../platform/login-environment';
-import { notFound } from '../cli';
+import { notFound } from '../kit/cli';
 import type { Provider } from '../provider';
 import { ShellDriver } from './driver';
 
@@ -40,5 +40,5 @@ export const shell: Provider = {
     };
   },
 
-  drive: (context) => new ShellDriver(context),
+  createDriver: (context) => new ShellDriver(context),
 };

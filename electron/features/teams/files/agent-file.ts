@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import type { Settings } from '../../../../shared/contract/agents/schemas';
 import { readFrontMatter } from '../../../platform/front-matter';
-import { fields, forgiving, parseYaml, readTyped, splitFrontMatter } from '../../../platform/yaml';
+import { fields, normalizeYaml, parseYaml, readTextFile, splitFrontMatter } from '../../../platform/yaml';
 import type { Provider } from '../../../providers/provider';
 import { agentShape } from './fields';
 
@@ -23,9 +23,9 @@ export function providerSchema(providers: Provider[]): z.ZodType<string | undefi
 type Read = { read: Partial<AgentFile>; body: string };
 
 async function readOwn(path: string, providers: Provider[]): Promise<Read> {
-  const { front, body } = splitFrontMatter(await readTyped(path), path);
+  const { front, body } = splitFrontMatter(await readTextFile(path), path);
   const schema = fields({ name: z.string().optional(), ...agentShape, provider: providerSchema(providers) });
-  return { read: await parseYaml<Partial<AgentFile>>(schema, forgiving(front), path), body };
+  return { read: await parseYaml<Partial<AgentFile>>(schema, normalizeYaml(front), path), body };
 }
 
 async function readForeign(path: string, { info, agentFiles }: Provider): Promise<Read> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { sameName } from '../../../../shared/contract/address';
 import { nameSchema } from '../../../../shared/contract/fields';
-import { fields, forgiving, listOf, parseYaml, readTyped } from '../../../platform/yaml';
+import { fields, listOf, normalizeYaml, parseYaml, readTextFile } from '../../../platform/yaml';
 import type { Provider } from '../../../providers/provider';
 import { type AgentFile, providerSchema, stemOf } from './agent-file';
 import { agentShape, flagSchema, merged } from './fields';
@@ -57,7 +57,7 @@ export async function readTeamFile(
     name = stemOf(path),
     description: about,
     ...common
-  } = await parseYaml(schema, forgiving(await readTyped(path)), path);
+  } = await parseYaml(schema, normalizeYaml(await readTextFile(path)), path);
   const members = agents.map(({ file: wanted, worktree, prompt, ...own }) => {
     const found: AgentFile = (find(wanted ?? own.name) as AgentFile | undefined) ?? { name: own.name, path };
     const isOtherProvider = own.provider && found.provider && own.provider !== found.provider;

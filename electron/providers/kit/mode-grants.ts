@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
-import { realPlace } from '../platform/real-paths';
-import { SETTINGS_FILES } from './acp/settings-files';
-import type { DriverContext } from './provider';
+import { realPathOf } from '../../platform/real-paths';
+import { SETTINGS_FILES } from '../acp/settings-files';
+import type { DriverContext } from '../provider';
 
 /**
  * The agent asks for everything, and the mode says what Muster allows for the user. "Accepts edits" leaves out hidden
@@ -14,7 +14,7 @@ export function isAllowedByMode(
   if (settings.mode === 'full') return true;
   const isOrdinary = (path: string): boolean =>
     [cwd, ...settings.addDirs].some((folder) =>
-      relative(realPlace(folder), realPlace(path))
+      relative(realPathOf(folder), realPathOf(path))
         .split(sep)
         .every((name) => !name.startsWith('.') && !SETTINGS_FILES.test(name)),
     );

@@ -1,9 +1,9 @@
 // Gets the whole text of a TUI's composer, which the screen may wrap, fold or cut, through the CLI's editor key.
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { quote } from 'shell-quote';
-import type { Runtime } from '../keeper/client/runtime';
-import type { Environment } from '../platform/spawn';
-import { waitUpTo } from './wait';
+import type { Runtime } from '../../../keeper/client/runtime';
+import type { Environment } from '../../../platform/spawn';
+import { waitUpTo } from '../wait';
 
 const [REQUEST, CLAIMED, DRAFT] = ['draft-request', 'draft-claimed', 'draft'];
 const EDITOR_START_MS = 8000;
@@ -43,13 +43,13 @@ export async function readDraft(runtime: Runtime, key: string, { clear = false }
   const draft = runtime.pathOf(DRAFT);
   rmSync(draft, { force: true });
   const request = runtime.writeFile(REQUEST, clear ? 'clear\n' : 'keep\n');
-  link.tell('holdKeys', terminal);
+  link.notify('holdKeys', terminal);
   try {
     await link.call('write', { ...terminal, data: key });
     return (await waitUpTo(EDITOR_START_MS, () => existsSync(draft))) ? readFileSync(draft, 'utf8') : undefined;
   } finally {
     for (const path of [request, draft]) rmSync(path, { force: true });
-    link.tell('releaseKeys', terminal);
+    link.notify('releaseKeys', terminal);
   }
 }
 

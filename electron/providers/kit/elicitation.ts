@@ -1,8 +1,8 @@
 // An MCP server's form, as questions and back.
 import { z } from 'zod';
-import { MusterError } from '../../shared/contract/errors';
-import type { Answer } from './provider';
-import { type Described, describeQuestions } from './requests';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Answer } from '../provider';
+import { describeQuestions, type RequestDescription } from '../requests';
 
 const text = z.string().optional().catch(undefined);
 const titledSchema = z.array(z.object({ const: z.string(), title: text })).optional();
@@ -34,7 +34,7 @@ function choicesOf(field: Field): [string, unknown][] {
   return titled ?? plain.map((value) => [value, value]);
 }
 
-export function describeElicitation({ server, message, schema, url }: Elicitation): Described {
+export function describeElicitation({ server, message, schema, url }: Elicitation): RequestDescription {
   const { properties, required } = formSchema.parse(schema);
   const title = `The MCP server ${server} asks`;
   const questions = Object.entries(properties).map(([id, field]) => ({

@@ -6,6 +6,9 @@ import type { Failure, Outcome } from '../../shared/contract/agents/turns';
 import type { Environment } from '../platform/spawn';
 import type { RowContext } from './row-context';
 
+/** A longer line of a session's file is skipped. */
+export const MAX_LINE_BYTES = 32_000_000;
+
 export const sessionFileSchema = z.object({
   id: z.string(),
   path: z.string(),
@@ -31,7 +34,7 @@ export interface SessionFacts {
   neverAsks?: boolean;
 }
 
-export type Told = { at?: number } & (
+export type SessionEvent = { at?: number } & (
   | { type: 'row'; key: string; body: RowBody; detail?: string }
   | { type: 'facts'; facts: SessionFacts }
   | { type: 'turn-started' }
@@ -41,10 +44,10 @@ export type Told = { at?: number } & (
     >)
 );
 
-export type Reading = RowContext & { file: SessionFile };
+export type ReaderContext = RowContext & { file: SessionFile };
 
 /** A process that has a session open. */
-export interface Owner {
+export interface SessionOwner {
   sessionId: string;
   pid: number;
   /** Absent where only the file tells. */
@@ -58,10 +61,10 @@ export interface SessionFiles {
   list(root: string): SessionFile[];
   find(root: string, id: string): SessionFile | undefined;
   /** Makes the function that reads a file's lines, from any line on. */
-  reader(reading: Reading): (line: string) => Told[];
-  owners(root: string): Owner[];
+  reader(reading: ReaderContext): (line: string) => SessionEvent[];
+  owners(root: string): SessionOwner[];
   /** The folders that change when a session is opened, closed or first written. */
-  signalFolders(root: string, owners: Owner[]): string[];
+  foldersToWatch(root: string, owners: SessionOwner[]): string[];
   /** What a driver remembers when it has read the session this far. */
   memoryAt(file: SessionFile, offset: number, facts: SessionFacts): object;
   /** The arguments that hand a message to a session in another process. */

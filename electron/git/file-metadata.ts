@@ -1,7 +1,7 @@
 import type { Git } from './run';
 
 /** What a git tree loses of some files, by path. Its JSON is a stored format. */
-export interface Quirks {
+export interface FileMetadata {
   /** Permissions other than the usual ones. */
   modes: [path: string, mode: number][];
   /** The bytes before git converted them. */
@@ -9,23 +9,27 @@ export interface Quirks {
 }
 
 /** Returns a tree that holds the list and its blobs, so that one ref keeps them all. */
-export async function saveQuirks(git: Git, quirks: Quirks): Promise<string> {
+export async function saveMetadata(git: Git, quirks: FileMetadata): Promise<string> {
   const list = await git.text(['hash-object', '-w', '--stdin'], { input: JSON.stringify(quirks) });
   const blobs = [...new Set(quirks.blobs.map(([, id]) => `100644 blob ${id}\t${id}\n`))];
   return git.text(['mktree'], { input: `100644 blob ${list}\tquirks.json\n${blobs.join('')}` });
 }
 
-export async function readQuirks(
+export async function readMetadata(
   git: Git,
   tree: string | undefined,
 ): Promise<{ modes: Map<string, number>; blobs: Map<string, string> }> {
-  const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:quirks.json`])) as Quirks);
+  const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:quirks.json`])) as FileMetadata);
   return { modes: new Map(stored ? stored.modes : []), blobs: new Map(stored ? stored.blobs : []) };
 }
 
 /** The same without the saved bytes of some files, which no longer have the content that those bytes were for. */
-export async function withoutBytes(git: Git, tree: string | undefined, paths: string[]): Promise<string | undefined> {
-  const { modes, blobs } = await readQuirks(git, tree);
+export async function withoutRawBytes(
+  git: Git,
+  tree: string | undefined,
+  paths: string[],
+): Promise<string | undefined> {
+  const { modes, blobs } = await readMetadata(git, tree);
   if (paths.filter((path) => blobs.delete(path)).length === 0) return tree;
-  return modes.size + blobs.size > 0 ? saveQuirks(git, { modes: [...modes], blobs: [...blobs] }) : undefined;
+  return modes.size + blobs.size > 0 ? saveMetadata(git, { modes: [...modes], blobs: [...blobs] }) : undefined;
 }

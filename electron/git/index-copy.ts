@@ -1,12 +1,9 @@
-import { lstatSync, type Stats } from 'node:fs';
 import { copyFile, rm, stat, utimes } from 'node:fs/promises';
-import { posix } from 'node:path';
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { type Git, nulTerminated, type RunOptions } from './run';
+import { oddMode, statAll } from './work-files';
 
 /** Git tells times to the second, and reads every file that is not older than its index. */
 const RACY_MS = 1000;
-const STATS_PER_TICK = 500;
 
 /** Muster's own indexes are whole, and are thrown away rather than checked. */
 export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true', 'core.ignoreStat=false'].flatMap(
@@ -14,38 +11,6 @@ export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true', 'core.
 );
 
 export const onIndex = (path: string): RunOptions => ({ env: { GIT_INDEX_FILE: path }, encoding: 'latin1' });
-
-export const pathIn = (root: string, bytes: string): Buffer =>
-  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(bytes, 'latin1')]);
-
-export const foldersOf = (path: string): string[] =>
-  path.includes('/') ? [posix.dirname(path), ...foldersOf(posix.dirname(path))] : [];
-
-export const withFolders = (paths: Iterable<string>): Set<string> =>
-  new Set([...paths].flatMap((path) => [path, ...foldersOf(path)]));
-
-export function statIn(root: string, bytes: string): Stats | undefined {
-  try {
-    return lstatSync(pathIn(root, bytes), { throwIfNoEntry: false });
-  } catch {
-    // A folder on the way to it is a file now, or cannot be entered.
-    return undefined;
-  }
-}
-
-export async function statAll(root: string, paths: string[]): Promise<Map<string, Stats | undefined>> {
-  const found = new Map<string, Stats | undefined>();
-  for (const path of paths) if (found.set(path, statIn(root, path)).size % STATS_PER_TICK === 0) await nextTick();
-  return found;
-}
-
-/** A file's permissions, unless they are those that git would give it. */
-export function oddMode(stats: Stats | undefined): number | undefined {
-  const mode = stats?.isFile() ? stats.mode & 0o7777 : undefined;
-  const usual = ((mode ?? 0) & 0o100 ? 0o777 : 0o666) & ~UMASK;
-  return mode === usual ? undefined : mode;
-}
-const UMASK = process.umask();
 
 /** The copy keeps its time, by which git knows which entries it may trust. A repository with no commit may have none. */
 export async function copyIndex(from: string, to: string): Promise<void> {
@@ -64,7 +29,7 @@ async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string
 }
 
 /** A copy of a checkout's index that Muster may refresh. The index itself is only ever read. */
-export class Seed {
+export class IndexCopy {
   readonly path: string;
   /** Changes whenever the copy is made again. */
   stamp = '';

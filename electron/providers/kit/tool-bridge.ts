@@ -2,8 +2,8 @@
 // Its argument is an owner-only file, or the keeper's address if the token is in the environment.
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { CALLBACK_TOKEN_HEADER } from '../keeper/protocol';
-import type { LaunchSpec } from './provider';
+import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
+import type { LaunchSpec } from '../provider';
 
 const [, , source = ''] = process.argv;
 const { url, headers }: NonNullable<LaunchSpec['tools']> = source.startsWith('http://')

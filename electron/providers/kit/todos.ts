@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { RowBody, Todo } from '../../shared/contract/agents/transcript';
+import type { RowBody, Todo } from '../../../shared/contract/agents/transcript';
 
 const listSchema = z.array(
   z.object({ content: z.string().optional(), step: z.string().optional(), status: z.string() }),

@@ -1,4 +1,4 @@
-import type { Failure } from '../../shared/contract/agents/turns';
+import type { Failure } from '../../../shared/contract/agents/turns';
 
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const WEEKDAYS = 'sun mon tue wed thu fri sat'.split(' ');

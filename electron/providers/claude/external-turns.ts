@@ -1,6 +1,6 @@
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
-import { MAX_LINE_BYTES } from '../session-file';
+import { MAX_LINE_BYTES } from '../session-files';
 import { type Context, recall } from './memory';
 import { entriesOf, parseRecord } from './records';
 

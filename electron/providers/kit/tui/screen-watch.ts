@@ -1,5 +1,5 @@
-import type { Screen } from '../keeper/protocol';
-import type { DriverContext } from './provider';
+import type { Screen } from '../../../keeper/protocol';
+import type { DriverContext } from '../../provider';
 
 /** A spinner redraws all the time, and nothing that it hides is urgent. */
 const BUSY_PAUSE_MS = 300;
@@ -42,7 +42,7 @@ export class ScreenWatch {
   private async lookNow(): Promise<void> {
     if (!this.context.runtime.hasTerminal) return;
     const { link, terminal } = this.context.runtime;
-    link.tell('watchScreen', terminal);
+    link.notify('watchScreen', terminal);
     const screen = await link.call('screen', terminal);
     if (!this.isStopped && !this.context.isStopping) this.look(screen);
   }

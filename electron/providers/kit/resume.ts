@@ -1,9 +1,6 @@
 import { open } from 'node:fs/promises';
-import { MusterError } from '../../shared/contract/errors';
-import type { Session } from './provider';
-
-/** A longer line of a session's file is skipped. */
-export const MAX_LINE_BYTES = 32_000_000;
+import { MusterError } from '../../../shared/contract/errors';
+import type { Session } from '../provider';
 
 export function sessionMissing({ id }: Pick<Session, 'id'>, where: string): MusterError {
   return new MusterError(

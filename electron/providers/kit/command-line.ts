@@ -1,4 +1,4 @@
-import { MusterError } from '../../shared/contract/errors';
+import { MusterError } from '../../../shared/contract/errors';
 import { isFlag } from './cli';
 
 /** Each with spaces between its flags. Any other flag takes one value, if one follows. */

@@ -1,7 +1,7 @@
-import { MusterError } from '../../shared/contract/errors';
-import type { Runtime } from '../keeper/client/runtime';
-import type { JournalRecord } from '../keeper/protocol';
-import { parseJson } from '../platform/lines';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Runtime } from '../../keeper/client/runtime';
+import type { JournalRecord } from '../../keeper/protocol';
+import { parseJson } from '../../platform/lines';
 
 const REPLY_MS = 60_000;
 

@@ -3,14 +3,19 @@ import { z } from 'zod';
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
-import { lookUp } from '../look-up';
-import type { Owner, SessionFile, SessionFiles, Told } from '../outside';
+import { lookUp } from '../kit/look-up';
+import type { SessionEvent, SessionFile, SessionFiles, SessionOwner } from '../session-files';
 import { liveSessions } from './live-sessions';
 import { asRecord, type Entry, entriesOf } from './records';
 import { configDirOf, findSessionFile } from './session';
 import { sessionIdSchema } from './stream';
 
-const STATES: Record<string, Owner['state']> = { idle: 'idle', shell: 'idle', busy: 'working', waiting: 'blocked' };
+const STATES: Record<string, SessionOwner['state']> = {
+  idle: 'idle',
+  shell: 'idle',
+  busy: 'working',
+  waiting: 'blocked',
+};
 
 /** Most of a file's bytes are in these, and parsing them would be most of the time. */
 const BOOKKEEPING = /^\{"type":"(api-request|file-history)|^\{[^{]*\{"type":"(prompt_snapshot|skill_listing)"/;
@@ -40,11 +45,11 @@ function filesIn(project: string): SessionFile[] {
   });
 }
 
-function toldOf(entry: Entry, uuid: string, at: number): Told[] {
+function toldOf(entry: Entry, uuid: string, at: number): SessionEvent[] {
   if (entry.type === 'row') return [{ ...entry, at }];
   if (entry.type === 'end') return [{ ...entry, type: 'turn-ended', key: `turn:${uuid}`, at }];
   const { key, text, isCommand } = entry;
-  const message: Told = { type: 'row', key, at, body: typedMessage(key, text) };
+  const message: SessionEvent = { type: 'row', key, at, body: typedMessage(key, text) };
   return isCommand ? [message] : [{ type: 'turn-started', at }, message];
 }
 
@@ -89,6 +94,6 @@ export const sessionFiles: SessionFiles = {
 
   owners: (root) =>
     liveSessions(root).map(({ sessionId, pid, status }) => ({ sessionId, pid, state: lookUp(STATES, status) })),
-  signalFolders: (root) => [join(root, 'sessions')],
+  foldersToWatch: (root) => [join(root, 'sessions')],
   memoryAt: ({ path }, offset) => ({ offsets: { [path]: offset } }),
 };

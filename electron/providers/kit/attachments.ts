@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { imageType } from '../../shared/util/files';
+import { imageType } from '../../../shared/util/files';
 
 export interface Image {
   mediaType: string;

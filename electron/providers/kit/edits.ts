@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
-import { isInside } from '../platform/real-paths';
+import { isInside } from '../../platform/real-paths';
 
 /** A path as the user thinks of it: relative where it is inside the agent's folder. */
 export function shortPath(path: string, cwd: string): string {

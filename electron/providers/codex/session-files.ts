@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import { lockHolder } from '../../platform/processes';
-import type { SessionFile, SessionFiles } from '../outside';
+import type { SessionFile, SessionFiles } from '../session-files';
 import { readRollout } from './rollout';
 import { codexHome } from './settings';
 
@@ -45,7 +45,7 @@ export const sessionFiles: SessionFiles = {
       return sessionId && pid ? { sessionId, pid } : [];
     }),
 
-  signalFolders: (root, owners) => [join(root, LOCKS), ...owners.map(({ sessionId }) => dayFolder(root, sessionId))],
+  foldersToWatch: (root, owners) => [join(root, LOCKS), ...owners.map(({ sessionId }) => dayFolder(root, sessionId))],
   memoryAt: ({ id }, _offset, { forkId }) => ({ finishedTurns: forkId ? { [id]: forkId } : {} }),
   queueArguments: (id, text) => ['queue', '--thread', id, `--message=${text}`],
 };

@@ -1,4 +1,4 @@
-import { inert } from '../../shared/util/text';
+import { inert } from '../../../../shared/util/text';
 
 const asTyped = (text: string): string => inert(text).replaceAll('\n', '\r');
 

@@ -1,5 +1,5 @@
 // A sandbox mode takes the place of the user's permission profile. This keeps the paths and hosts which that profile denies.
-import { lookUp } from '../look-up';
+import { lookUp } from '../kit/look-up';
 import { isTable, mergeTables, type Table } from './tables';
 
 interface Profile {

@@ -1,5 +1,5 @@
-import type { Failure } from '../../shared/contract/agents/turns';
-import type { AgentEvent } from './provider';
+import type { Failure } from '../../../../shared/contract/agents/turns';
+import type { AgentEvent } from '../../provider';
 
 /** A program that is told the terminal understands this OSC reports its state in it. */
 export const STATUS_OSC = 7501;
@@ -32,7 +32,7 @@ export function reportEvents(
   key: string,
   afterClear: 'idle' | 'unknown',
 ): AgentEvent[] {
-  if (state === 'blocked') return [{ type: 'dialog', text: message || 'Look at the terminal', isNews: true }];
+  if (state === 'blocked') return [{ type: 'dialog', text: message || 'Look at the terminal', shouldNotify: true }];
   if (state === 'working') return [{ type: 'dialog' }, { type: 'turn-started' }, { type: 'activity', text: message }];
   const failure: Failure | undefined =
     state === 'error' ? { kind: 'other', message: message || 'It reported an error.' } : undefined;

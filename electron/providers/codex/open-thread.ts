@@ -2,10 +2,10 @@
 
 import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Choices, Session } from '../provider';
-import { requireSessionFile, sessionMissing } from '../session-file';
-import { type Connection, Refusal } from './connection';
-import { narrowedProfile } from './denials';
+import { requireSessionFile, sessionMissing } from '../kit/resume';
+import type { Session, SettingChanges } from '../provider';
+import { type Connection, RpcError } from './connection';
+import { narrowedProfile } from './deny-rules';
 import { describeLogin } from './login';
 import { type Context, recall } from './memory';
 import { COMMANDS } from './messages';
@@ -21,7 +21,7 @@ const LIVE_SANDBOXES: Record<string, object> = {
 };
 
 export const isNotOnDisk = (error: unknown): boolean =>
-  error instanceof Refusal && /no rollout found|not materialized|is empty/.test(error.message);
+  error instanceof RpcError && /no rollout found|not materialized|is empty/.test(error.message);
 
 async function paramsOf(connection: Connection, context: Context): Promise<object> {
   const { settings, cwd } = context;
@@ -51,7 +51,7 @@ async function resumeSession(connection: Connection, context: Context, session: 
   try {
     return await resumeThread(connection, context, session.id);
   } catch (error) {
-    if (!(error instanceof Refusal && /is archived/.test(error.message))) {
+    if (!(error instanceof RpcError && /is archived/.test(error.message))) {
       if (!session.hasHistory) return undefined;
       await requireSessionFile(session);
       throw isNotOnDisk(error) ? sessionMissing(session, 'Codex no longer has it') : error;
@@ -114,7 +114,7 @@ export async function openThread(connection: Connection, context: Context): Prom
 
 /** The update that applies the choices to a running thread, unless they need a new launch. */
 export function settingsUpdate(
-  { model, effort, mode }: Choices,
+  { model, effort, mode }: SettingChanges,
   context: Context,
   applied: Pick<Applied, 'model' | 'effort'>,
 ): object | undefined {

@@ -2,13 +2,13 @@ import { errorData, MusterError } from '../../shared/contract/errors';
 import { listed } from '../../shared/util/text';
 import { type Branch, fetch, headBranch } from './refs';
 import type { Git } from './run';
-import { overwritten, statusLines } from './unsaved';
+import { overwrittenPaths, statusLines } from './unsaved';
 
 /** Refuses a move to a commit or a tree that would change a path with uncommitted work in the branch's checkout. */
-export async function requireNoClash(git: Git, { name, local, checkout }: Branch, to: string): Promise<void> {
+export async function requireNoOverwrite(git: Git, { name, local, checkout }: Branch, to: string): Promise<void> {
   if (!checkout || !local) return;
   const there = git.at(checkout);
-  const clashing = await overwritten(there, await statusLines(there), local, to);
+  const clashing = await overwrittenPaths(there, await statusLines(there), local, to);
   if (clashing.length > 0)
     throw new MusterError(
       'dirty',
@@ -17,7 +17,7 @@ export async function requireNoClash(git: Git, { name, local, checkout }: Branch
 }
 
 /** Moves a branch forward, with its checkout if it has one. Git refuses rather than overwrite anything there. */
-export async function advance(git: Git, branch: Branch, commit: string): Promise<void> {
+export async function fastForward(git: Git, branch: Branch, commit: string): Promise<void> {
   const { name, checkout } = branch;
   try {
     // A fetch also refuses a branch that is being rebased or bisected.
@@ -33,7 +33,7 @@ export async function advance(git: Git, branch: Branch, commit: string): Promise
     ];
     await git.at(checkout).run(['-c', 'submodule.recurse=false', 'merge', ...flags, commit]);
   } catch (error) {
-    await requireNoClash(git, branch, commit);
+    await requireNoOverwrite(git, branch, commit);
     if (/refusing to fetch into/i.test(errorData(error).message))
       throw new MusterError('in-use', `${name} is being rebased or bisected; finish that first. Nothing was changed.`);
     throw new MusterError('git', `${name} could not be moved, and nothing was changed: ${errorData(error).message}`);

@@ -1,10 +1,10 @@
 // Asks an app-server that runs only for these questions.
 import { parseJson } from '../../platform/lines';
-import type { RunCli } from '../cli';
+import type { RunCli } from '../kit/cli';
 import { INITIALIZE } from './connection';
 
 /** Takes each method's parameters, and returns its result if there was one. */
-export async function inquire<Method extends string>(
+export async function queryAppServer<Method extends string>(
   run: RunCli,
   questions: Record<Method, object>,
   args: string[] = [],
