@@ -1,8 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { WAIT_MS } from './test/rig/waiting.ts';
 
-// A wait ends on its event, so these limits only bound a failure. They are generous, because a machine can be busy.
-const timeouts = { testTimeout: 300_000, hookTimeout: 120_000, expect: { poll: { timeout: 90_000, interval: 50 } } };
+const timeouts = {
+  testTimeout: 5 * WAIT_MS,
+  hookTimeout: WAIT_MS,
+  expect: { poll: { timeout: WAIT_MS, interval: 50 } },
+};
 
 const project = (name: string, more = {}) => ({
   test: { name, include: [`test/${name}/*.test.ts`], ...timeouts, ...more },

@@ -24,7 +24,7 @@ jobs:
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      # The tests make network and mount namespaces.
+      # Both tiers of tests, and the installers. The tests make network and mount namespaces.
       - run: sudo env "PATH=$PATH" CI=true .ci/run
 
   package:

@@ -46,7 +46,7 @@ const test = base.extend({
       /** The page of the app's first launch, its second, and so on. */
       async page(launch) {
         const address = () => [...output.matchAll(/DevTools listening on (\S+)\n/g)][launch - 1]?.[1];
-        await expect.poll(address, { timeout: 90_000 }).toBeDefined();
+        await expect.poll(address).toBeDefined();
         const [context] = (await chromium.connectOverCDP(address())).contexts();
         return context.pages()[0] ?? context.waitForEvent('page');
       },

@@ -4,9 +4,12 @@ import { expect, inject } from 'vitest';
 import { runFaults } from '../rig/faults.ts';
 import { see, test } from '../rig/window.ts';
 
-test('no fault loses or doubles a message or a row, or leaves a status wrong or a process behind', {
-  timeout: 300_000,
-}, async ({ rig, desktop: _ }) => {
+const cannotWrite = (rig) => `Muster cannot write to ${rig.env.MUSTER_HOME}/muster.db`;
+
+test('no fault loses or doubles a message or a row, or leaves a status wrong or a process behind', async ({
+  rig,
+  desktop: _,
+}) => {
   const played = [];
   const faults = ['kill renderer', 'kill main', 'kill keeper', 'kill all', 'clock jump', 'full disk'];
   const setups = [
@@ -22,17 +25,17 @@ test('no fault loses or doubles a message or a row, or leaves a status wrong or 
     onRound: (_, fault) => played.push(fault),
   });
   expect(played).toEqual(expect.arrayContaining(faults));
-  // A halt is logged, and so is what it cuts short.
-  rig.takeLogs();
+  // Only the full disk may be logged: the halt, and the work that failed with the same error.
+  expect(rig.takeLogEntries().filter((entry) => !entry.includes(cannotWrite(rig)))).toEqual([]);
 });
 
-test('a damaged database is told of, and the window goes on without it', async ({ rig, openApp }) => {
+test('a damaged database is reported, and the window goes on without it', async ({ rig, openApp }) => {
   rig.write(`${rig.env.MUSTER_HOME}/muster.db`, 'not a database at all, but long enough to be taken for a header');
   const { page, button } = await openApp();
   await see(page.getByRole('alert')).toContainText('There is no backup');
   await button('Start empty').click();
   await see(button('New agent')).toBeVisible();
-  expect(rig.takeLogs()).toContain('is damaged');
+  expect(rig.takeLogEntries()).toEqual([expect.stringContaining('is damaged')]);
 });
 
 // A file size limit would also hold for Chromium's shared memory and end the page, so a lock refuses the write.
@@ -47,5 +50,5 @@ test('a draft that could not be saved outlives the page, and is saved then', asy
   await ui.page.reload();
   await see(ui.box('a')).toHaveValue('A long thought');
   await expect.poll(async () => (await ui.call('composer.read', { agent: 'a' })).draft.text).toBe('A long thought');
-  rig.takeLogs();
+  expect([...new Set(rig.takeLogEntries())]).toEqual([`${cannotWrite(rig)}: another program holds it.`]);
 });

@@ -33,7 +33,7 @@ test('a long chat is followed until the user scrolls, and a message or the butto
   }
   await see(list.locator('[data-kind=message]').last()).toContainText('Chapter 11.');
   const midway = gate();
-  const text = rig.model.script('Go on', [{ text: `${paragraphs(1200)} midway end`, paceMs: 25, midway }]);
+  const text = rig.model.script('Go on', [{ text: `${paragraphs(4000)} midway end`, paceMs: 25, midway }]);
   await ui.call('agent.send', { agent: 'a', text });
   await see(list.locator('[data-kind=live]')).toContainText('Paragraph 30 ');
 

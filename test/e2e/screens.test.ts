@@ -7,10 +7,7 @@ import { gate } from '../rig/model/model.ts';
 import { QUESTIONS } from '../rig/steps.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
-test('axe finds no serious fault on any screen, and nothing runs off the window', { timeout: 400_000 }, async ({
-  rig,
-  ui,
-}) => {
+test('axe finds no serious fault on any screen, and nothing runs off the window', async ({ rig, ui }) => {
   const { app, page } = ui;
   const faults = [];
   await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setContentSize(900, 600));

@@ -7,6 +7,7 @@ import { CLIS, SETUPS, startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { QUICK, someQuick } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { list, test, unasked } from '../rig/work.ts';
 
 const HAVOC = [
@@ -71,7 +72,7 @@ test.for(CLIS)(
           view.send({ type: 'keys', data: '\r' });
           await expect.poll(() => core.lines('a'), { timeout: 3000 }).toContain(`message ${text}`);
         },
-        { timeout: 30_000 },
+        { timeout: WAIT_MS },
       );
       view.close();
       return () =>

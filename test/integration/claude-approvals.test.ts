@@ -6,6 +6,7 @@ import { expect, vi } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
 import { test } from '../rig/core.ts';
 import { QUESTIONS, withMcp } from '../rig/steps.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const requests = async (core) => (await core.get('a')).requests;
 const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
@@ -17,7 +18,7 @@ const pressUntil = (core, key, holds) =>
       await core.keys('a', key);
       await vi.waitFor(holds, { timeout: 3000 });
     },
-    { timeout: 30_000 },
+    { timeout: WAIT_MS },
   );
 
 test('two background subagents that write one file each have a request', async ({ rig, core }) => {

@@ -8,11 +8,12 @@ import { gate } from '../rig/model/model.ts';
 import { PLANS } from '../rig/steps.ts';
 
 const start = (core, more = {}, name = 'a') => core.start(name, 'claude', { view: 'chat', ...more });
-const sleeping = (core) => expect.poll(async () => (await core.lines('a')).at(-1)).toBe('run sleep 25: active');
+const sleeping = (core) =>
+  expect.poll(async () => (await core.lines('a')).at(-1)).toBe('run tail -f README.md: active');
 const heard = (rig) => rig.model.lastHeard().match(/Task \w+/g);
 
 test('a steer that an interruption or a stop drops goes back to the head of the queue', async ({ rig, core }) => {
-  const prompt = rig.model.script('Sleep', [{ run: 'sleep 25' }]);
+  const prompt = rig.model.script('Sleep', [{ run: 'tail -f README.md' }]);
   const steer = async (text) => {
     await core.send('a', text, { how: 'steer' });
     await expect.poll(async () => (await core.rows('a')).find((row) => row.text === text).receipt.state).toBe('sent');
@@ -54,7 +55,7 @@ test('tokens count once, with those of subagents, also when the turn is cut shor
   await core.wait('a', 'idle');
   await expectAllCounted(2);
 
-  const prompt = rig.model.script('Sleep', [{ run: 'echo first' }, { run: 'sleep 25' }]);
+  const prompt = rig.model.script('Sleep', [{ run: 'echo first' }, { run: 'tail -f README.md' }]);
   await core.send('a', prompt);
   await sleeping(core);
   await core.call('agent.stop', { agent: 'a' });
@@ -144,7 +145,7 @@ test("a prompt that the user's hook refuses fails with its reason, and the next 
 });
 
 test("a prompt that waits for the user's hook outlasts Pause all and a stop", async ({ rig, core }) => {
-  const wait = 'if rm "$HOME/slow" 2>/dev/null; then sleep 25; fi';
+  const wait = 'if rm "$HOME/slow" 2>/dev/null; then sleep 600; fi';
   writeJson(rig, '.claude/settings.json', { hooks: { UserPromptSubmit: commandHook(wait) } });
   await start(core);
   for (const [text, halt, resume] of [

@@ -132,7 +132,7 @@ test('after a limit only Muster goes on with the work, once, and the menu is no 
   subscribe(rig);
   settle(rig, { autoContinueAtUsageLimit: true });
   const limit = () => {
-    const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 3 };
+    const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 10 };
     const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
     return { status: 429, headers: Object.fromEntries(headers) };
   };

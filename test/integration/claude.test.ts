@@ -48,9 +48,7 @@ test('the reminder of an idle CLI leaves it idle', async ({ rig, core }) => {
     '.claude/settings.json': JSON.stringify({ hooks, preferredNotifChannel: 'iterm2_with_bell' }),
   });
   await core.start('a', 'claude', { prompt: 'Hello' });
-  await expect
-    .poll(() => readFileSync(join(rig.home, 'reminder'), 'utf8'), { timeout: 90_000 })
-    .toContain('idle_prompt');
+  await expect.poll(() => readFileSync(join(rig.home, 'reminder'), 'utf8')).toContain('idle_prompt');
   await core.turn('a', 'Again');
   expect(core.statuses('a')).toEqual(['starting', 'idle', 'working', 'idle', 'working', 'idle']);
 });

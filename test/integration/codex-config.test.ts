@@ -122,7 +122,7 @@ test("the user's hooks and rules hold, and the chat says what Codex skips", asyn
 
   await core.send('a', 'My password is x');
   await core.send('a', rig.model.script('Tidy up', [{ run: 'rm README.md' }]));
-  await expect.poll(() => rig.model.requests.length, { timeout: 15_000 }).toBe(2);
+  await expect.poll(() => rig.model.requests.length).toBe(2);
   const { unavailable } = await core.wait('a', 'idle');
   expect((await core.rows('a')).filter(({ kind }) => kind === 'turn')).toMatchObject([
     { outcome: 'failed', failure: { message: expect.stringContaining('No secrets') } },

@@ -16,8 +16,8 @@ const lastPrompts = (rig, count) =>
 const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
 
 async function steerDuringSleep(rig, core, text, queued = []) {
-  await core.send('a', rig.model.script('Sleep', [{ run: 'sleep 25' }]));
-  await expect.poll(() => core.lines('a')).toContain('run sleep 25: active');
+  await core.send('a', rig.model.script('Sleep', [{ run: 'sleep 600' }]));
+  await expect.poll(() => core.lines('a')).toContain('run sleep 600: active');
   for (const waiting of queued) await core.send('a', waiting);
   await core.send('a', text, { how: 'steer' });
   await expect.poll(async () => (await core.rows('a')).find((row) => row.text === text).receipt.state).toBe('sent');

@@ -47,10 +47,7 @@ test(
   },
 );
 
-test('600 terminals, some with a bad command, leave no descriptor or process', { timeout: 400_000 }, async ({
-  rig,
-  core,
-}) => {
+test('600 terminals, some with a bad command, leave no descriptor or process', async ({ rig, core }) => {
   await core.start('anchor', 'shell');
   const keeper = keeperOf(rig);
   // Opened once and kept: the one for all watchers, and a backup's, whose closing would drop the host's locks.
@@ -86,7 +83,7 @@ test('a flood behind a stalled view is bounded, holds up no other terminal, and 
   });
   // 200 MB, and then for ever.
   await core.keys('flood', 'yes $(printf %099d) | head -n 2000000; touch past; yes\r');
-  await expect.poll(() => readdirSync(rig.shop), { timeout: 100_000 }).toContain('past');
+  await expect.poll(() => readdirSync(rig.shop)).toContain('past');
   expect(unacknowledged).toBeLessThan(2_000_000);
   expect(megabytesOf(keeperOf(rig))).toBeLessThan(250);
 

@@ -12,9 +12,12 @@ import { RpcError } from '../../electron/providers/codex/connection.ts';
 import { ThreadFollower } from '../../electron/providers/codex/thread.ts';
 import { PiDriver } from '../../electron/providers/pi/driver.ts';
 import { ShellDriver } from '../../electron/providers/shell/driver.ts';
+import { agentSchema } from '../../shared/contract/agents/schemas.ts';
+import { rowSchema } from '../../shared/contract/agents/transcript.ts';
 import { CLIS, startCore, test } from '../rig/core.ts';
-import { seeded } from '../rig/faults.ts';
 import { outsideTurn, sessionFile } from '../rig/outside.ts';
+import { isAlive } from '../rig/rig.ts';
+import { seeded } from '../rig/seeded.ts';
 
 const MUTANTS = 1500;
 const ODD = [
@@ -70,12 +73,39 @@ async function busyTurn(rig, core, provider, view) {
     await core.answer('a', 'allow').catch(() => {});
 }
 
-/** The rig fails a test whose host has logged a fault. */
-async function expectSound(core) {
-  for (const row of await core.rows('a'))
-    expect(typeof (row.kind === 'turn' ? row.outcome : (row.text ?? row.title))).toBe('string');
+const expectWellFormed = (row) => expect(rowSchema.safeParse(row).error?.issues, JSON.stringify(row)).toBeUndefined();
+
+/**
+ * After the mutants, the agent has lost no row and can be stopped, and the next host reads the same rows and runs agents.
+ * `before` has its rows and its process from before them. The rig also fails a test whose host has logged an error.
+ */
+async function expectSound(rig, core, before) {
   expect((await core.call('agent.stop', { agent: 'a' })).pid).toBeUndefined();
+  expect(isAlive(before.pid)).toBe(false);
+  const rows = await allRows(core);
+  rows.forEach(expectWellFormed);
+  expect(agentSchema.safeParse(await core.get('a')).error?.issues).toBeUndefined();
+  const numbers = rows.map(({ seq }) => seq);
+  expect(numbers).toEqual([...new Set(numbers)].sort((a, b) => a - b));
+  expect(numbers).toEqual(expect.arrayContaining(before.rows.map(({ seq }) => seq)));
+  expect(rows).toEqual(expect.arrayContaining(before.rows.filter(({ kind }) => kind === 'message')));
+  expect(rows.filter(({ state }) => state === 'active')).toEqual([]);
+  await core.close();
+
+  const next = await startCore(rig);
+  expect(await allRows(next)).toEqual(rows);
+  await next.start('b', 'shell', { args: ['echo $((6 * 7)); cat'] });
+  await next.shows('b', '42');
+  await next.close();
 }
+
+/** Mutants can make more rows than one page holds. */
+async function allRows(core, before = undefined) {
+  const { rows } = await core.call('transcript.page', { agent: 'a', limit: 1000, before });
+  return rows.length === 0 ? [] : [...(await allRows(core, rows[0].seq)), ...rows];
+}
+
+const rowsAndProcess = async (core) => ({ rows: await allRows(core), pid: (await core.get('a')).pid });
 
 function replay(records, seed) {
   const random = seeded(seed);
@@ -98,6 +128,7 @@ test.for([
 ])('%s in the %s view takes mutants of its own output', async ([provider, view, Driver], { rig, core }) => {
   const records = spy(Driver.prototype, 'onRecord');
   await busyTurn(rig, core, provider, view);
+  const before = await rowsAndProcess(core);
   const random = seeded(2);
   for (const file of view === 'terminal' ? globSync(join(rig.home, '.claude/projects/*/*.jsonl')) : []) {
     const lines = rig.read(file).trim().split('\n');
@@ -107,7 +138,7 @@ test.for([
     );
   }
   replay(records, 1);
-  await expectSound(core);
+  await expectSound(rig, core, before);
 });
 
 test.for(CLIS)("mutants of %s's session file are indexed and exported", async (provider, { rig, core }) => {
@@ -126,11 +157,11 @@ test.for(CLIS)("mutants of %s's session file are indexed and exported", async (p
   appendFileSync(file, Array.from({ length: MUTANTS }, () => `${mutatedText(random.pick(lines), random)}\n`).join(''));
   expect(await core.call('history.search', { text: 'Done', complete: true })).not.toEqual([]);
   const { rows } = await rig.muster('export', session);
-  for (const row of rows) expect(typeof (row.kind === 'turn' ? row.outcome : (row.text ?? row.title))).toBe('string');
+  rows.forEach(expectWellFormed);
   expect(rows.length).toBeGreaterThan(100);
 });
 
-test('a shell takes mutants of its signals', async ({ core }) => {
+test('a shell takes mutants of its signals', async ({ rig, core }) => {
   const records = spy(ShellDriver.prototype, 'onRecord');
   const signals = [
     '133;C',
@@ -145,22 +176,24 @@ test('a shell takes mutants of its signals', async ({ core }) => {
     args: [`printf '${signals.map((signal) => `\\e]${signal}\\a`).join('')}shown'; cat`],
   });
   await expect.poll(() => records.calls.filter(([, { type }]) => type === 'osc')).toHaveLength(signals.length);
+  const before = await rowsAndProcess(core);
   replay(records, 1);
-  await expectSound(core);
+  await expectSound(rig, core, before);
 });
 
 test("codex takes mutants of its app-server's messages", async ({ rig, core }) => {
-  const heard = spy(ThreadFollower.prototype, 'handle');
+  const handled = spy(ThreadFollower.prototype, 'handle');
   await busyTurn(rig, core, 'codex', 'chat');
-  const [random, corpus] = [seeded(1), heard.calls.flat()];
+  const before = await rowsAndProcess(core);
+  const [random, corpus] = [seeded(1), handled.calls.flat()];
   for (let count = 0; count < MUTANTS; count++) {
     const real = random.pick(corpus);
     // The server refuses to read a thread whose id was mutated, and the driver skips what it refuses.
-    await heard.contexts[0]
+    await handled.contexts[0]
       .handle({ ...real, params: mutated(real.params, random) })
       .catch((error) => expect(error).toBeInstanceOf(RpcError));
   }
-  await expectSound(core);
+  await expectSound(rig, core, before);
 });
 
 test('the keeper answers every mutant of a frame, and its other processes go on', async ({ rig }) => {
@@ -203,5 +236,5 @@ test('the keeper answers every mutant of a frame, and its other processes go on'
   await core.shows('a', '42');
   expect(await core.get('a')).toMatchObject({ pid });
   await core.close();
-  expect(rig.takeLogs()).not.toContain('Uncaught');
+  expect(rig.takeLogEntries()).toEqual(['Skipped a frame that is not JSON']);
 });

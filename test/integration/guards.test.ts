@@ -1,13 +1,17 @@
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
+import { running } from '../rig/rig.ts';
 import { test, use } from '../rig/team.ts';
 
 const guard = (words) => ({ outcome: 'failed', failure: { kind: 'guard', message: expect.stringContaining(words) } });
+/** How many times the model has been given this text as a new message. */
+const timesReceived = (rig, text) =>
+  Math.max(0, ...rig.model.requests.map(({ prompts }) => prompts.filter((prompt) => prompt.includes(text)).length));
 const tripped = async (core) => (await core.call('agent.list')).find(({ requests }) => requests.length > 0);
 
 test('two agents that thank each other are stopped by the loop guard', async ({ rig, core, team }) => {
   await team.open();
-  await Promise.all([team.start('a'), core.start('b', 'codex', { view: 'chat' })]);
+  await Promise.all([team.start('a', { provider: 'claude' }), core.start('b', 'codex', { view: 'chat' })]);
   rig.model.script('Thank you', [{ text: 'You are welcome.' }]);
   rig.model.script('You are welcome', [use('claude', 'send_message', { to: 'b', text: 'Thank you!' })]);
   await core.send('a', 'You are welcome');
@@ -18,6 +22,8 @@ test('two agents that thank each other are stopped by the loop guard', async ({ 
   await core.answer((await tripped(core)).name, 'deny');
   for (const name of ['a', 'b']) expect(await core.wait(name, 'idle')).toMatchObject({ queued: 0 });
   expect((await Promise.all(['a', 'b'].map(team.mail))).flat()).toHaveLength(12);
+  // The user's message and eleven of those twelve: no model got the one that the guard held.
+  expect([timesReceived(rig, 'You are welcome'), timesReceived(rig, 'Thank you!')]).toEqual([6, 6]);
   expect(core.notices().filter(({ kind }) => kind !== 'done')).not.toContainEqual(
     expect.objectContaining({ kind: 'failed' }),
   );
@@ -34,20 +40,26 @@ test.for([
   async ([limits, words, view], { rig, core }) => {
     const look = { read: `${rig.shop}/README.md` };
     rig.model.script('Carry on where you were', [{ text: 'Finished.' }]);
+    const late = gate();
     await core.start('a', 'codex', {
       view,
+      mode: 'edits',
       limits,
-      prompt: rig.model.script('Go', [look, look, look, { gate: gate() }]),
+      prompt: rig.model.script('Go', [look, look, look, { gate: late, run: 'touch past-the-limit' }]),
     });
     await expect.poll(() => core.get('a')).toMatchObject({ status: 'blocked', lastTurn: guard(words) });
     expect((await core.rows('a')).findLast(({ kind }) => kind === 'turn')).toMatchObject(guard(words));
+    // The turn has really ended, so the rest of its script does nothing.
+    late.open();
+    expect(timesReceived(rig, 'Carry on where you were')).toBe(0);
     await core.call('agent.arrange', { agent: 'a', limits: { minutes: null, stalledMinutes: null } });
     await core.answer('a', 'allow');
     await expect.poll(() => core.get('a')).toMatchObject({ status: 'idle', lastTurn: { summary: 'Finished.' } });
+    expect([timesReceived(rig, 'Carry on where you were'), rig.git(rig.shop, 'status', '--short')]).toEqual([1, '']);
   },
 );
 
-test('a limit of turns or cost holds the next message, and a family is held as one', async ({ core, team }) => {
+test('a limit of turns or cost holds the next message, and a family is held as one', async ({ rig, core, team }) => {
   await team.open();
   await team.start('lead', { familyLimits: { turns: 2 } });
   await team.child('lead', 'kid', { prompt: 'One' });
@@ -58,15 +70,20 @@ test('a limit of turns or cost holds the next message, and a family is held as o
   expect(await core.send('lead', 'Three')).toMatchObject({ reason: expect.stringContaining('guard') });
   await team.as('lead', 'agent.resume', { agent: 'kid' });
   expect(await core.get('kid')).toMatchObject({ queued: 1 });
+  const received = () => ['One', 'Two', 'Three', 'Four'].map((text) => timesReceived(rig, text));
+  expect(received()).toEqual([1, 0, 0, 0]);
   await core.answer('kid', 'allow');
   for (const name of ['lead', 'kid']) await core.wait(name, 'idle');
+  expect(received()).toEqual([1, 1, 1, 0]);
 
   await core.call('agent.arrange', { agent: 'lead', limits: { cost: 0.000001 }, familyLimits: { turns: null } });
   await core.send('lead', 'Four');
   expect(await core.get('lead')).toMatchObject({ queued: 1, lastTurn: guard('US dollars') });
+  await core.call('agent.stop', { agent: 'lead' });
+  expect(received()).toEqual([1, 1, 1, 0]);
 });
 
-test('the number and the depth of children are guarded', async ({ core, team }) => {
+test('the number and the depth of children are guarded', async ({ rig, core, team }) => {
   await team.open();
   await team.start('lead', { limits: { children: 1, depth: 1 } });
   const started = await Promise.allSettled(['one', 'two'].map((name) => team.child('lead', name)));
@@ -74,6 +91,8 @@ test('the number and the depth of children are guarded', async ({ core, team }) 
   const { name } = started.find(({ value }) => value).value;
   await expect(team.child(name, 'deep')).rejects.toMatchObject({ code: 'guard' });
   expect(await core.get(name)).toMatchObject({ status: 'blocked', lastTurn: guard('generations') });
+  expect(running(rig, 'light-agent.mjs')).toHaveLength(2);
   await core.answer(name, 'allow');
   expect(await team.child(name, 'deep')).toMatchObject({ parent: name });
+  expect(running(rig, 'light-agent.mjs')).toHaveLength(3);
 });

@@ -39,9 +39,9 @@ test('a job has no terminal and CI=true, is no agent, and its processes end with
 });
 
 test('a check that never ends is stopped at its time limit, and nothing lands', async ({ rig, agent }) => {
-  rig.write(WORKSPACE_FILE, 'timeout: 1s\ncheck: echo $$ > ~/pid; exec sleep 600\n');
+  rig.write(WORKSPACE_FILE, 'timeout: 5s\ncheck: echo $$ > ~/pid; exec sleep 600\n');
   await agent('a', { 'a.txt': 'a\n' });
-  expect((await rig.run(['land', 'a'])).stderr).toContain('was stopped at its time limit of 1');
+  expect((await rig.run(['land', 'a'])).stderr).toContain('was stopped at its time limit of 5');
   expect([isAlive(Number(rig.read('pid'))), filesOn(rig).includes('a.txt')]).toEqual([false, false]);
 });
 

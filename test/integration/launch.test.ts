@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, vi } from 'vitest';
 import { CLIS, test } from '../rig/core.ts';
 import { isAlive, processesOf, readProc } from '../rig/rig.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const launchFiles = (rig) =>
   globSync(join(rig.env.MUSTER_HOME, 'launches/**/*')).filter((path) => statSync(path).isFile());
@@ -87,7 +88,7 @@ describe.each(CLIS)('%s', (provider) => {
       await vi.waitFor(async () => {
         await core.keys('a', (await core.screen('a')).includes('❯ Yes') ? '\r' : '\x1b[B');
         await core.call('agent.wait', { agent: 'a', until: ['working'], timeoutSeconds: 1 });
-      }, 30_000);
+      }, WAIT_MS);
     }
     await expect.poll(async () => (await core.get('a')).requests).toHaveLength(1);
     await core.call('agent.answer', { agent: 'a', decision: 'allow' });
@@ -127,10 +128,10 @@ test('a launch that shows nothing by its deadline is stopped, and names its firs
     rig,
     'echo $$ > "$HOME/pid"; echo Loading; echo "Error: no licence"; echo "Error: later"; exec tail -f /dev/null',
   );
-  rig.env.MUSTER_LAUNCH_DEADLINE = '2';
+  rig.env.MUSTER_LAUNCH_DEADLINE = '6';
   await rig.muster('add', rig.shop, '--trust');
   const { code, stderr } = await rig.run(['start', 'a', '--provider', 'claude', '--cwd', rig.shop]);
-  expect([code, stderr]).toEqual([1, 'Claude was not ready within 2 s and was stopped: Error: no licence\n']);
+  expect([code, stderr]).toEqual([1, 'Claude was not ready within 6 s and was stopped: Error: no licence\n']);
   expect(isAlive(Number(rig.read('pid')))).toBe(false);
   await expect.poll(() => launchFiles(rig)).toEqual([]);
 });

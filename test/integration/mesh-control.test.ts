@@ -5,11 +5,16 @@ import { expect } from 'vitest';
 import { printed, test } from '../rig/mesh.ts';
 import { gate } from '../rig/model/model.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 test('a peer may only look, until the host allows more, in a workspace and up to a mode', QUICK, async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   const other = b.rig.repository('other');
-  await b.agent('worker', { role: 'builder', prompt: b.rig.model.script('Hello', [{ text: 'Hi there' }]) });
+  await b.agent('worker', {
+    provider: 'claude',
+    role: 'builder',
+    prompt: b.rig.model.script('Hello', [{ text: 'Hi there' }]),
+  });
   await Promise.all([b.agent('bold', { mode: 'edits' }), b.agent('aside', { cwd: other }), b.start('sh', 'shell')]);
   await b.wait('worker', 'idle');
   await a.sees('worker@b idle');
@@ -65,7 +70,7 @@ test('configuration is never changed from afar, whatever a peer sends', async ({
   const { core } = await mesh.client(file);
   let count = 0;
   const ask = async (name, input) => {
-    const options = { noMux: true, reply: `muster.v1.muster.reply.rogue.b.${count++}`, timeout: 30_000 };
+    const options = { noMux: true, reply: `muster.v1.muster.reply.rogue.b.${count++}`, timeout: WAIT_MS };
     return (await core.request('muster.v1.muster.call.b.rogue', JSON.stringify({ name, input }), options)).json();
   };
   const agent = 'worker';
@@ -154,7 +159,7 @@ test('a silent host is offline and stale, also after a restart here, and a wait 
   await a.quit();
   await a.boot();
   expect(await a.get('worker@b')).toMatchObject({ status: 'unknown', stale: { status: 'working' } });
-  expect((await a.rig.run(['ps'])).stdout).toMatch(/worker@b +claude +unknown +Offline. Last known: /);
+  expect((await a.rig.run(['ps'])).stdout).toMatch(/worker@b +light +unknown +Offline. Last known: /);
   expect(await a.refuses('transcript.page', { agent: 'worker@b' })).toMatch(/^offline: b is offline/);
   await expect.poll(b.peers).toEqual(['a offline']);
 

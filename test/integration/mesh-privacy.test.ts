@@ -8,6 +8,7 @@ import { gate } from '../rig/model/model.ts';
 import { PLANS } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const ROOT = 'muster.v1.muster';
 
@@ -24,7 +25,7 @@ async function listener(mesh, founder, name) {
   mesh.later(() => messages.stop());
   const publish = (subject, payload) => client.core.publish(`${ROOT}.${subject}.${name}`, JSON.stringify(payload));
   const ask = async (host, command) => {
-    const options = { noMux: true, reply: `${ROOT}.reply.${name}.${host}.${crypto.randomUUID()}`, timeout: 30_000 };
+    const options = { noMux: true, reply: `${ROOT}.reply.${name}.${host}.${crypto.randomUUID()}`, timeout: WAIT_MS };
     const call = JSON.stringify({ name: command, input: {} });
     return (await client.core.request(`${ROOT}.call.${host}.${name}`, call, options)).json().value;
   };
@@ -35,7 +36,12 @@ test('a peer that may not look gets names and statuses, and the others still get
   const [a, b, c] = await mesh.of('a', 'b', 'c');
   await Promise.all([a, b].flatMap((host) => ['c', 'bare'].map((peer) => host.allow(peer, { may: [] }))));
   const bare = await listener(mesh, a, 'bare');
-  await Promise.all([b.allow('a'), b.agent('builder', { role: 'builder' }), a.agent('w'), a.agent('failing')]);
+  await Promise.all([
+    b.allow('a'),
+    b.agent('builder', { provider: 'claude', role: 'builder' }),
+    a.agent('w', { provider: 'claude' }),
+    a.agent('failing', { provider: 'claude' }),
+  ]);
   await Promise.all([a.sees('builder@b idle'), a.learns('b', 'send')]);
 
   a.rig.model.script('Begin', [{ text: 'SECRET reply' }]);
@@ -106,9 +112,13 @@ test('an answer from a peer gets it no wider mode and no new agent', async ({ me
   const edit = [{ write: { path: join(b.rig.shop, 'new.txt'), text: 'x' } }];
   await Promise.all([
     b.allow('a', { may: ['answer'], mode: 'plan' }),
-    b.agent('planner', { mode: 'plan', prompt: b.rig.model.script('Plan it', PLANS.claude('Dig')) }),
-    b.agent('editor', { prompt: b.rig.model.script('Edit it', edit) }),
-    b.agent('parent', { prompt: b.rig.model.script('Start one', [use('claude', 'start_agent')]) }),
+    b.agent('planner', {
+      provider: 'claude',
+      mode: 'plan',
+      prompt: b.rig.model.script('Plan it', PLANS.claude('Dig')),
+    }),
+    b.agent('editor', { provider: 'claude', prompt: b.rig.model.script('Edit it', edit) }),
+    b.agent('parent', { provider: 'claude', prompt: b.rig.model.script('Start one', [use('claude', 'start_agent')]) }),
   ]);
   for (const name of ['planner', 'editor', 'parent']) await a.sees(`${name}@b blocked`);
   const allow = (name, scope) => a.refuses('agent.answer', { agent: `${name}@b`, decision: 'allow', scope });

@@ -36,7 +36,7 @@ test('from the command alone: init, serve, invite, join, revoke', QUICK, async (
   // As it arrives from a mail program on Windows.
   b.rig.write('invitation', `\ufeff${readFileSync(file, 'utf8').replaceAll('\n', '\r\n')}\r\n`);
   expect((await b.rig.muster('mesh', 'join', 'invitation')).mesh).toMatchObject({ name: 'b', isConnected: true });
-  await mesh.whole([a, b]);
+  await mesh.allOnline([a, b]);
   const secrets = [file, server.config, ...[a, b].map(({ rig }) => join(rig.env.MUSTER_HOME, 'mesh/credentials.json'))];
   expect(secrets.map(modeOf)).toEqual([0o600, 0o600, 0o600, 0o600]);
   expect(readFileSync(server.config, 'utf8')).not.toMatch(/SU[A-Z2-7]{56}/);
@@ -75,7 +75,7 @@ test('beyond loopback a space needs keys and TLS, and an open one stays on loopb
   // An address that asks for TLS never falls back to a server with none.
   expect(await b.refuses('mesh.join', { url: `tls://127.0.0.1:${mesh.port}`, name: 'b' })).toMatch(/needs TLS/);
   await b.call('mesh.join', { url: `127.0.0.1:${mesh.port}`, name: 'b' });
-  await mesh.whole([a, b]);
+  await mesh.allOnline([a, b]);
   await b.call('mesh.leave');
   await expect.poll(a.peers).toEqual([]);
 });
@@ -88,7 +88,7 @@ test('a server with TLS is checked against the certificate in the invitation', a
   const { cert: ca } = certificate(b.rig.home, '127.0.0.1');
   expect(await b.refuses('mesh.join', { invitation, ca })).toMatch(/needs TLS with a certificate that is trusted/);
   await b.call('mesh.join', { invitation });
-  await mesh.whole([a, b]);
+  await mesh.allOnline([a, b]);
 });
 
 test('the server refuses a host that speaks as another, reads its mail or looks into another space', async ({
@@ -217,5 +217,5 @@ test("an existing cluster works by its addresses and credentials, and outlasts a
   await a.send('worker@b', 'Before');
   servers[Number(cluster.leader.slice(1))].kill('SIGKILL');
   await a.send('worker@b', 'After');
-  await expect.poll(() => b.mail('worker'), { timeout: 90_000 }).toEqual(['user@a says Before', 'user@a says After']);
+  await expect.poll(() => b.mail('worker')).toEqual(['user@a says Before', 'user@a says After']);
 });

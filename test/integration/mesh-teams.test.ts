@@ -15,7 +15,7 @@ test(
   QUICK,
   async ({ mesh }) => {
     const [a, b] = await mesh.of('a', 'b');
-    await Promise.all([a.agent('lead'), b.agent('expert')]);
+    await Promise.all([a.agent('lead', { provider: 'claude' }), b.agent('expert')]);
     await a.sees('expert@b idle');
     b.rig.model.script('What is it', [{ text: 'It is 42' }]);
     const asking = a
@@ -140,7 +140,7 @@ test("a member that leaves or is revoked holds nobody's work, and leaves nothing
   await a.call('task.add', { role: 'builder', text: b.rig.model.script('The job', [{ text: 'Never', gate: held }]) });
   await held.reached;
   c.rig.model.script('How?', [{ text: 'Never', gate: asked }]);
-  a.rig.model.script('The job', [use('claude', 'send_message', { to: 'expert@c', text: 'How?' })]);
+  a.rig.model.script('The job', [use('light', 'send_message', { to: 'expert@c', text: 'How?' })]);
   await a.agent('near', { role: 'builder' });
   await b.call('mesh.leave');
   expect(await b.tasks()).toEqual(['cancelled far It was cancelled.']);
@@ -235,7 +235,7 @@ async function threeMachines(mesh) {
   await hosts[0].call('mesh.init', { name: 'a', listen: HUB_ADDRESS, tls: certificate(rigs[0].home, HUB_ADDRESS) });
   await hosts[0].call('mesh.serve');
   for (const [at, link] of links.entries()) await mesh.join(hosts[0], hosts[at + 1], link);
-  await mesh.whole(hosts);
+  await mesh.allOnline(hosts);
   return hosts;
 }
 
@@ -258,7 +258,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
     'lead',
     a.rig.model.script(
       'Hand them out',
-      jobs.map((text) => use('claude', 'add_task', { role: 'builder', text })),
+      jobs.map((text) => use('light', 'add_task', { role: 'builder', text })),
     ),
   );
   await Promise.all([...gates.values()].map(({ reached }) => reached));
@@ -287,9 +287,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   b.link.restore();
   await c.boot();
 
-  await expect
-    .poll(a.tasks, { timeout: 60_000 })
-    .toEqual(jobs.map((job) => expect.stringMatching(`^ended w.@. Did ${job}`)));
+  await expect.poll(a.tasks).toEqual(jobs.map((job) => expect.stringMatching(`^ended w.@. Did ${job}`)));
   // Mail has a stream of its own, where a message that met the cut link waits to be sent again.
   await expect.poll(() => b.mail('wb')).toContain('user@a says With no server');
   await expect.poll(() => c.mail('wc')).toContain('user@a says While you were away');

@@ -1,46 +1,74 @@
+import { spawnSync } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { renameSync } from 'node:fs';
+import { mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { FULL } from '../rig/tiers.ts';
-import { list, test } from '../rig/work.ts';
+import { list, stateOf, test } from '../rig/work.ts';
 
-const told = (findings) => findings.map(({ kind, agents, files }) => `${kind} ${agents} ${files}`);
+const describeAll = (findings) => findings.map(({ kind, agents, files }) => `${kind} ${agents} ${files}`);
+
+/** The files in which git itself finds a conflict, when two folders are committed as they are and merged in a clone. */
+function conflictsInGit(rig, ...folders) {
+  const clone = mkdtempSync(join(rig.root, 'clone-'));
+  rig.git(rig.home, 'clone', '--bare', rig.shop, clone);
+  const commits = folders.map((folder) => {
+    rig.git(clone, '--work-tree', folder, 'add', '--all');
+    const parent = rig.git(folder, 'rev-parse', 'HEAD');
+    return rig.git(clone, 'commit-tree', '-p', parent, '-m', 'Work', rig.git(clone, 'write-tree'));
+  });
+  const merge = ['merge-tree', '--write-tree', '--name-only', '--no-messages', ...commits];
+  const { stdout } = spawnSync('git', merge, { cwd: clone, env: rig.env, encoding: 'utf8' });
+  const [tree, ...files] = stdout.trim().split('\n');
+  expect(tree).toMatch(/^[0-9a-f]{40}$/);
+  // Git moves a file that is in a folder's way to NAME~COMMIT.
+  return files.map((file) => file.replace(/~.*/, ''));
+}
 
 test('it tells conflicts from overlaps in uncommitted work, and lockfiles raise neither', async ({
   rig,
   core,
   worker,
 }) => {
-  await worker('a', { 'list.txt': list({ 5: 'a', 6: 'a' }), 'package-lock.json': 'a' });
+  const a = await worker('a', { 'list.txt': list({ 5: 'a', 6: 'a' }), 'package-lock.json': 'a' });
   const b = await worker('b', { 'list.txt': list({ 5: 'b' }), 'package-lock.json': 'b' });
-  await worker('c', { 'list.txt': list({ 25: 'c' }) });
+  const c = await worker('c', { 'list.txt': list({ 25: 'c' }) });
   await worker('d', { 'other.txt': '', 'package-lock.json': 'd' });
+  const repository = () => [
+    ...[rig.shop, a, b, c].map((folder) => stateOf(rig, folder)),
+    rig.git(rig.shop, 'show-ref'),
+  ];
+  const before = repository();
   const findings = await rig.muster('radar');
-  expect(told(findings)).toEqual(['conflict a,b list.txt', 'overlap a,c list.txt', 'overlap b,c list.txt']);
+  expect(repository()).toEqual(before);
+  const pairsInGit = () => [conflictsInGit(rig, a, b), conflictsInGit(rig, a, c), conflictsInGit(rig, b, c)];
+  expect(pairsInGit()).toEqual([['list.txt', 'package-lock.json'], [], []]);
+  expect(describeAll(findings)).toEqual(['conflict a,b list.txt', 'overlap a,c list.txt', 'overlap b,c list.txt']);
   expect((await rig.run(['radar'])).stdout).toContain('list.txt, lines 5 to 6');
 
   await core.call('radar.dismiss', { id: findings[2].id });
   expect(await rig.muster('radar')).toHaveLength(2);
   writeFiles(b, { 'list.txt': list({ 25: 'b' }) });
-  expect(told(await rig.muster('radar'))).toEqual([
+  expect(describeAll(await rig.muster('radar'))).toEqual([
     'conflict b,c list.txt',
     'overlap a,b list.txt',
     'overlap a,c list.txt',
   ]);
+  expect(pairsInGit()).toEqual([['package-lock.json'], [], ['list.txt']]);
 });
 
 test('it follows renames, and sees a file where another has a folder', async ({ rig, worker }) => {
   const a = await worker('a', { 'list.txt': list({ 5: 'a' }), docs: 'a file' });
   renameSync(join(a, 'list.txt'), join(a, 'moved.txt'));
-  await worker('b', { 'list.txt': list({ 5: 'b' }), 'docs/page.md': 'in a folder' });
-  expect(told(await rig.muster('radar'))[0]).toBe('conflict a,b docs,moved.txt');
+  const b = await worker('b', { 'list.txt': list({ 5: 'b' }), 'docs/page.md': 'in a folder' });
+  expect(describeAll(await rig.muster('radar'))[0]).toBe('conflict a,b docs,moved.txt');
+  expect(conflictsInGit(rig, a, b)).toEqual(['docs', 'moved.txt']);
 });
 
-test('it speaks unasked: in mid-turn, and when the base moves', async ({ rig, core, worker }) => {
-  const shown = () => told(core.events.findLast(({ type }) => type === 'radar')?.findings ?? []);
+test('it reports without being asked: in mid-turn, and when the base moves', async ({ rig, core, worker }) => {
+  const shown = () => describeAll(core.events.findLast(({ type }) => type === 'radar')?.findings ?? []);
   const pause = gate();
   for (const name of ['a', 'b']) {
     const prompt = rig.model.script(`Edit as ${name}`, [
@@ -54,12 +82,16 @@ test('it speaks unasked: in mid-turn, and when the base moves', async ({ rig, co
   pause.open();
   for (const [name, other] of ['ab', 'ba']) {
     await core.wait(name, 'idle');
-    expect((await core.lines(name)).join()).toMatch(new RegExp(`the agent ${other}.*conflict: list.txt, line 9`));
+    const warning = new RegExp(`the agent ${other}.*conflict: list.txt, line 9`);
+    expect((await core.lines(name)).join()).toMatch(warning);
+    const { prompts } = rig.model.requests.findLast((request) => request.prompts.includes(`Edit as ${name}`));
+    expect(prompts.filter((prompt) => warning.test(prompt.replaceAll('\n', ' ')))).toHaveLength(1);
   }
   await rig.muster('rm', 'b');
   await worker('idle');
   rig.commit(rig.shop, { 'list.txt': list({ 9: 'base' }) });
   await expect.poll(shown).toEqual(['conflict a,main list.txt']);
+  expect(conflictsInGit(rig, (await core.get('a')).cwd, rig.shop)).toEqual(['list.txt']);
   await expect.poll(async () => (await core.get('idle')).git.behind).toBe(1);
 });
 
@@ -72,9 +104,10 @@ test('an agent in place is compared by its uncommitted work, and not by what has
   await core.start('here', 'shell');
   await rig.muster('land', 'a');
   writeFiles(cwd, { 'list.txt': list({ 5: 'again' }) });
-  expect(await rig.muster('radar')).toEqual([]);
+  expect([await rig.muster('radar'), conflictsInGit(rig, cwd, rig.shop)]).toEqual([[], []]);
   writeFiles(rig.shop, { 'list.txt': list({ 5: 'mine' }) });
-  expect(told(await rig.muster('radar'))).toEqual(['conflict a,here list.txt']);
+  expect(describeAll(await rig.muster('radar'))).toEqual(['conflict a,here list.txt']);
+  expect(conflictsInGit(rig, cwd, rig.shop)).toEqual(['list.txt']);
 });
 
 test('twenty idle worktrees start no process and leave no timer', FULL, async ({ core, worker, onTestFinished }) => {

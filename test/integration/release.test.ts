@@ -20,7 +20,7 @@ const DAY_MS = 86_400_000;
 /** Sends a message, to which the model answers with these steps, and returns the agent once the turn has completed. */
 async function turn(rig, name, text, ...steps) {
   await rig.muster('send', name, rig.model.script(text, steps));
-  const agent = await rig.muster('wait', name, '--timeout', '90');
+  const agent = await rig.muster('wait', name);
   expect(agent).toMatchObject({ status: 'idle', lastTurn: { outcome: 'completed' } });
   return agent;
 }
@@ -324,7 +324,7 @@ describe('teams, schedules and the mesh', () => {
       'parent',
       rig.model.script('Ask again', [use('claude', 'send_message', { to: 'child', text })]),
     );
-    await expect.poll(() => conversation(rig, 'parent'), { timeout: 90_000 }).toContain('message Thirteen shelves');
+    await expect.poll(() => conversation(rig, 'parent')).toContain('message Thirteen shelves');
     const heardWith = (prompt) =>
       JSON.stringify(rig.model.requests.find(({ prompts }) => prompts.join().includes(prompt)).body);
     expect(heardWith('Ask again')).toMatch(/Delegate the count.*We open at nine/);

@@ -8,11 +8,12 @@ import { DatabaseSync } from 'node:sqlite';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
-import { eventually, holdDatabase, limitFiles } from '../rig/faults.ts';
 import { gate } from '../rig/model/model.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
+import { holdDatabase, limitFiles } from '../rig/storage-faults.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { eventually } from '../rig/waiting.ts';
 
 const inData = (rig, pattern) => globSync(join(rig.env.MUSTER_HOME, pattern));
 const refusal = async (rig, ...args) => JSON.parse((await rig.run(['--json', ...args])).stdout).error;

@@ -10,7 +10,7 @@ const forbidden = (cause) => ({ code: 'forbidden', message: expect.stringContain
 
 test('an answer goes only to where its question came from, also through a child', async ({ rig, core, team }) => {
   await team.open();
-  await team.start('top');
+  await team.start('top', { provider: 'claude' });
   const prompt = rig.model.script('Count the hens', [{ text: 'Twelve hens.' }]);
   rig.model.script('Survey', [use('claude', 'start_agent', { name: 'low', prompt }), { text: 'Asked.' }]);
   rig.model.script('Twelve hens', [{ text: 'A dozen.' }]);
@@ -63,7 +63,13 @@ test('messages outside the family follow the policy of the moment', async ({ rig
 
 test('a child has no more than its parent', async ({ rig, core, team }) => {
   await team.open();
-  await team.start('lead', { mode: 'edits', channels: ['a', 'b'], publish: ['a'], limits: { turns: 5 } });
+  await team.start('lead', {
+    provider: 'claude',
+    mode: 'edits',
+    channels: ['a', 'b'],
+    publish: ['a'],
+    limits: { turns: 5 },
+  });
   rig.write('shop/.muster/agents/greedy.md', '---\nmode: full\n---\n');
   for (const wanted of [
     { mode: 'auto' },
@@ -116,8 +122,8 @@ test('each task goes to one free agent of its role, and back to the queue when t
   const held = gate();
   rig.model.script('Boil', [{ gate: held, text: 'Boiled.' }]);
   const steps = [
-    use('claude', 'finish_task', { id: 2, result: 'Fried.' }),
-    use('claude', 'claim_task'),
+    use('light', 'finish_task', { id: 2, result: 'Fried.' }),
+    use('light', 'claim_task'),
     { text: 'Baked.' },
   ];
   for (const text of ['Boil', rig.model.script('Fry', steps), 'Bake', 'Bake'])
@@ -145,7 +151,7 @@ test('a task stays held while its holder waits for another agent', async ({ rig,
   rig.model.script('Six leeks', [{ text: 'Soup made.' }]);
   await core.call('task.add', {
     role: 'cook',
-    text: rig.model.script('Make soup', [use('claude', 'send_message', { to: 'grocer', text })]),
+    text: rig.model.script('Make soup', [use('light', 'send_message', { to: 'grocer', text })]),
   });
   await held.reached;
   await core.wait('cook', 'idle');
@@ -209,17 +215,17 @@ test('a child that asks its waiting parent gets the answer, and the parent still
 }) => {
   await team.open();
   const asking = [
-    use('claude', 'send_message', { to: 'lead', text: 'Which field?' }),
-    use('claude', 'wait_agent', { name: 'lead' }),
+    use('light', 'send_message', { to: 'lead', text: 'Which field?' }),
+    use('light', 'wait_agent', { name: 'lead' }),
   ];
   const prompt = rig.model.script('Mow', [
     ...asking,
     (heard) => ({ text: heard.includes('The north one') ? 'Mown.' : 'Lost.' }),
   ]);
-  const wait = use('claude', 'wait_agent', { name: 'kid' });
-  const answer = use('claude', 'send_message', { to: 'kid', text: 'The north one', answer: true });
+  const wait = use('light', 'wait_agent', { name: 'kid' });
+  const answer = use('light', 'send_message', { to: 'kid', text: 'The north one', answer: true });
   await team.start('lead', {
-    prompt: rig.model.script('Delegate', [use('claude', 'start_agent', { name: 'kid', prompt }), wait, answer, wait]),
+    prompt: rig.model.script('Delegate', [use('light', 'start_agent', { name: 'kid', prompt }), wait, answer, wait]),
   });
   await core.wait('lead', 'idle');
   expect(await team.mail('lead')).toEqual(['kid says Which field?: delivered', 'kid answer Mown.: delivered']);
@@ -233,7 +239,7 @@ test("what a task's last holder left behind neither keeps it open nor starts it 
   const text = rig.model.script('Any leeks?', [{ gate: gate() }]);
   await core.call('task.add', {
     role: 'cook',
-    text: rig.model.script('Boil', [use('claude', 'send_message', { to: 'grocer', text }), { gate: held }]),
+    text: rig.model.script('Boil', [use('light', 'send_message', { to: 'grocer', text }), { gate: held }]),
   });
   await held.reached;
   await core.call('team.pause', { isPaused: true });

@@ -95,7 +95,7 @@ test('a turn that ends without finish_task is no finished task', QUICK, async ({
 });
 
 test('a task says that a guard stopped its only agent, and how to go on', QUICK, async ({ rig, core, team }) => {
-  await team.start('cook', { role: 'cook', limits: { toolCalls: 0 } });
+  await team.start('cook', { provider: 'claude', role: 'cook', limits: { toolCalls: 0 } });
   await core.send('cook', rig.model.script('Look', [{ read: `${rig.shop}/README.md` }, { gate: gate() }]));
   await team.asks('cook');
   const { reason } = await core.call('task.add', { role: 'cook', text: 'Boil' });
@@ -120,11 +120,11 @@ test('a task that is interrupted for a change of view stays with its holder', as
 });
 
 test('a task that is cancelled before the model has it is not sent again', async ({ rig, core, team }) => {
-  const command = 'if rm "$HOME/slow" 2>/dev/null; then touch "$HOME/waiting"; sleep 25; fi';
+  const command = 'if rm "$HOME/slow" 2>/dev/null; then touch "$HOME/waiting"; sleep 600; fi';
   const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] };
   rig.write('.claude/settings.json', JSON.stringify({ hooks }));
   rig.write('slow', '');
-  await team.start('a', { role: 'builder' });
+  await team.start('a', { provider: 'claude', role: 'builder' });
   const { id } = await core.call('task.add', { role: 'builder', text: 'Build the shed' });
   await expect.poll(() => rig.read('waiting')).toBe('');
   await core.call('task.cancel', { id });

@@ -1,9 +1,10 @@
 // @module-tag full
 import { describe, expect } from 'vitest';
 import { SETUPS, startCore } from '../rig/core.ts';
+import { mcpClient } from '../rig/mcp-client.ts';
 import { gate } from '../rig/model/model.ts';
 import { readProc, running } from '../rig/rig.ts';
-import { mcpClient, test, tokenOf, use } from '../rig/team.ts';
+import { test, tokenOf, use } from '../rig/team.ts';
 import { QUICK, someQuick } from '../rig/tiers.ts';
 import { unasked } from '../rig/work.ts';
 
@@ -41,7 +42,7 @@ test('a lead starts a child, waits for it, reads it and stops it', QUICK, async 
   const start = use('claude', 'start_agent', { name: 'scale', provider: 'codex', prompt, worktree: true, key: 'k' });
   const child = ['wait_agent', 'read_agent', 'stop_agent'].map((tool) => use('claude', tool, { name: 'scale' }));
   const steps = [start, start, use('claude', 'list_agents'), ...child, { text: 'It weighs nine.' }];
-  await team.start('lead', { mode: 'plan', prompt: rig.model.script('Delegate', steps) });
+  await core.start('lead', 'claude', { view: 'chat', mode: 'plan', prompt: rig.model.script('Delegate', steps) });
   await core.wait('lead', 'idle');
 
   const heard = rig.model.lastHeard();
@@ -97,8 +98,10 @@ test('a wait that would outlast a tool call returns, and what it waited for come
 
 test('a sender cannot be forged, and a token ends with its launch', QUICK, async ({ rig, core, team }) => {
   await team.open();
-  const token = tokenOf(await team.start('a', { channels: ['news', 'desk'], publish: ['desk'] }));
-  await team.start('b');
+  const token = tokenOf(
+    await core.start('a', 'claude', { view: 'chat', channels: ['news', 'desk'], publish: ['desk'] }),
+  );
+  await core.start('b', 'claude', { view: 'chat' });
   const a = await mcpClient(rig, token);
   expect(await a.call('send_message', { to: 'b', text: 'Hi', from: 'user' })).toMatch(/^Error: .*from/s);
   expect(await a.call('post', { channel: 'news', text: 'Hi' })).toMatch(/^Error: .*may post only to #desk/);
@@ -142,7 +145,7 @@ test("a closed agent is offered fewer tools, and only an open one keeps Claude's
       .crossSessionInbound;
   const few = ['ask_person', 'list_agents', 'no_reply', 'read_channel', 'set_activity'];
   await team.policy({ messaging: 'closed', starting: 'closed' });
-  const { sessionId } = await team.start('a');
+  const { sessionId } = await core.start('a', 'claude', { view: 'chat' });
   expect([(await offered()).sort(), await inbox()]).toEqual([few, 'refuse']);
   await team.open();
   expect([await offered(), await inbox()]).toEqual([expect.arrayContaining(['start_agent', 'post']), undefined]);
@@ -157,7 +160,11 @@ test("a closed agent is offered fewer tools, and only an open one keeps Claude's
 test('inside an agent the command is that agent, by its token or its exact session id', async ({ rig, core, team }) => {
   await team.open();
   const run = 'muster post general hello && env -u MUSTER_AGENT_TOKEN muster start kid --provider claude --role cook';
-  await team.start('a', { mode: unasked(rig, 'claude'), prompt: rig.model.script('Go', [{ run }]) });
+  await core.start('a', 'claude', {
+    view: 'chat',
+    mode: unasked(rig, 'claude'),
+    prompt: rig.model.script('Go', [{ run }]),
+  });
   const { sessionId } = await core.wait('a', 'idle');
   expect((await rig.muster('read', 'general')).posts).toMatchObject([{ from: 'a', text: 'hello' }]);
   expect(await core.get('kid')).toMatchObject({ parent: 'a', role: 'cook' });

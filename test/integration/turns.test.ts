@@ -6,6 +6,7 @@ import { CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const DIALOG = /Do you want to|Would you like to/;
 
@@ -17,7 +18,7 @@ async function dialogTakesKeys(core, agent) {
       await core.keys(agent, '\x1b[B');
       await expect.poll(() => core.screen(agent), { timeout: 1000 }).toMatch(/[›❯] [2-9]\./);
     },
-    { timeout: 30_000 },
+    { timeout: WAIT_MS },
   );
 }
 

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startCore, test } from '../rig/core.ts';
-import { eventually } from '../rig/faults.ts';
 import { checkout, isAlive } from '../rig/rig.ts';
+import { eventually } from '../rig/waiting.ts';
 
 async function start(core, more) {
   const command = `node ${join(checkout, 'test/rig/unruly-agent.mjs')}`;
@@ -60,9 +60,10 @@ test('diagnostics hold no secret, name, path or conversation', async ({ rig, cor
   });
   await core.wait('walnut', 'blocked');
   const logged = `2026-01-02T03:04:05.000Z Could not end walnut: TypeError: walnut\nwalnut\n    at stop (${rig.home}/walnut/host.js:3:4)\n`;
+  expect(rig.logs()).toBe('');
   rig.write(join(rig.env.MUSTER_HOME, 'logs/host.log'), logged);
   const { stdout } = await rig.run(['diagnostics']);
-  rig.takeLogs();
+  expect(rig.takeLogs()).toBe(logged);
   expect(stdout).not.toMatch(/walnut|made-up-key|shop|\/var\//);
   expect(JSON.parse(stdout)).toMatchObject({
     agents: [{ provider: 'claude', status: 'blocked', requests: ['approval'] }],

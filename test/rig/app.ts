@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { _electron } from '@playwright/test';
 import { checkout } from './rig.ts';
+import { WAIT_MS } from './waiting.ts';
 
 /** Chromium's sandbox refuses to run as root. */
 export const sandboxFlags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
@@ -17,7 +18,8 @@ export async function launchApp(rig, packaged?) {
     cwd: rig.home,
     colorScheme: 'dark',
   });
-  const page = await app.firstWindow();
+  app.context().setDefaultTimeout(WAIT_MS);
+  const page = await app.firstWindow({ timeout: WAIT_MS });
   await page.locator('.app, .halted').waitFor();
   return { app, page };
 }

@@ -1,50 +1,17 @@
 // Drives real CLIs through turns, approvals and messages, breaks something at a random moment, and checks what is left.
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as delay } from 'node:timers/promises';
 import { launchApp } from './app.ts';
 import { isAlive, kill, processesOf, readProc, running } from './rig.ts';
+import { seeded } from './seeded.ts';
 import { callerOf } from './socket.ts';
+import { holdDatabase, limitFiles } from './storage-faults.ts';
+import { eventually } from './waiting.ts';
 
-const PATIENCE_MS = 180_000;
 const HOUR_MS = 3_600_000;
-
-/** A linear congruential generator: the same seed gives the same plan. */
-export function seeded(seed) {
-  let state = seed;
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-  const below = (limit) => Math.floor(next() * limit);
-  return { below, pick: (items) => items[below(items.length)] };
-}
-
-/** Throws what the check last threw, if it never passes. */
-export async function eventually(check, patienceMs = PATIENCE_MS) {
-  for (const deadline = performance.now() + patienceMs; ; await delay(50)) {
-    try {
-      return await check();
-    } catch (error) {
-      if (performance.now() > deadline) throw error;
-    }
-  }
-}
-
-/** With a limit of 0 every write to a file fails, as on a full disk. */
-export function limitFiles(pids, bytes) {
-  for (const pid of pids.filter(isAlive)) execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${bytes}:`]);
-}
-
-/** Takes the database's write lock, as a backup tool does. Returns the function that lets go. */
-export function holdDatabase(rig) {
-  const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'), { timeout: 30_000 });
-  db.exec('BEGIN EXCLUSIVE');
-  return () => db.close();
-}
 
 const frozen =
   (pidsOf, meanwhile = () => {}) =>

@@ -12,10 +12,12 @@ import { PEER_PERMISSIONS } from '../../shared/contract/mesh/permissions.ts';
 import { test as base } from './core.ts';
 import { relay } from './network.ts';
 import { kill } from './rig.ts';
+import { startLight } from './scripted.ts';
 import { shorthand } from './shorthand.ts';
 import { createTestRig } from './test-rig.ts';
 
-export const HEARTBEAT_MS = 1000;
+/** Shorter than the product's, and long enough that a busy machine does not make a host look offline. */
+export const HEARTBEAT_MS = 3000;
 
 /** A certificate that signs itself, as the manual makes one. */
 export function certificate(folder, address) {
@@ -65,8 +67,7 @@ export async function startHostIn(rig, name, enter = []) {
       kill([host.pid]);
       await client.closed;
     },
-    /** Claude in the chat view, which starts soonest. */
-    agent: (agent, more = {}) => host.start(agent, 'claude', { view: 'chat', ...more }),
+    agent: (agent, more) => startLight(host, agent, more),
     allow: (peer, access = {}) => call('mesh.allow', { peer, access: { may: [...PEER_PERMISSIONS], ...access } }),
     async openPolicy() {
       const { id } = await call('workspace.add', { path: rig.shop, trust: true });
@@ -74,11 +75,11 @@ export async function startHostIn(rig, name, enter = []) {
     },
     peers: async () =>
       (await call('mesh.status')).mesh.peers.map((peer) => `${peer.name} ${peer.isOnline ? 'online' : 'offline'}`),
-    /** Waits until it has heard that it may do this there. */
-    learns: (peer, deed) =>
+    /** Waits until this host knows that the peer has given it this permission. */
+    learns: (peer, permission) =>
       expect
         .poll(async () => (await call('mesh.status')).mesh.peers.find((one) => one.name === peer)?.access.may)
-        .toContain(deed),
+        .toContain(permission),
     roster: async () => (await call('agent.list')).map((agent) => `${agent.name} ${agent.status}`).sort(),
     sees: (line) => expect.poll(host.roster).toContain(line),
     mail: async (agent) =>
@@ -149,16 +150,16 @@ export async function createMesh() {
       await hosts[0].call('mesh.init', { name: names[0], listen: `${mesh.port}` });
       await hosts[0].call('mesh.serve');
       for (const host of hosts.slice(1)) await mesh.join(hosts[0], host);
-      await mesh.whole(hosts);
+      await mesh.allOnline(hosts);
       return hosts;
     },
-    async join(founder, host, link = undefined) {
-      const { file } = await founder.call('mesh.invite', { name: host.name, file: join(host.rig.home, 'invitation') });
+    async join(inviter, host, link = undefined) {
+      const { file } = await inviter.call('mesh.invite', { name: host.name, file: join(host.rig.home, 'invitation') });
       host.link = link ?? (await relay(mesh.port));
       if (!link) closers.push(host.link.close);
       await host.call('mesh.join', { invitation: file, url: link ? undefined : `127.0.0.1:${host.link.port}` });
     },
-    async whole(hosts) {
+    async allOnline(hosts) {
       for (const host of hosts)
         await expect
           .poll(host.peers)

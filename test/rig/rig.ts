@@ -206,6 +206,14 @@ export async function createRig({ env: extraEnv = {}, improvise = undefined, run
       return logged;
     },
 
+    /** The same, as the first line of each entry without its time. */
+    takeLogEntries: () =>
+      rig
+        .takeLogs()
+        .split('\n')
+        .filter((line) => /^\S/.test(line))
+        .map((line) => line.replace(/^\d{4}-\S+ /, '')),
+
     dispose() {
       for (let pids = processesOf(home); pids.length > 0; pids = processesOf(home)) kill(pids);
       model.close();

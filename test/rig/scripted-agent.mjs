@@ -4,21 +4,13 @@ import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
-
-const send = (message) =>
-  new Promise((done) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`, done));
+import { serve, updatesFor } from './acp-agent.mjs';
 
 async function answer({ sessionId, prompt }) {
-  const update = (body) => send({ method: 'session/update', params: { sessionId, update: body } });
-  const callTool = async (call, act) => {
-    const toolCallId = randomUUID();
-    await update({ sessionUpdate: 'tool_call', toolCallId, status: 'in_progress', ...call });
-    await update({ sessionUpdate: 'tool_call_update', toolCallId, status: act() ? 'failed' : 'completed' });
-  };
+  const { say, callTool } = updatesFor(sessionId);
   const text = prompt.map((part) => part.text).join('\n');
   appendFileSync(join(process.env.HOME, 'heard'), `${JSON.stringify({ cwd: process.cwd(), text })}\n`);
-  // What Muster quotes to it is not an order.
+  // Lines in a code block are quoted output, and are not run.
   for (const line of text.replace(/^(`{3,}).*?^\1/gms, '').split('\n')) {
     const [, command] = /^\$ (.+)/.exec(line) ?? [];
     const [, path, content] = /^write (\S+) (".*")$/.exec(line) ?? [];
@@ -32,17 +24,12 @@ async function answer({ sessionId, prompt }) {
         writeFileSync(path, JSON.parse(content)),
       );
   }
-  await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Done.' } });
+  await say('Done.');
   return { stopReason: 'end_turn' };
 }
 
-const METHODS = {
+serve({
   initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: true } }),
   'session/new': () => ({ sessionId: randomUUID() }),
   'session/prompt': answer,
-};
-
-for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line);
-  if (id !== undefined) await send({ id, result: (await METHODS[method]?.(params)) ?? {} });
-}
+});

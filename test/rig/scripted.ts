@@ -1,12 +1,19 @@
-// The scripted agent, and the means to stop a command half-way.
+// The rig's own agents, and the means to stop a command half-way.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually } from './faults.ts';
 import { checkout, isAlive, kill, running } from './rig.ts';
+import { eventually } from './waiting.ts';
 
+/** The preferences that add the providers `scripted` (scripted-agent.mjs) and `light` (light-agent.mjs). */
 export const SCRIPTED = {
-  acpAgents: [{ id: 'scripted', command: `node ${join(checkout, 'test/rig/scripted-agent.mjs')}` }],
+  acpAgents: ['scripted', 'light'].map((id) => ({ id, command: `node ${join(checkout, `test/rig/${id}-agent.mjs`)}` })),
 };
+
+/** Starts a light agent on a core or a mesh host. A `provider` in the settings starts that real CLI's chat instead. */
+export async function startLight(core, name, settings = {}) {
+  await core.call('preferences.set', SCRIPTED);
+  return core.start(name, 'light', { view: 'chat', ...settings });
+}
 
 /** The lines of a prompt that have the scripted agent edit these files. */
 export const edits = (files) =>
@@ -24,7 +31,7 @@ export function heard(rig, folder) {
 export function shellGate(rig, name = 'gate') {
   return {
     command: `touch ~/${name}.reached; until test -e ~/${name}.open; do sleep 0.02; done`,
-    reached: () => eventually(() => rig.read(`${name}.reached`), 30_000),
+    reached: () => eventually(() => rig.read(`${name}.reached`)),
     open: () => rig.write(`${name}.open`, ''),
   };
 }

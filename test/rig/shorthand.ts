@@ -1,4 +1,5 @@
 import { expect, vi } from 'vitest';
+import { WAIT_MS } from './waiting.ts';
 
 /** A transcript in a few words per row. */
 export const outline = (rows) =>
@@ -20,7 +21,7 @@ export function shorthand(call, rig) {
     answer: (agent, decision, more = {}) => call('agent.answer', { agent, decision, ...more }),
     keys: (agent, text) => call('terminal.keys', { agent, text }),
     send: (agent, text, more = {}) => call('agent.send', { agent, text, ...more }),
-    wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: 60 }),
+    wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: WAIT_MS / 1000 }),
     shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
 
     /** Presses a key until it has led to the status, as a user would: a TUI drops keys while its dialog opens. */
@@ -30,7 +31,7 @@ export function shorthand(call, rig) {
           await core.keys(agent, key);
           await call('agent.wait', { agent, until: [status], timeoutSeconds: 3 });
         },
-        { timeout: 30_000 },
+        { timeout: WAIT_MS },
       ),
 
     async start(name, provider, more = {}) {

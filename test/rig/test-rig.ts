@@ -14,4 +14,6 @@ const SHORT_LIVED_PROGRAMS = {
   BUN_JSC_largeHeapSize: `${512 * 2 ** 20}`,
 };
 
-export const createTestRig = (env = {}) => createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...env }, runInProcess });
+/** A launch gets twice the usual time, because other tests start their CLIs beside it. */
+export const createTestRig = (env = {}) =>
+  createRig({ env: { ...SHORT_LIVED_PROGRAMS, MUSTER_LAUNCH_DEADLINE: '60', ...env }, runInProcess });

@@ -8,9 +8,10 @@ import { launchApp } from './app.ts';
 import { test as base } from './core.ts';
 import { startDesktop } from './desktop.ts';
 import { checkout } from './rig.ts';
+import { WAIT_MS } from './waiting.ts';
 
 /** Waits until a locator is as expected. */
-export const see = expectPage.configure({ timeout: 30_000 });
+export const see = expectPage.configure({ timeout: WAIT_MS });
 
 /** A double click whose second half comes once `settled` has seen what the first did, so that rows have slid. */
 export async function doubleClick(target, settled, button = 'left') {
