@@ -14,8 +14,10 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
   async function inspect(screen) {
     for (const colorScheme of ['light', 'dark']) {
       await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+      // Loading axe into the page takes longer than most checks, so it is loaded only once.
+      const axeSource = (await page.evaluate(() => 'axe' in window)) ? '/* loaded */' : undefined;
       // A terminal's colours are its program's.
-      const { violations } = await new AxeBuilder({ page })
+      const { violations } = await new AxeBuilder({ page, axeSource })
         .setLegacyMode()
         .exclude('.xterm-rows')
         .options({ resultTypes: ['violations'] })
