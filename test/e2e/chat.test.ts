@@ -100,7 +100,7 @@ test('the composer suggests, attaches, remembers, steers and stops', QUICK, asyn
   await ui.button('Send').click();
   await see(page.locator('[data-kind=turn]')).toHaveCount(1);
   await see(page.locator('[data-kind=message] img')).toHaveJSProperty('naturalWidth', 1);
-  expect(rig.model.lastHeard()).toContain('data:image/png');
+  expect(rig.model.lastRequest()).toContain('data:image/png');
   await box.press('ArrowUp');
   await see(box).toHaveValue('See @README.md \nand this');
 

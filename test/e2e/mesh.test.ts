@@ -42,7 +42,7 @@ test("a space is made in the settings, and another host's agent is started, answ
   await app.evaluate(({ dialog }, filePath) => dialog.choose({ filePath }), invitation);
   await see(ui.row('Member build')).toBeVisible();
   const link = await relay(mesh.port);
-  mesh.later(link.close);
+  mesh.onDispose(link.close);
   await far.call('mesh.join', { invitation, url: `127.0.0.1:${link.port}` });
   const card = ui.row('Peer build');
   await card.getByText('online').click();

@@ -4,7 +4,7 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { edits, heard, SCRIPTED, shellGate } from '../rig/scripted.ts';
+import { edits, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { test as base, see } from '../rig/window.ts';
 import { filesOn, list, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -58,7 +58,7 @@ test('a double click reverts once and undoes that revert, and comments keep thei
   await see(page.getByRole('region', { name: 'Comments without a line' })).toContainText('new.txt: new');
   expect(['new.txt', 'later.txt'].map((path) => existsSync(join(cwd, path)))).toEqual([false, true]);
   await ui.button('Send 2 comments').dblclick();
-  await expect.poll(() => heard(rig, cwd).at(-1)).toMatch(/list.txt:17.*About the middle.*Why this file/s);
+  await expect.poll(() => promptsIn(rig, cwd).at(-1)).toMatch(/list.txt:17.*About the middle.*Why this file/s);
 });
 
 test('undo lists the files, asks about each risk, and takes the turn that it named', async ({ rig, ui, work }) => {
@@ -101,14 +101,14 @@ test('a hand-back is sent once, shows what is unresolved, and lands once a side 
   });
   const cwd = await work.start('two', { 'list.txt': list({ 5: 'two' }), 'logo.bin': 'two\0' });
   await ui.button('Tell both').dblclick();
-  await expect.poll(() => heard(rig, one).length).toBe(2);
+  await expect.poll(() => promptsIn(rig, one).length).toBe(2);
   await rig.muster('wait', 'one');
   await rig.muster('land', 'one');
   await ui.button('Hand it back').dblclick();
   await see(ui.row('two')).toContainText('2 unresolved conflicts');
   await work.turn('two', "$ sed -i '/^[<=>]/d' list.txt");
   await see(ui.page.locator('.changed-file')).toHaveText([/list.txt/, /logo.bin/]);
-  expect([heard(rig, one).length, heard(rig, cwd).length]).toEqual([2, 4]);
+  expect([promptsIn(rig, one).length, promptsIn(rig, cwd).length]).toEqual([2, 4]);
 
   await ui.page.getByRole('group', { name: 'logo.bin' }).getByRole('button', { name: 'Take theirs' }).click();
   await see(ui.row('two')).toContainText('Conflicts resolved');
@@ -143,7 +143,7 @@ test('a failing check shows its output live, and its outcome outlasts a reload',
   await ui.button('Send it to the agent').dblclick();
   await see(work.banner).toHaveCount(0);
   await rig.muster('wait', 'a');
-  expect([heard(rig, cwd).slice(1), filesOn(rig).includes('sum.test.js')]).toEqual([
+  expect([promptsIn(rig, cwd).slice(1), filesOn(rig).includes('sum.test.js')]).toEqual([
     [expect.stringContaining('2 !== 3')],
     false,
   ]);

@@ -96,7 +96,7 @@ test('forms and answers outlast Esc, another tab, a reload and a crash, and vari
 
   await answer().fill('A warm grey');
   await ui.chat('a').getByRole('button', { name: 'Answer' }).click();
-  await expect.poll(() => rig.model.lastHeard()).toContain('A warm grey');
+  await expect.poll(() => rig.model.lastRequest()).toContain('A warm grey');
   await ui.button('Schedules').click();
   await ui.button('Save the schedule').click();
   await see(ui.row('Schedule triage')).toContainText('Triage the');
@@ -210,7 +210,7 @@ test('an answer to a withdrawn question goes to the composer, and a started task
   await task.fill('Reloaded half way');
   await task.press('Enter');
   await page.reload();
-  await expect.poll(() => rig.model.lastHeard()).toContain('Reloaded half way');
+  await expect.poll(() => rig.model.lastRequest()).toContain('Reloaded half way');
   await ui.button('New agent').click();
   await see(task).toHaveValue('');
 });

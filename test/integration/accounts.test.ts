@@ -43,9 +43,12 @@ someQuick(test, [...CLIS, 'pi'])(
       headers: { authorization: `Bearer ${KEY}` },
       body: { model: 'gpt-5.4' },
     });
-    expect(endpoint.lastHeard()).toContain('walrus');
+    expect(endpoint.lastRequest()).toContain('walrus');
     if (provider === 'pi')
-      expect([agent.context.limit, endpoint.lastHeard()]).toEqual([9000, expect.stringMatching(/max_\w*tokens":777/)]);
+      expect([agent.context.limit, endpoint.lastRequest()]).toEqual([
+        9000,
+        expect.stringMatching(/max_\w*tokens":777/),
+      ]);
     expect(Object.keys(filesUnder(rig.env.MUSTER_HOME)).filter((path) => readFileSync(path).includes(KEY))).toEqual([]);
     await expect(core.call('account.remove', { provider, name: 'work' })).rejects.toMatchObject({ code: 'in-use' });
   },
@@ -161,7 +164,7 @@ test(
       lastTurn: { outcome: 'completed' },
     });
     expect(rig.model.requests.at(-1).body.model).toMatch(/claude/);
-    expect(rig.model.lastHeard()).toMatch(/oak and iron.*Paint it green/);
+    expect(rig.model.lastRequest()).toMatch(/oak and iron.*Paint it green/);
     await later.close();
   },
 );

@@ -42,7 +42,7 @@ test("OpenCode's plan mode changes nothing unasked", async ({ rig, core }) => {
   });
   await core.wait('a', 'idle', 'blocked');
   expect(existsSync(path)).toBe(false);
-  expect(rig.model.lastHeard()).toMatch(/plan mode/i);
+  expect(rig.model.lastRequest()).toMatch(/plan mode/i);
 });
 
 test(
@@ -51,7 +51,7 @@ test(
   async ({ rig, core }) => {
     await core.start('a', 'opencode', { mode: 'full' });
     await core.turn('a', '/etc/hosts has a wrong line');
-    expect(rig.model.lastHeard()).toContain('/etc/hosts has a wrong line');
+    expect(rig.model.lastRequest()).toContain('/etc/hosts has a wrong line');
 
     const steps = [
       { write: { path: join(rig.shop, 'new.txt'), text: 'one\n' } },

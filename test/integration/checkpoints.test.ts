@@ -49,7 +49,7 @@ someQuick(test, SETUPS)(
     await rig.muster('undo', 'a');
     expect(contents(rig.shop)).toEqual(before);
     await core.turn('a', 'What now?');
-    expect(rig.model.lastHeard()).toMatch(/The user undid the changes of a turn, in [^"]*list\.txt/);
+    expect(rig.model.lastRequest()).toMatch(/The user undid the changes of a turn, in [^"]*list\.txt/);
     await rig.muster('redo', 'a');
     expect(contents(rig.shop)).toEqual(after);
     // Claude Code runs `git status` itself, which refreshes the index.
@@ -91,7 +91,7 @@ test.for(CLIS)(
     await ended();
     expect((await rig.muster('undo', 'a')).files).toEqual(['a.txt']);
     await (await type('Carry on'))();
-    expect(rig.model.lastHeard()).toContain('The user undid');
+    expect(rig.model.lastRequest()).toContain('The user undid');
   },
 );
 

@@ -53,7 +53,7 @@ test('two calls of one tool are two requests, and an answer in the TUI ends only
   await pressUntil(core, '\r', async () => expect(await requests(core)).toEqual([second]));
   await core.answer('a', 'deny', { text: 'One is enough' });
   await core.wait('a', 'idle');
-  expect(rig.model.lastHeard()).toMatch(/apples.*One is enough/);
+  expect(rig.model.lastRequest()).toMatch(/apples.*One is enough/);
   expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'One is enough' }]);
 });
 
@@ -64,7 +64,7 @@ test('two calls of one MCP tool are told apart by their input', async ({ rig, co
   const prompt = rig.model.script('Look', [{ tool: [call('upper'), call('lower')] }]);
   await core.start('a', 'claude', { ...settings, env: { READ_ONLY: '1', TICKET: 'T-7' } });
   // Until the server has connected, Claude does not know that its tool only reads, and asks about one call at a time.
-  const heardInTurn = () => core.turn('a', 'Hello').then(() => rig.model.lastHeard());
+  const heardInTurn = () => core.turn('a', 'Hello').then(() => rig.model.lastRequest());
   await expect.poll(heardInTurn).toContain('"mcp__depot__env"');
   await core.send('a', prompt);
   await expect.poll(() => requests(core)).toHaveLength(2);
@@ -72,7 +72,7 @@ test('two calls of one MCP tool are told apart by their input', async ({ rig, co
   await core.answer('a', 'deny', { requestId: await idOf('lower'), text: 'Not that shelf' });
   await core.answer('a', 'allow', { requestId: await idOf('upper') });
   await core.wait('a', 'idle');
-  expect(rig.model.lastHeard().match(/ticket T-7/g)).toHaveLength(1);
+  expect(rig.model.lastRequest().match(/ticket T-7/g)).toHaveLength(1);
   expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'Not that shelf' }]);
 });
 

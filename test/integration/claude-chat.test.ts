@@ -10,7 +10,7 @@ import { PLANS } from '../rig/steps.ts';
 const start = (core, more = {}, name = 'a') => core.start(name, 'claude', { view: 'chat', ...more });
 const sleeping = (core) =>
   expect.poll(async () => (await core.lines('a')).at(-1)).toBe('run tail -f README.md: active');
-const heard = (rig) => rig.model.lastHeard().match(/Task \w+/g);
+const heard = (rig) => rig.model.lastRequest().match(/Task \w+/g);
 
 test('a steer that an interruption or a stop drops goes back to the head of the queue', async ({ rig, core }) => {
   const prompt = rig.model.script('Sleep', [{ run: 'tail -f README.md' }]);
@@ -136,7 +136,7 @@ test("a prompt that the user's hook refuses fails with its reason, and the next 
     'said ok',
     'turn completed',
   ]);
-  expect(rig.model.lastHeard()).not.toContain('Secret');
+  expect(rig.model.lastRequest()).not.toContain('Secret');
 
   expect(await rig.run(['run', '--provider', 'claude', '--cwd', rig.shop, 'Secret'])).toMatchObject({
     code: 1,
@@ -160,7 +160,7 @@ test("a prompt that waits for the user's hook outlasts Pause all and a stop", as
       .poll(async () => (await core.get('a')).queue)
       .toContainEqual(expect.objectContaining({ excerpt: text }));
     await core.call(...resume);
-    await expect.poll(() => rig.model.lastHeard()).toContain(text);
+    await expect.poll(() => rig.model.lastRequest()).toContain(text);
     await core.wait('a', 'idle');
   }
   expect(heard(rig)).toEqual(['Task paused', 'Task stopped']);
@@ -219,7 +219,7 @@ test('a Stop hook keeps one turn going, and forbidden full access and tools are 
     'said ok',
     'turn completed',
   ]);
-  expect(rig.model.lastHeard()).toContain('Run the tests');
+  expect(rig.model.lastRequest()).toContain('Run the tests');
 });
 
 test('the rows of a command and of a plan say waiting, then denied with the reason', async ({ rig, core }) => {

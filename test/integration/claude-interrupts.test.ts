@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
-import { numbered, outcomes, thinking, timesHeard, typePrompt } from '../rig/claude-tui.ts';
+import { numbered, outcomes, thinking, timesReceived, typePrompt } from '../rig/claude-tui.ts';
 import { startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { pasted } from '../rig/paste.ts';
@@ -24,13 +24,13 @@ test('a task that is paused before any answer reaches the model once, whoever ty
   await typePrompt(core, 'a', 'Price the cart');
   await typed.reached;
   await pauseAndResume(core, typed.open);
-  expect(timesHeard(rig, 'Price the cart')).toBe(1);
+  expect(timesReceived(rig, 'Price the cart')).toBe(1);
 
   const long = thinking(rig, 'Sort the cart');
   await core.send('a', `Sort the cart\n${numbered(40)}`);
   await long.reached;
   await pauseAndResume(core, long.open);
-  expect([timesHeard(rig, 'Sort the cart'), timesHeard(rig, 'line 39')]).toEqual([1, 1]);
+  expect([timesReceived(rig, 'Sort the cart'), timesReceived(rig, 'line 39')]).toEqual([1, 1]);
 
   const beside = thinking(rig, 'Weigh the cart');
   await core.send('a', 'Weigh the cart');
@@ -54,7 +54,7 @@ test('a task that a guard stops before any answer goes on after a restart', asyn
   await next.call('agent.arrange', { agent: 'a', limits: { minutes: null } });
   await next.answer('a', 'allow');
   await expect.poll(() => next.get('a')).toMatchObject({ queued: 0, lastTurn: { outcome: 'completed' } });
-  expect([rig.model.requests.length, timesHeard(rig, 'Sort the cart')]).toEqual([2, 1]);
+  expect([rig.model.requests.length, timesReceived(rig, 'Sort the cart')]).toEqual([2, 1]);
   await next.close();
 });
 
@@ -65,7 +65,7 @@ test('a task with no answer yet is there once after a stop and after a change of
   await core.call('agent.stop', { agent: 'a' });
   stopped.open();
   await core.turn('a', 'Go on');
-  expect(timesHeard(rig, 'Sort the cart')).toBe(1);
+  expect(timesReceived(rig, 'Sort the cart')).toBe(1);
 
   const switched = thinking(rig, 'Price the cart');
   await core.send('a', 'Price the cart');
@@ -73,7 +73,7 @@ test('a task with no answer yet is there once after a stop and after a change of
   await core.call('agent.view', { agent: 'a', view: 'chat', now: true });
   switched.open();
   await core.turn('a', 'Go on');
-  expect(timesHeard(rig, 'Price the cart')).toBe(1);
+  expect(timesReceived(rig, 'Price the cart')).toBe(1);
   expect((await core.call('composer.read', { agent: 'a' })).draft.text).toBe('');
 });
 
@@ -99,7 +99,7 @@ test("a prompt that is stopped inside the user's hook is sent again", async ({ r
   await inHook();
   await pauseAndResume(core, letPass);
   expect(prompts()).toEqual(['Sort the cart', 'Price the cart']);
-  expect([timesHeard(rig, 'Sort the cart'), timesHeard(rig, 'Price the cart')]).toEqual([1, 1]);
+  expect([timesReceived(rig, 'Sort the cart'), timesReceived(rig, 'Price the cart')]).toEqual([1, 1]);
 });
 
 test('messages that wait in the TUI return to the queue at an interruption and at a stop', async ({ rig, core }) => {
@@ -121,7 +121,7 @@ test('messages that wait in the TUI return to the queue at an interruption and a
   expect(rig.model.requests).toHaveLength(1);
   await core.call('agent.resume', { agent: 'a' });
   await expect.poll(() => outcomes(core, 'a')).toEqual(['interrupted', 'completed', 'completed', 'completed']);
-  expect(['By price', 'Then by name', 'Last'].map((text) => timesHeard(rig, text))).toEqual([1, 1, 1]);
+  expect(['By price', 'Then by name', 'Last'].map((text) => timesReceived(rig, text))).toEqual([1, 1, 1]);
 
   await steerAndType('Weigh', 'In grams', 'Then in ounces');
   await core.call('agent.stop', { agent: 'a' });

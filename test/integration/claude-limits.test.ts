@@ -45,5 +45,5 @@ test('both windows are reported, and a chat is told once to go on after the rese
   await expect.poll(() => core.lines('a')).toContainEqual(expect.stringContaining(goOn));
   vi.useRealTimers();
   expect((await core.wait('a', 'idle')).continuesAt).toBeUndefined();
-  expect(rig.model.lastHeard().match(/The usage limit has reset/g)).toHaveLength(1);
+  expect(rig.model.lastRequest().match(/The usage limit has reset/g)).toHaveLength(1);
 });

@@ -23,7 +23,7 @@ test('a declined key is used by no view, fork or run, and commands still have it
     await core.start(view, 'claude', { view });
     await core.turn(view, prompt);
     expect(logins(rig.model), view).toEqual([`Bearer ${SUBSCRIPTION_TOKEN}`]);
-    expect(rig.model.lastHeard()).toContain(rig.env.ANTHROPIC_API_KEY);
+    expect(rig.model.lastRequest()).toContain(rig.env.ANTHROPIC_API_KEY);
   }
   for (const view of ['terminal', 'chat'])
     await expect.poll(async () => (await core.get(view)).login).toBe('ada@example.invalid, Claude Max');
@@ -33,7 +33,7 @@ test('a declined key is used by no view, fork or run, and commands still have it
   const fork = await core.call('agent.fork', { agent: 'terminal', seq: (await core.rows('terminal')).at(-1).seq });
   await core.turn(fork.name, 'In the fork');
   await rig.muster('run', '--provider', 'claude', '--cwd', rig.shop, 'In the run');
-  expect(rig.model.lastHeard()).toContain('In the run');
+  expect(rig.model.lastRequest()).toContain('In the run');
   expect(logins(rig.model)).toEqual([`Bearer ${SUBSCRIPTION_TOKEN}`]);
 });
 
@@ -67,8 +67,8 @@ test("direnv does not change an account, and a command's own shell does not brin
   await core.start('a', 'claude', { view: 'chat', account: 'local', env: { SHELL: '/bin/zsh' } });
   await core.turn('a', rig.model.script('Show them', [{ run: 'env' }]));
   expect([logins(rig.model), gateway.requests]).toEqual([[`Bearer ${KEY}`], []]);
-  expect(rig.model.lastHeard()).toContain('OWN_SETTING=kept');
-  expect(rig.model.lastHeard()).not.toContain(KEY);
+  expect(rig.model.lastRequest()).toContain('OWN_SETTING=kept');
+  expect(rig.model.lastRequest()).not.toContain(KEY);
 });
 
 describe.each(['terminal', 'chat'])('in the %s view', (view) => {
@@ -110,8 +110,8 @@ describe.each(['terminal', 'chat'])('in the %s view', (view) => {
       expect([logins(rig.model), gateway.requests]).toEqual([[sent], []]);
       const { headers, body } = rig.model.requests.at(-1);
       expect([headers['x-gateway'], body.model === 'gateway-model']).toEqual([undefined, false]);
-      expect(rig.model.lastHeard()).toContain('MUSTER_HOME=');
-      if (account !== 'second') expect(rig.model.lastHeard()).not.toContain(KEY);
+      expect(rig.model.lastRequest()).toContain('MUSTER_HOME=');
+      if (account !== 'second') expect(rig.model.lastRequest()).not.toContain(KEY);
       await expect.poll(async () => (await core.get(account)).login).toBe(login);
     }
   });
@@ -129,7 +129,7 @@ describe.each(['terminal', 'chat'])('in the %s view', (view) => {
     const steps = [{ tool: { name: 'mcp__muster__list_agents', input: {} } }, { run: 'printenv no_proxy' }];
     expect(await core.turn('a', rig.model.script('Look', steps))).toMatchObject({ unavailable: [] });
     expect(await core.lines('a')).toContain('other muster: list_agents: ok');
-    expect(rig.model.lastHeard()).toContain('wiki.example.invalid,127.0.0.1');
+    expect(rig.model.lastRequest()).toContain('wiki.example.invalid,127.0.0.1');
     expect(proxy.requests).toEqual([]);
 
     const url = endpoint.url.replace('127.0.0.1', 'localhost');

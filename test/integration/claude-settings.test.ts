@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { commandHook, subscribe, writeJson } from '../rig/claude.ts';
-import { outcomes, thinking, timesHeard } from '../rig/claude-tui.ts';
+import { outcomes, thinking, timesReceived } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 
@@ -97,7 +97,7 @@ test('a prompt that a hook refuses, or an unknown command, says why and holds no
   await core.turn('a', 'Last');
   expect((await core.rows('a')).find(({ receipt }) => receipt?.id === id).receipt.state).toBe('failed');
   expect(await outcomes(core, 'a')).toEqual(['failed', 'completed', 'failed', 'completed', 'completed']);
-  expect([timesHeard(rig, 'secret'), timesHeard(rig, 'Last')].join()).toBe('0,1');
+  expect([timesReceived(rig, 'secret'), timesReceived(rig, 'Last')].join()).toBe('0,1');
 });
 
 test('where HTTP hooks are limited, turns and approvals are followed by commands', async ({ rig, core }) => {
@@ -141,7 +141,7 @@ test('after a limit only Muster goes on with the work, once, and the menu is no 
   await core.shows('a', 'Stop and wait for limit');
   await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
   await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
-  expect([rig.model.requests.length, timesHeard(rig, 'Sort the cart')]).toEqual([2, 1]);
+  expect([rig.model.requests.length, timesReceived(rig, 'Sort the cart')]).toEqual([2, 1]);
   expect(core.statuses('a')).not.toContain('blocked');
 });
 

@@ -54,7 +54,7 @@ test("the model gets the user's developer instructions and the agent's, and a pr
   rig,
   core,
 }) => {
-  const heard = () => rig.model.lastHeard().match(/From the \w+/g);
+  const heard = () => rig.model.lastRequest().match(/From the \w+/g);
   configure(rig, { settings: 'developer_instructions = "From the user"' });
   await core.start('a', 'codex', { instructions: 'From the agent' });
   const { sessionId } = await core.turn('a', 'Hello');
@@ -128,7 +128,7 @@ test("the user's hooks and rules hold, and the chat says what Codex skips", asyn
     { outcome: 'failed', failure: { message: expect.stringContaining('No secrets') } },
     { outcome: 'completed' },
   ]);
-  expect(rig.model.lastHeard()).not.toContain('My password');
+  expect(rig.model.lastRequest()).not.toContain('My password');
   expect([lastOutput(rig.model), rig.read('shop/README.md')]).toEqual([
     expect.stringContaining('rejected'),
     '# Shop\n',

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
-import { heard } from '../rig/scripted.ts';
+import { promptsIn } from '../rig/scripted.ts';
 import { list, test } from '../rig/work.ts';
 
 async function comment(core, path, line, code, text) {
@@ -25,7 +25,7 @@ test('a comment follows its line, and one whose line is gone is an orphan', asyn
 
   await core.call('review.send', { agent: 'a' });
   await core.wait('a', 'idle');
-  expect(heard(rig, cwd).at(-1)).toMatch(/list.txt:20\n.*new.txt \(a line that is no longer among your changes\)/s);
+  expect(promptsIn(rig, cwd).at(-1)).toMatch(/list.txt:20\n.*new.txt \(a line that is no longer among your changes\)/s);
 });
 
 test('42 comments that are written at once all arrive', async ({ rig, core, agent }) => {
@@ -35,7 +35,7 @@ test('42 comments that are written at once all arrive', async ({ rig, core, agen
   expect((await core.call('review.send', { agent: 'a' })).count).toBe(42);
   await core.wait('a', 'idle');
   expect(
-    heard(rig, cwd)
+    promptsIn(rig, cwd)
       .at(-1)
       .match(/Remark \d+\./g),
   ).toEqual(numbers.map((line) => `Remark ${line}.`));

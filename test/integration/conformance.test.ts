@@ -43,7 +43,7 @@ someQuick(
       await core.turn('a', rig.model.script('tidy up', provider === 'pi' ? steps : [...steps, { run: FORBIDDEN }]));
       expect([rig.read('shop/README.md'), rig.read('shop/stage')]).toEqual(['# Shop\n', 'from-direnv\n']);
       expect(await core.lines('a')).toContainEqual(expect.stringMatching(/list_agents.*: ok$/));
-      expect(rig.model.lastHeard()).toContain(INSTRUCTIONS);
+      expect(rig.model.lastRequest()).toContain(INSTRUCTIONS);
       if (CLIS.includes(provider)) await expect.poll(() => rig.read('hooked')).toContain('Stop');
     });
   }
@@ -107,7 +107,7 @@ someQuick(
     await core.answer('a', 'deny', { text: 'Leave that folder alone' });
     expect((await core.wait('a', 'idle')).requests).toEqual([]);
     expect(existsSync(join(rig.shop, 'no'))).toBe(false);
-    expect(rig.model.lastHeard()).toContain('Leave that folder alone');
+    expect(rig.model.lastRequest()).toContain('Leave that folder alone');
     expect(await approval()).toEqual({ state: 'denied', text: 'Leave that folder alone' });
   });
 
@@ -155,7 +155,7 @@ someQuick(
       await expect(core.answer('a', 'allow')).rejects.toMatchObject({ code: 'invalid' });
       await core.answer('a', 'allow', { answers: { [questions[0].id]: ['Mauve'] } });
       await core.wait('a', 'idle');
-      expect(rig.model.lastHeard()).toContain('Mauve');
+      expect(rig.model.lastRequest()).toContain('Mauve');
       expect((await core.rows('a')).flatMap(({ approval }) => approval ?? [])).toEqual([
         { state: 'allowed', text: 'Mauve' },
       ]);
@@ -182,7 +182,7 @@ someQuick(
       'turn completed',
     ]);
     expect(rows.find(({ text }) => text === 'go left').receipt.state).toBe('delivered');
-    expect(rig.model.lastHeard()).toContain('go left');
+    expect(rig.model.lastRequest()).toContain('go left');
   });
 
   test('interrupt: pauses the queue, and a message sent "now" goes first', async ({ rig, core }) => {
@@ -249,7 +249,7 @@ someQuick(
 
     await core.call('agent.resume', { agent: 'a' });
     expect(await core.wait('a', 'idle')).toMatchObject({ sessionId, lastTurn: { outcome: 'completed' } });
-    expect(rig.model.lastHeard()).toMatch(/remember the walrus.*afterwards/);
+    expect(rig.model.lastRequest()).toMatch(/remember the walrus.*afterwards/);
     expect((await core.lines('a')).filter((line) => line.startsWith('message'))).toHaveLength(3);
     expect(existsSync(join(rig.shop, 'never'))).toBe(false);
   });
@@ -262,8 +262,8 @@ someQuick(
     await expect(core.send('a', 'see', { attachments: [`${notes}.gone`] })).rejects.toThrow('it is not there');
     await core.send('a', 'see these', { attachments: [image, notes] });
     await core.wait('a', 'idle');
-    expect(rig.model.lastHeard()).toMatch(/image\/(png|jpeg)/);
-    expect(rig.model.lastHeard()).toContain('notes.txt');
+    expect(rig.model.lastRequest()).toMatch(/image\/(png|jpeg)/);
+    expect(rig.model.lastRequest()).toContain('notes.txt');
     expect(await core.lines('a')).toEqual(['message see these', 'said ok', 'turn completed']);
   });
 });

@@ -28,7 +28,7 @@ someQuick(describe, SETUPS)('$provider in the $view view', ({ provider, view }) 
       model: expect.stringContaining(model),
     });
     expect(rig.model.requests.at(-1).body.model).toContain(model.replace('scripted/', ''));
-    if (effort) expect(rig.model.lastHeard()).toContain('"effort":"low"');
+    if (effort) expect(rig.model.lastRequest()).toContain('"effort":"low"');
 
     if ((await core.get('a')).can.compact) {
       await core.send('a', '/compact');
@@ -37,7 +37,7 @@ someQuick(describe, SETUPS)('$provider in the $view view', ({ provider, view }) 
     }
     await core.call('agent.newSession', { agent: 'a' });
     expect((await core.turn('a', 'who are you')).sessionId).not.toBe(sessionId);
-    expect(rig.model.lastHeard()).not.toMatch(/walrus|and now/);
+    expect(rig.model.lastRequest()).not.toMatch(/walrus|and now/);
   });
 });
 
@@ -48,8 +48,8 @@ someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view
     const { sessionId } = await core.turn('a', 'remember the otter');
     const fork = await core.call('agent.fork', { agent: 'a', seq: 3 });
     expect((await core.turn(fork.id, 'which animals')).sessionId).not.toBe(sessionId);
-    expect(rig.model.lastHeard()).toContain('walrus');
-    expect(rig.model.lastHeard()).not.toContain('otter');
+    expect(rig.model.lastRequest()).toContain('walrus');
+    expect(rig.model.lastRequest()).not.toContain('otter');
     const turn = (text) => [`message ${text}`, 'said ok', 'turn completed'];
     expect(await core.lines(fork.id)).toEqual([
       ...turn('remember the walrus'),
@@ -61,7 +61,7 @@ someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view
     await core.turn(fork.id, 'once more');
     expect(await core.lines(fork.id)).toHaveLength(10);
     await core.turn('a', 'and here');
-    expect(rig.model.lastHeard()).not.toContain('which animals');
+    expect(rig.model.lastRequest()).not.toContain('which animals');
   });
 });
 

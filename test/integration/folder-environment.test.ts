@@ -40,7 +40,7 @@ test.for(Object.keys(PROFILES))(
     const prompt = rig.model.script('Look', [{ run: 'echo "db=$SHOP_DB"' }]);
     await core.start('b', 'pi', { mode: 'full', worktree: {} });
     expect((await core.turn('b', prompt)).unavailable).toEqual([]);
-    expect(rig.model.lastHeard()).toContain('db=postgres://shop');
+    expect(rig.model.lastRequest()).toContain('db=postgres://shop');
   },
 );
 

@@ -91,7 +91,7 @@ someQuick(describe, CLIS)('%s', (provider) => {
 
       await core.call('history.adopt', { session, name: 'b', view: 'chat' });
       await core.turn('b', 'And the fox');
-      expect(rig.model.lastHeard()).toMatch(/basket.*badger.*fox/);
+      expect(rig.model.lastRequest()).toMatch(/basket.*badger.*fox/);
       if (erase) return;
       await rig.muster('archive', 'restore', 'a');
       expect((await core.turn('a', 'Hello')).sessionId).not.toBe(session);
@@ -119,7 +119,7 @@ someQuick(describe, CLIS)('%s', (provider) => {
       await core.wait('a', 'blocked');
       await core.answer('a', 'allow');
       expect(await core.wait('a', 'idle')).toMatchObject({ sessionId });
-      expect(rig.model.lastHeard()).toContain('Remember the walrus');
+      expect(rig.model.lastRequest()).toContain('Remember the walrus');
       expect((await core.lines('a')).filter((line) => line.startsWith('message'))).toEqual([
         'message Remember the walrus',
         'message Write it down',
@@ -249,7 +249,7 @@ test("an ACP agent's sessions are listed and adopted", async ({ rig, core }) => 
   ]);
   await core.call('history.adopt', { session: sessionId, name: 'a' });
   expect(await core.turn('a', 'What was it?')).toMatchObject({ sessionId });
-  expect(rig.model.lastHeard()).toContain('Remember the walrus');
+  expect(rig.model.lastRequest()).toContain('Remember the walrus');
 });
 
 test('any query is safe, and an erased agent leaves no word on the disk', QUICK, async ({ rig, core }) => {

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { edits, heard } from '../rig/scripted.ts';
+import { edits, promptsIn } from '../rig/scripted.ts';
 import { someQuick } from '../rig/tiers.ts';
 import { filesOn, list, stateOf, test } from '../rig/work.ts';
 
@@ -27,7 +27,7 @@ someQuick(test, [
 
   await rig.muster('job', 'send', 'a');
   await core.wait('a', 'idle');
-  expect(heard(rig, cwd).at(-1)).toContain('Found a key; take it out.');
+  expect(promptsIn(rig, cwd).at(-1)).toContain('Found a key; take it out.');
   await rig.muster('land', 'a', '--no-verify');
   expect(filesOn(rig)).toContain('key.txt');
 });

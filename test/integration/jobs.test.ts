@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { isAlive, writeFiles } from '../rig/rig.ts';
-import { edits, heard, killHost, SCRIPTED, shellGate } from '../rig/scripted.ts';
+import { edits, killHost, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const check = (core, agent, fresh = false) => core.call('job.start', { agent, kind: 'check', fresh });
@@ -54,7 +54,7 @@ test('a failure of node --test names the test, and shows its lines', async ({ ri
   expect([code, stderr]).toEqual([1, expect.stringContaining('exited with code 1: 1 test failed: "adds up"')]);
   expect(stderr).toContain('2 !== 3');
   await rig.muster('job', 'send', 'a');
-  await expect.poll(() => heard(rig, cwd).at(-1)).toContain('2 !== 3');
+  await expect.poll(() => promptsIn(rig, cwd).at(-1)).toContain('2 !== 3');
 });
 
 test('a check runs on exactly its tree, and what it writes stays out of the files of the agent', async ({
@@ -157,8 +157,8 @@ test('the failure that is handed back is the last one', async ({ rig, core, agen
   await confirm(rig, 'setup: echo the new failure; false\ncheck: "true"\n');
   await rig.run(['land', 'a']);
   await core.call('job.send', { agent: 'a' });
-  await expect.poll(() => heard(rig, cwd).at(-1)).toContain('the new failure');
-  expect(heard(rig, cwd).at(-1)).not.toContain('the old failure');
+  await expect.poll(() => promptsIn(rig, cwd).at(-1)).toContain('the new failure');
+  expect(promptsIn(rig, cwd).at(-1)).not.toContain('the old failure');
 });
 
 test.for([
@@ -175,7 +175,7 @@ test.for([
   gate.open();
   if (ending === 'true') await expect.poll(() => existsSync(join(cwd, 'a.txt'))).toBe(true);
   else await expect.poll(async () => (await host.get('a')).problem?.message).toContain('no registry');
-  expect([rig.read('ran'), heard(rig, cwd).length]).toEqual(['once\n', ending === 'true' ? 1 : 0]);
+  expect([rig.read('ran'), promptsIn(rig, cwd).length]).toEqual(['once\n', ending === 'true' ? 1 : 0]);
 });
 
 test("what a check leaves in setup's folders, or does to a copied file, is gone for the next", async ({

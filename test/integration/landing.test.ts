@@ -94,7 +94,7 @@ test('a conflict changes nothing, and Codex resolves it from inside its sandbox'
 
   await rig.muster('update', 'b', '--hand-back');
   await core.wait('b', 'idle');
-  expect(rig.model.lastHeard()).toContain('conflicts in list.txt');
+  expect(rig.model.lastRequest()).toContain('conflicts in list.txt');
   expect((await rig.run(['land', 'b'])).stderr).toContain('still has conflict markers in list.txt');
   await core.turn('b', rig.model.script('Resolve', [{ run: "sed -i '/^[<=>]/d' list.txt" }]));
   await rig.muster('land', 'b');
@@ -132,7 +132,7 @@ test('a race starts from one commit and is checked; one lands and the rest are a
   expect((await rig.run(['land', 'r-claude-sonnet'])).stderr).toContain('The check command exited with code 1');
   await rig.muster('job', 'send', 'r-claude-sonnet');
   await core.wait('r-claude-sonnet', 'idle');
-  expect(rig.model.lastHeard()).toContain('$ grep codex signed.txt');
+  expect(rig.model.lastRequest()).toContain('$ grep codex signed.txt');
   await rig.muster('land', 'r-codex');
   await rig.muster('keep', 'r-codex');
   expect([rig.read(join(rig.shop, 'signed.txt')), (await rig.muster('ps')).length]).toEqual(['r-codex\n', 1]);

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { running, writeFiles } from '../rig/rig.ts';
-import { edits, heard, killHost, shellGate } from '../rig/scripted.ts';
+import { edits, killHost, promptsIn, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -25,7 +25,7 @@ test(
     await gate.reached();
     await core.send('a', edits({ 'late.txt': 'late\n' }));
     expect(await core.get('a')).toMatchObject({ queued: 1, queuedReason: 'Waiting for the landing of a' });
-    expect(heard(rig, cwd)).toHaveLength(1);
+    expect(promptsIn(rig, cwd)).toHaveLength(1);
     gate.open();
     expect((await landing).files).toEqual(['a.txt']);
     await core.wait('a', 'idle');
@@ -136,7 +136,10 @@ test.for([
     await gate.reached();
     await host.send('a', edits({ 'late.txt': '' }));
     await killHost(rig);
-    expect([heard(rig, cwd).length, (await host.get('a')).queuedReason]).toEqual([1, 'Waiting for the landing of a']);
+    expect([promptsIn(rig, cwd).length, (await host.get('a')).queuedReason]).toEqual([
+      1,
+      'Waiting for the landing of a',
+    ]);
     await host.call('agent.interrupt', { agent: 'a', drop: true }).catch(() => {});
     gate.open();
     expect(await outcomeOf(host, 'a')).toMatchObject({
@@ -220,9 +223,9 @@ test('a hand-back that is killed in its merge is finished, and the agent is told
   const cwd = await host.agent('a', { 'list.txt': list({ 5: 'a' }) });
   rig.commit(rig.shop, { 'list.txt': list({ 5: 'main' }), 'm.slow': 'new\n' });
   await killDuring(() => host.call('land.update', { agent: 'a', handBack: true }));
-  await expect.poll(() => heard(rig, cwd).at(-1)).toContain('conflicts in list.txt');
+  await expect.poll(() => promptsIn(rig, cwd).at(-1)).toContain('conflicts in list.txt');
   await host.wait('a', 'idle');
-  expect([heard(rig, cwd).length, rig.read(join(cwd, 'm.slow')), await changedPaths(host, 'a')]).toEqual([
+  expect([promptsIn(rig, cwd).length, rig.read(join(cwd, 'm.slow')), await changedPaths(host, 'a')]).toEqual([
     2,
     'new\n',
     ['list.txt'],

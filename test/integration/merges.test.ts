@@ -4,7 +4,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
-import { edits, heard } from '../rig/scripted.ts';
+import { edits, promptsIn } from '../rig/scripted.ts';
 import { someQuick } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, test } from '../rig/work.ts';
 
@@ -45,7 +45,7 @@ test('an open merge is asked for again, and comes back from the archive still op
   const cwd = await handBack({ rig, core, agent });
   await rig.muster('update', 'two', '--hand-back');
   await core.wait('two', 'idle');
-  expect(heard(rig, cwd).at(-1)).toContain('still conflicts in list.txt');
+  expect(promptsIn(rig, cwd).at(-1)).toContain('still conflicts in list.txt');
   await rig.muster('rm', 'two');
   await rig.muster('archive', 'restore', 'two');
   expect([rig.git(cwd, 'rev-parse', 'MERGE_HEAD'), await changedPaths(core, 'two')]).toEqual([

@@ -62,7 +62,7 @@ test('a peer may only look, until the host allows more, in a workspace and up to
   expect(await a.refuses('transcript.page', { agent })).toMatch(/does not let a read transcripts/);
 });
 
-test('configuration is never changed from afar, whatever a peer sends', async ({ mesh }) => {
+test('configuration is never changed remotely, whatever a peer sends', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   await b.agent('worker');
   await b.allow('*', { mode: 'full' });
@@ -122,7 +122,7 @@ test(
     const follower = printed(a.rig.spawn('log', 'w@b', '--follow'), /It is made/);
     expect((await a.rig.muster('wait', 'w@b')).requests).toMatchObject([{ summary: 'touch made' }]);
     // With its label, the `!` is no command of the TUI's.
-    expect(b.rig.model.lastHeard()).toContain('[Message from the user on a] !Make it');
+    expect(b.rig.model.lastRequest()).toContain('[Message from the user on a] !Make it');
     await a.rig.muster('answer', 'w@b', 'allow');
     expect(await a.wait('w@b', 'idle')).toMatchObject({ unread: true, lastTurn: { summary: 'It is made' } });
     expect(existsSync(join(b.rig.shop, 'made'))).toBe(true);

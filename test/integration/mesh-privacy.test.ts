@@ -22,7 +22,7 @@ async function listener(mesh, founder, name) {
     client.core.subscribe(subject, { callback: (_, message) => keep(message) });
   const consumer = await client.consumer(name, { stream: 'MUSTER_V1_muster_COMMON', filter: `${ROOT}.common.>` });
   const messages = await consumer.consume({ callback: (message) => keep(message) && message.ack() });
-  mesh.later(() => messages.stop());
+  mesh.onDispose(() => messages.stop());
   const publish = (subject, payload) => client.core.publish(`${ROOT}.${subject}.${name}`, JSON.stringify(payload));
   const ask = async (host, command) => {
     const options = { noMux: true, reply: `${ROOT}.reply.${name}.${host}.${crypto.randomUUID()}`, timeout: WAIT_MS };

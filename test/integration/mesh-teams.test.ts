@@ -35,9 +35,9 @@ test(
       use('claude', 'wait_agent', { name: 'expert@b' }),
     ];
     await a.turn('lead', a.rig.model.script('Ask the expert', steps));
-    expect(b.rig.model.lastHeard()).toContain('[Message from the agent lead@a] What is it?');
+    expect(b.rig.model.lastRequest()).toContain('[Message from the agent lead@a] What is it?');
     // `a` allows `b` nothing, and still takes the answer to its own question.
-    expect(a.rig.model.lastHeard()).toContain('[Answer from the agent expert@b] It is 42');
+    expect(a.rig.model.lastRequest()).toContain('[Answer from the agent expert@b] It is 42');
     expect(await a.mail('lead')).toEqual(['expert@b answer It is 42']);
 
     await b.quit();
@@ -229,7 +229,7 @@ async function threeMachines(mesh) {
   if (!canMakeNamespaces()) return mesh.of(...names);
   const rigs = await Promise.all(names.map(mesh.rig));
   const networks = await Promise.all(rigs.map(namespaceFor));
-  for (const { close } of networks) mesh.later(close);
+  for (const { close } of networks) mesh.onDispose(close);
   const hosts = await Promise.all(names.map((name, at) => startHostIn(rigs[at], name, networks[at].enter)));
   const links = [1, 2].map((at) => cable(networks[0], networks[at], at));
   await hosts[0].call('mesh.init', { name: 'a', listen: HUB_ADDRESS, tls: certificate(rigs[0].home, HUB_ADDRESS) });

@@ -46,7 +46,7 @@ someQuick(describe, CLIS)('%s in another terminal', (provider) => {
     await expect(core.call('history.adopt', { session })).rejects.toThrow(/another process.*fork/);
     await core.call('history.adopt', { session, name: 'copy', fork: true });
     expect((await core.turn('copy', 'And swans?')).sessionId).not.toBe(session);
-    expect(rig.model.lastHeard()).toContain('Nine geese');
+    expect(rig.model.lastRequest()).toContain('Nine geese');
 
     const file = sessionFile(rig, provider, session);
     renameSync(file, `${file}.away`);

@@ -39,7 +39,7 @@ test('with full access a deny holds, from any file and for subagents, and instru
   await core.turn('a', rig.model.script('Work', steps));
   const names = ['README.md', 'copied', 'a.lock', 'moved', 'by-helper', 'by-main'];
   expect(names.filter((name) => exists(rig, name))).toEqual(['README.md', 'by-helper', 'by-main']);
-  for (const whose of ['house', 'project', 'role']) expect(rig.model.lastHeard()).toContain(`The ${whose} rule is`);
+  for (const whose of ['house', 'project', 'role']) expect(rig.model.lastRequest()).toContain(`The ${whose} rule is`);
   // The subagent's requests count too.
   const count = rig.model.requests.length;
   expect((await core.rows('a')).at(-1)).toMatchObject({ tokens: { input: 100 * count, output: 20 * count } });
@@ -109,7 +109,7 @@ test('`default_agent` is the one that works, and no answer lifts its deny', asyn
   configure(rig, { default_agent: 'fullstack', agent: { fullstack: { prompt: 'You build both ends.', permission } } });
   await core.start('a', 'opencode', { prompt: rig.model.script('Work', [{ run: 'git status' }]) });
   const [request] = (await core.wait('a', 'blocked')).requests;
-  expect(rig.model.lastHeard()).toContain('You build both ends.');
+  expect(rig.model.lastRequest()).toContain('You build both ends.');
   expect(request.sessionScope).toBeUndefined();
 });
 
@@ -119,7 +119,7 @@ test("the user's `server` settings and a proxy change nothing, and a broken file
   const env = { HTTP_PROXY: rig.model.url, NO_PROXY: 'intranet' };
   await core.start('a', 'opencode', { env });
   expect((await core.turn('a', 'Hello')).lastTurn.outcome).toBe('completed');
-  expect(rig.model.lastHeard()).toContain('"muster_');
+  expect(rig.model.lastRequest()).toContain('"muster_');
 
   rig.write('shop/opencode.json', '{ "permission": 7 }');
   await expect(core.start('b', 'opencode')).rejects.toThrow(/opencode\.json/);

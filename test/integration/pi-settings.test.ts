@@ -14,7 +14,7 @@ test("the model gets the user's instructions and the agent's, in every turn", as
   await core.start('a', 'pi', { instructions: 'The role rule is brevity.' });
   for (const prompt of ['One', 'Two']) {
     await core.turn('a', prompt);
-    const rules = rig.model.lastHeard().match(/The \w+ rule is/g);
+    const rules = rig.model.lastRequest().match(/The \w+ rule is/g);
     expect(rules.sort()).toEqual(['The house rule is', 'The project rule is', 'The role rule is']);
   }
 });
@@ -38,6 +38,6 @@ test("`httpProxy` is bypassed for Muster's tools, and no command sees the accoun
   ]);
   expect(proxied).toBe(0);
   expect(rig.model.requests.at(-1).headers.authorization).toBe('Bearer key-of-the-account');
-  expect(rig.model.lastHeard()).toContain('MUSTER_HOME=');
-  expect(rig.model.lastHeard()).not.toContain('key-of-the-account');
+  expect(rig.model.lastRequest()).toContain('MUSTER_HOME=');
+  expect(rig.model.lastRequest()).not.toContain('key-of-the-account');
 });

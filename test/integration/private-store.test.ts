@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { contents } from '../rig/contents.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { edits, heard, shellGate } from '../rig/scripted.ts';
+import { edits, promptsIn, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { changedPaths, filesOn, list, test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -149,7 +149,7 @@ test('a turn waits for its checkpoint, however slow, and says why', async ({ rig
   await core.send('a', edits({ 'notes.big': 'overwritten\n' }));
   await gate.reached();
   await expect.poll(async () => (await core.get('a')).queuedReason).toContain('Saving its files');
-  expect(heard(rig, rig.shop)).toEqual([]);
+  expect(promptsIn(rig, rig.shop)).toEqual([]);
   gate.open();
   await core.wait('a', 'idle');
   await rig.muster('undo', 'a');

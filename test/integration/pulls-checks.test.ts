@@ -97,7 +97,7 @@ test("a failed job's log reaches the agent while the rest of its run is going", 
   await core.start('a', 'codex', { view: 'chat', worktree: { pullRequest: 1 } });
   await rig.muster('pr', 'a', '--send');
   await core.wait('a', 'idle');
-  const heard = rig.model.lastHeard();
+  const heard = rig.model.lastRequest();
   expect(heard).toContain('```\\nexpected 6, got 3\\n##[error]Process completed with exit code 1.\\n```');
   expect(heard).toMatch(/expired.*Its log could not be read/);
   expect(heard).not.toMatch(/an old failure|The check \S+(flaky|deploy)/);

@@ -31,7 +31,7 @@ test(
     );
     await rig.muster('pr', 'a', '--send');
     await core.wait('a', 'idle');
-    expect(rig.model.lastHeard()).toMatch(/The check \S+test\S+ failed.*Needs a test.*a\.txt:1: Round here/);
+    expect(rig.model.lastRequest()).toMatch(/The check \S+test\S+ failed.*Needs a test.*a\.txt:1: Round here/);
 
     pull.merge();
     await core.call('workspace.refresh');

@@ -88,7 +88,7 @@ describe('agents', () => {
     const { sessionId } = await rig.muster('status', name);
     await rig.muster('resume', name);
     expect(await turn(rig, name, 'Which animal?', { text: 'That one' })).toMatchObject({ sessionId });
-    expect(rig.model.lastHeard()).toContain(`Wrote down the ${word}`);
+    expect(rig.model.lastRequest()).toContain(`Wrote down the ${word}`);
     expect(await conversation(rig, name)).toEqual([
       ...before,
       'message Which animal?',
@@ -99,9 +99,9 @@ describe('agents', () => {
 
   test('a fork and a reviewer go on in their own sessions', async ({ rig }) => {
     await turn(rig, 'fork', 'Which animals?');
-    expect(rig.model.lastHeard()).toMatch(/Wrote down the walrus.*Two animals now/);
+    expect(rig.model.lastRequest()).toMatch(/Wrote down the walrus.*Two animals now/);
     await turn(rig, 'reviewed-review', 'Anything else?');
-    expect(rig.model.lastHeard()).toMatch(/\+tea 4.*The hours lack a day/);
+    expect(rig.model.lastRequest()).toMatch(/\+tea 4.*The hours lack a day/);
   });
 
   test('a shell shows its last screen, and runs its command again with its variables', async ({ rig }) => {
@@ -120,7 +120,7 @@ describe('agents', () => {
     const { sessionId } = await rig.muster('status', 'count-geese');
     await rig.muster('adopt', sessionId, '--name', 'adopted', '--view', 'chat');
     await turn(rig, 'adopted', 'And the ducks?');
-    expect(rig.model.lastHeard()).toContain('Nine geese');
+    expect(rig.model.lastRequest()).toContain('Nine geese');
   });
 
   test('search finds messages and the output of tools, and usage adds up the turns', async ({ rig }) => {
@@ -152,7 +152,7 @@ describe('agents', () => {
     expect(readFileSync(draft.attachments[0], 'base64')).toBe(PIXEL);
     await rig.muster('send', 'claude-chat', draft.text, '--attach', draft.attachments[0]);
     await rig.muster('wait', 'claude-chat');
-    expect(rig.model.lastHeard()).toContain('"media_type":"image/png"');
+    expect(rig.model.lastRequest()).toContain('"media_type":"image/png"');
     expect((await callerOf(rig)('host.snapshot')).preferences.theme).toBe('light');
   });
 });
@@ -222,7 +222,7 @@ describe('changes', () => {
 
     await callerOf(rig)('review.send', { agent: 'reviewed' });
     await rig.muster('wait', 'reviewed');
-    expect(rig.model.lastHeard()).toMatch(/Tea costs four.*hours\.txt.*We close at six/);
+    expect(rig.model.lastRequest()).toMatch(/Tea costs four.*hours\.txt.*We close at six/);
     await callerOf(rig)('review.finish', { agent: 'reviewed', to: unreviewed.to });
     expect(await changedPaths(rig, 'reviewed', '--unreviewed')).toEqual([]);
   });
@@ -238,7 +238,7 @@ describe('changes', () => {
     ]);
 
     await turn(rig, 'landed', 'What next?');
-    expect(rig.model.lastHeard()).toMatch(/Write the first part.*Write the second part/);
+    expect(rig.model.lastRequest()).toMatch(/Write the first part.*Write the second part/);
   });
 
   test('a conflict that was handed back does not land until the agent has resolved it', async ({ rig }) => {
@@ -274,7 +274,7 @@ describe('changes', () => {
     expect(rig.git(cwd, 'log', '-1', '--format=%s%d')).toBe('Unpushed work (HEAD -> muster/archived)');
     expect(rig.git(cwd, 'status', '--porcelain')).toBe(' M committed.txt\n?? untracked.txt');
     await turn(rig, 'archived', 'Where were we?');
-    expect(rig.model.lastHeard()).toMatch(/Remember the lynx.*Left it half done/);
+    expect(rig.model.lastRequest()).toMatch(/Remember the lynx.*Left it half done/);
     expect(contents(cwd)).toMatchObject({
       'committed.txt': '100644 committed\nuncommitted\n',
       'untracked.txt': '100600 untracked\n',
@@ -397,7 +397,7 @@ describe('teams, schedules and the mesh', () => {
       .toEqual(['Sent while the server was down']);
     await expect.poll(async () => (await laptop.muster('ps')).map(({ name }) => name)).toContain('claude-chat@desk');
     await turn(laptop, 'claude-chat@desk', 'Hello from afar');
-    expect(rig.model.lastHeard()).toMatch(/walrus.*Hello from afar/);
+    expect(rig.model.lastRequest()).toMatch(/walrus.*Hello from afar/);
     expect(await errorCode(laptop, 'stop', 'claude-chat@desk')).toBe('forbidden');
   });
 });

@@ -17,7 +17,7 @@ someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view
     await waitsWith('Paint it red');
     await core.answer('a', 'deny', { text: rig.model.script('Not red', propose('Paint it blue')) });
     await waitsWith('Paint it blue');
-    expect(rig.model.lastHeard()).toContain('Not red');
+    expect(rig.model.lastRequest()).toContain('Not red');
 
     await core.answer('a', 'allow', { scope: 'session' });
     expect(await core.wait('a', 'idle')).toMatchObject({ mode: 'edits', requests: [] });
@@ -38,8 +38,8 @@ someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view
     await expect(answer('many')).rejects.toThrow('a whole number');
     await answer('3');
     await core.wait('a', 'idle');
-    expect(rig.model.lastHeard().replaceAll('\\', '')).toMatch(/"region":"south"/);
-    expect(rig.model.lastHeard().replaceAll('\\', '')).toMatch(/"count":3/);
+    expect(rig.model.lastRequest().replaceAll('\\', '')).toMatch(/"region":"south"/);
+    expect(rig.model.lastRequest().replaceAll('\\', '')).toMatch(/"count":3/);
   });
 });
 

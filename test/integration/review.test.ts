@@ -94,8 +94,8 @@ test('comments go as one message, and another provider reviews one turn without 
     sharesWith: [],
   });
   await core.wait('a-review', 'idle');
-  expect(rig.model.lastHeard()).toContain('+the second');
-  expect(rig.model.lastHeard()).not.toContain('+the first');
+  expect(rig.model.lastRequest()).toContain('+the second');
+  expect(rig.model.lastRequest()).not.toContain('+the first');
 });
 
 test('a file that an agent names opens in the editor at its line', async ({ rig, core, worker }) => {

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { edits, heard } from '../rig/scripted.ts';
+import { edits, promptsIn } from '../rig/scripted.ts';
 import { addRemote, changedPaths, filesOn, list, test } from '../rig/work.ts';
 
 const subjects = (rig, branch = 'main') => rig.git(rig.shop, 'log', '--format=%s', branch).split('\n');
@@ -59,7 +59,7 @@ test('a conflict with a rewritten base is handed back, and blocks the landing un
   expect(await rig.muster('radar')).toMatchObject([{ kind: 'conflict', files: ['list.txt'] }]);
   await rig.muster('update', 'a', '--hand-back');
   await core.wait('a', 'idle');
-  expect(heard(rig, cwd).at(-1)).toContain('conflicts in list.txt');
+  expect(promptsIn(rig, cwd).at(-1)).toContain('conflicts in list.txt');
   expect((await rig.run(['land', 'a'])).stderr).toContain('conflict markers in list.txt');
   await core.turn('a', "$ sed -i '/^[<=>]/d' list.txt");
   await rig.muster('land', 'a');

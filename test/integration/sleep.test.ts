@@ -25,7 +25,7 @@ someQuick(describe, CLI_SETUPS)('$provider in the $view view', ({ provider, view
     const steps = [{ write: { path: join(rig.shop, 'new.txt'), text: 'x\n' } }, call('env')];
     expect(await core.turn('a', rig.model.script('Wake up', steps))).toMatchObject({ sessionId, view });
     expect(rig.read('shop/new.txt')).toBe('x\n');
-    expect(rig.model.lastHeard()).toContain('ticket 4711');
+    expect(rig.model.lastRequest()).toContain('ticket 4711');
   });
 });
 
@@ -77,5 +77,5 @@ test('an archived Codex thread stays so until the user says otherwise', async ({
     .toMatchObject({ status: 'asleep', queued: 1, problem: { code: 'session-archived' } });
   await core.call('agent.resume', { agent: 'a', unarchive: true });
   expect(await core.wait('a', 'idle')).toMatchObject({ sessionId, queued: 0 });
-  expect(rig.model.lastHeard()).toMatch(/walrus.*Which animal/);
+  expect(rig.model.lastRequest()).toMatch(/walrus.*Which animal/);
 });

@@ -101,7 +101,7 @@ test('a mention wakes its reader, who answers in the channel and gets what it mi
     .poll(async () => (await core.call('channel.read', { channel: 'general' })).posts.at(-1))
     .toMatchObject({ from: 'ann', text: 'Heard.' });
   await core.turn('ann', 'More');
-  expect(rig.model.lastHeard().match(/\[Post \d/g)).toEqual(['[Post 3', '[Post 1', '[Post 2']);
+  expect(rig.model.lastRequest().match(/\[Post \d/g)).toEqual(['[Post 3', '[Post 1', '[Post 2']);
   expect([existsSync(join(rig.shop, 'x')), await core.rows('anna'), await core.rows('deaf')]).toEqual([false, [], []]);
 
   // The answer needed no approval, so it stayed in its family.

@@ -61,7 +61,7 @@ test('a task waits out a usage limit with its holder, also across a restart', as
   const later = await startCore(rig);
   await expect.poll(() => later.lines('one')).toContainEqual(expect.stringContaining('The usage limit has reset'));
   vi.useRealTimers();
-  await expect.poll(() => rig.model.lastHeard()).toMatch(/Result of task 1 from the agent one.*The wall stands/);
+  await expect.poll(() => rig.model.lastRequest()).toMatch(/Result of task 1 from the agent one.*The wall stands/);
   expect([rig.read('shop/wall'), await later.rows('spare')]).toEqual(['brick\n', []]);
   await later.close();
 });
@@ -85,7 +85,7 @@ test('a turn that ends without finish_task is no finished task', QUICK, async ({
   await Promise.all([team.start('lead'), team.start('cook', { role: 'cook' })]);
   const text = rig.model.script('Boil the sea', [{ text: 'I could not' }]);
   await team.as('lead', 'task.add', { role: 'cook', text });
-  await expect.poll(() => rig.model.lastHeard()).toMatch(/Result of task 1 .*ended with no result.*I could not/);
+  await expect.poll(() => rig.model.lastRequest()).toMatch(/Result of task 1 .*ended with no result.*I could not/);
   await core.call('task.add', { role: 'cook', text });
   await expect.poll(team.tasks).toEqual(['ended cook I could not', 'ended cook I could not']);
   expect((await rig.run(['task', 'ls'])).stdout).toMatch(/^2 .*cook +ended with no result/m);
@@ -116,7 +116,7 @@ test('a task that is interrupted for a change of view stays with its holder', as
   rig.model.script('Boil', [{ text: 'Boiled.' }]);
   await core.call('agent.view', { agent: 'cook', view: 'terminal', now: true });
   await core.turn('cook', rig.model.script('Go on', [{ text: 'Boiled.' }]));
-  expect([await team.tasks(), rig.model.lastHeard().match(/\[Task 1 /g).length]).toEqual([['ended cook Boiled.'], 1]);
+  expect([await team.tasks(), rig.model.lastRequest().match(/\[Task 1 /g).length]).toEqual([['ended cook Boiled.'], 1]);
 });
 
 test('a task that is cancelled before the model has it is not sent again', async ({ rig, core, team }) => {
@@ -128,7 +128,7 @@ test('a task that is cancelled before the model has it is not sent again', async
   const { id } = await core.call('task.add', { role: 'builder', text: 'Build the shed' });
   await expect.poll(() => rig.read('waiting')).toBe('');
   await core.call('task.cancel', { id });
-  await expect.poll(() => rig.model.lastHeard()).toContain('was cancelled');
+  await expect.poll(() => rig.model.lastRequest()).toContain('was cancelled');
   await core.wait('a', 'idle');
-  expect(rig.model.lastHeard()).not.toContain('Build the shed');
+  expect(rig.model.lastRequest()).not.toContain('Build the shed');
 });

@@ -44,8 +44,8 @@ test('a post stays in its workspace, and a mention that reaches nobody says why'
   await team.as('near', 'channel.post', { channel: 'general', text: 'More shop news' });
   await post('News for all', '--all-workspaces');
   await core.turn('far', 'Anything new?');
-  expect(rig.model.lastHeard()).toContain('News for all');
-  expect(rig.model.lastHeard()).not.toMatch(/shop news/i);
+  expect(rig.model.lastRequest()).toContain('News for all');
+  expect(rig.model.lastRequest()).not.toMatch(/shop news/i);
   const read = async (...flags) => (await rig.muster('read', 'general', ...flags)).posts.map(({ seq }) => seq);
   expect([await read('--cwd', barn), await read('--cwd', rig.shop), await read()]).toEqual([[3], [1, 2, 3], [1, 2, 3]]);
 });

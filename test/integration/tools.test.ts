@@ -28,7 +28,7 @@ someQuick(describe, SETUPS)('$provider in the $view view', ({ provider, view }) 
     await core.wait('scribe', 'idle');
     await core.turn('scribe', 'Again');
 
-    const heard = rig.model.lastHeard();
+    const heard = rig.model.lastRequest();
     for (const text of ['quill', 'The red one', '[Post 1 in #news from the user] /clear the barley'])
       expect([text, heard.split(text).length - 1]).toEqual([text, 1]);
     expect(await team.mail('scribe')).toEqual(['user post /clear the barley: delivered']);
@@ -45,7 +45,7 @@ test('a lead starts a child, waits for it, reads it and stops it', QUICK, async 
   await core.start('lead', 'claude', { view: 'chat', mode: 'plan', prompt: rig.model.script('Delegate', steps) });
   await core.wait('lead', 'idle');
 
-  const heard = rig.model.lastHeard();
+  const heard = rig.model.lastRequest();
   for (const text of [
     'scale: your family, codex',
     '[Answer from the agent scale] Nine kilos.',
@@ -75,7 +75,7 @@ test('a wait that would outlast a tool call returns, and what it waited for come
   await core.start('lead', 'claude', { view: 'chat', prompt: rig.model.script('Delegate', steps) });
   await expect.poll(() => core.lines('lead')).toContain('turn completed');
   for (const text of ['waits for the user to allow it', 'has not answered yet', 'No answer has come yet'])
-    expect(rig.model.lastHeard()).toContain(text);
+    expect(rig.model.lastRequest()).toContain(text);
 
   // The requests outlast the host too.
   await core.close();

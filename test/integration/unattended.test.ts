@@ -99,7 +99,7 @@ test(
     await rig.muster('schedule', 'rm', 'often');
     const [agent, ...others] = await core.call('agent.list');
     expect([agent.git.worktree !== undefined, agent.cwd === rig.shop, others]).toEqual([true, false, []]);
-    expect(rig.model.lastHeard()).toContain('Sort the issues.');
+    expect(rig.model.lastRequest()).toContain('Sort the issues.');
     held.open();
 
     const flags = [

@@ -25,7 +25,7 @@ someQuick(describe, CLIS)('%s', (provider) => {
     expect(await core.lines('a')).toEqual(
       [0, 1, 2, 3, 4].flatMap((n) => [`message say ${n}`, `run echo ${n}: ok`, `said Said ${n}`, 'turn completed']),
     );
-    expect(rig.model.lastHeard()).toMatch(/say 0.*say 1.*say 2.*say 3.*say 4/);
+    expect(rig.model.lastRequest()).toMatch(/say 0.*say 1.*say 2.*say 3.*say 4/);
   });
 
   test('switches before any turn, and carries a draft out of the terminal', async ({ core }) => {

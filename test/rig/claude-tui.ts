@@ -5,7 +5,7 @@ import { gate } from './model/model.ts';
 export const numbered = (count, word = 'line') => Array.from({ length: count }, (_, n) => `${word} ${n}`).join('\n');
 
 /** How often the model's last request holds this text in what the user said. */
-export const timesHeard = (rig, text) => rig.model.requests.at(-1).prompts.join('\n').split(text).length - 1;
+export const timesReceived = (rig, text) => rig.model.requests.at(-1).prompts.join('\n').split(text).length - 1;
 
 /** Scripts a prompt to which the model has said nothing yet. */
 export function thinking(rig, text) {

@@ -25,7 +25,7 @@ export function subscribe(rig) {
   });
 }
 
-/** A server on loopback, such as a gateway or a proxy, that notes each request and refuses it. */
+/** A server on loopback, such as a gateway or a proxy, that records each request and refuses it. */
 export async function startRefuser(status = 502) {
   const requests = [];
   const server = createServer(({ url, headers }, response) => {

@@ -25,11 +25,11 @@ export async function startDesktop(rig, { hasTray = true } = {}) {
   if (hasTray)
     start('trayer', '--edge', 'bottom', '--align', 'right', '--widthtype', 'pixel', '--width', '32', '--height', '32');
 
-  let heard = '';
+  let monitored = '';
   const monitor = start('dbus-monitor', "interface='org.freedesktop.Notifications',member='Notify'");
   await firstLine(monitor);
   monitor.stdout.setEncoding('utf8').on('data', (text) => {
-    heard += text;
+    monitored += text;
   });
   const owners = start('dbus-monitor', "member='NameOwnerChanged',arg0='org.freedesktop.Notifications'");
   await firstLine(owners);
@@ -47,13 +47,13 @@ export async function startDesktop(rig, { hasTray = true } = {}) {
     windows,
     /** Every notification that was sent to the daemon. */
     notifications: () =>
-      [...heard.matchAll(/member=Notify\n.*\n.*\n.*\n +string "(.*)"\n +string "([\s\S]*?)"\n +array/g)].map(
+      [...monitored.matchAll(/member=Notify\n.*\n.*\n.*\n +string "(.*)"\n +string "([\s\S]*?)"\n +array/g)].map(
         ([, title, body]) => ({
           title,
           body,
         }),
       ),
-    hasSentIcon: () => /"(image|icon)[-_]data"/.test(heard),
+    hasSentIcon: () => /"(image|icon)[-_]data"/.test(monitored),
     displayed: () => Number(run('dunstctl', 'count', 'displayed')),
     clickNotification: () => run('dunstctl', 'action', '0'),
     /** They never time out here, and the daemon draws them all anew for each. */

@@ -72,7 +72,7 @@ export const FAULTS = {
     await delay(300 + world.random.below(1200));
     limitFiles(pids, 'unlimited');
   },
-  // Past 5 s the host halts, so this meets both ways of waiting.
+  // Past 5 s the host halts, so this covers both a wait for the lock and a halt.
   async 'held database'({ rig, random }) {
     const release = holdDatabase(rig);
     await delay(500 + random.below(8000));
@@ -100,7 +100,7 @@ class World {
 
   keepers = () => running(this.rig, 'keeper.js');
 
-  /** The inspector now and then loses an answer to the garbage collector. */
+  /** Retried, because the inspector's result is sometimes garbage-collected before it is read. */
   inMain = (...args) => eventually(() => this.app.evaluate(...args));
 
   /** Agents' processes, by their launch. */
@@ -137,8 +137,8 @@ class World {
   /** A caller that got no receipt sends again with the same id. */
   send = ({ agent, id, text }) => eventually(() => this.call('agent.send', { agent, id, text }));
 
-  /** Does what a user would: allows what asks, and resumes what has messages waiting. */
-  async attend() {
+  /** Does what a user would: allows each request, and resumes each agent that has queued messages. */
+  async actAsUser() {
     const agents = await this.call('agent.list');
     for (const { name: agent, status, requests, queued, isQueuePaused } of agents) {
       if (requests[0])
@@ -170,33 +170,43 @@ class World {
           .split('\n')
           .filter((line) => line === id).length
       : 0;
-    const heard = Math.max(0, ...this.rig.model.requests.map(({ prompts }) => prompts.join().split(text).length - 1));
-    const facts = { state, rows: count('message', text), heard, answers: count('said', `<${id}>`), ran };
-    const told = `${id}: ${JSON.stringify(facts)}`;
+    const received = Math.max(
+      0,
+      ...this.rig.model.requests.map(({ prompts }) => prompts.join().split(text).length - 1),
+    );
+    const facts = { state, rows: count('message', text), received, answers: count('said', `<${id}>`), ran };
+    const message = `${id}: ${JSON.stringify(facts)}`;
     // A pause may cut a turn short, but the session must have its message.
     if (fault === 'pause all')
-      return ok(state === 'delivered' && facts.rows === 1 && heard === 1 && this.isKept(text) && ran <= 1, told);
+      return ok(
+        state === 'delivered' && facts.rows === 1 && received === 1 && this.isInLastRequest(text) && ran <= 1,
+        message,
+      );
     if (!ENDS_AGENTS.includes(fault))
-      return deepStrictEqual(facts, { state: 'delivered', rows: 1, heard: 1, answers: 1, ran: Number(asks) }, told);
+      return deepStrictEqual(
+        facts,
+        { state: 'delivered', rows: 1, received: 1, answers: 1, ran: Number(asks) },
+        message,
+      );
     ok(
-      ['delivered', 'uncertain'].includes(state) && facts.rows === 1 && Math.max(heard, facts.answers, ran) <= 1,
-      told,
+      ['delivered', 'uncertain'].includes(state) && facts.rows === 1 && Math.max(received, facts.answers, ran) <= 1,
+      message,
     );
   }
 
   /** Whether the model's last request from this message's agent has it. */
-  isKept(text) {
+  isInLastRequest(text) {
     const mark = text.replace(/\d+-\d+>$/, '');
     const last = this.rig.model.requests.findLast(({ prompts }) => prompts.join().includes(mark));
     return last?.prompts.join().includes(text);
   }
 
-  async checkRest() {
-    const agents = await this.attend();
+  async checkSettled() {
+    const agents = await this.actAsUser();
     const states = agents.map(({ name, status, queued, requests, pid, problem }) => {
-      const isAtRest =
+      const isSettled =
         queued === 0 && requests.length === 0 && (status === 'idle' ? isAlive(pid) : status === 'asleep' && !pid);
-      return isAtRest ? name : `${name} is ${status} with ${queued} queued: ${problem?.message}`;
+      return isSettled ? name : `${name} is ${status} with ${queued} queued: ${problem?.message}`;
     });
     deepStrictEqual(states, this.names);
     const running = agents.filter(({ pid }) => pid);
@@ -248,17 +258,17 @@ class World {
     const messages = this.names.flatMap((agent) =>
       Array.from({ length: 1 + this.random.below(2) }, (_, number) => this.plan(agent, number)),
     );
-    const strikeAt = performance.now() + this.random.below(1500);
+    const faultAt = performance.now() + this.random.below(1500);
     const sending = Promise.all(messages.map(this.send));
-    while (performance.now() < strikeAt) {
-      await this.attend();
+    while (performance.now() < faultAt) {
+      await this.actAsUser();
       await Promise.all([...this.names.map((name) => this.rowsOf(name)), delay(50)]);
     }
     await FAULTS[fault](this);
     await this.open();
     await sending;
     const after = await eventually(async () => {
-      const agents = await this.checkRest();
+      const agents = await this.checkSettled();
       for (const message of messages) await this.checkMessage(message, fault);
       return agents;
     });

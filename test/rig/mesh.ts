@@ -133,7 +133,7 @@ export async function createMesh() {
   const [rigs, closers] = [[], []];
   const mesh = {
     port: await reservePort(),
-    later: (close) => closers.push(close),
+    onDispose: (close) => closers.push(close),
     async rig() {
       const rig = await createTestRig({ MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` });
       rigs.push(rig);
@@ -142,9 +142,9 @@ export async function createMesh() {
       if (rig !== rigs[0]) cpSync(rigs[0].shop, rig.shop, { recursive: true });
       return rig;
     },
-    /** One that is in no space yet. */
+    /** Starts a host that is in no space yet. */
     host: async (name) => startHostIn(await mesh.rig(), name),
-    /** The first makes the space and runs its server. Each of the others has a `link` to it that can be cut. */
+    /** Starts these hosts in one space. The first creates it and runs its server. Each of the others has a `link` to it that can be cut. */
     async of(...names) {
       const hosts = await Promise.all(names.map(mesh.host));
       await hosts[0].call('mesh.init', { name: names[0], listen: `${mesh.port}` });

@@ -1,4 +1,4 @@
-// Sessions that the real CLIs make with no Muster round them.
+// Sessions that the real CLIs make outside Muster.
 import { execFile } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -44,7 +44,7 @@ export function trustInClis(rig) {
   );
 }
 
-/** The CLI's own interface in a plain terminal, of which Muster knows only that it is a shell. */
+/** Runs the CLI's own TUI in a terminal that Muster knows only as a shell. */
 export async function inOwnTerminal(rig, core, provider, prompt) {
   trustInClis(rig);
   const flags = { claude: '--permission-mode default', codex: '--no-daemon' }[provider];

@@ -1,5 +1,5 @@
-// An ACP agent that needs no model, for tests of what lies above the providers. It starts in a tenth of a CLI's time.
-// In a prompt, a line `$ COMMAND` is run, and a line `write PATH JSON-TEXT` edits that file. Each prompt is logged in ~/heard.
+// An ACP agent that needs no model, for tests of review, undo and landing. It starts much faster than a CLI.
+// In a prompt, a line `$ COMMAND` is run, and a line `write PATH JSON-TEXT` edits that file. Each prompt is logged in ~/prompts.
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
@@ -9,7 +9,7 @@ import { serve, updatesFor } from './acp-agent.mjs';
 async function answer({ sessionId, prompt }) {
   const { say, callTool } = updatesFor(sessionId);
   const text = prompt.map((part) => part.text).join('\n');
-  appendFileSync(join(process.env.HOME, 'heard'), `${JSON.stringify({ cwd: process.cwd(), text })}\n`);
+  appendFileSync(join(process.env.HOME, 'prompts'), `${JSON.stringify({ cwd: process.cwd(), text })}\n`);
   // Lines in a code block are quoted output, and are not run.
   for (const line of text.replace(/^(`{3,}).*?^\1/gms, '').split('\n')) {
     const [, command] = /^\$ (.+)/.exec(line) ?? [];

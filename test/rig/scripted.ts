@@ -22,8 +22,8 @@ export const edits = (files) =>
     .join('\n');
 
 /** The prompts that scripted agents have received in a folder. */
-export function heard(rig, folder) {
-  const lines = existsSync(join(rig.home, 'heard')) ? rig.read('heard').trim().split('\n') : [];
+export function promptsIn(rig, folder) {
+  const lines = existsSync(join(rig.home, 'prompts')) ? rig.read('prompts').trim().split('\n') : [];
   return lines.map((line) => JSON.parse(line)).flatMap(({ cwd, text }) => (cwd === folder ? text : []));
 }
 

@@ -1,14 +1,14 @@
 import { expect, vi } from 'vitest';
 import { WAIT_MS } from './waiting.ts';
 
-/** A transcript in a few words per row. */
+/** A transcript as one short line per row. */
 export const outline = (rows) =>
   rows.map((row) => {
     if (row.kind === 'tool') return `${row.tool} ${row.title}: ${row.state}`;
     return row.kind === 'turn' ? `turn ${row.outcome}` : `${row.kind} ${row.text}`;
   });
 
-/** What a test asks of a host, in few words. */
+/** Short forms of the commands that tests call most. */
 export function shorthand(call, rig) {
   const core = {
     call,

@@ -1,4 +1,4 @@
-// What differs by provider in making it do a thing.
+// The settings and model steps that make each provider use one of its features.
 import { join } from 'node:path';
 
 const MCP_SERVER = join(import.meta.dirname, 'mcp-server.mjs');
@@ -34,7 +34,7 @@ export function withMcp(provider, rig) {
 /** The steps that put a plan to the user. */
 export const PLANS = {
   claude: (plan) => [
-    (heard) => ({ write: { path: /[\w/.-]+\/plans\/[\w-]+\.md/.exec(heard)[0], text: plan } }),
+    (request) => ({ write: { path: /[\w/.-]+\/plans\/[\w-]+\.md/.exec(request)[0], text: plan } }),
     { tool: { name: 'ExitPlanMode', input: {} } },
   ],
   codex: (plan) => [{ text: `<proposed_plan>\n${plan}\n</proposed_plan>` }],

@@ -25,7 +25,7 @@ export const test = base.extend({
       open: () => team.policy({ messaging: 'open', starting: 'open' }),
       child: (parent, name, more = {}) =>
         team.as(parent, 'agent.start', { name, cwd: rig.shop, view: 'chat', ...more }),
-      /** What it was sent by anyone but the user, with each receipt. */
+      /** The messages that the agent got from anyone but the user, each with its delivery state. */
       mail: async (name) =>
         (await core.rows(name))
           .filter(({ kind, from, via }) => kind === 'message' && (via || from !== 'user'))

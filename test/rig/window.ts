@@ -13,7 +13,7 @@ import { WAIT_MS } from './waiting.ts';
 /** Waits until a locator is as expected. */
 export const see = expectPage.configure({ timeout: WAIT_MS });
 
-/** A double click whose second half comes once `settled` has seen what the first did, so that rows have slid. */
+/** A double click whose second half comes once `settled` has seen the effect of the first, by when rows may have moved. */
 export async function doubleClick(target, settled, button = 'left') {
   const { mouse } = target.page();
   await target.click({ button });
@@ -64,7 +64,7 @@ async function open(rig, pageErrors) {
     chat: (name) => page.getByRole('region', { name: `Chat with ${name}` }),
     box: (name) => page.getByRole('textbox', { name: `Message to ${name}` }),
 
-    /** Keeps the page's calls of one command from the host, as a busy machine would. Returns what lets them through. */
+    /** Delays the page's calls of one command, as a busy machine would. Returns the function that lets them through. */
     async holdCalls(command) {
       const gate = await app.evaluateHandle(
         ({ ipcMain }, [channel, held]) => {

@@ -70,7 +70,7 @@ export const test = base.extend({
   },
 });
 
-/** The mode in which a provider runs commands unasked. Claude Code refuses full access to root. */
+/** The mode in which a provider runs commands without asking. Claude Code refuses full access to root. */
 export function unasked(rig, provider) {
   rig.write('.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash'] } }));
   return provider === 'opencode' ? 'full' : 'edits';

@@ -58,7 +58,7 @@ export function createRepository(rig, name, { parent, canPush }) {
           .map((line) => line.split(' ')),
       ),
 
-    /** Lends a clone with a branch checked out, and takes in what is committed there. A new branch starts at `main`. */
+    /** Calls `use` on a clone with the branch checked out, and pushes its commits. A new branch starts at `main`. */
     change(branch, use) {
       const clone = mkdtempSync(join(rig.root, 'tmp', 'clone-'));
       rig.git(rig.home, 'clone', `--branch=${branch in repository.branches() ? branch : 'main'}`, path, clone);

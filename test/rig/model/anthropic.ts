@@ -35,7 +35,7 @@ export const anthropic = {
   path: '/v1/messages',
 
   /** The answer to a request that is the CLI's own, such as for a title. Those offer no tools. */
-  aside: (body) =>
+  backgroundReply: (body) =>
     body.tools?.length ? undefined : { text: body.output_config?.format ? '{"title":"A task"}' : 'ok' },
 
   /** What the user said, and the model's steps in between, oldest first. */
@@ -76,5 +76,5 @@ export const anthropic = {
     yield { type: 'message_stop' };
   },
 
-  wordsIn: (event) => event.delta?.text,
+  textIn: (event) => event.delta?.text,
 };

@@ -21,7 +21,7 @@ export const chat = {
   path: '/v1/chat/completions',
 
   /** The request for a title offers no tools. */
-  aside: (body) => (body.tools ? undefined : { text: 'A task' }),
+  backgroundReply: (body) => (body.tools ? undefined : { text: 'A task' }),
 
   history: (body) =>
     body.messages.flatMap(({ role, content }) => {
@@ -54,5 +54,5 @@ export const chat = {
     };
   },
 
-  wordsIn: (event) => event.choices[0].delta.content,
+  textIn: (event) => event.choices[0].delta.content,
 };

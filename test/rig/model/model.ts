@@ -1,11 +1,11 @@
-// The scripted model: one loopback server that every CLI takes for its vendor.
+// The scripted model: one loopback server that every CLI uses as its vendor's API.
 //
 // A script is a list of steps, one for each request of a turn. A step, or the function that makes one from the
 // request's JSON, may have:
 //   text, thinking                          what the model says
 //   run (+ asks), read, write, edit, tool   one tool call; `asks` makes Codex ask to leave its sandbox
 //   status, error, headers                  an HTTP failure instead
-//   unless                                  the model that is spared the failure
+//   unless                                  a model name for which the step does not fail
 //   gate                                    holds the answer until the gate is opened
 //   midway                                  a gate in the text, after the word "midway"
 //   breaksOnce                              the stream breaks there, and the step takes these fields for the retry
@@ -51,10 +51,10 @@ export async function startModel(improvise = (_prompt) => [{ text: 'ok' }]) {
     const api = [anthropic, openai, chat].find(({ path }) => path === request.url.split('?')[0]);
     if (!api) return reply(404, {});
     const body = await json(request);
-    const aside = api.aside(body);
-    if (!aside)
+    const backgroundReply = api.backgroundReply(body);
+    if (!backgroundReply)
       requests.push({ body, headers: request.headers, prompts: api.history(body).flatMap(({ text }) => text ?? []) });
-    const next = aside ?? nextStep(api.history(body));
+    const next = backgroundReply ?? nextStep(api.history(body));
     const step = typeof next === 'function' ? next(JSON.stringify(body)) : next;
     await step.gate?.pass();
     if (step.status && !body.model.includes(step.unless)) return reply(step.status, api.error(step), step.headers);
@@ -64,7 +64,7 @@ export async function startModel(improvise = (_prompt) => [{ text: 'ok' }]) {
     for (const event of api.events(step, body)) {
       if (response.destroyed) return;
       response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
-      const words = api.wordsIn(event);
+      const words = api.textIn(event);
       if (words && step.paceMs) await delay(step.paceMs);
       if (words !== 'midway ') continue;
       await step.midway?.pass();
@@ -83,8 +83,8 @@ export async function startModel(improvise = (_prompt) => [{ text: 'ok' }]) {
     url: `http://127.0.0.1:${server.address().port}`,
     /** Every request of a turn, with what the user had said by then. */
     requests,
-    /** All of the last request, as JSON. */
-    lastHeard: () => JSON.stringify(requests.at(-1).body),
+    /** The body of the last request, as JSON. */
+    lastRequest: () => JSON.stringify(requests.at(-1).body),
     /** Answers a prompt that holds this text with these steps. Returns the text. */
     script(text, steps) {
       scripts.set(text, steps);

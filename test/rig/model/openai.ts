@@ -26,7 +26,7 @@ export const openai = {
   path: '/v1/responses',
 
   /** The TUI asks for a title, with a schema for the answer. */
-  aside: (body) => (body.text?.format ? { text: '{"title":"A task"}' } : undefined),
+  backgroundReply: (body) => (body.text?.format ? { text: '{"title":"A task"}' } : undefined),
 
   history: (body) =>
     body.input.flatMap((item) => {
@@ -65,5 +65,5 @@ export const openai = {
     };
   },
 
-  wordsIn: (event) => event.delta,
+  textIn: (event) => event.delta,
 };

@@ -1,15 +1,15 @@
-// A model-based test of taking work in, over real git and a host that gets killed.
+// A model-based test of review, undo and landing, over real git and a host that gets killed.
 import fc from 'fast-check';
 import { createRig } from '../rig.ts';
 import { STEPS } from './steps.ts';
 import { World } from './world.ts';
 
-/** About half of these apply when their time comes. */
+/** About half of the generated steps apply, and the rest are skipped. */
 const MAX_STEPS = 80;
 
 const hasDone = (what) => (world, agent) => world.done.has(`${agent} ${what}`);
 
-/** A step that could only be refused is passed over. */
+/** A step that could only be refused is skipped. */
 const APPLIES = {
   land: (world, agent) => world.wouldLand(agent) !== world.git(world.rig.shop, ['rev-parse', 'main^{tree}']),
   update: (world, agent) => world.attempt(world.folders[agent], ['merge-base', 'main', 'HEAD']) !== world.base(),
@@ -41,7 +41,7 @@ const commands = Object.entries(STEPS).flatMap(([name, [weight, fields, perform]
   ),
 );
 
-/** Plays the sequence of one seed, and returns its steps and what came of them. With `shrinks`, a failure is cut down first. */
+/** Plays the sequence of one seed, and returns its steps and what came of them. With `shrinks`, a failing sequence is shortened first. */
 export async function runSequence(seed, { shrinks = false } = {}) {
   const history = [];
   const property = fc.asyncProperty(
