@@ -6,6 +6,9 @@ const ORDER = {
   'electron/features': `mesh schedules runs races teams history archives landing checks radar review checkpoints accounts
     notifications worktrees`,
   renderer: 'app features shell ui',
+  'renderer/features': `application navigation palette settings overview roster welcome mesh schedules races teams history
+    new-agent agent-tab accounts side-panel chat inbox composer transcript radar landing worktrees review checkpoints jobs
+    terminal agents workspaces files`,
   shared: 'format contract util',
 };
 

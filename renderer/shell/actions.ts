@@ -1,268 +1,136 @@
-import { GUESTS } from '../../shared/contract/address';
-import { isRunning } from '../../shared/contract/agents/constants';
 import type { Agent } from '../../shared/contract/agents/schemas';
-import { type ActionId, actions } from '../../shared/contract/desktop/actions';
-import type { PeerPermission } from '../../shared/contract/mesh/permissions';
-import {
-  newAgent,
-  newRace,
-  newShell,
-  newTeam,
-  resumeAgent,
-  stopAgent,
-  switchView,
-} from '../features/agents/operations';
-import { exportTranscript } from '../features/history/export';
-import { closeJob } from '../features/jobs/shown-job';
-import { changeEffect } from '../features/landing/effects';
-import { focusNextRegion } from '../features/navigation/regions';
-import { workspaceWithUnsentTask } from '../features/new-agent/new-agent-form';
-import { closeReview } from '../features/review/store';
-import { pickFolders } from '../features/workspaces/add-folders';
-import { focusSoon } from '../ui/focus';
-import type { MenuItem } from '../ui/menu';
-import { attempt, showToast } from '../ui/toasts';
-import { call, desktop, isConsole } from './bridge';
-import { openDialog } from './dialogs';
+import type { CommandName } from '../../shared/contract/command';
+import type { ActionId } from '../../shared/contract/desktop/actions';
+import { ACTION_IDS, actions as builtInActions } from '../../shared/contract/desktop/actions';
+import type { Workspace } from '../../shared/contract/workspaces/schemas';
+import type { MenuItem } from '../ui/menu-types';
+import { attempt } from '../ui/toasts';
+import { canRun } from './access';
 import { shortcutOf } from './keys';
-import { closeTab, paneOf, shiftTab, splitTab, stepTab } from './layout';
-import { findAgent, findProvider, mayDo, useHost } from './store';
-import { panesOnScreen } from './tab-controls';
-import { changeLayout, showAgent, shownAgentId, useLayout } from './tabs';
+import type { Tab } from './layout';
+import { focusedTab } from './layout';
+import { focusedAgentId } from './on-screen';
+import { findAgent } from './store';
+import { agentIdOf } from './tab-kinds';
+import { useLayout } from './tabs';
 
-export const AGENT_ACTIONS: ActionId[] = [
-  'show-changes',
-  'land',
-  'bring',
-  'standings',
-  'shell-here',
-  'run',
-  'stop-run',
-  'open-server',
-  'show-output',
-  'rename',
-  'mark-unread',
-  'mute',
-  'unmute',
-  'interrupt',
-  'stop',
-  'resume',
-  'adopt',
-  'hand-over',
-  'export',
-  'resources',
-  'rules',
-  'detach',
-  'remove',
-];
-
-const CONVERSATION_ACTIONS: ActionId[] = ['switch-view', 'new-session', 'interrupt-and-drop'];
-/** Of the actions on an agent, those that leave a session in another process alone. Stopping asks first. */
-const FOR_MIRRORS: ActionId[] = ['rename', 'mark-unread', 'mute', 'unmute', 'stop', 'adopt', 'export', 'remove'];
-
-/** Those that the console has, and by what its host must allow, those for an agent of another host. */
-const FOR_CONSOLE: ActionId[] = ['mute', 'unmute', 'interrupt', 'interrupt-and-drop', 'stop', 'resume'];
-const FOR_REMOTE: Partial<Record<ActionId, PeerPermission | true>> = {
-  'mark-unread': true,
-  mute: true,
-  unmute: true,
-  'show-changes': 'look',
-  bring: 'look',
-  interrupt: 'send',
-  'interrupt-and-drop': 'send',
-  stop: 'stop',
-  resume: 'start',
-  remove: 'remove',
-};
-
-function isOffered(id: ActionId, agent: Agent): boolean {
-  if (isConsole && !FOR_CONSOLE.includes(id)) return false;
-  const deed = FOR_REMOTE[id];
-  // A guest has no turns to end.
-  if (agent.host === GUESTS) return deed === true;
-  if (agent.host) return deed === true || (deed !== undefined && mayDo(deed, agent));
-  return !agent.mirror || FOR_MIRRORS.includes(id);
+/** What an action is run on. */
+export interface Target {
+  tab?: Tab;
+  agent?: Agent;
 }
 
-/** None while the overview hides the tabs. */
-export const focusedAgent = (): Agent | undefined => findAgent(shownAgentId(useLayout.getState()));
+/** An id from shared/contract/desktop/actions.ts has a label, a key and a native menu item there. Any other needs a label. */
+type ActionName = { id: ActionId; label?: undefined } | { id: string; label: string };
 
-/** Those that wait come first, then those with a result that has not been read. */
-function showNextNeeding(current: Agent | undefined): void {
-  const { agents } = useHost.getState();
-  const at = agents.findIndex(({ id }) => id === current?.id);
-  const inTurn = [...agents.slice(at + 1), ...agents.slice(0, at + 1)];
-  const next = inTurn.find(({ status }) => status === 'blocked') ?? inTurn.find(({ unread }) => unread);
-  if (next) showAgent(next.id);
-  else showToast('No agent needs you.');
+interface ActionRules<Subject> {
+  /** More words by which the palette finds it. */
+  keywords?: string[];
+  /** Puts it in an agent's menu, which is sorted by this number. */
+  menuOrder?: number;
+  /** The command that it runs. The action is offered only where the host accepts that command. */
+  command?: CommandName;
+  /** Any further condition for offering it. */
+  when?(subject: Subject): unknown;
+  /** The user is shown any error that it throws. */
+  run(subject: Subject): unknown;
 }
 
-async function showInbox(): Promise<void> {
-  useLayout.setState({ isRosterHidden: false });
-  if (!(await focusSoon('.inbox [data-stop]'))) showToast('The inbox is empty.');
+type Action = ActionName & ActionRules<Target>;
+
+const registered = new Map<string, Action>();
+
+/** Adds an action to the palette. */
+export const addAction = (action: Action): void => void registered.set(action.id, action);
+
+/** Adds an action on one agent. The access of its `command` decides whether mirrors and remote agents get it. */
+export function addAgentAction(action: ActionName & ActionRules<Agent> & { command: CommandName }): void {
+  const { command, when = () => true, run } = action;
+  addAction({
+    ...action,
+    when: ({ agent }) => agent && canRun(command, agent) && when(agent),
+    run: ({ agent }) => agent && run(agent),
+  });
 }
 
-function showComposer({ id, view }: Agent): Promise<boolean> {
-  if (view === 'terminal') useLayout.setState({ isPanelHidden: false, isTeamShown: false, panelTab: 'transcript' });
-  closeReview(id);
-  closeJob(id);
-  return focusSoon(`[data-composer="${id}"]`);
+export const targetOfTab = (tab: Tab): Target => ({ tab, agent: findAgent(agentIdOf(tab)) });
+
+function focusedTarget(): Target {
+  const layout = useLayout.getState();
+  return { tab: focusedTab(layout), agent: findAgent(focusedAgentId(layout)) };
 }
 
-function split({ id }: Agent): void {
-  if (paneOf(useLayout.getState(), id)?.tabs.length === 1)
-    showToast('This tab has a pane to itself. Open another tab to split them.');
-  changeLayout((layout) => splitTab(layout, id));
+const applies = ({ command, when = () => true }: Action, target: Target): boolean =>
+  (!command || canRun(command)) && Boolean(when(target));
+
+function run(action: Action | undefined, target: Target): void {
+  // A menu can stay open while its agent changes.
+  const current = { ...target, agent: findAgent(target.agent?.id) };
+  if (action && applies(action, current)) void attempt(Promise.try(action.run, current));
 }
 
-async function copy(agent: Agent | undefined): Promise<void> {
-  const text = getSelection()?.toString() || panesOnScreen.get(agent?.id ?? '')?.selection?.();
-  if (text) await desktop('writeClipboard', { text });
+/** Does nothing if the action does not apply to the target. */
+export const runAction = (id: ActionId, target = focusedTarget()): void => run(registered.get(id), target);
+
+type ActionItem = MenuItem & { id: string; keywords?: string[] };
+
+function itemsOf(actions: Action[], target: Target): ActionItem[] {
+  return actions
+    .filter((action) => applies(action, target))
+    .map((action) => ({
+      id: action.id,
+      keywords: action.keywords,
+      ...(action.label === undefined
+        ? { label: builtInActions[action.id].label, shortcut: shortcutOf(action.id) }
+        : { label: action.label }),
+      run: () => run(action, target),
+    }));
 }
 
-/** What an action does for this agent, or nothing where it does not apply. */
-function effectOf(id: ActionId, agent: Agent | undefined): (() => unknown) | false | undefined {
-  const isForAgent = AGENT_ACTIONS.includes(id) || actions[id].menu === 'Changes' || CONVERSATION_ACTIONS.includes(id);
-  if (agent && isForAgent && !isOffered(id, agent)) return undefined;
-  switch (id) {
-    case 'adopt':
-      return (
-        agent?.mirror && (() => openDialog({ kind: 'new-agent', session: agent.sessionId, provider: agent.provider }))
-      );
-    case 'hand-over':
-      return agent?.mode && (() => openDialog({ kind: id, agentId: agent.id }));
-    case 'export':
-      return (
-        agent &&
-        findProvider(agent.provider)?.can.transcript &&
-        (() =>
-          exportTranscript(
-            agent.mirror && agent.sessionId ? { session: agent.sessionId } : { agent: agent.id },
-            agent.name,
-          ))
-      );
-    case 'new-agent':
-      return () => newAgent(workspaceWithUnsentTask(agent?.workspaceId) ?? agent?.workspaceId);
-    case 'new-shell':
-      return () => newShell(agent?.workspaceId);
-    case 'new-race':
-      return () => newRace(agent?.workspaceId);
-    case 'new-team':
-      return () => newTeam(agent?.workspaceId);
-    case 'overview':
-      return () => changeLayout((layout) => layout, !useLayout.getState().isOverviewShown);
-    case 'next-region':
-      return focusNextRegion;
-    case 'tab-left':
-    case 'tab-right':
-      return agent && (() => changeLayout((layout) => shiftTab(layout, agent.id, id === 'tab-left' ? -1 : 1)));
-    case 'team':
-      return () => useLayout.setState(({ isTeamShown }) => ({ isTeamShown: !isTeamShown }));
-    case 'pause-all':
-    case 'resume-all':
-      return (
-        useHost.getState().isPaused === (id === 'resume-all') &&
-        (() => call('team.pause', { isPaused: id === 'pause-all' }))
-      );
-    case 'rules':
-      return agent?.team && (() => openDialog({ kind: 'rules', agentId: agent.id }));
-    case 'detach':
-      return (
-        agent?.team?.isDetached === false &&
-        agent.parent !== undefined &&
-        (() => call('agent.detach', { agent: agent.id }))
-      );
-    case 'add-folder':
-      return pickFolders;
-    case 'quit':
-    case 'reload':
-      return () => desktop(id, {});
-    case 'diagnostics':
-      return () => desktop('exportDiagnostics', {});
-    case 'history':
-    case 'providers':
-    case 'usage':
-    case 'schedules':
-    case 'mesh':
-    case 'resources':
-    case 'palette':
-    case 'settings':
-      return () => openDialog({ kind: id });
-    case 'inbox':
-      return showInbox;
-    case 'compose':
-      return agent && findProvider(agent.provider)?.can.transcript && (() => showComposer(agent));
-    case 'switch-view': {
-      const view = findProvider(agent?.provider)?.views.find((other) => other !== agent?.view);
-      return agent && view && (() => switchView(agent.id, view));
-    }
-    case 'new-session':
-      return agent?.sessionId !== undefined && (() => call('agent.newSession', { agent: agent.id }));
-    case 'compact':
-    case 'review':
-      return agent?.can[id] && (() => call('agent.send', { agent: agent.id, text: `/${id}` }));
-    case 'mark-unread':
-      return agent?.lastTurn && !agent.unread && (() => call('agent.markUnread', { agent: agent.id }));
-    case 'mute':
-    case 'unmute':
-      return (
-        agent?.isMuted === (id === 'unmute') && (() => call('agent.mute', { agent: agent.id, isMuted: id === 'mute' }))
-      );
-    case 'interrupt-and-drop':
-      return agent && agent.queued > 0 && (() => call('agent.interrupt', { agent: agent.id, drop: true }));
-    case 'next-needing':
-      return () => showNextNeeding(agent);
-    case 'toggle-roster':
-      return () => useLayout.setState(({ isRosterHidden }) => ({ isRosterHidden: !isRosterHidden }));
-    case 'toggle-panel':
-      return () =>
-        useLayout.setState(({ isPanelHidden, isTeamShown }) => ({
-          isPanelHidden: isTeamShown || !isPanelHidden,
-          isTeamShown: false,
-        }));
-    case 'next-tab':
-    case 'previous-tab':
-      return agent && (() => changeLayout((layout) => stepTab(layout, id === 'next-tab' ? 1 : -1)));
-    case 'close-tab':
-      return agent && (() => changeLayout((layout) => closeTab(layout, agent.id)));
-    case 'split':
-      return agent && (() => split(agent));
-    case 'rename':
-    case 'remove':
-      if (id === 'remove' && agent?.mirror) return () => call('agent.remove', { agent: agent.id });
-      return agent && (() => openDialog({ kind: id, agentId: agent.id }));
-    case 'interrupt':
-      return (
-        agent &&
-        ['working', 'blocked', 'unknown'].includes(agent.status) &&
-        (() => call('agent.interrupt', { agent: agent.id }))
-      );
-    case 'stop':
-      return agent && isRunning(agent.status) && (() => stopAgent(agent));
-    case 'resume':
-      return agent && (!isRunning(agent.status) || agent.isQueuePaused) && (() => resumeAgent(agent.id));
-    case 'copy':
-      return () => copy(agent);
-    case 'paste':
-      return agent && (async () => panesOnScreen.get(agent.id)?.paste(await desktop('readClipboard', {})));
-    case 'find':
-      return agent && (() => panesOnScreen.get(agent.id)?.find());
-    default:
-      return agent && changeEffect(id, agent);
-  }
+/** Menu items for those of the actions that apply to the target. */
+export const menuItems = (ids: ActionId[], target: Target): MenuItem[] =>
+  itemsOf(
+    ids.flatMap((id) => registered.get(id) ?? []),
+    target,
+  );
+
+const byMenuOrder = (a: { menuOrder?: number }, b: { menuOrder?: number }): number =>
+  (a.menuOrder ?? 0) - (b.menuOrder ?? 0);
+
+export function agentMenu(agent: Agent): MenuItem[] {
+  const actions = [...registered.values()].filter(({ menuOrder }) => menuOrder !== undefined);
+  return itemsOf(actions.sort(byMenuOrder), { agent });
 }
 
-export function runAction(id: ActionId, agent = focusedAgent()): void {
-  const effect = effectOf(id, agent);
-  if (effect) void attempt(Promise.try(effect));
+/** Every action that applies at the moment: first in the order of the native menus, then those of no native menu. */
+export function paletteItems(): ActionItem[] {
+  const ids = new Set([...ACTION_IDS, ...registered.keys()]);
+  return itemsOf(
+    [...ids].flatMap((id) => registered.get(id) ?? []),
+    focusedTarget(),
+  );
 }
 
-/** Those of the actions that apply to this agent now. */
-export function menuItems(ids: ActionId[], agent: Agent | undefined): MenuItem[] {
-  const applying = ids.filter((id) => effectOf(id, agent));
-  return applying.map((id) => ({
-    label: actions[id].label,
-    shortcut: shortcutOf(id),
-    run: () => runAction(id, agent),
-  }));
+interface WorkspaceAction extends Omit<ActionRules<Workspace>, 'keywords'> {
+  label: string;
+  /** A workspace's menu is sorted by this number. */
+  menuOrder: number;
+  command: CommandName;
+  isChosen?(workspace: Workspace): boolean;
+}
+
+const workspaceActions: WorkspaceAction[] = [];
+
+/** Adds an item to each workspace's menu. */
+export const addWorkspaceAction = (action: WorkspaceAction): void => void workspaceActions.push(action);
+
+export function workspaceMenu(workspace: Workspace): MenuItem[] {
+  return workspaceActions
+    .filter(({ command, when = () => true }) => canRun(command) && when(workspace))
+    .sort(byMenuOrder)
+    .map((action) => ({
+      label: action.label,
+      isChosen: action.isChosen?.(workspace),
+      run: () => attempt(Promise.try(action.run, workspace)),
+    }));
 }

@@ -5,10 +5,10 @@ import { fromReply } from '../../shared/contract/errors';
 
 export const bridge = (window as unknown as { muster: Bridge }).muster;
 export const isMac = bridge.platform === 'darwin';
-/** The web console follows and answers agents. It sets nothing up, and has no access to files. */
+/** True in the web console, which can follow and answer agents but cannot change settings or open files. */
 export const isConsole = bridge.platform === 'web';
 
-/** Whether the agent's settings and files can be changed from this page. */
+/** Whether the agent's folder is on this machine, and this page can work with its files. */
 export const isLocal = (agentId: string): boolean => !isConsole && !isRemote(agentId);
 
 export async function call<Name extends CommandName>(

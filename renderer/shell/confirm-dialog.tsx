@@ -1,9 +1,22 @@
 import type { ReactNode } from 'react';
 import { attempt } from '../ui/toasts';
 import { Dialog, DialogButtons } from './dialog';
-import { closeDialog, type DialogState } from './dialogs';
+import { closeDialog } from './dialogs';
 
-export function ConfirmDialog({ title, text, button, run }: Extract<DialogState, { kind: 'confirm' }>): ReactNode {
+interface Props {
+  title: string;
+  text: string;
+  button: string;
+  run(): Promise<unknown>;
+}
+
+declare module './dialogs' {
+  interface Dialogs {
+    confirm: Props;
+  }
+}
+
+export function ConfirmDialog({ title, text, button, run }: Props): ReactNode {
   const confirm = (): void => {
     closeDialog();
     void attempt(run());

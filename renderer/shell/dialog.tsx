@@ -1,20 +1,19 @@
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import { guardDialog } from '../ui/double-press';
-import { bringIntoView } from '../ui/focus';
 import { closeDialog } from './dialogs';
 
 interface Props {
   title: string;
-  /** For a dialog that speaks for itself. */
+  /** For a dialog that has its own heading, or needs none. */
   isTitleHidden?: boolean;
   className?: string;
   onSubmit?(): void;
-  /** A button in it was pressed, which may have fixed what an error speaks of. */
+  /** Called when any button in it is clicked, which may have fixed the error on display. */
   onAction?(): void;
   children: ReactNode;
 }
 
-/** A modal form. The control marked `data-focus` gets the keyboard. */
+/** A modal form. The control with `data-focus` gets the focus. */
 export function Dialog({ title, isTitleHidden, className = '', onSubmit, onAction, children }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -24,7 +23,7 @@ export function Dialog({ title, isTitleHidden, className = '', onSubmit, onActio
   }, []);
   // On `cancel`, since `close` comes a frame later and a shortcut pressed in between would be lost.
   const onCancel = (): void => {
-    // Closing it before it is removed gives the keyboard back to where it was.
+    // Closing it before it unmounts returns the focus to where it was.
     dialog.current?.close();
     closeDialog();
   };
@@ -68,15 +67,5 @@ export function DialogButtons({
       </button>
       {children}
     </div>
-  );
-}
-
-export function ErrorText({ text }: { text: string | undefined }): ReactNode {
-  return (
-    text && (
-      <p key={text} ref={bringIntoView} className="bad selectable" role="alert">
-        {text}
-      </p>
-    )
   );
 }

@@ -1,28 +1,41 @@
+import type { ComponentType } from 'react';
 import { create } from 'zustand';
-import type { Finding } from '../../shared/contract/radar/schemas';
 
-export type DialogState =
-  /** With a `session`, the agent goes on in that outside one. */
-  | { kind: 'new-agent'; workspaceId?: string; session?: string; provider?: string }
-  | { kind: 'trust' | 'setup' | 'archives' | 'new-race' | 'new-team' | 'policy'; workspaceId: string }
-  | { kind: 'rename' | 'remove' | 'mode' | 'full-access' | 'stop' | 'rules' | 'hand-over' | 'bring'; agentId: string }
-  | { kind: 'land' | 'pull-request' | 'update'; agentId: string }
-  | { kind: 'undo'; agentId: string; direction: 'undo' | 'redo'; checkpoint: number }
-  | { kind: 'new-remote'; host: string }
-  | { kind: 'standings'; race: string }
-  | { kind: 'compare'; finding: Finding }
-  | { kind: 'confirm'; title: string; text: string; button: string; run(): Promise<unknown> }
-  | { kind: 'palette' | 'quit' | 'settings' | 'resources' | 'history' | 'providers' | 'usage' | 'schedules' | 'mesh' };
+/**
+ * The props of every dialog, by its kind. A feature adds its own beside its `addDialog` call:
+ *
+ *     declare module '../../shell/dialogs' {
+ *       interface Dialogs {
+ *         rename: { agentId: string };
+ *       }
+ *     }
+ */
+// biome-ignore lint/suspicious/noEmptyInterface: each feature adds to it
+export interface Dialogs {}
 
-/** Only the first is shown. The others wait their turn, so that a half-filled form is never replaced. */
-export const useDialogs = create<{ queue: DialogState[] }>(() => ({ queue: [] }));
+type DialogKind = keyof Dialogs;
+type DialogRequest = { [Kind in DialogKind]: { kind: Kind } & Dialogs[Kind] }[DialogKind];
 
-export function openDialog(dialog: DialogState): void {
-  const isSame = (other: DialogState): boolean => JSON.stringify(other) === JSON.stringify(dialog);
+const views = new Map<DialogKind, ComponentType<never>>();
+
+export function addDialog<Kind extends DialogKind>(kind: Kind, View: ComponentType<Dialogs[Kind]>): void {
+  views.set(kind, View as ComponentType<never>);
+}
+
+export const dialogView = ({ kind }: DialogRequest): ComponentType<DialogRequest> | undefined =>
+  views.get(kind) as ComponentType<DialogRequest> | undefined;
+
+/** Only the first is shown. The others wait, so that a half-filled form is never replaced. */
+export const useDialogs = create<{ queue: DialogRequest[] }>(() => ({ queue: [] }));
+
+export const useHasDialog = (): boolean => useDialogs(({ queue }) => queue.length > 0);
+
+export function openDialog(dialog: DialogRequest): void {
+  const isSame = (other: DialogRequest): boolean => JSON.stringify(other) === JSON.stringify(dialog);
   useDialogs.setState(({ queue }) => ({ queue: queue.some(isSame) ? queue : [...queue, dialog] }));
 }
 
-/** After slow work `kind` is given, since the user may have closed that dialog and opened another. */
-export function closeDialog(kind?: DialogState['kind']): void {
+/** After slow work, pass `kind`: the user may have closed that dialog and opened another meanwhile. */
+export function closeDialog(kind?: DialogKind): void {
   useDialogs.setState(({ queue }) => ({ queue: kind && queue[0]?.kind !== kind ? queue : queue.slice(1) }));
 }

@@ -3,7 +3,7 @@ import { runAction } from './actions';
 import { useDialogs } from './dialogs';
 import { boundChord, pressedChord } from './keys';
 
-/** Takes the app's own chords before a terminal sees them, and leaves it every other key. */
+/** Handles the app's shortcuts before a terminal sees them. Every other key reaches the terminal. */
 export function listenForShortcuts(): void {
   const onKeyDown = (event: KeyboardEvent): void => {
     const chord = pressedChord(event);

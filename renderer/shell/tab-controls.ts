@@ -1,17 +1,22 @@
-export interface PaneControls {
-  /** What is selected where the page itself cannot tell. */
+import type { Tab } from './layout';
+import { tabKey } from './layout';
+
+/** How the Copy, Paste and Find actions reach the contents of a tab. */
+interface TabControls {
+  /** The selected text, where the browser's own selection does not have it. */
   selection?(): string;
   paste(text: string): void;
-  /** Keys as a terminal sends them. */
+  /** Takes keys in a terminal's encoding. */
   type?(keys: string): void;
   find(): void;
 }
 
-/** The terminals and chats on the screen, by agent. Actions reach them here. */
-export const panesOnScreen = new Map<string, PaneControls>();
+const controlsByTab = new Map<string, TabControls>();
 
-/** Returns the function that takes them away again, unless others have taken their place. */
-export function putOnScreen(agentId: string, controls: PaneControls): () => void {
-  panesOnScreen.set(agentId, controls);
-  return () => void (panesOnScreen.get(agentId) === controls && panesOnScreen.delete(agentId));
+export const controlsOf = (tab: Tab | undefined): TabControls | undefined => tab && controlsByTab.get(tabKey(tab));
+
+/** Returns a function that removes the controls, unless others have replaced them. */
+export function setTabControls(tab: Tab, controls: TabControls): () => void {
+  controlsByTab.set(tabKey(tab), controls);
+  return () => void (controlsOf(tab) === controls && controlsByTab.delete(tabKey(tab)));
 }

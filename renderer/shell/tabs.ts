@@ -1,75 +1,62 @@
 import { create } from 'zustand';
-import { desktop } from './bridge';
-import { closeTab, focusedAgentId, type Layout, openTab } from './layout';
-import { findAgent, savedState, saveState, useHost } from './store';
+import type { Layout, Pane, Tab } from './layout';
+import { agentTab, closeInvalidTabs, closeTab, EMPTY_LAYOUT, isTabVisible, openTabs, paneOf, placeTab } from './layout';
+import { useHost } from './store';
+import { agentIdOf, isSideTab, isValidTab, kindOf } from './tab-kinds';
 
-interface WindowLayout extends Layout {
+export interface PageLayout extends Layout {
   isRosterHidden: boolean;
   isPanelHidden: boolean;
-  /** In the side panel's place. */
-  isTeamShown: boolean;
-  /** In the tabs' place. */
-  isOverviewShown: boolean;
-  /** For an agent that has both. */
+  /** What the side panel shows for an agent that has both. */
   panelTab: 'transcript' | 'changes';
 }
 
-interface Sizes {
-  roster?: number;
-  panel?: number;
-  /** Percentages, by pane. */
-  panes?: Record<string, number>;
-}
-
-export const useLayout = create<WindowLayout>(() => ({
-  panes: [],
-  focusedPane: 0,
+export const useLayout = create<PageLayout>(() => ({
+  ...EMPTY_LAYOUT,
   isRosterHidden: false,
   isPanelHidden: false,
-  isTeamShown: false,
-  isOverviewShown: false,
   panelTab: 'transcript',
 }));
 
-/** Counts the times that the user asked for a tab, each of which gives its terminal or composer the keyboard. */
+/** A counter. Each increase tells the focused pane to take the keyboard focus. */
 export const useFocusRequests = create(() => 0);
 
 export const focusPane = (): void => useFocusRequests.setState((count) => count + 1, true);
 
-export function changeLayout(change: (layout: Layout) => Layout, isOverviewShown = false): void {
-  useLayout.setState((layout) => ({ ...change(layout), isOverviewShown }));
+export function changeLayout(change: (layout: Layout) => Layout): void {
+  useLayout.setState(change);
   focusPane();
 }
 
-export const shownAgentId = (layout: WindowLayout): string | undefined =>
-  layout.isOverviewShown ? undefined : focusedAgentId(layout);
-
-export function showAgent(agentId: string): void {
-  if (findAgent(agentId)) changeLayout((layout) => openTab(layout, agentId));
+/** Opens a tab, or brings it to the front. Does nothing if its subject is gone. */
+export function showTab(tab: Tab): void {
+  if (isValidTab(tab)) changeLayout((layout) => placeTab(layout, tab, { isSideTab, agentIdOf }));
 }
 
-export const savedSizes = (): Sizes => savedState<Sizes>('sizes');
+export const showAgent = (agentId: string): void => showTab(agentTab(agentId));
 
-export function rememberSizes(sizes: Sizes): void {
-  const given = Object.entries(sizes).filter(([, size]) => size !== undefined);
-  saveState('sizes', { ...savedSizes(), ...Object.fromEntries(given) });
+/** Closes a tab if it is open. */
+export function dismissTab(tab: Tab): void {
+  if (paneOf(useLayout.getState(), tab)) changeLayout((layout) => closeTab(layout, tab));
 }
 
-function closeTabsOfRemoved(): void {
-  const removed = useLayout.getState().panes.flatMap(({ tabs }) => tabs.filter((id) => !findAgent(id)));
-  if (removed.length > 0) useLayout.setState((layout) => removed.reduce(closeTab, layout as Layout));
+/** Closes a tab if it is visible, and shows it otherwise. */
+export const toggleTab = (tab: Tab): void => (isTabVisible(useLayout.getState(), tab) ? dismissTab(tab) : showTab(tab));
+
+export const useIsTabVisible = (tab: Tab): boolean => useLayout((layout) => isTabVisible(layout, tab));
+
+/** The pane that has taken the place of the side panel, if there is one. */
+export function sidePane({ panes }: Layout): Pane | undefined {
+  const last = panes.at(-1);
+  return last?.tabs.every(isSideTab) ? last : undefined;
 }
 
-/** Brings back the saved tabs, and from then on saves them and tells the desktop which are in front. */
-export function restoreLayout(): void {
-  const tellFront = ({ panes, isOverviewShown }: WindowLayout): void =>
-    void desktop('setFront', { agentIds: isOverviewShown ? [] : panes.map(({ active }) => active) });
-  useLayout.setState(savedState<WindowLayout>('layout'));
-  closeTabsOfRemoved();
-  tellFront(useLayout.getState());
-  useHost.subscribe(closeTabsOfRemoved);
-  useLayout.subscribe((layout) => {
-    saveState('layout', layout);
-    tellFront(layout);
+/** Closes invalid tabs, at once and whenever the store changes, and tells each kind when one of its tabs closes. */
+export function watchTabs(): void {
+  const closeInvalid = (): void => useLayout.setState((layout) => closeInvalidTabs(layout, isValidTab));
+  closeInvalid();
+  useHost.subscribe(closeInvalid);
+  useLayout.subscribe((layout, before) => {
+    for (const tab of openTabs(before)) if (!paneOf(layout, tab)) kindOf(tab)?.onClose?.(tab.id);
   });
 }

@@ -4,11 +4,11 @@ import { IconButton } from '../ui/icon-button';
 import { dismissToast, useToasts } from '../ui/toasts';
 import { useDialogs } from './dialogs';
 
-export function Toasts(): ReactNode {
+export function ToastList(): ReactNode {
   const { toasts } = useToasts();
   const dialog = useDialogs(({ queue }) => queue[0]);
   const popover = useRef<HTMLDivElement>(null);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: shown anew, it comes above any dialog
+  // biome-ignore lint/correctness/useExhaustiveDependencies: showing it again puts it above a dialog that has opened
   useEffect(() => {
     popover.current?.hidePopover();
     popover.current?.showPopover();

@@ -5,17 +5,17 @@ import { isConsole } from './bridge';
 import { savedState, saveState } from './store';
 
 const STORED_AS = 'unsent';
-/** The most typing that a crash can lose. */
+/** A crash loses at most this much typing. */
 export const SAVE_MS = 250;
-/** Forms about agents and requests that are gone would otherwise pile up. */
+/** Without a limit, forms for removed agents and requests would pile up. */
 const MAX_FORMS = 100;
 
-/** By key, the one that was changed last at the end. */
+/** By key, in the order of their last change. */
 type Forms = Record<string, object | undefined>;
 
 const useForms = create<Forms>(() => ({}));
 
-/** The console cannot store on the host. The app's copy is for when the host cannot write, after which the page reloads. */
+/** The console can store only in the browser. The app keeps a copy here to survive the reload after a halt of the host. */
 const pageStorage = isConsole ? localStorage : sessionStorage;
 
 let saving: number | undefined;
@@ -27,7 +27,7 @@ function save(): void {
   pageStorage.setItem(STORED_AS, JSON.stringify(useForms.getState()));
 }
 
-/** The app calls it once it has the host's snapshot. */
+/** Loads the kept forms. The app must have the host's snapshot first. */
 export function restoreUnsent(): void {
   const load = (): void =>
     useForms.setState(
@@ -43,7 +43,7 @@ export function restoreUnsent(): void {
 function put(key: string, form: object | undefined): void {
   const others = Object.entries(useForms.getState()).filter(([other]) => other !== key);
   useForms.setState(Object.fromEntries(form ? [...others, [key, form]].slice(-MAX_FORMS) : others), true);
-  // What has been sent must not come back after a crash.
+  // Save a removal at once, so that a sent form does not come back after a crash.
   if (form) saving ??= setTimeout(save, SAVE_MS);
   else save();
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** Shows that its controls take no change while another is being made. Unlike `disabled`, it leaves the focus alone. */
+/** Marks its controls as busy while a change is being made. Unlike `disabled`, it does not move the focus. */
 export function Busy({ isBusy, children }: { isBusy: boolean; children: ReactNode }): ReactNode {
   return (
     <fieldset className="busy-area" aria-disabled={isBusy}>

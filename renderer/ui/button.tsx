@@ -2,17 +2,17 @@ import { type ReactNode, useRef, useState } from 'react';
 import { attempt } from './toasts';
 
 interface Props {
-  look?: 'button' | 'button primary' | 'button danger' | 'text-button';
+  variant?: 'button' | 'button primary' | 'button danger' | 'text-button';
   title?: string;
   'aria-label'?: string;
   disabled?: boolean;
-  /** A failure is shown to the user. `operationId` names this press to the host. */
+  /** Errors are shown to the user. `operationId` is unique to this press, so the host can ignore a repeat. */
   run(operationId: string): unknown;
   children: ReactNode;
 }
 
-/** It takes no second press until the work of the first is done. */
-export function Button({ look = 'button', run, ...rest }: Props): ReactNode {
+/** A button that ignores presses until the work of the previous one has finished. */
+export function Button({ variant = 'button', run, ...rest }: Props): ReactNode {
   const pressed = useRef(false);
   const [isBusy, setBusy] = useState(false);
   const press = async (): Promise<void> => {
@@ -23,5 +23,5 @@ export function Button({ look = 'button', run, ...rest }: Props): ReactNode {
     pressed.current = false;
     setBusy(false);
   };
-  return <button type="button" className={look} aria-disabled={isBusy || undefined} onClick={press} {...rest} />;
+  return <button type="button" className={variant} aria-disabled={isBusy || undefined} onClick={press} {...rest} />;
 }

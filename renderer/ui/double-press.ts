@@ -1,14 +1,14 @@
-// Keeps a press that was meant for one control from pressing it again, or whatever has taken its place.
+// Stops the second half of a double click or a double key press from acting, on the same control or on a new one.
 
-/** Longer than it takes to stop a click or a key that was meant for what was there before. */
+/** Longer than the time that a user needs to notice a change and hold back a click or a key. */
 export const ARMING_MS = 600;
 const DOUBLE_TAP_MS = 350;
 const CLEARANCE_PX = 12;
-/** Every control is guarded, except one that is meant to be pressed in quick succession and says so. */
+/** Controls that are meant to be pressed in quick succession opt out with this attribute. */
 const REPEATING = '[data-repeats]';
 const BUTTON = 'button, a, summary, [role="menuitem"], [role="option"]';
 
-/** Where the pointer went down, for as long as it rests there. */
+/** The last pointer press, until the pointer moves away. */
 let lastPress: PointerEvent | undefined;
 /** The last Enter, Space or Esc, until the user does anything else. */
 let lastKey: { key: string; target: EventTarget | null; at: number } | undefined;
@@ -25,7 +25,7 @@ function swallow(event: Event): void {
 }
 
 function guardClicks(): void {
-  // Not every browser counts taps as it counts clicks.
+  // Not every browser counts taps in `detail`.
   let isSecondTap = false;
   let first: MouseEvent | undefined;
   const isSecond = ({ detail }: MouseEvent): boolean =>
@@ -44,7 +44,7 @@ function guardClicks(): void {
   };
   const onMouseDown = (event: MouseEvent): void => {
     if (!isSecond(event)) first = event;
-    // It would take the keyboard from what the first click opened. In text it selects a word, and is left alone.
+    // A second mousedown would take the focus from what the first click opened. In text it selects a word, so allow that.
     else if (first && isIn(first, BUTTON)) swallow(event);
   };
   addEventListener('pointerdown', onPointerDown, true);
@@ -60,7 +60,7 @@ function guardKeys(): void {
     const pressesButton = (key === 'Enter' || key === ' ') && isIn(event, BUTTON);
     const acts = (pressesButton || key === 'Enter' || key === 'Escape') && !isIn(event, REPEATING);
     const isSecond = lastKey?.key === key && (repeat || timeStamp - lastKey.at < ARMING_MS);
-    // In one and the same field or terminal, a second Enter or Esc is meant.
+    // A second Enter or Esc in the same field or terminal is intentional.
     if (acts && isSecond && (pressesButton || target !== lastKey?.target)) swallow(event);
     else lastKey = acts ? { key, target, at: timeStamp } : undefined;
   };
@@ -74,8 +74,8 @@ export function guardPresses(): void {
 }
 
 /**
- * Keeps the press that opened a dialog from answering it: a second Enter waits however late the dialog has come, and
- * the dialog moves down if its main button appears where the pointer still rests. Returns what ends that.
+ * Stops the press that opened a dialog from also answering it. The guard on a second Enter restarts when the dialog
+ * appears, and the dialog moves down if its main button is under the pointer. Returns a function that ends the guard.
  */
 export function guardDialog(dialog: HTMLElement): () => void {
   if (lastKey) lastKey.at = performance.now();

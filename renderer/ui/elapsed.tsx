@@ -3,7 +3,7 @@ import { shortDuration } from '../../shared/format/wording';
 
 const MINUTE_MS = 60_000;
 
-/** The time since a moment. It draws again each second, and later each minute, in one frame with all the others. */
+/** The time since `since`. Renders again each second, and after a minute each minute, in step with other instances. */
 export function useElapsed(since: number): number {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const elapsed = Math.max(0, Date.now() - since);

@@ -18,7 +18,7 @@ interface ChoiceProps {
   onChange(value: string): void;
 }
 
-/** Its label is only spoken, unless an element is one for its `id`. */
+/** Without `id`, the label is for screen readers only. With it, the caller renders a `<label>`. */
 export function Select({ id, label, value, choices, isDisabled, onChange }: ChoiceProps & { id?: string }): ReactNode {
   return (
     <select
@@ -59,7 +59,7 @@ export function CodeField({ label, hasLines, onChange, ...rest }: TextProps): Re
   );
 }
 
-export function Tick({
+export function Checkbox({
   label,
   isOn,
   onChange,

@@ -1,4 +1,4 @@
-/** Gives an element the keyboard once what was just asked for has been drawn. False if there is none. */
+/** Focuses an element after the next render. Returns false if nothing matches. */
 export async function focusSoon(selector: string): Promise<boolean> {
   await new Promise(requestAnimationFrame);
   const element = document.querySelector<HTMLElement>(selector);
@@ -6,13 +6,13 @@ export async function focusSoon(selector: string): Promise<boolean> {
   return element !== null;
 }
 
-/** The `ref` of a field that opens at the user's request. */
-export const takeKeyboard = (field: HTMLElement | null): void => field?.focus();
+/** A `ref` that focuses the element when it mounts. */
+export const focusOnMount = (field: HTMLElement | null): void => field?.focus();
 
-/** The `ref` of a control that comes late, by when the user may have gone to another. */
-export function takeFreeKeyboard(control: HTMLElement | null): void {
+/** A `ref` that focuses the element when it mounts, unless the user has focused something else. */
+export function focusOnMountIfFree(control: HTMLElement | null): void {
   if (document.activeElement === document.body) control?.focus();
 }
 
-/** The `ref` of what must be seen as soon as it is drawn. */
+/** A `ref` that scrolls the element into view when it mounts. */
 export const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });

@@ -1,17 +1,3 @@
-import { useHost } from '../shell/store';
-
-/** Before its font has loaded a terminal measures the wrong cells, and the page would be laid out twice. */
+/** Await this before rendering. Otherwise a terminal measures the wrong cell size, and the page is laid out twice. */
 export const loadFont = (font: 'Inter' | 'JetBrains Mono'): Promise<unknown> =>
   document.fonts.load(`1em "${font} Variable"`);
-
-/** Puts the user's fonts ahead of the bundled ones, now and whenever they change. */
-export function followFonts(): void {
-  const { style } = document.documentElement;
-  const apply = (): void => {
-    const { textFont, codeFont } = useHost.getState().preferences;
-    for (const [token, font] of Object.entries({ sans: textFont, mono: codeFont }))
-      style.setProperty(`--${token}`, font && `"${font}", var(--bundled-${token})`);
-  };
-  apply();
-  useHost.subscribe((now, before) => now.preferences !== before.preferences && apply());
-}

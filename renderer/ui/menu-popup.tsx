@@ -1,12 +1,12 @@
 import { Check } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import { type ReactNode, useRef } from 'react';
-import type { WantedMenu } from './menu';
+import type { MenuRequest } from './menu-types';
 
-export function MenuPopup({ items, anchor, opener, button, onClose }: WantedMenu & { onClose(): void }): ReactNode {
+export function MenuPopup({ items, anchor, opener, button, onClose }: MenuRequest & { onClose(): void }): ReactNode {
   const { left, top, width, height } = anchor;
   const hasLeft = useRef(false);
-  /** The menu hands the keyboard back as it closes, and only then may the action take it. */
+  /** The chosen item runs after the menu has closed and restored the focus, so that it can move the focus itself. */
   const chosen = useRef<() => void>(undefined);
   return (
     <DropdownMenu.Root open modal={false} onOpenChange={onClose}>
@@ -20,7 +20,7 @@ export function MenuPopup({ items, anchor, opener, button, onClose }: WantedMenu
           align={button ? 'center' : 'start'}
           collisionPadding={8}
           onInteractOutside={(event) => {
-            // Its own button closes it with the click that follows.
+            // A click on the menu's own button closes it through that button's handler.
             if (button && opener?.contains(event.target as Node)) event.preventDefault();
             else hasLeft.current = true;
           }}

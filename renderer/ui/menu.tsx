@@ -1,4 +1,5 @@
-// Buttons and areas only ask for a menu. One `OpenMenu` draws it, since a menu for each row made a long roster slow.
+// Buttons and rows only request a menu, and a single `OpenMenu` renders it. A menu for each row makes a long roster slow.
+
 import { Ellipsis, type LucideIcon } from 'lucide-react';
 import {
   type ComponentType,
@@ -11,53 +12,46 @@ import {
 } from 'react';
 import { create } from 'zustand';
 import { IconButton } from './icon-button';
+import type { MenuItem, MenuRequest } from './menu-types';
 
-export interface MenuItem {
-  label: string;
-  shortcut?: string;
-  isChosen?: boolean;
-  run(): void;
-}
+/** A function is called when the menu opens, which saves a long list from building a menu for each row. */
+type Items = MenuItem[] | (() => MenuItem[]);
 
-export interface WantedMenu {
-  items: MenuItem[];
-  /** What it stands beside. */
-  anchor: DOMRect;
-  /** What gets the keyboard back. */
-  opener: Element | null;
-  /** The id of its button, if it has one. */
-  button?: string;
-}
+const resolve = (items: Items): MenuItem[] => (typeof items === 'function' ? items() : items);
 
-const useMenu = create<{ wanted?: WantedMenu; Popup?: ComponentType<WantedMenu & { onClose(): void }> }>(() => ({}));
+const useMenu = create<{ request?: MenuRequest; Popup?: ComponentType<MenuRequest & { onClose(): void }> }>(() => ({}));
 
 export async function loadMenus(): Promise<void> {
   useMenu.setState({ Popup: (await import('./menu-popup')).MenuPopup });
 }
 
 export function OpenMenu(): ReactNode {
-  const { wanted, Popup } = useMenu();
-  const close = (): void => useMenu.setState((now) => (now.wanted === wanted ? { wanted: undefined } : now));
-  return wanted && Popup && <Popup key={JSON.stringify(wanted.anchor)} {...wanted} onClose={close} />;
+  const { request, Popup } = useMenu();
+  const close = (): void => useMenu.setState((now) => (now.request === request ? { request: undefined } : now));
+  return request && Popup && <Popup key={JSON.stringify(request.anchor)} {...request} onClose={close} />;
 }
 
 export function RightClickMenu({
   items,
   children,
 }: {
-  items: MenuItem[];
+  items: Items;
   children: ReactElement<HTMLAttributes<HTMLElement>>;
 }): ReactNode {
   const onContextMenu = (event: MouseEvent): void => {
     event.preventDefault();
     useMenu.setState({
-      wanted: { items, anchor: new DOMRect(event.clientX, event.clientY), opener: document.activeElement },
+      request: {
+        items: resolve(items),
+        anchor: new DOMRect(event.clientX, event.clientY),
+        opener: document.activeElement,
+      },
     });
   };
   return cloneElement(children, { onContextMenu });
 }
 
-/** With `text` it reads as the present choice, and without it is an icon. */
+/** A button that opens a menu. It shows `text` as the current choice, or else an icon. */
 export function MenuButton({
   label,
   text,
@@ -67,17 +61,19 @@ export function MenuButton({
   label: string;
   text?: string;
   icon?: LucideIcon;
-  items: MenuItem[];
+  items: Items;
 }): ReactNode {
   const id = useId();
-  const isOpen = useMenu(({ wanted }) => wanted?.button === id);
+  const isOpen = useMenu(({ request }) => request?.button === id);
   const trigger = {
     id,
     'aria-haspopup': 'menu',
     'aria-expanded': isOpen,
     onClick: ({ currentTarget: opener }: MouseEvent) =>
       useMenu.setState({
-        wanted: isOpen ? undefined : { items, anchor: opener.getBoundingClientRect(), opener, button: id },
+        request: isOpen
+          ? undefined
+          : { items: resolve(items), anchor: opener.getBoundingClientRect(), opener, button: id },
       }),
   } as const;
   return text === undefined ? (

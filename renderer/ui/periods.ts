@@ -1,4 +1,4 @@
-/** By their length in days. */
+/** The choices of a time filter, by their length in days. */
 export const PERIODS: [days: string, label: string][] = [
   ['', 'Any time'],
   ['1', 'Today'],

@@ -7,7 +7,7 @@ interface Props {
   run(): unknown;
 }
 
-/** Asks once more just below itself, since a dialog cannot open over another. */
+/** Asks for confirmation in a popover below the button, since a dialog cannot open over another. */
 export function RemoveButton({
   label = 'Remove',
   confirmation = `Really ${label.toLowerCase()}`,
@@ -25,7 +25,7 @@ export function RemoveButton({
         {label}
       </button>
       <div ref={popover} id={id} className="confirmation" popover="auto">
-        <Button look="button danger" run={confirm}>
+        <Button variant="button danger" run={confirm}>
           {confirmation}
         </Button>
       </div>

@@ -24,7 +24,7 @@ export function showToast(text: string, isError = false): void {
   if (!isError) setTimeout(() => dismissToast(toast), NOTE_MS);
 }
 
-/** The result of the work, or undefined once the user has been told why it failed. */
+/** Awaits the work. If it fails, shows the error in a toast and returns undefined. */
 export async function attempt<Result>(work: Promise<Result>): Promise<Result | undefined> {
   try {
     return await work;

@@ -2,14 +2,14 @@ import { useState } from 'react';
 import { errorData } from '../../shared/contract/errors';
 
 interface Changing {
-  /** Counts the changes that were made, for a list to load again. */
+  /** Increases after each change. Use it as a key to reload a list. */
   round: number;
   isBusy: boolean;
   error: string | undefined;
   change(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** For a dialog that stays open while its lists are changed. It takes one change at a time, which `Busy` shows. */
+/** For a dialog that stays open while the user changes its lists. Runs one change at a time. */
 export function useChange(): Changing {
   const [state, setState] = useState<Omit<Changing, 'change'>>({ round: 0, isBusy: false, error: undefined });
   const change = async (work: () => Promise<unknown>): Promise<void> => {

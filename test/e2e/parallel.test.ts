@@ -141,7 +141,7 @@ test('a race is compared side by side; one lands, and the other is archived and 
   await page.getByLabel('Task').fill(rig.model.script('Sign', [{ run: 'basename "$PWD" > signed.txt' }]));
   await page.getByLabel('Check').fill('grep codex signed.txt');
   await ui.button('Start the race').click();
-  const column = (name) => page.getByRole('dialog').getByRole('region', { name });
+  const column = (name) => page.getByRole('region', { name: /^The race/ }).getByRole('region', { name });
   await see(ui.row('sign-codex')).toBeAttached();
   for (const name of ['sign-claude', 'sign-codex']) await rig.muster('wait', name, '--until', 'idle');
   await see(column('sign-claude')).toContainText(/1 file \+1.*Check failed.*\+sign-claude/);
@@ -175,7 +175,9 @@ test('the standings say why an agent failed, and the palette offers nothing in p
   await see(page.getByRole('dialog')).toContainText('Nothing matches');
   await page.getByRole('dialog').getByRole('combobox').fill('Compare race');
   await page.getByRole('option', { name: 'Compare the race' }).click();
-  await see(page.getByRole('dialog').getByRole('region', { name: 'r-codex' })).toContainText(reason);
+  await see(page.getByRole('region', { name: /^The race/ }).getByRole('region', { name: 'r-codex' })).toContainText(
+    reason,
+  );
 });
 
 test('removing an agent whose teardown fails says so, and asks again', async ({ rig, ui }) => {

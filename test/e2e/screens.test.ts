@@ -28,7 +28,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
       await photograph(page, `${screen}-${colorScheme}`);
     }
     const isWide = () =>
-      [...document.querySelectorAll('html, dialog, footer, .overview, .composer')].some(
+      [...document.querySelectorAll('html, dialog, footer, .overview, .history, .standings, .composer')].some(
         (one) => one.scrollWidth > one.clientWidth,
       );
     if (await page.evaluate(isWide)) faults.push(`${screen} is too wide`);
@@ -158,14 +158,12 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
   for (const [screen, label, text] of [
     ['land', 'Land', 'main'],
     ['pull-request', 'Push to a pull request', 'pull request'],
-    ['standings', 'Compare the race', two],
     ['rename', 'Rename agent', one],
     ['remove', 'Remove agent', 'archive'],
     ['rules', 'Team rules of the agent', 'Role'],
     ['hand-over', 'Hand over to another account or provider', 'Reword'],
     ['new-team', 'New team', 'feature'],
     ['new-race', 'New race', 'race'],
-    ['history', 'History and search', 'sessions'],
     ['providers', 'Providers: accounts, skills and MCP servers', 'MCP'],
     ['usage', 'Usage and limits', 'Turns'],
     ['schedules', 'Schedules', 'triage'],
@@ -174,6 +172,16 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
     ['no-mesh', 'Other machines: the mesh', 'Join a space'],
   ])
     await visit(screen, () => act(label), text);
+  for (const [screen, label, name, text] of [
+    ['standings', 'Compare the race', /^The race/, two],
+    ['history', 'History and search', /^History$/, 'sessions'],
+  ]) {
+    await act(label);
+    await see(page.getByRole('region', { name })).toContainText(text);
+    await inspect(screen);
+    await page.keyboard.press('Escape');
+    await see(page.getByRole('region', { name })).toHaveCount(0);
+  }
   await rig.muster('mesh', 'init', '--name', 'laptop', '--listen', `${await reservePort()}`);
   await rig.muster('mesh', 'invite', 'build');
   await visit('mesh', () => act('Other machines: the mesh'), 'Members');

@@ -136,6 +136,7 @@ test('a failing check shows its output live, and its outcome outlasts a reload',
   await see(ui.page.getByRole('region', { name: 'Jobs of a' }).getByRole('log')).toContainText(/--test\swarming up/);
   await ui.page.reload();
   await see(work.banner).toContainText('Checking the merged result');
+  await ui.button('Close the output').click();
   gate.open();
   await see(work.banner).toContainText(/1 test failed: "adds up".*2 !== 3/s);
   await ui.page.reload();
@@ -150,7 +151,7 @@ test('a failing check shows its output live, and its outcome outlasts a reload',
 
   await ui.button('Run').click();
   await ui.button('Output').click();
-  await see(ui.terminal('a')).toContainText('serving');
+  await see(ui.terminal('Output: a')).toContainText('serving');
 });
 
 test('the landing dialog takes new work only when told to, follows a rename, and asks for a lost base', async ({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placeOf, unreadResults, waitingCards } from '../../renderer/features/inbox/cards.ts';
+import { positionKey, unreadResults, waitingCards } from '../../renderer/features/inbox/cards.ts';
 import { DEFAULT_PREFERENCES, wantsNotice } from '../../shared/contract/settings/preferences.ts';
 
 const asking = (id, at, summary, cwd = '/shop') => ({
@@ -11,7 +11,7 @@ const asking = (id, at, summary, cwd = '/shop') => ({
 
 test('requests are oldest first, and share a card only if they are the same in the same folder', () => {
   const agents = [asking('a', 3, 'ls'), asking('b', 1, 'rm x'), asking('c', 2, 'ls'), asking('d', 4, 'ls', '/other')];
-  expect(waitingCards(agents).map(({ askers }) => askers.map(({ agent }) => agent.id).join(''))).toEqual([
+  expect(waitingCards(agents).map(({ requesters }) => requesters.map(({ agent }) => agent.id).join(''))).toEqual([
     'b',
     'ca',
     'd',
@@ -25,7 +25,7 @@ test('a card is in a new place when one above it goes or it gains a request, and
     asking('c', 3, 'y'),
     asking('d', 4, 'z'),
   ];
-  const place = (index, ...agents) => placeOf(waitingCards(agents), index);
+  const place = (index, ...agents) => positionKey(waitingCards(agents), index);
   const before = place(1, above, card);
   expect(
     [place(0, card), place(1, above, card, twin), place(1, above, card, below)].map((now) => now === before),

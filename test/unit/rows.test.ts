@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blocksOf, splitAtFences } from '../../renderer/features/transcript/blocks.ts';
-import { describeLooks, foldLooks, mergeRows, toEntries, withNews } from '../../renderer/features/transcript/rows.ts';
+import { describeLookups, groupLookups, toEntries } from '../../renderer/features/transcript/rows.ts';
+import { mergeRows, withUpdates } from '../../renderer/shell/row-pages.ts';
 import { fenced } from '../../shared/util/text.ts';
 
 test('in any order of arrival each row is there once, at its latest revision', () => {
@@ -16,7 +17,7 @@ test('in any order of arrival each row is there once, at its latest revision', (
 test('news of a row that is not loaded leaves no hole in the page', () => {
   const page = { rows: [{ seq: 50, rev: 1 }], from: 50 };
   expect(
-    withNews(page, [
+    withUpdates(page, [
       { seq: 2, rev: 2 },
       { seq: 51, rev: 1 },
     ]).rows.map(({ seq }) => seq),
@@ -28,8 +29,8 @@ test('finished reads and searches fold, and a failed one stands out', () => {
     const [tool, state] = words.split(' ');
     return { seq, kind: 'tool', tool, state };
   });
-  const [looks, ...rest] = foldLooks(calls);
-  expect([describeLooks(looks.rows), rest]).toEqual(['Read 2 files, searched once', calls.slice(3)]);
+  const [looks, ...rest] = groupLookups(calls);
+  expect([describeLookups(looks.rows), rest]).toEqual(['Read 2 files, searched once', calls.slice(3)]);
 });
 
 test("a message stands where it was handed over, and a subagent's rows under their call", () => {
@@ -41,7 +42,7 @@ test("a message stands where it was handed over, and a subagent's rows under the
     { seq: 5, kind: 'message', receipt: { state: 'queued' } },
   ].map((row) => ({ ...row, rev: 1 }));
   expect(toEntries(mergeRows([], rows))).toMatchObject([{ seq: 1, nested: [{ seq: 3 }] }, { seq: 4 }, { seq: 2 }]);
-  expect(withNews({ rows: [rows[3]], from: 4 }, [rows[1]]).rows).toEqual([rows[3], rows[1]]);
+  expect(withUpdates({ rows: [rows[3]], from: 4 }, [rows[1]]).rows).toEqual([rows[3], rows[1]]);
 });
 
 test('growing Markdown is cut between blocks, never inside a fence, and loses nothing', () => {

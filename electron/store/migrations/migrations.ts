@@ -1,4 +1,5 @@
 import type { DatabaseSync } from 'node:sqlite';
+import { migrateStoredLayout } from './layout';
 
 /** SQL, or a function for a change that is easier to write in code. Either runs in a transaction. */
 type Migration = string | ((db: DatabaseSync) => void);
@@ -255,4 +256,5 @@ export const migrations: Migration[] = [
     UNIQUE (subject, record)
   ) STRICT;
   `,
+  migrateStoredLayout,
 ];

@@ -1,26 +1,29 @@
 import '../tabs.css';
 import { ChevronLeft } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../../shared/contract/agents/schemas';
-import { AgentBanners } from '../../features/agent-tab/agent-bar';
+import { AgentBanners } from '../../features/agent-tab/banners';
 import { ChatPane } from '../../features/chat/chat-pane';
 import { TerminalPane } from '../../features/terminal/terminal-pane';
-import { AGENT_ACTIONS, menuItems } from '../../shell/actions';
-import { panesOnScreen } from '../../shell/tab-controls';
+import { agentMenu } from '../../shell/actions';
+import { agentTab } from '../../shell/layout';
+import { useAgent } from '../../shell/store';
+import { controlsOf } from '../../shell/tab-controls';
 import { IconButton } from '../../ui/icon-button';
 import { MenuButton } from '../../ui/menu';
 import { Segments } from '../../ui/segments';
 import { StatusMark } from '../../ui/status-mark';
 
-/** What a phone's keyboard lacks. */
+/** Keys that a phone's keyboard does not have. */
 const KEYS = { Esc: '\x1b', Tab: '\t', 'Ctrl+C': '\x03', '↑': '\x1b[A', '↓': '\x1b[B', Enter: '\r' };
 
-export function AgentView({ agent }: { agent: Agent }): ReactNode {
-  const { id, name, view, mode } = agent;
+export function AgentView({ agentId }: { agentId: string }): ReactNode {
+  const agent = useAgent(agentId);
   const [chosen, choose] = useState<'transcript' | 'terminal'>('transcript');
+  if (!agent) return null;
+  const { id, name, view, mode } = agent;
   const hasBoth = view === 'terminal' && mode !== undefined;
   const isTerminal = hasBoth ? chosen === 'terminal' : view === 'terminal';
-  // On a phone, focus would bring the keyboard up over what there is to read.
+  // On a phone, focusing a field opens the keyboard, which covers the transcript.
   const isFocused = matchMedia('(hover: hover)').matches;
   return (
     <section className="pane" aria-label={`Pane of ${name}`}>
@@ -39,7 +42,7 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
             onChange={(wanted) => choose(wanted)}
           />
         )}
-        <MenuButton label={`Actions for the tab of ${name}`} items={menuItems(AGENT_ACTIONS, agent)} />
+        <MenuButton label={`Actions for the tab of ${name}`} items={() => agentMenu(agent)} />
       </header>
       {agent.login && <p className="login dim small cut">{agent.login}</p>}
       <AgentBanners agent={agent} />
@@ -58,7 +61,7 @@ export function AgentView({ agent }: { agent: Agent }): ReactNode {
               type="button"
               className="button grow"
               onPointerDown={(event) => event.preventDefault()}
-              onClick={() => panesOnScreen.get(id)?.type?.(keys)}
+              onClick={() => controlsOf(agentTab(id))?.type?.(keys)}
             >
               {label}
             </button>

@@ -1,4 +1,4 @@
-// The bridge that the preload gives the app's page, made of a WebSocket. It must be imported before all that uses it.
+// Implements the preload's `Bridge` over a WebSocket. Import this file before anything that uses the bridge.
 import { create } from 'zustand';
 import type { TerminalOutput } from '../../../shared/contract/agents/terminal';
 import type { ConsoleFrame, ConsoleRequest } from '../../../shared/contract/console/protocol';
@@ -9,10 +9,10 @@ const KEY = 'key';
 const RETRY_MS = 2000;
 const LOST: Reply<never> = { error: { code: 'no-host', message: 'The connection to Muster is lost.' } };
 
-/** `round` counts the connections. Nothing that was shown in an earlier one can be trusted. */
-export const useConnection = create<{ state: 'connecting' | 'open' | 'lost' | 'signed-out'; round: number }>(() => ({
+/** `count` counts the connections. Nothing that was shown in an earlier one can be trusted. */
+export const useConnection = create<{ state: 'connecting' | 'open' | 'lost' | 'signed-out'; count: number }>(() => ({
   state: 'connecting',
-  round: 0,
+  count: 0,
 }));
 
 const listeners = new Set<Parameters<Bridge['onEvent']>[0]>();
@@ -27,28 +27,28 @@ function send(request: ConsoleRequest): boolean {
   return true;
 }
 
-function take(frame: ConsoleFrame): void {
+function onFrame(frame: ConsoleFrame): void {
   if (frame.type === 'event') for (const listener of listeners) listener(frame.event);
   if (frame.type === 'terminal') terminals.get(frame.id)?.(frame.output);
   if (frame.type === 'reply') replies.get(frame.id)?.(frame.reply);
   if (frame.type !== 'welcome') return;
   if (frame.key) localStorage.setItem(KEY, frame.key);
-  useConnection.setState(({ round }) => ({ state: 'open', round: round + 1 }));
+  useConnection.setState(({ count }) => ({ state: 'open', count: count + 1 }));
 }
 
-/** A link's ticket is tried once, and after that this browser's key. */
+/** Tries the ticket from a link once, and then falls back to the key that this browser has stored. */
 export function connect(ticket?: string): void {
   const secret = ticket ?? localStorage.getItem(KEY);
   if (!secret) return useConnection.setState({ state: 'signed-out' });
   socket = new WebSocket(`${location.origin.replace(/^http/, 'ws')}/console`, secret);
-  socket.onmessage = ({ data }) => take(JSON.parse(data));
+  socket.onmessage = ({ data }) => onFrame(JSON.parse(data));
   socket.onclose = async () => {
     for (const settle of replies.values()) settle(LOST);
     terminals.clear();
     useConnection.setState({ state: 'lost' });
     if (ticket) return connect();
-    const asked = await fetch('/signed-in', { headers: { authorization: secret } }).catch(() => undefined);
-    if (asked?.status === 401 || asked?.status === 404) useConnection.setState({ state: 'signed-out' });
+    const response = await fetch('/signed-in', { headers: { authorization: secret } }).catch(() => undefined);
+    if (response?.status === 401 || response?.status === 404) useConnection.setState({ state: 'signed-out' });
     else setTimeout(connect, RETRY_MS);
   };
 }
@@ -57,14 +57,14 @@ async function inBrowser(name: string, input: { url?: string; text?: string }): 
   if (name === 'readClipboard') return navigator.clipboard.readText();
   if (name === 'writeClipboard') await navigator.clipboard.writeText(input.text ?? '');
   else if (name === 'openLink' && /^https?:\/\//i.test(input.url ?? '')) open(input.url, '_blank', 'noopener');
-  else throw new MusterError('unsupported', 'That is for the app.');
+  else throw new MusterError('unsupported', 'Only the desktop app can do that.');
   return null;
 }
 
 const bridge: Bridge = {
   platform: 'web',
   call(name, input) {
-    // The size and the colours that new terminals start with are the app's.
+    // Only the app sets the default size and colours of terminals.
     if (name === 'terminal.configure') return Promise.resolve({ value: null as never });
     const id = ++lastId;
     const replied = new Promise<Reply<unknown>>((resolve) =>

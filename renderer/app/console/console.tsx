@@ -1,16 +1,12 @@
 import type { ReactNode } from 'react';
-import { StopDialog } from '../../features/agents/agent-dialogs';
 import { Inbox } from '../../features/inbox/inbox';
 import { Groups } from '../../features/roster/roster';
-import { ConfirmDialog } from '../../shell/confirm-dialog';
-import { useDialogs } from '../../shell/dialogs';
-import { focusedAgentId } from '../../shell/layout';
-import { useAgent, useHost } from '../../shell/store';
+import { focusedAgentId } from '../../shell/on-screen';
+import { Overlays } from '../../shell/overlays';
+import { useHost } from '../../shell/store';
 import { useLayout } from '../../shell/tabs';
-import { Toasts } from '../../shell/toast-list';
 import { Banner } from '../../ui/banner';
 import { Button } from '../../ui/button';
-import { OpenMenu } from '../../ui/menu';
 import { SpokenStatus } from '../spoken-status';
 import { AgentView } from './agent-view';
 import { useConnection } from './connection';
@@ -25,14 +21,13 @@ function Message({ title, children }: { title: string; children?: ReactNode }): 
   );
 }
 
-function Shown(): ReactNode {
-  const agent = useAgent(useLayout(focusedAgentId));
+function ConsoleLayout(): ReactNode {
+  const agentId = useLayout(focusedAgentId);
   const isLost = useConnection(({ state }) => state !== 'open');
   const mayAsk = usePermission() === 'default';
   const host = useHost(({ mesh }) => mesh?.name);
-  const dialog = useDialogs(({ queue }) => queue[0]);
   return (
-    <div className="console" data-shows={agent ? 'agent' : 'roster'}>
+    <div className="console" data-shows={agentId ? 'agent' : 'roster'}>
       {isLost && <Banner text="The connection is lost, so this may be out of date. Trying again…" isError />}
       <nav className="roster" aria-label="Roster" inert={isLost}>
         <header className="row">
@@ -43,19 +38,20 @@ function Shown(): ReactNode {
         <Groups />
       </nav>
       <main inert={isLost}>
-        {agent ? <AgentView key={agent.id} agent={agent} /> : <p className="empty">Choose an agent on the roster.</p>}
+        {agentId ? (
+          <AgentView key={agentId} agentId={agentId} />
+        ) : (
+          <p className="empty">Choose an agent on the roster.</p>
+        )}
       </main>
-      {dialog?.kind === 'stop' && <StopDialog agentId={dialog.agentId} />}
-      {dialog?.kind === 'confirm' && <ConfirmDialog {...dialog} />}
-      <OpenMenu />
-      <Toasts />
+      <Overlays />
       <SpokenStatus />
     </div>
   );
 }
 
-/** `round` is the connection whose snapshot the page has. */
-export function Console({ round }: { round: number }): ReactNode {
+/** `connection` is the connection whose snapshot the page has. */
+export function Console({ connection }: { connection: number }): ReactNode {
   const { state } = useConnection();
   if (state === 'signed-out')
     return (
@@ -63,5 +59,5 @@ export function Console({ round }: { round: number }): ReactNode {
         A link works once, for ten minutes. Run <code>muster console</code> on the host for a new one.
       </Message>
     );
-  return round === 0 ? <Message title="Connecting to Muster…" /> : <Shown key={round} />;
+  return connection === 0 ? <Message title="Connecting to Muster…" /> : <ConsoleLayout key={connection} />;
 }

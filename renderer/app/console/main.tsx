@@ -2,43 +2,47 @@ import './connection';
 import '../../ui/tokens.css';
 import '../../ui/controls.css';
 import { createRoot } from 'react-dom/client';
-import { restoreDrafts } from '../../features/composer/drafts';
-import { rescueUnsentAnswers } from '../../features/inbox/unsent-answers';
-import { connectToHost } from '../../shell/store';
-import { useLayout } from '../../shell/tabs';
+import { connectToHost } from '../../shell/host-events';
+import { EMPTY_LAYOUT } from '../../shell/layout';
+import { keepWatchedAgentRead } from '../../shell/on-screen';
+import { runStartTasks } from '../../shell/startup';
+import { useLayout, watchTabs } from '../../shell/tabs';
 import { restoreUnsent } from '../../shell/use-unsent';
 import { guardPresses } from '../../ui/double-press';
 import { loadMenus } from '../../ui/menu';
 import { attempt } from '../../ui/toasts';
+import { registerFeatures } from '../features';
 import { connect, useConnection } from './connection';
 import { Console } from './console';
-import { followNotices } from './notifications';
+import { startNotifications } from './notifications';
 import './console.css';
 
 const root = createRoot(document.getElementById('root') as HTMLElement);
-let isFollowing = false;
+let hasStarted = false;
 
-async function load(round: number): Promise<void> {
+async function load(connection: number): Promise<void> {
   await connectToHost();
-  root.render(<Console round={round} />);
-  if (!isFollowing) {
-    followNotices();
-    rescueUnsentAnswers();
-    restoreDrafts();
+  root.render(<Console connection={connection} />);
+  if (!hasStarted) {
+    watchTabs();
+    keepWatchedAgentRead();
+    startNotifications();
+    runStartTasks();
   }
-  isFollowing = true;
+  hasStarted = true;
   await loadMenus();
 }
 
-useConnection.subscribe(({ round }, before) => round !== before.round && attempt(load(round)));
-root.render(<Console round={0} />);
+registerFeatures();
+useConnection.subscribe(({ count }, before) => count !== before.count && attempt(load(count)));
+root.render(<Console connection={0} />);
 guardPresses();
 restoreUnsent();
 const ticket = /^#([\w-]+)$/.exec(location.hash)?.[1];
 history.replaceState(null, '', '/');
 connect(ticket);
-// An open agent is one step of the browser's history, so that Back leads to the roster.
+// Opening an agent adds a history entry, so that Back returns to the roster.
 useLayout.subscribe(({ panes }, before) => panes.length > before.panes.length && history.pushState(null, ''));
-addEventListener('popstate', () => useLayout.setState({ panes: [] }));
-// A new link, pasted into a page that is open, changes only the fragment.
+addEventListener('popstate', () => useLayout.setState(EMPTY_LAYOUT));
+// Pasting a new link into an open page changes only the fragment, which does not reload the page.
 addEventListener('hashchange', () => location.reload());

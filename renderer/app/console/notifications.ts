@@ -2,48 +2,42 @@ import { create } from 'zustand';
 import type { Notice } from '../../../shared/contract/agents/schemas';
 import { wantsNotice } from '../../../shared/contract/settings/preferences';
 import { announcementOf } from '../../../shared/format/announcement';
-import { bridge, call } from '../../shell/bridge';
-import { focusedAgentId } from '../../shell/layout';
-import { findAgent, useHost } from '../../shell/store';
-import { showAgent, useLayout } from '../../shell/tabs';
+import { agentsWhere } from '../../shell/agent-map';
+import { onEvent } from '../../shell/host-events';
+import { watchedAgentId } from '../../shell/on-screen';
+import { useHost } from '../../shell/store';
+import { showAgent } from '../../shell/tabs';
 
-/** Browsers have them only on loopback and over https. */
-const isOffered = 'Notification' in window && 'serviceWorker' in navigator;
+/** Browsers allow notifications only on loopback and over https. */
+const isSupported = 'Notification' in window && 'serviceWorker' in navigator;
 
-export const usePermission = create<NotificationPermission>(() => (isOffered ? Notification.permission : 'denied'));
+export const usePermission = create<NotificationPermission>(() => (isSupported ? Notification.permission : 'denied'));
 
 export const askPermission = async (): Promise<void> =>
   usePermission.setState(await Notification.requestPermission(), true);
 
-const watchedId = (): string | undefined => (document.hasFocus() ? focusedAgentId(useLayout.getState()) : undefined);
-
-function readWatched(): void {
-  const agent = findAgent(watchedId());
-  if (agent?.unread) call('agent.markRead', { agent: agent.id }).catch(() => {});
-}
+const selectBlocked = agentsWhere(({ status }) => status === 'blocked');
 
 function showCount(): void {
-  const count = useHost.getState().agents.filter(({ status }) => status === 'blocked').length;
+  const count = selectBlocked(useHost.getState()).length;
   document.title = count > 0 ? `(${count}) Muster` : 'Muster';
 }
 
-/** As in the app: the agent in front is read, and any other is announced. */
-export function followNotices(): void {
-  for (const store of [useHost, useLayout]) store.subscribe(readWatched);
-  addEventListener('focus', readWatched);
+/** Shows in the title how many agents need the user, and notifies about any agent that the user is not looking at. */
+export function startNotifications(): void {
   useHost.subscribe(showCount);
   showCount();
-  if (!isOffered) return;
+  if (!isSupported) return;
   void navigator.serviceWorker.register('/notifier.js');
   navigator.serviceWorker.onmessage = ({ data }) => showAgent(String(data));
   const announce = async (notice: Notice): Promise<void> => {
     const isWanted = wantsNotice(useHost.getState().preferences, notice.kind, new Date());
-    if (!isWanted || Notification.permission !== 'granted' || notice.agentId === watchedId()) return;
+    if (!isWanted || Notification.permission !== 'granted' || notice.agentId === watchedAgentId()) return;
     const { title, body } = announcementOf(notice);
     const worker = await navigator.serviceWorker.ready;
-    // One that replaced another of the same tag would come in silence.
+    // A notification that replaces one with the same tag would not alert the user.
     for (const earlier of await worker.getNotifications({ tag: notice.agentId })) earlier.close();
     await worker.showNotification(title, { body, tag: notice.agentId });
   };
-  bridge.onEvent((event) => event.type === 'notice' && announce(event.notice));
+  onEvent('notice', ({ notice }) => announce(notice));
 }

@@ -1,36 +1,33 @@
 import './app.css';
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import { Roster } from '../../features/roster/roster';
 import { SidePanel, usePanelTabs } from '../../features/side-panel/side-panel';
 import { FolderDrop } from '../../features/workspaces/folder-drop';
-import { Dialogs } from '../../shell/overlays';
-import { savedState, useAgent, useHost } from '../../shell/store';
-import { rememberSizes, savedSizes, shownAgentId, useLayout } from '../../shell/tabs';
-import { Toasts } from '../../shell/toast-list';
-import { OpenMenu } from '../../ui/menu';
+import { focusedAgentId } from '../../shell/on-screen';
+import { Overlays } from '../../shell/overlays';
+import { savedState, useHost } from '../../shell/store';
+import { sidePane, useLayout } from '../../shell/tabs';
 import { SpokenStatus } from '../spoken-status';
 import { Footer } from './footer';
 import { Halted } from './halted';
 import { Panes } from './panes';
-
-const TeamPanel = lazy(async () => ({ default: (await import('../../features/teams/team-tab')).TeamPanel }));
-
-const Overview = lazy(async () => ({ default: (await import('../../features/overview/overview-tab')).Overview }));
+import { rememberSizes, savedSizes } from './saved-layout';
 
 const widthOf = (id: string): number | undefined => document.getElementById(id)?.offsetWidth;
 
 export function App(): ReactNode {
-  const { isRosterHidden, isPanelHidden, isTeamShown, isOverviewShown } = useLayout();
-  const agent = useAgent(useLayout(shownAgentId));
-  const panelTabs = usePanelTabs(agent);
+  const { isRosterHidden, isPanelHidden } = useLayout();
+  const agentId = useLayout(focusedAgentId);
+  const hasSidePane = useLayout((layout) => sidePane(layout) !== undefined);
+  const panelTabs = usePanelTabs(agentId);
   const halt = useHost((host) => host.halt);
   if (halt) return <Halted halt={halt} />;
-  const hasPanel = isTeamShown || (panelTabs.length > 0 && !isPanelHidden);
+  const hasPanel = agentId !== undefined && panelTabs.length > 0 && !isPanelHidden && !hasSidePane;
   // The first render can come before the page has a size.
   const width = innerWidth || savedState<{ width: number }>('window').width || Number.POSITIVE_INFINITY;
   const { roster = Math.min(288, width / 4), panel = Math.min(360, width / 4) } = savedSizes();
-  // They may have been set in a wider window.
+  // The saved widths may come from a wider window.
   const scale = Math.min(1, (0.6 * width) / ((isRosterHidden ? 0 : roster) + (hasPanel ? panel : 0)));
   const side = { minSize: 200, groupResizeBehavior: 'preserve-pixel-size' } as const;
   return (
@@ -50,24 +47,20 @@ export function App(): ReactNode {
           </>
         )}
         <Panel id="panes" minSize="40%">
-          <Suspense>{isOverviewShown ? <Overview /> : <Panes />}</Suspense>
+          <Panes />
         </Panel>
         {hasPanel && (
           <>
             <Separator className="separator" aria-label="Width of the side panel" />
             <Panel id="panel" defaultSize={panel * scale} minSize={side.minSize}>
-              <Suspense>
-                {isTeamShown ? <TeamPanel /> : agent && <SidePanel key={agent.id} agent={agent} tabs={panelTabs} />}
-              </Suspense>
+              <SidePanel key={agentId} agentId={agentId} tabs={panelTabs} />
             </Panel>
           </>
         )}
       </Group>
       <Footer />
       <FolderDrop />
-      <Dialogs />
-      <OpenMenu />
-      <Toasts />
+      <Overlays />
       <SpokenStatus />
     </div>
   );

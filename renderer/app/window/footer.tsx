@@ -1,35 +1,42 @@
 import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Agent } from '../../../shared/contract/agents/schemas';
+import { useShallow } from 'zustand/react/shallow';
 import { actions } from '../../../shared/contract/desktop/actions';
 import { capitalised } from '../../../shared/util/text';
-import { tally } from '../../features/overview/absence';
-import { useHappenings } from '../../features/overview/away';
+import { summarise } from '../../features/overview/absence';
+import { useMissedEvents } from '../../features/overview/away';
+import { OVERVIEW_TAB } from '../../features/overview/tab';
 import { runAction } from '../../shell/actions';
+import { agentsSelector } from '../../shell/agent-map';
 import { shortcutOf } from '../../shell/keys';
 import { useHost } from '../../shell/store';
-import { useLayout } from '../../shell/tabs';
+import { useIsTabVisible } from '../../shell/tabs';
 import { IconButton } from '../../ui/icon-button';
 
-const useCount = (holds: (agent: Agent) => boolean): number => useHost(({ agents }) => agents.filter(holds).length);
+const selectCounts = agentsSelector(
+  ({ status, unread }) => `${status} ${unread}`,
+  (agents) => ({
+    working: agents.filter(({ status }) => status === 'working').length,
+    blocked: agents.filter(({ status }) => status === 'blocked').length,
+    unread: agents.filter(({ unread }) => unread).length,
+  }),
+);
 
 function AwayButton(): ReactNode {
-  const happenings = useHappenings();
-  const isShown = useLayout(({ isOverviewShown }) => isOverviewShown);
-  if (happenings.length === 0 || isShown) return null;
+  const missed = useMissedEvents();
+  const isShown = useIsTabVisible(OVERVIEW_TAB);
+  if (missed.length === 0 || isShown) return null;
   return (
     <button type="button" className="place cut" onClick={() => runAction('overview')}>
-      While you were away: {tally(happenings)}
+      While you were away: {summarise(missed)}
     </button>
   );
 }
 
 export function Footer(): ReactNode {
-  const working = useCount(({ status }) => status === 'working');
-  const blocked = useCount(({ status }) => status === 'blocked');
-  const unread = useCount((agent) => agent.unread);
+  const { working, blocked, unread } = useHost(useShallow(selectCounts));
   const isPaused = useHost((host) => host.isPaused);
-  const hasLapses = useHost(({ lapses }) => lapses.length > 0);
+  const hasMissedRuns = useHost(({ lapses }) => lapses.length > 0);
   return (
     <footer className="row small dim">
       <IconButton icon={PanelLeft} label={actions['toggle-roster'].label} onClick={() => runAction('toggle-roster')} />
@@ -46,7 +53,7 @@ export function Footer(): ReactNode {
           Everything is paused. Resume
         </button>
       )}
-      {hasLapses && (
+      {hasMissedRuns && (
         <button type="button" className="bad" onClick={() => runAction('schedules')}>
           A scheduled run failed or was missed
         </button>

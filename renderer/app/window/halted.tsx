@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Halt } from '../../../shared/contract/host/schemas';
 import { call, desktop } from '../../shell/bridge';
-import { Toasts } from '../../shell/toast-list';
+import { ToastList } from '../../shell/toast-list';
 import { Button } from '../../ui/button';
 
-/** Takes the window's place, since any status that it showed would be stale. */
+/** Replaces the whole window while the host is halted, since any status would be out of date. */
 export function Halted({ halt: { code, message, backupAt } }: { halt: Halt }): ReactNode {
   const backup = backupAt && new Date(backupAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
   return (
@@ -20,15 +20,15 @@ export function Halted({ halt: { code, message, backupAt } }: { halt: Halt }): R
         </p>
         <div className="row wrap">
           {code === 'damaged' && backup && (
-            <Button look="button primary" run={() => call('host.recover', { from: 'backup' })}>
-              Go on from the backup of {backup}
+            <Button variant="button primary" run={() => call('host.recover', { from: 'backup' })}>
+              Continue from the backup of {backup}
             </Button>
           )}
           {code === 'damaged' && <Button run={() => call('host.recover', { from: 'nothing' })}>Start empty</Button>}
           <Button run={() => desktop('quit', { agents: 'leave' })}>Quit</Button>
         </div>
       </div>
-      <Toasts />
+      <ToastList />
     </main>
   );
 }

@@ -1,53 +1,40 @@
 import '../../ui/tokens.css';
 import '../../ui/controls.css';
 import { createRoot } from 'react-dom/client';
-import { carryIntoDraft, restoreDrafts } from '../../features/composer/drafts';
-import { rescueUnsentAnswers } from '../../features/inbox/unsent-answers';
-import { followFocus } from '../../features/overview/away';
+import { followFonts } from '../../features/settings/fonts';
 import { loadTerminal } from '../../features/terminal/terminal-pane';
-import { shareTerminalTheme } from '../../features/terminal/theme';
-import { addFolders } from '../../features/workspaces/add-folders';
-import { runAction } from '../../shell/actions';
-import { bridge, desktop } from '../../shell/bridge';
-import { openDialog } from '../../shell/dialogs';
-import type { Layout } from '../../shell/layout';
+import { desktop } from '../../shell/bridge';
+import { connectToHost } from '../../shell/host-events';
+import { reportAgentsOnScreen } from '../../shell/on-screen';
 import { listenForShortcuts } from '../../shell/shortcuts';
-import { connectToHost, savedState, useHost } from '../../shell/store';
-import { restoreLayout, showAgent } from '../../shell/tabs';
+import { runStartTasks } from '../../shell/startup';
+import { useHost } from '../../shell/store';
 import { restoreUnsent } from '../../shell/use-unsent';
 import { guardPresses } from '../../ui/double-press';
-import { followFonts, loadFont } from '../../ui/fonts';
+import { loadFont } from '../../ui/fonts';
 import { loadMenus } from '../../ui/menu';
+import { registerFeatures } from '../features';
 import { App } from './app';
+import { restoreLayout, savedLayout } from './saved-layout';
 
-/** A hidden window draws no frame. */
+/** A hidden window gets no animation frame, so a timer stands in. */
 const HIDDEN_FRAME_MS = 500;
 
-const hasTabs = (): boolean => Boolean(savedState<Layout>('layout').panes?.length);
+const hasTabs = (): boolean => Boolean(savedLayout().panes?.length);
+
+registerFeatures();
 await Promise.all([loadFont('Inter'), connectToHost().then(() => void (hasTabs() && loadTerminal()))]);
 followFonts();
 restoreUnsent();
-rescueUnsentAnswers();
-const isHalted = useHost.getState().halt !== undefined;
-if (!isHalted) {
+if (!useHost.getState().halt) {
   restoreLayout();
-  restoreDrafts();
+  reportAgentsOnScreen();
+  runStartTasks();
 }
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);
 listenForShortcuts();
 guardPresses();
-if (!isHalted) {
-  shareTerminalTheme();
-  followFocus();
-}
-bridge.onEvent((event) => {
-  if (event.type === 'show-agent') showAgent(event.agentId);
-  if (event.type === 'add-folders') void addFolders(event.paths);
-  if (event.type === 'action') runAction(event.action);
-  if (event.type === 'draft-carried') carryIntoDraft(event.agentId, event.text);
-  if (event.type === 'confirm-quit') openDialog({ kind: 'quit' });
-});
-// What the first frame does not need comes after it. It is not awaited, since that code waits for this module.
+// Load the rest after the first frame. Awaiting it would deadlock, since the lazy code imports this module.
 void new Promise((resolve) => {
   requestAnimationFrame(() => setTimeout(resolve));
   setTimeout(resolve, HIDDEN_FRAME_MS);

@@ -1,40 +1,64 @@
 import '../tabs.css';
-import { Fragment, lazy, type ReactNode, Suspense } from 'react';
+import type { RefObject } from 'react';
+import { Fragment, type ReactNode, Suspense, useRef } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
-import { AgentBanners, AgentBar } from '../../features/agent-tab/agent-bar';
-import { ChatPane } from '../../features/chat/chat-pane';
-import { useShownJob } from '../../features/jobs/shown-job';
-import { useReview } from '../../features/review/store';
-import { TerminalPane } from '../../features/terminal/terminal-pane';
+import { AgentBanners } from '../../features/agent-tab/banners';
 import { Welcome } from '../../features/welcome/welcome';
-import { moveTab, type Pane, splitTab } from '../../shell/layout';
+import type { Tab } from '../../shell/layout';
+import { agentTab, moveTab, openTab, type Pane, splitTab, tabKey } from '../../shell/layout';
 import { useAgent } from '../../shell/store';
-import { takeTabs } from '../../shell/tab-drag';
-import { changeLayout, rememberSizes, savedSizes, useLayout } from '../../shell/tabs';
+import { tabDropTarget } from '../../shell/tab-drag';
+import { agentIdOf, kindOf, useTabTitle } from '../../shell/tab-kinds';
+import { changeLayout, dismissTab, sidePane, useIsTabVisible, useLayout } from '../../shell/tabs';
+import { useFocusOnRequest } from '../../shell/use-focus-on-request';
+import { rememberSizes, savedSizes } from './saved-layout';
 import { TabStrip } from './tab-strip';
 
-const ReviewPane = lazy(async () => ({ default: (await import('../../features/review/review-tab')).ReviewPane }));
-const JobPane = lazy(async () => ({ default: (await import('../../features/jobs/jobs-tab')).JobPane }));
+/** The share of the width that a side tab's pane starts with. */
+const SIDE_PANE_SIZE = '35%';
+
+/** Moves the focus into a pane when the user asks for it. It mounts with the tab's view, so it waits for lazy code. */
+function FocusOnRequest({ body, isFocused }: { body: RefObject<HTMLElement | null>; isFocused: boolean }): ReactNode {
+  useFocusOnRequest(isFocused, () => {
+    if (!body.current?.contains(document.activeElement))
+      (body.current?.querySelector<HTMLElement>('[data-focus]') ?? body.current)?.focus();
+  });
+  return null;
+}
+
+/** Another tab about an agent shows that agent's banners, unless the agent's own tab is showing them. */
+function RelatedBanners({ agentId }: { agentId: string }): ReactNode {
+  const agent = useAgent(agentId);
+  const isShownElsewhere = useIsTabVisible(agentTab(agentId));
+  return agent && !isShownElsewhere && <AgentBanners agent={agent} />;
+}
 
 function PaneView({ pane, isFocused }: { pane: Pane; isFocused: boolean }): ReactNode {
-  const agent = useAgent(pane.active);
-  const { isOpen: isReviewing } = useReview(pane.active);
-  const jobId = useShownJob(pane.active);
-  const takeFocus = (): void => void (isFocused || useLayout.setState({ focusedPane: pane.id }));
-  const dropped = (agentId: string, half: string): void =>
-    changeLayout((layout) =>
-      half === 'right' ? splitTab(layout, agentId, pane.id) : moveTab(layout, agentId, pane.id),
-    );
-  if (!agent) return null;
-  const Body = jobId ? JobPane : isReviewing ? ReviewPane : agent.view === 'chat' ? ChatPane : TerminalPane;
+  const body = useRef<HTMLDivElement>(null);
+  const tab = pane.active;
+  const title = useTabTitle(tab);
+  const kind = kindOf(tab);
+  if (!kind) return null;
+  const agentId = agentIdOf(tab);
+  const onFocus = (): void => void (isFocused || useLayout.setState((layout) => openTab(layout, tab)));
+  const onDrop = (dragged: Tab, half: string): void =>
+    changeLayout((layout) => (half === 'right' ? splitTab : moveTab)(layout, dragged, pane.id));
   return (
-    <section className="pane" aria-label={`Pane of ${agent.name}`} data-focused={isFocused} onFocusCapture={takeFocus}>
+    <section
+      className="pane"
+      aria-label={`Pane of ${title}`}
+      data-focused={isFocused}
+      onFocusCapture={onFocus}
+      onKeyDown={({ key, nativeEvent }) =>
+        key === 'Escape' && !nativeEvent.isComposing && kind.closesOnEscape && dismissTab(tab)
+      }
+    >
       <TabStrip pane={pane} />
-      <AgentBar agent={agent} />
-      <AgentBanners agent={agent} />
-      <div className="pane-body" {...takeTabs(dropped)}>
-        <Suspense>
-          <Body key={Body === TerminalPane ? 'terminal' : agent.id} agent={agent} isFocused={isFocused} />
+      {agentId && <RelatedBanners agentId={agentId} />}
+      <div ref={body} className="pane-body" tabIndex={-1} {...tabDropTarget(onDrop)}>
+        <Suspense key={kind.sharesView ? tab.kind : tabKey(tab)}>
+          <kind.View id={tab.id} isFocused={isFocused} />
+          <FocusOnRequest body={body} isFocused={isFocused} />
         </Suspense>
       </div>
     </section>
@@ -42,7 +66,8 @@ function PaneView({ pane, isFocused }: { pane: Pane; isFocused: boolean }): Reac
 }
 
 export function Panes(): ReactNode {
-  const { panes, focusedPane } = useLayout();
+  const layout = useLayout();
+  const { panes, focusedPane } = layout;
   if (panes.length === 0) return <Welcome />;
   const ids = panes.map(({ id }) => `pane-${id}`);
   const saved = savedSizes().panes ?? {};
@@ -55,7 +80,11 @@ export function Panes(): ReactNode {
       {panes.map((pane, index) => (
         <Fragment key={pane.id}>
           {index > 0 && <Separator className="separator" aria-label="Width of the pane" />}
-          <Panel id={ids[index]} minSize={120}>
+          <Panel
+            id={ids[index]}
+            minSize={120}
+            defaultSize={index > 0 && pane === sidePane(layout) ? SIDE_PANE_SIZE : undefined}
+          >
             <PaneView pane={pane} isFocused={pane.id === focusedPane} />
           </Panel>
         </Fragment>

@@ -1,44 +1,57 @@
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { MODE_LABELS } from '../../../shared/contract/agents/constants';
-import { AGENT_ACTIONS, menuItems, runAction } from '../../shell/actions';
-import { moveTab, type Pane } from '../../shell/layout';
-import { useAgent } from '../../shell/store';
-import { dragTab, takeTabs } from '../../shell/tab-drag';
-import { changeLayout, showAgent } from '../../shell/tabs';
+import { agentMenu, menuItems, runAction, targetOfTab } from '../../shell/actions';
+import type { Tab } from '../../shell/layout';
+import { isSameTab, moveTab, type Pane, tabKey } from '../../shell/layout';
+import { dragTab, tabDropTarget } from '../../shell/tab-drag';
+import { agentIdOf, kindOf, useTabTitle } from '../../shell/tab-kinds';
+import { changeLayout, dismissTab, showTab } from '../../shell/tabs';
 import { IconButton } from '../../ui/icon-button';
 import { RightClickMenu } from '../../ui/menu';
-import { StatusMark } from '../../ui/status-mark';
+import type { MenuItem } from '../../ui/menu-types';
 
-function Tab({ agentId, pane }: { agentId: string; pane: Pane }): ReactNode {
-  const agent = useAgent(agentId);
-  if (!agent) return null;
-  const next = pane.tabs[pane.tabs.indexOf(agentId) + 1];
-  const close = (): void => runAction('close-tab', agent);
+function TabLabel({ tab }: { tab: Tab }): ReactNode {
+  const title = useTabTitle(tab);
+  const { Label, icon: Icon } = kindOf(tab) ?? {};
+  if (Label) return <Label id={tab.id} />;
   return (
-    <RightClickMenu items={menuItems(['split', 'close-tab', ...AGENT_ACTIONS], agent)}>
+    <>
+      {Icon && <Icon size={13} aria-hidden />}
+      <span className="cut">{title}</span>
+    </>
+  );
+}
+
+function tabMenu(tab: Tab): MenuItem[] {
+  const target = targetOfTab(tab);
+  return [...menuItems(['split', 'close-tab'], target), ...(target.agent ? agentMenu(target.agent) : [])];
+}
+
+function TabButton({ tab, next, pane }: { tab: Tab; next: Tab | undefined; pane: Pane }): ReactNode {
+  const isActive = isSameTab(tab, pane.active);
+  const close = (): void => dismissTab(tab);
+  return (
+    <RightClickMenu items={() => tabMenu(tab)}>
       <div
         className="tab row"
-        data-active={agentId === pane.active}
-        {...dragTab(agentId)}
-        {...takeTabs((dragged, half) =>
-          changeLayout((layout) => moveTab(layout, dragged, pane.id, half === 'left' ? agentId : next)),
+        data-active={isActive}
+        {...dragTab(tab)}
+        {...tabDropTarget((dragged, half) =>
+          changeLayout((layout) => moveTab(layout, dragged, pane.id, half === 'left' ? tab : next)),
         )}
       >
         <button
           type="button"
           role="tab"
           className="row"
-          aria-selected={agentId === pane.active}
-          onClick={() => showAgent(agentId)}
+          aria-selected={isActive}
+          onClick={() => showTab(tab)}
           onKeyDown={({ key }) => key === 'Delete' && close()}
           onAuxClick={({ button }) => button === 1 && close()}
         >
-          <StatusMark agent={agent} />
-          <span className={`cut ${agent.unread ? 'strong' : ''}`}>{agent.name}</span>
-          {agent.mode === 'full' && <span className="badge">{MODE_LABELS.full}</span>}
+          <TabLabel tab={tab} />
         </button>
-        {/* A tab list may hold only tabs, so this is for the pointer alone. The keyboard has Delete and a shortcut. */}
+        {/* A tab list may contain only tabs, so this is for the pointer only. The keyboard has Delete and a shortcut. */}
         <button type="button" className="icon-button" aria-hidden tabIndex={-1} title="Close the tab" onClick={close}>
           <X size={15} />
         </button>
@@ -51,7 +64,7 @@ export function TabStrip({ pane }: { pane: Pane }): ReactNode {
   const list = useRef<HTMLDivElement>(null);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the active tab is found in the page
   useEffect(() => {
-    // An observer also reports the size that it starts with.
+    // A ResizeObserver also fires once when it starts observing.
     const observer = new ResizeObserver(() =>
       list.current?.querySelector('[data-active=true]')?.scrollIntoView({ inline: 'nearest' }),
     );
@@ -61,7 +74,7 @@ export function TabStrip({ pane }: { pane: Pane }): ReactNode {
   return (
     <div
       className="tab-strip row"
-      {...takeTabs((dragged) => changeLayout((layout) => moveTab(layout, dragged, pane.id)))}
+      {...tabDropTarget((dragged) => changeLayout((layout) => moveTab(layout, dragged, pane.id)))}
     >
       <div
         ref={list}
@@ -70,11 +83,13 @@ export function TabStrip({ pane }: { pane: Pane }): ReactNode {
         aria-label="Open agents"
         onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}
       >
-        {pane.tabs.map((agentId) => (
-          <Tab key={agentId} agentId={agentId} pane={pane} />
+        {pane.tabs.map((tab, index) => (
+          <TabButton key={tabKey(tab)} tab={tab} next={pane.tabs[index + 1]} pane={pane} />
         ))}
       </div>
-      <IconButton icon={Plus} label="New agent in this pane" onClick={() => runAction('new-agent')} />
+      {pane.tabs.some(agentIdOf) && (
+        <IconButton icon={Plus} label="New agent in this pane" onClick={() => runAction('new-agent')} />
+      )}
     </div>
   );
 }

@@ -13,7 +13,7 @@ interface Props {
   onChange(account: string): void;
 }
 
-/** Shown only where there is a choice. */
+/** Shown only if the provider has several accounts, or the chosen one has been removed. */
 export function AccountChoice({ provider, account, onChange }: Props): ReactNode {
   const { value: all = [] } = useLoaded('', () => call('account.list', {}));
   const choices = all

@@ -5,11 +5,11 @@ import type { CommandInput } from '../../../shared/contract/command';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
-import { Choice, CodeField, Tick } from '../../ui/field';
+import { Checkbox, Choice, CodeField } from '../../ui/field';
 
 interface Props {
   provider: ProviderInfo;
-  /** Absent for a new one. */
+  /** The account being edited. Absent for a new account. */
   before?: Account;
   /** Calls `onSaved` if it succeeds. */
   onSave(account: CommandInput<'account.add'>, onSaved: () => void): unknown;
@@ -104,11 +104,11 @@ export function AccountForm({
         </div>
       )}
       {kind === 'endpoint' && before?.isInKeychain && (
-        <Tick label="Keep the key in the keychain" isOn={keepsKey} onChange={setKeepsKey} />
+        <Checkbox label="Keep the key in the keychain" isOn={keepsKey} onChange={setKeepsKey} />
       )}
       <div className="row buttons">
         <Button run={cancel}>Cancel</Button>
-        <Button look="button primary" run={save}>
+        <Button variant="button primary" run={save}>
           Save the account
         </Button>
       </div>

@@ -4,18 +4,18 @@ import type { Account } from '../../../shared/contract/accounts/schemas';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { describeAccount } from '../../../shared/format/account-wording';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { hasUnsent } from '../../shell/use-unsent';
 import { Busy } from '../../ui/busy';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { RemoveButton } from '../../ui/remove-button';
 import { useChange } from '../../ui/use-change';
 import { useLoaded } from '../../ui/use-loaded';
-import { openNew } from '../agents/operations';
+import { showNewAgent } from '../agents/operations';
 import { AccountForm, accountFormKey } from './account-form';
 
-function Standing({ account: { provider, name, kind }, round }: { account: Account; round: number }): ReactNode {
+function AccountState({ account: { provider, name, kind }, round }: { account: Account; round: number }): ReactNode {
   const { value: probe, error } = useLoaded(`${round}`, () => call('provider.check', { provider, account: name }));
   if (!probe) return <span className="dim">{error ?? 'Checking…'}</span>;
   if (probe.state === 'ready') return <span className="ok">Ready</span>;
@@ -30,7 +30,7 @@ export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode
     hasUnsent(accountFormKey(provider.id)) ? {} : undefined,
   );
   const signIn = async (name: string): Promise<void> => {
-    await openNew((id) => call('account.signIn', { provider: provider.id, name, id }));
+    await showNewAgent((id) => call('account.signIn', { provider: provider.id, name, id }));
     closeDialog('providers');
   };
   return (
@@ -51,7 +51,7 @@ export function AccountList({ provider }: { provider: ProviderInfo }): ReactNode
                   <div className="grow">
                     <span className="strong">{name}</span>{' '}
                     <span className="small">
-                      <Standing account={account} round={round} />
+                      <AccountState account={account} round={round} />
                     </span>
                     <p className="dim small selectable">{describeAccount(account)}</p>
                   </div>

@@ -3,10 +3,10 @@ import type { ExtensionScope } from '../../../shared/contract/accounts/constants
 import type { Target } from '../../../shared/contract/accounts/extension-commands';
 import { wordsOf } from '../../../shared/format/command-line';
 import { call, desktop } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { useUnsent } from '../../shell/use-unsent';
 import { Busy } from '../../ui/busy';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { CodeField } from '../../ui/field';
 import { RemoveButton } from '../../ui/remove-button';
 import { useChange } from '../../ui/use-change';

@@ -1,10 +1,11 @@
 import './accounts.css';
 import type { ReactNode } from 'react';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { useAgent } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
+import { ErrorText } from '../../ui/error-text';
 import { CodeField, Field } from '../../ui/field';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
@@ -14,7 +15,7 @@ interface Form {
   provider: string;
   account: string;
   model: string;
-  /** Absent until the user edits the one that Muster wrote. */
+  /** Absent until the user edits the brief that Muster generated. */
   brief?: string;
 }
 
@@ -44,7 +45,7 @@ export function HandOverDialog({ agentId }: { agentId: string }): ReactNode {
   return (
     <Dialog title={`Hand over ${agent?.name ?? 'the agent'}`} className="wide" onSubmit={submit}>
       <p className="dim">
-        It keeps its folder, transcript and queue, and goes on in a new session that starts with this brief.
+        It keeps its folder, transcript and queue, and continues in a new session that starts with this brief.
       </p>
       <div className="row">
         <ProviderChoice provider={to.provider} onChange={(provider) => change({ provider, account: '', model: '' })} />

@@ -5,7 +5,7 @@ import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { Banner } from '../../ui/banner';
 import { Button } from '../../ui/button';
-import { Tick } from '../../ui/field';
+import { Checkbox } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 
 export function LimitBanner({ agent: { id, status, lastTurn, continuesAt, mirror } }: { agent: Agent }): ReactNode {
@@ -14,7 +14,7 @@ export function LimitBanner({ agent: { id, status, lastTurn, continuesAt, mirror
   return (
     <Banner text={`${failureTitle(failure)}.`}>
       {failure.retryAt !== undefined && (
-        <Tick
+        <Checkbox
           label="Continue then"
           isOn={continuesAt !== undefined}
           onChange={(isOn) => attempt(call('agent.continueAtReset', { agent: id, isOn }))}

@@ -1,4 +1,3 @@
-import './accounts.css';
 import { type ReactNode, useState } from 'react';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { call } from '../../shell/bridge';

@@ -4,9 +4,11 @@ import type { Grouping } from '../../../shared/contract/accounts/constants';
 import type { UsageGroup } from '../../../shared/contract/accounts/schemas';
 import { describeCost, describeWindow } from '../../../shared/format/account-wording';
 import { dayAndTime, shortCount } from '../../../shared/format/wording';
+import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { findProvider, useHost } from '../../shell/store';
+import { ErrorText } from '../../ui/error-text';
 import { Select } from '../../ui/field';
 import { PERIODS, startOf } from '../../ui/periods';
 import { Segments } from '../../ui/segments';
@@ -92,12 +94,15 @@ function Limits({ stamp }: { stamp: string }): ReactNode {
   );
 }
 
+const selectLastTurnEnd = agentsSelector(
+  ({ lastTurn }) => lastTurn?.at,
+  (agents) => String(agents.reduce((last, { lastTurn }) => Math.max(last, lastTurn?.at ?? 0), 0)),
+);
+
 export function UsageDialog(): ReactNode {
   const [by, setBy] = useState<Grouping>('day');
   const [days, setDays] = useState('30');
-  const stamp = useHost(({ agents }) =>
-    String(agents.reduce((last, { lastTurn }) => Math.max(last, lastTurn?.at ?? 0), 0)),
-  );
+  const stamp = useHost(selectLastTurnEnd);
   const { value, error } = useLoaded(`${by} ${days} ${stamp}`, async () => ({
     by,
     groups: await call('usage.report', { by, since: startOf(days) }),
@@ -116,12 +121,7 @@ export function UsageDialog(): ReactNode {
           <Select label="Time" value={days} choices={PERIODS} onChange={setDays} />
         </div>
       </div>
-      {value &&
-        (value.groups.length > 0 ? (
-          <Chart {...value} />
-        ) : (
-          <p className="dim">No turn in Muster has used anything in this time.</p>
-        ))}
+      {value && (value.groups.length > 0 ? <Chart {...value} /> : <p className="dim">No usage in this period.</p>)}
       <ErrorText text={error} />
       <Limits stamp={stamp} />
       <DialogButtons cancel="Close">{null}</DialogButtons>

@@ -13,10 +13,10 @@ export function MirrorBanner({ agent }: { agent: Agent }): ReactNode {
   return (
     <div className="banners">
       <Banner text={text} isError={mirror?.stale !== undefined}>
-        <Button look={pid ? 'button' : 'button primary'} run={() => runAction('adopt', agent)}>
+        <Button variant={pid ? 'button' : 'button primary'} run={() => runAction('adopt', { agent })}>
           Continue in Muster…
         </Button>
-        <Button title="Its process and its session stay as they are" run={() => runAction('remove', agent)}>
+        <Button title="Its process and its session stay as they are" run={() => runAction('remove', { agent })}>
           Close the mirror
         </Button>
       </Banner>

@@ -1,18 +1,19 @@
+import './agent-dialogs.css';
 import { type ReactNode, useState } from 'react';
 import { isRunning } from '../../../shared/contract/agents/constants';
 import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
 import { errorData } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
-import { useAgent, useHost, useProvider } from '../../shell/store';
-import { Tick } from '../../ui/field';
+import { useAgent, useAllAgents, useProvider } from '../../shell/store';
+import { ErrorText } from '../../ui/error-text';
+import { Checkbox } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
-import { removeAgent } from '../landing/operations';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
-import { resumeAgent, stopNow } from './operations';
+import { removeAgent, resumeAgent, stopNow } from './operations';
 
 interface Props {
   agentId: string;
@@ -48,7 +49,7 @@ export function RenameDialog({ agentId }: Props): ReactNode {
 
 export function StopDialog({ agentId }: Props): ReactNode {
   const agent = useAgent(agentId);
-  const { agents } = useHost();
+  const agents = useAllAgents();
   const others = agent ? stoppedWith(agent, agents).map(({ name }) => name) : [];
   const stop = (family: boolean): void => {
     closeDialog();
@@ -71,7 +72,7 @@ export function StopDialog({ agentId }: Props): ReactNode {
 
 export function RemoveDialog({ agentId }: Props): ReactNode {
   const agent = useAgent(agentId);
-  const { agents } = useHost();
+  const agents = useAllAgents();
   const dependants = agent ? dependantsOf(agent, agents).filter(({ status }) => isRunning(status)) : [];
   const { value: losses, error } = useLoaded(agentId, () => call('worktree.losses', { agent: agentId }));
   const [erase, setErase] = useState(false);
@@ -105,7 +106,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
           <pre className="losses">{losses.paths.join('\n')}</pre>
         </div>
       )}
-      {hasTranscript && <Tick label="Erase its transcript for good" isOn={erase} onChange={setErase} />}
+      {hasTranscript && <Checkbox label="Erase its transcript for good" isOn={erase} onChange={setErase} />}
       <ErrorText text={error} />
       <DialogButtons focusesCancel>
         <button type="submit" className="button danger" aria-disabled={!losses}>

@@ -3,7 +3,7 @@ import type { AgentFileInfo, TeamFile } from '../../../shared/contract/teams/sch
 import { excerpt, listed } from '../../../shared/util/text';
 import { Choice } from '../../ui/field';
 
-/** What a file is for, what is wrong in it, and the access that starting it confirms. */
+/** Shows a file's description or its error, and the access that the user confirms by starting it. */
 export function FileFacts({ file: { path, description, problem, wants } }: { file: TeamFile }): ReactNode {
   if (problem) return <p className="bad small selectable">{problem}</p>;
   return (
@@ -32,7 +32,7 @@ export function FileChoice({ files, chosen, onChange }: Props): ReactNode {
         value={chosen?.path ?? ''}
         choices={[
           ['', 'None'],
-          ...files.map(({ path, name, problem }) => [path, problem ? `${name} (has a mistake)` : name] as const),
+          ...files.map(({ path, name, problem }) => [path, problem ? `${name} (has an error)` : name] as const),
         ]}
         onChange={(wanted) => onChange(files.find(({ path }) => path === wanted))}
       />

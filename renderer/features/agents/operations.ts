@@ -8,13 +8,13 @@ import { isShell } from '../../../shared/contract/providers/shell';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
-import { findAgent, useHost } from '../../shell/store';
+import { allAgents, findAgent, useHost } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
 import { showToast } from '../../ui/toasts';
 import { pickFolders } from '../workspaces/add-folders';
 
-/** Opens the agent's tab as soon as it is on the roster. A failure after that shows in the tab, and one before it is thrown. */
-export async function openNew(
+/** Opens the new agent's tab as soon as it is on the roster. Earlier errors are thrown, and later ones show in the tab. */
+export async function showNewAgent(
   make: (id: string) => Promise<unknown>,
   host?: string,
   ownId: string = crypto.randomUUID(),
@@ -27,10 +27,10 @@ export async function openNew(
 }
 
 export const startAgent = (input: CommandInput<'agent.start'>): Promise<void> =>
-  openNew((id) => call('agent.start', { ...input, id }), undefined, input.id);
+  showNewAgent((id) => call('agent.start', { ...input, id }), undefined, input.id);
 
 export const forkAgent = (agent: string, seq: number): Promise<void> =>
-  openNew((id) => call('agent.fork', { agent, seq, id }));
+  showNewAgent((id) => call('agent.fork', { agent, seq, id }));
 
 export async function resumeAgent(id: string, change?: Omit<CommandInput<'agent.resume'>, 'agent'>): Promise<void> {
   showAgent(id);
@@ -42,8 +42,8 @@ export async function resumeAgent(id: string, change?: Omit<CommandInput<'agent.
   }
 }
 
-/** Goes on in the wanted workspace or the latest, after asking for the folder or the trust that is missing. */
-function inWorkspace(workspaceId: string | undefined, work: (workspace: Workspace) => unknown): unknown {
+/** Runs `work` in the given workspace, or else the newest. If there is none, or it is not trusted, asks the user instead. */
+export function inWorkspace(workspaceId: string | undefined, work: (workspace: Workspace) => unknown): unknown {
   const { workspaces } = useHost.getState();
   const workspace =
     workspaces.find(({ id }) => id === workspaceId) ??
@@ -57,16 +57,8 @@ export function newAgent(workspaceId?: string): unknown {
   return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-agent', workspaceId: id }));
 }
 
-export function newRace(workspaceId?: string): unknown {
-  return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-race', workspaceId: id }));
-}
-
-export function newTeam(workspaceId?: string): unknown {
-  return inWorkspace(workspaceId, ({ id }) => openDialog({ kind: 'new-team', workspaceId: id }));
-}
-
-/** Asks, and repeats the command, if it is refused because a draft in the agent's terminal would be lost. */
-async function askingAboutDraft(
+/** If the host refuses because a draft in the agent's terminal would be lost, asks the user and retries. */
+async function confirmDraftLoss(
   verb: string,
   run: (consent?: { discardDraft: true }) => Promise<unknown>,
 ): Promise<void> {
@@ -86,10 +78,10 @@ async function askingAboutDraft(
 }
 
 export const switchView = (agent: string, view: View, now = false): Promise<void> =>
-  askingAboutDraft('switch', (consent) => call('agent.view', { agent, view, now, ...consent }));
+  confirmDraftLoss('switch', (consent) => call('agent.view', { agent, view, now, ...consent }));
 
 export const stopNow = (agent: string, family?: boolean): Promise<void> =>
-  askingAboutDraft('stop', (consent) => call('agent.stop', { agent, family, ...consent }));
+  confirmDraftLoss('stop', (consent) => call('agent.stop', { agent, family, ...consent }));
 
 export function stopAgent(agent: Agent): unknown {
   if (agent.mirror)
@@ -100,7 +92,7 @@ export function stopAgent(agent: Agent): unknown {
       button: 'End the process',
       run: () => call('agent.stop', { agent: agent.id, confirmed: true }),
     });
-  const hasFamily = stoppedWith(agent, useHost.getState().agents).length > 0;
+  const hasFamily = stoppedWith(agent, allAgents()).length > 0;
   return hasFamily ? openDialog({ kind: 'stop', agentId: agent.id }) : stopNow(agent.id);
 }
 
@@ -109,4 +101,20 @@ export const shellProviderId = (): string => useHost.getState().providers.find(i
 export function newShell(workspaceId?: string): unknown {
   const provider = shellProviderId();
   return inWorkspace(workspaceId, ({ path }) => startAgent({ provider, cwd: path }));
+}
+
+/** The user has agreed to lose the files in `losses`. Asks again if there are more, or if the teardown fails. */
+export async function removeAgent(agent: string, losses: string[], erase: boolean): Promise<void> {
+  const remove = (needsTeardown: boolean): Promise<Agent> =>
+    call('agent.remove', { agent, confirmed: true, needsTeardown, losses, erase: erase || undefined });
+  try {
+    await remove(true);
+  } catch (error) {
+    const { code, message } = errorData(error);
+    if (code !== 'needs-confirmation' && code !== 'unconfirmed') throw error;
+    const { paths } = await call('worktree.losses', { agent });
+    if (paths.some((path) => !losses.includes(path))) return openDialog({ kind: 'remove', agentId: agent });
+    const title = 'Remove it without its teardown?';
+    openDialog({ kind: 'confirm', title, text: message, button: 'Remove', run: () => remove(false) });
+  }
 }

@@ -6,7 +6,7 @@ import { agentProviders } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
 import { attempt } from '../../ui/toasts';
 
-/** What the provider's CLI says of itself, once it has, and the function that asks it again. */
+/** The state of the provider's CLI, once it is known, and a function that checks it again. */
 export function useProbe(provider: string): [Probe | undefined, () => void] {
   const [probes, setProbes] = useState<Record<string, Probe | undefined>>({});
   const ask = useCallback(
@@ -30,7 +30,7 @@ export function CopyableCommand({ command }: { command: string }): ReactNode {
   );
 }
 
-/** Of the agents' CLIs, the first that is ready. */
+/** The id of the first provider whose CLI is ready. */
 export async function firstReady(): Promise<string | undefined> {
   for (const { id } of agentProviders())
     if ((await call('provider.probe', { provider: id })).state === 'ready') return id;

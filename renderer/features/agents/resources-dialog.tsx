@@ -1,12 +1,13 @@
 import './resources.css';
 import { type ReactNode, useEffect, useState } from 'react';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
+import { ErrorText } from '../../ui/error-text';
 import { useLoaded } from '../../ui/use-loaded';
 
 const REFRESH_MS = 1500;
 
-/** Measures for as long as it is open. */
+/** Refreshes its figures for as long as it is open. */
 export function ResourcesDialog(): ReactNode {
   const [round, setRound] = useState(0);
   const { value, error, key } = useLoaded(`${round}`, () => call('agent.resources', {}));

@@ -13,8 +13,8 @@ export function QuitDialog(): ReactNode {
   return (
     <Dialog title="Quit while agents are working?" onSubmit={() => quit('leave')}>
       <p>
-        They can go on without Muster, and will be here with their screens when you come back. Until then you get no
-        notifications.
+        They can keep working without Muster, and will be here with their screens when you come back. Until then you get
+        no notifications.
       </p>
       <DialogButtons>
         <button type="button" className="button" disabled={isStopping} onClick={() => quit('stop')}>

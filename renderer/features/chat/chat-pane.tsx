@@ -2,14 +2,14 @@ import './chat.css';
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
-import { useDialogs } from '../../shell/dialogs';
-import { putOnScreen } from '../../shell/tab-controls';
-import { useFocusRequests } from '../../shell/tabs';
+import { agentTab } from '../../shell/layout';
+import { setTabControls } from '../../shell/tab-controls';
+import { useFocusOnRequest } from '../../shell/use-focus-on-request';
 import { focusSoon } from '../../ui/focus';
 import { IconButton } from '../../ui/icon-button';
 import { Composer } from '../composer/composer';
-import { changeDraft, takeFiles } from '../composer/drafts';
-import { Speaker } from '../files/linked';
+import { attachDroppedFiles, changeDraft } from '../composer/drafts';
+import { LinkAgent } from '../files/linked';
 import { waitingCards } from '../inbox/cards';
 import { RequestCards } from '../inbox/request-card';
 import { Transcript } from '../transcript/transcript';
@@ -19,12 +19,10 @@ export function ChatPane({ agent, isFocused }: { agent: Agent; isFocused: boolea
   const pane = useRef<HTMLElement>(null);
   const [query, setQuery] = useState<string>();
   const isFinding = query !== undefined;
-  const focusRequests = useFocusRequests();
-  const hasDialog = useDialogs(({ queue }) => queue.length > 0);
 
   useEffect(
     () =>
-      putOnScreen(id, {
+      setTabControls(agentTab(id), {
         paste: (pasted) => changeDraft(id, ({ text }) => ({ text: text + pasted })),
         find: () => {
           setQuery((before) => before ?? '');
@@ -33,13 +31,10 @@ export function ChatPane({ agent, isFocused }: { agent: Agent; isFocused: boolea
       }),
     [id],
   );
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a pane that gains focus by a click has given it to what was clicked
-  useEffect(() => {
-    if (isFocused && !hasDialog && !isFinding) pane.current?.querySelector<HTMLElement>('[data-composer]')?.focus();
-  }, [hasDialog, isFinding, focusRequests]);
+  useFocusOnRequest(isFocused, () => pane.current?.querySelector<HTMLElement>('[data-composer]')?.focus(), !isFinding);
 
   return (
-    <section ref={pane} className="chat" aria-label={`Chat with ${name}`} {...takeFiles(id)}>
+    <section ref={pane} className="chat" aria-label={`Chat with ${name}`} {...attachDroppedFiles(id)}>
       {isFinding && (
         <header className="row">
           <input
@@ -54,9 +49,9 @@ export function ChatPane({ agent, isFocused }: { agent: Agent; isFocused: boolea
           <IconButton icon={X} label="Close the search" onClick={() => setQuery(undefined)} />
         </header>
       )}
-      <Speaker value={id}>
+      <LinkAgent value={id}>
         <Transcript agentId={id} query={query ?? ''} />
-      </Speaker>
+      </LinkAgent>
       <ul className="requests stack">
         <RequestCards cards={waitingCards([agent])} isInChat />
       </ul>

@@ -1,24 +1,22 @@
-import '../jobs/jobs.css';
+import './undo-dialog.css';
 import { type ReactNode, useState } from 'react';
 import { VList } from 'virtua';
 import { errorData } from '../../../shared/contract/errors';
 import { counted, listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
-import { closeDialog, type DialogState } from '../../shell/dialogs';
-import { Tick } from '../../ui/field';
+import { Dialog, DialogButtons } from '../../shell/dialog';
+import type { Dialogs } from '../../shell/dialogs';
+import { closeDialog } from '../../shell/dialogs';
+import { ErrorText } from '../../ui/error-text';
+import { Checkbox } from '../../ui/field';
 import { useLoaded } from '../../ui/use-loaded';
-import { step } from '../landing/operations';
+import { applyUndo } from './undo';
 
 const ROW_PX = 26;
 const SHOWN_ROWS = 9;
 
-/** Lists what an undo or a redo would change, and asks about each risk by itself. */
-export function UndoDialog({
-  agentId: agent,
-  direction,
-  checkpoint,
-}: Extract<DialogState, { kind: 'undo' }>): ReactNode {
+/** Lists what an undo or a redo would change, and has the user confirm each risk separately. */
+export function UndoDialog({ agentId: agent, direction, checkpoint }: Dialogs['undo']): ReactNode {
   const [keep, setKeep] = useState<string[]>();
   const [agreed, setAgreed] = useState<string[]>([]);
   const [failure, setFailure] = useState<{ text: string; round: number }>();
@@ -45,7 +43,7 @@ export function UndoDialog({
     setBusy(true);
     const consent = { force: Boolean(risks.force), shared: Boolean(risks.shared), now: Boolean(risks.now) };
     try {
-      await step(direction, { agent, checkpoint, tree, keep: [...kept], ...consent });
+      await applyUndo(direction, { agent, checkpoint, tree, keep: [...kept], ...consent });
       closeDialog('undo');
     } catch (thrown) {
       setFailure({ text: errorData(thrown).message, round: (failure?.round ?? 0) + 1 });
@@ -74,13 +72,13 @@ export function UndoDialog({
       </VList>
       {files.some(({ isUnnamed }) => isUnnamed) && (
         <p className="dim">
-          A file that no tool call of the turn names may be your own edit. Unticked, it stays as it is.
+          A file that none of the turn's tool calls names may be your own edit. Untick it to keep it as it is.
         </p>
       )}
       {asked.length > 0 && (
         <div className="card asks">
           {asked.map((risk) => (
-            <Tick
+            <Checkbox
               key={risk}
               label={risk}
               isOn={agreed.includes(risk)}

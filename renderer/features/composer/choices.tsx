@@ -5,7 +5,7 @@ import type { CommandInput } from '../../../shared/contract/command';
 import type { Model } from '../../../shared/contract/providers/schemas';
 import { describeContext } from '../../../shared/format/wording';
 import { capitalised } from '../../../shared/util/text';
-import { isLocal } from '../../shell/bridge';
+import { useCanRun } from '../../shell/access';
 import { openDialog } from '../../shell/dialogs';
 import { useProvider } from '../../shell/store';
 import { MenuButton } from '../../ui/menu';
@@ -16,13 +16,14 @@ interface Props {
   configure(choices: Omit<CommandInput<'agent.configure'>, 'agent'>): void;
 }
 
-/** Each shows what the provider has applied, which is not always what was asked for. */
+/** The model, effort and mode menus. They show what the provider applied, which may differ from what was requested. */
 export function Choices({
   agent: { id, provider, model, effort, mode, context },
   models,
   configure,
 }: Props): ReactNode {
   const modes = useProvider(provider)?.modes ?? [];
+  const canConfigure = useCanRun('agent.configure', id);
   const named = models.filter((listed) => listed.id !== 'default');
   const inUse = model
     ? named.find((listed) => listed.id === model || listed.resolved === model)
@@ -32,7 +33,7 @@ export function Choices({
     chosen === 'full' ? openDialog({ kind: 'full-access', agentId: id }) : configure({ mode: chosen });
   return (
     <div className="choices row wrap grow">
-      {named.length > 0 && isLocal(id) && (
+      {named.length > 0 && canConfigure && (
         <MenuButton
           label="Model"
           text={inUse?.label ?? model ?? 'Default model'}
@@ -43,7 +44,7 @@ export function Choices({
           }))}
         />
       )}
-      {efforts.length > 0 && isLocal(id) && (
+      {efforts.length > 0 && canConfigure && (
         <MenuButton
           label="Effort"
           text={capitalised(effort ?? 'default effort')}
@@ -54,7 +55,7 @@ export function Choices({
           }))}
         />
       )}
-      {mode && isLocal(id) && (
+      {mode && canConfigure && (
         <MenuButton
           label="Permissions"
           text={MODE_LABELS[mode]}

@@ -4,10 +4,10 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { errorData } from '../../../shared/contract/errors';
 import type { Offers } from '../../../shared/contract/providers/schemas';
+import { useCanRun } from '../../shell/access';
 import { menuItems, runAction } from '../../shell/actions';
 import { call, isLocal, isMac } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
-import { useMay } from '../../shell/store';
+import { ErrorText } from '../../ui/error-text';
 import { IconButton } from '../../ui/icon-button';
 import { MenuButton } from '../../ui/menu';
 import { Files } from '../files/file-list';
@@ -23,7 +23,7 @@ function useOffers({ id, status, model }: Agent): Offers {
   const [offers, setOffers] = useState<Offers>({ models: [], commands: [] });
   // biome-ignore lint/correctness/useExhaustiveDependencies: an agent lists them as it starts, and again when its model changes
   useEffect(() => {
-    // Why they cannot be listed shows as the agent's problem.
+    // If this fails, the agent's `problem` already shows the reason.
     call('agent.offers', { agent: id }).then(setOffers, () => {});
   }, [id, status, model]);
   return offers;
@@ -37,9 +37,9 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
   const attachments = useDrafts((drafts) => drafts[id]?.attachments);
   const [error, setError] = useState<string>();
   useEffect(() => loadDraft(id), [id]);
-  const maySend = useMay('send', agent);
-  const hasOnlyAsides = requests.length > 0 && requests.every(({ isAside }) => isAside);
-  const isBusy = !agent.mirror && (status === 'working' || (status === 'blocked' && !hasOnlyAsides));
+  const canSend = useCanRun('agent.send', id);
+  const hasOnlySideRequests = requests.length > 0 && requests.every(({ isAside }) => isAside);
+  const isBusy = !agent.mirror && (status === 'working' || (status === 'blocked' && !hasOnlySideRequests));
 
   const report = (work: Promise<unknown>): void => {
     setError(undefined);
@@ -49,17 +49,17 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
     void (hasText && report(sendDraft(id, isBusy ? how : 'queue')));
   const onEnter = ({ ctrlKey, metaKey, altKey }: KeyboardEvent): void =>
     send(altKey ? 'now' : ctrlKey || metaKey ? 'steer' : 'queue');
-  const stop = (): void => void (isBusy && runAction('interrupt', agent));
-  const otherWays = [
+  const stop = (): void => void (isBusy && runAction('interrupt', { agent }));
+  const otherSendItems = [
     ...(can.steer ? [{ label: 'Steer the running turn', shortcut: STEER_KEYS, run: () => send('steer') }] : []),
     { label: 'Interrupt and send first', shortcut: NOW_KEYS, run: () => send('now') },
   ];
   const more = [
-    ...(isBusy && hasText ? otherWays : []),
-    ...menuItems(['interrupt-and-drop', 'compact', 'review', 'new-session'], agent),
+    ...(isBusy && hasText ? otherSendItems : []),
+    ...menuItems(['interrupt-and-drop', 'compact', 'review', 'new-session'], { agent }),
   ];
 
-  if (!maySend) return <p className="composer dim small">{agent.host} does not let this host send messages to it.</p>;
+  if (!canSend) return <p className="composer dim small">{agent.host} does not allow messages from this host.</p>;
   return (
     <div className="composer">
       <Queue agent={agent} />

@@ -8,8 +8,8 @@ import { bridge, call } from '../../shell/bridge';
 import { findAgent, useHost } from '../../shell/store';
 import { SAVE_MS } from '../../shell/use-unsent';
 import { attempt, showToast } from '../../ui/toasts';
+import { claimDroppedFiles } from '../files/dropped-files';
 import { showEnd } from '../transcript/use-follow';
-import { claimFiles } from '../workspaces/folder-drop';
 
 export const BLANK: Draft = { text: '', attachments: [] };
 
@@ -17,7 +17,7 @@ export const BLANK: Draft = { text: '', attachments: [] };
 export const useDrafts = create<Record<string, Draft | undefined>>(() => ({}));
 
 const unsaved = new Map<string, number>();
-/** Messages on their way. They stay in the stored draft until the host has them. */
+/** Messages being sent, by agent. They stay in the stored draft until the host has accepted them. */
 const sending = new Map<string, Draft[]>();
 
 const joined = (...drafts: Draft[]): Draft => ({
@@ -53,7 +53,7 @@ export function changeDraft(agent: string, change: (draft: Draft) => Partial<Dra
 
 const loading = new Map<string, Promise<void>>();
 
-/** Reads the stored draft, once. What was typed meanwhile is kept behind it. */
+/** Loads the stored draft, once. Anything typed meanwhile is appended to it. */
 export function loadDraft(agent: string): void {
   if (loading.has(agent)) return;
   const pending: Draft | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
@@ -66,24 +66,24 @@ export function loadDraft(agent: string): void {
   loading.set(agent, load());
 }
 
-/** Saves the drafts that the page left pending, before the host adds anything to its older copies. */
+/** Saves the drafts that were still pending before a reload, before the host appends to its outdated copies. */
 export function restoreDrafts(): void {
-  for (const { id } of useHost.getState().agents) if (sessionStorage.getItem(pendingKey(id))) loadDraft(id);
+  for (const id of useHost.getState().agents.keys()) if (sessionStorage.getItem(pendingKey(id))) loadDraft(id);
 }
 
-/** The host has added it to the stored draft too, so a draft that is not read yet will come with it. */
+/** Appends text that the host has already added to the stored draft. A draft that is not loaded yet needs no change. */
 export function carryIntoDraft(agent: string, text: string): void {
   if (useDrafts.getState()[agent]) changeDraft(agent, (draft) => joined(draft, { ...BLANK, text }));
 }
 
-/** For text that only this page has. The composer need not be open. */
+/** Appends text that the host does not have yet. The composer need not be open. */
 export async function addToDraft(agent: string, text: string): Promise<void> {
   if (useDrafts.getState()[agent]) return carryIntoDraft(agent, text);
   const { draft } = await call('composer.read', { agent });
   await call('composer.save', { agent, draft: joined(draft, { ...BLANK, text }) });
 }
 
-/** Clears the draft at once, so that the user can go on typing, and puts it back if it is refused. */
+/** Clears the draft at once, so that the user can keep typing, and restores it if sending fails. */
 export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['how']): Promise<void> {
   const draft = useDrafts.getState()[agent] ?? BLANK;
   sending.set(agent, [...(sending.get(agent) ?? []), draft]);
@@ -91,7 +91,7 @@ export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['
   showEnd(agent);
   try {
     const { reason } = await call('agent.send', { agent, ...draft, how });
-    // It is in no transcript or queue until its host has it.
+    // A message to an offline host appears in no transcript or queue, so say where it is.
     if (reason && findAgent(agent)?.stale) showToast(`${reason}.`);
   } catch (error) {
     changeDraft(agent, (typedSince) => joined(draft, typedSince));
@@ -111,7 +111,7 @@ function attach(agent: string, paths: string[]): void {
   });
 }
 
-/** A pasted picture has no path until the host has kept it. */
+/** A pasted image has no path until the host has saved it. */
 export async function attachFiles(agent: string, files: File[]): Promise<void> {
   const keep = async (file: File): Promise<string> => {
     if (file.size > MAX_IMAGE_BYTES) throw new MusterError('invalid', 'A pasted image must be at most 5 MB.');
@@ -121,10 +121,10 @@ export async function attachFiles(agent: string, files: File[]): Promise<void> {
   attach(agent, await Promise.all(files.map((file) => bridge.pathOf(file) || keep(file))));
 }
 
-/** Makes an element take dropped files for an agent's next message. */
-export function takeFiles(agent: string): { 'data-takes-files': string; onDrop(event: DragEvent): void } {
+/** Props that make an element attach dropped files to an agent's next message. */
+export function attachDroppedFiles(agent: string): { 'data-takes-files': string; onDrop(event: DragEvent): void } {
   return {
     'data-takes-files': 'attach them',
-    onDrop: (event) => claimFiles(event) && attempt(attachFiles(agent, [...event.dataTransfer.files])),
+    onDrop: (event) => claimDroppedFiles(event) && attempt(attachFiles(agent, [...event.dataTransfer.files])),
   };
 }

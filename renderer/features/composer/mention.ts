@@ -8,7 +8,7 @@ export interface Mention {
 }
 
 export interface Suggestion {
-  /** What takes the mention's place. */
+  /** The text that replaces the mention. */
   text: string;
   description?: string;
 }

@@ -21,7 +21,7 @@ export function MessageBox({ agent: { id, name }, commands, onEnter, onEscape }:
   const listId = useId();
   const text = useDrafts((drafts) => drafts[id]?.text ?? '');
   const history = useHistory(id);
-  /** Where the last key was typed. Suggestions come only while typing. */
+  /** The caret's position after the last typed key. Suggestions appear only while typing. */
   const [caret, setCaret] = useState<number>();
   const [chosen, setChosen] = useState(0);
   const mention = caret === undefined ? undefined : mentionAt(text, caret);
@@ -46,7 +46,7 @@ export function MessageBox({ agent: { id, name }, commands, onEnter, onEscape }:
     if (key === 'Enter') return () => onEnter(event);
     if (key === 'Escape') return onEscape;
     const beyond = step === 1 ? text.slice(0, currentTarget.selectionStart) : text.slice(currentTarget.selectionEnd);
-    return step && !beyond.includes('\n') && history.isLocal(text, step) ? () => history.move(step) : undefined;
+    return step && !beyond.includes('\n') && history.canMove(text, step) ? () => history.move(step) : undefined;
   };
   const onKeyDown = (event: KeyboardEvent<HTMLTextAreaElement>): void => {
     if (event.nativeEvent.isComposing) return;

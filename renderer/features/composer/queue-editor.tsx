@@ -1,9 +1,9 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { findAgent } from '../../shell/store';
 import { Button } from '../../ui/button';
-import { focusSoon, takeKeyboard } from '../../ui/focus';
+import { ErrorText } from '../../ui/error-text';
+import { focusOnMount, focusSoon } from '../../ui/focus';
 import { attempt, showToast } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { carryIntoDraft } from './drafts';
@@ -11,17 +11,17 @@ import { carryIntoDraft } from './drafts';
 interface Props {
   agent: string;
   id: string;
-  takesKeyboard: boolean;
+  takesFocus: boolean;
 }
 
-/** A queued message that waits for its edit. The host stores each key, so the edit outlasts this page. */
-export function QueueEditor({ agent, id, takesKeyboard }: Props): ReactNode {
+/** Edits a queued message, which is held meanwhile. The host saves every keystroke, so the edit survives a reload. */
+export function QueueEditor({ agent, id, takesFocus }: Props): ReactNode {
   const { value: stored, error } = useLoaded(id, () => call('queue.read', { agent, id }));
   const [typed, setTyped] = useState<string>();
   const text = typed ?? stored?.edit ?? stored?.text ?? '';
   const isChanged = text !== stored?.text;
   const unsaved = useRef<string>(undefined);
-  // The whole queue can be dropped from elsewhere, in the middle of a sentence.
+  // Another client can drop the message while the user is typing.
   useEffect(
     () => () => {
       const hasLeft = findAgent(agent)?.queue.every((queued) => queued.id !== id);
@@ -56,7 +56,7 @@ export function QueueEditor({ agent, id, takesKeyboard }: Props): ReactNode {
     <li className="held">
       {stored && (
         <textarea
-          ref={takesKeyboard ? takeKeyboard : undefined}
+          ref={takesFocus ? focusOnMount : undefined}
           aria-label="Queued message"
           value={text}
           onChange={({ target }) => type(target.value)}
@@ -67,7 +67,7 @@ export function QueueEditor({ agent, id, takesKeyboard }: Props): ReactNode {
       <div className="row wrap">
         <span className="warn small grow">This message waits until you save or cancel your edit.</span>
         <Button run={cancel}>Cancel</Button>
-        <Button look="button primary" disabled={!text.trim()} run={save}>
+        <Button variant="button primary" disabled={!text.trim()} run={save}>
           Save
         </Button>
       </div>

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, Pencil, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isRemote } from '../../../shared/contract/address';
 import type { Agent } from '../../../shared/contract/agents/schemas';
+import { useCanRun } from '../../shell/access';
 import { call } from '../../shell/bridge';
 import { Button } from '../../ui/button';
 import { IconButton } from '../../ui/icon-button';
@@ -11,8 +11,9 @@ import { showEnd } from '../transcript/use-follow';
 import { QueueEditor } from './queue-editor';
 
 export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused } }: { agent: Agent }): ReactNode {
-  // An edit that comes back with its tab, or that another client has opened, does not take the keyboard.
+  // Only an edit that was started here takes the focus, and not one restored with its tab or opened by another client.
   const [openedHere, setOpenedHere] = useState<string>();
+  const canEdit = useCanRun('queue.edit', agent);
   const startEdit = async (id: string): Promise<void> => {
     setOpenedHere(id);
     const { text, edit = text } = await call('queue.read', { agent, id });
@@ -22,24 +23,24 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
     showEnd(agent);
     return call('queue.sendNow', { agent, id });
   };
-  // With nothing to hold it up, a message is in the queue only for a moment.
+  // A message that nothing blocks leaves the queue at once, so showing it would only flicker.
   if (!queuedReason && !queue.some(({ isHeld }) => isHeld)) return null;
   return (
     <section className="queue" aria-label="Queue">
       <ol>
         {queue.map(({ id, excerpt, from, isHeld }, at) =>
-          isHeld && !isRemote(agent) ? (
-            <QueueEditor key={id} agent={agent} id={id} takesKeyboard={id === openedHere} />
+          isHeld && canEdit ? (
+            <QueueEditor key={id} agent={agent} id={id} takesFocus={id === openedHere} />
           ) : (
             <li key={id} className="row">
               <span className="dim small grow cut" title={excerpt}>
                 {from ? `From ${from}` : 'Queued'}: {excerpt}
               </span>
-              <Button look="text-button" title="Interrupt the turn and send this first" run={() => sendNow(id)}>
+              <Button variant="text-button" title="Interrupt the turn and send this first" run={() => sendNow(id)}>
                 Send now
               </Button>
-              {!isRemote(agent) && <IconButton icon={Pencil} label="Edit" onClick={() => attempt(startEdit(id))} />}
-              {queue.length > 1 && !isRemote(agent) && (
+              {canEdit && <IconButton icon={Pencil} label="Edit" onClick={() => attempt(startEdit(id))} />}
+              {queue.length > 1 && canEdit && (
                 <>
                   <IconButton
                     icon={ArrowUp}
@@ -63,7 +64,7 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
       <p className="row dim small">
         <span className="grow">{!queue[0]?.isHeld && queuedReason}</span>
         {isQueuePaused && (
-          <Button look="text-button" run={() => resumeAgent(agent)}>
+          <Button variant="text-button" run={() => resumeAgent(agent)}>
             Resume the queue
           </Button>
         )}

@@ -9,7 +9,7 @@ export function useSuggestions(agent: string, mention: Mention | undefined, comm
   useEffect(() => {
     if (query === undefined) return;
     let isWanted = true;
-    // With no list, the path can still be typed.
+    // If the search fails, the user can still type the path.
     void call('composer.findFiles', { agent, query })
       .catch(() => [])
       .then((found) => isWanted && setPaths(found));
@@ -18,7 +18,7 @@ export function useSuggestions(agent: string, mention: Mention | undefined, comm
     };
   }, [agent, query]);
   if (query === undefined) return mention ? matchingCommands(commands, mention) : [];
-  // These may be the answer to the key before.
+  // `paths` may still be the result for the previous keystroke.
   return paths.filter((path) => path.toLowerCase().includes(query.toLowerCase())).map(fileSuggestion);
 }
 

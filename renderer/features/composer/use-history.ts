@@ -4,15 +4,15 @@ import { attempt } from '../../ui/toasts';
 import { changeDraft, useDrafts } from './drafts';
 
 interface History {
-  /** Whether the arrow keys step through it now: the draft is empty, or is an earlier message unchanged. */
-  isLocal(text: string, step: 1 | -1): boolean;
+  /** Whether the arrow keys browse the history: the draft is empty, or is an unedited earlier message. */
+  canMove(text: string, step: 1 | -1): boolean;
   move(step: 1 | -1): Promise<void>;
 }
 
 export function useHistory(agent: string): History {
   const browsing = useRef({ messages: [] as string[], at: -1 });
   return {
-    isLocal: (text, step) => (text === '' ? step === 1 : text === browsing.current.messages[browsing.current.at]),
+    canMove: (text, step) => (text === '' ? step === 1 : text === browsing.current.messages[browsing.current.at]),
     async move(step) {
       const typed = (): string => useDrafts.getState()[agent]?.text ?? '';
       if (typed() === '') {

@@ -6,10 +6,10 @@ import { call, isConsole } from '../../shell/bridge';
 import { IconButton } from '../../ui/icon-button';
 import { openFile } from './open';
 
-function Likeness({ path }: { path: string }): ReactNode {
+function Thumbnail({ path }: { path: string }): ReactNode {
   const [url, setUrl] = useState<string>();
   useEffect(() => {
-    // One that is gone or too large is shown by its name alone.
+    // An image that is missing or too large gets no thumbnail.
     if (imageType(path))
       call('file.preview', { path }).then(
         ({ url }) => setUrl(url),
@@ -33,7 +33,7 @@ export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(pa
             disabled={isConsole}
             onClick={() => openFile(path)}
           >
-            <Likeness path={path} />
+            <Thumbnail path={path} />
             <span className="cut">{fileName(path)}</span>
           </button>
           {onRemove && <IconButton icon={X} label={`Remove ${fileName(path)}`} onClick={() => onRemove(path)} />}

@@ -3,8 +3,8 @@ import { attempt, showToast } from '../../ui/toasts';
 
 export const openFile = (path: string, line?: number): void => void attempt(desktop('openFile', { path, line }));
 
-/** Opens a file as an agent names it. */
-export async function openPlace(agent: string, path: string, line?: number): Promise<void> {
+/** Opens a path that is relative to an agent's folder. */
+export async function openAgentFile(agent: string, path: string, line?: number): Promise<void> {
   const found = await attempt(call('file.find', { agent, path }));
   if (found?.path) openFile(found.path, line);
   else if (found) showToast(`There is no file ${path} in that agent's folder.`);

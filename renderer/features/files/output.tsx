@@ -13,7 +13,7 @@ export function Output({ text, className = '' }: { text: string; className?: str
 }
 
 export function Diff({ text }: { text: string }): ReactNode {
-  // Neighbouring lines of one kind are one element.
+  // Consecutive lines with the same sign share one element.
   const runs = text.matchAll(/^(.?).*(?:\n|$)(?:(?=[-+ ])\1.*(?:\n|$))*/gm);
   return (
     <pre className="detail">

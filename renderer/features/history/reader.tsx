@@ -4,11 +4,11 @@ import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import type { Source } from '../../../shared/contract/history/inputs';
 import type { Stretch } from '../../../shared/contract/history/schemas';
 import { call } from '../../shell/bridge';
+import { mergeRows } from '../../shell/row-pages';
 import { Button } from '../../ui/button';
 import { useLoaded } from '../../ui/use-loaded';
 import { EntryView } from '../transcript/entry-view';
 import { Folds } from '../transcript/fold';
-import { mergeRows } from '../transcript/rows';
 import { OutsideSessionId } from '../transcript/tool-call';
 
 const joined = (earlier: Stretch, later: Stretch): Stretch => ({
@@ -18,8 +18,8 @@ const joined = (earlier: Stretch, later: Stretch): Stretch => ({
   hasEarlier: earlier.hasEarlier,
 });
 
-/** The rows round one, or else the last. */
-async function around(source: Source, seq: number | undefined): Promise<Stretch> {
+/** Reads the rows around `seq`, or the last rows without it. */
+async function readAround(source: Source, seq: number | undefined): Promise<Stretch> {
   if (seq === undefined) return call('history.read', { source });
   const [earlier, later] = await Promise.all([
     call('history.read', { source, before: seq }),
@@ -49,7 +49,7 @@ function Rows({ source, seq, first }: { source: Source; seq?: number; first: Str
   return (
     <>
       {stretch.hasEarlier && (
-        <Button look="text-button" run={earlier}>
+        <Button variant="text-button" run={earlier}>
           Show earlier rows
         </Button>
       )}
@@ -68,7 +68,7 @@ function Rows({ source, seq, first }: { source: Source; seq?: number; first: Str
         </Folds>
       </div>
       {stretch.hasLater && (
-        <Button look="text-button" run={later}>
+        <Button variant="text-button" run={later}>
           Show later rows
         </Button>
       )}
@@ -76,8 +76,8 @@ function Rows({ source, seq, first }: { source: Source; seq?: number; first: Str
   );
 }
 
-/** Any transcript as it is now, opened at a row. It is made anew for each. */
+/** Shows a snapshot of any transcript, scrolled to the row `seq`. Give it a new key for another transcript. */
 export function Reader({ source, seq }: { source: Source; seq?: number }): ReactNode {
-  const { value, error } = useLoaded('', () => around(source, seq));
+  const { value, error } = useLoaded('', () => readAround(source, seq));
   return value ? <Rows source={source} seq={seq} first={value} /> : <p className="empty selectable">{error}</p>;
 }

@@ -15,7 +15,7 @@ export interface Item {
   facts: string;
   snippet?: string;
   isLive?: boolean;
-  /** It is the first of this workspace or folder. */
+  /** Set on the first item of each workspace or folder. */
   heading?: string;
 }
 
@@ -74,7 +74,7 @@ interface Props {
   onChoose(item: Item): void;
 }
 
-export function Found({ items, chosen, query, onChoose }: Props): ReactNode {
+export function Results({ items, chosen, query, onChoose }: Props): ReactNode {
   const list = useRef<VListHandle>(null);
   const at = chosen ? items.findIndex(({ id }) => id === chosen.id) : -1;
   useEffect(() => void list.current?.scrollToIndex(Math.max(at, 0), { align: 'nearest' }), [at]);

@@ -1,22 +1,16 @@
-import { useEffect, useState } from 'react';
-import { bridge } from '../../shell/bridge';
+import { useState } from 'react';
+import { useEvent } from '../../shell/host-events';
 
-/** The share that is indexed while that goes on, and a number that changes whenever more may be found. */
+/** Indexing progress from 0 to 1 while it runs, and a counter that increases whenever a search could find more. */
 export function useIndexing(): { share?: number; round: number } {
   const [state, setState] = useState<{ share?: number; round: number }>({ round: 0 });
-  useEffect(
-    () =>
-      bridge.onEvent((event) => {
-        if (event.type !== 'indexing') return;
-        const { doneBytes, totalBytes } = event.indexing;
-        const share = doneBytes < totalBytes ? doneBytes / totalBytes : undefined;
-        const tenth = (part = 1): number => Math.floor(part * 10);
-        setState((before) => ({
-          share,
-          round: before.round + (share === undefined || tenth(share) !== tenth(before.share) ? 1 : 0),
-        }));
-      }),
-    [],
-  );
+  useEvent('indexing', ({ indexing: { doneBytes, totalBytes } }) => {
+    const share = doneBytes < totalBytes ? doneBytes / totalBytes : undefined;
+    const tenth = (part = 1): number => Math.floor(part * 10);
+    setState((before) => ({
+      share,
+      round: before.round + (share === undefined || tenth(share) !== tenth(before.share) ? 1 : 0),
+    }));
+  });
   return state;
 }

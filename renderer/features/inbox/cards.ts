@@ -1,48 +1,48 @@
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Request } from '../../../shared/contract/agents/turns';
 
-export interface Asker {
+export interface Requester {
   agent: Agent;
-  /** Absent for a dialog that only its terminal can answer. */
+  /** Absent when the agent waits at a dialog that can be answered only in its terminal. */
   request?: Request;
 }
 
 /** Identical requests share a card, and one answer. */
 export interface Card {
   key: string;
-  askers: [Asker, ...Asker[]];
+  requesters: [Requester, ...Requester[]];
 }
 
-const askedAt = ({ agent, request }: Asker): number => request?.at ?? agent.since;
-const idOf = ({ agent, request }: Asker): string => `${agent.id}/${request?.id ?? ''}`;
+const askedAt = ({ agent, request }: Requester): number => request?.at ?? agent.since;
+const idOf = ({ agent, request }: Requester): string => `${agent.id}/${request?.id ?? ''}`;
 
-/** The same words mean the same only in the same folder. */
-function contentOf({ agent, request }: Asker): string {
+/** Requests are identical only if their host and folder match too. */
+function contentOf({ agent, request }: Requester): string {
   if (!request) return agent.id;
   const { kind, summary, detail, command, questions } = request;
   return JSON.stringify([agent.host, agent.cwd, kind, summary, detail, command, questions]);
 }
 
-/** Oldest first, so that a new one never moves a button. */
+/** Oldest first, so that a new card never moves the buttons of the others. */
 export function waitingCards(agents: Agent[]): Card[] {
   const mirrored = agents.flatMap(({ mirror, status }) => (status === 'blocked' && mirror?.tabId) || []);
-  const askers = agents.flatMap((agent): Asker[] =>
+  const requesters = agents.flatMap((agent): Requester[] =>
     agent.requests.length === 0 && agent.status === 'blocked' && !mirrored.includes(agent.id)
       ? [{ agent }]
       : agent.requests.map((request) => ({ agent, request })),
   );
   const groups = Map.groupBy(
-    askers.sort((a, b) => askedAt(a) - askedAt(b)),
+    requesters.sort((a, b) => askedAt(a) - askedAt(b)),
     contentOf,
   );
-  return [...groups].map(([key, same]) => ({ key, askers: same as Card['askers'] }));
+  return [...groups].map(([key, same]) => ({ key, requesters: same as Card['requesters'] }));
 }
 
 /** Changes whenever the card at this index appears, gains a request or moves. */
-export const placeOf = (cards: Card[], index: number): string =>
+export const positionKey = (cards: Card[], index: number): string =>
   cards
     .slice(0, index + 1)
-    .flatMap(({ askers }) => askers.map(idOf))
+    .flatMap(({ requesters }) => requesters.map(idOf))
     .join();
 
 export function unreadResults(agents: Agent[], now: number): Agent[] {

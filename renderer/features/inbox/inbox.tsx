@@ -1,8 +1,8 @@
 import { AlarmClock, Check } from 'lucide-react';
-import { type ReactNode, useEffect, useReducer } from 'react';
-import { useShallow } from 'zustand/react/shallow';
+import { memo, type ReactNode, useEffect, useReducer } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { describeAgent } from '../../../shared/format/wording';
+import { agentsWhere } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
@@ -11,19 +11,19 @@ import { MenuButton } from '../../ui/menu';
 import { StatusMark } from '../../ui/status-mark';
 import { attempt } from '../../ui/toasts';
 import { unreadResults, waitingCards } from './cards';
-import { useStop } from './keyboard';
+import { useInboxItem } from './keyboard';
 import { RequestCards } from './request-card';
 
 const SNOOZES = { '15 minutes': 15, '1 hour': 60, '4 hours': 240, '1 day': 1440 };
 
-function Result({ agent }: { agent: Agent }): ReactNode {
+const Result = memo(function Result({ agent }: { agent: Agent }): ReactNode {
   const { id, name } = agent;
   const snoozes = Object.entries(SNOOZES).map(([span, snoozeMinutes]) => ({
     label: `Snooze for ${span}`,
     run: () => attempt(call('agent.markUnread', { agent: id, snoozeMinutes })),
   }));
   return (
-    <li className="result row" aria-label={`Result of ${name}`} {...useStop()}>
+    <li className="result row" aria-label={`Result of ${name}`} {...useInboxItem()}>
       <button
         type="button"
         className="row grow"
@@ -44,9 +44,9 @@ function Result({ agent }: { agent: Agent }): ReactNode {
       />
     </li>
   );
-}
+});
 
-/** The present time, as of the last change or the end of a snooze. */
+/** The current time. Renders again when the next snooze ends. */
 function useSnoozeClock(agents: Agent[]): number {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const now = Date.now();
@@ -72,12 +72,12 @@ function Part({ title, count, children }: { title: string; count: number; childr
   );
 }
 
+const selectInInbox = agentsWhere(
+  ({ status, requests, unread }) => status === 'blocked' || requests.length > 0 || unread,
+);
+
 export function Inbox(): ReactNode {
-  const agents = useHost(
-    useShallow((host) =>
-      host.agents.filter(({ status, requests, unread }) => status === 'blocked' || requests.length > 0 || unread),
-    ),
-  );
+  const agents = useHost(selectInInbox);
   const cards = waitingCards(agents);
   const results = unreadResults(agents, useSnoozeClock(agents));
   return (

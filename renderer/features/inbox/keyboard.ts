@@ -3,64 +3,64 @@ import { focusPane } from '../../shell/tabs';
 
 const TEXT_FIELD = 'input:not([type=radio], [type=checkbox])';
 
-/** The stops are the inbox's cards and results. A letter presses the button of the stop that has it as its `data-key`. */
+/** Handles keys in an inbox item, which is a card or a result. A letter clicks the button that has it as its `data-key`. */
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
-  const { key, target, currentTarget: stop, repeat, ctrlKey, metaKey, altKey } = event;
-  // A portal's keys bubble here too.
-  if (!(target instanceof Element) || !stop.contains(target) || event.defaultPrevented) return;
+  const { key, target, currentTarget: item, repeat, ctrlKey, metaKey, altKey } = event;
+  // React also bubbles key events from portals, such as menus.
+  if (!(target instanceof Element) || !item.contains(target) || event.defaultPrevented) return;
   const isTyping = target.matches(TEXT_FIELD);
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-  // A key that is held down answers only the request that it was pressed for.
+  // Ignore key repeats, so that a held key cannot answer the next request too.
   if (repeat && (key === 'Enter' || (!isTyping && !step && key !== 'Tab'))) event.preventDefault();
   else if (key === 'Escape') focusPane();
   else if (step && !target.matches('input')) {
     event.preventDefault();
-    const stops = [...(stop.closest('.inbox, .requests')?.querySelectorAll<HTMLElement>('[data-stop]') ?? [])];
-    stops[stops.indexOf(stop) + step]?.focus();
+    const items = [...(item.closest('.inbox, .requests')?.querySelectorAll<HTMLElement>('[data-inbox-item]') ?? [])];
+    items[items.indexOf(item) + step]?.focus();
   } else if (/^[a-z]$/i.test(key) && !isTyping && !ctrlKey && !metaKey && !altKey) {
     event.preventDefault();
-    stop.focus();
-    stop.querySelector<HTMLElement>(`[data-key="${key.toUpperCase()}"]`)?.click();
+    item.focus();
+    item.querySelector<HTMLElement>(`[data-key="${key.toUpperCase()}"]`)?.click();
   }
 }
 
-interface StopProps {
+interface InboxItemProps {
   ref: RefObject<HTMLLIElement | null>;
   tabIndex: number;
-  'data-stop': boolean;
+  'data-inbox-item': boolean;
   onKeyDown: typeof onKeyDown;
   onSubmit(): void;
   onInput(): void;
   onClickCapture(event: { target: EventTarget }): void;
 }
 
-/** Makes an element a stop. If it goes while it has the keyboard, the next stop gets it, or else the agent's pane. */
-export function useStop(): StopProps {
+/** Props for an inbox item. If it is removed while focused, the focus moves to the next item, or else to the pane. */
+export function useInboxItem(): InboxItemProps {
   const ref = useRef<HTMLLIElement>(null);
   const isSubmitted = useRef(false);
   useLayoutEffect(() => {
-    const stop = ref.current;
+    const item = ref.current;
     return () => {
-      if (!stop?.contains(document.activeElement)) return;
-      // It was answered elsewhere in the middle of a sentence, whose other letters must answer nothing.
+      if (!item?.contains(document.activeElement)) return;
+      // It was answered elsewhere while the user was typing. The remaining letters must not answer the next item.
       if (document.activeElement?.matches(TEXT_FIELD) && !isSubmitted.current) return;
-      const list = stop.closest('.inbox, .requests');
-      // Keys that follow a click are not meant for the inbox.
-      const isByKeyboard = stop.matches(':focus-visible, :has(:focus-visible)');
+      const list = item.closest('.inbox, .requests');
+      // After a click, the user does not expect keys to go to the inbox.
+      const isByKeyboard = item.matches(':focus-visible, :has(:focus-visible)');
       queueMicrotask(() => {
-        const next = isByKeyboard && list?.isConnected && list.querySelector<HTMLElement>('[data-stop]');
+        const next = isByKeyboard && list?.isConnected && list.querySelector<HTMLElement>('[data-inbox-item]');
         if (next) next.focus();
         else focusPane();
       });
     };
   }, []);
-  // A button that is disabled while it has the keyboard drops it.
-  const onClickCapture: StopProps['onClickCapture'] = ({ target }) => {
+  // A button loses the focus when it is disabled, so move the focus to the item first.
+  const onClickCapture: InboxItemProps['onClickCapture'] = ({ target }) => {
     if (target instanceof Element && target.closest('form button')) ref.current?.focus();
   };
   const noteSubmitted = (value: boolean) => (): void => {
     isSubmitted.current = value;
   };
   const handlers = { onKeyDown, onClickCapture, onSubmit: noteSubmitted(true), onInput: noteSubmitted(false) };
-  return { ref, tabIndex: -1, 'data-stop': true, ...handlers };
+  return { ref, tabIndex: -1, 'data-inbox-item': true, ...handlers };
 }

@@ -1,28 +1,28 @@
 import './inbox.css';
 import type { ReactNode } from 'react';
-import { useMay } from '../../shell/store';
+import { useCanRun } from '../../shell/access';
 import { showAgent } from '../../shell/tabs';
 import { Elapsed } from '../../ui/elapsed';
-import { type Card, placeOf } from './cards';
-import { useStop } from './keyboard';
+import { type Card, positionKey } from './cards';
+import { useInboxItem } from './keyboard';
 import { RequestForm, Subject } from './request-form';
 import { useArmed } from './use-armed';
 
 function RequestCard({
-  card: { askers },
-  place,
+  card: { requesters },
+  position,
   isInChat,
 }: {
   card: Card;
-  place: string;
+  position: string;
   isInChat?: boolean;
 }): ReactNode {
-  const [{ agent, request }] = askers;
-  const names = [...new Set(askers.map((asker) => asker.agent.name))].join(', ');
-  const mayAnswer = useMay('answer', agent);
-  const isArmed = useArmed(place);
+  const [{ agent, request }] = requesters;
+  const names = [...new Set(requesters.map((requester) => requester.agent.name))].join(', ');
+  const canAnswer = useCanRun('agent.answer', agent.id);
+  const isArmed = useArmed(position);
   return (
-    <li className="card asks request" aria-label={isInChat ? 'Request' : `${names} needs you`} {...useStop()}>
+    <li className="card asks request" aria-label={isInChat ? 'Request' : `${names} needs you`} {...useInboxItem()}>
       {!isInChat && (
         <button type="button" className="row" data-key="O" onClick={() => showAgent(agent.id)}>
           <span className="mark blocked" />
@@ -30,14 +30,16 @@ function RequestCard({
           <Elapsed since={request?.at ?? agent.since} />
         </button>
       )}
-      {askers.length > 1 && <p className="warn small">One answer goes to {askers.length} identical requests.</p>}
-      {request && !mayAnswer ? (
+      {requesters.length > 1 && (
+        <p className="warn small">One answer goes to {requesters.length} identical requests.</p>
+      )}
+      {request && !canAnswer ? (
         <>
           <Subject {...request} />
-          <p className="dim small">Answer it on {agent.host}, which does not let this host.</p>
+          <p className="dim small">Answer it on {agent.host}, which does not allow answers from this host.</p>
         </>
       ) : request ? (
-        <RequestForm askers={askers} request={request} isArmed={isArmed} />
+        <RequestForm requesters={requesters} request={request} isArmed={isArmed} />
       ) : (
         <>
           <p className="small selectable">{agent.activity}</p>
@@ -60,6 +62,6 @@ function RequestCard({
 
 export function RequestCards({ cards, isInChat }: { cards: Card[]; isInChat?: boolean }): ReactNode {
   return cards.map((card, index) => (
-    <RequestCard key={card.key} card={card} place={placeOf(cards, index)} isInChat={isInChat} />
+    <RequestCard key={card.key} card={card} position={positionKey(cards, index)} isInChat={isInChat} />
   ));
 }

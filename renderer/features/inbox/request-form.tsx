@@ -4,11 +4,11 @@ import type { CommandInput } from '../../../shared/contract/command';
 import { errorData } from '../../../shared/contract/errors';
 import { call, isConsole } from '../../shell/bridge';
 import { hasUnsent, useUnsent } from '../../shell/use-unsent';
-import { takeKeyboard } from '../../ui/focus';
+import { focusOnMount } from '../../ui/focus';
 import { showToast } from '../../ui/toasts';
 import { Diff, Output } from '../files/output';
 import { Prose } from '../transcript/prose';
-import type { Asker, Card } from './cards';
+import type { Card, Requester } from './cards';
 import { answerOf, QuestionField } from './questions';
 import { answerKey, sending, type UnsentAnswer } from './unsent-answers';
 
@@ -21,9 +21,11 @@ const WORDS = {
 };
 
 /** False if any of the answers was refused. */
-async function answerAll(askers: Asker[], answer: Answer): Promise<boolean> {
+async function answerAll(requesters: Requester[], answer: Answer): Promise<boolean> {
   const results = await Promise.allSettled(
-    askers.map(({ agent, request }) => call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer })),
+    requesters.map(({ agent, request }) =>
+      call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer }),
+    ),
   );
   for (const result of results) {
     const error = result.status === 'rejected' && errorData(result.reason);
@@ -48,7 +50,7 @@ export function Subject({ kind, summary, detail, isDiff, questions }: Request): 
       questions.map(({ text }) => text).join(' ') !== summary &&
       !questions.some(({ text }) => text === summary) && <p className="selectable">{summary}</p>
     );
-  // The summary of a long command is only its start.
+  // A long command's summary is its truncated start, so show only the detail.
   if (!isDiff && detail?.startsWith(summary.replace(/\s*…$/, ''))) return <pre className="subject">{detail}</pre>;
   return (
     <>
@@ -58,7 +60,7 @@ export function Subject({ kind, summary, detail, isDiff, questions }: Request): 
   );
 }
 
-/** `data-key` is the key that presses it while its card has the keyboard. */
+/** `shortcut` is the key that clicks it while its card has the focus. */
 function Option({
   shortcut,
   children,
@@ -78,34 +80,35 @@ function Option({
 }
 
 export function RequestForm({
-  askers,
+  requesters,
   request,
   isArmed,
 }: {
-  askers: Card['askers'];
+  requesters: Card['requesters'];
   request: Request;
   isArmed: boolean;
 }): ReactNode {
   const { kind, title, questions, command } = request;
   const words = WORDS[kind];
-  // The key stays when the first of several askers is answered elsewhere.
-  const [key] = useState(() => askers.map(answerKey).find(hasUnsent) ?? answerKey(askers[0]));
+  // The form keeps its storage key even if the first of several identical requests is answered elsewhere.
+  const [key] = useState(() => requesters.map(answerKey).find(hasUnsent) ?? answerKey(requesters[0]));
   const [{ replies, reason }, change, clear] = useUnsent<UnsentAnswer>(key, { replies: {}, reason: '' });
-  // The same request has a card in the inbox and one in its chat, and only the one in use may take the keyboard.
+  // A request has one card in the inbox and one in its chat. Only the card in use may take the focus.
   const [isReasonInUse, setReasonInUse] = useState(false);
   const [hasAllAnswers, setAllAnswers] = useState(false);
   const [isAnswering, setAnswering] = useState(false);
   const disabled = isAnswering || !isArmed;
   const answers = questions && Object.fromEntries(questions.map(({ id }) => [id, answerOf(replies[id])]));
   const isComplete = !questions?.some(({ id, isOptional }) => !isOptional && answers?.[id]?.length === 0);
-  // An answer that lasts can change the agent's mode, and the console changes no setting.
-  const sessionScope = !isConsole && askers.every((asker) => asker.request?.sessionScope) && request.sessionScope;
+  // Allowing for the session can change the agent's mode, which the console may not do.
+  const sessionScope =
+    !isConsole && requesters.every((requester) => requester.request?.sessionScope) && request.sessionScope;
 
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;
     setAnswering(true);
     sending.add(key);
-    if (await answerAll(askers, answer)) clear();
+    if (await answerAll(requesters, answer)) clear();
     sending.delete(key);
     setAnswering(false);
   };
@@ -137,7 +140,7 @@ export function RequestForm({
       {isGivingReason ? (
         <>
           <input
-            ref={isReasonInUse ? takeKeyboard : undefined}
+            ref={isReasonInUse ? focusOnMount : undefined}
             aria-label={words.hint}
             placeholder={words.hint}
             value={reason}

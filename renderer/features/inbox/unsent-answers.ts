@@ -1,6 +1,8 @@
-// A half-typed answer goes to the composer when its request is withdrawn, as by Pause all.
+// Moves a half-typed answer to the composer when its request is withdrawn, for example by Pause all.
+
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Request } from '../../../shared/contract/agents/turns';
+import { agentsWhere } from '../../shell/agent-map';
 import { useHost } from '../../shell/store';
 import { takeUnsent } from '../../shell/use-unsent';
 import { attempt, showToast } from '../../ui/toasts';
@@ -12,7 +14,7 @@ export interface UnsentAnswer {
   reason: string;
 }
 
-/** The keys of the forms that are being sent. Their requests go before the reply comes. */
+/** The keys of the forms being sent. Their requests disappear before the reply arrives, and need no rescue. */
 export const sending = new Set<string>();
 
 export const answerKey = ({ agent, request }: { agent: Agent; request?: Request }): string =>
@@ -25,17 +27,20 @@ function rescue(agent: Agent, request: Request): void {
   const text = typed.filter((part) => part.trim()).join('\n');
   if (!text) return;
   void attempt(addToDraft(agent.id, text));
-  showToast(`The request of ${agent.name} has gone. What you had typed is in its composer.`);
+  showToast(`${agent.name} withdrew its request. What you had typed is in its composer.`);
 }
 
-/** Call it once the page has the host's snapshot. */
+const selectAsking = agentsWhere(({ requests }) => requests.length > 0);
+
 export function rescueUnsentAnswers(): void {
-  useHost.subscribe(({ agents }, before) => {
-    if (agents === before.agents) return;
-    // Agents that ask the same share a card, which stays for the others.
-    const waiting = new Set(agents.flatMap(({ requests }) => requests.map(({ summary }) => summary)));
-    for (const agent of before.agents)
-      for (const request of agent.requests)
-        if (!waiting.has(request.summary) && agents.some(({ id }) => id === agent.id)) rescue(agent, request);
+  let asking = selectAsking(useHost.getState());
+  useHost.subscribe((host) => {
+    const before = asking;
+    asking = selectAsking(host);
+    if (asking === before) return;
+    // Agents with identical requests share a card, which stays while any of them waits.
+    const waiting = new Set(asking.flatMap(({ requests }) => requests.map(({ summary }) => summary)));
+    for (const agent of before.filter(({ id }) => host.agents.has(id)))
+      for (const request of agent.requests) if (!waiting.has(request.summary)) rescue(agent, request);
   });
 }

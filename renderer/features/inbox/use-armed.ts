@@ -1,21 +1,21 @@
 import { useEffect, useState } from 'react';
 import { ARMING_MS } from '../../ui/double-press';
 
-/** False after `place` has changed, until there has been a moment with no typing. */
-export function useArmed(place: string): boolean {
+/** False from when `position` changes until the user has not typed for `ARMING_MS`. */
+export function useArmed(position: string): boolean {
   const [armedAt, setArmedAt] = useState<string>();
   useEffect(() => {
-    let timer = setTimeout(setArmedAt, ARMING_MS, place);
+    let timer = setTimeout(setArmedAt, ARMING_MS, position);
     const startOver = ({ key, ctrlKey, metaKey }: KeyboardEvent): void => {
       if (key.length > 1 || ctrlKey || metaKey) return;
       clearTimeout(timer);
-      timer = setTimeout(setArmedAt, ARMING_MS, place);
+      timer = setTimeout(setArmedAt, ARMING_MS, position);
     };
     window.addEventListener('keydown', startOver, true);
     return () => {
       clearTimeout(timer);
       window.removeEventListener('keydown', startOver, true);
     };
-  }, [place]);
-  return armedAt === place;
+  }, [position]);
+  return armedAt === position;
 }

@@ -5,9 +5,10 @@ import type { Job } from '../../../shared/contract/jobs/schemas';
 import { hasFailed } from '../../../shared/format/work-wording';
 import { call } from '../../shell/bridge';
 import { savedState, saveState, useHost, useProvider } from '../../shell/store';
+import { dismissTab } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { useLoaded } from '../../ui/use-loaded';
-import { closeJob, showJob, useShownJob } from './shown-job';
+import { jobsTab, showJob, useShownJobId } from './shown-job';
 
 const REMEMBERED_JOBS = 100;
 
@@ -21,7 +22,7 @@ export function dismissJob({ id }: Job): void {
 }
 
 export function ShowOutput({ agent, job }: { agent: Agent; job: Job | undefined }): ReactNode {
-  const shown = useShownJob(agent.id);
+  const shown = useShownJobId(agent);
   return job && job.id !== shown && <Button run={() => showJob(agent.id, job.id)}>Show output</Button>;
 }
 
@@ -30,23 +31,23 @@ export function SendFailure({ agent, job }: { agent: Agent; job: Job }): ReactNo
   const send = async (operationId: string): Promise<void> => {
     await call('job.send', { agent: agent.id, job: job.id, operationId });
     dismissJob(job);
-    closeJob(agent.id);
+    dismissTab(jobsTab(agent.id));
   };
   return (
     // An agent whose setup has failed has not started.
     takesMessages &&
     agent.problem?.code !== 'setup-failed' &&
     hasFailed(job) && (
-      <Button look="button primary" run={send}>
+      <Button variant="button primary" run={send}>
         Send it to the agent
       </Button>
     )
   );
 }
 
-/** For a banner: the lines that say why, and the ways to the rest of the output and to the agent. */
-export function Failure({ agent, job }: { agent: Agent; job: Job }): ReactNode {
-  const isShown = useShownJob(agent.id) === job.id;
+/** For a banner: the failing lines, and buttons that show the whole output or send it to the agent. */
+export function JobFailure({ agent, job }: { agent: Agent; job: Job }): ReactNode {
+  const isShown = useShownJobId(agent) === job.id;
   const { value } = useLoaded(job.id, async () => (job.failingLines ? job : call('job.output', { job: job.id })));
   return (
     !isShown && (

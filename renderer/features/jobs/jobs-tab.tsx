@@ -6,13 +6,16 @@ import type { Job } from '../../../shared/contract/jobs/schemas';
 import { dayAndTime } from '../../../shared/format/wording';
 import { describeJob, hasFailed, jobTitle } from '../../../shared/format/work-wording';
 import { call } from '../../shell/bridge';
+import { useAgent } from '../../shell/store';
+import type { TabViewProps } from '../../shell/tab-kinds';
+import { dismissTab } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { Select } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { useLoaded } from '../../ui/use-loaded';
 import { TerminalPane } from '../terminal/terminal-pane';
 import { SendFailure } from './job-parts';
-import { closeJob, showJob, useShownJob } from './shown-job';
+import { jobsTab, showJob, useShownJobId } from './shown-job';
 
 const REFRESH_MS = 400;
 
@@ -32,9 +35,8 @@ function JobLog({ job: { id, state, command } }: { job: Job }): ReactNode {
   );
 }
 
-/** The output of one of an agent's jobs, live or afterwards, in the place of its terminal or chat. */
-export function JobPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
-  const jobId = useShownJob(agent.id);
+function Jobs({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
+  const jobId = useShownJobId(agent);
   const latest = agent.jobs?.map(({ id, state }) => id + state).join();
   const { value: jobs, error } = useLoaded(`${jobId} ${latest}`, () => call('job.list', { agent: agent.id }));
   const job = jobs?.find(({ id }) => id === jobId);
@@ -50,18 +52,24 @@ export function JobPane({ agent, isFocused }: { agent: Agent; isFocused: boolean
           />
         )}
         <span className={`grow cut small ${job && hasFailed(job) ? 'bad' : 'dim'}`} title={job && describeJob(job)}>
-          {job ? describeJob(job) : (error ?? (jobs && 'That output is no longer kept.'))}
+          {job ? describeJob(job) : (error ?? (jobs && 'That output has been deleted.'))}
         </span>
         {job?.state === 'running' && <Button run={() => call('job.stop', { job: job.id })}>Stop it</Button>}
         {job && <SendFailure agent={agent} job={job} />}
-        <IconButton icon={X} label="Close the output" onClick={() => closeJob(agent.id)} />
+        <IconButton icon={X} label="Close the output" onClick={() => dismissTab(jobsTab(agent.id))} />
       </div>
       {job?.hasTerminal && (
         <div className="job-terminal">
-          <TerminalPane agent={agent} isFocused={isFocused} jobId={job.id} />
+          <TerminalPane agent={agent} isFocused={isFocused} jobId={job.id} tab={jobsTab(agent.id)} />
         </div>
       )}
       {job && !job.hasTerminal && <JobLog key={job.id} job={job} />}
     </section>
   );
+}
+
+/** The output of one of an agent's jobs, while it runs or afterwards. */
+export function JobsTab({ id, isFocused }: TabViewProps): ReactNode {
+  const agent = useAgent(id);
+  return agent && <Jobs agent={agent} isFocused={isFocused} />;
 }

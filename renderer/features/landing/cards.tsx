@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { AgentGit, PullRequest } from '../../../shared/contract/worktrees/schemas';
-import { CONFLICT_WORDS, describeFiles, describePull } from '../../../shared/format/work-wording';
+import { CONFLICT_WORDS, describePull } from '../../../shared/format/work-wording';
 import { counted } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
-import { useHost, useProvider } from '../../shell/store';
+import { useProvider } from '../../shell/store';
 import { Button } from '../../ui/button';
 import { showToast } from '../../ui/toasts';
 import { openLink } from '../files/open';
@@ -14,43 +13,7 @@ import { update } from './operations';
 
 const SHOWN_FILES = 5;
 
-export function RadarCards({ agent }: { agent: Agent }): ReactNode {
-  const findings = useHost(useShallow((host) => host.findings.filter(({ agentIds }) => agentIds.includes(agent.id))));
-  if (findings.length === 0) return null;
-  return (
-    <section className="stack" aria-label="Radar">
-      <h3 className="dim small">Radar</h3>
-      {findings.map((finding) => {
-        const { id, kind, agents, agentIds, base } = finding;
-        const tell = (operationId: string): Promise<void> =>
-          call('radar.tell', { id, operationId }).then(() => showToast(`Told ${agents.join(' and ')}.`));
-        const lines = describeFiles(finding, SHOWN_FILES);
-        return (
-          <div key={id} className={`card ${kind === 'conflict' ? 'asks' : ''}`}>
-            <p>
-              <span className="strong">{kind === 'conflict' ? 'Will conflict' : 'Overlaps'}</span> with{' '}
-              {agents[agentIds[0] === agent.id ? 1 : 0]}
-            </p>
-            <pre>{lines.join('\n')}</pre>
-            <div className="row wrap">
-              <Button run={() => openDialog({ kind: 'compare', finding })}>Compare</Button>
-              {base ? (
-                <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Hand it back</Button>
-              ) : (
-                <Button run={tell}>Tell both</Button>
-              )}
-              <Button look="text-button" run={() => call('radar.dismiss', { id })}>
-                Dismiss
-              </Button>
-            </div>
-          </div>
-        );
-      })}
-    </section>
-  );
-}
-
-/** How far a merge that was handed back has been resolved. */
+/** The conflicts that remain in a merge that was handed back to the agent. */
 export function MergeCard({
   agent,
   merge: { isOpen, conflicts },
@@ -60,7 +23,7 @@ export function MergeCard({
 }): ReactNode {
   const takesMessages = useProvider(agent.provider)?.can.transcript;
   const base = agent.git?.base ?? 'its base';
-  const isAtRest = agent.status !== 'working' && agent.status !== 'blocked' && !agent.host;
+  const isInactive = agent.status !== 'working' && agent.status !== 'blocked' && !agent.host;
   const take = (side: 'mine' | 'theirs', path: string) => (operationId: string) =>
     call('land.resolve', { agent: agent.id, take: side, paths: [path], operationId });
   if (conflicts.length === 0)
@@ -80,7 +43,7 @@ export function MergeCard({
             {path}
           </p>
           <p className="dim small">{CONFLICT_WORDS[kind]}</p>
-          {isOpen && isAtRest && (
+          {isOpen && isInactive && (
             <div className="row wrap">
               <Button title={`The version of ${agent.name}`} run={take('mine', path)}>
                 Take mine
@@ -93,7 +56,7 @@ export function MergeCard({
         </fieldset>
       ))}
       {conflicts.length > SHOWN_FILES && <p className="dim small">and {conflicts.length - SHOWN_FILES} more</p>}
-      {takesMessages && isAtRest && (
+      {takesMessages && isInactive && (
         <div>
           <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Ask it again</Button>
         </div>
@@ -118,7 +81,7 @@ export function PullCard({ agent: { id: agent, name }, pull }: { agent: Agent; p
           </Button>
         )}
         {pull.state === 'open' && (
-          <Button look="text-button" run={() => call('pull.refresh', { agent })}>
+          <Button variant="text-button" run={() => call('pull.refresh', { agent })}>
             Look again
           </Button>
         )}

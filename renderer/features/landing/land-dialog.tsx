@@ -1,3 +1,4 @@
+import type { ComponentType } from 'react';
 import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Strategy } from '../../../shared/contract/landing/constants';
@@ -5,15 +6,15 @@ import { describeChanges, describeFiles, describeMerge } from '../../../shared/f
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
-import { closeDialog, type DialogState } from '../../shell/dialogs';
+import { closeDialog } from '../../shell/dialogs';
 import { savedState, saveState, useAgent, useHost } from '../../shell/store';
-import { Choice, Tick } from '../../ui/field';
+import { Checkbox, Choice } from '../../ui/field';
 import { Segments } from '../../ui/segments';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { SetupCard } from '../workspaces/setup';
 import { land, push, update } from './operations';
-import { useShownWork } from './use-commit-preview';
+import { useCommitPreview } from './use-commit-preview';
 
 const STRATEGY_LABELS: [Strategy, string][] = [
   ['merge', 'Merge'],
@@ -35,34 +36,34 @@ function Warnings({ agent: { id, name, git }, onto }: { agent: Agent; onto?: str
   const conflicts = useHost(({ findings }) => findings).filter(
     ({ kind, agentIds }) => kind === 'conflict' && agentIds.includes(id),
   );
-  const clash = conflicts.find(({ base }) => base);
-  const rivals = conflicts.flatMap(({ base, agents }) => (base ? [] : agents.filter((other) => other !== name)));
+  const baseConflict = conflicts.find(({ base }) => base);
+  const otherAgents = conflicts.flatMap(({ base, agents }) => (base ? [] : agents.filter((other) => other !== name)));
   return (
     <>
       {git?.merge && git.merge.conflicts.length > 0 && (
         <p className="warn">It cannot land while its merge is {describeMerge(git.merge)}.</p>
       )}
-      {clash && (
+      {baseConflict && (
         <p className="warn">
-          It conflicts with {clash.agents[1]} in {describeFiles(clash, 3).join('; ')}. Landing will stop there, and
-          offer to hand that back to {name}.
+          It conflicts with {baseConflict.agents[1]} in {describeFiles(baseConflict, 3).join('; ')}. Landing will stop
+          there, and offer to hand that back to {name}.
         </p>
       )}
-      {rivals.length > 0 && (
+      {otherAgents.length > 0 && (
         <p className="warn">
-          Once it has landed, {listed(rivals)} will conflict with {onto}.
+          Once it has landed, {listed(otherAgents)} will conflict with {onto}.
         </p>
       )}
     </>
   );
 }
 
-function LandDialog({ agent }: { agent: Agent }): ReactNode {
+function LandForm({ agent }: { agent: Agent }): ReactNode {
   const { name, git, race, workspaceId } = agent;
   const [strategy, setStrategy] = useState(savedState<{ strategy: Strategy }>('land').strategy ?? 'merge');
   const [endsRace, setEndsRace] = useState(true);
   const [chosen, setChosen] = useState<string>();
-  const { preview, tree, message, fields } = useShownWork(agent, strategy, chosen);
+  const { preview, tree, message, fields } = useCommitPreview(agent, strategy, chosen);
   const { value: branches } = useLoaded('', () => call('workspace.branches', { workspaceId }));
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
   const onto = preview ? preview.base : git?.base;
@@ -105,15 +106,15 @@ function LandDialog({ agent }: { agent: Agent }): ReactNode {
           Your uncommitted work stays as it is.
         </p>
       )}
-      {race && <Tick label="Then archive the rest of the race" isOn={endsRace} onChange={setEndsRace} />}
+      {race && <Checkbox label="Then archive the rest of the race" isOn={endsRace} onChange={setEndsRace} />}
       <Submit isReady={isReady}>Land</Submit>
     </Dialog>
   );
 }
 
-function PullDialog({ agent }: { agent: Agent }): ReactNode {
+function PullRequestForm({ agent }: { agent: Agent }): ReactNode {
   const { name, git } = agent;
-  const { tree, message, fields } = useShownWork(agent, 'push');
+  const { tree, message, fields } = useCommitPreview(agent, 'push');
   const [archiveOnMerge, setArchiveOnMerge] = useState(git?.worktree?.archiveOnMerge ?? false);
   const open = git?.pullRequest?.state === 'open' ? git.pullRequest : undefined;
   const submit = (): void => {
@@ -124,7 +125,7 @@ function PullDialog({ agent }: { agent: Agent }): ReactNode {
   return (
     <Dialog title={open ? `Push ${name} to #${open.number}` : `Open a pull request for ${name}`} onSubmit={submit}>
       {fields}
-      <Tick
+      <Checkbox
         label="Once it is merged, archive the agent, unless files would be lost"
         isOn={archiveOnMerge}
         onChange={setArchiveOnMerge}
@@ -134,9 +135,9 @@ function PullDialog({ agent }: { agent: Agent }): ReactNode {
   );
 }
 
-/** For a repository whose hooks refuse the usual message. */
-function UpdateDialog({ agent }: { agent: Agent }): ReactNode {
-  const { tree, message, fields } = useShownWork(agent, 'merge');
+/** For a repository whose hooks refuse the suggested message. */
+function UpdateForm({ agent }: { agent: Agent }): ReactNode {
+  const { tree, message, fields } = useCommitPreview(agent, 'merge');
   const submit = (): void => {
     if (!tree) return;
     closeDialog();
@@ -151,12 +152,13 @@ function UpdateDialog({ agent }: { agent: Agent }): ReactNode {
   );
 }
 
-/** The dialogs that commit an agent's work. */
-export function CommitDialog({
-  kind,
-  agentId,
-}: Extract<DialogState, { kind: 'land' | 'pull-request' | 'update' }>): ReactNode {
-  const agent = useAgent(agentId);
-  const Form = { land: LandDialog, 'pull-request': PullDialog, update: UpdateDialog }[kind];
-  return agent ? <Form agent={agent} /> : <Dialog title="That agent is gone">{null}</Dialog>;
-}
+const forAgent =
+  (Form: ComponentType<{ agent: Agent }>) =>
+  ({ agentId }: { agentId: string }): ReactNode => {
+    const agent = useAgent(agentId);
+    return agent ? <Form agent={agent} /> : <Dialog title="That agent is gone">{null}</Dialog>;
+  };
+
+export const LandDialog = forAgent(LandForm);
+export const PullRequestDialog = forAgent(PullRequestForm);
+export const UpdateDialog = forAgent(UpdateForm);

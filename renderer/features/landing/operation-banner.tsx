@@ -5,7 +5,7 @@ import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { Banner } from '../../ui/banner';
 import { Button } from '../../ui/button';
-import { dismissJob, Failure, ShowOutput } from '../jobs/job-parts';
+import { dismissJob, JobFailure, ShowOutput } from '../jobs/job-parts';
 import { openReview } from '../review/store';
 import { retry, update } from './operations';
 
@@ -14,7 +14,7 @@ interface Props {
   operation: Operation;
 }
 
-function WaysOut({ agent, operation }: Props): ReactNode {
+function RecoveryButtons({ agent, operation }: Props): ReactNode {
   const { id: agentId, workspaceId, git } = agent;
   const { kind, code, job, onto } = operation;
   if (kind === 'remove') return <Button run={() => openDialog({ kind, agentId })}>Remove…</Button>;
@@ -27,12 +27,12 @@ function WaysOut({ agent, operation }: Props): ReactNode {
   switch (code) {
     case 'conflict':
       return (
-        <Button look="button primary" run={(operationId) => update(agent, { handBack: true, onto, operationId })}>
+        <Button variant="button primary" run={(operationId) => update(agent, { handBack: true, onto, operationId })}>
           Hand the conflict back
         </Button>
       );
     case 'script-failed':
-      // The hooks need the setup too.
+      // Git hooks depend on the setup too, so they are skipped with it.
       if (job?.kind === 'setup')
         return again(kind === 'land' ? 'Land without check or hooks' : 'Skip the hooks', {
           skipCheck: true,
@@ -61,10 +61,10 @@ function WaysOut({ agent, operation }: Props): ReactNode {
   }
 }
 
-/** The operation that is under way in an agent's folder, or how the last one ended. */
+/** The operation that is running in an agent's folder, or the outcome of the last one. */
 export function OperationBanner({ agent, operation }: Props): ReactNode {
   const { id, state, text, canCancel, job } = operation;
-  // Its job needs no banner of its own afterwards.
+  // This banner reports the failed job, so `JobBanner` must not report it again later.
   useEffect(() => void (state === 'failed' && job && dismissJob(job)), [state, job]);
   if (state === 'running')
     return (
@@ -75,8 +75,8 @@ export function OperationBanner({ agent, operation }: Props): ReactNode {
     );
   return (
     <Banner text={text} isError={state === 'failed'}>
-      {job && <Failure agent={agent} job={job} />}
-      {state === 'failed' && <WaysOut agent={agent} operation={operation} />}
+      {job && <JobFailure agent={agent} job={job} />}
+      {state === 'failed' && <RecoveryButtons agent={agent} operation={operation} />}
       <Button run={() => call('operation.dismiss', { agent: agent.id, id })}>Dismiss</Button>
     </Banner>
   );

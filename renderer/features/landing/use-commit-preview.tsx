@@ -3,31 +3,35 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { LandPreview } from '../../../shared/contract/landing/schemas';
 import { describeChanges } from '../../../shared/format/work-wording';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { Field } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 
-interface ShownWork {
+interface CommitPreview {
   preview?: LandPreview;
-  /** The files that the dialog was opened on, for as long as the agent still has them. */
+  /** The tree that the user has seen. Undefined once the agent's files differ from it. */
   tree?: string;
-  /** Absent where no commit needs one. */
+  /** Absent if everything is committed already. */
   message?: string;
   fields: ReactNode;
 }
 
-/** What a dialog would commit. Work that comes while it is open is taken only once the user has said so. */
-export function useShownWork({ id, git, status }: Agent, way: keyof LandPreview['messages'], onto?: string): ShownWork {
+/** What a dialog would commit. Changes made while it is open are included only after the user accepts them. */
+export function useCommitPreview(
+  { id, git, status }: Agent,
+  way: keyof LandPreview['messages'],
+  onto?: string,
+): CommitPreview {
   const { value: preview, error } = useLoaded(`${onto} ${git?.stamp} ${status}`, () =>
     call('land.preview', { agent: id, onto }),
   );
   const [shown, setShown] = useState<string>();
   const [typed, setTyped] = useState<string>();
   if (preview && !shown) setShown(preview.tree);
-  const usual = preview?.messages[way];
-  const text = usual === undefined ? undefined : (typed ?? preview?.draft ?? usual);
+  const suggested = preview?.messages[way];
+  const text = suggested === undefined ? undefined : (typed ?? preview?.draft ?? suggested);
   const type = (message: string): void => {
     setTyped(message);
     void attempt(call('land.draft', { agent: id, message }));

@@ -2,14 +2,14 @@ import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
 import { call, desktop } from '../../shell/bridge';
 import { Button } from '../../ui/button';
-import { CodeField, Tick } from '../../ui/field';
+import { Checkbox, CodeField } from '../../ui/field';
 
 export type Change = (work: () => Promise<unknown>) => Promise<void>;
 
-/** By form, what is typed. It outlasts the dialog, and is not stored, since an address can hold a password. */
+/** The typed text, by form. It survives closing the dialog, but is never stored, since an address can contain a password. */
 export const useTyped = create<Record<string, Record<string, string> | undefined>>(() => ({}));
 
-/** Text fields by key. One that is empty reads as undefined. */
+/** A form's values by key, and a function that renders a field. An empty field's value is undefined. */
 export function useFields<Key extends string>(
   form: string,
 ): [Partial<Record<Key, string>>, (key: Key, label: string, placeholder?: string) => ReactNode] {
@@ -45,7 +45,7 @@ export function NewSpaceCard({ change }: { change: Change }): ReactNode {
         {field('listen', 'Listen on', '127.0.0.1:14222')}
       </div>
       <details>
-        <summary>Beyond loopback, or with no keys</summary>
+        <summary>Access from other machines, or without keys</summary>
         <div className="stack">
           <div className="row">
             {field('url', 'Address for other machines', 'build.example.com')}
@@ -53,11 +53,11 @@ export function NewSpaceCard({ change }: { change: Change }): ReactNode {
             {field('key', 'TLS key file')}
             {field('ca', 'TLS authority file')}
           </div>
-          <Tick label="Open to every program on this machine, with no keys" isOn={isOpen} onChange={setOpen} />
+          <Checkbox label="Open to every program on this machine, with no keys" isOn={isOpen} onChange={setOpen} />
         </div>
       </details>
       <div className="row buttons">
-        <Button look="button primary" run={() => change(make)}>
+        <Button variant="button primary" run={() => change(make)}>
           Make it and run the server
         </Button>
       </div>

@@ -1,13 +1,13 @@
-import '../accounts/accounts.css';
 import type { ReactNode } from 'react';
 import { ANY_PEER } from '../../../shared/contract/mesh/access';
 import type { MeshStatus } from '../../../shared/contract/mesh/schemas';
 import { membershipText } from '../../../shared/format/mesh-wording';
 import { counted } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { useHost } from '../../shell/store';
 import { Busy } from '../../ui/busy';
+import { ErrorText } from '../../ui/error-text';
 import { RemoveButton } from '../../ui/remove-button';
 import { useChange } from '../../ui/use-change';
 import { useLoaded } from '../../ui/use-loaded';
@@ -35,7 +35,8 @@ function Membership({ status, change }: { status: MeshStatus; change: Change }):
     <>
       <div className="row">
         <p className={`grow selectable ${mesh.problem ? 'bad' : ''}`} role="status">
-          {membershipText(mesh)} {unsent > 0 && `${counted(unsent, 'message')} to go, which leaving would drop.`}
+          {membershipText(mesh)}{' '}
+          {unsent > 0 && `${counted(unsent, 'message')} not sent yet. Leaving discards unsent messages.`}
         </p>
         <RemoveButton label="Leave" run={() => change(() => call('mesh.leave', { confirmed: true }))} />
       </div>

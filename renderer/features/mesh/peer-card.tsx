@@ -8,7 +8,7 @@ import { accessText } from '../../../shared/format/mesh-wording';
 import { call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { Button } from '../../ui/button';
-import { Field, Tick } from '../../ui/field';
+import { Checkbox, Field } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 import { ModeChoice } from '../agents/mode-choice';
 import { type Change, useTyped } from './joining';
@@ -38,30 +38,32 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
       <details>
         <summary>
           <span className="strong">{isAny ? 'Any other peer' : name}</span>{' '}
-          {!isAny && `${peer ? (peer.isOnline ? 'online' : 'offline') : 'not heard yet'} · `}may here:{' '}
+          {!isAny && `${peer ? (peer.isOnline ? 'online' : 'offline') : 'not seen yet'} · `}may here:{' '}
           {accessText(access)}
           {peer && !isGuest && ` · lets this host: ${accessText(peer.access)}`}
         </summary>
         <div className="stack">
           <fieldset aria-label="It may">
-            {(isGuest ? (['send'] as const) : PEER_PERMISSIONS).map((deed) => (
-              <Tick
-                key={deed}
-                label={`May ${isGuest ? 'have its posts read by agents' : PERMISSION_LABELS[deed]}`}
-                isOn={access.may.includes(deed)}
-                onChange={(isOn) => allow({ may: deed === 'look' && !isOn ? [] : toggled(access.may, deed, isOn) })}
+            {(isGuest ? (['send'] as const) : PEER_PERMISSIONS).map((permission) => (
+              <Checkbox
+                key={permission}
+                label={`May ${isGuest ? 'have its posts read by agents' : PERMISSION_LABELS[permission]}`}
+                isOn={access.may.includes(permission)}
+                onChange={(isOn) =>
+                  allow({ may: permission === 'look' && !isOn ? [] : toggled(access.may, permission, isOn) })
+                }
               />
             ))}
           </fieldset>
           <fieldset className="row wrap" aria-label="Workspaces">
-            <Tick
+            <Checkbox
               label="In every workspace"
               isOn={!known}
               onChange={(isOn) => allow({ workspaces: isOn ? undefined : chosen })}
             />
             {known &&
               workspaces.map(({ id, name: label }) => (
-                <Tick
+                <Checkbox
                   key={id}
                   label={label}
                   isOn={known.includes(id)}
@@ -71,7 +73,7 @@ export function PeerCard({ name, status, change }: { name: string; status: MeshS
           </fieldset>
           <div className="row">
             <ModeChoice
-              label="Up to the mode"
+              label="Highest permission mode"
               modes={[...MODES]}
               mode={access.mode}
               onChange={(mode) => allow({ mode })}

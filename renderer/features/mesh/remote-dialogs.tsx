@@ -3,17 +3,18 @@ import { at } from '../../../shared/contract/address';
 import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../../shared/contract/agents/constants';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { agentProviders, findProvider, useAgent, useHost, usePeer } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
-import { Choice, Field, submitOnEnter, Tick } from '../../ui/field';
+import { ErrorText } from '../../ui/error-text';
+import { Checkbox, Choice, Field, submitOnEnter } from '../../ui/field';
 import { showToast } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
 import { ProviderChoice } from '../accounts/account-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
-import { openNew } from '../agents/operations';
+import { showNewAgent } from '../agents/operations';
 
 export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   const { access, workspaces: all = [] } = usePeer(host) ?? {};
@@ -33,7 +34,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   const isInGit = workspaces.some(({ path, branch }) => path === cwd && branch);
   const { submit, isBusy, error } = useSubmit(async () => {
     const input = { host, provider, cwd, mode, view, worktree: isInGit && hasWorktree ? {} : undefined };
-    await openNew((id) => call('agent.start', { ...input, id, prompt: prompt.trim() || undefined }), host);
+    await showNewAgent((id) => call('agent.start', { ...input, id, prompt: prompt.trim() || undefined }), host);
     closeDialog('new-remote');
     clear();
   });
@@ -71,7 +72,11 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
         />
       </div>
       {isInGit && (
-        <Tick label="In a worktree of its own" isOn={hasWorktree} onChange={(isOn) => change({ hasWorktree: isOn })} />
+        <Checkbox
+          label="In a worktree of its own"
+          isOn={hasWorktree}
+          onChange={(isOn) => change({ hasWorktree: isOn })}
+        />
       )}
       <FullAccessWarning mode={mode} />
       <ErrorText text={workspaces.length === 0 ? `${host} has no trusted workspace that this host may use.` : error} />
@@ -93,9 +98,9 @@ export function BringDialog({ agentId }: { agentId: string }): ReactNode {
   const loaded = useLoaded(workspaceId, () => call('setup.read', { workspaceId }));
   const setup = loaded.key === workspaceId ? loaded.value?.file?.setup : undefined;
   const { submit, isBusy, error } = useSubmit(async () => {
-    await openNew(async (id) => {
+    await showNewAgent(async (id) => {
       const { leftOut } = await call('branch.bring', { agent: agentId, cwd, id, confirmed: setup ? [setup] : [] });
-      if (leftOut.length > 0) showToast(`Left out, and still on ${agent?.host}: ${listed(leftOut)}`, true);
+      if (leftOut.length > 0) showToast(`Not included, and still on ${agent?.host}: ${listed(leftOut)}`, true);
     });
     closeDialog('bring');
   });

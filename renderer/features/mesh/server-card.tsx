@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import type { ServerInfo, SpaceInfo } from '../../../shared/contract/mesh/schemas';
 import { call, desktop } from '../../shell/bridge';
 import { Button } from '../../ui/button';
-import { Tick } from '../../ui/field';
+import { Checkbox } from '../../ui/field';
 import { RemoveButton } from '../../ui/remove-button';
 import { showToast } from '../../ui/toasts';
 import { type Change, useFields } from './joining';
@@ -37,7 +37,7 @@ function Members({ space: { name: space, members, isOpen }, change }: { space: S
         {isGuest && field('publish', 'Channels that it posts to')}
       </div>
       <div className="row">
-        {!isOpen && <Tick label="An agent or a script outside Muster" isOn={isGuest} onChange={setGuest} />}
+        {!isOpen && <Checkbox label="An agent or a script outside Muster" isOn={isGuest} onChange={setGuest} />}
         <span className="grow" />
         <Button disabled={!name} run={() => change(invite)}>
           Save an invitation…

@@ -3,13 +3,13 @@ import type { ReactNode } from 'react';
 import type { CommandInput } from '../../../shared/contract/command';
 import { dayAndTime } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { useHost } from '../../shell/store';
 import { Button } from '../../ui/button';
-import { Tick } from '../../ui/field';
+import { ErrorText } from '../../ui/error-text';
+import { Checkbox } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { useLoaded } from '../../ui/use-loaded';
-import { openNew } from '../agents/operations';
+import { showNewAgent } from '../agents/operations';
 
 export interface Adoption {
   session: string;
@@ -20,7 +20,7 @@ export interface Adoption {
 export function adopt({ session, isFork, unarchive }: Adoption, start: CommandInput<'agent.start'>): Promise<void> {
   const { name, view, prompt, mode, model, effort, account, addDirs, env, args, options } = start;
   const settings = { name, prompt, mode, model, effort, account, addDirs, env, args, options };
-  return openNew((id) =>
+  return showNewAgent((id) =>
     call('history.adopt', { ...settings, id, session, unarchive, fork: isFork, view: isFork ? 'chat' : view }),
   );
 }
@@ -31,7 +31,7 @@ async function trustFolder(path: string): Promise<void> {
   await call('workspace.trust', { workspaceId: id });
 }
 
-/** The session that the new-agent form continues, and what stands in the way of that. */
+/** The session that the new-agent form continues, and anything that prevents continuing it. */
 export function AdoptionCard({
   adoption,
   onChange,
@@ -61,17 +61,17 @@ export function AdoptionCard({
             {session.permissions && ` · its permissions (${session.permissions}) are not kept`}
           </p>
           {session.live && (
-            <p className="warn">Another process has this session open. End that first, or go on in a fork.</p>
+            <p className="warn">Another process has this session open. End that first, or continue in a fork.</p>
           )}
           {session.isReadable && (
-            <Tick
-              label="Go on in a fork, in the chat view, and leave the session as it is"
+            <Checkbox
+              label="Continue in a fork, in the chat view, and leave the session unchanged"
               isOn={Boolean(adoption.isFork)}
               onChange={(isFork) => onChange({ ...adoption, isFork })}
             />
           )}
           {session.isArchived && (
-            <Tick
+            <Checkbox
               label="Take it out of the archive"
               isOn={Boolean(adoption.unarchive)}
               onChange={(unarchive) => onChange({ ...adoption, unarchive })}

@@ -8,7 +8,7 @@ import { isShell } from '../../../shared/contract/providers/shell';
 import type { WantedWorktree } from '../../../shared/contract/worktrees/inputs';
 import { wordsOf } from '../../../shared/format/command-line';
 
-/** What is remembered for each provider. An empty text leaves the choice to the CLI. */
+/** The choices that are remembered for each provider. An empty string means the CLI's default. */
 export interface Choices {
   model: string;
   effort: string;
@@ -19,7 +19,7 @@ export interface Choices {
 
 export interface Where {
   kind: 'worktree' | 'branch' | 'pull' | 'place';
-  /** The base, the branch or the number. */
+  /** The base branch, the existing branch or the pull request's number, depending on `kind`. */
   from: string;
 }
 
@@ -58,7 +58,7 @@ function parseVariables(text: string): Record<string, string> {
   );
 }
 
-/** A command line that names no permissions gets none from what was chosen before. */
+/** Fills the form from a command line. Without a mode in it, the mode is `ask` and not the remembered one. */
 export function draftOf(
   { prompt = '', model = '', effort = '', mode = 'ask', options = {}, addDirs, args, variables = [] }: CommandLine,
   cwd: string,

@@ -45,7 +45,7 @@ export function MoreSettings({ isAdopted, ...props }: Props & { isAdopted: boole
   const pick = async (): Promise<void> =>
     change({ folders: [...linesOf(draft.folders), ...(await desktop('pickFolders', {}))].join('\n') });
   return (
-    // What a pasted command line has filled in must be seen.
+    // Opens by itself when a pasted command line has filled in one of its fields.
     <details
       open={isOpen || Boolean(draft.args || draft.folders || draft.variables || Object.keys(draft.options).length)}
       onToggle={({ currentTarget }) => setOpen(currentTarget.open)}

@@ -1,4 +1,6 @@
 import { isShell } from '../../../shared/contract/providers/shell';
+import type { Dialogs } from '../../shell/dialogs';
+import { ErrorText } from '../../ui/error-text';
 import './new-agent.css';
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { VIEW_LABELS, type View } from '../../../shared/contract/agents/constants';
@@ -6,8 +8,8 @@ import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import type { AgentFileInfo } from '../../../shared/contract/teams/schemas';
 import type { Branches } from '../../../shared/contract/worktrees/schemas';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
-import { closeDialog, type DialogState } from '../../shell/dialogs';
+import { Dialog, DialogButtons } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
 import { findProvider, useHost } from '../../shell/store';
 import { Choice, Field, submitOnEnter } from '../../ui/field';
 import { Segments } from '../../ui/segments';
@@ -27,8 +29,10 @@ import { useNewAgentForm } from './new-agent-form';
 import { choicesFor, remember, remembered } from './remembered';
 import { WhereChoice } from './where-choice';
 
-export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' }>): ReactNode {
-  const { providers, workspaces, preferences } = useHost();
+export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
+  const providers = useHost((host) => host.providers);
+  const workspaces = useHost((host) => host.workspaces);
+  const preferences = useHost((host) => host.preferences);
   const { draft, change, clear, isRestored } = useNewAgentForm(dialog);
   const { cwd, adoption, where: chosenWhere, file: chosenFile } = draft;
   const provider = (findProvider(draft.provider) ?? providers[0]) as ProviderInfo;
@@ -37,42 +41,47 @@ export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' 
   const workspace = workspaces.find(({ path }) => path === cwd);
   const loaded = useLoaded(cwd, () => call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
   const branches = loaded.key === cwd ? loaded.value : undefined;
-  const whereGiven = (known: Branches | undefined): Where =>
+  const resolveWhere = (known: Branches | undefined): Where =>
     chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
 
   const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
   const file = isCommand ? undefined : chosenFile;
 
   const chooseFile = (chosen: AgentFileInfo | undefined): void => {
-    const its = findProvider(chosen?.provider) ?? provider;
-    const usual = choicesFor(its);
-    const { model = '', effort = '', mode = 'ask', view = usual.view } = chosen ?? usual;
-    isGuess.current = false;
+    const wanted = findProvider(chosen?.provider) ?? provider;
+    const defaults = choicesFor(wanted);
+    const { model = '', effort = '', mode = 'ask', view = defaults.view } = chosen ?? defaults;
+    isProviderGuessed.current = false;
     clearError();
-    change({ file: chosen, provider: its.id, model, effort, mode, view, account: usual.account, options: {} });
+    change({ file: chosen, provider: wanted.id, model, effort, mode, view, account: defaults.account, options: {} });
   };
   const choose = (id: string): void => {
     const chosen = findProvider(id) ?? provider;
-    isGuess.current = false;
+    isProviderGuessed.current = false;
     clearError();
     change({ provider: chosen.id, ...choicesFor(chosen), options: {} });
   };
-  // With no choice to go by, it starts from a CLI that is there.
-  const isGuess = useRef(!(isRestored || dialog.provider || preferences.defaultProvider || remembered().provider));
-  const chooseFound = useEffectEvent((id: string | undefined) => id && isGuess.current && choose(id));
+  // If the user has never chosen a provider, the form switches to one whose CLI is ready.
+  const isProviderGuessed = useRef(
+    !(isRestored || dialog.provider || preferences.defaultProvider || remembered().provider),
+  );
+  const chooseFound = useEffectEvent((id: string | undefined) => id && isProviderGuessed.current && choose(id));
   const isUnready = probe !== undefined && probe.state !== 'ready';
-  useEffect(() => void (isUnready && isGuess.current && attempt(firstReady().then(chooseFound))), [isUnready]);
+  useEffect(
+    () => void (isUnready && isProviderGuessed.current && attempt(firstReady().then(chooseFound))),
+    [isUnready],
+  );
   /** A pasted command line of a CLI fills the form in. */
-  const takePasted = async (line: string): Promise<void> => {
+  const fillFromCommandLine = async (line: string): Promise<void> => {
     const command = await call('provider.readCommand', { line });
-    const its = findProvider(command?.provider);
-    if (!command || !its) return;
-    isGuess.current = false;
+    const wanted = findProvider(command?.provider);
+    if (!command || !wanted) return;
+    isProviderGuessed.current = false;
     change({
-      provider: its.id,
+      provider: wanted.id,
       file: undefined,
       adoption: command.session ? { session: command.session, isFork: command.isFork } : undefined,
-      ...choicesFor(its),
+      ...choicesFor(wanted),
       ...draftOf(command, cwd),
     });
   };
@@ -91,7 +100,7 @@ export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' 
       ...startInput(draft, provider, cwd),
       ...fromFile,
       id: draft.id,
-      worktree: worktreeInput(whereGiven(known)),
+      worktree: worktreeInput(resolveWhere(known)),
     });
     if (!file) remember(provider.id, draft);
     finish();
@@ -112,7 +121,9 @@ export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' 
             onChange={({ target }) => change({ task: target.value })}
             onKeyDown={submitOnEnter}
             onPaste={({ clipboardData }) =>
-              isCommand || draft.task.trim() || attempt(takePasted(clipboardData.getData('text').slice(0, 100_000)))
+              isCommand ||
+              draft.task.trim() ||
+              attempt(fillFromCommandLine(clipboardData.getData('text').slice(0, 100_000)))
             }
           />
         )}
@@ -163,7 +174,7 @@ export function NewAgentDialog(dialog: Extract<DialogState, { kind: 'new-agent' 
         <WhereChoice
           workspace={workspace}
           branches={branches}
-          where={whereGiven(branches)}
+          where={resolveWhere(branches)}
           mayWrite={!isCommand && draft.mode !== 'plan'}
           onChange={(where) => change({ where })}
         />

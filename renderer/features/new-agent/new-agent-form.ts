@@ -1,17 +1,17 @@
 import { useEffect, useState } from 'react';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import type { AgentFileInfo } from '../../../shared/contract/teams/schemas';
-import type { DialogState } from '../../shell/dialogs';
+import type { Dialogs } from '../../shell/dialogs';
 import { findProvider, useAgent, useHost } from '../../shell/store';
 import { hasUnsent, useUnsent } from '../../shell/use-unsent';
 import type { Adoption } from './adoption';
 import type { Draft, Where } from './draft';
 import { choicesFor, remembered } from './remembered';
 
-type Opening = Extract<DialogState, { kind: 'new-agent' }>;
+type DialogProps = Dialogs['new-agent'];
 
 interface Form extends Draft {
-  /** That of the agent to be, so that a form which outlasts its own start does not start a second one. */
+  /** The id that the new agent will get. A form that is restored after its start then cannot start a second agent. */
   id: string;
   provider: string;
   cwd: string;
@@ -24,7 +24,7 @@ interface NewAgentForm {
   draft: Form;
   change(part: Partial<Form>): void;
   clear(): void;
-  /** It opened with what the user had left in it. */
+  /** The form opened with text that the user had left in it. */
   isRestored: boolean;
 }
 
@@ -35,7 +35,7 @@ export function workspaceWithUnsentTask(preferred: string | undefined): string |
   return [preferred, ...useHost.getState().workspaces.map(({ id }) => id)].find((id) => id && hasUnsent(keyOf(id)));
 }
 
-function blankForm({ workspaceId, session, provider: wanted }: Opening): Omit<Form, 'variables'> {
+function blankForm({ workspaceId, session, provider: wanted }: DialogProps): Omit<Form, 'variables'> {
   const { providers, workspaces, preferences } = useHost.getState();
   const provider = (findProvider(wanted) ??
     findProvider(preferences.defaultProvider) ??
@@ -56,12 +56,12 @@ function blankForm({ workspaceId, session, provider: wanted }: Opening): Omit<Fo
 }
 
 /** All of the form is kept until it is sent, except its variables, which may be secrets. */
-export function useNewAgentForm(opening: Opening): NewAgentForm {
-  const key = keyOf(opening.session ?? opening.workspaceId);
+export function useNewAgentForm(props: DialogProps): NewAgentForm {
+  const key = keyOf(props.session ?? props.workspaceId);
   const [isRestored] = useState(() => hasUnsent(key));
   const [kept, keep, clear] = useUnsent(
     key,
-    () => blankForm(opening),
+    () => blankForm(props),
     ({ task, name, role, folders, args }) => task || name || role || folders || args,
   );
   const hasStarted = useAgent(kept.id) !== undefined;

@@ -9,7 +9,7 @@ interface Remembered {
 
 export const remembered = (): Partial<Remembered> => savedState<Remembered>('new-agent');
 
-/** The user's defaults come first, then what they chose last time. */
+/** The defaults from Settings win over what the user chose last time. */
 export function choicesFor({ id, views, modes }: ProviderInfo): Choices {
   const { defaultView, defaultMode } = useHost.getState().preferences;
   const { model = '', effort = '', account = '', mode = 'ask', view = views[0] } = remembered().choices?.[id] ?? {};

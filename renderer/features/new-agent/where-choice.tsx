@@ -3,7 +3,7 @@ import { isRunning } from '../../../shared/contract/agents/constants';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { Branches } from '../../../shared/contract/worktrees/schemas';
 import { listed } from '../../../shared/util/text';
-import { useHost } from '../../shell/store';
+import { useAllAgents } from '../../shell/store';
 import { Choice, CodeField } from '../../ui/field';
 import { SetupCard } from '../workspaces/setup';
 import type { Where } from './draft';
@@ -24,7 +24,7 @@ interface Props {
 }
 
 export function WhereChoice({ workspace, branches, where, mayWrite, onChange }: Props): ReactNode {
-  const { agents } = useHost();
+  const agents = useAllAgents();
   const { all = [], current, problem } = branches ?? {};
   const { kind, from } = where;
   const writers = agents.filter(

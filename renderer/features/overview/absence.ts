@@ -3,27 +3,27 @@ import type { Finding } from '../../../shared/contract/radar/schemas';
 import { describeAgent, failureTitle, plainWords } from '../../../shared/format/wording';
 import { describeFiles } from '../../../shared/format/work-wording';
 
-/** A time without the window's focus. */
+/** A period in which the window did not have the focus. */
 export interface Absence {
   from: number;
   until: number;
   /** The ids of the conflicts that were known when it began. */
   conflicts: string[];
-  /** Those that were there when it ended. */
+  /** The ids of the conflicts that were known when it ended. */
   conflictsAfter: string[];
 }
 
-export const HAPPENINGS = { waits: 'waiting', failed: 'failed', conflict: 'in conflict', ended: 'ended' };
+export const EVENT_WORDS = { waits: 'waiting', failed: 'failed', conflict: 'in conflict', ended: 'ended' };
 
-export interface AgentChange {
-  kind: keyof typeof HAPPENINGS;
+export interface MissedEvent {
+  kind: keyof typeof EVENT_WORDS;
   key: string;
   agentId: string;
   name: string;
   text: string;
 }
 
-function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<AgentChange, 'kind' | 'text'> | undefined {
+function eventOf(agent: Agent, isWithin: (at: number) => boolean): Pick<MissedEvent, 'kind' | 'text'> | undefined {
   const { status, since, requests, lastTurn, problem, exitCode } = agent;
   const request = requests.find(({ at }) => isWithin(at));
   if (request) return { kind: 'waits', text: `${request.title}: ${request.summary}` };
@@ -36,29 +36,29 @@ function ofAgent(agent: Agent, isWithin: (at: number) => boolean): Pick<AgentCha
   return { kind: 'ended', text: outcome === 'interrupted' ? 'Interrupted' : plainWords(summary) };
 }
 
-/** What ended, failed, came into conflict or began to wait, the most pressing first. */
-export function happenedIn(absence: Absence, agents: Agent[], findings: Finding[]): AgentChange[] {
+/** What ended, failed, came into conflict or began to wait during an absence, most urgent first. */
+export function missedDuring(absence: Absence, agents: Agent[], findings: Finding[]): MissedEvent[] {
   const isWithin = (at: number): boolean => at > absence.from && at <= absence.until;
   const own = agents.flatMap((agent) => {
-    const happened = ofAgent(agent, isWithin);
-    return happened ? { ...happened, key: agent.id, agentId: agent.id, name: agent.name } : [];
+    const event = eventOf(agent, isWithin);
+    return event ? { ...event, key: agent.id, agentId: agent.id, name: agent.name } : [];
   });
-  // After a launch the radar has not looked yet, so a conflict also counts by its agents' work.
+  // Just after a launch the radar has not run yet, so a conflict also counts as new if one of its agents did something.
   const isNew = ({ id, kind, agentIds }: Finding): boolean =>
     kind === 'conflict' &&
     !absence.conflicts.includes(id) &&
     (absence.conflictsAfter.includes(id) || own.some(({ agentId }) => agentIds.includes(agentId)));
-  const conflicts = findings.filter(isNew).map((finding): AgentChange => {
+  const conflicts = findings.filter(isNew).map((finding): MissedEvent => {
     const [agentId = ''] = finding.agentIds;
     const text = describeFiles(finding, 3).join('; ');
     return { kind: 'conflict', key: finding.id, agentId, name: finding.agents.join(' and '), text };
   });
-  const order = Object.keys(HAPPENINGS);
+  const order = Object.keys(EVENT_WORDS);
   return [...own, ...conflicts].sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
 }
 
-/** "1 waiting, 3 ended". */
-export function tally(happenings: AgentChange[]): string {
-  const byKind = Map.groupBy(happenings, ({ kind }) => kind);
-  return [...byKind].map(([kind, some]) => `${some.length} ${HAPPENINGS[kind]}`).join(', ');
+/** For example, "1 waiting, 3 ended". */
+export function summarise(missed: MissedEvent[]): string {
+  const byKind = Map.groupBy(missed, ({ kind }) => kind);
+  return [...byKind].map(([kind, some]) => `${some.length} ${EVENT_WORDS[kind]}`).join(', ');
 }

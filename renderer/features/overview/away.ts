@@ -1,6 +1,7 @@
 import { create } from 'zustand';
-import { savedState, saveState, useHost } from '../../shell/store';
-import { type Absence, type AgentChange, happenedIn } from './absence';
+import { agentsSelector } from '../../shell/agent-map';
+import { allAgents, savedState, saveState, useHost } from '../../shell/store';
+import { type Absence, type MissedEvent, missedDuring } from './absence';
 
 type Seen = { at: number; conflicts: string[] };
 
@@ -8,48 +9,64 @@ const useAbsence = create<{ absence?: Absence }>(() => ({}));
 
 export const dismissAbsence = (): void => useAbsence.setState({ absence: undefined });
 
-export function useHappenings(): AgentChange[] {
+/** The agents, as of the last change that `missedDuring` would describe differently. */
+const selectAgents = agentsSelector(
+  ({ name, status, since, activity, lastTurn, requests, problem }) =>
+    [
+      name,
+      status,
+      since,
+      status === 'blocked' && activity,
+      lastTurn?.at,
+      requests.map(({ id }) => id),
+      problem?.message,
+    ].join(),
+  (agents) => agents,
+);
+
+export function useMissedEvents(): MissedEvent[] {
   const { absence } = useAbsence();
-  const agents = useHost((host) => absence && host.agents);
+  const agents = useHost((host) => absence && selectAgents(host));
   const findings = useHost((host) => host.findings);
-  return absence && agents ? happenedIn(absence, agents, findings) : [];
+  return absence && agents ? missedDuring(absence, agents, findings) : [];
 }
 
 const SAVE_MS = 250;
 
-/** It differs whenever there is something new that an absence would list. */
-function newsIn({ agents, findings } = useHost.getState()): string {
-  const stamps = agents.map(({ since, lastTurn, requests }) => [since, lastTurn?.at, requests.at(-1)?.at]);
+/** A string that changes whenever something happens that an absence would list. */
+function eventStamp(): string {
+  const { findings } = useHost.getState();
+  const stamps = allAgents().map(({ since, lastTurn, requests }) => [since, lastTurn?.at, requests.at(-1)?.at]);
   return [...stamps, ...findings.map(({ id }) => id)].join();
 }
 
-/** What was seen is stored as it happens, since a quit or a crash gives the page no time for that. */
-export function followFocus(): void {
+/** Saves the time of what the user has seen as it happens, since a quit or a crash leaves no time to save it. */
+export function trackAbsences(): void {
   const now = (): Seen => ({ at: Date.now(), conflicts: useHost.getState().findings.map(({ id }) => id) });
-  let isHere = false;
+  let hasFocus = false;
   const leave = (): void => {
-    if (isHere) saveState('seen', now());
-    isHere = false;
+    if (hasFocus) saveState('seen', now());
+    hasFocus = false;
   };
   const arrive = (): void => {
-    if (isHere) return;
-    isHere = true;
+    if (hasFocus) return;
+    hasFocus = true;
     const [{ at: from, conflicts = [] }, seen] = [savedState<Seen>('seen'), now()];
     if (from) useAbsence.setState({ absence: { from, until: seen.at, conflicts, conflictsAfter: seen.conflicts } });
     saveState('seen', seen);
   };
-  let saved = newsIn();
+  let saved = eventStamp();
   let timer: number | undefined;
   const save = (): void => {
     timer = undefined;
-    const news = isHere ? newsIn() : saved;
-    if (news === saved) return;
-    saved = news;
+    const stamp = hasFocus ? eventStamp() : saved;
+    if (stamp === saved) return;
+    saved = stamp;
     saveState('seen', now());
   };
   useHost.subscribe(({ agents, findings }, before) => {
     const hasChanged = agents !== before.agents || findings !== before.findings;
-    if (isHere && hasChanged && timer === undefined) timer = setTimeout(save, SAVE_MS);
+    if (hasFocus && hasChanged && timer === undefined) timer = setTimeout(save, SAVE_MS);
   });
   addEventListener('focus', arrive);
   for (const type of ['blur', 'pagehide']) addEventListener(type, leave);

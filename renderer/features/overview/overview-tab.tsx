@@ -5,19 +5,20 @@ import type { Status } from '../../../shared/contract/agents/constants';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { costText, describeAgent, plainWords, shortCount } from '../../../shared/format/wording';
 import { counted } from '../../../shared/util/text';
-import { AGENT_ACTIONS, menuItems, runAction } from '../../shell/actions';
-import { useHost, useProvider } from '../../shell/store';
-import { showAgent } from '../../shell/tabs';
+import { agentMenu } from '../../shell/actions';
+import { agentsSelector } from '../../shell/agent-map';
+import { useAgent, useHost, useProvider, useWorkspace } from '../../shell/store';
+import { dismissTab, showAgent } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { Diffstat } from '../../ui/diffstat';
 import { Elapsed } from '../../ui/elapsed';
-import { takeKeyboard } from '../../ui/focus';
 import { IconButton } from '../../ui/icon-button';
 import { RightClickMenu } from '../../ui/menu';
 import { StatusMark } from '../../ui/status-mark';
 import { WorkMarks } from '../roster/work-marks';
-import type { AgentChange } from './absence';
-import { dismissAbsence, useHappenings } from './away';
+import type { MissedEvent } from './absence';
+import { dismissAbsence, useMissedEvents } from './away';
+import { OVERVIEW_TAB } from './tab';
 
 const COLUMNS: Record<Status, string> = {
   blocked: 'Needs you',
@@ -30,31 +31,44 @@ const COLUMNS: Record<Status, string> = {
 };
 const FAILED = 'Failed';
 const TITLES = [...new Set([COLUMNS.blocked, FAILED, ...Object.values(COLUMNS)])];
-/** These have a column only while they have an agent. */
-const RARE = [FAILED, COLUMNS.unknown];
-/** A column gets a share of the width for every so many cards. */
+/** Columns that are shown only while they have an agent. */
+const HIDDEN_WHEN_EMPTY = [FAILED, COLUMNS.unknown];
+/** A column grows by one share of the width for this many cards. */
 const CARDS_PER_WIDTH = 3;
 
 const columnOf = ({ status, problem, lastTurn }: Agent): string =>
   !['working', 'starting', 'blocked'].includes(status) && (problem || lastTurn?.failure) ? FAILED : COLUMNS[status];
 
-const TONES: Record<AgentChange['kind'], [word: string, tone: string]> = {
+const TONES: Record<MissedEvent['kind'], [word: string, tone: string]> = {
   waits: ['Waits', 'warn'],
   failed: ['Failed', 'bad'],
   conflict: ['Conflict', 'warn'],
   ended: ['Ended', 'ok'],
 };
 
-const Card = memo(function Card({ agent }: { agent: Agent }): ReactNode {
-  const { id, name, status, since, unread, lastTurn, git, spent, workspaceId, requests } = agent;
-  const provider = useProvider(agent.provider);
-  const workspace = useHost(({ workspaces }) => workspaces.find((one) => one.id === workspaceId)?.name);
+/** The ids of the agents in each column. */
+const selectColumns = agentsSelector(columnOf, (agents) => {
+  const columns = [...Map.groupBy(agents, columnOf)];
+  return new Map(columns.map(([title, members]) => [title, members.map(({ id }) => id)]));
+});
+
+const selectCost = agentsSelector(
+  ({ spent }) => spent?.costUsd,
+  (agents) => agents.reduce((sum, { spent }) => sum + (spent?.costUsd ?? 0), 0),
+);
+
+const Card = memo(function Card({ agentId }: { agentId: string }): ReactNode {
+  const agent = useAgent(agentId);
+  const provider = useProvider(agent?.provider);
+  const workspace = useWorkspace(agent?.workspaceId)?.name;
+  if (!agent) return null;
+  const { id, name, status, since, unread, lastTurn, git, spent, requests } = agent;
   const words = lastTurn?.summary && plainWords(lastTurn.summary);
   const doing = requests[0] ? `${requests[0].title}: ${requests[0].summary}` : describeAgent(agent);
   const hasFailed = agent.problem ?? (status !== 'working' && lastTurn?.failure);
   const changes = git?.changes ?? lastTurn;
   return (
-    <RightClickMenu items={menuItems(AGENT_ACTIONS, agent)}>
+    <RightClickMenu items={() => agentMenu(agent)}>
       <li aria-label={`Card of ${name}`}>
         <button type="button" className={`card ${status === 'blocked' ? 'asks' : ''}`} onClick={() => showAgent(id)}>
           <span className="row">
@@ -81,18 +95,18 @@ const Card = memo(function Card({ agent }: { agent: Agent }): ReactNode {
 });
 
 function Away(): ReactNode {
-  const happenings = useHappenings();
-  if (happenings.length === 0) return null;
+  const missed = useMissedEvents();
+  if (missed.length === 0) return null;
   return (
     <section className="away card" aria-label="While you were away">
       <div className="row">
         <h2 className="grow">While you were away</h2>
-        <Button look="text-button" run={dismissAbsence}>
+        <Button variant="text-button" run={dismissAbsence}>
           Dismiss
         </Button>
       </div>
       <ul>
-        {happenings.map(({ kind, key, agentId, name, text }) => (
+        {missed.map(({ kind, key, agentId, name, text }) => (
           <li key={key}>
             <button type="button" className="row" title={text} onClick={() => showAgent(agentId)}>
               <span className={`kind small ${TONES[kind][1]}`}>{TONES[kind][0]}</span>
@@ -106,28 +120,21 @@ function Away(): ReactNode {
   );
 }
 
-/** Every agent at a glance, in the place of the tabs. */
-export function Overview(): ReactNode {
-  const agents = useHost((host) => host.agents);
-  const byColumn = Map.groupBy(agents, columnOf);
-  const titles = TITLES.filter((title) => !RARE.includes(title) || byColumn.has(title));
-  const cost = agents.reduce((sum, { spent }) => sum + (spent?.costUsd ?? 0), 0);
-  const close = (): void => runAction('overview');
+/** Every agent, in columns by status. */
+export function OverviewTab(): ReactNode {
+  const byColumn = useHost(selectColumns);
+  const count = useHost(({ agents }) => agents.size);
+  const cost = useHost(selectCost);
+  const titles = TITLES.filter((title) => !HIDDEN_WHEN_EMPTY.includes(title) || byColumn.has(title));
   return (
-    <main
-      ref={takeKeyboard}
-      className="overview stack"
-      aria-label="Overview"
-      tabIndex={-1}
-      onKeyDown={({ key }) => key === 'Escape' && close()}
-    >
+    <section data-focus className="overview stack" aria-label="Overview" tabIndex={-1}>
       <header className="row">
         <h1>Overview</h1>
         <span className="dim small grow cut">
-          {counted(agents.length, 'agent')}
-          {cost > 0 && ` · ${costText(cost)}, as far as their providers tell`}
+          {counted(count, 'agent')}
+          {cost > 0 && ` · About ${costText(cost)}`}
         </span>
-        <IconButton icon={X} label="Close the overview" onClick={close} />
+        <IconButton icon={X} label="Close the overview" onClick={() => dismissTab(OVERVIEW_TAB)} />
       </header>
       <Away />
       <div className="statuses">
@@ -141,13 +148,13 @@ export function Overview(): ReactNode {
               {title} <span>{byColumn.get(title)?.length ?? 0}</span>
             </h2>
             <ul>
-              {byColumn.get(title)?.map((agent) => (
-                <Card key={agent.id} agent={agent} />
+              {byColumn.get(title)?.map((id) => (
+                <Card key={id} agentId={id} />
               ))}
             </ul>
           </section>
         ))}
       </div>
-    </main>
+    </section>
   );
 }

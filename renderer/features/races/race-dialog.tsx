@@ -1,21 +1,24 @@
+import './race-dialog.css';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Mode } from '../../../shared/contract/agents/constants';
 import { MusterError } from '../../../shared/contract/errors';
 import { isShell } from '../../../shared/contract/providers/shell';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
-import { closeDialog, openDialog } from '../../shell/dialogs';
-import { findProvider, useHost } from '../../shell/store';
-import { showAgent } from '../../shell/tabs';
+import { Dialog, DialogButtons } from '../../shell/dialog';
+import { closeDialog } from '../../shell/dialogs';
+import { findProvider, useHost, useWorkspace } from '../../shell/store';
+import { showAgent, showTab } from '../../shell/tabs';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { Choice, CodeField, Field, submitOnEnter } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { useSubmit } from '../../ui/use-submit';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { Advice, useProbe } from '../agents/probe';
 import { SetupCard } from '../workspaces/setup';
+import { standingsTab } from './races';
 
 interface Entrant {
   key: string;
@@ -59,8 +62,8 @@ function EntrantRow({
 }
 
 export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const { providers, workspaces } = useHost();
-  const workspace = workspaces.find(({ id }) => id === workspaceId);
+  const providers = useHost((host) => host.providers);
+  const workspace = useWorkspace(workspaceId);
   const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
     !isShell({ modes }) ? [[id, label]] : [],
   );
@@ -89,7 +92,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
     closeDialog('new-race');
     clear();
     for (const { id } of agents.toReversed()) showAgent(id);
-    openDialog({ kind: 'standings', race: agents[0]?.race ?? '' });
+    showTab(standingsTab(agents[0]?.race ?? ''));
   });
 
   return (

@@ -15,24 +15,24 @@ const placeOf = ({ sign, number = 0, oldNumber = 0 }: Line): Pick<Comment, 'line
 
 export interface Comments {
   all: Comment[];
-  /** Those whose line is not among the changes on show. */
+  /** Comments whose line is not in the displayed changes. */
   orphans: Comment[];
   on(path: string, line: Line): Comment | undefined;
   start(file: ChangedFile, line: Line): void;
   change(comment: Comment): void;
   remove(comment: Comment): void;
-  /** Resolves with how many were sent. */
+  /** Resolves to the number of comments sent. */
   send(): Promise<number>;
 }
 
-/** Each key is stored as it is typed, so a row can scroll away and the window can close. */
+/** Every keystroke is saved, so nothing is lost when a row scrolls away or the window closes. */
 export function useComments(agent: string, { from, to }: Partial<Changes> = {}): Comments {
   const [all, setAll] = useState<Comment[]>([]);
   const touched = useRef(new Set<string>());
   useEffect(() => {
     let isWanted = true;
     touched.current.clear();
-    // The host knows the places. Only this page knows what has been typed or deleted since it asked.
+    // Take positions from the host, but keep the edits and deletions made here since the request.
     const place = (placed: Comment[]): void =>
       setAll((here) => [
         ...placed.filter(({ id }) => !touched.current.has(id)),
@@ -92,7 +92,7 @@ export function useComments(agent: string, { from, to }: Partial<Changes> = {}):
   };
 }
 
-export function Orphans({ comments }: { comments: Comments }): ReactNode {
+export function OrphanedComments({ comments }: { comments: Comments }): ReactNode {
   const { orphans } = comments;
   return (
     orphans.length > 0 && (
@@ -126,7 +126,7 @@ export function CommentBox({ comment, comments }: { comment: Comment | undefined
           value={comment.text}
           onChange={({ target }) => comments.change({ ...comment, text: target.value })}
         />
-        <Button look="text-button" run={() => comments.remove(comment)}>
+        <Button variant="text-button" run={() => comments.remove(comment)}>
           Delete
         </Button>
       </div>

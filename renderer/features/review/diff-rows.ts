@@ -1,6 +1,6 @@
 import type { Hunk } from '../../../shared/contract/review/schemas';
 
-/** Lines are highlighted in runs, so that a comment that spans lines is known and a long file costs only what is seen. */
+/** Lines are highlighted in runs of this many, so that multi-line comments work and only visible runs cost time. */
 const RUN_LINES = 50;
 
 export interface Line {
@@ -8,7 +8,7 @@ export interface Line {
   text: string;
   oldNumber?: number;
   number?: number;
-  /** The neighbouring lines of its side, and its place among them. */
+  /** The run of lines on its side of the diff that it belongs to, and its index in that run. */
   run: string[];
   at: number;
   lacksNewline?: boolean;

@@ -77,7 +77,7 @@ function TextDiff({
           <div key={at} className="hunk row dim small">
             <span className="grow">From line {row.hunk.newStart}</span>
             {onRevert && (
-              <Button look="text-button" run={(operationId) => onRevert(row.hunk, operationId)}>
+              <Button variant="text-button" run={(operationId) => onRevert(row.hunk, operationId)}>
                 Revert this
               </Button>
             )}
@@ -120,7 +120,7 @@ function Images({ before, after }: Extract<FileDiff, { kind: 'image' }>): ReactN
   );
 }
 
-/** One file's change. `stamp` differs whenever that does. Give it the path as its key. */
+/** One file's diff. It reloads when `stamp` changes. Use the path as its React key. */
 export function FileView({
   range,
   stamp,
@@ -130,7 +130,7 @@ export function FileView({
   if (!diff) return error && <p className="empty bad">{error}</p>;
   if (diff.kind === 'image') return <Images {...diff} />;
   if (diff.kind !== 'text') return <p className="empty">{NOTHING_TO_SHOW[diff.kind]}</p>;
-  // A hunk of the last diff has another place in the next.
+  // While a newer diff loads, the hunks on screen are out of date and must not be reverted.
   return (
     <TextDiff
       hunks={diff.hunks}

@@ -2,7 +2,7 @@ import { common, createLowlight } from 'lowlight';
 import { fileName } from '../../../shared/util/files';
 import type { Line } from './diff-rows';
 
-/** Minified code would hold up the window. */
+/** Highlighting minified code would freeze the window. */
 const MAX_RUN_CHARS = 8000;
 
 export interface Token {
@@ -31,8 +31,8 @@ export function tokensOf({ run, at, text }: Line, path: string): Token[] {
   if (!highlighted.has(run)) {
     const language = fileName(path).split('.').at(-1)?.toLowerCase() ?? '';
     const code = run.join('\n');
-    const isWorthIt = code.length <= MAX_RUN_CHARS && lowlight.registered(language);
-    highlighted.set(run, isWorthIt ? tokenLines(lowlight.highlight(language, code).children) : []);
+    const canHighlight = code.length <= MAX_RUN_CHARS && lowlight.registered(language);
+    highlighted.set(run, canHighlight ? tokenLines(lowlight.highlight(language, code).children) : []);
   }
   return highlighted.get(run)?.[at] ?? [{ text }];
 }

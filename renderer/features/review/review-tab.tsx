@@ -1,21 +1,24 @@
 import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Undone } from '../../../shared/contract/checkpoints/schemas';
 import type { Changes, Hunk } from '../../../shared/contract/review/schemas';
 import { changesProblem } from '../../../shared/format/work-wording';
 import { counted } from '../../../shared/util/text';
+import { canRun, useCanRun } from '../../shell/access';
 import { call, isLocal } from '../../shell/bridge';
-import { savedState, saveState, useHost } from '../../shell/store';
+import { savedState, saveState, useAgent, useHost } from '../../shell/store';
+import type { TabViewProps } from '../../shell/tab-kinds';
 import { Button } from '../../ui/button';
-import { Tick } from '../../ui/field';
+import { Checkbox } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { MenuButton } from '../../ui/menu';
 import { Segments } from '../../ui/segments';
 import { attempt, showToast } from '../../ui/toasts';
+import { showNewAgent } from '../agents/operations';
+import { startUndo } from '../checkpoints/undo';
 import { openFile } from '../files/open';
-import { askForReview, stepTurn } from '../landing/operations';
-import { CommentBox, type Comments, Orphans, useComments } from './comments';
+import { CommentBox, type Comments, OrphanedComments, useComments } from './comments';
 import { FileView } from './file-view';
 import { moveAmongLines } from './keyboard';
 import { ScopeChoice } from './scope-choice';
@@ -40,6 +43,7 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
   const { path, oldPath, status, isViewed } = file;
   const range = { agent: agentId, from, to, path, oldPath };
   const at = files.indexOf(file);
+  const canRevert = useCanRun('review.revert', agentId);
   const step = (by: number) => (): void => changeReview(agentId, { path: files.at((at + by) % files.length)?.path });
   const revert = ({ lines: _, ...hunk }: Hunk, operationId: string): Promise<void> =>
     call('review.revert', { ...range, hunk, operationId }).then(onReverted);
@@ -55,26 +59,26 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
           {path} <span className="dim">{factsOf(file)}</span>
         </h3>
         {status !== 'deleted' && isLocal(agentId) && (
-          <Button look="text-button" title="Open in the editor" run={() => openFile(`${root}/${path}`)}>
+          <Button variant="text-button" title="Open in the editor" run={() => openFile(`${root}/${path}`)}>
             Open
           </Button>
         )}
-        {isLocal(agentId) && (
+        {canRevert && (
           <Button
-            look="text-button"
+            variant="text-button"
             run={(operationId) => call('review.revert', { ...range, operationId }).then(onReverted)}
           >
             Revert file
           </Button>
         )}
-        <Tick label="Viewed" isOn={isViewed} onChange={(isOn) => attempt(markViewed(agentId, file, isOn))} />
+        <Checkbox label="Viewed" isOn={isViewed} onChange={(isOn) => attempt(markViewed(agentId, file, isOn))} />
       </div>
       <FileView
         key={path}
         range={range}
         isSplit={isSplit}
         stamp={file.oldId + file.id}
-        onRevert={isLocal(agentId) ? revert : undefined}
+        onRevert={canRevert ? revert : undefined}
         onComment={(line) => comments.start(file, line)}
         below={(line) => <CommentBox comment={comments.on(path, line)} comments={comments} />}
       />
@@ -82,13 +86,12 @@ function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: F
   );
 }
 
-/** An agent's changes, one file at a time, in the place of its terminal or chat. */
-export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
+function Review({ agent }: { agent: Agent }): ReactNode {
   const { id, name } = agent;
   const review = useChanges(agent);
   const { changes, scope, error } = review;
   const file = shownFile(review);
-  // A file that the agent adds must not take the place of the one being read.
+  // Pin the current file, so that a file which the agent adds does not replace it.
   useEffect(() => void (file && changeReview(id, { path: file.path })), [id, file]);
   const comments = useComments(id, changes);
   const providers = useHost((host) => host.providers);
@@ -99,23 +102,20 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
     .sort((a, b) => Number(a.id === agent.provider) - Number(b.id === agent.provider))
     .map(({ id: provider, label }) => ({
       label: `Ask ${label} to review`,
-      run: () => attempt(askForReview({ agent: id, provider, scope })),
+      run: () =>
+        attempt(showNewAgent((reviewerId) => call('review.ask', { agent: id, provider, scope, id: reviewerId }))),
     }));
   const finish = async (): Promise<void> => {
     if (comments.all.length > 0) showToast(`Sent ${counted(await comments.send(), 'comment')} to ${name}.`);
-    if (changes && typeof scope !== 'number' && !agent.host) await finishReview(id, changes);
+    if (changes && typeof scope !== 'number' && canRun('review.finish', agent)) await finishReview(id, changes);
     else closeReview(id);
   };
   const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat) void attempt(finish());
     else moveAmongLines(event);
   };
-  const pane = useRef<HTMLElement>(null);
-  useEffect(() => {
-    if (isFocused && !pane.current?.contains(document.activeElement)) pane.current?.focus();
-  }, [isFocused]);
   return (
-    <section ref={pane} className="review" aria-label={`Review of ${name}`} tabIndex={-1} onKeyDown={onKeyDown}>
+    <section data-focus className="review" aria-label={`Review of ${name}`} tabIndex={-1} onKeyDown={onKeyDown}>
       <div className="row bar">
         <h2 className="small">Changes</h2>
         <ScopeChoice agent={agent} scope={scope} />
@@ -147,11 +147,11 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
           </p>
         )}
       </div>
-      <Orphans comments={comments} />
+      <OrphanedComments comments={comments} />
       <div className="row bar">
-        {file && reviewer && !agent.host && (
+        {file && reviewer && canRun('review.ask', agent) && (
           <>
-            <Button look="text-button" run={reviewer.run}>
+            <Button variant="text-button" run={reviewer.run}>
               {reviewer.label}
             </Button>
             <MenuButton label="Other reviewers" icon={ChevronDown} items={otherReviewers} />
@@ -159,9 +159,9 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
         )}
         {revert !== undefined && (
           <Button
-            look="text-button"
+            variant="text-button"
             run={(operationId) =>
-              stepTurn(id, 'undo', { checkpoint: revert, operationId }).then(() => setRevert(undefined))
+              startUndo(id, 'undo', { checkpoint: revert, operationId }).then(() => setRevert(undefined))
             }
           >
             Undo the revert
@@ -170,10 +170,16 @@ export function ReviewPane({ agent, isFocused }: { agent: Agent; isFocused: bool
         <span className="grow dim small cut">
           {file && comments.all.length === 0 && 'To comment, click a line number, or press Down and Enter'}
         </span>
-        <Button look="button primary" title="Ctrl+Enter" run={finish}>
+        <Button variant="button primary" title="Ctrl+Enter" run={finish}>
           {comments.all.length > 0 ? `Send ${counted(comments.all.length, 'comment')}` : 'Finish review'}
         </Button>
       </div>
     </section>
   );
+}
+
+/** An agent's changes, one file at a time. */
+export function ReviewTab({ id }: TabViewProps): ReactNode {
+  const agent = useAgent(id);
+  return agent && <Review agent={agent} />;
 }

@@ -4,30 +4,29 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import { errorData } from '../../../shared/contract/errors';
 import type { Changes, Scope } from '../../../shared/contract/review/schemas';
 import { call } from '../../shell/bridge';
-import { showAgent, useLayout } from '../../shell/tabs';
-import { closeJob } from '../jobs/shown-job';
+import type { Tab } from '../../shell/layout';
+import { isTabVisible } from '../../shell/layout';
+import { dismissTab, showTab, useLayout } from '../../shell/tabs';
 
 export type ReviewedFile = Changes['files'][number];
 
 /** What the side panel lists and the review shows, for one agent. */
 interface Review {
   scope: Scope;
-  /** It has taken the place of the terminal or the chat. */
-  isOpen: boolean;
   path?: string;
   changes?: Changes;
   error?: string;
-  /** What was last asked for. */
+  /** The scope and git stamp of the last request. */
   key?: string;
 }
 
-const BLANK: Review = { scope: 'base', isOpen: false };
+const BLANK: Review = { scope: 'base' };
 
 const useReviews = create<Record<string, Review | undefined>>(() => ({}));
 
 const reviewOf = (agentId: string): Review => useReviews.getState()[agentId] ?? BLANK;
 
-export const useReview = (agentId: string): Review => useReviews((all) => all[agentId] ?? BLANK);
+const useReview = (agentId: string): Review => useReviews((all) => all[agentId] ?? BLANK);
 
 export function changeReview(agentId: string, change: Partial<Review>): void {
   const before = reviewOf(agentId);
@@ -37,20 +36,26 @@ export function changeReview(agentId: string, change: Partial<Review>): void {
   });
 }
 
-export function openReview(agentId: string, change?: Partial<Review>): void {
-  changeReview(agentId, { ...change, isOpen: true });
-  closeJob(agentId);
+export const reviewTab = (agentId: string): Tab => ({ kind: 'review', id: agentId });
+
+export function openReview(agentId: string, change: Partial<Review> = {}): void {
+  changeReview(agentId, change);
   useLayout.setState({ panelTab: 'changes' });
-  showAgent(agentId);
+  showTab(reviewTab(agentId));
 }
 
-export function closeReview(agentId: string): void {
-  const { scope, isOpen } = reviewOf(agentId);
-  if (isOpen)
-    changeReview(agentId, { isOpen: false, path: undefined, scope: typeof scope === 'number' ? 'base' : scope });
+export const closeReview = (agentId: string): void => dismissTab(reviewTab(agentId));
+
+export function toggleReview(agentId: string): void {
+  if (isTabVisible(useLayout.getState(), reviewTab(agentId))) closeReview(agentId);
+  else openReview(agentId);
 }
 
-export const toggleReview = (agentId: string): void => (reviewOf(agentId).isOpen ? closeReview : openReview)(agentId);
+/** Forgets the file and the single turn that a closed review was showing. */
+export function resetReview(agentId: string): void {
+  const { scope } = reviewOf(agentId);
+  changeReview(agentId, { path: undefined, scope: typeof scope === 'number' ? 'base' : scope });
+}
 
 /** The review, with its changes kept up to date. */
 export function useChanges({ id, git, stale }: Agent): Review {
@@ -58,7 +63,7 @@ export function useChanges({ id, git, stale }: Agent): Review {
   const key = git?.stamp && !stale ? `${review.scope} ${git.stamp}` : undefined;
   const isDue = key !== undefined && review.key !== key;
   useEffect(() => {
-    // The panel and the review both ask.
+    // The side panel and the review tab both run this effect, and one request is enough.
     if (!isDue || reviewOf(id).key === key) return;
     const settle = (change: Partial<Review>): unknown => reviewOf(id).key === key && changeReview(id, change);
     changeReview(id, { key });

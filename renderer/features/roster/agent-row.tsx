@@ -1,20 +1,24 @@
+import type { CSSProperties } from 'react';
 import { memo, type ReactNode } from 'react';
+import type { CustomItemComponentProps } from 'virtua';
 import { splitAddress } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agents/schemas';
 import { describeAgent, shortDuration } from '../../../shared/format/wording';
-import { AGENT_ACTIONS, menuItems } from '../../shell/actions';
-import { focusedAgentId } from '../../shell/layout';
-import { useProvider } from '../../shell/store';
+import { agentMenu } from '../../shell/actions';
+import { agentTab } from '../../shell/layout';
+import { focusedAgentId } from '../../shell/on-screen';
+import { useAgent, useProvider } from '../../shell/store';
 import { dragTab } from '../../shell/tab-drag';
 import { showAgent, useLayout } from '../../shell/tabs';
 import { Diffstat } from '../../ui/diffstat';
 import { Elapsed, useElapsed } from '../../ui/elapsed';
 import { bringIntoView } from '../../ui/focus';
 import { MenuButton, RightClickMenu } from '../../ui/menu';
+import type { MenuItem } from '../../ui/menu-types';
 import { StatusMark } from '../../ui/status-mark';
+import type { RosterEntry } from './groups';
 import { WorkMarks } from './work-marks';
 
-/** A shorter silence is an ordinary pause. */
+/** A shorter silence is normal, and is not shown. */
 const NOTABLE_SILENCE_MS = 20_000;
 
 function Silence({ since }: { since: number }): ReactNode {
@@ -22,30 +26,57 @@ function Silence({ since }: { since: number }): ReactNode {
   return silence >= NOTABLE_SILENCE_MS && <span className="dim small nowrap">silent {shortDuration(silence)} ·</span>;
 }
 
-export const AgentRow = memo(function AgentRow({ agent, depth }: { agent: Agent; depth: number }): ReactNode {
-  const { id, name, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;
+export interface AgentRowProps extends RosterEntry {
+  /** Its place in its list, from 1, and the list's length. A screen reader cannot count rows that are not mounted. */
+  position: number;
+  count: number;
+  /** The virtual list positions and measures the row through these two. */
+  style?: CSSProperties;
+  ref?: CustomItemComponentProps['ref'];
+}
+
+export const AgentRow = memo(function AgentRow({
+  agentId: id,
+  depth,
+  position,
+  count,
+  style,
+  ref,
+}: AgentRowProps): ReactNode {
+  const agent = useAgent(id);
   const isFocused = useLayout((layout) => focusedAgentId(layout) === id);
-  const provider = useProvider(agent.provider);
-  const items = menuItems(AGENT_ACTIONS, agent);
-  const isAtRest = status !== 'working' && status !== 'blocked' && status !== 'starting';
-  const hasFailed = problem !== undefined || (isAtRest && unread && lastTurn?.failure !== undefined);
+  const provider = useProvider(agent?.provider);
+  if (!agent) return <li ref={ref} />;
+  const { name, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;
+  const items = (): MenuItem[] => agentMenu(agent);
+  const isInactive = status !== 'working' && status !== 'blocked' && status !== 'starting';
+  const hasFailed = problem !== undefined || (isInactive && unread && lastTurn?.failure !== undefined);
   const doing = describeAgent(agent);
   return (
     <RightClickMenu items={items}>
       <li
-        ref={isFocused ? bringIntoView : undefined}
+        ref={ref}
         className="agent"
         aria-label={name}
+        aria-posinset={position}
+        aria-setsize={count}
+        data-id={id}
         data-status={status}
-        style={{ marginLeft: Math.min(depth, 4) * 16 }}
-        {...dragTab(id)}
+        // The list hides a row until it has measured it, and a hidden row cannot take the focus.
+        style={{ ...style, visibility: undefined, paddingLeft: Math.min(depth, 4) * 16 }}
+        {...dragTab(agentTab(id))}
       >
-        <button type="button" aria-current={isFocused} onClick={() => showAgent(id)}>
+        <button
+          ref={isFocused ? bringIntoView : undefined}
+          type="button"
+          aria-current={isFocused}
+          onClick={() => showAgent(id)}
+        >
           <StatusMark agent={agent} />
           <span className={`cut ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
           <span className="row figures">
             {status === 'working' && <Silence since={heardAt} />}
-            {isAtRest && unread && lastTurn?.added !== undefined && <Diffstat {...lastTurn} />}
+            {isInactive && unread && lastTurn?.added !== undefined && <Diffstat {...lastTurn} />}
             <Elapsed since={since} />
           </span>
           <span className="doing small dim cut" title={doing}>

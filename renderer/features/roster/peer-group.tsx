@@ -1,14 +1,13 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import { GUESTS, isRemote } from '../../../shared/contract/address';
-import { inFamilies } from '../../../shared/contract/agents/family';
-import type { Peer, PeerWorkspace } from '../../../shared/contract/mesh/schemas';
-import { isConsole } from '../../shell/bridge';
+import type { Peer } from '../../../shared/contract/mesh/schemas';
+import { canRun } from '../../shell/access';
 import { openDialog } from '../../shell/dialogs';
 import { useHost } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
-import { AgentRow } from './agent-row';
+import { AgentList } from './agent-list';
+import { selectGroups } from './groups';
 
 const ACCESS_NOTES: Record<string, string> = { '': 'names only', look: 'look only' };
 
@@ -17,18 +16,16 @@ function PeerGroup({
 }: {
   peer: Pick<Peer, 'name' | 'isOnline'> & Partial<Peer>;
 }): ReactNode {
-  const agents = useHost(useShallow((host) => host.agents.filter((agent) => agent.host === name)));
-  const mayStart = !isConsole && isOnline && access?.may.includes('start');
-  const byWorkspace = Map.groupBy(agents, ({ workspaceId }) => workspaces?.find(({ id }) => id === workspaceId));
+  const groups = useHost((host) => selectGroups(host).get(name));
+  const canStart = canRun('agent.start') && isOnline && access?.may.includes('start');
   const state = isOnline ? access && ACCESS_NOTES[access.may.join()] : 'offline';
-  const groups: [PeerWorkspace | undefined, typeof agents][] = [...byWorkspace];
   return (
     <section aria-label={name === GUESTS ? 'Agents outside Muster' : `Host ${name}`} data-offline={!isOnline}>
       <div className="heading row">
         <h2 className="grow cut">
           @{name} <span className={isOnline ? undefined : 'bad'}>{state}</span>
         </h2>
-        {mayStart && (
+        {canStart && (
           <IconButton
             icon={Plus}
             label={`Start an agent on ${name}`}
@@ -36,21 +33,20 @@ function PeerGroup({
           />
         )}
       </div>
-      {agents.length === 0 && <p className="remark dim">No agents.</p>}
-      {groups.map(([workspace, members]) => (
-        <div key={workspace?.id ?? ''}>
-          {workspace && (
-            <h3 className="remark dim cut" title={workspace.path}>
-              {[workspace.name, workspace.branch].filter(Boolean).join(' · ')}
-            </h3>
-          )}
-          <ul>
-            {inFamilies(members).map(({ agent, depth }) => (
-              <AgentRow key={agent.id} agent={agent} depth={depth} />
-            ))}
-          </ul>
-        </div>
-      ))}
+      {!groups && <p className="remark dim">No agents.</p>}
+      {[...(groups ?? [])].map(([workspaceId, entries]) => {
+        const workspace = workspaces?.find(({ id }) => id === workspaceId);
+        return (
+          <div key={workspaceId}>
+            {workspace && (
+              <h3 className="remark dim cut" title={workspace.path}>
+                {[workspace.name, workspace.branch].filter(Boolean).join(' · ')}
+              </h3>
+            )}
+            <AgentList entries={entries} />
+          </div>
+        );
+      })}
     </section>
   );
 }
@@ -65,7 +61,7 @@ export function PeerGroups(): ReactNode {
       {mesh.problem && (
         <p className="remark bad selectable" role="status">
           {mesh.problem}{' '}
-          {!isConsole && (
+          {canRun('mesh.status') && (
             <button type="button" onClick={() => openDialog({ kind: 'mesh' })}>
               Mesh…
             </button>

@@ -1,55 +1,41 @@
 import './roster.css';
 import { FolderPlus, History, Plus, Settings } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useShallow } from 'zustand/react/shallow';
-import { inFamilies } from '../../../shared/contract/agents/family';
 import { actions } from '../../../shared/contract/desktop/actions';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
-import { runAction } from '../../shell/actions';
-import { call, isConsole } from '../../shell/bridge';
+import { canRun } from '../../shell/access';
+import { runAction, workspaceMenu } from '../../shell/actions';
+import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { shortcutOf } from '../../shell/keys';
 import { useHost } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
 import { MenuButton } from '../../ui/menu';
 import { attempt } from '../../ui/toasts';
-import { newAgent, newShell, newTeam } from '../agents/operations';
+import { newAgent } from '../agents/operations';
 import { Inbox } from '../inbox/inbox';
-import { locateWorkspace, removeWorkspace } from '../workspaces/operations';
-import { AgentRow } from './agent-row';
+import { locateWorkspace } from '../workspaces/operations';
+import { AgentList, AgentListScroller } from './agent-list';
+import { selectGroups } from './groups';
 import { PeerGroups } from './peer-group';
 
 function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
   const { id: workspaceId, name, path, branch, trusted, problem, isLocked } = workspace;
-  const agents = useHost(useShallow(({ agents }) => agents.filter((agent) => agent.workspaceId === workspaceId)));
-  const items = [
-    { label: 'New shell here', run: () => attempt(Promise.try(newShell, workspaceId)) },
-    ...(trusted && branch ? [{ label: 'New race', run: () => openDialog({ kind: 'new-race', workspaceId }) }] : []),
-    { label: 'Archives', run: () => openDialog({ kind: 'archives', workspaceId }) },
-    { label: 'New team', run: () => attempt(Promise.try(newTeam, workspaceId)) },
-    { label: 'Team policy', run: () => openDialog({ kind: 'policy', workspaceId }) },
-    { label: 'Set-up commands', run: () => openDialog({ kind: 'setup', workspaceId }) },
-    {
-      label: 'Lock to one writing agent',
-      isChosen: isLocked,
-      run: () => attempt(call('workspace.lock', { workspaceId, isLocked: !isLocked })),
-    },
-    { label: 'Remove from Muster', run: () => attempt(removeWorkspace(workspace)) },
-  ];
+  const entries = useHost((host) => selectGroups(host).get(undefined)?.get(workspaceId));
   return (
     <section aria-label={`Workspace ${name}`}>
       <div className="heading row">
         <h2 className="grow cut" title={path}>
           {name} <span>{[branch, isLocked && 'locked'].filter(Boolean).join(' · ')}</span>
         </h2>
-        {!isConsole && (
+        {canRun('agent.start') && (
           <>
             <IconButton icon={Plus} label={`Start an agent in ${name}`} onClick={() => newAgent(workspaceId)} />
-            <MenuButton label={`Actions for the workspace ${name}`} items={items} />
+            <MenuButton label={`Actions for the workspace ${name}`} items={() => workspaceMenu(workspace)} />
           </>
         )}
       </div>
-      {problem && !isConsole && (
+      {problem && canRun('workspace.locate') && (
         <p className="remark bad selectable">
           {problem}{' '}
           <button type="button" onClick={() => attempt(call('workspace.refresh', {}))}>
@@ -60,7 +46,7 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
           </button>
         </p>
       )}
-      {!trusted && !problem && !isConsole && (
+      {!trusted && !problem && canRun('workspace.trust') && (
         <p className="remark dim">
           Not trusted, so nothing runs here.{' '}
           <button type="button" onClick={() => openDialog({ kind: 'trust', workspaceId })}>
@@ -68,12 +54,8 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
           </button>
         </p>
       )}
-      {trusted && !problem && agents.length === 0 && <p className="remark dim">No agents yet.</p>}
-      <ul>
-        {inFamilies(agents).map(({ agent, depth }) => (
-          <AgentRow key={agent.id} agent={agent} depth={depth} />
-        ))}
-      </ul>
+      {trusted && !problem && !entries && <p className="remark dim">No agents yet.</p>}
+      {entries && <AgentList entries={entries} />}
     </section>
   );
 }
@@ -81,12 +63,12 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
 export function Groups(): ReactNode {
   const workspaces = useHost((host) => host.workspaces);
   return (
-    <div className="workspaces">
+    <AgentListScroller>
       {workspaces.map((workspace) => (
         <WorkspaceGroup key={workspace.id} workspace={workspace} />
       ))}
       <PeerGroups />
-    </div>
+    </AgentListScroller>
   );
 }
 

@@ -3,7 +3,7 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { OperationKind } from '../../../shared/contract/jobs/schemas';
 import { describePull } from '../../../shared/format/work-wording';
 import { counted, listed } from '../../../shared/util/text';
-import { useHost } from '../../shell/store';
+import { useFindings } from '../radar/findings';
 
 const OPERATION_NOUNS: Record<OperationKind, string> = {
   land: 'landing',
@@ -18,15 +18,11 @@ const OPERATION_NOUNS: Record<OperationKind, string> = {
   remake: 'new worktree',
 };
 
-/** The line under an agent that says how its work stands, when there is something to say. */
+/** The line under an agent with the state of its work: conflicts, operations, its pull request and so on. */
 export function WorkMarks({ agent: { id, name, git, sharesWith, race, operation } }: { agent: Agent }): ReactNode {
-  const rivals = useHost(({ findings }) =>
-    listed(
-      findings.flatMap(({ kind, agentIds, agents }) =>
-        kind === 'conflict' && agentIds.includes(id) ? agents[agents[0] === name ? 1 : 0] : [],
-      ),
-      2,
-    ),
+  const conflicting = listed(
+    useFindings(id).flatMap(({ kind, agents }) => (kind === 'conflict' ? agents[agents[0] === name ? 1 : 0] : [])),
+    2,
   );
   const { merge, pullRequest, behind, base, worktree } = git ?? {};
   const hasFailed = pullRequest?.state === 'open' && pullRequest.checks.some(({ state }) => state === 'failed');
@@ -39,7 +35,7 @@ export function WorkMarks({ agent: { id, name, git, sharesWith, race, operation 
         (merge.conflicts.length > 0 ? counted(merge.conflicts.length, 'unresolved conflict') : 'Conflicts resolved'),
       merge?.conflicts.length ? 'warn' : '',
     ],
-    [rivals && `Conflicts with ${rivals}`, 'warn'],
+    [conflicting && `Conflicts with ${conflicting}`, 'warn'],
     [sharesWith.length > 0 && `Shares a folder with ${listed(sharesWith, 2)}`],
     [pullRequest && describePull(pullRequest), hasFailed ? 'bad' : ''],
     [behind && `${behind} behind ${base}`],

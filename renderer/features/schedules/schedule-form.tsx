@@ -17,7 +17,7 @@ const WEEKDAY_MORNINGS = '0 9 * * 1-5';
 export const hasUnsentSchedule = (): boolean => hasUnsent(FORM_KEY);
 
 interface Props {
-  /** Shows that the work is under way, and why it failed. */
+  /** Runs the work, and shows its progress and any error. */
   save(work: () => Promise<unknown>): unknown;
   onClose(): void;
 }
@@ -92,7 +92,7 @@ export function ScheduleForm({ save, onClose }: Props): ReactNode {
       <FullAccessWarning mode={mode} />
       <div className="row buttons">
         <Button run={close}>Cancel</Button>
-        <Button look="button primary" run={() => save(add)}>
+        <Button variant="button primary" run={() => save(add)}>
           Save the schedule
         </Button>
       </div>

@@ -1,14 +1,15 @@
-import '../accounts/accounts.css';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Schedule } from '../../../shared/contract/schedules/schemas';
 import { describeNext, describeRun } from '../../../shared/format/schedule-wording';
-import { bridge, call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { call } from '../../shell/bridge';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
+import { useEvent } from '../../shell/host-events';
 import { findAgent } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
 import { Busy } from '../../ui/busy';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { RemoveButton } from '../../ui/remove-button';
 import { attempt } from '../../ui/toasts';
 import { useChange } from '../../ui/use-change';
@@ -26,7 +27,7 @@ function Runs({ schedule: { runs, timezone } }: { schedule: Schedule }): ReactNo
     <p key={at} className={`small selectable ${run.state === 'missed' || run.state === 'failed' ? 'bad' : 'dim'}`}>
       {describeRun(run, timezone)}{' '}
       {findAgent(run.agentId) && (
-        <Button look="text-button" run={() => open(run.agentId ?? '')}>
+        <Button variant="text-button" run={() => open(run.agentId ?? '')}>
           Open
         </Button>
       )}
@@ -39,10 +40,8 @@ export function SchedulesDialog(): ReactNode {
   const [round, setRound] = useState(0);
   const [isAdding, setAdding] = useState(hasUnsentSchedule);
   const { value: schedules } = useLoaded(`${round}`, () => call('schedule.list', {}));
-  useEffect(() => {
-    void attempt(call('schedule.dismiss', {}));
-    return bridge.onEvent(({ type }) => type === 'schedules' && setRound((before) => before + 1));
-  }, []);
+  useEvent('schedules', () => setRound((before) => before + 1));
+  useEffect(() => void attempt(call('schedule.dismiss', {})), []);
   return (
     <Dialog title="Schedules" className="wide">
       <p className="dim">
@@ -80,7 +79,7 @@ export function SchedulesDialog(): ReactNode {
       <ErrorText text={error} />
       <DialogButtons cancel="Close">
         {!isAdding && (
-          <Button look="button primary" run={() => setAdding(true)}>
+          <Button variant="button primary" run={() => setAdding(true)}>
             New schedule
           </Button>
         )}

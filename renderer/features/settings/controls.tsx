@@ -3,14 +3,14 @@ import type { CommandInput } from '../../../shared/contract/command';
 import { errorData } from '../../../shared/contract/errors';
 import type { Preferences } from '../../../shared/contract/settings/schemas';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { useHost } from '../../shell/store';
+import { ErrorText } from '../../ui/error-text';
 
 export type Change = CommandInput<'preferences.set'>;
 type KeyOf<Value> = { [Key in keyof Preferences]: Preferences[Key] extends Value ? Key : never }[keyof Preferences];
 
-/** The words that a setting must hold to be shown. Those in its section's title are taken out. */
-export const Wanted = createContext<string[]>([]);
+/** The search words that a setting must contain to be shown, except those that its section's title contains. */
+export const SearchWords = createContext<string[]>([]);
 
 export const usePreferences = (): Preferences => useHost(({ preferences }) => preferences);
 
@@ -29,7 +29,7 @@ export function Setting({ label, hint = '', children }: Labels & { children(slot
   const id = useId();
   const [error, setError] = useState<string>();
   const text = `${label} ${hint}`.toLowerCase();
-  if (!use(Wanted).every((word) => text.includes(word))) return null;
+  if (!use(SearchWords).every((word) => text.includes(word))) return null;
   const save = async (change: Change): Promise<boolean> => {
     const failure = await call('preferences.set', change).then(() => undefined, errorData);
     setError(failure?.message);
@@ -82,7 +82,7 @@ interface TypedProps extends Labels {
   toChange(typed: string): Change;
 }
 
-/** Saved on Enter, and when the keyboard leaves it. */
+/** A text field that is saved on Enter and on blur. */
 export function Typed({ label, hint, value, toChange, ...rest }: TypedProps): ReactNode {
   return (
     <Setting label={label} hint={hint}>

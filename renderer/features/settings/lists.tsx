@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Grant } from '../../../shared/contract/agents/schemas';
 import { isShell } from '../../../shared/contract/providers/shell';
+import { agentsWhere } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
@@ -38,8 +39,10 @@ export function Grants(): ReactNode {
   ));
 }
 
+const selectMuted = agentsWhere(({ isMuted }) => isMuted);
+
 export function MutedAgents(): ReactNode {
-  const muted = useHost((host) => host.agents).filter(({ isMuted }) => isMuted);
+  const muted = useHost(selectMuted);
   if (muted.length === 0) return <Nothing label="No muted agents" hint="Mute an agent from its menu on the roster." />;
   return muted.map(({ id, name }) => (
     <Removable

@@ -6,20 +6,22 @@ import { Dialog } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { useHost } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
-import { OneOf, PreferenceField, Toggle, Wanted } from './controls';
+import { OneOf, PreferenceField, SearchWords, Toggle } from './controls';
 import { Keys } from './keys';
 import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
 import { MeshSettings } from './mesh-settings';
 
-const LAST_USED = ['', 'As last time'];
-const THEMES = Object.entries({ system: 'As the system', light: 'Light', dark: 'Dark' });
+const LAST_USED = ['', 'Last used'];
+const THEMES = Object.entries({ system: 'System', light: 'Light', dark: 'Dark' });
 const DEFAULT_MODES = Object.entries(MODE_LABELS).filter(([mode]) => mode !== 'full');
 
 function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <section aria-label={title}>
       <h3>{title}</h3>
-      <Wanted value={use(Wanted).filter((word) => !title.toLowerCase().includes(word))}>{children}</Wanted>
+      <SearchWords value={use(SearchWords).filter((word) => !title.toLowerCase().includes(word))}>
+        {children}
+      </SearchWords>
     </section>
   );
 }
@@ -42,7 +44,7 @@ export function SettingsDialog(): ReactNode {
         <IconButton icon={X} label="Close the settings" onClick={() => closeDialog()} />
       </div>
       <div className="sections">
-        <Wanted value={query.toLowerCase().split(/\s+/)}>
+        <SearchWords value={query.toLowerCase().split(/\s+/)}>
           <Section title="Appearance">
             <OneOf name="theme" label="Theme" hint="Light or dark" choices={THEMES} />
             <PreferenceField name="textFont" label="Text font" placeholder="Inter" />
@@ -51,7 +53,7 @@ export function SettingsDialog(): ReactNode {
             <Toggle
               name="screenReader"
               label="Let screen readers read terminals"
-              hint="It slows a terminal that floods."
+              hint="This slows down a terminal with heavy output."
             />
           </Section>
           <Section title="Defaults for new agents">
@@ -95,8 +97,8 @@ export function SettingsDialog(): ReactNode {
             />
             <PreferenceField
               name="maxLive"
-              label="Most live agents"
-              hint="Past this, the longest idle sleep first."
+              label="Maximum running agents"
+              hint="Above this number, the agents that have been idle longest go to sleep."
               type="number"
             />
             <Toggle name="keepAwake" label="Keep the machine awake while agents work" />
@@ -118,7 +120,7 @@ export function SettingsDialog(): ReactNode {
           <Section title="Keyboard shortcuts and keys">
             <Keys />
           </Section>
-        </Wanted>
+        </SearchWords>
         <p className="dim no-match">No setting matches.</p>
       </div>
     </Dialog>

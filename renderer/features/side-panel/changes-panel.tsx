@@ -3,18 +3,21 @@ import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { VList } from 'virtua';
 import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { ActionId } from '../../../shared/contract/desktop/actions';
 import { changesProblem } from '../../../shared/format/work-wording';
 import { fileName } from '../../../shared/util/files';
 import { counted, listed } from '../../../shared/util/text';
 import { menuItems, runAction } from '../../shell/actions';
-import { ErrorText } from '../../shell/dialog';
+import { useIsTabVisible } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { Diffstat } from '../../ui/diffstat';
+import { ErrorText } from '../../ui/error-text';
 import { MenuButton } from '../../ui/menu';
-import { MergeCard, PullCard, RadarCards } from '../landing/cards';
-import { serverOf } from '../landing/operations';
+import { serverOf } from '../jobs/shown-job';
+import { MergeCard, PullCard } from '../landing/cards';
+import { RadarCards } from '../radar/radar-cards';
 import { ScopeChoice } from '../review/scope-choice';
-import { openReview, type ReviewedFile, shownFile, useChanges } from '../review/store';
+import { openReview, type ReviewedFile, reviewTab, shownFile, useChanges } from '../review/store';
 
 const ROW_PX = 27;
 
@@ -39,14 +42,15 @@ function FileRow({ agentId, file, isShown }: { agentId: string; file: ReviewedFi
   );
 }
 
-/** An agent's changed files, what stands in their way, and how to take them in. */
+/** An agent's changed files, any conflicts, and the buttons to review and land them. */
 export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
   const { id, name, git, race } = agent;
   const review = useChanges(agent);
-  const { changes, error, scope, isOpen } = review;
+  const { changes, error, scope } = review;
+  const isOpen = useIsTabVisible(reviewTab(id));
   const shown = isOpen ? shownFile(review) : undefined;
   const isServing = serverOf(agent) !== undefined;
-  const act = (action: Parameters<typeof runAction>[0]) => (): void => runAction(action, agent);
+  const act = (action: ActionId) => (): void => runAction(action, { agent });
   return (
     <div className="changes">
       <div className="row">
@@ -56,7 +60,9 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         {!agent.host && (
           <MenuButton
             label={`Actions for the changes of ${name}`}
-            items={menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], agent)}
+            items={() =>
+              menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], { agent })
+            }
           />
         )}
       </div>
@@ -74,7 +80,10 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
       )}
       <div className="stack cards">
         {changes && changes.leftOut.length > 0 && (
-          <p className="dim small remark" title="Copied in, too large, no plain file, or changed between its turns">
+          <p
+            className="dim small remark"
+            title="Copied by setup, too large, not a regular file, or changed between the agent's turns"
+          >
             Not included: {listed(changes.leftOut, 5)}
           </p>
         )}
@@ -103,19 +112,19 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
       </div>
       {!agent.host && (
         <div className="row wrap tools">
-          <Button look="text-button" run={act('shell-here')}>
+          <Button variant="text-button" run={act('shell-here')}>
             Shell here
           </Button>
-          <Button look="text-button" run={act(isServing ? 'stop-run' : 'run')}>
+          <Button variant="text-button" run={act(isServing ? 'stop-run' : 'run')}>
             {isServing ? 'Stop' : 'Run'}
           </Button>
           {isServing && (
-            <Button look="text-button" run={act('open-server')}>
+            <Button variant="text-button" run={act('open-server')}>
               Open the server
             </Button>
           )}
           {isServing && (
-            <Button look="text-button" run={act('show-output')}>
+            <Button variant="text-button" run={act('show-output')}>
               Output
             </Button>
           )}

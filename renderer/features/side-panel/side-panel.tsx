@@ -1,23 +1,23 @@
 import '../chat/chat.css';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Agent } from '../../../shared/contract/agents/schemas';
-import { useHost } from '../../shell/store';
+import { useAgent, useHost } from '../../shell/store';
 import { useLayout } from '../../shell/tabs';
 import { Segments } from '../../ui/segments';
 import { Composer } from '../composer/composer';
-import { takeFiles } from '../composer/drafts';
-import { Speaker } from '../files/linked';
+import { attachDroppedFiles } from '../composer/drafts';
+import { LinkAgent } from '../files/linked';
 import { Transcript } from '../transcript/transcript';
 import { ChangesPanel } from './changes-panel';
 
 const LABELS = { changes: 'Changes', transcript: 'Transcript' };
 type PanelTab = keyof typeof LABELS;
 
-/** What the side panel has for an agent. A shell in the user's own checkout has nothing. */
-export function usePanelTabs(agent: Agent | undefined): PanelTab[] {
+/** The tabs of the side panel for an agent. A shell in the user's own checkout has none. */
+export function usePanelTabs(agentId: string | undefined): PanelTab[] {
   return useHost(
-    useShallow(({ providers, workspaces }) => {
+    useShallow(({ agents, providers, workspaces }) => {
+      const agent = agents.get(agentId ?? '');
       const hasTranscript = !agent?.mirror && providers.find(({ id }) => id === agent?.provider)?.can.transcript;
       const isInGit = agent?.git || workspaces.find(({ id }) => id === agent?.workspaceId)?.branch;
       const has = {
@@ -29,14 +29,16 @@ export function usePanelTabs(agent: Agent | undefined): PanelTab[] {
   );
 }
 
-export function SidePanel({ agent, tabs }: { agent: Agent; tabs: PanelTab[] }): ReactNode {
+export function SidePanel({ agentId, tabs }: { agentId: string; tabs: PanelTab[] }): ReactNode {
+  const agent = useAgent(agentId);
   const [query, setQuery] = useState('');
   const tab = useLayout(({ panelTab }) => (tabs.includes(panelTab) ? panelTab : (tabs[0] ?? panelTab)));
+  if (!agent) return null;
   return (
     <aside
       className="transcript"
       aria-label={`${LABELS[tab]} of ${agent.name}`}
-      {...(tab === 'transcript' && takeFiles(agent.id))}
+      {...(tab === 'transcript' && attachDroppedFiles(agent.id))}
     >
       <header className="row">
         {tabs.length > 1 ? (
@@ -62,10 +64,10 @@ export function SidePanel({ agent, tabs }: { agent: Agent; tabs: PanelTab[] }): 
       {tab === 'changes' ? (
         <ChangesPanel agent={agent} />
       ) : (
-        <Speaker value={agent.id}>
+        <LinkAgent value={agent.id}>
           <Transcript agentId={agent.id} query={query} />
           <Composer agent={agent} />
-        </Speaker>
+        </LinkAgent>
       )}
     </aside>
   );

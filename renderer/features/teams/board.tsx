@@ -1,14 +1,15 @@
 import { type ReactNode, useId } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import { senderName } from '../../../shared/contract/address';
+import type { Agent } from '../../../shared/contract/agents/schemas';
 import { TASK_STATE_LABELS } from '../../../shared/contract/teams/constants';
 import type { Task } from '../../../shared/contract/teams/schemas';
+import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { useHost } from '../../shell/store';
 import { hasUnsent, useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
-import { Entry, Words, Writer } from './parts';
+import { ErrorText } from '../../ui/error-text';
+import { Entry, ExpandableText, MessageForm } from './parts';
 import { useTeam } from './use-team';
 import { useWorkspaceId, WorkspaceChoice } from './workspace-choice';
 
@@ -32,21 +33,21 @@ function Card({ task }: { task: Task }): ReactNode {
   ];
   return (
     <Entry who={`${id}. ${role}`} facts={facts.filter(Boolean).join(' · ')} at={at}>
-      <Words text={text} />
+      <ExpandableText text={text} />
       {state === 'ended' && <p className="bad small">It {TASK_STATE_LABELS.ended}. The agent's last words:</p>}
       {result && (
         <div className={state === 'failed' ? 'bad' : 'dim'}>
-          <Words text={result} />
+          <ExpandableText text={result} />
         </div>
       )}
       {reason && <p className="dim small selectable">{reason}.</p>}
       {stoppedAgent && (
-        <Button look="text-button" run={() => call('agent.resume', { agent: stoppedAgent })}>
+        <Button variant="text-button" run={() => call('agent.resume', { agent: stoppedAgent })}>
           Resume {stoppedAgent}
         </Button>
       )}{' '}
       {isLive && (
-        <Button look="text-button" run={() => call('task.cancel', { id })}>
+        <Button variant="text-button" run={() => call('task.cancel', { id })}>
           Cancel
         </Button>
       )}
@@ -54,22 +55,22 @@ function Card({ task }: { task: Task }): ReactNode {
   );
 }
 
+/** The parts of an agent that decide whether it can take a task. */
+const availabilityOf = ({ role, status, isQueuePaused, team }: Agent): string =>
+  [role, role && status, isQueuePaused, team?.isPaused, team?.policy.messaging, team?.allWorkspaces].join();
+
+const selectAvailability = agentsSelector(availabilityOf, (agents) => agents.map(availabilityOf).join());
+
+const selectRoles = agentsSelector(
+  ({ role }) => role,
+  (agents) => [...new Set(agents.flatMap(({ role }) => role ?? []))],
+);
+
 export function Board(): ReactNode {
-  const circumstances = useHost(({ agents, isPaused }) =>
-    [
-      isPaused,
-      ...agents.map(({ role, status, isQueuePaused, team }) => [
-        role,
-        role && status,
-        isQueuePaused,
-        team?.isPaused,
-        team?.policy.messaging,
-        team?.allWorkspaces,
-      ]),
-    ].join(),
-  );
-  const { value: tasks, error } = useTeam('tasks', circumstances, () => call('task.list', {}));
-  const roles = useHost(useShallow(({ agents }) => [...new Set(agents.flatMap(({ role }) => role ?? []))]));
+  const availability = useHost(selectAvailability);
+  const isPaused = useHost((host) => host.isPaused);
+  const { value: tasks, error } = useTeam('tasks', `${isPaused} ${availability}`, () => call('task.list', {}));
+  const roles = useHost(selectRoles);
   const [typed, change] = useUnsent<{ role?: string; workspaceId?: string | null }>('task for', {}, () =>
     hasUnsent(NEW_TASK),
   );
@@ -100,7 +101,7 @@ export function Board(): ReactNode {
         })}
       </div>
       <WorkspaceChoice workspaceId={workspaceId} onChange={(id) => change({ workspaceId: id })} />
-      <Writer
+      <MessageForm
         name={NEW_TASK}
         label="New task"
         button="Add"
@@ -121,7 +122,7 @@ export function Board(): ReactNode {
             <option key={name} value={name} />
           ))}
         </datalist>
-      </Writer>
+      </MessageForm>
     </>
   );
 }

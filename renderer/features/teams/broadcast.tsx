@@ -1,17 +1,23 @@
 import type { ReactNode } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import { inFamilies } from '../../../shared/contract/agents/family';
 import { counted } from '../../../shared/util/text';
+import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
-import { Tick } from '../../ui/field';
+import { Checkbox } from '../../ui/field';
 import { showToast } from '../../ui/toasts';
-import { Writer } from './parts';
+import { MessageForm } from './parts';
+
+const selectRecipients = agentsSelector(
+  ({ name, parent, team }) => team && `${name} ${parent}`,
+  (agents) =>
+    inFamilies(agents.filter(({ team }) => team)).map(({ agent: { id, name }, depth }) => ({ id, name, depth })),
+);
 
 export function Broadcast(): ReactNode {
-  const agents = useHost(useShallow((host) => host.agents.filter(({ team }) => team)));
+  const agents = useHost(selectRecipients);
   const [{ ticked }, change] = useUnsent('broadcast to', { ticked: [] as string[] }, (form) => form.ticked.length);
   const setTicked = (ids: string[]): void => change({ ticked: ids });
   const chosen = agents.flatMap(({ id }) => (ticked.includes(id) ? id : []));
@@ -27,9 +33,9 @@ export function Broadcast(): ReactNode {
   return (
     <>
       <ul className="scrolls stack" aria-label="Recipients">
-        {inFamilies(agents).map(({ agent: { id, name }, depth }) => (
+        {agents.map(({ id, name, depth }) => (
           <li key={id} style={{ marginLeft: depth * 16 }}>
-            <Tick
+            <Checkbox
               label={name}
               isOn={chosen.includes(id)}
               onChange={(isOn) => setTicked(isOn ? [...chosen, id] : chosen.filter((other) => other !== id))}
@@ -37,18 +43,18 @@ export function Broadcast(): ReactNode {
           </li>
         ))}
       </ul>
-      <Writer
+      <MessageForm
         name="broadcast"
         label="Message to all that are ticked"
         button={`Send to ${chosen.length}`}
         isReady={chosen.length > 0}
         send={send}
       >
-        <Button look="text-button" run={() => setTicked(isAll ? [] : agents.map(({ id }) => id))}>
+        <Button variant="text-button" run={() => setTicked(isAll ? [] : agents.map(({ id }) => id))}>
           {isAll ? 'Tick none' : 'Tick all'}
         </Button>
         <span className="grow" />
-      </Writer>
+      </MessageForm>
     </>
   );
 }

@@ -1,14 +1,16 @@
 import { type ReactNode, useState } from 'react';
 import { senderName } from '../../../shared/contract/address';
+import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Channel } from '../../../shared/contract/teams/schemas';
 import { listed } from '../../../shared/util/text';
+import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { useHost } from '../../shell/store';
 import { hasUnsent, useUnsent } from '../../shell/use-unsent';
+import { ErrorText } from '../../ui/error-text';
 import { Choice } from '../../ui/field';
 import { showToast } from '../../ui/toasts';
-import { Entry, Words, Writer } from './parts';
+import { Entry, ExpandableText, MessageForm } from './parts';
 import { useTeam } from './use-team';
 import { useWorkspaceId, WorkspaceChoice } from './workspace-choice';
 
@@ -36,12 +38,12 @@ function Posts({ channel: { name: channel, readers }, workspaceId, onType }: Pos
         <ul aria-label={`Posts in #${channel}`}>
           {value?.posts.map(({ seq, at, from, text }) => (
             <Entry key={seq} who={senderName(from)} at={at}>
-              <Words text={text} />
+              <ExpandableText text={text} />
             </Entry>
           ))}
         </ul>
       </div>
-      <Writer
+      <MessageForm
         name={postKey(workspaceId, channel)}
         onType={onType}
         label={`Post to #${channel}`}
@@ -49,15 +51,17 @@ function Posts({ channel: { name: channel, readers }, workspaceId, onType }: Pos
         send={send}
       >
         <span className="dim small grow">@name wakes an agent</span>
-      </Writer>
+      </MessageForm>
     </>
   );
 }
 
+const subscriptionsOf = ({ name, team }: Agent): string => `${name} ${team?.channels} ${team?.allWorkspaces}`;
+
+const selectSubscriptions = agentsSelector(subscriptionsOf, (agents) => agents.map(subscriptionsOf).join());
+
 export function Channels(): ReactNode {
-  const readers = useHost(({ agents }) =>
-    agents.map(({ name, team }) => `${name} ${team?.channels} ${team?.allWorkspaces}`).join(),
-  );
+  const readers = useHost(selectSubscriptions);
   const [typedIn, keepTypedIn] = useUnsent<{ workspaceId?: string | null; channel?: string }>('post to', {}, (form) =>
     hasUnsent(postKey(form.workspaceId, form.channel)),
   );
@@ -67,10 +71,10 @@ export function Channels(): ReactNode {
     call('channel.list', { workspaceId }),
   );
   const [chosen, setChosen] = useState(typedIn.channel);
-  const [liveliest] = channels.toSorted((a, b) => b.lastSeq - a.lastSeq || b.readers.length - a.readers.length);
-  // A post elsewhere must not take away the channel that the user writes in.
-  if (!chosen && liveliest) setChosen(liveliest.name);
-  const channel = channels.find(({ name }) => name === chosen) ?? liveliest;
+  const [mostActive] = channels.toSorted((a, b) => b.lastSeq - a.lastSeq || b.readers.length - a.readers.length);
+  // Pin the channel, so that a post in another one does not switch it while the user types.
+  if (!chosen && mostActive) setChosen(mostActive.name);
+  const channel = channels.find(({ name }) => name === chosen) ?? mostActive;
   return (
     channel && (
       <>

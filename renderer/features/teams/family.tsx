@@ -3,21 +3,22 @@ import { inFamilies } from '../../../shared/contract/agents/family';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { viaText } from '../../../shared/format/row-wording';
 import { describeAgent } from '../../../shared/format/wording';
-import { AGENT_ACTIONS, menuItems, runAction } from '../../shell/actions';
+import { agentMenu, runAction } from '../../shell/actions';
+import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
-import { focusedAgentId } from '../../shell/layout';
+import { lastFocusedAgentId } from '../../shell/on-screen';
 import { useAgent, useHost } from '../../shell/store';
 import { showAgent, useLayout } from '../../shell/tabs';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { Choice } from '../../ui/field';
 import { RightClickMenu } from '../../ui/menu';
 import { StatusMark } from '../../ui/status-mark';
-import { Entry, Words } from './parts';
+import { Entry, ExpandableText } from './parts';
 import { useTeam } from './use-team';
 
-function Messages({ head }: { head: Agent }): ReactNode {
-  const { value: messages, error } = useTeam('messages', head.id, () => call('team.messages', { agent: head.id }));
+function Messages({ headId }: { headId: string }): ReactNode {
+  const { value: messages, error } = useTeam('messages', headId, () => call('team.messages', { agent: headId }));
   return (
     <>
       <h3>Messages</h3>
@@ -32,7 +33,7 @@ function Messages({ head }: { head: Agent }): ReactNode {
               facts={[via && viaText(via), receipt.state].filter(Boolean).join(' · ')}
               at={at}
             >
-              <Words text={text} />
+              <ExpandableText text={text} />
             </Entry>
           ))}
         </ul>
@@ -41,42 +42,69 @@ function Messages({ head }: { head: Agent }): ReactNode {
   );
 }
 
-/** The family of the focused agent, or else the largest. */
-export function Family(): ReactNode {
-  const { agents } = useHost();
-  const focused = useAgent(useLayout(focusedAgentId));
-  const families = Map.groupBy(
-    agents.filter(({ team, host }) => team && !host),
-    ({ team }) => team?.family ?? '',
-  );
-  const members =
-    families.get(focused?.team?.family ?? '') ?? [...families.values()].sort((a, b) => b.length - a.length)[0] ?? [];
+interface FamilyTree {
+  /** The oldest member. */
+  headId: string;
+  label: string;
+  members: { id: string; depth: number }[];
+}
+
+function treeOf(members: Agent[]): FamilyTree {
   const [head] = members;
-  const labelOf = (all: Agent[]): string =>
-    `${all[0]?.team?.name ?? all[0]?.name}${all.length > 1 ? ` (${all.length} agents)` : ''}`;
+  return {
+    headId: head?.id ?? '',
+    label: `${head?.team?.name ?? head?.name}${members.length > 1 ? ` (${members.length} agents)` : ''}`,
+    members: inFamilies(members).map(({ agent, depth }) => ({ id: agent.id, depth })),
+  };
+}
+
+const selectFamilies = agentsSelector(
+  ({ name, parent, team }) => team && [name, parent, team.family, team.name].join(),
+  (agents) => {
+    const local = agents.filter(({ team, host }) => team && !host);
+    return new Map([...Map.groupBy(local, ({ team }) => team?.family)].map(([id, members]) => [id, treeOf(members)]));
+  },
+);
+
+function Member({ id, depth }: FamilyTree['members'][number]): ReactNode {
+  const agent = useAgent(id);
+  if (!agent) return null;
+  return (
+    <RightClickMenu items={() => agentMenu(agent)}>
+      <li style={{ marginLeft: depth * 16 }}>
+        <button type="button" className="row" onClick={() => showAgent(id)}>
+          <StatusMark agent={agent} />
+          <span className="name cut">{agent.name}</span>
+          <span className="dim small grow cut">
+            {[agent.role, agent.team?.isDetached && 'detached', describeAgent(agent)].filter(Boolean).join(' · ')}
+          </span>
+        </button>
+      </li>
+    </RightClickMenu>
+  );
+}
+
+/** The family of the agent that had the focus last, or else the largest family. */
+export function Family(): ReactNode {
+  const families = useHost(selectFamilies);
+  const focusedId = useLayout(lastFocusedAgentId);
+  const focusedFamily = useHost(({ agents }) => agents.get(focusedId ?? '')?.team?.family);
+  const all = [...families.values()];
+  const family = families.get(focusedFamily) ?? all.toSorted((a, b) => b.members.length - a.members.length)[0];
+  const members = family?.members ?? [];
   return (
     <>
-      {head && families.size > 1 && (
+      {family && all.length > 1 && (
         <Choice
           label="Family"
-          value={head.id}
-          choices={[...families.values()].map((all) => [all[0]?.id ?? '', labelOf(all)])}
+          value={family.headId}
+          choices={all.map(({ headId, label }) => [headId, label])}
           onChange={showAgent}
         />
       )}
       <ul className="tree" aria-label="Family tree">
-        {inFamilies(members).map(({ agent, depth }) => (
-          <RightClickMenu key={agent.id} items={menuItems(AGENT_ACTIONS, agent)}>
-            <li style={{ marginLeft: depth * 16 }}>
-              <button type="button" className="row" onClick={() => showAgent(agent.id)}>
-                <StatusMark agent={agent} />
-                <span className="name cut">{agent.name}</span>
-                <span className="dim small grow cut">
-                  {[agent.role, agent.team?.isDetached && 'detached', describeAgent(agent)].filter(Boolean).join(' · ')}
-                </span>
-              </button>
-            </li>
-          </RightClickMenu>
+        {members.map((member) => (
+          <Member key={member.id} {...member} />
         ))}
       </ul>
       {members.length < 2 && (
@@ -87,7 +115,7 @@ export function Family(): ReactNode {
           </div>
         </>
       )}
-      {head && <Messages key={head.id} head={head} />}
+      {family && <Messages key={family.headId} headId={family.headId} />}
     </>
   );
 }

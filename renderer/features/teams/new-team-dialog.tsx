@@ -1,21 +1,21 @@
-import '../new-agent/new-agent.css';
 import { type ReactNode, useState } from 'react';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
-import { useHost } from '../../shell/store';
-import { showAgent, useLayout } from '../../shell/tabs';
+import { useWorkspace } from '../../shell/store';
+import { showAgent, showTab } from '../../shell/tabs';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { Choice, Field, submitOnEnter } from '../../ui/field';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
 import { FileFacts } from '../agents/file-choice';
+import { TEAM_TAB } from './tab';
 
 export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const { path: cwd = '', name: folder } =
-    useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)) ?? {};
+  const { path: cwd = '', name: folder } = useWorkspace(workspaceId) ?? {};
   const [written, setWritten] = useState('');
   const files = useLoaded(written, () => call('team.files', { cwd }));
   const teams = files.value?.teams;
@@ -30,7 +30,7 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
     const [first] = await call('team.start', input);
     closeDialog('new-team');
     clear();
-    useLayout.setState({ isTeamShown: true });
+    showTab(TEAM_TAB);
     if (first) showAgent(first.id);
   });
   return (
@@ -68,7 +68,7 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
               value={team.name}
               choices={teams.map(({ name, members }) => [
                 name,
-                members ? `${name}: ${listed(members, 5)}` : `${name} (has a mistake)`,
+                members ? `${name}: ${listed(members, 5)}` : `${name} (has an error)`,
               ])}
               onChange={(name) => change({ chosen: name })}
             />

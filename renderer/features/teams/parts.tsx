@@ -7,7 +7,7 @@ import { attempt } from '../../ui/toasts';
 
 const FOLDED_CHARS = 240;
 
-export function Words({ text }: { text: string }): ReactNode {
+export function ExpandableText({ text }: { text: string }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const isLong = text.length > FOLDED_CHARS;
   return (
@@ -43,20 +43,28 @@ export function Entry({ who, facts, at, children }: EntryProps): ReactNode {
   );
 }
 
-interface WriterProps {
-  /** What a half-written text is kept under. */
+interface MessageFormProps {
+  /** The key under which unsent text is kept. */
   name: string;
   label: string;
   button: string;
   isReady?: boolean;
   /** The text stays if this fails. */
   send(text: string): Promise<unknown>;
-  /** The moment to keep where the text is to go. */
+  /** Called on each edit, so that the caller can keep the recipient with the text. */
   onType?(): void;
   children?: ReactNode;
 }
 
-export function Writer({ name, label, button, isReady = true, send, onType, children }: WriterProps): ReactNode {
+export function MessageForm({
+  name,
+  label,
+  button,
+  isReady = true,
+  send,
+  onType,
+  children,
+}: MessageFormProps): ReactNode {
   const [{ text }, change, clear] = useUnsent(name, { text: '' }, (form) => form.text);
   const isEdited = useRef(false);
   const setText = (typed: string): void => {

@@ -12,11 +12,12 @@ import {
 import type { Limits, Policy } from '../../../shared/contract/teams/schemas';
 import { shortCount } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
-import { useAgent, useHost } from '../../shell/store';
+import { useAgent, useWorkspace } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
-import { Choice, CodeField, Tick } from '../../ui/field';
+import { ErrorText } from '../../ui/error-text';
+import { Checkbox, Choice, CodeField } from '../../ui/field';
 import { useSubmit } from '../../ui/use-submit';
 
 const LEVEL_LABELS: Record<Level, string> = { closed: 'Closed', 'approval-required': 'Ask me', open: 'Open' };
@@ -27,7 +28,7 @@ const KIND_LABELS: Record<keyof Policy, string> = {
 
 interface PolicyProps {
   policy: Partial<Policy>;
-  /** What holds where none is chosen. */
+  /** The policy that applies when none is chosen. */
   inherited?: Policy;
   onChange(kind: keyof Policy, level: Level | undefined): void;
 }
@@ -41,7 +42,7 @@ function PolicyChoices({ policy, inherited, onChange }: PolicyProps): ReactNode 
           label={KIND_LABELS[kind]}
           value={policy[kind] ?? ''}
           choices={[
-            ...(inherited ? [['', `As the workspace: ${LEVEL_LABELS[inherited[kind]]}`] as const] : []),
+            ...(inherited ? [['', `Workspace default: ${LEVEL_LABELS[inherited[kind]]}`] as const] : []),
             ...LEVELS.map((level) => [level, LEVEL_LABELS[level]] as const),
           ]}
           onChange={(level) => onChange(kind, (level || undefined) as Level | undefined)}
@@ -73,7 +74,7 @@ function Save({
 }
 
 export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const workspace = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId));
+  const workspace = useWorkspace(workspaceId);
   const [policy, setPolicy] = useState<Partial<Policy>>(workspace?.policy ?? {});
   const { submit, ...submission } = useSubmit(async () => {
     await call('workspace.policy', { workspaceId, ...policy });
@@ -83,8 +84,8 @@ export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNod
     <Dialog title={`Team policy of ${workspace?.name}`} onSubmit={submit}>
       <PolicyChoices policy={policy} onChange={(kind, level) => setPolicy({ ...policy, [kind]: level })} />
       <p className="dim small">
-        It applies at once, to each agent here that has no policy of its own. It cannot fence an agent whose shell has
-        no sandbox: that runs as you.
+        It applies at once, to each agent here that has no policy of its own. It cannot restrict an agent whose shell
+        has no sandbox, because that shell runs with your permissions.
       </p>
       <Save {...submission} />
     </Dialog>
@@ -93,7 +94,7 @@ export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNod
 
 type LimitEdits = Partial<Record<Limit, number | null>>;
 
-/** Only what the user has touched, so that a form that was left open for long undoes no other change. Null unsets. */
+/** Only the fields that the user has edited, so that an old form does not undo changes made elsewhere. Null unsets one. */
 interface RuleEdits extends Partial<Record<keyof Policy, Level | null>> {
   role?: string;
   channels?: string;
@@ -105,7 +106,7 @@ interface RuleEdits extends Partial<Record<keyof Policy, Level | null>> {
 
 export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
   const { name, role: itsRole = '', team, workspaceId, parent } = useAgent(agentId) ?? {};
-  const inherited = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId)?.policy);
+  const inherited = useWorkspace(workspaceId)?.policy;
   const [edits, change, clear] = useUnsent<RuleEdits>(`rules ${agentId}`, {});
   const { role = itsRole, allWorkspaces = team?.allWorkspaces ?? false } = edits;
   const { channels = team?.channels.join(', ') ?? '', publish = team?.publish.join(', ') ?? '' } = edits;
@@ -151,7 +152,7 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
         <CodeField label="Reads the channels" value={channels} onChange={(text) => change({ channels: text })} />
         <CodeField label="May post to" value={publish} onChange={(text) => change({ publish: text })} />
       </div>
-      <Tick
+      <Checkbox
         label="Takes the tasks and reads the posts of every workspace"
         isOn={allWorkspaces}
         onChange={(isOn) => change({ allWorkspaces: isOn })}
@@ -171,7 +172,7 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
           ))}
         </div>
         <p className="dim small">
-          A number that you set counts all work. The defaults count only a team's, since you last spoke to it.
+          A limit that you set counts all work. A default limit counts only team work since your last message.
         </p>
       </details>
       <Save {...submission} onCancel={clear} />

@@ -1,26 +1,26 @@
 import { useEffect, useState } from 'react';
 import type { HostEvent } from '../../../shared/contract/events';
-import { bridge } from '../../shell/bridge';
+import { onEvent } from '../../shell/host-events';
 import { type Loaded, useLoaded } from '../../ui/use-loaded';
 
 /** A busy team changes many times a second. */
-const GATHER_MS = 150;
+const THROTTLE_MS = 150;
 
-/** Asks again whenever that part of the team's work, or the key, has changed. */
+/** Loads a value, and reloads it when `key` or that part of the team's data changes. */
 export function useTeam<Value>(
-  part: Extract<HostEvent, { type: 'team' }>['part'],
+  part: HostEvent<'team'>['part'],
   key: string,
   load: () => Promise<Value>,
 ): Loaded<Value> {
   const [changes, setChanges] = useState(0);
   useEffect(() => {
     let timer: number | undefined;
-    const unsubscribe = bridge.onEvent((event) => {
-      if (event.type !== 'team' || event.part !== part) return;
+    const unsubscribe = onEvent('team', (event) => {
+      if (event.part !== part) return;
       timer ??= window.setTimeout(() => {
         timer = undefined;
         setChanges((count) => count + 1);
-      }, GATHER_MS);
+      }, THROTTLE_MS);
     });
     return () => {
       unsubscribe();

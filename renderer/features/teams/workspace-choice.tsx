@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
-import { focusedAgentId } from '../../shell/layout';
+import { lastFocusedAgentId } from '../../shell/on-screen';
 import { findAgent, useHost } from '../../shell/store';
 import { useLayout } from '../../shell/tabs';
 import { Choice } from '../../ui/field';
@@ -12,12 +12,12 @@ const useTrusted = (): Workspace[] =>
   useHost(useShallow(({ workspaces }) => workspaces.filter(({ trusted }) => trusted)));
 
 /**
- * The workspace of a task or a post as the host takes it, where null is all. Until one is `chosen` it is that of the
- * agent that was in front at first: a change of tab must not send a half-written text elsewhere.
+ * The workspace id for a task or a post, where null means all. Until one is `chosen`, it is the workspace of the agent
+ * that was focused on mount, so that switching tabs does not redirect half-written text.
  */
 export function useWorkspaceId(chosen: string | null | undefined): string | null | undefined {
   const workspaces = useTrusted();
-  const [first] = useState(() => findAgent(focusedAgentId(useLayout.getState()))?.workspaceId);
+  const [first] = useState(() => findAgent(lastFocusedAgentId(useLayout.getState()))?.workspaceId);
   if (chosen === null) return null;
   return (workspaces.find(({ id }) => id === (chosen ?? first)) ?? workspaces[0])?.id;
 }

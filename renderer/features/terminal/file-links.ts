@@ -5,7 +5,7 @@ import { openFile } from '../files/open';
 
 const MAX_WRAPPED_ROWS = 4;
 
-/** The text of the line that a row is part of, and the cell of each of its characters. */
+/** The whole wrapped line that a row belongs to, and the cell of each of its characters. */
 function lineAround(
   { buffer: { active }, cols }: Terminal,
   row: number,

@@ -14,10 +14,10 @@ import { allowClipboardWrites, ignoreQueries } from './sequences';
 import { onThemeChange, terminalTheme, token } from './theme';
 import { drawWithWebgl } from './webgl';
 
-/** Each new width rewraps the scrollback and makes a TUI redraw, so a drag is let settle. */
+/** Each new width rewraps the scrollback and makes a TUI redraw, so resizing waits until a drag pauses. */
 const RESIZE_SETTLE_MS = 80;
 const MAX_CELLS = 1000;
-/** The rest of the scrollback is fetched when the user scrolls this near to the top of what there is. */
+/** The rest of the scrollback is fetched when the user scrolls within this many lines of the top. */
 const NEAR_TOP_LINES = 100;
 /** Abandons an escape sequence that was cut off by a snapshot. */
 const CANCEL = '\x18';
@@ -37,8 +37,8 @@ function xtermTheme(): ITheme {
   return { ...basics, ...palette, cursorAccent: basics.background, selectionBackground: token('selection') };
 }
 
-/** Gives the function that shows and selects the same lines again, once more have come above them. */
-function keepPlace(xterm: Terminal): () => void {
+/** Returns a function that restores the scroll position and the selection after lines have been added above. */
+function savePosition(xterm: Terminal): () => void {
   const { baseY, viewportY } = xterm.buffer.active;
   const { start, end } = xterm.getSelectionPosition() ?? {};
   return () => {
@@ -78,7 +78,7 @@ export class LiveTerminal {
       scrollback: SCROLLBACK_LINES,
       ...preferred(),
       theme: xtermTheme(),
-      // A program keeps the colours that it chose for the other theme, and Claude's default ones are for a dark one.
+      // A program keeps colours that it chose for the other theme, and Claude's defaults assume a dark one.
       minimumContrastRatio: 3,
       linkHandler: links,
       macOptionClickForcesSelection: true,
@@ -100,7 +100,7 @@ export class LiveTerminal {
     void drawWithWebgl(xterm, this.lifetime.signal, () => this.fit());
   }
 
-  /** Shows this agent from now on. Another tab takes the same xterm, which has measured its characters already. */
+  /** Switches to this agent's terminal, or its job's. Reusing the xterm saves measuring the font again. */
   follow(agentId: string, onProblem: (message: string) => void, jobId?: string): void {
     if (this.shown) {
       this.shown.view.close();
@@ -115,14 +115,14 @@ export class LiveTerminal {
     this.shown = shown;
   }
 
-  /** Waits to know whether the program wants pastes bracketed. An escape in the text could end the bracket early. */
+  /** Waits for the snapshot, which says whether pastes are bracketed. Escapes are removed, as one could end the bracket. */
   async paste(text: string): Promise<void> {
     const { shown } = this;
     await shown?.firstSnapshot.promise;
     if (this.shown === shown) this.xterm.paste(inert(text));
   }
 
-  /** A tab opens with its recent lines alone, which is quicker and takes a fiftieth of the memory. */
+  /** Loads the whole scrollback. A tab opens with recent lines only, which is faster and takes a fiftieth of the memory. */
   async loadScrollback(): Promise<void> {
     const { shown } = this;
     await shown?.firstSnapshot.promise;
@@ -133,7 +133,7 @@ export class LiveTerminal {
     await shown?.loading?.promise;
   }
 
-  /** Dispose of it at the end: a search that is only cleared may still look again, which drops the selection. */
+  /** Dispose of the result when done. A search that is only cleared may run again, which drops the selection. */
   startSearch(): SearchAddon {
     const search = new SearchAddon();
     this.xterm.loadAddon(search);
@@ -155,11 +155,11 @@ export class LiveTerminal {
       xterm.write(output.data, () => view.send({ type: 'ack', chars: output.data.length }));
       return;
     }
-    let restorePlace = (): void => {};
-    // Writes are parsed later and resizes at once, so a resize waits its turn in a callback.
+    let restorePosition = (): void => {};
+    // xterm parses writes later but resizes at once, so resize in a write's callback to keep the order.
     xterm.write(output.type === 'snapshot' ? CANCEL : '', () => {
       if (this.shown !== shown) return;
-      restorePlace = keepPlace(xterm);
+      restorePosition = savePosition(xterm);
       if (output.type === 'snapshot') xterm.reset();
       xterm.resize(output.cols, output.rows);
       shown.asked = undefined;
@@ -170,7 +170,7 @@ export class LiveTerminal {
       view.send({ type: 'ack', chars: output.data.length });
       shown.isPartial = output.isPartial;
       if (shown.loading && !shown.isPartial) {
-        restorePlace();
+        restorePosition();
         shown.loading.resolve();
         shown.loading = undefined;
       }
@@ -179,20 +179,20 @@ export class LiveTerminal {
     });
   }
 
-  /** Loading would end a drag that selects, so it waits for that. */
+  /** Loads the scrollback near the top. It waits until a selection drag ends, since loading would interrupt that. */
   private followScrolling(): void {
     const { xterm, element } = this;
     const options = { capture: true, signal: this.lifetime.signal };
     let isSelecting = false;
-    const look = (): void => {
+    const loadIfNearTop = (): void => {
       const { viewportY, baseY } = xterm.buffer.active;
       if (!isSelecting && viewportY < Math.min(NEAR_TOP_LINES, baseY)) void this.loadScrollback();
     };
     const onPointer = ({ type, target }: Event): void => {
       isSelecting = type === 'pointerdown' && (target as Element).closest('.xterm-screen') !== null;
-      look();
+      loadIfNearTop();
     };
-    xterm.onScroll(look);
+    xterm.onScroll(loadIfNearTop);
     element.addEventListener('pointerdown', onPointer, options);
     addEventListener('pointerup', onPointer, options);
   }

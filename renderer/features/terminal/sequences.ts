@@ -24,7 +24,7 @@ export function allowClipboardWrites({ parser }: Terminal): void {
     try {
       void desktop('writeClipboard', { text: new TextDecoder().decode(Uint8Array.fromBase64(encoded)) });
     } catch {
-      // It is a request to read, or no base64.
+      // The data is a request to read the clipboard, or is not base64.
     }
     return true;
   });

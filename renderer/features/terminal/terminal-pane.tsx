@@ -3,44 +3,44 @@ import './terminal.css';
 import { type DragEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { quote } from 'shell-quote';
 import type { Agent } from '../../../shared/contract/agents/schemas';
+import { hasPeerPermission } from '../../shell/access';
 import { menuItems } from '../../shell/actions';
-import { useDialogs } from '../../shell/dialogs';
-import { useMay } from '../../shell/store';
-import { panesOnScreen, putOnScreen } from '../../shell/tab-controls';
-import { useFocusRequests } from '../../shell/tabs';
+import type { Tab } from '../../shell/layout';
+import { agentTab } from '../../shell/layout';
+import { useHost } from '../../shell/store';
+import { controlsOf, setTabControls } from '../../shell/tab-controls';
+import { useFocusOnRequest } from '../../shell/use-focus-on-request';
 import { Button } from '../../ui/button';
 import { loadFont } from '../../ui/fonts';
 import { RightClickMenu } from '../../ui/menu';
-import { claimFiles } from '../workspaces/folder-drop';
+import { claimDroppedFiles } from '../files/dropped-files';
 import { FindBar } from './find-bar';
 import type { LiveTerminal } from './live-terminal';
 
 let loaded: Promise<typeof import('./live-terminal')> | undefined;
 
-/** xterm is half of the page's code. */
+/** Loaded lazily, since xterm is half of the page's code. */
 export function loadTerminal(): NonNullable<typeof loaded> {
   loaded ??= Promise.all([import('./live-terminal'), loadFont('JetBrains Mono')]).then(([code]) => code);
   return loaded;
 }
 
-/** An agent's terminal, or that of its job. */
-export function TerminalPane({
-  agent,
-  isFocused,
-  jobId,
-}: {
+interface Props {
   agent: Agent;
   isFocused: boolean;
+  /** Shows this job's terminal instead of the agent's. */
   jobId?: string;
-}): ReactNode {
+  /** The tab that it is in, if that is not the agent's own. */
+  tab?: Tab;
+}
+
+export function TerminalPane({ agent, isFocused, jobId, tab = agentTab(agent.id) }: Props): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const [terminal, setTerminal] = useState<LiveTerminal>();
   const [isFinding, setFinding] = useState(false);
-  const focusRequests = useFocusRequests();
-  const isReachable = useMay('attach', agent);
+  const isReachable = useHost((host) => hasPeerPermission('attach', agent, host));
   const [problem, setProblem] = useState<string>();
   const [tries, setTries] = useState(0);
-  const hasDialog = useDialogs(({ queue }) => queue.length > 0);
 
   useEffect(() => {
     const opening = loadTerminal().then(({ LiveTerminal }) =>
@@ -56,7 +56,7 @@ export function TerminalPane({
     setProblem(undefined);
     terminal.follow(agent.id, setProblem, jobId);
     setFinding(false);
-    return putOnScreen(agent.id, {
+    return setTabControls(tab, {
       selection: () => terminal.xterm.getSelection(),
       paste: (text) => {
         terminal.xterm.focus();
@@ -70,19 +70,16 @@ export function TerminalPane({
     });
   }, [terminal, agent.id, jobId, isReachable, tries]);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a pane that gains focus by a click has given it to what was clicked
-  useEffect(() => {
-    if (isFocused && !hasDialog && !isFinding) terminal?.xterm.focus();
-  }, [terminal, hasDialog, isFinding, focusRequests]);
+  useFocusOnRequest(isFocused, () => terminal?.xterm.focus(), terminal !== undefined && !isFinding);
 
   const pasteFiles = (event: DragEvent): void => {
-    const paths = claimFiles(event);
-    if (paths) panesOnScreen.get(agent.id)?.paste(`${quote(paths)} `);
+    const paths = claimDroppedFiles(event);
+    if (paths) controlsOf(tab)?.paste(`${quote(paths)} `);
   };
 
   return (
     <>
-      <RightClickMenu items={menuItems(['copy', 'paste', 'find'], agent)}>
+      <RightClickMenu items={() => menuItems(['copy', 'paste', 'find'], { tab })}>
         {/* biome-ignore lint/a11y/noStaticElementInteractions: xterm's own text area takes the keyboard */}
         <div ref={element} className="terminal-host" data-takes-files="paste their paths" onDrop={pasteFiles} />
       </RightClickMenu>

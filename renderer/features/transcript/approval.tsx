@@ -14,7 +14,7 @@ export function Answer({ row }: { row: Row }): ReactNode {
   return text && <p className="answer">{text}</p>;
 }
 
-/** A plan or a question, with what the user said to it. */
+/** A plan or a question, with the user's answer. */
 export function Proposal({ title, row, children }: { title: string; row: Row; children: ReactNode }): ReactNode {
   return (
     <section className="card" aria-label={title}>

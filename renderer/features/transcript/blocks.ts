@@ -1,4 +1,4 @@
-/** Cuts Markdown at the blank lines outside code fences, so that text which grows is parsed again only at its end. */
+/** Splits Markdown at blank lines outside code fences, so that only the last block of growing text is parsed again. */
 export function blocksOf(markdown: string): string[] {
   const blocks = [''];
   let fence: string | undefined;
@@ -14,10 +14,10 @@ export function blocksOf(markdown: string): string[] {
   return blocks;
 }
 
-/** More would be thousands of elements in one row. */
+/** Limits the number of elements in one row. */
 const MAX_PARTS = 200;
 
-/** A text's fenced code, without the fences, and what stands around it. A fence that is not closed stays text. */
+/** Splits a text into fenced code, without the fences, and the text around it. An unclosed fence stays text. */
 export function splitAtFences(text: string): { text: string; isCode: boolean }[] {
   const parts: { text: string; isCode: boolean }[] = [];
   const addWords = (words: string): void => {

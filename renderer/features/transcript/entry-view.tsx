@@ -5,7 +5,7 @@ import { Proposal } from './approval';
 import { Fold } from './fold';
 import { Message } from './message';
 import { Prose } from './prose';
-import { describeLooks, type Entry } from './rows';
+import { describeLookups, type Entry } from './rows';
 import { ToolCall } from './tool-call';
 import { TurnEnd } from './turn-end';
 
@@ -79,9 +79,9 @@ function Body({ agentId, entry }: { agentId: string; entry: Entry }): ReactNode 
           {entry.nested && <Nested agentId={agentId} entries={entry.nested} />}
         </ToolCall>
       );
-    case 'looks':
+    case 'lookups':
       return (
-        <Fold id={`looks-${entry.seq}`} summary={describeLooks(entry.rows)}>
+        <Fold id={`lookups-${entry.seq}`} summary={describeLookups(entry.rows)}>
           <Nested agentId={agentId} entries={entry.rows} />
         </Fold>
       );

@@ -2,16 +2,16 @@ import type { ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import rehypeHighlight from 'rehype-highlight';
 import remarkGfm from 'remark-gfm';
-import { Linked, PlaceLink, Speaker } from '../files/linked';
+import { FileLink, LinkAgent, Linked } from '../files/linked';
 import { openLink } from '../files/open';
 
 function Link({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
   const [, path, line] = /^([^:#?]+\.\w+)(?:(?::|#L)([1-9]\d{0,6}).*)?$/.exec(href) ?? [];
   if (path)
     return (
-      <PlaceLink path={path} line={Number(line) || undefined}>
+      <FileLink path={path} line={Number(line) || undefined}>
         {children}
-      </PlaceLink>
+      </FileLink>
     );
   if (!/^https?:/i.test(href)) return <span title={href}>{children}</span>;
   return (
@@ -28,11 +28,11 @@ function Link({ href = '', children }: { href?: string; children?: ReactNode }):
   );
 }
 
-// An image would be fetched from wherever the agent says, so it is shown as its link. HTML stays text.
+// Images are shown as links, since loading one would fetch any address that the agent writes. HTML stays text.
 const COMPONENTS: Components = {
   a: ({ href, children }) => (
     <Link href={href}>
-      <Speaker value={undefined}>{children}</Speaker>
+      <LinkAgent value={undefined}>{children}</LinkAgent>
     </Link>
   ),
   img: ({ src, alt }) => <Link href={String(src)}>{alt || 'Image'}</Link>,

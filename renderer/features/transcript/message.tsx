@@ -9,7 +9,7 @@ import { Files } from '../files/file-list';
 import { splitAtFences } from './blocks';
 import { showEnd } from './use-follow';
 
-/** A message is shown as it was typed, but for fenced code. */
+/** Shows a message as plain text, except for fenced code. */
 function Typed({ text }: { text: string }): ReactNode {
   return (
     <div className="prose">
@@ -29,7 +29,7 @@ function Typed({ text }: { text: string }): ReactNode {
 export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
   const { text, from, via, attachments, receipt } = row;
   const isOwn = from === FROM_USER;
-  const isAmiss = receipt.state === 'failed' || receipt.state === 'uncertain';
+  const hasProblem = receipt.state === 'failed' || receipt.state === 'uncertain';
   const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
     .filter(Boolean)
     .join(' · ');
@@ -43,10 +43,10 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
         <Typed text={text} />
         <Files paths={attachments} />
       </div>
-      <p className={`receipt row small ${isAmiss ? 'bad' : 'dim'}`}>
+      <p className={`receipt row small ${hasProblem ? 'bad' : 'dim'}`}>
         {facts}
-        {isOwn && !via && (isAmiss || receipt.state === 'dropped') && (
-          <Button look="text-button" run={sendAgain}>
+        {isOwn && !via && (hasProblem || receipt.state === 'dropped') && (
+          <Button variant="text-button" run={sendAgain}>
             Send again
           </Button>
         )}

@@ -4,9 +4,9 @@ import { blocksOf } from './blocks';
 
 const Markdown = lazy(async () => ({ default: (await import('./markdown')).Markdown }));
 
-/** Parsing more than this would hold up the keyboard. */
+/** Parsing a longer text as Markdown would delay typing. */
 const MAX_MARKDOWN_CHARS = 50_000;
-/** The same for the block that is still growing, which is parsed many times a second. */
+/** The limit for the block that is still growing, which is parsed many times a second. */
 const MAX_GROWING_CHARS = 2000;
 
 const Block = memo(function Block({ text, isGrowing }: { text: string; isGrowing: boolean }): ReactNode {

@@ -12,7 +12,7 @@ import { Answer, ApprovalWord } from './approval';
 import { Fold } from './fold';
 import type { ToolRow } from './rows';
 
-/** A longer diff is opened on request. */
+/** A longer diff starts collapsed. */
 const SHORT_DIFF_LINES = 40;
 
 export const LiveOutput = createContext<LiveText[]>([]);

@@ -1,17 +1,20 @@
 import type { ReactNode } from 'react';
 import type { Row } from '../../../shared/contract/agents/transcript';
 import { describeTurn, describeUse } from '../../../shared/format/wording';
-import { isConsole, isLocal } from '../../shell/bridge';
+import { useCanRun } from '../../shell/access';
 import { useHost } from '../../shell/store';
 import { Button } from '../../ui/button';
 import { forkAgent } from '../agents/operations';
+import { startUndo } from '../checkpoints/undo';
 import { Files } from '../files/file-list';
-import { stepTurn } from '../landing/operations';
 import { openReview } from '../review/store';
 
 export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'turn' }> }): ReactNode {
   const { seq, outcome, failure, files, forkPoint, checkpoint } = row;
-  const canFork = useHost(({ agents }) => agents.some(({ id, can }) => id === agentId && can.fork));
+  const canReview = useCanRun('review.changes', agentId);
+  const canUndo = useCanRun('turn.undo', agentId);
+  const supportsFork = useHost(({ agents }) => agents.get(agentId)?.can.fork);
+  const canFork = useCanRun('agent.fork', agentId) && supportsFork;
   return (
     <div className={`small ${outcome === 'failed' ? 'bad' : 'dim'}`}>
       <div className="turn-end row wrap">
@@ -23,20 +26,20 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
               No checkpoint
             </span>
           )}
-          {checkpoint && checkpoint.state !== 'none' && !isConsole && (
+          {checkpoint && checkpoint.state !== 'none' && canReview && (
             <>
               <Button
-                look="text-button"
+                variant="text-button"
                 title="Review this turn's changes"
                 run={() => openReview(agentId, { scope: seq })}
               >
                 Changes
               </Button>
-              {isLocal(agentId) && (
+              {canUndo && (
                 <Button
-                  look="text-button"
+                  variant="text-button"
                   run={(operationId) =>
-                    stepTurn(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', { seq, operationId })
+                    startUndo(agentId, checkpoint.state === 'saved' ? 'undo' : 'redo', { seq, operationId })
                   }
                 >
                   {checkpoint.state === 'saved' ? 'Undo turn' : 'Redo turn'}
@@ -44,10 +47,10 @@ export function TurnEnd({ agentId, row }: { agentId: string; row: Extract<Row, {
               )}
             </>
           )}
-          {canFork && forkPoint && !isConsole && (
+          {canFork && forkPoint && (
             <Button
-              look="text-button"
-              title="Start another agent that goes on from this turn"
+              variant="text-button"
+              title="Start another agent that continues from this turn"
               run={() => forkAgent(agentId, seq)}
             >
               Fork

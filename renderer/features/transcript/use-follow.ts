@@ -1,7 +1,7 @@
 import { type RefObject, useCallback, useEffect, useRef, useState } from 'react';
 
 const END_SLACK_PX = 24;
-/** A click on the scrollbar's track starts to scroll only after the button is up. */
+/** A click on the scrollbar's track starts scrolling only after the button is released. */
 const RELEASE_MS = 200;
 const KEY_DIRECTIONS: Record<string, number> = {
   ArrowUp: -1,
@@ -19,23 +19,23 @@ const endRequests = new EventTarget();
 export const showEnd = (agentId: string): void => void endRequests.dispatchEvent(new Event(agentId));
 
 interface Following {
-  /** For code that does not draw again when it changes. */
+  /** The same value as a ref, for code that must not render again when it changes. */
   current: RefObject<boolean>;
   isFollowing: boolean;
   stop(): void;
 }
 
 /**
- * Tells when the user leaves the end, and when they come back to it. The list moves its own offset as it measures rows,
- * so only their input says which way they are going.
+ * Calls `follow` when the user scrolls away from the end or back to it. The virtual list also moves the offset as it
+ * measures rows, so the direction is taken from the user's input.
  */
 function watchUser(scroller: HTMLElement, follow: (isOn: boolean) => void, options: AddEventListenerOptions): void {
   let lastOffset = scroller.scrollTop;
   let isGoingUp = false;
-  /** By a finger, or by the pointer on the scrollbar or in a selection. */
+  /** Until when a drag counts as active: a touch, the scrollbar or a selection. */
   let draggedUntil = 0;
   const distanceToEnd = (): number => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
-  // The wheel and the keys count before the offset moves, or the next word to arrive would take it back.
+  // React to the wheel and keys before the offset moves, or text arriving meanwhile would scroll back to the end.
   const go = (direction: number): void => {
     isGoingUp = direction < 0;
     if (isGoingUp && scroller.scrollTop > 0) follow(false);
@@ -67,7 +67,7 @@ function watchUser(scroller: HTMLElement, follow: (isOn: boolean) => void, optio
   scroller.addEventListener('keydown', onKeyDown, options);
   scroller.addEventListener('focusin', onFocusIn, options);
   scroller.addEventListener('pointerdown', () => (draggedUntil = Number.POSITIVE_INFINITY), options);
-  // A finger that starts to scroll cancels its pointer, and is then known only by its touch.
+  // A touch that starts scrolling cancels its pointer, so touch events are needed too.
   for (const type of ['pointerup', 'touchend', 'touchcancel', 'dragend', 'contextmenu'])
     addEventListener(type, ({ timeStamp }) => (draggedUntil = Math.min(draggedUntil, timeStamp + RELEASE_MS)), options);
 }

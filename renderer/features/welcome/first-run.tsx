@@ -1,3 +1,4 @@
+import './first-run.css';
 import { Check, Folder } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { actions } from '../../../shared/contract/desktop/actions';
@@ -5,11 +6,11 @@ import type { Probe, ProviderInfo } from '../../../shared/contract/providers/sch
 import { fileName } from '../../../shared/util/files';
 import { runAction } from '../../shell/actions';
 import { call } from '../../shell/bridge';
-import { ErrorText } from '../../shell/dialog';
 import { agentProviders } from '../../shell/store';
 import { Button } from '../../ui/button';
 import { Elapsed } from '../../ui/elapsed';
-import { takeFreeKeyboard } from '../../ui/focus';
+import { ErrorText } from '../../ui/error-text';
+import { focusOnMountIfFree } from '../../ui/focus';
 import { useLoaded } from '../../ui/use-loaded';
 import { CopyableCommand } from '../agents/probe';
 import { addFolders } from '../workspaces/add-folders';
@@ -32,7 +33,7 @@ function Clis(): ReactNode {
   if (key !== `${round}`) return <p role="status">Looking for your agents' CLIs…</p>;
   const ready = all?.filter(({ state }) => state === 'ready') ?? [];
   const installed = all?.filter(({ state }) => state !== 'missing') ?? [];
-  const toMend = (installed.length > 0 ? installed : all)?.filter(({ advice }) => advice) ?? [];
+  const toFix = (installed.length > 0 ? installed : all)?.filter(({ advice }) => advice) ?? [];
   return (
     <section className="stack" aria-label="Agents' CLIs">
       {ready.length > 0 && (
@@ -40,10 +41,10 @@ function Clis(): ReactNode {
           <Check size={14} className="ok" aria-hidden /> Found {ready.map(({ label }) => label).join(', ')}.
         </p>
       )}
-      {toMend.length > 0 && (
+      {toFix.length > 0 && (
         <div className={`card ${ready.length === 0 ? 'asks' : ''}`}>
           {installed.length === 0 && <p role="status">No agent's CLI was found. Install one of these in a terminal:</p>}
-          {toMend.map(({ id, label, advice }) => (
+          {toFix.map(({ id, label, advice }) => (
             <div key={id}>
               <p className="small selectable">{installed.length > 0 ? advice?.text : label}</p>
               {advice?.command && <CopyableCommand command={advice.command} />}
@@ -59,7 +60,7 @@ function Clis(): ReactNode {
   );
 }
 
-/** The window with no workspace. From here it is a folder, trust and a task. */
+/** The window when there is no workspace. It leads the user to pick a folder, trust it and type a task. */
 export function FirstRun(): ReactNode {
   const { value: folders = [] } = useLoaded('', () => call('history.folders', {}));
   return (
@@ -74,7 +75,7 @@ export function FirstRun(): ReactNode {
             {folders.slice(0, SHOWN_FOLDERS).map(({ path, at }, index) => (
               <li key={path}>
                 <button
-                  ref={index === 0 ? takeFreeKeyboard : undefined}
+                  ref={index === 0 ? focusOnMountIfFree : undefined}
                   type="button"
                   className="row"
                   title={path}
@@ -90,7 +91,7 @@ export function FirstRun(): ReactNode {
           </ul>
         )}
         <div className="row">
-          <Button look="button primary" run={() => runAction('add-folder')}>
+          <Button variant="button primary" run={() => runAction('add-folder')}>
             {actions['add-folder'].label}…
           </Button>
         </div>

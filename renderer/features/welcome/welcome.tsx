@@ -9,7 +9,7 @@ import { FirstRun } from './first-run';
 const STEPS = {
   agent: {
     title: 'Start an agent',
-    text: 'Type a task and press Enter. Agents go on working when you close the window.',
+    text: 'Type a task and press Enter. Agents keep working when you close the window.',
   },
   tab: {
     title: 'No tab is open',
@@ -18,7 +18,7 @@ const STEPS = {
 } as const;
 
 export function Welcome(): ReactNode {
-  const step = useHost(({ workspaces, agents }) => (agents.length > 0 ? 'tab' : workspaces.length > 0 && 'agent'));
+  const step = useHost(({ workspaces, agents }) => (agents.size > 0 ? 'tab' : workspaces.length > 0 && 'agent'));
   if (!step) return <FirstRun />;
   const { title, text } = STEPS[step];
   const action = 'new-agent';

@@ -2,7 +2,7 @@ import { call, desktop } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { attempt, showToast } from '../../ui/toasts';
 
-/** Each folder gets its own answer, and one that fails does not hold up the others. */
+/** Adds each folder separately, so that one failure does not stop the others. */
 export async function addFolders(paths: string[]): Promise<void> {
   for (const path of paths) {
     const workspace = await attempt(call('workspace.add', { path }));

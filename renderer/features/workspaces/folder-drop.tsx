@@ -1,19 +1,9 @@
-import { type DragEvent as ReactDragEvent, type ReactNode, useEffect, useState } from 'react';
-import { bridge } from '../../shell/bridge';
+import './folder-drop.css';
+import { type ReactNode, useEffect, useState } from 'react';
+import { droppedPaths } from '../files/dropped-files';
 import { addFolders } from './add-folders';
 
-function droppedPaths({ files }: DataTransfer): string[] {
-  return [...files].map((file) => bridge.pathOf(file)).filter(Boolean);
-}
-
-/** The paths of a drop that holds a file. Folders alone go on to the window, which adds them. */
-export function claimFiles(event: ReactDragEvent): string[] | undefined {
-  if (![...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isFile)) return undefined;
-  event.preventDefault();
-  return droppedPaths(event.dataTransfer);
-}
-
-/** Takes what is dropped anywhere on the window, unless a terminal or a composer has taken it. */
+/** Adds folders that are dropped anywhere on the window, unless a terminal or a composer has handled the drop. */
 export function FolderDrop(): ReactNode {
   const [hint, setHint] = useState<string>();
   useEffect(() => {

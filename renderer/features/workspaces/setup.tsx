@@ -1,10 +1,11 @@
-import '../jobs/jobs.css';
+import './setup.css';
 import { Fragment, type ReactNode, useState } from 'react';
 import type { Setup, SetupFile } from '../../../shared/contract/worktrees/schemas';
 import { setupFields } from '../../../shared/format/work-wording';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { type Loaded, useLoaded } from '../../ui/use-loaded';
 import { openFile } from '../files/open';
 
@@ -35,7 +36,7 @@ export function Commands({ file }: { file: SetupFile }): ReactNode {
   );
 }
 
-/** Unless it `isWhole`, it shows only what the user has to decide. */
+/** Without `isWhole`, it shows only what needs the user's decision. */
 export function SetupCard({ workspaceId, isWhole }: { workspaceId: string; isWhole?: boolean }): ReactNode {
   const { value: setup, error, change } = useSetup(workspaceId);
   if (!setup) return <ErrorText text={error} />;
@@ -70,7 +71,7 @@ export function SetupCard({ workspaceId, isWhole }: { workspaceId: string; isWho
       <Commands file={file} />
       <div className="row">
         {!isConfirmed && (
-          <Button look="button primary" run={() => change(call('setup.confirm', { workspaceId, digest }))}>
+          <Button variant="button primary" run={() => change(call('setup.confirm', { workspaceId, digest }))}>
             Confirm
           </Button>
         )}

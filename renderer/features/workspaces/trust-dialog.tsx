@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog, openDialog, useDialogs } from '../../shell/dialogs';
-import { useHost } from '../../shell/store';
+import { useWorkspace } from '../../shell/store';
+import { ErrorText } from '../../ui/error-text';
 import { attempt } from '../../ui/toasts';
 import { useSubmit } from '../../ui/use-submit';
 import { Commands, useSetup } from './setup';
 
 export function TrustDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const workspace = useHost(({ workspaces }) => workspaces.find(({ id }) => id === workspaceId));
+  const workspace = useWorkspace(workspaceId);
   const { value: setup } = useSetup(workspaceId);
   const { submit, isBusy, error } = useSubmit(async () => {
     await call('workspace.trust', { workspaceId });

@@ -1,10 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import { shortDuration } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
-import { Dialog, DialogButtons, ErrorText } from '../../shell/dialog';
+import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { showAgent } from '../../shell/tabs';
 import { Button } from '../../ui/button';
+import { ErrorText } from '../../ui/error-text';
 import { RemoveButton } from '../../ui/remove-button';
 import { useLoaded } from '../../ui/use-loaded';
 

@@ -1,0 +1,3 @@
+import type { Tab } from '../../shell/layout';
+
+export const OVERVIEW_TAB: Tab = { kind: 'overview', id: '' };

@@ -1,0 +1,145 @@
+import { expect } from 'vitest';
+import { CHANNELS } from '../../shared/contract/desktop/channels.ts';
+import { edits, SCRIPTED } from '../rig/scripted.ts';
+import { photograph, see, test } from '../rig/window.ts';
+
+const region = ({ page }, name) => page.getByRole('region', { name, exact: true });
+
+const seePanes = (ui, ...panes) =>
+  expect
+    .poll(() =>
+      ui.page
+        .getByRole('tablist')
+        .evaluateAll((lists) => lists.map((list) => [...list.children].map((tab) => tab.textContent))),
+    )
+    .toEqual(panes);
+
+async function dragToRightHalf(source, pane) {
+  const { width, height } = await pane.boundingBox();
+  await source.dragTo(pane, { targetPosition: { x: width * 0.75, y: height / 2 } });
+}
+
+test('each kind of tab opens, splits beside an agent, survives a restart and closes with its subject', async ({
+  rig,
+  openApp,
+}) => {
+  let ui = await openApp();
+  const press = (key) => ui.page.keyboard.press(`Control+Shift+${key}`);
+  const tab = (name) => ui.page.getByRole('tab', { name, exact: true });
+  await ui.call('preferences.set', SCRIPTED);
+  await ui.call('workspace.add', { path: rig.shop, trust: true });
+  const entrants = [{ provider: 'scripted' }, { provider: 'scripted' }];
+  const prompt = edits({ 'cart.js': 'export const total = 1;\n' });
+  const racers = await ui.call('race.start', { name: 'cart', cwd: rig.shop, entrants, prompt, mode: 'edits' });
+  for (const { id } of racers) await ui.call('agent.wait', { agent: id, until: ['idle'] });
+  await ui.call('agent.rename', { agent: racers[0].id, name: 'a' });
+  await ui.row('a').getByRole('button').first().click();
+  await see(ui.button('Review')).toBeEnabled();
+
+  for (const [title, open, view, text] of [
+    ['Review: a', () => press('G'), 'Review of a', 'export const total'],
+    ['Overview', () => press('A'), 'Overview', '2 agents'],
+    ['History', () => press('K'), 'History', 'No sessions'],
+    ['Race: cart', () => ui.button('Compare').last().click(), 'The race “cart”', 'export const total'],
+  ]) {
+    await open();
+    await see(region(ui, view)).toContainText(text);
+    await see(region(ui, `Pane of ${title}`).locator('.pane-body:focus-within')).toBeVisible();
+    await see(ui.chat('a')).toBeHidden();
+    await photograph(ui.page, `tab-${title.split(':')[0]}`);
+    await press('D');
+    await seePanes(ui, ['a'], [title]);
+    await see(region(ui, view)).toContainText(text);
+    await see(ui.page.getByRole('complementary', { name: 'Changes of a' })).toBeVisible();
+    await photograph(ui.page, `tab-${title.split(':')[0]}-split`);
+    await press('W');
+    await seePanes(ui, ['a']);
+    await see(ui.box('a')).toBeFocused();
+  }
+
+  await press('K');
+  await ui.page.getByLabel('Search every transcript').fill('cart');
+  await press('A');
+  await see(region(ui, 'Overview')).toBeFocused();
+  await ui.page.keyboard.press('Escape');
+  await see(ui.page.getByLabel('Search every transcript')).toHaveValue('cart');
+  await press('BracketLeft');
+  await press('G');
+  await dragToRightHalf(tab('Review: a'), region(ui, 'Review of a'));
+  await press('Y');
+  await seePanes(ui, ['a', 'History'], ['Review: a'], ['Team']);
+  await see(ui.page.getByRole('complementary')).toHaveAccessibleName('Team');
+  await photograph(ui.page, 'tab-Team-split');
+
+  const savedLayout = async () => (await ui.call('host.snapshot', {})).ui.layout;
+  await expect.poll(savedLayout).toMatchObject({ panes: { length: 3 } });
+  const layout = await savedLayout();
+  const unknown = { kind: 'of-a-later-version', id: '' };
+  layout.panes[0].tabs.push({ kind: 'standings', id: 'cart' }, { kind: 'review', id: 'removed' });
+  layout.panes.unshift({ id: 99, tabs: [unknown], active: unknown });
+  await ui.call('ui.save', { key: 'layout', value: layout });
+  await Promise.all([ui.app.waitForEvent('close'), rig.muster('quit')]);
+  ui = await openApp();
+  await seePanes(ui, ['a', 'History', 'Race: cart'], ['Review: a'], ['Team']);
+  await see(region(ui, 'Review of a')).toContainText('export const total');
+  await see(ui.page.getByRole('alert')).toHaveCount(0);
+
+  for (const { id } of racers) await ui.call('agent.remove', { agent: id, confirmed: true });
+  await seePanes(ui, ['History'], ['Team']);
+});
+
+test('a roster of 1,000 agents mounts few rows, and works by keyboard, screen reader and drag', async ({ rig, ui }) => {
+  const { app, page } = ui;
+  await ui.shell('first');
+  const barn = await ui.call('workspace.add', { path: rig.repository('barn'), trust: true });
+  // The page is told of agents that the host does not have, since starting this many would take minutes.
+  await app.evaluate(
+    ({ BrowserWindow }, [channel, model, barnId]) => {
+      for (let number = 2; number < 1000; number++) {
+        const workspaceId = number > 500 ? barnId : model.workspaceId;
+        const agent = { ...model, id: `id-${number}`, name: `agent-${number}`, workspaceId };
+        BrowserWindow.getAllWindows()[0].webContents.send(channel, { type: 'agent', agent });
+      }
+    },
+    [CHANNELS.event, await ui.call('agent.get', { agent: 'first' }), barn.id],
+  );
+  await ui.call('agent.start', { name: 'last', provider: 'shell', cwd: barn.path });
+  const button = (name) => ui.row(name).getByRole('button').first();
+  const seeFocused = async (name) => {
+    await see(button(name)).toBeFocused();
+    await see(button(name)).toBeInViewport({ ratio: 0.9 });
+    expect(await page.locator('.agent').count()).toBeLessThan(60);
+  };
+  const press = async (key, times = 1) => {
+    for (let count = 0; count < times; count++) await page.keyboard.press(key);
+  };
+  await see(region(ui, 'Workspace barn').getByRole('list').getByRole('listitem').last()).toHaveAccessibleName('last');
+  await see(ui.row('last')).toHaveAttribute('aria-posinset', '500');
+  await see(ui.row('last')).toHaveAttribute('aria-setsize', '500');
+
+  await press('Control+Shift+Z', 2);
+  await seeFocused('first');
+  await press('ArrowDown', 40);
+  await seeFocused('agent-41');
+  // Each row has two stops: itself and its menu.
+  await press('Tab', 40);
+  await seeFocused('agent-61');
+
+  await button('agent-61').hover();
+  await page.mouse.wheel(0, 25_000);
+  await see(ui.row('agent-555')).toBeAttached();
+  await see(ui.row('agent-70')).toHaveCount(0);
+  await photograph(page, 'long-roster');
+  await press('ArrowUp');
+  await seeFocused('agent-60');
+
+  await button('agent-501').focus();
+  await press('ArrowUp', 2);
+  await seeFocused('agent-499');
+  await press('End');
+  await seeFocused('last');
+  await dragToRightHalf(ui.row('last'), region(ui, 'Pane of first'));
+  await seePanes(ui, ['first'], ['last']);
+  await press('Control+Shift+BracketLeft');
+  await see(button('first')).toBeInViewport({ ratio: 0.9 });
+});
