@@ -1,5 +1,7 @@
 import { isRunning } from '../../shared/contract/agents/constants';
 import type { Preferences } from '../../shared/contract/settings/schemas';
+import type { EventBus } from '../core/events';
+import type { Lifetime } from '../core/lifetime';
 import type { Log } from '../platform/log';
 import type { Supervisor } from './supervisor';
 
@@ -13,6 +15,8 @@ const RECHECK_MS = 60_000;
 interface Surroundings {
   agents(): Supervisor[];
   limits(): Pick<Preferences, 'sleepMinutes' | 'maxLive'>;
+  events: EventBus;
+  lifetime: Lifetime;
   log: Log;
 }
 
@@ -29,6 +33,8 @@ export class Sleeper {
 
   constructor(around: Surroundings) {
     this.around = around;
+    around.events.on(['agent', 'preferences'], () => this.lookSoon());
+    around.lifetime.onClose(() => this.dispose());
   }
 
   watch(agentIds: string[]): void {
@@ -38,11 +44,11 @@ export class Sleeper {
     this.lookSoon();
   }
 
-  lookSoon(): void {
+  private lookSoon(): void {
     this.lookAt(Date.now() + GATHER_MS);
   }
 
-  dispose(): void {
+  private dispose(): void {
     this.isDisposed = true;
     clearTimeout(this.timer);
   }

@@ -4,23 +4,29 @@ import type { HostEvent } from '../../shared/contract/events';
 import type { Keychain } from '../platform/keychain';
 import type { ProcessEntry } from '../platform/processes';
 
-export type { Keychain };
-
-export type Caller = { kind: 'user' } | { kind: 'agent'; agentId: string } | { kind: 'peer'; peer: string };
+export type Caller =
+  /** The window, or the `muster` command in the user's own terminal. */
+  | { kind: 'user' }
+  /** The user in a paired browser. */
+  | { kind: 'device' }
+  | { kind: 'agent'; agentId: string }
+  /** The user on another host. */
+  | { kind: 'peer'; peer: string };
 
 export const USER: Caller = { kind: 'user' };
+export const DEVICE: Caller = { kind: 'device' };
 
-/** What else than a token says who a client is. */
+/** What identifies a client, besides a token. */
 export interface ClientInfo {
   /** The ids of the sessions that its environment names. */
   sessionIds?: string[];
-  /** Its process, and that one's ancestors. */
+  /** Its process, and that process's ancestors. */
   ancestry?: ProcessEntry[];
 }
 
-/** The core as its doors see it. */
+/** What a transport can ask of the host. */
 export interface Host {
-  /** Parses `input`, checks that the caller may, and runs the command. `signal` gives up a wait. */
+  /** Parses `input`, checks the caller's access, and runs the command. `signal` cancels a wait. */
   call<Name extends CommandName>(
     name: Name,
     input: unknown,
@@ -38,7 +44,7 @@ export interface Host {
   ): TerminalView;
   /** Throws `forbidden` for a token that no running agent holds. */
   identify(token: string | undefined, client?: ClientInfo): Caller;
-  /** Lets go of the keeper, the database and the home's lock. Agents go on. */
+  /** Releases the keeper, the database and the home's lock. Agents keep running. */
   close(): Promise<void>;
 }
 

@@ -1,34 +1,33 @@
-import type { CommandParams } from '../../shared/contract/command';
-import { MusterError } from '../../shared/contract/errors';
+import type { z } from 'zod';
 import { DEFAULT_PREFERENCES } from '../../shared/contract/settings/preferences';
-import type { Preferences } from '../../shared/contract/settings/schemas';
-import type { Registry } from '../providers/registry';
+import { type Preferences, preferencesSchema } from '../../shared/contract/settings/schemas';
+import { withoutBlanks } from '../../shared/util/objects';
 import type { Store } from '../store/store';
+import type { Values } from '../store/values';
+
+const KEYS = Object.keys(DEFAULT_PREFERENCES) as (keyof Preferences)[];
 
 /** The user's preferences. Only what they changed is stored, so the rest follows each release's defaults. */
 export class PreferenceStore {
   current: Preferences;
   private readonly store: Store;
-  private readonly registry: Registry;
 
-  constructor(store: Store, registry: Registry) {
+  constructor(store: Store) {
     this.store = store;
-    this.registry = registry;
-    this.current = { ...DEFAULT_PREFERENCES, ...store.values('preferences') };
-    registry.setAcpAgents(this.current.acpAgents);
+    const values = KEYS.map((key) => [key, this.tableFor(key).get(key) ?? DEFAULT_PREFERENCES[key]]);
+    this.current = Object.fromEntries(values);
   }
 
-  set(wanted: CommandParams<'preferences.set'>, providersInUse: string[]): void {
-    const changes = Object.entries(wanted).filter(([, value]) => value !== undefined);
-    const next = { ...this.current, ...Object.fromEntries(changes) } as Preferences;
-    const needed = this.current.acpAgents.find(
-      ({ id }) => providersInUse.includes(id) && !next.acpAgents.some((kept) => kept.id === id),
-    );
-    if (needed) throw new MusterError('invalid', `Agents still use ${needed.id}; remove them first.`);
-    if (wanted.acpAgents) this.registry.setAcpAgents(next.acpAgents);
+  set(wanted: Partial<Preferences>): void {
     this.store.db.transaction(() => {
-      for (const [key, value] of changes) this.store.saveValue('preferences', key, value);
+      for (const key of KEYS) if (wanted[key] !== undefined) this.tableFor(key).set(key, wanted[key]);
     });
-    this.current = next;
+    this.current = { ...this.current, ...withoutBlanks(wanted) };
+  }
+
+  /** Each preference is parsed by itself, so that a bad one falls back to its default and the others still apply. */
+  private tableFor(key: keyof Preferences): Values<unknown> {
+    const schema: z.ZodType = preferencesSchema.shape[key];
+    return this.store.table({ table: 'preferences', schema, subject: 'the preference' });
   }
 }

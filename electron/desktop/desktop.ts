@@ -1,6 +1,7 @@
 import { nativeTheme } from 'electron';
 import { z } from 'zod';
 import type { Agent, Notice } from '../../shared/contract/agents/schemas';
+import type { CommandInput, CommandName } from '../../shared/contract/command';
 import type { HostEvent } from '../../shared/contract/events';
 import type { Halt } from '../../shared/contract/host/schemas';
 import { wantsNotice } from '../../shared/contract/settings/preferences';
@@ -48,10 +49,10 @@ export class Desktop {
     this.window = new MainWindow(sizeSchema.parse(ui.window), {
       onFocus: () => {
         this.readFront();
-        this.tell('workspace.refresh', {});
+        this.callInBackground('workspace.refresh', {});
       },
-      onPageGone: () => this.tell('agent.watch', { agentIds: [] }),
-      onResized: (value) => this.tell('ui.save', { key: 'window', value }),
+      onPageGone: () => this.callInBackground('agent.watch', { agentIds: [] }),
+      onResized: (size) => this.callInBackground('ui.save', { key: 'window', value: { ...size } }),
     });
     this.batch = new NoticeBatch({
       isAnyWorking: () => this.isAnyWorking(true),
@@ -78,8 +79,8 @@ export class Desktop {
     this.window.show(agentId ? { type: 'show-agent', agentId } : undefined);
   }
 
-  /** A call whose failure is no loss: its subject has gone, or the host is closing. */
-  private tell(name: 'workspace.refresh' | 'ui.save' | 'agent.markRead' | 'agent.watch', input: object): void {
+  /** A failure is ignored: it means that the agent is gone, or that the host is closing. */
+  private callInBackground<Name extends CommandName>(name: Name, input: CommandInput<Name>): void {
     this.host.call(name, input, USER).catch(() => {});
   }
 
@@ -163,7 +164,8 @@ export class Desktop {
   private readFront(): void {
     for (const id of this.window.front.filter((agentId) => this.window.isWatching(agentId))) {
       this.notifications.withdraw(id);
-      if (this.agents.get(id)?.unread && !this.keptUnread.has(id)) this.tell('agent.markRead', { agent: id });
+      if (this.agents.get(id)?.unread && !this.keptUnread.has(id))
+        this.callInBackground('agent.markRead', { agent: id });
     }
   }
 
@@ -191,7 +193,7 @@ export class Desktop {
       setFront: ({ agentIds }) => {
         window.front = agentIds;
         for (const id of this.keptUnread) if (!agentIds.includes(id)) this.keptUnread.delete(id);
-        this.tell('agent.watch', { agentIds });
+        this.callInBackground('agent.watch', { agentIds });
         this.readFront();
         return null;
       },

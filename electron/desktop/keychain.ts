@@ -1,6 +1,6 @@
 import { app, safeStorage } from 'electron';
 import { MusterError } from '../../shared/contract/errors';
-import type { Keychain } from '../core/api';
+import type { Keychain } from '../platform/keychain';
 
 async function requireKeychain(): Promise<void> {
   await app.whenReady();

@@ -1,27 +1,42 @@
-import { isRemote } from '../../shared/contract/address';
+// The composition root: it builds every part of the host, and registers each feature.
 import type { Size } from '../../shared/contract/agents/terminal';
-import type { CommandName, CommandParams, CommandResults } from '../../shared/contract/command';
-import { MusterError } from '../../shared/contract/errors';
+import { configureTerminals } from '../../shared/contract/agents/view-commands';
 import type { HostEvent } from '../../shared/contract/events';
-import { parse } from '../../shared/contract/parse';
+import { registerAgentCommands } from '../agents/commands';
 import { Roster } from '../agents/roster';
 import { Sleeper } from '../agents/sleeper';
-import type { Supervisor } from '../agents/supervisor';
 import { Variables } from '../agents/variables';
-import type { Caller, Host, HostOptions } from '../core/api';
+import type { Host, HostOptions } from '../core/api';
+import { Dispatcher } from '../core/dispatcher';
+import { Doctor } from '../core/doctor';
+import { EventBus } from '../core/events';
+import { Lifetime } from '../core/lifetime';
 import { PreferenceStore } from '../core/preferences';
+import { Snapshot } from '../core/snapshot';
+import { Tools } from '../core/tools';
 import { Accounts } from '../features/accounts/accounts';
+import { registerAccountCommands } from '../features/accounts/commands';
+import { ProviderExtensions } from '../features/accounts/extensions';
 import { Resets } from '../features/accounts/resets';
+import { registerArchiveCommands } from '../features/archives/commands';
+import { registerCheckpointCommands } from '../features/checkpoints/commands';
+import { registerCheckCommands } from '../features/checks/commands';
+import { registerHistoryCommands } from '../features/history/commands';
 import { History } from '../features/history/history';
-import { forward } from '../features/mesh/forward';
+import { registerLandingCommands } from '../features/landing/commands';
+import { registerMeshCommands } from '../features/mesh/commands';
 import { Mesh } from '../features/mesh/mesh';
-import { openRemoteTerminal } from '../features/mesh/remote-terminal';
-import { endAbandonedRuns } from '../features/runs/run';
+import { registerRaceCommands } from '../features/races/commands';
+import { registerRadarCommands } from '../features/radar/commands';
+import { registerReviewCommands } from '../features/review/commands';
+import { registerRunCommands } from '../features/runs/commands';
+import { registerScheduleCommands } from '../features/schedules/commands';
 import { Schedules } from '../features/schedules/schedules';
-import { NeedsApproval } from '../features/teams/asks';
-import { forbidden } from '../features/teams/policies';
-import { type Actor, Teams } from '../features/teams/teams';
+import { registerTeamCommands } from '../features/teams/commands';
+import { Teams } from '../features/teams/teams';
+import { registerWorktreeCommands } from '../features/worktrees/commands';
 import { Work } from '../features/worktrees/work';
+import { registerJobCommands } from '../jobs/commands';
 import { Keepers } from '../keeper/client/keepers';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
@@ -29,67 +44,80 @@ import type { Environment } from '../platform/spawn';
 import { InstalledClis } from '../providers/installed';
 import { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
+import { registerWebCommands } from '../transports/web/commands';
 import { Endpoint } from '../transports/web/endpoint';
+import { registerWorkspaceCommands } from '../workspaces/commands';
 import { Workspaces } from '../workspaces/workspaces';
-import { commandHandlers } from './commands';
-import { commandSchemas } from './declarations';
+import { registerHostCommands } from './commands';
+import { registerDiagnostics } from './diagnostics';
 import { identify } from './identify';
-import { checkAgentMay, checkMirrorTakes } from './policy';
+import { registerProviderCommands } from './providers';
+import { registerSettingsCommands } from './settings';
+import { terminalOpener } from './terminals';
 
 const DEFAULT_SIZE: Size = { cols: 120, rows: 36 };
 const LAUNCH_DEADLINE_SECONDS = 30;
-/** Codex and the MCP SDK's clients give a tool call up after 60 s. */
+/** Codex and the MCP SDK's clients time a tool call out after 60 s. */
 const TOOL_WAIT_SECONDS = 45;
 
-/** These answer while agents are still being picked up, so that the window never waits. */
-export const IMMEDIATE = /^(host\.snapshot|(workspace|provider|ui|composer)\..*|terminal\.configure)$/;
-
-interface Wiring extends HostOptions {
+interface CoreOptions extends HostOptions {
   store: Store;
   log: Log;
-  publish(event: HostEvent): void;
+  /** Gets every event that clients are sent. */
+  onEvent(event: HostEvent): void;
 }
 
-/** Wires the core together on an open store, and closes that with it. */
-export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
-  const { home, entriesDir, store, log } = options;
-  const publish = (event: HostEvent): void => {
-    if (event.type === 'agent' || event.type === 'preferences') sleeper.lookSoon();
-    if (closed || (event.type === 'notice' && history.mirrors.takeNews(event.notice.agentId))) return;
-    if (isRecovered && (event.type === 'agent' || event.type === 'paused')) resets.arm();
-    if (event.type === 'workspaces' || event.type === 'preferences') history.mirrors.reconsider();
-    if (event.type === 'agent-removed' && event.isErased) history.prune();
-    mesh.member?.hear(event);
-    tellDoors(event);
-  };
-  const tellDoors = (event: HostEvent): void => {
-    endpoint.hear(event);
-    options.publish(event);
-  };
-  let closed: Promise<void> | undefined;
-  let isRecovered = false;
+/** Builds the core on an open store. Closing the core closes the store. */
+export function wireCore(options: CoreOptions): Omit<Host, 'subscribe'> {
+  const { home, entriesDir, version, keychain, store, log } = options;
+  const lifetime = new Lifetime(log);
+  const events = new EventBus(log);
+  const snapshot = new Snapshot();
+  const doctor = new Doctor();
+  const tools = new Tools();
+  const commands = new Dispatcher(lifetime, log, {
+    agentTimeoutMs: (Number(process.env.MUSTER_TOOL_WAIT) || TOOL_WAIT_SECONDS) * 1000,
+    checksOutputs: process.env.MUSTER_CHECK_OUTPUTS === '1',
+  });
+  const { publish } = events;
 
-  let size = DEFAULT_SIZE;
-  const launchDeadlineMs = (Number(process.env.MUSTER_LAUNCH_DEADLINE) || LAUNCH_DEADLINE_SECONDS) * 1000;
-  const toolWaitMs = (Number(process.env.MUSTER_TOOL_WAIT) || TOOL_WAIT_SECONDS) * 1000;
+  const preferences = new PreferenceStore(store);
+  const registry = new Registry();
+  registry.setAcpAgents(preferences.current.acpAgents);
+  const installed = new InstalledClis((id) => preferences.current.programs[id]);
+  const env = async (place?: EnvironmentSource): Promise<Environment> => (await installed.login(place)).env;
   const workspaces = new Workspaces(
     store,
     publish,
     (folder): string | undefined => work.worktrees.around(folder)?.workspaceId,
   );
-  const registry = new Registry();
-  const preferences = new PreferenceStore(store, registry);
-  const installed = new InstalledClis((id) => preferences.current.programs[id]);
+
   const keeperDied = (instance: string): void => {
     for (const { record, lifecycle } of roster.all())
       if (record.launch?.runtime.keeperInstance === instance) lifecycle.keeperDied();
     work.jobs.keeperDied(instance);
   };
   const keepers = new Keepers(home, entriesDir, keeperDied, async (token, body, gone) =>
-    (await import('../transports/mcp/server')).serveTools({ host, version: options.version, token, body, gone }),
+    (await import('../transports/mcp/server')).serveTools({ host, tools, version, token, body, gone }),
   );
-  const services = { home, entriesDir, store, keepers, log, publish, launchDeadlineMs, terminalSize: () => size };
-  const env = async (place?: EnvironmentSource): Promise<Environment> => (await installed.login(place)).env;
+  lifetime.onClose(() => keepers.close());
+  let terminalSize = DEFAULT_SIZE;
+  commands.handle(configureTerminals, ({ theme, size }) => {
+    if (theme) keepers.setTheme(theme);
+    if (size) terminalSize = size;
+  });
+
+  const launchDeadlineMs = (Number(process.env.MUSTER_LAUNCH_DEADLINE) || LAUNCH_DEADLINE_SECONDS) * 1000;
+  const services = {
+    home,
+    entriesDir,
+    store,
+    keepers,
+    log,
+    publish,
+    launchDeadlineMs,
+    terminalSize: () => terminalSize,
+  };
   const work: Work = new Work({
     ...services,
     workspaces,
@@ -104,25 +132,13 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     log,
     publish,
     env,
-    run,
+    run: commands.run,
     roster: () => roster,
     providers: () => registry.all,
     afar: () => mesh.member,
   });
-  const endpoint = new Endpoint({ store, entriesDir, host: () => host });
-  const mesh: Mesh = new Mesh({
-    home,
-    store,
-    workspaces,
-    work,
-    teams,
-    log,
-    env,
-    publish: tellDoors,
-    callFor: (peer, name, input) => host.call(name, input, { kind: 'peer', peer }),
-  });
-  const accounts = new Accounts({ home, store, registry, installed, keychain: options.keychain });
-  const variables = new Variables(home, options.keychain);
+  const accounts = new Accounts({ home, store, registry, installed, keychain });
+  const variables = new Variables(home, keychain);
   const roster: Roster = new Roster(
     {
       ...services,
@@ -136,10 +152,24 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     (provider, account, place) => accounts.equip(provider, account, place),
     variables,
   );
-  const resets = new Resets(roster, () => teams.pauses.isPaused);
-  const schedules: Schedules = new Schedules(teams);
-  const history: History = new History({
+  lifetime.afterRecovery(() =>
+    variables.sealStored(
+      store,
+      roster.all().map(({ ledger }) => ledger),
+    ),
+  );
+  lifetime.onClose(() => {
+    for (const part of [work, teams, ...roster.all()]) part.dispose();
+  });
+
+  const sleeper = new Sleeper({ agents: () => roster.all(), limits: () => preferences.current, events, lifetime, log });
+  new Resets({ roster, events, lifetime, isPaused: () => teams.pauses.isPaused });
+  const mesh: Mesh = new Mesh({ home, store, workspaces, work, teams, log, env, commands, events, lifetime });
+  const schedules: Schedules = new Schedules(teams, lifetime);
+  const history = new History({
     ...services,
+    events,
+    lifetime,
     roster,
     registry,
     installed,
@@ -148,124 +178,103 @@ export function wireCore(options: Wiring): Omit<Host, 'subscribe'> {
     work,
     preferences: () => preferences.current,
   });
-  const sleeper = new Sleeper({ agents: () => roster.all(), limits: () => preferences.current, log });
-  const setTerminalSize = (wanted: Size): void => {
-    size = wanted;
-  };
-  const handlers = commandHandlers({
-    ...options,
+  const { jobs, operations, scripts } = work;
+  const openTerminal = terminalOpener(roster, jobs, mesh);
+  const endpoint = new Endpoint({
     store,
-    workspaces,
-    installed,
-    keepers,
-    roster,
-    registry,
-    preferences,
-    sleeper,
-    work,
-    teams,
-    accounts,
-    history,
-    schedules,
-    mesh,
-    endpoint,
-    publish,
-    setTerminalSize,
+    entriesDir,
+    log,
+    events,
+    lifetime,
+    host: { call: commands.call, openTerminal },
   });
 
-  const recovered = work.recover().catch((error: unknown) => closed || log('Could not recover', error));
-  teams.inBackground(
-    recovered.then(() => {
-      if (closed) return undefined;
-      isRecovered = true;
-      resets.arm();
-      schedules.look();
-      history.mirrors.reconsider();
-      mesh.member?.tryNow();
-      endpoint.console.resume().catch((error: unknown) => log('Could not serve the console', error));
-      return Promise.all([
-        variables.sealStored(
-          store,
-          roster.all().map(({ ledger }) => ledger),
-        ),
-        endAbandonedRuns(teams),
-      ]);
-    }),
-  );
+  registerHostCommands({ commands, snapshot, roster, jobs, operations, onQuit: options.onQuit });
+  registerDiagnostics({ commands, home, version, store, preferences, registry, installed, workspaces, roster });
+  registerSettingsCommands({ commands, events, snapshot, store, preferences, registry, installed, roster });
+  registerProviderCommands({ commands, snapshot, doctor, registry, installed, home, version });
+  registerWorkspaceCommands({ commands, snapshot, doctor, workspaces, preferences, env });
+  registerAgentCommands({ commands, doctor, roster, sleeper, store, env });
+  registerJobCommands({ commands, roster, jobs, operations });
+  registerWorktreeCommands({
+    commands,
+    roster,
+    workspaces,
+    scripts,
+    places: work.places,
+    moves: work.moves,
+    sharing: work.sharing,
+    setup: work.setup,
+    checkoutOf: (agent) => work.checkoutOf(agent),
+    refreshGitStatus: () => work.lookAgain(),
+  });
+  registerAccountCommands({
+    commands,
+    roster,
+    workspaces,
+    accounts,
+    usage: store.usage,
+    extensions: new ProviderExtensions({ home, accounts, installed, registry, workspaces }),
+    otherUsers: () => schedules.list(),
+    onAccountsChanged: () => history.mirrors.reconsider(),
+  });
+  registerCheckpointCommands({ commands, roster, checkpoints: work.checkpoints, undo: work.undo });
+  registerReviewCommands({ commands, roster, review: work.review, reverts: work.reverts });
+  registerRadarCommands({ commands, snapshot, roster, radar: work.radar });
+  registerCheckCommands({ commands, roster, scripts, checks: work.checks });
+  registerLandingCommands({
+    commands,
+    roster,
+    store,
+    operations,
+    landing: work.landing,
+    updates: work.updates,
+    merges: work.merges,
+    pulls: work.pulls,
+  });
+  registerArchiveCommands({
+    commands,
+    roster,
+    workspaces,
+    transcripts: store.transcripts,
+    archives: work.archives,
+    removal: work.removal,
+    checkWorktrees: work.checkWorktrees,
+    indexPruned: () => history.pruned,
+  });
+  registerHistoryCommands({ commands, roster, registry, history });
+  registerTeamCommands({ commands, snapshot, tools, roster, workspaces, teams });
+  registerRaceCommands({ commands, roster, races: work.races });
+  registerRunCommands({ commands, lifetime, teams });
+  registerScheduleCommands({ commands, snapshot, doctor, schedules });
+  registerMeshCommands({
+    commands,
+    snapshot,
+    doctor,
+    roster,
+    mesh,
+    consoleAddress: () => endpoint.console.address,
+    onAccessChanged: () => endpoint.checkViewers(),
+  });
+  registerWebCommands({
+    commands,
+    roster,
+    endpoint,
+    terminalRefusal: (peer, agent) => mesh.terminalRefusal(peer, agent),
+  });
+
+  events.onClientEvent(options.onEvent);
+  void lifetime.start(() => work.recover());
   workspaces.refresh().catch((error: unknown) => log('Could not look at the workspaces', error));
 
-  /** A call that needs the user's approval waits for that, and is then checked and run afresh. */
-  async function run<Name extends CommandName>(
-    name: Name,
-    input: unknown,
-    actor: Actor,
-  ): Promise<CommandResults[Name]> {
-    const { self, peer } = actor;
-    const given = parse(commandSchemas[name], input) as CommandParams<Name>;
-    if (!IMMEDIATE.test(name)) await recovered;
-    if (closed) throw new Error('closed');
-    if (peer) await mesh.gate.check(peer, name, given);
-    const params = mesh.localised(given);
-    try {
-      if (mesh.isAway(params)) return (await forward(mesh.require(), name, params, actor)) as CommandResults[Name];
-      if (self) checkAgentMay(self, name, params, teams);
-      checkMirrorTakes(name, params, teams);
-      return await handlers[name](params, actor);
-    } catch (error) {
-      if (!(error instanceof NeedsApproval && self)) throw error;
-      const approval = await teams.asks.approval({ ...actor, self }, { name, input }, error.wish);
-      return run(name, input, { ...actor, approval });
-    }
-  }
-
-  const agentOf = (caller: Caller): Supervisor | undefined =>
-    caller.kind === 'agent' ? roster.find(caller.agentId) : undefined;
-  const close = async (): Promise<void> => {
-    for (const part of [sleeper, resets, schedules, history, work, teams]) part.dispose();
-    for (const agent of roster.all()) agent.dispose();
-    await Promise.all([mesh.member?.close(), endpoint.close(), keepers.close()]);
-    store.db.close();
-  };
-
+  let closed: Promise<void> | undefined;
   const host: Omit<Host, 'subscribe'> = {
-    async call<Name extends CommandName>(
-      name: Name,
-      input: unknown,
-      caller: Caller,
-      signal?: AbortSignal,
-    ): Promise<CommandResults[Name]> {
-      if (!Object.hasOwn(commandSchemas, name))
-        throw new MusterError('unsupported', `This host has no command ${name}.`);
-      const self = agentOf(caller);
-      const patience = self && new AbortController();
-      const giveUp = (): void => patience?.abort();
-      const timer = patience && setTimeout(giveUp, toolWaitMs);
-      signal?.addEventListener('abort', giveUp);
-      try {
-        const peer = caller.kind === 'peer' ? caller.peer : undefined;
-        return await run(name, input, { self, peer, signal, patience: patience?.signal });
-      } catch (error) {
-        if (closed) throw new MusterError('no-host', 'The host has quit.');
-        if (!(error instanceof MusterError) && !signal?.aborted) log(`${name} failed`, error);
-        throw error;
-      } finally {
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', giveUp);
-      }
-    },
-    openTerminal(agent, caller, onOutput, isPartial = false) {
-      const self = agentOf(caller);
-      if (self) throw forbidden(self);
-      const address = mesh.local(agent);
-      if (isRemote(address)) return openRemoteTerminal(mesh.require(), address, onOutput, isPartial);
-      if (work.jobs.get(address)?.hasTerminal) return work.jobs.openTerminal(address, onOutput, isPartial);
-      const shown = roster.find(address);
-      shown.requireTerminal();
-      return shown.viewers.open(onOutput, isPartial);
-    },
-    identify: (token, client = {}) => identify(token, client, roster, work.jobs),
+    call: commands.call,
+    openTerminal,
+    identify: (token, client = {}) => identify(token, client, roster, jobs),
     close() {
-      closed ??= close();
+      events.close();
+      closed ??= lifetime.close().then(() => store.db.close());
       return closed;
     },
   };

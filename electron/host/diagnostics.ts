@@ -1,11 +1,29 @@
 // A report for whoever fixes a fault. It is built from what is known to be harmless, and not by taking things out.
 import { readFile, stat } from 'node:fs/promises';
 import { arch, availableParallelism, release, totalmem } from 'node:os';
+import { getDiagnostics } from '../../shared/contract/host/commands';
+import type { Roster } from '../agents/roster';
+import type { Dispatcher } from '../core/dispatcher';
+import type { PreferenceStore } from '../core/preferences';
 import { logPath } from '../platform/log';
-import { databasePath } from '../store/store';
-import type { Core } from './commands';
+import type { InstalledClis } from '../providers/installed';
+import type { Registry } from '../providers/registry';
+import { databasePath, type Store } from '../store/store';
+import type { Workspaces } from '../workspaces/workspaces';
 
 const LOG_LINES = 1000;
+
+interface Deps {
+  commands: Dispatcher;
+  home: string;
+  version: string;
+  store: Store;
+  preferences: PreferenceStore;
+  registry: Registry;
+  installed: InstalledClis;
+  workspaces: Workspaces;
+  roster: Roster;
+}
 
 /** An error's message can quote anything, and an agent's name is made from its task. So only times, kinds and places are kept. */
 function harmless(line: string): string | undefined {
@@ -30,16 +48,8 @@ async function logOf(home: string, name: string): Promise<string[]> {
     .slice(-LOG_LINES);
 }
 
-export async function diagnostics({
-  home,
-  version,
-  roster,
-  registry,
-  installed,
-  workspaces,
-  preferences,
-  store,
-}: Core): Promise<Record<string, unknown>> {
+async function report(deps: Deps): Promise<Record<string, unknown>> {
+  const { home, version, store, preferences, registry, installed, workspaces, roster } = deps;
   const { electron, node, sqlite } = process.versions;
   const isOwn = (id: string): boolean => preferences.current.acpAgents.some((agent) => agent.id === id);
   const providerName = (id: string): string => (isOwn(id) ? 'acp' : id);
@@ -88,4 +98,8 @@ export async function diagnostics({
       })),
     logs: { host: await logOf(home, 'host'), keeper: await logOf(home, 'keeper') },
   };
+}
+
+export function registerDiagnostics(deps: Deps): void {
+  deps.commands.handle(getDiagnostics, () => report(deps));
 }

@@ -127,7 +127,7 @@ class HomeHost implements Host {
     try {
       store = new Store(this.options.home);
       if (isFromBackup) store.pauseQueues();
-      this.core = wireCore({ ...this.options, store, log: this.log, publish: (event) => this.publish(event) });
+      this.core = wireCore({ ...this.options, store, log: this.log, onEvent: (event) => this.publish(event) });
     } catch (error) {
       store?.db.close();
       // A record that is no JSON is damage that SQLite cannot see.

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../shared/contract/errors';
-import type { Host, Keychain } from '../core/api';
+import type { Host } from '../core/api';
 import { holdScriptsAcrossUpgrade } from '../platform/hold-scripts';
+import type { Keychain } from '../platform/keychain';
 import { ControlClient } from '../transports/socket/client';
 import { type ShowWindow, serveControl } from '../transports/socket/server';
 import { startHost } from './host';

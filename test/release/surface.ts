@@ -48,11 +48,10 @@ function describeTool({ input }) {
 /** `hostCommands` names the results to describe, as an earlier surface has them. */
 export async function readSurface(folder, hostCommands = undefined) {
   const { buildProgram } = await importSource(folder, 'electron/cli/program.ts');
-  const { TOOLS } = await importSource(folder, 'electron/transports/mcp/tools.ts');
   const declarations = await importSource(folder, 'test/unit/declarations.ts');
   return {
     commands: Object.fromEntries(describeCommand(buildProgram('0'), 'muster')),
-    tools: Object.fromEntries(Object.entries(TOOLS).map(([name, tool]) => [name, describeTool(tool)])),
+    tools: Object.fromEntries(declarations.declaredTools.map((tool) => [tool.name, describeTool(tool)])),
     ...readOutputSchemas(folder, declarations, hostCommands),
   };
 }

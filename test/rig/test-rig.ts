@@ -14,6 +14,9 @@ const SHORT_LIVED_PROGRAMS = {
   BUN_JSC_largeHeapSize: `${512 * 2 ** 20}`,
 };
 
+/** Makes the host fail any call whose result does not match the command's output schema. */
+const CHECK_OUTPUTS = { MUSTER_CHECK_OUTPUTS: '1' };
+
 /** A launch gets twice the usual time, because other tests start their CLIs beside it. */
 export const createTestRig = (env = {}) =>
-  createRig({ env: { ...SHORT_LIVED_PROGRAMS, MUSTER_LAUNCH_DEADLINE: '60', ...env }, runInProcess });
+  createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...CHECK_OUTPUTS, MUSTER_LAUNCH_DEADLINE: '60', ...env }, runInProcess });

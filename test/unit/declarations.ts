@@ -8,6 +8,10 @@ export const declaredCommands = contract
   .flatMap(([, value]) => (value?.input && value.output && value.access ? value : []))
   .sort((a, b) => (a.name < b.name ? -1 : 1));
 
+export const declaredTools = exportsOf(import.meta.glob('../../electron/features/*/tools.ts', { eager: true })).flatMap(
+  ([, tools]) => tools,
+);
+
 /**
  * The name of each exported schema's type: `agentSchema` gives `Agent`.
  * @public test/release/surface.ts loads this file by its path.

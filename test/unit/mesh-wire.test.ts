@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { guestAgent } from '../../electron/features/mesh/peer-agents.ts';
-import { agentSchema, onWire } from '../../electron/features/mesh/presence-payload.ts';
+import { onWire, peerAgentSchema } from '../../electron/features/mesh/presence-payload.ts';
 import { remoteName } from '../../electron/features/mesh/repositories.ts';
 
 test('an unknown outcome goes as one that the first release knows, and is read back as unknown', () => {
   const lastTurn = { outcome: 'unknown', at: 1 };
   const sent = onWire({ ...guestAgent('quill@guest', { status: 'idle' }), lastTurn });
-  expect([sent.lastTurn.outcome, agentSchema.parse(sent).lastTurn]).toEqual(['failed', lastTurn]);
+  expect([sent.lastTurn.outcome, peerAgentSchema.parse(sent).lastTurn]).toEqual(['failed', lastTurn]);
 });
 
 test.for([

@@ -8,6 +8,8 @@ import type { Hit, OutsideSession, Stretch } from '../../../shared/contract/hist
 import type { Preferences } from '../../../shared/contract/settings/schemas';
 import type { AgentRecord } from '../../agents/record';
 import type { Roster } from '../../agents/roster';
+import type { EventBus } from '../../core/events';
+import type { Lifetime } from '../../core/lifetime';
 import type { Log } from '../../platform/log';
 import { isInside } from '../../platform/real-paths';
 import type { InstalledClis } from '../../providers/installed';
@@ -37,6 +39,8 @@ export interface Surroundings {
   workspaces: Workspaces;
   work: Work;
   log: Log;
+  events: EventBus;
+  lifetime: Lifetime;
   preferences(): Preferences;
   publish(event: HostEvent): void;
 }
@@ -55,6 +59,13 @@ export class History {
     this.indexer = new IndexerLink(around, (indexing) => around.publish({ type: 'indexing', indexing }));
     this.mirrors = new Mirrors(this);
     this.listed = new ListedSessions(around);
+
+    const { events, lifetime } = around;
+    events.dropIf('notice', ({ notice }) => this.mirrors.takeNews(notice.agentId));
+    events.on(['workspaces', 'preferences'], () => this.mirrors.reconsider());
+    events.on(['agent-removed'], ({ isErased }) => isErased && this.prune());
+    lifetime.afterRecovery(() => this.mirrors.reconsider());
+    lifetime.onClose(() => this.dispose());
   }
 
   async roots(): Promise<Root[]> {

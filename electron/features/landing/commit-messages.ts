@@ -1,5 +1,6 @@
 import { excerpt } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
+import type { Store } from '../../store/store';
 import type { Work } from '../worktrees/work';
 
 const SUBJECT_CHARS = 72;
@@ -20,7 +21,7 @@ declare module '../../store/store' {
 export const draftOf = ({ store }: Work, { record }: Supervisor): string | undefined =>
   store.agentData(record.id, 'commitDraft')?.message;
 
-export const saveDraft = ({ store }: Work, { record }: Supervisor, message: string): void =>
+export const saveDraft = (store: Store, { record }: Supervisor, message: string): void =>
   store.saveAgentData(record.id, 'commitDraft', { message: message || undefined });
 
 export function markTaken({ store }: Work, { record: { id } }: Supervisor, hasLanded: boolean, message?: string): void {

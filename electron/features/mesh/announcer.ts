@@ -6,13 +6,10 @@ import { accessOf } from '../../../shared/contract/mesh/access';
 import type { HostPresence } from '../../../shared/contract/mesh/schemas';
 import type { Member } from './member';
 import { onWire } from './presence-payload';
-import { presenceFor } from './visibility';
+import { isShared, presenceFor } from './visibility';
 
 /** An agent at work changes many times a second. */
 const GATHER_MS = 50;
-
-/** A mirror is no agent of Muster's. */
-export const isShared = ({ mirror }: { mirror?: unknown }): boolean => !mirror;
 
 /** Tells the space of this host: all at first, then what changes, and between changes a heartbeat of fixed size. */
 export class Announcer {

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { at } from '../../../shared/contract/address';
 import type { LiveText, Row } from '../../../shared/contract/agents/transcript';
+import { readPage } from '../../../shared/contract/agents/view-commands';
 import type { CommandParams, CommandResults } from '../../../shared/contract/command';
 import type { HostEvent } from '../../../shared/contract/events';
 import { parseJson } from '../../platform/lines';
 import type { Member } from './member';
+import { peerLiveSchema, peerRowsSchema } from './peer-results';
 import { peerOf } from './subjects';
 
 const MAX_FOLLOWED = 64;
@@ -13,8 +15,8 @@ const CATCH_UP_ROWS = 1000;
 /** With neither, the news was too large, and the reader asks for it. */
 const newsSchema = z.object({
   agentId: z.string(),
-  rows: z.array(z.looseObject({ seq: z.number(), rev: z.number(), kind: z.string() })).optional(),
-  live: z.array(z.looseObject({ key: z.string(), text: z.string() })).optional(),
+  rows: peerRowsSchema.optional(),
+  live: peerLiveSchema.optional(),
 });
 
 /** A host's presence comes on the same subject where not every peer may see all of it. */
@@ -58,7 +60,7 @@ export class Following {
       if (peer && told) return this.member.peers.hear(peer, told.presence);
       const news = newsSchema.safeParse(payload).data;
       if (!peer || !news || !this.followed.get(peer)?.has(news.agentId)) return;
-      if (news.rows || news.live) this.show(peer, news.agentId, news as { rows?: Row[]; live?: LiveText[] });
+      if (news.rows || news.live) this.show(peer, news.agentId, news);
       else this.member.inBackground(this.reread(peer, news.agentId));
     });
   }
@@ -66,7 +68,7 @@ export class Following {
   async page(peer: string, params: CommandParams<'transcript.page'>): Promise<CommandResults['transcript.page']> {
     const recent = this.followed.get(peer) ?? new Set();
     remember(this.followed.set(peer, recent).get(peer) ?? recent, params.agent);
-    const page = await this.member.calls.request(peer, 'transcript.page', params);
+    const page = await this.member.calls.request(peer, readPage, params);
     return { ...page, rows: withoutPaths(page.rows), late: withoutPaths(page.late) };
   }
 

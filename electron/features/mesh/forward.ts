@@ -2,15 +2,21 @@
 
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { z } from 'zod';
+import { allows, remoteAccessOf } from '../../../shared/contract/access';
 import { GUESTS, isRemote } from '../../../shared/contract/address';
-import type { Agent } from '../../../shared/contract/agents/schemas';
-import type { CommandInput, CommandName, CommandParams, CommandResults } from '../../../shared/contract/command';
+import * as agents from '../../../shared/contract/agents/commands';
+import { type Agent, agentSchema } from '../../../shared/contract/agents/schemas';
+import type { Command, CommandName, CommandParams, CommandResults } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
+import { packBranch } from '../../../shared/contract/mesh/commands';
 import type { PeerWorkspace } from '../../../shared/contract/mesh/schemas';
-import { parse } from '../../../shared/contract/parse';
+import { getChanges, getFile } from '../../../shared/contract/review/commands';
 import type { Comment } from '../../../shared/contract/review/schemas';
 import { MAX_TEAM_TEXT_CHARS } from '../../../shared/contract/teams/constants';
 import { excerpt, listed } from '../../../shared/util/text';
+import type { Roster } from '../../agents/roster';
+import { agentNamedIn, type Call, isCallOf, type Router } from '../../core/call';
 import { isInside } from '../../platform/real-paths';
 import {
   commentMessages,
@@ -22,22 +28,19 @@ import {
   withoutComments,
   withViewed,
 } from '../review/review-notes';
-import { asAgent, forbidden } from '../teams/policies';
-import type { Actor } from '../teams/teams';
-import { ANSWERS_WITH_AGENT, offline } from './calls';
-import { DEED_OF } from './gate';
+import { asAgent, resolveActor, type TeamActor } from '../teams/actor';
+import { forbidden } from '../teams/policies';
+import { offline } from './calls';
 import type { Member } from './member';
-import { agentSchema } from './presence-payload';
+import type { Mesh } from './mesh';
 import { bringWork } from './transfer';
 
-/** A wait is asked for in pieces, so that one that is given up ends on the other host too. */
+/** A long wait is sent as several short ones, so that it also ends on the other host soon after it is cancelled. */
 const WAIT_PIECE_SECONDS = 60;
-/** An agent here can write to an agent there and wait for it. Only the user controls one. */
-const FOR_AGENTS = new Set<CommandName>(['agent.list', 'agent.get', 'agent.wait', 'agent.send', 'self.await']);
 
 interface Target extends ReturnType<Member['peers']['find']> {
   member: Member;
-  actor: Actor;
+  actor: TeamActor;
 }
 
 type Handlers = {
@@ -47,19 +50,20 @@ type Handlers = {
   ) => CommandResults[Name] | Promise<CommandResults[Name]>;
 };
 
-async function ask<Name extends CommandName>(
+/** Runs the command on the target's host. */
+async function ask<Declared extends Command>(
   { member, peer, id, actor }: Omit<Target, 'agent' | 'id'> & { id?: string },
-  name: Name,
+  command: Declared,
   params: object,
-): Promise<CommandResults[Name]> {
+): Promise<z.output<Declared['output']>> {
   if (isRemote(peer)) throw new MusterError('unsupported', `${peer} runs outside Muster, and takes only messages.`);
   if (!member.peers.isOnline(peer)) throw offline(peer);
-  const result = await member.calls.request(peer, name, { ...params, agent: id } as CommandInput<Name>, actor.signal);
-  if (!ANSWERS_WITH_AGENT.test(name)) return result;
-  return member.peers.shown(peer, parse(agentSchema, result)) as CommandResults[Name];
+  const input = { ...params, agent: id } as z.input<Declared['input']>;
+  const result = await member.calls.request(peer, command, input, actor.signal);
+  return command.output === agentSchema ? (member.peers.shown(peer, result as Agent) as typeof result) : result;
 }
 
-/** It goes on through the time that the host is offline. */
+/** Keeps waiting while the agent's host is offline. */
 async function wait({ until, timeoutSeconds }: CommandParams<'agent.wait'>, target: Target): Promise<Agent> {
   const { member, actor, agent, peer } = target;
   const deadline = performance.now() + (timeoutSeconds ?? Number.POSITIVE_INFINITY) * 1000;
@@ -71,7 +75,7 @@ async function wait({ until, timeoutSeconds }: CommandParams<'agent.wait'>, targ
     if ((now.stale || isRemote(peer)) && until.includes(now.status)) return now;
     const hasAll = await Promise.race([member.letters.arrived(target.id), pause(Math.min(left(), 0.5))]);
     try {
-      if (hasAll && !isRemote(peer)) return await ask(target, 'agent.wait', { until, timeoutSeconds: left() });
+      if (hasAll && !isRemote(peer)) return await ask(target, agents.wait, { until, timeoutSeconds: left() });
     } catch (error) {
       if (!(error instanceof MusterError && ['timeout', 'offline', 'uncertain'].includes(error.code))) throw error;
     }
@@ -96,21 +100,21 @@ function saveReview({ member, agent }: Target, review: ReviewNotes): ReviewNotes
 const mark = ({ member, agent }: Target, unread: boolean, snoozedUntil?: number): Agent =>
   member.notes.show(agent.id, { mark: { turnAt: agent.lastTurn?.at, unread, snoozedUntil } });
 
-/** On their present lines, or while that host is away as they were written. */
+/** The comments on their current lines. While the agent's host is offline, on the lines where they were written. */
 async function commentsOf(target: Target): Promise<Comment[]> {
   const { comments } = reviewOf(target);
   if (comments.length === 0) return [];
   const place = async (): Promise<Comment[]> => {
-    const { from, to, files } = await ask(target, 'review.changes', {});
+    const { from, to, files } = await ask(target, getChanges, {});
     return placeComments(comments, {
       files,
-      diffOf: ({ path, oldPath }) => ask(target, 'review.file', { from, to, path, oldPath }),
+      diffOf: ({ path, oldPath }) => ask(target, getFile, { from, to, path, oldPath }),
     });
   };
   return place().catch(() => comments);
 }
 
-/** Of two machines' workspaces, those of one name are taken for the same project. */
+/** Workspaces with the same name on two machines are assumed to be the same project. */
 function counterpart(all: PeerWorkspace[], name: string | undefined, where: string): PeerWorkspace {
   const [found, another] = all.filter((workspace) => workspace.name === name);
   if (found && !another) return found;
@@ -118,17 +122,17 @@ function counterpart(all: PeerWorkspace[], name: string | undefined, where: stri
   throw new MusterError('untrusted', `Name the folder with --cwd; of trusted workspaces, ${where} has ${paths}.`);
 }
 
-const handlers: Handlers = {
+/** The commands that this host answers itself, or changes before it sends them. The rest are forwarded as they are. */
+export const remoteHandlers: Handlers = {
   'agent.get': (_, { agent }) => agent,
   'agent.wait': wait,
-  'agent.send': (params, target) => {
-    const { member, actor } = target;
-    if (params.how === 'queue') return member.letters.send(actor, params);
-    if (actor.self) throw forbidden(actor.self, `it did not start ${target.agent.name}`);
-    return ask(target, 'agent.send', params);
-  },
+  'agent.send': (params, target) =>
+    params.how === 'queue' ? target.member.letters.send(target.actor, params) : ask(target, agents.send, params),
+  // Release 0.1.0 refuses a field that it does not know, so this one is sent only when it is set.
+  'agent.stop': (params, target) =>
+    ask(target, agents.stop, { ...params, discardDraft: params.discardDraft || undefined }),
   // The mesh protocol has neither field.
-  'agent.remove': ({ operationId: _id, losses: _losses, ...params }, target) => ask(target, 'agent.remove', params),
+  'agent.remove': ({ operationId: _id, losses: _losses, ...params }, target) => ask(target, agents.remove, params),
   'self.await': async (_, { member, actor, agent }) => ({
     text: await member.teams.mail.takeAnswer(asAgent(actor), [agent.id, agent.name]),
   }),
@@ -155,7 +159,7 @@ const handlers: Handlers = {
   'review.changes': async (params, target) => {
     if (params.scope === 'unreviewed')
       throw new MusterError('unsupported', 'The last review is known only on the host of the agent.');
-    const changes = await ask(target, 'review.changes', params);
+    const changes = await ask(target, getChanges, params);
     return { ...changes, files: withViewed(reviewOf(target), changes.files) };
   },
   'review.markViewed': (file, target) => {
@@ -192,18 +196,22 @@ const handlers: Handlers = {
       id,
       name: agent.name.replace('@', '-').slice(0, 56),
       cwd,
-      fetch: (known) => ask(target, 'branch.pack', { known }),
+      fetch: (known) => ask(target, packBranch, { known }),
     });
     return { ...shell.describe(), leftOut };
   },
 };
 
-/** A folder that is none of that host's stands for its workspace of the same name. */
-function start(member: Member, { host = '', ...wanted }: CommandParams<'agent.start'>, actor: Actor): Promise<Agent> {
+/** If the folder is in none of that host's workspaces, its workspace of the same name is used. */
+function start(
+  member: Member,
+  { host = '', ...wanted }: CommandParams<'agent.start'>,
+  actor: TeamActor,
+): Promise<Agent> {
   const { name: peer, workspaces } = member.peers.get(host);
   const isThere = workspaces.some(({ path }) => isInside(path, wanted.cwd));
   const cwd = isThere ? wanted.cwd : counterpart(workspaces, basename(wanted.cwd), peer).path;
-  return ask({ member, peer, actor }, 'agent.start', { ...wanted, cwd });
+  return ask({ member, peer, actor }, agents.start, { ...wanted, cwd });
 }
 
 function agentsOf({ peers }: Member, { host = '' }: CommandParams<'agent.list'>): Agent[] {
@@ -211,21 +219,40 @@ function agentsOf({ peers }: Member, { host = '' }: CommandParams<'agent.list'>)
   return peers.agents().filter((agent) => agent.host === wanted);
 }
 
-export async function forward(member: Member, name: CommandName, params: object, actor: Actor): Promise<unknown> {
+async function forward(member: Member, call: Call, actor: TeamActor): Promise<unknown> {
+  const { command, input } = call;
+  const { name, access } = command;
   const { self } = actor;
-  if (self && !FOR_AGENTS.has(name)) throw forbidden(self, "only the user controls another host's agents");
+  if (actor.kind === 'peer')
+    throw new MusterError('forbidden', 'A host does not pass on the commands of another host.');
+  if (self && !allows(access.remoteForAgents, input))
+    throw forbidden(self, "only the user controls another host's agents");
   if (self && member.teams.policies.isClosed(self)) throw forbidden(self, 'its policy is closed to other hosts');
   await member.settled;
-  if (name === 'agent.list') return agentsOf(member, params);
-  if (name === 'agent.start') return start(member, params as CommandParams<'agent.start'>, actor);
-  const target = { ...member.peers.find((params as { agent: string }).agent), member, actor };
-  const handler = handlers[name] as ((params: object, target: Target) => unknown) | undefined;
-  if (handler) return handler(params, target);
-  if (DEED_OF[name]) return ask(target, name, params);
+  if (isCallOf(call, agents.list)) return agentsOf(member, call.input);
+  if (isCallOf(call, agents.start)) return start(member, call.input, actor);
+  const target = { ...member.peers.find(agentNamedIn(call) ?? ''), member, actor };
+  const handler = remoteHandlers[name as CommandName] as ((params: object, target: Target) => unknown) | undefined;
+  if (remoteAccessOf(access)) return handler ? handler(input, target) : ask(target, command, input);
   const advice = name.startsWith('land.')
     ? `\`muster bring ${target.agent.name}\` brings its work here to land`
     : name.startsWith('terminal.')
       ? 'terminals stay off the mesh, so use `muster attach`'
       : `do that on ${target.peer}`;
   throw new MusterError('unsupported', `${target.agent.name} is on another host; ${advice}.`);
+}
+
+export function meshRouter(mesh: Mesh, roster: Roster): Router {
+  return {
+    checkPeer: (call, peer) => mesh.gate.check(call, peer),
+    localize(call) {
+      const agent = agentNamedIn(call);
+      return agent === undefined ? call.input : { ...call.input, agent: mesh.local(agent) };
+    },
+    isRemote(call) {
+      const { host } = call.input;
+      return (host !== undefined && host !== mesh.member?.name) || isRemote(agentNamedIn(call) ?? '');
+    },
+    forward: (call) => forward(mesh.require(), call, resolveActor(roster, call.actor)),
+  };
 }

@@ -8,9 +8,9 @@ import { excerpt } from '../../../shared/util/text';
 import type { Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';
+import type { TeamActor } from '../teams/actor';
 import { keyOf } from '../teams/mail';
 import { farOf, hopsFrom, leadsToTask, originOf } from '../teams/replies';
-import type { Actor } from '../teams/teams';
 import type { Member } from './member';
 import { type Arrival, agentHops, type Draft, type Payload } from './payloads';
 import type { Takers } from './streams';
@@ -55,7 +55,7 @@ export class Letters {
   }
 
   /** Stores the message, and while its host is online waits for that one's receipt. */
-  async send(actor: Actor, params: CommandParams<'agent.send'>): Promise<Receipt> {
+  async send(actor: TeamActor, params: CommandParams<'agent.send'>): Promise<Receipt> {
     const { store, peers } = this.member;
     const { peer, id: agentId, agent } = peers.find(params.agent);
     const key = keyOf(actor, params.id)?.concat(' ', agent.id);
@@ -128,7 +128,7 @@ export class Letters {
   }
 
   private post(
-    actor: Actor,
+    actor: TeamActor,
     { text, isAnswer, attachments }: CommandParams<'agent.send'>,
     to: NonNullable<Sent['to']>,
     key: string | undefined,

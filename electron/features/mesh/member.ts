@@ -46,7 +46,7 @@ export class Member implements RemoteTeams {
   readonly queues: Queues;
   readonly streams: Streams;
   readonly announcer = new Announcer(this);
-  readonly calls = new Calls(this);
+  readonly calls: Calls;
   readonly following = new Following(this);
   readonly letters = new Letters(this);
   readonly posts = new Posts(this);
@@ -83,6 +83,16 @@ export class Member implements RemoteTeams {
       changed: () => this.linkChanged(),
       failed: (error) => this.complain(error),
     });
+    this.calls = new Calls({
+      name: this.name,
+      link: this.link,
+      subjects: this.subjects,
+      commands: mesh.around.commands,
+      whileOnline: (peer) => this.peers.whileHeard(peer),
+      flushPresence: () => this.announcer.flush(),
+      isClosed: () => this.isDisposed,
+      onError: (error) => this.complain(error),
+    });
   }
 
   tryNow(): void {
@@ -99,7 +109,7 @@ export class Member implements RemoteTeams {
   }
 
   publish(event: HostEvent): void {
-    if (!this.isDisposed) this.store.db.afterCommit(() => this.mesh.around.publish(event));
+    if (!this.isDisposed) this.store.db.afterCommit(() => this.mesh.around.events.publishToClients(event));
   }
 
   viewChanged(): void {

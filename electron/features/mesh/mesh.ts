@@ -1,14 +1,16 @@
 import { existsSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { isRemote, splitAddress } from '../../../shared/contract/address';
+import { splitAddress } from '../../../shared/contract/address';
 import type { Agent } from '../../../shared/contract/agents/schemas';
-import type { CommandName, CommandParams } from '../../../shared/contract/command';
+import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { HostEvent } from '../../../shared/contract/events';
 import { meshNameSchema } from '../../../shared/contract/mesh/inputs';
 import { counted } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
+import type { Dispatcher } from '../../core/dispatcher';
+import type { EventBus } from '../../core/events';
+import type { Lifetime } from '../../core/lifetime';
 import type { Log } from '../../platform/log';
 import { privateFolder } from '../../platform/paths';
 import { writePrivateJson } from '../../platform/private-file';
@@ -29,11 +31,10 @@ interface Surroundings {
   work: Work;
   teams: Teams;
   log: Log;
-  /** To the doors alone: what other hosts do is no event of this host's own. */
-  publish(event: HostEvent): void;
+  commands: Dispatcher;
+  events: EventBus;
+  lifetime: Lifetime;
   env(): Promise<Environment>;
-  /** Runs a command as that peer. */
-  callFor(peer: string, name: CommandName, input: unknown): Promise<unknown>;
 }
 
 const machineName = (): string =>
@@ -73,7 +74,16 @@ export class Mesh {
   constructor(around: Surroundings) {
     this.around = around;
     this.spaces = new Spaces(around.home, around.env);
-    this.gate = new Gate(this);
+    this.gate = new Gate({
+      store: around.store,
+      roster: around.teams.roster,
+      workspaces: around.workspaces,
+      hostName: () => this.member?.name,
+      isMember: (peer) => this.member?.peers.has(peer) ?? false,
+    });
+    around.events.onAny((event) => this.member?.hear(event));
+    around.lifetime.afterRecovery(() => this.member?.tryNow());
+    around.lifetime.onClose(() => this.member?.close());
     this.path = join(around.home, 'mesh', 'credentials.json');
     try {
       if (existsSync(this.path)) this.member = new Member(this, readCredentials(this.path));
@@ -109,20 +119,6 @@ export class Mesh {
     return host !== undefined && host === this.member?.name ? local : address;
   }
 
-  /** The same for the agent that a command names. */
-  localised<Params extends object>(params: Params): Params {
-    return 'agent' in params && typeof params.agent === 'string'
-      ? { ...params, agent: this.local(params.agent) }
-      : params;
-  }
-
-  /** True if a localised command is for another host. */
-  isAway(given: object): boolean {
-    const params = given as { agent?: unknown; host?: unknown };
-    const isOtherHost = params.host !== undefined && params.host !== this.member?.name;
-    return isOtherHost || (typeof params.agent === 'string' && isRemote(params.agent));
-  }
-
   async init(wanted: CommandParams<'mesh.init'>): Promise<void> {
     const before = this.spaces.info()?.url;
     const invited = await this.spaces.init(wanted, this.member ? undefined : (wanted.name ?? machineName()));
@@ -148,7 +144,7 @@ export class Mesh {
 
   async leave(confirmed: boolean): Promise<void> {
     const member = this.require();
-    const { store, teams, publish } = this.around;
+    const { store, teams, events } = this.around;
     await member.streams.sendAll();
     const unsent = store.meshMail.countUnsent();
     if (unsent > 0 && !confirmed)
@@ -168,7 +164,7 @@ export class Mesh {
       teams.board.away.abandon();
       store.meshMail.clear();
     });
-    publish({ type: 'mesh' });
+    events.publishToClients({ type: 'mesh' });
     await closing;
   }
 

@@ -4,8 +4,8 @@ import { at, GUESTS, isRemote, sameName, splitAddress } from '../../../shared/co
 import type { Agent, Notice } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
 import { accessOf } from '../../../shared/contract/mesh/access';
+import { getPresence } from '../../../shared/contract/mesh/commands';
 import type { Access, HostPresence, Peer, PeerWorkspace } from '../../../shared/contract/mesh/schemas';
-import { parse } from '../../../shared/contract/parse';
 import type { Scope } from '../../../shared/contract/teams/schemas';
 import { orMeant } from '../../../shared/util/suggestion';
 import { excerpt, listed } from '../../../shared/util/text';
@@ -225,7 +225,7 @@ export class Peers {
     session.isAsking = true;
     try {
       do {
-        const whole = parse(hostPresenceSchema, await this.member.calls.request(peer, 'mesh.presence', {}));
+        const whole = await this.member.calls.request(peer, getPresence, {});
         if (session.over.signal.aborted || whole.instance !== session.instance) return;
         if (whole.revision >= (session.revision ?? 0)) this.apply(peer, session, { ...whole, isWhole: true });
       } while (session.latest > (session.revision ?? 0));

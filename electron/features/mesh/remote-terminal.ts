@@ -10,8 +10,8 @@ import {
   type TerminalOutput,
   type TerminalView,
 } from '../../../shared/contract/agents/terminal';
+import { issueTicket } from '../../../shared/contract/agents/view-commands';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import { parse } from '../../../shared/contract/parse';
 import { excerpt } from '../../../shared/util/text';
 import { parseJson } from '../../platform/lines';
 import { signalProcess, spawnIsolated } from '../../platform/spawn';
@@ -20,7 +20,6 @@ import type { Member } from './member';
 /** Nobody is there to answer a prompt, and a link that has died should end the view. */
 const SSH_OPTIONS = ['BatchMode=yes', 'ConnectTimeout=15', 'ServerAliveInterval=5'].flatMap((option) => ['-o', option]);
 
-const ticketSchema = z.object({ port: z.number().int().min(1).max(65_535), ticket: z.string().regex(/^[\w-]+$/) });
 const outputSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('snapshot'), data: z.string(), isPartial: z.boolean().optional(), ...sizeSchema.shape }),
   z.object({ type: z.literal('data'), data: z.string() }),
@@ -41,7 +40,7 @@ async function view(member: Member, { address, isPartial, signal, onOutput, onOp
   await member.settled;
   const { peer, id } = member.peers.find(address);
   const [{ WebSocket }, env] = await Promise.all([import('ws'), member.mesh.around.env()]);
-  const { port, ticket } = parse(ticketSchema, await member.calls.request(peer, 'terminal.ticket', { agent: id }));
+  const { port, ticket } = await member.calls.request(peer, issueTicket, { agent: id });
   signal.throwIfAborted();
   // Only this host's own settings say where ssh goes.
   const destination = member.mesh.destinations[peer] ?? peer;

@@ -1,26 +1,17 @@
-import { createECDH, ECDH, hash, randomBytes } from 'node:crypto';
+import { createECDH, type ECDH, hash, randomBytes } from 'node:crypto';
 import { isRemote } from '../../../shared/contract/address';
 import { accessOf, mayLook } from '../../../shared/contract/mesh/access';
 import { decrypt, encrypt } from '../../platform/cipher';
 import { parseJson } from '../../platform/lines';
 import type { Member } from './member';
-import type { Draft, Payload } from './payloads';
+import { CURVE, type Draft, type Payload } from './payloads';
 
-const CURVE = 'prime256v1';
 const STORED_AS = 'mesh key';
 
 /** Who a post, a task or a result is for, besides the hosts that may look at its workspace. */
 export interface Audience {
   workspaceId?: string;
   addressees: string[];
-}
-
-export function isPublicKey(text: string): boolean {
-  try {
-    return ECDH.convertKey(text, CURVE, 'base64').length > 0;
-  } catch {
-    return false;
-  }
 }
 
 const sharedKey = (own: ECDH, other: string): Buffer => hash('sha256', own.computeSecret(other, 'base64'), 'buffer');

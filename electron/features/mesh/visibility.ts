@@ -3,6 +3,9 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import { mayLook } from '../../../shared/contract/mesh/access';
 import type { Access, HostPresence } from '../../../shared/contract/mesh/schemas';
 
+/** Mirrors are not shown to peers. */
+export const isShared = ({ mirror }: { mirror?: unknown }): boolean => !mirror;
+
 /** It names each field that it keeps, so a new one is hidden unless it is added here. The rest are required blanks. */
 export const nameAndStatus = ({ id, name, status, since }: Pick<Agent, 'id' | 'name' | 'status' | 'since'>): Agent => ({
   id,

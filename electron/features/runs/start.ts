@@ -15,7 +15,7 @@ export function requireAgentProvider({ roster }: Teams, provider: string | undef
 export async function startUnattended(teams: Teams, input: CommandInput<'agent.start'>): Promise<Supervisor> {
   requireAgentProvider(teams, input.provider);
   const wanted = parse(startAgent.input, { ...input, view: 'chat', file: input.file ?? false });
-  const agent = await teams.starts.start({ self: undefined, signal: undefined, patience: undefined }, wanted);
+  const agent = await teams.starts.start({ kind: 'user', self: undefined }, wanted);
   agent.ledger.commit(({ member }) => {
     member.limits = { ...DEFAULT_LIMITS, ...member.limits };
   });

@@ -13,6 +13,7 @@ import { counted, excerpt } from '../../../shared/util/text';
 import { withSuffix } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';
+import type { Lifetime } from '../../core/lifetime';
 import { Alarm } from '../../platform/alarm';
 import { isInside } from '../../platform/real-paths';
 import { requireAgentProvider, startUnattended } from '../runs/start';
@@ -70,10 +71,12 @@ export class Schedules {
   private readonly starting = new Set<StoredSchedule>();
   private readonly alarm = new Alarm(() => this.look());
 
-  constructor(teams: Teams) {
+  constructor(teams: Teams, lifetime: Lifetime) {
     this.teams = teams;
     this.all = Object.values(teams.store.values('schedules')) as StoredSchedule[];
     teams.observers.push((agent, happening) => this.observe(agent, happening));
+    lifetime.afterRecovery(() => this.look());
+    lifetime.onClose(() => this.dispose());
   }
 
   get lapses(): string[] {

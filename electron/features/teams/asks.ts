@@ -8,27 +8,14 @@ import { excerpt } from '../../../shared/util/text';
 import type { Ask, Deed } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
+import type { ApprovalRequest, GrantedApproval } from '../../core/approval';
 import type { Answer } from '../../providers/provider';
 import { describeQuestions, type RequestDescription } from '../../providers/requests';
-import type { Actor, AgentActor, Teams } from './teams';
+import type { AgentActor } from './actor';
+import type { Teams } from './teams';
 
 const MAX_ASKS = 20;
 const ON_RESUME = 'The user has allowed this, and it will be done when the pause ends. Do not repeat it';
-
-export interface ApprovalRequest extends Pick<Request, 'title' | 'summary' | 'detail'> {
-  /** What allowing it for the session allows. */
-  subject: string;
-}
-
-/** Thrown by a command that has done nothing yet, and is run again if the user allows it. */
-export class NeedsApproval extends Error {
-  readonly wish: ApprovalRequest;
-
-  constructor(wish: ApprovalRequest) {
-    super(wish.title);
-    this.wish = wish;
-  }
-}
 
 const deferred = (meanwhile: string): MusterError =>
   new MusterError('deferred', `${meanwhile}; the outcome will come as a message.`);
@@ -100,7 +87,7 @@ export class Asks {
     actor: AgentActor,
     call: { name: CommandName; input: unknown },
     wish: ApprovalRequest,
-  ): Promise<Actor['approval']> {
+  ): Promise<GrantedApproval> {
     const { subject, ...described } = wish;
     const sessionScope = 'Allow the like until this agent stops';
     const ask = this.add(
@@ -152,22 +139,23 @@ export class Asks {
     const { id, title, summary } = ask.request;
     const what = `your request (${title}: ${excerpt(summary)})`;
     if (answer.decision === 'deny') return `The user denied ${what}${reasonIn(answer)}`;
-    const actor = { self, signal: undefined, patience: AbortSignal.abort(), approval: { id, origins: ask.origins } };
+    const approval = { id, origins: ask.origins };
+    const actor = { kind: 'agent', agentId: self.record.id, timeoutSignal: AbortSignal.abort(), approval } as const;
     return this.teams.around.run(deed.name, deed.input, actor).then(
       () => `The user allowed ${what}, and it has been done.`,
       (error: unknown) => `The user allowed ${what}, but it failed: ${errorData(error).message}`,
     );
   }
 
-  private async answerTo({ self, patience }: AgentActor, { request }: Ask, meanwhile: string): Promise<Answer> {
+  private async answerTo({ self, timeoutSignal }: AgentActor, { request }: Ask, meanwhile: string): Promise<Answer> {
     const { promise, resolve } = Promise.withResolvers<Answer | 'paused' | undefined>();
     const leave = (): void => {
       if (this.waiters.get(request.id) === resolve) this.waiters.delete(request.id);
       resolve(undefined);
     };
     this.waiters.set(request.id, resolve);
-    patience?.addEventListener('abort', leave);
-    if (patience?.aborted) leave();
+    timeoutSignal?.addEventListener('abort', leave);
+    if (timeoutSignal?.aborted) leave();
     self.announce();
     const answer = await promise;
     leave();

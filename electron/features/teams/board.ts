@@ -10,6 +10,7 @@ import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';
 import { isLive, Tasks } from '../../store/tasks';
+import type { AgentActor, TeamActor } from './actor';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { forbidden } from './policies';
@@ -18,7 +19,7 @@ import { hopsFrom, leadsTo, originOf } from './replies';
 import { ambiguous } from './scopes';
 import { whyWaiting } from './task-reasons';
 import { TasksAway } from './tasks-away';
-import type { Actor, AgentActor, Teams } from './teams';
+import type { Teams } from './teams';
 
 const MAX_LIVE = 1000;
 /** A task that has outlasted this many holders is likely what ends them. */
@@ -64,7 +65,7 @@ export class Board {
     this.live = new Map(this.tasks.live().map((task) => [task.id, task]));
   }
 
-  list({ self }: Actor): Task[] {
+  list({ self }: TeamActor): Task[] {
     const all = [...this.tasks.lastEnded(SHOWN_ENDED), ...this.live.values()].sort((a, b) => a.id - b.id);
     return all
       .filter((task) => !self || this.reaches(task, self))
@@ -75,7 +76,7 @@ export class Board {
       }));
   }
 
-  async add(actor: Actor, { role, text, key: given, ...wanted }: CommandParams<'task.add'>): Promise<Task> {
+  async add(actor: TeamActor, { role, text, key: given, ...wanted }: CommandParams<'task.add'>): Promise<Task> {
     const { self } = actor;
     const { scopes, afar } = this.teams;
     const workspaceId = await scopes.given(actor, wanted);
@@ -112,12 +113,12 @@ export class Board {
   }
 
   /** One that it holds already is given again, so that the call can be repeated. */
-  async claim({ self, patience }: AgentActor): Promise<Task | null> {
+  async claim({ self, timeoutSignal }: AgentActor): Promise<Task | null> {
     if (!self.record.member.role) throw forbidden(self, 'it has no role');
     const find = (): StoredTask | undefined =>
       this.heldBy(self) ?? (this.teams.pauses.holds(self) ? undefined : this.nextFor(self));
-    const givenUp = new Promise((resolve) => patience?.addEventListener('abort', resolve));
-    while (!find() && !this.teams.pauses.holds(self) && !patience?.aborted) {
+    const givenUp = new Promise((resolve) => timeoutSignal?.addEventListener('abort', resolve));
+    while (!find() && !this.teams.pauses.holds(self) && !timeoutSignal?.aborted) {
       const decided = this.claimAway(self);
       if (!decided) break;
       this.claiming.add(self);
@@ -146,7 +147,7 @@ export class Board {
     });
   }
 
-  finish({ self }: Actor, { id, result, hasFailed }: CommandParams<'task.finish'>): Task {
+  finish({ self }: TeamActor, { id, result, hasFailed }: CommandParams<'task.finish'>): Task {
     const task = this.find(id);
     if (self && task.holderId !== self.record.id) throw forbidden(self, `it does not hold task ${id}`);
     if (isLive(task)) this.end(task, hasFailed ? 'failed' : 'done', result, self);
@@ -155,7 +156,7 @@ export class Board {
     return this.shown(task);
   }
 
-  cancel({ self }: Actor, id: number): Task {
+  cancel({ self }: TeamActor, id: number): Task {
     const task = this.find(id);
     if (self && task.asker?.id !== self.record.id) throw forbidden(self, `it did not add task ${id}`);
     if (!isLive(task)) throw new MusterError('nothing-to-do', `Task ${id} is ${task.state} already.`);

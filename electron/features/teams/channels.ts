@@ -9,12 +9,13 @@ import { labelled } from '../../agents/labels';
 import type { Address, Exchange, Origin, RemoteSender } from '../../agents/member';
 import type { Supervisor } from '../../agents/supervisor';
 import type { StoredPost } from '../../store/posts';
+import type { TeamActor } from './actor';
 import { areFamily, familyOf } from './families';
 import { keyOf } from './mail';
 import { isMentioned, missedMentions } from './mentions';
 import { forbidden } from './policies';
 import { farOf, hopsFrom, originOf } from './replies';
-import type { Actor, Teams } from './teams';
+import type { Teams } from './teams';
 
 const PAGE_POSTS = 100;
 /** For one read by an agent. */
@@ -61,7 +62,7 @@ export class Channels {
   }
 
   async post(
-    actor: Actor,
+    actor: TeamActor,
     { channel, text, key: given, ...wanted }: CommandParams<'channel.post'>,
   ): Promise<CommandResults['channel.post']> {
     const { scopes, store } = this.teams;
@@ -73,7 +74,7 @@ export class Channels {
     return { ...shown(post), workspace: scopes.nameOf(post.workspaceId), missed: missedMentions(this.teams, post) };
   }
 
-  private write(actor: Actor, channel: string, text: string, scope: Scope, key: string | undefined): StoredPost {
+  private write(actor: TeamActor, channel: string, text: string, scope: Scope, key: string | undefined): StoredPost {
     const { self } = actor;
     if (!self)
       return this.publish({ channel, text, from: FROM_USER, ...scope }, key, {
@@ -124,7 +125,7 @@ export class Channels {
   }
 
   async read(
-    actor: Actor,
+    actor: TeamActor,
     { channel, after, ...wanted }: CommandParams<'channel.read'>,
   ): Promise<CommandResults['channel.read']> {
     const { self } = actor;

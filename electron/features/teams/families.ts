@@ -1,7 +1,8 @@
 import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Supervisor } from '../../agents/supervisor';
-import type { Actor, Teams } from './teams';
+import type { TeamActor } from './actor';
+import type { Teams } from './teams';
 
 export const familyOf = ({ record }: Supervisor): string => record.member.family ?? record.id;
 
@@ -41,7 +42,7 @@ export class Families {
   }
 
   /** An agent's stop always takes its child's dependants along, since it could not reach them afterwards. */
-  async stop(agent: Supervisor, withFamily: boolean, { self }: Actor): Promise<void> {
+  async stop(agent: Supervisor, withFamily: boolean, { self }: TeamActor): Promise<void> {
     const others = withFamily || self ? [...this.pick(stoppedWith, agent), ...this.pick(dependantsOf, agent)] : [];
     await this.stopAll([...new Set([agent, ...others])], self);
   }

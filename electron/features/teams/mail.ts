@@ -1,4 +1,4 @@
-import { at, FROM_USER, isRemote } from '../../../shared/contract/address';
+import { isRemote } from '../../../shared/contract/address';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Receipt } from '../../../shared/contract/agents/turns';
 import type { CommandParams } from '../../../shared/contract/command';
@@ -10,19 +10,19 @@ import type { Exchange, Origin } from '../../agents/member';
 import type { Outgoing } from '../../agents/outbox';
 import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
+import { userOf } from '../../core/actor';
+import { USER } from '../../core/api';
+import type { AgentActor, TeamActor } from './actor';
 import { areFamily } from './families';
 import { forbidden } from './policies';
 import { hopsFrom, originOf } from './replies';
-import type { Actor, AgentActor, Teams } from './teams';
+import type { Teams } from './teams';
 
 const SHOWN_MESSAGES = 100;
 const SHOWN_CHARS = 2000;
 
-/** The user, as a sender. From another host their words have a label too, so that none runs as a command. */
-export const userOf = ({ peer }: Actor): string => (peer ? at(FROM_USER, peer) : FROM_USER);
-
 /** An agent's keys are its own, so that one cannot take another's place. */
-export function keyOf(actor: Actor, given: string | undefined): string | undefined {
+export function keyOf(actor: TeamActor, given: string | undefined): string | undefined {
   const key = given ?? actor.approval?.id;
   return key && `${actor.self?.record.id ?? userOf(actor)}:${key}`;
 }
@@ -62,7 +62,7 @@ export class Mail {
     else this.note(to, `The answer of ${message.from} is held back by a closed policy.`, message.exchange);
   }
 
-  async send(actor: Actor, to: Supervisor, params: CommandParams<'agent.send'>): Promise<Receipt> {
+  async send(actor: TeamActor, to: Supervisor, params: CommandParams<'agent.send'>): Promise<Receipt> {
     const { self } = actor;
     const id = keyOf(actor, params.id);
     if (!self) return to.send(actor.peer ? { ...params, id } : params, { from: userOf(actor) });
@@ -109,21 +109,20 @@ export class Mail {
     const shell = agents.find(({ provider }) => provider.kind === 'shell');
     if (shell)
       throw new MusterError('unsupported', `${shell.record.name} is a shell, which would run a message as commands.`);
-    const user = { self: undefined, signal: undefined, patience: undefined };
     const away = await Promise.all(
-      [...new Set(names.filter(isRemote))].map((agent) => around.run('agent.get', { agent }, user) as Promise<Agent>),
+      [...new Set(names.filter(isRemote))].map((agent) => around.run('agent.get', { agent }, USER) as Promise<Agent>),
     );
     return Promise.all(
       [...agents.map(({ record }) => record), ...away].map(async ({ name: agent }) => {
         const failed = ({ message }: Error): Receipt => ({ id: '', state: 'failed', reason: message });
-        const sending = around.run('agent.send', { agent, text }, user) as Promise<Receipt>;
+        const sending = around.run('agent.send', { agent, text }, USER) as Promise<Receipt>;
         return { agent, ...(await sending.catch(failed)) };
       }),
     );
   }
 
   /** An answer that is taken here is delivered, and does not come again as a message. Another host's agent is given by its id and its name. */
-  async takeAnswer({ self, patience, signal }: AgentActor, awaited?: Supervisor | string[]): Promise<string> {
+  async takeAnswer({ self, timeoutSignal, signal }: AgentActor, awaited?: Supervisor | string[]): Promise<string> {
     const from = Array.isArray(awaited) ? undefined : awaited;
     // A question ends the wait too, or two agents would wait for each other.
     const isWanted = ({ exchange, isSent }: OutboxEntry): boolean => {
@@ -142,7 +141,7 @@ export class Mail {
       !agent.record.state.turn &&
       (agent.record.outbox.length === 0 || !!agent.record.member.isSidelined);
     const over = new AbortController();
-    const waiting = AbortSignal.any([over.signal, ...(patience ? [patience] : [])]);
+    const waiting = AbortSignal.any([over.signal, ...(timeoutSignal ? [timeoutSignal] : [])]);
     const waits = [self.until(() => find() !== undefined, waiting), from?.until(() => isAtRest(from), waiting)];
     await Promise.race(waits.filter(Boolean)).catch(() => {});
     over.abort();

@@ -5,15 +5,11 @@ import { narrowerPolicy, readPolicy } from '../../../shared/contract/teams/polic
 import type { Policy } from '../../../shared/contract/teams/schemas';
 import type { Supervisor } from '../../agents/supervisor';
 import type { Terms } from '../../agents/teamwork';
-import { type ApprovalRequest, NeedsApproval } from './asks';
-import type { Actor, AgentActor, Teams } from './teams';
+import { type ApprovalRequest, NeedsApproval } from '../../core/approval';
+import type { AgentActor } from './actor';
+import type { Teams } from './teams';
 
 const CLOSED_TO = { messaging: 'messages outside its family', starting: 'starting agents' };
-
-export function asAgent({ self, ...rest }: Actor): AgentActor {
-  if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
-  return { self, ...rest };
-}
 
 export function forbidden({ record }: Supervisor, reason = 'that is for the user alone'): MusterError {
   return new MusterError('forbidden', `The agent ${record.name} may not do this: ${reason}.`);

@@ -10,7 +10,8 @@ import type { OutboxEntry } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange } from '../../agents/teamwork';
 import { TOOL_SERVER } from '../../providers/provider';
-import type { AgentActor, Teams } from './teams';
+import type { AgentActor } from './actor';
+import type { Teams } from './teams';
 
 /** A chain of questions that is longer than this forgets where it began. */
 const MAX_CHAIN = 8;

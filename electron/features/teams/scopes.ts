@@ -2,8 +2,9 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { Scope } from '../../../shared/contract/teams/schemas';
 import { listed } from '../../../shared/util/text';
 import type { Supervisor } from '../../agents/supervisor';
+import type { TeamActor } from './actor';
 import { forbidden } from './policies';
-import type { Actor, Teams } from './teams';
+import type { Teams } from './teams';
 
 /** A workspace by its id, all of them as null, or else the folder that a command was run in. */
 export interface WantedScope {
@@ -38,7 +39,7 @@ export class Scopes {
   }
 
   /** The workspace that the caller named or is in. Null is all, and undefined leaves it open. */
-  async given({ self }: Actor, { workspaceId, cwd }: WantedScope): Promise<string | null | undefined> {
+  async given({ self }: TeamActor, { workspaceId, cwd }: WantedScope): Promise<string | null | undefined> {
     const { around, afar } = this.teams;
     await afar?.repositories.loaded;
     if (self && workspaceId !== undefined) throw forbidden(self, 'only the user chooses another workspace');

@@ -12,11 +12,13 @@ import type { TeamMembership } from '../../agents/member';
 import { requireFree } from '../../agents/names';
 import type { StartOptions } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
+import { userOf } from '../../core/actor';
+import type { AgentActor, TeamActor } from './actor';
 import type { AgentFile } from './files/agent-file';
 import { ceilingOf, inheritance, requireNoWider } from './inheritance';
-import { keyOf, userOf } from './mail';
+import { keyOf } from './mail';
 import { forbidden } from './policies';
-import type { Actor, AgentActor, Teams } from './teams';
+import type { Teams } from './teams';
 
 type Wanted = CommandParams<'agent.start'>;
 
@@ -71,7 +73,7 @@ export class Starts {
     this.teams = teams;
   }
 
-  async start(actor: Actor, wanted: Wanted): Promise<Supervisor> {
+  async start(actor: TeamActor, wanted: Wanted): Promise<Supervisor> {
     const key = keyOf(actor, wanted.key ?? (actor.self && wanted.id));
     const id = key ? idFor(key) : (wanted.id ?? randomUUID());
     const known = this.teams.roster.get(id);
@@ -79,9 +81,12 @@ export class Starts {
     const adding = this.underWay.get(id) ?? Promise.resolve(known ?? this.add(actor, { ...wanted, id }));
     this.underWay.set(id, adding);
     const agent = await adding.finally(() => this.underWay.delete(id));
-    const { patience } = actor;
+    const { timeoutSignal } = actor;
     // A set-up command can outlast a tool call.
-    await Promise.race([agent.wake(), ...(patience ? [patience.aborted || once(patience, 'abort')] : [])]);
+    await Promise.race([
+      agent.wake(),
+      ...(timeoutSignal ? [timeoutSignal.aborted || once(timeoutSignal, 'abort')] : []),
+    ]);
     return agent;
   }
 
@@ -111,7 +116,7 @@ export class Starts {
     return agents;
   }
 
-  private async add(actor: Actor, wanted: Wanted): Promise<Supervisor> {
+  private async add(actor: TeamActor, wanted: Wanted): Promise<Supervisor> {
     const { library, roster, around } = this.teams;
     const { self } = actor;
     const isShell = wanted.provider !== undefined && roster.findProvider(wanted.provider).kind === 'shell';

@@ -5,11 +5,11 @@ import type { CommandName } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { HostEvent } from '../../../shared/contract/events';
 import type { News } from '../../agents/briefing';
-import type { Origin } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
 import type { Roster } from '../../agents/roster';
 import type { Supervisor } from '../../agents/supervisor';
 import type { AgentChange, Teamwork, Terms } from '../../agents/teamwork';
+import type { Actor } from '../../core/actor';
 import type { Log } from '../../platform/log';
 import type { Environment } from '../../platform/spawn';
 import type { Answer, Provider } from '../../providers/provider';
@@ -30,22 +30,6 @@ import { Replies } from './replies';
 import { Scopes } from './scopes';
 import { Starts } from './starts';
 import { Unfinished } from './unfinished';
-
-/** Who calls a command. */
-export interface Actor {
-  /** The agent, or none for the user. */
-  self: Supervisor | undefined;
-  /** The host that the user calls from, if it is another. */
-  peer?: string;
-  /** Aborts when the caller no longer waits. */
-  signal: AbortSignal | undefined;
-  /** Aborts with `signal`, and before an agent's provider would give the call up. */
-  patience: AbortSignal | undefined;
-  /** The user has allowed this call. `origins` is what the agent owed when it made it. */
-  approval?: { id: string; origins: Origin[] };
-}
-
-export type AgentActor = Actor & { self: Supervisor };
 
 interface Surroundings {
   store: Store;

@@ -1,36 +1,50 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import type { WebSocket } from 'ws';
+import { z } from 'zod';
 import type { CommandParams, CommandResults } from '../../../shared/contract/command';
 import type { HostEvent } from '../../../shared/contract/events';
 import { readPageFile } from '../../platform/page-files';
 import { hashSecret, newSecret } from '../../platform/secrets';
-import { serveBrowser } from './browser';
-import type { Endpoint } from './endpoint';
+import type { Store } from '../../store/store';
+import type { Values } from '../../store/values';
+import { serveBrowser, type WebHost } from './browser';
 import { Tickets } from './tickets';
 
 const LINK_MS = 600_000;
 const SIGNED_IN_MS = 7 * 86_400_000;
 const MAX_BROWSERS = 32;
+const SETTING_KEY = 'setting';
 
-/** A stored format. The console is on while there is one. */
-interface Setting {
-  port: number;
-  origin?: string;
+/** A stored format. The console is on while one is stored. */
+const settingSchema = z.object({
+  port: z.number(),
+  origin: z.string().optional(),
   /** By the digest of each browser's key, when it expires. */
-  keys: Record<string, number>;
+  keys: z.record(z.string(), z.number()),
+});
+type Setting = z.infer<typeof settingSchema>;
+
+interface WebConsoleDeps {
+  store: Store;
+  entriesDir: string;
+  host: WebHost;
+  /** Starts the HTTP server, and returns its port. */
+  listen(port: number | undefined): Promise<number>;
 }
 
 /** Whether the web console is on, and who is signed in to it. */
 export class WebConsole {
-  private readonly endpoint: Endpoint;
+  private readonly deps: WebConsoleDeps;
+  private readonly stored: Values<Setting>;
   private readonly tickets = new Tickets<true>(LINK_MS);
   private readonly browsers = new Map<WebSocket, (event: HostEvent) => void>();
   private setting: Setting | undefined;
 
-  constructor(endpoint: Endpoint) {
-    this.endpoint = endpoint;
-    this.setting = endpoint.around.store.values('web_console').setting as Setting | undefined;
+  constructor(deps: WebConsoleDeps) {
+    this.deps = deps;
+    this.stored = deps.store.table({ table: 'web_console', schema: settingSchema, subject: "the web console's" });
+    this.setting = this.stored.get(SETTING_KEY);
   }
 
   get origin(): string | undefined {
@@ -41,66 +55,66 @@ export class WebConsole {
     return this.setting && (this.origin ?? `http://127.0.0.1:${this.setting.port}`);
   }
 
-  /** On the same port as before, which a tunnel and a browser's key depend on. */
+  /** Listens on the same port as before, because tunnels and browsers' keys depend on it. */
   async resume(): Promise<void> {
-    if (this.setting) await this.endpoint.listen(this.setting.port);
+    if (this.setting) await this.deps.listen(this.setting.port);
   }
 
   async link({ port: wanted, origin }: CommandParams<'console.link'>): Promise<CommandResults['console.link']> {
-    const port = await this.endpoint.listen(wanted ?? this.setting?.port);
+    const port = await this.deps.listen(wanted ?? this.setting?.port);
     this.save({ keys: {}, ...this.setting, port, ...(origin && { origin: new URL(origin).origin }) });
     const { ticket, expiresAt } = this.tickets.issue(true);
-    // A fragment is sent to no server, so a preview of the link cannot use it up.
+    // Browsers never send the fragment to a server, so a link preview cannot use up the ticket.
     return { url: `${this.address}/#${ticket}`, expiresAt };
   }
 
-  turnOff(): null {
+  turnOff(): void {
     this.setting = undefined;
-    this.endpoint.around.store.removeValue('web_console', 'setting');
+    this.stored.delete(SETTING_KEY);
     this.tickets.clear();
     this.disconnect();
-    return null;
   }
 
   disconnect(): void {
     for (const socket of this.browsers.keys()) socket.terminate();
   }
 
-  tell(event: HostEvent): void {
-    for (const tell of this.browsers.values()) tell(event);
+  broadcast(event: HostEvent): void {
+    for (const send of this.browsers.values()) send(event);
   }
 
   /** The files hold no secret. `/signed-in` lets a page tell a refused key from a lost connection. */
   async serveFile({ url = '/', headers }: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname } = URL.parse(url, 'http://host') ?? {};
     if (this.setting && pathname === '/signed-in')
-      return void response.writeHead(this.knows(headers.authorization ?? '') ? 204 : 401).end();
-    const folder = join(this.endpoint.around.entriesDir, '..', 'console');
+      return void response.writeHead(this.isSignedIn(headers.authorization ?? '') ? 204 : 401).end();
+    const folder = join(this.deps.entriesDir, '..', 'console');
     const allowed = ["connect-src 'self'", "worker-src 'self'"];
     const file = this.setting && (await readPageFile(folder, pathname === '/' ? '/index.html' : pathname, allowed));
     if (file) response.writeHead(200, { ...file.headers, 'referrer-policy': 'no-referrer' }).end(file.body);
     else response.writeHead(404).end();
   }
 
-  serverOf(secret: string): ((socket: WebSocket) => void) | undefined {
+  /** Returns the function that serves the connection, if the secret is a ticket or a browser's key. */
+  accept(secret: string): ((socket: WebSocket) => void) | undefined {
     const { setting } = this;
     const key = setting && this.tickets.redeem(secret) ? newSecret() : undefined;
-    if (!setting || !(key || this.knows(secret))) return undefined;
+    if (!setting || !(key || this.isSignedIn(secret))) return undefined;
     const kept = Object.entries(setting.keys).slice(1 - MAX_BROWSERS);
     if (key)
       this.save({ ...setting, keys: Object.fromEntries([...kept, [hashSecret(key), Date.now() + SIGNED_IN_MS]]) });
     return (socket) => {
-      this.browsers.set(socket, serveBrowser(socket, this.endpoint.around.host(), key));
+      this.browsers.set(socket, serveBrowser(socket, this.deps.host, key));
       socket.once('close', () => this.browsers.delete(socket));
     };
   }
 
-  private knows(key: string): boolean {
+  private isSignedIn(key: string): boolean {
     return (this.setting?.keys[hashSecret(key)] ?? 0) > Date.now();
   }
 
   private save(setting: Setting): void {
-    this.endpoint.around.store.saveValue('web_console', 'setting', setting);
+    this.stored.set(SETTING_KEY, setting);
     this.setting = setting;
   }
 }

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { MusterError } from '../../shared/contract/errors';
+import * as contract from '../../shared/contract/settings/commands';
+import type { AcpAgent } from '../../shared/contract/settings/schemas';
+import type { Roster } from '../agents/roster';
+import type { Dispatcher } from '../core/dispatcher';
+import type { EventBus } from '../core/events';
+import type { PreferenceStore } from '../core/preferences';
+import type { Snapshot } from '../core/snapshot';
+import type { InstalledClis } from '../providers/installed';
+import type { Registry } from '../providers/registry';
+import type { Store } from '../store/store';
+
+interface Deps {
+  commands: Dispatcher;
+  events: EventBus;
+  snapshot: Snapshot;
+  store: Store;
+  preferences: PreferenceStore;
+  registry: Registry;
+  installed: InstalledClis;
+  roster: Roster;
+}
+
+export function registerSettingsCommands(deps: Deps): void {
+  const { commands, events, snapshot, store, preferences, registry, installed, roster } = deps;
+  const viewState = store.table({ table: 'view_state', schema: z.unknown(), subject: 'the view state' });
+
+  const replaceAcpAgents = (wanted: AcpAgent[]): void => {
+    const inUse = roster.all().map(({ record }) => record.provider);
+    const needed = preferences.current.acpAgents.find(
+      ({ id }) => inUse.includes(id) && !wanted.some((kept) => kept.id === id),
+    );
+    if (needed) throw new MusterError('invalid', `Agents still use ${needed.id}; remove them first.`);
+    registry.setAcpAgents(wanted);
+  };
+
+  snapshot.add(contract.settingsSnapshot, () => ({
+    preferences: preferences.current,
+    ui: Object.fromEntries(viewState.entries()),
+  }));
+
+  commands.handle(contract.setPreferences, (wanted) => {
+    if (wanted.acpAgents) replaceAcpAgents(wanted.acpAgents);
+    preferences.set(wanted);
+    if (wanted.programs) installed.forget();
+    if (wanted.continueAtReset !== undefined) for (const agent of roster.all()) agent.announce();
+    events.publish({
+      type: 'preferences',
+      preferences: preferences.current,
+      providers: registry.all.map(({ info }) => info),
+    });
+    return preferences.current;
+  });
+  commands.handle(contract.saveViewState, ({ key, value }) => viewState.set(key, value));
+}

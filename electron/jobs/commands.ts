@@ -1,0 +1,44 @@
+import { measureResources } from '../../shared/contract/agents/commands';
+import * as contract from '../../shared/contract/jobs/commands';
+import { resourcesOf } from '../agents/resources';
+import type { Roster } from '../agents/roster';
+import type { Dispatcher } from '../core/dispatcher';
+import type { Jobs } from './jobs';
+import type { Operations } from './operations';
+
+interface Deps {
+  commands: Dispatcher;
+  roster: Roster;
+  jobs: Jobs;
+  operations: Operations;
+}
+
+export function registerJobCommands({ commands, roster, jobs, operations }: Deps): void {
+  const idOf = (agent: string): string => roster.find(agent).record.id;
+
+  commands.handle(contract.list, ({ agent }) => {
+    const id = agent && idOf(agent);
+    return jobs.all(({ agentId }) => agentId === (id ?? agentId));
+  });
+  commands.handle(contract.readOutput, async ({ job }) => {
+    // The state is read first, so that a job that is reported as ended comes with all of its output.
+    const found = jobs.find(job);
+    return { ...found, text: await jobs.output(found.id) };
+  });
+  commands.handle(contract.stop, ({ job }) => jobs.stop(jobs.find(job).id));
+
+  commands.handle(contract.cancelOperation, ({ agent, id }) => operations.cancel(idOf(agent), id));
+  commands.handle(contract.dismissOperation, ({ agent, id }) =>
+    operations.dismiss(idOf(agent), (record) => record.id === id),
+  );
+
+  commands.handle(measureResources, () => {
+    const ofAgents = roster
+      .all()
+      .flatMap(({ record, lifecycle: { runtime } }) => (runtime ? { name: record.name, tree: runtime.tree } : []));
+    const ofJobs = jobs
+      .running()
+      .map(({ job, tree }) => ({ name: `${roster.get(job.agentId)?.record.name ?? 'job'}-${job.kind}`, tree }));
+    return resourcesOf([...ofAgents, ...ofJobs]);
+  });
+}

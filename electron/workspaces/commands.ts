@@ -1,0 +1,31 @@
+import * as contract from '../../shared/contract/workspaces/commands';
+import type { Dispatcher } from '../core/dispatcher';
+import type { Doctor } from '../core/doctor';
+import type { PreferenceStore } from '../core/preferences';
+import type { Snapshot } from '../core/snapshot';
+import type { Environment } from '../platform/spawn';
+import { openInEditor, previewImage } from './open-file';
+import type { Workspaces } from './workspaces';
+
+interface Deps {
+  commands: Dispatcher;
+  snapshot: Snapshot;
+  doctor: Doctor;
+  workspaces: Workspaces;
+  preferences: PreferenceStore;
+  /** The environment of the user's login shell. */
+  env(): Promise<Environment>;
+}
+
+export function registerWorkspaceCommands({ commands, snapshot, doctor, workspaces, preferences, env }: Deps): void {
+  snapshot.add(contract.workspacesSnapshot, () => ({ workspaces: workspaces.list() }));
+  doctor.add(async () => (await workspaces.refresh()).map(({ problem }) => problem));
+
+  commands.handle(contract.list, () => workspaces.refresh());
+  commands.handle(contract.find, async ({ path }) => (await workspaces.admit(path)).workspace);
+  commands.handle(contract.trust, ({ workspaceId }) => workspaces.change(workspaceId, { trusted: true }));
+  commands.handle(contract.previewFile, async ({ path }) => ({ url: await previewImage(path) }));
+  commands.handle(contract.editFile, async ({ path, line }) =>
+    openInEditor(path, line, preferences.current.editor, await env()),
+  );
+}
