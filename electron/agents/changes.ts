@@ -2,7 +2,7 @@ import type { View } from '../../shared/contract/agents/constants';
 import type { PendingChange, Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
-import { withoutBlanks } from '../../shared/util/objects';
+import { omitUndefined } from '../../shared/util/objects';
 import type { SettingChanges } from '../providers/provider';
 import type { Services, Supervisor } from './supervisor';
 
@@ -11,7 +11,7 @@ export function withChoices(settings: Settings, choices: SettingChanges, { optio
   const isReplaced = (name: string): boolean =>
     choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
   const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
-  return { ...settings, ...withoutBlanks(choices), options };
+  return { ...settings, ...omitUndefined(choices), options };
 }
 
 export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {
@@ -65,7 +65,7 @@ export class Changes {
 
   configure(wanted: SettingChanges): Promise<void> {
     const { agent } = this;
-    const choices = withoutBlanks(wanted);
+    const choices = omitUndefined(wanted);
     return this.inTurn(async () => {
       const settings = withChoices(agent.record.settings, choices, agent.provider.info);
       agent.provider.check(settings);
@@ -129,7 +129,7 @@ export class Changes {
   private async defer(change: PendingChange, isNow = false): Promise<void> {
     const { agent } = this;
     agent.ledger.commit((record) => {
-      const pending = withoutBlanks({ ...record.pending, ...change });
+      const pending = omitUndefined({ ...record.pending, ...change });
       record.pending = Object.keys(pending).length > 0 ? pending : undefined;
     });
     if (isNow && agent.isBusy && !this.relaunching) await agent.interrupts.endTurn();

@@ -6,7 +6,7 @@ import type { Start } from '../../shared/contract/agents/inputs';
 import type { Agent, Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import { isShell } from '../../shared/contract/providers/shell';
-import { orMeant } from '../../shared/util/suggestion';
+import { didYouMean } from '../../shared/util/suggestion';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { ProcessInfo } from '../keeper/protocol';
 import type { EnvironmentSource } from '../platform/folder-environment';
@@ -98,7 +98,7 @@ export class Roster {
   find(nameOrId: string): Supervisor {
     const agent = this.named(nameOrId);
     if (!agent)
-      throw new MusterError('not-found', `There is no agent named ${nameOrId}${orMeant(nameOrId, this.names())}`);
+      throw new MusterError('not-found', `There is no agent named ${nameOrId}${didYouMean(nameOrId, this.names())}`);
     return agent;
   }
 

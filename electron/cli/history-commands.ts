@@ -10,7 +10,7 @@ import type { CommandInput } from '../../shared/contract/command';
 import { EXPORT_FORMATS, type ExportFormat, formatOf } from '../../shared/contract/history/formats';
 import type { Hit, OutsideSession } from '../../shared/contract/history/schemas';
 import { dayAndTime } from '../../shared/format/wording';
-import { counted, excerpt, inert } from '../../shared/util/text';
+import { counted, excerpt, stripControlChars } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, moment, paths, readOptionalText, readText } from './arguments';
 import { agentText, table } from './format';
@@ -75,7 +75,8 @@ async function exportTranscript(
       path: join(folder, 'transcript'),
     });
     for await (const text of createReadStream(path, 'utf8'))
-      if (!process.stdout.write(process.stdout.isTTY ? inert(text) : text)) await once(process.stdout, 'drain');
+      if (!process.stdout.write(process.stdout.isTTY ? stripControlChars(text) : text))
+        await once(process.stdout, 'drain');
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

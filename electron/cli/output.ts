@@ -1,27 +1,27 @@
-import { inert } from '../../shared/util/text';
+import { stripControlChars } from '../../shared/util/text';
 import { paintTable, styled } from './style';
 
 /** Read from the arguments themselves, so that wrong usage is told in JSON too. What follows `--` is not ours. */
 const ownArguments = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
 export const wantsJson = ownArguments.includes('--json');
 
-/** Prints a result. An agent's words must not drive the user's terminal, so text is made inert, but for a patch in a pipe. */
+/** Prints a result. Control characters are stripped, so an agent's text cannot drive the terminal. A piped patch is left exact. */
 export function print<Value>(
   value: Value,
   asText: (value: Value) => string,
   { isExactInPipe = false, paint = paintTable } = {},
 ): void {
-  const shown = isExactInPipe && !process.stdout.isTTY ? String : inert;
+  const shown = isExactInPipe && !process.stdout.isTTY ? String : stripControlChars;
   const text = wantsJson ? JSON.stringify(value) : paint(shown(asText(value)));
   if (text) process.stdout.write(`${text}\n`);
 }
 
 export function printError(error: { code: string; message: string }): void {
   if (wantsJson) process.stdout.write(`${JSON.stringify({ error })}\n`);
-  process.stderr.write(`${styled('red', inert(error.message), process.stderr)}\n`);
+  process.stderr.write(`${styled('red', stripControlChars(error.message), process.stderr)}\n`);
 }
 
 /** For the user, beside a result that a script may be reading. */
 export function printAside(text: string): void {
-  if (!wantsJson) process.stderr.write(`${inert(text)}\n`);
+  if (!wantsJson) process.stderr.write(`${stripControlChars(text)}\n`);
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { at, isRemote } from '../../shared/contract/address';
 import { MusterError } from '../../shared/contract/errors';
-import { orMeant } from '../../shared/util/suggestion';
+import { didYouMean } from '../../shared/util/suggestion';
 import { addAccountCommands } from './account-commands';
 import { addAgentCommands } from './agent-commands';
 import { addCompletion } from './completion';
@@ -59,11 +59,11 @@ export function requireCommand(program: Command, args: string[]): void {
   const isUnknown = (typed: string, parent: Command): boolean =>
     /^\w[\w-]*$/.test(typed) && !namesIn(parent).includes(typed) && !existsSync(typed);
   const group = program.commands.find((command) => command.name() === word && command.commands.length > 1);
-  const meant = group && isUnknown(second, group) && orMeant(second, namesIn(group), '');
+  const meant = group && isUnknown(second, group) && didYouMean(second, namesIn(group), '');
   if (meant) throw new MusterError('usage', `There is no command named ${word} ${second}${meant}`);
   if (!isUnknown(word, program)) return;
   const ending = /^(ls|list)$/.test(word)
     ? '; `muster ps` lists the agents.'
-    : orMeant(word, namesIn(program), '; `muster --help` lists the commands.');
+    : didYouMean(word, namesIn(program), '; `muster --help` lists the commands.');
   throw new MusterError('usage', `There is no command or folder named ${word}${ending}`);
 }

@@ -1,5 +1,5 @@
 import { shortDuration } from '../../shared/format/wording';
-import { excerpt, inert } from '../../shared/util/text';
+import { excerpt, stripControlChars } from '../../shared/util/text';
 import type { ControlClient } from '../transports/socket/client';
 import { wantsJson } from './output';
 
@@ -26,7 +26,7 @@ export async function withProgress<Result>(
     if (elapsed < PATIENCE_MS) return;
     if (!isShown) {
       host.onPush = (push) => {
-        if (push.type === 'progress') doing = inert(excerpt(push.text, 100));
+        if (push.type === 'progress') doing = stripControlChars(excerpt(push.text, 100));
       };
       host.request({ type: 'progress', agent }).catch(() => {});
     }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { DEFAULT_PREFERENCES } from '../../shared/contract/settings/preferences';
 import { type Preferences, preferencesSchema } from '../../shared/contract/settings/schemas';
-import { withoutBlanks } from '../../shared/util/objects';
+import { omitUndefined } from '../../shared/util/objects';
 import type { Store } from '../store/store';
 import type { Values } from '../store/values';
 
@@ -22,7 +22,7 @@ export class PreferenceStore {
     this.store.db.transaction(() => {
       for (const key of KEYS) if (wanted[key] !== undefined) this.tableFor(key).set(key, wanted[key]);
     });
-    this.current = { ...this.current, ...withoutBlanks(wanted) };
+    this.current = { ...this.current, ...omitUndefined(wanted) };
   }
 
   /** Each preference is parsed by itself, so that a bad one falls back to its default and the others still apply. */

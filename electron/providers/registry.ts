@@ -1,6 +1,6 @@
 import { MusterError } from '../../shared/contract/errors';
 import type { AcpAgent } from '../../shared/contract/settings/schemas';
-import { orMeant } from '../../shared/util/suggestion';
+import { didYouMean } from '../../shared/util/suggestion';
 import { customAcpAgent, gemini, opencode } from './acp/presets';
 import { claude } from './claude/claude';
 import { codex } from './codex/codex';
@@ -37,7 +37,7 @@ export class Registry {
     const provider = this.all.find(({ info }) => info.id === id);
     if (provider) return provider;
     const known = this.all.map(({ info }) => info.id);
-    const ending = orMeant(id, known, `; choose one of ${known.join(', ')}.`);
+    const ending = didYouMean(id, known, `; choose one of ${known.join(', ')}.`);
     throw new MusterError('invalid', `There is no provider named ${id}${ending}`);
   }
 }

@@ -1,7 +1,7 @@
 import { closestMatch } from 'leven';
 
 /** What ends a sentence about a name that was not found: the name that may have been meant, if there is one. */
-export function orMeant(typed: string, names: string[], otherwise = '.'): string {
+export function didYouMean(typed: string, names: string[], otherwise = '.'): string {
   const byLowerCase = new Map(names.map((name) => [name.toLowerCase(), name]));
   const wanted = typed.slice(0, 200).toLowerCase();
   const maxDistance = wanted.length > 4 ? 2 : 1;

@@ -10,7 +10,7 @@ export function excerpt(text: string, maxChars = EXCERPT_CHARS): string {
 }
 
 /** Text with nothing left in it that a terminal program would take for a key or a command. */
-export function inert(text: string): string {
+export function stripControlChars(text: string): string {
   return text
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]/gu, (control) =>

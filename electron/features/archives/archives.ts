@@ -1,7 +1,7 @@
 import { sameName } from '../../../shared/contract/address';
 import type { Archive } from '../../../shared/contract/archives/schemas';
 import { MusterError } from '../../../shared/contract/errors';
-import { orMeant } from '../../../shared/util/suggestion';
+import { didYouMean } from '../../../shared/util/suggestion';
 import type { AgentRecord } from '../../agents/record';
 import type { Supervisor } from '../../agents/supervisor';
 import { parentsOf } from '../../git/checkout';
@@ -211,7 +211,7 @@ export class Archives {
     );
     if (found) return [found, ...others];
     const names = all.map(({ record }) => record.name);
-    throw new MusterError('not-found', `There is no archive named ${idOrName}${orMeant(idOrName, names)}`);
+    throw new MusterError('not-found', `There is no archive named ${idOrName}${didYouMean(idOrName, names)}`);
   }
 
   private async releaseObjects(agentId: string): Promise<void> {

@@ -7,7 +7,7 @@ import { accessOf } from '../../../shared/contract/mesh/access';
 import { getPresence } from '../../../shared/contract/mesh/commands';
 import type { Access, HostPresence, Peer, PeerWorkspace } from '../../../shared/contract/mesh/schemas';
 import type { Scope } from '../../../shared/contract/teams/schemas';
-import { orMeant } from '../../../shared/util/suggestion';
+import { didYouMean } from '../../../shared/util/suggestion';
 import { excerpt, listed } from '../../../shared/util/text';
 import { parseJson } from '../../platform/lines';
 import { isWider } from '../teams/inheritance';
@@ -145,7 +145,7 @@ export class Peers {
       : Object.values(agents).find(({ name }) => sameName(name, local));
     if (!agent) {
       const names = this.agents().map(({ name }) => name);
-      throw new MusterError('not-found', `There is no agent named ${address}${orMeant(address, names)}`);
+      throw new MusterError('not-found', `There is no agent named ${address}${didYouMean(address, names)}`);
     }
     return { peer, id: agent.id, agent: this.shown(peer, agent) };
   }

@@ -4,7 +4,7 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { Standing } from '../../../shared/contract/races/schemas';
-import { orMeant } from '../../../shared/util/suggestion';
+import { didYouMean } from '../../../shared/util/suggestion';
 import { generateName, requireFree } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';
 import { fetchBranch, tipOf } from '../../git/refs';
@@ -113,7 +113,7 @@ export class Races {
     const agents = this.work.roster.all().filter(({ record }) => record.race && sameName(record.race, race));
     if (agents.length > 0) return agents;
     const races = this.work.roster.all().flatMap(({ record }) => record.race ?? []);
-    throw new MusterError('not-found', `There is no race named ${race}${orMeant(race, races)}`);
+    throw new MusterError('not-found', `There is no race named ${race}${didYouMean(race, races)}`);
   }
 
   /** A check that anyone else has run on the same files counts too. */

@@ -8,7 +8,7 @@ import { errorData, MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
 import type { Schedule, ScheduledRun } from '../../../shared/contract/schedules/schemas';
 import { describeRun } from '../../../shared/format/schedule-wording';
-import { orMeant } from '../../../shared/util/suggestion';
+import { didYouMean } from '../../../shared/util/suggestion';
 import { counted, excerpt } from '../../../shared/util/text';
 import { withSuffix } from '../../agents/names';
 import type { Supervisor } from '../../agents/supervisor';
@@ -170,7 +170,7 @@ export class Schedules {
     const schedule = this.all.find((candidate) => sameName(candidate.name, name));
     if (schedule) return schedule;
     const names = this.all.map((other) => other.name);
-    throw new MusterError('not-found', `There is no schedule named ${name}${orMeant(name, names)}`);
+    throw new MusterError('not-found', `There is no schedule named ${name}${didYouMean(name, names)}`);
   }
 
   private noteMissed(schedule: StoredSchedule, first: number, until: number): void {

@@ -3,7 +3,7 @@ import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { TASK_STATE_LABELS } from '../../../shared/contract/teams/constants';
 import type { Scope, Task } from '../../../shared/contract/teams/schemas';
-import { withoutBlanks } from '../../../shared/util/objects';
+import { omitUndefined } from '../../../shared/util/objects';
 import { clipped, excerpt, listed } from '../../../shared/util/text';
 import type { Origin } from '../../agents/member';
 import type { OutboxEntry } from '../../agents/record';
@@ -330,7 +330,7 @@ export class Board {
     const { id, at, role, workspaceId, text, from, state, holder, attempts, result } = kept;
     const workspace = this.teams.scopes.nameOf(workspaceId);
     const task = { id, at, role, workspaceId, workspace, text, from, state, holder, attempts, result };
-    return withoutBlanks({ ...task, ...whyWaiting(this.teams, kept) });
+    return omitUndefined({ ...task, ...whyWaiting(this.teams, kept) });
   }
 
   callOff(task: StoredTask): void {

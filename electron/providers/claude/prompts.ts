@@ -1,5 +1,5 @@
 // Follows each prompt from the TUI's composer into the session's file, and gives back those that do not get there.
-import { inert } from '../../../shared/util/text';
+import { stripControlChars } from '../../../shared/util/text';
 import type { Mark } from './bookkeeping';
 import type { Hook } from './hooks';
 import { type Context, type Pasted, recall } from './memory';
@@ -10,7 +10,7 @@ const NOT_TAKEN = 'Claude did not take it. A UserPromptSubmit hook may have refu
 
 /** Enough of a text to know it again after Claude has changed its white space. */
 const gistOf = (text: string): string =>
-  inert(text.slice(0, 2000))
+  stripControlChars(text.slice(0, 2000))
     .replace(/\s+|\[Image[^\]]*\]/g, '')
     .slice(0, 200);
 

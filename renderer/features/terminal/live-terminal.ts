@@ -5,7 +5,7 @@ import { WebLinksAddon } from '@xterm/addon-web-links';
 import { type ITerminalOptions, type ITheme, Terminal } from '@xterm/xterm';
 import type { Size, TerminalOutput, TerminalView } from '../../../shared/contract/agents/terminal';
 import { SCROLLBACK_LINES } from '../../../shared/contract/limits';
-import { inert } from '../../../shared/util/text';
+import { stripControlChars } from '../../../shared/util/text';
 import { bridge, call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { openLink } from '../files/open';
@@ -119,7 +119,7 @@ export class LiveTerminal {
   async paste(text: string): Promise<void> {
     const { shown } = this;
     await shown?.firstSnapshot.promise;
-    if (this.shown === shown) this.xterm.paste(inert(text));
+    if (this.shown === shown) this.xterm.paste(stripControlChars(text));
   }
 
   /** Loads the whole scrollback. A tab opens with recent lines only, which is faster and takes a fiftieth of the memory. */

@@ -5,7 +5,7 @@ import { MODES, VIEWS } from '../../../../shared/contract/agents/constants';
 import { handleSchema, tokenSchema } from '../../../../shared/contract/fields';
 import { LIMITS, type Limit, TALLIES } from '../../../../shared/contract/teams/constants';
 import type { Limits } from '../../../../shared/contract/teams/schemas';
-import { withoutBlanks } from '../../../../shared/util/objects';
+import { omitUndefined } from '../../../../shared/util/objects';
 import { fields, listOf, oneOf } from '../../../platform/yaml';
 
 const SIZES: Record<string, number> = { k: 1000, m: 1_000_000 };
@@ -26,7 +26,7 @@ function amountOf(limit: Limit): z.ZodType<number | undefined> {
 
 const limitsOf = (names: readonly Limit[]): z.ZodType<Limits | undefined> =>
   fields(Object.fromEntries(names.map((limit) => [limit, amountOf(limit)])))
-    .transform(withoutBlanks)
+    .transform(omitUndefined)
     .optional();
 
 export const flagSchema = oneOf(['true', 'yes', 'on', 'false', 'no', 'off']).transform((word) =>
@@ -55,7 +55,7 @@ export function merged<Fields extends { limits?: Limits; familyLimits?: Limits }
   const limits = { ...first.limits, ...second.limits };
   return {
     ...first,
-    ...withoutBlanks(second),
+    ...omitUndefined(second),
     limits,
     familyLimits: { ...first.familyLimits, ...second.familyLimits },
   };

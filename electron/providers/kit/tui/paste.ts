@@ -1,6 +1,6 @@
-import { inert } from '../../../../shared/util/text';
+import { stripControlChars } from '../../../../shared/util/text';
 
-const asTyped = (text: string): string => inert(text).replaceAll('\n', '\r');
+const asTyped = (text: string): string => stripControlChars(text).replaceAll('\n', '\r');
 
 export const bracketedPaste = (text: string): string => `\x1b[200~${asTyped(text)}\x1b[201~`;
 
