@@ -1,55 +1,80 @@
-// Shows on a row what became of the request about it.
-
 import type { Approval, RowBody } from '../../shared/contract/agents/transcript';
 import type { Request } from '../../shared/contract/agents/turns';
 import type { Answer } from '../providers/provider';
 import type { AgentStore } from './agent-store';
-import type { Signal } from './status';
+import type { OwnSlices } from './own-slices';
+import type { StatusEvent } from './status';
+import type { AgentTranscript } from './transcript';
 
 const mayBeAsked = (body: RowBody): boolean => body.kind === 'tool' || (body.kind === 'said' && body.isPlan === true);
 
-/** A provider writes its rows whole, and knows nothing of the answer that they carry. */
-export function withApproval(ledger: AgentStore, key: string, body: RowBody): RowBody {
-  const { approvals = {} } = ledger.record;
-  const approval = body.approval ?? approvals[key] ?? (mayBeAsked(body) ? ledger.findRow(key)?.approval : undefined);
-  delete approvals[key];
-  return approval ? { ...body, approval } : body;
-}
+/** Shows on a row how the request about it was answered. */
+export class Approvals {
+  private readonly store: AgentStore;
+  private readonly transcript: AgentTranscript;
+  private readonly early: OwnSlices['approvals'];
 
-/** `before` is the requests that waited before the signal. */
-export function followRequests(ledger: AgentStore, signal: Signal, before: Request[]): void {
-  const { requests } = ledger.record.state;
-  for (const request of before) {
-    const { id, rowKey } = request;
-    if (requests.some((other) => other.id === id)) continue;
-    if (signal.type === 'request-gone' && signal.answer) recordAnswer(ledger, request, signal.answer);
-    else if (rowKey && approvalOf(ledger, rowKey)?.state === 'waiting') setApproval(ledger, rowKey, undefined);
+  constructor(store: AgentStore, transcript: AgentTranscript, early: OwnSlices['approvals']) {
+    this.store = store;
+    this.transcript = transcript;
+    this.early = early;
   }
-  if (signal.type === 'answered') recordAnswer(ledger, signal.request, signal.answer);
-  if (signal.type === 'request' && signal.request.rowKey && !signal.request.isGranted)
-    setApproval(ledger, signal.request.rowKey, { state: 'waiting' });
-}
 
-function recordAnswer(ledger: AgentStore, request: Request, { decision, text, answers }: Answer): void {
-  const { id, at, rowKey, kind, summary, questions = [], isAside, isGranted } = request;
-  const chosen = questions.map((question) => answers?.[question.id]?.join(', ') ?? '').join('\n');
-  const words = (decision === 'deny' ? text : chosen.trim()) || undefined;
-  const approval: Approval = { state: decision === 'deny' ? 'denied' : 'allowed', text: words };
-  const isQuestion = kind === 'question';
-  if (rowKey && !isGranted) setApproval(ledger, rowKey, isQuestion ? undefined : approval);
-  // The answer to an aside is a message, which has its own row.
-  if (!isQuestion || isAside) return;
-  const asked = questions.map((question) => question.text).join('\n') || summary;
-  ledger.writeRow(`question:${at}:${id}`, { kind: 'note', text: asked, approval }, Date.now());
-}
+  /** A provider writes its rows whole, and knows nothing of the answers that they carry. */
+  addTo(key: string, body: RowBody): RowBody {
+    const approval = body.approval ?? this.earlyFor(key) ?? (mayBeAsked(body) ? this.find(key) : undefined);
+    this.forgetEarly(key);
+    return approval ? { ...body, approval } : body;
+  }
 
-const approvalOf = (ledger: AgentStore, key: string): Approval | undefined =>
-  ledger.record.approvals?.[key] ?? ledger.findRow(key)?.approval;
+  /** `before` has the requests that waited before the event. */
+  follow(event: StatusEvent, before: Request[]): void {
+    const { requests } = this.store.record.state;
+    for (const request of before) {
+      const { id, rowKey } = request;
+      if (requests.some((other) => other.id === id)) continue;
+      if (event.type === 'request-gone' && event.answer) this.recordAnswer(request, event.answer);
+      else if (rowKey && this.find(rowKey)?.state === 'waiting') this.set(rowKey, undefined);
+    }
+    if (event.type === 'answered') this.recordAnswer(event.request, event.answer);
+    if (event.type === 'request' && event.request.rowKey && !event.request.isGranted)
+      this.set(event.request.rowKey, { state: 'waiting' });
+  }
 
-function setApproval(ledger: AgentStore, key: string, approval: Approval | undefined): void {
-  const { record } = ledger;
-  const row = ledger.findRow(key);
-  if (row) ledger.writeRow(key, { ...row, approval }, Date.now());
-  else if (approval) record.approvals = { ...record.approvals, [key]: approval };
-  else delete record.approvals?.[key];
+  /** The rows that the last turn never wrote will not come. */
+  onTurnStarted(): void {
+    this.early.set(this.store, undefined);
+  }
+
+  private recordAnswer(request: Request, { decision, text, answers }: Answer): void {
+    const { id, at, rowKey, kind, summary, questions = [], isAside, isGranted } = request;
+    const chosen = questions.map((question) => answers?.[question.id]?.join(', ') ?? '').join('\n');
+    const words = (decision === 'deny' ? text : chosen.trim()) || undefined;
+    const approval: Approval = { state: decision === 'deny' ? 'denied' : 'allowed', text: words };
+    const isQuestion = kind === 'question';
+    if (rowKey && !isGranted) this.set(rowKey, isQuestion ? undefined : approval);
+    // A request that the provider does not wait for is answered by a message, which has its own row.
+    if (!isQuestion || isAside) return;
+    const asked = questions.map((question) => question.text).join('\n') || summary;
+    this.transcript.writeRow(`question:${at}:${id}`, { kind: 'note', text: asked, approval });
+  }
+
+  private earlyFor(key: string): Approval | undefined {
+    return this.early.get(this.store)?.[key];
+  }
+
+  private find(key: string): Approval | undefined {
+    return this.earlyFor(key) ?? this.transcript.findRow(key)?.approval;
+  }
+
+  private set(key: string, approval: Approval | undefined): void {
+    const row = this.transcript.findRow(key);
+    if (row) this.transcript.writeRow(key, { ...row, approval });
+    else if (approval) this.early.set(this.store, { ...this.early.get(this.store), [key]: approval });
+    else this.forgetEarly(key);
+  }
+
+  private forgetEarly(key: string): void {
+    this.early.update(this.store, (approvals) => delete approvals[key]);
+  }
 }

@@ -1,70 +1,82 @@
 import type { Driver } from '../providers/provider';
 import type { AgentStore } from './agent-store';
+import type { OwnSlices } from './own-slices';
 
 const MAX_NOTES = 10;
 /** For one turn. Claude Code puts a hook's text into a file from 10,000 characters. */
-const MAX_NEWS_CHARS = 8000;
+const MAX_POSTS_CHARS = 8000;
 
-export interface News {
+/** Text that goes to an agent with its next turn. */
+export interface BriefingText {
   text: string;
   /** Records that it has been handed over, and returns the ids of the messages in it. */
-  told(state: 'sent' | 'delivered'): string[];
+  markDelivered(state: 'sent' | 'delivered'): string[];
 }
 
 /**
- * What has been done to an agent's files behind its back, and said in its channels. It hears of that by its next turn,
- * and none is started for it.
+ * Tells an agent what was done to its files and posted in its channels. That goes with its next turn, and never
+ * starts one.
  */
 export class Briefing {
-  private readonly ledger: AgentStore;
-  private readonly news: (maxChars: number) => News | undefined;
+  private readonly store: AgentStore;
+  private readonly notes: OwnSlices['briefing'];
+  private readonly unreadPosts: (maxChars: number) => BriefingText | undefined;
   private offered: string | undefined;
   private isGiving = false;
-  private room = MAX_NEWS_CHARS;
+  private charsLeft = MAX_POSTS_CHARS;
 
-  constructor(ledger: AgentStore, news: (maxChars: number) => News | undefined) {
-    this.ledger = ledger;
-    this.news = news;
+  constructor(
+    store: AgentStore,
+    notes: OwnSlices['briefing'],
+    unreadPosts: (maxChars: number) => BriefingText | undefined,
+  ) {
+    this.store = store;
+    this.notes = notes;
+    this.unreadPosts = unreadPosts;
   }
 
   add(note: string): void {
-    this.ledger.commit((record) => {
-      record.briefing = [...(record.briefing ?? []), note].slice(-MAX_NOTES);
-    });
+    this.notes.set(this.store, [...(this.notes.get(this.store) ?? []), note].slice(-MAX_NOTES));
   }
 
-  next(): News | undefined {
+  next(): BriefingText | undefined {
     if (this.isGiving) return undefined;
-    const { briefing: notes } = this.ledger.record;
-    const news = this.news(this.room);
-    const text = [notes && `[Note from Muster] ${notes.join(' ')}`, news?.text].filter(Boolean).join('\n');
-    const told: News['told'] = (state) => {
+    const { store } = this;
+    const notes = this.notes.get(store);
+    const posts = this.unreadPosts(this.charsLeft);
+    const text = [notes && `[Note from Muster] ${notes.join(' ')}`, posts?.text].filter(Boolean).join('\n');
+    const markDelivered: BriefingText['markDelivered'] = (state) => {
       let ids: string[] = [];
-      this.ledger.commit((record) => {
-        // They stay if more has been added since.
-        if (record.briefing === notes) delete record.briefing;
-        ids = news?.told(state) ?? [];
-        if (!record.state.turn) this.room -= news?.text.length ?? 0;
-      });
+      store.commit(
+        () => {
+          // The notes stay if more have been added since.
+          if (this.notes.get(store) === notes) this.notes.set(store, undefined);
+          ids = posts?.markDelivered(state) ?? [];
+        },
+        () => {
+          if (!store.record.state.turn) this.charsLeft -= posts?.text.length ?? 0;
+        },
+      );
       return ids;
     };
-    return text ? { text, told } : undefined;
+    return text ? { text, markDelivered } : undefined;
   }
 
-  async give(hand: (text: string | undefined) => Promise<boolean>): Promise<void> {
+  /** The text counts as delivered if `handOver` resolves to true. */
+  async give(handOver: (text: string | undefined) => Promise<boolean>): Promise<void> {
     const next = this.next();
-    if (!next) return void (await hand(undefined).catch(() => false));
+    if (!next) return void (await handOver(undefined).catch(() => false));
     this.isGiving = true;
-    const isTaken = await hand(next.text).catch(() => false);
+    const isTaken = await handOver(next.text).catch(() => false);
     this.isGiving = false;
-    if (isTaken) next.told('delivered');
+    if (isTaken) next.markDelivered('delivered');
   }
 
   /** Called on every change of the agent. What a driver does not take goes with the next message. */
-  pump(driver: Driver | undefined): void {
-    const { turn, phase } = this.ledger.record.state;
-    if (turn || phase !== 'running') this.room = MAX_NEWS_CHARS;
-    if (!driver?.brief || turn || phase !== 'running' || this.isGiving || this.ledger.record.outbox[0]?.isSent) return;
+  process(driver: Driver | undefined, hasSentMessage: boolean): void {
+    const { turn, phase } = this.store.record.state;
+    if (turn || phase !== 'running') this.charsLeft = MAX_POSTS_CHARS;
+    if (!driver?.brief || turn || phase !== 'running' || this.isGiving || hasSentMessage) return;
     const { text } = this.next() ?? {};
     const isNew = text !== undefined && text !== this.offered;
     this.offered = text;

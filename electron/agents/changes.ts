@@ -1,30 +1,25 @@
 import type { View } from '../../shared/contract/agents/constants';
-import type { PendingChange, Settings } from '../../shared/contract/agents/schemas';
+import type { PendingChange } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
-import { omitUndefined } from '../../shared/util/objects';
+import { withoutBlanks } from '../../shared/util/objects';
 import type { SettingChanges } from '../providers/provider';
-import type { Services, Supervisor } from './supervisor';
+import type { AgentStore } from './agent-store';
+import { requireEffort, withChoices } from './choices';
+import type { Composer } from './composer';
+import type { AgentHandle } from './handle';
+import type { Hooks } from './hooks';
+import type { Lifecycle } from './lifecycle';
+import type { Prepare } from './preflight';
 
-/** A new mode takes the place of every option that set a permission. */
-export function withChoices(settings: Settings, choices: SettingChanges, { options: fields }: ProviderInfo): Settings {
-  const isReplaced = (name: string): boolean =>
-    choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
-  const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
-  return { ...settings, ...omitUndefined(choices), options };
-}
-
-export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {
-  if (efforts.includes(effort)) return;
-  const taken = efforts.length > 0 ? `it takes ${efforts.join(', ')}` : 'it has no effort levels';
-  throw new MusterError('invalid', `${label} does not take the effort ${effort}: ${taken}.`);
-}
-
-/** With no model named, the CLI's own configuration chooses, so any effort that it lists may be right. */
-export function requireListedEffort(label: string, models: Model[], { model, effort }: Settings): void {
-  const possible = models.filter(({ id, resolved }) => !model || id === model || resolved === model);
-  if (effort && possible.length > 0)
-    requireEffort({ label: model ?? label, efforts: [...new Set(possible.flatMap(({ efforts }) => efforts))] }, effort);
+interface ChangesDeps {
+  agent: AgentHandle;
+  store: AgentStore;
+  lifecycle: Lifecycle;
+  composer: Composer;
+  hooks: Hooks;
+  prepare: Prepare;
+  /** Resolves once no launch or stop is under way. */
+  settled(): Promise<void>;
 }
 
 /**
@@ -32,79 +27,86 @@ export function requireListedEffort(label: string, models: Model[], { model, eff
  * and applied by a new launch once no turn is open.
  */
 export class Changes {
-  private readonly agent: Supervisor;
-  private readonly services: Services;
+  private readonly deps: ChangesDeps;
   private relaunching: Promise<void> | undefined;
+  /** The user has agreed to lose a draft in the next relaunch. */
   private mayDiscardDraft = false;
+  /** A caller waits for the relaunch, and gets its error. */
   private isAwaited = false;
-  /** One change at a time, so that each starts from what the last one left. */
   private last: Promise<unknown> = Promise.resolve();
 
-  constructor(agent: Supervisor, services: Services) {
-    this.agent = agent;
-    this.services = services;
+  constructor(deps: ChangesDeps) {
+    this.deps = deps;
   }
 
   view(view: View, isNow: boolean, mayDiscard = false): Promise<void> {
-    const { agent } = this;
-    const { record, lifecycle } = agent;
+    const { agent, lifecycle, composer, prepare } = this.deps;
+    const { record } = agent;
     const { label, views } = agent.provider.info;
     if (!views.includes(view)) throw new MusterError('unsupported', `${label} has no ${view} view.`);
-    return this.inTurn(async () => {
+    return this.withLock(async () => {
       if (view === record.view) return this.defer({ view: undefined });
       if (lifecycle.driver?.openTerminal) {
-        const prepared = await this.services.prepare(record);
-        await agent.composer.carryFromTerminal({ mayDiscard });
+        const prepared = await prepare(record);
+        await composer.saveTerminalDraft({ mayDiscard });
         return lifecycle.switchView(view, prepared);
       }
-      if (record.forkOf) throw new MusterError('unsupported', 'A fork gets its terminal once it has had a turn.');
+      if (record.nextSession?.forkOf)
+        throw new MusterError('unsupported', 'A fork gets its terminal once it has had a turn.');
       this.mayDiscardDraft = mayDiscard;
       await this.defer({ view }, isNow);
     });
   }
 
   configure(wanted: SettingChanges): Promise<void> {
-    const { agent } = this;
-    const choices = omitUndefined(wanted);
-    return this.inTurn(async () => {
+    const { agent, lifecycle, composer, hooks } = this.deps;
+    const choices = withoutBlanks(wanted);
+    return this.withLock(async () => {
       const settings = withChoices(agent.record.settings, choices, agent.provider.info);
       agent.provider.check(settings);
-      if (agent.record.launch && choices.mode) this.services.workplace.claim({ ...agent.record, settings });
-      await this.checkEffort(choices);
-      const isApplied = await agent.lifecycle.driver?.configure?.(choices);
+      if (agent.record.launch && choices.mode) hooks.run('checkWriter', { ...agent.record, settings });
+      const model = choices.effort === undefined ? undefined : await composer.model(choices.model);
+      if (model && choices.effort !== undefined) requireEffort(model, choices.effort);
+      const isApplied = await lifecycle.driver?.configure?.(choices);
       if (!isApplied) return this.defer(choices);
-      // An earlier wish for the same thing must not come true later.
+      // An earlier pending choice of the same thing must not be applied later.
       await this.defer(Object.fromEntries(Object.keys(choices).map((key) => [key, undefined])));
     });
   }
 
   newSession(): Promise<void> {
-    const { label, can } = this.agent.provider.info;
+    const { label, can } = this.deps.agent.provider.info;
     if (!can.transcript) throw new MusterError('unsupported', `${label} has no sessions.`);
-    return this.inTurn(() => this.defer({ isNewSession: true }));
+    return this.request({ isNewSession: true });
   }
 
-  newPolicy(isNeeded: boolean): Promise<void> {
-    return this.inTurn(() => this.defer({ isNewPolicy: isNeeded || undefined }));
+  /** A field that is undefined takes an earlier request back. */
+  request(change: PendingChange): Promise<void> {
+    return this.withLock(() => this.defer(change));
   }
 
-  newAccount(): Promise<void> {
-    return this.inTurn(() => this.defer({ isNewAccount: true }));
-  }
-
-  /** The user can put off their own change, but not a policy. */
+  /** The user can cancel their own change, but not a new policy. */
   cancel(): void {
-    this.agent.ledger.commit((record) => {
-      if (!this.relaunching) record.pending = record.pending?.isNewPolicy ? { isNewPolicy: true } : undefined;
+    const { store } = this.deps;
+    if (!this.relaunching)
+      store.set({ pending: store.record.pending?.isNewPolicy ? { isNewPolicy: true } : undefined });
+  }
+
+  /** The next launch starts another session. */
+  startFreshSession(): void {
+    const { agent, store } = this.deps;
+    store.commit(() => {
+      store.set({ nextSession: { isFresh: true, mayUnarchive: store.record.nextSession?.mayUnarchive } });
+      agent.note('A fresh session starts here. The agent does not remember what is above.');
     });
   }
 
   /** Called on every change of the agent. */
-  pump(): void {
-    const { record, lifecycle } = this.agent;
+  process(): void {
+    const { record, isConnected } = this.deps.agent;
     if (!record.pending) return;
     if (!record.launch) this.applyPending();
-    else if (lifecycle.driver && this.isAtRest() && !this.relaunching) {
+    else if (isConnected && this.isAtRest() && !this.relaunching) {
       this.relaunching = this.relaunch().finally(() => {
         this.relaunching = undefined;
       });
@@ -113,26 +115,25 @@ export class Changes {
     }
   }
 
-  private inTurn(change: () => Promise<void>): Promise<void> {
+  /** One change at a time, so that each starts from what the last one left. */
+  private withLock(change: () => Promise<void>): Promise<void> {
     const done = Promise.allSettled([this.last, this.relaunching])
-      .then(() => this.agent.settled())
+      .then(() => this.deps.settled())
       .then(change);
     this.last = done;
     return done;
   }
 
   private isAtRest(): boolean {
-    const { status, outbox } = this.agent;
+    const { status, outbox } = this.deps.agent;
     return (status === 'idle' || status === 'unknown') && !outbox.sent;
   }
 
   private async defer(change: PendingChange, isNow = false): Promise<void> {
-    const { agent } = this;
-    agent.ledger.commit((record) => {
-      const pending = omitUndefined({ ...record.pending, ...change });
-      record.pending = Object.keys(pending).length > 0 ? pending : undefined;
-    });
-    if (isNow && agent.isBusy && !this.relaunching) await agent.interrupts.endTurn();
+    const { agent, store } = this.deps;
+    const pending = withoutBlanks({ ...store.record.pending, ...change });
+    store.set({ pending: Object.keys(pending).length > 0 ? pending : undefined });
+    if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
     this.isAwaited = true;
     try {
       await this.relaunching;
@@ -142,43 +143,31 @@ export class Changes {
   }
 
   private async relaunch(): Promise<void> {
-    const { agent } = this;
-    const mayDiscard = this.mayDiscardDraft || agent.record.pending?.isNewPolicy === true;
+    const { agent, store, composer, lifecycle } = this.deps;
+    const mayDiscard = this.mayDiscardDraft || store.record.pending?.isNewPolicy === true;
     this.mayDiscardDraft = false;
-    await agent.composer.carryFromTerminal({ mayDiscard }).catch((error: Error) => {
-      agent.ledger.commit((record) => {
-        record.pending = undefined;
-        // A caller that still waits gets the error itself.
+    await composer.saveTerminalDraft({ mayDiscard }).catch((error: Error) => {
+      store.commit(() => {
+        store.set({ pending: undefined });
         if (!this.isAwaited)
-          agent.ledger.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
+          agent.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
       });
       throw error;
     });
     // A turn that the user typed meanwhile goes first.
-    if (!this.isAtRest() || !agent.lifecycle.driver) return;
-    await agent.lifecycle.end({ kind: 'relaunch' });
+    if (!this.isAtRest() || !agent.isConnected) return;
+    await lifecycle.end({ kind: 'relaunch' });
     await agent.wake();
   }
 
   private applyPending(): void {
-    const { ledger, provider } = this.agent;
-    ledger.commit((record) => {
-      const {
-        view = record.view,
-        isNewSession,
-        isNewPolicy: _policy,
-        isNewAccount: _account,
-        ...choices
-      } = record.pending ?? {};
-      const settings = withChoices(record.settings, choices, provider.info);
-      Object.assign(record, { view, settings, applied: {}, pending: undefined });
-      if (isNewSession) this.agent.forgetSession();
+    const { agent, store } = this.deps;
+    const { record } = store;
+    const { view = record.view, isNewSession, model, effort, mode } = record.pending ?? {};
+    const settings = withChoices(record.settings, { model, effort, mode }, agent.provider.info);
+    store.commit(() => {
+      store.set({ view, settings, applied: {}, pending: undefined });
+      if (isNewSession) this.startFreshSession();
     });
-  }
-
-  private async checkEffort({ effort, model: id }: SettingChanges): Promise<void> {
-    if (effort === undefined) return;
-    const model = await this.agent.composer.model(id);
-    if (model) requireEffort(model, effort);
   }
 }

@@ -1,38 +1,48 @@
 import { stat } from 'node:fs/promises';
 import type { Draft } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
+import type { HostEvent } from '../../shared/contract/events';
 import { MAX_IMAGE_BYTES } from '../../shared/contract/limits';
 import type { Model, Offers } from '../../shared/contract/providers/schemas';
 import { imageType } from '../../shared/util/files';
-import type { Services, Supervisor } from './supervisor';
+import type { InstalledClis } from '../providers/installed';
+import type { Driver } from '../providers/provider';
+import type { AgentHandle } from './handle';
+import type { OwnSlices } from './own-slices';
+
+interface ComposerDeps {
+  agent: AgentHandle;
+  slices: Pick<OwnSlices, 'draft' | 'offers'>;
+  installed: InstalledClis;
+  driver(): Driver | undefined;
+  publish(event: HostEvent): void;
+}
 
 /** The host's side of an agent's composer: its draft, what it can offer, and what it must refuse. */
 export class Composer {
-  private readonly agent: Supervisor;
-  private readonly services: Services;
-  private lastCarried: string | undefined;
+  private readonly deps: ComposerDeps;
+  private lastAppended: string | undefined;
 
-  constructor(agent: Supervisor, services: Services) {
-    this.agent = agent;
-    this.services = services;
+  constructor(deps: ComposerDeps) {
+    this.deps = deps;
   }
 
   get draft(): Draft {
-    return this.services.store.agentData(this.agent.record.id, 'draft') ?? { text: '', attachments: [] };
+    return this.deps.slices.draft.get(this.deps.agent);
   }
 
   set draft(draft: Draft) {
-    this.services.store.saveAgentData(this.agent.record.id, 'draft', draft);
+    this.deps.slices.draft.set(this.deps.agent, draft);
   }
 
   /** Moves what is typed in a terminal that is about to close into the composer. */
-  async carryFromTerminal({ mayDiscard }: { mayDiscard: boolean }): Promise<void> {
-    const { record, lifecycle } = this.agent;
-    const { driver } = lifecycle;
+  async saveTerminalDraft({ mayDiscard }: { mayDiscard: boolean }): Promise<void> {
+    const { record } = this.deps.agent;
+    const driver = this.deps.driver();
     if (record.view !== 'terminal' || !(await driver?.hasDraft?.().catch(() => false))) return;
     const text = await driver?.takeDraft?.().catch(() => undefined);
-    // Claude's terminal keeps its draft, so a second look finds the same text.
-    if (text && !(text === this.lastCarried && this.draft.text.includes(text))) this.carry(text);
+    // Claude's terminal keeps its draft, so a second read finds the same text.
+    if (text && !(text === this.lastAppended && this.draft.text.includes(text))) this.append(text);
     if (text === undefined && !mayDiscard)
       throw new MusterError(
         'needs-confirmation',
@@ -40,37 +50,31 @@ export class Composer {
       );
   }
 
-  /** For a stop that has no way to confirm a loss. */
-  carryOrRefuse(): Promise<void> {
-    return this.carryFromTerminal({ mayDiscard: false }).catch(({ message }: Error) => {
-      throw new MusterError('in-use', `${message} Send or clear it, or stop that agent first.`);
-    });
-  }
-
-  carry(text: string): void {
-    this.lastCarried = text;
+  /** Adds text that was taken out of the terminal to the draft. */
+  append(text: string): void {
+    this.lastAppended = text;
     const { draft } = this;
     this.draft = { ...draft, text: [draft.text, text].filter(Boolean).join('\n') };
-    this.services.publish({ type: 'draft-carried', agentId: this.agent.record.id, text });
+    this.deps.publish({ type: 'draft-carried', agentId: this.deps.agent.record.id, text });
   }
 
   /** What the agent itself has listed, or else what its CLI does. */
   async offers(): Promise<Offers> {
-    const own = this.services.store.agentData(this.agent.record.id, 'offers');
-    const probe = own?.models && own.commands ? undefined : await this.services.probe(this.agent.provider);
+    const own = this.deps.slices.offers.get(this.deps.agent);
+    const probe = own?.models && own.commands ? undefined : await this.deps.installed.probe(this.deps.agent.provider);
     return { models: own?.models ?? probe?.models ?? [], commands: own?.commands ?? probe?.commands ?? [] };
   }
 
   /** The listed model with this id, or the one in use. */
   async model(wanted?: string): Promise<Model | undefined> {
-    const { pending, settings, applied } = this.agent.record;
+    const { pending, settings, applied } = this.deps.agent.record;
     const id = wanted ?? pending?.model ?? settings.model ?? applied.model;
     const { models } = await this.offers();
     return models.find((model) => (id ? model.id === id || model.resolved === id : model.isDefault));
   }
 
   async checkAttachments(paths: string[]): Promise<void> {
-    const { label, can } = this.agent.provider.info;
+    const { label, can } = this.deps.agent.provider.info;
     for (const path of paths) {
       const refuse = (cause: string): never => {
         throw new MusterError('invalid', `${path} cannot be attached: ${cause}.`);
@@ -78,9 +82,9 @@ export class Composer {
       if (!can.transcript) refuse(`${label} takes no files`);
       const found = await stat(path).catch(() => refuse('it is not there'));
       if (!imageType(path)) continue;
-      if (!found.isFile()) refuse('it is no file');
+      if (!found.isFile()) refuse('it is not a file');
       if (found.size > MAX_IMAGE_BYTES) refuse('an image must be at most 5 MB');
-      if (!this.agent.can.images) refuse(`${label} takes no images`);
+      if (!this.deps.agent.can.images) refuse(`${label} takes no images`);
       const model = await this.model();
       if (model?.isTextOnly) refuse(`${model.label} takes no images`);
     }

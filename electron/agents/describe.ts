@@ -1,61 +1,62 @@
 import type { Agent } from '../../shared/contract/agents/schemas';
-import { isShell } from '../../shared/contract/providers/shell';
+import type { RuntimeRecord } from '../keeper/client/runtime';
 import { roleOf } from './endings';
-import type { Supervisor } from './supervisor';
+import type { AgentHandle } from './handle';
+import type { Hooks } from './hooks';
 
-/** An agent as it looks from outside. */
+interface DescribeDeps {
+  hooks: Hooks;
+  nameOf(agentId: string): string | undefined;
+}
+
+/** An agent as clients see it. Each feature adds its own fields. */
 export function describe(
-  { record, provider, status, can, outbox, requests }: Supervisor,
-  more: Pick<Agent, 'parent' | 'git' | 'sharesWith' | 'jobs' | 'operation' | 'role' | 'team' | 'continuesAt'>,
+  agent: AgentHandle,
+  runtime: RuntimeRecord | undefined,
+  { hooks, nameOf }: DescribeDeps,
 ): Agent {
-  const { id, name, view, workspaceId, cwd, createdAt, settings, applied, state, launch, pending } = record;
+  const { record, status, can, outbox, requests } = agent;
+  const { id, kind, name, provider, view, workspaceId, cwd, parentId, createdAt, settings, applied, state } = record;
   const { since, heardAt, lastTurn, unread, snoozedUntil, signInAdvice, context } = state;
-  const unavailable = signInAdvice ? [signInAdvice, ...state.unavailable] : state.unavailable;
-  const { sessions, exitCode, problem, isQueuePaused, race, isMuted = false } = record;
-  return {
+  const activity = [...hooks.run('activity', agent), state.activity].filter(Boolean).join(' · ') || undefined;
+  const shown: Agent = {
     id,
     name,
-    provider: record.provider,
+    provider,
     view,
     workspaceId,
     cwd,
     status,
     since,
     heardAt,
-    activity:
-      requests[0]?.title ??
-      state.dialog ??
-      ([record.member.activity, state.activity].filter(Boolean).join(' · ') || undefined),
-    sessionId: sessions.at(-1)?.id,
+    activity: requests[0]?.title ?? state.dialog ?? activity,
+    sessionId: record.sessions.at(-1)?.id,
     model: applied.model ?? settings.model,
     effort: applied.effort ?? settings.effort,
-    mode: !isShell(provider.info) ? settings.mode : undefined,
+    mode: kind === 'agent' ? settings.mode : undefined,
     account: settings.account,
     login: state.login,
     spent: record.spent,
-    mirror: record.mirror && {
-      takesMessages: provider.sessionFiles?.queueArguments !== undefined,
-      stale: record.mirror.stale,
-      tabId: record.mirror.tabId,
-    },
     can,
     context,
-    pending,
-    race,
-    ...more,
-    pid: launch?.runtime.processes[roleOf(view)]?.identity?.pid ?? record.mirror?.owner?.pid,
+    pending: record.pending,
+    parent: parentId && nameOf(parentId),
+    sharesWith: [],
+    pid: runtime?.processes[roleOf(view)]?.identity?.pid,
     queued: outbox.queued,
     queue: outbox.queue,
     queuedReason: outbox.reason,
-    isQueuePaused,
+    isQueuePaused: outbox.isPaused,
     requests,
     lastTurn,
     unread,
     snoozedUntil,
-    isMuted,
-    exitCode,
-    problem,
-    unavailable,
+    isMuted: false,
+    exitCode: record.exitCode,
+    problem: record.problem,
+    unavailable: signInAdvice ? [signInAdvice, ...state.unavailable] : state.unavailable,
     createdAt,
   };
+  for (const hook of hooks.of('describe')) Object.assign(shown, hook(agent, shown));
+  return shown;
 }

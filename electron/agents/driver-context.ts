@@ -2,34 +2,34 @@ import { imageType } from '../../shared/util/files';
 import type { Runtime } from '../keeper/client/runtime';
 import type { Log } from '../platform/log';
 import type { DriverContext } from '../providers/provider';
-import type { Store } from '../store/store';
+import type { KeptFiles } from '../store/kept-files';
 import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
+import type { Composer } from './composer';
+import type { AgentHandle } from './handle';
 import type { LiveStream } from './live';
-import type { Outbox } from './outbox';
 import { statusOf } from './status';
 
-interface Wiring {
-  ledger: AgentStore;
-  outbox: Outbox;
+interface DriverContextDeps {
+  agent: AgentHandle;
+  store: AgentStore;
   stream: LiveStream;
   briefing: Briefing;
-  turnSaved(): Promise<void>;
-  carryDraft(text: string): void;
-  store: Store;
+  composer: Composer;
+  files: KeptFiles;
   log: Log;
-  /** False once the runtime has ended, after which its driver is not heard. */
+  /** False once the runtime has ended, after which its driver is ignored. */
   isCurrent(): boolean;
   crash(cause: string): void;
 }
 
-export function driverContext(runtime: Runtime, wiring: Wiring): DriverContext {
-  const { ledger, outbox, stream, store, log, isCurrent, crash } = wiring;
-  const { record } = ledger;
+export function driverContext(runtime: Runtime, deps: DriverContextDeps): DriverContext {
+  const { agent, store, stream, briefing, composer, files, log, isCurrent, crash } = deps;
+  const { record, outbox, transcript } = agent;
   return {
     name: record.name,
     cwd: record.cwd,
-    memory: record.memory,
+    memory: store.driverState.memory,
     runtime,
     log,
     get view() {
@@ -39,16 +39,16 @@ export function driverContext(runtime: Runtime, wiring: Wiring): DriverContext {
       return record.settings;
     },
     get session() {
-      return record.wantsFreshSession ? undefined : record.sessions.at(-1);
+      return record.nextSession?.isFresh ? undefined : record.sessions.at(-1);
     },
     get forkOf() {
-      return record.forkOf;
+      return record.nextSession?.forkOf;
     },
     get mayUnarchive() {
-      return record.mayUnarchive === true;
+      return record.nextSession?.mayUnarchive === true;
     },
     get live() {
-      return record.live ?? [];
+      return agent.live;
     },
     get status() {
       return statusOf(record.state);
@@ -68,17 +68,17 @@ export function driverContext(runtime: Runtime, wiring: Wiring): DriverContext {
     get sent() {
       return outbox.sent;
     },
-    emit: (...events) => isCurrent() && ledger.apply(...events),
-    atomically: (work) => isCurrent() && ledger.commit(work),
+    emit: (...events) => isCurrent() && agent.report(...events),
+    atomically: (work) => isCurrent() && agent.commit(work),
     stream: (piece, isWhole) => isCurrent() && stream.add(piece, isWhole),
     keepImage: (mediaType, base64) =>
-      imageType(mediaType.replace('image/', '.')) && store.files.keepImage(record.id, mediaType, base64),
-    carryDraft: wiring.carryDraft,
-    findRow: (key) => ledger.findRow(key),
-    hasMessage: (id) => ledger.findMessage(id) !== undefined,
-    turnSaved: wiring.turnSaved,
-    giveBriefing: (hand) => wiring.briefing.give(hand),
-    retryDelivery: () => outbox.pump(),
+      imageType(mediaType.replace('image/', '.')) && files.keepImage(record.id, mediaType, base64),
+    carryDraft: (text) => composer.append(text),
+    findRow: (key) => transcript.findRow(key),
+    hasMessage: (id) => transcript.findMessage(id) !== undefined,
+    turnSaved: () => agent.turnSaved(),
+    giveBriefing: (hand) => briefing.give(hand),
+    retryDelivery: () => outbox.process(),
     crash: (cause) => isCurrent() && crash(cause),
   };
 }

@@ -5,8 +5,8 @@ import type { Failure } from '../../shared/contract/agents/turns';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { excerpt } from '../../shared/util/text';
 import { describeExit, type ProcessRole, type RuntimeRecord } from '../keeper/client/runtime';
-import type { Provider } from '../providers/provider';
 import type { AgentStore } from './agent-store';
+import type { AgentHandle } from './handle';
 import type { Ending } from './record';
 
 const KEEPER_DIED = "Its processes were lost: Muster's keeper, which held them, crashed or was killed.";
@@ -14,9 +14,6 @@ const KEEPER_GONE = 'Its processes were lost, as happens when the machine restar
 
 /** The process whose exit is the agent's. */
 export const roleOf = (view: View): ProcessRole => (view === 'chat' ? 'server' : 'terminal');
-
-/** After any other end, the queue goes on by itself. */
-export const pausesQueue = ({ kind }: Ending): boolean => kind !== 'relaunch' && kind !== 'rested';
 
 /** The first thing that a failing program prints is the cause; what follows is its consequences. */
 export function launchProblem(what: string, shown: string): ErrorData {
@@ -35,8 +32,8 @@ interface End {
   shown: string | undefined;
 }
 
-export function recordEnd(ledger: AgentStore, provider: Provider, { ending, runtime, shown }: End): void {
-  const { record } = ledger;
+export function recordEnd(agent: AgentHandle, store: AgentStore, { ending, runtime, shown }: End): void {
+  const { record, provider } = agent;
   const { label, can } = provider.info;
   const exit = runtime.processes[roleOf(record.view)]?.exit;
   const stderr = runtime.processes.server?.stderr?.trim() ?? '';
@@ -46,24 +43,24 @@ export function recordEnd(ledger: AgentStore, provider: Provider, { ending, runt
   const cause = ending.kind === 'crashed' ? ending.cause : isBad ? describeExit(exit) : undefined;
   const crash = (message: string): Failure => ({ kind: 'crash', message: message.trimEnd() });
 
-  let failure = cause && provider.kind !== 'shell' ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
+  let failure = cause && record.kind !== 'shell' ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
   const hasKeeperDied = ending.kind === 'orphaned' && ending.wasSeen;
   if (ending.kind === 'orphaned') failure = crash(hasKeeperDied ? KEEPER_DIED : KEEPER_GONE);
   // A call shows that a turn was under way, though the signal of its start died with the keeper.
-  if (failure && !wasStarting && ledger.hasActiveCall) ledger.apply({ type: 'turn-started' });
-  record.problem = ending.kind === 'failed-launch' ? ending.problem : undefined;
+  if (failure && !wasStarting && agent.transcript.activeKeys.length > 0) agent.report({ type: 'turn-started' });
+  let problem = ending.kind === 'failed-launch' ? ending.problem : undefined;
   if (wasStarting && cause) {
-    record.problem = launchProblem(`${label} ${cause} while starting`, shown ?? stderr);
+    problem = launchProblem(`${label} ${cause} while starting`, shown ?? stderr);
   } else if (failure && cause && !record.state.turn) {
-    record.problem = { code: 'not-running', message: failure.message };
-    ledger.notify({ kind: 'failed', text: failure.message, failure });
+    problem = { code: 'not-running', message: failure.message };
+    agent.notify({ kind: 'failed', text: failure.message, failure });
   } else if (hasKeeperDied && !can.resume) {
-    record.problem = { code: 'not-running', message: KEEPER_DIED };
+    problem = { code: 'not-running', message: KEEPER_DIED };
   }
-  record.exitCode = ending.kind === 'exited' && !exit?.signal ? exit?.code : undefined;
+  store.set({ problem, exitCode: ending.kind === 'exited' && !exit?.signal ? exit?.code : undefined });
 
   const hasHistory = record.sessions.some((session) => session.hasHistory);
-  const neverStarted = wasStarting && record.problem !== undefined && !hasHistory;
-  const canResume = can.resume && !neverStarted && record.problem?.code !== 'session-missing';
-  ledger.apply({ type: 'stopped', canResume, failure });
+  const neverStarted = wasStarting && problem !== undefined && !hasHistory;
+  const canResume = can.resume && !neverStarted && problem?.code !== 'session-missing';
+  agent.report({ type: 'stopped', canResume, failure });
 }

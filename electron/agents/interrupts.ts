@@ -1,20 +1,24 @@
 import { MusterError } from '../../shared/contract/errors';
-import type { Supervisor } from './supervisor';
+import type { Driver } from '../providers/provider';
+import type { AgentHandle } from './handle';
+import { notRunning, notWorking } from './refusals';
 
 /** How long a turn may take to end before its interruption has failed. */
 const INTERRUPT_MS = 15_000;
 
 /** Ends an agent's turn early, and decides what its queue does next. */
 export class Interrupts {
-  private readonly agent: Supervisor;
+  private readonly agent: AgentHandle;
+  private readonly driver: () => Driver | undefined;
 
-  constructor(agent: Supervisor) {
+  constructor(agent: AgentHandle, driver: () => Driver | undefined) {
     this.agent = agent;
+    this.driver = driver;
   }
 
   async sendNow(id: string): Promise<void> {
     const { agent } = this;
-    agent.ledger.commit(() => {
+    agent.commit(() => {
       const { edit } = agent.outbox.read(id);
       if (edit?.trim()) agent.outbox.edit(id, edit);
       agent.outbox.hold(id, undefined);
@@ -29,7 +33,7 @@ export class Interrupts {
     const { agent } = this;
     // A command that sends no signal may well be busy.
     const isBusy = agent.isBusy || agent.status === 'unknown';
-    if (!isBusy && !(drop && agent.outbox.queued > 0)) throw agent.notWorking('interrupt');
+    if (!isBusy && !(drop && agent.outbox.queued > 0)) throw notWorking(agent, 'interrupt');
     if (drop) agent.outbox.drop();
     if (!isBusy) return;
     agent.outbox.setPaused(true);
@@ -44,7 +48,7 @@ export class Interrupts {
    */
   async endTurn(firstId?: string): Promise<void> {
     const { agent } = this;
-    const wasPaused = agent.record.isQueuePaused;
+    const wasPaused = agent.outbox.isPaused;
     agent.outbox.setPaused(true);
     await this.interruptTurn({ isCancelled: firstId !== undefined }).finally(() => {
       if (firstId && agent.outbox.queue.some(({ id }) => id === firstId)) agent.outbox.move(firstId, 0);
@@ -55,22 +59,25 @@ export class Interrupts {
   private async interruptTurn({ isCancelled }: { isCancelled: boolean }): Promise<void> {
     const { agent } = this;
     const { status } = agent;
-    await agent.briefly(() => agent.outbox.sent === undefined || agent.record.state.turn !== undefined);
-    const driver = agent.usableDriver();
-    agent.ledger.apply({ type: 'cancelling', isCancelled });
+    await agent.waitForEffect(() => agent.outbox.sent === undefined || agent.record.state.turn !== undefined);
+    const driver = this.driver();
+    if (!driver) throw notRunning(agent);
+    agent.report({ type: 'cancelling', isCancelled });
     const { startedAt } = agent.record.state.turn ?? {};
     await driver.interrupt().catch((error: unknown) => {
-      agent.ledger.apply({ type: 'cancelling', isCancelled: false });
+      agent.report({ type: 'cancelling', isCancelled: false });
       throw error;
     });
     const hasEnded = (): boolean =>
-      agent.provider.kind === 'shell' || startedAt === undefined || agent.record.state.turn?.startedAt !== startedAt;
+      agent.record.kind === 'shell' || startedAt === undefined || agent.record.state.turn?.startedAt !== startedAt;
     await agent.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});
     if (!hasEnded())
       throw new MusterError(
         'uncertain',
         `${agent.record.name} was interrupted, but its turn goes on; stop it to end that.`,
       );
-    await agent.briefly(() => !agent.record.state.turn && (agent.status !== status || agent.status !== 'working'));
+    await agent.waitForEffect(
+      () => !agent.record.state.turn && (agent.status !== status || agent.status !== 'working'),
+    );
   }
 }

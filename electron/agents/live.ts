@@ -1,5 +1,6 @@
 import type { LiveText } from '../../shared/contract/agents/transcript';
-import type { AgentStore } from './agent-store';
+import type { DriverState } from './driver-state';
+import type { AgentHandle } from './handle';
 
 /** Often enough to read as a stream, and seldom enough that a dozen of them leave the window idle. */
 const PUBLISH_MS = 60;
@@ -9,42 +10,44 @@ const CUT_MARK = '… earlier text was cut\n';
 
 /** Gathers an agent's text as it arrives, and passes it on at a steady pace. */
 export class LiveStream {
-  private readonly ledger: AgentStore;
+  private readonly agent: AgentHandle;
+  private readonly state: DriverState;
   private readonly publish: (live: LiveText[]) => void;
-  private published: LiveText[] | undefined;
-  /** A page has text at once, so it must be taken back even if it came and went between two publishings. */
+  private published: LiveText[];
+  /** A page of the transcript has the text at once, so text that came and went between two events must be taken back. */
   private hasGrown = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(ledger: AgentStore, publish: (live: LiveText[]) => void) {
-    this.ledger = ledger;
+  constructor(agent: AgentHandle, state: DriverState, publish: (live: LiveText[]) => void) {
+    this.agent = agent;
+    this.state = state;
     this.publish = publish;
-    this.published = ledger.record.live;
+    this.published = state.live;
   }
 
   add(piece: Omit<LiveText, 'seq'>, isWhole = false): void {
-    const { record } = this.ledger;
+    const { agent, state } = this;
+    const { record } = agent;
     if (!record.state.turn || piece.text === '') return;
-    const { live = [] } = record;
-    const at = live.findIndex(({ key }) => key === piece.key);
-    const known = live[at];
+    const at = state.live.findIndex(({ key }) => key === piece.key);
+    const known = state.live[at];
     const whole = isWhole ? piece.text : (known?.text ?? '') + piece.text;
     const max = MAX_CHARS[piece.kind];
     const text = whole.length > max ? CUT_MARK + whole.slice(-max) : whole;
-    const seq = piece.kind === 'output' ? (known?.seq ?? this.ledger.seqOf(piece.key)) : undefined;
-    record.live = live.toSpliced(known ? at : live.length, 1, { ...piece, text, seq });
+    const seq = piece.kind === 'output' ? (known?.seq ?? agent.transcript.seqOf(piece.key)) : undefined;
+    state.live = state.live.toSpliced(known ? at : state.live.length, 1, { ...piece, text, seq });
     this.hasGrown = true;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      if (Date.now() - record.state.heardAt > HEARD_GAP_MS) this.ledger.apply({ type: 'heard' });
+      if (Date.now() - record.state.heardAt > HEARD_GAP_MS) agent.report({ type: 'heard' });
       this.flush();
     }, PUBLISH_MS);
   }
 
   /** Also called with each commit, so that text goes at the moment that its row comes. */
   flush(): void {
-    const { live } = this.ledger.record;
-    if (this.hasGrown || live !== this.published) this.publish(live ?? []);
+    const { live } = this.state;
+    if (this.hasGrown || live !== this.published) this.publish(live);
     this.published = live;
     this.hasGrown = false;
   }

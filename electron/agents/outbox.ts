@@ -4,18 +4,18 @@ import type { Agent } from '../../shared/contract/agents/schemas';
 import type { Receipt } from '../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Driver, Message } from '../providers/provider';
-import type { AgentStore, MessageRow, Written } from './agent-store';
+import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
 import { asPrompt } from './labels';
-import type { Exchange } from './member';
-import type { OutboxEntry } from './record';
+import type { OutboxEntry, ReplyRouting } from './outbox-entry';
+import { type Queue, summaryOf } from './queue';
 import { statusOf } from './status';
+import type { AgentTranscript, MessageContent, MessageRow } from './transcript';
 
 const MAX_QUEUED = 200;
 /** How long a provider has, outside a turn, to confirm a message before its history is searched. */
 const CONFIRM_MS = 20_000;
-
-/** Saving the files for a turn is told as a reason to wait once it has taken this long. */
+/** Saving the files for a turn is shown as a reason to wait once it has taken this long. */
 const SLOW_SAVE_MS = 1000;
 
 const WAITS_FOR: Partial<Record<Status, string>> = {
@@ -26,28 +26,32 @@ const WAITS_FOR: Partial<Record<Status, string>> = {
   exited: 'Waiting for the agent to be started again',
 };
 
-export interface Outgoing extends Written {
+export interface Outgoing extends MessageContent {
   id?: string;
-  exchange?: Exchange;
+  routing?: ReplyRouting;
   /** Both go ahead of the queue. */
   place?: 'first' | 'steer';
 }
 
-interface BeforeTurn {
-  /** Why a team's rules keep this message back. */
-  holdUp(entry: OutboxEntry): string | undefined;
-  /** Why its folder can take no turn now. */
-  blockedReason(): string | undefined;
-  hold(): Promise<void>;
+interface OutboxDeps {
+  store: AgentStore;
+  transcript: AgentTranscript;
+  queue: Queue;
   briefing: Briefing;
+  /** The driver that can take a message now. */
+  driver(): Driver | undefined;
+  /** The reason that it shows has changed. */
+  onChange(): void;
+  /** Why a feature keeps this message back. */
+  messageBlockedReason(entry: OutboxEntry): string | undefined;
+  /** Why no turn may start now. */
+  turnBlockedReason(): string | undefined;
+  beforeTurn(): Promise<void>;
 }
 
 /** Hands one agent its messages, one at a time, and never one twice. */
 export class Outbox {
-  private readonly ledger: AgentStore;
-  private readonly driver: () => Driver | undefined;
-  private readonly onChange: () => void;
-  private readonly beforeTurn: BeforeTurn;
+  private readonly deps: OutboxDeps;
   /** Why the driver last refused the oldest message. */
   private refusal: string | undefined;
   private isSavingSlowly = false;
@@ -55,12 +59,17 @@ export class Outbox {
   private isRetryDue = false;
   private confirming: { id: string; timer: NodeJS.Timeout } | undefined;
 
-  /** `driver` gives the one that can take a message now. */
-  constructor(ledger: AgentStore, driver: () => Driver | undefined, onChange: () => void, beforeTurn: BeforeTurn) {
-    this.beforeTurn = beforeTurn;
-    this.ledger = ledger;
-    this.driver = driver;
-    this.onChange = onChange;
+  constructor(deps: OutboxDeps) {
+    this.deps = deps;
+  }
+
+  /** Messages that are queued or sent, oldest first. */
+  get entries(): readonly OutboxEntry[] {
+    return this.deps.queue.stored.entries;
+  }
+
+  get isPaused(): boolean {
+    return this.deps.queue.stored.isPaused;
   }
 
   get queue(): Agent['queue'] {
@@ -76,115 +85,127 @@ export class Outbox {
     return this.waiting.length;
   }
 
-  get reason(): string | undefined {
-    const [next] = this.waiting;
-    const isBehind = this.ledger.record.outbox[0]?.isSent;
-    const own = this.isSavingSlowly ? 'Saving its files, so that the turn can be undone' : this.refusal;
-    return next && (this.holdUp(next) ?? (isBehind ? 'Waiting for the agent to take the message before it' : own));
+  get isFull(): boolean {
+    return this.queued >= MAX_QUEUED;
   }
 
+  /** Why the oldest queued message has not gone yet. */
+  get reason(): string | undefined {
+    const [next] = this.waiting;
+    const isBehind = this.entries[0]?.isSent;
+    const own = this.isSavingSlowly ? 'Saving its files, so that the turn can be undone' : this.refusal;
+    return (
+      next && (this.blockedReason(next) ?? (isBehind ? 'Waiting for the agent to take the message before it' : own))
+    );
+  }
+
+  /** The message that was handed over and is not confirmed yet. */
   get sent(): Message | undefined {
-    const [oldest] = this.ledger.record.outbox;
+    const [oldest] = this.entries;
     return oldest?.isSent ? this.message(oldest) : undefined;
   }
 
-  /** A message is on its way, with nothing known to hold it up. */
+  /** A message is on its way, with nothing known to block it. */
   get isMoving(): boolean {
-    const [oldest] = this.ledger.record.outbox;
+    const [oldest] = this.entries;
     return oldest !== undefined && (oldest.isSent || this.reason === undefined);
   }
 
   /** The user's next message would go if the agent were awake. */
   get needsWaking(): boolean {
-    const [next] = this.ledger.record.outbox;
-    if (!next || next.exchange || this.holdUp(next) !== WAITS_FOR.asleep) return false;
-    return this.beforeTurn.blockedReason() === undefined;
+    const [next] = this.entries;
+    if (!next || next.routing || this.blockedReason(next) !== WAITS_FOR.asleep) return false;
+    return this.deps.turnBlockedReason() === undefined;
   }
 
   receipt(id: string): Receipt | undefined {
-    const receipt = this.ledger.findMessage(id)?.receipt;
+    const receipt = this.deps.transcript.findMessage(id)?.receipt;
     return receipt?.state === 'queued' ? { ...receipt, reason: this.reason } : receipt;
   }
 
-  get isFull(): boolean {
-    return this.queued >= MAX_QUEUED;
+  setReceipt(receipt: Receipt): void {
+    this.deps.queue.setReceipt(receipt);
   }
 
   /** An answer or a note is never refused, since nobody could be told of that. */
-  add({ id = randomUUID(), place, exchange, ...message }: Outgoing): Receipt {
-    if (this.isFull && !message.via) {
-      throw new MusterError('invalid', `${this.ledger.record.name} already has ${MAX_QUEUED} messages queued.`);
-    }
-    this.ledger.commit((record) => {
-      if (!exchange || this.queued === 0) record.isQueuePaused = false;
-      const entry = { id, isSent: false, ...(place === 'steer' && { isSteer: true }), exchange };
+  add({ id = randomUUID(), place, routing, ...message }: Outgoing): Receipt {
+    const { store, queue, transcript, messageBlockedReason } = this.deps;
+    if (this.isFull && !message.via)
+      throw new MusterError('invalid', `${store.record.name} already has ${MAX_QUEUED} messages queued.`);
+    store.commit(() => {
+      if (!routing || this.queued === 0) queue.set({ isPaused: false });
+      const entry = { id, isSent: false, ...(place === 'steer' && { isSteer: true }), routing, ...summaryOf(message) };
       // The user does not wait behind agents, nor behind what Pause all holds.
-      const isPaused = (other: OutboxEntry): boolean => this.beforeTurn.holdUp(other) !== this.beforeTurn.holdUp(entry);
+      const isPaused = (other: OutboxEntry): boolean => messageBlockedReason(other) !== messageBlockedReason(entry);
       const staysAhead = (other: OutboxEntry): boolean =>
-        !place && (exchange !== undefined || !(other.exchange || isPaused(other)));
-      const ahead = record.outbox.findLastIndex((other) => other.isSent || other.isSteer || staysAhead(other));
-      record.outbox = record.outbox.toSpliced(ahead + 1, 0, entry);
-      this.ledger.writeQueued(entry, message);
+        !place && (routing !== undefined || !(other.routing || isPaused(other)));
+      const ahead = this.entries.findLastIndex((other) => other.isSent || other.isSteer || staysAhead(other));
+      queue.set({ entries: this.entries.toSpliced(ahead + 1, 0, entry) });
+      transcript.writeMessage(message, { id, state: 'queued' });
     });
     return { id, state: 'queued', reason: this.reason };
   }
 
   read(id: string): MessageRow & { edit?: string } {
     const { edit } = this.findWaiting(id);
-    return { ...(this.ledger.findMessage(id) as MessageRow), edit };
+    return { ...(this.deps.transcript.findMessage(id) as MessageRow), edit };
   }
 
-  /** With an `edit`, the message waits until that is saved or given up. */
+  /** With an `edit`, the message waits until that is saved or cancelled. */
   hold(id: string, edit: string | undefined): void {
-    const entry = this.findWaiting(id);
-    this.ledger.commit(() => Object.assign(entry, { edit }));
+    this.deps.queue.changeEntry(this.findWaiting(id).id, { edit });
   }
 
   edit(id: string, text: string): void {
+    const { store, queue, transcript } = this.deps;
     const { from, via, attachments } = this.read(id);
-    this.ledger.commit(() => {
-      this.hold(id, undefined);
-      this.ledger.writeQueued(this.findWaiting(id), { text, from, via, attachments });
+    const message = { text, from, via, attachments };
+    store.commit(() => {
+      queue.changeEntry(id, { edit: undefined, ...summaryOf(message) });
+      transcript.writeMessage(message, { id, state: 'queued' });
     });
+  }
+
+  /** For a feature that changes where a reply goes, or that pauses a message. */
+  changeEntry(id: string, fields: Pick<OutboxEntry, 'routing' | 'isPaused'>): void {
+    this.deps.queue.changeEntry(id, fields);
   }
 
   move(id: string, to: number): void {
     const entry = this.findWaiting(id);
-    this.ledger.commit((record) => {
-      const others = this.waiting.filter((other) => other !== entry);
-      record.outbox = [...record.outbox.filter(({ isSent }) => isSent), ...others.toSpliced(to, 0, entry)];
+    const others = this.waiting.filter((other) => other !== entry);
+    this.deps.queue.set({
+      entries: [...this.entries.filter(({ isSent }) => isSent), ...others.toSpliced(to, 0, entry)],
     });
   }
 
   /** Without an `id`, all that are queued. */
   drop(id?: string): void {
+    const { store, queue } = this.deps;
     const dropped = id === undefined ? this.waiting : [this.findWaiting(id)];
-    this.ledger.commit((record) => {
-      for (const entry of dropped) this.ledger.setReceipt({ id: entry.id, state: 'dropped' });
-      if (this.queued === 0) record.isQueuePaused = false;
+    store.commit(() => {
+      for (const entry of dropped) queue.setReceipt({ id: entry.id, state: 'dropped' });
+      if (this.queued === 0) queue.set({ isPaused: false });
     });
   }
 
   setPaused(isPaused: boolean): void {
-    this.ledger.commit((record) => {
-      record.isQueuePaused = isPaused && this.queued > 0;
-    });
+    this.deps.store.step(() => this.deps.queue.set({ isPaused: isPaused && this.queued > 0 }));
   }
 
   /** The sent message will not be confirmed. It may have arrived, so it is not sent again. */
-  giveUp(reason: string): void {
+  markUncertain(reason: string): void {
     const { sent } = this;
-    if (sent) this.ledger.setReceipt({ id: sent.id, state: 'uncertain', reason });
+    if (sent) this.setReceipt({ id: sent.id, state: 'uncertain', reason });
   }
 
-  /** Moves things on if it can. Called on every change of the agent. */
-  pump(): void {
-    const { outbox, state } = this.ledger.record;
-    const [oldest] = outbox;
-    const driver = this.driver();
+  /** Delivers the next message if it can. Called on every change of the agent. */
+  process(): void {
+    const [oldest] = this.entries;
+    const driver = this.deps.driver();
     // A running turn may take a message only when its present step is done.
-    this.awaitConfirmation(driver && oldest?.isSent && !state.turn ? oldest.id : undefined);
-    if (!driver || !oldest || oldest.isSent || this.holdUp(oldest)) return;
+    this.awaitConfirmation(driver && oldest?.isSent && !this.deps.store.record.state.turn ? oldest.id : undefined);
+    if (!driver || !oldest || oldest.isSent || this.blockedReason(oldest)) return;
     if (this.isDelivering) this.isRetryDue = true;
     else void this.deliver(driver, oldest);
   }
@@ -194,7 +215,7 @@ export class Outbox {
   }
 
   private get waiting(): OutboxEntry[] {
-    return this.ledger.record.outbox.filter(({ isSent }) => !isSent);
+    return this.entries.filter(({ isSent }) => !isSent);
   }
 
   private findWaiting(id: string): OutboxEntry {
@@ -203,43 +224,44 @@ export class Outbox {
     return entry;
   }
 
-  private holdUp(entry: OutboxEntry): string | undefined {
-    const { isSteer, exchange } = entry;
-    const { isQueuePaused, state, pending } = this.ledger.record;
+  private blockedReason(entry: OutboxEntry): string | undefined {
+    const { isSteer, routing } = entry;
+    const { state, pending } = this.deps.store.record;
     if (entry.edit !== undefined) return 'Waiting for you to save or cancel your edit';
-    if (isQueuePaused) return 'Paused until you resume the agent or send another message';
-    const byTeam = this.beforeTurn.holdUp(entry);
-    if (byTeam) return byTeam;
-    // A message is how an aside is answered, which only the user may do.
-    const status = statusOf({ ...state, requests: state.requests.filter(({ isAside }) => exchange || !isAside) });
+    if (this.isPaused) return 'Paused until you resume the agent or send another message';
+    const byFeature = this.deps.messageBlockedReason(entry);
+    if (byFeature) return byFeature;
+    // A message answers a request that the provider does not wait for, and only the user may do that.
+    const status = statusOf({ ...state, requests: state.requests.filter(({ isAside }) => routing || !isAside) });
     if (isSteer && status === 'working') return undefined;
     return (
       WAITS_FOR[status] ??
-      (pending ? 'Waiting for the agent to restart with your change' : this.beforeTurn.blockedReason())
+      (pending ? 'Waiting for the agent to restart with your change' : this.deps.turnBlockedReason())
     );
   }
 
-  private message({ id, isSteer = false, attempt = 0, exchange }: OutboxEntry): Message | undefined {
-    const row = this.ledger.findMessage(id);
+  private message({ id, isSteer = false, attempt = 0, routing }: OutboxEntry): Message | undefined {
+    const row = this.deps.transcript.findMessage(id);
     if (!row) return undefined;
-    return { id, text: asPrompt(row, exchange), attachments: row.attachments ?? [], isSteer, attempt };
+    return { id, text: asPrompt(row, routing), attachments: row.attachments ?? [], isSteer, attempt };
   }
 
   private async deliver(driver: Driver, entry: OutboxEntry): Promise<void> {
+    const { store, queue, briefing } = this.deps;
     const message = this.message(entry);
     if (!message) return;
     const { id } = entry;
     let isHeldBack = false;
     this.isDelivering = true;
-    // While others take a moment, the message may be moved, edited or paused.
+    // While the files are saved or the driver gets ready, the message may be moved, edited or paused.
     const requireStillDue = (): void => {
-      const isSame = this.ledger.record.outbox[0]?.id === id && this.message(entry)?.text === message.text;
-      isHeldBack = !isSame || this.holdUp(entry) !== undefined || this.driver() !== driver;
+      const [oldest] = this.entries;
+      const isSame = oldest?.id === id && this.message(oldest)?.text === message.text;
+      isHeldBack = !isSame || this.blockedReason(oldest) !== undefined || this.deps.driver() !== driver;
       if (isHeldBack) throw new MusterError('not-running', 'The message was held back.');
     };
     try {
-      const { briefing } = this.beforeTurn;
-      if (!this.ledger.record.state.turn) await this.saveFiles();
+      if (!store.record.state.turn) await this.saveFiles();
       requireStillDue();
       // A command would take a note for its argument.
       const note = driver.holdsTurns || /^\s*[/!]/.test(message.text) ? undefined : briefing.next();
@@ -248,29 +270,29 @@ export class Outbox {
         () => {
           requireStillDue();
           this.refusal = undefined;
-          this.ledger.commit(() => {
-            entry.riders = note?.told('sent');
-            this.ledger.setReceipt({ id, state: 'sent' });
+          store.commit(() => {
+            queue.changeEntry(id, { attachedPostIds: note?.markDelivered('sent') });
+            queue.setReceipt({ id, state: 'sent' });
           });
         },
       );
     } catch (error) {
-      // One that was sent is settled by its confirmation or the lack of one.
+      // A message that was sent is settled by its confirmation, or by the lack of one.
       this.refusal = !isHeldBack && this.waiting[0]?.id === id ? errorData(error).message : undefined;
     }
     this.isDelivering = false;
-    this.onChange();
+    this.deps.onChange();
     if (!this.isRetryDue && !isHeldBack) return;
     this.isRetryDue = false;
-    this.pump();
+    this.process();
   }
 
   private async saveFiles(): Promise<void> {
     const slow = setTimeout(() => {
       this.isSavingSlowly = true;
-      this.onChange();
+      this.deps.onChange();
     }, SLOW_SAVE_MS);
-    await this.beforeTurn.hold();
+    await this.deps.beforeTurn();
     clearTimeout(slow);
     this.isSavingSlowly = false;
   }
@@ -279,10 +301,11 @@ export class Outbox {
     if (this.confirming?.id === id) return;
     clearTimeout(this.confirming?.timer);
     const expire = async (): Promise<void> => {
-      await this.driver()
+      await this.deps
+        .driver()
         ?.findSentMessage?.()
         .catch(() => {});
-      if (this.sent?.id === id) this.giveUp('The agent did not confirm it, and its history does not show it.');
+      if (this.sent?.id === id) this.markUncertain('The agent did not confirm it, and its history does not show it.');
     };
     this.confirming = id === undefined ? undefined : { id, timer: setTimeout(expire, CONFIRM_MS) };
   }

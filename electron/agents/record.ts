@@ -1,115 +1,67 @@
-import type { View } from '../../shared/contract/agents/constants';
-import type { Abilities, Agent, PendingChange, Settings } from '../../shared/contract/agents/schemas';
-import type { Approval, ForkPoint, LiveText } from '../../shared/contract/agents/transcript';
-import type { ErrorData } from '../../shared/contract/error-data';
-import type { RuntimeRecord } from '../keeper/client/runtime';
-import type { ProcessIdentity } from '../platform/process-identity';
-import type { Session } from '../providers/provider';
-import type { SessionFile, SessionOwner } from '../providers/session-files';
-import type { Exchange, TeamMember } from './member';
-import type { AgentState } from './status';
-import type { Terms } from './teamwork';
+import { z } from 'zod';
+import { VIEWS } from '../../shared/contract/agents/constants';
+import { abilitiesSchema, pendingChangeSchema, settingsSchema } from '../../shared/contract/agents/schemas';
+import { forkPointSchema } from '../../shared/contract/agents/transcript';
+import { errorDataSchema } from '../../shared/contract/error-data';
+import { sessionSchema } from '../providers/provider';
+import { agentStateSchema } from './status';
 
-/** Why a runtime is ending. Stored first, so that a host that dies half-way is followed by one that finishes. */
-export type Ending =
-  /** The user asked. */
-  | { kind: 'asked' }
-  /** It had nothing to do. */
-  | { kind: 'rested' }
-  /** For a pending change. Another launch follows. */
-  | { kind: 'relaunch' }
-  /** The view's process ended by itself. */
-  | { kind: 'exited' }
-  | { kind: 'crashed'; cause: string }
-  /** The keeper is gone: it died under this host's eyes, or earlier, as in a reboot. */
-  | { kind: 'orphaned'; wasSeen?: boolean }
-  | { kind: 'failed-launch'; problem: ErrorData };
+/** Why a runtime is ending. It is stored first, so that the next host can finish a stop that this one began. */
+const endingSchema = z.discriminatedUnion('kind', [
+  /** The user or a parent stopped it. */
+  z.object({ kind: z.literal('stop') }),
+  /** It goes to sleep, and its next message wakes it. */
+  z.object({ kind: z.literal('sleep') }),
+  /** A pending change needs another launch. */
+  z.object({ kind: z.literal('relaunch') }),
+  /** The process of its view ended by itself. */
+  z.object({ kind: z.literal('exited') }),
+  z.object({ kind: z.literal('crashed'), cause: z.string() }),
+  /** The keeper is gone. `wasSeen` if it died while this host ran, and not earlier, as in a reboot. */
+  z.object({ kind: z.literal('orphaned'), wasSeen: z.boolean().optional() }),
+  z.object({ kind: z.literal('failed-launch'), problem: errorDataSchema }),
+]);
+export type Ending = z.infer<typeof endingSchema>;
 
-export interface OutboxEntry {
-  id: string;
-  isSent: boolean;
-  excerpt?: string;
-  /** Absent for the user. */
-  from?: string;
-  isSteer?: boolean;
-  /** Absent for a plain message from the user. */
-  exchange?: Exchange;
-  /** The ids of the posts that went with it, which share its receipt. */
-  riders?: string[];
-  sentAt?: number;
-  /** How often the provider has given it back. */
-  attempt?: number;
-  /** What it was when the provider gave it back. It is unset once it has been sent again. */
-  returnedAs?: 'prompt' | 'steer';
-  /** The user's unsaved edit, for which it waits. */
-  edit?: string;
-  /** It was queued before everything was paused. */
-  isPaused?: boolean;
-}
+/** The parts of an agent's policy that are fixed at its launch. */
+const launchPolicySchema = z.object({ tools: z.string(), isInboxOpen: z.boolean() });
+export type LaunchPolicy = z.infer<typeof launchPolicySchema>;
 
-/** How far a session in another process has been followed. */
-export interface MirrorRecord {
-  root: string;
-  file: SessionFile;
-  offset: number;
-  owner?: ProcessIdentity & Pick<SessionOwner, 'state'>;
-  /** The shell of Muster's that it was started in. */
-  tabId?: string;
-  isAnswered?: boolean;
-  /** A call is open that may wait for an approval, which the file does not tell. */
-  mayWait?: boolean;
-  /** Why the file cannot be read. */
-  stale?: string;
-  /** Messages that were handed over and are not in the file yet. */
-  sent: string[];
-}
-
-/** All that is stored of an agent apart from its rows. Its JSON is a stored format: add to it, or migrate. */
-export interface AgentRecord {
-  id: string;
-  name: string;
-  provider: string;
-  view: View;
-  workspaceId: string;
-  cwd: string;
-  parentId?: string;
-  createdAt: number;
-  settings: Settings;
-  applied: { model?: string; effort?: string };
+/** What every agent has. Features keep their own state in slices. This is a stored format: add to it, or migrate. */
+export const recordSchema = z.object({
+  id: z.string(),
+  /** A `shell` is the user's own terminal. A `mirror` shows a session that runs outside Muster. */
+  kind: z.enum(['agent', 'shell', 'mirror']),
+  name: z.string(),
+  provider: z.string(),
+  view: z.enum(VIEWS),
+  workspaceId: z.string(),
+  cwd: z.string(),
+  parentId: z.string().optional(),
+  createdAt: z.number(),
+  settings: settingsSchema,
+  /** What the provider really uses, where the settings left it the choice. */
+  applied: z.object({ model: z.string().optional(), effort: z.string().optional() }),
   /** Oldest first. The last is the current one. */
-  sessions: (Session & { provider: string; account?: string; afterSeq?: number })[];
-  /** The user has given the current session up, and the next launch starts another. */
-  wantsFreshSession?: boolean;
-  forkOf?: ForkPoint;
-  mayUnarchive?: boolean;
-  pending?: PendingChange;
+  sessions: z.array(
+    sessionSchema.extend({ provider: z.string(), account: z.string().optional(), afterSeq: z.number().optional() }),
+  ),
+  /** How the next launch gets its session, if it does not simply resume the current one. */
+  nextSession: z
+    .object({ isFresh: z.boolean(), forkOf: forkPointSchema, mayUnarchive: z.boolean() })
+    .partial()
+    .optional(),
+  pending: pendingChangeSchema.optional(),
   /** Where the agent has reported otherwise than its provider declares. */
-  abilities?: Partial<Abilities>;
-  isMuted?: boolean;
-  race?: string;
-  mirror?: MirrorRecord;
-  /** Its transcript has this session's file only from the offset on. */
-  adopted?: { sessionId: string; offset: number };
-  /** It is in an unattended run. Unless it is kept it then goes, and its session stays in the history. */
-  run?: { isKept: boolean };
-  /** Over the user's preference. */
-  continuesAtReset?: boolean;
-  /** The end of the last limited turn that it was told to go on from. */
-  continuedFor?: number;
-  briefing?: string[];
-  member: TeamMember;
-  state: AgentState;
-  live?: LiveText[];
-  /** Messages that are queued or sent, oldest first. Their text and receipts are in their rows. */
-  outbox: OutboxEntry[];
-  /** The messages of the present or last turn, which the provider may yet give back. */
-  delivered?: OutboxEntry[];
-  /** By key, the answers for rows that the provider has not written yet. */
-  approvals?: Record<string, Approval>;
-  isQueuePaused: boolean;
-  memory: object;
-  launch?: { runtime: RuntimeRecord; tokenHash?: string; terms?: Terms; ending?: Ending };
-  spent?: Agent['spent'];
-  exitCode?: number;
-  problem?: ErrorData;
-}
+  abilities: abilitiesSchema.partial().optional(),
+  state: agentStateSchema,
+  /** Present while it has processes. */
+  launch: z.object({ tokenHash: z.string(), policy: launchPolicySchema, ending: endingSchema }).partial().optional(),
+  spent: z.object({ tokens: z.number(), costUsd: z.number().optional() }).optional(),
+  exitCode: z.number().optional(),
+  problem: errorDataSchema.optional(),
+});
+export type AgentRecord = z.infer<typeof recordSchema>;
+
+/** Enough of an agent to say whether it may write in its folder. */
+export type AgentPlan = Pick<AgentRecord, 'id' | 'kind' | 'workspaceId' | 'cwd' | 'settings'>;

@@ -1,42 +1,54 @@
+import { z } from 'zod';
 import type { Status } from '../../shared/contract/agents/constants';
-import type { ContextUse } from '../../shared/contract/agents/schemas';
-import type { RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
-import type { EndedTurn, Failure, Request } from '../../shared/contract/agents/turns';
+import { contextUseSchema } from '../../shared/contract/agents/schemas';
+import { type RowBody, turnFactsSchema } from '../../shared/contract/agents/transcript';
+import {
+  type EndedTurn,
+  endedTurnSchema,
+  type Failure,
+  failureSchema,
+  type Request,
+  requestSchema,
+} from '../../shared/contract/agents/turns';
 import { MAX_TURN_FILES } from '../../shared/contract/limits';
 import { TOOL_VERBS } from '../../shared/format/wording';
 import { excerpt } from '../../shared/util/text';
 import type { AgentEvent, Answer } from '../providers/provider';
 
-export interface AgentState {
-  phase: 'starting' | 'running' | 'asleep' | 'exited';
+export const agentStateSchema = z.object({
+  phase: z.enum(['starting', 'running', 'asleep', 'exited']),
   /** What the evidence says outside a turn. */
-  presence: 'idle' | 'working' | 'unknown';
-  turn?: {
-    startedAt: number;
-    added: number;
-    removed: number;
-    summary?: string;
-    facts?: TurnFacts;
-    isCancelled?: boolean;
-  };
-  context?: ContextUse;
-  requests: Request[];
-  dialog?: string;
-  activity?: string;
-  lastTurn?: EndedTurn;
+  presence: z.enum(['idle', 'working', 'unknown']),
+  turn: z
+    .object({
+      startedAt: z.number(),
+      added: z.number(),
+      removed: z.number(),
+      summary: z.string().optional(),
+      facts: turnFactsSchema.optional(),
+      isCancelled: z.boolean().optional(),
+    })
+    .optional(),
+  context: contextUseSchema.optional(),
+  requests: z.array(requestSchema),
+  dialog: z.string().optional(),
+  activity: z.string().optional(),
+  lastTurn: endedTurnSchema.optional(),
   /** A guard has tripped, and is the cause of an interruption. */
-  guard?: Failure;
-  unread: boolean;
-  snoozedUntil?: number;
-  unavailable: string[];
-  login?: string;
+  guard: failureSchema.optional(),
+  unread: z.boolean(),
+  snoozedUntil: z.number().optional(),
+  unavailable: z.array(z.string()),
+  login: z.string().optional(),
   /** How to sign in, until a turn shows that the user has. */
-  signInAdvice?: string;
-  since: number;
-  heardAt: number;
-}
+  signInAdvice: z.string().optional(),
+  since: z.number(),
+  heardAt: z.number(),
+});
+export type AgentState = z.infer<typeof agentStateSchema>;
 
-export type Signal =
+/** What a driver reports, and what Muster itself does to an agent. */
+export type StatusEvent =
   | AgentEvent
   | { type: 'launching'; signInAdvice?: string }
   /** An open turn ends with it: `failed` if there is a failure, else `interrupted`. */
@@ -48,6 +60,8 @@ export type Signal =
   /** The user is interrupting the turn, and so withdraws its prompt. */
   | { type: 'cancelling'; isCancelled: boolean }
   | { type: 'answered'; request: Request; answer: Answer }
+  /** The last turn left its task with no result. */
+  | { type: 'unfinished'; summary: string }
   | { type: 'read' }
   | { type: 'unread'; snoozedUntil?: number };
 
@@ -72,38 +86,40 @@ export function statusOf({ phase, presence, turn, requests, dialog }: AgentState
 }
 
 /** The one place where evidence becomes status. */
-export function fold(state: AgentState, signal: Signal, at: number): AgentState {
-  const next = step(state, signal, at);
-  if (next === state || signal.type === 'read' || signal.type === 'unread') return next;
+export function reduce(state: AgentState, event: StatusEvent, at: number): AgentState {
+  const next = step(state, event, at);
+  if (next === state || ['read', 'unread', 'unfinished'].includes(event.type)) return next;
   const status = statusOf(next);
   const changedAt = status === statusOf(state) ? state.since : at;
   const since = status === 'working' && next.turn ? next.turn.startedAt : changedAt;
   return { ...next, since, heardAt: Math.max(state.heardAt, at) };
 }
 
-function step(state: AgentState, signal: Signal, at: number): AgentState {
-  if (signal.type === 'read') return { ...state, unread: false, snoozedUntil: undefined };
-  if (signal.type === 'unread') return { ...state, unread: true, snoozedUntil: signal.snoozedUntil };
-  if (signal.type === 'guard') {
-    const { failure } = signal;
+function step(state: AgentState, event: StatusEvent, at: number): AgentState {
+  if (event.type === 'read') return { ...state, unread: false, snoozedUntil: undefined };
+  if (event.type === 'unread') return { ...state, unread: true, snoozedUntil: event.snoozedUntil };
+  if (event.type === 'unfinished')
+    return { ...state, lastTurn: state.lastTurn && { ...state.lastTurn, summary: event.summary, isUnfinished: true } };
+  if (event.type === 'guard') {
+    const { failure } = event;
     const lastTurn = failure && !state.turn ? ({ outcome: 'failed', failure, at } as const) : state.lastTurn;
     return { ...state, guard: state.turn && failure, lastTurn };
   }
-  if (signal.type === 'launching') {
+  if (event.type === 'launching') {
     const { lastTurn, unread, snoozedUntil, context, requests } = endTurn(state, { outcome: 'interrupted', at });
     const kept = { lastTurn, unread, snoozedUntil, context, requests: requests.filter(isAside) };
-    return { ...initialState(at), ...kept, signInAdvice: signal.signInAdvice };
+    return { ...initialState(at), ...kept, signInAdvice: event.signInAdvice };
   }
-  // Late word from a process that is gone changes nothing, though a resume that fails can show it to be gone for good.
-  if ((state.phase === 'asleep' || state.phase === 'exited') && signal.type !== 'stopped') return state;
+  // A late event from a process that is gone changes nothing, though a resume that fails can show it to be gone for good.
+  if ((state.phase === 'asleep' || state.phase === 'exited') && event.type !== 'stopped') return state;
 
-  switch (signal.type) {
+  switch (event.type) {
     case 'presence':
-      return { ...state, phase: 'running', presence: signal.presence };
+      return { ...state, phase: 'running', presence: event.presence };
     case 'dialog':
-      return { ...state, dialog: signal.text };
+      return { ...state, dialog: event.text };
     case 'activity':
-      return { ...state, activity: signal.text && excerpt(signal.text) };
+      return { ...state, activity: event.text && excerpt(event.text) };
     case 'heard':
       return { ...state };
     case 'turn-started':
@@ -117,34 +133,34 @@ function step(state: AgentState, signal: Signal, at: number): AgentState {
       };
     case 'turn-ended': {
       if (!state.turn) return state;
-      const { outcome, failure, summary } = signal;
+      const { outcome, failure, summary } = event;
       const signInAdvice = outcome === 'completed' ? undefined : state.signInAdvice;
       return { ...endTurn(state, { outcome, failure, summary, at }), presence: 'idle', signInAdvice };
     }
     case 'request': {
-      const known = state.requests.find(({ id }) => id === signal.request.id);
-      const request = { ...signal.request, at: known?.at ?? at };
+      const known = state.requests.find(({ id }) => id === event.request.id);
+      const request = { ...event.request, at: known?.at ?? at };
       const requests = known
         ? state.requests.map((old) => (old === known ? request : old))
         : [...state.requests, request];
       return { ...state, requests };
     }
     case 'request-gone':
-      return { ...state, requests: state.requests.filter(({ id }) => id !== signal.id) };
+      return { ...state, requests: state.requests.filter(({ id }) => id !== event.id) };
     case 'attention':
       return { ...state, unread: true };
     case 'unavailable':
-      return { ...state, unavailable: [...new Set([...state.unavailable, signal.text])] };
+      return { ...state, unavailable: [...new Set([...state.unavailable, event.text])] };
     case 'login':
-      return { ...state, login: signal.label };
+      return { ...state, login: event.label };
     case 'cancelling':
-      return state.turn ? { ...state, turn: { ...state.turn, isCancelled: signal.isCancelled } } : state;
+      return state.turn ? { ...state, turn: { ...state.turn, isCancelled: event.isCancelled } } : state;
     case 'row':
-      return withRow(state, signal.body);
+      return withRow(state, event.body);
     case 'usage':
-      return withUsage(state, signal);
+      return withUsage(state, event);
     case 'stopped': {
-      const { failure, canResume } = signal;
+      const { failure, canResume } = event;
       const ended = endTurn(state, { outcome: failure ? 'failed' : 'interrupted', failure, at });
       return { ...cleared(ended), phase: canResume ? 'asleep' : 'exited', unavailable: [] };
     }
@@ -163,7 +179,7 @@ function step(state: AgentState, signal: Signal, at: number): AgentState {
     case 'answered':
       return state;
     default:
-      return signal satisfies never;
+      return event satisfies never;
   }
 }
 
@@ -173,9 +189,9 @@ function cleared(state: AgentState): AgentState {
   return { ...state, presence: 'unknown', requests: [], dialog: undefined, activity: undefined };
 }
 
-function endTurn(state: AgentState, told: EndedTurn): AgentState {
+function endTurn(state: AgentState, reported: EndedTurn): AgentState {
   if (!state.turn) return state;
-  const ended: EndedTurn = state.guard ? { ...told, outcome: 'failed', failure: state.guard } : told;
+  const ended: EndedTurn = state.guard ? { ...reported, outcome: 'failed', failure: state.guard } : reported;
   const { added, removed } = state.turn;
   const summary = ended.summary ? excerpt(ended.summary) : state.turn.summary;
   const lastTurn = { ...ended, summary, ...(added + removed > 0 && { added, removed }) };
@@ -193,7 +209,7 @@ function endTurn(state: AgentState, told: EndedTurn): AgentState {
   };
 }
 
-function withUsage(state: AgentState, usage: Extract<Signal, { type: 'usage' }>): AgentState {
+function withUsage(state: AgentState, usage: Extract<StatusEvent, { type: 'usage' }>): AgentState {
   const { turn, context } = state;
   const facts = { ...turn?.facts };
   const { input = 0, output = 0 } = facts.tokens ?? {};

@@ -1,163 +1,242 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRunning, type Status } from '../../shared/contract/agents/constants';
-import type { Abilities, Agent, Notice } from '../../shared/contract/agents/schemas';
+import type { Abilities, Agent } from '../../shared/contract/agents/schemas';
+import type { LiveText } from '../../shared/contract/agents/transcript';
 import type { Receipt, Request } from '../../shared/contract/agents/turns';
-import type { CommandParams } from '../../shared/contract/command';
 import { errorData, fromReply, MusterError } from '../../shared/contract/errors';
 import type { HostEvent } from '../../shared/contract/events';
-import type { Probe } from '../../shared/contract/providers/schemas';
 import type { KeeperLink } from '../keeper/client/keeper-link';
-import type { Runtime } from '../keeper/client/runtime';
+import type { Keepers } from '../keeper/client/keepers';
+import { processTreeOf, type Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
-import type { Driver, Provider } from '../providers/provider';
-import { AgentStore, type Committed } from './agent-store';
+import type { ProcessTree } from '../platform/processes';
+import type { InstalledClis } from '../providers/installed';
+import type { Provider } from '../providers/provider';
+import type { Registry } from '../providers/registry';
+import type { Committed, PendingNotification } from './agent-events';
+import { AgentStore } from './agent-store';
 import { Answers } from './answers';
 import { Briefing } from './briefing';
-import { Changes, withChoices } from './changes';
+import { Changes } from './changes';
+import { withChoices } from './choices';
 import { Composer } from './composer';
 import { describe } from './describe';
+import type { StoredDriverState } from './driver-state';
+import type { AgentHandle, AnswerParams, ResumeParams, SendParams } from './handle';
+import type { Hooks } from './hooks';
 import { Interrupts } from './interrupts';
-import { Lifecycle, type Prepared, type Surroundings } from './lifecycle';
+import { Lifecycle, type LifecycleDeps } from './lifecycle';
 import { LiveStream } from './live';
-import { Notices } from './notices';
 import { Outbox, type Outgoing } from './outbox';
-import type { AgentRecord } from './record';
-import { continuesAt } from './reset';
-import { statusOf } from './status';
-import type { Teamwork, Terms } from './teamwork';
-import { Viewers } from './viewers';
-import type { Workplace } from './workplace';
+import type { OwnSlices } from './own-slices';
+import type { Prepare } from './preflight';
+import { Queue } from './queue';
+import type { AgentRecord, LaunchPolicy } from './record';
+import { Recorder } from './recorder';
+import { notRunning, notWorking, requireTerminal } from './refusals';
+import { type StatusEvent, statusOf } from './status';
+import { AgentTranscript } from './transcript';
+import { lastScreenSchema, Viewers } from './viewers';
+import { Watchers } from './watchers';
 
 /** How long `interrupt` and `answer` wait to report the status that they led to. */
 const EFFECT_MS = 3000;
 
-export interface Services extends Surroundings {
+export interface SupervisorDeps extends LifecycleDeps {
+  keepers: Keepers;
+  providers: Registry;
+  installed: InstalledClis;
+  hooks: Hooks;
+  slices: OwnSlices;
+  prepare: Prepare;
   publish(event: HostEvent): void;
   nameOf(agentId: string): string | undefined;
-  /** All that must hold before a launch: trust, the folder, the settings, the CLI. */
-  prepare(agent: Pick<AgentRecord, 'provider' | 'cwd' | 'settings'>): Promise<Prepared>;
-  probe(provider: Provider): Promise<Probe>;
-  findProvider(id: string): Provider;
-  /** What the user prefers, for an agent with no choice of its own. */
-  continuesAtReset(): boolean;
-  workplace: Workplace;
-  teamwork: Teamwork;
 }
 
-/** One agent: its parts, and what can be asked of it. */
-export class Supervisor {
-  readonly ledger: AgentStore;
+/** Puts one agent's parts together, and runs them after each commit. */
+export class Supervisor implements AgentHandle {
+  readonly record: Readonly<AgentRecord>;
+  readonly store: AgentStore;
+  readonly transcript: AgentTranscript;
   readonly outbox: Outbox;
   readonly viewers: Viewers;
   readonly lifecycle: Lifecycle;
-  readonly stream: LiveStream;
-  readonly answers: Answers;
-  readonly changes: Changes;
-  readonly interrupts = new Interrupts(this);
   readonly composer: Composer;
-  readonly briefing: Briefing;
+  readonly changes: Changes;
+  readonly interrupts: Interrupts;
   isRecovering: boolean;
-  isDisposed = false;
-  private readonly services: Services;
-  private readonly notices: Notices;
-  private readonly watchers = new Set<() => void>();
+  private readonly deps: SupervisorDeps;
+  private readonly recorder: Recorder;
+  private readonly briefing: Briefing;
+  private readonly stream: LiveStream;
+  private readonly answers: Answers;
+  private readonly watchers = new Watchers();
   private published: Agent | undefined;
   private waking: Promise<void> | undefined;
   private preparing: AbortController | undefined;
 
-  constructor(record: AgentRecord, services: Services) {
-    const { teamwork, workplace } = services;
-    this.services = services;
-    this.isRecovering = (record.launch ?? record.mirror?.owner) !== undefined;
-    this.ledger = new AgentStore(
-      record,
-      services.store,
-      (committed) => this.onCommitted(committed),
-      (happening) => teamwork.observe(this, happening),
-    );
-    this.briefing = new Briefing(this.ledger, (maxChars) => teamwork.news(this, maxChars));
-    this.outbox = new Outbox(
-      this.ledger,
-      () => this.lifecycle.driver,
-      () => this.announce(),
-      {
-        holdUp: (entry) => teamwork.holdUp(this, entry),
-        blockedReason: () => workplace.blockedReason(this),
-        hold: () => workplace.holdTurn(this),
-        briefing: this.briefing,
-      },
-    );
+  constructor(record: AgentRecord, driverState: StoredDriverState, deps: SupervisorDeps) {
+    const { hooks, slices, prepare, publish, store: tables } = deps;
+    const store = new AgentStore(record, driverState, tables, {
+      onChange: (change) => hooks.run('onChange', this, change),
+      onCommitted: (committed) => this.onCommitted(committed),
+    });
+    const transcript = new AgentTranscript(store, tables.transcripts);
+    const queue = new Queue(store, transcript, slices.outbox);
+    const driver = (): Lifecycle['driver'] => this.lifecycle.driver;
+    this.deps = deps;
+    this.store = store;
+    this.record = store.record;
+    this.transcript = transcript;
+    this.isRecovering = record.launch !== undefined;
+    this.recorder = new Recorder({ store, transcript, queue, slices, tables, isTurnForUser: () => this.isTurnForUser });
+    this.briefing = new Briefing(store, slices.briefing, (maxChars) => hooks.first('unreadPosts', this, maxChars));
+    this.outbox = new Outbox({
+      store,
+      transcript,
+      queue,
+      briefing: this.briefing,
+      driver,
+      onChange: () => this.announce(),
+      messageBlockedReason: (entry) => hooks.first('messageBlockedReason', this, entry),
+      turnBlockedReason: () => hooks.first('turnBlockedReason', this),
+      beforeTurn: () => hooks.runInOrder('beforeTurn', this),
+    });
     this.viewers = new Viewers(() => this.lastScreen());
     this.viewers.isExpectingTerminal = this.isRecovering;
-    this.stream = new LiveStream(this.ledger, (live) => services.publish({ type: 'live', agentId: record.id, live }));
-    this.lifecycle = new Lifecycle(services, this);
-    this.answers = new Answers(this, services);
-    this.changes = new Changes(this, services);
-    this.composer = new Composer(this, services);
-    const send = (notice: Notice): void => services.publish({ type: 'notice', notice });
-    this.notices = new Notices(record, () => this.outbox.isMoving, send);
+    this.stream = new LiveStream(this, store.driverState, (live) =>
+      publish({ type: 'live', agentId: record.id, live }),
+    );
+    this.composer = new Composer({ agent: this, slices, driver, installed: deps.installed, publish });
+    const { viewers, stream, briefing, composer } = this;
+    const launchPolicy = (): LaunchPolicy | undefined => hooks.first('launchPolicy', this);
+    this.lifecycle = new Lifecycle(deps, { agent: this, store, viewers, stream, briefing, composer, launchPolicy });
+    const { lifecycle } = this;
+    this.changes = new Changes({
+      agent: this,
+      store,
+      lifecycle,
+      composer,
+      hooks,
+      prepare,
+      settled: () => this.settled(),
+    });
+    this.answers = new Answers({ agent: this, driver, hooks, changes: this.changes, grants: tables.grants });
+    this.interrupts = new Interrupts(this, driver);
   }
 
-  get record(): AgentRecord {
-    return this.ledger.record;
-  }
-
-  /** A mirror's session is in the user's own terminal, so it is treated as one. */
   get provider(): Provider {
-    const provider = this.services.findProvider(this.record.provider);
-    if (!this.record.mirror) return provider;
-    const can = { resume: false, transcript: false };
-    return { ...provider, kind: 'shell', info: { ...provider.info, views: ['chat'], modes: [], can } };
+    return this.deps.providers.find(this.record.provider);
   }
 
-  /** What was stored is no evidence of the present until the sources have been read again. */
+  /** What was stored is no evidence of the present until the journals have been read again. */
   get status(): Status {
-    const { mirror } = this.record;
-    if (this.isRecovering || (mirror?.owner && (mirror.stale || mirror.mayWait))) return 'unknown';
+    if (this.isRecovering) return 'unknown';
     const status = statusOf(this.record.state);
-    return (status === 'idle' || status === 'working') && this.services.teamwork.isBlocked(this) ? 'blocked' : status;
+    const byFeature = this.deps.hooks.first('status', this);
+    return byFeature === 'unknown' || (byFeature && (status === 'idle' || status === 'working')) ? byFeature : status;
   }
 
-  /** What waits for the user, its provider's and Muster's own, oldest first. */
   get requests(): Request[] {
-    const { state, member } = this.record;
-    const all = [...state.requests.filter(({ isGranted }) => !isGranted), ...member.asks.map(({ request }) => request)];
-    return all.sort((a, b) => a.at - b.at);
+    const fromProvider = this.record.state.requests.filter(({ isGranted }) => !isGranted);
+    return [...fromProvider, ...this.deps.hooks.run('requests', this).flat()].sort((a, b) => a.at - b.at);
   }
 
   get can(): Abilities {
-    const { steer, images, fork, compact, review } = { ...this.provider.info.can, ...this.record.abilities };
-    return { steer: !!steer, images: !!images, fork: !!fork, compact: !!compact, review: !!review };
+    const { kind, abilities } = this.record;
+    const all: Partial<Abilities> = kind === 'mirror' ? {} : { ...this.provider.info.can, ...abilities };
+    return { steer: !!all.steer, images: !!all.images, fork: !!all.fork, compact: !!all.compact, review: !!all.review };
   }
 
-  /** A turn is open, or about to be. */
   get isBusy(): boolean {
-    const { state } = this.record;
-    const hasOnlyAsides = !state.turn && state.dialog === undefined && state.requests.every(({ isAside }) => isAside);
-    return this.status === 'working' || (this.status === 'blocked' && !hasOnlyAsides) || this.outbox.sent !== undefined;
+    const { status } = this;
+    const { turn, dialog, requests } = this.record.state;
+    const waitsForNothing = !turn && dialog === undefined && requests.every(({ isAside }) => isAside);
+    return status === 'working' || (status === 'blocked' && !waitsForNothing) || this.outbox.sent !== undefined;
   }
 
-  get continuesAt(): number | undefined {
-    return continuesAt(this.record, this.services.continuesAtReset());
+  get isTurnForUser(): boolean {
+    return this.deps.hooks.first('isTurnForUser', this) ?? true;
+  }
+
+  get isConnected(): boolean {
+    return this.lifecycle.driver !== undefined;
+  }
+
+  get isDisposed(): boolean {
+    return this.store.isClosed;
+  }
+
+  get processes(): ProcessTree | undefined {
+    const { runtime } = this.store.driverState;
+    return runtime && processTreeOf(runtime);
+  }
+
+  get live(): LiveText[] {
+    return this.store.driverState.live;
   }
 
   describe(): Agent {
-    const { parentId } = this.record;
-    const { nameOf, workplace, teamwork } = this.services;
-    return describe(this, {
-      parent: parentId && nameOf(parentId),
-      ...workplace.describe(this),
-      ...teamwork.describe(this),
-      continuesAt: this.continuesAt,
+    return describe(this, this.store.driverState.runtime, this.deps);
+  }
+
+  announce(): void {
+    this.deps.store.db.afterCommit(() => {
+      if (this.isDisposed) return;
+      const agent = this.describe();
+      const isChanged = !isDeepStrictEqual(agent, this.published);
+      this.published = agent;
+      if (isChanged) this.deps.publish({ type: 'agent', agent });
+      this.deps.hooks.run('onAnnounced', this);
+      this.watchers.check();
     });
   }
 
-  terms(): Terms {
-    return this.services.teamwork.terms(this);
+  processPending(): void {
+    this.announce();
+    this.deps.store.db.afterCommit(() => {
+      if (this.isDisposed) return;
+      this.deps.hooks.run('process', this);
+      this.briefing.process(this.lifecycle.driver, this.outbox.entries[0]?.isSent === true);
+      for (const part of [this.changes, this.answers, this.outbox]) part.process();
+      // A failure shows as the agent's problem.
+      if (!this.isRecovering && !this.record.problem && this.outbox.needsWaking) this.wake().catch(() => {});
+    });
+  }
+
+  until(holds: () => boolean, signal?: AbortSignal): Promise<void> {
+    return this.watchers.until(() => {
+      if (this.isDisposed) throw new MusterError('not-found', `${this.record.name} is no longer on this host.`);
+      return holds();
+    }, signal);
+  }
+
+  waitForEffect(holds: () => boolean): Promise<void> {
+    return this.until(holds, AbortSignal.timeout(EFFECT_MS)).catch(() => {});
   }
 
   turnSaved(): Promise<void> {
-    return this.services.workplace.filesRead(this);
+    return this.deps.hooks.runInOrder('waitForTurnFiles', this);
+  }
+
+  commit(change: () => void): void {
+    this.store.commit(change);
+  }
+
+  report(...events: StatusEvent[]): void {
+    this.recorder.apply(...events);
+  }
+
+  note(text: string): void {
+    this.recorder.note(text);
+  }
+
+  brief(text: string): void {
+    if (this.record.kind === 'agent') this.briefing.add(text);
+  }
+
+  notify(notification: PendingNotification): void {
+    this.recorder.notify(notification);
   }
 
   async recover(link: KeeperLink | undefined): Promise<void> {
@@ -167,13 +246,11 @@ export class Supervisor {
       this.isRecovering = false;
       // The host died before a launch, or between the two halves of a relaunch.
       if (!this.record.launch && this.status === 'starting')
-        this.ledger.apply({ type: 'stopped', canResume: this.provider.info.can.resume });
-      this.announce();
-      this.moveOn();
+        this.report({ type: 'stopped', canResume: this.provider.info.can.resume });
+      this.processPending();
     }
   }
 
-  /** Launches it unless it runs, and resolves once it is ready or shows a dialog. */
   wake(): Promise<void> {
     this.waking ??= this.launch().finally(() => {
       this.waking = undefined;
@@ -181,41 +258,30 @@ export class Supervisor {
     return this.waking;
   }
 
-  /** Resolves once no launch or stop is under way. */
-  async settled(): Promise<void> {
+  async resume({ fresh, mode, unarchive }: ResumeParams): Promise<void> {
     await this.lifecycle.stopped;
-    await this.waking?.catch(() => {});
-  }
-
-  async resume({ fresh, mode, unarchive }: Omit<CommandParams<'agent.resume'>, 'agent' | 'skipSetup'>): Promise<void> {
-    await this.lifecycle.stopped;
-    const { name, settings, launch } = this.record;
+    const { name, launch, nextSession } = this.record;
     if ((fresh || mode) && launch)
       throw new MusterError('invalid', `${name} is running; stop it before changing its session or mode.`);
-    const changed = withChoices(settings, { mode }, this.provider.info);
-    this.provider.check(changed);
-    this.ledger.commit((record) => {
-      record.settings = changed;
-      record.member.isSidelined = undefined;
-      record.mayUnarchive = (unarchive && !launch) || undefined;
+    const settings = withChoices(this.record.settings, { mode }, this.provider.info);
+    this.provider.check(settings);
+    this.commit(() => {
+      this.store.set({ settings, nextSession: { ...nextSession, mayUnarchive: (unarchive && !launch) || undefined } });
+      this.store.emit({ type: 'resume-requested' });
       this.outbox.setPaused(false);
-      if (fresh) this.forgetSession();
+      if (fresh) this.startFreshSession();
     });
     await this.wake();
   }
 
-  /** The next launch starts another session. */
-  forgetSession(): void {
-    this.ledger.commit((record) => {
-      record.wantsFreshSession = true;
-      record.forkOf = undefined;
-      this.ledger.note('A fresh session starts here. The agent does not remember what is above.');
-    });
+  startFreshSession(): void {
+    this.changes.startFreshSession();
   }
 
   async send(
-    { text, id, how, attachments }: Omit<CommandParams<'agent.send'>, 'agent'>,
-    envelope: Pick<Outgoing, 'from' | 'via' | 'exchange'>,
+    { text, id, how, attachments }: SendParams,
+    envelope: Pick<Outgoing, 'from' | 'via' | 'routing'>,
+    alongside?: () => void,
   ): Promise<Receipt> {
     const findKnown = (): Receipt | undefined => (id === undefined ? undefined : this.outbox.receipt(id));
     if (attachments.length > 0 && !findKnown()) await this.composer.checkAttachments(attachments);
@@ -224,121 +290,130 @@ export class Supervisor {
     const { name, problem } = this.record;
     if (this.status === 'exited')
       throw new MusterError('not-running', problem?.message ?? `${name} has exited; resume it first.`);
-    if (how === 'steer' && !this.isBusy) throw this.notWorking('steer');
+    if (how === 'steer' && !this.isBusy) throw notWorking(this, 'steer');
     if (how === 'steer' && !this.can.steer)
       throw new MusterError('unsupported', `${name} cannot be steered; queue the message, or interrupt with --now.`);
 
     const place = ({ queue: undefined, steer: 'steer', now: 'first' } as const)[how];
-    const receipt = this.outbox.add({ id, text, ...envelope, place, ...(attachments.length > 0 && { attachments }) });
+    const added = this.deps.store.db.transaction(() => {
+      alongside?.();
+      return this.outbox.add({ id, text, ...envelope, place, ...(attachments.length > 0 && { attachments }) });
+    });
+    const receipt = { ...added, reason: this.outbox.reason };
     // A failure shows as the agent's problem, and the message stays queued.
-    if (!this.record.isQueuePaused && !envelope.exchange) this.wake().catch(() => {});
+    if (!this.outbox.isPaused && !envelope.routing) this.wake().catch(() => {});
     if (how !== 'now' || !this.isBusy) return receipt;
     await this.interrupts.endTurn(receipt.id);
     return this.outbox.receipt(receipt.id) ?? receipt;
   }
 
+  answer(params: AnswerParams): Promise<void> {
+    return this.answers.give(params);
+  }
+
+  endTurn(): Promise<void> {
+    return this.interrupts.endTurn();
+  }
+
+  async signalInterrupt(): Promise<void> {
+    await this.lifecycle.driver?.interrupt();
+  }
+
+  saveTerminalDraft(options: { mayDiscard: boolean }): Promise<void> {
+    return this.composer.saveTerminalDraft(options);
+  }
+
   async stop(): Promise<void> {
-    if (this.continuesAt) this.ledger.commit((record) => Object.assign(record, { continuesAtReset: false }));
-    if (this.outbox.queued > 0) this.outbox.setPaused(true);
+    this.commit(() => {
+      this.store.emit({ type: 'stop-requested' });
+      if (this.outbox.queued > 0) this.outbox.setPaused(true);
+    });
     this.preparing?.abort();
     // A launch that has not started a process yet gets that far first.
     if (this.waking)
       await Promise.race([this.waking.catch(() => {}), this.until(() => this.record.launch !== undefined)]);
-    await this.composer.carryFromTerminal({ mayDiscard: true });
-    await this.lifecycle.end({ kind: 'asked' });
+    await this.saveTerminalDraft({ mayDiscard: true });
+    await this.lifecycle.end({ kind: 'stop' });
+  }
+
+  sleep(): Promise<void> {
+    return this.lifecycle.end({ kind: 'sleep' });
+  }
+
+  relaunchFor(reason: 'isNewPolicy' | 'isNewAccount', isNeeded: boolean): Promise<void> {
+    return this.changes.request({ [reason]: isNeeded || undefined });
+  }
+
+  switchProvider(fields: Pick<AgentRecord, 'provider' | 'settings' | 'view'>): void {
+    this.commit(() => {
+      this.store.set({
+        ...fields,
+        applied: {},
+        abilities: undefined,
+        pending: undefined,
+        nextSession: { isFresh: true },
+      });
+      this.store.driverState.replaceMemory({});
+      this.deps.slices.offers.set(this, undefined);
+    });
+  }
+
+  relocate({ workspaceId, cwd }: Pick<AgentRecord, 'workspaceId' | 'cwd'>): void {
+    this.store.set({ workspaceId, cwd });
+  }
+
+  clearProblem(): void {
+    this.store.set({ problem: undefined });
+  }
+
+  /** Throws unless it has a terminal that runs. */
+  runningTerminal(): Runtime {
+    requireTerminal(this);
+    const { runtime } = this.lifecycle;
+    if (!runtime || !isRunning(this.status)) throw notRunning(this);
+    return runtime;
   }
 
   async screenText(scrollback: boolean): Promise<string> {
     await this.lifecycle.stopped;
-    this.requireTerminal();
+    requireTerminal(this);
     const { runtime } = this.lifecycle;
     if (runtime?.hasTerminal) return runtime.link.call('text', { ...runtime.terminal, scrollback });
     const { text, textWithScrollback } = this.lastScreen();
     return scrollback ? textWithScrollback : text;
   }
 
-  requireTerminal(): void {
-    const { name, view } = this.record;
-    if (view === 'chat') throw new MusterError('unsupported', `${name} is in the chat view, which has no terminal.`);
-  }
-
-  runningTerminal(): Runtime {
-    this.requireTerminal();
-    const { runtime } = this.lifecycle;
-    if (!runtime || !isRunning(this.status)) throw this.notRunning();
-    return runtime;
-  }
-
-  usableDriver(): Driver {
-    const { driver } = this.lifecycle;
-    if (!driver) throw this.notRunning();
-    return driver;
-  }
-
-  /** Waits a moment for the effect of what was just done. */
-  briefly(holds: () => boolean): Promise<void> {
-    return this.until(holds, AbortSignal.timeout(EFFECT_MS)).catch(() => {});
-  }
-
-  moveOn(): void {
-    if (this.isDisposed) return;
-    this.services.teamwork.pump(this);
-    this.briefing.pump(this.lifecycle.driver);
-    for (const part of [this.changes, this.answers, this.outbox]) part.pump();
-    // A failure shows as the agent's problem.
-    if (!this.isRecovering && !this.record.problem && this.outbox.needsWaking) this.wake().catch(() => {});
-  }
-
-  /** Resolves as soon as `holds`. Rejects if the signal aborts or the agent goes. */
-  until(holds: () => boolean, signal?: AbortSignal): Promise<void> {
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
-    const check = (): void => {
-      if (this.isDisposed) reject(new MusterError('not-found', `${this.record.name} is no longer on this host.`));
-      else if (holds()) resolve();
-      else if (signal?.aborted) reject(signal.reason);
-    };
-    this.watchers.add(check);
-    signal?.addEventListener('abort', check);
-    check();
-    return promise.finally(() => {
-      this.watchers.delete(check);
-      signal?.removeEventListener('abort', check);
-    });
-  }
-
-  announce(): void {
-    if (this.isDisposed) return;
-    const agent = this.describe();
-    if (!isDeepStrictEqual(agent, this.published)) this.services.publish({ type: 'agent', agent });
-    this.published = agent;
-    this.notices.update([]);
-    for (const check of this.watchers) check();
-  }
-
   dispose(): void {
-    this.isDisposed = true;
-    this.ledger.close();
-    for (const part of [this.lifecycle, this.outbox, this.notices, this.stream]) part.dispose();
-    for (const check of this.watchers) check();
+    this.store.isClosed = true;
+    for (const part of [this.lifecycle, this.outbox, this.stream]) part.dispose();
+    this.watchers.check();
+  }
+
+  private async settled(): Promise<void> {
+    await this.lifecycle.stopped;
+    await this.waking?.catch(() => {});
   }
 
   private async launch(): Promise<void> {
+    const { hooks, prepare, keepers } = this.deps;
+    const { record } = this;
+    if (record.kind === 'mirror') throw new MusterError('unsupported', `${record.name} runs outside Muster.`);
     this.preparing = new AbortController();
     const { signal } = this.preparing;
     await this.lifecycle.stopped;
-    const { record } = this;
     if (!record.launch) {
       try {
-        await this.services.workplace.ready(this, signal);
-        const prepared = await this.services.prepare(record);
-        const link = await this.services.keepers.ensure();
-        this.services.workplace.claim(record);
+        await hooks.runInOrder('waitUntilLaunchable', this, signal);
+        await hooks.runInOrder('beforeLaunch', this, signal);
+        const prepared = await prepare(record);
+        const link = await keepers.ensure();
+        hooks.run('checkWriter', record);
         if (!this.isDisposed) await this.lifecycle.launch(prepared, link);
       } catch (error) {
-        this.ledger.commit(() => {
-          record.problem = errorData(error);
-          const canResume = record.state.phase === 'asleep' || record.sessions.some(({ hasHistory }) => hasHistory);
-          this.ledger.apply({ type: 'stopped', canResume });
+        const canResume = record.state.phase === 'asleep' || record.sessions.some(({ hasHistory }) => hasHistory);
+        this.commit(() => {
+          this.store.set({ problem: errorData(error) });
+          this.report({ type: 'stopped', canResume });
         });
         if (!record.launch) this.viewers.switchTo(undefined);
       }
@@ -347,26 +422,24 @@ export class Supervisor {
     if (record.problem) fromReply({ error: record.problem });
   }
 
-  notWorking(verb: string): MusterError {
-    return new MusterError('not-working', `${this.record.name} is ${this.status}, so there is no turn to ${verb}.`);
-  }
-
-  private notRunning(): MusterError {
-    return new MusterError('not-running', `${this.record.name} is not running.`);
-  }
-
   private lastScreen(): LastScreen {
-    const blank = { ...this.services.terminalSize(), snapshot: '', text: '', textWithScrollback: '' };
-    return this.services.store.lastScreen<LastScreen>(this.record.id) ?? blank;
+    const blank = { ...this.deps.terminalSize(), snapshot: '', text: '', textWithScrollback: '' };
+    const { agents, records } = this.deps.store;
+    const { id, name } = this.record;
+    const json = agents.lastScreen(id);
+    return (
+      (json && records.parse({ subject: `the last screen of ${name}`, agentId: id }, lastScreenSchema, json)) || blank
+    );
   }
 
   private onCommitted(committed: Committed): void {
-    const { rows, causes } = committed;
-    if (rows.length > 0) this.services.publish({ type: 'rows', agentId: this.record.id, rows });
+    if (this.isDisposed) return;
+    const { hooks, publish } = this.deps;
+    const { rows, turns } = committed;
+    if (rows.length > 0) publish({ type: 'rows', agentId: this.record.id, rows });
     this.stream.flush();
-    this.notices.update(causes);
-    this.services.workplace.committed(this, committed);
-    this.announce();
-    this.moveOn();
+    hooks.run('onCommitted', this, committed);
+    if (turns.at(-1)?.type === 'ended') hooks.run('onTurnEnded', this);
+    this.processPending();
   }
 }

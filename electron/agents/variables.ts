@@ -7,9 +7,8 @@ import { decrypt, encrypt } from '../platform/cipher';
 import type { Keychain } from '../platform/keychain';
 import { writePrivateJson } from '../platform/private-file';
 import type { Environment } from '../platform/spawn';
-import type { Store } from '../store/store';
 import type { AgentStore } from './agent-store';
-import type { AgentRecord } from './record';
+import type { ArchivedAgents } from './archived';
 
 const hasPlainVariables = ({ env }: Settings): boolean => Object.keys(env).length > 0;
 
@@ -55,20 +54,13 @@ export class Variables {
   }
 
   /** Database version 5 has them in the clear. The keychain is asynchronous, so no migration can do this. */
-  async sealStored(store: Store, ledgers: AgentStore[]): Promise<void> {
-    for (const ledger of ledgers.filter(({ record }) => hasPlainVariables(record.settings))) {
-      const { env, sealedEnv } = await this.seal(ledger.record.settings);
-      ledger.commit(({ settings }) => Object.assign(settings, { env, sealedEnv }));
+  async sealStored(stores: AgentStore[], archived: ArchivedAgents): Promise<void> {
+    for (const store of stores.filter(({ record }) => hasPlainVariables(record.settings))) {
+      const { env, sealedEnv } = await this.seal(store.record.settings);
+      store.set({ settings: { ...store.record.settings, env, sealedEnv } });
     }
-    for (const {
-      record: { id, settings },
-    } of store.archivedAgents<AgentRecord>()) {
-      if (!hasPlainVariables(settings)) continue;
-      const sealed = await this.seal(settings);
-      // It may have been restored or deleted meanwhile.
-      for (const { record, ...mark } of store.archivedAgents<AgentRecord>(id))
-        store.saveArchivedAgent(Object.assign(record, { settings: sealed }), mark);
-    }
+    for (const { record } of archived.all().filter(({ record }) => hasPlainVariables(record.settings)))
+      archived.update(record.id, { settings: await this.seal(record.settings) });
   }
 
   private readKey(): Buffer {

@@ -1,6 +1,15 @@
+import { z } from 'zod';
 import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import type { Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
+
+export const lastScreenSchema: z.ZodType<LastScreen> = z.object({
+  cols: z.number(),
+  rows: z.number(),
+  snapshot: z.string(),
+  text: z.string(),
+  textWithScrollback: z.string(),
+});
 
 interface Viewer {
   onOutput(output: TerminalOutput): void;
@@ -14,7 +23,7 @@ interface Viewer {
 export class Viewers {
   /** The size last asked for, which the next launch starts with. */
   size: Size | undefined;
-  /** A launch is under way, so the last screen is not the last word. */
+  /** A launch is under way, so the last screen will soon be replaced. */
   isExpectingTerminal = false;
   private readonly viewers = new Set<Viewer>();
   private readonly lastScreen: () => LastScreen;

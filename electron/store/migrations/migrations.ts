@@ -1,5 +1,6 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { migrateStoredLayout } from './layout';
+import { splitAgentRecords } from './agent-slices';
 
 /** SQL, or a function for a change that is easier to write in code. Either runs in a transaction. */
 type Migration = string | ((db: DatabaseSync) => void);
@@ -257,4 +258,5 @@ export const migrations: Migration[] = [
   ) STRICT;
   `,
   migrateStoredLayout,
+  splitAgentRecords,
 ];

@@ -1,0 +1,27 @@
+// The model, effort and mode that a user can choose for an agent.
+import type { Settings } from '../../shared/contract/agents/schemas';
+import { MusterError } from '../../shared/contract/errors';
+import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
+import { withoutBlanks } from '../../shared/util/objects';
+import type { SettingChanges } from '../providers/provider';
+
+/** A new mode takes the place of every option that set a permission. */
+export function withChoices(settings: Settings, choices: SettingChanges, { options: fields }: ProviderInfo): Settings {
+  const isReplaced = (name: string): boolean =>
+    choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
+  const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
+  return { ...settings, ...withoutBlanks(choices), options };
+}
+
+export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {
+  if (efforts.includes(effort)) return;
+  const taken = efforts.length > 0 ? `it takes ${efforts.join(', ')}` : 'it has no effort levels';
+  throw new MusterError('invalid', `${label} does not take the effort ${effort}: ${taken}.`);
+}
+
+/** With no model named, the CLI's own configuration chooses, so any effort that it lists may be right. */
+export function requireListedEffort(label: string, models: Model[], { model, effort }: Settings): void {
+  const possible = models.filter(({ id, resolved }) => !model || id === model || resolved === model);
+  if (effort && possible.length > 0)
+    requireEffort({ label: model ?? label, efforts: [...new Set(possible.flatMap(({ efforts }) => efforts))] }, effort);
+}
