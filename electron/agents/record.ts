@@ -57,7 +57,7 @@ export const recordSchema = z.object({
   state: agentStateSchema,
   /** Present while it has processes. */
   launch: z.object({ tokenHash: z.string(), policy: launchPolicySchema, ending: endingSchema }).partial().optional(),
-  spent: z.object({ tokens: z.number(), costUsd: z.number().optional() }).optional(),
+  spent: z.object({ tokens: z.number(), costUsd: z.number().optional() }).optional().catch(undefined),
   exitCode: z.number().optional(),
   problem: errorDataSchema.optional(),
 });

@@ -15,6 +15,7 @@ import { TOOL_VERBS } from '../../shared/format/wording';
 import { excerpt } from '../../shared/util/text';
 import type { AgentEvent, Answer } from '../providers/provider';
 
+/** Figures that a provider reported are dropped if they cannot be read back, since the agent can do without them. */
 export const agentStateSchema = z.object({
   phase: z.enum(['starting', 'running', 'asleep', 'exited']),
   /** What the evidence says outside a turn. */
@@ -25,15 +26,15 @@ export const agentStateSchema = z.object({
       added: z.number(),
       removed: z.number(),
       summary: z.string().optional(),
-      facts: turnFactsSchema.optional(),
+      facts: turnFactsSchema.optional().catch(undefined),
       isCancelled: z.boolean().optional(),
     })
     .optional(),
-  context: contextUseSchema.optional(),
+  context: contextUseSchema.optional().catch(undefined),
   requests: z.array(requestSchema),
   dialog: z.string().optional(),
   activity: z.string().optional(),
-  lastTurn: endedTurnSchema.optional(),
+  lastTurn: endedTurnSchema.optional().catch(undefined),
   /** A guard has tripped, and is the cause of an interruption. */
   guard: failureSchema.optional(),
   unread: z.boolean(),

@@ -1,20 +1,22 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { LiveStream } from '../../electron/agents/live.ts';
-import { idleLedger } from './idle-agent.ts';
+import { openAgents } from './agent-layer.ts';
 
 test('text that a page had before it was published is taken back when its row comes', () => {
   let shown = [];
-  const { ledger } = idleLedger(() => stream.flush());
-  const stream = new LiveStream(ledger, (live) => {
+  const { roster, addIdle } = openAgents();
+  const agent = addIdle('a');
+  const stream = new LiveStream(agent, agent.store.driverState, (live) => {
     shown = live;
   });
+  roster.addHooks({ onCommitted: () => stream.flush() });
   onTestFinished(() => stream.dispose());
-  ledger.apply({ type: 'turn-started' });
+  agent.report({ type: 'turn-started' });
 
   stream.add({ key: 'answer', kind: 'said', text: 'Done' });
-  shown = ledger.record.live;
+  shown = agent.live;
   expect(shown).toMatchObject([{ text: 'Done' }]);
-  ledger.apply({ type: 'row', key: 'answer', body: { kind: 'said', text: 'Done' } });
+  agent.report({ type: 'row', key: 'answer', body: { kind: 'said', text: 'Done' } });
 
   expect(shown).toEqual([]);
 });

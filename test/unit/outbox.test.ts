@@ -1,13 +1,7 @@
 import { setImmediate as settled } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
-import { AgentStore } from '../../electron/agents/agent-store.ts';
-import { Briefing } from '../../electron/agents/briefing.ts';
-import { newMember } from '../../electron/agents/member.ts';
-import { Outbox } from '../../electron/agents/outbox.ts';
-import { initialState } from '../../electron/agents/status.ts';
-import { Store } from '../../electron/store/store.ts';
-import { scratchFolder } from './scratch.ts';
+import { expect, test } from 'vitest';
+import { openAgents, openStore } from './agent-layer.ts';
 
 /** An agent's outbox on the real store, with a driver that does nothing until a step tells it to. */
 class World {
@@ -18,17 +12,7 @@ class World {
   turns = 0;
 
   constructor(store, id) {
-    const state = { ...initialState(0), phase: 'running', presence: 'idle' };
-    store.saveAgent({
-      id,
-      name: id,
-      workspaceId: 'w',
-      state,
-      outbox: [],
-      sessions: [],
-      member: newMember(),
-      isQueuePaused: false,
-    });
+    openAgents({ store }).addIdle(id).dispose();
     Object.assign(this, { store, id });
     this.restart();
   }
@@ -40,29 +24,14 @@ class World {
         this.offer = { message, markSent, resolve, reject };
       });
     const driver = { deliver };
-    this.ledger = new AgentStore(
-      this.store.agents().find(({ id }) => id === this.id),
-      this.store,
-      () => this.outbox.pump(),
-      () => {},
-    );
-    this.outbox = new Outbox(
-      this.ledger,
-      () => driver,
-      () => {},
-      {
-        holdUp: () => {},
-        blockedReason: () => {},
-        hold: async () => {},
-        briefing: new Briefing(this.ledger, () => {}),
-      },
-    );
-    this.outbox.pump();
+    this.agent = openAgents({ store: this.store }).roster.find(this.id);
+    Object.defineProperty(this.agent.lifecycle, 'driver', { value: driver });
+    this.outbox = this.agent.outbox;
+    this.outbox.process();
   }
 
   close() {
-    this.ledger?.close();
-    this.outbox?.dispose();
+    this.agent?.dispose();
     this.offer = undefined;
   }
 
@@ -79,30 +48,31 @@ class World {
     const { id, text, isSteer } = offer.message;
     this.handed.push({
       id,
-      isIntruder: !isSteer && this.ledger.record.state.turn !== undefined,
-      isStale: this.ledger.record.outbox[0].edit !== undefined || text !== this.ledger.findMessage(id).text,
+      isIntruder: !isSteer && this.agent.record.state.turn !== undefined,
+      isStale: this.outbox.entries[0].edit !== undefined || text !== this.agent.transcript.findMessage(id).text,
     });
     return ending === 'breaks' ? offer.reject(new Error('The pipe broke')) : offer.resolve();
   }
 
   startTurn() {
-    if (!this.ledger.record.state.turn) this.turns++;
-    this.ledger.apply({ type: 'turn-started' });
+    if (!this.agent.record.state.turn) this.turns++;
+    this.agent.report({ type: 'turn-started' });
   }
 
   confirm() {
     const { sent } = this.outbox;
     if (!sent) return;
     this.startTurn();
-    this.ledger.apply({ type: 'delivered', messageId: sent.id });
+    this.agent.report({ type: 'delivered', messageId: sent.id });
   }
 
   /** The provider drops the newest message of this turn. */
   giveBack() {
-    const id = this.outbox.sent?.id ?? (this.ledger.record.state.turn && this.ledger.record.delivered?.at(-1)?.id);
+    const { delivered } = this.outbox.deps.queue.stored;
+    const id = this.outbox.sent?.id ?? (this.agent.record.state.turn && delivered.at(-1)?.id);
     if (!id) return;
     this.returned.push(id);
-    this.ledger.apply({ type: 'returned', messageId: id }, { type: 'returned', messageId: id });
+    this.agent.report({ type: 'returned', messageId: id }, { type: 'returned', messageId: id });
   }
 
   hold(at, isHeld) {
@@ -111,14 +81,14 @@ class World {
   }
 
   endTurn() {
-    this.ledger.apply({ type: 'turn-ended', key: `turn:${this.turns}`, outcome: 'completed' });
+    this.agent.report({ type: 'turn-ended', key: `turn:${this.turns}`, outcome: 'completed' });
   }
 
   crash() {
-    this.ledger.commit(() => {
+    this.agent.commit(() => {
       this.outbox.setPaused(true);
-      this.outbox.giveUp('It ended');
-      this.ledger.apply(
+      this.outbox.markUncertain('It ended');
+      this.agent.report(
         { type: 'stopped', canResume: true },
         { type: 'launching' },
         { type: 'presence', presence: 'idle' },
@@ -151,12 +121,10 @@ const anyStep = fc.constantFrom(
 );
 
 test('under any order of signals, faults and restarts no message is lost or sent twice unless it came back, and no turn stays open', async () => {
-  const store = new Store(scratchFolder());
-  onTestFinished(() => store.db.close());
-  store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
+  const store = openStore();
 
   const holds = async (steps) => {
-    store.removeAgent('a');
+    store.eraseAgent('a');
     const world = new World(store, 'a');
     const play = async (some) => {
       for (const [name, ...args] of some) await settled(world[name](...args));

@@ -1,15 +1,8 @@
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { liveView, Staged } from '../../electron/store/staged.ts';
-import { Store } from '../../electron/store/store.ts';
-import { scratchFolder } from './scratch.ts';
-
-function openStore(home = scratchFolder()) {
-  const store = new Store(home);
-  onTestFinished(() => store.db.close());
-  return store;
-}
+import { openStore } from './agent-layer.ts';
 
 const numbers = (store, prefix) =>
   store.table({ table: 'view_state', schema: z.number(), subject: 'the number', prefix });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { fold, initialState, statusOf } from '../../electron/agents/status';
+import { initialState, reduce, statusOf } from '../../electron/agents/status';
 
 const request = (id) => ({
   type: 'request',
@@ -12,7 +12,7 @@ const edit = (state) => ({
   key: 'e',
   body: { kind: 'tool', tool: 'edit', title: 'a.ts', state, added: 3, removed: 1 },
 });
-const run = (...signals) => signals.reduce((state, signal, index) => fold(state, signal, index + 1), initialState(0));
+const run = (...signals) => signals.reduce((state, signal, index) => reduce(state, signal, index + 1), initialState(0));
 
 const idle = { type: 'presence', presence: 'idle' };
 const started = { type: 'turn-started' };
@@ -36,11 +36,11 @@ const anySignal = fc.constantFrom(
 const histories = (check) =>
   fc.assert(fc.property(fc.array(anySignal, { maxLength: 40 }), check), { seed: 7, numRuns: 500 });
 
-describe('the status fold', () => {
+describe('the status reducer', () => {
   it('follows a turn through an approval, and keeps its clock', () => {
     const blocked = run(idle, started, edit('active'), request('a'));
     expect([statusOf(blocked), blocked.since]).toEqual(['blocked', 4]);
-    const working = fold(blocked, { type: 'request-gone', id: 'a' }, 9);
+    const working = reduce(blocked, { type: 'request-gone', id: 'a' }, 9);
     expect([statusOf(working), working.since, working.activity]).toEqual(['working', 2, 'Editing a.ts']);
   });
 
@@ -63,7 +63,7 @@ describe('the status fold', () => {
   it('takes the first of two reports of one end', () => {
     histories((signals) => {
       const once = run(...signals, ended('completed'));
-      expect(fold(once, ended('failed'), 99)).toEqual(once);
+      expect(reduce(once, ended('failed'), 99)).toEqual(once);
     });
   });
 
@@ -86,7 +86,7 @@ describe('the status fold', () => {
     histories((signals) => {
       let state = initialState(0);
       for (const [at, signal] of signals.entries()) {
-        const next = fold(state, signal, at);
+        const next = reduce(state, signal, at);
         expect(next.lastTurn !== state.lastTurn).toBe(Boolean(state.turn && !next.turn));
         state = next;
       }

@@ -10,7 +10,7 @@ function storeWithAgent(home = scratchFolder()) {
   const store = new Store(home);
   onTestFinished(() => store.db.close());
   store.saveWorkspace({ id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' });
-  store.saveAgent({ id: 'a', name: 'a', workspaceId: 'w' });
+  store.agents.insert({ id: 'a', name: 'a', workspaceId: 'w' });
   return store;
 }
 
@@ -69,12 +69,12 @@ it('neither keeps nor announces a transaction that fails', () => {
 it('erases an agent with no rows from the backups, with its variables', () => {
   const home = scratchFolder();
   const store = storeWithAgent(home);
-  store.saveAgent({ id: 'a', name: 'a', workspaceId: 'w', settings: { env: { WORD: 'walrus' } } });
+  store.agents.update({ id: 'a', name: 'a', workspaceId: 'w', settings: { env: { WORD: 'walrus' } } });
   const backup = join(home, 'backups/recent.db');
   mkdirSync(dirname(backup), { recursive: true });
   store.db.run('VACUUM INTO ?', backup);
   expect(readFileSync(backup).includes('walrus')).toBe(true);
-  store.removeAgent('a');
+  store.eraseAgent('a');
   expect(readFileSync(backup).includes('walrus')).toBe(false);
 });
 
@@ -98,7 +98,7 @@ it('opens a database from before worktrees, with its workspaces, and backs it up
   expect(store.workspaces()).toEqual([
     { id: 'w', path: '/w', trusted: true, isLocked: false, confirmed: '', policy: '{}' },
   ]);
-  expect(store.worktrees()).toEqual([]);
+  expect(store.db.all('SELECT * FROM worktrees')).toEqual([]);
   const backup = new DatabaseSync(join(home, 'backups/version-1.db'));
   onTestFinished(() => backup.close());
   expect([backup.prepare('PRAGMA user_version').get(), backup.prepare('SELECT * FROM workspaces').all()]).toEqual([
