@@ -37,7 +37,7 @@ export class Store {
     this.db = new Database(databasePath(home));
     this.records = new Records(this.db);
     this.agents = new AgentTables(this.db);
-    this.transcripts = new Transcripts(this.db);
+    this.transcripts = new Transcripts(this.db, this.records);
     this.grants = new Grants(this.db);
     this.files = new KeptFiles(home);
     this.usage = new Usage(this.db);

@@ -1,6 +1,8 @@
-import type { Row, RowBody, RowPage } from '../../shared/contract/agents/transcript';
+import { z } from 'zod';
+import { type Row, type RowBody, type RowPage, rowBodySchema } from '../../shared/contract/agents/transcript';
 import { MAX_DETAIL_CHARS } from '../../shared/contract/limits';
 import type { Database } from './database';
+import type { Records } from './records';
 
 const HISTORY_MESSAGES = 50;
 
@@ -9,6 +11,7 @@ export const GENERATED = 'generated:';
 
 interface StoredRow {
   id: number;
+  agent_id: string;
   seq: number;
   key: string;
   rev: number;
@@ -16,16 +19,19 @@ interface StoredRow {
   body: string;
 }
 
-function toRow({ seq, at, rev, body }: StoredRow): Row {
-  return { seq, at, rev, ...(JSON.parse(body) as RowBody) };
-}
+/** A body is checked but not rebuilt: its JSON is compared with the stored text, so its keys must keep their order. */
+const storedBodySchema = z.custom<RowBody>((body) => rowBodySchema.safeParse(body, { jitless: true }).success);
+
+const UNREADABLE: RowBody = { kind: 'note', text: 'This row cannot be read.' };
 
 /** Rows are upserted by a key that their source defines, so reading a source twice never doubles one. */
 export class Transcripts {
   private readonly db: Database;
+  private readonly records: Records;
 
-  constructor(db: Database) {
+  constructor(db: Database, records: Records) {
     this.db = db;
+    this.records = records;
   }
 
   /** Returns the row if it is new or has changed. */
@@ -49,16 +55,12 @@ export class Transcripts {
         cut > 0 ? `${row.detail.slice(0, half)}\n… ${cut} characters were cut\n${row.detail.slice(-half)}` : row.detail;
       this.db.run('INSERT OR REPLACE INTO row_details VALUES (?, ?)', stored.id, text);
     }
-    return stored && toRow(stored);
+    return stored && { seq: stored.seq, at: stored.at, rev: stored.rev, ...JSON.parse(body) };
   }
 
   find(agentId: string, key: string): RowBody | undefined {
-    const stored = this.db.get<StoredRow>(
-      'SELECT body FROM transcript_rows WHERE agent_id = ? AND key = ?',
-      agentId,
-      key,
-    );
-    return stored && (JSON.parse(stored.body) as RowBody);
+    const stored = this.db.get<StoredRow>('SELECT * FROM transcript_rows WHERE agent_id = ? AND key = ?', agentId, key);
+    return stored && this.toBody(stored);
   }
 
   seqOf(agentId: string, key: string): number | undefined {
@@ -91,21 +93,21 @@ export class Transcripts {
     const sql = `SELECT * FROM transcript_rows WHERE agent_id = ?1 AND seq < ?2 AND body ->> 'kind' = 'tool'
                  AND body ->> 'job' IS NULL AND seq > coalesce((SELECT seq FROM transcript_rows
                    WHERE agent_id = ?1 AND seq < ?2 AND body ->> 'kind' = 'turn' ORDER BY seq DESC LIMIT 1), 0)`;
-    return this.db.all<StoredRow>(sql, agentId, seq).map(toRow) as Extract<Row, { kind: 'tool' }>[];
+    return this.db.all<StoredRow>(sql, agentId, seq).map(this.toRow) as Extract<Row, { kind: 'tool' }>[];
   }
 
   /** The last messages that are not the user's, newest first. */
   teamMessages(agentId: string, limit: number): Row[] {
     const sql = `SELECT * FROM transcript_rows INDEXED BY team_messages
                  WHERE agent_id = ? AND body ->> 'from' != 'user' ORDER BY seq DESC LIMIT ?`;
-    return this.db.all<StoredRow>(sql, agentId, limit).map(toRow);
+    return this.db.all<StoredRow>(sql, agentId, limit).map(this.toRow);
   }
 
   /** What the agent itself said last in its last turn, which has ended. */
   lastWords(agentId: string): string | undefined {
-    const sql = `SELECT body FROM transcript_rows WHERE agent_id = ? AND body ->> 'kind' IN ('said', 'turn')
+    const sql = `SELECT * FROM transcript_rows WHERE agent_id = ? AND body ->> 'kind' IN ('said', 'turn')
                  AND body ->> 'parent' IS NULL ORDER BY seq DESC LIMIT 2`;
-    const [, before] = this.db.all<StoredRow>(sql, agentId).map(({ body }) => JSON.parse(body) as RowBody);
+    const [, before] = this.db.all<StoredRow>(sql, agentId).map(this.toBody);
     return before?.kind === 'said' ? before.text : undefined;
   }
 
@@ -150,7 +152,7 @@ export class Transcripts {
       before ?? Number.MAX_SAFE_INTEGER,
       limit,
     );
-    const rows = stored.map(toRow).sort((a, b) => a.seq - b.seq);
+    const rows = stored.map(this.toRow).sort((a, b) => a.seq - b.seq);
     const first = rows[0]?.seq ?? 1;
     const late = this.db.all<StoredRow>(
       `SELECT * FROM transcript_rows INDEXED BY late_rows
@@ -160,11 +162,20 @@ export class Transcripts {
       rows.at(-1)?.seq ?? 0,
     );
     const earlier = this.db.get('SELECT 1 FROM transcript_rows WHERE agent_id = ? AND seq < ? LIMIT 1', agentId, first);
-    return { rows, hasEarlier: earlier !== undefined, late: late.map(toRow) };
+    return { rows, hasEarlier: earlier !== undefined, late: late.map(this.toRow) };
   }
 
   detail(agentId: string, seq: number): string | undefined {
     const sql = 'SELECT text FROM row_details JOIN transcript_rows ON id = row_id WHERE agent_id = ? AND seq = ?';
     return this.db.get<{ text: string }>(sql, agentId, seq)?.text;
   }
+
+  private readonly toBody = ({ agent_id: agentId, seq, body }: StoredRow): RowBody =>
+    this.records.parse({ subject: `row ${seq} of the agent ${agentId}`, agentId }, storedBodySchema, body) ??
+    UNREADABLE;
+
+  private readonly toRow = (stored: StoredRow): Row => {
+    const { seq, at, rev } = stored;
+    return { seq, at, rev, ...this.toBody(stored) };
+  };
 }

@@ -54,6 +54,18 @@ it('keeps large output out of the row, and marks where it is cut', () => {
   expect(transcripts.detail('a', 1)).toMatch(/y\n… 5 characters were cut\ny+$/);
 });
 
+it('shows a row that cannot be read as a note, among the others', () => {
+  const { transcripts, db, records } = storeWithAgent();
+  for (const key of 'abc') transcripts.upsert('a', key, said(key));
+  db.run(`UPDATE transcript_rows SET body = '{"kind":"said"}' WHERE key = 'b'`);
+  expect(transcripts.page('a', { limit: 9 }).rows.map(({ text }) => text)).toEqual([
+    'a',
+    'This row cannot be read.',
+    'c',
+  ]);
+  expect(records.problems).toEqual([expect.stringContaining('row 2')]);
+});
+
 it('neither keeps nor announces a transaction that fails', () => {
   const { db, transcripts } = storeWithAgent();
   const announced = [];

@@ -91,7 +91,8 @@ const turnBody = anyBody.extend({
   ...turnFactsSchema.shape,
 });
 
-export type RowBody = z.infer<typeof messageBody | typeof textBody | typeof toolBody | typeof turnBody>;
+export const rowBodySchema = z.discriminatedUnion('kind', [messageBody, textBody, toolBody, turnBody]);
+export type RowBody = z.infer<typeof rowBodySchema>;
 
 /** A row's `seq` never changes. `rev` grows whenever the row does. */
 export const rowPositionShape = { seq: z.number(), at: z.number(), rev: z.number() };
