@@ -1,7 +1,7 @@
 import type { View } from '../../shared/contract/agents/constants';
 import type { PendingChange } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import { withoutBlanks } from '../../shared/util/objects';
+import { omitUndefined } from '../../shared/util/objects';
 import type { SettingChanges } from '../providers/provider';
 import type { AgentStore } from './agent-store';
 import { requireEffort, withChoices } from './choices';
@@ -60,7 +60,7 @@ export class Changes {
 
   configure(wanted: SettingChanges): Promise<void> {
     const { agent, lifecycle, composer, hooks } = this.deps;
-    const choices = withoutBlanks(wanted);
+    const choices = omitUndefined(wanted);
     return this.withLock(async () => {
       const settings = withChoices(agent.record.settings, choices, agent.provider.info);
       agent.provider.check(settings);
@@ -131,7 +131,7 @@ export class Changes {
 
   private async defer(change: PendingChange, isNow = false): Promise<void> {
     const { agent, store } = this.deps;
-    const pending = withoutBlanks({ ...store.record.pending, ...change });
+    const pending = omitUndefined({ ...store.record.pending, ...change });
     store.set({ pending: Object.keys(pending).length > 0 ? pending : undefined });
     if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
     this.isAwaited = true;

@@ -2,7 +2,7 @@
 import type { Settings } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
-import { withoutBlanks } from '../../shared/util/objects';
+import { omitUndefined } from '../../shared/util/objects';
 import type { SettingChanges } from '../providers/provider';
 
 /** A new mode takes the place of every option that set a permission. */
@@ -10,7 +10,7 @@ export function withChoices(settings: Settings, choices: SettingChanges, { optio
   const isReplaced = (name: string): boolean =>
     choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
   const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
-  return { ...settings, ...withoutBlanks(choices), options };
+  return { ...settings, ...omitUndefined(choices), options };
 }
 
 export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { sameName } from '../../shared/contract/address';
 import type { Agent } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import { orMeant } from '../../shared/util/suggestion';
+import { didYouMean } from '../../shared/util/suggestion';
 import { hashSecret } from '../platform/secrets';
 import type { Agents, RemoveOptions } from './agents';
 import { ArchivedAgents } from './archived';
@@ -69,7 +69,7 @@ export class Roster implements Agents {
     if (agent) return agent;
     if (this.unreadable.values().some(({ name }) => sameName(name, nameOrId)))
       throw new MusterError('unreadable', `What is stored of ${nameOrId} cannot be read; \`muster doctor\` says why.`);
-    throw new MusterError('not-found', `There is no agent named ${nameOrId}${orMeant(nameOrId, this.names())}`);
+    throw new MusterError('not-found', `There is no agent named ${nameOrId}${didYouMean(nameOrId, this.names())}`);
   }
 
   findByToken(token: string): Supervisor | undefined {

@@ -31,6 +31,12 @@ export class Values<Value> {
     return row && this.parse(key, row.value);
   }
 
+  /** Also true for a value that cannot be read. */
+  has(key: string): boolean {
+    const { table, prefix } = this.options;
+    return this.db.get(`SELECT 1 FROM ${table} WHERE key = ?`, prefix + key) !== undefined;
+  }
+
   entries(): [string, Value][] {
     const { table, prefix } = this.options;
     const sql = `SELECT * FROM ${table} WHERE substr(key, 1, length(?1)) = ?1`;
