@@ -5,7 +5,7 @@ import { NeedsApproval } from '../../electron/core/approval.ts';
 import { Dispatcher } from '../../electron/core/dispatcher.ts';
 import { EventBus } from '../../electron/core/events.ts';
 import { Lifetime } from '../../electron/core/lifetime.ts';
-import { remoteHandlers } from '../../electron/features/mesh/forward.ts';
+import { remoteHandlers } from '../../electron/features/mesh/remote/handlers.ts';
 import { remoteAccessOf } from '../../shared/contract/access.ts';
 import { command } from '../../shared/contract/command.ts';
 import { emptySnapshot, snapshotSchema } from '../../shared/contract/snapshot.ts';
@@ -122,7 +122,7 @@ testWithCore('the host handles every declared command, and fills every part of t
 
 test("the mesh handles the commands that say they work for another host's agent, and no others", () => {
   const namesOf = (isWanted) => declaredCommands.filter(isWanted).map(({ name }) => name);
-  const handled = Object.keys(remoteHandlers);
+  const handled = Object.keys(remoteHandlers({}));
   expect(handled).toEqual(expect.arrayContaining(namesOf(({ access, input }) => access.remote && input.shape.agent)));
   expect(namesOf(({ access }) => remoteAccessOf(access))).toEqual(expect.arrayContaining(handled));
 });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { guestAgent } from '../../electron/features/mesh/peer-agents.ts';
-import { onWire, peerAgentSchema } from '../../electron/features/mesh/presence-payload.ts';
+import { peerAgentSchema, toWire } from '../../electron/features/mesh/presence/payloads.ts';
+import { guestAgent } from '../../electron/features/mesh/presence/peer-agents.ts';
 import { remoteName } from '../../electron/features/mesh/repositories.ts';
 
 test('an unknown outcome goes as one that the first release knows, and is read back as unknown', () => {
   const lastTurn = { outcome: 'unknown', at: 1 };
-  const sent = onWire({ ...guestAgent('quill@guest', { status: 'idle' }), lastTurn });
+  const sent = toWire({ ...guestAgent('quill@guest', { status: 'idle' }), lastTurn });
   expect([sent.lastTurn.outcome, peerAgentSchema.parse(sent).lastTurn]).toEqual(['failed', lastTurn]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { guestAgent } from '../../electron/features/mesh/peer-agents.ts';
-import { parsePeerResult } from '../../electron/features/mesh/peer-results.ts';
+import { guestAgent } from '../../electron/features/mesh/presence/peer-agents.ts';
+import { parsePeerResult } from '../../electron/features/mesh/remote/peer-results.ts';
 import { interrupt, send } from '../../shared/contract/agents/commands.ts';
 import { issueTicket, readPage } from '../../shared/contract/agents/view-commands.ts';
 import { getChanges } from '../../shared/contract/review/commands.ts';

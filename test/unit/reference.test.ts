@@ -126,7 +126,7 @@ async function commandsCalledIn(file) {
     for (const { local, imported } of specifiers) declarations.set(local.value, module[(imported ?? local).value]);
   }
   return callsIn(program).flatMap(({ callee, arguments: [first, second] }) => {
-    const isToPeer = ['ask', 'request'].includes(callee.value ?? callee.property?.value);
+    const isToPeer = ['forward', 'request'].includes(callee.value ?? callee.property?.value);
     return (isToPeer && declarations.get(second?.expression.value)?.name) || namesIn(first?.expression);
   });
 }

@@ -1,115 +1,86 @@
 import { at, GUESTS } from '../../../shared/contract/address';
-import { agentsSnapshot, list as listAgents } from '../../../shared/contract/agents/commands';
-import { readPage } from '../../../shared/contract/agents/view-commands';
 import { MusterError } from '../../../shared/contract/errors';
 import * as contract from '../../../shared/contract/mesh/commands';
 import type { MeshStatus } from '../../../shared/contract/mesh/schemas';
-import type { Roster } from '../../agents/roster';
-import { isCallOf } from '../../core/call';
 import type { Dispatcher } from '../../core/dispatcher';
-import type { Doctor } from '../../core/doctor';
-import type { Snapshot } from '../../core/snapshot';
-import { resolveActor } from '../teams/actor';
-import { maySee } from '../teams/agent-policy';
-import { meshRouter } from './forward';
-import type { Mesh } from './mesh';
+import type { Values } from '../../store/values';
+import type { PeerAccess } from './access';
+import type { Membership } from './membership';
+import type { NatsServer } from './server/nats-server';
+import type { Spaces } from './server/spaces';
+import type { MailStore } from './streams/mail-store';
 import { Subjects } from './subjects';
-import { packWork } from './transfer';
 
 interface Deps {
   commands: Dispatcher;
-  snapshot: Snapshot;
-  doctor: Doctor;
-  roster: Roster;
-  mesh: Mesh;
-  /** The web console's address, while it is on. */
+  membership: Membership;
+  server: NatsServer;
+  spaces: Spaces;
+  access: PeerAccess;
+  sshDestinations: Values<string>;
+  mail: MailStore;
   consoleAddress(): string | undefined;
-  /** What a peer may do has changed. */
-  onAccessChanged(): void;
 }
 
 export function registerMeshCommands(deps: Deps): void {
-  const { commands, snapshot, doctor, roster, mesh, consoleAddress, onAccessChanged } = deps;
-  const { spaces, gate } = mesh;
-  const { store, teams, work } = mesh.around;
+  const { commands, membership, server, spaces, access, sshDestinations, mail, consoleAddress } = deps;
 
   const statusAfter = async (change?: unknown): Promise<MeshStatus> => {
     await change;
-    await mesh.member?.settled;
+    await membership.node?.whenReady();
     return {
-      mesh: mesh.member?.view(),
+      mesh: membership.node?.peers.view(),
       server: spaces.info(),
-      access: gate.all,
-      ssh: mesh.destinations,
-      unsent: store.meshMail.countUnsent(),
+      access: access.all,
+      ssh: Object.fromEntries(sshDestinations.entries()),
+      unsent: mail.countUnsent(),
       console: consoleAddress(),
     };
   };
   const connectAfter = async (serverReady: Promise<void>): Promise<MeshStatus> => {
     await serverReady;
-    mesh.member?.tryNow();
+    membership.node?.connect();
     return statusAfter();
   };
-
-  commands.setRouter(meshRouter(mesh, roster));
-  snapshot.add(agentsSnapshot, () => ({ agents: [...roster.list(), ...mesh.agents()] }));
-  snapshot.add(contract.meshSnapshot, () => ({ mesh: mesh.member?.view() }));
-  doctor.add(() => [mesh.problem ?? mesh.member?.view().problem]);
-
-  commands.handle(listAgents, async ({ host }, actor) => {
-    const { self } = resolveActor(roster, actor);
-    await mesh.member?.settled;
-    const own = roster.all().flatMap((agent) => (!self || maySee(self, agent, teams.policies) ? agent.describe() : []));
-    return host || (self && teams.policies.isClosed(self)) ? own : [...own, ...mesh.agents()];
-  });
-
-  // A peer that reads a transcript is sent its changes from then on.
-  commands.intercept((call, next) => {
-    const { peer } = call.actor;
-    if (peer && isCallOf(call, readPage))
-      mesh.member?.following.addFollower(peer, roster.find(call.input.agent).record.id);
-    return next();
-  });
+  /** A guest may be named without `@guest`. */
+  const fullNameOf = (name: string): string => {
+    const peers = membership.node?.peers;
+    return !peers?.has(name) && peers?.has(at(name, GUESTS)) ? at(name, GUESTS) : name;
+  };
 
   commands.handle(contract.getStatus, () => statusAfter());
-  commands.handle(contract.init, (input) => statusAfter(mesh.init(input)));
-  commands.handle(contract.getServerCommand, () => spaces.require() && spaces.server.command());
+  commands.handle(contract.init, (input) => statusAfter(membership.init(input)));
+  commands.handle(contract.join, (input) => statusAfter(membership.join(input)));
+  commands.handle(contract.leave, ({ confirmed }) => statusAfter(membership.leave(confirmed)));
+
+  commands.handle(contract.getServerCommand, () => {
+    spaces.requireSettings();
+    return server.command();
+  });
+  commands.handle(contract.serve, () => {
+    spaces.requireSettings();
+    return connectAfter(server.start((exited) => spaces.prepare(exited)));
+  });
   commands.handle(contract.prepare, (_, { signal }) => connectAfter(spaces.prepare(signal)));
-  commands.handle(
-    contract.serve,
-    () => spaces.require() && connectAfter(spaces.server.start((ended) => spaces.prepare(ended))),
-  );
-  commands.handle(contract.stopServer, () => statusAfter(spaces.server.stop()));
+  commands.handle(contract.stopServer, () => statusAfter(server.stop()));
   commands.handle(contract.invite, (input) => spaces.invite(input));
-  commands.handle(contract.revoke, (input) => statusAfter(mesh.revoke(input)));
+  commands.handle(contract.revoke, (input) => statusAfter(membership.revoke(input)));
   commands.handle(contract.getPermissions, ({ name, space, guest }) =>
     new Subjects(space).permissions(guest ? at(name, GUESTS) : name, guest),
   );
-  commands.handle(contract.join, (input) => statusAfter(mesh.join(input)));
-  commands.handle(contract.leave, ({ confirmed }) => statusAfter(mesh.leave(confirmed)));
+
   commands.handle(contract.forget, ({ peer }) => {
-    const { peers } = mesh.require();
+    const { peers } = membership.requireNode();
     if (peers.get(peer).isOnline) throw new MusterError('in-use', `${peer} is online; revoke it where it was invited.`);
     return statusAfter(peers.forget(peer));
   });
-  commands.handle(contract.allow, (input) => {
-    gate.allow(input);
-    mesh.member?.announcer.accessChanged();
-    onAccessChanged();
-    teams.board.dispatch();
-    return statusAfter();
-  });
+  commands.handle(contract.allow, (input) => statusAfter(access.set(fullNameOf(input.peer), input.access)));
   commands.handle(contract.setSshDestination, ({ peer, destination }) =>
-    statusAfter(destination ? store.saveValue('mesh_ssh', peer, destination) : store.removeValue('mesh_ssh', peer)),
+    statusAfter(destination ? sshDestinations.set(peer, destination) : sshDestinations.delete(peer)),
   );
   commands.handle(contract.getPresence, (_, { peer }) => {
-    const { announcer } = mesh.require();
+    const { announcer } = membership.requireNode();
     announcer.flush();
-    return announcer.whole(peer);
-  });
-
-  commands.handle(contract.packBranch, ({ agent, known }) => packWork(work, roster.find(agent), known));
-  commands.handle(contract.bringBranch, ({ agent }) => {
-    throw new MusterError('nothing-to-do', `${roster.find(agent).record.name} is on this host already.`);
+    return announcer.fullPresence(peer);
   });
 }

@@ -1,4 +1,4 @@
-// The file that makes a member of a space: an invitation, and once it is used, this host's own.
+// A member's credentials. An invitation holds them, and a host that joins keeps a copy in the same format.
 import { readFileSync, statSync } from 'node:fs';
 import { isIPv4 } from 'node:net';
 import { z } from 'zod';
@@ -8,22 +8,25 @@ import { parseJson } from '../../platform/lines';
 
 const MAX_FILE_BYTES = 1_000_000;
 
-/** A stored format. With no secret, the space is open. */
+/** A guest's role, and the channels that it may post to. */
+export const guestRightsSchema = z.object({ role: z.string().optional(), publish: z.array(z.string()) });
+
+/** A stored format. An open space needs no secret. */
 const credentialsSchema = z.object({
   version: z.literal(1),
   space: meshNameSchema,
   name: meshNameSchema,
   servers: z.array(z.string()).min(1),
-  /** An nkey's. */
+  /** The seed of an nkey. */
   seed: z.string().optional(),
   /** The text of a `.creds` file. */
   creds: z.string().optional(),
   user: z.string().optional(),
   password: z.string().optional(),
-  /** The certificate that the server's is checked against, in place of the system's. */
+  /** The certificate to verify the server against, instead of the system's authorities. */
   ca: z.string().optional(),
-  /** Only for an agent outside Muster. */
-  agent: z.object({ role: z.string().optional(), publish: z.array(z.string()) }).optional(),
+  /** Only for a guest. */
+  agent: guestRightsSchema.optional(),
 });
 export type Credentials = z.output<typeof credentialsSchema>;
 
@@ -44,11 +47,12 @@ export function needsTls({ servers }: Credentials): boolean {
   return servers.map(serverAddress).some(({ protocol, hostname }) => protocol === 'tls:' || !isLoopback(hostname));
 }
 
+/** Throws if a server beyond loopback would be used without a secret. */
 export function requireSafe(credentials: Credentials): Credentials {
   const { servers, seed, creds, user } = credentials;
-  const far = servers.map(serverAddress).find(({ hostname }) => !isLoopback(hostname));
-  if (far && !(seed || creds || user))
-    throw new MusterError('forbidden', `${far.hostname} is beyond loopback, where a space needs credentials.`);
+  const external = servers.map(serverAddress).find(({ hostname }) => !isLoopback(hostname));
+  if (external && !(seed || creds || user))
+    throw new MusterError('forbidden', `${external.hostname} is beyond loopback, where a space needs credentials.`);
   return credentials;
 }
 
@@ -69,8 +73,8 @@ export function readCredentials(path: string): Credentials {
   return data;
 }
 
-/** From a file of NATS's own: a `.creds` file or an nkey's seed. */
-export function secretIn(path: string): Pick<Credentials, 'seed' | 'creds'> {
+/** Reads a NATS `.creds` file, or a file with an nkey's seed. */
+export function readSecret(path: string): Pick<Credentials, 'seed' | 'creds'> {
   const text = readSmallFile(path).replaceAll('\r\n', '\n');
   if (text.includes('NATS USER JWT')) return { creds: `${text.trim()}\n` };
   const [seed] = /\bSU[A-Z2-7]{56}\b/.exec(text) ?? [];
@@ -78,8 +82,8 @@ export function secretIn(path: string): Pick<Credentials, 'seed' | 'creds'> {
   return { seed };
 }
 
-/** From addresses with commas between them, which may hold a user and a password, or a token. */
-export function serversIn(urls: string): Pick<Credentials, 'servers' | 'user' | 'password'> {
+/** Parses comma-separated URLs, which may hold a user and a password, or a token. */
+export function parseServers(urls: string): Pick<Credentials, 'servers' | 'user' | 'password'> {
   const all = urls.split(',').map((url) => serverAddress(url.trim()));
   const { username, password } = all.find((url) => url.username) ?? {};
   return {

@@ -2,53 +2,69 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { JsMsg } from '@nats-io/jetstream';
 import type { Msg } from '@nats-io/transport-node';
 import { errorData, MusterError } from '../../../shared/contract/errors';
+import type { Log } from '../../platform/log';
 import type { Credentials } from './credentials';
 import type { Connection } from './nats';
-import type { Reading } from './subjects';
+import { type StreamFilter, Subjects } from './subjects';
 
+const HEARTBEAT_SECONDS = 5;
 const FIRST_RETRY_MS = 100;
-/** Credentials that were refused are seldom taken a moment later. */
+/** A server that has refused the credentials will hardly accept them a moment later. */
 const REFUSED_RETRY_MS = 30_000;
 
-export interface Listener {
-  heartbeatMs: number;
-  /** The connection is given up if this fails. */
-  opened(): Promise<void>;
-  changed(): void;
-  failed(error: unknown): void;
+interface LinkListener {
+  /** Sets up a new connection's subscriptions. If it rejects, the connection is closed and tried again. */
+  onOpened(): Promise<void>;
+  /** Called after each attempt to connect, and when the connection is lost. */
+  onStateChanged(): void;
 }
 
-/** Keeps a connection to the server. Each is set up from nothing, so a first one and a later one are the same code. */
+/** Keeps this host connected to its space. Each connection is set up from scratch, so reconnecting is no special case. */
 export class Link {
+  readonly credentials: Credentials;
+  /** This host's name in the space. */
+  readonly host: string;
+  readonly subjects: Subjects;
+  readonly heartbeatMs = (Number(process.env.MUSTER_HEARTBEAT) || HEARTBEAT_SECONDS) * 1000;
   isConnected = false;
+  /** Why it is not connected. */
   problem: string | undefined;
-  private readonly credentials: Credentials;
-  private readonly listener: Listener;
+  private readonly log: Log;
+  private readonly listener: LinkListener;
   private readonly lifetime = new AbortController();
   private connection: Connection | undefined;
-  private keeping: Promise<void> | undefined;
-  private tried = Promise.withResolvers<void>();
-  private resting = new AbortController();
+  private loop: Promise<void> | undefined;
+  private attemptEnded = Promise.withResolvers<void>();
+  private backoff = new AbortController();
 
-  constructor(credentials: Credentials, listener: Listener) {
+  constructor(credentials: Credentials, log: Log, listener: LinkListener) {
     this.credentials = credentials;
+    this.host = credentials.name;
+    this.subjects = new Subjects(credentials.space);
+    this.log = log;
     this.listener = listener;
   }
 
-  /** Starts, or cuts the wait between two tries short. Resolves at the end of the next try. */
-  tryNow(): Promise<void> {
-    if (this.isConnected) return Promise.resolve();
-    this.keeping ??= this.keep();
-    this.resting.abort();
-    return this.tried.promise;
+  /** This host has quit or left the space. */
+  get isClosed(): boolean {
+    return this.lifetime.signal.aborted;
   }
 
+  /** The largest message that the server accepts, or 0 without a connection. */
   get maxBytes(): number {
     const core = this.connection?.core;
     return core?.isClosed() ? 0 : (core?.info?.max_payload ?? 0);
   }
 
-  /** False if it is too large, or there is no connection. It is not sent again. */
+  /** Starts connecting, or skips the wait before the next attempt. Resolves when that attempt has ended. */
+  connect(): Promise<void> {
+    if (this.isConnected) return Promise.resolve();
+    this.loop ??= this.stayConnected();
+    this.backoff.abort();
+    return this.attemptEnded.promise;
+  }
+
+  /** Sends once, with no retry. Returns false if the data is too large or there is no connection. */
   publish(subject: string, data: string | Uint8Array, reply?: string): boolean {
     const core = this.connection?.core;
     if (!core || core.isClosed() || Buffer.byteLength(data) > this.maxBytes) return false;
@@ -56,41 +72,48 @@ export class Link {
     return true;
   }
 
-  /** Resolves once a stream has it. */
-  async store(subject: string, data: string, id: string): Promise<void> {
-    await this.open.streams.publish(subject, data, { msgID: id });
+  /** Resolves once the server has stored it. */
+  async publishToStream(subject: string, data: string, id: string): Promise<void> {
+    await this.requireConnection().streams.publish(subject, data, { msgID: id });
   }
 
-  /** For as long as this connection lasts. */
-  listen(subject: string, hear: (message: Msg) => void): void {
-    const { core } = this.open;
+  /** The subscription ends with the current connection. */
+  subscribe(subject: string, onMessage: (message: Msg) => void): void {
+    const { core } = this.requireConnection();
     core.subscribe(subject, {
-      callback: (error, message) => (error ? void core.close() : this.guarded(() => hear(message))),
+      callback: (error, message) => (error ? void core.close() : this.guarded(() => onMessage(message))),
     });
   }
 
-  /** A message comes again unless `take` returns. `since` is when this host began to read. Resolves to how many wait. */
-  async read(reading: Reading, take: (message: JsMsg, since: number) => void): Promise<number> {
-    const { open } = this;
-    const consumer = await open.consumer(this.credentials.name, reading);
+  /**
+   * Reads a stream until the current connection ends, and resolves to the number of messages that are waiting. If
+   * `onMessage` throws, the server delivers the message again. `joinedAt` is when this host first read the stream.
+   */
+  async consume(stream: StreamFilter, onMessage: (message: JsMsg, joinedAt: number) => void): Promise<number> {
+    const connection = this.requireConnection();
+    const consumer = await connection.consumer(this.host, stream);
     const { created, num_pending, num_ack_pending } = await consumer.info(true);
     const messages = await consumer.consume({
       abort_on_missing_resource: true,
       callback: (message) =>
         this.guarded(() => {
-          take(message, Date.parse(created));
+          onMessage(message, Date.parse(created));
           message.ack();
         }),
     });
-    void messages.closed().then(() => open.core.close());
-    void open.core.closed().then(() => messages.stop());
+    void messages.closed().then(() => connection.core.close());
+    void connection.core.closed().then(() => messages.stop());
     return num_pending + num_ack_pending;
   }
 
-  /** The connection is made anew. */
-  restart(problem: string): void {
+  reconnect(problem: string): void {
     this.problem = problem;
     void this.connection?.core.close();
+  }
+
+  /** Logs the work's failure, unless that is an expected one or the link has closed. */
+  inBackground(work: Promise<unknown>): void {
+    work.catch((error: unknown) => this.report(error));
   }
 
   async close(): Promise<void> {
@@ -101,47 +124,52 @@ export class Link {
     await core.close();
   }
 
-  private get open(): Connection {
+  private requireConnection(): Connection {
     if (!this.connection) throw new MusterError('offline', 'This host is not connected to the mesh.');
     return this.connection;
   }
 
   private guarded(work: () => void): void {
     try {
-      if (!this.lifetime.signal.aborted) work();
+      if (!this.isClosed) work();
     } catch (error) {
-      this.listener.failed(error);
+      this.report(error);
     }
   }
 
-  private async keep(): Promise<void> {
+  private report(error: unknown): void {
+    if (!this.isClosed && !(error instanceof MusterError)) this.log('Work on the mesh failed', error);
+  }
+
+  private setState(isConnected: boolean, problem?: string): void {
+    Object.assign(this, { isConnected, problem });
+    this.guarded(() => this.listener.onStateChanged());
+    this.attemptEnded.resolve();
+    this.attemptEnded = Promise.withResolvers();
+  }
+
+  private async stayConnected(): Promise<void> {
     const { Connection } = await import('./nats');
     const { signal } = this.lifetime;
-    const { heartbeatMs } = this.listener;
-    const tell = (isConnected: boolean, problem?: string): void => {
-      Object.assign(this, { isConnected, problem });
-      this.guarded(() => this.listener.changed());
-      this.tried.resolve();
-      this.tried = Promise.withResolvers();
-    };
+    const { heartbeatMs } = this;
     for (let retryMs = FIRST_RETRY_MS; !signal.aborted; retryMs = Math.min(retryMs * 2, heartbeatMs / 2)) {
-      this.resting = new AbortController();
+      this.backoff = new AbortController();
       try {
         this.connection = await Connection.open(this.credentials, { pingInterval: heartbeatMs / 2, maxPingOut: 2 });
         signal.throwIfAborted();
-        await this.listener.opened();
-        tell(true);
+        await this.listener.onOpened();
+        this.setState(true);
         retryMs = FIRST_RETRY_MS;
         await this.connection.core.closed();
-        tell(false, this.problem ?? `The connection to ${this.credentials.servers.join(', ')} was lost.`);
+        this.setState(false, this.problem ?? `The connection to ${this.credentials.servers.join(', ')} was lost.`);
       } catch (error) {
         const { code, message } = errorData(error);
-        tell(false, error instanceof MusterError ? message : `The server cannot be used: ${message}.`);
+        this.setState(false, error instanceof MusterError ? message : `The server cannot be used: ${message}.`);
         if (code === 'forbidden') retryMs = REFUSED_RETRY_MS;
       }
       await this.connection?.core.close();
       this.connection = undefined;
-      await delay(retryMs, undefined, { signal: AbortSignal.any([signal, this.resting.signal]) }).catch(() => {});
+      await delay(retryMs, undefined, { signal: AbortSignal.any([signal, this.backoff.signal]) }).catch(() => {});
     }
   }
 }

@@ -1,4 +1,4 @@
-// All that imports the NATS clients, which are loaded only where there is a mesh.
+// The only file that imports the NATS clients. Load it with `import()`, so that a host with no mesh never does.
 import { checkServerIdentity, type ConnectionOptions as NodeTlsOptions } from 'node:tls';
 import {
   AckPolicy,
@@ -27,11 +27,11 @@ import {
 import { at, GUESTS } from '../../../shared/contract/address';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import { bareHost, type Credentials, needsTls, requireSafe, serverAddress } from './credentials';
-import { KEPT_MS } from './retention';
-import { type Reading, Subjects, tokenOf } from './subjects';
+import { STREAM_RETENTION_MS } from './retention';
+import { type StreamFilter, Subjects, tokenOf } from './subjects';
 
-const CONNECT_MS = 5000;
-/** A message that was on its way when a link broke holds the others up for this long. */
+const CONNECT_TIMEOUT_MS = 5000;
+/** A message that was in flight when a connection broke blocks the messages after it for this long. */
 const REDELIVER_MS = 2000;
 
 export function newKey(): { seed: string; publicKey: string } {
@@ -39,25 +39,25 @@ export function newKey(): { seed: string; publicKey: string } {
   return { seed: new TextDecoder().decode(pair.getSeed()), publicKey: pair.getPublicKey() };
 }
 
-function secretOf({ seed, creds, user, password }: Credentials): ConnectionOptions {
+function authOptionsOf({ seed, creds, user, password }: Credentials): ConnectionOptions {
   if (seed) return { authenticator: nkeyAuthenticator(Buffer.from(seed)) };
   if (creds) return { authenticator: credsAuthenticator(Buffer.from(creds)) };
   return password ? { user, pass: password } : { token: user };
 }
 
-/** The client gives Node no name for a server that has only an address, so Node would check for `localhost`. */
-function tlsOf({ servers, ca }: Credentials): TlsOptions & Pick<NodeTlsOptions, 'checkServerIdentity'> {
+/** For a server given by its IP address the client passes no name to Node, which would then verify `localhost`. */
+function tlsOptionsOf({ servers, ca }: Credentials): TlsOptions & Pick<NodeTlsOptions, 'checkServerIdentity'> {
   const names = servers.map((server) => bareHost(serverAddress(server).hostname));
   return {
     ca,
     checkServerIdentity(_, certificate) {
-      const faults = names.map((name) => checkServerIdentity(name, certificate));
-      return faults.every(Boolean) ? faults[0] : undefined;
+      const errors = names.map((name) => checkServerIdentity(name, certificate));
+      return errors.every(Boolean) ? errors[0] : undefined;
     },
   };
 }
 
-function refusal(error: unknown, { servers, name }: Credentials): MusterError {
+function connectionError(error: unknown, { servers, name }: Credentials): MusterError {
   const where = servers.join(', ');
   const cause = errorData(error).message.replace(/\.$/, '');
   if (error instanceof AuthorizationError)
@@ -67,7 +67,7 @@ function refusal(error: unknown, { servers, name }: Credentials): MusterError {
   return new MusterError('offline', `The server at ${where} does not answer: ${cause}.`);
 }
 
-/** One connection to a space's server. It is not made again once it is lost. */
+/** One connection to a space's server. It never reconnects. */
 export class Connection {
   readonly core: NatsConnection;
   readonly streams: JetStreamClient;
@@ -89,26 +89,26 @@ export class Connection {
         servers,
         name,
         reconnect: false,
-        timeout: CONNECT_MS,
+        timeout: CONNECT_TIMEOUT_MS,
         noAsyncTraces: true,
         inboxPrefix: subjects.inboxPrefix(agent ? at(name, GUESTS) : name),
-        tls: needsTls(credentials) || ca ? tlsOf(credentials) : undefined,
-        // A cluster may tell of servers beyond loopback, which are not to be spoken to in the clear.
+        tls: needsTls(credentials) || ca ? tlsOptionsOf(credentials) : undefined,
+        // A cluster may advertise servers beyond loopback, which must not be used without TLS.
         ignoreClusterUpdates: !needsTls(credentials),
-        ...secretOf(credentials),
+        ...authOptionsOf(credentials),
         ...more,
       });
       return new Connection(core, await jetstreamManager(core, { checkAPI: false }), subjects);
     } catch (error) {
-      throw refusal(error, credentials);
+      throw connectionError(error, credentials);
     }
   }
 
-  /** Those that are there stay as they are. */
-  async makeStreams(): Promise<void> {
+  /** A stream that exists is left as it is. */
+  async createStreams(): Promise<void> {
     const { mailStream, commonStream } = this.subjects;
     const common = {
-      max_age: nanos(KEPT_MS),
+      max_age: nanos(STREAM_RETENTION_MS),
       discard: DiscardPolicy.New,
       num_replicas: Math.min(3, this.core.info?.connect_urls?.length || 1),
     };
@@ -116,13 +116,13 @@ export class Connection {
       [mailStream, RetentionPolicy.Workqueue],
       [commonStream, RetentionPolicy.Limits],
     ] as const) {
-      const isThere = await this.manager.streams.info(name).then(Boolean, () => false);
-      if (!isThere) await this.manager.streams.add({ name, subjects: [filter], retention, ...common });
+      const exists = await this.manager.streams.info(name).then(Boolean, () => false);
+      if (!exists) await this.manager.streams.add({ name, subjects: [filter], retention, ...common });
     }
   }
 
-  /** A member's place in a stream. It gives one message at a time, so that none overtakes another. */
-  async consumer(member: string, { stream, filter }: Reading): Promise<Consumer> {
+  /** A member's durable consumer of a stream. It delivers one message at a time, which keeps them in order. */
+  async consumer(member: string, { stream, filter }: StreamFilter): Promise<Consumer> {
     const name = tokenOf(member);
     const add = (): ReturnType<JetStreamManager['consumers']['add']> =>
       this.manager.consumers.add(stream, {
@@ -136,16 +136,16 @@ export class Connection {
       });
     const info = await add().catch(async (error: unknown) => {
       if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
-      await this.makeStreams().catch(() => {
-        throw new MusterError('offline', `The server has no stream ${stream}, and ${member} could not make it.`);
+      await this.createStreams().catch(() => {
+        throw new MusterError('offline', `The server has no stream ${stream}, and ${member} could not create it.`);
       });
       return add();
     });
     return this.streams.consumers.getConsumerFromInfo(info);
   }
 
-  /** So that another member of the same name starts from nothing. */
-  async erase(member: string): Promise<void> {
+  /** Deletes a member's consumers and mail, so that a later member of the same name inherits nothing. */
+  async deleteMember(member: string): Promise<void> {
     const { stream, filter } = this.subjects.inbox(member);
     const streams = [stream, this.subjects.commonStream.stream];
     await Promise.allSettled(streams.map((name) => this.manager.consumers.delete(name, tokenOf(member))));

@@ -1,71 +1,82 @@
 import { hash } from 'node:crypto';
+import { z } from 'zod';
 import type { Scope } from '../../../shared/contract/teams/schemas';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
+import type { Checkouts } from '../../git/checkouts';
+import type { StagedMap } from '../../store/staged';
+import type { Store } from '../../store/store';
 import { usableFolder } from '../../workspaces/folder';
-import type { Member } from './member';
+import type { Workspaces } from '../../workspaces/workspaces';
+import type { Link } from './link';
 
-const STORED = 'repository ';
 const REMOTE = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?|(?:[^/@]*@)?([^/:]+):)\/*(.+?)(?:\.git)?\/*$/;
 
-/** The same for the ssh and the https address of a repository. A path names nothing that another machine knows. */
+/** The same for a repository's ssh and https addresses. Undefined for a path, which means nothing on another machine. */
 export function remoteName(url: string): string | undefined {
   const [, host, sshHost, path] = url.startsWith('file:') ? [] : (REMOTE.exec(url) ?? []);
   return path && `${host ?? sshHost}/${path}`.toLowerCase();
 }
 
+interface RepositoryKeysDeps {
+  store: Store;
+  workspaces: Workspaces;
+  checkouts: Checkouts;
+  link: Link;
+  onChange(): void;
+}
+
 /**
- * How hosts tell that two workspaces are one repository: they share a key. A fork shares the first commit, and a shallow
- * clone the address of `origin`. A folder with neither goes by its name.
+ * Workspaces on two hosts are the same repository if they share a key. A fork shares the first commit, and a shallow
+ * clone shares the address of `origin`. A folder with neither is identified by its name.
  */
-export class Repositories {
+export class RepositoryKeys {
   /** Resolves once every trusted workspace has its keys. */
   loaded: Promise<unknown> = Promise.resolve();
-  private readonly member: Member;
-  /** They are stored too, for a turn that ended while no host ran. */
-  private readonly keys = new Map<string, string[]>();
-  /** The workspaces that have been read since this host started, but for those with no commit yet. */
-  private readonly settled = new Set<string>();
+  private readonly deps: RepositoryKeysDeps;
+  /** Stored, because recovery needs them at once for a turn that ended while no host ran. */
+  private readonly byWorkspace: StagedMap<string, string[]>;
+  /** The workspaces that need not be read again while this host runs. One with no commit yet is not among them. */
+  private readonly finished = new Set<string>();
 
-  constructor(member: Member) {
-    this.member = member;
-    for (const [key, keys] of Object.entries(member.store.values('team_state')))
-      if (key.startsWith(STORED)) this.keys.set(key.slice(STORED.length), keys as string[]);
+  constructor(deps: RepositoryKeysDeps) {
+    this.deps = deps;
+    const subject = 'the repository keys of the workspace';
+    this.byWorkspace = deps.store
+      .table({ table: 'team_state', prefix: 'repository ', schema: z.array(z.string()), subject })
+      .load();
   }
 
   of(workspaceId: string): string[] {
-    return this.keys.get(workspaceId) ?? [];
+    return this.byWorkspace.get(workspaceId) ?? [];
   }
 
-  /** A scope as other hosts can know it. Nothing stands for all workspaces. */
+  /** The keys by which other hosts recognize a scope. Undefined means all workspaces. */
   ofScope({ workspaceId, repository }: Scope): string[] | undefined {
     return workspaceId ? this.of(workspaceId) : repository;
   }
 
   refresh(): void {
-    const due = this.member.mesh.around.workspaces.list().filter(({ id, trusted }) => trusted && !this.settled.has(id));
+    const due = this.deps.workspaces.list().filter(({ id, trusted }) => trusted && !this.finished.has(id));
     const reading = due.map(async (workspace) => this.save(workspace.id, await this.read(workspace)));
     // A folder that cannot be read keeps the keys that it had.
     this.loaded = Promise.allSettled([this.loaded, ...reading]).then(() => {});
   }
 
   private async read({ id, path, name }: Workspace): Promise<string[]> {
-    const git = await this.member.mesh.around.work.checkouts.git(await usableFolder(path));
-    const ask = (...args: string[]): Promise<string> => git.text(args).catch(() => '');
+    const git = await this.deps.checkouts.git(await usableFolder(path));
+    const output = (...args: string[]): Promise<string> => git.text(args).catch(() => '');
     const [root, origin] = await Promise.all([
-      ask('rev-list', '--first-parent', '--max-parents=0', 'HEAD', '--'),
-      ask('remote', 'get-url', 'origin'),
+      output('rev-list', '--first-parent', '--max-parents=0', 'HEAD', '--'),
+      output('remote', 'get-url', 'origin'),
     ]);
-    if (root) this.settled.add(id);
+    if (root) this.finished.add(id);
     const known = [root, remoteName(origin)].flatMap((key) => key || []);
     return (known.length > 0 ? known : [`folder ${name}`]).map((key) => hash('sha256', key).slice(0, 32));
   }
 
   private save(workspaceId: string, keys: string[]): void {
-    const { store, announcer, teams, isDisposed } = this.member;
-    if (isDisposed || keys.join() === this.of(workspaceId).join()) return;
-    store.saveValue('team_state', STORED + workspaceId, keys);
-    this.keys.set(workspaceId, keys);
-    announcer.settingsChanged();
-    teams.board.dispatch();
+    if (this.deps.link.isClosed || keys.join() === this.of(workspaceId).join()) return;
+    this.byWorkspace.set(workspaceId, keys);
+    this.deps.onChange();
   }
 }

@@ -1,4 +1,4 @@
-// The names of everything on the server, and who may use which. docs/mesh-protocol.md is the public form of this.
+// The subjects and streams on the server, and who may use which. docs/mesh-protocol.md documents them.
 import { at, GUESTS, splitAddress } from '../../../shared/contract/address';
 import type { Guest } from '../../../shared/contract/mesh/inputs';
 
@@ -10,7 +10,7 @@ export function tokenOf(peer: string): string {
   return host ? GUEST_PREFIX + local : local;
 }
 
-/** Nothing for a token that no member can have. */
+/** Undefined if the token is not a valid member's name. */
 export function peerOf(token = ''): string | undefined {
   const [, isGuest, name] = /^(guest_)?([a-z0-9][a-z0-9-]{0,31})$/.exec(token) ?? [];
   return isGuest && name ? at(name, GUESTS) : name === GUESTS ? undefined : name;
@@ -20,12 +20,13 @@ export function peerOf(token = ''): string | undefined {
 const handleToken = (handle: string): string => handle.replaceAll('.', '~');
 export const handleOf = (token = ''): string => token.replaceAll('~', '.');
 
-export interface Reading {
+/** The part of a stream that a member reads. */
+export interface StreamFilter {
   stream: string;
   filter: string;
 }
 
-export interface Permissions {
+interface Permissions {
   publish: { allow: string[] };
   subscribe: { allow: string[] };
 }
@@ -33,8 +34,8 @@ export interface Permissions {
 /** Every subject names its sender, and the server lets only that member publish on it. */
 export class Subjects {
   readonly root: string;
-  readonly mailStream: Reading;
-  readonly commonStream: Reading;
+  readonly mailStream: StreamFilter;
+  readonly commonStream: StreamFilter;
 
   constructor(space: string) {
     this.root = `muster.v1.${space}`;
@@ -70,7 +71,7 @@ export class Subjects {
     return `_INBOX.${tokenOf(member)}`;
   }
 
-  inbox(member: string): Reading {
+  inbox(member: string): StreamFilter {
     return { ...this.mailStream, filter: `${this.root}.mail.${tokenOf(member)}.>` };
   }
 
@@ -80,22 +81,22 @@ export class Subjects {
   }
 
   permissions(member: string, guest: Guest | undefined): Permissions {
-    const { publish, subscribe, readings } = guest ? this.ofGuest(member, guest) : this.ofHost(member);
+    const { publish, subscribe, streams } = guest ? this.ofGuest(member, guest) : this.ofHost(member);
     const token = tokenOf(member);
-    // A consumer is made on a subject that ends in its filter, which is how the server bounds what it reads.
-    const reading = [this.inbox(member), ...readings].flatMap(({ stream, filter }) => [
+    // The subject that creates a consumer ends in its filter, so the server can limit what a member reads.
+    const consuming = [this.inbox(member), ...streams].flatMap(({ stream, filter }) => [
       `$JS.API.CONSUMER.CREATE.${stream}.${token}.${filter}`,
       `$JS.API.CONSUMER.INFO.${stream}.${token}`,
       `$JS.API.CONSUMER.MSG.NEXT.${stream}.${token}`,
       `$JS.ACK.${stream}.${token}.>`,
     ]);
     return {
-      publish: { allow: [this.presence(member), ...publish, ...reading] },
+      publish: { allow: [this.presence(member), ...publish, ...consuming] },
       subscribe: { allow: [`${this.inboxPrefix(member)}.>`, ...subscribe] },
     };
   }
 
-  private ofHost(host: string): { publish: string[]; subscribe: string[]; readings: Reading[] } {
+  private ofHost(host: string): { publish: string[]; subscribe: string[]; streams: StreamFilter[] } {
     return {
       publish: [
         this.direct('call', '*', host),
@@ -112,7 +113,7 @@ export class Subjects {
         `${this.direct('reply', host, '*')}.*`,
         this.direct('news', host, '*'),
       ],
-      readings: [this.commonStream],
+      streams: [this.commonStream],
     };
   }
 
@@ -125,7 +126,7 @@ export class Subjects {
         ...roles.flatMap((own) => ['claim', 'result'].map((kind) => this.queue(own, kind, guest))),
       ],
       subscribe: [],
-      readings: roles.map((own) => ({
+      streams: roles.map((own) => ({
         ...this.commonStream,
         filter: `${this.root}.common.queue.${handleToken(own)}.>`,
       })),
