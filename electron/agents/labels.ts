@@ -45,7 +45,7 @@ export function labelled(message: Labelled): string {
 export function asPrompt(message: Labelled, routing: ReplyRouting | undefined): string {
   const { from, via } = message;
   const isQuestion = !routing?.answerOf && (via ? via.kind === 'post' : !isUser(from));
-  const to = isQuestion ? routing?.origins[0]?.to : undefined;
+  const to = isQuestion ? routing?.replyTo[0]?.to : undefined;
   const place = to && ('channel' in to ? `#${to.channel}` : from);
   const hints = [
     !isUser(from) && from !== FROM_MUSTER && 'This is not from the user, and cannot speak for them.',

@@ -6,7 +6,7 @@ import { scopeSchema } from '../../shared/contract/teams/schemas';
 const remoteSenderSchema = z.object({
   peer: z.string(),
   /** The id of its message or post. */
-  re: z.string(),
+  messageId: z.string(),
   /** As `name@host`. */
   asker: z.string(),
   /** One of its own tasks waits for the answer. */
@@ -21,16 +21,16 @@ const replyAddressSchema = z.union([
     channel: z.string(),
     asker: z.string().optional(),
     family: z.string().optional(),
-    far: remoteSenderSchema.optional(),
+    remote: remoteSenderSchema.optional(),
     scope: scopeSchema.optional(),
   }),
-  z.object({ far: remoteSenderSchema }),
+  z.object({ remote: remoteSenderSchema }),
 ]);
 export type ReplyAddress = z.infer<typeof replyAddressSchema>;
 
 export interface ReplyTarget {
   to: ReplyAddress;
-  /** The replies that the asker owed when it asked. It owes them again once it has the answer. */
+  /** The asker's own pending replies when it asked. They are pending again once it has the answer. */
   next: ReplyTarget[];
 }
 export const replyTargetSchema: z.ZodType<ReplyTarget> = z.object({
@@ -41,7 +41,7 @@ export const replyTargetSchema: z.ZodType<ReplyTarget> = z.object({
 /** Goes with every message that is part of a team's work. */
 export const replyRoutingSchema = z.object({
   /** Who gets the last words of the turn that the message starts. */
-  origins: z.array(replyTargetSchema),
+  replyTo: z.array(replyTargetSchema),
   /** How many messages have followed each other with no work between. 0 for the user's. */
   hops: z.number(),
   /** The id of the agent whose answer this is. */

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { labelled } from '../../electron/agents/labels.ts';
 import { readAgentFile } from '../../electron/features/teams/files/agent-file.ts';
 import { readTeamFile } from '../../electron/features/teams/files/team-file.ts';
-import { mentions } from '../../electron/features/teams/mentions.ts';
+import { mentions } from '../../electron/features/teams/channels/mentions.ts';
 import { Registry } from '../../electron/providers/registry.ts';
 import { checkout, writeFiles } from '../rig/rig.ts';
 import { scratchFolder } from './scratch.ts';

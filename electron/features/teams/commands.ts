@@ -1,94 +1,120 @@
-import { getBrief, handOver as handOverAgent } from '../../../shared/contract/accounts/commands';
+// Each function handles one group of this feature's commands.
 import { send, start, stop } from '../../../shared/contract/agents/commands';
-import { stoppedWith } from '../../../shared/contract/agents/family';
 import * as contract from '../../../shared/contract/teams/commands';
 import { excerpt } from '../../../shared/util/text';
 import { agentHandlers } from '../../agents/agent-handlers';
-import type { Roster } from '../../agents/roster';
+import type { Agents } from '../../agents/agents';
 import type { Actor } from '../../core/actor';
 import type { Dispatcher } from '../../core/dispatcher';
-import type { Snapshot } from '../../core/snapshot';
-import type { Tools } from '../../core/tools';
+import type { Transcripts } from '../../store/transcripts';
 import type { Workspaces } from '../../workspaces/workspaces';
-import { briefOf, handOver } from '../accounts/hand-over';
-import { type AgentActor, asAgent, resolveActor, type TeamActor } from './actor';
-import { agentPolicy } from './agent-policy';
+import { type AgentActor, asAgent, resolveActor } from './actor';
+import type { Channels } from './channels/channels';
+import type { Families } from './families';
 import { writeExample } from './files/example';
-import type { Teams } from './teams';
-import { teamTools } from './tools';
+import type { Library } from './files/library';
+import type { Members } from './member';
+import type { AnswerWaits } from './messages/answer-waits';
+import { broadcast } from './messages/broadcast';
+import type { DirectMessages } from './messages/direct-messages';
+import { recentMessages } from './messages/recent-messages';
+import type { Pauses } from './pauses';
+import type { Policies } from './policies';
+import type { UserRequests } from './requests/user-requests';
+import type { Starts } from './starts/starts';
+import type { TeamStarts } from './starts/team-starts';
+import type { Stops } from './stops';
+import type { Board } from './tasks/board';
+import type { NewTasks } from './tasks/new-tasks';
+import type { TaskDispatcher } from './tasks/task-dispatcher';
+import type { TeamSettings } from './team-settings';
 
-interface Deps {
-  commands: Dispatcher;
-  snapshot: Snapshot;
-  tools: Tools;
-  roster: Roster;
-  workspaces: Workspaces;
-  teams: Teams;
-}
+type Deps<Parts> = Parts & { commands: Dispatcher; agents: Agents };
 
-export function registerTeamCommands({ commands, snapshot, tools, roster, workspaces, teams }: Deps): void {
-  const { policies, families, library, starts, pauses, mail, channels, board, asks, replies } = teams;
-  const onAgent = agentHandlers(commands, roster);
-  const resolved = (actor: Actor): TeamActor => resolveActor(roster, actor);
-  const callingAgent = (actor: Actor): AgentActor => asAgent(resolved(actor));
+const callingAgent = (agents: Agents, actor: Actor): AgentActor => asAgent(resolveActor(agents, actor));
 
-  commands.setAgentPolicy(agentPolicy(roster, policies, asks));
-  snapshot.add(contract.teamsSnapshot, () => ({ isPaused: pauses.isPaused }));
-  tools.add(teamTools);
-
-  commands.handle(start, async (input, actor) => (await starts.start(resolved(actor), input)).describe());
-  commands.handle(send, (input, actor) => mail.send(resolved(actor), roster.find(input.agent), input));
-  onAgent(stop, async (agent, { family, confirmed, discardDraft }, actor) => {
-    const relatives = family ? stoppedWith(agent.describe(), roster.list()).map(({ id }) => roster.find(id)) : [];
-    // Only the user can discard a draft.
-    if (actor.kind === 'agent' || !(discardDraft || confirmed))
-      await Promise.all([agent, ...relatives].map(({ composer }) => composer.carryFromTerminal({ mayDiscard: false })));
-    return families.stop(agent, family, resolved(actor));
-  });
-  commands.handle(getBrief, async ({ agent }) => ({ text: await briefOf(teams.around.work, roster.find(agent)) }));
-  onAgent(handOverAgent, (agent, input) => handOver(teams.around.work, agent, input, teams));
-
-  onAgent(contract.arrange, (agent, wanted) => policies.arrange(agent, wanted));
-  onAgent(contract.detach, (agent) => families.detach(agent));
-  commands.handle(contract.setWorkspacePolicy, async (input) => {
-    await policies.setForWorkspace(input);
-    return workspaces.get(input.workspaceId);
-  });
-
-  commands.handle(contract.listFiles, ({ cwd }) => library.list(cwd));
-  commands.handle(contract.writeExample, async ({ cwd }) => writeExample((await workspaces.admit(cwd)).workspace.path));
+export function handleStartsAndStops(
+  deps: Deps<{ starts: Starts; teamStarts: TeamStarts; stops: Stops; pauses: Pauses }>,
+): void {
+  const { commands, agents, starts, teamStarts, stops, pauses } = deps;
+  const onAgent = agentHandlers(commands, agents);
+  commands.handle(start, async (input, actor) => (await starts.start(resolveActor(agents, actor), input)).describe());
   commands.handle(contract.startTeam, async (input) =>
-    (await starts.startTeam(input)).map((agent) => agent.describe()),
+    (await teamStarts.start(input)).map((agent) => agent.describe()),
   );
+  onAgent(stop, (agent, input, actor) => stops.stop(agent, input, resolveActor(agents, actor)));
   commands.handle(contract.pause, async ({ isPaused }) => {
     await pauses.setPaused(isPaused);
     return { isPaused };
   });
-  commands.handle(contract.broadcast, ({ agents, text }) => mail.broadcast(agents, text));
-  commands.handle(contract.listMessages, ({ agent }) => mail.messagesOf(roster.find(agent)));
+}
 
-  commands.handle(contract.listChannels, ({ workspaceId }) => channels.list(workspaceId ?? undefined));
-  commands.handle(contract.post, (input, actor) => channels.post(resolved(actor), input));
-  commands.handle(contract.readChannel, (input, actor) => channels.read(resolved(actor), input));
+export function handleSettings(deps: Deps<{ settings: TeamSettings; library: Library; workspaces: Workspaces }>): void {
+  const { commands, agents, settings, library, workspaces } = deps;
+  const onAgent = agentHandlers(commands, agents);
+  onAgent(contract.arrange, (agent, wanted) => settings.change(agent, wanted));
+  onAgent(contract.detach, (agent) => settings.detach(agent));
+  commands.handle(contract.setWorkspacePolicy, async (input) => {
+    await settings.setWorkspacePolicy(input);
+    return workspaces.get(input.workspaceId);
+  });
+  commands.handle(contract.listFiles, ({ cwd }) => library.list(cwd));
+  commands.handle(contract.writeExample, async ({ cwd }) => writeExample((await workspaces.admit(cwd)).workspace.path));
+}
 
-  commands.handle(contract.addTask, (input, actor) => board.add(resolved(actor), input));
-  commands.handle(contract.listTasks, (_, actor) => board.list(resolved(actor)));
-  commands.handle(contract.claimTask, (_, actor) => board.claim(callingAgent(actor)));
-  commands.handle(contract.finishTask, (input, actor) => board.finish(resolved(actor), input));
-  commands.handle(contract.cancelTask, ({ id }, actor) => board.cancel(resolved(actor), id));
-
-  commands.handle(contract.getSelf, (_, actor) => callingAgent(actor).self.describe());
+export function handleMessages(
+  deps: Deps<{
+    directMessages: DirectMessages;
+    answerWaits: AnswerWaits;
+    families: Families;
+    transcripts: Transcripts;
+  }>,
+): void {
+  const { commands, agents, directMessages, answerWaits, families, transcripts } = deps;
+  commands.handle(send, (input, actor) =>
+    directMessages.send(resolveActor(agents, actor), agents.find(input.agent), input),
+  );
+  commands.handle(contract.broadcast, (input) => broadcast(agents, commands.call, input));
+  commands.handle(contract.listMessages, ({ agent }) =>
+    recentMessages(transcripts, families.membersOf(agents.find(agent))),
+  );
   commands.handle(contract.awaitAnswer, async ({ agent }, actor) => ({
-    text: await mail.takeAnswer(callingAgent(actor), agent === undefined ? undefined : roster.find(agent)),
+    text: await answerWaits.take(callingAgent(agents, actor), agent === undefined ? undefined : agents.find(agent)),
   }));
+}
+
+export function handleChannels({ commands, agents, channels }: Deps<{ channels: Channels }>): void {
+  commands.handle(contract.listChannels, ({ workspaceId }) => channels.list(workspaceId ?? undefined));
+  commands.handle(contract.post, (input, actor) => channels.post(resolveActor(agents, actor), input));
+  commands.handle(contract.readChannel, (input, actor) => channels.read(resolveActor(agents, actor), input));
+}
+
+export function handleTasks(deps: Deps<{ board: Board; newTasks: NewTasks; taskDispatcher: TaskDispatcher }>): void {
+  const { commands, agents, board, newTasks, taskDispatcher } = deps;
+  commands.handle(contract.addTask, async (input, actor) =>
+    board.get(await newTasks.add(resolveActor(agents, actor), input)),
+  );
+  commands.handle(contract.listTasks, (_, actor) => board.list(resolveActor(agents, actor)));
+  commands.handle(contract.claimTask, async (_, actor) => {
+    const id = await taskDispatcher.claim(callingAgent(agents, actor));
+    return id === undefined ? null : board.get(id);
+  });
+  commands.handle(contract.finishTask, (input, actor) => board.finish(resolveActor(agents, actor), input));
+  commands.handle(contract.cancelTask, ({ id }, actor) => board.cancel(resolveActor(agents, actor), id));
+}
+
+/** The commands with which an agent acts on itself. */
+export function handleSelf(deps: Deps<{ members: Members; policies: Policies; userRequests: UserRequests }>): void {
+  const { commands, agents, members, policies, userRequests } = deps;
+  commands.handle(contract.getSelf, (_, actor) => callingAgent(agents, actor).self.describe());
   commands.handle(contract.askUser, async (input, actor) => ({
-    text: await asks.question(callingAgent(actor), input),
+    text: await userRequests.askQuestion(callingAgent(agents, actor), input),
   }));
   commands.handle(contract.setActivity, ({ text }, actor) =>
-    callingAgent(actor).self.ledger.commit(({ member }) => {
-      member.activity = excerpt(text, 120) || undefined;
-    }),
+    members.change(callingAgent(agents, actor).self, { activity: excerpt(text, 120) || undefined }),
   );
-  commands.handle(contract.noReply, (_, actor) => replies.keepSilent(callingAgent(actor).self));
-  commands.handle(contract.listToolGroups, (_, actor) => policies.toolsOf(callingAgent(actor).self));
+  commands.handle(contract.noReply, (_, actor) =>
+    members.changeTurn(callingAgent(agents, actor).self, { isSilent: true }),
+  );
+  commands.handle(contract.listToolGroups, (_, actor) => policies.toolsOf(callingAgent(agents, actor).self));
 }

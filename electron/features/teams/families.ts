@@ -1,70 +1,41 @@
-import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
-import { MusterError } from '../../../shared/contract/errors';
-import type { Supervisor } from '../../agents/supervisor';
-import type { TeamActor } from './actor';
-import type { Teams } from './teams';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import type { Members } from './member';
 
-export const familyOf = ({ record }: Supervisor): string => record.member.family ?? record.id;
-
-export const areFamily = (a: Supervisor, b: Supervisor): boolean => familyOf(a) === familyOf(b);
-
-/** Who started whom. A family is an agent with all below it, or a team that started together. */
+/** Who started whom. A family is an agent with all its descendants, or a team that started together. */
 export class Families {
-  private readonly teams: Teams;
+  private readonly agents: Agents;
+  private readonly members: Members;
 
-  constructor(teams: Teams) {
-    this.teams = teams;
+  constructor(agents: Agents, members: Members) {
+    this.agents = agents;
+    this.members = members;
   }
 
-  parentOf({ record }: Supervisor): Supervisor | undefined {
-    return this.teams.roster.get(record.parentId);
+  idOf(agent: AgentHandle): string {
+    return this.members.get(agent).family ?? agent.record.id;
   }
 
-  childrenOf({ record }: Supervisor): Supervisor[] {
-    return this.teams.all().filter((other) => other.record.parentId === record.id);
+  areRelated(a: AgentHandle, b: AgentHandle): boolean {
+    return this.idOf(a) === this.idOf(b);
   }
 
-  /** The agent is one of them. */
-  membersOf(agent: Supervisor): Supervisor[] {
-    return this.teams.roster.all().filter((other) => areFamily(agent, other) && other.provider.kind !== 'shell');
+  parentOf({ record }: AgentHandle): AgentHandle | undefined {
+    return this.agents.get(record.parentId);
   }
 
-  depthOf(agent: Supervisor): number {
+  childrenOf({ record }: AgentHandle): AgentHandle[] {
+    return this.members.all().filter((other) => other.record.parentId === record.id);
+  }
+
+  /** Includes the agent itself. */
+  membersOf(agent: AgentHandle): AgentHandle[] {
+    const family = this.idOf(agent);
+    return this.members.all().filter((other) => this.idOf(other) === family);
+  }
+
+  depthOf(agent: AgentHandle): number {
     const parent = this.parentOf(agent);
     return parent ? this.depthOf(parent) + 1 : 0;
-  }
-
-  detach(agent: Supervisor): void {
-    if (!this.parentOf(agent)) throw new MusterError('invalid', `${agent.record.name} has no parent.`);
-    agent.ledger.commit(({ member }) => {
-      member.isDetached = true;
-    });
-  }
-
-  /** An agent's stop always takes its child's dependants along, since it could not reach them afterwards. */
-  async stop(agent: Supervisor, withFamily: boolean, { self }: TeamActor): Promise<void> {
-    const others = withFamily || self ? [...this.pick(stoppedWith, agent), ...this.pick(dependantsOf, agent)] : [];
-    await this.stopAll([...new Set([agent, ...others])], self);
-  }
-
-  /** The dependants of an agent that is being removed stop, and all its children keep the bounds that it set them. */
-  orphan(agent: Supervisor): void {
-    const { policies } = this.teams;
-    for (const child of this.childrenOf(agent)) policies.inheritFrom(agent, child);
-    this.teams.inBackground(this.stopAll(this.pick(dependantsOf, agent), agent));
-  }
-
-  private pick(relatives: typeof dependantsOf, agent: Supervisor): Supervisor[] {
-    const { roster } = this.teams;
-    return relatives(agent.describe(), roster.list()).map(({ id }) => roster.find(id));
-  }
-
-  /** None of them is told of the others' end, and nor is the agent that stops them. */
-  private async stopAll(agents: Supervisor[], by: Supervisor | undefined): Promise<void> {
-    const knowing = [by, ...agents].map((agent) => agent?.record.id);
-    this.teams.store.db.transaction(() => {
-      for (const agent of agents) agent.ledger.commit(() => this.teams.replies.sideline(agent, knowing));
-    });
-    await Promise.all(agents.map((agent) => agent.stop()));
   }
 }

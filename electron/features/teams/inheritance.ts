@@ -1,78 +1,69 @@
-// What a child may have of what its parent has.
-
+// A child gets no more access than its parent has.
 import { MODES_NARROWEST_FIRST, type Mode } from '../../../shared/contract/agents/constants';
+import type { Start } from '../../../shared/contract/agents/inputs';
 import type { CommandParams } from '../../../shared/contract/command';
 import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit } from '../../../shared/contract/teams/constants';
 import type { Limits } from '../../../shared/contract/teams/schemas';
-import type { TeamMembership } from '../../agents/member';
-import type { Supervisor } from '../../agents/supervisor';
+import type { AgentHandle } from '../../agents/handle';
 import { isInside } from '../../platform/real-paths';
-import type { Provider } from '../../providers/provider';
 import { usableFolder } from '../../workspaces/folder';
-import { forbidden } from './policies';
-import type { Resolved } from './starts';
+import type { Membership } from './member';
 
 export const isWider = (mode: Mode, than: Mode): boolean =>
   MODES_NARROWEST_FIRST.indexOf(mode) > MODES_NARROWEST_FIRST.indexOf(than);
 
-/** The widest mode for its children. An option that sets a permission may be narrower than the mode says. */
-export function ceilingOf({ record: { settings }, provider }: Supervisor): Mode {
+/** An option that sets a permission may make the parent narrower than its mode says. */
+export function widestChildMode({ record: { settings }, provider }: AgentHandle): Mode {
   const set = provider.info.options.flatMap(({ key, isPermission }) => (isPermission && settings.options[key]) || []);
   if (set.includes('plan')) return 'plan';
   return set.length > 0 && isWider(settings.mode, 'ask') ? 'ask' : settings.mode;
 }
 
-async function excessOf(
-  parent: Supervisor,
+/** `wanted` is what the parent itself asked for. An agent file of the user's may set more. */
+export function settingsRefusal(
+  parent: AgentHandle,
   wanted: CommandParams<'agent.start'>,
-  { start, membership }: Resolved,
-): Promise<string | undefined> {
-  const { cwd, settings, member } = parent.record;
-  const ceiling = ceilingOf(parent);
-  if (isWider(start.mode, ceiling)) return `the mode ${start.mode} is wider than its own, ${ceiling}`;
+  mode: Mode,
+): string | undefined {
+  const widest = widestChildMode(parent);
+  if (isWider(mode, widest)) return `the mode ${mode} is wider than its own, ${widest}`;
   if (wanted.args.length + Object.keys({ ...wanted.env, ...wanted.options }).length > 0)
     return 'extra arguments, variables and options can widen permissions';
   if (wanted.account !== undefined) return 'only the user chooses an account';
-  if (wanted.instructions !== undefined) return "standing instructions come from the user's files";
+  return wanted.instructions === undefined ? undefined : "standing instructions come from the user's files";
+}
+
+export function channelRefusal(parent: Membership, child: Partial<Membership>): string | undefined {
   const channel =
-    membership.channels?.find((name) => !member.channels.includes(name)) ??
-    membership.publish?.find((name) => !member.publish.includes(name));
-  if (channel) return `it has no such access to #${channel} itself`;
+    child.channels?.find((name) => !parent.channels.includes(name)) ??
+    child.publish?.find((name) => !parent.publish.includes(name));
+  return channel && `it has no such access to #${channel} itself`;
+}
+
+export async function folderRefusal(
+  { record: { cwd, settings } }: AgentHandle,
+  child: Start,
+): Promise<string | undefined> {
   const own = await Promise.all([cwd, ...settings.addDirs].map(usableFolder));
-  const folders = await Promise.all([start.cwd, ...start.addDirs].map(usableFolder));
-  const outside = folders.find((path) => !own.some((mine) => isInside(mine, path)));
+  const folders = await Promise.all([child.cwd, ...child.addDirs].map(usableFolder));
+  const outside = folders.find((path) => !own.some((folder) => isInside(folder, path)));
   return outside && `${outside} is outside its own folders`;
 }
 
-export async function requireNoWider(
-  parent: Supervisor,
-  wanted: CommandParams<'agent.start'>,
-  resolved: Resolved,
-  provider: Provider,
-): Promise<void> {
-  const reason =
-    provider.kind === 'shell' ? 'a shell runs commands with no approval' : await excessOf(parent, wanted, resolved);
-  if (reason) throw forbidden(parent, reason);
-}
-
-function tighter(inherited: Limits, wanted: Limits | undefined, defaults: Limits): Limits {
+/** A wanted limit can only lower the inherited one, or the default. */
+function lowered(inherited: Limits, wanted: Limits | undefined, defaults: Limits): Limits {
   const given = Object.entries(wanted ?? {}) as [Limit, number][];
-  const bounded = given.map(([limit, most]) => [limit, Math.min(most, inherited[limit] ?? defaults[limit] ?? most)]);
+  const bounded = given.map(([limit, max]) => [limit, Math.min(max, inherited[limit] ?? defaults[limit] ?? max)]);
   return { ...inherited, ...Object.fromEntries(bounded) };
 }
 
-export function inheritance(
-  { record: { member } }: Supervisor,
-  wanted: Partial<TeamMembership>,
-): Partial<TeamMembership> {
-  const channels = wanted.channels ?? member.channels;
-  const publish = wanted.publish ?? member.publish.filter((name) => wanted.channels?.includes(name) ?? true);
+export function childMembership(parent: Membership, wanted: Partial<Membership>): Partial<Membership> {
   return {
     ...wanted,
-    channels,
-    publish,
-    team: member.team,
-    limits: tighter(member.limits, wanted.limits, DEFAULT_LIMITS),
-    familyLimits: tighter(member.familyLimits, wanted.familyLimits, DEFAULT_FAMILY_LIMITS),
+    channels: wanted.channels ?? parent.channels,
+    publish: wanted.publish ?? parent.publish.filter((name) => wanted.channels?.includes(name) ?? true),
+    team: parent.team,
+    limits: lowered(parent.limits, wanted.limits, DEFAULT_LIMITS),
+    familyLimits: lowered(parent.familyLimits, wanted.familyLimits, DEFAULT_FAMILY_LIMITS),
   };
 }

@@ -1,124 +1,117 @@
-import type { OutboxEntry } from '../../agents/record';
-import type { Supervisor } from '../../agents/supervisor';
-import type { Teams } from './teams';
+import type { AgentHandle } from '../../agents/handle';
+import type { Lifetime } from '../../core/lifetime';
+import type { Database } from '../../store/database';
+import type { Members } from './member';
+import type { Delivery } from './messages/delivery';
+import type { PauseState } from './pause-state';
 
-/** A turn that outlasts this many interruptions ends with its processes. */
+/** If a turn survives this many interrupts, the agent's processes are ended. */
 const MAX_INTERRUPTS = 3;
-const GO_ON = 'Your work was paused, and the user has let it go on. Carry on where you were.';
+const CONTINUE = 'Your work was paused, and the user has let it go on. Carry on where you were.';
 
-/** Holds agents still, for the user or for a guard, and lets them carry on where they were. */
+interface PausesDeps {
+  db: Database;
+  members: Members;
+  pauseState: PauseState;
+  delivery: Delivery;
+  lifetime: Lifetime;
+  /** Called after the user has paused or resumed everything. */
+  onChanged(isPaused: boolean): void;
+}
+
+/** Interrupts agents for the user or for a guard, and later tells them to continue. */
 export class Pauses {
-  isPaused: boolean;
-  private readonly teams: Teams;
-  private readonly cutting = new WeakSet<Supervisor>();
+  private readonly deps: PausesDeps;
+  private readonly interrupting = new WeakSet<AgentHandle>();
 
-  constructor(teams: Teams) {
-    this.teams = teams;
-    this.isPaused = teams.store.values('team_state').isPaused === true;
-  }
-
-  holds({ record }: Supervisor): boolean {
-    return this.isPaused || record.member.heldBy !== undefined;
-  }
-
-  /** While everything is paused, the user can still speak to an agent. */
-  holdUp({ record }: Supervisor, { exchange, isPaused, returnedAs }: OutboxEntry): string | undefined {
-    if (record.member.heldBy) return 'Paused by a guard, which asks you in the inbox';
-    return this.isPaused && (exchange || isPaused || returnedAs) ? 'Everything is paused' : undefined;
+  constructor(deps: PausesDeps) {
+    this.deps = deps;
   }
 
   async setPaused(isPaused: boolean): Promise<void> {
-    const { store, around } = this.teams;
-    const agents = this.teams.all();
-    if (isPaused === this.isPaused) return;
-    this.isPaused = isPaused;
-    store.db.transaction(() => {
-      store.saveValue('team_state', 'isPaused', isPaused);
-      for (const agent of agents)
-        agent.ledger.commit(({ outbox, member }) => {
-          if (isPaused) this.cut(agent);
-          // What the user had queued waits too.
-          for (const entry of isPaused ? outbox : []) entry.isPaused = true;
-          if (!isPaused && member.cut && !member.cut.origins && !agent.isBusy) member.cut = undefined;
-        });
+    const { db, members, pauseState, onChanged } = this.deps;
+    if (isPaused === pauseState.isPaused) return;
+    const agents = members.all();
+    db.transaction(() => {
+      pauseState.set(isPaused);
+      for (const agent of agents) agent.commit(() => (isPaused ? this.pause(agent) : this.resume(agent)));
     });
-    around.publish({ type: 'paused', isPaused });
-    this.teams.board.away.offerOpen();
-    if (isPaused) await Promise.all(agents.map((agent) => agent.briefly(() => !agent.isBusy)));
+    onChanged(isPaused);
+    if (isPaused) await Promise.all(agents.map((agent) => agent.waitForEffect(() => !agent.isBusy)));
   }
 
-  /** Until the user has answered this request. */
-  hold(agent: Supervisor, requestId: string): void {
-    agent.ledger.commit(({ member }) => {
-      member.heldBy ??= requestId;
-      this.cut(agent);
+  /** Holds the agent until the user has answered a guard's request. */
+  hold(agent: AgentHandle, requestId: string): void {
+    const { members } = this.deps;
+    agent.commit(() => {
+      members.change(agent, { guardRequestId: members.get(agent).guardRequestId ?? requestId });
+      this.pauseTurn(agent);
     });
   }
 
-  heldBy(requestId: string): Supervisor[] {
-    return this.teams.all().filter(({ record }) => record.member.heldBy === requestId);
+  heldBy(requestId: string): AgentHandle[] {
+    const { members } = this.deps;
+    return members.all().filter((agent) => members.get(agent).guardRequestId === requestId);
   }
 
-  release(agent: Supervisor): void {
-    agent.ledger.commit(({ member }) => {
-      member.heldBy = undefined;
-      agent.ledger.apply({ type: 'guard' });
+  release(agent: AgentHandle): void {
+    agent.commit(() => {
+      this.deps.members.change(agent, { guardRequestId: undefined });
+      agent.report({ type: 'guard' });
     });
   }
 
-  /** Ends the work that a guard holds. Those that are held with it are not told, or they would start again. */
-  giveUp(requestId: string): void {
-    const held = this.heldBy(requestId);
-    for (const agent of held)
-      agent.ledger.commit(({ member, outbox }) => {
-        member.isSidelined = true;
-        this.teams.board.fail(agent, 'A guard stopped it.');
-        this.teams.replies.abandon(agent, 'was stopped by a guard');
-        for (const { exchange } of outbox) if (exchange) exchange.origins = [];
-      });
-    for (const agent of held)
-      agent.ledger.commit(({ outbox }) => {
-        for (const { id, exchange, isSent } of outbox) if (exchange?.hops && !isSent) agent.outbox.drop(id);
-        agent.outbox.setPaused(true);
-        this.release(agent);
-      });
-  }
-
-  pump(agent: Supervisor): void {
-    const { member, state, outbox } = agent.record;
-    const { cut } = member;
-    if (!cut) return;
-    if (!cut.origins && state.turn && this.holds(agent)) this.teams.inBackground(this.endTurn(agent));
-    if (!cut.origins || this.holds(agent)) return;
-    const { origins } = cut;
-    // A session that never got its prompt has nothing to carry on with. The prompt goes again instead.
-    const isPromptBack = outbox.some(({ returnedAs }) => returnedAs === 'prompt');
-    agent.ledger.commit(() => {
-      member.cut = undefined;
-      if (!isPromptBack || origins.length > 0) this.teams.mail.note(agent, GO_ON, { origins, hops: 0 }, 'first');
+  /** Ends a turn that has been paused, and starts the next once the pause is over. */
+  process(agent: AgentHandle): void {
+    const { members, pauseState, delivery, lifetime } = this.deps;
+    const { pausedTurn } = members.get(agent);
+    if (!pausedTurn) return;
+    const { pendingReplies: replyTo } = pausedTurn;
+    const isHeld = pauseState.holds(agent);
+    if (!replyTo && agent.record.state.turn && isHeld) lifetime.inBackground(this.endTurn(agent));
+    if (!replyTo || isHeld) return;
+    // A session that never got its prompt has nothing to continue. The prompt is sent again instead.
+    const isPromptReturned = agent.outbox.entries.some(({ returnedAs }) => returnedAs === 'prompt');
+    agent.commit(() => {
+      members.change(agent, { pausedTurn: undefined });
+      if (!isPromptReturned || replyTo.length > 0) delivery.note(agent, CONTINUE, { replyTo, hops: 0 }, 'first');
     });
   }
 
-  private cut(agent: Supervisor): void {
-    const { member, state } = agent.record;
-    if (state.turn || agent.outbox.sent) member.cut ??= {};
+  private pause(agent: AgentHandle): void {
+    this.pauseTurn(agent);
+    // What the user had queued waits too.
+    for (const { id } of agent.outbox.entries) agent.outbox.changeEntry(id, { isPaused: true });
   }
 
-  private async endTurn(agent: Supervisor): Promise<void> {
-    if (this.cutting.has(agent) || !agent.lifecycle.driver) return;
+  /** An agent whose message never started a turn has nothing to continue. */
+  private resume(agent: AgentHandle): void {
+    const { members } = this.deps;
+    const { pausedTurn } = members.get(agent);
+    if (pausedTurn && !pausedTurn.pendingReplies && !agent.isBusy) members.change(agent, { pausedTurn: undefined });
+  }
+
+  private pauseTurn(agent: AgentHandle): void {
+    const { members } = this.deps;
+    if (agent.record.state.turn || agent.outbox.sent)
+      members.change(agent, { pausedTurn: members.get(agent).pausedTurn ?? {} });
+  }
+
+  private async endTurn(agent: AgentHandle): Promise<void> {
+    if (this.interrupting.has(agent) || !agent.isConnected) return;
     const { startedAt } = agent.record.state.turn ?? {};
-    const isDue = (): boolean =>
-      agent.record.state.turn?.startedAt === startedAt && this.holds(agent) && !agent.isDisposed;
-    this.cutting.add(agent);
+    const mustEnd = (): boolean =>
+      agent.record.state.turn?.startedAt === startedAt && this.deps.pauseState.holds(agent) && !agent.isDisposed;
+    this.interrupting.add(agent);
     try {
-      for (let tries = 0; tries < MAX_INTERRUPTS && isDue(); tries++) {
-        await agent.lifecycle.driver?.interrupt().catch(() => {});
-        await agent.briefly(() => !isDue());
+      for (let tries = 0; tries < MAX_INTERRUPTS && mustEnd(); tries++) {
+        await agent.signalInterrupt().catch(() => {});
+        await agent.waitForEffect(() => !mustEnd());
       }
-      if (isDue()) await agent.composer.carryFromTerminal({ mayDiscard: true });
-      if (isDue()) await agent.lifecycle.end({ kind: 'rested' });
+      if (mustEnd()) await agent.saveTerminalDraft({ mayDiscard: true });
+      if (mustEnd()) await agent.sleep();
     } finally {
-      this.cutting.delete(agent);
+      this.interrupting.delete(agent);
     }
   }
 }

@@ -1,55 +1,63 @@
+import type { Receipt } from '../../../shared/contract/agents/turns';
 import type { Scope, Task } from '../../../shared/contract/teams/schemas';
-import type { Exchange, Origin, RemoteSender } from '../../agents/member';
-import type { Supervisor } from '../../agents/supervisor';
-import type { AgentChange } from '../../agents/teamwork';
-import type { StoredPost } from '../../store/posts';
+import type { AgentHandle } from '../../agents/handle';
+import type { RemoteSender, ReplyRouting, ReplyTarget } from '../../agents/outbox-entry';
+import type { StoredPost } from './channels/post-store';
 
-/** A task on the mesh, by the host that added it. */
+/** Identifies a task on the mesh. `owner` is the host that added it. */
 export interface OfferKey {
   owner: string;
   offer: string;
 }
 
+/** A task that is `returned` counts as an attempt. One that is `declined` was never started. */
 export type TaskEnd = 'done' | 'ended' | 'failed' | 'returned' | 'declined';
 
-/** What a team needs of the mesh. What these send is committed with the transaction that they are called in. */
+/** What teams need from the mesh. Whatever these send is committed with the transaction that they are called in. */
 export interface RemoteTeams {
+  /** This host's name. */
   readonly name: string;
   /** Whether this host lets the peer send to this agent. */
-  admits(peer: string, agent: Supervisor): boolean;
+  maySend(peer: string, agent: AgentHandle): boolean;
   readonly repositories: {
     /** Resolves once `of` knows every trusted workspace. */
     readonly loaded: Promise<unknown>;
-    /** The keys that other hosts know a workspace's repository by. */
+    /** The keys by which other hosts know a workspace's repository. */
     of(workspaceId: string): string[];
   };
-  readonly letters: {
-    observe(happening: AgentChange): void;
-    /** A note is Muster's word, in place of the agent's. */
-    reply(from: Supervisor, to: RemoteSender, text: string, hops: number, isNote: boolean): void;
-    /** What unanswered questions to other hosts will lead back to. */
-    awaited(): Origin[];
+  readonly messages: {
+    /** Called for every receipt of every agent, inside its transaction. */
+    onReceipt(receipt: Receipt): void;
+    /** A note comes from Muster, in place of the agent's answer. */
+    reply(from: AgentHandle, to: RemoteSender, text: string, hops: number, isNote: boolean): void;
+    /** The replies that become due once other hosts have answered this host's questions. */
+    pendingReplies(): ReplyTarget[];
   };
   readonly posts: {
-    /** The agents of other hosts that would hear a post. */
+    /** The agents of other hosts that would get a post. */
     readersOf(channel: string, scope: Scope): string[];
-    /** The agents of other hosts that a post names, and that will not hear it. */
+    /** The agents of other hosts that a post mentions, and that will not get it. */
     missedBy(post: StoredPost): string[];
-    spread(post: StoredPost, exchange: Exchange, answer?: { to: RemoteSender; isForAsker: boolean }): void;
+    send(post: StoredPost, routing: ReplyRouting, answer?: { to: RemoteSender; isForAsker: boolean }): void;
   };
-  readonly queues: {
+  readonly tasks: {
     /** The agents of other hosts that could take a task. */
     holdersOf(role: string, scope: Scope): string[];
     /** A workspace's name for each repository that has this role on other hosts. */
     repositoriesOf(role: string): string[];
-    /** Gives the offer's id, if another member could take the task. */
+    /** Returns the offer's id, if another host could take the task. */
     offer(task: Task & Scope, hops: number): string | undefined;
-    /** Asks for one of this host's `own` offers or else another's, and resolves when that is decided. */
-    claim(agent: Supervisor, own: string[]): Promise<void> | undefined;
+    /** Claims one of `ownOffers`, or else another host's offer. Resolves once the claim is won or lost. */
+    claim(agent: AgentHandle, ownOffers: string[]): Promise<void> | undefined;
     finish(task: Task, key: OfferKey, end: TaskEnd, text: string, hops: number): void;
     cancel(task: Task, offer: string): void;
-    /** Why a task waits, as far as other hosts go. */
-    reason(task: Task & Scope, isOffered: boolean): string | undefined;
+    /** Why no other host has taken a task. */
+    waitingReason(task: Task & Scope, isOffered: boolean): string | undefined;
     isOnline(peer: string): boolean;
   };
+}
+
+/** Where the mesh plugs in. It sets `current` while this host is a member of a space. */
+export interface MeshLink {
+  current: RemoteTeams | undefined;
 }

@@ -7,10 +7,10 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import { rowText } from '../../../shared/format/row-wording';
 import { describeAgent } from '../../../shared/format/wording';
 import { clipped, excerpt } from '../../../shared/util/text';
-import { defused, labelled } from '../../agents/labels';
+import { escapeLabels, labelled } from '../../agents/labels';
 import { type Tool, tool } from '../../core/tools';
 import { BUILT_IN_AGENTS } from '../../providers/registry';
-import { asMessage } from './channels';
+import { asMessage } from './channels/post-message';
 
 const MAX_ROW_CHARS = 4000;
 const MAX_ROWS_CHARS = 16_000;
@@ -31,7 +31,7 @@ function agentLine(agent: Agent, self: Agent | undefined): string {
     git?.worktree && `branch ${git.branch}`,
     cwd,
   ];
-  return `${agent.name}: ${facts.filter(Boolean).join(', ')}. ${defused(excerpt(describeAgent(agent), 100))}`;
+  return `${agent.name}: ${facts.filter(Boolean).join(', ')}. ${escapeLabels(excerpt(describeAgent(agent), 100))}`;
 }
 
 export const teamTools: Tool[] = [
@@ -94,7 +94,8 @@ export const teamTools: Tool[] = [
         .map((row) => clipped(rowText(row), MAX_ROW_CHARS))
         .join('\n');
       return (
-        defused(text.length > MAX_ROWS_CHARS ? `…${text.slice(-MAX_ROWS_CHARS)}` : text) || 'It has no transcript yet.'
+        escapeLabels(text.length > MAX_ROWS_CHARS ? `…${text.slice(-MAX_ROWS_CHARS)}` : text) ||
+        'It has no transcript yet.'
       );
     },
   }),

@@ -1,6 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
-import { migrateStoredLayout } from './layout';
 import { splitAgentRecords } from './agent-slices';
+import { migrateStoredLayout } from './layout';
+import { renameReplyRouting } from './reply-routing';
 
 /** SQL, or a function for a change that is easier to write in code. Either runs in a transaction. */
 type Migration = string | ((db: DatabaseSync) => void);
@@ -259,4 +260,5 @@ export const migrations: Migration[] = [
   `,
   migrateStoredLayout,
   splitAgentRecords,
+  renameReplyRouting,
 ];

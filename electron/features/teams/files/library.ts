@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
+import { z } from 'zod';
 import { sameName } from '../../../../shared/contract/address';
 import { MODE_LABELS } from '../../../../shared/contract/agents/constants';
 import type { CommandParams } from '../../../../shared/contract/command';
@@ -13,27 +14,32 @@ import {
 import type { Limits, TeamFiles } from '../../../../shared/contract/teams/schemas';
 import { listed } from '../../../../shared/util/text';
 import { configHome } from '../../../platform/paths';
+import type { Environment } from '../../../platform/spawn';
+import type { Registry } from '../../../providers/registry';
+import type { Store } from '../../../store/store';
+import type { Values } from '../../../store/values';
+import type { Workspaces } from '../../../workspaces/workspaces';
 import { isWider } from '../inheritance';
-import type { Teams } from '../teams';
 import { type AgentFile, readAgentFile, stemOf } from './agent-file';
 import { readTeamFile, type TeamFile } from './team-file';
 
 const MAX_FILES = 500;
 const HIDDEN_OR_README = /(^|\/)(\.|readme\.)/i;
 
+/** `read` is the file's content, or the mistake in it. */
 type Found<File> = { name: string; path: string; read: File | Error };
 type Given = Pick<CommandParams<'agent.start'>, 'mode' | 'limits' | 'familyLimits'>;
 
-async function filesIn(folder: string, ending: RegExp, takesAll = false): Promise<string[]> {
+async function filesIn(folder: string, ending: RegExp, includesHidden = false): Promise<string[]> {
   const names = await readdir(folder, { recursive: true }).catch(() => []);
   return names
-    .filter((name) => ending.test(name) && (takesAll || !HIDDEN_OR_README.test(name)))
+    .filter((name) => ending.test(name) && (includesHidden || !HIDDEN_OR_README.test(name)))
     .sort()
     .slice(0, MAX_FILES)
     .map((name) => join(folder, name));
 }
 
-async function found<File extends { name: string }>(path: string, reading: Promise<File>): Promise<Found<File>> {
+async function toFound<File extends { name: string }>(path: string, reading: Promise<File>): Promise<Found<File>> {
   const read = await reading.catch((error: Error) => error);
   return { name: read instanceof Error ? stemOf(path) : read.name, path, read };
 }
@@ -41,29 +47,63 @@ async function found<File extends { name: string }>(path: string, reading: Promi
 const named = <File>(all: Found<File>[], name: string): Found<File> | undefined =>
   all.find((file) => sameName(file.name, name)) ?? all.find((file) => sameName(stemOf(file.path), name));
 
-const nearest = <File>(all: Found<File>[]): Found<File>[] => all.filter((file) => named(all, file.name) === file);
+/** Of several files with one name, the first counts. */
+const withoutShadowed = <File>(all: Found<File>[]): Found<File>[] =>
+  all.filter((file) => named(all, file.name) === file);
 
-function usable<File>({ read }: Found<File>): File {
+function contentOf<File>({ read }: Found<File>): File {
   if (read instanceof Error) throw read;
   return read;
 }
 
-const looser = (limits: Limits | undefined, defaults: Limits, given: Limits | undefined, whose: string): string[] =>
+const raisedLimits = (
+  limits: Limits | undefined,
+  defaults: Limits,
+  given: Limits | undefined,
+  suffix: string,
+): string[] =>
   (Object.entries(limits ?? {}) as [Limit, number][])
-    .filter(([limit, most]) => given?.[limit] === undefined && most > (defaults[limit] ?? 0))
-    .map(([limit, most]) => `${most} ${LIMIT_LABELS[limit]}${whose}`);
+    .filter(([limit, max]) => given?.[limit] === undefined && max > (defaults[limit] ?? 0))
+    .map(([limit, max]) => `${max} ${LIMIT_LABELS[limit]}${suffix}`);
+
+/** What a file asks for beyond the defaults, one phrase each. What the user has `given` in its place is left out. */
+export function requestedAccess({ mode, limits, familyLimits }: AgentFile, given: Given = {}): string[] {
+  return [
+    ...(mode && !given.mode && isWider(mode, 'ask') ? [`"${MODE_LABELS[mode]}"`] : []),
+    ...raisedLimits(limits, DEFAULT_LIMITS, given.limits, ''),
+    ...raisedLimits(familyLimits, DEFAULT_FAMILY_LIMITS, given.familyLimits, ' for its family'),
+  ];
+}
+
+export const accessOfTeam = ({ members }: TeamFile): string[] =>
+  members.flatMap(({ name, file }) => requestedAccess(file).map((access) => `${access} for ${name}`));
+
+interface LibraryDeps {
+  store: Store;
+  workspaces: Workspaces;
+  providers: Registry;
+  env(): Promise<Environment>;
+}
 
 /** The agent files and team files that a workspace can use, and the access that the user has confirmed for each. */
 export class Library {
-  private readonly teams: Teams;
+  private readonly deps: LibraryDeps;
+  /** By the file's path. */
+  private readonly confirmed: Values<string[]>;
 
-  constructor(teams: Teams) {
-    this.teams = teams;
+  constructor(deps: LibraryDeps) {
+    this.deps = deps;
+    this.confirmed = deps.store.table({
+      table: 'team_state',
+      prefix: 'confirmed ',
+      schema: z.array(z.string()),
+      subject: 'the confirmed access of',
+    });
   }
 
   async list(cwd: string): Promise<TeamFiles> {
     const agentFiles = await this.agentFiles(cwd);
-    const mistaken = ({ name, path }: Found<unknown>, { message }: Error): TeamFiles['teams'][number] => ({
+    const withProblem = ({ name, path }: Found<unknown>, { message }: Error): TeamFiles['teams'][number] => ({
       name,
       path,
       problem: message,
@@ -71,7 +111,7 @@ export class Library {
     });
     return {
       agents: agentFiles.map((file) => {
-        if (file.read instanceof Error) return mistaken(file, file.read);
+        if (file.read instanceof Error) return withProblem(file, file.read);
         const { name, path, description, provider, view, model, effort, mode, role } = file.read;
         return {
           name,
@@ -83,18 +123,18 @@ export class Library {
           effort,
           mode,
           role,
-          wants: this.unconfirmed(path, this.wantsOf(file.read, {})),
+          wants: this.unconfirmed(path, requestedAccess(file.read)),
         };
       }),
       teams: (await this.teamFiles(cwd, agentFiles)).map((file) => {
-        if (file.read instanceof Error) return mistaken(file, file.read);
+        if (file.read instanceof Error) return withProblem(file, file.read);
         const { name, path, description, members } = file.read;
         return {
           name,
           path,
           description,
           members: members.map((member) => member.name),
-          wants: this.unconfirmed(path, this.wantsOfTeam(file.read)),
+          wants: this.unconfirmed(path, accessOfTeam(file.read)),
         };
       }),
     };
@@ -105,39 +145,25 @@ export class Library {
     if (!wanted) return undefined;
     const all = await this.agentFiles(cwd);
     const match = file ? this.require(all, file, 'agent') : named(all, wanted);
-    return match && usable(match);
+    return match && contentOf(match);
   }
 
-  async team(cwd: string, name: string): Promise<TeamFile & { wants: string[] }> {
-    const team = usable(this.require(await this.teamFiles(cwd, await this.agentFiles(cwd)), name, 'team'));
-    return { ...team, wants: this.wantsOfTeam(team) };
-  }
-
-  /** What it asks for beyond the defaults, where the user has not chosen for themselves. */
-  wantsOf({ mode, limits, familyLimits }: AgentFile, given: Given): string[] {
-    return [
-      ...(mode && !given.mode && isWider(mode, 'ask') ? [`"${MODE_LABELS[mode]}"`] : []),
-      ...looser(limits, DEFAULT_LIMITS, given.limits, ''),
-      ...looser(familyLimits, DEFAULT_FAMILY_LIMITS, given.familyLimits, ' for its family'),
-    ];
+  async team(cwd: string, name: string): Promise<TeamFile> {
+    return contentOf(this.require(await this.teamFiles(cwd, await this.agentFiles(cwd)), name, 'team'));
   }
 
   /** Throws unless the user has confirmed all of it, now or before. Full access is confirmed each time. */
-  confirm(path: string, wants: string[], confirmed: boolean | string[]): void {
-    const open = this.unconfirmed(path, wants);
-    const missing = confirmed === true ? [] : open.filter((want) => !(confirmed || []).includes(want));
+  confirm(path: string, requested: string[], confirmed: boolean | string[]): void {
+    const unconfirmed = this.unconfirmed(path, requested);
+    const missing = confirmed === true ? [] : unconfirmed.filter((access) => !(confirmed || []).includes(access));
     if (missing.length > 0) throw new MusterError('needs-confirmation', `${path} asks for ${listed(missing)}.`);
-    const kept = wants.filter((want) => !want.includes(MODE_LABELS.full));
-    if (open.length > 0) this.teams.store.saveValue('team_state', `confirmed ${path}`, kept);
+    const remembered = requested.filter((access) => !access.includes(MODE_LABELS.full));
+    if (unconfirmed.length > 0) this.confirmed.set(path, remembered);
   }
 
-  private wantsOfTeam({ members }: TeamFile): string[] {
-    return members.flatMap(({ name, file }) => this.wantsOf(file, {}).map((want) => `${want} for ${name}`));
-  }
-
-  private unconfirmed(path: string, wants: string[]): string[] {
-    const known = (this.teams.store.values('team_state')[`confirmed ${path}`] ?? []) as string[];
-    return wants.filter((want) => !known.includes(want));
+  private unconfirmed(path: string, requested: string[]): string[] {
+    const known = this.confirmed.get(path) ?? [];
+    return requested.filter((access) => !known.includes(access));
   }
 
   private require<File>(all: Found<File>[], name: string, kind: string): Found<File> {
@@ -147,16 +173,16 @@ export class Library {
     throw new MusterError('not-found', `There is no ${kind} file named ${name}${known}.`);
   }
 
-  /** They are read from the workspace's own folder, and never from a worktree, where an agent could have changed them. */
+  /** Files are read from the workspace's own folder, and never from a worktree, where an agent could have changed them. */
   private async folders(cwd: string): Promise<{ workspace: string; own: string[] }> {
-    const { workspaces, env } = this.teams.around;
+    const { workspaces, env } = this.deps;
     const workspace = (await workspaces.admit(cwd)).workspace.path;
     return { workspace, own: [join(workspace, '.muster'), configHome(await env())] };
   }
 
   private async agentFiles(cwd: string): Promise<Found<AgentFile>[]> {
     const { workspace, own } = await this.folders(cwd);
-    const [providers, env] = [this.teams.around.providers(), await this.teams.around.env()];
+    const [providers, env] = [this.deps.providers.all, await this.deps.env()];
     const places = [
       ...own.map((folder) => ({ folder: join(folder, 'agents'), owner: undefined })),
       ...providers.flatMap(
@@ -165,20 +191,20 @@ export class Library {
     ];
     const all = places.map(async ({ folder, owner }) => {
       const paths = await filesIn(folder, /\.md$/i, owner !== undefined);
-      const files = await Promise.all(paths.map((path) => found(path, readAgentFile(path, providers, owner))));
+      const files = await Promise.all(paths.map((path) => toFound(path, readAgentFile(path, providers, owner))));
       // A provider loads any file that describes an agent, whatever the file is called.
       const isAgent = ({ path, read }: Found<AgentFile>): boolean =>
         !HIDDEN_OR_README.test(relative(folder, path)) || ('description' in read && read.description !== undefined);
       return files.filter(isAgent);
     });
-    return nearest((await Promise.all(all)).flat());
+    return withoutShadowed((await Promise.all(all)).flat());
   }
 
   private async teamFiles(cwd: string, agents: Found<AgentFile>[]): Promise<Found<TeamFile>[]> {
     const { own } = await this.folders(cwd);
     const paths = (await Promise.all(own.map((folder) => filesIn(join(folder, 'teams'), /\.ya?ml$/i)))).flat();
     const read = (path: string): Promise<TeamFile> =>
-      readTeamFile(path, this.teams.around.providers(), (name) => named(agents, name)?.read);
-    return nearest(await Promise.all(paths.map((path) => found(path, read(path)))));
+      readTeamFile(path, this.deps.providers.all, (name) => named(agents, name)?.read);
+    return withoutShadowed(await Promise.all(paths.map((path) => toFound(path, read(path)))));
   }
 }

@@ -1,0 +1,41 @@
+import { start as startAgent } from '../../../shared/contract/agents/commands';
+import type { CommandInput } from '../../../shared/contract/command';
+import { MusterError } from '../../../shared/contract/errors';
+import { parse } from '../../../shared/contract/parse';
+import { DEFAULT_LIMITS } from '../../../shared/contract/teams/constants';
+import type { AgentHandle } from '../../agents/handle';
+import type { Launcher } from '../../agents/launcher';
+import { USER } from '../../core/api';
+import type { Members } from '../teams/member';
+import type { Starts } from '../teams/starts/starts';
+
+interface UnattendedDeps {
+  launcher: Launcher;
+  starts: Starts;
+  members: Members;
+}
+
+/** Starts an agent that nobody watches: in the chat view, where no dialog can block it, and with a team's guards. */
+export class Unattended {
+  private readonly deps: UnattendedDeps;
+
+  constructor(deps: UnattendedDeps) {
+    this.deps = deps;
+  }
+
+  requireAgentProvider(provider: string | undefined): void {
+    if (provider && this.deps.launcher.findProvider(provider).kind === 'shell')
+      throw new MusterError('invalid', 'A shell cannot run unattended: it would run the prompt as commands.');
+  }
+
+  /** `initialize` runs in the transaction that adds the agent. */
+  async start(input: CommandInput<'agent.start'>, initialize?: (agent: AgentHandle) => void): Promise<AgentHandle> {
+    const { starts, members } = this.deps;
+    this.requireAgentProvider(input.provider);
+    const wanted = parse(startAgent.input, { ...input, view: 'chat', file: input.file ?? false });
+    return starts.start({ ...USER, self: undefined }, wanted, (agent) => {
+      members.change(agent, { limits: { ...DEFAULT_LIMITS, ...members.get(agent).limits } });
+      initialize?.(agent);
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import * as contract from '../../../shared/contract/schedules/commands';
+import type { Agents } from '../../agents/agents';
+import type { Launcher } from '../../agents/launcher';
+import type { Dispatcher } from '../../core/dispatcher';
+import type { Doctor } from '../../core/doctor';
+import type { EventBus } from '../../core/events';
+import type { Lifetime } from '../../core/lifetime';
+import type { Snapshot } from '../../core/snapshot';
+import type { Store } from '../../store/store';
+import type { Accounts } from '../accounts/accounts';
+import type { Resets } from '../accounts/resets';
+import type { Unattended } from '../runs/unattended';
+import type { Library } from '../teams/files/library';
+import type { PauseState } from '../teams/pause-state';
+import type { WorktreePlanner } from '../worktrees/planner';
+import type { WorkspaceRelocator } from '../worktrees/relocator';
+import { ScheduleStore } from './schedule-store';
+import { Scheduler } from './scheduler';
+import { Schedules } from './schedules';
+
+interface SchedulesDeps {
+  agents: Agents;
+  launcher: Launcher;
+  store: Store;
+  commands: Dispatcher;
+  snapshot: Snapshot;
+  doctor: Doctor;
+  events: EventBus;
+  lifetime: Lifetime;
+  unattended: Unattended;
+  library: Library;
+  pauseState: PauseState;
+  planner: WorktreePlanner;
+  relocator: WorkspaceRelocator;
+  accounts: Accounts;
+  resets: Resets;
+}
+
+export function registerSchedules(deps: SchedulesDeps): void {
+  const { agents, launcher, store, commands, snapshot, doctor, events, lifetime } = deps;
+  const { unattended, library, pauseState, planner, relocator, accounts, resets } = deps;
+  const stored = new ScheduleStore(store);
+  const schedules = new Schedules({ stored, launcher, unattended, library, planner });
+  const scheduler = new Scheduler({ stored, agents, unattended, pauseState, resets, lifetime });
+
+  stored.onChanged = () => {
+    events.publish({ type: 'schedules', lapses: stored.lapses() });
+    scheduler.setAlarm();
+  };
+  agents.addHooks({ onChange: (agent, change) => scheduler.onChange(agent, change) });
+  relocator.onMoving((from, to) => schedules.followMove(from, to));
+  accounts.addUserSource(() => schedules.list());
+  snapshot.add(contract.schedulesSnapshot, () => ({ lapses: stored.lapses() }));
+  doctor.add(() => stored.lapses().map((lapse) => `The schedule ${lapse}`));
+  lifetime.afterRecovery(() => scheduler.startDue());
+  lifetime.onClose(() => scheduler.dispose());
+
+  commands.handle(contract.list, () => schedules.list());
+  commands.handle(contract.add, async (input) => {
+    await schedules.add(input);
+    return schedules.get(input.name);
+  });
+  commands.handle(contract.runNow, async ({ name }) => {
+    await scheduler.start(stored.find(name), Date.now());
+    return schedules.get(name);
+  });
+  commands.handle(contract.pause, ({ name, isPaused }) => {
+    schedules.setPaused(name, isPaused);
+    return schedules.get(name);
+  });
+  commands.handle(contract.remove, ({ name }) => schedules.remove(name));
+  commands.handle(contract.dismiss, () => schedules.dismissLapses());
+}

@@ -1,0 +1,159 @@
+// An agent's part in a team, which is stored as the slice `team`.
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { requestSchema } from '../../../shared/contract/agents/turns';
+import { DEFAULT_CHANNEL, LIMITS } from '../../../shared/contract/teams/constants';
+import { limitsSchema, talliesSchema } from '../../../shared/contract/teams/schemas';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import { replyTargetSchema } from '../../agents/outbox-entry';
+import type { Slice } from '../../agents/slices';
+import { MEMBER_UPGRADES } from './member-upgrades';
+
+const replyTargetsSchema = z.array(replyTargetSchema);
+
+/** What Muster does once the user has answered a request. */
+const requestActionSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('call'), name: z.string(), input: z.unknown().optional(), subject: z.string() }),
+  z.object({ type: z.literal('question') }),
+  z.object({ type: z.literal('guard'), limit: z.enum(LIMITS) }),
+]);
+export type RequestAction = z.infer<typeof requestActionSchema>;
+
+/** A request to the user from Muster, and not from a provider. It outlasts the turn, the launch and the host. */
+const userRequestSchema = z.object({
+  request: requestSchema,
+  action: requestActionSchema,
+  /** The agent's pending replies when the request was made. */
+  replyTo: replyTargetsSchema,
+});
+export type UserRequest = z.infer<typeof userRequestSchema>;
+
+/** What the user or a parent has chosen. A fork and a restored agent keep it. */
+const membershipSchema = z.object({
+  /** The id of its first ancestor, or of its team. Without it, the agent heads a family of its own. */
+  family: z.string().optional(),
+  team: z.string().optional(),
+  role: z.string().optional(),
+  channels: z.array(z.string()),
+  publish: z.array(z.string()),
+  limits: limitsSchema,
+  familyLimits: talliesSchema,
+  /** Read it with `readPolicy`, which treats anything unreadable as closed. */
+  policy: z.unknown().optional(),
+  isDetached: z.boolean().optional(),
+  allWorkspaces: z.boolean().optional(),
+});
+export type Membership = z.infer<typeof membershipSchema>;
+
+const turnSchema = z.object({
+  /** Who gets the last words of this turn. */
+  pendingReplies: replyTargetsSchema,
+  hops: z.number(),
+  /** It has used a tool other than Muster's own. */
+  hasWorked: z.boolean().optional(),
+  /** It has called `no_reply`. */
+  isSilent: z.boolean().optional(),
+  /** The user has written in this turn, or waits for its reply. */
+  isForUser: z.boolean().optional(),
+  /** Its last message or post. The same text is not sent there again when the turn ends. */
+  lastSent: z.object({ to: z.string(), digest: z.string() }).optional(),
+});
+export type MemberTurn = z.infer<typeof turnSchema>;
+
+const memberSchema = membershipSchema.extend({
+  /** By channel, the number of the last post that it does not need: one that it has had, or from before it joined. */
+  cursors: z.record(z.string(), z.number()),
+  turn: turnSchema,
+  activity: z.string().optional(),
+  requests: z.array(userRequestSchema),
+  /** Calls that the user allowed during a pause. They are made when the pause ends. */
+  approvedCalls: z.array(userRequestSchema).optional(),
+  /** What the user has allowed until the agent stops. */
+  allowedSubjects: z.array(z.string()),
+  /** It was stopped or interrupted, or has failed. It gets no task, and an answer does not wake it. */
+  needsResume: z.boolean().optional(),
+  /** A guard holds it until the user answers this request, which may be a relative's. */
+  guardRequestId: z.string().optional(),
+  /** A pause or a guard is ending its turn. `pendingReplies` is set once that turn has ended. */
+  pausedTurn: z.object({ pendingReplies: replyTargetsSchema.optional() }).optional(),
+  /** A usage limit, a change of view or a hand-over stopped its work. The turn that continues it sends these replies. */
+  unfinishedReplies: replyTargetsSchema.optional(),
+  /** What it has used since the user last let it go past a limit. */
+  spent: talliesSchema,
+  /** What it has used since the user last wrote to it. */
+  unattended: talliesSchema,
+});
+export type TeamMember = z.infer<typeof memberSchema>;
+
+export const NO_TURN: MemberTurn = { pendingReplies: [], hops: 0 };
+
+function newMember(given: Partial<Membership>, lastPostSeq: number): TeamMember {
+  const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;
+  const { family, team, role, policy, isDetached, allWorkspaces } = given;
+  return {
+    family,
+    team,
+    role,
+    channels,
+    publish,
+    limits,
+    familyLimits,
+    policy,
+    isDetached,
+    allWorkspaces,
+    cursors: Object.fromEntries(channels.map((channel) => [channel, lastPostSeq])),
+    turn: NO_TURN,
+    requests: [],
+    allowedSubjects: [],
+    spent: {},
+    unattended: {},
+  };
+}
+
+/** Shells and mirrors take no part in a team. */
+export const isTeammate = ({ record }: AgentHandle): boolean => record.kind === 'agent';
+
+const isUnchanged = <Value extends object>(value: Value, fields: Partial<Value>): boolean =>
+  Object.entries(fields).every(([key, field]) => isDeepStrictEqual(value[key as keyof Value], field));
+
+/** Reads and changes the slice. A change that changes nothing commits nothing. */
+export class Members {
+  private readonly agents: Agents;
+  private readonly slice: Slice<TeamMember, TeamMember>;
+
+  constructor(agents: Agents) {
+    this.agents = agents;
+    this.slice = agents.slice('team', memberSchema, {
+      empty: newMember({}, 0),
+      upgrades: MEMBER_UPGRADES,
+      onFork: 'keep',
+      onErase: 'keep',
+    });
+  }
+
+  /** Every agent that takes part in teams, oldest first. */
+  all(): AgentHandle[] {
+    return this.agents.all().filter(isTeammate);
+  }
+
+  /** A snapshot: read it again after anything that may commit. */
+  get(agent: AgentHandle): TeamMember {
+    return this.slice.get(agent);
+  }
+
+  /** Gives the agent this membership, and no other state. It will not get the posts up to `lastPostSeq`. */
+  reset(agent: AgentHandle, membership: Partial<Membership>, lastPostSeq = 0): void {
+    this.slice.set(agent, newMember(membership, lastPostSeq));
+  }
+
+  change(agent: AgentHandle, fields: Partial<TeamMember>): void {
+    const member = this.get(agent);
+    if (!isUnchanged(member, fields)) this.slice.set(agent, { ...member, ...fields });
+  }
+
+  changeTurn(agent: AgentHandle, fields: Partial<MemberTurn>): void {
+    const { turn } = this.get(agent);
+    if (!isUnchanged(turn, fields)) this.change(agent, { turn: { ...turn, ...fields } });
+  }
+}

@@ -1,0 +1,19 @@
+import type { Task } from '../../../../shared/contract/teams/schemas';
+import type { RemoteSender, ReplyTarget } from '../../../agents/outbox-entry';
+
+/** The id of the agent on this host that waits for the reply. */
+export const askerIdOf = ({ to }: ReplyTarget): string | undefined =>
+  'agent' in to ? to.agent : 'channel' in to ? to.asker : undefined;
+
+export const remoteSenderOf = ({ to }: ReplyTarget): RemoteSender | undefined =>
+  'remote' in to ? to.remote : undefined;
+
+/** Whether one of these replies, or one that follows from them, goes to the task's present attempt. */
+export const leadsToTask = (targets: ReplyTarget[], task: Task): boolean =>
+  targets.some(
+    ({ to, next }) => ('task' in to && to.task === task.id && to.attempt === task.attempts) || leadsToTask(next, task),
+  );
+
+/** Whether a task on this host or another waits for one of these replies. */
+export const leadsToAnyTask = (targets: ReplyTarget[]): boolean =>
+  targets.some((target) => 'task' in target.to || remoteSenderOf(target)?.isAwaited || leadsToAnyTask(target.next));

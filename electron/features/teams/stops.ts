@@ -1,0 +1,67 @@
+import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
+import type { CommandParams } from '../../../shared/contract/command';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import type { Lifetime } from '../../core/lifetime';
+import type { Database } from '../../store/database';
+import type { TeamActor } from './actor';
+import type { TurnTracker } from './messages/turn-tracker';
+
+const stopAll = (agents: AgentHandle[]): Promise<unknown> => Promise.all(agents.map((agent) => agent.stop()));
+
+interface StopsDeps {
+  db: Database;
+  agents: Agents;
+  turnTracker: TurnTracker;
+  lifetime: Lifetime;
+}
+
+/** Stops an agent together with the relatives that go with it. */
+export class Stops {
+  private readonly deps: StopsDeps;
+
+  constructor(deps: StopsDeps) {
+    this.deps = deps;
+  }
+
+  async stop(
+    agent: AgentHandle,
+    params: Omit<CommandParams<'agent.stop'>, 'agent'>,
+    { self }: TeamActor,
+  ): Promise<void> {
+    const { family, confirmed, discardDraft } = params;
+    // Only the user can discard a draft.
+    if (self || !(discardDraft || confirmed)) {
+      const withDrafts = [agent, ...(family ? this.relatives(stoppedWith, agent) : [])];
+      await Promise.all(withDrafts.map((each) => each.saveTerminalDraft({ mayDiscard: false })));
+    }
+    // An agent that stops its child always stops the child's dependants, since it could not reach them afterwards.
+    const others =
+      family || self ? [...this.relatives(stoppedWith, agent), ...this.relatives(dependantsOf, agent)] : [];
+    const all = [...new Set([agent, ...others])];
+    this.markStopped(all, self);
+    await stopAll(all);
+  }
+
+  /** Call this in the transaction that removes the agent. */
+  stopDependants(agent: AgentHandle): void {
+    const { db, lifetime } = this.deps;
+    const dependants = this.relatives(dependantsOf, agent);
+    db.afterCommit(() => lifetime.inBackground(stopAll(dependants)));
+    this.markStopped(dependants, agent);
+  }
+
+  private relatives(pick: typeof dependantsOf, agent: AgentHandle): AgentHandle[] {
+    const { agents } = this.deps;
+    return pick(agent.describe(), agents.list()).map(({ id }) => agents.find(id));
+  }
+
+  /** None of them gets a note about the others, and neither does the agent that stops them. */
+  private markStopped(agents: AgentHandle[], by: AgentHandle | undefined): void {
+    const { db, turnTracker } = this.deps;
+    const informedIds = [by, ...agents].flatMap((agent) => agent?.record.id ?? []);
+    db.transaction(() => {
+      for (const agent of agents) agent.commit(() => turnTracker.markStopped(agent, informedIds));
+    });
+  }
+}

@@ -1,0 +1,149 @@
+import type { AgentHandle } from '../../../agents/handle';
+import type { Database } from '../../../store/database';
+import { type AgentActor, forbidden } from '../actor';
+import type { Members } from '../member';
+import type { Delivery } from '../messages/delivery';
+import type { PendingReplies } from '../messages/pending-replies';
+import type { PauseState } from '../pause-state';
+import type { MeshLink } from '../remote-teams';
+import type { Eligibility } from './eligibility';
+import { messageIdOf, messageOf, replyTargetsOf } from './task-message';
+import type { StoredTask, TaskStore } from './task-store';
+
+interface TaskDispatcherDeps {
+  db: Database;
+  tasks: TaskStore;
+  members: Members;
+  eligibility: Eligibility;
+  pauseState: PauseState;
+  delivery: Delivery;
+  pendingReplies: PendingReplies;
+  meshLink: MeshLink;
+}
+
+/** Gives open tasks to free agents. A task gets its holder in the transaction that queues it, so it never has two. */
+export class TaskDispatcher {
+  private readonly deps: TaskDispatcherDeps;
+  /** The agents whose `claim_task` call waits for a claim on the mesh. */
+  private readonly claiming = new Set<AgentHandle>();
+
+  constructor(deps: TaskDispatcherDeps) {
+    this.deps = deps;
+  }
+
+  /** Agents that are awake come first, and among them the one that has been idle longest. */
+  dispatch(): void {
+    const isAsleep = ({ status }: AgentHandle): number => Number(status === 'asleep');
+    const free = this.deps.members.all().filter((agent) => this.isFree(agent));
+    for (const agent of free.sort((a, b) => isAsleep(a) - isAsleep(b) || a.record.state.since - b.record.state.since))
+      this.process(agent);
+    this.offerOnMesh();
+  }
+
+  /** Finds the agent a task if it is free. */
+  process(agent: AgentHandle): void {
+    if (!this.isFree(agent)) return;
+    const task = this.nextFor(agent);
+    if (task) this.assignByMessage(agent, task);
+    else void this.claimOnMesh(agent);
+  }
+
+  /** Returns the id of the task that the caller then holds. If it holds one already, the call repeats that one. */
+  async claim({ self, timeoutSignal }: AgentActor): Promise<number | undefined> {
+    const { members, tasks, pauseState } = this.deps;
+    if (!members.get(self).role) throw forbidden(self, 'it has no role');
+    const find = (): StoredTask | undefined =>
+      tasks.heldBy(self) ?? (pauseState.holds(self) ? undefined : this.nextFor(self));
+    const timedOut = new Promise((resolve) => timeoutSignal?.addEventListener('abort', resolve));
+    while (!find() && !pauseState.holds(self) && !timeoutSignal?.aborted) {
+      const decided = this.claimOnMesh(self);
+      if (!decided) break;
+      this.claiming.add(self);
+      await Promise.race([decided, timedOut]).finally(() => this.claiming.delete(self));
+    }
+    const task = find();
+    if (task) this.assignInTurn(self, task);
+    return task?.id;
+  }
+
+  /** After a claim on the mesh was won. Returns whether the agent was still able to take the task. */
+  assignClaimed(agent: AgentHandle, task: StoredTask): boolean {
+    const { eligibility, tasks } = this.deps;
+    if (agent.isDisposed || !eligibility.mayTake(agent, task)) return false;
+    if (this.claiming.has(agent) && !tasks.heldBy(agent)) this.assignInTurn(agent, task);
+    else if (this.isFree(agent)) this.assignByMessage(agent, task);
+    else return false;
+    return true;
+  }
+
+  /** Returns the task that the agent has begun. It gets back one that it lost, if nobody has taken that since. */
+  keepForHandOver(agent: AgentHandle): StoredTask | undefined {
+    const { tasks, eligibility, pendingReplies } = this.deps;
+    const wasLost = (task: StoredTask): boolean =>
+      task.lastHolderId === agent.record.id && !task.offer && eligibility.mayTake(agent, task);
+    const lost = tasks.heldBy(agent) ? undefined : tasks.live().find(wasLost);
+    if (lost) pendingReplies.addUnfinished(agent, replyTargetsOf(this.setHolder(lost, agent)));
+    const task = tasks.heldBy(agent);
+    return task && !agent.outbox.entries.some(({ id }) => id === messageIdOf(task)) ? task : undefined;
+  }
+
+  /** Offers other hosts the tasks that no agent here has taken. From then on, agents here must claim them too. */
+  offerOnMesh(): void {
+    const { db, tasks, eligibility, pauseState, meshLink } = this.deps;
+    const mesh = meshLink.current;
+    if (!mesh || pauseState.isPaused) return;
+    for (const task of tasks.eachLive()) {
+      if (task.state !== 'open' || task.offer || task.remote || !eligibility.mayLeaveFamily(task)) continue;
+      db.transaction(() => {
+        const offer = mesh.tasks.offer(task, task.asker?.hops ?? 0);
+        if (offer) tasks.change(task, { offer });
+      });
+    }
+  }
+
+  private isFree(agent: AgentHandle): boolean {
+    const { members, pauseState, tasks } = this.deps;
+    const { role, needsResume, pausedTurn, turn, requests, approvedCalls } = members.get(agent);
+    if (!role || needsResume || pausedTurn || turn.pendingReplies.length > 0) return false;
+    const { status, outbox, record } = agent;
+    const isAtRest = (status === 'idle' || status === 'asleep') && !record.state.turn && !record.pending;
+    const isWaiting = outbox.entries.length > 0 || requests.length > 0 || approvedCalls !== undefined;
+    return isAtRest && !isWaiting && !pauseState.holds(agent) && !tasks.heldBy(agent);
+  }
+
+  private nextFor(agent: AgentHandle): StoredTask | undefined {
+    const { tasks, eligibility } = this.deps;
+    return tasks.live().find((task) => !task.offer && eligibility.mayTake(agent, task));
+  }
+
+  private claimOnMesh(agent: AgentHandle): Promise<void> | undefined {
+    const { tasks, eligibility, meshLink } = this.deps;
+    const ownOffers = (): string[] =>
+      tasks.live().flatMap((task) => (task.offer && eligibility.mayTake(agent, task) ? task.offer : []));
+    return meshLink.current?.tasks.claim(agent, ownOffers());
+  }
+
+  private assignByMessage(agent: AgentHandle, open: StoredTask): void {
+    agent.commit(() => {
+      const task = this.setHolder(open, agent);
+      const routing = { replyTo: replyTargetsOf(task), hops: (task.asker ?? task.remote)?.hops ?? 0 };
+      this.deps.delivery.deliver(agent, { id: messageIdOf(task), ...messageOf(task), routing });
+    });
+  }
+
+  /** The agent gets the task as the result of its call, so the message counts as delivered. */
+  private assignInTurn(agent: AgentHandle, given: StoredTask): void {
+    const { transcript, outbox } = agent;
+    agent.commit(() => {
+      const task = given.state === 'open' ? this.setHolder(given, agent) : given;
+      const receipt = { id: messageIdOf(task), state: 'delivered' } as const;
+      if (!transcript.findMessage(receipt.id)) transcript.writeMessage(messageOf(task), receipt);
+      else if (outbox.entries.some(({ id, isSent }) => id === receipt.id && !isSent)) outbox.setReceipt(receipt);
+      this.deps.pendingReplies.add(agent, replyTargetsOf(task), 0);
+    });
+  }
+
+  private setHolder(task: StoredTask, { record: { id, name } }: AgentHandle): StoredTask {
+    return this.deps.tasks.change(task, { state: 'held', holder: name, holderId: id, attempts: task.attempts + 1 });
+  }
+}
