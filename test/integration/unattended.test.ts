@@ -90,7 +90,7 @@ test(
     await core.call('workspace.add', { path: rig.shop, trust: true });
     const add = (more) =>
       core.call('schedule.add', { name: 'often', cwd: rig.shop, file: 'triage', cron: '* * * * * *', ...more });
-    await expect(add({ cron: 'at nine' })).rejects.toThrow('no cron expression');
+    await expect(add({ cron: 'at nine' })).rejects.toThrow('not a cron expression');
     await expect(add({ timezone: 'Mars/Olympus' })).rejects.toThrow('no time zone');
     await add();
     await held.reached;

@@ -6,8 +6,7 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Store } from '../../store/store';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
-import type { Members } from '../teams/member';
-import type { Starts } from '../teams/starts/starts';
+import type { TeamServices } from '../teams/register';
 import { Runs } from './runs';
 import { Unattended } from './unattended';
 
@@ -17,14 +16,14 @@ interface RunsDeps {
   store: Store;
   commands: Dispatcher;
   lifetime: Lifetime;
-  starts: Starts;
-  members: Members;
+  teams: TeamServices;
   removal: Removal;
   notifications: Notifications;
 }
 
 export function registerRuns(deps: RunsDeps): { unattended: Unattended } {
-  const { agents, launcher, store, commands, lifetime, starts, members, removal, notifications } = deps;
+  const { agents, launcher, store, commands, lifetime, removal, notifications } = deps;
+  const { starts, members } = deps.teams;
   const { transcripts } = store;
   const unattended = new Unattended({ launcher, starts, members });
   const runs = new Runs({ agents, unattended, members, transcripts, removal, notifications, lifetime });

@@ -21,16 +21,16 @@ export function firstTime(timing: Timing): number {
   try {
     new Intl.DateTimeFormat('en', { timeZone: timezone });
   } catch {
-    refuse(`There is no time zone ${timezone}; one is written as Europe/Berlin or UTC.`);
+    refuse(`There is no time zone ${timezone}; use a name such as Europe/Berlin or UTC.`);
   }
   let at: number | undefined;
   try {
     // The library would read a text with a colon as a single date.
     at = cron.includes(':') ? undefined : nextTimeAfter(timing, Date.now());
   } catch (error) {
-    refuse(`"${cron}" is no cron expression: ${(error as Error).message.replace(/^CronPattern: |\.$/g, '')}.`);
+    refuse(`"${cron}" is not a cron expression: ${(error as Error).message.replace(/^CronPattern: |\.$/g, '')}.`);
   }
-  return at ?? refuse(`"${cron}" names no time to come; "0 9 * * 1-5" is nine o'clock on weekdays.`);
+  return at ?? refuse(`"${cron}" matches no future time; "0 9 * * 1-5" is nine o'clock on weekdays.`);
 }
 
 /** As in `0131-0900`, for an agent's name. */

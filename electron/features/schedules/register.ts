@@ -10,8 +10,7 @@ import type { Store } from '../../store/store';
 import type { Accounts } from '../accounts/accounts';
 import type { Resets } from '../accounts/resets';
 import type { Unattended } from '../runs/unattended';
-import type { Library } from '../teams/files/library';
-import type { PauseState } from '../teams/pause-state';
+import type { TeamServices } from '../teams/register';
 import type { WorktreePlanner } from '../worktrees/planner';
 import type { WorkspaceRelocator } from '../worktrees/relocator';
 import { ScheduleStore } from './schedule-store';
@@ -28,8 +27,7 @@ interface SchedulesDeps {
   events: EventBus;
   lifetime: Lifetime;
   unattended: Unattended;
-  library: Library;
-  pauseState: PauseState;
+  teams: TeamServices;
   planner: WorktreePlanner;
   relocator: WorkspaceRelocator;
   accounts: Accounts;
@@ -38,7 +36,8 @@ interface SchedulesDeps {
 
 export function registerSchedules(deps: SchedulesDeps): void {
   const { agents, launcher, store, commands, snapshot, doctor, events, lifetime } = deps;
-  const { unattended, library, pauseState, planner, relocator, accounts, resets } = deps;
+  const { unattended, planner, relocator, accounts, resets } = deps;
+  const { library, pauseState } = deps.teams;
   const stored = new ScheduleStore(store);
   const schedules = new Schedules({ stored, launcher, unattended, library, planner });
   const scheduler = new Scheduler({ stored, agents, unattended, pauseState, resets, lifetime });

@@ -22,7 +22,8 @@ export function withRun(schedule: StoredSchedule, run: ScheduledRun): StoredSche
 /** One entry stands for all the times from `first` until `until`. */
 export function withMissedRuns(schedule: StoredSchedule, first: number, until: number): StoredSchedule {
   const more = countTimes(schedule, first, until, MAX_COUNTED_MISSES);
-  const others = more > 0 ? ` So were ${more === MAX_COUNTED_MISSES ? 'over ' : ''}${counted(more, 'later run')}.` : '';
+  const others =
+    more > 0 ? ` That also affected ${more === MAX_COUNTED_MISSES ? 'over ' : ''}${counted(more, 'later run')}.` : '';
   const reason = `Muster was not running, or the machine slept.${others}`;
   const run: ScheduledRun = { at: first, state: 'missed', reason };
   return { ...withRun(schedule, run), lapse: lapseOf(schedule, run) };

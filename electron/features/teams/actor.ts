@@ -26,7 +26,7 @@ export const resolveActor = (agents: Agents, actor: Actor): TeamActor => ({
 });
 
 export function asAgent({ self, ...rest }: TeamActor): AgentActor {
-  if (!self) throw new MusterError('unsupported', 'That is for an agent, from inside its own processes.');
+  if (!self) throw new MusterError('unsupported', 'Only an agent can do this, from one of its own processes.');
   return { self, ...rest };
 }
 

@@ -37,7 +37,7 @@ export function channelRefusal(parent: Membership, child: Partial<Membership>): 
   const channel =
     child.channels?.find((name) => !parent.channels.includes(name)) ??
     child.publish?.find((name) => !parent.publish.includes(name));
-  return channel && `it has no such access to #${channel} itself`;
+  return channel && `it cannot give a child more access to #${channel} than it has itself`;
 }
 
 export async function folderRefusal(

@@ -34,9 +34,9 @@ export class PauseState {
   /** Why this message may not go now. While everything is paused, the user can still write to an agent. */
   blockedReason(agent: AgentHandle, { routing, isPaused, returnedAs }: OutboxEntry): string | undefined {
     const { guardRequestId, approvedCalls } = this.members.get(agent);
-    if (guardRequestId) return 'Paused by a guard, which asks you in the inbox';
+    if (guardRequestId) return 'Paused by a guard. Answer its request in the inbox';
     if (this.isPaused && (routing || isPaused || returnedAs)) return 'Everything is paused';
     // An agent that continued before it knew the outcome of its call would make the call again.
-    return approvedCalls && routing ? 'Waiting for what you allowed to be done' : undefined;
+    return approvedCalls && routing ? 'Waiting for the action that you allowed to finish' : undefined;
   }
 }

@@ -7,7 +7,7 @@ import type { PauseState } from './pause-state';
 
 /** If a turn survives this many interrupts, the agent's processes are ended. */
 const MAX_INTERRUPTS = 3;
-const CONTINUE = 'Your work was paused, and the user has let it go on. Carry on where you were.';
+const CONTINUE = 'Your work was paused, and the user has resumed it. Carry on where you were.';
 
 interface PausesDeps {
   db: Database;

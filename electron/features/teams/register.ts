@@ -104,7 +104,7 @@ export interface TeamServices {
 }
 
 /** Builds the feature from the bottom up. Each part uses only parts that come before it. */
-export function registerTeams(deps: TeamsDeps): TeamServices {
+export function registerTeams(deps: TeamsDeps): { teams: TeamServices } {
   const { agents, launcher, store, commands, snapshot, tools, events, lifetime, workspaces } = deps;
   const { providers, env, planner, resets, handOvers } = deps;
   const { db, transcripts } = store;
@@ -272,7 +272,7 @@ export function registerTeams(deps: TeamsDeps): TeamServices {
   handleTasks({ commands, agents, board, newTasks, taskDispatcher });
   handleSelf({ commands, agents, members, policies, userRequests });
 
-  return {
+  const teams = {
     members,
     families,
     policies,
@@ -289,4 +289,5 @@ export function registerTeams(deps: TeamsDeps): TeamServices {
     starts,
     library,
   };
+  return { teams };
 }

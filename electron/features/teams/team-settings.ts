@@ -39,7 +39,8 @@ export class TeamSettings {
 
   async change(agent: AgentHandle, wanted: Omit<CommandParams<'agent.arrange'>, 'agent'>): Promise<void> {
     const { members, families, policies, unreadPosts } = this.deps;
-    if (!isTeammate(agent)) throw new MusterError('unsupported', `${agent.record.name} is a shell, and in no team.`);
+    if (!isTeammate(agent))
+      throw new MusterError('unsupported', `${agent.record.name} is a shell, so it cannot be in a team.`);
     const member = members.get(agent);
     const { role = member.role, channels = member.channels, limits, familyLimits, messaging, starting } = wanted;
     const postsWhereItReads = member.publish.join() === member.channels.join();

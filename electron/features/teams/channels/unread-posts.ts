@@ -87,7 +87,7 @@ export class UnreadPosts {
     }
     if (lines.length === 0) return undefined;
     const attached = unread.slice(0, lines.length);
-    if (attached.length < unread.length) lines.push('(More posts wait: read_channel has them.)');
+    if (attached.length < unread.length) lines.push('(There are more posts: call read_channel.)');
     return { text: lines.join('\n'), markDelivered: (state) => this.markDelivered(agent, attached, state) };
   }
 

@@ -98,7 +98,7 @@ export class Guards {
     const { name } = agent.record;
     const subject = isFamily ? `The family of ${name}` : name;
     const message = `${subject} has reached its limit of ${LIMIT_LABELS[limit]} (${max.toLocaleString('en')}).`;
-    const detail = 'Allow lets the work go on for as much again. Deny ends it.';
+    const detail = 'Allow resets the count and lets the work continue. Deny ends the work.';
     agent.commit(() => {
       const { request } = userRequests.add(
         agent,

@@ -45,7 +45,10 @@ export class AnswerWaits {
     if (entry) {
       const message = self.outbox.read(entry.id);
       self.outbox.setReceipt({ id: entry.id, state: 'delivered' });
-      return labelled(message) + (message.via ? '' : '\n(It waits for you: use send_message with answer set.)');
+      return (
+        labelled(message) +
+        (message.via ? '' : '\n(The sender is waiting for your answer: use send_message with answer set.)')
+      );
     }
     if (local && (local.isDisposed || this.isAtRest(local))) return this.describeNoAnswer(self, local);
     const state = local ? `${local.record.name} is still ${local.status}` : 'No answer has come yet';
@@ -60,7 +63,7 @@ export class AnswerWaits {
   /** Only a parent is shown the last words again. */
   private describeNoAnswer(self: AgentHandle, { record: { id, name, parentId }, status }: AgentHandle): string {
     const text = self.record.id === parentId && this.transcripts.lastWords(id);
-    const last = text ? ` Its last was:\n${labelled({ text, from: name, via: { kind: 'answer' } })}` : '';
+    const last = text ? ` Its last answer was:\n${labelled({ text, from: name, via: { kind: 'answer' } })}` : '';
     return `${name} is ${status}, with no new answer.${last}`;
   }
 }

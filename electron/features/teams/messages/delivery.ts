@@ -8,7 +8,7 @@ import type { ListChanged } from '../team-events';
 
 type TeamMessage = Outgoing & { routing: ReplyRouting };
 
-export const heldBackText = (sender: string): string => `The answer of ${sender} is held back by a closed policy.`;
+export const blockedAnswerText = (sender: string): string => `The answer of ${sender} was blocked by a closed policy.`;
 
 interface DeliveryDeps {
   members: Members;
@@ -46,11 +46,11 @@ export class Delivery {
   answer(from: AgentHandle, to: AgentHandle, message: Omit<TeamMessage, 'from'>): void {
     const { name } = from.record;
     if (this.deps.policies.maySee(from, to)) this.deliver(to, { ...message, from: name });
-    else this.note(to, heldBackText(name), message.routing);
+    else this.note(to, blockedAnswerText(name), message.routing);
   }
 
   answerFromRemote(to: AgentHandle, message: TeamMessage): void {
     if (!this.deps.policies.isClosed(to)) this.deliver(to, message);
-    else this.note(to, heldBackText(message.from), message.routing);
+    else this.note(to, blockedAnswerText(message.from), message.routing);
   }
 }

@@ -108,7 +108,7 @@ export class PendingReplies {
     const { pausedTurn, unfinishedReplies = [] } = members.get(agent);
     members.change(agent, { pausedTurn: undefined, unfinishedReplies: undefined });
     const targets = [...(pausedTurn?.pendingReplies ?? []), ...unfinishedReplies];
-    this.sendNote(agent, targets, `${agent.record.name} ${why}, and gives no answer.`);
+    this.sendNote(agent, targets, `${agent.record.name} ${why}, and will not answer.`);
   }
 
   /** Sends the askers a note from Muster in place of the agent's answer. */

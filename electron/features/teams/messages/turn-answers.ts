@@ -8,7 +8,7 @@ import type { MemberTurn } from '../member';
 import type { Policies } from '../policies';
 import type { MeshLink } from '../remote-teams';
 import type { TaskOutcomes } from '../tasks/outcomes';
-import { type Delivery, heldBackText } from './delivery';
+import { blockedAnswerText, type Delivery } from './delivery';
 import { type PendingReplies, wasSentIn } from './pending-replies';
 import { leadsToAnyTask } from './reply-targets';
 
@@ -37,7 +37,7 @@ export class TurnAnswers {
     const { agents, transcripts, policies, pendingReplies, delivery, publisher, outcomes, meshLink } = this.deps;
     const { id, name, state } = agent.record;
     const lastWords = transcripts.lastWords(id) ?? state.lastTurn?.summary;
-    const text = clipped(lastWords ?? '(It ended its turn without a word.)', MAX_TEAM_TEXT_CHARS);
+    const text = clipped(lastWords ?? '(It ended its turn without a reply.)', MAX_TEAM_TEXT_CHARS);
     for (const target of turn.pendingReplies) {
       const { to, next: replyTo } = target;
       if ('task' in to) outcomes.onTurnCompleted(agent, to.task, text, hops);
@@ -47,7 +47,7 @@ export class TurnAnswers {
       } else if ('channel' in to) {
         if (!wasSentIn(turn, `#${to.channel}`, text)) publisher.answerMention(agent, to, text, { replyTo, hops });
       } else if ('remote' in to) {
-        if (policies.isClosed(agent)) pendingReplies.sendNote(agent, [target], heldBackText(name), hops);
+        if (policies.isClosed(agent)) pendingReplies.sendNote(agent, [target], blockedAnswerText(name), hops);
         else if (!wasSentIn(turn, to.remote.asker, text))
           meshLink.current?.messages.reply(agent, to.remote, text, hops, false);
       } else {

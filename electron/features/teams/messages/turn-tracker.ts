@@ -124,7 +124,7 @@ export class TurnTracker {
     if (isLimit || (outcome === 'interrupted' && pending?.view)) {
       pendingReplies.addUnfinished(agent, targets);
       const cause = failure ? `has reached a limit (${failure.message})` : 'was interrupted';
-      return pendingReplies.sendNote(agent, targets, `${name} ${cause}, and answers if it goes on.`, hops);
+      return pendingReplies.sendNote(agent, targets, `${name} ${cause}, and will answer if it continues.`, hops);
     }
     members.change(agent, { unfinishedReplies: undefined });
     const text = failure

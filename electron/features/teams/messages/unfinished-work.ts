@@ -7,7 +7,7 @@ import type { Delivery } from './delivery';
 import type { PendingReplies } from './pending-replies';
 
 const MAX_TASK_CHARS = 20_000;
-const CONTINUE = 'Your earlier work was cut short. Carry on where you were.';
+const CONTINUE = 'Your earlier work was interrupted. Carry on where you were.';
 
 interface UnfinishedWorkDeps {
   members: Members;

@@ -90,7 +90,7 @@ export class UserRequests {
     call: { name: string; input: unknown },
     { subject, ...description }: ApprovalRequest,
   ): Promise<GrantedApproval> {
-    const sessionScope = 'Allow the like until this agent stops';
+    const sessionScope = 'Allow similar requests until this agent stops';
     const { request, replyTo } = this.add(
       actor.self,
       { ...description, kind: 'approval', sessionScope },

@@ -110,7 +110,7 @@ export class TaskOutcomes {
     const { db, agents, members, delivery, pendingReplies, lifetime } = this.deps;
     const holder = agents.get(task.holderId);
     const isWorkingOnIt = holder && leadsToTask(pendingReplies.of(holder), task);
-    const note = `Task ${task.id} was cancelled. Do no more on it.`;
+    const note = `Task ${task.id} was cancelled. Stop working on it.`;
     db.transaction(() => {
       if (holder && members.get(holder).unfinishedReplies) holder.brief(note);
       this.end(task, { state: 'cancelled', text: 'It was cancelled.' });

@@ -63,7 +63,7 @@ export class WaitingReasons {
     if (guardRequestId) return this.obstacleOf(holder)?.reason;
     if (!unfinishedReplies || holder.isBusy) return undefined;
     const advice =
-      'It keeps the task, and goes on after a message or a hand-over. Stop it to give the task to another agent';
+      'It keeps the task, and continues after a message or a hand-over. Stop it to give the task to another agent';
     return `${describeStop(holder)}. ${advice}`;
   }
 

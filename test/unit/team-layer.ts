@@ -1,0 +1,48 @@
+import { onTestFinished } from 'vitest';
+import { Dispatcher } from '../../electron/core/dispatcher.ts';
+import { Lifetime } from '../../electron/core/lifetime.ts';
+import { registerTeams } from '../../electron/features/teams/register.ts';
+import { openAgents, openStore } from './agent-layer.ts';
+
+const ignore = () => {};
+const workspace = { id: 'w', name: 'w', trusted: true, policy: { messaging: 'open', starting: 'open' } };
+
+/** The teams feature on the agents layer. Its agents have no processes, so a test plays their turns. */
+export async function openTeams(store = openStore()) {
+  const lifetime = new Lifetime(ignore);
+  const commands = new Dispatcher(lifetime, ignore, { agentTimeoutMs: 0, checksOutputs: true });
+  const published = [];
+  const define = (agents) =>
+    registerTeams({
+      agents,
+      store,
+      commands,
+      lifetime,
+      events: { publish: (event) => published.push(event) },
+      workspaces: { get: () => workspace, list: () => [workspace] },
+      snapshot: { add: ignore },
+      tools: { add: ignore },
+      resets: { holdWhile: ignore, reschedule: ignore },
+      handOvers: { addHooks: ignore },
+    }).teams;
+  const world = openAgents({ store, define });
+  onTestFinished(() => lifetime.close());
+  await lifetime.start(async () => {});
+
+  const add = (id, membership = {}) => {
+    const agent = world.addIdle(id);
+    world.members.reset(agent, membership);
+    return agent;
+  };
+  /** Calls a command as this agent, or as the user. */
+  const call = (name, input, agent) =>
+    commands.call(name, input, agent ? { kind: 'agent', agentId: agent.record.id } : { kind: 'user' });
+  return { ...world, published, add, call };
+}
+
+/** The agent takes its next message, and starts a turn. */
+export function takeMessage(agent) {
+  const [{ id }] = agent.outbox.entries;
+  agent.outbox.setReceipt({ id, state: 'sent' });
+  agent.report({ type: 'turn-started' }, { type: 'delivered', messageId: id });
+}
