@@ -23,7 +23,7 @@ export class Approvals {
   /** A provider writes its rows whole, and knows nothing of the answers that they carry. */
   addTo(key: string, body: RowBody): RowBody {
     const approval = body.approval ?? this.earlyFor(key) ?? (mayBeAsked(body) ? this.find(key) : undefined);
-    this.forgetEarly(key);
+    if (this.earlyFor(key)) this.setEarly(key, undefined);
     return approval ? { ...body, approval } : body;
   }
 
@@ -60,7 +60,7 @@ export class Approvals {
   }
 
   private earlyFor(key: string): Approval | undefined {
-    return this.early.get(this.store)?.[key];
+    return this.early.get(this.store)?.find((early) => early.key === key)?.approval;
   }
 
   private find(key: string): Approval | undefined {
@@ -70,11 +70,12 @@ export class Approvals {
   private set(key: string, approval: Approval | undefined): void {
     const row = this.transcript.findRow(key);
     if (row) this.transcript.writeRow(key, { ...row, approval });
-    else if (approval) this.early.set(this.store, { ...this.early.get(this.store), [key]: approval });
-    else this.forgetEarly(key);
+    else this.setEarly(key, approval);
   }
 
-  private forgetEarly(key: string): void {
-    this.early.update(this.store, (approvals) => delete approvals[key]);
+  private setEarly(key: string, approval: Approval | undefined): void {
+    const others = this.early.get(this.store)?.filter((early) => early.key !== key) ?? [];
+    const all = approval ? [...others, { key, approval }] : others;
+    this.early.set(this.store, all.length > 0 ? all : undefined);
   }
 }

@@ -3,18 +3,21 @@ import * as composer from '../../shared/contract/agents/composer-commands';
 import * as view from '../../shared/contract/agents/view-commands';
 import { userOf } from '../core/actor';
 import type { Dispatcher } from '../core/dispatcher';
-import type { Doctor } from '../core/doctor';
 import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
 import { findFiles } from '../workspaces/files';
 import { agentHandlers } from './agent-handlers';
+import type { Hooks } from './hooks';
 import { labelled } from './labels';
+import type { Launcher } from './launcher';
 import type { Roster } from './roster';
 import type { Sleeper } from './sleeper';
+import { waitForStatus } from './wait';
 
 interface Deps {
   commands: Dispatcher;
-  doctor: Doctor;
+  launcher: Launcher;
+  hooks: Hooks;
   roster: Roster;
   sleeper: Sleeper;
   store: Store;
@@ -22,31 +25,30 @@ interface Deps {
   env(): Promise<Environment>;
 }
 
-export function registerAgentCommands({ commands, doctor, roster, sleeper, store, env }: Deps): void {
+export function registerAgentCommands({ commands, roster, launcher, hooks, sleeper, store, env }: Deps): void {
   const onAgent = agentHandlers(commands, roster);
-  doctor.add(() => roster.list().map(({ name, problem }) => problem && `${name}: ${problem.message}`));
 
   commands.handle(contract.get, ({ agent }) => roster.find(agent).describe());
   commands.handle(contract.fork, async ({ agent, seq, id }) =>
-    (await roster.fork(roster.find(agent), seq, id)).describe(),
+    (await launcher.fork(roster.find(agent), seq, id)).describe(),
   );
   commands.handle(contract.watch, ({ agentIds }) => sleeper.watch(agentIds));
-  onAgent(contract.wait, (agent, { until, timeoutSeconds }, { signal }) =>
-    roster.wait(agent, until, timeoutSeconds, signal),
-  );
+  onAgent(contract.wait, async (agent, { until, timeoutSeconds }, { signal }) => {
+    await waitForStatus(agent, until, timeoutSeconds, signal);
+    if (!agent.record.state.turn) await hooks.runInOrder('waitForTurnStored', agent);
+  });
   onAgent(contract.answer, (agent, input, actor) => {
     // The reason for a denial can become a message, and a message from another host needs a label.
     const { text, decision } = input;
     const reason = text && decision === 'deny' ? labelled({ text, from: userOf(actor) }) : text;
-    return agent.answers.give({ ...input, text: reason });
+    return agent.answer({ ...input, text: reason });
   });
   onAgent(contract.interrupt, (agent, { drop }) => agent.interrupts.interrupt(drop));
   onAgent(contract.rename, (agent, { name }) => roster.rename(agent, name));
-  onAgent(contract.markRead, (agent) => agent.ledger.apply({ type: 'read' }));
+  onAgent(contract.markRead, (agent) => agent.report({ type: 'read' }));
   onAgent(contract.markUnread, (agent, { snoozeMinutes }) =>
-    agent.ledger.apply({ type: 'unread', snoozedUntil: snoozeMinutes && Date.now() + snoozeMinutes * 60_000 }),
+    agent.report({ type: 'unread', snoozedUntil: snoozeMinutes && Date.now() + snoozeMinutes * 60_000 }),
   );
-  onAgent(contract.mute, (agent, { isMuted }) => agent.ledger.commit((record) => Object.assign(record, { isMuted })));
   onAgent(contract.switchView, (agent, input) => agent.changes.view(input.view, input.now, input.discardDraft));
   onAgent(contract.configure, (agent, { model, effort, mode }) => agent.changes.configure({ model, effort, mode }));
   onAgent(contract.newSession, (agent) => agent.changes.newSession());
@@ -84,10 +86,17 @@ export function registerAgentCommands({ commands, doctor, roster, sleeper, store
   onAgent(composer.dropQueued, (agent, { id }) => agent.outbox.drop(id));
 
   commands.handle(view.readPage, ({ agent, ...range }) => {
-    const { id, live = [] } = roster.find(agent).record;
-    return { ...store.transcripts.page(id, range), live };
+    const { record, live } = roster.find(agent);
+    return { ...store.transcripts.page(record.id, range), live };
   });
   commands.handle(view.readScreen, async ({ agent, scrollback }) => ({
     text: await roster.find(agent).screenText(scrollback),
   }));
+  commands.handle(view.sendKeys, async ({ agent, text }) => {
+    const found = roster.find(agent);
+    // Enter may start a turn.
+    if (/[\r\n]/.test(text) && found.status === 'idle') await hooks.runInOrder('beforeTurn', found);
+    const { link, terminal } = found.runningTerminal();
+    await link.call('keys', { ...terminal, data: text });
+  });
 }

@@ -22,8 +22,8 @@ type WithDefault<Value> = Slice<Value, Value>;
 
 export interface OwnSlices {
   outbox: WithDefault<StoredQueue>;
-  /** By key, the answers for rows that the provider has not written yet. */
-  approvals: Slice<Record<string, Approval>>;
+  /** The answers for rows that the provider has not written yet. */
+  approvals: Slice<{ key: string; approval: Approval }[]>;
   /** The notes that go with its next turn. */
   briefing: Slice<string[]>;
   draft: WithDefault<Draft>;
@@ -36,7 +36,9 @@ export function defineOwnSlices(slices: Slices): OwnSlices {
   const noDraft: Draft = { text: '', attachments: [] };
   return {
     outbox: slices.define('outbox', queueSchema, { empty: noQueue, onArchive: 'drop' }),
-    approvals: slices.define('approvals', z.record(z.string(), approvalSchema), { onArchive: 'drop' }),
+    approvals: slices.define('approvals', z.array(z.object({ key: z.string(), approval: approvalSchema })), {
+      onArchive: 'drop',
+    }),
     briefing: slices.define('briefing', z.array(z.string())),
     draft: slices.define('draft', draftSchema, { empty: noDraft, isLazy: true }),
     offers: slices.define('offers', offersSchema.partial(), { isLazy: true }),

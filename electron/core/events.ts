@@ -1,17 +1,23 @@
 import type { EventType, HostEvent } from '../../shared/contract/events';
 import type { Log } from '../platform/log';
+import type { Database } from '../store/database';
 
 type Listener<Type extends EventType = EventType> = (event: HostEvent<Type>) => void;
 
-/** Delivers events synchronously: first to this host's features, then to its clients. */
+/**
+ * Delivers events synchronously: first to this host's features, then to its clients. An event that is published inside
+ * a transaction waits for its commit.
+ */
 export class EventBus {
+  private readonly db: Database;
   private readonly log: Log;
   private readonly filters: ((event: HostEvent) => boolean)[] = [];
   private readonly listeners: Listener[] = [];
   private readonly clients: Listener[] = [];
   private isClosed = false;
 
-  constructor(log: Log) {
+  constructor(db: Database, log: Log) {
+    this.db = db;
     this.log = log;
   }
 
@@ -36,16 +42,18 @@ export class EventBus {
     this.filters.push((event) => isOfType(event, [type]) && shouldDrop(event));
   }
 
-  readonly publish = (event: HostEvent): void => {
-    if (this.isClosed || this.filters.some((shouldDrop) => shouldDrop(event))) return;
-    this.deliver(event, this.listeners);
-    this.publishToClients(event);
-  };
+  readonly publish = (event: HostEvent): void =>
+    this.db.afterCommit(() => {
+      if (this.isClosed || this.filters.some((shouldDrop) => shouldDrop(event))) return;
+      this.deliver(event, this.listeners);
+      this.publishToClients(event);
+    });
 
   /** For what happens on other hosts, which this host's features must not take for their own. */
-  readonly publishToClients = (event: HostEvent): void => {
-    if (!this.isClosed) this.deliver(event, this.clients);
-  };
+  readonly publishToClients = (event: HostEvent): void =>
+    this.db.afterCommit(() => {
+      if (!this.isClosed) this.deliver(event, this.clients);
+    });
 
   close(): void {
     this.isClosed = true;

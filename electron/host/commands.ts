@@ -3,7 +3,8 @@ import type { Command } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
 import * as contract from '../../shared/contract/host/commands';
 import type { AccessSummary } from '../../shared/contract/host/schemas';
-import type { Roster } from '../agents/roster';
+import type { Agents } from '../agents/agents';
+import { saveDraftOrRefuse } from '../agents/refusals';
 import type { Dispatcher } from '../core/dispatcher';
 import type { Snapshot } from '../core/snapshot';
 import type { Jobs } from '../jobs/jobs';
@@ -12,7 +13,7 @@ import type { Operations } from '../jobs/operations';
 interface Deps {
   commands: Dispatcher;
   snapshot: Snapshot;
-  roster: Roster;
+  agents: Agents;
   jobs: Jobs;
   operations: Operations;
   onQuit(): void;
@@ -22,7 +23,7 @@ function summarize({ name, access }: Command): [string, AccessSummary] {
   return [name, { device: access.device && true, mirror: access.mirror, remote: remoteAccessOf(access) }];
 }
 
-export function registerHostCommands({ commands, snapshot, roster, jobs, operations, onQuit }: Deps): void {
+export function registerHostCommands({ commands, snapshot, agents, jobs, operations, onQuit }: Deps): void {
   snapshot.add(contract.hostSnapshot, () => ({ access: Object.fromEntries(commands.all().map(summarize)) }));
 
   commands.handle(contract.getSnapshot, () => snapshot.read());
@@ -32,9 +33,9 @@ export function registerHostCommands({ commands, snapshot, roster, jobs, operati
   });
   commands.handle(contract.quit, async ({ stopAgents }) => {
     if (stopAgents) {
-      await Promise.all(roster.all().map(({ composer }) => composer.carryOrRefuse()));
+      await Promise.all(agents.all().map(saveDraftOrRefuse));
       operations.cancelAll();
-      await Promise.all([...roster.all().map((agent) => agent.stop()), jobs.stopAll()]);
+      await Promise.all([...agents.all().map((agent) => agent.stop()), jobs.stopAll()]);
     }
     setImmediate(onQuit);
   });

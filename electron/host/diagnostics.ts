@@ -2,7 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { arch, availableParallelism, release, totalmem } from 'node:os';
 import { getDiagnostics } from '../../shared/contract/host/commands';
-import type { Roster } from '../agents/roster';
+import type { Agents } from '../agents/agents';
 import type { Dispatcher } from '../core/dispatcher';
 import type { PreferenceStore } from '../core/preferences';
 import { logPath } from '../platform/log';
@@ -19,10 +19,10 @@ interface Deps {
   version: string;
   store: Store;
   preferences: PreferenceStore;
-  registry: Registry;
+  providers: Registry;
   installed: InstalledClis;
   workspaces: Workspaces;
-  roster: Roster;
+  agents: Agents;
 }
 
 /** An error's message can quote anything, and an agent's name is made from its task. So only times, kinds and places are kept. */
@@ -49,11 +49,11 @@ async function logOf(home: string, name: string): Promise<string[]> {
 }
 
 async function report(deps: Deps): Promise<Record<string, unknown>> {
-  const { home, version, store, preferences, registry, installed, workspaces, roster } = deps;
+  const { home, version, store, preferences, providers, installed, workspaces, agents } = deps;
   const { electron, node, sqlite } = process.versions;
   const isOwn = (id: string): boolean => preferences.current.acpAgents.some((agent) => agent.id === id);
   const providerName = (id: string): string => (isOwn(id) ? 'acp' : id);
-  const providers = registry.all.map(async (provider) => {
+  const probed = providers.all.map(async (provider) => {
     const { state, version: its } = await installed.probe(provider);
     return { id: providerName(provider.info.id), state, version: its };
   });
@@ -75,11 +75,11 @@ async function report(deps: Deps): Promise<Record<string, unknown>> {
     preferences: Object.fromEntries(
       Object.entries(preferences.current).filter(([, value]) => /number|boolean/.test(typeof value)),
     ),
-    providers: await Promise.all(providers),
+    providers: await Promise.all(probed),
     workspaces: workspaces
       .list()
       .map(({ trusted, branch, problem, policy }) => ({ trusted, isGit: !!branch, hasProblem: !!problem, policy })),
-    agents: roster
+    agents: agents
       .list()
       .map(({ id, provider, view, status, mode, since, queued, requests, lastTurn, problem, git, unavailable }) => ({
         id,

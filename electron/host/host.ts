@@ -13,7 +13,6 @@ import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
 import { Backups } from '../store/backups';
 import { isHeld } from '../store/database';
-import { damaged } from '../store/faults';
 import { lockHome } from '../store/home-lock';
 import { databasePath, Store } from '../store/store';
 import { wireCore } from './core';
@@ -130,10 +129,8 @@ class HomeHost implements Host {
       this.core = wireCore({ ...this.options, store, log: this.log, onEvent: (event) => this.publish(event) });
     } catch (error) {
       store?.db.close();
-      // A record that is no JSON is damage that SQLite cannot see.
-      const fault = error instanceof SyntaxError ? damaged(databasePath(this.options.home)) : error;
-      if (fault instanceof MusterError && fault.code in ADVICE) return this.stop(fault);
-      throw fault;
+      if (error instanceof MusterError && error.code in ADVICE) return this.stop(error);
+      throw error;
     }
     store.db.onFault = (fault) => this.stop(fault);
     this.halt = undefined;

@@ -3,7 +3,6 @@ import type { Roster } from '../agents/roster';
 import type { Supervisor } from '../agents/supervisor';
 import { type Caller, type ClientInfo, USER } from '../core/api';
 import type { Jobs } from '../jobs/jobs';
-import { processTreeOf } from '../keeper/client/runtime';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
 
 /**
@@ -12,15 +11,13 @@ import { belongsTo, type ProcessEntry } from '../platform/processes';
  */
 function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
   for (const entry of ancestry) {
-    const agent = roster
-      .all()
-      .find(({ record: { launch } }) => launch && belongsTo(entry, processTreeOf(launch.runtime)));
+    const agent = roster.all().find(({ processes }) => processes && belongsTo(entry, processes));
     // A shell tab is the user's own terminal.
-    if (agent) return agent.provider.kind === 'shell' ? undefined : agent;
+    if (agent) return agent.record.kind === 'shell' ? undefined : agent;
     const job = jobs.ownerOf(entry);
     if (!job) continue;
     const owner = roster.get(job.agentId);
-    if (!owner || owner.provider.kind === 'shell')
+    if (!owner || owner.record.kind === 'shell')
       throw new MusterError('forbidden', `A ${job.kind} command cannot call Muster as the user.`);
     return owner;
   }

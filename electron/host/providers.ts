@@ -2,30 +2,35 @@ import { doctor as runDoctor } from '../../shared/contract/host/commands';
 import * as contract from '../../shared/contract/providers/commands';
 import type { Dispatcher } from '../core/dispatcher';
 import type { Doctor } from '../core/doctor';
+import type { PreferenceStore } from '../core/preferences';
 import type { Snapshot } from '../core/snapshot';
-import type { InstalledClis } from '../providers/installed';
-import type { Registry } from '../providers/registry';
+import type { EnvironmentSource } from '../platform/folder-environment';
+import type { Environment } from '../platform/spawn';
+import { InstalledClis } from '../providers/installed';
+import { Registry } from '../providers/registry';
 
 interface Deps {
   commands: Dispatcher;
   snapshot: Snapshot;
   doctor: Doctor;
-  registry: Registry;
-  installed: InstalledClis;
+  preferences: PreferenceStore;
   home: string;
   version: string;
 }
 
-/** The commands that ask what is installed. */
-export function registerProviderCommands({
-  commands,
-  snapshot,
-  doctor,
-  registry,
-  installed,
-  home,
-  version,
-}: Deps): void {
+interface Providers {
+  providers: Registry;
+  installed: InstalledClis;
+  /** The environment of the user's login shell, in a folder or at home. */
+  env(source?: EnvironmentSource): Promise<Environment>;
+}
+
+/** The providers, and the commands that ask what is installed. */
+export function registerProviders({ commands, snapshot, doctor, preferences, home, version }: Deps): Providers {
+  const registry = new Registry();
+  registry.setAcpAgents(preferences.current.acpAgents);
+  const installed = new InstalledClis((id) => preferences.current.programs[id]);
+
   snapshot.add(contract.providersSnapshot, () => ({ providers: registry.all.map(({ info }) => info) }));
   doctor.add(async () => [(await installed.login()).problem, await installed.gitProblem()]);
 
@@ -44,4 +49,5 @@ export function registerProviderCommands({
     );
     return { version, home, providers, problems: await doctor.problems() };
   });
+  return { providers: registry, installed, env: async (source) => (await installed.login(source)).env };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MusterError } from '../../shared/contract/errors';
 import * as contract from '../../shared/contract/settings/commands';
 import type { AcpAgent } from '../../shared/contract/settings/schemas';
-import type { Roster } from '../agents/roster';
+import type { Agents } from '../agents/agents';
 import type { Dispatcher } from '../core/dispatcher';
 import type { EventBus } from '../core/events';
 import type { PreferenceStore } from '../core/preferences';
@@ -17,22 +17,22 @@ interface Deps {
   snapshot: Snapshot;
   store: Store;
   preferences: PreferenceStore;
-  registry: Registry;
+  providers: Registry;
   installed: InstalledClis;
-  roster: Roster;
+  agents: Agents;
 }
 
 export function registerSettingsCommands(deps: Deps): void {
-  const { commands, events, snapshot, store, preferences, registry, installed, roster } = deps;
+  const { commands, events, snapshot, store, preferences, providers, installed, agents } = deps;
   const viewState = store.table({ table: 'view_state', schema: z.unknown(), subject: 'the view state' });
 
   const replaceAcpAgents = (wanted: AcpAgent[]): void => {
-    const inUse = roster.all().map(({ record }) => record.provider);
+    const inUse = agents.all().map(({ record }) => record.provider);
     const needed = preferences.current.acpAgents.find(
       ({ id }) => inUse.includes(id) && !wanted.some((kept) => kept.id === id),
     );
     if (needed) throw new MusterError('invalid', `Agents still use ${needed.id}; remove them first.`);
-    registry.setAcpAgents(wanted);
+    providers.setAcpAgents(wanted);
   };
 
   snapshot.add(contract.settingsSnapshot, () => ({
@@ -44,11 +44,11 @@ export function registerSettingsCommands(deps: Deps): void {
     if (wanted.acpAgents) replaceAcpAgents(wanted.acpAgents);
     preferences.set(wanted);
     if (wanted.programs) installed.forget();
-    if (wanted.continueAtReset !== undefined) for (const agent of roster.all()) agent.announce();
+    if (wanted.continueAtReset !== undefined) for (const agent of agents.all()) agent.announce();
     events.publish({
       type: 'preferences',
       preferences: preferences.current,
-      providers: registry.all.map(({ info }) => info),
+      providers: providers.all.map(({ info }) => info),
     });
     return preferences.current;
   });

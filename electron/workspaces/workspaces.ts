@@ -26,16 +26,16 @@ export class Workspaces {
   private readonly store: Store;
   private readonly publish: (event: HostEvent) => void;
   private readonly conditions = new Map<string, Condition>();
-  private readonly workspaceOfWorktree: (folder: string) => string | undefined;
+  private workspaceOfWorktree: ((folder: string) => string | undefined) | undefined;
 
-  constructor(
-    store: Store,
-    publish: (event: HostEvent) => void,
-    workspaceOfWorktree: (folder: string) => string | undefined,
-  ) {
-    this.workspaceOfWorktree = workspaceOfWorktree;
+  constructor(store: Store, publish: (event: HostEvent) => void) {
     this.store = store;
     this.publish = publish;
+  }
+
+  /** A worktree is outside its workspace's folder. `lookup` gives the id of the workspace that it was made for. */
+  setWorktreeLookup(lookup: (folder: string) => string | undefined): void {
+    this.workspaceOfWorktree = lookup;
   }
 
   list(): Workspace[] {
@@ -56,9 +56,16 @@ export class Workspaces {
   }
 
   remove(id: string): void {
-    this.conditions.delete(this.get(id).path);
+    const { path, name } = this.get(id);
+    // Its other agents have been removed by now.
+    if (this.store.agents.idsIn(id).length > 0)
+      throw new MusterError(
+        'unreadable',
+        `${name} has an agent whose record cannot be read; \`muster doctor\` names it.`,
+      );
     this.store.removeWorkspace(id);
-    this.store.db.afterCommit(() => this.announce());
+    this.store.db.afterCommit(() => this.conditions.delete(path));
+    this.announce();
   }
 
   async refresh(): Promise<Workspace[]> {
@@ -78,9 +85,9 @@ export class Workspaces {
       await this.refresh();
       throw error;
     });
-    const around = this.list().filter(({ path }) => isInside(path, cwd));
-    const madeFor = this.workspaceOfWorktree(cwd);
-    const workspace = madeFor ? this.get(madeFor) : around.sort((a, b) => b.path.length - a.path.length)[0];
+    const containing = this.list().filter(({ path }) => isInside(path, cwd));
+    const madeFor = this.workspaceOfWorktree?.(cwd);
+    const workspace = madeFor ? this.get(madeFor) : containing.sort((a, b) => b.path.length - a.path.length)[0];
     if (workspace?.trusted) return { workspace, cwd };
     const path = workspace?.path ?? cwd;
     throw new MusterError(
@@ -111,6 +118,6 @@ export class Workspaces {
   }
 
   private announce(): void {
-    this.publish({ type: 'workspaces', workspaces: this.list() });
+    this.store.db.afterCommit(() => this.publish({ type: 'workspaces', workspaces: this.list() }));
   }
 }

@@ -70,7 +70,7 @@ test('every field of a released record is in the new record or in a slice', () =
     busy.adopted,
     { isOn: false, continuedFor: 3 },
     busy.briefing,
-    busy.approvals,
+    [{ key: 'call', approval: { state: 'allowed' } }],
   ]);
   expect([slice('mirror', 'mirror'), slice('shell', 'race')]).toEqual([{ offset: 2 }, null]);
 });

@@ -10,6 +10,7 @@ import { remoteAccessOf } from '../../shared/contract/access.ts';
 import { command } from '../../shared/contract/command.ts';
 import { emptySnapshot, snapshotSchema } from '../../shared/contract/snapshot.ts';
 import { test as testWithCore } from '../rig/core.ts';
+import { openStore } from './agent-layer.ts';
 import { declaredCommands } from './declarations.ts';
 
 const AGENT = { kind: 'agent', agentId: 'a' };
@@ -97,7 +98,7 @@ test('closing runs every clean-up, the last first, and later calls fail', async 
 
 test("features get only this host's events, clients get all, and a listener that throws stops no other", () => {
   const log = vi.fn();
-  const events = new EventBus(log);
+  const events = new EventBus(openStore().db, log);
   const got = [];
   events.on(['paused'], () => JSON.parse(''));
   events.on(['paused', 'mesh'], ({ type }) => got.push(`feature ${type}`));

@@ -42,7 +42,8 @@ function split(old: Old, raceData: Old | undefined, isArchived: boolean): { reco
       // An agent that is restored from its archive is in no race, and has an empty queue.
       race: race && !isArchived ? { ...raceData, name: race } : undefined,
       outbox: isArchived ? undefined : queue,
-      approvals: isArchived ? undefined : approvals,
+      approvals:
+        approvals && !isArchived ? Object.entries(approvals).map(([key, approval]) => ({ key, approval })) : undefined,
     },
   };
 }

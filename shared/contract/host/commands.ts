@@ -12,6 +12,7 @@ declare module '../events' {
   interface HostEvents {
     /** Without a `halt` the host is working again, and clients must read a new snapshot. */
     halt: { halt?: Halt };
+    unreadable: { unreadable: string[] };
   }
 }
 
@@ -20,6 +21,7 @@ declare module '../snapshot' {
     /** When this is set, the other fields are empty. */
     halt?: Halt;
     access: Partial<Record<CommandName, AccessSummary>>;
+    unreadable: string[];
   }
 }
 
@@ -27,6 +29,9 @@ export const hostSnapshot = snapshotPart(
   { halt: haltSchema.optional(), access: z.record(z.string(), accessSummarySchema) },
   { access: {} },
 );
+
+/** One sentence for each stored record that cannot be read, and was set aside. */
+export const unreadableSnapshot = snapshotPart({ unreadable: z.array(z.string()) }, { unreadable: [] });
 
 export const getSnapshot = command('host.snapshot', {
   input: noInput,

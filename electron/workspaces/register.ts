@@ -1,23 +1,31 @@
 import * as contract from '../../shared/contract/workspaces/commands';
 import type { Dispatcher } from '../core/dispatcher';
 import type { Doctor } from '../core/doctor';
+import type { EventBus } from '../core/events';
+import type { Lifetime } from '../core/lifetime';
 import type { PreferenceStore } from '../core/preferences';
 import type { Snapshot } from '../core/snapshot';
 import type { Environment } from '../platform/spawn';
+import type { Store } from '../store/store';
 import { openInEditor, previewImage } from './open-file';
-import type { Workspaces } from './workspaces';
+import { Workspaces } from './workspaces';
 
 interface Deps {
   commands: Dispatcher;
   snapshot: Snapshot;
   doctor: Doctor;
-  workspaces: Workspaces;
+  events: EventBus;
+  lifetime: Lifetime;
+  store: Store;
   preferences: PreferenceStore;
   /** The environment of the user's login shell. */
   env(): Promise<Environment>;
 }
 
-export function registerWorkspaceCommands({ commands, snapshot, doctor, workspaces, preferences, env }: Deps): void {
+export function registerWorkspaces(deps: Deps): { workspaces: Workspaces } {
+  const { commands, snapshot, doctor, events, lifetime, store, preferences, env } = deps;
+  const workspaces = new Workspaces(store, events.publish);
+  void lifetime.inBackground(workspaces.refresh());
   snapshot.add(contract.workspacesSnapshot, () => ({ workspaces: workspaces.list() }));
   doctor.add(async () => (await workspaces.refresh()).map(({ problem }) => problem));
 
@@ -28,4 +36,5 @@ export function registerWorkspaceCommands({ commands, snapshot, doctor, workspac
   commands.handle(contract.editFile, async ({ path, line }) =>
     openInEditor(path, line, preferences.current.editor, await env()),
   );
+  return { workspaces };
 }
