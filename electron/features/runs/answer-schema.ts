@@ -12,7 +12,7 @@ export interface AnswerSchema {
   read(answer: string): unknown;
 }
 
-/** Not every provider can be held to a schema, and none is trusted to be. */
+/** Muster checks the answer itself, because not every provider can enforce a schema. */
 export function answerSchema(schema: boolean | Record<string, unknown>): AnswerSchema {
   const { $schema: dialect = '', ...rest } = typeof schema === 'boolean' ? {} : schema;
   const Dialect = /draft-0/.test(String(dialect)) ? Ajv : /2019/.test(String(dialect)) ? Ajv2019 : Ajv2020;

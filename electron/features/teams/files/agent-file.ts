@@ -22,19 +22,19 @@ export function providerSchema(providers: Provider[]): z.ZodType<string | undefi
 
 type Read = { read: Partial<AgentFile>; body: string };
 
-async function readOwn(path: string, providers: Provider[]): Promise<Read> {
+async function readMusterFile(path: string, providers: Provider[]): Promise<Read> {
   const { front, body } = splitFrontMatter(await readTextFile(path), path);
   const schema = fields({ name: z.string().optional(), ...agentShape, provider: providerSchema(providers) });
   return { read: await parseYaml<Partial<AgentFile>>(schema, normalizeYaml(front), path), body };
 }
 
-async function readForeign(path: string, { info, agentFiles }: Provider): Promise<Read> {
+async function readProviderFile(path: string, { info, agentFiles }: Provider): Promise<Read> {
   const { fields: given, body } = await readFrontMatter(path);
   return { read: { provider: info.id, ...agentFiles?.fields.parse(given) }, body };
 }
 
-/** With an `owner`, the file is of that provider's own kind. */
+/** With an `owner`, the file is in that provider's own format. */
 export async function readAgentFile(path: string, providers: Provider[], owner?: Provider): Promise<AgentFile> {
-  const { read, body } = await (owner ? readForeign(path, owner) : readOwn(path, providers));
+  const { read, body } = await (owner ? readProviderFile(path, owner) : readMusterFile(path, providers));
   return { ...read, name: read.name ?? stemOf(path), path, instructions: body.trim() || undefined };
 }

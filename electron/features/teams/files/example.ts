@@ -14,7 +14,7 @@ const FILES = {
   'teams/feature.yml': team,
 };
 
-/** Writes the example team into a workspace, and returns the paths. Nothing is written over. */
+/** Writes the example team into a workspace, and returns the paths. No file is overwritten. */
 export async function writeExample(workspace: string): Promise<string[]> {
   const files = Object.entries(FILES).map(([name, text]) => ({ path: join(workspace, '.muster', name), text }));
   const present = files.find(({ path }) => existsSync(path));

@@ -47,7 +47,7 @@ export const agentShape = {
   familyLimits: limitsOf(TALLIES),
 };
 
-/** A later one goes over an earlier one, limit by limit. */
+/** `second` overrides `first`. Their limits are merged one by one. */
 export function merged<Fields extends { limits?: Limits; familyLimits?: Limits }>(
   first: Fields,
   second: Partial<Fields>,

@@ -12,7 +12,7 @@ export interface TeamFile {
   name: string;
   path: string;
   description?: string;
-  /** Each with its agent file, and what the team's file says over that. */
+  /** Each with its agent file, as overridden by the team file. */
   members: { name: string; file: AgentFile; worktree?: boolean; prompt?: string }[];
 }
 
