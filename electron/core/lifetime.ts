@@ -34,7 +34,7 @@ export class Lifetime {
   async start(recover: () => Promise<void>): Promise<void> {
     await recover().catch((error: unknown) => this.isClosed || this.log('Could not recover', error));
     this.isRecovered = true;
-    for (const task of this.isClosed ? [] : this.startTasks) Promise.try(task).catch((error) => this.report(error));
+    for (const task of this.isClosed ? [] : this.startTasks) void this.inBackground(Promise.try(task));
     this.recovery.resolve();
   }
 
@@ -44,8 +44,15 @@ export class Lifetime {
     await Promise.all(this.cleanUps.toReversed().map((cleanUp) => Promise.try(cleanUp)));
   }
 
-  /** An expected failure is shown where it belongs, such as in an agent's `problem`. */
-  private report(error: unknown): void {
-    if (!this.isClosed && !(error instanceof MusterError)) this.log('Could not finish starting', error);
+  /**
+   * For work that no caller waits for. The result never rejects. An unexpected failure is logged, and an expected one
+   * must be shown where it belongs, such as in an agent's `problem`.
+   */
+  async inBackground(work: Promise<unknown>): Promise<void> {
+    try {
+      await work;
+    } catch (error) {
+      if (!this.isClosed && !(error instanceof MusterError)) this.log('Could not finish background work', error);
+    }
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { parseSync } from '@swc/core';
 import { expect, test } from 'vitest';
+import { inFamilies } from '../../shared/contract/agents/family.ts';
 import { checkout } from '../rig/rig.ts';
 import { declaredCommands } from './declarations.ts';
 
@@ -28,6 +29,18 @@ test('the window and the command start without loading zod', () => {
   expect(chainsToZod('renderer/**/*.{ts,tsx}')).toEqual([]);
   expect(chainsToZod('electron/cli/main.ts')).toEqual([]);
   expect(chainsToZod('electron/host/main.ts')).not.toEqual([]);
+});
+
+test('each agent is followed by its children, and one whose parent is gone is at the top', () => {
+  const agents = [['grandchild', 'child'], ['lead'], ['orphan', 'gone'], ['child', 'lead'], ['second', 'lead']];
+  const ordered = inFamilies(agents.map(([name, parent]) => ({ name, parent })));
+  expect(ordered.map(({ agent, depth }) => `${depth} ${agent.name}`)).toEqual([
+    '0 lead',
+    '1 child',
+    '2 grandchild',
+    '1 second',
+    '0 orphan',
+  ]);
 });
 
 test('no two commands have one name', () => {

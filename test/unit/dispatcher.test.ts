@@ -8,6 +8,7 @@ import { Lifetime } from '../../electron/core/lifetime.ts';
 import { remoteHandlers } from '../../electron/features/mesh/forward.ts';
 import { remoteAccessOf } from '../../shared/contract/access.ts';
 import { command } from '../../shared/contract/command.ts';
+import { MusterError } from '../../shared/contract/errors.ts';
 import { emptySnapshot, snapshotSchema } from '../../shared/contract/snapshot.ts';
 import { test as testWithCore } from '../rig/core.ts';
 import { declaredCommands } from './declarations.ts';
@@ -93,6 +94,16 @@ test('closing runs every clean-up, the last first, and later calls fail', async 
   for (const name of ['first', 'last']) lifetime.onClose(() => order.push(name));
   await lifetime.close();
   expect([order, await outcome('echo', {}, USER)]).toEqual([['last', 'first'], 'no-host']);
+});
+
+test('background work never rejects, and only an unexpected failure of an open host is logged', async () => {
+  const { lifetime, log } = setUp();
+  const bug = new Error('A bug');
+  await lifetime.inBackground(Promise.reject(new MusterError('offline', 'The peer is offline.')));
+  await lifetime.inBackground(Promise.reject(bug));
+  await lifetime.close();
+  await lifetime.inBackground(Promise.reject(new Error('The database is closed')));
+  expect(log).toHaveBeenCalledExactlyOnceWith(expect.any(String), bug);
 });
 
 test("features get only this host's events, clients get all, and a listener that throws stops no other", () => {

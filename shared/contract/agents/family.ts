@@ -1,22 +1,25 @@
 import { isRunning } from './constants';
 import type { Agent } from './schemas';
 
-/** Each agent is followed by those that it started. */
+/** Orders agents as a tree: each is followed by the agents that it started. */
 export function inFamilies(agents: Agent[]): { agent: Agent; depth: number }[] {
+  const childrenOf = new Map<string | undefined, Agent[]>(agents.map(({ name }) => [name, []]));
+  const roots: Agent[] = [];
+  for (const agent of agents) (childrenOf.get(agent.parent) ?? roots).push(agent);
   const family = (agent: Agent, depth: number): ReturnType<typeof inFamilies> => [
     { agent, depth },
-    ...agents.filter(({ parent }) => parent === agent.name).flatMap((child) => family(child, depth + 1)),
+    ...(childrenOf.get(agent.name) ?? []).flatMap((child) => family(child, depth + 1)),
   ];
-  return agents.filter(({ parent }) => !agents.some(({ name }) => name === parent)).flatMap((head) => family(head, 0));
+  return roots.flatMap((root) => family(root, 0));
 }
 
-/** Those below an agent that do not outlive it. */
+/** An agent's descendants that stop when it is removed, because they are not detached. */
 export function dependantsOf({ name }: Agent, agents: Agent[]): Agent[] {
   const children = agents.filter(({ parent, team }) => parent === name && team && !team.isDetached);
   return children.flatMap((child) => [child, ...dependantsOf(child, agents)]);
 }
 
-/** The running agents that stop with this one's family: its dependants, and for a head of a team, the other heads and theirs. */
+/** The running agents that `stop --family` also stops: the agent's dependants, and if it has no parent, the rest of its team. */
 export function stoppedWith(agent: Agent, agents: Agent[]): Agent[] {
   const isHead = ({ parent, team }: Agent): boolean => !parent && team !== undefined && !team.isDetached;
   const others = agents.filter((other) => other.id !== agent.id && other.team?.family === agent.team?.family);
