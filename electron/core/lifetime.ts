@@ -44,10 +44,15 @@ export class Lifetime {
     await Promise.all(this.cleanUps.toReversed().map((cleanUp) => Promise.try(cleanUp)));
   }
 
-  /** Never rejects. It logs an unexpected failure; an expected one is shown where it belongs, as in an agent's `problem`. */
+  /**
+   * For work that no caller waits for. The result never rejects. An unexpected failure is logged, and an expected one
+   * must be shown where it belongs, such as in an agent's `problem`.
+   */
   async inBackground(work: Promise<unknown>): Promise<void> {
-    await work.catch((error: unknown) => {
-      if (!this.isClosed && !(error instanceof MusterError)) this.log('Work in the background failed', error);
-    });
+    try {
+      await work;
+    } catch (error) {
+      if (!this.isClosed && !(error instanceof MusterError)) this.log('Could not finish background work', error);
+    }
   }
 }
