@@ -19,17 +19,17 @@ import type { Extensions, Installation } from '../../providers/provider';
 import type { Registry } from '../../providers/registry';
 import { usableFolder } from '../../workspaces/folder';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { Accounts } from './accounts';
+import type { AccountEnvironments } from './environments';
 
 const COMMAND_TIMEOUT_MS = 45_000;
 const SKILL_FILE = 'SKILL.md';
 const MAX_SKILL_BYTES = 1_000_000;
 
-interface Surroundings {
+interface ExtensionsDeps {
   home: string;
-  accounts: Accounts;
+  accountEnvironments: AccountEnvironments;
   installed: InstalledClis;
-  registry: Registry;
+  providers: Registry;
   workspaces: Workspaces;
 }
 
@@ -49,14 +49,14 @@ async function readSkill(folder: string, scope: ExtensionScope): Promise<Skill> 
   }
 }
 
-/** A provider's skills and MCP servers. They change only when the user asks for that very change. */
+/** A provider's skills and MCP servers. Muster changes one only when the user asks it to. */
 export class ProviderExtensions {
-  private readonly around: Surroundings;
-  /** Two edits of one file would lose one, and two first runs of a CLI can clash over its database. */
-  private readonly inTurn = serialByKey();
+  private readonly deps: ExtensionsDeps;
+  /** By provider. Concurrent edits of a file lose changes, and two first runs of a CLI can clash over its database. */
+  private readonly withLock = serialByKey();
 
-  constructor(around: Surroundings) {
-    this.around = around;
+  constructor(deps: ExtensionsDeps) {
+    this.deps = deps;
   }
 
   async skills(target: Target): Promise<Skill[]> {
@@ -91,46 +91,46 @@ export class ProviderExtensions {
   async removeSkill({ name, scope, ...target }: CommandParams<'skill.remove'>): Promise<string> {
     const skill = (await this.skills(target)).find((each) => each.name === name && each.scope === scope);
     if (!skill) throw new MusterError('not-found', `There is no ${scope} skill named ${name}.`);
-    const keptAt = join(privateFolder(join(this.around.home, 'removed-skills')), `${name}-${Date.now()}`);
+    const keptAt = join(privateFolder(join(this.deps.home, 'removed-skills')), `${name}-${Date.now()}`);
     await cp(skill.path, keptAt, { recursive: true });
     await rm(skill.path, { recursive: true });
     return keptAt;
   }
 
   servers(target: Target): Promise<McpServer[]> {
-    return this.inTurn(target.provider, () => this.listServers(target));
+    return this.withLock(target.provider, () => this.listServers(target));
   }
 
   async addServer({ name, scope, server, ...target }: CommandParams<'mcp.add'>): Promise<void> {
     const url = server.length === 1 && /^https?:/i.test(server[0] ?? '') ? URL.parse(server[0] ?? '') : server;
     if (!url) throw new MusterError('invalid', `${server[0]} is no address.`);
-    await this.inTurn(target.provider, async () => {
+    await this.withLock(target.provider, async () => {
       if (await this.hasServer(target, name, scope))
         throw new MusterError('name-taken', `There is a ${scope} MCP server named ${name} already; remove it first.`);
-      await this.of(target).addServer(await this.installation(target, scope), name, scope, url);
+      await this.extensionsOf(target).addServer(await this.installation(target, scope), name, scope, url);
     });
   }
 
   removeServer({ name, scope, ...target }: CommandParams<'mcp.remove'>): Promise<void> {
-    return this.inTurn(target.provider, async () => {
+    return this.withLock(target.provider, async () => {
       if (!(await this.hasServer(target, name, scope)))
         throw new MusterError('not-found', `There is no ${scope} MCP server named ${name}.`);
-      await this.of(target).removeServer(await this.installation(target, scope), name, scope);
+      await this.extensionsOf(target).removeServer(await this.installation(target, scope), name, scope);
     });
   }
 
   private async listServers(target: Target): Promise<McpServer[]> {
-    return this.of(target).servers(await this.installation(target));
+    return this.extensionsOf(target).servers(await this.installation(target));
   }
 
-  /** In a project, a server of its own can hide the user's of the same name. */
+  /** A project's server can hide the user's server of the same name, so the user's are listed outside the project. */
   private async hasServer(target: Target, name: string, scope: ExtensionScope): Promise<boolean> {
     const all = await this.listServers({ ...target, cwd: scope === 'project' ? target.cwd : undefined });
     return all.some((server) => server.name === name && server.scope === scope);
   }
 
-  private of({ provider }: Target): Extensions {
-    const { info, extensions } = this.around.registry.find(provider);
+  private extensionsOf({ provider }: Target): Extensions {
+    const { info, extensions } = this.deps.providers.find(provider);
     if (!extensions)
       throw new MusterError('unsupported', `Muster does not know where ${info.label} keeps skills or MCP servers.`);
     return extensions;
@@ -138,35 +138,38 @@ export class ProviderExtensions {
 
   private async projectOf({ cwd }: Target, scope?: ExtensionScope): Promise<string | undefined> {
     if (!cwd && scope === 'project') throw new MusterError('invalid', 'The project scope needs a workspace.');
-    return cwd && (await this.around.workspaces.admit(cwd)).workspace.path;
+    return cwd && (await this.deps.workspaces.admit(cwd)).workspace.path;
   }
 
   private async skillFolders(target: Target, scope: ExtensionScope): Promise<string[]> {
-    const { accounts, registry } = this.around;
-    const folders = this.of(target).skillFolders(
-      await accounts.filesEnv(registry.find(target.provider), target.account),
+    const { accountEnvironments, providers } = this.deps;
+    const folders = this.extensionsOf(target).skillFolders(
+      await accountEnvironments.forFiles(providers.find(target.provider), target.account),
     );
     const project = await this.projectOf(target, scope);
     return folders[scope].map((folder) => resolve(project ?? '/', folder));
   }
 
   private async installation(target: Target, scope?: ExtensionScope): Promise<Installation> {
-    const { accounts, registry, installed } = this.around;
-    const provider = registry.find(target.provider);
+    const { accountEnvironments, providers, installed } = this.deps;
+    const provider = providers.find(target.provider);
     const { probe } = await installed.forLaunch(provider);
-    const [env, project] = [await accounts.filesEnv(provider, target.account), await this.projectOf(target, scope)];
-    const run: Installation['run'] = async (args, { env: more, inHomeFolder, mayFail } = {}) => {
+    const [env, project] = [
+      await accountEnvironments.forFiles(provider, target.account),
+      await this.projectOf(target, scope),
+    ];
+    const run: Installation['run'] = async (args, { env: extraEnv, inHomeFolder, mayFail } = {}) => {
       const cwd = (!inHomeFolder && project) || (env.HOME ?? homedir());
       const { code, stdout, stderr, timedOut } = await capture(probe.path, args, {
-        env: { ...env, ...more },
+        env: { ...env, ...extraEnv },
         cwd,
         timeoutMs: COMMAND_TIMEOUT_MS,
       });
       if (code === 0 || (mayFail && !timedOut)) return stdout;
-      const said = stripVTControlCharacters(stderr || stdout).replace(/^WARNING.*\n/gm, '');
+      const output = stripVTControlCharacters(stderr || stdout).replace(/^WARNING.*\n/gm, '');
       throw new MusterError(
         'script-failed',
-        `${provider.info.label} ${timedOut ? 'did not answer.' : `says: ${excerpt(said, 400)}`}`,
+        `${provider.info.label} ${timedOut ? 'did not answer.' : `says: ${excerpt(output, 400)}`}`,
       );
     };
     return { env, project, run };

@@ -2,19 +2,25 @@ import { startSchema } from '../../../shared/contract/agents/inputs';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
-import type { Roster } from '../../agents/roster';
-import type { Supervisor } from '../../agents/supervisor';
+import type { AgentHandle } from '../../agents/handle';
+import type { Launcher } from '../../agents/launcher';
 import { commandProvider } from '../../providers/registry';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { Accounts } from './accounts';
+import type { AccountEnvironments } from './environments';
 
-/** The CLI does its own login in a tab, so Muster never sees what the user signs in with. */
+interface SignInDeps {
+  accountEnvironments: AccountEnvironments;
+  launcher: Launcher;
+  workspaces: Workspaces;
+}
+
+/** Runs the CLI's own login in a tab, so Muster never sees the user's credentials. */
 export async function signIn(
-  { accounts, roster, workspaces }: { accounts: Accounts; roster: Roster; workspaces: Workspaces },
+  { accountEnvironments, launcher, workspaces }: SignInDeps,
   { provider: providerId, name, id }: CommandParams<'account.signIn'>,
-): Promise<Supervisor> {
-  const provider = roster.findProvider(providerId);
-  const { probe, account } = await accounts.equip(provider, name);
+): Promise<AgentHandle> {
+  const provider = launcher.findProvider(providerId);
+  const { probe, account } = await accountEnvironments.forLaunch(provider, name);
   if (account && !account.folder) throw new MusterError('unsupported', `${name} has a key, and needs no sign-in.`);
   const args = provider.accounts?.signIn;
   if (!args)
@@ -34,5 +40,5 @@ export async function signIn(
     env,
     args: [probe.path, ...args],
   };
-  return roster.start(parse(startSchema, start), { isNameLoose: true });
+  return launcher.start(parse(startSchema, start), { isNameLoose: true });
 }

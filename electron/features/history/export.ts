@@ -9,7 +9,16 @@ import { MusterError } from '../../../shared/contract/errors';
 import { answerText, approvalWord, callVerb, rowText } from '../../../shared/format/row-wording';
 import { TOOL_VERBS } from '../../../shared/format/wording';
 import { excerpt, fenced } from '../../../shared/util/text';
-import type { History } from './history';
+import type { Agents } from '../../agents/agents';
+import { recordOf } from '../archives/record-of';
+import type { OutsideSessions } from './outside-sessions';
+import type { Page, TranscriptReader } from './transcript-reader';
+
+interface ExportDeps {
+  agents: Agents;
+  outsideSessions: OutsideSessions;
+  reader: TranscriptReader;
+}
 
 function markdownOf(row: Row, detail: string | undefined): string {
   switch (row.kind) {
@@ -35,13 +44,13 @@ function markdownOf(row: Row, detail: string | undefined): string {
 
 /** Writes page by page, so a transcript of any length fits in memory. Returns the number of rows. */
 export async function exportTranscript(
-  history: History,
+  { agents, outsideSessions, reader }: ExportDeps,
   { source, format, path }: CommandParams<'history.export'>,
 ): Promise<number> {
-  const record = 'agent' in source ? history.around.work.archives.recordOf(source.agent) : undefined;
+  const record = 'agent' in source ? recordOf(agents, source.agent) : undefined;
   const { title, provider, cwd, sessionId } =
     'session' in source
-      ? await history.find(source.session)
+      ? await outsideSessions.find(source.session)
       : { ...record, title: record?.name, sessionId: record?.sessions.at(-1)?.id };
   let count = 0;
   async function* parts(): AsyncGenerator<string> {
@@ -49,11 +58,7 @@ export async function exportTranscript(
       ? `${JSON.stringify({ title, provider, cwd, sessionId }).slice(0, -1)},"rows":[`
       : `# ${title}\n\n${provider} in ${cwd}\n`;
     for (let from: number | undefined = 0; from !== undefined; ) {
-      const { rows, details, hasLater, before }: Awaited<ReturnType<History['read']>> = await history.read(
-        source,
-        { from },
-        true,
-      );
+      const { rows, details, hasLater, before }: Page = await reader.read(source, { from }, true);
       for (const row of inOrder(rows)) {
         const detail = details.get(row.seq);
         yield format === 'json'

@@ -1,101 +1,69 @@
 import { statSync } from 'node:fs';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToCalls } from 'node:timers/promises';
 import type { Indexing } from '../../../shared/contract/history/schemas';
-import { excerpt } from '../../../shared/util/text';
+import { parseJson } from '../../platform/lines';
 import { serial } from '../../platform/serial';
-import { builtIn } from '../../providers/registry';
-import type { SessionFacts, SessionFile, SessionFiles } from '../../providers/session-files';
-import { type OwnAgent, OwnRows } from './own-rows';
-import type { Described, Root } from './protocol';
+import type { SessionFile } from '../../providers/session-files';
+import { AgentRows, type Ownership } from './agent-rows';
+import type { SessionRoot } from './protocol';
 import { SearchIndex } from './search-index';
 import { searchText } from './search-text';
-import { isActive, RESULT_REACH_BYTES, type ReadRow, readForwards, readHead, SessionReader } from './session-reader';
+import { isActive, MAX_RESULT_DISTANCE_BYTES, SessionReader, type SessionRow } from './session-reader';
+import {
+  type AgentSource,
+  applyFacts,
+  describeFile,
+  type FileSource,
+  filesOf,
+  keyOf,
+  type Source,
+  sourceSchema,
+} from './sources';
 
-/** A question waits no longer than this behind the indexing. */
-const SLICE_MS = 60;
-const TAIL_BYTES = 256_000;
-const KEEP_PLACE_BYTES = 4_000_000;
-const OWN_ROWS_AT_ONCE = 200;
-const TITLE_CHARS = 120;
+/** A query waits at most this long for indexing to pause. */
+const BATCH_MS = 60;
+const SAVE_CURSOR_BYTES = 4_000_000;
+const AGENT_ROWS_AT_ONCE = 200;
 
-/** `cursor` is how far the entries can no longer change. */
-export type Source = { id: number; cursor: number } & (AgentSource | FileSource);
-type AgentSource = { agent: OwnAgent };
-type FileSource = {
-  session: Described & { file: SessionFile };
-  /** The part of the file that counts, and the part of that which is indexed. */
-  size: number;
-  indexedSize: number;
-  inode: number;
-  isOwned: boolean;
-};
-
-export const filesOf = (provider: string): SessionFiles => builtIn(provider)?.sessionFiles as SessionFiles;
-
-const keyOf = (source: AgentSource | Pick<FileSource, 'session'>): string =>
-  'agent' in source ? source.agent.id : `${source.session.root} ${source.session.sessionId}`;
-
-function learn(session: Described, { title, model, permissions }: SessionFacts): void {
-  Object.assign(
-    session,
-    title && { title: excerpt(title, TITLE_CHARS) },
-    model && { model },
-    permissions && { permissions },
-  );
-}
-
-/** Reads only the two ends of the file. */
-export function describeFile(root: Root, file: SessionFile): FileSource['session'] {
-  const opened = { files: filesOf(root.provider), file };
-  const { size, mtimeMs } = statSync(file.path);
-  const { cwd, opening = '', parentId = file.parentId, ...facts } = readHead(opened);
-  const session = {
-    ...root,
-    sessionId: file.id,
-    file: { ...file, parentId },
-    cwd,
-    title: excerpt(opening, TITLE_CHARS),
-    updatedAt: Math.round(mtimeMs),
-  };
-  learn(session, facts);
-  learn(session, readForwards({ ...opened, cwd }, Math.max(0, size - TAIL_BYTES), () => false).facts);
-  return session;
-}
-
-/** Keeps the index up with the transcripts and the session files, in slices between which questions are answered. */
+/** Keeps the index up to date with the transcripts and session files. It works in batches, with queries in between. */
 export class Indexer {
-  readonly index: SearchIndex<Source>;
-  readonly sources: Map<string, Source>;
-  private readonly own: OwnRows;
+  readonly index: SearchIndex;
+  readonly sources = new Map<string, Source>();
+  private readonly agentRows: AgentRows;
   private readonly onProgress: (indexing: Indexing) => void;
   private nextId: number;
-  private readonly inOrder = serial();
+  private readonly withLock = serial();
   private reading: Promise<void> | undefined;
 
   constructor(home: string, onProgress: (indexing: Indexing) => void) {
     this.index = new SearchIndex(home);
-    this.own = new OwnRows(home);
+    this.agentRows = new AgentRows(home);
     this.onProgress = onProgress;
-    this.sources = new Map(this.index.sources().map((source) => [keyOf(source), source]));
+    for (const { id, record } of this.index.sources()) {
+      const source = sourceSchema.safeParse(parseJson(record)).data;
+      if (source) this.sources.set(keyOf(source), source);
+      // The next scan indexes it again.
+      else this.index.write(() => this.index.remove(id));
+    }
     this.nextId = this.sources.values().reduce((most, { id }) => Math.max(most, id), 0) + 1;
   }
 
-  /** Resolves once every session is known and Muster's own rows are in. The files' text follows. */
-  scan(roots: Root[]): Promise<void> {
-    return this.inOrder(() => this.inSlices(this.look(roots)));
+  /** Resolves once every session is listed and the agents' rows are indexed. `read` indexes the files' text. */
+  scan(roots: SessionRoot[]): Promise<void> {
+    return this.withLock(() => this.inBatches(this.scanSteps(roots)));
   }
 
-  /** Resolves once the text of all that the last scan saw is in. */
+  /** Resolves once the text of every file that the last scan found is indexed. */
   read(): Promise<void> {
-    this.reading ??= this.inSlices(this.readFiles()).finally(() => {
+    this.reading ??= this.inBatches(this.readFiles()).finally(() => {
       this.reading = undefined;
     });
     return this.reading;
   }
 
-  /** Takes out the agents that are gone, and the files that an agent has or had. Returns what is left to go by. */
-  prune(): ReturnType<OwnRows['ownership']> {
-    const ownership = this.own.ownership();
+  /** Removes erased agents, and the files of sessions that belong or belonged to an agent. */
+  prune(): Ownership {
+    const ownership = this.agentRows.ownership();
     const ids = new Set(ownership.agents.map(({ id }) => id));
     const isGone = (source: Source): boolean =>
       'agent' in source
@@ -105,9 +73,9 @@ export class Indexer {
     return ownership;
   }
 
-  private async inSlices(steps: Generator<void>): Promise<void> {
-    for (let isDone = false; !isDone; await breathe()) {
-      const deadline = performance.now() + SLICE_MS;
+  private async inBatches(steps: Generator<void>): Promise<void> {
+    for (let isDone = false; !isDone; await yieldToCalls()) {
+      const deadline = performance.now() + BATCH_MS;
       this.index.write(() => {
         while (!isDone && performance.now() < deadline) isDone = steps.next().done === true;
       });
@@ -119,8 +87,7 @@ export class Indexer {
     this.index.remove(source.id);
   }
 
-  private add<Kind extends AgentSource | FileSource>(kind: Kind): Source & Kind {
-    const source = { id: this.nextId++, cursor: 0, ...kind } as Source & Kind;
+  private add<Added extends Source>(source: Added): Added {
     this.sources.set(keyOf(source), source);
     return source;
   }
@@ -129,16 +96,16 @@ export class Indexer {
     return this.sources.get(keyOf(source)) === source;
   }
 
-  private *look(roots: Root[]): Generator<void> {
+  private *scanSteps(roots: SessionRoot[]): Generator<void> {
     const { agents, limits } = this.prune();
     const seen = new Set<Source | undefined>();
     for (const root of roots) {
       for (const file of filesOf(root.provider).list(root.root)) {
         const key = `${root.root} ${file.id}`;
         try {
-          if (limits.get(file.parentId ?? file.id) !== 0) seen.add(this.lookAt(root, file, key, limits));
+          if (limits.get(file.parentId ?? file.id) !== 0) seen.add(this.scanFile(root, file, key, limits));
         } catch (error) {
-          // A file that cannot be read now keeps what is known of it.
+          // A file that cannot be read at the moment keeps its entries.
           if (!(error as NodeJS.ErrnoException).syscall) throw error;
           seen.add(this.sources.get(key));
         }
@@ -148,41 +115,43 @@ export class Indexer {
     for (const source of [...this.sources.values()])
       if ('session' in source && !seen.has(source)) yield this.drop(source);
     for (const agent of agents)
-      yield* this.readAgent(Object.assign(this.sources.get(agent.id) ?? this.add({ agent }), { agent }));
+      yield* this.readAgent(
+        Object.assign(this.sources.get(agent.id) ?? this.add({ id: this.nextId++, cursor: 0, agent }), { agent }),
+      );
   }
 
-  private lookAt(root: Root, file: SessionFile, key: string, limits: Map<string, number>): Source | undefined {
-    const { size: whole, ino: inode, mtimeMs } = statSync(file.path);
-    const size = Math.min(whole, limits.get(file.id) ?? whole);
-    let source = this.sources.get(key) as (Source & FileSource) | undefined;
-    const isRewritten = source && (source.inode !== inode || whole < source.size);
+  private scanFile(root: SessionRoot, file: SessionFile, key: string, limits: Map<string, number>): Source | undefined {
+    const { size: fileSize, ino: inode, mtimeMs } = statSync(file.path);
+    const size = Math.min(fileSize, limits.get(file.id) ?? fileSize);
+    let source = this.sources.get(key) as FileSource | undefined;
+    const isRewritten = source && (source.inode !== inode || fileSize < source.size);
     if (source && (isRewritten || (source.session.title === '' && size > source.size))) this.drop(source);
     if (!source || !this.isCurrent(source)) {
       const session = describeFile(root, file);
       if (limits.get(session.file.parentId ?? '') === 0) return undefined;
-      source = this.add({ session, size, indexedSize: 0, inode, isOwned: false });
+      source = this.add({ id: this.nextId++, cursor: 0, session, size, indexedSize: 0, inode, isOwned: false });
     }
-    const now = {
+    const updated = {
       size,
       isOwned: limits.has(file.id),
       indexedSize: Math.min(source.indexedSize, size),
       cursor: Math.min(source.cursor, size),
     };
-    const isSame = source.size === size && source.isOwned === now.isOwned && source.session.file.path === file.path;
+    const isSame = source.size === size && source.isOwned === updated.isOwned && source.session.file.path === file.path;
     if (isSame && source.indexedSize > 0) return source;
     if (size < source.size) this.index.cut(source.id, size);
     Object.assign(source.session, {
       updatedAt: Math.round(mtimeMs),
       file: { ...source.session.file, path: file.path, isArchived: file.isArchived },
     });
-    this.index.save(Object.assign(source, now));
+    this.index.save(Object.assign(source, updated));
     return source;
   }
 
-  private *readAgent(source: Source & AgentSource): Generator<void> {
+  private *readAgent(source: AgentSource): Generator<void> {
     let isSettled = true;
     for (let after = source.cursor; this.isCurrent(source); ) {
-      const rows = this.own.after(source.agent.id, after, OWN_ROWS_AT_ONCE);
+      const rows = this.agentRows.after(source.agent.id, after, AGENT_ROWS_AT_ONCE);
       if (rows.length === 0) return;
       for (const { seq, at, body, detail } of rows) {
         this.index.put(source.id, seq, at, searchText(body, detail));
@@ -196,14 +165,14 @@ export class Indexer {
     }
   }
 
-  private unread(): (Source & FileSource)[] {
+  private unindexed(): FileSource[] {
     return [...this.sources.values()].filter(
-      (source): source is Source & FileSource => 'session' in source && source.indexedSize < source.size,
+      (source): source is FileSource => 'session' in source && source.indexedSize < source.size,
     );
   }
 
   private *readFiles(): Generator<void> {
-    for (let due = this.unread(); due.length > 0; due = this.unread()) {
+    for (let due = this.unindexed(); due.length > 0; due = this.unindexed()) {
       const totalBytes = due.reduce((sum, { size, indexedSize }) => sum + size - indexedSize, 0);
       let doneBytes = 0;
       for (const source of due.sort((a, b) => b.session.updatedAt - a.session.updatedAt)) {
@@ -219,32 +188,32 @@ export class Indexer {
     }
   }
 
-  private *readFile(source: Source & FileSource): Generator<number> {
+  private *readFile(source: FileSource): Generator<number> {
     const { session, size } = source;
     const reader = new SessionReader(
       { files: filesOf(session.provider), file: session.file, cwd: session.cwd },
       source.cursor,
     );
-    const put = ({ row, detail }: ReadRow): void => {
+    const put = ({ row, detail }: SessionRow): void => {
       if (row.seq < source.size) this.index.put(source.id, row.seq, row.at, searchText(row, detail));
     };
-    const keepPlace = (): void => {
+    const saveCursor = (): void => {
       for (const call of reader.calls.values()) {
         put(call);
-        if (reader.offset - call.row.seq > RESULT_REACH_BYTES) reader.calls.delete(call.key);
+        if (reader.offset - call.row.seq > MAX_RESULT_DISTANCE_BYTES) reader.calls.delete(call.key);
       }
       source.cursor = Math.min(reader.offset, source.size, ...reader.calls.values().map(({ row }) => row.seq));
       this.index.save(source);
     };
-    let keptAt = reader.offset;
+    let savedAt = reader.offset;
     try {
       for (const changed of reader.lines()) {
         if (!this.isCurrent(source)) return;
         for (const read of changed) if (!isActive(read)) put(read);
         if (reader.offset >= Math.min(size, source.size)) break;
-        if (reader.offset - keptAt > KEEP_PLACE_BYTES) {
-          keptAt = reader.offset;
-          keepPlace();
+        if (reader.offset - savedAt > SAVE_CURSOR_BYTES) {
+          savedAt = reader.offset;
+          saveCursor();
         }
         yield reader.offset;
       }
@@ -252,8 +221,8 @@ export class Indexer {
       if (!(error as NodeJS.ErrnoException).syscall) throw error;
     }
     if (!this.isCurrent(source)) return;
-    learn(session, reader.facts);
+    applyFacts(session, reader.facts);
     source.indexedSize = size;
-    keepPlace();
+    saveCursor();
   }
 }

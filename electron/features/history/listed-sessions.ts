@@ -1,51 +1,56 @@
 import { excerpt } from '../../../shared/util/text';
 import { isInside } from '../../platform/real-paths';
-import type { Surroundings } from './history';
-import type { Described, Scope } from './protocol';
+import type { InstalledClis } from '../../providers/installed';
+import type { Registry } from '../../providers/registry';
+import type { Workspaces } from '../../workspaces/workspaces';
+import type { SearchScope, SessionInfo } from './protocol';
 
-/** Asking means starting the agent, which takes seconds. */
-const FRESH_MS = 30_000;
+/** Listing starts each provider's CLI, which takes seconds, so the result is reused for this long. */
+const CACHE_MS = 30_000;
 
-/** The sessions of providers that keep no files that Muster can read, in the trusted workspaces. */
+interface ListedSessionsDeps {
+  providers: Registry;
+  installed: InstalledClis;
+  workspaces: Workspaces;
+  onRefreshed(): void;
+}
+
+/** The trusted workspaces' sessions with providers whose files Muster cannot read. Their CLIs list them. */
 export class ListedSessions {
-  private readonly around: Surroundings;
-  private known: Described[] = [];
-  private asking: Promise<void> | undefined;
-  private askedAt = Number.NEGATIVE_INFINITY;
+  private readonly deps: ListedSessionsDeps;
+  private cached: SessionInfo[] = [];
+  private refreshing: Promise<void> | undefined;
+  private refreshedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(around: Surroundings) {
-    this.around = around;
+  constructor(deps: ListedSessionsDeps) {
+    this.deps = deps;
   }
 
   async within({
     provider,
     folders,
     complete,
-  }: Pick<Scope, 'provider' | 'folders' | 'complete'>): Promise<Described[]> {
-    const { roster, store, registry } = this.around;
-    if (provider && !registry.find(provider).listSessions) return [];
-    if (complete || performance.now() - this.askedAt > FRESH_MS) this.asking ??= this.ask();
-    if (complete) await this.asking;
-    const own = new Set(roster.all().flatMap(({ record }) => record.sessions.map(({ id }) => id)));
-    return this.known.filter(
+  }: Pick<SearchScope, 'provider' | 'folders' | 'complete'>): Promise<SessionInfo[]> {
+    if (provider && !this.deps.providers.find(provider).listSessions) return [];
+    if (complete || performance.now() - this.refreshedAt > CACHE_MS) this.refreshing ??= this.refresh();
+    if (complete) await this.refreshing;
+    return this.cached.filter(
       (session) =>
         (!provider || session.provider === provider) &&
-        (!folders || folders.some((folder) => isInside(folder, session.cwd))) &&
-        !own.has(session.sessionId) &&
-        !store.isForgotten(session.sessionId),
+        (!folders || folders.some((folder) => isInside(folder, session.cwd))),
     );
   }
 
-  async find(id: string): Promise<Described | undefined> {
-    const known = (): Described | undefined => this.known.find(({ sessionId }) => sessionId === id);
-    if (!known()) await this.within({ complete: true });
-    return known();
+  async find(id: string): Promise<SessionInfo | undefined> {
+    const findCached = (): SessionInfo | undefined => this.cached.find(({ sessionId }) => sessionId === id);
+    if (!findCached()) await this.within({ complete: true });
+    return findCached();
   }
 
-  private async ask(): Promise<void> {
-    const { registry, installed, workspaces, publish } = this.around;
+  private async refresh(): Promise<void> {
+    const { providers, installed, workspaces, onRefreshed } = this.deps;
     const folders = workspaces.list().flatMap(({ path, trusted, problem }) => (trusted && !problem ? path : []));
-    const lists = registry.all.map(async (provider) => {
+    const lists = providers.all.map(async (provider) => {
       const { path } = provider.listSessions && folders.length > 0 ? await installed.probe(provider) : {};
       const sessions = path ? await provider.listSessions?.(path, (await installed.login()).env, folders) : [];
       return (sessions ?? []).map(({ id, title, ...rest }) => ({
@@ -56,9 +61,9 @@ export class ListedSessions {
       }));
     });
     const all = (await Promise.allSettled(lists)).flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
-    this.known = [...new Map(all.map((session) => [session.sessionId, session])).values()];
-    this.askedAt = performance.now();
-    this.asking = undefined;
-    publish({ type: 'indexing', indexing: { doneBytes: 0, totalBytes: 0 } });
+    this.cached = [...new Map(all.map((session) => [session.sessionId, session])).values()];
+    this.refreshedAt = performance.now();
+    this.refreshing = undefined;
+    onRefreshed();
   }
 }

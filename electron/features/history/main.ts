@@ -1,47 +1,47 @@
-// The indexer: a process of its own, so that reading gigabytes never holds up a key. It ends with its host.
+// The indexer is a separate process, so that reading gigabytes never delays a keystroke. It exits with its host.
 import { setPriority } from 'node:os';
 import { errorData, toReply } from '../../../shared/contract/errors';
 import { openLog } from '../../platform/log';
 import { storageFault } from '../../store/faults';
-import { answers } from './answers';
 import { Indexer } from './indexer';
-import { type IndexerCall, indexPath, type Message } from './protocol';
+import { indexerApi } from './indexer-api';
+import { type IndexerCall, type IndexerMessage, indexPath } from './protocol';
 import { discardIndex } from './search-index';
 
 const PROGRESS_MS = 300;
 const NICENESS = 15;
 
 const home = process.argv[2] ?? '';
-const tell = (message: Message): unknown => process.send?.(message, undefined, undefined, () => {});
+const send = (message: IndexerMessage): unknown => process.send?.(message, undefined, undefined, () => {});
 
-/** What is in memory is then ahead of the index, so the next process starts from what is stored. */
-function giveUp(error: unknown): never {
+/** After a failure, memory may be ahead of the index. The next process starts from what is stored. */
+function exitOnFailure(error: unknown): never {
   const fault = storageFault(error, indexPath(home));
   if (fault?.code === 'damaged') discardIndex(home);
   else openLog(home, 'host')('The indexer failed', fault ?? errorData(error).message);
   process.exit(1);
 }
 
-process.on('uncaughtException', giveUp);
+process.on('uncaughtException', exitOnFailure);
 process.on('disconnect', () => process.exit(0));
 try {
   setPriority(NICENESS);
 } catch {
-  // It is lower already.
+  // Its priority is lower already.
 }
 
-let toldAt = performance.now();
+let reportedAt = performance.now();
 const indexer = new Indexer(home, (indexing) => {
-  if (indexing.doneBytes < indexing.totalBytes && performance.now() - toldAt < PROGRESS_MS) return;
-  toldAt = performance.now();
-  tell({ indexing });
+  if (indexing.doneBytes < indexing.totalBytes && performance.now() - reportedAt < PROGRESS_MS) return;
+  reportedAt = performance.now();
+  send({ indexing });
 });
-const calls = answers(home, indexer, (work) => void work.catch(giveUp));
+const api = indexerApi(home, indexer, (work) => void work.catch(exitOnFailure));
 
 process.on('message', async ({ id, name, input }: IndexerCall) => {
   const answer = (): Promise<unknown> =>
-    calls[name](input as never).catch((error: unknown) =>
-      (error as { errcode?: number }).errcode ? giveUp(error) : Promise.reject(error),
+    api[name](input as never).catch((error: unknown) =>
+      (error as { errcode?: number }).errcode ? exitOnFailure(error) : Promise.reject(error),
     );
-  tell({ id, reply: await toReply(answer) });
+  send({ id, reply: await toReply(answer) });
 });

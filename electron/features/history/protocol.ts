@@ -1,61 +1,63 @@
-// What the host asks of the indexer.
+// The messages between the host and the indexer's process.
 import { join } from 'node:path';
+import { z } from 'zod';
 import type { Reply } from '../../../shared/contract/errors';
 import type { Filters } from '../../../shared/contract/history/inputs';
 import type { Indexing, RecentFolder } from '../../../shared/contract/history/schemas';
-import type { SessionFile } from '../../providers/session-files';
-import type { Found } from './search-index';
-import type { Span } from './session-reader';
+import { sessionFileSchema } from '../../providers/session-files';
+import type { IndexHit } from './search-index';
+import type { RowRange } from './session-reader';
 
 export const indexPath = (home: string): string => join(home, 'history.db');
 
 /** A provider's folder of sessions. Each separate login has its own. */
-export interface Root {
+export interface SessionRoot {
   provider: string;
   root: string;
   account?: string;
 }
 
-export interface Described {
-  provider: string;
-  account?: string;
-  sessionId: string;
-  cwd: string;
-  title: string;
-  updatedAt: number;
-  model?: string;
-  permissions?: string;
+export const sessionInfoSchema = z.object({
+  provider: z.string(),
+  account: z.string().optional(),
+  sessionId: z.string(),
+  cwd: z.string(),
+  title: z.string(),
+  updatedAt: z.number(),
+  model: z.string().optional(),
+  permissions: z.string().optional(),
   /** Absent for a session that its provider only lists. */
-  file?: SessionFile;
-  root?: string;
-}
+  file: sessionFileSchema.optional(),
+  root: z.string().optional(),
+});
+export type SessionInfo = z.infer<typeof sessionInfoSchema>;
 
-export interface Scope extends Omit<Filters, 'cwd'> {
-  roots: Root[];
+export interface SearchScope extends Omit<Filters, 'cwd'> {
+  roots: SessionRoot[];
   folders?: string[];
 }
 
-export interface Calls {
-  list(scope: Scope): Promise<Described[]>;
-  search(
-    scope: Scope & { text: string; limit: number },
-  ): Promise<(Found & ({ agentId: string } | { session: Described }))[]>;
-  /** A subagent's session is known only to the index. */
-  find(wanted: { id: string; roots: Root[] }): Promise<Described | undefined>;
-  read(wanted: {
-    session: Described;
+export type SearchResult = IndexHit & ({ agentId: string } | { session: SessionInfo });
+
+export interface IndexerApi {
+  list(scope: SearchScope): Promise<SessionInfo[]>;
+  search(scope: SearchScope & { text: string; limit: number }): Promise<SearchResult[]>;
+  /** Finds a subagent's session only if it has been indexed. */
+  find(input: { id: string; roots: SessionRoot[] }): Promise<SessionInfo | undefined>;
+  read(input: {
+    session: SessionInfo;
     before?: number;
     from?: number;
-    least: number;
+    minRows: number;
     withDetails?: boolean;
     imageFolder?: string;
-  }): Promise<Span & { size: number }>;
-  folders(wanted: { roots: Root[] }): Promise<RecentFolder[]>;
-  /** Takes out what belongs to agents that are gone. */
-  prune(nothing: object): Promise<void>;
+  }): Promise<RowRange & { size: number }>;
+  folders(input: { roots: SessionRoot[] }): Promise<RecentFolder[]>;
+  /** Removes the entries of agents that have been erased. */
+  prune(input: object): Promise<void>;
 }
 
 export type IndexerCall = {
-  [Name in keyof Calls]: { id: number; name: Name; input: Parameters<Calls[Name]>[0] };
-}[keyof Calls];
-export type Message = { id: number; reply: Reply<unknown> } | { indexing: Indexing };
+  [Name in keyof IndexerApi]: { id: number; name: Name; input: Parameters<IndexerApi[Name]>[0] };
+}[keyof IndexerApi];
+export type IndexerMessage = { id: number; reply: Reply<unknown> } | { indexing: Indexing };

@@ -4,7 +4,7 @@ import { termsOf } from '../../../shared/contract/history/query';
 import { indexPath } from './protocol';
 import { isIndexable, padded, quoted, snippetOf } from './search-text';
 
-/** All in the index can be made again, so one of another version is thrown away. */
+/** The index is a cache. It is rebuilt when its version changes. */
 const VERSION = 2;
 const SCHEMA = `
   CREATE TABLE sources (id INTEGER PRIMARY KEY, record TEXT NOT NULL) STRICT;
@@ -20,14 +20,14 @@ const SCHEMA = `
  */
 const IDS_PER_MS = 16;
 const LAST_MS = 2 ** 48;
-/** A query of nothing but one or two letters has to read the text, so it reads only the newest entries. */
+/** A query whose words all have one or two letters cannot use the trigrams, so it reads only the newest entries. */
 const SCANNED_ENTRIES = 100_000;
 
 export function discardIndex(home: string): void {
   for (const ending of ['', '-wal', '-shm']) rmSync(indexPath(home) + ending, { force: true });
 }
 
-export interface Found {
+export interface IndexHit {
   source: number;
   seq: number;
   at: number;
@@ -36,7 +36,7 @@ export interface Found {
 
 interface Query {
   text: string;
-  /** Left out, all of them. */
+  /** The default is all of them. */
   sources?: number[];
   since?: number;
   until?: number;
@@ -46,10 +46,10 @@ interface Query {
 const idAt = (at: number): number => Math.min(Math.max(0, Math.round(at)), LAST_MS) * IDS_PER_MS;
 
 /** The text of every transcript, by source and row. */
-export class SearchIndex<Source extends { id: number }> {
+export class SearchIndex {
   private readonly db: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
-  /** The texts that `runs` is yet to get, by id. It gets them in its own order, since any other costs a segment each. */
+  /** Texts to add to `runs`, by id. They are added in rowid order, since FTS5 writes a segment for each one that is not. */
   private readonly pending = new Map<number, string>();
   private lastId = 0;
   private hasErased = false;
@@ -84,11 +84,12 @@ export class SearchIndex<Source extends { id: number }> {
     return result;
   }
 
-  sources(): Source[] {
-    return this.all<{ record: string }>('SELECT record FROM sources').map(({ record }) => JSON.parse(record) as Source);
+  /** `record` is the JSON of what was saved. */
+  sources(): { id: number; record: string }[] {
+    return this.all('SELECT id, record FROM sources');
   }
 
-  save(source: Source): void {
+  save(source: { id: number }): void {
     const sql = 'INSERT INTO sources VALUES (?1, ?2) ON CONFLICT DO UPDATE SET record = ?2 WHERE record != ?2';
     this.prepare(sql).run(source.id, JSON.stringify(source));
   }
@@ -102,7 +103,7 @@ export class SearchIndex<Source extends { id: number }> {
     if ((known?.text ?? '') === text) return;
     if (known) this.delete(known);
     if (!text) return;
-    // Rows of one moment follow each other.
+    // Rows from the same moment get consecutive ids.
     let id = this.lastId >= idAt(at) && this.lastId < idAt(at + 1000) ? this.lastId + 1 : idAt(at);
     while (this.prepare('INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)').run(id, source, seq, text).changes === 0)
       id++;
@@ -110,7 +111,7 @@ export class SearchIndex<Source extends { id: number }> {
     this.lastId = id;
   }
 
-  /** Takes a source's entries out from a row on. */
+  /** Deletes a source's entries from this row on. */
   cut(source: number, fromSeq: number): void {
     const sql = 'SELECT id, text FROM entries WHERE source = ? AND seq >= ? ORDER BY seq DESC LIMIT 1000';
     for (;;) {
@@ -127,7 +128,7 @@ export class SearchIndex<Source extends { id: number }> {
     this.hasErased = true;
   }
 
-  search({ text, sources, since = 0, until = LAST_MS, limit }: Query): Found[] {
+  search({ text, sources, since = 0, until = LAST_MS, limit }: Query): IndexHit[] {
     const terms = termsOf(text.normalize());
     if (terms.length === 0) return [];
     const long = terms.filter(isIndexable);
@@ -148,7 +149,7 @@ export class SearchIndex<Source extends { id: number }> {
       JSON.stringify(short),
       limit,
     ];
-    return this.all<Omit<Found, 'at' | 'snippet'> & { id: number; text: string }>(sql, ...values).map(
+    return this.all<Omit<IndexHit, 'at' | 'snippet'> & { id: number; text: string }>(sql, ...values).map(
       ({ id, source, seq, text: whole }) => ({
         source,
         seq,

@@ -9,12 +9,12 @@ const SNIPPET_CHARS = 200;
 const CJK = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/gu;
 const ENCODED_BYTES = /[A-Za-z0-9+/]{256,}/g;
 
-/** The index holds runs of three characters, and a word in these scripts has one or two. */
+/** The index holds trigrams, so the one or two characters of a word in these scripts are padded to three. */
 export const padded = (text: string): string => text.replace(CJK, '\u2063$&\u2063');
 
 export const isIndexable = (term: string): boolean => [...padded(term)].length >= 3;
 
-/** A phrase in the index's query language, in which nothing but the quote has a meaning. */
+/** A phrase in the index's query language, in which only the quotation mark needs escaping. */
 export const quoted = (term: string): string => `"${padded(term).replaceAll('"', '""')}"`;
 
 export function searchText(body: RowBody, detail = ''): string {

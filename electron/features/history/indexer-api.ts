@@ -5,35 +5,37 @@ import { MusterError } from '../../../shared/contract/errors';
 import { imageType } from '../../../shared/util/files';
 import { isInside } from '../../platform/real-paths';
 import { KeptFiles } from '../../store/kept-files';
-import { describeFile, filesOf, type Indexer, type Source } from './indexer';
-import type { Calls, Scope } from './protocol';
+import type { Indexer } from './indexer';
+import type { IndexerApi, SearchScope } from './protocol';
 import { recentFolders } from './recent-folders';
 import { lineStartNear, readBackwards, readForwards } from './session-reader';
+import { describeFile, filesOf, type Source } from './sources';
 
-/** A question that is not `complete` waits this long for a scan, and starts none so soon after the last. */
-const PATIENCE_MS = 200;
+/** A query that is not `complete` waits only this long for a scan. */
+const SCAN_WAIT_MS = 200;
+/** It also starts no scan this soon after the last one. */
 const RESCAN_MS = 2000;
 const PAGE_BYTES = 64_000_000;
 
-function isWithin(source: Source, { provider, folders }: Scope): boolean {
-  const place = 'agent' in source ? source.agent : source.session;
+function isWithin(source: Source, { provider, folders }: SearchScope): boolean {
+  const origin = 'agent' in source ? source.agent : source.session;
   return (
-    (!provider || place.provider === provider) &&
-    (!folders || folders.some((folder) => isInside(folder, place.cwd || '/')))
+    (!provider || origin.provider === provider) &&
+    (!folders || folders.some((folder) => isInside(folder, origin.cwd || '/')))
   );
 }
 
-/** What the indexer's process does for the host. */
-export function answers(home: string, indexer: Indexer, inBackground: (work: Promise<unknown>) => void): Calls {
+/** Answers the host's calls. */
+export function indexerApi(home: string, indexer: Indexer, inBackground: (work: Promise<unknown>) => void): IndexerApi {
   let scannedAt = Number.NEGATIVE_INFINITY;
-  const catchUp = async ({ roots, complete }: Scope, needsText: boolean): Promise<void> => {
+  const catchUp = async ({ roots, complete }: SearchScope, needsText: boolean): Promise<void> => {
     if (!complete && performance.now() - scannedAt < RESCAN_MS) return;
     scannedAt = performance.now();
     const scanned = indexer.scan(roots);
     const read = scanned.then(() => indexer.read());
     inBackground(read);
     const needed = needsText ? read : scanned;
-    await (complete ? needed : Promise.race([needed, delay(PATIENCE_MS)]));
+    await (complete ? needed : Promise.race([needed, delay(SCAN_WAIT_MS)]));
   };
   const sources = (): Source[] => [...indexer.sources.values()];
 
@@ -76,7 +78,7 @@ export function answers(home: string, indexer: Indexer, inBackground: (work: Pro
       )[0];
     },
 
-    async read({ session: { provider, file, cwd, sessionId }, before, from, least, withDetails, imageFolder }) {
+    async read({ session: { provider, file, cwd, sessionId }, before, from, minRows, withDetails, imageFolder }) {
       if (!file)
         throw new MusterError(
           'unsupported',
@@ -88,18 +90,18 @@ export function answers(home: string, indexer: Indexer, inBackground: (work: Pro
         new KeptFiles(home).keepImage(imageFolder, mediaType, base64);
       const opened = { files: filesOf(provider), file, cwd, keepImage };
       const { size } = statSync(file.path);
-      const span =
+      const range =
         from === undefined
-          ? readBackwards(opened, before === undefined ? size : lineStartNear(file.path, before), least)
+          ? readBackwards(opened, before === undefined ? size : lineStartNear(file.path, before), minRows)
           : readForwards(
               opened,
               lineStartNear(file.path, from),
-              (rows, offset) => rows >= least || offset - from > PAGE_BYTES,
+              (rows, offset) => rows >= minRows || offset - from > PAGE_BYTES,
             );
       return {
-        ...span,
+        ...range,
         size,
-        rows: withDetails ? span.rows : span.rows.map((read) => ({ ...read, detail: undefined })),
+        rows: withDetails ? range.rows : range.rows.map((read) => ({ ...read, detail: undefined })),
       };
     },
 

@@ -1,0 +1,61 @@
+import { excerpt } from '../../../shared/util/text';
+import type { PendingNotification } from '../../agents/agent-events';
+import type { AgentHandle } from '../../agents/handle';
+import type { Slice } from '../../agents/slices';
+import type { EventBus } from '../../core/events';
+import { PendingNotices } from './pending-notices';
+
+/** Returns true to drop a notice of this agent. */
+type Veto = (agent: AgentHandle) => boolean;
+
+/** Decides which of the agents' notifications reach the user, and publishes those as notices. */
+export class Notifications {
+  private readonly muted: Slice<boolean>;
+  private readonly events: EventBus;
+  private readonly pending = new Map<AgentHandle, PendingNotices>();
+  private readonly vetoes: Veto[] = [];
+
+  constructor(muted: Slice<boolean>, events: EventBus) {
+    this.muted = muted;
+    this.events = events;
+  }
+
+  isMuted(agent: AgentHandle): boolean {
+    return this.muted.get(agent) ?? false;
+  }
+
+  setMuted(agent: AgentHandle, isMuted: boolean): void {
+    this.muted.set(agent, isMuted || undefined);
+  }
+
+  addVeto(veto: Veto): void {
+    this.vetoes.push(veto);
+  }
+
+  /** They are held until the next `schedule`. */
+  add(agent: AgentHandle, notifications: PendingNotification[]): void {
+    if (notifications.length === 0) return;
+    const pending = this.pending.get(agent) ?? new PendingNotices(agent, (settled) => this.publish(agent, settled));
+    this.pending.set(agent, pending);
+    for (const notification of notifications) pending.add(notification);
+  }
+
+  schedule(agent: AgentHandle): void {
+    this.pending.get(agent)?.schedule();
+  }
+
+  discard(agent: AgentHandle): void {
+    this.pending.get(agent)?.dispose();
+    this.pending.delete(agent);
+  }
+
+  dispose(): void {
+    for (const agent of this.pending.keys()) this.discard(agent);
+  }
+
+  private publish(agent: AgentHandle, { kind, text, failure }: PendingNotification): void {
+    if (this.isMuted(agent) || this.vetoes.some((veto) => veto(agent))) return;
+    const { id: agentId, name: agentName } = agent.record;
+    this.events.publish({ type: 'notice', notice: { agentId, agentName, kind, text: excerpt(text), failure } });
+  }
+}
