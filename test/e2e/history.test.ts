@@ -35,7 +35,7 @@ test('old sessions are found as the user types, open at the row, and are continu
   await see(ui.button('Trust this folder')).toBeHidden();
   expect(await rig.muster('setup', rig.shop)).toMatchObject({ isConfirmed: false });
   await ui.button('Start').click();
-  await see(ui.chat('mend-invoices')).toContainText('goes on in Muster');
+  await see(ui.chat('mend-invoices')).toContainText('continues in Muster');
 
   await page.keyboard.press('Control+Shift+N');
   await ui.app.evaluate(({ clipboard }, line) => clipboard.writeText(line), `codex resume ${thread} -m gpt-5.5 -c a=1`);

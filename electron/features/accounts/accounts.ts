@@ -30,20 +30,20 @@ function validationError(
 ): string | false {
   const { name, kind, folder, url, model, key, keyVariable, contextWindow, maxOutput } = wanted;
   return (
-    (name === DEFAULT_ACCOUNT && `The name ${name} stands for the CLI's own login.`) ||
+    (name === DEFAULT_ACCOUNT && `The name ${name} is reserved for the CLI's own login.`) ||
     (!accounts.includes(kind) && `${label} cannot use ${ACCOUNT_LABELS[kind].toLowerCase()} as an account.`) ||
     (kind === 'folder' &&
       Boolean(url ?? model ?? key ?? keyVariable) &&
       'A separate login takes no address, model or key.') ||
     (kind !== 'folder' && folder !== undefined && 'Only a separate login has a folder.') ||
     (kind === 'endpoint' && !(url && model) && 'An endpoint needs its address and a model.') ||
-    (kind === 'key' && url !== undefined && 'With an address, the account is an endpoint.') ||
-    (kind === 'key' && !hasKey && 'The account needs a key, or the name of the variable that has it.') ||
+    (kind === 'key' && url !== undefined && 'An API key account takes no address; add an endpoint instead.') ||
+    (kind === 'key' && !hasKey && 'The account needs a key, or the name of the variable that holds it.') ||
     (Number(maxOutput) > Number(contextWindow) && 'The output limit must fit in the context window.') ||
-    (Boolean(key && keyVariable) && 'Give the key or its variable, and not both.') ||
+    (Boolean(key && keyVariable) && 'Give either the key or its variable, not both.') ||
     (Boolean(contextWindow ?? maxOutput) &&
       !(takesModelSizes && url) &&
-      `This account of ${label} takes no context window or output limit.`)
+      `This kind of ${label} account takes no context window or output limit.`)
   );
 }
 
@@ -84,7 +84,7 @@ export class Accounts {
     const { key, replace, clearKey, ...fields } = wanted;
     const { provider, name, kind, folder, keyVariable } = fields;
     const before = stored.get(provider, name);
-    if (before && !replace) throw new MusterError('name-taken', `${provider} has an account named ${name} already.`);
+    if (before && !replace) throw new MusterError('name-taken', `${provider} already has an account named ${name}.`);
     if (before?.folder)
       throw new MusterError(
         'invalid',
@@ -116,7 +116,10 @@ export class Accounts {
       .filter((user) => user.account === name && (user.provider ?? provider) === provider)
       .map((user) => user.name);
     if (users.length > 0)
-      throw new MusterError('in-use', `${name} is the account of ${listed(users)}; first hand over or remove those.`);
+      throw new MusterError(
+        'in-use',
+        `The account ${name} is used by ${listed(users)}; hand over or remove those first.`,
+      );
     stored.delete(provider, name);
   }
 }

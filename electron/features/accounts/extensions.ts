@@ -79,7 +79,7 @@ export class ProviderExtensions {
     const [folder = ''] = await this.skillFolders(target, scope);
     const path = join(folder, name);
     if (await stat(path).catch(() => false))
-      throw new MusterError('name-taken', `${path} is there already; remove that skill first.`);
+      throw new MusterError('name-taken', `${path} already exists; remove that skill first.`);
     if (isInside(source, await realpath(folder).catch(() => folder)))
       throw new MusterError('invalid', `${source} cannot be copied into itself.`);
     await mkdir(folder, { recursive: true });
@@ -103,10 +103,10 @@ export class ProviderExtensions {
 
   async addServer({ name, scope, server, ...target }: CommandParams<'mcp.add'>): Promise<void> {
     const url = server.length === 1 && /^https?:/i.test(server[0] ?? '') ? URL.parse(server[0] ?? '') : server;
-    if (!url) throw new MusterError('invalid', `${server[0]} is no address.`);
+    if (!url) throw new MusterError('invalid', `${server[0]} is not a valid URL.`);
     await this.withLock(target.provider, async () => {
       if (await this.hasServer(target, name, scope))
-        throw new MusterError('name-taken', `There is a ${scope} MCP server named ${name} already; remove it first.`);
+        throw new MusterError('name-taken', `A ${scope} MCP server named ${name} already exists; remove it first.`);
       await this.extensionsOf(target).addServer(await this.installation(target, scope), name, scope, url);
     });
   }

@@ -35,7 +35,7 @@ export class AccountKeys {
     if (this.keychain) return this.keychain;
     throw new MusterError(
       'no-key',
-      `${action} only while the app is open, since only that reaches the keychain; open it, or name a variable that has the key.`,
+      `${action} only while the app is open, because the keychain needs the app. Open the app, or name a variable that holds the key.`,
     );
   }
 }

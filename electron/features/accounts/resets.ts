@@ -10,7 +10,7 @@ import { Alarm } from '../../platform/alarm';
 const RETRY_MS = 60_000;
 /** Work that has waited longer than this since the reset is not continued automatically. */
 const STALE_MS = 86_400_000;
-const CONTINUE_MESSAGE = 'The usage limit has reset. Go on with the work that it stopped.';
+const CONTINUE_MESSAGE = 'The usage limit has reset. Continue the work that it interrupted.';
 
 const resetSchema = z.object({
   /** Overrides the user's preference. */

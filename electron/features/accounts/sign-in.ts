@@ -26,7 +26,7 @@ export async function signIn(
   if (!args)
     throw new MusterError(
       'unsupported',
-      `Muster knows no sign-in command of ${provider.info.label}; run it in a shell.`,
+      `Muster does not know how ${provider.info.label} signs in; run its login command in a shell.`,
     );
   const cwd = workspaces.list().find(({ trusted, problem }) => trusted && !problem)?.path;
   if (!cwd) throw new MusterError('untrusted', 'The sign-in runs in a tab of a workspace; first add and trust one.');

@@ -14,7 +14,7 @@ const RECENT_PROMPTS = 10;
 const LISTED_FILES = 100;
 const PATCH_CHARS = 20_000;
 const OPENING =
-  'You take over work that another agent began in this folder. Its changes are in the files already. Check them, and go on from where it stopped.';
+  'You are taking over work that another agent began in this folder. Its changes are already in the files. Check them, and continue from where it stopped.';
 
 function promptsSection(transcripts: Transcripts, agentId: string): string[] {
   const { rows } = transcripts.page(agentId, { after: 0, limit: RECENT_ROWS });

@@ -54,7 +54,7 @@ export class HandOvers {
     const account = wanted.account === DEFAULT_ACCOUNT ? undefined : wanted.account;
     const isSameProvider = provider === record.provider;
     if (isSameProvider && account === record.settings.account)
-      throw new MusterError('nothing-to-do', `${record.name} has that provider and account already.`);
+      throw new MusterError('nothing-to-do', `${record.name} already uses that provider and account.`);
     const settings = {
       ...record.settings,
       account,
@@ -67,7 +67,7 @@ export class HandOvers {
 
     await this.stop(agent);
     const brief = wanted.brief ?? (await defaultBrief(agent));
-    if (record.launch) throw new MusterError('in-use', `${record.name} was started again meanwhile; try once more.`);
+    if (record.launch) throw new MusterError('in-use', `${record.name} was restarted during the hand-over; try again.`);
     agent.commit(() => {
       const view = info.views.includes(record.view) ? record.view : (info.views[0] ?? record.view);
       agent.switchProvider({ provider, settings, view });

@@ -29,9 +29,9 @@ interface AdopterDeps {
 
 function requireAdoptable({ sessionId, file, account }: SessionInfo, wanted: Adoption): void {
   if (file?.parentId)
-    throw new MusterError('unsupported', `${sessionId} is a subagent's; adopt ${file.parentId} instead.`);
+    throw new MusterError('unsupported', `${sessionId} is a subagent's session; adopt ${file.parentId} instead.`);
   if (file?.isArchived && !wanted.unarchive)
-    throw new MusterError('session-archived', `The session ${sessionId} is archived; go on with --unarchive.`);
+    throw new MusterError('session-archived', `The session ${sessionId} is archived; use --unarchive to continue it.`);
   if (account && (wanted.account ?? account) !== account)
     throw new MusterError('invalid', `The session ${sessionId} is in the folder of the account ${account}.`);
 }
@@ -87,7 +87,7 @@ export class Adopter {
         adopted.set(agent, { sessionId, offset: earlier?.from ?? 0 });
         if (earlier) importRows(agent, earlier, { isLive: false });
         agent.note(
-          `The session goes on in Muster${earlier ? ' from here' : '. It remembers what came before, which is not shown'}.`,
+          `The session continues in Muster${earlier ? ' from here' : '. The agent remembers the earlier turns, which are not shown'}.`,
         );
       },
     });
@@ -97,11 +97,7 @@ export class Adopter {
     const { sessionId } = session;
     const earlier = await this.readLastRows(session, wanted.id);
     const forkId = earlier?.facts.forkId;
-    if (!forkId)
-      throw new MusterError(
-        'unsupported',
-        `The session ${sessionId} has no finished turn that a fork could go on from.`,
-      );
+    if (!forkId) throw new MusterError('unsupported', `The session ${sessionId} has no finished turn to fork from.`);
     if (wanted.view === 'terminal')
       throw new MusterError(
         'unsupported',
@@ -134,6 +130,6 @@ export class Adopter {
     const writer = agent
       ? `belongs to the agent ${agent.record.name}; resume that`
       : owner && `is open in another process (pid ${owner.pid}); end it there`;
-    if (writer) throw new MusterError('in-use', `The session ${sessionId} ${writer}, or go on in a fork (--fork).`);
+    if (writer) throw new MusterError('in-use', `The session ${sessionId} ${writer}, or continue in a fork (--fork).`);
   }
 }

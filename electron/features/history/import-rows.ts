@@ -9,7 +9,7 @@ export const IMPORTED_ROWS = 100;
  * `isLive`, a tool call that is still open will never finish.
  */
 export function importRows(agent: AgentHandle, { rows, from }: RowRange, { isLive }: { isLive: boolean }): void {
-  if (from > 0) agent.note('What came before this is in History.');
+  if (from > 0) agent.note('Earlier messages are in History.');
   for (const { key, row, detail } of rows) {
     const { seq: _seq, rev: _rev, at, ...body } = row;
     const isLeftOpen = body.kind === 'tool' && body.state === 'active' && !isLive;

@@ -80,10 +80,7 @@ export function indexerApi(home: string, indexer: Indexer, inBackground: (work: 
 
     async read({ session: { provider, file, cwd, sessionId }, before, from, minRows, withDetails, imageFolder }) {
       if (!file)
-        throw new MusterError(
-          'unsupported',
-          `${provider} lists the session ${sessionId}, but does not let it be read.`,
-        );
+        throw new MusterError('unsupported', `${provider} lists the session ${sessionId}, but Muster cannot read it.`);
       const keepImage = (mediaType: string, base64: string): string | undefined =>
         imageFolder &&
         imageType(mediaType.replace('image/', '.')) &&

@@ -40,18 +40,18 @@ export class MirrorActions {
     if (!args)
       throw new MusterError(
         'unsupported',
-        `${name} runs outside Muster, and ${provider.info.label} takes no messages from there; type in its terminal.`,
+        `${name} runs outside Muster, and ${provider.info.label} cannot take messages from Muster; type in its terminal.`,
       );
     if (how !== 'queue' || attachments.length > 0 || Buffer.byteLength(text) > MAX_QUEUED_BYTES || text.includes('\0'))
       throw new MusterError(
         'unsupported',
-        `${name} runs outside Muster, so it can only be queued a plain text of up to 100 kB.`,
+        `${name} runs outside Muster, so you can only queue plain text of up to 100 kB for it.`,
       );
     const { probe, env } = await accountEnvironments.forLaunch(provider, settings.account);
     const known = transcript.findMessage(id)?.receipt;
     if (known) return known;
     if (!slice.get(agent)?.owner)
-      throw new MusterError('not-running', `${name} has ended; adopt its session to go on.`);
+      throw new MusterError('not-running', `${name} has ended; adopt its session to continue.`);
     agent.commit(() => {
       transcript.writeMessage({ text, from: FROM_USER }, { id, state: 'sent' });
       slice.update(agent, ({ sent }) => sent.push(id));
@@ -61,7 +61,7 @@ export class MirrorActions {
       this.failUnlessSettled(agent, {
         id,
         state: timedOut ? 'uncertain' : 'failed',
-        reason: excerpt(stderr) || 'It did not answer.',
+        reason: excerpt(stderr) || 'The CLI did not answer.',
       });
     return transcript.findMessage(id)?.receipt ?? { id, state: 'uncertain' };
   }
@@ -75,7 +75,10 @@ export class MirrorActions {
       const others = sessionRoots.ownersIn({ provider, root }).filter(({ pid }) => pid === owner.pid).length - 1;
       const sharing = others > 0 ? `, which has ${counted(others, 'other session')} too` : '';
       const process = `pid ${owner.pid} (${excerpt(commandLine(owner.pid), 80)})${sharing}`;
-      throw new MusterError('needs-confirmation', `${name} runs outside Muster, in ${process}, which would be ended.`);
+      throw new MusterError(
+        'needs-confirmation',
+        `${name} runs outside Muster, in ${process}. Stopping it ends that process.`,
+      );
     }
     const survivors = await stopTree({ roots: [owner] });
     if (survivors.length > 0)

@@ -108,7 +108,7 @@ export class MirrorUpdate {
 
   private setWaiting(isWaiting: boolean): void {
     const { dialog, turn } = this.agent.record.state;
-    const text = isWaiting ? 'Waits for you in its own terminal' : undefined;
+    const text = isWaiting ? 'Waiting for you in its own terminal' : undefined;
     if (isWaiting !== (dialog !== undefined))
       this.agent.report({ type: 'dialog', text, shouldNotify: turn !== undefined });
   }
@@ -126,7 +126,7 @@ export class MirrorUpdate {
     const { state } = this;
     const { size } = statSync(state.file.path);
     if (size < state.offset) {
-      state.stale = "the session's file was cut short";
+      state.stale = "the session's file was truncated";
       return;
     }
     if (size - state.offset > MAX_CATCH_UP_BYTES) this.skipToEnd();
@@ -155,7 +155,7 @@ export class MirrorUpdate {
       const { model, isAnswered } = event.facts;
       state.isAnswered = isAnswered ?? state.isAnswered;
       this.followCall(event.facts);
-      if (model) agent.report({ type: 'applied', model });
+      if (model && model !== agent.record.applied.model) agent.report({ type: 'applied', model });
       // A subagent's report starts a turn with no prompt.
       if (isAnswered === false) agent.report({ type: 'turn-started', at: event.at });
       return;
