@@ -9,7 +9,7 @@ import type { Git } from './run';
 import type { Snapshot } from './snapshot';
 import { type SnapshotOptions, Snapshotter, type SubmoduleReader } from './snapshotter';
 
-/** A working tree's files, with the commits that they stand on. */
+/** A working tree's files, and the commits that they are based on. */
 export interface CheckoutState {
   snapshot: Snapshot;
   /** Absent before the first commit. */
@@ -25,7 +25,7 @@ export const parentsOf = ({ head, merging = [] }: { head?: string; merging?: str
 /** One working tree: the user's own, or a worktree. */
 export class Checkout extends Repository {
   readonly snapshotter: Snapshotter;
-  /** Snapshots share an index, and none may see a write of Muster's half done. */
+  /** Snapshots share an index, and no snapshot may see one of Muster's writes half done. */
   private readonly inOrder = serial();
 
   constructor(git: Git, location: RepositoryLocation, storeObjects: string, readSubmodule: SubmoduleReader) {

@@ -15,10 +15,10 @@ import { SnapshotStore } from './store';
 import { gitDirOf } from './worktree';
 
 const LEFTOVER_GIT_MS = 120_000;
-/** Only a parent is told of an exit. */
-const LOOK_AGAIN_MS = 25;
+/** Only a process's parent is notified of its exit, so it is polled. */
+const POLL_MS = 25;
 
-/** Finds the checkout that a folder is in. All who work in one get the same. */
+/** Finds the checkout that a folder is in. All folders of one checkout share one `Checkout`. */
 export class Checkouts {
   readonly store: SnapshotStore;
   private readonly byFolder = new Map<string, Checkout>();
@@ -37,11 +37,11 @@ export class Checkouts {
     return new Git(cwd, await this.env(), this.context);
   }
 
-  /** Nothing for a plain folder, or one with a bare repository. It runs git, so the folder must be trusted. */
+  /** Undefined for a plain folder or a bare repository. It runs git, so the folder must be trusted. */
   async find(folder: string): Promise<Checkout | undefined> {
     const known = this.byFolder.get(folder);
     if (known && isStillAt(known, folder)) return known;
-    const finding = this.finding.get(folder) ?? this.ask(folder).finally(() => this.finding.delete(folder));
+    const finding = this.finding.get(folder) ?? this.locateCheckout(folder).finally(() => this.finding.delete(folder));
     this.finding.set(folder, finding);
     return finding;
   }
@@ -69,17 +69,17 @@ export class Checkouts {
     for (const checkout of this.byFolder.values()) checkout.snapshotter.forget();
   }
 
-  /** A git that a killed host started goes on, and holds its locks until it is done. Call this before starting any. */
+  /** A git that a killed host started keeps running, and holds its locks until it is done. Call this before running git. */
   async waitForLeftoverGit(): Promise<void> {
     const left = listProcesses().filter(
       (entry) =>
         variableOf(entry, HOST_VARIABLE) === this.context.scratch && /(^| )git -C /.test(commandLine(entry.pid)),
     );
     const deadline = performance.now() + LEFTOVER_GIT_MS;
-    while (left.some(isAlive) && performance.now() < deadline) await delay(LOOK_AGAIN_MS);
+    while (left.some(isAlive) && performance.now() < deadline) await delay(POLL_MS);
   }
 
-  private async ask(folder: string): Promise<Checkout | undefined> {
+  private async locateCheckout(folder: string): Promise<Checkout | undefined> {
     const git = await this.git(folder);
     const location = await locate(git);
     if (!location || location.isBare) return undefined;

@@ -5,7 +5,7 @@ import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
 import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
 
-/** What makes the next checkout quick. All else in its git folder is written anew each time. */
+/** Kept between resets to make the next checkout fast. The rest of the git folder is rewritten each time. */
 const REUSED = ['index', 'modules'];
 
 export interface CheckoutTarget {
@@ -34,13 +34,13 @@ export class CleanCheckout {
     this.git = source.git.at(root);
   }
 
-  /** Gives it exactly these files, and of untracked ones only those in `spared`. */
+  /** Checks out exactly this tree, and removes all untracked files except those in `spared`. */
   async reset(position: CheckoutTarget, spared: string[]): Promise<void> {
     const { git } = this;
     await this.writeGitDir(position);
     const read = (): Promise<unknown> =>
       git.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', position.tree]);
-    // What last ran here may have left any index behind.
+    // The last job that ran here may have left a corrupt index.
     await read().catch(() => rm(join(this.gitDir, 'index'), { force: true }).then(read));
     await git.run(['clean', '-ffdxq', ...spared.map((path) => `--exclude=${literalPattern(path)}`)]);
     if (!hasSubmodules(this.root)) return;
@@ -50,11 +50,11 @@ export class CleanCheckout {
         expect: [1, 128],
       },
     );
-    // One that cannot be fetched is better empty than at another commit.
+    // A submodule that cannot be fetched is better left empty than at the wrong commit.
     await updateSubmodules(git).catch(() => git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }));
   }
 
-  /** Ignored or not. A folder with nothing tracked in it is one path. */
+  /** The untracked paths, ignored or not. A folder with nothing tracked in it is one path. */
   untracked(): Promise<string[]> {
     return this.git.fields(['ls-files', '--others', '--directory', '-z']);
   }
@@ -64,7 +64,7 @@ export class CleanCheckout {
     return this.git.fields(['ls-files', '--others', '-z']);
   }
 
-  /** Has git overlook some paths until the next reset. */
+  /** Makes git ignore these paths until the next reset. */
   async ignore(paths: string[]): Promise<void> {
     await writeFile(join(this.gitDir, 'info/exclude'), `\n${asLines(paths.map(literalPattern))}`, { flag: 'a' });
   }
@@ -125,7 +125,7 @@ export class CleanCheckout {
     await linkGitCryptKeys(source, gitDir);
   }
 
-  /** It includes each file that the user's git reads, since a conditional include would not match this folder. */
+  /** Includes each config file that the user's git reads, since a conditional include would not match this folder. */
   private async config(): Promise<string> {
     const { git, root, commonDir, format } = this.source;
     const listed = await git.fields(['config', '--list', '--show-origin', '--name-only', '-z']);

@@ -19,7 +19,7 @@ export async function requireSignedIfAsked(git: Git, commit: string, whose: stri
     );
 }
 
-/** In the user's name, and signed if their commits are. */
+/** Commits in the user's name, and signs the commit if their config says so. */
 export async function commit(
   git: Git,
   tree: string,
@@ -35,7 +35,7 @@ export async function commit(
 export const conflictError = (name: string, base: string, files: string[]): MusterError =>
   new MusterError('conflict', `${name} conflicts with ${base} in ${listed(files)}. Nothing was changed.`);
 
-/** Makes the commits of `range` again on another, up to the first that does not apply there, and ends in `tree`. */
+/** Replays the commits of `range` on `onto`, up to the first that conflicts. The last commit has the tree `tree`. */
 export async function replay(
   git: Git,
   wanted: { range: string[]; onto: string; tree: string; message: string },
@@ -48,7 +48,7 @@ export async function replay(
       entry.split('\n');
     const [before, present] = await Promise.all([resolve(git, `${id}~1^{tree}`), treeOf(git, onto)]);
     const merged = await mergeTrees(git, before ?? (await emptyTree(git)), present, tree);
-    // The work as a whole has no conflict, so this one has been resolved since.
+    // The work as a whole has no conflict, so a later commit resolved this one.
     if (merged.conflicts.length > 0) break;
     const author = { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE };
     if (merged.tree !== present) onto = await commit(git, merged.tree, [onto], message.join('\n'), author);

@@ -1,4 +1,4 @@
-// Tells which conflicts of a merge are still open. An agent's sandbox may keep it from staging, so the index alone cannot.
+// Finds the conflicts of a merge that are still open. A sandboxed agent may be unable to stage, so the index is not enough.
 import type { Conflict } from '../../shared/contract/worktrees/schemas';
 import type { Checkout, CheckoutState } from './checkout';
 import { bytesOf, isPlainFile } from './diff';
@@ -9,7 +9,7 @@ import { absentEntry, listTree, type TreeEntry } from './trees';
 
 const MAX_SEARCHED_BYTES = 50_000_000;
 const STAGES = [undefined, 'base', 'ours', 'theirs'] as const;
-/** In these a row of seven equals signs can underline a short heading. */
+/** In these files a row of seven equals signs can underline a short heading. */
 const PROSE = /\.(md|mdx|markdown|rst|adoc)$/i;
 
 /** The versions of a path that git could not merge. */
@@ -21,7 +21,7 @@ export type ConflictChoices = Record<string, string>;
 export const versionOf = (entry: TreeEntry | undefined): string =>
   entry && !/^0+$/.test(entry.mode) ? `${entry.mode} ${entry.id}` : 'absent';
 
-/** By path, as text. */
+/** The unmerged entries of the index, by decoded path. */
 export async function unmergedPaths(git: Git): Promise<Map<string, Stages>> {
   const unmerged = new Map<string, Stages>();
   for (const line of await git.fields(['ls-files', '--unmerged', '-z'], { encoding: 'latin1' })) {
@@ -79,7 +79,7 @@ export async function openConflicts(
   return { unmerged: [...unmerged.keys()], open };
 }
 
-/** One side's version of a path. In a text file the other side's changes stay wherever they do not clash. */
+/** One side's version of a path. In a text file the other side's changes stay wherever they do not conflict. */
 export async function takeSide(git: Git, stages: Stages, side: Side): Promise<TreeEntry> {
   const { base, ours, theirs } = stages;
   const { path = '', id = '' } = base ?? ours ?? theirs ?? {};
@@ -90,7 +90,7 @@ export async function takeSide(git: Git, stages: Stages, side: Side): Promise<Tr
   return { ...chosen, id: merged ?? chosen.id };
 }
 
-/** The files that the merge commits in a range have in a version of their own, as a resolved conflict is. */
+/** The files that a merge commit in the range changed from all of its parents, as resolving a conflict does. */
 export async function resolvedInMerges(git: Git, from: string, to: string): Promise<string[]> {
   const flags = ['--merges', '-c', '--name-only', '--format=', '--no-show-signature', '-z'];
   return (await git.fields(['log', ...flags, `${from}..${to}`])).filter(Boolean);
@@ -105,7 +105,7 @@ export async function beforeMerges(git: Git, from: string, to: string): Promise<
 /** How git labels the other side after a rebase, a cherry-pick, a revert or a stash, which leave no merge commit. */
 const GIT_LABEL = '^>{7} (Stashed changes|(parent of )?([0-9a-f]{7,}))';
 
-/** The changed files with a marker of that kind. One that names no commit of the repository, or is fenced in prose, is an example. */
+/** The changed files with such a marker. A marker that names no commit here, or is in a code fence, is only an example. */
 export async function markedByGit(git: Git, from: string, to: string): Promise<string[]> {
   const marked: string[] = [];
   for (const path of await git.fields([

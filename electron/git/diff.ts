@@ -5,7 +5,7 @@ import type { Diffstat } from '../../shared/contract/worktrees/schemas';
 import { imageType } from '../../shared/util/files';
 import { decodePath, type Git } from './run';
 
-/** More than this is generated, and nobody reads it line by line. */
+/** A larger diff is of a generated file, which nobody reads line by line. */
 const MAX_FILE_DIFF_BYTES = 5_000_000;
 const MAX_IMAGE_BYTES = 10_000_000;
 const MAX_PATCH_BYTES = 50_000_000;
@@ -24,7 +24,7 @@ export function entryOf(header: string, path: string): Entry {
   return { path, oldMode, mode, oldId, id };
 }
 
-/** What differs between two trees, path by path. The paths are bytes. */
+/** What differs between two trees, path by path. The paths are encoded, with one character for each byte. */
 export async function changedEntries(git: Git, from: string, to: string): Promise<Entry[]> {
   const fields = await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to], {
     encoding: 'latin1',
@@ -32,7 +32,7 @@ export async function changedEntries(git: Git, from: string, to: string): Promis
   return fields.flatMap((field, at) => (at % 2 === 1 ? entryOf(fields[at - 1] ?? '', field) : []));
 }
 
-/** The paths that differ, as text. */
+/** The decoded paths that differ between two trees. */
 export const changedPaths = async (git: Git, from: string, to: string): Promise<string[]> =>
   (await changedEntries(git, from, to)).map(({ path }) => decodePath(path));
 
@@ -83,7 +83,7 @@ export interface FileRange {
   oldPath?: string;
 }
 
-/** A file's bytes in a tree, or nothing if it has no such file. */
+/** A file's bytes in a tree. Undefined if the tree has no such file. */
 export async function bytesOf(git: Git, tree: string, path: string, maxBytes?: number): Promise<string | undefined> {
   const { code, stdout } = await git.run(['cat-file', 'blob', `${tree}:${path}`], {
     encoding: 'latin1',
@@ -100,7 +100,7 @@ export async function blobOf(git: Git, id: string): Promise<string> {
 export const saveBlob = (git: Git, bytes: string): Promise<string> =>
   git.text(['hash-object', '-w', '--stdin'], { input: bytes, encoding: 'latin1' });
 
-/** `count` lines from line `start` give way to `newCount` lines from the other blob's line `newStart`. */
+/** `count` lines from line `start` are replaced by `newCount` lines from the other blob's line `newStart`. */
 type LineEdit = Record<'start' | 'count' | 'newStart' | 'newCount', number>;
 
 export async function lineEdits(git: Git, from: string, to: string): Promise<LineEdit[]> {
@@ -116,7 +116,7 @@ export async function lineEdits(git: Git, from: string, to: string): Promise<Lin
   }));
 }
 
-/** Where a line of one blob is in another. Nothing if it was changed or removed. */
+/** The number that a line of one blob has in another. Undefined if the line was changed or removed. */
 export async function followLine(git: Git, from: string, to: string, line: number): Promise<number | undefined> {
   const above = (await lineEdits(git, from, to)).filter(({ start }) => start <= line);
   if (above.some(({ start, count }) => line < start + count)) return undefined;

@@ -4,7 +4,7 @@ import { type Branch, fetch, headBranch } from './refs';
 import type { Git } from './run';
 import { overwrittenPaths, statusLines } from './unsaved';
 
-/** Refuses a move to a commit or a tree that would change a path with uncommitted work in the branch's checkout. */
+/** Throws if moving the branch to this commit or tree would overwrite uncommitted work in its checkout. */
 export async function requireNoOverwrite(git: Git, { name, local, checkout }: Branch, to: string): Promise<void> {
   if (!checkout || !local) return;
   const there = git.at(checkout);

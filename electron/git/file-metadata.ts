@@ -1,6 +1,6 @@
 import type { Git } from './run';
 
-/** What a git tree loses of some files, by path. Its JSON is a stored format. */
+/** What a git tree does not record about files, by path. Its JSON is a stored format. */
 export interface FileMetadata {
   /** Permissions other than the usual ones. */
   modes: [path: string, mode: number][];
@@ -9,9 +9,9 @@ export interface FileMetadata {
 }
 
 /** Returns a tree that holds the list and its blobs, so that one ref keeps them all. */
-export async function saveMetadata(git: Git, quirks: FileMetadata): Promise<string> {
-  const list = await git.text(['hash-object', '-w', '--stdin'], { input: JSON.stringify(quirks) });
-  const blobs = [...new Set(quirks.blobs.map(([, id]) => `100644 blob ${id}\t${id}\n`))];
+export async function saveMetadata(git: Git, metadata: FileMetadata): Promise<string> {
+  const list = await git.text(['hash-object', '-w', '--stdin'], { input: JSON.stringify(metadata) });
+  const blobs = [...new Set(metadata.blobs.map(([, id]) => `100644 blob ${id}\t${id}\n`))];
   return git.text(['mktree'], { input: `100644 blob ${list}\tquirks.json\n${blobs.join('')}` });
 }
 
@@ -23,7 +23,7 @@ export async function readMetadata(
   return { modes: new Map(stored ? stored.modes : []), blobs: new Map(stored ? stored.blobs : []) };
 }
 
-/** The same without the saved bytes of some files, which no longer have the content that those bytes were for. */
+/** Drops the saved raw bytes of these files, whose content has changed since the bytes were saved. */
 export async function withoutRawBytes(
   git: Git,
   tree: string | undefined,

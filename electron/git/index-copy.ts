@@ -1,18 +1,18 @@
 import { copyFile, rm, stat, utimes } from 'node:fs/promises';
 import { type Git, nulTerminated, type RunOptions } from './run';
-import { oddMode, statAll } from './work-files';
+import { statAll, unusualMode } from './work-files';
 
-/** Git tells times to the second, and reads every file that is not older than its index. */
+/** Git compares times in whole seconds, and rereads every file that is not older than its index. */
 const RACY_MS = 1000;
 
-/** Muster's own indexes are whole, and are thrown away rather than checked. */
+/** Settings for Muster's own indexes, which are never split, and are thrown away rather than checksummed. */
 export const OWN_INDEX = ['core.splitIndex=false', 'index.skipHash=true', 'core.ignoreStat=false'].flatMap(
   (setting) => ['-c', setting],
 );
 
 export const onIndex = (path: string): RunOptions => ({ env: { GIT_INDEX_FILE: path }, encoding: 'latin1' });
 
-/** The copy keeps its time, by which git knows which entries it may trust. A repository with no commit may have none. */
+/** The copy keeps its mtime, by which git knows which entries it may trust. A repository with no commit may have no index. */
 export async function copyIndex(from: string, to: string): Promise<void> {
   const stats = await stat(from).catch(() => undefined);
   await Promise.all([to, `${to}.lock`].map((path) => rm(path, { force: true })));
@@ -21,7 +21,7 @@ export async function copyIndex(from: string, to: string): Promise<void> {
   await utimes(to, stats.atime, stats.mtime);
 }
 
-/** An index's paths, and those of them whose edits git has been told to overlook. */
+/** An index's paths, and those that are marked `skip-worktree` or `assume-unchanged`. */
 async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; overlooked: string[] }> {
   const lines = await git.fields(['ls-files', '-v', '-z'], options);
   const pathOf = (line: string): string => line.slice(2);
@@ -33,8 +33,8 @@ export class IndexCopy {
   readonly path: string;
   /** Changes whenever the copy is made again. */
   stamp = '';
-  /** Of the files that it lists. Git holds only whether a file can be run. */
-  oddModes = new Map<string, number>();
+  /** The unusual permissions of the listed files. Git records only whether a file is executable. */
+  unusualModes = new Map<string, number>();
   /** The paths that are marked `skip-worktree` or `assume-unchanged`. */
   overlooked = new Set<string>();
   private readonly git: Git;
@@ -58,16 +58,16 @@ export class IndexCopy {
     const own = onIndex(this.path);
     const { paths, overlooked } = await listIndex(this.git, own);
     const found = await statAll(this.git.cwd, paths);
-    // Those that are not there are outside a sparse checkout.
+    // The marked paths that are not on disk are outside a sparse checkout.
     const input = nulTerminated(overlooked.filter((path) => found.get(path)));
     for (const flag of input ? ['--no-skip-worktree', '--no-assume-unchanged'] : [])
       await this.git.run([...OWN_INDEX, 'update-index', flag, '-z', '--stdin'], { ...own, input });
     await this.git.run([...OWN_INDEX, 'update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], own);
     this.overlooked = new Set(overlooked);
-    this.oddModes = new Map();
+    this.unusualModes = new Map();
     for (const [path, each] of found) {
-      const mode = oddMode(each);
-      if (mode !== undefined) this.oddModes.set(path, mode);
+      const mode = unusualMode(each);
+      if (mode !== undefined) this.unusualModes.set(path, mode);
     }
     Object.assign(this, { source, isRacy: !isSettled, stamp: `${source} ${isSettled}` });
   }

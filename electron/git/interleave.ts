@@ -1,10 +1,10 @@
-// A merge that cannot conflict. It is for telling whose lines are whose, and its result need not be working code.
+// A merge that cannot conflict. It is for attributing lines, and its result need not be working code.
 import { blobOf, changedEntries, type Entry, isAbsent, isPlainFile, lineEdits, saveBlob } from './diff';
 import { mergeTrees } from './merge';
 import type { Git } from './run';
 import { treeWith } from './trees';
 
-/** The lines of `base` that both sides have kept, with all that either has added. Nothing for a binary file. */
+/** The lines of `base` that both sides have kept, with all that either has added. Undefined for a binary file. */
 async function interleaveBlobs(git: Git, base: string, sides: string[]): Promise<string | undefined> {
   const texts = await Promise.all([base, ...sides].map((id) => blobOf(git, id)));
   if (texts.some((text) => text.includes('\0'))) return undefined;

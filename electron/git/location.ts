@@ -12,7 +12,7 @@ export interface RepositoryLocation {
   isBare: boolean;
 }
 
-/** Nothing outside a repository, or where git is not installed. */
+/** Undefined outside a repository, or if git is not installed. */
 export async function locate(git: Git): Promise<RepositoryLocation | undefined> {
   const asked = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--show-object-format'];
   try {

@@ -5,8 +5,8 @@ import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } fr
 import { decodePath, type Git } from './run';
 import { treeWith } from './trees';
 
-/** Commits that only carry a tree into a merge need no identity, and are the same each time. */
-const NOBODY = Object.fromEntries(
+/** Temporary commits need no real identity, and a fixed one gives them the same id each time. */
+const FIXED_IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'Muster'],
     [`GIT_${role}_EMAIL`, ''],
@@ -29,7 +29,7 @@ export interface MergeResult {
 export const parentFlags = (parents: string[]): string[] => parents.flatMap((parent) => ['-p', parent]);
 
 export const temporaryCommit = (git: Git, tree: string, parents: string[] = []): Promise<string> =>
-  git.text(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...parentFlags(parents), tree], { env: NOBODY });
+  git.text(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...parentFlags(parents), tree], { env: FIXED_IDENTITY });
 
 /** Merges in the object store alone. No file, index or ref changes. */
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<MergeResult> {
@@ -39,7 +39,7 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
   const [tree, ...paths] = stdout.split('\0').filter(Boolean);
   if (code === 129) throw new MusterError('unsupported', 'This needs git 2.38 or later.');
   if (!tree) throw new MusterError('git', `git could not merge ${ours} and ${theirs}.`);
-  // Where a file and a folder want one name, git makes up another for the file.
+  // When a file and a folder have the same name, git makes up another name for the file.
   const conflicts = [...new Set(paths.map((path) => path.replace(/~[0-9a-f]{40,64}$/, '')))];
   return { tree, conflicts: code === 0 || conflicts.length > 0 ? conflicts : ['.'] };
 }
@@ -48,7 +48,7 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
 export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): Promise<MergeResult> {
   if (base === ours || ours === theirs) return { tree: theirs, conflicts: [] };
   if (base === theirs) return { tree: ours, conflicts: [] };
-  // Before 2.40 git takes no base but the one that it finds.
+  // Before 2.40 git cannot be given a merge base, so the trees are put in temporary commits.
   const root = await temporaryCommit(git, base);
   return mergeCommits(
     git,
@@ -56,7 +56,7 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   );
 }
 
-/** Merges three versions of a file, with `winner` taken in the lines that clash. Nothing for a binary one. */
+/** Merges three versions of a file, taking `winner` in the lines that conflict. Undefined for a binary file. */
 export async function mergeBlobs(
   git: Git,
   { base, ours, theirs }: Record<Side | 'base', string>,
@@ -73,7 +73,7 @@ export async function mergeBlobs(
   }
 }
 
-/** What gives the conflicting paths of a merge, with all that git made up for them, as `tree` has them. */
+/** The entries that reset a merge's conflicting paths, and the names that git made up for them, to what `tree` has. */
 async function entriesFrom(git: Git, { tree: merged, conflicts }: MergeResult, tree: string): Promise<Entry[]> {
   const conflicting = ({ path }: Entry): boolean =>
     conflicts.some((name) => `${decodePath(path)}/`.startsWith(`${name}/`) || decodePath(path).startsWith(`${name}~`));
@@ -85,7 +85,7 @@ export async function resolveConflictsFrom(git: Git, merged: MergeResult, tree: 
   return merged.conflicts.length > 0 ? treeWith(git, merged.tree, await entriesFrom(git, merged, tree)) : merged.tree;
 }
 
-/** Like `mergeTrees`, but `theirs` is taken where they clash: in those lines alone, if the file is text. */
+/** Like `mergeTrees`, but `theirs` wins each conflict: in a text file only in the conflicting lines. */
 export async function mergeForcibly(git: Git, trees: Record<Side | 'base', string>): Promise<MergeResult> {
   const merged = await mergeTrees(git, trees.base, trees.ours, trees.theirs);
   if (merged.conflicts.length === 0) return merged;
@@ -101,7 +101,7 @@ export async function mergeForcibly(git: Git, trees: Record<Side | 'base', strin
   return { ...merged, tree: await treeWith(git, merged.tree, entries) };
 }
 
-/** The lines that are marked in a merged file, numbered as if our side had won. */
+/** The lines within conflict markers in a merged file, numbered as if our side had won. */
 export function markedLines(text: string): LineRange[] {
   const ranges: LineRange[] = [];
   let number = 0;

@@ -1,10 +1,10 @@
 import type { Git } from './run';
 
 const MAX_MOVES = 500;
-/** These bring in commits that were made elsewhere. A commit, a cherry-pick or a reset is the checkout's own doing. */
+/** These bring in commits that were made elsewhere, unlike a commit, a cherry-pick or a reset. */
 const BRINGS_IN = /^(merge|pull|checkout|rebase)\b/;
 
-/** The moves of HEAD since it was at `start` that brought in other commits, oldest first, by git's own log of them. */
+/** The moves of HEAD since it was at `start` that brought in other commits, oldest first, from the reflog. */
 export async function incomingMoves(git: Git, start: string, since: number): Promise<[from: string, to: string][]> {
   const flags = ['--walk-reflogs', `--max-count=${MAX_MOVES}`, '--no-show-signature', '--date=unix'];
   const entries = (await git.lines(['log', ...flags, '--format=%H%x00%gd%x00%gs', 'HEAD', '--'])).map((line) => {

@@ -1,7 +1,7 @@
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Git } from './run';
 
-/** The id of a commit or tree, or nothing if there is no such thing. */
+/** The id of a commit or tree. Undefined if there is none by that name. */
 export async function resolve(git: Git, revision: string): Promise<string | undefined> {
   return (await git.text(['rev-parse', '-q', '--verify', '--end-of-options', revision], { expect: [1] })) || undefined;
 }
@@ -24,7 +24,7 @@ export const emptyTree = (git: Git): Promise<string> => git.text(['mktree']);
 
 export interface Branch {
   name: string;
-  /** Absent for one that only a remote has. */
+  /** The branch's commit. Absent for a branch that only a remote has. */
   local?: string;
   /** The remote-tracking ref, with the remote and the branch's ref there. */
   upstream?: { ref: string; remote: string; remoteRef: string };
@@ -35,7 +35,7 @@ export interface Branch {
   checkout?: string;
 }
 
-/** The latest first. With `name`, only that one. */
+/** The branches, the most recently committed first. With `name`, only that branch. */
 export async function listBranches(git: Git, name?: string): Promise<Branch[]> {
   const fields = 'refname objectname upstream upstream:remotename upstream:remoteref upstream:trackshort worktreepath';
   const format = fields.replace(/\S+/g, '%($&)').replaceAll(' ', '%00');
@@ -67,7 +67,7 @@ export async function findBranch(git: Git, name: string): Promise<Branch> {
   return branch;
 }
 
-/** Where new work on a branch starts: what was last fetched of it, unless it has commits of its own. */
+/** Where new work on a branch starts: its fetched upstream, unless the local branch has commits of its own. */
 export async function tipOf(git: Git, { name, local, upstream, isBehindUpstream }: Branch): Promise<string> {
   const tip = upstream && (isBehindUpstream || !local) ? await resolve(git, upstream.ref) : local;
   if (!tip) throw new MusterError('not-found', `There is no branch named ${name}.`);
@@ -81,7 +81,7 @@ export async function fetch(git: Git, remote: string, refspec: string): Promise<
   await git.run(['fetch', ...flags, '--end-of-options', remote, refspec], { timeoutMs: FETCH_MS });
 }
 
-/** What a branch that no longer exists is called now, by git's own log of renames. */
+/** The current name of a branch that was renamed, from the reflog. */
 export async function renamedTo(git: Git, name: string): Promise<string | undefined> {
   const wanted = `--grep-reflog=renamed refs/heads/${name} to `;
   const flags = ['--walk-reflogs', '--branches', '--fixed-strings', '--no-show-signature', '--max-count=1'];
@@ -94,7 +94,7 @@ export async function defaultRemote(git: Git): Promise<string | undefined> {
   return remotes.includes('origin') ? 'origin' : remotes[0] || undefined;
 }
 
-/** The branch, after a fetch of its upstream. If that fails, `onFailure` hears why and what is known is used. */
+/** The branch, after a fetch of its upstream. If the fetch fails, `onFailure` gets the cause and the old state is used. */
 export async function fetchBranch(git: Git, name: string, onFailure?: (cause: string) => void): Promise<Branch> {
   const branch = await findBranch(git, name);
   const { upstream } = branch;

@@ -13,7 +13,7 @@ export class Repository implements RepositoryLocation {
   readonly isBare: boolean;
   /** Sees only what the repository has. For refs, the real index and remotes. */
   readonly git: Git;
-  /** Also sees Muster's store, and writes its objects there. For all that concerns uncommitted work. */
+  /** Also sees Muster's store, and writes its objects there. Use it for uncommitted work. */
   readonly storeGit: Git;
   /** The store's objects, and then the repository's. */
   readonly objectFolders: [store: string, own: string];

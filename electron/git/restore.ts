@@ -1,4 +1,4 @@
-// Changes a checkout's files from one snapshot towards another, and nothing else of it.
+// Changes a checkout's files from one snapshot towards another. HEAD and the index are not touched.
 import { chmod, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import type { Checkout } from './checkout';
@@ -23,17 +23,17 @@ export interface Change {
   backTo?: number;
 }
 
-/** A change as it would be made to the files as they are. */
+/** A change, merged with the files' present state. */
 export interface RestorePlan extends Change {
   present: Snapshot;
   tree: string;
-  /** The files whose edits since `from` clash with the change. In `tree` the change wins, in those lines alone. */
+  /** The files whose edits since `from` conflict with the change. In `tree` the change wins, in those lines only. */
   clashes: string[];
 }
 
 export interface RestoreResult {
   files: string[];
-  /** Left as they are, because no snapshot holds what is there: ignored or huge files, and submodules. */
+  /** The paths left as they are, because no snapshot has their content: ignored or huge files, and submodules. */
   kept: string[];
   result: Snapshot;
 }
@@ -46,11 +46,11 @@ async function remove(root: string, path: string): Promise<void> {
   try {
     for (const folder of foldersOf(path)) await rmdir(pathIn(root, folder));
   } catch {
-    // It is not empty.
+    // The folder is not empty.
   }
 }
 
-/** Whether writing a new file here would take the place of something. */
+/** Whether writing a new file here would overwrite something. */
 async function isInTheWay(root: string, path: string): Promise<boolean> {
   const there = statIn(root, path);
   if (there) return !there.isDirectory() || (await readdir(pathIn(root, path))).length > 0;
@@ -83,8 +83,8 @@ async function write(
   return [...kept];
 }
 
-/** The files to delete that are older than `since` and come back under no other name: no snapshot has their origin. */
-function movedIn(root: string, entries: Entry[], since = 0): string[] {
+/** The files to delete that are older than `since` and return under no other name. They were moved in, and have no other copy. */
+function movedInFiles(root: string, entries: Entry[], since = 0): string[] {
   const returning = new Set(entries.map(({ id }) => id));
   return entries.flatMap(({ path, mode, oldId }) => {
     const stats = since && isAbsent(mode) && !returning.has(oldId) ? statIn(root, path) : undefined;
@@ -107,26 +107,30 @@ async function withFilesInTheWay(checkout: Checkout, present: Snapshot, to: Snap
   return { ...present, tree };
 }
 
-/** A file that `to` lacks only because it was ignored or left out then has not been made since, so it stays. */
+/** A file that `to` lacks only because it was ignored or left out then is not new, so it is not deleted. */
 async function writeAll(
   checkout: Checkout,
   entries: Entry[],
   { to, backTo }: Change,
-  quirks: QuirkChanges,
+  metadata: MetadataChanges,
 ): Promise<string[]> {
   const isRule = ({ path }: Entry): boolean => posix.basename(path) === '.gitignore';
   const kept = await write(checkout, entries.filter(isRule), new Set());
   const deleted = entries.flatMap(({ path, mode }) => (isAbsent(mode) ? path : []));
-  const asking = { input: nulTerminated(deleted.map((path) => `./${path}`)), encoding: 'latin1', expect: [1] } as const;
+  const options = {
+    input: nulTerminated(deleted.map((path) => `./${path}`)),
+    encoding: 'latin1',
+    expect: [1],
+  } as const;
   const ignored =
-    deleted.length > 0 ? await checkout.git.fields(['check-ignore', '-z', '--stdin'], { ...asking, expect: [1] }) : [];
+    deleted.length > 0 ? await checkout.git.fields(['check-ignore', '-z', '--stdin'], { ...options, expect: [1] }) : [];
   const wasLeftOut = (path: string): boolean =>
     to.leftOut?.some((left) => (left.endsWith('/') ? decodePath(path).startsWith(left) : decodePath(path) === left)) ??
     false;
   const spared = new Set([
     ...ignored.map((path) => path.slice(2)),
     ...deleted.filter(wasLeftOut),
-    ...movedIn(checkout.root, entries, backTo),
+    ...movedInFiles(checkout.root, entries, backTo),
   ]);
   return [
     ...kept,
@@ -134,17 +138,17 @@ async function writeAll(
       checkout,
       entries.filter((entry) => !isRule(entry)),
       spared,
-      ({ path }) => quirks.get(path)?.blob !== undefined,
+      ({ path }) => metadata.get(path)?.blob !== undefined,
     )),
   ];
 }
 
-/** By path, the permissions and bytes that a file is to have where git's own would not do, and whether they are new. */
-type QuirkChanges = Map<string, { mode?: number; blob?: string; hasOtherBytes: boolean; hasOtherMode: boolean }>;
+/** By path, the permissions and raw bytes that a file needs beyond what git writes, and whether they change. */
+type MetadataChanges = Map<string, { mode?: number; blob?: string; hasOtherBytes: boolean; hasOtherMode: boolean }>;
 
-async function quirkChanges({ storeGit: git }: Checkout, plan: RestorePlan): Promise<QuirkChanges> {
+async function metadataChanges({ storeGit: git }: Checkout, plan: RestorePlan): Promise<MetadataChanges> {
   const { from, to, present, tree, except = [] } = plan;
-  const changes: QuirkChanges = new Map();
+  const changes: MetadataChanges = new Map();
   if (!from.quirks && !to.quirks && !present.quirks) return changes;
   const [was, wanted, now] = await Promise.all([
     readMetadata(git, from.quirks),
@@ -153,14 +157,14 @@ async function quirkChanges({ storeGit: git }: Checkout, plan: RestorePlan): Pro
   ]);
   const merged = new Set((await changedEntries(git, tree, to.tree)).map(({ path }) => path));
   // What the user has changed since stays.
-  const pick = <Value>(old?: Value, aim?: Value, own?: Value): Value | undefined => (own === old ? aim : own);
+  const pick = <Value>(old?: Value, target?: Value, own?: Value): Value | undefined => (own === old ? target : own);
   const rewritten = new Set((await changedEntries(git, present.tree, tree)).map(({ path }) => path));
   for (const path of new Set([was, wanted, now].flatMap(({ modes, blobs }) => [...modes.keys(), ...blobs.keys()]))) {
     if (except.includes(decodePath(path))) continue;
     const mode = pick(was.modes.get(path), wanted.modes.get(path), now.modes.get(path));
-    const [old, aim, own] = [was, wanted, now].map(({ blobs }) => blobs.get(path));
+    const [old, target, own] = [was, wanted, now].map(({ blobs }) => blobs.get(path));
     // Saved bytes are one version of the whole file, so they fit only where that version is the result.
-    const blob = merged.has(path) ? undefined : rewritten.has(path) ? aim : pick(old, aim, own);
+    const blob = merged.has(path) ? undefined : rewritten.has(path) ? target : pick(old, target, own);
     changes.set(path, {
       mode,
       blob,
@@ -171,10 +175,10 @@ async function quirkChanges({ storeGit: git }: Checkout, plan: RestorePlan): Pro
   return changes;
 }
 
-/** Gives files the bytes and permissions that git does not hold. Returns those that differ in nothing else. */
-async function writeQuirks(
+/** Gives files the raw bytes and permissions that git does not record. Returns the files that changed only in those. */
+async function writeMetadata(
   { storeGit: git, root }: Checkout,
-  changes: QuirkChanges,
+  changes: MetadataChanges,
   tree: string,
   written: Set<string>,
 ): Promise<string[]> {
@@ -204,7 +208,7 @@ export function changedSubmodules(from: Snapshot, to: Snapshot): string[] {
   return [...paths].filter((path) => before?.get(path) !== after?.get(path));
 }
 
-/** Edits made since `from` are kept, but for those that clash. No file is touched. */
+/** Keeps the edits made since `from`, except those that conflict. No file is touched. */
 export async function planRestore(checkout: Checkout, change: Change): Promise<RestorePlan> {
   const { storeGit: git } = checkout;
   const { from, to, except = [] } = change;
@@ -223,11 +227,11 @@ export async function planRestore(checkout: Checkout, change: Change): Promise<R
 export async function applyRestore(checkout: Checkout, plan: RestorePlan): Promise<RestoreResult> {
   const { from, to, present, tree } = plan;
   const entries = await changedEntries(checkout.storeGit, present.tree, tree);
-  const quirks = await quirkChanges(checkout, plan);
+  const metadata = await metadataChanges(checkout, plan);
   const { files, kept } = await checkout.write(async () => {
-    const spared = await writeAll(checkout, entries, plan, quirks);
+    const spared = await writeAll(checkout, entries, plan, metadata);
     const written = new Set(entries.map(({ path }) => path)).difference(new Set(spared));
-    return { files: [...written, ...(await writeQuirks(checkout, quirks, tree, written))], kept: spared };
+    return { files: [...written, ...(await writeMetadata(checkout, metadata, tree, written))], kept: spared };
   });
   return {
     files: files.map(decodePath),

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -28,7 +29,7 @@ export const HOST_VARIABLE = 'MUSTER_GIT_FOR';
 export interface GitContext {
   /** For temporary files. */
   scratch: string;
-  /** Once it aborts, no command starts: what was under way is the next host's to finish. */
+  /** Once it aborts, no command starts. The next host finishes what was under way. */
   closed: AbortSignal;
   /** Where new objects go in place of the repository, and where others are found. */
   objects?: { write: string; read: string[] };
@@ -38,14 +39,17 @@ export interface RunOptions {
   input?: string;
   /** `latin1` keeps every byte, for contents and for names that need not be UTF-8. */
   encoding?: 'utf8' | 'latin1';
-  /** Exit codes that are answers, and no failure. */
+  /** Exit codes that are expected, and do not count as a failure. */
   expect?: number[];
   env?: Environment;
   timeoutMs?: number;
   maxBytes?: number;
-  /** For what the user asked for by name, such as a push. */
+  /** Runs the repository's hooks. Only for what the user explicitly asked for, such as a push. */
   withHooks?: boolean;
 }
+
+/** Node's descriptors close on exec. Only Electron's main process needs the extra shell that closes Chromium's. */
+const spawnGit = Reflect.get(process, 'type') === 'browser' ? spawnIsolated : spawn;
 
 const commandOf = (args: string[]): string => args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
 
@@ -53,7 +57,8 @@ const commandOf = (args: string[]): string => args.find((arg) => /^[a-z][a-z-]*$
 export const quotedPath = (path: string): string => `"${path.replace(/["\\]/g, '\\$&')}"`;
 
 function failure(args: string[], stderr: string): MusterError {
-  if (/git: not found/.test(stderr)) return new MusterError('not-installed', 'git was not found on the PATH.');
+  if (/git: not found|spawn git ENOENT/.test(stderr))
+    return new MusterError('not-installed', 'git was not found on the PATH.');
   const lines = stderr.split('\n').filter((line) => line.trim() !== '');
   const cause = lines.find((line) => /^\s*(fatal|error|!)/.test(line)) ?? lines.at(-1) ?? 'it gave no reason';
   const words = excerpt(cause.replace(/^(fatal|error): /, ''), 400).replace(/[.:]$/, '');
@@ -105,8 +110,10 @@ export class Git {
     const settings = [...QUIET, ...(options.withHooks ? [] : NO_HOOKS)];
     const logPath = MUST_FINISH.has(commandOf(args)) ? this.temporaryPath() : undefined;
     const output = logPath ? openSync(logPath, 'w') : 'pipe';
-    const child = spawnIsolated('git', ['-C', this.cwd, ...settings, ...args], {
+    const child = spawnGit('git', ['-C', this.cwd, ...settings, ...args], {
       cwd: '/',
+      detached: true,
+      windowsHide: true,
       env,
       stdio: ['pipe', output, output],
     });
@@ -131,7 +138,7 @@ export class Git {
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-STDERR_CHARS);
     });
-    child.on('error', reject);
+    child.on('error', ({ message }) => reject(failure(args, message)));
     child.on('close', (code) => {
       if (code === 0 || expect.includes(code ?? -1))
         resolve({ code: code ?? 0, stdout: Buffer.concat(chunks).toString(encoding) });
@@ -166,6 +173,6 @@ export const nulTerminated = (fields: string[]): string => fields.map((field) =>
 
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
 
-/** A name that was read byte by byte, as text. */
+/** Turns a path that was read with one character for each byte into text. */
 export const decodePath = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 export const encodePath = (text: string): string => Buffer.from(text).toString('latin1');

@@ -18,7 +18,7 @@ export async function saveCommits({ storeGit: git }: Repository, heads: string[]
   return git.text(['mktree', '--missing'], { input: asLines([pack, ...trees]) });
 }
 
-/** Gives the repository these commits back, from what `saveCommits` made. False if the history before them is gone. */
+/** Restores these commits into the repository from the result of `saveCommits`. False if their history is gone. */
 export async function restoreCommits(repository: Repository, heads: string[], saved?: string): Promise<boolean> {
   const { storeGit: git } = repository;
   if (saved)

@@ -1,7 +1,7 @@
 import { accessSync, constants, type Stats } from 'node:fs';
 import { pathIn } from './work-files';
 
-/** Larger ones are data, which would stay in the store for as long as their checkpoint. */
+/** Larger untracked files are data, which would stay in the store for as long as their checkpoint. */
 export const MAX_UNTRACKED_BYTES = 50_000_000;
 
 /** A submodule with uncommitted changes: the tree of the commit that is recorded for it, and that of its files. */
@@ -15,14 +15,14 @@ export interface SubmoduleChange {
 export interface Snapshot {
   /** As git would commit it. */
   tree: string;
-  /** The tree that holds its `Quirks`, if it has any. */
+  /** The tree that holds its `FileMetadata`, if it has any. */
   quirks?: string;
   /** Untracked paths that it does not hold: huge, unreadable and private files, and repositories. */
   leftOut?: string[];
   /** Edited files that are marked `skip-worktree` or `assume-unchanged`, and private ones that are staged. A commit must not hold them. */
   overlooked?: string[];
   submodules?: SubmoduleChange[];
-  /** Large files whose latest edits it does not hold, because it was only a glance. */
+  /** Large files whose latest edits it does not hold, because it was taken with `skipsLargeFiles`. */
   deferred?: string[];
 }
 

@@ -7,17 +7,17 @@ import { type FileMetadata, saveMetadata } from './file-metadata';
 import { copyIndex, IndexCopy, OWN_INDEX, onIndex } from './index-copy';
 import { asLines, decodePath, type Git, nulTerminated } from './run';
 import { canHold, MAX_UNTRACKED_BYTES, type Snapshot, type SubmoduleChange } from './snapshot';
-import { foldersOf, oddMode, statAll } from './work-files';
+import { foldersOf, statAll, unusualMode } from './work-files';
 
 const MAX_UNTRACKED_FILES = 20_000;
 /** A turn can rewrite a larger file many times, and each version that is read takes room in the store. */
-const MAX_GLANCED_BYTES = 1_000_000;
+const MAX_MID_TURN_BYTES = 1_000_000;
 const MAX_LEFT_OUT = 200;
 const UNTRACKED = ['ls-files', '--others', '--exclude-standard', '-z'];
 
 export interface SnapshotOptions {
   /**
-   * For a look in the middle of a turn: large files that have changed are not read. It is asked once the changes are
+   * For a snapshot in the middle of a turn: large files that have changed are not read. Called once the changes are
    * found, since a turn can begin while a snapshot waits.
    */
   skipsLargeFiles?: () => boolean;
@@ -30,7 +30,7 @@ export type SubmoduleReader = (
   options: SnapshotOptions,
 ) => Promise<{ isBehind: boolean; changes: SubmoduleChange[]; deferred?: string[] }>;
 
-type PathTest = (path: string) => boolean;
+type PathFilter = (path: string) => boolean;
 
 /** A path that differs from the checkout's index. */
 interface Difference {
@@ -43,7 +43,7 @@ interface Difference {
 /** A difference as the snapshotter's own index has it. `raw` has its bytes, if git converted them. */
 type Indexed = Difference & { raw?: string };
 
-/** The blobs with the bytes of those files that git has converted, as it does line endings. Their size tells. */
+/** The blobs with the raw bytes of the files that git has converted (line endings, say), which are found by their size. */
 async function rawBlobs(git: Git, tree: string, files: [path: string, size: number][]): Promise<Map<string, string>> {
   if (files.length === 0) return new Map();
   const input = nulTerminated(files.map(([path]) => `${tree}:${path}`));
@@ -62,28 +62,28 @@ const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length >
 /** Takes one checkout's snapshots, in an index of its own. HEAD, the real index and the stash are not touched. */
 export class Snapshotter {
   private readonly git: Git;
-  private readonly seed: IndexCopy;
+  private readonly baseIndex: IndexCopy;
   /** The file that lists the private paths. */
   private readonly privateList: string;
   private readonly readSubmodule: SubmoduleReader;
-  /** What its index holds on top of the seed, so that a file is read only when it has changed. */
-  private index: { seed: string; paths: Map<string, Indexed>; tree?: string } | undefined;
-  /** The files that the seed has and HEAD lacks. */
-  private staged: { seed: string; paths: string[] } | undefined;
-  private lastQuirks: { text: string; id: string } | undefined;
+  /** What the snapshotter's index holds on top of the base index, so that a file is read only when it has changed. */
+  private index: { baseStamp: string; paths: Map<string, Indexed>; tree?: string } | undefined;
+  /** The files that the base index has and HEAD lacks. */
+  private staged: { baseStamp: string; paths: string[] } | undefined;
+  private lastMetadata: { text: string; id: string } | undefined;
 
   constructor(git: Git, gitDir: string, readSubmodule: SubmoduleReader) {
     this.git = git;
-    this.seed = new IndexCopy(git, join(gitDir, 'index'), git.temporaryPath());
+    this.baseIndex = new IndexCopy(git, join(gitDir, 'index'), git.temporaryPath());
     this.privateList = join(gitDir, 'muster-private');
     this.readSubmodule = readSubmodule;
   }
 
   get files(): string[] {
-    return [this.seed.path, this.indexPath];
+    return [this.baseIndex.path, this.indexPath];
   }
 
-  /** A file that goes while it is being read fails the attempt, so there is a second. */
+  /** Tries twice, because a file that is deleted while it is being read fails the attempt. */
   async take(options: SnapshotOptions = {}): Promise<Snapshot> {
     const attempt = (): Promise<Snapshot> =>
       this.attempt(options).catch((error: unknown) => {
@@ -96,7 +96,7 @@ export class Snapshotter {
   /** The next snapshot writes its objects again, as it must once the store may have lost them. */
   forget(): void {
     this.index = undefined;
-    this.lastQuirks = undefined;
+    this.lastMetadata = undefined;
   }
 
   /** The untracked files that `make` adds stay out of commits, also once git no longer ignores them, or has them staged. */
@@ -116,37 +116,37 @@ export class Snapshotter {
     await appendFile(this.privateList, nulTerminated((await list()).filter((path) => !before.has(path))), 'latin1');
   }
 
-  /** Tells whether a path, as bytes, is private. Nothing if none is. */
-  async privatePathFilter(): Promise<PathTest | undefined> {
+  /** Returns a test of whether an encoded path is private. Undefined if no path is. */
+  async privatePathFilter(): Promise<PathFilter | undefined> {
     const paths = new Set((await readFile(this.privateList, 'latin1').catch(() => '')).split('\0').filter(Boolean));
     if (paths.size === 0) return undefined;
     return (path) => paths.has(path) || foldersOf(path).some((folder) => paths.has(`${folder}/`));
   }
 
   private get indexPath(): string {
-    return `${this.seed.path}.work`;
+    return `${this.baseIndex.path}.work`;
   }
 
   private async attempt(options: SnapshotOptions): Promise<Snapshot> {
-    await this.seed.update();
+    await this.baseIndex.update();
     const isPrivate = await this.privatePathFilter();
     const { differences, leftOut, submodules, deferred } = await this.findDifferences(isPrivate, options);
-    const isGlance = options.skipsLargeFiles?.() ?? false;
+    const skipsLargeFiles = options.skipsLargeFiles?.() ?? false;
     const index = await this.indexFor(differences);
     const changed = [...differences].filter(([path, { stamp }]) => index.paths.get(path)?.stamp !== stamp);
     const isDeferred = ([, { stats }]: [string, Difference]): boolean =>
-      isGlance && (stats?.size ?? 0) > MAX_GLANCED_BYTES;
+      skipsLargeFiles && (stats?.size ?? 0) > MAX_MID_TURN_BYTES;
     const gone = [...index.paths.keys()].filter((path) => !differences.has(path));
     const due = changed.filter((each) => !isDeferred(each));
     if (!index.tree || gone.length + due.length > 0) index.tree = await this.writeTree(index.paths, due, gone);
 
-    const modes = new Map(this.seed.oddModes);
+    const modes = new Map(this.baseIndex.unusualModes);
     for (const [path, { stats }] of differences) {
-      const mode = oddMode(stats);
+      const mode = unusualMode(stats);
       if (mode === undefined) modes.delete(path);
       else modes.set(path, mode);
     }
-    const overlooked = [...differences.keys()].filter((path) => this.seed.overlooked.has(path));
+    const overlooked = [...differences.keys()].filter((path) => this.baseIndex.overlooked.has(path));
     const blobs = [...index.paths].flatMap(([path, { raw }]): FileMetadata['blobs'] => (raw ? [[path, raw]] : []));
     return {
       tree: index.tree,
@@ -161,19 +161,19 @@ export class Snapshotter {
   }
 
   private async findDifferences(
-    isPrivate: PathTest | undefined,
+    isPrivate: PathFilter | undefined,
     options: SnapshotOptions,
   ): Promise<{
     differences: Map<string, Difference>;
     leftOut: string[];
     submodules: SubmoduleChange[];
-    /** The files in submodules that a glance did not read. */
+    /** The large files in submodules that were not read. */
     deferred: string[];
   }> {
-    const { git, seed } = this;
+    const { git, baseIndex } = this;
     const [raw, untracked] = await Promise.all([
-      git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(seed.path)),
-      git.fields(UNTRACKED, onIndex(seed.path)),
+      git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(baseIndex.path)),
+      git.fields(UNTRACKED, onIndex(baseIndex.path)),
     ]);
     if (untracked.length > MAX_UNTRACKED_FILES) {
       const example = decodePath(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
@@ -200,7 +200,7 @@ export class Snapshotter {
       for (const change of inner?.changes ?? [])
         submodules.push({ ...change, path: join(decodePath(path), change.path) });
       for (const file of inner?.deferred ?? []) deferred.push(join(decodePath(path), file));
-      // A submodule that a merge left at its old commit is no change, and would take the newer one off the base.
+      // A submodule that a merge left at its old commit is not a change. Recording it would revert the base's newer commit.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
     const leftOut: string[] = [];
@@ -212,23 +212,23 @@ export class Snapshotter {
     return { differences, leftOut, submodules, deferred };
   }
 
-  private async stagedPrivate(isPrivate: PathTest): Promise<string[]> {
+  private async stagedPrivate(isPrivate: PathFilter): Promise<string[]> {
     const args = ['diff-index', '--cached', '--name-only', '--diff-filter=A', '-z', 'HEAD'];
-    if (this.staged?.seed !== this.seed.stamp)
+    if (this.staged?.baseStamp !== this.baseIndex.stamp)
       this.staged = {
-        seed: this.seed.stamp,
-        paths: await this.git.fields(args, { ...onIndex(this.seed.path), expect: [128] }),
+        baseStamp: this.baseIndex.stamp,
+        paths: await this.git.fields(args, { ...onIndex(this.baseIndex.path), expect: [128] }),
       };
     return this.staged.paths.filter(isPrivate);
   }
 
-  /** It starts again from the seed when a tracked file needs its entry there back. */
+  /** Starts again from the base index when a tracked file needs its original entry back. */
   private async indexFor(differences: Map<string, Difference>): Promise<NonNullable<Snapshotter['index']>> {
     const isStale = ([path, { isTracked, isDeleted }]: [string, Indexed]): boolean =>
       isTracked && (!differences.has(path) || (isDeleted && !differences.get(path)?.isDeleted));
-    if (this.index?.seed === this.seed.stamp && !this.index.paths.entries().some(isStale)) return this.index;
-    await copyIndex(this.seed.path, this.indexPath);
-    this.index = { seed: this.seed.stamp, paths: new Map() };
+    if (this.index?.baseStamp === this.baseIndex.stamp && !this.index.paths.entries().some(isStale)) return this.index;
+    await copyIndex(this.baseIndex.path, this.indexPath);
+    this.index = { baseStamp: this.baseIndex.stamp, paths: new Map() };
     return this.index;
   }
 
@@ -255,11 +255,12 @@ export class Snapshotter {
     return tree;
   }
 
-  private async save(quirks: FileMetadata): Promise<string | undefined> {
-    if (quirks.modes.length + quirks.blobs.length === 0) return undefined;
-    const text = JSON.stringify(quirks);
-    const last = text === this.lastQuirks?.text ? this.lastQuirks : { text, id: await saveMetadata(this.git, quirks) };
-    this.lastQuirks = last;
+  private async save(metadata: FileMetadata): Promise<string | undefined> {
+    if (metadata.modes.length + metadata.blobs.length === 0) return undefined;
+    const text = JSON.stringify(metadata);
+    const last =
+      text === this.lastMetadata?.text ? this.lastMetadata : { text, id: await saveMetadata(this.git, metadata) };
+    this.lastMetadata = last;
     return last.id;
   }
 }

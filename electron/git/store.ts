@@ -4,7 +4,7 @@ import { privateFolder } from '../platform/paths';
 import { serial } from '../platform/serial';
 import { asLines, type Git } from './run';
 
-/** An object that no ref holds yet may still be on its way into one, or on the screen. */
+/** An object that no ref holds yet may be about to get one, or may be shown on the screen. */
 const GRACE = '1.hour.ago';
 const SWEEP_EVERY_MS = 86_400_000;
 
@@ -20,7 +20,7 @@ const formatOf = (id: string): ObjectFormat => (id.length === 40 ? 'sha1' : 'sha
 export class SnapshotStore {
   private readonly folder: string;
   private readonly gitIn: (cwd: string) => Promise<Git>;
-  /** A sweep must not delete an object between the look that finds it and the ref that holds it. */
+  /** A sweep must not delete an object between the check that finds it and the ref that holds it. */
   private readonly inOrder = serial();
   private readonly made = new Map<ObjectFormat, Promise<unknown>>();
   private refs: Map<string, Set<string>> | undefined;
@@ -71,7 +71,7 @@ export class SnapshotStore {
     return this.keep(owner, undefined, () => []);
   }
 
-  /** Copies in what these objects reach, for as long as a sweep spares new objects. */
+  /** Copies these objects and all that they reach. With no ref, they last only for the sweep's grace period. */
   copyIn(source: Git, ids: string[]): Promise<void> {
     return this.inOrder(() => this.copy(source, ids, []));
   }
@@ -95,16 +95,16 @@ export class SnapshotStore {
   }
 
   get isSweepDue(): boolean {
-    const stats = statSync(this.sweepMark, { throwIfNoEntry: false });
-    if (!stats && existsSync(this.folder)) writeFileSync(this.sweepMark, '');
+    const stats = statSync(this.lastSweepFile, { throwIfNoEntry: false });
+    if (!stats && existsSync(this.folder)) writeFileSync(this.lastSweepFile, '');
     return stats !== undefined && Date.now() - stats.mtimeMs > SWEEP_EVERY_MS;
   }
 
   /** Deletes the objects that nothing holds. */
   sweep(): Promise<void> {
-    writeFileSync(this.sweepMark, '');
+    writeFileSync(this.lastSweepFile, '');
     return this.inOrder(async () => {
-      // The first also works where a partial clone had no content to copy for some files.
+      // `prune` also works where a partial clone had no content to copy for some files.
       for (const args of [
         ['prune', `--expire=${GRACE}`],
         ['gc', '--quiet', `--prune=${GRACE}`],
@@ -113,7 +113,7 @@ export class SnapshotStore {
     });
   }
 
-  private get sweepMark(): string {
+  private get lastSweepFile(): string {
     return join(this.folder, 'last-sweep');
   }
 
@@ -142,7 +142,7 @@ export class SnapshotStore {
     return refs;
   }
 
-  /** `whole` are objects that the store is known to have all of, which saves looking at what they reach. */
+  /** The store is known to have all that the objects in `whole` reach, so those are not walked. */
   private async copy(source: Git, ids: string[], whole: string[]): Promise<void> {
     const format = formatOf(ids[0] ?? '');
     const known = whole.filter((id) => formatOf(id) === format).map((id) => `^${id}`);

@@ -1,4 +1,4 @@
-// Builds trees in temporary indexes. Paths in entries are bytes.
+// Builds trees in temporary indexes. Paths in entries are encoded, with one character for each byte.
 import { rm } from 'node:fs/promises';
 import type { Entry } from './diff';
 import { OWN_INDEX, onIndex } from './index-copy';
@@ -6,7 +6,7 @@ import { encodePath, type Git, nulTerminated, type RunOptions } from './run';
 
 export type TreeEntry = Pick<Entry, 'path' | 'mode' | 'id'>;
 
-/** Lends an index that holds `tree`, if given, and the entries. One with an absent mode is removed. */
+/** Calls `use` with a temporary index that holds `tree`, if given, and the entries. An entry with a zero mode is removed. */
 export async function withIndex<Result>(
   git: Git,
   tree: string | undefined,

@@ -1,4 +1,4 @@
-// What a checkout has and no snapshot of it holds.
+// Finds what a checkout has that no snapshot of it holds.
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { foldersOf, statIn, withFolders } from './work-files';
 
 export interface StatusLine {
   code: string;
-  /** That of a folder ends in a slash. */
+  /** A folder's path ends in a slash. */
   path: string;
 }
 
@@ -33,12 +33,12 @@ export async function overwrittenPaths(git: Git, lines: StatusLine[], from: stri
 
 const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
 
-/** Whether any of these commits is on no remote. One that the repository lacks came from elsewhere. */
+/** Whether any of these commits is on no remote. A commit that the repository lacks came from elsewhere. */
 async function hasUnpushed(git: Git, revisions: string[]): Promise<boolean> {
   return (await git.text(['rev-list', '-1', '--ignore-missing', ...revisions, '--not', '--remotes'])) !== '';
 }
 
-/** Submodules, and other repositories that git has been told of, with work that is nowhere else. */
+/** The submodules and embedded repositories that have work which exists nowhere else. */
 async function innerWork(git: Git): Promise<string[]> {
   const found: string[] = [];
   for (const line of await git.fields(['ls-files', '--stage', '-z'])) {
@@ -65,7 +65,7 @@ export async function unpushedSubmodules(git: Git, changes: Entry[]): Promise<st
   return found;
 }
 
-/** What would go with the checkout. `work` is what cannot simply be built or copied again. */
+/** What deleting the checkout would lose. `work` is what cannot simply be built or copied again. */
 export async function unsavedPaths(git: Git): Promise<{ ignored: string[]; work: string[] }> {
   const [lines, inner] = await Promise.all([statusLines(git), innerWork(git)]);
   const staged = lines.filter(({ code }) => /^[AM][MD]$/.test(code)).map(({ path }) => `the staged version of ${path}`);

@@ -19,7 +19,7 @@ export function statIn(root: string, bytes: string): Stats | undefined {
   try {
     return lstatSync(pathIn(root, bytes), { throwIfNoEntry: false });
   } catch {
-    // A folder on the way to it is a file now, or cannot be entered.
+    // One of its parent folders has become a file, or cannot be entered.
     return undefined;
   }
 }
@@ -31,7 +31,7 @@ export async function statAll(root: string, paths: string[]): Promise<Map<string
 }
 
 /** A file's permissions, unless they are those that git would give it. */
-export function oddMode(stats: Stats | undefined): number | undefined {
+export function unusualMode(stats: Stats | undefined): number | undefined {
   const mode = stats?.isFile() ? stats.mode & 0o7777 : undefined;
   const usual = ((mode ?? 0) & 0o100 ? 0o777 : 0o666) & ~UMASK;
   return mode === usual ? undefined : mode;

@@ -5,7 +5,7 @@ import { MusterError } from '../../shared/contract/errors';
 import type { RepositoryLocation } from './location';
 import type { Git } from './run';
 
-/** In git's own folder for a worktree, so it goes when the worktree does, and is in none that the user makes. */
+/** Marks a worktree that Muster made. It is in git's folder for that worktree, so it is deleted with it. */
 const MARK = 'muster-id';
 
 function read(path: string): string | undefined {
@@ -49,13 +49,13 @@ export function isOwnWorktree(path: string, id: string): boolean {
   return read(join(gitDirOf(path), MARK)) === id;
 }
 
-/** `revision` is a branch to check out, or a commit to detach at. The files come with `fill`. */
+/** `revision` is a branch to check out, or a commit to detach at. Call `checkOutFiles` to get the files. */
 export async function addWorktree(git: Git, path: string, id: string, revision: string): Promise<void> {
   await git.run(['worktree', 'add', '--quiet', '--no-checkout', '--', path, revision]);
   writeFileSync(join(gitDirOf(path), MARK), id);
 }
 
-/** git-crypt looks for its keys in each worktree's own git folder. A link, so that locking the repository locks all. */
+/** git-crypt looks for its keys in each worktree's git folder. With a link, locking the repository locks every worktree. */
 export async function linkGitCryptKeys({ gitDir, commonDir }: RepositoryLocation, toGitDir: string): Promise<void> {
   const keys = [gitDir, commonDir].map((folder) => join(folder, 'git-crypt')).find((path) => existsSync(path));
   if (!keys) return;
@@ -69,7 +69,7 @@ export async function checkOutFiles(git: Git): Promise<void> {
 
 export const hasSubmodules = (root: string): boolean => existsSync(join(root, '.gitmodules'));
 
-/** All of them, or with `paths` only those. */
+/** Updates all submodules, or with `paths` only those. */
 export async function updateSubmodules(git: Git, paths: string[] = []): Promise<void> {
   const flags = ['--quiet', '--init', '--recursive', '--checkout'];
   if (hasSubmodules(git.cwd)) await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);

@@ -1,4 +1,4 @@
-// Finds a branch's pull request where Muster has no record of one. Its name alone proves nothing: anyone can use it.
+// Finds a branch's pull request when Muster has no record of one. The name alone proves nothing: anyone can use it.
 import { resolve } from '../refs';
 import type { Git } from '../run';
 import { areRelated, type Clone, findRemote, isSameName, ownerOf, type Repository, readClone } from './clone';
@@ -51,7 +51,7 @@ export async function pullsFrom(
     const isFormerName = branch !== local.name;
     if (isFormerName && !isUpstream) continue;
     for (const pull of await listPulls(git, base.url, head)) {
-      // Renaming a copy of someone else's branch is a way to start work of one's own.
+      // A user who renames their copy of someone else's branch is starting work of their own.
       if (isFormerName && !isSameName(pull.author, login)) continue;
       // A name is used again after a merge, and by then every branch has the merged commits.
       const isOurs = pull.isOpen

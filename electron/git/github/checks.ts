@@ -29,7 +29,7 @@ const RUNS = '.data.repository.pullRequest.commits.nodes[].commit.statusCheckRol
 interface Run {
   key: string;
   name: string;
-  /** GitHub's word for it. Absent until a check run has ended. */
+  /** GitHub's name for the result. Absent until a check run has ended. */
   outcome: string | null;
   /** Absent while it is queued. */
   time: string | null;
@@ -108,7 +108,7 @@ function upToLastError(log: string): string {
   return (last < 0 ? lines : lines.slice(0, last + 1)).join('\n');
 }
 
-/** The log of a check of this pull request. Nothing unless GitHub Actions ran the check. */
+/** The log of a check of this pull request. Undefined unless GitHub Actions ran the check. */
 export async function jobLog(git: Git, pullUrl: string, check: Check): Promise<string | undefined> {
   const job = /\/actions\/runs\/\d+\/jobs?\/(\d+)/.exec(check.url ?? '')?.[1];
   if (!job) return undefined;

@@ -1,4 +1,4 @@
-// How a local repository stands to GitHub: its remotes, their repositories, and where its pull requests go.
+// How a local repository relates to GitHub: its remotes, their repositories, and where its pull requests go.
 import { z } from 'zod';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { Git } from '../run';
@@ -61,7 +61,7 @@ export const isSameName = (a: string | undefined, b: string): boolean => a?.toLo
 export const areRelated = (a: Repository, b: Repository): boolean =>
   [a.name, ...a.ancestors].some((name) => name === b.name || b.ancestors.includes(name));
 
-/** It keeps GitHub's answers, so read a new one for each operation. */
+/** Caches GitHub's answers, so read a new one for each operation. */
 export interface Clone {
   git: Git;
   host: string;
@@ -72,7 +72,7 @@ export interface Clone {
   remotes: Remote[];
   /** By a name or an address from git's configuration. */
   remote(setting: string): Promise<Remote>;
-  /** Nothing if it is gone, or hidden from the user. */
+  /** Undefined if the repository is gone, or hidden from the user. */
   repository(name: string | undefined): Promise<Repository | undefined>;
 }
 

@@ -14,7 +14,7 @@ async function fetchObjects(git: Git, remote: string, wanted: string, more: stri
   await git.run(['fetch', ...flags, '--end-of-options', remote, wanted], { timeoutMs: FETCH_MS });
 }
 
-/** Asking first and then fetching that very commit needs no ref to hold the answer. */
+/** Looks the commit up first, so that it can be fetched by its id without creating a ref. */
 async function remoteHead(git: Git, remote: string, number: number): Promise<string> {
   const ref = `refs/pull/${number}/head`;
   const lines = (await git.text(['ls-remote', '--end-of-options', remote, ref], { timeoutMs: FETCH_MS })).split('\n');
@@ -67,7 +67,7 @@ export async function fetchPull(clone: Clone, view: PullView): Promise<void> {
   }
   const [baseBranch] = await listBranches(git, base);
   const isShallow = (await git.text(['rev-parse', '--is-shallow-repository'])) === 'true';
-  // Without the commit where the two part, the pull request would show no changes and could not land.
+  // Without the merge base, the pull request would show no changes and could not land.
   if (isShallow && baseBranch && !(await forkPoint(git, commit, await tipOf(git, baseBranch))))
     await fetchObjects(git, remote, `refs/heads/${base}`, ['--unshallow']);
 }

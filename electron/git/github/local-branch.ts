@@ -13,9 +13,9 @@ export interface RemoteBranch {
 
 export interface LocalBranch {
   name: string;
-  /** Its name, then those that it had before. */
+  /** The branch's name, followed by its earlier names. */
   names: string[];
-  /** From the configuration. A single-branch or bare clone has no remote-tracking ref to tell it by. */
+  /** Read from the configuration, because a single-branch or bare clone has no remote-tracking ref. */
   upstream?: { remote: Remote; branch: string };
   /** `branch.NAME.pushRemote` */
   pushRemote?: Remote;

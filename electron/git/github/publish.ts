@@ -6,7 +6,7 @@ import { createPull, type PullView, viewPull } from './pull-requests';
 import type { PushTarget } from './push-target';
 import { shownRemote } from './remotes';
 
-/** Where the user has git push submodules too, it only checks that they are pushed: they are other repositories. */
+/** If the user's git would push submodules too, only check that they are pushed: they are other repositories. */
 async function submoduleMode(git: Git): Promise<'check' | 'no'> {
   const keys = '^(push\\.recursesubmodules|submodule\\.recurse)$';
   return (await git.succeeds(['config', '--get-regexp', keys, '!^(no|false|off|0)$'])) ? 'check' : 'no';
@@ -21,14 +21,14 @@ function behindError({ cwd }: Git, { branch, remote, head, pullUrl }: PushTarget
   );
 }
 
-/** The one branch and nothing else, never by force. */
+/** The arguments that push this one branch and nothing else, never by force. */
 export async function pushArguments(
   git: Git,
   { branch, remote, head }: PushTarget,
   ...more: string[]
 ): Promise<string[]> {
   const flags = ['--quiet', '--no-follow-tags', `--recurse-submodules=${await submoduleMode(git)}`, ...more];
-  // With both sides named, push.default and remote.NAME.push have no say.
+  // With both sides named, push.default and remote.NAME.push have no effect.
   return [
     '-c',
     `remote.${remote}.mirror=false`,
@@ -40,7 +40,7 @@ export async function pushArguments(
   ];
 }
 
-/** Throws why git or the remote would refuse the push, whatever a hook says. */
+/** Throws if git or the remote would refuse the push. It runs no hook. */
 export const requirePushable = (git: Git, target: PushTarget): Promise<void> => push(git, target, '--dry-run');
 
 async function push(git: Git, target: PushTarget, ...more: string[]): Promise<void> {
@@ -49,7 +49,7 @@ async function push(git: Git, target: PushTarget, ...more: string[]): Promise<vo
   });
 }
 
-/** Git LFS sends its files from the pre-push hook, so without that they are sent here. */
+/** Git LFS uploads its files in the pre-push hook, so they are uploaded here when that hook is not run. */
 export async function pushLargeFiles(git: Git, { branch, remote }: PushTarget): Promise<void> {
   if (await git.succeeds(['grep', '-q', 'filter=lfs', `refs/heads/${branch}`, '--', '*.gitattributes']))
     await git.run(['lfs', 'push', remote, `refs/heads/${branch}`]);

@@ -8,7 +8,7 @@ import { gh, ghJson, ghLines, locate } from './gh';
 import type { RemoteBranch } from './local-branch';
 
 const text = z.string().catch('');
-const remark = z.object({ author: z.object({ login: text }).catch({ login: '' }), body: text });
+const commentSchema = z.object({ author: z.object({ login: text }).catch({ login: '' }), body: text });
 const viewSchema = z.object({
   number: z.number(),
   url: z.url({ protocol: /^https?$/ }),
@@ -20,12 +20,12 @@ const viewSchema = z.object({
   headRepositoryOwner: z.object({ login: text }).nullable(),
   isCrossRepository: z.boolean().catch(true),
   reviewDecision: text,
-  reviews: z.array(remark).catch([]),
-  comments: z.array(remark).catch([]),
+  reviews: z.array(commentSchema).catch([]),
+  comments: z.array(commentSchema).catch([]),
 });
 export type PullView = z.output<typeof viewSchema>;
 
-const lineRemark = z.object({
+const lineCommentSchema = z.object({
   path: text,
   line: z.number().nullish(),
   body: text,
@@ -49,11 +49,11 @@ export interface ListedPull {
   commit: string;
 }
 
-/** Only by its address: a number or a branch leaves gh to guess the repository. */
+/** Takes the pull request's address, because with a number or a branch gh would guess the repository. */
 export const viewPull = (git: Git, url: string): Promise<PullView> =>
   ghJson(git, ['pr', 'view', url, '--json', Object.keys(viewSchema.shape).join(',')], viewSchema);
 
-/** Nothing once the fork that it came from is deleted. */
+/** Undefined once the fork that the pull request came from is deleted. */
 export function headOf({ headRepository, headRepositoryOwner, headRefName }: PullView): RemoteBranch | undefined {
   if (!headRepository?.name || !headRepositoryOwner?.login) return undefined;
   return { repository: `${headRepositoryOwner.login}/${headRepository.name}`, branch: headRefName };
@@ -79,7 +79,7 @@ export async function listPulls(git: Git, baseUrl: string, head: RemoteBranch): 
     }));
 }
 
-/** Returns its address. */
+/** Returns the new pull request's address. */
 export async function createPull(
   git: Git,
   { host, head, base }: { host: string; head: RemoteBranch; base: RemoteBranch },
@@ -96,7 +96,7 @@ export async function createPull(
   return (await gh(git, ['pr', 'create', ...flags])).trim().split('\n').at(-1) ?? '';
 }
 
-const remarksOf = ({ reviews, comments }: PullView): string[] =>
+const commentsOf = ({ reviews, comments }: PullView): string[] =>
   [...reviews, ...comments].flatMap(({ author, body }) => (body.trim() ? `${author.login}: ${body}` : []));
 
 /** `pushed` is the commit that was just pushed. For a moment GitHub still has the one before, and that one's checks. */
@@ -108,17 +108,17 @@ export async function summarizePull(git: Git, view: PullView, pushed = view.head
     state: ({ OPEN: 'open', MERGED: 'merged', CLOSED: 'closed' } as const)[state],
     checks: pushed === view.headRefOid ? await latestChecks(git, view) : [],
     review: ({ APPROVED: 'approved', CHANGES_REQUESTED: 'changes-requested' } as const)[reviewDecision],
-    comments: remarksOf(view).length,
+    comments: commentsOf(view).length,
   };
 }
 
 /** Reviews and comments, those on lines included. */
-export async function allRemarks(git: Git, view: PullView): Promise<string[]> {
+export async function allComments(git: Git, view: PullView): Promise<string[]> {
   const { host, repository } = locate(view.url);
   const route = `repos/${repository}/pulls/${view.number}/comments`;
-  const onLines = await ghLines(git, ['api', route, '--paginate', '--jq=.[]', `--hostname=${host}`], lineRemark);
+  const onLines = await ghLines(git, ['api', route, '--paginate', '--jq=.[]', `--hostname=${host}`], lineCommentSchema);
   return [
-    ...remarksOf(view),
+    ...commentsOf(view),
     ...onLines.map(({ path, line, body, user }) => `${user?.login} on ${path}${line ? `:${line}` : ''}: ${body}`),
   ];
 }

@@ -35,7 +35,7 @@ type Destination = Omit<PushTarget, 'branch' | 'host'>;
 
 const refusal = (message: string): MusterError => new MusterError('unsupported', message);
 
-/** The remote for the repository that a pull request comes from. It never gets round a setting of the user's. */
+/** The remote for the repository that a pull request comes from. It never bypasses the user's settings. */
 async function remoteForPull(clone: Clone, local: LocalBranch, repository: string): Promise<string> {
   const { pushRemote, upstream } = local;
   const preferred = pushRemote ?? upstream?.remote;
@@ -80,7 +80,7 @@ function nowhereToPush({ host, base }: Clone, candidates: Candidate[]): MusterEr
     return refusal(`You cannot push to ${repository.name}; fork it with \`gh repo fork --remote\`, or ${advice}.`);
   return refusal(
     remote
-      ? `${shownRemote(remote.name)}, where the branch would be pushed, is no repository on ${host}; ${advice}.`
+      ? `${shownRemote(remote.name)}, where the branch would be pushed, is not a repository on ${host}; ${advice}.`
       : `No remote pushes to ${base.name} or to your fork of it; ${advice}.`,
   );
 }

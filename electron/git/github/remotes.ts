@@ -10,13 +10,13 @@ const SCP_FORM = /^(?<prefix>(?:[^/@]*@)?(?<host>\w[\w.-]*):)(?<path>.+)/;
 export interface Address {
   /** `owner/name` in lower case. It may be a name that the repository had earlier. */
   repository: string;
-  /** What comes before that. With another repository's name after it, git gets there with the same login. */
+  /** The part of the address before the repository. With another repository after it, git uses the same login. */
   prefix: string;
 }
 
 /** `fetch` and `push` are absent where that address is not on the GitHub host. */
 export interface Remote {
-  /** Or an address, which git takes wherever it takes a remote. */
+  /** The remote's name, or an address, which git accepts wherever it accepts a remote. */
   name: string;
   fetch?: Address;
   push?: Address;
@@ -55,7 +55,7 @@ export class RemoteReader {
     const { prefix, scheme = 'ssh', host, path = '' } = (URL_FORM.exec(url) ?? SCP_FORM.exec(url))?.groups ?? {};
     const repository = /^\/?([\w.-]+\/[\w.-]+?)(\.git)?\/?$/.exec(path)?.[1]?.toLowerCase();
     if (!prefix || !host || !repository) return undefined;
-    const isOnHost = this.isHost(host) || (scheme.includes('ssh') && this.isHost(await this.behindAlias(host)));
+    const isOnHost = this.isHost(host) || (scheme.includes('ssh') && this.isHost(await this.resolveSshAlias(host)));
     return isOnHost ? { repository, prefix } : undefined;
   }
 
@@ -64,7 +64,7 @@ export class RemoteReader {
   }
 
   /** A user with two accounts gives the host another name in their ssh configuration. */
-  private behindAlias(alias: string): Promise<string> {
+  private resolveSshAlias(alias: string): Promise<string> {
     const { cwd, env } = this.git;
     const host =
       this.sshHosts.get(alias) ??
@@ -76,5 +76,5 @@ export class RemoteReader {
   }
 }
 
-/** A remote's name or address for a message. An address can hold a token. */
+/** A remote's name or address for use in a message, without any token that the address holds. */
 export const shownRemote = (remote: string): string => remote.replace(/^(https?:\/\/)[^/]*@/, '$1');
