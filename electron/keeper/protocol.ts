@@ -5,7 +5,7 @@ import type { Environment } from '../platform/spawn';
 
 /**
  * The protocols that a host speaks, newest first. A keeper outlives upgrades, so any change that an old one would
- * misread needs a new name in front. The old keeper then keeps its processes, and a new one gets all that start.
+ * misread needs a new name in front. The old keeper then keeps its processes, and new processes go to a new keeper.
  */
 export const KEEPER_SOCKETS = ['keeper-1'] as const;
 
@@ -89,7 +89,7 @@ export interface LastScreen extends Size {
   textWithScrollback: string;
 }
 
-interface Of {
+interface ProcessRef {
   processId: string;
 }
 
@@ -98,29 +98,29 @@ export interface KeeperMethods {
   setTheme(params: { theme: TerminalTheme }): void;
   spawn(params: SpawnSpec): ProcessInfo;
   /** Sends the records after `after`, and then each new one. */
-  follow(params: Of & { after: number }): void;
-  acknowledge(params: Of & { upTo: number }): void;
+  follow(params: ProcessRef & { after: number }): void;
+  acknowledge(params: ProcessRef & { upTo: number }): void;
   /** Input from the host, which goes ahead of held keys. With an `operationId` it is performed once and journalled. */
-  write(params: Of & { data: string; operationId?: string }): void;
+  write(params: ProcessRef & { data: string; operationId?: string }): void;
   /** Input from the user. */
-  keys(params: Of & { data: string }): void;
+  keys(params: ProcessRef & { data: string }): void;
   /** Keeps the user's keys back until `releaseKeys`, or for a few seconds. */
-  holdKeys(params: Of): void;
-  releaseKeys(params: Of): void;
+  holdKeys(params: ProcessRef): void;
+  releaseKeys(params: ProcessRef): void;
   /** Ends stdin, or hangs the terminal up. */
-  closeInput(params: Of): void;
-  /** False if the caller no longer waits. Without a `body` it is let go with no answer. */
+  closeInput(params: ProcessRef): void;
+  /** False if the caller no longer waits. Without a `body` the caller gets an empty answer. */
   answerCallback(params: { callbackId: string; body?: string }): boolean;
   answerToolCall(params: { callId: string; body: string }): void;
-  screen(params: Of): Screen;
+  screen(params: ProcessRef): Screen;
   /** Asks for one `screen-changed` event, shortly after the next output or key. */
-  watchScreen(params: Of): void;
-  text(params: Of & { scrollback: boolean }): string;
-  lastScreen(params: Of): LastScreen;
+  watchScreen(params: ProcessRef): void;
+  text(params: ProcessRef & { scrollback: boolean }): string;
+  lastScreen(params: ProcessRef): LastScreen;
   /** Forgets a process that has exited. */
-  release(params: Of): void;
+  release(params: ProcessRef): void;
   /** With `isPartial` it gets older scrollback only when it asks. */
-  openView(params: Of & { viewId: number; isPartial?: boolean }): void;
+  openView(params: ProcessRef & { viewId: number; isPartial?: boolean }): void;
   viewInput(params: { viewId: number; input: TerminalInput }): void;
   closeView(params: { viewId: number }): void;
 }

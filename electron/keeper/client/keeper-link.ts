@@ -57,7 +57,7 @@ export class KeeperLink {
       try {
         this.receive(JSON.parse(line) as KeeperFrame);
       } catch (error) {
-        // The frames that came with it must not be lost. A fault of the disk has halted the host already.
+        // Thrown later, so that the other frames of this chunk are not lost. A disk error has halted the host already.
         if (!(error instanceof MusterError))
           queueMicrotask(() => {
             throw error;
@@ -84,7 +84,7 @@ export class KeeperLink {
 
   static async start(home: string, entriesDir: string, serveTools: ServeTools): Promise<KeeperLink> {
     const { PATH, HOME } = process.env;
-    // A crash of the runtime itself is told only on stderr.
+    // Node reports its own crash only on stderr.
     const path = logPath(home, 'keeper');
     const stderr = openSync(path, 'a', 0o600);
     const { size } = fstatSync(stderr);
@@ -102,8 +102,8 @@ export class KeeperLink {
     keeper.unref();
     const link = await KeeperLink.connect(home, serveTools);
     if (link) return link;
-    const complaint = readFileSync(path).subarray(size).toString();
-    const cause = complaint.split('\n').find((line) => /error/i.test(line)) ?? 'it did not answer';
+    const output = readFileSync(path).subarray(size).toString();
+    const cause = output.split('\n').find((line) => /error/i.test(line)) ?? 'it did not answer';
     throw new MusterError('launch-failed', `The process that holds terminals did not start: ${cause.trim()}`);
   }
 
@@ -117,12 +117,12 @@ export class KeeperLink {
     return fromReply(reply) as KeeperResult<Method>;
   }
 
-  /** A call whose outcome does not matter. */
+  /** Sends a request and does not wait for a reply. */
   notify<Method extends KeeperMethod>(method: Method, params: KeeperParams<Method>): void {
     writeJsonLine(this.socket, { method, params });
   }
 
-  /** Hears the journal after record `after`, and the process's other events, until `release`. */
+  /** Passes the journal after record `after`, and the process's other events, to `listener` until `release`. */
   follow(processId: string, after: number, listener: (event: ProcessEvent) => void): Promise<void> {
     this.listeners.set(processId, listener);
     this.remaining?.add(processId);
@@ -135,8 +135,8 @@ export class KeeperLink {
     if (this.remaining?.delete(processId) && this.remaining.size === 0) void this.close();
   }
 
-  /** Lets go of the keeper once its last process is released, so that it exits. */
-  retire(): void {
+  /** Disconnects once the keeper's last process is released, so that the keeper exits. */
+  closeWhenEmpty(): void {
     this.remaining = new Set(this.processes.map(({ processId }) => processId));
     if (this.remaining.size === 0) void this.close();
   }

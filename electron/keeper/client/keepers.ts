@@ -2,7 +2,7 @@ import type { TerminalTheme } from '../../../shared/contract/agents/terminal';
 import { KEEPER_SOCKETS } from '../protocol';
 import { KeeperLink, type ServeTools } from './keeper-link';
 
-/** Finds the home's keepers, starts one when a process first needs it, and tells when one dies. */
+/** Finds the home's keepers, starts one when a process first needs it, and reports when one dies. */
 export class Keepers {
   private readonly home: string;
   private readonly entriesDir: string;
@@ -10,7 +10,7 @@ export class Keepers {
   private readonly serveTools: ServeTools;
   private starting: Promise<KeeperLink> | undefined;
   private readonly links = new Set<KeeperLink>();
-  /** The one of the newest protocol. */
+  /** The keeper of the newest protocol. */
   private current: KeeperLink | undefined;
   private theme: TerminalTheme | undefined;
   private isClosed = false;
@@ -50,7 +50,7 @@ export class Keepers {
   private use(link: KeeperLink, isCurrent: boolean): KeeperLink {
     this.links.add(link);
     if (isCurrent) this.current = link;
-    else link.retire();
+    else link.closeWhenEmpty();
     if (this.theme) this.setTheme(this.theme);
     if (this.isClosed) void link.close();
     void link.closed.then(() => {

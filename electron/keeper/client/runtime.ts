@@ -12,7 +12,7 @@ import { stopTree } from '../../platform/stop-tree';
 import type { Exit, JournalRecord, LastScreen, ProcessEvent, ProcessInfo, SpawnSpec } from '../protocol';
 import type { KeeperLink } from './keeper-link';
 
-/** The process in a pty, and the one that speaks a protocol. */
+/** `terminal` is the process in a pty, and `server` is the one that speaks a protocol. */
 export type ProcessRole = 'terminal' | 'server';
 
 /** The keeper reports an exit once the last output is read, which node-pty bounds at 200 ms. */
@@ -135,12 +135,12 @@ export class Runtime {
     for (const [role, process] of this.processes()) {
       const info = this.keeperLink?.processes.find(({ processId }) => processId === process.processId);
       if (info) await this.follow(role, info);
-      // Stored, but the host died before the keeper heard of it.
+      // The process was stored, but the host died before it asked the keeper to start it.
       else if (this.hasKeeper) delete this.record.processes[role];
     }
   }
 
-  /** Ends the terminal's process alone, and forgets it. */
+  /** Ends only the terminal's process, and forgets it. */
   async closeTerminal(): Promise<void> {
     const process = this.record.processes.terminal;
     if (!process) return;
@@ -165,7 +165,7 @@ export class Runtime {
     for (const exit of this.exits.values()) exit.resolve();
   }
 
-  /** Ends every process. With `strays`, also those that detached. Returns the pids that could not be shown gone. */
+  /** Ends every process, and with `includeDetached` also those that detached. Returns the pids that may still be running. */
   stop({ includeDetached }: { includeDetached: boolean }): Promise<number[]> {
     const { roots, mark } = this.tree;
     return stopTree({ roots, mark: includeDetached ? mark : undefined }, () => {

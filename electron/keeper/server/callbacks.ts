@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { CALLBACK_TOKEN_HEADER } from '../protocol';
 import type { Recorder } from './held-process';
 import { ToolCalls } from './tool-calls';
+
+// An import of node:http would also load undici, which takes nearly half of the keeper's start.
+const { createServer } = process.getBuiltinModule('node:http');
 
 const MAX_BODY_BYTES = 16_000_000;
 

@@ -1,7 +1,7 @@
 import type { Terminal } from '@xterm/headless';
 import type { TerminalTheme } from '../../../shared/contract/agents/terminal';
 
-/** What programs are told until a window has said what it really shows. */
+/** The colours reported to programs until a window has sent its real theme. */
 export const DEFAULT_THEME: TerminalTheme = {
   foreground: '#e4e7ec',
   background: '#111317',

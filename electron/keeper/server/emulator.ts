@@ -4,7 +4,7 @@ import { type IBufferLine, Terminal } from '@xterm/headless';
 import type { Size } from '../../../shared/contract/agents/terminal';
 import { SCROLLBACK_LINES } from '../../../shared/contract/limits';
 import { ParkedLines } from './parked-lines';
-import { hurryPlainText } from './plain-text';
+import { addPlainTextFastPath } from './plain-text';
 
 /** The parts of xterm's core that its public API leaves out. The version is pinned, and tests cover each. */
 interface Core {
@@ -23,7 +23,7 @@ interface Core {
   _inputHandler: { _parser: { currentState: number } };
 }
 
-/** These are never parked. A terminal that grows takes lines back from them, and a new view starts with them. */
+/** These lines are never parked. A terminal that grows takes lines back from them, and a new view starts with them. */
 export const RECENT_LINES = 200;
 /** About a millisecond's work. */
 const BLOCK_LINES = 100;
@@ -47,7 +47,7 @@ export class Emulator {
     this.terminal.loadAddon(this.serializer);
     this.terminal.loadAddon(new Unicode11Addon());
     this.terminal.unicode.activeVersion = '11';
-    hurryPlainText(this.terminal);
+    addPlainTextFastPath(this.terminal);
     const forget = (isErased: boolean): false => {
       if (isErased) this.parked.keep(0);
       return false;
@@ -97,13 +97,13 @@ export class Emulator {
 
   /** Output that brings a fresh terminal of this size to this state, ready for the next write. By default with all its scrollback. */
   snapshot(scrollback?: number): string {
-    const older = scrollback === undefined ? this.parkedPicture() : '';
+    const older = scrollback === undefined ? this.parkedOutput() : '';
     return older + this.serializer.serialize({ scrollback }) + this.unserializedModes() + this.unfinished;
   }
 
   /** The screen without modes, for a process that is gone and reads no mouse or focus reports. */
-  stillPicture(): string {
-    return `${this.parkedPicture()}${this.serializer.serialize({ excludeModes: true })}\x1b[?25l`;
+  finalSnapshot(): string {
+    return `${this.parkedOutput()}${this.serializer.serialize({ excludeModes: true })}\x1b[?25l`;
   }
 
   text(withScrollback: boolean): string {
@@ -126,8 +126,8 @@ export class Emulator {
     };
   }
 
-  private parkedPicture(): string {
-    // With no scrollback of its own, xterm's picture counts on starting at the top.
+  private parkedOutput(): string {
+    // With no scrollback of its own, xterm's serialized output assumes that it starts at the top.
     const needsTop = this.parked.count > 0 && this.core.buffers.normal.ybase === 0;
     return this.parked.read('data') + (needsTop ? `${'\n'.repeat(this.terminal.rows - 1)}\x1b[H` : '');
   }
@@ -152,7 +152,7 @@ export class Emulator {
   }
 }
 
-/** Each with its line end, unless the next one continues it. */
+/** The text of each line, with a newline unless the next line continues it. */
 function textOf(lines: (IBufferLine | undefined)[]): (string | undefined)[] {
   return lines.map((line, y) =>
     lines[y + 1]?.isWrapped ? line?.translateToString(true) : `${line?.translateToString(true).trimEnd()}\n`,

@@ -7,7 +7,7 @@ setFlagsFromString('--expose-gc');
 const collect = runInNewContext('gc') as (options: object) => void;
 let timer: NodeJS.Timeout | undefined;
 
-/** An emulator's lines are buffers outside the heap, and an idle process would keep those of parked lines and ended terminals for good. */
+/** An emulator's lines are buffers outside the heap, so an idle process would never free parked lines and ended terminals. */
 export function collectGarbageSoon(): void {
   clearTimeout(timer);
   timer = setTimeout(() => collect({ type: 'major', execution: 'sync', flavor: 'last-resort' }), QUIET_MS).unref();

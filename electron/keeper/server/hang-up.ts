@@ -11,10 +11,10 @@ const MAX_LAST_BYTES = 256_000;
 const held = new Map<number, () => void>();
 
 /** node-pty reports an exit at once only if that end is closed. */
-function letGoOfEnded(): void {
-  for (const [pid, letGo] of held) if (!findProcess(pid)) letGo();
+function releaseEnded(): void {
+  for (const [pid, release] of held) if (!findProcess(pid)) release();
 }
-process.on('SIGCHLD', letGoOfEnded);
+process.on('SIGCHLD', releaseEnded);
 
 /** After a hang-up, libuv 1.51 takes the first short read for the end. So the rest is put in the stream before that. */
 function readRest(pty: IPty): void {
@@ -30,7 +30,7 @@ function readRest(pty: IPty): void {
   if (length > 0) stream.push(rest.subarray(0, length));
 }
 
-/** `onEnd` is told as soon as the program has ended, while its last output may still be unread. */
+/** `onEnd` is called as soon as the program has ended, while its last output may still be unread. */
 export function preventEarlyHangUp(pty: IPty, onEnd: () => void): void {
   const { pid, ptsName } = pty as IPty & { ptsName: string };
   const descriptor = openSync(ptsName, constants.O_RDWR | constants.O_NOCTTY);

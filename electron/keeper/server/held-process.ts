@@ -4,7 +4,7 @@ import { spawnIsolated } from '../../platform/spawn';
 import type { JournalEntry, SpawnSpec } from '../protocol';
 
 const MAX_LINE_CHARS = 16_000_000;
-/** Output can trail the exit, and a grandchild can keep the pipes open for good. */
+/** Output can arrive after the exit, and a grandchild can keep the pipes open for ever. */
 const TRAILING_OUTPUT_MS = 250;
 
 export interface HeldProcess {

@@ -1,4 +1,4 @@
-/** A host that dies while it holds the keys must not keep them. */
+/** Keys are released after this long, in case the host died while it held them. */
 const MAX_HOLD_MS = 3000;
 
 /** Focus and mouse reports come in like keys, but type nothing. */

@@ -1,4 +1,4 @@
-// xterm asks of each character how wide it is, and whether it joins, wraps or is in a link. That is a third of a flood's cost.
+// xterm checks each character's width, and whether it joins, wraps or is in a link. That is a third of a flood's cost.
 import type { Terminal } from '@xterm/headless';
 
 interface Line {
@@ -18,11 +18,11 @@ interface InputHandler {
 }
 
 const LAST_PLAIN_CODE = 0x7e;
-/** xterm's note that the last character was one cell wide and joined nothing. */
+/** xterm's join state after a character that was one cell wide and joined nothing. */
 const AFTER_NARROW = 2;
 
 /** Puts ASCII that fits in its line straight into the cells, and leaves all other text to xterm. */
-export function hurryPlainText(terminal: Terminal): void {
+export function addPlainTextFastPath(terminal: Terminal): void {
   const handler = (terminal as unknown as { _core: { _inputHandler: InputHandler } })._core._inputHandler;
   const printAny = handler.print.bind(handler);
   handler.print = (codes, start, end) => {

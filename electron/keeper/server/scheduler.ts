@@ -1,4 +1,4 @@
-/** How long parsing may keep the keeper from its sockets. A key waits about this long behind a flood. */
+/** How long parsing may block the keeper's sockets. A key waits about this long behind a flood. */
 const TURN_BUDGET_MS = 2;
 /** Floods keep every core busy, and an echo needs one in each of three processes. So they slow down while a user types. */
 const TYPING = { budgetMs: 0.5, restMs: 2, forMs: 500 };
@@ -24,14 +24,14 @@ export class ParseScheduler {
   }
 
   /** One flood alone is likely the command that was just typed. */
-  private get isGivingWay(): boolean {
+  private get isThrottled(): boolean {
     return this.waiting.size > 1 && performance.now() - this.typedAt < TYPING.forMs;
   }
 
   private schedule(): void {
     if (this.isScheduled || this.waiting.size === 0) return;
     this.isScheduled = true;
-    if (this.isGivingWay) setTimeout(() => this.run(TYPING.budgetMs), TYPING.restMs);
+    if (this.isThrottled) setTimeout(() => this.run(TYPING.budgetMs), TYPING.restMs);
     else setImmediate(() => this.run(TURN_BUDGET_MS));
   }
 

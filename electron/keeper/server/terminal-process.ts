@@ -25,12 +25,12 @@ const SETTLE_MS = 80;
 const OUTPUT_NOTICE_MS = 5000;
 const BELL_GAP_MS = 1000;
 const PARK_MS = 2000;
-/** With more output than this since the last look, lines would be parked only to be dropped. */
+/** With more output than this since the last check, lines would be parked only to be dropped. */
 const MAX_CHARS_TO_PARK = 100_000;
 /** Fewer parked blocks than this free too little for a collection. */
 const BLOCKS_TO_COLLECT = 10;
 
-export interface TerminalWiring {
+export interface TerminalDeps {
   scheduler: ParseScheduler;
   theme(): TerminalTheme;
   record: Recorder;
@@ -44,12 +44,12 @@ export class TerminalProcess implements HeldProcess {
   private readonly pty: IPty;
   private readonly emulator: Emulator;
   private readonly spec: TerminalSpec;
-  private readonly wiring: TerminalWiring;
+  private readonly deps: TerminalDeps;
   private readonly views = new Set<Viewer>();
   private unparsed: string[] = [];
   private unparsedChars = 0;
   private isPaused = false;
-  /** Not once the program has ended: node-pty drops what is unread 200 ms after that. */
+  /** False once the program has ended: node-pty drops what is unread 200 ms after that. */
   private mayPause = true;
   private hasExited = false;
   private isScreenWatched = false;
@@ -62,9 +62,9 @@ export class TerminalProcess implements HeldProcess {
   private outputNoticedAt = Number.NEGATIVE_INFINITY;
   private bellAt = Number.NEGATIVE_INFINITY;
 
-  constructor({ file, args, cwd, env }: SpawnSpec, spec: TerminalSpec, wiring: TerminalWiring) {
+  constructor({ file, args, cwd, env }: SpawnSpec, spec: TerminalSpec, deps: TerminalDeps) {
     this.spec = spec;
-    this.wiring = wiring;
+    this.deps = deps;
     const size = { cols: spec.cols, rows: spec.rows };
     this.pty = spawn(file, args, { ...size, cwd, env, name: env.TERM });
     this.pid = this.pty.pid;
@@ -74,12 +74,12 @@ export class TerminalProcess implements HeldProcess {
     });
     this.emulator = new Emulator(size);
     this.listenToEmulator();
-    this.pty.onData((data) => this.take(data));
+    this.pty.onData((data) => this.onOutput(data));
     this.pty.onExit(({ exitCode, signal }) => {
       this.hasExited = true;
       this.parseAll();
       for (const view of this.views) view.exited();
-      wiring.record({ type: 'exit', code: exitCode, signal: signalName(signal) });
+      deps.record({ type: 'exit', code: exitCode, signal: signalName(signal) });
     });
   }
 
@@ -137,7 +137,7 @@ export class TerminalProcess implements HeldProcess {
 
   lastScreen(): LastScreen {
     const texts = { text: this.text(false), textWithScrollback: this.text(true) };
-    return { ...texts, ...this.emulator.size, snapshot: this.emulator.stillPicture() };
+    return { ...texts, ...this.emulator.size, snapshot: this.emulator.finalSnapshot() };
   }
 
   watchScreen(): void {
@@ -162,10 +162,10 @@ export class TerminalProcess implements HeldProcess {
 
   private parkSoon(): void {
     this.parking ??= setTimeout(() => {
-      const isCalm = this.recentChars <= MAX_CHARS_TO_PARK;
+      const isQuiet = this.recentChars <= MAX_CHARS_TO_PARK;
       this.parking = undefined;
       this.recentChars = 0;
-      if (isCalm) this.wiring.scheduler.add(this.parker);
+      if (isQuiet) this.deps.scheduler.add(this.parker);
       else this.parkSoon();
     }, PARK_MS);
   }
@@ -182,13 +182,13 @@ export class TerminalProcess implements HeldProcess {
     if (this.isScreenWatched) this.settleSoon();
   }
 
-  private take(data: string): void {
+  private onOutput(data: string): void {
     for (const view of this.views) view.output(data);
     this.unparsed.push(data);
     this.unparsedChars += data.length;
     this.recentChars += data.length;
     this.parkSoon();
-    this.wiring.scheduler.add(this);
+    this.deps.scheduler.add(this);
     if (this.mayPause && !this.isPaused && this.unparsedChars > MAX_UNPARSED_CHARS) {
       this.isPaused = true;
       this.pty.pause();
@@ -196,7 +196,7 @@ export class TerminalProcess implements HeldProcess {
     if (this.isScreenWatched || this.spec.foreground) this.settleSoon();
     if (performance.now() - this.outputNoticedAt > OUTPUT_NOTICE_MS) {
       this.outputNoticedAt = performance.now();
-      this.wiring.notify('output');
+      this.deps.notify('output');
     }
   }
 
@@ -204,7 +204,7 @@ export class TerminalProcess implements HeldProcess {
     switch (input.type) {
       case 'keys':
         view.typed();
-        this.wiring.scheduler.typed();
+        this.deps.scheduler.typed();
         return this.keyboard.type(input.data);
       case 'binary':
         return this.send(Buffer.from(input.data, 'latin1'));
@@ -228,7 +228,7 @@ export class TerminalProcess implements HeldProcess {
     this.settling ??= setTimeout(() => {
       this.settling = undefined;
       if (this.spec.foreground && !this.hasExited) this.recordForeground();
-      if (this.isScreenWatched) this.wiring.notify('screen-changed');
+      if (this.isScreenWatched) this.deps.notify('screen-changed');
       this.isScreenWatched = false;
     }, SETTLE_MS);
   }
@@ -236,17 +236,17 @@ export class TerminalProcess implements HeldProcess {
   private recordForeground(): void {
     const foreground = findProcess(this.pid)?.foreground;
     if (foreground === undefined || foreground === this.foreground) return;
-    // Keys that went to a job that has ended are no draft at the prompt.
+    // Keys that went to a job that has ended are not a draft at the prompt.
     if (foreground === this.pid && this.foreground !== undefined) this.keyboard.hasUnsentKeys = false;
     this.foreground = foreground;
     const command = foreground === this.pid ? undefined : commandLine(foreground).slice(0, 200);
     this.parseAll();
-    this.wiring.record({ type: 'foreground', command });
+    this.deps.record({ type: 'foreground', command });
   }
 
   private listenToEmulator(): void {
     const { terminal } = this.emulator;
-    const { record, theme } = this.wiring;
+    const { record, theme } = this.deps;
     terminal.onData((reply) => this.send(reply));
     answerColourQueries(terminal, theme, (reply) => this.send(reply));
     for (const code of this.spec.osc) {

@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { parseJson } from '../../platform/lines';
 import type { ToolEvent } from '../protocol';
 
-const AWAY = 'Muster is not running just now, so nothing was done. Try again later.';
+const NO_HOST = 'Muster is not running, so nothing was done. Try again later.';
 const CUT_SHORT =
   'Muster quit during this call, which may have been done. Try again later, with the same key if it takes one.';
 
@@ -13,7 +13,7 @@ interface Rpc {
   params?: { requestId?: unknown };
 }
 
-interface Open extends Rpc {
+interface OpenCall extends Rpc {
   token: string;
   body: string;
   response: ServerResponse;
@@ -26,8 +26,8 @@ interface Open extends Rpc {
 export class ToolCalls {
   /** How many live processes have each token. */
   private readonly tokens = new Map<string, number>();
-  private readonly open = new Map<string, Open>();
-  private tell: ((event: ToolEvent) => void) | undefined;
+  private readonly open = new Map<string, OpenCall>();
+  private sendToHost: ((event: ToolEvent) => void) | undefined;
 
   knows(token: string): boolean {
     return this.tokens.has(token);
@@ -43,11 +43,11 @@ export class ToolCalls {
     else this.tokens.delete(token);
   }
 
-  setHost(tell: ((event: ToolEvent) => void) | undefined): void {
-    this.tell = tell;
+  setHost(sendToHost: ((event: ToolEvent) => void) | undefined): void {
+    this.sendToHost = sendToHost;
     for (const [callId, open] of this.open) {
       if (open.method === 'tools/call') this.fail(callId, CUT_SHORT);
-      else tell?.({ event: 'tool-call', callId, token: open.token, body: open.body });
+      else sendToHost?.({ event: 'tool-call', callId, token: open.token, body: open.body });
     }
   }
 
@@ -58,15 +58,15 @@ export class ToolCalls {
       for (const [callId, open] of method === 'notifications/cancelled' ? this.open : []) {
         if (open.token !== token || open.id !== params?.requestId) continue;
         this.fail(callId, 'Cancelled.');
-        this.tell?.({ event: 'tool-call-closed', callId });
+        this.sendToHost?.({ event: 'tool-call-closed', callId });
       }
       return void response.writeHead(202).end();
     }
     const callId = randomUUID();
     this.open.set(callId, { id, method, token, body, response });
-    response.once('close', () => this.open.delete(callId) && this.tell?.({ event: 'tool-call-closed', callId }));
-    if (this.tell) this.tell({ event: 'tool-call', callId, token, body });
-    else if (method === 'tools/call') this.fail(callId, AWAY);
+    response.once('close', () => this.open.delete(callId) && this.sendToHost?.({ event: 'tool-call-closed', callId }));
+    if (this.sendToHost) this.sendToHost({ event: 'tool-call', callId, token, body });
+    else if (method === 'tools/call') this.fail(callId, NO_HOST);
   }
 
   answer(callId: string, body: string): void {

@@ -3,26 +3,26 @@ import { RECENT_LINES } from './emulator';
 
 /** Unparsed output that a view may have before it is left behind: a few frames' work for xterm. */
 const MAX_UNACKNOWLEDGED_CHARS = 256_000;
-/** How often a view that is behind gets the screen alone. */
+/** How often a view that is behind gets a snapshot of just the screen. */
 const FRAME_MS = 40;
 /** For a moment after a key, which may be the Ctrl+C that ends the flood. */
 const KEY_FRAME = { ms: 4, forMs: 100 };
 /** With less output than this in a frame, the flood is over. */
-const CALM_CHARS = 8000;
+const QUIET_CHARS = 8000;
 
 export interface ViewSource {
   snapshot(scrollback?: number): ScreenSnapshot;
 }
 
 /**
- * One viewer of a terminal. A viewer never slows the program down: one that cannot keep up gets pictures of the screen
- * for as long as the flood lasts, and then everything as a snapshot.
+ * One viewer of a terminal. A viewer never slows the program down: one that cannot keep up gets snapshots of the screen
+ * for as long as the flood lasts, and then a full snapshot.
  */
 export class Viewer {
   private readonly source: ViewSource;
   private readonly send: (output: TerminalOutput) => void;
   private unacknowledged = 0;
-  /** The characters of the last full snapshot that are still unacknowledged. They are no sign of a flood. */
+  /** The characters of the last full snapshot that are still unacknowledged. They do not count as a flood. */
   private allowance = 0;
   /** Characters missed since the last frame; undefined while the view is live. */
   private missed: number | undefined;
@@ -40,7 +40,7 @@ export class Viewer {
 
   output(data: string): void {
     if (this.missed !== undefined) this.missed += data.length;
-    else if (this.unacknowledged - this.allowance > MAX_UNACKNOWLEDGED_CHARS) this.missed = CALM_CHARS;
+    else if (this.unacknowledged - this.allowance > MAX_UNACKNOWLEDGED_CHARS) this.missed = QUIET_CHARS;
     else {
       this.unacknowledged += data.length;
       this.send({ type: 'data', data });
@@ -88,7 +88,7 @@ export class Viewer {
 
   private catchUp(): void {
     this.frame = undefined;
-    if ((this.missed ?? 0) < CALM_CHARS) {
+    if ((this.missed ?? 0) < QUIET_CHARS) {
       this.goLive();
       return;
     }
