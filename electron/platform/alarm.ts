@@ -1,7 +1,7 @@
 /** Timers stand still while the machine sleeps, so the clock is read again at least this often. */
 const LONGEST_WAIT_MS = 60_000;
 
-/** Calls `ring` at a time on the clock, and also before it. With no time set it costs nothing. */
+/** Calls `ring` at a wall-clock time, and possibly earlier too. With no time set it costs nothing. */
 export class Alarm {
   private readonly ring: () => void;
   private timer: NodeJS.Timeout | undefined;
@@ -11,7 +11,7 @@ export class Alarm {
     this.ring = ring;
   }
 
-  /** For the earliest of the times. */
+  /** Sets the alarm for the earliest of the times. */
   set(times: number[]): void {
     clearTimeout(this.timer);
     if (this.isClosed || times.length === 0) return;

@@ -1,7 +1,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** Whether a file, or anything in a folder, was written after a time. One that is not there was not. */
+/** Whether a file, or anything in a folder, was written after a time. False if the path does not exist. */
 export async function isChangedSince(path: string, at: number): Promise<boolean> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats) return false;

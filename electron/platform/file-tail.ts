@@ -53,11 +53,11 @@ export function* linesFrom(path: string, offset: number, maxLineBytes: number): 
   }
 }
 
-/** Tells of changes to a file that may not exist yet, nor its folders. Returns the function that stops watching. */
+/** Watches a file, which may not exist yet, nor may its folders. Returns the function that stops watching. */
 export function watchFile(path: string, onChange: () => void): () => void {
   let watcher: FSWatcher | undefined;
   let watched: string | undefined;
-  const aim = (): void => {
+  const watchNearestFolder = (): void => {
     let folder = dirname(path);
     while (sizeOf(folder) === undefined) folder = dirname(folder);
     if (folder === watched) return;
@@ -66,16 +66,16 @@ export function watchFile(path: string, onChange: () => void): () => void {
     watcher?.close();
     watcher = watch(folder, (_event, name) => {
       if (name !== null && name !== next && next !== ANY_NAME) return;
-      aim();
+      watchNearestFolder();
       onChange();
     }).on('error', () => watcher?.close());
     // The next folder may have appeared before the watch began.
-    aim();
+    watchNearestFolder();
   };
-  aim();
+  watchNearestFolder();
   return () => watcher?.close();
 }
 
-/** The same for every file in a folder. */
+/** Watches every file in a folder in the same way. */
 export const watchFolder = (folder: string, onChange: () => void): (() => void) =>
   watchFile(join(folder, ANY_NAME), onChange);

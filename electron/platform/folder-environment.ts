@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
-import type { Login } from './login-environment';
+import type { LoginEnvironment } from './login-environment';
 import type { Environment } from './spawn';
 
 /** An .envrc may build its tools the first time that it is loaded. */
 const FOLDER_TIMEOUT_MS = 300_000;
 
-/** Whose environment a process gets. */
+/** The folder whose environment a process gets. */
 export interface EnvironmentSource {
   /** A trusted folder of the user's. Never a worktree, where an agent may have written the .envrc. */
   folder: string;
@@ -30,11 +30,11 @@ function inWorktree(value: string, { source, path }: NonNullable<EnvironmentSour
   return value.replace(paths, (own, rest: string) => (existsSync(own) && !existsSync(path + rest) ? own : path + rest));
 }
 
-/** What a terminal has after `cd` to the place. The shell's own hooks decide what is allowed to load. */
+/** The environment of a terminal after `cd` to the folder. The shell's own hooks decide what is allowed to load. */
 export async function readFolderEnvironment(
-  login: Login,
+  login: LoginEnvironment,
   { folder, worktree, runsAgentCode }: EnvironmentSource,
-): Promise<Login> {
+): Promise<LoginEnvironment> {
   if (!login.readFolder) return login;
   // A worktree can have a folder that the user's checkout lacks.
   let existing = folder;

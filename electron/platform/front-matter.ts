@@ -1,4 +1,4 @@
-// Front matter that was written for another program, which takes much that is no YAML.
+// Reads front matter that was written for another program, which accepts much that is not valid YAML.
 import type * as Yaml from 'yaml';
 import { readTextFile } from './yaml';
 
@@ -16,13 +16,13 @@ function parsed({ parse }: typeof Yaml, text: string): Fields | undefined {
   }
 }
 
-/** A field that is no YAML is the text after its name. */
+/** The value of a field that is not valid YAML is the text after its name. */
 function fieldIn(yaml: typeof Yaml, lines: string): Fields | undefined {
   const [, name, text = ''] = /^([\w-]+) *:(.*)/s.exec(lines) ?? [];
   return parsed(yaml, lines) ?? (name ? { [name]: text.trim() } : undefined);
 }
 
-/** A mistake in one field spoils no other. */
+/** An error in one field does not affect the others. */
 export async function readFrontMatter(path: string): Promise<{ fields: Fields; body: string }> {
   const text = await readTextFile(path, MAX_FILE_BYTES);
   const [whole = '', typed = ''] = FRONT_MATTER.exec(text) ?? [];

@@ -1,4 +1,4 @@
-/** The system's keychain, which only the app has. Both throw `no-key` where they cannot. */
+/** The system's keychain, which only the desktop app has. Both methods throw `no-key` if it is unavailable. */
 export interface Keychain {
   encrypt(key: string): Promise<string>;
   decrypt(sealed: string): Promise<string>;

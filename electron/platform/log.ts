@@ -4,7 +4,7 @@ import { privateFolder } from './paths';
 
 const MAX_LOG_BYTES = 2_000_000;
 
-/** Records what no caller is there to be told. Never give it an environment, a token or keystrokes. */
+/** Logs what cannot be reported to a caller. Never give it an environment, a token or keystrokes. */
 export type Log = (what: string, error?: unknown) => void;
 
 export const logPath = (home: string, name: string): string => join(privateFolder(join(home, 'logs')), `${name}.log`);
@@ -17,7 +17,7 @@ export function openLog(home: string, name: string): Log {
       if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.old`);
       appendFileSync(path, `${new Date().toISOString()} ${what}${cause}\n`, { mode: 0o600 });
     } catch {
-      // A full disk must not turn a note into a failure.
+      // A full disk must not turn a log line into a failure.
     }
   };
 }

@@ -7,19 +7,19 @@ import { capture, type Environment } from './spawn';
 
 const LOGIN_TIMEOUT_MS = 10_000;
 
-export interface Login {
+export interface LoginEnvironment {
   env: Environment;
   /** What `env` lacks, and why. */
   problem?: string;
   /** Present if the shell has hooks that can give a folder variables of its own, as direnv's and mise's do. */
-  readFolder?(folder: string, timeoutMs: number): Promise<Login | undefined>;
+  readFolder?(folder: string, timeoutMs: number): Promise<LoginEnvironment | undefined>;
 }
 
 /** One way to start the shell. */
 interface Attempt {
   isInteractive: boolean;
   variables?: Environment;
-  /** The script is also on stdin, for a shell that takes the place of the first. */
+  /** The script is also sent on stdin, for a shell that replaces the first one. */
   isPiped?: boolean;
 }
 
@@ -71,7 +71,7 @@ function parseVariables(listing: string): Environment {
   return Object.fromEntries(pairs.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]));
 }
 
-interface ShellAnswer {
+interface ShellOutput {
   /** Absent if the shell did not get as far as printing it. */
   env?: Environment;
   hasHooks?: boolean;
@@ -79,7 +79,12 @@ interface ShellAnswer {
   timedOut: boolean;
 }
 
-async function askShell(base: Environment, attempt: Attempt, folder: string, timeoutMs: number): Promise<ShellAnswer> {
+async function readShellEnvironment(
+  base: Environment,
+  attempt: Attempt,
+  folder: string,
+  timeoutMs: number,
+): Promise<ShellOutput> {
   const shell = loginShell(base);
   const mark = randomUUID();
   // Printed in two halves, so that a shell that echoes its commands does not print the mark.
@@ -123,7 +128,7 @@ export async function readLogin(
   inherited: NodeJS.ProcessEnv,
   identities: RegExp[],
   timeoutMs = LOGIN_TIMEOUT_MS,
-): Promise<Login> {
+): Promise<LoginEnvironment> {
   const base = scrub(inherited, identities);
   if (process.platform === 'win32') return { env: base };
 
@@ -133,22 +138,22 @@ export async function readLogin(
     const folders = [env.PATH, base.PATH].flatMap((path) => path?.split(delimiter) ?? []);
     return { ...env, PATH: [...new Set(folders)].join(delimiter) };
   };
-  const failed = (cause: string): Login => ({
+  const failed = (cause: string): LoginEnvironment => ({
     env: base,
     problem: `The login shell ${loginShell(base)} ${cause}, so what its start-up files add to PATH is missing.`,
   });
 
   for (const attempt of ATTEMPTS) {
-    const { env, hasHooks, timedOut } = await askShell(base, attempt, '', timeoutMs);
+    const { env, hasHooks, timedOut } = await readShellEnvironment(base, attempt, '', timeoutMs);
     if (timedOut) return failed(`did not finish starting within ${timeoutMs / 1000} s`);
     if (!env) continue;
-    const readFolder: Login['readFolder'] = async (folder, limitMs) => {
-      const answer = await askShell(base, attempt, folder, limitMs);
+    const readFolder: LoginEnvironment['readFolder'] = async (folder, limitMs) => {
+      const answer = await readShellEnvironment(base, attempt, folder, limitMs);
       return answer.env && { env: cleaned(answer.env), problem: refusalIn(answer.stderr) };
     };
     return { env: cleaned(env), ...(hasHooks && { readFolder }) };
   }
-  return failed('ended without telling its environment');
+  return failed('ended without printing its environment');
 }
 
 /** The variables that tell a program what kind of terminal it is in. */

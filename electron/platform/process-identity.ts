@@ -1,4 +1,4 @@
-// Apart from processes.ts, so that the keeper does not load zod.
+// Separate from processes.ts, so that the keeper does not load zod.
 import { z } from 'zod';
 
 /** A pid can be reused. With its start time it identifies exactly one process. */

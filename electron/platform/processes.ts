@@ -4,7 +4,7 @@ import type { ProcessIdentity } from './process-identity';
 
 export interface ProcessEntry extends ProcessIdentity {
   parent: number;
-  /** The session on Linux, and the process group where `ps` does not tell sessions. */
+  /** The session on Linux, and the process group where `ps` does not report sessions. */
   leader: number;
   /** The process group in the foreground of its terminal. */
   foreground: number;
@@ -80,13 +80,13 @@ export function commandLine(pid: number): string {
   return line.trim();
 }
 
-/** The environment that a process was started with, each variable between NULs. Only Linux tells. */
+/** The environment that a process was started with, each variable between NULs. Linux only. */
 function variablesOf(entry: ProcessEntry): string {
   entry.variables ??= hasProcFs ? `\0${readProc(`${entry.pid}/environ`)}` : '';
   return entry.variables;
 }
 
-/** The processes that work in a folder or below it. Only Linux tells. */
+/** The processes whose working directory is this folder or below it. Linux only. */
 export function processesIn(folder: string): number[] {
   const isThere = (pid: number): boolean => {
     try {
@@ -125,7 +125,7 @@ export function belongsTo(entry: ProcessEntry, { roots, mark }: ProcessTree): bo
   return roots.some(isOf) || (mark !== undefined && variablesOf(entry).includes(`\0${mark}\0`));
 }
 
-/** Only Linux tells. */
+/** Linux only. */
 export function pidNamespaceOf(pid: number | 'self'): string | undefined {
   try {
     return readlinkSync(`/proc/${pid}/ns/pid`);
@@ -146,7 +146,7 @@ export function ancestryOf(pid: number, namespace: string | undefined): ProcessE
   return [...line, ...[...leaders].flatMap((leader) => parentChain(leader))];
 }
 
-/** One variable of the environment that a process was started with. Only Linux tells. */
+/** One variable of the environment that a process was started with. Linux only. */
 export function variableOf(entry: ProcessEntry, name: string): string | undefined {
   return variablesOf(entry).split(`\0${name}=`)[1]?.split('\0')[0];
 }

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
-/** Where a file is or would be, through every link. */
+/** The real path of a file, which need not exist yet. */
 export function realPathOf(path: string): string {
   try {
     return realpathSync(path);
@@ -12,6 +12,6 @@ export function realPathOf(path: string): string {
 
 /** A folder is inside itself. No link is followed. */
 export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+  const rest = relative(folder, path);
+  return rest.split(sep)[0] !== '..' && !isAbsolute(rest);
 }

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import type { Environment } from './spawn';
 
-/** What Electron, a packager, an outer terminal or an outer agent put there about itself. */
+/** The variables that Electron, a packager, an outer terminal or an outer agent set about itself. */
 const FOREIGN = [
   /^(ELECTRON_.*|CHROME_(DESKTOP|CRASHPAD_.*)|ORIGINAL_XDG_CURRENT_DESKTOP|FC_FONTATIONS|NO_AT_BRIDGE)$/,
   /^(APPIMAGE|APPDIR|OWD|ARGV0|SNAP|SNAP_.*|GDK_PIXBUF_.*|DESKTOP_STARTUP_ID|XDG_ACTIVATION_TOKEN)$/,
@@ -16,7 +16,7 @@ const FROM_NPM = /^(npm_.*|INIT_CWD|NODE|COLOR)$/;
 
 const SEARCH_PATHS = ['PATH', 'LD_LIBRARY_PATH', 'XDG_DATA_DIRS', 'GSETTINGS_SCHEMA_DIR'];
 
-/** A copy of the environment as the user's own terminal would have it. `identities` are those of outer agents. */
+/** A copy of the environment as the user's own terminal would have it. `identities` match outer agents' session variables. */
 export function scrub(source: NodeJS.ProcessEnv, identities: RegExp[]): Environment {
   const { APPDIR, ORIGINAL_XDG_CURRENT_DESKTOP, npm_lifecycle_event } = source;
   const foreign = [...FOREIGN, ...identities, ...(npm_lifecycle_event ? [FROM_NPM] : [])];

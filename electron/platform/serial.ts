@@ -1,6 +1,6 @@
 export type Serial = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 
-/** Runs work one piece at a time, in the order given. A failure is its caller's alone. */
+/** Runs work one piece at a time, in the order given. A failure rejects only its own promise. */
 export function serial(): Serial {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
@@ -10,7 +10,7 @@ export function serial(): Serial {
   };
 }
 
-/** The same, with a line of its own for each key. */
+/** The same, with a separate queue for each key. */
 export function serialByKey(): <Result>(key: string, work: () => Promise<Result>) => Promise<Result> {
   const lasts = new Map<string, Promise<unknown>>();
   return (key, work) => {

@@ -6,7 +6,7 @@ export type Environment = Record<string, string>;
 const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done; exec "$@"';
 
 /**
- * Starts a process that leads its own session and has stdin, stdout and stderr alone. Node cannot close what a child
+ * Starts a process that leads its own session and has only stdin, stdout and stderr. Node cannot close what a child
  * inherits (Chromium's descriptors, other terminals' masters), so bash does; `-p` keeps it from reading BASH_ENV.
  */
 export function spawnIsolated(file: string, args: string[], options: SpawnOptions): ChildProcess {
@@ -29,9 +29,9 @@ interface CaptureOptions {
   /** Written to stdin, which then stays open unless `closesInput` is set. */
   input?: string;
   closesInput?: boolean;
-  /** The answer is there: stop waiting for the process. */
+  /** Returns true once the output is complete, to stop waiting for the process. */
   isComplete?(stdout: string): boolean;
-  /** It is then sent SIGTERM, and not trusted to end when its input does. */
+  /** Sends SIGTERM once the output is complete, for a program that does not end when its input does. */
   killsWhenComplete?: boolean;
 }
 
@@ -85,6 +85,6 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // Gone, or not ours. Callers that must know look at the process table.
+    // It is gone, or belongs to another user. Callers that must know check the process table.
   }
 }

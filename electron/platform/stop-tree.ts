@@ -6,15 +6,15 @@ import { signalProcess } from './spawn';
 const CLOSE_GRACE_MS = 300;
 const TERM_GRACE_MS = 2500;
 const KILL_GRACE_MS = 2000;
-/** Only a parent is told of an exit, so a stop looks for itself, for as long as it lasts. */
-const LOOK_AGAIN_MS = 20;
+/** Only a process's parent is notified of its exit, so a stop polls. */
+const POLL_MS = 20;
 
 async function goneWithin(processes: ProcessIdentity[], limitMs: number): Promise<void> {
   const deadline = performance.now() + limitMs;
-  while (processes.some(isAlive) && performance.now() < deadline) await delay(LOOK_AGAIN_MS);
+  while (processes.some(isAlive) && performance.now() < deadline) await delay(POLL_MS);
 }
 
-/** Closes input, then sends SIGTERM, then SIGKILL. Returns the pids that could not be shown gone. */
+/** Closes input, then sends SIGTERM, then SIGKILL. Returns the pids that may still be running. */
 export async function stopTree({ roots, mark }: ProcessTree, closeInput?: () => void): Promise<number[]> {
   // Listed before anything ends, since children of a dead parent cannot be traced to it.
   let members = treeMembers({ roots, mark });

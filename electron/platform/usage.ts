@@ -4,12 +4,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { hasProcFs } from './processes';
 
 const SAMPLE_MS = 500;
-/** Linux tells times in hundredths of a second. */
+/** Linux reports CPU time in hundredths of a second. */
 const TICK_MS = 10;
 const LISTENING = '0A';
 
 export interface Usage {
-  /** Negative for one that has just ended, whose whole time has gone to its parent. */
+  /** Negative for a process that has just ended, whose whole time has gone to its parent. */
   cpuPercent: number;
   memoryKb: number;
   ports: number[];
@@ -17,7 +17,7 @@ export interface Usage {
 
 const readProc = (path: string): Promise<string> => readFile(`/proc/${path}`, 'utf8').catch(() => '');
 
-/** With that of its children that have ended. */
+/** The CPU time of a process and of its children that have ended. */
 async function cpuMsOf(pid: number): Promise<number> {
   const stat = await readProc(`${pid}/stat`);
   const ticks = stat
@@ -28,7 +28,7 @@ async function cpuMsOf(pid: number): Promise<number> {
   return ticks.reduce((sum, each) => sum + each, 0) * TICK_MS;
 }
 
-/** By the name that a descriptor of the socket links to. */
+/** The listening ports, by the name that a descriptor of the socket links to. */
 async function listeningPorts(): Promise<Map<string, number>> {
   const tables = await Promise.all(['net/tcp', 'net/tcp6'].map(readProc));
   const rows = tables.flatMap((table) => table.split('\n').map((row) => row.trim().split(/\s+/)));
@@ -49,7 +49,7 @@ async function fromProcFs(pid: number, listening: Map<string, number>): Promise<
   return { cpuPercent, memoryKb, ports: targets.flatMap((target) => listening.get(target) ?? []) };
 }
 
-/** Both exit 1 when nothing matches. */
+/** `ps` and `lsof` exit 1 when nothing matches, so the exit code is ignored. */
 const outputOf = (file: string, args: string[]): Promise<string> =>
   new Promise((resolve) => execFile(file, args, { env: { LC_ALL: 'C' } }, (_, stdout) => resolve(stdout)));
 

@@ -6,7 +6,7 @@ import { MusterError } from '../../shared/contract/errors';
 const MAX_FILE_BYTES = 64_000;
 const EXPECTED_FIELDS = 'expected fields, each as "name: value"';
 
-/** The text of a file that a user typed, with plain line ends. */
+/** The text of a file that a user wrote, with LF line endings. */
 export async function readTextFile(path: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
   const unreadable = ({ code }: NodeJS.ErrnoException): never => {
     throw new MusterError('unreadable', `${path} cannot be read (${code}).`);
@@ -25,7 +25,7 @@ export const isSameWord = (a: unknown, b: unknown): boolean => {
   return first === second;
 };
 
-/** Fields whose names can be in any letter case. An empty one is one that is left out. */
+/** An object whose field names can be in any letter case. An empty field counts as absent. */
 export function fields<Shape extends z.ZodRawShape>(
   shape: Shape,
   { ignoresOthers = false } = {},
@@ -57,7 +57,7 @@ export function oneOf<Word extends string>(words: readonly Word[]): z.ZodType<Wo
   return z.preprocess(known, z.enum(words, `must be one of ${words.join(', ')}`));
 }
 
-/** Where the innermost part of the path that is in the text begins. */
+/** The offset in the text of the deepest part of the path that is present. */
 function offsetOf(yaml: typeof Yaml, node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {
   const { isMap, isNode, isSeq } = yaml;
   if (step === undefined) return undefined;
@@ -70,7 +70,7 @@ function offsetOf(yaml: typeof Yaml, node: unknown, [step, ...rest]: PropertyKey
   return offsetOf(yaml, pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
 }
 
-/** Reads what a user typed. Every value is a text, as `check: true` is a command. A mistake is told with its file, line and field. */
+/** Parses a user's YAML. Every value is a string, since `check: true` is a command. An error names its file, line and field. */
 export async function parseYaml<Value>(schema: z.ZodType<Value>, text: string, path: string): Promise<Value> {
   const yaml = await import('yaml');
   const { isMap, isScalar, LineCounter, parseDocument } = yaml;
@@ -108,7 +108,7 @@ export async function parseYaml<Value>(schema: z.ZodType<Value>, text: string, p
   return refuse(offsetOf(yaml, contents, issue.path), subject + issue.message);
 }
 
-/** The front matter keeps its place in the file, so that a mistake has its true line. */
+/** The front matter keeps its position in the file, so that an error has the right line number. */
 export function splitFrontMatter(text: string, path: string): { front: string; body: string } {
   const [opening] = /^\s*---+[ \t]*\n/.exec(`${text}\n`) ?? [];
   if (!opening) return { front: '', body: text };
@@ -123,7 +123,7 @@ export function splitFrontMatter(text: string, path: string): { front: string; b
   return { front: blanks + rest.slice(0, closing.index), body: rest.slice(closing.index + closing[0].length) };
 }
 
-/** People write `#general` and sentences with a colon, which YAML would take for a comment and for a mistake. */
+/** Users write `#general` and sentences with a colon, which YAML would take for a comment and for an error. */
 export function normalizeYaml(yaml: string): string {
   const withoutSigns = (list: string): string =>
     (list.startsWith('#') ? list.replace(/ +#(?=\S)/g, ' , #') : list).replace(/(?<=^|[[,] *)#(?=\S)/g, '');

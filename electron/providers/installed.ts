@@ -2,22 +2,22 @@ import { existsSync } from 'node:fs';
 import { MusterError } from '../../shared/contract/errors';
 import type { Probe } from '../../shared/contract/providers/schemas';
 import { type EnvironmentSource, readFolderEnvironment } from '../platform/folder-environment';
-import { type Login, readLogin } from '../platform/login-environment';
+import { type LoginEnvironment, readLogin } from '../platform/login-environment';
 import type { Environment } from '../platform/spawn';
 import type { LaunchSpec, Provider } from './provider';
 import { SESSION_VARIABLES } from './registry';
 import { gitVersionProblem, withMinimum } from './versions';
 
 interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
-  /** What the agent must do without, for its tab to say. */
+  /** A warning about what the agent will lack, shown in its tab. */
   unavailable?: string;
 }
 
-/** What this machine has. The login shell and each CLI are asked when first needed, and again on request. */
+/** The CLIs and the login environment of this machine. Each is probed when first needed, and again after `forget`. */
 export class InstalledClis {
-  private cachedLogin: Promise<Login> | undefined;
+  private cachedLogin: Promise<LoginEnvironment> | undefined;
   private readonly probes = new Map<Provider, Promise<Probe>>();
-  private readonly examined = new WeakMap<Probe, Promise<Probe>>();
+  private readonly withVersions = new WeakMap<Probe, Promise<Probe>>();
   private cachedGitProblem: Promise<string | undefined> | undefined;
   private readonly chosenProgram: (providerId: string) => string | undefined;
 
@@ -25,10 +25,10 @@ export class InstalledClis {
     this.chosenProgram = chosenProgram;
   }
 
-  /** A place's variables are read each time, since the user may have edited or allowed its .envrc. */
-  login(place?: EnvironmentSource): Promise<Login> {
+  /** A folder's variables are read each time, since the user may have edited or allowed its .envrc. */
+  login(source?: EnvironmentSource): Promise<LoginEnvironment> {
     this.cachedLogin ??= readLogin(process.env, SESSION_VARIABLES);
-    return place ? this.cachedLogin.then((login) => readFolderEnvironment(login, place)) : this.cachedLogin;
+    return source ? this.cachedLogin.then((login) => readFolderEnvironment(login, source)) : this.cachedLogin;
   }
 
   forget(): void {
@@ -48,18 +48,18 @@ export class InstalledClis {
     return probe;
   }
 
-  /** With the version too, where asking for that is too slow for a list of providers. */
+  /** Also asks for the version, which for some providers is too slow to do for a whole list. */
   async probeWithVersion(provider: Provider): Promise<Probe> {
     return this.withVersion(provider, await this.probe(provider), (await this.login()).env);
   }
 
-  /** In another environment than the login shell's, and never remembered. */
+  /** Probes in another environment than the login shell's, and does not cache the result. */
   async probeIn(provider: Provider, env: Environment): Promise<Probe> {
     return withMinimum(provider.info, await provider.probe(env, this.chosenProgram(provider.info.id)));
   }
 
   /** A signed-out CLI still starts, since its own interface is where the user signs in. */
-  async forLaunch(provider: Provider, place?: EnvironmentSource): Promise<Launchable> {
+  async forLaunch(provider: Provider, source?: EnvironmentSource): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);
     // It may have been installed, updated, moved or signed in to since.
     const earlier = this.probes.has(provider) && (await this.probeWithVersion(provider));
@@ -67,12 +67,12 @@ export class InstalledClis {
     const [atHome, login, { env, problem }, gitProblem] = await Promise.all([
       this.probeWithVersion(provider),
       this.login(),
-      this.login(place),
+      this.login(source),
       provider.needsGit ? this.gitProblem() : undefined,
     ]);
     // The folder's own variables may bring the CLI or its key.
-    const isSettled = atHome.state === 'ready' || env === login.env;
-    const probe = isSettled ? atHome : await this.withVersion(provider, await this.probeIn(provider, env), env);
+    const isFinal = atHome.state === 'ready' || env === login.env;
+    const probe = isFinal ? atHome : await this.withVersion(provider, await this.probeIn(provider, env), env);
     const unavailable = [problem, gitProblem].filter(Boolean).join(' ') || undefined;
     if (probe.path !== undefined && isUsable(probe)) return { probe: { ...probe, path: probe.path }, env, unavailable };
     const { text, command } = probe.advice ?? {};
@@ -82,9 +82,9 @@ export class InstalledClis {
   private async withVersion({ info, versionOf }: Provider, probe: Probe, env: Environment): Promise<Probe> {
     if (!probe.path || !versionOf) return probe;
     const examined =
-      this.examined.get(probe) ??
+      this.withVersions.get(probe) ??
       versionOf(probe.path, env).then((version) => withMinimum(info, { ...probe, version }));
-    this.examined.set(probe, examined);
+    this.withVersions.set(probe, examined);
     return examined;
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentEvent } from './provider';
 
-/** A line of Muster's own in the transcript. Its key is new, so it is for what is heard only once. */
+/** A note from Muster in the transcript. Each gets a new key, so do not use it for a record that may be read twice. */
 export const noteEvent = (text: string, at?: number): AgentEvent => ({
   type: 'row',
   key: `note:${randomUUID()}`,

@@ -30,9 +30,10 @@ export type AgentEvent = {
   at?: number;
 } & (
   | { type: 'presence'; presence: 'idle' | 'working' | 'unknown' }
-  /** Something in the terminal waits for the user and is no request. Without `text` it has closed. It `isNews` unless they opened it. */
+  /** A dialog that is not a request waits in the terminal. Without `text` it has closed. Notify unless the user opened it. */
   | { type: 'dialog'; text?: string; shouldNotify?: boolean }
   | { type: 'activity'; text?: string }
+  /** The agent has shown a sign of life. */
   | { type: 'heard' }
   /** Ignored while a turn is open. */
   | { type: 'turn-started' }
@@ -41,7 +42,7 @@ export type AgentEvent = {
   | { type: 'request'; request: Omit<Request, 'at'> }
   /** `answer` is what the user chose in the provider's own interface. */
   | { type: 'request-gone'; id: string; answer?: Answer }
-  /** The program asks to be looked at, outside any turn. */
+  /** The program asks for the user's attention, outside any turn. */
   | { type: 'attention'; text: string }
   | { type: 'unavailable'; text: string }
   | { type: 'login'; label: string }
@@ -50,15 +51,15 @@ export type AgentEvent = {
   | { type: 'settings'; settings: Partial<Pick<Settings, 'model' | 'effort' | 'mode' | 'options'>> }
   /** What the provider really uses, where the settings left it the choice. */
   | { type: 'applied'; model?: string; effort?: string }
-  /** It takes the place of the live text with its key. `parentKey` is that of the call that started its subagent. */
+  /** Replaces the live text that has its key. `parentKey` is the key of the call that started its subagent. */
   | { type: 'row'; key: string; body: RowBody; detail?: string; parentKey?: string }
   /** Tokens and cost are added to the open turn's. */
   | ({ type: 'usage'; context?: Partial<ContextUse> } & Omit<TurnFacts, 'files'>)
-  /** Of the agent's account. Those that are not named stay as they were. */
+  /** The limits of the agent's account. Windows that are not named keep their values. */
   | { type: 'limits'; windows: LimitWindow[] }
   | { type: 'offers'; offers: Partial<Offers> }
   | { type: 'abilities'; abilities: Partial<Abilities> }
-  /** Without a `key`, all of it. */
+  /** Discards a live text, or without a `key` all of them. */
   | { type: 'live-dropped'; key?: string }
   | { type: 'delivered'; messageId: string }
   | { type: 'undelivered'; messageId: string; reason: string }
@@ -113,18 +114,18 @@ export interface LaunchSpec {
 
 /** A provider's own kind of agent file. */
 export interface AgentFileKind {
-  /** The nearest first. */
+  /** The folders that hold such files, the nearest to the workspace first. */
   folders(workspace: string, env: Environment): string[];
   /** What the front matter says, in Muster's terms. */
   fields: z.ZodType<Partial<Settings> & { name?: string; description?: string }>;
 }
 
 export interface AccountSupport {
-  /** The variables that make the CLI use the account in `env`. An undefined one is taken away. */
+  /** The variables that make the CLI use the account. An undefined one is removed from `env`. */
   variables(account: Account, key: string | undefined, env?: Environment): Record<string, string | undefined>;
-  /** The API that its key and endpoint accounts speak, by which Muster tries them. */
+  /** The API that its key and endpoint accounts speak, which Muster uses to test them. */
   api?: 'messages' | 'responses' | 'chat-completions';
-  /** The arguments of its own login. */
+  /** The arguments of the CLI's own login command. */
   signIn?: string[];
 }
 
@@ -137,20 +138,20 @@ export interface Installation {
 }
 
 export interface Extensions {
-  /** A skill is installed in the first. Those of a project are relative. */
+  /** The folders of each scope's skills. A new skill goes into the first. A project's folders are relative. */
   skillFolders(env: Environment): Record<ExtensionScope, string[]>;
   servers(installation: Installation): Promise<McpServer[]>;
   addServer(installation: Installation, name: string, scope: ExtensionScope, server: string[] | URL): Promise<unknown>;
   removeServer(installation: Installation, name: string, scope: ExtensionScope): Promise<unknown>;
 }
 
-/** What a driver may know of its agent, and how it reports. */
+/** What a driver knows of its agent, and how it reports. Of all that it reads here or emits, it may change only `memory`. */
 export interface DriverContext<Memory = object> extends RowContext {
   readonly name: string;
   readonly view: View;
   readonly settings: Settings;
   readonly session: Session | undefined;
-  /** Until its own session has a history, that is made as a fork from here. */
+  /** Where to fork the session from, until the agent's own session has a history. */
   readonly forkOf: ForkPoint | undefined;
   /** The user has said that the session may be taken out of the provider's archive. */
   readonly mayUnarchive: boolean;
@@ -161,15 +162,18 @@ export interface DriverContext<Memory = object> extends RowContext {
   readonly isStopping: boolean;
   /** The user has interrupted the open turn through Muster, so its prompt is not sent again. */
   readonly isTurnCancelled: boolean;
-  /** The message that was handed over and is not confirmed yet. */
+  /** The message that was sent and is not confirmed yet. */
   readonly sent: Message | undefined;
-  /** The driver's cursors. Changes are stored with the next commit, and last from one launch to the next. */
-  readonly memory: Partial<Memory>;
+  /**
+   * The driver's own state, which lasts from one launch to the next. Changes are stored with the next commit. A failed
+   * commit replaces its nested objects, so never keep one across an `await` or a callback.
+   */
+  readonly memory: Memory;
   readonly runtime: Runtime;
   readonly log: Log;
   /** Commits the events, and `memory` with them. */
   emit(...events: AgentEvent[]): void;
-  /** Commits all that `work` emits and remembers as one. */
+  /** Commits all that `work` emits and changes in `memory` in one transaction. */
   atomically(work: () => void): void;
   /** Adds to a live text. Output has the key of its call, and with `isWhole` replaces what came before. */
   stream(piece: Omit<LiveText, 'seq'>, isWhole?: boolean): void;
@@ -179,11 +183,11 @@ export interface DriverContext<Memory = object> extends RowContext {
   hasMessage(id: string): boolean;
   /** Resolves once the files have been saved for the turn that has just started. */
   turnSaved(): Promise<void>;
-  /** Calls `hand` with what Muster has to tell the agent, if anything. That is told if `hand` resolves to true. */
+  /** Calls `hand` with what Muster has to tell the agent, if anything. That counts as delivered if `hand` resolves to true. */
   giveBriefing(hand: (briefing: string | undefined) => Promise<boolean>): Promise<void>;
-  /** A reason to wait may have passed. */
+  /** Asks the outbox to try again, because a reason to wait may have passed. */
   retryDelivery(): void;
-  /** The runtime cannot go on. */
+  /** Ends the runtime as crashed. */
   crash(cause: string): void;
 }
 
@@ -193,14 +197,14 @@ export interface Driver {
   /** The journals have been replayed: catch up with every other source. */
   reconnect(): Promise<void>;
   onRecord(role: ProcessRole, record: JournalRecord): void;
-  /** Takes a record that is only a piece of live text, and says so. That saves a commit for each word. */
+  /** Streams a record that is only a piece of live text, and returns true for it. That saves a commit for each word. */
   takeLive?(record: JournalRecord): boolean;
   onScreenChanged?(): void;
   /** The terminal printed something. */
   onOutput?(): void;
-  /** Calls `markSent` right before it hands the message over, or returns why the message must wait. */
+  /** Calls `markSent` right before it sends the message, or returns why the message must wait. */
   deliver(message: Message, markSent: () => void): Promise<string | undefined>;
-  /** It holds the start of each turn itself, with `turnSaved` and `giveBriefing`. */
+  /** The driver itself delays the start of each turn, with `turnSaved` and `giveBriefing`. */
   readonly holdsTurns?: boolean;
   /** Adds a text to the idle session without starting a turn. Without this it goes with the next message. */
   brief?(text: string): Promise<boolean>;
@@ -214,18 +218,18 @@ export interface Driver {
   openTerminal?(spec: LaunchSpec): Promise<void>;
   /** Whether the user has typed something into the terminal and not sent it. */
   hasDraft?(): Promise<boolean>;
-  /** What of that it has not carried itself, as the terminal is about to close. Undefined if it cannot be had whole. */
+  /** The draft's text that the driver has not carried itself, or '' if there is none. Undefined if it cannot be read whole. */
   takeDraft?(): Promise<string | undefined>;
   /** Whether something runs outside any turn that a stop would end. */
   hasBackgroundWork?(): Promise<boolean>;
   interrupt(): Promise<void>;
-  /** Its process would go on with an open turn while it is being stopped, so that is interrupted first. */
+  /** The process would continue an open turn while it is being stopped, so the turn is interrupted first. */
   readonly continuesTurnOnStop?: boolean;
-  /** The processes are about to be ended: ask them what only they can tell. */
+  /** The processes are about to be ended: ask them for what only they know. */
   beforeStop?(): Promise<void>;
   /** The processes are gone: read what they left. */
   finish?(): Promise<void>;
-  /** Lets go of watchers and connections. The processes may go on. */
+  /** Releases watchers and connections. The processes may keep running. */
   dispose(): void;
 }
 
@@ -235,7 +239,7 @@ export interface Provider {
   kind: 'agent' | 'shell';
   /** Its turns get checkpoints, so a launch warns when git is too old for them. */
   needsGit: boolean;
-  /** The variables by which its commands know their session. Nothing that Muster starts inherits them. */
+  /** The variables that tell the agent's commands their session. Nothing that Muster starts inherits them. */
   sessionVariables?: RegExp;
   /** Its sessions can message each other without Muster, unless the launch turns that off. */
   hasOwnInbox?: boolean;
@@ -243,9 +247,9 @@ export interface Provider {
   accounts?: AccountSupport;
   extensions?: Extensions;
   sessionFiles?: SessionFiles;
-  /** For a provider whose sessions can only be asked for. */
+  /** For a provider that has no session files to read, and must be asked. */
   listSessions?(program: string, env: Environment, folders: string[]): Promise<ListedSession[]>;
-  /** Reads the arguments of a command line of its CLI, which is named as the provider is. */
+  /** Parses the arguments of a pasted command line. The CLI's name is the provider's id. */
   readCommand?(args: string[]): Omit<CommandLine, 'provider'>;
   /** For a provider whose probe leaves the version out. */
   versionOf?(program: string, env: Environment): Promise<string | undefined>;

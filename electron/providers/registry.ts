@@ -17,7 +17,7 @@ export const SESSION_VARIABLES: RegExp[] = BUILT_IN.flatMap(({ sessionVariables 
 /** Runs a command, or shows a process of which nothing is known but its terminal. */
 export const commandProvider: Provider = shell;
 
-/** For a process that has no preferences. */
+/** A built-in provider, for a process that cannot read the user's preferences. */
 export const builtIn = (id: string): Provider | undefined => BUILT_IN.find(({ info }) => info.id === id);
 
 /** The built-in providers, and the ACP agents that the user has added. */

@@ -5,10 +5,10 @@ import { excerpt } from '../../shared/util/text';
 
 export type RequestDescription = Omit<Request, 'id' | 'at'>;
 
-export const noLongerAsked = (name: string): MusterError =>
+export const requestGoneError = (name: string): MusterError =>
   new MusterError('no-request', `${name} no longer waits for that answer.`);
 
-export const WANTS: Record<ToolKind, string> = {
+export const APPROVAL_TITLES: Record<ToolKind, string> = {
   run: 'Wants to run a command',
   edit: 'Wants to edit a file',
   read: 'Wants to read',

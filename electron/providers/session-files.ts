@@ -24,11 +24,11 @@ export interface SessionFacts {
   model?: string;
   permissions?: string;
   parentId?: string;
-  /** The last place from which a fork can go on. */
+  /** The last point from which a fork can continue. */
   forkId?: string;
-  /** The model has had its last word, though the file may never mark the turn's end. */
+  /** The model has given its final answer, though the file may never mark the turn's end. */
   isAnswered?: boolean;
-  /** A call has no result yet. The file of such a provider does not tell whether it runs or waits for an approval. */
+  /** A call has no result yet. The provider's file does not say whether it is running or waiting for an approval. */
   openCall?: 'none' | 'tool' | 'question';
   /** Its policy is never to ask for an approval. */
   neverAsks?: boolean;
@@ -50,12 +50,12 @@ export type ReaderContext = RowContext & { file: SessionFile };
 export interface SessionOwner {
   sessionId: string;
   pid: number;
-  /** Absent where only the file tells. */
+  /** Absent if only the session's file shows the state. */
   state?: 'idle' | 'working' | 'blocked';
 }
 
 export interface SessionFiles {
-  /** The variable in which it tells its commands their session. */
+  /** The variable that tells the agent's commands their session. */
   sessionVariable: string;
   rootOf(env: Environment): string;
   list(root: string): SessionFile[];
@@ -65,7 +65,7 @@ export interface SessionFiles {
   owners(root: string): SessionOwner[];
   /** The folders that change when a session is opened, closed or first written. */
   foldersToWatch(root: string, owners: SessionOwner[]): string[];
-  /** What a driver remembers when it has read the session this far. */
+  /** The memory of a driver that has read the session this far. */
   memoryAt(file: SessionFile, offset: number, facts: SessionFacts): object;
   /** The arguments that hand a message to a session in another process. */
   queueArguments?(id: string, text: string): string[];

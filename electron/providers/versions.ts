@@ -15,10 +15,10 @@ const MINIMUMS: Record<string, [version: string, reason: string]> = {
 };
 
 function tooOld(id: string, label: string, version: string | undefined): string | undefined {
-  const [least, reason] = lookUp(MINIMUMS, id) ?? [];
-  // A build from source tells no version, or 0.0.0.
-  if (!least || !version || version === '0.0.0' || isAtLeast(version, least)) return undefined;
-  return `${label} ${version} is too old. Muster needs ${least} or later for ${reason}.`;
+  const [minimum, reason] = lookUp(MINIMUMS, id) ?? [];
+  // A build from source reports no version, or 0.0.0.
+  if (!minimum || !version || version === '0.0.0' || isAtLeast(version, minimum)) return undefined;
+  return `${label} ${version} is too old. Muster needs ${minimum} or later for ${reason}.`;
 }
 
 /** A CLI that is too old counts as broken. */

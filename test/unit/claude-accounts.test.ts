@@ -1,17 +1,10 @@
 // What cannot be tried on loopback: the vendors' own addresses, and an administrator's settings.
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { trialOf } from '../../electron/features/accounts/trial.ts';
 import { accounts } from '../../electron/providers/claude/accounts.ts';
 import { launchEnvironment } from '../../electron/providers/claude/environment.ts';
 import { classifyFailure } from '../../electron/providers/claude/records.ts';
 import { resetTime } from '../../electron/providers/kit/failures.ts';
-
-vi.mock('../../electron/providers/claude/user-settings.ts', async (original) => ({
-  ...(await original()),
-  readUserSettings: () => [
-    { scope: 'managed', path: 'managed-settings.json', settings: { env: { CLAUDE_CODE_USE_BEDROCK: '1' } } },
-  ],
-}));
 
 test("a key goes to its vendor and not to the shell's gateway, and keeps a model that is not the gateway's", () => {
   const withKey = (env) => ({ ...env, ...accounts.variables({ kind: 'key' }, 'k', env) });
@@ -28,7 +21,10 @@ test("a key goes to its vendor and not to the shell's gateway, and keeps a model
 
 test("a key does not get round an administrator's choice of service", () => {
   const spec = { env: accounts.variables({ kind: 'key' }, 'k') };
-  expect(() => launchEnvironment({ settings: { args: [] } }, spec, {}, { isTui: false })).toThrow(
+  const files = [
+    { scope: 'managed', path: 'managed-settings.json', settings: { env: { CLAUDE_CODE_USE_BEDROCK: '1' } } },
+  ];
+  expect(() => launchEnvironment({}, spec, { files, own: {} }, { isTui: false })).toThrow(
     'managed-settings.json sets CLAUDE_CODE_USE_BEDROCK',
   );
 });

@@ -1,6 +1,6 @@
 // What Muster believes of Codex's composer once a dialog has covered it.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Drafts } from '../../electron/providers/codex/drafts.ts';
+import { DraftTracker } from '../../electron/providers/codex/draft-tracker.ts';
 
 const SCREENS = { empty: '› Ask Codex', text: '› Half a thought', dialog: 'Press enter to confirm' };
 
@@ -10,7 +10,7 @@ afterEach(() => void vi.useRealTimers());
 /** A step is a screen that Muster looks at, `type` or `enter` from the user, or a pause in milliseconds. */
 function believesInDraft(steps, isTurnOpen) {
   const context = { memory: { launch: {} }, isTurnOpen, atomically: (change) => change() };
-  const drafts = new Drafts(context);
+  const tracker = new DraftTracker(context);
   let keys = { at: -1e9, hasUnsentKeys: false };
   for (const step of steps) {
     vi.advanceTimersByTime(typeof step === 'number' ? step : 20);
@@ -19,7 +19,7 @@ function believesInDraft(steps, isTurnOpen) {
     const lines = [SCREENS[step]];
     // The placeholder is faint.
     const solidLines = step === 'empty' ? ['›'] : lines;
-    drafts.look({ lines, solidLines, msSinceKeys: performance.now() - keys.at, hasUnsentKeys: keys.hasUnsentKeys });
+    tracker.observe({ lines, solidLines, msSinceKeys: performance.now() - keys.at, hasUnsentKeys: keys.hasUnsentKeys });
   }
   return context.memory.launch.hasDraft === true;
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { withLoopbackExempt } from '../../electron/providers/codex/user-config.ts';
+import { readProxySetup } from '../../electron/providers/codex/user-config.ts';
 import { scratchFolder } from './scratch.ts';
 
 it.each([
@@ -11,7 +11,7 @@ it.each([
 ])("with a proxy in Codex's .env, loopback and the user's exemptions %j bypass it", async (given, exempt) => {
   const home = scratchFolder();
   writeFileSync(join(home, '.env'), 'HTTP_PROXY=http://proxy.invalid\n');
-  expect(await withLoopbackExempt({ CODEX_HOME: home, ...given })).toMatchObject({
+  expect((await readProxySetup({ CODEX_HOME: home, ...given })).env).toMatchObject({
     no_proxy: exempt,
     NO_PROXY: exempt,
   });

@@ -10,7 +10,7 @@ export interface Companion {
   attach(): Promise<void>;
   /** Emits the usage that is not counted yet. Throws if the agent does not answer. */
   count(): Promise<void>;
-  /** The reply to the open prompt as the agent's own state has it. An empty reply means that it cannot tell. */
+  /** The reply to the open prompt, rebuilt from the agent's own state. An empty reply means that the outcome is unknown. */
   recoverReply(since: number): Promise<RpcMessage | 'working'>;
   /** Whether "allow for this session" on this kind of call would lift one of the user's deny rules. */
   wouldLiftDeny(kind: string | undefined): boolean;

@@ -3,26 +3,28 @@ import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
+import { saveLiveText } from '../kit/events';
 import { isAllowedByMode } from '../kit/mode-grants';
-import { isOutput, Pipe, printed } from '../kit/pipe';
+import { Pipe } from '../kit/pipe';
 import { sessionMissing } from '../kit/resume';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
-import { noLongerAsked } from '../requests';
+import { requestGoneError } from '../requests';
 import type { Companion } from './companion';
-import { type Context, type LaunchMemory, recall } from './memory';
+import { type Context, type LaunchMemory, launchSchema } from './memory';
 import { optionEvents, settingFor } from './options';
 import { outcomeOf } from './permissions';
-import { instructs, promptOf } from './prompt';
+import { needsInstructions, promptOf } from './prompt';
 import {
   type ConfigOption,
   capabilitiesSchema,
-  messageSchema,
+  PROTOCOL,
   permissionSchema,
   type RpcMessage,
+  rpc,
   sessionSchema,
   updateSchema,
 } from './protocol';
-import { keepToolServer, toolServers } from './tool-server';
+import { saveToolServer, toolServers } from './tool-server';
 import { describeCall } from './tools';
 import { TurnEnd } from './turn-end';
 import { Updates } from './updates';
@@ -33,14 +35,11 @@ export interface Command {
   companion?(context: Context): Companion;
 }
 
-/** The prefixes of ids: a step of the handshake, whose reply is kept, and an answer. */
+/** The prefix of the id of a step of the handshake, whose reply is stored. */
 const STEP = 'step:';
-const ANSWER = 'answer:';
 const METHOD_NOT_FOUND = -32601;
 
-const rpc = (message: object): object => ({ jsonrpc: '2.0', ...message });
-
-/** One ACP agent with one session. All that it says is in the journal, so nothing is missed while no host runs. */
+/** One ACP agent with one session. */
 export class AcpDriver implements Driver {
   private readonly context: Context;
   private readonly command: Command;
@@ -52,37 +51,33 @@ export class AcpDriver implements Driver {
   constructor(context: Context, command: Command) {
     this.context = context;
     this.command = command;
-    this.pipe = new Pipe(context.runtime);
+    this.pipe = new Pipe(context, PROTOCOL, {
+      onLine: (message, record) => this.onMessage(message, record),
+      onUnreadable: (record) => this.turnEnd.onUnreadable(record),
+      onAnswered: (id) => delete this.memory.asks[id],
+    });
     this.updates = new Updates(context);
     this.presetCompanion = command.companion?.(context);
     this.turnEnd = new TurnEnd(context, this.updates, () => this.companion);
   }
 
-  /** A process that an earlier release started has none. */
+  /** Undefined for a process that the first release started. */
   private get companion(): Companion | undefined {
     return this.memory.hasCompanion ? this.presetCompanion : undefined;
   }
 
   private get memory(): LaunchMemory {
-    return recall(this.context).launch;
+    return this.context.memory.launch;
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
     const { probe, env } = spec;
-    const { name, cwd, settings, runtime, memory } = this.context;
-    memory.launch = undefined;
-    keepToolServer(this.context, spec);
+    const { settings, memory } = this.context;
+    memory.launch = launchSchema.parse({});
+    saveToolServer(this.context, spec);
     const added = await this.presetCompanion?.prepare(spec);
     const args = [...this.command.args, ...(added?.args ?? []), ...settings.args];
-    await runtime.spawn('server', {
-      label: name,
-      file: probe.path,
-      args,
-      cwd,
-      env: { ...env, ...added?.env },
-    });
-    // A process that ends is reported with what it printed, which says more.
-    await this.handshake().catch((error: unknown) => this.context.isStopping || Promise.reject(error));
+    await this.pipe.start({ file: probe.path, args, env: { ...env, ...added?.env } }, () => this.handshake());
   }
 
   async reconnect(): Promise<void> {
@@ -96,21 +91,17 @@ export class AcpDriver implements Driver {
   }
 
   takeLive(record: JournalRecord): boolean {
-    const { params } = messageSchema.safeParse(printed(record)).data ?? {};
+    const { params } = this.pipe.parse(record) ?? {};
     const { sessionId, update } = updateSchema.safeParse(params).data ?? {};
     if (this.memory.prompt?.quietMs !== undefined) return false;
     return update !== undefined && sessionId === this.context.session?.id && this.updates.takeChunk(update);
   }
 
   onRecord(_role: ProcessRole, record: JournalRecord): void {
-    if (record.type === 'exit') this.pipe.close();
-    if (record.type === 'performed') this.onPerformed(record.operationId, record.at);
-    const message = messageSchema.safeParse(printed(record)).data;
-    if (message?.method === 'session/update') this.onUpdate(message.params, record.at);
-    else if (message?.id === undefined) {
-      if (!message?.method && isOutput(record)) this.turnEnd.onUnreadable(record);
-    } else if (message.method) this.onRequest(message.id, message, record.at);
-    else this.onReply(String(message.id), message, record.at);
+    // The keeper has written the prompt, whichever host sent it.
+    if (record.type === 'performed' && record.operationId === this.memory.prompt?.id)
+      this.context.emit({ type: 'turn-started', at: record.at });
+    this.pipe.receive(record);
   }
 
   async deliver(message: Message, markSent: () => void): Promise<undefined> {
@@ -126,9 +117,9 @@ export class AcpDriver implements Driver {
   async answer({ id }: Request, answer: Answer): Promise<string | undefined> {
     const ask = this.memory.asks[id];
     if (!ask && (await this.companion?.answer(id, answer))) return undefined;
-    if (!ask) throw noLongerAsked(this.context.name);
+    if (!ask) throw requestGoneError(this.context.name);
     if (answer.isForSession) this.context.atomically(() => Object.assign(this.memory, { hasRemembered: true }));
-    await this.pipe.send(rpc({ id: ask.rpcId, result: { outcome: outcomeOf(ask, answer) } }), ANSWER + id);
+    await this.pipe.answer(id, rpc({ id: ask.rpcId, result: { outcome: outcomeOf(ask, answer) } }));
     return answer.text;
   }
 
@@ -166,13 +157,13 @@ export class AcpDriver implements Driver {
     this.context.atomically(() => prompt && Object.assign(prompt, { isCancelled: true }));
     await this.pipe.send(rpc({ method: 'session/cancel', params: { sessionId: this.context.session?.id } }));
     for (const [id, { rpcId }] of Object.entries(asks))
-      await this.pipe.send(rpc({ id: rpcId, result: { outcome: { outcome: 'cancelled' } } }), ANSWER + id);
+      await this.pipe.answer(id, rpc({ id: rpcId, result: { outcome: { outcome: 'cancelled' } } }));
   }
 
-  /** Text has no other copy, so what had come is kept. */
+  /** Saves the text that had streamed so far, since there is no other copy. */
   async finish(): Promise<void> {
     this.turnEnd.flush();
-    this.context.atomically(() => this.updates.closeText(Date.now()));
+    this.context.atomically(() => saveLiveText(this.context, Date.now()));
   }
 
   dispose(): void {
@@ -183,7 +174,7 @@ export class AcpDriver implements Driver {
 
   private call(id: string, method: string, params: object): Promise<RpcMessage> {
     const known = this.memory.replies[id];
-    return known ? Promise.resolve(known) : this.pipe.ask(id, rpc({ id, method, params }));
+    return known ? Promise.resolve(known) : this.pipe.call({ method, params }, id);
   }
 
   private async handshake(): Promise<void> {
@@ -191,13 +182,14 @@ export class AcpDriver implements Driver {
     const { cwd, session, settings } = context;
     const { label } = this.command;
     const clientInfo = { name: 'muster', title: 'Muster', version: '1' };
-    const hello = await this.call(`${STEP}initialize`, 'initialize', {
+    const initialized = await this.call(`${STEP}initialize`, 'initialize', {
       protocolVersion: 1,
       clientCapabilities: {},
       clientInfo,
     });
-    if (hello.error) throw new MusterError('launch-failed', `${label} refused to start: ${hello.error.message}`);
-    const can = capabilitiesSchema.safeParse(hello.result).data?.agentCapabilities;
+    if (initialized.error)
+      throw new MusterError('launch-failed', `${label} refused to start: ${initialized.error.message}`);
+    const can = capabilitiesSchema.safeParse(initialized.result).data?.agentCapabilities;
 
     const resumed = session?.hasHistory ? session : undefined;
     const resume = can?.sessionCapabilities.resume ? 'session/resume' : can?.loadSession ? 'session/load' : undefined;
@@ -239,21 +231,20 @@ export class AcpDriver implements Driver {
     return rpc({ id, method: 'session/prompt', params: { sessionId: this.context.session?.id, prompt } });
   }
 
-  /** The keeper has written a line, whichever host gave it. */
-  private onPerformed(operationId: string, at: number): void {
-    if (operationId === this.memory.prompt?.id) this.context.emit({ type: 'turn-started', at });
-    if (!operationId.startsWith(ANSWER)) return;
-    const id = operationId.slice(ANSWER.length);
-    delete this.memory.asks[id];
-    this.context.emit({ type: 'request-gone', id, at });
+  private onMessage(message: RpcMessage, record: JournalRecord): void {
+    const { id, method, params } = message;
+    if (method === 'session/update') this.onUpdate(params, record.at);
+    else if (id !== undefined && method) this.onRequest(id, message, record.at);
+    else if (id !== undefined) this.onReply(String(id), message, record.at);
+    else if (!method) this.turnEnd.onUnreadable(record);
   }
 
-  /** The protocol has no receipt, so the first word about the turn is one. */
-  private confirm(): void {
+  /** The protocol has no receipt, so the first message about the turn serves as one. */
+  private confirmDelivery(): void {
     const { sent, session, isTurnOpen } = this.context;
     if (!sent || !session || !isTurnOpen) return;
     this.memory.isInstructed =
-      instructs(this.context, sent.text) || (this.memory.isInstructed && sent.text !== '/compact');
+      needsInstructions(this.context, sent.text) || (this.memory.isInstructed && sent.text !== '/compact');
     this.context.emit(
       { type: 'delivered', messageId: sent.id },
       { type: 'session', session: { ...session, hasHistory: true } },
@@ -276,14 +267,14 @@ export class AcpDriver implements Driver {
     if (commands || !this.memory.isReady || sessionId !== this.context.session?.id) return;
     if (update.configOptions) return this.noteOptions(update.configOptions);
     if (update.sessionUpdate !== 'usage_update') this.turnEnd.onProgress(at);
-    this.confirm();
+    this.confirmDelivery();
     this.updates.take(update, at);
   }
 
   private onRequest(rpcId: string | number, { method, params }: RpcMessage, at: number): void {
     const asked = method === 'session/request_permission' ? permissionSchema.safeParse(params).data : undefined;
     if (!asked) {
-      const error = { code: METHOD_NOT_FOUND, message: `Muster does not take ${method}.` };
+      const error = { code: METHOD_NOT_FOUND, message: `Muster does not support ${method}.` };
       this.pipe.send(rpc({ id: rpcId, error })).catch(() => {});
       return;
     }
@@ -295,7 +286,7 @@ export class AcpDriver implements Driver {
     const { described, files } = describeCall(call, canRemember, this.context);
     this.memory.asks[id] = { rpcId, options };
     this.turnEnd.onProgress(at);
-    this.confirm();
+    this.confirmDelivery();
     this.context.emit({
       type: 'request',
       request: {
@@ -311,9 +302,8 @@ export class AcpDriver implements Driver {
   private onReply(id: string, reply: RpcMessage, at: number): void {
     if (id.startsWith(STEP)) this.memory.replies[id] = reply;
     if (id === this.memory.prompt?.id) {
-      this.confirm();
+      this.confirmDelivery();
       this.turnEnd.onReply(reply, at);
     }
-    this.pipe.replied(id, reply);
   }
 }

@@ -1,62 +1,71 @@
+import { z } from 'zod';
+import {
+  listOrEmpty,
+  objectOrDefaults,
+  optional,
+  optionalFlag,
+  optionalNumber,
+  optionalText,
+  recordOrEmpty,
+} from '../kit/schemas';
 import type { DriverContext } from '../provider';
-import type { ConfigOption, RpcMessage } from './protocol';
+import { messageSchema, optionSchema, permissionSchema } from './protocol';
 
-export type Totals = Record<'input' | 'output' | 'costUsd', number>;
+const totalsSchema = z.object({ input: z.number(), output: z.number(), costUsd: z.number() });
+export type Totals = z.infer<typeof totalsSchema>;
 
-/** What holds for one launch. */
-export interface LaunchMemory {
-  /** The replies of the handshake, by request id, so that the next host can go on from any step of it. */
-  replies: Record<string, RpcMessage>;
-  isReady?: boolean;
+const promptSchema = z.object({
+  id: z.string(),
+  messageId: z.string(),
+  startedAt: optionalNumber,
+  isCancelled: optionalFlag,
+  /** A line could not be read. After this much silence that line counts as the reply. */
+  quietMs: optionalNumber,
+  /** Its turn was ended as unknown, and opens again if the agent continues. */
+  isGivenUp: optionalFlag,
+  /** Its reply, while its tokens are being counted. */
+  end: optional(z.object({ reply: messageSchema, at: z.number() })),
+});
+
+/** The state of one launch. */
+export const launchSchema = objectOrDefaults({
+  /** The replies of the handshake, by request id, so that the next host can continue from any step of it. */
+  replies: recordOrEmpty(messageSchema),
+  isReady: optionalFlag,
   /** The script that brings Muster's tools to an agent with no HTTP transport. Absent if there are no tools. */
-  toolBridge?: string;
-  /** It has been given its standing instructions. */
-  isInstructed?: boolean;
-  options: ConfigOption[];
-  /** The agent's modes come in the older way, and `options` holds a stand-in for them. */
-  hasOldModes?: boolean;
-  /** The names of its commands, once it has listed them. */
-  commands?: string[];
-  /** The prompt that runs. */
-  prompt?: {
-    id: string;
-    messageId: string;
-    startedAt?: number;
-    isCancelled?: boolean;
-    /** A line could not be read. After this much silence it is taken for the reply. */
-    quietMs?: number;
-    /** Its turn was ended as unknown, and opens again if the agent goes on. */
-    isGivenUp?: boolean;
-    /** Its reply, while its tokens are being counted. */
-    end?: { reply: RpcMessage; at: number };
-  };
+  toolBridge: optionalText,
+  /** The agent has been given its standing instructions. */
+  isInstructed: optionalFlag,
+  options: listOrEmpty(optionSchema),
+  /** The agent offers its modes in the older `modes` field, and `options` holds a stand-in for them. */
+  hasOldModes: optionalFlag,
+  /** The names of the agent's commands, once it has listed them. */
+  commands: optional(z.array(z.string())),
+  /** The running prompt. */
+  prompt: optional(promptSchema),
   /** Open permission requests, by the id that the user answers. */
-  asks: Record<string, { rpcId: string | number; options: { optionId: string; kind: string }[] }>;
+  asks: recordOrEmpty(z.object({ rpcId: z.union([z.string(), z.number()]), options: permissionSchema.shape.options })),
   /** The id of the message whose chunks are the live text. */
-  chunksOf?: string;
+  chunksOf: optionalText,
   /** The user has allowed something for the session, which the agent remembers until its process ends. */
-  hasRemembered?: boolean;
+  hasRemembered: optionalFlag,
   /** The launch went through the preset's companion, which keeps the fields below. */
-  hasCompanion?: boolean;
-  /** The session's totals, as far as they have been added to turns. */
-  counted?: Totals;
+  hasCompanion: optionalFlag,
+  /** The part of the session's totals that has been added to turns. */
+  counted: optional(totalsSchema),
   /** The ids of subagents' open permission requests. */
-  subagentAsks?: string[];
+  subagentAsks: optional(z.array(z.string())),
   /** By the agent's own mode, the permissions that it denies for some patterns only. */
-  partlyDenied?: Record<string, string[]>;
-  /** It could not be made to ask, so it is fit for full access only. */
-  isUnasking?: boolean;
-}
+  partlyDenied: optional(z.record(z.string(), z.array(z.string()))),
+  /** The agent could not be made to ask for permission, so it may run only with full access. */
+  isUnasking: optionalFlag,
+});
+export type LaunchMemory = z.infer<typeof launchSchema>;
 
-export interface Memory {
-  /** The session's running total, when it was last told. */
-  cost?: { sessionId: string; amount: number };
-  launch: LaunchMemory;
-}
+export const memorySchema = z.object({
+  /** The session's running total, as last reported. */
+  cost: optional(z.object({ sessionId: z.string(), amount: z.number() })),
+  launch: launchSchema,
+});
 
-export type Context = DriverContext<Memory>;
-
-export function recall({ memory }: Context): Memory {
-  memory.launch ??= { replies: {}, options: [], asks: {} };
-  return memory as Memory;
-}
+export type Context = DriverContext<z.infer<typeof memorySchema>>;

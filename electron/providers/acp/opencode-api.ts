@@ -1,10 +1,13 @@
 // The HTTP API that `opencode acp` serves on loopback, with the fields that Muster reads.
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { readLines } from '../../platform/lines';
+
+// An import of node:http would also load undici, which slows the host's start.
+const { request } = process.getBuiltinModule('node:http');
 
 const REPLY_MS = 20_000;
 /** Longer events are the output of tools, which ACP also sends. */
@@ -80,7 +83,7 @@ export class OpenCodeApi {
   private async open(path: string, signal: AbortSignal, body?: object): Promise<IncomingMessage> {
     const method = body ? 'POST' : 'GET';
     const headers = { 'content-type': 'application/json' };
-    // An agent of its own keeps the request away from any proxy.
+    // `agent: false` keeps the request away from any proxy.
     const sent = request({ ...this.address, host: '127.0.0.1', path, method, headers, signal, agent: false });
     sent.on('error', () => {}).end(body && JSON.stringify(body));
     const [response] = (await once(sent, 'response')) as [IncomingMessage];

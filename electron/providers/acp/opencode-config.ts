@@ -11,7 +11,7 @@ import {
 } from 'jsonc-parser';
 import { MusterError } from '../../../shared/contract/errors';
 
-/** One of OpenCode's configuration files. People write these, so an edit keeps their comments. */
+/** One of OpenCode's configuration files. Users write these, so an edit keeps their comments. */
 export interface Config {
   path: string;
   text: string;

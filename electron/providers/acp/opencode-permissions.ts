@@ -40,7 +40,8 @@ const guardedWhere = (rules: Rules, isWanted: (actions: string[]) => boolean): s
   Object.keys(GUARDED).filter((permission) => isWanted(rulesFor(rules, permission).map(({ action }) => action)));
 
 /** The permissions that these rules grant, for some pattern, without asking. */
-export const unasked = (rules: Rules): string[] => guardedWhere(rules, (actions) => actions.includes('allow'));
+export const grantedWithoutAsking = (rules: Rules): string[] =>
+  guardedWhere(rules, (actions) => actions.includes('allow'));
 
 /** The permissions that these rules deny for some patterns and ask about for others. */
 export const partlyDenied = (rules: Rules): string[] =>

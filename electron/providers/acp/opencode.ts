@@ -12,7 +12,7 @@ import { lookUp } from '../kit/look-up';
 import { isAllowedByMode } from '../kit/mode-grants';
 import type { Answer, LaunchSpec } from '../provider';
 import type { Companion } from './companion';
-import { type Context, type LaunchMemory, recall, type Totals } from './memory';
+import type { Context, LaunchMemory, Totals } from './memory';
 import {
   type ApiAddress,
   messagesSchema,
@@ -38,7 +38,7 @@ const STOP_REASONS: Record<string, string> = {
 const loadRules = (): Promise<typeof import('./opencode-permissions')> => import('./opencode-permissions');
 
 /**
- * Over ACP, OpenCode tells only the tokens of a turn's last request, and drops a subagent's permission requests, which
+ * Over ACP, OpenCode reports only the tokens of a turn's last request, and drops a subagent's permission requests, which
  * then wait for ever. Its HTTP API has both. A plugin would too, but OpenCode loads none until it has reached npm.
  */
 export class OpenCode implements Companion {
@@ -53,7 +53,7 @@ export class OpenCode implements Companion {
   }
 
   private get memory(): LaunchMemory {
-    return recall(this.context).launch;
+    return this.context.memory.launch;
   }
 
   private get api(): OpenCodeApi {
@@ -91,7 +91,8 @@ export class OpenCode implements Companion {
 
   async attach(): Promise<void> {
     if (!this.memory.isReady) await this.checkRules();
-    this.memory.counted ??= await this.totalsOf(this.context.session?.id ?? '');
+    const counted = this.memory.counted ?? (await this.totalsOf(this.context.session?.id ?? ''));
+    this.memory.counted = counted;
     await this.listen();
   }
 
@@ -142,10 +143,10 @@ export class OpenCode implements Companion {
 
   /** An administrator's configuration, or a plugin, comes after Muster's rules. */
   private async checkRules(): Promise<void> {
-    const { agentsSchema, partlyDenied, unasked } = await loadRules();
+    const { agentsSchema, partlyDenied, grantedWithoutAsking } = await loadRules();
     const agents = await this.api.call('/agent', agentsSchema);
     for (const { name, permission } of agents) {
-      const [open] = unasked(permission);
+      const [open] = grantedWithoutAsking(permission);
       if (open && this.context.settings.mode !== 'full')
         throw new MusterError(
           'launch-failed',
@@ -160,20 +161,20 @@ export class OpenCode implements Companion {
 
   private async listen(): Promise<void> {
     // A reading that fails is made again at the next event, and at the end of the turn.
-    const soon = (reading: Promise<void>): void => void reading.catch(() => {});
+    const inBackground = (reading: Promise<void>): void => void reading.catch(() => {});
     const onEvent = (line: string): void => {
-      if (line.includes('"type":"step-finish"')) soon(this.count());
-      if (/"type":"permission\.(asked|replied)"/.test(line)) soon(this.readRequests());
+      if (line.includes('"type":"step-finish"')) inBackground(this.count());
+      if (/"type":"permission\.(asked|replied)"/.test(line)) inBackground(this.readRequests());
     };
-    const again = (): void => {
-      if (!this.closing.signal.aborted) setTimeout(() => this.listen().catch(again), LISTEN_AGAIN_MS).unref();
+    const reconnect = (): void => {
+      if (!this.closing.signal.aborted) setTimeout(() => this.listen().catch(reconnect), LISTEN_AGAIN_MS).unref();
     };
-    await this.api.listen(onEvent, again);
-    soon(this.readRequests());
-    if (this.context.isTurnOpen) soon(this.count());
+    await this.api.listen(onEvent, reconnect);
+    inBackground(this.readRequests());
+    if (this.context.isTurnOpen) inBackground(this.count());
   }
 
-  /** With its subagents' sessions. */
+  /** The totals of a session and of its subagents' sessions. */
   private async totalsOf(id: string, known?: z.output<typeof sessionSchema>): Promise<Totals> {
     const [{ cost, tokens }, children] = await Promise.all([
       known ?? this.api.call(`/session/${id}`, sessionSchema),
@@ -199,12 +200,12 @@ export class OpenCode implements Companion {
       context.atomically(() => {
         this.memory.subagentAsks = now;
         for (const id of before) if (!now.includes(id)) context.emit({ type: 'request-gone', id });
-        for (const ask of waiting) if (!before.includes(ask.id)) this.announce(ask);
+        for (const ask of waiting) if (!before.includes(ask.id)) this.emitRequest(ask);
       });
     });
   }
 
-  private announce({ id, permission, metadata }: z.output<typeof permissionsSchema>[number]): void {
+  private emitRequest({ id, permission, metadata }: z.output<typeof permissionsSchema>[number]): void {
     const { filepath, diff, files: changed } = metadata;
     const paths = changed?.flatMap(({ filePath, movePath }) => [filePath, movePath]) ?? [filepath];
     const locations = paths.flatMap((path) => (path ? { path } : []));

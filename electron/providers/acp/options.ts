@@ -1,13 +1,13 @@
 // An agent's model, effort and mode, which it offers as options of its session.
 import { MusterError } from '../../../shared/contract/errors';
 import type { AgentEvent, SettingChanges } from '../provider';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import type { ConfigOption } from './protocol';
 
 const CATEGORIES = { model: 'model', effort: 'thought_level', mode: 'mode' };
 
-/** Modes of an agent's own in which it would not ask, so that Muster's mode could not hold. */
-const UNASKING = /yolo|bypass|auto|accept|full|dont/i;
+/** The agent's own modes in which it does not ask, so that Muster could not enforce its mode. */
+const NEVER_ASKS = /yolo|bypass|auto|accept|full|dont/i;
 
 export const optionFor = (options: ConfigOption[], choice: keyof SettingChanges): ConfigOption | undefined =>
   options.find(({ id, category }) => (category ?? id) === CATEGORIES[choice]);
@@ -19,20 +19,20 @@ function modeValue(
 ): string | undefined {
   if (isPlan) return 'plan';
   const offered = options.map(({ value }) => value);
-  if (!recall(context).launch.hasCompanion)
-    return [currentValue, ...offered].find((value) => value !== 'plan' && !UNASKING.test(value));
+  if (!context.memory.launch.hasCompanion)
+    return [currentValue, ...offered].find((value) => value !== 'plan' && !NEVER_ASKS.test(value));
   // All of OpenCode's modes ask. It lists the user's `default_agent` first, but does not always start a session in it.
   return [...(context.session?.hasHistory ? [currentValue] : []), ...offered].find((value) => value !== 'plan');
 }
 
-/** What to set for a choice to hold, if it does not already. Throws if the agent does not offer it. */
+/** The option to set to apply a choice, unless it applies already. Throws if the agent does not offer it. */
 export function settingFor(
   context: Context,
   choice: keyof SettingChanges,
   wanted: string,
   label: string,
 ): { configId: string; value: string } | undefined {
-  const option = optionFor(recall(context).launch.options, choice);
+  const option = optionFor(context.memory.launch.options, choice);
   if (!option && choice === 'mode' && wanted !== 'plan') return undefined;
   const value = option && choice === 'mode' ? modeValue(option, wanted === 'plan', context) : wanted;
   if (!option?.options.some((offered) => offered.value === value) || value === undefined)
@@ -45,7 +45,7 @@ export function optionEvents(options: ConfigOption[]): AgentEvent[] {
   const models = (model?.options ?? []).map(({ value, name }) => ({
     id: value,
     label: name,
-    // Only those of the model in use are known.
+    // Only the efforts of the model in use are known.
     efforts: value === model?.currentValue ? (effort?.options.map((level) => level.value) ?? []) : [],
     isDefault: false,
   }));

@@ -5,8 +5,10 @@ import { commandWords } from '../../../shared/format/command-line';
 import { newSecret } from '../../platform/secrets';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, checkOptions, notFound, versionOf } from '../kit/cli';
+import { withParsedMemory } from '../kit/memory';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
+import { memorySchema } from './memory';
 import { OpenCode } from './opencode';
 import { opencodeExtensions } from './opencode-extensions';
 import { listSessions } from './sessions';
@@ -15,7 +17,7 @@ interface Preset extends Command {
   id: string;
   program: string;
   installCommand?: string;
-  identity?: RegExp;
+  sessionVariables?: RegExp;
   extensions?: Extensions;
   signIn?: string[];
   /** The variables to add when it is started only to list its sessions. */
@@ -38,7 +40,7 @@ function acpProvider(preset: Preset): Provider {
     info,
     kind: 'agent',
     needsGit: true,
-    sessionVariables: preset.identity,
+    sessionVariables: preset.sessionVariables,
     extensions: preset.extensions,
     accounts: { signIn: preset.signIn, variables: () => ({}) },
     listSessions: (program, env, folders) =>
@@ -49,12 +51,12 @@ function acpProvider(preset: Preset): Provider {
       checkOptions(info, settings);
       if (reserved) checkArguments(settings.args, reserved);
     },
-    // Only a session tells the models and the sign-in, and an ACP agent is too heavy to start for that.
+    // Only a session reveals the models and the sign-in, and an ACP agent is too heavy to start for that.
     async probe(env, program = preset.program) {
       const path = await which(program, { path: env.PATH, nothrow: true });
       return path ? { state: 'ready', path, models: [] } : notFound(label, program, installCommand);
     },
-    createDriver: (context) => new AcpDriver(context, preset),
+    createDriver: (context) => new AcpDriver(withParsedMemory(context, memorySchema), preset),
   };
 }
 
@@ -64,11 +66,11 @@ export const opencode = acpProvider({
   program: 'opencode',
   args: ['acp'],
   installCommand: 'npm install -g opencode-ai',
-  identity: /^OPENCODE(_SESSION_ID|_PID)?$/,
+  sessionVariables: /^OPENCODE(_SESSION_ID|_PID)?$/,
   extensions: opencodeExtensions,
   signIn: ['auth', 'login'],
   reserved: { session: '--cwd', permissions: '--hostname --mdns --cors' },
-  // Left alone it serves its whole API on loopback with no password.
+  // By default it serves its whole API on loopback with no password.
   listingEnv: () => ({ OPENCODE_SERVER_PASSWORD: newSecret() }),
   companion: (context) => new OpenCode(context),
 });
@@ -79,7 +81,7 @@ export const gemini = acpProvider({
   program: 'gemini',
   args: ['--acp'],
   installCommand: 'npm install -g @google/gemini-cli',
-  identity: /^GEMINI_CLI$/,
+  sessionVariables: /^GEMINI_CLI$/,
   reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },
 });
 

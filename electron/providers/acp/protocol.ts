@@ -1,20 +1,29 @@
 // The Agent Client Protocol, with the fields that Muster reads. Agents differ, so nearly all of it may be missing.
-import { z } from 'zod';
 
-const text = z.string().optional().catch(undefined);
-const number = z.number().optional().catch(undefined);
+import { z } from 'zod';
+import type { PipeProtocol } from '../kit/pipe';
+import { optionalNumber, optionalText } from '../kit/schemas';
+
 const flag = z.boolean().catch(false);
 const each = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<z.ZodArray<Schema>>> =>
   z.array(schema).optional().catch(undefined);
 
 export const messageSchema = z.object({
   id: z.union([z.string(), z.number()]).optional().catch(undefined),
-  method: text,
+  method: optionalText,
   params: z.unknown().optional(),
   result: z.unknown().optional(),
-  error: z.object({ code: number, message: z.string(), data: z.unknown().optional() }).optional(),
+  error: z.object({ code: optionalNumber, message: z.string(), data: z.unknown().optional() }).optional(),
 });
 export type RpcMessage = z.output<typeof messageSchema>;
+
+export const rpc = (message: object): object => ({ jsonrpc: '2.0', ...message });
+
+export const PROTOCOL: PipeProtocol<RpcMessage> = {
+  lineSchema: messageSchema,
+  callLine: (id, call) => rpc({ id, ...call }),
+  replyId: ({ id, method }) => (id === undefined || method ? undefined : String(id)),
+};
 
 export const capabilitiesSchema = z.object({
   agentCapabilities: z
@@ -29,10 +38,10 @@ export const capabilitiesSchema = z.object({
 });
 
 const choiceSchema = z.object({ value: z.string(), name: z.string() });
-const optionSchema = z.object({
+export const optionSchema = z.object({
   id: z.string(),
-  category: text,
-  currentValue: text,
+  category: optionalText,
+  currentValue: optionalText,
   // They may come in groups.
   options: z
     .array(z.union([choiceSchema, z.object({ options: z.array(choiceSchema) }).transform(({ options }) => options)]))
@@ -43,7 +52,7 @@ export type ConfigOption = z.output<typeof optionSchema>;
 
 export const sessionSchema = z
   .object({
-    sessionId: text,
+    sessionId: optionalText,
     configOptions: each(optionSchema),
     /** The older way to offer modes. */
     modes: z
@@ -53,36 +62,47 @@ export const sessionSchema = z
   })
   .catch({});
 
-export const contentSchema = z.object({ type: text, text, data: text, mimeType: text });
+export const contentSchema = z.object({
+  type: optionalText,
+  text: optionalText,
+  data: optionalText,
+  mimeType: optionalText,
+});
 
 export const toolCallSchema = z.object({
   toolCallId: z.string(),
-  title: text,
-  kind: text,
-  status: text,
+  title: optionalText,
+  kind: optionalText,
+  status: optionalText,
   rawInput: z.record(z.string(), z.unknown()).optional().catch(undefined),
   rawOutput: z
-    .object({ metadata: z.object({ exit: number }) })
+    .object({ metadata: z.object({ exit: optionalNumber }) })
     .optional()
     .catch(undefined),
   locations: each(z.object({ path: z.string() })),
   content: each(
-    z.object({ type: z.string(), content: contentSchema.optional(), path: text, oldText: text, newText: text }),
+    z.object({
+      type: z.string(),
+      content: contentSchema.optional(),
+      path: optionalText,
+      oldText: optionalText,
+      newText: optionalText,
+    }),
   ),
 });
 export type ToolCall = z.output<typeof toolCallSchema>;
 
 export const updateSchema = z.object({
-  sessionId: text,
+  sessionId: optionalText,
   update: z.looseObject({
     sessionUpdate: z.string(),
-    messageId: text,
-    used: number,
-    size: number,
+    messageId: optionalText,
+    used: optionalNumber,
+    size: optionalNumber,
     cost: z.object({ amount: z.number(), currency: z.string() }).optional().catch(undefined),
     availableCommands: each(z.object({ name: z.string(), description: z.string().catch('') })),
     configOptions: each(optionSchema),
-    currentModeId: text,
+    currentModeId: optionalText,
   }),
 });
 export type Update = z.output<typeof updateSchema>['update'];
@@ -94,7 +114,7 @@ export const permissionSchema = z.object({
 
 export const promptResultSchema = z
   .object({
-    stopReason: text,
+    stopReason: optionalText,
     usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }).optional().catch(undefined),
   })
   .catch({});

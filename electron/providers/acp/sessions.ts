@@ -20,7 +20,7 @@ const replySchema = z.object({
 const repliesIn = (stdout: string): z.output<typeof replySchema>[] =>
   stdout.split('\n').flatMap((line) => replySchema.safeParse(parseJson(line)).data ?? []);
 
-/** The first page of each folder's sessions. An agent that cannot list them answers with an error, which is none. */
+/** The first page of each folder's sessions. An agent that cannot list them replies with an error, which counts as none. */
 export async function listSessions(
   program: string,
   args: string[],

@@ -5,8 +5,8 @@ import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
 import { diffstat, shortPath, wholeHunk } from '../kit/edits';
 import { lookUp } from '../kit/look-up';
 import { todoList } from '../kit/todos';
-import type { DriverContext } from '../provider';
-import { type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
+import { APPROVAL_TITLES, type RequestDescription, SESSION_SCOPES } from '../requests';
+import type { RowContext } from '../row-context';
 import type { ToolCall } from './protocol';
 
 /** Past this a diff is shown as the whole old text replaced by the whole new one. */
@@ -23,7 +23,6 @@ const KINDS: Record<string, ToolKind> = {
 };
 const STATES: Record<string, ToolState> = { completed: 'ok', failed: 'error' };
 
-type Around = Pick<DriverContext, 'cwd' | 'findRow' | 'keepImage'>;
 type Call = Extract<RowBody, { kind: 'tool' }>;
 
 const textIn = (input: ToolCall['rawInput'], ...fields: string[]): string | undefined =>
@@ -51,8 +50,8 @@ function diffOf({ content = [], rawInput }: ToolCall): string | undefined {
 export const outputOf = ({ content = [] }: ToolCall): string =>
   content.flatMap((part) => part.content?.text ?? []).join('\n');
 
-/** An update tells only what has changed, so the rest comes from the row that the call has. */
-function merged(call: ToolCall, { cwd, findRow }: Around): Call {
+/** An update has only the fields that changed, so the rest comes from the call's row. */
+function merged(call: ToolCall, { cwd, findRow }: RowContext): Call {
   const row = findRow(call.toolCallId);
   const known = row?.kind === 'tool' ? row : undefined;
   const isSubagent = textIn(call.rawInput, 'subagent_type') !== undefined;
@@ -86,18 +85,18 @@ function merged(call: ToolCall, { cwd, findRow }: Around): Call {
   };
 }
 
-export function rowOf(call: ToolCall, around: Around): { body: RowBody; detail?: string } | undefined {
+export function rowOf(call: ToolCall, context: RowContext): { body: RowBody; detail?: string } | undefined {
   const todos = todoList(call.rawInput?.todos);
   if (todos) return { body: todos };
-  if (around.findRow(call.toolCallId)?.kind === 'note') return undefined;
-  const body = merged(call, around);
+  if (context.findRow(call.toolCallId)?.kind === 'note') return undefined;
+  const body = merged(call, context);
   const isEdit = body.tool === 'edit' && body.state !== 'error';
   const diff = isEdit ? diffOf(call) : undefined;
   if (diff) return { body: { ...body, ...diffstat(diff) }, detail: diff };
   // The text of a new file comes only while its call is active.
   if (body.state === 'active' || (isEdit && body.added !== undefined)) return { body };
   const images = (call.content ?? []).flatMap(
-    ({ content: { data, mimeType } = {} }) => (data && mimeType && around.keepImage(mimeType, data)) || [],
+    ({ content: { data, mimeType } = {} }) => (data && mimeType && context.keepImage(mimeType, data)) || [],
   );
   const exitCode = call.rawOutput?.metadata.exit;
   return {
@@ -117,19 +116,19 @@ export function rowOf(call: ToolCall, around: Around): { body: RowBody; detail?:
 export function describeCall(
   call: ToolCall,
   canRemember: boolean,
-  around: Around,
+  context: RowContext,
 ): { described: RequestDescription; files?: string[] } {
-  const { tool, title, files } = merged({ ...call, status: undefined }, around);
+  const { tool, title, files } = merged({ ...call, status: undefined }, context);
   const command = tool === 'run' ? textIn(call.rawInput, 'command') : undefined;
   const diff = tool === 'edit' ? diffOf(call) : undefined;
   const detail = diff ?? command ?? (outputOf(call) || JSON.stringify(call.rawInput, undefined, 2));
   const folder = textIn(call.rawInput, 'workdir', 'cwd', 'dir_path');
-  const elsewhere = command && folder && resolve(around.cwd, folder) !== around.cwd ? folder : undefined;
+  const elsewhere = command && folder && resolve(context.cwd, folder) !== context.cwd ? folder : undefined;
   return {
     files,
     described: {
       kind: 'approval',
-      title: WANTS[tool],
+      title: APPROVAL_TITLES[tool],
       summary: title,
       detail: elsewhere ? `In ${elsewhere}\n${command}` : detail === title ? undefined : detail,
       isDiff: diff !== undefined,

@@ -1,6 +1,6 @@
 import type { JournalRecord } from '../../keeper/protocol';
 import type { Companion } from './companion';
-import { type Context, type LaunchMemory, recall } from './memory';
+import type { Context, LaunchMemory } from './memory';
 import type { RpcMessage } from './protocol';
 import type { Updates } from './updates';
 
@@ -28,7 +28,7 @@ export class TurnEnd {
   }
 
   private get prompt(): LaunchMemory['prompt'] {
-    return recall(this.context).launch.prompt;
+    return this.context.memory.launch.prompt;
   }
 
   onReply(reply: RpcMessage, at: number): void {
@@ -41,7 +41,7 @@ export class TurnEnd {
       .count()
       .catch(() => {})
       .then(() => this.prompt?.id === prompt.id && this.flush())
-      .catch(this.report);
+      .catch(this.logFailure);
   }
 
   onUnreadable(record: JournalRecord): void {
@@ -51,10 +51,10 @@ export class TurnEnd {
     const kind = text === undefined || /[{}]/.test(text) ? 'protocol' : 'text';
     const isReply = text?.includes(prompt.id);
     prompt.quietMs = isReply ? 0 : Math.min(prompt.quietMs ?? Infinity, QUIET_MS[this.companion() ? 'askable' : kind]);
-    this.arm();
+    this.startQuietTimer();
   }
 
-  /** The agent goes on with its turn, so what could not be read was not the end. */
+  /** The agent continues its turn, so the unreadable line was not the end. */
   onProgress(at: number): void {
     const { prompt } = this;
     if (!prompt) return;
@@ -63,11 +63,11 @@ export class TurnEnd {
     prompt.isGivenUp = undefined;
   }
 
-  /** Goes on where the last host stopped. */
+  /** Continues where the last host stopped. */
   resume(): void {
     const end = this.prompt?.end;
     if (end) this.onReply(end.reply, end.at);
-    else this.arm();
+    else this.startQuietTimer();
   }
 
   /** Ends the turn if its reply has come. */
@@ -81,13 +81,13 @@ export class TurnEnd {
     clearTimeout(this.timer);
   }
 
-  private arm(): void {
+  private startQuietTimer(): void {
     clearTimeout(this.timer);
     const quietMs = this.prompt?.quietMs;
-    if (quietMs !== undefined) this.timer = setTimeout(() => this.settle().catch(this.report), quietMs);
+    if (quietMs !== undefined) this.timer = setTimeout(() => this.checkQuietTurn().catch(this.logFailure), quietMs);
   }
 
-  private async settle(): Promise<void> {
+  private async checkQuietTurn(): Promise<void> {
     const { id, startedAt = 0 } = this.prompt ?? {};
     const isInDoubt = (): boolean =>
       !this.isDisposed && this.prompt?.id === id && this.prompt?.quietMs !== undefined && !this.prompt.end;
@@ -99,10 +99,10 @@ export class TurnEnd {
     if (!isInDoubt() || !prompt || reply === 'working' || (!reply && context.requests.length > 0)) return;
     context.atomically(() => {
       if (reply || prompt.quietMs === 0) this.onReply(reply ?? {}, Date.now());
-      else this.updates.giveUp(Date.now());
+      else this.updates.endTurnAsUnknown(Date.now());
     });
   }
 
-  private readonly report = (error: unknown): void =>
+  private readonly logFailure = (error: unknown): void =>
     this.context.log(`Could not end the turn of ${this.context.name}`, error);
 }

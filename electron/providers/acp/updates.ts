@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { failureOf, kindInProse } from '../kit/failures';
+import { saveLiveText } from '../kit/events';
+import { failureOf, kindOfErrorText } from '../kit/failures';
 import { lookUp } from '../kit/look-up';
 import { todoList } from '../kit/todos';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import { contentSchema, promptResultSchema, type RpcMessage, toolCallSchema, type Update } from './protocol';
 import { outputOf, rowOf } from './tools';
 
@@ -12,7 +13,7 @@ const AUTH_REQUIRED = -32000;
 const CUT_SHORT: Record<string, string> = {
   max_tokens: 'The reply reached its limit of tokens.',
   max_turn_requests: 'The turn reached its limit of requests.',
-  refusal: 'The agent refused to go on.',
+  refusal: 'The agent refused to continue.',
 };
 
 /** Turns a session's updates into rows. Text comes only in chunks, so it is a row once something else follows it. */
@@ -23,12 +24,12 @@ export class Updates {
     this.context = context;
   }
 
-  /** Takes a chunk that goes on with the live text, which needs no commit. */
+  /** Takes a chunk that continues the live text, which needs no commit. */
   takeChunk(update: Update): boolean {
     const kind = lookUp(CHUNKS, update.sessionUpdate);
     const text = contentSchema.safeParse(update.content).data?.text;
     const live = this.context.live.find((piece) => piece.kind === kind);
-    if (!kind || !live || text === undefined || update.messageId !== recall(this.context).launch.chunksOf) return false;
+    if (!kind || !live || text === undefined || update.messageId !== this.context.memory.launch.chunksOf) return false;
     this.context.stream({ key: live.key, kind, text });
     return true;
   }
@@ -42,12 +43,12 @@ export class Updates {
     if (kind) this.startText(kind, update, at);
     const todos = type === 'plan' && todoList(update.entries);
     if (todos) {
-      this.closeText(at);
-      context.emit({ type: 'row', key: `todos:${recall(context).launch.prompt?.id}`, body: todos, at });
+      saveLiveText(this.context, at);
+      context.emit({ type: 'row', key: `todos:${context.memory.launch.prompt?.id}`, body: todos, at });
     }
     const call = type.startsWith('tool_call') && toolCallSchema.safeParse(update).data;
     if (!call) return;
-    if (type === 'tool_call') this.closeText(at);
+    if (type === 'tool_call') saveLiveText(this.context, at);
     const key = this.keyOf(call.toolCallId);
     const row = rowOf({ ...call, toolCallId: key }, context);
     // OpenCode reports a command that an interrupt has killed as completed.
@@ -56,7 +57,7 @@ export class Updates {
       row.body.tool === 'run' &&
       row.body.state === 'ok' &&
       row.body.exitCode === undefined &&
-      recall(context).launch.prompt?.isCancelled
+      context.memory.launch.prompt?.isCancelled
     )
       row.body.state = 'unsettled';
     if (row) context.emit({ type: 'row', key, ...row, at });
@@ -66,21 +67,21 @@ export class Updates {
 
   /** A call's id is unique only within its session, and with some agents only within its turn. */
   keyOf(toolCallId: string): string {
-    return `${recall(this.context).launch.prompt?.id}:${toolCallId}`;
+    return `${this.context.memory.launch.prompt?.id}:${toolCallId}`;
   }
 
   endTurn({ result, error }: RpcMessage, at: number): void {
-    const { launch } = recall(this.context);
+    const { launch } = this.context.memory;
     const { stopReason, usage } = promptResultSchema.parse(result);
     const key = `turn:${launch.prompt?.id}`;
     const isKnown = stopReason !== undefined || error !== undefined;
     const tokens = usage && !launch.hasCompanion ? { input: usage.inputTokens, output: usage.outputTokens } : undefined;
     const isInterrupted = stopReason === 'cancelled' || (error && launch.prompt?.isCancelled);
     const message = error?.message.replace(/^Internal error: /, '') ?? lookUp(CUT_SHORT, stopReason);
-    const told = `${message} ${JSON.stringify(error?.data) ?? ''}`;
-    const kind = error?.code === AUTH_REQUIRED ? 'auth' : error && kindInProse(told);
+    const errorText = `${message} ${JSON.stringify(error?.data) ?? ''}`;
+    const kind = error?.code === AUTH_REQUIRED ? 'auth' : error && kindOfErrorText(errorText);
     const failure = message && !isInterrupted ? failureOf(kind ?? 'other', message, at) : undefined;
-    this.closeText(at);
+    saveLiveText(this.context, at);
     Object.assign(launch, { prompt: undefined, asks: {} });
     this.context.emit(
       { type: 'usage', tokens },
@@ -94,26 +95,19 @@ export class Updates {
     );
   }
 
-  /** Ends the turn with no word of how it went. The prompt is kept, in case the agent was only slow. */
-  giveUp(at: number): void {
-    Object.assign(recall(this.context).launch.prompt ?? {}, { isGivenUp: true, quietMs: undefined });
-    this.closeText(at);
+  /** Ends the turn with an unknown outcome. The prompt is kept, in case the agent was only slow. */
+  endTurnAsUnknown(at: number): void {
+    Object.assign(this.context.memory.launch.prompt ?? {}, { isGivenUp: true, quietMs: undefined });
+    saveLiveText(this.context, at);
     this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome: 'unknown', at });
-  }
-
-  closeText(at: number): void {
-    for (const { key, kind, text } of this.context.live) {
-      if (kind === 'output') continue;
-      this.context.emit(text.trim() ? { type: 'row', key, body: { kind, text }, at } : { type: 'live-dropped', key });
-    }
   }
 
   private startText(kind: 'said' | 'thought', update: Update, at: number): void {
     const { context } = this;
     const { text, data, mimeType } = contentSchema.safeParse(update.content).data ?? {};
     const key = `${kind}:${randomUUID()}`;
-    this.closeText(at);
-    recall(context).launch.chunksOf = update.messageId;
+    saveLiveText(this.context, at);
+    context.memory.launch.chunksOf = update.messageId;
     context.emit({ type: 'activity', text: kind === 'said' ? 'Writing' : 'Thinking' });
     if (text) context.stream({ key, kind, text });
     const image = data && mimeType && context.keepImage(mimeType, data);
@@ -127,7 +121,7 @@ export class Updates {
   }
 
   private count({ used, size, cost }: Update): void {
-    const memory = recall(this.context);
+    const { memory } = this.context;
     const sessionId = this.context.session?.id ?? '';
     const before = memory.cost?.sessionId === sessionId ? memory.cost.amount : 0;
     const amount = cost?.currency === 'USD' ? cost.amount : before;

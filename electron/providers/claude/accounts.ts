@@ -20,7 +20,7 @@ const MODELS = `ANTHROPIC_MODEL ANTHROPIC_SMALL_FAST_MODEL ANTHROPIC_DEFAULT_HAI
  */
 export const MANAGED_BY_HOST = 'CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST';
 
-/** The variables of `env` that would go before an account. Model names that come with another service are that service's. */
+/** The variables of `env` that would override an account. Model names set with another service belong to that service. */
 export function loginVariablesIn(env: Environment): string[] {
   const hasRoute = ROUTES.some((name) => env[name]);
   return [...ROUTES, ...CREDENTIALS, ...(hasRoute ? MODELS : [])].filter((name) => name in env);
@@ -52,7 +52,7 @@ export interface Command {
 
 const KEY_TO_DESCRIPTOR = 'exec 3< <(printf %s "$ANTHROPIC_API_KEY"); unset ANTHROPIC_API_KEY; exec "$@"';
 
-/** The TUI asks before it uses a key from its environment, and remembers a No. It takes one from a descriptor unasked. */
+/** The TUI asks before it uses a key from its environment, and remembers a No. It does not ask about one on a descriptor. */
 export const withKeyOnDescriptor = ({ file, args, env }: Command): Command => ({
   file: 'bash',
   args: ['--norc', '-p', '-c', KEY_TO_DESCRIPTOR, 'muster', file, ...args],

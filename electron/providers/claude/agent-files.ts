@@ -2,12 +2,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { tokenSchema } from '../../../shared/contract/fields';
 import { isSameWord } from '../../platform/yaml';
+import { optional } from '../kit/schemas';
 import type { AgentFileKind } from '../provider';
 import { settingsForPermissionMode } from './arguments';
 import { configDirOf } from './session';
-
-/** Claude loads a file whatever its fields hold, and leaves out a value that it cannot use. */
-const usable = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> => schema.optional().catch(undefined);
 
 /** Commas and spaces divide rules, but not inside one such as `Bash(git add:*)`. An empty field names no tool. */
 const rules = z
@@ -21,20 +19,21 @@ const rules = z
 
 const toolOf = (rule: string): string => rule.replace(/\(.*/s, '');
 
+/** Claude loads a file whatever its fields hold, and leaves out a value that it cannot use. */
 const shape = {
-  name: usable(z.string().min(1)),
-  description: usable(z.string()),
-  model: usable(tokenSchema),
-  effort: usable(tokenSchema),
-  permissionMode: usable(
+  name: optional(z.string().min(1)),
+  description: optional(z.string()),
+  model: optional(tokenSchema),
+  effort: optional(tokenSchema),
+  permissionMode: optional(
     z.string().transform((name) => settingsForPermissionMode(name === 'manual' ? 'default' : name)),
   ),
   tools: rules,
   disallowedTools: rules,
 };
 
-/** A field's exact name goes over another spelling of it. */
-function known(given: unknown): object {
+/** A field's exact name wins over another spelling of it. */
+function knownFields(given: unknown): object {
   const all = Object.entries(given as object);
   const valueFor = (name: string): unknown =>
     (all.find(([key]) => key === name) ?? all.find(([key]) => isSameWord(key, name)))?.[1];
@@ -45,7 +44,7 @@ function known(given: unknown): object {
 export const agentFiles: AgentFileKind = {
   folders: (workspace, env) => [join(workspace, '.claude', 'agents'), join(configDirOf(env), 'agents')],
   fields: z
-    .preprocess(known, z.object(shape))
+    .preprocess(knownFields, z.object(shape))
     .transform(({ model, permissionMode, tools, disallowedTools, ...rest }) => ({
       ...rest,
       ...permissionMode,

@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import type { Mode } from '../../../shared/contract/agents/constants';
 import type { Settings } from '../../../shared/contract/agents/schemas';
-import { MusterError } from '../../../shared/contract/errors';
-import { checkArguments, refuseArgument, takeFlags } from '../kit/cli';
+import { checkArguments, takeFlags } from '../kit/cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';
 import { launchEnvironment } from './environment';
+import type { LaunchSettings } from './launch-settings';
 
 const PERMISSION_MODES: Record<Mode, string> = {
   ask: 'default',
@@ -17,7 +16,7 @@ const PERMISSION_MODES: Record<Mode, string> = {
   full: 'bypassPermissions',
 };
 
-/** Full access is a mode of Muster's, so that it is always marked. */
+/** Full access can be chosen only as a Muster mode, so that it is always marked. */
 export const NARROW_PERMISSION_MODES = ['default', 'acceptEdits', 'plan', 'dontAsk', 'auto'];
 
 export function checkExtraArguments(args: string[]): void {
@@ -41,26 +40,6 @@ export function settingsForPermissionMode(permissionMode: string): Pick<Settings
   return mode ? { mode: mode as Mode, options: {} } : undefined;
 }
 
-const ownSettingsSchema = z.looseObject({ hooks: z.record(z.string(), z.array(z.unknown())).default({}) });
-export type OwnSettings = z.output<typeof ownSettingsSchema>;
-
-/** Only the last `--settings` counts, so the user's own is read here and merged with Muster's. */
-export function ownSettings(args: string[], cwd: string): OwnSettings {
-  const given = takeFlags(args, ['--settings']).taken.at(-1)?.[1] ?? '{}';
-  const isInline = given.trimStart().startsWith('{');
-  let settings: OwnSettings;
-  try {
-    settings = ownSettingsSchema.parse(
-      JSON.parse(isInline ? given : new TextDecoder().decode(readFileSync(resolve(cwd, given)))),
-    );
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? 'its hooks are not lists by event' : (error as Error).message;
-    throw new MusterError('invalid', `The --settings ${isInline ? 'text' : `file ${given}`} cannot be used: ${cause}.`);
-  }
-  if ('permissions' in settings) refuseArgument('--settings with "permissions"', 'permissions');
-  return settings;
-}
-
 /** Claude takes one addition to its system prompt, so the user's own joins the standing instructions. */
 function instructionArguments({ settings, cwd, runtime }: DriverContext, args: string[]): string[] {
   if (!settings.instructions) return args;
@@ -78,16 +57,21 @@ function toolArguments({ runtime }: DriverContext, { tools }: LaunchSpec): strin
   return ['--mcp-config', path, '--allowedTools', `mcp__${TOOL_SERVER}`];
 }
 
-/** Writes the files that the arguments name. `own` is what goes into `--settings`. */
-export function launchCommand(context: DriverContext, spec: LaunchSpec, session: string[], own: OwnSettings): Command {
+/** Writes the files that the arguments name. */
+export function launchCommand(
+  context: DriverContext,
+  spec: LaunchSpec,
+  session: string[],
+  given: LaunchSettings,
+): Command {
   const { settings, runtime } = context;
   const { model, effort, addDirs, args } = settings;
   const inbox = spec.isInboxOpen ? {} : { crossSessionInbound: 'refuse' };
   const isTui = context.view === 'terminal';
-  const { env, overrides } = launchEnvironment(context, spec, own, { isTui });
-  const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...own, ...overrides, ...inbox }));
+  const { env, overrides } = launchEnvironment(context, spec, given, { isTui });
+  const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...given.own, ...overrides, ...inbox }));
   const all = [
-    // These take every word that follows them, so a flag of ours comes after them.
+    // These take every word that follows them, so one of Muster's flags comes after them.
     ...toolArguments(context, spec),
     ...addDirs.flatMap((folder) => ['--add-dir', folder]),
     ...session,

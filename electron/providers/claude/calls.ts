@@ -6,7 +6,7 @@ import type { Answer } from '../provider';
 import type { Call } from './memory';
 import type { ToolInput } from './tools';
 
-/** Claude asks about only one of these at a time, and completes their input first. */
+/** Claude asks about only one of these at a time, and adds to their input first. */
 const ASKED_ALONE = ['AskUserQuestion', 'ExitPlanMode'];
 
 const withSortedKeys = (_key: string, value: unknown): unknown =>
@@ -26,16 +26,16 @@ export function describeCall(tool: string, input: ToolInput, cwd: string, agentI
 
 /** Claude adds the defaults of its own tools to what the model gave. */
 export function isSameCall(made: Call, asked: Call): boolean {
-  const mayBeCompleted = !made.tool.startsWith('mcp__');
+  const mayHaveDefaults = !made.tool.startsWith('mcp__');
   return (
     made.tool === asked.tool &&
     made.agentId === asked.agentId &&
-    (mayBeCompleted || made.fields.length === asked.fields.length) &&
+    (mayHaveDefaults || made.fields.length === asked.fields.length) &&
     made.fields.every((field) => asked.fields.includes(field))
   );
 }
 
-/** The denial that these words to the model stand for, if they are the user's. */
+/** The user's denial, if this message to the model reports one. */
 export function denialIn(message: unknown): Answer | undefined {
   if (typeof message !== 'string' || !message.includes('The tool use was rejected')) return undefined;
   return { decision: 'deny', text: /the user said:\n(.*?)(\n\nNote: .*)?$/s.exec(message)?.[1] };
@@ -48,7 +48,7 @@ const answersSchema = z.object({
   ),
 });
 
-/** What a call's result shows of the user's answer. One that failed may or may not have been allowed. */
+/** What a call's result shows of the user's answer. A call that failed may or may not have been allowed. */
 export function answerIn(block: { is_error: boolean; content?: unknown }, result: unknown): Answer | undefined {
   if (block.is_error) return denialIn(block.content);
   return { decision: 'allow', answers: answersSchema.safeParse(result).data?.answers };

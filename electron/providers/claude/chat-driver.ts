@@ -3,18 +3,18 @@ import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
-import { isImage, readImages } from '../kit/attachments';
+import { readImages, withoutImages } from '../kit/attachments';
 import { describeElicitation, elicitationReply } from '../kit/elicitation';
-import { Pipe, printed } from '../kit/pipe';
+import { Pipe, printedJson } from '../kit/pipe';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
-import { noLongerAsked } from '../requests';
-import { launchCommand, ownSettings, permissionModeOf } from './arguments';
+import { requestGoneError } from '../requests';
+import { launchCommand, permissionModeOf } from './arguments';
 import { handshakeEvents } from './chat-handshake';
-import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
 import { ChatTurns, uuidOf } from './chat-turns';
 import { isServerDown, serverWarnings, settingsWarnings, stderrWarning } from './chat-warnings';
-import { withMentions } from './composer';
-import { recall } from './memory';
+import { readLaunchSettings } from './launch-settings';
+import { type ChatMemory, type Context, chatSchema } from './memory';
+import { withMentions } from './mentions';
 import { describePermission, permissionReply } from './permissions';
 import { configDirOf, sessionArguments } from './session';
 import {
@@ -22,11 +22,12 @@ import {
   type ControlRequest,
   type ControlResponse,
   type Line,
-  lineSchema,
+  PROTOCOL,
   STREAM_ARGUMENTS,
-  standingSchema,
+  sessionStateSchema,
   streamEventSchema,
 } from './stream';
+import { readUserSettings, type SettingsFile } from './user-settings';
 
 const CHAT_ARGUMENTS = [
   ...STREAM_ARGUMENTS,
@@ -37,46 +38,54 @@ const HANDSHAKE = 'initialize';
 /** The prefix of the ids under which Claude is asked what it has applied. */
 const APPLIED = 'applied:';
 const SERVERS = 'servers:';
-const ANSWER = 'answer:';
 
-/** `claude -p` over stream-json. All that it says is in the journal, so nothing is missed while no host runs. */
+/** `claude -p` over stream-json. */
 export class ChatDriver implements Driver {
-  private readonly context: ChatContext;
-  private readonly pipe: Pipe<ControlResponse>;
+  private readonly context: Context;
+  private readonly pipe: Pipe<Line>;
   private readonly turns: ChatTurns;
+  /** The settings files as the launch read them. Absent in a later host. */
+  private settingsFiles: SettingsFile[] | undefined;
 
-  constructor(context: ChatContext) {
+  constructor(context: Context) {
     this.context = context;
-    this.pipe = new Pipe(context.runtime);
+    this.pipe = new Pipe(context, PROTOCOL, {
+      onLine: (line, { at }) => this.onLine(line, at),
+      onUnreadable: (record) => this.onLostLine(record),
+      onAnswered: (id) => delete this.memory.wanted[id],
+    });
     this.turns = new ChatTurns(context);
   }
 
   private get memory(): ChatMemory {
-    return recallChat(this.context);
+    return this.context.memory.chat;
+  }
+
+  /** A stop also kills the hook that a prompt waits for, and Claude can then run the prompt before it exits. */
+  get continuesTurnOnStop(): boolean {
+    return this.memory.unreadId !== undefined && !this.context.sent;
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
     const { context } = this;
-    const { name, cwd, settings, runtime } = context;
     const configDir = configDirOf(spec.env);
     const session = await sessionArguments(context, configDir);
-    Object.assign(context.memory, { launch: { configDir, asks: [], applied: {} }, chat: undefined });
-    const { file, args, env } = launchCommand(context, spec, session, ownSettings(settings.args, cwd));
-    await runtime.spawn('server', {
-      label: name,
-      file,
-      args: [...CHAT_ARGUMENTS, ...args],
-      cwd,
-      env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
-    });
-    await this.reconnect();
+    context.memory.launch = { configDir, asks: [], applied: {} };
+    context.memory.chat = chatSchema.parse({});
+    const given = readLaunchSettings(context, configDir);
+    this.settingsFiles = given.files;
+    const { file, args, env } = launchCommand(context, spec, session, given);
+    await this.pipe.start(
+      { file, args: [...CHAT_ARGUMENTS, ...args], env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' } },
+      () => this.reconnect(),
+    );
   }
 
-  /** Says again what the last host may not have got to. The keeper writes each only once. */
+  /** Sends again what the last host may not have sent. The keeper writes each line only once. */
   async reconnect(): Promise<void> {
-    await this.tell(HANDSHAKE, 'initialize');
-    await this.tell(APPLIED, 'get_settings');
-    await this.tell(SERVERS, 'mcp_status');
+    await this.post(HANDSHAKE, 'initialize');
+    await this.post(APPLIED, 'get_settings');
+    await this.post(SERVERS, 'mcp_status');
     await this.askForState();
     const { sent } = this.context;
     const line = sent && (await userLine(sent, this.memory.sentUuid).catch(() => undefined));
@@ -84,22 +93,16 @@ export class ChatDriver implements Driver {
   }
 
   takeLive(record: JournalRecord): boolean {
-    const { type, delta } = streamEventSchema.safeParse(printed(record)).data?.event ?? {};
+    const { type, delta } = streamEventSchema.safeParse(printedJson(record)).data?.event ?? {};
     if (delta?.text) this.context.stream({ key: 'said', kind: 'said', text: delta.text });
     if (delta?.thinking) this.context.stream({ key: 'thought', kind: 'thought', text: delta.thinking });
-    // The ends of a message have its tokens, and text that is still there then was abandoned.
+    // A message's start and end events carry its tokens, and any live text that is left then was abandoned.
     return type !== undefined && !type.startsWith('message_');
   }
 
   onRecord(_role: ProcessRole, record: JournalRecord): void {
-    if (record.type === 'exit') this.pipe.close();
-    // The keeper has written an answer, whichever host gave it.
-    if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
-      this.retire(record.operationId.slice(ANSWER.length));
-    const line = lineSchema.safeParse(printed(record)).data;
-    if (line) this.onLine(line, record.at);
-    else if (record.type === 'line' && record.stream === 'stderr') this.warn(stderrWarning(record.text));
-    else if (record.type === 'line' || record.type === 'gap') this.onLostLine(record);
+    if (record.type === 'line' && record.stream === 'stderr') this.warn(stderrWarning(record.text));
+    else this.pipe.receive(record);
   }
 
   async deliver(message: Message, markSent: () => void): Promise<undefined> {
@@ -118,12 +121,12 @@ export class ChatDriver implements Driver {
 
   async answer({ id }: Request, answer: Answer): Promise<undefined> {
     const wanted = this.memory.wanted[id];
-    if (!wanted) throw noLongerAsked(this.context.name);
+    if (!wanted) throw requestGoneError(this.context.name);
     const response = wanted.form ? elicitationReply(wanted.form.schema, answer) : permissionReply(wanted, answer);
-    await this.pipe.send(
-      { type: 'control_response', response: { subtype: 'success', request_id: id, response } },
-      ANSWER + id,
-    );
+    await this.pipe.answer(id, {
+      type: 'control_response',
+      response: { subtype: 'success', request_id: id, response },
+    });
   }
 
   async configure({ model, effort, mode }: SettingChanges): Promise<boolean> {
@@ -131,18 +134,18 @@ export class ChatDriver implements Driver {
     // Claude takes full access only if it was launched for it.
     if (mode === 'full') return false;
     if (model) {
-      await this.ask({ subtype: 'set_model', model });
+      await this.call({ subtype: 'set_model', model });
       context.emit({ type: 'settings', settings: { model } });
     }
     if (effort) {
-      await this.ask({ subtype: 'apply_flag_settings', settings: { effortLevel: effort } });
+      await this.call({ subtype: 'apply_flag_settings', settings: { effortLevel: effort } });
       context.emit({ type: 'settings', settings: { effort } });
     }
     if (mode) {
-      await this.ask({ subtype: 'set_permission_mode', mode: permissionModeOf({ mode, options: {} }) });
+      await this.call({ subtype: 'set_permission_mode', mode: permissionModeOf({ mode, options: {} }) });
       context.emit({ type: 'settings', settings: { mode, options: {} } });
     }
-    await this.ask({ subtype: 'get_settings' }, APPLIED + randomUUID());
+    await this.call({ subtype: 'get_settings' }, APPLIED + randomUUID());
     return true;
   }
 
@@ -155,16 +158,16 @@ export class ChatDriver implements Driver {
       // Stopping a background subagent brings no result.
       this.memory.result = { outcome: 'interrupted' };
     });
-    await this.ask({ subtype: 'interrupt', cancel_queued: true });
+    await this.call({ subtype: 'interrupt', cancel_queued: true });
   }
 
   async finish(): Promise<void> {
     this.context.atomically(() => {
       if (this.context.sent || !this.context.runtime.hasKeeper) this.turns.readFile();
-      // Without the journal, Claude may have read it unseen.
+      // Without the journal, Claude may have read the message without Muster seeing it.
       if (this.context.runtime.hasKeeper) this.turns.returnUnread();
-      this.turns.leaveFile();
-      recall(this.context).isFileLeft = true;
+      this.turns.skipToFileEnd();
+      this.context.memory.isFileLeft = true;
     });
   }
 
@@ -172,14 +175,13 @@ export class ChatDriver implements Driver {
     this.pipe.close();
   }
 
-  private async ask(request: object, id: string = randomUUID()): Promise<void> {
-    const { error } = await this.pipe.ask(id, controlRequest(id, request));
+  private async call(request: object, id?: string): Promise<void> {
+    const error = (await this.pipe.call(request, id)).response?.error;
     if (error) throw new MusterError('invalid', `Claude refused that: ${error}`);
   }
 
-  /** Asks without waiting: the reply is taken from the journal, by whichever host runs then. */
-  private tell(id: string, subtype: string): Promise<void> {
-    return this.pipe.send(controlRequest(id, { subtype }), id);
+  private post(id: string, subtype: string): Promise<void> {
+    return this.pipe.post({ subtype }, id);
   }
 
   private warn(...warnings: (string | undefined)[]): void {
@@ -190,11 +192,11 @@ export class ChatDriver implements Driver {
     const { type, request_id: id = '', request, response } = line;
     if (type === 'control_response' && response) this.onResponse(response, at);
     else if (type === 'control_request' && request) this.onRequest(id, request, at);
-    else if (type === 'control_cancel_request') this.retire(id);
+    else if (type === 'control_cancel_request') this.onCancelled(id);
     else this.turns.take(line, at);
     // A command such as /model changes what applies, and the stream does not say so.
-    if (type === 'result') this.tell(APPLIED + randomUUID(), 'get_settings').catch(() => {});
-    if (line.mcp_servers.some(isServerDown)) this.tell(SERVERS + randomUUID(), 'mcp_status').catch(() => {});
+    if (type === 'result') this.post(APPLIED + randomUUID(), 'get_settings').catch(() => {});
+    if (line.mcp_servers.some(isServerDown)) this.post(SERVERS + randomUUID(), 'mcp_status').catch(() => {});
     this.warn(...line.plugin_errors.map(({ plugin, message }) => `Claude skipped the plugin ${plugin}: ${message}`));
   }
 
@@ -207,19 +209,19 @@ export class ChatDriver implements Driver {
     this.askForState().catch(() => {});
   }
 
-  /** The reply repeats each open request, so it can be too long itself. A second reply behind it shows that. */
+  /** The reply repeats each open request, so it can be too long to read as well. The reply to a second call reveals that. */
   private async askForState(): Promise<void> {
     const id = this.memory.stateQuestion?.id;
-    if (id) await Promise.all([this.tell(id, 'initialize'), this.tell(APPLIED + id, 'get_settings')]);
+    if (id) await Promise.all([this.post(id, 'initialize'), this.post(APPLIED + id, 'get_settings')]);
   }
 
   private onState(reply: ControlResponse | undefined, at: number): void {
     const { memory } = this;
-    // One that was read may have been answered since.
+    // A request that Muster already knew may have been answered since.
     for (const { request_id: id, request } of reply?.pending_permission_requests ?? [])
       if (!memory.stateQuestion?.known.includes(id)) this.onRequest(id, request, at);
     memory.stateQuestion = undefined;
-    if (standingSchema.parse(reply?.response).session_state === 'idle') this.turns.endTurn(at);
+    if (sessionStateSchema.parse(reply?.response).session_state === 'idle') this.turns.endTurn(at);
     else if (!reply && memory.isWaiting) {
       memory.hasUnreadableRequest = true;
       this.interrupt().catch(() => {});
@@ -236,10 +238,11 @@ export class ChatDriver implements Driver {
     const applied = id.startsWith(APPLIED) && appliedSchema.safeParse(response).data?.applied;
     if (applied) this.turns.noteApplied({ model: applied.model, effort: applied.effort });
     if (id === APPLIED) {
-      this.warn(...settingsWarnings(response, context));
+      const { cwd, settings } = context;
+      const files = this.settingsFiles ?? readUserSettings(context.memory.launch.configDir, cwd, settings.args);
+      this.warn(...settingsWarnings(response, cwd, files));
       context.emit({ type: 'presence', presence: 'idle' });
     }
-    this.pipe.replied(id, reply);
   }
 
   private onRequest(id: string, request: ControlRequest, at: number): void {
@@ -258,25 +261,22 @@ export class ChatDriver implements Driver {
         at,
       });
     } else {
-      const response = { subtype: 'error', request_id: id, error: `Muster does not take ${subtype}.` };
-      this.pipe.send({ type: 'control_response', response }, ANSWER + id).catch(() => {});
+      const response = { subtype: 'error', request_id: id, error: `Muster does not support ${subtype}.` };
+      this.pipe.answer(id, { type: 'control_response', response }).catch(() => {});
     }
   }
 
-  private retire(id: string): void {
+  private onCancelled(id: string): void {
     delete this.memory.wanted[id];
     this.context.emit({ type: 'request-gone', id });
   }
 }
 
-const controlRequest = (id: string, request: object): object => ({ type: 'control_request', request_id: id, request });
-
 async function userLine({ text, attachments }: Message, uuid: string | undefined): Promise<object> {
-  const images = (await readImages(attachments)).map(({ mediaType, base64 }) => ({
+  const images = (await readImages(attachments)).map(({ mimeType, data }) => ({
     type: 'image',
-    source: { type: 'base64', media_type: mediaType, data: base64 },
+    source: { type: 'base64', media_type: mimeType, data },
   }));
-  const files = attachments.filter((path) => !isImage(path));
-  const content = [...images, { type: 'text', text: withMentions(text, files) }];
+  const content = [...images, { type: 'text', text: withMentions(text, withoutImages(attachments)) }];
   return { type: 'user', uuid, parent_tool_use_id: null, message: { role: 'user', content } };
 }

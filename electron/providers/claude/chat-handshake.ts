@@ -2,11 +2,11 @@ import type { Settings } from '../../../shared/contract/agents/schemas';
 import type { AgentEvent } from '../provider';
 import { permissionModeOf, settingsForPermissionMode } from './arguments';
 import { describeLogin } from './login';
-import { offersIn, standingSchema } from './stream';
+import { offersIn, sessionStateSchema } from './stream';
 
 /** What the reply to the handshake says of a launch that asked for these settings. */
 export function* handshakeEvents(response: unknown, asked: Settings): Generator<AgentEvent> {
-  const { account, current_permission_mode: permissionMode = '' } = standingSchema.parse(response);
+  const { account, current_permission_mode: permissionMode = '' } = sessionStateSchema.parse(response);
   const offers = offersIn(response);
   if (offers) yield { type: 'offers', offers };
   const label = describeLogin(account, asked.account);

@@ -5,10 +5,9 @@ import { noteEvent } from '../notes';
 import type { Message } from '../provider';
 import { MAX_LINE_BYTES } from '../session-files';
 import { settingsForPermissionMode } from './arguments';
-import { type ChatContext, type ChatMemory, recallChat } from './chat-memory';
 import { countAnswer, countResult, limitWindows } from './chat-usage';
 import { hookWarning } from './chat-warnings';
-import { recall } from './memory';
+import type { ChatMemory, Context } from './memory';
 import { classifyFailure, type Entry, entriesOf, parseRecord, streamedRecord, taskEntries } from './records';
 import { findSessionFile } from './session';
 import type { Line } from './stream';
@@ -18,7 +17,7 @@ const UNREADABLE_REQUEST: Failure = {
   message: 'Claude asked for something that was too large for Muster to read, so the turn was interrupted.',
 };
 
-/** Claude takes a uuid once, so a message that is handed over twice still runs once. */
+/** Claude accepts each uuid once, so a message that is sent twice still runs once. */
 export function uuidOf(sessionId: string | undefined, { id, attempt }: Message): string {
   const hex = createHash('sha256').update(`${sessionId}:${id}:${attempt}`).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
@@ -26,14 +25,14 @@ export function uuidOf(sessionId: string | undefined, { id, attempt }: Message):
 
 /** Turns the stream's lines into turns and rows. */
 export class ChatTurns {
-  private readonly context: ChatContext;
+  private readonly context: Context;
 
-  constructor(context: ChatContext) {
+  constructor(context: Context) {
     this.context = context;
   }
 
   private get memory(): ChatMemory {
-    return recallChat(this.context);
+    return this.context.memory.chat;
   }
 
   take(line: Line, at: number): void {
@@ -41,7 +40,7 @@ export class ChatTurns {
     else if (line.type === 'result') this.onResult(line, at);
     else if (line.type === 'system') this.onSystem(line, at);
     else if (line.type === 'assistant' || line.type === 'user') this.onMessage(line, at);
-    else if (line.type === 'stream_event') this.onAnswerEdge(line);
+    else if (line.type === 'stream_event') this.onAnswerStartOrEnd(line);
     else if (line.rate_limit_info) this.onLimit(line.rate_limit_info);
   }
 
@@ -49,18 +48,18 @@ export class ChatTurns {
     this.context.emit({ type: 'applied', ...Object.assign(this.memory.applied, applied) });
   }
 
-  /** Claude has said that it is idle. With no result, the line that had it was lost. */
+  /** Claude has said that it is idle. If there is no result, the line that had it was lost. */
   endTurn(at: number): void {
     const { memory } = this;
     const failure = memory.hasUnreadableRequest ? UNREADABLE_REQUEST : memory.failure;
     const result = failure ? { outcome: 'failed' as const, failure } : (memory.result ?? { outcome: 'unknown' });
     this.forgetTurn();
-    recall(this.context).tasksRow = undefined;
+    this.context.memory.tasksRow = undefined;
     if (this.context.isTurnOpen) this.findFile();
     this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...result, at });
   }
 
-  /** Gives back the last message, if Claude took it and has not put it into the session. */
+  /** Returns the last message to the outbox, if Claude took it and has not put it into the session. */
   returnUnread(): void {
     const { unreadId: messageId } = this.memory;
     this.memory.unreadId = undefined;
@@ -73,12 +72,12 @@ export class ChatTurns {
     this.context.emit({ type: 'row', key: `note:${digest}`, body: { kind: 'note', text }, at });
   }
 
-  /** Takes from the session's file what the stream did not bring: the rest of a turn, or word of the sent message. */
+  /** Reads from the session's file what the stream did not bring: the rest of a turn, or the receipt of the sent message. */
   readFile(): void {
     const { context } = this;
     const path = this.findFile();
     if (path === undefined) return;
-    for (const { text } of linesFrom(path, recall(context).offsets[path] ?? 0, MAX_LINE_BYTES)) {
+    for (const { text } of linesFrom(path, context.memory.offsets[path] ?? 0, MAX_LINE_BYTES)) {
       const { sent } = context;
       if (sent && text?.includes(this.memory.sentUuid ?? sent.id)) {
         this.memory.unreadId = undefined;
@@ -90,16 +89,16 @@ export class ChatTurns {
     }
   }
 
-  /** The file has nothing now that the transcript lacks, so a terminal that follows starts at its end. */
-  leaveFile(): void {
+  /** The transcript has all that the file has, so a later terminal view starts reading at its end. */
+  skipToFileEnd(): void {
     const path = this.findFile();
-    if (path !== undefined) recall(this.context).offsets[path] = sizeOf(path) ?? 0;
+    if (path !== undefined) this.context.memory.offsets[path] = sizeOf(path) ?? 0;
   }
 
   private findFile(): string | undefined {
     const { session } = this.context;
     if (!session || (session.hasHistory && session.transcriptPath)) return session?.transcriptPath;
-    const transcriptPath = findSessionFile(recall(this.context).launch.configDir, session.id);
+    const transcriptPath = findSessionFile(this.context.memory.launch.configDir, session.id);
     if (transcriptPath)
       this.context.emit({ type: 'session', session: { ...session, transcriptPath, hasHistory: true } });
     return transcriptPath;
@@ -130,10 +129,10 @@ export class ChatTurns {
   }
 
   /** The start or the end of one of the main agent's answers. */
-  private onAnswerEdge({ event }: Line): void {
+  private onAnswerStartOrEnd({ event }: Line): void {
     const tokens = event?.message?.usage ?? event?.usage;
     if (tokens) countAnswer(this.context, tokens, event?.message?.id);
-    this.dropProse();
+    this.dropLiveText();
   }
 
   private onSystem(line: Line, at: number): void {
@@ -149,7 +148,7 @@ export class ChatTurns {
       this.noteApplied({ model: line.model });
     } else if (subtype === 'api_retry') {
       const cause = [line.error_status, line.error?.replaceAll('_', ' ')].filter(Boolean).join(' ');
-      this.dropProse();
+      this.dropLiveText();
       context.emit({ type: 'activity', text: `Retrying: ${cause}, attempt ${line.attempt} of ${line.max_retries}` });
     } else if (subtype === 'status')
       context.emit({ type: 'activity', text: line.status === 'compacting' ? 'Compacting' : undefined });
@@ -194,12 +193,12 @@ export class ChatTurns {
     context.emit({ type: 'usage', context: { tokens: usage.input + usage.output }, forkPoint });
   }
 
-  /** The turn has gone on, so an earlier result or a refused steer does not say how it ends. */
+  /** The turn has continued, so an earlier result or a refused steer does not say how it ends. */
   private onAnswer(): void {
     const { memory } = this;
     memory.failure = undefined;
     if (memory.result?.outcome !== 'interrupted') memory.result = undefined;
-    this.dropProse();
+    this.dropLiveText();
   }
 
   private emitRows(entries: Entry[], { parent_tool_use_id: parentKey }: Line, at: number): void {
@@ -242,15 +241,15 @@ export class ChatTurns {
   private followSession(id: string): void {
     const { session, cwd } = this.context;
     if (session?.id === id) return;
-    this.leaveFile();
+    this.skipToFileEnd();
     this.context.emit(
       { type: 'session', session: { id, cwd, hasHistory: false } },
       noteEvent(`The session is now ${id}.`),
     );
   }
 
-  /** One block streams at a time. Its own line takes its place, unless Claude abandons it. */
-  private dropProse(): void {
+  /** One block streams at a time. Its complete line replaces the live text, unless Claude abandons it. */
+  private dropLiveText(): void {
     this.context.emit({ type: 'live-dropped', key: 'said' }, { type: 'live-dropped', key: 'thought' });
   }
 }

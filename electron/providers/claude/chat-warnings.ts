@@ -4,10 +4,8 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { excerpt, listed } from '../../../shared/util/text';
-import type { ChatContext } from './chat-memory';
-import { recall } from './memory';
 import type { Line } from './stream';
-import { readJson, readUserSettings } from './user-settings';
+import { readJson, type SettingsFile } from './user-settings';
 
 const MAX_CAUSE_CHARS = 500;
 
@@ -37,9 +35,7 @@ const settingsReplySchema = z.object({
 });
 
 /** Claude names the files that it could not use. A single rule or hook that it drops is only missing from its reply. */
-export function settingsWarnings(reply: unknown, context: ChatContext): string[] {
-  const { cwd } = context;
-  const files = readUserSettings(recall(context).launch.configDir, cwd, context.settings.args);
+export function settingsWarnings(reply: unknown, cwd: string, files: SettingsFile[]): string[] {
   const { effective, errors = [] } = settingsReplySchema.safeParse(reply).data ?? {};
   const warnings = errors.map(
     ({ file, path, message }) => `Claude skipped ${file}: ${path && `${path}: `}${excerpt(message, MAX_CAUSE_CHARS)}.`,

@@ -2,6 +2,7 @@ import { MODES } from '../../../shared/contract/agents/constants';
 import type { Offers, ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
 import { checkOptions, probeCli, type RunCli } from '../kit/cli';
+import { withParsedMemory } from '../kit/memory';
 import type { Provider } from '../provider';
 import { accounts } from './accounts';
 import { agentFiles } from './agent-files';
@@ -10,8 +11,9 @@ import { ChatDriver } from './chat-driver';
 import { readCommand } from './command-line';
 import { extensions } from './extensions';
 import { hasDeclinedKey } from './login';
+import { memorySchema } from './memory';
 import { sessionFiles } from './session-files';
-import { lineSchema, offersIn, STREAM_ARGUMENTS } from './stream';
+import { lineSchema, offersIn, PROTOCOL, STREAM_ARGUMENTS } from './stream';
 import { TerminalDriver } from './terminal-driver';
 
 const info: ProviderInfo = {
@@ -26,11 +28,11 @@ const info: ProviderInfo = {
   can: { resume: true, transcript: true, steer: true, images: true, fork: true, compact: true },
 };
 
-/** The handshake lists the models and calls none. No hook or MCP server is let run for it. */
-async function listOffers(ask: RunCli): Promise<Offers> {
-  const apart = ['--setting-sources', 'user', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'];
-  const { stdout } = await ask([...STREAM_ARGUMENTS, ...apart], {
-    input: `${JSON.stringify({ type: 'control_request', request_id: '1', request: { subtype: 'initialize' } })}\n`,
+/** The handshake lists the models without calling one. Hooks and MCP servers are turned off for it. */
+async function listOffers(run: RunCli): Promise<Offers> {
+  const isolation = ['--setting-sources', 'user', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'];
+  const { stdout } = await run([...STREAM_ARGUMENTS, ...isolation], {
+    input: `${JSON.stringify(PROTOCOL.callLine('1', { subtype: 'initialize' }))}\n`,
     isComplete: (output) => output.includes('"control_response"') && output.endsWith('\n'),
   });
   const [offers] = stdout
@@ -64,8 +66,8 @@ export const claude: Provider = {
         command: 'claude',
         installCommand: 'npm install -g @anthropic-ai/claude-code',
         signInCommand: 'claude auth login',
-        async inquire(ask) {
-          const [status, offers] = await Promise.all([ask(['auth', 'status']), listOffers(ask)]);
+        async query(run) {
+          const [status, offers] = await Promise.all([run(['auth', 'status']), listOffers(run)]);
           return { isSignedIn: !/"loggedIn":\s*false/.test(status.stdout), ...offers };
         },
       },
@@ -73,5 +75,8 @@ export const claude: Provider = {
       program,
     ),
 
-  createDriver: (context) => (context.view === 'chat' ? new ChatDriver(context) : new TerminalDriver(context)),
+  createDriver: (given) => {
+    const context = withParsedMemory(given, memorySchema);
+    return context.view === 'chat' ? new ChatDriver(context) : new TerminalDriver(context);
+  },
 };

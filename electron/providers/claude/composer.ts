@@ -1,117 +1,107 @@
 import type { Screen } from '../../keeper/protocol';
-import { bracketedPaste } from '../kit/tui/paste';
+import { pasteAndEnter } from '../kit/tui/paste';
+import { Terminal } from '../kit/tui/terminal';
 import type { Message } from '../provider';
 import { type Action, keyFor } from './keys';
 import { findLiveSession, type LiveSession } from './live-sessions';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
+import { withMentions } from './mentions';
 import { notePasted } from './prompts';
-import { readScreen, type Shown } from './screen';
+import { readScreen, type ScreenContent } from './screen';
 
 /** A key that was typed this recently may not be on the screen yet. */
 export const KEYS_SETTLE_MS = 500;
 /** Claude takes the same key within 800 ms for a double press. */
 const CLEAR_GAP_MS = 1500;
 
-export type Seen = Shown & Pick<Screen, 'msSinceKeys' | 'cursorColumn'>;
+export type TuiView = ScreenContent & Pick<Screen, 'msSinceKeys' | 'cursorColumn'>;
 
-/** Claude reads a file that a prompt mentions. */
-export const withMentions = (text: string, paths: string[]): string =>
-  [text, ...paths.map((path) => `@"${path}"`)].join('\n');
-
-export function liveSession(context: Context): LiveSession | undefined {
-  const pid = context.runtime.record.processes.terminal?.identity?.pid;
-  return findLiveSession(recall(context).launch.configDir, { pid, sessionId: context.session?.id });
+export function liveSession({ runtime, memory, session }: Context): LiveSession | undefined {
+  const pid = runtime.record.processes.terminal?.identity?.pid;
+  return findLiveSession(memory.launch.configDir, { pid, sessionId: session?.id });
 }
 
-export const userKey = (context: Context, action: Action): string | undefined =>
-  keyFor(recall(context).launch.configDir, action);
+const isIdle = (live: LiveSession | undefined): boolean => live?.status === 'idle' || live?.status === 'shell';
 
-export const press = (context: Context, data: string): Promise<void> =>
-  context.runtime.link.call('write', { ...context.runtime.terminal, data });
+/** The input box of Claude's TUI, which Muster shares with the user. */
+export class Composer {
+  readonly terminal: Terminal<TuiView>;
+  private readonly context: Context;
 
-export async function see(context: Context): Promise<Seen> {
-  const screen = await context.runtime.link.call('screen', context.runtime.terminal);
-  return {
-    ...readScreen(screen, recall(context).launch.isFlat),
-    msSinceKeys: screen.msSinceKeys,
-    cursorColumn: screen.cursorColumn,
-  };
-}
-
-/** Holds the user's keys from before a look at the screen until `work` is done, so that none can land in between. */
-export async function withKeysHeld<T>(context: Context, work: (seen: Seen) => Promise<T>): Promise<T> {
-  const { link, terminal } = context.runtime;
-  link.notify('holdKeys', terminal);
-  try {
-    return await work(await see(context));
-  } finally {
-    link.notify('releaseKeys', terminal);
+  constructor(context: Context) {
+    this.context = context;
+    this.terminal = new Terminal(context.runtime, (screen) => ({
+      ...readScreen(screen, context.memory.launch.isFlat),
+      msSinceKeys: screen.msSinceKeys,
+      cursorColumn: screen.cursorColumn,
+    }));
   }
-}
 
-/** Whether the composer holds only what Claude put back and Muster has kept: it was empty, and no key has come since. */
-export function holdsPutBack(context: Context, { composer, msSinceKeys }: Seen): boolean {
-  const { isPutBack = false, emptyAt = 0 } = recall(context).launch;
-  return isPutBack && composer === 'draft' && msSinceKeys > Date.now() - emptyAt;
-}
+  keyFor(action: Action): string | undefined {
+    return keyFor(this.context.memory.launch.configDir, action);
+  }
 
-/** Clears the composer of what was put back, and says whether there was any. Call it with the user's keys held. */
-export async function clearPutBack(context: Context, seen: Seen): Promise<boolean> {
-  if (!holdsPutBack(context, seen)) return false;
-  // No binding changes what Ctrl+C does to a draft, but in a turn it interrupts.
-  if (isResting(liveSession(context))) await pressOnce(context, '\x03');
-  return true;
-}
+  /** Pastes a message if that cannot disturb what the user is doing, and otherwise returns why it must wait. */
+  paste(message: Message, markSent: () => void): Promise<string | undefined> {
+    const { context, terminal } = this;
+    return terminal.readAndAct(async (view) => {
+      const reason = await this.prepareForPaste(view, message);
+      if (reason) return reason;
+      const submit = this.keyFor('chat:submit');
+      if (!submit) return "Waiting for a key for chat:submit in Claude's keybindings.json";
 
-/** For a key that means something else when it comes twice: Ctrl+C exits, and Esc opens the rewind menu. */
-async function pressOnce(context: Context, key: string): Promise<void> {
-  const { launch } = recall(context);
-  if (Date.now() - (launch.clearedAt ?? 0) < CLEAR_GAP_MS) return;
-  context.atomically(() => Object.assign(launch, { clearedAt: Date.now() }));
-  await press(context, key);
-}
-
-const isResting = (live: LiveSession | undefined): boolean => live?.status === 'idle' || live?.status === 'shell';
-
-/** Pastes a message if that cannot hurt what the user is doing, and otherwise says why not. */
-export function paste(context: Context, message: Message, markSent: () => void): Promise<string | undefined> {
-  return withKeysHeld(context, async (seen) => {
-    const { launch } = recall(context);
-    const reason = await makeRoom(context, seen, message);
-    const submit = userKey(context, 'chat:submit');
-    if (reason) return reason;
-    if (!submit) return "Waiting for a key for chat:submit in Claude's keybindings.json";
-
-    const { id, attempt } = message;
-    const text = withMentions(message.text, message.attachments);
-    context.atomically(() => {
-      markSent();
-      notePasted(context, id, text);
-      Object.assign(launch, { emptyAt: Date.now(), isPutBack: false });
+      const { id, attempt } = message;
+      const text = withMentions(message.text, message.attachments);
+      context.atomically(() => {
+        markSent();
+        notePasted(context, id, text);
+        Object.assign(context.memory.launch, { emptyAt: Date.now(), isPutBack: false });
+      });
+      // Enter after a backslash is a new line, and after a word that starts with @ it picks a file.
+      const padded = /(\\|@\S*|@".*")$/.test(text) ? `${text} ` : text;
+      await terminal.press(pasteAndEnter(padded, true, submit), attempt === 0 ? id : `${id}:${attempt}`);
+      return undefined;
     });
-    // Enter after a backslash is a new line, and after a word that starts with @ it picks a file.
-    const data = bracketedPaste(/(\\|@\S*|@".*")$/.test(text) ? `${text} ` : text) + submit;
-    const operationId = attempt === 0 ? id : `${id}:${attempt}`;
-    await context.runtime.link.call('write', { ...context.runtime.terminal, operationId, data });
-    return undefined;
-  });
-}
-
-/** Clears away what is not the user's, and returns why the message must wait, if it must. */
-async function makeRoom(context: Context, seen: Seen, { isSteer }: Message): Promise<string | undefined> {
-  const { launch } = recall(context);
-  const live = liveSession(context);
-  const isTyping = seen.msSinceKeys < KEYS_SETTLE_MS;
-  const close = seen.isLimitMenu && live?.status === 'waiting' && userKey(context, 'select:cancel');
-  if (close) {
-    if (!isTyping) await pressOnce(context, close);
-    return "Closing Claude's menu for its limit";
   }
-  if (live?.status === 'waiting' || !seen.composer) return 'Waiting for a dialog in the terminal to close';
-  if (live?.status === undefined) return 'Waiting for Claude to say that it is idle';
-  // Should a dialog open before the paste lands, Claude queues the text and leaves the dialog alone.
-  if (!isResting(live) && !(isSteer && launch.asks.length === 0)) return 'Waiting for Claude to finish';
-  if (await clearPutBack(context, seen)) return 'Clearing the prompt that Claude put back';
-  if (seen.composer === 'draft') return 'Waiting for you to send or clear your draft in the terminal';
-  return isTyping ? 'Waiting for you to finish typing' : undefined;
+
+  /** Whether it holds only a prompt that Claude restored and Muster has: it was empty, and no key has come since. */
+  holdsRestoredPrompt({ composer, msSinceKeys }: TuiView): boolean {
+    const { isPutBack = false, emptyAt = 0 } = this.context.memory.launch;
+    return isPutBack && composer === 'draft' && msSinceKeys > Date.now() - emptyAt;
+  }
+
+  /** Clears such a prompt, and says whether there was one. Call it with the user's keys held. */
+  async clearRestoredPrompt(view: TuiView): Promise<boolean> {
+    if (!this.holdsRestoredPrompt(view)) return false;
+    // No binding changes what Ctrl+C does to a draft, but in a turn it interrupts.
+    if (isIdle(liveSession(this.context))) await this.pressOnce('\x03');
+    return true;
+  }
+
+  /** For a key that means something else when it comes twice: Ctrl+C exits, and Esc opens the rewind menu. */
+  private async pressOnce(key: string): Promise<void> {
+    const { launch } = this.context.memory;
+    if (Date.now() - (launch.clearedAt ?? 0) < CLEAR_GAP_MS) return;
+    this.context.atomically(() => Object.assign(launch, { clearedAt: Date.now() }));
+    await this.terminal.press(key);
+  }
+
+  /** Clears away what is not the user's, and returns why the message must wait, if it must. */
+  private async prepareForPaste(view: TuiView, { isSteer }: Message): Promise<string | undefined> {
+    const live = liveSession(this.context);
+    const isTyping = view.msSinceKeys < KEYS_SETTLE_MS;
+    const close = view.isLimitMenu && live?.status === 'waiting' && this.keyFor('select:cancel');
+    if (close) {
+      if (!isTyping) await this.pressOnce(close);
+      return "Closing Claude's usage limit menu";
+    }
+    if (live?.status === 'waiting' || !view.composer) return 'Waiting for a dialog in the terminal to close';
+    if (live?.status === undefined) return 'Waiting for Claude to say that it is idle';
+    // Should a dialog open before the paste lands, Claude queues the text and leaves the dialog alone.
+    const maySteer = isSteer && this.context.memory.launch.asks.length === 0;
+    if (!isIdle(live) && !maySteer) return 'Waiting for Claude to finish';
+    if (await this.clearRestoredPrompt(view)) return 'Clearing the prompt that Claude put back';
+    if (view.composer === 'draft') return 'Waiting for you to send or clear your draft in the terminal';
+    return isTyping ? 'Waiting for you to finish typing' : undefined;
+  }
 }

@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf, watchFile } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
+import { markSessionHasHistory } from '../kit/events';
 import { noteEvent } from '../notes';
 import { MAX_LINE_BYTES } from '../session-files';
-import { asMark } from './bookkeeping';
+import { asBookkeeping } from './bookkeeping';
 import type { HeldHooks } from './held-hooks';
-import { type Closing, type Context, FILE_LAG_MS, isBusy, recall } from './memory';
+import { type Context, FILE_LAG_MS, isBusy, type TurnEnd } from './memory';
 import {
   commandRefused,
   followPrompts,
@@ -19,51 +20,51 @@ import { asRecord, type Entry, entriesOf, type SessionRecord } from './records';
 import { findSessionFile } from './session';
 import { Subagents } from './subagents';
 
-/** Taking a prompt for lost sends it again, so a busy machine gets longer to write it. */
+/** A prompt that counts as lost is sent again, so a busy machine gets longer to write it. */
 const PROMPT_LAG_MS = 2000;
 
 /** Follows the session's file, and closes each turn only after its rows. */
 export class Conversation {
   readonly subagents: Subagents;
   private readonly context: Context;
-  private readonly asks: HeldHooks;
+  private readonly hooks: HeldHooks;
   private watching: { path: string; stop(): void } | undefined;
-  private isLive = false;
+  private isFollowing = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(context: Context, asks: HeldHooks) {
+  constructor(context: Context, hooks: HeldHooks) {
     this.context = context;
-    this.subagents = new Subagents(context, (record, agentId) => asks.takeRecord(record, agentId));
-    this.asks = asks;
+    this.subagents = new Subagents(context, (record, agentId) => hooks.takeRecord(record, agentId));
+    this.hooks = hooks;
   }
 
-  /** Hooks and OSC reports together mark turns best. Without either, or with their journal lost, the file does. */
-  get isMarkedByFile(): boolean {
-    const { hasHooks, reported } = recall(this.context).launch;
+  /** Turns come from hooks and OSC reports together. If either is missing, or their journal is lost, they come from the file. */
+  get takesTurnsFromFile(): boolean {
+    const { hasHooks, reported } = this.context.memory.launch;
     return !hasHooks || reported === undefined || !this.context.runtime.hasKeeper;
   }
 
-  /** From now on the file is read as it grows. Until then it is read only as far as the journal being replayed. */
-  goLive(): void {
-    this.isLive = true;
+  /** Starts reading the file as it grows. Before this it is read only as far as the journal has been replayed. */
+  startFollowing(): void {
+    this.isFollowing = true;
     this.catchUp();
   }
 
   catchUp(): void {
     this.context.atomically(() => {
-      this.aimWatch();
+      this.watchSessionFile();
       this.read();
     });
   }
 
-  /** Rows go in before the signal that followed them. */
+  /** Reads the rows up to a signal's time, so that they come before that signal. */
   readUntil(at: number): void {
-    const { closing } = recall(this.context).launch;
-    this.read(this.isLive ? undefined : at);
+    const { closing } = this.context.memory.launch;
+    this.read(this.isFollowing ? undefined : at);
     if (closing && at - closing.at > this.lagMs) this.closeTurn();
   }
 
-  /** `isNew` is false for a session that has a past of its own, as after `/resume`. */
+  /** `isNew` is false for a session that has earlier history, as after `/resume`. */
   followSession(id: string, path: string | undefined, isNew: boolean): void {
     const { session, cwd } = this.context;
     if (session?.id === id && (path === undefined || session.transcriptPath === path)) return;
@@ -72,54 +73,54 @@ export class Conversation {
       this.read();
       this.closeTurn();
     }
-    const { offsets } = recall(this.context);
+    const { offsets } = this.context.memory;
     const past = (isOther && !isNew && path !== undefined && offsets[path] === undefined && sizeOf(path)) || 0;
     if (path !== undefined && past > 0) offsets[path] = past;
     this.context.emit({ type: 'session', session: { id, cwd, transcriptPath: path, hasHistory: past > 0 } });
     if (isOther) this.note(`The session is now ${id}.${past > 0 ? ' Its earlier history is not shown here.' : ''}`);
-    this.aimWatch();
+    this.watchSessionFile();
   }
 
   findFile(): void {
     const { session } = this.context;
     if (!session || session.transcriptPath !== undefined) return;
-    const path = findSessionFile(recall(this.context).launch.configDir, session.id);
+    const path = findSessionFile(this.context.memory.launch.configDir, session.id);
     if (path) this.followSession(session.id, path, true);
   }
 
   turnStarted(at: number): void {
-    const { launch } = recall(this.context);
+    const { launch } = this.context.memory;
     this.closeTurn();
     launch.stop = undefined;
     if (!this.context.isTurnOpen) Object.assign(launch, { hasInterrupted: undefined, isPulling: undefined });
     this.context.emit({ type: 'turn-started', at });
   }
 
-  turnEnding(closing: Closing): void {
-    const { launch } = recall(this.context);
+  turnEnding(closing: TurnEnd): void {
+    const { launch } = this.context.memory;
     if (!this.context.isTurnOpen || launch.closing) return;
     // A prompt that a hook refused is followed by the report of the turn before it.
     launch.closing = launch.stop?.outcome === 'failed' ? launch.stop : closing;
-    this.read(this.isLive ? undefined : closing.at);
+    this.read(this.isFollowing ? undefined : closing.at);
   }
 
   closeTurn(): void {
-    const { launch } = recall(this.context);
+    const { launch } = this.context.memory;
     const { closing } = launch;
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!closing) return;
     if (closing.outcome === 'failed' && !launch.opening) closing.failure = launch.fileFailure ?? closing.failure;
     Object.assign(launch, { closing: undefined, stop: undefined, fileFailure: undefined, isTurnFromQueue: undefined });
-    recall(this.context).tasksRow = undefined;
+    this.context.memory.tasksRow = undefined;
     settlePrompts(this.context, { isStopped: closing.outcome === 'interrupted' && launch.hasInterrupted === true });
-    if (closing.outcome === 'completed' && !this.isMarkedByFile && !isBusy(launch)) launch.queued = undefined;
-    this.asks.retireAll();
+    if (closing.outcome === 'completed' && !this.takesTurnsFromFile && !isBusy(launch)) launch.queued = undefined;
+    this.hooks.endAllRequests();
     this.context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, ...closing });
   }
 
   dispose(): void {
-    this.isLive = false;
+    this.isFollowing = false;
     clearTimeout(this.timer);
     this.watching?.stop();
     this.watching = undefined;
@@ -129,9 +130,9 @@ export class Conversation {
     return hasUnwrittenPrompts(this.context) ? PROMPT_LAG_MS : FILE_LAG_MS;
   }
 
-  private aimWatch(): void {
+  private watchSessionFile(): void {
     const path = this.context.session?.transcriptPath;
-    if (!this.isLive || path === undefined || path === this.watching?.path) return;
+    if (!this.isFollowing || path === undefined || path === this.watching?.path) return;
     this.watching?.stop();
     try {
       this.watching = { path, stop: watchFile(path, () => this.catchUp()) };
@@ -151,16 +152,16 @@ export class Conversation {
     } catch (error) {
       this.context.emit({ type: 'unavailable', text: `The transcript cannot be read: ${(error as Error).message}.` });
     }
-    const { closing, stop, opening, fileEndAt = 0 } = recall(this.context).launch;
+    const { closing, stop, opening, fileEndAt = 0 } = this.context.memory.launch;
     if (!closing) return;
     // An error or an interruption is stamped a little before its hook, and a completed turn after it.
     const slackMs = closing.outcome === 'completed' ? 0 : FILE_LAG_MS;
     if (!opening && fileEndAt >= (stop ?? closing).at - slackMs) this.closeTurn();
-    else if (this.isLive) this.timer ??= setTimeout(() => this.closeLate(performance.now()), FILE_LAG_MS);
+    else if (this.isFollowing) this.timer ??= setTimeout(() => this.closeLate(performance.now()), FILE_LAG_MS);
   }
 
   private closeLate(dueAt: number): void {
-    const { launch } = recall(this.context);
+    const { launch } = this.context.memory;
     const { closing } = launch;
     this.context.atomically(() => {
       this.read();
@@ -171,7 +172,7 @@ export class Conversation {
   }
 
   private readFile(path: string, until: number): void {
-    const { offsets } = recall(this.context);
+    const { offsets } = this.context.memory;
     const size = sizeOf(path);
     const offset = offsets[path] ?? 0;
     if (size === undefined || size === offset) return;
@@ -182,18 +183,18 @@ export class Conversation {
     }
     for (const { text, end } of linesFrom(path, offset, MAX_LINE_BYTES)) {
       const line = text === undefined ? undefined : parseJson(text);
-      const [record, mark] = [asRecord(line), asMark(line)];
+      const [record, bookkeeping] = [asRecord(line), asBookkeeping(line)];
       if (record && record.timestamp > until) return;
       offsets[path] = end;
       if (text === undefined) this.note('An entry that was too large to show was left out here.');
-      if (mark) followPrompts(this.context, mark);
-      if (mark) this.asks.takeMark(mark);
+      if (bookkeeping) followPrompts(this.context, bookkeeping);
+      if (bookkeeping) this.hooks.takeBookkeeping(bookkeeping);
       if (record) this.takeRecord(record);
     }
   }
 
   private takeRecord(record: SessionRecord): void {
-    const { launch } = recall(this.context);
+    const { launch } = this.context.memory;
     const { type, subtype, content, timestamp, isSidechain } = record;
     if (subtype === 'informational' && /^Unknown (command|skill)/.test(content)) commandRefused(this.context);
     for (const entry of entriesOf(record, this.context)) {
@@ -206,14 +207,14 @@ export class Conversation {
       else this.context.emit({ ...entry, at: timestamp });
     }
     if (isSidechain) return;
-    this.asks.takeRecord(record);
+    this.hooks.takeRecord(record);
     if (type !== 'assistant' || record.isApiErrorMessage) return;
-    this.markHistory();
-    this.count(record);
+    markSessionHasHistory(this.context);
+    this.countTokens(record);
   }
 
-  private count({ uuid, message: { id: messageId = '', usage } }: SessionRecord): void {
-    const { launch } = recall(this.context);
+  private countTokens({ uuid, message: { id: messageId = '', usage } }: SessionRecord): void {
+    const { launch } = this.context.memory;
     if (!usage?.input) return;
     const before = launch.counted?.messageId === messageId ? launch.counted : { input: 0, output: 0 };
     launch.counted = { messageId, ...usage };
@@ -227,12 +228,12 @@ export class Conversation {
 
   private takePrompt({ key, text, isCommand }: Extract<Entry, { type: 'prompt' }>, at: number): void {
     const { context } = this;
-    const { launch } = recall(context);
+    const { launch } = context.memory;
     if (!isCommand) {
       Object.assign(launch, { fileEndAt: undefined, fileFailure: undefined });
       if (launch.promptAt === undefined && at > (launch.startedAt ?? at)) launch.hasHooks = false;
-      if (this.isMarkedByFile) this.turnStarted(at);
-      this.markHistory();
+      if (this.takesTurnsFromFile) this.turnStarted(at);
+      markSessionHasHistory(this.context);
     }
     const { isPasted, wasQueued } = promptWritten(context, text);
     if (wasQueued && !isCommand && !context.isTurnOpen) {
@@ -244,24 +245,19 @@ export class Conversation {
 
   private takeEnd({ outcome, failure, isRefusal }: Extract<Entry, { type: 'end' }>, at: number): void {
     const { context } = this;
-    const { launch } = recall(context);
+    const { launch } = context.memory;
     Object.assign(launch, { fileEndAt: at, fileFailure: failure });
     if (isRefusal) {
       promptRefused(context);
       launch.stop = { at, outcome, failure };
     }
-    // After an interruption Claude goes straight on with its queue, and stays `working`.
-    const isHandedOn = outcome === 'interrupted' && (launch.queued?.length ?? 0) > 0;
-    const isUnsignalled = this.isMarkedByFile || launch.isTurnFromQueue || isHandedOn || (isRefusal && !isBusy(launch));
+    // After an interruption Claude continues with its queue at once, and stays `working`.
+    const continuesWithQueue = outcome === 'interrupted' && (launch.queued?.length ?? 0) > 0;
+    const isUnsignalled =
+      this.takesTurnsFromFile || launch.isTurnFromQueue || continuesWithQueue || (isRefusal && !isBusy(launch));
     if (!isUnsignalled || !context.isTurnOpen) return;
     launch.closing = { at, outcome, failure };
     this.closeTurn();
-  }
-
-  private markHistory(): void {
-    const { session } = this.context;
-    if (session && !session.hasHistory)
-      this.context.emit({ type: 'session', session: { ...session, hasHistory: true } });
   }
 
   private note(text: string): void {

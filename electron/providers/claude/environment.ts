@@ -1,20 +1,20 @@
-// The variables of a launch. Claude lays its settings files over its environment, and `--settings` over those files.
+// The variables of a launch. Claude's settings files override its environment, and `--settings` overrides those files.
 import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
 import { exemptLoopback } from '../../platform/login-environment';
 import type { Environment } from '../../platform/spawn';
 import type { DriverContext, LaunchSpec } from '../provider';
 import { loginVariablesIn, MANAGED_BY_HOST } from './accounts';
+import type { LaunchSettings } from './launch-settings';
 import { hasDeclinedKey } from './login';
-import { configDirOf } from './session';
-import { readUserSettings, type SettingsFile, settingsSchema } from './user-settings';
+import { type SettingsFile, settingsSchema } from './user-settings';
 
 const NETWORK = /^((https?|all)_proxy|NODE_EXTRA_CA_CERTS|CLAUDE_CODE_(CERT_STORE|CLIENT_(CERT|KEY|KEY_PASSPHRASE)))$/i;
 const DECLINED_KEY = 'MUSTER_DECLINED_KEY';
 
 interface LaunchEnvironment {
   env: Environment;
-  /** To lay over the agent's own `--settings`. */
+  /** Overrides the agent's own `--settings`. */
   overrides: { env: Environment; apiKeyHelper?: string };
 }
 
@@ -34,26 +34,24 @@ function withoutProjectLogin(files: SettingsFile[], env: Environment): LaunchEnv
   return { env: Object.fromEntries(restored), ...(hasHelper && { apiKeyHelper: own?.apiKeyHelper ?? '' }) };
 }
 
-/** Claude would pass over an administrator's choice of service for a key or an endpoint. */
+/** Claude would ignore an administrator's choice of service for a key or an endpoint. */
 function requireNoManagedLogin(managed: SettingsFile[]): void {
   const [name] = loginVariablesIn(variablesOf(managed));
   if (name)
     throw new MusterError('launch-failed', `${managed[0]?.path} sets ${name}, so Claude can use only its own login.`);
 }
 
-/** `own` is the agent's own `--settings`. */
 export function launchEnvironment(
   context: DriverContext,
   { env, account }: LaunchSpec,
-  own: object,
+  { files, own }: LaunchSettings,
   { isTui }: { isTui: boolean },
 ): LaunchEnvironment {
-  const files = readUserSettings(configDirOf(env), context.cwd, context.settings.args);
   const managed = files.filter(({ scope }) => scope === 'managed');
   const login = account?.folder ? withoutProjectLogin(files, env) : { env: {} };
   const given = { ...login.env, ...settingsSchema.parse(own).env };
   const effective: Environment = { ...env, ...variablesOf(files), ...given, ...variablesOf(managed) };
-  // Set in the environment and over the settings files, or in the environment alone.
+  // `forced` is set in the environment and over the settings files. `added` is set only in the environment.
   const forced = proxyBypass(effective);
   const added: Environment = {};
   const script: string[] = [];

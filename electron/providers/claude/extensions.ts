@@ -9,7 +9,7 @@ import { configDirOf } from './session';
 const listedSchema = z.object({ name: z.string(), state: z.string() });
 const configSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
-/** The list does not tell a server's scope. */
+/** The servers in a config file, since `claude mcp list` does not give a server's scope. */
 async function namesIn(path: string): Promise<string[]> {
   const text = await readFile(path, 'utf8').catch(() => '');
   return Object.keys(configSchema.safeParse(parseJson(text)).data?.mcpServers ?? {});

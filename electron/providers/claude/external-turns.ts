@@ -1,12 +1,12 @@
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { MAX_LINE_BYTES } from '../session-files';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import { entriesOf, parseRecord } from './records';
 
-/** Takes in what another process added to the session since the last launch ended. It is the past, so it opens no turn. */
-export function readMeanwhile(context: Context): void {
-  const memory = recall(context);
+/** Reads what another process added to the session since the last launch ended. That is history, so it opens no turn. */
+export function readExternalTurns(context: Context): void {
+  const { memory } = context;
   const path = context.session?.transcriptPath;
   const offset = memory.isFileLeft && path !== undefined ? memory.offsets[path] : undefined;
   memory.isFileLeft = undefined;

@@ -5,8 +5,9 @@ import type { Runtime } from '../../keeper/client/runtime';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
 import { isAtLeast } from '../kit/cli';
+import { optionalText } from '../kit/schemas';
 import type { LaunchSpec } from '../provider';
-import type { OwnSettings } from './arguments';
+import type { OwnSettings } from './launch-settings';
 import { suggestionsSchema } from './permissions';
 import { sessionIdSchema } from './stream';
 
@@ -22,7 +23,7 @@ const EVENTS_SINCE = {
   PostModelSwitch: '2.1.358',
 };
 
-/** Nothing is decided by a time-out. This is about the longest that a timer can run. */
+/** A request must never be decided by a timeout. This is about the longest that a timer can run. */
 const ASK_TIMEOUT_SECONDS = 2_000_000;
 /** How long a turn waits for its checkpoint. */
 const HOLD_TIMEOUT_SECONDS = 30;
@@ -33,30 +34,29 @@ const ROUTES: Record<string, { path: string; timeout?: number }> = {
   Elicitation: { path: '/ask', timeout: ASK_TIMEOUT_SECONDS },
 };
 
-const text = z.string().optional().catch(undefined);
 const hookSchema = z.object({
   hook_event_name: z.string(),
   session_id: sessionIdSchema,
   transcript_path: z.string().regex(/^[^\0]{1,4000}\.jsonl$/),
   /** Set inside a subagent. */
-  agent_id: text,
-  source: text,
-  prompt: text,
-  prompt_id: text,
-  permission_mode: text,
-  model: text,
-  to_model: text,
-  requested_model: text,
+  agent_id: optionalText,
+  source: optionalText,
+  prompt: optionalText,
+  prompt_id: optionalText,
+  permission_mode: optionalText,
+  model: optionalText,
+  to_model: optionalText,
+  requested_model: optionalText,
   effort: z.object({ level: z.string() }).optional().catch(undefined),
-  tool_name: text,
+  tool_name: optionalText,
   tool_input: z.record(z.string(), z.unknown()).catch({}),
   permission_suggestions: suggestionsSchema,
-  mcp_server_name: text,
-  message: text,
-  url: text,
+  mcp_server_name: optionalText,
+  message: optionalText,
+  url: optionalText,
   requested_schema: z.unknown().optional(),
-  error: text,
-  last_assistant_message: text,
+  error: optionalText,
+  last_assistant_message: optionalText,
   background_tasks: z.array(z.object({ type: z.string() })).catch([]),
 });
 export type Hook = z.output<typeof hookSchema>;

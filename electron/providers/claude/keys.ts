@@ -48,7 +48,7 @@ function encode(chord: string): string | undefined {
   return strokes.includes(undefined) ? undefined : strokes.join('');
 }
 
-/** The input that performs the action, unless the user has left it no key. Claude reloads the file, so it is read each time. */
+/** The input that performs the action, unless the user has unbound it. Claude reloads the file, so it is read each time. */
 export function keyFor(configDir: string, action: Action): string | undefined {
   const { context, keys } = DEFAULTS[action];
   const actions = new Map<string | undefined, unknown>(keys.map((key) => [encode(key), action]));

@@ -17,7 +17,7 @@ export type LiveSession = z.output<typeof entrySchema>;
 function read(path: string): LiveSession | undefined {
   try {
     const entry = entrySchema.parse(JSON.parse(readFileSync(path, 'utf8')));
-    // An entry outlives a killed process, and its pid can be reused. Only Linux's start times compare with ours.
+    // An entry outlives a killed process, and its pid can be reused. Claude's start time is comparable only on Linux.
     const startTime = findProcess(entry.pid)?.startTime;
     const isSame =
       process.platform !== 'linux' || entry.procStart === undefined || startTime?.endsWith(`:${entry.procStart}`);

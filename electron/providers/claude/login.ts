@@ -1,15 +1,17 @@
-// Which login Claude uses, in words, and whether the user has declined a key.
+// The label of the login that Claude uses, and whether the user has declined a key.
+
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { capitalised } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
+import { optionalText } from '../kit/schemas';
 import { readJson } from './user-settings';
 
 const keys = z.array(z.string()).catch([]);
 const configSchema = z.object({ customApiKeyResponses: z.object({ approved: keys, rejected: keys }) });
 
-/** Claude's TUI asks once whether to use a key from its environment, and only the TUI heeds the answer. */
+/** Claude's TUI asks once whether to use a key from its environment, and only the TUI respects the answer. */
 export function hasDeclinedKey({ ANTHROPIC_API_KEY: key, CLAUDE_CONFIG_DIR, HOME }: Environment): boolean {
   if (!key) return false;
   const path = join(CLAUDE_CONFIG_DIR || HOME || homedir(), '.claude.json');
@@ -18,17 +20,16 @@ export function hasDeclinedKey({ ANTHROPIC_API_KEY: key, CLAUDE_CONFIG_DIR, HOME
   return rejected.includes(ending) && !approved.includes(ending);
 }
 
-const text = z.string().optional().catch(undefined);
 const loginSchema = z.object({
   apiProvider: z.string(),
-  apiKeySource: text,
-  tokenSource: text,
-  authMethod: text,
-  email: text,
-  subscriptionType: text,
+  apiKeySource: optionalText,
+  tokenSource: optionalText,
+  authMethod: optionalText,
+  email: optionalText,
+  subscriptionType: optionalText,
 });
 
-/** Takes the handshake's `account`, or what `claude auth status` prints. `account` is the name of Muster's, if any. */
+/** `reported` is the handshake's `account`, or what `claude auth status` prints. `account` names Muster's account, if any. */
 export function describeLogin(reported: unknown, account: string | undefined): string | undefined {
   const login = loginSchema.safeParse(reported).data;
   if (!login) return undefined;

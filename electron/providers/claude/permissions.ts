@@ -1,21 +1,24 @@
-// What Claude asks before it uses a tool, and the answers that it takes. Both views speak the same.
+// What Claude asks before it uses a tool, and the answers that it takes. Both views use the same format.
+
 import { z } from 'zod';
+import { optional } from '../kit/schemas';
 import { type Answer, TOOL_SERVER } from '../provider';
-import { describePlan, describeQuestions, type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
+import { APPROVAL_TITLES, describePlan, describeQuestions, type RequestDescription, SESSION_SCOPES } from '../requests';
 import { describeTool, proposedDiff, type ToolInput } from './tools';
 
 export const suggestionsSchema = z
   .array(z.object({ type: z.string(), behavior: z.string().optional(), rules: z.array(z.unknown()).optional() }))
   .catch([]);
 
-/** All that is needed to answer. */
-export interface Permission {
-  tool: string;
+/** What it takes to answer a permission request. */
+export const permissionSchema = z.object({
+  tool: z.string(),
   /** Kept only where an answer has to give it back. */
-  input?: ToolInput;
-  /** The updates that allow the like for the rest of the session. */
-  forSession?: object[];
-}
+  input: optional(z.record(z.string(), z.unknown())),
+  /** The updates that allow similar calls for the rest of the session. */
+  forSession: optional(z.array(z.record(z.string(), z.unknown()))),
+});
+type Permission = z.infer<typeof permissionSchema>;
 
 const questionsSchema = z
   .array(
@@ -27,7 +30,7 @@ const questionsSchema = z
   )
   .catch([]);
 
-const setMode = (mode: string): object[] => [{ type: 'setMode', mode, destination: 'session' }];
+const setMode = (mode: string): Permission['forSession'] => [{ type: 'setMode', mode, destination: 'session' }];
 
 export function describePermission(
   { tool, input, suggestions }: { tool: string; input: ToolInput; suggestions: z.output<typeof suggestionsSchema> },
@@ -59,13 +62,13 @@ export function describePermission(
   return {
     described: {
       kind: 'approval',
-      title: WANTS[kind],
+      title: APPROVAL_TITLES[kind],
       summary: title,
       detail: detail === title ? undefined : detail,
       isDiff: diff !== undefined,
       // In plan mode Claude asks even for tools that it was told to allow.
       isGranted: tool.startsWith(`mcp__${TOOL_SERVER}__`) || undefined,
-      // Leaving the sandbox is more than the command says.
+      // The command's text does not show that it leaves the sandbox, so it cannot be allowed permanently.
       command: input.dangerouslyDisableSandbox ? undefined : command,
       sessionScope: takesAllEdits ? SESSION_SCOPES.edits : rules.length > 0 ? SESSION_SCOPES.alike : undefined,
     },

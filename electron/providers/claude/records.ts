@@ -5,8 +5,8 @@ import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
 import { parseJson } from '../../platform/lines';
 import { diffstat } from '../kit/edits';
 import { failureOf, kindOfHttpStatus } from '../kit/failures';
-import type { Context } from './memory';
-import { TASK_TOOLS, tasksAfter } from './tasks';
+import type { RowContext } from '../row-context';
+import { TASK_TOOLS, type TaskMemory, tasksAfter } from './tasks';
 import { callBody, madeDiff } from './tools';
 
 const blockSchema = z.object({
@@ -76,10 +76,10 @@ export type Entry =
   | { type: 'row'; key: string; body: RowBody; detail?: string }
   /** What the user or Muster submitted. A command of the TUI is not for the model. */
   | { type: 'prompt'; key: string; text: string; isCommand: boolean }
-  /** With `isRefusal` the user's hook refused a prompt. A turn that the prompt was to join goes on. */
+  /** With `isRefusal` the user's hook refused a prompt. A turn that the prompt was to join continues. */
   | { type: 'end'; outcome: Outcome; failure?: Failure; isRefusal?: boolean };
 
-type Surroundings = Pick<Context, 'cwd' | 'findRow' | 'keepImage' | 'memory'>;
+type EntryContext = RowContext & { memory: TaskMemory };
 
 /** A line of a session's file, unless it is bookkeeping or of a shape that is not known. */
 export const parseRecord = (line: string): SessionRecord | undefined => asRecord(parseJson(line));
@@ -99,7 +99,7 @@ export function streamedRecord(line: Record<string, unknown>, at: number): Sessi
   }).data;
 }
 
-/** A 429 that passes by itself, unless a gateway's words say that something is used up. */
+/** A 429 that is temporary, unless a gateway's message says that something is used up. */
 const THROTTLE = /not your usage limit|Request rejected \(429\)(?!.*(quota|usage limit|budget|credit|spend))/is;
 
 export function classifyFailure(error: string | undefined, message: string, at: number, httpStatus?: number): Failure {
@@ -135,7 +135,7 @@ const note = (key: string, text: string): Entry[] =>
     ? [{ type: 'row', key, body: { kind: 'note', text: stripVTControlCharacters(text).trim().slice(0, 4000) } }]
     : [];
 
-export function entriesOf(record: SessionRecord, around: Surroundings): Entry[] {
+export function entriesOf(record: SessionRecord, context: EntryContext): Entry[] {
   const { type, uuid, subtype, message } = record;
   if (record.isMeta || record.isSidechain || record.isCompactSummary) return [];
   if (record.isApiErrorMessage) {
@@ -145,19 +145,19 @@ export function entriesOf(record: SessionRecord, around: Surroundings): Entry[] 
     return [{ type: 'end', outcome: 'failed', failure }];
   }
   if (type === 'assistant')
-    return message.content.flatMap((block, index) => assistantEntries(block, `${uuid}:${index}`, around));
+    return message.content.flatMap((block, index) => assistantEntries(block, `${uuid}:${index}`, context));
   if (type === 'attachment')
-    return record.attachment ? userEntries(textOf(record.attachment.prompt), uuid, around) : [];
+    return record.attachment ? userEntries(textOf(record.attachment.prompt), uuid, context) : [];
   if (type === 'user') {
     const results = message.content.filter((block) => block.type === 'tool_result');
     return [
-      ...results.flatMap((block) => resultEntries(block, record.toolUseResult, around)),
-      ...userEntries(textOf(message.content), uuid, around),
+      ...results.flatMap((block) => resultEntries(block, record.toolUseResult, context)),
+      ...userEntries(textOf(message.content), uuid, context),
     ];
   }
   if (subtype === 'turn_duration')
     return record.pendingBackgroundAgentCount > 0 ? [] : [{ type: 'end', outcome: 'completed' }];
-  if (subtype === 'local_command') return userEntries(record.content, uuid, around);
+  if (subtype === 'local_command') return userEntries(record.content, uuid, context);
   if (subtype === 'informational') return noticeEntries(record);
   if (subtype === 'compact_boundary') return note(uuid, 'Conversation compacted');
   return subtype === 'model_fallback' ? note(uuid, record.content || 'Claude fell back to another model') : [];
@@ -171,7 +171,7 @@ function noticeEntries({ uuid, content, timestamp, preventContinuation, promptSu
   return [...note(uuid, failure.message), { type: 'end', outcome: 'failed', failure, isRefusal: true }];
 }
 
-function assistantEntries(block: Block, key: string, { cwd, findRow }: Surroundings): Entry[] {
+function assistantEntries(block: Block, key: string, { cwd, findRow }: EntryContext): Entry[] {
   if (block.type === 'tool_use') {
     // Read again, a call that has finished must not become active once more.
     if (findRow(block.id) || TASK_TOOLS.includes(block.name)) return [];
@@ -183,7 +183,7 @@ function assistantEntries(block: Block, key: string, { cwd, findRow }: Surroundi
   return text.trim() && text !== 'No response requested.' ? [{ type: 'row', key, body: { kind, text } }] : [];
 }
 
-function resultEntries(block: Block, result: unknown, { findRow, keepImage, memory }: Surroundings): Entry[] {
+function resultEntries(block: Block, result: unknown, { findRow, keepImage, memory }: EntryContext): Entry[] {
   const key = block.tool_use_id;
   const call = findRow(key);
   const tasks = !call && tasksAfter(result, key, memory);
@@ -206,7 +206,7 @@ function resultEntries(block: Block, result: unknown, { findRow, keepImage, memo
   return [{ type: 'row', key, body, detail: diff ?? output }];
 }
 
-/** Claude tells the code only of a command that failed. One that was refused or is still running has none. */
+/** Claude gives the exit code only of a command that failed. A refused or still running command has none. */
 function exitCodeOf({ is_error: isError }: Block, output: string, result: unknown): number | undefined {
   if (isError) return Number(/^Exit code (\d+)/.exec(output)?.[1]) || undefined;
   const { backgroundTaskId, returnCodeInterpretation } = (result ?? {}) as Record<string, unknown>;
@@ -217,7 +217,7 @@ function exitCodeOf({ is_error: isError }: Block, output: string, result: unknow
 export function taskEntries(
   key: string,
   { callKey = '', status, summary = '', result }: Partial<Record<'callKey' | 'status' | 'summary' | 'result', string>>,
-  { findRow }: Surroundings,
+  { findRow }: EntryContext,
 ): Entry[] {
   const call = findRow(callKey);
   if (call?.kind !== 'tool' || call.tool !== 'agent') return note(key, summary);
@@ -226,7 +226,7 @@ export function taskEntries(
   ];
 }
 
-function userEntries(text: string, key: string, around: Surroundings): Entry[] {
+function userEntries(text: string, key: string, context: EntryContext): Entry[] {
   const opening = /^<([a-z-]+)>/.exec(text)?.[1] ?? '';
   if (text.trim() === '') return [];
   if (/^\[Request interrupted by user[^\]]*\]$/.test(text)) return [{ type: 'end', outcome: 'interrupted' }];
@@ -234,7 +234,7 @@ function userEntries(text: string, key: string, around: Surroundings): Entry[] {
     const [callKey, status, summary, result] = ['tool-use-id', 'status', 'summary', 'result'].map((tag) =>
       tagged(text, tag),
     );
-    return taskEntries(key, { callKey, status, summary, result }, around);
+    return taskEntries(key, { callKey, status, summary, result }, context);
   }
   if (opening.startsWith('command-')) {
     const command = `${tagged(text, 'command-name') ?? ''} ${tagged(text, 'command-args') ?? ''}`.trim();

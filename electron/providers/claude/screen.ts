@@ -10,7 +10,7 @@ const MODE_WORDS: Record<string, string> = {
 };
 
 /** What the TUI shows and sends no signal for. */
-export interface Shown {
+export interface ScreenContent {
   /** Absent while a dialog has taken its place. */
   composer?: 'empty' | 'draft';
   /** The draft, if it is a single line that the screen shows as it was typed. */
@@ -35,7 +35,7 @@ export interface Shown {
   trustKey?: string;
 }
 
-// Replies and the status line are indented, so nothing that they print can pass for these.
+// Replies and the status line are indented, so nothing that they print can match these.
 const isRule = (line: string | undefined): boolean => /^─{3}/.test(line ?? '');
 const PROMPT = /^[❯>!](\s|$)/;
 const MODE = /^\s*(?:-- [A-Z ]+ --\s+)?[⏵⏸]+ ([a-z' ]+?) on\b/m;
@@ -45,16 +45,16 @@ const FLAT_DIALOG = /^(Select with numbers|Enter y\/n)|esc to (cancel|exit)$/m;
 const FLAT_HINT = /^(ctrl\+\w again to exit|! for shell mode|paste again to expand)/i;
 
 /** `wasFlat` says that an earlier screen of this TUI was drawn for a screen reader. */
-export function readScreen(screen: Screen, wasFlat = false): Shown {
-  const shown = readBox(screen) ?? (screen.lines.some(isRule) && !wasFlat ? undefined : readFlat(screen, wasFlat));
-  return shown ?? readDialog(screen.lines);
+export function readScreen(screen: Screen, wasFlat = false): ScreenContent {
+  const content = readBox(screen) ?? (screen.lines.some(isRule) && !wasFlat ? undefined : readFlat(screen, wasFlat));
+  return content ?? readDialog(screen.lines);
 }
 
-function readHints(hints: string): Shown {
+function readHints(hints: string): ScreenContent {
   return { hasDialog: false, hasStash: /(draft|›) stashed$/m.test(hints), isInserting: hints.includes('-- INSERT --') };
 }
 
-function readBox({ lines, solidLines }: Screen): Shown | undefined {
+function readBox({ lines, solidLines }: Screen): ScreenContent | undefined {
   const bottom = lines.findLastIndex(isRule);
   if (bottom < 0) return undefined;
   const top = lines.slice(0, bottom).findLastIndex(isRule);
@@ -75,7 +75,7 @@ function readBox({ lines, solidLines }: Screen): Shown | undefined {
       .trimEnd();
   const [typed, text] = [inside(solidLines), inside(lines)];
   const isShell = lines[top + 1]?.startsWith('!');
-  // A placeholder is faint, but for the letter under the cursor.
+  // A placeholder is faint, except for the letter under the cursor.
   const isEmpty = (typed === '' || (typed.length === 1 && text.length > 1)) && !isShell;
   const isPlain = !isEmpty && bottom === top + 2 && typed === text && !/\[(Pasted|Image|\.\.\.)/.test(text);
   const spinner = lines.slice(Math.max(0, top - 4), top).findLast((line) => /^[^\s●❯].* · retrying\b/i.test(line));
@@ -92,10 +92,10 @@ function readBox({ lines, solidLines }: Screen): Shown | undefined {
 }
 
 /**
- * For a screen reader the hints come first, and the composer is the end of the screen, from a `$` on. A reply could pass
- * for a hint there, so the mode and the effort are left to the hooks.
+ * For a screen reader the hints come first, and the composer is the end of the screen, from a `$` on. A reply could look
+ * like a hint there, so the mode and the effort are left to the hooks.
  */
-function readFlat({ lines: all }: Screen, wasFlat: boolean): Shown | undefined {
+function readFlat({ lines: all }: Screen, wasFlat: boolean): ScreenContent | undefined {
   const lines = all.join('\n').trimEnd().split('\n');
   const first = lines.findLastIndex((line) => FLAT_MODE.test(line) || FLAT_HINT.test(line));
   const prompt = lines.findIndex((line, index) => index > first && /^\$(\s|$)/.test(line));
@@ -109,7 +109,7 @@ function readFlat({ lines: all }: Screen, wasFlat: boolean): Shown | undefined {
   return { ...hints, composer: isEmpty ? 'empty' : 'draft', isCommand, isShell, isFlat: true };
 }
 
-function readDialog(lines: string[]): Shown {
+function readDialog(lines: string[]): ScreenContent {
   const all = lines.join('\n');
   return {
     hasDialog: DIALOG.test(all),

@@ -4,6 +4,7 @@ import { typedMessage } from '../../../shared/contract/agents/rows';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { lookUp } from '../kit/look-up';
+import { optionalText } from '../kit/schemas';
 import type { SessionEvent, SessionFile, SessionFiles, SessionOwner } from '../session-files';
 import { liveSessions } from './live-sessions';
 import { asRecord, type Entry, entriesOf } from './records';
@@ -20,13 +21,12 @@ const STATES: Record<string, SessionOwner['state']> = {
 /** Most of a file's bytes are in these, and parsing them would be most of the time. */
 const BOOKKEEPING = /^\{"type":"(api-request|file-history)|^\{[^{]*\{"type":"(prompt_snapshot|skill_listing)"/;
 
-const text = z.string().optional().catch(undefined);
 const factsSchema = z.object({
-  cwd: text,
-  permissionMode: text,
-  aiTitle: text,
-  customTitle: text,
-  message: z.object({ model: text, stop_reason: text }).catch({}),
+  cwd: optionalText,
+  permissionMode: optionalText,
+  aiTitle: optionalText,
+  customTitle: optionalText,
+  message: z.object({ model: optionalText, stop_reason: optionalText }).catch({}),
 });
 
 const stemsIn = (folder: string): string[] => namesIn(folder).flatMap((name) => /^(.+)\.jsonl$/.exec(name)?.[1] ?? []);
@@ -45,7 +45,7 @@ function filesIn(project: string): SessionFile[] {
   });
 }
 
-function toldOf(entry: Entry, uuid: string, at: number): SessionEvent[] {
+function eventsOf(entry: Entry, uuid: string, at: number): SessionEvent[] {
   if (entry.type === 'row') return [{ ...entry, at }];
   if (entry.type === 'end') return [{ ...entry, type: 'turn-ended', key: `turn:${uuid}`, at }];
   const { key, text, isCommand } = entry;
@@ -87,7 +87,7 @@ export const sessionFiles: SessionFiles = {
       const entries = entriesOf({ ...record, isSidechain }, { ...reading, memory });
       return [
         { type: 'facts', facts: { cwd, permissions, ...ofReply }, at },
-        ...entries.flatMap((entry) => toldOf(entry, uuid, at)),
+        ...entries.flatMap((entry) => eventsOf(entry, uuid, at)),
       ];
     };
   },

@@ -5,7 +5,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import { namesIn, sizeOf } from '../../platform/file-tail';
 import type { Environment } from '../../platform/spawn';
 import { requireSessionFile, sessionMissing } from '../kit/resume';
-import { readMeanwhile } from './external-turns';
+import { readExternalTurns } from './external-turns';
 import { findLiveSession } from './live-sessions';
 import type { Context } from './memory';
 
@@ -31,7 +31,7 @@ export async function sessionArguments(context: Context, configDir: string): Pro
       `The session ${id} is open in another process (pid ${writer.pid}); close it there first.`,
     );
   if (session?.hasHistory) await requireSessionFile(session);
-  context.atomically(() => readMeanwhile(context));
+  context.atomically(() => readExternalTurns(context));
   if (!session) context.emit({ type: 'session', session: { id, cwd, hasHistory: false } });
   // A session with no file cannot be resumed, and one with a file cannot be started.
   if (session?.hasHistory || findSessionFile(configDir, id)) return ['--resume', id];

@@ -3,35 +3,36 @@ import { tokenSchema } from '../../../shared/contract/fields';
 import type { StatusReport } from '../kit/tui/status-report';
 import { settingsForPermissionMode } from './arguments';
 import type { Hook } from './hooks';
-import { type Closing, type Context, type LaunchMemory, recall } from './memory';
+import type { Context, LaunchMemory, TurnEnd } from './memory';
 import { classifyFailure } from './records';
 
 /**
  * Claude stays `working` for a server that it left running. It is `blocked` once its sign-in has failed, and while it
  * shows its menu for a usage limit. Each ends the turn.
  */
-export function meaningOf({ state, kind, message = '' }: StatusReport, memory: LaunchMemory): string {
+export function effectiveState({ state, kind, message = '' }: StatusReport, memory: LaunchMemory): string {
   const { isReady, stop, hasSubagents, reported } = memory;
   const hasFailed = stop?.outcome === 'failed' || reported?.state === 'error';
   if (isReady && state === 'blocked' && (kind === 'auth' || (kind === undefined && hasFailed))) return 'error';
-  const hasOnlyLeftovers = /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
-  if (state !== 'working' || !hasOnlyLeftovers) return state;
+  const hasOnlyBackgroundCommands =
+    /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');
+  if (state !== 'working' || !hasOnlyBackgroundCommands) return state;
   return { completed: 'done', failed: 'error', interrupted: 'idle', unknown: 'idle' }[stop?.outcome ?? 'interrupted'];
 }
 
 export function stopOf(
   { hook_event_name: event, error, last_assistant_message: said }: Hook,
   at: number,
-): Closing | undefined {
+): TurnEnd | undefined {
   if (event === 'Stop') return { at, outcome: 'completed', summary: said?.slice(0, 2000) };
   if (event === 'StopFailure')
     return { at, outcome: 'failed', failure: classifyFailure(error, said ?? 'The turn failed.', at) };
   return event === 'Interrupt' ? { at, outcome: 'interrupted' } : undefined;
 }
 
-/** What differs from the last evidence was changed in the TUI, and holds for the next launch too. */
+/** A value that differs from the last one seen was changed in the TUI, and applies to the next launch too. */
 export function noteApplied(context: Context, { model, effort, permissionMode }: LaunchMemory['applied']): void {
-  const { applied } = recall(context).launch;
+  const { applied } = context.memory.launch;
   const before = { ...applied };
   Object.assign(applied, { model: model ?? before.model, effort: effort ?? before.effort });
   applied.permissionMode = permissionMode ?? before.permissionMode;

@@ -1,15 +1,16 @@
 // The lines of `claude -p` in stream-json, with the fields that Muster reads.
+
 import { z } from 'zod';
 import type { Offers } from '../../../shared/contract/providers/schemas';
+import type { PipeProtocol } from '../kit/pipe';
+import { optionalNumber, optionalText } from '../kit/schemas';
 import { suggestionsSchema } from './permissions';
 import { usageSchema } from './records';
 
 export const STREAM_ARGUMENTS = '-p --input-format stream-json --output-format stream-json --verbose'.split(' ');
 
-/** It names a file. */
+/** A session's id is used as a file name. */
 export const sessionIdSchema = z.string().regex(/^[\w-]{1,128}$/);
-const text = z.string().optional().catch(undefined);
-const number = z.number().optional().catch(undefined);
 const count = z.number().catch(0);
 const usedSchema = z
   .object({
@@ -18,7 +19,7 @@ const usedSchema = z
     cacheCreationInputTokens: count,
     outputTokens: count,
     costUSD: count,
-    contextWindow: number,
+    contextWindow: optionalNumber,
   })
   .transform((used) => ({
     tokens: {
@@ -29,24 +30,24 @@ const usedSchema = z
     contextWindow: used.contextWindow,
   }));
 const modelUsageSchema = z.record(z.string(), usedSchema).catch({});
-const windowSchema = z.object({ resetsAt: number, utilization: number });
+const windowSchema = z.object({ resetsAt: optionalNumber, utilization: optionalNumber });
 
 const requestSchema = z.object({
   subtype: z.string(),
   tool_name: z.string().catch(''),
-  tool_use_id: text,
+  tool_use_id: optionalText,
   input: z.record(z.string(), z.unknown()).catch({}),
   permission_suggestions: suggestionsSchema,
   mcp_server_name: z.string().catch(''),
   message: z.string().catch(''),
-  url: text,
+  url: optionalText,
   requested_schema: z.unknown().optional(),
 });
 export type ControlRequest = z.output<typeof requestSchema>;
 
 const responseSchema = z.object({
   request_id: z.string(),
-  error: text,
+  error: optionalText,
   response: z.unknown().optional(),
   pending_permission_requests: z.array(z.object({ request_id: z.string(), request: requestSchema })).catch([]),
 });
@@ -54,65 +55,75 @@ export type ControlResponse = z.output<typeof responseSchema>;
 
 export const lineSchema = z.looseObject({
   type: z.string(),
-  subtype: text,
-  uuid: text,
+  subtype: optionalText,
+  uuid: optionalText,
   session_id: sessionIdSchema.optional().catch(undefined),
-  parent_tool_use_id: text,
-  state: text,
-  command_uuid: text,
-  request_id: text,
+  parent_tool_use_id: optionalText,
+  state: optionalText,
+  command_uuid: optionalText,
+  request_id: optionalText,
   request: requestSchema.optional().catch(undefined),
   response: responseSchema.optional().catch(undefined),
-  model: text,
-  permissionMode: text,
-  status: text,
-  summary: text,
-  tool_use_id: text,
-  mcp_servers: z.array(z.object({ status: text })).catch([]),
+  model: optionalText,
+  permissionMode: optionalText,
+  status: optionalText,
+  summary: optionalText,
+  tool_use_id: optionalText,
+  mcp_servers: z.array(z.object({ status: optionalText })).catch([]),
   plugin_errors: z.array(z.object({ plugin: z.string(), message: z.string() })).catch([]),
-  hook_name: text,
-  hook_event: text,
-  outcome: text,
-  exit_code: number,
-  stderr: text,
-  output: text,
-  key: text,
-  text,
+  hook_name: optionalText,
+  hook_event: optionalText,
+  outcome: optionalText,
+  exit_code: optionalNumber,
+  stderr: optionalText,
+  output: optionalText,
+  key: optionalText,
+  text: optionalText,
   event: z
-    .object({ usage: usageSchema, message: z.object({ id: text, usage: usageSchema }).optional() })
+    .object({ usage: usageSchema, message: z.object({ id: optionalText, usage: usageSchema }).optional() })
     .optional()
     .catch(undefined),
   tasks: z.array(z.unknown()).catch([]),
-  attempt: number,
-  max_retries: number,
-  error_status: number,
-  error: text,
-  result: text,
+  attempt: optionalNumber,
+  max_retries: optionalNumber,
+  error_status: optionalNumber,
+  error: optionalText,
+  result: optionalText,
   errors: z.array(z.string()).catch([]),
-  terminal_reason: text,
+  terminal_reason: optionalText,
   usage: usageSchema,
   modelUsage: modelUsageSchema,
   model_usage_since_last_result: modelUsageSchema,
   rate_limit_info: windowSchema
-    .extend({ status: text, rateLimitType: text, unifiedWindows: z.record(z.string(), windowSchema).catch({}) })
+    .extend({
+      status: optionalText,
+      rateLimitType: optionalText,
+      unifiedWindows: z.record(z.string(), windowSchema).catch({}),
+    })
     .optional()
     .catch(undefined),
 });
 export type Line = z.output<typeof lineSchema>;
 
+export const PROTOCOL: PipeProtocol<Line> = {
+  lineSchema,
+  callLine: (id, request) => ({ type: 'control_request', request_id: id, request }),
+  replyId: ({ type, response }) => (type === 'control_response' ? response?.request_id : undefined),
+};
+
 export const streamEventSchema = z.object({
   type: z.literal('stream_event'),
   event: z.object({
     type: z.string(),
-    delta: z.object({ text, thinking: text }).optional().catch(undefined),
+    delta: z.object({ text: optionalText, thinking: optionalText }).optional().catch(undefined),
   }),
 });
 
-export const appliedSchema = z.object({ applied: z.object({ model: text, effort: text }) });
+export const appliedSchema = z.object({ applied: z.object({ model: optionalText, effort: optionalText }) });
 
-/** What the handshake tells of the session. It can be repeated at any time. */
-export const standingSchema = z
-  .object({ session_state: text, current_permission_mode: text, account: z.unknown().optional() })
+/** The session's state in the handshake's reply. The handshake can be repeated at any time. */
+export const sessionStateSchema = z
+  .object({ session_state: optionalText, current_permission_mode: optionalText, account: z.unknown().optional() })
   .catch({});
 
 const handshakeSchema = z.object({
@@ -120,7 +131,7 @@ const handshakeSchema = z.object({
     z.object({
       value: z.string(),
       displayName: z.string(),
-      resolvedModel: text,
+      resolvedModel: optionalText,
       supportedEffortLevels: z.array(z.string()).default([]),
     }),
   ),

@@ -40,7 +40,7 @@ export class Subagents {
           this.onRecord(record, name.replace(/^agent-|\.jsonl$/g, ''));
         }
       } catch {
-        // Its second file is not written yet, and the next report leads here again.
+        // Its .meta.json is not written yet. The next status report reads it again.
       }
     }
   }

@@ -4,6 +4,8 @@ import type { RowBody } from '../../../shared/contract/agents/transcript';
 import { todoList } from '../kit/todos';
 import type { Memory } from './memory';
 
+export type TaskMemory = Pick<Memory, 'tasks' | 'tasksRow'>;
+
 export const TASK_TOOLS = ['TaskCreate', 'TaskUpdate'];
 
 const resultSchema = z.object({
@@ -12,11 +14,11 @@ const resultSchema = z.object({
   statusChange: z.object({ to: z.string() }).optional(),
 });
 
-/** The list as a tool's result leaves it. Each turn that changes it has one row for it. */
+/** The list after a tool's result. Each turn that changes the list has one row for it. */
 export function tasksAfter(
   result: unknown,
   callKey: string,
-  memory: Partial<Memory>,
+  memory: TaskMemory,
 ): { key: string; body: RowBody } | undefined {
   const { task, taskId = '', statusChange } = resultSchema.safeParse(result).data ?? {};
   const tasks = { ...memory.tasks };

@@ -2,21 +2,23 @@ import type { Request } from '../../../shared/contract/agents/turns';
 import { tokenSchema } from '../../../shared/contract/fields';
 import { excerpt } from '../../../shared/util/text';
 import type { ProcessRole } from '../../keeper/client/runtime';
-import type { JournalRecord, Screen } from '../../keeper/protocol';
+import type { JournalRecord } from '../../keeper/protocol';
+import { dialogClosed, dialogOpened } from '../kit/tui/dialogs';
+import { Drafts } from '../kit/tui/drafts';
 import { ScreenWatch } from '../kit/tui/screen-watch';
-import { parseStatusReport, type StatusReport } from '../kit/tui/status-report';
+import { type StatusReport, statusReportIn } from '../kit/tui/status-report';
 import type { Answer, Driver, LaunchSpec, Message } from '../provider';
-import { clearPutBack, holdsPutBack, liveSession, paste, withKeysHeld } from './composer';
+import { Composer, liveSession, type TuiView } from './composer';
 import { Conversation } from './conversation';
-import { hasDraft, takeDraft } from './draft';
+import { ClaudeDraftRules } from './draft';
 import { HeldHooks } from './held-hooks';
 import { type Hook, parseHook } from './hooks';
 import { Interruption } from './interrupt';
-import { type Context, isBusy, type LaunchMemory, recall } from './memory';
+import type { LaunchSettings } from './launch-settings';
+import { type Context, isBusy, type LaunchMemory } from './memory';
 import { promptSubmitted, returnUnwritten } from './prompts';
 import { classifyFailure } from './records';
-import { readScreen, type Shown } from './screen';
-import { meaningOf, noteApplied, stopOf } from './signals';
+import { effectiveState, noteApplied, stopOf } from './signals';
 import { launchTui, StartUp } from './start-up';
 import { reportLogin } from './terminal-login';
 
@@ -24,7 +26,7 @@ import { reportLogin } from './terminal-login';
 const RETRY_MS = 150;
 const MAX_QUIET_RETRIES = 12;
 
-/** A prompt that was put back can be cleared only once the registry says that Claude is idle. */
+/** A restored prompt can be cleared only once the registry says that Claude is idle. */
 const CLEAR_AGAIN_MS = 500;
 
 const NO_HOOKS = "Claude's hooks are not reporting, so requests can be answered only in the terminal.";
@@ -32,26 +34,31 @@ const NO_HOOKS = "Claude's hooks are not reporting, so requests can be answered 
 /** Claude Code's TUI. State comes from OSC 7501, turns and requests from hooks, and rows from the session's file. */
 export class TerminalDriver implements Driver {
   private readonly context: Context;
-  private readonly asks: HeldHooks;
+  private readonly hooks: HeldHooks;
   private readonly conversation: Conversation;
+  private readonly composer: Composer;
+  private readonly drafts: Drafts<TuiView>;
   private readonly watch: ScreenWatch;
   private readonly startUp: StartUp;
-  /** Until the login has been reported. */
-  private spec: LaunchSpec | undefined;
+  /** What the launch used, until the login has been reported. */
+  private launched: { spec: LaunchSpec; settings: LaunchSettings } | undefined;
   private interrupting: Promise<void> | undefined;
   private shownRetry: string | undefined;
   private quietRetries = 0;
 
   constructor(context: Context) {
     this.context = context;
-    this.asks = new HeldHooks(context, () => this.conversation.subagents.read());
-    this.conversation = new Conversation(context, this.asks);
-    this.watch = new ScreenWatch(context, (screen) => this.look(screen));
+    this.hooks = new HeldHooks(context, () => this.conversation.subagents.read());
+    this.conversation = new Conversation(context, this.hooks);
+    this.composer = new Composer(context);
+    const { terminal } = this.composer;
+    this.drafts = new Drafts(terminal, new ClaudeDraftRules(context, this.composer));
+    this.watch = new ScreenWatch(context, (screen) => this.onScreen(terminal.parse(screen)));
     this.startUp = new StartUp(context, this.watch);
   }
 
   private get memory(): LaunchMemory {
-    return recall(this.context).launch;
+    return this.context.memory.launch;
   }
 
   get holdsTurns(): boolean {
@@ -59,20 +66,19 @@ export class TerminalDriver implements Driver {
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
-    this.spec = spec;
-    await launchTui(this.context, spec);
+    this.launched = { spec, settings: await launchTui(this.context, spec) };
     await this.reconnect();
   }
 
   async reconnect(): Promise<void> {
-    this.conversation.goLive();
-    this.context.atomically(() => this.asks.review());
-    this.watch.lookIn(0);
+    this.conversation.startFollowing();
+    this.context.atomically(() => this.hooks.reconcile());
+    this.watch.readIn(0);
   }
 
   onRecord(_role: ProcessRole, record: JournalRecord): void {
     this.conversation.readUntil(record.at);
-    const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
+    const report = statusReportIn(record);
     const hook = record.type === 'callback' ? parseHook(record.body) : undefined;
     if (report?.id !== undefined) {
       const others = this.memory.subagentIds?.filter((id) => id !== report.id) ?? [];
@@ -81,7 +87,7 @@ export class TerminalDriver implements Driver {
       this.conversation.subagents.read();
       this.context.emit({ type: 'heard', at: record.at });
     } else if (report) this.onReport(report, record.at);
-    else if (record.type === 'callback-closed') this.asks.callbackClosed(record.callbackId);
+    else if (record.type === 'callback-closed') this.hooks.callbackClosed(record.callbackId);
     else if (hook && record.type === 'callback') this.onHook(hook, record.callbackId, record.at);
   }
 
@@ -92,8 +98,8 @@ export class TerminalDriver implements Driver {
 
   async deliver(message: Message, markSent: () => void): Promise<string | undefined> {
     await this.interrupting?.catch(() => {});
-    const reason = await paste(this.context, message, markSent);
-    if (reason && this.quietRetries++ < MAX_QUIET_RETRIES) this.watch.lookIn(RETRY_MS);
+    const reason = await this.composer.paste(message, markSent);
+    if (reason && this.quietRetries++ < MAX_QUIET_RETRIES) this.watch.readIn(RETRY_MS);
     return reason;
   }
 
@@ -103,15 +109,15 @@ export class TerminalDriver implements Driver {
   }
 
   answer(request: Request, answer: Answer): Promise<undefined> {
-    return this.asks.answer(request, answer);
+    return this.hooks.answer(request, answer);
   }
 
   hasDraft(): Promise<boolean> {
-    return hasDraft(this.context);
+    return this.drafts.has();
   }
 
   takeDraft(): Promise<string | undefined> {
-    return takeDraft(this.context);
+    return this.drafts.take();
   }
 
   async hasBackgroundWork(): Promise<boolean> {
@@ -119,39 +125,39 @@ export class TerminalDriver implements Driver {
   }
 
   interrupt(): Promise<void> {
-    this.interrupting ??= new Interruption(this.context).run().finally(() => {
+    this.interrupting ??= new Interruption(this.context, this.composer).run().finally(() => {
       this.interrupting = undefined;
-      this.watch.lookIn(0);
+      this.watch.readIn(0);
     });
     return this.interrupting;
   }
 
   async finish(): Promise<void> {
-    this.conversation.goLive();
+    this.conversation.startFollowing();
     await this.findSentMessage();
     this.context.atomically(() => {
       returnUnwritten(this.context);
       this.conversation.closeTurn();
-      recall(this.context).isFileLeft = true;
+      this.context.memory.isFileLeft = true;
     });
   }
 
   dispose(): void {
     this.watch.stop();
-    this.asks.dispose();
+    this.hooks.dispose();
     this.conversation.dispose();
   }
 
   private onReport(report: StatusReport, at: number): void {
     const { memory, context } = this;
     const { message } = report;
-    const state = meaningOf(report, memory);
+    const state = effectiveState(report, memory);
     const before = memory.reported;
     memory.reported = { state, message, at };
-    if (!memory.isReady) this.watch.lookIn(0);
+    if (!memory.isReady) this.watch.readIn(0);
     if (!memory.isReady || state === 'clear') return;
-    if (state === 'blocked') return this.asks.dialogShown(message ?? '', at);
-    this.asks.dialogClosed(at);
+    if (state === 'blocked') return this.hooks.dialogShown(message ?? '', at);
+    this.hooks.dialogClosed(at);
     context.emit({ type: 'presence', presence: state === 'working' ? 'working' : 'idle', at });
     // A command such as /effort reports `working` and then the last turn's end again, so only hooks start turns.
     if (before?.state !== 'working' && before?.state !== 'blocked') return;
@@ -166,13 +172,13 @@ export class TerminalDriver implements Driver {
   private onHook(hook: Hook, callbackId: string | undefined, at: number): void {
     const { memory, conversation, context } = this;
     const event = hook.hook_event_name;
-    // Once a prompt has come with no hook, that of a new session's start proves nothing.
+    // Once a prompt has come with no hook, a SessionStart hook does not prove that hooks work.
     if (event !== 'SessionStart' || memory.hasHooks === undefined) memory.hasHooks = true;
     if (event !== 'SessionStart' && event !== 'PostModelSwitch') memory.isReady = true;
     if (callbackId !== undefined && event === 'UserPromptSubmit') void this.releaseTurn(callbackId);
     else if (callbackId !== undefined) {
-      if (!conversation.isMarkedByFile && (!context.isTurnOpen || memory.closing)) conversation.turnStarted(at);
-      this.asks.add(callbackId, hook, at);
+      if (!conversation.takesTurnsFromFile && (!context.isTurnOpen || memory.closing)) conversation.turnStarted(at);
+      this.hooks.add(callbackId, hook, at);
     }
     if (hook.agent_id !== undefined) return;
 
@@ -197,7 +203,7 @@ export class TerminalDriver implements Driver {
     if (event === 'UserPromptSubmit') this.onPrompt(hook, at);
     const stop = stopOf(hook, at);
     if (stop) memory.hasSubagents = hook.background_tasks.some(({ type }) => type === 'subagent');
-    if (!stop || conversation.isMarkedByFile || memory.closing) return;
+    if (!stop || conversation.takesTurnsFromFile || memory.closing) return;
     // After `!command` the model answers with no prompt submitted.
     if (isBusy(memory) && stop.outcome !== 'interrupted') conversation.turnStarted(memory.reported?.at ?? at);
     memory.stop = stop;
@@ -208,16 +214,16 @@ export class TerminalDriver implements Driver {
   private onPrompt(hook: Hook, at: number): void {
     const { memory, conversation, context } = this;
     Object.assign(memory, { promptAt: at, hadDraft: false });
-    if (conversation.isMarkedByFile) return;
+    if (conversation.takesTurnsFromFile) return;
     const opensTurn = !context.isTurnOpen || memory.closing !== undefined;
     conversation.turnStarted(at);
     promptSubmitted(context, hook, { opensTurn });
-    if (memory.dialog === undefined) context.emit({ type: 'dialog', at });
+    if (memory.dialog === undefined) context.emit(dialogClosed(at));
   }
 
   private async releaseTurn(callbackId: string): Promise<void> {
     const { context } = this;
-    // The hook is heard inside the transaction that starts its turn.
+    // The hook is handled inside the transaction that starts its turn.
     await Promise.resolve();
     await context.turnSaved();
     await context.giveBriefing((additionalContext) => {
@@ -228,48 +234,49 @@ export class TerminalDriver implements Driver {
     });
   }
 
-  private look(screen: Screen): void {
-    const { context, memory } = this;
-    const shown = readScreen(screen, memory.isFlat);
+  private onScreen(view: TuiView): void {
+    const { context, memory, composer, launched } = this;
     context.atomically(() => {
-      if (!memory.isReady) this.startUp.look(shown);
+      if (!memory.isReady) this.startUp.onScreen(view);
       if (!memory.isReady) return;
-      memory.isFlat ||= shown.isFlat;
-      if (shown.composer === 'empty' && (memory.clearedAt ?? 0) > (memory.emptyAt ?? 0)) memory.isPutBack = false;
-      if (shown.composer) memory.hadDraft = shown.composer === 'draft' && !shown.isCommand && !context.sent;
-      noteApplied(context, shown);
-      this.lookForCommandDialog(shown);
-      if (shown.retry !== this.shownRetry)
-        this.context.emit({ type: 'activity', text: shown.retry && `Retrying: ${shown.retry}` });
-      this.shownRetry = shown.retry;
-      if (this.conversation.isMarkedByFile) this.lookWithoutSignals(shown);
+      memory.isFlat ||= view.isFlat;
+      if (view.composer === 'empty' && (memory.clearedAt ?? 0) > (memory.emptyAt ?? 0)) memory.isPutBack = false;
+      if (view.composer) memory.hadDraft = view.composer === 'draft' && !view.isCommand && !context.sent;
+      noteApplied(context, view);
+      this.checkCommandDialog(view);
+      if (view.retry !== this.shownRetry)
+        this.context.emit({ type: 'activity', text: view.retry && `Retrying: ${view.retry}` });
+      this.shownRetry = view.retry;
+      if (this.conversation.takesTurnsFromFile) this.inferFromRegistry(view);
     });
-    if (memory.isReady && this.spec) {
-      reportLogin(context, this.spec).catch(() => {});
-      this.spec = undefined;
+    if (memory.isReady && launched) {
+      reportLogin(context, launched.spec, launched.settings).catch(() => {});
+      this.launched = undefined;
     }
-    if (holdsPutBack(context, { ...shown, msSinceKeys: screen.msSinceKeys }) && !context.isTurnOpen) {
-      withKeysHeld(context, (seen) => clearPutBack(context, seen)).catch(() => {});
-      this.watch.lookIn(CLEAR_AGAIN_MS);
+    if (composer.holdsRestoredPrompt(view) && !context.isTurnOpen) {
+      composer.terminal.readAndAct((current) => composer.clearRestoredPrompt(current)).catch(() => {});
+      this.watch.readIn(CLEAR_AGAIN_MS);
     }
   }
 
   /** A command such as /model opens a dialog with no signal, and reaches the session's file only once that closes. */
-  private lookForCommandDialog({ composer, hasDialog }: Shown): void {
+  private checkCommandDialog({ composer, hasDialog }: TuiView): void {
     const { memory, context } = this;
     const { sent } = context;
     if (hasDialog && sent?.text.startsWith('/') && context.status === 'idle') {
       memory.hasCommandDialog = true;
-      const text = `Look at the terminal: ${excerpt(sent.text, 40)} has opened a dialog`;
-      context.emit({ type: 'delivered', messageId: sent.id }, { type: 'dialog', text });
+      context.emit(
+        { type: 'delivered', messageId: sent.id },
+        dialogOpened(`${excerpt(sent.text, 40)} has opened a dialog`),
+      );
     } else if (composer && memory.hasCommandDialog) {
       memory.hasCommandDialog = false;
-      context.emit({ type: 'dialog' });
+      context.emit(dialogClosed());
     }
   }
 
-  /** With hooks turned off, or in a version that sends no reports, the registry says what they would have. */
-  private lookWithoutSignals({ composer }: Shown): void {
+  /** With hooks turned off, or in a version that sends no reports, the state comes from Claude's session registry. */
+  private inferFromRegistry({ composer }: TuiView): void {
     const { memory, context, conversation } = this;
     const live = liveSession(context);
     if (!memory.hasHooks) {
@@ -280,8 +287,8 @@ export class TerminalDriver implements Driver {
       if (memory.fileEndAt !== undefined || context.isTurnOpen) context.emit({ type: 'unavailable', text: NO_HOOKS });
     }
     if (memory.reported !== undefined || !live) return;
-    if (live.status !== 'waiting' && composer) this.asks.dialogClosed(Date.now());
-    else if (context.isTurnOpen) this.asks.dialogShown('', Date.now());
+    if (live.status !== 'waiting' && composer) this.hooks.dialogClosed(Date.now());
+    else if (context.isTurnOpen) this.hooks.dialogShown('', Date.now());
     context.emit({ type: 'presence', presence: live.status === 'busy' ? 'working' : 'idle' });
   }
 }

@@ -2,11 +2,11 @@ import type { Request } from '../../../shared/contract/agents/turns';
 import { lookUp } from '../kit/look-up';
 import { waitUpTo } from '../kit/wait';
 import type { Answer } from '../provider';
-import { noLongerAsked } from '../requests';
+import { requestGoneError } from '../requests';
 import type { Connection, Incoming } from './connection';
 import type { Context } from './memory';
 import { type Item, type ServerRequest, serverRequestSchema } from './protocol';
-import { KINDS, type Kind } from './request-kinds';
+import { REQUEST_KINDS, type RequestKind } from './request-kinds';
 import { storedAnswer } from './session-tail';
 
 const FILE_LAG_MS = 1500;
@@ -14,7 +14,7 @@ const FILE_LAG_MS = 1500;
 /** The app-server's requests. They go to the TUI too: the first answer wins, and the server withdraws the other. */
 export class Approvals {
   private readonly context: Context;
-  private readonly open = new Map<string, { serverId: number | string; kind: Kind; params: ServerRequest }>();
+  private readonly open = new Map<string, { serverId: number | string; kind: RequestKind; params: ServerRequest }>();
   /** A request to apply a patch names only its item, and one to call an MCP tool does not even do that. */
   private readonly running = new Map<string, Item>();
   /** The patches that were answered in the TUI during this turn. */
@@ -24,14 +24,14 @@ export class Approvals {
     this.context = context;
   }
 
-  seeItem(item: Item): void {
+  trackItem(item: Item): void {
     const mayBeAsked = item.type === 'fileChange' || item.type === 'mcpToolCall';
     if (mayBeAsked && item.status === 'inProgress') this.running.set(item.id, item);
     else this.running.delete(item.id);
   }
 
   add({ id: serverId, method, params: given }: Incoming): void {
-    const kind = lookUp(KINDS, method);
+    const kind = lookUp(REQUEST_KINDS, method);
     const params = serverRequestSchema.safeParse(given).data;
     if (serverId === undefined || !kind || !params) return;
     const id = this.idOf(serverId);
@@ -44,7 +44,7 @@ export class Approvals {
 
   async resolved(serverId: number | string): Promise<void> {
     const id = this.idOf(serverId);
-    // One that Muster answered is no longer open, and one that an interrupt withdrew has gone with its turn.
+    // A request that Muster answered is no longer open, and one that an interrupt withdrew has ended with its turn.
     const inTui = this.context.requests.some((request) => request.id === id) ? this.open.get(id)?.params : undefined;
     this.open.delete(id);
     if (inTui && this.running.get(inTui.itemId)?.type === 'fileChange') this.answeredPatches.add(inTui.itemId);
@@ -65,14 +65,14 @@ export class Approvals {
   }
 
   /** After a reconnection the server sends its open requests again. The others were answered meanwhile. */
-  forgetUnrepeated(): void {
+  dropAnswered(): void {
     for (const { id, isAside } of this.context.requests)
       if (!isAside && !this.open.has(id)) this.context.emit({ type: 'request-gone', id });
   }
 
   answer(connection: Connection, { id }: Request, answer: Answer): void {
     const open = this.open.get(id);
-    if (!open) throw noLongerAsked(this.context.name);
+    if (!open) throw requestGoneError(this.context.name);
     connection.respond(open.serverId, open.kind.reply(open.params, answer));
     this.open.delete(id);
   }
@@ -84,7 +84,7 @@ export class Approvals {
     return itemId || calls.findLast(({ id }) => isFree(id))?.id;
   }
 
-  /** A server counts its requests from 0, so the runtime keeps an old answer from fitting a new request. */
+  /** Each server counts its requests from 0, so the runtime's id keeps an old answer from matching a new request. */
   private idOf(serverId: number | string): string {
     return `${this.context.runtime.record.id}:${serverId}`;
   }

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { MODES } from '../../../shared/contract/agents/constants';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { checkOptions, probeCli } from '../kit/cli';
+import { withParsedMemory } from '../kit/memory';
 import type { Provider } from '../provider';
 import { readCommand } from './command-line';
 import { CodexDriver } from './driver';
 import { extensions } from './extensions';
 import { KEY_VARIABLE } from './hidden-key';
 import { loginSchema } from './login';
+import { memorySchema } from './memory';
 import { queryAppServer } from './query';
 import { sessionFiles } from './session-files';
 import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
@@ -88,8 +90,8 @@ export const codex: Provider = {
         command: 'codex',
         installCommand: 'npm install -g @openai/codex',
         signInCommand: 'codex login',
-        async inquire(ask) {
-          const replies = await queryAppServer(ask, { 'account/read': {}, 'model/list': {} });
+        async query(run) {
+          const replies = await queryAppServer(run, { 'account/read': {}, 'model/list': {} });
           // A custom model provider needs no sign-in.
           const account = loginSchema.safeParse(replies['account/read']).data;
           const listed = modelsSchema.safeParse(replies['model/list']).data?.data ?? [];
@@ -109,5 +111,5 @@ export const codex: Provider = {
       program,
     ),
 
-  createDriver: (context) => new CodexDriver(context),
+  createDriver: (context) => new CodexDriver(withParsedMemory(context, memorySchema)),
 };

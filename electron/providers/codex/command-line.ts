@@ -22,11 +22,11 @@ export function readCommand(args: string[]): Omit<CommandLine, 'provider'> {
   const addDirs = pasted.values('--add-dir');
   pasted.has('--no-daemon', '--last', '--all');
   const [first, session, ...more] = pasted.words;
-  const goesOn = first === 'resume' || first === 'fork';
+  const continuesSession = first === 'resume' || first === 'fork';
   return {
-    session: goesOn ? requireSessionId(session) : undefined,
+    session: continuesSession ? requireSessionId(session) : undefined,
     isFork: first === 'fork',
-    prompt: (goesOn ? more : pasted.words).join(' '),
+    prompt: (continuesSession ? more : pasted.words).join(' '),
     mode: isFull || sandbox === 'danger-full-access' ? 'full' : writing,
     options: Object.fromEntries(options) as Record<string, string>,
     model,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { WebSocket } from 'ws';
 import { parseJson } from '../../platform/lines';
+import { PendingCalls } from '../kit/pending-calls';
 
 const CALL_TIMEOUT_MS = 30_000;
 
@@ -17,12 +18,12 @@ export interface Incoming {
   params: unknown;
 }
 
-interface Outcome {
+interface Reply {
   result?: unknown;
   error?: { message: string };
 }
 
-/** The server understood the call and said no. Only the message tells one refusal from another. */
+/** The server refused a call. All refusals have the same code, so only the message says why. */
 export class RpcError extends Error {}
 
 export interface Listener {
@@ -32,27 +33,27 @@ export interface Listener {
   onClose(): void;
 }
 
-/** The server drops without a word a message that holds half of a surrogate pair. */
+/** The server silently drops a message that holds half of a surrogate pair. */
 const serialized = (message: object): string =>
   JSON.stringify(message, (_, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value));
 
 /** JSON-RPC with an app-server, over a WebSocket on its Unix socket. */
 export class Connection {
   private readonly socket: WebSocket;
-  private readonly pending = new Map<number, (outcome: Outcome | Error) => void>();
+  private readonly pending = new PendingCalls<Reply>(CALL_TIMEOUT_MS);
   private lastId = 0;
 
   private constructor(socket: WebSocket, listener: Listener) {
     this.socket = socket;
     socket.on('message', (data) => {
-      const message = parseJson(String(data)) as (Partial<Incoming> & Outcome) | undefined;
+      const message = parseJson(String(data)) as (Partial<Incoming> & Reply) | undefined;
       if (message?.method) listener.onIncoming(message as Incoming);
-      else if (typeof message?.id === 'number') this.pending.get(message.id)?.(message);
+      else if (typeof message?.id === 'number') this.pending.resolve(message.id, message);
       else listener.onGarbled();
     });
     socket.on('error', () => socket.terminate());
     socket.once('close', () => {
-      for (const settle of this.pending.values()) settle(new Error('The app-server closed the connection.'));
+      this.pending.rejectAll(new Error('The app-server closed the connection.'));
       listener.onClose();
     });
   }
@@ -75,20 +76,16 @@ export class Connection {
     return connection;
   }
 
-  call(method: string, params: object): Promise<unknown> {
+  async call(method: string, params: object): Promise<unknown> {
     const id = ++this.lastId;
-    return new Promise((resolve, reject) => {
-      const settle = (outcome: Outcome | Error): void => {
-        clearTimeout(timer);
-        this.pending.delete(id);
-        if (outcome instanceof Error) reject(outcome);
-        else if (outcome.error) reject(new RpcError(outcome.error.message));
-        else resolve(outcome.result);
-      };
-      const timer = setTimeout(() => settle(new Error(`The app-server did not answer ${method}.`)), CALL_TIMEOUT_MS);
-      this.pending.set(id, settle);
-      this.socket.send(serialized({ id, method, params }), (error) => error && settle(error));
-    });
+    const send = (): Promise<void> =>
+      new Promise((resolve, reject) =>
+        this.socket.send(serialized({ id, method, params }), (error) => (error ? reject(error) : resolve())),
+      );
+    const timeoutError = (): Error => new Error(`The app-server did not answer ${method}.`);
+    const { result, error } = await this.pending.call(id, send, timeoutError);
+    if (error) throw new RpcError(error.message);
+    return result;
   }
 
   respond(id: number | string, result: object): void {

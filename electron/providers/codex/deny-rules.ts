@@ -1,4 +1,4 @@
-// A sandbox mode takes the place of the user's permission profile. This keeps the paths and hosts which that profile denies.
+// A sandbox mode replaces the user's permission profile. This keeps the paths and hosts which that profile denies.
 import { lookUp } from '../kit/look-up';
 import { isTable, mergeTables, type Table } from './tables';
 
@@ -23,7 +23,7 @@ const SANDBOXES: Record<string, Profile> = {
 
 function denialsIn(filesystem: Table): Table | undefined {
   const denials = Object.entries(filesystem).flatMap(([path, entry]) => {
-    // A denial of all is how a profile starts a list of what it allows, which the mode decides here.
+    // A profile denies `:root` to start a list of what it allows. Here the mode decides what is allowed.
     const isDenied = (entry === 'deny' || entry === 'none') && path !== ':root';
     const kept = isTable(entry) ? denialsIn(entry) : isDenied && entry;
     return kept ? [[path, kept]] : [];
@@ -31,7 +31,7 @@ function denialsIn(filesystem: Table): Table | undefined {
   return denials.length > 0 ? Object.fromEntries(denials) : undefined;
 }
 
-/** A permission profile that is the sandbox mode less what the user denies. Undefined if they deny nothing. */
+/** A permission profile that is the sandbox mode minus what the user denies. Undefined if they deny nothing. */
 export function narrowedProfile(
   sandbox: string,
   { default_permissions: chosen, permissions }: { default_permissions?: string; permissions: Record<string, Profile> },

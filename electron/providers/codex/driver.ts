@@ -12,7 +12,7 @@ import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../pro
 import { RpcError } from './connection';
 import { narrowedProfile } from './deny-rules';
 import { describeAccount } from './login';
-import { type Context, type Memory, recall } from './memory';
+import type { Context, LaunchMemory } from './memory';
 import { sendMessage } from './messages';
 import { accountOverrides, instructionOverrides, toolOverrides } from './overrides';
 import {
@@ -26,16 +26,16 @@ import {
 import { configArguments } from './tables';
 import { ThreadFollower } from './thread';
 import { Tui } from './tui';
-import { configPath, hasProxyInDotenv, type UserConfig, userConfig, withLoopbackExempt } from './user-config';
+import { configPath, readProxySetup, type UserConfig, userConfig } from './user-config';
 import { warnOfSkippedHooks } from './warnings';
 
-/** The server announces nothing when it listens, so its socket is looked for while it starts. */
-const SOCKET_LOOK_MS = 25;
+/** The server does not announce that it listens, so its socket is polled while it starts. */
+const SOCKET_POLL_MS = 25;
 const SERVER_START_MS = 15_000;
-/** A server that these ended may well start next time, so they are no reason to go without it. */
+/** A server that one of these ended may well start next time, so the TUI does not fall back to running alone. */
 const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
-/** An app-server of the agent's own, which tells Muster all that happens. In the terminal view a TUI is attached to it. */
+/** An app-server of the agent's own, which reports everything to Muster. In the terminal view a TUI is attached to it. */
 export class CodexDriver implements Driver {
   readonly continuesTurnOnStop = true;
   private readonly context: Context;
@@ -52,8 +52,8 @@ export class CodexDriver implements Driver {
     });
   }
 
-  private get memory(): Memory['launch'] {
-    return recall(this.context).launch;
+  private get memory(): LaunchMemory {
+    return this.context.memory.launch;
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
@@ -61,11 +61,12 @@ export class CodexDriver implements Driver {
     const { name, cwd, settings, runtime } = context;
     const { probe, env, account } = spec;
     const paths = { configPath: configPath(env), profilePath: profilePath(settings, env) };
-    recall(context).launch = { ...paths, login: describeAccount(account) };
+    context.memory.launch = { ...paths, login: describeAccount(account) };
     await readProfile(paths.profilePath);
+    const proxy = await readProxySetup(env);
     const overrides = {
       ...(await instructionOverrides(context, spec)),
-      ...toolOverrides(spec, await hasProxyInDotenv(env)),
+      ...toolOverrides(spec, proxy.isInDotenv),
       ...accountOverrides(context, spec),
     };
     if (context.isStopping) return;
@@ -73,24 +74,23 @@ export class CodexDriver implements Driver {
     const own = configArguments(overrides);
     const { forServer } = splitExtraArguments(settings.args);
     const args = ['app-server', '--listen', `unix://${runtime.socket}`, ...trustArguments(cwd), ...forServer, ...own];
-    await runtime.spawn('server', { label: name, file: probe.path, cwd, env: await withLoopbackExempt(env), args });
+    await runtime.spawn('server', { label: name, file: probe.path, cwd, env: proxy.env, args });
 
     const failure = await this.connect();
     const wasKilled = OUTSIDE_SIGNALS.includes(runtime.record.processes.server?.exit?.signal ?? '');
     if (failure && (context.view === 'chat' || wasKilled))
       throw new MusterError('launch-failed', `Codex's app-server did not start: ${failure}.`);
-    const alone = failure ? await this.standalone(failure, own) : void (await this.thread.open());
+    const standaloneArgs = failure ? await this.standalone(failure, own) : void (await this.thread.open());
     if (context.view === 'chat') return this.openChat();
     if (context.isStopping) return;
-    await this.tui.spawn(spec, alone);
+    await this.tui.spawn({ ...spec, env: proxy.env }, standaloneArgs);
   }
 
   async reconnect(): Promise<void> {
     const { context } = this;
-    this.tui.watch.lookIn(0);
-    this.tui.drafts.carryTaken();
+    this.tui.reconnect();
     if (this.memory.isStandalone) return;
-    // The words that came meanwhile are lost, so the text would have a hole until its row comes.
+    // What streamed while no host ran is lost, so the live text would have a hole until its row comes.
     context.emit({ type: 'live-dropped' });
     await this.thread.connect();
     if (context.view === 'chat' && context.status === 'starting') {
@@ -101,9 +101,9 @@ export class CodexDriver implements Driver {
 
   get openTerminal(): Driver['openTerminal'] {
     if (this.memory.isStandalone) return undefined;
-    return (spec) => {
+    return async (spec) => {
       Object.assign(this.memory, { isReady: true, reported: undefined, hasDraft: false });
-      return this.tui.spawn(spec);
+      await this.tui.spawn({ ...spec, env: (await readProxySetup(spec.env)).env });
     };
   }
 
@@ -123,13 +123,13 @@ export class CodexDriver implements Driver {
   }
 
   async deliver(message: Message, markSent: () => void): Promise<string | undefined> {
-    // A paste could answer a dialog of the TUI, so there is no other way in.
+    // A paste could answer a dialog of the TUI, so the app-server is the only way to send a message.
     if (this.memory.isStandalone) return 'Codex runs without its app-server, so type this in the terminal';
     markSent();
     try {
-      const target = { threadId: this.context.session?.id, turnId: recall(this.context).openTurn };
+      const target = { threadId: this.context.session?.id, turnId: this.context.memory.openTurn };
       const turnId = await sendMessage(this.thread.connection, message, target);
-      if (turnId) this.context.atomically(() => this.thread.turns.took(message.id, turnId));
+      if (turnId) this.context.atomically(() => this.thread.turns.messageAccepted(message.id, turnId));
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
       this.context.emit({ type: 'undelivered', messageId: message.id, reason: error.message });
@@ -161,12 +161,12 @@ export class CodexDriver implements Driver {
     return this.tui.drafts.has();
   }
 
-  async takeDraft(): Promise<string | undefined> {
-    return this.tui.drafts.take(await this.readConfig());
+  takeDraft(): Promise<string | undefined> {
+    return this.tui.drafts.take();
   }
 
   async hasBackgroundWork(): Promise<boolean> {
-    // Alone, the TUI does not say what it runs or which session it has.
+    // A standalone TUI does not report what it runs or which session it has.
     if (this.memory.isStandalone) return true;
     const listed = await this.thread.connection.call('thread/backgroundTerminals/list', {
       threadId: this.context.session?.id,
@@ -176,7 +176,7 @@ export class CodexDriver implements Driver {
 
   async interrupt(): Promise<void> {
     const { session, runtime } = this.context;
-    const turnId = recall(this.context).openTurn;
+    const turnId = this.context.memory.openTurn;
     if (!this.memory.isStandalone && turnId !== undefined) await this.thread.interrupt(session?.id, turnId);
     else if (runtime.hasTerminal) await this.tui.interrupt();
   }
@@ -189,7 +189,7 @@ export class CodexDriver implements Driver {
   }
 
   async finish(): Promise<void> {
-    this.context.atomically(() => this.thread.turns.cutOff());
+    this.context.atomically(() => this.thread.turns.serverEnded());
   }
 
   dispose(): void {
@@ -224,7 +224,7 @@ export class CodexDriver implements Driver {
       } catch (error) {
         if (performance.now() > deadline || error instanceof RpcError) return (error as Error).message;
       }
-      await delay(SOCKET_LOOK_MS);
+      await delay(SOCKET_POLL_MS);
     }
   }
 

@@ -7,7 +7,7 @@ import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
 import { parseJson } from '../../platform/lines';
 import { diffstat, shortPath, wholeHunk } from '../kit/edits';
 import { failureOf, kindOfHttpStatus } from '../kit/failures';
-import type { DriverContext } from '../provider';
+import type { RowContext } from '../row-context';
 import type { Item, TurnError } from './protocol';
 
 export interface ItemRow {
@@ -52,18 +52,14 @@ function describeCommand({ command, commandActions }: Item, cwd: string): [ToolK
   return ['run', bareCommand(command)];
 }
 
-/** The row for an item. Text has one only when it is whole. */
-export function rowOf(
-  item: Item,
-  isComplete: boolean,
-  { cwd, keepImage, findRow }: Pick<DriverContext, 'cwd' | 'keepImage' | 'findRow'>,
-): ItemRow | undefined {
-  const prose = (kind: 'said' | 'thought' | 'note', text: string): ItemRow | undefined =>
+/** The row for an item. Text gets a row only when it is complete. */
+export function rowOf(item: Item, isComplete: boolean, { cwd, keepImage, findRow }: RowContext): ItemRow | undefined {
+  const textRow = (kind: 'said' | 'thought' | 'note', text: string): ItemRow | undefined =>
     isComplete && text.trim() ? { body: { kind, text } } : undefined;
   const status = item.status ?? (isComplete ? 'completed' : 'inProgress');
   const state: ToolState = status === 'inProgress' ? 'active' : status === 'completed' ? 'ok' : 'error';
   const isDenied = status === 'declined' || /^user (rejected|cancelled) MCP/.test(item.error?.message ?? '');
-  // A denial that went through Muster has the user's words.
+  // A denial that went through Muster has the user's reason.
   const approval: Approval | undefined = isDenied ? { ...findRow(item.id)?.approval, state: 'denied' } : undefined;
   const call = (tool: ToolKind, title: string, detail?: string, files: string[] = []): ItemRow => ({
     body: {
@@ -84,13 +80,13 @@ export function rowOf(
       return { body: typedMessage(item.id, text) };
     }
     case 'agentMessage':
-      return prose('said', item.text);
+      return textRow('said', item.text);
     case 'plan':
       return isComplete ? { body: { kind: 'said', text: item.text, isPlan: true } } : undefined;
     case 'reasoning':
-      return prose('thought', item.summary.join('\n\n'));
+      return textRow('thought', item.summary.join('\n\n'));
     case 'contextCompaction':
-      return prose('note', 'Conversation compacted');
+      return textRow('note', 'Conversation compacted');
     case 'commandExecution':
       return call(...describeCommand(item, cwd), item.aggregatedOutput);
     case 'fileChange': {

@@ -1,12 +1,12 @@
-// Which login Codex uses, in words.
+// The label of the login that Codex uses.
+
 import { z } from 'zod';
 import type { Account } from '../../../shared/contract/accounts/schemas';
 import { capitalised } from '../../../shared/util/text';
-
-const text = z.string().optional().catch(undefined);
+import { optionalText } from '../kit/schemas';
 
 export const loginSchema = z.object({
-  account: z.object({ type: z.string(), email: text, planType: text }).nullish(),
+  account: z.object({ type: z.string(), email: optionalText, planType: optionalText }).nullish(),
   requiresOpenaiAuth: z.boolean(),
 });
 

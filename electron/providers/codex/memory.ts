@@ -1,48 +1,47 @@
+import { z } from 'zod';
+import { objectOrDefaults, optional, optionalFlag, optionalText, recordOrEmpty } from '../kit/schemas';
 import type { DriverContext } from '../provider';
 
-export interface Memory {
+/** The state of one launch. */
+const launchSchema = objectOrDefaults({
+  /** There is no app-server, and the TUI runs by itself. */
+  isStandalone: optionalFlag,
+  configPath: optionalText,
+  profilePath: optionalText,
+  /** Muster's `-c` settings. Stored only with a profile, whose thread config has to repeat them. */
+  overrides: optional(z.record(z.string(), z.unknown())),
+  /** The user's permission profile denies paths, which a change of sandbox in mid-session would open. */
+  hasDenials: optionalFlag,
+  /** The login's label, if a Muster account decides the login. */
+  login: optionalText,
+  /** The composer or its queue held something when it was last seen. */
+  hasDraft: optionalFlag,
+  /** The texts that were taken out of them and are not in Muster's composer yet. */
+  taken: optional(z.array(z.string())),
+  isReady: optionalFlag,
+  /** The TUI's last state reported over OSC 7501. */
+  reported: optionalText,
+  /** The first error that the app-server printed. */
+  complaint: optionalText,
+});
+export type LaunchMemory = z.infer<typeof launchSchema>;
+
+export const memorySchema = z.object({
   /** For each thread, the last turn whose rows are all stored. */
-  finishedTurns: Record<string, string>;
-  /** The turn that is open on the roster. */
-  openTurn: string;
+  finishedTurns: recordOrEmpty(z.string()),
+  /** Codex's id of the agent's open turn. */
+  openTurn: optionalText,
   /** The last turn that one of Muster's messages started as a command. */
-  commandTurn?: string;
+  commandTurn: optionalText,
   /** The turn that took the message which was sent last. */
-  sentTo?: { messageId: string; turnId: string };
+  sentTo: optional(z.object({ messageId: z.string(), turnId: z.string() })),
   /** Why the user's hook refused the last prompt of the open turn. */
-  refusal?: string;
+  refusal: optionalText,
   /** The row of the last plan, until the next message. */
-  lastPlan?: string;
-  /** The thread's tokens when they were last told. */
-  counted?: { threadId: string; input: number; output: number };
-  /** What holds for one launch. */
-  launch: {
-    /** There is no app-server, and the TUI runs by itself. */
-    isStandalone?: boolean;
-    configPath?: string;
-    profilePath?: string;
-    /** Only with a profile, which has to repeat them. */
-    overrides?: Record<string, unknown>;
-    /** The user's permission profile denies paths, which a change of sandbox in mid-session would open. */
-    hasDenials?: boolean;
-    /** The login in words, where Muster's account decides it. */
-    login?: string;
-    /** The composer or its queue held something when it was last seen. */
-    hasDraft?: boolean;
-    /** What has been emptied out of them and is not in Muster's composer yet. */
-    taken?: string[];
-    isReady?: boolean;
-    /** The TUI's last state reported over OSC 7501. */
-    reported?: string;
-    /** The last thing that the app-server complained of. */
-    complaint?: string;
-  };
-}
+  lastPlan: optionalText,
+  /** The thread's total tokens, as last reported. */
+  counted: optional(z.object({ threadId: z.string(), input: z.number(), output: z.number() })),
+  launch: launchSchema,
+});
 
-export type Context = DriverContext<Memory>;
-
-export function recall({ memory }: Context): Omit<Memory, 'openTurn'> & { openTurn?: string } {
-  memory.finishedTurns ??= {};
-  memory.launch ??= {};
-  return memory as Memory;
-}
+export type Context = DriverContext<z.infer<typeof memorySchema>>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { SlashCommand } from '../../../shared/contract/providers/schemas';
-import { isImage } from '../kit/attachments';
+import { isImage, withoutImages } from '../kit/attachments';
 import type { Message } from '../provider';
 import { type Connection, RpcError } from './connection';
 import { turnSchema } from './protocol';
@@ -36,7 +36,7 @@ export async function sendMessage(
   const command = commandIn(message);
   if (command) return void (await connection.call(command[0], { threadId, ...command[1] }));
   const input = [
-    { type: 'text', text: [text, ...attachments.filter((path) => !isImage(path))].join('\n') },
+    { type: 'text', text: [text, ...withoutImages(attachments)].join('\n') },
     ...attachments.filter(isImage).map((path) => ({ type: 'localImage', path })),
   ];
   const params = { threadId, clientUserMessageId: clientIdOf(message), input };

@@ -7,7 +7,7 @@ import type { Session, SettingChanges } from '../provider';
 import { type Connection, RpcError } from './connection';
 import { narrowedProfile } from './deny-rules';
 import { describeLogin } from './login';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import { COMMANDS } from './messages';
 import { type Applied, type Opened, openedSchema, skillsSchema } from './protocol';
 import { permissionsOf, readProfile, threadParams } from './settings';
@@ -25,18 +25,16 @@ export const isNotOnDisk = (error: unknown): boolean =>
 
 async function paramsOf(connection: Connection, context: Context): Promise<object> {
   const { settings, cwd } = context;
-  const { launch } = recall(context);
-  // A file that the user is editing must not keep a new host from a thread that runs.
-  const config = await userConfig(await connection.call('config/read', { cwd }).catch(() => {}), launch);
+  const { configPath, profilePath, overrides = {} } = context.memory.launch;
+  // A config file that the user is editing must not stop a new host from reconnecting to a running thread.
+  const config = await userConfig(await connection.call('config/read', { cwd }).catch(() => {}), {
+    configPath,
+    profilePath,
+  });
   const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config);
-  launch.hasDenials = narrowed !== undefined;
+  context.memory.launch.hasDenials = narrowed !== undefined;
   // Each table of a thread's `config` replaces that of the server's arguments, so a profile has to repeat those.
-  return threadParams(
-    settings,
-    cwd,
-    withSettings(await readProfile(launch.profilePath), launch.overrides ?? {}),
-    narrowed,
-  );
+  return threadParams(settings, cwd, withSettings(await readProfile(profilePath), overrides), narrowed);
 }
 
 export async function resumeThread(connection: Connection, context: Context, threadId: string): Promise<Opened> {
@@ -58,7 +56,7 @@ async function resumeSession(connection: Connection, context: Context, session: 
     }
   }
   if (!context.mayUnarchive) {
-    const message = `The session ${session.id} is archived in Codex; unarchive it to go on (resume --unarchive).`;
+    const message = `The session ${session.id} is archived in Codex; unarchive it to continue (resume --unarchive).`;
     throw new MusterError('session-archived', message);
   }
   await connection.call('thread/unarchive', { threadId: session.id });
@@ -80,8 +78,8 @@ async function startThread(connection: Connection, context: Context): Promise<Op
   );
   // Until it has a name or a turn it is not on disk, and the TUI could not resume it.
   await connection.call('thread/name/set', { threadId: opened.thread.id, name });
-  // The rows up to there were copied.
-  if (forkOf) recall(context).finishedTurns[opened.thread.id] = forkOf.id;
+  // The fork has a copy of the rows up to that turn.
+  if (forkOf) context.memory.finishedTurns[opened.thread.id] = forkOf.id;
   return opened;
 }
 
@@ -106,7 +104,7 @@ export async function openThread(connection: Connection, context: Context): Prom
     .map(({ name, description }) => ({ name: `$${name}`, description: description.slice(0, 200) }));
   context.emit({ type: 'offers', offers: { commands: [...COMMANDS, ...skills] } });
   const label =
-    recall(context).launch.login ??
+    context.memory.launch.login ??
     describeLogin(await connection.call('account/read', {}).catch(() => {}), opened.modelProvider);
   if (label) context.emit({ type: 'login', label });
   return { ...opened, collaborationMode: undefined };
@@ -121,7 +119,7 @@ export function settingsUpdate(
   if (!mode) return { model, effort };
   const { sandbox, approvalPolicy, reviewer } = permissionsOf({ mode, options: {} });
   const isSameSandbox = sandbox === permissionsOf(context.settings).sandbox;
-  if (!isSameSandbox && (!LIVE_SANDBOXES[sandbox] || recall(context).launch.hasDenials)) return undefined;
+  if (!isSameSandbox && (!LIVE_SANDBOXES[sandbox] || context.memory.launch.hasDenials)) return undefined;
   return {
     approvalPolicy,
     approvalsReviewer: reviewer,

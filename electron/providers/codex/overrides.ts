@@ -1,12 +1,12 @@
 // The configuration that Muster adds to the user's for one launch: its tools, the agent's instructions and the account.
-// It is given to the server and not to its thread, so that it holds after `/new`. As arguments, it holds no secret.
+// It is given to the server and not to its thread, so that it survives `/new`. It is passed as arguments, so it has no secret.
 import { join } from 'node:path';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { capture } from '../../platform/spawn';
 import type { RunCli } from '../kit/cli';
 import { type LaunchSpec, TOOL_SERVER } from '../provider';
 import { hideKey, KEY_VARIABLE } from './hidden-key';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import { queryAppServer } from './query';
 import { splitExtraArguments, trustArguments } from './settings';
 import type { Table } from './tables';
@@ -14,7 +14,7 @@ import { userConfig } from './user-config';
 
 const CONFIG_READ_MS = 20_000;
 
-/** `isBridged` has Codex reach the tools through a process of Muster's, which heeds no proxy. */
+/** With `isBridged` Codex reaches the tools through a process of Muster's, which ignores proxies. */
 export function toolOverrides({ tools, entriesDir }: LaunchSpec, isBridged: boolean): Table {
   if (!tools) return {};
   const transport = isBridged
@@ -35,7 +35,7 @@ export async function instructionOverrides(context: Context, { probe, env }: Lau
   const run: RunCli = (args, options) => capture(probe.path, args, { env, cwd, timeoutMs: CONFIG_READ_MS, ...options });
   const args = [...trustArguments(cwd), ...splitExtraArguments(settings.args).forServer];
   const replies = await queryAppServer(run, { 'config/read': { cwd } }, args);
-  const config = await userConfig(replies['config/read'], recall(context).launch);
+  const config = await userConfig(replies['config/read'], context.memory.launch);
   return {
     developer_instructions: [config.developer_instructions, settings.instructions].filter(Boolean).join('\n\n'),
   };

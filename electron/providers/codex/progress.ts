@@ -1,11 +1,12 @@
-// What the app-server tells of a turn while it runs, and does not keep in its history.
+// What the app-server reports about a running turn, and does not keep in its history.
 
 import type { LiveText } from '../../../shared/contract/agents/transcript';
 import { counted, excerpt } from '../../../shared/util/text';
+import { saveLiveText } from '../kit/events';
 import { lookUp } from '../kit/look-up';
 import { todoList } from '../kit/todos';
 import { noteEvent } from '../notes';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import type { Notification, TokenUsage } from './protocol';
 
 export const DELTAS: Record<string, LiveText['kind']> = {
@@ -15,7 +16,7 @@ export const DELTAS: Record<string, LiveText['kind']> = {
   'item/commandExecution/outputDelta': 'output',
 };
 
-const DOING: Record<string, string> = {
+const ACTIVITIES: Record<string, string> = {
   reasoning: 'Thinking',
   agentMessage: 'Writing',
   contextCompaction: 'Compacting',
@@ -24,13 +25,13 @@ const DOING: Record<string, string> = {
 /** The `limitId` of the account's plan. Any other is a model's own. */
 const PLAN_LIMIT = 'codex';
 
-/** The total is followed, because a resume tells the last request's tokens again. */
+/** Counts by the total, because a resume reports the last request's tokens again. */
 export function countTokens(
   context: Context,
   threadId: string,
   { total, last, modelContextWindow: limit }: TokenUsage,
 ): void {
-  const memory = recall(context);
+  const { memory } = context;
   const before =
     memory.counted?.threadId === threadId
       ? memory.counted
@@ -48,35 +49,28 @@ export function countTokens(
 
 export function noteLimits(context: Context, { rateLimits }: Notification): void {
   const { limitId = PLAN_LIMIT, limitName = limitId, ...given } = rateLimits ?? {};
-  const windows = Object.entries(given).flatMap(([place, window]) => {
+  const windows = Object.entries(given).flatMap(([slot, window]) => {
     if (!window) return [];
     const { usedPercent, windowDurationMins: minutes, resetsAt } = window;
     const length = minutes && (minutes % 1440 === 0 ? counted(minutes / 1440, 'day') : counted(minutes / 60, 'hour'));
-    const name = limitId === PLAN_LIMIT ? length || place : `${limitName}, ${length || place}`;
+    const name = limitId === PLAN_LIMIT ? length || slot : `${limitName}, ${length || slot}`;
     return { name, usedPercent, resetsAt: resetsAt && resetsAt * 1000 };
   });
   if (windows.length > 0) context.emit({ type: 'limits', windows });
 }
 
-/** Text that a steer or the turn's end cuts short never completes, and Codex does not store it. */
-export function keepCutText(context: Context): void {
-  for (const { key, kind, text } of context.live) {
-    if (kind === 'output') continue;
-    context.emit(text.trim() ? { type: 'row', key, body: { kind, text } } : { type: 'live-dropped', key });
-  }
-}
-
 export function noteProgress(context: Context, method: string, params: Notification): void {
   const { threadId = '', turnId, item, error, willRetry, tokenUsage, plan, fromModel, toModel } = params;
   const isRetry = method === 'error' && willRetry && error;
+  // Text that a steer or the turn's end cuts short never completes, and Codex does not store it.
   if (method === 'item/started' && (item?.type === 'userMessage' || item?.type === 'agentMessage'))
-    keepCutText(context);
+    saveLiveText(context);
   if (isRetry) {
-    // The model says it again.
+    // The model will send that text again.
     for (const { key, kind } of context.live) if (kind !== 'output') context.emit({ type: 'live-dropped', key });
     context.emit({ type: 'activity', text: `Retrying: ${excerpt(error.additionalDetails ?? error.message)}` });
   }
-  if (method === 'item/started' && item) context.emit({ type: 'activity', text: lookUp(DOING, item.type) });
+  if (method === 'item/started' && item) context.emit({ type: 'activity', text: lookUp(ACTIVITIES, item.type) });
   if (method === 'thread/tokenUsage/updated' && tokenUsage) countTokens(context, threadId, tokenUsage);
   if (method === 'model/rerouted') {
     const text = `Codex used ${toModel} in place of ${fromModel}`;

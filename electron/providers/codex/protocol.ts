@@ -1,41 +1,42 @@
 import { z } from 'zod';
+import { optionalNumber, optionalText } from '../kit/schemas';
 
 const text = z.string().catch('');
-const maybeText = z.string().optional().catch(undefined);
-const maybeNumber = z.number().optional().catch(undefined);
 
 const changeSchema = z.object({ path: z.string(), kind: z.object({ type: z.string() }), diff: text });
 
-/** The fields of every kind of item that Muster shows. Those of another kind come out empty. */
+/** The fields of every kind of item that Muster shows. Fields that an item's kind lacks come out empty. */
 export const itemSchema = z.object({
   type: z.string(),
   id: z.string(),
-  startedAtMs: maybeNumber,
-  status: maybeText,
-  clientId: maybeText,
+  startedAtMs: optionalNumber,
+  status: optionalText,
+  clientId: optionalText,
   text,
   content: z.array(z.object({ type: z.string(), text })).catch([]),
   summary: z.array(z.string()).catch([]),
   command: text,
-  commandActions: z.array(z.object({ type: z.string(), command: text, path: maybeText, query: maybeText })).catch([]),
-  aggregatedOutput: maybeText,
+  commandActions: z
+    .array(z.object({ type: z.string(), command: text, path: optionalText, query: optionalText }))
+    .catch([]),
+  aggregatedOutput: optionalText,
   changes: z.array(changeSchema).catch([]),
-  server: maybeText,
+  server: optionalText,
   tool: text,
   result: z
-    .object({ content: z.array(z.object({ text, data: maybeText, mimeType: maybeText })) })
+    .object({ content: z.array(z.object({ text, data: optionalText, mimeType: optionalText })) })
     .optional()
     .catch(undefined),
   error: z.object({ message: z.string() }).optional().catch(undefined),
-  prompt: maybeText,
+  prompt: optionalText,
   query: text,
   path: text,
-  exitCode: maybeNumber,
-  savedPath: maybeText,
+  exitCode: optionalNumber,
+  savedPath: optionalText,
   receiverThreadIds: z.array(z.string()).catch([]),
-  agentThreadId: maybeText,
+  agentThreadId: optionalText,
   agentPath: text,
-  kind: maybeText,
+  kind: optionalText,
   questions: z.array(z.object({ title: z.string(), options: z.array(z.string()).catch([]) })).catch([]),
 });
 export type Item = z.output<typeof itemSchema>;
@@ -43,7 +44,7 @@ export type Item = z.output<typeof itemSchema>;
 export const errorSchema = z.object({
   message: z.string(),
   codexErrorInfo: z.unknown().optional(),
-  additionalDetails: maybeText,
+  additionalDetails: optionalText,
 });
 export type TurnError = z.output<typeof errorSchema>;
 
@@ -53,18 +54,18 @@ export const turnSchema = z.object({
   items: z.array(itemSchema).catch([]),
   error: errorSchema.optional().catch(undefined),
   /** In seconds. */
-  startedAt: maybeNumber,
-  durationMs: maybeNumber,
+  startedAt: optionalNumber,
+  durationMs: optionalNumber,
 });
 export type Turn = z.output<typeof turnSchema>;
 
-export const turnsPageSchema = z.object({ data: z.array(turnSchema), nextCursor: maybeText });
+export const turnsPageSchema = z.object({ data: z.array(turnSchema), nextCursor: optionalText });
 
 export const threadSchema = z.object({
   id: z.string(),
-  path: maybeText,
+  path: optionalText,
   ephemeral: z.boolean().catch(false),
-  parentThreadId: maybeText,
+  parentThreadId: optionalText,
   source: z.unknown().optional(),
   updatedAt: z.number().catch(0),
   status: z.object({ type: z.string() }).catch({ type: 'idle' }),
@@ -75,11 +76,11 @@ const sandboxSchema = z.object({ type: z.string() }).optional().catch(undefined)
 
 /** A thread's settings, under the names of both the reply to a resume and the notification of a change. */
 export const appliedSchema = z.object({
-  model: maybeText,
-  effort: maybeText,
-  reasoningEffort: maybeText,
-  approvalPolicy: maybeText,
-  approvalsReviewer: maybeText,
+  model: optionalText,
+  effort: optionalText,
+  reasoningEffort: optionalText,
+  approvalPolicy: optionalText,
+  approvalsReviewer: optionalText,
   sandbox: sandboxSchema,
   sandboxPolicy: sandboxSchema,
   activePermissionProfile: z.object({ id: z.string() }).optional().catch(undefined),
@@ -89,17 +90,17 @@ export type Applied = z.output<typeof appliedSchema>;
 
 export const openedSchema = appliedSchema.extend({
   thread: threadSchema,
-  modelProvider: maybeText,
+  modelProvider: optionalText,
   initialTurnsPage: turnsPageSchema.optional().catch(undefined),
 });
 export type Opened = z.output<typeof openedSchema>;
 
 const tokensSchema = z.object({ inputTokens: z.number(), outputTokens: z.number() });
-const tokenUsageSchema = z.object({ total: tokensSchema, last: tokensSchema, modelContextWindow: maybeNumber });
+const tokenUsageSchema = z.object({ total: tokensSchema, last: tokensSchema, modelContextWindow: optionalNumber });
 export type TokenUsage = z.output<typeof tokenUsageSchema>;
 
 const windowSchema = z
-  .object({ usedPercent: z.number(), windowDurationMins: maybeNumber, resetsAt: maybeNumber })
+  .object({ usedPercent: z.number(), windowDurationMins: optionalNumber, resetsAt: optionalNumber })
   .optional()
   .catch(undefined);
 
@@ -112,14 +113,14 @@ export type HookRun = z.output<typeof hookRunSchema>;
 
 /** The parameters of every notification that Muster follows. */
 export const notificationSchema = z.object({
-  threadId: maybeText,
-  turnId: maybeText,
+  threadId: optionalText,
+  turnId: optionalText,
   thread: threadSchema.optional().catch(undefined),
   turn: turnSchema.optional().catch(undefined),
   item: itemSchema.optional().catch(undefined),
   status: z.object({ type: z.string() }).optional().catch(undefined),
   threadSettings: appliedSchema.optional().catch(undefined),
-  /** That of an MCP server is only its words. */
+  /** An MCP server's error is a plain string. */
   error: z
     .preprocess((error) => (typeof error === 'string' ? { message: error } : error), errorSchema)
     .optional()
@@ -129,7 +130,7 @@ export const notificationSchema = z.object({
   plan: z.unknown().optional(),
   tokenUsage: tokenUsageSchema.optional().catch(undefined),
   rateLimits: z
-    .object({ limitId: maybeText, limitName: maybeText, primary: windowSchema, secondary: windowSchema })
+    .object({ limitId: optionalText, limitName: optionalText, primary: windowSchema, secondary: windowSchema })
     .optional()
     .catch(undefined),
   run: hookRunSchema.optional().catch(undefined),
@@ -145,18 +146,18 @@ export const notificationSchema = z.object({
 export type Notification = z.output<typeof notificationSchema>;
 
 export const serverRequestSchema = z.object({
-  threadId: maybeText,
+  threadId: optionalText,
   itemId: text,
   command: text,
   commandActions: itemSchema.shape.commandActions,
-  reason: maybeText,
-  cwd: maybeText,
+  reason: optionalText,
+  cwd: optionalText,
   networkApprovalContext: z.unknown().optional(),
   additionalPermissions: z.unknown().optional(),
   serverName: text,
   requestedSchema: z.unknown().optional(),
-  url: maybeText,
-  _meta: z.object({ codex_approval_kind: maybeText, tool_params: z.unknown().optional() }).catch({}),
+  url: optionalText,
+  _meta: z.object({ codex_approval_kind: optionalText, tool_params: z.unknown().optional() }).catch({}),
   message: text,
   permissions: z.unknown().optional(),
   questions: z
@@ -164,7 +165,7 @@ export const serverRequestSchema = z.object({
       z.object({
         id: z.string(),
         question: z.string(),
-        options: z.array(z.object({ label: z.string(), description: maybeText })).catch([]),
+        options: z.array(z.object({ label: z.string(), description: optionalText })).catch([]),
       }),
     )
     .catch([]),

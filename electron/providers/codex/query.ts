@@ -1,4 +1,4 @@
-// Asks an app-server that runs only for these questions.
+// Queries an app-server that runs only for these calls.
 import { parseJson } from '../../platform/lines';
 import type { RunCli } from '../kit/cli';
 import { INITIALIZE } from './connection';

@@ -1,12 +1,12 @@
-// Each request of the app-server: how it is put to the user, and what their answer becomes.
+// For each request of the app-server: how it is shown to the user, and how their answer is sent.
 import { describeElicitation, elicitationReply } from '../kit/elicitation';
 import type { Answer } from '../provider';
-import { describeQuestions, type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
+import { APPROVAL_TITLES, describeQuestions, type RequestDescription, SESSION_SCOPES } from '../requests';
 import { bareCommand, describePatch } from './items';
 import type { Item, ServerRequest } from './protocol';
 
-export interface Kind {
-  describe(params: ServerRequest, around: { cwd: string; patch?: Item }): RequestDescription;
+export interface RequestKind {
+  describe(params: ServerRequest, context: { cwd: string; patch?: Item }): RequestDescription;
   reply(params: ServerRequest, answer: Answer): object;
 }
 
@@ -14,7 +14,7 @@ const decide = (_: ServerRequest, { decision, isForSession }: Answer): object =>
   decision: decision === 'deny' ? 'decline' : isForSession ? 'acceptForSession' : 'accept',
 });
 
-export const KINDS: Record<string, Kind> = {
+export const REQUEST_KINDS: Record<string, RequestKind> = {
   'item/commandExecution/requestApproval': {
     describe: ({ command: wrapped, reason, cwd: folder, networkApprovalContext, additionalPermissions }, { cwd }) => {
       const command = bareCommand(wrapped);
@@ -22,10 +22,10 @@ export const KINDS: Record<string, Kind> = {
       const elsewhere = folder !== undefined && folder !== cwd ? `In ${folder}` : '';
       return {
         kind: 'approval',
-        title: WANTS.run,
+        title: APPROVAL_TITLES.run,
         summary: command || (reason ?? ''),
         detail: [reason, elsewhere, more && JSON.stringify(more)].filter(Boolean).join('\n'),
-        // The same words do something else in another folder.
+        // The same command does something else in another folder, so it cannot be allowed permanently.
         command: more || elsewhere ? undefined : command,
         sessionScope: SESSION_SCOPES.alike,
       };
@@ -37,7 +37,7 @@ export const KINDS: Record<string, Kind> = {
       const { title = reason ?? 'Codex did not say which', diff } = patch ? describePatch(patch, cwd) : {};
       return {
         kind: 'approval',
-        title: WANTS.edit,
+        title: APPROVAL_TITLES.edit,
         summary: title,
         detail: diff,
         isDiff: true,
@@ -64,7 +64,7 @@ export const KINDS: Record<string, Kind> = {
       meta.codex_approval_kind
         ? {
             kind: 'approval',
-            title: WANTS.other,
+            title: APPROVAL_TITLES.other,
             summary: message,
             detail: JSON.stringify(meta.tool_params, undefined, 2),
           }

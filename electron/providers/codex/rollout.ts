@@ -4,39 +4,40 @@ import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import { parseJson } from '../../platform/lines';
+import { optionalNumber, optionalText } from '../kit/schemas';
 import type { ReaderContext, SessionEvent } from '../session-files';
 import { classifyFailure, rowOf } from './items';
 import { itemSchema } from './protocol';
 
-const text = z.string().optional().catch(undefined);
-const number = z.number().optional().catch(undefined);
 const list = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch([]);
 
 const storedItemSchema = z.looseObject({
   type: z.string(),
-  content: list(z.object({ type: z.string(), text })),
+  content: list(z.object({ type: z.string(), text: optionalText })),
   command: list(z.string()),
   parsed_cmd: list(z.looseObject({})),
-  changes: z.record(z.string(), z.object({ type: z.string(), content: text, unified_diff: text })).catch({}),
+  changes: z
+    .record(z.string(), z.object({ type: z.string(), content: optionalText, unified_diff: optionalText }))
+    .catch({}),
 });
 
 const lineSchema = z.object({
   timestamp: z.string().transform(Date.parse).pipe(z.number()),
   type: z.string(),
-  ordinal: number,
+  ordinal: optionalNumber,
   payload: z.object({
-    type: text,
-    cwd: text,
-    model: text,
-    approval_policy: text,
-    sandbox_policy: z.object({ type: text }).catch({}),
-    parent_thread_id: text,
+    type: optionalText,
+    cwd: optionalText,
+    model: optionalText,
+    approval_policy: optionalText,
+    sandbox_policy: z.object({ type: optionalText }).catch({}),
+    parent_thread_id: optionalText,
     source: z.unknown().optional(),
     history_base: z.unknown().optional(),
-    turn_id: text,
-    duration_ms: number,
-    message: text,
-    error: z.object({ message: z.string(), codex_error_info: text }).optional().catch(undefined),
+    turn_id: optionalText,
+    duration_ms: optionalNumber,
+    message: optionalText,
+    error: z.object({ message: z.string(), codex_error_info: optionalText }).optional().catch(undefined),
     item: storedItemSchema.optional().catch(undefined),
   }),
 });
@@ -51,7 +52,7 @@ const camel = (name: string): string =>
   name.replace(/^./, (first) => first.toLowerCase()).replace(/_(.)/g, (_, next: string) => next.toUpperCase());
 
 /** The item as an app-server gives it. */
-function served(item: z.output<typeof storedItemSchema>): unknown {
+function asServerItem(item: z.output<typeof storedItemSchema>): unknown {
   const { type, content, command, changes, parsed_cmd: commandActions } = item;
   return {
     text: content.map((part) => part.text).join(''),
@@ -118,7 +119,7 @@ export function readRollout(line: string, reading: ReaderContext): SessionEvent[
       return [{ type: 'row', key, at, body }];
     }
     case 'item_completed': {
-      const whole = item && itemSchema.safeParse(served(item)).data;
+      const whole = item && itemSchema.safeParse(asServerItem(item)).data;
       const row = whole && rowOf(whole, true, reading);
       return row ? [{ type: 'row', key: whole.id, ...row, at }] : [];
     }

@@ -20,9 +20,12 @@ export interface Composer {
   isVimInsert: boolean;
 }
 
+export const holdsInput = ({ hasText, hasFollowUps, hasSteers }: Composer): boolean =>
+  hasText || hasFollowUps || hasSteers;
+
 const promptLine = (lines: string[]): number => lines.findLastIndex((line) => PROMPT.test(line));
 
-/** By words that a draft can have too, so this is for the start, when there is none. */
+/** Matches words that a draft could contain too, so use it only during start-up, when there is no draft. */
 export const looksLikeDialog = ({ lines }: Screen): boolean =>
   DIALOG.test(lines.slice(Math.max(0, promptLine(lines))).join('\n'));
 

@@ -22,7 +22,7 @@ function list(root: string): SessionFile[] {
   return [...new Map(all.map((file) => [file.id, file])).values()];
 }
 
-/** A thread's id starts with the time at which it was made, and its file goes by that day. */
+/** A thread's id starts with the time at which it was made, and its file is in that day's folder. */
 function dayFolder(root: string, id: string): string {
   const made = new Date(Number.parseInt(id.replace('-', '').slice(0, 12), 16));
   const parts = [made.getFullYear(), made.getMonth() + 1, made.getDate()];

@@ -1,4 +1,4 @@
-// What the app-server does not tell, or can no longer tell, read from the thread's file.
+// What the app-server does not report, or can no longer report, read from the thread's file.
 import { z } from 'zod';
 import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
@@ -29,7 +29,7 @@ function lastWith(session: Session | undefined, words: string[], bytes = TAIL_BY
   return (parseJson(found) as { payload?: unknown } | undefined)?.payload;
 }
 
-/** The server tells a request's tokens only when its tool calls have ended. */
+/** The server reports a request's tokens only when its tool calls have ended. */
 export function storedUsage(session: Session, turnId: string): TokenUsage | undefined {
   const stored = usageSchema.safeParse(lastWith(session, ['"token_usage_record"', turnId])).data;
   return stored && { total: stored.thread_token_usage, last: stored.usage };

@@ -40,7 +40,7 @@ const SANDBOXES: Record<string, string> = {
   dangerFullAccess: 'danger-full-access',
 };
 
-/** With `--remote` only `tui` counts of the TUI's own configuration, so these go to the app-server. */
+/** With `--remote` the TUI uses only the `tui` table of its own configuration, so these flags go to the app-server. */
 const CONFIG_FLAGS = ['--config', '-c', '--enable', '--disable'];
 const PERMISSION_KEY = /^[\s"']*(sandbox|approval|(default_)?permissions|projects|profile)/;
 
@@ -103,7 +103,7 @@ export const codexHome = (env: Environment): string => env.CODEX_HOME || join(en
 export function profilePath({ options }: Settings, env: Environment): string | undefined {
   if (options.profile === undefined) return undefined;
   const name = parse(tokenSchema, options.profile);
-  if (name.includes('/')) throw new MusterError('invalid', `The profile ${name} is a path, where a name is wanted.`);
+  if (name.includes('/')) throw new MusterError('invalid', `The profile ${name} is a path; give the profile's name.`);
   return join(codexHome(env), `${name}.config.toml`);
 }
 

@@ -5,7 +5,7 @@ export type Table = Record<string, unknown>;
 export const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** As Codex lays one layer over another. In a reply of the app-server, null stands for what is not set. */
+/** Merges as Codex merges its config layers. In a reply of the app-server, null means not set. */
 export function mergeTables(under: Table, over: Table): Table {
   const entries = Object.entries(over).flatMap(([key, value]) => {
     const known = under[key];

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { tokenSchema } from '../../../shared/contract/fields';
 import { serial } from '../../platform/serial';
+import { markSessionHasHistory } from '../kit/events';
 import { lookUp } from '../kit/look-up';
 import type { SettingChanges } from '../provider';
 import { Approvals } from './approvals';
@@ -24,14 +25,14 @@ import { changedPermissions } from './settings';
 import { Turns } from './turns';
 import { noteWarning, refusalIn } from './warnings';
 
-const SETTINGS_TOLD_MS = 1000;
-/** A thread is said to be idle just before its turn's end is told. */
-const END_TOLD_MS = 1000;
+const SETTINGS_NOTICE_MS = 1000;
+/** The server reports a thread as idle just before it reports the end of its turn. */
+const TURN_END_NOTICE_MS = 1000;
 
 const isChild = ({ parentThreadId, source }: Thread): boolean =>
   parentThreadId !== undefined || JSON.stringify(source ?? '').includes('subAgent');
 
-/** Follows the agent's thread on its own app-server, and goes along when its TUI moves to another. */
+/** Follows the agent's thread on its own app-server, and switches when its TUI moves to another thread. */
 export class ThreadFollower {
   readonly approvals: Approvals;
   readonly turns: Turns;
@@ -42,8 +43,8 @@ export class ThreadFollower {
   private readonly kinds = new Map<string, 'own' | 'child' | 'hidden'>();
   private subscribed: string | undefined;
   private applied: Pick<Applied, 'model' | 'effort'> = {};
-  private onSettingsTold: (() => void) | undefined;
-  private settleTimer: NodeJS.Timeout | undefined;
+  private onSettingsApplied: (() => void) | undefined;
+  private checkTimer: NodeJS.Timeout | undefined;
   private isDisposed = false;
 
   constructor(context: Context) {
@@ -61,21 +62,23 @@ export class ThreadFollower {
   async connect(): Promise<void> {
     this.opened = await Connection.open(this.context.runtime.socket, {
       onIncoming: (incoming) =>
-        void this.inOrder(() => this.handle(incoming)).catch((error: unknown) => this.complain(incoming.method, error)),
-      onGarbled: () => this.settleSoon(),
+        void this.inOrder(() => this.handle(incoming)).catch((error: unknown) =>
+          this.logFailure(incoming.method, error),
+        ),
+      onGarbled: () => this.checkTurnSoon(),
       onClose: () => this.opened && !this.isDisposed && this.context.crash('lost its app-server'),
     });
     if (this.isDisposed) this.opened.close();
   }
 
-  /** Starts the agent's thread, or resumes it with its settings given anew. Returns its id. */
+  /** Starts the agent's thread, or resumes it with the agent's current settings. Returns its id. */
   open(): Promise<string> {
     return this.inOrder(async () => {
       const { session, forkOf } = this.context;
       this.turns.forgetOpenTurn();
       const opened = await openThread(this.connection, this.context);
       await this.follow(opened, opened.thread.id === session?.id);
-      if (forkOf) this.turns.markHistory();
+      if (forkOf) markSessionHasHistory(this.context);
       return opened.thread.id;
     });
   }
@@ -83,11 +86,11 @@ export class ThreadFollower {
   async configure(choices: SettingChanges): Promise<boolean> {
     const update = settingsUpdate(choices, this.context, this.applied);
     if (!update) return false;
-    const told = Promise.withResolvers<void>();
-    this.onSettingsTold = told.resolve;
+    const confirmed = Promise.withResolvers<void>();
+    this.onSettingsApplied = confirmed.resolve;
     await this.connection.call('thread/settings/update', { threadId: this.context.session?.id, ...update });
-    // An update that changes nothing is not told.
-    await Promise.race([told.promise, delay(SETTINGS_TOLD_MS)]);
+    // The server sends no notification for an update that changes nothing.
+    await Promise.race([confirmed.promise, delay(SETTINGS_NOTICE_MS)]);
     return true;
   }
 
@@ -111,7 +114,7 @@ export class ThreadFollower {
     });
     // The requests that a resume sends again follow its reply, and so come before the reply to this.
     await this.connection.call('thread/loaded/list', {});
-    await this.inOrder(() => this.approvals.forgetUnrepeated());
+    await this.inOrder(() => this.approvals.dropAnswered());
   }
 
   /** Ends the turn, the subagents that it started, and the commands that an interrupt alone leaves running. */
@@ -131,17 +134,17 @@ export class ThreadFollower {
 
   dispose(): void {
     this.isDisposed = true;
-    clearTimeout(this.settleTimer);
+    clearTimeout(this.checkTimer);
     this.opened?.close();
   }
 
-  private complain(method: string, error: unknown): void {
+  private logFailure(method: string, error: unknown): void {
     if (!this.isDisposed && !this.context.isStopping) this.context.log(`Skipped Codex's ${method}`, error);
   }
 
   /** Where the end of a turn may have been missed, the server is asked for it. */
-  private settleSoon(): void {
-    const settle = async (): Promise<void> => {
+  private checkTurnSoon(): void {
+    const check = async (): Promise<void> => {
       const [threadId, id] = [this.subscribed, this.turns.running];
       await this.catchUp().catch(() => {});
       await this.inOrder(async () => {
@@ -150,25 +153,28 @@ export class ThreadFollower {
           this.context.atomically(() => this.turns.ended(threadId, { id, status: 'unknown', items: [] }));
       });
     };
-    clearTimeout(this.settleTimer);
-    this.settleTimer = setTimeout(() => settle().catch((error) => this.complain('end of a turn', error)), END_TOLD_MS);
+    clearTimeout(this.checkTimer);
+    this.checkTimer = setTimeout(
+      () => check().catch((error) => this.logFailure('end of a turn', error)),
+      TURN_END_NOTICE_MS,
+    );
   }
 
   private async subscribe(threadId: string, hasPast = false): Promise<void> {
     try {
       await this.follow(await resumeThread(this.connection, this.context, threadId), true, hasPast);
     } catch (error) {
-      // After /new it has no file until its first turn, whose change of status leads here again.
+      // After /new the thread has no file until its first turn, whose status change subscribes again.
       if (!isNotOnDisk(error)) throw error;
     }
   }
 
-  /** Without this a new connection would hear neither its items nor its requests. */
+  /** Without this a new connection would get neither the subagent's items nor its requests. */
   private async subscribeToChild(threadId: string): Promise<void> {
     const page = { threadId, excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: 'full' } };
     const opened = openedSchema.safeParse(await this.connection.call('thread/resume', page).catch(() => {})).data;
     for (const item of opened?.initialTurnsPage?.data[0]?.items ?? []) {
-      this.approvals.seeItem(item);
+      this.approvals.trackItem(item);
       this.turns.childItem(threadId, item, item.status !== 'inProgress');
     }
   }
@@ -176,10 +182,10 @@ export class ThreadFollower {
   private async follow(opened: Opened, isOnDisk: boolean, hasPast = false): Promise<void> {
     const { thread, initialTurnsPage } = opened;
     const [latest] = initialTurnsPage?.data ?? [];
-    const unread = isOnDisk && latest ? await this.turns.unread(this.connection, thread.id) : [];
+    const unread = isOnDisk && latest ? await this.turns.readNewTurns(this.connection, thread.id) : [];
     this.subscribed = thread.id;
     this.context.atomically(() => {
-      this.enter(thread);
+      this.setSession(thread);
       this.noteApplied(opened, false);
       for (const stored of unread) {
         const isRunning = stored.status === 'inProgress' && stored.id === latest?.id;
@@ -192,13 +198,13 @@ export class ThreadFollower {
               ],
             }
           : stored;
-        for (const item of turn.items) this.approvals.seeItem(item);
+        for (const item of turn.items) this.approvals.trackItem(item);
         this.turns.replay(thread.id, turn, hasPast);
       }
     });
   }
 
-  private enter({ id, path }: Thread): void {
+  private setSession({ id, path }: Thread): void {
     this.kinds.set(id, 'own');
     this.context.emit({
       type: 'session',
@@ -213,7 +219,7 @@ export class ThreadFollower {
       this.turns.forgetOpenTurn();
       this.context.emit({ type: 'turn-ended', key: `turn:left:${thread.id}:${Date.now()}`, outcome: 'interrupted' });
       this.turns.note(`The session is now ${thread.id}.`);
-      this.enter(thread);
+      this.setSession(thread);
     });
     if (left) await this.connection.call('thread/unsubscribe', { threadId: left });
     await this.subscribe(thread.id, hasPast);
@@ -232,7 +238,7 @@ export class ThreadFollower {
     if (this.isDisposed) return;
     if (id !== undefined) return this.approvals.add(incoming);
     const params = notificationSchema.safeParse(incoming.params).data;
-    if (!params) return this.settleSoon();
+    if (!params) return this.checkTurnSoon();
     const { threadId, itemId: key, delta: text, item } = params;
     const kind = lookUp(DELTAS, method);
     if (kind && threadId === this.subscribed) return this.context.stream({ key, kind, text });
@@ -244,7 +250,7 @@ export class ThreadFollower {
       return this.statusChanged(params.threadId, params.status?.type);
     if (method === 'account/rateLimits/updated') return noteLimits(this.context, params);
     noteWarning(this.context, method, params);
-    if (item) this.approvals.seeItem(item);
+    if (item) this.approvals.trackItem(item);
     if (threadId === undefined) return;
     if (threadId === this.subscribed) this.context.atomically(() => this.handleOwn(method, threadId, params));
     else if (item && this.kinds.get(threadId) === 'child')
@@ -256,12 +262,12 @@ export class ThreadFollower {
     noteProgress(this.context, method, params);
     if (method === 'turn/started' && turn) this.turns.started(turn);
     if (method === 'turn/completed' && turn && turn.status !== 'unknown') {
-      clearTimeout(this.settleTimer);
+      clearTimeout(this.checkTimer);
       this.approvals.turnEnded();
       this.turns.ended(threadId, turn);
     }
     const refusal = refusalIn(params.run);
-    if (refusal) this.turns.refused(refusal);
+    if (refusal) this.turns.promptRefused(refusal);
     if (method === 'thread/settings/updated' && threadSettings) this.noteApplied(threadSettings, true);
     if (item && (method === 'item/started' || method === 'item/completed'))
       this.turns.item(item, method === 'item/completed');
@@ -276,7 +282,7 @@ export class ThreadFollower {
   private async statusChanged(threadId: string, status: string | undefined): Promise<void> {
     const isCurrent = threadId === this.context.session?.id;
     if (isCurrent && this.subscribed !== threadId) await this.subscribe(threadId);
-    if (isCurrent && status !== 'active' && this.turns.running) this.settleSoon();
+    if (isCurrent && status !== 'active' && this.turns.running) this.checkTurnSoon();
     if (isCurrent) return;
     const wasKnown = this.kinds.has(threadId);
     if (!wasKnown && status === 'notLoaded') return;
@@ -287,13 +293,13 @@ export class ThreadFollower {
     if (kind === 'own' && thread) await this.switchTo(thread, !wasKnown);
   }
 
-  /** What was changed in the TUI holds for the next launch too. */
+  /** What was changed in the TUI applies to the next launch too. */
   private noteApplied(applied: Applied, isChange: boolean): void {
     const [model, effort] = [applied.model, applied.effort ?? applied.reasoningEffort].map(
       (value) => tokenSchema.safeParse(value).data,
     );
     this.applied = { model, effort };
-    this.onSettingsTold?.();
+    this.onSettingsApplied?.();
     const permissions = changedPermissions(applied, this.context.settings);
     const chosen = isChange || this.context.settings.model !== undefined ? { model, effort } : {};
     this.context.emit(

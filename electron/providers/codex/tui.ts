@@ -1,20 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { MusterError } from '../../../shared/contract/errors';
 import type { JournalRecord, Screen } from '../../keeper/protocol';
-import { withDraftEditor } from '../kit/tui/editor-draft';
+import { dialogClosed, dialogOpened } from '../kit/tui/dialogs';
+import { withDraftEditor } from '../kit/tui/draft-editor';
+import { Drafts } from '../kit/tui/drafts';
+import { cannotInterrupt, interruptTurn } from '../kit/tui/interrupt';
+import { Readiness, type ReadinessRules } from '../kit/tui/readiness';
 import { ScreenWatch } from '../kit/tui/screen-watch';
-import { parseStatusReport, reportEvents, STATUS_OSC } from '../kit/tui/status-report';
+import { reportEvents, statusReportIn, withStatusReports } from '../kit/tui/status-report';
+import { Terminal } from '../kit/tui/terminal';
 import type { LaunchSpec } from '../provider';
-import { dropAsides } from './async-requests';
-import { Drafts } from './drafts';
+import { dropAsyncRequests } from './async-requests';
+import { DraftMover } from './draft-mover';
+import { DraftTracker } from './draft-tracker';
 import { ESC, inputFor } from './keymap';
-import { type Context, type Memory, recall } from './memory';
+import type { Context, LaunchMemory } from './memory';
 import { looksLikeDialog, readComposer } from './screen';
 import { splitExtraArguments } from './settings';
-import { type UserConfig, withLoopbackExempt } from './user-config';
+import type { UserConfig } from './user-config';
 
-/** The composer is drawn before the start-up dialogs, so without a signal it counts only once it has stayed. */
-const SIGNAL_GRACE_MS = 2500;
+const READINESS: ReadinessRules = { label: 'Codex', signalGraceMs: 2500, drawsComposerFirst: true };
+const KEYS_SETTLE_MS = 300;
 /** An approved plan starts its turn within this time of its dialog's closing. */
 const PLAN_START_MS = 700;
 
@@ -26,109 +31,121 @@ interface TuiDeps {
 
 /** Codex's TUI: its start, its own dialogs, and the keys that Muster presses in it. */
 export class Tui {
-  readonly drafts: Drafts;
+  readonly drafts: Drafts<Screen>;
   readonly watch: ScreenWatch;
   private readonly context: Context;
   private readonly deps: TuiDeps;
-  private composerSince: number | undefined;
+  private readonly terminal: Terminal<Screen>;
+  private readonly readiness: Readiness;
+  private readonly tracker: DraftTracker;
+  private readonly mover: DraftMover;
   private planDialog: { planId: string | undefined; closedAt?: number } | undefined;
 
   constructor(context: Context, deps: TuiDeps) {
     this.context = context;
     this.deps = deps;
-    this.drafts = new Drafts(context);
+    this.terminal = new Terminal(context.runtime, (screen) => screen);
     this.watch = new ScreenWatch(context, (screen) =>
-      this.memory.isReady ? this.look(screen) : this.lookAtStart(screen),
+      this.memory.isReady ? this.onScreen(screen) : this.onStartUpScreen(screen),
     );
+    this.readiness = new Readiness(context, this.watch, READINESS);
+    this.tracker = new DraftTracker(context);
+    this.mover = new DraftMover(context, this.terminal, this.tracker);
+    this.drafts = new Drafts(this.terminal, {
+      keysSettleMs: KEYS_SETTLE_MS,
+      holdsDraft: (screen) => {
+        this.tracker.observe(screen);
+        return this.memory.hasDraft === true;
+      },
+      extract: async () => ((await this.mover.moveAll(await deps.readConfig())) ? '' : undefined),
+    });
   }
 
-  private get memory(): Memory['launch'] {
-    return recall(this.context).launch;
+  private get memory(): LaunchMemory {
+    return this.context.memory.launch;
   }
 
-  /** Without `alone`, its own arguments, it attaches to the app-server. */
-  async spawn({ probe, env, size }: LaunchSpec, alone?: string[]): Promise<void> {
+  /** Without `standaloneArgs` it attaches to the app-server. */
+  async spawn({ probe, env, size }: LaunchSpec, standaloneArgs?: string[]): Promise<void> {
     const { name, cwd, settings, runtime, session } = this.context;
     const { forTui } = splitExtraArguments(settings.args);
-    const args = alone ?? ['resume', session?.id ?? '', '--remote', `unix://${runtime.socket}`, '-C', cwd, ...forTui];
-    const terminal = { ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] };
-    const withEditor = withDraftEditor(runtime, await withLoopbackExempt(env));
-    await runtime.spawn('terminal', { label: name, file: probe.path, cwd, env: withEditor, args, terminal });
-    this.watch.lookIn(0);
+    const args = standaloneArgs ?? [
+      'resume',
+      session?.id ?? '',
+      '--remote',
+      `unix://${runtime.socket}`,
+      '-C',
+      cwd,
+      ...forTui,
+    ];
+    const command = { file: probe.path, args, env: withDraftEditor(runtime, env) };
+    await runtime.spawn('terminal', { ...command, label: name, cwd, terminal: withStatusReports(size) });
+    this.watch.readIn(0);
+  }
+
+  reconnect(): void {
+    this.watch.readIn(0);
+    this.mover.carryTaken();
   }
 
   onRecord(record: JournalRecord): void {
     const { memory, context } = this;
-    const report = record.type === 'osc' ? parseStatusReport(record.data) : undefined;
+    const report = statusReportIn(record);
     if (!report || report.id !== undefined) return;
     const wasBlocked = memory.reported === 'blocked';
     // The first key after a turn, which goes to the dialog if the turn had a plan.
     if (memory.reported === 'done' && report.state === 'idle') {
       this.planDialog = { planId: context.requests.find(({ kind }) => kind === 'plan')?.id };
-      this.watch.lookIn(0);
+      this.watch.readIn(0);
     }
     memory.reported = report.state;
     if (context.view === 'chat') return;
-    if (!memory.isReady) this.watch.lookIn(0);
+    if (!memory.isReady) this.watch.readIn(0);
     else if (memory.isStandalone) context.emit(...reportEvents(report, randomUUID(), 'unknown'));
     else if (report.state !== 'blocked') {
-      if (wasBlocked && !context.isTurnOpen && report.state !== 'clear') dropAsides(context);
-      context.emit({ type: 'dialog', at: record.at });
+      if (wasBlocked && !context.isTurnOpen && report.state !== 'clear') dropAsyncRequests(context);
+      context.emit(dialogClosed(record.at));
     } else if (!context.isTurnOpen && context.requests.length === 0) {
       // A dialog of the TUI's own. The others are requests already.
-      context.emit({ type: 'dialog', text: 'Look at the terminal: Codex asks something', at: record.at });
+      context.emit(dialogOpened('Codex asks something', { at: record.at }));
     }
   }
 
-  /** Esc closes a dialog. At the composer it is the user's key, and in vim's insert mode a first Esc only leaves that. */
-  async interrupt(): Promise<void> {
-    const { link, terminal } = this.context.runtime;
-    const composer = this.memory.isStandalone ? await this.drafts.composer() : undefined;
-    const key = composer ? inputFor('interrupt', await this.deps.readConfig()) : ESC;
-    if (!key) throw new MusterError('unsupported', "Codex's keymap has no key for interrupt_turn.");
-    const isTaken = key === ESC && (composer?.isVimInsert || composer?.hasPopup);
-    await link.call('write', { ...terminal, data: isTaken ? ESC + key : key });
+  interrupt(): Promise<void> {
+    return interruptTurn(this.context.name, this.terminal, { inputFor: (screen) => this.interruptInput(screen) });
   }
 
-  /** Nothing but the screen tells that a plan's dialog was closed with no turn to follow. */
-  private look(screen: Screen): void {
+  /** Esc closes a dialog. The composer takes the user's own key, and vim's insert mode or a popup takes an Esc first. */
+  private async interruptInput(screen: Screen): Promise<string> {
+    const composer = this.memory.isStandalone ? this.tracker.observe(screen) : undefined;
+    const key = composer ? inputFor('interrupt', await this.deps.readConfig()) : ESC;
+    if (!key) throw cannotInterrupt(this.context.name, 'its keymap has no key for interrupt_turn');
+    return key === ESC && (composer?.isVimInsert || composer?.hasPopup) ? ESC + key : key;
+  }
+
+  /** Only the screen shows that a plan's dialog was closed with no turn to follow. */
+  private onScreen(screen: Screen): void {
     const { context } = this;
-    const composer = this.drafts.look(screen);
-    // A whole turn, with a plan of its own, can pass between two looks.
+    const composer = this.tracker.observe(screen);
+    // A whole turn, with a plan of its own, can pass between two readings.
     if (context.isTurnOpen || !context.requests.some(({ id }) => id === this.planDialog?.planId))
       this.planDialog = undefined;
     if (!composer || !this.planDialog) return;
     this.planDialog.closedAt ??= performance.now();
     const leftMs = this.planDialog.closedAt + PLAN_START_MS - performance.now();
-    if (leftMs > 0) this.watch.lookIn(leftMs + 1);
-    else dropAsides(context, { isPlanRejected: true });
+    if (leftMs > 0) this.watch.readIn(leftMs + 1);
+    else dropAsyncRequests(context, { isPlanRejected: true });
   }
 
-  private lookAtStart(screen: Screen): void {
-    const { memory, context } = this;
-    if (memory.reported === 'blocked' || looksLikeDialog(screen)) {
-      this.composerSince = undefined;
-      context.emit({
-        type: 'dialog',
-        text: 'Look at the terminal: Codex asks something before it starts',
-        shouldNotify: true,
-      });
-      return;
-    }
-    if (readComposer(screen)) this.composerSince ??= performance.now();
-    const hasSignal = memory.reported !== undefined && memory.reported !== 'clear';
-    const waitedMs = performance.now() - (this.composerSince ?? Number.NaN);
-    if (hasSignal || waitedMs >= SIGNAL_GRACE_MS) {
-      context.atomically(() => {
-        memory.isReady = true;
-        context.emit(
-          { type: 'dialog' },
-          { type: 'presence', presence: hasSignal || !memory.isStandalone ? 'idle' : 'unknown' },
-        );
-      });
-      this.deps.onReady();
-    } else if (this.composerSince !== undefined) {
-      this.watch.lookIn(SIGNAL_GRACE_MS - waitedMs + 1);
-    }
+  private onStartUpScreen(screen: Screen): void {
+    const { reported, isStandalone } = this.memory;
+    const hasSignal = reported !== undefined && reported !== 'clear';
+    this.readiness.check({
+      hasDialog: reported === 'blocked' || looksLikeDialog(screen),
+      hasComposer: readComposer(screen) !== undefined,
+      isSignalledReady: hasSignal,
+      presence: hasSignal || !isStandalone ? 'idle' : 'unknown',
+    });
+    if (this.memory.isReady) this.deps.onReady();
   }
 }

@@ -1,24 +1,25 @@
 import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
+import { markSessionHasHistory, saveLiveText } from '../kit/events';
 import { failureOf } from '../kit/failures';
 import { noteEvent } from '../notes';
 import type { Message } from '../provider';
-import { askAside, noteMessageAfterAside } from './async-requests';
+import { emitAsyncRequest, onUserMessage } from './async-requests';
 import type { Connection } from './connection';
 import { classifyFailure, rowOf } from './items';
-import { type Context, recall } from './memory';
+import type { Context } from './memory';
 import { clientIdOf, commandIn, messageIdOf } from './messages';
-import { countTokens, keepCutText } from './progress';
+import { countTokens } from './progress';
 import { type Item, type Turn, turnsPageSchema } from './protocol';
 import { isStored, storedUsage } from './session-tail';
 
 const PAGE_TURNS = 20;
-/** The most turns that are brought in from a thread's past. */
+/** The most turns that are imported from a thread's history. */
 const MAX_PAST_TURNS = 200;
 
-/** Turns a thread's turns and items into events, alike whether they are heard live or read back. */
+/** Turns a thread's turns and items into events, in the same way whether they arrive live or are read back. */
 export class Turns {
   private readonly context: Context;
-  /** Subagents' threads that are at work. The agent's turn has not ended until they have. */
+  /** The subagents' threads that are working. The agent's turn does not end until they stop. */
   readonly busyChildren = new Set<string>();
   /** By a subagent's thread, the key of the call that started it. */
   private readonly parents = new Map<string, string>();
@@ -30,8 +31,8 @@ export class Turns {
   }
 
   /** The turns after the last finished one, oldest first. */
-  async unread(connection: Connection, threadId: string): Promise<Turn[]> {
-    const finished = recall(this.context).finishedTurns[threadId];
+  async readNewTurns(connection: Connection, threadId: string): Promise<Turn[]> {
+    const finished = this.context.memory.finishedTurns[threadId];
     const newestFirst: Turn[] = [];
     let cursor: string | undefined;
     do {
@@ -45,7 +46,7 @@ export class Turns {
     return newestFirst.reverse();
   }
 
-  /** A turn as it is stored. One that is `isPast` ran before this agent had the thread, and is no news. */
+  /** Replays a stored turn. One that `isPast` ran before this agent had the thread, so it only adds rows. */
   replay(threadId: string, turn: Turn, isPast: boolean): void {
     const isOver = turn.status !== 'inProgress';
     if (!isPast || !isOver) this.started(turn);
@@ -61,37 +62,31 @@ export class Turns {
     const { sent } = this.context;
     if (this.isClosed(id)) return;
     this.closeWaiting();
-    recall(this.context).openTurn = id;
-    // The server tells whole seconds, which would add up to one to a turn that has only just begun.
+    this.context.memory.openTurn = id;
+    // The server reports whole seconds, which would add up to a second to a turn that has only just begun.
     const isFresh = startedAt === undefined || Date.now() - startedAt * 1000 < 2000;
     this.context.emit({ type: 'turn-started', at: isFresh ? undefined : startedAt * 1000 });
     if (sent && commandIn(sent)) {
       // A command has no item that names it.
-      recall(this.context).commandTurn = id;
+      this.context.memory.commandTurn = id;
       this.context.emit({ type: 'delivered', messageId: sent.id });
     }
-    this.markHistory();
-  }
-
-  markHistory(): void {
-    const { session } = this.context;
-    if (session && !session.hasHistory)
-      this.context.emit({ type: 'session', session: { ...session, hasHistory: true } });
+    markSessionHasHistory(this.context);
   }
 
   item(item: Item, isComplete: boolean): void {
     const { context } = this;
     const messageId = messageIdOf(item.clientId);
-    // The turn has gone on with another message.
-    if (item.type === 'userMessage' || item.type === 'agentMessage') recall(context).refusal = undefined;
+    // The turn has continued with another message.
+    if (item.type === 'userMessage' || item.type === 'agentMessage') context.memory.refusal = undefined;
     if (messageId !== undefined && context.hasMessage(messageId)) return context.emit({ type: 'delivered', messageId });
-    const { openTurn, commandTurn } = recall(context);
+    const { openTurn, commandTurn } = context.memory;
     // A review repeats its instructions as a message.
     if (item.type === 'userMessage' && openTurn !== undefined && openTurn === commandTurn) return;
-    const isNews = context.isTurnOpen && context.findRow(item.id) === undefined;
+    const isNew = context.isTurnOpen && context.findRow(item.id) === undefined;
     this.write(item, isComplete);
-    if (isNews && isComplete) askAside(context, item);
-    if (isNews && item.type === 'userMessage') noteMessageAfterAside(context, item);
+    if (isNew && isComplete) emitAsyncRequest(context, item);
+    if (isNew && item.type === 'userMessage') onUserMessage(context, item);
   }
 
   childItem(threadId: string, item: Item, isComplete: boolean): void {
@@ -102,30 +97,30 @@ export class Turns {
 
   /** The turn that Codex has yet to end. */
   get running(): string | undefined {
-    return this.waitingForChildren ? undefined : recall(this.context).openTurn;
+    return this.waitingForChildren ? undefined : this.context.memory.openTurn;
   }
 
   /** The server has taken the message for this turn, which may have ended while the reply was on its way. */
-  took(messageId: string, turnId: string): void {
-    recall(this.context).sentTo = { messageId, turnId };
+  messageAccepted(messageId: string, turnId: string): void {
+    this.context.memory.sentTo = { messageId, turnId };
     const row = this.context.findRow(`turn:${turnId}`);
     if (row?.kind === 'turn') this.settleSent(turnId, row.outcome, row.failure);
   }
 
   /** The user's hook has kept a prompt from the model. Codex calls such a turn completed, and stores nothing of it. */
-  refused(reason: string): void {
+  promptRefused(reason: string): void {
     const { sent } = this.context;
-    recall(this.context).refusal = reason;
+    this.context.memory.refusal = reason;
     if (sent) this.context.emit({ type: 'undelivered', messageId: sent.id, reason });
   }
 
   /** The server is gone in the middle of a turn. */
-  cutOff(): void {
+  serverEnded(): void {
     const { context } = this;
     const { session } = context;
-    const { openTurn } = recall(context);
+    const { openTurn } = context.memory;
     if (!session || !openTurn || !context.isTurnOpen) return;
-    keepCutText(context);
+    saveLiveText(context);
     const usage = storedUsage(session, openTurn);
     if (usage) countTokens(context, session.id, usage);
     const sent = this.unconfirmedIn(openTurn);
@@ -152,9 +147,9 @@ export class Turns {
     if (this.busyChildren.size === 0) this.closeWaiting();
   }
 
-  /** A turn that the last runtime took with it has its closing row already. */
+  /** A turn that ended with the last runtime has its closing row already. */
   forgetOpenTurn(): void {
-    const memory = recall(this.context);
+    const { memory } = this.context;
     const threadId = this.context.session?.id;
     if (threadId && memory.openTurn) memory.finishedTurns[threadId] = memory.openTurn;
     memory.openTurn = undefined;
@@ -172,14 +167,14 @@ export class Turns {
       for (const child of item.agentThreadId ? [item.agentThreadId] : item.receiverThreadIds)
         this.parents.set(child, item.id);
     }
-    // A start that was heard during a catch-up may be older than what that read.
+    // A start that arrived during a catch-up may be older than what the catch-up read.
     if (!row || (!isComplete && this.context.findRow(item.id) !== undefined)) return;
     this.context.emit({ type: 'row', key: item.id, ...row, parentKey, at: item.startedAtMs });
   }
 
   private unconfirmedIn(turnId: string): Message | undefined {
     const { sent } = this.context;
-    const { sentTo } = recall(this.context);
+    const { sentTo } = this.context.memory;
     return sentTo?.turnId === turnId && sentTo.messageId === sent?.id ? sent : undefined;
   }
 
@@ -202,7 +197,7 @@ export class Turns {
   }
 
   private close(threadId: string, { id, status, error, startedAt, durationMs }: Turn, isPast: boolean): void {
-    const memory = recall(this.context);
+    const { memory } = this.context;
     if (status === 'inProgress' || this.isClosed(id)) return;
     const endedAt = startedAt === undefined ? Date.now() : startedAt * 1000 + (durationMs ?? 0);
     const at = Date.now() - endedAt < 2000 ? Date.now() : endedAt;
@@ -215,7 +210,7 @@ export class Turns {
     memory.refusal = undefined;
     this.lastCall = undefined;
     const forkPoint = { sessionId: threadId, id };
-    keepCutText(this.context);
+    saveLiveText(this.context);
     this.settleSent(id, outcome, failure);
     if (isPast)
       this.context.emit({ type: 'row', key, at, body: { kind: 'turn', outcome, failure, durationMs, forkPoint } });

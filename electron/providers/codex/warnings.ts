@@ -7,7 +7,7 @@ import type { Context } from './memory';
 import type { HookRun, Notification } from './protocol';
 
 const MAX_CHARS = 500;
-/** Said on every Linux machine without it, though Codex brings its own and skips nothing. */
+/** Codex warns of this on every Linux machine without bubblewrap, though it brings its own and skips nothing. */
 const HARMLESS = /will use the bundled bubblewrap/;
 
 const hooksSchema = z.object({
@@ -30,14 +30,14 @@ function warnInTranscript(context: Context, text: string): void {
     context.emit({ type: 'row', key, body: { kind: 'note', text: excerpt(text, MAX_CHARS) } });
 }
 
-const wordsOf = ({ entries }: HookRun): string =>
+const outputOf = ({ entries }: HookRun): string =>
   entries.flatMap(({ kind, text }) => (kind === 'context' ? [] : text)).join('\n');
 
 /** Why the user's hook has kept a prompt from the model, if it has. */
 export function refusalIn(run: HookRun | undefined): string | undefined {
   const isRefusal = run?.eventName === 'userPromptSubmit' && ['blocked', 'stopped'].includes(run.status);
   return isRefusal
-    ? `Your UserPromptSubmit hook refused the prompt: ${wordsOf(run) || 'it gave no reason'}`
+    ? `Your UserPromptSubmit hook refused the prompt: ${outputOf(run) || 'it gave no reason'}`
     : undefined;
 }
 
@@ -51,9 +51,9 @@ export function noteWarning(context: Context, method: string, params: Notificati
       `The MCP server ${name} did not start: ${error.message.replace(/^.*? failed to start: /, '')}`,
     );
   if (method === 'warning') (context.isTurnOpen ? warnInTranscript : warnOfLaunch)(context, message);
-  if (method === 'hook/completed' && run && wordsOf(run) && !refusalIn(run)) {
+  if (method === 'hook/completed' && run && outputOf(run) && !refusalIn(run)) {
     const event = capitalised(run.eventName);
-    warnInTranscript(context, `Your ${event} hook (${run.status}): ${wordsOf(run)}`);
+    warnInTranscript(context, `Your ${event} hook (${run.status}): ${outputOf(run)}`);
   }
 }
 

@@ -23,7 +23,7 @@ interface Cli {
   command: string;
   installCommand: string;
   signInCommand: string;
-  inquire(ask: RunCli): Promise<{ isSignedIn: boolean } & Pick<Probe, 'models' | 'commands'>>;
+  query(run: RunCli): Promise<{ isSignedIn: boolean } & Pick<Probe, 'models' | 'commands'>>;
 }
 
 export function notFound(label: string, command: string, installCommand?: string): Probe {
@@ -41,12 +41,14 @@ export async function probeCli(cli: Cli, env: Environment, command = cli.command
   const { label, installCommand, signInCommand } = cli;
   const path = await which(command, { path: env.PATH, nothrow: true });
   if (!path) return notFound(label, command, installCommand);
-  const ask: RunCli = (args, options) =>
+  const run: RunCli = (args, options) =>
     capture(path, args, { env, cwd: env.HOME ?? homedir(), timeoutMs: PROBE_TIMEOUT_MS, ...options });
-  const told = await ask(['--version']);
-  const version = told.code === 0 ? VERSION.exec(told.stdout)?.[0] : undefined;
+  const printed = await run(['--version']);
+  const version = printed.code === 0 ? VERSION.exec(printed.stdout)?.[0] : undefined;
   if (!version) {
-    const cause = told.timedOut ? 'it did not answer' : excerpt(told.stderr || told.stdout) || 'it told no version';
+    const cause = printed.timedOut
+      ? 'it did not answer'
+      : excerpt(printed.stderr || printed.stdout) || 'it printed no version';
     return {
       state: 'broken',
       path,
@@ -54,7 +56,7 @@ export async function probeCli(cli: Cli, env: Environment, command = cli.command
       advice: { text: `${path} does not run: ${cause}.`, command: installCommand },
     };
   }
-  const { isSignedIn, ...offers } = await cli.inquire(ask);
+  const { isSignedIn, ...offers } = await cli.query(run);
   if (isSignedIn) return { state: 'ready', path, version, ...offers };
   return {
     state: 'signed-out',
@@ -74,8 +76,8 @@ export async function versionOf(path: string, env: Environment): Promise<string 
   return VERSION.exec(stdout)?.[0];
 }
 
-export function isAtLeast(version: string | undefined, least: string): boolean {
-  return (version ?? '0').localeCompare(least, 'en', { numeric: true }) >= 0;
+export function isAtLeast(version: string | undefined, minimum: string): boolean {
+  return (version ?? '0').localeCompare(minimum, 'en', { numeric: true }) >= 0;
 }
 
 /** Checks `options` against what the provider declares. Full access leaves no permission for an option to set. */

@@ -1,7 +1,7 @@
 import { MusterError } from '../../../shared/contract/errors';
 import { isFlag } from './cli';
 
-/** Each with spaces between its flags. Any other flag takes one value, if one follows. */
+/** Space-separated flags that take no value, and that take several. Any other flag takes one value, if one follows. */
 interface Grammar {
   switches: string;
   lists?: string;
@@ -9,21 +9,21 @@ interface Grammar {
 
 /** A pasted command line, from which the flags that Muster has fields for are taken one by one. */
 export class PastedArguments {
-  /** Those that belong to no flag. */
+  /** The arguments that belong to no flag. */
   readonly words: string[] = [];
   private flags: [flag: string, ...values: string[]][] = [];
 
   constructor(args: string[], { switches, lists = '' }: Grammar) {
     const end = args.includes('--') ? args.indexOf('--') : args.length;
-    let room = 0;
+    let valuesLeft = 0;
     for (const argument of args.slice(0, end)) {
       if (!argument.startsWith('-')) {
-        (room-- > 0 ? this.flags.at(-1) : this.words)?.push(argument);
+        (valuesLeft-- > 0 ? this.flags.at(-1) : this.words)?.push(argument);
         continue;
       }
       this.flags.push([argument]);
       const isWhole = /=|^-[^-]./.test(argument) || switches.split(' ').includes(argument);
-      room = isWhole ? 0 : lists.split(' ').includes(argument) ? Number.POSITIVE_INFINITY : 1;
+      valuesLeft = isWhole ? 0 : lists.split(' ').includes(argument) ? Number.POSITIVE_INFINITY : 1;
     }
     this.words.push(...args.slice(end + 1));
   }

@@ -1,16 +1,17 @@
-// An MCP server's form, as questions and back.
+// Turns an MCP server's form into questions, and their answers into its reply.
+
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Answer } from '../provider';
 import { describeQuestions, type RequestDescription } from '../requests';
+import { optionalText } from './schemas';
 
-const text = z.string().optional().catch(undefined);
-const titledSchema = z.array(z.object({ const: z.string(), title: text })).optional();
+const titledSchema = z.array(z.object({ const: z.string(), title: optionalText })).optional();
 const choicesSchema = z.object({ enum: z.array(z.string()).optional(), oneOf: titledSchema, anyOf: titledSchema });
 const fieldSchema = choicesSchema.extend({
-  type: text,
-  title: text,
-  description: text,
+  type: optionalText,
+  title: optionalText,
+  description: optionalText,
   items: choicesSchema.optional(),
 });
 const formSchema = z

@@ -20,7 +20,7 @@ export function kindOfHttpStatus(status: number | null | undefined): Failure['ki
 }
 
 /** How far the clocks of a time zone are ahead of this machine's. */
-function leadOf(timeZone: string | undefined, now: number): number {
+function offsetOf(timeZone: string | undefined, now: number): number {
   const clock = (options?: Intl.DateTimeFormatOptions): number =>
     Date.parse(new Date(now).toLocaleString('en-US', { hourCycle: 'h23', ...options }));
   try {
@@ -30,28 +30,28 @@ function leadOf(timeZone: string | undefined, now: number): number {
   }
 }
 
-/** When a limit ends, from a CLI's prose: "resets 3pm (UTC)", "resets Mon 12:00am", "try again at Dec 26th, 2026 9:05 AM". */
+/** When a limit ends, from a CLI's message: "resets 3pm (UTC)", "resets Mon 12:00am", "try again at Dec 26th, 2026 9:05 AM". */
 export function resetTime(message: string, now: number): number | undefined {
   const { weekday, month, day, year, hour, minute = '0', half, zone } = RESET.exec(message)?.groups ?? {};
   if (hour === undefined) return undefined;
-  const lead = leadOf(zone, now);
-  const time = new Date(now + lead);
+  const offset = offsetOf(zone, now);
+  const time = new Date(now + offset);
   if (month) time.setFullYear(Number(year ?? time.getFullYear()), MONTHS.indexOf(month.toLowerCase()), Number(day));
   else if (weekday) time.setDate(time.getDate() + ((WEEKDAYS.indexOf(weekday.toLowerCase()) - time.getDay() + 7) % 7));
   time.setHours((Number(hour) % 12) + (half?.toLowerCase() === 'p' ? 12 : 0), Number(minute), 0, 0);
   // The time is cut to the minute, so one within this very minute has not passed.
-  if (time.getTime() + 60_000 < now + lead && !year) {
+  if (time.getTime() + 60_000 < now + offset && !year) {
     if (month) time.setFullYear(time.getFullYear() + 1);
     else time.setDate(time.getDate() + (weekday ? 7 : 1));
   }
-  return time.getTime() - lead;
+  return time.getTime() - offset;
 }
 
 export function failureOf(kind: Failure['kind'], message: string, at: number): Failure {
   return { kind, message: message.slice(0, 2000), retryAt: kind === 'quota' ? resetTime(message, at) : undefined };
 }
 
-/** Some agents pass their model's error on as prose. */
+/** Some agents pass their model's error on only as text. */
 const FAILURES: [RegExp, Failure['kind']][] = [
   [/\b40[13]\b|auth|api.?key|credential|log.?in/i, 'auth'],
   [/context.(length|window|limit)|too (long|large)|overflow/i, 'context'],
@@ -59,5 +59,5 @@ const FAILURES: [RegExp, Failure['kind']][] = [
   [/\b5\d\d\b|overloaded|capacity|unavailable/i, 'capacity'],
 ];
 
-export const kindInProse = (told: string): Failure['kind'] =>
-  FAILURES.find(([pattern]) => pattern.test(told))?.[1] ?? 'other';
+export const kindOfErrorText = (text: string): Failure['kind'] =>
+  FAILURES.find(([pattern]) => pattern.test(text))?.[1] ?? 'other';

@@ -1,7 +1,9 @@
 import { relative, sep } from 'node:path';
 import { realPathOf } from '../../platform/real-paths';
-import { SETTINGS_FILES } from '../acp/settings-files';
 import type { DriverContext } from '../provider';
+
+/** The settings files that agents read from a project, other than hidden files. */
+const SETTINGS_FILES = /^opencode\.jsonc?$/i;
 
 /**
  * The agent asks for everything, and the mode says what Muster allows for the user. "Accepts edits" leaves out hidden

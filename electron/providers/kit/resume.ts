@@ -9,7 +9,7 @@ export function sessionMissing({ id }: Pick<Session, 'id'>, where: string): Must
   );
 }
 
-/** Tells a session that is gone, where only a fresh one helps, from one that a retry may open. */
+/** Throws one error for a session that is gone, where only a fresh one helps, and another for one that a retry may open. */
 export async function requireSessionFile(session: Session): Promise<void> {
   const path = session.transcriptPath;
   if (path === undefined) return;

@@ -8,7 +8,7 @@ const listSchema = z.array(
 const stateOf = (status: string): Todo['state'] =>
   status === 'completed' ? 'done' : /^in_?progress$/i.test(status) ? 'active' : 'open';
 
-/** The row for a to-do list, which every provider gives in nearly the same words. */
+/** The row for a to-do list, which every provider sends in nearly the same shape. */
 export function todoList(entries: unknown): RowBody | undefined {
   const todos = listSchema
     .safeParse(entries)

@@ -5,21 +5,20 @@ import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
 import { exemptLoopback } from '../../platform/login-environment';
-import { isImage, readImages } from '../kit/attachments';
+import { readImages, withoutImages } from '../kit/attachments';
 import { isAllowedByMode } from '../kit/mode-grants';
-import { isOutput, Pipe, printed } from '../kit/pipe';
+import { Pipe } from '../kit/pipe';
 import { requireSessionFile } from '../kit/resume';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
-import { noLongerAsked } from '../requests';
+import { requestGoneError } from '../requests';
 import { endTurn, keepLiveText, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
-import { type Context, recall, rowKeyOf } from './memory';
-import { callSchema, type Line, lineSchema, stateSchema } from './protocol';
+import { type Context, launchSchema, rowKeyOf } from './memory';
+import { callSchema, type Line, PROTOCOL, stateSchema } from './protocol';
 import { lastUserMessageAt } from './session';
 import { callBody, describeCall } from './tools';
 
-const ANSWER = 'answer:';
-/** The prefix of the id under which pi is asked whether it still works. */
+/** The prefix of the id under which pi is asked whether it is still working. */
 const CHECK = 'check:';
 const DIALOGS = ['select', 'confirm', 'input', 'editor'];
 const ONLY_PLANS = 'This agent only plans: it may read, and must describe the change instead of making it.';
@@ -31,15 +30,18 @@ export class PiDriver implements Driver {
 
   constructor(context: Context) {
     this.context = context;
-    this.pipe = new Pipe(context.runtime);
+    this.pipe = new Pipe(context, PROTOCOL, {
+      onLine: (line, { at }) => this.onLine(line, at),
+      onUnreadable: () => context.isTurnOpen && this.checkTurn(),
+    });
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
-    const { name, cwd, settings, runtime, memory, session } = this.context;
+    const { settings, runtime, memory, session } = this.context;
     const { probe, env, account } = spec;
     const { instructions, effort } = settings;
-    memory.launch = undefined;
-    // Given a file that is gone, pi would start afresh without a word.
+    memory.launch = launchSchema.parse({});
+    // Given a file that is gone, pi would silently start a new session.
     if (session?.hasHistory) await requireSessionFile(session);
     const model = settings.model ?? account?.model;
     const flags = {
@@ -51,60 +53,50 @@ export class PiDriver implements Driver {
     };
     const instructionsPath = instructions && runtime.writeFile('instructions.md', instructions);
     const own = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
-    await runtime.spawn('server', {
-      label: name,
+    const command = {
       file: probe.path,
       args: ['--mode', 'rpc', '--offline', ...own, ...settings.args],
-      cwd,
       // Pi's setting `httpProxy` gives it a proxy that the environment does not show.
       env: { ...exemptLoopback(env), ...extensionVariables(spec, model, instructionsPath) },
-    });
-    // A process that ends is reported with what it printed, which says more.
-    await this.greet().catch((error: unknown) => this.context.isStopping || Promise.reject(error));
+    };
+    await this.pipe.start(command, () => this.handshake());
   }
 
   async reconnect(): Promise<void> {
     const { sent } = this.context;
-    if (!recall(this.context).isReady) await this.greet();
+    if (!this.context.memory.launch.isReady) await this.handshake();
     // The keeper writes it only if the last host did not get that far.
     else if (sent) await this.pipe.send(await this.promptLine(sent), this.operationOf(sent));
-    if (recall(this.context).isInDoubt) this.checkTurn();
+    if (this.context.memory.launch.isInDoubt) this.checkTurn();
   }
 
   takeLive(record: JournalRecord): boolean {
-    const { type, assistantMessageEvent: event } = lineSchema.safeParse(printed(record)).data ?? {};
+    const { type, assistantMessageEvent: event } = this.pipe.parse(record) ?? {};
     const kind = event?.type === 'text_delta' ? 'said' : event?.type === 'thinking_delta' && 'thought';
     if (kind && event) this.context.stream({ key: kind, kind, text: event.delta });
     return type === 'message_update';
   }
 
   onRecord(_role: ProcessRole, record: JournalRecord): void {
-    if (record.type === 'exit') this.pipe.close();
-    if (record.type === 'performed' && record.operationId.startsWith(ANSWER))
-      this.context.emit({ type: 'request-gone', id: record.operationId.slice(ANSWER.length), at: record.at });
-    const line = lineSchema.safeParse(printed(record)).data;
-    if (line?.type === 'response') this.onResponse(line, record.at);
-    else if (line?.type === 'extension_ui_request') this.onRequest(line, record.at);
-    else if (line) takeEvent(this.context, line, record.at);
-    else if (isOutput(record) && this.context.isTurnOpen) this.checkTurn();
+    this.pipe.receive(record);
   }
 
   async deliver(message: Message, markSent: () => void): Promise<undefined> {
     const line = await this.promptLine(message);
     this.context.atomically(() => {
       markSent();
-      recall(this.context).sentAt = Date.now();
-      if (!this.context.isTurnOpen) recall(this.context).promptId = randomUUID();
+      this.context.memory.launch.sentAt = Date.now();
+      if (!this.context.isTurnOpen) this.context.memory.launch.promptId = randomUUID();
     });
     await this.pipe.send(line, this.operationOf(message));
   }
 
   async answer({ id }: Request, { decision, text, isForSession }: Answer): Promise<undefined> {
-    const { asks, allowed } = recall(this.context);
-    const alike = asks[id];
-    if (alike === undefined) throw noLongerAsked(this.context.name);
-    if (isForSession && alike === 'edit') this.context.emit({ type: 'settings', settings: { mode: 'edits' } });
-    else if (isForSession) this.context.atomically(() => allowed.push(alike));
+    const { asks, allowed } = this.context.memory.launch;
+    const scope = asks[id];
+    if (scope === undefined) throw requestGoneError(this.context.name);
+    if (isForSession && scope === 'edit') this.context.emit({ type: 'settings', settings: { mode: 'edits' } });
+    else if (isForSession) this.context.atomically(() => allowed.push(scope));
     await this.reply(id, { value: decision === 'allow' ? 'allow' : `The user refused this. ${text ?? ''}`.trim() });
   }
 
@@ -116,9 +108,9 @@ export class PiDriver implements Driver {
 
   async interrupt(): Promise<void> {
     const { context } = this;
-    context.atomically(() => Object.assign(recall(context), { isAborted: context.isTurnOpen }));
+    context.atomically(() => Object.assign(context.memory.launch, { isAborted: context.isTurnOpen }));
     // Left in its queue, a steering message would start another run.
-    const { data } = await this.call('clear_queue');
+    const { data } = await this.pipe.call({ type: 'clear_queue' });
     const { sent } = context;
     if (sent && (data as { steering?: unknown[] } | undefined)?.steering?.length)
       context.emit({ type: 'returned', messageId: sent.id });
@@ -128,7 +120,7 @@ export class PiDriver implements Driver {
   async finish(): Promise<void> {
     const { context } = this;
     const { sent, session } = context;
-    const { sentAt } = recall(context);
+    const { sentAt } = context.memory.launch;
     context.atomically(() => keepLiveText(context, Date.now()));
     if (!sent?.isSteer || !sentAt || !session?.transcriptPath) return;
     // As it shuts down, pi may move a steering message into the session and not report that.
@@ -142,16 +134,17 @@ export class PiDriver implements Driver {
     this.pipe.close();
   }
 
-  private call(type: string): Promise<Line> {
-    const id = randomUUID();
-    return this.pipe.ask(id, { id, type });
+  private onLine(line: Line, at: number): void {
+    if (line.type === 'response') this.onResponse(line, at);
+    else if (line.type === 'extension_ui_request') this.onRequest(line, at);
+    else takeEvent(this.context, line, at);
   }
 
   /** A line that could not be read may have been the end of the turn. The reply comes through the journal. */
   private checkTurn(): void {
-    const memory = recall(this.context);
-    memory.isInDoubt = true;
-    this.pipe.send({ id: CHECK + memory.promptId, type: 'get_state' }).catch(() => {});
+    const { launch } = this.context.memory;
+    launch.isInDoubt = true;
+    this.pipe.send({ id: CHECK + launch.promptId, type: 'get_state' }).catch(() => {});
   }
 
   private operationOf({ id, attempt }: Message): string {
@@ -159,12 +152,12 @@ export class PiDriver implements Driver {
   }
 
   private reply(id: string, answer: object): Promise<void> {
-    return this.pipe.send({ type: 'extension_ui_response', id, ...answer }, ANSWER + id);
+    return this.pipe.answer(id, { type: 'extension_ui_response', id, ...answer });
   }
 
-  private async greet(): Promise<void> {
+  private async handshake(): Promise<void> {
     const { context } = this;
-    const state = stateSchema.safeParse((await this.call('get_state')).data).data;
+    const state = stateSchema.safeParse((await this.pipe.call({ type: 'get_state' })).data).data;
     if (!state?.model || state.model.id === 'unknown')
       throw new MusterError(
         'launch-failed',
@@ -172,7 +165,7 @@ export class PiDriver implements Driver {
       );
     const { sessionId: id, sessionFile: transcriptPath, model } = state;
     context.atomically(() => {
-      Object.assign(recall(context), { isReady: true, contextWindow: model.contextWindow });
+      Object.assign(context.memory.launch, { isReady: true, contextWindow: model.contextWindow });
       context.emit(
         { type: 'session', session: { id, cwd: context.cwd, transcriptPath, hasHistory: false } },
         { type: 'applied', model: model.id },
@@ -183,12 +176,8 @@ export class PiDriver implements Driver {
 
   private async promptLine(message: Message): Promise<object> {
     const { text, attachments } = message;
-    const images = (await readImages(attachments)).map(({ mediaType, base64 }) => ({
-      type: 'image',
-      mimeType: mediaType,
-      data: base64,
-    }));
-    const files = attachments.filter((path) => !isImage(path)).map((path) => `\n[Attached file] ${path}`);
+    const images = await readImages(attachments);
+    const files = withoutImages(attachments).map((path) => `\n[Attached file] ${path}`);
     return {
       id: this.operationOf(message),
       type: 'prompt',
@@ -200,10 +189,9 @@ export class PiDriver implements Driver {
 
   private onResponse(line: Line, at: number): void {
     const { sent, isTurnOpen } = this.context;
-    const memory = recall(this.context);
-    this.pipe.replied(line.id, line);
-    if (line.id.startsWith(CHECK)) memory.isInDoubt = undefined;
-    const isIdle = line.id === CHECK + memory.promptId && stateSchema.safeParse(line.data).data?.isStreaming === false;
+    const { launch } = this.context.memory;
+    if (line.id.startsWith(CHECK)) launch.isInDoubt = undefined;
+    const isIdle = line.id === CHECK + launch.promptId && stateSchema.safeParse(line.data).data?.isStreaming === false;
     if (isIdle && isTurnOpen) endTurn(this.context, false, at);
     if (!sent || line.id !== this.operationOf(sent)) return;
     if (!line.success) this.context.emit({ type: 'undelivered', messageId: sent.id, reason: line.error });
@@ -220,10 +208,10 @@ export class PiDriver implements Driver {
       return;
     }
     const body = callBody(call, context.cwd);
-    const { asks, allowed } = recall(context);
-    const alike = body.tool === 'edit' ? 'edit' : `${call.toolName} ${body.tool === 'run' ? call.input.command : ''}`;
-    asks[id] = alike;
-    const isGranted = allowed.includes(alike) || isAllowedByMode(context, body.files) || undefined;
+    const { asks, allowed } = context.memory.launch;
+    const scope = body.tool === 'edit' ? 'edit' : `${call.toolName} ${body.tool === 'run' ? call.input.command : ''}`;
+    asks[id] = scope;
+    const isGranted = allowed.includes(scope) || isAllowedByMode(context, body.files) || undefined;
     const rowKey = call.toolCallId && rowKeyOf(context, call.toolCallId);
     context.emit({ type: 'request', request: { ...describeCall(call, body), id, rowKey, isGranted }, at });
   }

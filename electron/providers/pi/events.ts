@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { diffstat } from '../kit/edits';
-import { failureOf, kindInProse } from '../kit/failures';
+import { failureOf, kindOfErrorText } from '../kit/failures';
 import { noteEvent } from '../notes';
-import { type Context, recall, rowKeyOf } from './memory';
+import { type Context, rowKeyOf } from './memory';
 import type { Line, PiMessage } from './protocol';
 import { callBody, finished, outputOf, proposedDiff } from './tools';
 
 function takeAnswer(context: Context, { content, stopReason, errorMessage, usage }: PiMessage, at: number): void {
-  const memory = recall(context);
-  memory.isAnswering = undefined;
+  const { launch } = context.memory;
+  launch.isAnswering = undefined;
   const cause =
     stopReason === 'error' ? errorMessage : stopReason === 'length' ? 'The reply reached its output limit.' : '';
-  memory.failure = cause ? failureOf(stopReason === 'error' ? kindInProse(cause) : 'other', cause, at) : undefined;
+  launch.failure = cause ? failureOf(stopReason === 'error' ? kindOfErrorText(cause) : 'other', cause, at) : undefined;
   context.emit({ type: 'live-dropped', key: 'said' }, { type: 'live-dropped', key: 'thought' });
   for (const part of stopReason === 'error' ? [] : content) {
     const body = part.thinking
@@ -25,23 +25,23 @@ function takeAnswer(context: Context, { content, stopReason, errorMessage, usage
     type: 'usage',
     tokens,
     costUsd: usage.cost.total,
-    context: { tokens: tokens.input + tokens.output, limit: memory.contextWindow },
+    context: { tokens: tokens.input + tokens.output, limit: launch.contextWindow },
   });
 }
 
 /** Pi has settled. If the end of its last answer was not read, nothing says whether that answer failed. */
 export function endTurn(context: Context, wasAborted: boolean, at: number): void {
-  const memory = recall(context);
-  const { isAnswering } = memory;
-  const isAborted = wasAborted || memory.isAborted;
-  const failure = isAborted || isAnswering ? undefined : memory.failure;
+  const { launch } = context.memory;
+  const { isAnswering } = launch;
+  const isAborted = wasAborted || launch.isAborted;
+  const failure = isAborted || isAnswering ? undefined : launch.failure;
   const outcome = isAborted ? 'interrupted' : isAnswering ? 'unknown' : failure ? 'failed' : 'completed';
-  Object.assign(memory, { failure: undefined, isAborted: undefined, isAnswering: undefined, asks: {} });
+  Object.assign(launch, { failure: undefined, isAborted: undefined, isAnswering: undefined, asks: {} });
   keepLiveText(context, at);
   context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome, failure, at });
 }
 
-/** The words of an answer that never ended have no other copy. */
+/** Saves the text of an answer that never ended, since pi has no copy of it. */
 export function keepLiveText(context: Context, at: number): void {
   for (const { key, kind, text } of context.live) {
     if (kind === 'output' || !text.trim()) continue;
@@ -52,13 +52,13 @@ export function keepLiveText(context: Context, at: number): void {
 /** Turns pi's events into rows and turns. They carry no ids, but the journal gives each once. */
 export function takeEvent(context: Context, line: Line, at: number): void {
   const { session, sent, cwd } = context;
-  const memory = recall(context);
+  const { launch } = context.memory;
   const key = rowKeyOf(context, line.toolCallId);
   switch (line.type) {
     case 'agent_start':
       return context.emit({ type: 'turn-started', at });
     case 'message_start':
-      if (line.message?.role === 'assistant') memory.isAnswering = true;
+      if (line.message?.role === 'assistant') launch.isAnswering = true;
       return;
     case 'message_end':
       if (line.message?.role === 'user' && sent) context.emit({ type: 'delivered', messageId: sent.id });

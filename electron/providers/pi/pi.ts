@@ -5,9 +5,11 @@ import { z } from 'zod';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { parseJson } from '../../platform/lines';
 import { checkArguments, checkOptions, probeCli } from '../kit/cli';
+import { withParsedMemory } from '../kit/memory';
 import type { Extensions, Provider } from '../provider';
 import { PiDriver } from './driver';
 import { KEY_VARIABLE } from './extension';
+import { memorySchema } from './memory';
 
 const info: ProviderInfo = {
   id: 'pi',
@@ -61,7 +63,7 @@ export const pi: Provider = {
 
   accounts: {
     api: 'chat-completions',
-    // Its own interface, where /login asks which vendor.
+    // Opens pi's own interface, where /login asks which vendor.
     signIn: ['--no-session'],
     variables: ({ folder }, key) => ({ ...(folder && { PI_CODING_AGENT_DIR: folder }), [KEY_VARIABLE]: key }),
   },
@@ -82,11 +84,11 @@ export const pi: Provider = {
         command: 'pi',
         installCommand: 'npm install -g @earendil-works/pi-coding-agent',
         signInCommand: 'pi',
-        inquire: async () => ({ isSignedIn: true, models: [] }),
+        query: async () => ({ isSignedIn: true, models: [] }),
       },
       env,
       program,
     ),
 
-  createDriver: (context) => new PiDriver(context),
+  createDriver: (context) => new PiDriver(withParsedMemory(context, memorySchema)),
 };

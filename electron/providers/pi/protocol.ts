@@ -1,5 +1,7 @@
 // The lines of pi's RPC mode, with the fields that Muster reads.
+
 import { z } from 'zod';
+import type { PipeProtocol } from '../kit/pipe';
 
 const text = z.string().catch('');
 const count = z.number().catch(0);
@@ -29,7 +31,7 @@ const inputSchema = z.record(z.string(), z.unknown()).catch({});
 export const callSchema = z.object({ toolName: z.string(), input: inputSchema, toolCallId: z.string().optional() });
 export type Call = z.output<typeof callSchema>;
 
-export const lineSchema = z.object({
+const lineSchema = z.object({
   type: z.string(),
   id: text,
   success: z.boolean().catch(true),
@@ -50,6 +52,12 @@ export const lineSchema = z.object({
   placeholder: text,
 });
 export type Line = z.output<typeof lineSchema>;
+
+export const PROTOCOL: PipeProtocol<Line> = {
+  lineSchema,
+  callLine: (id, call) => ({ id, ...call }),
+  replyId: ({ type, id }) => (type === 'response' ? id : undefined),
+};
 
 export const stateSchema = z.object({
   sessionId: z.string().regex(/^[\w-]{1,128}$/),

@@ -7,7 +7,7 @@ import { MAX_TITLE_CHARS } from '../../../shared/contract/limits';
 import { diffstat, shortPath, wholeHunk } from '../kit/edits';
 import { lookUp } from '../kit/look-up';
 import type { DriverContext } from '../provider';
-import { type RequestDescription, SESSION_SCOPES, WANTS } from '../requests';
+import { APPROVAL_TITLES, type RequestDescription, SESSION_SCOPES } from '../requests';
 import type { Call, ToolResult } from './protocol';
 
 /** Each tool's kind, and the field of its input that says what it acts on. */
@@ -89,7 +89,7 @@ export function describeCall(call: Call, { tool, title }: ToolBody): RequestDesc
   const detail = diff ?? command ?? JSON.stringify(call.input, undefined, 2);
   return {
     kind: 'approval',
-    title: WANTS[tool],
+    title: APPROVAL_TITLES[tool],
     summary: title,
     detail: detail === title ? undefined : detail,
     isDiff: diff !== undefined,

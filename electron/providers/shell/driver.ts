@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { basename, resolve } from 'node:path';
 import which from 'which';
+import { z } from 'zod';
 import type { Failure } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import { describeExit, type ProcessRole } from '../../keeper/client/runtime';
-import type { Exit, JournalRecord } from '../../keeper/protocol';
+import type { Exit, JournalRecord, Screen } from '../../keeper/protocol';
+import { optional, optionalFlag, optionalText } from '../kit/schemas';
+import { dialogClosed } from '../kit/tui/dialogs';
 import { pasteAndEnter } from '../kit/tui/paste';
 import { parseStatusReport, reportEvents, STATUS_OSC } from '../kit/tui/status-report';
+import { Terminal } from '../kit/tui/terminal';
 import type { AgentEvent, Driver, DriverContext, LaunchSpec, Message } from '../provider';
 
 const PROMPT_OSC = 133;
@@ -14,21 +18,22 @@ const NOTIFY_OSC = 9;
 const TITLED_NOTIFY_OSC = 777;
 const INTERACTIVE_SHELL = /^(ba|z|da|k|fi|t?c|nu|pw)?sh( -[il]+| --(login|norc|noprofile))*$/;
 const SIGINT_EXIT_CODE = 130;
-/** Nobody has looked away from a job that is shorter. */
+/** The user is still watching a shorter job, so its end needs no notification. */
 const NOTABLE_JOB_MS = 2000;
 
-interface Memory {
-  /** It has a prompt, so whether a job has the terminal tells whether it works. */
-  isInteractive: boolean;
-  /** A program has reported its own state, which outranks any inference. */
-  isReporting: boolean;
-  /** The message that has been written and has not had time to take effect. */
-  written: string;
-  /** The job whose end nothing else will announce. */
-  job: { command: string; startedAt: number };
+export const memorySchema = z.object({
+  /** It has a prompt, so it is working exactly while a job has the terminal. */
+  isInteractive: optionalFlag,
+  /** A program has reported its own state, which overrides any inference. */
+  isReporting: optionalFlag,
+  /** The id of the message that has been written and has not had time to take effect. */
+  written: optionalText,
+  /** The foreground job, whose end nothing else may announce. */
+  job: optional(z.object({ command: z.string(), startedAt: z.number() })),
   /** The prompt reports the end of each command itself. */
-  hasPromptMarks: boolean;
-}
+  hasPromptMarks: optionalFlag,
+});
+type Context = DriverContext<z.infer<typeof memorySchema>>;
 
 function turnEnd({ code, signal }: Exit, subject: string): AgentEvent {
   const key = `turn:${randomUUID()}`;
@@ -42,10 +47,12 @@ function turnEnd({ code, signal }: Exit, subject: string): AgentEvent {
 }
 
 export class ShellDriver implements Driver {
-  private readonly context: DriverContext<Memory>;
+  private readonly context: Context;
+  private readonly terminal: Terminal<Screen>;
 
-  constructor(context: DriverContext<Memory>) {
+  constructor(context: Context) {
     this.context = context;
+    this.terminal = new Terminal(context.runtime, (screen) => screen);
   }
 
   private get command(): string {
@@ -73,7 +80,7 @@ export class ShellDriver implements Driver {
       ? { file: program, args: rest }
       : { file: probe.path, args: first ? ['-c', first] : ['-l'] };
     const osc = [PROMPT_OSC, NOTIFY_OSC, TITLED_NOTIFY_OSC, STATUS_OSC];
-    // That a command runs is no evidence that it works: it may be a server, or wait for input.
+    // A running command is not necessarily working: it may be a server, or wait for input.
     if (!isInteractive) this.context.emit({ type: 'activity', text: this.command });
     await runtime.spawn('terminal', {
       ...command,
@@ -104,19 +111,16 @@ export class ShellDriver implements Driver {
   }
 
   async deliver({ id, text }: Message, markSent: () => void): Promise<string | undefined> {
-    const { link, terminal } = this.context.runtime;
-    const { hasUnsentKeys, bracketedPaste } = await link.call('screen', terminal);
-    if (hasUnsentKeys) {
-      await link.call('watchScreen', terminal);
-      return 'Waiting for you to finish typing in the terminal';
-    }
-    markSent();
-    await link.call('write', {
-      ...terminal,
-      operationId: id,
-      data: pasteAndEnter(text.replace(/\r?\n$/, ''), bracketedPaste),
+    const { runtime } = this.context;
+    return this.terminal.readAndAct(async ({ hasUnsentKeys, bracketedPaste }) => {
+      if (hasUnsentKeys) {
+        await runtime.link.call('watchScreen', runtime.terminal);
+        return 'Waiting for you to finish typing in the terminal';
+      }
+      markSent();
+      await this.terminal.press(pasteAndEnter(text.replace(/\r?\n$/, ''), bracketedPaste), id);
+      return undefined;
     });
-    return undefined;
   }
 
   async interrupt(): Promise<void> {
@@ -166,17 +170,15 @@ export class ShellDriver implements Driver {
             { type: 'activity', text: job },
           ];
     }
-    // The program that reported is gone, whether or not it said so.
-    const leftovers: AgentEvent[] = memory.isReporting
-      ? [{ type: 'dialog' }, turnEnd({ code: SIGINT_EXIT_CODE }, '')]
-      : [];
+    // The program that reported its state has ended, even if it did not report that.
+    const leftovers: AgentEvent[] = memory.isReporting ? [dialogClosed(), turnEnd({ code: SIGINT_EXIT_CODE }, '')] : [];
     const ended = memory.isReporting || memory.hasPromptMarks ? undefined : memory.job;
-    const news: AgentEvent[] =
+    const notice: AgentEvent[] =
       ended && at - ended.startedAt >= NOTABLE_JOB_MS
         ? [{ type: 'attention', text: `${ended.command} has ended` }]
         : [];
     Object.assign(memory, { isReporting: false, job: undefined });
-    return [...leftovers, { type: 'presence', presence: 'idle' }, { type: 'activity' }, ...news];
+    return [...leftovers, { type: 'presence', presence: 'idle' }, { type: 'activity' }, ...notice];
   }
 
   private oscEvents(code: number, data: string): AgentEvent[] {

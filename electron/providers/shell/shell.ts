@@ -2,8 +2,9 @@ import which from 'which';
 import { MusterError } from '../../../shared/contract/errors';
 import { loginShell } from '../../platform/login-environment';
 import { notFound } from '../kit/cli';
+import { withParsedMemory } from '../kit/memory';
 import type { Provider } from '../provider';
-import { ShellDriver } from './driver';
+import { memorySchema, ShellDriver } from './driver';
 
 export const shell: Provider = {
   info: {
@@ -40,5 +41,5 @@ export const shell: Provider = {
     };
   },
 
-  createDriver: (context) => new ShellDriver(context),
+  createDriver: (context) => new ShellDriver(withParsedMemory(context, memorySchema)),
 };

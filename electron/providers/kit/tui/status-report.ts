@@ -1,7 +1,10 @@
+import type { Size } from '../../../../shared/contract/agents/terminal';
 import type { Failure } from '../../../../shared/contract/agents/turns';
+import type { JournalRecord, TerminalSpec } from '../../../keeper/protocol';
 import type { AgentEvent } from '../../provider';
+import { dialogClosed } from './dialogs';
 
-/** A program that is told the terminal understands this OSC reports its state in it. */
+/** A program reports its state in this OSC, once the terminal has answered its query for it. */
 export const STATUS_OSC = 7501;
 
 export interface StatusReport {
@@ -12,6 +15,12 @@ export interface StatusReport {
   id?: string;
   message?: string;
 }
+
+/** A terminal that asks its program for status reports, and journals them. */
+export const withStatusReports = (size: Size): TerminalSpec => ({ ...size, osc: [STATUS_OSC], announce: [STATUS_OSC] });
+
+export const statusReportIn = (record: JournalRecord): StatusReport | undefined =>
+  record.type === 'osc' && record.code === STATUS_OSC ? parseStatusReport(record.data) : undefined;
 
 export function parseStatusReport(data: string): StatusReport | undefined {
   const fields = new Map(data.split(':').map((field) => [field.split('=', 1)[0], field.slice(field.indexOf('=') + 1)]));
@@ -26,20 +35,20 @@ export function parseStatusReport(data: string): StatusReport | undefined {
   };
 }
 
-/** The events for a program of which its reports are all that is known. `afterClear` holds once it stops reporting. */
+/** The events for a program whose reports are the only evidence. `afterClear` is its presence once it stops reporting. */
 export function reportEvents(
   { state, message }: StatusReport,
   key: string,
   afterClear: 'idle' | 'unknown',
 ): AgentEvent[] {
   if (state === 'blocked') return [{ type: 'dialog', text: message || 'Look at the terminal', shouldNotify: true }];
-  if (state === 'working') return [{ type: 'dialog' }, { type: 'turn-started' }, { type: 'activity', text: message }];
+  if (state === 'working') return [dialogClosed(), { type: 'turn-started' }, { type: 'activity', text: message }];
   const failure: Failure | undefined =
     state === 'error' ? { kind: 'other', message: message || 'It reported an error.' } : undefined;
   const outcome = failure ? 'failed' : state === 'done' ? 'completed' : 'interrupted';
   const presence = state === 'clear' ? afterClear : 'idle';
   return [
-    { type: 'dialog' },
+    dialogClosed(),
     { type: 'turn-ended', key, outcome, failure, summary: message },
     { type: 'presence', presence },
   ];
