@@ -3,11 +3,11 @@ import { DEFAULT_ACCOUNT, GROUPINGS, type Grouping } from '../../shared/contract
 import type { Account, UsageGroup } from '../../shared/contract/accounts/schemas';
 import { describeAccount, describeCost, describeWindow } from '../../shared/format/account-wording';
 import { shortCount } from '../../shared/format/wording';
-import { absolute, count, moment, readOptionalText, readText } from './arguments';
+import { absolute, count, pointInTime, readOptionalText, readText } from './arguments';
 import { attach } from './attach';
+import { call } from './connection';
 import { agentText, table } from './format';
 import { print, wantsJson } from './output';
-import { call } from './reach';
 
 interface AddFlags {
   folder?: string;
@@ -74,7 +74,7 @@ function addAccountSubcommands(account: Command): void {
     .action(async (provider: string, name = DEFAULT_ACCOUNT) => {
       const agent = await call('account.signIn', { provider, name });
       if (process.stdin.isTTY && !wantsJson) await attach(agent.name);
-      else print(agent, () => `Go on in the tab ${agent.name}, or with \`muster attach ${agent.name}\`.`);
+      else print(agent, () => `Continue in the tab ${agent.name}, or with \`muster attach ${agent.name}\`.`);
     });
   account
     .command('rm <provider> <name>')
@@ -91,15 +91,15 @@ export function addAccountCommands(program: Command): void {
   program
     .command('usage')
     .description('add up the tokens and cost of the turns in Muster')
-    .addOption(new Option('--by <group>', 'what it is added up by').choices(GROUPINGS).default('agent'))
-    .option('--since <when>', 'a date, or an age such as 7d or 12h', moment)
+    .addOption(new Option('--by <group>', 'what to group the totals by').choices(GROUPINGS).default('agent'))
+    .option('--since <when>', 'a date, or an age such as 7d or 12h', pointInTime)
     .action(async (flags: { by: Grouping; since?: number }) =>
       print(await call('usage.report', flags), (groups) => usageText(flags.by, groups)),
     );
 
   program
     .command('at-reset <name>')
-    .description('say whether an agent goes on by itself when a usage limit resets')
+    .description('set whether an agent continues by itself when a usage limit resets')
     .addArgument(new Argument('<what>').choices(['continue', 'wait']))
     .action(async (agent: string, what: string) =>
       print(await call('agent.continueAtReset', { agent, isOn: what === 'continue' }), agentText),
@@ -107,7 +107,7 @@ export function addAccountCommands(program: Command): void {
 
   program
     .command('brief <name>')
-    .description('print what a successor would be told, from the transcript and the diff')
+    .description('print the brief for an agent that takes over, from the transcript and the diff')
     .action(async (agent: string) =>
       print(await call('agent.brief', { agent }), ({ text }) => text, { isExactInPipe: true }),
     );
@@ -115,10 +115,10 @@ export function addAccountCommands(program: Command): void {
   program
     .command('hand-over <name>')
     .description("move an agent's work to another account or provider, in the same folder")
-    .option('--provider <provider>', 'which kind of agent')
+    .option('--provider <provider>', "the agent's provider")
     .option('--account <account>', 'one of `muster account`')
-    .option('--model <model>', "one of its provider's")
-    .option('--brief <text>', 'in place of what `muster brief` prints; - reads it from standard input')
+    .option('--model <model>', "one of its provider's models")
+    .option('--brief <text>', 'use this instead of what `muster brief` prints; - reads it from standard input')
     .action(
       async (
         agent: string,

@@ -8,11 +8,11 @@ import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
 import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
 import { attach } from './attach';
+import { acrossHosts, call } from './connection';
 import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
 import { print, printAside } from './output';
 import { withProgress } from './progress';
-import { acrossHosts, call } from './reach';
 import { MULTIPLEXERS, type Multiplexer, prepareWindow } from './show-in';
 import { type MemberFlags, withMemberFlags } from './team-commands';
 
@@ -58,33 +58,36 @@ export const modeOption = (description: string): Option => new Option('--mode <m
 const inWorktree = (flags: string, description: string): Option =>
   new Option(flags, description).implies({ worktree: true });
 
-function addLifeCommands(program: Command): void {
+function addLifecycleCommands(program: Command): void {
   withMemberFlags(program.command('start <name> [args...]'))
     .description(
       "start an agent, from its agent file if it has one; after -- come a shell's command or a CLI's extra arguments",
     )
-    .option('--provider <provider>', 'which kind of agent; `muster doctor` lists them')
+    .option('--provider <provider>', "the agent's provider; `muster doctor` lists them")
     .option('--file <name>', 'the agent file, if it has another name')
     .option('--no-file', 'use no agent file')
     .option('--yes', 'confirm the access that its file asks for')
-    .option('--key <key>', 'the same key twice is one agent')
+    .option('--key <key>', 'an idempotency key: repeating it starts no second agent')
     .option('--detached', 'inside an agent: the child outlives it')
     .option('--cwd <dir>', 'where it works, inside a trusted workspace', '.')
     .addOption(new Option('--view <view>', 'how it is shown').choices(VIEWS))
     .option('--prompt <text>', 'its first message')
     .addOption(modeOption('its permissions (default: ask)'))
-    .option('--model <model>', "one of its provider's")
-    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--model <model>', "one of its provider's models")
+    .option('--effort <effort>', "the model's reasoning effort")
     .option('--account <account>', "one of `muster account` (default: the CLI's own login)")
     .option('--add-dir <dir>', 'another folder that it may use; repeatable', paths)
     .option('--env <name=value>', 'an environment variable; repeatable', pairs)
     .option('--option <name=value>', "one of the provider's own settings; repeatable", pairs)
-    .option('--worktree', 'in a worktree and on a branch of its own, and not in place')
+    .option('--worktree', 'work in its own worktree and branch, instead of the folder itself')
     .addOption(inWorktree('--base <branch>', 'the branch that its worktree starts from and lands on'))
     .addOption(inWorktree('--branch <branch>', 'an existing branch for its worktree'))
     .addOption(inWorktree('--pr <number>', 'a pull request for its worktree').argParser(count).conflicts('branch'))
     .addOption(
-      new Option('--show-in <multiplexer>', 'also in a window there, which closes when it stops').choices(MULTIPLEXERS),
+      new Option(
+        '--show-in <multiplexer>',
+        'also show it in a window of that multiplexer, which closes when it stops',
+      ).choices(MULTIPLEXERS),
     )
     .action(async (address: string, args: string[], { showIn, ...given }: StartFlags) => {
       if (showIn && given.view === 'chat') throw new MusterError('usage', '--show-in needs the terminal view.');
@@ -116,8 +119,8 @@ function addLifeCommands(program: Command): void {
   program
     .command('stop <name>')
     .description("end an agent's processes; its session is kept")
-    .option('--family', 'also those that it started and the rest of its team, unless they are detached')
-    .option('--yes', 'also a mirror, whose process runs outside Muster, or with a draft that would be lost')
+    .option('--family', 'also stop the agents that it started and the rest of its team, unless they are detached')
+    .option('--yes', "confirm ending a mirror's process outside Muster, or losing a draft")
     .action(async (agent: string, { family, yes }: { family?: boolean; yes?: boolean }) => {
       const stopped = await call('agent.stop', { agent, family, confirmed: yes });
       const left = stoppedWith(stopped, await call('agent.list', {})).map(({ name }) => name);
@@ -128,7 +131,7 @@ function addLifeCommands(program: Command): void {
   program
     .command('resume <name>')
     .description('start a stopped agent again in its own session, and unpause its queue')
-    .option('--fresh', 'start a new session in place of one that is gone')
+    .option('--fresh', 'start a new session, if the old one is gone')
     .option('--unarchive', "take its session out of the provider's archive")
     .option('--skip-setup', 'start although the setup command of its worktree has failed')
     .addOption(modeOption('change its permissions'))
@@ -140,7 +143,7 @@ function addLifeCommands(program: Command): void {
     .command('view <name>')
     .description('switch a conversation between chat and terminal')
     .addArgument(new Argument('<view>').choices(VIEWS))
-    .option('--now', 'interrupt the turn, where the switch would wait for its end')
+    .option('--now', 'interrupt the turn instead of waiting for it to end')
     .option('--yes', 'even if a draft in the terminal would be lost')
     .action((agent: string, view: View, { now, yes }: { now?: boolean; yes?: boolean }) =>
       show(call('agent.view', { agent, view, now, discardDraft: yes })),
@@ -149,8 +152,8 @@ function addLifeCommands(program: Command): void {
   program
     .command('set <name>')
     .description("change an agent's model, effort or mode in mid-conversation")
-    .option('--model <model>', "one of its provider's")
-    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--model <model>', "one of its provider's models")
+    .option('--effort <effort>', "the model's reasoning effort")
     .addOption(modeOption('its permissions'))
     .action((agent: string, flags: Pick<StartFlags, 'model' | 'effort' | 'mode'>) =>
       show(call('agent.configure', { agent, ...flags })),
@@ -164,8 +167,8 @@ function addLifeCommands(program: Command): void {
   program
     .command('rm <name>')
     .description('stop an agent, and archive it with its transcript and its worktree')
-    .option('--yes', 'even in the middle of its work, and with the ignored files of its worktree')
-    .option('--erase', 'delete its transcript for good')
+    .option('--yes', 'confirm interrupting its work, and deleting the ignored files of its worktree')
+    .option('--erase', 'delete its transcript permanently')
     .addOption(keyOption())
     .action(async (agent: string, { yes, erase, key }: { yes?: boolean; erase?: boolean; key?: string }) => {
       print(
@@ -188,7 +191,7 @@ function addWatchCommands(program: Command): void {
 
   program
     .command('wait <name>')
-    .description('wait until an agent has one of some statuses')
+    .description('wait until an agent has one of the given statuses')
     .option('--until <statuses>', 'separated by commas (default: idle,blocked,asleep,exited)', statuses)
     .option('--timeout <seconds>', 'then give up with status 124', seconds)
     .action((agent: string, { until, timeout }: { until?: Status[]; timeout?: number }) =>
@@ -203,7 +206,7 @@ function addWatchCommands(program: Command): void {
     .command('log <name>')
     .description('print the transcript')
     .option('--tail <rows>', 'only the last rows', count)
-    .option('--follow', 'go on printing rows as they come and change')
+    .option('--follow', 'keep printing rows as they are added or changed')
     .action((agent: string, { tail, follow }: { tail?: number; follow?: boolean }) =>
       (follow ? followLog : printLog)(agent, tail),
     );
@@ -217,11 +220,11 @@ function addWatchCommands(program: Command): void {
     });
 }
 
-function addTalkCommands(program: Command): void {
+function addInputCommands(program: Command): void {
   program
     .command('send <name> <text>')
     .description('queue a message; - reads it from standard input')
-    .option('--id <key>', 'the same key twice is one message')
+    .option('--id <key>', 'an idempotency key: repeating it sends no second message')
     .addOption(new Option('--steer', 'join the running turn').conflicts('now'))
     .option('--now', 'interrupt the running turn, and go first')
     .option('--answer', "inside an agent: it answers the other's message, and no reply comes back")
@@ -242,7 +245,7 @@ function addTalkCommands(program: Command): void {
     .addArgument(new Argument('<decision>').choices(['allow', 'deny']))
     .option('--request <id>', 'which one, when several wait')
     .option('--text <text>', 'the answer to a question, or the reason for a denial')
-    .addOption(new Option('--scope <scope>', 'how long an allow holds').choices(['once', 'session', 'always']))
+    .addOption(new Option('--scope <scope>', 'how long the permission lasts').choices(['once', 'session', 'always']))
     .action(async (agent: string, decision: 'allow' | 'deny', { request: requestId, text, scope }: AnswerFlags) => {
       await show(call('agent.answer', { agent, requestId, decision, scope, text: await readOptionalText(text) }));
     });
@@ -255,9 +258,9 @@ function addTalkCommands(program: Command): void {
       print({}, () => '');
     });
 
-  program.command('attach <name>').description('use the live terminal in this one; Ctrl+] detaches').action(attach);
+  program.command('attach <name>').description("connect this terminal to the agent's; Ctrl+] detaches").action(attach);
 }
 
 export function addAgentCommands(program: Command): void {
-  for (const add of [addLifeCommands, addWatchCommands, addTalkCommands]) add(program);
+  for (const add of [addLifecycleCommands, addWatchCommands, addInputCommands]) add(program);
 }

@@ -5,7 +5,7 @@ import { MusterError } from '../../shared/contract/errors';
 import type { Limit } from '../../shared/contract/teams/constants';
 import type { Limits } from '../../shared/contract/teams/schemas';
 
-/** Far more than the longest message, so that an endless input is refused and not held. */
+/** Far more than the longest message, so that an endless input is refused instead of buffered. */
 const MAX_INPUT_CHARS = 4_000_000;
 
 /** A TEXT argument, where `-` stands for standard input. */
@@ -42,7 +42,7 @@ export function statuses(value: string): Status[] {
   });
 }
 
-/** An empty one, as an unset variable gives, would otherwise stand for the current folder. */
+/** Refuses an empty path, such as from an unset variable, which would otherwise mean the current folder. */
 export function absolute(path: string): string {
   if (path === '') throw new MusterError('invalid', 'The path is empty.');
   return resolve(path);
@@ -56,7 +56,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export const keyOption = (): Option => new Option('--key <key>', 'the same key twice is done once');
+export const keyOption = (): Option => new Option('--key <key>', 'an idempotency key: repeating it does nothing new');
 
 export function pairs(value: string, earlier: Record<string, string> = {}): Record<string, string> {
   const at = value.indexOf('=');
@@ -64,12 +64,12 @@ export function pairs(value: string, earlier: Record<string, string> = {}): Reco
   return { ...earlier, [value.slice(0, at)]: value.slice(at + 1) };
 }
 
-/** Names with commas between them. An empty text is none. */
+/** Comma-separated names. An empty string gives none. */
 export function names(value: string): string[] {
   return value.split(',').flatMap((name) => name.trim() || []);
 }
 
-/** `tool-calls=200`. */
+/** Parses a limit such as `tool-calls=200`. */
 export const limitsAmong =
   (known: readonly Limit[]) =>
   (value: string, earlier: Limits = {}): Limits => {
@@ -82,7 +82,7 @@ export const limitsAmong =
 const AGE_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 /** An age, or a date with or without a time, in the local zone. */
-export function moment(value: string): number {
+export function pointInTime(value: string): number {
   const [, amount, unit = ''] = /^(\d+)([mhdw])$/i.exec(value) ?? [];
   if (amount) return Date.now() - Number(amount) * (AGE_MS[unit.toLowerCase()] ?? 0);
   const at = /^\d{4}-\d\d-\d\d/.test(value) ? Date.parse(value.length === 10 ? `${value}T00:00` : value) : Number.NaN;

@@ -3,7 +3,7 @@ import type { TerminalInput } from '../../shared/contract/agents/terminal';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { MusterError } from '../../shared/contract/errors';
 import type { ControlClient } from '../transports/socket/client';
-import { acrossHosts, call, reachHost } from './reach';
+import { acrossHosts, call, connectToHost } from './connection';
 
 const DETACH_KEY = '\x1d';
 const CLEAR = '\x1b[0m\x1b[H\x1b[2J';
@@ -20,7 +20,7 @@ async function show(host: ControlClient, agent: string, onShown: () => void): Pr
   let end = (_problem?: ErrorData): void => {};
   const ended = new Promise<ErrorData | undefined>((resolve, reject) => {
     end = resolve;
-    void host.closed.then(() => reject(new MusterError('no-host', 'The host has quit; the agent goes on.')));
+    void host.closed.then(() => reject(new MusterError('no-host', 'The host has quit; the agent keeps running.')));
   });
   const send = (input: TerminalInput): Promise<unknown> => host.request({ type: 'input', input }).catch(() => {});
   const followSize = (): void => void send({ type: 'resize', cols: stdout.columns, rows: stdout.rows });
@@ -50,9 +50,9 @@ async function show(host: ControlClient, agent: string, onShown: () => void): Pr
   }
 }
 
-/** Throws why the terminal cannot be reached, which in a window of its own nobody would get to read. */
+/** Throws if the terminal cannot be reached. A multiplexer's window would close before the user could read the error. */
 export async function tryTerminal(agent: string): Promise<void> {
-  const host = await reachHost();
+  const host = await connectToHost();
   const shown = new Promise<ErrorData | undefined>((resolve) => {
     host.onPush = (push) =>
       resolve(push.type === 'terminal' && push.output.type === 'exited' ? push.output.problem : undefined);

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import { count, keyOption, repeated } from './arguments';
+import { call } from './connection';
 import { print, printAside } from './output';
-import { call } from './reach';
 import { paintPatch } from './style';
 import { changesText, findingsText, NO_CHANGES, undoneText, undoPreviewText } from './work-format';
 
@@ -19,10 +19,10 @@ interface UndoFlags {
 
 async function step(direction: 'undo' | 'redo', agent: string, flags: UndoFlags): Promise<void> {
   const { turn, keep, all, dryRun, key, ...consent } = flags;
-  const looking = call('turn.preview', { agent, direction, seq: turn });
-  if (dryRun) return print(await looking, undoPreviewText);
-  // A key that was used before has its outcome, whatever there is to take now.
-  const preview = key ? await looking.catch(() => undefined) : await looking;
+  const previewing = call('turn.preview', { agent, direction, seq: turn });
+  if (dryRun) return print(await previewing, undoPreviewText);
+  // A repeated key returns its earlier outcome, even if there is nothing left to undo.
+  const preview = key ? await previewing.catch(() => undefined) : await previewing;
   if (!key && preview?.files.some(({ isUnnamed }) => isUnnamed)) printAside(undoPreviewText(preview));
   const target = preview ? { checkpoint: preview.checkpoint, tree: preview.tree } : { seq: turn };
   const stepping = call(`turn.${direction}`, { agent, ...target, ...consent, keep: all ? [] : keep, operationId: key });
@@ -55,19 +55,19 @@ export function addChangeCommands(program: Command): void {
     );
 
   for (const [direction, description] of [
-    ['undo', 'take back the changes of the last turn that made any'],
-    ['redo', 'bring back what the last undo took'],
+    ['undo', 'undo the file changes of the last turn that made any'],
+    ['redo', 'restore the changes that were last undone'],
   ] as const)
     program
       .command(`${direction} <name>`)
       .description(description)
       .option('--turn <row>', 'the turn that ends in this row', count)
-      .option('--dry-run', 'only list the files, and what stands in the way')
+      .option('--dry-run', 'only list the files, and anything that would block it')
       .option('--keep <path>', 'leave this file as it is, named as in the list; repeatable', repeated)
       .addOption(new Option('--all', 'also the files that the turn cannot have changed').conflicts('keep'))
       .option('--force', 'overwrite edits that clash; they are saved first')
-      .option('--shared', 'although another agent worked in the same folder during the turn')
-      .option('--now', 'although another agent is at work in the same folder')
+      .option('--shared', 'proceed although another agent worked in the same folder during the turn')
+      .option('--now', 'proceed although another agent is working in the same folder')
       .addOption(keyOption())
       .action((agent: string, flags: UndoFlags) => step(direction, agent, flags));
 

@@ -1,6 +1,6 @@
 // Each shell's script only asks `muster completion words`, so it never goes out of date.
 import { Argument, type Command, type Option } from 'commander';
-import { findHost } from './reach';
+import { findHost } from './connection';
 
 const SCRIPTS = {
   bash: `_muster() {
@@ -22,13 +22,13 @@ end
 complete -c muster -f -a '(__muster_words)'`,
 };
 
-/** A line as far as it is typed. The last word may be empty, and a quote still open. */
+/** Splits a partly typed line. The last word may be empty, and a quote may still be open. */
 function wordsOf(line: string): string[] {
   const words = line.match(/(?:\\.?|'[^']*'?|"[^"]*"?|[^\s\\'"])+|\s$/g) ?? [];
   return words.map((word) => word.trim() && word.replace(/\\(.?)|['"]/g, '$1'));
 }
 
-/** What a running host knows. None is started for this. */
+/** Completions from the running host. No host is started for them. */
 async function knownTo(kind: string): Promise<string[]> {
   const host = /^(name|provider|host|peer)$/.test(kind) ? await findHost().catch(() => undefined) : undefined;
   const { agents = [], providers = [], mesh } = (await host?.call('host.snapshot', {}).catch(() => undefined)) ?? {};
@@ -53,7 +53,7 @@ async function candidates(program: Command, before: string[], typed: string): Pr
   const below = command.createHelp().visibleCommands(command);
   if (position === 0 && below.length > 0) return below.map((one) => one.name());
   const argument = command.registeredArguments[position];
-  // Below the top, and for what is about to be made, a name is no agent's.
+  // In a subcommand, `start` and `race`, NAME is not an existing agent.
   const isNew = argument?.name() === 'name' && (command.parent !== program || /^(start|race)$/.test(command.name()));
   return argument && !isNew ? (argument.argChoices ?? knownTo(argument.name())) : [];
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { styled } from './style';
 
-/** By command, what follows `muster`. */
+/** Example command lines for each command, without the leading `muster`. */
 export const EXAMPLES: Record<string, string[]> = {
   muster: [
     'add . --trust',

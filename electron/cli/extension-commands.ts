@@ -4,9 +4,9 @@ import type { Target } from '../../shared/contract/accounts/extension-commands';
 import type { McpServer, Skill } from '../../shared/contract/accounts/schemas';
 import { excerpt } from '../../shared/util/text';
 import { absolute } from './arguments';
+import { call } from './connection';
 import { table } from './format';
 import { print } from './output';
-import { call } from './reach';
 
 interface Flags {
   account?: string;

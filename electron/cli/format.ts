@@ -20,7 +20,7 @@ export function table(rows: string[][]): string {
     .join('\n');
 }
 
-/** In a terminal, a line that wrapped would break the columns. */
+/** Cuts lines to the terminal's width, because a wrapped line would break the columns. */
 const fitted = (text: string, { isTTY, columns } = process.stdout): string =>
   isTTY && columns > 0 ? text.replace(new RegExp(`^(.{${columns - 1}}).{2,}$`, 'gmu'), '$1…') : text;
 
@@ -72,7 +72,7 @@ export function agentText(agent: Agent): string {
     parent: agent.parent && `${agent.parent}${team?.isDetached ? ' (detached)' : ''}`,
     mirror: agent.mirror && 'its session runs outside Muster',
     account: agent.account,
-    'goes on at': agent.continuesAt && soonTime(agent.continuesAt),
+    'continues at': agent.continuesAt && soonTime(agent.continuesAt),
     role: agent.role,
     channels: team?.channels.join(', ') || undefined,
     policy: team && policyText(team.policy),

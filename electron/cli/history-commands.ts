@@ -12,10 +12,10 @@ import type { Hit, OutsideSession } from '../../shared/contract/history/schemas'
 import { dayAndTime } from '../../shared/format/wording';
 import { counted, excerpt, stripControlChars } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
-import { absolute, count, moment, paths, readOptionalText, readText } from './arguments';
+import { absolute, count, paths, pointInTime, readOptionalText, readText } from './arguments';
+import { call } from './connection';
 import { agentText, table } from './format';
 import { print, wantsJson } from './output';
-import { call } from './reach';
 
 interface FilterFlags {
   cwd?: string;
@@ -30,9 +30,9 @@ type AdoptFlags = Omit<CommandInput<'history.adopt'>, 'session' | 'addDirs'> & {
 const withFilters = (command: Command, usualLimit: number): Command =>
   command
     .option('--cwd <dir>', 'only what ran in this folder, below it, or in its worktrees', absolute)
-    .option('--provider <provider>', 'which kind of agent')
-    .option('--since <when>', 'a date, or an age such as 7d or 12h', moment)
-    .option('--until <when>', 'the same; a date ends as its day begins', moment)
+    .option('--provider <provider>', "the agent's provider")
+    .option('--since <when>', 'a date, or an age such as 7d or 12h', pointInTime)
+    .option('--until <when>', 'a date or an age; a date means the start of that day', pointInTime)
     .option('--limit <count>', `at most this many, newest first (default: ${usualLimit})`, count);
 
 function sessionsText(sessions: OutsideSession[]): string {
@@ -98,16 +98,16 @@ export function addHistoryCommands(program: Command): void {
 
   program
     .command('adopt <session> [args...]')
-    .description("go on with an outside session in Muster; after -- come the CLI's extra arguments")
-    .option('--name <name>', 'left out, it is made from the title')
+    .description("continue an outside session in Muster; after -- come the CLI's extra arguments")
+    .option('--name <name>', "the agent's name (default: made from the title)")
     .addOption(new Option('--view <view>', 'how it is shown').choices(VIEWS))
     .addOption(modeOption('its permissions, whatever they were before (default: ask)'))
     .option('--prompt <text>', 'its next message')
-    .option('--model <model>', "one of its provider's")
-    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--model <model>', "one of its provider's models")
+    .option('--effort <effort>', "the model's reasoning effort")
     .option('--account <account>', 'one of `muster account`')
     .option('--add-dir <dir>', 'another folder that it may use; repeatable', paths)
-    .option('--fork', 'go on in a copy, and leave the session as it is')
+    .option('--fork', 'continue in a copy, and leave the session as it is')
     .option('--unarchive', "take it out of the provider's archive")
     .action(async (session: string, args: string[], { prompt, addDir, ...flags }: AdoptFlags) =>
       print(
@@ -130,7 +130,7 @@ export function addHistoryCommands(program: Command): void {
   program
     .command('export <name>')
     .description('print the whole transcript of an agent or an outside session')
-    .option('--output <file>', 'write it there; the ending .json chooses JSON', absolute)
-    .addOption(new Option('--format <format>', "by default, that of the file's ending").choices(EXPORT_FORMATS))
+    .option('--output <file>', 'write it there; the extension .json chooses JSON', absolute)
+    .addOption(new Option('--format <format>', "by default, chosen by the file's extension").choices(EXPORT_FORMATS))
     .action(exportTranscript);
 }

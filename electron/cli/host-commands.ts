@@ -4,9 +4,9 @@ import { MusterError } from '../../shared/contract/errors';
 import type { Workspace } from '../../shared/contract/workspaces/schemas';
 import { dataHome } from '../platform/paths';
 import { absolute } from './arguments';
+import { call, connectToApp, connectToHost, findHost, spawnHost } from './connection';
 import { diagnosisText, resourcesText } from './format';
 import { print } from './output';
-import { call, findHost, reachApp, reachHost, spawnHost } from './reach';
 
 function workspaceText({ path, trusted, added }: Workspace & { added: boolean }): string {
   const trust = trusted ? 'It is trusted.' : 'Nothing runs in it until you trust it.';
@@ -14,7 +14,7 @@ function workspaceText({ path, trusted, added }: Workspace & { added: boolean })
 }
 
 async function openApp(folder: string | undefined): Promise<void> {
-  const app = await reachApp();
+  const app = await connectToApp();
   const workspace = folder === undefined ? undefined : await app.call('workspace.add', { path: absolute(folder) });
   await app.request({ type: 'show', folders: workspace ? [workspace.path] : [] });
   print(workspace ?? {}, () => (workspace ? workspaceText(workspace) : ''));
@@ -35,11 +35,11 @@ export function addHostCommands(program: Command): void {
 
   program
     .command('quit')
-    .description('end the host; agents go on')
+    .description('end the host; agents keep running')
     .option('--stop-agents', 'stop every agent first')
     .action(async ({ stopAgents = false }: { stopAgents?: boolean }) => {
       // Agents can be running with no host, and only a host can stop them.
-      const host = await (stopAgents ? reachHost() : findHost());
+      const host = await (stopAgents ? connectToHost() : findHost());
       await host?.quitHost(stopAgents);
       print({ wasRunning: host !== undefined }, () => (host ? '' : 'No host is running.'));
     });
@@ -64,8 +64,8 @@ export function addHostCommands(program: Command): void {
 
   program
     .command('recover')
-    .description('keep a damaged database aside, and go on from the last backup')
-    .option('--empty', 'go on from nothing instead')
+    .description('set a damaged database aside, and continue from the last backup')
+    .option('--empty', 'start with an empty database instead')
     .action(async ({ empty }: { empty?: boolean }) =>
       print(
         await call('host.recover', { from: empty ? 'nothing' : 'backup' }),

@@ -2,8 +2,8 @@ import { Argument, type Command } from 'commander';
 import { MusterError } from '../../shared/contract/errors';
 import { receiptText } from '../../shared/format/row-wording';
 import { describeJob } from '../../shared/format/work-wording';
+import { call } from './connection';
 import { print } from './output';
-import { call } from './reach';
 import { failureText, jobsText } from './work-format';
 
 export function addJobCommands(program: Command): void {
@@ -17,7 +17,7 @@ export function addJobCommands(program: Command): void {
     });
   jobs
     .command('start <name>')
-    .description("run one of the workspace's commands for an agent; all but `run` are waited for")
+    .description("run one of the workspace's commands for an agent; it waits for setup and check to end")
     .addArgument(new Argument('<kind>').choices(['setup', 'check', 'run']))
     .option('--fresh', 'check again although these files have passed')
     .action(async (agent: string, kind: 'setup' | 'check' | 'run', flags: { fresh?: boolean }) => {

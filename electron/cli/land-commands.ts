@@ -4,9 +4,9 @@ import { STRATEGIES, type Strategy } from '../../shared/contract/landing/constan
 import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
 import { keyOption, readOptionalText } from './arguments';
+import { call } from './connection';
 import { agentText } from './format';
 import { print } from './output';
-import { call } from './reach';
 import { failureText, landedText } from './work-format';
 
 interface CommitFlags {
@@ -44,8 +44,8 @@ async function commitParams<Flags extends CommitFlags>(
   return { ...flags, agent, noVerify: !verify, operationId: key, message: await readOptionalText(flags.message) };
 }
 
-/** Adds to a refusal what the job printed, and the command that gets past it. */
-async function withWayOut<Result>(agent: string, working: Promise<Result>, onto?: string): Promise<Result> {
+/** Adds the failed job's output to an error, and the command that fixes it. */
+async function withAdvice<Result>(agent: string, working: Promise<Result>, onto?: string): Promise<Result> {
   try {
     return await working;
   } catch (error) {
@@ -53,11 +53,11 @@ async function withWayOut<Result>(agent: string, working: Promise<Result>, onto?
     if (code === 'no-host')
       throw new MusterError(
         code,
-        `${message} What was under way goes on when a host next starts; \`muster status ${agent}\` tells how it ended.`,
+        `${message} The operation continues when a host next starts; \`muster status ${agent}\` tells how it ended.`,
       );
     const { operation, git } = await call('agent.get', { agent }).catch(() => Promise.reject(error));
     const job = operation?.text === message ? operation.job : undefined;
-    const ways = [
+    const advice = [
       code === 'conflict' &&
         `\`muster update ${agent} --hand-back${onto ? ` --onto ${onto}` : ''}\` has the agent resolve it.`,
       code === 'dirty' &&
@@ -68,7 +68,7 @@ async function withWayOut<Result>(agent: string, working: Promise<Result>, onto?
       code === 'hook-refused' && '--no-verify skips the hooks.',
       job?.kind === 'setup' && 'The check and the hooks both need it.',
     ];
-    const text = [message, ...ways].filter(Boolean).join(' ');
+    const text = [message, ...advice].filter(Boolean).join(' ');
     throw new MusterError(code, job ? `${text}\n${failureText(job, agent)}` : text);
   }
 }
@@ -77,13 +77,13 @@ export function addLandCommands(program: Command): void {
   withCommitFlags(
     program
       .command('land <name>')
-      .description("commit an agent's work, check the merged result, and move its base there")
+      .description("commit an agent's work, check the merged result, and advance its base branch to it")
       .addOption(new Option('--strategy <strategy>', 'how it joins the base (default: merge)').choices(STRATEGIES))
-      .option('--message <text>', 'of the commit (default: the first line of the task that it did)')
-      .option('--onto <branch>', 'in place of its base, from now on')
+      .option('--message <text>', 'the commit message (default: the first line of the task that it did)')
+      .option('--onto <branch>', 'use this branch as its base from now on')
       .option('--skip-check', "without the workspace's check"),
   ).action(async (agent: string, flags: LandFlags) =>
-    print(await withWayOut(agent, call('land.start', await commitParams(agent, flags)), flags.onto), landedText),
+    print(await withAdvice(agent, call('land.start', await commitParams(agent, flags)), flags.onto), landedText),
   );
 
   withCommitFlags(
@@ -91,11 +91,11 @@ export function addLandCommands(program: Command): void {
       .command('update <name>')
       .description("commit an agent's work and merge its base in")
       .option('--hand-back', 'leave conflicts in its files, and ask it to resolve them')
-      .option('--message <text>', 'of the commit of its work')
-      .option('--onto <branch>', 'in place of its base, from now on'),
+      .option('--message <text>', 'the message for the commit of its work')
+      .option('--onto <branch>', 'use this branch as its base from now on'),
   ).action(async (agent: string, flags: CommitFlags & { handBack?: boolean; onto?: string }) =>
     print(
-      await withWayOut(agent, call('land.update', await commitParams(agent, flags)), flags.onto),
+      await withAdvice(agent, call('land.update', await commitParams(agent, flags)), flags.onto),
       ({ conflicts }) =>
         conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : `Updated ${agent}.`,
     ),
@@ -103,7 +103,7 @@ export function addLandCommands(program: Command): void {
 
   program
     .command('resolve <name>')
-    .description("settle conflicts that were handed back, with the agent's version or the base's")
+    .description("resolve conflicts that were handed back, with the agent's version or the base's")
     .addArgument(new Argument('<side>').choices(['mine', 'theirs']))
     .argument('[paths...]', 'as `muster status` names them (default: all)')
     .addOption(keyOption())
@@ -119,23 +119,23 @@ export function addLandCommands(program: Command): void {
     program
       .command('pr <name>')
       .description("commit and push an agent's work, and open a pull request unless it has one")
-      .option('--message <text>', 'of the commit and the pull request')
+      .option('--message <text>', 'the message for the commit and the pull request')
       .option('--archive-on-merge', 'remove the agent once that is merged, unless files would be lost')
-      .option('--yes', 'also if that publishes commits of its base that no remote has')
+      .option('--yes', 'push even if that publishes commits of its base that no remote has')
       .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
       .option('--send', 'only send the agent its failed checks and comments'),
   ).action(async (agent: string, { status, send, yes, ...flags }: PullFlags) => {
     if (send) return print(await call('pull.send', { agent, operationId: flags.key }), receiptText);
     if (status) return print(await call('pull.refresh', { agent }), agentText);
     print(
-      await withWayOut(agent, call('pull.publish', { ...(await commitParams(agent, flags)), confirmed: yes })),
+      await withAdvice(agent, call('pull.publish', { ...(await commitParams(agent, flags)), confirmed: yes })),
       agentText,
     );
   });
 
   program
     .command('cancel <name>')
-    .description("call off an agent's landing, update, push or removal, if it has written nothing yet")
+    .description("cancel an agent's landing, update, push or removal, if it has written nothing yet")
     .action(async (agent: string) => {
       await call('operation.cancel', { agent });
       print({}, () => 'Cancelled.');

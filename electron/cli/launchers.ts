@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 
-/** The host needs node:sqlite and more that Node 20 lacks. */
+/** The host needs node:sqlite and other features that Node 20 lacks. */
 const HOST_NODE_MAJOR = 24;
 
 const root = join(import.meta.dirname, '..', '..');
@@ -14,7 +14,7 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-/** What a checkout was built on and for. No package has this file. */
+/** The Node or Electron that a checkout was built with. A packaged app has no such listing. */
 function built(runtime: 'node' | 'electron'): string | undefined {
   const listing = join(root, 'out', 'runtimes.json');
   if (!existsSync(listing)) return undefined;
@@ -27,12 +27,10 @@ function recentNode(): string {
   const fetched = join(root, 'runtime', 'node_modules', '.bin', 'node');
   const node = existsSync(fetched) ? fetched : built('node');
   if (node) return node;
-  const cure = existsSync(join(root, 'electron'))
-    ? 'npm run build'
-    : `node ${join(root, 'scripts/npm/fetch-node.mjs')}`;
+  const fix = existsSync(join(root, 'electron')) ? 'npm run build' : `node ${join(root, 'scripts/npm/fetch-node.mjs')}`;
   throw new MusterError(
     'not-installed',
-    `Muster's host needs Node ${HOST_NODE_MAJOR} or later; run the command with one, or fetch one with \`${cure}\`.`,
+    `Muster's host needs Node ${HOST_NODE_MAJOR} or later; run the command with one, or fetch one with \`${fix}\`.`,
   );
 }
 

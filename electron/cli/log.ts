@@ -3,8 +3,8 @@ import type { Row } from '../../shared/contract/agents/transcript';
 import { MusterError } from '../../shared/contract/errors';
 import { rowText } from '../../shared/format/row-wording';
 import type { ControlClient } from '../transports/socket/client';
+import { acrossHosts, connectToHost } from './connection';
 import { print } from './output';
-import { acrossHosts, reachHost } from './reach';
 
 const PAGE_ROWS = 500;
 
@@ -19,7 +19,7 @@ async function readRows(host: ControlClient, agent: string, tail = Number.POSITI
 }
 
 export async function printLog(agent: string, tail: number | undefined): Promise<void> {
-  print(await readRows(await reachHost(), agent, tail), (rows) => rows.map(rowText).join('\n'));
+  print(await readRows(await connectToHost(), agent, tail), (rows) => rows.map(rowText).join('\n'));
 }
 
 /** Prints each revision of a row once, until the agent is removed. */
@@ -33,7 +33,7 @@ export function followLog(agent: string, tail: number | undefined): Promise<void
     }
   };
   return acrossHosts(async (host) => {
-    // What is pushed while the past is being read waits for it.
+    // Rows that are pushed while earlier ones are being read are printed after those.
     let held: Row[] | undefined = [];
     const removed = new Promise<boolean>((resolve) => {
       host.onPush = (push) => {

@@ -7,10 +7,10 @@ import { buildProgram, requireCommand } from './program';
 
 const EXIT = { done: 0, failed: 1, usage: 2, timedOut: 124 };
 
-/** The parser's complaint as a sentence, with where to look. */
+/** The parser's error as a sentence, with a pointer to the help. */
 function usageText({ code, message }: CommanderError, command = ''): string {
   const help = `\`${`muster help ${command}`.trim()}\``;
-  // It has printed the help, for want of a subcommand.
+  // The parser has printed the help, because a subcommand is missing.
   if (code === 'commander.help') return 'A command is missing.';
   const text = message
     .replace(/^error: (?:command-argument )?(.)/, (_, first: string) => first.toUpperCase())
@@ -18,7 +18,7 @@ function usageText({ code, message }: CommanderError, command = ''): string {
   return code.startsWith('commander.missing') ? `${text}; ${help} has examples.` : text;
 }
 
-/** The host says what would be lost, and each door how to go ahead all the same. */
+/** The host says what would be lost. Each client adds how to confirm it. */
 function withConfirmingFlag({ code, message }: ErrorData, command: Command): ErrorData {
   if (code !== 'needs-confirmation' || !command.options.some(({ long }) => long === '--yes')) return { code, message };
   return { code, message: `${message.replace(/\.$/, '')}; confirm with --yes to go ahead anyway.` };
@@ -48,7 +48,7 @@ async function run(): Promise<number> {
   }
 }
 
-// The reader has gone, as `head` does.
+// The reader has closed the pipe, as `head` does.
 process.stdout.on('error', () => process.exit(EXIT.done));
 const status = await run();
 process.stdout.write('', () => process.exit(status));

@@ -9,9 +9,9 @@ import type { MeshStatus } from '../../shared/contract/mesh/schemas';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, count, names, paths } from './arguments';
+import { call } from './connection';
 import { meshText, serverText } from './mesh-format';
 import { print } from './output';
-import { call } from './reach';
 
 interface InitFlags {
   name?: string;
@@ -41,8 +41,8 @@ const optionalPath = (path: string | undefined): string | undefined => path && a
 const guestOf = ({ agent, role, publish = [] }: GuestFlags): Guest | undefined =>
   agent ? { role, publish } : undefined;
 
-/** Null leaves it to what any peer may do. */
-function deeds(value: string): PeerPermission[] | null {
+/** Null means the default access of `*`. */
+function parsePermissions(value: string): PeerPermission[] | null {
   const words = names(value.toLowerCase());
   const [only] = words.length === 1 ? words : [];
   if (only === 'default') return null;
@@ -76,7 +76,7 @@ async function init(space: string | undefined, { open, tlsCert, tlsKey, tlsCa, .
   });
 }
 
-/** The server is this command's child, and outlasts any host. */
+/** The server is this command's child, so it does not depend on a host. */
 async function serveHere(): Promise<void> {
   const { file, args } = await call('mesh.serverCommand', {});
   const server = spawn(file, args, { stdio: ['ignore', 'ignore', 'inherit'] });
@@ -112,8 +112,8 @@ function addSpaceCommands(mesh: Command): void {
   mesh
     .command('serve')
     .description('run the installed nats-server with that configuration')
-    .addOption(new Option('--background', 'and leave it running').conflicts('stop'))
-    .option('--stop', 'end the one that runs')
+    .addOption(new Option('--background', 'leave it running in the background').conflicts('stop'))
+    .option('--stop', 'stop the running server')
     .action(({ background, stop }: { background?: boolean; stop?: boolean }) =>
       background || stop ? show(call(stop ? 'mesh.stopServer' : 'mesh.serve', {})) : serveHere(),
     );
@@ -171,7 +171,7 @@ function addMemberCommands(mesh: Command): void {
     .addOption(new Option('--everywhere', 'in every workspace again').conflicts('workspace'))
     .addOption(modeOption('the widest mode of an agent that it starts or drives (default: as before, or ask)'))
     .action(async (peer: string, what: string, { workspace, everywhere, mode }: AllowFlags) => {
-      const may = deeds(what);
+      const may = parsePermissions(what);
       const found = await Promise.all((workspace ?? []).map((path) => call('workspace.find', { path })));
       const workspaces = everywhere ? null : workspace && found.map(({ id }) => id);
       await show(call('mesh.allow', { peer, access: may && { may, mode, workspaces } }));
@@ -203,7 +203,7 @@ export function addMeshCommands(program: Command): void {
     .option('--yes', 'let your setup command run on its code')
     .action(async (agent: string, { cwd, yes }: { cwd?: string; yes?: boolean }) =>
       print(await call('branch.bring', { agent, cwd: optionalPath(cwd), confirmed: yes }), ({ name, git, leftOut }) => {
-        const left = leftOut.length > 0 ? `\nLeft out: ${listed(leftOut)}.` : '';
+        const left = leftOut.length > 0 ? `\nNot included: ${listed(leftOut)}.` : '';
         return `It is on the branch ${git?.branch}. \`muster diff ${name}\` shows it, and \`muster land ${name}\` lands it.${left}`;
       }),
     );

@@ -16,13 +16,13 @@ function peersText({ peers }: MeshView, access: Record<string, Access>): string 
     accessText(accessOf(access, peer.name)),
     isRemote(peer.name) ? '' : accessText(peer.access),
   ]);
-  const unheard = Object.entries(access)
+  const notConnected = Object.entries(access)
     .filter(([name]) => !peers.some((peer) => peer.name === name))
     .map(([name, own]) => [name === ANY_PEER ? 'any other' : name, '', accessText(own)]);
-  const all = [...rows, ...unheard];
+  const all = [...rows, ...notConnected];
   return all.length > 0
     ? table([['PEER', 'STATE', 'MAY HERE', 'LETS THIS HOST'], ...all])
-    : 'No peer has been heard yet.';
+    : 'No peer has connected yet.';
 }
 
 export function serverText({ url, pid, spaces }: ServerInfo): string {

@@ -1,7 +1,7 @@
 import { stripControlChars } from '../../shared/util/text';
 import { paintTable, styled } from './style';
 
-/** Read from the arguments themselves, so that wrong usage is told in JSON too. What follows `--` is not ours. */
+/** Read before parsing, so that a usage error is printed as JSON too. Arguments after `--` belong to the agent. */
 const ownArguments = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
 export const wantsJson = ownArguments.includes('--json');
 
@@ -21,7 +21,7 @@ export function printError(error: { code: string; message: string }): void {
   process.stderr.write(`${styled('red', stripControlChars(error.message), process.stderr)}\n`);
 }
 
-/** For the user, beside a result that a script may be reading. */
+/** Prints a note to stderr, so that a script reading the result does not get it. */
 export function printAside(text: string): void {
   if (!wantsJson) process.stderr.write(`${stripControlChars(text)}\n`);
 }

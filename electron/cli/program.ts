@@ -51,7 +51,7 @@ export function buildProgram(version: string): Command {
   return program;
 }
 
-/** A bare word may be a folder, or for a default command, so the parser would blame what follows a mistyped one. */
+/** Reports a mistyped command. The parser would take it for a folder or a default command's argument, and blame the next word. */
 export function requireCommand(program: Command, args: string[]): void {
   const words = args.filter((arg) => arg !== '--json');
   const [word = '', second = ''] = words[0] === 'help' ? words.slice(1) : words;

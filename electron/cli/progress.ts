@@ -3,15 +3,15 @@ import { excerpt, stripControlChars } from '../../shared/util/text';
 import type { ControlClient } from '../transports/socket/client';
 import { wantsJson } from './output';
 
-/** Quicker work shows nothing. */
-const PATIENCE_MS = 700;
+/** A command that finishes sooner shows no progress. */
+const SHOW_AFTER_MS = 700;
 const FRAME_MS = 100;
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const CLEAR_LINE = '\r\x1b[K';
-/** With wrapping off, a long line stays one that can be cleared. */
+/** With wrapping off, a long text stays on one line, which can be cleared. */
 const unwrapped = (line: string): string => `\x1b[?7l${line}\x1b[?7h`;
 
-/** While the work lasts, a terminal's last line says what the host does for it. `agent` is the one that it is about. */
+/** Shows a progress line in a terminal until `working` settles. `agent` is the agent that the command acts on. */
 export async function withProgress<Result>(
   host: ControlClient,
   agent: string | undefined,
@@ -23,7 +23,7 @@ export async function withProgress<Result>(
   let [doing, isShown] = ['Working', false];
   const timer = setInterval(() => {
     const elapsed = performance.now() - started;
-    if (elapsed < PATIENCE_MS) return;
+    if (elapsed < SHOW_AFTER_MS) return;
     if (!isShown) {
       host.onPush = (push) => {
         if (push.type === 'progress') doing = stripControlChars(excerpt(push.text, 100));

@@ -31,7 +31,7 @@ function run(program: string, ...args: string[]): Promise<string> {
   );
 }
 
-/** The window has the multiplexer's environment, which may know neither this command nor this home. */
+/** The window gets the multiplexer's environment, which may lack `muster` on its PATH and MUSTER_HOME. */
 function attachCommand({ name }: Agent): string[] {
   const asNode = process.versions.electron ? ['ELECTRON_RUN_AS_NODE=1'] : [];
   return [
@@ -73,19 +73,19 @@ async function cmux(): Promise<Open> {
     if (!surface) throw new MusterError('launch-failed', 'cmux did not name the tab that it made.');
     const target = [...(workspace ? ['--workspace', workspace] : []), '--surface', surface];
     await run('cmux', 'rename-tab', ...target, agent.name).catch(() => {});
-    // A tab starts with a shell, which closes it by giving way. cmux reads backslashes, so the quotes have none.
+    // `exec` replaces the tab's shell, so the tab closes with the command. cmux interprets backslashes, so the quoting avoids them.
     const words = attachCommand(agent).map((word) => `'${word.replaceAll("'", `'"'"'`)}'`);
     await run('cmux', 'send', ...target, '--', `exec ${words.join(' ')}\\n`);
     return 'a cmux tab';
   };
 }
 
-/** Throws if the multiplexer cannot be used. Otherwise gives what opens the window, and says where. */
+/** Throws if the multiplexer cannot be used. Otherwise returns a function that opens the window and describes where it is. */
 export async function prepareWindow(wanted: Multiplexer): Promise<Open> {
   const { TMUX, CMUX_SURFACE_ID, CMUX_WORKSPACE_ID } = process.env;
-  // A tmux that runs in a cmux tab is the nearer of the two.
-  const around = TMUX ? 'tmux' : CMUX_SURFACE_ID || CMUX_WORKSPACE_ID ? 'cmux' : undefined;
-  const chosen = wanted === 'auto' ? around : wanted;
+  // Inside tmux inside a cmux tab, tmux wins.
+  const enclosing = TMUX ? 'tmux' : CMUX_SURFACE_ID || CMUX_WORKSPACE_ID ? 'cmux' : undefined;
+  const chosen = wanted === 'auto' ? enclosing : wanted;
   if (!chosen) throw new MusterError('not-found', '--show-in auto needs to be run inside tmux or cmux.');
   const open = await { tmux, cmux }[chosen]();
   return async (agent) => {

@@ -14,11 +14,11 @@ const STATUS_STYLES: Partial<Record<Status | 'conflict' | 'failed', Style>> = {
 };
 const STATUS_CELL = new RegExp(`(?<=^|  )(${Object.keys(STATUS_STYLES).join('|')})(?=  |$)`, 'gm');
 
-/** Plain unless it goes to a terminal that takes colours, which NO_COLOR turns off. */
+/** Adds colour only for a terminal that supports it, and not with NO_COLOR. */
 export const styled = (style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string =>
   stream.isTTY && stream.hasColors() ? styleText(style, text, { stream }) : text;
 
-/** A table's head, and the cells that hold a status. */
+/** Colours a table's header, and the cells that hold a status. */
 export const paintTable = (text: string): string =>
   text
     .replace(/^[A-Z]+(?: {1,}[A-Z]+)+$/gm, (head) => styled('bold', head))

@@ -5,9 +5,9 @@ import type { Limits, Policy, Post, Tallies, Task, TeamFiles } from '../../share
 import { receiptText } from '../../shared/format/row-wording';
 import { excerpt } from '../../shared/util/text';
 import { absolute, count, limitsAmong, names, readOptionalText, readText } from './arguments';
+import { call } from './connection';
 import { agentsText, agentText, policyText, table } from './format';
 import { print } from './output';
-import { call } from './reach';
 
 export interface MemberFlags {
   role?: string;
@@ -36,7 +36,7 @@ const withScopeFlags = (command: Command): Command =>
     .option('--cwd <dir>', 'a folder of the workspace (default: the one that you are in)')
     .addOption(new Option('--all-workspaces', 'every workspace').conflicts('cwd'));
 
-/** The flags, with those that choose a workspace as the host takes them. */
+/** Replaces --cwd and --all-workspaces with the host's `workspaceId` or `cwd`. */
 async function scoped<Flags extends ScopeFlags>({
   cwd,
   allWorkspaces,
@@ -83,7 +83,7 @@ function filesText({ agents, teams }: TeamFiles): string {
 function addTaskCommands(task: Command): void {
   withScopeFlags(task.command('add <role> <text>'))
     .description('queue a task for one free agent of a role in a workspace')
-    .option('--key <key>', 'the same key twice is one task')
+    .option('--key <key>', 'an idempotency key: repeating it adds no second task')
     .action(async (role: string, text: string, flags: ScopeFlags & { key?: string }) =>
       print(await call('task.add', { role, text: await readText(text), ...(await scoped(flags)) }), taskText),
     );
@@ -138,7 +138,7 @@ function addFileCommands(team: Command): void {
     );
   for (const [name, isPaused, description] of [
     ['pause', true, 'interrupt every agent, and hold all messages and tasks'],
-    ['resume', false, 'let them carry on'],
+    ['resume', false, 'let the paused agents continue'],
   ] as const)
     team
       .command(name)
@@ -151,7 +151,7 @@ function addFileCommands(team: Command): void {
 export function addTeamCommands(program: Command): void {
   withScopeFlags(program.command('post <channel> <text>'))
     .description('post to a channel of a workspace; @name wakes that reader')
-    .option('--key <key>', 'the same key twice is one post')
+    .option('--key <key>', 'an idempotency key: repeating it makes no second post')
     .action(async (channel: string, text: string, flags: ScopeFlags & { key?: string }) =>
       print(
         await call('channel.post', { channel, text: await readText(text), ...(await scoped(flags)) }),
@@ -159,7 +159,7 @@ export function addTeamCommands(program: Command): void {
       ),
     );
   withScopeFlags(program.command('read <channel>'))
-    .description("print a channel's last posts; inside an agent, those that it has not had")
+    .description("print a channel's last posts; inside an agent, its unread ones")
     .option('--after <number>', 'the posts after this one', count)
     .action(async (channel: string, flags: ScopeFlags & { after?: number }) =>
       print(await call('channel.read', { channel, ...(await scoped(flags)) }), ({ posts }) =>
@@ -183,8 +183,8 @@ export function addTeamCommands(program: Command): void {
     .command('policy [name]')
     .description("show or change an agent's policy, or with no name the workspace's")
     .option('--cwd <dir>', 'a folder of the workspace', '.')
-    .addOption(levelOption('messaging', 'with agents outside its family'))
-    .addOption(levelOption('starting', 'of other agents'))
+    .addOption(levelOption('messaging', 'for messages with agents outside its family'))
+    .addOption(levelOption('starting', 'for starting other agents'))
     .action(async (agent: string | undefined, { cwd, ...given }: { cwd: string }) => {
       const levels = Object.fromEntries(
         Object.entries(given).map(([kind, level]) => [kind, level === 'default' ? null : level]),
@@ -203,10 +203,10 @@ export function addTeamCommands(program: Command): void {
     });
 
   withMemberFlags(program.command('arrange <name>').description("change an agent's role, channels or limits"))
-    .option('--no-role', 'take its role away')
+    .option('--no-role', 'remove its role')
     .option('--all-workspaces', 'it takes the tasks and reads the posts of every workspace')
-    .option('--no-all-workspaces', 'only those of its own, as at first')
-    .option('--default-limits', 'take away the limits that are not given')
+    .option('--no-all-workspaces', 'only those of its own workspace, which is the default')
+    .option('--default-limits', 'reset the limits that are not given')
     .action(
       async (
         agent: string,

@@ -14,10 +14,10 @@ import { describeNext, describeRun } from '../../shared/format/schedule-wording'
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, limitsAmong, readOptionalText, readText, seconds } from './arguments';
+import { acrossHosts, call } from './connection';
 import { table } from './format';
 import { print, printAside } from './output';
 import { withProgress } from './progress';
-import { acrossHosts, call } from './reach';
 
 const MAX_SCHEMA_BYTES = 500_000;
 
@@ -42,13 +42,13 @@ interface RunFlags extends LaunchFlags {
 
 const withLaunchFlags = (command: Command): Command =>
   command
-    .option('--provider <provider>', 'which kind of agent')
+    .option('--provider <provider>', "the agent's provider")
     .option('--file <name>', 'an agent file to start from')
     .option('--yes', 'confirm the access that the file asks for')
     .option('--cwd <dir>', 'where it works, inside a trusted workspace', '.')
     .addOption(modeOption('its permissions (default: ask)'))
-    .option('--model <model>', "one of its provider's")
-    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--model <model>', "one of its provider's models")
+    .option('--effort <effort>', "the model's reasoning effort")
     .option('--account <account>', 'one of `muster account`')
     .option('--limit <name=number>', `a guard: ${LIMITS.join(', ')}; repeatable`, limitsAmong(LIMITS));
 
@@ -88,12 +88,12 @@ async function run(text: string, { schema, timeout = DEFAULT_RUN_SECONDS, ...fla
         host.call('agent.run', { ...wanted, timeoutSeconds: Math.max(0.001, (endsAt - performance.now()) / 1000) }),
       ),
     );
-  // Only a host can stop the agent, so one that has gone is replaced.
+  // Only a host can stop the agent, so a new host is started if this one has quit.
   const result = await wait().catch((error: unknown) =>
     errorData(error).code === 'no-host' ? wait() : Promise.reject(error),
   );
   if (result.denied.length > 0)
-    printAside(`Refused, since nobody was there to ask: ${listed(result.denied)}. --mode allows more.`);
+    printAside(`Denied, because no user was there to approve: ${listed(result.denied)}. --mode allows more.`);
   if (result.agent) printAside(`It stays on the roster as ${result.agent}.`);
   print(result, ({ answer, value }) => (schema === undefined ? answer : JSON.stringify(value)), {
     isExactInPipe: true,
@@ -138,7 +138,7 @@ function addScheduleCommands(schedule: Command): void {
     .action((name: string) => show(call('schedule.pause', { name, isPaused: true })));
   schedule
     .command('resume <name>')
-    .description('go on with its next time')
+    .description('start runs again, from its next scheduled time')
     .action((name: string) => show(call('schedule.pause', { name, isPaused: false })));
   schedule
     .command('dismiss')
@@ -158,8 +158,8 @@ export function addUnattendedCommands(program: Command): void {
     .description('do one turn from start to end and print the answer; what would need an approval is refused')
     .option('--schema <file>', 'print JSON that fits this JSON Schema, or fail')
     .option('--timeout <seconds>', `then stop it, with status 124 (default: ${DEFAULT_RUN_SECONDS})`, seconds)
-    .option('--worktree', 'in a worktree of its own, and it stays on the roster')
-    .option('--keep', 'it stays on the roster')
+    .option('--worktree', 'work in its own worktree, and keep the agent on the roster')
+    .option('--keep', 'keep the agent on the roster')
     .action(run);
   addScheduleCommands(program.command('schedule').description('agents that start at set times'));
 }

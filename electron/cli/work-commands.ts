@@ -5,11 +5,11 @@ import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
 import { absolute, readText } from './arguments';
 import { addChangeCommands } from './change-commands';
+import { call } from './connection';
 import { agentsText, agentText } from './format';
 import { addJobCommands } from './job-commands';
 import { addLandCommands } from './land-commands';
 import { print } from './output';
-import { call } from './reach';
 import { archivesText, setupText, standingsText } from './work-format';
 
 interface RaceFlags {
@@ -32,7 +32,7 @@ function addRaceCommands(program: Command): void {
     .option('--check <command>', "run after each turn (default: the workspace's check)")
     .option('--base <branch>', 'what they start from')
     .addOption(modeOption('their permissions (default: ask)'))
-    .addOption(new Option('--view <view>', 'for those that have it').choices(VIEWS))
+    .addOption(new Option('--view <view>', 'for the providers that have this view').choices(VIEWS))
     .action(async (name: string, { cwd, providers, prompt, ...flags }: RaceFlags) => {
       const entrants = providers.split(',').map((entrant) => {
         const [provider = '', ...model] = entrant.trim().split(':');
@@ -121,7 +121,7 @@ function addWorktreeCommands(program: Command): void {
     .action(async (name: string) => print(await call('archive.restore', { archive: name }), agentText));
   archive
     .command('rm <name>')
-    .description('delete one for good, with its transcript')
+    .description('delete one permanently, with its transcript')
     .action(async (name: string) =>
       print(await call('archive.delete', { archive: name }), (deleted) => `Deleted the archive of ${deleted.name}.`),
     );

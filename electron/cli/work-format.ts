@@ -75,7 +75,7 @@ export function findingsText(findings: Finding[]): string {
 }
 
 export function landedText({ agent, base, commit, files, leftOut, notes }: Landed): string {
-  const left = leftOut.length > 0 ? `\nLeft out, and still in its worktree: ${listed(leftOut)}` : '';
+  const left = leftOut.length > 0 ? `\nNot included, and still in its worktree: ${listed(leftOut)}` : '';
   return [
     `Landed ${agent} on ${base} as ${commit.slice(0, 7)}, with ${counted(files.length, 'file')}.${left}`,
     ...notes,

@@ -6,6 +6,6 @@ import { dataHome, privateFolder } from '../platform/paths';
 try {
   enableCompileCache(join(privateFolder(dataHome()), 'window', 'compiled'));
 } catch {
-  // `main` meets the same fault, and reports it.
+  // `main` runs into the same error, and reports it.
 }
 await import('./main');

@@ -27,7 +27,7 @@ const NOTICE_LAG_MS = 300;
 
 const wantsAttention = (agent: Agent | undefined): boolean => agent?.status === 'blocked' || Boolean(agent?.unread);
 
-/** Wires the window, the tray and notifications to the host. */
+/** Connects the window, the tray and notifications to the host. */
 export class Desktop {
   private readonly host: Host;
   private readonly agents: Map<string, Agent>;
@@ -48,7 +48,7 @@ export class Desktop {
     this.agents = new Map(agents.map((agent) => [agent.id, agent]));
     this.window = new MainWindow(sizeSchema.parse(ui.window), {
       onFocus: () => {
-        this.readFront();
+        this.markFrontTabsRead();
         this.callInBackground('workspace.refresh', {});
       },
       onPageGone: () => this.callInBackground('agent.watch', { agentIds: [] }),
@@ -64,7 +64,7 @@ export class Desktop {
     servePage();
     serveWindow(host, this.window, this.handlers());
     this.apply(preferences);
-    this.tellLapses(lapses);
+    this.notifyOfMissedRuns(lapses);
   }
 
   static async open(host: Host): Promise<Desktop> {
@@ -111,25 +111,25 @@ export class Desktop {
       return;
     }
     this.window.send(event);
-    if (event.type === 'halt') void this.followHalt(event.halt);
-    if (event.type === 'schedules') this.tellLapses(event.lapses);
+    if (event.type === 'halt') void this.onHalt(event.halt);
+    if (event.type === 'schedules') this.notifyOfMissedRuns(event.lapses);
     if (event.type === 'preferences') this.apply(event.preferences);
     if (event.type === 'agent') this.agentChanged(event.agent.id, event.agent);
     if (event.type === 'agent-removed') this.agentChanged(event.agentId, undefined);
   }
 
-  private tellLapses(lapses: string[]): void {
-    const news = lapses.filter((lapse) => !this.lapses.includes(lapse));
+  private notifyOfMissedRuns(lapses: string[]): void {
+    const added = lapses.filter((lapse) => !this.lapses.includes(lapse));
     this.lapses = lapses;
-    if (news.length > 0 && wantsNotice(this.preferences, 'failed', new Date()))
+    if (added.length > 0 && wantsNotice(this.preferences, 'failed', new Date()))
       this.notifications.show(
-        { title: 'A scheduled run failed or was missed', body: news.join('\n'), agentIds: [] },
+        { title: 'A scheduled run failed or was missed', body: added.join('\n'), agentIds: [] },
         false,
       );
   }
 
   /** While the host is halted nothing is known of the agents. */
-  private async followHalt(halt: Halt | undefined): Promise<void> {
+  private async onHalt(halt: Halt | undefined): Promise<void> {
     if (halt)
       this.notifications.show(
         { title: 'Muster is not following your agents', body: halt.message, agentIds: [''] },
@@ -156,12 +156,12 @@ export class Desktop {
     const isNewResult = agent?.heardAt !== before?.heardAt || agent?.lastTurn?.at !== before?.lastTurn?.at;
     if (agent?.unread && !before?.unread && !isNewResult && this.window.front.includes(id)) this.keptUnread.add(id);
     if (agent?.status === 'working') this.keptUnread.delete(id);
-    if (agent?.unread) this.readFront();
+    if (agent?.unread) this.markFrontTabsRead();
     keepAwake(this.preferences.keepAwake && this.isAnyWorking());
     this.tray?.update([...this.agents.values()]);
   }
 
-  private readFront(): void {
+  private markFrontTabsRead(): void {
     for (const id of this.window.front.filter((agentId) => this.window.isWatching(agentId))) {
       this.notifications.withdraw(id);
       if (this.agents.get(id)?.unread && !this.keptUnread.has(id))
@@ -184,7 +184,7 @@ export class Desktop {
       ...systemHandlers(this.host, window),
       ready: () => {
         window.pageListens();
-        // Both only now, so that the window does not wait for them.
+        // Both are put off until here, so that the window does not wait for them.
         if (!this.tray) boundOwnHeap();
         this.tray ??= new StatusTray({ show: (agentId) => this.showAgent(agentId), quit: () => void this.quit() });
         this.tray.update([...this.agents.values()]);
@@ -194,7 +194,7 @@ export class Desktop {
         window.front = agentIds;
         for (const id of this.keptUnread) if (!agentIds.includes(id)) this.keptUnread.delete(id);
         this.callInBackground('agent.watch', { agentIds });
-        this.readFront();
+        this.markFrontTabsRead();
         return null;
       },
       reload: () => {

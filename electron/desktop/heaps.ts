@@ -5,7 +5,7 @@ import { app } from 'electron';
 const SLOW_GROWTH = '--heap-growing-percent=30';
 /** A page that is never idle would keep the room of its dead DOM nodes: 35 KB more for each tab shown. */
 const GIVE_BACK = '--memory-saver-mode';
-/** The saver alone would shrink it, and collect more often. */
+/** A fixed size, because the memory saver would shrink the young generation and collect more often. */
 const YOUNG_GENERATION = '--min-semi-space-size=4 --max-semi-space-size=4';
 
 /** Must be called before the app is ready. */
@@ -15,6 +15,6 @@ export function boundPageHeap(): void {
 
 /** Call it after the launch: with other flags, V8 refuses the compiled code that Node comes with. */
 export function boundOwnHeap(): void {
-  // Too late for a size, so the young generation is kept from growing.
+  // It is too late to set a size, so the young generation is kept from growing instead.
   setFlagsFromString(`--semi-space-growth-factor=1 ${SLOW_GROWTH}`);
 }

@@ -17,7 +17,7 @@ export type DesktopHandlers = {
 
 const desktopCallSchema = z.enum(Object.keys(desktopSchemas) as DesktopCall[]);
 
-/** The window's door: the one place that listens to the page. Every payload is parsed before it is used. */
+/** The window's transport: the only place that listens to the page. Every payload is parsed before it is used. */
 export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHandlers): void {
   const checkSender = ({ sender, senderFrame }: IpcMainEvent | IpcMainInvokeEvent): void => {
     if (!window.owns(sender) || senderFrame?.url !== PAGE_URL)

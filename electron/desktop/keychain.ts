@@ -5,8 +5,8 @@ import type { Keychain } from '../platform/keychain';
 async function requireKeychain(): Promise<void> {
   await app.whenReady();
   // With no keyring, Linux would use a password that everybody knows.
-  const isPretence = process.platform === 'linux' && safeStorage.getSelectedStorageBackend() === 'basic_text';
-  if (isPretence || !safeStorage.isEncryptionAvailable())
+  const isInsecure = process.platform === 'linux' && safeStorage.getSelectedStorageBackend() === 'basic_text';
+  if (isInsecure || !safeStorage.isEncryptionAvailable())
     throw new MusterError(
       'no-key',
       'This desktop has no keychain that Muster can use; unlock or install one, or name a variable that has the key.',

@@ -17,11 +17,11 @@ function foldersInArguments(): string[] {
   return given.slice(app.isPackaged ? 0 : 1).map((folder) => resolve(folder));
 }
 
-/** A second launch shows the first window. A host without one makes way. */
-async function onRival(rival: ControlClient): Promise<boolean> {
-  if (rival.hasWindow) await rival.request({ type: 'show', folders: foldersInArguments() });
-  else await rival.quitHost(false);
-  return !rival.hasWindow;
+/** A second launch shows the first window. A host without a window is asked to quit. */
+async function onOtherHost(other: ControlClient): Promise<boolean> {
+  if (other.hasWindow) await other.request({ type: 'show', folders: foldersInArguments() });
+  else await other.quitHost(false);
+  return !other.hasWindow;
 }
 
 function onClosed(): void {
@@ -34,14 +34,14 @@ async function start(): Promise<void> {
   app.setPath('userData', join(home, 'window'));
   registerAppScheme();
   boundPageHeap();
-  // Or Electron would build its own first.
+  // Otherwise Electron would build its default menu first.
   Menu.setApplicationMenu(null);
   const log = openLog(home, 'host');
   process.on('uncaughtException', (error) => log('Uncaught', error));
 
   const { promise: desktop, resolve: setDesktop } = Promise.withResolvers<Desktop>();
   const showWindow = (folders: string[]): void => void desktop.then((ready) => ready.show(folders));
-  const opened = await openHost({ home, showWindow, keychain, onRival, onClosed });
+  const opened = await openHost({ home, showWindow, keychain, onOtherHost, onClosed });
   if (!opened) return app.exit(0);
 
   app.on('window-all-closed', () => {});

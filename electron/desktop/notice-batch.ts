@@ -1,13 +1,13 @@
 import type { Notice } from '../../shared/contract/agents/schemas';
 import { type Announcement, announcementOf } from '../../shared/format/announcement';
 
-/** How long a notice waits to see whether it is the first of a crowd. */
+/** How long a notice waits to see whether others follow. */
 const LEAD_MS = 60;
-/** How long it waits for the rest of one. */
+/** How long a group of notices waits for more. */
 const GATHER_MS = 1000;
-const LEAST_GROUP = 3;
+const MIN_GROUP_SIZE = 3;
 
-interface Surroundings {
+interface NoticeBatchDeps {
   isAnyWorking(): boolean;
   /** Whether an agent has just stopped working, and its notice is still to come. */
   isAnyEnding(): boolean;
@@ -30,25 +30,24 @@ function group(notices: Notice[]): Announcement {
   };
 }
 
-/** Holds a notice while other agents are ending too, so that a crowd makes one announcement. */
+/** Holds a notice while other agents are ending too, so that several become one notification. */
 export class NoticeBatch {
-  private readonly around: Surroundings;
+  private readonly deps: NoticeBatchDeps;
   private readonly gathered = new Map<string, Notice>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(around: Surroundings) {
-    this.around = around;
+  constructor(deps: NoticeBatchDeps) {
+    this.deps = deps;
   }
 
   add(notice: Notice): void {
     this.gathered.set(notice.agentId, notice);
-    if (this.around.isAnyWorking() || this.around.isAnyEnding())
-      this.timer ??= setTimeout(() => this.afterLead(), LEAD_MS);
+    if (this.deps.isAnyWorking() || this.deps.isAnyEnding()) this.timer ??= setTimeout(() => this.afterLead(), LEAD_MS);
     else this.flush();
   }
 
   private afterLead(): void {
-    if (this.gathered.size > 1 || this.around.isAnyEnding())
+    if (this.gathered.size > 1 || this.deps.isAnyEnding())
       this.timer = setTimeout(() => this.flush(), GATHER_MS - LEAD_MS);
     else this.flush();
   }
@@ -56,9 +55,9 @@ export class NoticeBatch {
   private flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const notices = [...this.gathered.values()].filter(this.around.isNews);
+    const notices = [...this.gathered.values()].filter(this.deps.isNews);
     this.gathered.clear();
-    for (const announcement of notices.length >= LEAST_GROUP ? [group(notices)] : notices.map(announcementOf))
-      this.around.announce(announcement);
+    for (const announcement of notices.length >= MIN_GROUP_SIZE ? [group(notices)] : notices.map(announcementOf))
+      this.deps.announce(announcement);
   }
 }

@@ -9,7 +9,7 @@ const asBody = (text: string): string =>
   process.platform === 'linux' ? text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;') : text;
 
 export class Notifications {
-  /** A notification that is collected no longer hears its click, and one that has timed out can still be clicked in a list. */
+  /** A garbage-collected notification gets no click event, and one that has timed out can still be clicked in the system's list. */
   private readonly kept = new Map<Notification, Set<string>>();
   private readonly onClick: (agentId?: string) => void;
   private icon: Electron.NativeImage | undefined;
@@ -39,7 +39,7 @@ export class Notifications {
     if (hasSound && process.platform === 'linux') shell.beep();
   }
 
-  /** The user has dealt with this agent, so what was said about it alone is withdrawn. */
+  /** The user has dealt with this agent, so notifications about only this agent are closed. */
   withdraw(agentId: string): void {
     for (const [notification, unseen] of this.kept)
       if (unseen.delete(agentId) && unseen.size === 0) this.close(notification);

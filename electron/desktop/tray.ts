@@ -3,7 +3,7 @@ import type { Agent } from '../../shared/contract/agents/schemas';
 import { actions } from '../../shared/contract/desktop/actions';
 import { icon } from './icons';
 
-interface Choices {
+interface TrayActions {
   show(agentId?: string): void;
   quit(): void;
 }
@@ -11,7 +11,7 @@ interface Choices {
 const trayIcon = (state: string): Electron.NativeImage =>
   icon(`tray-${state}`).resize({ width: process.platform === 'darwin' ? 18 : 32 });
 
-/** Electron 41.1, which Linux may run, never frees a menu that was not opened (its bug 50791). So two take turns there. */
+/** Electron 41.1, which Linux may run, never frees a menu that was not opened (its bug 50791). So two menus are reused there in turn. */
 const LEAKS_MENUS = process.versions.electron.startsWith('41.1.');
 
 function emptied(menu: Menu): Menu {
@@ -21,37 +21,37 @@ function emptied(menu: Menu): Menu {
 
 export class StatusTray {
   private readonly tray = new Tray(trayIcon('idle'));
-  private readonly choices: Choices;
+  private readonly trayActions: TrayActions;
   private shown = '';
   private menu: Menu | undefined;
   private spare: Menu | undefined;
 
-  constructor(choices: Choices) {
-    this.choices = choices;
-    this.tray.on('click', () => choices.show());
+  constructor(trayActions: TrayActions) {
+    this.trayActions = trayActions;
+    this.tray.on('click', () => trayActions.show());
   }
 
   update(agents: Agent[]): void {
-    const listed = (holds: (agent: Agent) => boolean): Pick<Agent, 'id' | 'name'>[] =>
-      agents.filter(holds).map(({ id, name }) => ({ id, name }));
+    const listed = (matches: (agent: Agent) => boolean): Pick<Agent, 'id' | 'name'>[] =>
+      agents.filter(matches).map(({ id, name }) => ({ id, name }));
     const needing = listed(({ status }) => status === 'blocked');
     const working = listed(({ status }) => status === 'working');
     const unread = listed(({ status, unread }) => unread && status !== 'blocked' && status !== 'working');
     const sections = Object.entries({ 'Needs you': needing, Working: working, Unread: unread }).filter(
       ([, some]) => some.length > 0,
     );
-    // A menu that is set again closes while the user reads it.
+    // Setting the menu again would close it while the user reads it.
     if (JSON.stringify(sections) === this.shown) return;
     this.shown = JSON.stringify(sections);
 
     const items = sections.flatMap(([label, some]): MenuItemConstructorOptions[] => [
       { label, enabled: false },
-      ...some.map(({ id, name }) => ({ label: name, click: () => this.choices.show(id) })),
+      ...some.map(({ id, name }) => ({ label: name, click: () => this.trayActions.show(id) })),
       { type: 'separator' },
     ]);
     const always = [
-      { label: 'Show Muster', click: () => this.choices.show() },
-      { label: actions.quit.label, click: () => this.choices.quit() },
+      { label: 'Show Muster', click: () => this.trayActions.show() },
+      { label: actions.quit.label, click: () => this.trayActions.quit() },
     ];
     this.tray.setImage(trayIcon(needing.length > 0 ? 'needs-you' : working.length > 0 ? 'working' : 'idle'));
     this.tray.setToolTip(['Muster', ...sections.map(([label, some]) => `${label}: ${some.length}`)].join('\n'));

@@ -19,17 +19,17 @@ interface Listener {
 
 const RESIZE_SETTLE_MS = 500;
 const ICON_DELAY_MS = 800;
-/** A page that crashes again sooner than this would do so for ever. */
+/** A page that crashes again sooner than this is not reloaded, to avoid a crash loop. */
 const RELOAD_GAP_MS = 1000;
 
-/** The one window. Closing it frees it, and showing it makes it again. */
+/** The app's only window. Closing it destroys it, and showing it creates it again. */
 export class MainWindow {
   /** The agents whose tabs are in front. */
   front: string[] = [];
   private readonly listener: Listener;
   private size: WindowSize;
   private window: BrowserWindow | undefined;
-  /** What waits for the page to listen. Undefined once it does. */
+  /** Events that are queued until the page listens. Undefined once it does. */
   private waiting: DesktopEvent[] | undefined = [];
 
   constructor(size: WindowSize, listener: Listener) {
@@ -59,7 +59,7 @@ export class MainWindow {
     else if (event) this.send(event);
   }
 
-  /** A page that is not there misses nothing, since it starts from a snapshot. */
+  /** Events are dropped while there is no page, since a new page starts from a snapshot. */
   send(event: HostEvent | DesktopEvent): void {
     // Only the tabs in front have a transcript on the screen.
     if ((event.type === 'rows' || event.type === 'live') && !this.front.includes(event.agentId)) return;
@@ -119,7 +119,7 @@ export class MainWindow {
       this.pageGone();
     });
     void window.loadURL(PAGE_URL).catch(() => {});
-    // Decoding it would hold up the page.
+    // The icon is set later, because decoding it would delay the page.
     if (process.platform !== 'darwin')
       setTimeout(() => window.isDestroyed() || window.setIcon(icon('icon').resize({ width: 128 })), ICON_DELAY_MS);
     return window;

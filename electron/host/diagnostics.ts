@@ -1,4 +1,4 @@
-// A report for whoever fixes a fault. It is built from what is known to be harmless, and not by taking things out.
+// A report to attach to a bug. It includes only fields that are known to be safe to share, instead of redacting the rest.
 import { readFile, stat } from 'node:fs/promises';
 import { arch, availableParallelism, release, totalmem } from 'node:os';
 import { getDiagnostics } from '../../shared/contract/host/commands';
@@ -25,10 +25,10 @@ interface Deps {
   roster: Roster;
 }
 
-/** An error's message can quote anything, and an agent's name is made from its task. So only times, kinds and places are kept. */
-function harmless(line: string): string | undefined {
-  const place = /^\s+at (?:.* \()?\S*?(node:[\w/]+|[\w-]+\.[cm]?[jt]s)(:\d+:\d+)\)?$/.exec(line);
-  if (place) return `  at ${place[1]}${place[2]}`;
+/** An error's message can quote anything, and an agent's name is made from its task. So only times, error types and source locations are kept. */
+function redactLogLine(line: string): string | undefined {
+  const location = /^\s+at (?:.* \()?\S*?(node:[\w/]+|[\w-]+\.[cm]?[jt]s)(:\d+:\d+)\)?$/.exec(line);
+  if (location) return `  at ${location[1]}${location[2]}`;
   const time = /^\d{4}-\d\d-\d\dT[\d:.]+Z/.exec(line)?.[0];
   const what = / (Uncaught|Skipped|Could not \w+|[a-z]+\.\w+ failed|Muster cannot write|The database)/.exec(
     line.slice(0, 60),
@@ -44,7 +44,7 @@ async function logOf(home: string, name: string): Promise<string[]> {
   return texts
     .join('')
     .split('\n')
-    .flatMap((line) => harmless(line) ?? [])
+    .flatMap((line) => redactLogLine(line) ?? [])
     .slice(-LOG_LINES);
 }
 

@@ -21,11 +21,12 @@ import { wireCore } from './core';
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 60_000;
 /** Enough for the rows that wait in the keeper. With less, the host would halt again at once. */
-const ROOM_BYTES = 4_000_000;
+const MIN_FREE_BYTES = 4_000_000;
 
 const ADVICE: Record<Halt['code'], string> = {
-  unwritable: 'Agents go on, and Muster catches up with them once it can write again.',
-  damaged: 'Agents go on. `muster recover` keeps it aside, and goes on from the last backup or from nothing.',
+  unwritable: 'Agents keep running, and Muster catches up with them once it can write again.',
+  damaged:
+    'Agents keep running. `muster recover` sets the database aside, and continues from the last backup or an empty one.',
 };
 
 /** Throws `host-running` if another host has this home. */
@@ -130,7 +131,7 @@ class HomeHost implements Host {
       this.core = wireCore({ ...this.options, store, log: this.log, onEvent: (event) => this.publish(event) });
     } catch (error) {
       store?.db.close();
-      // A record that is no JSON is damage that SQLite cannot see.
+      // A record that is not JSON is damage that SQLite cannot see.
       const fault = error instanceof SyntaxError ? damaged(databasePath(this.options.home)) : error;
       if (fault instanceof MusterError && fault.code in ADVICE) return this.stop(fault);
       throw fault;
@@ -148,14 +149,14 @@ class HomeHost implements Host {
     this.halt = { code: code as Halt['code'], message, backupAt };
     this.lastClosed = core?.close().catch(() => {}) ?? this.lastClosed;
     this.log(message);
-    for (const tell of this.viewers) tell({ type: 'exited' });
+    for (const onOutput of this.viewers) onOutput({ type: 'exited' });
     this.publish({ type: 'halt', halt: this.halt });
     retry.afterMs =
       performance.now() - retry.lastAt < retry.afterMs ? Math.min(retry.afterMs * 2, LAST_RETRY_MS) : FIRST_RETRY_MS;
     if (code === 'unwritable') this.retrySoon();
   }
 
-  /** The system does not tell when there is room again, or when another program lets go. */
+  /** Polls, because the system does not signal when disk space is free again or another program releases the database. */
   private retrySoon(): void {
     const probe = join(this.options.home, 'room');
     this.retry.timer = setTimeout(async () => {
@@ -164,7 +165,7 @@ class HomeHost implements Host {
       try {
         if (isHeld(databasePath(this.options.home))) return this.retrySoon();
         try {
-          writeFileSync(probe, Buffer.alloc(ROOM_BYTES));
+          writeFileSync(probe, Buffer.alloc(MIN_FREE_BYTES));
         } finally {
           rmSync(probe, { force: true });
         }

@@ -7,7 +7,7 @@ import { processTreeOf } from '../keeper/client/runtime';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
 
 /**
- * The agent that the nearest of these processes belongs to. A job counts as its agent. It goes by the stored records,
+ * The agent that the nearest of these processes belongs to. A job counts as its agent. This uses the stored records,
  * since a call can come before recovery.
  */
 function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
@@ -27,7 +27,7 @@ function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): S
   return undefined;
 }
 
-/** Ancestry goes first, since a process can change its environment. */
+/** Ancestry takes precedence, since a process can change its environment. */
 export function identify(
   token: string | undefined,
   { sessionIds = [], ancestry = [] }: ClientInfo,

@@ -1,4 +1,4 @@
-// The host without a window. `muster host` starts it, and hears from it over the IPC channel.
+// The host without a window. `muster host` starts it, and learns over the IPC channel whether it has started.
 import { errorData, MusterError, type Reply } from '../../shared/contract/errors';
 import { openLog } from '../platform/log';
 import { dataHome } from '../platform/paths';
@@ -8,7 +8,7 @@ const home = dataHome();
 const report = (reply: Reply<null>, then?: () => void): unknown => process.send?.(reply, undefined, undefined, then);
 
 try {
-  const opened = await openHost({ home, onRival: async () => false, onClosed: () => process.exit(0) });
+  const opened = await openHost({ home, onOtherHost: async () => false, onClosed: () => process.exit(0) });
   if (!opened) throw new MusterError('host-running', `A Muster host is already running for ${home}.`);
   const log = openLog(home, 'host');
   process.on('uncaughtException', (error) => log('Uncaught', error));

@@ -7,16 +7,16 @@ import { ControlClient } from '../transports/socket/client';
 import { type ShowWindow, serveControl } from '../transports/socket/server';
 import { startHost } from './host';
 
-/** How long a holder of the lock may take to start answering, or to finish dying. */
+/** How long a holder of the lock may take to start answering, or to exit. */
 const HANDOVER_MS = 10_000;
-const LOOK_AGAIN_MS = 50;
+const POLL_MS = 50;
 
-interface Opening {
+interface OpenOptions {
   home: string;
   showWindow?: ShowWindow;
   keychain?: Keychain;
   /** Another host has the home. Resolves to true if it has been made to quit. */
-  onRival(rival: ControlClient): Promise<boolean>;
+  onOtherHost(other: ControlClient): Promise<boolean>;
   /** The host has closed: end the process. */
   onClosed(): void;
 }
@@ -27,14 +27,14 @@ export interface OpenHost {
   close(): Promise<void>;
 }
 
-/** Makes this process the home's host and opens its control socket, unless a rival stays. */
+/** Makes this process the home's host and opens its control socket, unless another host keeps the home. */
 export async function openHost({
   home,
   showWindow,
   keychain,
-  onRival,
+  onOtherHost,
   onClosed,
-}: Opening): Promise<OpenHost | undefined> {
+}: OpenOptions): Promise<OpenHost | undefined> {
   holdScriptsAcrossUpgrade(import.meta.dirname);
   const deadline = performance.now() + HANDOVER_MS;
   let opened: OpenHost | undefined;
@@ -59,8 +59,8 @@ export async function openHost({
       const isTaken = error instanceof MusterError && error.code === 'host-running';
       if (!isTaken || performance.now() > deadline) throw error;
     }
-    const rival = await ControlClient.connect(home);
-    if (!rival) await delay(LOOK_AGAIN_MS);
-    else if (!(await onRival(rival).finally(() => rival.close()))) return undefined;
+    const other = await ControlClient.connect(home);
+    if (!other) await delay(POLL_MS);
+    else if (!(await onOtherHost(other).finally(() => other.close()))) return undefined;
   }
 }

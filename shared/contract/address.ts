@@ -1,6 +1,6 @@
-// An agent of another host is `name@host`, and so are its ids. No name of this host's own has an @.
+// An agent of another host is `name@host`, and so are its ids. A local name never has an @.
 
-/** Stands in the host's place for an agent or a script outside Muster. */
+/** Used as the host name of an agent or a script outside Muster. */
 export const GUESTS = 'guest';
 
 /** The sender of the user's own messages. No agent can have this name. */
@@ -16,7 +16,7 @@ export function splitAddress(address: string): { local: string; host?: string } 
   return { local: address.slice(0, sign), host: address.slice(sign + 1).toLowerCase() };
 }
 
-/** A message's sender is the user, here or on another host. */
+/** Whether a message's sender is the user, here or on another host. */
 export const isUser = (from: string): boolean => splitAddress(from).local === FROM_USER;
 
 export const senderName = (from: string): string => (from === FROM_USER ? 'You' : from);

@@ -3,9 +3,9 @@ export const SCROLLBACK_LINES = 10_000;
 export const MAX_ATTACHMENTS = 10;
 /** The most that the vendors' APIs take for one image. */
 export const MAX_IMAGE_BYTES = 5_000_000;
-/** Of a tool call: its command, path or pattern. */
+/** For a tool call's command, path or pattern. */
 export const MAX_TITLE_CHARS = 4000;
-/** Of a tool call's output or diff. */
+/** For a tool call's output or diff. */
 export const MAX_DETAIL_CHARS = 200_000;
 /** The changed files that a turn names. */
 export const MAX_TURN_FILES = 200;

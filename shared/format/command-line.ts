@@ -1,7 +1,7 @@
 import { parse } from 'shell-quote';
 import { MusterError } from '../contract/errors';
 
-/** The words of a line as a user types it. No shell reads it, so it can hold nothing but words. */
+/** Splits a line into words as a shell would. No shell runs it, so operators and comments are refused. */
 export function wordsOf(line: string): string[] {
   return parse(line, (name) => `$${name}`).map((word) => {
     if (typeof word === 'string') return word;

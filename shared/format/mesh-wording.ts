@@ -7,7 +7,7 @@ export function membershipText({ name, space, servers, isConnected, problem }: M
 }
 
 export function accessText({ may, workspaces, mode }: Access): string {
-  const isDriving = may.some((deed) => deed !== 'look');
+  const isDriving = may.some((permission) => permission !== 'look');
   const bounds = [isDriving && `up to ${mode}`, workspaces && `in ${counted(workspaces.length, 'workspace')}`];
   return [may.join(', ') || 'nothing', ...bounds].filter(Boolean).join(' ');
 }

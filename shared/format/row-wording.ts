@@ -25,7 +25,7 @@ const APPROVAL_WORDS: Partial<Record<Row['kind'], Partial<Record<Approval['state
   note: { waiting: 'waiting for you', allowed: 'answered', denied: 'declined' },
 };
 
-/** What became of the request about a call, a plan or a question. An allowed call has no word: its own state tells. */
+/** The outcome of the request about a call, a plan or a question. An allowed call has none, since its own state is shown. */
 export const approvalWord = ({ kind, approval }: Row): string | undefined =>
   approval && APPROVAL_WORDS[kind]?.[approval.state];
 

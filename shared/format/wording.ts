@@ -131,7 +131,7 @@ export const shortCount = (count: number): string =>
 
 export const costText = (usd: number): string => `$${usd.toFixed(usd < 0.01 ? 4 : 2)}`;
 
-/** What a turn changed and used, as far as its provider tells. */
+/** What a turn changed and used, as far as its provider reports it. */
 export function describeUse({ files = [], tokens, costUsd }: TurnFacts): string[] {
   return [
     files.length > 0 && counted(files.length, 'file'),

@@ -51,7 +51,7 @@ export function describePull({ number, state, checks, review, comments }: PullRe
     .replace(',', '');
 }
 
-/** Those that the file has. */
+/** The fields that the file sets. */
 export function setupFields(file: SetupFile): [name: string, value: string][] {
   const fields = SCRIPTS.map((script): [string, string] => [script, file[script] ?? '']);
   fields.unshift(['copy', file.copy.join(', ')]);
@@ -80,7 +80,7 @@ export const jobTitle = ({ kind, command }: Job): string => (kind === 'hook' ? `
 
 export const hasFailed = ({ state }: Job): boolean => state === 'failed' || state === 'timed-out';
 
-/** How a job stands, as a sentence. */
+/** A job's state, as a sentence. */
 export function describeJob(job: Job): string {
   const { state, exitCode, summary, limitMs = 0 } = job;
   const outcome = {

@@ -1,6 +1,6 @@
 import { closestMatch } from 'leven';
 
-/** What ends a sentence about a name that was not found: the name that may have been meant, if there is one. */
+/** The end of a "not found" sentence: a suggestion of a similar name, or `otherwise` if there is none. */
 export function didYouMean(typed: string, names: string[], otherwise = '.'): string {
   const byLowerCase = new Map(names.map((name) => [name.toLowerCase(), name]));
   const wanted = typed.slice(0, 200).toLowerCase();

@@ -9,7 +9,7 @@ export function excerpt(text: string, maxChars = EXCERPT_CHARS): string {
   return line.length > maxChars ? `${line.slice(0, maxChars - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
 }
 
-/** Text with nothing left in it that a terminal program would take for a key or a command. */
+/** Replaces the control characters that a terminal program would take for a key or a command. */
 export function stripControlChars(text: string): string {
   return text
     .replace(/\r\n?/g, '\n')
@@ -22,7 +22,7 @@ export const capitalised = (text: string): string => text.replace(/^./, (first) 
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** The first few of many, for a sentence. */
+/** A comma-separated list of the first items, and how many more there are. */
 export function listed(items: string[], most = 10): string {
   const shown = items.slice(0, most).map((item) => excerpt(item));
   return shown.join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');

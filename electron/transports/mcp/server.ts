@@ -65,12 +65,12 @@ async function replyTo(request: unknown, { host, tools, version, token, gone }: 
   return replied.promise;
 }
 
-export async function serveTools(served: ToolRequest): Promise<string> {
-  const request = JSON.parse(served.body) as { id: unknown };
+export async function serveTools(toolRequest: ToolRequest): Promise<string> {
+  const request = JSON.parse(toolRequest.body) as { id: unknown };
   const refusal = (error: unknown): object => ({
     jsonrpc: '2.0',
     id: request.id,
     error: { code: ErrorCode.InvalidRequest, message: errorData(error).message },
   });
-  return JSON.stringify(await replyTo(request, served).catch(refusal));
+  return JSON.stringify(await replyTo(request, toolRequest).catch(refusal));
 }

@@ -67,7 +67,7 @@ export class ControlClient {
     return fromReply(reply);
   }
 
-  /** Resolves once the host has let go of its home. */
+  /** Resolves once the host has closed the connection. */
   async quitHost(stopAgents: boolean): Promise<void> {
     await this.call('host.quit', { stopAgents });
     await this.closed;

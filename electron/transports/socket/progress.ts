@@ -5,7 +5,7 @@ import { describeAgent } from '../../../shared/format/wording';
 export const agentProgress = (agent: Agent): string =>
   `${agent.name}: ${agent.operation?.state === 'running' ? agent.operation.text : describeAgent(agent)}`;
 
-/** What an event tells of work that a command waits for, which may be about one agent. */
+/** The progress line for an event, if it concerns the agent that a command waits for, or the indexing. */
 export function progressOf(event: HostEvent, about: string | undefined): string | undefined {
   if (event.type === 'agent' && [event.agent.name, event.agent.id].includes(about ?? ''))
     return agentProgress(event.agent);

@@ -8,19 +8,19 @@ export const MAX_REQUEST_CHARS = 32_000_000;
 export const requestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('hello') }),
   z.object({ type: z.literal('call'), name: z.string(), input: z.unknown() }),
-  /** From now on the agent's new and changed rows are pushed. */
+  /** Subscribes to the agent's new and changed rows. */
   z.object({ type: z.literal('follow'), agent: z.string() }),
-  /** From now on the agent's terminal is pushed, and takes `input`. */
+  /** Subscribes to the agent's terminal, which then takes `input`. */
   z.object({ type: z.literal('attach'), agent: z.string() }),
   z.object({ type: z.literal('input'), input: terminalInputSchema }),
-  /** From now on, what the host does for a command that takes long is pushed. */
+  /** Subscribes to the progress of a slow command. */
   z.object({ type: z.literal('progress'), agent: z.string().optional() }),
   /** Brings the window to the front, with these folders dropped on it. */
   z.object({ type: z.literal('show'), folders: z.array(z.string()) }),
 ]);
 export type ControlRequest = z.output<typeof requestSchema>;
 
-/** Frames are lines of JSON. All but `id` and `request` says who calls. */
+/** Frames are lines of JSON. The fields besides `id` and `request` identify the caller. */
 export const frameSchema = z.object({
   id: z.number(),
   token: z.string().optional(),

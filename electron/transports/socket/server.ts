@@ -22,9 +22,9 @@ import { controlSocket } from './socket';
 export type ShowWindow = (folders: string[]) => void;
 
 function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): void {
-  const gone = new AbortController();
-  const whenGone = (cleanUp: () => void): void =>
-    gone.signal.aborted ? cleanUp() : gone.signal.addEventListener('abort', cleanUp);
+  const disconnected = new AbortController();
+  const onDisconnect = (cleanUp: () => void): void =>
+    disconnected.signal.aborted ? cleanUp() : disconnected.signal.addEventListener('abort', cleanUp);
   const send = (frame: ControlFrame): void => writeJsonLine(socket, frame);
   let terminal: TerminalView | undefined;
   let ancestry: ProcessEntry[] | undefined;
@@ -34,7 +34,7 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
       case 'hello':
         return { hasWindow: showWindow !== undefined } satisfies Hello;
       case 'call':
-        return host.call(request.name as CommandName, request.input, caller, gone.signal);
+        return host.call(request.name as CommandName, request.input, caller, disconnected.signal);
       case 'follow': {
         // Whoever may read the rows may follow them.
         await host.call('transcript.page', { agent: request.agent, limit: 0 }, caller);
@@ -43,14 +43,14 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
           if (event.type === 'rows' && event.agentId === id) send({ type: 'rows', rows: event.rows });
           if (event.type === 'agent-removed' && event.agentId === id) send({ type: 'removed' });
         });
-        return whenGone(unsubscribe);
+        return onDisconnect(unsubscribe);
       }
       case 'progress': {
         if (caller.kind !== 'user') return undefined;
-        const tell = (text: string | undefined): unknown => text && send({ type: 'progress', text });
+        const sendProgress = (text: string | undefined): unknown => text && send({ type: 'progress', text });
         const agent = await host.call('agent.get', { agent: request.agent }, caller).catch(() => undefined);
-        tell(agent && agentProgress(agent));
-        return whenGone(host.subscribe((event) => tell(progressOf(event, agent?.id ?? request.agent))));
+        sendProgress(agent && agentProgress(agent));
+        return onDisconnect(host.subscribe((event) => sendProgress(progressOf(event, agent?.id ?? request.agent))));
       }
       case 'attach':
         terminal?.close();
@@ -77,12 +77,12 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
   readLines(socket, MAX_REQUEST_CHARS, onLine, () => socket.destroy());
   socket.on('error', () => socket.destroy());
   socket.once('close', () => {
-    gone.abort();
+    disconnected.abort();
     terminal?.close();
   });
 }
 
-/** The door of the `muster` command. Only the holder of the home's lock calls this, so a socket found there is stale. */
+/** The transport of the `muster` command. Only the holder of the home's lock calls this, so an existing socket file is stale. */
 export async function serveControl(home: string, host: Host, showWindow?: ShowWindow): Promise<Server> {
   const path = controlSocket(home);
   rmSync(path, { force: true });

@@ -22,7 +22,7 @@ const PING_MS = 25_000;
 /** Serves one browser's connection. Returns the function that sends it an event. */
 export function serveBrowser(socket: WebSocket, host: WebHost, key: string | undefined): (event: HostEvent) => void {
   const terminals = new Map<number, TerminalView>();
-  const gone = new AbortController();
+  const disconnected = new AbortController();
   const send = (frame: ConsoleFrame): void =>
     socket.bufferedAmount > MAX_BEHIND_BYTES ? socket.terminate() : socket.send(JSON.stringify(frame));
 
@@ -30,7 +30,9 @@ export function serveBrowser(socket: WebSocket, host: WebHost, key: string | und
     const { id } = request;
     if (request.type === 'input') return terminals.get(id)?.send(request.input);
     if (request.type === 'call') {
-      const reply = await toReply(() => host.call(request.name as CommandName, request.input, DEVICE, gone.signal));
+      const reply = await toReply(() =>
+        host.call(request.name as CommandName, request.input, DEVICE, disconnected.signal),
+      );
       return send({ type: 'reply', id, reply });
     }
     terminals.get(id)?.close();
@@ -62,7 +64,7 @@ export function serveBrowser(socket: WebSocket, host: WebHost, key: string | und
   });
   socket.once('close', () => {
     clearInterval(pinging);
-    gone.abort();
+    disconnected.abort();
     for (const terminal of terminals.values()) terminal.close();
   });
   send({ type: 'welcome', key });

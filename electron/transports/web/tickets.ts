@@ -1,6 +1,6 @@
 import { hashSecret, newSecret } from '../../platform/secrets';
 
-/** Secrets that work once, and not for long. */
+/** Single-use secrets that expire. */
 export class Tickets<Grant> {
   private readonly lifeMs: number;
   private readonly all = new Map<string, { grant: Grant; expiresAt: number }>();

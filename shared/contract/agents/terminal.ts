@@ -18,7 +18,7 @@ export type TerminalTheme = z.output<typeof themeSchema>;
 
 export interface ScreenSnapshot extends Size {
   data: string;
-  /** There is older scrollback than it has. */
+  /** Older scrollback exists that this snapshot leaves out. */
   isPartial?: boolean;
 }
 
@@ -30,7 +30,7 @@ export type TerminalOutput =
   | ({ type: 'snapshot' } & ScreenSnapshot)
   | { type: 'data'; data: string }
   | ({ type: 'resized' } & Size)
-  /** With a `problem` it is the view that has ended, as when another host cannot be reached. */
+  /** With a `problem`, the view has failed and the process may still run, as when another host cannot be reached. */
   | { type: 'exited'; problem?: ErrorData };
 
 export const terminalInputSchema = z.discriminatedUnion('type', [

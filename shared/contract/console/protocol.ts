@@ -15,7 +15,7 @@ export const consoleRequestSchema = z.discriminatedUnion('type', [
 export type ConsoleRequest = z.output<typeof consoleRequestSchema>;
 
 export type ConsoleFrame =
-  /** The first. `key` comes in exchange for a link's ticket, and signs this browser in from then on. */
+  /** The first frame. `key` is issued in exchange for a link's ticket, and signs this browser in from then on. */
   | { type: 'welcome'; key?: string }
   | { type: 'reply'; id: number; reply: Reply<unknown> }
   | { type: 'event'; event: HostEvent }

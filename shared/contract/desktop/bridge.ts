@@ -8,19 +8,19 @@ import type { ActionId } from './actions';
 
 /** What only the desktop can do for the window. */
 export const desktopSchemas = {
-  /** The window has its snapshot and listens, so what waited for it can be sent. */
+  /** The window has its snapshot and is listening, so queued events can be sent. */
   ready: z.strictObject({}),
   pickFolders: z.strictObject({}),
   /** Refused unless it is http or https. */
   openLink: z.strictObject({ url: z.string().max(8192) }),
-  /** In the editor. Without one, a picture or a text opens in the system's viewer and anything else is shown in its folder. */
+  /** Opens it in the editor. Without one, an image or a text file opens in the system's viewer and anything else is shown in its folder. */
   openFile: z.strictObject({ path: absolutePathSchema, line: z.number().int().positive().optional() }),
   readClipboard: z.strictObject({}),
   writeClipboard: z.strictObject({ text: z.string().max(16_000_000) }),
   /** The agents whose tabs are in front. While the window has focus they get no notification and count as read. */
   setFront: z.strictObject({ agentIds: z.array(z.string()).max(64) }),
   exportDiagnostics: z.strictObject({}),
-  /** Asks where to save a transcript. Its ending chooses the format. */
+  /** Asks where to save a transcript. The file extension chooses the format. */
   pickExport: z.strictObject({ name: z.string().max(1000) }),
   /** Asks for a file to read, or with `saveAs` where to write one. */
   pickFile: z.strictObject({ title: z.string().max(100), saveAs: z.string().max(100).optional() }),

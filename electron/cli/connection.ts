@@ -13,9 +13,9 @@ import { withProgress } from './progress';
 const APP_START_MS = 60_000;
 /** How long the app may take to open its socket once a host without a window has quit for it. */
 const TAKE_OVER_MS = 3000;
-const LOOK_AGAIN_MS = 50;
+const POLL_MS = 50;
 
-/** A CLI can be set to hide variables such as the token from its commands, but it tells them its session. */
+/** An agent's CLI can be set to hide the token from its commands. It still passes them its session id, which identifies it too. */
 export function findHost(): Promise<ControlClient | undefined> {
   const { env } = process;
   const sessionIds = Object.keys(env).flatMap((name) => (/_(SESSION|THREAD)_ID$/.test(name) && env[name]) || []);
@@ -39,8 +39,8 @@ export async function spawnHost(place: 'foreground' | 'background'): Promise<Chi
   return host;
 }
 
-/** The running host, or one started for the purpose. */
-export async function reachHost(): Promise<ControlClient> {
+/** Connects to the running host, or starts one. */
+export async function connectToHost(): Promise<ControlClient> {
   const running = await findHost();
   if (running) return running;
   try {
@@ -60,7 +60,7 @@ async function awaitHost(
   limitMs: number,
   isWanted: (host: ControlClient | undefined) => boolean,
 ): Promise<ControlClient | undefined> {
-  for (const deadline = performance.now() + limitMs; performance.now() < deadline; await delay(LOOK_AGAIN_MS)) {
+  for (const deadline = performance.now() + limitMs; performance.now() < deadline; await delay(POLL_MS)) {
     const host = await findHost();
     if (isWanted(host)) return host;
     host?.close();
@@ -70,7 +70,7 @@ async function awaitHost(
 
 /** Runs a long wait, and again on the next host if the app takes over meanwhile. */
 export async function acrossHosts<Result>(work: (host: ControlClient) => Promise<Result>): Promise<Result> {
-  for (let host = await reachHost(); ; ) {
+  for (let host = await connectToHost(); ; ) {
     try {
       return await work(host);
     } catch (error) {
@@ -81,8 +81,8 @@ export async function acrossHosts<Result>(work: (host: ControlClient) => Promise
   }
 }
 
-/** The running app, or one opened for the purpose. */
-export async function reachApp(): Promise<ControlClient> {
+/** Connects to the running app, or opens it. */
+export async function connectToApp(): Promise<ControlClient> {
   const running = await findHost();
   if (running?.hasWindow) return running;
   running?.close();
@@ -106,7 +106,7 @@ export async function call<Name extends CommandName>(
   name: Name,
   input: CommandInput<Name>,
 ): Promise<CommandResults[Name]> {
-  const host = await reachHost();
+  const host = await connectToHost();
   const { agent, name: made } = input as { agent?: string; name?: string };
   return withProgress(host, agent ?? made, host.call(name, input));
 }
