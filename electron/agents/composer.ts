@@ -39,8 +39,8 @@ export class Composer {
   async saveTerminalDraft({ mayDiscard }: { mayDiscard: boolean }): Promise<void> {
     const { record } = this.deps.agent;
     const driver = this.deps.driver();
-    if (record.view !== 'terminal' || !(await driver?.hasDraft?.().catch(() => false))) return;
-    const text = await driver?.takeDraft?.().catch(() => undefined);
+    if (record.view !== 'terminal' || !driver?.takeDraft) return;
+    const text = await driver.takeDraft().catch(() => undefined);
     // Claude's terminal keeps its draft, so a second read finds the same text.
     if (text && !(text === this.lastAppended && this.draft.text.includes(text))) this.append(text);
     if (text === undefined && !mayDiscard)

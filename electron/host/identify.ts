@@ -6,7 +6,7 @@ import type { Jobs } from '../jobs/jobs';
 import { belongsTo, type ProcessEntry } from '../platform/processes';
 
 /**
- * The agent that the nearest of these processes belongs to. A job counts as its agent. It goes by the stored records,
+ * The agent that the nearest of these processes belongs to. A job counts as its agent. This uses the stored records,
  * since a call can come before recovery.
  */
 function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): Supervisor | undefined {
@@ -24,7 +24,7 @@ function findByAncestry(ancestry: ProcessEntry[], roster: Roster, jobs: Jobs): S
   return undefined;
 }
 
-/** Ancestry goes first, since a process can change its environment. */
+/** Ancestry takes precedence, since a process can change its environment. */
 export function identify(
   token: string | undefined,
   { sessionIds = [], ancestry = [] }: ClientInfo,

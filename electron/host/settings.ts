@@ -44,7 +44,6 @@ export function registerSettingsCommands(deps: Deps): void {
     if (wanted.acpAgents) replaceAcpAgents(wanted.acpAgents);
     preferences.set(wanted);
     if (wanted.programs) installed.forget();
-    if (wanted.continueAtReset !== undefined) for (const agent of agents.all()) agent.announce();
     events.publish({
       type: 'preferences',
       preferences: preferences.current,
