@@ -70,7 +70,7 @@ export interface MeshTerminals {
   terminalRefusal(peer: string, agent: AgentHandle): string | undefined;
 }
 
-export function registerMesh(deps: MeshDeps): MeshTerminals {
+export function registerMesh(deps: MeshDeps): { mesh: MeshTerminals } {
   const { home, store, log, env, commands, events, snapshot, doctor, lifetime, agents, launcher, workspaces } = deps;
   const { teams, checkouts, worktrees, planner, setup, committer, consoleAddress } = deps;
   const { policies, meshLink, remoteTasks, taskDispatcher } = teams;
@@ -136,7 +136,7 @@ export function registerMesh(deps: MeshDeps): MeshTerminals {
   lifetime.afterRecovery(() => membership.node?.connect());
   lifetime.onClose(() => membership.node?.close());
 
-  return {
+  const mesh: MeshTerminals = {
     localAddress: (address) => membership.localAddress(address),
     openRemoteTerminal(address, onOutput, isPartial) {
       const { peers, calls, whenReady } = membership.requireNode();
@@ -147,4 +147,5 @@ export function registerMesh(deps: MeshDeps): MeshTerminals {
         ? authorizer.refusal(peer, 'attach', agent)
         : `${peer} is no longer in the mesh.`,
   };
+  return { mesh };
 }

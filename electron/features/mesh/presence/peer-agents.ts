@@ -29,7 +29,11 @@ export const asStale = (agent: Agent, since: number): Agent => ({
   stale: { status: agent.status },
 });
 
-export function guestAgent(peer: string, { status, activity, role }: GuestPresence, before: Agent | undefined): Agent {
+export function guestAgent(
+  peer: string,
+  { status, activity, role }: Omit<GuestPresence, 'heartbeatMs'>,
+  before: Agent | undefined,
+): Agent {
   const { local: name } = splitAddress(peer);
   const since = before?.status === status ? before.since : Date.now();
   const bare = nameAndStatus({ id: name, name, status, since });
