@@ -1,14 +1,13 @@
-// `npm run pin-release [-- FOLDER]` makes home.tar.gz and surface.json with a build of the released commit.
+// `npm run pin-release [-- FOLDER]` makes home.tar.gz with a build of the released commit.
 // FOLDER is a built checkout of that commit. Without it, one is cloned and built, and deleted afterwards.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { reservePort } from '../../electron/platform/ports.ts';
 import { checkout, createRig } from '../rig/rig.ts';
 import { ACCOUNT_ENV } from './fixture.ts';
 import { packHome } from './pack.ts';
 import { playScenario } from './scenario.ts';
-import { readSurface } from './surface.ts';
 
 const RELEASED_COMMIT = '2fe72d9';
 
@@ -33,10 +32,6 @@ function requireRelease(folder) {
 
 const [given] = process.argv.slice(2);
 const release = given ? requireRelease(realpathSync(resolve(process.env.INIT_CWD ?? '', given))) : buildRelease();
-
-const surfaceFile = join(import.meta.dirname, 'surface.json');
-writeFileSync(surfaceFile, JSON.stringify(await readSurface(release)));
-run(checkout, 'biome', 'format', '--write', surfaceFile);
 
 const rig = await createRig({ env: ACCOUNT_ENV });
 process.on('exit', rig.dispose).on('SIGINT', () => process.exit(130));
