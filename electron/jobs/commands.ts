@@ -1,20 +1,20 @@
 import { measureResources } from '../../shared/contract/agents/commands';
 import * as contract from '../../shared/contract/jobs/commands';
+import type { Agents } from '../agents/agents';
 import { resourcesOf } from '../agents/resources';
-import type { Roster } from '../agents/roster';
 import type { Dispatcher } from '../core/dispatcher';
 import type { Jobs } from './jobs';
 import type { Operations } from './operations';
 
 interface Deps {
   commands: Dispatcher;
-  roster: Roster;
+  agents: Agents;
   jobs: Jobs;
   operations: Operations;
 }
 
-export function registerJobCommands({ commands, roster, jobs, operations }: Deps): void {
-  const idOf = (agent: string): string => roster.find(agent).record.id;
+export function registerJobCommands({ commands, agents, jobs, operations }: Deps): void {
+  const idOf = (agent: string): string => agents.find(agent).record.id;
 
   commands.handle(contract.list, ({ agent }) => {
     const id = agent && idOf(agent);
@@ -33,12 +33,12 @@ export function registerJobCommands({ commands, roster, jobs, operations }: Deps
   );
 
   commands.handle(measureResources, () => {
-    const ofAgents = roster
+    const ofAgents = agents
       .all()
-      .flatMap(({ record, lifecycle: { runtime } }) => (runtime ? { name: record.name, tree: runtime.tree } : []));
+      .flatMap(({ record, processes }) => (processes ? { name: record.name, tree: processes } : []));
     const ofJobs = jobs
       .running()
-      .map(({ job, tree }) => ({ name: `${roster.get(job.agentId)?.record.name ?? 'job'}-${job.kind}`, tree }));
+      .map(({ job, tree }) => ({ name: `${agents.get(job.agentId)?.record.name ?? 'job'}-${job.kind}`, tree }));
     return resourcesOf([...ofAgents, ...ofJobs]);
   });
 }

@@ -20,7 +20,7 @@ const FAILED_TEST = [
   /^\s+\d+\) (.+?):?$/, // Mocha, RSpec
 ];
 const ERROR = /\b(?:error|fatal|failed|failure|exception|panic|denied|refused|not found|no such)\b|[a-z]Error\b/i;
-/** What a wrapper adds after the real failure, and counts of none. */
+/** What a wrapper such as npm adds after the real failure, and lines such as "0 errors". */
 const NOISE =
   /^(?:\[[A-Z]+\] (?:.* \[FAILED\]$|.*package\.json|\*)|npm (?:ERR!|error) (?:code|path|errno|command|A complete log)|make(?:\[\d+\])?: \*\*\*| ?ELIFECYCLE|error Command failed|error: failed to push some refs)|\b(?:0|no) (?:errors?|failed|failures?)\b/i;
 
@@ -48,7 +48,7 @@ const headingOf = (lines: string[], at: number): number =>
       )
     : at;
 
-/** With paths that count from the job's folder, they hold for the agent's too. */
+/** Makes paths relative to the job's folder, so that they are right in the agent's folder too. */
 export const withRelativePaths = (output: string, cwd: string): string =>
   output.replaceAll(`file://${cwd}/`, '').replaceAll(`${cwd}/`, '');
 
@@ -60,7 +60,7 @@ export function failureIn(output: string): Failure {
     const name = FAILED_TEST.values()
       .map((pattern) => pattern.exec(line)?.[1])
       .find(Boolean);
-    // A suite fails with its tests, and is not one more.
+    // A suite is reported as failed along with its tests, and must not be counted.
     const isSuite = name && lines.slice(at + 1, at + 7).some((next) => /^\s+failureType: 'subtestsFailed'/.test(next));
     if (!name || isSuite) continue;
     const short = name.split(/ [>›] /).at(-1) ?? name;

@@ -17,14 +17,16 @@ import { withTerminal } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import { belongsTo, type ProcessEntry, type ProcessTree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
-import { JobTable } from '../store/jobs';
 import type { Store } from '../store/store';
 import { failureIn, withRelativePaths } from './failure';
+import { JobTable } from './job-table';
 import { readLog } from './log';
-import { type JobRecord, type RunnerResult, type RunnerSpec, toJob } from './record';
+import { type JobRecord, type RunnerResult, type RunnerSpec, runnerResultSchema, toJob } from './record';
+import type { JobWatcher } from './watcher';
 
-export const DEFAULT_LIMIT_MS = 30 * 60_000;
+const DEFAULT_LIMIT_MS = 30 * 60_000;
 const KEPT_PER_AGENT = 30;
+const INTERRUPTED: RunnerResult = { state: 'stopped', cause: 'its process was lost, as in a restart of the machine' };
 
 interface JobDeps {
   home: string;
@@ -32,7 +34,7 @@ interface JobDeps {
   store: Store;
   keepers: Keepers;
   log: Log;
-  env(place: EnvironmentSource): Promise<Environment>;
+  env(source: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
   onChange(job: Job): void;
   /** Called in the transaction that ends the job. */
@@ -43,11 +45,12 @@ export interface JobSpec
   extends Pick<JobRecord, 'kind' | 'agentId' | 'command' | 'cwd' | 'tree' | 'checkKey' | 'limitMs'> {
   /** By default the command is a line of bash. */
   argv?: string[];
-  place: EnvironmentSource;
+  envSource: EnvironmentSource;
   variables: Environment;
 }
 
-interface Live {
+interface RunningJob {
+  id: string;
   runtime: Runtime;
   viewers: Viewers;
   ended: PromiseWithResolvers<Job>;
@@ -55,74 +58,73 @@ interface Live {
   finishing?: Promise<void>;
 }
 
-/** A failure that a job's output tells more of. */
+/** A failure that the output of a job explains. */
 export class JobError extends MusterError {
   readonly job: Job;
 
-  constructor(code: MusterError['code'], job: Job, before = '') {
-    super(code, `${before}${describeJob(job)}`);
+  constructor(code: MusterError['code'], job: Job, prefix = '') {
+    super(code, `${prefix}${describeJob(job)}`);
     this.job = job;
   }
 }
 
+const hostQuit = (): MusterError => new MusterError('no-host', 'The host has quit.');
+
 /** Runs and stores set-up commands and git hooks. The keeper holds their processes, so they outlast the host. */
 export class Jobs {
   private readonly deps: JobDeps;
-  private readonly table: JobTable<JobRecord>;
-  private readonly records: Map<string, JobRecord>;
-  private readonly live = new Map<string, Live>();
+  private readonly table: JobTable;
+  private readonly runningById = new Map<string, RunningJob>();
   private isClosed = false;
 
   constructor(deps: JobDeps) {
     this.deps = deps;
-    this.table = new JobTable(deps.store.db);
-    this.records = new Map(this.table.all().map((record) => [record.id, record]));
+    this.table = new JobTable(deps.store);
   }
 
   /** Newest first. */
   all(isWanted: (record: JobRecord) => boolean = () => true): Job[] {
-    return [...this.records.values().filter(isWanted).map(toJob)].reverse();
+    return this.table.records.values().filter(isWanted).map(toJob).reverse();
   }
 
-  /** The latest of each kind, in brief. */
+  /** The agent's latest job of each kind, without its failing lines. */
   latestOf(agentId: string): Job[] {
-    const own = this.records.values().filter((record) => record.agentId === agentId);
-    return [...new Map(own.map((record) => [record.kind, record])).values()].map((record) => ({
-      ...toJob(record),
-      failingLines: undefined,
-    }));
+    const own = this.table.records.values().filter((record) => record.agentId === agentId);
+    const latest = new Map(own.map((record) => [record.kind, record]));
+    return [...latest.values()].map((record) => ({ ...toJob(record), failingLines: undefined }));
   }
 
   get(id: string | undefined): Job | undefined {
-    const record = this.records.get(id ?? '');
+    const record = this.table.records.get(id ?? '');
     return record && toJob(record);
   }
 
-  find(idOrStart: string): Job {
-    const [job, another] = this.all(({ id }) => id.startsWith(idOrStart));
-    if (!job) throw new MusterError('not-found', `There is no job ${idOrStart}.`);
-    if (another) throw new MusterError('invalid', `Several jobs start with ${idOrStart}; give more of the id.`);
+  find(idPrefix: string): Job {
+    const [job, another] = this.all(({ id }) => id.startsWith(idPrefix));
+    if (!job) throw new MusterError('not-found', `There is no job ${idPrefix}.`);
+    if (another) throw new MusterError('invalid', `Several jobs start with ${idPrefix}; give more of the id.`);
     return job;
   }
 
   processIds(): string[] {
-    const processes = [...this.records.values()].flatMap(({ runtime }) => Object.values(runtime?.processes ?? {}));
+    const processes = this.table.records.values().flatMap(({ runtime }) => Object.values(runtime?.processes ?? {}));
     return processes.map(({ processId }) => processId);
   }
 
   running(): { job: Job; tree: ProcessTree }[] {
-    return [...this.live].flatMap(([id, { runtime }]) => ({ job: this.find(id), tree: runtime.tree }));
+    return [...this.runningById.values()].map(({ id, runtime }) => ({ job: this.find(id), tree: runtime.tree }));
   }
 
-  /** The job that a process is part of, also before the host has picked its jobs up. */
+  /** The job that a process belongs to. This works before recovery too. */
   ownerOf(entry: ProcessEntry): Job | undefined {
     return this.all(({ runtime }) => runtime !== undefined && belongsTo(entry, processTreeOf(runtime)))[0];
   }
 
-  /** `stored` runs in the transaction that stores it, before any process starts. */
-  async start({ argv, place, variables, ...spec }: JobSpec, stored?: (job: Job) => void): Promise<Job> {
+  /** `alongside` runs in the transaction that stores the job, before any process starts. */
+  async start({ argv, envSource, variables, ...spec }: JobSpec, alongside?: (job: Job) => void): Promise<Job> {
+    const { store, keepers, home, onChange } = this.deps;
     const runsAgentCode = spec.kind !== 'hook';
-    const [login, link] = await Promise.all([this.deps.env({ ...place, runsAgentCode }), this.deps.keepers.ensure()]);
+    const [login, link] = await Promise.all([this.deps.env({ ...envSource, runsAgentCode }), keepers.ensure()]);
     if (this.isClosed) throw hostQuit();
     const hasTerminal = spec.kind === 'run';
     const record: JobRecord = {
@@ -134,36 +136,42 @@ export class Jobs {
       startedAt: Date.now(),
       runtime: { id: randomUUID(), keeperInstance: link.instance, processes: {} },
     };
-    this.deps.store.db.transaction(() => {
-      this.table.save(record);
-      stored?.(toJob(record));
+    store.db.transaction(() => {
+      this.table.records.set(record.id, record);
+      alongside?.(toJob(record));
     });
-    this.records.set(record.id, record);
-    const live = this.makeLive(record, link);
-    this.prune(record.agentId);
-    const env = { ...login, ...variables, MUSTER_HOME: this.deps.home };
-    live.spawned = this.spawn(record, live.runtime, argv ?? ['bash', '-c', spec.command], env).catch((error: Error) =>
-      this.finishSoon(record, { state: 'failed', cause: error.message }),
+    const running = this.track(record, link);
+    this.deleteEnded(record.agentId, KEPT_PER_AGENT);
+    const env = { ...login, ...variables, MUSTER_HOME: home };
+    running.spawned = this.spawn(record, running.runtime, argv ?? ['bash', '-c', spec.command], env).catch(
+      (error: Error) => this.end(record.id, { state: 'failed', cause: error.message }),
     );
-    await live.spawned;
-    this.deps.onChange(toJob(record));
-    return toJob(record);
+    await running.spawned;
+    const job = this.get(record.id) ?? toJob(record);
+    onChange(job);
+    return job;
   }
 
-  /** Resolves when it has ended. If `signal` aborts first, it is stopped and this throws the signal's reason. */
+  /** Starts a job, and resolves when it has ended. */
+  async run(spec: JobSpec, { signal, onJob }: JobWatcher): Promise<Job> {
+    const job = await this.start(spec);
+    onJob?.(job);
+    return this.ended(job.id, signal);
+  }
+
+  /** Resolves when the job has ended. If `signal` aborts first, the job is stopped and this throws the signal's reason. */
   async ended(id: string, signal?: AbortSignal): Promise<Job> {
     const stop = (): void => void this.stop(id).catch(() => {});
     if (signal?.aborted) stop();
     signal?.addEventListener('abort', stop);
-    const ending = this.live.get(id)?.ended.promise ?? Promise.resolve(this.find(id));
+    const ending = this.runningById.get(id)?.ended.promise ?? Promise.resolve(this.find(id));
     const job = await ending.finally(() => signal?.removeEventListener('abort', stop));
     signal?.throwIfAborted();
     return job;
   }
 
   async stop(id: string): Promise<Job> {
-    const record = this.records.get(id);
-    if (record) this.finishSoon(record, { state: 'stopped' });
+    this.end(id, { state: 'stopped' });
     return this.ended(id);
   }
 
@@ -174,46 +182,52 @@ export class Jobs {
   async output(id: string): Promise<string> {
     const { hasTerminal } = this.find(id);
     if (!hasTerminal) return readLog(this.logPath(id));
-    const { runtime } = this.live.get(id) ?? {};
+    const { runtime } = this.runningById.get(id) ?? {};
     const stored = (): string => this.lastScreen(id).textWithScrollback;
     if (!runtime?.hasTerminal) return stored().trimEnd();
     return (await runtime.link.call('text', { ...runtime.terminal, scrollback: true }).catch(stored)).trimEnd();
   }
 
   openTerminal(id: string, onOutput: (output: TerminalOutput) => void, isPartial: boolean): TerminalView {
-    return (this.live.get(id)?.viewers ?? new Viewers(() => this.lastScreen(id))).open(onOutput, isPartial);
+    return (this.runningById.get(id)?.viewers ?? new Viewers(() => this.lastScreen(id))).open(onOutput, isPartial);
   }
 
-  /** Deletes the jobs that have ended of an agent, or with none those that belong to no agent. */
-  forget(agentId: string | undefined): void {
-    for (const { id } of this.all((record) => record.agentId === agentId && record.state !== 'running'))
-      this.remove(id);
+  /** Deletes an agent's ended jobs, but for the newest `kept`. Without an agent, the jobs that belong to none. */
+  deleteEnded(agentId: string | undefined, kept = 0): void {
+    for (const { id } of this.all((record) => record.agentId === agentId && record.state !== 'running').slice(kept)) {
+      this.table.records.delete(id);
+      this.deps.store.db.afterCommit(() => rmSync(this.logPath(id), { force: true }));
+    }
   }
 
   async recover(links: KeeperLink[]): Promise<void> {
     const recoverOne = async (record: JobRecord): Promise<void> => {
       const link = links.find(({ instance }) => instance === record.runtime?.keeperInstance);
-      const { runtime } = this.makeLive(record, link);
+      const { runtime } = this.track(record, link);
       await runtime.reattach().catch(() => {});
       const role = record.hasTerminal ? 'terminal' : 'server';
-      if (record.ending || !runtime.has(role) || runtime.record.processes[role]?.exit)
-        this.finishSoon(record, INTERRUPTED);
+      const isEnding = this.table.records.get(record.id)?.ending !== undefined;
+      if (isEnding || !runtime.has(role) || runtime.record.processes[role]?.exit) this.end(record.id, INTERRUPTED);
     };
-    await Promise.all([...this.records.values().filter(({ state }) => state === 'running')].map(recoverOne));
+    await Promise.all(
+      this.table.records
+        .values()
+        .filter(({ state }) => state === 'running')
+        .map(recoverOne),
+    );
   }
 
   keeperDied(instance: string): void {
-    for (const [id, { runtime }] of this.live) {
-      const record = this.records.get(id);
-      if (!record || runtime.record.keeperInstance !== instance) continue;
+    for (const { id, runtime } of this.runningById.values()) {
+      if (runtime.record.keeperInstance !== instance) continue;
       runtime.keeperDied();
-      this.finishSoon(record, INTERRUPTED);
+      this.end(id, INTERRUPTED);
     }
   }
 
   dispose(): void {
     this.isClosed = true;
-    for (const { ended } of this.live.values()) ended.reject(hostQuit());
+    for (const { ended } of this.runningById.values()) ended.reject(hostQuit());
   }
 
   private logPath(id: string): string {
@@ -221,8 +235,12 @@ export class Jobs {
   }
 
   private lastScreen(id: string): LastScreen {
-    const blank = { ...this.deps.terminalSize(), snapshot: '', text: '', textWithScrollback: '' };
-    return this.table.screen<LastScreen>(id) ?? blank;
+    return this.table.screen(id) ?? { ...this.deps.terminalSize(), snapshot: '', text: '', textWithScrollback: '' };
+  }
+
+  private update(id: string, fields: Partial<JobRecord>): void {
+    const record = this.table.records.get(id);
+    if (record) this.table.records.set(id, { ...record, ...fields });
   }
 
   private spawn(record: JobRecord, runtime: Runtime, argv: string[], env: Environment): Promise<void> {
@@ -239,7 +257,7 @@ export class Jobs {
         terminal: { ...terminalSize(), osc: [] },
       });
     privateFolder(join(home, 'jobs'));
-    // With CI set, test runners do not watch. Hooks go without it, since some skip themselves there.
+    // CI keeps test runners out of watch mode. Git hooks do not get it, because some skip themselves when it is set.
     const spec: RunnerSpec = {
       argv,
       cwd,
@@ -256,101 +274,86 @@ export class Jobs {
     });
   }
 
-  private makeLive(record: JobRecord, link: KeeperLink | undefined): Live {
+  private track(record: JobRecord, link: KeeperLink | undefined): RunningJob {
+    const { id, hasTerminal, runtime: stored = { id, keeperInstance: '', processes: {} } } = record;
+    const viewers = new Viewers(() => this.lastScreen(id));
+    // A runtime changes its record in place, so it gets a copy.
+    const runtime: Runtime = new Runtime(structuredClone(stored), link, this.deps.home, {
+      commit: (change, afterwards) => this.commitRuntime(id, runtime, change, afterwards),
+      takeLive: () => false,
+      onRecord: (_role, entry) => this.onJournalRecord(id, hasTerminal, entry),
+      onSignal: () => {},
+      onTerminal: () => viewers.switchTo(runtime),
+    });
+    const running = { id, runtime, viewers, ended: Promise.withResolvers<Job>() };
+    running.ended.promise.catch(() => {});
+    this.runningById.set(id, running);
+    return running;
+  }
+
+  private commitRuntime(id: string, { record }: Runtime, change: () => void, afterwards?: () => void): void {
+    if (this.isClosed || this.table.records.get(id)?.state !== 'running') return;
     const { db } = this.deps.store;
-    const viewers = new Viewers(() => this.lastScreen(record.id));
-    const runtime: Runtime = new Runtime(
-      record.runtime ?? { id: record.id, keeperInstance: '', processes: {} },
-      link,
-      this.deps.home,
-      {
-        commit: (change, afterwards) => {
-          if (this.isClosed || record.state !== 'running') return;
-          db.transaction(() => {
-            change();
-            this.table.save(record);
-            if (afterwards) db.afterCommit(afterwards);
-          });
-        },
-        takeLive: () => false,
-        onRecord: (_role, journalled) => this.onRecord(record, journalled),
-        onSignal: () => {},
-        onTerminal: () => viewers.switchTo(runtime),
-      },
-    );
-    const live = { runtime, viewers, ended: Promise.withResolvers<Job>() };
-    live.ended.promise.catch(() => {});
-    this.live.set(record.id, live);
-    return live;
-  }
-
-  private onRecord(record: JobRecord, journalled: JournalRecord): void {
-    if (journalled.type === 'line' && journalled.stream === 'stdout')
-      record.ending ??= parseJson(journalled.text) as RunnerResult | undefined;
-    if (journalled.type !== 'exit') return;
-    const { code, signal } = journalled;
-    // Only the runner's own line says that a job without a terminal has passed.
-    const isAnswer = record.hasTerminal && !signal;
-    this.finishSoon(
-      record,
-      isAnswer
-        ? { state: code === 0 ? 'passed' : 'failed', exitCode: code }
-        : { state: 'failed', cause: `it ${describeExit(journalled)}` },
-    );
-  }
-
-  /** The first ending given stands. */
-  private finishSoon(record: JobRecord, ending: RunnerResult): void {
-    const live = this.live.get(record.id);
-    if (!live || this.isClosed) return;
-    record.ending ??= ending;
-    this.table.save(record);
-    live.finishing ??= this.finish(record, live).catch((error: unknown) => {
-      live.ended.reject(error);
-      if (!this.isClosed && !(error instanceof MusterError)) this.deps.log(`Could not end a ${record.kind} job`, error);
+    const before = structuredClone(record);
+    db.transaction(() => {
+      db.onRollback(() => Object.assign(record, before));
+      change();
+      this.update(id, { runtime: structuredClone(record) });
+      if (afterwards) db.afterCommit(afterwards);
     });
   }
 
-  private async finish(record: JobRecord, live: Live): Promise<void> {
-    const { runtime, viewers, ended } = live;
-    // This also lets the transaction that reported the exit commit.
-    await live.spawned;
+  private onJournalRecord(id: string, hasTerminal: boolean, entry: JournalRecord): void {
+    if (entry.type === 'line' && entry.stream === 'stdout')
+      this.setEnding(id, runnerResultSchema.safeParse(parseJson(entry.text)).data);
+    if (entry.type !== 'exit') return;
+    const { code, signal } = entry;
+    // Without a terminal the exit code is the runner's, and only the line that it prints says that the job passed.
+    if (hasTerminal && !signal) this.end(id, { state: code === 0 ? 'passed' : 'failed', exitCode: code });
+    else this.end(id, { state: 'failed', cause: `it ${describeExit(entry)}` });
+  }
+
+  /** The first result counts. */
+  private setEnding(id: string, ending: RunnerResult | undefined): void {
+    if (!this.table.records.get(id)?.ending) this.update(id, { ending });
+  }
+
+  /** Stores the result, and then stops the job's processes in the background. */
+  private end(id: string, ending: RunnerResult): void {
+    const running = this.runningById.get(id);
+    if (!running || this.isClosed) return;
+    this.setEnding(id, ending);
+    this.deps.store.db.afterCommit(() => {
+      running.finishing ??= this.finish(running).catch((error: unknown) => {
+        running.ended.reject(error);
+        if (!this.isClosed && !(error instanceof MusterError)) this.deps.log(`Could not end the job ${id}`, error);
+      });
+    });
+  }
+
+  private async finish(running: RunningJob): Promise<void> {
+    const { id, runtime, viewers, ended } = running;
+    const { hasTerminal, cwd } = this.find(id);
+    await running.spawned;
     await runtime.stop({ includeDetached: true });
-    await runtime.exitReported(record.hasTerminal ? 'terminal' : 'server');
+    await runtime.exitReported(hasTerminal ? 'terminal' : 'server');
     const screen = await runtime.lastScreen();
-    const output = record.hasTerminal
-      ? (screen?.textWithScrollback.trimEnd() ?? '')
-      : await readLog(this.logPath(record.id));
+    const output = hasTerminal ? (screen?.textWithScrollback.trimEnd() ?? '') : await readLog(this.logPath(id));
     if (this.isClosed) return;
-    const { state, exitCode, cause } = record.ending ?? INTERRUPTED;
-    const { summary, failingLines } =
-      state === 'failed' || state === 'timed-out' ? failureIn(withRelativePaths(output, record.cwd)) : {};
+    const { state, exitCode, cause } = this.table.records.get(id)?.ending ?? INTERRUPTED;
+    const hasFailed = state === 'failed' || state === 'timed-out';
+    const { summary, failingLines } = hasFailed ? failureIn(withRelativePaths(output, cwd)) : {};
     const outcome = { state, exitCode, summary: cause ?? summary, failingLines, endedAt: Date.now() };
+    const job = { ...this.find(id), ...outcome };
     this.deps.store.db.transaction(() => {
-      Object.assign(record, outcome, { runtime: undefined, ending: undefined });
-      this.table.save(record);
-      if (screen) this.table.saveScreen(record.id, screen);
-      this.deps.onEnded(toJob(record), output);
+      this.update(id, { ...outcome, runtime: undefined, ending: undefined });
+      if (screen) this.table.saveScreen(id, screen);
+      this.deps.onEnded(job, output);
     });
-    this.live.delete(record.id);
+    this.runningById.delete(id);
     viewers.switchTo(undefined);
     runtime.release();
-    this.deps.onChange(toJob(record));
-    ended.resolve(toJob(record));
-  }
-
-  private prune(agentId: string | undefined): void {
-    const ended = this.all((record) => record.agentId === agentId && record.state !== 'running');
-    for (const { id } of ended.slice(KEPT_PER_AGENT)) this.remove(id);
-  }
-
-  private remove(id: string): void {
-    this.table.remove(id);
-    this.records.delete(id);
-    rmSync(this.logPath(id), { force: true });
+    this.deps.onChange(job);
+    ended.resolve(job);
   }
 }
-
-const INTERRUPTED: RunnerResult = { state: 'stopped', cause: 'its process was lost, as in a restart of the machine' };
-
-const hostQuit = (): MusterError => new MusterError('no-host', 'The host has quit.');

@@ -2,7 +2,7 @@ import { isInside } from '../platform/real-paths';
 
 export interface Lease {
   readonly keys: string[];
-  /** What it is for, to follow "Waiting for". */
+  /** What it is for. The user reads it after "Waiting for". */
   readonly purpose: string;
   /** Resolves once every earlier lease on one of its keys has been released. */
   readonly granted: Promise<void>;
@@ -10,16 +10,21 @@ export interface Lease {
   release(): void;
 }
 
+/** Whether one of the keys is a checkout that contains the folder. */
+export const coversFolder = (keys: string[], folder: string): boolean =>
+  keys.some((key) => folder.startsWith(key) && isInside(key, folder));
+
 /**
- * Gives each checkout one writer at a time, in the order asked. A key is a checkout's folder, or names something else
- * that takes one writer. All of a lease's keys are asked for at once, so no two holders can wait for each other.
+ * Gives each checkout one writer at a time, first come first served. A key is a checkout's folder, or the name of
+ * something else that needs a lock. A lease asks for all of its keys at once, so two holders cannot deadlock.
  */
 export class Leases {
   private readonly queue = new Map<Lease, () => void>();
-  private readonly onChange: (keys: string[]) => void;
+  private readonly listeners: ((keys: string[]) => void)[] = [];
 
-  constructor(onChange: (keys: string[]) => void) {
-    this.onChange = onChange;
+  /** The listener is called when a lease on these keys is requested or released. */
+  onChange(listener: (keys: string[]) => void): void {
+    this.listeners.push(listener);
   }
 
   request(keys: string[], purpose: string): Lease {
@@ -40,7 +45,7 @@ export class Leases {
     return lease;
   }
 
-  /** `signal` gives up the wait. */
+  /** Runs `work` under a lease. `signal` cancels the wait for it. */
   async hold<Result>(
     keys: string[],
     purpose: string,
@@ -57,19 +62,19 @@ export class Leases {
   }
 
   /** The first lease, granted or not, on the checkout that a folder is in. */
-  over(folder: string): Lease | undefined {
-    return this.queue.keys().find(({ keys }) => keys.some((key) => folder.startsWith(key) && isInside(key, folder)));
+  covering(folder: string): Lease | undefined {
+    return this.queue.keys().find(({ keys }) => coversFolder(keys, folder));
   }
 
   /** The lease that this one waits for. */
-  before(lease: Lease): Lease | undefined {
+  blockerOf(lease: Lease): Lease | undefined {
     const first = this.queue.keys().find(({ keys }) => keys.some((key) => lease.keys.includes(key)));
     return first === lease ? undefined : first;
   }
 
   private changed(keys: string[]): void {
-    for (const [lease, grant] of this.queue) if (!this.before(lease)) grant();
-    this.onChange(keys);
+    for (const [lease, grant] of this.queue) if (!this.blockerOf(lease)) grant();
+    for (const listener of this.listeners) listener(keys);
   }
 }
 

@@ -38,7 +38,7 @@ export class JobLog {
   }
 }
 
-/** As plain text. Of a line that was drawn over, as a progress bar is, only the last version. */
+/** Reads a log as plain text. A line that was redrawn, such as a progress bar, has only its last version. */
 export async function readLog(path: string): Promise<string> {
   const lines = stripVTControlCharacters(await readFile(path, 'utf8').catch(() => '')).split('\n');
   return lines

@@ -4,52 +4,36 @@ import type { ErrorData } from '../../shared/contract/error-data';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Job, Operation, OperationKind } from '../../shared/contract/jobs/schemas';
 import type { Log } from '../platform/log';
-import { OperationTable } from '../store/operations';
+import { Staged } from '../store/staged';
 import type { Store } from '../store/store';
 import { JobError } from './jobs';
 import { type Lease, type Leases, unlessAborted } from './leases';
+import { type OperationRecord, type OperationSchemas, OperationTable } from './operation-table';
+import type { OperationProgress } from './watcher';
 
-/** Its JSON is a stored format. */
-export interface OperationRecord {
-  id: string;
-  kind: OperationKind;
-  agentId: string;
-  /** The agent as the caller named it. */
-  target: string;
-  /** The keys of its lease. */
-  keys: string[];
-  /** What it is, to follow "Waiting for". */
-  purpose: string;
-  params: unknown;
-  /** Stored just before the first write. From then on it is finished, and no longer cancelled. */
-  plan?: unknown;
-  outcome?: { result: unknown; text?: string } | { error: ErrorData; job?: Job };
-  /** Its outcome is on show. */
-  isShown?: boolean;
-}
-
-export interface OperationContext<Params, Plan> {
+export interface OperationContext<Params, Plan> extends OperationProgress {
   agentId: string;
   params: Params;
-  /** Present if an earlier host had begun to write. Every step from there must bear being repeated. */
+  /** Present if an earlier host had begun to write. Every step after the plan must be safe to repeat. */
   plan?: Plan;
-  signal: AbortSignal;
-  progress(text: string, job?: Job): void;
-  /** Adds a checkout that it turns out to write to its lease. */
-  extend(key: string): void;
+  /** Adds a checkout to the lease, for an operation that finds out late that it writes there. */
+  extendLease(key: string): void;
   /** Stores the plan, and returns it. */
   commit(plan: Plan): Plan;
 }
 
 export interface OperationType<Params, Plan, Result> {
-  /** What is shown until it reports progress. */
-  doing: string;
+  schemas: OperationSchemas<Params, Plan, Result>;
+  /** Shown until it reports progress. */
+  label: string;
   run(context: OperationContext<Params, Plan>): Promise<Result>;
   /** What was done, in a sentence. */
   describe(result: Result, params: Params): string;
-  /** Its success is on show only if it came after a restart. The transcript has a note of it in any case. */
-  isBrief?: boolean;
-  /** What a cancel leaves, if not everything as it was. */
+  /** The branch that the user chose instead of the agent's base. */
+  ontoOf?(params: Params): string | undefined;
+  /** Its success is shown only if it came after a restart. The transcript has a note of it either way. */
+  isQuiet?: boolean;
+  /** Tells the user what a cancel leaves, if that is not "Nothing was changed." */
   afterCancel?: string;
 }
 
@@ -64,8 +48,11 @@ export type StartOperation<Params, Result> = (
   prepare: () => OperationRequest<Params> | Promise<OperationRequest<Params>>,
 ) => Promise<Result>;
 
+type AnyType = OperationType<unknown, unknown, unknown>;
+type Outcome = NonNullable<OperationRecord['outcome']>;
+
 interface Running {
-  record: OperationRecord;
+  record: Staged<OperationRecord>;
   lease: Lease;
   controller: AbortController;
   done: PromiseWithResolvers<unknown>;
@@ -76,42 +63,49 @@ interface OperationDeps {
   store: Store;
   leases: Leases;
   log: Log;
-  /** Resolves once the checkpoints that are being taken in these checkouts are done. */
-  settle(keys: string[]): Promise<unknown>;
+  /** Resolves once no checkpoint is being taken in these checkouts. */
+  waitForCheckpoints(keys: string[]): Promise<unknown>;
   /** The id of an agent on the roster. */
-  findAgent(nameOrId: string): string | undefined;
+  findAgentId(nameOrId: string): string | undefined;
   stopJob(id: string): Promise<unknown>;
   onChange(agentId: string): void;
 }
 
-/** These answer the caller's question, and leave nothing to deal with. */
-const UNREMARKABLE: ErrorData['code'][] = ['nothing-to-do', 'cancelled'];
+/** The caller gets these errors, and the user has nothing to do about them, so they are not shown. */
+const QUIET_ERRORS: ErrorData['code'][] = ['nothing-to-do', 'cancelled'];
 
-/** Stores each change to a checkout before it starts, and sees it through under its lease, across restarts too. */
+const resultOf = (outcome: Outcome): Promise<unknown> =>
+  'result' in outcome
+    ? Promise.resolve(outcome.result)
+    : Promise.reject(new MusterError(outcome.error.code, outcome.error.message));
+
+/** Stores each change to a checkout before it starts, and runs it under a lease. The next host finishes it if need be. */
 export class Operations {
   private readonly deps: OperationDeps;
-  private readonly table: OperationTable<OperationRecord>;
-  private readonly types = new Map<OperationKind, OperationType<unknown, unknown, unknown>>();
+  private readonly table: OperationTable;
+  private readonly types = new Map<OperationKind, AnyType>();
   private readonly running = new Map<string, Running>();
   private readonly preparing = new Map<string, Promise<unknown>>();
-  /** By agent. */
+  /** By agent, the operation whose outcome the user sees. */
   private readonly shown = new Map<string, OperationRecord>();
   private readonly interrupted: Running[] = [];
   private isClosed = false;
 
   constructor(deps: OperationDeps) {
     this.deps = deps;
-    this.table = new OperationTable(deps.store.db);
+    this.table = new OperationTable(deps.store);
   }
 
+  /** Every kind must be defined before `reserve`. */
   define<Params, Plan, Result>(
     kind: OperationKind,
     type: OperationType<Params, Plan, Result>,
   ): StartOperation<Params, Result> {
-    this.types.set(kind, type as OperationType<unknown, unknown, unknown>);
+    this.types.set(kind, type as AnyType);
+    this.table.defineKind(kind, type.schemas);
     const begin: StartOperation<Params, Result> = (id = randomUUID(), target, prepare) => {
       const again = (): Promise<Result> => begin(id, target, prepare);
-      const known = this.outcomeOf(id, kind, target) ?? this.preparing.get(id)?.then(again, again);
+      const known = this.resultOfKnown(id, kind, target) ?? this.preparing.get(id)?.then(again, again);
       if (known) return known as Promise<Result>;
       const starting = Promise.try(prepare).then((request) => ({ done: this.start({ ...request, id, kind, target }) }));
       const prepared = starting.finally(() => this.preparing.delete(id));
@@ -121,14 +115,15 @@ export class Operations {
     return begin;
   }
 
-  /** Takes the leases of what the last host left unfinished, before any message can move. Returns whether there is any. */
+  /** Takes the leases of the operations that the last host left unfinished. Returns whether there are any. */
   reserve(): boolean {
-    for (const record of this.table.unsettled())
+    for (const record of this.table.unfinishedOrShown())
       if (record.outcome) this.shown.set(record.agentId, record);
       else this.interrupted.push(this.enqueue(record));
     return this.interrupted.length > 0;
   }
 
+  /** Continues the operations that `reserve` found. */
   resume(): void {
     for (const running of this.interrupted.splice(0)) void this.perform(running, true);
   }
@@ -138,11 +133,14 @@ export class Operations {
   }
 
   runningFor(agentId: string): (OperationRecord & { isWaiting: boolean })[] {
-    const own = [...this.running.values()].filter(({ record }) => record.agentId === agentId);
-    return own.map(({ record, lease }) => ({ ...record, isWaiting: this.deps.leases.before(lease) !== undefined }));
+    const { leases } = this.deps;
+    return this.ownedBy(agentId).map(({ record, lease }) => ({
+      ...record.value,
+      isWaiting: !!leases.blockerOf(lease),
+    }));
   }
 
-  /** Resolves when one that is under way has ended, however that is. */
+  /** Resolves when a running operation has ended, even if it failed. */
   async ended(id: string): Promise<void> {
     await this.running.get(id)?.done.promise.catch(() => {});
   }
@@ -153,58 +151,57 @@ export class Operations {
     return record;
   }
 
+  /** The agent's oldest running operation, or else the outcome that the user has not dismissed. */
   describe(agentId: string): Operation | undefined {
-    const running = this.running.values().find(({ record }) => record.agentId === agentId);
+    const [running] = this.ownedBy(agentId);
     if (running) {
       const { record, lease, progress } = running;
-      const { id, kind } = record;
-      const earlier = this.deps.leases.before(lease);
-      const text = earlier ? `Waiting for ${earlier.purpose}` : (progress?.text ?? this.types.get(kind)?.doing ?? '');
-      return {
-        id,
-        kind,
-        state: 'running',
-        text,
-        canCancel: record.plan === undefined || progress?.job !== undefined,
-        job: progress?.job,
-      };
+      const { id, kind, plan } = record.value;
+      const blocker = this.deps.leases.blockerOf(lease);
+      const text = blocker ? `Waiting for ${blocker.purpose}` : (progress?.text ?? this.typeOf(kind).label);
+      const job = progress?.job;
+      return { id, kind, state: 'running', text, canCancel: plan === undefined || job !== undefined, job };
     }
     const { id = '', kind, outcome, params } = this.shown.get(agentId) ?? {};
     if (!kind || !outcome) return undefined;
-    const ended = { id, kind, canCancel: false, onto: (params as { onto?: string }).onto };
+    const ended = { id, kind, canCancel: false, onto: this.typeOf(kind).ontoOf?.(params) };
     if ('result' in outcome) return { ...ended, state: 'done', text: outcome.text ?? '' };
     return { ...ended, state: 'failed', text: outcome.error.message, code: outcome.error.code, job: outcome.job };
   }
 
+  /** Once an operation has a plan, only the job that it waits for can be stopped. */
   cancel(agentId: string, id?: string): void {
-    const own = [...this.running.values()].filter(
-      ({ record }) => record.agentId === agentId && record.id === (id ?? record.id),
-    );
+    const own = this.ownedBy(agentId).filter(({ record }) => id === undefined || record.value.id === id);
     if (own.length === 0) throw new MusterError('nothing-to-do', 'There is nothing to cancel.');
-    const open = own.filter(({ record }) => record.plan === undefined);
-    const waiting = own.flatMap(({ record, progress }) => (record.plan !== undefined && progress?.job) || []);
-    if (open.length + waiting.length === 0)
+    const unplanned = own.filter(({ record }) => record.value.plan === undefined);
+    const jobs = own.flatMap(({ record, progress }) => (record.value.plan !== undefined && progress?.job) || []);
+    if (unplanned.length + jobs.length === 0)
       throw new MusterError('in-use', 'It is being written, and can no longer be cancelled.');
-    for (const job of waiting) this.deps.stopJob(job.id).catch(() => {});
-    for (const { controller, record } of open) {
-      const left = this.types.get(record.kind)?.afterCancel ?? 'Nothing was changed.';
-      controller.abort(new MusterError('cancelled', `You cancelled ${record.purpose}. ${left}`));
+    for (const job of jobs) this.deps.stopJob(job.id).catch(() => {});
+    for (const { controller, record } of unplanned) {
+      const { kind, purpose } = record.value;
+      const { afterCancel = 'Nothing was changed.' } = this.typeOf(kind);
+      controller.abort(new MusterError('cancelled', `You cancelled ${purpose}. ${afterCancel}`));
     }
   }
 
-  /** All that have written nothing yet. */
+  /** Cancels every operation that has written nothing yet. */
   cancelAll(): void {
-    for (const { record } of this.running.values())
-      if (record.plan === undefined) this.cancel(record.agentId, record.id);
+    for (const { record } of this.running.values()) {
+      const { id, agentId, plan } = record.value;
+      if (plan === undefined) this.cancel(agentId, id);
+    }
   }
 
-  /** Takes an agent's last outcome off show, if `isWanted`. */
-  dismiss(agentId: string, isWanted: (record: OperationRecord) => boolean = () => true): void {
+  /** Stops showing the agent's last outcome, if it `matches`. */
+  dismiss(agentId: string, matches: (record: OperationRecord) => boolean = () => true): void {
     const record = this.shown.get(agentId);
-    if (!record || !isWanted(record)) return;
+    if (!record || !matches(record)) return;
     this.table.update({ ...record, isShown: undefined });
-    this.shown.delete(agentId);
-    this.deps.onChange(agentId);
+    this.deps.store.db.afterCommit(() => {
+      this.shown.delete(agentId);
+      this.deps.onChange(agentId);
+    });
   }
 
   dispose(): void {
@@ -212,89 +209,99 @@ export class Operations {
     for (const { done } of this.running.values()) done.reject(new MusterError('no-host', 'The host has quit.'));
   }
 
-  private outcomeOf(id: string, kind: OperationKind, target: string): Promise<unknown> | undefined {
-    const record = this.table.get(id);
-    if (!record) return undefined;
-    const agentId = this.deps.findAgent(target);
-    if (record.kind !== kind || (agentId ? agentId !== record.agentId : target !== record.target))
-      return Promise.reject(new MusterError('invalid', `The key ${id} was used for ${record.purpose}.`));
-    const { outcome } = record;
-    if (!outcome) return this.running.get(id)?.done.promise;
-    return 'result' in outcome
-      ? Promise.resolve(outcome.result)
-      : Promise.reject(new MusterError(outcome.error.code, outcome.error.message));
+  private typeOf(kind: OperationKind): AnyType {
+    const type = this.types.get(kind);
+    if (!type) throw new Error(`The operation ${kind} is not defined.`);
+    return type;
   }
 
-  private start(wanted: OperationRecord): Promise<unknown> {
-    // Stored JSON has no undefined fields, and the two are compared.
-    const record = JSON.parse(JSON.stringify(wanted)) as OperationRecord;
-    const { agentId, kind, params } = record;
-    const twin = this.running
-      .values()
-      .find(
-        ({ record: other }) =>
-          other.agentId === agentId && other.kind === kind && isDeepStrictEqual(other.params, params),
-      );
-    if (twin) return twin.done.promise;
+  private ownedBy(agentId: string): Running[] {
+    return [...this.running.values().filter(({ record }) => record.value.agentId === agentId)];
+  }
+
+  private resultOfKnown(id: string, kind: OperationKind, target: string): Promise<unknown> | undefined {
+    const record = this.table.get(id);
+    if (!record) return undefined;
+    const agentId = this.deps.findAgentId(target);
+    if (record.kind !== kind || (agentId ? agentId !== record.agentId : target !== record.target))
+      return Promise.reject(new MusterError('invalid', `The key ${id} was used for ${record.purpose}.`));
+    return record.outcome ? resultOf(record.outcome) : this.running.get(id)?.done.promise;
+  }
+
+  private start(request: OperationRecord): Promise<unknown> {
+    // The params are compared with stored ones, which have no undefined fields.
+    const params: unknown = JSON.parse(JSON.stringify(request.params));
+    const record = { ...request, params };
+    const duplicate = this.ownedBy(record.agentId).find(
+      ({ record: { value: other } }) => other.kind === record.kind && isDeepStrictEqual(other.params, params),
+    );
+    if (duplicate) return duplicate.done.promise;
     this.table.add(record);
     const running = this.enqueue(record);
-    this.dismiss(agentId);
+    this.dismiss(record.agentId);
     void this.perform(running, false);
     return running.done.promise;
   }
 
-  private enqueue(record: OperationRecord): Running {
-    const lease = this.deps.leases.request(record.keys, record.purpose);
-    const running = { record, lease, controller: new AbortController(), done: Promise.withResolvers<unknown>() };
+  private enqueue(stored: OperationRecord): Running {
+    const running = {
+      record: new Staged(this.deps.store.db, stored, (changed) => this.table.update(changed)),
+      lease: this.deps.leases.request(stored.keys, stored.purpose),
+      controller: new AbortController(),
+      done: Promise.withResolvers<unknown>(),
+    };
     running.done.promise.catch(() => {});
-    this.running.set(record.id, running);
+    this.running.set(stored.id, running);
     return running;
   }
 
   private async perform(running: Running, isResumed: boolean): Promise<void> {
-    const { record, lease, controller, done } = running;
-    const { agentId, params, keys, plan } = record;
-    const { signal } = controller;
-    const type = this.types.get(record.kind) as OperationType<unknown, unknown, unknown>;
+    const { record, lease, done } = running;
+    const { id, kind, agentId } = record.value;
+    const outcome = await this.run(running);
+    if (this.isClosed) return;
+    const isQuiet = 'result' in outcome ? this.typeOf(kind).isQuiet : QUIET_ERRORS.includes(outcome.error.code);
+    const ended = { ...record.value, plan: undefined, outcome, isShown: isResumed || !isQuiet };
+    try {
+      if (ended.isShown) this.dismiss(agentId);
+      this.table.update(ended);
+    } catch {
+      // The host halts on a fault of its database, and the next host finishes the operation.
+      return;
+    }
+    this.running.delete(id);
+    if (ended.isShown) this.shown.set(agentId, ended);
+    lease.release();
+    this.deps.onChange(agentId);
+    done.resolve(resultOf(outcome));
+  }
+
+  private async run(running: Running): Promise<Outcome> {
+    const { store, onChange, waitForCheckpoints, log } = this.deps;
+    const { record, lease } = running;
+    const { kind, agentId, params, keys, plan } = record.value;
+    const { signal } = running.controller;
+    const type = this.typeOf(kind);
     const progress = (text: string, job?: Job): void => {
       running.progress = { text, job };
-      this.deps.onChange(agentId);
+      onChange(agentId);
     };
     const commit = (next: unknown): unknown => {
       signal.throwIfAborted();
-      this.table.update({ ...record, plan: next });
-      record.plan = next;
-      this.deps.store.db.afterCommit(() => progress(type.doing));
+      record.set({ ...record.value, plan: next });
+      store.db.afterCommit(() => progress(type.label));
       return next;
     };
     try {
-      this.deps.onChange(agentId);
+      onChange(agentId);
       await unlessAborted(lease.granted, signal);
-      progress(type.doing);
-      await unlessAborted(this.deps.settle(keys), signal);
-      const result = await type.run({ agentId, params, plan, signal, progress, extend: lease.extend, commit });
-      record.outcome = { result, text: type.describe(result, params) };
+      progress(type.label);
+      await unlessAborted(waitForCheckpoints(keys), signal);
+      const result = await type.run({ agentId, params, plan, signal, progress, extendLease: lease.extend, commit });
+      return { result, text: type.describe(result, params) };
     } catch (error) {
-      record.outcome = { error: errorData(error), job: error instanceof JobError ? error.job : undefined };
-      if (!this.isClosed && !(error instanceof MusterError))
-        this.deps.log(`An operation failed: ${record.kind}`, error);
+      if (!this.isClosed && !(error instanceof MusterError)) log(`An operation failed: ${kind}`, error);
+      return { error: errorData(error), job: error instanceof JobError ? error.job : undefined };
     }
-    if (this.isClosed) return;
-    const { outcome } = record;
-    const isRemarkable = 'result' in outcome ? !type.isBrief : !UNREMARKABLE.includes(outcome.error.code);
-    record.isShown = isResumed || isRemarkable;
-    try {
-      this.dismiss(agentId, () => record.isShown === true);
-      this.table.update({ ...record, plan: undefined });
-    } catch {
-      // The host halts on a fault of its database, and the next one finishes this.
-      return;
-    }
-    this.running.delete(record.id);
-    if (record.isShown) this.shown.set(agentId, record);
-    lease.release();
-    this.deps.onChange(agentId);
-    if ('result' in outcome) done.resolve(outcome.result);
-    else done.reject(new MusterError(outcome.error.code, outcome.error.message));
   }
 }

@@ -1,5 +1,6 @@
-import type { Job } from '../../shared/contract/jobs/schemas';
-import type { RuntimeRecord } from '../keeper/client/runtime';
+import { z } from 'zod';
+import { type Job, jobSchema } from '../../shared/contract/jobs/schemas';
+import { runtimeRecordSchema } from '../keeper/client/runtime';
 import type { Environment } from '../platform/spawn';
 
 /** What the runner is started with. */
@@ -12,21 +13,23 @@ export interface RunnerSpec {
 }
 
 /** The one line that the runner prints. */
-export interface RunnerResult {
-  state: Exclude<Job['state'], 'running'>;
-  exitCode?: number;
-  /** Why it failed, where its output cannot tell. */
-  cause?: string;
-}
+export const runnerResultSchema = z.object({
+  state: jobSchema.shape.state.exclude(['running']),
+  exitCode: z.number().optional(),
+  /** Why it failed, if its output does not say. */
+  cause: z.string().optional(),
+});
+export type RunnerResult = z.infer<typeof runnerResultSchema>;
 
-/** Its JSON is a stored format. */
-export interface JobRecord extends Job {
+/** This is a stored format: add to it, or migrate. */
+export const jobRecordSchema = jobSchema.extend({
   /** Checks with the same key have the same result. */
-  checkKey?: string;
-  /** For as long as it runs. */
-  runtime?: RuntimeRecord;
-  /** How it ends, once that is known. Its processes may not all be gone yet. */
-  ending?: RunnerResult;
-}
+  checkKey: z.string().optional(),
+  /** Present while the job runs. */
+  runtime: runtimeRecordSchema.optional(),
+  /** The result, from when it is known until the last process has exited. */
+  ending: runnerResultSchema.optional(),
+});
+export type JobRecord = z.infer<typeof jobRecordSchema>;
 
 export const toJob = ({ checkKey: _key, runtime: _runtime, ending: _ending, ...job }: JobRecord): Job => job;

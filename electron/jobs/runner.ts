@@ -12,8 +12,8 @@ import type { RunnerResult, RunnerSpec } from './record';
 /** A process that has escaped the job can keep its output open for good. */
 const TRAILING_OUTPUT_MS = 2000;
 /**
- * Node's pipes are sockets, which `> /dev/stderr` cannot open, so `cat` stands between. It ignores SIGTERM and ends when
- * the others have, with all of their output passed on.
+ * Node's pipes are sockets, which `> /dev/stderr` cannot open, so the output goes through `cat`. That ignores SIGTERM,
+ * and exits once it has passed on all that the other processes wrote.
  */
 const THROUGH_A_PIPE = 'exec "$@" > >(trap "" TERM; exec cat) 2>&1';
 
@@ -42,7 +42,7 @@ async function run({ argv, cwd, env, logPath, limitMs }: RunnerSpec): Promise<Ru
     once(process.stdin.resume(), 'end').then(() => ({ state: 'stopped' })),
     once(process, 'SIGTERM').then(() => ({ state: 'stopped' })),
   ]);
-  // Where the environment of other processes cannot be read, the group is all that tells whose they are.
+  // Where the environment of other processes cannot be read, only the process group shows that they are the job's.
   const stopping = stopTree({ roots: root ? [root] : [], mark: `MUSTER_RUNTIME=${mark.MUSTER_RUNTIME}` });
   if (child.pid) signalProcess(-child.pid, 'SIGTERM');
   await stopping;

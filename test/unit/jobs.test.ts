@@ -37,7 +37,7 @@ test('whatever keys they want, leases never share one, keep their order, and all
   const wanted = fc.array(fc.subarray(['/a', '/b', '/c']), { maxLength: 8 });
   await fc.assert(
     fc.asyncProperty(fc.scheduler(), wanted, async (scheduler, all) => {
-      const leases = new Leases(() => {});
+      const leases = new Leases();
       const unfinished = new Set(all.keys());
       const holding = all.map((keys, at) =>
         leases.hold(keys, 'a test', async () => {
@@ -49,7 +49,7 @@ test('whatever keys they want, leases never share one, keep their order, and all
         }),
       );
       await scheduler.waitFor(Promise.all(holding));
-      expect([unfinished.size, leases.over('/a/b')]).toEqual([0, undefined]);
+      expect([unfinished.size, leases.covering('/a/b')]).toEqual([0, undefined]);
     }),
     { seed: 1 },
   );

@@ -1,76 +1,53 @@
 import { remove as removeAgent } from '../../../shared/contract/agents/commands';
 import { readDetail } from '../../../shared/contract/agents/view-commands';
 import * as contract from '../../../shared/contract/archives/commands';
-import { MusterError } from '../../../shared/contract/errors';
-import { remove as removeWorkspace } from '../../../shared/contract/workspaces/commands';
-import { listed } from '../../../shared/util/text';
-import type { Roster } from '../../agents/roster';
+import type { Agents } from '../../agents/agents';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Transcripts } from '../../store/transcripts';
-import type { Workspaces } from '../../workspaces/workspaces';
-import type { CheckWorktrees } from '../checks/check-worktrees';
 import type { Archives } from './archives';
-import { type Consent, consentOf, type Removal } from './removal';
+import { type Consent, consentOf } from './consent';
+import { recordOf } from './record-of';
+import type { Remake } from './remake';
+import type { Removal } from './removal';
+import type { RemovalGuard } from './removal-guard';
+import type { Restore } from './restore';
 
 interface Deps {
   commands: Dispatcher;
-  roster: Roster;
-  workspaces: Workspaces;
+  agents: Agents;
   transcripts: Transcripts;
   archives: Archives;
+  guard: RemovalGuard;
   removal: Removal;
-  checkWorktrees: CheckWorktrees;
-  /** Resolves once erased transcripts are out of the search index. */
-  indexPruned(): Promise<void> | undefined;
+  restore: Restore;
+  remake: Remake;
 }
 
 export function registerArchiveCommands(deps: Deps): void {
-  const { commands, roster, workspaces, transcripts, archives, removal, checkWorktrees, indexPruned } = deps;
+  const { commands, agents, transcripts, archives, guard, removal, restore, remake } = deps;
 
   commands.handle(contract.list, () => archives.list());
   commands.handle(contract.restore, async ({ archive, operationId }) =>
-    (await archives.restore(archive, operationId)).describe(),
+    (await restore.start(archive, operationId)).describe(),
   );
-  commands.handle(contract.deleteArchive, ({ archive }) => archives.delete(archive).finally(indexPruned));
+  commands.handle(contract.deleteArchive, ({ archive }) => archives.delete(archive));
   commands.handle(contract.remakeWorktree, async ({ agent, operationId }) =>
-    (await archives.remake(agent, operationId)).describe(),
+    (await remake.start(agent, operationId)).describe(),
   );
-  commands.handle(contract.listLosses, ({ agent }) => removal.losses(roster.find(agent)));
+  commands.handle(contract.listLosses, ({ agent }) => guard.losses(agents.find(agent)));
 
   // The agent may be an archived one.
   commands.handle(readDetail, ({ agent, seq }) => ({
-    text: transcripts.detail(archives.recordOf(agent).id, seq) ?? '',
+    text: transcripts.detail(recordOf(agents, agent).id, seq) ?? '',
   }));
 
-  commands.handle(
-    removeAgent,
-    ({ agent, confirmed, needsTeardown = !confirmed, losses, erase, operationId }, actor) => {
-      // A parent may interrupt its child's work. Only the user confirms a loss.
-      const consent: Consent =
-        actor.kind === 'agent'
-          ? { mayInterrupt: confirmed, losses: 'provided', needsTeardown: true }
-          : { ...consentOf(confirmed), needsTeardown, erase, ...(confirmed && losses && { losses }) };
-      return removal.remove(agent, consent, operationId).finally(indexPruned);
-    },
-  );
-
-  commands.handle(removeWorkspace, async ({ workspaceId, confirmed }) => {
-    const agents = roster.all().filter(({ record }) => record.workspaceId === workspaceId);
-    const names = agents.flatMap(({ record }) => (record.mirror ? [] : record.name));
-    if (names.length > 0)
-      throw new MusterError(
-        'invalid',
-        `${workspaces.get(workspaceId).name} still has agents; first remove ${names.join(', ')}.`,
-      );
-    const archived = archives.list().filter((archive) => archive.workspaceId === workspaceId);
-    if (archived.length > 0 && !confirmed)
-      throw new MusterError(
-        'needs-confirmation',
-        `The archives of ${listed(archived.map(({ name }) => name))} would be deleted with it, with their transcripts and their work.`,
-      );
-    for (const { id } of archived) await archives.delete(id);
-    await checkWorktrees.discardAll(workspaceId);
-    await Promise.all(agents.map((mirror) => roster.remove(mirror)));
-    workspaces.remove(workspaceId);
+  commands.handle(removeAgent, (input, actor) => {
+    const { agent, confirmed, needsTeardown = !confirmed, losses, erase, operationId } = input;
+    // A parent may interrupt its child's work. Only the user confirms a loss.
+    const consent: Consent =
+      actor.kind === 'agent'
+        ? { mayInterrupt: confirmed, losses: 'provided', needsTeardown: true }
+        : { ...consentOf(confirmed), needsTeardown, erase, ...(confirmed && losses && { losses }) };
+    return removal.remove(agent, consent, operationId);
   });
 }

@@ -11,32 +11,41 @@ import { encodePath, type Git } from '../../git/run';
 import type { Snapshot } from '../../git/snapshot';
 import { statAll } from '../../git/work-files';
 import { withSubmodules } from '../worktrees/comparison';
-import { type Fork, forkOf } from '../worktrees/fork';
-import type { Moment } from './checkpoint';
+import { type MergeBase, mergeBaseOf } from '../worktrees/merge-base';
+import type { IdleSnapshot } from './checkpoint';
 
 /** A change between two trees that came into the files from other people's commits. */
-export type Intake = [from: string, to: string];
+export type IncomingChange = [from: string, to: string];
 
 /** In a worktree: what the base's commits brought, whoever merged, rebased or pulled them. */
-export const intakesFromBase = (from: Fork, to: Fork): Intake[] =>
+export const incomingFromBase = (from: MergeBase, to: MergeBase): IncomingChange[] =>
   from.commit && to.commit && from.tree !== to.tree ? [[from.tree, to.tree]] : [];
 
 /** In place, where the agent commits on the base itself: what merges, pulls, rebases and switches brought. */
-export async function intakesFromMoves(git: Git, { heads = [], at }: Moment, after: string[]): Promise<Intake[]> {
+export async function incomingFromReflog(
+  git: Git,
+  { heads = [], at }: IdleSnapshot,
+  after: string[],
+): Promise<IncomingChange[]> {
   const [start] = heads;
   const moves = start && start !== after[0] ? await incomingMoves(git, start, at) : [];
   const [head = '', merging] = after;
-  const fork = merging && !heads.includes(merging) ? (await forkOf(git, [head], merging)).commit : undefined;
-  if (fork && merging) moves.push([fork, merging]);
+  const mergeBase = merging && !heads.includes(merging) ? (await mergeBaseOf(git, [head], merging)).commit : undefined;
+  if (mergeBase && merging) moves.push([mergeBase, merging]);
   return Promise.all(
-    moves.map(async ([from, to]): Promise<Intake> => [await treeOf(git, from), await treeOf(git, to)]),
+    moves.map(async ([from, to]): Promise<IncomingChange> => [await treeOf(git, from), await treeOf(git, to)]),
   );
 }
 
-/** The tree as it would be with the intakes in it already. A file in which they clash is taken from `fallback`. */
-export async function withIntakes(git: Git, tree: string, intakes: Intake[], fallback: string): Promise<string> {
+/** The tree as it would be with the incoming changes in it already. A file in which they conflict is taken from `fallback`. */
+export async function withIncoming(
+  git: Git,
+  tree: string,
+  incoming: IncomingChange[],
+  fallback: string,
+): Promise<string> {
   let result = tree;
-  for (const [from, to] of intakes)
+  for (const [from, to] of incoming)
     result = await resolveConflictsFrom(git, await mergeTrees(git, from, result, to), fallback);
   return result;
 }
@@ -47,7 +56,7 @@ export async function snapshotWith(git: Git, snapshot: Snapshot, tree: string): 
   return { ...snapshot, tree, quirks: await withoutRawBytes(git, snapshot.quirks, paths) };
 }
 
-/** The baseline with the edits made between turns, so that no line of those is ever shown as the agent's. */
+/** Adds the edits made between turns to the baseline, so that they are never shown as the agent's. */
 export const withEditsBetween = (git: Git, baseline: string, from: string, to: string): Promise<string> =>
   interleaveTrees(git, from, baseline, to);
 
@@ -64,7 +73,7 @@ export function shownTrees(git: Git, before: Snapshot, after: Snapshot): Promise
   ]);
 }
 
-/** Those of the files that were written after a turn had ended, and so maybe before they were read. */
+/** The files that were written after the turn ended. The snapshot came later, so it may hold edits of the user's. */
 export async function writtenAfter({ root }: Checkout, paths: string[], endedAt: number): Promise<string[]> {
   const found = await statAll(root, paths.map(encodePath));
   return paths.filter((path) => Math.floor(found.get(encodePath(path))?.ctimeMs ?? 0) > endedAt);

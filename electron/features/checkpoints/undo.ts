@@ -1,61 +1,62 @@
-import { join, posix } from 'node:path';
-import type { Undone, UndoPreview, UndoRisks } from '../../../shared/contract/checkpoints/schemas';
+import { z } from 'zod';
+import * as contract from '../../../shared/contract/checkpoints/commands';
+import { type Undone, type UndoPreview, undoneSchema } from '../../../shared/contract/checkpoints/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { counted, listed } from '../../../shared/util/text';
-import type { Supervisor } from '../../agents/supervisor';
-import { type Checkout, parentsOf } from '../../git/checkout';
-import { changedPaths } from '../../git/diff';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import { parentsOf } from '../../git/checkout';
 import { resolve } from '../../git/refs';
-import { planRestore, type RestorePlan } from '../../git/restore';
-import type { OperationContext, StartOperation } from '../../jobs/operations';
-import type { Work } from '../worktrees/work';
-import { requireBaseSpared } from './base-changes';
-import type { Checkpoint, Direction } from './checkpoint';
-import { type Rewrite, rewriteFiles } from './rewrite';
-import { overlapping } from './turn-checkpoint';
+import type { OperationContext, Operations, StartOperation } from '../../jobs/operations';
+import { reportFileChange } from '../worktrees/messages';
+import type { Direction } from './checkpoint';
+import { markTurnRow } from './history';
+import { clashError, type FileRewriter, rewriteSchema } from './rewriter';
+import type { UndoPlanner } from './undo-planner';
 
-const LOOKED_BACK_ROWS = 500;
-const NAMED_FILES = 30;
+const MAX_NAMED_FILES = 30;
 
-type Target = Pick<CommandParams<'turn.undo'>, 'checkpoint' | 'seq'>;
-type Params = Omit<CommandParams<'turn.undo'>, 'agent' | 'operationId' | 'seq'> & { checkpoint: number };
-type Plan = Rewrite & Pick<Undone, 'unnamed' | 'kept'>;
+const paramsSchema = contract.undo.input
+  .omit({ agent: true, operationId: true, seq: true })
+  .extend({ checkpoint: z.number() });
+const planSchema = rewriteSchema.extend(undoneSchema.pick({ unnamed: true, kept: true }).shape);
+type Params = z.infer<typeof paramsSchema>;
+type Plan = z.infer<typeof planSchema>;
 
-/** Takes a turn's or a revert's changes back out of an agent's files, and puts them in again. */
+interface Deps {
+  agents: Agents;
+  operations: Operations;
+  planner: UndoPlanner;
+  rewriter: FileRewriter;
+}
+
+/** The operations that take a turn's or a revert's changes out of an agent's files, and put them back. */
 export class Undo {
-  private readonly work: Work;
-  private readonly start: Record<Direction, StartOperation<Params, Undone>>;
+  private readonly deps: Deps;
+  private readonly starters: Record<Direction, StartOperation<Params, Undone>>;
 
-  constructor(work: Work) {
-    this.work = work;
-    const define = (direction: Direction, doing: string, done: string): StartOperation<Params, Undone> =>
-      work.operations.define<Params, Plan, Undone>(direction, {
-        doing,
-        isBrief: true,
+  constructor(deps: Deps) {
+    this.deps = deps;
+    const define = (direction: Direction, label: string, done: string): StartOperation<Params, Undone> =>
+      deps.operations.define(direction, {
+        schemas: { params: paramsSchema, plan: planSchema, result: undoneSchema },
+        label,
+        isQuiet: true,
         run: (context) => this.run(direction, context),
         describe: ({ files }) => `${done} ${counted(files.length, 'file')}.`,
       });
-    this.start = { undo: define('undo', 'Undoing', 'Undid'), redo: define('redo', 'Redoing', 'Redid') };
+    this.starters = { undo: define('undo', 'Undoing', 'Undid'), redo: define('redo', 'Redoing', 'Redid') };
   }
 
-  async preview(
-    agent: Supervisor,
-    direction: Direction,
-    { keep, ...target }: Target & { keep?: string[] },
-  ): Promise<UndoPreview> {
-    await this.work.checkpoints.filesRead(agent);
-    return (await this.look(agent, direction, target, keep)).preview;
-  }
-
-  step(
+  start(
     direction: Direction,
     { agent: name, operationId, seq, ...params }: CommandParams<'turn.undo'>,
   ): Promise<Undone> {
-    return this.start[direction](operationId, name, async () => {
-      const agent = this.work.roster.find(name);
-      await this.work.checkpoints.filesRead(agent);
-      const { checkout, preview } = await this.look(agent, direction, { seq, ...params }, params.keep);
+    return this.starters[direction](operationId, name, async () => {
+      const agent = this.deps.agents.find(name);
+      await agent.turnSaved();
+      const { checkout, preview } = await this.deps.planner.plan(agent, direction, { seq, ...params });
       requireConsent(preview, params);
       return {
         agentId: agent.record.id,
@@ -67,32 +68,28 @@ export class Undo {
   }
 
   private async run(direction: Direction, context: OperationContext<Params, Plan>): Promise<Undone> {
-    const agent = this.work.roster.find(context.agentId);
+    const agent = this.deps.agents.find(context.agentId);
     const plan = context.plan ?? context.commit(await this.plan(agent, direction, context.params));
     const { checkpoint, unnamed } = plan;
-    const { files, kept } = await rewriteFiles(this.work, agent, plan, context.plan !== undefined);
+    const { files, kept } = await this.deps.rewriter.apply(agent, plan, context.plan !== undefined);
     const { row } = checkpoint;
-    if (row)
-      this.work.checkpoints.mark(agent, row.key, {
-        state: direction === 'undo' ? 'undone' : 'saved',
-        files: checkpoint.files,
-      });
+    if (row) markTurnRow(agent, row.key, { state: direction === 'undo' ? 'undone' : 'saved', files: checkpoint.files });
     const what = `${direction === 'undo' ? 'undid' : 'redid'} ${row ? 'the changes of a turn' : 'a revert'}`;
-    const where = files.length > 0 ? `, in ${listed(files, NAMED_FILES)}` : '';
-    const stayed = [...plan.kept, ...kept];
-    const left = stayed.length > 0 ? ` Left as they are: ${listed(stayed)}.` : '';
-    this.work.report(
+    const where = files.length > 0 ? `, in ${listed(files, MAX_NAMED_FILES)}` : '';
+    const allKept = [...plan.kept, ...kept];
+    const left = allKept.length > 0 ? ` Left as they are: ${listed(allKept)}.` : '';
+    reportFileChange(
       agent,
       `You ${what}${where}.${left}`,
       `The user ${what}${where}. Read those files again before you rely on them.`,
     );
-    return { checkpoint: checkpoint.at, seq: row?.seq, files, kept: stayed, unnamed };
+    return { checkpoint: checkpoint.at, seq: row?.seq, files, kept: allKept, unnamed };
   }
 
-  private async plan(agent: Supervisor, direction: Direction, params: Params): Promise<Plan> {
-    const { checkout, checkpoint, preview, restore } = await this.look(agent, direction, params, params.keep);
+  private async plan(agent: AgentHandle, direction: Direction, params: Params): Promise<Plan> {
+    const { checkout, checkpoint, preview, restore } = await this.deps.planner.plan(agent, direction, params);
     requireConsent(preview, params);
-    // An edit that was overwritten and brought back is still the user's, so the same step asks again.
+    // An edit that was overwritten and then brought back is still the user's, so the same step must ask again.
     const disputed = { ...checkpoint.disputed, [direction]: preview.clashes };
     const laterHeads = parentsOf({ head: await resolve(checkout.git, 'HEAD'), merging: await checkout.mergeHeads() });
     return {
@@ -103,92 +100,9 @@ export class Undo {
       kept: preview.files.flatMap(({ path }) => (restore.except?.includes(path) ? path : [])),
     };
   }
-
-  private async look(
-    agent: Supervisor,
-    direction: Direction,
-    target: Target,
-    keep?: string[],
-  ): Promise<{ checkout: Checkout; checkpoint: Checkpoint; restore: RestorePlan; preview: UndoPreview }> {
-    const checkout = await this.work.requireCheckout(agent);
-    this.work.requireNoTurn(agent);
-    const checkpoint = this.find(agent, direction, target);
-    const { row, before, after, startedAt, disputed } = checkpoint;
-    const isOfTurn = direction === 'undo' && row !== undefined;
-    const [from, to] = direction === 'undo' ? [after, before] : [before, after];
-    const paths = await changedPaths(checkout.storeGit, from.tree, to.tree);
-    const files = isOfTurn
-      ? this.attribute(agent, checkout, row.seq, paths)
-      : paths.map((path) => ({ path, isUnnamed: false, isKept: false }));
-    const unknown = keep?.filter((path) => !paths.includes(path)) ?? [];
-    if (unknown.length > 0)
-      throw new MusterError('not-found', `${listed(unknown)} is not among the files to ${direction}.`);
-    const except = keep ?? files.flatMap(({ path, isKept }) => (isKept ? path : []));
-    const restore = await planRestore(checkout, { from, to, except, backTo: isOfTurn ? startedAt : undefined });
-    await requireBaseSpared(this.work, agent, checkout, restore, checkpoint.laterHeads ?? checkpoint.heads);
-    const again = disputed?.[direction]?.filter((path) => !except.includes(path)) ?? [];
-    const preview = {
-      checkpoint: checkpoint.at,
-      seq: row?.seq,
-      tree: restore.present.tree,
-      files,
-      clashes: [...new Set([...restore.clashes, ...again])],
-      alongside: isOfTurn ? overlapping(this.work, agent, checkout, checkpoint) : [],
-      busy: this.work.writersIn(checkout.root, { withMirrors: true }).map(({ record }) => record.name),
-    };
-    return { checkout, checkpoint, restore, preview };
-  }
-
-  /** A file that no call names is surely not the turn's if it only read, and edited files by name. */
-  private attribute(agent: Supervisor, { root }: Checkout, seq: number, paths: string[]): UndoPreview['files'] {
-    if (!agent.provider.info.can.transcript) return paths.map((path) => ({ path, isUnnamed: false, isKept: false }));
-    const calls = this.work.store.transcripts.callsOfTurn(agent.record.id, seq);
-    const writing = calls.filter(({ tool }) => tool !== 'read' && tool !== 'search');
-    const isExact = writing.every(({ tool, files }) => tool === 'edit' && files?.length);
-    const written = new Set(writing.flatMap(({ files = [] }) => files));
-    const titles = writing.map(({ title }) => title).join('\n');
-    return paths.map((path) => {
-      const isUnnamed = !written.has(join(root, path)) && !titles.includes(posix.basename(path));
-      return { path, isUnnamed, isKept: isUnnamed && isExact };
-    });
-  }
-
-  private find(agent: Supervisor, direction: Direction, { checkpoint, seq }: Target): Checkpoint {
-    const { id, name } = agent.record;
-    const { list } = this.work.checkpoints.history(agent);
-    const possible = list.filter(
-      ({ undoneAt, row, at }) =>
-        (undoneAt === undefined) === (direction === 'undo') &&
-        at === (checkpoint ?? at) &&
-        (seq === undefined || row?.seq === seq),
-    );
-    const found = possible.sort((a, b) => (a.undoneAt ?? a.at) - (b.undoneAt ?? b.at)).at(-1);
-    // An earlier turn must not be undone in the place of one that was not saved.
-    const range = seq === undefined ? { limit: LOOKED_BACK_ROWS } : { after: seq - 1, limit: 1 };
-    const { rows } =
-      direction === 'undo' && checkpoint === undefined ? this.work.store.transcripts.page(id, range) : { rows: [] };
-    const unsaved = rows.findLast(
-      (row) => row.kind === 'turn' && row.checkpoint?.state === 'none' && row.at > (found?.at ?? 0),
-    );
-    if (unsaved?.kind === 'turn' && unsaved.checkpoint?.state === 'none')
-      throw new MusterError(
-        'no-checkpoint',
-        `That turn of ${name} has no checkpoint: ${unsaved.checkpoint.reason.replace(/\.$/, '')}.`,
-      );
-    if (found) return found;
-    const isDone = list.some(({ at }) => at === checkpoint);
-    const place = seq === undefined ? '' : ` at row ${seq}`;
-    throw new MusterError(
-      'nothing-to-do',
-      isDone ? `That has been ${direction}ne already.` : `${name} has nothing to ${direction}${place}.`,
-    );
-  }
 }
 
-function requireConsent(
-  { tree, clashes, alongside, busy }: UndoRisks & { tree: string },
-  params: Omit<Params, 'checkpoint'>,
-): void {
+function requireConsent({ tree, clashes, alongside, busy }: UndoPreview, params: Omit<Params, 'checkpoint'>): void {
   if (params.tree && params.tree !== tree && clashes.length > 0)
     throw new MusterError('changed', 'The files have changed since they were shown. Nothing was changed; look again.');
   if (busy.length > 0 && !params.now)
@@ -201,9 +115,5 @@ function requireConsent(
       'needs-confirmation',
       `${listed(alongside)} worked in the same folder during that turn, and those edits would be undone too.`,
     );
-  if (clashes.length > 0 && !params.force)
-    throw new MusterError(
-      'conflict',
-      `Edits made since then clash with this, in ${listed(clashes)}. Nothing was changed.`,
-    );
+  if (clashes.length > 0 && !params.force) throw clashError(clashes);
 }

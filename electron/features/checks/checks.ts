@@ -1,82 +1,80 @@
-import { createHash } from 'node:crypto';
-import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
-import type { Supervisor } from '../../agents/supervisor';
-import { parentsOf } from '../../git/checkout';
+import type { AgentHandle } from '../../agents/handle';
 import type { CheckoutTarget } from '../../git/clean-checkout';
 import { temporaryCommit } from '../../git/merge';
-import { committable } from '../worktrees/comparison';
-import { mergeWithBase } from '../worktrees/fork';
-import type { Work } from '../worktrees/work';
-import type { Lent, Watcher } from './check-worktrees';
+import type { Jobs } from '../../jobs/jobs';
+import type { JobWatcher } from '../../jobs/watcher';
+import type { SourceRepositories } from '../worktrees/repositories';
+import type { SetupConfig } from '../worktrees/setup';
+import { type CheckSession, digest } from './check-worktree';
+import type { CheckWorktrees } from './check-worktrees';
 
-const keyOf = ({ record }: Supervisor, { setup, copy }: SetupFile, tree: string, command: string): string =>
-  createHash('sha256')
-    .update(JSON.stringify([record.workspaceId, setup, copy, tree, command]))
-    .digest('hex');
+interface Deps {
+  jobs: Jobs;
+  repositories: SourceRepositories;
+  setup: SetupConfig;
+  checkWorktrees: CheckWorktrees;
+}
+
+type CommandSource = (agent: AgentHandle) => string | undefined;
+
+const keyOf = ({ record }: AgentHandle, { setup, copy }: SetupFile, tree: string, command: string): string =>
+  digest([record.workspaceId, setup, copy, tree, command]);
 
 /** The one way to check a tree. Landings, races and the user share its results. */
 export class Checks {
-  private readonly work: Work;
+  private readonly deps: Deps;
+  private readonly commandSources: CommandSource[] = [];
 
-  constructor(work: Work) {
-    this.work = work;
+  constructor(deps: Deps) {
+    this.deps = deps;
+  }
+
+  /** Lets a feature give some agents a check of their own, as a race does. */
+  addCommandSource(source: CommandSource): void {
+    this.commandSources.push(source);
+  }
+
+  ownCommandOf(agent: AgentHandle): string | undefined {
+    return this.commandSources.map((source) => source(agent)).find(Boolean);
+  }
+
+  /** The checks that a landing must pass: the agent's own, and the workspace's. */
+  requiredFor(agent: AgentHandle, file: SetupFile | undefined): string[] {
+    return [...new Set([this.ownCommandOf(agent), file?.check].flatMap((command) => command || []))];
   }
 
   /** The last run of this command on this tree, whoever asked for it. */
-  last(agent: Supervisor, file: SetupFile, tree: string, command: string): Job | undefined {
+  last(agent: AgentHandle, file: SetupFile, tree: string, command: string): Job | undefined {
     const key = keyOf(agent, file, tree, command);
-    return this.work.jobs.all(({ checkKey, state }) => checkKey === key && state !== 'stopped')[0];
+    return this.deps.jobs.all(({ checkKey, state }) => checkKey === key && state !== 'stopped')[0];
   }
 
   /**
-   * `position.heads` are the parents of the tree. A pass stands unless it must be `fresh`. An earlier failure is tried
-   * again, since its cause may have been outside the files.
+   * `target.heads` are the parents of the tree. An earlier pass is reused unless `isFresh`. An earlier failure is not,
+   * because its cause may have been outside the files.
    */
   async run(
-    agent: Supervisor,
-    position: CheckoutTarget,
+    agent: AgentHandle,
+    target: CheckoutTarget,
     command: string,
-    watcher: Watcher = {},
+    watcher: JobWatcher = {},
     isFresh = false,
   ): Promise<Job> {
-    const { setup, sources, checkWorktrees } = this.work;
-    const { tree, heads } = position;
-    const askedAt = Date.now();
+    const { setup, repositories, checkWorktrees } = this.deps;
+    const { tree, heads } = target;
+    const requestedAt = Date.now();
     const file = await setup.confirmed(agent.record.workspaceId);
-    const known = (): Job | undefined => {
+    const reusable = (): Job | undefined => {
       const job = this.last(agent, file, tree, command);
-      return job?.endedAt && (job.endedAt > askedAt || (job.state === 'passed' && !isFresh)) ? job : undefined;
+      return job?.endedAt && (job.endedAt > requestedAt || (job.state === 'passed' && !isFresh)) ? job : undefined;
     };
-    const passed = known();
-    if (passed) return passed;
-    const head = await temporaryCommit((await sources.ofAgent(agent)).storeGit, tree, heads);
-    const check = (lent: Lent): Promise<Job> =>
-      lent.run({ kind: 'check', command, checkKey: keyOf(agent, lent.file, tree, command) });
-    return checkWorktrees.use(agent, { ...position, heads: [head] }, watcher, check, known);
-  }
-
-  /** Checks what would land: the agent's files merged with its base, or the files alone if that conflicts. */
-  async runFor(agent: Supervisor, isFresh: boolean): Promise<Job> {
-    const { scripts, survey, races } = this.work;
-    const command = races.checkOf(agent) ?? (await scripts.commandOf(agent, 'check'));
-    // A plain folder has no tree to check out elsewhere.
-    if (!(await this.work.checkoutOf(agent))) return scripts.run(agent, 'check', command);
-    const { checkout, base, branch = 'detached' } = await survey.fresh(agent);
-    const git = checkout.storeGit;
-    const state = await checkout.state();
-    const inner = state.snapshot.submodules?.[0]?.path;
-    if (inner)
-      throw new MusterError(
-        'dirty',
-        `A check cannot see the uncommitted changes in the submodule ${inner}; commit and push them first.`,
-      );
-    const own = this.work.worktrees.around(agent.record.cwd) ? await committable(git, state) : state.snapshot.tree;
-    const heads = parentsOf(state);
-    const merged = base && (await mergeWithBase(git, await temporaryCommit(git, own, heads), base));
-    const position =
-      base && merged?.conflicts.length === 0 ? { tree: merged.tree, heads: [base.tip] } : { tree: own, heads };
-    return this.run(agent, { ...position, branch }, command, {}, isFresh);
+    const earlier = reusable();
+    if (earlier) return earlier;
+    const head = await temporaryCommit((await repositories.ofAgent(agent)).storeGit, tree, heads);
+    const check = (session: CheckSession): Promise<Job> =>
+      session.run({ kind: 'check', command, checkKey: keyOf(agent, session.file, tree, command) });
+    return checkWorktrees.use(agent, { ...target, heads: [head] }, watcher, check, reusable);
   }
 }

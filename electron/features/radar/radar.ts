@@ -2,212 +2,171 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Finding } from '../../../shared/contract/radar/schemas';
-import { describeFiles } from '../../../shared/format/work-wording';
-import type { Supervisor } from '../../agents/supervisor';
-import { parentsOf } from '../../git/checkout';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import type { Slice } from '../../agents/slices';
+import type { EventBus } from '../../core/events';
+import type { Lifetime } from '../../core/lifetime';
 import { isLockfile } from '../../git/lockfiles';
-import { conflictLines, type MergeResult, mergeCommits, temporaryCommit } from '../../git/merge';
-import type { Git } from '../../git/run';
+import { mergeCommits } from '../../git/merge';
 import { withFolders } from '../../git/work-files';
-import { mergeWithBase } from '../worktrees/fork';
-import type { Site } from '../worktrees/site';
-import type { Work } from '../worktrees/work';
+import type { GitStatus } from '../git-status/reader';
+import type { GitStatusTracker } from '../git-status/tracker';
+import { mayWrite } from '../worktrees/agent-folders';
+import { mergeWithBase } from '../worktrees/merge-base';
+import { type FoundFiles, TrialMerges } from './trial-merges';
 
-const MAX_FILES_WITH_LINES = 20;
 const MAX_DISMISSED = 100;
 
-declare module '../../store/store' {
-  interface AgentData {
-    dismissed: string[];
-  }
+interface Deps {
+  agents: Agents;
+  events: EventBus;
+  lifetime: Lifetime;
+  gitStatus: GitStatusTracker;
+  /** The ids of dismissed findings, stored with each one's first agent. */
+  dismissed: Slice<string[]>;
 }
 
-/** One checkout, under the name of the agent that has the most claim to it. */
+/** A checkout with unlanded changes. Its first writing agent stands for it. */
 interface Side {
-  agent: Supervisor;
-  site: Site;
+  agent: AgentHandle;
+  status: GitStatus;
   paths: Set<string>;
-  /** `paths` and the folders that they are in. */
-  reach: Set<string>;
+  pathsAndFolders: Set<string>;
 }
 
-type Clash = Pick<Finding, 'files' | 'lines'>;
+type PairTest = (a: AgentHandle, b: AgentHandle) => boolean;
 
-/** Compares the trees of agents with each other and with their base. It merges only what has changed since it last did. */
+/** Finds the conflicts and overlaps between agents' files, and the conflicts with their base. */
 export class Radar {
   findings: Finding[] = [];
-  private readonly work: Work;
-  private known = new Map<string, Promise<unknown>>();
-  private used = new Map<string, Promise<unknown>>();
+  private readonly deps: Deps;
+  private readonly merges = new TrialMerges();
+  private readonly ignoredPairs: PairTest[] = [];
 
-  constructor(work: Work) {
-    this.work = work;
+  constructor(deps: Deps) {
+    this.deps = deps;
   }
 
-  /** Called by the survey, one time after another. */
+  /** Two agents that pass the test are not compared with each other. */
+  ignorePairs(test: PairTest): void {
+    this.ignoredPairs.push(test);
+  }
+
+  /** Calls must not overlap. */
   async update(): Promise<void> {
     const sides = this.sides();
     const found: Finding[] = [];
-    // A repository with no common history, or one that has gone, has nothing to tell.
-    const gather = async (finding: Promise<Finding[]>): Promise<unknown> =>
+    // A merge fails if the two have no common history, or the repository is gone. There is then nothing to report.
+    const collect = async (finding: Promise<Finding[]>): Promise<unknown> =>
       found.push(...(await finding.catch(() => [])));
-    for (const [at, side] of sides.entries()) {
+    for (const [at, side] of sides.entries())
       await Promise.all(
-        [this.withBase(side), ...sides.slice(at + 1).map((other) => this.between(side, other))].map(gather),
+        [this.compareWithBase(side), ...sides.slice(at + 1).map((other) => this.compare(side, other))].map(collect),
       );
-    }
-    [this.known, this.used] = [this.used, new Map()];
-    if (this.work.isDisposed) return;
-    const dismissed = new Set(
-      sides.flatMap(({ agent }) => this.work.store.agentData(agent.record.id, 'dismissed') ?? []),
-    );
-    const rank = ({ kind, agents }: Finding): string => `${kind} ${agents}`;
-    this.show(found.filter(({ id }) => !dismissed.has(id)).sort((a, b) => rank(a).localeCompare(rank(b))));
+    this.merges.endRound();
+    if (this.deps.lifetime.isClosed) return;
+    const dismissed = new Set(sides.flatMap(({ agent }) => this.deps.dismissed.get(agent) ?? []));
+    const sortKey = ({ kind, agents }: Finding): string => `${kind} ${agents}`;
+    this.show(found.filter(({ id }) => !dismissed.has(id)).sort((a, b) => sortKey(a).localeCompare(sortKey(b))));
   }
 
-  async list(agent?: Supervisor): Promise<Finding[]> {
-    const { survey } = this.work;
-    await (agent ? survey.now(survey.neighbours(agent)) : survey.all());
+  /** Refreshes first. With `agent`, only its findings. */
+  async list(agent?: AgentHandle): Promise<Finding[]> {
+    const { gitStatus } = this.deps;
+    await (agent ? gitStatus.refresh(gitStatus.neighbours(agent)) : gitStatus.refreshAll());
     return this.findings.filter(({ agentIds }) => !agent || agentIds.includes(agent.record.id));
   }
 
-  /** It comes back if its kind or its files change. */
-  dismiss(id: string): void {
-    const { store } = this.work;
-    const [agentId = ''] = this.find(id).agentIds;
-    store.saveAgentData(
-      agentId,
-      'dismissed',
-      [...(store.agentData(agentId, 'dismissed') ?? []), id].slice(-MAX_DISMISSED),
-    );
-    this.show(this.findings.filter((finding) => finding.id !== id));
-  }
-
-  async tell(id: string, operationId?: string): Promise<void> {
-    const finding = this.find(id);
-    const { roster } = this.work;
-    const pair = finding.agentIds.map((agentId) => roster.find(agentId));
-    const told = pair.filter(({ provider }) => provider.kind !== 'shell');
-    if (told.length === 0)
-      throw new MusterError('unsupported', 'A shell would run a message as commands, so there is nobody to tell.');
-    for (const agent of told) {
-      const other = pair.find((each) => each !== agent)?.record;
-      const whose = other
-        ? `those of the agent ${other.name}, which works in ${other.cwd},`
-        : `what ${finding.base?.name} has now`;
-      const how = finding.kind === 'conflict' ? 'conflict' : 'touch the same files';
-      await this.work.tell(
-        agent,
-        `Your changes and ${whose} ${how}: ${describeFiles(finding).join('; ')}. Look at the other side, and keep your changes compatible with it. Change only your own folder.`,
-        operationId,
-      );
-    }
-  }
-
-  /** The store may have lost the commits that it made. */
-  forget(): void {
-    this.known.clear();
-    this.used.clear();
-  }
-
-  private find(id: string): Finding {
+  find(id: string): Finding {
     const finding = this.findings.find((candidate) => candidate.id === id);
     if (!finding) throw new MusterError('not-found', 'The radar no longer shows that.');
     return finding;
   }
 
+  /** The finding comes back if its kind or its files change. */
+  dismiss(id: string): void {
+    const { agents, dismissed } = this.deps;
+    const agent = agents.get(this.find(id).agentIds[0]);
+    if (agent) dismissed.set(agent, [...(dismissed.get(agent) ?? []), id].slice(-MAX_DISMISSED));
+    this.show(this.findings.filter((finding) => finding.id !== id));
+  }
+
+  /** Call it before a sweep of the snapshot store, which may delete the temporary commits. */
+  clearCache(): void {
+    this.merges.clear();
+  }
+
   private show(findings: Finding[]): void {
     if (isDeepStrictEqual(findings, this.findings)) return;
     this.findings = findings;
-    this.work.publish({ type: 'radar', findings });
+    this.deps.events.publish({ type: 'radar', findings });
   }
 
   private sides(): Side[] {
-    const { roster, survey, sharing } = this.work;
-    const seen = roster.all().flatMap((agent) => {
-      const site = survey.siteOf(agent);
-      return site?.head ? { agent, site } : [];
+    const { agents, gitStatus } = this.deps;
+    const inGit = agents.all().flatMap((agent) => {
+      const status = gitStatus.cached(agent);
+      return status?.head ? { agent, status } : [];
     });
-    return [...Map.groupBy(seen, ({ site }) => site.checkout.root).values()].flatMap((group) => {
-      const writer = group.find(({ agent }) => sharing.mayWrite(agent.record)) ?? group[0];
+    return [...Map.groupBy(inGit, ({ status }) => status.checkout.root).values()].flatMap((group) => {
+      const writer = group.find(({ agent }) => mayWrite(agent.record)) ?? group[0];
       const paths = new Set(
-        writer?.site.unlanded.flatMap(({ path, oldPath = path }) => (isLockfile(path) ? [] : [path, oldPath])),
+        writer?.status.unlanded.flatMap(({ path, oldPath = path }) => (isLockfile(path) ? [] : [path, oldPath])),
       );
-      return writer && paths.size > 0 ? { ...writer, paths, reach: withFolders(paths) } : [];
+      return writer && paths.size > 0 ? { ...writer, paths, pathsAndFolders: withFolders(paths) } : [];
     });
   }
 
-  private remembered<Value>(key: string, make: () => Promise<Value>): Promise<Value> {
-    const value = this.used.get(key) ?? this.known.get(key) ?? make();
-    this.used.set(key, value);
-    return value as Promise<Value>;
-  }
-
-  private commitOf(site: Site): Promise<string> {
-    const { checkout, tree } = site;
-    const parents = parentsOf(site);
-    return this.remembered(`${checkout.commonDir} ${parents} ${tree}`, () =>
-      temporaryCommit(checkout.storeGit, tree, parents),
-    );
-  }
-
-  private clash(
-    git: Git,
-    key: string,
-    merge: () => Promise<MergeResult>,
-    counts: (path: string) => boolean,
-  ): Promise<Clash> {
-    return this.remembered(key, async () => {
-      const merged = await merge();
-      const files = merged.conflicts.filter(counts);
-      const lines = files
-        .slice(0, MAX_FILES_WITH_LINES)
-        .map(async (path) => [path, await conflictLines(git, merged, path)]);
-      return { files, lines: Object.fromEntries(await Promise.all(lines)) };
-    });
-  }
-
-  private async withBase(side: Side): Promise<Finding[]> {
-    const { base, checkout } = side.site;
-    if (!base || (base.fork.behind === 0 && !base.fork.stray)) return [];
+  private async compareWithBase(side: Side): Promise<Finding[]> {
+    const { base, checkout } = side.status;
+    if (!base || (base.mergeBase.behind === 0 && !base.mergeBase.strayTips)) return [];
     const { storeGit: git } = checkout;
-    const own = await this.commitOf(side.site);
-    const clash = await this.clash(
+    const own = await this.merges.commitOf(side.status);
+    const conflicts = await this.merges.conflicts(
       git,
-      `${own} ${base.tip}`,
+      [own, base.tip],
       () => mergeWithBase(git, own, base),
       (path) => !isLockfile(path),
     );
-    return findingOf('conflict', [side], clash, { name: base.name, commit: base.tip });
+    return findingOf('conflict', [side], conflicts, { name: base.name, commit: base.tip });
   }
 
-  private async between(a: Side, b: Side): Promise<Finding[]> {
-    const { storeGit: git, commonDir } = a.site.checkout;
-    if (commonDir !== b.site.checkout.commonDir) return [];
-    // A file of one can be where the other has a folder.
-    const met = a.paths.intersection(b.reach).union(b.paths.intersection(a.reach));
-    if (met.size === 0) return [];
-    // Where they started from different commits, the base's own changes can conflict too. That is told as the base's.
-    const renamed = [...a.site.unlanded, ...b.site.unlanded].flatMap(({ path, oldPath }) =>
-      oldPath && met.has(oldPath) ? path : [],
+  private async compare(a: Side, b: Side): Promise<Finding[]> {
+    const { storeGit: git, commonDir } = a.status.checkout;
+    if (commonDir !== b.status.checkout.commonDir || this.ignoredPairs.some((test) => test(a.agent, b.agent)))
+      return [];
+    // One can have a file where the other has a folder.
+    const common = a.paths.intersection(b.pathsAndFolders).union(b.paths.intersection(a.pathsAndFolders));
+    if (common.size === 0) return [];
+    // If they started from different commits, the base's own changes can conflict too. `compareWithBase` reports those.
+    const renamed = [...a.status.unlanded, ...b.status.unlanded].flatMap(({ path, oldPath }) =>
+      oldPath && common.has(oldPath) ? path : [],
     );
-    const isTheirs = (path: string): boolean => met.has(path) || renamed.includes(path);
-    const [ours, theirs] = [await this.commitOf(a.site), await this.commitOf(b.site)];
-    const clash = await this.clash(git, `${ours} ${theirs}`, () => mergeCommits(git, ours, theirs), isTheirs);
-    const shared = [...a.paths.intersection(b.paths).difference(new Set(clash.files))];
-    return [...findingOf('conflict', [a, b], clash), ...findingOf('overlap', [a, b], { files: shared, lines: {} })];
+    const isChangedByBoth = (path: string): boolean => common.has(path) || renamed.includes(path);
+    const [ours, theirs] = [await this.merges.commitOf(a.status), await this.merges.commitOf(b.status)];
+    const conflicts = await this.merges.conflicts(
+      git,
+      [ours, theirs],
+      () => mergeCommits(git, ours, theirs),
+      isChangedByBoth,
+    );
+    const overlaps = [...a.paths.intersection(b.paths).difference(new Set(conflicts.files))];
+    return [
+      ...findingOf('conflict', [a, b], conflicts),
+      ...findingOf('overlap', [a, b], { files: overlaps, lines: {} }),
+    ];
   }
 }
 
-function findingOf(kind: Finding['kind'], sides: Side[], clash: Clash, base?: Finding['base']): Finding[] {
+function findingOf(kind: Finding['kind'], sides: Side[], found: FoundFiles, base?: Finding['base']): Finding[] {
   const records = sides.map(({ agent }) => agent.record);
   const [first, second] = records;
-  // Those who race each other are meant to change the same lines.
-  if (clash.files.length === 0 || !first || (first.race && first.race === second?.race)) return [];
+  if (found.files.length === 0 || !first) return [];
   const agentIds = records.map(({ id }) => id);
   const id = createHash('sha256')
-    .update(JSON.stringify([kind, agentIds, clash.files]))
+    .update(JSON.stringify([kind, agentIds, found.files]))
     .digest('hex')
     .slice(0, 16);
-  return [{ id, agents: [first.name, second?.name ?? base?.name ?? ''], agentIds, base, kind, ...clash }];
+  return [{ id, agents: [first.name, second?.name ?? base?.name ?? ''], agentIds, base, kind, ...found }];
 }

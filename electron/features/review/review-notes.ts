@@ -1,46 +1,43 @@
 // What the user has noted while reviewing an agent, here or on another host.
+import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
-import type { ChangedFile, Changes, Comment, FileDiff } from '../../../shared/contract/review/schemas';
+import {
+  type ChangedFile,
+  type Changes,
+  type Comment,
+  commentSchema,
+  type FileDiff,
+} from '../../../shared/contract/review/schemas';
 import { fenced } from '../../../shared/util/text';
 
 const MAX_COMMENTS = 1000;
 const OPENING = 'I have reviewed your changes. Please address these comments.';
 
-/** Its JSON is a stored format. */
-export interface ReviewNotes {
-  /** The blob that was viewed, by path. */
-  viewed: [path: string, id: string][];
-  comments: Comment[];
-  /** The tree at the last review, and the one that the agent's work counted from then. */
-  reviewed?: string;
-  reviewedBase?: string;
-}
-
-declare module '../../store/store' {
-  interface AgentData {
-    review: ReviewNotes;
-  }
-}
+/** This is a stored format: add to it, or migrate. */
+export const reviewNotesSchema = z.object({
+  /** Each viewed file's path, and the blob that was viewed. */
+  viewed: z.array(z.tuple([z.string(), z.string()])),
+  comments: z.array(commentSchema),
+  /** The agent's tree at the last review, and the tree that it was compared with then. */
+  reviewed: z.string().optional(),
+  reviewedBase: z.string().optional(),
+});
+export type ReviewNotes = z.infer<typeof reviewNotesSchema>;
 
 export const NO_NOTES: ReviewNotes = { viewed: [], comments: [] };
-
-export const reviewOwner = (agentId: string): string => `agents/${agentId}/review`;
-
-export const reviewObjects = ({ reviewed, reviewedBase, comments }: ReviewNotes): string[] =>
-  [...comments.map(({ blob }) => blob), reviewedBase, reviewed].filter((id) => id !== undefined);
 
 export function withViewed({ viewed }: ReviewNotes, files: ChangedFile[]): Changes['files'] {
   const blobs = new Map(viewed);
   return files.map((file) => ({ ...file, isViewed: blobs.get(file.path) === file.id }));
 }
 
-/** It counts as viewed until it changes again. */
+/** A file counts as viewed until it changes again. */
 export function markViewed(notes: ReviewNotes, file: { path: string; id: string; isViewed: boolean }): ReviewNotes {
   const others = notes.viewed.filter(([path]) => path !== file.path);
   return { ...notes, viewed: file.isViewed ? [...others, [file.path, file.id]] : others };
 }
 
-/** A comment that is there already keeps the place where it was made, from which its present one is worked out. */
+/** An edited comment keeps its original line and blob, because its current line is worked out from those. */
 export function withComment(notes: ReviewNotes, given: Comment): ReviewNotes {
   const others = notes.comments.filter(({ id }) => id !== given.id);
   const comment = { ...(notes.comments.find(({ id }) => id === given.id) ?? given), text: given.text };
@@ -73,11 +70,11 @@ function linesOf(diff: FileDiff, isOld: boolean): Map<number, string> {
 interface CommentPlacer {
   files: ChangedFile[];
   diffOf(file: ChangedFile): Promise<FileDiff>;
-  /** Where its line is in the file's present version, or `null` if it is gone. Nothing if that cannot be told. */
+  /** The comment's line in the file's current version: `null` if it is gone, undefined if that is unknown. */
   follow?(comment: Comment, file: ChangedFile): Promise<number | null | undefined>;
 }
 
-/** Puts each comment on its line as the changes have it now, and marks those whose line they no longer show. */
+/** Gives each comment its current line number. A comment whose line is not in the diff is marked as an orphan. */
 export async function placeComments(comments: Comment[], { files, diffOf, follow }: CommentPlacer): Promise<Comment[]> {
   const diffs = new Map<ChangedFile, Promise<FileDiff>>();
   const place = async (comment: Comment): Promise<Comment> => {
@@ -97,7 +94,7 @@ export async function placeComments(comments: Comment[], { files, diffOf, follow
   return placed.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
 }
 
-/** As few messages as hold them all, each with its comments. */
+/** Packs the comments into as few messages as possible. */
 export function commentMessages(comments: Comment[], maxChars: number): { text: string; comments: Comment[] }[] {
   if (comments.length === 0) throw new MusterError('nothing-to-do', 'There are no comments to send.');
   const messages: ReturnType<typeof commentMessages> = [];

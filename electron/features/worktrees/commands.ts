@@ -1,68 +1,59 @@
 import { resume } from '../../../shared/contract/agents/commands';
-import { getAddress, sendFailure } from '../../../shared/contract/jobs/commands';
+import { getAddress } from '../../../shared/contract/jobs/commands';
 import * as workspace from '../../../shared/contract/workspaces/commands';
 import * as contract from '../../../shared/contract/worktrees/commands';
 import { agentHandlers } from '../../agents/agent-handlers';
-import type { Roster } from '../../agents/roster';
-import type { Supervisor } from '../../agents/supervisor';
+import type { Agents } from '../../agents/agents';
 import type { Dispatcher } from '../../core/dispatcher';
-import type { Checkout } from '../../git/checkout';
 import { findFile } from '../../workspaces/open-file';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { Moves } from './moves';
-import type { Places } from './places';
+import type { AgentFolders } from './agent-folders';
+import type { WorktreePlanner } from './planner';
+import type { WorktreePreparer } from './preparer';
+import type { WorkspaceRelocator } from './relocator';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
-import type { Sharing } from './sharing';
+import type { WriterLock } from './writer-lock';
 
 interface Deps {
   commands: Dispatcher;
-  roster: Roster;
+  agents: Agents;
   workspaces: Workspaces;
-  places: Places;
-  moves: Moves;
-  sharing: Sharing;
+  folders: AgentFolders;
+  planner: WorktreePlanner;
+  preparer: WorktreePreparer;
+  relocator: WorkspaceRelocator;
+  writerLock: WriterLock;
   setup: SetupConfig;
   scripts: Scripts;
-  checkoutOf(agent: Supervisor): Promise<Checkout | undefined>;
-  /** Reads every agent's git status again, in the background. */
-  refreshGitStatus(): void;
 }
 
 export function registerWorktreeCommands(deps: Deps): void {
-  const { commands, roster, workspaces, places, moves, sharing, setup, scripts, checkoutOf, refreshGitStatus } = deps;
-  const onAgent = agentHandlers(commands, roster);
+  const { commands, agents, workspaces, folders, planner, preparer, relocator, writerLock, setup, scripts } = deps;
+  const onAgent = agentHandlers(commands, agents);
 
   commands.handle(workspace.add, async ({ path, trust }) => {
-    await moves.recognise(path);
+    await relocator.recognise(path);
     const added = await workspaces.add(path, trust);
-    if (trust) await setup.confirmPresent(added.id);
+    if (trust) await setup.confirmCurrent(added.id);
     return added;
   });
-  commands.handle(workspace.refresh, () => {
-    refreshGitStatus();
-    return workspaces.refresh();
-  });
-  commands.handle(workspace.locate, ({ workspaceId, path }) => moves.locate(workspaceId, path));
-  commands.handle(workspace.lock, ({ workspaceId, isLocked }) => sharing.lock(workspaceId, isLocked));
+  commands.handle(workspace.locate, ({ workspaceId, path }) => relocator.locate(workspaceId, path));
+  commands.handle(workspace.lock, ({ workspaceId, isLocked }) => writerLock.setLocked(workspaceId, isLocked));
   commands.handle(workspace.findFile, async ({ agent, path }) => {
-    const found = roster.find(agent);
-    const root = (await checkoutOf(found).catch(() => undefined))?.root;
+    const found = agents.find(agent);
+    const root = (await folders.checkoutOf(found).catch(() => undefined))?.root;
     return { path: await findFile(path, [found.record.cwd, ...(root ? [root] : [])]) };
   });
 
-  commands.handle(contract.listBranches, ({ workspaceId }) => places.branches(workspaceId));
+  commands.handle(contract.listBranches, ({ workspaceId }) => planner.branches(workspaceId));
   commands.handle(contract.readSetup, ({ workspaceId }) => setup.read(workspaceId));
   commands.handle(contract.confirmSetup, ({ workspaceId, digest }) => setup.confirm(workspaceId, digest));
   commands.handle(contract.writeSetup, ({ workspaceId }) => setup.writeSuggestion(workspaceId));
-
-  commands.handle(getAddress, async ({ agent }) => ({ url: await scripts.address(roster.find(agent)) }));
-  commands.handle(sendFailure, ({ agent, job, operationId }) =>
-    scripts.sendFailure(roster.find(agent), job, operationId),
-  );
+  commands.handle(getAddress, async ({ agent }) => ({ url: await scripts.serverAddress(agents.find(agent)) }));
 
   onAgent(resume, (agent, { skipSetup, ...input }) => {
-    if (skipSetup) places.skipSetup(agent);
+    if (skipSetup) preparer.skipSetup(agent);
     return agent.resume(input);
   });
 }

@@ -1,4 +1,4 @@
-// Works out which trees an agent's changes lie between.
+// Works out the two trees between which an agent's changes are shown.
 import { type CheckoutState, parentsOf } from '../../git/checkout';
 import { changedEntries } from '../../git/diff';
 import { mergeTrees, temporaryCommit } from '../../git/merge';
@@ -6,21 +6,21 @@ import { treeOf } from '../../git/refs';
 import { decodePath, type Git } from '../../git/run';
 import type { SubmoduleChange } from '../../git/snapshot';
 import { treeWith, withSubtrees } from '../../git/trees';
-import { mergeWithBase, type Target } from './fork';
+import { mergeWithBase, type Target } from './merge-base';
 
-/** What a commit of the files would hold: not the edits that git has been told to overlook. */
-export async function committable(git: Git, { snapshot, head }: CheckoutState): Promise<string> {
+/** The tree that a commit would have. It lacks the edits to files marked `skip-worktree` or `assume-unchanged`. */
+export async function committableTree(git: Git, { snapshot, head }: CheckoutState): Promise<string> {
   const { tree, overlooked } = snapshot;
   if (!overlooked || !head) return tree;
-  const back = await changedEntries(git, tree, head);
+  const asInHead = await changedEntries(git, tree, head);
   return treeWith(
     git,
     tree,
-    back.filter(({ path }) => overlooked.includes(decodePath(path))),
+    asInHead.filter(({ path }) => overlooked.includes(decodePath(path))),
   );
 }
 
-/** A tree as a review shows it, with one side of the submodules' own changes in it. */
+/** A tree as a review shows it, with one side of each submodule's uncommitted changes in it. */
 export const withSubmodules = (
   git: Git,
   tree: string,
@@ -34,15 +34,15 @@ export const withSubmodules = (
   );
 
 /**
- * The tree that a branch's changes count from. That is the fork's, but for changes that the base has got another way,
- * such as a squash: those would not land, so they do not show.
+ * The tree that a branch is compared with: its merge base, plus those of its changes that the base has got some other
+ * way, such as by a squash. Those would not land, so they are not shown.
  */
-export async function unlandedFrom(git: Git, state: CheckoutState, tree: string, target: Target): Promise<string> {
-  const { fork, tip: baseTip } = target;
-  if ((fork.behind === 0 && !fork.stray) || fork.tree === tree) return fork.tree;
+export async function comparisonTree(git: Git, state: CheckoutState, tree: string, target: Target): Promise<string> {
+  const { mergeBase, tip: baseTip } = target;
+  if ((mergeBase.behind === 0 && !mergeBase.strayTips) || mergeBase.tree === tree) return mergeBase.tree;
   const [own, theirs] = await Promise.all([
-    changedEntries(git, fork.tree, tree),
-    changedEntries(git, fork.tree, baseTip),
+    changedEntries(git, mergeBase.tree, tree),
+    changedEntries(git, mergeBase.tree, baseTip),
   ]);
   const onBase = new Map(theirs.map((entry) => [entry.path, entry]));
   const shared = own.filter(({ path }) => onBase.has(path));
@@ -51,17 +51,17 @@ export async function unlandedFrom(git: Git, state: CheckoutState, tree: string,
   );
   if (identical.length < shared.length) {
     const landed = await mergeWithBase(git, await temporaryCommit(git, tree, parentsOf(state)), target);
-    const without =
+    const withoutUnlanded =
       landed.conflicts.length === 0 && (await mergeTrees(git, landed.tree, tree, await treeOf(git, baseTip)));
-    if (without && without.conflicts.length === 0) {
+    if (withoutUnlanded && withoutUnlanded.conflicts.length === 0) {
       const paths = new Set(shared.map(({ path }) => path));
-      const entries = await changedEntries(git, fork.tree, without.tree);
+      const entries = await changedEntries(git, mergeBase.tree, withoutUnlanded.tree);
       return treeWith(
         git,
-        fork.tree,
+        mergeBase.tree,
         entries.filter(({ path }) => paths.has(path)),
       );
     }
   }
-  return treeWith(git, fork.tree, identical);
+  return treeWith(git, mergeBase.tree, identical);
 }

@@ -8,12 +8,12 @@ import { hasCommit, type RemoteBranch, readBranch, setUpstreamIfMissing, tracks 
 import { headOf, summarizePull, viewPull } from '../../git/github/pull-requests';
 import { isAncestor, listBranches } from '../../git/refs';
 import type { Git } from '../../git/run';
-import type { Worktree } from './worktrees';
+import type { Worktree } from './worktree';
 
 /** With `start` and no `branch`, the agent gets a new branch of its own there. */
 type PullPlan = Partial<Pick<Worktree, 'base' | 'branch' | 'start' | 'pullRequest' | 'startedOnPull' | 'isForeign'>>;
 
-/** Makes or updates the local branch of the head's name, and says whether it could. That name may be other work's. */
+/** Creates or updates a local branch named like the pull request's head. Returns false if other work has that name. */
 async function prepareBranch(clone: Clone, head: RemoteBranch, commit: string): Promise<boolean> {
   const { git } = clone;
   const name = head.branch;

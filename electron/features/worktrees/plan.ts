@@ -1,4 +1,4 @@
-// Decides what a worktree will be made from, and refuses what cannot work before any agent exists.
+// Decides what a worktree will be made from, and refuses what cannot work before the agent is added.
 import { MusterError } from '../../../shared/contract/errors';
 import type { WantedWorktree } from '../../../shared/contract/worktrees/inputs';
 import { withSuffix } from '../../agents/names';
@@ -6,10 +6,10 @@ import { defaultRemote, fetch, findBranch, headBranch, listBranches, resolve } f
 import type { Repository } from '../../git/repository';
 import type { Git } from '../../git/run';
 import { planPull } from './plan-pull';
-import { slugOf, type Worktree } from './worktrees';
+import { slugOf, type Worktree } from './worktree';
 
 export type Plan = Pick<Worktree, 'source' | 'base' | 'start' | 'pullRequest' | 'startedOnPull' | 'isForeign'> & {
-  /** An existing one. */
+  /** An existing branch to work on. Without it, the agent gets a new one. */
   branch?: string;
 };
 
@@ -23,7 +23,7 @@ export function ownBranchName(name: string, branches: string[]): string {
 }
 
 async function planBranch(git: Git, name: string): Promise<Pick<Plan, 'branch'>> {
-  // One that was pushed since the last fetch is found too.
+  // The branch may have been pushed since the last fetch.
   const remote = (await listBranches(git, name)).length === 0 && (await defaultRemote(git));
   if (remote) await fetch(git, remote, `+refs/heads/${name}:refs/remotes/${remote}/${name}`).catch(() => {});
   const { checkout } = await findBranch(git, name);

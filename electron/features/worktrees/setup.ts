@@ -4,22 +4,24 @@ import type { Setup, SetupFile } from '../../../shared/contract/worktrees/schema
 import { userFolderOf } from '../../git/worktree';
 import { usableFolder } from '../../workspaces/folder';
 import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../../workspaces/setup-file';
-import type { Work } from './work';
+import type { Workspaces } from '../../workspaces/workspaces';
+import type { WorkspaceRelocator } from './relocator';
 
 /** Each workspace's set-up commands, and whether the user has confirmed them. They are never read from a worktree. */
 export class SetupConfig {
-  private readonly work: Work;
+  private readonly workspaces: Workspaces;
+  private readonly relocator: WorkspaceRelocator;
 
-  constructor(work: Work) {
-    this.work = work;
+  constructor({ workspaces, relocator }: { workspaces: Workspaces; relocator: WorkspaceRelocator }) {
+    this.workspaces = workspaces;
+    this.relocator = relocator;
   }
 
   async read(workspaceId: string): Promise<Setup> {
-    const { workspaces } = this.work;
     const path = await this.folderOf(workspaceId);
     const file = await readSetupFile(path);
     const digest = digestOf(file);
-    const isConfirmed = digest === '' || digest === workspaces.stored(workspaceId).confirmed;
+    const isConfirmed = digest === '' || digest === this.workspaces.stored(workspaceId).confirmed;
     return {
       path: setupPath(path),
       file,
@@ -43,12 +45,12 @@ export class SetupConfig {
     const setup = await this.read(workspaceId);
     if (setup.digest !== digest)
       throw new MusterError('unconfirmed', `${setup.path} has changed since it was shown; look at it again.`);
-    this.work.workspaces.change(workspaceId, { confirmed: digest });
+    this.workspaces.change(workspaceId, { confirmed: digest });
     return { ...setup, isConfirmed: true };
   }
 
-  /** To trust a folder is to trust the commands that it has then. A mistake in them is told when they are needed. */
-  async confirmPresent(workspaceId: string): Promise<void> {
+  /** Trusting a folder confirms its current commands. An invalid file is reported later, when a command is needed. */
+  async confirmCurrent(workspaceId: string): Promise<void> {
     const setup = await this.read(workspaceId).catch(() => undefined);
     if (setup && !setup.isConfirmed) await this.confirm(workspaceId, setup.digest);
   }
@@ -61,14 +63,14 @@ export class SetupConfig {
         file ? `${path} is there already.` : 'There is no lockfile to suggest commands from.',
       );
     await writeSetupFile(await this.folderOf(workspaceId), suggestion);
-    await this.confirmPresent(workspaceId);
+    await this.confirmCurrent(workspaceId);
     return this.read(workspaceId);
   }
 
-  /** A folder that is gone is an error, and not a workspace with no check. */
+  /** Throws if the folder is gone, so that it is not mistaken for a workspace with no check. */
   private async folderOf(workspaceId: string): Promise<string> {
-    await this.work.moves.follow(workspaceId);
-    const folder = await usableFolder(this.work.workspaces.get(workspaceId).path);
+    await this.relocator.followIfMoved(workspaceId);
+    const folder = await usableFolder(this.workspaces.get(workspaceId).path);
     return existsSync(setupPath(folder)) ? folder : userFolderOf(folder);
   }
 }

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+
+/** What the caller of a removal has agreed to. It is stored with the operation. */
+export const consentSchema = z.object({
+  /** The agent may be stopped in the middle of its work. */
+  mayInterrupt: z.boolean(),
+  /** The paths that may be deleted for good. `provided` means only what `copy` and `setup` made, if it is unchanged. */
+  losses: z.union([z.enum(['any', 'provided']), z.array(z.string())]),
+  /** A teardown that fails stops the removal. */
+  needsTeardown: z.boolean(),
+  erase: z.boolean().optional(),
+  /** The agent's files must be this tree, which is the head of its merged pull request. */
+  merged: z.string().optional(),
+});
+export type Consent = z.infer<typeof consentSchema>;
+
+export const consentOf = (isConfirmed: boolean): Consent => ({
+  mayInterrupt: isConfirmed,
+  losses: isConfirmed ? 'any' : [],
+  needsTeardown: !isConfirmed,
+});

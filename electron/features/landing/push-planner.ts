@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { MusterError } from '../../../shared/contract/errors';
+import * as contract from '../../../shared/contract/landing/commands';
+import { counted, listed } from '../../../shared/util/text';
+import type { AgentHandle } from '../../agents/handle';
+import { choosePushTarget, type PushTarget } from '../../git/github/push-target';
+import { headBranch, isAncestor, listBranches, resolve } from '../../git/refs';
+import type { Git } from '../../git/run';
+import type { OperationContext } from '../../jobs/operations';
+import type { GitStatusTracker } from '../git-status/tracker';
+import type { BaseBranches } from '../worktrees/base-branches';
+import type { Worktrees } from '../worktrees/worktrees';
+import type { CommitMessages } from './commit-messages';
+import { branchMoveSchema } from './commits';
+import type { Committer } from './committer';
+import type { PendingWorkReader } from './pending-work';
+import { requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
+
+export const pushParamsSchema = contract.publishPull.input
+  .omit({ agent: true, operationId: true })
+  .required({ tree: true });
+export type PushParams = z.infer<typeof pushParamsSchema>;
+
+const remoteBranchSchema = z.object({ repository: z.string(), branch: z.string() });
+
+export const pushPlanSchema = z.object({
+  move: branchMoveSchema,
+  target: z.object({
+    branch: z.string(),
+    remote: z.string(),
+    host: z.string(),
+    head: remoteBranchSchema,
+    base: remoteBranchSchema,
+    pullUrl: z.string().optional(),
+  } satisfies Record<keyof PushTarget, z.ZodType>),
+  /** The title and body of the pull request, if one is opened. */
+  message: z.string(),
+});
+type PushPlan = z.infer<typeof pushPlanSchema>;
+
+export type PushContext = OperationContext<PushParams, PushPlan>;
+
+interface Deps {
+  worktrees: Worktrees;
+  bases: BaseBranches;
+  gitStatus: GitStatusTracker;
+  pendingWork: PendingWorkReader;
+  messages: CommitMessages;
+  committer: Committer;
+}
+
+/** The first half of a push: chooses where it goes, and commits the agent's work. No file or ref changes. */
+export class PushPlanner {
+  private readonly deps: Deps;
+
+  constructor(deps: Deps) {
+    this.deps = deps;
+  }
+
+  async plan(agent: AgentHandle, context: PushContext): Promise<PushPlan> {
+    const { worktrees, bases, gitStatus, pendingWork, messages, committer } = this.deps;
+    const { name } = agent.record;
+    const { params } = context;
+    const worktree = worktrees.require(agent);
+    const pending = await pendingWork.read(agent, params.tree);
+    const { checkout } = pending;
+    const { git } = checkout;
+    const branch = await headBranch(git);
+    if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
+    const { pullRequest, startedOnPull } = worktree;
+    const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
+    const baseBranch = await bases.find(worktree, git);
+    const base = baseBranch?.name ?? worktree.base;
+    const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
+    const { files, mergeBase } = await gitStatus.read(agent);
+    if (files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
+    await pendingWork.requireResolved(agent, pending);
+    await requireSubmodulesPushed(agent, pending, mergeBase.tree, pending.tree);
+    const message = params.message ?? messages.sinceLanding(agent);
+    await requireNoCopiedFiles(agent, pending, mergeBase, true);
+    if (baseBranch?.upstream && mergeBase.commit && !params.confirmed)
+      await requirePublished(git, mergeBase.commit, baseBranch.name);
+    const move = await committer.commit(
+      agent,
+      pending,
+      context,
+      await lastPushed(git, branch, pending.head, mergeBase.commit),
+    );
+    await pendingWork.requireUnchanged(agent, pending, move.next);
+    await checkout.publish([move.own, move.next]);
+    return { move, target, message };
+  }
+}
+
+/** The commits that the agent's branch got from the base are not in its diff, and a push would send them too. */
+async function requirePublished(git: Git, mergeBase: string, base: string): Promise<void> {
+  const subjects = await git.lines(['log', '--no-show-signature', '--format="%s"', mergeBase, '--not', '--remotes']);
+  if (subjects.length > 0)
+    throw new MusterError(
+      'needs-confirmation',
+      `The push would also publish ${counted(subjects.length, 'commit')} from ${base} that no remote has: ${listed(subjects, 5)}.`,
+    );
+}
+
+/** The last of the branch's own commits that has been pushed, or else its merge base. */
+async function lastPushed(
+  git: Git,
+  branch: string,
+  head: string,
+  mergeBase: string | undefined,
+): Promise<string | undefined> {
+  const [{ upstream } = {}] = await listBranches(git, branch);
+  const pushed = upstream && (await resolve(git, upstream.ref));
+  return pushed && mergeBase && (await isAncestor(git, mergeBase, pushed)) && (await isAncestor(git, pushed, head))
+    ? pushed
+    : mergeBase;
+}

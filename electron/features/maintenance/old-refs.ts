@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import type { Agents } from '../../agents/agents';
+import type { AgentRecord } from '../../agents/record';
+import type { Lifetime } from '../../core/lifetime';
+import type { Checkouts } from '../../git/checkouts';
+import type { Repository } from '../../git/repository';
+import { removeWorktree } from '../../git/worktree';
+import type { Store } from '../../store/store';
+import type { Values } from '../../store/values';
+import type { WorktreeArchiver } from '../archives/archiver';
+import type { CheckpointHistory } from '../checkpoints/history';
+import type { StoredReviewNotes } from '../review/stored-notes';
+import type { SourceRepositories } from '../worktrees/repositories';
+import { savedObjects, type Worktree, worktreeOwner } from '../worktrees/worktree';
+import type { Worktrees } from '../worktrees/worktrees';
+
+interface Deps {
+  store: Store;
+  agents: Agents;
+  lifetime: Lifetime;
+  worktrees: Worktrees;
+  checkouts: Checkouts;
+  repositories: SourceRepositories;
+  checkpointHistory: CheckpointHistory;
+  reviewNotes: StoredReviewNotes;
+  archiver: WorktreeArchiver;
+}
+
+/** Moves checkpoints and archives out of the user's repositories, where database version 5 kept them in refs/muster/. */
+export class OldRefs {
+  private readonly deps: Deps;
+  /** The keys are the folders in refs/muster/ that are left: an agent's id, or `worktree-` and a worktree's id. */
+  private readonly pending: Values<boolean>;
+
+  constructor(deps: Deps) {
+    this.deps = deps;
+    this.pending = deps.store.table({
+      table: 'unmoved_refs',
+      schema: z.boolean(),
+      subject: 'the entry for the refs of',
+    });
+  }
+
+  /** Refs in a repository that cannot be reached wait for the next call. */
+  async moveAll(): Promise<void> {
+    for (const [owner] of this.pending.entries()) await this.deps.lifetime.inBackground(this.move(owner));
+  }
+
+  /** The refs are deleted only once the snapshot store has all that they held. */
+  private async move(owner: string): Promise<void> {
+    const { agents, worktrees } = this.deps;
+    const worktree = worktrees.all().find(({ id }) => owner === `worktree-${id}`);
+    const agent = (agents.get(owner) ?? agents.archived.get(owner))?.record;
+    const source = worktree ? await this.copyWorktree(worktree) : agent && (await this.copyAgent(agent));
+    if (source) {
+      const { stdout: input } = await source.git.run([
+        'for-each-ref',
+        '--format=delete %(refname)',
+        `refs/muster/${owner}/`,
+      ]);
+      if (input) await source.git.run(['update-ref', '--stdin'], { input });
+    }
+    if (source || !(worktree || agent || agents.isUnreadable(owner))) this.pending.delete(owner);
+  }
+
+  private async copyAgent({ id, cwd }: AgentRecord): Promise<Repository | undefined> {
+    const { worktrees, repositories, checkouts, checkpointHistory, reviewNotes } = this.deps;
+    const worktree = worktrees.containing(cwd, { withArchived: true });
+    const source = await (worktree ? repositories.find(worktree) : checkouts.findRepository(cwd));
+    if (!source) return undefined;
+    await checkpointHistory.keepObjects(id, source.storeGit);
+    await reviewNotes.keepObjects(id, source.storeGit);
+    return source;
+  }
+
+  private async copyWorktree(worktree: Worktree): Promise<Repository | undefined> {
+    const { repositories, checkouts, archiver, worktrees } = this.deps;
+    const source = await repositories.find(worktree);
+    if (!source) return undefined;
+    if (worktree.isScratch) {
+      // It held a merged result for a check that the last host did not finish.
+      await removeWorktree(source.git, worktree.path, worktree.id);
+      worktrees.remove(worktree);
+    } else if (worktree.isArchived) worktrees.update(worktree, { last: await archiver.saveMissing(worktree) });
+    else await checkouts.store.keep(worktreeOwner(worktree), source.storeGit, () => savedObjects(worktree.last));
+    return source;
+  }
+}

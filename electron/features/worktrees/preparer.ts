@@ -1,0 +1,107 @@
+import { mkdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { MusterError } from '../../../shared/contract/errors';
+import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { AgentHandle } from '../../agents/handle';
+import type { Checkout } from '../../git/checkout';
+import { isIgnored, statusLines } from '../../git/unsaved';
+import { JobError, type Jobs } from '../../jobs/jobs';
+import type { Leases } from '../../jobs/leases';
+import { copyFiles, matchFiles } from '../../workspaces/copy-files';
+import type { AgentFolders } from './agent-folders';
+import type { WorktreeProvisioner } from './provisioner';
+import type { SourceRepositories } from './repositories';
+import type { Scripts } from './scripts';
+import type { SetupConfig } from './setup';
+import { goneError, isGone, type Worktree } from './worktree';
+import type { Worktrees } from './worktrees';
+
+interface Deps {
+  worktrees: Worktrees;
+  folders: AgentFolders;
+  repositories: SourceRepositories;
+  provisioner: WorktreeProvisioner;
+  setup: SetupConfig;
+  scripts: Scripts;
+  jobs: Jobs;
+  leases: Leases;
+}
+
+/** Gets a worktree ready before its agent launches: has it made, copies files in, and runs the setup command. */
+export class WorktreePreparer {
+  private readonly deps: Deps;
+
+  constructor(deps: Deps) {
+    this.deps = deps;
+  }
+
+  async prepare(agent: AgentHandle, signal: AbortSignal): Promise<void> {
+    const { worktrees, provisioner, leases } = this.deps;
+    const { id, kind, name, cwd } = agent.record;
+    const worktree = worktrees.of(agent);
+    if (!worktree) return;
+    if (isGone(worktree)) throw goneError(name, worktree);
+    // The user opens a shell in another agent's worktree to fix a setup that fails.
+    if (worktree.stage === 'ready' || (kind === 'shell' && worktree.id !== id)) return;
+    agent.report({ type: 'launching' }, { type: 'activity', text: 'Making its worktree' });
+    const prepare = async (): Promise<void> => {
+      if (worktree.stage === 'planned') await provisioner.create(worktree, (text) => agent.note(text));
+      await mkdir(cwd, { recursive: true });
+      if (worktree.stage === 'made') await this.setUp(worktree, agent, signal);
+    };
+    await leases.hold([worktree.path], `the setup of ${name}`, prepare, signal).catch((error: unknown) => {
+      throw error === signal.reason ? new MusterError('cancelled', 'The setup command was stopped.') : error;
+    });
+  }
+
+  skipSetup(agent: AgentHandle): void {
+    const { worktrees } = this.deps;
+    const worktree = worktrees.of(agent);
+    if (worktree?.stage === 'made') worktrees.update(worktree, { stage: 'ready' });
+  }
+
+  private async setUp(worktree: Worktree, agent: AgentHandle, signal: AbortSignal): Promise<void> {
+    const { setup, worktrees, folders, repositories } = this.deps;
+    const file = await setup.confirmed(worktree.workspaceId);
+    if (!file.setup && file.copy.length === 0) return worktrees.update(worktree, { stage: 'ready' });
+    const checkout = await folders.requireCheckout(agent);
+    const folder = repositories.workspaceFolderIn(worktree);
+    await mkdir(folder, { recursive: true });
+    const from = join((await repositories.require(worktree)).userFolder, relative(worktree.path, folder));
+    // A setup job that the last host started has made files already, so all that is there counts as made by it.
+    const before = worktree.setupJob ? [] : await unsavedIn(checkout);
+    const paths = await matchFiles(file.copy, from);
+    if (paths.length > 0)
+      await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
+    const job = file.setup ? await this.runSetup(worktree, agent, file.setup, signal) : undefined;
+    const made = (await unsavedIn(checkout)).filter(
+      (path) => !before.includes(path) || worktree.provided?.paths.includes(path),
+    );
+    const hasPassed = !job || job.state === 'passed';
+    worktrees.update(worktree, {
+      provided: { paths: made, at: Date.now() },
+      setupJob: undefined,
+      stage: hasPassed ? 'ready' : 'made',
+    });
+    if (!hasPassed) throw new JobError('setup-failed', job);
+  }
+
+  /** If an earlier host started the job, this waits for it instead of running it again. */
+  private async runSetup(worktree: Worktree, agent: AgentHandle, command: string, signal: AbortSignal): Promise<Job> {
+    const { jobs, scripts, worktrees } = this.deps;
+    agent.report({ type: 'activity', text: 'Setting up its worktree' });
+    const known = jobs.get(worktree.setupJob);
+    const earlier = known && (await jobs.ended(known.id, signal));
+    if (earlier && earlier.state !== 'stopped') return earlier;
+    const { id } = await scripts.start(agent, 'setup', command, (job) =>
+      worktrees.update(worktree, { setupJob: job.id }),
+    );
+    return jobs.ended(id, signal);
+  }
+}
+
+/** The paths that no snapshot holds. */
+async function unsavedIn(checkout: Checkout): Promise<string[]> {
+  const [lines, snapshot] = await Promise.all([statusLines(checkout.git), checkout.snapshot().catch(() => undefined)]);
+  return [...lines.filter(isIgnored).map(({ path }) => path), ...(snapshot?.leftOut ?? [])];
+}

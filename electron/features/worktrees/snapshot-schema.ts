@@ -1,0 +1,14 @@
+import { z } from 'zod';
+import type { Snapshot } from '../../git/snapshot';
+
+const paths = z.array(z.string()).optional();
+
+/** A snapshot as worktrees, checkpoints and operations store it. */
+export const snapshotSchema: z.ZodType<Snapshot> = z.object({
+  tree: z.string(),
+  quirks: z.string().optional(),
+  leftOut: paths,
+  overlooked: paths,
+  submodules: z.array(z.object({ path: z.string(), from: z.string(), to: z.string() })).optional(),
+  deferred: paths,
+} satisfies Record<keyof Snapshot, z.ZodType>);

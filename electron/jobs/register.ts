@@ -1,0 +1,102 @@
+import type { Size } from '../../shared/contract/agents/terminal';
+import type { Job } from '../../shared/contract/jobs/schemas';
+import type { Agents } from '../agents/agents';
+import type { AgentHandle } from '../agents/handle';
+import type { Dispatcher } from '../core/dispatcher';
+import type { Lifetime } from '../core/lifetime';
+import type { Keepers } from '../keeper/client/keepers';
+import type { EnvironmentSource } from '../platform/folder-environment';
+import type { Log } from '../platform/log';
+import type { Environment } from '../platform/spawn';
+import type { Store } from '../store/store';
+import { registerJobCommands } from './commands';
+import { Jobs } from './jobs';
+import { coversFolder, Leases } from './leases';
+import { Operations } from './operations';
+
+interface Deps {
+  home: string;
+  entriesDir: string;
+  store: Store;
+  keepers: Keepers;
+  agents: Agents;
+  commands: Dispatcher;
+  lifetime: Lifetime;
+  log: Log;
+  env(source: EnvironmentSource): Promise<Environment>;
+  terminalSize(): Size;
+}
+
+function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: string): void {
+  const { id, kind, command, state, exitCode } = job;
+  if (kind === 'run' || (kind === 'hook' && state === 'passed')) return;
+  const title = `${kind}: ${command}`;
+  const body = {
+    kind: 'tool',
+    tool: 'run',
+    title,
+    state: state === 'passed' ? 'ok' : 'error',
+    exitCode,
+    job: id,
+  } as const;
+  agent?.report({ type: 'row', key: `job:${id}`, body, detail: output });
+}
+
+export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operations: Operations } {
+  const { home, entriesDir, store, keepers, agents, commands, lifetime, log, env, terminalSize } = deps;
+  const announce = (agentId: string | undefined): void => agents.get(agentId)?.announce();
+
+  const leases = new Leases();
+  const jobs = new Jobs({
+    home,
+    entriesDir,
+    store,
+    keepers,
+    log,
+    env,
+    terminalSize,
+    onChange: ({ agentId }) => announce(agentId),
+    onEnded: (job, output) => addTranscriptRow(agents.get(job.agentId), job, output),
+  });
+  const operations = new Operations({
+    store,
+    leases,
+    log,
+    waitForCheckpoints: (keys) =>
+      Promise.all(agents.all().map((agent) => coversFolder(keys, agent.record.cwd) && agent.turnSaved())),
+    findAgentId: (nameOrId) => agents.named(nameOrId)?.record.id,
+    stopJob: (id) => jobs.stop(id),
+    onChange: announce,
+  });
+
+  // Messages that waited for a lease can go, and operations show which lease they wait for.
+  leases.onChange((keys) => {
+    for (const agent of lifetime.isClosed ? [] : agents.all()) {
+      const isCovered = coversFolder(keys, agent.record.cwd);
+      if (isCovered || operations.runningFor(agent.record.id).length > 0) agent.announce();
+      if (isCovered) agent.outbox.process();
+    }
+  });
+
+  agents.addHooks({
+    turnBlockedReason: ({ record }) => {
+      const lease = leases.covering(record.cwd);
+      return lease && `Waiting for ${lease.purpose}`;
+    },
+    // The outcome of the last operation was about the files before this turn.
+    onTurnEnded: ({ record, isRecovering }) => {
+      if (record.kind === 'agent' && !isRecovering) operations.dismiss(record.id);
+    },
+    describe: ({ record: { id, kind } }) => {
+      if (kind === 'mirror') return undefined;
+      const latest = jobs.latestOf(id);
+      return { jobs: latest.length > 0 ? latest : undefined, operation: operations.describe(id) };
+    },
+  });
+  registerJobCommands({ commands, agents, jobs, operations });
+  lifetime.onClose(() => {
+    operations.dispose();
+    jobs.dispose();
+  });
+  return { jobs, leases, operations };
+}

@@ -1,0 +1,20 @@
+import type { Job } from '../../shared/contract/jobs/schemas';
+import { jobTitle } from '../../shared/format/work-wording';
+
+/** Given by a caller that waits for a job: `signal` stops the job, and `onJob` is called when it starts. */
+export interface JobWatcher {
+  signal?: AbortSignal;
+  onJob?(job: Job): void;
+}
+
+/** How a running operation is cancelled, and how it says what it is doing. */
+export interface OperationProgress {
+  signal: AbortSignal;
+  progress(text: string, job?: Job): void;
+}
+
+/** Shows each job as the operation's progress. */
+export const watcherOf = ({ signal, progress }: OperationProgress): JobWatcher => ({
+  signal,
+  onJob: (job) => progress(job.kind === 'check' ? 'Checking the merged result' : `Running the ${jobTitle(job)}`, job),
+});
