@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { CHANNELS } from '../../shared/contract/desktop/channels.ts';
-import { edits, SCRIPTED } from '../rig/scripted.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
 const region = ({ page }, name) => page.getByRole('region', { name, exact: true });
@@ -13,6 +13,20 @@ const seePanes = (ui, ...panes) =>
         .evaluateAll((lists) => lists.map((list) => [...list.children].map((tab) => tab.textContent))),
     )
     .toEqual(panes);
+
+async function fromPalette({ page }, name) {
+  await page.keyboard.press('Control+Shift+P');
+  await page.getByRole('option', { name }).click();
+}
+
+/** Gives the page events as if they came from the host. */
+const sendEvents = ({ app }, events) =>
+  app.evaluate(
+    ({ BrowserWindow }, [channel, all]) => {
+      for (const event of all) BrowserWindow.getAllWindows()[0].webContents.send(channel, event);
+    },
+    [CHANNELS.event, events],
+  );
 
 async function dragToRightHalf(source, pane) {
   const { width, height } = await pane.boundingBox();
@@ -29,15 +43,25 @@ test('each kind of tab opens, splits beside an agent, survives a restart and clo
   await ui.call('preferences.set', SCRIPTED);
   await ui.call('workspace.add', { path: rig.shop, trust: true });
   const entrants = [{ provider: 'scripted' }, { provider: 'scripted' }];
-  const prompt = edits({ 'cart.js': 'export const total = 1;\n' });
-  const racers = await ui.call('race.start', { name: 'cart', cwd: rig.shop, entrants, prompt, mode: 'edits' });
+  // The two trees differ, or the agents would share one run of the check.
+  const prompt = '$ echo "export const total = $$;" > cart.js';
+  const racers = await ui.call('race.start', {
+    name: 'cart',
+    cwd: rig.shop,
+    entrants,
+    prompt,
+    check: 'echo all good',
+    mode: 'edits',
+  });
   for (const { id } of racers) await ui.call('agent.wait', { agent: id, until: ['idle'] });
   await ui.call('agent.rename', { agent: racers[0].id, name: 'a' });
+  await expect.poll(async () => (await ui.call('agent.get', { agent: 'a' })).jobs).toMatchObject([{ state: 'passed' }]);
   await ui.row('a').getByRole('button').first().click();
   await see(ui.button('Review')).toBeEnabled();
 
   for (const [title, open, view, text] of [
     ['Review: a', () => press('G'), 'Review of a', 'export const total'],
+    ['Output: a', () => fromPalette(ui, 'Show the output of its jobs'), 'Jobs of a', '$ echo all good'],
     ['Overview', () => press('A'), 'Overview', '2 agents'],
     ['History', () => press('K'), 'History', 'No sessions'],
     ['Race: cart', () => ui.button('Compare').last().click(), 'The race “cart”', 'export const total'],
@@ -89,20 +113,19 @@ test('each kind of tab opens, splits beside an agent, survives a restart and clo
 });
 
 test('a roster of 1,000 agents mounts few rows, and works by keyboard, screen reader and drag', async ({ rig, ui }) => {
-  const { app, page } = ui;
+  const { page } = ui;
   await ui.shell('first');
   const barn = await ui.call('workspace.add', { path: rig.repository('barn'), trust: true });
   // The page is told of agents that the host does not have, since starting this many would take minutes.
-  await app.evaluate(
-    ({ BrowserWindow }, [channel, model, barnId]) => {
-      for (let number = 2; number < 1000; number++) {
-        const workspaceId = number > 500 ? barnId : model.workspaceId;
-        const agent = { ...model, id: `id-${number}`, name: `agent-${number}`, workspaceId };
-        BrowserWindow.getAllWindows()[0].webContents.send(channel, { type: 'agent', agent });
-      }
-    },
-    [CHANNELS.event, await ui.call('agent.get', { agent: 'first' }), barn.id],
-  );
+  const first = await ui.call('agent.get', { agent: 'first' });
+  const copies = Array.from({ length: 998 }, (_, index) => {
+    const name = `agent-${index + 2}`;
+    return {
+      type: 'agent',
+      agent: { ...first, id: name, name, workspaceId: index < 499 ? first.workspaceId : barn.id },
+    };
+  });
+  await sendEvents(ui, copies);
   await ui.call('agent.start', { name: 'last', provider: 'shell', cwd: barn.path });
   const button = (name) => ui.row(name).getByRole('button').first();
   const seeFocused = async (name) => {
@@ -142,4 +165,36 @@ test('a roster of 1,000 agents mounts few rows, and works by keyboard, screen re
   await seePanes(ui, ['first'], ['last']);
   await press('Control+Shift+BracketLeft');
   await see(button('first')).toBeInViewport({ ratio: 0.9 });
+});
+
+test("a mirror's and a remote agent's menus have only what the host accepts for them", async ({ ui }) => {
+  await ui.shell('own');
+  const own = { ...(await ui.call('agent.get', { agent: 'own' })), provider: 'claude', status: 'working' };
+  own.git = { changes: { files: 0, added: 0, removed: 0 } };
+  const copy = (name, more) => ({ type: 'agent', agent: { ...own, id: name, name, ...more } });
+  const peer = (name, may) => ({ name, isOnline: true, access: { may, mode: 'ask' }, workspaces: [] });
+  const peers = [peer('open', ['look', 'send', 'stop']), peer('shut', ['look']), peer('bot@guest', [])];
+  await sendEvents(ui, [
+    { type: 'mesh', mesh: { name: 'here', space: 'muster', peers } },
+    copy('outside', { mirror: { takesMessages: false } }),
+    ...['open', 'shut', 'guest'].map((host) => copy(`bot@${host}`, { host, workspaceId: `shop@${host}` })),
+  ]);
+  for (const [name, items] of Object.entries({
+    outside: [
+      'Rename agent',
+      'Mute agent',
+      'Stop agent',
+      'Continue in Muster',
+      'Export the transcript',
+      'Remove agent',
+    ],
+    'bot@open': [/^Review changes/, 'Mute agent', /^Interrupt agent/, 'Stop agent'],
+    'bot@shut': [/^Review changes/, 'Mute agent'],
+    'bot@guest': ['Mute agent'],
+  })) {
+    await ui.row(name).click({ button: 'right' });
+    await see(ui.page.getByRole('menuitem')).toHaveText(items);
+    await ui.page.keyboard.press('Escape');
+    await see(ui.page.getByRole('menu')).toHaveCount(0);
+  }
 });
