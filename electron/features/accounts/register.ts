@@ -22,7 +22,7 @@ import { signIn } from './sign-in';
 
 interface Deps {
   home: string;
-  keychain: Keychain | undefined;
+  keychain?: Keychain;
   store: Store;
   agents: Agents;
   launcher: Launcher;
