@@ -101,7 +101,7 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
 
   const link = new Link(credentials, log, { onOpened, onStateChanged });
   const publish = (event: HostEvent): void => {
-    if (!link.isClosed) db.afterCommit(() => events.publishToClients(event));
+    if (!link.isClosed) events.publishToClients(event);
   };
   const keyPair = loadHostKeyPair(store);
   const repositories = new RepositoryKeys({ store, workspaces, checkouts, link, onChange: onRepositoriesChanged });
