@@ -18,7 +18,7 @@ export default defineConfig({
           cli: 'electron/cli/main.ts',
           host: 'electron/host/main.ts',
           keeper: 'electron/keeper/server/main.ts',
-          indexer: 'electron/features/history/main.ts',
+          indexer: 'electron/features/history/indexer/main.ts',
           job: 'electron/jobs/runner.ts',
           hook: 'electron/providers/kit/hook.ts',
           'tool-bridge': 'electron/providers/kit/tool-bridge.ts',

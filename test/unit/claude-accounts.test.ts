@@ -1,6 +1,6 @@
 // What cannot be tried on loopback: the vendors' own addresses, and an administrator's settings.
 import { expect, test } from 'vitest';
-import { trialOf } from '../../electron/features/accounts/trial.ts';
+import { checkRequestOf } from '../../electron/features/accounts/credential-check.ts';
 import { accounts } from '../../electron/providers/claude/accounts.ts';
 import { launchEnvironment } from '../../electron/providers/claude/environment.ts';
 import { classifyFailure } from '../../electron/providers/claude/records.ts';
@@ -13,7 +13,7 @@ test("a key goes to its vendor and not to the shell's gateway, and keeps a model
     CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1',
   });
   expect(withKey({ ANTHROPIC_MODEL: 'sonnet' }).ANTHROPIC_MODEL).toBe('sonnet');
-  expect([trialOf('messages', {}, 'k'), trialOf('responses', {}, 'k')]).toMatchObject([
+  expect([checkRequestOf('messages', {}, 'k'), checkRequestOf('responses', {}, 'k')]).toMatchObject([
     { url: 'https://api.anthropic.com/v1/models', headers: { 'x-api-key': 'k' } },
     { url: 'https://api.openai.com/v1/models', headers: { authorization: 'Bearer k' } },
   ]);

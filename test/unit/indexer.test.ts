@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { AgentRows } from '../../electron/features/history/agent-rows.ts';
-import { Indexer } from '../../electron/features/history/indexer.ts';
+import { AgentRows } from '../../electron/features/history/indexer/agent-rows.ts';
+import { Indexer } from '../../electron/features/history/indexer/indexer.ts';
 import { openStore } from './agent-layer.ts';
 import { scratchFolder } from './scratch.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SearchIndex } from '../../electron/features/history/search-index.ts';
+import { SearchIndex } from '../../electron/features/history/indexer/search-index.ts';
 import { scratchFolder } from './scratch.ts';
 
 test('hits come newest first within their dates, in whatever order they were put', () => {

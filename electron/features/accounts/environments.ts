@@ -65,9 +65,9 @@ export class AccountEnvironments {
       return { ...probe, advice: probe.advice && { text: `The account ${name} is not signed in.`, command } };
     const api = provider.accounts?.api;
     // It imports node:http, which would add 40 ms to each start of the host.
-    const { tryAccount } = await import('./trial');
+    const { checkCredentials } = await import('./credential-check');
     return keys.read(account).then(
-      async (key) => ({ ...probe, ...(api && (await tryAccount(api, account, key, env))) }),
+      async (key) => ({ ...probe, ...(api && (await checkCredentials(api, account, key, env))) }),
       ({ message: text }: Error) => ({ ...probe, state: 'signed-out', advice: { text } }),
     );
   }

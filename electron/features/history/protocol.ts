@@ -5,7 +5,6 @@ import type { Reply } from '../../../shared/contract/errors';
 import type { Filters } from '../../../shared/contract/history/inputs';
 import type { Indexing, RecentFolder } from '../../../shared/contract/history/schemas';
 import { sessionFileSchema } from '../../providers/session-files';
-import type { IndexHit } from './search-index';
 import type { RowRange } from './session-reader';
 
 export const indexPath = (home: string): string => join(home, 'history.db');
@@ -35,6 +34,13 @@ export type SessionInfo = z.infer<typeof sessionInfoSchema>;
 export interface SearchScope extends Omit<Filters, 'cwd'> {
   roots: SessionRoot[];
   folders?: string[];
+}
+
+export interface IndexHit {
+  source: number;
+  seq: number;
+  at: number;
+  snippet: string;
 }
 
 export type SearchResult = IndexHit & ({ agentId: string } | { session: SessionInfo });

@@ -1,4 +1,4 @@
-// Tries a key or an endpoint with one small request.
+// Tests a key or an endpoint with one small request.
 import { readFile } from 'node:fs/promises';
 import * as http from 'node:http';
 import * as https from 'node:https';
@@ -29,15 +29,19 @@ const APIS: Record<Api, { vendor: string; path: string; body: object }> = {
   'chat-completions': { vendor: 'https://api.openai.com/v1', path: 'chat/completions', body: { messages } },
 };
 
-interface Trial {
+interface CheckRequest {
   url: string;
   headers: Record<string, string>;
   /** Absent for a GET. */
   body?: string;
 }
 
-/** A key lists its vendor's models, which is free. An endpoint is asked for an answer, so that its model is tried too. */
-export function trialOf(api: Api, { url, model }: Pick<Account, 'url' | 'model'>, key: string | undefined): Trial {
+/** A key lists its vendor's models, which is free. An endpoint gets a prompt, so that its model is tested too. */
+export function checkRequestOf(
+  api: Api,
+  { url, model }: Pick<Account, 'url' | 'model'>,
+  key: string | undefined,
+): CheckRequest {
   const { vendor, path, body } = APIS[api];
   const isMessages = api === 'messages';
   const headers = {
@@ -53,13 +57,13 @@ export function trialOf(api: Api, { url, model }: Pick<Account, 'url' | 'model'>
   };
 }
 
-/** Goes through the proxy and trusts the certificates that `env` names, as the CLI does. An answer is not read. */
-async function send({ url, headers, body }: Trial, env: Environment): Promise<{ status: number; text: string }> {
+/** Goes through the proxy and trusts the certificates that `env` names, as the CLI does. Only an error's body is read. */
+async function send({ url, headers, body }: CheckRequest, env: Environment): Promise<{ status: number; text: string }> {
   const { Agent, request } = new URL(url).protocol === 'https:' ? https : http;
-  const extra = env.NODE_EXTRA_CA_CERTS && (await readFile(env.NODE_EXTRA_CA_CERTS, 'utf8').catch(() => ''));
+  const extraCa = env.NODE_EXTRA_CA_CERTS && (await readFile(env.NODE_EXTRA_CA_CERTS, 'utf8').catch(() => ''));
   const agent = new Agent({
     proxyEnv: withoutProxyForLoopback(env),
-    ...(extra && { ca: [...rootCertificates, extra] }),
+    ...(extraCa && { ca: [...rootCertificates, extraCa] }),
   });
   try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
@@ -80,27 +84,27 @@ async function send({ url, headers, body }: Trial, env: Environment): Promise<{ 
 
 const errorSchema = z.object({ error: z.union([z.string(), z.object({ message: z.string() })]) });
 
-export async function tryAccount(
+export async function checkCredentials(
   api: Api,
   account: Pick<Account, 'url' | 'model'>,
   key: string | undefined,
   env: Environment,
 ): Promise<Pick<Probe, 'state' | 'advice'>> {
-  const trial = trialOf(api, account, key);
+  const request = checkRequestOf(api, account, key);
   try {
-    const { status, text } = await send(trial, env);
+    const { status, text } = await send(request, env);
     if (status < 300) return { state: 'ready', advice: undefined };
     const { error = '' } = errorSchema.safeParse(parseJson(text)).data ?? {};
-    const said = typeof error === 'string' ? error : error.message;
+    const message = typeof error === 'string' ? error : error.message;
     // Some servers repeat the key that they refuse.
-    const cause = excerpt(key ? said.replaceAll(key, '…') : said);
+    const cause = excerpt(key ? message.replaceAll(key, '…') : message);
     return {
       state: status === 401 || status === 403 ? 'signed-out' : 'broken',
-      advice: { text: `${trial.url} answered ${status}${cause ? `: ${cause}` : '.'}` },
+      advice: { text: `${request.url} answered ${status}${cause ? `: ${cause}` : '.'}` },
     };
   } catch (error) {
     const { name, message, code } = error as NodeJS.ErrnoException;
     const cause = name === 'AbortError' ? `it did not answer within ${TIMEOUT_MS / 1000} s` : message || code;
-    return { state: 'broken', advice: { text: `${trial.url} could not be reached: ${cause}.` } };
+    return { state: 'broken', advice: { text: `${request.url} could not be reached: ${cause}.` } };
   }
 }

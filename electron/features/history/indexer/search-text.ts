@@ -1,5 +1,5 @@
 // How a row's text is indexed and found.
-import type { RowBody } from '../../../shared/contract/agents/transcript';
+import type { RowBody } from '../../../../shared/contract/agents/transcript';
 
 const MAX_PROSE_CHARS = 100_000;
 const MAX_OUTPUT_CHARS = 4000;

@@ -1,9 +1,9 @@
 import { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
-import type { RowBody } from '../../../shared/contract/agents/transcript';
-import { parseJson } from '../../platform/lines';
-import { databasePath } from '../../store/store';
-import { ADOPTED_SLICE, adoptedSchema } from './adopted';
+import type { RowBody } from '../../../../shared/contract/agents/transcript';
+import { parseJson } from '../../../platform/lines';
+import { databasePath } from '../../../store/store';
+import { ADOPTED_SLICE, adoptedSchema } from '../adopted';
 
 export const indexedAgentSchema = z.object({ id: z.string(), provider: z.string(), cwd: z.string() });
 

@@ -1,11 +1,11 @@
 // The indexer is a separate process, so that reading gigabytes never delays a keystroke. It exits with its host.
 import { setPriority } from 'node:os';
-import { errorData, toReply } from '../../../shared/contract/errors';
-import { openLog } from '../../platform/log';
-import { storageFault } from '../../store/faults';
+import { errorData, toReply } from '../../../../shared/contract/errors';
+import { openLog } from '../../../platform/log';
+import { storageFault } from '../../../store/faults';
+import { type IndexerCall, type IndexerMessage, indexPath } from '../protocol';
+import { indexerApi } from './api';
 import { Indexer } from './indexer';
-import { indexerApi } from './indexer-api';
-import { type IndexerCall, type IndexerMessage, indexPath } from './protocol';
 import { discardIndex } from './search-index';
 
 const PROGRESS_MS = 300;

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
-import { MusterError } from '../../../shared/contract/errors';
-import { imageType } from '../../../shared/util/files';
-import { isInside } from '../../platform/real-paths';
-import { KeptFiles } from '../../store/kept-files';
+import { MusterError } from '../../../../shared/contract/errors';
+import { imageType } from '../../../../shared/util/files';
+import { isInside } from '../../../platform/real-paths';
+import { KeptFiles } from '../../../store/kept-files';
+import type { IndexerApi, SearchScope } from '../protocol';
+import { lineStartNear, readBackwards, readForwards } from '../session-reader';
 import type { Indexer } from './indexer';
-import type { IndexerApi, SearchScope } from './protocol';
 import { recentFolders } from './recent-folders';
-import { lineStartNear, readBackwards, readForwards } from './session-reader';
 import { describeFile, filesOf, type Source } from './sources';
 
 /** A query that is not `complete` waits only this long for a scan. */

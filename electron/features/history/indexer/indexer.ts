@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { setImmediate as yieldToCalls } from 'node:timers/promises';
-import type { Indexing } from '../../../shared/contract/history/schemas';
-import { parseJson } from '../../platform/lines';
-import { serial } from '../../platform/serial';
-import type { SessionFile } from '../../providers/session-files';
+import type { Indexing } from '../../../../shared/contract/history/schemas';
+import { parseJson } from '../../../platform/lines';
+import { serial } from '../../../platform/serial';
+import type { SessionFile } from '../../../providers/session-files';
+import type { SessionRoot } from '../protocol';
+import { isActive, MAX_RESULT_DISTANCE_BYTES, SessionReader, type SessionRow } from '../session-reader';
 import { AgentRows, type Ownership } from './agent-rows';
-import type { SessionRoot } from './protocol';
 import { SearchIndex } from './search-index';
 import { searchText } from './search-text';
-import { isActive, MAX_RESULT_DISTANCE_BYTES, SessionReader, type SessionRow } from './session-reader';
 import {
   type AgentSource,
   applyFacts,

@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
-import { termsOf } from '../../../shared/contract/history/query';
-import { indexPath } from './protocol';
+import { termsOf } from '../../../../shared/contract/history/query';
+import { type IndexHit, indexPath } from '../protocol';
 import { isIndexable, padded, quoted, snippetOf } from './search-text';
 
 /** The index is a cache. It is rebuilt when its version changes. */
@@ -25,13 +25,6 @@ const SCANNED_ENTRIES = 100_000;
 
 export function discardIndex(home: string): void {
   for (const ending of ['', '-wal', '-shm']) rmSync(indexPath(home) + ending, { force: true });
-}
-
-export interface IndexHit {
-  source: number;
-  seq: number;
-  at: number;
-  snippet: string;
 }
 
 interface Query {

@@ -1,17 +1,17 @@
 // What the index knows of each transcript and session file that it has read.
 import { statSync } from 'node:fs';
 import { z } from 'zod';
-import { excerpt } from '../../../shared/util/text';
-import { builtIn } from '../../providers/registry';
+import { excerpt } from '../../../../shared/util/text';
+import { builtIn } from '../../../providers/registry';
 import {
   type SessionFacts,
   type SessionFile,
   type SessionFiles,
   sessionFileSchema,
-} from '../../providers/session-files';
+} from '../../../providers/session-files';
+import { type SessionInfo, type SessionRoot, sessionInfoSchema } from '../protocol';
+import { readForwards, readHead } from '../session-reader';
 import { indexedAgentSchema } from './agent-rows';
-import { type SessionInfo, type SessionRoot, sessionInfoSchema } from './protocol';
-import { readForwards, readHead } from './session-reader';
 
 const TAIL_BYTES = 256_000;
 const TITLE_CHARS = 120;

@@ -2,10 +2,10 @@
 
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RecentFolder } from '../../../shared/contract/history/schemas';
-import { namesIn } from '../../platform/file-tail';
-import type { SessionRoot } from './protocol';
-import { readHead } from './session-reader';
+import type { RecentFolder } from '../../../../shared/contract/history/schemas';
+import { namesIn } from '../../../platform/file-tail';
+import type { SessionRoot } from '../protocol';
+import { readHead } from '../session-reader';
 import { filesOf } from './sources';
 
 const MAX_SESSIONS_READ = 60;
