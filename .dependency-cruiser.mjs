@@ -52,6 +52,11 @@ export default {
       { path: '^electron/(features|jobs|agents|providers|workspaces|git|keeper|store)/' },
     ),
     rule(
+      'features-see-only-handles',
+      { path: '^electron/(transports|features|jobs)/' },
+      { path: '^electron/agents/(supervisor|roster|agent-store|recorder|lifecycle)\\.ts$' },
+    ),
+    rule(
       'only-the-registry-names-a-provider',
       { pathNot: '^electron/providers/' },
       { path: '^electron/providers/[^/]+/', pathNot: '^electron/providers/kit/' },
