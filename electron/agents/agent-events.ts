@@ -1,4 +1,4 @@
-// What features hear of an agent, inside its transaction and after it.
+// What features learn about an agent, inside its transaction and after it.
 import type { Notice } from '../../shared/contract/agents/schemas';
 import type { Row } from '../../shared/contract/agents/transcript';
 import type { Receipt } from '../../shared/contract/agents/turns';

@@ -2,7 +2,7 @@ import { liveView, Staged } from '../store/staged';
 import type { Store } from '../store/store';
 import type { AgentChange, Committed } from './agent-events';
 import { DriverState, type StoredDriverState } from './driver-state';
-import type { AgentRecord } from './record';
+import { type AgentRecord, recordSchema } from './record';
 
 interface Listeners {
   /** Called inside the transaction. */
@@ -24,7 +24,9 @@ export class AgentStore {
   constructor(record: AgentRecord, driverState: StoredDriverState, store: Store, listeners: Listeners) {
     this.store = store;
     this.listeners = listeners;
-    this.staged = new Staged(store.db, record, (changed) => store.agents.update(changed));
+    this.staged = new Staged(store.db, record, (changed) =>
+      store.agents.update(changed, store.records.stringify(recordSchema, changed)),
+    );
     this.record = liveView(() => this.staged.value);
     this.driverState = new DriverState(record.id, store, driverState);
   }
@@ -69,7 +71,7 @@ export class AgentStore {
     this.step(() => this.listeners.onChange(change));
   }
 
-  /** Adds to what is told once the commit is done. */
+  /** Adds to what listeners get once the commit is done. */
   collect<Kind extends keyof Committed>(kind: Kind, item: Committed[Kind][number]): void {
     this.step(() => {
       const items: unknown[] = this.open?.[kind] ?? [];

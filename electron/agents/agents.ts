@@ -28,6 +28,8 @@ export interface Agents {
   find(nameOrId: string): AgentHandle;
   /** Whether it is stored but was set aside. Its files and its worktree must then stay. */
   isUnreadable(id: string): boolean;
+  /** Whether the workspace has such an agent, on the roster or in an archive. */
+  hasUnreadable(workspaceId: string): boolean;
 
   /** Defines a feature's own state for each agent. Call it when the feature is registered. */
   slice<Value, Empty extends Value | undefined = undefined>(

@@ -21,8 +21,8 @@ import { Supervisor, type SupervisorDeps } from './supervisor';
 export class Roster implements Agents {
   readonly archived: ArchivedAgents;
   private readonly supervisors = new Map<string, Supervisor>();
-  /** The stored agents that were set aside. Their names stay taken. */
-  private readonly unreadable = new Map<string, { name: string; workspaceId: string }>();
+  /** By id, the names of the stored agents that were set aside. These stay taken. */
+  private readonly unreadable = new Map<string, string>();
   private readonly slices: Slices;
   private readonly deps: SupervisorDeps;
 
@@ -35,12 +35,12 @@ export class Roster implements Agents {
   /** Reads the stored agents, once every feature has defined its slices. */
   load(): void {
     const { store } = this.deps;
-    for (const { id, name, workspaceId, record: json } of store.agents.onRoster()) {
+    for (const { id, name, record: json } of store.agents.onRoster()) {
       const record = store.records.parse({ subject: `the agent ${name}`, agentId: id }, recordSchema, json);
       const driverState = record && readDriverState(store, id);
       const slices = driverState && this.slices.read(id);
       if (record && driverState && slices) this.supervise(record, driverState, slices);
-      else this.unreadable.set(id, { name, workspaceId });
+      else this.unreadable.set(id, name);
     }
   }
 
@@ -53,7 +53,7 @@ export class Roster implements Agents {
   }
 
   names(): string[] {
-    return [...this.all().map(({ record }) => record), ...this.unreadable.values()].map(({ name }) => name);
+    return [...this.all().map(({ record }) => record.name), ...this.unreadable.values()];
   }
 
   get(id: string | undefined): Supervisor | undefined {
@@ -67,7 +67,7 @@ export class Roster implements Agents {
   find(nameOrId: string): Supervisor {
     const agent = this.named(nameOrId);
     if (agent) return agent;
-    if (this.unreadable.values().some(({ name }) => sameName(name, nameOrId)))
+    if (this.unreadable.values().some((name) => sameName(name, nameOrId)))
       throw new MusterError('unreadable', `What is stored of ${nameOrId} cannot be read; \`muster doctor\` says why.`);
     throw new MusterError('not-found', `There is no agent named ${nameOrId}${didYouMean(nameOrId, this.names())}`);
   }
@@ -84,6 +84,10 @@ export class Roster implements Agents {
 
   isUnreadable(id: string): boolean {
     return this.unreadable.has(id) || (this.archived.has(id) && !this.archived.get(id));
+  }
+
+  hasUnreadable(workspaceId: string): boolean {
+    return this.deps.store.agents.idsIn(workspaceId).some((id) => this.isUnreadable(id));
   }
 
   slice<Value, Empty extends Value | undefined = undefined>(

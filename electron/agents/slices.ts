@@ -93,7 +93,8 @@ export class Slice<Value, Empty extends Value | undefined = undefined> {
 
   /** For a lazy slice, or an archived agent. */
   writeStored(agentId: string, value: Value | undefined): void {
-    this.store.agents.saveData(agentId, this.name, JSON.stringify(value), this.version);
+    const json = value === undefined ? undefined : this.store.records.stringify(this.schema, value);
+    this.store.agents.saveData(agentId, this.name, json, this.version);
   }
 
   /** Of archived agents too. */

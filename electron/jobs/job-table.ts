@@ -44,6 +44,6 @@ export class JobTable {
     if (!record) return db.run('DELETE FROM jobs WHERE id = ?', id);
     const sql =
       'INSERT INTO jobs VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET record = ?3 WHERE record != ?3';
-    db.run(sql, id, record.agentId ?? null, JSON.stringify(record));
+    db.run(sql, id, record.agentId ?? null, this.store.records.stringify(jobRecordSchema, record));
   }
 }

@@ -53,10 +53,10 @@ export class AgentTables {
   }
 
   /** Does nothing for an agent that has left the roster. */
-  update(agent: StoredAgent): void {
+  update(agent: StoredAgent, json: string): void {
     const sql = `UPDATE agents SET name = ?2, workspace_id = ?3, record = ?4
                  WHERE id = ?1 AND archive IS NULL AND record != ?4`;
-    this.db.run(sql, agent.id, agent.name, agent.workspaceId, JSON.stringify(agent));
+    this.db.run(sql, agent.id, agent.name, agent.workspaceId, json);
   }
 
   /** Takes an agent off the roster, and keeps all that is stored of it. Its name is free for another. */

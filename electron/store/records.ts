@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import type { Database } from './database';
 
@@ -19,6 +20,7 @@ function describeCause(error: unknown): string {
 export class Records {
   /** Called when a record is set aside. */
   onSetAside: (() => void) | undefined;
+  private readonly checksWrites = process.env.MUSTER_CHECK_OUTPUTS === '1';
   private readonly db: Database;
   private readonly problemsBySubject = new Map<string, string>();
 
@@ -45,6 +47,16 @@ export class Records {
       this.setAside(name, json, describeCause(error));
       return undefined;
     }
+  }
+
+  /** Under test, throws for a value that `parse` would refuse or change, so that no test needs a restart to find it. */
+  stringify(schema: z.ZodType, value: unknown): string {
+    const json = JSON.stringify(value);
+    if (!this.checksWrites) return json;
+    const [written, readBack] = [JSON.parse(json), JSON.stringify(schema.parse(JSON.parse(json)))];
+    if (!isDeepStrictEqual(written, JSON.parse(readBack)))
+      throw new Error(`${json} would be read back as ${readBack}.`);
+    return json;
   }
 
   /** The row stays where it is, and the copy outlasts a later write to it. */

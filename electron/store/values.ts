@@ -48,9 +48,9 @@ export class Values<Value> {
   }
 
   set(key: string, value: Value): void {
-    const { table, prefix } = this.options;
+    const { table, prefix, schema } = this.options;
     const sql = `INSERT INTO ${table} VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2 WHERE value != ?2`;
-    this.db.run(sql, prefix + key, JSON.stringify(value));
+    this.db.run(sql, prefix + key, this.records.stringify(schema, value));
   }
 
   delete(key: string): void {

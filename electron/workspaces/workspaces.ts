@@ -56,13 +56,7 @@ export class Workspaces {
   }
 
   remove(id: string): void {
-    const { path, name } = this.get(id);
-    // Its other agents have been removed by now.
-    if (this.store.agents.idsIn(id).length > 0)
-      throw new MusterError(
-        'unreadable',
-        `${name} has an agent whose record cannot be read; \`muster doctor\` names it.`,
-      );
+    const { path } = this.get(id);
     this.store.removeWorkspace(id);
     this.store.db.afterCommit(() => this.conditions.delete(path));
     this.announce();

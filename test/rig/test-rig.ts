@@ -14,7 +14,7 @@ const SHORT_LIVED_PROGRAMS = {
   BUN_JSC_largeHeapSize: `${512 * 2 ** 20}`,
 };
 
-/** Makes the host fail any call whose result does not match the command's output schema. */
+/** Makes the host fail any call whose result does not match its schema, and any write that it could not read back. */
 const CHECK_OUTPUTS = { MUSTER_CHECK_OUTPUTS: '1' };
 
 /** A launch gets twice the usual time, because other tests start their CLIs beside it. */

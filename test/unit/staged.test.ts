@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { liveView, Staged } from '../../electron/store/staged.ts';
 import { openStore } from './agent-layer.ts';
@@ -78,4 +78,12 @@ test('a bad value is named and kept, even once its key is written again, and the
   ]);
   numbers(store).set('torn', 2);
   expect(store.db.all('SELECT record FROM set_aside')).toEqual([{ record: '"one"' }, { record: '{"a":' }]);
+});
+
+test('under test, a value that would not be read back whole is refused when it is written', () => {
+  vi.stubEnv('MUSTER_CHECK_OUTPUTS', '1');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const table = openStore().table({ table: 'view_state', schema: z.object({ size: z.number() }), subject: 'the' });
+  expect(() => table.set('a', { size: Number.NaN })).toThrow('expected number');
+  expect(() => table.set('a', { size: 1, colour: 'red' })).toThrow('would be read back as');
 });

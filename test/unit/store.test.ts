@@ -81,7 +81,7 @@ it('neither keeps nor announces a transaction that fails', () => {
 it('erases an agent with no rows from the backups, with its variables', () => {
   const home = scratchFolder();
   const store = storeWithAgent(home);
-  store.agents.update({ id: 'a', name: 'a', workspaceId: 'w', settings: { env: { WORD: 'walrus' } } });
+  store.agents.insert({ id: 'a', name: 'a', workspaceId: 'w', settings: { env: { WORD: 'walrus' } } });
   const backup = join(home, 'backups/recent.db');
   mkdirSync(dirname(backup), { recursive: true });
   store.db.run('VACUUM INTO ?', backup);

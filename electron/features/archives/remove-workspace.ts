@@ -24,10 +24,10 @@ export async function removeWorkspace(
   const inside = agents.all().filter(({ record }) => record.workspaceId === workspaceId);
   const names = inside.flatMap(({ record }) => (record.kind === 'mirror' ? [] : record.name));
   if (names.length > 0) throw new MusterError('invalid', `${name} still has agents; first remove ${names.join(', ')}.`);
-  if (worktrees.hasUnreadable(workspaceId))
+  if (agents.hasUnreadable(workspaceId) || worktrees.hasUnreadable(workspaceId))
     throw new MusterError(
       'unreadable',
-      `${name} has a worktree whose record cannot be read; \`muster doctor\` says why.`,
+      `${name} has an agent or a worktree whose record cannot be read; \`muster doctor\` says why.`,
     );
   const archived = archives.list().filter((archive) => archive.workspaceId === workspaceId);
   if (archived.length > 0 && !confirmed)

@@ -107,6 +107,6 @@ export class Worktrees {
     if (!record) return db.run('DELETE FROM worktrees WHERE id = ?', id);
     const sql = `INSERT INTO worktrees VALUES (?1, ?2, ?3)
                  ON CONFLICT (id) DO UPDATE SET workspace_id = ?2, record = ?3 WHERE record != ?3`;
-    db.run(sql, id, record.workspaceId, JSON.stringify(record));
+    db.run(sql, id, record.workspaceId, this.store.records.stringify(worktreeSchema, record));
   }
 }

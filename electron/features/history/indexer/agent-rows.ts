@@ -1,6 +1,6 @@
 import { DatabaseSync } from 'node:sqlite';
 import { z } from 'zod';
-import type { RowBody } from '../../../../shared/contract/agents/transcript';
+import { type RowBody, rowBodySchema } from '../../../../shared/contract/agents/transcript';
 import { parseJson } from '../../../platform/lines';
 import { databasePath } from '../../../store/store';
 import { ADOPTED_SLICE, adoptedSchema } from '../adopted';
@@ -60,7 +60,7 @@ export class AgentRows {
     }[];
     return stored.map(({ body, text, ...position }) => ({
       ...position,
-      body: JSON.parse(body) as RowBody,
+      body: rowBodySchema.safeParse(JSON.parse(body)).data ?? { kind: 'note', text: '' },
       detail: text ?? undefined,
     }));
   }
