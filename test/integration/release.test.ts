@@ -63,6 +63,9 @@ describe('agents', () => {
       'race-codex': { race: 'race' },
     });
     expect(Object.values(agents).flatMap(({ problem, git }) => problem ?? git?.problem ?? [])).toEqual([]);
+    for (const name of Object.keys(agents)) await rig.muster('log', name);
+    await rig.muster('archive');
+    expect((await callerOf(rig)('host.snapshot')).unreadable).toEqual([]);
   });
 
   someQuick(test, [
