@@ -34,7 +34,8 @@ test('stored tasks and posts get the workspace that there is evidence for, and o
   const db = new Database(path);
   const records = (table) => db.all(`SELECT record FROM ${table}`).map(({ record }) => JSON.parse(record));
   const workspaces = ['shop', 'barn', 'barn', undefined, undefined];
-  expect(records('tasks')).toEqual(tasks.map((task, at) => ({ ...task, workspaceId: workspaces[at] })));
+  const expected = tasks.map(({ far, ...task }, at) => ({ ...task, remote: far, workspaceId: workspaces[at] }));
+  expect(records('tasks')).toEqual(expected);
   expect(records('posts')).toEqual([{ senderId: 'b', workspaceId: 'barn' }, { from: 'user' }]);
   db.close();
 });
