@@ -38,7 +38,7 @@ async function boot(rig) {
 }
 
 /** One stand-in agent runs. The rest are copies of its record, with no process. */
-async function furnish(rig) {
+async function startHostWithAgents(rig) {
   const cwd = join(rig.home, 'plain');
   mkdirSync(cwd);
   const first = await boot(rig);
@@ -51,14 +51,15 @@ async function furnish(rig) {
   await Promise.all([first.call('host.quit'), once(first.socket, 'close')]);
   const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'));
   const { launch: _, state, ...record } = JSON.parse(db.prepare('SELECT record FROM agents').get().record);
+  const addAgent = db.prepare('INSERT INTO agents (id, name, workspace_id, record) VALUES (?, ?, ?, ?)');
+  const copyTeamSlice = db.prepare(
+    `INSERT INTO agent_data (agent_id, key, value, version)
+     SELECT ?, key, value, version FROM agent_data WHERE agent_id = ? AND key = 'team'`,
+  );
   for (let number = 1; number < AGENTS_EACH; number++) {
     const copy = { ...record, id: crypto.randomUUID(), name: `copy${number}`, state: { ...state, phase: 'asleep' } };
-    db.prepare('INSERT INTO agents VALUES (?, ?, ?, ?)').run(
-      copy.id,
-      copy.name,
-      copy.workspaceId,
-      JSON.stringify(copy),
-    );
+    addAgent.run(copy.id, copy.name, copy.workspaceId, JSON.stringify(copy));
+    copyTeamSlice.run(copy.id, record.id);
   }
   db.close();
   const host = await boot(rig);
@@ -67,7 +68,7 @@ async function furnish(rig) {
 }
 
 /** One of its agents changes each second. */
-function stir(host) {
+function keepChanging(host) {
   let count = 0;
   const change = () => host.call('agent.mute', { agent: 'copy1', isMuted: count++ % 2 === 0 });
   return setInterval(change, 1000);
@@ -132,7 +133,7 @@ export async function measureMesh() {
   const grow = async (count) => {
     while (hosts.length < count) {
       rigs.push(await createRig());
-      const host = Object.assign(await furnish(rigs.at(-1)), { name: `h${hosts.length}` });
+      const host = Object.assign(await startHostWithAgents(rigs.at(-1)), { name: `h${hosts.length}` });
       const [founder = host] = hosts;
       if (founder === host) {
         await host.call('mesh.init', { name: host.name, listen: `${await reservePort()}` });
@@ -145,7 +146,7 @@ export async function measureMesh() {
         await host.call('mesh.join', { invitation: file });
       }
       hosts.push(host);
-      timers.push(stir(host));
+      timers.push(keepChanging(host));
     }
     for (const host of hosts) {
       const known = (await host.call('agent.list')).filter(({ stale }) => !stale);
