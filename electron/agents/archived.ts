@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ArchiveMark } from '../store/agents';
 import type { Store } from '../store/store';
+import type { Hooks } from './hooks';
 import { type AgentRecord, recordSchema } from './record';
 
 const markSchema: z.ZodType<ArchiveMark> = z.object({ id: z.string(), at: z.number() });
@@ -10,9 +11,11 @@ export type ArchivedAgent = ArchiveMark & { record: AgentRecord };
 /** The records of removed agents. Their rows and slices stay in the database under the same id. */
 export class ArchivedAgents {
   private readonly store: Store;
+  private readonly hooks: Hooks;
 
-  constructor(store: Store) {
+  constructor(store: Store, hooks: Hooks) {
     this.store = store;
+    this.hooks = hooks;
   }
 
   /** Newest first. */
@@ -36,11 +39,13 @@ export class ArchivedAgents {
     this.store.agents.archive({ ...record, ...fields }, mark);
   }
 
-  /** Deletes it with its transcript, and keeps its sessions out of the history. */
-  erase({ id, sessions }: AgentRecord): void {
+  /** Deletes an agent with its transcript. Its sessions are kept out of the history, unless it is a mirror or a feature keeps them. */
+  erase({ id, kind, sessions }: AgentRecord): void {
+    const isKept = (sessionId: string): boolean =>
+      kind === 'mirror' || this.hooks.run('keepsSession', id, sessionId).includes(true);
     this.store.eraseAgent(
       id,
-      sessions.map((session) => session.id),
+      sessions.map((session) => session.id).filter((sessionId) => !isKept(sessionId)),
     );
   }
 

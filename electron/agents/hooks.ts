@@ -78,8 +78,8 @@ export interface AgentHooks {
   activity(agent: AgentHandle): string | undefined;
   /** The fields to add or replace. `shown` has those of the features before this one. */
   describe(agent: AgentHandle, shown: Agent): Partial<Agent> | undefined;
-  /** Whether this session stays in the history when the agent is erased. */
-  keepsSession(agent: AgentHandle, sessionId: string): boolean;
+  /** Whether this session stays in the history when the agent is erased, which may be in an archive by then. */
+  keepsSession(agentId: string, sessionId: string): boolean;
 }
 
 type Name = keyof AgentHooks;

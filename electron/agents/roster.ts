@@ -28,7 +28,7 @@ export class Roster implements Agents {
 
   constructor(slices: Slices, deps: Omit<SupervisorDeps, 'slices' | 'nameOf'>) {
     this.slices = slices;
-    this.archived = new ArchivedAgents(deps.store);
+    this.archived = new ArchivedAgents(deps.store, deps.hooks);
     this.deps = { ...deps, slices: defineOwnSlices(slices), nameOf: (id) => this.get(id)?.record.name };
   }
 
@@ -148,20 +148,13 @@ export class Roster implements Agents {
         agent.dispose();
       });
       agent.commit(() => hooks.run('onRemoving', agent));
-      if (erase) store.eraseAgent(id, this.sessionsToForget(agent));
+      if (erase) this.archived.erase(record);
       if (archive) this.archive(agent, archive, erase);
       alongside?.(last);
     });
     hooks.run('onRemoved', agent);
     publish({ type: 'agent-removed', agentId: id, isErased });
     return last;
-  }
-
-  /** A mirror's session, and one that a feature keeps, stay in the history. */
-  private sessionsToForget(agent: Supervisor): string[] {
-    const { kind, sessions } = agent.record;
-    const isKept = (sessionId: string): boolean => this.deps.hooks.run('keepsSession', agent, sessionId).includes(true);
-    return kind === 'mirror' ? [] : sessions.map(({ id }) => id).filter((id) => !isKept(id));
   }
 
   private archive(agent: Supervisor, mark: NonNullable<RemoveOptions['archive']>, isErased: boolean): void {

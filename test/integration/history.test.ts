@@ -98,6 +98,15 @@ someQuick(describe, CLIS)('%s', (provider) => {
     },
   );
 
+  test("it stays listed when its adopter's archive is deleted", async ({ rig, core }) => {
+    const session = await outsideTurn(rig, provider, 'Mend the basket');
+    await core.call('workspace.add', { path: rig.shop, trust: true });
+    await core.call('history.adopt', { session, name: 'a', view: 'chat' });
+    await core.call('agent.remove', { agent: 'a' });
+    await rig.muster('archive', 'rm', 'a');
+    expect(await rig.muster('history', '--provider', provider)).toMatchObject([{ sessionId: session }]);
+  });
+
   test.for(['chat', 'terminal'])(
     'it is adopted in the %s view with new permissions, and each row is there once',
     async (view, { rig, core }) => {

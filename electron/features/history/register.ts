@@ -63,7 +63,7 @@ export function registerHistory(deps: Deps): { outsideSessions: OutsideSessions;
   const adopter = new Adopter({ agents, launcher, indexer, sessionRoots, adopted });
 
   // An adopted session was the user's own, so it goes back to the history.
-  agents.addHooks({ keepsSession: (agent, sessionId) => adopted.get(agent)?.sessionId === sessionId });
+  agents.addHooks({ keepsSession: (agentId, sessionId) => adopted.readStored(agentId)?.sessionId === sessionId });
   pruneErasedAgents(deps, indexer);
   lifetime.onClose(() => indexer.close());
 

@@ -29,7 +29,7 @@ export function registerRuns(deps: RunsDeps): { unattended: Unattended } {
   const runs = new Runs({ agents, unattended, members, transcripts, removal, notifications, lifetime });
 
   // The agent of a run is erased, but its session stays in the history.
-  agents.addHooks({ keepsSession: (agent) => runs.isRun(agent) });
+  agents.addHooks({ keepsSession: (agentId) => runs.isRun(agents.get(agentId)) });
   lifetime.afterRecovery(() => runs.endAbandoned());
   commands.handle(contract.run, (input, { signal }) => runs.run(input, signal));
   return { unattended };

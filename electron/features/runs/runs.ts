@@ -48,8 +48,8 @@ export class Runs {
     this.slice = deps.agents.slice('run', runSchema, { onArchive: 'drop' });
   }
 
-  isRun(agent: AgentHandle): boolean {
-    return this.slice.get(agent) !== undefined;
+  isRun(agent: AgentHandle | undefined): boolean {
+    return agent !== undefined && this.slice.get(agent) !== undefined;
   }
 
   async run(wanted: CommandParams<'agent.run'>, cancelled: AbortSignal | undefined): Promise<RunResult> {
