@@ -11,7 +11,6 @@ import type { Hooks } from './hooks';
 import { labelled } from './labels';
 import type { Launcher } from './launcher';
 import type { Roster } from './roster';
-import type { Sleeper } from './sleeper';
 import { waitForStatus } from './wait';
 
 interface Deps {
@@ -19,20 +18,18 @@ interface Deps {
   launcher: Launcher;
   hooks: Hooks;
   roster: Roster;
-  sleeper: Sleeper;
   store: Store;
   /** The environment of the user's login shell. */
   env(): Promise<Environment>;
 }
 
-export function registerAgentCommands({ commands, roster, launcher, hooks, sleeper, store, env }: Deps): void {
+export function registerAgentCommands({ commands, roster, launcher, hooks, store, env }: Deps): void {
   const onAgent = agentHandlers(commands, roster);
 
   commands.handle(contract.get, ({ agent }) => roster.find(agent).describe());
   commands.handle(contract.fork, async ({ agent, seq, id }) =>
     (await launcher.fork(roster.find(agent), seq, id)).describe(),
   );
-  commands.handle(contract.watch, ({ agentIds }) => sleeper.watch(agentIds));
   onAgent(contract.wait, async (agent, { until, timeoutSeconds }, { signal }) => {
     await waitForStatus(agent, until, timeoutSeconds, signal);
     if (!agent.record.state.turn) await hooks.runInOrder('waitForTurnStored', agent);

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { type LiveText, liveTextSchema } from '../../shared/contract/agents/transcript';
+import { applyLiveDelta, liveDeltaSchema } from '../../shared/contract/sessions/live-delta';
 import { type RuntimeRecord, runtimeRecordSchema } from '../keeper/client/runtime';
+import type { AgentDataRow } from '../store/agents';
 import type { Store } from '../store/store';
+import { deltaBetween } from './live-pieces';
 
 const driverStateSchemas = {
   /** The provider parses it further. */
@@ -14,15 +17,27 @@ type Part = keyof typeof driverStateSchemas;
 export type StoredDriverState = { [Key in Part]?: z.infer<(typeof driverStateSchemas)[Key]> };
 type Fields = Record<string, unknown>;
 
+/** What was appended to `live` is stored in rows of its own, numbered from 1, so that no commit writes all of the text. */
+const deltaKey = (number: number): string => `live:${number}`;
+
 /** Nothing if a part cannot be read. */
 export function readDriverState({ agents, records }: Store, agentId: string): StoredDriverState | undefined {
-  const stored: Fields = {};
+  const parse = <Value>(part: string, schema: z.ZodType<Value>, { agentName, value }: AgentDataRow) =>
+    records.parse({ subject: `the ${part} state of the agent ${agentName}`, agentId }, schema, value);
+  const parts: Fields = {};
   for (const [part, schema] of Object.entries<z.ZodType>(driverStateSchemas)) {
     const row = agents.data(agentId, part);
-    const name = { subject: `the ${part} state of the agent ${row?.agentName}`, agentId };
-    if (row) stored[part] = records.parse(name, schema, row.value);
+    if (row) parts[part] = parse(part, schema, row);
   }
-  return Object.values(stored).includes(undefined) ? undefined : stored;
+  const stored: StoredDriverState = parts;
+  for (let number = 1; stored.live; number++) {
+    const row = agents.data(agentId, deltaKey(number));
+    if (!row) break;
+    const { live } = stored;
+    const applied = liveDeltaSchema.transform((delta) => applyLiveDelta(live, delta)).pipe(driverStateSchemas.live);
+    stored.live = parse('live', applied, row);
+  }
+  return Object.values(parts).includes(undefined) ? undefined : stored;
 }
 
 const hasFields = (value: unknown): value is Fields =>
@@ -49,8 +64,8 @@ export class DriverState {
   live: LiveText[];
   private readonly agentId: string;
   private readonly store: Store;
-  /** What the database has. */
-  private saved: { memory?: string; runtime?: string; live: LiveText[] };
+  /** What the database has. `deltaCount` is unknown until this host has written the live text whole. */
+  private saved: { memory?: string; runtime?: string; live: LiveText[]; deltaCount?: number };
 
   constructor(agentId: string, store: Store, { memory, runtime, live = [] }: StoredDriverState) {
     this.agentId = agentId;
@@ -87,11 +102,25 @@ export class DriverState {
     const [memory, runtime] = [JSON.stringify(this.memory), JSON.stringify(this.runtime)];
     if (memory !== saved.memory) this.write('memory', memory);
     if (runtime !== saved.runtime) this.write('runtime', runtime);
-    if (live !== saved.live) this.write('live', live.length > 0 ? JSON.stringify(live) : undefined);
-    this.saved = { memory, runtime, live };
+    const deltaCount = live === saved.live ? saved.deltaCount : this.saveLive();
+    this.saved = { memory, runtime, live, deltaCount };
   }
 
-  private write(part: Part, json: string | undefined): void {
-    this.store.agents.saveData(this.agentId, part, json);
+  /** Returns how many deltas are stored afterwards. */
+  private saveLive(): number {
+    const { saved, live } = this;
+    const delta = deltaBetween(saved.live, live);
+    if (saved.deltaCount !== undefined && delta.some(({ after }) => after !== undefined)) {
+      this.write(deltaKey(saved.deltaCount + 1), JSON.stringify(delta));
+      return saved.deltaCount + 1;
+    }
+    this.write('live', live.length > 0 ? JSON.stringify(live) : undefined);
+    for (let number = 1; this.store.agents.data(this.agentId, deltaKey(number)); number++)
+      this.write(deltaKey(number), undefined);
+    return 0;
+  }
+
+  private write(key: string, json: string | undefined): void {
+    this.store.agents.saveData(this.agentId, key, json);
   }
 }

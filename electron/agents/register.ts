@@ -3,6 +3,7 @@ import type { Doctor } from '../core/doctor';
 import type { EventBus } from '../core/events';
 import type { Lifetime } from '../core/lifetime';
 import type { PreferenceStore } from '../core/preferences';
+import type { Sessions } from '../core/sessions';
 import type { Environment } from '../platform/spawn';
 import type { Agents } from './agents';
 import { registerAgentCommands } from './commands';
@@ -17,19 +18,22 @@ interface Deps extends Omit<AgentLayerDeps, 'publish'> {
   events: EventBus;
   lifetime: Lifetime;
   preferences: PreferenceStore;
+  sessions: Sessions;
   /** The environment of the user's login shell. */
   env(): Promise<Environment>;
 }
 
 /** `agents` and `launcher` are for features. `roster` is for the host, which loads and recovers it. */
 export function registerAgents(deps: Deps): { agents: Agents; launcher: Launcher; roster: Roster } {
-  const { commands, doctor, events, lifetime, preferences, store, log, env } = deps;
+  const { commands, doctor, events, lifetime, preferences, sessions, store, log, env } = deps;
   const { roster, launcher, hooks, variables } = createAgentLayer({ ...deps, publish: events.publish });
   const sleeper = new Sleeper({ agents: () => roster.all(), limits: () => preferences.current, log });
 
-  registerAgentCommands({ commands, roster, launcher, hooks, sleeper, store, env });
+  registerAgentCommands({ commands, roster, launcher, hooks, store, env });
   doctor.add(() => roster.all().map(({ record: { name, problem } }) => problem && `${name}: ${problem.message}`));
   events.on(['agent', 'preferences'], () => sleeper.checkSoon());
+  sleeper.setShown(sessions.shownAgentIds());
+  lifetime.onClose(sessions.onChange(() => sleeper.setShown(sessions.shownAgentIds())));
   lifetime.afterRecovery(() =>
     variables.sealStored(
       roster.all().map((agent) => agent.store),

@@ -19,8 +19,8 @@ interface SleeperDeps {
 /** Stops the processes of agents that have nothing to do. Their next message wakes them. */
 export class Sleeper {
   private readonly deps: SleeperDeps;
-  private watched: string[] = [];
-  private readonly lastWatchedAt = new WeakMap<Supervisor, number>();
+  private shown: string[] = [];
+  private readonly lastShownAt = new WeakMap<Supervisor, number>();
   private readonly skippedUntil = new WeakMap<Supervisor, number>();
   private timer: NodeJS.Timeout | undefined;
   private dueAt = Number.POSITIVE_INFINITY;
@@ -31,10 +31,11 @@ export class Sleeper {
     this.deps = deps;
   }
 
-  watch(agentIds: string[]): void {
+  /** The agents on clients' screens stay awake, and count as idle from when they leave them. */
+  setShown(agentIds: string[]): void {
     for (const agent of this.deps.agents())
-      if (this.watched.includes(agent.record.id)) this.lastWatchedAt.set(agent, Date.now());
-    this.watched = agentIds;
+      if (this.shown.includes(agent.record.id)) this.lastShownAt.set(agent, Date.now());
+    this.shown = agentIds;
     this.checkSoon();
   }
 
@@ -58,7 +59,7 @@ export class Sleeper {
   }
 
   private isIdle({ status, record, lifecycle, outbox }: Supervisor): boolean {
-    const isExpected = outbox.isMoving || record.pending !== undefined || this.watched.includes(record.id);
+    const isExpected = outbox.isMoving || record.pending !== undefined || this.shown.includes(record.id);
     return status === 'idle' && lifecycle.driver !== undefined && !isExpected;
   }
 
@@ -75,7 +76,7 @@ export class Sleeper {
     const due = live
       .filter((agent) => this.isIdle(agent))
       .map((agent) => {
-        const since = Math.max(agent.record.state.since, this.lastWatchedAt.get(agent) ?? 0);
+        const since = Math.max(agent.record.state.since, this.lastShownAt.get(agent) ?? 0);
         return { agent, at: Math.max(since + idleMs, this.skippedUntil.get(agent) ?? 0) };
       });
     return due.sort((a, b) => a.at - b.at)[0];

@@ -104,8 +104,8 @@ export class Supervisor implements AgentHandle {
     });
     this.viewers = new Viewers(() => this.lastScreen());
     this.viewers.isExpectingTerminal = this.isRecovering;
-    this.stream = new LiveStream(this, store.driverState, (live) =>
-      publish({ type: 'live', agentId: record.id, live }),
+    this.stream = new LiveStream(this, store.driverState, (live, delta) =>
+      publish({ type: 'live', agentId: record.id, live, delta }),
     );
     this.composer = new Composer({ agent: this, slices, driver, installed: deps.installed, publish });
     const { viewers, stream, briefing, composer } = this;

@@ -1,6 +1,6 @@
 import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import type { CommandName, CommandResults } from '../../shared/contract/command';
-import type { HostEvent } from '../../shared/contract/events';
+import type { SessionEvent, SessionRequest } from '../../shared/contract/sessions/protocol';
 import type { Keychain } from '../platform/keychain';
 import type { ProcessEntry } from '../platform/processes';
 
@@ -24,6 +24,17 @@ export interface ClientInfo {
   ancestry?: ProcessEntry[];
 }
 
+/** `desktop` is the app's tray and notifications, which are there without its window. */
+export type ClientKind = 'desktop' | 'window' | 'browser' | 'command';
+
+/** A client's end of its session. It gets nothing until it asks. */
+export interface ClientSession {
+  send(request: SessionRequest): void;
+  /** For a page that has gone, and may be loaded again. Ends its subscriptions, and clears its screen. */
+  reset(): void;
+  close(): void;
+}
+
 /** What a transport can ask of the host. */
 export interface Host {
   /** Parses `input`, checks the caller's access, and runs the command. `signal` cancels a wait. */
@@ -33,8 +44,8 @@ export interface Host {
     caller: Caller,
     signal?: AbortSignal,
   ): Promise<CommandResults[Name]>;
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: (event: HostEvent) => void): () => void;
+  /** A session can follow any agent, so a transport first checks what its caller may read. */
+  openSession(kind: ClientKind, onEvent: (event: SessionEvent) => void): ClientSession;
   /** With `isPartial` the view gets older scrollback only when it asks. */
   openTerminal(
     agent: string,

@@ -11,7 +11,6 @@ type Listener<Type extends EventType = EventType> = (event: HostEvent<Type>) => 
 export class EventBus {
   private readonly db: Database;
   private readonly log: Log;
-  private readonly filters: ((event: HostEvent) => boolean)[] = [];
   private readonly listeners: Listener[] = [];
   private readonly clients: Listener[] = [];
   private isClosed = false;
@@ -37,14 +36,9 @@ export class EventBus {
     this.clients.push(listener);
   }
 
-  /** Nobody gets an event of this host's for which `shouldDrop` returns true. */
-  dropIf<Type extends EventType>(type: Type, shouldDrop: (event: HostEvent<Type>) => boolean): void {
-    this.filters.push((event) => isOfType(event, [type]) && shouldDrop(event));
-  }
-
   readonly publish = (event: HostEvent): void =>
     this.db.afterCommit(() => {
-      if (this.isClosed || this.filters.some((shouldDrop) => shouldDrop(event))) return;
+      if (this.isClosed) return;
       this.deliver(event, this.listeners);
       this.publishToClients(event);
     });

@@ -6,7 +6,8 @@ import { type DesktopCall, type DesktopResults, desktopSchemas } from '../../sha
 import { CHANNELS } from '../../shared/contract/desktop/channels';
 import { MusterError, toReply } from '../../shared/contract/errors';
 import { parse } from '../../shared/contract/parse';
-import { type Host, USER } from '../core/api';
+import { sessionRequestSchema } from '../../shared/contract/sessions/protocol';
+import { type ClientSession, type Host, USER } from '../core/api';
 import { PAGE_URL } from './page';
 import type { MainWindow } from './window';
 
@@ -18,10 +19,11 @@ export type DesktopHandlers = {
 const desktopCallSchema = z.enum(Object.keys(desktopSchemas) as DesktopCall[]);
 
 /** The window's transport: the only place that listens to the page. Every payload is parsed before it is used. */
-export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHandlers): void {
-  const checkSender = ({ sender, senderFrame }: IpcMainEvent | IpcMainInvokeEvent): void => {
-    if (!window.owns(sender) || senderFrame?.url !== PAGE_URL)
-      throw new MusterError('forbidden', "Only Muster's own page may ask this.");
+export function serveWindow(host: Host, session: ClientSession, window: MainWindow, handlers: DesktopHandlers): void {
+  const isOwnPage = ({ sender, senderFrame }: IpcMainEvent | IpcMainInvokeEvent): boolean =>
+    window.owns(sender) && senderFrame?.url === PAGE_URL;
+  const checkSender = (event: IpcMainEvent | IpcMainInvokeEvent): void => {
+    if (!isOwnPage(event)) throw new MusterError('forbidden', "Only Muster's own page may ask this.");
   };
   const callDesktop = <Name extends DesktopCall>(name: Name, input: unknown): unknown =>
     handlers[name](parse(desktopSchemas[name], input) as DesktopParams<Name>);
@@ -38,6 +40,10 @@ export function serveWindow(host: Host, window: MainWindow, handlers: DesktopHan
       return callDesktop(parse(desktopCallSchema, name), input);
     }),
   );
+  ipcMain.on(CHANNELS.session, (event, input: unknown) => {
+    const request = sessionRequestSchema.safeParse(input).data;
+    if (request && isOwnPage(event)) session.send(request);
+  });
   ipcMain.on(CHANNELS.terminal, (event, agentId: unknown) => {
     const [port] = event.ports;
     if (!port) return;

@@ -53,7 +53,7 @@ async function start(): Promise<void> {
   });
   showWindow(foldersInArguments());
   await app.whenReady();
-  setDesktop(await Desktop.open(opened.host));
+  setDesktop(new Desktop(opened.host));
 }
 
 start().catch(async (error: unknown) => {

@@ -1,5 +1,5 @@
 import { Notification, shell } from 'electron';
-import type { Announcement } from '../../shared/format/announcement';
+import type { SystemNotification } from '../../shared/contract/notifications/events';
 import { icon } from './icons';
 
 const MAX_KEPT = 200;
@@ -18,7 +18,7 @@ export class Notifications {
     this.onClick = onClick;
   }
 
-  show({ title, body, agentIds }: Announcement, hasSound: boolean): void {
+  show({ title, body, agentIds }: SystemNotification, hasSound: boolean): void {
     this.icon ??= icon('icon').resize({ width: 48 });
     const notification = new Notification({
       title,

@@ -6,6 +6,7 @@ const bridge: Bridge = {
   platform: process.platform,
   call: (name, input) => ipcRenderer.invoke(CHANNELS.call, name, input),
   desktop: (name, input) => ipcRenderer.invoke(CHANNELS.desktop, name, input),
+  session: (request) => ipcRenderer.send(CHANNELS.session, request),
   onEvent(listener) {
     const relay = (_: unknown, event: Parameters<typeof listener>[0]): void => listener(event);
     ipcRenderer.on(CHANNELS.event, relay);

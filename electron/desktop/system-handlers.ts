@@ -6,7 +6,7 @@ import type { DesktopHandlers } from './ipc';
 import { openFile } from './open-file';
 import type { MainWindow } from './window';
 
-type SystemHandlers = Omit<DesktopHandlers, 'ready' | 'setFront' | 'reload' | 'quit'>;
+type SystemHandlers = Omit<DesktopHandlers, 'ready' | 'reload' | 'quit'>;
 
 /** What the sandboxed page cannot do itself: file dialogs, the clipboard, and opening things in other programs. */
 export function systemHandlers(host: Host, window: MainWindow): SystemHandlers {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, type WebContents } from 'electron';
 import type { DesktopEvent } from '../../shared/contract/desktop/bridge';
 import { CHANNELS } from '../../shared/contract/desktop/channels';
-import type { HostEvent } from '../../shared/contract/events';
+import type { SessionEvent } from '../../shared/contract/sessions/protocol';
 import { icon } from './icons';
 import { PAGE_URL } from './page';
 
@@ -12,7 +12,10 @@ export interface WindowSize {
 }
 
 interface Listener {
-  onFocus(): void;
+  /** A minimised window does not count as having the focus. */
+  onFocusChanged(hasFocus: boolean): void;
+  /** The user has come back to the window. */
+  onActivated(): void;
   onPageGone(): void;
   onResized(size: WindowSize): void;
 }
@@ -24,16 +27,14 @@ const RELOAD_GAP_MS = 1000;
 
 /** The app's only window. Closing it destroys it, and showing it creates it again. */
 export class MainWindow {
-  /** The agents whose tabs are in front. */
-  front: string[] = [];
+  /** The size that it opens with. */
+  size: WindowSize | undefined;
   private readonly listener: Listener;
-  private size: WindowSize;
   private window: BrowserWindow | undefined;
   /** Events that are queued until the page listens. Undefined once it does. */
   private waiting: DesktopEvent[] | undefined = [];
 
-  constructor(size: WindowSize, listener: Listener) {
-    this.size = size;
+  constructor(listener: Listener) {
     this.listener = listener;
   }
 
@@ -43,10 +44,6 @@ export class MainWindow {
 
   owns(contents: WebContents): boolean {
     return contents === this.window?.webContents;
-  }
-
-  isWatching(agentId: string): boolean {
-    return Boolean(this.window?.isFocused() && !this.window.isMinimized()) && this.front.includes(agentId);
   }
 
   /** Brings the window to the front, and tells the page once it listens. */
@@ -60,9 +57,7 @@ export class MainWindow {
   }
 
   /** Events are dropped while there is no page, since a new page starts from a snapshot. */
-  send(event: HostEvent | DesktopEvent): void {
-    // Only the tabs in front have a transcript on the screen.
-    if ((event.type === 'rows' || event.type === 'live') && !this.front.includes(event.agentId)) return;
+  send(event: SessionEvent | DesktopEvent): void {
     const contents = this.window?.webContents;
     if (contents && !contents.isDestroyed() && !contents.isCrashed()) contents.send(CHANNELS.event, event);
   }
@@ -74,7 +69,6 @@ export class MainWindow {
 
   private pageGone(): void {
     this.waiting ??= [];
-    this.front = [];
     this.listener.onPageGone();
   }
 
@@ -109,9 +103,15 @@ export class MainWindow {
       const { width, height } = window.getNormalBounds();
       this.size = { width, height };
       clearTimeout(settling);
-      settling = setTimeout(() => this.listener.onResized(this.size), RESIZE_SETTLE_MS);
+      settling = setTimeout(() => this.listener.onResized({ width, height }), RESIZE_SETTLE_MS);
     });
-    window.on('focus', () => this.listener.onFocus());
+    window.on('focus', () => this.listener.onActivated());
+    const reportFocus = (): void => this.listener.onFocusChanged(window.isFocused() && !window.isMinimized());
+    window.on('focus', reportFocus).on('restore', reportFocus);
+    const reportBlur = (): void => this.listener.onFocusChanged(false);
+    window.on('blur', reportBlur).on('minimize', reportBlur).on('closed', reportBlur);
+    // A window can get the focus as it is made, before anything listens.
+    webContents.on('did-navigate', reportFocus);
     // On X11, a window that the window manager restores is never told that it has the focus, and takes no keys.
     window.on('restore', () => webContents.focus());
     window.on('closed', () => {

@@ -1,5 +1,5 @@
 // The composition root: it builds the host's parts from the bottom up, and registers each feature.
-import type { HostEvent } from '../../shared/contract/events';
+import type { HostSnapshot } from '../../shared/contract/snapshot';
 import { endAgentsOfKeeper, recoverAgents } from '../agents/recovery';
 import { registerAgents } from '../agents/register';
 import type { Host, HostOptions } from '../core/api';
@@ -8,6 +8,7 @@ import { Doctor } from '../core/doctor';
 import { EventBus } from '../core/events';
 import { Lifetime } from '../core/lifetime';
 import { PreferenceStore } from '../core/preferences';
+import type { Sessions } from '../core/sessions';
 import { Snapshot } from '../core/snapshot';
 import { Tools } from '../core/tools';
 import { registerAccounts } from '../features/accounts/register';
@@ -21,6 +22,7 @@ import { registerLanding } from '../features/landing/register';
 import { registerMaintenance } from '../features/maintenance/register';
 import { registerMesh } from '../features/mesh/register';
 import { registerMirrors } from '../features/mirrors/register';
+import { registerAttention } from '../features/notifications/attention';
 import { registerNotifications } from '../features/notifications/register';
 import { registerRaces } from '../features/races/register';
 import { registerRadar } from '../features/radar/register';
@@ -52,15 +54,19 @@ const TOOL_WAIT_SECONDS = 45;
 interface CoreOptions extends HostOptions {
   store: Store;
   log: Log;
-  /** Gets every event that clients are sent. */
-  onEvent(event: HostEvent): void;
+  sessions: Sessions;
+}
+
+interface Core extends Omit<Host, 'openSession'> {
+  readSnapshot(): HostSnapshot;
 }
 
 /** Builds the core on an open store. Closing the core closes the store. */
-export function wireCore(options: CoreOptions): Omit<Host, 'subscribe'> {
-  const { version, store, log } = options;
+export function wireCore(options: CoreOptions): Core {
+  const { version, store, log, sessions } = options;
   const lifetime = new Lifetime(log);
   const events = new EventBus(store.db, log);
+  events.onClientEvent((event) => sessions.publish(event));
   const tools = new Tools();
   const commands = new Dispatcher(lifetime, log, {
     agentTimeoutMs: (Number(process.env.MUSTER_TOOL_WAIT) || TOOL_WAIT_SECONDS) * 1000,
@@ -96,6 +102,7 @@ export function wireCore(options: CoreOptions): Omit<Host, 'subscribe'> {
     // Features, lowest first. Their hooks run in this order.
     .add(registerWorktrees)
     .add(registerNotifications)
+    .add(registerAttention)
     .add(registerAccounts)
     .add(registerCheckpoints)
     .add(registerGitStatus)
@@ -119,10 +126,12 @@ export function wireCore(options: CoreOptions): Omit<Host, 'subscribe'> {
 
   const { roster, jobs, mesh } = parts;
   const openTerminal = terminalOpener(roster, jobs, mesh);
-  const endpoint: Endpoint = new Endpoint({ ...parts, host: { call: commands.call, openTerminal } });
+  const endpoint: Endpoint = new Endpoint({
+    ...parts,
+    host: { call: commands.call, openTerminal, openSession: sessions.open },
+  });
   registerWebCommands({ ...parts, endpoint, terminalRefusal: mesh.terminalRefusal });
 
-  events.onClientEvent(options.onEvent);
   roster.load();
   void lifetime.start(async () => {
     // The leases of stored operations are taken before anything waits, so that no message overtakes one.
@@ -134,9 +143,10 @@ export function wireCore(options: CoreOptions): Omit<Host, 'subscribe'> {
   });
 
   let closed: Promise<void> | undefined;
-  const host: Omit<Host, 'subscribe'> = {
+  const host: Core = {
     call: commands.call,
     openTerminal,
+    readSnapshot: () => parts.snapshot.read(),
     identify: (token, client = {}) => identify(token, client, roster, jobs),
     close() {
       events.close();

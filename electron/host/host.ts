@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import type { CommandName, CommandResults } from '../../shared/contract/command';
 import { MusterError } from '../../shared/contract/errors';
-import type { HostEvent } from '../../shared/contract/events';
 import { quit, recover } from '../../shared/contract/host/commands';
 import type { Halt } from '../../shared/contract/host/schemas';
 import { parse } from '../../shared/contract/parse';
-import { emptySnapshot } from '../../shared/contract/snapshot';
+import { emptySnapshot, type HostSnapshot } from '../../shared/contract/snapshot';
 import { type Caller, type ClientInfo, type Host, type HostOptions, USER } from '../core/api';
+import { Sessions } from '../core/sessions';
 import { type Log, openLog } from '../platform/log';
 import { privateFolder } from '../platform/paths';
 import { Backups } from '../store/backups';
@@ -45,10 +45,11 @@ export async function startHost(options: HostOptions): Promise<Host> {
  * had died, so the keeper journals what happens, and a new core recovers in the usual way.
  */
 class HomeHost implements Host {
+  readonly openSession: Host['openSession'];
   private readonly options: HostOptions;
   private readonly unlock: () => void;
   private readonly log: Log;
-  private readonly listeners = new Set<(event: HostEvent) => void>();
+  private readonly sessions: Sessions;
   private readonly viewers = new Set<(output: TerminalOutput) => void>();
   private core: ReturnType<typeof wireCore> | undefined;
   private halt: Halt | undefined;
@@ -64,6 +65,8 @@ class HomeHost implements Host {
     this.options = options;
     this.unlock = unlock;
     this.log = openLog(options.home, 'host');
+    this.sessions = new Sessions(() => this.core?.readSnapshot() ?? this.haltedSnapshot(), this.log);
+    this.openSession = this.sessions.open;
     this.open();
   }
 
@@ -78,11 +81,6 @@ class HomeHost implements Host {
     return core.call(name, input, caller, signal).catch((error: unknown) => {
       throw this.halt && this.core !== core ? this.haltError() : error;
     });
-  }
-
-  subscribe(listener: (event: HostEvent) => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
   }
 
   openTerminal(
@@ -112,14 +110,13 @@ class HomeHost implements Host {
     return this.closed;
   }
 
-  private publish(event: HostEvent): void {
-    for (const listener of this.listeners) {
-      try {
-        listener(event);
-      } catch (error) {
-        this.log(`A listener failed on a ${event.type} event`, error);
-      }
-    }
+  private haltedSnapshot(): HostSnapshot {
+    return { ...emptySnapshot(), halt: this.halt };
+  }
+
+  private publishHalt(): void {
+    this.sessions.publish({ type: 'halt', halt: this.halt });
+    this.sessions.startAfresh();
   }
 
   private open(isFromBackup = false): void {
@@ -127,7 +124,7 @@ class HomeHost implements Host {
     try {
       store = new Store(this.options.home);
       if (isFromBackup) store.pauseQueues();
-      this.core = wireCore({ ...this.options, store, log: this.log, onEvent: (event) => this.publish(event) });
+      this.core = wireCore({ ...this.options, store, log: this.log, sessions: this.sessions });
     } catch (error) {
       store?.db.close();
       if (error instanceof MusterError && error.code in ADVICE) return this.stop(error);
@@ -135,7 +132,7 @@ class HomeHost implements Host {
     }
     store.db.onFault = (fault) => this.stop(fault);
     this.halt = undefined;
-    this.publish({ type: 'halt' });
+    this.publishHalt();
   }
 
   private stop({ code, message }: MusterError): void {
@@ -147,7 +144,7 @@ class HomeHost implements Host {
     this.lastClosed = core?.close().catch(() => {}) ?? this.lastClosed;
     this.log(message);
     for (const onOutput of this.viewers) onOutput({ type: 'exited' });
-    this.publish({ type: 'halt', halt: this.halt });
+    this.publishHalt();
     retry.afterMs =
       performance.now() - retry.lastAt < retry.afterMs ? Math.min(retry.afterMs * 2, LAST_RETRY_MS) : FIRST_RETRY_MS;
     if (code === 'unwritable') this.retrySoon();
@@ -181,7 +178,7 @@ class HomeHost implements Host {
 
   private async callHalted(name: CommandName, input: unknown): Promise<unknown> {
     const { halt } = this;
-    if (name === 'host.snapshot') return { ...emptySnapshot(), halt };
+    if (name === 'host.snapshot') return this.haltedSnapshot();
     if (name === 'host.quit' && !parse(quit.input, input).stopAgents) {
       setImmediate(this.options.onQuit);
       return null;

@@ -1,18 +1,28 @@
 import { useEffect, useEffectEvent } from 'react';
 import type { DesktopEvent } from '../../shared/contract/desktop/bridge';
-import type { HostEvent } from '../../shared/contract/events';
+import type { SessionEvent } from '../../shared/contract/sessions/protocol';
+import { changedAgent } from '../../shared/contract/sessions/roster-copy';
 import { agentMapOf, withAgent } from './agent-map';
-import { bridge, call } from './bridge';
+import { bridge } from './bridge';
 import { useHost } from './store';
 
-type PageEvent = HostEvent | DesktopEvent;
+type PageEvent = SessionEvent | DesktopEvent;
 type EventOf<Type> = Extract<PageEvent, { type: Type }>;
 
+function applyToAgent(event: EventOf<'agent' | 'agent-delta'>): void {
+  const agent = changedAgent(useHost.getState().agents, event);
+  if (agent) useHost.setState((host) => withAgent(host, agent.id, agent));
+  // The page has missed this agent, so it starts afresh.
+  else bridge.session({ type: 'subscribe' });
+}
+
 function apply(event: PageEvent): void {
-  if (event.type === 'agent') useHost.setState((host) => withAgent(host, event.agent.id, event.agent));
+  if (event.type === 'snapshot') useHost.setState({ ...event.snapshot, ...agentMapOf(event.snapshot.agents) }, true);
+  if (event.type === 'agent' || event.type === 'agent-delta') applyToAgent(event);
   if (event.type === 'agent-removed') useHost.setState((host) => withAgent(host, event.agentId));
   if (event.type === 'workspaces') useHost.setState({ workspaces: event.workspaces });
   if (event.type === 'halt' && event.halt) useHost.setState({ halt: event.halt });
+  if (event.type === 'unreadable') useHost.setState({ unreadable: event.unreadable });
   if (event.type === 'paused') useHost.setState({ isPaused: event.isPaused });
   if (event.type === 'schedules') useHost.setState({ lapses: event.lapses });
   if (event.type === 'mesh') useHost.setState({ mesh: event.mesh });
@@ -23,15 +33,19 @@ function apply(event: PageEvent): void {
 let stopListening: (() => void) | undefined;
 
 /** Loads the host's snapshot into the store, and applies the host's events to it from then on. */
-export async function connectToHost(): Promise<void> {
+export function connectToHost(): Promise<void> {
+  const { promise: connected, resolve } = Promise.withResolvers<void>();
+  let hasSnapshot = false;
   stopListening?.();
-  // An event can arrive before a snapshot that is older than it. Replaying all of them in order gives the right state.
-  let early: PageEvent[] | undefined = [];
-  stopListening = bridge.onEvent((event) => (early ? early.push(event) : apply(event)));
-  const snapshot = await call('host.snapshot', {});
-  useHost.setState({ ...snapshot, ...agentMapOf(snapshot.agents) }, true);
-  for (const event of early) apply(event);
-  early = undefined;
+  stopListening = bridge.onEvent((event) => {
+    // After a halt the page keeps what it has, until the window is reloaded or the console connects again.
+    if (hasSnapshot ? useHost.getState().halt : event.type !== 'snapshot') return;
+    hasSnapshot = true;
+    apply(event);
+    resolve();
+  });
+  bridge.session({ type: 'subscribe' });
+  return connected;
 }
 
 /** Handles one type of event from the host or the desktop. Returns a function that unsubscribes. */

@@ -1,9 +1,8 @@
-// Which agents the user can see. That decides what counts as read, and what gets a notification.
+// Which agents the user can see. From that the host decides what is read, what is notified and what stays awake.
 
-import { call, desktop } from './bridge';
+import { bridge } from './bridge';
 import type { Layout } from './layout';
 import { panesByRecentUse } from './layout';
-import { findAgent, useHost } from './store';
 import { agentIdOf } from './tab-kinds';
 import { useLayout } from './tabs';
 
@@ -21,23 +20,9 @@ export const isFocusedAgent = (agentId: string): boolean => focusedAgentId(useLa
 export const lastFocusedAgentId = (layout: Layout): string | undefined =>
   focusedAgentId(layout) ?? layout.recent.map(agentIdOf).find(Boolean);
 
-/** For the window: keeps the desktop informed, which marks these agents as read and drops their notifications. */
-export function reportAgentsOnScreen(): void {
-  const report = (layout: Layout): void => void desktop('setFront', { agentIds: agentsOnScreen(layout) });
+/** Tells the host which agents are on the screen, now and whenever the layout changes. Returns a function that stops. */
+export function reportAgentsOnScreen(): () => void {
+  const report = (layout: Layout): void => bridge.session({ type: 'front', agentIds: agentsOnScreen(layout) });
   report(useLayout.getState());
-  useLayout.subscribe(report);
-}
-
-/** For the console: the agent that the user is looking at. */
-export const watchedAgentId = (): string | undefined =>
-  document.hasFocus() ? focusedAgentId(useLayout.getState()) : undefined;
-
-/** For the console: marks the agent that the user is looking at as read, whenever it has a new result. */
-export function keepWatchedAgentRead(): void {
-  const markRead = (): void => {
-    const agent = findAgent(watchedAgentId());
-    if (agent?.unread) call('agent.markRead', { agent: agent.id }).catch(() => {});
-  };
-  for (const store of [useHost, useLayout]) store.subscribe(markRead);
-  addEventListener('focus', markRead);
+  return useLayout.subscribe(report);
 }

@@ -1,10 +1,10 @@
-import { type RefObject, useEffect, useState } from 'react';
+import { type RefObject, useEffect, useReducer, useState } from 'react';
 import { GUESTS } from '../../shared/contract/address';
 import type { LiveText } from '../../shared/contract/agents/transcript';
-import type { HostEvent } from '../../shared/contract/events';
 import { attempt } from '../ui/toasts';
 import { hasPeerPermission } from './access';
-import { bridge, call } from './bridge';
+import { call } from './bridge';
+import { followTranscript } from './follow-transcript';
 import type { LoadedRows } from './row-pages';
 import { lastRows, withPage, withUpdates } from './row-pages';
 import { useHost } from './store';
@@ -18,38 +18,48 @@ export interface Transcript extends LoadedRows {
   grewAtStart: boolean;
 }
 
-type TranscriptEvent = Extract<HostEvent, { type: 'rows' | 'live' }>;
+type Change = (before: Transcript) => Transcript;
 
 /** Subscribes to an agent's rows and live text. Returns the end of the transcript, and a function that loads earlier rows. */
 export function useTranscript(agent: string, isFollowing: RefObject<boolean>): [Transcript | undefined, () => void] {
   const [transcript, setTranscript] = useState<Transcript>();
+  const [restarts, restart] = useReducer((count: number) => count + 1, 0);
 
   const isReadable = useHost((host) => {
     const found = host.agents.get(agent);
     return found !== undefined && (found.host === GUESTS || hasPeerPermission('look', found, host));
   });
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a missed change loads the transcript again
   useEffect(() => {
     if (!isReadable) return;
-    let early: TranscriptEvent[] | undefined = [];
-    const applyEvent = (before: Transcript, event: TranscriptEvent): Transcript => {
-      if (event.type === 'live') return { ...before, live: event.live, grewAtStart: false };
-      const loaded = withUpdates(before, event.rows);
-      const isLong = isFollowing.current && loaded.rows.length > KEPT_ROWS * 2;
-      return { ...(isLong ? lastRows(loaded, KEPT_ROWS) : loaded), live: before.live, grewAtStart: false };
-    };
-    const stopListening = bridge.onEvent((event) => {
-      if ((event.type !== 'rows' && event.type !== 'live') || event.agentId !== agent) return;
-      if (early) early.push(event);
-      else setTranscript((before) => before && applyEvent(before, event));
+    // Changes that come before the page are applied to it. A row's revision says which of the two is newer.
+    let early: Change[] | undefined = [];
+    let isCurrent = true;
+    const apply = (change: Change): void =>
+      early ? void early.push(change) : setTranscript((before) => before && change(before));
+    const stopFollowing = followTranscript(agent, {
+      onRows: (rows) =>
+        apply((before) => {
+          const loaded = withUpdates(before, rows);
+          const isLong = isFollowing.current && loaded.rows.length > KEPT_ROWS * 2;
+          return { ...(isLong ? lastRows(loaded, KEPT_ROWS) : loaded), live: before.live, grewAtStart: false };
+        }),
+      onLive: (live) => apply((before) => ({ ...before, live, grewAtStart: false })),
+      onGap: restart,
     });
     void attempt(call('transcript.page', { agent })).then((page) => {
-      if (page)
-        setTranscript(early?.reduce(applyEvent, { ...withPage([], page), live: page.live, grewAtStart: false }));
+      if (page && isCurrent) {
+        const first: Transcript = { ...withPage([], page), live: page.live, grewAtStart: false };
+        setTranscript(early?.reduce((before, change) => change(before), first));
+      }
       early = undefined;
     });
-    return stopListening;
-  }, [agent, isFollowing, isReadable]);
+    return () => {
+      isCurrent = false;
+      stopFollowing();
+    };
+  }, [agent, isFollowing, isReadable, restarts]);
 
   const loadEarlier = async (): Promise<void> => {
     const before = transcript?.from;

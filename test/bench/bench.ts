@@ -1,5 +1,5 @@
 // `npm run bench [MEASURE…]`: Muster against a baseline, in one run. It fails if a target is missed.
-import { measureOpening, measureTyping } from './chat.ts';
+import { measureOpening, measureStreaming, measureTyping } from './chat.ts';
 import { measureSearch, measureTail } from './history.ts';
 import { measureAgentScale, measureLaunch, measureRoster } from './launch.ts';
 import { measureMesh } from './mesh.ts';
@@ -22,6 +22,7 @@ const MEASURES = {
   idle: measureIdle,
   agents: measureAgentScale,
   opening: measureOpening,
+  streaming: measureStreaming,
   typing: measureTyping,
   repository: measureRepository,
   diff: measureDiff,
@@ -48,6 +49,8 @@ const FIGURES = {
   agentsTime: ['Launch with 100 agents and 1,000,000 rows, against a tenth (ms)', 10],
   agentsMemory: ['The same (MB PSS)', 10],
   opening: ['Opening 100,000 rows, against 100 (ms)', 1.5],
+  streamingHost: ["The host's CPU for a streamed reply of 40,000 characters, against 4,000 (ms)", 12],
+  streamingPage: ["The page's CPU for the same (ms)", 12],
   typing: ['Key to frame p95 in the composer, 12 agents streaming, against none (ms)', 2],
   checkpoint: ['A checkpoint in 20,000 files, against git status (ms)', 3],
   radar: ['The radar for one of 12 worktrees, against git status (ms)', 10],

@@ -2,12 +2,17 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { launchApp } from '../rig/app.ts';
 import { startDesktop } from '../rig/desktop.ts';
 import { gate } from '../rig/model/model.ts';
-import { percentile, withRig } from './measure.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
+import { callerOf } from '../rig/socket.ts';
+import { cpuMsOf, inTurns, percentile, withRig } from './measure.ts';
 import { CODE, PARAGRAPH, storeRows } from './rows.ts';
 
 const OPENINGS = 15;
 const STREAMS = 12;
 const KEYS = 300;
+/** Ten times as much is still shown as Markdown. */
+const REPLY_CHARS = 4000;
+const SECTION = `${PARAGRAPH}\n\n${PARAGRAPH}\n\n${CODE}\n\n`;
 
 const startChat = (rig, name, provider, ...more) =>
   rig.muster('start', name, '--provider', provider, '--view', 'chat', ...more);
@@ -52,6 +57,33 @@ export const measureOpening = () =>
     return times.map((each) => ({ opening: percentile(each.slice(1), 0.5) }));
   });
 
+export const measureStreaming = () =>
+  withRig(async (rig) => {
+    await startDesktop(rig);
+    const { app, page } = await launchApp(rig);
+    const call = callerOf(rig);
+    await call('workspace.add', { path: rig.home, trust: true });
+    await call('preferences.set', SCRIPTED);
+    const metrics = await app.evaluate((electron) => electron.app.getAppMetrics());
+    const cpuMs = (type) => cpuMsOf(metrics.flatMap((each) => (each.type === type ? each.pid : [])));
+    let count = 0;
+    const cpuFor = (chars) => async () => {
+      const agent = `a${++count}`;
+      const text = `${SECTION.repeat(Math.round(chars / SECTION.length))}The end.`;
+      await call('agent.start', { name: agent, provider: 'light', view: 'chat', cwd: rig.home });
+      await page.getByRole('listitem', { name: agent, exact: true }).click();
+      await delay(1000);
+      const [host, inPage] = [cpuMs('Browser'), cpuMs('Tab')];
+      await call('agent.send', { agent, text: rig.model.script('Speak', [{ text, paceMs: 5 }]) });
+      await call('agent.wait', { agent, until: ['idle'] });
+      await page.locator('[data-kind=said]').getByText('The end.').waitFor();
+      return { streamingHost: cpuMs('Browser') - host, streamingPage: cpuMs('Tab') - inPage };
+    };
+    // The first reply loads the code.
+    await cpuFor(REPLY_CHARS)();
+    return inTurns([cpuFor(REPLY_CHARS), cpuFor(REPLY_CHARS * 10)], 3);
+  });
+
 /** From each key's own timestamp until the frame that shows it has been drawn. Runs in the page. */
 function recordKeys() {
   window.keyTimes = [];
@@ -67,7 +99,7 @@ function recordKeys() {
 export const measureTyping = () =>
   withRig(async (rig) => {
     const go = gate();
-    const text = `${PARAGRAPH}\n\n${PARAGRAPH}\n\n${CODE}\n\n`.repeat(60);
+    const text = SECTION.repeat(60);
     const prompt = rig.model.script('Speak', [{ gate: go, text, paceMs: 30 }]);
     await startDesktop(rig);
     await rig.muster('add', rig.home, '--trust');

@@ -11,12 +11,21 @@ import { checkout } from '../rig/rig.ts';
 import { see } from '../rig/window.ts';
 
 function installBridge() {
+  const listeners = new Set();
   window.outputs = [];
   window.muster = {
     platform: 'linux',
     call: (name, input) => hostCall(name, input),
     desktop: async () => ({ value: null }),
-    onEvent: () => () => {},
+    onEvent(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    async session({ type }) {
+      if (type !== 'subscribe') return;
+      const { value: snapshot } = await hostCall('host.snapshot', {});
+      for (const listener of listeners) listener({ type: 'snapshot', snapshot });
+    },
     openTerminal(agentId, onOutput) {
       const id = outputs.push(onOutput) - 1;
       openView(id, agentId);

@@ -43,7 +43,8 @@ test('work, a request, background work, a draft or a watcher each keep an agent 
   await core.start('typing', 'claude');
   await core.keys('typing', 'half a thought');
   await core.shows('typing', 'half a thought');
-  await core.call('agent.watch', { agentIds: [(await chat('watched', 'codex')).id] });
+  const window = core.host.openSession('window', () => {});
+  window.send({ type: 'front', agentIds: [(await chat('watched', 'codex')).id] });
   await Promise.all([held.reached, core.wait('blocked', 'blocked'), core.wait('serving', 'idle')]);
   // The longest idle go first, so the others have had their turn once this one sleeps.
   await chat('last', 'codex');
@@ -52,7 +53,7 @@ test('work, a request, background work, a draft or a watcher each keep an agent 
 
   const resting = { serving: 'idle', drafting: 'idle', typing: 'idle', watched: 'idle' };
   expect(await statuses(core)).toEqual({ working: 'working', blocked: 'blocked', ...resting, last: 'asleep' });
-  await core.call('agent.watch', { agentIds: [] });
+  window.send({ type: 'front', agentIds: [] });
   await core.wait('watched', 'asleep');
 });
 

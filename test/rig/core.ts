@@ -4,6 +4,7 @@ import { test as base, expect, vi } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { serveControl } from '../../electron/transports/socket/server.ts';
+import { updateRoster } from '../../shared/contract/sessions/roster-copy.ts';
 import { checkout } from './rig.ts';
 import { outline, shorthand } from './shorthand.ts';
 import { createTestRig } from './test-rig.ts';
@@ -25,7 +26,13 @@ export async function startCore(rig) {
   const host = await startHost({ home, entriesDir: join(checkout, 'out/main'), version: 'test', onQuit: () => {} });
   const server = await serveControl(home, host);
   const events = [];
-  host.subscribe((event) => events.push(event));
+  const agents = new Map();
+  // Tests get each agent whole.
+  const session = host.openSession('command', (event) => {
+    const agent = updateRoster(agents, event);
+    events.push(agent ? { type: 'agent', agent } : event);
+  });
+  session.send({ type: 'subscribe' });
   const call = (name, input = {}) => host.call(name, input, USER);
 
   return {

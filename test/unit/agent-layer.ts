@@ -17,14 +17,17 @@ export function openStore(home = scratchFolder()) {
 }
 
 /** The agents layer on a real store, with no processes. `define` adds slices and hooks before the agents are loaded. */
-export function openAgents({ store = openStore(), define = () => ({}) } = {}) {
+export function openAgents({ store = openStore(), define = () => ({}), publish = () => {} } = {}) {
   const events = [];
   const layer = createAgentLayer({
     home: '/nowhere',
     store,
     providers: { find: () => provider },
     workspaces: { admit: async (cwd) => ({ workspace: { id: 'w' }, cwd }) },
-    publish: (event) => events.push(event),
+    publish(event) {
+      events.push(event);
+      publish(event);
+    },
     terminalSize: () => ({ cols: 80, rows: 24 }),
   });
   const { roster } = layer;

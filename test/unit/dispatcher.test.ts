@@ -114,10 +114,9 @@ test("features get only this host's events, clients get all, and a listener that
   events.on(['paused'], () => JSON.parse(''));
   events.on(['paused', 'mesh'], ({ type }) => got.push(`feature ${type}`));
   events.onClientEvent(({ type }) => got.push(`client ${type}`));
-  events.dropIf('standings', ({ race }) => race === 'hidden');
   events.publish({ type: 'paused' });
   events.publishToClients({ type: 'mesh' });
-  for (const race of ['hidden', 'shown']) events.publish({ type: 'standings', race });
+  events.publish({ type: 'standings', race: 'totals' });
   events.close();
   events.publish({ type: 'paused' });
   expect(got).toEqual(['feature paused', 'client paused', 'client mesh', 'client standings']);

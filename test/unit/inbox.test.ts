@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { wantsNotice } from '../../electron/features/notifications/preferences.ts';
 import { positionKey, unreadResults, waitingCards } from '../../renderer/features/inbox/cards.ts';
-import { DEFAULT_PREFERENCES, wantsNotice } from '../../shared/contract/settings/preferences.ts';
+import { DEFAULT_PREFERENCES } from '../../shared/contract/settings/preferences.ts';
 
 const asking = (id, at, summary, cwd = '/shop') => ({
   id,

@@ -1,16 +1,16 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { NoticeBatch } from '../../electron/desktop/notice-batch.ts';
+import { NoticeBatch } from '../../electron/features/notifications/notice-batch.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-function announced(notices, { isAnyWorking = true, isAnyEnding = false, isNews = () => true } = {}) {
+function announced(notices, { isAnyWorking = true, isAnyEnding = false, isNeeded = () => true } = {}) {
   const titles = [];
   const batch = new NoticeBatch({
     isAnyWorking: () => isAnyWorking,
     isAnyEnding: () => isAnyEnding,
-    isNews,
-    announce: ({ title }) => titles.push(title),
+    isNeeded,
+    show: ({ title }) => titles.push(title),
   });
   for (const [agentId, kind] of Object.entries(notices)) batch.add({ agentId, agentName: agentId, kind, text: '' });
   return titles;
@@ -26,14 +26,14 @@ test('a notice waits only a moment for agents that work on, and longer for one t
   expect(titles).toEqual([['a is done'], []]);
 });
 
-test('a crowd is one announcement, the urgent first', () => {
+test('a burst is one notification, the urgent first', () => {
   const titles = announced({ a: 'done', b: 'done', c: 'request', d: 'failed' });
   vi.runAllTimers();
   expect(titles).toEqual(['1 agent needs you, 1 agent failed, 2 agents are done']);
 });
 
 test('what the user has seen meanwhile is left out', () => {
-  const titles = announced({ a: 'done', b: 'request', c: 'done' }, { isNews: ({ agentId }) => agentId !== 'a' });
+  const titles = announced({ a: 'done', b: 'request', c: 'done' }, { isNeeded: ({ agentId }) => agentId !== 'a' });
   vi.runAllTimers();
   expect(titles).toEqual(['b needs you', 'c is done']);
 });

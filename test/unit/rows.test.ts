@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blocksOf, splitAtFences } from '../../renderer/features/transcript/blocks.ts';
+import { BlockSplitter, chunksOf, splitAtFences } from '../../renderer/features/transcript/blocks.ts';
 import { describeLookups, groupLookups, toEntries } from '../../renderer/features/transcript/rows.ts';
 import { mergeRows, withUpdates } from '../../renderer/shell/row-pages.ts';
 import { fenced } from '../../shared/util/text.ts';
@@ -43,6 +43,33 @@ test("a message stands where it was handed over, and a subagent's rows under the
   ].map((row) => ({ ...row, rev: 1 }));
   expect(toEntries(mergeRows([], rows))).toMatchObject([{ seq: 1, nested: [{ seq: 3 }] }, { seq: 4 }, { seq: 2 }]);
   expect(withUpdates({ rows: [rows[3]], from: 4 }, [rows[1]]).rows).toEqual([rows[3], rows[1]]);
+});
+
+function blocksOf(text, splitter = new BlockSplitter()) {
+  const { finished, growing } = splitter.split(text);
+  return [...finished, growing];
+}
+
+test('Markdown splits the same whether it came in pieces, was replaced, or came at once', () => {
+  const piece = fc.string({ unit: fc.constantFrom('\n', '\n\n', '`', '```', ' ', 'a'), maxLength: 4 });
+  fc.assert(
+    fc.property(fc.array(fc.tuple(piece, fc.constantFrom(0, 0, 0, 1, 5)), { size: 'medium' }), (steps) => {
+      const splitter = new BlockSplitter();
+      let text = '';
+      for (const [added, removed] of steps) {
+        text = text.slice(0, text.length - removed) + added;
+        expect(blocksOf(text, splitter)).toEqual(blocksOf(text));
+      }
+    }),
+    { seed: 1 },
+  );
+});
+
+test('long plain text is cut after line ends, and its earlier chunks stay as it grows', () => {
+  const text = 'A line of text\n'.repeat(400);
+  const chunks = chunksOf(`${text}The end`);
+  expect([chunks.join(''), chunks.map((chunk) => chunk.at(-1))]).toEqual([`${text}The end`, ['\n', '\n', 'd']]);
+  expect(chunksOf(text + text).slice(0, 2)).toEqual(chunks.slice(0, 2));
 });
 
 test('growing Markdown is cut between blocks, never inside a fence, and loses nothing', () => {

@@ -8,7 +8,7 @@ import { PendingNotices } from './pending-notices';
 /** Returns true to drop a notice of this agent. */
 type Veto = (agent: AgentHandle) => boolean;
 
-/** Decides which of the agents' notifications reach the user, and publishes those as notices. */
+/** Publishes the notices of this host's agents, unless they are muted. They go to the `Notifier` and to peers. */
 export class Notifications {
   private readonly muted: Slice<boolean>;
   private readonly events: EventBus;

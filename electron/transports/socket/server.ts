@@ -5,10 +5,11 @@ import type { TerminalView } from '../../../shared/contract/agents/terminal';
 import type { CommandName } from '../../../shared/contract/command';
 import { MusterError, toReply } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
+import type { SessionEvent, SessionRequest } from '../../../shared/contract/sessions/protocol';
 import type { Caller, Host } from '../../core/api';
 import { parseJson, readLines, writeJsonLine } from '../../platform/lines';
 import { ancestryOf, type ProcessEntry } from '../../platform/processes';
-import { agentProgress, progressOf } from './progress';
+import { progressListener } from './progress';
 import {
   type ControlFrame,
   type ControlRequest,
@@ -23,11 +24,17 @@ export type ShowWindow = (folders: string[]) => void;
 
 function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): void {
   const disconnected = new AbortController();
-  const onDisconnect = (cleanUp: () => void): void =>
-    disconnected.signal.aborted ? cleanUp() : disconnected.signal.addEventListener('abort', cleanUp);
   const send = (frame: ControlFrame): void => writeJsonLine(socket, frame);
   let terminal: TerminalView | undefined;
   let ancestry: ProcessEntry[] | undefined;
+
+  /** The session ends with the connection. */
+  function openSession(request: SessionRequest, onEvent: (event: SessionEvent) => void): void {
+    if (disconnected.signal.aborted) return;
+    const session = host.openSession('command', onEvent);
+    disconnected.signal.addEventListener('abort', session.close);
+    session.send(request);
+  }
 
   async function perform(request: ControlRequest, caller: Caller): Promise<unknown> {
     switch (request.type) {
@@ -39,18 +46,16 @@ function serve(socket: Socket, host: Host, showWindow: ShowWindow | undefined): 
         // Whoever may read the rows may follow them.
         await host.call('transcript.page', { agent: request.agent, limit: 0 }, caller);
         const { id } = await host.call('agent.get', { agent: request.agent }, caller);
-        const unsubscribe = host.subscribe((event) => {
-          if (event.type === 'rows' && event.agentId === id) send({ type: 'rows', rows: event.rows });
-          if (event.type === 'agent-removed' && event.agentId === id) send({ type: 'removed' });
+        return openSession({ type: 'follow', agentId: id }, (event) => {
+          if (event.type === 'rows') send({ type: 'rows', rows: event.rows });
+          if (event.type === 'agent-removed') send({ type: 'removed' });
         });
-        return onDisconnect(unsubscribe);
       }
       case 'progress': {
         if (caller.kind !== 'user') return undefined;
-        const sendProgress = (text: string | undefined): unknown => text && send({ type: 'progress', text });
         const agent = await host.call('agent.get', { agent: request.agent }, caller).catch(() => undefined);
-        sendProgress(agent && agentProgress(agent));
-        return onDisconnect(host.subscribe((event) => sendProgress(progressOf(event, agent?.id ?? request.agent))));
+        const listener = progressListener(agent?.id ?? request.agent, (text) => send({ type: 'progress', text }));
+        return openSession({ type: 'subscribe' }, listener);
       }
       case 'attach':
         terminal?.close();

@@ -7,11 +7,10 @@ import {
   consoleRequestSchema,
 } from '../../../shared/contract/console/protocol';
 import { errorData, toReply } from '../../../shared/contract/errors';
-import type { HostEvent } from '../../../shared/contract/events';
 import { DEVICE, type Host } from '../../core/api';
 import { parseJson } from '../../platform/lines';
 
-export type WebHost = Pick<Host, 'call' | 'openTerminal'>;
+export type WebHost = Pick<Host, 'call' | 'openTerminal' | 'openSession'>;
 
 /** A browser that falls further behind than this is disconnected, and reconnects. */
 const MAX_BEHIND_BYTES = 32_000_000;
@@ -19,14 +18,16 @@ const MAX_TERMINALS = 8;
 /** Tunnels close an idle connection, and a phone that loses its network does not close its own. */
 const PING_MS = 25_000;
 
-/** Serves one browser's connection. Returns the function that sends it an event. */
-export function serveBrowser(socket: WebSocket, host: WebHost, key: string | undefined): (event: HostEvent) => void {
+/** Serves one browser's connection. */
+export function serveBrowser(socket: WebSocket, host: WebHost, key: string | undefined): void {
   const terminals = new Map<number, TerminalView>();
   const disconnected = new AbortController();
   const send = (frame: ConsoleFrame): void =>
     socket.bufferedAmount > MAX_BEHIND_BYTES ? socket.terminate() : socket.send(JSON.stringify(frame));
+  const session = host.openSession('browser', (event) => send({ type: 'event', event }));
 
   async function perform(request: ConsoleRequest): Promise<void> {
+    if (request.type === 'session') return session.send(request.request);
     const { id } = request;
     if (request.type === 'input') return terminals.get(id)?.send(request.input);
     if (request.type === 'call') {
@@ -59,14 +60,14 @@ export function serveBrowser(socket: WebSocket, host: WebHost, key: string | und
   });
   socket.on('message', (frame) => {
     const request = consoleRequestSchema.safeParse(parseJson(String(frame))).data;
-    if (request) void perform(request);
+    if (request) perform(request).catch(() => socket.terminate());
     else socket.terminate();
   });
   socket.once('close', () => {
     clearInterval(pinging);
     disconnected.abort();
+    session.close();
     for (const terminal of terminals.values()) terminal.close();
   });
   send({ type: 'welcome', key });
-  return (event) => send({ type: 'event', event });
 }

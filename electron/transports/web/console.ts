@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import type { CommandParams, CommandResults } from '../../../shared/contract/command';
-import type { HostEvent } from '../../../shared/contract/events';
 import { readPageFile } from '../../platform/page-files';
 import { hashSecret, newSecret } from '../../platform/secrets';
 import type { Store } from '../../store/store';
@@ -38,7 +37,7 @@ export class WebConsole {
   private readonly deps: WebConsoleDeps;
   private readonly stored: Values<Setting>;
   private readonly tickets = new Tickets<true>(LINK_MS);
-  private readonly browsers = new Map<WebSocket, (event: HostEvent) => void>();
+  private readonly browsers = new Set<WebSocket>();
   private setting: Setting | undefined;
 
   constructor(deps: WebConsoleDeps) {
@@ -76,11 +75,7 @@ export class WebConsole {
   }
 
   disconnect(): void {
-    for (const socket of this.browsers.keys()) socket.terminate();
-  }
-
-  broadcast(event: HostEvent): void {
-    for (const send of this.browsers.values()) send(event);
+    for (const socket of this.browsers) socket.terminate();
   }
 
   /** The files hold no secret. `/signed-in` lets a page tell a refused key from a lost connection. */
@@ -104,7 +99,8 @@ export class WebConsole {
     if (key)
       this.save({ ...setting, keys: Object.fromEntries([...kept, [hashSecret(key), Date.now() + SIGNED_IN_MS]]) });
     return (socket) => {
-      this.browsers.set(socket, serveBrowser(socket, this.deps.host, key));
+      serveBrowser(socket, this.deps.host, key);
+      this.browsers.add(socket);
       socket.once('close', () => this.browsers.delete(socket));
     };
   }

@@ -49,7 +49,6 @@ export class Endpoint {
     this.host = host;
     this.console = new WebConsole({ store, entriesDir, host, listen: (port) => this.listen(port) });
     events.onClientEvent((event) => {
-      this.console.broadcast(event);
       if (event.type === 'agent' || event.type === 'mesh') this.checkViewers();
     });
     lifetime.afterRecovery(() =>

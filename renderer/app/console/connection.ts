@@ -73,6 +73,7 @@ const bridge: Bridge = {
     return replied.finally(() => replies.delete(id)) as Promise<Reply<never>>;
   },
   desktop: (name, input) => toReply(() => inBrowser(name, input as object)) as Promise<Reply<never>>,
+  session: (request) => void send({ type: 'session', request }),
   onEvent(listener) {
     listeners.add(listener);
     return () => listeners.delete(listener);

@@ -2,9 +2,10 @@ import './connection';
 import '../../ui/tokens.css';
 import '../../ui/controls.css';
 import { createRoot } from 'react-dom/client';
+import { bridge } from '../../shell/bridge';
 import { connectToHost } from '../../shell/host-events';
 import { EMPTY_LAYOUT } from '../../shell/layout';
-import { keepWatchedAgentRead } from '../../shell/on-screen';
+import { reportAgentsOnScreen } from '../../shell/on-screen';
 import { runStartTasks } from '../../shell/startup';
 import { useLayout, watchTabs } from '../../shell/tabs';
 import { restoreUnsent } from '../../shell/use-unsent';
@@ -19,17 +20,24 @@ import './console.css';
 
 const root = createRoot(document.getElementById('root') as HTMLElement);
 let hasStarted = false;
+let stopReporting: (() => void) | undefined;
+
+const reportFocus = (): void => bridge.session({ type: 'focus', hasFocus: document.hasFocus() && !document.hidden });
 
 async function load(connection: number): Promise<void> {
   await connectToHost();
   root.render(<Console connection={connection} />);
   if (!hasStarted) {
     watchTabs();
-    keepWatchedAgentRead();
     startNotifications();
     runStartTasks();
   }
   hasStarted = true;
+  // Each connection is a new session, which knows nothing of the page yet.
+  stopReporting?.();
+  stopReporting = reportAgentsOnScreen();
+  reportFocus();
+  bridge.session({ type: 'show-notifications' });
   await loadMenus();
 }
 
@@ -43,6 +51,7 @@ history.replaceState(null, '', '/');
 connect(ticket);
 // Opening an agent adds a history entry, so that Back returns to the roster.
 useLayout.subscribe(({ panes }, before) => panes.length > before.panes.length && history.pushState(null, ''));
+for (const type of ['focus', 'blur', 'visibilitychange']) addEventListener(type, reportFocus);
 addEventListener('popstate', () => useLayout.setState(EMPTY_LAYOUT));
 // Pasting a new link into an open page changes only the fragment, which does not reload the page.
 addEventListener('hashchange', () => location.reload());

@@ -1,10 +1,7 @@
 import { create } from 'zustand';
-import type { Notice } from '../../../shared/contract/agents/schemas';
-import { wantsNotice } from '../../../shared/contract/settings/preferences';
-import { announcementOf } from '../../../shared/format/announcement';
+import type { SystemNotification } from '../../../shared/contract/notifications/events';
 import { agentsWhere } from '../../shell/agent-map';
 import { onEvent } from '../../shell/host-events';
-import { watchedAgentId } from '../../shell/on-screen';
 import { useHost } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
 
@@ -23,21 +20,39 @@ function showCount(): void {
   document.title = count > 0 ? `(${count}) Muster` : 'Muster';
 }
 
-/** Shows in the title how many agents need the user, and notifies about any agent that the user is not looking at. */
+/** By a notification's tag, its agents that the user has not dealt with. The tag is the agent that a click opens. */
+const unseenByTag = new Map<string, Set<string>>();
+let lastChange: Promise<unknown> = Promise.resolve();
+
+/** Closes the notification with this tag, and shows `next` in its place. Changes are made in order. */
+function replace(tag: string, next?: SystemNotification): void {
+  const change = async (): Promise<void> => {
+    const worker = await navigator.serviceWorker.ready;
+    // A notification that replaces one with the same tag would not alert the user.
+    for (const earlier of await worker.getNotifications()) if (earlier.tag === tag) earlier.close();
+    if (next) await worker.showNotification(next.title, { body: next.body, tag });
+  };
+  lastChange = lastChange.then(change, change);
+}
+
+function show(notification: SystemNotification): void {
+  if (Notification.permission !== 'granted') return;
+  const [tag = ''] = notification.agentIds;
+  unseenByTag.set(tag, new Set(notification.agentIds));
+  replace(tag, notification);
+}
+
+function withdraw(agentId: string): void {
+  for (const [tag, unseen] of unseenByTag) if (unseen.delete(agentId) && unseen.size === 0) replace(tag);
+}
+
+/** Shows in the title how many agents need the user, and shows the notifications that the host sends. */
 export function startNotifications(): void {
   useHost.subscribe(showCount);
   showCount();
   if (!isSupported) return;
   void navigator.serviceWorker.register('/notifier.js');
-  navigator.serviceWorker.onmessage = ({ data }) => showAgent(String(data));
-  const announce = async (notice: Notice): Promise<void> => {
-    const isWanted = wantsNotice(useHost.getState().preferences, notice.kind, new Date());
-    if (!isWanted || Notification.permission !== 'granted' || notice.agentId === watchedAgentId()) return;
-    const { title, body } = announcementOf(notice);
-    const worker = await navigator.serviceWorker.ready;
-    // A notification that replaces one with the same tag would not alert the user.
-    for (const earlier of await worker.getNotifications({ tag: notice.agentId })) earlier.close();
-    await worker.showNotification(title, { body, tag: notice.agentId });
-  };
-  onEvent('notice', ({ notice }) => announce(notice));
+  navigator.serviceWorker.onmessage = ({ data }) => data && showAgent(String(data));
+  onEvent('notification', ({ notification }) => show(notification));
+  onEvent('notification-withdrawn', ({ agentId }) => withdraw(agentId));
 }

@@ -13,6 +13,7 @@ import { Footer } from './footer';
 import { Halted } from './halted';
 import { Panes } from './panes';
 import { rememberSizes, savedSizes } from './saved-layout';
+import { UnreadableBanner } from './unreadable-banner';
 
 const widthOf = (id: string): number | undefined => document.getElementById(id)?.offsetWidth;
 
@@ -58,6 +59,7 @@ export function App(): ReactNode {
           </>
         )}
       </Group>
+      <UnreadableBanner />
       <Footer />
       <FolderDrop />
       <Overlays />

@@ -1,17 +1,49 @@
-/** Splits Markdown at blank lines outside code fences, so that only the last block of growing text is parsed again. */
-export function blocksOf(markdown: string): string[] {
-  const blocks = [''];
-  let fence: string | undefined;
-  let isAfterBlank = false;
-  for (const line of markdown.split(/(?<=\n)/)) {
-    // An indented line belongs to the list item above it.
-    if (isAfterBlank && !fence && /^\S/.test(line)) blocks.push('');
-    blocks[blocks.length - 1] += line;
-    const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
-    if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
-    isAfterBlank = line.trim() === '';
+/** Splits growing Markdown at blank lines outside code fences. It reads only the lines that are new since the last call. */
+export class BlockSplitter {
+  /** The length of the complete lines that have been read. */
+  private readLength = 0;
+  private finished: string[] = [];
+  /** Where the last block starts. */
+  private start = 0;
+  private fence: string | undefined;
+  private isAfterBlank = false;
+  /** All that the split so far depends on: those lines, and the first character of a block that starts right after them. */
+  private prefix = '';
+
+  /** `finished` stays the same array until another block is finished. */
+  split(markdown: string): { finished: string[]; growing: string } {
+    if (markdown.slice(0, this.prefix.length) !== this.prefix) Object.assign(this, new BlockSplitter());
+    let at = this.readLength;
+    for (const line of markdown.slice(at).split(/(?<=\n)/)) {
+      // An indented line belongs to the list item above it.
+      if (this.isAfterBlank && !this.fence && at > this.start && /^\S/.test(line)) {
+        this.finished = [...this.finished, markdown.slice(this.start, at)];
+        this.start = at;
+      }
+      if (!line.endsWith('\n')) break;
+      const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
+      if (mark && (!this.fence || mark.startsWith(this.fence))) this.fence = this.fence ? undefined : mark;
+      this.isAfterBlank = line.trim() === '';
+      at += line.length;
+    }
+    this.readLength = at;
+    this.prefix = markdown.slice(0, Math.max(at, this.start + 1));
+    return { finished: this.finished, growing: markdown.slice(this.start) };
   }
-  return blocks;
+}
+
+/** About how much plain text the browser lays out again when some is appended. */
+const CHUNK_CHARS = 2000;
+
+/** Splits plain text after line ends. Appending to the text changes only the last chunk, or adds more. */
+export function chunksOf(text: string): string[] {
+  const chunks: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf('\n', start + CHUNK_CHARS) + 1 || text.length;
+    chunks.push(text.slice(start, end));
+    start = end;
+  }
+  return chunks;
 }
 
 /** Limits the number of elements in one row. */

@@ -1,6 +1,6 @@
 import '../../ui/prose.css';
-import { lazy, memo, type ReactNode, Suspense } from 'react';
-import { blocksOf } from './blocks';
+import { lazy, memo, type ReactNode, Suspense, useState } from 'react';
+import { BlockSplitter, chunksOf } from './blocks';
 
 const Markdown = lazy(async () => ({ default: (await import('./markdown')).Markdown }));
 
@@ -9,9 +9,21 @@ const MAX_MARKDOWN_CHARS = 50_000;
 /** The limit for the block that is still growing, which is parsed many times a second. */
 const MAX_GROWING_CHARS = 2000;
 
-const Block = memo(function Block({ text, isGrowing }: { text: string; isGrowing: boolean }): ReactNode {
+/** Each chunk is a block of its own, so that the browser lays out only the last one again. */
+function GrowingPlainText({ text }: { text: string }): ReactNode {
+  return (
+    <p className="plain chunks">
+      {[...chunksOf(text).entries()].map(([place, chunk]) => (
+        <span key={place}>{chunk}</span>
+      ))}
+    </p>
+  );
+}
+
+const Block = memo(function Block({ text, isGrowing = false }: { text: string; isGrowing?: boolean }): ReactNode {
+  if (isGrowing && text.length > MAX_GROWING_CHARS) return <GrowingPlainText text={text} />;
   const plain = <p className="plain">{text}</p>;
-  if (text.length > (isGrowing ? MAX_GROWING_CHARS : MAX_MARKDOWN_CHARS)) return plain;
+  if (text.length > MAX_MARKDOWN_CHARS) return plain;
   return (
     <Suspense fallback={plain}>
       <Markdown text={text} isHighlighted={!isGrowing} />
@@ -19,14 +31,22 @@ const Block = memo(function Block({ text, isGrowing }: { text: string; isGrowing
   );
 });
 
-export function Prose({ text, isLive = false }: { text: string; isLive?: boolean }): ReactNode {
-  const blocks = isLive && text.length <= MAX_MARKDOWN_CHARS ? blocksOf(text) : [text];
+const FinishedBlocks = memo(function FinishedBlocks({ blocks }: { blocks: string[] }): ReactNode {
+  return [...blocks.entries()].map(([place, block]) => <Block key={place} text={block} />);
+});
+
+function LiveBlocks({ text }: { text: string }): ReactNode {
+  const [splitter] = useState(() => new BlockSplitter());
+  const { finished, growing } = splitter.split(text);
   return (
-    <div className="prose">
-      {blocks.map((block, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
-        <Block key={index} text={block} isGrowing={isLive && index === blocks.length - 1} />
-      ))}
-    </div>
+    <>
+      <FinishedBlocks blocks={finished} />
+      <Block text={growing} isGrowing />
+    </>
   );
+}
+
+export function Prose({ text, isLive = false }: { text: string; isLive?: boolean }): ReactNode {
+  const isSplit = isLive && text.length <= MAX_MARKDOWN_CHARS;
+  return <div className="prose">{isSplit ? <LiveBlocks text={text} /> : <Block text={text} isGrowing={isLive} />}</div>;
 }

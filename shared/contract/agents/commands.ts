@@ -268,12 +268,6 @@ export const mute = command('agent.mute', {
   access: { device: true, mirror: true, remote: true },
 });
 
-/** Names the agents that the window shows, which are never put to sleep. */
-export const watch = command('agent.watch', {
-  input: z.strictObject({ agentIds: z.array(z.string()).max(64) }),
-  output: z.null(),
-});
-
 /** Takes a moment, over which CPU use is measured. */
 export const measureResources = command('agent.resources', { input: noInput, output: z.array(resourcesSchema) });
 

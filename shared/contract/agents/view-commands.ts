@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { command, type DeclaredIn } from '../command';
 import { agentRef as agent } from '../fields';
 import { MAX_MESSAGE_CHARS, MAX_PAGE_ROWS } from '../limits';
+import type { LiveDelta } from '../sessions/live-delta';
 import { sizeSchema, themeSchema } from './terminal';
 import { type LiveText, liveTextSchema, type Row, rowPageSchema } from './transcript';
 
@@ -14,8 +15,8 @@ declare module '../events' {
   interface HostEvents {
     /** New rows, and new revisions of old ones. */
     rows: { agentId: string; rows: Row[] };
-    /** All of the agent's text that is still arriving. */
-    live: { agentId: string; live: LiveText[] };
+    /** All of the agent's text that is still arriving, and how it differs from the agent's last such event. */
+    live: { agentId: string; live: LiveText[]; delta: LiveDelta };
   }
 }
 

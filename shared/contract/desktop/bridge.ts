@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { TerminalOutput, TerminalView } from '../agents/terminal';
 import type { CommandInput, CommandName, CommandResults } from '../command';
 import type { Reply } from '../errors';
-import type { HostEvent } from '../events';
 import { absolutePathSchema } from '../fields';
+import type { SessionEvent, SessionRequest } from '../sessions/protocol';
 import type { ActionId } from './actions';
 
 /** What only the desktop can do for the window. */
@@ -17,8 +17,6 @@ export const desktopSchemas = {
   openFile: z.strictObject({ path: absolutePathSchema, line: z.number().int().positive().optional() }),
   readClipboard: z.strictObject({}),
   writeClipboard: z.strictObject({ text: z.string().max(16_000_000) }),
-  /** The agents whose tabs are in front. While the window has focus they get no notification and count as read. */
-  setFront: z.strictObject({ agentIds: z.array(z.string()).max(64) }),
   exportDiagnostics: z.strictObject({}),
   /** Asks where to save a transcript. The file extension chooses the format. */
   pickExport: z.strictObject({ name: z.string().max(1000) }),
@@ -36,7 +34,6 @@ export interface DesktopResults {
   openFile: null;
   readClipboard: string;
   writeClipboard: null;
-  setFront: null;
   exportDiagnostics: null;
   pickExport: string | null;
   pickFile: string | null;
@@ -62,8 +59,10 @@ export interface Bridge {
   platform: string;
   call<Name extends CommandName>(name: Name, input: CommandInput<Name>): Promise<Reply<CommandResults[Name]>>;
   desktop<Name extends DesktopCall>(name: Name, input: DesktopInput<Name>): Promise<Reply<DesktopResults[Name]>>;
+  /** Tells the page's session on the host what the page shows. */
+  session(request: SessionRequest): void;
   /** Returns the function that stops listening. */
-  onEvent(listener: (event: HostEvent | DesktopEvent) => void): () => void;
+  onEvent(listener: (event: SessionEvent | DesktopEvent) => void): () => void;
   /** The view follows the agent through stops and launches until it is closed. */
   openTerminal(agentId: string, onOutput: (output: TerminalOutput) => void): TerminalView;
   /** The path of a dropped `File`. */

@@ -10,7 +10,7 @@ declare module '../command' {
 
 declare module '../events' {
   interface HostEvents {
-    /** Without a `halt` the host is working again, and clients must read a new snapshot. */
+    /** Without a `halt` the host is working again. A new snapshot follows either way. */
     halt: { halt?: Halt };
     unreadable: { unreadable: string[] };
   }

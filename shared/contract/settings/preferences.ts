@@ -1,4 +1,3 @@
-import type { Notice } from '../agents/schemas';
 import type { Preferences } from './schemas';
 
 export const DEFAULT_PREFERENCES: Preferences = {
@@ -27,11 +26,3 @@ export const DEFAULT_PREFERENCES: Preferences = {
   maxLive: 12,
   keys: {},
 };
-
-export function wantsNotice(preferences: Preferences, kind: Notice['kind'], now: Date): boolean {
-  const { notifyDone, notifyFailed, notifyRequest, quietFrom: from, quietUntil: until } = preferences;
-  const time = now.toTimeString().slice(0, 5);
-  const isWithin = from <= until ? time >= from && time < until : time >= from || time < until;
-  const isQuiet = from !== '' && until !== '' && isWithin;
-  return !isQuiet && { done: notifyDone, failed: notifyFailed, request: notifyRequest }[kind];
-}

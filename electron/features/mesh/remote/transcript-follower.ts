@@ -4,6 +4,7 @@ import type { LiveText, Row } from '../../../../shared/contract/agents/transcrip
 import { readPage } from '../../../../shared/contract/agents/view-commands';
 import type { CommandParams, CommandResults } from '../../../../shared/contract/command';
 import type { HostEvent } from '../../../../shared/contract/events';
+import { liveDeltaOf, MAX_LIVE_CHARS } from '../../../../shared/contract/sessions/live-delta';
 import type { Link } from '../link';
 import type { CallClient } from './call-client';
 import { addFollowed } from './followed-agents';
@@ -24,6 +25,9 @@ const withoutPaths = (rows: Row[]): Row[] =>
         : row,
   );
 
+const addedTo = ({ text: earlier }: LiveText, { kind, text }: LiveText): string | undefined =>
+  text.length <= MAX_LIVE_CHARS[kind] && text.startsWith(earlier) ? text.slice(earlier.length) : undefined;
+
 /** Reads the transcripts of other hosts' agents, and passes their later rows and streaming text to this host's clients. */
 export class TranscriptFollower {
   private readonly link: Link;
@@ -31,6 +35,8 @@ export class TranscriptFollower {
   private readonly publish: (event: HostEvent) => void;
   /** By peer, the ids of its agents. */
   private readonly followed = new Map<string, Set<string>>();
+  /** By `id@host`, the live text that was last published, if there was any. */
+  private readonly published = new Map<string, LiveText[]>();
 
   constructor(link: Link, calls: CallClient, publish: (event: HostEvent) => void) {
     this.link = link;
@@ -67,6 +73,10 @@ export class TranscriptFollower {
   private publishChanges(peer: string, id: string, { rows, live }: { rows?: Row[]; live?: LiveText[] }): void {
     const agentId = at(id, peer);
     if (rows) this.publish({ type: 'rows', agentId, rows: withoutPaths(rows) });
-    if (live) this.publish({ type: 'live', agentId, live });
+    if (!live) return;
+    const delta = liveDeltaOf(this.published.get(agentId) ?? [], live, addedTo);
+    if (live.length > 0) this.published.set(agentId, live);
+    else this.published.delete(agentId);
+    this.publish({ type: 'live', agentId, live, delta });
   }
 }
