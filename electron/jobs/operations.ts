@@ -176,7 +176,7 @@ export class Operations {
     const unplanned = own.filter(({ record }) => record.value.plan === undefined);
     const jobs = own.flatMap(({ record, progress }) => (record.value.plan !== undefined && progress?.job) || []);
     if (unplanned.length + jobs.length === 0)
-      throw new MusterError('in-use', 'It is being written, and can no longer be cancelled.');
+      throw new MusterError('in-use', 'It has started to change files, and can no longer be cancelled.');
     for (const job of jobs) this.deps.stopJob(job.id).catch(() => {});
     for (const { controller, record } of unplanned) {
       const { kind, purpose } = record.value;

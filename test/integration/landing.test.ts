@@ -27,7 +27,7 @@ test.for([
     ]);
     expect([rig.git(rig.shop, 'status', '--short'), rig.git(cwd, 'status', '--short')]).toEqual([dirt, '']);
     expect((await core.get('a')).git).toMatchObject({ behind: 0, changes: { files: 0 } });
-    expect((await rig.run(['land', 'a'])).stderr).toContain('has nothing that main lacks');
+    expect((await rig.run(['land', 'a'])).stderr).toContain('has no changes to land on main');
   },
 );
 

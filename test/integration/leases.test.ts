@@ -31,7 +31,7 @@ test(
     await core.wait('a', 'idle');
 
     expect((await rig.muster('undo', 'a')).files).toEqual(['late.txt']);
-    expect((await rig.run(['land', 'a'])).stderr).toContain('has nothing that main lacks');
+    expect((await rig.run(['land', 'a'])).stderr).toContain('has no changes to land on main');
     expect(filesOn(rig)).toEqual(expect.arrayContaining(['a.txt', 'colleague.txt']));
   },
 );

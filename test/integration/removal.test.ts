@@ -140,7 +140,7 @@ test('a message that is sent during a removal goes once that is cancelled', asyn
   await gate.reached();
   await core.send('a', edits({ 'b.txt': 'b\n' }));
   await rig.muster('cancel', 'a');
-  expect((await removing).stderr).toContain('its teardown begun');
+  expect((await removing).stderr).toContain('its teardown may have started');
   await core.wait('a', 'idle');
   expect(rig.read(join(cwd, 'b.txt'))).toBe('b\n');
 });

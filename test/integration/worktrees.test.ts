@@ -157,7 +157,7 @@ test('agents that share a folder are marked, and a locked folder takes one write
   await start('a');
   expect((await start('b')).sharesWith).toEqual(['a']);
   expect(core.events.findLast(({ agent }) => agent?.name === 'a').agent.sharesWith).toEqual(['b']);
-  expect((await rig.run(['lock', rig.shop])).stderr).toContain('a, b write there');
+  expect((await rig.run(['lock', rig.shop])).stderr).toContain('a, b are writing in that folder');
   await rig.muster('stop', 'b');
   await rig.muster('lock', rig.shop);
   await expect(start('c')).rejects.toThrow('locked to one writing agent, which is a');

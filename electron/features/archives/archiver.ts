@@ -47,7 +47,7 @@ export class WorktreeArchiver {
     if (!head)
       throw new MusterError(
         'dirty',
-        `${agent.record.name} is on a branch with no commit, which an archive cannot hold; commit first.`,
+        `${agent.record.name} is on a branch with no commit, which cannot be archived; commit first.`,
       );
     await conflicts.saveStagedAsChoices(worktree, checkout, state);
     const { tree: base } = await bases.mergeBaseOf(worktree, checkout, parentsOf(state));

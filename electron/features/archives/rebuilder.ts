@@ -44,7 +44,7 @@ export class WorktreeRebuilder {
     const source = await repositories.require(worktree);
     const isResumed = worktree.isRebuilding && isOwnWorktree(path, id);
     if (!isResumed && (await readdir(path).catch(() => [])).some((entry) => entry !== '.git'))
-      throw new MusterError('in-use', `${path} holds files and is no worktree of Muster's; move it away first.`);
+      throw new MusterError('in-use', `${path} contains files and is not a Muster worktree; move it away first.`);
     const hasHead = last !== undefined && (await restoreCommits(source, parentsOf(last), last.commits));
     worktrees.update(worktree, { isRebuilding: true });
     await repositories.withLock(source, async () => {
@@ -58,7 +58,7 @@ export class WorktreeRebuilder {
     const clashes = await restoreFiles(checkout, worktree, last, hasHead);
     if (!hasHead)
       notes.push(
-        'The history that its commits stood on is no longer in the repository, so its changes are back as uncommitted ones.',
+        'The commits that it was based on are no longer in the repository, so its changes were restored as uncommitted edits.',
       );
     if (clashes.length > 0)
       notes.push(`Its branch has changed since, and the saved version was taken where they clash: ${listed(clashes)}.`);

@@ -43,7 +43,7 @@ export class Remake {
       const agent = agents.find(nameOrId);
       const { id: agentId, name } = agent.record;
       const worktree = worktrees.require(agent);
-      if (!isGone(worktree)) throw new MusterError('nothing-to-do', `The worktree of ${name} is there.`);
+      if (!isGone(worktree)) throw new MusterError('nothing-to-do', `The worktree of ${name} already exists.`);
       return { agentId, keys: [worktree.path], purpose: `the worktree of ${name} to be made again`, params: {} };
     });
     return agents.find(id);

@@ -103,7 +103,7 @@ export class RemovalGuard {
     if (pid)
       throw new MusterError(
         'in-use',
-        `The worktree ${path} is in use by pid ${pid} (${listed([commandLine(pid)])}); end that first.`,
+        `The worktree ${path} is in use by pid ${pid} (${listed([commandLine(pid)])}); end that process first.`,
       );
   }
 }

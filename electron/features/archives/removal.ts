@@ -44,7 +44,7 @@ export class Removal {
       schemas: { params: consentSchema, plan: planSchema, result: agentSchema },
       label: 'Removing',
       isQuiet: true,
-      afterCancel: 'Its files are as they were. It may have been stopped, and its teardown begun.',
+      afterCancel: 'Its files are unchanged. The agent may have been stopped, and its teardown may have started.',
       run: (context) => this.run(context),
       describe: ({ name }) => `Removed ${name}.`,
     });

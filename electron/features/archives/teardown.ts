@@ -75,6 +75,6 @@ export class Teardown {
     const folder = files.pathOf(agent.record.id, `teardown-${Date.now()}`);
     for (const path of paths)
       await cp(join(root, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
-    agent.note(`An archive cannot hold ${listed(paths)}, which came during its teardown. A copy is in ${folder}.`);
+    agent.note(`An archive cannot hold ${listed(paths)}, which appeared during its teardown. A copy is in ${folder}.`);
   }
 }

@@ -72,7 +72,7 @@ export class BaseGuard {
     if (resolved.length > 0)
       throw new MusterError(
         'dirty',
-        `${agent.record.name} has a conflict with ${base.name} in ${listed(resolved)}, and this would settle it with a version that neither side has. Take a side instead.`,
+        `${agent.record.name} has a conflict with ${base.name} in ${listed(resolved)}, and this would resolve it with a version that neither side has. Take a side instead.`,
       );
 
     // A change that both the agent and the base made merges cleanly, so it is not among the clashes.

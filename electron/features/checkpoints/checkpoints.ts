@@ -18,7 +18,7 @@ import { withIncoming } from './turn-changes';
 /** Keys that have started no turn within this time were not a prompt, and the files may have changed since. */
 const PRE_TURN_VALID_MS = 5000;
 
-const MISSED = { reason: 'it began while Muster was away' };
+const MISSED = { reason: 'it began while Muster was not running' };
 const TOO_LATE = { reason: 'it began to change files before they had been saved' };
 
 interface Deps {

@@ -92,7 +92,7 @@ export class FileRewriter {
     if (isResumed && remaining.clashes.length > 0)
       throw new MusterError(
         'conflict',
-        `Muster quit half-way, and ${listed(remaining.clashes)} changed since. The rest was not written.`,
+        `Muster quit while it was writing the files, and ${listed(remaining.clashes)} changed since. The remaining files were not written.`,
       );
     await checkpoints.saveRewrite(agent, checkout, endingIn(planned), remaining.present);
     try {

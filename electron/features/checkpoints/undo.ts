@@ -108,7 +108,7 @@ function requireConsent({ tree, clashes, alongside, busy }: UndoPreview, params:
   if (busy.length > 0 && !params.now)
     throw new MusterError(
       'needs-confirmation',
-      `${listed(busy)} is at work in the same folder, whose files would change under it.`,
+      `${listed(busy)} is at work in the same folder, and the files would change while it works.`,
     );
   if (alongside.length > 0 && !params.shared)
     throw new MusterError(

@@ -41,7 +41,7 @@ export const strategyFor = (wanted: Strategy, { mergeBase }: Target): Strategy =
   wanted === 'merge' && mergeBase.strayTips ? 'rebase' : wanted;
 
 export const branchNotMovedNote = (error: unknown): string =>
-  `Its own branch did not follow: ${errorData(error).message}`;
+  `The agent's own branch was not updated: ${errorData(error).message}`;
 
 /** Makes the commits of a landing, in the snapshot store and through the user's hooks. */
 export class LandingCommits {
@@ -100,8 +100,8 @@ export class LandingCommits {
     const notes = [
       rewritten.length > 0 && `The pre-commit hook changed ${listed(rewritten)}.`,
       target.mergeBase.strayTips &&
-        `It stood on commits that ${target.name} does not have, so only its own work was put there.`,
-      isTypedUnused && strategy === 'rebase' && 'All was committed already, so the message was not used.',
+        `Its branch was based on commits that ${target.name} does not have, so only its own work has landed.`,
+      isTypedUnused && strategy === 'rebase' && 'Everything was already committed, so the message was not used.',
     ].filter((note) => typeof note === 'string');
     const accepted = { ownTree: own.tree, mergedTree, message, notes };
     if (strategy !== 'merge') return accepted;

@@ -73,7 +73,7 @@ export class LandingPlanner {
     if (conflicts.length > 0) throw conflictError(name, base.name, conflicts);
     await requireSubmodulesPushed(agent, pending, baseTip, tree);
     if (tree === (await treeOf(git, baseTip)))
-      throw new MusterError('nothing-to-do', `${name} has nothing that ${base.name} lacks.`);
+      throw new MusterError('nothing-to-do', `${name} has no changes to land on ${base.name}.`);
     await requireNoOverwrite(storeGit, base, tree);
 
     const accepted = await commits.runHooks(request, tree, params, watcherOf(context));

@@ -45,7 +45,7 @@ interface Deps {
 const describe = ({ base, commit, files, leftOut, notes }: Landed): string =>
   [
     `Landed on ${base} as ${commit.slice(0, 7)}, with ${counted(files.length, 'file')}.`,
-    ...(leftOut.length > 0 ? [`Left out, and still in its worktree: ${listed(leftOut)}.`] : []),
+    ...(leftOut.length > 0 ? [`Not included, and still in its worktree: ${listed(leftOut)}.`] : []),
     ...notes,
   ].join(' ');
 

@@ -78,7 +78,7 @@ export class UpdatePlanner {
     if (await isAncestor(storeGit, target.tip, own)) {
       worktrees.update(worktree, { base });
       await gitStatus.refresh([agent]);
-      throw new MusterError('nothing-to-do', `${agent.record.name} has all of ${base} already.`);
+      throw new MusterError('nothing-to-do', `${agent.record.name} is already up to date with ${base}.`);
     }
     return { ...plan, ...(await this.planMerge(agent, context, pending, { base, baseTip: target.tip, own })) };
   }
@@ -134,7 +134,7 @@ export class UpdatePlanner {
       if (!(await hasMarkers(git, tree, path, [move.next, target.tip])))
         throw new MusterError(
           'dirty',
-          `${name} stands on commits that ${target.name} does not have, and conflicts with it in ${listed([path])}; revert that file, or have it run \`git rebase --onto ${target.name} ${target.mergeBase.commit?.slice(0, 12)}\`.`,
+          `${name} is based on commits that ${target.name} does not have, and conflicts with it in ${listed([path])}; revert that file, or have it run \`git rebase --onto ${target.name} ${target.mergeBase.commit?.slice(0, 12)}\`.`,
         );
     await requireNoIgnoredOverwritten(pending, target.name, tree);
     const message = context.params.message ?? messages.sinceLanding(agent);

@@ -101,8 +101,8 @@ export class Updates {
     if (isMoved)
       reportFileChange(
         agent,
-        `It stood on commits that ${base} does not have, so its own work was moved onto ${base}. Its branch was at ${move?.own.slice(0, 7)}.`,
-        `Your work was moved onto ${base}, so files may have changed.`,
+        `It was based on commits that ${base} does not have, so its own work was rebased onto ${base}. Its branch was at ${move?.own.slice(0, 7)}.`,
+        `Your work was rebased onto ${base}, so files may have changed.`,
       );
     else if (open.length === 0)
       reportFileChange(

@@ -14,7 +14,7 @@ export async function sendFinding(agents: Agents, finding: Finding, operationId?
     const other = pair.find((each) => each !== agent)?.record;
     const whose = other
       ? `those of the agent ${other.name}, which works in ${other.cwd},`
-      : `what ${finding.base?.name} has now`;
+      : `the latest commits on ${finding.base?.name}`;
     const how = finding.kind === 'conflict' ? 'conflict' : 'touch the same files';
     await sendAsUser(
       agent,

@@ -96,7 +96,10 @@ export class Review {
   private treesOfTurn(agent: AgentHandle, seq: number): [string, string] {
     const checkpoint = this.deps.checkpointHistory.of(agent).list.find(({ row }) => row?.seq === seq);
     if (!checkpoint)
-      throw new MusterError('no-checkpoint', `Row ${seq} of ${agent.record.name} ends no turn with saved changes.`);
+      throw new MusterError(
+        'no-checkpoint',
+        `Row ${seq} of ${agent.record.name} is not the end of a turn with saved changes.`,
+      );
     return checkpoint.made;
   }
 }

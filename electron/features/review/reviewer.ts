@@ -27,7 +27,7 @@ export async function startReviewer(
 ): Promise<AgentHandle> {
   const { name, cwd } = agent.record;
   const { label, modes } = launcher.findProvider(provider).info;
-  if (!modes.includes('plan')) throw new MusterError('unsupported', `${label} has no mode in which it can only read.`);
+  if (!modes.includes('plan')) throw new MusterError('unsupported', `${label} has no read-only mode.`);
   const changes = await review.changes(agent, scope);
   if (changes.files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to review.`);
   const patch = await review.patch(agent, changes.from, changes.to);

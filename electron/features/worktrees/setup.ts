@@ -60,7 +60,7 @@ export class SetupConfig {
     if (!suggestion)
       throw new MusterError(
         'nothing-to-do',
-        file ? `${path} is there already.` : 'There is no lockfile to suggest commands from.',
+        file ? `${path} already exists.` : 'There is no lockfile to suggest commands from.',
       );
     await writeSetupFile(await this.folderOf(workspaceId), suggestion);
     await this.confirmCurrent(workspaceId);

@@ -36,7 +36,7 @@ export class WriterLock {
     if (holder)
       throw new MusterError(
         'in-use',
-        `${name} is locked to one writing agent, which is ${holder}; stop that, or use a worktree.`,
+        `${name} is locked to one writing agent, which is ${holder}; stop that agent, or use a worktree.`,
       );
   }
 
@@ -51,7 +51,7 @@ export class WriterLock {
     if (isLocked && sharing.length > 0)
       throw new MusterError(
         'in-use',
-        `${listed(sharing.map(({ record }) => record.name))} write there; first stop all but one.`,
+        `${listed(sharing.map(({ record }) => record.name))} are writing in that folder; stop all but one first.`,
       );
     workspaces.change(workspaceId, { isLocked });
   }
