@@ -3,7 +3,7 @@ import { isRunning, type Status } from '../../shared/contract/agents/constants';
 import type { Abilities, Agent } from '../../shared/contract/agents/schemas';
 import type { LiveText } from '../../shared/contract/agents/transcript';
 import type { Receipt, Request } from '../../shared/contract/agents/turns';
-import { errorData, fromReply, MusterError } from '../../shared/contract/errors';
+import { MusterError } from '../../shared/contract/errors';
 import type { HostEvent } from '../../shared/contract/events';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
@@ -22,21 +22,23 @@ import { withChoices } from './choices';
 import { Composer } from './composer';
 import { describe } from './describe';
 import type { StoredDriverState } from './driver-state';
-import type { AgentHandle, AnswerParams, ResumeParams, SendParams } from './handle';
+import type { AgentHandle, AnswerParams, ResumeParams } from './handle';
 import type { Hooks } from './hooks';
 import { Interrupts } from './interrupts';
 import { Lifecycle, type LifecycleDeps } from './lifecycle';
 import { LiveStream } from './live';
-import { Outbox, type Outgoing } from './outbox';
+import { Outbox } from './outbox';
 import type { OwnSlices } from './own-slices';
 import type { Prepare } from './preflight';
 import { Queue } from './queue';
 import type { AgentRecord, LaunchPolicy } from './record';
 import { Recorder } from './recorder';
-import { notRunning, notWorking, requireTerminal } from './refusals';
+import { notRunning, requireTerminal } from './refusals';
+import { sendMessage } from './send';
 import { type StatusEvent, statusOf } from './status';
 import { AgentTranscript } from './transcript';
 import { lastScreenSchema, Viewers } from './viewers';
+import { Waker } from './waker';
 import { Watchers } from './watchers';
 
 /** How long `interrupt` and `answer` wait to report the status that they led to. */
@@ -70,10 +72,9 @@ export class Supervisor implements AgentHandle {
   private readonly briefing: Briefing;
   private readonly stream: LiveStream;
   private readonly answers: Answers;
+  private readonly waker: Waker;
   private readonly watchers = new Watchers();
   private published: Agent | undefined;
-  private waking: Promise<void> | undefined;
-  private preparing: AbortController | undefined;
 
   constructor(record: AgentRecord, driverState: StoredDriverState, deps: SupervisorDeps) {
     const { hooks, slices, prepare, publish, store: tables } = deps;
@@ -112,6 +113,7 @@ export class Supervisor implements AgentHandle {
     const launchPolicy = (): LaunchPolicy | undefined => hooks.first('launchPolicy', this);
     this.lifecycle = new Lifecycle(deps, { agent: this, store, viewers, stream, briefing, composer, launchPolicy });
     const { lifecycle } = this;
+    this.waker = new Waker({ agent: this, store, lifecycle, viewers, hooks, prepare, keepers: deps.keepers });
     this.changes = new Changes({
       agent: this,
       store,
@@ -119,7 +121,7 @@ export class Supervisor implements AgentHandle {
       composer,
       hooks,
       prepare,
-      settled: () => this.settled(),
+      settled: () => this.waker.settled(),
     });
     this.answers = new Answers({ agent: this, driver, hooks, changes: this.changes, grants: tables.grants });
     this.interrupts = new Interrupts(this, driver);
@@ -252,10 +254,7 @@ export class Supervisor implements AgentHandle {
   }
 
   wake(): Promise<void> {
-    this.waking ??= this.launch().finally(() => {
-      this.waking = undefined;
-    });
-    return this.waking;
+    return this.waker.wake();
   }
 
   async resume({ fresh, mode, unarchive }: ResumeParams): Promise<void> {
@@ -278,33 +277,9 @@ export class Supervisor implements AgentHandle {
     this.changes.startFreshSession();
   }
 
-  async send(
-    { text, id, how, attachments }: SendParams,
-    envelope: Pick<Outgoing, 'from' | 'via' | 'routing'>,
-    alongside?: () => void,
-  ): Promise<Receipt> {
-    const findKnown = (): Receipt | undefined => (id === undefined ? undefined : this.outbox.receipt(id));
-    if (attachments.length > 0 && !findKnown()) await this.composer.checkAttachments(attachments);
-    const known = findKnown();
-    if (known) return known;
-    const { name, problem } = this.record;
-    if (this.status === 'exited')
-      throw new MusterError('not-running', problem?.message ?? `${name} has exited; resume it first.`);
-    if (how === 'steer' && !this.isBusy) throw notWorking(this, 'steer');
-    if (how === 'steer' && !this.can.steer)
-      throw new MusterError('unsupported', `${name} cannot be steered; queue the message, or interrupt with --now.`);
-
-    const place = ({ queue: undefined, steer: 'steer', now: 'first' } as const)[how];
-    const added = this.deps.store.db.transaction(() => {
-      alongside?.();
-      return this.outbox.add({ id, text, ...envelope, place, ...(attachments.length > 0 && { attachments }) });
-    });
-    const receipt = { ...added, reason: this.outbox.reason };
-    // A failure shows as the agent's problem, and the message stays queued.
-    if (!this.outbox.isPaused && !envelope.routing) this.wake().catch(() => {});
-    if (how !== 'now' || !this.isBusy) return receipt;
-    await this.interrupts.endTurn(receipt.id);
-    return this.outbox.receipt(receipt.id) ?? receipt;
+  send(...args: Parameters<AgentHandle['send']>): Promise<Receipt> {
+    const { composer, interrupts } = this;
+    return sendMessage({ agent: this, composer, interrupts, db: this.deps.store.db }, ...args);
   }
 
   answer(params: AnswerParams): Promise<void> {
@@ -328,10 +303,8 @@ export class Supervisor implements AgentHandle {
       this.store.emit({ type: 'stop-requested' });
       if (this.outbox.queued > 0) this.outbox.setPaused(true);
     });
-    this.preparing?.abort();
-    // A launch that has not started a process yet gets that far first.
-    if (this.waking)
-      await Promise.race([this.waking.catch(() => {}), this.until(() => this.record.launch !== undefined)]);
+    const cancelling = this.waker.cancel();
+    if (cancelling) await cancelling;
     await this.saveTerminalDraft({ mayDiscard: true });
     await this.lifecycle.end({ kind: 'stop' });
   }
@@ -387,39 +360,6 @@ export class Supervisor implements AgentHandle {
     this.store.isClosed = true;
     for (const part of [this.lifecycle, this.outbox, this.stream]) part.dispose();
     this.watchers.check();
-  }
-
-  private async settled(): Promise<void> {
-    await this.lifecycle.stopped;
-    await this.waking?.catch(() => {});
-  }
-
-  private async launch(): Promise<void> {
-    const { hooks, prepare, keepers } = this.deps;
-    const { record } = this;
-    if (record.kind === 'mirror') throw new MusterError('unsupported', `${record.name} runs outside Muster.`);
-    this.preparing = new AbortController();
-    const { signal } = this.preparing;
-    await this.lifecycle.stopped;
-    if (!record.launch) {
-      try {
-        await hooks.runInOrder('waitUntilLaunchable', this, signal);
-        await hooks.runInOrder('beforeLaunch', this, signal);
-        const prepared = await prepare(record);
-        const link = await keepers.ensure();
-        hooks.run('checkWriter', record);
-        if (!this.isDisposed) await this.lifecycle.launch(prepared, link);
-      } catch (error) {
-        const canResume = record.state.phase === 'asleep' || record.sessions.some(({ hasHistory }) => hasHistory);
-        this.commit(() => {
-          this.store.set({ problem: errorData(error) });
-          this.report({ type: 'stopped', canResume });
-        });
-        if (!record.launch) this.viewers.switchTo(undefined);
-      }
-    }
-    await this.until(() => this.status !== 'starting');
-    if (record.problem) fromReply({ error: record.problem });
   }
 
   private lastScreen(): LastScreen {
