@@ -94,9 +94,19 @@ export class Launcher {
     const { id = randomUUID() } = start;
     const known = this.adding.get(id) ?? this.deps.roster.get(id);
     if (known) return Promise.resolve(known);
-    const adding = this.addNew({ ...start, id }, options).finally(() => this.adding.delete(id));
+    const adding = this.prepareNew({ ...start, id }, options)
+      .then((addNow) => addNow())
+      .finally(() => this.adding.delete(id));
     this.adding.set(id, adding);
     return adding;
+  }
+
+  /** Adds several agents in one transaction, so that there are all of them or none. */
+  async addAll(wanted: [Start, LaunchOptions][]): Promise<AgentHandle[]> {
+    const prepared: (() => AgentHandle)[] = [];
+    for (const [start, options] of wanted)
+      prepared.push(await this.prepareNew({ id: randomUUID(), ...start }, options));
+    return this.deps.store.db.transaction(() => prepared.map((addNow) => addNow()));
   }
 
   /** A fork opens in the chat view, the only one in which every provider can cut a session short. */
@@ -104,6 +114,7 @@ export class Launcher {
     const { roster, slices, hooks, store } = this.deps;
     const retried = roster.get(id);
     if (retried) return retried;
+    this.requireUnusedId(id);
     const { name, kind, provider, workspaceId, cwd, settings, sessions } = source.record;
     const [row] = store.transcripts.page(source.record.id, { after: seq - 1, limit: 1 }).rows;
     const forkOf = source.can.fork && row?.kind === 'turn' && row.seq === seq ? row.forkPoint : undefined;
@@ -183,7 +194,8 @@ export class Launcher {
     );
   }
 
-  private async addNew(start: Start & { id: string }, options: LaunchOptions): Promise<AgentHandle> {
+  /** Does all that takes time. The function that it returns adds the agent without waiting, while its name is still free. */
+  private async prepareNew(start: Start & { id: string }, options: LaunchOptions): Promise<() => AgentHandle> {
     const { roster, hooks, workspaces, variables, prepare, store } = this.deps;
     const { id, name: wantedName, provider, cwd: folder, view: wantedView, prompt, worktree: _, ...given } = start;
     const { parent, isNameLoose, session: { memory, ...session } = {}, initialize, queuePrompt } = options;
@@ -197,23 +209,39 @@ export class Launcher {
     const { workspace, cwd } = await workspaces.admit(folder);
     const settings = await variables.seal(plain);
 
-    // Nothing waits from here on, so the name and the folder are still free when the agent is stored.
-    const task = prompt ?? (kind === 'shell' ? settings.args.join(' ') : '');
-    const name = wantedName
-      ? (isNameLoose ? withSuffix : requireFree)(wantedName, roster.names())
-      : generateName(task, provider, roster.names());
-    const basics = { id, kind, name, provider, view, workspaceId: workspace.id, cwd, settings };
-    if (!placer) hooks.run('checkWriter', basics);
-    return store.db.transaction(() => {
-      const record = { ...blankRecord(basics), cwd: placer?.(basics) ?? cwd, parentId: parent?.record.id, ...session };
-      return this.insert(record, { memory }, (agent) => {
-        agent.viewers.isExpectingTerminal = true;
-        initialize?.(agent);
-        hooks.run('onAdded', agent, 'start');
-        if (prompt && queuePrompt) queuePrompt(agent, prompt);
-        else if (prompt) agent.outbox.add({ text: prompt, from: FROM_USER });
+    return () =>
+      store.db.transaction(() => {
+        this.requireUnusedId(id);
+        const task = prompt ?? (kind === 'shell' ? settings.args.join(' ') : '');
+        const name = wantedName
+          ? (isNameLoose ? withSuffix : requireFree)(wantedName, roster.names())
+          : generateName(task, provider, roster.names());
+        const basics = { id, kind, name, provider, view, workspaceId: workspace.id, cwd, settings };
+        if (!placer) hooks.run('checkWriter', basics);
+        const record = {
+          ...blankRecord(basics),
+          cwd: placer?.(basics) ?? cwd,
+          parentId: parent?.record.id,
+          ...session,
+        };
+        return this.insert(record, { memory }, (agent) => {
+          agent.viewers.isExpectingTerminal = true;
+          initialize?.(agent);
+          hooks.run('onAdded', agent, 'start');
+          if (prompt && queuePrompt) queuePrompt(agent, prompt);
+          else if (prompt) agent.outbox.add({ text: prompt, from: FROM_USER });
+        });
       });
-    });
+  }
+
+  /** A new agent would take over the transcript and the worktree that are stored under its id. */
+  private requireUnusedId(id: string): void {
+    const { roster } = this.deps;
+    if (roster.archived.has(id) || roster.isUnreadable(id))
+      throw new MusterError(
+        'in-use',
+        `The id ${id} belongs to an agent that is archived or cannot be read; use another.`,
+      );
   }
 
   private insert(

@@ -13,17 +13,37 @@ interface RecoveryDeps {
 
 const keeperOf = ({ store }: Supervisor): string | undefined => store.driverState.runtime?.keeperInstance;
 
+const processIdsOf = ({ store }: Supervisor): string[] =>
+  Object.values(store.driverState.runtime?.processes ?? {}).map(({ processId }) => processId);
+
+/** While an agent's record was unreadable, its process was listed as an unknown one. The older record gets it back. */
+function releaseDoubleClaims(roster: Roster): void {
+  const claimed = new Set<string>();
+  for (const agent of roster.all()) {
+    if (processIdsOf(agent).some((id) => claimed.has(id)))
+      agent.commit(() => {
+        agent.store.driverState.runtime = undefined;
+        agent.store.set({ launch: undefined });
+        agent.report({ type: 'stopped', canResume: false });
+      });
+    for (const id of processIdsOf(agent)) claimed.add(id);
+  }
+}
+
 /** Picks up the agents that the last host left. `others` are the ids of the known processes that are no agent's. */
 export async function recoverAgents(
   { roster, launcher, home, log }: RecoveryDeps,
   links: KeeperLink[],
   others: string[],
 ): Promise<void> {
-  const held = roster.all().flatMap(({ store }) => Object.values(store.driverState.runtime?.processes ?? {}));
-  const known = new Set([...others, ...held.map(({ processId }) => processId)]);
+  releaseDoubleClaims(roster);
+  const known = new Set([...others, ...roster.all().flatMap(processIdsOf)]);
   for (const { processes, instance } of links)
     for (const process of processes)
-      if (!known.has(process.processId)) await launcher.addUnknownProcess(process, instance, home);
+      if (!known.has(process.processId))
+        await launcher
+          .addUnknownProcess(process, instance, home)
+          .catch((error: unknown) => log('Could not list an unknown process', error));
   const recover = (agent: Supervisor): Promise<void> =>
     agent
       .recover(links.find(({ instance }) => instance === keeperOf(agent)))

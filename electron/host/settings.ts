@@ -11,6 +11,15 @@ import type { InstalledClis } from '../providers/installed';
 import type { Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 
+const tabSchema = z.object({ kind: z.string(), id: z.string() });
+
+/** The window cannot draw itself from a layout of another shape. */
+const layoutSchema = z.looseObject({
+  panes: z.array(z.object({ id: z.number(), tabs: z.array(tabSchema), active: tabSchema })),
+  focusedPane: z.number(),
+  recent: z.array(tabSchema),
+});
+
 interface Deps {
   commands: Dispatcher;
   events: EventBus;
@@ -26,6 +35,8 @@ export function registerSettingsCommands(deps: Deps): void {
   const { commands, events, snapshot, store, preferences, providers, installed, agents } = deps;
   const viewState = store.table({ table: 'view_state', schema: z.unknown(), subject: 'the view state' });
 
+  const layouts = store.table({ table: 'view_state', schema: layoutSchema, subject: 'the view state' });
+
   const replaceAcpAgents = (wanted: AcpAgent[]): void => {
     const inUse = agents.all().map(({ record }) => record.provider);
     const needed = preferences.current.acpAgents.find(
@@ -37,7 +48,7 @@ export function registerSettingsCommands(deps: Deps): void {
 
   snapshot.add(contract.settingsSnapshot, () => ({
     preferences: preferences.current,
-    ui: Object.fromEntries(viewState.entries()),
+    ui: { ...Object.fromEntries(viewState.entries()), layout: layouts.get('layout') },
   }));
 
   commands.handle(contract.setPreferences, (wanted) => {

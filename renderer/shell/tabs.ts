@@ -1,6 +1,16 @@
 import { create } from 'zustand';
 import type { Layout, Pane, Tab } from './layout';
-import { agentTab, closeInvalidTabs, closeTab, EMPTY_LAYOUT, isTabVisible, openTabs, paneOf, placeTab } from './layout';
+import {
+  agentTab,
+  closeInvalidTabs,
+  closeTab,
+  EMPTY_LAYOUT,
+  focusedTab,
+  isTabVisible,
+  openTabs,
+  paneOf,
+  placeTab,
+} from './layout';
 import { useHost } from './store';
 import { agentIdOf, isSideTab, isValidTab, kindOf } from './tab-kinds';
 
@@ -53,7 +63,12 @@ export function sidePane({ panes }: Layout): Pane | undefined {
 
 /** Closes invalid tabs, at once and whenever the store changes, and tells each kind when one of its tabs closes. */
 export function watchTabs(): void {
-  const closeInvalid = (): void => useLayout.setState((layout) => closeInvalidTabs(layout, isValidTab));
+  const closeInvalid = (): void => {
+    const before = focusedTab(useLayout.getState());
+    useLayout.setState((layout) => closeInvalidTabs(layout, isValidTab));
+    const hadFocus = document.activeElement === document.body || document.activeElement?.closest('.pane');
+    if (before && hadFocus && !paneOf(useLayout.getState(), before)) focusPane();
+  };
   closeInvalid();
   useHost.subscribe(closeInvalid);
   useLayout.subscribe((layout, before) => {

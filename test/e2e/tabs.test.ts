@@ -110,6 +110,7 @@ test('each kind of tab opens, splits beside an agent, survives a restart and clo
 
   for (const { id } of racers) await ui.call('agent.remove', { agent: id, confirmed: true });
   await seePanes(ui, ['History'], ['Team']);
+  await see(ui.page.locator('.pane:focus-within')).toHaveCount(1);
 });
 
 test('a roster of 1,000 agents mounts few rows, and works by keyboard, screen reader and drag', async ({ rig, ui }) => {

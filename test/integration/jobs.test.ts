@@ -126,6 +126,17 @@ async function race(rig, core, command) {
 }
 const verdicts = async (core) => (await core.call('race.standings', { race: 'r' })).map((standing) => standing.check);
 
+test('of two races that start under one name at once, one starts whole and the other not at all', async ({
+  rig,
+  core,
+}) => {
+  await core.call('workspace.add', { path: rig.shop, trust: true });
+  const results = await Promise.allSettled([race(rig, core, 'true'), race(rig, core, 'true')]);
+  expect(results.map(({ reason }) => reason?.code).sort()).toEqual(['name-taken', undefined]);
+  expect(await core.call('agent.list')).toHaveLength(2);
+  expect(rig.git(rig.shop, 'branch', '--list', 'muster/*').split('\n')).toHaveLength(2);
+});
+
 test('a race never calls files passed that changed while their check ran', async ({ rig, core }) => {
   const gate = shellGate(rig);
   const [first] = await race(rig, core, `test ! -e bad.txt && { ${gate.command}; }`);

@@ -2,7 +2,7 @@
 // @module-tag full
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
@@ -159,4 +159,18 @@ test('an agent that had left commits behind comes back without them, and a base 
   await agent('child', { 'c.txt': '' }, { worktree: { base: 'muster/boss' } });
   await rig.muster('rm', 'boss');
   expect((await core.call('land.start', { agent: 'child' })).base).toBe('muster/boss');
+});
+
+test("a removed agent's key starts a new agent, its id is refused, and its archive stays", async ({
+  rig,
+  core,
+  agent,
+}) => {
+  await agent('first', { 'new.txt': 'kept\n' }, { key: 'k' });
+  const { id } = await core.call('agent.remove', { agent: 'first' });
+  await agent('second', undefined, { key: 'k' });
+  await expect(agent('third', undefined, { id })).rejects.toMatchObject({ code: 'in-use' });
+  expect(await core.rows('second')).toEqual([]);
+  const { cwd } = await rig.muster('archive', 'restore', 'first');
+  expect(readFileSync(join(cwd, 'new.txt'), 'utf8')).toBe('kept\n');
 });

@@ -6,7 +6,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import { didYouMean } from '../../../shared/util/suggestion';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
-import type { Launcher } from '../../agents/launcher';
+import type { Launcher, LaunchOptions } from '../../agents/launcher';
 import { generateName, requireFree } from '../../agents/names';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
@@ -40,20 +40,22 @@ export class Races {
       const agentName = `${name}-${slugOf([provider, model].filter(Boolean).join(' '))}`.slice(0, 60);
       return startSchema.parse({ ...common, provider, model, view, name: agentName });
     });
-    // None starts unless all can.
+    // The providers are checked before the base is fetched.
     for (const start of starts) await launcher.check({ ...start, settings: start });
     const placer = await planner.sharedPlacer(common.cwd, base);
 
-    const initialize = (agent: AgentHandle): void => entries.set(agent, { name, check });
-    const added: AgentHandle[] = [];
-    const launches: Promise<unknown>[] = [];
-    for (const start of starts) {
-      const agent = await launcher.add(start, { placer, isNameLoose: true, initialize });
-      added.push(agent);
-      // A failure shows as that agent's problem, and the others carry on.
-      launches.push(agent.wake().catch(() => {}));
-    }
-    await Promise.all(launches);
+    const optionsAt = (index: number): LaunchOptions => ({
+      placer,
+      isNameLoose: true,
+      initialize: (agent) => {
+        // Another race may have taken the name while this one was prepared.
+        if (index === 0) requireFree(name, this.names());
+        entries.set(agent, { name, check });
+      },
+    });
+    const added = await launcher.addAll(starts.map((start, index) => [start, optionsAt(index)]));
+    // A failure shows as that agent's problem, and the others carry on.
+    await Promise.allSettled(added.map((agent) => agent.wake()));
     return added;
   }
 

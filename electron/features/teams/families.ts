@@ -24,6 +24,11 @@ export class Families {
     return this.agents.get(record.parentId);
   }
 
+  /** Its parent's record was set aside, so the limits that the parent put on it are unknown. */
+  hasUnreadableParent({ record: { parentId } }: AgentHandle): boolean {
+    return parentId !== undefined && !this.agents.get(parentId) && this.agents.isUnreadable(parentId);
+  }
+
   childrenOf({ record }: AgentHandle): AgentHandle[] {
     return this.members.all().filter((other) => other.record.parentId === record.id);
   }

@@ -15,7 +15,8 @@ export class PauseState {
   constructor(store: Store, members: Members) {
     const table = store.table({ table: 'team_state', schema: z.boolean(), subject: 'the team setting' });
     this.members = members;
-    this.staged = new Staged(store.db, table.get(KEY) ?? false, (isPaused) => table.set(KEY, isPaused));
+    // A flag that cannot be read may have been set, and a pause is easier to take back than the work that it held.
+    this.staged = new Staged(store.db, table.get(KEY) ?? table.has(KEY), (isPaused) => table.set(KEY, isPaused));
   }
 
   get isPaused(): boolean {

@@ -36,6 +36,7 @@ export class Policies {
   /** Its own policy overrides its workspace's, and is never wider than its parent's. */
   of(agent: AgentHandle): Policy {
     const { workspaces, families } = this.deps;
+    if (families.hasUnreadableParent(agent)) return { messaging: 'closed', starting: 'closed' };
     const policy = { ...workspaces.get(agent.record.workspaceId).policy, ...this.own(agent) };
     const parent = families.parentOf(agent);
     return parent ? narrowerPolicy(policy, this.of(parent)) : policy;

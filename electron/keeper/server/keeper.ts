@@ -102,6 +102,9 @@ export class Keeper {
 
   private spawn(spec: SpawnSpec): Held {
     const { processId, label, cwd, terminal, callbackToken, toolToken } = spec;
+    // The next host stores these, if it finds the process with no record.
+    if (![processId, label, cwd].every((field) => typeof field === 'string'))
+      throw new Error('A process needs an id, a label and a folder.');
     const journal = new Journal(join(this.spillFolder, `${processId}.jsonl`));
     const record: Recorder = (entry) => {
       if (entry.type === 'exit') {

@@ -55,7 +55,7 @@ export function StandingsTab({ id: race }: TabViewProps): ReactNode {
   useEvent('standings', () => setChecks((count) => count + 1));
   const stamp = useHost((host) =>
     entrantsOf(race, host)
-      .map(({ status, git }) => status + git?.stamp)
+      .map(({ name, status, git }) => name + status + git?.stamp)
       .join(),
   );
   const title = `The race “${race}”`;

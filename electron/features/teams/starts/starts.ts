@@ -38,7 +38,7 @@ export class Starts {
   /** For the user's start, `initialize` runs in the transaction that adds the agent, once it has its membership. */
   async start(actor: TeamActor, wanted: WantedStart, initialize?: Initialize): Promise<AgentHandle> {
     const key = keyOf(actor, wanted.key ?? (actor.self && wanted.id));
-    const id = key ? idFor(key) : (wanted.id ?? randomUUID());
+    const id = key ? this.idForKey(key) : (wanted.id ?? randomUUID());
     const known = this.deps.agents.get(id);
     if (known && known.status !== 'starting') return known;
     const adding = this.adding.get(id) ?? Promise.resolve(known ?? this.add(actor, { ...wanted, id }, initialize));
@@ -51,6 +51,13 @@ export class Starts {
       ...(timeoutSignal ? [timeoutSignal.aborted || once(timeoutSignal, 'abort')] : []),
     ]);
     return agent;
+  }
+
+  /** Once a key's agent has been removed, the key starts another, and the archive stays. */
+  private idForKey(key: string): string {
+    let id = idFor(key);
+    while (this.deps.agents.archived.has(id)) id = idFor(id);
+    return id;
   }
 
   private async add(actor: TeamActor, wanted: WantedStart, initialize: Initialize): Promise<AgentHandle> {

@@ -45,11 +45,12 @@ export class TeamStarts {
     library.confirm(team.path, accessOfTeam(team), confirmed);
 
     const shared = { family: randomUUID(), team: team.name };
-    const agents: AgentHandle[] = [];
-    for (const { start, membership } of all) {
-      const initialize = (agent: AgentHandle): void => members.reset(agent, { ...membership, ...shared });
-      agents.push(await launcher.add(start, { initialize, isNameLoose: true }));
-    }
+    const agents = await launcher.addAll(
+      all.map(({ start, membership }) => [
+        start,
+        { initialize: (agent) => members.reset(agent, { ...membership, ...shared }), isNameLoose: true },
+      ]),
+    );
     // A failure shows as that agent's problem.
     await Promise.allSettled(agents.map((agent) => agent.wake()));
     return agents;
