@@ -3,6 +3,7 @@ import { GUESTS } from '../../shared/contract/address';
 import type { LiveText } from '../../shared/contract/agents/transcript';
 import { attempt } from '../ui/toasts';
 import { hasPeerPermission } from './access';
+import { betweenKeys } from './between-keys';
 import { call } from './bridge';
 import { followTranscript } from './follow-transcript';
 import type { LoadedRows } from './row-pages';
@@ -36,8 +37,10 @@ export function useTranscript(agent: string, isFollowing: RefObject<boolean>): [
     // Changes that come before the page are applied to it. A row's revision says which of the two is newer.
     let early: Change[] | undefined = [];
     let isCurrent = true;
-    const apply = (change: Change): void =>
-      early ? void early.push(change) : setTranscript((before) => before && change(before));
+    const apply = (change: Change): void => {
+      if (early) early.push(change);
+      else betweenKeys(() => isCurrent && setTranscript((before) => before && change(before)));
+    };
     const stopFollowing = followTranscript(agent, {
       onRows: (rows) =>
         apply((before) => {

@@ -69,14 +69,14 @@ export const measureStreaming = () =>
     let count = 0;
     const cpuFor = (chars) => async () => {
       const agent = `a${++count}`;
-      const text = `${SECTION.repeat(Math.round(chars / SECTION.length))}The end.`;
+      const text = SECTION.repeat(Math.ceil(chars / SECTION.length)).slice(0, chars);
       await call('agent.start', { name: agent, provider: 'light', view: 'chat', cwd: rig.home });
       await page.getByRole('listitem', { name: agent, exact: true }).click();
       await delay(1000);
       const [host, inPage] = [cpuMs('Browser'), cpuMs('Tab')];
       await call('agent.send', { agent, text: rig.model.script('Speak', [{ text, paceMs: 5 }]) });
       await call('agent.wait', { agent, until: ['idle'] });
-      await page.locator('[data-kind=said]').getByText('The end.').waitFor();
+      await page.locator('[data-kind=turn]').waitFor();
       return { streamingHost: cpuMs('Browser') - host, streamingPage: cpuMs('Tab') - inPage };
     };
     // The first reply loads the code.

@@ -2,7 +2,7 @@
 import { DatabaseSync } from 'node:sqlite';
 import { expect, inject } from 'vitest';
 import { runFaults } from '../rig/faults.ts';
-import { see, test } from '../rig/window.ts';
+import { photograph, see, test } from '../rig/window.ts';
 
 const cannotWrite = (rig) => `Muster cannot write to ${rig.env.MUSTER_HOME}/muster.db`;
 
@@ -36,6 +36,22 @@ test('a damaged database is reported, and the window goes on without it', async 
   await button('Start empty').click();
   await see(button('New agent')).toBeVisible();
   expect(rig.takeLogEntries()).toEqual([expect.stringContaining('is damaged')]);
+});
+
+test('a stored record that cannot be read is named in a banner, until that is dismissed', async ({ rig, openApp }) => {
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster('quit');
+  const db = new DatabaseSync(`${rig.env.MUSTER_HOME}/muster.db`);
+  db.exec("INSERT INTO preferences VALUES ('theme', '7')");
+  db.close();
+  const { page, button } = await openApp();
+  await see(page.getByRole('alert')).toContainText('Muster cannot read the preference theme');
+  await photograph(page, 'unreadable');
+  await button('Dismiss').click();
+  await see(page.getByRole('alert')).toHaveCount(0);
+  await page.reload();
+  await see(button('New agent')).toBeVisible();
+  await see(page.getByRole('alert')).toHaveCount(0);
 });
 
 // A file size limit would also hold for Chromium's shared memory and end the page, so a lock refuses the write.

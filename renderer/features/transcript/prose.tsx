@@ -8,6 +8,8 @@ const Markdown = lazy(async () => ({ default: (await import('./markdown')).Markd
 const MAX_MARKDOWN_CHARS = 50_000;
 /** The limit for the block that is still growing, which is parsed many times a second. */
 const MAX_GROWING_CHARS = 2000;
+/** The browser skips a whole group when it lays out and paints, where it would visit each of the blocks. */
+const GROUP_BLOCKS = 20;
 
 /** Each chunk is a block of its own, so that the browser lays out only the last one again. */
 function GrowingPlainText({ text }: { text: string }): ReactNode {
@@ -32,7 +34,19 @@ const Block = memo(function Block({ text, isGrowing = false }: { text: string; i
 });
 
 const FinishedBlocks = memo(function FinishedBlocks({ blocks }: { blocks: string[] }): ReactNode {
-  return [...blocks.entries()].map(([place, block]) => <Block key={place} text={block} />);
+  // The first block has no margin above it, so it stays outside the groups.
+  const [first, ...others] = [...blocks.entries()].map(([place, block]) => <Block key={place} text={block} />);
+  const groups = Map.groupBy(others, (_, place) => Math.floor(place / GROUP_BLOCKS));
+  return (
+    <>
+      {first}
+      {[...groups].map(([place, group]) => (
+        <div key={place} className="block-group">
+          {group}
+        </div>
+      ))}
+    </>
+  );
 });
 
 function LiveBlocks({ text }: { text: string }): ReactNode {
