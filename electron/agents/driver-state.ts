@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type LiveText, liveTextSchema } from '../../shared/contract/agents/transcript';
-import { applyLiveDelta, liveDeltaSchema } from '../../shared/contract/sessions/live-delta';
+import { applyLiveDelta } from '../../shared/contract/sessions/live-delta';
+import { liveDeltaSchema } from '../../shared/contract/sessions/schemas';
 import { type RuntimeRecord, runtimeRecordSchema } from '../keeper/client/runtime';
 import type { AgentDataRow } from '../store/agents';
 import type { Store } from '../store/store';

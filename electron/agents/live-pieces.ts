@@ -1,6 +1,7 @@
 // Remembers the pieces that a live text was built from, so that finding what is new in it does not read all of it.
 import type { LiveText } from '../../shared/contract/agents/transcript';
-import { cutToLimit, type LiveDelta, liveDeltaOf, MAX_LIVE_CHARS } from '../../shared/contract/sessions/live-delta';
+import { cutToLimit, liveDeltaOf, MAX_LIVE_CHARS } from '../../shared/contract/sessions/live-delta';
+import type { LiveDelta } from '../../shared/contract/sessions/schemas';
 
 /** The versions of one text share `pieces`. A version has the first `count` of them, which are `chars` long together. */
 interface Version {

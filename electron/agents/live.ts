@@ -1,5 +1,6 @@
 import type { LiveText } from '../../shared/contract/agents/transcript';
-import { cutToLimit, type LiveDelta } from '../../shared/contract/sessions/live-delta';
+import { cutToLimit } from '../../shared/contract/sessions/live-delta';
+import type { LiveDelta } from '../../shared/contract/sessions/schemas';
 import type { DriverState } from './driver-state';
 import type { AgentHandle } from './handle';
 import { appendLive, deltaBetween } from './live-pieces';

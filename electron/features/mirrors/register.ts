@@ -69,7 +69,7 @@ export function registerMirrors(deps: Deps): void {
     },
     onRemoving(agent) {
       const state = slice.get(agent);
-      if (state?.owner) closedMirrors.set(state.file.id, state.owner);
+      if (state?.owner) closedMirrors.set(state.file.id, { pid: state.owner.pid, startTime: state.owner.startTime });
     },
     onRemoved: (agent) => followers.remove(agent),
   });

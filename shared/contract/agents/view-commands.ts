@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { command, type DeclaredIn } from '../command';
 import { agentRef as agent } from '../fields';
 import { MAX_MESSAGE_CHARS, MAX_PAGE_ROWS } from '../limits';
-import type { LiveDelta } from '../sessions/live-delta';
+import type { LiveDelta } from '../sessions/schemas';
 import { sizeSchema, themeSchema } from './terminal';
 import { type LiveText, liveTextSchema, type Row, rowPageSchema } from './transcript';
 

@@ -1,15 +1,8 @@
-import { z } from 'zod';
-import { type LiveText, liveTextSchema } from '../agents/transcript';
+import type { LiveText } from '../agents/transcript';
+import type { LiveDelta } from './schemas';
 
 export const MAX_LIVE_CHARS = { said: 2_000_000, thought: 2_000_000, output: 8000 };
 const CUT_MARK = '… earlier text was cut\n';
-
-/**
- * Lists each of an agent's live texts, in order. With `after`, `text` is appended to the earlier text with that key,
- * which has that length. Without it, `text` is the whole text. It is also a stored format.
- */
-export const liveDeltaSchema = z.array(liveTextSchema.extend({ after: z.number().optional() }));
-export type LiveDelta = z.infer<typeof liveDeltaSchema>;
 
 /** Keeps the end of a text that is too long. Cutting after each piece gives the same as cutting once. */
 export function cutToLimit(kind: LiveText['kind'], text: string): string {

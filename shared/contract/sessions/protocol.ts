@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { HostEvent } from '../events';
 import type { HostSnapshot } from '../snapshot';
 import type { AgentDelta } from './agent-delta';
-import type { LiveDelta } from './live-delta';
+import type { LiveDelta } from './schemas';
 
 /** The most agents that a session can have in front, and the most that it can follow. */
 export const MAX_SESSION_AGENTS = 64;
