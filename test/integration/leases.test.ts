@@ -159,7 +159,7 @@ test('a quit during a landing holds, and the command says that the landing goes 
   const landing = rig.run(['land', 'a']);
   await gate.reached();
   await rig.muster('quit');
-  expect((await landing).stderr).toContain('goes on when a host next starts');
+  expect((await landing).stderr).toContain('continues when a host next starts');
   await expect.poll(() => running(rig, 'host.js')).toEqual([]);
   gate.open();
   await rig.muster('ps');

@@ -21,7 +21,7 @@ export const landPreviewSchema = z.object({
   /** Absent if the agent has no base, or that branch is gone. */
   base: z.string().optional(),
   /** The suggested commit message, by strategy. Absent where no commit would need one. */
-  messages: z.partialRecord(z.enum([...STRATEGIES, 'push']), z.string()),
+  messages: z.partialRecord(z.enum([...STRATEGIES, 'push']), z.string().optional()),
   /** The message that the user was typing. */
   draft: z.string().optional(),
   checks: z.array(z.string()),
