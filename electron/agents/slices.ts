@@ -146,8 +146,9 @@ export class Slices {
   /** The slices that are kept in memory, or nothing if one cannot be read. A default might widen what an agent may do. */
   read(agentId: string): Map<string, unknown> | undefined {
     const values = new Map<string, unknown>();
+    const keys = this.store.agents.dataKeys(agentId);
     for (const slice of this.eager()) {
-      const row = this.store.agents.data(agentId, slice.name);
+      const row = keys.has(slice.name) && this.store.agents.data(agentId, slice.name);
       if (row) values.set(slice.name, slice.parse(row));
     }
     return values.values().some((value) => value === undefined) ? undefined : values;

@@ -15,12 +15,11 @@ export function registerAppScheme(): void {
 /** Serves the built page and nothing else, and denies it every permission. */
 export function servePage(): void {
   const folder = join(import.meta.dirname, '..', 'renderer');
-  protocol.handle(SCHEME, async ({ url }) => {
+  // Its successor, `protocol.handle`, needs Node's `Response`, which adds 50 ms to the launch.
+  protocol.registerBufferProtocol(SCHEME, async ({ url }, respond) => {
     const file = await readPageFile(folder, new URL(url).pathname);
-    return new Response(file?.body, file ? { headers: file.headers } : { status: 404 });
+    respond(file ? { data: file.body, headers: file.headers } : { statusCode: 404, data: Buffer.alloc(0) });
   });
-  // Node takes 50 ms to load `Response`, which is better spent while the page's process starts than on its first request.
-  setImmediate(() => new Response(new Uint8Array()));
   session.defaultSession.setPermissionRequestHandler((_contents, _permission, answer) => answer(false));
   session.defaultSession.setPermissionCheckHandler(() => false);
   // The spell checker would download dictionaries.

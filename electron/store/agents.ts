@@ -75,6 +75,12 @@ export class AgentTables {
     return this.db.get(`${DATA} AND agent_id = ?`, key, agentId);
   }
 
+  /** The keys that an agent has data under, so that a host's start asks for no others. */
+  dataKeys(agentId: string): Set<string> {
+    const rows = this.db.all<{ key: string }>('SELECT key FROM agent_data WHERE agent_id = ?', agentId);
+    return new Set(rows.map(({ key }) => key));
+  }
+
   allData(key: string): AgentDataRow[] {
     return this.db.all(DATA, key);
   }

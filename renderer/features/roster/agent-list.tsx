@@ -66,11 +66,10 @@ function Item({ children, style, ref }: CustomItemComponentProps): ReactNode {
   return cloneElement(children as ReactElement<AgentRowProps>, { style, ref });
 }
 
-/** A virtual list: in a long roster it mounts only the rows in view, and those that the keyboard can reach next. */
-export function AgentList({ entries }: { entries: RosterEntry[] }): ReactNode {
+/** Mounts only the rows in view, and those that the keyboard can reach next. */
+function VirtualAgentList({ entries }: { entries: RosterEntry[] }): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const offsetTop = useOffsetTop(element);
-  const isShortRoster = useHost(({ agents }) => agents.size <= MAX_ALWAYS_MOUNTED);
   const indexes = useMemo(() => new Map(entries.map(({ agentId }, index) => [agentId, index])), [entries]);
   const current = useLayout((layout) => indexes.get(focusedAgentId(layout) ?? ''));
   // The row that was last focused or dragged. Unmounting it would drop the focus, or end the drag.
@@ -89,10 +88,23 @@ export function AgentList({ entries }: { entries: RosterEntry[] }): ReactNode {
         bufferSize={BUFFER_PX}
         scrollRef={use(Scroller)}
         startMargin={offsetTop}
-        keepMounted={isShortRoster ? [...entries.keys()] : reachable}
+        keepMounted={reachable}
       >
         {(entry, index) => <AgentRow key={entry.agentId} {...entry} position={index + 1} count={entries.length} />}
       </Virtualizer>
     </div>
+  );
+}
+
+/** A short roster is a plain list, which is drawn without being measured first. */
+export function AgentList({ entries }: { entries: RosterEntry[] }): ReactNode {
+  const isLong = useHost(({ agents }) => agents.size > MAX_ALWAYS_MOUNTED);
+  if (isLong) return <VirtualAgentList entries={entries} />;
+  return (
+    <ul>
+      {entries.map((entry, index) => (
+        <AgentRow key={entry.agentId} {...entry} position={index + 1} count={entries.length} />
+      ))}
+    </ul>
   );
 }
