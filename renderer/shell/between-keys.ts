@@ -1,14 +1,18 @@
-// The browser draws one frame per refresh, so a key that comes just after streamed text was drawn waits for the next
-// refresh. While the user types, such text is therefore drawn right after a key, when the next key is furthest away.
+// For a few refreshes after the browser has drawn streamed text, a key waits for the next refresh. While the user types,
+// such text is therefore drawn only now and then, and right after a key, when the next key is furthest away.
 
 /** The user has stopped typing after this long without a key. */
 const PAUSE_MS = 200;
+/** How often streamed text is drawn during typing. */
+const DRAW_GAP_MS = 500;
 
 const waiting: (() => void)[] = [];
 /** Set while the user types. */
 let pauseTimer: number | undefined;
+let drawnAt = 0;
 
 function runWaiting(): void {
+  drawnAt = performance.now();
   for (const update of waiting.splice(0)) update();
 }
 
@@ -23,12 +27,12 @@ function onKeyDown({ key }: KeyboardEvent): void {
   if (key === 'Enter' || key === 'Escape') return stopTyping();
   clearTimeout(pauseTimer);
   pauseTimer = setTimeout(stopTyping, PAUSE_MS);
-  requestAnimationFrame(() => setTimeout(runWaiting));
+  if (performance.now() - drawnAt >= DRAW_GAP_MS) requestAnimationFrame(() => setTimeout(runWaiting));
 }
 
 addEventListener('keydown', onKeyDown, { capture: true, passive: true });
 
-/** Runs an update of the page at once or, while the user types, after the next key has been drawn. The order is kept. */
+/** Runs an update of the page at once or, while the user types, after a later key has been drawn. The order is kept. */
 export function betweenKeys(update: () => void): void {
   if (pauseTimer === undefined) update();
   else waiting.push(update);
