@@ -1,9 +1,9 @@
 import { type RefObject, useEffect, useReducer, useState } from 'react';
 import { GUESTS } from '../../shared/contract/address';
 import type { LiveText } from '../../shared/contract/agents/transcript';
+import { betweenKeys } from '../ui/between-keys';
 import { attempt } from '../ui/toasts';
 import { hasPeerPermission } from './access';
-import { betweenKeys } from './between-keys';
 import { call } from './bridge';
 import { followTranscript } from './follow-transcript';
 import type { LoadedRows } from './row-pages';

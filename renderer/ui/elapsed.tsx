@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useReducer } from 'react';
 import { shortDuration } from '../../shared/format/wording';
+import { betweenKeys } from './between-keys';
 
 const MINUTE_MS = 60_000;
 
@@ -9,7 +10,7 @@ export function useElapsed(since: number): number {
   const elapsed = Math.max(0, Date.now() - since);
   useEffect(() => {
     const step = elapsed < MINUTE_MS ? 1000 : MINUTE_MS;
-    const timer = setTimeout(redraw, step - (Date.now() % step));
+    const timer = setTimeout(() => betweenKeys(redraw), step - (Date.now() % step));
     return () => clearTimeout(timer);
   });
   return elapsed;

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 
-test('while the user types, updates wait for the frame of the next key, a pause or Enter', async () => {
+test('while the user types, updates wait for the frame of a key twice a second, a pause or Enter', async () => {
   let onKeyDown;
   vi.useFakeTimers();
   vi.stubGlobal('addEventListener', (_, listener) => {
@@ -8,7 +8,7 @@ test('while the user types, updates wait for the frame of the next key, a pause 
   });
   vi.stubGlobal('requestAnimationFrame', (draw) => setTimeout(draw, 16));
   onTestFinished(() => void vi.useRealTimers().unstubAllGlobals());
-  const { betweenKeys } = await import('../../renderer/shell/between-keys.ts');
+  const { betweenKeys } = await import('../../renderer/ui/between-keys.ts');
   const ran = [];
   const update = (name) => betweenKeys(() => ran.push(name));
   const ranAfter = (ms) => {
@@ -16,10 +16,15 @@ test('while the user types, updates wait for the frame of the next key, a pause 
     return ran.splice(0);
   };
 
+  vi.advanceTimersByTime(1000);
   update('idle');
   onKeyDown({ key: 'a' });
   expect(ranAfter(50)).toEqual(['idle']);
   for (const name of ['first', 'second']) update(name);
+  for (const key of 'slow') {
+    onKeyDown({ key });
+    expect(ranAfter(120)).toEqual([]);
+  }
   onKeyDown({ key: 'b' });
   expect([ranAfter(15), ranAfter(5)]).toEqual([[], ['first', 'second']]);
   update('paused');

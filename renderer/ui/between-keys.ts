@@ -1,9 +1,9 @@
-// For a few refreshes after the browser has drawn streamed text, a key waits for the next refresh. While the user types,
-// such text is therefore drawn only now and then, and right after a key, when the next key is furthest away.
+// For a few refreshes after the browser has drawn something, a key waits for the next refresh. While the user types,
+// streamed text and clocks are therefore drawn only now and then, and right after a key, when the next key is furthest away.
 
 /** The user has stopped typing after this long without a key. */
 const PAUSE_MS = 200;
-/** How often streamed text is drawn during typing. */
+/** How often they are drawn during typing. */
 const DRAW_GAP_MS = 500;
 
 const waiting: (() => void)[] = [];
