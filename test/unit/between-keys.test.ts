@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 
-test('while the user types, updates wait for the frame of a key twice a second, a pause or Enter', async () => {
+test('while the user types, updates wait for the frame of a key once a second, a pause or Enter', async () => {
   let onKeyDown;
   vi.useFakeTimers();
   vi.stubGlobal('addEventListener', (_, listener) => {
@@ -21,9 +21,9 @@ test('while the user types, updates wait for the frame of a key twice a second, 
   onKeyDown({ key: 'a' });
   expect(ranAfter(50)).toEqual(['idle']);
   for (const name of ['first', 'second']) update(name);
-  for (const key of 'slow') {
+  for (const key of 'typing on') {
     onKeyDown({ key });
-    expect(ranAfter(120)).toEqual([]);
+    expect(ranAfter(110)).toEqual([]);
   }
   onKeyDown({ key: 'b' });
   expect([ranAfter(15), ranAfter(5)]).toEqual([[], ['first', 'second']]);
