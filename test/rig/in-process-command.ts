@@ -90,8 +90,11 @@ async function runHere({ env, home }, args) {
  * one of those cases, so that all of them are also tested on the user's own Node.
  */
 export async function runInProcess(rig, args) {
+  const usedSubcommands = inject('usedSubcommandsFolder');
+  // The install tests prepare no such folder: what they test is the installed command.
+  if (!usedSubcommands) return undefined;
   const subcommand = args.find((word) => !word.startsWith('-'));
-  const marker = path.join(inject('usedSubcommandsFolder'), encodeURIComponent(subcommand));
+  const marker = path.join(usedSubcommands, encodeURIComponent(subcommand));
   const isFirstUse = mkdirSync(marker, { recursive: true }) !== undefined;
   return isFirstUse || args.some((word) => RUNS_PROGRAMS.includes(word)) ? undefined : runHere(rig, args);
 }
