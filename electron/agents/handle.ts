@@ -26,6 +26,8 @@ export interface AgentHandle {
   readonly can: Abilities;
   /** A turn is open, or about to be. */
   readonly isBusy: boolean;
+  /** Its turn is over, and is about to be reported as ended. */
+  readonly isTurnEnding: boolean;
   /** Whether the result of the present turn is for the user, and not only for a teammate. */
   readonly isTurnForUser: boolean;
   /** The host has just started, and has not read the agent's journals yet. */

@@ -161,6 +161,10 @@ export class Supervisor implements AgentHandle {
     return this.deps.hooks.first('isTurnForUser', this) ?? true;
   }
 
+  get isTurnEnding(): boolean {
+    return this.lifecycle.driver?.isTurnEnding ?? false;
+  }
+
   get isConnected(): boolean {
     return this.lifecycle.driver !== undefined;
   }

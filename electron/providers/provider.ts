@@ -206,6 +206,8 @@ export interface Driver {
   deliver(message: Message, markSent: () => void): Promise<string | undefined>;
   /** The driver itself delays the start of each turn, with `turnSaved` and `giveBriefing`. */
   readonly holdsTurns?: boolean;
+  /** The provider has said that the turn is over, and the driver waits for its last rows before it reports that. */
+  readonly isTurnEnding?: boolean;
   /** Adds a text to the idle session without starting a turn. Without this it goes with the next message. */
   brief?(text: string): Promise<boolean>;
   /** Looks for the sent message in the provider's history, and emits `delivered` if it is there. */

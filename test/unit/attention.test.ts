@@ -21,7 +21,8 @@ async function start({ bus, sessions, snapshot, roster }, preferences = {}) {
     roster.get(agent).report({ type: 'read' });
   };
   const current = { ...DEFAULT_PREFERENCES, ...preferences };
-  registerAttention({ sessions, events: bus, snapshot, lifetime, commands: { run }, preferences: { current } });
+  const parts = { agents: roster, sessions, events: bus, snapshot, lifetime };
+  registerAttention({ ...parts, commands: { run }, preferences: { current } });
   onTestFinished(() => lifetime.close());
   await lifetime.start(async () => {});
   return lifetime;
@@ -88,6 +89,24 @@ test('a notification follows the preferences, and is withdrawn once its request 
   expect(client.events).toMatchObject([{ notification: { title: 'a needs you', agentIds: ['a'] }, hasSound: true }]);
   agent.report({ type: 'dialog', text: undefined });
   expect(client.events.slice(1)).toEqual([{ type: 'notification-withdrawn', agentId: 'a' }]);
+});
+
+test('a notice waits for agents whose turns are ending, and not for those that work on', async () => {
+  const { connect, addIdle, bus, notice } = await open();
+  const client = connect(NOTIFY);
+  const others = ['b', 'c'].map((name) => addIdle(name));
+  for (const other of others) other.report({ type: 'turn-started' });
+  notice('done');
+  vi.advanceTimersByTime(1);
+  expect(titles(client)).toEqual(['a is done']);
+
+  for (const other of others) vi.spyOn(other, 'isTurnEnding', 'get').mockReturnValue(true);
+  notice('done');
+  vi.advanceTimersByTime(500);
+  for (const name of ['b', 'c'])
+    bus.publish({ type: 'notice', notice: { agentId: name, agentName: name, kind: 'done', text: '' } });
+  vi.runAllTimers();
+  expect(titles(client)).toEqual(['a is done', '3 agents are done']);
 });
 
 test('a missed scheduled run waits for a client, and is shown once, even across a halt', async () => {

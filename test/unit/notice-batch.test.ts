@@ -26,6 +26,18 @@ test('a notice waits only a moment for agents that work on, and longer for one t
   expect(titles).toEqual([['a is done'], []]);
 });
 
+test("a peer's notice waits a moment for the next", () => {
+  const titles = [];
+  const show = ({ title }) => titles.push(title);
+  const batch = new NoticeBatch({ isAnyWorking: () => true, isAnyEnding: () => false, isNeeded: () => true, show });
+  for (const agentId of ['a@box', 'b@box', 'c@box']) {
+    batch.add({ agentId, agentName: agentId, kind: 'done', text: '' }, { isFromPeer: true });
+    vi.advanceTimersByTime(40);
+  }
+  vi.runAllTimers();
+  expect(titles).toEqual(['3 agents are done']);
+});
+
 test('a burst is one notification, the urgent first', () => {
   const titles = announced({ a: 'done', b: 'done', c: 'request', d: 'failed' });
   vi.runAllTimers();

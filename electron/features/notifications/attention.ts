@@ -1,5 +1,6 @@
 import { markRead } from '../../../shared/contract/agents/commands';
 import type { Agent } from '../../../shared/contract/agents/schemas';
+import type { Agents } from '../../agents/agents';
 import { USER } from '../../core/api';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { EventBus } from '../../core/events';
@@ -11,6 +12,7 @@ import { Notifier } from './notifier';
 import { ReadTracker } from './read-tracker';
 
 interface Deps {
+  agents: Agents;
   sessions: Sessions;
   commands: Dispatcher;
   events: EventBus;
@@ -23,9 +25,10 @@ interface Deps {
  * Decides what is read and what is notified, from what the sessions show. It follows the roster as clients get it, so
  * the agents of other hosts are treated like this host's own.
  */
-export function registerAttention({ sessions, commands, events, snapshot, preferences, lifetime }: Deps): void {
+export function registerAttention({ agents, sessions, commands, events, snapshot, preferences, lifetime }: Deps): void {
   const roster = new Map<string, Agent>();
-  const notifier = new Notifier({ sessions, events, preferences, roster });
+  const isAnyTurnEnding = (): boolean => agents.all().some(({ isTurnEnding }) => isTurnEnding);
+  const notifier = new Notifier({ sessions, events, preferences, roster, isAnyTurnEnding });
   const readTracker = new ReadTracker({
     sessions,
     roster,
@@ -52,8 +55,8 @@ export function registerAttention({ sessions, commands, events, snapshot, prefer
   // A client that is here already was connected before a halt, and has shown the stored lapses.
   const areShown = notifier.hasClient;
   lifetime.afterRecovery(() => {
-    const { agents, lapses } = snapshot.read();
-    for (const agent of agents) if (!roster.has(agent.id)) roster.set(agent.id, agent);
+    const { agents: shown, lapses } = snapshot.read();
+    for (const agent of shown) if (!roster.has(agent.id)) roster.set(agent.id, agent);
     notifier.setLapses(lapses, { areShown });
     onSessionsChanged();
   });

@@ -2,9 +2,9 @@ import type { Notice } from '../../../shared/contract/agents/schemas';
 import type { SystemNotification } from '../../../shared/contract/notifications/events';
 import { groupNotificationOf, notificationOf } from './wording';
 
-/** How long a notice waits to see whether it is the first of a burst. */
-const LEAD_MS = 60;
-/** How long it waits for the rest of the burst. */
+/** How long a peer's notice waits to see whether it is the first of a burst. One of this host has waited already. */
+const PEER_LEAD_MS = 60;
+/** How long a notice waits for the rest of a burst. */
 const GATHER_MS = 1000;
 const MIN_GROUP_SIZE = 3;
 
@@ -27,9 +27,10 @@ export class NoticeBatch {
     this.deps = deps;
   }
 
-  add(notice: Notice): void {
+  add(notice: Notice, { isFromPeer = false } = {}): void {
     this.gathered.set(notice.agentId, notice);
-    if (this.deps.isAnyWorking() || this.deps.isAnyEnding()) this.timer ??= setTimeout(() => this.afterLead(), LEAD_MS);
+    const leadMs = isFromPeer ? PEER_LEAD_MS : 0;
+    if (this.deps.isAnyWorking() || this.deps.isAnyEnding()) this.timer ??= setTimeout(() => this.afterLead(), leadMs);
     else this.flush();
   }
 
@@ -38,8 +39,7 @@ export class NoticeBatch {
   }
 
   private afterLead(): void {
-    if (this.gathered.size > 1 || this.deps.isAnyEnding())
-      this.timer = setTimeout(() => this.flush(), GATHER_MS - LEAD_MS);
+    if (this.gathered.size > 1 || this.deps.isAnyEnding()) this.timer = setTimeout(() => this.flush(), GATHER_MS);
     else this.flush();
   }
 

@@ -15,6 +15,8 @@ interface NotifierDeps {
   preferences: PreferenceStore;
   /** This host's agents and those of its peers, as clients see them. */
   roster: ReadonlyMap<string, Agent>;
+  /** Whether an agent that the roster shows as working is in fact at the end of its turn. */
+  isAnyTurnEnding(): boolean;
 }
 
 const wantsAttention = (agent: Agent | undefined): boolean => agent?.status === 'blocked' || Boolean(agent?.unread);
@@ -34,7 +36,8 @@ export class Notifier {
     this.deps = deps;
     this.batch = new NoticeBatch({
       isAnyWorking: () => roster.values().some(({ status }) => status === 'working'),
-      isAnyEnding: () => this.stoppedAt.values().some((at) => performance.now() - at < NOTICE_LAG_MS),
+      isAnyEnding: () =>
+        deps.isAnyTurnEnding() || this.stoppedAt.values().some((at) => performance.now() - at < NOTICE_LAG_MS),
       isNeeded: (notice) => this.isNeeded(notice),
       show: (notification) =>
         events.publishToClients({ type: 'notification', notification, hasSound: preferences.current.sound }),
@@ -47,7 +50,8 @@ export class Notifier {
 
   onNotice(notice: Notice): void {
     this.stoppedAt.delete(notice.agentId);
-    if (this.isNeeded(notice)) this.batch.add(notice);
+    const isFromPeer = Boolean(this.deps.roster.get(notice.agentId)?.host);
+    if (this.isNeeded(notice)) this.batch.add(notice, { isFromPeer });
   }
 
   /** Without `agent`, it has been removed. */

@@ -65,6 +65,10 @@ export class TerminalDriver implements Driver {
     return this.memory.hasHooks === true;
   }
 
+  get isTurnEnding(): boolean {
+    return this.memory.closing !== undefined;
+  }
+
   async launch(spec: LaunchSpec): Promise<void> {
     this.launched = { spec, settings: await launchTui(this.context, spec) };
     await this.reconnect();
