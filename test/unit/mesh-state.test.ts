@@ -2,8 +2,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PeerAccess } from '../../electron/features/mesh/access.ts';
 import { Offers } from '../../electron/features/mesh/messaging/offers.ts';
-import { Annotations } from '../../electron/features/mesh/presence/annotations.ts';
-import { PeerCache } from '../../electron/features/mesh/presence/peer-cache.ts';
 import { PeerSessions } from '../../electron/features/mesh/presence/peer-sessions.ts';
 import { Peers } from '../../electron/features/mesh/presence/peers.ts';
 import { PresenceReceiver } from '../../electron/features/mesh/presence/receiver.ts';
@@ -27,13 +25,11 @@ function presenceParts(store) {
   const link = { host: 'a', credentials: { space: 'muster', name: 'a', servers: [] }, inBackground: () => {} };
   const events = [];
   const publish = (event) => store.db.afterCommit(() => events.push(event));
-  const cache = new PeerCache(store, link);
-  const sessions = new PeerSessions((peer) => peers.onOffline(peer));
-  const annotations = new Annotations(store, publish);
-  const peers = new Peers({ db: store.db, link, cache, sessions, annotations, publish });
-  const listeners = { announcer: { announceSoon() {} }, onRolesChanged() {}, onOnline() {} };
-  const receiver = new PresenceReceiver({ link, cache, sessions, peers, ...listeners });
-  return { events, annotations, peers, receiver };
+  const sessions = new PeerSessions();
+  const peers = new Peers({ store, link, sessions, publish });
+  sessions.onOffline = (peer) => peers.onOffline(peer);
+  const receiver = new PresenceReceiver({ link, sessions, peers, announcer: { announceSoon() {} } });
+  return { events, peers, receiver };
 }
 
 test.for(['{"may":["fly"],"mode":"ask"}', 'not JSON'])('a peer whose stored access is %s has none', (value) => {
@@ -85,17 +81,17 @@ test('presence is written late, and a heartbeat writes nothing', () => {
 
 test('a peer is added and forgotten with the transaction, together with what the user has drafted for it', () => {
   const store = openStore();
-  const { events, annotations, peers, receiver } = presenceParts(store);
+  const { events, peers } = presenceParts(store);
   const draft = { text: 'Half a sentence', attachments: [] };
-  failAfter(store, () => receiver.addInvitedGuest('user@guest', 'scribe'));
+  failAfter(store, () => peers.addInvitedGuest('user@guest', 'scribe'));
   expect([peers.list(), events]).toEqual([[], []]);
 
-  receiver.addInvitedGuest('user@guest', 'scribe');
-  annotations.update('user@guest', { draft });
+  peers.addInvitedGuest('user@guest', 'scribe');
+  peers.annotate('user@guest', { draft });
   failAfter(store, () => peers.forget('user@guest'));
-  for (const parts of [{ peers, annotations }, presenceParts(store)]) {
+  for (const parts of [{ peers }, presenceParts(store)]) {
     expect(parts.peers.agents()).toMatchObject([{ name: 'user@guest', role: 'scribe', status: 'unknown' }]);
-    expect(parts.annotations.of('user@guest')).toEqual({ draft });
+    expect(parts.peers.annotationOf('user@guest')).toEqual({ draft });
   }
 
   peers.forget('user@guest');

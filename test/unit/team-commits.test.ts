@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { TaskDispatcher } from '../../electron/features/teams/tasks/task-dispatcher.ts';
 import { SETTINGS } from './agent-layer.ts';
 import { openTeams, takeMessage } from './team-layer.ts';
 
@@ -7,11 +8,11 @@ const endTurn = (agent, outcome) => agent.report({ type: 'turn-ended', key: 'tur
 const writes = ({ store }) => store.db.get('SELECT total_changes() AS count').count;
 
 /** All that can be seen of the team, in memory, in the database and by clients. */
-const everything = async ({ roster, members, pauseState, store, events, published, call }) =>
+const everything = async ({ roster, members, store, events, published, call }) =>
   structuredClone({
     board: await call('task.list', {}),
     agents: roster.all().map((agent) => [agent.describe(), agent.outbox.entries, members.get(agent)]),
-    isPaused: pauseState.isPaused,
+    isPaused: members.areAllPaused,
     stored: TABLES.map((table) => store.db.all(`SELECT * FROM ${table}`)),
     events,
     published,
@@ -38,7 +39,7 @@ async function expectAllOrNothing(world, change) {
 
 test('a throw while a task changes hands leaves the board, the outboxes and the database as they were', async () => {
   const world = await openTeams();
-  const { add, call, members, taskDispatcher } = world;
+  const { add, call, members, remoteTasks } = world;
   const [lead, first, second] = [add('lead'), add('first', { role: 'cook' }), add('second')];
   const { id } = await call('task.add', { role: 'cook', text: 'Soup' }, lead);
   takeMessage(first);
@@ -46,10 +47,10 @@ test('a throw while a task changes hands leaves the board, the outboxes and the 
   await expectAllOrNothing(world, () => endTurn(first, 'interrupted'));
   expect(await call('task.list', {})).toMatchObject([{ state: 'open', attempts: 1 }]);
 
-  const hold = vi.spyOn(taskDispatcher, 'process').mockImplementation(() => {});
+  const hold = vi.spyOn(TaskDispatcher.prototype, 'process').mockImplementation(() => {});
   members.change(second, { role: 'cook' });
   hold.mockRestore();
-  await expectAllOrNothing(world, () => taskDispatcher.dispatch());
+  await expectAllOrNothing(world, () => remoteTasks.dispatch());
   expect(await call('task.list', {})).toMatchObject([{ state: 'held', holder: 'second', attempts: 2 }]);
   expect(second.outbox.entries).toMatchObject([{ id: `task:${id}:2` }]);
 
@@ -60,15 +61,15 @@ test('a throw while a task changes hands leaves the board, the outboxes and the 
 
 test('a pause or a post that fails changes nothing', async () => {
   const world = await openTeams();
-  const { add, call, pauseState } = world;
+  const { add, call, members } = world;
   const [writer, reader] = [add('writer'), add('reader')];
   await expectAllOrNothing(world, () => call('channel.post', { channel: 'general', text: '@reader hi' }, writer));
   await expectAllOrNothing(world, () => call('team.pause', { isPaused: true }));
-  expect([pauseState.isPaused, reader.outbox.entries]).toMatchObject([true, [{ id: 'post:1', isPaused: true }]]);
+  expect([members.areAllPaused, reader.outbox.entries]).toMatchObject([true, [{ id: 'post:1', isPaused: true }]]);
 });
 
 test("an answer that is refused leaves the sender's pending replies as they were", async () => {
-  const { add, call, members, pendingReplies } = await openTeams();
+  const { add, call, members } = await openTeams();
   const [asker, worker] = [add('asker'), add('worker')];
   await call('agent.send', { agent: 'worker', text: 'Which?' }, asker);
   takeMessage(worker);
@@ -79,11 +80,11 @@ test("an answer that is refused leaves the sender's pending replies as they were
 
   await expect(answer()).rejects.toMatchObject({ code: 'not-running' });
   expect([members.get(asker), members.get(worker)]).toEqual(before);
-  expect(pendingReplies.of(worker)).toEqual([{ to: { agent: 'asker' }, next: [] }]);
+  expect(members.get(worker).turn.pendingReplies).toEqual([{ to: { agent: 'asker' }, next: [] }]);
 
   asker.report({ type: 'launching' });
   await answer();
-  expect(pendingReplies.of(worker)).toEqual([]);
+  expect(members.get(worker).turn.pendingReplies).toEqual([]);
 });
 
 test('time at work is counted without a write, stored when the turn ends, and still trips a guard', async () => {

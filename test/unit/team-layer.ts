@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Dispatcher } from '../../electron/core/dispatcher.ts';
+import { EventBus } from '../../electron/core/events.ts';
 import { Lifetime } from '../../electron/core/lifetime.ts';
 import { registerTeams } from '../../electron/features/teams/register.ts';
 import { openAgents, openStore } from './agent-layer.ts';
@@ -12,19 +13,21 @@ export async function openTeams(store = openStore()) {
   const lifetime = new Lifetime(ignore);
   const commands = new Dispatcher(lifetime, ignore, { agentTimeoutMs: 0, checksOutputs: true });
   const published = [];
+  const events = new EventBus(store.db, ignore);
+  events.onAny((event) => published.push(event));
   const define = (agents) =>
     registerTeams({
       agents,
       store,
       commands,
       lifetime,
-      events: { publish: (event) => published.push(event) },
+      events,
       workspaces: { get: () => workspace, list: () => [workspace] },
       snapshot: { add: ignore },
       tools: { add: ignore },
       resets: { holdWhile: ignore, reschedule: ignore },
       handOvers: { addHooks: ignore },
-    }).teams;
+    });
   const world = openAgents({ store, define });
   onTestFinished(() => lifetime.close());
   await lifetime.start(async () => {});

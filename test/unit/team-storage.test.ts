@@ -115,7 +115,7 @@ test('stored members, outboxes, tasks and sent messages keep their meaning under
 
 test('a task, a post or a schedule that cannot be read is named, and the others are still there', () => {
   const store = openStore();
-  const posts = new PostStore(store);
+  const posts = new PostStore(store, ignore);
   for (const text of ['One', 'Two', 'Three', 'Four']) posts.add({ channel: 'general', from: 'user', text }, undefined);
   for (const text of ['Soup', 'Pie']) new TaskStore(store, ignore).add({ role: 'cook', from: 'user', text });
   const nightly = { name: 'nightly', cron: '0 0 * * *', timezone: 'UTC', cwd: '/w', runs: [], confirmed: [] };

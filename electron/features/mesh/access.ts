@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { isRemote } from '../../../shared/contract/address';
 import type { CommandParams } from '../../../shared/contract/command';
 import { ANY_PEER, accessOf, DEFAULT_ACCESS, mayLook } from '../../../shared/contract/mesh/access';
@@ -5,6 +6,7 @@ import { PEER_PERMISSIONS } from '../../../shared/contract/mesh/permissions';
 import { type Access, accessSchema } from '../../../shared/contract/mesh/schemas';
 import { StagedMap } from '../../store/staged';
 import type { Store } from '../../store/store';
+import type { Values } from '../../store/values';
 
 /**
  * Replaces a record that cannot be read, which may have been narrower than the default. Its workspaces and its mode are
@@ -21,8 +23,9 @@ function changed(before: Access, wanted: AccessChange): Access {
   return { may, mode, ...(workspaces && { workspaces }) };
 }
 
-/** What this host lets each peer do. Only this host's user changes it. */
+/** What this host lets each peer do, and how ssh reaches each. Only this host's user changes these. */
 export class PeerAccess {
+  readonly sshDestinations: Values<string>;
   private readonly byPeer: StagedMap<string, Access>;
   private readonly onChange: () => void;
 
@@ -30,6 +33,7 @@ export class PeerAccess {
   constructor(store: Store, onChange: () => void) {
     this.onChange = () => store.db.afterCommit(onChange);
     const table = store.table({ table: 'mesh_access', schema: accessSchema, subject: 'the access of the peer' });
+    this.sshDestinations = store.table({ table: 'mesh_ssh', schema: z.string(), subject: 'the ssh destination of' });
     const peers = store.db.all<{ key: string }>('SELECT key FROM mesh_access ORDER BY rowid');
     this.byPeer = new StagedMap(
       store.db,
@@ -52,6 +56,12 @@ export class PeerAccess {
     if (wanted) this.byPeer.set(peer, changed(this.byPeer.get(peer) ?? DEFAULT_ACCESS, wanted));
     else this.byPeer.delete(peer);
     this.onChange();
+  }
+
+  /** For a revoked member, because another may be invited under its name. */
+  delete(peer: string): void {
+    this.set(peer, null);
+    this.sshDestinations.delete(peer);
   }
 
   /** Whether every host, including one that joins later, may look at the workspace. Without one, at all workspaces. */

@@ -10,11 +10,13 @@ import { mayLook } from '../../../shared/contract/mesh/access';
 import { PERMISSION_LABELS, type PeerPermission } from '../../../shared/contract/mesh/permissions';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
+import type { Launcher } from '../../agents/launcher';
 import { agentNamedIn, type Call, isCallOf } from '../../core/call';
 import type { Provider } from '../../providers/provider';
 import { SESSION_SCOPES } from '../../providers/requests';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { isWider } from '../teams/inheritance';
+import type { Policies } from '../teams/policies';
 import type { PeerAccess } from './access';
 
 /** These permissions make an agent act, so they are also limited by the agent's mode. */
@@ -37,9 +39,8 @@ interface AuthorizerDeps {
   access: PeerAccess;
   agents: Agents;
   workspaces: Workspaces;
-  findProvider(id: string): Provider;
-  /** Whether allowing this request lets the agent start another. */
-  startsAgent(agent: AgentHandle, request: Request): boolean;
+  launcher: Launcher;
+  policies: Policies;
   /** Undefined while this host is in no mesh. */
   hostName(): string | undefined;
 }
@@ -115,7 +116,7 @@ export class Authorizer {
     wanted: CommandParams<'agent.start'>,
     rule: PeerRule<object>,
   ): Promise<string | undefined> {
-    const { access, workspaces, findProvider } = this.deps;
+    const { access, workspaces, launcher } = this.deps;
     // This comes first, because an error about the folder would reveal whether it exists.
     if (!access.of(peer).may.includes('start')) return this.doesNotLet(peer, PERMISSION_LABELS.start);
     const { provider, cwd, mode = 'ask' } = wanted;
@@ -123,7 +124,12 @@ export class Authorizer {
     const refusal = rule.refusal?.(wanted);
     if (refusal) return refusal;
     const { workspace } = await workspaces.admit(cwd);
-    return this.refusalIn(peer, 'start', workspace.id, effectiveMode({ ...wanted, mode }, findProvider(provider)));
+    return this.refusalIn(
+      peer,
+      'start',
+      workspace.id,
+      effectiveMode({ ...wanted, mode }, launcher.findProvider(provider)),
+    );
   }
 
   /** A peer must not gain, by answering a request, what it could not ask for directly. */
@@ -140,7 +146,7 @@ export class Authorizer {
         peer,
         `go beyond the mode "${MODE_LABELS[access.mode]}", and that answer sets "${MODE_LABELS[mode]}"`,
       );
-    const startsAgent = allowed.some((request) => this.deps.startsAgent(agent, request));
+    const startsAgent = allowed.some((request) => this.deps.policies.startsAgent(agent, request));
     return startsAgent && !access.may.includes('start') ? this.doesNotLet(peer, PERMISSION_LABELS.start) : undefined;
   }
 

@@ -3,7 +3,6 @@ import { MusterError } from '../../../shared/contract/errors';
 import * as contract from '../../../shared/contract/mesh/commands';
 import type { MeshStatus } from '../../../shared/contract/mesh/schemas';
 import type { Dispatcher } from '../../core/dispatcher';
-import type { Values } from '../../store/values';
 import type { PeerAccess } from './access';
 import type { Membership } from './membership';
 import type { NatsServer } from './server/nats-server';
@@ -17,13 +16,13 @@ interface Deps {
   server: NatsServer;
   spaces: Spaces;
   access: PeerAccess;
-  sshDestinations: Values<string>;
   mail: MailStore;
   consoleAddress(): string | undefined;
 }
 
 export function registerMeshCommands(deps: Deps): void {
-  const { commands, membership, server, spaces, access, sshDestinations, mail, consoleAddress } = deps;
+  const { commands, membership, server, spaces, access, mail, consoleAddress } = deps;
+  const { sshDestinations } = access;
 
   const statusAfter = async (change?: unknown): Promise<MeshStatus> => {
     await change;

@@ -26,10 +26,10 @@ export class Link {
   readonly host: string;
   readonly subjects: Subjects;
   readonly heartbeatMs = (Number(process.env.MUSTER_HEARTBEAT) || HEARTBEAT_SECONDS) * 1000;
+  readonly log: Log;
   isConnected = false;
   /** Why it is not connected. */
   problem: string | undefined;
-  private readonly log: Log;
   private readonly listener: LinkListener;
   private readonly lifetime = new AbortController();
   private connection: Connection | undefined;

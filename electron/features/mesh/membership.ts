@@ -6,19 +6,12 @@ import type { CommandParams } from '../../../shared/contract/command';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import { meshNameSchema } from '../../../shared/contract/mesh/inputs';
 import { counted } from '../../../shared/util/text';
-import type { EventBus } from '../../core/events';
 import { privateFolder } from '../../platform/paths';
 import { writePrivateJson } from '../../platform/private-file';
-import type { Database } from '../../store/database';
 import type { MeshLink } from '../teams/remote-teams';
-import type { RemoteTasks } from '../teams/tasks/remote-tasks';
 import { type Credentials, parseServers, readCredentials, readSecret, readSmallFile, requireSafe } from './credentials';
 import type { MeshNode } from './node';
 import type { Spaces } from './server/spaces';
-import type { MailStore } from './streams/mail-store';
-
-/** What a host deletes when it leaves its space. It keeps what its peers may do, and the ids that it has received. */
-const TABLES_OF_SPACE = ['mesh_unsent', 'mesh_sent', 'mesh_peers', 'mesh_offers', 'mesh_notes'];
 
 const machineName = (): string =>
   meshNameSchema.safeParse(
@@ -46,14 +39,9 @@ function credentialsFor({ invitation, url, credentials, ca, space, name }: Comma
 
 interface MembershipDeps {
   home: string;
-  db: Database;
-  events: EventBus;
   spaces: Spaces;
-  mail: MailStore;
   meshLink: MeshLink;
-  remoteTasks: RemoteTasks;
   createNode(credentials: Credentials): MeshNode;
-  deletePeerSettings(peer: string): void;
 }
 
 /** Which space this host is in, if any. Until it joins one, nothing of the mesh runs and no NATS client is loaded. */
@@ -121,10 +109,8 @@ export class Membership {
   }
 
   async leave(isConfirmed: boolean): Promise<void> {
-    const { db, events, mail, remoteTasks } = this.deps;
     const node = this.requireNode();
-    await node.flush();
-    const unsent = mail.countUnsent();
+    const unsent = await node.flush();
     if (unsent > 0 && !isConfirmed)
       throw new MusterError('needs-confirmation', `${counted(unsent, 'message')} never reached the server.`);
     await node.announceGone();
@@ -132,13 +118,7 @@ export class Membership {
     node.forgetAllPeers();
     this.setNode(undefined);
     rmSync(this.credentialsPath);
-    const closing = node.close();
-    db.transaction(() => {
-      remoteTasks.onMeshLeft();
-      for (const table of TABLES_OF_SPACE) db.run(`DELETE FROM ${table}`);
-    });
-    events.publishToClients({ type: 'mesh' });
-    await closing;
+    await node.closeAndForgetSpace();
   }
 
   async revoke(wanted: CommandParams<'mesh.revoke'>): Promise<void> {
@@ -146,11 +126,7 @@ export class Membership {
     if (own?.name === wanted.name && own.space === (wanted.space ?? own.space))
       throw new MusterError('invalid', `${own.name} is this host; \`muster mesh leave\` takes it out.`);
     const { name, space } = await this.deps.spaces.revoke(wanted);
-    if (own?.space !== space) return;
-    this.deps.db.transaction(() => {
-      this.node?.peers.forget(name);
-      this.deps.deletePeerSettings(name);
-    });
+    if (own?.space === space) this.node?.onRevoked(name);
   }
 
   private requireNoSpace(): void {

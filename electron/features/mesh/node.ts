@@ -2,7 +2,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isRemote } from '../../../shared/contract/address';
 import type { HostEvent } from '../../../shared/contract/events';
-import { getPresence } from '../../../shared/contract/mesh/commands';
 import type { Agents } from '../../agents/agents';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { EventBus } from '../../core/events';
@@ -10,8 +9,9 @@ import type { Checkouts } from '../../git/checkouts';
 import type { Log } from '../../platform/log';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { TeamServices } from '../teams/register';
+import type { RemoteMessages } from '../teams/messages/remote-messages';
 import type { RemoteTeams } from '../teams/remote-teams';
+import type { RemoteTasks } from '../teams/tasks/remote-tasks';
 import type { PeerAccess } from './access';
 import type { Authorizer } from './authorizer';
 import type { Credentials } from './credentials';
@@ -21,36 +21,34 @@ import { MessageSender } from './messaging/message-sender';
 import { Offers } from './messaging/offers';
 import { MeshPosts } from './messaging/posts';
 import { ReceiptWaits } from './messaging/receipt-waits';
-import { Recipients } from './messaging/recipients';
-import { ResponseReceiver } from './messaging/response-receiver';
-import { TaskReceiver } from './messaging/task-receiver';
-import { TaskSender } from './messaging/task-sender';
+import { MeshTasks } from './messaging/tasks';
 import { subscribeToNews } from './news';
-import { Annotations } from './presence/annotations';
 import { Announcer } from './presence/announcer';
-import { PeerCache } from './presence/peer-cache';
 import { PeerSessions } from './presence/peer-sessions';
 import { Peers } from './presence/peers';
 import { PresenceReceiver } from './presence/receiver';
-import type { BranchImporter } from './remote/bring';
+import { agentHandlers } from './remote/agent-handlers';
+import { annotationHandlers } from './remote/annotation-handlers';
+import { type BranchImporter, bringHandler } from './remote/bring';
 import { CallClient } from './remote/call-client';
 import { CallServer } from './remote/call-server';
-import { Forwarder } from './remote/forwarder';
-import { remoteHandlers } from './remote/handlers';
 import { RemoteCommands } from './remote/remote-commands';
+import { reviewHandlers } from './remote/review-handlers';
 import { TranscriptFollower } from './remote/transcript-follower';
 import { TranscriptPublisher } from './remote/transcript-publisher';
 import { RepositoryKeys } from './repositories';
 import { PayloadCipher } from './streams/cipher';
 import { loadHostKeyPair } from './streams/keys';
 import type { MailStore } from './streams/mail-store';
-import { type PayloadHandlers, StreamReader } from './streams/reader';
-import { StreamWriter } from './streams/writer';
+import { type PayloadHandlers, Streams } from './streams/streams';
 
 /** After this host starts to connect, commands wait this long at most, so that the roster is up to date. */
 const READY_TIMEOUT_MS = 1500;
 /** Once connected, how long the peers get to announce themselves. */
 const PEERS_ANSWER_MS = 400;
+
+/** What a host deletes when it leaves its space. It keeps what its peers may do, and the ids that it has received. */
+const TABLES_OF_SPACE = ['mesh_unsent', 'mesh_sent', 'mesh_peers', 'mesh_offers', 'mesh_notes'];
 
 /** This host as a running member of a space. */
 export interface MeshNode {
@@ -67,15 +65,19 @@ export interface MeshNode {
   whenReady(): Promise<unknown>;
   /** Takes each of this host's own events. */
   onEvent(event: HostEvent): void;
-  /** Resolves once the server has every saved payload, or cannot be given more. */
-  flush(): Promise<void>;
+  /** Resolves once the server has every saved payload, or cannot be given more, with the number that are left. */
+  flush(): Promise<number>;
   /** Tells the other members that this host leaves the space for good. */
   announceGone(): Promise<void>;
   forgetAllPeers(): void;
+  /** This host's user has revoked the member. */
+  onRevoked(peer: string): void;
   close(): Promise<void>;
+  /** For a host that leaves its space. */
+  closeAndForgetSpace(): Promise<void>;
 }
 
-export interface NodeDeps {
+interface NodeDeps {
   store: Store;
   log: Log;
   commands: Dispatcher;
@@ -83,104 +85,82 @@ export interface NodeDeps {
   agents: Agents;
   workspaces: Workspaces;
   checkouts: Checkouts;
-  teams: TeamServices;
   access: PeerAccess;
   authorizer: Authorizer;
   mail: MailStore;
   importer: BranchImporter;
-  deletePeerSettings(peer: string): void;
+  remoteMessages: RemoteMessages;
+  remoteTasks: RemoteTasks;
 }
 
 export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
   const { store, log, commands, events, agents, workspaces, checkouts, access, authorizer, mail, importer } = deps;
-  const { members, families, policies, scopes, delivery, pendingReplies, answerWaits, publisher } = deps.teams;
-  const { remoteTasks, taskDispatcher } = deps.teams;
+  const { remoteMessages, remoteTasks } = deps;
   const { db } = store;
   const host = credentials.name;
-  const dispatchTasks = (): void => taskDispatcher.dispatch();
+  const dispatchTasks = (): void => remoteTasks.dispatch();
 
   const link = new Link(credentials, log, { onOpened, onStateChanged });
   const publish = (event: HostEvent): void => {
     if (!link.isClosed) events.publishToClients(event);
   };
   const keyPair = loadHostKeyPair(store);
-  const repositories = new RepositoryKeys({ store, workspaces, checkouts, link, onChange: onRepositoriesChanged });
+  const repositories = new RepositoryKeys({ store, workspaces, checkouts, link });
 
-  // Presence.
-  const cache = new PeerCache(store, link);
-  const sessions = new PeerSessions((peer) => peers.onOffline(peer));
-  const annotations = new Annotations(store, publish);
-  const peers: Peers = new Peers({ db, link, cache, sessions, annotations, publish });
+  // Presence and calls.
+  const sessions = new PeerSessions();
+  const peers = new Peers({ store, link, sessions, publish });
   const publicKey = keyPair.getPublicKey('base64');
-  const announcer = new Announcer({ link, agents, workspaces, repositories, access, peers, publicKey });
-  const calls = new CallClient(link, sessions);
+  const announcer = new Announcer({ link, agents, repositories, access, peers, publicKey });
+  const calls = new CallClient(link, sessions, peers);
   const callServer = new CallServer(link, commands, announcer);
+  const presence = new PresenceReceiver({ link, sessions, peers, announcer, calls });
   const transcriptFollower = new TranscriptFollower(link, calls, publish);
   const transcriptPublisher = new TranscriptPublisher({ link, sessions, agents, authorizer });
-  const presence = new PresenceReceiver({
-    link,
-    cache,
-    sessions,
-    peers,
-    announcer,
-    fetchPresence: (peer) => calls.request(peer, getPresence, {}),
-    onRolesChanged: dispatchTasks,
-    onOnline: (peer) => transcriptFollower.catchUp(peer),
-  });
+  sessions.onOffline = (peer) => peers.onOffline(peer);
+  peers.onOnline = (peer) => transcriptFollower.catchUp(peer);
+  peers.onRolesChanged = dispatchTasks;
+  repositories.onChanged = () => {
+    announcer.onSettingsChanged();
+    dispatchTasks();
+  };
 
   // Messages, posts and tasks.
-  const cipher = new PayloadCipher({ host, keyPair, access, cache });
-  const writer = new StreamWriter({ db, link, mail, cipher });
-  const reader = new StreamReader({ db, link, mail, cipher, log, onCaughtUp: dispatchTasks });
-  const recipients = new Recipients(cache, repositories);
-  const receiptWaits = new ReceiptWaits(sessions, link.heartbeatMs * 2);
-  const sender = new MessageSender({ db, link, mail, writer, receiptWaits, annotations, policies, pendingReplies });
-  const responses = new ResponseReceiver({ db, mail, receiptWaits, annotations, agents, delivery, publish });
-  const messages = new MessageReceiver({ db, link, writer, authorizer, agents, policies, delivery });
-  const posts = new MeshPosts({ host, mail, writer, recipients, repositories, agents, families, publisher });
-  const offers = new Offers(store);
-  const taskReceiver = new TaskReceiver(host, offers, remoteTasks);
-  const tasks = new TaskSender({
-    link,
-    reader,
-    writer,
-    offers,
-    sessions,
-    recipients,
-    repositories,
-    members,
-    scopes,
-    policies,
-  });
+  const streams = new Streams({ db, link, mail, cipher: new PayloadCipher({ host, keyPair, access, peers }) });
+  const receiptWaits = new ReceiptWaits(db, sessions, link.heartbeatMs * 2);
+  const sender = new MessageSender({ mail, streams, receiptWaits, peers, remoteMessages });
+  const receiver = new MessageReceiver({ streams, authorizer, agents, remoteMessages });
+  const posts = new MeshPosts({ mail, streams, peers, repositories, remoteMessages });
+  const tasks = new MeshTasks({ streams, offers: new Offers(store), peers, repositories, remoteTasks });
   const payloadHandlers: PayloadHandlers = {
-    message: (received) => messages.onMessage(received),
-    answer: (received) => responses.onAnswer(received),
-    receipt: (received) => responses.onReceipt(received),
+    message: (received) => receiver.onMessage(received),
+    answer: (received) => sender.onAnswer(received),
+    receipt: (received) => sender.onReceipt(received),
     post: (received) => posts.onPost(received),
-    offer: (received) => taskReceiver.onOffer(received),
-    claim: (received) => taskReceiver.onClaim(received),
-    result: (received) => taskReceiver.onResult(received),
-    cancel: (received) => taskReceiver.onCancel(received),
+    offer: (received) => tasks.onOffer(received),
+    claim: (received) => tasks.onClaim(received),
+    result: (received) => tasks.onResult(received),
+    cancel: (received) => tasks.onCancel(received),
     // These two are in the stream so that a host that was offline gets them too, in order with the tasks.
-    invited: ({ peer, payload }) => isRemote(peer) && presence.addInvitedGuest(peer, payload.role),
+    invited: ({ peer, payload }) => isRemote(peer) && peers.addInvitedGuest(peer, payload.role),
     gone({ peer, isBeforeJoin, payload }) {
       if (peer === host) return;
-      taskReceiver.onPeerLeft(peer);
+      tasks.onPeerLeft(peer);
       // Another host may have joined under that name since.
       if (isBeforeJoin && !isRemote(peer)) return;
       peers.forget(peer);
-      responses.onPeerLeft(peer);
-      if (payload.isRevoked && !isBeforeJoin) deps.deletePeerSettings(peer);
+      sender.onPeerLeft(peer);
+      if (payload.isRevoked && !isBeforeJoin) access.delete(peer);
     },
   };
 
   // Commands for other hosts' agents.
-  const forwarder = new Forwarder(calls, peers);
-  const remoteCommands = new RemoteCommands(
-    peers,
-    forwarder,
-    remoteHandlers({ forwarder, peers, sender, receiptWaits, answerWaits, annotations, transcriptFollower, importer }),
-  );
+  const remoteCommands = new RemoteCommands(peers, calls, {
+    ...agentHandlers({ calls, peers, sender, receiptWaits, transcriptFollower }),
+    ...annotationHandlers(peers),
+    ...reviewHandlers(calls, peers, sender),
+    ...bringHandler(calls, peers, importer),
+  });
 
   async function onOpened(): Promise<void> {
     await repositories.loaded;
@@ -188,13 +168,13 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
     calls.subscribe();
     subscribeToNews(link, presence, transcriptFollower);
     presence.subscribe();
-    await reader.start(payloadHandlers);
+    await streams.read(payloadHandlers, dispatchTasks);
   }
 
   function onStateChanged(): void {
     if (link.isConnected) {
       announcer.start();
-      void writer.flush();
+      void streams.flush();
       dispatchTasks();
     } else {
       announcer.stop();
@@ -203,9 +183,11 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
     peers.publishView();
   }
 
-  function onRepositoriesChanged(): void {
-    announcer.onSettingsChanged();
-    dispatchTasks();
+  function close(): Promise<void> {
+    announcer.announceLeaving();
+    const closing = link.close();
+    peers.onDisconnected();
+    return closing;
   }
 
   let ready: Promise<unknown> = Promise.resolve();
@@ -221,8 +203,8 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
       maySend: (peer, agent) => authorizer.refusal(peer, 'send', agent) === undefined,
       repositories,
       messages: {
-        onReceipt: (receipt) => messages.forwardReceipt(receipt),
-        reply: (...args) => messages.reply(...args),
+        onReceipt: (receipt) => receiver.forwardReceipt(receipt),
+        reply: (...args) => receiver.reply(...args),
         pendingReplies: () => mail.openSent().flatMap((sent) => sent.pendingReplies),
       },
       posts,
@@ -240,22 +222,31 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
       announcer.onEvent(event);
       transcriptPublisher.onEvent(event);
     },
-    flush: () => writer.flush(),
+    flush: () => streams.flush().then(() => mail.countUnsent()),
     announceGone() {
       announcer.announceLeaving();
-      writer.send('gone', '', {});
-      return writer.flush();
+      streams.send('gone', '', {});
+      return streams.flush();
     },
     forgetAllPeers() {
       for (const { name } of peers.list()) {
-        responses.onPeerLeft(name);
+        sender.onPeerLeft(name);
         peers.forget(name);
       }
     },
-    close() {
-      announcer.announceLeaving();
-      const closing = link.close();
-      peers.onDisconnected();
+    onRevoked: (peer) =>
+      db.transaction(() => {
+        peers.forget(peer);
+        access.delete(peer);
+      }),
+    close,
+    closeAndForgetSpace() {
+      const closing = close();
+      db.transaction(() => {
+        remoteTasks.onMeshLeft();
+        for (const table of TABLES_OF_SPACE) db.run(`DELETE FROM ${table}`);
+      });
+      events.publishToClients({ type: 'mesh' });
       return closing;
     },
   };

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { agentsSnapshot } from '../../../shared/contract/agents/commands';
 import type { TerminalOutput, TerminalView } from '../../../shared/contract/agents/terminal';
 import { meshSnapshot } from '../../../shared/contract/mesh/commands';
@@ -16,7 +15,10 @@ import type { Environment } from '../../platform/spawn';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Committer } from '../landing/committer';
-import type { TeamServices } from '../teams/register';
+import type { RemoteMessages } from '../teams/messages/remote-messages';
+import type { Policies } from '../teams/policies';
+import type { MeshLink } from '../teams/remote-teams';
+import type { RemoteTasks } from '../teams/tasks/remote-tasks';
 import type { WorktreePlanner } from '../worktrees/planner';
 import type { SetupConfig } from '../worktrees/setup';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -46,7 +48,10 @@ interface MeshDeps {
   agents: Agents;
   launcher: Launcher;
   workspaces: Workspaces;
-  teams: TeamServices;
+  policies: Policies;
+  meshLink: MeshLink;
+  remoteMessages: RemoteMessages;
+  remoteTasks: RemoteTasks;
   checkouts: Checkouts;
   worktrees: Worktrees;
   planner: WorktreePlanner;
@@ -72,42 +77,24 @@ export interface MeshTerminals {
 
 export function registerMesh(deps: MeshDeps): { mesh: MeshTerminals } {
   const { home, store, log, env, commands, events, snapshot, doctor, lifetime, agents, launcher, workspaces } = deps;
-  const { teams, checkouts, worktrees, planner, setup, committer, consoleAddress } = deps;
-  const { policies, meshLink, remoteTasks, taskDispatcher } = teams;
-  const { db } = store;
+  const { checkouts, worktrees, planner, setup, committer, consoleAddress } = deps;
+  const { policies, meshLink, remoteMessages, remoteTasks } = deps;
 
-  const mail = new MailStore(db, store.records);
-  const sshDestinations = store.table({ table: 'mesh_ssh', schema: z.string(), subject: 'the ssh destination of' });
+  const mail = new MailStore(store.db, store.records);
   const access = new PeerAccess(store, () => {
     membership.node?.announcer.onAccessChanged();
     deps.onAccessChanged();
-    taskDispatcher.dispatch();
+    remoteTasks.dispatch();
   });
-  /** For a revoked member, because another may be invited under its name. */
-  const deletePeerSettings = (peer: string): void => {
-    access.set(peer, null);
-    sshDestinations.delete(peer);
-  };
-  const authorizer = new Authorizer({
-    access,
-    agents,
-    workspaces,
-    findProvider: (id) => launcher.findProvider(id),
-    startsAgent: (agent, request) => teams.userRequests.startsAgent(agent, request),
-    hostName: () => membership.hostName,
-  });
+  const hostName = (): string | undefined => meshLink.current?.name;
+  const authorizer = new Authorizer({ access, agents, workspaces, launcher, policies, hostName });
   const importer = new BranchImporter({ workspaces, checkouts, planner, setup, launcher });
   const server = new NatsServer(home, env);
   const spaces = new Spaces(server);
   const membership: Membership = new Membership({
     home,
-    db,
-    events,
     spaces,
-    mail,
     meshLink,
-    remoteTasks,
-    deletePeerSettings,
     createNode: (credentials) =>
       createNode(credentials, {
         store,
@@ -117,17 +104,17 @@ export function registerMesh(deps: MeshDeps): { mesh: MeshTerminals } {
         agents,
         workspaces,
         checkouts,
-        teams,
         access,
         authorizer,
         mail,
         importer,
-        deletePeerSettings,
+        remoteMessages,
+        remoteTasks,
       }),
   });
 
   commands.setRouter(meshRouter({ membership, authorizer, agents, policies }));
-  registerMeshCommands({ commands, membership, server, spaces, access, sshDestinations, mail, consoleAddress });
+  registerMeshCommands({ commands, membership, server, spaces, access, mail, consoleAddress });
   registerAgentCommands({ commands, membership, agents, policies, worktrees, committer });
   snapshot.add(agentsSnapshot, () => ({ agents: [...agents.list(), ...(membership.node?.peers.agents() ?? [])] }));
   snapshot.add(meshSnapshot, () => ({ mesh: membership.node?.peers.view() }));
@@ -140,7 +127,7 @@ export function registerMesh(deps: MeshDeps): { mesh: MeshTerminals } {
     localAddress: (address) => membership.localAddress(address),
     openRemoteTerminal(address, onOutput, isPartial) {
       const { peers, calls, whenReady } = membership.requireNode();
-      return openRemoteTerminal({ peers, calls, whenReady, sshDestinations, env }, address, onOutput, isPartial);
+      return openRemoteTerminal({ peers, calls, whenReady, access, env }, address, onOutput, isPartial);
     },
     terminalRefusal: (peer, agent) =>
       membership.node?.peers.has(peer)

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import type { PeerWorkspace } from '../../../shared/contract/mesh/schemas';
 import type { Scope } from '../../../shared/contract/teams/schemas';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { Checkouts } from '../../git/checkouts';
@@ -22,7 +23,6 @@ interface RepositoryKeysDeps {
   workspaces: Workspaces;
   checkouts: Checkouts;
   link: Link;
-  onChange(): void;
 }
 
 /**
@@ -32,6 +32,7 @@ interface RepositoryKeysDeps {
 export class RepositoryKeys {
   /** Resolves once every trusted workspace has its keys. */
   loaded: Promise<unknown> = Promise.resolve();
+  onChanged: () => void = () => {};
   private readonly deps: RepositoryKeysDeps;
   /** Stored, because recovery needs them at once for a turn that ended while no host ran. */
   private readonly byWorkspace: StagedMap<string, string[]>;
@@ -53,6 +54,12 @@ export class RepositoryKeys {
   /** The keys by which other hosts recognize a scope. Undefined means all workspaces. */
   ofScope({ workspaceId, repository }: Scope): string[] | undefined {
     return workspaceId ? this.of(workspaceId) : repository;
+  }
+
+  /** As peers are told of them. */
+  trustedWorkspaces(): PeerWorkspace[] {
+    const all = this.deps.workspaces.list().filter(({ trusted }) => trusted);
+    return all.map(({ id, name, path, branch }) => ({ id, name, path, branch, repository: this.of(id) }));
   }
 
   refresh(): void {
@@ -77,6 +84,6 @@ export class RepositoryKeys {
   private save(workspaceId: string, keys: string[]): void {
     if (this.deps.link.isClosed || keys.join() === this.of(workspaceId).join()) return;
     this.byWorkspace.set(workspaceId, keys);
-    this.deps.onChange();
+    this.onChanged();
   }
 }

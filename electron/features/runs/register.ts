@@ -6,7 +6,8 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Store } from '../../store/store';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
-import type { TeamServices } from '../teams/register';
+import type { Members } from '../teams/members';
+import type { Starts } from '../teams/starts/starts';
 import { Runs } from './runs';
 import { Unattended } from './unattended';
 
@@ -16,17 +17,17 @@ interface RunsDeps {
   store: Store;
   commands: Dispatcher;
   lifetime: Lifetime;
-  teams: TeamServices;
+  starts: Starts;
+  members: Members;
   removal: Removal;
   notifications: Notifications;
 }
 
 export function registerRuns(deps: RunsDeps): { unattended: Unattended } {
-  const { agents, launcher, store, commands, lifetime, removal, notifications } = deps;
-  const { starts, members } = deps.teams;
+  const { agents, launcher, store, commands, lifetime, starts, members, removal, notifications } = deps;
   const { transcripts } = store;
   const unattended = new Unattended({ launcher, starts, members });
-  const runs = new Runs({ agents, unattended, members, transcripts, removal, notifications, lifetime });
+  const runs = new Runs({ agents, unattended, transcripts, removal, notifications, lifetime });
 
   // The agent of a run is erased, but its session stays in the history.
   agents.addHooks({ keepsSession: (agentId) => runs.isRun(agents.get(agentId)) });

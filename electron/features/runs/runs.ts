@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { isRunning } from '../../../shared/contract/agents/constants';
 import type { Request } from '../../../shared/contract/agents/turns';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
@@ -15,7 +14,6 @@ import type { Transcripts } from '../../store/transcripts';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
-import type { Members } from '../teams/member';
 import { resultOf } from './result';
 import type { Unattended } from './unattended';
 
@@ -28,7 +26,6 @@ const runSchema = z.object({ isKept: z.boolean() });
 interface RunsDeps {
   agents: Agents;
   unattended: Unattended;
-  members: Members;
   transcripts: Transcripts;
   removal: Removal;
   notifications: Notifications;
@@ -99,27 +96,18 @@ export class Runs {
 
   /** Resolves when the turn is over, with a summary of each request that was denied. */
   private async denyRequestsUntilEnd(agent: AgentHandle, signal: AbortSignal): Promise<string[]> {
+    const { unattended } = this.deps;
     const denied = new Map<string, string>();
     const nextRequest = (): Request | undefined =>
       agent.requests.find(({ id, isAside }) => !isAside && !denied.has(id));
     for (;;) {
-      await agent.until(() => this.isOver(agent) || nextRequest() !== undefined, signal);
+      await agent.until(() => unattended.isFinished(agent) || nextRequest() !== undefined, signal);
       const request = nextRequest();
-      if (this.isOver(agent) || !request) return [...denied.values()];
+      if (unattended.isFinished(agent) || !request) return [...denied.values()];
       denied.set(request.id, excerpt(request.summary));
       // It may have been withdrawn, or answered by the user.
       await agent.answer({ requestId: request.id, decision: 'deny', scope: 'once' }).catch(() => {});
     }
-  }
-
-  private isOver(agent: AgentHandle): boolean {
-    const { outbox, record } = agent;
-    const { turn, lastTurn, guard } = record.state;
-    if (guard !== undefined || lastTurn?.failure?.kind === 'guard') return true;
-    const hasMessages = outbox.entries.length > 0;
-    // "Pause all" has interrupted its turn or holds its prompt, and "Resume" continues that.
-    if (this.deps.members.get(agent).pausedTurn || (hasMessages && !outbox.isPaused && !record.problem)) return false;
-    return !isRunning(agent.status) || (!turn && !hasMessages && !agent.isRecovering);
   }
 
   private async end(agent: AgentHandle, isKept: boolean): Promise<void> {

@@ -1,6 +1,5 @@
 import * as contract from '../../../shared/contract/schedules/commands';
 import type { Agents } from '../../agents/agents';
-import type { Launcher } from '../../agents/launcher';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Doctor } from '../../core/doctor';
 import type { EventBus } from '../../core/events';
@@ -10,7 +9,7 @@ import type { Store } from '../../store/store';
 import type { Accounts } from '../accounts/accounts';
 import type { Resets } from '../accounts/resets';
 import type { Unattended } from '../runs/unattended';
-import type { TeamServices } from '../teams/register';
+import type { Library } from '../teams/files/library';
 import type { WorktreePlanner } from '../worktrees/planner';
 import type { WorkspaceRelocator } from '../worktrees/relocator';
 import { ScheduleStore } from './schedule-store';
@@ -19,7 +18,6 @@ import { Schedules } from './schedules';
 
 interface SchedulesDeps {
   agents: Agents;
-  launcher: Launcher;
   store: Store;
   commands: Dispatcher;
   snapshot: Snapshot;
@@ -27,7 +25,7 @@ interface SchedulesDeps {
   events: EventBus;
   lifetime: Lifetime;
   unattended: Unattended;
-  teams: TeamServices;
+  library: Library;
   planner: WorktreePlanner;
   relocator: WorkspaceRelocator;
   accounts: Accounts;
@@ -35,12 +33,11 @@ interface SchedulesDeps {
 }
 
 export function registerSchedules(deps: SchedulesDeps): void {
-  const { agents, launcher, store, commands, snapshot, doctor, events, lifetime } = deps;
-  const { unattended, planner, relocator, accounts, resets } = deps;
-  const { library, pauseState } = deps.teams;
+  const { agents, store, commands, snapshot, doctor, events, lifetime } = deps;
+  const { unattended, library, planner, relocator, accounts, resets } = deps;
   const stored = new ScheduleStore(store);
-  const schedules = new Schedules({ stored, launcher, unattended, library, planner });
-  const scheduler = new Scheduler({ stored, agents, unattended, pauseState, resets, lifetime });
+  const schedules = new Schedules({ stored, unattended, library, planner });
+  const scheduler = new Scheduler({ stored, agents, unattended, resets, lifetime });
 
   stored.onChanged = () => {
     events.publish({ type: 'schedules', lapses: stored.lapses() });

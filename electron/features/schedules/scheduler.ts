@@ -8,7 +8,6 @@ import type { Lifetime } from '../../core/lifetime';
 import { Alarm } from '../../platform/alarm';
 import type { Resets } from '../accounts/resets';
 import type { Unattended } from '../runs/unattended';
-import type { PauseState } from '../teams/pause-state';
 import { nextTimeAfter, timeStamp } from './cron-times';
 import { withMissedRuns, withRun, withRunEnded } from './run-log';
 import type { ScheduleStore, StoredSchedule } from './schedule-store';
@@ -22,7 +21,6 @@ interface SchedulerDeps {
   stored: ScheduleStore;
   agents: Agents;
   unattended: Unattended;
-  pauseState: PauseState;
   resets: Resets;
   lifetime: Lifetime;
 }
@@ -96,11 +94,11 @@ export class Scheduler {
   }
 
   private skipReason({ lastAgentId = '' }: StoredSchedule): string | undefined {
-    const { agents, pauseState } = this.deps;
+    const { agents, unattended } = this.deps;
     const last = agents.get(lastAgentId);
     if (this.starting.has(lastAgentId) || (last && this.hasWork(last)))
       return `${last?.record.name ?? 'The last run'} had not finished.`;
-    return pauseState.isPaused ? 'Everything was paused.' : undefined;
+    return unattended.isPaused ? 'Everything was paused.' : undefined;
   }
 
   private hasWork(agent: AgentHandle): boolean {

@@ -4,7 +4,6 @@ import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
 import type { Schedule } from '../../../shared/contract/schedules/schemas';
-import type { Launcher } from '../../agents/launcher';
 import { isInside } from '../../platform/real-paths';
 import type { Unattended } from '../runs/unattended';
 import { type Library, requestedAccess } from '../teams/files/library';
@@ -18,7 +17,6 @@ const describe = ({ confirmed, lastAgentId, watchedId, lapse, ...schedule }: Sto
 
 interface SchedulesDeps {
   stored: ScheduleStore;
-  launcher: Launcher;
   unattended: Unattended;
   library: Library;
   planner: WorktreePlanner;
@@ -46,7 +44,7 @@ export class Schedules {
     timezone = new Intl.DateTimeFormat().resolvedOptions().timeZone,
     ...wanted
   }: CommandParams<'schedule.add'>): Promise<void> {
-    const { stored, launcher, unattended, library, planner } = this.deps;
+    const { stored, unattended, library, planner } = this.deps;
     const { name, cron, prompt, file: fileName = false, ...settings } = wanted;
     const nextAt = firstTime({ cron, timezone });
     const start = parse(startAgent.input, { ...settings, file: fileName });
@@ -55,8 +53,7 @@ export class Schedules {
     if (!provider) throw new MusterError('usage', 'A schedule needs a provider, or an agent file that names one.');
     if (!prompt && !file?.instructions)
       throw new MusterError('usage', 'A schedule needs a prompt, or an agent file with instructions.');
-    unattended.requireAgentProvider(provider);
-    await launcher.check({ provider, cwd: start.cwd, settings: { ...start, mode: start.mode ?? 'ask' } });
+    await unattended.check(start, provider);
     await planner.plan(start.cwd, {});
     const access = file ? requestedAccess(file, start) : [];
     if (file) library.confirm(file.path, access, confirmed);

@@ -6,7 +6,7 @@ import { asAgent, forbidden, resolveActor } from './actor';
 import { isWider, widestChildMode } from './inheritance';
 import { isTeammate } from './member';
 import type { Policies } from './policies';
-import type { UserRequests } from './requests/user-requests';
+import type { UserRequests } from './user-requests';
 
 /** Returns why `self` may not act on `other`, or undefined if it may. */
 type RuleCheck = (self: AgentHandle, other: AgentHandle, policies: Policies) => string | undefined;

@@ -10,24 +10,22 @@ import type { Transcripts } from '../../store/transcripts';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { type AgentActor, asAgent, resolveActor } from './actor';
 import type { Channels } from './channels/channels';
-import type { Families } from './families';
 import { writeExample } from './files/example';
 import type { Library } from './files/library';
-import type { Members } from './member';
-import type { AnswerWaits } from './messages/answer-waits';
+import type { Members } from './members';
+import { waitForAnswer, waitForLocalAnswer } from './messages/answer-waits';
 import { broadcast } from './messages/broadcast';
-import type { DirectMessages } from './messages/direct-messages';
+import type { Messages } from './messages/messages';
 import { recentMessages } from './messages/recent-messages';
 import type { Pauses } from './pauses';
 import type { Policies } from './policies';
-import type { UserRequests } from './requests/user-requests';
 import type { Starts } from './starts/starts';
 import type { TeamStarts } from './starts/team-starts';
 import type { Stops } from './stops';
 import type { Board } from './tasks/board';
-import type { NewTasks } from './tasks/new-tasks';
 import type { TaskDispatcher } from './tasks/task-dispatcher';
 import type { TeamSettings } from './team-settings';
+import type { UserRequests } from './user-requests';
 
 type Deps<Parts> = Parts & { commands: Dispatcher; agents: Agents };
 
@@ -62,25 +60,18 @@ export function handleSettings(deps: Deps<{ settings: TeamSettings; library: Lib
   commands.handle(contract.writeExample, async ({ cwd }) => writeExample((await workspaces.admit(cwd)).workspace.path));
 }
 
-export function handleMessages(
-  deps: Deps<{
-    directMessages: DirectMessages;
-    answerWaits: AnswerWaits;
-    families: Families;
-    transcripts: Transcripts;
-  }>,
-): void {
-  const { commands, agents, directMessages, answerWaits, families, transcripts } = deps;
-  commands.handle(send, (input, actor) =>
-    directMessages.send(resolveActor(agents, actor), agents.find(input.agent), input),
-  );
+export function handleMessages(deps: Deps<{ messages: Messages; members: Members; transcripts: Transcripts }>): void {
+  const { commands, agents, messages, members, transcripts } = deps;
+  commands.handle(send, (input, actor) => messages.send(resolveActor(agents, actor), agents.find(input.agent), input));
   commands.handle(contract.broadcast, (input) => broadcast(agents, commands.call, input));
   commands.handle(contract.listMessages, ({ agent }) =>
-    recentMessages(transcripts, families.membersOf(agents.find(agent))),
+    recentMessages(transcripts, members.familyOf(agents.find(agent))),
   );
-  commands.handle(contract.awaitAnswer, async ({ agent }, actor) => ({
-    text: await answerWaits.take(callingAgent(agents, actor), agent === undefined ? undefined : agents.find(agent)),
-  }));
+  commands.handle(contract.awaitAnswer, async ({ agent }, actor) => {
+    const caller = callingAgent(agents, actor);
+    if (agent === undefined) return { text: await waitForAnswer(caller) };
+    return { text: await waitForLocalAnswer({ members, transcripts }, caller, agents.find(agent)) };
+  });
 }
 
 export function handleChannels({ commands, agents, channels }: Deps<{ channels: Channels }>): void {
@@ -89,11 +80,9 @@ export function handleChannels({ commands, agents, channels }: Deps<{ channels: 
   commands.handle(contract.readChannel, (input, actor) => channels.read(resolveActor(agents, actor), input));
 }
 
-export function handleTasks(deps: Deps<{ board: Board; newTasks: NewTasks; taskDispatcher: TaskDispatcher }>): void {
-  const { commands, agents, board, newTasks, taskDispatcher } = deps;
-  commands.handle(contract.addTask, async (input, actor) =>
-    board.get(await newTasks.add(resolveActor(agents, actor), input)),
-  );
+export function handleTasks(deps: Deps<{ board: Board; taskDispatcher: TaskDispatcher }>): void {
+  const { commands, agents, board, taskDispatcher } = deps;
+  commands.handle(contract.addTask, (input, actor) => board.add(resolveActor(agents, actor), input));
   commands.handle(contract.listTasks, (_, actor) => board.list(resolveActor(agents, actor)));
   commands.handle(contract.claimTask, async (_, actor) => {
     const id = await taskDispatcher.claim(callingAgent(agents, actor));

@@ -1,14 +1,9 @@
-// An agent's part in a team, which is stored as the slice `team`.
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { requestSchema } from '../../../shared/contract/agents/turns';
 import { DEFAULT_CHANNEL, LIMITS } from '../../../shared/contract/teams/constants';
 import { limitsSchema, talliesSchema } from '../../../shared/contract/teams/schemas';
-import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import { replyTargetSchema } from '../../agents/outbox-entry';
-import type { Slice } from '../../agents/slices';
-import { MEMBER_UPGRADES } from './member-upgrades';
 
 const replyTargetsSchema = z.array(replyTargetSchema);
 
@@ -61,7 +56,7 @@ const turnSchema = z.object({
 });
 export type MemberTurn = z.infer<typeof turnSchema>;
 
-const memberSchema = membershipSchema.extend({
+export const memberSchema = membershipSchema.extend({
   /** By channel, the number of the last post that it does not need: one that it has had, or from before it joined. */
   cursors: z.record(z.string(), z.number()),
   turn: turnSchema,
@@ -88,7 +83,7 @@ export type TeamMember = z.infer<typeof memberSchema>;
 
 export const NO_TURN: MemberTurn = { pendingReplies: [], hops: 0 };
 
-function newMember(given: Partial<Membership>, lastPostSeq: number): TeamMember {
+export function newMember(given: Partial<Membership>, lastPostSeq: number): TeamMember {
   const { channels = [DEFAULT_CHANNEL], publish = channels, limits = {}, familyLimits = {} } = given;
   const { family, team, role, policy, isDetached, allWorkspaces } = given;
   return {
@@ -113,47 +108,3 @@ function newMember(given: Partial<Membership>, lastPostSeq: number): TeamMember 
 
 /** Shells and mirrors take no part in a team. */
 export const isTeammate = ({ record }: AgentHandle): boolean => record.kind === 'agent';
-
-const isUnchanged = <Value extends object>(value: Value, fields: Partial<Value>): boolean =>
-  Object.entries(fields).every(([key, field]) => isDeepStrictEqual(value[key as keyof Value], field));
-
-/** Reads and changes the slice. A change that changes nothing commits nothing. */
-export class Members {
-  private readonly agents: Agents;
-  private readonly slice: Slice<TeamMember, TeamMember>;
-
-  constructor(agents: Agents) {
-    this.agents = agents;
-    this.slice = agents.slice('team', memberSchema, {
-      empty: newMember({}, 0),
-      upgrades: MEMBER_UPGRADES,
-      onFork: 'keep',
-      onErase: 'keep',
-    });
-  }
-
-  /** Every agent that takes part in teams, oldest first. */
-  all(): AgentHandle[] {
-    return this.agents.all().filter(isTeammate);
-  }
-
-  /** A snapshot: read it again after anything that may commit. */
-  get(agent: AgentHandle): TeamMember {
-    return this.slice.get(agent);
-  }
-
-  /** Gives the agent this membership, and no other state. It will not get the posts up to `lastPostSeq`. */
-  reset(agent: AgentHandle, membership: Partial<Membership>, lastPostSeq = 0): void {
-    this.slice.set(agent, newMember(membership, lastPostSeq));
-  }
-
-  change(agent: AgentHandle, fields: Partial<TeamMember>): void {
-    const member = this.get(agent);
-    if (!isUnchanged(member, fields)) this.slice.set(agent, { ...member, ...fields });
-  }
-
-  changeTurn(agent: AgentHandle, fields: Partial<MemberTurn>): void {
-    const { turn } = this.get(agent);
-    if (!isUnchanged(turn, fields)) this.change(agent, { turn: { ...turn, ...fields } });
-  }
-}

@@ -1,26 +1,31 @@
 import type { AgentHandle } from '../../agents/handle';
+import type { ReplyRouting } from '../../agents/outbox-entry';
 import type { Lifetime } from '../../core/lifetime';
 import type { Database } from '../../store/database';
-import type { Members } from './member';
-import type { Delivery } from './messages/delivery';
-import type { PauseState } from './pause-state';
+import type { Members } from './members';
+import type { Messages } from './messages/messages';
+import type { TaskOutcomes } from './tasks/outcomes';
 
 /** If a turn survives this many interrupts, the agent's processes are ended. */
 const MAX_INTERRUPTS = 3;
 const CONTINUE = 'Your work was paused, and the user has resumed it. Carry on where you were.';
 
+export function changeRoutings({ outbox }: AgentHandle, change: (routing: ReplyRouting) => ReplyRouting): void {
+  for (const { id, routing } of outbox.entries) if (routing) outbox.changeEntry(id, { routing: change(routing) });
+}
+
 interface PausesDeps {
   db: Database;
   members: Members;
-  pauseState: PauseState;
-  delivery: Delivery;
+  messages: Messages;
+  outcomes: TaskOutcomes;
   lifetime: Lifetime;
-  /** Called after the user has paused or resumed everything. */
-  onChanged(isPaused: boolean): void;
 }
 
-/** Interrupts agents for the user or for a guard, and later tells them to continue. */
+/** Interrupts agents for the user or for a guard, and later tells them to continue or ends their work. */
 export class Pauses {
+  /** Called after the user has paused or resumed everything. */
+  onChanged: (isPaused: boolean) => void = () => {};
   private readonly deps: PausesDeps;
   private readonly interrupting = new WeakSet<AgentHandle>();
 
@@ -29,14 +34,14 @@ export class Pauses {
   }
 
   async setPaused(isPaused: boolean): Promise<void> {
-    const { db, members, pauseState, onChanged } = this.deps;
-    if (isPaused === pauseState.isPaused) return;
+    const { db, members } = this.deps;
+    if (isPaused === members.areAllPaused) return;
     const agents = members.all();
     db.transaction(() => {
-      pauseState.set(isPaused);
+      members.setAllPaused(isPaused);
       for (const agent of agents) agent.commit(() => (isPaused ? this.pause(agent) : this.resume(agent)));
     });
-    onChanged(isPaused);
+    this.onChanged(isPaused);
     if (isPaused) await Promise.all(agents.map((agent) => agent.waitForEffect(() => !agent.isBusy)));
   }
 
@@ -61,20 +66,39 @@ export class Pauses {
     });
   }
 
+  /** For a guard's request that was denied. The held agents' notes to each other are dropped, or the work would restart. */
+  endHeldWork(requestId: string): void {
+    const { members, messages, outcomes } = this.deps;
+    const held = this.heldBy(requestId);
+    for (const agent of held)
+      agent.commit(() => {
+        members.change(agent, { needsResume: true });
+        outcomes.failHeldBy(agent, 'A guard stopped it.');
+        messages.abandon(agent, 'was stopped by a guard');
+        changeRoutings(agent, (routing) => ({ ...routing, replyTo: [] }));
+      });
+    for (const agent of held)
+      agent.commit(() => {
+        for (const { id, routing, isSent } of agent.outbox.entries) if (routing?.hops && !isSent) agent.outbox.drop(id);
+        agent.outbox.setPaused(true);
+        this.release(agent);
+      });
+  }
+
   /** Ends a turn that has been paused, and starts the next once the pause is over. */
   process(agent: AgentHandle): void {
-    const { members, pauseState, delivery, lifetime } = this.deps;
+    const { members, messages, lifetime } = this.deps;
     const { pausedTurn } = members.get(agent);
     if (!pausedTurn) return;
     const { pendingReplies: replyTo } = pausedTurn;
-    const isHeld = pauseState.holds(agent);
+    const isHeld = members.isPaused(agent);
     if (!replyTo && agent.record.state.turn && isHeld) lifetime.inBackground(this.endTurn(agent));
     if (!replyTo || isHeld) return;
     // A session that never got its prompt has nothing to continue. The prompt is sent again instead.
     const isPromptReturned = agent.outbox.entries.some(({ returnedAs }) => returnedAs === 'prompt');
     agent.commit(() => {
       members.change(agent, { pausedTurn: undefined });
-      if (!isPromptReturned || replyTo.length > 0) delivery.note(agent, CONTINUE, { replyTo, hops: 0 }, 'first');
+      if (!isPromptReturned || replyTo.length > 0) messages.note(agent, CONTINUE, { replyTo, hops: 0 }, 'first');
     });
   }
 
@@ -101,7 +125,7 @@ export class Pauses {
     if (this.interrupting.has(agent) || !agent.isConnected) return;
     const { startedAt } = agent.record.state.turn ?? {};
     const mustEnd = (): boolean =>
-      agent.record.state.turn?.startedAt === startedAt && this.deps.pauseState.holds(agent) && !agent.isDisposed;
+      agent.record.state.turn?.startedAt === startedAt && this.deps.members.isPaused(agent) && !agent.isDisposed;
     this.interrupting.add(agent);
     try {
       for (let tries = 0; tries < MAX_INTERRUPTS && mustEnd(); tries++) {

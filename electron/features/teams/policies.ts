@@ -1,4 +1,6 @@
 import { isUser } from '../../../shared/contract/address';
+import { start as startAgent } from '../../../shared/contract/agents/commands';
+import type { Request } from '../../../shared/contract/agents/turns';
 import type { ToolGroup } from '../../../shared/contract/teams/constants';
 import { narrowerPolicy, readPolicy } from '../../../shared/contract/teams/policy';
 import type { Policy } from '../../../shared/contract/teams/schemas';
@@ -7,15 +9,14 @@ import type { LaunchPolicy } from '../../agents/record';
 import { type ApprovalRequest, NeedsApproval } from '../../core/approval';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { type AgentActor, forbidden } from './actor';
-import type { Families } from './families';
-import { isTeammate, type Members } from './member';
+import { isTeammate } from './member';
+import type { Members } from './members';
 import type { MeshLink } from './remote-teams';
 
 const CLOSED_TO = { messaging: 'messages outside its family', starting: 'starting agents' };
 
 interface PoliciesDeps {
   members: Members;
-  families: Families;
   workspaces: Workspaces;
   meshLink: MeshLink;
 }
@@ -35,10 +36,10 @@ export class Policies {
 
   /** Its own policy overrides its workspace's, and is never wider than its parent's. */
   of(agent: AgentHandle): Policy {
-    const { workspaces, families } = this.deps;
-    if (families.hasUnreadableParent(agent)) return { messaging: 'closed', starting: 'closed' };
+    const { members, workspaces } = this.deps;
+    if (members.hasUnreadableParent(agent)) return { messaging: 'closed', starting: 'closed' };
     const policy = { ...workspaces.get(agent.record.workspaceId).policy, ...this.own(agent) };
-    const parent = families.parentOf(agent);
+    const parent = members.parentOf(agent);
     return parent ? narrowerPolicy(policy, this.of(parent)) : policy;
   }
 
@@ -50,13 +51,19 @@ export class Policies {
       throw new NeedsApproval(request);
   }
 
+  /** Writing to an agent that waits for a reply needs no approval. `subject` identifies the recipient. */
+  requireMayMessage(actor: AgentActor, to: { subject: string; name: string; isWaiting: boolean }, text: string): void {
+    const request = { subject: `message ${to.subject}`, title: `Wants to send a message to ${to.name}`, summary: text };
+    if (!to.isWaiting || this.isClosed(actor.self)) this.require(actor, 'messaging', request);
+  }
+
   isClosed(agent: AgentHandle): boolean {
     return this.of(agent).messaging === 'closed';
   }
 
   /** A closed policy on either side blocks reading too, since reading would be a way around it. */
   maySee(self: AgentHandle, other: AgentHandle): boolean {
-    if (this.deps.families.areRelated(self, other)) return true;
+    if (this.deps.members.areRelated(self, other)) return true;
     return !this.isClosed(self) && !(isTeammate(other) && this.isClosed(other));
   }
 
@@ -65,16 +72,22 @@ export class Policies {
     return this.deps.meshLink.current?.maySend(peer, agent) === true && (isUser(from) || !this.isClosed(agent));
   }
 
+  /** Whether allowing this request lets the agent start another. */
+  startsAgent(agent: AgentHandle, { id }: Request): boolean {
+    const { action } = this.deps.members.get(agent).requests.find(({ request }) => request.id === id) ?? {};
+    return action?.type === 'call' && action.name === startAgent.name;
+  }
+
   toolsOf(agent: AgentHandle): ToolGroup[] {
-    const { members, families } = this.deps;
+    const { members } = this.deps;
     const { role, channels, publish } = members.get(agent);
     const { messaging, starting } = this.of(agent);
     const start = starting !== 'closed';
-    const message = messaging !== 'closed' || start || families.membersOf(agent).length > 1;
+    const message = messaging !== 'closed' || start || members.familyOf(agent).length > 1;
     const has: Record<ToolGroup, boolean> = {
       always: true,
       start,
-      children: start || families.childrenOf(agent).length > 0,
+      children: start || members.childrenOf(agent).length > 0,
       message,
       post: message && publish.length > 0,
       channels: channels.length > 0,
@@ -90,9 +103,9 @@ export class Policies {
 
   /** For a parent that is being removed. Its children keep the restrictions that its own policy put on them. */
   passToChildren(parent: AgentHandle): void {
-    const { members, families } = this.deps;
+    const { members } = this.deps;
     const kinds = Object.keys(this.own(parent)) as (keyof Policy)[];
-    for (const child of families.childrenOf(parent)) {
+    for (const child of members.childrenOf(parent)) {
       const inEffect = this.of(child);
       const inherited = Object.fromEntries(kinds.map((kind) => [kind, inEffect[kind]]));
       child.commit(() => members.change(child, { policy: { ...this.own(child), ...inherited } }));

@@ -13,9 +13,9 @@ import type { Workspaces } from '../../workspaces/workspaces';
 import type { Resets } from '../accounts/resets';
 import type { HandOvers } from '../hand-over/hand-overs';
 import type { WorktreePlanner } from '../worktrees/planner';
+import { afterCommitRunner } from './after-commit';
 import { agentPolicy } from './agent-policy';
 import { Channels } from './channels/channels';
-import { MissedMentions } from './channels/missed-mentions';
 import { PostStore } from './channels/post-store';
 import { PostPublisher } from './channels/publisher';
 import { Readers } from './channels/readers';
@@ -28,28 +28,19 @@ import {
   handleStartsAndStops,
   handleTasks,
 } from './commands';
-import { Families } from './families';
 import { Library } from './files/library';
 import { Counters } from './guards/counters';
-import { GuardAnswers } from './guards/guard-answers';
 import { Guards } from './guards/guards';
-import { LimitChecks } from './guards/limit-checks';
 import { Progress } from './guards/progress';
 import { addedHook, changeHook, describeHook, processHook, removingHook } from './hooks';
-import { isTeammate, Members } from './member';
-import { AnswerWaits } from './messages/answer-waits';
-import { Delivery } from './messages/delivery';
-import { DirectMessages } from './messages/direct-messages';
-import { PendingReplies } from './messages/pending-replies';
-import { TurnAnswers } from './messages/turn-answers';
+import { isTeammate } from './member';
+import { Members } from './members';
+import { Messages } from './messages/messages';
+import { RemoteMessages } from './messages/remote-messages';
 import { TurnTracker } from './messages/turn-tracker';
-import { UnfinishedWork } from './messages/unfinished-work';
-import { PauseState } from './pause-state';
 import { Pauses } from './pauses';
 import { Policies } from './policies';
 import type { MeshLink } from './remote-teams';
-import { RequestAnswers } from './requests/request-answers';
-import { UserRequests } from './requests/user-requests';
 import { Scopes } from './scopes';
 import { ChildStarts } from './starts/child-starts';
 import { Starts } from './starts/starts';
@@ -57,15 +48,13 @@ import { TeamStarts } from './starts/team-starts';
 import { Stops } from './stops';
 import { Board } from './tasks/board';
 import { Eligibility } from './tasks/eligibility';
-import { NewTasks } from './tasks/new-tasks';
 import { TaskOutcomes } from './tasks/outcomes';
 import { RemoteTasks } from './tasks/remote-tasks';
 import { TaskDispatcher } from './tasks/task-dispatcher';
 import { TaskStore } from './tasks/task-store';
-import { WaitingReasons } from './tasks/waiting-reasons';
-import { publishListChanges } from './team-events';
 import { TeamSettings } from './team-settings';
 import { teamTools } from './tools';
+import { UserRequests } from './user-requests';
 
 interface TeamsDeps {
   agents: Agents;
@@ -84,210 +73,103 @@ interface TeamsDeps {
   handOvers: HandOvers;
 }
 
-/** What runs, schedules and the mesh use. */
-export interface TeamServices {
+/** What other features use. The last three are for the mesh alone. */
+interface Teams {
   members: Members;
-  families: Families;
   policies: Policies;
-  scopes: Scopes;
-  pauseState: PauseState;
-  meshLink: MeshLink;
-  delivery: Delivery;
-  pendingReplies: PendingReplies;
-  answerWaits: AnswerWaits;
-  userRequests: UserRequests;
-  publisher: PostPublisher;
-  taskDispatcher: TaskDispatcher;
-  remoteTasks: RemoteTasks;
   starts: Starts;
   library: Library;
+  meshLink: MeshLink;
+  remoteMessages: RemoteMessages;
+  remoteTasks: RemoteTasks;
 }
 
 /** Builds the feature from the bottom up. Each part uses only parts that come before it. */
-export function registerTeams(deps: TeamsDeps): { teams: TeamServices } {
+export function registerTeams(deps: TeamsDeps): Teams {
   const { agents, launcher, store, commands, snapshot, tools, events, lifetime, workspaces } = deps;
   const { providers, env, planner, resets, handOvers } = deps;
   const { db, transcripts } = store;
+  const runAfterCommit = afterCommitRunner(db, lifetime);
 
   // State, and the rules that only read it.
   const meshLink: MeshLink = { current: undefined };
-  const listChanged = publishListChanges(db, events);
-  const members = new Members(agents);
-  const tasks = new TaskStore(store, listChanged);
-  const posts = new PostStore(store);
-  const pauseState = new PauseState(store, members);
-  const families = new Families(agents, members);
-  const policies = new Policies({ members, families, workspaces, meshLink });
+  const members = new Members(agents, store);
+  const tasks = new TaskStore(store, () => events.publish({ type: 'team', part: 'tasks' }));
+  const posts = new PostStore(store, () => events.publish({ type: 'team', part: 'posts' }));
+  const policies = new Policies({ members, workspaces, meshLink });
   const scopes = new Scopes({ members, workspaces, meshLink });
+  const readers = new Readers({ members, policies, scopes, meshLink });
+  const eligibility = new Eligibility({ members, policies, scopes, meshLink });
 
-  // Messages.
-  const delivery = new Delivery({ members, policies, listChanged });
-  const pendingReplies = new PendingReplies({ agents, members, tasks, delivery, meshLink });
-  const directMessages = new DirectMessages({ families, policies, pendingReplies, delivery });
-  const answerWaits = new AnswerWaits(members, transcripts);
+  // Messages and channels.
+  const messages = new Messages({ members, policies, tasks, meshLink, events });
+  const unreadPosts = new UnreadPosts({ db, posts, members, readers });
+  const publisher = new PostPublisher({ db, posts, readers, messages, meshLink });
+  const channels = new Channels({ posts, scopes, readers, unreadPosts, publisher });
+  const remoteMessages = new RemoteMessages({ members, policies, messages, publisher, runAfterCommit });
 
-  // Channels.
-  const readers = new Readers({ agents, members, families, policies, scopes, meshLink });
-  const unreadPosts = new UnreadPosts({ db, posts, members, families, readers });
-  const publisher = new PostPublisher({
-    db,
-    posts,
-    members,
-    families,
-    policies,
-    readers,
-    delivery,
-    pendingReplies,
-    meshLink,
-    listChanged,
-  });
-  const missedMentions = new MissedMentions({ members, readers, policies, scopes, meshLink });
-  const channels = new Channels({ posts, members, families, scopes, readers, unreadPosts, publisher, missedMentions });
-
-  // Tasks.
-  const eligibility = new Eligibility({ agents, members, families, policies, scopes });
-  const taskDispatcher = new TaskDispatcher({
-    db,
-    tasks,
-    members,
-    eligibility,
-    pauseState,
-    delivery,
-    pendingReplies,
-    meshLink,
-  });
-  const onReopened = (): void => taskDispatcher.dispatch();
-  const outcomes = new TaskOutcomes({
-    db,
-    agents,
-    tasks,
-    members,
-    delivery,
-    pendingReplies,
-    meshLink,
-    lifetime,
-    onReopened,
-  });
+  // Tasks, and the end of a turn.
+  const taskDispatcher = new TaskDispatcher({ tasks, members, eligibility, messages, meshLink });
+  const outcomes = new TaskOutcomes({ tasks, members, messages, meshLink, runAfterCommit });
   const remoteTasks = new RemoteTasks({ tasks, members, taskDispatcher, outcomes });
-  const newTasks = new NewTasks({
-    tasks,
-    taskDispatcher,
-    eligibility,
-    scopes,
-    families,
-    policies,
-    pendingReplies,
-    meshLink,
-  });
-  const reasons = new WaitingReasons({ members, eligibility, scopes, policies, pauseState, meshLink });
-  const board = new Board({ tasks, eligibility, outcomes, reasons, scopes });
+  const board = new Board({ tasks, eligibility, taskDispatcher, outcomes, scopes });
+  const turnTracker = new TurnTracker({ members, messages, outcomes, publisher, transcripts });
 
-  // The end of a turn.
-  const answers = new TurnAnswers({
-    agents,
-    transcripts,
-    policies,
-    pendingReplies,
-    delivery,
-    publisher,
-    outcomes,
-    meshLink,
-  });
-  const unfinished = new UnfinishedWork({ members, pendingReplies, delivery, taskDispatcher });
-  const turnTracker = new TurnTracker({ members, pendingReplies, answers, unfinished, outcomes });
+  // Pauses, requests to the user and guards.
+  const pauses = new Pauses({ db, members, messages, outcomes, lifetime });
+  const userRequests = new UserRequests({ db, members, messages, commands, lifetime });
+  const counters = new Counters({ db, members });
+  const guards = new Guards({ members, counters, progress: new Progress(db), pauses, userRequests });
 
-  // Pauses, guards and requests to the user.
-  const onPauseChanged = (isPaused: boolean): void => {
+  // Starts, stops and settings.
+  const library = new Library({ store, workspaces, providers, env });
+  const childStarts = new ChildStarts({ agents, launcher, members, policies, guards, messages });
+  const starts = new Starts({ agents, launcher, members, library, childStarts });
+  const teamStarts = new TeamStarts({ launcher, members, library, workspaces, planner });
+  const stops = new Stops({ db, agents, turnTracker, runAfterCommit });
+  const settings = new TeamSettings({ members, policies, workspaces, unreadPosts, taskDispatcher });
+
+  tasks.onReopened = () => taskDispatcher.dispatch();
+  pauses.onChanged = (isPaused) => {
     resets.reschedule();
     events.publish({ type: 'paused', isPaused });
     taskDispatcher.offerOnMesh();
   };
-  const pauses = new Pauses({ db, members, pauseState, delivery, lifetime, onChanged: onPauseChanged });
-  const userRequests = new UserRequests(members);
-  const counters = new Counters({ db, members, families });
-  const progress = new Progress(db);
-  const limitChecks = new LimitChecks({ members, families, counters });
-  const guards = new Guards({ members, families, counters, progress, limitChecks, pauseState, pauses, userRequests });
-  const guardAnswers = new GuardAnswers({ members, families, counters, progress, pauses, pendingReplies, outcomes });
-  const requestAnswers = new RequestAnswers({
-    db,
-    members,
-    userRequests,
-    guardAnswers,
-    pauseState,
-    delivery,
-    commands,
-    lifetime,
-  });
-
-  // Starts, stops and settings.
-  const library = new Library({ store, workspaces, providers, env });
-  const childStarts = new ChildStarts({
-    agents,
-    launcher,
-    members,
-    policies,
-    guards,
-    pauseState,
-    delivery,
-    pendingReplies,
-  });
-  const starts = new Starts({ agents, launcher, members, library, childStarts });
-  const teamStarts = new TeamStarts({ launcher, members, library, workspaces, planner });
-  const stops = new Stops({ db, agents, turnTracker, lifetime });
-  const settings = new TeamSettings({ members, families, policies, workspaces, unreadPosts, taskDispatcher });
-
   agents.addHooks({
-    onAdded: addedHook({ members, families, posts }),
-    onChange: changeHook({ counters, progress, turnTracker, outcomes, unreadPosts, meshLink, listChanged }),
-    process: processHook({ members, pauseState, guards, requestAnswers, pauses, taskDispatcher, lifetime }),
-    onRemoving: removingHook({ members, guardAnswers, pendingReplies, outcomes, counters, policies, stops }),
+    onAdded: addedHook({ members, posts }),
+    onChange: changeHook({ messages, guards, turnTracker, outcomes, unreadPosts }),
+    process: processHook({ members, guards, userRequests, pauses, taskDispatcher, lifetime }),
+    onRemoving: removingHook({ guards, turnTracker, outcomes, counters, policies, stops }),
     onRemoved: (agent) => guards.clearTimer(agent),
     launchPolicy: (agent) => policies.launchPolicyOf(agent),
-    messageBlockedReason: (agent, entry) => pauseState.blockedReason(agent, entry),
+    messageBlockedReason: (agent, entry) => members.blockedReason(agent, entry),
     unreadPosts: (agent, maxChars) =>
       isTeammate(agent) && !agent.isDisposed ? unreadPosts.forNextTurn(agent, maxChars) : undefined,
-    turnRouting: (agent) => pendingReplies.turnRouting(agent),
-    isTurnForUser: (agent) => pendingReplies.isTurnForUser(agent),
+    turnRouting: (agent) => messages.turnRouting(agent),
+    isTurnForUser: (agent) => messages.isTurnForUser(agent),
     requests: (agent) => members.get(agent).requests.map(({ request }) => request),
-    answer: (agent, request, answer) => requestAnswers.answer(agent, request, answer),
+    answer: (agent, request, answer) =>
+      guards.answer(agent, request, answer) ?? userRequests.answer(agent, request, answer),
     status: (agent) => (userRequests.isBlocking(agent) ? 'blocked' : undefined),
     activity: (agent) => members.get(agent).activity,
-    describe: describeHook({ members, families, policies, pauseState }),
+    describe: describeHook({ members, policies }),
   });
   handOvers.addHooks({
-    beforeStop: (agent) => unfinished.beforeHandOver(agent),
-    briefAddition: (agent) => unfinished.handOverTask(agent),
+    beforeStop: (agent) => turnTracker.beforeHandOver(agent),
+    briefAddition: (agent) => taskDispatcher.keepForHandOver(agent),
   });
-  resets.holdWhile(() => pauseState.isPaused);
+  resets.holdWhile(() => members.areAllPaused);
   lifetime.onClose(() => guards.dispose());
-  snapshot.add(teamsSnapshot, () => ({ isPaused: pauseState.isPaused }));
+  snapshot.add(teamsSnapshot, () => ({ isPaused: members.areAllPaused }));
   tools.add(teamTools);
 
   commands.setAgentPolicy(agentPolicy(agents, policies, userRequests));
   handleStartsAndStops({ commands, agents, starts, teamStarts, stops, pauses });
   handleSettings({ commands, agents, settings, library, workspaces });
-  handleMessages({ commands, agents, directMessages, answerWaits, families, transcripts });
+  handleMessages({ commands, agents, messages, members, transcripts });
   handleChannels({ commands, agents, channels });
-  handleTasks({ commands, agents, board, newTasks, taskDispatcher });
+  handleTasks({ commands, agents, board, taskDispatcher });
   handleSelf({ commands, agents, members, policies, userRequests });
 
-  const teams = {
-    members,
-    families,
-    policies,
-    scopes,
-    pauseState,
-    meshLink,
-    delivery,
-    pendingReplies,
-    answerWaits,
-    userRequests,
-    publisher,
-    taskDispatcher,
-    remoteTasks,
-    starts,
-    library,
-  };
-  return { teams };
+  return { members, policies, starts, library, meshLink, remoteMessages, remoteTasks };
 }

@@ -10,6 +10,9 @@ export interface OfferKey {
   offer: string;
 }
 
+/** Another host's task. */
+export type RemoteOffer = OfferKey & Pick<Task, 'role' | 'from' | 'text'> & { repository?: string[]; hops: number };
+
 /** A task that is `returned` counts as an attempt. One that is `declined` was never started. */
 export type TaskEnd = 'done' | 'ended' | 'failed' | 'returned' | 'declined';
 
@@ -48,7 +51,12 @@ export interface RemoteTeams {
     /** Returns the offer's id, if another host could take the task. */
     offer(task: Task & Scope, hops: number): string | undefined;
     /** Claims one of `ownOffers`, or else another host's offer. Resolves once the claim is won or lost. */
-    claim(agent: AgentHandle, ownOffers: string[]): Promise<void> | undefined;
+    claim(
+      agent: AgentHandle,
+      role: string,
+      ownOffers: string[],
+      mayClaim: (offer: RemoteOffer) => boolean,
+    ): Promise<void> | undefined;
     finish(task: Task, key: OfferKey, end: TaskEnd, text: string, hops: number): void;
     cancel(task: Task, offer: string): void;
     /** Why no other host has taken a task. */

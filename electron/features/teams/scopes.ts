@@ -4,7 +4,7 @@ import { listed } from '../../../shared/util/text';
 import type { AgentHandle } from '../../agents/handle';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { forbidden, type TeamActor } from './actor';
-import type { Members } from './member';
+import type { Members } from './members';
 import type { MeshLink } from './remote-teams';
 
 /** A workspace by its id, every workspace as null, or else the folder that a command was run in. */

@@ -2,9 +2,9 @@ import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/famil
 import type { CommandParams } from '../../../shared/contract/command';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
-import type { Lifetime } from '../../core/lifetime';
 import type { Database } from '../../store/database';
 import type { TeamActor } from './actor';
+import type { RunAfterCommit } from './after-commit';
 import type { TurnTracker } from './messages/turn-tracker';
 
 const stopAll = (agents: AgentHandle[]): Promise<unknown> => Promise.all(agents.map((agent) => agent.stop()));
@@ -13,7 +13,7 @@ interface StopsDeps {
   db: Database;
   agents: Agents;
   turnTracker: TurnTracker;
-  lifetime: Lifetime;
+  runAfterCommit: RunAfterCommit;
 }
 
 /** Stops an agent together with the relatives that go with it. */
@@ -45,9 +45,8 @@ export class Stops {
 
   /** Call this in the transaction that removes the agent. */
   stopDependants(agent: AgentHandle): void {
-    const { db, lifetime } = this.deps;
     const dependants = this.relatives(dependantsOf, agent);
-    db.afterCommit(() => lifetime.inBackground(stopAll(dependants)));
+    this.deps.runAfterCommit(() => stopAll(dependants));
     this.markStopped(dependants, agent);
   }
 

@@ -3,8 +3,8 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { AgentHandle } from '../../agents/handle';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { UnreadPosts } from './channels/unread-posts';
-import type { Families } from './families';
-import { isTeammate, type Members } from './member';
+import { isTeammate } from './member';
+import type { Members } from './members';
 import type { Policies } from './policies';
 import type { TaskDispatcher } from './tasks/task-dispatcher';
 
@@ -16,7 +16,6 @@ function patched<Values extends object>(values: Values, changes: object = {}): V
 
 interface TeamSettingsDeps {
   members: Members;
-  families: Families;
   policies: Policies;
   workspaces: Workspaces;
   unreadPosts: UnreadPosts;
@@ -38,7 +37,7 @@ export class TeamSettings {
   }
 
   async change(agent: AgentHandle, wanted: Omit<CommandParams<'agent.arrange'>, 'agent'>): Promise<void> {
-    const { members, families, policies, unreadPosts } = this.deps;
+    const { members, policies, unreadPosts } = this.deps;
     if (!isTeammate(agent))
       throw new MusterError('unsupported', `${agent.record.name} is a shell, so it cannot be in a team.`);
     const member = members.get(agent);
@@ -54,15 +53,15 @@ export class TeamSettings {
         limits: patched(member.limits, limits),
         policy: patched(policies.own(agent), { messaging, starting }),
       });
-      for (const relative of familyLimits ? families.membersOf(agent) : [])
+      for (const relative of familyLimits ? members.familyOf(agent) : [])
         members.change(relative, { familyLimits: patched(members.get(relative).familyLimits, familyLimits) });
     });
     await this.applyToAll();
   }
 
   detach(agent: AgentHandle): void {
-    const { members, families } = this.deps;
-    if (!families.parentOf(agent)) throw new MusterError('invalid', `${agent.record.name} has no parent.`);
+    const { members } = this.deps;
+    if (!members.parentOf(agent)) throw new MusterError('invalid', `${agent.record.name} has no parent.`);
     members.change(agent, { isDetached: true });
   }
 

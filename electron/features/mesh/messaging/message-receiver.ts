@@ -1,30 +1,23 @@
-import { isUser } from '../../../../shared/contract/address';
 import type { Receipt } from '../../../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../../../shared/contract/errors';
 import { excerpt } from '../../../../shared/util/text';
 import type { Agents } from '../../../agents/agents';
 import type { AgentHandle } from '../../../agents/handle';
 import type { RemoteSender } from '../../../agents/outbox-entry';
-import type { Database } from '../../../store/database';
-import type { Delivery } from '../../teams/messages/delivery';
-import type { Policies } from '../../teams/policies';
+import type { RemoteMessages } from '../../teams/messages/remote-messages';
 import type { Authorizer } from '../authorizer';
-import type { Link } from '../link';
+import { addressOf } from '../presence/peer-agents';
 import { agentHops, type Payload, type PayloadInput, type Received } from '../streams/payloads';
-import type { StreamWriter } from '../streams/writer';
-import { addressOf } from './recipients';
+import type { Streams } from '../streams/streams';
 
 /** In an outbox, a message from another host has the id `mesh:PEER:ID`. */
 const OUTBOX_ID = /^mesh:(.+):(.+)$/;
 
 interface MessageReceiverDeps {
-  db: Database;
-  link: Link;
-  writer: StreamWriter;
+  streams: Streams;
   authorizer: Authorizer;
   agents: Agents;
-  policies: Policies;
-  delivery: Delivery;
+  remoteMessages: RemoteMessages;
 }
 
 /** Queues the messages that other members send to this host's agents, and sends back their receipts and answers. */
@@ -44,40 +37,29 @@ export class MessageReceiver {
       const { code, message } = errorData(error);
       receipt = { state: 'failed', reason: message, code: code as Payload<'receipt'>['code'] };
     }
-    this.deps.writer.send('receipt', received.peer, { ...receipt, re: received.payload.id });
+    this.deps.streams.send('receipt', received.peer, { ...receipt, re: received.payload.id });
   }
 
   /** Passes a receipt on if its message came from another host. */
   forwardReceipt({ id, state, reason }: Receipt): void {
     const [, peer, re] = OUTBOX_ID.exec(id) ?? [];
     if (peer && re && state !== 'sent')
-      this.deps.writer.send('receipt', peer, { re, state, reason: reason && excerpt(reason, 1000) });
+      this.deps.streams.send('receipt', peer, { re, state, reason: reason && excerpt(reason, 1000) });
   }
 
   reply(from: AgentHandle, { peer, messageId }: RemoteSender, text: string, hops: number, isNote: boolean): void {
-    this.deps.writer.send('answer', peer, { from: from.record.name, re: messageId, text, hops, isNote });
+    this.deps.streams.send('answer', peer, { from: from.record.name, re: messageId, text, hops, isNote });
   }
 
   /** Returns why the message has to wait, if it does. Throws if it is refused. */
   private queue({ peer, payload: { id, to, from, text, hops, isAwaited } }: Received<'message'>): string | undefined {
-    const { db, link, authorizer, agents, policies, delivery } = this.deps;
+    const { authorizer, agents, remoteMessages } = this.deps;
     const agent = agents.find(to);
-    const { name } = agent.record;
-    const message = { id: `mesh:${peer}:${id}`, text, from: addressOf(peer, from) };
-    const isFromUser = isUser(message.from);
     const refusal = authorizer.refusal(peer, 'send', agent);
     if (refusal) throw new MusterError('forbidden', refusal);
-    if (!isFromUser && policies.isClosed(agent))
-      throw new MusterError('forbidden', `${name} takes no messages from outside its family.`);
-    if (agent.status === 'exited') throw new MusterError('not-running', `${name} has exited; resume it first.`);
-    if (agent.outbox.isFull) throw new MusterError('invalid', `The queue of ${name} is full; try again later.`);
-    if (isFromUser) {
-      agent.outbox.add(message);
-      db.afterCommit(() => link.inBackground(agent.wake()));
-    } else {
-      const replyTo = [{ to: { remote: { peer, messageId: id, asker: message.from, isAwaited } }, next: [] }];
-      delivery.deliver(agent, { ...message, routing: { replyTo, hops: agentHops(hops) } }, { wakes: true });
-    }
+    const asker = addressOf(peer, from);
+    const replyTo = [{ to: { remote: { peer, messageId: id, asker, isAwaited } }, next: [] }];
+    remoteMessages.queue(agent, { id: `mesh:${peer}:${id}`, text, from: asker }, { replyTo, hops: agentHops(hops) });
     return agent.outbox.reason;
   }
 }

@@ -4,16 +4,15 @@ import type { Receipt } from '../../../../shared/contract/agents/turns';
 import type { CommandParams } from '../../../../shared/contract/command';
 import { MusterError } from '../../../../shared/contract/errors';
 import { MAX_TEAM_TEXT_CHARS } from '../../../../shared/contract/teams/constants';
-import type { Database } from '../../../store/database';
+import { excerpt } from '../../../../shared/util/text';
 import { keyOf, type TeamActor } from '../../teams/actor';
-import type { PendingReplies } from '../../teams/messages/pending-replies';
-import { leadsToAnyTask, remoteSenderOf } from '../../teams/messages/reply-targets';
-import type { Policies } from '../../teams/policies';
-import type { Link } from '../link';
-import type { Annotations } from '../presence/annotations';
-import type { RemoteAgent } from '../presence/peers';
-import type { MailStore } from '../streams/mail-store';
-import type { StreamWriter } from '../streams/writer';
+import type { RemoteMessages } from '../../teams/messages/remote-messages';
+import { leadsToAnyTask } from '../../teams/messages/reply-targets';
+import { addressOf } from '../presence/peer-agents';
+import type { Peers, RemoteAgent } from '../presence/peers';
+import type { MailStore, SentMessage } from '../streams/mail-store';
+import { agentHops, type Received } from '../streams/payloads';
+import type { Streams } from '../streams/streams';
 import type { ReceiptWaits } from './receipt-waits';
 
 const MAX_UNSENT = 10_000;
@@ -21,17 +20,14 @@ const MAX_UNSENT = 10_000;
 type SendParams = Pick<CommandParams<'agent.send'>, 'id' | 'text' | 'isAnswer' | 'attachments'>;
 
 interface MessageSenderDeps {
-  db: Database;
-  link: Link;
   mail: MailStore;
-  writer: StreamWriter;
+  streams: Streams;
   receiptWaits: ReceiptWaits;
-  annotations: Annotations;
-  policies: Policies;
-  pendingReplies: PendingReplies;
+  peers: Peers;
+  remoteMessages: RemoteMessages;
 }
 
-/** Sends the messages of this host's user and agents to the agents of other members. */
+/** Sends the messages of this host's user and agents to the agents of other members, and handles what comes back. */
 export class MessageSender {
   private readonly deps: MessageSenderDeps;
 
@@ -41,18 +37,45 @@ export class MessageSender {
 
   /** Saves the message. If the recipient's host is online, also waits for its receipt. */
   async send(actor: TeamActor, recipient: RemoteAgent, params: SendParams): Promise<Receipt> {
-    const { link, mail, receiptWaits } = this.deps;
+    const { mail, streams, receiptWaits } = this.deps;
     const { peer, agent } = recipient;
     const key = keyOf(actor, params.id)?.concat(' ', agent.id);
     const id = mail.sentIdOf(key) ?? this.save(actor, recipient, params, key);
     await receiptWaits.waitWhileOnline(id, peer);
     const { state = 'queued', reason, code } = mail.findSent(id)?.receipt ?? {};
     if (code) throw new MusterError(code, reason ?? `${peer} has refused the message.`);
-    const waitingReason = link.isConnected
-      ? `Waiting for ${peer} to fetch it`
-      : `Waiting for the mesh. ${link.problem ?? ''}`.replace(/\. ?$/, '');
     const isInTransit = state === 'queued' && (receiptWaits.has(id) || isRemote(peer));
-    return { id: params.id ?? id, state, reason: reason ?? (isInTransit ? waitingReason : undefined) };
+    return { id: params.id ?? id, state, reason: reason ?? (isInTransit ? streams.waitingReason(peer) : undefined) };
+  }
+
+  onAnswer({ peer, payload: { re, from, text, hops, isNote } }: Received<'answer'>): void {
+    const { mail, peers, remoteMessages } = this.deps;
+    const sent = mail.markAnswered(re, peer);
+    if (sent?.to && !sent.askerId && isRemote(peer)) return peers.addGuestRow(peer, { kind: 'said', text });
+    if (!sent) return;
+    const sender = addressOf(peer, from);
+    const answerOf = sent.to ? addressOf(peer, sent.to.agentId) : sender;
+    // A note from another host is untrusted, so it is delivered as an answer and never as this Muster's own note.
+    remoteMessages.answer(sent.askerId, {
+      from: sender,
+      text: isNote ? `(No answer.) ${text}` : text,
+      routing: { replyTo: sent.pendingReplies, hops: agentHops(hops), answerOf },
+    });
+  }
+
+  onReceipt({ peer, payload: { re, state, reason, code } }: Received<'receipt'>): void {
+    const sent = this.deps.mail.findSent(re);
+    if (sent?.to?.peer === peer) this.saveReceipt(sent, { state, reason, code });
+  }
+
+  /** Tells everyone who waits for a member that has left that no answer will come. */
+  onPeerLeft(peer: string): void {
+    const reason = `${peer} has left the mesh.`;
+    for (const sent of this.deps.mail.sentTo(peer)) {
+      const needsReceipt = !sent.receipt && !isRemote(peer);
+      if (needsReceipt || sent.isOpen)
+        this.deps.mail.transaction(() => this.saveReceipt(sent, { state: 'failed', reason, code: 'not-found' }));
+    }
   }
 
   /** Returns the message's id. */
@@ -62,7 +85,7 @@ export class MessageSender {
     { text, isAnswer, attachments }: SendParams,
     key: string | undefined,
   ): string {
-    const { db, mail, writer, receiptWaits, annotations, policies, pendingReplies } = this.deps;
+    const { mail, streams, receiptWaits, peers, remoteMessages } = this.deps;
     const { self } = actor;
     if (attachments.length > 0) throw new MusterError('unsupported', 'Files cannot be sent to another host.');
     if (text.length > MAX_TEAM_TEXT_CHARS)
@@ -72,30 +95,34 @@ export class MessageSender {
         'offline',
         `${MAX_UNSENT} messages are already waiting for the mesh; try again once it is back.`,
       );
-    // Writing to an agent that is waiting for a reply needs no approval.
-    const question = self && pendingReplies.of(self).find((target) => remoteSenderOf(target)?.asker === name);
-    if (self && (!question || policies.isClosed(self))) {
-      const request = { subject: `message ${name}`, title: `Wants to send a message to ${name}`, summary: text };
-      policies.require({ ...actor, self }, 'messaging', request);
-    }
+    const { hops, re, pendingReplies, recordSent } = remoteMessages.prepare(actor, name, text, isAnswer);
 
     const id = randomUUID();
-    const carried = self && !isAnswer ? pendingReplies.carriedBy({ ...actor, self }) : [];
-    const isOpen = leadsToAnyTask(carried);
-    const fields = { from: self?.record.name ?? FROM_USER, text, hops: self ? pendingReplies.nextHops(self) : 0 };
-    const re = isAnswer && question && remoteSenderOf(question)?.messageId;
-    db.transaction(() => {
-      if (re) writer.send('answer', peer, { ...fields, re }, id);
-      else writer.send('message', peer, { ...fields, to: agentId, isAwaited: isOpen }, id);
-      const to = { peer, agentId, name };
-      mail.saveSent({ id, key, to, askerId: self?.record.id, pendingReplies: carried, isOpen });
-      if (self && re) pendingReplies.remove(self, question);
-      if (self) pendingReplies.recordSent(self, name, text);
-      else if (isRemote(peer))
-        annotations.addGuestRow(peer, { kind: 'message', from: FROM_USER, text, receipt: { id, state: 'sent' } });
+    const isOpen = leadsToAnyTask(pendingReplies);
+    const fields = { from: self?.record.name ?? FROM_USER, text, hops };
+    mail.transaction(() => {
+      if (re) streams.send('answer', peer, { ...fields, re }, id);
+      else streams.send('message', peer, { ...fields, to: agentId, isAwaited: isOpen }, id);
+      mail.saveSent({ id, key, to: { peer, agentId, name }, askerId: self?.record.id, pendingReplies, isOpen });
+      recordSent?.();
+      if (!self && isRemote(peer))
+        peers.addGuestRow(peer, { kind: 'message', from: FROM_USER, text, receipt: { id, state: 'sent' } });
     });
     // An answer gets no receipt, and a guest need not send one.
     if (!re && !isRemote(peer)) receiptWaits.add(id, agentId);
     return id;
+  }
+
+  /** A receipt with a `code` is a refusal, of which the sender is told. */
+  private saveReceipt(sent: SentMessage, receipt: NonNullable<SentMessage['receipt']>): void {
+    const { mail, receiptWaits, peers, remoteMessages } = this.deps;
+    const { id, to, askerId, pendingReplies } = sent;
+    mail.saveSent({ ...sent, receipt, isOpen: sent.isOpen && !receipt.code });
+    receiptWaits.finish(id);
+    if (!receipt.code || receiptWaits.hasCaller(id) || !to) return;
+    const agentId = addressOf(to.peer, to.agentId);
+    const text = `Your message to ${to.name} was refused. ${excerpt(receipt.reason ?? '', 400)}`.trim();
+    if (askerId) remoteMessages.note(askerId, text, { replyTo: pendingReplies, hops: 1, answerOf: agentId });
+    else peers.publishFailure(agentId, to.name, text);
   }
 }

@@ -1,3 +1,4 @@
+import type { Database } from '../../../store/database';
 import type { PeerSessions } from '../presence/peer-sessions';
 
 interface ReceiptWait extends PromiseWithResolvers<void> {
@@ -8,11 +9,13 @@ interface ReceiptWait extends PromiseWithResolvers<void> {
 
 /** The messages that this host has sent since it started, and that have no receipt yet. Nothing here is stored. */
 export class ReceiptWaits {
+  private readonly db: Database;
   private readonly sessions: PeerSessions;
   private readonly timeoutMs: number;
   private readonly byMessage = new Map<string, ReceiptWait>();
 
-  constructor(sessions: PeerSessions, timeoutMs: number) {
+  constructor(db: Database, sessions: PeerSessions, timeoutMs: number) {
+    this.db = db;
     this.sessions = sessions;
     this.timeoutMs = timeoutMs;
   }
@@ -30,9 +33,12 @@ export class ReceiptWaits {
     return this.byMessage.get(messageId)?.hasCaller ?? false;
   }
 
+  /** Takes effect once the open transaction has committed. */
   finish(messageId: string): void {
-    this.byMessage.get(messageId)?.resolve();
-    this.byMessage.delete(messageId);
+    this.db.afterCommit(() => {
+      this.byMessage.get(messageId)?.resolve();
+      this.byMessage.delete(messageId);
+    });
   }
 
   /** Resolves at the receipt, when the peer goes offline, or after the timeout. */

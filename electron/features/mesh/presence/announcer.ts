@@ -4,7 +4,6 @@ import type { Agent, Notice } from '../../../../shared/contract/agents/schemas';
 import type { HostEvent } from '../../../../shared/contract/events';
 import type { HostPresence } from '../../../../shared/contract/mesh/schemas';
 import type { Agents } from '../../../agents/agents';
-import type { Workspaces } from '../../../workspaces/workspaces';
 import type { PeerAccess } from '../access';
 import type { Link } from '../link';
 import type { RepositoryKeys } from '../repositories';
@@ -21,7 +20,6 @@ const isShared = ({ mirror }: Agent): boolean => !mirror;
 interface AnnouncerDeps {
   link: Link;
   agents: Agents;
-  workspaces: Workspaces;
   repositories: RepositoryKeys;
   access: PeerAccess;
   peers: Peers;
@@ -132,15 +130,8 @@ export class Announcer {
   }
 
   private settings(): Partial<HostPresence> {
-    const { publicKey, access, workspaces, repositories } = this.deps;
-    return {
-      publicKey,
-      access: access.all,
-      workspaces: workspaces
-        .list()
-        .filter(({ trusted }) => trusted)
-        .map(({ id, name, path, branch }) => ({ id, name, path, branch, repository: repositories.of(id) })),
-    };
+    const { publicKey, access, repositories } = this.deps;
+    return { publicKey, access: access.all, workspaces: repositories.trustedWorkspaces() };
   }
 
   private visibleTo(peer: string, presence: HostPresence): HostPresence {

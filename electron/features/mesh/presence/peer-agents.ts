@@ -1,8 +1,11 @@
 // How another member's agents look on this host's roster.
-import { at, splitAddress } from '../../../../shared/contract/address';
+import { at, isRemote, splitAddress } from '../../../../shared/contract/address';
 import type { Agent, Notice } from '../../../../shared/contract/agents/schemas';
 import type { GuestPresence } from './payloads';
 import { nameAndStatus } from './visibility';
+
+/** The address of a peer's agent or user. A guest has only one address, its own. */
+export const addressOf = (peer: string, local: string): string => (isRemote(peer) ? peer : at(local, peer));
 
 /** Adds `@host` to each of the agent's names and ids. */
 export function withHost(agent: Agent, host: string): Agent {

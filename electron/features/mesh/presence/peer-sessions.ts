@@ -19,12 +19,9 @@ export interface PeerSession {
 
 /** Tracks which peers are online, by their heartbeats. Nothing here is stored. */
 export class PeerSessions {
+  /** Called when a peer that was online has gone. */
+  onOffline: (peer: string) => void = () => {};
   private readonly byPeer = new Map<string, PeerSession>();
-  private readonly onOffline: (peer: string) => void;
-
-  constructor(onOffline: (peer: string) => void) {
-    this.onOffline = onOffline;
-  }
 
   get(peer: string): PeerSession | undefined {
     return this.byPeer.get(peer);

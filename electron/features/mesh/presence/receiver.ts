@@ -1,31 +1,22 @@
-import { isDeepStrictEqual } from 'node:util';
 import { isRemote } from '../../../../shared/contract/address';
-import { accessOf } from '../../../../shared/contract/mesh/access';
-import type { Access, HostPresence } from '../../../../shared/contract/mesh/schemas';
+import { getPresence } from '../../../../shared/contract/mesh/commands';
+import type { HostPresence } from '../../../../shared/contract/mesh/schemas';
 import { parseJson } from '../../../platform/lines';
 import type { Link } from '../link';
+import type { CallClient } from '../remote/call-client';
 import { peerOf } from '../subjects';
 import type { Announcer } from './announcer';
 import { guestPresenceSchema, hostPresenceSchema, leavingSchema } from './payloads';
-import { guestAgent, missedNotice } from './peer-agents';
-import type { PeerCache } from './peer-cache';
+import { guestAgent } from './peer-agents';
 import type { PeerSession, PeerSessions } from './peer-sessions';
-import type { Peers } from './peers';
-
-/** What this host may do with a guest. */
-const GUEST_ACCESS: Access = { may: ['look', 'send'], mode: 'full' };
+import { GUEST_ACCESS, type Peers } from './peers';
 
 interface PresenceReceiverDeps {
   link: Link;
-  cache: PeerCache;
   sessions: PeerSessions;
   peers: Peers;
   announcer: Announcer;
-  /** Asks the peer for its full presence. */
-  fetchPresence(peer: string): Promise<HostPresence>;
-  /** Which of the peers' agents could take a task may have changed. */
-  onRolesChanged(): void;
-  onOnline(peer: string): void;
+  calls: CallClient;
 }
 
 /** Applies the presence that other members announce, and asks for all of it after a gap. */
@@ -47,7 +38,7 @@ export class PresenceReceiver {
   }
 
   onPresence(peer: string, payload: unknown): void {
-    const { link, sessions, announcer } = this.deps;
+    const { link, sessions, peers, announcer } = this.deps;
     if (leavingSchema.safeParse(payload).success) return sessions.end(peer);
     if (isRemote(peer)) return this.onGuestPresence(peer, payload);
     const presence = hostPresenceSchema.safeParse(payload).data;
@@ -55,20 +46,10 @@ export class PresenceReceiver {
     if (peer === link.host) return this.detectDuplicate(presence);
     // A peer that has just connected should not have to wait a heartbeat to learn of this host.
     if (sessions.get(peer)?.instance !== presence.instance) announcer.announceSoon();
-    const session = this.renew(peer, presence);
+    const session = peers.renew(peer, presence);
     const isNext = session.revision === presence.revision - 1 && presence.agents !== undefined;
-    if (presence.isWhole || isNext) this.apply(peer, session, presence);
+    if (presence.isWhole || isNext) peers.apply(peer, session, presence);
     else if (session.revision !== presence.revision) link.inBackground(this.catchUp(peer, session));
-  }
-
-  /** Lists a guest that has never connected, because tasks are only offered to a role that this host knows. */
-  addInvitedGuest(peer: string, role: string | undefined): void {
-    const { cache, peers } = this.deps;
-    if (cache.get(peer)) return;
-    const agent = guestAgent(peer, { status: 'unknown', role }, undefined);
-    cache.add(peer, { agents: { [agent.id]: agent }, access: GUEST_ACCESS });
-    peers.publishView();
-    peers.publishAgent(peer, agent);
   }
 
   private detectDuplicate({ instance }: HostPresence): void {
@@ -79,69 +60,26 @@ export class PresenceReceiver {
   }
 
   private onGuestPresence(peer: string, payload: unknown): void {
-    const { cache, link } = this.deps;
+    const { link, peers } = this.deps;
     const guest = guestPresenceSchema.safeParse(payload).data;
     if (!guest) return;
-    const agents = [guestAgent(peer, guest, Object.values(cache.get(peer)?.agents ?? {})[0])];
+    const agents = [guestAgent(peer, guest, peers.agentsOf(peer)[0])];
     const presence = { instance: peer, revision: 0, heartbeatMs: guest.heartbeatMs, agents };
-    this.apply(peer, this.renew(peer, presence), { ...presence, access: { [link.host]: GUEST_ACCESS } });
-  }
-
-  private renew(peer: string, presence: HostPresence): PeerSession {
-    const session = this.deps.sessions.renew(peer, presence);
-    const cached = this.deps.cache.get(peer);
-    if (cached) cached.lastSeenAt = Date.now();
-    return session;
+    peers.apply(peer, peers.renew(peer, presence), { ...presence, access: { [link.host]: GUEST_ACCESS } });
   }
 
   private async catchUp(peer: string, session: PeerSession): Promise<void> {
+    const { peers, calls } = this.deps;
     if (session.isFetching) return;
     session.isFetching = true;
     try {
       do {
-        const full = await this.deps.fetchPresence(peer);
+        const full = await calls.request(peer, getPresence, {});
         if (session.ended.signal.aborted || full.instance !== session.instance) return;
-        if (full.revision >= (session.revision ?? 0)) this.apply(peer, session, { ...full, isWhole: true });
+        if (full.revision >= (session.revision ?? 0)) peers.apply(peer, session, { ...full, isWhole: true });
       } while (session.announced > (session.revision ?? 0));
     } finally {
       session.isFetching = false;
     }
-  }
-
-  private apply(peer: string, session: PeerSession, presence: HostPresence): void {
-    const { link, cache, peers, onRolesChanged, onOnline } = this.deps;
-    const { agents = [], workspaces, access, isWhole } = presence;
-    const wasOnline = peers.isOnline(peer);
-    const cached = cache.getOrCreate(peer);
-
-    const before = wasOnline && (workspaces || access) ? peers.get(peer) : undefined;
-    const missed = isWhole ? agents.flatMap((agent) => missedNotice(cached.agents[agent.id], agent) ?? []) : [];
-    const changed = agents.filter((agent) => !wasOnline || !isDeepStrictEqual(agent, cached.agents[agent.id]));
-    const ids = new Set(agents.map(({ id }) => id));
-    const removed = isWhole ? Object.keys(cached.agents).filter((id) => !ids.has(id)) : (presence.removed ?? []);
-    const hasNewRole = changed.some(
-      ({ id, role, team }) =>
-        role !== cached.agents[id]?.role || team?.allWorkspaces !== cached.agents[id]?.team?.allWorkspaces,
-    );
-
-    session.revision = presence.revision;
-    if (workspaces) cached.workspaces = workspaces;
-    if (isWhole) cached.publicKey = presence.publicKey;
-    if (access) cached.access = accessOf(access, link.host);
-    const hasPeerChanged = !wasOnline || (before && !isDeepStrictEqual(before, peers.get(peer)));
-    if (hasPeerChanged) peers.publishView();
-    for (const agent of removed.flatMap((id) => cached.agents[id] ?? [])) {
-      delete cached.agents[agent.id];
-      peers.onAgentRemoved(peer, agent);
-    }
-    for (const agent of changed) {
-      cached.agents[agent.id] = agent;
-      peers.publishAgent(peer, agent);
-    }
-    for (const notice of [...missed, ...(presence.notices ?? [])]) peers.publishNotice(peer, notice);
-
-    if (hasPeerChanged || changed.length + removed.length > 0) cache.saveSoon(peer);
-    if (hasPeerChanged || hasNewRole) onRolesChanged();
-    if (!wasOnline) onOnline(peer);
   }
 }

@@ -5,30 +5,28 @@ import type { Agent } from '../../../../shared/contract/agents/schemas';
 import type { CommandParams } from '../../../../shared/contract/command';
 import { MusterError } from '../../../../shared/contract/errors';
 import { asAgent } from '../../teams/actor';
-import type { AnswerWaits } from '../../teams/messages/answer-waits';
+import { waitForAnswer } from '../../teams/messages/answer-waits';
 import type { MessageSender } from '../messaging/message-sender';
 import type { ReceiptWaits } from '../messaging/receipt-waits';
-import type { Annotations } from '../presence/annotations';
 import type { Peers } from '../presence/peers';
-import type { Forwarder, RemoteHandlers, Target } from './forwarder';
+import type { CallClient } from './call-client';
+import type { RemoteHandlers, Target } from './handlers';
 import type { TranscriptFollower } from './transcript-follower';
 
 /** A long wait is sent as several short ones, so that it also ends on the other host soon after it is cancelled. */
 const MAX_FORWARDED_WAIT_SECONDS = 60;
 
-export interface AgentHandlerDeps {
-  forwarder: Forwarder;
+interface AgentHandlerDeps {
+  calls: CallClient;
   peers: Peers;
   sender: MessageSender;
   receiptWaits: ReceiptWaits;
-  answerWaits: AnswerWaits;
-  annotations: Annotations;
   transcriptFollower: TranscriptFollower;
 }
 
 /** Reading, messaging and controlling an agent of another host. */
 export function agentHandlers(deps: AgentHandlerDeps): RemoteHandlers {
-  const { forwarder, peers, sender, receiptWaits, answerWaits, annotations, transcriptFollower } = deps;
+  const { calls, peers, sender, receiptWaits, transcriptFollower } = deps;
 
   /** Keeps waiting while the agent's host is offline. */
   async function wait({ until, timeoutSeconds }: CommandParams<'agent.wait'>, target: Target): Promise<Agent> {
@@ -46,7 +44,7 @@ export function agentHandlers(deps: AgentHandlerDeps): RemoteHandlers {
       const hasAllMessages = await Promise.race([receiptWaits.allReceivedBy(target.id), pause(0.5)]);
       try {
         const input = { until, timeoutSeconds: secondsLeft(MAX_FORWARDED_WAIT_SECONDS) };
-        if (hasAllMessages && !isGuest) return await forwarder.forward(target, contract.wait, input);
+        if (hasAllMessages && !isGuest) return await calls.forward(target, contract.wait, input);
       } catch (error) {
         if (!(error instanceof MusterError && ['timeout', 'offline', 'uncertain'].includes(error.code))) throw error;
       }
@@ -65,21 +63,19 @@ export function agentHandlers(deps: AgentHandlerDeps): RemoteHandlers {
     'agent.get': (_, { agent }) => agent,
     'agent.wait': wait,
     'agent.send': (input, target) =>
-      input.how === 'queue'
-        ? sender.send(target.actor, target, input)
-        : forwarder.forward(target, contract.send, input),
+      input.how === 'queue' ? sender.send(target.actor, target, input) : calls.forward(target, contract.send, input),
     // Release 0.1.0 refuses a field that it does not know, so this one is sent only when it is set.
     'agent.stop': (input, target) =>
-      forwarder.forward(target, contract.stop, { ...input, discardDraft: input.discardDraft || undefined }),
+      calls.forward(target, contract.stop, { ...input, discardDraft: input.discardDraft || undefined }),
     // The mesh protocol has neither field.
     'agent.remove': ({ operationId: _id, losses: _losses, ...input }, target) =>
-      forwarder.forward(target, contract.remove, input),
+      calls.forward(target, contract.remove, input),
     'self.await': async (_, { actor, agent }) => ({
-      text: await answerWaits.take(asAgent(actor), [agent.id, agent.name]),
+      text: await waitForAnswer(asAgent(actor), [agent.id, agent.name]),
     }),
     'transcript.page': (input, { peer, id }) =>
       isRemote(peer)
-        ? { rows: annotations.of(peer).rows ?? [], hasEarlier: false, late: [], live: [] }
+        ? { rows: peers.annotationOf(peer).rows ?? [], hasEarlier: false, late: [], live: [] }
         : transcriptFollower.readPage(peer, { ...input, agent: id }),
     // Its files are on the other host.
     'composer.findFiles': () => [],

@@ -1,12 +1,12 @@
 import type { Agent } from '../../../../shared/contract/agents/schemas';
-import type { Annotation, Annotations } from '../presence/annotations';
+import type { Annotation } from '../presence/annotations';
 import type { Peers } from '../presence/peers';
-import type { RemoteHandlers } from './forwarder';
+import type { RemoteHandlers } from './handlers';
 
 /** Marking, muting and drafting for an agent of another host. None of it leaves this host. */
-export function annotationHandlers(annotations: Annotations, peers: Peers): RemoteHandlers {
+export function annotationHandlers(peers: Peers): RemoteHandlers {
   function annotate({ id }: Agent, change: Annotation): Agent {
-    annotations.update(id, change);
+    peers.annotate(id, change);
     return peers.republishAgent(id);
   }
   const mark = (agent: Agent, unread: boolean, snoozedUntil?: number): Agent =>
@@ -18,11 +18,11 @@ export function annotationHandlers(annotations: Annotations, peers: Peers): Remo
       mark(agent, true, snoozeMinutes && Date.now() + snoozeMinutes * 60_000),
     'agent.mute': ({ isMuted }, { agent }) => annotate(agent, { isMuted }),
     'composer.read': (_, { agent }) => ({
-      draft: annotations.of(agent.id).draft ?? { text: '', attachments: [] },
+      draft: peers.annotationOf(agent.id).draft ?? { text: '', attachments: [] },
       history: [],
     }),
     'composer.save': ({ draft }, { agent }) => {
-      annotations.update(agent.id, { draft });
+      peers.annotate(agent.id, { draft });
       return null;
     },
   };

@@ -14,7 +14,8 @@ import type { WorktreePlanner } from '../../worktrees/planner';
 import type { SetupConfig } from '../../worktrees/setup';
 import { slugOf } from '../../worktrees/worktree';
 import type { Peers } from '../presence/peers';
-import type { Forwarder, RemoteHandlers } from './forwarder';
+import type { CallClient } from './call-client';
+import type { RemoteHandlers } from './handlers';
 import { matchingWorkspace } from './matching-workspace';
 
 /** How many of its recent commits this host names, so that the other leaves their objects out of the pack. */
@@ -93,11 +94,11 @@ export class BranchImporter {
   }
 }
 
-export const bringHandler = (forwarder: Forwarder, peers: Peers, importer: BranchImporter): RemoteHandlers => ({
+export const bringHandler = (calls: CallClient, peers: Peers, importer: BranchImporter): RemoteHandlers => ({
   'branch.bring': (input, target) => {
     const { agent, peer } = target;
     const workspaceName = peers.get(peer).workspaces.find(({ id }) => id === agent.workspaceId)?.name;
-    const fetchPack = (known: string[]): Promise<Packed> => forwarder.forward(target, packBranch, { known });
+    const fetchPack = (known: string[]): Promise<Packed> => calls.forward(target, packBranch, { known });
     return importer.bring({ agentName: agent.name, workspaceName, fetchPack }, input);
   },
 });

@@ -1,11 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { isRemote } from '../../../../shared/contract/address';
+import { type Agent, agentSchema } from '../../../../shared/contract/agents/schemas';
 import type { Command } from '../../../../shared/contract/command';
 import { fromReply, MusterError, type Reply } from '../../../../shared/contract/errors';
 import { parse } from '../../../../shared/contract/parse';
 import { parseJson } from '../../../platform/lines';
 import type { Link } from '../link';
 import type { PeerSessions } from '../presence/peer-sessions';
+import type { Peers } from '../presence/peers';
+import type { Target } from './handlers';
 import { parsePeerResult } from './peer-results';
 
 /** Half of what the server buffers for a client before it disconnects that client. */
@@ -18,19 +22,21 @@ const replySchema = z.union([
   z.object({ value: z.unknown() }),
 ]);
 
-export const offlineError = (peer: string): MusterError =>
+const offlineError = (peer: string): MusterError =>
   new MusterError('offline', `${peer} is offline, or this host is cut off from the mesh.`);
 
 /** Calls commands on other hosts. A reply comes in parts, and an empty part ends it. */
 export class CallClient {
   private readonly link: Link;
   private readonly sessions: PeerSessions;
+  private readonly peers: Peers;
   /** By reply subject. */
   private readonly onPart = new Map<string, (part: Uint8Array) => void>();
 
-  constructor(link: Link, sessions: PeerSessions) {
+  constructor(link: Link, sessions: PeerSessions, peers: Peers) {
     this.link = link;
     this.sessions = sessions;
+    this.peers = peers;
   }
 
   subscribe(): void {
@@ -58,6 +64,19 @@ export class CallClient {
     const data = await this.readReply(peer, replyTo, AbortSignal.any([sessionEnded, ...(signal ? [signal] : [])]));
     const reply = parse(replySchema, parseJson(data.toString())) as Reply<unknown>;
     return parsePeerResult(command, fromReply(reply));
+  }
+
+  /** Runs a command on the host of the agent that it names, and converts the agent's addresses in both directions. */
+  async forward<Declared extends Command>(
+    { peer, id, actor }: Pick<Target, 'peer' | 'actor'> & { id?: string },
+    command: Declared,
+    input: object,
+  ): Promise<z.output<Declared['output']>> {
+    if (isRemote(peer)) throw new MusterError('unsupported', `${peer} runs outside Muster, and takes only messages.`);
+    if (!this.peers.isOnline(peer)) throw offlineError(peer);
+    const addressed = { ...input, agent: id } as z.input<Declared['input']>;
+    const result = await this.request(peer, command, addressed, actor.signal);
+    return command.output === agentSchema ? (this.peers.describe(peer, result as Agent) as typeof result) : result;
   }
 
   private readReply(peer: string, subject: string, cancelled: AbortSignal): Promise<Buffer> {

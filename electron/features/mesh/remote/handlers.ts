@@ -1,15 +1,16 @@
-import { type AgentHandlerDeps, agentHandlers } from './agent-handlers';
-import { annotationHandlers } from './annotation-handlers';
-import { type BranchImporter, bringHandler } from './bring';
-import type { RemoteHandlers } from './forwarder';
-import { reviewHandlers } from './review-handlers';
+import type { CommandName, CommandParams, CommandResults } from '../../../../shared/contract/command';
+import type { TeamActor } from '../../teams/actor';
+import type { RemoteAgent } from '../presence/peers';
 
-export function remoteHandlers(deps: AgentHandlerDeps & { importer: BranchImporter }): RemoteHandlers {
-  const { forwarder, peers, annotations, sender, importer } = deps;
-  return {
-    ...agentHandlers(deps),
-    ...annotationHandlers(annotations, peers),
-    ...reviewHandlers(forwarder, annotations, sender),
-    ...bringHandler(forwarder, peers, importer),
-  };
+/** The remote agent that a command names, and the command's caller. */
+export interface Target extends RemoteAgent {
+  actor: TeamActor;
 }
+
+/** For the commands that this host answers itself for a remote agent, or changes before it forwards them. */
+export type RemoteHandlers = {
+  [Name in CommandName]?: (
+    input: CommandParams<Name>,
+    target: Target,
+  ) => CommandResults[Name] | Promise<CommandResults[Name]>;
+};

@@ -9,7 +9,8 @@ import { agentNamedIn, type Call, isCallOf } from '../../../core/call';
 import { isInside } from '../../../platform/real-paths';
 import type { TeamActor } from '../../teams/actor';
 import type { Peers } from '../presence/peers';
-import type { Forwarder, RemoteHandlers, Target } from './forwarder';
+import type { CallClient } from './call-client';
+import type { RemoteHandlers, Target } from './handlers';
 import { matchingWorkspace } from './matching-workspace';
 
 function localOnlyError(command: string, { peer, agent }: Target): MusterError {
@@ -24,12 +25,12 @@ function localOnlyError(command: string, { peer, agent }: Target): MusterError {
 /** Runs the commands that name another host or one of its agents. One that has no handler is forwarded as it is. */
 export class RemoteCommands {
   private readonly peers: Peers;
-  private readonly forwarder: Forwarder;
+  private readonly calls: CallClient;
   private readonly handlers: RemoteHandlers;
 
-  constructor(peers: Peers, forwarder: Forwarder, handlers: RemoteHandlers) {
+  constructor(peers: Peers, calls: CallClient, handlers: RemoteHandlers) {
     this.peers = peers;
-    this.forwarder = forwarder;
+    this.calls = calls;
     this.handlers = handlers;
   }
 
@@ -42,7 +43,7 @@ export class RemoteCommands {
     const handler = this.handlers[command.name as CommandName] as
       | ((input: object, target: Target) => unknown)
       | undefined;
-    return handler ? handler(input, target) : this.forwarder.forward(target, command, input);
+    return handler ? handler(input, target) : this.calls.forward(target, command, input);
   }
 
   private list({ host = '' }: CommandParams<'agent.list'>): Agent[] {
@@ -55,6 +56,6 @@ export class RemoteCommands {
     const { name: peer, workspaces } = this.peers.get(host);
     const isInWorkspace = workspaces.some(({ path }) => isInside(path, wanted.cwd));
     const cwd = isInWorkspace ? wanted.cwd : matchingWorkspace(workspaces, basename(wanted.cwd), peer).path;
-    return this.forwarder.forward({ peer, actor }, start, { ...wanted, cwd });
+    return this.calls.forward({ peer, actor }, start, { ...wanted, cwd });
   }
 }

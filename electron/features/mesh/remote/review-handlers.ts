@@ -13,15 +13,16 @@ import {
   withViewed,
 } from '../../review/review-notes';
 import type { MessageSender } from '../messaging/message-sender';
-import type { Annotations } from '../presence/annotations';
-import type { Forwarder, RemoteHandlers, Target } from './forwarder';
+import type { Peers } from '../presence/peers';
+import type { CallClient } from './call-client';
+import type { RemoteHandlers, Target } from './handlers';
 
 /** Reviewing an agent of another host. The diffs come from there, and the user's notes stay here. */
-export function reviewHandlers(forwarder: Forwarder, annotations: Annotations, sender: MessageSender): RemoteHandlers {
-  const notesOf = ({ agent }: Target): ReviewNotes => annotations.of(agent.id).review ?? NO_NOTES;
+export function reviewHandlers(calls: CallClient, peers: Peers, sender: MessageSender): RemoteHandlers {
+  const notesOf = ({ agent }: Target): ReviewNotes => peers.annotationOf(agent.id).review ?? NO_NOTES;
 
   function saveNotes({ agent }: Target, review: ReviewNotes): null {
-    annotations.update(agent.id, { review });
+    peers.annotate(agent.id, { review });
     return null;
   }
 
@@ -30,10 +31,10 @@ export function reviewHandlers(forwarder: Forwarder, annotations: Annotations, s
     const { comments } = notesOf(target);
     if (comments.length === 0) return [];
     try {
-      const { from, to, files } = await forwarder.forward(target, getChanges, {});
+      const { from, to, files } = await calls.forward(target, getChanges, {});
       return await placeComments(comments, {
         files,
-        diffOf: ({ path, oldPath }) => forwarder.forward(target, getFile, { from, to, path, oldPath }),
+        diffOf: ({ path, oldPath }) => calls.forward(target, getFile, { from, to, path, oldPath }),
       });
     } catch {
       return comments;
@@ -44,7 +45,7 @@ export function reviewHandlers(forwarder: Forwarder, annotations: Annotations, s
     'review.changes': async (input, target) => {
       if (input.scope === 'unreviewed')
         throw new MusterError('unsupported', 'The last review is known only on the host of the agent.');
-      const changes = await forwarder.forward(target, getChanges, input);
+      const changes = await calls.forward(target, getChanges, input);
       return { ...changes, files: withViewed(notesOf(target), changes.files) };
     },
     'review.markViewed': (file, target) => saveNotes(target, markViewed(notesOf(target), file)),

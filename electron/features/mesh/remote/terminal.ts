@@ -15,7 +15,7 @@ import { errorData, MusterError } from '../../../../shared/contract/errors';
 import { excerpt } from '../../../../shared/util/text';
 import { parseJson } from '../../../platform/lines';
 import { type Environment, signalProcess, spawnIsolated } from '../../../platform/spawn';
-import type { Values } from '../../../store/values';
+import type { PeerAccess } from '../access';
 import type { Peers } from '../presence/peers';
 import type { CallClient } from './call-client';
 
@@ -32,7 +32,7 @@ const outputSchema = z.discriminatedUnion('type', [
 interface RemoteTerminalDeps {
   peers: Peers;
   calls: CallClient;
-  sshDestinations: Values<string>;
+  access: PeerAccess;
   env(): Promise<Environment>;
   /** Resolves once the roster is up to date. */
   whenReady(): Promise<unknown>;
@@ -55,7 +55,7 @@ async function attach(deps: RemoteTerminalDeps, options: AttachOptions): Promise
   const { port, ticket } = await deps.calls.request(peer, issueTicket, { agent: id });
   signal.throwIfAborted();
   // A peer never chooses where ssh connects to.
-  const destination = deps.sshDestinations.get(peer) ?? peer;
+  const destination = deps.access.sshDestinations.get(peer) ?? peer;
   const args = [...SSH_OPTIONS, '-W', `127.0.0.1:${port}`, '--', destination];
   const ssh = spawnIsolated('ssh', args, { cwd: '/', env, stdio: 'pipe' });
   const stderr = text(ssh.stderr as Duplex).catch(() => '');

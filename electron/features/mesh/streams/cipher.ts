@@ -1,10 +1,9 @@
 import { type ECDH, randomBytes } from 'node:crypto';
-import { isRemote } from '../../../../shared/contract/address';
 import { mayLook } from '../../../../shared/contract/mesh/access';
 import { decrypt, encrypt } from '../../../platform/cipher';
 import { parseJson } from '../../../platform/lines';
 import type { PeerAccess } from '../access';
-import type { PeerCache } from '../presence/peer-cache';
+import type { Peers } from '../presence/peers';
 import { newKeyPair, sharedKey } from './keys';
 import type { Payload, PayloadInput } from './payloads';
 
@@ -19,7 +18,7 @@ interface PayloadCipherDeps {
   host: string;
   keyPair: ECDH;
   access: PeerAccess;
-  cache: PeerCache;
+  peers: Peers;
 }
 
 /**
@@ -38,19 +37,16 @@ export class PayloadCipher {
    * first release, which have no key.
    */
   encrypt(payload: object, { workspaceId, addressees }: Audience): PayloadInput<'sealed'> | undefined {
-    const { access, cache } = this.deps;
+    const { access, peers } = this.deps;
     if (access.isVisibleToAll(workspaceId)) return undefined;
-    const hosts = cache
-      .names()
-      .filter((peer) => !isRemote(peer))
-      .sort();
+    const hosts = peers.hosts().sort();
     const readers = hosts.filter((peer) => addressees.includes(peer) || mayLook(access.of(peer), workspaceId));
     const mustRead = readers.length === hosts.length ? [...readers, ...addressees] : addressees;
-    if (mustRead.some((peer) => !cache.get(peer)?.publicKey)) return undefined;
+    if (mustRead.some((peer) => !peers.publicKeyOf(peer))) return undefined;
 
     const [bodyKey, sender] = [randomBytes(32), newKeyPair()];
     const keys = readers.flatMap((peer) => {
-      const publicKey = cache.get(peer)?.publicKey;
+      const publicKey = peers.publicKeyOf(peer);
       return publicKey ? [[peer, encrypt(sharedKey(sender, publicKey), bodyKey)]] : [];
     });
     return {

@@ -95,6 +95,11 @@ export class MailStore {
     for (const table of ['mesh_seen', 'mesh_sent']) this.db.run(`DELETE FROM ${table} WHERE at < ?`, time);
   }
 
+  /** Commits a change of the mail together with its effects. */
+  transaction(change: () => void): void {
+    this.db.transaction(change);
+  }
+
   private readSent(condition: string, ...values: (string | null)[]): SentMessage[] {
     return this.db
       .all<{ id: string; record: string }>(`SELECT id, record FROM mesh_sent ${condition}`, ...values)

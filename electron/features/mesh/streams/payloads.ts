@@ -1,6 +1,6 @@
 // The payloads in the mesh's streams. Unknown fields are ignored, so a later version can add some.
 import { z } from 'zod';
-import { FROM_USER } from '../../../../shared/contract/address';
+import { FROM_USER, isUser } from '../../../../shared/contract/address';
 import { handleSchema, nameSchema } from '../../../../shared/contract/fields';
 import { MAX_TEAM_TEXT_CHARS } from '../../../../shared/contract/teams/constants';
 
@@ -16,6 +16,8 @@ const offer = { owner: z.string().max(64), offer: id };
 
 /** Only the user's message has 0 hops, whatever an agent's host claims. */
 export const agentHops = (claimed: number): number => Math.max(1, claimed);
+
+export const hopsFrom = (sender: string, claimed: number): number => (isUser(sender) ? 0 : agentHops(claimed));
 
 export const payloadSchemas = {
   /** `isAwaited`: a task waits for the answer, so the sender must also be told if there is none. */

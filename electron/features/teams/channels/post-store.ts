@@ -41,15 +41,18 @@ const scopeValues = ({ workspaceId, repository = [] }: Scope): (string | null)[]
 /** The posts of every channel, numbered in one order. */
 export class PostStore {
   private readonly store: Store;
+  private readonly onAdded: () => void;
 
-  constructor(store: Store) {
+  constructor(store: Store, onAdded: () => void) {
     this.store = store;
+    this.onAdded = onAdded;
   }
 
   add(draft: PostDraft, key: string | undefined): StoredPost {
     const record = { ...draft, at: Date.now() };
     const sql = 'INSERT INTO posts (key, channel, record) VALUES (?, ?, ?) RETURNING seq';
     const { seq } = this.store.db.get(sql, key ?? null, draft.channel, JSON.stringify(record)) as { seq: number };
+    this.onAdded();
     return { ...record, seq };
   }
 

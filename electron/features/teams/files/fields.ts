@@ -1,5 +1,4 @@
 // What agent files and team files have in common.
-
 import { z } from 'zod';
 import { MODES, VIEWS } from '../../../../shared/contract/agents/constants';
 import { handleSchema, tokenSchema } from '../../../../shared/contract/fields';

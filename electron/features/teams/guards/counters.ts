@@ -1,11 +1,17 @@
-import { TALLIES, type Tally } from '../../../../shared/contract/teams/constants';
-import type { Tallies } from '../../../../shared/contract/teams/schemas';
+import {
+  DEFAULT_FAMILY_LIMITS,
+  DEFAULT_LIMITS,
+  type Limit,
+  TALLIES,
+  type Tally,
+} from '../../../../shared/contract/teams/constants';
+import type { Limits, Tallies } from '../../../../shared/contract/teams/schemas';
 import type { AgentChange } from '../../../agents/agent-events';
 import type { AgentHandle } from '../../../agents/handle';
 import type { Database } from '../../../store/database';
 import { AgentMemory } from '../agent-memory';
-import type { Families } from '../families';
-import type { Members, TeamMember } from '../member';
+import type { TeamMember } from '../member';
+import type { Members } from '../members';
 
 export const MINUTE_MS = 60_000;
 
@@ -29,15 +35,32 @@ const addToBoth = ({ spent, unattended }: Counts, more: Tallies): Counts => ({
   unattended: sum(unattended, more),
 });
 
+export interface ExceededLimit {
+  limit: Limit;
+  max: number;
+  isFamily?: boolean;
+}
+
+interface Allowance {
+  max: number;
+  used: number;
+  /** False for a default. */
+  isSet: boolean;
+}
+
+export const isTally = (limit: Limit): limit is Tally => limit in DEFAULT_FAMILY_LIMITS;
+
 interface CountersDeps {
   db: Database;
   members: Members;
-  families: Families;
 }
 
 /**
- * Counts what each agent uses. Its time at work is counted in memory, and stored with a commit that happens anyway.
- * Call the methods that change a count inside a transaction.
+ * Counts what each agent uses, and compares that with its limits and its family's. A limit that was set counts all the
+ * work. A default counts only the work since the user last wrote.
+ *
+ * Time at work is counted in memory, and stored with a commit that happens anyway. Call the methods that change a count
+ * inside a transaction.
  */
 export class Counters {
   private readonly deps: CountersDeps;
@@ -46,12 +69,6 @@ export class Counters {
   constructor(deps: CountersDeps) {
     this.deps = deps;
     this.clocks = new AgentMemory<Clock>(deps.db, { unsavedMinutes: 0 });
-  }
-
-  /** Includes the minutes that are not stored yet. */
-  get(agent: AgentHandle, count: keyof Counts, tally: Tally): number {
-    const stored = this.deps.members.get(agent)[count][tally] ?? 0;
-    return tally === 'minutes' ? stored + this.clocks.get(agent).unsavedMinutes : stored;
   }
 
   isClockRunning(agent: AgentHandle): boolean {
@@ -95,15 +112,62 @@ export class Counters {
 
   /** What a child has used still counts for its family once it is removed. */
   passToParent(child: AgentHandle): void {
-    const parent = this.deps.families.parentOf(child);
+    const parent = this.deps.members.parentOf(child);
     if (!parent) return;
     const [own, passed] = [this.current(parent), this.current(child)];
     this.save(parent, { spent: sum(own.spent, passed.spent), unattended: sum(own.unattended, passed.unattended) });
   }
 
+  /** `amounts` has what is about to be added to each tally, and the present value of each other limit. */
+  findExceeded(
+    agent: AgentHandle,
+    amounts: Limits,
+    { usesDefaults }: { usesDefaults: boolean },
+  ): ExceededLimit | undefined {
+    const family = this.deps.members.familyOf(agent);
+    for (const [limit, amount] of Object.entries(amounts) as [Limit, number][]) {
+      const isExceeded = ({ max, used, isSet }: Allowance): boolean => (isSet || usesDefaults) && used + amount > max;
+      const own = this.ofAgent(agent, limit);
+      if (isExceeded(own)) return { limit, max: own.max };
+      const shared = isTally(limit) && this.ofFamily(family, limit);
+      if (shared && isExceeded(shared)) return { limit, max: shared.max, isFamily: true };
+    }
+    return undefined;
+  }
+
+  /** The least time in which the agent could reach a limit on time. It is negative once a default has been passed. */
+  minutesLeft(agent: AgentHandle, minutesStalled: number): number {
+    const family = this.deps.members.familyOf(agent);
+    const [own, shared] = [this.ofAgent(agent, 'minutes'), this.ofFamily(family, 'minutes')];
+    return Math.min(
+      this.ofAgent(agent, 'stalledMinutes').max - minutesStalled,
+      own.max - own.used,
+      (shared.max - shared.used) / family.length,
+    );
+  }
+
+  private ofAgent(agent: AgentHandle, limit: Limit): Allowance {
+    const max = this.deps.members.get(agent).limits[limit];
+    const isSet = max !== undefined;
+    return { max: max ?? DEFAULT_LIMITS[limit], used: isTally(limit) ? this.usedBy(agent, limit, isSet) : 0, isSet };
+  }
+
+  private ofFamily(family: AgentHandle[], tally: Tally): Allowance {
+    const given = family.flatMap((agent) => this.deps.members.get(agent).familyLimits[tally] ?? []);
+    const isSet = given.length > 0;
+    const used = family.reduce((total, agent) => total + this.usedBy(agent, tally, isSet), 0);
+    return { max: isSet ? Math.min(...given) : DEFAULT_FAMILY_LIMITS[tally], used, isSet };
+  }
+
+  /** Includes the minutes that are not stored yet. */
+  private usedBy(agent: AgentHandle, tally: Tally, isSet: boolean): number {
+    const stored = this.deps.members.get(agent)[isSet ? 'spent' : 'unattended'][tally] ?? 0;
+    return tally === 'minutes' ? stored + this.clocks.get(agent).unsavedMinutes : stored;
+  }
+
   /** Writing to an agent that has no parent attends to its whole family. */
   private onUserTurn(agent: AgentHandle): void {
-    for (const attended of agent.record.parentId ? [agent] : this.deps.families.membersOf(agent))
+    for (const attended of agent.record.parentId ? [agent] : this.deps.members.familyOf(agent))
       this.restart(attended, undefined);
   }
 

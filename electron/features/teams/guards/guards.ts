@@ -1,13 +1,14 @@
+import { FROM_USER } from '../../../../shared/contract/address';
+import type { Request } from '../../../../shared/contract/agents/turns';
 import { MusterError } from '../../../../shared/contract/errors';
-import { LIMIT_LABELS } from '../../../../shared/contract/teams/constants';
+import { LIMIT_LABELS, type Limit } from '../../../../shared/contract/teams/constants';
+import type { AgentChange } from '../../../agents/agent-events';
 import type { AgentHandle } from '../../../agents/handle';
-import type { Families } from '../families';
-import type { Members } from '../member';
-import type { PauseState } from '../pause-state';
-import type { Pauses } from '../pauses';
-import type { UserRequests } from '../requests/user-requests';
-import { type Counters, MINUTE_MS } from './counters';
-import type { ExceededLimit, LimitChecks } from './limit-checks';
+import type { Answer } from '../../../providers/provider';
+import type { Members } from '../members';
+import { changeRoutings, type Pauses } from '../pauses';
+import type { UserRequests } from '../user-requests';
+import { type Counters, type ExceededLimit, isTally, MINUTE_MS } from './counters';
 import type { Progress } from './progress';
 
 const LONGEST_TIMER_MS = 3_600_000;
@@ -16,11 +17,8 @@ const TIMER_MARGIN_MS = 50;
 
 interface GuardsDeps {
   members: Members;
-  families: Families;
   counters: Counters;
   progress: Progress;
-  limitChecks: LimitChecks;
-  pauseState: PauseState;
   pauses: Pauses;
   userRequests: UserRequests;
 }
@@ -37,18 +35,18 @@ export class Guards {
 
   /** A guard trips only if that stops something: a turn, or the message that is next. */
   process(agent: AgentHandle): void {
-    const { members, families, counters, progress, limitChecks, pauseState } = this.deps;
+    const { members, counters, progress } = this.deps;
     this.clearTimer(agent);
     if (!counters.isClockRunning(agent)) progress.markProgress(agent);
     counters.updateClock(agent);
     const { guardRequestId, turn } = members.get(agent);
     const isInTurn = agent.record.state.turn !== undefined;
     const [next] = agent.outbox.entries;
-    const isNextDue = next && !next.isSent && !agent.outbox.isPaused && !pauseState.blockedReason(agent, next);
+    const isNextDue = next && !next.isSent && !agent.outbox.isPaused && !members.blockedReason(agent, next);
     if (guardRequestId || !(isInTurn || isNextDue)) return;
 
     const hops = isInTurn ? turn.hops : (next?.routing?.hops ?? 0);
-    const isTeamWork = hops > 0 || (isInTurn && families.membersOf(agent).length > 1);
+    const isTeamWork = hops > 0 || (isInTurn && members.familyOf(agent).length > 1);
     const stalledMinutes = counters.isClockRunning(agent) ? progress.minutesStalled(agent) : 0;
     const amounts = {
       turns: isInTurn ? 0 : 1,
@@ -60,16 +58,42 @@ export class Guards {
       repeats: progress.repeatsOf(agent, next),
       replies: isInTurn ? 0 : Math.max(0, hops - 1),
     };
-    const exceeded = limitChecks.findExceeded(agent, amounts, { usesDefaults: isTeamWork });
+    const exceeded = counters.findExceeded(agent, amounts, { usesDefaults: isTeamWork });
     if (exceeded) this.trip(agent, exceeded);
-    else if (counters.isClockRunning(agent)) this.setTimer(agent, limitChecks.minutesLeft(agent, stalledMinutes));
+    else if (counters.isClockRunning(agent)) this.setTimer(agent, counters.minutesLeft(agent, stalledMinutes));
+  }
+
+  onChange(agent: AgentHandle, change: AgentChange): void {
+    this.deps.counters.onChange(agent, change);
+    this.deps.progress.onChange(agent, change);
+  }
+
+  /** Continues or ends the work that a guard holds. Returns undefined for a request that is not a guard's. */
+  answer(agent: AgentHandle, { id }: Request, { decision, text }: Answer): Promise<void> | undefined {
+    const { progress, pauses, userRequests } = this.deps;
+    const action = userRequests.find(agent, id)?.action;
+    if (action?.type !== 'guard') return undefined;
+    const apply = (): void => {
+      userRequests.remove(agent, id);
+      if (decision === 'allow') return this.allow(agent, id, action.limit);
+      pauses.endHeldWork(id);
+      if (text) agent.outbox.add({ text, from: FROM_USER, place: 'first' });
+      progress.clearRepeats(agent);
+    };
+    return Promise.try(() => agent.commit(apply));
+  }
+
+  /** Denies the guards' requests of an agent that is being removed, since nobody could answer them afterwards. */
+  denyAllOf(agent: AgentHandle): void {
+    for (const { request, action } of this.deps.members.get(agent).requests)
+      if (action.type === 'guard') this.deps.pauses.endHeldWork(request.id);
   }
 
   /** Trips a guard and throws, if the agent may not start one more child. */
   requireRoomForChild(parent: AgentHandle): void {
-    const { families, limitChecks } = this.deps;
-    const amounts = { children: 1, depth: families.depthOf(parent) + 1 };
-    const exceeded = limitChecks.findExceeded(parent, amounts, { usesDefaults: true });
+    const { members, counters } = this.deps;
+    const amounts = { children: 1, depth: members.depthOf(parent) + 1 };
+    const exceeded = counters.findExceeded(parent, amounts, { usesDefaults: true });
     if (exceeded) throw new MusterError('guard', `${this.trip(parent, exceeded)} The user has been asked.`);
   }
 
@@ -94,7 +118,7 @@ export class Guards {
 
   /** Returns the sentence that says which limit was reached. */
   private trip(agent: AgentHandle, { limit, max, isFamily }: ExceededLimit): string {
-    const { families, pauses, userRequests } = this.deps;
+    const { members, pauses, userRequests } = this.deps;
     const { name } = agent.record;
     const subject = isFamily ? `The family of ${name}` : name;
     const message = `${subject} has reached its limit of ${LIMIT_LABELS[limit]} (${max.toLocaleString('en')}).`;
@@ -105,7 +129,7 @@ export class Guards {
         { kind: 'approval', title: 'Was paused by a guard', summary: message, detail },
         { type: 'guard', limit },
       );
-      for (const held of isFamily ? families.membersOf(agent) : [agent]) {
+      for (const held of isFamily ? members.familyOf(agent) : [agent]) {
         pauses.hold(held, request.id);
         if (held === agent || held.record.state.turn)
           held.report({ type: 'guard', failure: { kind: 'guard', message } });
@@ -113,5 +137,18 @@ export class Guards {
       agent.note(message);
     });
     return message;
+  }
+
+  private allow(agent: AgentHandle, requestId: string, limit: Limit): void {
+    const { members, counters, progress, pauses } = this.deps;
+    if (limit === 'depth')
+      members.change(agent, { limits: { ...members.get(agent).limits, depth: members.depthOf(agent) + 1 } });
+    for (const held of pauses.heldBy(requestId))
+      held.commit(() => {
+        counters.restart(held, isTally(limit) ? limit : undefined);
+        changeRoutings(held, (routing) => ({ ...routing, hops: Math.min(routing.hops, 1) }));
+        progress.clearRepeats(held);
+        pauses.release(held);
+      });
   }
 }

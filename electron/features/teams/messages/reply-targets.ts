@@ -1,5 +1,20 @@
 import type { Task } from '../../../../shared/contract/teams/schemas';
 import type { RemoteSender, ReplyTarget } from '../../../agents/outbox-entry';
+import type { AgentActor } from '../actor';
+import type { TeamMember } from '../member';
+
+/** In a longer chain of questions, the first askers get no answer. */
+const MAX_CHAIN = 8;
+
+const limitDepth = (targets: ReplyTarget[], depth: number): ReplyTarget[] =>
+  depth === 0 ? [] : targets.map(({ to, next }) => ({ to, next: limitDepth(next, depth - 1) }));
+
+/** The hops of a message that the agent sends now. */
+export const nextHops = ({ turn }: TeamMember): number => (turn.hasWorked ? 1 : turn.hops + 1);
+
+/** The replies that travel with a question of the agent's, and are pending again once it has the answer. */
+export const carriedBy = ({ turn }: TeamMember, { approval }: AgentActor): ReplyTarget[] =>
+  limitDepth(approval?.replyTo ?? turn.pendingReplies, MAX_CHAIN);
 
 /** The id of the agent on this host that waits for the reply. */
 export const askerIdOf = ({ to }: ReplyTarget): string | undefined =>

@@ -9,10 +9,8 @@ import { type AgentActor, forbidden } from '../actor';
 import type { AgentFile } from '../files/agent-file';
 import type { Guards } from '../guards/guards';
 import { channelRefusal, childMembership, folderRefusal, settingsRefusal, widestChildMode } from '../inheritance';
-import type { Members } from '../member';
-import type { Delivery } from '../messages/delivery';
-import type { PendingReplies } from '../messages/pending-replies';
-import type { PauseState } from '../pause-state';
+import type { Members } from '../members';
+import type { Messages } from '../messages/messages';
 import type { Policies } from '../policies';
 import { type ResolvedStart, resolveStart, type WantedStart } from './resolve-start';
 
@@ -41,9 +39,7 @@ interface ChildStartsDeps {
   members: Members;
   policies: Policies;
   guards: Guards;
-  pauseState: PauseState;
-  delivery: Delivery;
-  pendingReplies: PendingReplies;
+  messages: Messages;
 }
 
 /** Adds an agent for another agent, within the parent's own access, policy and limits. */
@@ -55,7 +51,7 @@ export class ChildStarts {
   }
 
   async add(actor: AgentActor, wanted: WantedStart, file: AgentFile | undefined): Promise<AgentHandle> {
-    const { agents, launcher, members, policies, guards, pauseState, delivery, pendingReplies } = this.deps;
+    const { agents, launcher, members, policies, guards, messages } = this.deps;
     const { self: parent } = actor;
     const mode = widestChildMode(parent) === 'plan' ? 'plan' : 'ask';
     const resolved = resolveStart(wanted, file, { provider: parent.record.provider, mode });
@@ -67,7 +63,7 @@ export class ChildStarts {
     const names = agents.all().map(({ record }) => record.name);
     if (wanted.name) requireFree(wanted.name, names);
     // If a pause began just after the user allowed this, the child's prompt waits like any message.
-    if (pauseState.holds(parent) && !actor.approval) throw forbidden(parent, 'its work is paused');
+    if (members.isPaused(parent) && !actor.approval) throw forbidden(parent, 'its work is paused');
     if (policies.of(parent).starting !== 'closed') guards.requireRoomForChild(parent);
     policies.require(actor, 'starting', approvalRequest(resolved, file));
     // Counted before the next wait, or several calls at once would all find room.
@@ -79,7 +75,7 @@ export class ChildStarts {
       isNameLoose: !wanted.name,
       initialize: (child) => members.reset(child, membership),
       queuePrompt: (child, text) =>
-        delivery.deliver(child, { text, from: parent.record.name, routing: pendingReplies.questionRouting(actor) }),
+        messages.deliver(child, { text, from: parent.record.name, routing: messages.questionRouting(actor) }),
     });
   }
 

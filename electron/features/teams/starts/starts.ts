@@ -7,7 +7,7 @@ import type { Launcher, LaunchOptions } from '../../../agents/launcher';
 import { userOf } from '../../../core/actor';
 import { keyOf, type TeamActor } from '../actor';
 import { type Library, requestedAccess } from '../files/library';
-import type { Members } from '../member';
+import type { Members } from '../members';
 import type { ChildStarts } from './child-starts';
 import { resolveStart, type WantedStart } from './resolve-start';
 

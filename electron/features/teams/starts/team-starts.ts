@@ -8,7 +8,7 @@ import type { Launcher } from '../../../agents/launcher';
 import type { Workspaces } from '../../../workspaces/workspaces';
 import type { WorktreePlanner } from '../../worktrees/planner';
 import { accessOfTeam, type Library } from '../files/library';
-import type { Members } from '../member';
+import type { Members } from '../members';
 import { resolveStart } from './resolve-start';
 
 interface TeamStartsDeps {

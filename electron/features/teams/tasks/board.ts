@@ -1,15 +1,17 @@
+import { FROM_USER } from '../../../../shared/contract/address';
 import type { CommandParams } from '../../../../shared/contract/command';
 import { MusterError } from '../../../../shared/contract/errors';
 import type { Task } from '../../../../shared/contract/teams/schemas';
 import { omitUndefined } from '../../../../shared/util/objects';
 import { clipped } from '../../../../shared/util/text';
-import { forbidden, type TeamActor } from '../actor';
+import { forbidden, keyOf, type TeamActor } from '../actor';
 import type { Scopes } from '../scopes';
 import type { Eligibility } from './eligibility';
 import type { TaskOutcomes } from './outcomes';
+import type { TaskDispatcher } from './task-dispatcher';
 import { isLive, type StoredTask, type TaskStore } from './task-store';
-import type { WaitingReasons } from './waiting-reasons';
 
+const MAX_LIVE = 1000;
 const SHOWN_ENDED = 200;
 const SHOWN_CHARS = 4000;
 
@@ -19,12 +21,12 @@ const endedAlready = ({ id, state }: Task): MusterError =>
 interface BoardDeps {
   tasks: TaskStore;
   eligibility: Eligibility;
+  taskDispatcher: TaskDispatcher;
   outcomes: TaskOutcomes;
-  reasons: WaitingReasons;
   scopes: Scopes;
 }
 
-/** Shows tasks to the user and to agents, and lets them finish or cancel one. */
+/** Shows tasks to the user and to agents, and lets them add, finish or cancel one. */
 export class Board {
   private readonly deps: BoardDeps;
 
@@ -46,6 +48,22 @@ export class Board {
 
   get(id: number): Task {
     return this.describe(this.find(id));
+  }
+
+  async add(actor: TeamActor, { role, text, key: givenKey, ...wanted }: CommandParams<'task.add'>): Promise<Task> {
+    const { tasks, eligibility, taskDispatcher, scopes } = this.deps;
+    const { self } = actor;
+    const workspaceId = await scopes.workspaceOf(actor, wanted);
+    const key = keyOf(actor, givenKey);
+    const known = tasks.findByKey(key);
+    if (known) return this.get(known.id);
+    if (tasks.live().length >= MAX_LIVE)
+      throw new MusterError('invalid', `There are ${MAX_LIVE} unfinished tasks already.`);
+    const scope = eligibility.scopeFor(role, workspaceId);
+    const asker = self && eligibility.checkAsker({ ...actor, self }, role, text, scope);
+    const { id } = tasks.add({ role, text, from: self?.record.name ?? FROM_USER, asker, ...scope }, key);
+    taskDispatcher.dispatch();
+    return this.get(id);
   }
 
   /** A holder may repeat its call, but is told if the task was cancelled. */
@@ -75,6 +93,6 @@ export class Board {
     const { id, at, role, workspaceId, text, from, state, holder, attempts, result } = stored;
     const workspace = this.deps.scopes.nameOf(workspaceId);
     const task = { id, at, role, workspaceId, workspace, text, from, state, holder, attempts, result };
-    return omitUndefined({ ...task, ...this.deps.reasons.of(stored) });
+    return omitUndefined({ ...task, ...this.deps.eligibility.waitingReason(stored) });
   }
 }

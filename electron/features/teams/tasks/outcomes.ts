@@ -2,14 +2,12 @@ import { MAX_TEAM_TEXT_CHARS, TASK_STATE_LABELS } from '../../../../shared/contr
 import type { Task } from '../../../../shared/contract/teams/schemas';
 import { clipped, excerpt } from '../../../../shared/util/text';
 import type { AgentChange } from '../../../agents/agent-events';
-import type { Agents } from '../../../agents/agents';
 import type { AgentHandle } from '../../../agents/handle';
 import type { OutboxEntry, ReplyTarget } from '../../../agents/outbox-entry';
-import type { Lifetime } from '../../../core/lifetime';
-import type { Database } from '../../../store/database';
-import type { Members, TeamMember } from '../member';
-import type { Delivery } from '../messages/delivery';
-import type { PendingReplies } from '../messages/pending-replies';
+import type { RunAfterCommit } from '../after-commit';
+import type { TeamMember } from '../member';
+import type { Members } from '../members';
+import type { Messages } from '../messages/messages';
 import { leadsToTask } from '../messages/reply-targets';
 import type { MeshLink } from '../remote-teams';
 import { messageIdOf } from './task-message';
@@ -31,16 +29,11 @@ interface TaskResult {
 }
 
 interface TaskOutcomesDeps {
-  db: Database;
-  agents: Agents;
   tasks: TaskStore;
   members: Members;
-  delivery: Delivery;
-  pendingReplies: PendingReplies;
+  messages: Messages;
   meshLink: MeshLink;
-  lifetime: Lifetime;
-  /** Called after the commit that put a task back in its queue. */
-  onReopened(): void;
+  runAfterCommit: RunAfterCommit;
 }
 
 /** The replies that the agent will send, now or once a message, a pause or a request lets it. */
@@ -87,36 +80,36 @@ export class TaskOutcomes {
   }
 
   end(task: StoredTask, { state, text, by, hops: given }: TaskResult): void {
-    const { db, agents, tasks, delivery, pendingReplies } = this.deps;
-    const [holder, asker] = [agents.get(task.holderId), agents.get(task.asker?.id)];
-    const hops = given ?? (typeof by === 'object' ? pendingReplies.nextHops(by) : 1);
-    db.transaction(() => {
+    const { tasks, members, messages } = this.deps;
+    const [holder, asker] = [members.byId(task.holderId), members.byId(task.asker?.id)];
+    const hops = given ?? (typeof by === 'object' ? messages.nextHops(by) : 1);
+    tasks.transaction(() => {
       this.tellMesh(task, state, text, hops);
       tasks.change(task, { state, result: text });
       if (holder) this.withdraw(task, holder);
       holder?.processPending();
       if (!asker || !task.asker) return;
       const routing = { replyTo: task.asker.pendingReplies, hops, answerOf: task.holderId ?? task.holder ?? '' };
-      if (!by) return delivery.note(asker, `Task ${task.id} is ${state}: ${text}`, routing);
+      if (!by) return messages.note(asker, `Task ${task.id} is ${state}: ${text}`, routing);
       const via = { kind: 'result', task: task.id } as const;
       const message = { text: (RESULT_PREFIXES[state] ?? '') + text, via, routing };
-      if (typeof by === 'string') delivery.answerFromRemote(asker, { ...message, from: by });
-      else delivery.answer(by, asker, message);
+      if (typeof by === 'string') messages.answerFromRemote(asker, { ...message, from: by });
+      else messages.answer(by, asker, message);
     });
   }
 
   /** Also interrupts a holder that is working on it. */
   cancel(task: StoredTask): void {
-    const { db, agents, members, delivery, pendingReplies, lifetime } = this.deps;
-    const holder = agents.get(task.holderId);
-    const isWorkingOnIt = holder && leadsToTask(pendingReplies.of(holder), task);
+    const { tasks, members, messages, runAfterCommit } = this.deps;
+    const holder = members.byId(task.holderId);
+    const isWorkingOnIt = holder && leadsToTask(messages.pendingReplies(holder), task);
     const note = `Task ${task.id} was cancelled. Stop working on it.`;
-    db.transaction(() => {
+    tasks.transaction(() => {
       if (holder && members.get(holder).unfinishedReplies) holder.brief(note);
       this.end(task, { state: 'cancelled', text: 'It was cancelled.' });
       if (!isWorkingOnIt) return;
-      delivery.note(holder, note, { replyTo: [], hops: 0 }, 'first');
-      db.afterCommit(() => lifetime.inBackground(holder.endTurn()));
+      messages.note(holder, note, { replyTo: [], hops: 0 }, 'first');
+      runAfterCommit(() => holder.endTurn());
     });
   }
 
@@ -139,11 +132,9 @@ export class TaskOutcomes {
   }
 
   reopen(task: StoredTask): void {
-    const { db, tasks, onReopened } = this.deps;
     if (task.attempts >= MAX_ATTEMPTS)
       return this.end(task, { state: 'failed', text: `${MAX_ATTEMPTS} attempts ended without a result.` });
-    tasks.change(task, { state: 'open', holder: undefined, holderId: undefined, lastHolderId: task.holderId });
-    db.afterCommit(onReopened);
+    this.deps.tasks.reopen(task);
   }
 
   returnToOwner(task: StoredTask, how: 'returned' | 'declined'): void {
@@ -161,7 +152,7 @@ export class TaskOutcomes {
 
   /** Whether an answer, a request or another task will bring the holder back to this task. */
   private willContinue(task: Task): boolean {
-    const { members, tasks, meshLink } = this.deps;
+    const { tasks, members, meshLink } = this.deps;
     const expected = [
       ...members.all().flatMap((agent) => expectedReplies(agent, members.get(agent))),
       ...(meshLink.current?.messages.pendingReplies() ?? []),
@@ -178,11 +169,11 @@ export class TaskOutcomes {
 
   /** Removes whatever would make the former holder start or continue the task. */
   private withdraw(task: Task, holder: AgentHandle): void {
-    const { members, pendingReplies } = this.deps;
+    const { members, messages } = this.deps;
     for (const { id, isSent, routing } of holder.outbox.entries)
       if (!isSent && !routing?.answerOf && leadsToTask(routing?.replyTo ?? [], task)) holder.outbox.drop(id);
     const { unfinishedReplies, pausedTurn } = members.get(holder);
     members.change(holder, { unfinishedReplies: unfinishedReplies?.filter((target) => !leadsToTask([target], task)) });
-    if (leadsToTask(pausedTurn?.pendingReplies ?? [], task)) pendingReplies.abandon(holder, 'no longer has its task');
+    if (leadsToTask(pausedTurn?.pendingReplies ?? [], task)) messages.abandon(holder, 'no longer has its task');
   }
 }

@@ -1,11 +1,9 @@
 import type { AgentHandle } from '../../../agents/handle';
-import type { Members } from '../member';
-import type { OfferKey, TaskEnd } from '../remote-teams';
+import type { Members } from '../members';
+import type { OfferKey, RemoteOffer, TaskEnd } from '../remote-teams';
 import type { TaskOutcomes } from './outcomes';
 import type { TaskDispatcher } from './task-dispatcher';
-import type { StoredTask, TaskStore } from './task-store';
-
-type Offer = OfferKey & Pick<StoredTask, 'role' | 'from' | 'text' | 'repository'> & { hops: number };
+import type { TaskStore } from './task-store';
 
 interface RemoteTasksDeps {
   tasks: TaskStore;
@@ -23,6 +21,11 @@ export class RemoteTasks {
 
   constructor(deps: RemoteTasksDeps) {
     this.deps = deps;
+  }
+
+  /** Call this when there may be new offers to claim, or new agents on other hosts to offer tasks to. */
+  dispatch(): void {
+    this.deps.taskDispatcher.dispatch();
   }
 
   /**
@@ -45,7 +48,7 @@ export class RemoteTasks {
   }
 
   /** This host has won another's task. If the claimant is no longer free, it goes back at once and does not wait. */
-  adopt({ role, from, text, repository, hops, owner, offer }: Offer, claimant: AgentHandle | undefined): void {
+  adopt({ role, from, text, repository, hops, owner, offer }: RemoteOffer, claimant: AgentHandle | undefined): void {
     const { tasks, members, taskDispatcher, outcomes } = this.deps;
     const task = tasks.add({ role, text, from, repository, remote: { owner, offer, hops } });
     const candidates = claimant ? [claimant] : members.all();

@@ -1,23 +1,17 @@
 import type { AgentHandle } from '../../../agents/handle';
-import type { Database } from '../../../store/database';
 import { type AgentActor, forbidden } from '../actor';
-import type { Members } from '../member';
-import type { Delivery } from '../messages/delivery';
-import type { PendingReplies } from '../messages/pending-replies';
-import type { PauseState } from '../pause-state';
+import type { Members } from '../members';
+import type { Messages } from '../messages/messages';
 import type { MeshLink } from '../remote-teams';
 import type { Eligibility } from './eligibility';
-import { messageIdOf, messageOf, replyTargetsOf } from './task-message';
+import { handOverText, messageIdOf, messageOf, replyTargetsOf } from './task-message';
 import type { StoredTask, TaskStore } from './task-store';
 
 interface TaskDispatcherDeps {
-  db: Database;
   tasks: TaskStore;
   members: Members;
   eligibility: Eligibility;
-  pauseState: PauseState;
-  delivery: Delivery;
-  pendingReplies: PendingReplies;
+  messages: Messages;
   meshLink: MeshLink;
 }
 
@@ -50,12 +44,12 @@ export class TaskDispatcher {
 
   /** Returns the id of the task that the caller then holds. If it holds one already, the call repeats that one. */
   async claim({ self, timeoutSignal }: AgentActor): Promise<number | undefined> {
-    const { members, tasks, pauseState } = this.deps;
+    const { tasks, members } = this.deps;
     if (!members.get(self).role) throw forbidden(self, 'it has no role');
     const find = (): StoredTask | undefined =>
-      tasks.heldBy(self) ?? (pauseState.holds(self) ? undefined : this.nextFor(self));
+      tasks.heldBy(self) ?? (members.isPaused(self) ? undefined : this.nextFor(self));
     const timedOut = new Promise((resolve) => timeoutSignal?.addEventListener('abort', resolve));
-    while (!find() && !pauseState.holds(self) && !timeoutSignal?.aborted) {
+    while (!find() && !members.isPaused(self) && !timeoutSignal?.aborted) {
       const decided = this.claimOnMesh(self);
       if (!decided) break;
       this.claiming.add(self);
@@ -68,7 +62,7 @@ export class TaskDispatcher {
 
   /** After a claim on the mesh was won. Returns whether the agent was still able to take the task. */
   assignClaimed(agent: AgentHandle, task: StoredTask): boolean {
-    const { eligibility, tasks } = this.deps;
+    const { tasks, eligibility } = this.deps;
     if (agent.isDisposed || !eligibility.mayTake(agent, task)) return false;
     if (this.claiming.has(agent) && !tasks.heldBy(agent)) this.assignInTurn(agent, task);
     else if (this.isFree(agent)) this.assignByMessage(agent, task);
@@ -76,25 +70,28 @@ export class TaskDispatcher {
     return true;
   }
 
-  /** Returns the task that the agent has begun. It gets back one that it lost, if nobody has taken that since. */
-  keepForHandOver(agent: AgentHandle): StoredTask | undefined {
-    const { tasks, eligibility, pendingReplies } = this.deps;
+  /**
+   * Returns what the session after a hand-over must know of the task that the agent has begun. The agent gets back one
+   * that it lost, if nobody has taken that since.
+   */
+  keepForHandOver(agent: AgentHandle): string | undefined {
+    const { tasks, eligibility, messages } = this.deps;
     const wasLost = (task: StoredTask): boolean =>
       task.lastHolderId === agent.record.id && !task.offer && eligibility.mayTake(agent, task);
     const lost = tasks.heldBy(agent) ? undefined : tasks.live().find(wasLost);
-    if (lost) pendingReplies.addUnfinished(agent, replyTargetsOf(this.setHolder(lost, agent)));
+    if (lost) messages.addUnfinished(agent, replyTargetsOf(this.setHolder(lost, agent)));
     const task = tasks.heldBy(agent);
-    return task && !agent.outbox.entries.some(({ id }) => id === messageIdOf(task)) ? task : undefined;
+    return task && !agent.outbox.entries.some(({ id }) => id === messageIdOf(task)) ? handOverText(task) : undefined;
   }
 
   /** Offers other hosts the tasks that no agent here has taken. From then on, agents here must claim them too. */
   offerOnMesh(): void {
-    const { db, tasks, eligibility, pauseState, meshLink } = this.deps;
+    const { tasks, members, eligibility, meshLink } = this.deps;
     const mesh = meshLink.current;
-    if (!mesh || pauseState.isPaused) return;
+    if (!mesh || members.areAllPaused) return;
     for (const task of tasks.eachLive()) {
       if (task.state !== 'open' || task.offer || task.remote || !eligibility.mayLeaveFamily(task)) continue;
-      db.transaction(() => {
+      tasks.transaction(() => {
         const offer = mesh.tasks.offer(task, task.asker?.hops ?? 0);
         if (offer) tasks.change(task, { offer });
       });
@@ -102,13 +99,13 @@ export class TaskDispatcher {
   }
 
   private isFree(agent: AgentHandle): boolean {
-    const { members, pauseState, tasks } = this.deps;
+    const { tasks, members } = this.deps;
     const { role, needsResume, pausedTurn, turn, requests, approvedCalls } = members.get(agent);
     if (!role || needsResume || pausedTurn || turn.pendingReplies.length > 0) return false;
     const { status, outbox, record } = agent;
     const isAtRest = (status === 'idle' || status === 'asleep') && !record.state.turn && !record.pending;
     const isWaiting = outbox.entries.length > 0 || requests.length > 0 || approvedCalls !== undefined;
-    return isAtRest && !isWaiting && !pauseState.holds(agent) && !tasks.heldBy(agent);
+    return isAtRest && !isWaiting && !members.isPaused(agent) && !tasks.heldBy(agent);
   }
 
   private nextFor(agent: AgentHandle): StoredTask | undefined {
@@ -117,17 +114,18 @@ export class TaskDispatcher {
   }
 
   private claimOnMesh(agent: AgentHandle): Promise<void> | undefined {
-    const { tasks, eligibility, meshLink } = this.deps;
+    const { tasks, members, eligibility, meshLink } = this.deps;
+    const { role = '' } = members.get(agent);
     const ownOffers = (): string[] =>
       tasks.live().flatMap((task) => (task.offer && eligibility.mayTake(agent, task) ? task.offer : []));
-    return meshLink.current?.tasks.claim(agent, ownOffers());
+    return meshLink.current?.tasks.claim(agent, role, ownOffers(), (offer) => eligibility.mayClaim(agent, offer));
   }
 
   private assignByMessage(agent: AgentHandle, open: StoredTask): void {
     agent.commit(() => {
       const task = this.setHolder(open, agent);
       const routing = { replyTo: replyTargetsOf(task), hops: (task.asker ?? task.remote)?.hops ?? 0 };
-      this.deps.delivery.deliver(agent, { id: messageIdOf(task), ...messageOf(task), routing });
+      this.deps.messages.deliver(agent, { id: messageIdOf(task), ...messageOf(task), routing });
     });
   }
 
@@ -139,7 +137,7 @@ export class TaskDispatcher {
       const receipt = { id: messageIdOf(task), state: 'delivered' } as const;
       if (!transcript.findMessage(receipt.id)) transcript.writeMessage(messageOf(task), receipt);
       else if (outbox.entries.some(({ id, isSent }) => id === receipt.id && !isSent)) outbox.setReceipt(receipt);
-      this.deps.pendingReplies.add(agent, replyTargetsOf(task), 0);
+      this.deps.messages.addPending(agent, replyTargetsOf(task), 0);
     });
   }
 

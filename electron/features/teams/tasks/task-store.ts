@@ -4,7 +4,6 @@ import type { AgentHandle } from '../../../agents/handle';
 import { replyTargetSchema } from '../../../agents/outbox-entry';
 import { StagedMap } from '../../../store/staged';
 import type { Store } from '../../../store/store';
-import type { ListChanged } from '../team-events';
 
 /** A stored format. The id is the row's. */
 const taskRecordSchema = taskSchema.omit({ id: true, workspace: true, reason: true, stoppedAgent: true }).extend({
@@ -36,13 +35,15 @@ export const isLive = ({ state }: Task): boolean => state === 'open' || state ==
 
 /** The tasks of every role. Those that are open or held are also kept in memory. Each task that it returns is a snapshot. */
 export class TaskStore {
+  /** Called after the commit that put a task back in its queue. */
+  onReopened: () => void = () => {};
   private readonly store: Store;
-  private readonly listChanged: ListChanged;
+  private readonly onChanged: () => void;
   private readonly liveById: StagedMap<number, StoredTask>;
 
-  constructor(store: Store, listChanged: ListChanged) {
+  constructor(store: Store, onChanged: () => void) {
     this.store = store;
-    this.listChanged = listChanged;
+    this.onChanged = onChanged;
     const live = this.read('SELECT * FROM tasks INDEXED BY live_tasks WHERE is_live ORDER BY id');
     // `add` and `change` write the rows, because a task that leaves this map stays in the table.
     this.liveById = new StagedMap(
@@ -106,10 +107,20 @@ export class TaskStore {
     });
   }
 
+  reopen(task: StoredTask): void {
+    this.change(task, { state: 'open', holder: undefined, holderId: undefined, lastHolderId: task.holderId });
+    this.store.db.afterCommit(() => this.onReopened());
+  }
+
+  /** Commits a change of tasks together with the messages that it causes. */
+  transaction(change: () => void): void {
+    this.store.db.transaction(change);
+  }
+
   private remember(task: StoredTask): StoredTask {
     if (isLive(task)) this.liveById.set(task.id, task);
     else this.liveById.delete(task.id);
-    this.listChanged('tasks');
+    this.onChanged();
     return task;
   }
 
