@@ -28,7 +28,9 @@ function fromProcFs(pid: number): ProcessEntry | undefined {
   const stat = readProc(`${pid}/stat`);
   // The name in brackets may hold spaces and brackets itself.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return undefined;
+  // The state is the main thread's. The process keeps its files and locks until its other threads have exited too.
+  const isZombie = fields[0] === 'Z' && Number(fields[17]) <= 1;
+  if (!stat || isZombie || fields[0] === 'X') return undefined;
   bootId ??= readProc('sys/kernel/random/boot_id').trim();
   return {
     pid,
@@ -157,13 +159,19 @@ export function parentChain(pid: number): ProcessEntry[] {
   return entry ? [entry, ...parentChain(entry.parent)] : [];
 }
 
+/** Linux hands out /proc/locks by the page, and skips a lock if any other is released between two pages. */
+const LOCKS_PAGE_CHARS = 3900;
+const MAX_LOCKS_READINGS = 3;
+
 /** The process that holds a lock on a file, found without taking the lock. */
 export function lockHolder(path: string): number | undefined {
   const inode = statSync(path, { throwIfNoEntry: false })?.ino;
   if (inode === undefined) return undefined;
   if (!hasProcFs) return Number.parseInt(output('/usr/sbin/lsof', '-t', '--', path), 10) || undefined;
-  return (
-    Number(new RegExp(`^\\d+: FLOCK +\\w+ +WRITE (\\d+) \\w+:\\w+:${inode} `, 'm').exec(readProc('locks'))?.[1]) ||
-    undefined
-  );
+  const line = new RegExp(`^\\d+: FLOCK +\\w+ +WRITE (\\d+) \\w+:\\w+:${inode} `, 'm');
+  for (let reading = 1; ; reading++) {
+    const locks = readProc('locks');
+    const pid = Number(line.exec(locks)?.[1]) || undefined;
+    if (pid || locks.length < LOCKS_PAGE_CHARS || reading === MAX_LOCKS_READINGS) return pid;
+  }
 }

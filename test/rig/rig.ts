@@ -106,8 +106,8 @@ export function readProc(pid, file) {
   }
 }
 
-/** A zombie counts as gone. */
-export const isAlive = (pid) => /\) [^ZX] /.test(readProc(pid, 'stat'));
+/** A zombie counts as gone, once its other threads have exited and so released its locks and sockets. */
+export const isAlive = (pid) => /^(State:\t[^ZX]|Threads:\t(?![01]$))/m.test(readProc(pid, 'status'));
 
 export function kill(pids, signal = 'SIGKILL') {
   for (const pid of pids) {
