@@ -1,20 +1,34 @@
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
+import { shellGate } from '../rig/scripted.ts';
 
 test('a shell works while a job has its terminal', async ({ core }) => {
   await core.start('a', 'shell');
   await core.send('a', 'tail -f README.md');
-  expect(await core.wait('a', 'working')).toMatchObject({ activity: expect.stringContaining('tail') });
+  await expect
+    .poll(() => core.get('a'))
+    .toMatchObject({ status: 'working', activity: expect.stringContaining('tail') });
   expect(await core.call('agent.interrupt', { agent: 'a' })).toMatchObject({ status: 'idle' });
+});
+
+test("a job that is slow to load its program gets that program's name", async ({ rig, core }) => {
+  const gate = shellGate(rig);
+  await core.start('a', 'shell');
+  await core.send('a', `(echo loading; ${gate.command}; exec tail -f README.md)`);
+  await core.wait('a', 'working');
+  gate.open();
+  await expect.poll(() => core.get('a')).toMatchObject({ activity: 'tail -f README.md' });
 });
 
 test('a job that took a while makes a notice when it ends', async ({ core }) => {
   await core.start('a', 'shell');
-  await core.send('a', 'cat');
-  const { since } = await core.wait('a', 'working');
+  // The keeper looks for a job after input or output, so one that starts late and in silence would be missed.
+  await core.send('a', 'cat README.md -');
+  await expect.poll(() => core.get('a')).toMatchObject({ status: 'working', activity: 'cat README.md -' });
+  const { since } = await core.get('a');
   await expect.poll(() => Date.now() - since).toBeGreaterThan(2100);
   await core.keys('a', '\x04');
-  await expect.poll(core.notices).toMatchObject([{ kind: 'done', text: 'cat has ended' }]);
+  await expect.poll(core.notices).toMatchObject([{ kind: 'done', text: 'cat README.md - has ended' }]);
 });
 
 test('a command is unknown until it ends, and then says how', async ({ core }) => {

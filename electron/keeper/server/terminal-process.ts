@@ -58,7 +58,7 @@ export class TerminalProcess implements HeldProcess {
   private recentChars = 0;
   private parkedBlocks = 0;
   private readonly parker: Backlog = { parseSome: () => this.parkSome() };
-  private foreground: number | undefined;
+  private foreground: { group: number; command?: string } | undefined;
   private outputNoticedAt = Number.NEGATIVE_INFINITY;
   private bellAt = Number.NEGATIVE_INFINITY;
 
@@ -234,12 +234,14 @@ export class TerminalProcess implements HeldProcess {
   }
 
   private recordForeground(): void {
-    const foreground = findProcess(this.pid)?.foreground;
-    if (foreground === undefined || foreground === this.foreground) return;
+    const group = findProcess(this.pid)?.foreground;
+    if (group === undefined) return;
+    const command = group === this.pid ? undefined : commandLine(group).slice(0, 200);
+    // A job has the shell's command line until it has loaded its own program, and none once its first process has ended.
+    if (group === this.foreground?.group && (!command || command === this.foreground.command)) return;
     // Keys that went to a job that has ended are not a draft at the prompt.
-    if (foreground === this.pid && this.foreground !== undefined) this.keyboard.hasUnsentKeys = false;
-    this.foreground = foreground;
-    const command = foreground === this.pid ? undefined : commandLine(foreground).slice(0, 200);
+    if (group === this.pid && this.foreground !== undefined) this.keyboard.hasUnsentKeys = false;
+    this.foreground = { group, command };
     this.parseAll();
     this.deps.record({ type: 'foreground', command });
   }
