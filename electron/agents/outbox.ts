@@ -14,7 +14,7 @@ import type { AgentTranscript, MessageContent, MessageRow } from './transcript';
 
 const MAX_QUEUED = 200;
 /** How long a provider has, outside a turn, to confirm a message before its history is searched. */
-const CONFIRM_MS = 20_000;
+export const CONFIRM_MS = 20_000;
 /** Saving the files for a turn is shown as a reason to wait once it has taken this long. */
 const SLOW_SAVE_MS = 1000;
 

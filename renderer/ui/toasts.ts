@@ -7,7 +7,7 @@ export interface Toast {
 }
 
 const MAX_TOASTS = 5;
-const NOTE_MS = 6000;
+export const NOTE_MS = 6000;
 
 export const useToasts = create<{ toasts: Toast[] }>(() => ({ toasts: [] }));
 

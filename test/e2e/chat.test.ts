@@ -1,9 +1,11 @@
 // @module-tag full
+
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { CONFIRM_MS } from '../../electron/agents/outbox.ts';
 import { drop } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill } from '../rig/rig.ts';
@@ -130,6 +132,7 @@ test('the composer suggests, attaches, remembers, steers and stops', QUICK, asyn
 test('a message that may not have arrived can be sent again', async ({ rig, ui }) => {
   await ui.agent('a', 'claude');
   const { pid } = await rig.muster('status', 'a');
+  await ui.holdHostTimers(CONFIRM_MS);
   process.kill(pid, 'SIGSTOP');
   await rig.muster('send', 'a', 'Are you there');
   await see(ui.page.locator('.receipt')).toHaveText('sent');

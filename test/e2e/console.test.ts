@@ -1,5 +1,6 @@
 // The packaged host's web console, in Chromium.
 // @module-tag full
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
@@ -7,6 +8,7 @@ import { expect } from 'vitest';
 import { sandboxFlags } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
 import { someQuick } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { doubleClick, photograph, see, test } from '../rig/window.ts';
 
 /** The second tap is dated 150 ms after the first, and comes once `settled` has seen what the first did. */
@@ -46,6 +48,7 @@ someQuick(test, [
     isMobile: isPhone,
     permissions: ['notifications'],
   });
+  context.setDefaultTimeout(WAIT_MS);
   const page = await context.newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.stack));
@@ -108,7 +111,7 @@ someQuick(test, [
   await fits();
 
   const stranger = await (await context.browser().newContext()).newPage();
-  await stranger.goto(url);
+  await stranger.goto(url, { timeout: WAIT_MS });
   await see(stranger.getByRole('heading')).toHaveText('This browser is not signed in');
   await rig.muster('console', '--off');
   await see(page.getByRole('heading', { name: 'This browser is not signed in' })).toBeVisible();

@@ -1,12 +1,16 @@
 // @module-tag full
+
 import { execFile } from 'node:child_process';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, inject, onTestFinished } from 'vitest';
+import { SETTLE_MS } from '../../electron/features/notifications/pending-notices.ts';
+import { NOTE_MS } from '../../renderer/ui/toasts.ts';
 import { drop, sandboxFlags } from '../rig/app.ts';
 import { isAlive } from '../rig/rig.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { holdTimers } from '../rig/waiting.ts';
 import { see, test } from '../rig/window.ts';
 
 const startCommand = async (rig, name, command) => {
@@ -24,6 +28,7 @@ test('each dropped thing gets its answer', async ({ rig, ui }) => {
   await ui.button('Not now').click();
   await see(ui.page.getByRole('region', { name: 'Workspace other' })).toContainText('Not trusted');
 
+  await ui.page.evaluate(holdTimers, NOTE_MS);
   await drop(ui.page, [rig.shop]);
   await see(ui.page.getByText(`${rig.shop} is a workspace already.`)).toBeVisible();
   await rig.muster(rig.repository('third'));
@@ -58,9 +63,19 @@ test('ten agents that end together make one notice', async ({ rig, desktop, ui }
   desktop.run('mkfifo', `${rig.shop}/go`);
   for (let index = 0; index < 10; index++) await startCommand(rig, `a${index}`, work);
   await see(ui.page.locator('.agent[data-status=working]')).toHaveCount(10);
+  // The host's clocks stand still, so that the ten end at one moment however long they take.
+  const letNoticesGo = await ui.holdHostTimers(SETTLE_MS);
+  await ui.app.evaluate(() => {
+    for (const clock of [Date, performance]) {
+      const now = clock.now();
+      clock.now = () => now;
+    }
+  });
   const pipe = await open(`${rig.shop}/go`, 'r+');
   await pipe.write('\n'.repeat(10));
   onTestFinished(() => pipe.close());
+  await see(ui.page.locator('.agent[data-status=working]')).toHaveCount(0);
+  await letNoticesGo();
   await expect.poll(desktop.notifications).toMatchObject([{ title: '10 agents are done' }]);
 });
 

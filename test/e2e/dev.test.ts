@@ -1,5 +1,6 @@
 // `npm run dev`, in a copy of the sources that the test can edit.
 // @module-tag full
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, cpSync, existsSync, symlinkSync } from 'node:fs';
@@ -10,6 +11,7 @@ import { expect } from 'vitest';
 import { test as base } from '../rig/core.ts';
 import { startDesktop } from '../rig/desktop.ts';
 import { checkout, processesOf, writeFiles } from '../rig/rig.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { see } from '../rig/window.ts';
 
 const COPIED =
@@ -47,7 +49,8 @@ const test = base.extend({
       async page(launch) {
         const address = () => [...output.matchAll(/DevTools listening on (\S+)\n/g)][launch - 1]?.[1];
         await expect.poll(address).toBeDefined();
-        const [context] = (await chromium.connectOverCDP(address())).contexts();
+        const [context] = (await chromium.connectOverCDP(address(), { timeout: WAIT_MS })).contexts();
+        context.setDefaultTimeout(WAIT_MS);
         return context.pages()[0] ?? context.waitForEvent('page');
       },
       interrupt() {

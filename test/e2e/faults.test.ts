@@ -1,7 +1,8 @@
 // @module-tag full
-import { DatabaseSync } from 'node:sqlite';
+
 import { expect, inject } from 'vitest';
 import { runFaults } from '../rig/faults.ts';
+import { openDatabase } from '../rig/storage-faults.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
 const cannotWrite = (rig) => `Muster cannot write to ${rig.env.MUSTER_HOME}/muster.db`;
@@ -41,7 +42,7 @@ test('a damaged database is reported, and the window goes on without it', async 
 test('a stored record that cannot be read is named in a banner, until that is dismissed', async ({ rig, openApp }) => {
   await rig.muster('add', rig.shop, '--trust');
   await rig.muster('quit');
-  const db = new DatabaseSync(`${rig.env.MUSTER_HOME}/muster.db`);
+  const db = openDatabase(rig);
   db.exec("INSERT INTO preferences VALUES ('theme', '7')");
   db.close();
   const { page, button } = await openApp();
@@ -58,7 +59,7 @@ test('a stored record that cannot be read is named in a banner, until that is di
 test('a draft that could not be saved outlives the page, and is saved then', async ({ rig, ui }) => {
   await ui.agent('a', 'codex');
   await rig.muster('wait', 'a');
-  const db = new DatabaseSync(`${rig.env.MUSTER_HOME}/muster.db`, { timeout: 10_000 });
+  const db = openDatabase(rig);
   db.exec('BEGIN IMMEDIATE');
   await ui.box('a').fill('A long thought');
   await see(ui.page.getByRole('alert').first()).toBeVisible();

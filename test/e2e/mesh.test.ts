@@ -81,6 +81,8 @@ test("a space is made in the settings, and another host's agent is started, answ
   await page.getByRole('dialog').getByRole('button', { name: 'Land' }).click();
   await expect.poll(() => existsSync(join(rig.shop, 'fix.txt'))).toBe(true);
 
+  await far.shortenHeartbeat();
+  await expect.poll(() => ui.call('agent.get', { agent: name })).not.toHaveProperty('stale');
   link.cut();
   await see(page.getByRole('region', { name: 'Host build' })).toContainText('offline');
   await see(ui.row(name)).toContainText('Offline. Last known: Done: Any time');

@@ -173,10 +173,12 @@ test('a tab opens with its recent lines, and has the older ones when they are sc
   await see(terminal('other')).toHaveText(/^\s*elsewhere\s*$/);
   await row('long').getByRole('button').first().click();
   await see(terminal('long')).toContainText('line 3000.');
-  await see(async () => {
+  const scrollUp = async () => {
     for (let count = 0; count < 5; count++) await page.keyboard.press('Shift+PageUp');
-    await see(terminal('long')).toContainText(/line 1\d\d\d\./, { timeout: 200 });
-  }).toPass({ intervals: [0] });
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    return terminal('long').textContent();
+  };
+  await expect.poll(scrollUp).toMatch(/line 1\d\d\d\./);
 
   for (const name of ['other', 'long']) await row(name).getByRole('button').first().click();
   await page.keyboard.press('Control+Shift+F');

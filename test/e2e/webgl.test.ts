@@ -1,5 +1,6 @@
 // Not every Electron build has WebGL, so this puts the built page in Chromium, on a real core.
 // @module-tag full
+
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
@@ -8,6 +9,7 @@ import { toReply } from '../../shared/contract/errors.ts';
 import { sandboxFlags } from '../rig/app.ts';
 import { test } from '../rig/core.ts';
 import { checkout } from '../rig/rig.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { see } from '../rig/window.ts';
 
 function installBridge() {
@@ -45,6 +47,7 @@ test('only the visible terminal draws with WebGL, and the DOM takes over when it
   const browser = await chromium.launch({ executablePath: '/usr/bin/chromium', args, env: rig.env });
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
+  page.setDefaultTimeout(WAIT_MS);
   const views = [];
   await page.route('**', (route) =>
     route.fulfill({ path: join(checkout, 'out/renderer', new URL(route.request().url()).pathname) }),

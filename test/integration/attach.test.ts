@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { expect, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { USER } from '../../electron/core/api.ts';
 import { startSshd, test } from '../rig/mesh.ts';
@@ -23,6 +23,8 @@ const statusOf = async (port, path, headers = {}) =>
 
 test('the attach endpoint takes a ticket once and not for long, from no foreign Host or Origin', async ({ core }) => {
   await core.start('sh', 'shell');
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now());
+  onTestFinished(() => clock.mockRestore());
   const issue = () => core.call('terminal.ticket', { agent: 'sh' });
   const { port, ticket } = await issue();
   expect(await dial(port, '/attach', undefined)).toBe(403);
@@ -44,7 +46,7 @@ test('the attach endpoint takes a ticket once and not for long, from no foreign 
   expect(await dial(port, '/attach', ticket)).toBe(403);
 
   const late = await issue();
-  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 31_000);
+  clock.mockReturnValue(Date.now() + 31_000);
   expect(await dial(port, '/attach', late.ticket).finally(() => clock.mockRestore())).toBe(403);
   const { id: agentId } = await core.start('a', 'claude', { view: 'chat' });
   for (const name of ['terminal.ticket', 'console.link', 'mesh.status'])

@@ -2,24 +2,16 @@
 // @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { commandHook, writeJson } from '../rig/claude.ts';
+import { END, HOME } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
 import { QUESTIONS, withMcp } from '../rig/steps.ts';
-import { WAIT_MS } from '../rig/waiting.ts';
 
 const requests = async (core) => (await core.get('a')).requests;
 const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
 
-/** A dialog drops the keys that come as it opens. */
-const pressUntil = (core, key, holds) =>
-  vi.waitFor(
-    async () => {
-      await core.keys('a', key);
-      await vi.waitFor(holds, { timeout: 3000 });
-    },
-    { timeout: WAIT_MS },
-  );
+const moveTo = (core, key, option) => core.pressUntil('a', key, async () => option.test(await core.screen('a')));
 
 test('two background subagents that write one file each have a request', async ({ rig, core }) => {
   const path = join(rig.shop, 'note.txt');
@@ -50,7 +42,17 @@ test('two calls of one tool are two requests, and an answer in the TUI ends only
   const [first, second] = await requests(core);
   expect(first.rowKey).not.toBe(second.rowKey);
 
-  await pressUntil(core, '\r', async () => expect(await requests(core)).toEqual([second]));
+  const isAtFirst = async () => (await core.screen('a')).includes('lines 1-1)');
+  // The dialog drops an Enter that comes as it opens. A move after it shows that it was read, so none goes to the second.
+  const allowFirst = async () => {
+    await moveTo(core, HOME, /❯ 1\./);
+    if (await isAtFirst()) await core.keys('a', '\r');
+    await moveTo(core, END, /❯ \d\. No/);
+    return isAtFirst();
+  };
+  await core.shows('a', 'lines 1-1)');
+  await expect.poll(allowFirst, { interval: 1000 }).toBe(false);
+  await expect.poll(() => requests(core)).toEqual([second]);
   await core.answer('a', 'deny', { text: 'One is enough' });
   await core.wait('a', 'idle');
   expect(rig.model.lastRequest()).toMatch(/apples.*One is enough/);
@@ -84,7 +86,7 @@ test("rows keep what the user answered in the TUI, and the user's own hook still
   rig.model.script('not now', [QUESTIONS.claude[1]]);
   await core.start('a', 'claude', { prompt: rig.model.script('Make', [{ run: 'touch made' }, QUESTIONS.claude[1]]) });
   await core.wait('a', 'blocked');
-  await pressUntil(core, '\x1b[B'.repeat(3), async () => expect(await core.screen('a')).toMatch(/❯ \d\. No/));
+  await moveTo(core, END, /❯ \d\. No/);
   await core.keys('a', '\t');
   // An Enter that comes as the dialog opens only empties the field.
   const refuse = async () => {

@@ -146,7 +146,8 @@ test('Esc in the TUI ends the turn as interrupted, and a steer that it starts is
   const own = thinking(rig, 'Weigh');
   await core.send('a', 'Weigh');
   await own.reached;
-  await core.press('a', '\x1b', 'idle');
+  await core.keys('a', '\x1b');
+  await core.wait('a', 'idle');
   await core.send('a', 'Next');
   await expect.poll(() => core.get('a')).toMatchObject({ queued: 1, queuedReason: expect.stringContaining('draft') });
 });

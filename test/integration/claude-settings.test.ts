@@ -2,7 +2,7 @@
 // @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { commandHook, subscribe, writeJson } from '../rig/claude.ts';
 import { outcomes, thinking, timesReceived } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
@@ -131,15 +131,17 @@ test('where they are blocked after the launch, turns are followed and the tab sa
 test('after a limit only Muster goes on with the work, once, and the menu is no obstacle', async ({ rig, core }) => {
   subscribe(rig);
   settle(rig, { autoContinueAtUsageLimit: true });
-  const limit = () => {
-    const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 10 };
-    const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-    return { status: 429, headers: Object.fromEntries(headers) };
-  };
+  const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 3600 };
+  const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+  const limit = { status: 429, headers: Object.fromEntries(headers) };
   await core.start('a', 'claude', { prompt: rig.model.script('Sort the cart', [limit]) });
   rig.model.script('The usage limit has reset', [{ text: 'Done.' }]);
   await core.shows('a', 'Stop and wait for limit');
+  await expect.poll(() => outcomes(core, 'a')).toEqual(['failed']);
+  vi.useFakeTimers({ toFake: ['Date'], now: plan.reset * 1000 + 1, shouldAdvanceTime: true });
   await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
+  await expect.poll(() => core.lines('a')).toContainEqual(expect.stringContaining('The usage limit has reset'));
+  vi.useRealTimers();
   await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
   expect([rig.model.requests.length, timesReceived(rig, 'Sort the cart')]).toEqual([2, 1]);
   expect(core.statuses('a')).not.toContain('blocked');

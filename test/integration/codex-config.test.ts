@@ -1,4 +1,5 @@
 // @module-tag full
+
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -10,6 +11,7 @@ import { beforeServer, configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { gate, startModel } from '../rig/model/model.ts';
 import { filesUnder } from '../rig/outside.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const KEY = 'another-made-up-key';
 const LIST_AGENTS = { tool: { namespace: 'mcp__muster', name: 'list_agents', input: {} } };
@@ -102,7 +104,7 @@ test("a proxy in Codex's .env gets no token, also where that file has its own ex
 async function trustHooks(rig) {
   const env = { ...rig.env, PATH: `${join(rig.home, 'bin')}:${rig.env.PATH}` };
   const run = (args, more) =>
-    capture(join(rig.home, 'bin/codex'), args, { env, cwd: rig.home, timeoutMs: 60_000, ...more });
+    capture(join(rig.home, 'bin/codex'), args, { env, cwd: rig.home, timeoutMs: WAIT_MS, ...more });
   const [{ hooks }] = (await queryAppServer(run, { 'hooks/list': { cwds: [rig.shop] } }))['hooks/list'].data;
   const tables = hooks.map(({ key, currentHash }) => `[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"`);
   configure(rig, { tables: tables.join('\n') });

@@ -135,7 +135,8 @@ test('rows say that a call waits or was denied, in Muster or in the TUI', async 
     ['Four', call('env'), /Allow the depot/, '\x1b'],
   ]) {
     await ask(text, step, shown);
-    await core.press('a', key, 'idle');
+    await core.choose('a', shown, key);
+    await core.wait('a', 'idle');
   }
   expect(await approvals(core)).toEqual([
     { state: 'denied', text: 'Not that file' },
@@ -146,8 +147,8 @@ test('rows say that a call waits or was denied, in Muster or in the TUI', async 
 test('a question and a plan that are answered in the TUI have the answer on their rows', async ({ rig, core }) => {
   const [settings, question] = QUESTIONS.codex;
   await core.start('a', 'codex', { ...settings, prompt: rig.model.script('Ask', [question]) });
-  await core.shows('a', 'The Blue one');
-  await core.press('a', '2', 'idle');
+  await core.choose('a', 'The Blue one', '2');
+  await core.wait('a', 'idle');
   expect((await core.rows('a'))[1]).toMatchObject({ text: 'Which colour?', approval: { text: 'Blue' } });
 
   for (const [plan, key, state] of [
@@ -157,7 +158,8 @@ test('a question and a plan that are answered in the TUI have the answer on thei
     await core.send('a', rig.model.script(`Plan to ${plan}`, PLANS.codex(plan)));
     await core.shows('a', 'Implement this plan?');
     await expect.poll(async () => (await approvals(core)).at(-1)).toEqual({ state: 'waiting' });
-    await core.press('a', key, 'idle');
+    await core.choose('a', 'Implement this plan?', key);
+    await core.wait('a', 'idle');
     await expect.poll(async () => (await approvals(core)).at(-1)).toEqual({ state });
   }
 });
@@ -171,14 +173,13 @@ test('a mirror whose call may wait for an approval is unknown, and one that asks
   const { name } = await inOwnTerminal(rig, core, 'codex', rig.model.script('Make it', steps));
   await core.shows('terminal', 'Yes, proceed');
   await core.wait(name, 'unknown');
-  await core.keys('terminal', 'y');
+  await core.choose('terminal', 'Yes, proceed', 'y');
   await Promise.all([held.reached, core.wait(name, 'working')]);
   held.open();
   await Promise.all([core.wait(name, 'idle'), core.shows('terminal', 'Worked for')]);
 
   await core.keys('terminal', `\x1b[200~/plan ${rig.model.script('Ask me', [QUESTIONS.codex[1]])}\x1b[201~\r`);
   await core.wait(name, 'blocked');
-  await core.shows('terminal', 'The Blue one');
-  await core.keys('terminal', '2');
+  await core.choose('terminal', 'The Blue one', '2');
   await core.wait(name, 'idle');
 });

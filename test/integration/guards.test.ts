@@ -41,12 +41,15 @@ test.for([
     const look = { read: `${rig.shop}/README.md` };
     rig.model.script('Carry on where you were', [{ text: 'Finished.' }]);
     const late = gate();
+    const isOnTime = 'minutes' in limits || 'stalledMinutes' in limits;
     await core.start('a', 'codex', {
       view,
       mode: 'edits',
-      limits,
+      limits: isOnTime ? {} : limits,
       prompt: rig.model.script('Go', [look, look, look, { gate: late, run: 'touch past-the-limit' }]),
     });
+    // Set from the start, a limit on time could pass before the model has the task.
+    if (isOnTime) await late.reached.then(() => core.call('agent.arrange', { agent: 'a', limits }));
     await expect.poll(() => core.get('a')).toMatchObject({ status: 'blocked', lastTurn: guard(words) });
     expect((await core.rows('a')).findLast(({ kind }) => kind === 'turn')).toMatchObject(guard(words));
     // The turn has really ended, so the rest of its script does nothing.

@@ -1,13 +1,13 @@
 // Who a caller is, and what it must name.
 import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { startHost } from '../../electron/host/host.ts';
 import { ancestryOf } from '../../electron/platform/processes.ts';
 import { startCore } from '../rig/core.ts';
 import { checkout } from '../rig/rig.ts';
+import { openDatabase } from '../rig/storage-faults.ts';
 import { tokenOf } from '../rig/team.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -95,7 +95,7 @@ test('variables that were stored in the clear are encrypted', async ({ rig, core
   await agent('a');
   await core.call('agent.stop', { agent: 'a' });
   await core.close();
-  const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'), { timeout: 5000 });
+  const db = openDatabase(rig);
   db.exec(`UPDATE agents SET record = json_set(record, '$.settings.env.DEPLOY_TOKEN', 'made-up-secret')`);
   const next = await startCore(rig);
   await expect.poll(() => db.prepare('SELECT record FROM agents').get().record).not.toContain('made-up-secret');

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { isAlive, writeFiles } from '../rig/rig.ts';
+import { isAlive, running, writeFiles } from '../rig/rig.ts';
 import { edits, killHost, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -39,10 +39,10 @@ test('a job has no terminal and CI=true, is no agent, and its processes end with
 });
 
 test('a check that never ends is stopped at its time limit, and nothing lands', async ({ rig, agent }) => {
-  rig.write(WORKSPACE_FILE, 'timeout: 5s\ncheck: echo $$ > ~/pid; exec sleep 600\n');
+  rig.write(WORKSPACE_FILE, 'timeout: 5s\ncheck: exec sleep 600\n');
   await agent('a', { 'a.txt': 'a\n' });
   expect((await rig.run(['land', 'a'])).stderr).toContain('was stopped at its time limit of 5');
-  expect([isAlive(Number(rig.read('pid'))), filesOn(rig).includes('a.txt')]).toEqual([false, false]);
+  expect([running(rig, 'sleep'), filesOn(rig).includes('a.txt')]).toEqual([[], false]);
 });
 
 test('a failure of node --test names the test, and shows its lines', async ({ rig, agent }) => {

@@ -1,9 +1,10 @@
 import { globSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, vi } from 'vitest';
-import { CLIS, test } from '../rig/core.ts';
+import { describe, expect, onTestFinished } from 'vitest';
+import { HOME } from '../rig/claude-tui.ts';
+import { CLIS, startCore, test } from '../rig/core.ts';
 import { isAlive, processesOf, readProc } from '../rig/rig.ts';
-import { WAIT_MS } from '../rig/waiting.ts';
+import { holdTimers } from '../rig/waiting.ts';
 
 const launchFiles = (rig) =>
   globSync(join(rig.env.MUSTER_HOME, 'launches/**/*')).filter((path) => statSync(path).isFile());
@@ -83,14 +84,14 @@ describe.each(CLIS)('%s', (provider) => {
     const model = { claude: 'opus[1m]', codex: 'vendor/model:tag' }[provider];
     const prompt = rig.model.script('Look', [{ run: 'touch made; printenv COLOUR', asks: true }]);
     await core.start('a', provider, { model, effort: 'low', addDirs: [extra], env: { COLOUR: 'teal-ish' }, prompt });
-    // Claude asks the user about an extra folder that it has not worked in.
-    if (provider === 'claude') {
-      await vi.waitFor(async () => {
-        await core.keys('a', (await core.screen('a')).includes('❯ Yes') ? '\r' : '\x1b[B');
-        await core.call('agent.wait', { agent: 'a', until: ['working'], timeoutSeconds: 1 });
-      }, WAIT_MS);
-    }
-    await expect.poll(async () => (await core.get('a')).requests).toHaveLength(1);
+    // Claude asks about an extra folder that it has not worked in. Neither input does harm if it arrives twice.
+    const acceptFolder = async () => {
+      const screen = await core.screen('a');
+      if (screen.includes('❯ No, start without it')) await core.keys('a', `${HOME}\x1b[B`);
+      if (screen.includes('❯ Yes, add it')) await core.keys('a', '\r');
+      return (await core.get('a')).requests;
+    };
+    await expect.poll(acceptFolder, { interval: 500 }).toHaveLength(1);
     await core.call('agent.answer', { agent: 'a', decision: 'allow' });
     await core.wait('a', 'idle');
     const { body } = rig.model.requests.at(-1);
@@ -129,9 +130,16 @@ test('a launch that shows nothing by its deadline is stopped, and names its firs
     'echo $$ > "$HOME/pid"; echo Loading; echo "Error: no licence"; echo "Error: later"; exec tail -f /dev/null',
   );
   rig.env.MUSTER_LAUNCH_DEADLINE = '6';
-  await rig.muster('add', rig.shop, '--trust');
-  const { code, stderr } = await rig.run(['start', 'a', '--provider', 'claude', '--cwd', rig.shop]);
+  const core = await startCore(rig);
+  const reachDeadline = holdTimers(6000);
+  onTestFinished(reachDeadline);
+  await core.call('workspace.add', { path: rig.shop, trust: true });
+  const starting = rig.run(['start', 'a', '--provider', 'claude', '--cwd', rig.shop]);
+  await core.shows('a', 'Error: later');
+  reachDeadline();
+  const { code, stderr } = await starting;
   expect([code, stderr]).toEqual([1, 'Claude was not ready within 6 s and was stopped: Error: no licence\n']);
   expect(isAlive(Number(rig.read('pid')))).toBe(false);
   await expect.poll(() => launchFiles(rig)).toEqual([]);
+  await core.close();
 });

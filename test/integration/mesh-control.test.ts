@@ -151,6 +151,7 @@ test(
 
 test('a silent host is offline and stale, also after a restart here, and a wait outlasts that', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
+  await b.shortenHeartbeat();
   const held = gate();
   await b.agent('worker', { prompt: b.rig.model.script('Work', [{ text: 'Finished', gate: held }]) });
   await a.sees('worker@b working');

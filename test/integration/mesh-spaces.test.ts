@@ -1,4 +1,5 @@
 // @module-tag full
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
@@ -11,6 +12,7 @@ import { reservePort } from '../../electron/platform/ports.ts';
 import { certificate, printed, test } from '../rig/mesh.ts';
 import { isAlive, readProc } from '../rig/rig.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 const ROOT = 'muster.v1.muster';
 const MAIL = 'MUSTER_V1_muster_MAIL';
@@ -131,12 +133,12 @@ test('the server refuses a host that speaks as another, reads its mail or looks 
   // The subject that it may use, with another's filter inside.
   const config = { durable_name: 'rogue', name: 'rogue', ack_policy: 'explicit', filter_subject: `${ROOT}.mail.b.>` };
   const own = `$JS.API.CONSUMER.CREATE.${MAIL}.rogue.${ROOT}.mail.rogue.>`;
-  const answer = await rogue.core.request(own, JSON.stringify({ stream_name: MAIL, config }));
+  const answer = await rogue.core.request(own, JSON.stringify({ stream_name: MAIL, config }), { timeout: WAIT_MS });
   expect(answer.json().error.description).toMatch(/did not match filtered subject/);
 
   // Its own mail, which it has the server deliver to where only `a` may publish.
   await rogue.consumer('rogue', { stream: MAIL, filter: `${ROOT}.mail.rogue.>` });
-  await rogue.streams.publish(`${ROOT}.mail.rogue.message.rogue`, forged);
+  await rogue.streams.publish(`${ROOT}.mail.rogue.message.rogue`, forged, { timeout: WAIT_MS });
   rogue.core.publish(`$JS.API.CONSUMER.MSG.NEXT.${MAIL}.rogue`, '1', { reply: `${ROOT}.mail.b.message.a` });
   await rogue.core.flush();
 

@@ -1,4 +1,5 @@
 // @module-tag full
+
 import { spawn } from 'node:child_process';
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { cable, canMakeNamespaces, HUB_ADDRESS, namespaceFor } from '../rig/netw
 import { checkout, isAlive, kill } from '../rig/rig.ts';
 import { use } from '../rig/team.ts';
 import { QUICK } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 
 test(
   "an agent's message to another host needs the user's approval, and its answer comes back",
@@ -217,6 +219,7 @@ test("the manual's script takes tasks and messages as a guest, and the server ke
   await inky.streams.publish(
     `${root}.common.channel.notes~v2.post.guest_inky`,
     JSON.stringify({ id: '1', text: 'Noted' }),
+    { timeout: WAIT_MS },
   );
   await expect
     .poll(async () => (await a.call('channel.read', { channel: 'notes.v2' })).posts)
@@ -243,6 +246,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
   mesh,
 }) => {
   const [a, b, c] = await threeMachines(mesh);
+  await Promise.all([b.shortenHeartbeat(), c.shortenHeartbeat()]);
   await Promise.all([a.openPolicy(), b.allow('a'), c.allow('a')]);
   await Promise.all([
     a.agent('lead'),

@@ -1,10 +1,12 @@
 // @module-tag full
+
 import { renameSync } from 'node:fs';
 import { describe, expect, onTestFinished, vi } from 'vitest';
 import { sessionFiles } from '../../electron/providers/claude/session-files.ts';
+import { sessionFiles as codexFiles } from '../../electron/providers/codex/session-files.ts';
 import { CLIS, startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
-import { inOwnTerminal, sessionFile } from '../rig/outside.ts';
+import { inOwnTerminal, outsideTurn, sessionFile } from '../rig/outside.ts';
 import { isAlive } from '../rig/rig.ts';
 import { someQuick } from '../rig/tiers.ts';
 
@@ -80,6 +82,18 @@ test('a session whose file comes late is mirrored while its turn runs', async ({
   held.open();
 });
 
+test('a session that opens between the first look and the start of the watch is mirrored', async ({ rig, core }) => {
+  const held = gate();
+  const turn = outsideTurn(rig, 'codex', rig.model.script('Count', [{ gate: held }]));
+  await held.reached;
+  const owners = vi.spyOn(codexFiles, 'owners').mockReturnValueOnce([]);
+  onTestFinished(() => owners.mockRestore());
+  await core.call('workspace.add', { path: rig.shop, trust: true });
+  await expect.poll(() => core.call('agent.list')).toMatchObject([{ name: 'count', status: 'working' }]);
+  held.open();
+  await turn;
+});
+
 test('a mirror that waits for an approval is blocked, also for the next host', async ({ rig }) => {
   const core = await startCore(rig);
   const { name } = await inOwnTerminal(rig, core, 'claude', rig.model.script('Make it', [{ run: 'touch made' }]));
@@ -87,8 +101,7 @@ test('a mirror that waits for an approval is blocked, also for the next host', a
   await core.close();
   const next = await startCore(rig);
   await next.wait(name, 'blocked');
-  await next.keys('terminal', '\r');
-  await next.wait(name, 'idle');
+  await next.pressUntil('terminal', '\r', async () => (await next.get(name)).status === 'idle');
   expect(await next.lines(name)).toEqual(['message Make it', 'run touch made: ok', 'said ok', 'turn completed']);
   await next.close();
 });

@@ -6,6 +6,7 @@ import { expect, vi } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { FULL } from '../rig/tiers.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { list, stateOf, test } from '../rig/work.ts';
 
 const describeAll = (findings) => findings.map(({ kind, agents, files }) => `${kind} ${agents} ${files}`);
@@ -121,7 +122,8 @@ test('twenty idle worktrees start no process and leave no timer', FULL, async ({
   const onSpawn = vi.fn();
   subscribe('child_process', onSpawn);
   onTestFinished(() => void unsubscribe('child_process', onSpawn));
-  await vi.advanceTimersByTimeAsync(60_000);
+  // This outlasts their launch deadlines.
+  await vi.advanceTimersByTimeAsync(WAIT_MS);
   expect([onSpawn.mock.calls.length, vi.getTimerCount()]).toEqual([0, 0]);
   await core.call('radar.list', { agent: 'a0' });
   expect(onSpawn).toHaveBeenCalled();

@@ -367,9 +367,10 @@ describe('teams, schedules and the mesh', () => {
   });
 
   test('a schedule is still due, keeps its last run, and starts another with its settings', async ({ rig }) => {
+    const now = Date.now();
     const [schedule] = await rig.muster('schedule', 'ls');
     expect(schedule).toMatchObject({ name: 'daily', timezone: 'UTC', runs: [{ state: 'started' }] });
-    expect(schedule.nextAt).toBeGreaterThan(Date.now());
+    expect(schedule.nextAt).toBeGreaterThan(now);
     expect(await conversation(rig, schedule.runs[0].agent)).toContain('said The stock is fine');
 
     rig.model.script('Check the stock', [{ text: 'The stock is low' }]);

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
+import { openDatabase } from '../rig/storage-faults.ts';
 import { test, use } from '../rig/team.ts';
 
 const forbidden = (cause) => ({ code: 'forbidden', message: expect.stringContaining(cause) });
@@ -53,7 +53,7 @@ test('messages outside the family follow the policy of the moment', async ({ rig
   await expect(team.as('a', 'transcript.page', { agent: 'b' })).rejects.toMatchObject(forbidden('closed'));
   expect(await team.mail('b')).toEqual(['a says Two: delivered', 'a says Three: delivered']);
 
-  const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'));
+  const db = openDatabase(rig);
   for (const stored of ['{"messaging":"op', '{"messaging":"ajar","starting":null}', '"open"']) {
     db.prepare('UPDATE workspaces SET policy = ?').run(stored);
     expect((await core.get('b')).team.policy).toEqual({ messaging: 'closed', starting: 'closed' });

@@ -1,26 +1,13 @@
 // @module-tag full
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, vi } from 'vitest';
+import { describe, expect } from 'vitest';
 import { CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill } from '../rig/rig.ts';
 import { outline } from '../rig/shorthand.ts';
-import { WAIT_MS } from '../rig/waiting.ts';
 
 const DIALOG = /Do you want to|Would you like to/;
-
-/** Codex discards keys just after it draws a dialog. It takes an Esc then for half a sequence, and each later one too. */
-async function dialogTakesKeys(core, agent) {
-  await core.shows(agent, DIALOG);
-  await vi.waitFor(
-    async () => {
-      await core.keys(agent, '\x1b[B');
-      await expect.poll(() => core.screen(agent), { timeout: 1000 }).toMatch(/[›❯] [2-9]\./);
-    },
-    { timeout: WAIT_MS },
-  );
-}
 
 describe.each(CLIS)('%s', (provider) => {
   test('a turn has each row once and ends in one notice', async ({ rig, core }) => {
@@ -74,9 +61,15 @@ describe.each(CLIS)('%s', (provider) => {
     const held = gate();
     const steps = when === 'in mid-turn' ? [{ run: 'echo hi' }, { gate: held }] : [{ run: 'touch made', asks: true }];
     await core.start('a', provider, { prompt: rig.model.script('Go on', steps) });
-    await (when === 'in mid-turn' ? held.reached : dialogTakesKeys(core, 'a'));
-    await core.press('a', '\x1b', 'idle');
-    expect(await core.get('a')).toMatchObject({ requests: [], unread: false, lastTurn: { outcome: 'interrupted' } });
+    if (when === 'in mid-turn') {
+      await Promise.all([held.reached, provider === 'codex' && core.shows('a', 'to interrupt')]);
+      await core.keys('a', '\x1b');
+    } else await core.choose('a', DIALOG, '\x1b');
+    expect(await core.wait('a', 'idle')).toMatchObject({
+      requests: [],
+      unread: false,
+      lastTurn: { outcome: 'interrupted' },
+    });
 
     // A notice for the interrupted turn would come before that of the next.
     await core.turn('a', rig.model.script('Another', [{ text: 'Next.' }]));

@@ -59,21 +59,26 @@ test('a run is held to its schema, its time-out and its guards, and a failed tur
   expect(await core.call('agent.list')).toEqual([]);
 });
 
+/** Puts the command's clock forward by a second less than an hour, once ~/later is there. */
+const CLOCK = `
+  const now = performance.now.bind(performance);
+  const isLater = () => process.argv[1].endsWith('cli.js') && require('node:fs').existsSync(__dirname + '/later');
+  performance.now = () => now() + (isLater() ? 3_599_000 : 0);
+`;
+
 test('a run that has lost its host still times out, and one that has lost its command too is ended', async ({
   rig,
 }) => {
   await rig.muster('add', rig.shop, '--trust');
   const [first, second] = [gate(), gate()];
-  const timed = runner(rig, 'codex')(rig.model.script('Hang on', [{ gate: first }]), '--timeout', '12');
-  const left = rig.spawn(
-    'run',
-    '--provider',
-    'codex',
-    '--cwd',
-    rig.shop,
-    rig.model.script('Hang too', [{ gate: second }]),
-  );
-  await Promise.all([Promise.race([timed, first.reached]), second.reached]);
+  rig.write('clock.cjs', CLOCK);
+  const args = ['run', '--provider', 'codex', '--cwd', rig.shop];
+  const timed = rig.run([...args, '--timeout', '3600', rig.model.script('Hang on', [{ gate: first }])], {
+    env: { NODE_OPTIONS: `--require ${rig.home}/clock.cjs` },
+  });
+  const left = rig.spawn(...args, rig.model.script('Hang too', [{ gate: second }]));
+  await Promise.all([first.reached, second.reached]);
+  rig.write('later', '');
   kill([...running(rig, 'host.js'), left.pid]);
   expect(await timed).toMatchObject({ code: 124 });
   await expect.poll(() => rig.muster('ps')).toEqual([]);

@@ -1,15 +1,15 @@
 // A stored record that cannot be read is set aside and named. Everything else opens, and nothing of it is deleted.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
 import { expect } from 'vitest';
 import { startCore } from '../rig/core.ts';
 import { isAlive } from '../rig/rig.ts';
+import { openDatabase } from '../rig/storage-faults.ts';
 import { test as inTeam } from '../rig/team.ts';
 import { changedPaths, test } from '../rig/work.ts';
 
 function changeDatabase(rig, sql) {
-  using db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'), { timeout: 5000 });
+  using db = openDatabase(rig);
   db.exec(sql);
 }
 

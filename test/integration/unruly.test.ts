@@ -44,12 +44,17 @@ test("top shows each agent's own CPU, memory and ports", async ({ rig, core }) =
   await start(core, { prompt: 'listens' });
   await core.start('quiet', 'shell');
   const port = await eventually(() => Number(/\d+/.exec(rig.read('shop/port'))[0]));
-  const [busy, quiet] = await rig.muster('top');
+  // On a busy machine the agent may get no CPU during one sample, and the shell may still be starting.
+  const [busy, quiet] = await eventually(async () => {
+    const sample = await rig.muster('top');
+    expect(sample[0].cpuPercent).toBeGreaterThan(sample[1].cpuPercent);
+    return sample;
+  });
   expect([busy, quiet]).toMatchObject([
     { agent: 'a', ports: [port] },
     { agent: 'quiet', ports: [] },
   ]);
-  expect([busy.cpuPercent > quiet.cpuPercent, busy.memoryMb > 90, quiet.memoryMb < 90]).toEqual([true, true, true]);
+  expect([busy.memoryMb > 90, quiet.memoryMb < 90]).toEqual([true, true]);
 });
 
 test('diagnostics hold no secret, name, path or conversation', async ({ rig, core }) => {

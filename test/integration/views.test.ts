@@ -49,8 +49,8 @@ test('Codex switches in mid-turn, and its approval can be given in the terminal'
   await core.shows('a', 'Yes, proceed');
   expect(await show(core, 'chat')).toMatchObject({ view: 'chat', status: 'blocked' });
   await show(core, 'terminal');
-  await core.shows('a', 'Yes, proceed');
-  await core.press('a', 'y', 'idle');
+  await core.choose('a', 'Yes, proceed', 'y');
+  await core.wait('a', 'idle');
   expect(existsSync(join(rig.shop, 'made'))).toBe(true);
   expect(await core.lines('a')).toEqual(['message Make it', 'run touch made: ok', 'said Made', 'turn completed']);
 });

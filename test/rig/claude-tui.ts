@@ -2,6 +2,9 @@
 import { expect } from 'vitest';
 import { gate } from './model/model.ts';
 
+/** These choose the first and the last option of a dialog. Unlike an arrow, they do the same if they arrive twice. */
+export const [HOME, END] = ['\x1b[H', '\x1b[F'];
+
 export const numbered = (count, word = 'line') => Array.from({ length: count }, (_, n) => `${word} ${n}`).join('\n');
 
 /** How often the model's last request holds this text in what the user said. */

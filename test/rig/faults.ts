@@ -2,13 +2,12 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as delay } from 'node:timers/promises';
 import { launchApp } from './app.ts';
 import { isAlive, kill, processesOf, readProc, running } from './rig.ts';
 import { seeded } from './seeded.ts';
 import { callerOf } from './socket.ts';
-import { holdDatabase, limitFiles } from './storage-faults.ts';
+import { holdDatabase, limitFiles, openDatabase } from './storage-faults.ts';
 import { eventually } from './waiting.ts';
 
 const HOUR_MS = 3_600_000;
@@ -243,7 +242,7 @@ class World {
   }
 
   checkDatabase() {
-    const db = new DatabaseSync(join(this.rig.env.MUSTER_HOME, 'muster.db'), { readOnly: true, timeout: 5000 });
+    const db = openDatabase(this.rig, { readOnly: true });
     try {
       strictEqual(db.prepare('PRAGMA integrity_check').get().integrity_check, 'ok');
       deepStrictEqual(db.prepare('PRAGMA foreign_key_check').all(), []);

@@ -16,9 +16,6 @@ import { startLight } from './scripted.ts';
 import { shorthand } from './shorthand.ts';
 import { createTestRig } from './test-rig.ts';
 
-/** Shorter than the product's, and long enough that a busy machine does not make a host look offline. */
-export const HEARTBEAT_MS = 3000;
-
 /** A certificate that signs itself, as the manual makes one. */
 export function certificate(folder, address) {
   const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(folder, name));
@@ -63,6 +60,12 @@ export async function startHostIn(rig, name, enter = []) {
       client = await ControlClient.connect(rig.env.MUSTER_HOME);
     },
     quit: () => client.quitHost(false),
+    /** Restarts the host so that its peers soon notice its silence. A busy machine may then make it look offline too. */
+    async shortenHeartbeat() {
+      rig.env.MUSTER_HEARTBEAT = '3';
+      await host.quit();
+      await host.boot();
+    },
     async kill() {
       kill([host.pid]);
       await client.closed;
@@ -135,7 +138,7 @@ export async function createMesh() {
     port: await reservePort(),
     onDispose: (close) => closers.push(close),
     async rig() {
-      const rig = await createTestRig({ MUSTER_HEARTBEAT: `${HEARTBEAT_MS / 1000}` });
+      const rig = await createTestRig();
       rigs.push(rig);
       // Every host has a copy of one repository.
       rig.shop = rig === rigs[0] ? rig.repository() : join(rig.home, 'shop');

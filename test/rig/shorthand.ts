@@ -1,5 +1,7 @@
-import { expect, vi } from 'vitest';
-import { WAIT_MS } from './waiting.ts';
+import { expect } from 'vitest';
+import { eventually, WAIT_MS } from './waiting.ts';
+
+const PRESS_GAP_MS = 1000;
 
 /** A transcript as one short line per row. */
 export const outline = (rows) =>
@@ -24,15 +26,25 @@ export function shorthand(call, rig) {
     wait: (agent, ...until) => call('agent.wait', { agent, until, timeoutSeconds: WAIT_MS / 1000 }),
     shows: (agent, text) => expect.poll(() => core.screen(agent)).toMatch(text),
 
-    /** Presses a key until it has led to the status, as a user would: a TUI drops keys while its dialog opens. */
-    press: (agent, key, status) =>
-      vi.waitFor(
-        async () => {
+    /** A TUI drops keys while its dialog opens. A slow one gets the key several times, so that must do no harm. */
+    async pressUntil(agent, key, isDone) {
+      let pressedAt = Number.NEGATIVE_INFINITY;
+      await eventually(async () => {
+        if (performance.now() - pressedAt > PRESS_GAP_MS) {
           await core.keys(agent, key);
-          await call('agent.wait', { agent, until: [status], timeoutSeconds: 3 });
-        },
-        { timeout: WAIT_MS },
-      ),
+          pressedAt = performance.now();
+        }
+        expect(await isDone(), `after pressing ${JSON.stringify(key)}`).toBe(true);
+      });
+    },
+    press: (agent, key, status) => core.pressUntil(agent, key, async () => (await core.get(agent)).status === status),
+
+    /** Presses a key once, when the dialog that shows this text has been seen to take an arrow key. */
+    async choose(agent, text, key) {
+      await core.shows(agent, text);
+      await core.pressUntil(agent, '\x1b[B', async () => /[›❯] [2-9]\./.test(await core.screen(agent)));
+      await core.keys(agent, key);
+    },
 
     async start(name, provider, more = {}) {
       const cwd = more.cwd ?? rig.shop;

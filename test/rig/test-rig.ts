@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { runInProcess } from './in-process-command.ts';
 import { checkout, createRig } from './rig.ts';
+import { WAIT_MS } from './waiting.ts';
 
 /** These change only how much CPU a start takes. */
 const SHORT_LIVED_PROGRAMS = {
@@ -17,6 +18,12 @@ const SHORT_LIVED_PROGRAMS = {
 /** Makes the host fail any call whose result does not match its schema, and any write that it could not read back. */
 const CHECK_OUTPUTS = { MUSTER_CHECK_OUTPUTS: '1' };
 
-/** A launch gets twice the usual time, because other tests start their CLIs beside it. */
+/** The deadlines that can be set are as long as a test's own waits. A peer is offline after almost two heartbeats. */
+const DEADLINES = {
+  MUSTER_LAUNCH_DEADLINE: `${WAIT_MS / 1000}`,
+  MUSTER_TOOL_WAIT: `${WAIT_MS / 1000}`,
+  MUSTER_HEARTBEAT: `${WAIT_MS / 2000}`,
+};
+
 export const createTestRig = (env = {}) =>
-  createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...CHECK_OUTPUTS, MUSTER_LAUNCH_DEADLINE: '60', ...env }, runInProcess });
+  createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...CHECK_OUTPUTS, ...DEADLINES, ...env }, runInProcess });

@@ -13,3 +13,20 @@ export async function eventually(check, timeoutMs = WAIT_MS) {
     }
   }
 }
+
+/**
+ * Keeps each new timer of this length from firing, for a test of what happens before or at a deadline.
+ * Returns the function that fires them. It uses no other name, so that its source can be run in the app or a page.
+ */
+export function holdTimers(ms) {
+  const { setTimeout } = globalThis;
+  const held = [];
+  globalThis.setTimeout = (run, delayMs, ...args) => {
+    if (delayMs === ms) held.push(run);
+    return setTimeout(delayMs === ms ? () => {} : run, delayMs, ...args);
+  };
+  return () => {
+    globalThis.setTimeout = setTimeout;
+    for (const run of held.splice(0)) run();
+  };
+}

@@ -8,7 +8,7 @@ import { launchApp } from './app.ts';
 import { test as base } from './core.ts';
 import { startDesktop } from './desktop.ts';
 import { checkout } from './rig.ts';
-import { WAIT_MS } from './waiting.ts';
+import { holdTimers, WAIT_MS } from './waiting.ts';
 
 /** Waits until a locator is as expected. */
 export const see = expectPage.configure({ timeout: WAIT_MS });
@@ -79,6 +79,12 @@ async function open(rig, pageErrors) {
         [CHANNELS.call, command],
       );
       return () => gate.evaluate(({ open }) => open());
+    },
+
+    /** `holdTimers` for the main process. */
+    async holdHostTimers(ms) {
+      const fire = await app.evaluateHandle(`(${holdTimers})(${ms})`);
+      return () => fire.evaluate((held) => held());
     },
 
     async closeWindow() {

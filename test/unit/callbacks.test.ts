@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { beforeAll, beforeEach, expect, it, vi } from 'vitest';
+import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { Callbacks } from '../../electron/keeper/server/callbacks';
 
 const callbacks = new Callbacks();
@@ -41,7 +41,7 @@ it('journals a notification and answers it with nothing, until the token is revo
 
 it('holds a question until it is answered, once', async () => {
   const reply = post('/ask', token);
-  await vi.waitUntil(() => records[0]);
+  await expect.poll(() => records[0]).toBeDefined();
   expect([callbacks.answer(records[0].callbackId, 'yes'), callbacks.answer(records[0].callbackId, 'no')]).toEqual([
     true,
     false,
@@ -52,7 +52,7 @@ it('holds a question until it is answered, once', async () => {
 it('journals that a caller has stopped waiting', async () => {
   const caller = new AbortController();
   post('/ask', token, caller.signal).catch(() => {});
-  await vi.waitUntil(() => records[0]);
+  await expect.poll(() => records[0]).toBeDefined();
   caller.abort();
-  expect(await vi.waitUntil(() => records[1])).toEqual({ type: 'callback-closed', callbackId: records[0].callbackId });
+  await expect.poll(() => records[1]).toEqual({ type: 'callback-closed', callbackId: records[0].callbackId });
 });

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { capture } from '../../electron/platform/spawn.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { scratchFolder } from './scratch.ts';
 
 it('keeps what a program wrote to stderr before its answer, also when the reader was busy', async () => {
@@ -12,7 +13,7 @@ it('keeps what a program wrote to stderr before its answer, also when the reader
   const captured = capture('/bin/sh', ['-c', script], {
     env: {},
     cwd,
-    timeoutMs: 30_000,
+    timeoutMs: WAIT_MS,
     input: '',
     isComplete: (stdout) => stdout.includes('answer'),
   });

@@ -6,6 +6,7 @@ import { Drafts } from '../../electron/providers/kit/tui/drafts.ts';
 import { interruptTurn } from '../../electron/providers/kit/tui/interrupt.ts';
 import { Readiness } from '../../electron/providers/kit/tui/readiness.ts';
 import { Terminal } from '../../electron/providers/kit/tui/terminal.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { scratchFolder } from './scratch.ts';
 
 afterEach(() => void vi.useRealTimers());
@@ -95,6 +96,7 @@ describe('drafts', () => {
   });
 
   test("Claude's editor is started again only if the user has typed since", async () => {
+    vi.useFakeTimers({ toFake: ['performance'] });
     const folder = scratchFolder();
     const pathOf = (name) => join(folder, name);
     const writeFile = (name, text) => writeFileSync(pathOf(name), text) ?? pathOf(name);
@@ -129,7 +131,8 @@ describe('an interrupt', () => {
 
   test('gives the last press more time', async () => {
     let checks = 0;
-    expect(await interrupting({ maxPresses: 1, hasStopped: () => ++checks > 2 })).toEqual([1]);
+    const retry = { maxPresses: 1, lastWaitMs: WAIT_MS, hasStopped: () => ++checks > 4 };
+    expect(await interrupting(retry)).toEqual([1]);
   });
 
   test.for([

@@ -12,6 +12,7 @@ import { scrub } from '../../electron/platform/scrub';
 import { spawnIsolated } from '../../electron/platform/spawn';
 import { stopTree } from '../../electron/platform/stop-tree';
 import { SESSION_VARIABLES } from '../../electron/providers/registry.ts';
+import { WAIT_MS } from '../rig/waiting.ts';
 import { scratchFolder } from './scratch';
 
 const PATH = '/usr/bin:/bin';
@@ -27,6 +28,7 @@ describe('the login environment', () => {
     const { env, problem } = await readLogin(
       homeWith('set -x; echo Welcome; export PATH="/from/rc:$PATH" TWO="a\nb=c"'),
       [],
+      WAIT_MS,
     );
     expect([env.TWO, problem]).toEqual(['a\nb=c', undefined]);
     expect(env.PATH).toMatch(/^\/from\/rc:.*:\/from\/the\/desktop$/);

@@ -113,6 +113,17 @@ test('time at work is counted without a write, stored when the turn ends, and st
   expect(worker.requests).toMatchObject([{ summary: expect.stringContaining('minutes of work (1)') }]);
 });
 
+test.for(['minutes', 'stalledMinutes'])('a limit of %s trips its guard in a turn that is silent', async (limit) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const worker = (await openTeams()).add('worker', { limits: { [limit]: 1 } });
+  worker.report({ type: 'turn-started' });
+  vi.advanceTimersByTime(59_000);
+  expect(worker.requests).toEqual([]);
+  vi.advanceTimersByTime(2000);
+  expect(worker.requests).toMatchObject([{ title: 'Was paused by a guard' }]);
+});
+
 test('looking for unread posts writes nothing, and the cursor is stored with the next turn', async () => {
   const world = await openTeams();
   const { add, call, hooks, members } = world;

@@ -44,6 +44,8 @@ import { type PayloadHandlers, Streams } from './streams/streams';
 
 /** After this host starts to connect, commands wait this long at most, so that the roster is up to date. */
 const READY_TIMEOUT_MS = 1500;
+/** A long heartbeat is set for a slow network or machine, so that wait is at least this part of one. */
+const READY_HEARTBEATS = 0.3;
 /** Once connected, how long the peers get to announce themselves. */
 const PEERS_ANSWER_MS = 400;
 
@@ -214,7 +216,7 @@ export function createNode(credentials: Credentials, deps: NodeDeps): MeshNode {
       repositories.refresh();
       const wait = (ms: number): Promise<void> => delay(ms, undefined, { ref: false });
       const answered = link.connect().then(() => (link.isConnected ? wait(PEERS_ANSWER_MS) : undefined));
-      ready = Promise.race([answered, wait(READY_TIMEOUT_MS)]);
+      ready = Promise.race([answered, wait(Math.max(READY_TIMEOUT_MS, link.heartbeatMs * READY_HEARTBEATS))]);
     },
     whenReady: () => ready,
     onEvent(event) {

@@ -164,7 +164,10 @@ export class MirrorScanner {
       this.stopWatching.delete(folder);
     }
     const onChange = (): void => this.scanIn(DEBOUNCE_MS);
-    for (const folder of folders)
-      if (!this.stopWatching.has(folder)) this.stopWatching.set(folder, watchFolder(folder, onChange));
+    for (const folder of folders.difference(this.stopWatching)) {
+      this.stopWatching.set(folder, watchFolder(folder, onChange));
+      // A session may have opened since the scan looked there.
+      onChange();
+    }
   }
 }

@@ -2,7 +2,7 @@ import type { PendingNotification } from '../../agents/agent-events';
 import type { AgentHandle } from '../../agents/handle';
 
 /** Time for a queued turn to start, or for a request to be withdrawn, before the user is notified. */
-const SETTLE_MS = 120;
+export const SETTLE_MS = 120;
 const MIN_SETTLE_MS = 30;
 
 /** Holds one agent's notifications for a moment, and drops those that are out of date by then. */
