@@ -91,6 +91,11 @@ export class Slice<Value, Empty extends Value | undefined = undefined> {
     return (row && this.parse(row)) ?? (this.options.empty as Empty);
   }
 
+  /** Whether a value that was read could not be parsed. The user may still repair it, even after a later write. */
+  wasSetAside(agentId: string): boolean {
+    return this.store.records.hasCopy(agentId, this.subjectFor(''));
+  }
+
   /** For a lazy slice, or an archived agent. */
   writeStored(agentId: string, value: Value | undefined): void {
     const json = value === undefined ? undefined : this.store.records.stringify(this.schema, value);
@@ -110,8 +115,11 @@ export class Slice<Value, Empty extends Value | undefined = undefined> {
       if (version > this.version) throw new Error('a newer Muster wrote it');
       return (this.options.upgrades ?? []).slice(version - 1).reduce((older, next) => next(older), stored);
     };
-    const subject = `the ${this.name} state of the agent ${agentName}`;
-    return this.store.records.parse({ subject, agentId }, this.schema, value, upgrade);
+    return this.store.records.parse({ subject: this.subjectFor(agentName), agentId }, this.schema, value, upgrade);
+  }
+
+  private subjectFor(agentName: string): string {
+    return `the ${this.name} state of the agent ${agentName}`;
   }
 
   private get version(): number {

@@ -45,10 +45,11 @@ export class SnapshotStore {
   }
 
   /** Makes these the objects that `owner` holds. `source` finds those that the store lacks. */
-  keep(owner: string, source: Git | undefined, wanted: () => string[]): Promise<void> {
+  keep(owner: string, source: Git | undefined, wanted: (held: string[]) => string[]): Promise<void> {
     return this.inOrder(async () => {
       const refs = await this.readRefs();
-      const [before = new Set<string>(), after] = [refs.get(owner), new Set(wanted())];
+      const before = refs.get(owner) ?? new Set<string>();
+      const after = new Set(wanted([...before]));
       const added = [...after.difference(before)];
       const unknown = added.filter((id) => !refs.values().some((held) => held.has(id)));
       if (source && unknown.length > 0) await this.copy(source, unknown, [...before].slice(-2));

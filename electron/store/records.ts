@@ -49,6 +49,12 @@ export class Records {
     }
   }
 
+  /** Whether the table `set_aside` has a copy of one of the agent's records, by the start of its subject. */
+  hasCopy(agentId: string, subjectPrefix: string): boolean {
+    const sql = 'SELECT 1 FROM set_aside WHERE agent_id = ? AND instr(subject, ?) = 1';
+    return this.db.get(sql, agentId, subjectPrefix) !== undefined;
+  }
+
   /** Under test, throws for a value that `parse` would refuse or change, so that no test needs a restart to find it. */
   stringify(schema: z.ZodType, value: unknown): string {
     const json = JSON.stringify(value);

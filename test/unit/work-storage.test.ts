@@ -79,11 +79,11 @@ test('a worktree whose owner cannot be read is neither archived nor deleted', as
   const guard = new RemovalGuard({ agents, worktrees, folders: { agentsIn: () => [guest] } });
   const archiver = new WorktreeArchiver({ agents, worktrees, checkouts: { store: { release: ignore } } });
 
+  for (const owner of ['gone', 'torn']) worktrees.add(worktreeOf(owner));
   for (const [owner, isKept] of [
     ['gone', false],
     ['torn', true],
   ]) {
-    worktrees.add(worktreeOf(owner));
     guest.relocate({ workspaceId: 'w', cwd: worktreeOf(owner).path });
     const worktree = worktrees.of(guest);
     expect(guard.worktreeToArchive(guest)).toBe(isKept ? undefined : worktree);

@@ -88,11 +88,11 @@ export class WorktreeArchiver {
     await this.deleteIfUnused(worktree);
   }
 
-  /** Whether an archived agent worked in the worktree. Its owner also counts if its record cannot be read. */
+  /** Whether an archived agent worked in the worktree. One whose record cannot be read counts. */
   hasArchivedAgent(worktree: Worktree): boolean {
     const { agents, worktrees } = this.deps;
     return (
-      agents.isUnreadable(worktree.id) ||
+      worktrees.possibleAgentIds(worktree).some((id) => agents.isUnreadable(id)) ||
       agents.archived.all().some(({ record }) => worktrees.containing(record.cwd, { withArchived: true }) === worktree)
     );
   }
@@ -119,9 +119,9 @@ export class WorktreeArchiver {
   private async deleteLandedBranch({ git }: Repository, worktree: Worktree): Promise<void> {
     const { worktrees, bases } = this.deps;
     const [[own], base] = await Promise.all([listBranches(git, worktree.branch), bases.find(worktree, git)]);
-    const isBaseOfAnother = worktrees
-      .all()
-      .some((other) => other.base === worktree.branch && other.source === worktree.source);
+    const isBaseOfAnother =
+      worktrees.hasUnreadable(worktree.workspaceId) ||
+      worktrees.all().some((other) => other.base === worktree.branch && other.source === worktree.source);
     if (!worktree.isOwnBranch || !own?.local || own.checkout || isBaseOfAnother || !base) return;
     if (await isAncestor(git, own.local, await tipOf(git, base)))
       await git.run(['branch', '--quiet', '-D', '--', worktree.branch]);

@@ -7,6 +7,7 @@ import type { ArchivedAgent } from '../../agents/archived';
 import type { EventBus } from '../../core/events';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Worktrees } from '../worktrees/worktrees';
 import type { WorktreeArchiver } from './archiver';
 
@@ -17,8 +18,7 @@ interface Deps {
   operations: Operations;
   worktrees: Worktrees;
   archiver: WorktreeArchiver;
-  /** Lets the snapshot store drop an erased agent's checkpoints and review. */
-  releaseObjects(agentId: string): Promise<void>;
+  agentObjects: AgentObjects;
 }
 
 /** Removed agents, each with its transcript and any worktree that it was in, until they are restored or deleted. */
@@ -47,9 +47,10 @@ export class Archives {
 
   /** Erases the agent. Its worktree's saved files are deleted with the last archive that has them. */
   async delete(idOrName: string): Promise<Archive> {
-    const { agents, events, worktrees, leases, operations, archiver, releaseObjects } = this.deps;
+    const { agents, events, worktrees, leases, operations, archiver, agentObjects } = this.deps;
     const [archived, ...others] = this.find(idOrName);
     const { id, name, cwd } = archived.record;
+    worktrees.requireReadable(archived.record);
     if (others.length > 0)
       throw new MusterError(
         'invalid',
@@ -63,7 +64,7 @@ export class Archives {
       operations.dismiss(id);
       agents.archived.erase(archived.record);
       events.publish({ type: 'agent-removed', agentId: id, isErased: true });
-      await releaseObjects(id);
+      await agentObjects.releaseAll(id);
       if (worktree) await archiver.deleteIfUnused(worktree);
     });
     return summary;

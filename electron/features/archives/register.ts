@@ -10,11 +10,10 @@ import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { CheckpointHistory } from '../checkpoints/history';
 import type { CheckWorktrees } from '../checks/check-worktrees';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { StoredReviewNotes } from '../review/stored-notes';
 import type { AgentFolders } from '../worktrees/agent-folders';
 import type { BaseBranches } from '../worktrees/base-branches';
 import type { ConflictTracker } from '../worktrees/conflicts';
@@ -57,9 +56,8 @@ interface Deps {
   provisioner: WorktreeProvisioner;
   relocator: WorkspaceRelocator;
   checkpoints: Checkpoints;
-  checkpointHistory: CheckpointHistory;
+  agentObjects: AgentObjects;
   gitStatus: GitStatusTracker;
-  reviewNotes: StoredReviewNotes;
   checkWorktrees: CheckWorktrees;
 }
 
@@ -67,12 +65,8 @@ export function registerArchives(deps: Deps): { removal: Removal; archiver: Work
   const { store, agents, launcher, workspaces, commands, events, lifetime, jobs, leases, operations } = deps;
   const { worktrees, checkouts, folders, repositories, bases, conflicts, setup, scripts, provisioner, relocator } =
     deps;
-  const { checkpoints, checkpointHistory, gitStatus, reviewNotes, checkWorktrees } = deps;
+  const { checkpoints, agentObjects, gitStatus, checkWorktrees } = deps;
   const { db, files, transcripts } = store;
-  const releaseObjects = async (agentId: string): Promise<void> => {
-    await checkpointHistory.releaseObjects(agentId);
-    await reviewNotes.releaseObjects(agentId);
-  };
 
   const archiver = new WorktreeArchiver({
     agents,
@@ -85,7 +79,7 @@ export function registerArchives(deps: Deps): { removal: Removal; archiver: Work
     conflicts,
   });
   const rebuilder = new WorktreeRebuilder({ worktrees, checkouts, repositories, bases, provisioner, relocator });
-  const archives = new Archives({ agents, events, leases, operations, worktrees, archiver, releaseObjects });
+  const archives = new Archives({ agents, events, leases, operations, worktrees, archiver, agentObjects });
   const guard = new RemovalGuard({ agents, jobs, worktrees, folders, repositories, relocator, gitStatus });
   const teardown = new Teardown({ files, lifetime, setup, scripts, archiver, guard });
   const removal = new Removal({
@@ -98,7 +92,7 @@ export function registerArchives(deps: Deps): { removal: Removal; archiver: Work
     archiver,
     guard,
     teardown,
-    releaseObjects,
+    agentObjects,
   });
   const restore = new Restore({
     db,

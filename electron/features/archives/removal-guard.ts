@@ -39,11 +39,11 @@ export class RemovalGuard {
     this.deps = deps;
   }
 
-  /** The agent's worktree, unless another agent works there too. An owner whose record cannot be read counts. */
+  /** The agent's worktree, unless another agent works there too. One whose record cannot be read counts. */
   worktreeToArchive(agent: AgentHandle): Worktree | undefined {
     const { agents, worktrees, folders } = this.deps;
     const worktree = agent.record.kind === 'mirror' ? undefined : worktrees.of(agent);
-    if (!worktree || agents.isUnreadable(worktree.id)) return undefined;
+    if (!worktree || worktrees.possibleAgentIds(worktree).some((id) => agents.isUnreadable(id))) return undefined;
     return folders.agentsIn(worktree.path).every((other) => other === agent || other.record.kind === 'mirror')
       ? worktree
       : undefined;
@@ -71,8 +71,9 @@ export class RemovalGuard {
 
   /** Makes every test that could refuse a removal. It stops nothing and tears nothing down. */
   async check(agent: AgentHandle, consent: Consent): Promise<void> {
-    const { repositories, gitStatus } = this.deps;
+    const { worktrees, repositories, gitStatus } = this.deps;
     const { name } = agent.record;
+    worktrees.requireReadable(agent.record);
     if (!consent.mayInterrupt) requireAtRest(agent);
     const worktree = this.worktreeToArchive(agent);
     const { paths } = await this.losses(agent);

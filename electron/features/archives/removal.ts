@@ -7,6 +7,7 @@ import type { Jobs } from '../../jobs/jobs';
 import { unlessAborted } from '../../jobs/leases';
 import type { OperationContext, Operations, StartOperation } from '../../jobs/operations';
 import { watcherOf } from '../../jobs/watcher';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -29,8 +30,7 @@ interface Deps {
   archiver: WorktreeArchiver;
   guard: RemovalGuard;
   teardown: Teardown;
-  /** Lets the snapshot store drop an erased agent's checkpoints and review. */
-  releaseObjects(agentId: string): Promise<void>;
+  agentObjects: AgentObjects;
 }
 
 /** The operation that archives an agent, and its worktree if it is the last one there. All is saved before anything goes. */
@@ -91,11 +91,11 @@ export class Removal {
   }
 
   private async run(context: Context): Promise<Agent> {
-    const { agents, jobs, worktrees, gitStatus, archiver, releaseObjects } = this.deps;
+    const { agents, jobs, worktrees, gitStatus, archiver, agentObjects } = this.deps;
     const { agentId, params } = context;
     const removed = context.plan?.removed ?? (await this.takeOffRoster(context));
     jobs.deleteEnded(agentId);
-    if (params.erase || !agents.archived.has(agentId)) await releaseObjects(agentId);
+    if (params.erase || !agents.archived.has(agentId)) await agentObjects.releaseAll(agentId);
     const worktree = worktrees.containing(removed.cwd, { withArchived: true });
     if (worktree?.isDeleting) await archiver.deleteFolder(worktree);
     // This drops its file watchers and its radar findings.

@@ -45,6 +45,7 @@ export class Restore {
     const { agents, launcher, worktrees, archives } = this.deps;
     const id = await this.startOperation(operationId, idOrName, () => {
       const [{ record }] = archives.find(idOrName);
+      worktrees.requireReadable(record);
       const worktree = worktrees.containing(record.cwd, { withArchived: true });
       // This throws if its provider has been removed from the preferences.
       launcher.findProvider(record.provider);

@@ -2,15 +2,13 @@ import type { TurnCheckpoint } from '../../../shared/contract/checkpoints/schema
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
-import type { Git } from '../../git/run';
-import type { SnapshotStore } from '../../git/store';
+import type { AgentObjects, KeepObjects } from './agent-objects';
 import { type Checkpoint, type History, historySchema, objectsIn } from './checkpoint';
 
 const MAX_CHECKPOINTS = 50;
 const MAX_AGE_MS = 30 * 86_400_000;
 
 const isRecent = ({ at }: Checkpoint): boolean => Date.now() - at < MAX_AGE_MS;
-const ownerOf = (agentId: string): string => `agents/${agentId}/checkpoints`;
 
 /** Shows on a turn's last row whether it can be undone. `fields` are the row's other fields to set. */
 export function markTurnRow(
@@ -25,15 +23,15 @@ export function markTurnRow(
 
 /** Each agent's stored checkpoints, and the git objects that they need. */
 export class CheckpointHistory {
+  readonly keepObjects: KeepObjects;
   private readonly agents: Agents;
-  private readonly objects: SnapshotStore;
   private readonly slice: Slice<History, History>;
 
-  constructor(agents: Agents, objects: SnapshotStore) {
+  constructor(agents: Agents, objects: AgentObjects) {
     const empty: History = { list: [] };
     this.agents = agents;
-    this.objects = objects;
     this.slice = agents.slice('checkpoints', historySchema, { empty, isLazy: true });
+    this.keepObjects = objects.addSlice(this.slice, objectsIn);
   }
 
   of(agent: AgentHandle): History {
@@ -58,15 +56,6 @@ export class CheckpointHistory {
   /** The agent may be an archived one. */
   objectsOf(agentId: string): string[] {
     return objectsIn(this.slice.readStored(agentId));
-  }
-
-  /** Makes the snapshot store hold exactly the objects that the history names. It copies new ones from `source`. */
-  keepObjects(agentId: string, source: Git | undefined): Promise<void> {
-    return this.objects.keep(ownerOf(agentId), source, () => this.objectsOf(agentId));
-  }
-
-  releaseObjects(agentId: string): Promise<void> {
-    return this.objects.release(ownerOf(agentId));
   }
 
   /** Drops the checkpoints that are too old, those of archived agents too. */

@@ -9,6 +9,7 @@ import type { Store } from '../../store/store';
 import type { AgentFolders } from '../worktrees/agent-folders';
 import type { BaseBranches } from '../worktrees/base-branches';
 import type { Worktrees } from '../worktrees/worktrees';
+import { AgentObjects } from './agent-objects';
 import { BaseGuard } from './base-guard';
 import { CheckpointBuilder } from './checkpoint-builder';
 import { Checkpoints, runsOneCommand } from './checkpoints';
@@ -33,13 +34,15 @@ interface Deps {
 interface CheckpointExports {
   checkpoints: Checkpoints;
   checkpointHistory: CheckpointHistory;
+  agentObjects: AgentObjects;
   rewriter: FileRewriter;
   baseGuard: BaseGuard;
 }
 
 export function registerCheckpoints(deps: Deps): CheckpointExports {
   const { store, agents, commands, lifetime, leases, operations, worktrees, checkouts, folders, bases } = deps;
-  const history = new CheckpointHistory(agents, checkouts.store);
+  const agentObjects = new AgentObjects(checkouts.store);
+  const history = new CheckpointHistory(agents, agentObjects);
   const builder = new CheckpointBuilder({ worktrees, folders, bases, history });
   const checkpoints = new Checkpoints({ agents, lifetime, folders, history, builder });
   const rewriter = new FileRewriter({ folders, history, checkpoints });
@@ -69,5 +72,5 @@ export function registerCheckpoints(deps: Deps): CheckpointExports {
   commands.handle(contract.undo, (input) => undo.start('undo', input));
   commands.handle(contract.redo, (input) => undo.start('redo', input));
 
-  return { checkpoints, checkpointHistory: history, rewriter, baseGuard };
+  return { checkpoints, checkpointHistory: history, agentObjects, rewriter, baseGuard };
 }

@@ -61,7 +61,9 @@ export class CheckWorktrees {
     const { id: agentId, workspaceId, name } = agent.record;
     const file = await setup.confirmed(workspaceId);
     // A workspace can hold several repositories.
-    const key = digest([workspaceId, relative(workspaces.get(workspaceId).path, source.commonDir)]).slice(0, 8);
+    let key = digest([workspaceId, relative(workspaces.get(workspaceId).path, source.commonDir)]).slice(0, 8);
+    // The folder of a record that cannot be read is left as it is, because a service may be running there.
+    while (records.has(key) && !records.get(key)) key = digest(key).slice(0, 8);
     const takeTurn = async (): Promise<Result> => {
       const record = { ...(await this.findOrAdd(key, workspaceId, source)), source: source.userFolder };
       await this.waitForLeftoverJobs(record, agentId, watcher);

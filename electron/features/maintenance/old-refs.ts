@@ -8,8 +8,7 @@ import { removeWorktree } from '../../git/worktree';
 import type { Store } from '../../store/store';
 import type { Values } from '../../store/values';
 import type { WorktreeArchiver } from '../archives/archiver';
-import type { CheckpointHistory } from '../checkpoints/history';
-import type { StoredReviewNotes } from '../review/stored-notes';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { SourceRepositories } from '../worktrees/repositories';
 import { savedObjects, type Worktree, worktreeOwner } from '../worktrees/worktree';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -21,8 +20,7 @@ interface Deps {
   worktrees: Worktrees;
   checkouts: Checkouts;
   repositories: SourceRepositories;
-  checkpointHistory: CheckpointHistory;
-  reviewNotes: StoredReviewNotes;
+  agentObjects: AgentObjects;
   archiver: WorktreeArchiver;
 }
 
@@ -41,7 +39,7 @@ export class OldRefs {
     });
   }
 
-  /** Refs in a repository that cannot be reached wait for the next call. */
+  /** Refs in a repository that cannot be reached, or of a record that cannot be read, wait for the next call. */
   async moveAll(): Promise<void> {
     for (const [owner] of this.pending.entries()) await this.deps.lifetime.inBackground(this.move(owner));
   }
@@ -60,17 +58,15 @@ export class OldRefs {
       ]);
       if (input) await source.git.run(['update-ref', '--stdin'], { input });
     }
-    if (source || !(worktree || agent || agents.isUnreadable(owner))) this.pending.delete(owner);
+    const isUnreadable = agents.isUnreadable(owner) || worktrees.isUnreadable(owner.replace(/^worktree-/, ''));
+    if (source || !(worktree || agent || isUnreadable)) this.pending.delete(owner);
   }
 
   private async copyAgent({ id, cwd }: AgentRecord): Promise<Repository | undefined> {
-    const { worktrees, repositories, checkouts, checkpointHistory, reviewNotes } = this.deps;
+    const { worktrees, repositories, checkouts, agentObjects } = this.deps;
     const worktree = worktrees.containing(cwd, { withArchived: true });
     const source = await (worktree ? repositories.find(worktree) : checkouts.findRepository(cwd));
-    if (!source) return undefined;
-    await checkpointHistory.keepObjects(id, source.storeGit);
-    await reviewNotes.keepObjects(id, source.storeGit);
-    return source;
+    return source && (await agentObjects.keepAll(id, source.storeGit)) ? source : undefined;
   }
 
   private async copyWorktree(worktree: Worktree): Promise<Repository | undefined> {

@@ -5,13 +5,13 @@ import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
 import type { WorktreeArchiver } from '../archives/archiver';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { CheckpointHistory } from '../checkpoints/history';
 import { startupDelay } from '../git-status/full-refresh';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { Radar } from '../radar/radar';
 import type { Review } from '../review/review';
-import type { StoredReviewNotes } from '../review/stored-notes';
 import type { WorkspaceRelocator } from '../worktrees/relocator';
 import type { SourceRepositories } from '../worktrees/repositories';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -32,7 +32,7 @@ interface Deps {
   checkpointHistory: CheckpointHistory;
   gitStatus: GitStatusTracker;
   review: Review;
-  reviewNotes: StoredReviewNotes;
+  agentObjects: AgentObjects;
   radar: Radar;
   archiver: WorktreeArchiver;
 }
@@ -40,7 +40,7 @@ interface Deps {
 /** Looks after the snapshot store. `moveOldRefs` is the last step of recovery. */
 export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> } {
   const { store, agents, lifetime, jobs, operations, worktrees, checkouts, repositories, relocator } = deps;
-  const { checkpoints, checkpointHistory, gitStatus, review, reviewNotes, radar, archiver } = deps;
+  const { checkpoints, checkpointHistory, gitStatus, review, agentObjects, radar, archiver } = deps;
   const oldRefs = new OldRefs({
     store,
     agents,
@@ -48,11 +48,11 @@ export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> 
     worktrees,
     checkouts,
     repositories,
-    checkpointHistory,
-    reviewNotes,
+    agentObjects,
     archiver,
   });
   const sweeper = new Sweeper({
+    records: store.records,
     agents,
     lifetime,
     jobs,

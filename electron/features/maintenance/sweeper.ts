@@ -4,12 +4,14 @@ import type { Checkouts } from '../../git/checkouts';
 import { objectsOf } from '../../git/snapshot';
 import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
+import type { Records } from '../../store/records';
 import type { CheckpointHistory } from '../checkpoints/history';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { Radar } from '../radar/radar';
 import type { Review } from '../review/review';
 
 interface Deps {
+  records: Records;
   agents: Agents;
   lifetime: Lifetime;
   jobs: Jobs;
@@ -56,9 +58,10 @@ export class Sweeper {
     }
   }
 
-  /** Operations and jobs use objects that have no ref, for as long as a check may take. */
+  /** Operations and jobs use objects that have no ref, for as long as a check may take. So may a record that cannot be read. */
   private maySweep(): boolean {
-    const { checkouts, operations, jobs } = this.deps;
+    const { records, checkouts, operations, jobs } = this.deps;
+    if (records.problems.length > 0) return false;
     return checkouts.store.isSweepDue && operations.isIdle && jobs.running().every(({ job }) => job.kind === 'run');
   }
 }

@@ -3,10 +3,10 @@ import type { Agents } from '../../agents/agents';
 import type { Launcher } from '../../agents/launcher';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Lifetime } from '../../core/lifetime';
-import type { Checkouts } from '../../git/checkouts';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
+import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { BaseGuard } from '../checkpoints/base-guard';
 import type { CheckpointHistory } from '../checkpoints/history';
 import type { FileRewriter } from '../checkpoints/rewriter';
@@ -27,7 +27,7 @@ interface Deps {
   lifetime: Lifetime;
   leases: Leases;
   operations: Operations;
-  checkouts: Checkouts;
+  agentObjects: AgentObjects;
   folders: AgentFolders;
   checkpointHistory: CheckpointHistory;
   rewriter: FileRewriter;
@@ -35,10 +35,10 @@ interface Deps {
   gitStatus: GitStatusTracker;
 }
 
-export function registerReview(deps: Deps): { review: Review; reviewNotes: StoredReviewNotes } {
-  const { store, agents, launcher, commands, lifetime, leases, operations, checkouts, folders } = deps;
+export function registerReview(deps: Deps): { review: Review } {
+  const { store, agents, launcher, commands, lifetime, leases, operations, agentObjects, folders } = deps;
   const { checkpointHistory, rewriter, baseGuard, gitStatus } = deps;
-  const notes = new StoredReviewNotes(agents, checkouts.store);
+  const notes = new StoredReviewNotes(agents, agentObjects);
   const review = new Review({ folders, checkpointHistory, gitStatus, notes });
   const comments = new ReviewComments({ lifetime, leases, folders, gitStatus, notes });
   const reverts = new Reverts({ agents, operations, folders, checkpointHistory, rewriter, baseGuard });
@@ -60,5 +60,5 @@ export function registerReview(deps: Deps): { review: Review; reviewNotes: Store
     (await startReviewer({ launcher, review, files: store.files }, agents.find(agent), wanted)).describe(),
   );
 
-  return { review, reviewNotes: notes };
+  return { review };
 }

@@ -72,7 +72,7 @@ export class WorktreePlanner {
       const inUse = worktrees.all().map(({ branch }) => branch);
       const branch = planned.branch ?? ownBranchName(name, [...existing, ...inUse]);
       const source = worktrees.containing(planned.source)?.source ?? planned.source;
-      const path = worktrees.freePath(source, name);
+      const path = worktrees.freePath(source, { id, name });
       worktrees.add({
         ...planned,
         id,

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { AgentHandle } from '../../agents/handle';
 import { withSuffix } from '../../agents/names';
+import type { AgentRecord } from '../../agents/record';
 import { liveView, StagedMap } from '../../store/staged';
 import type { Store } from '../../store/store';
 import { slugOf, type Worktree, worktreeSchema } from './worktree';
@@ -49,16 +50,37 @@ export class Worktrees {
     return worktree;
   }
 
+  /** Throws for an agent that may be in a worktree whose record was set aside. */
+  requireReadable({ name, cwd, workspaceId }: AgentRecord): void {
+    if (cwd.startsWith(this.folder) && !this.containing(cwd, { withArchived: true }) && this.hasUnreadable(workspaceId))
+      throw new MusterError('unreadable', `The worktree of ${name} cannot be read; \`muster doctor\` says why.`);
+  }
+
   /** Whether the workspace has a worktree whose record was set aside. */
   hasUnreadable(workspaceId: string): boolean {
-    const rows = this.store.db.all<{ id: string }>('SELECT id FROM worktrees WHERE workspace_id = ?', workspaceId);
-    return rows.some(({ id }) => !this.records.get(id));
+    return this.unreadable().some((row) => row.workspaceId === workspaceId);
+  }
+
+  isUnreadable(id: string): boolean {
+    return this.unreadable().some((row) => row.id === id);
+  }
+
+  /** The agents that may work in a worktree. It searches their records as text, so it finds unreadable ones too. */
+  possibleAgentIds({ id: ownerId, path, workspaceId }: Worktree): string[] {
+    const sql = 'SELECT id, record FROM agents WHERE workspace_id = ?';
+    const cwd = `"cwd":${JSON.stringify(path).slice(0, -1)}`;
+    const mayBeThere = (id: string, record: string): boolean =>
+      /"cwd":"[^"]+"/.test(record) ? record.includes(`${cwd}"`) || record.includes(`${cwd}/`) : !this.records.get(id);
+    const rows = this.store.db.all<{ id: string; record: string }>(sql, workspaceId);
+    return [ownerId, ...rows.flatMap(({ id, record }) => (mayBeThere(id, record) ? id : []))];
   }
 
   /** An archived worktree keeps its path, because a provider finds a session by its folder. */
-  freePath(source: string, name: string): string {
+  freePath(source: string, agent: { id: string; name: string }): string {
     const parent = join(this.folder, slugOf(basename(source)));
     const used = this.records.values().flatMap(({ path }) => (path.startsWith(`${parent}/`) ? basename(path) : []));
+    // The path of a worktree that cannot be read is unknown, and may be the one that the name alone would give.
+    const name = this.unreadable().length > 0 ? `${agent.name}-${agent.id.slice(0, 8)}` : agent.name;
     for (;;) {
       const path = join(parent, withSuffix(slugOf(name), used));
       if (!existsSync(path)) return path;
@@ -82,6 +104,11 @@ export class Worktrees {
     this.lastValues.set(this.viewOf(record), record);
     this.records.delete(id);
     this.store.db.afterCommit(() => this.views.delete(id));
+  }
+
+  private unreadable(): { id: string; workspaceId: string }[] {
+    const sql = 'SELECT id, workspace_id AS workspaceId FROM worktrees';
+    return this.store.db.all<{ id: string; workspaceId: string }>(sql).filter(({ id }) => !this.records.get(id));
   }
 
   private viewOf(record: Worktree): Worktree {
