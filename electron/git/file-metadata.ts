@@ -8,18 +8,21 @@ export interface FileMetadata {
   blobs: [path: string, id: string][];
 }
 
+/** The list's name inside stored trees, which cannot be migrated. */
+const LIST_FILE = 'quirks.json';
+
 /** Returns a tree that holds the list and its blobs, so that one ref keeps them all. */
 export async function saveMetadata(git: Git, metadata: FileMetadata): Promise<string> {
   const list = await git.text(['hash-object', '-w', '--stdin'], { input: JSON.stringify(metadata) });
   const blobs = [...new Set(metadata.blobs.map(([, id]) => `100644 blob ${id}\t${id}\n`))];
-  return git.text(['mktree'], { input: `100644 blob ${list}\tquirks.json\n${blobs.join('')}` });
+  return git.text(['mktree'], { input: `100644 blob ${list}\t${LIST_FILE}\n${blobs.join('')}` });
 }
 
 export async function readMetadata(
   git: Git,
   tree: string | undefined,
 ): Promise<{ modes: Map<string, number>; blobs: Map<string, string> }> {
-  const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:quirks.json`])) as FileMetadata);
+  const stored = tree && (JSON.parse(await git.text(['cat-file', 'blob', `${tree}:${LIST_FILE}`])) as FileMetadata);
   return { modes: new Map(stored ? stored.modes : []), blobs: new Map(stored ? stored.blobs : []) };
 }
 

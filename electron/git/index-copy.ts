@@ -22,10 +22,10 @@ export async function copyIndex(from: string, to: string): Promise<void> {
 }
 
 /** An index's paths, and those that are marked `skip-worktree` or `assume-unchanged`. */
-async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; overlooked: string[] }> {
+async function listIndex(git: Git, options: RunOptions): Promise<{ paths: string[]; flagged: string[] }> {
   const lines = await git.fields(['ls-files', '-v', '-z'], options);
   const pathOf = (line: string): string => line.slice(2);
-  return { paths: lines.map(pathOf), overlooked: lines.filter((line) => /^[Shs]/.test(line)).map(pathOf) };
+  return { paths: lines.map(pathOf), flagged: lines.filter((line) => /^[Shs]/.test(line)).map(pathOf) };
 }
 
 /** A copy of a checkout's index that Muster may refresh. The index itself is only ever read. */
@@ -36,7 +36,7 @@ export class IndexCopy {
   /** The unusual permissions of the listed files. Git records only whether a file is executable. */
   unusualModes = new Map<string, number>();
   /** The paths that are marked `skip-worktree` or `assume-unchanged`. */
-  overlooked = new Set<string>();
+  flagged = new Set<string>();
   private readonly git: Git;
   private readonly index: string;
   private source: string | undefined;
@@ -56,14 +56,14 @@ export class IndexCopy {
     this.source = undefined;
     await copyIndex(this.index, this.path);
     const own = onIndex(this.path);
-    const { paths, overlooked } = await listIndex(this.git, own);
+    const { paths, flagged } = await listIndex(this.git, own);
     const found = await statAll(this.git.cwd, paths);
     // The marked paths that are not on disk are outside a sparse checkout.
-    const input = nulTerminated(overlooked.filter((path) => found.get(path)));
+    const input = nulTerminated(flagged.filter((path) => found.get(path)));
     for (const flag of input ? ['--no-skip-worktree', '--no-assume-unchanged'] : [])
       await this.git.run([...OWN_INDEX, 'update-index', flag, '-z', '--stdin'], { ...own, input });
     await this.git.run([...OWN_INDEX, 'update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], own);
-    this.overlooked = new Set(overlooked);
+    this.flagged = new Set(flagged);
     this.unusualModes = new Map();
     for (const [path, each] of found) {
       const mode = unusualMode(each);

@@ -149,11 +149,11 @@ type MetadataChanges = Map<string, { mode?: number; blob?: string; hasOtherBytes
 async function metadataChanges({ storeGit: git }: Checkout, plan: RestorePlan): Promise<MetadataChanges> {
   const { from, to, present, tree, except = [] } = plan;
   const changes: MetadataChanges = new Map();
-  if (!from.quirks && !to.quirks && !present.quirks) return changes;
+  if (!from.metadata && !to.metadata && !present.metadata) return changes;
   const [was, wanted, now] = await Promise.all([
-    readMetadata(git, from.quirks),
-    readMetadata(git, to.quirks),
-    readMetadata(git, present.quirks),
+    readMetadata(git, from.metadata),
+    readMetadata(git, to.metadata),
+    readMetadata(git, present.metadata),
   ]);
   const merged = new Set((await changedEntries(git, tree, to.tree)).map(({ path }) => path));
   // What the user has changed since stays.

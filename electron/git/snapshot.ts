@@ -16,18 +16,18 @@ export interface Snapshot {
   /** As git would commit it. */
   tree: string;
   /** The tree that holds its `FileMetadata`, if it has any. */
-  quirks?: string;
+  metadata?: string;
   /** Untracked paths that it does not hold: huge, unreadable and private files, and repositories. */
   leftOut?: string[];
   /** Edited files that are marked `skip-worktree` or `assume-unchanged`, and private ones that are staged. A commit must not hold them. */
-  overlooked?: string[];
+  excludedEdits?: string[];
   submodules?: SubmoduleChange[];
   /** Large files whose latest edits it does not hold, because it was taken with `skipsLargeFiles`. */
   deferred?: string[];
 }
 
 export const objectsOf = (snapshot?: Snapshot): string[] =>
-  [snapshot?.tree, snapshot?.quirks, ...(snapshot?.submodules ?? []).map(({ from, to }) => [from, to])].flatMap(
+  [snapshot?.tree, snapshot?.metadata, ...(snapshot?.submodules ?? []).map(({ from, to }) => [from, to])].flatMap(
     (id) => id ?? [],
   );
 

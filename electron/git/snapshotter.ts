@@ -146,14 +146,14 @@ export class Snapshotter {
       if (mode === undefined) modes.delete(path);
       else modes.set(path, mode);
     }
-    const overlooked = [...differences.keys()].filter((path) => this.baseIndex.overlooked.has(path));
+    const flagged = [...differences.keys()].filter((path) => this.baseIndex.flagged.has(path));
     const blobs = [...index.paths].flatMap(([path, { raw }]): FileMetadata['blobs'] => (raw ? [[path, raw]] : []));
     return {
       tree: index.tree,
-      quirks: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
+      metadata: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
       leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(decodePath)),
-      overlooked: unlessEmpty(
-        [...overlooked, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(decodePath),
+      excludedEdits: unlessEmpty(
+        [...flagged, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(decodePath),
       ),
       submodules: unlessEmpty(submodules),
       deferred: unlessEmpty([...changed.filter(isDeferred).map(([path]) => decodePath(path)), ...deferred]),

@@ -15,11 +15,11 @@ const permission = { tool: 'Edit', input: { path: 'a' }, forSession: [{ type: 's
 const question = { id: 'q', text: 'Which?', choices: [{ label: 'A', description: 'First' }], isMultiple: false };
 const request = { id: 'r', kind: 'question', title: 'Has a question', summary: 'Which?', questions: [question] };
 
-/** In the shapes that the first release wrote. */
+/** In the shapes that the first release wrote, after the database's migrations. */
 const RELEASED = {
   claude: {
     offsets: { '/a.jsonl': 12 },
-    pasted: [{ id: 'm', gist: 'Hello', isCommand: false }],
+    pasted: [{ id: 'm', fingerprint: 'Hello', isCommand: false }],
     tasks: { 1: { content: 'Add', status: 'pending' } },
     tasksRow: 'todos:c',
     launch: {

@@ -57,7 +57,7 @@ export class WorktreeArchiver {
     await checkouts.store.keep(archiveOwner(worktree), storeGit, () => savedObjects(saved));
     await checkouts.store.verify(
       storeGit,
-      [snapshot.tree, ...(snapshot.quirks ? [snapshot.quirks] : []), commits],
+      [snapshot.tree, ...(snapshot.metadata ? [snapshot.metadata] : []), commits],
       await treeOf(git, head),
     );
     return saved;

@@ -114,7 +114,7 @@ async function restoreFiles(
   });
   await applyRestore(checkout, plan);
   // These edits were never meant to be committed.
-  const input = nulTerminated(last.snapshot.overlooked?.map(encodePath) ?? []);
+  const input = nulTerminated(last.snapshot.excludedEdits?.map(encodePath) ?? []);
   if (input)
     await git.run(['update-index', '--skip-worktree', '-z', '--stdin'], { input, encoding: 'latin1', expect: [128] });
   return plan.clashes;

@@ -53,7 +53,7 @@ export async function withIncoming(
 export async function snapshotWith(git: Git, snapshot: Snapshot, tree: string): Promise<Snapshot> {
   if (tree === snapshot.tree) return snapshot;
   const paths = (await changedEntries(git, snapshot.tree, tree)).map(({ path }) => path);
-  return { ...snapshot, tree, quirks: await withoutRawBytes(git, snapshot.quirks, paths) };
+  return { ...snapshot, tree, metadata: await withoutRawBytes(git, snapshot.metadata, paths) };
 }
 
 /** Adds the edits made between turns to the baseline, so that they are never shown as the agent's. */

@@ -89,7 +89,7 @@ export class PendingWorkReader {
       tree,
       shown: present,
       isCommitted: merging.length === 0 && tree === (await treeOf(git, head)),
-      leftOut: [...(snapshot.leftOut ?? []), ...(snapshot.overlooked ?? [])],
+      leftOut: [...(snapshot.leftOut ?? []), ...(snapshot.excludedEdits ?? [])],
       readAt,
     };
   }

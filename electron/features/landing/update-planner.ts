@@ -33,9 +33,9 @@ export const updatePlanSchema = z.object({
   /** The commit to merge in the worktree, leaving the conflicts there for the agent. */
   handBack: z.string().optional(),
   /** For a rebase with conflicts: the branch is reset to `tip`, and the work stays uncommitted, with markers in `conflicts`. */
-  loose: z.object({ tip: z.string(), conflicts: z.array(z.string()) }).optional(),
+  conflictedRebase: z.object({ tip: z.string(), conflicts: z.array(z.string()) }).optional(),
   /** The agent's own work is rebased on the base instead of merged with it. */
-  isMoved: z.boolean().optional(),
+  isRebased: z.boolean().optional(),
   /** The id of the message to the agent, so that it is sent once. */
   messageId: z.string(),
 });
@@ -123,7 +123,7 @@ export class UpdatePlanner {
     context: UpdateContext,
     pending: PendingWork,
     target: Target,
-  ): Promise<Pick<UpdatePlan, 'move' | 'loose' | 'isMoved'>> {
+  ): Promise<Pick<UpdatePlan, 'move' | 'conflictedRebase' | 'isRebased'>> {
     const { pendingWork, messages, committer } = this.deps;
     const { name } = agent.record;
     const { storeGit: git } = pending.checkout;
@@ -145,8 +145,8 @@ export class UpdatePlanner {
     await pending.checkout.publish([move.own, next]);
     return {
       move: { ...move, next },
-      isMoved: true,
-      loose: conflicts.length > 0 ? { tip: target.tip, conflicts } : undefined,
+      isRebased: true,
+      conflictedRebase: conflicts.length > 0 ? { tip: target.tip, conflicts } : undefined,
     };
   }
 }

@@ -79,26 +79,29 @@ export class Updates {
   private async run(context: UpdateContext): Promise<Updated> {
     const { agents, worktrees, folders, conflicts, gitStatus, pendingWork, messages, planner } = this.deps;
     const agent = agents.find(context.agentId);
-    const { base, move, handBack, loose, isMoved, messageId } =
+    const { base, move, handBack, conflictedRebase, isRebased, messageId } =
       context.plan ?? context.commit(await planner.plan(agent, context));
     const worktree = worktrees.require(agent);
     const checkout = await folders.requireCheckout(agent);
     worktrees.update(worktree, { base });
-    conflicts.remember(worktree, loose?.conflicts ?? []);
+    conflicts.remember(worktree, conflictedRebase?.conflicts ?? []);
     const wasWrittenByLastHost = handBack
       ? (await checkout.mergeHeads()).includes(handBack)
-      : loose && (await resolve(checkout.git, 'HEAD')) === loose.tip;
+      : conflictedRebase && (await resolve(checkout.git, 'HEAD')) === conflictedRebase.tip;
     if (move && !wasWrittenByLastHost) {
       await moveBranch(checkout, move);
-      if (loose)
-        await checkout.write(() => checkout.git.run(['reset', '--quiet', '--no-recurse-submodules', loose.tip]));
+      if (conflictedRebase)
+        await checkout.write(() =>
+          checkout.git.run(['reset', '--quiet', '--no-recurse-submodules', conflictedRebase.tip]),
+        );
       if (handBack) await beginMerge(checkout, handBack, `Merge ${base} into ${worktree.branch}`);
     }
     if (move && handBack) await updateChangedSubmodules(checkout, move.next, handBack);
     if (move) messages.markCommitted(agent, context.params.message);
-    const open = move && !handBack && !loose ? [] : await pendingWork.conflictsIn(agent, await pendingWork.read(agent));
+    const open =
+      move && !handBack && !conflictedRebase ? [] : await pendingWork.conflictsIn(agent, await pendingWork.read(agent));
     await gitStatus.refresh([agent]);
-    if (isMoved)
+    if (isRebased)
       reportFileChange(
         agent,
         `It was based on commits that ${base} does not have, so its own work was rebased onto ${base}. Its branch was at ${move?.own.slice(0, 7)}.`,
@@ -111,7 +114,7 @@ export class Updates {
         `Your work was committed, and ${base} was merged into your branch, so files may have changed.`,
       );
     if (open.length > 0 && agent.record.kind === 'agent')
-      await sendAsUser(agent, handBackText(base, open, move !== undefined && !isMoved), messageId);
+      await sendAsUser(agent, handBackText(base, open, move !== undefined && !isRebased), messageId);
     return { conflicts: open.map(({ path }) => path) };
   }
 }

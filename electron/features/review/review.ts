@@ -37,7 +37,7 @@ export class Review {
         : [scope === 'base' ? status.from : await this.lastReviewedTree(agent, status), status.to];
     const files =
       from === status.from && to === status.to ? status.files : await changedFiles(checkout.storeGit, from, to);
-    const overlooked = status.tree === snapshot.tree ? undefined : snapshot.overlooked;
+    const excludedEdits = status.tree === snapshot.tree ? undefined : snapshot.excludedEdits;
     // A file that has grown too large for a snapshot looks deleted, and is not.
     const shownFiles = files.filter((file) => file.status !== 'deleted' || !snapshot.leftOut?.includes(file.path));
     const trees = { from, to, base: status.from };
@@ -46,7 +46,7 @@ export class Review {
       ...trees,
       root: checkout.root,
       files: withViewed(this.deps.notes.of(agent), shownFiles),
-      leftOut: [snapshot.leftOut, overlooked, snapshot.deferred].flatMap((paths) => paths ?? []),
+      leftOut: [snapshot.leftOut, excludedEdits, snapshot.deferred].flatMap((paths) => paths ?? []),
       submodules: status.submodules,
     };
   }

@@ -10,13 +10,13 @@ import { mergeWithBase, type Target } from './merge-base';
 
 /** The tree that a commit would have. It lacks the edits to files marked `skip-worktree` or `assume-unchanged`. */
 export async function committableTree(git: Git, { snapshot, head }: CheckoutState): Promise<string> {
-  const { tree, overlooked } = snapshot;
-  if (!overlooked || !head) return tree;
+  const { tree, excludedEdits } = snapshot;
+  if (!excludedEdits || !head) return tree;
   const asInHead = await changedEntries(git, tree, head);
   return treeWith(
     git,
     tree,
-    asInHead.filter(({ path }) => overlooked.includes(decodePath(path))),
+    asInHead.filter(({ path }) => excludedEdits.includes(decodePath(path))),
   );
 }
 

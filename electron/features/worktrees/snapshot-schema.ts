@@ -6,9 +6,9 @@ const paths = z.array(z.string()).optional();
 /** A snapshot as worktrees, checkpoints and operations store it. */
 export const snapshotSchema: z.ZodType<Snapshot> = z.object({
   tree: z.string(),
-  quirks: z.string().optional(),
+  metadata: z.string().optional(),
   leftOut: paths,
-  overlooked: paths,
+  excludedEdits: paths,
   submodules: z.array(z.object({ path: z.string(), from: z.string(), to: z.string() })).optional(),
   deferred: paths,
 } satisfies Record<keyof Snapshot, z.ZodType>);

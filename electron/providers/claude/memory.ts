@@ -45,7 +45,7 @@ export type HeldHook = z.infer<typeof heldHookSchema>;
 const pastedSchema = z.object({
   id: z.string(),
   /** The start of its text without white space, by which it is recognised. */
-  gist: z.string(),
+  fingerprint: z.string(),
   isCommand: z.boolean(),
   /** It was pasted during a turn, and Claude has not queued it yet. */
   awaitsQueue: optionalFlag,

@@ -19,23 +19,28 @@ const isNotice = (text: string): boolean => /^<[a-z]+-[a-z-]+[ >]/.test(text);
 
 export function notePasted(context: Context, id: string, text: string): void {
   const { memory } = context;
-  const pasted = { id, gist: fingerprintOf(text), isCommand: text.startsWith('/'), awaitsQueue: context.isTurnOpen };
+  const pasted = {
+    id,
+    fingerprint: fingerprintOf(text),
+    isCommand: text.startsWith('/'),
+    awaitsQueue: context.isTurnOpen,
+  };
   memory.pasted = [...memory.pasted.filter((other) => other.id !== id).slice(-MAX_UNCONFIRMED), pasted];
 }
 
 /** The message that Muster pasted, if a prompt that Claude reports is one. */
 function findPasted(context: Context, prompt: string): PastedMessage | undefined {
-  const gist = fingerprintOf(prompt);
+  const fingerprint = fingerprintOf(prompt);
   // Claude reports a command under its main name, and turns the path of an image into the image.
   const isChanged = ({ id, isCommand }: PastedMessage): boolean =>
     id === context.sent?.id && (isCommand ? prompt.startsWith('/') : prompt.includes('[Image'));
-  return context.memory.pasted.findLast((entry) => entry.gist === gist || isChanged(entry));
+  return context.memory.pasted.findLast((entry) => entry.fingerprint === fingerprint || isChanged(entry));
 }
 
 function confirm(context: Context, prompt: string): PastedMessage | undefined {
   const pasted = findPasted(context, prompt);
   if (!pasted) return undefined;
-  pasted.gist = fingerprintOf(prompt);
+  pasted.fingerprint = fingerprintOf(prompt);
   context.emit({ type: 'delivered', messageId: pasted.id });
   return pasted;
 }

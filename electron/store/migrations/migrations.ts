@@ -2,6 +2,7 @@ import type { DatabaseSync } from 'node:sqlite';
 import { splitAgentRecords } from './agent-slices';
 import { migrateStoredLayout } from './layout';
 import { renameReplyRouting } from './reply-routing';
+import { renameSnapshotKeys } from './snapshot-keys';
 import { renameWorkKeys } from './work-keys';
 
 /** SQL, or a function for a change that is easier to write in code. Either runs in a transaction. */
@@ -263,4 +264,5 @@ export const migrations: Migration[] = [
   splitAgentRecords,
   renameReplyRouting,
   renameWorkKeys,
+  renameSnapshotKeys,
 ];
