@@ -56,6 +56,9 @@ export class Runs {
     const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
     const signal = AbortSignal.any([timeout, ...(cancelled ? [cancelled] : [])]);
     const isKept = keep || worktree;
+    const known = agents.get(id);
+    if (known && !isKept && this.slice.get(known)?.isKept !== false)
+      throw new MusterError('in-use', `The id ${id} belongs to ${known.record.name}, which this run would erase.`);
     const text = expected ? `${prompt}\n\n${expected.instruction}` : prompt;
     const stopEarly = (): void => void lifetime.inBackground(Promise.resolve(agents.get(id)?.stop()));
     signal.addEventListener('abort', stopEarly);
