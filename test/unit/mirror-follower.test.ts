@@ -1,9 +1,9 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Followers } from '../../electron/features/mirrors/followers.ts';
+import { Mirrors } from '../../electron/features/mirrors/mirrors.ts';
 import { mirrorSchema } from '../../electron/features/mirrors/state.ts';
-import { openAgents } from './agent-layer.ts';
+import { openAgents, openStore } from './agent-layer.ts';
 import { scratchFolder } from './scratch.ts';
 
 /** Each line of a session's file is one event. */
@@ -12,18 +12,18 @@ const said = (text) => ({ type: 'row', key: text, body: { kind: 'said', text } }
 const call = (openCall) => ({ type: 'facts', facts: { openCall } });
 
 /** The test's own process has the session open. */
-function openHost(store) {
+function openHost(store = openStore()) {
   const world = openAgents({
     store,
     define(agents) {
       const slice = agents.slice('mirror', mirrorSchema);
       const sessionRoots = { filesOf: () => files, ownersIn: () => [{ sessionId: 's', pid: process.pid }] };
-      const followers = new Followers({ agents, slice, sessionRoots });
-      agents.addHooks({ status: (agent) => (followers.isStatusUnknown(agent) ? 'unknown' : undefined) });
-      return { slice, followers };
+      const mirrors = new Mirrors({ agents, slice, sessionRoots, store });
+      agents.addHooks({ status: (agent) => (mirrors.isStatusUnknown(agent) ? 'unknown' : undefined) });
+      return { slice, mirrors };
     },
   });
-  onTestFinished(() => world.followers.dispose());
+  onTestFinished(() => world.mirrors.dispose());
   return world;
 }
 
@@ -36,24 +36,24 @@ function followedMirror() {
     { provider: 'plain', workspaceId: 'w', cwd: '/w', title: 'outside', sessions: [] },
     (agent) => world.slice.set(agent, { root: '/root', file, offset: 0, sent: [] }),
   );
-  world.followers.followAll();
+  world.mirrors.followAll();
   return { ...world, mirror, file, append };
 }
 
 test('any number of new lines is one commit, which stores the slice once', () => {
-  const { roster, slice, followers, mirror, append } = followedMirror();
+  const { roster, slice, mirrors, mirror, append } = followedMirror();
   const commits = [];
   roster.addHooks({ onCommitted: (_, { rows }) => commits.push(rows.length) });
   const set = vi.spyOn(slice, 'set');
   append(...Array.from({ length: 500 }, (_, index) => said(`line ${index}`)));
-  followers.followAll();
-  followers.followAll();
+  mirrors.followAll();
+  mirrors.followAll();
   expect([commits, set.mock.calls.length]).toEqual([[500, 0], 1]);
   expect(slice.readStored(mirror.record.id)).toEqual(slice.get(mirror));
 });
 
 test('after a failed commit the same lines are read again', () => {
-  const { roster, slice, followers, mirror, append } = followedMirror();
+  const { roster, slice, mirrors, mirror, append } = followedMirror();
   const before = slice.get(mirror);
   let isFailing = true;
   roster.addHooks({
@@ -62,10 +62,10 @@ test('after a failed commit the same lines are read again', () => {
     },
   });
   append(said('one'), said('second'));
-  expect(() => followers.followAll()).toThrow('planned');
+  expect(() => mirrors.followAll()).toThrow('planned');
   expect([slice.get(mirror), mirror.transcript.findRow('one')]).toEqual([before, undefined]);
   isFailing = false;
-  followers.followAll();
+  mirrors.followAll();
   expect(['one', 'second'].map((key) => mirror.transcript.findRow(key)?.text)).toEqual(['one', 'second']);
 });
 
@@ -73,20 +73,20 @@ test('a mirror is unknown to the next host until that has followed it', () => {
   const first = followedMirror();
   expect(first.mirror.status).toBe('idle');
   first.close();
-  const { roster, followers } = openHost(first.store);
+  const { roster, mirrors } = openHost(first.store);
   const mirror = roster.find('outside');
   expect(mirror.status).toBe('unknown');
-  followers.followAll();
+  mirrors.followAll();
   expect(mirror.status).toBe('idle');
 });
 
 test('a tool call that stays open makes the status unknown, and a quick one does not', () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const { followers, mirror, append } = followedMirror();
+  const { mirrors, mirror, append } = followedMirror();
   const statusAfter = (...events) => {
     append(...events);
-    followers.followAll();
+    mirrors.followAll();
     vi.advanceTimersByTime(1000);
     return mirror.status;
   };
@@ -98,10 +98,10 @@ test('a tool call that stays open makes the status unknown, and a quick one does
 });
 
 test('a file that is truncated or gone is stored as stale', () => {
-  const { slice, followers, mirror, file } = followedMirror();
+  const { slice, mirrors, mirror, file } = followedMirror();
   const staleAfter = (change) => {
     change();
-    followers.followAll();
+    mirrors.followAll();
     return [mirror.status, slice.readStored(mirror.record.id).stale];
   };
   expect(staleAfter(() => writeFileSync(file.path, ''))).toEqual(['unknown', "the session's file was truncated"]);

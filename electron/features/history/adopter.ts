@@ -8,7 +8,7 @@ import type { AgentHandle } from '../../agents/handle';
 import type { Launcher } from '../../agents/launcher';
 import { generateName } from '../../agents/names';
 import type { Slice } from '../../agents/slices';
-import type { Adopted } from './adopted';
+import { ADOPTED_SLICE, type Adopted, adoptedSchema } from './adopted';
 import { IMPORTED_ROWS, importRows } from './import-rows';
 import type { IndexerClient } from './indexer-client';
 import type { SessionInfo } from './protocol';
@@ -24,7 +24,6 @@ interface AdopterDeps {
   launcher: Launcher;
   indexer: IndexerClient;
   sessionRoots: SessionRoots;
-  adopted: Slice<Adopted>;
 }
 
 function requireAdoptable({ sessionId, file, account }: SessionInfo, wanted: Adoption): void {
@@ -51,9 +50,16 @@ function startOf({ provider, cwd, title, account }: SessionInfo, wanted: Adoptio
 /** Starts an agent in an outside session, or in a fork of it. None of the session's earlier permissions are kept. */
 export class Adopter {
   private readonly deps: AdopterDeps;
+  private readonly adopted: Slice<Adopted>;
 
   constructor(deps: AdopterDeps) {
     this.deps = deps;
+    this.adopted = deps.agents.slice(ADOPTED_SLICE, adoptedSchema, { onErase: 'keep' });
+  }
+
+  /** Also for an archived agent. */
+  hasAdopted(agentId: string, sessionId: string): boolean {
+    return this.adopted.readStored(agentId)?.sessionId === sessionId;
   }
 
   adopt(session: SessionInfo, wanted: Omit<CommandParams<'history.adopt'>, 'session'>): Promise<AgentHandle> {
@@ -63,7 +69,7 @@ export class Adopter {
   }
 
   private async takeOver(session: SessionInfo, wanted: Adoption): Promise<AgentHandle> {
-    const { agents, launcher, sessionRoots, adopted } = this.deps;
+    const { agents, launcher, sessionRoots } = this.deps;
     const { sessionId, provider, cwd, file } = session;
     this.requireNoWriter(session, wanted.id);
     const earlier = await this.readLastRows(session, wanted.id);
@@ -84,7 +90,7 @@ export class Adopter {
       initialize: (agent) => {
         // Checked again, since another adoption may have finished meanwhile.
         this.requireNoWriter(session, wanted.id);
-        adopted.set(agent, { sessionId, offset: earlier?.from ?? 0 });
+        this.adopted.set(agent, { sessionId, offset: earlier?.from ?? 0 });
         if (earlier) importRows(agent, earlier, { isLive: false });
         agent.note(
           `The session continues in Muster${earlier ? ' from here' : '. The agent remembers the earlier turns, which are not shown'}.`,

@@ -18,7 +18,6 @@ import type { Workspaces } from '../../workspaces/workspaces';
 import type { Accounts } from '../accounts/accounts';
 import type { AccountEnvironments } from '../accounts/environments';
 import type { Worktrees } from '../worktrees/worktrees';
-import { ADOPTED_SLICE, adoptedSchema } from './adopted';
 import { Adopter } from './adopter';
 import { readCommandLine } from './command-line';
 import { describeHit, sessionDescriber } from './describe';
@@ -59,11 +58,10 @@ export function registerHistory(deps: Deps): { outsideSessions: OutsideSessions;
   const sessionRoots = new SessionRoots({ accounts, accountEnvironments, providers });
   const outsideSessions = new OutsideSessions({ indexer, listed, sessionRoots, agents, store });
   const reader = new TranscriptReader({ agents, store, indexer, outsideSessions });
-  const adopted = agents.slice(ADOPTED_SLICE, adoptedSchema, { onErase: 'keep' });
-  const adopter = new Adopter({ agents, launcher, indexer, sessionRoots, adopted });
+  const adopter = new Adopter({ agents, launcher, indexer, sessionRoots });
 
   // An adopted session was the user's own, so it goes back to the history.
-  agents.addHooks({ keepsSession: (agentId, sessionId) => adopted.readStored(agentId)?.sessionId === sessionId });
+  agents.addHooks({ keepsSession: (agentId, sessionId) => adopter.hasAdopted(agentId, sessionId) });
   pruneErasedAgents(deps, indexer);
   lifetime.onClose(() => indexer.close());
 

@@ -1,7 +1,6 @@
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Launcher } from '../../agents/launcher';
-import type { Lifetime } from '../../core/lifetime';
 import { parentChain, variableOf } from '../../platform/processes';
 import type { Registry } from '../../providers/registry';
 import type { SessionOwner } from '../../providers/session-files';
@@ -17,7 +16,6 @@ interface AdderDeps {
   providers: Registry;
   workspaces: Workspaces;
   slice: MirrorSlice;
-  lifetime: Lifetime;
 }
 
 /** Decides whether a running session gets a mirror, and under which agent. */
@@ -32,8 +30,9 @@ export class MirrorAdder {
   async add(
     { provider, root, account }: SessionRoot,
     { sessionId, pid }: SessionOwner,
+    cancelled: AbortSignal,
   ): Promise<AgentHandle | 'not-yet' | 'never'> {
-    const { agents, launcher, providers, workspaces, slice, lifetime } = this.deps;
+    const { agents, launcher, providers, workspaces, slice } = this.deps;
     const ancestry = parentChain(pid);
     const [process] = ancestry;
     // A CLI gives the commands that it runs its own session's id.
@@ -52,7 +51,7 @@ export class MirrorAdder {
     if (head?.parentId) return 'never';
     if (!file || !head?.firstPrompt) return 'not-yet';
     const trusted = await workspaces.admit(head.cwd).catch(() => undefined);
-    if (!trusted || lifetime.isClosed || holdersOf(agents, sessionId).length > 0) return 'never';
+    if (!trusted || cancelled.aborted || holdersOf(agents, sessionId).length > 0) return 'never';
 
     const { cwd, workspace } = trusted;
     const parent = agents

@@ -9,7 +9,6 @@ import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import type { PreferenceStore } from '../../core/preferences';
 import type { Log } from '../../platform/log';
-import { processIdentitySchema } from '../../platform/process-identity';
 import type { Registry } from '../../providers/registry';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
@@ -21,7 +20,7 @@ import type { SessionRoots } from '../history/session-roots';
 import type { Notifications } from '../notifications/notifications';
 import { MirrorActions } from './actions';
 import { MirrorAdder } from './adder';
-import { Followers } from './followers';
+import { Mirrors } from './mirrors';
 import { MirrorScanner } from './scanner';
 import { mirrorSchema } from './state';
 
@@ -49,33 +48,25 @@ export function registerMirrors(deps: Deps): void {
   const { notifications, outsideSessions, sessionRoots, commands, events, lifetime, log } = deps;
 
   const slice = agents.slice('mirror', mirrorSchema);
-  const closedMirrors = store.table({
-    table: 'closed_mirrors',
-    schema: processIdentitySchema,
-    subject: 'the closed mirror',
-  });
-  const followers = new Followers({ agents, slice, sessionRoots, keptFiles: store.files });
-  const adder = new MirrorAdder({ agents, launcher, providers, workspaces, slice, lifetime });
+  const mirrors = new Mirrors({ agents, slice, sessionRoots, store });
+  const adder = new MirrorAdder({ agents, launcher, providers, workspaces, slice });
   const isEnabled = (): boolean => preferences.current.showMirrors && workspaces.list().some(({ trusted }) => trusted);
-  const scanner = new MirrorScanner({ agents, sessionRoots, adder, followers, closedMirrors, isEnabled, log });
+  const scanner = new MirrorScanner({ sessionRoots, adder, mirrors, isEnabled, log });
 
   agents.addHooks({
-    status: (agent) => (followers.isStatusUnknown(agent) ? 'unknown' : undefined),
+    status: (agent) => (mirrors.isStatusUnknown(agent) ? 'unknown' : undefined),
     describe(agent) {
       const state = slice.get(agent);
       if (!state) return undefined;
       const takesMessages = agent.provider.sessionFiles?.queueArguments !== undefined;
       return { mirror: { takesMessages, stale: state.stale, tabId: state.tabId }, pid: state.owner?.pid };
     },
-    onRemoving(agent) {
-      const state = slice.get(agent);
-      if (state?.owner) closedMirrors.set(state.file.id, { pid: state.owner.pid, startTime: state.owner.startTime });
-    },
-    onRemoved: (agent) => followers.remove(agent),
+    onRemoving: (agent) => mirrors.onRemoving(agent),
+    onRemoved: (agent) => mirrors.onRemoved(agent),
   });
   // A shell tab gets the signals of a CLI that runs in it. The CLI's mirror notifies the user of the same turn.
   notifications.addVeto((tab) => {
-    const isMirrored = followers.mirrors.some(({ state }) => state.owner && state.tabId === tab.record.id);
+    const isMirrored = mirrors.all().some(({ state }) => state.owner && state.tabId === tab.record.id);
     if (isMirrored) tab.report({ type: 'read' });
     return isMirrored;
   });
@@ -85,7 +76,7 @@ export function registerMirrors(deps: Deps): void {
   lifetime.afterRecovery(() => scanner.rescanSoon());
   lifetime.onClose(() => {
     scanner.dispose();
-    followers.dispose();
+    mirrors.dispose();
   });
 
   commands.handle(openMirror, async ({ session: id }) => {

@@ -1,16 +1,12 @@
-import type { Agents } from '../../agents/agents';
 import { watchFolder } from '../../platform/file-tail';
 import type { Log } from '../../platform/log';
-import type { ProcessIdentity } from '../../platform/process-identity';
 import { isAlive } from '../../platform/processes';
 import { serial } from '../../platform/serial';
 import type { SessionOwner } from '../../providers/session-files';
-import type { Values } from '../../store/values';
 import type { SessionRoot } from '../history/protocol';
-import { holdersOf } from '../history/session-holders';
 import type { SessionRoots } from '../history/session-roots';
 import type { MirrorAdder } from './adder';
-import type { Followers } from './followers';
+import type { Mirrors } from './mirrors';
 
 /** The first scan is delayed, so that it does not slow the host's start. */
 const FIRST_SCAN_MS = 1500;
@@ -19,18 +15,14 @@ const DEBOUNCE_MS = 100;
 const RETRY_MS = 700;
 /** A killed process changes no file, and only its parent gets a signal. So the mirrors' processes are polled. */
 const POLL_MS = 2000;
-const MAX_ENDED_MIRRORS = 10;
 
 /** When a session's file was last searched for, or that the session is not to be mirrored. */
 type Attempt = number | 'never';
 
 interface ScannerDeps {
-  agents: Agents;
   sessionRoots: SessionRoots;
   adder: MirrorAdder;
-  followers: Followers;
-  /** By session id, the process whose mirror the user has closed. */
-  closedMirrors: Values<ProcessIdentity>;
+  mirrors: Mirrors;
   /** Whether new sessions get a mirror without the user asking for one. */
   isEnabled(): boolean;
   log: Log;
@@ -43,10 +35,10 @@ export class MirrorScanner {
   /** By session id and pid. */
   private attempts = new Map<string, Attempt>();
   private readonly withLock = serial();
+  private readonly disposed = new AbortController();
   private scanTimer: NodeJS.Timeout | undefined;
   private pollTimer: NodeJS.Timeout | undefined;
   private hasScanned = false;
-  private isDisposed = false;
 
   constructor(deps: ScannerDeps) {
     this.deps = deps;
@@ -55,7 +47,7 @@ export class MirrorScanner {
   /** Call this when the workspaces, accounts or preferences change. Sessions that were passed over are tried again. */
   rescanSoon(): void {
     this.attempts.clear();
-    this.scanIn(this.hasScanned || this.deps.followers.mirrors.length > 0 ? DEBOUNCE_MS : FIRST_SCAN_MS);
+    this.scanIn(this.hasScanned || this.deps.mirrors.all().length > 0 ? DEBOUNCE_MS : FIRST_SCAN_MS);
   }
 
   /** Resolves once the mirrors are up to date. */
@@ -65,16 +57,20 @@ export class MirrorScanner {
 
   /** Mirrors this session if it runs, even if its mirror was closed or mirrors are turned off. */
   scanFor(sessionId: string): Promise<void> {
-    this.deps.closedMirrors.delete(sessionId);
+    this.deps.mirrors.allowAgain(sessionId);
     this.attempts.clear();
     return this.withLock(() => this.scan({ wantedId: sessionId }));
   }
 
   dispose(): void {
-    this.isDisposed = true;
+    this.disposed.abort();
     clearTimeout(this.scanTimer);
     clearInterval(this.pollTimer);
     this.watch(new Set());
+  }
+
+  private get isDisposed(): boolean {
+    return this.disposed.signal.aborted;
   }
 
   private scanIn(ms: number, isRetry = false): void {
@@ -89,28 +85,23 @@ export class MirrorScanner {
 
   private async scan({ wantedId, isRetry = false }: { wantedId?: string; isRetry?: boolean }): Promise<void> {
     if (this.isDisposed) return;
-    const { agents, sessionRoots, followers, closedMirrors } = this.deps;
+    const { sessionRoots, mirrors } = this.deps;
     const isEnabled = this.deps.isEnabled();
     this.hasScanned = true;
     this.followAll();
     const roots = isEnabled || wantedId ? await sessionRoots.all() : [];
     if (this.isDisposed) return;
-    const closed = new Map(closedMirrors.entries());
-    for (const [id, process] of closed) if (!isAlive(process)) closedMirrors.delete(id);
-    const isCandidate = ({ sessionId, pid }: SessionOwner): boolean =>
-      (isEnabled || sessionId === wantedId) &&
-      closed.get(sessionId)?.pid !== pid &&
-      holdersOf(agents, sessionId).length === 0;
+    const isCandidate = mirrors.candidateTest();
 
     const earlier = this.attempts;
     this.attempts = new Map();
-    const folders = followers.mirrors.flatMap(({ agent, state }) =>
-      sessionRoots.filesOf(agent.record.provider).foldersToWatch(state.root, []),
-    );
+    const folders = mirrors
+      .all()
+      .flatMap(({ agent, state }) => sessionRoots.filesOf(agent.record.provider).foldersToWatch(state.root, []));
     for (const root of roots) {
       const withoutFile: SessionOwner[] = [];
       for (const owner of sessionRoots.ownersIn(root)) {
-        if (!isCandidate(owner)) continue;
+        if (!(isEnabled || owner.sessionId === wantedId) || !isCandidate(owner)) continue;
         const key = `${owner.sessionId} ${owner.pid}`;
         const last = earlier.get(key);
         const isTooSoon = typeof last === 'number' && performance.now() - last < RETRY_MS && !isRetry;
@@ -126,32 +117,24 @@ export class MirrorScanner {
     if (this.isDisposed) return;
     this.watch(new Set(folders));
     this.followAll();
-    await this.removeOldEndedMirrors();
+    await mirrors.removeOldEnded();
   }
 
   /** Returns nothing if a mirror was added. */
   private async tryAdd(root: SessionRoot, owner: SessionOwner): Promise<Attempt | undefined> {
-    const added = await this.deps.adder.add(root, owner);
+    const added = await this.deps.adder.add(root, owner, this.disposed.signal);
     if (added === 'never') return added;
     if (added === 'not-yet') return performance.now();
     this.followAll();
-    // Its process ended before it could be followed.
-    if (added.status === 'starting') await this.deps.agents.remove(added);
+    await this.deps.mirrors.removeIfNeverFollowed(added);
     return undefined;
-  }
-
-  private async removeOldEndedMirrors(): Promise<void> {
-    const ended = this.deps.followers.mirrors
-      .flatMap(({ agent }) => (agent.status === 'exited' ? agent : []))
-      .sort((a, b) => b.record.state.since - a.record.state.since);
-    for (const agent of ended.slice(MAX_ENDED_MIRRORS)) await this.deps.agents.remove(agent);
   }
 
   private followAll(): void {
     if (this.isDisposed) return;
-    const { followers } = this.deps;
-    followers.followAll();
-    const running = followers.mirrors.flatMap(({ state }) => state.owner ?? []);
+    const { mirrors } = this.deps;
+    mirrors.followAll();
+    const running = mirrors.all().flatMap(({ state }) => state.owner ?? []);
     clearInterval(this.pollTimer);
     if (running.length > 0)
       this.pollTimer = setInterval(() => running.every(isAlive) || this.scanIn(0), POLL_MS).unref();

@@ -25,9 +25,8 @@ interface RunsDeps {
 
 export function registerRuns(deps: RunsDeps): { unattended: Unattended } {
   const { agents, launcher, store, commands, lifetime, starts, members, removal, notifications } = deps;
-  const { transcripts } = store;
-  const unattended = new Unattended({ launcher, starts, members });
-  const runs = new Runs({ agents, unattended, transcripts, removal, notifications, lifetime });
+  const unattended = new Unattended({ launcher, starts, members, transcripts: store.transcripts });
+  const runs = new Runs({ agents, unattended, removal, notifications, lifetime });
 
   // The agent of a run is erased, but its session stays in the history.
   agents.addHooks({ keepsSession: (agentId) => runs.isRun(agents.get(agentId)) });

@@ -10,11 +10,9 @@ import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
 import type { Lifetime } from '../../core/lifetime';
-import type { Transcripts } from '../../store/transcripts';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
-import { resultOf } from './result';
 import type { Unattended } from './unattended';
 
 /** How long a new host waits for the command of a run to reconnect. */
@@ -26,7 +24,6 @@ const runSchema = z.object({ isKept: z.boolean() });
 interface RunsDeps {
   agents: Agents;
   unattended: Unattended;
-  transcripts: Transcripts;
   removal: Removal;
   notifications: Notifications;
   lifetime: Lifetime;
@@ -50,7 +47,7 @@ export class Runs {
   }
 
   async run(wanted: CommandParams<'agent.run'>, cancelled: AbortSignal | undefined): Promise<RunResult> {
-    const { agents, unattended, transcripts, notifications, lifetime } = this.deps;
+    const { agents, unattended, notifications, lifetime } = this.deps;
     const { id = randomUUID(), schema, timeoutSeconds, worktree, keep, prompt, ...settings } = wanted;
     const expected = schema === undefined ? undefined : (await import('./answer-schema')).answerSchema(schema);
     const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
@@ -73,7 +70,7 @@ export class Runs {
       const denied = await this.denyRequestsUntilEnd(agent, signal);
       signal.throwIfAborted();
       await agent.turnSaved();
-      const result = resultOf(agent, transcripts);
+      const result = unattended.resultOf(agent);
       return { ...result, denied, agent: isKept ? agent.record.name : undefined, value: expected?.read(result.answer) };
     } catch (error) {
       throw timeout.aborted ? new MusterError('timeout', 'The run was stopped at its time-out.') : error;

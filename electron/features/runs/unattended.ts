@@ -3,10 +3,14 @@ import { isRunning } from '../../../shared/contract/agents/constants';
 import type { CommandInput, CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
+import type { RunResult } from '../../../shared/contract/runs/schemas';
 import { DEFAULT_LIMITS } from '../../../shared/contract/teams/constants';
+import { describeTurn } from '../../../shared/format/wording';
+import { excerpt } from '../../../shared/util/text';
 import type { AgentHandle } from '../../agents/handle';
 import type { Launcher } from '../../agents/launcher';
 import { USER } from '../../core/api';
+import type { Transcripts } from '../../store/transcripts';
 import type { Members } from '../teams/members';
 import type { Starts } from '../teams/starts/starts';
 
@@ -14,9 +18,10 @@ interface UnattendedDeps {
   launcher: Launcher;
   starts: Starts;
   members: Members;
+  transcripts: Transcripts;
 }
 
-/** Starts an agent that nobody watches: in the chat view, where no dialog can block it, and with a team's guards. */
+/** Agents that nobody watches. They run in the chat view, where no dialog can block them, and with a team's guards. */
 export class Unattended {
   private readonly deps: UnattendedDeps;
 
@@ -55,6 +60,30 @@ export class Unattended {
     // "Pause all" has interrupted its turn or holds its prompt, and "Resume" continues that.
     if (this.deps.members.get(agent).pausedTurn || (hasMessages && !outbox.isPaused && !record.problem)) return false;
     return !isRunning(agent.status) || (!turn && !hasMessages && !agent.isRecovering);
+  }
+
+  /** Throws unless the agent's last turn has completed. */
+  resultOf({ record }: AgentHandle): Omit<RunResult, 'denied'> {
+    const { transcripts } = this.deps;
+    const { lastTurn, guard } = record.state;
+    const failure = guard ?? lastTurn?.failure;
+    if (failure?.kind === 'guard') throw new MusterError('guard', failure.message);
+    if (!lastTurn)
+      throw new MusterError('turn-failed', record.problem?.message ?? 'The agent did not take the prompt.');
+    if (lastTurn.outcome !== 'completed')
+      throw new MusterError(
+        'turn-failed',
+        `${describeTurn(lastTurn)}${failure ? `: ${excerpt(failure.message, 500)}` : '.'}`,
+      );
+    const { tokens, costUsd } =
+      transcripts.page(record.id, { limit: 10 }).rows.findLast((row) => row.kind === 'turn') ?? {};
+    return {
+      outcome: 'completed',
+      answer: transcripts.lastWords(record.id) ?? '',
+      sessionId: record.sessions.at(-1)?.id,
+      tokens,
+      costUsd,
+    };
   }
 
   private requireAgentProvider(provider: string | undefined): void {
