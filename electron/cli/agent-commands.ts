@@ -8,7 +8,7 @@ import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
 import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
 import { attach } from './attach';
-import { acrossHosts, call } from './connection';
+import { acrossHostsFor, call } from './connection';
 import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
 import { print, printAside } from './output';
@@ -194,9 +194,9 @@ function addWatchCommands(program: Command): void {
     .description('wait until an agent has one of the given statuses')
     .option('--until <statuses>', 'separated by commas (default: idle,blocked,asleep,exited)', statuses)
     .option('--timeout <seconds>', 'then give up with status 124', seconds)
-    .action((agent: string, { until, timeout }: { until?: Status[]; timeout?: number }) =>
+    .action((name: string, { until, timeout }: { until?: Status[]; timeout?: number }) =>
       show(
-        acrossHosts((host) =>
+        acrossHostsFor(name, (host, agent) =>
           withProgress(host, agent, host.call('agent.wait', { agent, until, timeoutSeconds: timeout })),
         ),
       ),

@@ -81,6 +81,18 @@ export async function acrossHosts<Result>(work: (host: ControlClient) => Promise
   }
 }
 
+/** `acrossHosts` for one agent. Its name is looked up once, since another agent may have it later. */
+export function acrossHostsFor<Result>(
+  name: string,
+  work: (host: ControlClient, agentId: string) => Promise<Result>,
+): Promise<Result> {
+  let agentId: string | undefined;
+  return acrossHosts(async (host) => {
+    agentId ??= (await host.call('agent.get', { agent: name })).id;
+    return work(host, agentId);
+  });
+}
+
 /** Connects to the running app, or opens it. */
 export async function connectToApp(): Promise<ControlClient> {
   const running = await findHost();

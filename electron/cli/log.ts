@@ -3,7 +3,7 @@ import type { Row } from '../../shared/contract/agents/transcript';
 import { MusterError } from '../../shared/contract/errors';
 import { rowText } from '../../shared/format/row-wording';
 import type { ControlClient } from '../transports/socket/client';
-import { acrossHosts, connectToHost } from './connection';
+import { acrossHostsFor, connectToHost } from './connection';
 import { print } from './output';
 
 const PAGE_ROWS = 500;
@@ -23,7 +23,7 @@ export async function printLog(agent: string, tail: number | undefined): Promise
 }
 
 /** Prints each revision of a row once, until the agent is removed. */
-export function followLog(agent: string, tail: number | undefined): Promise<void> {
+export function followLog(name: string, tail: number | undefined): Promise<void> {
   const printed = new Map<number, number>();
   const printNew = (rows: Row[]): void => {
     for (const row of rows) {
@@ -32,7 +32,7 @@ export function followLog(agent: string, tail: number | undefined): Promise<void
       print(row, rowText);
     }
   };
-  return acrossHosts(async (host) => {
+  return acrossHostsFor(name, async (host, agent) => {
     // Rows that are pushed while earlier ones are being read are printed after those.
     let held: Row[] | undefined = [];
     const removed = new Promise<boolean>((resolve) => {

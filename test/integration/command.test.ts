@@ -4,7 +4,9 @@ import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { killHost, SCRIPTED } from '../rig/scripted.ts';
 import { outline } from '../rig/shorthand.ts';
+import { callerOf } from '../rig/socket.ts';
 
 test('the exit status tells refusal, wrong usage and a time-out apart', async ({ rig, core }) => {
   await core.start('a', 'shell');
@@ -62,6 +64,28 @@ test('an agent is started, followed, read and removed', async ({ rig }) => {
   expect(await ended).toEqual([0, null]);
   expect([...new Set(followed.map(({ kind }) => kind))]).toEqual(['message', 'said', 'turn']);
   expect(await rig.muster('ps')).toEqual([]);
+});
+
+test('log --follow keeps to its agent when another takes the name and the host restarts', async ({ rig }) => {
+  await rig.muster('add', rig.shop, '--trust');
+  await callerOf(rig)('preferences.set', SCRIPTED);
+  const start = (prompt) => rig.muster('start', 'a', '--provider', 'light', '--cwd', rig.shop, '--prompt', prompt);
+  await start('First');
+  const follower = rig.spawn('log', 'a', '--follow', '--json');
+  const messages = new Set();
+  createInterface(follower.stdout).on('line', (line) => {
+    const { kind, text } = JSON.parse(line);
+    if (kind === 'message') messages.add(text);
+  });
+  await expect.poll(() => [...messages]).toEqual(['First']);
+  await rig.muster('rename', 'a', 'b');
+  await start('For the other');
+  await killHost(rig);
+  await rig.muster('send', 'b', 'Second');
+  await expect.poll(() => [...messages]).toEqual(['First', 'Second']);
+  const ended = once(follower, 'close');
+  await rig.muster('rm', 'b', '--yes');
+  await ended;
 });
 
 test('attach shows the live terminal in another, and Ctrl+] leaves it running', async ({ rig, core }) => {
