@@ -19,6 +19,8 @@ interface SleeperDeps {
 /** Stops the processes of agents that have nothing to do. Their next message wakes them. */
 export class Sleeper {
   private readonly deps: SleeperDeps;
+  /** No agent counts as idle from before this, since the clients have yet to say what they show. */
+  private readonly startedAt = Date.now();
   private shown: string[] = [];
   private readonly lastShownAt = new WeakMap<Supervisor, number>();
   private readonly skippedUntil = new WeakMap<Supervisor, number>();
@@ -77,9 +79,13 @@ export class Sleeper {
       .filter((agent) => this.isIdle(agent))
       .map((agent) => {
         const since = Math.max(agent.record.state.since, this.lastShownAt.get(agent) ?? 0);
-        return { agent, at: Math.max(since + idleMs, this.skippedUntil.get(agent) ?? 0) };
+        return {
+          agent,
+          since,
+          at: Math.max(since + idleMs, this.startedAt + idleMs, this.skippedUntil.get(agent) ?? 0),
+        };
       });
-    return due.sort((a, b) => a.at - b.at)[0];
+    return due.sort((a, b) => a.at - b.at || a.since - b.since)[0];
   }
 
   private async check(): Promise<void> {
