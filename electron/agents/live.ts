@@ -36,6 +36,11 @@ export class LiveStream {
     this.published = state.live;
   }
 
+  /** Whether `flush` would publish. */
+  get hasChanged(): boolean {
+    return this.hasGrown || this.state.live !== this.published;
+  }
+
   add(piece: Omit<LiveText, 'seq'>, isWhole = false): void {
     const { agent, state } = this;
     const { record } = agent;
@@ -55,7 +60,7 @@ export class LiveStream {
   /** Also called with each commit, so that text goes at the moment that its row comes. */
   flush(): void {
     const { live } = this.state;
-    if (this.hasGrown || live !== this.published) this.publish(live, deltaBetween(this.published, live));
+    if (this.hasChanged) this.publish(live, deltaBetween(this.published, live));
     this.published = live;
     this.hasGrown = false;
   }

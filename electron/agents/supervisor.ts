@@ -380,7 +380,7 @@ export class Supervisor implements AgentHandle {
     if (this.isDisposed) return;
     const { hooks, publish } = this.deps;
     const { rows, turns } = committed;
-    if (rows.length > 0) publish({ type: 'rows', agentId: this.record.id, rows });
+    if (rows.length > 0) publish({ type: 'rows', agentId: this.record.id, rows, changesLive: this.stream.hasChanged });
     this.stream.flush();
     hooks.run('onCommitted', this, committed);
     if (turns.at(-1)?.type === 'ended') hooks.run('onTurnEnded', this);

@@ -16,9 +16,18 @@ const listenerCounts = new Map<string, number>();
 /** Has the host send the changes to an agent's transcript. Returns the function that stops following. */
 export function followTranscript(agentId: string, { onRows, onLive, onGap }: TranscriptListener): () => void {
   let live: LiveText[] | undefined;
+  let heldRows: Row[] = [];
+  const releaseRows = (): void => {
+    if (heldRows.length > 0) onRows(heldRows);
+    heldRows = [];
+  };
   const stopListening = bridge.onEvent((event) => {
-    if (event.type === 'rows' && event.agentId === agentId) onRows(event.rows);
+    if (event.type === 'rows' && event.agentId === agentId) {
+      heldRows = heldRows.concat(event.rows);
+      if (!event.changesLive) releaseRows();
+    }
     if (event.type !== 'live-delta' || event.agentId !== agentId) return;
+    releaseRows();
     const next = applyLiveDelta(live ?? [], event.delta);
     // Until the whole text has come, a delta that does not fit was meant for an earlier listener.
     if (next) onLive(next);

@@ -14,7 +14,8 @@ declare module '../command' {
 declare module '../events' {
   interface HostEvents {
     /** New rows, and new revisions of old ones. */
-    rows: { agentId: string; rows: Row[] };
+    /** With `changesLive`, the change to the live text follows at once, and a page draws both together. */
+    rows: { agentId: string; rows: Row[]; changesLive?: boolean };
     /** All of the agent's text that is still arriving, and how it differs from the agent's last such event. */
     live: { agentId: string; live: LiveText[]; delta: LiveDelta };
   }
