@@ -25,7 +25,7 @@ export interface ClientInfo {
 }
 
 /** `desktop` is the app's tray and notifications, which are there without its window. */
-export type ClientKind = 'desktop' | 'window' | 'browser' | 'command';
+type ClientKind = 'desktop' | 'window' | 'browser' | 'command';
 
 /** A client's end of its session. It gets nothing until it asks. */
 export interface ClientSession {
@@ -44,8 +44,11 @@ export interface Host {
     caller: Caller,
     signal?: AbortSignal,
   ): Promise<CommandResults[Name]>;
-  /** A session can follow any agent, so a transport first checks what its caller may read. */
-  openSession(kind: ClientKind, onEvent: (event: SessionEvent) => void): ClientSession;
+  /**
+   * A session can follow any agent, so a transport first checks what its caller may read. A client that can vanish
+   * without closing has a `ping`, which resolves once it has received all that was sent before.
+   */
+  openSession(kind: ClientKind, onEvent: (event: SessionEvent) => void, ping?: () => Promise<void>): ClientSession;
   /** With `isPartial` the view gets older scrollback only when it asks. */
   openTerminal(
     agent: string,

@@ -5,10 +5,14 @@ import type { AgentDelta } from '../../shared/contract/sessions/agent-delta';
 import { MAX_SESSION_AGENTS, type SessionEvent, type SessionRequest } from '../../shared/contract/sessions/protocol';
 import type { HostSnapshot } from '../../shared/contract/snapshot';
 
+/** A client that takes longer to answer a ping does not count as watching until it has answered. */
+const PING_TIMEOUT_MS = 3000;
+
 interface SessionDeps {
   deliver(event: SessionEvent): void;
+  ping?(): Promise<void>;
   readSnapshot(): HostSnapshot;
-  /** Called when `front`, `hasFocus` or `showsNotifications` may have changed. */
+  /** Called when `front`, `watched` or `showsNotifications` may have changed. */
   onChange(): void;
 }
 
@@ -29,9 +33,10 @@ export class Session {
   readonly id: string;
   /** The agents on its screen. Undefined until the client has said, as while its page loads. */
   front: string[] | undefined;
-  hasFocus = false;
   showsNotifications = false;
   private readonly deps: SessionDeps;
+  private hasFocus = false;
+  private isSilent = false;
   /** The agents as the client has them. Undefined unless it has subscribed. */
   private roster: Map<string, Agent> | undefined;
   /** By followed agent, whether the client has its live text, so that a delta is enough. */
@@ -40,6 +45,30 @@ export class Session {
   constructor(id: string, deps: SessionDeps) {
     this.id = id;
     this.deps = deps;
+  }
+
+  /** The agents that the user is looking at on this client. */
+  get watched(): string[] {
+    return this.hasFocus && !this.isSilent ? (this.front ?? []) : [];
+  }
+
+  /** Resolves once `watched` is known to be still true, or has been emptied. Returns nothing if it is always true. */
+  checkConnection(): Promise<void> | undefined {
+    const answered = this.deps.ping?.();
+    if (!answered) return undefined;
+    return new Promise((resolve) => {
+      const settle = (isSilent: boolean): void => {
+        const isChanged = isSilent !== this.isSilent;
+        this.isSilent = isSilent;
+        if (isChanged) this.deps.onChange();
+        resolve();
+      };
+      const timer = setTimeout(() => settle(true), PING_TIMEOUT_MS).unref();
+      void answered.then(() => {
+        clearTimeout(timer);
+        settle(false);
+      });
+    });
   }
 
   onRequest(request: SessionRequest): void {

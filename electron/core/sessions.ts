@@ -1,12 +1,13 @@
 import type { HostEvent } from '../../shared/contract/events';
-import type { SessionEvent } from '../../shared/contract/sessions/protocol';
 import type { HostSnapshot } from '../../shared/contract/snapshot';
 import type { Log } from '../platform/log';
-import type { ClientKind, ClientSession } from './api';
+import type { Host } from './api';
 import { Session } from './session';
 
 /** The sessions of all clients. They outlast a halt of the host, so a feature must stop listening when it closes. */
 export class Sessions {
+  /** The agents that the user marked unread while they were on a screen. It is kept here to outlast a halt. */
+  readonly keptUnread = new Set<string>();
   private readonly readSnapshot: () => HostSnapshot;
   private readonly log: Log;
   private readonly sessions = new Set<Session>();
@@ -18,9 +19,10 @@ export class Sessions {
     this.log = log;
   }
 
-  readonly open = (kind: ClientKind, deliver: (event: SessionEvent) => void): ClientSession => {
+  readonly open: Host['openSession'] = (kind, deliver, ping) => {
     const session = new Session(`${kind} ${++this.lastNumber}`, {
       deliver,
+      ping,
       readSnapshot: this.readSnapshot,
       onChange: () => {
         for (const listener of this.listeners) listener();
@@ -45,7 +47,15 @@ export class Sessions {
 
   /** The agents that the user is looking at: those on the screen of a client that has the focus. */
   watchedAgentIds(): string[] {
-    return this.all().flatMap(({ front = [], hasFocus }) => (hasFocus ? front : []));
+    return this.all().flatMap(({ watched }) => watched);
+  }
+
+  /** Calls `decide` once each client that watches the agent has shown that it is still there, or has failed to. */
+  afterCheckingWatchers(agentId: string, decide: () => void): void {
+    const watchers = this.all().filter(({ watched }) => watched.includes(agentId));
+    const checks = watchers.flatMap((session) => session.checkConnection() ?? []);
+    if (checks.length === 0) decide();
+    else void Promise.all(checks).then(decide);
   }
 
   /** Listens for changes to what clients show, and to their focus. Returns the function that stops listening. */

@@ -12,6 +12,16 @@ const NOTIFY = { type: 'show-notifications' };
 const FOCUS = { type: 'focus', hasFocus: true };
 const front = (...agents) => ({ type: 'front', agentIds: agents.map(({ id }) => id) });
 const follow = ({ id }) => ({ type: 'follow', agentId: id });
+async function openBrowser(core, requests) {
+  const { host, hash } = new URL((await core.call('console.link')).url);
+  const browser = new WebSocket(`ws://${host}/console`, hash.slice(1));
+  onTestFinished(() => browser.terminate());
+  await once(browser, 'message');
+  for (const request of [...requests, SUBSCRIBE]) browser.send(JSON.stringify({ type: 'session', request }));
+  await once(browser, 'message');
+  return browser;
+}
+
 const titles = (client) => client.ofType('notification').map(({ notification }) => notification.title);
 
 test('each client gets the transcript that it follows, and one that joins midway misses nothing', async ({
@@ -56,12 +66,7 @@ test('what the user looks at on one client is read, and notifies on none', async
 test('the window and the console each keep an agent awake, until their session ends', async ({ core }) => {
   const [inWindow, inConsole] = [await startLight(core, 'in-window'), await startLight(core, 'in-console')];
   const window = openClient(core.host.openSession, front(inWindow));
-  const { host, hash } = new URL((await core.call('console.link')).url);
-  const browser = new WebSocket(`ws://${host}/console`, hash.slice(1));
-  onTestFinished(() => browser.terminate());
-  await once(browser, 'message');
-  for (const request of [front(inConsole), SUBSCRIBE]) browser.send(JSON.stringify({ type: 'session', request }));
-  await once(browser, 'message');
+  const browser = await openBrowser(core, [front(inConsole)]);
 
   // The longest idle go first, so the others have had their turn once this one sleeps.
   await startLight(core, 'last');
@@ -74,4 +79,16 @@ test('the window and the console each keep an agent awake, until their session e
   expect((await core.get('in-window')).status).toBe('idle');
   window.close();
   await core.wait('in-window', 'asleep');
+});
+
+test('a result stays unread, and notifies, while the console that shows it is silent', async ({ core }) => {
+  const agent = await startLight(core, 'a');
+  const desk = openClient(core.host.openSession, SUBSCRIBE, NOTIFY);
+  const browser = await openBrowser(core, [front(agent), FOCUS]);
+  browser.pause();
+  await core.turn('a', 'Hello');
+  await expect.poll(() => titles(desk)).toEqual(['a is done']);
+  expect(desk.agents.get(agent.id).unread).toBe(true);
+  browser.resume();
+  await expect.poll(() => desk.agents.get(agent.id).unread).toBe(false);
 });

@@ -70,6 +70,54 @@ test('what the user marked unread stays so, also through a reload, until they le
   expect(await isUnread()).toBe(false);
 });
 
+test('what the user marked unread stays so through a new connection, and through a halt', async () => {
+  const world = openSessions();
+  const agent = world.addIdle('a');
+  const lifetime = await start(world);
+  const lost = world.connect(front('a'), FOCUS);
+  agent.report({ type: 'unread' });
+  lost.close();
+  const client = world.connect(front('a'), FOCUS);
+  await lifetime.close();
+  await start(world);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(agent.record.state.unread).toBe(true);
+  client.send(front());
+  client.send(front('a'));
+  await vi.advanceTimersByTimeAsync(0);
+  expect(agent.record.state.unread).toBe(false);
+});
+
+test('a client that can vanish counts as looking only once it has answered', async () => {
+  const { connect, sessions, finishTurn, notice, isUnread } = await open();
+  const desk = connect(NOTIFY);
+  const pings = [];
+  const answer = () => pings.splice(0).map((resolve) => resolve());
+  const phone = sessions.open('browser', vi.fn(), () => new Promise((resolve) => pings.push(resolve)));
+  for (const request of [front('a'), FOCUS]) phone.send(request);
+
+  finishTurn();
+  notice('done');
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(await isUnread()).toBe(true);
+  answer();
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect([await isUnread(), titles(desk)]).toEqual([false, []]);
+
+  finishTurn();
+  notice('done');
+  await vi.advanceTimersByTimeAsync(3000);
+  expect([await isUnread(), titles(desk)]).toEqual([true, ['a is done']]);
+
+  // It is back, and is asked once more.
+  for (const _ of [1, 2]) {
+    answer();
+    await vi.advanceTimersByTimeAsync(0);
+  }
+  expect(await isUnread()).toBe(false);
+  expect(desk.events.at(-1)).toEqual({ type: 'notification-withdrawn', agentId: 'a' });
+});
+
 test('the next result is read, though the user marked the last one unread', async () => {
   const { connect, agent, finishTurn, isUnread } = await open();
   connect(front('a'), FOCUS);

@@ -51,7 +51,9 @@ export class Notifier {
   onNotice(notice: Notice): void {
     this.stoppedAt.delete(notice.agentId);
     const isFromPeer = Boolean(this.deps.roster.get(notice.agentId)?.host);
-    if (this.isNeeded(notice)) this.batch.add(notice, { isFromPeer });
+    this.deps.sessions.afterCheckingWatchers(notice.agentId, () => {
+      if (this.isNeeded(notice)) this.batch.add(notice, { isFromPeer });
+    });
   }
 
   /** Without `agent`, it has been removed. */

@@ -9,46 +9,46 @@ interface ReadTrackerDeps {
   markRead(agentId: string): void;
 }
 
-/** Marks a result as read while the user looks at its agent, on any client. */
+/**
+ * Marks a result as read while the user looks at its agent, on any client. One that the user marked unread on the screen
+ * is read only when it comes onto a screen again.
+ */
 export class ReadTracker {
   private readonly deps: ReadTrackerDeps;
-  /** The agents that the user marked unread while the session showed them. It reads them only once it has left them. */
-  private readonly keptUnread = new WeakMap<Session, string[]>();
+  /** What each session last said that it shows. A page that loads or reconnects has not come to its agents anew. */
+  private readonly lastFront = new WeakMap<Session, string[]>();
 
   constructor(deps: ReadTrackerDeps) {
     this.deps = deps;
   }
 
   onAgentChanged(before: Agent | undefined, agent: Agent): void {
+    const { sessions } = this.deps;
     const { id, unread, heardAt, lastTurn, status } = agent;
     const isNewResult = heardAt !== before?.heardAt || lastTurn?.at !== before.lastTurn?.at;
     const isMarkedByUser = unread && !before?.unread && !isNewResult;
-    for (const session of this.deps.sessions.all()) {
-      const others = this.keptBy(session).filter((kept) => kept !== id);
-      if (status === 'working' || !unread) this.keptUnread.set(session, others);
-      else if (isMarkedByUser && session.front?.includes(id)) this.keptUnread.set(session, [...others, id]);
-    }
+    if (status === 'working' || !unread) sessions.keptUnread.delete(id);
+    else if (isMarkedByUser && sessions.shownAgentIds().includes(id)) sessions.keptUnread.add(id);
     this.readIfWatched(id);
   }
 
   onSessionsChanged(): void {
     const { sessions } = this.deps;
     for (const session of sessions.all()) {
-      // A page that reloads has not left its agents.
-      const stillShown = this.keptBy(session).filter((id) => session.front?.includes(id) ?? true);
-      this.keptUnread.set(session, stillShown);
+      if (!session.front) continue;
+      const before = this.lastFront.get(session) ?? session.front;
+      for (const id of session.front) if (!before.includes(id)) sessions.keptUnread.delete(id);
+      this.lastFront.set(session, session.front);
     }
     for (const id of new Set(sessions.watchedAgentIds())) this.readIfWatched(id);
   }
 
-  private keptBy(session: Session): string[] {
-    return this.keptUnread.get(session) ?? [];
-  }
-
   private readIfWatched(id: string): void {
     const { sessions, roster, markRead } = this.deps;
-    const reads = (session: Session): boolean =>
-      session.hasFocus && Boolean(session.front?.includes(id)) && !this.keptBy(session).includes(id);
-    if (roster.get(id)?.unread && sessions.all().some(reads)) markRead(id);
+    const agent = roster.get(id);
+    const isSeen = (): boolean => !sessions.keptUnread.has(id) && sessions.watchedAgentIds().includes(id);
+    if (!agent?.unread || !isSeen()) return;
+    // If the agent changes meanwhile, that change starts its own check.
+    sessions.afterCheckingWatchers(id, () => roster.get(id) === agent && isSeen() && markRead(id));
   }
 }

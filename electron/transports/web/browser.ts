@@ -5,6 +5,7 @@ import {
   type ConsoleFrame,
   type ConsoleRequest,
   consoleRequestSchema,
+  HEARTBEAT_MS,
 } from '../../../shared/contract/console/protocol';
 import { errorData, toReply } from '../../../shared/contract/errors';
 import { DEVICE, type Host } from '../../core/api';
@@ -15,8 +16,20 @@ export type WebHost = Pick<Host, 'call' | 'openTerminal' | 'openSession'>;
 /** A browser that falls further behind than this is disconnected, and reconnects. */
 const MAX_BEHIND_BYTES = 32_000_000;
 const MAX_TERMINALS = 8;
-/** Tunnels close an idle connection, and a phone that loses its network does not close its own. */
-const PING_MS = 25_000;
+
+/** Returns a function that pings, and resolves when that ping is answered. A browser may answer only the last of several. */
+function pingerOf(socket: WebSocket): () => Promise<void> {
+  const waiting = new Map<number, () => void>();
+  let lastNumber = 0;
+  socket.on('pong', (answered) => {
+    for (const [number, resolve] of waiting) if (number <= Number(answered) && waiting.delete(number)) resolve();
+  });
+  return () =>
+    new Promise((resolve) => {
+      waiting.set(++lastNumber, resolve);
+      socket.ping(String(lastNumber));
+    });
+}
 
 /** Serves one browser's connection. */
 export function serveBrowser(socket: WebSocket, host: WebHost, key: string | undefined): void {
@@ -24,7 +37,8 @@ export function serveBrowser(socket: WebSocket, host: WebHost, key: string | und
   const disconnected = new AbortController();
   const send = (frame: ConsoleFrame): void =>
     socket.bufferedAmount > MAX_BEHIND_BYTES ? socket.terminate() : socket.send(JSON.stringify(frame));
-  const session = host.openSession('browser', (event) => send({ type: 'event', event }));
+  const ping = pingerOf(socket);
+  const session = host.openSession('browser', (event) => send({ type: 'event', event }), ping);
 
   async function perform(request: ConsoleRequest): Promise<void> {
     if (request.type === 'session') return session.send(request.request);
@@ -53,11 +67,12 @@ export function serveBrowser(socket: WebSocket, host: WebHost, key: string | und
   const pinging = setInterval(() => {
     if (!hasAnswered) return socket.terminate();
     hasAnswered = false;
-    socket.ping();
-  }, PING_MS);
-  socket.on('pong', () => {
-    hasAnswered = true;
-  });
+    // A page cannot see pings.
+    send({ type: 'heartbeat' });
+    void ping().then(() => {
+      hasAnswered = true;
+    });
+  }, HEARTBEAT_MS);
   socket.on('message', (frame) => {
     const request = consoleRequestSchema.safeParse(parseJson(String(frame))).data;
     if (request) perform(request).catch(() => socket.terminate());

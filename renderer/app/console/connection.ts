@@ -1,12 +1,14 @@
 // Implements the preload's `Bridge` over a WebSocket. Import this file before anything that uses the bridge.
 import { create } from 'zustand';
 import type { TerminalOutput } from '../../../shared/contract/agents/terminal';
-import type { ConsoleFrame, ConsoleRequest } from '../../../shared/contract/console/protocol';
+import { type ConsoleFrame, type ConsoleRequest, HEARTBEAT_MS } from '../../../shared/contract/console/protocol';
 import type { Bridge } from '../../../shared/contract/desktop/bridge';
 import { MusterError, type Reply, toReply } from '../../../shared/contract/errors';
 
 const KEY = 'key';
 const RETRY_MS = 2000;
+/** A connection that is silent for this long counts as lost. */
+const SILENCE_MS = HEARTBEAT_MS + 10_000;
 const LOST: Reply<never> = { error: { code: 'no-host', message: 'The connection to Muster is lost.' } };
 
 /** `count` counts the connections. Nothing that was shown in an earlier one can be trusted. */
@@ -40,16 +42,32 @@ function onFrame(frame: ConsoleFrame): void {
 export function connect(ticket?: string): void {
   const secret = ticket ?? localStorage.getItem(KEY);
   if (!secret) return useConnection.setState({ state: 'signed-out' });
-  socket = new WebSocket(`${location.origin.replace(/^http/, 'ws')}/console`, secret);
-  socket.onmessage = ({ data }) => onFrame(JSON.parse(data));
-  socket.onclose = async () => {
+  const opened = new WebSocket(`${location.origin.replace(/^http/, 'ws')}/console`, secret);
+  let silence: number | undefined;
+  const onLost = async (): Promise<void> => {
+    clearTimeout(silence);
+    // A dead connection takes long to report that it has closed.
+    opened.onclose = null;
+    opened.close();
     for (const settle of replies.values()) settle(LOST);
     terminals.clear();
     useConnection.setState({ state: 'lost' });
     if (ticket) return connect();
-    const response = await fetch('/signed-in', { headers: { authorization: secret } }).catch(() => undefined);
+    const signal = AbortSignal.timeout(SILENCE_MS);
+    const response = await fetch('/signed-in', { headers: { authorization: secret }, signal }).catch(() => undefined);
     if (response?.status === 401 || response?.status === 404) useConnection.setState({ state: 'signed-out' });
     else setTimeout(connect, RETRY_MS);
+  };
+  const expectMore = (): void => {
+    clearTimeout(silence);
+    silence = window.setTimeout(onLost, SILENCE_MS);
+  };
+  expectMore();
+  socket = opened;
+  socket.onclose = onLost;
+  socket.onmessage = ({ data }) => {
+    expectMore();
+    onFrame(JSON.parse(data));
   };
 }
 

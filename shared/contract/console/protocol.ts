@@ -4,6 +4,9 @@ import { type TerminalOutput, terminalInputSchema } from '../agents/terminal';
 import type { Reply } from '../errors';
 import { type SessionEvent, sessionRequestSchema } from '../sessions/protocol';
 
+/** Tunnels close an idle connection, and a phone that loses its network does not close its own. */
+export const HEARTBEAT_MS = 25_000;
+
 const id = z.number().int();
 
 export const consoleRequestSchema = z.discriminatedUnion('type', [
@@ -18,6 +21,7 @@ export type ConsoleRequest = z.output<typeof consoleRequestSchema>;
 export type ConsoleFrame =
   /** The first frame. `key` is issued in exchange for a link's ticket, and signs this browser in from then on. */
   | { type: 'welcome'; key?: string }
+  | { type: 'heartbeat' }
   | { type: 'reply'; id: number; reply: Reply<unknown> }
   | { type: 'event'; event: SessionEvent }
   | { type: 'terminal'; id: number; output: TerminalOutput };
