@@ -9,7 +9,6 @@ import { test } from '../rig/core.ts';
 import { QUESTIONS, withMcp } from '../rig/steps.ts';
 
 const requests = async (core) => (await core.get('a')).requests;
-const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
 
 const moveTo = (core, key, option) => core.pressUntil('a', key, async () => option.test(await core.screen('a')));
 
@@ -21,7 +20,7 @@ test('two background subagents that write one file each have a request', async (
   };
   await core.start('a', 'claude', { prompt: rig.model.script('Delegate', [delegate('red'), delegate('blue')]) });
   await expect.poll(() => requests(core)).toHaveLength(2);
-  await expect.poll(() => approvals(core)).toEqual([{ state: 'waiting' }, { state: 'waiting' }]);
+  await expect.poll(() => core.approvals('a')).toEqual([{ state: 'waiting' }, { state: 'waiting' }]);
   await expect(core.call('agent.interrupt', { agent: 'a' })).rejects.toThrow('background subagents');
 
   const idOf = async (text) => (await requests(core)).find(({ detail }) => detail.includes(text)).id;
@@ -29,7 +28,7 @@ test('two background subagents that write one file each have a request', async (
   await core.answer('a', 'allow', { requestId: await idOf('blue') });
   await core.wait('a', 'idle');
   expect(rig.read(path)).toBe('blue');
-  expect(await approvals(core)).toEqual(
+  expect(await core.approvals('a')).toEqual(
     expect.arrayContaining([{ state: 'denied', text: 'Not red' }, { state: 'allowed' }]),
   );
 });
@@ -56,7 +55,7 @@ test('two calls of one tool are two requests, and an answer in the TUI ends only
   await core.answer('a', 'deny', { text: 'One is enough' });
   await core.wait('a', 'idle');
   expect(rig.model.lastRequest()).toMatch(/apples.*One is enough/);
-  expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'One is enough' }]);
+  expect(await core.approvals('a')).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'One is enough' }]);
 });
 
 test('two calls of one MCP tool are told apart by their input', async ({ rig, core }) => {
@@ -75,7 +74,7 @@ test('two calls of one MCP tool are told apart by their input', async ({ rig, co
   await core.answer('a', 'allow', { requestId: await idOf('upper') });
   await core.wait('a', 'idle');
   expect(rig.model.lastRequest().match(/ticket T-7/g)).toHaveLength(1);
-  expect(await approvals(core)).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'Not that shelf' }]);
+  expect(await core.approvals('a')).toEqual([{ state: 'allowed' }, { state: 'denied', text: 'Not that shelf' }]);
 });
 
 test("rows keep what the user answered in the TUI, and the user's own hook still decides", async ({ rig, core }) => {
@@ -97,7 +96,7 @@ test("rows keep what the user answered in the TUI, and the user's own hook still
   };
   await expect.poll(() => refuse().then(() => requests(core))).toMatchObject([{ kind: 'question' }]);
   await core.press('a', '\r', 'idle');
-  expect(await approvals(core)).toEqual([
+  expect(await core.approvals('a')).toEqual([
     { state: 'denied', text: 'not now' },
     { state: 'allowed', text: 'Red' },
   ]);

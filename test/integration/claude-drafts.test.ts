@@ -10,12 +10,6 @@ import { pasted } from '../rig/paste.ts';
 
 const typed = (text) => text.split('\n').map(pasted).join('\x1b\r');
 
-async function takeCarried(core) {
-  const { text } = (await core.call('composer.read', { agent: 'a' })).draft;
-  await core.call('composer.save', { agent: 'a', draft: { text: '', attachments: [] } });
-  return text;
-}
-
 test.for(['fullscreen', 'default'])('a long draft moves whole from the %s renderer', async (tui, { rig, core }) => {
   rig.write('bin/own-editor', '#!/bin/sh\necho "edited by hand" > "$1"\n');
   writeJson(rig, '.claude/settings.json', { tui, env: { VISUAL: 'own-editor' } });
@@ -31,7 +25,7 @@ test.for(['fullscreen', 'default'])('a long draft moves whole from the %s render
   await core.send('a', 'From outside');
   await expect.poll(async () => (await core.get('a')).queuedReason).toContain('draft');
   await core.call('agent.view', { agent: 'a', view: 'chat' });
-  expect(await takeCarried(core)).toBe(`edited by hand\n\n${wrapping}\n${folded}\n${tall}`);
+  expect(await core.takeDraft('a')).toBe(`edited by hand\n\n${wrapping}\n${folded}\n${tall}`);
 });
 
 test('a draft that cannot be had whole is lost only after a confirmation', async ({ rig, core }) => {
@@ -47,7 +41,7 @@ test('a draft that cannot be had whole is lost only after a confirmation', async
   await core.wait('a', 'blocked');
   await core.shows('a', 'Do you want to proceed?');
   await core.call('agent.stop', { agent: 'a' });
-  expect(await takeCarried(core)).toBe('one line');
+  expect(await core.takeDraft('a')).toBe('one line');
 
   await core.call('agent.resume', { agent: 'a' });
   await core.keys('a', pasted(numbered(40)));

@@ -13,13 +13,6 @@ import { callerOf } from '../rig/socket.ts';
 const numbered = (count, words) => Array.from({ length: count }, (_, at) => `${at + 1}. ${words}`).join('\n');
 const view = (core, wanted, more = {}) => core.call('agent.view', { agent: 'a', view: wanted, ...more });
 
-/** Empties Muster's composer, and returns what it had. */
-async function carried(core) {
-  const { draft } = await core.call('composer.read', { agent: 'a' });
-  await core.call('composer.save', { agent: 'a', draft: { text: '', attachments: [] } });
-  return draft.text;
-}
-
 async function queueFollowUp(core, text, shown) {
   await paste(core, text, shown);
   await core.keys('a', '\t');
@@ -52,7 +45,7 @@ test("a draft of any shape moves whole, and the editor key still opens the user'
     await core.shows('a', /Ask Codex.*GPT-5.5/s);
     await paste(core, text, shown);
     await view(core, 'chat');
-    expect(await carried(core)).toBe(text);
+    expect(await core.takeDraft('a')).toBe(text);
     await view(core, 'terminal');
   }
 
@@ -60,7 +53,7 @@ test("a draft of any shape moves whole, and the editor key still opens the user'
   await core.keys('a', '\x07');
   await core.shows('a', '› Written by my editor');
   await core.call('agent.stop', { agent: 'a' });
-  expect(await carried(core)).toBe('Written by my editor');
+  expect(await core.takeDraft('a')).toBe('Written by my editor');
   expect(rig.model.requests).toEqual([]);
 });
 
@@ -80,7 +73,7 @@ test("follow-ups queued with Tab move with the draft, in vim mode and with the u
   await core.keys('a', '\x1b');
   await core.shows('a', 'NORMAL');
   await core.call('agent.stop', { agent: 'a' });
-  expect(await carried(core)).toBe(`First\n\n${long}\n\nThird`);
+  expect(await core.takeDraft('a')).toBe(`First\n\n${long}\n\nThird`);
   expect(rig.model.requests).toHaveLength(1);
 });
 
@@ -92,7 +85,7 @@ test('a draft moves from a TUI with no alternate screen and no status line, and 
   await paste(core, 'One\n\nTwo', 'Two');
   expect(await core.screen('a')).not.toContain('GPT-5.5 default');
   await core.call('agent.stop', { agent: 'a' });
-  expect(await carried(core)).toBe('One\n\nTwo');
+  expect(await core.takeDraft('a')).toBe('One\n\nTwo');
 
   await core.call('agent.resume', { agent: 'a' });
   await core.wait('a', 'idle');
@@ -100,7 +93,7 @@ test('a draft moves from a TUI with no alternate screen and no status line, and 
   await core.keys('a', '\r');
   await core.shows('a', 'Select Model');
   await view(core, 'chat');
-  expect(await carried(core)).toBe('');
+  expect(await core.takeDraft('a')).toBe('');
 });
 
 test('a draft that cannot be had keeps Codex awake, and is lost only on confirmation', async ({ rig, core }) => {
@@ -128,7 +121,7 @@ test('a draft behind an approval is not lost unasked, and no key goes to the dia
   await core.wait('a', 'idle');
   await core.shows('a', 'Half a thought');
   await core.call('agent.stop', { agent: 'a' });
-  expect(await carried(core)).toBe('Half a thought');
+  expect(await core.takeDraft('a')).toBe('Half a thought');
 });
 
 test('a draft that an approval covers before Muster has looked is not lost unasked', async ({ rig, core }) => {
@@ -154,5 +147,5 @@ test('a draft outlasts a host that dies while it is moved, and joins what the co
   await expect(view(host, 'chat')).rejects.toMatchObject({ code: 'no-host' });
   watcher.close();
   await rig.muster('status', 'a');
-  expect(await carried(host)).toBe('Do not run the tests\nrun the tests');
+  expect(await host.takeDraft('a')).toBe('Do not run the tests\nrun the tests');
 });

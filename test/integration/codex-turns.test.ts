@@ -13,7 +13,6 @@ const lastPrompts = (rig, count) =>
     .at(-1)
     .prompts.filter((text) => !text.startsWith('<'))
     .slice(-count);
-const approvals = async (core) => (await core.rows('a')).flatMap(({ approval }) => approval ?? []);
 
 async function steerDuringSleep(rig, core, text, queued = []) {
   await core.send('a', rig.model.script('Sleep', [{ run: 'sleep 600' }]));
@@ -124,7 +123,7 @@ test('rows say that a call waits or was denied, in Muster or in the TUI', async 
   const ask = async (text, step, shown) => {
     await core.send('a', rig.model.script(text, [step]));
     await Promise.all([core.wait('a', 'blocked'), core.shows('a', shown)]);
-    expect((await approvals(core)).at(-1)).toEqual({ state: 'waiting' });
+    expect((await core.approvals('a')).at(-1)).toEqual({ state: 'waiting' });
   };
   await ask('One', { run: 'touch one', asks: true }, 'Yes, proceed');
   await core.answer('a', 'deny', { text: 'Not that file' });
@@ -138,7 +137,7 @@ test('rows say that a call waits or was denied, in Muster or in the TUI', async 
     await core.choose('a', shown, key);
     await core.wait('a', 'idle');
   }
-  expect(await approvals(core)).toEqual([
+  expect(await core.approvals('a')).toEqual([
     { state: 'denied', text: 'Not that file' },
     ...Array(3).fill({ state: 'denied' }),
   ]);
@@ -157,10 +156,10 @@ test('a question and a plan that are answered in the TUI have the answer on thei
   ]) {
     await core.send('a', rig.model.script(`Plan to ${plan}`, PLANS.codex(plan)));
     await core.shows('a', 'Implement this plan?');
-    await expect.poll(async () => (await approvals(core)).at(-1)).toEqual({ state: 'waiting' });
+    await expect.poll(async () => (await core.approvals('a')).at(-1)).toEqual({ state: 'waiting' });
     await core.choose('a', 'Implement this plan?', key);
     await core.wait('a', 'idle');
-    await expect.poll(async () => (await approvals(core)).at(-1)).toEqual({ state });
+    await expect.poll(async () => (await core.approvals('a')).at(-1)).toEqual({ state });
   }
 });
 

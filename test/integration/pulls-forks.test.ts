@@ -6,9 +6,8 @@ import { expect } from 'vitest';
 import { plan } from '../../electron/features/worktrees/plan.ts';
 import { RemoteReader, shownRemote } from '../../electron/git/github/remotes.ts';
 import { HOST, remoteUrl, SSH_ALIAS } from '../rig/github/repositories.ts';
-import { test } from '../rig/github.ts';
+import { test, tipOf } from '../rig/github.ts';
 
-const tipOf = (rig, cwd) => rig.git(cwd, 'rev-parse', 'HEAD');
 const routesOf = (github) =>
   github.pulls.map(({ headRepository, head, repository }) => `${headRepository.name}:${head} > ${repository.name}`);
 

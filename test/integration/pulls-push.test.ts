@@ -5,9 +5,8 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { findOrCreatePull, pushBranch } from '../../electron/git/github/publish.ts';
 import { choosePushTarget } from '../../electron/git/github/push-target.ts';
-import { test } from '../rig/github.ts';
+import { test, tipOf } from '../rig/github.ts';
 
-const tipOf = (rig, cwd) => rig.git(cwd, 'rev-parse', 'HEAD');
 const upstreamOf = (rig, cwd) => rig.git(cwd, 'rev-parse', '--abbrev-ref', '@{upstream}');
 
 test.for(['main', 'shared'])(

@@ -102,6 +102,8 @@ export async function startGitHub(rig) {
   return github;
 }
 
+export const tipOf = (rig, cwd) => rig.git(cwd, 'rev-parse', 'HEAD');
+
 export const test = base.extend({
   github: async ({ rig }, use) => {
     const github = await startGitHub(rig);

@@ -17,6 +17,7 @@ export function shorthand(call, rig) {
     get: (agent) => call('agent.get', { agent }),
     rows: async (agent) => (await call('transcript.page', { agent, limit: 1000 })).rows,
     lines: async (agent) => outline(await core.rows(agent)),
+    approvals: async (agent) => (await core.rows(agent)).flatMap(({ approval }) => approval ?? []),
     screen: async (agent) => (await call('terminal.screen', { agent, scrollback: true })).text,
     /** The text that is still arriving. */
     live: async (agent) => (await call('transcript.page', { agent, limit: 0 })).live.map(({ text }) => text).join('|'),
@@ -44,6 +45,13 @@ export function shorthand(call, rig) {
       await core.shows(agent, text);
       await core.pressUntil(agent, '\x1b[B', async () => /[›❯] [2-9]\./.test(await core.screen(agent)));
       await core.keys(agent, key);
+    },
+
+    /** Empties Muster's composer, and returns the text that it had. */
+    async takeDraft(agent) {
+      const { draft } = await call('composer.read', { agent });
+      await call('composer.save', { agent, draft: { text: '', attachments: [] } });
+      return draft.text;
     },
 
     async start(name, provider, more = {}) {

@@ -97,6 +97,29 @@ test('an agent whose start throws is nowhere, and its name is free', async () =>
   expect((await world.launcher.add(start({ name: 'a' }))).record.name).toBe('a');
 });
 
+test.for([
+  ['a start', ({ launcher }) => launcher.start(start({ name: 'a' }))],
+  ['a race or a team', ({ launcher }) => launcher.addAll(['first', 'a'].map((name) => [start({ name }), {}]))],
+  ['a fork', ({ launcher }, source) => launcher.fork(source, 1)],
+  ['a restore', ({ launcher, roster }) => launcher.restore(roster.archived.all()[0].record)],
+  ['a mirror', ({ launcher }, { record }) => launcher.addMirror({ ...record, title: 'a' }, () => {})],
+])('%s goes past every feature, and adds no agent if one of them throws', async ([, add]) => {
+  const world = openAgents({ define: counter() });
+  const source = world.addIdle('source');
+  source.store.set({ abilities: { fork: true } });
+  const forkPoint = { sessionId: 's', id: 't' };
+  source.report({ type: 'row', key: 'turn', body: { kind: 'turn', outcome: 'completed', forkPoint } });
+  await world.roster.remove(world.addIdle('archived'), { archive: { id: 'archived', at: 1 } });
+  world.roster.addHooks({
+    onAdded({ record }) {
+      if (record.name !== 'first') throw new Error('planned');
+    },
+  });
+  const before = everything(world);
+  await expect(Promise.try(add, world, source)).rejects.toThrow('planned');
+  expect(everything(world)).toEqual(before);
+});
+
 test('an agent whose removal throws stays, and can still be changed', async () => {
   const world = openAgents({ define: counter() });
   const agent = world.addIdle('a');

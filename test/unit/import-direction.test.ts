@@ -8,7 +8,7 @@ import { scratchFolder } from './scratch.ts';
 const DOWN = 'imports-point-down';
 const THROUGH_HOST = 'desktop-and-cli-go-through-the-host';
 
-/** A folder, the folder or package that it imports, and the rules that this breaks. */
+/** A folder, the folder, file or package that it imports, and the rules that this breaks. */
 const IMPORTS = [
   ['shared/util', 'node:fs', 'node-only-in-electron'],
   ['renderer/features/roster', 'electron/host', 'only-shared-is-shared'],
@@ -28,6 +28,11 @@ const IMPORTS = [
   ['electron/unlisted', 'electron/platform', 'folder-is-not-listed'],
   ['electron/host', 'electron/unlisted', DOWN],
   ['electron/features/unlisted', 'electron/features/worktrees', 'folder-is-not-listed'],
+  ['electron/features/races', 'electron/agents/roster.ts', 'features-see-only-handles'],
+  ['electron/jobs', 'electron/agents/supervisor.ts', 'features-see-only-handles'],
+  ['renderer/shell', 'renderer/features/roster', DOWN],
+  ['renderer/features/terminal', 'renderer/features/roster', DOWN],
+  ['electron/features/races', 'electron/agents/launcher.ts'],
   ['electron/agents', 'electron/store'],
   ['electron/features/mesh', 'electron/features/teams'],
   ['renderer/features/roster', 'shared/util'],
@@ -49,9 +54,10 @@ test('imports point down, a folder must be listed, and a cycle of types is a cyc
     'electron/git/two.ts': "import type { One } from './one';\nexport type Two = { one: One };\n",
   };
   const probes = IMPORTS.map(([folder, imported], index) => {
-    const [probe, isFolder] = [`${folder}/probe${index}.ts`, imported.includes('/')];
-    if (isFolder) files[`${imported}/target.ts`] = 'export {};\n';
-    files[probe] = `import '${isFolder ? `./${relative(dirname(probe), imported)}/target` : imported}';\n`;
+    const [probe, isOwn] = [`${folder}/probe${index}.ts`, imported.includes('/')];
+    const target = imported.endsWith('.ts') ? imported : `${imported}/target.ts`;
+    if (isOwn) files[target] = 'export {};\n';
+    files[probe] = `import '${isOwn ? `./${relative(dirname(probe), target)}` : imported}';\n`;
     return probe;
   });
   const violations = violationsIn(files);
