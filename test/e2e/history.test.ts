@@ -104,3 +104,24 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
     stderr: expect.stringContaining('only while the app is open'),
   });
 });
+
+test('a half-typed search outlasts Esc and a restart, and typing goes on at its end', async ({ rig, openApp }) => {
+  let ui = await openApp();
+  const search = () => ui.page.getByLabel('Search every transcript');
+  const period = () => ui.page.getByLabel('Time', { exact: true });
+  await ui.page.keyboard.press('Control+Shift+K');
+  await period().selectOption('7');
+  await search().fill('wal');
+  await search().press('Escape');
+  await see(search()).toHaveCount(0);
+  await ui.page.keyboard.press('Control+Shift+K');
+  await see(search()).toBeFocused();
+  await ui.page.keyboard.type('r');
+  await see(search()).toHaveValue('walr');
+
+  await expect.poll(async () => JSON.stringify((await ui.call('host.snapshot', {})).ui)).toContain('"walr"');
+  await Promise.all([ui.app.waitForEvent('close'), rig.muster('quit')]);
+  ui = await openApp();
+  await see(search()).toHaveValue('walr');
+  await see(period()).toHaveValue('7');
+});

@@ -61,6 +61,28 @@ test('a double click reverts once and undoes that revert, and comments keep thei
   await expect.poll(() => promptsIn(rig, cwd).at(-1)).toMatch(/list.txt:17.*About the middle.*Why this file/s);
 });
 
+test('the offer to undo a revert outlasts another tab and a cancelled dialog', async ({ rig, ui, work }) => {
+  const cwd = await work.start('a', { 'list.txt': list({ 5: 'agent' }), 'new.txt': 'new\n' });
+  const undo = ui.button('Undo the revert');
+  await ui.button('Review').click();
+  await ui.button('Revert file').click();
+  await see(undo).toBeVisible();
+  await ui.page.getByRole('tab').first().click();
+  await see(ui.chat('a')).toBeVisible();
+  await ui.page.getByRole('tab', { name: 'Review: a' }).click();
+  await see(undo).toBeVisible();
+
+  writeFiles(cwd, { 'list.txt': list({ 5: 'user' }) });
+  await undo.click();
+  await work.inDialog('Cancel').click();
+  await see(undo).toBeVisible();
+  await undo.click();
+  await work.dialog.getByLabel('Overwrite the later edits').check();
+  await work.inDialog('Undo 1 file').click();
+  await see(undo).toHaveCount(0);
+  expect(rig.read(join(cwd, 'list.txt'))).toBe(list({ 5: 'agent' }));
+});
+
 test('undo lists the files, asks about each risk, and takes the turn that it named', async ({ rig, ui, work }) => {
   const gate = shellGate(rig);
   const turning = work.start('a', `$ echo a > a.txt; sed -i s/line.5$/agent/ list.txt; ${gate.command}`, []);

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
 import { QUESTIONS } from '../rig/steps.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
@@ -245,4 +246,73 @@ test('a draft outlasts a reload that comes before the host has saved it', async 
   await expect.poll(stored).toBe('A long thought');
   await show(ui, 'a');
   await see(ui.box('a')).toHaveValue('A long thought');
+});
+
+test('searches, a new name, a role and a comment outlast Esc, another tab and a restart', async ({ rig, openApp }) => {
+  let ui = await openApp();
+  const field = (name) => ui.page.getByLabel(name, { exact: true });
+  const press = (key) => ui.page.keyboard.press(key);
+  await ui.call('preferences.set', SCRIPTED);
+  await ui.agent('a', 'scripted', '--worktree', '--prompt', '$ echo one > one.txt');
+  await ui.button('Review').click();
+  await ui.button('Comment on line 1').click();
+  await field('Your comment on line 1').fill('Why on');
+  await press('Escape');
+
+  await show(ui, 'a');
+  await see(ui.box('a')).toBeFocused();
+  await press('Control+Shift+F');
+  await field('Search the transcript').fill('ech');
+  await press('Escape');
+  await see(field('Search the transcript')).toHaveCount(0);
+  await see(ui.box('a')).toBeFocused();
+  await press('Control+Shift+F');
+  await see(field('Search the transcript')).toHaveValue('ech');
+  await see(field('Search the transcript')).toBeFocused();
+
+  await ui.shell('sh');
+  await press('Control+Shift+F');
+  await field('Find in the terminal').fill('sho');
+  await press('Escape');
+  await act(ui, 'Rename agent');
+  await field('Name').fill('new-na');
+  await press('Escape');
+  await teamPart(ui, 'Tasks');
+  await field('Role').fill('build');
+  await teamPart(ui, 'Family');
+  await teamPart(ui, 'Tasks');
+  await see(field('Role')).toHaveValue('build');
+  await field('New task').fill('Raise the');
+
+  await expect.poll(async () => JSON.stringify((await ui.call('host.snapshot', {})).ui)).toContain('Raise the');
+  await Promise.all([ui.app.waitForEvent('close'), rig.muster('quit')]);
+  ui = await openApp();
+  await see(field('New task')).toHaveValue('Raise the');
+  await show(ui, 'sh');
+  await see(ui.terminal('sh')).toContainText('shop');
+  await press('Control+Shift+F');
+  await see(field('Find in the terminal')).toHaveValue('sho');
+  await see(ui.page.locator('.find-bar')).toContainText(/\d of \d/);
+  await act(ui, 'Rename agent');
+  await see(field('Name')).toHaveValue('new-na');
+  await ui.button('Cancel').click();
+  await show(ui, 'a');
+  await see(field('Search the transcript')).toHaveValue('ech');
+  await see(ui.box('a')).toBeFocused();
+  await ui.page.getByRole('tab', { name: 'Review: a' }).click();
+  await see(field('Your comment on line 1')).toHaveValue('Why on');
+});
+
+test("the side panel's search outlasts Esc and another tab", async ({ ui }) => {
+  const search = ui.page.getByLabel('Search the transcript');
+  await ui.shell('sh');
+  await ui.agent('a', 'codex', '--view', 'terminal');
+  await search.fill('ech');
+  await search.press('Escape');
+  await see(search).toHaveValue('ech');
+  await search.fill('echo');
+  await show(ui, 'sh');
+  await see(search).toHaveCount(0);
+  await show(ui, 'a');
+  await see(search).toHaveValue('echo');
 });

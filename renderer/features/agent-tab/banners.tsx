@@ -75,13 +75,13 @@ function StoppedBanner({ agent }: { agent: Agent }): ReactNode {
 
 /** What is happening in the agent's checkout. */
 function CheckoutBanners({ agent }: { agent: Agent }): ReactNode {
-  const { id, git, sharesWith, operation } = agent;
+  const { git, sharesWith, operation } = agent;
   return (
     <>
       {git?.worktree?.isGone && <MissingWorktreeBanner agent={agent} path={git.worktree.path} />}
       {operation && <OperationBanner agent={agent} operation={operation} />}
       {operation?.state !== 'running' && !operation?.job && <JobBanner agent={agent} />}
-      {sharesWith.length > 0 && <SharedFolderBanner key={id} names={sharesWith} />}
+      {sharesWith.length > 0 && <SharedFolderBanner agent={agent} />}
     </>
   );
 }

@@ -2,16 +2,17 @@ import './agent-dialogs.css';
 import { type ReactNode, useState } from 'react';
 import { isRunning } from '../../../shared/contract/agents/constants';
 import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
-import { errorData } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { useAgent, useAllAgents, useProvider } from '../../shell/store';
+import { useUnsent } from '../../shell/use-unsent';
 import { ErrorText } from '../../ui/error-text';
 import { Checkbox } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
+import { useSubmit } from '../../ui/use-submit';
 import { FullAccessWarning, ModeChoice } from './mode-choice';
 import { removeAgent, resumeAgent, stopNow } from './operations';
 
@@ -21,24 +22,27 @@ interface Props {
 
 export function RenameDialog({ agentId }: Props): ReactNode {
   const agent = useAgent(agentId);
-  const [name, setName] = useState(agent?.name ?? '');
-  const [error, setError] = useState<string>();
-  const rename = (): Promise<void> =>
-    call('agent.rename', { agent: agentId, name }).then(
-      () => closeDialog('rename'),
-      (failure: unknown) => setError(errorData(failure).message),
-    );
+  const [{ name }, change, clear] = useUnsent(
+    `rename ${agentId}`,
+    { name: agent?.name ?? '' },
+    (form) => form.name && form.name !== agent?.name,
+  );
+  const { submit, error } = useSubmit(async () => {
+    await call('agent.rename', { agent: agentId, name });
+    closeDialog('rename');
+    clear();
+  });
   return (
-    <Dialog title={`Rename ${agent?.name ?? 'agent'}`} onSubmit={rename}>
+    <Dialog title={`Rename ${agent?.name ?? 'agent'}`} onSubmit={submit}>
       <input
         aria-label="Name"
         data-focus
         value={name}
         onFocus={({ target }) => target.select()}
-        onChange={({ target }) => setName(target.value)}
+        onChange={({ target }) => change({ name: target.value })}
       />
       <ErrorText text={error} />
-      <DialogButtons>
+      <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary">
           Rename
         </button>

@@ -1,6 +1,6 @@
 import './chat.css';
 import { X } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { agentTab } from '../../shell/layout';
 import { setTabControls } from '../../shell/tab-controls';
@@ -12,45 +12,47 @@ import { attachDroppedFiles, changeDraft } from '../composer/drafts';
 import { LinkAgent } from '../files/linked';
 import { waitingCards } from '../inbox/cards';
 import { RequestCards } from '../inbox/request-card';
+import { TranscriptSearchField, useTranscriptSearch } from '../transcript/search';
 import { Transcript } from '../transcript/transcript';
 
 export function ChatPane({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
   const { id, name } = agent;
   const pane = useRef<HTMLElement>(null);
-  const [query, setQuery] = useState<string>();
-  const isFinding = query !== undefined;
+  const [search, changeSearch, clearSearch] = useTranscriptSearch(id);
+  const focusComposer = (): void => pane.current?.querySelector<HTMLElement>('[data-composer]')?.focus();
+  const openSearch = useEffectEvent(() => {
+    changeSearch({ isOpen: true });
+    void focusSoon(`[data-search="${id}"]`);
+  });
+  const hideSearch = (): void => {
+    changeSearch({ isOpen: false });
+    focusComposer();
+  };
+  const endSearch = (): void => {
+    clearSearch();
+    focusComposer();
+  };
 
   useEffect(
     () =>
       setTabControls(agentTab(id), {
         paste: (pasted) => changeDraft(id, ({ text }) => ({ text: text + pasted })),
-        find: () => {
-          setQuery((before) => before ?? '');
-          void focusSoon(`[data-finder="${id}"]`);
-        },
+        find: () => openSearch(),
       }),
     [id],
   );
-  useFocusOnRequest(isFocused, () => pane.current?.querySelector<HTMLElement>('[data-composer]')?.focus(), !isFinding);
+  useFocusOnRequest(isFocused, focusComposer);
 
   return (
     <section ref={pane} className="chat" aria-label={`Chat with ${name}`} {...attachDroppedFiles(id)}>
-      {isFinding && (
+      {search.isOpen && (
         <header className="row">
-          <input
-            type="search"
-            data-finder={id}
-            aria-label="Search the transcript"
-            placeholder="Search"
-            value={query}
-            onChange={({ target }) => setQuery(target.value)}
-            onKeyDown={({ key }) => key === 'Escape' && setQuery(undefined)}
-          />
-          <IconButton icon={X} label="Close the search" onClick={() => setQuery(undefined)} />
+          <TranscriptSearchField agentId={id} onEscape={hideSearch} />
+          <IconButton icon={X} label="Close the search" onClick={endSearch} />
         </header>
       )}
       <LinkAgent value={id}>
-        <Transcript agentId={id} query={query ?? ''} />
+        <Transcript agentId={id} query={search.isOpen ? search.text : ''} />
       </LinkAgent>
       <ul className="requests stack">
         <RequestCards cards={waitingCards([agent])} isInChat />

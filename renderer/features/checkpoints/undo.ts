@@ -1,11 +1,19 @@
+import { create } from 'zustand';
 import type { CommandInput } from '../../../shared/contract/command';
 import { counted } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { showToast } from '../../ui/toasts';
 
+/** By agent, the checkpoint of the last revert in its review, until that is undone or the review closes. */
+export const useLastReverts = create<Record<string, number | undefined>>(() => ({}));
+
+export const setLastRevert = (agentId: string, checkpoint: number | undefined): void =>
+  useLastReverts.setState({ [agentId]: checkpoint });
+
 export async function applyUndo(direction: 'undo' | 'redo', input: CommandInput<'turn.undo'>): Promise<void> {
   const { files } = await call(`turn.${direction}`, input);
+  if (useLastReverts.getState()[input.agent] === input.checkpoint) setLastRevert(input.agent, undefined);
   showToast(`${direction === 'undo' ? 'Undone' : 'Redone'} in ${counted(files.length, 'file')}.`);
 }
 

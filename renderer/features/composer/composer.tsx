@@ -1,6 +1,7 @@
 import './composer.css';
 import { Paperclip } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import { create } from 'zustand';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { errorData } from '../../../shared/contract/errors';
 import type { Offers } from '../../../shared/contract/providers/schemas';
@@ -19,6 +20,9 @@ import { Queue } from './queue';
 const STEER_KEYS = isMac ? '⌘↩' : 'Ctrl+Enter';
 const NOW_KEYS = isMac ? '⌥↩' : 'Alt+Enter';
 
+/** By agent, why its last send or change of a setting failed. The failure can come while another tab is in front. */
+const useErrors = create<Record<string, string | undefined>>(() => ({}));
+
 function useOffers({ id, status, model }: Agent): Offers {
   const [offers, setOffers] = useState<Offers>({ models: [], commands: [] });
   // biome-ignore lint/correctness/useExhaustiveDependencies: an agent lists them as it starts, and again when its model changes
@@ -35,15 +39,15 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
   const { models, commands } = useOffers(agent);
   const hasText = useDrafts((drafts) => Boolean(drafts[id]?.text.trim()));
   const attachments = useDrafts((drafts) => drafts[id]?.attachments);
-  const [error, setError] = useState<string>();
+  const error = useErrors((errors) => errors[id]);
   useEffect(() => loadDraft(id), [id]);
   const canSend = useCanRun('agent.send', id);
   const hasOnlySideRequests = requests.length > 0 && requests.every(({ isAside }) => isAside);
   const isBusy = !agent.mirror && (status === 'working' || (status === 'blocked' && !hasOnlySideRequests));
 
   const report = (work: Promise<unknown>): void => {
-    setError(undefined);
-    work.catch((failure: unknown) => setError(errorData(failure).message));
+    useErrors.setState({ [id]: undefined });
+    work.catch((failure: unknown) => useErrors.setState({ [id]: errorData(failure).message }));
   };
   const send = (how: 'queue' | 'steer' | 'now'): void =>
     void (hasText && report(sendDraft(id, isBusy ? how : 'queue')));

@@ -1,12 +1,13 @@
 import './history.css';
 import { X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { MAX_QUERY_CHARS, termsOf } from '../../../shared/contract/history/query';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { findAgent, useAgent, useHost } from '../../shell/store';
 import { setTabControls } from '../../shell/tab-controls';
 import { dismissTab, showAgent } from '../../shell/tabs';
+import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
 import { Select } from '../../ui/field';
 import { focusSoon } from '../../ui/focus';
@@ -16,11 +17,13 @@ import { useLoaded } from '../../ui/use-loaded';
 import { exportTranscript } from './export';
 import { Reader } from './reader';
 import { hitItems, type Item, Results, sessionFacts, sessionItems } from './results';
-import { changeQuery, HISTORY_TAB, pickResult, useSearch } from './search';
+import { HISTORY_TAB, pickResult, usePickedResult } from './search';
 import { useIndexing } from './use-indexing';
 
 const MAX_SESSIONS = 5000;
 const MAX_HITS = 200;
+
+const BLANK_QUERY = { text: '', cwd: '', provider: '', days: '' };
 
 function Preview({ item: { source, seq, title, facts } }: { item: Item }): ReactNode {
   const { value: session } = useLoaded('', async () => ('session' in source ? call('history.get', source) : undefined));
@@ -68,15 +71,19 @@ function Preview({ item: { source, seq, title, facts } }: { item: Item }): React
 export function HistoryTab(): ReactNode {
   const workspaces = useHost((host) => host.workspaces);
   const providers = useHost((host) => host.providers);
-  const { query, picked } = useSearch();
+  const [query, keepQuery] = useUnsent('history search', BLANK_QUERY, (kept) => Object.values(kept).some(Boolean));
+  const { picked } = usePickedResult();
+  const changeQuery = (change: Partial<typeof query>): void => {
+    keepQuery(change);
+    pickResult(undefined);
+  };
+  const paste = useEffectEvent((pasted: string) =>
+    changeQuery({ text: (query.text + pasted).slice(0, MAX_QUERY_CHARS) }),
+  );
   const { share, round } = useIndexing();
   const input = useRef<HTMLInputElement>(null);
   useEffect(
-    () =>
-      setTabControls(HISTORY_TAB, {
-        find: () => input.current?.select(),
-        paste: (pasted) => changeQuery({ text: (useSearch.getState().query.text + pasted).slice(0, MAX_QUERY_CHARS) }),
-      }),
+    () => setTabControls(HISTORY_TAB, { find: () => input.current?.select(), paste: (pasted) => paste(pasted) }),
     [],
   );
   const { text, cwd, provider, days } = query;

@@ -7,7 +7,7 @@ import { addTabKind } from '../../shell/tab-kinds';
 import { showTab } from '../../shell/tabs';
 import { lazyView } from '../../ui/lazy-view';
 import { exportTranscript } from './export';
-import { HISTORY_TAB, resetSearch } from './search';
+import { HISTORY_TAB, pickResult } from './search';
 
 function exportAgent({ id, name, mirror, sessionId }: Agent): Promise<void> {
   return exportTranscript(mirror && sessionId ? { session: sessionId } : { agent: id }, name);
@@ -20,7 +20,7 @@ export function registerHistory(): void {
     icon: History,
     View: lazyView(async () => (await import('./history-tab')).HistoryTab),
     closesOnEscape: true,
-    onClose: resetSearch,
+    onClose: () => pickResult(undefined),
   });
   addAction({ id: 'history', command: 'history.search', run: () => showTab(HISTORY_TAB) });
   // These two commands name a session or a transcript on this host, and not an agent.

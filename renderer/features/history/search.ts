@@ -4,19 +4,7 @@ import type { Item } from './results';
 
 export const HISTORY_TAB: Tab = { kind: 'history', id: '' };
 
-interface Search {
-  query: { text: string; cwd: string; provider: string; days: string };
-  picked?: Item;
-}
+/** The result that the user chose. It is kept outside the view, which unmounts while another tab is in front. */
+export const usePickedResult = create<{ picked?: Item }>(() => ({}));
 
-const BLANK: Search = { query: { text: '', cwd: '', provider: '', days: '' } };
-
-/** Kept outside the view, which unmounts while another tab is in front. */
-export const useSearch = create<Search>(() => BLANK);
-
-export const changeQuery = (change: Partial<Search['query']>): void =>
-  useSearch.setState(({ query }) => ({ query: { ...query, ...change }, picked: undefined }));
-
-export const pickResult = (picked: Item): void => useSearch.setState({ picked });
-
-export const resetSearch = (): void => useSearch.setState(BLANK, true);
+export const pickResult = (picked: Item | undefined): void => usePickedResult.setState({ picked });

@@ -77,7 +77,7 @@ export function StandingsTab({ id: race }: TabViewProps): ReactNode {
         <h2 className="grow cut">{title}</h2>
         <Button run={() => dismissTab(standingsTab(race))}>Close</Button>
       </header>
-      <Columns columns={columns} paths={paths} error={error} />
+      <Columns id={`race ${race}`} columns={columns} paths={paths} error={error} />
     </section>
   );
 }

@@ -1,4 +1,5 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
 import type { Changes } from '../../../shared/contract/review/schemas';
 import { call } from '../../shell/bridge';
 import { ErrorText } from '../../ui/error-text';
@@ -16,15 +17,32 @@ export interface Column {
 
 export const changesOf = (agent: string): Promise<Changes> => call('review.changes', { agent, scope: 'base' });
 
-export function Columns({ columns, paths, error }: { columns: Column[]; paths: string[]; error?: string }): ReactNode {
-  const [chosen, setChosen] = useState('');
+/** By comparison, the file that the user chose. It is kept outside the view, which unmounts behind another tab. */
+const useChosenPaths = create<Record<string, string | undefined>>(() => ({}));
+
+interface Props {
+  /** Names the comparison. */
+  id: string;
+  columns: Column[];
+  paths: string[];
+  error?: string;
+}
+
+/** One file's changes by several agents, side by side. */
+export function Columns({ id, columns, paths, error }: Props): ReactNode {
+  const chosen = useChosenPaths((all) => all[id] ?? '');
   const path = paths.includes(chosen) ? chosen : paths[0];
   return (
     <>
       <ErrorText text={error} />
       {path && (
         <div>
-          <Choice label="File" value={path} choices={paths.map((each) => [each, each])} onChange={setChosen} />
+          <Choice
+            label="File"
+            value={path}
+            choices={paths.map((each) => [each, each])}
+            onChange={(each) => useChosenPaths.setState({ [id]: each })}
+          />
         </div>
       )}
       <div className="columns">

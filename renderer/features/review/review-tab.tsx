@@ -1,5 +1,5 @@
 import { ChevronDown, ChevronLeft, ChevronRight, X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Undone } from '../../../shared/contract/checkpoints/schemas';
 import type { Changes, Hunk } from '../../../shared/contract/review/schemas';
@@ -16,7 +16,7 @@ import { MenuButton } from '../../ui/menu';
 import { Segments } from '../../ui/segments';
 import { attempt, showToast } from '../../ui/toasts';
 import { showNewAgent } from '../agents/operations';
-import { startUndo } from '../checkpoints/undo';
+import { setLastRevert, startUndo, useLastReverts } from '../checkpoints/undo';
 import { openFile } from '../files/open';
 import { CommentBox, type Comments, OrphanedComments, useComments } from './comments';
 import { FileView } from './file-view';
@@ -30,7 +30,6 @@ interface FileProps {
   file: ReviewedFile;
   isSplit: boolean;
   comments: Comments;
-  onReverted(reverted: Undone): void;
 }
 
 function factsOf({ status, oldPath, oldMode, mode }: ReviewedFile): string {
@@ -38,13 +37,14 @@ function factsOf({ status, oldPath, oldMode, mode }: ReviewedFile): string {
   return [oldPath ? `renamed from ${oldPath}` : status !== 'changed' && status, modes].filter(Boolean).join(', ');
 }
 
-function FileReview({ agentId, changes, file, isSplit, comments, onReverted }: FileProps): ReactNode {
+function FileReview({ agentId, changes, file, isSplit, comments }: FileProps): ReactNode {
   const { from, to, root, files } = changes;
   const { path, oldPath, status, isViewed } = file;
   const range = { agent: agentId, from, to, path, oldPath };
   const at = files.indexOf(file);
   const canRevert = useCanRun('review.revert', agentId);
   const step = (by: number) => (): void => changeReview(agentId, { path: files.at((at + by) % files.length)?.path });
+  const onReverted = ({ checkpoint }: Undone): void => setLastRevert(agentId, checkpoint);
   const revert = ({ lines: _, ...hunk }: Hunk, operationId: string): Promise<void> =>
     call('review.revert', { ...range, hunk, operationId }).then(onReverted);
   return (
@@ -96,7 +96,7 @@ function Review({ agent }: { agent: Agent }): ReactNode {
   const comments = useComments(id, changes);
   const providers = useHost((host) => host.providers);
   const layout = useHost(() => savedState<{ layout: 'unified' | 'split' }>('review').layout ?? 'unified');
-  const [revert, setRevert] = useState<number>();
+  const lastRevert = useLastReverts((all) => all[id]);
   const [reviewer, ...otherReviewers] = providers
     .filter(({ modes }) => modes.includes('plan'))
     .sort((a, b) => Number(a.id === agent.provider) - Number(b.id === agent.provider))
@@ -133,14 +133,7 @@ function Review({ agent }: { agent: Agent }): ReactNode {
       </div>
       <div className="shown">
         {changes && file ? (
-          <FileReview
-            agentId={id}
-            changes={changes}
-            file={file}
-            comments={comments}
-            isSplit={layout === 'split'}
-            onReverted={({ checkpoint }) => setRevert(checkpoint)}
-          />
+          <FileReview agentId={id} changes={changes} file={file} comments={comments} isSplit={layout === 'split'} />
         ) : (
           <p className="empty">
             {changesProblem(agent) ?? error ?? (changes ? 'No changes.' : 'Reading the changes…')}
@@ -157,12 +150,10 @@ function Review({ agent }: { agent: Agent }): ReactNode {
             <MenuButton label="Other reviewers" icon={ChevronDown} items={otherReviewers} />
           </>
         )}
-        {revert !== undefined && (
+        {lastRevert !== undefined && (
           <Button
             variant="text-button"
-            run={(operationId) =>
-              startUndo(id, 'undo', { checkpoint: revert, operationId }).then(() => setRevert(undefined))
-            }
+            run={(operationId) => startUndo(id, 'undo', { checkpoint: lastRevert, operationId })}
           >
             Undo the revert
           </Button>

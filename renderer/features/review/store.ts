@@ -7,6 +7,7 @@ import { call } from '../../shell/bridge';
 import type { Tab } from '../../shell/layout';
 import { isTabVisible } from '../../shell/layout';
 import { dismissTab, showTab, useLayout } from '../../shell/tabs';
+import { setLastRevert } from '../checkpoints/undo';
 
 export type ReviewedFile = Changes['files'][number];
 
@@ -51,10 +52,11 @@ export function toggleReview(agentId: string): void {
   else openReview(agentId);
 }
 
-/** Forgets the file and the single turn that a closed review was showing. */
+/** Forgets the file, the single turn and the revert that a closed review was showing. */
 export function resetReview(agentId: string): void {
   const { scope } = reviewOf(agentId);
   changeReview(agentId, { path: undefined, scope: typeof scope === 'number' ? 'base' : scope });
+  setLastRevert(agentId, undefined);
 }
 
 /** The review, with its changes kept up to date. */

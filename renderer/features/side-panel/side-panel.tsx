@@ -1,12 +1,13 @@
 import '../chat/chat.css';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { useAgent, useHost } from '../../shell/store';
-import { useLayout } from '../../shell/tabs';
+import { focusPane, useLayout } from '../../shell/tabs';
 import { Segments } from '../../ui/segments';
 import { Composer } from '../composer/composer';
 import { attachDroppedFiles } from '../composer/drafts';
 import { LinkAgent } from '../files/linked';
+import { TranscriptSearchField, useTranscriptSearch } from '../transcript/search';
 import { Transcript } from '../transcript/transcript';
 import { ChangesPanel } from './changes-panel';
 
@@ -31,7 +32,7 @@ export function usePanelTabs(agentId: string | undefined): PanelTab[] {
 
 export function SidePanel({ agentId, tabs }: { agentId: string; tabs: PanelTab[] }): ReactNode {
   const agent = useAgent(agentId);
-  const [query, setQuery] = useState('');
+  const [search] = useTranscriptSearch(agentId);
   const tab = useLayout(({ panelTab }) => (tabs.includes(panelTab) ? panelTab : (tabs[0] ?? panelTab)));
   if (!agent) return null;
   return (
@@ -51,21 +52,13 @@ export function SidePanel({ agentId, tabs }: { agentId: string; tabs: PanelTab[]
         ) : (
           <h2>{LABELS[tab]}</h2>
         )}
-        {tab === 'transcript' && (
-          <input
-            type="search"
-            aria-label="Search the transcript"
-            placeholder="Search"
-            value={query}
-            onChange={({ target }) => setQuery(target.value)}
-          />
-        )}
+        {tab === 'transcript' && <TranscriptSearchField agentId={agentId} onEscape={focusPane} />}
       </header>
       {tab === 'changes' ? (
         <ChangesPanel agent={agent} />
       ) : (
         <LinkAgent value={agent.id}>
-          <Transcript agentId={agent.id} query={query} />
+          <Transcript agentId={agent.id} query={search.text} />
           <Composer agent={agent} />
         </LinkAgent>
       )}

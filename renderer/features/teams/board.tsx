@@ -66,32 +66,43 @@ const selectRoles = agentsSelector(
   (agents) => [...new Set(agents.flatMap(({ role }) => role ?? []))],
 );
 
+/** Who a new task is for. It is kept with the task's text. */
+interface Recipient {
+  role?: string;
+  workspaceId?: string | null;
+  /** The user has typed a role, and has not added a task for it yet. */
+  isRoleUnsent?: boolean;
+}
+
 export function Board(): ReactNode {
   const availability = useHost(selectAvailability);
   const isPaused = useHost((host) => host.isPaused);
   const { value: tasks, error } = useTeam('tasks', `${isPaused} ${availability}`, () => call('task.list', {}));
   const roles = useHost(selectRoles);
-  const [typed, change] = useUnsent<{ role?: string; workspaceId?: string | null }>('task for', {}, () =>
-    hasUnsent(NEW_TASK),
-  );
+  const [typed, change] = useUnsent<Recipient>('task for', {}, (form) => form.isRoleUnsent || hasUnsent(NEW_TASK));
   const role = typed.role ?? roles[0] ?? '';
   const workspaceId = useWorkspaceId(typed.workspaceId);
   const listId = useId();
+  const add = async (text: string): Promise<Task> => {
+    const task = await call('task.add', { role, text, workspaceId });
+    change({ isRoleUnsent: false });
+    return task;
+  };
   return (
     <>
       <ErrorText text={error} />
       <div className="scrolls stack">
         {tasks?.length === 0 && <p className="dim small">No tasks yet. Each goes to one free agent of its role.</p>}
         {COLUMNS.map(([title, states]) => {
-          const held = tasks?.filter(({ state }) => states.includes(state)) ?? [];
+          const inColumn = tasks?.filter(({ state }) => states.includes(state)) ?? [];
           return (
-            held.length > 0 && (
+            inColumn.length > 0 && (
               <section key={title} aria-label={title}>
                 <h3>
-                  {title} ({held.length})
+                  {title} ({inColumn.length})
                 </h3>
                 <ul>
-                  {(title === 'Ended' ? held.reverse() : held).map((task) => (
+                  {(title === 'Ended' ? inColumn.reverse() : inColumn).map((task) => (
                     <Card key={task.id} task={task} />
                   ))}
                 </ul>
@@ -106,7 +117,7 @@ export function Board(): ReactNode {
         label="New task"
         button="Add"
         isReady={role.trim() !== ''}
-        send={(text) => call('task.add', { role, text, workspaceId })}
+        send={add}
         onType={() => change({ role: role || undefined, workspaceId })}
       >
         <input
@@ -115,7 +126,7 @@ export function Board(): ReactNode {
           placeholder="Role"
           list={listId}
           value={role}
-          onChange={({ target }) => change({ role: target.value })}
+          onChange={({ target }) => change({ role: target.value, isRoleUnsent: target.value !== '' })}
         />
         <datalist id={listId}>
           {roles.map((name) => (

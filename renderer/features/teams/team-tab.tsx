@@ -1,9 +1,8 @@
 import './team.css';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { create } from 'zustand';
 import { runAction } from '../../shell/actions';
-import { useHost } from '../../shell/store';
+import { savedState, saveState, useHost } from '../../shell/store';
 import { dismissTab } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { IconButton } from '../../ui/icon-button';
@@ -17,12 +16,14 @@ import { TEAM_TAB } from './tab';
 const PARTS = { Family, Channels, Tasks: Board, Broadcast };
 type Part = keyof typeof PARTS;
 
-/** Kept outside the view, which unmounts while another tab is in front. */
-const usePart = create<Part>(() => 'Family');
+const PART_NAMES = Object.keys(PARTS) as Part[];
+
+/** The part is saved, so that what was half typed in it is in view after a restart. */
+const savedPart = (): Part => PART_NAMES.find((name) => name === savedState<{ part: string }>('team').part) ?? 'Family';
 
 export function TeamTab(): ReactNode {
   const isPaused = useHost((host) => host.isPaused);
-  const part = usePart();
+  const part = useHost(savedPart);
   const Body = PARTS[part];
   return (
     <aside className="team" aria-label="Team">
@@ -40,8 +41,8 @@ export function TeamTab(): ReactNode {
       <Segments<Part>
         label="Part of the Team panel"
         value={part}
-        choices={(Object.keys(PARTS) as Part[]).map((name) => [name, name])}
-        onChange={(chosen) => usePart.setState(chosen, true)}
+        choices={PART_NAMES.map((name) => [name, name])}
+        onChange={(chosen) => saveState('team', { part: chosen })}
       />
       <Body />
     </aside>

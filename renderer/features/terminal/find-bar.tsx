@@ -1,6 +1,7 @@
 import type { SearchAddon } from '@xterm/addon-search';
 import { ChevronDown, ChevronUp, X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { useUnsent } from '../../shell/use-unsent';
 import { IconButton } from '../../ui/icon-button';
 import type { LiveTerminal } from './live-terminal';
 import { token } from './theme';
@@ -8,9 +9,11 @@ import { token } from './theme';
 export function FindBar({ terminal, onClose }: { terminal: LiveTerminal; onClose(): void }): ReactNode {
   const search = useRef<SearchAddon>(null);
   const input = useRef<HTMLInputElement>(null);
+  const [{ text }, keep] = useUnsent('terminal search', { text: '' }, (form) => form.text);
   const [found, setFound] = useState('');
   useEffect(() => {
     input.current?.focus();
+    input.current?.select();
     const started = terminal.startSearch();
     search.current = started;
     started.onDidChangeResults(({ resultIndex, resultCount }) => {
@@ -46,7 +49,11 @@ export function FindBar({ terminal, onClose }: { terminal: LiveTerminal; onClose
         ref={input}
         aria-label="Find in the terminal"
         placeholder="Find"
-        onChange={() => find('findPrevious', true)}
+        value={text}
+        onChange={({ target }) => {
+          keep({ text: target.value });
+          find('findPrevious', true);
+        }}
         onKeyDown={({ key, shiftKey }) => {
           // The newest output is at the bottom, so Enter goes up.
           if (key === 'Enter') find(shiftKey ? 'findNext' : 'findPrevious');

@@ -1,4 +1,5 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
@@ -28,12 +29,15 @@ export function MissingWorktreeBanner({ agent: { id, workspaceId }, path }: { ag
   );
 }
 
-export function SharedFolderBanner({ names }: { names: string[] }): ReactNode {
-  const [dismissed, setDismissed] = useState('');
+/** By agent, the names in the warning that the user dismissed. The warning comes back when they change. */
+const useDismissedNames = create<Record<string, string | undefined>>(() => ({}));
+
+export function SharedFolderBanner({ agent: { id, sharesWith: names } }: { agent: Agent }): ReactNode {
+  const dismissed = useDismissedNames((all) => all[id]);
   return (
     dismissed !== names.join() && (
       <Banner text={`It shares its folder with ${listed(names)}, so they can overwrite each other's edits.`}>
-        <Button run={() => setDismissed(names.join())}>Dismiss</Button>
+        <Button run={() => useDismissedNames.setState({ [id]: names.join() })}>Dismiss</Button>
       </Banner>
     )
   );
