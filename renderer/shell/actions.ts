@@ -10,7 +10,7 @@ import { shortcutOf } from './keys';
 import type { Tab } from './layout';
 import { focusedTab } from './layout';
 import { focusedAgentId } from './on-screen';
-import { findAgent } from './store';
+import { findAgent, useHost } from './store';
 import { agentIdOf } from './tab-kinds';
 import { useLayout } from './tabs';
 
@@ -71,6 +71,12 @@ function run(action: Action | undefined, target: Target): void {
 
 /** Does nothing if the action does not apply to the target. */
 export const runAction = (id: ActionId, target = focusedTarget()): void => run(registered.get(id), target);
+
+/** Whether a button for an action on this agent would do anything. */
+export function useIsOffered(id: ActionId, agent: Agent): boolean {
+  const action = registered.get(id);
+  return useHost(() => action !== undefined && applies(action, { agent }));
+}
 
 type ActionItem = MenuItem & { id: string; keywords?: string[] };
 

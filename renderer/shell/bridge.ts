@@ -5,7 +5,7 @@ import { fromReply } from '../../shared/contract/errors';
 
 export const bridge = (window as unknown as { muster: Bridge }).muster;
 export const isMac = bridge.platform === 'darwin';
-/** True in the web console, which can follow and answer agents but cannot change settings or open files. */
+/** True in the web console. To decide what to offer, use `canRun`. */
 export const isConsole = bridge.platform === 'web';
 
 /** Whether the agent's folder is on this machine, and this page can work with its files. */

@@ -3,7 +3,7 @@ import { GUESTS } from '../../shared/contract/address';
 import type { LiveText } from '../../shared/contract/agents/transcript';
 import { betweenKeys } from '../ui/between-keys';
 import { attempt } from '../ui/toasts';
-import { hasPeerPermission } from './access';
+import { canRun } from './access';
 import { call } from './bridge';
 import { followTranscript } from './follow-transcript';
 import type { LoadedRows } from './row-pages';
@@ -28,7 +28,7 @@ export function useTranscript(agent: string, isFollowing: RefObject<boolean>): [
 
   const isReadable = useHost((host) => {
     const found = host.agents.get(agent);
-    return found !== undefined && (found.host === GUESTS || hasPeerPermission('look', found, host));
+    return found !== undefined && (found.host === GUESTS || canRun('transcript.page', found, host));
   });
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a missed change loads the transcript again

@@ -199,3 +199,82 @@ test("a mirror's and a remote agent's menus have only what the host accepts for 
     await see(ui.page.getByRole('menu')).toHaveCount(0);
   }
 });
+
+test("a remote agent's banners, requests and changes offer only what its host accepts", async ({ ui }) => {
+  await ui.shell('own');
+  const changes = { files: 1, added: 1, removed: 0 };
+  const pullRequest = { number: 7, url: 'https://example.com/7', state: 'open', checks: [], comments: 0 };
+  const request = { id: 'r', kind: 'approval', title: 'Wants to run', summary: 'make', command: 'make', at: 1 };
+  const agent = {
+    ...(await ui.call('agent.get', { agent: 'own' })),
+    id: 'bot@far',
+    name: 'bot@far',
+    host: 'far',
+    workspaceId: 'shop@far',
+    provider: 'claude',
+    view: 'chat',
+    status: 'blocked',
+    requests: [{ ...request, sessionScope: 'make' }],
+    pending: { model: 'other' },
+    queued: 1,
+    queue: [{ id: 'q', excerpt: 'Next' }],
+    queuedReason: 'Paused',
+    isQueuePaused: true,
+    race: 'cart',
+    git: { base: 'main', behind: 2, worktree: { path: '/far', isGone: false }, changes, pullRequest },
+  };
+  const access = { may: ['look', 'send', 'answer'], mode: 'ask' };
+  await sendEvents(ui, [
+    {
+      type: 'mesh',
+      mesh: { name: 'here', space: 'muster', peers: [{ name: 'far', isOnline: true, access, workspaces: [] }] },
+    },
+    { type: 'agent', agent },
+  ]);
+  await ui.row('bot@far').getByRole('button').first().click();
+  const panel = ui.page.getByRole('complementary');
+  await see(panel).toContainText('2 commits behind main');
+  await see(panel.getByRole('button')).toHaveText(['against main', 'Open', 'Review', 'Bring it here']);
+  await see(ui.chat('bot@far').locator('.others button')).toHaveText([
+    /^Allow for this session/,
+    /^Deny with a reason/,
+  ]);
+  await see(ui.page.locator('.banner button')).toHaveText(['Interrupt and switch now']);
+  await see(region(ui, 'Queue')).toContainText('Paused');
+  await see(ui.button('Resume the queue')).toHaveCount(0);
+});
+
+test("a failed send, a dismissed warning and a race's chosen file outlast another tab", async ({ rig, ui }) => {
+  const { page } = ui;
+  const show = async (name) => {
+    await ui.row(name).getByRole('button').first().click();
+    await see(ui.box(name)).toBeFocused();
+  };
+  await ui.call('preferences.set', SCRIPTED);
+  await ui.call('workspace.add', { path: rig.shop, trust: true });
+  for (const name of ['a', 'b'])
+    await ui.call('agent.start', { name, provider: 'scripted', cwd: rig.shop, mode: 'edits' });
+  await ui.call('composer.save', { agent: 'a', draft: { text: 'Read it', attachments: [`${rig.shop}/gone.txt`] } });
+  const warning = page.getByRole('status').filter({ hasText: 'It shares its folder' });
+  await show('a');
+  await warning.getByRole('button', { name: 'Dismiss' }).click();
+  await ui.button('Send').click();
+  await see(ui.chat('a').getByRole('alert')).toContainText('cannot be attached');
+  await show('b');
+  await see(warning).toBeVisible();
+  await see(ui.chat('b').getByRole('alert')).toHaveCount(0);
+  await show('a');
+  await see(ui.chat('a').getByRole('alert')).toContainText('cannot be attached');
+  await see(warning).toHaveCount(0);
+
+  const entrants = [{ provider: 'scripted' }, { provider: 'scripted' }];
+  const prompt = '$ echo one > one.txt; echo two > two.txt';
+  const [racer] = await ui.call('race.start', { name: 'cart', cwd: rig.shop, entrants, prompt, mode: 'edits' });
+  await ui.call('agent.wait', { agent: racer.id, until: ['idle'] });
+  await show(racer.name);
+  await fromPalette(ui, 'Compare the race');
+  await page.getByLabel('File', { exact: true }).selectOption('two.txt');
+  await show('a');
+  await page.getByRole('tab', { name: 'Race: cart' }).click();
+  await see(page.getByLabel('File', { exact: true })).toHaveValue('two.txt');
+});

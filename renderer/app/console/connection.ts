@@ -82,8 +82,6 @@ async function inBrowser(name: string, input: { url?: string; text?: string }): 
 const bridge: Bridge = {
   platform: 'web',
   call(name, input) {
-    // Only the app sets the default size and colours of terminals.
-    if (name === 'terminal.configure') return Promise.resolve({ value: null as never });
     const id = ++lastId;
     const replied = new Promise<Reply<unknown>>((resolve) =>
       send({ type: 'call', id, name, input }) ? replies.set(id, resolve) : resolve(LOST),

@@ -8,9 +8,9 @@ import { Button } from '../../ui/button';
 import { Checkbox } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 
-export function LimitBanner({ agent: { id, status, lastTurn, continuesAt, mirror } }: { agent: Agent }): ReactNode {
+export function LimitBanner({ agent: { id, status, lastTurn, continuesAt } }: { agent: Agent }): ReactNode {
   const failure = lastTurn?.failure;
-  if (failure?.kind !== 'quota' || mirror || (status !== 'idle' && status !== 'asleep')) return null;
+  if (failure?.kind !== 'quota' || (status !== 'idle' && status !== 'asleep')) return null;
   return (
     <Banner text={`${failureTitle(failure)}.`}>
       {failure.retryAt !== undefined && (

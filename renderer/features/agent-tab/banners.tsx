@@ -6,8 +6,8 @@ import type { Agent, PendingChange } from '../../../shared/contract/agents/schem
 import type { ErrorCode } from '../../../shared/contract/error-data';
 import { describeAgent, describePending, soonTime } from '../../../shared/format/wording';
 import { canRun, useCanRun } from '../../shell/access';
-import { runAction } from '../../shell/actions';
-import { call, isConsole, isLocal } from '../../shell/bridge';
+import { ActionButton } from '../../shell/action-button';
+import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { findProvider } from '../../shell/store';
 import { Banner } from '../../ui/banner';
@@ -28,14 +28,18 @@ const FIX_LABELS: Partial<Record<ErrorCode, string>> = {
   'not-running': 'Resume',
 };
 
-function PendingBanner({ agent, change }: { agent: string; change: PendingChange }): ReactNode {
+function PendingBanner({ agentId: id, change }: { agentId: string; change: PendingChange }): ReactNode {
   const { view } = change;
+  const canSwitch = useCanRun(view ? 'agent.view' : 'agent.interrupt', id);
+  const canCancel = useCanRun('agent.cancelChange', id);
   return (
     <Banner text={`${describePending(change)}.`}>
-      <Button run={() => (view ? switchView(agent, view, true) : call('agent.interrupt', { agent }))}>
-        Interrupt and switch now
-      </Button>
-      <Button run={() => call('agent.cancelChange', { agent })}>Cancel</Button>
+      {canSwitch && (
+        <Button run={() => (view ? switchView(id, view, true) : call('agent.interrupt', { agent: id }))}>
+          Interrupt and switch now
+        </Button>
+      )}
+      {canCancel && <Button run={() => call('agent.cancelChange', { agent: id })}>Cancel</Button>}
     </Banner>
   );
 }
@@ -46,7 +50,9 @@ function StoppedBanner({ agent }: { agent: Agent }): ReactNode {
   const unarchive = problem?.code === 'session-archived';
   const state = status === 'asleep' ? 'Asleep. It resumes in the same session.' : `${describeAgent(agent)}.`;
   const canResume = useCanRun('agent.resume', id);
-  const canRemove = useCanRun('agent.remove', id);
+  // A resume may change the mode or skip the setup only for a caller that may change those directly.
+  const canChangeMode = useCanRun('agent.configure', id);
+  const canChangeSetup = useCanRun('setup.confirm', id);
   const setup = agent.jobs?.find(({ kind }) => kind === 'setup');
   const again = status === 'exited' ? 'Run again' : 'Resume';
   return (
@@ -56,19 +62,23 @@ function StoppedBanner({ agent }: { agent: Agent }): ReactNode {
           {problem ? (FIX_LABELS[problem.code] ?? 'Try again') : again}
         </Button>
       )}
-      {problem?.code === 'setup-failed' && isLocal(id) && (
+      {problem?.code === 'setup-failed' && canChangeSetup && (
         <Button run={() => resumeAgent(id, { skipSetup: true })}>Start without it</Button>
       )}
-      {problem?.code === 'setup-failed' && isLocal(id) && setup && <JobFailure agent={agent} job={setup} />}
-      {problem?.code === 'unconfirmed' && isLocal(id) && (
+      {problem?.code === 'setup-failed' && setup && canRun('job.output', agent) && (
+        <JobFailure agent={agent} job={setup} />
+      )}
+      {problem?.code === 'unconfirmed' && canChangeSetup && (
         <Button run={() => openDialog({ kind: 'setup', workspaceId: agent.workspaceId })}>See the commands</Button>
       )}
-      {mode && !isSessionGone && isLocal(id) && (
+      {mode && !isSessionGone && canChangeMode && (
         <button type="button" className="button" onClick={() => openDialog({ kind: 'mode', agentId: id })}>
           Permissions…
         </button>
       )}
-      {canRemove && <Button run={() => runAction('remove', { agent })}>Remove</Button>}
+      <ActionButton action="remove" agent={agent}>
+        Remove
+      </ActionButton>
     </Banner>
   );
 }
@@ -78,9 +88,11 @@ function CheckoutBanners({ agent }: { agent: Agent }): ReactNode {
   const { git, sharesWith, operation } = agent;
   return (
     <>
-      {git?.worktree?.isGone && <MissingWorktreeBanner agent={agent} path={git.worktree.path} />}
-      {operation && <OperationBanner agent={agent} operation={operation} />}
-      {operation?.state !== 'running' && !operation?.job && <JobBanner agent={agent} />}
+      {git?.worktree?.isGone && canRun('worktree.remake', agent) && (
+        <MissingWorktreeBanner agent={agent} path={git.worktree.path} />
+      )}
+      {operation && canRun('operation.dismiss', agent) && <OperationBanner agent={agent} operation={operation} />}
+      {operation?.state !== 'running' && !operation?.job && canRun('job.output', agent) && <JobBanner agent={agent} />}
       {sharesWith.length > 0 && <SharedFolderBanner agent={agent} />}
     </>
   );
@@ -89,7 +101,7 @@ function CheckoutBanners({ agent }: { agent: Agent }): ReactNode {
 /** What the user should know about an agent and cannot see in its terminal or chat. */
 export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
   const { id, status, problem, unavailable, queued, queuedReason, isQueuePaused, pending, view } = agent;
-  if (agent.mirror) return !isConsole && <MirrorBanner agent={agent} />;
+  if (agent.mirror) return <MirrorBanner agent={agent} />;
   if (agent.stale) {
     const who = agent.host === GUESTS ? agent.name : agent.host;
     const takesMessages = canRun('agent.send', agent) && findProvider(agent.provider)?.can.transcript !== false;
@@ -112,7 +124,7 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
         )}
       {status === 'starting' && (
         <Banner text={`${agent.activity ?? 'Starting'}…`}>
-          {isLocal(id) && (
+          {canRun('job.output', agent) && (
             <ShowOutput
               agent={agent}
               job={agent.jobs?.find(({ kind, state }) => kind === 'setup' && state === 'running')}
@@ -120,18 +132,18 @@ export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
           )}
         </Banner>
       )}
-      {pending && (status === 'working' || status === 'blocked') && <PendingBanner agent={id} change={pending} />}
+      {pending && (status === 'working' || status === 'blocked') && <PendingBanner agentId={id} change={pending} />}
       {status !== 'starting' && view === 'terminal' && queuedReason && (
         <Banner text={`${queued} queued. ${queuedReason}.`}>
-          {isQueuePaused && isRunning(status) && (
-            <button type="button" className="button" onClick={() => resumeAgent(id)}>
+          {isRunning(status) && (
+            <ActionButton action="resume" agent={agent}>
               Resume
-            </button>
+            </ActionButton>
           )}
         </Banner>
       )}
       {canRun('agent.handOver', agent) && <LimitBanner agent={agent} />}
-      {isLocal(id) && <CheckoutBanners agent={agent} />}
+      <CheckoutBanners agent={agent} />
       {!isRunning(status) && !agent.git?.worktree?.isGone && <StoppedBanner agent={agent} />}
     </div>
   );

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
-import { runAction } from '../../shell/actions';
+import { ActionButton } from '../../shell/action-button';
 import { Banner } from '../../ui/banner';
-import { Button } from '../../ui/button';
 
 export function MirrorBanner({ agent }: { agent: Agent }): ReactNode {
   const { mirror, pid } = agent;
@@ -13,12 +12,12 @@ export function MirrorBanner({ agent }: { agent: Agent }): ReactNode {
   return (
     <div className="banners">
       <Banner text={text} isError={mirror?.stale !== undefined}>
-        <Button variant={pid ? 'button' : 'button primary'} run={() => runAction('adopt', { agent })}>
+        <ActionButton action="adopt" agent={agent} variant={pid ? 'button' : 'button primary'}>
           Continue in Muster…
-        </Button>
-        <Button title="Its process and its session stay as they are" run={() => runAction('remove', { agent })}>
+        </ActionButton>
+        <ActionButton action="remove" agent={agent} title="Its process and its session stay as they are">
           Close the mirror
-        </Button>
+        </ActionButton>
       </Banner>
     </div>
   );

@@ -6,7 +6,7 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import { errorData } from '../../../shared/contract/errors';
 import type { Offers } from '../../../shared/contract/providers/schemas';
 import { useCanRun } from '../../shell/access';
-import { menuItems, runAction } from '../../shell/actions';
+import { menuItems, runAction, useIsOffered } from '../../shell/actions';
 import { call, isLocal, isMac } from '../../shell/bridge';
 import { ErrorText } from '../../ui/error-text';
 import { IconButton } from '../../ui/icon-button';
@@ -42,6 +42,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
   const error = useErrors((errors) => errors[id]);
   useEffect(() => loadDraft(id), [id]);
   const canSend = useCanRun('agent.send', id);
+  const canInterrupt = useIsOffered('interrupt', agent);
   const hasOnlySideRequests = requests.length > 0 && requests.every(({ isAside }) => isAside);
   const isBusy = !agent.mirror && (status === 'working' || (status === 'blocked' && !hasOnlySideRequests));
 
@@ -96,7 +97,7 @@ export function Composer({ agent }: { agent: Agent }): ReactNode {
             <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
           )}
           {more.length > 0 && <MenuButton label="More for this conversation" items={more} />}
-          {isBusy && (
+          {isBusy && canInterrupt && (
             <button type="button" className="button" onClick={stop}>
               Stop <kbd>Esc</kbd>
             </button>

@@ -14,6 +14,7 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
   // Only an edit that was started here takes the focus, and not one restored with its tab or opened by another client.
   const [openedHere, setOpenedHere] = useState<string>();
   const canEdit = useCanRun('queue.edit', agent);
+  const canResume = useCanRun('agent.resume', agent);
   const startEdit = async (id: string): Promise<void> => {
     setOpenedHere(id);
     const { text, edit = text } = await call('queue.read', { agent, id });
@@ -63,7 +64,7 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
       </ol>
       <p className="row dim small">
         <span className="grow">{!queue[0]?.isHeld && queuedReason}</span>
-        {isQueuePaused && (
+        {isQueuePaused && canResume && (
           <Button variant="text-button" run={() => resumeAgent(agent)}>
             Resume the queue
           </Button>

@@ -2,7 +2,8 @@ import './file-list.css';
 import { File, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { fileName, imageType } from '../../../shared/util/files';
-import { call, isConsole } from '../../shell/bridge';
+import { canRun } from '../../shell/access';
+import { call } from '../../shell/bridge';
 import { IconButton } from '../../ui/icon-button';
 import { openFile } from './open';
 
@@ -22,6 +23,7 @@ function Thumbnail({ path }: { path: string }): ReactNode {
 /** Files that open with a click. */
 export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(path: string): void }): ReactNode {
   if (paths.length === 0) return null;
+  const canOpen = canRun('file.edit');
   return (
     <ul className="files row wrap">
       {[...new Set(paths)].map((path) => (
@@ -29,8 +31,8 @@ export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(pa
           <button
             type="button"
             className="row"
-            title={isConsole ? path : `Open ${path}`}
-            disabled={isConsole}
+            title={canOpen ? `Open ${path}` : path}
+            disabled={!canOpen}
             onClick={() => openFile(path)}
           >
             <Thumbnail path={path} />

@@ -2,7 +2,8 @@ import { type ReactNode, useState } from 'react';
 import type { Request } from '../../../shared/contract/agents/turns';
 import type { CommandInput } from '../../../shared/contract/command';
 import { errorData } from '../../../shared/contract/errors';
-import { call, isConsole } from '../../shell/bridge';
+import { canRun } from '../../shell/access';
+import { call } from '../../shell/bridge';
 import { hasUnsent, useUnsent } from '../../shell/use-unsent';
 import { focusOnMount } from '../../ui/focus';
 import { showToast } from '../../ui/toasts';
@@ -100,9 +101,12 @@ export function RequestForm({
   const disabled = isAnswering || !isArmed;
   const answers = questions && Object.fromEntries(questions.map(({ id }) => [id, answerOf(replies[id])]));
   const isComplete = !questions?.some(({ id, isOptional }) => !isOptional && answers?.[id]?.length === 0);
-  // Allowing for the session can change the agent's mode, which the console may not do.
+  // Allowing for the session can change the agent's mode, and allowing always adds a grant on this host.
+  const canAllowAlways = command && canRun('grant.list', requesters[0].agent);
   const sessionScope =
-    !isConsole && requesters.every((requester) => requester.request?.sessionScope) && request.sessionScope;
+    canRun('agent.configure') &&
+    requesters.every((requester) => requester.request?.sessionScope) &&
+    request.sessionScope;
 
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;
@@ -179,7 +183,7 @@ export function RequestForm({
                 {kind === 'plan' ? 'Approve and accept edits' : 'Allow for this session'}
               </Option>
             )}
-            {command && !isConsole && (
+            {canAllowAlways && (
               <Option
                 shortcut="W"
                 title="Always allow this exact command in this workspace. Settings can revoke it."

@@ -3,6 +3,7 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { AgentGit, PullRequest } from '../../../shared/contract/worktrees/schemas';
 import { CONFLICT_WORDS, describePull } from '../../../shared/format/work-wording';
 import { counted } from '../../../shared/util/text';
+import { canRun, useCanRun } from '../../shell/access';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
 import { useProvider } from '../../shell/store';
@@ -23,7 +24,7 @@ export function MergeCard({
 }): ReactNode {
   const takesMessages = useProvider(agent.provider)?.can.transcript;
   const base = agent.git?.base ?? 'its base';
-  const isInactive = agent.status !== 'working' && agent.status !== 'blocked' && !agent.host;
+  const isInactive = agent.status !== 'working' && agent.status !== 'blocked';
   const take = (side: 'mine' | 'theirs', path: string) => (operationId: string) =>
     call('land.resolve', { agent: agent.id, take: side, paths: [path], operationId });
   if (conflicts.length === 0)
@@ -43,7 +44,7 @@ export function MergeCard({
             {path}
           </p>
           <p className="dim small">{CONFLICT_WORDS[kind]}</p>
-          {isOpen && isInactive && (
+          {isOpen && isInactive && canRun('land.resolve', agent) && (
             <div className="row wrap">
               <Button title={`The version of ${agent.name}`} run={take('mine', path)}>
                 Take mine
@@ -56,7 +57,7 @@ export function MergeCard({
         </fieldset>
       ))}
       {conflicts.length > SHOWN_FILES && <p className="dim small">and {conflicts.length - SHOWN_FILES} more</p>}
-      {takesMessages && isInactive && (
+      {takesMessages && isInactive && canRun('land.update', agent) && (
         <div>
           <Button run={(operationId) => update(agent, { handBack: true, operationId })}>Ask it again</Button>
         </div>
@@ -66,6 +67,9 @@ export function MergeCard({
 }
 
 export function PullCard({ agent: { id: agent, name }, pull }: { agent: Agent; pull: PullRequest }): ReactNode {
+  const canSend = useCanRun('pull.send', agent);
+  const canRefresh = useCanRun('pull.refresh', agent);
+  const canRemove = useCanRun('agent.remove', agent);
   const failed = pull.checks.filter(({ state }) => state === 'failed').map((check) => check.name);
   const send = (operationId: string): Promise<void> =>
     call('pull.send', { agent, operationId }).then(() => showToast(`Sent to ${name}.`));
@@ -75,17 +79,19 @@ export function PullCard({ agent: { id: agent, name }, pull }: { agent: Agent; p
       {failed.length > 0 && <pre className="bad">{failed.join('\n')}</pre>}
       <div className="row wrap">
         <Button run={() => openLink(pull.url)}>Open</Button>
-        {pull.state === 'open' && (
+        {pull.state === 'open' && canSend && (
           <Button title="Its failed checks and comments" run={send}>
             Send to the agent
           </Button>
         )}
-        {pull.state === 'open' && (
+        {pull.state === 'open' && canRefresh && (
           <Button variant="text-button" run={() => call('pull.refresh', { agent })}>
             Look again
           </Button>
         )}
-        {pull.state === 'merged' && <Button run={() => openDialog({ kind: 'remove', agentId: agent })}>Archive</Button>}
+        {pull.state === 'merged' && canRemove && (
+          <Button run={() => openDialog({ kind: 'remove', agentId: agent })}>Archive</Button>
+        )}
       </div>
     </section>
   );

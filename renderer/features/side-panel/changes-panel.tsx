@@ -7,7 +7,9 @@ import type { ActionId } from '../../../shared/contract/desktop/actions';
 import { changesProblem } from '../../../shared/format/work-wording';
 import { fileName } from '../../../shared/util/files';
 import { counted, listed } from '../../../shared/util/text';
-import { menuItems, runAction } from '../../shell/actions';
+import { canRun } from '../../shell/access';
+import { ActionButton } from '../../shell/action-button';
+import { menuItems, runAction, useIsOffered } from '../../shell/actions';
 import { useIsTabVisible } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { Diffstat } from '../../ui/diffstat';
@@ -42,6 +44,23 @@ function FileRow({ agentId, file, isShown }: { agentId: string; file: ReviewedFi
   );
 }
 
+function Tools({ agent }: { agent: Agent }): ReactNode {
+  const button = (action: ActionId, label: string): ReactNode => (
+    <ActionButton action={action} agent={agent} variant="text-button">
+      {label}
+    </ActionButton>
+  );
+  const isServing = serverOf(agent) !== undefined;
+  return (
+    <div className="row wrap tools">
+      {button('shell-here', 'Shell here')}
+      {isServing ? button('stop-run', 'Stop') : button('run', 'Run')}
+      {button('open-server', 'Open the server')}
+      {isServing && button('show-output', 'Output')}
+    </div>
+  );
+}
+
 /** An agent's changed files, any conflicts, and the buttons to review and land them. */
 export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
   const { id, name, git, race } = agent;
@@ -49,7 +68,9 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
   const { changes, error, scope } = review;
   const isOpen = useIsTabVisible(reviewTab(id));
   const shown = isOpen ? shownFile(review) : undefined;
-  const isServing = serverOf(agent) !== undefined;
+  const canBring = useIsOffered('bring', agent);
+  const canLand = useIsOffered('land', agent);
+  const moreItems = menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], { agent });
   const act = (action: ActionId) => (): void => runAction(action, { agent });
   return (
     <div className="changes">
@@ -57,14 +78,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         <h3 className="dim small cut">{name}</h3>
         <ScopeChoice agent={agent} scope={scope} />
         <span className="grow" />
-        {!agent.host && (
-          <MenuButton
-            label={`Actions for the changes of ${name}`}
-            items={() =>
-              menuItems(['undo-turn', 'redo-turn', 'update', 'pull-request', 'check', 'show-output'], { agent })
-            }
-          />
-        )}
+        {moreItems.length > 0 && <MenuButton label={`Actions for the changes of ${name}`} items={moreItems} />}
       </div>
       <ErrorText text={changesProblem(agent) ?? error} />
       {changes?.files.length === 0 && <p className="dim small remark">No changes.</p>}
@@ -99,48 +113,33 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
             <span className="dim small grow">
               {counted(git?.behind ?? 0, 'commit')} behind {git?.base}
             </span>
-            <Button run={act('update')}>Update</Button>
+            <ActionButton action="update" agent={agent}>
+              Update
+            </ActionButton>
           </div>
         )}
         {git?.pullRequest && <PullCard agent={agent} pull={git.pullRequest} />}
         {race && (
           <div className="row remark">
             <span className="dim small grow cut">In the race “{race}”</span>
-            <Button run={act('standings')}>Compare</Button>
+            <ActionButton action="standings" agent={agent}>
+              Compare
+            </ActionButton>
           </div>
         )}
       </div>
-      {!agent.host && (
-        <div className="row wrap tools">
-          <Button variant="text-button" run={act('shell-here')}>
-            Shell here
-          </Button>
-          <Button variant="text-button" run={act(isServing ? 'stop-run' : 'run')}>
-            {isServing ? 'Stop' : 'Run'}
-          </Button>
-          {isServing && (
-            <Button variant="text-button" run={act('open-server')}>
-              Open the server
-            </Button>
-          )}
-          {isServing && (
-            <Button variant="text-button" run={act('show-output')}>
-              Output
-            </Button>
-          )}
-        </div>
-      )}
+      {canRun('job.start', agent) && <Tools agent={agent} />}
       <div className="row wrap main">
         <Button disabled={!git?.changes} run={act('show-changes')}>
           {isOpen ? 'Close review' : 'Review'}
         </Button>
         {agent.host && (
-          <Button disabled={!git?.changes?.files || agent.stale !== undefined} run={act('bring')}>
+          <Button disabled={!canBring} run={act('bring')}>
             Bring it here
           </Button>
         )}
-        {git?.worktree && !agent.host && (
-          <Button disabled={!git.changes?.files || git.landing !== undefined} run={act('land')}>
+        {git?.worktree && canRun('land.start', agent) && (
+          <Button disabled={!canLand} run={act('land')}>
             {git.base ? `Land on ${git.base}` : 'Land'}
           </Button>
         )}

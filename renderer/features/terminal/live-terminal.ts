@@ -6,6 +6,7 @@ import { type ITerminalOptions, type ITheme, Terminal } from '@xterm/xterm';
 import type { Size, TerminalOutput, TerminalView } from '../../../shared/contract/agents/terminal';
 import { SCROLLBACK_LINES } from '../../../shared/contract/limits';
 import { stripControlChars } from '../../../shared/util/text';
+import { canRun } from '../../shell/access';
 import { bridge, call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { openLink } from '../files/open';
@@ -248,6 +249,6 @@ export class LiveTerminal {
     if (size.cols === cols && size.rows === rows) return;
     shown.asked = size;
     shown.view.send({ type: 'resize', ...size });
-    void call('terminal.configure', { size });
+    if (canRun('terminal.configure')) void call('terminal.configure', { size });
   }
 }

@@ -1,6 +1,7 @@
+import { canRun } from '../../shell/access';
 import { onStart } from '../../shell/startup';
 import { shareTerminalTheme } from './theme';
 
 export function registerTerminal(): void {
-  onStart(shareTerminalTheme);
+  onStart(() => canRun('terminal.configure') && shareTerminalTheme());
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { FROM_USER, isUser } from '../../../shared/contract/address';
 import type { Row } from '../../../shared/contract/agents/transcript';
 import { viaText } from '../../../shared/format/row-wording';
+import { useCanRun } from '../../shell/access';
 import { call } from '../../shell/bridge';
 import { Button } from '../../ui/button';
 import { Files } from '../files/file-list';
@@ -28,6 +29,7 @@ function Typed({ text }: { text: string }): ReactNode {
 
 export function Message({ agentId, row }: { agentId: string; row: Extract<Row, { kind: 'message' }> }): ReactNode {
   const { text, from, via, attachments, receipt } = row;
+  const canSend = useCanRun('agent.send', agentId);
   const isOwn = from === FROM_USER;
   const hasProblem = receipt.state === 'failed' || receipt.state === 'uncertain';
   const facts = [!isOwn && `From ${from}`, via && viaText(via), receipt.state, receipt.reason]
@@ -45,7 +47,7 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
       </div>
       <p className={`receipt row small ${hasProblem ? 'bad' : 'dim'}`}>
         {facts}
-        {isOwn && !via && (hasProblem || receipt.state === 'dropped') && (
+        {canSend && isOwn && !via && (hasProblem || receipt.state === 'dropped') && (
           <Button variant="text-button" run={sendAgain}>
             Send again
           </Button>
