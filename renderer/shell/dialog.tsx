@@ -1,3 +1,4 @@
+import './dialog.css';
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import { guardDialog } from '../ui/double-press';
 import { closeDialog } from './dialogs';

@@ -1,3 +1,4 @@
+import './toast-list.css';
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { IconButton } from '../ui/icon-button';

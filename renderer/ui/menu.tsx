@@ -1,5 +1,6 @@
 // Buttons and rows only request a menu, and a single `OpenMenu` renders it. A menu for each row makes a long roster slow.
 
+import './menu.css';
 import { Ellipsis, type LucideIcon } from 'lucide-react';
 import {
   type ComponentType,

@@ -1,3 +1,4 @@
+import './remove-button.css';
 import { type ReactNode, useId, useRef } from 'react';
 import { Button } from './button';
 

@@ -1,6 +1,5 @@
 import './connection';
-import '../../ui/tokens.css';
-import '../../ui/controls.css';
+import '../../ui/global.css';
 import { createRoot } from 'react-dom/client';
 import { bridge } from '../../shell/bridge';
 import { connectToHost } from '../../shell/host-events';

@@ -1,5 +1,4 @@
-import '../../ui/tokens.css';
-import '../../ui/controls.css';
+import '../../ui/global.css';
 import { createRoot } from 'react-dom/client';
 import { followFonts } from '../../features/settings/fonts';
 import { loadTerminal } from '../../features/terminal/terminal-pane';

@@ -1,3 +1,4 @@
+import '../../ui/menu.css';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { SlashCommand } from '../../../shared/contract/providers/schemas';
 import { call } from '../../shell/bridge';

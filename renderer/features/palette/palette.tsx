@@ -1,3 +1,4 @@
+import '../../ui/menu.css';
 import './palette.css';
 import { Command, defaultFilter } from 'cmdk';
 import { Folder } from 'lucide-react';
