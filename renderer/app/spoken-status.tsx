@@ -52,7 +52,7 @@ export function SpokenStatus(): ReactNode {
     };
   }, []);
   return (
-    <div className="unseen" role="log" aria-live="polite" aria-label="Changes of status">
+    <div className="visually-hidden" role="log" aria-live="polite" aria-label="Changes of status">
       {lines.map(({ key, text }) => (
         <p key={key}>{text}</p>
       ))}

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type ReactNode, useId } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react';
 
 export function Field({ label, children }: { label: string; children(id: string): ReactNode }): ReactNode {
   const id = useId();
@@ -69,10 +69,34 @@ export function Checkbox({
   onChange(isOn: boolean): void;
 }): ReactNode {
   return (
-    <label className="row tick">
+    <label className="row checkbox-row">
       <input type="checkbox" checked={isOn} onChange={({ target }) => onChange(target.checked)} />
       {label}
     </label>
+  );
+}
+
+interface TaskProps extends Pick<ComponentProps<'textarea'>, 'placeholder' | 'onPaste'> {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+/** The prompt in a dialog that starts agents. It gets the focus, and Enter submits the dialog. */
+export function TaskField({ label, onChange, ...rest }: TaskProps): ReactNode {
+  return (
+    <Field label={label}>
+      {(id) => (
+        <textarea
+          id={id}
+          className="task"
+          data-focus
+          {...rest}
+          onChange={({ target }) => onChange(target.value)}
+          onKeyDown={submitOnEnter}
+        />
+      )}
+    </Field>
   );
 }
 

@@ -80,7 +80,7 @@ export function MenuButton({
   return text === undefined ? (
     <IconButton icon={icon} label={label} {...trigger} />
   ) : (
-    <button type="button" className="text-button cut" aria-label={`${label}: ${text}`} title={label} {...trigger}>
+    <button type="button" className="text-button truncate" aria-label={`${label}: ${text}`} title={label} {...trigger}>
       {text}
     </button>
   );

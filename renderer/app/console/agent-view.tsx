@@ -30,7 +30,7 @@ export function AgentView({ agentId }: { agentId: string }): ReactNode {
       <header className="row">
         <IconButton icon={ChevronLeft} label="Back to the roster" onClick={() => history.back()} />
         <StatusMark agent={agent} />
-        <h1 className="grow cut">{name}</h1>
+        <h1 className="grow truncate">{name}</h1>
         {hasBoth && (
           <Segments
             label={`View of ${name}`}
@@ -44,7 +44,7 @@ export function AgentView({ agentId }: { agentId: string }): ReactNode {
         )}
         <MenuButton label={`Actions for the tab of ${name}`} items={() => agentMenu(agent)} />
       </header>
-      {agent.login && <p className="login dim small cut">{agent.login}</p>}
+      {agent.login && <p className="login dim small truncate">{agent.login}</p>}
       <AgentBanners agent={agent} />
       <div className="pane-body">
         {isTerminal ? (

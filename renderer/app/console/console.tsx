@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Inbox } from '../../features/inbox/inbox';
-import { Groups } from '../../features/roster/roster';
+import { RosterGroups } from '../../features/roster/roster';
 import { focusedAgentId } from '../../shell/on-screen';
 import { Overlays } from '../../shell/overlays';
 import { useHost } from '../../shell/store';
@@ -31,11 +31,11 @@ function ConsoleLayout(): ReactNode {
       {isLost && <Banner text="The connection is lost, so this may be out of date. Trying again…" isError />}
       <nav className="roster" aria-label="Roster" inert={isLost}>
         <header className="row">
-          <h1 className="grow cut">Muster{host && ` on ${host}`}</h1>
+          <h1 className="grow truncate">Muster{host && ` on ${host}`}</h1>
           {mayAsk && <Button run={askPermission}>Notify me</Button>}
         </header>
         <Inbox />
-        <Groups />
+        <RosterGroups />
       </nav>
       <main inert={isLost}>
         {agentId ? (

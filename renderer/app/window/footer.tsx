@@ -27,7 +27,7 @@ function AwayButton(): ReactNode {
   const isShown = useIsTabVisible(OVERVIEW_TAB);
   if (missed.length === 0 || isShown) return null;
   return (
-    <button type="button" className="place cut" onClick={() => runAction('overview')}>
+    <button type="button" className="link-button truncate" onClick={() => runAction('overview')}>
       While you were away: {summarise(missed)}
     </button>
   );

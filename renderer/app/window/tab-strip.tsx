@@ -17,7 +17,7 @@ function TabLabel({ tab }: { tab: Tab }): ReactNode {
   return (
     <>
       {Icon && <Icon size={13} aria-hidden />}
-      <span className="cut">{title}</span>
+      <span className="truncate">{title}</span>
     </>
   );
 }
@@ -80,7 +80,7 @@ export function TabStrip({ pane }: { pane: Pane }): ReactNode {
         ref={list}
         className="tab-list"
         role="tablist"
-        aria-label="Open agents"
+        aria-label="Open tabs"
         onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}
       >
         {pane.tabs.map((tab, index) => (

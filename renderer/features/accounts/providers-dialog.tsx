@@ -64,7 +64,7 @@ export function ProvidersDialog(): ReactNode {
         />
       </div>
       {provider && <Page key={id} provider={provider} />}
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }

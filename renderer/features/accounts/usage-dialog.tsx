@@ -46,7 +46,7 @@ function Chart({ by, groups }: { by: Grouping; groups: UsageGroup[] }): ReactNod
       <tbody>
         {groups.map((group) => (
           <tr key={group.name}>
-            <th scope="row" className="cut" title={group.name}>
+            <th scope="row" className="truncate" title={group.name}>
               {workspaces.find(({ path }) => path === group.name)?.name ?? group.name}
             </th>
             <td>{group.turns}</td>
@@ -124,7 +124,7 @@ export function UsageDialog(): ReactNode {
       {value && (value.groups.length > 0 ? <Chart {...value} /> : <p className="dim">No usage in this period.</p>)}
       <ErrorText text={error} />
       <Limits stamp={stamp} />
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }

@@ -26,7 +26,7 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
     .join(' · ');
   return (
     <div className="agent-bar row">
-      <span className="dim small grow cut" title={`${facts}\n${cwd}`}>
+      <span className="dim small grow truncate" title={`${facts}\n${cwd}`}>
         {facts}
       </span>
       {views.length > 1 && canRun('agent.view', agent) && (

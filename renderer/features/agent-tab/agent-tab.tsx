@@ -15,7 +15,7 @@ export function AgentTabLabel({ id }: { id: string }): ReactNode {
   return (
     <>
       <StatusMark agent={agent} />
-      <span className={`cut ${agent.unread ? 'strong' : ''}`}>{agent.name}</span>
+      <span className={`truncate ${agent.unread ? 'strong' : ''}`}>{agent.name}</span>
       {agent.mode === 'full' && <span className="badge">{MODE_LABELS.full}</span>}
     </>
   );

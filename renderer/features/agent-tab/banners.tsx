@@ -100,7 +100,7 @@ function CheckoutBanners({ agent }: { agent: Agent }): ReactNode {
 
 /** What the user should know about an agent and cannot see in its terminal or chat. */
 export function AgentBanners({ agent }: { agent: Agent }): ReactNode {
-  const { id, status, problem, unavailable, queued, queuedReason, isQueuePaused, pending, view } = agent;
+  const { id, status, problem, unavailable, queued, queuedReason, pending, view } = agent;
   if (agent.mirror) return <MirrorBanner agent={agent} />;
   if (agent.stale) {
     const who = agent.host === GUESTS ? agent.name : agent.host;

@@ -8,7 +8,7 @@ export function MirrorBanner({ agent }: { agent: Agent }): ReactNode {
   const state = pid
     ? `This session runs outside Muster (pid ${pid}).`
     : 'This session ran outside Muster, and has ended.';
-  const text = mirror?.stale ? `Stale: ${mirror.stale}. This is how it last was.` : state;
+  const text = mirror?.stale ? `Stale: ${mirror.stale}. This is its last known state.` : state;
   return (
     <div className="banners">
       <Banner text={text} isError={mirror?.stale !== undefined}>

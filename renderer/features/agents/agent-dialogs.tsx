@@ -105,7 +105,7 @@ export function RemoveDialog({ agentId }: Props): ReactNode {
             : 'Your files are not touched.')}
       </p>
       {losses && losses.paths.length > 0 && (
-        <div className="card asks">
+        <div className="card attention">
           <p>The archive cannot hold these. They are deleted for good:</p>
           <pre className="losses">{losses.paths.join('\n')}</pre>
         </div>

@@ -12,7 +12,7 @@ export function FileFacts({ file: { path, description, problem, wants } }: { fil
         {description ? excerpt(description) : path}
       </p>
       {wants.length > 0 && (
-        <p className="card asks small">This file asks for {listed(wants, 40)}. Starting it confirms that.</p>
+        <p className="card attention small">This file asks for {listed(wants, 40)}. Starting it confirms that.</p>
       )}
     </>
   );

@@ -7,6 +7,7 @@ import { errorData } from '../../../shared/contract/errors';
 import { isShell } from '../../../shared/contract/providers/shell';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import { call } from '../../shell/bridge';
+import { withConfirmation } from '../../shell/confirm-dialog';
 import { openDialog } from '../../shell/dialogs';
 import { allAgents, findAgent, useHost } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
@@ -58,23 +59,11 @@ export function newAgent(workspaceId?: string): unknown {
 }
 
 /** If the host refuses because a draft in the agent's terminal would be lost, asks the user and retries. */
-async function confirmDraftLoss(
-  verb: string,
-  run: (consent?: { discardDraft: true }) => Promise<unknown>,
-): Promise<void> {
-  try {
-    await run();
-  } catch (error) {
-    const { code, message } = errorData(error);
-    if (code !== 'needs-confirmation') throw error;
-    openDialog({
-      kind: 'confirm',
-      title: 'Discard the draft in the terminal?',
-      text: message,
-      button: `Discard it and ${verb}`,
-      run: () => run({ discardDraft: true }),
-    });
-  }
+function confirmDraftLoss(verb: string, run: (consent?: { discardDraft: true }) => Promise<unknown>): Promise<void> {
+  return withConfirmation(
+    { title: 'Discard the draft in the terminal?', button: `Discard it and ${verb}` },
+    (isConfirmed) => run(isConfirmed ? { discardDraft: true } : undefined),
+  );
 }
 
 export const switchView = (agent: string, view: View, now = false): Promise<void> =>

@@ -41,7 +41,7 @@ export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck()
   if (!probe?.advice) return null;
   const { text, command } = probe.advice;
   return (
-    <div className="card asks" role="status">
+    <div className="card attention" role="status">
       <p className="selectable">
         {text} {command && 'Run this in a terminal:'}
       </p>

@@ -42,7 +42,7 @@ export function ResourcesDialog(): ReactNode {
         </table>
       )}
       <ErrorText text={error} />
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }

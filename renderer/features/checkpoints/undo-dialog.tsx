@@ -63,7 +63,7 @@ export function UndoDialog({ agentId: agent, direction, checkpoint }: Dialogs['u
                 setKeep(target.checked ? [...kept].filter((other) => other !== path) : [...kept, path])
               }
             />
-            <span className="grow cut mono" title={path}>
+            <span className="grow truncate mono" title={path}>
               {path}
             </span>
             {isUnnamed && <span className="warn small nowrap">named by no tool call</span>}
@@ -76,7 +76,7 @@ export function UndoDialog({ agentId: agent, direction, checkpoint }: Dialogs['u
         </p>
       )}
       {asked.length > 0 && (
-        <div className="card asks">
+        <div className="card attention">
           {asked.map((risk) => (
             <Checkbox
               key={risk}

@@ -11,12 +11,12 @@ import { attempt, showToast } from '../../ui/toasts';
 import { claimDroppedFiles } from '../files/dropped-files';
 import { showEnd } from '../transcript/use-follow';
 
-export const BLANK: Draft = { text: '', attachments: [] };
+const BLANK: Draft = { text: '', attachments: [] };
 
 /** The drafts that have been read from the host, by agent. */
 export const useDrafts = create<Record<string, Draft | undefined>>(() => ({}));
 
-const unsaved = new Map<string, number>();
+const saveTimers = new Map<string, number>();
 /** Messages being sent, by agent. They stay in the stored draft until the host has accepted them. */
 const sending = new Map<string, Draft[]>();
 
@@ -29,8 +29,8 @@ const joined = (...drafts: Draft[]): Draft => ({
 const pendingKey = (agent: string): string => `pending-draft:${agent}`;
 
 function save(agent: string): void {
-  clearTimeout(unsaved.get(agent));
-  unsaved.delete(agent);
+  clearTimeout(saveTimers.get(agent));
+  saveTimers.delete(agent);
   const draft = joined(...(sending.get(agent) ?? []), useDrafts.getState()[agent] ?? BLANK);
   if (!findAgent(agent)) return;
   const key = pendingKey(agent);
@@ -43,19 +43,21 @@ function save(agent: string): void {
   });
 }
 
-addEventListener('pagehide', () => [...unsaved.keys()].map(save));
+addEventListener('pagehide', () => [...saveTimers.keys()].map(save));
 
 export function changeDraft(agent: string, change: (draft: Draft) => Partial<Draft>): void {
   const draft = useDrafts.getState()[agent] ?? BLANK;
   useDrafts.setState({ [agent]: { ...draft, ...change(draft) } });
-  if (!unsaved.has(agent)) unsaved.set(agent, setTimeout(save, SAVE_MS, agent));
+  if (!saveTimers.has(agent)) saveTimers.set(agent, setTimeout(save, SAVE_MS, agent));
 }
 
-const loading = new Map<string, Promise<void>>();
+/** The agents whose stored draft has been asked for. */
+const requested = new Set<string>();
 
 /** Loads the stored draft, once. Anything typed meanwhile is appended to it. */
 export function loadDraft(agent: string): void {
-  if (loading.has(agent)) return;
+  if (requested.has(agent)) return;
+  requested.add(agent);
   const pending: Draft | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
   const load = async (): Promise<void> => {
     const stored = await attempt(call('composer.read', { agent }));
@@ -63,7 +65,7 @@ export function loadDraft(agent: string): void {
     useDrafts.setState((drafts) => ({ [agent]: joined(pending ?? stored.draft, drafts[agent] ?? BLANK) }));
     if (pending) save(agent);
   };
-  loading.set(agent, load());
+  void load();
 }
 
 /** Saves the drafts that were still pending before a reload, before the host appends to its outdated copies. */

@@ -34,7 +34,7 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
             <QueueEditor key={id} agent={agent} id={id} takesFocus={id === openedHere} />
           ) : (
             <li key={id} className="row">
-              <span className="dim small grow cut" title={excerpt}>
+              <span className="dim small grow truncate" title={excerpt}>
                 {from ? `From ${from}` : 'Queued'}: {excerpt}
               </span>
               <Button variant="text-button" title="Interrupt the turn and send this first" run={() => sendNow(id)}>

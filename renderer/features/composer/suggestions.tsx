@@ -48,8 +48,8 @@ export function Suggestions({ id, suggestions, chosen, onPick }: Props): ReactNo
             onPick(suggestion);
           }}
         >
-          <span className="mono cut">{suggestion.text}</span>
-          <span className="dim small grow cut">{suggestion.description}</span>
+          <span className="mono truncate">{suggestion.text}</span>
+          <span className="dim small grow truncate">{suggestion.description}</span>
         </div>
       ))}
     </div>

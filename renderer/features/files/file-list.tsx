@@ -36,7 +36,7 @@ export function Files({ paths = [], onRemove }: { paths?: string[]; onRemove?(pa
             onClick={() => openFile(path)}
           >
             <Thumbnail path={path} />
-            <span className="cut">{fileName(path)}</span>
+            <span className="truncate">{fileName(path)}</span>
           </button>
           {onRemove && <IconButton icon={X} label={`Remove ${fileName(path)}`} onClick={() => onRemove(path)} />}
         </li>

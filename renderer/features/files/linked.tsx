@@ -13,7 +13,12 @@ export function FileLink({ path, line, children }: { path: string; line?: number
   const agentId = use(LinkAgent);
   if (!agentId || !isLocal(agentId)) return children;
   return (
-    <button type="button" className="place" title={`Open ${path}`} onClick={() => openAgentFile(agentId, path, line)}>
+    <button
+      type="button"
+      className="link-button"
+      title={`Open ${path}`}
+      onClick={() => openAgentFile(agentId, path, line)}
+    >
       {children}
     </button>
   );

@@ -39,10 +39,10 @@ function Preview({ item: { source, seq, title, facts } }: { item: Item }): React
     <section className="reading" aria-label={`Transcript of ${title}`}>
       <header className="row">
         <div className="grow">
-          <h3 className="cut" title={title}>
+          <h3 className="truncate" title={title}>
             {title}
           </h3>
-          <p className="dim small cut selectable" title={session && `${session.cwd}\n${session.sessionId}`}>
+          <p className="dim small truncate selectable" title={session && `${session.cwd}\n${session.sessionId}`}>
             {session ? sessionFacts(session) : facts}
           </p>
         </div>
@@ -80,7 +80,7 @@ export function HistoryTab(): ReactNode {
   const paste = useEffectEvent((pasted: string) =>
     changeQuery({ text: (query.text + pasted).slice(0, MAX_QUERY_CHARS) }),
   );
-  const { share, round } = useIndexing();
+  const { progress, round } = useIndexing();
   const input = useRef<HTMLInputElement>(null);
   useEffect(
     () => setTabControls(HISTORY_TAB, { find: () => input.current?.select(), paste: (pasted) => paste(pasted) }),
@@ -147,9 +147,9 @@ export function HistoryTab(): ReactNode {
         />
         <Select label="Time" value={days} choices={PERIODS} onChange={(period) => changeQuery({ days: period })} />
         <span className="grow dim small">{isTruncated && `These are the newest ${items.length}.`}</span>
-        {share !== undefined && (
+        {progress !== undefined && (
           <label className="row dim small nowrap">
-            Indexing, newest first <progress value={share} />
+            Indexing, newest first <progress value={progress} />
           </label>
         )}
       </div>
@@ -158,7 +158,7 @@ export function HistoryTab(): ReactNode {
           {items?.length ? (
             <Results items={items} chosen={chosen} query={text} onChoose={pickResult} />
           ) : (
-            <p className="empty">{error ?? (items && share === undefined ? nothing : 'Looking…')}</p>
+            <p className="empty">{error ?? (items && progress === undefined ? nothing : 'Looking…')}</p>
           )}
         </div>
         {chosen && <Preview key={chosen.id} item={chosen} />}

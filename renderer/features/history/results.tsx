@@ -59,7 +59,7 @@ export const hitItems = (hits: Hit[]): Item[] =>
     snippet,
   }));
 
-function marked(text: string, query: string): ReactNode[] {
+function highlighted(text: string, query: string): ReactNode[] {
   const terms = termsOf(query).map((term) =>
     term.replace(/[^\p{L}\p{N}\s]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`),
   );
@@ -82,7 +82,7 @@ export function Results({ items, chosen, query, onChoose }: Props): ReactNode {
     <VList ref={list} id="history-found" role="listbox" aria-label="Found" data={items}>
       {(item) => (
         <div key={item.id}>
-          {item.heading !== undefined && <h3 className="cut">{item.heading}</h3>}
+          {item.heading !== undefined && <h3 className="truncate">{item.heading}</h3>}
           <button
             type="button"
             role="option"
@@ -92,11 +92,11 @@ export function Results({ items, chosen, query, onChoose }: Props): ReactNode {
             onClick={() => onChoose(item)}
           >
             <span className="row">
-              <span className="grow cut strong">{item.title}</span>
+              <span className="grow truncate strong">{item.title}</span>
               {item.isLive && <span className="ok small">live</span>}
             </span>
-            {item.snippet && <span>{marked(item.snippet, query)}</span>}
-            <span className="dim small cut" title={item.facts}>
+            {item.snippet && <span>{highlighted(item.snippet, query)}</span>}
+            <span className="dim small truncate" title={item.facts}>
               {item.facts}
             </span>
           </button>

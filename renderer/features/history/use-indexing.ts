@@ -2,14 +2,14 @@ import { useState } from 'react';
 import { useEvent } from '../../shell/host-events';
 
 /** Indexing progress from 0 to 1 while it runs, and a counter that increases whenever a search could find more. */
-export function useIndexing(): { share?: number; round: number } {
-  const [state, setState] = useState<{ share?: number; round: number }>({ round: 0 });
+export function useIndexing(): { progress?: number; round: number } {
+  const [state, setState] = useState<{ progress?: number; round: number }>({ round: 0 });
   useEvent('indexing', ({ indexing: { doneBytes, totalBytes } }) => {
-    const share = doneBytes < totalBytes ? doneBytes / totalBytes : undefined;
+    const progress = doneBytes < totalBytes ? doneBytes / totalBytes : undefined;
     const tenth = (part = 1): number => Math.floor(part * 10);
     setState((before) => ({
-      share,
-      round: before.round + (share === undefined || tenth(share) !== tenth(before.share) ? 1 : 0),
+      progress,
+      round: before.round + (progress === undefined || tenth(progress) !== tenth(before.progress) ? 1 : 0),
     }));
   });
   return state;

@@ -32,8 +32,8 @@ const Result = memo(function Result({ agent }: { agent: Agent }): ReactNode {
         onClick={() => showAgent(id)}
       >
         <StatusMark agent={agent} />
-        <span className="strong cut">{name}</span>
-        <span className="dim small grow cut">{describeAgent(agent)}</span>
+        <span className="strong truncate">{name}</span>
+        <span className="dim small grow truncate">{describeAgent(agent)}</span>
       </button>
       <MenuButton icon={AlarmClock} label={`Snooze ${name}`} items={snoozes} />
       <IconButton

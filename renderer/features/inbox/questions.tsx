@@ -32,7 +32,7 @@ export function QuestionField({ question, reply: { chosen, typed } = NO_REPLY, o
         {text} {isOptional && <span className="dim small">optional</span>}
       </legend>
       {choices.map(({ label, description }) => (
-        <label key={label} className="row tick">
+        <label key={label} className="row checkbox-row">
           <input
             type={isMultiple ? 'checkbox' : 'radio'}
             name={name}

@@ -22,7 +22,7 @@ function RequestCard({
   const canAnswer = useCanRun('agent.answer', agent.id);
   const isArmed = useArmed(position);
   return (
-    <li className="card asks request" aria-label={isInChat ? 'Request' : `${names} needs you`} {...useInboxItem()}>
+    <li className="card attention request" aria-label={isInChat ? 'Request' : `${names} needs you`} {...useInboxItem()}>
       {!isInChat && (
         <button type="button" className="row" data-key="O" onClick={() => showAgent(agent.id)}>
           <span className="mark blocked" />

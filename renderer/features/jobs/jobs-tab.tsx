@@ -51,7 +51,10 @@ function Jobs({ agent, isFocused }: { agent: Agent; isFocused: boolean }): React
             onChange={(id) => showJob(agent.id, id)}
           />
         )}
-        <span className={`grow cut small ${job && hasFailed(job) ? 'bad' : 'dim'}`} title={job && describeJob(job)}>
+        <span
+          className={`grow truncate small ${job && hasFailed(job) ? 'bad' : 'dim'}`}
+          title={job && describeJob(job)}
+        >
           {job ? describeJob(job) : (error ?? (jobs && 'That output has been deleted.'))}
         </span>
         {job?.state === 'running' && <Button run={() => call('job.stop', { job: job.id })}>Stop it</Button>}

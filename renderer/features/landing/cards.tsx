@@ -34,13 +34,13 @@ export function MergeCard({
       </section>
     );
   return (
-    <section className="card asks" aria-label="Merge">
+    <section className="card attention" aria-label="Merge">
       <p>
         <span className="strong">{counted(conflicts.length, 'unresolved conflict')}</span> with {base}
       </p>
       {conflicts.slice(0, SHOWN_FILES).map(({ path, kind }) => (
         <fieldset key={path} className="conflict" aria-label={path}>
-          <p className="cut mono" title={path}>
+          <p className="truncate mono" title={path}>
             {path}
           </p>
           <p className="dim small">{CONFLICT_WORDS[kind]}</p>

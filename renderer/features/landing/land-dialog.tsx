@@ -156,7 +156,13 @@ const forAgent =
   (Form: ComponentType<{ agent: Agent }>) =>
   ({ agentId }: { agentId: string }): ReactNode => {
     const agent = useAgent(agentId);
-    return agent ? <Form agent={agent} /> : <Dialog title="That agent is gone">{null}</Dialog>;
+    return agent ? (
+      <Form agent={agent} />
+    ) : (
+      <Dialog title="That agent is gone">
+        <DialogButtons cancel="Close" />
+      </Dialog>
+    );
   };
 
 export const LandDialog = forAgent(LandForm);

@@ -4,7 +4,7 @@ import { errorData } from '../../../shared/contract/errors';
 import type { Operation } from '../../../shared/contract/jobs/schemas';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
-import { openDialog } from '../../shell/dialogs';
+import { withConfirmation } from '../../shell/confirm-dialog';
 import { isFocusedAgent } from '../../shell/on-screen';
 import { showToast } from '../../ui/toasts';
 
@@ -36,22 +36,11 @@ async function reportOutcome<Result>(
   return undefined;
 }
 
-export async function archiveRest({ id, name }: Pick<Agent, 'id' | 'name'>, confirmed = false): Promise<void> {
-  try {
+function archiveRest({ id, name }: Agent): Promise<void> {
+  return withConfirmation({ title: `Archive all but ${name}?`, button: 'Archive' }, async (confirmed) => {
     const removed = await call('race.archiveRest', { agent: id, confirmed });
     showToast(`Archived ${listed(removed.map((agent) => agent.name))}.`);
-  } catch (error) {
-    const { code, message } = errorData(error);
-    if (code !== 'needs-confirmation') throw error;
-    const run = (): Promise<void> => archiveRest({ id, name }, true);
-    openDialog({
-      kind: 'confirm',
-      title: `Archive all but ${name}?`,
-      text: message,
-      button: 'Archive',
-      run,
-    });
-  }
+  });
 }
 
 export async function land(agent: Agent, input: Input<'land.start'>, endsRace: boolean): Promise<void> {

@@ -39,7 +39,7 @@ export function useCommitPreview(
   const fields = (
     <>
       {preview && preview.tree !== shown && (
-        <div className="card asks">
+        <div className="card attention">
           <p>Its files have changed since this opened. They are now: {describeChanges(preview.changes)}.</p>
           <div>
             <Button run={() => setShown(preview.tree)}>Take the new files</Button>

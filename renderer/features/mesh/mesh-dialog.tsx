@@ -52,14 +52,14 @@ function Membership({ status, change }: { status: MeshStatus; change: Change }):
 export function MeshDialog(): ReactNode {
   const { round, error, isBusy, change } = useChange();
   const live = useHost((host) => JSON.stringify(host.mesh));
-  const { value: status, error: unread } = useLoaded(`${round} ${live}`, () => call('mesh.status', {}));
+  const { value: status, error: loadError } = useLoaded(`${round} ${live}`, () => call('mesh.status', {}));
   return (
     <Dialog title="Other machines" className="wide">
       <Busy isBusy={isBusy}>
         {status && <Membership status={status} change={change} />}
         {status?.server && <ServerCard server={status.server} change={change} />}
       </Busy>
-      <ErrorText text={error ?? unread} />
+      <ErrorText text={error ?? loadError} />
       <div className="row">
         <span className="dim grow" role="status">
           {isBusy && 'Working…'}

@@ -8,7 +8,7 @@ import { closeDialog } from '../../shell/dialogs';
 import { agentProviders, findProvider, useAgent, useHost, usePeer } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
 import { ErrorText } from '../../ui/error-text';
-import { Checkbox, Choice, Field, submitOnEnter } from '../../ui/field';
+import { Checkbox, Choice, TaskField } from '../../ui/field';
 import { showToast } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
@@ -40,17 +40,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   });
   return (
     <Dialog title={`New agent on ${host}`} onSubmit={submit}>
-      <Field label="Task">
-        {(id) => (
-          <textarea
-            id={id}
-            data-focus
-            value={prompt}
-            onKeyDown={submitOnEnter}
-            onChange={({ target }) => change({ prompt: target.value })}
-          />
-        )}
-      </Field>
+      <TaskField label="Task" value={prompt} onChange={(typed) => change({ prompt: typed })} />
       <div className="row">
         <Choice
           label="Workspace"

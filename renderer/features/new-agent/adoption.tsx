@@ -48,7 +48,7 @@ export function AdoptionCard({
   return (
     <section className="card" aria-label="The session">
       <div className="row">
-        <span className="grow cut strong">{session?.title ?? adoption.session}</span>
+        <span className="grow truncate strong">{session?.title ?? adoption.session}</span>
         {workspaces.some(({ trusted }) => trusted) && (
           <IconButton icon={X} label="Start a new session instead" onClick={() => onChange(undefined)} />
         )}

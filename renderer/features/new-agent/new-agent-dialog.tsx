@@ -11,7 +11,7 @@ import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { findProvider, useHost } from '../../shell/store';
-import { Choice, Field, submitOnEnter } from '../../ui/field';
+import { Choice, TaskField } from '../../ui/field';
 import { Segments } from '../../ui/segments';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
@@ -108,26 +108,17 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
 
   return (
     <Dialog title={adoption ? 'Continue a session' : 'New agent'} onSubmit={submit} onAction={clearError}>
-      <Field label={isCommand ? 'Command' : 'Task'}>
-        {(id) => (
-          <textarea
-            id={id}
-            className="task"
-            data-focus
-            placeholder={
-              isCommand ? 'Leave empty for your login shell' : 'What should it do? Shift+Enter for a new line'
-            }
-            value={draft.task}
-            onChange={({ target }) => change({ task: target.value })}
-            onKeyDown={submitOnEnter}
-            onPaste={({ clipboardData }) =>
-              isCommand ||
-              draft.task.trim() ||
-              attempt(fillFromCommandLine(clipboardData.getData('text').slice(0, 100_000)))
-            }
-          />
-        )}
-      </Field>
+      <TaskField
+        label={isCommand ? 'Command' : 'Task'}
+        placeholder={isCommand ? 'Leave empty for your login shell' : 'What should it do? Shift+Enter for a new line'}
+        value={draft.task}
+        onChange={(task) => change({ task })}
+        onPaste={({ clipboardData }) =>
+          isCommand ||
+          draft.task.trim() ||
+          attempt(fillFromCommandLine(clipboardData.getData('text').slice(0, 100_000)))
+        }
+      />
       {adoption && <AdoptionCard adoption={adoption} onChange={(changed) => change({ adoption: changed })} />}
       <div className="row">
         <Segments
@@ -136,7 +127,7 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
           choices={(adoption ? [provider] : providers).map(({ id, label }) => [id, label])}
           onChange={choose}
         />
-        <span className="dim small grow cut" title={probe?.path}>
+        <span className="dim small grow truncate" title={probe?.path}>
           {probe ? probe.version && `Version ${probe.version}` : 'Looking for it…'}
         </span>
       </div>

@@ -70,13 +70,19 @@ const Card = memo(function Card({ agentId }: { agentId: string }): ReactNode {
   return (
     <RightClickMenu items={() => agentMenu(agent)}>
       <li aria-label={`Card of ${name}`}>
-        <button type="button" className={`card ${status === 'blocked' ? 'asks' : ''}`} onClick={() => showAgent(id)}>
+        <button
+          type="button"
+          className={`card ${status === 'blocked' ? 'attention' : ''}`}
+          onClick={() => showAgent(id)}
+        >
           <span className="row">
             <StatusMark agent={agent} />
-            <span className={`grow cut ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
+            <span className={`grow truncate ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
             <Elapsed since={since} />
           </span>
-          <span className="dim small cut">{[provider?.label, workspace, agent.role].filter(Boolean).join(' · ')}</span>
+          <span className="dim small truncate">
+            {[provider?.label, workspace, agent.role].filter(Boolean).join(' · ')}
+          </span>
           {!/^(Done|Idle|Asleep)\b/.test(doing) && (
             <span className={`words small ${hasFailed ? 'bad' : 'dim'}`}>{doing}</span>
           )}
@@ -111,7 +117,7 @@ function Away(): ReactNode {
             <button type="button" className="row" title={text} onClick={() => showAgent(agentId)}>
               <span className={`kind small ${TONES[kind][1]}`}>{TONES[kind][0]}</span>
               <span className="strong nowrap">{name}</span>
-              <span className="dim small grow cut">{text}</span>
+              <span className="dim small grow truncate">{text}</span>
             </button>
           </li>
         ))}
@@ -130,7 +136,7 @@ export function OverviewTab(): ReactNode {
     <section data-focus className="overview stack" aria-label="Overview" tabIndex={-1}>
       <header className="row">
         <h1>Overview</h1>
-        <span className="dim small grow cut">
+        <span className="dim small grow truncate">
           {counted(count, 'agent')}
           {cost > 0 && ` · About ${costText(cost)}`}
         </span>

@@ -37,7 +37,7 @@ const AgentItem = memo(function AgentItem({ agent }: { agent: Agent }): ReactNod
     >
       <StatusMark agent={agent} />
       <span className="nowrap">{agent.name}</span>
-      <span className="dim small cut">
+      <span className="dim small truncate">
         {workspace} · {describeAgent(agent)}
       </span>
     </Command.Item>
@@ -68,7 +68,7 @@ export function Palette(): ReactNode {
             >
               <Folder size={12} aria-hidden />
               <span className="nowrap">New agent in {name}</span>
-              <span className="dim small cut">{path}</span>
+              <span className="dim small truncate">{path}</span>
             </Command.Item>
           ))}
           {items.map(({ label, shortcut, keywords, run }) => (

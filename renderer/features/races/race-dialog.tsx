@@ -12,7 +12,7 @@ import { showAgent, showTab } from '../../shell/tabs';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
 import { ErrorText } from '../../ui/error-text';
-import { Choice, CodeField, Field, submitOnEnter } from '../../ui/field';
+import { Choice, CodeField, TaskField } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { useSubmit } from '../../ui/use-submit';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
@@ -97,22 +97,15 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
 
   return (
     <Dialog title={`New race in ${workspace?.name}`} onSubmit={submit}>
-      <Field label="Task">
-        {(id) => (
-          <textarea
-            id={id}
-            className="task"
-            data-focus
-            placeholder="Each agent gets it, in a worktree of its own"
-            value={prompt}
-            onChange={({ target }) => {
-              change({ prompt: target.value });
-              clearError();
-            }}
-            onKeyDown={submitOnEnter}
-          />
-        )}
-      </Field>
+      <TaskField
+        label="Task"
+        placeholder="Each agent gets it, in a worktree of its own"
+        value={prompt}
+        onChange={(typed) => {
+          change({ prompt: typed });
+          clearError();
+        }}
+      />
       {entrants.map((entrant) => (
         <EntrantRow
           key={entrant.key}

@@ -74,7 +74,7 @@ export function StandingsTab({ id: race }: TabViewProps): ReactNode {
   return (
     <section className="standings stack" aria-label={title}>
       <header className="row">
-        <h2 className="grow cut">{title}</h2>
+        <h2 className="grow truncate">{title}</h2>
         <Button run={() => dismissTab(standingsTab(race))}>Close</Button>
       </header>
       <Columns id={`race ${race}`} columns={columns} paths={paths} error={error} />

@@ -22,9 +22,9 @@ export function CompareDialog({ finding }: { finding: Finding }): ReactNode {
   });
   return (
     <Dialog title={`${agents[0]} and ${agents[1]}`} className="comparison">
-      <p className="dim cut">{describeFiles(finding, 3).join('; ')}</p>
+      <p className="dim truncate">{describeFiles(finding, 3).join('; ')}</p>
       <Columns id={`finding ${id}`} columns={columns ?? []} paths={files} error={error} />
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }

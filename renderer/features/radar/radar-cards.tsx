@@ -22,7 +22,7 @@ export function RadarCards({ agent }: { agent: Agent }): ReactNode {
           call('radar.tell', { id, operationId }).then(() => showToast(`Told ${agents.join(' and ')}.`));
         const lines = describeFiles(finding, SHOWN_FILES);
         return (
-          <div key={id} className={`card ${kind === 'conflict' ? 'asks' : ''}`}>
+          <div key={id} className={`card ${kind === 'conflict' ? 'attention' : ''}`}>
             <p>
               <span className="strong">{kind === 'conflict' ? 'Will conflict' : 'Overlaps'}</span> with{' '}
               {agents[agentIds[0] === agent.id ? 1 : 0]}

@@ -52,7 +52,7 @@ export function Columns({ id, columns, paths, error }: Props): ReactNode {
           return (
             <section key={name} aria-label={name}>
               <header className="stack">
-                <h3 className="cut">{name}</h3>
+                <h3 className="truncate">{name}</h3>
                 {heading}
               </header>
               {path && (file || !files) ? (

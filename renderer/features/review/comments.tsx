@@ -103,7 +103,7 @@ export function OrphanedComments({ comments }: { comments: Comments }): ReactNod
         </p>
         {orphans.map((comment) => (
           <div key={comment.id}>
-            <p className="dim small cut mono">
+            <p className="dim small truncate mono">
               {comment.path}: {comment.code}
             </p>
             <CommentBox comment={comment} comments={comments} />

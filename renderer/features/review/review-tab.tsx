@@ -55,7 +55,7 @@ function FileReview({ agentId, changes, file, isSplit, comments }: FileProps): R
           {at + 1} of {files.length}
         </span>
         <IconButton icon={ChevronRight} label="Next file" data-repeats onClick={step(1)} />
-        <h3 className="grow cut mono" title={path}>
+        <h3 className="grow truncate mono" title={path}>
           {path} <span className="dim">{factsOf(file)}</span>
         </h3>
         {status !== 'deleted' && isLocal(agentId) && (
@@ -158,7 +158,7 @@ function Review({ agent }: { agent: Agent }): ReactNode {
             Undo the revert
           </Button>
         )}
-        <span className="grow dim small cut">
+        <span className="grow dim small truncate">
           {file && comments.all.length === 0 && 'To comment, click a line number, or press Down and Enter'}
         </span>
         <Button variant="button primary" title="Ctrl+Enter" run={finish}>

@@ -73,13 +73,13 @@ export const AgentRow = memo(function AgentRow({
           onClick={() => showAgent(id)}
         >
           <StatusMark agent={agent} />
-          <span className={`cut ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
+          <span className={`truncate ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
           <span className="row figures">
             {status === 'working' && <Silence since={heardAt} />}
             {isInactive && unread && lastTurn?.added !== undefined && <Diffstat {...lastTurn} />}
             <Elapsed since={since} />
           </span>
-          <span className="doing small dim cut" title={doing}>
+          <span className="doing small dim truncate" title={doing}>
             {[
               provider?.label,
               agent.mirror && 'outside',

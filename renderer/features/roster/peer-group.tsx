@@ -22,7 +22,7 @@ function PeerGroup({
   return (
     <section aria-label={name === GUESTS ? 'Agents outside Muster' : `Host ${name}`} data-offline={!isOnline}>
       <div className="heading row">
-        <h2 className="grow cut">
+        <h2 className="grow truncate">
           @{name} <span className={isOnline ? undefined : 'bad'}>{state}</span>
         </h2>
         {canStart && (
@@ -39,7 +39,7 @@ function PeerGroup({
         return (
           <div key={workspaceId}>
             {workspace && (
-              <h3 className="remark dim cut" title={workspace.path}>
+              <h3 className="remark dim truncate" title={workspace.path}>
                 {[workspace.name, workspace.branch].filter(Boolean).join(' · ')}
               </h3>
             )}

@@ -25,7 +25,7 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
   return (
     <section aria-label={`Workspace ${name}`}>
       <div className="heading row">
-        <h2 className="grow cut" title={path}>
+        <h2 className="grow truncate" title={path}>
           {name} <span>{[branch, isLocked && 'locked'].filter(Boolean).join(' · ')}</span>
         </h2>
         {canRun('agent.start') && (
@@ -60,7 +60,7 @@ function WorkspaceGroup({ workspace }: { workspace: Workspace }): ReactNode {
   );
 }
 
-export function Groups(): ReactNode {
+export function RosterGroups(): ReactNode {
   const workspaces = useHost((host) => host.workspaces);
   return (
     <AgentListScroller>
@@ -89,9 +89,9 @@ export function Roster(): ReactNode {
         </button>
       </div>
       <Inbox />
-      <Groups />
+      <RosterGroups />
       <div className="row hint">
-        <span className="dim small grow cut">Drop a folder to add it</span>
+        <span className="dim small grow truncate">Drop a folder to add it</span>
         <IconButton icon={FolderPlus} label="Choose a folder to add" onClick={() => runAction('add-folder')} />
         <IconButton icon={History} label={actions.history.label} onClick={() => runAction('history')} />
         <IconButton icon={Settings} label="Settings" onClick={() => runAction('settings')} />

@@ -43,7 +43,7 @@ export function WorkMarks({ agent: { id, name, git, sharesWith, race, operation 
   ].filter((mark): mark is string[] => Boolean(mark[0]));
   return (
     marks.length > 0 && (
-      <span className="doing small dim cut" title={marks.map(([text]) => text).join('\n')}>
+      <span className="doing small dim truncate" title={marks.map(([text]) => text).join('\n')}>
         {marks.map(([text, tone], at) => (
           <span key={text} className={tone}>
             {at > 0 && ' · '}

@@ -59,7 +59,7 @@ export function ScheduleForm({ save, onClose }: Props): ReactNode {
     close();
   };
   if (workspaces.length === 0)
-    return <p className="card asks">A schedule works in a worktree, so first add and trust a git repository.</p>;
+    return <p className="card attention">A schedule works in a worktree, so first add and trust a git repository.</p>;
   return (
     <fieldset className="card" aria-label="New schedule">
       <div className="row">

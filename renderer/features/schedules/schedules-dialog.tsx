@@ -61,7 +61,7 @@ export function SchedulesDialog(): ReactNode {
                       {timezone} · {isPaused || 'next '}
                       {describeNext(schedule)}
                     </span>
-                    <p className="cut">{prompt ?? `The agent file ${file}`}</p>
+                    <p className="truncate">{prompt ?? `The agent file ${file}`}</p>
                   </div>
                   <Button run={() => change(() => call('schedule.runNow', { name }))}>Run now</Button>
                   <Button run={() => change(() => call('schedule.pause', { name, isPaused: !isPaused }))}>

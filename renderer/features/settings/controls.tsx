@@ -19,13 +19,17 @@ export interface Labels {
   hint?: string;
 }
 
-interface Slot {
+interface SettingControls {
   id: string;
   save(change: Change): Promise<boolean>;
   refuse(reason: string): void;
 }
 
-export function Setting({ label, hint = '', children }: Labels & { children(slot: Slot): ReactNode }): ReactNode {
+export function Setting({
+  label,
+  hint = '',
+  children,
+}: Labels & { children(controls: SettingControls): ReactNode }): ReactNode {
   const id = useId();
   const [error, setError] = useState<string>();
   const text = `${label} ${hint}`.toLowerCase();
@@ -58,7 +62,11 @@ export function Toggle({ name, ...labels }: Labels & { name: KeyOf<boolean> }): 
   );
 }
 
-export function OneOf({ name, choices, ...labels }: Labels & { name: KeyOf<string>; choices: string[][] }): ReactNode {
+export function ChoiceSetting({
+  name,
+  choices,
+  ...labels
+}: Labels & { name: KeyOf<string>; choices: string[][] }): ReactNode {
   const value = usePreferences()[name];
   return (
     <Setting {...labels}>
@@ -75,7 +83,7 @@ export function OneOf({ name, choices, ...labels }: Labels & { name: KeyOf<strin
   );
 }
 
-interface TypedProps extends Labels {
+interface TextSettingProps extends Labels {
   value: string;
   type?: 'number' | 'time';
   placeholder?: string;
@@ -83,7 +91,7 @@ interface TypedProps extends Labels {
 }
 
 /** A text field that is saved on Enter and on blur. */
-export function Typed({ label, hint, value, toChange, ...rest }: TypedProps): ReactNode {
+export function TextSetting({ label, hint, value, toChange, ...rest }: TextSettingProps): ReactNode {
   return (
     <Setting label={label} hint={hint}>
       {({ id, save }) => (
@@ -102,8 +110,8 @@ export function Typed({ label, hint, value, toChange, ...rest }: TypedProps): Re
 export function PreferenceField({
   name,
   ...rest
-}: Omit<TypedProps, 'value' | 'toChange'> & { name: KeyOf<string | number> }): ReactNode {
+}: Omit<TextSettingProps, 'value' | 'toChange'> & { name: KeyOf<string | number> }): ReactNode {
   const value = usePreferences()[name];
   const toChange = (typed: string): Change => ({ [name]: rest.type === 'number' ? Number.parseFloat(typed) : typed });
-  return <Typed {...rest} value={String(value)} toChange={toChange} />;
+  return <TextSetting {...rest} value={String(value)} toChange={toChange} />;
 }

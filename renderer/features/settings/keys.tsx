@@ -6,7 +6,7 @@ import { boundChord, pressedChord, shortcutOf } from '../../shell/keys';
 import { IconButton } from '../../ui/icon-button';
 import { Setting, usePreferences } from './controls';
 
-function whyNot(action: ActionId, chord: string): string | undefined {
+function chordProblem(action: ActionId, chord: string): string | undefined {
   if (!/Ctrl|Alt|Cmd|\bF\d+$/.test(chord))
     return `${chord} is needed for typing. Add Ctrl, Alt or Cmd, or use a function key.`;
   if (/^(Ctrl|Alt|Cmd)\+Enter$/.test(chord)) return `${chord} is how the composer steers or interrupts.`;
@@ -23,7 +23,7 @@ function Key({ action }: { action: ActionId }): ReactNode {
     <Setting label={label}>
       {({ id, save, refuse }) => {
         const bind = (chord: string, changed: typeof keys): void => {
-          const reason = chord && whyNot(action, chord);
+          const reason = chord && chordProblem(action, chord);
           if (reason) refuse(reason);
           else void save({ keys: changed });
         };

@@ -7,7 +7,7 @@ import { useHost } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
 import { attempt } from '../../ui/toasts';
-import { type Labels, Setting, Typed, usePreferences } from './controls';
+import { type Labels, Setting, TextSetting, usePreferences } from './controls';
 
 function Removable({ verb, onRemove, ...labels }: Labels & { verb: string; onRemove(): Promise<unknown> }): ReactNode {
   return (
@@ -21,13 +21,14 @@ function Removable({ verb, onRemove, ...labels }: Labels & { verb: string; onRem
   );
 }
 
-const Nothing = (labels: Labels): ReactNode => <Setting {...labels}>{() => null}</Setting>;
+const EmptySetting = (labels: Labels): ReactNode => <Setting {...labels}>{() => null}</Setting>;
 
 export function Grants(): ReactNode {
   const workspaces = useHost((host) => host.workspaces);
   const [grants, setGrants] = useState<Grant[]>();
   useEffect(() => void attempt(call('grant.list', {})).then(setGrants), []);
-  if (grants?.length === 0) return <Nothing label="None" hint='"Always allow here" on a request adds its command.' />;
+  if (grants?.length === 0)
+    return <EmptySetting label="None" hint='"Always allow here" on a request adds its command.' />;
   return grants?.map((grant) => (
     <Removable
       key={`${grant.workspaceId} ${grant.command}`}
@@ -43,7 +44,8 @@ const selectMuted = agentsWhere(({ isMuted }) => isMuted);
 
 export function MutedAgents(): ReactNode {
   const muted = useHost(selectMuted);
-  if (muted.length === 0) return <Nothing label="No muted agents" hint="Mute an agent from its menu on the roster." />;
+  if (muted.length === 0)
+    return <EmptySetting label="No muted agents" hint="Mute an agent from its menu on the roster." />;
   return muted.map(({ id, name }) => (
     <Removable
       key={id}
@@ -61,7 +63,7 @@ export function Programs(): ReactNode {
   return builtIn.map(({ id, label, modes }) => {
     const { [id]: path = '', ...others } = programs;
     return (
-      <Typed
+      <TextSetting
         key={id}
         label={`${label} path`}
         placeholder={isShell({ modes }) ? 'Your login shell' : 'Found on your PATH'}

@@ -6,7 +6,7 @@ import { Dialog } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { useHost } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
-import { OneOf, PreferenceField, SearchWords, Toggle } from './controls';
+import { ChoiceSetting, PreferenceField, SearchWords, Toggle } from './controls';
 import { Keys } from './keys';
 import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
 import { MeshSettings } from './mesh-settings';
@@ -46,7 +46,7 @@ export function SettingsDialog(): ReactNode {
       <div className="sections">
         <SearchWords value={query.toLowerCase().split(/\s+/)}>
           <Section title="Appearance">
-            <OneOf name="theme" label="Theme" hint="Light or dark" choices={THEMES} />
+            <ChoiceSetting name="theme" label="Theme" hint="Light or dark" choices={THEMES} />
             <PreferenceField name="textFont" label="Text font" placeholder="Inter" />
             <PreferenceField name="codeFont" label="Code and terminal font" placeholder="JetBrains Mono" />
             <PreferenceField name="terminalFontSize" label="Terminal font size" type="number" />
@@ -57,18 +57,18 @@ export function SettingsDialog(): ReactNode {
             />
           </Section>
           <Section title="Defaults for new agents">
-            <OneOf
+            <ChoiceSetting
               name="defaultProvider"
               label="Provider"
               choices={[LAST_USED, ...providers.map(({ id, label }) => [id, label])]}
             />
-            <OneOf
+            <ChoiceSetting
               name="defaultView"
               label="View"
               hint="Terminal or chat"
               choices={[LAST_USED, ...Object.entries(VIEW_LABELS)]}
             />
-            <OneOf name="defaultMode" label="Permissions" choices={[LAST_USED, ...DEFAULT_MODES]} />
+            <ChoiceSetting name="defaultMode" label="Permissions" choices={[LAST_USED, ...DEFAULT_MODES]} />
           </Section>
           <Section title="Limits and outside sessions">
             <Toggle name="continueAtReset" label="Continue when a usage limit resets" />

@@ -34,7 +34,7 @@ function FileRow({ agentId, file, isShown }: { agentId: string; file: ReviewedFi
       title={oldPath ? `${oldPath} → ${path}` : path}
       onClick={() => openReview(agentId, { path })}
     >
-      <span className={`grow cut ${isViewed ? 'dim' : ''}`}>
+      <span className={`grow truncate ${isViewed ? 'dim' : ''}`}>
         {name} <span className="dim small">{path.slice(0, -name.length - 1)}</span>
       </span>
       {isViewed && <Check size={12} aria-label="viewed" />}
@@ -75,7 +75,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
   return (
     <div className="changes">
       <div className="row">
-        <h3 className="dim small cut">{name}</h3>
+        <h3 className="dim small truncate">{name}</h3>
         <ScopeChoice agent={agent} scope={scope} />
         <span className="grow" />
         {moreItems.length > 0 && <MenuButton label={`Actions for the changes of ${name}`} items={moreItems} />}
@@ -121,7 +121,7 @@ export function ChangesPanel({ agent }: { agent: Agent }): ReactNode {
         {git?.pullRequest && <PullCard agent={agent} pull={git.pullRequest} />}
         {race && (
           <div className="row remark">
-            <span className="dim small grow cut">In the race “{race}”</span>
+            <span className="dim small grow truncate">In the race “{race}”</span>
             <ActionButton action="standings" agent={agent}>
               Compare
             </ActionButton>

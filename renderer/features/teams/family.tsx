@@ -74,8 +74,8 @@ function Member({ id, depth }: FamilyTree['members'][number]): ReactNode {
       <li style={{ marginLeft: depth * 16 }}>
         <button type="button" className="row" onClick={() => showAgent(id)}>
           <StatusMark agent={agent} />
-          <span className="name cut">{agent.name}</span>
-          <span className="dim small grow cut">
+          <span className="name truncate">{agent.name}</span>
+          <span className="dim small grow truncate">
             {[agent.role, agent.team?.isDetached && 'detached', describeAgent(agent)].filter(Boolean).join(' · ')}
           </span>
         </button>

@@ -8,7 +8,7 @@ import { showAgent, showTab } from '../../shell/tabs';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
 import { ErrorText } from '../../ui/error-text';
-import { Choice, Field, submitOnEnter } from '../../ui/field';
+import { Choice, TaskField } from '../../ui/field';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
 import { FileFacts } from '../agents/file-choice';
@@ -35,18 +35,11 @@ export function NewTeamDialog({ workspaceId }: { workspaceId: string }): ReactNo
   });
   return (
     <Dialog title={`New team in ${folder}`} onSubmit={() => team && submit()}>
-      <Field label={`Task for ${team?.members?.[0] ?? 'its first agent'}`}>
-        {(id) => (
-          <textarea
-            id={id}
-            className="task"
-            data-focus
-            value={task}
-            onChange={({ target }) => change({ task: target.value })}
-            onKeyDown={submitOnEnter}
-          />
-        )}
-      </Field>
+      <TaskField
+        label={`Task for ${team?.members?.[0] ?? 'its first agent'}`}
+        value={task}
+        onChange={(typed) => change({ task: typed })}
+      />
       {teams?.length === 0 && (
         <div className="card stack">
           <p>

@@ -33,7 +33,7 @@ export function Entry({ who, facts, at, children }: EntryProps): ReactNode {
   return (
     <li className="entry">
       <div className="row small">
-        <span className="grow cut">
+        <span className="grow truncate">
           <span className="strong">{who}</span> <span className="dim">{facts}</span>
         </span>
         <Elapsed since={at} />

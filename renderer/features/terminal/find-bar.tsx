@@ -38,11 +38,11 @@ export function FindBar({ terminal, onClose }: { terminal: LiveTerminal; onClose
     search.current?.[direction](input.current?.value ?? '', { incremental, decorations });
     if (!input.current?.value) setFound('');
   };
-  const findAfresh = useEffectEvent(() => {
+  const findAgain = useEffectEvent(() => {
     search.current?.clearDecorations();
     if (input.current) find('findPrevious');
   });
-  useEffect(() => void terminal.loadScrollback().then(findAfresh), [terminal]);
+  useEffect(() => void terminal.loadScrollback().then(findAgain), [terminal]);
   return (
     <search className="find-bar row">
       <input

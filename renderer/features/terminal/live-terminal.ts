@@ -26,7 +26,7 @@ const CANCEL = '\x18';
 const COLOURS = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'];
 const ANSI_NAMES = [...COLOURS.map((name) => name.toLowerCase()), ...COLOURS.map((name) => `bright${name}`)];
 
-const preferred = (): ITerminalOptions => ({
+const preferredOptions = (): ITerminalOptions => ({
   screenReaderMode: useHost.getState().preferences.screenReader,
   fontFamily: token('mono'),
   fontSize: useHost.getState().preferences.terminalFontSize,
@@ -49,12 +49,15 @@ function savePosition(xterm: Terminal): () => void {
   };
 }
 
+/** The terminal that the xterm is showing. */
 interface Shown {
   agentId: string;
   view: TerminalView;
   firstSnapshot: PromiseWithResolvers<void>;
+  /** Only the end of the scrollback has been loaded. */
   isPartial?: boolean;
   loading?: PromiseWithResolvers<void>;
+  /** The size that was requested from the keeper, until it confirms a size. */
   asked?: Size;
 }
 
@@ -77,7 +80,7 @@ export class LiveTerminal {
     const xterm = new Terminal({
       allowProposedApi: true,
       scrollback: SCROLLBACK_LINES,
-      ...preferred(),
+      ...preferredOptions(),
       theme: xtermTheme(),
       // A program keeps colours that it chose for the other theme, and Claude's defaults assume a dark one.
       minimumContrastRatio: 3,
@@ -234,7 +237,7 @@ export class LiveTerminal {
   private followPreferences(): void {
     const stop = useHost.subscribe((now, before) => {
       if (now.preferences === before.preferences) return;
-      Object.assign(this.xterm.options, preferred());
+      Object.assign(this.xterm.options, preferredOptions());
       this.fit();
     });
     this.lifetime.signal.addEventListener('abort', stop);

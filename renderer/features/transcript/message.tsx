@@ -11,7 +11,7 @@ import { splitAtFences } from './blocks';
 import { showEnd } from './use-follow';
 
 /** Shows a message as plain text, except for fenced code. */
-function Typed({ text }: { text: string }): ReactNode {
+function MessageText({ text }: { text: string }): ReactNode {
   return (
     <div className="prose">
       {splitAtFences(text).map(({ text: part, isCode }, index) => {
@@ -42,7 +42,7 @@ export function Message({ agentId, row }: { agentId: string; row: Extract<Row, {
   return (
     <>
       <div className={isUser(from) ? 'from-user' : 'from-agent'}>
-        <Typed text={text} />
+        <MessageText text={text} />
         <Files paths={attachments} />
       </div>
       <p className={`receipt row small ${hasProblem ? 'bad' : 'dim'}`}>

@@ -60,7 +60,7 @@ function Summary(row: ToolRow): ReactNode {
   return (
     <>
       <span className="nowrap">{callVerb(row)}</span>
-      <code className="grow cut" title={row.title}>
+      <code className="grow truncate" title={row.title}>
         {row.title}
       </code>
       {approvalWord(row) ? <ApprovalWord row={row} /> : <Result {...row} />}

@@ -42,7 +42,7 @@ function Clis(): ReactNode {
         </p>
       )}
       {toFix.length > 0 && (
-        <div className={`card ${ready.length === 0 ? 'asks' : ''}`}>
+        <div className={`card ${ready.length === 0 ? 'attention' : ''}`}>
           {installed.length === 0 && <p role="status">No agent's CLI was found. Install one of these in a terminal:</p>}
           {toFix.map(({ id, label, advice }) => (
             <div key={id}>
@@ -83,7 +83,7 @@ export function FirstRun(): ReactNode {
                 >
                   <Folder size={14} aria-hidden />
                   <span className="strong nowrap">{fileName(path)}</span>
-                  <span className="dim small grow cut">{path}</span>
+                  <span className="dim small grow truncate">{path}</span>
                   <Elapsed since={at} />
                 </button>
               </li>

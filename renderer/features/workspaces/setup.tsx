@@ -66,7 +66,7 @@ export function SetupCard({ workspaceId, isWhole }: { workspaceId: string; isWho
     );
   if (isConfirmed && !isWhole) return null;
   return (
-    <div className={`card ${isConfirmed ? '' : 'asks'}`}>
+    <div className={`card ${isConfirmed ? '' : 'attention'}`}>
       {!isConfirmed && <p>These commands are new or have changed. They run only once you confirm them.</p>}
       <Commands file={file} />
       <div className="row">
@@ -85,7 +85,7 @@ export function SetupDialog({ workspaceId }: { workspaceId: string }): ReactNode
   return (
     <Dialog title="Set-up commands">
       <SetupCard workspaceId={workspaceId} isWhole />
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }

@@ -25,7 +25,7 @@ export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactN
       <ul className="stack">
         {archives?.map(({ id, name, branch, at, problem }) => (
           <li key={id} className="row" aria-label={`Archive of ${name}`}>
-            <span className="grow cut">
+            <span className="grow truncate">
               {name}{' '}
               <span className="dim small">
                 {branch || 'in place'} · {shortDuration(Date.now() - at)} ago
@@ -42,7 +42,7 @@ export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactN
         ))}
       </ul>
       <ErrorText text={error} />
-      <DialogButtons cancel="Close">{null}</DialogButtons>
+      <DialogButtons cancel="Close" />
     </Dialog>
   );
 }
