@@ -258,3 +258,13 @@ test("a dialog's main button never opens under the pointer", async ({ ui, work }
   await open();
   await expect.poll(async () => (await work.inDialog('Remove').boundingBox()).y).toBeGreaterThan(y);
 });
+
+test('a comment gets the keys that follow the click at once', async ({ ui, work }) => {
+  await work.start('a', { 'a.txt': 'a\n' });
+  await ui.button('Review').click();
+  const focusedAfterClick = await ui.button('Comment on line 1').evaluate((button) => {
+    button.click();
+    return document.activeElement.ariaLabel;
+  });
+  expect(focusedAfterClick).toBe('Your comment on line 1');
+});

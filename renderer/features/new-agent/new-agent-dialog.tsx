@@ -120,14 +120,15 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
         }
       />
       {adoption && <AdoptionCard adoption={adoption} onChange={(changed) => change({ adoption: changed })} />}
-      <div className="row">
+      <div className="row wrap">
+        {' '}
         <Segments
           label="Provider"
           value={provider.id}
           choices={(adoption ? [provider] : providers).map(({ id, label }) => [id, label])}
           onChange={choose}
         />
-        <span className="dim small grow truncate" title={probe?.path}>
+        <span className="provider-version dim small truncate" title={probe?.path}>
           {probe ? probe.version && `Version ${probe.version}` : 'Looking for it…'}
         </span>
       </div>

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { ChangedFile, Changes, Comment } from '../../../shared/contract/review/schemas';
 import { call } from '../../shell/bridge';
 import { Button } from '../../ui/button';
-import { focusSoon } from '../../ui/focus';
 import { attempt } from '../../ui/toasts';
 import type { Line } from './diff-rows';
 
@@ -73,8 +73,9 @@ export function useComments(agent: string, { from, to }: Partial<Changes> = {}):
         text: '',
         blob: line.sign === '-' ? oldId : id,
       };
-      put(comment);
-      void focusSoon(`[data-comment="${comment.id}"]`);
+      // Waiting for the next frame would lose the first keys on a busy machine.
+      flushSync(() => put(comment));
+      document.querySelector<HTMLElement>(`[data-comment="${comment.id}"]`)?.focus();
     },
     change(comment) {
       put(comment);
