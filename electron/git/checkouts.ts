@@ -31,6 +31,9 @@ export class Checkouts {
     this.context = { scratch: privateFolder(join(home, 'indexes')), closed };
     this.env = env;
     this.store = new SnapshotStore(home, (cwd) => this.git(cwd));
+    this.store.onSweep(() => {
+      for (const checkout of this.byFolder.values()) checkout.snapshotter.forget();
+    });
   }
 
   async git(cwd: string): Promise<Git> {
@@ -63,10 +66,6 @@ export class Checkouts {
       checkout.snapshotter.forget();
       for (const path of checkout.snapshotter.files) rmSync(path, { force: true });
     }
-  }
-
-  forgetSnapshots(): void {
-    for (const checkout of this.byFolder.values()) checkout.snapshotter.forget();
   }
 
   /** A git that a killed host started keeps running, and holds its locks until it is done. Call this before running git. */

@@ -23,6 +23,7 @@ export class SnapshotStore {
   /** A sweep must not delete an object between the check that finds it and the ref that holds it. */
   private readonly inOrder = serial();
   private readonly made = new Map<ObjectFormat, Promise<unknown>>();
+  private readonly sweepListeners: (() => void)[] = [];
   private refs: Map<string, Set<string>> | undefined;
 
   constructor(home: string, gitIn: (cwd: string) => Promise<Git>) {
@@ -101,8 +102,14 @@ export class SnapshotStore {
     return stats !== undefined && Date.now() - stats.mtimeMs > SWEEP_EVERY_MS;
   }
 
+  /** The listener is called before a sweep. It must forget any cached object that has no ref. */
+  onSweep(listener: () => void): void {
+    this.sweepListeners.push(listener);
+  }
+
   /** Deletes the objects that nothing holds. */
   sweep(): Promise<void> {
+    for (const listener of this.sweepListeners) listener();
     writeFileSync(this.lastSweepFile, '');
     return this.inOrder(async () => {
       // `prune` also works where a partial clone had no content to copy for some files.

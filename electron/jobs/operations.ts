@@ -3,11 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Job, Operation, OperationKind } from '../../shared/contract/jobs/schemas';
+import type { Agents } from '../agents/agents';
 import type { Log } from '../platform/log';
 import { Staged } from '../store/staged';
 import type { Store } from '../store/store';
+import type { Jobs } from './jobs';
 import { JobError } from './jobs';
-import { type Lease, type Leases, unlessAborted } from './leases';
+import { coversFolder, type Lease, type Leases, unlessAborted } from './leases';
 import { type OperationRecord, type OperationSchemas, OperationTable } from './operation-table';
 import type { OperationProgress } from './watcher';
 
@@ -22,6 +24,9 @@ export interface OperationContext<Params, Plan> extends OperationProgress {
   commit(plan: Plan): Plan;
 }
 
+export type OperationScope = 'checkout' | 'all';
+type FinishListener = (agentId: string, scope: OperationScope) => Promise<void>;
+
 export interface OperationType<Params, Plan, Result> {
   schemas: OperationSchemas<Params, Plan, Result>;
   /** Shown until it reports progress. */
@@ -31,6 +36,8 @@ export interface OperationType<Params, Plan, Result> {
   describe(result: Result, params: Params): string;
   /** The branch that the user chose instead of the agent's base. */
   ontoOf?(params: Params): string | undefined;
+  /** Whose git status is up to date when its caller gets the result: the agents in its checkout, or all agents. */
+  affects?: OperationScope;
   /** Its success is shown only if it came after a restart. The transcript has a note of it either way. */
   isQuiet?: boolean;
   /** Tells the user what a cancel leaves, if that is not "Nothing was changed." */
@@ -63,12 +70,8 @@ interface OperationDeps {
   store: Store;
   leases: Leases;
   log: Log;
-  /** Resolves once no checkpoint is being taken in these checkouts. */
-  waitForCheckpoints(keys: string[]): Promise<unknown>;
-  /** The id of an agent on the roster. */
-  findAgentId(nameOrId: string): string | undefined;
-  stopJob(id: string): Promise<unknown>;
-  onChange(agentId: string): void;
+  agents: Agents;
+  jobs: Jobs;
 }
 
 /** The caller gets these errors, and the user has nothing to do about them, so they are not shown. */
@@ -89,6 +92,7 @@ export class Operations {
   /** By agent, the operation whose outcome the user sees. */
   private readonly shown = new Map<string, OperationRecord>();
   private readonly interrupted: Running[] = [];
+  private readonly listeners: FinishListener[] = [];
   private isClosed = false;
 
   constructor(deps: OperationDeps) {
@@ -115,11 +119,17 @@ export class Operations {
     return begin;
   }
 
+  /** The listener runs under the lease of an operation that `affects` files, unless it has failed. */
+  onFinishing(listener: FinishListener): void {
+    this.listeners.push(listener);
+  }
+
   /** Takes the leases of the operations that the last host left unfinished. Returns whether there are any. */
   reserve(): boolean {
     for (const record of this.table.unfinishedOrShown())
       if (record.outcome) this.shown.set(record.agentId, record);
-      else this.interrupted.push(this.enqueue(record));
+      // It keeps its plan until the agent has been repaired.
+      else if (!this.deps.agents.isUnreadable(record.agentId)) this.interrupted.push(this.enqueue(record));
     return this.interrupted.length > 0;
   }
 
@@ -177,7 +187,7 @@ export class Operations {
     const jobs = own.flatMap(({ record, progress }) => (record.value.plan !== undefined && progress?.job) || []);
     if (unplanned.length + jobs.length === 0)
       throw new MusterError('in-use', 'It has started to change files, and can no longer be cancelled.');
-    for (const job of jobs) this.deps.stopJob(job.id).catch(() => {});
+    for (const job of jobs) this.deps.jobs.stop(job.id).catch(() => {});
     for (const { controller, record } of unplanned) {
       const { kind, purpose } = record.value;
       const { afterCancel = 'Nothing was changed.' } = this.typeOf(kind);
@@ -200,7 +210,7 @@ export class Operations {
     this.table.update({ ...record, isShown: undefined });
     this.deps.store.db.afterCommit(() => {
       this.shown.delete(agentId);
-      this.deps.onChange(agentId);
+      this.announce(agentId);
     });
   }
 
@@ -215,6 +225,14 @@ export class Operations {
     return type;
   }
 
+  private announce(agentId: string): void {
+    this.deps.agents.get(agentId)?.announce();
+  }
+
+  private async finish({ affects }: AnyType, agentId: string): Promise<void> {
+    if (affects) for (const listener of this.listeners) await listener(agentId, affects);
+  }
+
   private ownedBy(agentId: string): Running[] {
     return [...this.running.values().filter(({ record }) => record.value.agentId === agentId)];
   }
@@ -222,7 +240,7 @@ export class Operations {
   private resultOfKnown(id: string, kind: OperationKind, target: string): Promise<unknown> | undefined {
     const record = this.table.get(id);
     if (!record) return undefined;
-    const agentId = this.deps.findAgentId(target);
+    const agentId = this.deps.agents.named(target)?.record.id;
     if (record.kind !== kind || (agentId ? agentId !== record.agentId : target !== record.target))
       return Promise.reject(new MusterError('invalid', `The key ${id} was used for ${record.purpose}.`));
     return record.outcome ? resultOf(record.outcome) : this.running.get(id)?.done.promise;
@@ -272,19 +290,19 @@ export class Operations {
     this.running.delete(id);
     if (ended.isShown) this.shown.set(agentId, ended);
     lease.release();
-    this.deps.onChange(agentId);
+    this.announce(agentId);
     done.resolve(resultOf(outcome));
   }
 
   private async run(running: Running): Promise<Outcome> {
-    const { store, onChange, waitForCheckpoints, log } = this.deps;
+    const { store, agents, log } = this.deps;
     const { record, lease } = running;
     const { kind, agentId, params, keys, plan } = record.value;
     const { signal } = running.controller;
     const type = this.typeOf(kind);
     const progress = (text: string, job?: Job): void => {
       running.progress = { text, job };
-      onChange(agentId);
+      this.announce(agentId);
     };
     const commit = (next: unknown): unknown => {
       signal.throwIfAborted();
@@ -293,11 +311,17 @@ export class Operations {
       return next;
     };
     try {
-      onChange(agentId);
+      this.announce(agentId);
       await unlessAborted(lease.granted, signal);
       progress(type.label);
-      await unlessAborted(waitForCheckpoints(keys), signal);
-      const result = await type.run({ agentId, params, plan, signal, progress, extendLease: lease.extend, commit });
+      const inCheckouts = agents.all().filter((agent) => coversFolder(keys, agent.record.cwd));
+      await unlessAborted(Promise.all(inCheckouts.map((agent) => agent.turnSaved())), signal);
+      const context = { agentId, params, plan, signal, progress, extendLease: lease.extend, commit };
+      const result = await type.run(context).catch(async (error: unknown) => {
+        if (errorData(error).code === 'nothing-to-do') await this.finish(type, agentId);
+        throw error;
+      });
+      await this.finish(type, agentId);
       return { result, text: type.describe(result, params) };
     } catch (error) {
       if (!this.isClosed && !(error instanceof MusterError)) log(`An operation failed: ${kind}`, error);

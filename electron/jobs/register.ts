@@ -44,7 +44,6 @@ function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: stri
 
 export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operations: Operations } {
   const { home, entriesDir, store, keepers, agents, commands, lifetime, log, env, terminalSize } = deps;
-  const announce = (agentId: string | undefined): void => agents.get(agentId)?.announce();
 
   const leases = new Leases();
   const jobs = new Jobs({
@@ -55,19 +54,10 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     log,
     env,
     terminalSize,
-    onChange: ({ agentId }) => announce(agentId),
+    onChange: ({ agentId }) => agents.get(agentId)?.announce(),
     onEnded: (job, output) => addTranscriptRow(agents.get(job.agentId), job, output),
   });
-  const operations = new Operations({
-    store,
-    leases,
-    log,
-    waitForCheckpoints: (keys) =>
-      Promise.all(agents.all().map((agent) => coversFolder(keys, agent.record.cwd) && agent.turnSaved())),
-    findAgentId: (nameOrId) => agents.named(nameOrId)?.record.id,
-    stopJob: (id) => jobs.stop(id),
-    onChange: announce,
-  });
+  const operations = new Operations({ store, leases, log, agents, jobs });
 
   // Messages that waited for a lease can go, and operations show which lease they wait for.
   leases.onChange((keys) => {

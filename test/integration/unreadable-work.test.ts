@@ -63,6 +63,41 @@ test('a review that cannot be read outlasts the next review and a gc', async ({ 
   await repaired.close();
 });
 
+test("the refs in the user's repository stay while their checkpoints cannot be read", async ({ rig, core, agent }) => {
+  await agent('a', { 'new.txt': 'new\n' });
+  const { id } = await core.get('a');
+  const refs = () => rig.git(rig.shop, 'for-each-ref', '--format=%(refname)', 'refs/muster');
+  rig.git(rig.shop, 'update-ref', `refs/muster/${id}/1`, 'HEAD');
+  query(rig, `INSERT INTO unmoved_refs VALUES ('${id}', 'true')`);
+  const { damaged, repair } = await damage(rig, core, 'agent_data', 'value', "key = 'checkpoints'");
+  await damaged.turn('a', edits({ 'other.txt': 'other\n' }));
+  expect(refs()).toBe(`refs/muster/${id}/1`);
+  await (await repair()).close();
+});
+
+test('an unfinished operation keeps its plan while its agent cannot be read', async ({ rig, core, worker }) => {
+  await worker('a');
+  const { id } = await core.call('agent.stop', { agent: 'a' });
+  const remake = {
+    id: 'one',
+    kind: 'remake',
+    agentId: id,
+    target: 'a',
+    keys: [],
+    purpose: 'a test',
+    params: {},
+    plan: {},
+  };
+  query(rig, `INSERT INTO operations VALUES ('one', '${id}', '${JSON.stringify(remake)}')`);
+  const { damaged, repair } = await damage(rig, core, 'agents', 'record');
+  await damaged.call('radar.list');
+  expect(JSON.parse(query(rig, 'SELECT record FROM operations')[0].record)).toEqual(remake);
+
+  const repaired = await repair();
+  await expect.poll(async () => (await repaired.get('a')).operation).toMatchObject({ id: 'one', state: 'done' });
+  await repaired.close();
+});
+
 test('an archive whose worktree cannot be read keeps its agent and its path', async ({ rig, core, agent }) => {
   const cwd = await agent('a', { 'new.txt': 'kept\n' });
   const { id } = await core.call('agent.remove', { agent: 'a', confirmed: true });

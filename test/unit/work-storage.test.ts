@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { WorktreeArchiver } from '../../electron/features/archives/archiver.ts';
-import { RemovalGuard } from '../../electron/features/archives/removal-guard.ts';
+import { WorktreeArchiver } from '../../electron/features/worktrees/archiver.ts';
+import { WorkingCopies } from '../../electron/features/worktrees/working-copy.ts';
 import { Worktrees } from '../../electron/features/worktrees/worktrees.ts';
 import { Jobs } from '../../electron/jobs/jobs.ts';
 import { Leases } from '../../electron/jobs/leases.ts';
@@ -44,7 +44,7 @@ test('a worktree is one object that follows its commits, and keeps its last valu
   expect(worktrees.containing(`${HOME}/worktrees/w/ab`)).toBeUndefined();
 
   failAfter(store, () => {
-    worktrees.update(worktree, { isArchived: true });
+    worktree.update({ isArchived: true });
     worktrees.add(worktreeOf('b'));
   });
   failAfter(store, () => worktrees.remove(worktree));
@@ -52,10 +52,10 @@ test('a worktree is one object that follows its commits, and keeps its last valu
   expect(worktrees.all()[0]).toBe(worktree);
   expect(() => Object.assign(worktree, { base: 'other' })).toThrow();
 
-  worktrees.update(worktree, { base: 'main' });
+  worktree.update({ base: 'main' });
   expect(new Worktrees(store, HOME).all()).toEqual([worktreeOf('a', { base: 'main' })]);
   worktrees.remove(worktree);
-  worktrees.update(worktree, { base: 'late' });
+  worktree.update({ base: 'late' });
   expect(worktree.base).toBe('main');
   expect(new Worktrees(store, HOME).all()).toEqual([]);
 });
@@ -76,7 +76,7 @@ test('a worktree whose owner cannot be read is neither archived nor deleted', as
   const { roster: agents, addIdle } = openAgents({ store });
   const worktrees = new Worktrees(store, HOME);
   const guest = addIdle('guest');
-  const guard = new RemovalGuard({ agents, worktrees, folders: { agentsIn: () => [guest] } });
+  const copy = new WorkingCopies({ agents, worktrees }).of(guest);
   const archiver = new WorktreeArchiver({ agents, worktrees, checkouts: { store: { release: ignore } } });
 
   for (const owner of ['gone', 'torn']) worktrees.add(worktreeOf(owner));
@@ -86,8 +86,8 @@ test('a worktree whose owner cannot be read is neither archived nor deleted', as
   ]) {
     guest.relocate({ workspaceId: 'w', cwd: worktreeOf(owner).path });
     const worktree = worktrees.of(guest);
-    expect(guard.worktreeToArchive(guest)).toBe(isKept ? undefined : worktree);
-    worktrees.update(worktree, { isArchived: true });
+    expect(archiver.worktreeToArchive(copy)).toBe(isKept ? undefined : worktree);
+    worktree.update({ isArchived: true });
     await archiver.deleteIfUnused(worktree);
     expect(worktrees.all().includes(worktree)).toBe(isKept);
   }
@@ -115,16 +115,9 @@ test('the merge base of a worktree and the rows of the last commit are found und
 
 /** Operations of one kind, for the agent `a`. */
 function openOperations(run) {
-  const { store, addIdle } = openAgents();
+  const { store, roster: agents, addIdle } = openAgents();
   addIdle('a');
-  const operations = new Operations({
-    store,
-    leases: new Leases(),
-    log: ignore,
-    waitForCheckpoints: async () => {},
-    findAgentId: (id) => id,
-    onChange: ignore,
-  });
+  const operations = new Operations({ store, leases: new Leases(), log: ignore, agents });
   const start = operations.define('land', {
     schemas: { params: z.object({ n: z.number() }), plan: z.object({ step: z.number() }), result: z.number() },
     label: 'Landing',

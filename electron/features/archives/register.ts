@@ -1,37 +1,32 @@
+import { remove as removeAgent } from '../../../shared/contract/agents/commands';
+import { readDetail } from '../../../shared/contract/agents/view-commands';
+import * as contract from '../../../shared/contract/archives/commands';
 import * as workspace from '../../../shared/contract/workspaces/commands';
 import type { Agents } from '../../agents/agents';
 import type { Launcher } from '../../agents/launcher';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
-import type { Checkouts } from '../../git/checkouts';
 import type { Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { CheckWorktrees } from '../checks/check-worktrees';
-import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { ConflictTracker } from '../worktrees/conflicts';
-import type { WorktreeProvisioner } from '../worktrees/provisioner';
-import type { WorkspaceRelocator } from '../worktrees/relocator';
-import type { SourceRepositories } from '../worktrees/repositories';
+import type { Checks } from '../checks/checks';
+import type { WorktreeArchiver } from '../worktrees/archiver';
+import { defineFileOperation } from '../worktrees/operation';
+import type { WorktreeRebuilder } from '../worktrees/rebuilder';
 import type { Scripts } from '../worktrees/scripts';
-import type { SetupConfig } from '../worktrees/setup';
-import type { Worktrees } from '../worktrees/worktrees';
-import { WorktreeArchiver } from './archiver';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { Archives } from './archives';
-import { registerArchiveCommands } from './commands';
-import { WorktreeRebuilder } from './rebuilder';
-import { Remake } from './remake';
+import type { Consent } from './consent';
+import { consentOf } from './consent';
+import { recordOf } from './record-of';
+import { remakeOperation } from './remake';
 import { Removal } from './removal';
-import { RemovalGuard } from './removal-guard';
 import { removeWorkspace } from './remove-workspace';
-import { Restore } from './restore';
+import { defineRestore } from './restore';
 import { Teardown } from './teardown';
 
 interface Deps {
@@ -45,81 +40,50 @@ interface Deps {
   jobs: Jobs;
   leases: Leases;
   operations: Operations;
-  worktrees: Worktrees;
-  checkouts: Checkouts;
-  folders: AgentFolders;
-  repositories: SourceRepositories;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
-  setup: SetupConfig;
+  workingCopies: WorkingCopies;
   scripts: Scripts;
-  provisioner: WorktreeProvisioner;
-  relocator: WorkspaceRelocator;
+  archiver: WorktreeArchiver;
+  rebuilder: WorktreeRebuilder;
   checkpoints: Checkpoints;
-  agentObjects: AgentObjects;
-  gitStatus: GitStatusTracker;
-  checkWorktrees: CheckWorktrees;
+  checks: Checks;
 }
 
-export function registerArchives(deps: Deps): { removal: Removal; archiver: WorktreeArchiver } {
+export function registerArchives(deps: Deps): { removal: Removal } {
   const { store, agents, launcher, workspaces, commands, events, lifetime, jobs, leases, operations } = deps;
-  const { worktrees, checkouts, folders, repositories, bases, conflicts, setup, scripts, provisioner, relocator } =
-    deps;
-  const { checkpoints, agentObjects, gitStatus, checkWorktrees } = deps;
-  const { db, files, transcripts } = store;
-
-  const archiver = new WorktreeArchiver({
-    agents,
-    lifetime,
-    worktrees,
-    checkouts,
-    folders,
-    repositories,
-    bases,
-    conflicts,
-  });
-  const rebuilder = new WorktreeRebuilder({ worktrees, checkouts, repositories, bases, provisioner, relocator });
-  const archives = new Archives({ agents, events, leases, operations, worktrees, archiver, agentObjects });
-  const guard = new RemovalGuard({ agents, jobs, worktrees, folders, repositories, relocator, gitStatus });
-  const teardown = new Teardown({ files, lifetime, setup, scripts, archiver, guard });
-  const removal = new Removal({
-    agents,
-    jobs,
-    operations,
-    worktrees,
-    checkpoints,
-    gitStatus,
-    archiver,
-    guard,
-    teardown,
-    agentObjects,
-  });
-  const restore = new Restore({
-    db,
-    agents,
-    launcher,
-    operations,
-    worktrees,
-    gitStatus,
-    archives,
-    archiver,
-    rebuilder,
-  });
-  const remake = new Remake({ agents, jobs, operations, worktrees, folders, gitStatus, rebuilder });
+  const { workingCopies, scripts, archiver, rebuilder, checkpoints, checks } = deps;
+  const archives = new Archives({ agents, events, leases, operations, archiver, objects: checkpoints.objects });
+  const teardown = new Teardown({ files: store.files, lifetime, jobs, scripts, archiver });
+  const removal = new Removal({ agents, jobs, operations, workingCopies, archiver, checkpoints, teardown });
+  const restore = defineRestore({ db: store.db, agents, launcher, operations, archiver, rebuilder });
+  const remake = defineFileOperation(operations, workingCopies, remakeOperation(jobs, rebuilder));
 
   agents.addHooks({ waitUntilLaunchable: (agent, signal) => removal.waitForOutcome(agent, signal) });
-  // The last host may have died while it deleted a folder.
-  lifetime.afterRecovery(() => {
-    for (const worktree of worktrees.all().filter(({ isDeleting }) => isDeleting)) {
-      const finish = async (): Promise<unknown> => worktree.isDeleting && archiver.deleteFolder(worktree);
-      void lifetime.inBackground(leases.hold([worktree.path], 'a removal', finish));
-    }
-  });
 
-  registerArchiveCommands({ commands, agents, transcripts, archives, guard, removal, restore, remake });
+  commands.handle(contract.list, () => archives.list());
+  commands.handle(contract.restore, async ({ archive, operationId }) =>
+    agents.find(await restore(archive, operationId)).describe(),
+  );
+  commands.handle(contract.deleteArchive, ({ archive }) => archives.delete(archive));
+  commands.handle(contract.remakeWorktree, async (input) => agents.find(await remake(input)).describe());
+  commands.handle(contract.listLosses, ({ agent }) => archiver.losses(workingCopies.find(agent)));
   commands.handle(workspace.remove, (input) =>
-    removeWorkspace({ agents, workspaces, worktrees, checkWorktrees, archives }, input),
+    removeWorkspace({ agents, workspaces, archiver, checks, archives }, input),
   );
 
-  return { removal, archiver };
+  // The agent may be an archived one.
+  commands.handle(readDetail, ({ agent, seq }) => ({
+    text: store.transcripts.detail(recordOf(agents, agent).id, seq) ?? '',
+  }));
+
+  commands.handle(removeAgent, (input, actor) => {
+    const { agent, confirmed, needsTeardown = !confirmed, losses, erase, operationId } = input;
+    // A parent may interrupt its child's work. Only the user confirms a loss.
+    const consent: Consent =
+      actor.kind === 'agent'
+        ? { mayInterrupt: confirmed, losses: 'provided', needsTeardown: true }
+        : { ...consentOf(confirmed), needsTeardown, erase, ...(confirmed && losses && { losses }) };
+    return removal.remove(agent, consent, operationId);
+  });
+
+  return { removal };
 }

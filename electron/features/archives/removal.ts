@@ -7,13 +7,11 @@ import type { Jobs } from '../../jobs/jobs';
 import { unlessAborted } from '../../jobs/leases';
 import type { OperationContext, Operations, StartOperation } from '../../jobs/operations';
 import { watcherOf } from '../../jobs/watcher';
-import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { GitStatusTracker } from '../git-status/tracker';
-import type { Worktrees } from '../worktrees/worktrees';
-import type { WorktreeArchiver } from './archiver';
+import type { WorktreeArchiver } from '../worktrees/archiver';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { type Consent, consentSchema } from './consent';
-import type { RemovalGuard } from './removal-guard';
+import { requireRemovable } from './removal-guard';
 import type { Teardown } from './teardown';
 
 /** `removed` is stored in the transaction that takes the agent off the roster. */
@@ -24,13 +22,10 @@ interface Deps {
   agents: Agents;
   jobs: Jobs;
   operations: Operations;
-  worktrees: Worktrees;
-  checkpoints: Checkpoints;
-  gitStatus: GitStatusTracker;
+  workingCopies: WorkingCopies;
   archiver: WorktreeArchiver;
-  guard: RemovalGuard;
+  checkpoints: Checkpoints;
   teardown: Teardown;
-  agentObjects: AgentObjects;
 }
 
 /** The operation that archives an agent, and its worktree if it is the last one there. All is saved before anything goes. */
@@ -44,6 +39,7 @@ export class Removal {
       schemas: { params: consentSchema, plan: planSchema, result: agentSchema },
       label: 'Removing',
       isQuiet: true,
+      affects: 'checkout',
       afterCancel: 'Its files are unchanged. The agent may have been stopped, and its teardown may have started.',
       run: (context) => this.run(context),
       describe: ({ name }) => `Removed ${name}.`,
@@ -51,7 +47,7 @@ export class Removal {
   }
 
   remove(nameOrId: string, consent: Consent, operationId?: string): Promise<Agent> {
-    const { agents, operations, worktrees, guard } = this.deps;
+    const { agents, operations, workingCopies } = this.deps;
     const named = agents.named(nameOrId);
     if (named?.record.kind === 'mirror') return agents.remove(named);
     return this.startOperation(operationId, nameOrId, async () => {
@@ -64,17 +60,17 @@ export class Removal {
           `${name} cannot be removed during ${other.purpose}; wait for that, or cancel it.`,
         );
       // After a merge no caller waits for the answer, so a refusal must come later, as the operation's outcome.
-      if (!consent.merged) await guard.check(agent, consent);
+      if (!consent.merged) await this.check(agent, consent);
       // Its setup holds the lease.
       if (agent.status === 'starting' && !consent.merged) await agent.stop();
-      const worktree = worktrees.of(agent);
+      const { worktree } = workingCopies.of(agent);
       return { agentId: id, keys: worktree ? [worktree.path] : [], purpose: `the removal of ${name}`, params: consent };
     });
   }
 
   /** Removes none of them if any would be refused. */
   async removeAll(agents: AgentHandle[], consent: Consent): Promise<Agent[]> {
-    for (const agent of agents) await this.deps.guard.check(agent, consent);
+    for (const agent of agents) await this.check(agent, consent);
     const removed: Agent[] = [];
     for (const agent of agents) removed.push(await this.remove(agent.record.id, consent));
     return removed;
@@ -90,35 +86,39 @@ export class Removal {
     });
   }
 
+  private check(agent: AgentHandle, consent: Consent): Promise<void> {
+    const { jobs, archiver, workingCopies } = this.deps;
+    return requireRemovable(jobs, archiver, workingCopies.of(agent), consent);
+  }
+
   private async run(context: Context): Promise<Agent> {
-    const { agents, jobs, worktrees, gitStatus, archiver, agentObjects } = this.deps;
+    const { agents, jobs, archiver, checkpoints } = this.deps;
     const { agentId, params } = context;
     const removed = context.plan?.removed ?? (await this.takeOffRoster(context));
     jobs.deleteEnded(agentId);
-    if (params.erase || !agents.archived.has(agentId)) await agentObjects.releaseAll(agentId);
-    const worktree = worktrees.containing(removed.cwd, { withArchived: true });
+    if (params.erase || !agents.archived.has(agentId)) await checkpoints.objects.releaseAll(agentId);
+    const worktree = archiver.worktreeOf(removed);
     if (worktree?.isDeleting) await archiver.deleteFolder(worktree);
-    // This drops its file watchers and its radar findings.
-    await gitStatus.refresh([]);
     return removed;
   }
 
   private async takeOffRoster(context: Context): Promise<Agent> {
-    const { agents, jobs, checkpoints, worktrees, archiver, guard, teardown } = this.deps;
+    const { agents, jobs, checkpoints, workingCopies, archiver, teardown } = this.deps;
     const { agentId: id, params: consent } = context;
-    const agent = agents.find(id);
-    await guard.check(agent, consent);
+    const copy = workingCopies.find(id);
+    const { agent } = copy;
+    await this.check(agent, consent);
     await agent.stop();
     await jobs.stopAll(({ agentId }) => agentId === id);
     await checkpoints.waitUntilStored(agent);
-    const candidate = guard.worktreeToArchive(agent);
-    const last = candidate && (await teardown.saveAndTearDown(agent, candidate, consent, watcherOf(context)));
+    const candidate = archiver.worktreeToArchive(copy);
+    const last = candidate && (await teardown.saveAndTearDown(copy, candidate, consent, watcherOf(context)));
     context.commit({});
 
     // If another agent has started in the worktree meanwhile, the worktree stays.
-    const worktree = candidate && guard.worktreeToArchive(agent);
+    const worktree = candidate && archiver.worktreeToArchive(copy);
     const hasTranscript = agent.record.kind === 'agent' && !consent.erase;
-    const isOwner = worktrees.of(agent)?.id === id && !consent.erase;
+    const isOwner = copy.worktree?.id === id && !consent.erase;
     // A worktree is restored through the archive of an agent that worked in it.
     const standsForWorktree = worktree
       ? last !== undefined && (isOwner || !archiver.hasArchivedAgent(worktree))
@@ -128,7 +128,7 @@ export class Removal {
       archive,
       erase: consent.erase || !archive,
       alongside: (removed) => {
-        if (worktree) worktrees.update(worktree, { isArchived: true, isDeleting: true, last });
+        worktree?.update({ isArchived: true, isDeleting: true, last });
         context.commit({ removed });
       },
     });

@@ -3,28 +3,28 @@ import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import type { Agents } from '../../agents/agents';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { CheckWorktrees } from '../checks/check-worktrees';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { Checks } from '../checks/checks';
+import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { Archives } from './archives';
 
 interface Deps {
   agents: Agents;
   workspaces: Workspaces;
-  worktrees: Worktrees;
-  checkWorktrees: CheckWorktrees;
+  archiver: WorktreeArchiver;
+  checks: Checks;
   archives: Archives;
 }
 
 /** Removes a workspace that has no agents, with its archives, its check worktrees and its mirrors. */
 export async function removeWorkspace(
-  { agents, workspaces, worktrees, checkWorktrees, archives }: Deps,
+  { agents, workspaces, archiver, checks, archives }: Deps,
   { workspaceId, confirmed }: CommandParams<'workspace.remove'>,
 ): Promise<void> {
   const { name } = workspaces.get(workspaceId);
   const inside = agents.all().filter(({ record }) => record.workspaceId === workspaceId);
   const names = inside.flatMap(({ record }) => (record.kind === 'mirror' ? [] : record.name));
   if (names.length > 0) throw new MusterError('invalid', `${name} still has agents; first remove ${names.join(', ')}.`);
-  if (agents.hasUnreadable(workspaceId) || worktrees.hasUnreadable(workspaceId))
+  if (archiver.hasUnreadable(workspaceId))
     throw new MusterError(
       'unreadable',
       `${name} has an agent or a worktree whose record cannot be read; \`muster doctor\` says why.`,
@@ -36,7 +36,7 @@ export async function removeWorkspace(
       `The archives of ${listed(archived.map((archive) => archive.name))} would be deleted with it, with their transcripts and their work.`,
     );
   for (const { id } of archived) await archives.delete(id);
-  await checkWorktrees.deleteAll(workspaceId);
+  await checks.deleteWorktrees(workspaces.get(workspaceId));
   await Promise.all(inside.map((mirror) => agents.remove(mirror)));
   workspaces.remove(workspaceId);
 }

@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import type { Agents } from '../../agents/agents';
-import type { AgentHandle } from '../../agents/handle';
 import type { Launcher } from '../../agents/launcher';
-import type { OperationContext, Operations, StartOperation } from '../../jobs/operations';
+import type { Operations } from '../../jobs/operations';
 import type { Database } from '../../store/database';
-import type { GitStatusTracker } from '../git-status/tracker';
+import type { WorktreeArchiver } from '../worktrees/archiver';
+import type { WorktreeRebuilder } from '../worktrees/rebuilder';
 import { isGone } from '../worktrees/worktree';
-import type { Worktrees } from '../worktrees/worktrees';
-import type { WorktreeArchiver } from './archiver';
-import type { Archives } from './archives';
-import type { WorktreeRebuilder } from './rebuilder';
+import { findArchives } from './archives';
 
 const RESTORED = 'Restored from its archive.';
 
@@ -18,66 +15,48 @@ interface Deps {
   agents: Agents;
   launcher: Launcher;
   operations: Operations;
-  worktrees: Worktrees;
-  gitStatus: GitStatusTracker;
-  archives: Archives;
   archiver: WorktreeArchiver;
   rebuilder: WorktreeRebuilder;
 }
 
-/** The operation that brings an archived agent back, with its worktree. Its result is the agent's id. */
-export class Restore {
-  private readonly deps: Deps;
-  private readonly startOperation: StartOperation<object, string>;
+/** Defines the operation that brings an archived agent back, with its worktree. Its result is the agent's id. */
+export function defineRestore(deps: Deps): (idOrName: string, operationId?: string) => Promise<string> {
+  const { db, agents, launcher, operations, archiver, rebuilder } = deps;
+  const start = operations.define<object, object, string>('restore', {
+    schemas: { params: z.object({}), plan: z.object({}), result: z.string() },
+    label: 'Restoring',
+    isQuiet: true,
+    affects: 'checkout',
+    describe: () => RESTORED,
 
-  constructor(deps: Deps) {
-    this.deps = deps;
-    this.startOperation = deps.operations.define<object, object, string>('restore', {
-      schemas: { params: z.object({}), plan: z.object({}), result: z.string() },
-      label: 'Restoring',
-      isQuiet: true,
-      run: (context) => this.run(context),
-      describe: () => RESTORED,
-    });
-  }
+    async run({ agentId: id, commit }) {
+      const { cwd = '', name = '' } = agents.archived.get(id)?.record ?? {};
+      const worktree = archiver.worktreeOf({ cwd });
+      commit({});
+      const notes = worktree?.isArchived && isGone(worktree) ? await rebuilder.rebuild(worktree, name) : [];
+      // The rebuild may have moved the record to another workspace.
+      const { record } = agents.archived.get(id) ?? {};
+      // The last host had already put it back on the roster.
+      if (!record) return id;
+      const agent = db.transaction(() => {
+        if (worktree?.isArchived)
+          worktree.update({ isArchived: undefined, isRebuilding: undefined, isDeleting: undefined });
+        return launcher.restore(record);
+      });
+      for (const note of [RESTORED, ...notes]) agent.note(note);
+      if (worktree) await archiver.release(worktree);
+      return id;
+    },
+  });
 
-  async start(idOrName: string, operationId?: string): Promise<AgentHandle> {
-    const { agents, launcher, worktrees, archives } = this.deps;
-    const id = await this.startOperation(operationId, idOrName, () => {
-      const [{ record }] = archives.find(idOrName);
-      worktrees.requireReadable(record);
-      const worktree = worktrees.containing(record.cwd, { withArchived: true });
+  return (idOrName, operationId) =>
+    start(operationId, idOrName, () => {
+      const [{ record }] = findArchives(agents, idOrName);
+      archiver.requireReadable(record);
+      const worktree = archiver.worktreeOf(record);
       // This throws if its provider has been removed from the preferences.
       launcher.findProvider(record.provider);
-      return {
-        agentId: record.id,
-        keys: worktree ? [worktree.path] : [],
-        purpose: `${record.name} to be restored`,
-        params: {},
-      };
+      const keys = worktree ? [worktree.path] : [];
+      return { agentId: record.id, keys, purpose: `${record.name} to be restored`, params: {} };
     });
-    return agents.find(id);
-  }
-
-  private async run({ agentId: id, commit }: OperationContext<object, object>): Promise<string> {
-    const { db, agents, launcher, worktrees, gitStatus, archiver, rebuilder } = this.deps;
-    const { cwd = '', name = '' } = agents.archived.get(id)?.record ?? {};
-    const worktree = worktrees.containing(cwd, { withArchived: true });
-    commit({});
-    const notes = worktree?.isArchived && isGone(worktree) ? await rebuilder.rebuild(worktree, name) : [];
-    // The rebuild may have moved the record to another workspace.
-    const { record } = agents.archived.get(id) ?? {};
-    // The last host had already put it back on the roster.
-    if (!record) return id;
-    const agent = db.transaction(() => {
-      if (worktree?.isArchived)
-        worktrees.update(worktree, { isArchived: undefined, isRebuilding: undefined, isDeleting: undefined });
-      return launcher.restore(record);
-    });
-    for (const note of [RESTORED, ...notes]) agent.note(note);
-    await gitStatus.refresh([agent]);
-    const status = gitStatus.cached(agent);
-    if (worktree && status) await archiver.release(worktree, status.checkout.storeGit);
-    return id;
-  }
 }

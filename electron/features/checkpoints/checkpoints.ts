@@ -2,16 +2,16 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Row } from '../../../shared/contract/agents/transcript';
 import { errorData } from '../../../shared/contract/errors';
 import type { Committed } from '../../agents/agent-events';
-import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
 import { type Checkout, parentsOf } from '../../git/checkout';
 import { emptyTree } from '../../git/refs';
 import type { Snapshot } from '../../git/snapshot';
 import { type Serial, serial } from '../../platform/serial';
-import type { AgentFolders } from '../worktrees/agent-folders';
+import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
+import type { AgentObjects } from './agent-objects';
 import type { Checkpoint, History, TurnStart } from './checkpoint';
-import type { CheckpointBuilder } from './checkpoint-builder';
+import { baselineAt, buildCheckpoint, incomingSince } from './checkpoint-builder';
 import { type CheckpointHistory, markTurnRow } from './history';
 import { withIncoming } from './turn-changes';
 
@@ -22,11 +22,10 @@ const MISSED = { reason: 'it began while Muster was not running' };
 const TOO_LATE = { reason: 'it began to change files before they had been saved' };
 
 interface Deps {
-  agents: Agents;
   lifetime: Lifetime;
-  folders: AgentFolders;
+  workingCopies: WorkingCopies;
   history: CheckpointHistory;
-  builder: CheckpointBuilder;
+  objects: AgentObjects;
 }
 
 interface Turn {
@@ -50,18 +49,18 @@ export const runsOneCommand = ({ record }: AgentHandle): boolean =>
 
 /** Snapshots each agent's files before and after its turns. */
 export class Checkpoints {
-  private readonly deps: Deps;
+  readonly history: CheckpointHistory;
+  readonly objects: AgentObjects;
+  private readonly lifetime: Lifetime;
+  private readonly workingCopies: WorkingCopies;
   private readonly tracking = new WeakMap<AgentHandle, Tracking>();
-  private readonly listeners: ((agent: AgentHandle) => void)[] = [];
   private readonly hostStartedAt = Date.now();
 
-  constructor(deps: Deps) {
-    this.deps = deps;
-  }
-
-  /** The listener is called once the files have been read at the end of a turn. */
-  onTurnRead(listener: (agent: AgentHandle) => void): void {
-    this.listeners.push(listener);
+  constructor({ lifetime, workingCopies, history, objects }: Deps) {
+    this.history = history;
+    this.objects = objects;
+    this.lifetime = lifetime;
+    this.workingCopies = workingCopies;
   }
 
   /** Resolves once the files have been read for each turn that has started or ended. */
@@ -108,16 +107,17 @@ export class Checkpoints {
 
   /** Stores the checkpoint of an undo, a redo or a revert, which counts as the agent's own change. */
   saveRewrite(
-    agent: AgentHandle,
+    copy: WorkingCopy,
     checkout: Checkout,
     checkpoint: Checkpoint,
     present: Snapshot,
     result?: Snapshot,
   ): Promise<void> {
-    const { history, builder } = this.deps;
+    const { history } = this;
+    const { agent } = copy;
     return this.trackingOf(agent).inOrder(async () => {
       const idle = { snapshot: result ?? present, at: Date.now(), heads: history.of(agent).idle?.heads };
-      const baseline = await builder.baselineAt(agent, checkout, present);
+      const baseline = await baselineAt(history, copy, checkout, present);
       const others = history.of(agent).list.filter(({ at }) => at !== checkpoint.at);
       await this.store(agent, checkout, { idle, baseline, list: [...others, checkpoint].sort((a, b) => a.at - b.at) });
     });
@@ -125,8 +125,8 @@ export class Checkpoints {
 
   /** The last host may have died between the end of a turn and reading its files. Call it before agents recover. */
   recover(): void {
-    for (const agent of this.deps.agents.all())
-      for (const { key, start, endedAt } of this.deps.history.of(agent).unread ?? [])
+    for (const { agent } of this.workingCopies.all())
+      for (const { key, start, endedAt } of this.history.of(agent).unread ?? [])
         void this.enqueue(agent, () => this.saveAfterTurn(agent, { hasActed: true, start }, key, endedAt));
   }
 
@@ -137,13 +137,11 @@ export class Checkpoints {
   }
 
   private enqueue(agent: AgentHandle, step: () => Promise<void>): Promise<void> {
-    return this.deps.lifetime.inBackground(
-      this.trackingOf(agent).inOrder(() => (agent.isDisposed ? undefined : step())),
-    );
+    return this.lifetime.inBackground(this.trackingOf(agent).inOrder(() => (agent.isDisposed ? undefined : step())));
   }
 
   private onRow(agent: AgentHandle, row: Row): void {
-    const { history } = this.deps;
+    const { history } = this;
     const tracking = this.trackingOf(agent);
     if (row.kind !== 'message' || tracking.turn || agent.record.state.turn) return;
     const { state } = row.receipt;
@@ -159,7 +157,7 @@ export class Checkpoints {
 
   /** Without a snapshot from before its message, one is taken now. That counts only if no tool has run by its end. */
   private onTurnStarted(agent: AgentHandle, wasMissed: boolean, endsAtOnce: boolean): void {
-    const { history } = this.deps;
+    const { history } = this;
     const tracking = this.trackingOf(agent);
     const { preTurn } = tracking;
     // A shell's one command is reported as a turn only when it exits, so the snapshot from its launch stays valid.
@@ -180,7 +178,7 @@ export class Checkpoints {
   }
 
   private onTurnEnded(agent: AgentHandle, key: string, endedAt: number): void {
-    const { history } = this.deps;
+    const { history } = this;
     const tracking = this.trackingOf(agent);
     const { idle, open = MISSED, unread = [] } = history.of(agent);
     const turn = tracking.turn ?? { hasActed: true, start: open };
@@ -193,16 +191,17 @@ export class Checkpoints {
 
   /** Undefined outside git, and unless the agent `isStillIdle` both before and after the snapshot. */
   private async snapshotWhileIdle(agent: AgentHandle, isStillIdle: () => boolean): Promise<TurnStart | undefined> {
-    const { folders, history, builder, lifetime } = this.deps;
+    const { history, lifetime } = this;
+    const copy = this.workingCopies.of(agent);
     try {
-      const checkout = await folders.checkoutOf(agent);
+      const checkout = await copy.findCheckout();
       if (!checkout || !isStillIdle()) return undefined;
       const state = await checkout.state();
       await nextTick();
       if (!isStillIdle()) return undefined;
       const idle = { snapshot: state.snapshot, at: Date.now(), heads: parentsOf(state) };
       const start = history.of(agent).start ?? state.head ?? (await emptyTree(checkout.storeGit));
-      const baseline = await builder.baselineAt(agent, checkout, state.snapshot);
+      const baseline = await baselineAt(history, copy, checkout, state.snapshot);
       void lifetime.inBackground(this.store(agent, checkout, { idle, start, baseline }));
       return idle;
     } catch (error) {
@@ -211,23 +210,24 @@ export class Checkpoints {
   }
 
   private async saveAfterTurn(agent: AgentHandle, turn: Turn, key: string, endedAt: number): Promise<void> {
-    const { folders, history, builder, lifetime } = this.deps;
+    const { history, lifetime } = this;
+    const copy = this.workingCopies.of(agent);
     const { start = TOO_LATE } = turn;
     const markUnsaved = (reason: string): void => markTurnRow(agent, key, { state: 'none', reason });
     const otherUnread = (): History['unread'] => history.of(agent).unread?.filter((other) => other.key !== key);
     try {
-      const checkout = await folders.checkoutOf(agent);
+      const checkout = await copy.findCheckout();
       if (!checkout) return;
       const state = await checkout.state();
       const { idle: last, baseline: known } = history.of(agent);
       const idle = { snapshot: state.snapshot, at: history.nextId(agent), heads: parentsOf(state) };
       const since = 'reason' in start ? last : start;
-      const incoming = since ? await builder.incomingSince(agent, checkout, since, idle.heads) : [];
+      const incoming = since ? await incomingSince(copy, checkout, since, idle.heads) : [];
       const baseline = known && (await withIncoming(checkout.storeGit, known, incoming, idle.snapshot.tree));
       const built =
         'reason' in start
           ? undefined
-          : await builder.build(agent, checkout, { start, end: idle, incoming, key, endedAt });
+          : await buildCheckpoint(history, copy, checkout, { start, end: idle, incoming, key, endedAt });
       const list = [...history.of(agent).list, ...(built ? [built.checkpoint] : [])];
       agent.commit(() => {
         history.update(agent, { idle, baseline, list, unread: otherUnread() });
@@ -241,15 +241,15 @@ export class Checkpoints {
     } finally {
       if (!agent.isDisposed && history.of(agent).unread?.some((other) => other.key === key))
         history.update(agent, { unread: otherUnread() });
-      for (const listener of this.listeners) listener(agent);
+      copy.markChanged();
     }
   }
 
   /** Resolves once the snapshot store has its own copy of the objects. Until then a sweep spares them for being new. */
   private store(agent: AgentHandle, { storeGit }: Checkout, fields: Partial<History>): Promise<void> {
     if (agent.isDisposed) return Promise.resolve();
-    this.deps.history.update(agent, fields);
-    const keeping = this.deps.history.keepObjects(agent.record.id, storeGit);
+    this.history.update(agent, fields);
+    const keeping = this.history.keepObjects(agent.record.id, storeGit);
     this.trackingOf(agent).keepingObjects = keeping.catch(() => {});
     return keeping;
   }

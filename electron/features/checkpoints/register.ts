@@ -6,16 +6,12 @@ import type { Checkouts } from '../../git/checkouts';
 import { coversFolder, type Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { Worktrees } from '../worktrees/worktrees';
+import { defineFileOperation } from '../worktrees/operation';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { AgentObjects } from './agent-objects';
-import { BaseGuard } from './base-guard';
-import { CheckpointBuilder } from './checkpoint-builder';
 import { Checkpoints, runsOneCommand } from './checkpoints';
 import { CheckpointHistory } from './history';
-import { FileRewriter } from './rewriter';
-import { Undo } from './undo';
+import { undoOperation } from './undo';
 import { UndoPlanner } from './undo-planner';
 
 interface Deps {
@@ -25,30 +21,16 @@ interface Deps {
   lifetime: Lifetime;
   leases: Leases;
   operations: Operations;
-  worktrees: Worktrees;
   checkouts: Checkouts;
-  folders: AgentFolders;
-  bases: BaseBranches;
+  workingCopies: WorkingCopies;
 }
 
-interface CheckpointExports {
-  checkpoints: Checkpoints;
-  checkpointHistory: CheckpointHistory;
-  agentObjects: AgentObjects;
-  rewriter: FileRewriter;
-  baseGuard: BaseGuard;
-}
-
-export function registerCheckpoints(deps: Deps): CheckpointExports {
-  const { store, agents, commands, lifetime, leases, operations, worktrees, checkouts, folders, bases } = deps;
-  const agentObjects = new AgentObjects(checkouts.store);
-  const history = new CheckpointHistory(agents, agentObjects);
-  const builder = new CheckpointBuilder({ worktrees, folders, bases, history });
-  const checkpoints = new Checkpoints({ agents, lifetime, folders, history, builder });
-  const rewriter = new FileRewriter({ folders, history, checkpoints });
-  const baseGuard = new BaseGuard({ worktrees, bases });
-  const planner = new UndoPlanner({ transcripts: store.transcripts, folders, history, builder, baseGuard });
-  const undo = new Undo({ agents, operations, planner, rewriter });
+export function registerCheckpoints(deps: Deps): { checkpoints: Checkpoints } {
+  const { store, agents, commands, lifetime, leases, operations, checkouts, workingCopies } = deps;
+  const objects = new AgentObjects(checkouts.store);
+  const history = new CheckpointHistory(agents, objects);
+  const checkpoints = new Checkpoints({ lifetime, workingCopies, history, objects });
+  const planner = new UndoPlanner({ transcripts: store.transcripts, history });
 
   agents.addHooks({
     beforeLaunch: async (agent) => {
@@ -65,12 +47,18 @@ export function registerCheckpoints(deps: Deps): CheckpointExports {
   });
 
   commands.handle(contract.preview, async ({ agent, direction, ...selection }) => {
-    const found = agents.find(agent);
-    await found.turnSaved();
-    return (await planner.plan(found, direction, selection)).preview;
+    const copy = workingCopies.find(agent);
+    await copy.agent.turnSaved();
+    return (await planner.plan(copy, direction, selection)).preview;
   });
-  commands.handle(contract.undo, (input) => undo.start('undo', input));
-  commands.handle(contract.redo, (input) => undo.start('redo', input));
+  commands.handle(
+    contract.undo,
+    defineFileOperation(operations, workingCopies, undoOperation('undo', planner, checkpoints)),
+  );
+  commands.handle(
+    contract.redo,
+    defineFileOperation(operations, workingCopies, undoOperation('redo', planner, checkpoints)),
+  );
 
-  return { checkpoints, checkpointHistory: history, agentObjects, rewriter, baseGuard };
+  return { checkpoints };
 }

@@ -1,13 +1,14 @@
+// Changes an agent's files in a step that can be undone: an undo, a redo, a revert, or taking a side in a conflict.
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
-import type { AgentHandle } from '../../agents/handle';
 import { type Checkout, parentsOf } from '../../git/checkout';
 import { changedPaths } from '../../git/diff';
 import { applyRestore, planRestore, type RestorePlan, type RestoreResult } from '../../git/restore';
 import type { Snapshot } from '../../git/snapshot';
-import { type AgentFolders, requireNoTurn } from '../worktrees/agent-folders';
 import { snapshotSchema } from '../worktrees/snapshot-schema';
+import type { WorkingCopy } from '../worktrees/working-copy';
+import { requireNoTurn } from '../worktrees/working-copy';
 import { type Checkpoint, checkpointSchema, directionSchema } from './checkpoint';
 import type { Checkpoints } from './checkpoints';
 import type { CheckpointHistory } from './history';
@@ -31,79 +32,64 @@ export const rewriteSchema = z.object({
 });
 export type Rewrite = z.infer<typeof rewriteSchema>;
 
-interface Deps {
-  folders: AgentFolders;
-  history: CheckpointHistory;
-  checkpoints: Checkpoints;
-}
-
 export const clashError = (paths: string[]): MusterError =>
   new MusterError('conflict', `Edits made since then clash with this, in ${listed(paths)}. Nothing was changed.`);
 
-/** Changes an agent's files in a step that can be undone: an undo, a redo, a revert, or taking a side in a conflict. */
-export class FileRewriter {
-  private readonly deps: Deps;
-  private readonly listeners: ((agent: AgentHandle) => void)[] = [];
+/** Throws if the agent, or any other writer in its checkout, is in a turn. */
+export function requireIdle(copy: WorkingCopy, { root }: Checkout): void {
+  requireNoTurn(copy.writersIn(root, { withMirrors: true })[0] ?? copy.agent);
+}
 
-  constructor(deps: Deps) {
-    this.deps = deps;
-  }
+/** Plans to apply the difference between two trees to the files as they are. */
+export async function planRewrite(
+  history: CheckpointHistory,
+  copy: WorkingCopy,
+  checkout: Checkout,
+  from: string,
+  to: string,
+): Promise<Rewrite> {
+  requireIdle(copy, checkout);
+  const state = await checkout.state();
+  const shown = { ...state.snapshot, tree: from };
+  const restore = await planRestore(checkout, { from: shown, to: await snapshotWith(checkout.storeGit, shown, to) });
+  if (restore.clashes.length > 0) throw clashError(restore.clashes);
+  const at = history.nextId(copy.agent);
+  const { present } = restore;
+  const checkpoint = { startedAt: at, at, files: 1, before: present, after: present, heads: parentsOf(state) };
+  return { restore, direction: 'redo', checkpoint: { ...checkpoint, made: [present.tree, restore.tree] } };
+}
 
-  /** The listener is called after files have been written, even if not all could be. */
-  onRewritten(listener: (agent: AgentHandle) => void): void {
-    this.listeners.push(listener);
-  }
-
-  /** Throws if the agent, or any other writer in its checkout, is in a turn. */
-  requireIdle(agent: AgentHandle, { root }: Checkout): void {
-    requireNoTurn(this.deps.folders.writersIn(root, { withMirrors: true })[0] ?? agent);
-  }
-
-  /** Plans to apply the difference between two trees to the files as they are. */
-  async plan(agent: AgentHandle, checkout: Checkout, from: string, to: string): Promise<Rewrite> {
-    this.requireIdle(agent, checkout);
-    const state = await checkout.state();
-    const shown = { ...state.snapshot, tree: from };
-    const restore = await planRestore(checkout, { from: shown, to: await snapshotWith(checkout.storeGit, shown, to) });
-    if (restore.clashes.length > 0) throw clashError(restore.clashes);
-    const at = this.deps.history.nextId(agent);
-    const { present } = restore;
-    const checkpoint = { startedAt: at, at, files: 1, before: present, after: present, heads: parentsOf(state) };
-    return { restore, direction: 'redo', checkpoint: { ...checkpoint, made: [present.tree, restore.tree] } };
-  }
-
-  /** The checkpoint is stored before any file is touched, and again with the actual result. */
-  async apply(
-    agent: AgentHandle,
-    { restore, checkpoint, direction }: Rewrite,
-    isResumed: boolean,
-  ): Promise<RestoreResult> {
-    const { folders, checkpoints } = this.deps;
-    const { present } = restore;
-    const checkout = await folders.requireCheckout(agent);
-    const git = checkout.storeGit;
-    const endingIn = (result: Snapshot): Checkpoint =>
-      direction === 'undo'
-        ? { ...checkpoint, before: result, after: present, undoneAt: Date.now() }
-        : { ...checkpoint, before: present, after: result, undoneAt: undefined };
-    const planned = await snapshotWith(git, restore.to, restore.tree);
-    // The last host wrote some of the files, and the user may have edited others since.
-    const remaining = isResumed ? await planRestore(checkout, { ...restore, from: present, to: planned }) : restore;
-    if (isResumed && remaining.clashes.length > 0)
-      throw new MusterError(
-        'conflict',
-        `Muster quit while it was writing the files, and ${listed(remaining.clashes)} changed since. The remaining files were not written.`,
-      );
-    await checkpoints.saveRewrite(agent, checkout, endingIn(planned), remaining.present);
-    try {
-      const restored = await applyRestore(checkout, remaining);
-      const { result, kept } = restored;
-      await checkpoints.saveRewrite(agent, checkout, endingIn(isResumed ? planned : result), remaining.present, result);
-      if (!isResumed) return restored;
-      const all = await changedPaths(git, present.tree, restore.tree);
-      return { ...restored, files: all.filter((path) => !kept.includes(path)) };
-    } finally {
-      for (const listener of this.listeners) listener(agent);
-    }
+/** The checkpoint is stored before any file is touched, and again with the actual result. */
+export async function applyRewrite(
+  checkpoints: Checkpoints,
+  copy: WorkingCopy,
+  { restore, checkpoint, direction }: Rewrite,
+  isResumed: boolean,
+): Promise<RestoreResult> {
+  const { present } = restore;
+  const checkout = await copy.checkout();
+  const git = checkout.storeGit;
+  const endingIn = (result: Snapshot): Checkpoint =>
+    direction === 'undo'
+      ? { ...checkpoint, before: result, after: present, undoneAt: Date.now() }
+      : { ...checkpoint, before: present, after: result, undoneAt: undefined };
+  const planned = await snapshotWith(git, restore.to, restore.tree);
+  // The last host wrote some of the files, and the user may have edited others since.
+  const remaining = isResumed ? await planRestore(checkout, { ...restore, from: present, to: planned }) : restore;
+  if (isResumed && remaining.clashes.length > 0)
+    throw new MusterError(
+      'conflict',
+      `Muster quit while it was writing the files, and ${listed(remaining.clashes)} changed since. The remaining files were not written.`,
+    );
+  await checkpoints.saveRewrite(copy, checkout, endingIn(planned), remaining.present);
+  try {
+    const restored = await applyRestore(checkout, remaining);
+    const { result, kept } = restored;
+    await checkpoints.saveRewrite(copy, checkout, endingIn(isResumed ? planned : result), remaining.present, result);
+    if (!isResumed) return restored;
+    const all = await changedPaths(git, present.tree, restore.tree);
+    return { ...restored, files: all.filter((path) => !kept.includes(path)) };
+  } finally {
+    copy.markChanged();
   }
 }

@@ -8,10 +8,11 @@ import type { Checkout } from '../../git/checkout';
 import { changedPaths } from '../../git/diff';
 import { planRestore, type RestorePlan } from '../../git/restore';
 import type { Transcripts } from '../../store/transcripts';
-import { type AgentFolders, requireNoTurn } from '../worktrees/agent-folders';
-import type { BaseGuard } from './base-guard';
+import type { WorkingCopy } from '../worktrees/working-copy';
+import { requireNoTurn } from '../worktrees/working-copy';
+import { requireBaseKept } from './base-guard';
 import type { Checkpoint, Direction } from './checkpoint';
-import type { CheckpointBuilder } from './checkpoint-builder';
+import { concurrentAgents } from './checkpoint-builder';
 import type { CheckpointHistory } from './history';
 
 /** How far back the transcript is searched for a turn that has no checkpoint. */
@@ -28,10 +29,7 @@ interface PlannedUndo {
 
 interface Deps {
   transcripts: Transcripts;
-  folders: AgentFolders;
   history: CheckpointHistory;
-  builder: CheckpointBuilder;
-  baseGuard: BaseGuard;
 }
 
 /** Works out what an undo or a redo would change, and what it would put at risk. It writes nothing. */
@@ -42,10 +40,10 @@ export class UndoPlanner {
     this.deps = deps;
   }
 
-  async plan(agent: AgentHandle, direction: Direction, selection: Selection): Promise<PlannedUndo> {
-    const { folders, builder, baseGuard } = this.deps;
+  async plan(copy: WorkingCopy, direction: Direction, selection: Selection): Promise<PlannedUndo> {
+    const { agent } = copy;
     const { keep } = selection;
-    const checkout = await folders.requireCheckout(agent);
+    const checkout = await copy.checkout();
     requireNoTurn(agent);
     const checkpoint = this.findCheckpoint(agent, direction, selection);
     const { row, before, after, startedAt, disputed } = checkpoint;
@@ -61,7 +59,7 @@ export class UndoPlanner {
       throw new MusterError('not-found', `${listed(unknown)} is not among the files to ${direction}.`);
     const except = keep ?? files.flatMap(({ path, isKept }) => (isKept ? path : []));
     const restore = await planRestore(checkout, { from, to, except, backTo: undoesTurn ? startedAt : undefined });
-    await baseGuard.check(agent, checkout, restore, checkpoint.laterHeads ?? checkpoint.heads);
+    await requireBaseKept(copy, checkout, restore, checkpoint.laterHeads ?? checkpoint.heads);
     const earlierClashes = disputed?.[direction]?.filter((path) => !except.includes(path)) ?? [];
     const preview = {
       checkpoint: checkpoint.at,
@@ -69,8 +67,8 @@ export class UndoPlanner {
       tree: restore.present.tree,
       files,
       clashes: [...new Set([...restore.clashes, ...earlierClashes])],
-      alongside: undoesTurn ? builder.concurrentAgents(agent, checkout, checkpoint) : [],
-      busy: folders.writersIn(checkout.root, { withMirrors: true }).map(({ record }) => record.name),
+      alongside: undoesTurn ? concurrentAgents(this.deps.history, copy, checkout, checkpoint) : [],
+      busy: copy.writersIn(checkout.root, { withMirrors: true }).map(({ record }) => record.name),
     };
     return { checkout, checkpoint, restore, preview };
   }

@@ -1,18 +1,16 @@
 import { z } from 'zod';
 import * as contract from '../../../shared/contract/checkpoints/commands';
 import { type Undone, type UndoPreview, undoneSchema } from '../../../shared/contract/checkpoints/schemas';
-import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { counted, listed } from '../../../shared/util/text';
-import type { Agents } from '../../agents/agents';
-import type { AgentHandle } from '../../agents/handle';
 import { parentsOf } from '../../git/checkout';
 import { resolve } from '../../git/refs';
-import type { OperationContext, Operations, StartOperation } from '../../jobs/operations';
 import { reportFileChange } from '../worktrees/messages';
+import type { FileOperation, OperationInput } from '../worktrees/operation';
 import type { Direction } from './checkpoint';
+import type { Checkpoints } from './checkpoints';
 import { markTurnRow } from './history';
-import { clashError, type FileRewriter, rewriteSchema } from './rewriter';
+import { applyRewrite, clashError, rewriteSchema } from './rewriter';
 import type { UndoPlanner } from './undo-planner';
 
 const MAX_NAMED_FILES = 30;
@@ -24,54 +22,48 @@ const planSchema = rewriteSchema.extend(undoneSchema.pick({ unnamed: true, kept:
 type Params = z.infer<typeof paramsSchema>;
 type Plan = z.infer<typeof planSchema>;
 
-interface Deps {
-  agents: Agents;
-  operations: Operations;
-  planner: UndoPlanner;
-  rewriter: FileRewriter;
-}
+/** Takes a turn's or a revert's changes out of an agent's files, or puts them back. */
+export const undoOperation = (
+  direction: Direction,
+  planner: UndoPlanner,
+  checkpoints: Checkpoints,
+): FileOperation<OperationInput<'turn.undo'>, Params, Plan, Undone> => ({
+  kind: direction,
+  schemas: { params: paramsSchema, plan: planSchema, result: undoneSchema },
+  label: direction === 'undo' ? 'Undoing' : 'Redoing',
+  isQuiet: true,
+  describe: ({ files }) => `${direction === 'undo' ? 'Undid' : 'Redid'} ${counted(files.length, 'file')}.`,
 
-/** The operations that take a turn's or a revert's changes out of an agent's files, and put them back. */
-export class Undo {
-  private readonly deps: Deps;
-  private readonly starters: Record<Direction, StartOperation<Params, Undone>>;
+  async prepare(copy, { seq, ...params }) {
+    await copy.agent.turnSaved();
+    const { checkout, preview } = await planner.plan(copy, direction, { seq, ...params });
+    requireConsent(preview, params);
+    return {
+      keys: [checkout.root],
+      purpose: `${direction === 'undo' ? 'an undo' : 'a redo'} in the files of ${copy.name}`,
+      params: { ...params, checkpoint: preview.checkpoint },
+    };
+  },
 
-  constructor(deps: Deps) {
-    this.deps = deps;
-    const define = (direction: Direction, label: string, done: string): StartOperation<Params, Undone> =>
-      deps.operations.define(direction, {
-        schemas: { params: paramsSchema, plan: planSchema, result: undoneSchema },
-        label,
-        isQuiet: true,
-        run: (context) => this.run(direction, context),
-        describe: ({ files }) => `${done} ${counted(files.length, 'file')}.`,
-      });
-    this.starters = { undo: define('undo', 'Undoing', 'Undid'), redo: define('redo', 'Redoing', 'Redid') };
-  }
+  async plan(copy, { params }) {
+    const { checkout, checkpoint, preview, restore } = await planner.plan(copy, direction, params);
+    requireConsent(preview, params);
+    // An edit that was overwritten and then brought back is still the user's, so the same step must ask again.
+    const disputed = { ...checkpoint.disputed, [direction]: preview.clashes };
+    const laterHeads = parentsOf({ head: await resolve(checkout.git, 'HEAD'), merging: await checkout.mergeHeads() });
+    return {
+      restore,
+      direction,
+      checkpoint: { ...checkpoint, disputed, laterHeads },
+      unnamed: preview.files.flatMap(({ path, isUnnamed }) => (isUnnamed ? path : [])),
+      kept: preview.files.flatMap(({ path }) => (restore.except?.includes(path) ? path : [])),
+    };
+  },
 
-  start(
-    direction: Direction,
-    { agent: name, operationId, seq, ...params }: CommandParams<'turn.undo'>,
-  ): Promise<Undone> {
-    return this.starters[direction](operationId, name, async () => {
-      const agent = this.deps.agents.find(name);
-      await agent.turnSaved();
-      const { checkout, preview } = await this.deps.planner.plan(agent, direction, { seq, ...params });
-      requireConsent(preview, params);
-      return {
-        agentId: agent.record.id,
-        keys: [checkout.root],
-        purpose: `${direction === 'undo' ? 'an undo' : 'a redo'} in the files of ${agent.record.name}`,
-        params: { ...params, checkpoint: preview.checkpoint },
-      };
-    });
-  }
-
-  private async run(direction: Direction, context: OperationContext<Params, Plan>): Promise<Undone> {
-    const agent = this.deps.agents.find(context.agentId);
-    const plan = context.plan ?? context.commit(await this.plan(agent, direction, context.params));
+  async apply(copy, plan, context) {
+    const { agent } = copy;
     const { checkpoint, unnamed } = plan;
-    const { files, kept } = await this.deps.rewriter.apply(agent, plan, context.plan !== undefined);
+    const { files, kept } = await applyRewrite(checkpoints, copy, plan, context.plan !== undefined);
     const { row } = checkpoint;
     if (row) markTurnRow(agent, row.key, { state: direction === 'undo' ? 'undone' : 'saved', files: checkpoint.files });
     const what = `${direction === 'undo' ? 'undid' : 'redid'} ${row ? 'the changes of a turn' : 'a revert'}`;
@@ -84,23 +76,8 @@ export class Undo {
       `The user ${what}${where}. Read those files again before you rely on them.`,
     );
     return { checkpoint: checkpoint.at, seq: row?.seq, files, kept: allKept, unnamed };
-  }
-
-  private async plan(agent: AgentHandle, direction: Direction, params: Params): Promise<Plan> {
-    const { checkout, checkpoint, preview, restore } = await this.deps.planner.plan(agent, direction, params);
-    requireConsent(preview, params);
-    // An edit that was overwritten and then brought back is still the user's, so the same step must ask again.
-    const disputed = { ...checkpoint.disputed, [direction]: preview.clashes };
-    const laterHeads = parentsOf({ head: await resolve(checkout.git, 'HEAD'), merging: await checkout.mergeHeads() });
-    return {
-      restore,
-      direction,
-      checkpoint: { ...checkpoint, disputed, laterHeads },
-      unnamed: preview.files.flatMap(({ path, isUnnamed }) => (isUnnamed ? path : [])),
-      kept: preview.files.flatMap(({ path }) => (restore.except?.includes(path) ? path : [])),
-    };
-  }
-}
+  },
+});
 
 function requireConsent({ tree, clashes, alongside, busy }: UndoPreview, params: Omit<Params, 'checkpoint'>): void {
   if (params.tree && params.tree !== tree && clashes.length > 0)

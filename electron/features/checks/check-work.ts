@@ -1,30 +1,30 @@
 import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
-import type { AgentHandle } from '../../agents/handle';
 import { parentsOf } from '../../git/checkout';
 import { temporaryCommit } from '../../git/merge';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
 import { committableTree } from '../worktrees/comparison';
 import { mergeWithBase } from '../worktrees/merge-base';
 import type { Scripts } from '../worktrees/scripts';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import type { Checks } from './checks';
 
 interface Deps {
-  worktrees: Worktrees;
-  folders: AgentFolders;
   scripts: Scripts;
   gitStatus: GitStatusTracker;
   checks: Checks;
 }
 
 /** Checks what would land: the agent's files merged with its base, or the files alone if that conflicts. */
-export async function checkWork(deps: Deps, agent: AgentHandle, isFresh: boolean): Promise<Job> {
-  const { worktrees, folders, scripts, gitStatus, checks } = deps;
-  const command = checks.ownCommandOf(agent) ?? (await scripts.commandOf(agent, 'check'));
+export async function checkWork(
+  { scripts, gitStatus, checks }: Deps,
+  copy: WorkingCopy,
+  isFresh: boolean,
+): Promise<Job> {
+  const { agent } = copy;
+  const command = checks.ownCommandOf(agent) ?? (await scripts.commandOf(copy, 'check'));
   // A plain folder has no tree to check out elsewhere.
-  if (!(await folders.checkoutOf(agent))) return scripts.run(agent, 'check', command);
+  if (!(await copy.findCheckout())) return scripts.run(copy, 'check', command);
   const { checkout, base, branch = 'detached' } = await gitStatus.read(agent);
   const git = checkout.storeGit;
   const state = await checkout.state();
@@ -34,10 +34,10 @@ export async function checkWork(deps: Deps, agent: AgentHandle, isFresh: boolean
       'dirty',
       `A check cannot see the uncommitted changes in the submodule ${submodule}; commit and push them first.`,
     );
-  const own = worktrees.of(agent) ? await committableTree(git, state) : state.snapshot.tree;
+  const own = copy.worktree ? await committableTree(git, state) : state.snapshot.tree;
   const heads = parentsOf(state);
   const merged = base && (await mergeWithBase(git, await temporaryCommit(git, own, heads), base));
   const target =
     base && merged?.conflicts.length === 0 ? { tree: merged.tree, heads: [base.tip] } : { tree: own, heads };
-  return checks.run(agent, { ...target, branch }, command, {}, isFresh);
+  return checks.run(copy, { ...target, branch }, command, {}, isFresh);
 }

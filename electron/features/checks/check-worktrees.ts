@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
-import type { AgentHandle } from '../../agents/handle';
 import { type CheckoutTarget, CleanCheckout } from '../../git/clean-checkout';
 import type { Repository } from '../../git/repository';
 import type { Jobs } from '../../jobs/jobs';
@@ -12,11 +12,9 @@ import type { JobWatcher } from '../../jobs/watcher';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
 import type { Values } from '../../store/values';
-import type { Workspaces } from '../../workspaces/workspaces';
-import type { Environments } from '../worktrees/environments';
+import { workspaceFolderIn, worktreeEnvironment } from '../worktrees/environments';
 import type { PortAllocator } from '../worktrees/ports';
-import type { SourceRepositories } from '../worktrees/repositories';
-import type { SetupConfig } from '../worktrees/setup';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import { slugOf } from '../worktrees/worktree';
 import {
   type CheckJobSpec,
@@ -31,13 +29,9 @@ interface Deps {
   /** The folder that they are all in. */
   folder: string;
   records: Values<CheckWorktree>;
-  workspaces: Workspaces;
   jobs: Jobs;
   leases: Leases;
-  repositories: SourceRepositories;
-  environments: Environments;
   ports: PortAllocator;
-  setup: SetupConfig;
 }
 
 /** Each workspace's clean worktree, in which checks and git hooks run. It is kept, so that setup seldom runs again. */
@@ -50,22 +44,23 @@ export class CheckWorktrees {
 
   /** Callers take turns. `cached` is asked when the turn has come, and if it has a result, nothing is checked out. */
   async use<Result>(
-    agent: AgentHandle,
+    copy: WorkingCopy,
+    file: SetupFile,
     target: CheckoutTarget,
     watcher: JobWatcher,
     work: (session: CheckSession) => Promise<Result>,
     cached?: () => Result | undefined,
   ): Promise<Result> {
-    const { repositories, setup, workspaces, leases, records } = this.deps;
-    const source = await repositories.ofAgent(agent);
-    const { id: agentId, workspaceId, name } = agent.record;
-    const file = await setup.confirmed(workspaceId);
+    const { leases, records } = this.deps;
+    const source = await copy.repository();
+    const { workspace } = copy;
+    const { id: agentId, name } = copy.agent.record;
     // A workspace can hold several repositories.
-    let key = digest([workspaceId, relative(workspaces.get(workspaceId).path, source.commonDir)]).slice(0, 8);
+    let key = digest([workspace.id, relative(workspace.path, source.commonDir)]).slice(0, 8);
     // The folder of a record that cannot be read is left as it is, because a service may be running there.
     while (records.has(key) && !records.get(key)) key = digest(key).slice(0, 8);
     const takeTurn = async (): Promise<Result> => {
-      const record = { ...(await this.findOrAdd(key, workspaceId, source)), source: source.userFolder };
+      const record = { ...(await this.findOrAdd(key, workspace, source)), source: source.userFolder };
       await this.waitForLeftoverJobs(record, agentId, watcher);
       const result = cached?.();
       if (result !== undefined) return result;
@@ -74,7 +69,7 @@ export class CheckWorktrees {
         source,
         folder: record.folder,
         file,
-        run: (spec) => this.run(record, file, { agentId, tree: target.tree, ...spec }, watcher),
+        run: (spec) => this.run(workspace, record, file, { agentId, tree: target.tree, ...spec }, watcher),
       };
       await prepare(record, session, target, (changed) => records.set(key, changed));
       return work(session);
@@ -83,30 +78,26 @@ export class CheckWorktrees {
   }
 
   /** Runs the teardown in each of a workspace's check worktrees, and deletes them. */
-  async deleteAll(workspaceId: string): Promise<void> {
-    const { records, setup, jobs } = this.deps;
-    const file = await setup.confirmed(workspaceId).catch(() => undefined);
+  async deleteAll(workspace: Workspace, file: SetupFile | undefined): Promise<void> {
+    const { records, jobs } = this.deps;
     for (const [key, record] of records.entries()) {
-      if (record.workspaceId !== workspaceId) continue;
-      if (record.isUp && file?.teardown) await this.run(record, file, { kind: 'teardown', command: file.teardown }, {});
+      if (record.workspaceId !== workspace.id) continue;
+      if (record.isUp && file?.teardown)
+        await this.run(workspace, record, file, { kind: 'teardown', command: file.teardown }, {});
       jobs.deleteEnded(undefined);
       for (const path of [record.path, manifestOf(record)]) await rm(path, { recursive: true, force: true });
       records.delete(key);
     }
   }
 
-  private async findOrAdd(key: string, workspaceId: string, source: Repository): Promise<CheckWorktree> {
-    const { folder: parent, records, ports, repositories } = this.deps;
+  private async findOrAdd(key: string, workspace: Workspace, source: Repository): Promise<CheckWorktree> {
+    const { folder: parent, records, ports } = this.deps;
     const stored = records.get(key);
     if (stored) return existsSync(join(stored.path, '.git')) ? stored : { ...stored, setup: undefined };
     const path = join(privateFolder(parent), `${slugOf(basename(source.root))}-${key}`);
     return ports.allocate((port) => {
-      const record = {
-        workspaceId,
-        path,
-        folder: repositories.workspaceFolderIn({ path, source: source.root, workspaceId }),
-        port,
-      };
+      const folder = workspaceFolderIn(workspace, { path, source: source.root });
+      const record = { workspaceId: workspace.id, path, folder, port };
       records.set(key, record);
       return record;
     });
@@ -126,14 +117,15 @@ export class CheckWorktrees {
   }
 
   private async run(
+    workspace: Workspace,
     record: CheckWorktree,
     { timeoutMs }: SetupFile,
     spec: CheckJobSpec,
     watcher: JobWatcher,
   ): Promise<Job> {
-    const { jobs, environments } = this.deps;
+    const { jobs } = this.deps;
     watcher.signal?.throwIfAborted();
-    const { envSource, variables } = environments.inWorktree(record, record.source, record.folder);
+    const { envSource, variables } = worktreeEnvironment(workspace, record, record.folder);
     return jobs.run(
       { cwd: record.folder, limitMs: timeoutMs, ...spec, envSource, variables: { ...variables, ...spec.variables } },
       watcher,

@@ -1,18 +1,18 @@
 import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { AgentHandle } from '../../agents/handle';
 import type { CheckoutTarget } from '../../git/clean-checkout';
 import { temporaryCommit } from '../../git/merge';
 import type { Jobs } from '../../jobs/jobs';
 import type { JobWatcher } from '../../jobs/watcher';
-import type { SourceRepositories } from '../worktrees/repositories';
 import type { SetupConfig } from '../worktrees/setup';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import { type CheckSession, digest } from './check-worktree';
 import type { CheckWorktrees } from './check-worktrees';
 
 interface Deps {
   jobs: Jobs;
-  repositories: SourceRepositories;
   setup: SetupConfig;
   checkWorktrees: CheckWorktrees;
 }
@@ -40,15 +40,30 @@ export class Checks {
     return this.commandSources.map((source) => source(agent)).find(Boolean);
   }
 
-  /** The checks that a landing must pass: the agent's own, and the workspace's. */
-  requiredFor(agent: AgentHandle, file: SetupFile | undefined): string[] {
+  /** The agent's own check, or else the workspace's. */
+  async commandOf(agent: AgentHandle): Promise<string | undefined> {
+    return this.ownCommandOf(agent) ?? (await this.deps.setup.confirmed(agent.record.workspaceId)).check;
+  }
+
+  /** The checks that a landing must pass: the agent's own, and the workspace's. Only a preview lists an unconfirmed one. */
+  async requiredFor(agent: AgentHandle, { isPreview = false } = {}): Promise<string[]> {
+    const { setup } = this.deps;
+    const { workspaceId } = agent.record;
+    const file = isPreview ? (await setup.read(workspaceId)).file : await setup.confirmed(workspaceId);
     return [...new Set([this.ownCommandOf(agent), file?.check].flatMap((command) => command || []))];
   }
 
-  /** The last run of this command on this tree, whoever asked for it. */
-  last(agent: AgentHandle, file: SetupFile, tree: string, command: string): Job | undefined {
-    const key = keyOf(agent, file, tree, command);
-    return this.deps.jobs.all(({ checkKey, state }) => checkKey === key && state !== 'stopped')[0];
+  /** The last run of the agent's check on this tree, whoever asked for it. */
+  async lastOn(agent: AgentHandle, tree: string): Promise<Job | undefined> {
+    const file = await this.deps.setup.confirmed(agent.record.workspaceId).catch(() => undefined);
+    const command = this.ownCommandOf(agent) ?? file?.check;
+    return file && command ? this.last(keyOf(agent, file, tree, command)) : undefined;
+  }
+
+  /** For a workspace that is being removed. */
+  async deleteWorktrees(workspace: Workspace): Promise<void> {
+    const { setup, checkWorktrees } = this.deps;
+    await checkWorktrees.deleteAll(workspace, await setup.confirmed(workspace.id).catch(() => undefined));
   }
 
   /**
@@ -56,25 +71,29 @@ export class Checks {
    * because its cause may have been outside the files.
    */
   async run(
-    agent: AgentHandle,
+    copy: WorkingCopy,
     target: CheckoutTarget,
     command: string,
     watcher: JobWatcher = {},
     isFresh = false,
   ): Promise<Job> {
-    const { setup, repositories, checkWorktrees } = this.deps;
+    const { setup, checkWorktrees } = this.deps;
     const { tree, heads } = target;
     const requestedAt = Date.now();
-    const file = await setup.confirmed(agent.record.workspaceId);
+    const file = await setup.confirmed(copy.agent.record.workspaceId);
+    const checkKey = keyOf(copy.agent, file, tree, command);
     const reusable = (): Job | undefined => {
-      const job = this.last(agent, file, tree, command);
+      const job = this.last(checkKey);
       return job?.endedAt && (job.endedAt > requestedAt || (job.state === 'passed' && !isFresh)) ? job : undefined;
     };
     const earlier = reusable();
     if (earlier) return earlier;
-    const head = await temporaryCommit((await repositories.ofAgent(agent)).storeGit, tree, heads);
-    const check = (session: CheckSession): Promise<Job> =>
-      session.run({ kind: 'check', command, checkKey: keyOf(agent, session.file, tree, command) });
-    return checkWorktrees.use(agent, { ...target, heads: [head] }, watcher, check, reusable);
+    const head = await temporaryCommit((await copy.repository()).storeGit, tree, heads);
+    const check = (session: CheckSession): Promise<Job> => session.run({ kind: 'check', command, checkKey });
+    return checkWorktrees.use(copy, file, { ...target, heads: [head] }, watcher, check, reusable);
+  }
+
+  private last(key: string): Job | undefined {
+    return this.deps.jobs.all(({ checkKey, state }) => checkKey === key && state !== 'stopped')[0];
   }
 }

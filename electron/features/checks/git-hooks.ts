@@ -2,16 +2,13 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
-import type { AgentHandle } from '../../agents/handle';
 import type { CheckoutTarget } from '../../git/clean-checkout';
 import { pushArguments, requirePushable } from '../../git/github/publish';
 import type { PushTarget } from '../../git/github/push-target';
 import { JobError, type Jobs } from '../../jobs/jobs';
 import type { JobWatcher } from '../../jobs/watcher';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { Environments } from '../worktrees/environments';
-import type { SourceRepositories } from '../worktrees/repositories';
 import type { SetupConfig } from '../worktrees/setup';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import type { CheckSession } from './check-worktree';
 import type { CheckWorktrees } from './check-worktrees';
 
@@ -28,9 +25,6 @@ type RunHook = (name: string, ...args: string[]) => Promise<void>;
 
 interface Deps {
   jobs: Jobs;
-  folders: AgentFolders;
-  repositories: SourceRepositories;
-  environments: Environments;
   setup: SetupConfig;
   checkWorktrees: CheckWorktrees;
 }
@@ -56,9 +50,9 @@ export class GitHooks {
   }
 
   /** Returns the draft as the hooks leave it. Without `needsMessage`, the message hooks run only if the tree changes. */
-  commit(agent: AgentHandle, draft: CommitDraft, watcher: JobWatcher, needsMessage: boolean): Promise<CommitDraft> {
+  commit(copy: WorkingCopy, draft: CommitDraft, watcher: JobWatcher, needsMessage: boolean): Promise<CommitDraft> {
     const names = ['pre-commit', ...(needsMessage ? MESSAGE_HOOKS : [])];
-    return this.withHooks(agent, draft, names, watcher, async (session, runHook) => {
+    return this.withHooks(copy, draft, names, watcher, async (session, runHook) => {
       await runHook('pre-commit');
       const tree = await session.checkout.stagedTree();
       const message =
@@ -70,9 +64,9 @@ export class GitHooks {
   }
 
   /** Returns the message for a merge commit. If a hook refuses the draft's message, `fallback` is tried. */
-  async merge(agent: AgentHandle, draft: CommitDraft, watcher: JobWatcher, fallback: string): Promise<string> {
+  async merge(copy: WorkingCopy, draft: CommitDraft, watcher: JobWatcher, fallback: string): Promise<string> {
     const names = ['pre-merge-commit', ...MESSAGE_HOOKS];
-    const accepted = await this.withHooks(agent, draft, names, watcher, async (session, runHook) => {
+    const accepted = await this.withHooks(copy, draft, names, watcher, async (session, runHook) => {
       await runHook('pre-merge-commit');
       const message = await runMessageHooks(session, runHook, draft.message, 'merge').catch((error: unknown) => {
         if (!(error instanceof JobError) || fallback === draft.message) throw error;
@@ -84,15 +78,15 @@ export class GitHooks {
   }
 
   /** Runs pre-push in the agent's folder, through a dry run of the push. Returns false if there is no such hook. */
-  async push(agent: AgentHandle, target: PushTarget, watcher: JobWatcher): Promise<boolean> {
-    const { jobs, repositories, folders, environments, setup } = this.deps;
-    const { id: agentId, cwd, workspaceId } = agent.record;
-    const folder = await (await repositories.ofAgent(agent)).hooksFolder();
+  async push(copy: WorkingCopy, target: PushTarget, watcher: JobWatcher): Promise<boolean> {
+    const { jobs, setup } = this.deps;
+    const { id: agentId, cwd, workspaceId } = copy.agent.record;
+    const folder = await (await copy.repository()).hooksFolder();
     if (!isExecutable(join(folder, 'pre-push'))) return false;
-    const { git, root } = await folders.requireCheckout(agent);
+    const { git, root } = await copy.checkout();
     const argv = ['git', '-c', `core.hooksPath=${folder}`, ...(await pushArguments(git, target, '--dry-run'))];
     const { timeoutMs: limitMs } = (await setup.read(workspaceId)).file ?? {};
-    const { envSource, variables: own } = environments.of(cwd);
+    const { envSource, variables: own } = copy.environmentIn(cwd);
     const variables = { ...own, GIT_TERMINAL_PROMPT: '0' };
     const job = await jobs.run(
       { kind: 'hook', command: 'pre-push', argv, agentId, cwd: root, envSource, variables, limitMs },
@@ -105,18 +99,19 @@ export class GitHooks {
 
   /** If the user has none of the hooks in `names`, this returns the draft unchanged. */
   private async withHooks(
-    agent: AgentHandle,
+    copy: WorkingCopy,
     draft: CommitDraft,
     names: string[],
     watcher: JobWatcher,
     work: (session: CheckSession, runHook: RunHook) => Promise<CommitDraft>,
   ): Promise<CommitDraft> {
-    const { repositories, checkWorktrees } = this.deps;
-    const folder = await (await repositories.ofAgent(agent)).hooksFolder();
+    const { setup, checkWorktrees } = this.deps;
+    const folder = await (await copy.repository()).hooksFolder();
     const has = (name: string): boolean => isExecutable(join(folder, name));
     if (!names.some(has)) return draft;
-    return checkWorktrees.use(agent, draft, watcher, async (session) => {
-      const { checkout, file, run } = session;
+    const file = await setup.confirmed(copy.agent.record.workspaceId);
+    return checkWorktrees.use(copy, file, draft, watcher, async (session) => {
+      const { checkout, run } = session;
       if (!file.setup) await linkUserTools(session);
       return work(session, async (name, ...args) => {
         if (!has(name)) return;

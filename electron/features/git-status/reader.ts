@@ -1,15 +1,14 @@
 import type { ChangedFile } from '../../../shared/contract/review/schemas';
 import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
-import type { AgentHandle } from '../../agents/handle';
 import { type Checkout, type CheckoutState, parentsOf } from '../../git/checkout';
 import { changedFiles } from '../../git/diff';
 import { headBranch, tipOf } from '../../git/refs';
 import type { CheckpointHistory } from '../checkpoints/history';
-import type { BaseBranches } from '../worktrees/base-branches';
+import { findBase, followOwnBranch } from '../worktrees/base-branches';
 import { committableTree, comparisonTree, withSubmodules } from '../worktrees/comparison';
-import type { ConflictTracker } from '../worktrees/conflicts';
+import { describeMerge } from '../worktrees/conflicts';
 import { type MergeBase, mergeBaseOf, type Target, targetOf } from '../worktrees/merge-base';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import { baselineOf } from './baseline';
 
 /** An agent's files, compared with its base. */
@@ -32,85 +31,68 @@ export interface GitStatus extends CheckoutState {
   cacheKeys: { mergeBase: string; comparison: string };
 }
 
-interface Deps {
-  worktrees: Worktrees;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
-  checkpointHistory: CheckpointHistory;
-}
+/** `previous` is the agent's last status. What has not changed since is not worked out again. */
+export async function readStatus(
+  history: CheckpointHistory,
+  { agent, worktree }: WorkingCopy,
+  checkout: Checkout,
+  state: CheckoutState,
+  previous: GitStatus | undefined,
+): Promise<GitStatus> {
+  const { git, storeGit } = checkout;
+  const { snapshot, head } = state;
+  const [branch, baseBranch, tree] = await Promise.all([
+    headBranch(git),
+    worktree && findBase(worktree, git),
+    worktree ? committableTree(storeGit, state) : snapshot.tree,
+  ]);
+  if (worktree) await followOwnBranch(worktree, git, branch);
+  const tip = baseBranch && (await tipOf(git, baseBranch));
+  // Without a base, the agent is compared with its last known merge base, or with the commit that it started at.
+  const other = tip ?? worktree?.mergeBase ?? history.of(agent).start;
+  const heads = parentsOf(state);
+  const mergeBaseKey = `${heads} ${other} ${baseBranch?.hasDiverged}`;
+  const readMergeBase = async (): Promise<MergeBase> =>
+    worktree && baseBranch
+      ? (await targetOf(storeGit, worktree, heads, baseBranch)).mergeBase
+      : mergeBaseOf(storeGit, heads, other);
+  const mergeBase = previous?.cacheKeys.mergeBase === mergeBaseKey ? previous.mergeBase : await readMergeBase();
+  const base = baseBranch && tip ? { name: baseBranch.name, tip, mergeBase } : undefined;
 
-export class GitStatusReader {
-  private readonly deps: Deps;
-
-  constructor(deps: Deps) {
-    this.deps = deps;
-  }
-
-  /** `previous` is the agent's last status. What has not changed since is not worked out again. */
-  async read(
-    agent: AgentHandle,
-    checkout: Checkout,
-    state: CheckoutState,
-    previous: GitStatus | undefined,
-  ): Promise<GitStatus> {
-    const { worktrees, bases, conflicts, checkpointHistory } = this.deps;
-    const { git, storeGit } = checkout;
-    const { snapshot, head } = state;
-    const worktree = worktrees.of(agent);
-    const [branch, baseBranch, tree] = await Promise.all([
-      headBranch(git),
-      worktree && bases.find(worktree, git),
-      worktree ? committableTree(storeGit, state) : snapshot.tree,
+  const hasOpenTurn = agent.record.state.turn !== undefined;
+  const baseline = worktree ? undefined : baselineOf(history.of(agent), snapshot, hasOpenTurn);
+  const submodules = baseline?.submodules ?? snapshot.submodules ?? [];
+  const cacheKeys = {
+    mergeBase: mergeBaseKey,
+    comparison: JSON.stringify([mergeBaseKey, tree, baseline?.key, submodules]),
+  };
+  const compare = async (): Promise<Pick<GitStatus, 'from' | 'to' | 'files' | 'unlanded'>> => {
+    const before =
+      (await baseline?.tree(storeGit)) ?? (base ? await comparisonTree(storeGit, state, tree, base) : mergeBase.tree);
+    const [from, to] = await Promise.all([
+      withSubmodules(storeGit, before, 'from', submodules),
+      withSubmodules(storeGit, tree, 'to', submodules),
     ]);
-    if (worktree) await bases.followOwnBranch(worktree, git, branch);
-    const tip = baseBranch && (await tipOf(git, baseBranch));
-    // Without a base, the agent is compared with its last known merge base, or with the commit that it started at.
-    const other = tip ?? worktree?.mergeBase ?? checkpointHistory.of(agent).start;
-    const heads = parentsOf(state);
-    const mergeBaseKey = `${heads} ${other} ${baseBranch?.hasDiverged}`;
-    const findMergeBase = async (): Promise<MergeBase> =>
-      worktree && baseBranch
-        ? (await targetOf(storeGit, worktree, heads, baseBranch)).mergeBase
-        : mergeBaseOf(storeGit, heads, other);
-    const mergeBase = previous?.cacheKeys.mergeBase === mergeBaseKey ? previous.mergeBase : await findMergeBase();
-    const base = baseBranch && tip ? { name: baseBranch.name, tip, mergeBase } : undefined;
-
-    const hasOpenTurn = agent.record.state.turn !== undefined;
-    const baseline = worktree ? undefined : baselineOf(checkpointHistory.of(agent), snapshot, hasOpenTurn);
-    const submodules = baseline?.submodules ?? snapshot.submodules ?? [];
-    const cacheKeys = {
-      mergeBase: mergeBaseKey,
-      comparison: JSON.stringify([mergeBaseKey, tree, baseline?.key, submodules]),
-    };
-    const compare = async (): Promise<Pick<GitStatus, 'from' | 'to' | 'files' | 'unlanded'>> => {
-      const before =
-        (await baseline?.tree(storeGit)) ?? (base ? await comparisonTree(storeGit, state, tree, base) : mergeBase.tree);
-      const [from, to] = await Promise.all([
-        withSubmodules(storeGit, before, 'from', submodules),
-        withSubmodules(storeGit, tree, 'to', submodules),
-      ]);
-      const files = from === to ? [] : await changedFiles(storeGit, from, to);
-      const unlanded = worktree || !head || files.length === 0 ? files : await changedFiles(storeGit, head, tree);
-      return { from, to, files, unlanded };
-    };
-    const { from, to, files, unlanded } =
-      previous?.cacheKeys.comparison === cacheKeys.comparison ? previous : await compare();
-    return {
-      ...state,
-      checkout,
-      branch,
-      base,
-      mergeBase,
-      tree,
-      from,
-      to,
-      files,
-      unlanded,
-      submodules: submodules.map(({ path }) => path),
-      merge:
-        worktree &&
-        (await conflicts.describe(worktree, { checkout, state, changed: files, mergeBase: mergeBase.commit })),
-      cacheKeys,
-    };
-  }
+    const files = from === to ? [] : await changedFiles(storeGit, from, to);
+    const unlanded = worktree || !head || files.length === 0 ? files : await changedFiles(storeGit, head, tree);
+    return { from, to, files, unlanded };
+  };
+  const { from, to, files, unlanded } =
+    previous?.cacheKeys.comparison === cacheKeys.comparison ? previous : await compare();
+  return {
+    ...state,
+    checkout,
+    branch,
+    base,
+    mergeBase,
+    tree,
+    from,
+    to,
+    files,
+    unlanded,
+    submodules: submodules.map(({ path }) => path),
+    merge:
+      worktree && (await describeMerge(worktree, { checkout, state, changed: files, mergeBase: mergeBase.commit })),
+    cacheKeys,
+  };
 }

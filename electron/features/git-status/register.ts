@@ -2,18 +2,13 @@ import { refresh as refreshWorkspaces } from '../../../shared/contract/workspace
 import type { Agents } from '../../agents/agents';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Lifetime } from '../../core/lifetime';
-import type { Checkouts } from '../../git/checkouts';
+import type { Operations } from '../../jobs/operations';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { CheckpointHistory } from '../checkpoints/history';
-import type { FileRewriter } from '../checkpoints/rewriter';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { ConflictTracker } from '../worktrees/conflicts';
+import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { WorkspaceRelocator } from '../worktrees/relocator';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { FullRefresh } from './full-refresh';
-import { GitStatusReader } from './reader';
 import { GitStatusTracker } from './tracker';
 
 interface Deps {
@@ -21,22 +16,16 @@ interface Deps {
   workspaces: Workspaces;
   commands: Dispatcher;
   lifetime: Lifetime;
-  worktrees: Worktrees;
-  checkouts: Checkouts;
-  folders: AgentFolders;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
+  operations: Operations;
+  workingCopies: WorkingCopies;
+  archiver: WorktreeArchiver;
   relocator: WorkspaceRelocator;
   checkpoints: Checkpoints;
-  checkpointHistory: CheckpointHistory;
-  rewriter: FileRewriter;
 }
 
 export function registerGitStatus(deps: Deps): { gitStatus: GitStatusTracker; fullRefresh: FullRefresh } {
-  const { agents, workspaces, commands, lifetime, worktrees, checkouts, folders, bases, conflicts, relocator } = deps;
-  const { checkpoints, checkpointHistory, rewriter } = deps;
-  const reader = new GitStatusReader({ worktrees, bases, conflicts, checkpointHistory });
-  const gitStatus = new GitStatusTracker({ agents, lifetime, worktrees, folders, objects: checkouts.store, reader });
+  const { agents, workspaces, commands, lifetime, operations, workingCopies, archiver, relocator, checkpoints } = deps;
+  const gitStatus = new GitStatusTracker({ lifetime, workingCopies, archiver, history: checkpoints.history });
   const fullRefresh = new FullRefresh({ lifetime, workspaces, relocator, gitStatus });
 
   agents.addHooks({
@@ -44,8 +33,13 @@ export function registerGitStatus(deps: Deps): { gitStatus: GitStatusTracker; fu
     onCommitted: (agent, committed) => gitStatus.onCommitted(agent, committed),
     describe: (agent) => ({ git: gitStatus.describe(agent) }),
   });
-  checkpoints.onTurnRead((agent) => gitStatus.refreshSoon(agent));
-  rewriter.onRewritten((agent) => gitStatus.refreshSoon(agent));
+  workingCopies.onChanged((agent) => gitStatus.refreshSoon(agent));
+  operations.onFinishing((agentId, scope) => {
+    if (scope === 'all') return gitStatus.refreshAll();
+    const agent = agents.get(agentId);
+    // After a removal, a refresh of no agent still drops its file watchers and its radar findings.
+    return gitStatus.refresh(agent ? workingCopies.of(agent).occupants() : []);
+  });
   relocator.onMoved(() => fullRefresh.request());
   lifetime.afterRecovery(() => fullRefresh.request());
   lifetime.onClose(() => gitStatus.dispose());

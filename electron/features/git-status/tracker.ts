@@ -4,18 +4,20 @@ import type { Status } from '../../../shared/contract/agents/constants';
 import { errorData } from '../../../shared/contract/errors';
 import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import type { Committed } from '../../agents/agent-events';
-import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
 import type { Checkout, CheckoutState } from '../../git/checkout';
 import { diffstatOf } from '../../git/diff';
-import type { SnapshotStore } from '../../git/store';
+import type { Git } from '../../git/run';
+import { objectsOf } from '../../git/snapshot';
 import { serial } from '../../platform/serial';
-import type { AgentFolders } from '../worktrees/agent-folders';
+import type { CheckpointHistory } from '../checkpoints/history';
+import type { WorktreeArchiver } from '../worktrees/archiver';
 import { portRange } from '../worktrees/ports';
-import { savedObjects, type Worktree, worktreeOwner } from '../worktrees/worktree';
-import type { Worktrees } from '../worktrees/worktrees';
-import type { GitStatus, GitStatusReader } from './reader';
+import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
+import type { Worktree } from '../worktrees/worktree';
+import type { GitStatus } from './reader';
+import { readStatus } from './reader';
 
 /** Edits come in bursts, and one refresh is enough for a burst. */
 const DEBOUNCE_MS = 400;
@@ -24,13 +26,17 @@ const DEBOUNCE_MS = 400;
 type Result = { status: GitStatus } | { problem: string; isGone: boolean } | undefined;
 
 interface Deps {
-  agents: Agents;
   lifetime: Lifetime;
-  worktrees: Worktrees;
-  folders: AgentFolders;
-  objects: SnapshotStore;
-  reader: GitStatusReader;
+  workingCopies: WorkingCopies;
+  archiver: WorktreeArchiver;
+  history: CheckpointHistory;
 }
+
+const isInTurn = (copy: WorkingCopy, { root }: Checkout): boolean =>
+  copy.agentsIn(root).some(({ record }) => record.state.turn && record.kind !== 'mirror');
+
+const stateOf = (copy: WorkingCopy, checkout: Checkout): Promise<CheckoutState> =>
+  checkout.state({ skipsLargeFiles: () => isInTurn(copy, checkout) });
 
 /** Keeps each agent's git status. It refreshes when something may have changed, and never polls. */
 export class GitStatusTracker {
@@ -40,6 +46,7 @@ export class GitStatusTracker {
   private readonly due = new Set<AgentHandle>();
   private readonly watchers = new Map<string, FSWatcher>();
   private readonly listeners: (() => Promise<void>)[] = [];
+  private readonly shownTreeSources: ((agent: AgentHandle) => string[])[] = [];
   private readonly inOrder = serial();
   private timer: NodeJS.Timeout | undefined;
 
@@ -52,6 +59,25 @@ export class GitStatusTracker {
     this.listeners.push(listener);
   }
 
+  /** Lets a feature name other trees of an agent that a client may be showing. */
+  addShownTrees(source: (agent: AgentHandle) => string[]): void {
+    this.shownTreeSources.push(source);
+  }
+
+  /** By agent, the objects that are in use and may have no ref. `git` finds them. */
+  objectsInUse(): { agentId: string; git: Git; ids(): string[] }[] {
+    return this.tracked().flatMap((agent) => {
+      const read = (): string[] => {
+        const { from, to, tree, mergeBase, snapshot } = this.cached(agent) ?? {};
+        const own = [from, to, tree, mergeBase?.tree, ...objectsOf(snapshot)].filter((id) => id !== undefined);
+        const shown = this.shownTreeSources.flatMap((source) => source(agent));
+        return [...own, ...shown, ...this.deps.history.objectsOf(agent.record.id)];
+      };
+      const git = this.cached(agent)?.checkout.storeGit;
+      return git ? { agentId: agent.record.id, git, ids: read } : [];
+    });
+  }
+
   /** As of the last refresh. */
   cached(agent: AgentHandle): GitStatus | undefined {
     const result = this.results.get(agent);
@@ -60,9 +86,10 @@ export class GitStatusTracker {
 
   /** The status at this moment. It waits for no other agent's refresh. */
   async read(agent: AgentHandle): Promise<GitStatus> {
-    const checkout = await this.deps.folders.requireCheckout(agent);
+    const copy = this.deps.workingCopies.of(agent);
+    const checkout = await copy.checkout();
     const cached = this.cached(agent);
-    const status = await this.deps.reader.read(agent, checkout, await this.stateOf(checkout), cached);
+    const status = await readStatus(this.deps.history, copy, checkout, await stateOf(copy, checkout), cached);
     const hasChanged =
       status.files !== cached?.files ||
       status.base?.tip !== cached.base?.tip ||
@@ -76,7 +103,7 @@ export class GitStatusTracker {
     if (agent.record.kind === 'mirror') return undefined;
     const result = this.results.get(agent);
     const summary = result && ('status' in result ? summarize(result.status) : { problem: result.problem });
-    const worktree = this.deps.worktrees.of(agent);
+    const { worktree } = this.deps.workingCopies.of(agent);
     if (!worktree) return summary;
     const { path, port, branch, base, pullRequest, archiveOnMerge } = worktree;
     const location = { path, ports: portRange(port), isGone: this.isKnownGone(agent), archiveOnMerge };
@@ -132,20 +159,12 @@ export class GitStatusTracker {
   }
 
   private tracked(): AgentHandle[] {
-    return this.deps.agents.all().filter(({ record }) => record.kind !== 'mirror');
+    return this.deps.workingCopies.all().map(({ agent }) => agent);
   }
 
   private isKnownGone(agent: AgentHandle): boolean {
     const result = this.results.get(agent);
     return result !== undefined && 'isGone' in result && result.isGone;
-  }
-
-  private hasOpenTurn({ root }: Checkout): boolean {
-    return this.deps.folders.agentsIn(root).some(({ record }) => record.state.turn && record.kind !== 'mirror');
-  }
-
-  private stateOf(checkout: Checkout): Promise<CheckoutState> {
-    return checkout.state({ skipsLargeFiles: () => this.hasOpenTurn(checkout) });
   }
 
   private async refreshEach(agents: AgentHandle[]): Promise<void> {
@@ -168,15 +187,15 @@ export class GitStatusTracker {
 
   /** Agents that share a checkout share one snapshot of it, through `states`. */
   private async tryRead(agent: AgentHandle, states: Map<Checkout, CheckoutState>): Promise<Result> {
-    const { worktrees, folders, reader } = this.deps;
-    const worktree = worktrees.of(agent);
+    const copy = this.deps.workingCopies.of(agent);
+    const { worktree } = copy;
     try {
-      const checkout = worktree?.stage === 'planned' ? undefined : await folders.checkoutOf(agent);
+      const checkout = worktree?.stage === 'planned' ? undefined : await copy.findCheckout();
       if (!checkout) return undefined;
-      const state = states.get(checkout) ?? (await this.stateOf(checkout));
+      const state = states.get(checkout) ?? (await stateOf(copy, checkout));
       states.set(checkout, state);
-      const status = await reader.read(agent, checkout, state, this.cached(agent));
-      if (worktree) this.saveForRebuild(worktree, status);
+      const status = await readStatus(this.deps.history, copy, checkout, state, this.cached(agent));
+      if (worktree) this.saveForRebuild(copy, worktree, status);
       return { status };
     } catch (error) {
       const { code, message } = errorData(error);
@@ -186,17 +205,19 @@ export class GitStatusTracker {
   }
 
   /** Stores what the worktree would be recreated from. During a turn its objects get no ref: a sweep spares new ones. */
-  private saveForRebuild(worktree: Worktree, { checkout, head, merging, snapshot, mergeBase }: GitStatus): void {
+  private saveForRebuild(
+    copy: WorkingCopy,
+    worktree: Worktree,
+    { checkout, head, merging, snapshot, mergeBase }: GitStatus,
+  ): void {
     if (!head || snapshot.deferred || worktree.isArchived || worktree.isRebuilding) return;
-    const { worktrees, objects, lifetime } = this.deps;
-    worktrees.update(worktree, {
+    const { archiver, lifetime } = this.deps;
+    worktree.update({
       last: { head, merging, snapshot, base: mergeBase.tree },
       mergeBase: mergeBase.commit ?? worktree.mergeBase,
       commonDir: worktree.commonDir ?? checkout.commonDir,
     });
-    if (this.hasOpenTurn(checkout)) return;
-    const wanted = (): string[] => (worktree.isArchived ? [] : savedObjects(worktree.last));
-    void lifetime.inBackground(objects.keep(worktreeOwner(worktree), checkout.storeGit, wanted));
+    if (!isInTurn(copy, checkout)) void lifetime.inBackground(archiver.keepLast(worktree, checkout.storeGit));
   }
 
   /** No agent reports that a base has moved or a worktree was deleted, so the folders that show this are watched. */

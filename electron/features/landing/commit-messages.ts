@@ -15,7 +15,7 @@ const draftSchema = z.object({ message: z.string().optional() });
 interface Deps {
   agents: Agents;
   transcripts: Transcripts;
-  checkpointHistory: CheckpointHistory;
+  history: CheckpointHistory;
 }
 
 /** Suggests a commit message from an agent's prompts, and keeps the one that the user is typing. */
@@ -62,11 +62,9 @@ export class CommitMessages {
 
   /** The first line of the first prompt after a row, leaving out commands and turns that were undone. */
   private firstTaskAfter(agent: AgentHandle, afterSeq = 0): string {
-    const { transcripts, checkpointHistory } = this.deps;
+    const { transcripts, history } = this.deps;
     const prompts = transcripts.promptsSince(agent.record.id, afterSeq);
-    const turns = checkpointHistory
-      .of(agent)
-      .list.flatMap(({ row, undoneAt }) => (row ? { seq: row.seq, undoneAt } : []));
+    const turns = history.of(agent).list.flatMap(({ row, undoneAt }) => (row ? { seq: row.seq, undoneAt } : []));
     const task = prompts.find(({ text, seq }, at) => {
       const turn = turns.find(
         (each) => each.seq > seq && each.seq < (prompts[at + 1]?.seq ?? Number.POSITIVE_INFINITY),

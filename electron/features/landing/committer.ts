@@ -2,16 +2,16 @@ import type { AgentHandle } from '../../agents/handle';
 import type { Git } from '../../git/run';
 import { type OperationProgress, watcherOf } from '../../jobs/watcher';
 import type { GitHooks } from '../checks/git-hooks';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import type { CommitMessages } from './commit-messages';
 import { type BranchMove, commitOnTop } from './commits';
-import type { PendingWork, PendingWorkReader } from './pending-work';
+import type { PendingWork } from './pending-work';
+import { readPendingWork, requireResolved } from './pending-work';
 import { requireNoSubmoduleChanges } from './refusals';
 
 interface Deps {
-  worktrees: Worktrees;
+  workingCopies: WorkingCopies;
   gitHooks: GitHooks;
-  pendingWork: PendingWorkReader;
   messages: CommitMessages;
 }
 
@@ -28,30 +28,30 @@ export class Committer {
    * agent may have made its own commits without the hook.
    */
   async commit(
-    agent: AgentHandle,
     pending: PendingWork,
     operation: OperationProgress & { params: { message?: string; noVerify: boolean } },
     since?: string,
   ): Promise<BranchMove> {
-    const { worktrees, gitHooks, messages } = this.deps;
-    const { head, tree, parents, branch, merging, isCommitted } = pending;
+    const { gitHooks, messages } = this.deps;
+    const { copy, head, tree, parents, branch, merging, isCommitted } = pending;
     if (isCommitted && head === (since ?? head)) return { head, own: head, next: head };
-    const { base = 'the base' } = worktrees.require(agent);
-    const suggested = merging.length > 0 ? `Merge ${base} into ${branch}` : messages.sinceCommit(agent);
+    const { base = 'the base' } = copy.requireWorktree();
+    const suggested = merging.length > 0 ? `Merge ${base} into ${branch}` : messages.sinceCommit(copy.agent);
     const draft = { tree, heads: since ? [since] : parents, branch, message: operation.params.message ?? suggested };
     const accepted = operation.params.noVerify
       ? draft
-      : await gitHooks.commit(agent, draft, watcherOf(operation), !isCommitted);
+      : await gitHooks.commit(copy, draft, watcherOf(operation), !isCommitted);
     const next = await commitOnTop(pending, accepted.tree, accepted.message);
     return { head, own: accepted.tree === tree ? next : await commitOnTop(pending, tree, accepted.message), next };
   }
 
   /** For work that is sent to another host. No file or ref changes, and no hook runs: those run where it lands. */
   async commitInStore(agent: AgentHandle): Promise<{ git: Git; tip: string; leftOut: string[] }> {
-    const { worktrees, pendingWork, messages } = this.deps;
-    const pending = await pendingWork.read(agent);
-    requireNoSubmoduleChanges(agent, pending);
-    if (worktrees.of(agent)) await pendingWork.requireResolved(agent, pending);
+    const { workingCopies, messages } = this.deps;
+    const copy = workingCopies.of(agent);
+    const pending = await readPendingWork(copy);
+    requireNoSubmoduleChanges(pending);
+    if (copy.worktree) await requireResolved(pending);
     const tip = await commitOnTop(pending, pending.tree, messages.sinceCommit(agent));
     return { git: pending.checkout.storeGit, tip, leftOut: pending.leftOut };
   }

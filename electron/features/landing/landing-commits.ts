@@ -1,7 +1,6 @@
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { Strategy } from '../../../shared/contract/landing/constants';
 import { listed } from '../../../shared/util/text';
-import type { AgentHandle } from '../../agents/handle';
 import { commit, requireSignedIfAsked } from '../../git/commits';
 import { changedFiles } from '../../git/diff';
 import { mergeTrees } from '../../git/merge';
@@ -10,7 +9,6 @@ import type { Git } from '../../git/run';
 import type { JobWatcher } from '../../jobs/watcher';
 import type { GitHooks } from '../checks/git-hooks';
 import { mergeWithBase, ownRange, type Target } from '../worktrees/merge-base';
-import type { Worktree } from '../worktrees/worktree';
 import type { CommitMessages } from './commit-messages';
 import { type BranchMove, commitOnTop, mayRewriteBranch, rebaseOwnCommits, temporaryCommitOf } from './commits';
 import type { PendingWork } from './pending-work';
@@ -18,8 +16,6 @@ import { requireNoIgnoredOverwritten } from './refusals';
 
 /** What lands where, and how. */
 export interface LandingRequest {
-  agent: AgentHandle;
-  worktree: Worktree;
   pending: PendingWork;
   target: Target;
   strategy: Strategy;
@@ -54,13 +50,9 @@ export class LandingCommits {
   }
 
   /** The default message, and whether the landing makes a commit that needs one. */
-  async suggestMessage({
-    agent,
-    pending,
-    target,
-    strategy,
-  }: LandingRequest): Promise<{ message: string; isNeeded: boolean }> {
+  async suggestMessage({ pending, target, strategy }: LandingRequest): Promise<{ message: string; isNeeded: boolean }> {
     const { checkout, isCommitted, head, merging, branch } = pending;
+    const { agent } = pending.copy;
     const own = await checkout.git.lines(['rev-list', '--parents', ...ownRange(head, target)]);
     const hasMerges = merging.length > 0 || own.some((line) => line.split(' ').length > 2);
     const isOneCommit = strategy === 'squash' || (strategy === 'rebase' && hasMerges);
@@ -81,13 +73,11 @@ export class LandingCommits {
     { noVerify, message: typed }: { noVerify: boolean; message?: string },
     watcher: JobWatcher,
   ): Promise<Accepted> {
-    const { agent, pending, target, strategy } = request;
-    const { branch, checkout } = pending;
+    const { pending, target, strategy } = request;
+    const { copy, branch, checkout } = pending;
     const { message: suggested, isNeeded } = await this.suggestMessage(request);
     const draft = { tree, heads: [target.tip], branch, message: typed ?? suggested };
-    const { tree: mergedTree, message } = noVerify
-      ? draft
-      : await this.gitHooks.commit(agent, draft, watcher, isNeeded);
+    const { tree: mergedTree, message } = noVerify ? draft : await this.gitHooks.commit(copy, draft, watcher, isNeeded);
     const own = await mergeTrees(checkout.storeGit, tree, pending.tree, mergedTree);
     if (own.conflicts.length > 0)
       throw new MusterError(
@@ -116,17 +106,18 @@ export class LandingCommits {
     };
     return {
       ...accepted,
-      mergeMessage: noVerify ? merge.message : await this.gitHooks.merge(agent, merge, watcher, typed ?? suggested),
+      mergeMessage: noVerify ? merge.message : await this.gitHooks.merge(copy, merge, watcher, typed ?? suggested),
     };
   }
 
   /** Returns the commit that the base moves to, and how the agent's branch moves. `git` is that of the base's checkout. */
   async create(
     git: Git,
-    { agent, worktree, pending, target, strategy }: LandingRequest,
+    { pending, target, strategy }: LandingRequest,
     { ownTree, mergedTree, message, mergeMessage, notes }: Accepted,
   ): Promise<{ commit: string; move: BranchMove; notes: string[] }> {
-    const { head, branch } = pending;
+    const { copy, head, branch } = pending;
+    const worktree = copy.requireWorktree();
     const tip = await commitOnTop(pending, ownTree, message, git);
     const own = ownTree === pending.tree ? tip : await commitOnTop(pending, pending.tree, message, git);
     if ((await mergeWithBase(git, tip, target)).tree !== mergedTree)
@@ -139,7 +130,7 @@ export class LandingCommits {
       merge: () => (mergeMessage ? commit(git, mergedTree, [target.tip, tip], mergeMessage) : tip),
       rebase: () => rebaseOwnCommits(git, tip, target, mergedTree, message),
     }[strategy]();
-    await requireSignedIfAsked(git, strategy === 'merge' ? tip : landed, agent.record.name);
+    await requireSignedIfAsked(git, strategy === 'merge' ? tip : landed, copy.name);
 
     const nextTipOfBranch = async (): Promise<string> => {
       if (branch !== worktree.branch) throw new MusterError('in-use', `it has switched to ${branch}.`);

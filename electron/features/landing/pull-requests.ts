@@ -1,16 +1,14 @@
 import type { Receipt } from '../../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../../shared/contract/errors';
-import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
 import { findPull } from '../../git/github/branch-pulls';
 import { feedbackMessage } from '../../git/github/feedback';
 import { type PullView, summarizePull, viewPull } from '../../git/github/pull-requests';
 import { headBranch, resolve } from '../../git/refs';
 import type { Removal } from '../archives/removal';
-import type { AgentFolders } from '../worktrees/agent-folders';
 import { sendAsUser } from '../worktrees/messages';
+import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
 import type { Worktree } from '../worktrees/worktree';
-import type { Worktrees } from '../worktrees/worktrees';
 
 /** GitHub sends a desktop app no events, so open pull requests are polled: more often while their checks run. */
 const POLL_WHILE_CHECKING_MS = 30_000;
@@ -18,8 +16,7 @@ const POLL_MS = 300_000;
 
 interface Deps {
   lifetime: Lifetime;
-  worktrees: Worktrees;
-  folders: AgentFolders;
+  workingCopies: WorkingCopies;
   removal: Removal;
 }
 
@@ -32,31 +29,31 @@ export class PullRequests {
     this.deps = deps;
   }
 
-  async refresh(agent: AgentHandle): Promise<void> {
-    await this.save(agent, this.deps.worktrees.require(agent), await this.fetch(agent));
+  async refresh(copy: WorkingCopy): Promise<void> {
+    await this.save(copy, copy.requireWorktree(), await this.fetch(copy));
   }
 
   refreshOpen(): void {
-    for (const { agent } of this.open()) void this.deps.lifetime.inBackground(this.refresh(agent));
+    for (const copy of this.open()) void this.deps.lifetime.inBackground(this.refresh(copy));
     this.schedule();
   }
 
   /** Sends the agent its pull request's comments and failed checks. */
-  async sendFeedback(agent: AgentHandle, operationId?: string): Promise<Receipt> {
-    const { git } = await this.deps.folders.requireCheckout(agent);
-    return sendAsUser(agent, await feedbackMessage(git, await this.fetch(agent)), operationId);
+  async sendFeedback(copy: WorkingCopy, operationId?: string): Promise<Receipt> {
+    const { git } = await copy.checkout();
+    return sendAsUser(copy.agent, await feedbackMessage(git, await this.fetch(copy)), operationId);
   }
 
   /** `pushed` is a commit that has just been pushed, which `view` may not show yet. */
-  async save(agent: AgentHandle, worktree: Worktree, view: PullView, pushed?: string): Promise<void> {
-    const { worktrees, folders } = this.deps;
-    const pullRequest = await summarizePull((await folders.requireCheckout(agent)).git, view, pushed);
+  async save(copy: WorkingCopy, worktree: Worktree, view: PullView, pushed?: string): Promise<void> {
+    const { agent } = copy;
+    const pullRequest = await summarizePull((await copy.checkout()).git, view, pushed);
     const wasOpen = worktree.pullRequest?.state === 'open';
-    worktrees.update(worktree, { pullRequest });
+    worktree.update({ pullRequest });
     agent.announce();
     this.schedule();
     if (!wasOpen || view.state !== 'MERGED' || !worktree.archiveOnMerge) return;
-    await this.archive(agent, view).catch((error: unknown) =>
+    await this.archive(copy, view).catch((error: unknown) =>
       agent.note(`Its pull request is merged, and it was not archived: ${errorData(error).message}`),
     );
   }
@@ -65,9 +62,9 @@ export class PullRequests {
     clearTimeout(this.timer);
   }
 
-  private async fetch(agent: AgentHandle): Promise<PullView> {
-    const worktree = this.deps.worktrees.require(agent);
-    const { git } = await this.deps.folders.requireCheckout(agent);
+  private async fetch(copy: WorkingCopy): Promise<PullView> {
+    const worktree = copy.requireWorktree();
+    const { git } = await copy.checkout();
     if (worktree.pullRequest) return viewPull(git, worktree.pullRequest.url);
     const branch = (await headBranch(git)) ?? worktree.branch;
     const url = await findPull(git, branch);
@@ -75,30 +72,27 @@ export class PullRequests {
     return viewPull(git, url);
   }
 
-  /** Each worktree with an open pull request, and its owner or else another agent in it. */
-  private open(): { agent: AgentHandle; worktree: Worktree }[] {
-    const { worktrees, folders } = this.deps;
-    return worktrees.all().flatMap((worktree) => {
-      const agents = worktree.pullRequest?.state === 'open' ? folders.agentsIn(worktree.path) : [];
-      const agent =
-        agents.find(({ record }) => record.id === worktree.id) ?? agents.find(({ record }) => record.kind !== 'mirror');
-      return agent ? { agent, worktree } : [];
-    });
+  /** Each worktree with an open pull request, through its owner or else another agent in it. */
+  private open(): WorkingCopy[] {
+    const all = this.deps.workingCopies.all().filter(({ worktree }) => worktree?.pullRequest?.state === 'open');
+    return [...Map.groupBy(all, ({ worktree }) => worktree)].flatMap(
+      ([worktree, copies]) => copies.find(({ agent }) => agent.record.id === worktree?.id) ?? copies.slice(0, 1),
+    );
   }
 
   private schedule(): void {
     clearTimeout(this.timer);
-    const checks = this.open().map(({ worktree }) => worktree.pullRequest?.checks ?? []);
+    const checks = this.open().map(({ worktree }) => worktree?.pullRequest?.checks ?? []);
     const isChecking = checks.flat().some(({ bucket }) => bucket === 'pending');
     if (checks.length > 0 && !this.deps.lifetime.isClosed)
       this.timer = setTimeout(() => this.refreshOpen(), isChecking ? POLL_WHILE_CHECKING_MS : POLL_MS).unref();
   }
 
   /** The user agreed to this beforehand. That does not cover an agent that has gone on working, or any loss. */
-  private async archive(agent: AgentHandle, { headRefOid }: PullView): Promise<void> {
-    const { git } = await this.deps.folders.requireCheckout(agent);
+  private async archive(copy: WorkingCopy, { headRefOid }: PullView): Promise<void> {
+    const { git } = await copy.checkout();
     const merged = (await resolve(git, `${headRefOid}^{tree}`)) ?? headRefOid;
-    await this.deps.removal.remove(agent.record.id, {
+    await this.deps.removal.remove(copy.agent.record.id, {
       mayInterrupt: false,
       losses: 'provided',
       needsTeardown: true,

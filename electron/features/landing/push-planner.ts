@@ -2,18 +2,17 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import * as contract from '../../../shared/contract/landing/commands';
 import { counted, listed } from '../../../shared/util/text';
-import type { AgentHandle } from '../../agents/handle';
 import { choosePushTarget, type PushTarget } from '../../git/github/push-target';
 import { headBranch, isAncestor, listBranches, resolve } from '../../git/refs';
 import type { Git } from '../../git/run';
 import type { OperationContext } from '../../jobs/operations';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { Worktrees } from '../worktrees/worktrees';
+import { findBase } from '../worktrees/base-branches';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import type { CommitMessages } from './commit-messages';
 import { branchMoveSchema } from './commits';
 import type { Committer } from './committer';
-import type { PendingWorkReader } from './pending-work';
+import { readPendingWork, requireResolved, requireUnchanged } from './pending-work';
 import { requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
 
 export const pushParamsSchema = contract.publishPull.input
@@ -36,15 +35,12 @@ export const pushPlanSchema = z.object({
   /** The title and body of the pull request, if one is opened. */
   message: z.string(),
 });
-type PushPlan = z.infer<typeof pushPlanSchema>;
+export type PushPlan = z.infer<typeof pushPlanSchema>;
 
-export type PushContext = OperationContext<PushParams, PushPlan>;
+type PushContext = OperationContext<PushParams, PushPlan>;
 
 interface Deps {
-  worktrees: Worktrees;
-  bases: BaseBranches;
   gitStatus: GitStatusTracker;
-  pendingWork: PendingWorkReader;
   messages: CommitMessages;
   committer: Committer;
 }
@@ -57,36 +53,35 @@ export class PushPlanner {
     this.deps = deps;
   }
 
-  async plan(agent: AgentHandle, context: PushContext): Promise<PushPlan> {
-    const { worktrees, bases, gitStatus, pendingWork, messages, committer } = this.deps;
-    const { name } = agent.record;
+  async plan(copy: WorkingCopy, context: PushContext): Promise<PushPlan> {
+    const { gitStatus, messages, committer } = this.deps;
+    const { agent, name } = copy;
     const { params } = context;
-    const worktree = worktrees.require(agent);
-    const pending = await pendingWork.read(agent, params.tree);
+    const worktree = copy.requireWorktree();
+    const pending = await readPendingWork(copy, params.tree);
     const { checkout } = pending;
     const { git } = checkout;
     const branch = await headBranch(git);
     if (!branch) throw new MusterError('unsupported', `${name} has no branch checked out to push.`);
     const { pullRequest, startedOnPull } = worktree;
     const startedOn = startedOnPull ? { pullUrl: startedOnPull, branch: worktree.branch } : undefined;
-    const baseBranch = await bases.find(worktree, git);
+    const baseBranch = await findBase(worktree, git);
     const base = baseBranch?.name ?? worktree.base;
     const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
     const { files, mergeBase } = await gitStatus.read(agent);
     if (files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
-    await pendingWork.requireResolved(agent, pending);
-    await requireSubmodulesPushed(agent, pending, mergeBase.tree, pending.tree);
+    await requireResolved(pending);
+    await requireSubmodulesPushed(pending, mergeBase.tree, pending.tree);
     const message = params.message ?? messages.sinceLanding(agent);
-    await requireNoCopiedFiles(agent, pending, mergeBase, true);
+    await requireNoCopiedFiles(pending, mergeBase, true);
     if (baseBranch?.upstream && mergeBase.commit && !params.confirmed)
       await requirePublished(git, mergeBase.commit, baseBranch.name);
     const move = await committer.commit(
-      agent,
       pending,
       context,
       await lastPushed(git, branch, pending.head, mergeBase.commit),
     );
-    await pendingWork.requireUnchanged(agent, pending, move.next);
+    await requireUnchanged(pending, move.next);
     await checkout.publish([move.own, move.next]);
     return { move, target, message };
   }

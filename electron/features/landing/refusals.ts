@@ -1,7 +1,6 @@
 // The reasons for which an agent's work is not committed, landed or pushed.
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
-import type { AgentHandle } from '../../agents/handle';
 import { changedEntries } from '../../git/diff';
 import { decodePath } from '../../git/run';
 import { isIgnored, overwrittenPaths, statusLines, unpushedSubmodules } from '../../git/unsaved';
@@ -10,8 +9,7 @@ import type { PendingWork } from './pending-work';
 
 /** Muster's own commits leave out the files that `copy` brought in, but the agent may have committed one. */
 export async function requireNoCopiedFiles(
-  { record }: AgentHandle,
-  { checkout, head, tree }: PendingWork,
+  { copy, checkout, head, tree }: PendingWork,
   mergeBase: MergeBase,
   keepsCommits: boolean,
 ): Promise<void> {
@@ -26,32 +24,27 @@ export async function requireNoCopiedFiles(
   if (copied.length > 0)
     throw new MusterError(
       'dirty',
-      `${record.name} has committed ${listed(copied)}, which was only copied into its worktree; have it take that out of its commits. Nothing was changed.`,
+      `${copy.name} has committed ${listed(copied)}, which was only copied into its worktree; have it take that out of its commits. Nothing was changed.`,
     );
 }
 
-export function requireNoSubmoduleChanges({ record }: AgentHandle, { snapshot }: PendingWork): void {
+export function requireNoSubmoduleChanges({ copy, snapshot }: PendingWork): void {
   const paths = snapshot.submodules?.map(({ path }) => path) ?? [];
   if (paths.length > 0)
     throw new MusterError(
       'dirty',
-      `${record.name} has uncommitted changes in the submodule ${listed(paths)}; commit and push them there first. Nothing was changed.`,
+      `${copy.name} has uncommitted changes in the submodule ${listed(paths)}; commit and push them there first. Nothing was changed.`,
     );
 }
 
-export async function requireSubmodulesPushed(
-  agent: AgentHandle,
-  pending: PendingWork,
-  from: string,
-  to: string,
-): Promise<void> {
+export async function requireSubmodulesPushed(pending: PendingWork, from: string, to: string): Promise<void> {
   const { git, storeGit } = pending.checkout;
-  requireNoSubmoduleChanges(agent, pending);
+  requireNoSubmoduleChanges(pending);
   const unpushed = await unpushedSubmodules(git, await changedEntries(storeGit, from, to));
   if (unpushed.length > 0)
     throw new MusterError(
       'dirty',
-      `Only the worktree of ${agent.record.name} has the commit of the submodule ${listed(unpushed)}; push that first. Nothing was changed.`,
+      `Only the worktree of ${pending.copy.name} has the commit of the submodule ${listed(unpushed)}; push that first. Nothing was changed.`,
     );
 }
 

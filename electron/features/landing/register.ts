@@ -1,3 +1,4 @@
+import { MusterError } from '../../../shared/contract/errors';
 import { retryOperation } from '../../../shared/contract/jobs/commands';
 import * as contract from '../../../shared/contract/landing/commands';
 import { agentHandlers } from '../../agents/agent-handlers';
@@ -8,31 +9,25 @@ import type { Checkouts } from '../../git/checkouts';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
 import type { Removal } from '../archives/removal';
-import type { CheckpointHistory } from '../checkpoints/history';
-import type { FileRewriter } from '../checkpoints/rewriter';
+import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { Checks } from '../checks/checks';
 import type { GitHooks } from '../checks/git-hooks';
 import type { FullRefresh } from '../git-status/full-refresh';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { ConflictTracker } from '../worktrees/conflicts';
-import type { SetupConfig } from '../worktrees/setup';
-import type { Worktrees } from '../worktrees/worktrees';
+import { defineFileOperation } from '../worktrees/operation';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { CommitMessages } from './commit-messages';
 import { Committer } from './committer';
-import { Landing } from './landing';
+import { landingState, landOperation } from './landing';
 import { LandingCommits } from './landing-commits';
-import { LandingPlanner } from './landing-planner';
-import { PendingWorkReader } from './pending-work';
+import { LandingPlanner, landParamsSchema } from './landing-planner';
 import { previewLanding } from './preview';
 import { PullRequests } from './pull-requests';
-import { PushPlanner } from './push-planner';
-import { Pushes } from './pushes';
-import { ConflictResolver } from './resolver';
-import { retry } from './retry';
-import { UpdatePlanner } from './update-planner';
-import { Updates } from './updates';
+import { PushPlanner, pushParamsSchema } from './push-planner';
+import { pushOperation } from './pushes';
+import { resolveOperation } from './resolver';
+import { UpdatePlanner, updateParamsSchema } from './update-planner';
+import { updateOperation } from './updates';
 
 interface Deps {
   store: Store;
@@ -40,14 +35,9 @@ interface Deps {
   commands: Dispatcher;
   lifetime: Lifetime;
   operations: Operations;
-  worktrees: Worktrees;
   checkouts: Checkouts;
-  folders: AgentFolders;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
-  setup: SetupConfig;
-  checkpointHistory: CheckpointHistory;
-  rewriter: FileRewriter;
+  workingCopies: WorkingCopies;
+  checkpoints: Checkpoints;
   gitStatus: GitStatusTracker;
   fullRefresh: FullRefresh;
   checks: Checks;
@@ -55,64 +45,50 @@ interface Deps {
   removal: Removal;
 }
 
-export function registerLanding(deps: Deps): { pendingWork: PendingWorkReader; committer: Committer } {
-  const { store, agents, commands, lifetime, operations, worktrees, checkouts, folders, bases, conflicts, setup } =
-    deps;
-  const { checkpointHistory, rewriter, gitStatus, fullRefresh, checks, gitHooks, removal } = deps;
-  const messages = new CommitMessages({ agents, transcripts: store.transcripts, checkpointHistory });
-  const pendingWork = new PendingWorkReader({ worktrees, folders, bases, conflicts, gitStatus });
-  const committer = new Committer({ worktrees, gitHooks, pendingWork, messages });
+export function registerLanding(deps: Deps): { committer: Committer } {
+  const { store, agents, commands, lifetime, operations, checkouts } = deps;
+  const { workingCopies, checkpoints, gitStatus, fullRefresh, checks, gitHooks, removal } = deps;
+  const messages = new CommitMessages({ agents, transcripts: store.transcripts, history: checkpoints.history });
+  const committer = new Committer({ workingCopies, gitHooks, messages });
   const commits = new LandingCommits({ gitHooks, messages });
-  const pullRequests = new PullRequests({ lifetime, worktrees, folders, removal });
-
-  const common = { agents, operations, worktrees, folders, gitStatus, pendingWork };
-  const landing = new Landing({
-    ...common,
-    lifetime,
-    checkouts,
-    bases,
-    messages,
-    planner: new LandingPlanner({ worktrees, folders, bases, setup, checks, pendingWork, commits }),
-  });
-  const updates = new Updates({
-    ...common,
-    bases,
-    conflicts,
-    messages,
-    planner: new UpdatePlanner({ worktrees, bases, gitStatus, gitHooks, pendingWork, messages, committer }),
-  });
-  const pushes = new Pushes({
-    ...common,
-    gitHooks,
-    messages,
-    pullRequests,
-    planner: new PushPlanner({ worktrees, bases, gitStatus, pendingWork, messages, committer }),
-  });
-  const resolver = new ConflictResolver({ ...common, conflicts, rewriter });
+  const pullRequests = new PullRequests({ lifetime, workingCopies, removal });
+  const landing = landOperation({ lifetime, checkouts, messages, planner: new LandingPlanner({ checks, commits }) });
+  const updating = updateOperation(messages, new UpdatePlanner({ gitHooks, messages, committer }));
+  const pushPlanner = new PushPlanner({ gitStatus, messages, committer });
+  const pushing = pushOperation({ gitHooks, messages, pullRequests, planner: pushPlanner });
+  const land = defineFileOperation(operations, workingCopies, landing);
+  const update = defineFileOperation(operations, workingCopies, updating);
+  const push = defineFileOperation(operations, workingCopies, pushing);
 
   agents.addHooks({
-    describe: (agent, { git }) => git?.worktree && { git: { ...git, landing: landing.stateOf(agent) } },
+    describe: (agent, { git }) => git?.worktree && { git: { ...git, landing: landingState(operations, agent) } },
   });
   fullRefresh.onStart(() => pullRequests.refreshOpen());
   lifetime.onClose(() => pullRequests.dispose());
 
-  commands.handle(contract.land, (input) => landing.start(input));
+  commands.handle(contract.land, land);
   commands.handle(contract.preview, ({ agent, onto }) =>
-    previewLanding(
-      { worktrees, bases, setup, gitStatus, checks, pendingWork, messages, commits },
-      agents.find(agent),
-      onto,
-    ),
+    previewLanding({ gitStatus, checks, messages, commits }, workingCopies.find(agent), onto),
   );
   commands.handle(contract.saveDraft, ({ agent, message }) => messages.saveDraft(agents.find(agent), message));
-  commands.handle(contract.update, (input) => updates.start(input));
-  commands.handle(contract.resolve, (input) => resolver.start(input));
-  commands.handle(contract.publishPull, async (input) => (await pushes.start(input)).describe());
-  agentHandlers(commands, agents)(contract.refreshPull, (agent) => pullRequests.refresh(agent));
+  commands.handle(contract.update, update);
+  commands.handle(contract.resolve, defineFileOperation(operations, workingCopies, resolveOperation(checkpoints)));
+  commands.handle(contract.publishPull, async (input) => agents.find((await push(input)).agentId).describe());
+  agentHandlers(commands, agents)(contract.refreshPull, (agent) => pullRequests.refresh(workingCopies.of(agent)));
   commands.handle(contract.sendPullFeedback, ({ agent, operationId }) =>
-    pullRequests.sendFeedback(agents.find(agent), operationId),
+    pullRequests.sendFeedback(workingCopies.find(agent), operationId),
   );
-  commands.handle(retryOperation, (input) => retry({ operations, landing, updates, pushes }, input));
 
-  return { pendingWork, committer };
+  // It runs on the same files as before, with the options that the user has added.
+  commands.handle(retryOperation, ({ id, skipCheck, noVerify, confirmed, message, operationId }) => {
+    const { kind, agentId: agent, params } = operations.find(id);
+    const given = { agent, operationId, ...(noVerify && { noVerify }), ...(message && { message }) };
+    if (kind === 'land') return land({ ...landParamsSchema.parse(params), ...given, ...(skipCheck && { skipCheck }) });
+    if (kind === 'update') return update({ ...updateParamsSchema.parse(params), ...given });
+    if (kind !== 'push')
+      throw new MusterError('unsupported', 'Only a landing, an update or a push can be tried again.');
+    return push({ ...pushParamsSchema.parse(params), ...given, ...(confirmed && { confirmed }) });
+  });
+
+  return { committer };
 }

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import * as contract from '../../../shared/contract/landing/commands';
 import { listed } from '../../../shared/util/text';
-import type { AgentHandle } from '../../agents/handle';
 import { commit, conflictError, requireSignedIfAsked } from '../../git/commits';
 import { hasMarkers } from '../../git/conflicts';
 import { mergeCommits, temporaryCommit } from '../../git/merge';
@@ -11,14 +10,14 @@ import { fetchBranch, isAncestor } from '../../git/refs';
 import type { OperationContext } from '../../jobs/operations';
 import { watcherOf } from '../../jobs/watcher';
 import type { GitHooks } from '../checks/git-hooks';
-import type { GitStatusTracker } from '../git-status/tracker';
-import type { BaseBranches } from '../worktrees/base-branches';
+import { requireBase } from '../worktrees/base-branches';
 import { mergeWithBase, type Target, targetOf } from '../worktrees/merge-base';
-import type { Worktrees } from '../worktrees/worktrees';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import type { CommitMessages } from './commit-messages';
 import { branchMoveSchema, mayRewriteBranch, rebaseOwnCommits, temporaryCommitOf } from './commits';
 import type { Committer } from './committer';
-import type { PendingWork, PendingWorkReader } from './pending-work';
+import type { PendingWork } from './pending-work';
+import { conflictsIn, readPendingWork, requireResolved, requireUnchanged } from './pending-work';
 import { requireNoIgnoredOverwritten } from './refusals';
 
 export const updateParamsSchema = contract.update.input
@@ -39,16 +38,12 @@ export const updatePlanSchema = z.object({
   /** The id of the message to the agent, so that it is sent once. */
   messageId: z.string(),
 });
-type UpdatePlan = z.infer<typeof updatePlanSchema>;
+export type UpdatePlan = z.infer<typeof updatePlanSchema>;
 
-export type UpdateContext = OperationContext<UpdateParams, UpdatePlan>;
+type UpdateContext = OperationContext<UpdateParams, UpdatePlan>;
 
 interface Deps {
-  worktrees: Worktrees;
-  bases: BaseBranches;
-  gitStatus: GitStatusTracker;
   gitHooks: GitHooks;
-  pendingWork: PendingWorkReader;
   messages: CommitMessages;
   committer: Committer;
 }
@@ -61,46 +56,43 @@ export class UpdatePlanner {
     this.deps = deps;
   }
 
-  async plan(agent: AgentHandle, context: UpdateContext): Promise<UpdatePlan> {
-    const { worktrees, bases, gitStatus, pendingWork } = this.deps;
+  async plan(copy: WorkingCopy, context: UpdateContext): Promise<UpdatePlan> {
     const { params } = context;
-    const pending = await pendingWork.read(agent, params.tree);
+    const pending = await readPendingWork(copy, params.tree);
     const { git, storeGit } = pending.checkout;
-    const { name: base } = await bases.require(agent, git, params.onto);
+    const { name: base } = await requireBase(copy, git, params.onto);
     const plan = { base, messageId: randomUUID() };
-    if (params.handBack && (await pendingWork.conflictsIn(agent, pending)).length > 0) return plan;
-    await pendingWork.requireResolved(agent, pending);
-    const worktree = worktrees.require(agent);
+    if (params.handBack && (await conflictsIn(pending)).length > 0) return plan;
+    await requireResolved(pending);
+    const worktree = copy.requireWorktree();
     const target = await targetOf(storeGit, worktree, pending.parents, await fetchBranch(git, base));
     if (target.mergeBase.strayTips && (await mayRewriteBranch(worktree, pending)))
-      return { ...plan, ...(await this.planRebase(agent, context, pending, target)) };
+      return { ...plan, ...(await this.planRebase(context, pending, target)) };
     const own = await temporaryCommitOf(pending);
     if (await isAncestor(storeGit, target.tip, own)) {
-      worktrees.update(worktree, { base });
-      await gitStatus.refresh([agent]);
-      throw new MusterError('nothing-to-do', `${agent.record.name} is already up to date with ${base}.`);
+      worktree.update({ base });
+      throw new MusterError('nothing-to-do', `${copy.name} is already up to date with ${base}.`);
     }
-    return { ...plan, ...(await this.planMerge(agent, context, pending, { base, baseTip: target.tip, own })) };
+    return { ...plan, ...(await this.planMerge(context, pending, { base, baseTip: target.tip, own })) };
   }
 
   /** `own` is a temporary commit of the work, with which conflicts are found before any hook runs. */
   private async planMerge(
-    agent: AgentHandle,
     context: UpdateContext,
     pending: PendingWork,
     { base, baseTip, own }: { base: string; baseTip: string; own: string },
   ): Promise<Pick<UpdatePlan, 'move' | 'handBack'>> {
-    const { gitHooks, pendingWork, committer } = this.deps;
-    const { name } = agent.record;
+    const { gitHooks, committer } = this.deps;
     const { params } = context;
-    const { checkout, branch } = pending;
+    const { copy, checkout, branch } = pending;
+    const { name } = copy;
     const { git, storeGit } = checkout;
     const trial = await mergeCommits(storeGit, own, baseTip);
     if (trial.conflicts.length > 0 && !params.handBack) throw conflictError(name, base, trial.conflicts);
     await requireNoIgnoredOverwritten(pending, base, trial.tree);
     await requireSignedIfAsked(git, baseTip, base);
 
-    const move = await committer.commit(agent, pending, context);
+    const move = await committer.commit(pending, context);
     const { tree, conflicts } = move.own === move.next ? trial : await mergeCommits(storeGit, move.next, baseTip);
     if (conflicts.length > 0 && !params.handBack) throw conflictError(name, base, conflicts);
     const merge = async (): Promise<string> => {
@@ -108,26 +100,25 @@ export class UpdatePlanner {
       const draft = { tree, heads: [move.next, baseTip], branch, message: `Merge ${base} into ${branch}` };
       const message = params.noVerify
         ? draft.message
-        : await gitHooks.merge(agent, draft, watcherOf(context), params.message ?? draft.message);
+        : await gitHooks.merge(copy, draft, watcherOf(context), params.message ?? draft.message);
       return commit(storeGit, tree, draft.heads, message);
     };
     const next = conflicts.length > 0 ? move.next : await merge();
-    await pendingWork.requireUnchanged(agent, pending, tree);
+    await requireUnchanged(pending, tree);
     await checkout.publish([move.own, next]);
     return { move: { ...move, next }, handBack: conflicts.length > 0 ? baseTip : undefined };
   }
 
   /** A merge would keep the stray commits. Git cannot leave a merge open on a chosen merge base, so conflicts need markers. */
   private async planRebase(
-    agent: AgentHandle,
     context: UpdateContext,
     pending: PendingWork,
     target: Target,
   ): Promise<Pick<UpdatePlan, 'move' | 'conflictedRebase' | 'isRebased'>> {
-    const { pendingWork, messages, committer } = this.deps;
-    const { name } = agent.record;
+    const { messages, committer } = this.deps;
+    const { agent, name } = pending.copy;
     const { storeGit: git } = pending.checkout;
-    const move = await committer.commit(agent, pending, context);
+    const move = await committer.commit(pending, context);
     const { tree, conflicts } = await mergeWithBase(git, move.next, target);
     if (conflicts.length > 0 && !context.params.handBack) throw conflictError(name, target.name, conflicts);
     for (const path of conflicts)
@@ -141,7 +132,7 @@ export class UpdatePlanner {
     const next = await (conflicts.length > 0
       ? temporaryCommit(git, tree, [target.tip])
       : rebaseOwnCommits(git, move.next, target, tree, message));
-    await pendingWork.requireUnchanged(agent, pending, tree);
+    await requireUnchanged(pending, tree);
     await pending.checkout.publish([move.own, next]);
     return {
       move: { ...move, next },

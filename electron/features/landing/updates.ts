@@ -1,90 +1,54 @@
-import type { CommandParams, CommandResults } from '../../../shared/contract/command';
+import type { CommandResults } from '../../../shared/contract/command';
 import * as contract from '../../../shared/contract/landing/commands';
 import type { Conflict } from '../../../shared/contract/worktrees/schemas';
 import { describeConflict } from '../../../shared/format/work-wording';
 import { listed } from '../../../shared/util/text';
-import type { Agents } from '../../agents/agents';
 import { beginMerge } from '../../git/begin-merge';
 import { resolve } from '../../git/refs';
-import type { Operations, StartOperation } from '../../jobs/operations';
-import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
-import type { BaseBranches } from '../worktrees/base-branches';
-import type { ConflictTracker } from '../worktrees/conflicts';
+import { requireBase } from '../worktrees/base-branches';
+import { rememberConflicts } from '../worktrees/conflicts';
 import { reportFileChange, sendAsUser } from '../worktrees/messages';
+import type { FileOperation, OperationInput } from '../worktrees/operation';
 import { updateChangedSubmodules } from '../worktrees/submodules';
-import type { Worktrees } from '../worktrees/worktrees';
 import type { CommitMessages } from './commit-messages';
 import { moveBranch } from './commits';
-import type { PendingWorkReader } from './pending-work';
-import {
-  type UpdateContext,
-  type UpdateParams,
-  type UpdatePlanner,
-  updateParamsSchema,
-  updatePlanSchema,
-} from './update-planner';
+import { conflictsIn, readPendingWork } from './pending-work';
+import type { UpdatePlan } from './update-planner';
+import { type UpdateParams, type UpdatePlanner, updateParamsSchema, updatePlanSchema } from './update-planner';
 
 const MAX_NAMED_CONFLICTS = 50;
 
 type Updated = CommandResults['land.update'];
 
-interface Deps {
-  agents: Agents;
-  operations: Operations;
-  worktrees: Worktrees;
-  folders: AgentFolders;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
-  gitStatus: GitStatusTracker;
-  pendingWork: PendingWorkReader;
-  messages: CommitMessages;
-  planner: UpdatePlanner;
-}
+/** Brings the base's commits into an agent's branch, and hands conflicts back to the agent. */
+export const updateOperation = (
+  messages: CommitMessages,
+  planner: UpdatePlanner,
+): FileOperation<OperationInput<'land.update'>, UpdateParams, UpdatePlan, Updated> => ({
+  kind: 'update',
+  schemas: { params: updateParamsSchema, plan: updatePlanSchema, result: contract.update.output },
+  label: 'Updating',
+  isQuiet: true,
+  affects: 'checkout',
+  describe: ({ conflicts }) =>
+    conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : 'Updated from its base.',
+  ontoOf: ({ onto }) => onto,
 
-/** The operation that brings the base's commits into an agent's branch, and hands conflicts back to the agent. */
-export class Updates {
-  private readonly deps: Deps;
-  private readonly startOperation: StartOperation<UpdateParams, Updated>;
+  async prepare(copy, params) {
+    const { path } = copy.requireWorktree();
+    const { checkout, shown } = await readPendingWork(copy, params.tree);
+    await requireBase(copy, checkout.git, params.onto);
+    return { keys: [path], purpose: `the update of ${copy.name}`, params: { ...params, tree: shown } };
+  },
 
-  constructor(deps: Deps) {
-    this.deps = deps;
-    this.startOperation = deps.operations.define('update', {
-      schemas: { params: updateParamsSchema, plan: updatePlanSchema, result: contract.update.output },
-      label: 'Updating',
-      isQuiet: true,
-      run: (context) => this.run(context),
-      describe: ({ conflicts }) =>
-        conflicts.length > 0 ? `Handed back the conflicts in ${listed(conflicts)}.` : 'Updated from its base.',
-      ontoOf: ({ onto }) => onto,
-    });
-  }
+  plan: (copy, context) => planner.plan(copy, context),
 
-  start({ agent: name, operationId, ...params }: CommandParams<'land.update'>): Promise<Updated> {
-    const { agents, worktrees, pendingWork, bases } = this.deps;
-    return this.startOperation(operationId, name, async () => {
-      const agent = agents.find(name);
-      const { path } = worktrees.require(agent);
-      const { checkout, shown } = await pendingWork.read(agent, params.tree);
-      await bases.require(agent, checkout.git, params.onto);
-      return {
-        agentId: agent.record.id,
-        keys: [path],
-        purpose: `the update of ${agent.record.name}`,
-        params: { ...params, tree: shown },
-      };
-    });
-  }
-
-  private async run(context: UpdateContext): Promise<Updated> {
-    const { agents, worktrees, folders, conflicts, gitStatus, pendingWork, messages, planner } = this.deps;
-    const agent = agents.find(context.agentId);
-    const { base, move, handBack, conflictedRebase, isRebased, messageId } =
-      context.plan ?? context.commit(await planner.plan(agent, context));
-    const worktree = worktrees.require(agent);
-    const checkout = await folders.requireCheckout(agent);
-    worktrees.update(worktree, { base });
-    conflicts.remember(worktree, conflictedRebase?.conflicts ?? []);
+  async apply(copy, { base, move, handBack, conflictedRebase, isRebased, messageId }, context) {
+    const { agent } = copy;
+    const worktree = copy.requireWorktree();
+    const checkout = await copy.checkout();
+    worktree.update({ base });
+    rememberConflicts(worktree, conflictedRebase?.conflicts ?? []);
     const wasWrittenByLastHost = handBack
       ? (await checkout.mergeHeads()).includes(handBack)
       : conflictedRebase && (await resolve(checkout.git, 'HEAD')) === conflictedRebase.tip;
@@ -98,9 +62,7 @@ export class Updates {
     }
     if (move && handBack) await updateChangedSubmodules(checkout, move.next, handBack);
     if (move) messages.markCommitted(agent, context.params.message);
-    const open =
-      move && !handBack && !conflictedRebase ? [] : await pendingWork.conflictsIn(agent, await pendingWork.read(agent));
-    await gitStatus.refresh([agent]);
+    const open = move && !handBack && !conflictedRebase ? [] : await conflictsIn(await readPendingWork(copy));
     if (isRebased)
       reportFileChange(
         agent,
@@ -116,8 +78,8 @@ export class Updates {
     if (open.length > 0 && agent.record.kind === 'agent')
       await sendAsUser(agent, handBackText(base, open, move !== undefined && !isRebased), messageId);
     return { conflicts: open.map(({ path }) => path) };
-  }
-}
+  },
+});
 
 function handBackText(base: string, conflicts: Conflict[], isNewMerge: boolean): string {
   const paths = listed(

@@ -1,22 +1,20 @@
 import { z } from 'zod';
 import type { Agents } from '../../agents/agents';
 import type { AgentRecord } from '../../agents/record';
-import type { Lifetime } from '../../core/lifetime';
 import type { Checkouts } from '../../git/checkouts';
 import type { Repository } from '../../git/repository';
 import { removeWorktree } from '../../git/worktree';
 import type { Store } from '../../store/store';
 import type { Values } from '../../store/values';
-import type { WorktreeArchiver } from '../archives/archiver';
 import type { AgentObjects } from '../checkpoints/agent-objects';
+import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { SourceRepositories } from '../worktrees/repositories';
-import { savedObjects, type Worktree, worktreeOwner } from '../worktrees/worktree';
+import type { Worktree } from '../worktrees/worktree';
 import type { Worktrees } from '../worktrees/worktrees';
 
 interface Deps {
   store: Store;
   agents: Agents;
-  lifetime: Lifetime;
   worktrees: Worktrees;
   checkouts: Checkouts;
   repositories: SourceRepositories;
@@ -39,13 +37,15 @@ export class OldRefs {
     });
   }
 
-  /** Refs in a repository that cannot be reached, or of a record that cannot be read, wait for the next call. */
-  async moveAll(): Promise<void> {
-    for (const [owner] of this.pending.entries()) await this.deps.lifetime.inBackground(this.move(owner));
+  pendingOwners(): string[] {
+    return this.pending.entries().map(([owner]) => owner);
   }
 
-  /** The refs are deleted only once the snapshot store has all that they held. */
-  private async move(owner: string): Promise<void> {
+  /**
+   * The refs are deleted only once the snapshot store has all that they held. They stay pending while their repository
+   * cannot be reached, or their record cannot be read.
+   */
+  async move(owner: string): Promise<void> {
     const { agents, worktrees } = this.deps;
     const worktree = worktrees.all().find(({ id }) => owner === `worktree-${id}`);
     const agent = (agents.get(owner) ?? agents.archived.get(owner))?.record;
@@ -70,15 +70,15 @@ export class OldRefs {
   }
 
   private async copyWorktree(worktree: Worktree): Promise<Repository | undefined> {
-    const { repositories, checkouts, archiver, worktrees } = this.deps;
+    const { repositories, archiver, worktrees } = this.deps;
     const source = await repositories.find(worktree);
     if (!source) return undefined;
     if (worktree.isScratch) {
       // It held a merged result for a check that the last host did not finish.
       await removeWorktree(source.git, worktree.path, worktree.id);
       worktrees.remove(worktree);
-    } else if (worktree.isArchived) worktrees.update(worktree, { last: await archiver.saveMissing(worktree) });
-    else await checkouts.store.keep(worktreeOwner(worktree), source.storeGit, () => savedObjects(worktree.last));
+    } else if (worktree.isArchived) worktree.update({ last: await archiver.saveMissing(worktree) });
+    else await archiver.keepLast(worktree, source.storeGit);
     return source;
   }
 }

@@ -4,14 +4,10 @@ import type { Checkouts } from '../../git/checkouts';
 import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
-import type { WorktreeArchiver } from '../archives/archiver';
-import type { AgentObjects } from '../checkpoints/agent-objects';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { CheckpointHistory } from '../checkpoints/history';
 import { startupDelay } from '../git-status/full-refresh';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { Radar } from '../radar/radar';
-import type { Review } from '../review/review';
+import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { WorkspaceRelocator } from '../worktrees/relocator';
 import type { SourceRepositories } from '../worktrees/repositories';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -29,55 +25,36 @@ interface Deps {
   repositories: SourceRepositories;
   relocator: WorkspaceRelocator;
   checkpoints: Checkpoints;
-  checkpointHistory: CheckpointHistory;
   gitStatus: GitStatusTracker;
-  review: Review;
-  agentObjects: AgentObjects;
-  radar: Radar;
   archiver: WorktreeArchiver;
 }
 
 /** Looks after the snapshot store. `moveOldRefs` is the last step of recovery. */
 export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> } {
   const { store, agents, lifetime, jobs, operations, worktrees, checkouts, repositories, relocator } = deps;
-  const { checkpoints, checkpointHistory, gitStatus, review, agentObjects, radar, archiver } = deps;
-  const oldRefs = new OldRefs({
-    store,
-    agents,
-    lifetime,
-    worktrees,
-    checkouts,
-    repositories,
-    agentObjects,
-    archiver,
-  });
-  const sweeper = new Sweeper({
-    records: store.records,
-    agents,
-    lifetime,
-    jobs,
-    operations,
-    checkouts,
-    checkpointHistory,
-    gitStatus,
-    review,
-    radar,
-  });
+  const { archiver, checkpoints, gitStatus } = deps;
+  const agentObjects = checkpoints.objects;
+  const oldRefs = new OldRefs({ store, agents, worktrees, checkouts, repositories, archiver, agentObjects });
+  const sweeper = new Sweeper({ records: store.records, jobs, operations, objects: checkouts.store, gitStatus });
+  const sweepIfDue = async (): Promise<unknown> => lifetime.isClosed || sweeper.sweepIfDue();
+  const moveOldRefs = async (): Promise<void> => {
+    for (const owner of oldRefs.pendingOwners()) await lifetime.inBackground(oldRefs.move(owner));
+  };
   const started = startupDelay();
 
-  relocator.onMoved(() => oldRefs.moveAll());
+  relocator.onMoved(moveOldRefs);
   lifetime.afterRecovery(async () => {
     await started;
     if (lifetime.isClosed) return;
-    await checkpointHistory.pruneAll(() => lifetime.isClosed);
-    await sweeper.sweepIfDue();
+    await checkpoints.history.pruneAll(() => lifetime.isClosed);
+    await sweepIfDue();
   });
   agents.addHooks({
     onTurnEnded: (agent) => {
       if (agent.record.kind !== 'mirror')
-        void lifetime.inBackground(checkpoints.waitUntilStored(agent).then(() => sweeper.sweepIfDue()));
+        void lifetime.inBackground(checkpoints.waitUntilStored(agent).then(sweepIfDue));
     },
   });
 
-  return { moveOldRefs: () => oldRefs.moveAll() };
+  return { moveOldRefs };
 }

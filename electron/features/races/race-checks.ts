@@ -3,16 +3,15 @@ import type { Standing } from '../../../shared/contract/races/schemas';
 import type { AgentHandle } from '../../agents/handle';
 import type { EventBus } from '../../core/events';
 import type { Checks } from '../checks/checks';
-import type { PendingWorkReader } from '../landing/pending-work';
-import type { SetupConfig } from '../worktrees/setup';
+import { readPendingWork } from '../landing/pending-work';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import type { RaceEntries } from './entry';
 
 interface Deps {
   entries: RaceEntries;
   events: EventBus;
-  setup: SetupConfig;
+  workingCopies: WorkingCopies;
   checks: Checks;
-  pendingWork: PendingWorkReader;
 }
 
 /** Checks each entrant's files after its turns. */
@@ -43,23 +42,23 @@ export class RaceChecks {
 
   /** The result for the agent's files as `tree` has them. A run on that tree counts, whoever asked for it. */
   async resultOf(agent: AgentHandle, tree: string | undefined): Promise<Standing['check']> {
-    const { entries, setup, checks } = this.deps;
-    const file = await setup.confirmed(agent.record.workspaceId).catch(() => undefined);
+    const { entries, checks } = this.deps;
+    const { state } = (tree && (await checks.lastOn(agent, tree))) || {};
     if (this.pending.has(agent)) return 'running';
-    const { check: command = file?.check, result } = entries.get(agent) ?? {};
-    const { state } = (tree && command && file && checks.last(agent, file, tree, command)) || {};
+    const { result } = entries.get(agent) ?? {};
     if (state && state !== 'stopped') return state === 'timed-out' ? 'failed' : state;
     if (!result || result.tree !== tree) return undefined;
     return result.hasPassed ? 'passed' : 'failed';
   }
 
   private async run(agent: AgentHandle): Promise<void> {
-    const { entries, setup, checks, pendingWork } = this.deps;
+    const { entries, workingCopies, checks } = this.deps;
+    const copy = workingCopies.of(agent);
     await agent.turnSaved();
-    const command = entries.get(agent)?.check ?? (await setup.confirmed(agent.record.workspaceId)).check;
+    const command = await checks.commandOf(agent);
     if (!command || agent.isBusy || agent.isDisposed) return;
-    const { tree, parents, branch } = await pendingWork.read(agent);
-    const { state } = await checks.run(agent, { tree, heads: parents, branch }, command);
+    const { tree, parents, branch } = await readPendingWork(copy);
+    const { state } = await checks.run(copy, { tree, heads: parents, branch }, command);
     if (state === 'stopped') return;
     entries.update(agent, (entry) => {
       entry.result = { tree, hasPassed: state === 'passed' };

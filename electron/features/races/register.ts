@@ -8,10 +8,9 @@ import type { Store } from '../../store/store';
 import type { Removal } from '../archives/removal';
 import type { Checks } from '../checks/checks';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { PendingWorkReader } from '../landing/pending-work';
 import type { Radar } from '../radar/radar';
 import type { WorktreePlanner } from '../worktrees/planner';
-import type { SetupConfig } from '../worktrees/setup';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { raceEntrySchema } from './entry';
 import { RaceChecks } from './race-checks';
 import { Races } from './races';
@@ -24,21 +23,20 @@ interface Deps {
   commands: Dispatcher;
   events: EventBus;
   lifetime: Lifetime;
-  setup: SetupConfig;
+  workingCopies: WorkingCopies;
   planner: WorktreePlanner;
   gitStatus: GitStatusTracker;
   radar: Radar;
   checks: Checks;
   removal: Removal;
-  pendingWork: PendingWorkReader;
 }
 
 export function registerRaces(deps: Deps): void {
   const { store, agents, launcher, commands, events, lifetime } = deps;
-  const { setup, planner, gitStatus, radar, checks, removal, pendingWork } = deps;
+  const { workingCopies, planner, gitStatus, radar, checks, removal } = deps;
   const entries = agents.slice('race', raceEntrySchema, { onArchive: 'drop' });
   const races = new Races({ entries, agents, launcher, planner, removal });
-  const raceChecks = new RaceChecks({ entries, events, setup, checks, pendingWork });
+  const raceChecks = new RaceChecks({ entries, events, workingCopies, checks });
 
   agents.addHooks({
     onTurnEnded: (agent) => void lifetime.inBackground(raceChecks.runAfterTurn(agent)),

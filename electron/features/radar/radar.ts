@@ -12,8 +12,8 @@ import { mergeCommits } from '../../git/merge';
 import { withFolders } from '../../git/work-files';
 import type { GitStatus } from '../git-status/reader';
 import type { GitStatusTracker } from '../git-status/tracker';
-import { mayWrite } from '../worktrees/agent-folders';
 import { mergeWithBase } from '../worktrees/merge-base';
+import { mayWrite } from '../worktrees/working-copy';
 import { type FoundFiles, TrialMerges } from './trial-merges';
 
 const MAX_DISMISSED = 100;

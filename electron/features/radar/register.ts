@@ -5,6 +5,7 @@ import type { Dispatcher } from '../../core/dispatcher';
 import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import type { Snapshot } from '../../core/snapshot';
+import type { Checkouts } from '../../git/checkouts';
 import type { GitStatusTracker } from '../git-status/tracker';
 import { Radar } from './radar';
 import { sendFinding } from './send-finding';
@@ -15,14 +16,18 @@ interface Deps {
   events: EventBus;
   snapshot: Snapshot;
   lifetime: Lifetime;
+  checkouts: Checkouts;
   gitStatus: GitStatusTracker;
 }
 
-export function registerRadar({ agents, commands, events, snapshot, lifetime, gitStatus }: Deps): { radar: Radar } {
+export function registerRadar({ agents, commands, events, snapshot, lifetime, checkouts, gitStatus }: Deps): {
+  radar: Radar;
+} {
   const dismissed = agents.slice('dismissed', z.array(z.string()), { isLazy: true });
   const radar = new Radar({ agents, events, lifetime, gitStatus, dismissed });
 
   gitStatus.onRefreshed(() => radar.update());
+  checkouts.store.onSweep(() => radar.clearCache());
   snapshot.add(contract.radarSnapshot, () => ({ findings: radar.findings }));
 
   commands.handle(contract.list, ({ agent }) => radar.list(agent === undefined ? undefined : agents.find(agent)));

@@ -2,20 +2,18 @@ import { randomUUID } from 'node:crypto';
 import type { CommandResults } from '../../../shared/contract/command';
 import { MAX_MESSAGE_CHARS } from '../../../shared/contract/limits';
 import type { Comment } from '../../../shared/contract/review/schemas';
-import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
 import { changedFiles, fileDiff, followLine, isAbsent } from '../../git/diff';
 import type { Leases } from '../../jobs/leases';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
 import { sendAsUser } from '../worktrees/messages';
+import type { WorkingCopy } from '../worktrees/working-copy';
 import { commentMessages, placeComments, withComment, withoutComments } from './review-notes';
 import type { StoredReviewNotes } from './stored-notes';
 
 interface Deps {
   lifetime: Lifetime;
   leases: Leases;
-  folders: AgentFolders;
   gitStatus: GitStatusTracker;
   notes: StoredReviewNotes;
 }
@@ -29,10 +27,11 @@ export class ReviewComments {
   }
 
   /** Each comment has its line number in the diff between two trees. By default that is all of the agent's changes. */
-  async list(agent: AgentHandle, range: { from?: string; to?: string } = {}): Promise<Comment[]> {
-    const { notes, folders, gitStatus } = this.deps;
+  async list(copy: WorkingCopy, range: { from?: string; to?: string } = {}): Promise<Comment[]> {
+    const { notes, gitStatus } = this.deps;
+    const { agent } = copy;
     if (notes.of(agent).comments.length === 0) return [];
-    const { storeGit: git } = await folders.requireCheckout(agent);
+    const { storeGit: git } = await copy.checkout();
     const { from, to } = range.from && range.to ? { from: range.from, to: range.to } : await gitStatus.read(agent);
     return placeComments(notes.of(agent).comments, {
       files: await changedFiles(git, from, to),
@@ -49,20 +48,20 @@ export class ReviewComments {
     });
   }
 
-  save(agent: AgentHandle, comment: Comment): void {
-    const { notes, folders, lifetime } = this.deps;
+  save(copy: WorkingCopy, comment: Comment): void {
+    const { notes, lifetime } = this.deps;
+    const { agent } = copy;
     const isNewBlob = !notes.of(agent).comments.some(({ blob }) => blob === comment.blob);
     notes.update(agent, (before) => withComment(before, comment));
     if (!isNewBlob || !comment.blob) return;
-    void lifetime.inBackground(
-      folders.requireCheckout(agent).then(({ storeGit }) => notes.keepObjects(agent.record.id, storeGit)),
-    );
+    void lifetime.inBackground(copy.checkout().then(({ storeGit }) => notes.keepObjects(agent.record.id, storeGit)));
   }
 
-  send(agent: AgentHandle, operationId: string = randomUUID()): Promise<CommandResults['review.send']> {
+  send(copy: WorkingCopy, operationId: string = randomUUID()): Promise<CommandResults['review.send']> {
     const { leases, notes } = this.deps;
+    const { agent } = copy;
     return leases.hold([`comments on ${agent.record.id}`], 'the comments', async () => {
-      const comments = await this.list(agent);
+      const comments = await this.list(copy);
       const receipts = [];
       for (const message of commentMessages(comments, MAX_MESSAGE_CHARS)) {
         receipts.push(await sendAsUser(agent, message.text, `${operationId} ${receipts.length}`));

@@ -6,14 +6,12 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
-import type { AgentObjects } from '../checkpoints/agent-objects';
-import type { BaseGuard } from '../checkpoints/base-guard';
-import type { CheckpointHistory } from '../checkpoints/history';
-import type { FileRewriter } from '../checkpoints/rewriter';
+import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
+import { defineFileOperation } from '../worktrees/operation';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { ReviewComments } from './comments';
-import { Reverts } from './reverts';
+import { revertOperation } from './reverts';
 import { Review } from './review';
 import { markViewed } from './review-notes';
 import { startReviewer } from './reviewer';
@@ -27,21 +25,19 @@ interface Deps {
   lifetime: Lifetime;
   leases: Leases;
   operations: Operations;
-  agentObjects: AgentObjects;
-  folders: AgentFolders;
-  checkpointHistory: CheckpointHistory;
-  rewriter: FileRewriter;
-  baseGuard: BaseGuard;
+  workingCopies: WorkingCopies;
+  checkpoints: Checkpoints;
   gitStatus: GitStatusTracker;
 }
 
 export function registerReview(deps: Deps): { review: Review } {
-  const { store, agents, launcher, commands, lifetime, leases, operations, agentObjects, folders } = deps;
-  const { checkpointHistory, rewriter, baseGuard, gitStatus } = deps;
-  const notes = new StoredReviewNotes(agents, agentObjects);
-  const review = new Review({ folders, checkpointHistory, gitStatus, notes });
-  const comments = new ReviewComments({ lifetime, leases, folders, gitStatus, notes });
-  const reverts = new Reverts({ agents, operations, folders, checkpointHistory, rewriter, baseGuard });
+  const { store, agents, launcher, commands, lifetime, leases, operations, workingCopies, checkpoints, gitStatus } =
+    deps;
+  const notes = new StoredReviewNotes(agents, checkpoints.objects);
+  const review = new Review({ workingCopies, history: checkpoints.history, gitStatus, notes });
+  const comments = new ReviewComments({ lifetime, leases, gitStatus, notes });
+
+  gitStatus.addShownTrees((agent) => review.shownTrees(agent));
 
   commands.handle(contract.getChanges, ({ agent, scope }) => review.changes(agents.find(agent), scope));
   commands.handle(contract.getPatch, async ({ agent, from, to }) => ({
@@ -52,10 +48,12 @@ export function registerReview(deps: Deps): { review: Review } {
     notes.update(agents.find(agent), (before) => markViewed(before, file)),
   );
   commands.handle(contract.finish, ({ agent, to, base }) => review.finish(agents.find(agent), to, base));
-  commands.handle(contract.revert, (input) => reverts.start(input));
-  commands.handle(contract.listComments, ({ agent, ...range }) => comments.list(agents.find(agent), range));
-  commands.handle(contract.saveComment, ({ agent, ...comment }) => comments.save(agents.find(agent), comment));
-  commands.handle(contract.sendComments, ({ agent, operationId }) => comments.send(agents.find(agent), operationId));
+  commands.handle(contract.revert, defineFileOperation(operations, workingCopies, revertOperation(checkpoints)));
+  commands.handle(contract.listComments, ({ agent, ...range }) => comments.list(workingCopies.find(agent), range));
+  commands.handle(contract.saveComment, ({ agent, ...comment }) => comments.save(workingCopies.find(agent), comment));
+  commands.handle(contract.sendComments, ({ agent, operationId }) =>
+    comments.send(workingCopies.find(agent), operationId),
+  );
   commands.handle(contract.askReviewer, async ({ agent, ...wanted }) =>
     (await startReviewer({ launcher, review, files: store.files }, agents.find(agent), wanted)).describe(),
   );

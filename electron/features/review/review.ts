@@ -3,17 +3,18 @@ import type { Changes, FileDiff, Scope } from '../../../shared/contract/review/s
 import type { AgentHandle } from '../../agents/handle';
 import { changedEntries, changedFiles, type FileRange, fileDiff, patchOf } from '../../git/diff';
 import { mergeTrees, resolveConflictsFrom } from '../../git/merge';
+import type { Git } from '../../git/run';
 import { treeWith } from '../../git/trees';
 import type { CheckpointHistory } from '../checkpoints/history';
 import type { GitStatus } from '../git-status/reader';
 import type { GitStatusTracker } from '../git-status/tracker';
-import type { AgentFolders } from '../worktrees/agent-folders';
+import type { WorkingCopies } from '../worktrees/working-copy';
 import { withViewed } from './review-notes';
 import type { StoredReviewNotes } from './stored-notes';
 
 interface Deps {
-  folders: AgentFolders;
-  checkpointHistory: CheckpointHistory;
+  workingCopies: WorkingCopies;
+  history: CheckpointHistory;
   gitStatus: GitStatusTracker;
   notes: StoredReviewNotes;
 }
@@ -57,20 +58,20 @@ export class Review {
   }
 
   async patch(agent: AgentHandle, from: string, to: string): Promise<string> {
-    return patchOf((await this.deps.folders.requireCheckout(agent)).storeGit, from, to);
+    return patchOf(await this.gitOf(agent), from, to);
   }
 
   async file(agent: AgentHandle, range: FileRange): Promise<FileDiff> {
-    return fileDiff((await this.deps.folders.requireCheckout(agent)).storeGit, range);
+    return fileDiff(await this.gitOf(agent), range);
   }
 
   /** Makes the tree `reviewed` the start of "since the last review". */
   async finish(agent: AgentHandle, reviewed: string, base?: string): Promise<void> {
-    const { notes, folders } = this.deps;
+    const { notes } = this.deps;
     const shown = this.lastShown.get(agent);
     const reviewedBase = base ?? (shown?.to === reviewed ? shown.base : undefined);
     notes.update(agent, (before) => ({ ...before, reviewed, reviewedBase }));
-    await notes.keepObjects(agent.record.id, (await folders.requireCheckout(agent)).storeGit);
+    await notes.keepObjects(agent.record.id, await this.gitOf(agent));
   }
 
   /** The tree of the last review, plus what has come from the base since. A file where those conflict is shown in full. */
@@ -84,7 +85,7 @@ export class Review {
     // The base at that review is unknown, so a file that changed since and that the base has changed too is shown in full.
     const pathsBetween = async (a: string, b: string): Promise<Set<string>> =>
       new Set((await changedEntries(git, a, b)).map(({ path }) => path));
-    const { start = from } = this.deps.checkpointHistory.of(agent);
+    const { start = from } = this.deps.history.of(agent);
     const unsure = (await pathsBetween(start, from)).intersection(await pathsBetween(reviewed, to));
     return treeWith(
       git,
@@ -93,8 +94,12 @@ export class Review {
     );
   }
 
+  private async gitOf(agent: AgentHandle): Promise<Git> {
+    return (await this.deps.workingCopies.of(agent).checkout()).storeGit;
+  }
+
   private treesOfTurn(agent: AgentHandle, seq: number): [string, string] {
-    const checkpoint = this.deps.checkpointHistory.of(agent).list.find(({ row }) => row?.seq === seq);
+    const checkpoint = this.deps.history.of(agent).list.find(({ row }) => row?.seq === seq);
     if (!checkpoint)
       throw new MusterError(
         'no-checkpoint',

@@ -1,9 +1,14 @@
+// Says where a workspace's commands run, and which environment a process gets in a folder.
+
 import { join, relative } from 'node:path';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import { userFolderOf } from '../../git/worktree';
 import type { EnvironmentSource } from '../../platform/folder-environment';
+import { isInside } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { portRange } from './ports';
+import type { Worktree } from './worktree';
 import type { Worktrees } from './worktrees';
 
 export interface FolderEnvironment {
@@ -14,43 +19,35 @@ export interface FolderEnvironment {
 
 /** An agent's worktree, or a check worktree. */
 interface WorktreeLocation {
-  workspaceId: string;
   path: string;
+  /** The user's checkout that it was made from. If that is unknown, the workspace's folder is used. */
+  source?: string;
   port?: number;
 }
 
-/** Says which environment a process gets in a folder. */
-export class Environments {
-  private readonly worktrees: Worktrees;
-  private readonly workspaces: Workspaces;
-
-  constructor({ worktrees, workspaces }: { worktrees: Worktrees; workspaces: Workspaces }) {
-    this.worktrees = worktrees;
-    this.workspaces = workspaces;
-  }
-
-  of(cwd: string): FolderEnvironment {
-    const worktree = this.worktrees.containing(cwd);
-    return worktree
-      ? this.inWorktree(worktree, userFolderOf(worktree.source), cwd)
-      : { envSource: { folder: cwd }, variables: {} };
-  }
-
-  /** For `cwd` in a worktree of the user's checkout at `source`. Without a `source`, the workspace's folder is used. */
-  inWorktree(
-    { workspaceId, path, port }: WorktreeLocation,
-    source: string | undefined,
-    cwd: string,
-  ): FolderEnvironment {
-    const workspace = this.workspaces.get(workspaceId).path;
-    const [first, last] = portRange(port) ?? [];
-    return {
-      envSource: source
-        ? { folder: join(source, relative(path, cwd)), worktree: { source, path } }
-        : { folder: workspace },
-      variables: first
-        ? { PORT: `${first}`, MUSTER_PORT: `${first}`, MUSTER_PORT_END: `${last}`, MUSTER_WORKSPACE: workspace }
-        : {},
-    };
-  }
+export function environmentOf(worktrees: Worktrees, workspaces: Workspaces, cwd: string): FolderEnvironment {
+  const worktree = worktrees.containing(cwd);
+  if (!worktree) return { envSource: { folder: cwd }, variables: {} };
+  const { workspaceId, path, port, source } = worktree;
+  return worktreeEnvironment(workspaces.get(workspaceId), { path, port, source: userFolderOf(source) }, cwd);
 }
+
+export function worktreeEnvironment(
+  workspace: Workspace,
+  { path, port, source }: WorktreeLocation,
+  cwd: string,
+): FolderEnvironment {
+  const [first, last] = portRange(port) ?? [];
+  return {
+    envSource: source
+      ? { folder: join(source, relative(path, cwd)), worktree: { source, path } }
+      : { folder: workspace.path },
+    variables: first
+      ? { PORT: `${first}`, MUSTER_PORT: `${first}`, MUSTER_PORT_END: `${last}`, MUSTER_WORKSPACE: workspace.path }
+      : {},
+  };
+}
+
+/** The workspace's folder inside the worktree at `path`. Set-up commands run there. */
+export const workspaceFolderIn = (workspace: Workspace, { path, source }: Pick<Worktree, 'path' | 'source'>): string =>
+  isInside(source, workspace.path) ? join(path, relative(source, workspace.path)) : path;

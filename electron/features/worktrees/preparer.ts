@@ -2,24 +2,19 @@ import { mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
-import type { AgentHandle } from '../../agents/handle';
 import type { Checkout } from '../../git/checkout';
 import { isIgnored, statusLines } from '../../git/unsaved';
 import { JobError, type Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
-import type { AgentFolders } from './agent-folders';
+import { workspaceFolderIn } from './environments';
 import type { WorktreeProvisioner } from './provisioner';
-import type { SourceRepositories } from './repositories';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
+import type { WorkingCopy } from './working-copy';
 import { goneError, isGone, type Worktree } from './worktree';
-import type { Worktrees } from './worktrees';
 
 interface Deps {
-  worktrees: Worktrees;
-  folders: AgentFolders;
-  repositories: SourceRepositories;
   provisioner: WorktreeProvisioner;
   setup: SetupConfig;
   scripts: Scripts;
@@ -35,10 +30,10 @@ export class WorktreePreparer {
     this.deps = deps;
   }
 
-  async prepare(agent: AgentHandle, signal: AbortSignal): Promise<void> {
-    const { worktrees, provisioner, leases } = this.deps;
+  async prepare(copy: WorkingCopy, signal: AbortSignal): Promise<void> {
+    const { provisioner, leases } = this.deps;
+    const { agent, worktree } = copy;
     const { id, kind, name, cwd } = agent.record;
-    const worktree = worktrees.of(agent);
     if (!worktree) return;
     if (isGone(worktree)) throw goneError(name, worktree);
     // The user opens a shell in another agent's worktree to fix a setup that fails.
@@ -47,38 +42,32 @@ export class WorktreePreparer {
     const prepare = async (): Promise<void> => {
       if (worktree.stage === 'planned') await provisioner.create(worktree, (text) => agent.note(text));
       await mkdir(cwd, { recursive: true });
-      if (worktree.stage === 'made') await this.setUp(worktree, agent, signal);
+      if (worktree.stage === 'made') await this.setUp(worktree, copy, signal);
     };
     await leases.hold([worktree.path], `the setup of ${name}`, prepare, signal).catch((error: unknown) => {
       throw error === signal.reason ? new MusterError('cancelled', 'The setup command was stopped.') : error;
     });
   }
 
-  skipSetup(agent: AgentHandle): void {
-    const { worktrees } = this.deps;
-    const worktree = worktrees.of(agent);
-    if (worktree?.stage === 'made') worktrees.update(worktree, { stage: 'ready' });
-  }
-
-  private async setUp(worktree: Worktree, agent: AgentHandle, signal: AbortSignal): Promise<void> {
-    const { setup, worktrees, folders, repositories } = this.deps;
+  private async setUp(worktree: Worktree, copy: WorkingCopy, signal: AbortSignal): Promise<void> {
+    const { setup } = this.deps;
     const file = await setup.confirmed(worktree.workspaceId);
-    if (!file.setup && file.copy.length === 0) return worktrees.update(worktree, { stage: 'ready' });
-    const checkout = await folders.requireCheckout(agent);
-    const folder = repositories.workspaceFolderIn(worktree);
+    if (!file.setup && file.copy.length === 0) return worktree.update({ stage: 'ready' });
+    const checkout = await copy.checkout();
+    const folder = workspaceFolderIn(copy.workspace, worktree);
     await mkdir(folder, { recursive: true });
-    const from = join((await repositories.require(worktree)).userFolder, relative(worktree.path, folder));
+    const from = join((await copy.repository()).userFolder, relative(worktree.path, folder));
     // A setup job that the last host started has made files already, so all that is there counts as made by it.
     const before = worktree.setupJob ? [] : await unsavedIn(checkout);
     const paths = await matchFiles(file.copy, from);
     if (paths.length > 0)
       await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
-    const job = file.setup ? await this.runSetup(worktree, agent, file.setup, signal) : undefined;
+    const job = file.setup ? await this.runSetup(worktree, copy, file.setup, signal) : undefined;
     const made = (await unsavedIn(checkout)).filter(
       (path) => !before.includes(path) || worktree.provided?.paths.includes(path),
     );
     const hasPassed = !job || job.state === 'passed';
-    worktrees.update(worktree, {
+    worktree.update({
       provided: { paths: made, at: Date.now() },
       setupJob: undefined,
       stage: hasPassed ? 'ready' : 'made',
@@ -87,15 +76,13 @@ export class WorktreePreparer {
   }
 
   /** If an earlier host started the job, this waits for it instead of running it again. */
-  private async runSetup(worktree: Worktree, agent: AgentHandle, command: string, signal: AbortSignal): Promise<Job> {
-    const { jobs, scripts, worktrees } = this.deps;
-    agent.report({ type: 'activity', text: 'Setting up its worktree' });
+  private async runSetup(worktree: Worktree, copy: WorkingCopy, command: string, signal: AbortSignal): Promise<Job> {
+    const { jobs, scripts } = this.deps;
+    copy.agent.report({ type: 'activity', text: 'Setting up its worktree' });
     const known = jobs.get(worktree.setupJob);
     const earlier = known && (await jobs.ended(known.id, signal));
     if (earlier && earlier.state !== 'stopped') return earlier;
-    const { id } = await scripts.start(agent, 'setup', command, (job) =>
-      worktrees.update(worktree, { setupJob: job.id }),
-    );
+    const { id } = await scripts.start(copy, 'setup', command, (job) => worktree.update({ setupJob: job.id }));
     return jobs.ended(id, signal);
   }
 }

@@ -16,17 +16,14 @@ import {
   updateSubmodules,
 } from '../../git/worktree';
 import { privateFolder } from '../../platform/paths';
-import type { BaseBranches } from './base-branches';
+import { findBase, findMergeBase } from './base-branches';
 import type { PortAllocator } from './ports';
 import type { SourceRepositories } from './repositories';
 import type { Worktree } from './worktree';
-import type { Worktrees } from './worktrees';
 
 interface Deps {
-  worktrees: Worktrees;
   checkouts: Checkouts;
   repositories: SourceRepositories;
-  bases: BaseBranches;
   ports: PortAllocator;
 }
 
@@ -42,20 +39,20 @@ export class WorktreeProvisioner {
   }
 
   async create(worktree: Worktree, warn: Warn): Promise<void> {
-    const { repositories, bases, worktrees } = this.deps;
+    const { repositories } = this.deps;
     const source = await repositories.require(worktree);
     const onFetchFailure = (cause: string): void => warn(`It starts from what was last fetched, because ${cause}`);
     // The base may have been renamed since the worktree was planned.
-    await bases.find(worktree, source.git);
+    await findBase(worktree, source.git);
     await repositories.withLock(source, () => createBranch(source.git, worktree, onFetchFailure));
-    const { commit } = await bases.mergeBaseOf(worktree, source, [`refs/heads/${worktree.branch}`]);
-    worktrees.update(worktree, { mergeBase: commit ?? (worktree.isOwnBranch ? worktree.start : undefined) });
+    const { commit } = await findMergeBase(worktree, source, [`refs/heads/${worktree.branch}`]);
+    worktree.update({ mergeBase: commit ?? (worktree.isOwnBranch ? worktree.start : undefined) });
     await this.checkOut(worktree, source, warn);
   }
 
   /** Checks the worktree's branch out in its folder. */
   async checkOut(worktree: Worktree, source: Repository, warn: Warn): Promise<void> {
-    const { worktrees, checkouts, repositories, ports } = this.deps;
+    const { checkouts, repositories, ports } = this.deps;
     const { id, path } = worktree;
     const { git } = source;
     privateFolder(dirname(path));
@@ -73,7 +70,7 @@ export class WorktreeProvisioner {
       warn(`The submodules are not checked out: ${errorData(error).message}`),
     );
     const made = { stage: 'made', commonDir: source.commonDir, provided: undefined, setupJob: undefined } as const;
-    await ports.allocate((port) => worktrees.update(worktree, { ...made, port }));
+    await ports.allocate((port) => worktree.update({ ...made, port }));
   }
 }
 

@@ -1,3 +1,8 @@
+import { resume } from '../../../shared/contract/agents/commands';
+import { getAddress } from '../../../shared/contract/jobs/commands';
+import * as workspace from '../../../shared/contract/workspaces/commands';
+import * as contract from '../../../shared/contract/worktrees/commands';
+import { agentHandlers } from '../../agents/agent-handlers';
 import type { Agents } from '../../agents/agents';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Lifetime } from '../../core/lifetime';
@@ -7,21 +12,21 @@ import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Environment } from '../../platform/spawn';
 import type { Store } from '../../store/store';
+import { findFile } from '../../workspaces/open-file';
 import type { Workspaces } from '../../workspaces/workspaces';
-import { AgentFolders } from './agent-folders';
-import { BaseBranches } from './base-branches';
-import { registerWorktreeCommands } from './commands';
-import { ConflictTracker } from './conflicts';
-import { Environments } from './environments';
+import { WorktreeArchiver } from './archiver';
+import { environmentOf } from './environments';
 import { WorktreePlanner } from './planner';
 import { PortAllocator } from './ports';
 import { WorktreePreparer } from './preparer';
 import { WorktreeProvisioner } from './provisioner';
+import { WorktreeRebuilder } from './rebuilder';
 import { beginRecovery } from './recovery';
 import { WorkspaceRelocator } from './relocator';
 import { SourceRepositories } from './repositories';
 import { Scripts } from './scripts';
 import { SetupConfig } from './setup';
+import { WorkingCopies } from './working-copy';
 import { Worktrees } from './worktrees';
 import { WriterLock } from './writer-lock';
 
@@ -42,18 +47,15 @@ interface Deps {
 interface WorktreeExports {
   worktrees: Worktrees;
   checkouts: Checkouts;
-  folders: AgentFolders;
+  workingCopies: WorkingCopies;
   repositories: SourceRepositories;
-  bases: BaseBranches;
-  conflicts: ConflictTracker;
-  environments: Environments;
   ports: PortAllocator;
   setup: SetupConfig;
   scripts: Scripts;
   planner: WorktreePlanner;
-  provisioner: WorktreeProvisioner;
+  archiver: WorktreeArchiver;
+  rebuilder: WorktreeRebuilder;
   relocator: WorkspaceRelocator;
-  writerLock: WriterLock;
   /** Call it once the agents are loaded, and before they recover. */
   beginRecovery(): void;
 }
@@ -65,28 +67,18 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
 
   const checkouts = new Checkouts(home, env, closed.signal);
   const worktrees = new Worktrees(store, home);
-  const bases = new BaseBranches(worktrees);
-  const conflicts = new ConflictTracker(worktrees);
   const ports = new PortAllocator(leases);
-  const environments = new Environments({ worktrees, workspaces });
   const writerLock = new WriterLock({ agents, workspaces, worktrees });
-  const folders = new AgentFolders({ agents, workspaces, worktrees, checkouts });
   const relocator = new WorkspaceRelocator({ store, agents, workspaces, worktrees, checkouts });
-  const repositories = new SourceRepositories({ workspaces, worktrees, checkouts, folders, relocator, leases });
+  const repositories = new SourceRepositories({ workspaces, checkouts, relocator, leases });
+  const workingCopies = new WorkingCopies({ agents, workspaces, worktrees, checkouts, repositories });
   const setup = new SetupConfig({ workspaces, relocator });
-  const scripts = new Scripts({ workspaces, worktrees, folders, repositories, environments, setup, jobs, leases });
+  const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
-  const provisioner = new WorktreeProvisioner({ worktrees, checkouts, repositories, bases, ports });
-  const preparer = new WorktreePreparer({
-    worktrees,
-    folders,
-    repositories,
-    provisioner,
-    setup,
-    scripts,
-    jobs,
-    leases,
-  });
+  const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
+  const preparer = new WorktreePreparer({ provisioner, setup, scripts, jobs, leases });
+  const archiver = new WorktreeArchiver({ agents, lifetime, worktrees, checkouts, repositories });
+  const rebuilder = new WorktreeRebuilder({ checkouts, repositories, provisioner, relocator });
 
   workspaces.setWorktreeLookup((folder) => worktrees.containing(folder)?.workspaceId);
   ports.addOwner(() =>
@@ -95,42 +87,58 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   agents.addHooks({
     planFolder: async ({ cwd, worktree }) => worktree && planner.placer(cwd, worktree),
     checkWriter: (agent) => writerLock.check(agent),
-    beforeLaunch: (agent, signal) => preparer.prepare(agent, signal),
+    beforeLaunch: (agent, signal) => preparer.prepare(workingCopies.of(agent), signal),
     environmentOf: (cwd) => {
-      const { envSource, variables } = environments.of(cwd);
+      const { envSource, variables } = environmentOf(worktrees, workspaces, cwd);
       return { place: envSource, variables };
     },
     onCommitted: (agent) => writerLock.onCommitted(agent),
     describe: (agent) => ({ sharesWith: writerLock.sharesWith(agent) }),
   });
-  registerWorktreeCommands({
-    commands,
-    agents,
-    workspaces,
-    folders,
-    planner,
-    preparer,
-    relocator,
-    writerLock,
-    setup,
-    scripts,
+  // The last host may have died while it deleted a folder.
+  lifetime.afterRecovery(() => {
+    for (const worktree of worktrees.all().filter(({ isDeleting }) => isDeleting)) {
+      const finish = async (): Promise<unknown> => worktree.isDeleting && archiver.deleteFolder(worktree);
+      void lifetime.inBackground(leases.hold([worktree.path], 'a removal', finish));
+    }
+  });
+
+  commands.handle(workspace.add, async ({ path, trust }) => {
+    await relocator.recognise(path);
+    const added = await workspaces.add(path, trust);
+    if (trust) await setup.confirmCurrent(added.id);
+    return added;
+  });
+  commands.handle(workspace.locate, ({ workspaceId, path }) => relocator.locate(workspaceId, path));
+  commands.handle(workspace.lock, ({ workspaceId, isLocked }) => writerLock.setLocked(workspaceId, isLocked));
+  commands.handle(workspace.findFile, async ({ agent, path }) => {
+    const copy = workingCopies.find(agent);
+    const root = (await copy.findCheckout().catch(() => undefined))?.root;
+    return { path: await findFile(path, [copy.agent.record.cwd, ...(root ? [root] : [])]) };
+  });
+  commands.handle(contract.listBranches, ({ workspaceId }) => planner.branches(workspaceId));
+  commands.handle(contract.readSetup, ({ workspaceId }) => setup.read(workspaceId));
+  commands.handle(contract.confirmSetup, ({ workspaceId, digest }) => setup.confirm(workspaceId, digest));
+  commands.handle(contract.writeSetup, ({ workspaceId }) => setup.writeSuggestion(workspaceId));
+  commands.handle(getAddress, async ({ agent }) => ({ url: await scripts.serverAddress(workingCopies.find(agent)) }));
+  agentHandlers(commands, agents)(resume, (agent, { skipSetup, ...input }) => {
+    const worktree = worktrees.of(agent);
+    if (skipSetup && worktree?.stage === 'made') worktree.update({ stage: 'ready' });
+    return agent.resume(input);
   });
 
   return {
     worktrees,
     checkouts,
-    folders,
+    workingCopies,
     repositories,
-    bases,
-    conflicts,
-    environments,
     ports,
     setup,
     scripts,
     planner,
-    provisioner,
+    archiver,
+    rebuilder,
     relocator,
-    writerLock,
     beginRecovery: () => beginRecovery({ agents, lifetime, operations, worktrees, checkouts }),
   };
 }

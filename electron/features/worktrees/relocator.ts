@@ -83,7 +83,7 @@ export class WorkspaceRelocator {
     const [match, another] = found.values();
     if (!match || another) return;
     store.db.transaction(() => {
-      worktrees.update(worktree, match);
+      worktree.update(match);
       for (const { record } of agents.archived.all())
         if (worktrees.containing(record.cwd, { withArchived: true }) === worktree)
           agents.archived.update(record.id, { workspaceId: match.workspaceId });
@@ -119,8 +119,8 @@ export class WorkspaceRelocator {
       cwd: isInside(from, cwd) && !worktrees.containing(cwd, { withArchived: true }) ? moved(cwd) : cwd,
     });
     for (const worktree of this.worktreesOf(id))
-      worktrees.update(worktree, { source: moved(worktree.source), commonDir: undefined });
-    for (const worktree of worktrees.all().filter(isAffected)) worktrees.update(worktree, { workspaceId: id });
+      worktree.update({ source: moved(worktree.source), commonDir: undefined });
+    for (const worktree of worktrees.all().filter(isAffected)) worktree.update({ workspaceId: id });
     for (const agent of agents.all()) if (isAffected(agent.record)) agent.relocate(newLocation(agent.record));
     for (const { record } of agents.archived.all())
       if (isAffected(record)) agents.archived.update(record.id, newLocation(record));

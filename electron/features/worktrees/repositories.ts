@@ -1,22 +1,16 @@
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
-import type { AgentHandle } from '../../agents/handle';
 import type { Checkouts } from '../../git/checkouts';
 import type { Repository } from '../../git/repository';
 import { isOwnWorktree } from '../../git/worktree';
 import type { Leases } from '../../jobs/leases';
-import { isInside } from '../../platform/real-paths';
 import type { Workspaces } from '../../workspaces/workspaces';
-import type { AgentFolders } from './agent-folders';
 import type { WorkspaceRelocator } from './relocator';
 import type { Worktree } from './worktree';
-import type { Worktrees } from './worktrees';
 
 interface Deps {
   workspaces: Workspaces;
-  worktrees: Worktrees;
   checkouts: Checkouts;
-  folders: AgentFolders;
   relocator: WorkspaceRelocator;
   leases: Leases;
 }
@@ -29,12 +23,6 @@ export class SourceRepositories {
     this.deps = deps;
   }
 
-  /** The user's own checkout of the repository that the agent works in. */
-  ofAgent(agent: AgentHandle): Promise<Repository> {
-    const worktree = this.deps.worktrees.of(agent);
-    return worktree ? this.require(worktree) : this.deps.folders.requireCheckout(agent);
-  }
-
   async require(worktree: Worktree): Promise<Repository> {
     const source = await this.find(worktree);
     if (source) return source;
@@ -45,8 +33,8 @@ export class SourceRepositories {
   }
 
   async find(worktree: Worktree): Promise<Repository | undefined> {
-    const { checkouts, relocator, workspaces } = this.deps;
-    await relocator.followIfMoved(worktree.workspaceId);
+    const { checkouts, workspaces } = this.deps;
+    await this.followIfMoved(worktree);
     const { id, path, source, workspaceId } = worktree;
     const own = isOwnWorktree(path, id) ? await checkouts.find(path) : undefined;
     const commonDir = own?.commonDir ?? worktree.commonDir;
@@ -58,10 +46,8 @@ export class SourceRepositories {
     return undefined;
   }
 
-  /** The workspace's folder inside the worktree at `path`. Set-up commands run there. */
-  workspaceFolderIn({ path, source, workspaceId }: Pick<Worktree, 'path' | 'source' | 'workspaceId'>): string {
-    const workspace = this.deps.workspaces.get(workspaceId).path;
-    return isInside(source, workspace) ? join(path, relative(source, workspace)) : path;
+  followIfMoved({ workspaceId }: Worktree): Promise<void> {
+    return this.deps.relocator.followIfMoved(workspaceId);
   }
 
   /** Fetches, new branches and new worktrees in one repository would fail on each other's git locks. */

@@ -70,15 +70,18 @@ export const worktreeSchema = z.object({
   /** A temporary worktree in which database version 5 ran a check. The upgrade deletes it. */
   isScratch: z.boolean().optional(),
 });
-export type Worktree = Readonly<z.infer<typeof worktreeSchema>>;
+export type WorktreeRecord = Readonly<z.infer<typeof worktreeSchema>>;
+
+/** A worktree's record as it is now, so it can be kept across an `await` and compared by identity. */
+export interface Worktree extends WorktreeRecord {
+  /** Does nothing if the worktree has been removed. */
+  update(fields: Partial<WorktreeRecord>): void;
+}
 
 export const savedObjects = (saved: SavedWorktree | undefined): string[] => [
   ...[saved?.base, saved?.commits].flatMap((id) => id ?? []),
   ...objectsOf(saved?.snapshot),
 ];
-
-/** The name under which the snapshot store holds the objects of `last`. */
-export const worktreeOwner = ({ id }: Worktree): string => `worktrees/${id}`;
 
 export const isGone = ({ stage, path, id, isRebuilding }: Worktree): boolean =>
   isRebuilding === true || (stage !== 'planned' && !isOwnWorktree(path, id));

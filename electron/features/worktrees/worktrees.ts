@@ -1,24 +1,20 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { MusterError } from '../../../shared/contract/errors';
 import type { AgentHandle } from '../../agents/handle';
 import { withSuffix } from '../../agents/names';
-import type { AgentRecord } from '../../agents/record';
 import { liveView, StagedMap } from '../../store/staged';
 import type { Store } from '../../store/store';
+import type { WorktreeRecord } from './worktree';
 import { slugOf, type Worktree, worktreeSchema } from './worktree';
 
-/**
- * The records of all worktrees, archived ones included. Each is handed out as one read-only object that stays current,
- * so it can be kept across an `await` and compared by identity. After `remove` it keeps its last value.
- */
+/** All worktrees, archived ones included. A `Worktree` that has been removed keeps its last value. */
 export class Worktrees {
   /** The folder that they are all in. */
   readonly folder: string;
   private readonly store: Store;
-  private readonly records: StagedMap<string, Worktree>;
+  private readonly records: StagedMap<string, WorktreeRecord>;
   private readonly views = new Map<string, Worktree>();
-  private readonly lastValues = new WeakMap<Worktree, Worktree>();
+  private readonly lastValues = new WeakMap<Worktree, WorktreeRecord>();
 
   constructor(store: Store, home: string) {
     this.store = store;
@@ -40,20 +36,6 @@ export class Worktrees {
   /** Undefined for an agent that works in place. */
   of(agent: AgentHandle): Worktree | undefined {
     return this.containing(agent.record.cwd);
-  }
-
-  require(agent: AgentHandle): Worktree {
-    const { name, cwd } = agent.record;
-    const worktree = this.containing(cwd);
-    if (!worktree)
-      throw new MusterError('unsupported', `${name} works in place, so its changes are in ${cwd} already.`);
-    return worktree;
-  }
-
-  /** Throws for an agent that may be in a worktree whose record was set aside. */
-  requireReadable({ name, cwd, workspaceId }: AgentRecord): void {
-    if (cwd.startsWith(this.folder) && !this.containing(cwd, { withArchived: true }) && this.hasUnreadable(workspaceId))
-      throw new MusterError('unreadable', `The worktree of ${name} cannot be read; \`muster doctor\` says why.`);
   }
 
   /** Whether the workspace has a worktree whose record was set aside. */
@@ -88,14 +70,8 @@ export class Worktrees {
     }
   }
 
-  add(record: Worktree): void {
+  add(record: WorktreeRecord): void {
     this.records.set(record.id, record);
-  }
-
-  /** Does nothing if the worktree has been removed. */
-  update({ id }: Worktree, fields: Partial<Worktree>): void {
-    const record = this.records.get(id);
-    if (record) this.records.set(id, { ...record, ...fields });
   }
 
   remove({ id }: Worktree): void {
@@ -111,25 +87,30 @@ export class Worktrees {
     return this.store.db.all<{ id: string; workspaceId: string }>(sql).filter(({ id }) => !this.records.get(id));
   }
 
-  private viewOf(record: Worktree): Worktree {
+  private viewOf(record: WorktreeRecord): Worktree {
     const { id } = record;
     const known = this.views.get(id);
     if (known) return known;
-    const view: Worktree = liveView(() => this.records.get(id) ?? this.lastValues.get(view) ?? record);
+    const update: Worktree['update'] = (fields) => {
+      const current = this.records.get(id);
+      if (current) this.records.set(id, { ...current, ...fields });
+    };
+    const live = liveView((): WorktreeRecord => this.records.get(id) ?? this.lastValues.get(view) ?? record);
+    const view = new Proxy(live, { get: (_, key) => (key === 'update' ? update : Reflect.get(live, key)) }) as Worktree;
     this.views.set(id, view);
     return view;
   }
 
-  private read(): [string, Worktree][] {
+  private read(): [string, WorktreeRecord][] {
     const { db, records } = this.store;
     const rows = db.all<{ id: string; record: string }>('SELECT id, record FROM worktrees ORDER BY rowid');
-    return rows.flatMap(({ id, record: json }): [string, Worktree][] => {
+    return rows.flatMap(({ id, record: json }): [string, WorktreeRecord][] => {
       const record = records.parse({ subject: `the worktree ${id}` }, worktreeSchema, json);
       return record ? [[id, record]] : [];
     });
   }
 
-  private write(id: string, record: Worktree | undefined): void {
+  private write(id: string, record: WorktreeRecord | undefined): void {
     const { db } = this.store;
     if (!record) return db.run('DELETE FROM worktrees WHERE id = ?', id);
     const sql = `INSERT INTO worktrees VALUES (?1, ?2, ?3)

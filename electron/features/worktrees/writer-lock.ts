@@ -5,7 +5,7 @@ import type { AgentHandle } from '../../agents/handle';
 import type { AgentPlan } from '../../agents/record';
 import { isInside } from '../../platform/real-paths';
 import type { Workspaces } from '../../workspaces/workspaces';
-import { mayWrite } from './agent-folders';
+import { mayWrite } from './working-copy';
 import type { Worktrees } from './worktrees';
 
 interface Deps {

@@ -10,20 +10,17 @@ import { applyRestore, planRestore } from '../../git/restore';
 import { encodePath, type Git, nulTerminated } from '../../git/run';
 import { restoreCommits } from '../../git/saved-commits';
 import { forgetWorktree, isOwnWorktree } from '../../git/worktree';
-import type { BaseBranches } from '../worktrees/base-branches';
-import { ownBranchName } from '../worktrees/plan';
-import type { WorktreeProvisioner } from '../worktrees/provisioner';
-import type { WorkspaceRelocator } from '../worktrees/relocator';
-import type { SourceRepositories } from '../worktrees/repositories';
-import { updateChangedSubmodules } from '../worktrees/submodules';
-import type { SavedWorktree, Worktree } from '../worktrees/worktree';
-import type { Worktrees } from '../worktrees/worktrees';
+import { findBase } from './base-branches';
+import { ownBranchName } from './plan';
+import type { WorktreeProvisioner } from './provisioner';
+import type { WorkspaceRelocator } from './relocator';
+import type { SourceRepositories } from './repositories';
+import { updateChangedSubmodules } from './submodules';
+import type { SavedWorktree, Worktree } from './worktree';
 
 interface Deps {
-  worktrees: Worktrees;
   checkouts: Checkouts;
   repositories: SourceRepositories;
-  bases: BaseBranches;
   provisioner: WorktreeProvisioner;
   relocator: WorkspaceRelocator;
 }
@@ -38,7 +35,7 @@ export class WorktreeRebuilder {
 
   /** Returns notes for the user. The caller clears `isRebuilding`, and until then this is safe to repeat. */
   async rebuild(worktree: Worktree, agentName: string): Promise<string[]> {
-    const { checkouts, provisioner, worktrees, repositories, relocator } = this.deps;
+    const { checkouts, provisioner, repositories, relocator } = this.deps;
     if (worktree.isArchived && !(await repositories.find(worktree))) await relocator.reassignArchived(worktree);
     const { id, path, last } = worktree;
     const source = await repositories.require(worktree);
@@ -46,7 +43,7 @@ export class WorktreeRebuilder {
     if (!isResumed && (await readdir(path).catch(() => [])).some((entry) => entry !== '.git'))
       throw new MusterError('in-use', `${path} contains files and is not a Muster worktree; move it away first.`);
     const hasHead = last !== undefined && (await restoreCommits(source, parentsOf(last), last.commits));
-    worktrees.update(worktree, { isRebuilding: true });
+    worktree.update({ isRebuilding: true });
     await repositories.withLock(source, async () => {
       if (!existsSync(path)) await forgetWorktree(source.git, path);
       if (!isResumed) await this.chooseBranch(worktree, source.git, agentName, hasHead ? last.head : undefined);
@@ -74,7 +71,7 @@ export class WorktreeRebuilder {
     const hasHead = async (tip: string): Promise<boolean> =>
       !head || tip === head || (!isMerging && tip !== worktree.last?.branchTip && (await isAncestor(git, head, tip)));
     if (isFree && own.local && (await hasHead(own.local))) return;
-    const base = await this.deps.bases.find(worktree, git);
+    const base = await findBase(worktree, git);
     const names = all.map(({ name }) => name);
     const branch = own ? ownBranchName(agentName, names) : worktree.branch;
     await git.run([
@@ -84,7 +81,7 @@ export class WorktreeRebuilder {
       branch,
       head ?? own?.local ?? (base ? await tipOf(git, base) : 'HEAD'),
     ]);
-    this.deps.worktrees.update(worktree, { branch, isOwnBranch: worktree.isOwnBranch || own !== undefined });
+    worktree.update({ branch, isOwnBranch: worktree.isOwnBranch || own !== undefined });
   }
 }
 
