@@ -11,6 +11,7 @@ import { listed } from '../../../../shared/util/text';
 import { parseJson } from '../../../platform/lines';
 import { privateFolder } from '../../../platform/paths';
 import { writePrivateJson } from '../../../platform/private-file';
+import { serial } from '../../../platform/serial';
 import type { Credentials } from '../credentials';
 import type { Connection } from '../nats';
 import { Subjects } from '../subjects';
@@ -34,6 +35,8 @@ export class Spaces {
   private readonly server: NatsServer;
   private readonly folder: string;
   private readonly path: string;
+  /** A change waits between reading the settings and saving them, so two at once would lose one. */
+  private readonly withLock = serial();
 
   constructor(server: NatsServer) {
     this.server = server;
@@ -58,27 +61,29 @@ export class Spaces {
   }
 
   /** With a `host`, also returns credentials for this host. They replace any that it had before it left the space. */
-  async init(wanted: CommandParams<'mesh.init'>, host: string | undefined): Promise<Credentials | undefined> {
-    const { newKey } = await import('../nats');
-    const before = this.read();
-    const isMoving = Boolean(wanted.listen || wanted.url || wanted.tls);
-    const known = before?.spaces.find(({ name }) => name === wanted.space);
-    if (known && !isMoving && !host) throw new MusterError('name-taken', `The space ${known.name} exists already.`);
-    if (isMoving && this.server.pid)
-      throw new MusterError('in-use', 'Stop the server before changing how it listens: `muster mesh serve --stop`.');
-    const space: Space = known ?? { name: wanted.space, key: wanted.isOpen ? undefined : newKey(), members: [] };
-    const listening = before && !isMoving ? before : listenSettingsFor(wanted, before);
-    const settings = { ...listening, spaces: [...(before?.spaces ?? []), ...(known ? [] : [space])] };
-    checkOpenSpaces(settings);
-    if (host) {
-      space.members = space.members.filter(({ name }) => name !== space.founder);
-      space.founder = wanted.name ?? space.founder ?? host;
-    }
-    const credentials = host ? await this.addMember(settings, space, space.founder ?? host, undefined) : undefined;
-    if (!this.save(settings)) return credentials;
-    await this.prepare();
-    if (credentials) await this.waitUntilAccepted(credentials);
-    return credentials;
+  init(wanted: CommandParams<'mesh.init'>, host: string | undefined): Promise<Credentials | undefined> {
+    return this.withLock(async () => {
+      const { newKey } = await import('../nats');
+      const before = this.read();
+      const isMoving = Boolean(wanted.listen || wanted.url || wanted.tls);
+      const known = before?.spaces.find(({ name }) => name === wanted.space);
+      if (known && !isMoving && !host) throw new MusterError('name-taken', `The space ${known.name} exists already.`);
+      if (isMoving && this.server.pid)
+        throw new MusterError('in-use', 'Stop the server before changing how it listens: `muster mesh serve --stop`.');
+      const space: Space = known ?? { name: wanted.space, key: wanted.isOpen ? undefined : newKey(), members: [] };
+      const listening = before && !isMoving ? before : listenSettingsFor(wanted, before);
+      const settings = { ...listening, spaces: [...(before?.spaces ?? []), ...(known ? [] : [space])] };
+      checkOpenSpaces(settings);
+      if (host) {
+        space.members = space.members.filter(({ name }) => name !== space.founder);
+        space.founder = wanted.name ?? space.founder ?? host;
+      }
+      const credentials = host ? await this.addMember(settings, space, space.founder ?? host, undefined) : undefined;
+      if (!this.save(settings)) return credentials;
+      await this.prepare();
+      if (credentials) await this.waitUntilAccepted(credentials);
+      return credentials;
+    });
   }
 
   /** The server's current address, for a member that was invited before the server moved. */
@@ -111,42 +116,42 @@ export class Spaces {
     }
   }
 
-  async invite({
-    name,
-    space: wanted,
-    file,
-    guest,
-  }: CommandParams<'mesh.invite'>): Promise<CommandResults['mesh.invite']> {
-    const settings = this.requireSettings();
-    const space = this.find(settings, wanted);
-    if (guest && !space.key)
-      throw new MusterError('unsupported', `The space ${space.name} is open, so its server cannot limit a guest.`);
-    const credentials = await this.addMember(settings, space, name, guest);
-    try {
-      writeFileSync(file, `${JSON.stringify(credentials, undefined, 2)}\n`, { mode: 0o600, flag: 'wx' });
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      throw new MusterError('invalid', code === 'EEXIST' ? `${file} exists already.` : `${file} cannot be written.`);
-    }
-    const member = guest ? at(name, GUESTS) : name;
-    if (guest)
-      space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'invited', member, role: guest.role }];
-    if (this.save(settings)) await this.waitUntilAccepted(credentials).then(() => guest && this.prepare());
-    return { name: member, space: space.name, file };
+  invite({ name, space: wanted, file, guest }: CommandParams<'mesh.invite'>): Promise<CommandResults['mesh.invite']> {
+    return this.withLock(async () => {
+      const settings = this.requireSettings();
+      const space = this.find(settings, wanted);
+      if (guest && !space.key)
+        throw new MusterError('unsupported', `The space ${space.name} is open, so its server cannot limit a guest.`);
+      const credentials = await this.addMember(settings, space, name, guest);
+      try {
+        writeFileSync(file, `${JSON.stringify(credentials, undefined, 2)}\n`, { mode: 0o600, flag: 'wx' });
+      } catch (error) {
+        const { code } = error as NodeJS.ErrnoException;
+        throw new MusterError('invalid', code === 'EEXIST' ? `${file} exists already.` : `${file} cannot be written.`);
+      }
+      const member = guest ? at(name, GUESTS) : name;
+      if (guest)
+        space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'invited', member, role: guest.role }];
+      if (this.save(settings)) await this.waitUntilAccepted(credentials).then(() => guest && this.prepare());
+      return { name: member, space: space.name, file };
+    });
   }
 
-  async revoke({ name, space: wanted }: CommandParams<'mesh.revoke'>): Promise<{ name: string; space: string }> {
-    const settings = this.requireSettings();
-    const space = this.find(settings, wanted);
-    if (!space.key) throw new MusterError('unsupported', `The space ${space.name} is open to anyone on this machine.`);
-    const member = space.members.find((one) => one.name === name || splitAddress(one.name).local === name);
-    if (!member) throw new MusterError('not-found', `The space ${space.name} has no member ${name}.`);
-    // The owner gets a new key. Once the server accepts that key, it has also dropped the member's.
-    space.key = (await import('../nats')).newKey();
-    space.members = space.members.filter((other) => other !== member);
-    space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'gone', member: member.name }];
-    if (this.save(settings)) await this.prepare();
-    return { name: member.name, space: space.name };
+  revoke({ name, space: wanted }: CommandParams<'mesh.revoke'>): Promise<{ name: string; space: string }> {
+    return this.withLock(async () => {
+      const settings = this.requireSettings();
+      const space = this.find(settings, wanted);
+      if (!space.key)
+        throw new MusterError('unsupported', `The space ${space.name} is open to anyone on this machine.`);
+      const member = space.members.find((one) => one.name === name || splitAddress(one.name).local === name);
+      if (!member) throw new MusterError('not-found', `The space ${space.name} has no member ${name}.`);
+      // The owner gets a new key. Once the server accepts that key, it has also dropped the member's.
+      space.key = (await import('../nats')).newKey();
+      space.members = space.members.filter((other) => other !== member);
+      space.untold = [...(space.untold ?? []), { id: randomUUID(), kind: 'gone', member: member.name }];
+      if (this.save(settings)) await this.prepare();
+      return { name: member.name, space: space.name };
+    });
   }
 
   private async addMember(
