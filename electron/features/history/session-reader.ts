@@ -1,4 +1,5 @@
 import type { Row, RowBody } from '../../../shared/contract/agents/transcript';
+import { omitUndefined } from '../../../shared/util/objects';
 import { linesFrom } from '../../platform/file-tail';
 import type {
   ReaderContext,
@@ -75,11 +76,7 @@ export class SessionReader {
 
   private rowsOf(event: SessionEvent, seq: number): SessionRow[] {
     if (event.type === 'turn-started') this.facts.isAnswered = false;
-    if (event.type === 'facts')
-      Object.assign(
-        this.facts,
-        Object.fromEntries(Object.entries(event.facts).filter(([, fact]) => fact !== undefined)),
-      );
+    if (event.type === 'facts') Object.assign(this.facts, omitUndefined(event.facts));
     const body = bodyOf(event);
     if (!body || !('key' in event)) return [];
     const { seq: firstSeq = seq, at = event.at ?? 0 } = this.calls.get(event.key)?.row ?? {};
