@@ -90,7 +90,8 @@ test('an unfinished operation keeps its plan while its agent cannot be read', as
   };
   query(rig, `INSERT INTO operations VALUES ('one', '${id}', '${JSON.stringify(remake)}')`);
   const { damaged, repair } = await damage(rig, core, 'agents', 'record');
-  await damaged.call('radar.list');
+  // A resumed operation would fail sooner than a shell starts.
+  await damaged.start('b', 'shell');
   expect(JSON.parse(query(rig, 'SELECT record FROM operations')[0].record)).toEqual(remake);
 
   const repaired = await repair();
