@@ -7,6 +7,7 @@ import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
 import { findFiles } from '../workspaces/files';
 import { agentHandlers } from './agent-handlers';
+import { mergeDraft } from './draft-merge';
 import type { Hooks } from './hooks';
 import { labelled } from './labels';
 import type { Launcher } from './launcher';
@@ -62,8 +63,9 @@ export function registerAgentCommands({ commands, roster, launcher, hooks, store
     const found = roster.find(agent);
     return { draft: found.composer.draft, history: store.transcripts.history(found.record.id) };
   });
-  commands.handle(composer.saveDraft, ({ agent, draft }) => {
-    roster.find(agent).composer.draft = draft;
+  commands.handle(composer.saveDraft, ({ agent, draft, replaces }) => {
+    const found = roster.find(agent);
+    found.composer.draft = mergeDraft(found.composer.draft, draft, replaces);
   });
   commands.handle(composer.keepImage, ({ agent, mediaType, base64 }) => ({
     path: store.files.keepImage(roster.find(agent).record.id, mediaType, base64),
@@ -76,8 +78,14 @@ export function registerAgentCommands({ commands, roster, launcher, hooks, store
     const { text, edit } = roster.find(agent).outbox.read(id);
     return { text, edit };
   });
-  onAgent(composer.holdQueued, (agent, { id, text }) => agent.outbox.hold(id, text));
-  onAgent(composer.editQueued, (agent, { id, text }) => agent.outbox.edit(id, text));
+  onAgent(composer.holdQueued, (agent, { id, text, seenEdit }) => {
+    agent.composer.rescueEdit(agent.outbox.read(id), seenEdit);
+    agent.outbox.hold(id, text);
+  });
+  onAgent(composer.editQueued, (agent, { id, text, seenEdit }) => {
+    agent.composer.rescueEdit(agent.outbox.read(id), seenEdit);
+    agent.outbox.edit(id, text);
+  });
   onAgent(composer.moveQueued, (agent, { id, to }) => agent.outbox.move(id, to));
   onAgent(composer.sendQueuedNow, (agent, { id }) => agent.interrupts.sendNow(id));
   onAgent(composer.dropQueued, (agent, { id }) => agent.outbox.drop(id));

@@ -50,7 +50,12 @@ export class Composer {
       );
   }
 
-  /** Adds text that was taken out of the terminal to the draft. */
+  /** Call this before a client replaces the edit of a queued message. An edit that it has not seen moves to the draft. */
+  rescueEdit({ text, edit }: { text: string; edit?: string }, seenEdit: string | undefined): void {
+    if (edit && seenEdit !== undefined && edit !== seenEdit && edit !== text) this.append(edit);
+  }
+
+  /** Adds text to the draft, and tells the clients. */
   append(text: string): void {
     this.lastAppended = text;
     const { draft } = this;

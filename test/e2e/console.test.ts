@@ -7,6 +7,9 @@ import { chromium } from '@playwright/test';
 import { expect } from 'vitest';
 import { sandboxFlags } from '../rig/app.ts';
 import { gate } from '../rig/model/model.ts';
+import { relay } from '../rig/network.ts';
+import { SCRIPTED, shellGate } from '../rig/scripted.ts';
+import { callerOf } from '../rig/socket.ts';
 import { someQuick } from '../rig/tiers.ts';
 import { WAIT_MS } from '../rig/waiting.ts';
 import { doubleClick, photograph, see, test } from '../rig/window.ts';
@@ -26,6 +29,17 @@ async function doubleTap(target, settled) {
   await tap(first + 0.15);
 }
 
+/** A private window, which is what a new context is, shows no notifications. */
+const launchBrowser = (rig, options = {}) =>
+  chromium.launchPersistentContext(join(rig.root, 'browser'), {
+    executablePath: '/usr/bin/chromium',
+    headless: false,
+    args: [...sandboxFlags, '--disable-webgl', '--disable-webgl2'],
+    env: rig.env,
+    permissions: ['notifications'],
+    ...options,
+  });
+
 someQuick(test, [
   { width: 1280, height: 800 },
   { width: 375, height: 700 },
@@ -36,18 +50,7 @@ someQuick(test, [
   await rig.muster('start', 'maker', '--provider', 'claude', '--cwd', rig.shop, '--prompt', prompt);
   await rig.muster('start', 'sh', '--provider', 'shell', '--cwd', rig.shop);
   const { url } = await rig.muster('console');
-  const args = [...sandboxFlags, '--disable-webgl', '--disable-webgl2'];
-  // A private window, which is what a new context is, shows no notifications.
-  const context = await chromium.launchPersistentContext(join(rig.root, 'browser'), {
-    executablePath: '/usr/bin/chromium',
-    headless: false,
-    args,
-    env: rig.env,
-    viewport,
-    hasTouch: isPhone,
-    isMobile: isPhone,
-    permissions: ['notifications'],
-  });
+  const context = await launchBrowser(rig, { viewport, hasTouch: isPhone, isMobile: isPhone });
   context.setDefaultTimeout(WAIT_MS);
   const page = await context.newPage();
   const faults = [];
@@ -117,4 +120,85 @@ someQuick(test, [
   await see(page.getByRole('heading', { name: 'This browser is not signed in' })).toBeVisible();
   expect(faults).toEqual([]);
   await context.close();
+});
+
+/** Opens the console through a link that the test can cut. */
+async function openConsole(rig) {
+  const url = new URL((await rig.muster('console')).url);
+  const link = await relay(Number(url.port));
+  url.port = link.port;
+  const context = await launchBrowser(rig);
+  const page = await context.newPage();
+  await page.goto(url.href);
+  return {
+    page,
+    link,
+    show: (name) => page.getByRole('listitem', { name, exact: true }).getByRole('button').first().click(),
+    async close() {
+      await context.close();
+      link.close();
+    },
+  };
+}
+
+test('the console and the window keep what the other has half typed', async ({ rig, ui }) => {
+  const busy = shellGate(rig);
+  const stored = async () => (await ui.call('composer.read', { agent: 'a' })).draft.text;
+  await ui.call('preferences.set', SCRIPTED);
+  await ui.agent('a', 'scripted', '--prompt', `$ ${busy.command}`);
+  await busy.reached();
+  await ui.box('a').fill('A long');
+  await expect.poll(stored).toBe('A long');
+  const web = await openConsole(rig);
+  await web.show('a');
+  const box = web.page.getByRole('textbox', { name: 'Message to a' });
+  await see(box).toHaveValue('A long');
+  await ui.box('a').fill('A long thought');
+  await expect.poll(stored).toBe('A long thought');
+  await box.fill('Quick reply');
+  await expect.poll(stored).toBe('A long thought\nQuick reply');
+  await box.press('Enter');
+  await expect.poll(stored).toBe('A long thought');
+  await ui.page.reload();
+  await see(ui.box('a')).toHaveValue('A long thought');
+
+  await ui.button('Edit').click();
+  await see(web.page.getByLabel('Queued message')).toHaveValue('Quick reply');
+  await ui.page.getByLabel('Queued message').fill('A careful reply');
+  const { queue } = await rig.muster('status', 'a');
+  await expect
+    .poll(() => ui.call('queue.read', { agent: 'a', id: queue[0].id }))
+    .toMatchObject({ edit: 'A careful reply' });
+  await web.page.getByRole('button', { name: 'Save' }).click();
+  await see(ui.box('a')).toHaveValue('A long thought\nA careful reply');
+  await ui.page.reload();
+  await see(ui.box('a')).toHaveValue('A long thought\nA careful reply');
+  busy.open();
+  await web.close();
+});
+
+test("the console's notifications are withdrawn after a reload, and after a time offline", async ({ rig, desktop }) => {
+  const call = callerOf(rig);
+  await rig.muster('add', rig.shop, '--trust');
+  await call('preferences.set', SCRIPTED);
+  for (const name of ['a', 'b']) await call('agent.start', { name, provider: 'scripted', cwd: rig.shop });
+  const { page, link, close } = await openConsole(rig);
+  const shown = () =>
+    page.evaluate(async () =>
+      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title }) => title).sort(),
+    );
+  await see(page.getByRole('listitem', { name: 'b', exact: true })).toBeVisible();
+  for (const agent of ['a', 'b']) await call('agent.send', { agent, text: 'Hello' });
+  await expect.poll(shown).toEqual(['a is done', 'b is done']);
+
+  await page.reload();
+  await page.getByRole('button', { name: 'Mark a as read' }).click();
+  await expect.poll(shown).toEqual(['b is done']);
+
+  link.cut();
+  await call('agent.markRead', { agent: 'b' });
+  link.restore();
+  await expect.poll(shown).toEqual([]);
+  await expect.poll(desktop.displayed).toBe(0);
+  await close();
 });

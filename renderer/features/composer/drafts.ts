@@ -13,7 +13,7 @@ import { showEnd } from '../transcript/use-follow';
 
 const BLANK: Draft = { text: '', attachments: [] };
 
-/** The drafts that have been read from the host, by agent. */
+/** This page's drafts, by agent. What another client types later shows only after a reload. */
 export const useDrafts = create<Record<string, Draft | undefined>>(() => ({}));
 
 const saveTimers = new Map<string, number>();
@@ -25,22 +25,44 @@ const joined = (...drafts: Draft[]): Draft => ({
   attachments: [...new Set(drafts.flatMap(({ attachments }) => attachments))].slice(0, MAX_ATTACHMENTS),
 });
 
-/** A draft stays in session storage until the host has saved it, since the page may reload before that. */
+/**
+ * By agent, the versions of this page's draft that the host may have, oldest first. A save replaces only these, so
+ * that it keeps what another client has typed.
+ */
+const storedVersions = new Map<string, Draft[]>();
+/** The list grows only while saves are unconfirmed. */
+const MAX_VERSIONS = 10;
+
+const versionsOf = (agent: string): Draft[] => storedVersions.get(agent) ?? [BLANK];
+
+function addVersions(agent: string, added: Draft[]): void {
+  const all = [...versionsOf(agent), ...added];
+  // The oldest is confirmed, and the next may have been stored just before the connection was lost.
+  storedVersions.set(agent, all.toSpliced(2, Math.max(0, all.length - MAX_VERSIONS)));
+}
+
+/** A save stays in session storage until the host has confirmed it, since the page may reload before that. */
+type PendingSave = Draft & { replaces?: Draft[] };
+
 const pendingKey = (agent: string): string => `pending-draft:${agent}`;
 
-function save(agent: string): void {
+/** Resolves to whether the host has stored it. */
+async function save(agent: string): Promise<boolean> {
   clearTimeout(saveTimers.get(agent));
   saveTimers.delete(agent);
   const draft = joined(...(sending.get(agent) ?? []), useDrafts.getState()[agent] ?? BLANK);
-  if (!findAgent(agent)) return;
+  if (!findAgent(agent)) return false;
+  const replaces = versionsOf(agent);
   const key = pendingKey(agent);
-  const copy = JSON.stringify(draft);
-  const saving = attempt(call('composer.save', { agent, draft }));
+  const copy = JSON.stringify({ ...draft, replaces } satisfies PendingSave);
+  const saving = attempt(call('composer.save', { agent, draft, replaces }));
+  addVersions(agent, [draft]);
   sessionStorage.setItem(key, copy);
-  void saving.then((saved) => {
-    // A newer draft may have taken the copy's place meanwhile.
-    if (saved !== undefined && sessionStorage.getItem(key) === copy) sessionStorage.removeItem(key);
-  });
+  if ((await saving) === undefined) return false;
+  storedVersions.set(agent, versionsOf(agent).slice(Math.max(0, versionsOf(agent).indexOf(draft))));
+  // A newer draft may have taken the copy's place meanwhile.
+  if (sessionStorage.getItem(key) === copy) sessionStorage.removeItem(key);
+  return true;
 }
 
 addEventListener('pagehide', () => [...saveTimers.keys()].map(save));
@@ -54,35 +76,52 @@ export function changeDraft(agent: string, change: (draft: Draft) => Partial<Dra
 /** The agents whose stored draft has been asked for. */
 const requested = new Set<string>();
 
+async function loadStored(agent: string): Promise<void> {
+  const stored = await attempt(call('composer.read', { agent }));
+  if (!stored) return;
+  useDrafts.setState((drafts) => ({ [agent]: joined(stored.draft, drafts[agent] ?? BLANK) }));
+  storedVersions.set(
+    agent,
+    versionsOf(agent).map((typed) => joined(stored.draft, typed)),
+  );
+}
+
+/** Repeats a save that a reload cut short. Then shows what others have added, unless the user has typed meanwhile. */
+async function resumeSave(agent: string, { replaces = [], ...draft }: PendingSave): Promise<void> {
+  storedVersions.set(agent, [...replaces, draft]);
+  useDrafts.setState({ [agent]: draft });
+  const stored = (await save(agent)) && (await attempt(call('composer.read', { agent })));
+  if (!stored || useDrafts.getState()[agent] !== draft) return;
+  storedVersions.set(agent, [stored.draft]);
+  useDrafts.setState({ [agent]: stored.draft });
+}
+
 /** Loads the stored draft, once. Anything typed meanwhile is appended to it. */
 export function loadDraft(agent: string): void {
   if (requested.has(agent)) return;
   requested.add(agent);
-  const pending: Draft | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
-  const load = async (): Promise<void> => {
-    const stored = await attempt(call('composer.read', { agent }));
-    if (!stored) return;
-    useDrafts.setState((drafts) => ({ [agent]: joined(pending ?? stored.draft, drafts[agent] ?? BLANK) }));
-    if (pending) save(agent);
-  };
-  void load();
+  const pending: PendingSave | null = JSON.parse(sessionStorage.getItem(pendingKey(agent)) ?? 'null');
+  void (pending ? resumeSave(agent, pending) : loadStored(agent));
 }
 
-/** Saves the drafts that were still pending before a reload, before the host appends to its outdated copies. */
+/** Saves the drafts that were still pending before a reload, without waiting for their composers to open. */
 export function restoreDrafts(): void {
   for (const id of useHost.getState().agents.keys()) if (sessionStorage.getItem(pendingKey(id))) loadDraft(id);
 }
 
 /** Appends text that the host has already added to the stored draft. A draft that is not loaded yet needs no change. */
 export function carryIntoDraft(agent: string, text: string): void {
-  if (useDrafts.getState()[agent]) changeDraft(agent, (draft) => joined(draft, { ...BLANK, text }));
+  if (!useDrafts.getState()[agent]) return;
+  const append = (draft: Draft): Draft => joined(draft, { ...BLANK, text });
+  addVersions(agent, versionsOf(agent).map(append));
+  changeDraft(agent, append);
 }
 
 /** Appends text that the host does not have yet. The composer need not be open. */
 export async function addToDraft(agent: string, text: string): Promise<void> {
-  if (useDrafts.getState()[agent]) return carryIntoDraft(agent, text);
-  const { draft } = await call('composer.read', { agent });
-  await call('composer.save', { agent, draft: joined(draft, { ...BLANK, text }) });
+  const added = { ...BLANK, text };
+  if (useDrafts.getState()[agent]) changeDraft(agent, (draft) => joined(draft, added));
+  else await call('composer.save', { agent, draft: added, replaces: [] });
 }
 
 /** Clears the draft at once, so that the user can keep typing, and restores it if sending fails. */
@@ -100,7 +139,7 @@ export async function sendDraft(agent: string, how: CommandInput<'agent.send'>['
     throw error;
   } finally {
     sending.set(agent, sending.get(agent)?.filter((other) => other !== draft) ?? []);
-    save(agent);
+    void save(agent);
   }
 }
 

@@ -6,7 +6,7 @@ import { ErrorText } from '../../ui/error-text';
 import { focusOnMount, focusSoon } from '../../ui/focus';
 import { attempt, showToast } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
-import { carryIntoDraft } from './drafts';
+import { addToDraft, useDrafts } from './drafts';
 
 interface Props {
   agent: string;
@@ -26,7 +26,9 @@ export function QueueEditor({ agent, id, takesFocus }: Props): ReactNode {
     () => () => {
       const hasLeft = findAgent(agent)?.queue.every((queued) => queued.id !== id);
       if (!unsaved.current || !hasLeft) return;
-      carryIntoDraft(agent, unsaved.current);
+      // The host has moved it there already, if another client saved its own edit.
+      if (!useDrafts.getState()[agent]?.text.endsWith(unsaved.current))
+        void attempt(addToDraft(agent, unsaved.current));
       showToast('That message has left the queue. Your edit is in the composer.');
     },
     [agent, id],
@@ -35,15 +37,15 @@ export function QueueEditor({ agent, id, takesFocus }: Props): ReactNode {
   const type = (edit: string): void => {
     setTyped(edit);
     unsaved.current = edit;
-    void attempt(call('queue.hold', { agent, id, text: edit }));
+    void attempt(call('queue.hold', { agent, id, text: edit, seenEdit: text }));
   };
   const leave = (): Promise<boolean> => focusSoon(`[data-composer="${agent}"]`);
   const finish = async (work: Promise<unknown>): Promise<void> => {
     unsaved.current = undefined;
     await Promise.all([work, leave()]);
   };
-  const save = (): Promise<void> => finish(call('queue.edit', { agent, id, text }));
-  const cancel = (): Promise<void> => finish(call('queue.hold', { agent, id }));
+  const save = (): Promise<void> => finish(call('queue.edit', { agent, id, text, seenEdit: text }));
+  const cancel = (): Promise<void> => finish(call('queue.hold', { agent, id, seenEdit: text }));
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.nativeEvent.isComposing) return;
     if (event.key === 'Escape') void attempt<unknown>(isChanged ? leave() : cancel());

@@ -18,7 +18,7 @@ export function Queue({ agent: { id: agent, queue, queuedReason, isQueuePaused }
   const startEdit = async (id: string): Promise<void> => {
     setOpenedHere(id);
     const { text, edit = text } = await call('queue.read', { agent, id });
-    await call('queue.hold', { agent, id, text: edit });
+    await call('queue.hold', { agent, id, text: edit, seenEdit: edit });
   };
   const sendNow = (id: string): Promise<unknown> => {
     showEnd(agent);

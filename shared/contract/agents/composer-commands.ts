@@ -13,12 +13,15 @@ declare module '../command' {
 
 declare module '../events' {
   interface HostEvents {
-    /** A draft was taken out of a terminal that closed, and added to the composer's draft. */
+    /** Text that would have been lost, such as a closing terminal's draft, was added to the composer's draft. */
     'draft-carried': { agentId: string; text: string };
   }
 }
 
 const draftText = z.string().max(MAX_MESSAGE_CHARS, 'must be at most 1,000,000 characters');
+
+/** The edit that this client last read or saved. If another client has changed it since, that text goes to the composer. */
+const seenEdit = z.string().optional();
 
 export const getOffers = command('agent.offers', {
   input: z.strictObject({ agent }),
@@ -37,7 +40,15 @@ export const readDraft = command('composer.read', {
 });
 
 export const saveDraft = command('composer.save', {
-  input: z.strictObject({ agent, draft: z.strictObject({ text: draftText, attachments: attachmentsSchema }) }),
+  input: z.strictObject({
+    agent,
+    draft: z.strictObject({ text: draftText, attachments: attachmentsSchema }),
+    /**
+     * The versions of this client's draft that may be stored: the last that it read or saved, and any whose save is
+     * unconfirmed. What other clients have added is kept. Without this, `draft` replaces everything.
+     */
+    replaces: z.array(draftSchema).optional(),
+  }),
   output: z.null(),
   access: { device: true, mirror: true, remote: true, immediate: true },
 });
@@ -67,13 +78,13 @@ export const readQueued = command('queue.read', {
 
 /** Holds the message back while the user edits it, and stores the edit so far. Without `text` it releases the message. */
 export const holdQueued = command('queue.hold', {
-  input: z.strictObject({ agent, id, text: draftText.optional() }),
+  input: z.strictObject({ agent, id, text: draftText.optional(), seenEdit }),
   output: agentSchema,
   access: { device: true },
 });
 
 export const editQueued = command('queue.edit', {
-  input: z.strictObject({ agent, id, text: textSchema }),
+  input: z.strictObject({ agent, id, text: textSchema, seenEdit }),
   output: agentSchema,
   access: { device: true },
 });

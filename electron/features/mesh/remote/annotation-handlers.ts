@@ -1,4 +1,5 @@
-import type { Agent } from '../../../../shared/contract/agents/schemas';
+import type { Agent, Draft } from '../../../../shared/contract/agents/schemas';
+import { mergeDraft } from '../../../agents/draft-merge';
 import type { Annotation } from '../presence/annotations';
 import type { Peers } from '../presence/peers';
 import type { RemoteHandlers } from './handlers';
@@ -9,6 +10,7 @@ export function annotationHandlers(peers: Peers): RemoteHandlers {
     peers.annotate(id, change);
     return peers.republishAgent(id);
   }
+  const draftOf = ({ id }: Agent): Draft => peers.annotationOf(id).draft ?? { text: '', attachments: [] };
   const mark = (agent: Agent, unread: boolean, snoozedUntil?: number): Agent =>
     annotate(agent, { mark: { turnAt: agent.lastTurn?.at, unread, snoozedUntil } });
 
@@ -17,12 +19,9 @@ export function annotationHandlers(peers: Peers): RemoteHandlers {
     'agent.markUnread': ({ snoozeMinutes }, { agent }) =>
       mark(agent, true, snoozeMinutes && Date.now() + snoozeMinutes * 60_000),
     'agent.mute': ({ isMuted }, { agent }) => annotate(agent, { isMuted }),
-    'composer.read': (_, { agent }) => ({
-      draft: peers.annotationOf(agent.id).draft ?? { text: '', attachments: [] },
-      history: [],
-    }),
-    'composer.save': ({ draft }, { agent }) => {
-      peers.annotate(agent.id, { draft });
+    'composer.read': (_, { agent }) => ({ draft: draftOf(agent), history: [] }),
+    'composer.save': ({ draft, replaces }, { agent }) => {
+      peers.annotate(agent.id, { draft: mergeDraft(draftOf(agent), draft, replaces) });
       return null;
     },
   };
