@@ -1,11 +1,11 @@
 import type { WebSocket } from 'ws';
 import type { TerminalView } from '../../../shared/contract/agents/terminal';
 import type { CommandName } from '../../../shared/contract/command';
+import { HEARTBEAT_MS } from '../../../shared/contract/console/constants';
 import {
   type ConsoleFrame,
   type ConsoleRequest,
   consoleRequestSchema,
-  HEARTBEAT_MS,
 } from '../../../shared/contract/console/protocol';
 import { errorData, toReply } from '../../../shared/contract/errors';
 import { DEVICE, type Host } from '../../core/api';

@@ -1,7 +1,8 @@
 // Implements the preload's `Bridge` over a WebSocket. Import this file before anything that uses the bridge.
 import { create } from 'zustand';
 import type { TerminalOutput } from '../../../shared/contract/agents/terminal';
-import { type ConsoleFrame, type ConsoleRequest, HEARTBEAT_MS } from '../../../shared/contract/console/protocol';
+import { HEARTBEAT_MS } from '../../../shared/contract/console/constants';
+import type { ConsoleFrame, ConsoleRequest } from '../../../shared/contract/console/protocol';
 import type { Bridge } from '../../../shared/contract/desktop/bridge';
 import { MusterError, type Reply, toReply } from '../../../shared/contract/errors';
 

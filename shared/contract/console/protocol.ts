@@ -4,9 +4,6 @@ import { type TerminalOutput, terminalInputSchema } from '../agents/terminal';
 import type { Reply } from '../errors';
 import { type SessionEvent, sessionRequestSchema } from '../sessions/protocol';
 
-/** Tunnels close an idle connection, and a phone that loses its network does not close its own. */
-export const HEARTBEAT_MS = 25_000;
-
 const id = z.number().int();
 
 export const consoleRequestSchema = z.discriminatedUnion('type', [
