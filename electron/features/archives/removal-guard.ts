@@ -5,9 +5,10 @@ import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import type { AgentHandle } from '../../agents/handle';
 import { requireAtRest } from '../../agents/refusals';
+import { GH_VARIABLE } from '../../git/github/gh';
 import type { Jobs } from '../../jobs/jobs';
 import { isChangedSince } from '../../platform/changed-since';
-import { commandLine, processesIn, treeMembers } from '../../platform/processes';
+import { commandLine, findProcess, processesIn, treeMembers, variableOf } from '../../platform/processes';
 import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { isGone, type Worktree } from '../worktrees/worktree';
@@ -41,6 +42,12 @@ export async function requireRemovable(
   if (!isGone(worktree)) requireUnused(jobs, agent, worktree);
 }
 
+/** Muster runs git and gh in a worktree at any time, to read its status and its pull request. Also true once it has exited. */
+function isBackgroundRead(pid: number): boolean {
+  const entry = findProcess(pid);
+  return !entry || variableOf(entry, GH_VARIABLE) !== undefined || /^(\S*git |$)/.test(commandLine(pid));
+}
+
 /** Throws if a process works in the worktree. The agent's own processes and jobs do not count, since they end with it. */
 export function requireUnused(jobs: Jobs, { record, processes }: AgentHandle, { path }: Worktree): void {
   const trees = [
@@ -50,7 +57,7 @@ export function requireUnused(jobs: Jobs, { record, processes }: AgentHandle, { 
   ];
   const inside = processesIn(path);
   const ending = new Set(trees.flatMap((tree) => treeMembers(tree)).map(({ pid }) => pid));
-  const [pid] = inside.filter((each) => !ending.has(each) && !/^(\S*git |$)/.test(commandLine(each)));
+  const [pid] = inside.filter((each) => !ending.has(each) && !isBackgroundRead(each));
   if (pid)
     throw new MusterError(
       'in-use',

@@ -9,6 +9,9 @@ import type { Git } from '../run';
 
 const TIMEOUT_MS = 60_000;
 
+/** In the environment of every gh that Muster starts, which tells it from one that the user runs. */
+export const GH_VARIABLE = 'MUSTER_RUNS_GH';
+
 /** These would point gh at another repository, or put colours in its JSON. */
 const UNWANTED = /^(GH_REPO|GH_FORCE_TTY|CLICOLOR_FORCE)$/;
 
@@ -25,6 +28,7 @@ export async function requireGh(git: Git): Promise<string> {
 function environmentOf({ env }: Git): Environment {
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !UNWANTED.test(name))),
+    [GH_VARIABLE]: '1',
     GH_PROMPT_DISABLED: '1',
     GH_NO_UPDATE_NOTIFIER: '1',
     NO_COLOR: '1',
