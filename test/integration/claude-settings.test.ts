@@ -1,8 +1,11 @@
 // The user's own settings, where they change what Muster types into Claude's TUI, reads there or is told.
 // @module-tag full
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { TerminalDriver } from '../../electron/providers/claude/terminal-driver.ts';
+import { statusReportIn } from '../../electron/providers/kit/tui/status-report.ts';
 import { commandHook, subscribe, writeJson } from '../rig/claude.ts';
 import { outcomes, thinking, timesReceived } from '../rig/claude-tui.ts';
 import { test } from '../rig/core.ts';
@@ -128,24 +131,50 @@ test('where they are blocked after the launch, turns are followed and the tab sa
   await expect.poll(async () => (await core.get('a')).unavailable).toEqual([expect.stringContaining('hooks')]);
 });
 
-test('after a limit only Muster goes on with the work, once, and the menu is no obstacle', async ({ rig, core }) => {
-  subscribe(rig);
-  settle(rig, { autoContinueAtUsageLimit: true });
-  const plan = { status: 'rejected', 'representative-claim': 'five_hour', reset: Math.ceil(Date.now() / 1000) + 3600 };
-  const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-  const limit = { status: 429, headers: Object.fromEntries(headers) };
-  await core.start('a', 'claude', { prompt: rig.model.script('Sort the cart', [limit]) });
-  rig.model.script('The usage limit has reset', [{ text: 'Done.' }]);
-  await core.shows('a', 'Stop and wait for limit');
-  await expect.poll(() => outcomes(core, 'a')).toEqual(['failed']);
-  vi.useFakeTimers({ toFake: ['Date'], now: plan.reset * 1000 + 1, shouldAdvanceTime: true });
-  await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
-  await expect.poll(() => core.lines('a')).toContainEqual(expect.stringContaining('The usage limit has reset'));
-  vi.useRealTimers();
-  await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
-  expect([rig.model.requests.length, timesReceived(rig, 'Sort the cart')]).toEqual([2, 1]);
-  expect(core.statuses('a')).not.toContain('blocked');
-});
+/** An order that a slow machine gives: Claude reports the error, then `working`, and its hook is too late to count. */
+function reportWorkingAfterError() {
+  const { onRecord } = TerminalDriver.prototype;
+  let hasReported = false;
+  const spy = vi.spyOn(TerminalDriver.prototype, 'onRecord').mockImplementation(function (role, record) {
+    if (record.body?.includes('"StopFailure"')) return;
+    onRecord.call(this, role, record);
+    if (hasReported || statusReportIn(record)?.state !== 'error') return;
+    hasReported = true;
+    onRecord.call(this, role, { ...record, data: 'state=working' });
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
+test.for([
+  ['as they come', () => {}],
+  ['out of order', reportWorkingAfterError],
+])(
+  'after a limit only Muster goes on, once, and the menu is no obstacle, with signals %s',
+  async ([, reorder], { rig, core }) => {
+    reorder();
+    subscribe(rig);
+    settle(rig, { autoContinueAtUsageLimit: true });
+    const plan = {
+      status: 'rejected',
+      'representative-claim': 'five_hour',
+      reset: Math.ceil(Date.now() / 1000) + 3600,
+    };
+    const headers = Object.entries(plan).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+    const limit = { status: 429, headers: Object.fromEntries(headers) };
+    await core.start('a', 'claude', { prompt: rig.model.script('Sort the cart', [limit]) });
+    rig.model.script('The usage limit has reset', [{ text: 'Done.' }]);
+    await core.shows('a', 'Stop and wait for limit');
+    await expect.poll(() => outcomes(core, 'a')).toEqual(['failed']);
+    // The menu stays open for longer than Muster takes to report a dialog that it cannot explain.
+    vi.useFakeTimers({ toFake: ['Date'], now: plan.reset * 1000 - 3000, shouldAdvanceTime: true });
+    await core.call('agent.continueAtReset', { agent: 'a', isOn: true });
+    await expect.poll(() => core.lines('a')).toContainEqual(expect.stringContaining('The usage limit has reset'));
+    vi.useRealTimers();
+    await expect.poll(() => outcomes(core, 'a')).toEqual(['failed', 'completed']);
+    expect([rig.model.requests.length, timesReceived(rig, 'Sort the cart')]).toEqual([2, 1]);
+    expect(core.statuses('a')).not.toContain('blocked');
+  },
+);
 
 test('a status line, a suggested prompt and a Stop hook that blocks mislead nothing', async ({ rig, core }) => {
   const wantsTests = 'if grep -q "All written"; then echo Run the tests first >&2; exit 2; fi';

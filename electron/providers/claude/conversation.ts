@@ -91,7 +91,7 @@ export class Conversation {
   turnStarted(at: number): void {
     const { launch } = this.context.memory;
     this.closeTurn();
-    launch.stop = undefined;
+    Object.assign(launch, { stop: undefined, hasReportedError: undefined });
     if (!this.context.isTurnOpen) Object.assign(launch, { hasInterrupted: undefined, isPulling: undefined });
     this.context.emit({ type: 'turn-started', at });
   }

@@ -85,6 +85,8 @@ const launchSchema = objectOrDefaults({
   closing: optional(turnEndSchema),
   /** The open turn began with a message from Claude's queue, for which no signal comes. */
   isTurnFromQueue: optionalFlag,
+  /** The TUI has reported an error since the last turn started. It may report `working` for a moment after that. */
+  hasReportedError: optionalFlag,
   /** Muster has interrupted the open turn. */
   hasInterrupted: optionalFlag,
   /** The open turn's prompt, until the file has it. */

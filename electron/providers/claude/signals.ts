@@ -11,8 +11,8 @@ import { classifyFailure } from './records';
  * shows its menu for a usage limit. Each ends the turn.
  */
 export function effectiveState({ state, kind, message = '' }: StatusReport, memory: LaunchMemory): string {
-  const { isReady, stop, hasSubagents, reported } = memory;
-  const hasFailed = stop?.outcome === 'failed' || reported?.state === 'error';
+  const { isReady, stop, hasSubagents, reported, hasReportedError } = memory;
+  const hasFailed = stop?.outcome === 'failed' || reported?.state === 'error' || hasReportedError;
   if (isReady && state === 'blocked' && (kind === 'auth' || (kind === undefined && hasFailed))) return 'error';
   const hasOnlyBackgroundCommands =
     /^\d+ .* still running$/.test(message) && !hasSubagents && !message.includes('agent');

@@ -158,6 +158,7 @@ export class TerminalDriver implements Driver {
     const state = effectiveState(report, memory);
     const before = memory.reported;
     memory.reported = { state, message, at };
+    if (state !== 'working') memory.hasReportedError = state === 'error';
     if (!memory.isReady) this.watch.readIn(0);
     if (!memory.isReady || state === 'clear') return;
     if (state === 'blocked') return this.hooks.dialogShown(message ?? '', at);
