@@ -5,7 +5,10 @@ import { NeedsApproval } from '../../electron/core/approval.ts';
 import { Dispatcher } from '../../electron/core/dispatcher.ts';
 import { EventBus } from '../../electron/core/events.ts';
 import { Lifetime } from '../../electron/core/lifetime.ts';
-import { remoteHandlers } from '../../electron/features/mesh/remote/handlers.ts';
+import { agentHandlers } from '../../electron/features/mesh/remote/agent-handlers.ts';
+import { annotationHandlers } from '../../electron/features/mesh/remote/annotation-handlers.ts';
+import { bringHandler } from '../../electron/features/mesh/remote/bring.ts';
+import { reviewHandlers } from '../../electron/features/mesh/remote/review-handlers.ts';
 import { remoteAccessOf } from '../../shared/contract/access.ts';
 import { command } from '../../shared/contract/command.ts';
 import { MusterError } from '../../shared/contract/errors.ts';
@@ -133,7 +136,9 @@ testWithCore('the host handles every declared command, and fills every part of t
 
 test("the mesh handles the commands that say they work for another host's agent, and no others", () => {
   const namesOf = (isWanted) => declaredCommands.filter(isWanted).map(({ name }) => name);
-  const handled = Object.keys(remoteHandlers({}));
+  const handled = [agentHandlers, annotationHandlers, reviewHandlers, bringHandler].flatMap((make) =>
+    Object.keys(make({})),
+  );
   expect(handled).toEqual(expect.arrayContaining(namesOf(({ access, input }) => access.remote && input.shape.agent)));
   expect(namesOf(({ access }) => remoteAccessOf(access))).toEqual(expect.arrayContaining(handled));
 });
