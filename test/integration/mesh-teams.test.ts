@@ -10,7 +10,7 @@ import { cable, canMakeNamespaces, HUB_ADDRESS, namespaceFor } from '../rig/netw
 import { checkout, isAlive, kill } from '../rig/rig.ts';
 import { use } from '../rig/team.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { WAIT_MS } from '../rig/waiting.ts';
+import { bounded, WAIT_MS } from '../rig/waiting.ts';
 
 test(
   "an agent's message to another host needs the user's approval, and its answer comes back",
@@ -265,7 +265,7 @@ test('three machines: through a cut link, a killed host and a new server, nothin
       jobs.map((text) => use('light', 'add_task', { role: 'builder', text })),
     ),
   );
-  await Promise.all([...gates.values()].map(({ reached }) => reached));
+  await Promise.all([...gates].map(([{ name }, { reached }]) => bounded(reached, `The first task of ${name}`)));
 
   b.link.cut();
   await c.kill();

@@ -15,6 +15,7 @@ import { kill } from './rig.ts';
 import { startLight } from './scripted.ts';
 import { shorthand } from './shorthand.ts';
 import { createTestRig } from './test-rig.ts';
+import { bounded } from './waiting.ts';
 
 /** A certificate that signs itself, as the manual makes one. */
 export function certificate(folder, address) {
@@ -41,7 +42,7 @@ export function printed(child, pattern) {
 /** `enter` is the command that puts its processes in their network. */
 export async function startHostIn(rig, name, enter = []) {
   let client;
-  const call = (command, input = {}) => client.call(command, input);
+  const call = (command, input = {}) => bounded(client.call(command, input), `${command} on ${name}`);
   const as = async (agent, command, input = {}) => {
     const { sessionId } = await call('agent.get', { agent });
     const own = await ControlClient.connect(rig.env.MUSTER_HOME, { sessionIds: [sessionId] });
@@ -55,11 +56,12 @@ export async function startHostIn(rig, name, enter = []) {
     pid: 0,
     async boot() {
       const [file, ...args] = [...enter, rig.command, 'host'];
-      const text = await printed(spawn(file, args, { env: rig.env, cwd: rig.home }), /ready: pid \d+,/);
+      const child = spawn(file, args, { env: rig.env, cwd: rig.home });
+      const text = await bounded(printed(child, /ready: pid \d+,/), `Starting ${name}`);
       host.pid = Number(/pid (\d+)/.exec(text)[1]);
       client = await ControlClient.connect(rig.env.MUSTER_HOME);
     },
-    quit: () => client.quitHost(false),
+    quit: () => bounded(client.quitHost(false), `Quitting ${name}`),
     /** Restarts the host so that its peers soon notice its silence. A busy machine may then make it look offline too. */
     async shortenHeartbeat() {
       rig.env.MUSTER_HEARTBEAT = '3';

@@ -14,6 +14,14 @@ export async function eventually(check, timeoutMs = WAIT_MS) {
   }
 }
 
+/** Fails with `what` and the caller's line, where a bare wait would only run into the test's limit. */
+export function bounded(promise, what) {
+  const error = new Error(`${what} took more than ${WAIT_MS / 1000} s.`);
+  const settled = new AbortController();
+  const late = delay(WAIT_MS, undefined, { signal: settled.signal }).then(() => Promise.reject(error));
+  return Promise.race([promise, late]).finally(() => settled.abort());
+}
+
 /**
  * Keeps each new timer of this length from firing, for a test of what happens before or at a deadline.
  * Returns the function that fires them. It uses no other name, so that its source can be run in the app or a page.
