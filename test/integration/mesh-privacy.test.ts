@@ -107,6 +107,23 @@ test('a task and a post go only to their repository, and a host that names none 
   await expect.poll(old.heard).toMatch(/common\.queue\.painter\.offer\.a .*"text":"Paint it"/);
 });
 
+test('an encrypted task that waits goes to a host that gets an agent of its role later', async ({ mesh }) => {
+  const [a, b, c] = await mesh.of('a', 'b', 'c');
+  await Promise.all([b.allow('a'), c.allow('a'), b.agent('busy', { role: 'builder' }), a.openPolicy()]);
+  await Promise.all([a.sees('busy@b idle'), a.learns('b', 'send'), a.allow('*', { may: [] })]);
+  const held = gate();
+  const add = (text) => a.call('task.add', { role: 'builder', text });
+  await add(b.rig.model.script('First', [{ gate: held }]));
+  await held.reached;
+  await add(c.rig.model.script('Second', [{ text: 'Built' }]));
+
+  await c.agent('late', { role: 'builder' });
+  await expect.poll(a.tasks).toEqual(['held busy@b', 'ended late@c Built']);
+  held.open();
+  await expect.poll(async () => (await a.tasks())[0]).toMatch(/^ended/);
+  expect([await b.mail('busy'), await c.mail('late')]).toEqual([['user@a task First'], ['user@a task Second']]);
+});
+
 test('an answer from a peer gets it no wider mode and no new agent', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
   const edit = [{ write: { path: join(b.rig.shop, 'new.txt'), text: 'x' } }];

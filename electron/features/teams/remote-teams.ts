@@ -48,8 +48,12 @@ export interface RemoteTeams {
     holdersOf(role: string, scope: Scope): string[];
     /** A workspace's name for each repository that has this role on other hosts. */
     repositoriesOf(role: string): string[];
-    /** Returns the offer's id, if another host could take the task. */
-    offer(task: Task & Scope, hops: number): string | undefined;
+    /** The other hosts that have an agent which could take the task. */
+    addresseesOf(task: Task & Scope): string[];
+    /** Returns the offer, if another host could take the task. An encrypted one has the hosts that can read it. */
+    offer(task: Task & Scope, hops: number): { id: string; readers?: string[] } | undefined;
+    /** Takes an offer back unless it has been claimed. The task has it until that is decided. */
+    withdraw(task: Task, offer: string): void;
     /** Claims one of `ownOffers`, or else another host's offer. Resolves once the claim is won or lost. */
     claim(
       agent: AgentHandle,

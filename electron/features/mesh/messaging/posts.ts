@@ -44,7 +44,7 @@ export class MeshPosts {
     const pendingReplies = replyTo[0]?.next ?? [];
     const isOpen = leadsToAnyTask(pendingReplies) && readers.some(({ name }) => mentions(text, name));
     const addressees = (answer?.isForAsker ? [] : readers.map(({ peer }) => peer)).concat(answer?.to.peer ?? []);
-    const id = streams.sendFor({ workspaceId: post.workspaceId, addressees }, 'post', channel, {
+    const { id } = streams.sendFor({ workspaceId: post.workspaceId, addressees }, 'post', channel, {
       from,
       text,
       hops,

@@ -49,10 +49,14 @@ export class MeshTasks {
     return all.flatMap((one) => (all.find(({ keys }) => isSameRepository(keys, one.keys)) === one ? one.name : []));
   }
 
-  offer(task: Task & Scope, hops: number): string | undefined {
+  addresseesOf(task: Task & Scope): string[] {
+    return this.holders(task.role, task).flatMap(({ peer, isAllowed }) => (isAllowed ? peer : []));
+  }
+
+  offer(task: Task & Scope, hops: number): { id: string; readers?: string[] } | undefined {
     const { streams, repositories } = this.deps;
     const { role, from, text } = task;
-    const addressees = this.holders(role, task).flatMap(({ peer, isAllowed }) => (isAllowed ? peer : []));
+    const addressees = this.addresseesOf(task);
     if (!streams.isConnected || addressees.length === 0) return undefined;
     const fields = { from, text, hops, repository: repositories.ofScope(task) };
     return streams.sendFor({ workspaceId: task.workspaceId, addressees }, 'offer', role, fields);
@@ -75,6 +79,12 @@ export class MeshTasks {
     if (!wanted) return undefined;
     streams.send('claim', role, { owner: wanted.owner, offer: wanted.offer, from: agent.record.name });
     return offers.addClaim(wanted, agent);
+  }
+
+  /** It is a claim, so a host that has claimed the offer first keeps the task. */
+  withdraw({ role }: Task, offer: string): void {
+    const { streams } = this.deps;
+    streams.send('claim', role, { owner: streams.host, offer, from: FROM_USER });
   }
 
   finish({ role, holder }: Task, { owner, offer }: OfferKey, end: TaskEnd, text: string, hops: number): void {

@@ -81,15 +81,16 @@ export class Streams {
     return id;
   }
 
-  /** Like `send`, but encrypted if some host is outside the audience. */
+  /** Like `send`, but encrypted if some host is outside the audience. Then `readers` are the hosts that can read it. */
   sendFor<Kind extends EncryptableKind>(
     audience: Audience,
     kind: Kind,
     to: string,
     fields: PayloadInput<Kind>,
-  ): string {
+  ): { id: string; readers?: string[] } {
     const encrypted = this.deps.cipher.encrypt({ ...fields, kind }, audience);
-    return encrypted ? this.send('sealed', to, encrypted) : this.send(kind, to, fields);
+    if (!encrypted) return { id: this.send(kind, to, fields) };
+    return { id: this.send('sealed', to, encrypted), readers: Object.keys(encrypted.keys) };
   }
 
   /** Resolves once the server has every saved payload, or cannot be given more. */

@@ -90,11 +90,19 @@ export class TaskDispatcher {
     const mesh = meshLink.current;
     if (!mesh || members.areAllPaused) return;
     for (const task of tasks.eachLive()) {
-      if (task.state !== 'open' || task.offer || task.remote || !eligibility.mayLeaveFamily(task)) continue;
-      tasks.transaction(() => {
-        const offer = mesh.tasks.offer(task, task.asker?.hops ?? 0);
-        if (offer) tasks.change(task, { offer });
-      });
+      if (task.state !== 'open' || task.remote) continue;
+      const { offer, offerReaders } = task;
+      if (!offer && eligibility.mayLeaveFamily(task))
+        tasks.transaction(() => {
+          const sent = mesh.tasks.offer(task, task.asker?.hops ?? 0);
+          if (sent) tasks.change(task, { offer: sent.id, offerReaders: sent.readers });
+        });
+      // A host that has got an agent for it since cannot read the offer, so it is taken back and made again.
+      else if (offer && offerReaders && mesh.tasks.addresseesOf(task).some((peer) => !offerReaders.includes(peer)))
+        tasks.transaction(() => {
+          mesh.tasks.withdraw(task, offer);
+          tasks.change(task, { offerReaders: undefined });
+        });
     }
   }
 

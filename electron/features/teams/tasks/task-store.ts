@@ -13,6 +13,8 @@ const taskRecordSchema = taskSchema.omit({ id: true, workspace: true, reason: tr
   lastHolderId: z.string().optional(),
   /** The id under which it is offered on the mesh. */
   offer: z.string().optional(),
+  /** The hosts that can read that offer, if it is encrypted. */
+  offerReaders: z.array(z.string()).optional(),
   /** The host that holds it, after claiming that offer. */
   peer: z.string().optional(),
   /** Set if it is another host's task, which an agent here has claimed. */
