@@ -116,6 +116,15 @@ export class Link {
     work.catch((error: unknown) => this.report(error));
   }
 
+  /** Runs the work unless the link has closed, and treats its failure as `inBackground` does. */
+  guarded(work: () => void): void {
+    try {
+      if (!this.isClosed) work();
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
   async close(): Promise<void> {
     this.lifetime.abort();
     const core = this.connection?.core;
@@ -127,14 +136,6 @@ export class Link {
   private requireConnection(): Connection {
     if (!this.connection) throw new MusterError('offline', 'This host is not connected to the mesh.');
     return this.connection;
-  }
-
-  private guarded(work: () => void): void {
-    try {
-      if (!this.isClosed) work();
-    } catch (error) {
-      this.report(error);
-    }
   }
 
   private report(error: unknown): void {

@@ -19,6 +19,9 @@ import {
   SUBJECT_GROUPS,
 } from './payloads';
 
+/** The server's count of waiting messages can stay too high, so a stream that is silent for this long has none. */
+const SILENCE_MS = 1000;
+
 /** Each runs inside a transaction. An encrypted payload goes to the handler of the kind that it holds. */
 export type PayloadHandlers = { [Kind in Exclude<PayloadKind, 'sealed'>]: (received: Received<Kind>) => void };
 
@@ -41,6 +44,7 @@ export class Streams {
   private isFlushing = false;
   private flushing = Promise.resolve();
   private prunedAt = 0;
+  private silence: NodeJS.Timeout | undefined;
 
   constructor(deps: StreamsDeps) {
     this.deps = deps;
@@ -114,10 +118,22 @@ export class Streams {
     const waiting = await link.consume(subjects.commonStream, (message, joinedAt) => {
       const wasCaughtUp = this.isCaughtUp;
       this.isCaughtUp = message.info.pending === 0;
+      this.catchUpIfSilent(onCaughtUp);
       const isPost = this.receive(message, joinedAt, handlers) === 'post';
       if (this.isCaughtUp && !(isPost && wasCaughtUp)) onCaughtUp();
     });
     this.isCaughtUp ||= waiting === 0;
+    this.catchUpIfSilent(onCaughtUp);
+  }
+
+  /** A claim that is made too early only loses. */
+  private catchUpIfSilent(onCaughtUp: () => void): void {
+    clearTimeout(this.silence);
+    if (this.isCaughtUp) return;
+    this.silence = setTimeout(() => {
+      this.isCaughtUp = true;
+      this.deps.link.guarded(onCaughtUp);
+    }, SILENCE_MS).unref();
   }
 
   private async publishInOrder(): Promise<void> {
