@@ -4,7 +4,7 @@
 /** The user has stopped typing after this long without a key. */
 const PAUSE_MS = 200;
 /** How often they are drawn during typing. */
-const DRAW_GAP_MS = 1000;
+const DRAW_GAP_MS = 2000;
 
 const waiting: (() => void)[] = [];
 /** Set while the user types. */

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 
-test('while the user types, updates wait for the frame of a key once a second, a pause or Enter', async () => {
+test('while the user types, updates wait for the frame of a key every two seconds, a pause or Enter', async () => {
   let onKeyDown;
   vi.useFakeTimers();
   vi.stubGlobal('addEventListener', (_, listener) => {
@@ -16,12 +16,12 @@ test('while the user types, updates wait for the frame of a key once a second, a
     return ran.splice(0);
   };
 
-  vi.advanceTimersByTime(1000);
+  vi.advanceTimersByTime(2000);
   update('idle');
   onKeyDown({ key: 'a' });
   expect(ranAfter(50)).toEqual(['idle']);
   for (const name of ['first', 'second']) update(name);
-  for (const key of 'typing on') {
+  for (const key of 'typing on and on..') {
     onKeyDown({ key });
     expect(ranAfter(110)).toEqual([]);
   }
