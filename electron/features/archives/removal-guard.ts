@@ -16,13 +16,13 @@ import type { Consent } from './consent';
 
 const MAX_LISTED_LOSSES = 50;
 
-/** Makes every test that could refuse a removal. It stops nothing and tears nothing down. */
+/** Makes every test that could refuse a removal. It stops nothing and tears nothing down. Returns the losses that are agreed. */
 export async function requireRemovable(
   jobs: Jobs,
   archiver: WorktreeArchiver,
   copy: WorkingCopy,
   consent: Consent,
-): Promise<void> {
+): Promise<string[]> {
   const { agent, name } = copy;
   archiver.requireReadable(agent.record);
   if (!consent.mayInterrupt) requireAtRest(agent);
@@ -30,7 +30,7 @@ export async function requireRemovable(
   const { paths } = await archiver.losses(copy);
   if (consent.merged && consent.merged !== (await (await copy.checkout()).snapshot()).tree)
     throw new MusterError('dirty', `${name} has work that the pull request lacks.`);
-  if (!worktree) return;
+  if (!worktree) return paths;
   // The files are intact, and Muster can read them again once the user has located their repository.
   if (isGone(worktree) && existsSync(worktree.path) && consent.losses !== 'any') await copy.repository();
   const lost = await unconfirmedLosses(worktree, paths, consent);
@@ -40,6 +40,7 @@ export async function requireRemovable(
       `The archive of ${name} cannot hold ${listed(lost, MAX_LISTED_LOSSES)}, which would be deleted.`,
     );
   if (!isGone(worktree)) requireUnused(jobs, agent, worktree);
+  return paths;
 }
 
 /** Muster runs git and gh in a worktree at any time, to read its status and its pull request. Also true once it has exited. */

@@ -86,9 +86,9 @@ export class Removal {
     });
   }
 
-  private check(agent: AgentHandle, consent: Consent): Promise<void> {
+  private async check(agent: AgentHandle, consent: Consent): Promise<void> {
     const { jobs, archiver, workingCopies } = this.deps;
-    return requireRemovable(jobs, archiver, workingCopies.of(agent), consent);
+    await requireRemovable(jobs, archiver, workingCopies.of(agent), consent);
   }
 
   private async run(context: Context): Promise<Agent> {

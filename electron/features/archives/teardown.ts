@@ -42,8 +42,7 @@ export class Teardown {
     if (worktree.stage === 'planned') return worktree.last;
     if (worktree.isRebuilding || !isOwnWorktree(worktree.path, worktree.id)) return archiver.saveMissing(worktree);
     // The agent may have written more between the last check and its stop.
-    await requireRemovable(jobs, archiver, copy, { ...consent, mayInterrupt: true });
-    const { paths: agreedLosses } = await archiver.losses(copy);
+    const agreedLosses = await requireRemovable(jobs, archiver, copy, { ...consent, mayInterrupt: true });
     const saved = await archiver.save(copy, worktree);
     if (worktree.stage !== 'ready' || !(await this.run(copy, consent, watcher))) return saved;
     requireUnused(jobs, copy.agent, worktree);
