@@ -2,7 +2,7 @@ import type { Notice } from '../../../shared/contract/agents/schemas';
 import type { SystemNotification } from '../../../shared/contract/notifications/events';
 import { groupNotificationOf, notificationOf } from './wording';
 
-/** How long a peer's notice waits to see whether it is the first of a burst. One of this host has waited already. */
+/** How long a peer's notice waits to see whether it is the first of a burst. A local notice has waited in `PendingNotices`. */
 const PEER_LEAD_MS = 60;
 /** How long a notice waits for the rest of a burst. */
 const GATHER_MS = 1000;

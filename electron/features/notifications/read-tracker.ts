@@ -15,7 +15,7 @@ interface ReadTrackerDeps {
  */
 export class ReadTracker {
   private readonly deps: ReadTrackerDeps;
-  /** What each session last said that it shows. A page that loads or reconnects has not come to its agents anew. */
+  /** What each session last said that it shows. A reload or a new connection does not count as opening those agents. */
   private readonly lastFront = new WeakMap<Session, string[]>();
 
   constructor(deps: ReadTrackerDeps) {

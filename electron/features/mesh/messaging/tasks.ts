@@ -81,7 +81,7 @@ export class MeshTasks {
     return offers.addClaim(wanted, agent);
   }
 
-  /** It is a claim, so a host that has claimed the offer first keeps the task. */
+  /** Takes an offer back by claiming it. A host that has claimed it first keeps the task. */
   withdraw({ role }: Task, offer: string): void {
     const { streams } = this.deps;
     streams.send('claim', role, { owner: streams.host, offer, from: FROM_USER });

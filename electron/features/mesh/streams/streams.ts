@@ -126,7 +126,7 @@ export class Streams {
     this.catchUpIfSilent(onCaughtUp);
   }
 
-  /** A claim that is made too early only loses. */
+  /** Counts this host as caught up once no message has come for a while. If that is wrong, its claims lose to earlier ones. */
   private catchUpIfSilent(onCaughtUp: () => void): void {
     clearTimeout(this.silence);
     if (this.isCaughtUp) return;

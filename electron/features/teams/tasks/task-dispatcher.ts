@@ -97,7 +97,7 @@ export class TaskDispatcher {
           const sent = mesh.tasks.offer(task, task.asker?.hops ?? 0);
           if (sent) tasks.change(task, { offer: sent.id, offerReaders: sent.readers });
         });
-      // A host that has got an agent for it since cannot read the offer, so it is taken back and made again.
+      // Another host could take the task but cannot read the offer, so the offer is taken back and made again.
       else if (offer && offerReaders && mesh.tasks.addresseesOf(task).some((peer) => !offerReaders.includes(peer)))
         tasks.transaction(() => {
           mesh.tasks.withdraw(task, offer);
