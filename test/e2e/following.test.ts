@@ -49,7 +49,8 @@ test('a long chat is followed until the user scrolls, and a message or the butto
     const { x, y, width, height } = await list.boundingBox();
     await page.mouse.move(x + width - 4, y + height - 24);
     await page.mouse.down();
-    await page.mouse.move(x + width - 4, y + height / 2, { steps: 5 });
+    // The list draws only the rows in view, so the drag must end within the reply for its growth to show.
+    await page.mouse.move(x + width - 4, y + height - 64, { steps: 5 });
     await page.mouse.up();
   };
   const wheel = () => list.hover().then(() => page.mouse.wheel(0, -600));
@@ -57,6 +58,7 @@ test('a long chat is followed until the user scrolls, and a message or the butto
     await scrollUp();
     await see(toEnd).toBeVisible();
     await grows();
+    await see(list.locator('[data-kind=live]')).toBeInViewport();
     expect(await distance()).toBeGreaterThan(100);
     await photograph(page, 'scrolled-up');
     await toEnd.click();
