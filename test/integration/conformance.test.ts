@@ -222,6 +222,27 @@ someQuick(
     ]);
   });
 
+  test.runIf(view === 'chat' && home === 'clean')(
+    'a reply that is cut short stays, once, after a stop or a crash',
+    async ({ rig, core }) => {
+      const speak = async (word) => {
+        await core.send('a', rig.model.script(`Say ${word}`, [{ text: `${word} midway never`, midway: gate() }]));
+        await expect.poll(() => core.live('a')).toContain(`${word} midway`);
+      };
+      await start(core);
+      await speak('one');
+      await core.call('agent.stop', { agent: 'a' });
+      await core.call('agent.resume', { agent: 'a' });
+      await speak('two');
+      kill([(await core.get('a')).pid]);
+      await expect.poll(() => core.get('a')).toMatchObject({ status: 'asleep' });
+      await core.call('agent.resume', { agent: 'a' });
+      await core.turn('a', rig.model.script('Say three', [{ text: 'three' }]));
+      const said = (await core.lines('a')).filter((line) => line.startsWith('said')).map((line) => line.trim());
+      expect(said).toEqual(['said one midway', 'said two midway', 'said three']);
+    },
+  );
+
   test('failure: is classified, and the next turn works', async ({ rig, core }) => {
     await start(core);
     const failed = await core.turn('a', rig.model.script('locked out', [{ status: 401 }]));

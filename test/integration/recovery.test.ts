@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { ControlClient } from '../../electron/transports/socket/client.ts';
 import { CHATS, CLIS, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
 import { isAlive, kill, processesOf, readProc, running } from '../rig/rig.ts';
@@ -54,6 +55,31 @@ someQuick(test, CHATS)(
     ]);
   },
 );
+
+test('a reply that Claude finished with no host is there once after a reboot', async ({ rig }) => {
+  const midway = gate();
+  await start(
+    rig,
+    'claude',
+    '--view',
+    'chat',
+    '--prompt',
+    rig.model.script('Speak', [{ text: 'Up to midway and on', midway }]),
+  );
+  const client = await ControlClient.connect(rig.env.MUSTER_HOME);
+  await expect.poll(() => client.call('transcript.page', { agent: 'a' })).toMatchObject({ live: [{ kind: 'said' }] });
+  client.close();
+  // Live text is stored with the agent's next commit.
+  await rig.muster('send', 'a', 'Afterwards');
+  await killHost(rig);
+  midway.open();
+  const sessions = () => globSync(join(rig.home, '.claude/projects/**/*.jsonl'));
+  await expect.poll(() => sessions().map(rig.read).join()).toContain('Up to midway and on');
+  await killed(processesOf(rig.home));
+
+  const lines = outline(await rig.muster('log', 'a'));
+  expect(lines.filter((line) => line.startsWith('said Up'))).toEqual(['said Up to midway and on']);
+});
 
 someQuick(describe, CLIS)('%s', (provider) => {
   test('a turn goes on and ends with no host, and the next host has each row once', async ({ rig }) => {

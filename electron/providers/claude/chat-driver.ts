@@ -5,6 +5,7 @@ import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
 import { readImages, withoutImages } from '../kit/attachments';
 import { describeElicitation, elicitationReply } from '../kit/elicitation';
+import { saveUnfinishedText } from '../kit/events';
 import { Pipe, printedJson } from '../kit/pipe';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { requestGoneError } from '../requests';
@@ -166,6 +167,7 @@ export class ChatDriver implements Driver {
       if (this.context.sent || !this.context.runtime.hasKeeper) this.turns.readFile();
       // Without the journal, Claude may have read the message without Muster seeing it.
       if (this.context.runtime.hasKeeper) this.turns.returnUnread();
+      saveUnfinishedText(this.context, Date.now());
       this.turns.skipToFileEnd();
       this.context.memory.isFileLeft = true;
     });

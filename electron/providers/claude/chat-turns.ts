@@ -84,8 +84,12 @@ export class ChatTurns {
         context.emit({ type: 'delivered', messageId: sent.id });
       }
       const record = context.runtime.hasKeeper ? undefined : parseRecord(text ?? '');
-      for (const entry of record ? entriesOf(record, context) : [])
-        if (entry.type === 'row' && entry.body.kind !== 'note') context.emit({ ...entry, at: record?.timestamp });
+      for (const entry of record ? entriesOf(record, context) : []) {
+        if (entry.type !== 'row' || entry.body.kind === 'note') continue;
+        // The live text is the start of the first row that the stream did not bring.
+        if (record?.type === 'assistant' && !context.findRow(entry.key)) this.dropLiveText();
+        context.emit({ ...entry, at: record?.timestamp });
+      }
     }
   }
 

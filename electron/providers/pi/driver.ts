@@ -6,12 +6,13 @@ import type { JournalRecord } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
 import { exemptLoopback } from '../../platform/login-environment';
 import { readImages, withoutImages } from '../kit/attachments';
+import { saveUnfinishedText } from '../kit/events';
 import { isAllowedByMode } from '../kit/mode-grants';
 import { Pipe } from '../kit/pipe';
 import { requireSessionFile } from '../kit/resume';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { requestGoneError } from '../requests';
-import { endTurn, keepLiveText, takeEvent } from './events';
+import { endTurn, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
 import { type Context, launchSchema, rowKeyOf } from './memory';
 import { callSchema, type Line, PROTOCOL, stateSchema } from './protocol';
@@ -121,7 +122,7 @@ export class PiDriver implements Driver {
     const { context } = this;
     const { sent, session } = context;
     const { sentAt } = context.memory.launch;
-    context.atomically(() => keepLiveText(context, Date.now()));
+    context.atomically(() => saveUnfinishedText(context, Date.now()));
     if (!sent?.isSteer || !sentAt || !session?.transcriptPath) return;
     // As it shuts down, pi may move a steering message into the session and not report that.
     const lastAt = await lastUserMessageAt(session.transcriptPath);

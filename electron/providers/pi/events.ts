@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { diffstat } from '../kit/edits';
+import { saveUnfinishedText } from '../kit/events';
 import { failureOf, kindOfErrorText } from '../kit/failures';
 import { noteEvent } from '../notes';
 import { type Context, rowKeyOf } from './memory';
@@ -37,16 +38,8 @@ export function endTurn(context: Context, wasAborted: boolean, at: number): void
   const failure = isAborted || isAnswering ? undefined : launch.failure;
   const outcome = isAborted ? 'interrupted' : isAnswering ? 'unknown' : failure ? 'failed' : 'completed';
   Object.assign(launch, { failure: undefined, isAborted: undefined, isAnswering: undefined, asks: {} });
-  keepLiveText(context, at);
+  saveUnfinishedText(context, at);
   context.emit({ type: 'turn-ended', key: `turn:${randomUUID()}`, outcome, failure, at });
-}
-
-/** Saves the text of an answer that never ended, since pi has no copy of it. */
-export function keepLiveText(context: Context, at: number): void {
-  for (const { key, kind, text } of context.live) {
-    if (kind === 'output' || !text.trim()) continue;
-    context.emit({ type: 'live-dropped', key }, { type: 'row', key: `text:${randomUUID()}`, body: { kind, text }, at });
-  }
 }
 
 /** Turns pi's events into rows and turns. They carry no ids, but the journal gives each once. */
