@@ -167,10 +167,10 @@ export class Recorder {
     const { store, transcript, tables } = this.deps;
     const { record } = store;
     const { state, kind, name, workspaceId, applied, settings, provider, sessions } = record;
+    this.markCallsUnsettled(at);
     store.driverState.dropLive();
     if (!state.lastTurn) return;
     const { outcome, failure } = state.lastTurn;
-    this.markCallsUnsettled(at);
     transcript.writeRow(key, { kind: 'turn', outcome, failure, durationMs: Math.max(0, at - startedAt), ...facts }, at);
     // A turn that was cut short, or that ended while no host ran, may have reported nothing. Its cost is then unknown.
     if (facts?.tokens?.input || (sessions.length > 0 && kind !== 'mirror'))
@@ -194,11 +194,14 @@ export class Recorder {
       this.notify({ kind: 'failed', text: failure?.message ?? '', failure });
   }
 
+  /** Each call keeps the output that it has streamed, since no result will bring it. */
   private markCallsUnsettled(at: number): void {
-    const { transcript } = this.deps;
+    const { store, transcript } = this.deps;
     for (const key of transcript.activeKeys) {
       const body = transcript.findRow(key);
-      if (body?.kind === 'tool') transcript.writeRow(key, { ...body, state: 'unsettled' }, at);
+      if (body?.kind !== 'tool') continue;
+      const output = body.hasDetail ? undefined : store.driverState.live.find((text) => text.key === key)?.text;
+      transcript.writeRow(key, { ...body, state: 'unsettled' }, at, output);
     }
   }
 

@@ -243,6 +243,21 @@ someQuick(
     },
   );
 
+  // Claude does not stream a command's output.
+  test.runIf(view === 'chat' && home === 'clean' && provider !== 'claude')(
+    'a command that never finishes keeps the output that it showed',
+    async ({ rig, core }) => {
+      const run = 'while :; do echo step $((6 * 7)); sleep 0.1; done';
+      await start(core, { mode: 'full', prompt: rig.model.script('Build', [{ run }]) });
+      await expect.poll(() => core.live('a')).toContain('step 42');
+      kill([(await core.get('a')).pid]);
+      await expect.poll(() => core.get('a')).toMatchObject({ status: 'asleep' });
+      const { seq, state, hasDetail } = (await core.rows('a')).find(({ tool }) => tool === 'run');
+      expect({ state, hasDetail }).toEqual({ state: 'unsettled', hasDetail: true });
+      expect((await core.call('transcript.detail', { agent: 'a', seq })).text).toContain('step 42');
+    },
+  );
+
   test('failure: is classified, and the next turn works', async ({ rig, core }) => {
     await start(core);
     const failed = await core.turn('a', rig.model.script('locked out', [{ status: 401 }]));
