@@ -1,6 +1,6 @@
 // Operations own the checkouts that they write, name what was shown, and outlast the host.
 // @module-tag full
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { running, writeFiles } from '../rig/rig.ts';
@@ -179,6 +179,34 @@ test('an edit by hand during the check, to a file that the landing would rewrite
     expect.stringContaining('changed since you saw it'),
     false,
   ]);
+});
+
+test.for(['land', 'update'])(
+  '%s changes nothing while the index of the worktree is locked',
+  async (command, { rig, agent }) => {
+    const cwd = await agent('a', { 'a.txt': 'a\n' });
+    rig.commit(rig.shop, { 'list.txt': list({ 1: 'main' }) });
+    const states = () => [stateOf(rig, cwd), stateOf(rig, rig.shop)];
+    const before = states();
+    const lock = join(rig.git(cwd, 'rev-parse', '--absolute-git-dir'), 'index.lock');
+    writeFileSync(lock, '');
+    const { stderr } = await rig.run([command, 'a']);
+    rmSync(lock);
+    expect([stderr, states()]).toEqual([expect.stringContaining(lock), before]);
+    await rig.muster(command, 'a');
+    expect([rig.git(cwd, 'status', '--short'), rig.read(join(cwd, 'list.txt'))]).toEqual(['', list({ 1: 'main' })]);
+  },
+);
+
+test("a landing says what to do if the base's checkout has been deleted", async ({ rig, agent }) => {
+  rig.git(rig.shop, 'worktree', 'add', '-b', 'release', '../release');
+  await agent('a', { 'a.txt': '' }, { worktree: { base: 'release' } });
+  const folder = join(rig.home, 'release');
+  rmSync(folder, { recursive: true });
+  expect((await rig.run(['land', 'a'])).stderr).toContain('git worktree remove');
+  rig.git(rig.shop, 'worktree', 'remove', folder);
+  await rig.muster('land', 'a');
+  expect(filesOn(rig, 'release')).toContain('a.txt');
 });
 
 /** Git stops at the gate when it writes a `.slow` file, if `~/armed` is there. */

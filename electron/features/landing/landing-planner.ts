@@ -17,7 +17,7 @@ import type { WorkingCopy } from '../worktrees/working-copy';
 import { branchMoveSchema, temporaryCommitOf } from './commits';
 import { type LandingCommits, strategyFor } from './landing-commits';
 import { readPendingWork, requireResolved, requireUnchanged } from './pending-work';
-import { requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
+import { requireCheckoutExists, requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
 
 /** How often the work is merged and checked, if the base keeps moving meanwhile. */
 const MAX_ATTEMPTS = 3;
@@ -66,6 +66,7 @@ export class LandingPlanner {
     await requireSubmodulesPushed(pending, baseTip, tree);
     if (tree === (await treeOf(git, baseTip)))
       throw new MusterError('nothing-to-do', `${name} has no changes to land on ${base.name}.`);
+    requireCheckoutExists(base);
     await requireNoOverwrite(storeGit, base, tree);
 
     const accepted = await commits.runHooks(request, tree, params, watcherOf(context));

@@ -1,4 +1,7 @@
 // Reads an agent's work for a landing, an update or a push.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Conflict } from '../../../shared/contract/worktrees/schemas';
 import { describeConflict } from '../../../shared/format/work-wording';
@@ -12,6 +15,10 @@ import { committableTree, withSubmodules } from '../worktrees/comparison';
 import { rememberConflicts, unresolvedConflicts } from '../worktrees/conflicts';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { requireNoTurn } from '../worktrees/working-copy';
+
+/** An editor that reads the git status holds the index's lock for a moment. */
+const INDEX_LOCK_WAIT_MS = 2000;
+const INDEX_LOCK_POLL_MS = 50;
 
 /** An agent's work as it would be committed. */
 export interface PendingWork extends CheckoutState {
@@ -87,6 +94,7 @@ export async function requireUnchanged(
   next: string,
 ): Promise<void> {
   const { storeGit: git } = checkout;
+  await requireIndexUnlocked(copy, checkout);
   requireNoWriter(copy, checkout);
   const state = await checkout.state();
   const edited = new Set((await changedEntries(git, tree, await committableTree(git, state))).map(({ path }) => path));
@@ -120,6 +128,19 @@ export async function requireResolved(pending: PendingWork): Promise<void> {
   ];
   pending.copy.markChanged();
   throw new MusterError('dirty', `${pending.copy.name} still has ${parts.filter(Boolean).join(', and ')}.`);
+}
+
+/** A git that was killed leaves its lock. The branch would then move without its index. */
+async function requireIndexUnlocked({ name }: WorkingCopy, { gitDir }: Checkout): Promise<void> {
+  const lock = join(gitDir, 'index.lock');
+  for (let waited = 0; existsSync(lock); waited += INDEX_LOCK_POLL_MS) {
+    if (waited >= INDEX_LOCK_WAIT_MS)
+      throw new MusterError(
+        'in-use',
+        `Git has locked the index of ${name}. If no git command is running there, delete ${lock}. Nothing was changed.`,
+      );
+    await delay(INDEX_LOCK_POLL_MS);
+  }
 }
 
 function requireNoWriter(copy: WorkingCopy, { root }: Checkout): void {

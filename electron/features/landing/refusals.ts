@@ -1,7 +1,9 @@
 // The reasons for which an agent's work is not committed, landed or pushed.
+import { existsSync } from 'node:fs';
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import { changedEntries } from '../../git/diff';
+import type { Branch } from '../../git/refs';
 import { decodePath } from '../../git/run';
 import { isIgnored, overwrittenPaths, statusLines, unpushedSubmodules } from '../../git/unsaved';
 import type { MergeBase } from '../worktrees/merge-base';
@@ -45,6 +47,15 @@ export async function requireSubmodulesPushed(pending: PendingWork, from: string
     throw new MusterError(
       'dirty',
       `Only the worktree of ${pending.copy.name} has the commit of the submodule ${listed(unpushed)}; push that first. Nothing was changed.`,
+    );
+}
+
+/** Git moves no branch that a worktree has checked out, even if that worktree's folder has been deleted. */
+export function requireCheckoutExists({ name, checkout }: Branch): void {
+  if (checkout && !existsSync(checkout))
+    throw new MusterError(
+      'not-found',
+      `${name} is checked out in ${checkout}, which is gone; bring it back, or have git forget it with \`git worktree remove\`. Nothing was changed.`,
     );
 }
 
