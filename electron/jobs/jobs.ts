@@ -36,6 +36,8 @@ interface JobDeps {
   log: Log;
   env(source: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
+  /** Throws if no job of this kind may start for the agent. */
+  checkAgent(agentId: string, kind: Job['kind']): void;
   onChange(job: Job): void;
   /** Called in the transaction that ends the job. */
   onEnded(job: Job, output: string): void;
@@ -126,6 +128,7 @@ export class Jobs {
     const runsAgentCode = spec.kind !== 'hook';
     const [login, link] = await Promise.all([this.deps.env({ ...envSource, runsAgentCode }), keepers.ensure()]);
     if (this.isClosed) throw hostQuit();
+    if (spec.agentId) this.deps.checkAgent(spec.agentId, spec.kind);
     const hasTerminal = spec.kind === 'run';
     const record: JobRecord = {
       ...spec,

@@ -254,6 +254,9 @@ export class Operations {
       ({ record: { value: other } }) => other.kind === record.kind && isDeepStrictEqual(other.params, params),
     );
     if (duplicate) return duplicate.done.promise;
+    const agent = this.deps.agents.get(record.agentId);
+    if (agent && this.ownedBy(record.agentId).some(({ record: other }) => other.value.kind === 'remove'))
+      throw new MusterError('in-use', `${agent.record.name} is being removed; wait for that, or cancel it.`);
     this.table.add(record);
     const running = this.enqueue(record);
     this.dismiss(record.agentId);

@@ -1,4 +1,5 @@
 import type { Size } from '../../shared/contract/agents/terminal';
+import { MusterError } from '../../shared/contract/errors';
 import type { Job } from '../../shared/contract/jobs/schemas';
 import type { Agents } from '../agents/agents';
 import type { AgentHandle } from '../agents/handle';
@@ -42,11 +43,19 @@ function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: stri
   agent?.report({ type: 'row', key: `job:${id}`, body, detail: output });
 }
 
+/** A removal stops the agent's jobs once, so one that started later would outlast the agent. */
+function requireNotRemoved(agent: AgentHandle | undefined, operations: Operations, kind: Job['kind']): void {
+  if (!agent) throw new MusterError('cancelled', 'The agent has been removed.');
+  const { id, name } = agent.record;
+  const isBeingRemoved = operations.runningFor(id).some((each) => each.kind === 'remove' && !each.isWaiting);
+  if (isBeingRemoved && kind !== 'teardown') throw new MusterError('cancelled', `${name} is being removed.`);
+}
+
 export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operations: Operations } {
   const { home, entriesDir, store, keepers, agents, commands, lifetime, log, env, terminalSize } = deps;
 
   const leases = new Leases();
-  const jobs = new Jobs({
+  const jobs: Jobs = new Jobs({
     home,
     entriesDir,
     store,
@@ -54,6 +63,7 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     log,
     env,
     terminalSize,
+    checkAgent: (agentId, kind) => requireNotRemoved(agents.get(agentId), operations, kind),
     onChange: ({ agentId }) => agents.get(agentId)?.announce(),
     onEnded: (job, output) => addTranscriptRow(agents.get(job.agentId), job, output),
   });

@@ -174,3 +174,101 @@ test("a removed agent's key starts a new agent, its id is refused, and its archi
   const { cwd } = await rig.muster('archive', 'restore', 'first');
   expect(readFileSync(join(cwd, 'new.txt'), 'utf8')).toBe('kept\n');
 });
+
+test('a refusal names every loss that a confirmation would cover', async ({ rig, core, agent }) => {
+  const gate = shellGate(rig);
+  await agent('a', { '.env': 'precious\n' });
+  await core.send('a', `$ ${gate.command}`);
+  await gate.reached();
+  expect((await rig.run(['rm', 'a'])).stderr).toMatch(/middle of its work.*cannot hold \.env/);
+  gate.open();
+
+  await rig.muster(
+    'race',
+    'r',
+    '--cwd',
+    rig.shop,
+    '--providers',
+    'scripted,scripted,scripted',
+    '--prompt',
+    '$ touch .env',
+  );
+  const [winner, ...others] = (await rig.muster('ps')).flatMap(({ name, race }) => (race ? name : []));
+  for (const name of others) await core.wait(name, 'idle');
+  const { stderr } = await rig.run(['keep', winner]);
+  for (const name of others) expect(stderr).toContain(`The archive of ${name} cannot hold .env`);
+});
+
+test('nothing else starts for an agent that is being removed', async ({ rig, core, agent }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\nrun: cat\ncheck: touch ~/checked\n`);
+  await agent('a', { 'a.txt': '' });
+  const removing = core.call('agent.remove', { agent: 'a' });
+  await gate.reached();
+  for (const kind of ['run', 'check'])
+    await expect(core.call('job.start', { agent: 'a', kind })).rejects.toThrow('a is being removed');
+  await expect(core.call('land.start', { agent: 'a' })).rejects.toThrow('a is being removed');
+  await expect(core.call('agent.remove', { agent: 'a', confirmed: true })).rejects.toThrow('a is being removed');
+  gate.open();
+  await removing;
+  expect([await core.call('job.list', {}), existsSync(join(rig.home, 'checked'))]).toEqual([[], false]);
+  expect((await rig.muster('archive')).map(({ problem }) => problem)).toEqual([undefined]);
+});
+
+test.for([
+  ['archived', []],
+  ['erased', ['--erase']],
+])('a check that waits for its turn does not run once its agent is %s', async ([, flags], { rig, core, agent }) => {
+  const gate = shellGate(rig);
+  rig.write(WORKSPACE_FILE, `check: ls >> ~/checked; ${gate.command}\n`);
+  await agent('a', { 'a.txt': '' });
+  await agent('b', { 'b.txt': '' }, { worktree: undefined });
+  const first = core.call('job.start', { agent: 'a', kind: 'check' });
+  await gate.reached();
+  const second = expect(core.call('job.start', { agent: 'b', kind: 'check' })).rejects.toThrow('removed');
+  await rig.muster('rm', 'b', ...flags);
+  gate.open();
+  await Promise.all([first, second]);
+  expect(rig.read('checked')).not.toContain('b.txt');
+});
+
+/** Leaves the shop with one archive, and a check worktree whose teardown waits at the gate. */
+async function withSlowTeardown({ rig, core, agent }) {
+  const gate = shellGate(rig);
+  rig.write(
+    WORKSPACE_FILE,
+    `check: "true"\nteardown: case $PWD in */checks/*) echo down >> ~/log; ${gate.command};; esac\n`,
+  );
+  await agent('a', { 'a.txt': 'a\n' });
+  await core.call('job.start', { agent: 'a', kind: 'check' });
+  const { workspaceId } = await core.call('agent.remove', { agent: 'a' });
+  return { gate, remove: () => core.call('workspace.remove', { workspaceId, confirmed: true }) };
+}
+
+test('a workspace that is removed twice is torn down once', async ({ rig, core, agent }) => {
+  const { gate, remove } = await withSlowTeardown({ rig, core, agent });
+  const first = remove();
+  await gate.reached();
+  const second = remove();
+  gate.open();
+  await Promise.all([first, second]);
+  expect([rig.read('log'), await rig.muster('archive')]).toEqual(['down\n', []]);
+});
+
+test.for([
+  ['an agent', 'still has agents'],
+  ['an archive', 'has a new archive'],
+])(
+  'a workspace that gets %s during its teardown stays, with its archives',
+  async ([what, why], { rig, core, agent }) => {
+    const { gate, remove } = await withSlowTeardown({ rig, core, agent });
+    const refused = expect(remove()).rejects.toThrow(why);
+    await gate.reached();
+    await agent('b', { 'b.txt': '' });
+    if (what === 'an archive') await rig.muster('rm', 'b');
+    gate.open();
+    await refused;
+    const { cwd } = await rig.muster('archive', 'restore', 'a');
+    expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+  },
+);

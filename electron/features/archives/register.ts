@@ -67,7 +67,7 @@ export function registerArchives(deps: Deps): { removal: Removal } {
   commands.handle(contract.remakeWorktree, async (input) => agents.find(await remake(input)).describe());
   commands.handle(contract.listLosses, ({ agent }) => archiver.losses(workingCopies.find(agent)));
   commands.handle(workspace.remove, (input) =>
-    removeWorkspace({ agents, workspaces, archiver, checks, archives }, input),
+    removeWorkspace({ agents, workspaces, archiver, checks, archives, leases }, input),
   );
 
   // The agent may be an archived one.

@@ -1,5 +1,4 @@
 // Refuses a removal that the caller's consent does not cover.
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
@@ -16,6 +15,22 @@ import type { Consent } from './consent';
 
 const MAX_LISTED_LOSSES = 50;
 
+/** The reason for which `test` needs a confirmation, if it does. Any other error is thrown. */
+export async function reasonsToConfirm(test: () => unknown): Promise<string[]> {
+  try {
+    await test();
+    return [];
+  } catch (error) {
+    if (error instanceof MusterError && error.code === 'needs-confirmation') return [error.message];
+    throw error;
+  }
+}
+
+/** One confirmation covers all of the reasons, so the refusal names them all. */
+export function refuseFor(reasons: string[]): void {
+  if (reasons.length > 0) throw new MusterError('needs-confirmation', reasons.join(' '));
+}
+
 /** Makes every test that could refuse a removal. It stops nothing and tears nothing down. Returns the losses that are agreed. */
 export async function requireRemovable(
   jobs: Jobs,
@@ -25,21 +40,21 @@ export async function requireRemovable(
 ): Promise<string[]> {
   const { agent, name } = copy;
   archiver.requireReadable(agent.record);
-  if (!consent.mayInterrupt) requireAtRest(agent);
+  const reasons = consent.mayInterrupt ? [] : await reasonsToConfirm(() => requireAtRest(agent));
   const worktree = archiver.worktreeToArchive(copy);
   const { paths } = await archiver.losses(copy);
-  if (consent.merged && consent.merged !== (await (await copy.checkout()).snapshot()).tree)
+  if (reasons.length === 0 && consent.merged && consent.merged !== (await (await copy.checkout()).snapshot()).tree)
     throw new MusterError('dirty', `${name} has work that the pull request lacks.`);
-  if (!worktree) return paths;
-  // The files are intact, and Muster can read them again once the user has located their repository.
-  if (isGone(worktree) && existsSync(worktree.path) && consent.losses !== 'any') await copy.repository();
-  const lost = await unconfirmedLosses(worktree, paths, consent);
-  if (lost.length > 0)
-    throw new MusterError(
-      'needs-confirmation',
-      `The archive of ${name} cannot hold ${listed(lost, MAX_LISTED_LOSSES)}, which would be deleted.`,
+  // The files are intact, and Muster can read them and run the teardown once the user has located their repository.
+  if (worktree && consent.needsTeardown && consent.losses !== 'any' && (await archiver.isCutOff(worktree)))
+    reasons.push(
+      `The repository ${worktree.source} is gone. If it has moved, locate its workspace first, in the app or with \`muster locate\`. Otherwise the archive gets the files as Muster last saw them, and ${worktree.path} stays.`,
     );
-  if (!isGone(worktree)) requireUnused(jobs, agent, worktree);
+  const lost = worktree ? await unconfirmedLosses(worktree, paths, consent) : [];
+  if (lost.length > 0)
+    reasons.push(`The archive of ${name} cannot hold ${listed(lost, MAX_LISTED_LOSSES)}, which would be deleted.`);
+  refuseFor(reasons);
+  if (worktree && !isGone(worktree)) requireUnused(jobs, agent, worktree);
   return paths;
 }
 

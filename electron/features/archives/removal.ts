@@ -11,7 +11,7 @@ import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { type Consent, consentSchema } from './consent';
-import { requireRemovable } from './removal-guard';
+import { reasonsToConfirm, refuseFor, requireRemovable } from './removal-guard';
 import type { Teardown } from './teardown';
 
 /** `removed` is stored in the transaction that takes the agent off the roster. */
@@ -70,7 +70,9 @@ export class Removal {
 
   /** Removes none of them if any would be refused. */
   async removeAll(agents: AgentHandle[], consent: Consent): Promise<Agent[]> {
-    for (const agent of agents) await this.check(agent, consent);
+    const reasons: string[] = [];
+    for (const agent of agents) reasons.push(...(await reasonsToConfirm(() => this.check(agent, consent))));
+    refuseFor(reasons);
     const removed: Agent[] = [];
     for (const agent of agents) removed.push(await this.remove(agent.record.id, consent));
     return removed;

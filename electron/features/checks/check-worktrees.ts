@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
+import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
@@ -34,6 +35,8 @@ interface Deps {
   ports: PortAllocator;
 }
 
+const leaseKeyOf = (key: string): string => `check worktree ${key}`;
+
 /** Each workspace's clean worktree, in which checks and git hooks run. It is kept, so that setup seldom runs again. */
 export class CheckWorktrees {
   private readonly deps: Deps;
@@ -60,6 +63,7 @@ export class CheckWorktrees {
     // The folder of a record that cannot be read is left as it is, because a service may be running there.
     while (records.has(key) && !records.get(key)) key = digest(key).slice(0, 8);
     const takeTurn = async (): Promise<Result> => {
+      if (copy.agent.isDisposed) throw new MusterError('cancelled', `${name} has been removed.`);
       const record = { ...(await this.findOrAdd(key, workspace, source)), source: source.userFolder };
       await this.waitForLeftoverJobs(record, agentId, watcher);
       const result = cached?.();
@@ -74,20 +78,24 @@ export class CheckWorktrees {
       await prepare(record, session, target, (changed) => records.set(key, changed));
       return work(session);
     };
-    return leases.hold([`check worktree ${key}`], `the check of ${name}`, takeTurn, watcher.signal);
+    return leases.hold([leaseKeyOf(key)], `the check of ${name}`, takeTurn, watcher.signal);
   }
 
   /** Runs the teardown in each of a workspace's check worktrees, and deletes them. */
   async deleteAll(workspace: Workspace, file: SetupFile | undefined): Promise<void> {
-    const { records, jobs } = this.deps;
-    for (const [key, record] of records.entries()) {
-      if (record.workspaceId !== workspace.id) continue;
+    const { records, jobs, leases } = this.deps;
+    const deleteOne = async (key: string): Promise<void> => {
+      const record = records.get(key);
+      if (!record) return;
       if (record.isUp && file?.teardown)
         await this.run(workspace, record, file, { kind: 'teardown', command: file.teardown }, {});
       jobs.deleteEnded(undefined);
       for (const path of [record.path, manifestOf(record)]) await rm(path, { recursive: true, force: true });
       records.delete(key);
-    }
+    };
+    for (const [key, { workspaceId }] of records.entries())
+      if (workspaceId === workspace.id)
+        await leases.hold([leaseKeyOf(key)], `the removal of ${workspace.name}`, () => deleteOne(key));
   }
 
   private async findOrAdd(key: string, workspace: Workspace, source: Repository): Promise<CheckWorktree> {

@@ -65,6 +65,11 @@ export class WorktreeArchiver {
     return copy.occupants().every((other) => other === agent) ? worktree : undefined;
   }
 
+  /** Whether the worktree's folder is there and its repository is not. */
+  async isCutOff(worktree: Worktree): Promise<boolean> {
+    return isGone(worktree) && existsSync(worktree.path) && !(await this.deps.repositories.find(worktree));
+  }
+
   /** What an archive cannot hold. */
   async losses(copy: WorkingCopy): Promise<CommandResults['worktree.losses']> {
     const worktree = this.worktreeToArchive(copy);
