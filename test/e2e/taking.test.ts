@@ -242,6 +242,71 @@ test('a worktree is made again once, a moved workspace is located, and no double
   expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
 });
 
+test('an agent whose repository has been deleted can be removed, and its files stay', async ({ rig, ui, work }) => {
+  const cwd = await work.start('a', { 'a.txt': 'a\n' });
+  rmSync(rig.shop, { recursive: true });
+  await work.fromMenu('Actions for a', 'Remove agent');
+  await work.inDialog('Remove').click();
+  await see(work.dialog).toContainText(/Remove it anyway.*is gone/);
+  await work.inDialog('Remove').click();
+  await see(ui.row('a')).toHaveCount(0);
+  expect(rig.read(join(cwd, 'a.txt'))).toBe('a\n');
+});
+
+test('the archives are listed as they change, and a workspace takes only those that were named', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  await work.start('b', { 'b.txt': 'b\n' });
+  await work.start('a', { 'a.txt': 'a\n' });
+  await work.fromMenu('Actions for the workspace shop', 'Archives');
+  await see(work.dialog).toContainText('None yet');
+  await rig.muster('rm', 'a');
+  await see(work.dialog.getByRole('listitem')).toHaveCount(1);
+  await rig.muster('rm', 'b');
+  await see(work.dialog.getByRole('listitem')).toHaveCount(2);
+  await rig.muster('archive', 'rm', 'b');
+  await see(work.dialog.getByRole('listitem')).toHaveCount(1);
+  await work.inDialog('Close').click();
+
+  await work.fromMenu('Actions for the workspace shop', 'Remove from Muster');
+  await see(work.dialog).toContainText('The archives of a would');
+  await rig.muster('start', 'c', '--provider', 'scripted', '--cwd', rig.shop, '--worktree');
+  await rig.muster('rm', 'c');
+  await work.inDialog('Remove and delete them').click();
+  await see(work.dialog).toContainText('The archives of c, a would');
+  expect(await rig.muster('archive')).toHaveLength(2);
+  await work.inDialog('Remove and delete them').click();
+  await see(ui.button('Actions for the workspace shop')).toHaveCount(0);
+  expect(await rig.muster('archive')).toEqual([]);
+});
+
+test('the rest of a race is archived once the winner lands, after a reload and a second try', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  const gate = shellGate(rig);
+  await rig.muster('add', rig.shop, '--trust');
+  await rig.muster('race', 'r', '--cwd', rig.shop, '--providers', 'scripted,scripted', '--prompt', '$ pwd > own.txt');
+  const names = async () => (await rig.muster('ps')).map(({ name }) => name);
+  const [winner, loser] = await names();
+  for (const name of [winner, loser]) await rig.muster('wait', name);
+  rig.write('shop/.git/hooks/pre-commit', `#!/bin/sh\n${gate.command}\nexit 1\n`);
+  await ui.row(winner).getByRole('button').first().click();
+  await ui.button('Land on main').click();
+  await work.inDialog('Land').click();
+  await gate.reached();
+  await ui.page.reload();
+  gate.open();
+  await see(ui.button('Skip the hooks')).toBeVisible();
+  expect(await names()).toEqual([winner, loser]);
+  await ui.button('Skip the hooks').click();
+  await see(ui.row(loser)).toHaveCount(0);
+  expect([await names(), filesOn(rig).includes('own.txt')]).toEqual([[winner], true]);
+});
+
 test("a dialog's main button never opens under the pointer", async ({ ui, work }) => {
   await work.start('a', { 'a.txt': 'a\n' });
   const open = async () => {

@@ -92,7 +92,7 @@ export function newShell(workspaceId?: string): unknown {
   return inWorkspace(workspaceId, ({ path }) => startAgent({ provider, cwd: path }));
 }
 
-/** The user has agreed to lose the files in `losses`. Asks again if there are more, or if the teardown fails. */
+/** The user has agreed to lose the files in `losses`. Asks again if there are more, or if the teardown fails or cannot run. */
 export async function removeAgent(agent: string, losses: string[], erase: boolean): Promise<void> {
   const remove = (needsTeardown: boolean): Promise<Agent> =>
     call('agent.remove', { agent, confirmed: true, needsTeardown, losses, erase: erase || undefined });
@@ -103,7 +103,7 @@ export async function removeAgent(agent: string, losses: string[], erase: boolea
     if (code !== 'needs-confirmation' && code !== 'unconfirmed') throw error;
     const { paths } = await call('worktree.losses', { agent });
     if (paths.some((path) => !losses.includes(path))) return openDialog({ kind: 'remove', agentId: agent });
-    const title = 'Remove it without its teardown?';
+    const title = code === 'unconfirmed' ? 'Remove it without its teardown?' : 'Remove it anyway?';
     openDialog({ kind: 'confirm', title, text: message, button: 'Remove', run: () => remove(false) });
   }
 }

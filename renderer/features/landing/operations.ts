@@ -3,18 +3,24 @@ import type { CommandInput } from '../../../shared/contract/command';
 import { errorData } from '../../../shared/contract/errors';
 import type { Operation } from '../../../shared/contract/jobs/schemas';
 import { listed } from '../../../shared/util/text';
+import { canRun } from '../../shell/access';
 import { call } from '../../shell/bridge';
 import { withConfirmation } from '../../shell/confirm-dialog';
 import { isFocusedAgent } from '../../shell/on-screen';
-import { showToast } from '../../ui/toasts';
+import { findAgent, savedState, saveState } from '../../shell/store';
+import { attempt, showToast } from '../../ui/toasts';
 
 type Input<Name extends 'land.start' | 'land.update' | 'pull.publish' | 'operation.retry'> = Omit<
   CommandInput<Name>,
   'agent' | 'id'
 >;
 
-/** The agents whose competitors are archived once their landing succeeds. */
-const raceWinners = new Set<string>();
+/** By agent, the landing after which the rest of its race is archived. It is saved, since a landing outlasts the page. */
+const raceLandings = (): Record<string, string | undefined> => savedState<Record<string, string>>('race-landings');
+
+function setRaceLanding(agentId: string, landingId: string | undefined): void {
+  if (raceLandings()[agentId] !== landingId) saveState('race-landings', { ...raceLandings(), [agentId]: landingId });
+}
 
 /** Shows an operation's outcome in a toast, unless its banner is on screen. Returns undefined if it failed. */
 async function reportOutcome<Result>(
@@ -43,15 +49,29 @@ function archiveRest({ id, name }: Agent): Promise<void> {
   });
 }
 
-export async function land(agent: Agent, input: Input<'land.start'>, endsRace: boolean): Promise<void> {
-  raceWinners[endsRace ? 'add' : 'delete'](agent.id);
-  const hasLanded = await reportOutcome(agent, call('land.start', { ...input, agent: agent.id }));
-  if (hasLanded && raceWinners.delete(agent.id)) await archiveRest(agent);
+/** Call it whenever the host's state changes. Archives the rest of each race whose winner has landed. */
+export function endWonRaces(): void {
+  if (!canRun('race.archiveRest')) return;
+  for (const [agentId, landingId] of Object.entries(raceLandings())) {
+    const agent = findAgent(agentId);
+    const hasLanded = agent?.operation?.state === 'done' && agent.operation.id === landingId;
+    if (agent?.race && !hasLanded) continue;
+    setRaceLanding(agentId, undefined);
+    if (agent?.race) void attempt(archiveRest(agent));
+    // Saving has called this again for the others.
+    return;
+  }
 }
 
-export async function retry(agent: Agent, { id, kind }: Operation, input: Input<'operation.retry'>): Promise<void> {
-  const isDone = await reportOutcome(agent, call('operation.retry', { ...input, agent: agent.id, id }));
-  if (isDone && kind === 'land' && raceWinners.delete(agent.id)) await archiveRest(agent);
+export function land(agent: Agent, input: Input<'land.start'>, endsRace: boolean): Promise<unknown> {
+  const operationId = crypto.randomUUID();
+  setRaceLanding(agent.id, endsRace ? operationId : undefined);
+  return reportOutcome(agent, call('land.start', { ...input, agent: agent.id, operationId }));
+}
+
+export function retry(agent: Agent, { id }: Operation, input: Input<'operation.retry'>): Promise<unknown> {
+  if (raceLandings()[agent.id] === id) setRaceLanding(agent.id, input.operationId);
+  return reportOutcome(agent, call('operation.retry', { ...input, agent: agent.id, id }));
 }
 
 export const push = (agent: Agent, input: Input<'pull.publish'>): Promise<unknown> =>

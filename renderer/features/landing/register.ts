@@ -1,8 +1,9 @@
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { addAgentAction } from '../../shell/actions';
 import { addDialog, openDialog } from '../../shell/dialogs';
+import { useHost } from '../../shell/store';
 import { LandDialog, PullRequestDialog, UpdateDialog } from './land-dialog';
-import { update } from './operations';
+import { endWonRaces, update } from './operations';
 
 declare module '../../shell/dialogs' {
   interface Dialogs {
@@ -15,6 +16,7 @@ declare module '../../shell/dialogs' {
 const hasWorkToLand = ({ git }: Agent): boolean => Boolean(git?.worktree && git.changes?.files && !git.landing);
 
 export function registerLanding(): void {
+  useHost.subscribe(endWonRaces);
   addDialog('land', LandDialog);
   addDialog('pull-request', PullRequestDialog);
   addDialog('update', UpdateDialog);

@@ -7,8 +7,17 @@ export async function locateWorkspace(workspaceId: string): Promise<void> {
   if (path) await call('workspace.locate', { workspaceId, path });
 }
 
-export function removeWorkspace({ id: workspaceId, name }: Workspace): Promise<void> {
-  return withConfirmation({ title: `Remove ${name} from Muster?`, button: 'Remove and delete them' }, (confirmed) =>
-    call('workspace.remove', { workspaceId, confirmed }),
+/** Asks again if the workspace has got another archive since the user was asked. */
+export async function removeWorkspace(workspace: Workspace): Promise<void> {
+  const { id: workspaceId, name } = workspace;
+  const archiveIds = async (): Promise<string[]> =>
+    (await call('archive.list', {})).flatMap((archive) => (archive.workspaceId === workspaceId ? archive.id : []));
+  const named = await archiveIds();
+  await withConfirmation(
+    { title: `Remove ${name} from Muster?`, button: 'Remove and delete them' },
+    async (confirmed) => {
+      if (confirmed && (await archiveIds()).some((id) => !named.includes(id))) return removeWorkspace(workspace);
+      await call('workspace.remove', { workspaceId, confirmed });
+    },
   );
 }

@@ -3,6 +3,8 @@ import { shortDuration } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
+import { useEvent } from '../../shell/host-events';
+import { useAllAgents } from '../../shell/store';
 import { showAgent } from '../../shell/tabs';
 import { Button } from '../../ui/button';
 import { ErrorText } from '../../ui/error-text';
@@ -10,8 +12,11 @@ import { RemoveButton } from '../../ui/remove-button';
 import { useLoaded } from '../../ui/use-loaded';
 
 export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const [deleted, setDeleted] = useState('');
-  const { value, error } = useLoaded(deleted, () => call('archive.list', {}));
+  // Archiving an agent and deleting an archive both announce a removal. A restore adds to the roster.
+  const [removals, setRemovals] = useState(0);
+  useEvent('agent-removed', () => setRemovals((count) => count + 1));
+  const agentCount = useAllAgents().length;
+  const { value, error } = useLoaded(`${removals} ${agentCount}`, () => call('archive.list', {}));
   const archives = value?.filter((archive) => archive.workspaceId === workspaceId);
   const restore = async (archive: string, operationId: string): Promise<void> => {
     closeDialog();
@@ -36,7 +41,7 @@ export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactN
             <RemoveButton
               label="Delete"
               confirmation="Delete for good"
-              run={() => call('archive.delete', { archive: id }).then(() => setDeleted(id))}
+              run={() => call('archive.delete', { archive: id })}
             />
           </li>
         ))}
