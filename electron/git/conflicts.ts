@@ -53,6 +53,13 @@ function kindOf({ base, ours, theirs }: Stages): Conflict['kind'] {
   return base ? 'deleted' : 'renamed';
 }
 
+/** Whether git writes this conflict into the file. Otherwise it leaves one side as it is. */
+async function getsMarkers(git: Git, { ours, theirs }: Stages): Promise<boolean> {
+  if (!ours || !theirs || ours.id === theirs.id || !isPlainFile(ours.mode) || !isPlainFile(theirs.mode)) return false;
+  // Git counts no lines for a binary file.
+  return !(await git.text(['diff', '--numstat', '--no-textconv', ours.id, theirs.id])).startsWith('-');
+}
+
 /** A conflict is open while its file has markers, or is still exactly what git left and the user has not chosen that. */
 export async function openConflicts(
   { git, storeGit }: Checkout,
@@ -71,7 +78,7 @@ export async function openConflicts(
     if (!side) continue;
     const version = versionOf(present.get(side.path));
     if (choices[path] === version) continue;
-    const asLeft = left?.get(side.path) ?? (stages.ours && stages.theirs ? undefined : side);
+    const asLeft = left?.get(side.path) ?? ((await getsMarkers(storeGit, stages)) ? undefined : side);
     if (await hasMarkers(storeGit, snapshot.tree, path, theirs ? [head, theirs] : [head]))
       open.push({ path, kind: 'markers' });
     else if (asLeft && version === versionOf(asLeft)) open.push({ path, kind: kindOf(stages) });

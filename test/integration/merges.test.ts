@@ -257,3 +257,23 @@ test.for([
     expect((await rig.muster('land', 'a')).files).toEqual(['help.txt', 'list.txt']);
   },
 );
+
+test("a binary conflict of the agent's own cherry-pick does not land until a side is staged", async ({
+  rig,
+  core,
+  agent,
+}) => {
+  rig.commit(rig.shop, { 'logo.bin': '\0base' });
+  const cwd = await agent('a', { 'list.txt': list({ 5: 'a' }) });
+  rig.commit(cwd, { 'logo.bin': '\0own', 'list.txt': list({ 5: 'a' }) });
+  rig.git(rig.shop, 'switch', '-c', 'other');
+  rig.commit(rig.shop, { 'logo.bin': '\0other', 'list.txt': list({ 5: 'other' }) });
+  rig.git(rig.shop, 'switch', 'main');
+  // Keeping its own side of a text file resolves that conflict, staged or not.
+  await core.turn('a', '$ git cherry-pick other; git checkout --ours list.txt');
+  expect((await rig.run(['land', 'a'])).stderr).toMatch(/a still has an unresolved conflict in logo.bin[^,]*$/);
+  expect(rig.read('shop/logo.bin')).toBe('\0base');
+  await core.turn('a', '$ git add logo.bin');
+  await rig.muster('land', 'a');
+  expect([rig.read('shop/logo.bin'), rig.read('shop/list.txt')]).toEqual(['\0own', list({ 5: 'a' })]);
+});
