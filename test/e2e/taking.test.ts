@@ -307,6 +307,29 @@ test('the rest of a race is archived once the winner lands, after a reload and a
   expect([await names(), filesOn(rig).includes('own.txt')]).toEqual([[winner], true]);
 });
 
+test('archiving the rest of a race asks again for an ignored file that came after the question', async ({
+  rig,
+  ui,
+  work,
+}) => {
+  rig.write('shop/.git/info/exclude', '*.db\n');
+  await rig.muster('add', rig.shop, '--trust');
+  const prompt = '$ pwd > own.txt; touch first.db';
+  await rig.muster('race', 'r', '--cwd', rig.shop, '--providers', 'scripted,scripted', '--prompt', prompt);
+  const [winner, loser] = await rig.muster('ps');
+  for (const { name } of [winner, loser]) await rig.muster('wait', name);
+  await ui.row(winner.name).getByRole('button').first().click();
+  await ui.button('Land on main').click();
+  await work.inDialog('Land').click();
+  await see(work.dialog).toContainText('cannot hold first.db');
+  rig.write(join(loser.cwd, 'second.db'), 'rows');
+  await work.inDialog('Archive').click();
+  await see(work.dialog).toContainText('second.db');
+  expect(rig.read(join(loser.cwd, 'second.db'))).toBe('rows');
+  await work.inDialog('Archive').click();
+  await see(ui.row(loser.name)).toHaveCount(0);
+});
+
 test("a dialog's main button never opens under the pointer", async ({ ui, work }) => {
   await work.start('a', { 'a.txt': 'a\n' });
   const open = async () => {

@@ -69,12 +69,12 @@ export class Removal {
   }
 
   /** Removes none of them if any would be refused. */
-  async removeAll(agents: AgentHandle[], consent: Consent): Promise<Agent[]> {
+  async removeAll(agents: AgentHandle[], consentFor: (agent: AgentHandle) => Consent): Promise<Agent[]> {
     const reasons: string[] = [];
-    for (const agent of agents) reasons.push(...(await reasonsToConfirm(() => this.check(agent, consent))));
+    for (const agent of agents) reasons.push(...(await reasonsToConfirm(() => this.check(agent, consentFor(agent)))));
     refuseFor(reasons);
     const removed: Agent[] = [];
-    for (const agent of agents) removed.push(await this.remove(agent.record.id, consent));
+    for (const agent of agents) removed.push(await this.remove(agent.record.id, consentFor(agent)));
     return removed;
   }
 

@@ -71,12 +71,15 @@ export class Races {
   }
 
   /** Ends the race. */
-  async archiveRest(winner: AgentHandle, isConfirmed: boolean): Promise<Agent[]> {
+  async archiveRest(winner: AgentHandle, { confirmed, losses }: CommandParams<'race.archiveRest'>): Promise<Agent[]> {
     const { entries, removal } = this.deps;
     const entry = entries.get(winner);
     if (!entry) throw new MusterError('invalid', `${winner.record.name} is in no race.`);
     const others = this.entrants(entry.name).filter((agent) => agent !== winner);
-    const removed = await removal.removeAll(others, consentOf(isConfirmed));
+    const removed = await removal.removeAll(others, ({ record }) => ({
+      ...consentOf(confirmed),
+      ...(confirmed && losses && { losses: losses[record.id] ?? [] }),
+    }));
     entries.set(winner, undefined);
     return removed;
   }

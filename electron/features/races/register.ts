@@ -50,5 +50,5 @@ export function registerRaces(deps: Deps): void {
   commands.handle(contract.getStandings, ({ race }) =>
     standingsOf({ transcripts: store.transcripts, gitStatus, raceChecks }, races.entrants(race)),
   );
-  commands.handle(contract.archiveRest, ({ agent, confirmed }) => races.archiveRest(agents.find(agent), confirmed));
+  commands.handle(contract.archiveRest, (input) => races.archiveRest(agents.find(input.agent), input));
 }

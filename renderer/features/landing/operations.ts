@@ -7,7 +7,7 @@ import { canRun } from '../../shell/access';
 import { call } from '../../shell/bridge';
 import { withConfirmation } from '../../shell/confirm-dialog';
 import { isFocusedAgent } from '../../shell/on-screen';
-import { findAgent, savedState, saveState } from '../../shell/store';
+import { allAgents, findAgent, savedState, saveState } from '../../shell/store';
 import { attempt, showToast } from '../../ui/toasts';
 
 type Input<Name extends 'land.start' | 'land.update' | 'pull.publish' | 'operation.retry'> = Omit<
@@ -42,10 +42,19 @@ async function reportOutcome<Result>(
   return undefined;
 }
 
-function archiveRest({ id, name }: Agent): Promise<void> {
-  return withConfirmation({ title: `Archive all but ${name}?`, button: 'Archive' }, async (confirmed) => {
-    const removed = await call('race.archiveRest', { agent: id, confirmed });
-    showToast(`Archived ${listed(removed.map((agent) => agent.name))}.`);
+/** Asks again if more files would be lost than when the user was asked. */
+async function archiveRest(winner: Agent): Promise<void> {
+  const losses: Record<string, string[]> = {};
+  for (const { id, race } of allAgents())
+    if (race === winner.race && id !== winner.id) losses[id] = (await call('worktree.losses', { agent: id })).paths;
+  await withConfirmation({ title: `Archive all but ${winner.name}?`, button: 'Archive' }, async (confirmed) => {
+    try {
+      const removed = await call('race.archiveRest', { agent: winner.id, confirmed, losses });
+      showToast(`Archived ${listed(removed.map((agent) => agent.name))}.`);
+    } catch (error) {
+      if (!confirmed || errorData(error).code !== 'needs-confirmation') throw error;
+      await archiveRest(winner);
+    }
   });
 }
 

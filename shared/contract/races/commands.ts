@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { MODES, VIEWS } from '../agents/constants';
 import { agentSchema } from '../agents/schemas';
 import { command, type DeclaredIn } from '../command';
-import { absolutePathSchema, agentRef as agent, branchSchema, nameSchema, textSchema, tokenSchema } from '../fields';
+import {
+  absolutePathSchema,
+  agentRef as agent,
+  branchSchema,
+  nameSchema,
+  repositoryPathsSchema,
+  textSchema,
+  tokenSchema,
+} from '../fields';
 import { standingSchema } from './schemas';
 
 declare module '../command' {
@@ -42,6 +50,11 @@ export const getStandings = command('race.standings', {
 
 /** Removes the agents that raced this one, and archives their worktrees. */
 export const archiveRest = command('race.archiveRest', {
-  input: z.strictObject({ agent, confirmed: z.boolean().default(false) }),
+  input: z.strictObject({
+    agent,
+    confirmed: z.boolean().default(false),
+    /** By agent id, the paths whose loss was `confirmed`. Without it, any may be lost. */
+    losses: z.record(z.string(), repositoryPathsSchema).optional(),
+  }),
   output: z.array(agentSchema),
 });
