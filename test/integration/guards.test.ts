@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { running } from '../rig/rig.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
 import { test, use } from '../rig/team.ts';
 
 const guard = (words) => ({ outcome: 'failed', failure: { kind: 'guard', message: expect.stringContaining(words) } });
@@ -99,3 +100,58 @@ test('the number and the depth of children are guarded', async ({ rig, core, tea
   expect(await team.child(name, 'deep')).toMatchObject({ parent: name });
   expect(running(rig, 'light-agent.mjs')).toHaveLength(3);
 });
+
+test('a guard ends a turn that the user started during Pause all', async ({ rig, core, team }) => {
+  const held = gate();
+  await team.start('a', { limits: { toolCalls: 1 }, prompt: rig.model.script('Plough', [{ gate: held }]) });
+  await held.reached;
+  await core.call('team.pause', { isPaused: true });
+  const look = use('light', 'list_agents');
+  await core.send('a', rig.model.script('Look', [look, look, { gate: gate() }]));
+  await expect.poll(() => core.get('a')).toMatchObject({ status: 'blocked', lastTurn: guard('tool calls') });
+
+  await core.answer('a', 'allow');
+  expect(await core.turn('a', 'Meanwhile')).toMatchObject({ lastTurn: { outcome: 'completed' } });
+  await core.call('team.pause', { isPaused: false });
+  await core.wait('a', 'idle');
+  expect(timesReceived(rig, 'Carry on where you were')).toBe(1);
+});
+
+test("an agent's limit and its family's are counted apart", async ({ core, team }) => {
+  await team.start('a', { limits: { turns: 3 }, familyLimits: { turns: 4 } });
+  const trips = [];
+  for (let turn = 1; turn <= 7; turn++) {
+    await core.send('a', `Turn ${turn}`);
+    for (const { summary } of (await core.wait('a', 'idle', 'blocked')).requests) {
+      trips.push(`${turn}: ${summary}`);
+      await core.answer('a', 'allow');
+      await core.wait('a', 'idle');
+    }
+  }
+  expect(trips).toEqual([
+    '4: a has reached its limit of turns (3).',
+    '5: The family of a has reached its limit of turns (4).',
+    '7: a has reached its limit of turns (3).',
+  ]);
+});
+
+test.for(['child', 'teammate'])(
+  "a removed %s's work counts for the family alone",
+  async (kind, { rig, core, team }) => {
+    await team.open();
+    const limits = { limits: { turns: 2 }, familyLimits: { turns: 3 } };
+    if (kind === 'child') await team.start('lead', limits).then(() => team.child('lead', 'gone'));
+    else {
+      await core.call('preferences.set', SCRIPTED);
+      const agents = ['lead', 'gone'].map((name) => ({ name, provider: 'light' }));
+      rig.write('shop/.muster/teams/pair.yml', JSON.stringify({ agents, ...limits }));
+      await core.call('team.start', { name: 'pair', cwd: rig.shop });
+    }
+    for (const text of ['One', 'Two']) await core.turn('gone', text);
+    await core.call('agent.remove', { agent: 'gone' });
+    await core.send('lead', 'Three');
+    expect((await core.wait('lead', 'idle', 'blocked')).requests).toEqual([]);
+    await core.send('lead', 'Four');
+    expect((await core.wait('lead', 'idle', 'blocked')).lastTurn).toMatchObject(guard('The family of lead'));
+  },
+);

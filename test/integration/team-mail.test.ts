@@ -5,6 +5,7 @@ import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
 import { openDatabase } from '../rig/storage-faults.ts';
 import { test, use } from '../rig/team.ts';
+import { FULL } from '../rig/tiers.ts';
 
 const forbidden = (cause) => ({ code: 'forbidden', message: expect.stringContaining(cause) });
 
@@ -269,4 +270,26 @@ test("a task leaves its family only as its asker's present policy allows, and en
   await core.call('agent.remove', { agent: 'lead' });
   await expect.poll(() => core.lines('stranger')).toEqual(expect.arrayContaining(['turn interrupted', 'said Left.']));
   expect(await team.tasks()).toEqual(['cancelled stranger It was cancelled.']);
+});
+
+test('an answer that is too long for wait_agent comes whole as a message', FULL, async ({ rig, core, team }) => {
+  await team.open();
+  const prompt = rig.model.script('Review', [{ text: `${'x'.repeat(30_000)} The verdict` }]);
+  const steps = [use('light', 'start_agent', { name: 'kid', prompt }), use('light', 'wait_agent', { name: 'kid' })];
+  await team.start('lead', { prompt: rig.model.script('Delegate', steps) });
+  await core.wait('lead', 'idle');
+  expect(rig.model.lastRequest().match(/The verdict/g)).toHaveLength(1);
+});
+
+test('a long post that goes with a turn says how to read the rest', FULL, async ({ rig, core, team }) => {
+  await team.start('reader');
+  for (const text of ['Short', `${'x'.repeat(5000)} The end`])
+    await core.call('channel.post', { channel: 'general', text });
+  const read = (heard) =>
+    use('light', 'read_channel', {
+      channel: 'general',
+      after: Number(/read_channel with after (\d+)/.exec(heard)?.[1]),
+    });
+  await core.turn('reader', rig.model.script('Catch up', [read]));
+  expect(rig.model.lastRequest()).toContain('The end');
 });

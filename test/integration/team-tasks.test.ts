@@ -3,6 +3,7 @@
 import { expect, vi } from 'vitest';
 import { startCore } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { SCRIPTED } from '../rig/scripted.ts';
 import { test, use } from '../rig/team.ts';
 import { QUICK, someQuick } from '../rig/tiers.ts';
 
@@ -131,4 +132,109 @@ test('a task that is cancelled before the model has it is not sent again', async
   await expect.poll(() => rig.model.lastRequest()).toContain('was cancelled');
   await core.wait('a', 'idle');
   expect(rig.model.lastRequest()).not.toContain('Build the shed');
+});
+
+/** The cook holds task 1 and waits for its child, who answers when the returned gate opens. */
+async function delegate(rig, core, team) {
+  await team.open();
+  await team.start('cook', { role: 'cook' });
+  const held = gate();
+  const prompt = rig.model.script('Any leeks?', [{ gate: held, text: 'Six leeks.' }]);
+  const text = rig.model.script('Make soup', [
+    use('light', 'start_agent', { name: 'kid', prompt }),
+    { text: 'Asked.' },
+  ]);
+  await core.call('task.add', { role: 'cook', text });
+  await held.reached;
+  await core.wait('cook', 'idle');
+  return held;
+}
+
+test('a holder that waits for an answer learns that its task was cancelled', async ({ rig, core, team }) => {
+  const held = await delegate(rig, core, team);
+  await core.call('task.cancel', { id: 1 });
+  held.open();
+  await team.gets('cook', ['user task Make soup: delivered', 'kid answer Six leeks.: delivered']);
+  await core.wait('cook', 'idle');
+  expect(rig.model.lastRequest()).toContain('Task 1 was cancelled');
+});
+
+test('a task ends when its holder stops the child that it waited for', async ({ rig, core, team }) => {
+  await delegate(rig, core, team);
+  await core.turn('cook', 'How is it going?');
+  expect(await team.tasks()).toEqual(['held cook']);
+  await core.turn('cook', rig.model.script('Enough', [use('light', 'stop_agent', { name: 'kid' }), { text: 'Left.' }]));
+  expect(await team.tasks()).toEqual(['ended cook Left.']);
+});
+
+test('a task ends when the user drops the answer that its holder waited for', async ({ rig, core, team }) => {
+  const held = await delegate(rig, core, team);
+  await core.call('agent.arrange', { agent: 'cook', limits: { turns: 1 } });
+  held.open();
+  await team.asks('cook');
+  await core.call('queue.drop', { agent: 'cook', id: (await core.get('cook')).queue[0].id });
+  expect(await team.tasks()).toEqual(['ended cook Asked.']);
+});
+
+test('a task goes on when a mention is answered by a post of the same words', async ({ rig, core, team }) => {
+  await team.open();
+  await Promise.all([team.start('cook', { role: 'cook' }), team.start('grocer')]);
+  const held = gate();
+  const post = (text) => use('light', 'post', { channel: 'general', text });
+  const question = rig.model.script('@grocer any leeks?', [
+    { gate: held, ...post('Six leeks.') },
+    { text: 'Six leeks.' },
+  ]);
+  rig.model.script('Six leeks.', [{ text: 'Soup made.' }]);
+  await core.call('task.add', { role: 'cook', text: rig.model.script('Make soup', [post(question)]) });
+  await held.reached;
+  await core.wait('cook', 'idle');
+  held.open();
+  await core.wait('grocer', 'idle');
+  await core.wait('cook', 'idle');
+  expect(await team.tasks()).toEqual(['ended cook Soup made.']);
+  expect((await core.call('channel.read', { channel: 'general' })).posts).toHaveLength(2);
+});
+
+test('a task says that it waits behind what the user has half typed', async ({ core }) => {
+  await core.start('cook', 'claude', { view: 'terminal', role: 'cook' });
+  await core.wait('cook', 'idle');
+  await core.keys('cook', 'half typed');
+  await core.shows('cook', 'half typed');
+  await core.call('task.add', { role: 'cook', text: 'Boil' });
+  await expect.poll(() => core.get('cook')).toMatchObject({ queuedReason: expect.stringContaining('draft') });
+  expect((await core.call('task.list'))[0].reason).toBe(
+    `cook does not have it yet. ${(await core.get('cook')).queuedReason}`,
+  );
+});
+
+test('a task that is too long for claim_task comes whole as a message', async ({ rig, core, team }) => {
+  const held = gate();
+  const claim = use('light', 'claim_task');
+  await team.start('cook', { role: 'cook', prompt: rig.model.script('Find work', [{ gate: held, ...claim }, claim]) });
+  await held.reached;
+  await core.call('task.add', {
+    role: 'cook',
+    text: `${'Stir. '.repeat(5000)}${rig.model.script('Serve', [{ text: 'Served.' }])}`,
+  });
+  held.open();
+  await core.wait('cook', 'idle');
+  expect(await team.tasks()).toEqual(['ended cook Served.']);
+});
+
+test('a teammate that has fallen asleep stops with its team, and takes no task', async ({ rig, core, team }) => {
+  await core.call('preferences.set', SCRIPTED);
+  await team.open();
+  const members = ['one', 'two'].map((name) => ({ name, provider: 'light', role: 'cook' }));
+  rig.write('shop/.muster/teams/cooks.yml', JSON.stringify({ agents: members }));
+  await core.call('team.start', { name: 'cooks', cwd: rig.shop });
+  for (const name of ['one', 'two']) await core.turn(name, 'Hello');
+  const held = gate();
+  await core.call('task.add', { role: 'cook', text: rig.model.script('Boil', [{ gate: held }]) });
+  await held.reached;
+  await core.call('preferences.set', { maxLive: 1 });
+  await team.start('other');
+  await core.wait('two', 'asleep');
+  await core.call('agent.stop', { agent: 'one', family: true });
+  expect([await team.tasks(), (await core.get('two')).status]).toEqual([['open'], 'asleep']);
 });

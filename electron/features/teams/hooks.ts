@@ -79,7 +79,7 @@ export function removingHook(deps: {
     turnTracker.onRemoving(agent);
     outcomes.release(agent);
     outcomes.cancelAddedBy(agent);
-    counters.passToParent(agent);
+    counters.passToFamily(agent);
     policies.passToChildren(agent);
     stops.stopDependants(agent);
   };

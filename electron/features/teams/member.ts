@@ -11,7 +11,7 @@ const replyTargetsSchema = z.array(replyTargetSchema);
 const requestActionSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('call'), name: z.string(), input: z.unknown().optional(), subject: z.string() }),
   z.object({ type: z.literal('question') }),
-  z.object({ type: z.literal('guard'), limit: z.enum(LIMITS) }),
+  z.object({ type: z.literal('guard'), limit: z.enum(LIMITS), isFamily: z.boolean().optional() }),
 ]);
 export type RequestAction = z.infer<typeof requestActionSchema>;
 
@@ -71,11 +71,19 @@ export const memberSchema = membershipSchema.extend({
   /** A guard holds it until the user answers this request, which may be a relative's. */
   guardRequestId: z.string().optional(),
   /** A pause or a guard is ending its turn. `pendingReplies` is set once that turn has ended. */
-  pausedTurn: z.object({ pendingReplies: replyTargetsSchema.optional() }).optional(),
+  pausedTurn: z
+    .object({
+      pendingReplies: replyTargetsSchema.optional(),
+      /** A later turn, which the user started during the pause, is being ended too. */
+      isEndingAgain: z.boolean().optional(),
+    })
+    .optional(),
   /** A usage limit, a change of view or a hand-over stopped its work. The turn that continues it sends these replies. */
   unfinishedReplies: replyTargetsSchema.optional(),
-  /** What it has used since the user last let it go past a limit. */
+  /** What it has used since the user last let it go past a limit of its own. */
   spent: talliesSchema,
+  /** Its share of what counts for its family's limits. Without it, that is the same as `spent`. */
+  familySpent: talliesSchema.optional(),
   /** What it has used since the user last wrote to it. */
   unattended: talliesSchema,
 });

@@ -1,4 +1,13 @@
+import { labelled } from '../../agents/labels';
+import type { MessageContent } from '../../agents/transcript';
 import { TOOL_SERVER } from '../../providers/provider';
+
+/** A tool's result is cut at 20,000 characters. This leaves room for a line of advice. */
+const MAX_MESSAGE_IN_RESULT_CHARS = 19_800;
+
+/** Whether a tool call can give an agent all of this message. */
+export const fitsInToolResult = (message: MessageContent): boolean =>
+  labelled(message).length <= MAX_MESSAGE_IN_RESULT_CHARS;
 
 const OWN_TOOL = new RegExp(`^${TOOL_SERVER}[:_]`);
 

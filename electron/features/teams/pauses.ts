@@ -90,9 +90,9 @@ export class Pauses {
     const { members, messages, lifetime } = this.deps;
     const { pausedTurn } = members.get(agent);
     if (!pausedTurn) return;
-    const { pendingReplies: replyTo } = pausedTurn;
+    const { pendingReplies: replyTo, isEndingAgain } = pausedTurn;
     const isHeld = members.isPaused(agent);
-    if (!replyTo && agent.record.state.turn && isHeld) lifetime.inBackground(this.endTurn(agent));
+    if ((!replyTo || isEndingAgain) && agent.record.state.turn && isHeld) lifetime.inBackground(this.endTurn(agent));
     if (!replyTo || isHeld) return;
     // A session that never got its prompt has nothing to continue. The prompt is sent again instead.
     const isPromptReturned = agent.outbox.entries.some(({ returnedAs }) => returnedAs === 'prompt');
@@ -117,8 +117,9 @@ export class Pauses {
 
   private pauseTurn(agent: AgentHandle): void {
     const { members } = this.deps;
-    if (agent.record.state.turn || agent.outbox.sent)
-      members.change(agent, { pausedTurn: members.get(agent).pausedTurn ?? {} });
+    if (!agent.record.state.turn && !agent.outbox.sent) return;
+    const { pendingReplies } = members.get(agent).pausedTurn ?? {};
+    members.change(agent, { pausedTurn: pendingReplies ? { pendingReplies, isEndingAgain: true } : {} });
   }
 
   private async endTurn(agent: AgentHandle): Promise<void> {

@@ -1,4 +1,5 @@
 import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
+import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
@@ -8,6 +9,15 @@ import type { RunAfterCommit } from './after-commit';
 import type { TurnTracker } from './messages/turn-tracker';
 
 const stopAll = (agents: AgentHandle[]): Promise<unknown> => Promise.all(agents.map((agent) => agent.stop()));
+
+/** A relative that sleeps counts as running, since a task or a note from the others would wake it. */
+const stoppedWithOrAsleep = (agent: Agent, agents: Agent[]): Agent[] => [
+  ...stoppedWith(
+    agent,
+    agents.map((other) => (other.status === 'asleep' ? { ...other, status: 'idle' } : other)),
+  ),
+  ...dependantsOf(agent, agents),
+];
 
 interface StopsDeps {
   db: Database;
@@ -36,8 +46,7 @@ export class Stops {
       await Promise.all(withDrafts.map((each) => each.saveTerminalDraft({ mayDiscard: false })));
     }
     // An agent that stops its child always stops the child's dependants, since it could not reach them afterwards.
-    const others =
-      family || self ? [...this.relatives(stoppedWith, agent), ...this.relatives(dependantsOf, agent)] : [];
+    const others = family || self ? this.relatives(stoppedWithOrAsleep, agent) : [];
     const all = [...new Set([agent, ...others])];
     this.markStopped(all, self);
     await stopAll(all);

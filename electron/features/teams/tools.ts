@@ -151,7 +151,7 @@ export const teamTools: Tool[] = [
     input: z.strictObject({ role: z.string(), text: z.string(), key }),
     async run(input, call) {
       const { id, state, holder, reason } = await call('task.add', input);
-      return `Task ${id} is ${reason ? `waiting. ${reason}` : state}${holder ? ` by ${holder}` : ''}.`;
+      return `Task ${id} is ${reason ? `waiting. ${reason}` : `${state}${holder ? ` by ${holder}` : ''}`}.`;
     },
   }),
   tool('claim_task', {

@@ -58,7 +58,9 @@ export class UnreadPosts {
     const lines: string[] = [];
     let chars = 0;
     for (const post of unread) {
-      const line = labelled(asMessage({ ...post, text: clipped(post.text, MAX_ATTACHED_CHARS) }));
+      const advice =
+        post.text.length > MAX_ATTACHED_CHARS ? `\n(For the rest, call read_channel with after ${post.seq - 1}.)` : '';
+      const line = labelled(asMessage({ ...post, text: clipped(post.text, MAX_ATTACHED_CHARS) })) + advice;
       chars += line.length + 1;
       if (chars > maxChars || lines.length === PAGE_POSTS) break;
       lines.push(line);

@@ -15,7 +15,7 @@ import type { Members } from '../members';
 
 export const MINUTE_MS = 60_000;
 
-type Counts = Pick<TeamMember, 'spent' | 'unattended'>;
+type Counts = Pick<TeamMember, 'spent' | 'familySpent' | 'unattended'>;
 
 /** Times are monotonic, so a laptop's sleep does not count. */
 interface Clock {
@@ -30,8 +30,11 @@ function sum(tallies: Tallies, more: Tallies): Tallies {
   return total;
 }
 
-const addToBoth = ({ spent, unattended }: Counts, more: Tallies): Counts => ({
+const familyShare = ({ spent, familySpent }: Counts): Tallies => familySpent ?? spent;
+
+const addToAll = ({ spent, familySpent, unattended }: Counts, more: Tallies): Counts => ({
   spent: sum(spent, more),
+  familySpent: familySpent && sum(familySpent, more),
   unattended: sum(unattended, more),
 });
 
@@ -100,22 +103,34 @@ export class Counters {
   }
 
   add(agent: AgentHandle, more: Tallies): void {
-    if (TALLIES.some((tally) => more[tally])) this.save(agent, addToBoth(this.current(agent), more));
+    if (TALLIES.some((tally) => more[tally])) this.save(agent, addToAll(this.current(agent), more));
   }
 
-  /** The user has let the agent go on. If a limit on a tally stopped it, that tally starts again from zero. */
-  restart(agent: AgentHandle, tally: Tally | undefined): void {
-    const { spent } = this.current(agent);
-    if (tally) delete spent[tally];
-    this.save(agent, { spent, unattended: {} });
+  /**
+   * The user has let the agent go on. If a limit on a tally stopped it, that tally starts again from zero: for the agent
+   * or for its family, whichever had the limit.
+   */
+  restart(agent: AgentHandle, tally: Tally | undefined, { isFamily = false } = {}): void {
+    const counts = { ...this.current(agent), unattended: {} };
+    if (tally) {
+      counts.familySpent = { ...familyShare(counts) };
+      delete (isFamily ? counts.familySpent : counts.spent)[tally];
+    }
+    this.save(agent, counts);
   }
 
-  /** What a child has used still counts for its family once it is removed. */
-  passToParent(child: AgentHandle): void {
-    const parent = this.deps.members.parentOf(child);
-    if (!parent) return;
-    const [own, passed] = [this.current(parent), this.current(child)];
-    this.save(parent, { spent: sum(own.spent, passed.spent), unattended: sum(own.unattended, passed.unattended) });
+  /** What an agent has used still counts for its family once it is removed. Its parent or another relative carries it. */
+  passToFamily(removed: AgentHandle): void {
+    const { members } = this.deps;
+    const parent = members.parentOf(removed);
+    const heir = parent ?? members.familyOf(removed).find((relative) => relative !== removed);
+    if (!heir) return;
+    const [own, passed] = [this.current(heir), this.current(removed)];
+    this.save(heir, {
+      spent: own.spent,
+      familySpent: sum(familyShare(own), familyShare(passed)),
+      unattended: parent ? sum(own.unattended, passed.unattended) : own.unattended,
+    });
   }
 
   /** `amounts` has what is about to be added to each tally, and the present value of each other limit. */
@@ -149,19 +164,24 @@ export class Counters {
   private ofAgent(agent: AgentHandle, limit: Limit): Allowance {
     const max = this.deps.members.get(agent).limits[limit];
     const isSet = max !== undefined;
-    return { max: max ?? DEFAULT_LIMITS[limit], used: isTally(limit) ? this.usedBy(agent, limit, isSet) : 0, isSet };
+    const used = isTally(limit) ? this.usedBy(agent, limit, isSet ? 'spent' : 'unattended') : 0;
+    return { max: max ?? DEFAULT_LIMITS[limit], used, isSet };
   }
 
   private ofFamily(family: AgentHandle[], tally: Tally): Allowance {
     const given = family.flatMap((agent) => this.deps.members.get(agent).familyLimits[tally] ?? []);
     const isSet = given.length > 0;
-    const used = family.reduce((total, agent) => total + this.usedBy(agent, tally, isSet), 0);
+    const used = family.reduce(
+      (total, agent) => total + this.usedBy(agent, tally, isSet ? 'familySpent' : 'unattended'),
+      0,
+    );
     return { max: isSet ? Math.min(...given) : DEFAULT_FAMILY_LIMITS[tally], used, isSet };
   }
 
   /** Includes the minutes that are not stored yet. */
-  private usedBy(agent: AgentHandle, tally: Tally, isSet: boolean): number {
-    const stored = this.deps.members.get(agent)[isSet ? 'spent' : 'unattended'][tally] ?? 0;
+  private usedBy(agent: AgentHandle, tally: Tally, count: keyof Counts): number {
+    const member = this.deps.members.get(agent);
+    const stored = (count === 'familySpent' ? familyShare(member) : member[count])[tally] ?? 0;
     return tally === 'minutes' ? stored + this.clocks.get(agent).unsavedMinutes : stored;
   }
 
@@ -172,7 +192,7 @@ export class Counters {
   }
 
   private current(agent: AgentHandle): Counts {
-    return addToBoth(this.deps.members.get(agent), { minutes: this.clocks.get(agent).unsavedMinutes });
+    return addToAll(this.deps.members.get(agent), { minutes: this.clocks.get(agent).unsavedMinutes });
   }
 
   /** `counts` must come from `current`, so that they include the clock's minutes. */

@@ -1,7 +1,7 @@
 import { FROM_USER } from '../../../../shared/contract/address';
 import type { Request } from '../../../../shared/contract/agents/turns';
 import { MusterError } from '../../../../shared/contract/errors';
-import { LIMIT_LABELS, type Limit } from '../../../../shared/contract/teams/constants';
+import { LIMIT_LABELS } from '../../../../shared/contract/teams/constants';
 import type { AgentChange } from '../../../agents/agent-events';
 import type { AgentHandle } from '../../../agents/handle';
 import type { Answer } from '../../../providers/provider';
@@ -75,7 +75,7 @@ export class Guards {
     if (action?.type !== 'guard') return undefined;
     const apply = (): void => {
       userRequests.remove(agent, id);
-      if (decision === 'allow') return this.allow(agent, id, action.limit);
+      if (decision === 'allow') return this.allow(agent, id, action);
       pauses.endHeldWork(id);
       if (text) agent.outbox.add({ text, from: FROM_USER, place: 'first' });
       progress.clearRepeats(agent);
@@ -127,7 +127,7 @@ export class Guards {
       const { request } = userRequests.add(
         agent,
         { kind: 'approval', title: 'Was paused by a guard', summary: message, detail },
-        { type: 'guard', limit },
+        { type: 'guard', limit, isFamily },
       );
       for (const held of isFamily ? members.familyOf(agent) : [agent]) {
         pauses.hold(held, request.id);
@@ -139,13 +139,13 @@ export class Guards {
     return message;
   }
 
-  private allow(agent: AgentHandle, requestId: string, limit: Limit): void {
+  private allow(agent: AgentHandle, requestId: string, { limit, isFamily }: Omit<ExceededLimit, 'max'>): void {
     const { members, counters, progress, pauses } = this.deps;
     if (limit === 'depth')
       members.change(agent, { limits: { ...members.get(agent).limits, depth: members.depthOf(agent) + 1 } });
     for (const held of pauses.heldBy(requestId))
       held.commit(() => {
-        counters.restart(held, isTally(limit) ? limit : undefined);
+        counters.restart(held, isTally(limit) ? limit : undefined, { isFamily });
         changeRoutings(held, (routing) => ({ ...routing, hops: Math.min(routing.hops, 1) }));
         progress.clearRepeats(held);
         pauses.release(held);

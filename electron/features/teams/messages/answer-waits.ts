@@ -6,6 +6,7 @@ import type { OutboxEntry } from '../../../agents/outbox-entry';
 import type { Transcripts } from '../../../store/transcripts';
 import type { AgentActor } from '../actor';
 import type { Members } from '../members';
+import { fitsInToolResult } from '../own-tools';
 
 /** The sender of an answer or of a direct question. A question ends a wait too, or two agents could wait for each other. */
 function senderOf({ routing }: OutboxEntry): string | undefined {
@@ -37,6 +38,11 @@ async function takeAnswer(
   const entry = signal?.aborted ? undefined : find();
   if (!entry) return undefined;
   const message = self.outbox.read(entry.id);
+  if (!fitsInToolResult(message))
+    throw new MusterError(
+      'deferred',
+      `${message.from} has written more than a tool can return. End your turn: all of it will come as a message.`,
+    );
   self.outbox.setReceipt({ id: entry.id, state: 'delivered' });
   const advice = message.via ? '' : '\n(The sender is waiting for your answer: use send_message with answer set.)';
   return labelled(message) + advice;

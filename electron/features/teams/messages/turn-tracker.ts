@@ -5,6 +5,7 @@ import type { AgentChange } from '../../../agents/agent-events';
 import type { AgentHandle } from '../../../agents/handle';
 import type { OutboxEntry, ReplyTarget } from '../../../agents/outbox-entry';
 import type { Transcripts } from '../../../store/transcripts';
+import { mentions } from '../channels/mentions';
 import type { PostPublisher } from '../channels/publisher';
 import { type MemberTurn, NO_TURN } from '../member';
 import type { Members } from '../members';
@@ -103,7 +104,7 @@ export class TurnTracker {
   }
 
   private onReceipt(agent: AgentHandle, { routing, isSent }: OutboxEntry, { state, reason }: Receipt): void {
-    const { members, messages } = this.deps;
+    const { members, messages, outcomes } = this.deps;
     if (!routing) {
       if (state !== 'delivered') members.changeTurn(agent, { isForUser: state === 'sent' });
       return;
@@ -115,11 +116,15 @@ export class TurnTracker {
     }
     messages.removePending(agent, ...replyTo);
     const text = `Your message to ${agent.record.name} is ${state}. ${reason ?? ''}`.trim();
-    if (!answerOf && state !== 'queued') messages.tellAskers(agent, replyTo, text);
+    if (state === 'queued') return;
+    if (!answerOf) messages.tellAskers(agent, replyTo, text);
+    // The agent's task may have waited for this answer alone.
+    else if (!agent.record.state.turn && !members.get(agent).needsResume)
+      outcomes.endUnlessWaiting(agent, () => this.lastWords(agent), hops);
   }
 
   private onTurnEnded(agent: AgentHandle): void {
-    const { members, messages } = this.deps;
+    const { members, messages, outcomes } = this.deps;
     const { turn, pausedTurn } = members.get(agent);
     const isCompleted = agent.record.state.lastTurn?.outcome === 'completed';
     const hops = messages.nextHops(agent);
@@ -128,10 +133,13 @@ export class TurnTracker {
       const kept = [...(pausedTurn.pendingReplies ?? []), ...turn.pendingReplies];
       return members.change(agent, { pausedTurn: { pendingReplies: kept } });
     }
-    if (!pausedTurn?.pendingReplies) members.change(agent, { pausedTurn: undefined });
+    members.change(agent, { pausedTurn: pausedTurn?.pendingReplies && { pendingReplies: pausedTurn.pendingReplies } });
     if (!isCompleted) return this.onTurnNotCompleted(agent, turn.pendingReplies, hops);
     this.askToContinue(agent);
     this.sendAnswers(agent, turn, hops);
+    // A turn about something else may have stopped the agent that the task waited for. A holder that stops gives it back.
+    if (turn.pendingReplies.some(({ to }) => 'task' in to) || !members.get(agent).needsResume)
+      outcomes.endUnlessWaiting(agent, () => this.lastWords(agent), hops);
   }
 
   private onTurnNotCompleted(agent: AgentHandle, targets: ReplyTarget[], hops: number): void {
@@ -164,20 +172,28 @@ export class TurnTracker {
   /** Sends the last words of a completed turn to where its questions came from, and nowhere else. */
   private sendAnswers(agent: AgentHandle, turn: MemberTurn, hops: number): void {
     if (turn.pendingReplies.length === 0) return;
-    const { messages, outcomes, publisher, transcripts } = this.deps;
-    const { id, name, state } = agent.record;
-    const lastWords = transcripts.lastWords(id) ?? state.lastTurn?.summary;
-    const text = clipped(lastWords ?? '(It ended its turn without a reply.)', MAX_TEAM_TEXT_CHARS);
+    const { members, messages, publisher } = this.deps;
+    const { name } = agent.record;
+    const text = this.lastWords(agent);
     for (const target of turn.pendingReplies) {
       const { to, next: replyTo } = target;
-      if ('task' in to) outcomes.onTurnCompleted(agent, to.task, text, hops);
-      else if (turn.isSilent) {
+      if ('task' in to) continue;
+      if (turn.isSilent) {
         // An asker that holds a task would otherwise hold it for ever.
         if (leadsToAnyTask([target])) messages.tellAskers(agent, [target], `${name} has nothing to answer.`, hops);
       } else if ('channel' in to) {
+        const asker = members.byId(to.asker);
         if (!wasSentIn(turn, `#${to.channel}`, text)) publisher.answerMention(agent, to, text, { replyTo, hops });
+        // The agent has posted its answer itself, and a post wakes only those that it mentions.
+        else if (asker && !mentions(text, asker.record.name))
+          messages.tellAskers(agent, [target], `${name} has answered in #${to.channel}.`, hops);
       } else messages.reply(agent, target, turn, text, hops);
     }
+  }
+
+  private lastWords({ record: { id, state } }: AgentHandle): string {
+    const text = this.deps.transcripts.lastWords(id) ?? state.lastTurn?.summary;
+    return clipped(text ?? '(It ended its turn without a reply.)', MAX_TEAM_TEXT_CHARS);
   }
 
   /** A new turn continues the unfinished work, unless a teammate asked for it: then it is about something else. */

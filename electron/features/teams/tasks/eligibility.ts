@@ -8,6 +8,7 @@ import { carriedBy, nextHops } from '../messages/reply-targets';
 import type { Policies } from '../policies';
 import type { MeshLink, RemoteOffer } from '../remote-teams';
 import { ambiguousWorkspace, type Scopes } from '../scopes';
+import { isQueuedFor } from './task-message';
 import type { StoredTask } from './task-store';
 
 type Waiting = Pick<Task, 'reason' | 'stoppedAgent'>;
@@ -118,13 +119,16 @@ export class Eligibility {
     return (!obstacles.includes(undefined) && obstacles[0]) || { reason: 'No agent of this role is free' };
   }
 
-  private whyHolderWaits({ peer, holderId }: StoredTask): string | undefined {
+  private whyHolderWaits(task: StoredTask): string | undefined {
     const { members, meshLink } = this.deps;
+    const { peer, holderId } = task;
     if (peer) return meshLink.current?.tasks.isOnline(peer) ? undefined : `${peer} is offline`;
     const holder = members.byId(holderId);
     if (!holder) return undefined;
     const { guardRequestId, unfinishedReplies } = members.get(holder);
     if (guardRequestId) return this.obstacleOf(holder)?.reason;
+    const queued = holder.status === 'idle' && isQueuedFor(holder, task) && holder.outbox.reason;
+    if (queued) return `${holder.record.name} does not have it yet. ${queued}`;
     if (!unfinishedReplies || holder.isBusy) return undefined;
     const advice =
       'It keeps the task, and continues after a message or a hand-over. Stop it to give the task to another agent';

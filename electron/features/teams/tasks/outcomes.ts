@@ -10,7 +10,7 @@ import type { Members } from '../members';
 import type { Messages } from '../messages/messages';
 import { leadsToTask } from '../messages/reply-targets';
 import type { MeshLink } from '../remote-teams';
-import { messageIdOf } from './task-message';
+import { isQueuedFor, messageIdOf } from './task-message';
 import type { StoredTask, TaskStore } from './task-store';
 
 /** A task that this many holders have failed to finish is probably the cause. */
@@ -71,12 +71,13 @@ export class TaskOutcomes {
     }
   }
 
-  /** A turn that worked on the task has completed. That ends the task, unless its holder still waits for somebody. */
-  onTurnCompleted(agent: AgentHandle, taskId: number, lastWords: string, hops: number): void {
-    const task = this.deps.tasks.getLive(taskId);
-    if (task?.holderId !== agent.record.id || this.willContinue(task)) return;
-    this.end(task, { state: 'ended', text: lastWords, by: agent, hops });
-    agent.report({ type: 'unfinished', summary: excerpt(`Task ${taskId} ${TASK_STATE_LABELS.ended}: ${lastWords}`) });
+  /** For an agent that is between turns. Ends the task that it holds, unless it still waits for somebody. */
+  endUnlessWaiting(agent: AgentHandle, lastWords: () => string, hops: number): void {
+    const task = this.deps.tasks.heldBy(agent);
+    if (!task || this.willContinue(task)) return;
+    const text = lastWords();
+    this.end(task, { state: 'ended', text, by: agent, hops });
+    agent.report({ type: 'unfinished', summary: excerpt(`Task ${task.id} ${TASK_STATE_LABELS.ended}: ${text}`) });
   }
 
   end(task: StoredTask, { state, text, by, hops: given }: TaskResult): void {
@@ -98,14 +99,14 @@ export class TaskOutcomes {
     });
   }
 
-  /** Also interrupts a holder that is working on it. */
+  /** Also interrupts a holder that is working on it. One that has begun it and waits is told with its next turn. */
   cancel(task: StoredTask): void {
     const { tasks, members, messages, runAfterCommit } = this.deps;
     const holder = members.byId(task.holderId);
     const isWorkingOnIt = holder && leadsToTask(messages.pendingReplies(holder), task);
     const note = `Task ${task.id} was cancelled. Stop working on it.`;
     tasks.transaction(() => {
-      if (holder && members.get(holder).unfinishedReplies) holder.brief(note);
+      if (holder && !isWorkingOnIt && !isQueuedFor(holder, task)) holder.brief(note);
       this.end(task, { state: 'cancelled', text: 'It was cancelled.' });
       if (!isWorkingOnIt) return;
       messages.note(holder, note, { replyTo: [], hops: 0 }, 'first');

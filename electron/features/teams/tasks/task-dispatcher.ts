@@ -1,10 +1,12 @@
+import { MusterError } from '../../../../shared/contract/errors';
 import type { AgentHandle } from '../../../agents/handle';
 import { type AgentActor, forbidden } from '../actor';
 import type { Members } from '../members';
 import type { Messages } from '../messages/messages';
+import { fitsInToolResult } from '../own-tools';
 import type { MeshLink } from '../remote-teams';
 import type { Eligibility } from './eligibility';
-import { handOverText, messageIdOf, messageOf, replyTargetsOf } from './task-message';
+import { handOverText, isQueuedFor, messageIdOf, messageOf, replyTargetsOf } from './task-message';
 import type { StoredTask, TaskStore } from './task-store';
 
 interface TaskDispatcherDeps {
@@ -56,8 +58,15 @@ export class TaskDispatcher {
       await Promise.race([decided, timedOut]).finally(() => this.claiming.delete(self));
     }
     const task = find();
-    if (task) this.assignInTurn(self, task);
-    return task?.id;
+    if (!task) return undefined;
+    this.assignInTurn(self, task);
+    const held = tasks.heldBy(self);
+    if (held && isQueuedFor(self, held))
+      throw new MusterError(
+        'deferred',
+        `Task ${held.id} is yours, but is longer than a tool can return. End your turn: all of it will come as a message.`,
+      );
+    return task.id;
   }
 
   /** After a claim on the mesh was won. Returns whether the agent was still able to take the task. */
@@ -137,14 +146,18 @@ export class TaskDispatcher {
     });
   }
 
-  /** The agent gets the task as the result of its call, so the message counts as delivered. */
+  /** The agent gets the task as the result of its call, so the message counts as delivered. A longer task is queued. */
   private assignInTurn(agent: AgentHandle, given: StoredTask): void {
+    if (!fitsInToolResult(messageOf(given))) {
+      if (given.state === 'open') return this.assignByMessage(agent, given);
+      if (isQueuedFor(agent, given)) return;
+    }
     const { transcript, outbox } = agent;
     agent.commit(() => {
       const task = given.state === 'open' ? this.setHolder(given, agent) : given;
       const receipt = { id: messageIdOf(task), state: 'delivered' } as const;
       if (!transcript.findMessage(receipt.id)) transcript.writeMessage(messageOf(task), receipt);
-      else if (outbox.entries.some(({ id, isSent }) => id === receipt.id && !isSent)) outbox.setReceipt(receipt);
+      else if (isQueuedFor(agent, task)) outbox.setReceipt(receipt);
       this.deps.messages.addPending(agent, replyTargetsOf(task), 0);
     });
   }

@@ -1,6 +1,7 @@
 // The message that gives a task to its holder. Each attempt has its own.
 import type { Task } from '../../../../shared/contract/teams/schemas';
 import { clipped } from '../../../../shared/util/text';
+import type { AgentHandle } from '../../../agents/handle';
 import { escapeLabels } from '../../../agents/labels';
 import type { ReplyTarget } from '../../../agents/outbox-entry';
 import type { MessageContent } from '../../../agents/transcript';
@@ -8,6 +9,10 @@ import type { MessageContent } from '../../../agents/transcript';
 const MAX_HAND_OVER_CHARS = 20_000;
 
 export const messageIdOf = ({ id, attempts }: Task): string => `task:${id}:${attempts}`;
+
+/** Whether the task's message still waits in the holder's queue. */
+export const isQueuedFor = ({ outbox }: AgentHandle, task: Task): boolean =>
+  outbox.entries.some(({ id, isSent }) => id === messageIdOf(task) && !isSent);
 
 export const messageOf = ({ id, text, from }: Task): MessageContent => ({
   text,
