@@ -5,7 +5,7 @@ import { gate } from '../rig/model/model.ts';
 import { kill } from '../rig/rig.ts';
 import { SCRIPTED } from '../rig/scripted.ts';
 import { use } from '../rig/team.ts';
-import { see, test } from '../rig/window.ts';
+import { photograph, see, test } from '../rig/window.ts';
 
 const part = (page, name) =>
   page.getByRole('complementary', { name: 'Team' }).getByText(name, { exact: true }).first().click();
@@ -140,4 +140,48 @@ test('a task goes to the workspace that is chosen, and the board shows how it en
   await panel.getByRole('textbox', { name: 'Post to #general' }).fill('@near, hello');
   await button('Post').click();
   await see(page.getByRole('alert')).toContainText('near was not woken: it is in the workspace shop');
+});
+
+test('the dialogs of rules save what they show, and keep a change that was made elsewhere', async ({ rig, ui }) => {
+  const { page, button } = ui;
+  const dialog = page.getByRole('dialog');
+  await ui.call('preferences.set', SCRIPTED);
+  await ui.agent('lead', 'scripted');
+  await button('Actions for the workspace shop').click();
+  await page.getByRole('menuitem', { name: 'Team policy' }).click();
+  await dialog.getByLabel('Messages outside the family').selectOption('open');
+  await rig.muster('policy', '--cwd', rig.shop, '--starting', 'closed');
+  await button('Save').click();
+  await see(dialog).toBeHidden();
+  expect.soft(await rig.muster('policy', 'lead')).toEqual({ messaging: 'open', starting: 'closed' });
+
+  for (const [channels, publish] of [['general, news'], ['general', 'news'], ['general, plans']]) {
+    await ui.row('lead').click({ button: 'right' });
+    await page.getByRole('menuitem', { name: 'Team rules of the agent' }).click();
+    await dialog.getByLabel('Reads the channels').fill(channels);
+    if (publish) await dialog.getByLabel('May post to').fill(publish);
+    const shown = await dialog.getByLabel('May post to').inputValue();
+    await button('Save').click();
+    await see(dialog).toBeHidden();
+    expect((await ui.call('agent.get', { agent: 'lead' })).team.publish.join(', ')).toBe(shown);
+  }
+});
+
+test('the board tells two workspaces of one name apart, and offers the role of the chosen one', async ({ rig, ui }) => {
+  await ui.call('preferences.set', SCRIPTED);
+  const other = rig.repository('old/shop');
+  for (const [role, cwd] of Object.entries({ cook: rig.shop, painter: other })) {
+    await ui.call('workspace.add', { path: cwd, trust: true });
+    await ui.call('agent.start', { name: role, provider: 'scripted', cwd, role });
+  }
+  await ui.button('Team').click();
+  await part(ui.page, 'Tasks');
+  const panel = ui.page.getByRole('complementary', { name: 'Team' });
+  const choice = panel.getByLabel('Workspace');
+  await see(choice).toBeVisible();
+  const labels = [`shop (${rig.shop})`, `shop (${other})`, 'All workspaces'];
+  expect((await choice.getByRole('option').allTextContents()).toSorted()).toEqual(labels.toSorted());
+  await choice.selectOption({ label: labels[1] });
+  await see(panel.getByLabel('Role')).toHaveValue('painter');
+  await photograph(ui.page, 'team-same-names');
 });

@@ -1,4 +1,4 @@
-import { type ReactNode, useId } from 'react';
+import { memo, type ReactNode, useId } from 'react';
 import { senderName } from '../../../shared/contract/address';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { TASK_STATE_LABELS } from '../../../shared/contract/teams/constants';
@@ -20,7 +20,8 @@ const COLUMNS: [title: string, states: Task['state'][]][] = [
   ['Ended', ['done', 'ended', 'failed', 'cancelled']],
 ];
 
-function Card({ task }: { task: Task }): ReactNode {
+/** Memoized, because the board renders with each key that is typed into its form. */
+const Card = memo(function Card({ task }: { task: Task }): ReactNode {
   const { id, at, role, workspace, text, from, state, holder, attempts, result, reason, stoppedAgent } = task;
   const hasSeveral = useHost(({ workspaces }) => workspaces.length > 1);
   const isLive = state === 'open' || state === 'held';
@@ -53,17 +54,25 @@ function Card({ task }: { task: Task }): ReactNode {
       )}
     </Entry>
   );
-}
+});
 
 /** The parts of an agent that decide whether it can take a task. */
-const availabilityOf = ({ role, status, isQueuePaused, team }: Agent): string =>
-  [role, role && status, isQueuePaused, team?.isPaused, team?.policy.messaging, team?.allWorkspaces].join();
+const availabilityOf = ({ role, status, isQueuePaused, queuedReason, team }: Agent): string =>
+  [
+    role,
+    role && status,
+    role && queuedReason,
+    isQueuePaused,
+    team?.isPaused,
+    team?.policy.messaging,
+    team?.allWorkspaces,
+  ].join();
 
 const selectAvailability = agentsSelector(availabilityOf, (agents) => agents.map(availabilityOf).join());
 
 const selectRoles = agentsSelector(
-  ({ role }) => role,
-  (agents) => [...new Set(agents.flatMap(({ role }) => role ?? []))],
+  ({ role, workspaceId }) => role && `${role} ${workspaceId}`,
+  (agents) => agents.flatMap(({ role, workspaceId }) => (role ? { name: role, workspaceId } : [])),
 );
 
 /** Who a new task is for. It is kept with the task's text. */
@@ -80,8 +89,8 @@ export function Board(): ReactNode {
   const { value: tasks, error } = useTeam('tasks', `${isPaused} ${availability}`, () => call('task.list', {}));
   const roles = useHost(selectRoles);
   const [typed, change] = useUnsent<Recipient>('task for', {}, (form) => form.isRoleUnsent || hasUnsent(NEW_TASK));
-  const role = typed.role ?? roles[0] ?? '';
   const workspaceId = useWorkspaceId(typed.workspaceId);
+  const role = typed.role ?? (roles.find((each) => each.workspaceId === workspaceId) ?? roles[0])?.name ?? '';
   const listId = useId();
   const add = async (text: string): Promise<Task> => {
     const task = await call('task.add', { role, text, workspaceId });
@@ -129,7 +138,7 @@ export function Board(): ReactNode {
           onChange={({ target }) => change({ role: target.value, isRoleUnsent: target.value !== '' })}
         />
         <datalist id={listId}>
-          {roles.map((name) => (
+          {[...new Set(roles.map(({ name }) => name))].map((name) => (
             <option key={name} value={name} />
           ))}
         </datalist>

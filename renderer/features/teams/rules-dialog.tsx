@@ -75,14 +75,18 @@ function Save({
 
 export function PolicyDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId);
-  const [policy, setPolicy] = useState<Partial<Policy>>(workspace?.policy ?? {});
+  // Only the levels that the user has chosen, so that saving does not undo a change made elsewhere.
+  const [edits, setEdits] = useState<Partial<Policy>>({});
   const { submit, ...submission } = useSubmit(async () => {
-    await call('workspace.policy', { workspaceId, ...policy });
+    await call('workspace.policy', { workspaceId, ...edits });
     closeDialog('policy');
   });
   return (
     <Dialog title={`Team policy of ${workspace?.name}`} onSubmit={submit}>
-      <PolicyChoices policy={policy} onChange={(kind, level) => setPolicy({ ...policy, [kind]: level })} />
+      <PolicyChoices
+        policy={{ ...workspace?.policy, ...edits }}
+        onChange={(kind, level) => setEdits({ ...edits, [kind]: level })}
+      />
       <p className="dim small">
         It applies at once, to each agent here that has no policy of its own. It cannot restrict an agent whose shell
         has no sandbox, because that shell runs with your permissions.
@@ -109,7 +113,9 @@ export function RulesDialog({ agentId }: { agentId: string }): ReactNode {
   const inherited = useWorkspace(workspaceId)?.policy;
   const [edits, change, clear] = useUnsent<RuleEdits>(`rules ${agentId}`, {});
   const { role = itsRole, allWorkspaces = team?.allWorkspaces ?? false } = edits;
-  const { channels = team?.channels.join(', ') ?? '', publish = team?.publish.join(', ') ?? '' } = edits;
+  const [itsChannels = '', itsPublish = ''] = [team?.channels.join(', '), team?.publish.join(', ')];
+  // An agent that posts where it reads goes on doing so when its channels change.
+  const { channels = itsChannels, publish = itsPublish === itsChannels ? channels : itsPublish } = edits;
   const { messaging = team?.ownPolicy.messaging, starting = team?.ownPolicy.starting } = edits;
   const { submit, ...submission } = useSubmit(async () => {
     const namesIn = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);

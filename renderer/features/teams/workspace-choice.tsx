@@ -31,11 +31,13 @@ export function WorkspaceChoice({ workspaceId, onChange }: Props): ReactNode {
   const workspaces = useTrusted();
   const isInMesh = useHost(({ mesh }) => mesh !== undefined);
   if (workspaces.length < (isInMesh ? 1 : 2)) return null;
+  const labelOf = ({ id, name, path }: Workspace): string =>
+    workspaces.some((other) => other.id !== id && other.name === name) ? `${name} (${path})` : name;
   return (
     <Choice
       label="Workspace"
       value={workspaceId ?? ALL}
-      choices={[...workspaces.map(({ id, name }) => [id, name] as const), [ALL, 'All workspaces']]}
+      choices={[...workspaces.map((each) => [each.id, labelOf(each)] as const), [ALL, 'All workspaces']]}
       onChange={(id) => onChange(id === ALL ? null : id)}
     />
   );
