@@ -2,6 +2,9 @@ import type { z } from 'zod';
 import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/command';
 import type { ToolGroup } from '../../shared/contract/teams/constants';
 
+/** A tool's result is cut at this length. */
+export const MAX_RESULT_CHARS = 20_000;
+
 /** Runs a command as the agent that called the tool, so the command's own access applies. */
 export type CallAsAgent = <Name extends CommandName>(
   name: Name,

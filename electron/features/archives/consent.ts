@@ -14,8 +14,9 @@ export const consentSchema = z.object({
 });
 export type Consent = z.infer<typeof consentSchema>;
 
-export const consentOf = (isConfirmed: boolean): Consent => ({
+/** A confirmation covers the loss of `shownPaths`, or without them any loss. */
+export const consentOf = (isConfirmed: boolean, shownPaths?: string[]): Consent => ({
   mayInterrupt: isConfirmed,
-  losses: isConfirmed ? 'any' : [],
+  losses: isConfirmed ? (shownPaths ?? 'any') : [],
   needsTeardown: !isConfirmed,
 });

@@ -81,7 +81,7 @@ export function registerArchives(deps: Deps): { removal: Removal } {
     const consent: Consent =
       actor.kind === 'agent'
         ? { mayInterrupt: confirmed, losses: 'provided', needsTeardown: true }
-        : { ...consentOf(confirmed), needsTeardown, erase, ...(confirmed && losses && { losses }) };
+        : { ...consentOf(confirmed, losses), needsTeardown, erase };
     return removal.remove(agent, consent, operationId);
   });
 

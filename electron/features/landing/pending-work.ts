@@ -1,7 +1,6 @@
 // Reads an agent's work for a landing, an update or a push.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Conflict } from '../../../shared/contract/worktrees/schemas';
 import { describeConflict } from '../../../shared/format/work-wording';
@@ -10,6 +9,7 @@ import { type Checkout, type CheckoutState, parentsOf } from '../../git/checkout
 import { markedByGit, resolvedInMerges } from '../../git/conflicts';
 import { changedEntries, changedFiles } from '../../git/diff';
 import { headBranch, isAncestor, resolve, treeOf } from '../../git/refs';
+import { waitUpTo } from '../../platform/wait';
 import { findMergeBase, followOwnBranch } from '../worktrees/base-branches';
 import { committableTree, withSubmodules } from '../worktrees/comparison';
 import { rememberConflicts, unresolvedConflicts } from '../worktrees/conflicts';
@@ -18,7 +18,6 @@ import { requireNoTurn } from '../worktrees/working-copy';
 
 /** An editor that reads the git status holds the index's lock for a moment. */
 const INDEX_LOCK_WAIT_MS = 2000;
-const INDEX_LOCK_POLL_MS = 50;
 
 /** An agent's work as it would be committed. */
 export interface PendingWork extends CheckoutState {
@@ -133,14 +132,11 @@ export async function requireResolved(pending: PendingWork): Promise<void> {
 /** A git that was killed leaves its lock. The branch would then move without its index. */
 async function requireIndexUnlocked({ name }: WorkingCopy, { gitDir }: Checkout): Promise<void> {
   const lock = join(gitDir, 'index.lock');
-  for (let waited = 0; existsSync(lock); waited += INDEX_LOCK_POLL_MS) {
-    if (waited >= INDEX_LOCK_WAIT_MS)
-      throw new MusterError(
-        'in-use',
-        `Git has locked the index of ${name}. If no git command is running there, delete ${lock}. Nothing was changed.`,
-      );
-    await delay(INDEX_LOCK_POLL_MS);
-  }
+  if (!(await waitUpTo(INDEX_LOCK_WAIT_MS, () => !existsSync(lock))))
+    throw new MusterError(
+      'in-use',
+      `Git has locked the index of ${name}. If no git command is running there, delete ${lock}. Nothing was changed.`,
+    );
 }
 
 function requireNoWriter(copy: WorkingCopy, { root }: Checkout): void {

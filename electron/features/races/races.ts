@@ -76,10 +76,9 @@ export class Races {
     const entry = entries.get(winner);
     if (!entry) throw new MusterError('invalid', `${winner.record.name} is in no race.`);
     const others = this.entrants(entry.name).filter((agent) => agent !== winner);
-    const removed = await removal.removeAll(others, ({ record }) => ({
-      ...consentOf(confirmed),
-      ...(confirmed && losses && { losses: losses[record.id] ?? [] }),
-    }));
+    const removed = await removal.removeAll(others, ({ record }) =>
+      consentOf(confirmed, losses && (losses[record.id] ?? [])),
+    );
     entries.set(winner, undefined);
     return removed;
   }

@@ -1,9 +1,10 @@
 import { labelled } from '../../agents/labels';
 import type { MessageContent } from '../../agents/transcript';
+import { MAX_RESULT_CHARS } from '../../core/tools';
 import { TOOL_SERVER } from '../../providers/provider';
 
-/** A tool's result is cut at 20,000 characters. This leaves room for a line of advice. */
-const MAX_MESSAGE_IN_RESULT_CHARS = 19_800;
+/** Leaves room for a line of advice. */
+const MAX_MESSAGE_IN_RESULT_CHARS = MAX_RESULT_CHARS - 200;
 
 /** Whether a tool call can give an agent all of this message. */
 export const fitsInToolResult = (message: MessageContent): boolean =>

@@ -1,4 +1,5 @@
-import { dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
+import { isRunning } from '../../../shared/contract/agents/constants';
+import { dependantsAndTeamOf, dependantsOf, stoppedWith } from '../../../shared/contract/agents/family';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import type { Agents } from '../../agents/agents';
@@ -10,12 +11,9 @@ import type { TurnTracker } from './messages/turn-tracker';
 
 const stopAll = (agents: AgentHandle[]): Promise<unknown> => Promise.all(agents.map((agent) => agent.stop()));
 
-/** A relative that sleeps counts as running, since a task or a note from the others would wake it. */
+/** A relative that sleeps is stopped too, since a task or a note from the others would wake it. */
 const stoppedWithOrAsleep = (agent: Agent, agents: Agent[]): Agent[] => [
-  ...stoppedWith(
-    agent,
-    agents.map((other) => (other.status === 'asleep' ? { ...other, status: 'idle' } : other)),
-  ),
+  ...dependantsAndTeamOf(agent, agents).filter(({ status }) => isRunning(status) || status === 'asleep'),
   ...dependantsOf(agent, agents),
 ];
 

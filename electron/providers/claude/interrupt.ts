@@ -1,8 +1,9 @@
 // Stops a turn in Claude's TUI, whatever the user's editor mode and keys, without losing a message.
+
+import { waitUpTo } from '../../platform/wait';
 import { cannotInterrupt, interruptTurn, type RetryRules } from '../kit/tui/interrupt';
 import { bracketedPaste } from '../kit/tui/paste';
 import type { Terminal } from '../kit/tui/terminal';
-import { waitUpTo } from '../kit/wait';
 import { type Composer, liveSession, type TuiView } from './composer';
 import { type Context, isBusy, type LaunchMemory } from './memory';
 import { unqueuedSteers } from './prompts';

@@ -1,6 +1,6 @@
 import type { Request } from '../../../shared/contract/agents/turns';
+import { waitUpTo } from '../../platform/wait';
 import { lookUp } from '../kit/look-up';
-import { waitUpTo } from '../kit/wait';
 import type { Answer } from '../provider';
 import { requestGoneError } from '../requests';
 import type { Connection, Incoming } from './connection';

@@ -19,12 +19,14 @@ export function dependantsOf({ name }: Agent, agents: Agent[]): Agent[] {
   return children.flatMap((child) => [child, ...dependantsOf(child, agents)]);
 }
 
-/** The running agents that `stop --family` also stops: the agent's dependants, and if it has no parent, the rest of its team. */
-export function stoppedWith(agent: Agent, agents: Agent[]): Agent[] {
+/** The agent's dependants, and if it has no parent, the rest of its team. */
+export function dependantsAndTeamOf(agent: Agent, agents: Agent[]): Agent[] {
   const isHead = ({ parent, team }: Agent): boolean => !parent && team !== undefined && !team.isDetached;
   const others = agents.filter((other) => other.id !== agent.id && other.team?.family === agent.team?.family);
   const heads = isHead(agent) ? others.filter(isHead) : [];
-  return [...heads, ...[agent, ...heads].flatMap((head) => dependantsOf(head, agents))].filter(({ status }) =>
-    isRunning(status),
-  );
+  return [...heads, ...[agent, ...heads].flatMap((head) => dependantsOf(head, agents))];
 }
+
+/** The running agents that `stop --family` also stops. */
+export const stoppedWith = (agent: Agent, agents: Agent[]): Agent[] =>
+  dependantsAndTeamOf(agent, agents).filter(({ status }) => isRunning(status));

@@ -4,7 +4,7 @@ import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import type { Runtime } from '../../../keeper/client/runtime';
 import type { Environment } from '../../../platform/spawn';
-import { waitUpTo } from '../wait';
+import { waitUpTo } from '../../../platform/wait';
 import type { Terminal } from './terminal';
 
 const [REQUEST, CLAIMED, DRAFT] = ['draft-request', 'draft-claimed', 'draft'];

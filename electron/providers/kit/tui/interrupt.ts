@@ -1,5 +1,5 @@
 import { MusterError } from '../../../../shared/contract/errors';
-import { waitUpTo } from '../wait';
+import { waitUpTo } from '../../../platform/wait';
 import type { Terminal } from './terminal';
 
 /** For a TUI in which a mode, a popup or a dialog can take the key, and which shows when its turn has stopped. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Runtime } from '../../../keeper/client/runtime';
 import type { Screen } from '../../../keeper/protocol';
-import { waitUpTo } from '../wait';
+import { waitUpTo } from '../../../platform/wait';
 
 /** A program's terminal, which Muster shares with the user. `parse` says what a screen means for this program. */
 export class Terminal<View> {
