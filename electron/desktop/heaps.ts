@@ -3,14 +3,12 @@ import { setFlagsFromString } from 'node:v8';
 import { app } from 'electron';
 
 const SLOW_GROWTH = '--heap-growing-percent=30';
-/** A page that is never idle would keep the room of its dead DOM nodes: 35 KB more for each tab shown. */
-const GIVE_BACK = '--memory-saver-mode';
-/** A fixed size, because the memory saver would shrink the young generation and collect more often. */
+/** A fixed size, because a smaller young generation is collected more often. */
 const YOUNG_GENERATION = '--min-semi-space-size=4 --max-semi-space-size=4';
 
-/** Must be called before the app is ready. */
+/** Must be called before the app is ready. Do not add `--memory-saver-mode`: it can freeze the page (docs/internals.md). */
 export function boundPageHeap(): void {
-  app.commandLine.appendSwitch('js-flags', `${YOUNG_GENERATION} ${SLOW_GROWTH} ${GIVE_BACK}`);
+  app.commandLine.appendSwitch('js-flags', `${YOUNG_GENERATION} ${SLOW_GROWTH}`);
 }
 
 /** Call it after the launch: with other flags, V8 refuses the compiled code that Node comes with. */
