@@ -80,8 +80,9 @@ test('after a quit, only what was not watched is listed as missed', async ({ rig
   const { lastTurn } = await rig.muster('wait', 'watched');
   await expect.poll(async () => (await first.call('host.snapshot', {})).ui.seen.at).toBeGreaterThan(lastTurn.at);
   await Promise.all([first.app.waitForEvent('close'), rig.muster('quit')]);
+  const openedAt = Date.now();
   away.open();
-  await rig.muster('wait', 'missed');
+  expect((await rig.muster('wait', 'missed')).lastTurn.at).toBeGreaterThanOrEqual(openedAt);
 
   const second = await openApp();
   await see(second.page.getByRole('contentinfo')).toContainText('While you were away: 1 ended');

@@ -200,7 +200,8 @@ export class Turns {
     const { memory } = this.context;
     if (status === 'inProgress' || this.isClosed(id)) return;
     const endedAt = startedAt === undefined ? Date.now() : startedAt * 1000 + (durationMs ?? 0);
-    const at = Date.now() - endedAt < 2000 ? Date.now() : endedAt;
+    // `startedAt` is rounded down to a second. An end that is dated too early could count as one that the user has seen.
+    const at = Date.now() - endedAt < 2000 ? Date.now() : endedAt + 1000;
     const refusal = status === 'completed' && memory.refusal ? failureOf('other', memory.refusal, at) : undefined;
     const failure = status === 'failed' ? classifyFailure(error, at) : refusal;
     const outcome = failure ? 'failed' : status;
