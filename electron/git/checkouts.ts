@@ -5,6 +5,7 @@ import { privateFolder } from '../platform/paths';
 import { commandLine, isAlive, listProcesses, variableOf } from '../platform/processes';
 import { realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
+import type { Trash } from '../platform/trash';
 import { Checkout } from './checkout';
 import { locate, type RepositoryLocation } from './location';
 import { isAncestor, resolve } from './refs';
@@ -26,8 +27,8 @@ export class Checkouts {
   private readonly context: GitContext;
   private readonly env: () => Promise<Environment>;
 
-  constructor(home: string, env: () => Promise<Environment>, closed: AbortSignal) {
-    rmSync(join(home, 'indexes'), { recursive: true, force: true });
+  constructor(home: string, trash: Trash, env: () => Promise<Environment>, closed: AbortSignal) {
+    trash.discard(join(home, 'indexes'));
     this.context = { scratch: privateFolder(join(home, 'indexes')), closed };
     this.env = env;
     this.store = new SnapshotStore(home, (cwd) => this.git(cwd));

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { rename, rm, symlink } from 'node:fs/promises';
+import { rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
+import type { Trash } from '../platform/trash';
 import type { RepositoryLocation } from './location';
 import type { Git } from './run';
 
@@ -85,10 +86,10 @@ export function requireUnlocked({ root, gitDir }: RepositoryLocation): void {
     throw new MusterError('in-use', `The worktree ${root} is locked; unlock it with \`git worktree unlock\` first.`);
 }
 
-/** The folder is renamed first, so it is never found half deleted. Links are removed and never followed. */
-export async function removeWorktree(git: Git | undefined, path: string, id: string): Promise<void> {
-  const aside = join(dirname(path), `.${basename(path)}.${id}`);
-  if (isOwnWorktree(path, id)) await rename(path, aside);
+/** The folder is gone from its path when this resolves, and the trash deletes its files. */
+export async function removeWorktree(trash: Trash, git: Git | undefined, path: string, id: string): Promise<void> {
+  if (isOwnWorktree(path, id)) trash.discard(path);
+  // Version 0.1 has the folder under this name while it deletes it, and may have quit half-way.
+  trash.discard(join(dirname(path), `.${basename(path)}.${id}`));
   if (git && !existsSync(path)) await forgetWorktree(git, path);
-  await rm(aside, { recursive: true, force: true, maxRetries: 3 });
 }

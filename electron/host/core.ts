@@ -3,6 +3,7 @@ import type { HostSnapshot } from '../../shared/contract/snapshot';
 import { endAgentsOfKeeper, recoverAgents } from '../agents/recovery';
 import { registerAgents } from '../agents/register';
 import type { Host, HostOptions } from '../core/api';
+import { DiskKinds } from '../core/disk-kinds';
 import { Dispatcher } from '../core/dispatcher';
 import { Doctor } from '../core/doctor';
 import { EventBus } from '../core/events';
@@ -72,7 +73,8 @@ export function wireCore(options: CoreOptions): Core {
     agentTimeoutMs: (Number(process.env.MUSTER_TOOL_WAIT) || TOOL_WAIT_SECONDS) * 1000,
     checksOutputs: process.env.MUSTER_CHECK_OUTPUTS === '1',
   });
-  const registries = { lifetime, events, tools, commands, snapshot: new Snapshot(), doctor: new Doctor() };
+  const collectors = { snapshot: new Snapshot(), doctor: new Doctor(), diskKinds: new DiskKinds() };
+  const registries = { lifetime, events, tools, commands, ...collectors };
 
   // What a lower part must tell a higher one. None of these is called before the host is complete.
   const listeners = {

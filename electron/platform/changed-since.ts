@@ -1,11 +1,24 @@
-import { lstat, readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { lstatSync, type Stats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { pacer } from './pacer';
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
 
 /** Whether a file, or anything in a folder, was written after a time. False if the path does not exist. */
-export async function isChangedSince(path: string, at: number): Promise<boolean> {
-  const stats = await lstat(path).catch(() => undefined);
-  if (!stats) return false;
-  if (stats.mtimeMs > at) return true;
-  const names = stats.isDirectory() ? await readdir(path) : [];
-  return (await Promise.all(names.map((name) => isChangedSince(join(path, name), at)))).includes(true);
+export async function isChangedSince(root: string, at: number): Promise<boolean> {
+  const pace = pacer();
+  const waiting = [root];
+  for (let path = waiting.pop(); path !== undefined; path = waiting.pop()) {
+    const stats = statOf(path);
+    if (stats && stats.mtimeMs > at) return true;
+    if (stats?.isDirectory()) for (const name of await readdir(path)) waiting.push(`${path}/${name}`);
+    await pace();
+  }
+  return false;
 }

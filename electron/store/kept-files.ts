@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import { imageType } from '../../shared/util/files';
@@ -25,10 +25,10 @@ export class KeptFiles {
 
   /** Where a file of the agent's is kept, under a name that the caller has made up. */
   pathOf(agentId: string, name: string): string {
-    return join(privateFolder(join(this.folder, agentId)), name);
+    return join(privateFolder(this.folderOf(agentId)), name);
   }
 
-  remove(agentId: string): void {
-    rmSync(join(this.folder, agentId), { recursive: true, force: true });
+  folderOf(agentId: string): string {
+    return join(this.folder, agentId);
   }
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Trash } from '../platform/trash';
 import { AgentTables } from './agents';
 import { Database } from './database';
 import { Grants } from './grants';
@@ -30,6 +31,7 @@ export class Store {
   readonly transcripts: Transcripts;
   readonly grants: Grants;
   readonly files: KeptFiles;
+  readonly trash: Trash;
   readonly usage: Usage;
   readonly limits: Limits;
 
@@ -40,6 +42,7 @@ export class Store {
     this.transcripts = new Transcripts(this.db, this.records);
     this.grants = new Grants(this.db);
     this.files = new KeptFiles(home);
+    this.trash = new Trash(home);
     this.usage = new Usage(this.db);
     this.limits = new Limits(this.db, this.records);
   }
@@ -83,7 +86,7 @@ export class Store {
     });
     this.db.afterCommit(() => {
       this.db.erase(id);
-      this.files.remove(id);
+      this.trash.discard(this.files.folderOf(id));
     });
   }
 

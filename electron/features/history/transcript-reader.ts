@@ -51,7 +51,7 @@ export class TranscriptReader {
   private async readSession(id: string, { before, from }: Range, withDetails: boolean): Promise<Page> {
     const { store, indexer, outsideSessions } = this.deps;
     // Deletes the copies that an earlier host made.
-    if (!this.hasClearedImages) store.files.remove(IMAGE_FOLDER);
+    if (!this.hasClearedImages) store.trash.discard(store.files.folderOf(IMAGE_FOLDER));
     this.hasClearedImages = true;
     const session = await outsideSessions.find(id);
     const imageFolder = withDetails ? undefined : IMAGE_FOLDER;

@@ -70,12 +70,12 @@ export class OldRefs {
   }
 
   private async copyWorktree(worktree: Worktree): Promise<Repository | undefined> {
-    const { repositories, archiver, worktrees } = this.deps;
+    const { store, repositories, archiver, worktrees } = this.deps;
     const source = await repositories.find(worktree);
     if (!source) return undefined;
     if (worktree.isScratch) {
       // It held a merged result for a check that the last host did not finish.
-      await removeWorktree(source.git, worktree.path, worktree.id);
+      await removeWorktree(store.trash, source.git, worktree.path, worktree.id);
       worktrees.remove(worktree);
     } else if (worktree.isArchived) worktree.update({ last: await archiver.saveMissing(worktree) });
     else await archiver.keepLast(worktree, source.storeGit);

@@ -1,4 +1,5 @@
 import type { Agents } from '../../agents/agents';
+import type { Doctor } from '../../core/doctor';
 import type { Lifetime } from '../../core/lifetime';
 import type { Checkouts } from '../../git/checkouts';
 import type { Jobs } from '../../jobs/jobs';
@@ -17,6 +18,7 @@ import { Sweeper } from './sweeper';
 interface Deps {
   store: Store;
   agents: Agents;
+  doctor: Doctor;
   lifetime: Lifetime;
   jobs: Jobs;
   operations: Operations;
@@ -29,10 +31,10 @@ interface Deps {
   archiver: WorktreeArchiver;
 }
 
-/** Looks after the snapshot store. `moveOldRefs` is the last step of recovery. */
+/** Looks after the snapshot store and the trash. `moveOldRefs` is the last step of recovery. */
 export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> } {
   const { store, agents, lifetime, jobs, operations, worktrees, checkouts, repositories, relocator } = deps;
-  const { archiver, checkpoints, gitStatus } = deps;
+  const { archiver, checkpoints, gitStatus, doctor } = deps;
   const agentObjects = checkpoints.objects;
   const oldRefs = new OldRefs({ store, agents, worktrees, checkouts, repositories, archiver, agentObjects });
   const sweeper = new Sweeper({ records: store.records, jobs, operations, objects: checkouts.store, gitStatus });
@@ -43,6 +45,16 @@ export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> 
   const started = startupDelay();
 
   relocator.onMoved(moveOldRefs);
+  lifetime.afterRecovery(() => started.then(() => store.trash.empty()));
+  lifetime.onClose(() => store.trash.close());
+  doctor.add(() =>
+    store.trash
+      .undeletable()
+      .map(
+        (path) =>
+          `Muster cannot delete all of ${path}. It may hold a mount, or files that a container made as root; delete it yourself.`,
+      ),
+  );
   lifetime.afterRecovery(async () => {
     await started;
     if (lifetime.isClosed) return;

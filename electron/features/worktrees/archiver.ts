@@ -14,6 +14,7 @@ import type { Git } from '../../git/run';
 import { saveCommits } from '../../git/saved-commits';
 import { savedAsPointers, unsavedPaths } from '../../git/unsaved';
 import { isOwnWorktree, removeWorktree, requireUnlocked } from '../../git/worktree';
+import type { Trash } from '../../platform/trash';
 import { findBase, findMergeBase } from './base-branches';
 import { saveStagedAsChoices } from './conflicts';
 import type { SourceRepositories } from './repositories';
@@ -22,6 +23,7 @@ import { isGone, type SavedWorktree, savedObjects, type Worktree } from './workt
 import type { Worktrees } from './worktrees';
 
 interface Deps {
+  trash: Trash;
   agents: Agents;
   lifetime: Lifetime;
   worktrees: Worktrees;
@@ -135,10 +137,10 @@ export class WorktreeArchiver {
 
   /** It is safe to repeat. */
   async deleteFolder(worktree: Worktree): Promise<void> {
-    const { checkouts, repositories, lifetime } = this.deps;
+    const { trash, checkouts, repositories, lifetime } = this.deps;
     const { id, path } = worktree;
     const source = await repositories.find(worktree);
-    await removeWorktree(source?.git, path, id);
+    await removeWorktree(trash, source?.git, path, id);
     checkouts.forget(path);
     if (source)
       await lifetime.inBackground(repositories.withLock(source, () => this.deleteLandedBranch(source, worktree)));
@@ -155,11 +157,11 @@ export class WorktreeArchiver {
 
   /** An archived worktree is deleted with the last archive of an agent that worked in it. */
   async deleteIfUnused(worktree: Worktree): Promise<void> {
-    const { worktrees, checkouts, repositories } = this.deps;
+    const { trash, worktrees, checkouts, repositories } = this.deps;
     if (!worktree.isArchived || this.hasArchivedAgent(worktree)) return;
     // A restore that failed half-way has left a folder.
     if (worktree.isRebuilding)
-      await removeWorktree((await repositories.find(worktree))?.git, worktree.path, worktree.id);
+      await removeWorktree(trash, (await repositories.find(worktree))?.git, worktree.path, worktree.id);
     worktrees.remove(worktree);
     await checkouts.store.release(archiveOwner(worktree));
   }

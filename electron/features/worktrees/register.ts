@@ -65,7 +65,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const closed = new AbortController();
   lifetime.onClose(() => closed.abort());
 
-  const checkouts = new Checkouts(home, env, closed.signal);
+  const checkouts = new Checkouts(home, store.trash, env, closed.signal);
   const worktrees = new Worktrees(store, home);
   const ports = new PortAllocator(leases);
   const writerLock = new WriterLock({ agents, workspaces, worktrees });
@@ -77,7 +77,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
   const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
   const preparer = new WorktreePreparer({ provisioner, setup, scripts, jobs, leases });
-  const archiver = new WorktreeArchiver({ agents, lifetime, worktrees, checkouts, repositories });
+  const archiver = new WorktreeArchiver({ trash: store.trash, agents, lifetime, worktrees, checkouts, repositories });
   const rebuilder = new WorktreeRebuilder({ checkouts, repositories, provisioner, relocator });
 
   workspaces.setWorktreeLookup((folder) => worktrees.containing(folder)?.workspaceId);
