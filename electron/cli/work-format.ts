@@ -57,7 +57,7 @@ export function jobsText(jobs: Job[], agents: Agent[]): string {
     shortId(job),
     agents.find(({ id }) => id === job.agentId)?.name ?? '',
     job.kind,
-    job.state,
+    job.queuePlace ? `waiting (${job.queuePlace})` : job.state,
     shortDuration((job.endedAt ?? Date.now()) - job.startedAt),
     excerpt(job.command, 60),
   ]);

@@ -38,6 +38,7 @@ export function registerJobCommands({ commands, agents, jobs, operations }: Deps
       .flatMap(({ record, processes }) => (processes ? { name: record.name, tree: processes } : []));
     const ofJobs = jobs
       .running()
+      .filter(({ tree }) => tree.roots.length > 0)
       .map(({ job, tree }) => ({ name: `${agents.get(job.agentId)?.record.name ?? 'job'}-${job.kind}`, tree }));
     return resourcesOf([...ofAgents, ...ofJobs]);
   });

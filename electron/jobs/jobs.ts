@@ -1,41 +1,40 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Size, TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
+import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/terminal';
 import { MusterError } from '../../shared/contract/errors';
 import type { Job } from '../../shared/contract/jobs/schemas';
 import { describeJob } from '../../shared/format/work-wording';
 import { Viewers } from '../agents/viewers';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
-import { describeExit, processTreeOf, Runtime } from '../keeper/client/runtime';
+import { describeExit, processTreeOf, Runtime, type RuntimeRecord } from '../keeper/client/runtime';
 import type { JournalRecord, LastScreen } from '../keeper/protocol';
+import { CapacityQueue } from '../platform/capacity-queue';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import { parseJson } from '../platform/lines';
 import type { Log } from '../platform/log';
-import { withTerminal } from '../platform/login-environment';
-import { privateFolder } from '../platform/paths';
 import { belongsTo, type ProcessEntry, type ProcessTree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
 import { failureIn, withRelativePaths } from './failure';
 import { JobTable } from './job-table';
+import { coversFolder } from './leases';
 import { readLog } from './log';
-import { type JobRecord, type RunnerResult, type RunnerSpec, runnerResultSchema, toJob } from './record';
+import { type JobRecord, type RunnerResult, runnerResultSchema, toJob } from './record';
+import { logPathOf, type SpawnDeps, spawnJob } from './spawn';
 import type { JobWatcher } from './watcher';
 
 const DEFAULT_LIMIT_MS = 30 * 60_000;
 const KEPT_PER_AGENT = 30;
 const INTERRUPTED: RunnerResult = { state: 'stopped', cause: 'its process was lost, as in a restart of the machine' };
 
-interface JobDeps {
-  home: string;
-  entriesDir: string;
+interface JobDeps extends SpawnDeps {
   store: Store;
   keepers: Keepers;
   log: Log;
   env(source: EnvironmentSource): Promise<Environment>;
-  terminalSize(): Size;
+  /** How many jobs may run at once. */
+  capacity(): number;
   /** Throws if no job of this kind may start for the agent. */
   checkAgent(agentId: string, kind: Job['kind']): void;
   onChange(job: Job): void;
@@ -51,9 +50,11 @@ export interface JobSpec
   variables: Environment;
 }
 
+/** A job that has not ended. */
 interface RunningJob {
   id: string;
-  runtime: Runtime;
+  /** Absent while it waits in the queue. */
+  runtime?: Runtime;
   viewers: Viewers;
   ended: PromiseWithResolvers<Job>;
   spawned?: Promise<unknown>;
@@ -72,33 +73,47 @@ export class JobError extends MusterError {
 
 const hostQuit = (): MusterError => new MusterError('no-host', 'The host has quit.');
 
-/** Runs and stores set-up commands and git hooks. The keeper holds their processes, so they outlast the host. */
+/**
+ * Queues, runs and stores set-up commands and git hooks. The keeper holds their processes, so they outlast the host.
+ * A job that has a place waits for nothing else, so the holder of a lease can safely wait for a place.
+ */
 export class Jobs {
   private readonly deps: JobDeps;
   private readonly table: JobTable;
   private readonly runningById = new Map<string, RunningJob>();
+  private readonly queue: CapacityQueue<string>;
+  private readonly urgentFolders = new Set<string[]>();
   private isClosed = false;
 
   constructor(deps: JobDeps) {
     this.deps = deps;
     this.table = new JobTable(deps.store);
+    this.queue = new CapacityQueue({
+      capacity: deps.capacity,
+      isUrgent: (id) => coversFolder([...this.urgentFolders].flat(), this.table.records.get(id)?.cwd ?? ''),
+      onMoved: (id) => this.announce(id),
+    });
   }
 
   /** Newest first. */
   all(isWanted: (record: JobRecord) => boolean = () => true): Job[] {
-    return this.table.records.values().filter(isWanted).map(toJob).reverse();
+    return this.table.records
+      .values()
+      .filter(isWanted)
+      .map((record) => this.describe(record))
+      .reverse();
   }
 
   /** The agent's latest job of each kind, without its failing lines. */
   latestOf(agentId: string): Job[] {
     const own = this.table.records.values().filter((record) => record.agentId === agentId);
     const latest = new Map(own.map((record) => [record.kind, record]));
-    return [...latest.values()].map((record) => ({ ...toJob(record), failingLines: undefined }));
+    return [...latest.values()].map((record) => ({ ...this.describe(record), failingLines: undefined }));
   }
 
   get(id: string | undefined): Job | undefined {
     const record = this.table.records.get(id ?? '');
-    return record && toJob(record);
+    return record && this.describe(record);
   }
 
   find(idPrefix: string): Job {
@@ -113,8 +128,12 @@ export class Jobs {
     return processes.map(({ processId }) => processId);
   }
 
+  /** Those that wait in the queue too, which have no processes. */
   running(): { job: Job; tree: ProcessTree }[] {
-    return [...this.runningById.values()].map(({ id, runtime }) => ({ job: this.find(id), tree: runtime.tree }));
+    return [...this.runningById.values()].flatMap(({ id, runtime }) => {
+      const job = this.get(id);
+      return job ? { job, tree: runtime?.tree ?? { roots: [] } } : [];
+    });
   }
 
   /** The job that a process belongs to. This works before recovery too. */
@@ -122,11 +141,11 @@ export class Jobs {
     return this.all(({ runtime }) => runtime !== undefined && belongsTo(entry, processTreeOf(runtime)))[0];
   }
 
-  /** `alongside` runs in the transaction that stores the job, before any process starts. */
+  /**
+   * Resolves when the job has started, or is waiting in the queue. `alongside` runs in the transaction that stores the
+   * job, before any process starts.
+   */
   async start({ argv, envSource, variables, ...spec }: JobSpec, alongside?: (job: Job) => void): Promise<Job> {
-    const { store, keepers, home, onChange } = this.deps;
-    const runsAgentCode = spec.kind !== 'hook';
-    const [login, link] = await Promise.all([this.deps.env({ ...envSource, runsAgentCode }), keepers.ensure()]);
     if (this.isClosed) throw hostQuit();
     if (spec.agentId) this.deps.checkAgent(spec.agentId, spec.kind);
     const hasTerminal = spec.kind === 'run';
@@ -137,29 +156,26 @@ export class Jobs {
       limitMs: hasTerminal ? undefined : (spec.limitMs ?? DEFAULT_LIMIT_MS),
       hasTerminal,
       startedAt: Date.now(),
-      runtime: { id: randomUUID(), keeperInstance: link.instance, processes: {} },
+      launch: { argv: argv ?? ['bash', '-c', spec.command], envSource, variables },
     };
-    store.db.transaction(() => {
+    this.deps.store.db.transaction(() => {
       this.table.records.set(record.id, record);
       alongside?.(toJob(record));
     });
-    const running = this.track(record, link);
+    const running = this.track(record.id);
     this.deleteEnded(record.agentId, KEPT_PER_AGENT);
-    const env = { ...login, ...variables, MUSTER_HOME: home };
-    running.spawned = this.spawn(record, running.runtime, argv ?? ['bash', '-c', spec.command], env).catch(
-      (error: Error) => this.end(record.id, { state: 'failed', cause: error.message }),
-    );
+    this.enqueue(running, record);
     await running.spawned;
-    const job = this.get(record.id) ?? toJob(record);
-    onChange(job);
-    return job;
+    return this.get(record.id) ?? toJob(record);
   }
 
   /** Starts a job, and resolves when it has ended. */
-  async run(spec: JobSpec, { signal, onJob }: JobWatcher): Promise<Job> {
-    const job = await this.start(spec);
-    onJob?.(job);
-    return this.ended(job.id, signal);
+  run(spec: JobSpec, { signal, onJob, isUrgent }: JobWatcher): Promise<Job> {
+    return this.urgently(isUrgent ? [spec.cwd] : [], async () => {
+      const job = await this.start(spec);
+      onJob?.(job);
+      return this.ended(job.id, signal);
+    });
   }
 
   /** Resolves when the job has ended. If `signal` aborts first, the job is stopped and this throws the signal's reason. */
@@ -173,6 +189,23 @@ export class Jobs {
     return job;
   }
 
+  /** Until `work` settles, jobs in these folders go first, because the user is waiting for them. */
+  async urgently<Result>(folders: string[], work: () => Promise<Result>): Promise<Result> {
+    const entry = [...folders];
+    this.urgentFolders.add(entry);
+    this.queue.advance();
+    try {
+      return await work();
+    } finally {
+      this.urgentFolders.delete(entry);
+      this.queue.advance();
+    }
+  }
+
+  capacityChanged(): void {
+    this.queue.advance();
+  }
+
   async stop(id: string): Promise<Job> {
     this.end(id, { state: 'stopped' });
     return this.ended(id);
@@ -184,7 +217,7 @@ export class Jobs {
 
   async output(id: string): Promise<string> {
     const { hasTerminal } = this.find(id);
-    if (!hasTerminal) return readLog(this.logPath(id));
+    if (!hasTerminal) return readLog(logPathOf(this.deps.home, id));
     const { runtime } = this.runningById.get(id) ?? {};
     const stored = (): string => this.lastScreen(id).textWithScrollback;
     if (!runtime?.hasTerminal) return stored().trimEnd();
@@ -199,30 +232,35 @@ export class Jobs {
   deleteEnded(agentId: string | undefined, kept = 0): void {
     for (const { id } of this.all((record) => record.agentId === agentId && record.state !== 'running').slice(kept)) {
       this.table.records.delete(id);
-      this.deps.store.db.afterCommit(() => rmSync(this.logPath(id), { force: true }));
+      this.deps.store.db.afterCommit(() => rmSync(logPathOf(this.deps.home, id), { force: true }));
     }
   }
 
   async recover(links: KeeperLink[]): Promise<void> {
-    const recoverOne = async (record: JobRecord): Promise<void> => {
-      const link = links.find(({ instance }) => instance === record.runtime?.keeperInstance);
-      const { runtime } = this.track(record, link);
+    const reattach = async ({ id, hasTerminal, runtime: stored }: JobRecord): Promise<void> => {
+      const link = links.find(({ instance }) => instance === stored?.keeperInstance);
+      const running = this.track(id);
+      if (!stored) return this.end(id, INTERRUPTED);
+      const runtime = this.attachRuntime(running, stored, link);
+      if (!hasTerminal) this.queue.occupy(id);
       await runtime.reattach().catch(() => {});
-      const role = record.hasTerminal ? 'terminal' : 'server';
-      const isEnding = this.table.records.get(record.id)?.ending !== undefined;
-      if (isEnding || !runtime.has(role) || runtime.record.processes[role]?.exit) this.end(record.id, INTERRUPTED);
+      const role = hasTerminal ? 'terminal' : 'server';
+      const isEnding = this.table.records.get(id)?.ending !== undefined;
+      if (isEnding || !runtime.has(role) || runtime.record.processes[role]?.exit) this.end(id, INTERRUPTED);
     };
-    await Promise.all(
-      this.table.records
-        .values()
-        .filter(({ state }) => state === 'running')
-        .map(recoverOne),
-    );
+    const left = this.table.records
+      .values()
+      .filter(({ id, state }) => state === 'running' && !this.runningById.has(id));
+    const isQueued = ({ launch, ending }: JobRecord): boolean => launch !== undefined && !ending;
+    // Those that run take their places first.
+    const reattached = left.filter((record) => !isQueued(record)).map(reattach);
+    for (const record of left.filter(isQueued)) this.enqueue(this.track(record.id), record);
+    await Promise.all(reattached);
   }
 
   keeperDied(instance: string): void {
     for (const { id, runtime } of this.runningById.values()) {
-      if (runtime.record.keeperInstance !== instance) continue;
+      if (runtime?.record.keeperInstance !== instance) continue;
       runtime.keeperDied();
       this.end(id, INTERRUPTED);
     }
@@ -230,11 +268,18 @@ export class Jobs {
 
   dispose(): void {
     this.isClosed = true;
+    this.queue.clear();
     for (const { ended } of this.runningById.values()) ended.reject(hostQuit());
   }
 
-  private logPath(id: string): string {
-    return join(this.deps.home, 'jobs', `${id}.log`);
+  private describe(record: JobRecord): Job {
+    const queuePlace = this.queue.placeOf(record.id);
+    return { ...toJob(record), ...(queuePlace && { queuePlace }) };
+  }
+
+  private announce(id: string): void {
+    const job = this.get(id);
+    if (job && !this.isClosed) this.deps.onChange(job);
   }
 
   private lastScreen(id: string): LastScreen {
@@ -246,52 +291,51 @@ export class Jobs {
     if (record) this.table.records.set(id, { ...record, ...fields });
   }
 
-  private spawn(record: JobRecord, runtime: Runtime, argv: string[], env: Environment): Promise<void> {
-    const { id, kind, cwd, limitMs } = record;
-    const { home, entriesDir, terminalSize } = this.deps;
-    const [file = '', ...args] = argv;
-    if (limitMs === undefined)
-      return runtime.spawn('terminal', {
-        label: kind,
-        file,
-        args,
-        cwd,
-        env: withTerminal(env),
-        terminal: { ...terminalSize(), osc: [] },
-      });
-    privateFolder(join(home, 'jobs'));
-    // CI keeps test runners out of watch mode. Git hooks do not get it, because some skip themselves when it is set.
-    const spec: RunnerSpec = {
-      argv,
-      cwd,
-      env: { ...env, ...(kind !== 'hook' && { CI: 'true' }) },
-      logPath: this.logPath(id),
-      limitMs,
-    };
-    return runtime.spawn('server', {
-      label: kind,
-      file: process.execPath,
-      args: [join(entriesDir, 'job.js'), runtime.writeFile('job.json', JSON.stringify(spec))],
-      cwd: home,
-      env: { PATH: env.PATH ?? '', HOME: env.HOME ?? '', ELECTRON_RUN_AS_NODE: '1' },
-    });
+  private track(id: string): RunningJob {
+    const running = { id, viewers: new Viewers(() => this.lastScreen(id)), ended: Promise.withResolvers<Job>() };
+    running.ended.promise.catch(() => {});
+    this.runningById.set(id, running);
+    return running;
   }
 
-  private track(record: JobRecord, link: KeeperLink | undefined): RunningJob {
-    const { id, hasTerminal, runtime: stored = { id, keeperInstance: '', processes: {} } } = record;
-    const viewers = new Viewers(() => this.lastScreen(id));
+  /** A server runs for as long as the user likes, so it takes no place. */
+  private enqueue(running: RunningJob, record: JobRecord): void {
+    const start = (): void => {
+      running.spawned = this.launch(running, record)
+        .catch((error: Error) => this.end(record.id, { state: 'failed', cause: error.message }))
+        .then(() => this.announce(record.id));
+      // Only a fault of the database gets here, and the host halts on that.
+      running.spawned.catch(() => {});
+    };
+    if (record.hasTerminal) start();
+    else this.queue.enter(record.id, start);
+  }
+
+  private async launch(running: RunningJob, record: JobRecord): Promise<void> {
+    const { id, kind, launch } = record;
+    const { keepers, home, env } = this.deps;
+    if (!launch) return;
+    const login = await env({ ...launch.envSource, runsAgentCode: kind !== 'hook' });
+    const link = await keepers.ensure();
+    if (this.isClosed || running.finishing) return;
+    const stored = { id: randomUUID(), keeperInstance: link.instance, processes: {} };
+    this.update(id, { launch: undefined, runtime: stored, startedAt: Date.now() });
+    const runtime = this.attachRuntime(running, stored, link);
+    await spawnJob(this.deps, record, runtime, launch.argv, { ...login, ...launch.variables, MUSTER_HOME: home });
+  }
+
+  private attachRuntime(running: RunningJob, stored: RuntimeRecord, link: KeeperLink | undefined): Runtime {
+    const { id, viewers } = running;
     // A runtime changes its record in place, so it gets a copy.
     const runtime: Runtime = new Runtime(structuredClone(stored), link, this.deps.home, {
       commit: (change, afterwards) => this.commitRuntime(id, runtime, change, afterwards),
       takeLive: () => false,
-      onRecord: (_role, entry) => this.onJournalRecord(id, hasTerminal, entry),
+      onRecord: (role, entry) => this.onJournalRecord(id, role === 'terminal', entry),
       onSignal: () => {},
       onTerminal: () => viewers.switchTo(runtime),
     });
-    const running = { id, runtime, viewers, ended: Promise.withResolvers<Job>() };
-    running.ended.promise.catch(() => {});
-    this.runningById.set(id, running);
-    return running;
+    running.runtime = runtime;
+    return runtime;
   }
 
   private commitRuntime(id: string, { record }: Runtime, change: () => void, afterwards?: () => void): void {
@@ -327,21 +371,27 @@ export class Jobs {
     if (!running || this.isClosed) return;
     this.setEnding(id, ending);
     this.deps.store.db.afterCommit(() => {
-      running.finishing ??= this.finish(running).catch((error: unknown) => {
-        running.ended.reject(error);
-        if (!this.isClosed && !(error instanceof MusterError)) this.deps.log(`Could not end the job ${id}`, error);
-      });
+      if (this.queue.placeOf(id)) this.queue.leave(id);
+      running.finishing ??= this.finish(running)
+        .catch((error: unknown) => {
+          running.ended.reject(error);
+          if (!this.isClosed && !(error instanceof MusterError)) this.deps.log(`Could not end the job ${id}`, error);
+        })
+        .finally(() => this.queue.leave(id));
     });
   }
 
   private async finish(running: RunningJob): Promise<void> {
-    const { id, runtime, viewers, ended } = running;
+    const { id, viewers, ended } = running;
     const { hasTerminal, cwd } = this.find(id);
-    await running.spawned;
-    await runtime.stop({ includeDetached: true });
-    await runtime.exitReported(hasTerminal ? 'terminal' : 'server');
-    const screen = await runtime.lastScreen();
-    const output = hasTerminal ? (screen?.textWithScrollback.trimEnd() ?? '') : await readLog(this.logPath(id));
+    const { runtime } = running;
+    if (runtime) await running.spawned;
+    await runtime?.stop({ includeDetached: true });
+    await runtime?.exitReported(hasTerminal ? 'terminal' : 'server');
+    const screen = await runtime?.lastScreen();
+    const output = hasTerminal
+      ? (screen?.textWithScrollback.trimEnd() ?? '')
+      : await readLog(logPathOf(this.deps.home, id));
     if (this.isClosed) return;
     const { state, exitCode, cause } = this.table.records.get(id)?.ending ?? INTERRUPTED;
     const hasFailed = state === 'failed' || state === 'timed-out';
@@ -349,13 +399,13 @@ export class Jobs {
     const outcome = { state, exitCode, summary: cause ?? summary, failingLines, endedAt: Date.now() };
     const job = { ...this.find(id), ...outcome };
     this.deps.store.db.transaction(() => {
-      this.update(id, { ...outcome, runtime: undefined, ending: undefined });
+      this.update(id, { ...outcome, launch: undefined, runtime: undefined, ending: undefined });
       if (screen) this.table.saveScreen(id, screen);
       this.deps.onEnded(job, output);
     });
     this.runningById.delete(id);
     viewers.switchTo(undefined);
-    runtime.release();
+    runtime?.release();
     this.deps.onChange(job);
     ended.resolve(job);
   }

@@ -4,6 +4,8 @@ export interface Lease {
   readonly keys: string[];
   /** What it is for. The user reads it after "Waiting for". */
   readonly purpose: string;
+  /** It goes ahead of waiting leases that are not urgent. */
+  readonly isUrgent: boolean;
   /** Resolves once every earlier lease on one of its keys has been released. */
   readonly granted: Promise<void>;
   extend(key: string): void;
@@ -15,7 +17,7 @@ export const coversFolder = (keys: string[], folder: string): boolean =>
   keys.some((key) => folder.startsWith(key) && isInside(key, folder));
 
 /**
- * Gives each checkout one writer at a time, first come first served. A key is a checkout's folder, or the name of
+ * Gives each checkout one writer at a time, in the order asked for. A key is a checkout's folder, or the name of
  * something else that needs a lock. A lease asks for all of its keys at once, so two holders cannot deadlock.
  */
 export class Leases {
@@ -27,11 +29,12 @@ export class Leases {
     this.listeners.push(listener);
   }
 
-  request(keys: string[], purpose: string): Lease {
+  request(keys: string[], purpose: string, isUrgent = false): Lease {
     const { promise: granted, resolve } = Promise.withResolvers<void>();
     const lease: Lease = {
       keys: [...keys],
       purpose,
+      isUrgent,
       granted,
       extend: (key) => {
         if (!lease.keys.includes(key)) lease.keys.push(key);
@@ -40,7 +43,14 @@ export class Leases {
         if (this.queue.delete(lease)) this.changed(lease.keys);
       },
     };
+    const isOvertaken = (other: Lease): boolean =>
+      !other.isUrgent && other.keys.some((key) => keys.includes(key)) && this.blockerOf(other) !== undefined;
+    const overtaken = isUrgent ? [...this.queue].filter(([other]) => isOvertaken(other)) : [];
     this.queue.set(lease, resolve);
+    for (const [other, grant] of overtaken) {
+      this.queue.delete(other);
+      this.queue.set(other, grant);
+    }
     this.changed(keys);
     return lease;
   }
@@ -51,8 +61,9 @@ export class Leases {
     purpose: string,
     work: () => Promise<Result>,
     signal?: AbortSignal,
+    isUrgent = false,
   ): Promise<Result> {
-    const lease = this.request(keys, purpose);
+    const lease = this.request(keys, purpose, isUrgent);
     try {
       await unlessAborted(lease.granted, signal);
       return await work();

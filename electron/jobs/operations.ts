@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import type { Job, Operation, OperationKind } from '../../shared/contract/jobs/schemas';
+import { describeJob } from '../../shared/format/work-wording';
 import type { Agents } from '../agents/agents';
 import type { Log } from '../platform/log';
 import { Staged } from '../store/staged';
@@ -168,8 +169,9 @@ export class Operations {
       const { record, lease, progress } = running;
       const { id, kind, plan } = record.value;
       const blocker = this.deps.leases.blockerOf(lease);
-      const text = blocker ? `Waiting for ${blocker.purpose}` : (progress?.text ?? this.typeOf(kind).label);
-      const job = progress?.job;
+      const job = progress?.job && (this.deps.jobs.get(progress.job.id) ?? progress.job);
+      const doing = job?.queuePlace ? describeJob(job) : (progress?.text ?? this.typeOf(kind).label);
+      const text = blocker ? `Waiting for ${blocker.purpose}` : doing;
       return { id, kind, state: 'running', text, canCancel: plan === undefined || job !== undefined, job };
     }
     const { id = '', kind, outcome, params } = this.shown.get(agentId) ?? {};
@@ -279,7 +281,7 @@ export class Operations {
   private async perform(running: Running, isResumed: boolean): Promise<void> {
     const { record, lease, done } = running;
     const { id, kind, agentId } = record.value;
-    const outcome = await this.run(running);
+    const outcome = await this.deps.jobs.urgently(lease.keys, () => this.run(running));
     if (this.isClosed) return;
     const isQuiet = 'result' in outcome ? this.typeOf(kind).isQuiet : QUIET_ERRORS.includes(outcome.error.code);
     const ended = { ...record.value, plan: undefined, outcome, isShown: isResumed || !isQuiet };

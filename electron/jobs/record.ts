@@ -22,9 +22,20 @@ export const runnerResultSchema = z.object({
 export type RunnerResult = z.infer<typeof runnerResultSchema>;
 
 /** This is a stored format: add to it, or migrate. */
-export const jobRecordSchema = jobSchema.extend({
+export const jobRecordSchema = jobSchema.omit({ queuePlace: true }).extend({
   /** Checks with the same key have the same result. */
   checkKey: z.string().optional(),
+  /** What it will be started with. Present until it leaves the queue. */
+  launch: z
+    .object({
+      argv: z.array(z.string()),
+      envSource: z.object({
+        folder: z.string(),
+        worktree: z.object({ source: z.string(), path: z.string() }).optional(),
+      }),
+      variables: z.record(z.string(), z.string()),
+    })
+    .optional(),
   /** Present while the job runs. */
   runtime: runtimeRecordSchema.optional(),
   /** The result, from when it is known until the last process has exited. */
@@ -32,4 +43,10 @@ export const jobRecordSchema = jobSchema.extend({
 });
 export type JobRecord = z.infer<typeof jobRecordSchema>;
 
-export const toJob = ({ checkKey: _key, runtime: _runtime, ending: _ending, ...job }: JobRecord): Job => job;
+export const toJob = ({
+  checkKey: _key,
+  launch: _launch,
+  runtime: _runtime,
+  ending: _ending,
+  ...job
+}: JobRecord): Job => job;

@@ -1,11 +1,15 @@
 import type { Size } from '../../shared/contract/agents/terminal';
 import { MusterError } from '../../shared/contract/errors';
 import type { Job } from '../../shared/contract/jobs/schemas';
+import { queueText } from '../../shared/format/work-wording';
 import type { Agents } from '../agents/agents';
 import type { AgentHandle } from '../agents/handle';
 import type { Dispatcher } from '../core/dispatcher';
+import type { EventBus } from '../core/events';
 import type { Lifetime } from '../core/lifetime';
+import type { PreferenceStore } from '../core/preferences';
 import type { Keepers } from '../keeper/client/keepers';
+import { jobCapacity } from '../platform/capacity';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
@@ -22,6 +26,8 @@ interface Deps {
   keepers: Keepers;
   agents: Agents;
   commands: Dispatcher;
+  events: EventBus;
+  preferences: PreferenceStore;
   lifetime: Lifetime;
   log: Log;
   env(source: EnvironmentSource): Promise<Environment>;
@@ -52,7 +58,8 @@ function requireNotRemoved(agent: AgentHandle | undefined, operations: Operation
 }
 
 export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operations: Operations } {
-  const { home, entriesDir, store, keepers, agents, commands, lifetime, log, env, terminalSize } = deps;
+  const { home, entriesDir, store, keepers, agents, commands, events, preferences, lifetime, log, env, terminalSize } =
+    deps;
 
   const leases = new Leases();
   const jobs: Jobs = new Jobs({
@@ -63,11 +70,14 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     log,
     env,
     terminalSize,
+    capacity: () => preferences.current.maxJobs || jobCapacity(),
     checkAgent: (agentId, kind) => requireNotRemoved(agents.get(agentId), operations, kind),
     onChange: ({ agentId }) => agents.get(agentId)?.announce(),
     onEnded: (job, output) => addTranscriptRow(agents.get(job.agentId), job, output),
   });
   const operations = new Operations({ store, leases, log, agents, jobs });
+
+  events.on(['preferences'], () => jobs.capacityChanged());
 
   // Messages that waited for a lease can go, and operations show which lease they wait for.
   leases.onChange((keys) => {
@@ -87,10 +97,15 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     onTurnEnded: ({ record, isRecovering }) => {
       if (record.kind === 'agent' && !isRecovering) operations.dismiss(record.id);
     },
-    describe: ({ record: { id, kind } }) => {
+    describe: ({ record: { id, kind } }, { status }) => {
       if (kind === 'mirror') return undefined;
       const latest = jobs.latestOf(id);
-      return { jobs: latest.length > 0 ? latest : undefined, operation: operations.describe(id) };
+      const place = status === 'starting' && latest.find((job) => job.kind === 'setup')?.queuePlace;
+      return {
+        jobs: latest.length > 0 ? latest : undefined,
+        operation: operations.describe(id),
+        ...(place && { activity: `Waiting to set up, ${queueText(place)}` }),
+      };
     },
   });
   registerJobCommands({ commands, agents, jobs, operations });

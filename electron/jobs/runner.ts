@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { lowerOwnPriority, lowerSessionPriority } from '../platform/priority';
 import { findProcess } from '../platform/processes';
 import { signalProcess } from '../platform/spawn';
 import { stopTree } from '../platform/stop-tree';
@@ -20,12 +21,14 @@ const THROUGH_A_PIPE = 'exec "$@" > >(trap "" TERM; exec cat) 2>&1';
 async function run({ argv, cwd, env, logPath, limitMs }: RunnerSpec): Promise<RunnerResult> {
   const log = new JobLog(logPath);
   const mark = { MUSTER_RUNTIME: process.env.MUSTER_RUNTIME ?? '' };
+  lowerOwnPriority();
   const child = spawn('bash', ['-c', THROUGH_A_PIPE, 'job', ...argv], {
     cwd,
     env: { ...env, ...mark },
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
   });
+  if (child.pid) void lowerSessionPriority(child.pid);
   child.stdout.on('data', (chunk: Buffer) => log.write(chunk));
   const drained = once(child.stdout, 'close');
   const root = child.pid === undefined ? undefined : findProcess(child.pid);

@@ -80,11 +80,14 @@ export const jobTitle = ({ kind, command }: Job): string => (kind === 'hook' ? `
 
 export const hasFailed = ({ state }: Job): boolean => state === 'failed' || state === 'timed-out';
 
+export const queueText = (place: number): string =>
+  place === 1 ? 'next in the queue' : `number ${place} in the queue`;
+
 /** A job's state, as a sentence. */
 export function describeJob(job: Job): string {
-  const { state, exitCode, summary, limitMs = 0 } = job;
+  const { state, exitCode, summary, queuePlace, limitMs = 0 } = job;
   const outcome = {
-    running: 'is running',
+    running: queuePlace ? `is waiting, ${queueText(queuePlace)}` : 'is running',
     passed: 'passed',
     failed: exitCode === undefined ? 'failed' : `exited with code ${exitCode}`,
     'timed-out': `was stopped at its time limit of ${shortDuration(limitMs)}`,

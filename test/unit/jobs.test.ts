@@ -54,3 +54,11 @@ test('whatever keys they want, leases never share one, keep their order, and all
     { seed: 1 },
   );
 });
+
+test('an urgent lease goes ahead of those that wait, but not of the holder or of another urgent one', async () => {
+  const leases = new Leases();
+  const order = [];
+  const hold = (name, isUrgent) => leases.hold(['/a'], name, async () => order.push(name), undefined, isUrgent);
+  await Promise.all([hold('holder'), hold('late'), hold('urgent', true), hold('later'), hold('urgent too', true)]);
+  expect(order).toEqual(['holder', 'urgent', 'urgent too', 'late', 'later']);
+});

@@ -117,7 +117,7 @@ test('the merge base of a worktree and the rows of the last commit are found und
 function openOperations(run) {
   const { store, roster: agents, addIdle } = openAgents();
   addIdle('a');
-  const operations = new Operations({ store, leases: new Leases(), log: ignore, agents });
+  const operations = new Operations({ store, leases: new Leases(), log: ignore, agents, jobs: new Jobs({ store }) });
   const start = operations.define('land', {
     schemas: { params: z.object({ n: z.number() }), plan: z.object({ step: z.number() }), result: z.number() },
     label: 'Landing',

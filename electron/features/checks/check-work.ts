@@ -9,6 +9,8 @@ import type { Scripts } from '../worktrees/scripts';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import type { Checks } from './checks';
 
+const USER_WAITS = { isUrgent: true };
+
 interface Deps {
   scripts: Scripts;
   gitStatus: GitStatusTracker;
@@ -24,7 +26,7 @@ export async function checkWork(
   const { agent } = copy;
   const command = checks.ownCommandOf(agent) ?? (await scripts.commandOf(copy, 'check'));
   // A plain folder has no tree to check out elsewhere.
-  if (!(await copy.findCheckout())) return scripts.run(copy, 'check', command);
+  if (!(await copy.findCheckout())) return scripts.run(copy, 'check', command, USER_WAITS);
   const { checkout, base, branch = 'detached' } = await gitStatus.read(agent);
   const git = checkout.storeGit;
   const state = await checkout.state();
@@ -39,5 +41,5 @@ export async function checkWork(
   const merged = base && (await mergeWithBase(git, await temporaryCommit(git, own, heads), base));
   const target =
     base && merged?.conflicts.length === 0 ? { tree: merged.tree, heads: [base.tip] } : { tree: own, heads };
-  return checks.run(copy, { ...target, branch }, command, {}, isFresh);
+  return checks.run(copy, { ...target, branch }, command, USER_WAITS, isFresh);
 }

@@ -54,7 +54,7 @@ export class CheckWorktrees {
     work: (session: CheckSession) => Promise<Result>,
     cached?: () => Result | undefined,
   ): Promise<Result> {
-    const { leases, records } = this.deps;
+    const { leases, records, jobs } = this.deps;
     const source = await copy.repository();
     const { workspace } = copy;
     const { id: agentId, name } = copy.agent.record;
@@ -78,7 +78,11 @@ export class CheckWorktrees {
       await prepare(record, session, target, (changed) => records.set(key, changed));
       return work(session);
     };
-    return leases.hold([leaseKeyOf(key)], `the check of ${name}`, takeTurn, watcher.signal);
+    const { signal, isUrgent } = watcher;
+    // The job of whoever has the worktree is in the way, so it becomes urgent too.
+    return jobs.urgently(isUrgent ? [records.get(key)?.path ?? this.pathFor(key, source)] : [], () =>
+      leases.hold([leaseKeyOf(key)], `the check of ${name}`, takeTurn, signal, isUrgent),
+    );
   }
 
   /** Runs the teardown in each of a workspace's check worktrees, and deletes them. */
@@ -98,11 +102,16 @@ export class CheckWorktrees {
         await leases.hold([leaseKeyOf(key)], `the removal of ${workspace.name}`, () => deleteOne(key));
   }
 
+  private pathFor(key: string, source: Repository): string {
+    return join(this.deps.folder, `${slugOf(basename(source.root))}-${key}`);
+  }
+
   private async findOrAdd(key: string, workspace: Workspace, source: Repository): Promise<CheckWorktree> {
     const { folder: parent, records, ports } = this.deps;
     const stored = records.get(key);
     if (stored) return existsSync(join(stored.path, '.git')) ? stored : { ...stored, setup: undefined };
-    const path = join(privateFolder(parent), `${slugOf(basename(source.root))}-${key}`);
+    privateFolder(parent);
+    const path = this.pathFor(key, source);
     return ports.allocate((port) => {
       const folder = workspaceFolderIn(workspace, { path, source: source.root });
       const record = { workspaceId: workspace.id, path, folder, port };

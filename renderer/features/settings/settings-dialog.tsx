@@ -104,6 +104,14 @@ export function SettingsDialog(): ReactNode {
             <Toggle name="keepAwake" label="Keep the machine awake while agents work" />
             <Toggle name="startAtLogin" label="Start at login" />
           </Section>
+          <Section title="CPU and memory">
+            <PreferenceField
+              name="maxJobs"
+              label="Setups, checks and hooks at once"
+              hint="The others wait in a queue. 0 goes by this machine's size."
+              type="number"
+            />
+          </Section>
           <Section title="Other machines and browsers">
             <MeshSettings />
           </Section>

@@ -13,6 +13,8 @@ export const jobSchema = z.object({
   /** The git tree that it started on, in a repository. */
   tree: z.string().optional(),
   state: z.enum(['running', 'passed', 'failed', 'timed-out', 'stopped']),
+  /** Present while it waits for its turn, during which its state is `running`. 1 is the next to start. */
+  queuePlace: z.number().optional(),
   exitCode: z.number().optional(),
   /** Why it did not pass, in one line. */
   summary: z.string().optional(),
@@ -21,6 +23,7 @@ export const jobSchema = z.object({
   /** Absent for `run`. */
   limitMs: z.number().optional(),
   hasTerminal: z.boolean(),
+  /** While it waits, when it was queued. */
   startedAt: z.number(),
   endedAt: z.number().optional(),
 });

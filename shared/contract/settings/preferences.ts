@@ -24,5 +24,6 @@ export const DEFAULT_PREFERENCES: Preferences = {
   showMirrors: true,
   sleepMinutes: 30,
   maxLive: 12,
+  maxJobs: 0,
   keys: {},
 };

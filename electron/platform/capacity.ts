@@ -1,0 +1,11 @@
+// How much this machine can do at once.
+import { availableParallelism, totalmem } from 'node:os';
+
+const GB = 2 ** 30;
+
+/** The machine's memory, or a container's share of it. */
+export const memoryBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+
+/** Half of the cores, because a test runner uses several. Two even on a small machine, since an install mostly waits. */
+export const jobCapacity = (cores = availableParallelism(), memory = memoryBytes()): number =>
+  Math.max(1, Math.min(Math.max(2, Math.floor(cores / 2)), Math.floor(memory / (1.5 * GB))));
