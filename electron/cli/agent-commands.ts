@@ -13,6 +13,7 @@ import { agentsText, agentText } from './format';
 import { followLog, printLog } from './log';
 import { print, printAside } from './output';
 import { withProgress } from './progress';
+import { hintAtSetup } from './setup-command';
 import { MULTIPLEXERS, type Multiplexer, prepareWindow } from './show-in';
 import { type MemberFlags, withMemberFlags } from './team-commands';
 
@@ -108,6 +109,7 @@ function addLifecycleCommands(program: Command): void {
       });
       print(agent, agentText);
       if (where) printAside(`It is shown in ${where}.`);
+      await hintAtSetup(agent);
     });
 
   program

@@ -10,7 +10,8 @@ import { agentsText, agentText } from './format';
 import { addJobCommands } from './job-commands';
 import { addLandCommands } from './land-commands';
 import { print } from './output';
-import { archivesText, setupText, standingsText } from './work-format';
+import { addSetupCommand } from './setup-command';
+import { archivesText, standingsText } from './work-format';
 
 interface RaceFlags {
   cwd: string;
@@ -65,16 +66,7 @@ function addWorktreeCommands(program: Command): void {
   const workspaceAt = async (dir: string): Promise<string> =>
     (await call('workspace.find', { path: absolute(dir) })).id;
 
-  program
-    .command('setup [dir]')
-    .description("show a workspace's set-up commands")
-    .addOption(new Option('--confirm', 'let them run').conflicts('write'))
-    .option('--write', 'write the suggested .muster/workspace.yml')
-    .action(async (dir = '.', { confirm, write }: { confirm?: boolean; write?: boolean }) => {
-      const workspaceId = await workspaceAt(dir);
-      const setup = await call(write ? 'setup.write' : 'setup.read', { workspaceId });
-      print(confirm ? await call('setup.confirm', { workspaceId, digest: setup.digest }) : setup, setupText);
-    });
+  addSetupCommand(program);
 
   program
     .command('lock [dir]')

@@ -7,9 +7,8 @@ import type { Standing } from '../../shared/contract/races/schemas';
 import type { Finding } from '../../shared/contract/radar/schemas';
 import type { Changes } from '../../shared/contract/review/schemas';
 import type { Workspace } from '../../shared/contract/workspaces/schemas';
-import type { Setup } from '../../shared/contract/worktrees/schemas';
 import { costText, diffstatText, shortDuration } from '../../shared/format/wording';
-import { describeChanges, describeCheck, describeFiles, setupFields } from '../../shared/format/work-wording';
+import { describeChanges, describeCheck, describeFiles } from '../../shared/format/work-wording';
 import { counted, excerpt, listed } from '../../shared/util/text';
 import { table } from './format';
 
@@ -107,9 +106,4 @@ export function archivesText(archives: Archive[], workspaces: Workspace[]): stri
       workspaces.find((workspace) => workspace.id === workspaceId)?.name ?? '',
     ]),
   ]);
-}
-
-export function setupText({ path, file, isConfirmed, suggestion }: Setup): string {
-  if (!file) return `There is no ${path}.${suggestion ? ` With --write it would be:\n\n${suggestion.trimEnd()}` : ''}`;
-  return `${path} is ${isConfirmed ? 'confirmed' : 'not confirmed'}.\n\n${table(setupFields(file))}`.trimEnd();
 }

@@ -18,7 +18,10 @@ export async function copyFiles(paths: string[], from: string, to: string): Prom
       (there) => !there.isDirectory(),
       () => false,
     );
+    // A link that was copied as a link would let the agent write the user's own file.
+    const original = realPathOf(join(from, path));
+    const isLinkToOwnFile = isInside(from, original) && (await lstat(original).catch(() => undefined))?.isFile();
     if (!isTaken && isInside(to, realPathOf(target)))
-      await cp(join(from, path), target, { recursive: true, force: false });
+      await cp(isLinkToOwnFile ? original : join(from, path), target, { recursive: true, force: false });
   }
 }

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
+import { MusterError } from '../../shared/contract/errors';
 import { SCRIPTS } from '../../shared/contract/jobs/constants';
-import type { SetupFile } from '../../shared/contract/worktrees/schemas';
+import type { SetupFile, SetupLines } from '../../shared/contract/worktrees/schemas';
+import { copyPatterns, setupLines } from '../../shared/format/setup-lines';
+import { omitUndefined } from '../../shared/util/objects';
 import { fields, parseYaml, readTextFile } from '../platform/yaml';
 
 const lines = z.union([z.string(), z.array(z.string())], 'must be a text or a list of texts').transform((value) =>
@@ -40,21 +43,6 @@ const fileSchema = fields({
   timeout: duration.optional(),
 }).transform(({ timeout, ...file }): SetupFile => ({ ...file, ...(timeout && { timeoutMs: timeout }) }));
 
-/** By lockfile: how to install, and how to run one of package.json's scripts or else the tests. */
-const TOOLS: Record<string, { setup: string; script?: string; check?: string }> = {
-  'pnpm-lock.yaml': { setup: 'pnpm install --frozen-lockfile', script: 'pnpm run' },
-  'yarn.lock': { setup: 'yarn install --frozen-lockfile', script: 'yarn run' },
-  'bun.lock': { setup: 'bun install --frozen-lockfile', script: 'bun run' },
-  'bun.lockb': { setup: 'bun install --frozen-lockfile', script: 'bun run' },
-  'package-lock.json': { setup: 'npm ci', script: 'npm run' },
-  'uv.lock': { setup: 'uv sync --locked', check: 'uv run pytest' },
-  'poetry.lock': { setup: 'poetry install', check: 'poetry run pytest' },
-  'Cargo.lock': { setup: 'cargo fetch --locked', check: 'cargo test' },
-  'go.sum': { setup: 'go mod download', check: 'go test ./...' },
-  'Gemfile.lock': { setup: 'bundle install' },
-  'composer.lock': { setup: 'composer install' },
-};
-
 export function setupPath(workspace: string): string {
   const [usual, other] = ['yml', 'yaml'].map((ending) => join(workspace, '.muster', `workspace.${ending}`)) as [
     string,
@@ -77,34 +65,32 @@ export function digestOf(file: SetupFile | undefined): string {
     .digest('hex');
 }
 
-export async function suggestSetup(workspace: string): Promise<string | undefined> {
-  const has = (name: string): boolean => existsSync(join(workspace, name));
-  const tool = Object.entries(TOOLS).find(([lockfile]) => has(lockfile))?.[1];
-  if (!tool) return undefined;
-  const manifest: { scripts?: Record<string, string> } | undefined = await readFile(
-    join(workspace, 'package.json'),
-    'utf8',
-  )
-    .then(JSON.parse)
-    .catch(() => {});
-  const script = (...names: string[]): string | undefined => {
-    const name = names.find((each) => manifest?.scripts?.[each]);
-    return name && tool.script && `${tool.script} ${name}`;
-  };
-  const copied = ['.env', '.env.local'].filter(has);
-  const suggested = {
-    copy: copied.length > 0 && `[${copied.join(', ')}]`,
-    setup: tool.setup,
-    run: script('dev', 'start'),
-    check: tool.check ?? script('test'),
-  };
-  return Object.entries(suggested)
-    .map(([name, value]) => (value ? `${name}: ${value}\n` : ''))
-    .join('');
+/** What the user typed, by the rules of the file. An error names the line. */
+export function parseSetupLines({ copy = '', ...rest }: SetupLines): SetupFile {
+  const typed = Object.entries(rest).map(([name, text]) => [name, text.replace(/\r\n?/g, '\n').trim()]);
+  const { data, error } = fileSchema.safeParse({ ...Object.fromEntries(typed), copy: copyPatterns(copy) });
+  if (data) return omitUndefined(data);
+  const [issue] = error.issues;
+  throw new MusterError('invalid', `The ${issue?.path.join('.')} line ${issue?.message}.`);
 }
 
-export async function writeSetupFile(workspace: string, text: string): Promise<void> {
+/** The text of a file that reads back as `file`. */
+export async function setupFileText(file: SetupFile): Promise<string> {
+  const { Document } = await import('yaml');
+  const document = new Document({}, { schema: 'failsafe' });
+  for (const [name, text] of Object.entries(setupLines(file)))
+    if (text) document.set(name, name === 'copy' ? document.createNode(file.copy, { flow: true }) : text);
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+/** It never writes over a file. */
+export async function writeSetupFile(workspace: string, file: SetupFile): Promise<void> {
   const path = setupPath(workspace);
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, text, { flag: 'wx' });
+  const text = await setupFileText(file);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text, { flag: 'wx' });
+  } catch (error) {
+    throw new MusterError('unreadable', `${path} cannot be written (${(error as NodeJS.ErrnoException).code}).`);
+  }
 }

@@ -72,7 +72,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const relocator = new WorkspaceRelocator({ store, agents, workspaces, worktrees, checkouts });
   const repositories = new SourceRepositories({ workspaces, checkouts, relocator, leases });
   const workingCopies = new WorkingCopies({ agents, workspaces, worktrees, checkouts, repositories });
-  const setup = new SetupConfig({ workspaces, relocator });
+  const setup = new SetupConfig({ store, workspaces, checkouts, relocator });
   const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
   const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
@@ -117,9 +117,11 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
     return { path: await findFile(path, [copy.agent.record.cwd, ...(root ? [root] : [])]) };
   });
   commands.handle(contract.listBranches, ({ workspaceId }) => planner.branches(workspaceId));
-  commands.handle(contract.readSetup, ({ workspaceId }) => setup.read(workspaceId));
+  commands.handle(contract.readSetup, ({ workspaceId }) => setup.describe(workspaceId));
+  commands.handle(contract.proposeSetup, async ({ workspaceId }) => ({ proposal: await setup.propose(workspaceId) }));
+  commands.handle(contract.saveSetup, (input) => setup.save(input));
   commands.handle(contract.confirmSetup, ({ workspaceId, digest }) => setup.confirm(workspaceId, digest));
-  commands.handle(contract.writeSetup, ({ workspaceId }) => setup.writeSuggestion(workspaceId));
+  commands.handle(contract.writeSetup, ({ workspaceId }) => setup.write(workspaceId));
   commands.handle(getAddress, async ({ agent }) => ({ url: await scripts.serverAddress(workingCopies.find(agent)) }));
   agentHandlers(commands, agents)(resume, (agent, { skipSetup, ...input }) => {
     const worktree = worktrees.of(agent);

@@ -34,9 +34,10 @@ export class Scripts {
     const { setup } = this.deps;
     const { workspaceId } = agent.record;
     const command = (await setup.confirmed(workspaceId))[kind];
-    if (!command)
-      throw new MusterError('not-found', `There is no ${kind} command in ${(await setup.read(workspaceId)).path}.`);
-    return command;
+    if (command) return command;
+    const { source, path } = await setup.read(workspaceId);
+    const where = source === 'muster' ? 'the set-up kept in Muster' : path;
+    throw new MusterError('not-found', `There is no ${kind} command in ${where}.`);
   }
 
   /** `alongside` runs in the transaction that stores the job. */

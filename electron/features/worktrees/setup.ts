@@ -1,34 +1,79 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
-import type { Setup, SetupFile } from '../../../shared/contract/worktrees/schemas';
+import { type Proposal, type Setup, type SetupFile, setupFileSchema } from '../../../shared/contract/worktrees/schemas';
+import type { Checkouts } from '../../git/checkouts';
 import { userFolderOf } from '../../git/worktree';
+import { serialByKey } from '../../platform/serial';
+import type { Store } from '../../store/store';
+import type { Values } from '../../store/values';
 import { usableFolder } from '../../workspaces/folder';
-import { digestOf, readSetupFile, setupPath, suggestSetup, writeSetupFile } from '../../workspaces/setup-file';
+import { proposeSetup } from '../../workspaces/proposal/propose';
+import {
+  digestOf,
+  parseSetupLines,
+  readSetupFile,
+  setupFileText,
+  setupPath,
+  writeSetupFile,
+} from '../../workspaces/setup-file';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { WorkspaceRelocator } from './relocator';
 
-/** Each workspace's set-up commands, and whether the user has confirmed them. They are never read from a worktree. */
-export class SetupConfig {
-  private readonly workspaces: Workspaces;
-  private readonly relocator: WorkspaceRelocator;
+/** The digest of a file with no commands that would turn off those kept in Muster. */
+const NO_COMMANDS = 'none';
 
-  constructor({ workspaces, relocator }: { workspaces: Workspaces; relocator: WorkspaceRelocator }) {
-    this.workspaces = workspaces;
-    this.relocator = relocator;
+interface Deps {
+  store: Store;
+  workspaces: Workspaces;
+  checkouts: Checkouts;
+  relocator: WorkspaceRelocator;
+}
+
+/**
+ * Each workspace's set-up commands, and whether the user has confirmed them. They come from the workspace's file, or
+ * else from what the user has kept in Muster. They are never read from a worktree.
+ */
+export class SetupConfig {
+  private readonly deps: Deps;
+  /** By workspace. One with no commands is the user's choice of no set-up. */
+  private readonly kept: Values<SetupFile>;
+  private readonly withLock = serialByKey();
+
+  constructor(deps: Deps) {
+    this.deps = deps;
+    this.kept = deps.store.table({ table: 'kept_setups', schema: setupFileSchema, subject: 'the set-up of workspace' });
   }
 
   async read(workspaceId: string): Promise<Setup> {
-    const path = await this.folderOf(workspaceId);
-    const file = await readSetupFile(path);
-    const digest = digestOf(file);
-    const isConfirmed = digest === '' || digest === this.workspaces.stored(workspaceId).confirmed;
-    return {
-      path: setupPath(path),
-      file,
-      digest,
-      isConfirmed,
-      suggestion: file ? undefined : await suggestSetup(path),
-    };
+    const folder = await this.folderOf(workspaceId);
+    const path = setupPath(folder);
+    const file = await readSetupFile(folder);
+    const kept = this.kept.get(workspaceId);
+    if (!file) {
+      // A record that cannot be read may have had a check, so it does not count as no set-up.
+      const isConfirmed = kept !== undefined || !this.kept.has(workspaceId);
+      return { path, source: kept && 'muster', file: kept, digest: digestOf(kept), isConfirmed };
+    }
+    const replaced = digestOf(kept) ? kept : undefined;
+    const digest = digestOf(file) || (replaced ? NO_COMMANDS : '');
+    const isConfirmed = digest === '' || digest === this.deps.workspaces.stored(workspaceId).confirmed;
+    return { path, source: 'file', file, digest, isConfirmed, replaced };
+  }
+
+  /** As `read`, with a proposal for a workspace that has no set-up yet. */
+  async describe(workspaceId: string): Promise<Setup> {
+    const setup = await this.read(workspaceId);
+    const proposal = setup.source ? undefined : await this.propose(workspaceId);
+    return { ...setup, proposal, suggestion: proposal && (await setupFileText(proposal.file)) };
+  }
+
+  /** An untrusted folder gets none, because git would run in it. */
+  async propose(workspaceId: string): Promise<Proposal | undefined> {
+    const { workspaces, checkouts } = this.deps;
+    if (!workspaces.get(workspaceId).trusted) return undefined;
+    return proposeSetup(await checkouts.git(await this.folderOf(workspaceId)));
   }
 
   /** Throws unless the commands are those that the user has confirmed. */
@@ -37,7 +82,9 @@ export class SetupConfig {
     if (isConfirmed) return file ?? { copy: [] };
     throw new MusterError(
       'unconfirmed',
-      `The commands in ${path} are new or have changed; confirm them in the app or with \`muster setup --confirm\`.`,
+      file
+        ? `The commands in ${path} are new or have changed; confirm them in the app or with \`muster setup --confirm\`.`
+        : 'The set-up kept in Muster cannot be read; save it again in the app or with `muster setup`.',
     );
   }
 
@@ -45,32 +92,58 @@ export class SetupConfig {
     const setup = await this.read(workspaceId);
     if (setup.digest !== digest)
       throw new MusterError('unconfirmed', `${setup.path} has changed since it was shown; look at it again.`);
-    this.workspaces.change(workspaceId, { confirmed: digest });
-    return { ...setup, isConfirmed: true };
+    if (setup.source === 'file') this.deps.workspaces.change(workspaceId, { confirmed: digest });
+    return this.describe(workspaceId);
   }
 
   /** Trusting a folder confirms its current commands. An invalid file is reported later, when a command is needed. */
   async confirmCurrent(workspaceId: string): Promise<void> {
     const setup = await this.read(workspaceId).catch(() => undefined);
-    if (setup && !setup.isConfirmed) await this.confirm(workspaceId, setup.digest);
+    if (setup?.file && !setup.isConfirmed) await this.confirm(workspaceId, setup.digest);
   }
 
-  async writeSuggestion(workspaceId: string): Promise<Setup> {
-    const { path, file, suggestion } = await this.read(workspaceId);
-    if (!suggestion)
-      throw new MusterError(
-        'nothing-to-do',
-        file ? `${path} already exists.` : 'There is no lockfile to suggest commands from.',
-      );
-    await writeSetupFile(await this.folderOf(workspaceId), suggestion);
-    await this.confirmCurrent(workspaceId);
-    return this.read(workspaceId);
+  /** Saving is the user's confirmation. To save what holds already does nothing. */
+  save({ workspaceId, lines, digest, toFile }: CommandParams<'setup.save'>): Promise<Setup> {
+    const wanted = parseSetupLines(lines);
+    return this.withLock(workspaceId, async () => {
+      const setup = await this.read(workspaceId);
+      if (setup.source === (toFile ? 'file' : 'muster') && isDeepStrictEqual(setup.file, wanted)) return setup;
+      if (setup.source === 'file')
+        throw new MusterError('changed', `This workspace's set-up is in ${setup.path}; change it there.`);
+      if (setup.digest !== digest)
+        throw new MusterError('changed', 'The set-up has changed since it was shown; look at it again.');
+      if (toFile) await this.moveToFile(workspaceId, wanted);
+      else this.kept.set(workspaceId, wanted);
+      return this.read(workspaceId);
+    });
+  }
+
+  /** Writes the file from what is kept in Muster, or else from the proposal. */
+  write(workspaceId: string): Promise<Setup> {
+    return this.withLock(workspaceId, async () => {
+      const { path, source, file, digest } = await this.read(workspaceId);
+      if (source === 'file') throw new MusterError('nothing-to-do', `${path} already exists.`);
+      const wanted = digest ? file : (await this.propose(workspaceId))?.file;
+      if (!wanted) throw new MusterError('nothing-to-do', 'There is nothing in this folder to propose commands from.');
+      await this.moveToFile(workspaceId, wanted);
+      return this.read(workspaceId);
+    });
+  }
+
+  private async moveToFile(workspaceId: string, file: SetupFile): Promise<void> {
+    const { store, workspaces } = this.deps;
+    await writeSetupFile(await this.folderOf(workspaceId), file);
+    store.db.transaction(() => {
+      workspaces.change(workspaceId, { confirmed: digestOf(file) });
+      this.kept.delete(workspaceId);
+    });
   }
 
   /** Throws if the folder is gone, so that it is not mistaken for a workspace with no check. */
   private async folderOf(workspaceId: string): Promise<string> {
-    await this.relocator.followIfMoved(workspaceId);
-    const folder = await usableFolder(this.workspaces.get(workspaceId).path);
+    const { relocator, workspaces } = this.deps;
+    await relocator.followIfMoved(workspaceId);
+    const folder = await usableFolder(workspaces.get(workspaceId).path);
     return existsSync(setupPath(folder)) ? folder : userFolderOf(folder);
   }
 }

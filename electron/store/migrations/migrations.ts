@@ -265,4 +265,5 @@ export const migrations: Migration[] = [
   renameReplyRouting,
   renameWorkKeys,
   renameSnapshotKeys,
+  'CREATE TABLE kept_setups (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
 ];

@@ -21,6 +21,8 @@ import { FileChoice, FileFacts } from '../agents/file-choice';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { startAgent } from '../agents/operations';
 import { Advice, firstReady, useProbe } from '../agents/probe';
+import { ProposalCard, startLabel } from '../workspaces/setup';
+import { useSetupForm } from '../workspaces/setup-form';
 import { AdoptionCard, adopt } from './adoption';
 import { draftOf, startInput, type Where, worktreeInput } from './draft';
 import { ModelChoices } from './model-choices';
@@ -43,6 +45,8 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
   const branches = loaded.key === cwd ? loaded.value : undefined;
   const resolveWhere = (known: Branches | undefined): Where =>
     chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
+  const setupForm = useSetupForm(workspace?.id ?? '');
+  const makesWorktree = workspace !== undefined && !adoption && resolveWhere(branches).kind !== 'place';
 
   const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
   const file = isCommand ? undefined : chosenFile;
@@ -96,12 +100,9 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     }
     const known = branches ?? (await call('workspace.branches', { workspaceId: workspace?.id ?? '' }));
     const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
-    await startAgent({
-      ...startInput(draft, provider, cwd),
-      ...fromFile,
-      id: draft.id,
-      worktree: worktreeInput(resolveWhere(known)),
-    });
+    const input = { ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(resolveWhere(known)) };
+    if (input.worktree) await setupForm.acceptProposal();
+    await startAgent({ ...input, id: draft.id });
     if (!file) remember(provider.id, draft);
     finish();
   });
@@ -171,6 +172,7 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
           onChange={(where) => change({ where })}
         />
       )}
+      {makesWorktree && <ProposalCard form={setupForm} />}
       <Advice probe={draft.account && probe?.path ? undefined : probe} onCheck={checkAgain} />
       {!isCommand && (
         <div className="row">
@@ -181,9 +183,14 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
       <FullAccessWarning mode={draft.mode} />
       <MoreSettings isAdopted={adoption !== undefined} provider={provider} draft={draft} change={change} />
       <ErrorText text={error} />
-      <DialogButtons onCancel={clear}>
+      <DialogButtons
+        onCancel={() => {
+          clear();
+          setupForm.clear();
+        }}
+      >
         <button type="submit" className="button primary" disabled={isBusy}>
-          {isBusy ? 'Starting…' : 'Start'}
+          {isBusy ? 'Starting…' : makesWorktree ? startLabel(setupForm, 'Start') : 'Start'}
         </button>
       </DialogButtons>
     </Dialog>

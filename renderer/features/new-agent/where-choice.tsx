@@ -5,7 +5,6 @@ import type { Branches } from '../../../shared/contract/worktrees/schemas';
 import { listed } from '../../../shared/util/text';
 import { useAllAgents } from '../../shell/store';
 import { Choice, CodeField } from '../../ui/field';
-import { SetupCard } from '../workspaces/setup';
 import type { Where } from './draft';
 
 const KINDS = [
@@ -59,7 +58,6 @@ export function WhereChoice({ workspace, branches, where, mayWrite, onChange }: 
               {kind === 'pull' && <CodeField label="Number" value={from} onChange={set} />}
             </div>
           )}
-      {kind !== 'place' && <SetupCard workspaceId={workspace.id} />}
       {kind === 'place' && mayWrite && writers.length > 0 && (
         <p className="warn small">
           It would share this folder with {listed(writers.map(({ name }) => name))},{' '}

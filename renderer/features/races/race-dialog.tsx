@@ -17,7 +17,8 @@ import { IconButton } from '../../ui/icon-button';
 import { useSubmit } from '../../ui/use-submit';
 import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
 import { Advice, useProbe } from '../agents/probe';
-import { SetupCard } from '../workspaces/setup';
+import { ProposalCard, startLabel } from '../workspaces/setup';
+import { useSetupForm } from '../workspaces/setup-form';
 import { standingsTab } from './races';
 
 interface Entrant {
@@ -78,10 +79,12 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
     (form) => form.prompt || form.check,
   );
   const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
+  const setupForm = useSetupForm(workspaceId);
 
   const { submit, isBusy, error, clearError } = useSubmit(async () => {
     if (!prompt.trim()) throw new MusterError('invalid', 'A race needs a task.');
     const wanted = entrants.map(({ provider, model }) => ({ provider, model: model || undefined }));
+    await setupForm.acceptProposal();
     const agents = await call('race.start', {
       cwd: workspace?.path ?? '',
       entrants: wanted,
@@ -133,11 +136,16 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
         />
       </div>
       <FullAccessWarning mode={mode} />
-      <SetupCard workspaceId={workspaceId} />
+      <ProposalCard form={setupForm} />
       <ErrorText text={error} />
-      <DialogButtons onCancel={clear}>
+      <DialogButtons
+        onCancel={() => {
+          clear();
+          setupForm.clear();
+        }}
+      >
         <button type="submit" className="button primary" disabled={isBusy}>
-          {isBusy ? 'Starting…' : 'Start the race'}
+          {isBusy ? 'Starting…' : startLabel(setupForm, 'Start the race')}
         </button>
       </DialogButtons>
     </Dialog>

@@ -5,12 +5,13 @@ import { closeDialog, openDialog, useDialogs } from '../../shell/dialogs';
 import { useWorkspace } from '../../shell/store';
 import { ErrorText } from '../../ui/error-text';
 import { attempt } from '../../ui/toasts';
+import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
-import { Commands, useSetup } from './setup';
+import { Commands } from './setup';
 
 export function TrustDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId);
-  const { value: setup } = useSetup(workspaceId);
+  const { value: setup } = useLoaded(workspaceId, () => call('setup.read', { workspaceId }));
   const { submit, isBusy, error } = useSubmit(async () => {
     await call('workspace.trust', { workspaceId });
     if (setup?.digest) await attempt(call('setup.confirm', { workspaceId, digest: setup.digest }));

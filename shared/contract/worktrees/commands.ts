@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { command, type DeclaredIn } from '../command';
 import { workspaceRef as workspaceId } from '../fields';
-import { branchesSchema, setupSchema } from './schemas';
+import { branchesSchema, proposalSchema, setupLinesSchema, setupSchema } from './schemas';
 
 declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
@@ -20,5 +20,23 @@ export const confirmSetup = command('setup.confirm', {
   output: setupSchema,
 });
 
-/** Writes the suggested file into the workspace. */
+/** What Muster would propose, whatever set-up the workspace has. */
+export const proposeSetup = command('setup.propose', {
+  input: z.strictObject({ workspaceId }),
+  output: z.object({ proposal: proposalSchema.optional() }),
+});
+
+/** Keeps commands in Muster, or writes them as the workspace's file. With no lines, the workspace has no set-up. */
+export const saveSetup = command('setup.save', {
+  input: z.strictObject({
+    workspaceId,
+    lines: setupLinesSchema,
+    /** That of the set-up which they replace, as it was shown. */
+    digest: z.string(),
+    toFile: z.boolean().default(false),
+  }),
+  output: setupSchema,
+});
+
+/** Writes the workspace's file, from what is kept in Muster or else from the proposal. */
 export const writeSetup = command('setup.write', { input: z.strictObject({ workspaceId }), output: setupSchema });

@@ -63,6 +63,7 @@ export const agentGitSchema = z.object({
 });
 export type AgentGit = z.infer<typeof agentGitSchema>;
 
+/** This is also a stored format: add to it, or migrate. */
 export const setupFileSchema = z.object({
   setup: z.string().optional(),
   run: z.string().optional(),
@@ -73,14 +74,42 @@ export const setupFileSchema = z.object({
 });
 export type SetupFile = z.infer<typeof setupFileSchema>;
 
+const line = z.string().max(8000).optional();
+
+/** The same as the user types it. `copy` has commas between its patterns, and an empty line counts as absent. */
+export const setupLinesSchema = z.strictObject({
+  copy: line,
+  setup: line,
+  check: line,
+  run: line,
+  teardown: line,
+  timeout: line,
+});
+export type SetupLines = z.infer<typeof setupLinesSchema>;
+
+/** Commands that suit the repository. They run only once the user has saved them. */
+export const proposalSchema = z.object({
+  file: setupFileSchema,
+  /** The programs that they need, and that are not on the user's PATH. */
+  missingTools: z.array(z.string()),
+});
+export type Proposal = z.infer<typeof proposalSchema>;
+
 export const setupSchema = z.object({
+  /** Where the workspace's file is, or would be. */
   path: z.string(),
-  /** Absent if there is no file. */
+  /** Where the commands that hold come from. Absent until the user has decided, or the workspace has a file. */
+  source: z.enum(['file', 'muster']).optional(),
+  /** The commands that hold, from either source. */
   file: setupFileSchema.optional(),
   /** Passed to `setup.confirm`, so that the user confirms exactly what they were shown. */
   digest: z.string(),
   isConfirmed: z.boolean(),
-  /** The text of a file that would suit the lockfile. */
+  /** The commands kept in Muster, where a file has taken their place. */
+  replaced: setupFileSchema.optional(),
+  /** Only where there is no `source`. */
+  proposal: proposalSchema.optional(),
+  /** The proposal as the text of a file. */
   suggestion: z.string().optional(),
 });
 export type Setup = z.infer<typeof setupSchema>;

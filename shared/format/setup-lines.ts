@@ -1,0 +1,30 @@
+// Set-up commands as the lines that the user edits.
+import { SCRIPTS } from '../contract/jobs/constants';
+import type { Setup, SetupFile, SetupLines } from '../contract/worktrees/schemas';
+import { listed } from '../util/text';
+
+export const SETUP_LINES = ['copy', 'setup', 'check', 'run', 'teardown', 'timeout'] as const;
+
+function durationText(ms: number): string {
+  if (ms % 3_600_000 === 0) return `${ms / 3_600_000}h`;
+  return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
+}
+
+export function setupLines(file: SetupFile = { copy: [] }): SetupLines {
+  return {
+    copy: file.copy.join(', '),
+    ...Object.fromEntries(SCRIPTS.map((script) => [script, file[script] ?? ''])),
+    timeout: file.timeoutMs ? durationText(file.timeoutMs) : '',
+  };
+}
+
+/** A comma inside braces or brackets belongs to its pattern. */
+export const copyPatterns = (line: string): string[] =>
+  (line.match(/(?:\{[^{}]*\}|\[[^[\]]*\]|[^,\n])+/g) ?? []).flatMap((pattern) => pattern.trim() || []);
+
+export const describeMissingTools = (tools: string[]): string =>
+  `${listed(tools)} ${tools.length === 1 ? 'was' : 'were'} not found on your PATH.`;
+
+/** Says which set-up holds where there are two. */
+export const describeReplaced = ({ replaced }: Setup): string | undefined =>
+  replaced && 'The file takes the place of the set-up kept in Muster, which applies again if the file is deleted.';
