@@ -113,7 +113,12 @@ export class Snapshotter {
     };
     const before = new Set(await list());
     await make();
-    await appendFile(this.privateList, nulTerminated((await list()).filter((path) => !before.has(path))), 'latin1');
+    await this.addPrivate((await list()).filter((path) => !before.has(path)));
+  }
+
+  /** The same for encoded paths that are there already. */
+  addPrivate(paths: string[]): Promise<void> {
+    return appendFile(this.privateList, nulTerminated(paths), 'latin1');
   }
 
   /** Returns a test of whether an encoded path is private. Undefined if no path is. */

@@ -31,6 +31,7 @@ import { registerReview } from '../features/review/register';
 import { registerRuns } from '../features/runs/register';
 import { registerSchedules } from '../features/schedules/register';
 import { registerTeams } from '../features/teams/register';
+import { registerInstalls } from '../features/worktrees/installs/register';
 import { registerWorktrees } from '../features/worktrees/register';
 import { registerJobs } from '../jobs/register';
 import type { Log } from '../platform/log';
@@ -102,6 +103,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerAgents)
     .add(registerJobs)
     // Features, lowest first. Their hooks run in this order.
+    .add(registerInstalls)
     .add(registerWorktrees)
     .add(registerNotifications)
     .add(registerAttention)

@@ -7,13 +7,14 @@ import { z } from 'zod';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { CheckoutTarget, CleanCheckout } from '../../git/clean-checkout';
-import { pinsDependencies } from '../../git/lockfiles';
+import { dependencyFiles } from '../../git/lockfiles';
 import type { Repository } from '../../git/repository';
 import { listTree } from '../../git/trees';
 import { JobError, type JobSpec } from '../../jobs/jobs';
 import { isChangedSince } from '../../platform/changed-since';
 import { parseJson } from '../../platform/lines';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
+import type { Installs } from '../worktrees/installs/installs';
 
 /** This is a stored format: add to it, or migrate. */
 export const checkWorktreeSchema = z.object({
@@ -57,10 +58,11 @@ export async function prepare(
   record: CheckWorktree,
   { checkout, source, file, run }: CheckSession,
   target: CheckoutTarget,
+  installs: Installs,
   save: (record: CheckWorktree) => void,
 ): Promise<void> {
   const files = file.setup ? [...(await listTree(source.storeGit, target.tree)).values()] : [];
-  const key = digest([file.setup, file.copy, files.filter(({ path }) => pinsDependencies(path))]);
+  const key = digest([file.setup, file.copy, dependencyFiles(files)]);
   const from = join(source.userFolder, relative(record.path, record.folder));
   const copied = await matchFiles(file.copy, from);
   const copy = async (): Promise<void> => {
@@ -84,7 +86,11 @@ export async function prepare(
   await checkout.reset(target, []);
   await copy();
   if (!file.setup) return save({ ...started, setup: { key, made: [], at: Date.now() } });
-  const job = await run({ kind: 'setup', command: file.setup });
+  const { workspaceId, path: root, folder } = record;
+  const command = file.setup;
+  const job = await installs.reuse({ workspaceId, source, root, folder, tree: target.tree, command }, (argv) =>
+    run({ kind: 'setup', command, argv }),
+  );
   if (job.state !== 'passed') throw new JobError('script-failed', job);
   const made = await checkout.untracked();
   await writeFile(manifestOf(record), JSON.stringify(await checkout.untrackedFiles()));

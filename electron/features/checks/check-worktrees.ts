@@ -14,6 +14,7 @@ import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
 import type { Values } from '../../store/values';
 import { workspaceFolderIn, worktreeEnvironment } from '../worktrees/environments';
+import type { Installs } from '../worktrees/installs/installs';
 import type { PortAllocator } from '../worktrees/ports';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { slugOf } from '../worktrees/worktree';
@@ -33,6 +34,7 @@ interface Deps {
   jobs: Jobs;
   leases: Leases;
   ports: PortAllocator;
+  installs: Installs;
 }
 
 const leaseKeyOf = (key: string): string => `check worktree ${key}`;
@@ -75,7 +77,7 @@ export class CheckWorktrees {
         file,
         run: (spec) => this.run(workspace, record, file, { agentId, tree: target.tree, ...spec }, watcher),
       };
-      await prepare(record, session, target, (changed) => records.set(key, changed));
+      await prepare(record, session, target, this.deps.installs, (changed) => records.set(key, changed));
       return work(session);
     };
     const { signal, isUrgent } = watcher;

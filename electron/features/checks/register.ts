@@ -6,6 +6,7 @@ import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
 import type { GitStatusTracker } from '../git-status/tracker';
+import type { Installs } from '../worktrees/installs/installs';
 import type { PortAllocator } from '../worktrees/ports';
 import type { Scripts } from '../worktrees/scripts';
 import type { SetupConfig } from '../worktrees/setup';
@@ -28,6 +29,7 @@ interface Deps {
   worktrees: Worktrees;
   workingCopies: WorkingCopies;
   ports: PortAllocator;
+  installs: Installs;
   setup: SetupConfig;
   scripts: Scripts;
   gitStatus: GitStatusTracker;
@@ -38,7 +40,7 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
   const { worktrees, workingCopies, ports, setup, scripts, gitStatus } = deps;
   const folder = join(home, 'checks');
   const records = store.table({ table: 'check_worktrees', schema: checkWorktreeSchema, subject: 'the check worktree' });
-  const checkWorktrees = new CheckWorktrees({ folder, records, jobs, leases, ports });
+  const checkWorktrees = new CheckWorktrees({ folder, records, jobs, leases, ports, installs: deps.installs });
   const checks = new Checks({ jobs, setup, checkWorktrees });
   const gitHooks = new GitHooks({ jobs, setup, checkWorktrees });
 

@@ -3,11 +3,14 @@ import { join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { Checkout } from '../../git/checkout';
+import { isLockfile } from '../../git/lockfiles';
+import { listTree } from '../../git/trees';
 import { isIgnored, statusLines } from '../../git/unsaved';
 import { JobError, type Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import { workspaceFolderIn } from './environments';
+import type { Installs } from './installs/installs';
 import type { WorktreeProvisioner } from './provisioner';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
@@ -20,6 +23,7 @@ interface Deps {
   scripts: Scripts;
   jobs: Jobs;
   leases: Leases;
+  installs: Installs;
 }
 
 /** Gets a worktree ready before its agent launches: has it made, copies files in, and runs the setup command. */
@@ -63,6 +67,7 @@ export class WorktreePreparer {
     if (paths.length > 0)
       await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
     const job = file.setup ? await this.runSetup(worktree, copy, file.setup, signal) : undefined;
+    if (job?.tree) await leaveOutNewLockfiles(checkout, job.tree);
     const made = (await unsavedIn(checkout)).filter(
       (path) => !before.includes(path) || worktree.provided?.paths.includes(path),
     );
@@ -77,14 +82,34 @@ export class WorktreePreparer {
 
   /** If an earlier host started the job, this waits for it instead of running it again. */
   private async runSetup(worktree: Worktree, copy: WorkingCopy, command: string, signal: AbortSignal): Promise<Job> {
-    const { jobs, scripts } = this.deps;
+    const { jobs, scripts, installs } = this.deps;
     copy.agent.report({ type: 'activity', text: 'Setting up its worktree' });
     const known = jobs.get(worktree.setupJob);
     const earlier = known && (await jobs.ended(known.id, signal));
     if (earlier && earlier.state !== 'stopped') return earlier;
-    const { id } = await scripts.start(copy, 'setup', command, (job) => worktree.update({ setupJob: job.id }));
-    return jobs.ended(id, signal);
+    const run = async (argv?: string[]): Promise<Job> => {
+      const { id } = await scripts.start(copy, 'setup', command, (job) => worktree.update({ setupJob: job.id }), argv);
+      return jobs.ended(id, signal);
+    };
+    const snapshot = await (await copy.checkout()).snapshot().catch(() => undefined);
+    // The tree does not show what has changed inside a submodule.
+    if (!snapshot || snapshot.submodules) return run();
+    const { workspaceId, path: root } = worktree;
+    const folder = workspaceFolderIn(copy.workspace, worktree);
+    const target = { workspaceId, source: await copy.repository(), root, folder, tree: snapshot.tree, command };
+    return installs.reuseOrSave(target, run, signal);
   }
+}
+
+/** A lockfile that setup writes, in a repository that has none, is no change of the agent's. */
+async function leaveOutNewLockfiles(checkout: Checkout, treeBefore: string): Promise<void> {
+  const untracked = await checkout.git.fields(['ls-files', '--others', '--exclude-standard', '-z'], {
+    encoding: 'latin1',
+  });
+  const lockfiles = untracked.filter(isLockfile);
+  if (lockfiles.length === 0) return;
+  const before = await listTree(checkout.storeGit, treeBefore);
+  await checkout.write(() => checkout.snapshotter.addPrivate(lockfiles.filter((path) => !before.has(path))));
 }
 
 /** The paths that no snapshot holds. */

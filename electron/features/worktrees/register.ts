@@ -16,6 +16,7 @@ import { findFile } from '../../workspaces/open-file';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { WorktreeArchiver } from './archiver';
 import { environmentOf } from './environments';
+import type { Installs } from './installs/installs';
 import { WorktreePlanner } from './planner';
 import { PortAllocator } from './ports';
 import { WorktreePreparer } from './preparer';
@@ -40,6 +41,7 @@ interface Deps {
   jobs: Jobs;
   leases: Leases;
   operations: Operations;
+  installs: Installs;
   /** The environment of the user's login shell. */
   env(): Promise<Environment>;
 }
@@ -76,7 +78,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
   const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
-  const preparer = new WorktreePreparer({ provisioner, setup, scripts, jobs, leases });
+  const preparer = new WorktreePreparer({ provisioner, setup, scripts, jobs, leases, installs: deps.installs });
   const archiver = new WorktreeArchiver({ trash: store.trash, agents, lifetime, worktrees, checkouts, repositories });
   const rebuilder = new WorktreeRebuilder({ checkouts, repositories, provisioner, relocator });
 

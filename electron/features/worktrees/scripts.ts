@@ -40,9 +40,15 @@ export class Scripts {
     throw new MusterError('not-found', `There is no ${kind} command in ${where}.`);
   }
 
-  /** `alongside` runs in the transaction that stores the job. */
-  async start(copy: WorkingCopy, kind: Script, command: string, alongside?: (job: Job) => void): Promise<Job> {
-    return this.deps.jobs.start(await this.specOf(copy, kind, command), alongside);
+  /** `alongside` runs in the transaction that stores the job. `argv` runs in the place of the command. */
+  async start(
+    copy: WorkingCopy,
+    kind: Script,
+    command: string,
+    alongside?: (job: Job) => void,
+    argv?: string[],
+  ): Promise<Job> {
+    return this.deps.jobs.start({ ...(await this.specOf(copy, kind, command)), argv }, alongside);
   }
 
   /** Resolves when the job has ended. */
