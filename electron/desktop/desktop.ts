@@ -8,7 +8,7 @@ import { updateRoster } from '../../shared/contract/sessions/roster-copy';
 import type { Preferences } from '../../shared/contract/settings/schemas';
 import type { HostSnapshot } from '../../shared/contract/snapshot';
 import { type Host, USER } from '../core/api';
-import { boundOwnHeap } from './heaps';
+import { boundOwnHeap } from '../platform/heap';
 import { type DesktopHandlers, serveWindow } from './ipc';
 import { setStartAtLogin } from './login-item';
 import { setMenuBar } from './menu';

@@ -5,6 +5,7 @@ import type { Size } from '../../../shared/contract/agents/terminal';
 import { SCROLLBACK_LINES } from '../../../shared/contract/limits';
 import { ParkedLines } from './parked-lines';
 import { addPlainTextFastPath } from './plain-text';
+import { type Line, reuseLine } from './spare-lines';
 
 /** The parts of xterm's core that its public API leaves out. The version is pinned, and tests cover each. */
 interface Core {
@@ -15,7 +16,7 @@ interface Core {
       ybase: number;
       ydisp: number;
       savedY: number;
-      lines: { set(at: number, line: undefined): void; trimStart(count: number): void };
+      lines: { get(at: number): Line; set(at: number, line: undefined): void; trimStart(count: number): void };
     };
   };
   coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: string; cursorBlink?: boolean } };
@@ -26,7 +27,7 @@ interface Core {
 /** These lines are never parked. A terminal that grows takes lines back from them, and a new view starts with them. */
 export const RECENT_LINES = 200;
 /** About a millisecond's work. */
-const BLOCK_LINES = 100;
+export const BLOCK_LINES = 100;
 const PARSER_GROUND = 0;
 const MAX_UNFINISHED_CHARS = 100_000;
 const MOUSE_ENCODINGS: Record<string, string> = { SGR: '\x1b[?1006h', SGR_PIXELS: '\x1b[?1016h' };
@@ -68,6 +69,10 @@ export class Emulator {
     return this.parked.count + this.core.buffers.normal.ybase;
   }
 
+  get canPark(): boolean {
+    return this.core.buffers.normal.ybase >= RECENT_LINES + BLOCK_LINES;
+  }
+
   write(data: string): void {
     // xterm decodes bytes faster than it does a string.
     this.core.writeSync(Buffer.from(data));
@@ -83,13 +88,16 @@ export class Emulator {
   /** Moves a block of the oldest lines out of xterm. False if there are too few. */
   parkSome(): boolean {
     const { normal } = this.core.buffers;
-    if (normal.ybase < RECENT_LINES + BLOCK_LINES) return false;
+    if (!this.canPark) return false;
     const lines = Array.from({ length: BLOCK_LINES + 1 }, (_, y) => this.terminal.buffer.normal.getLine(y));
     const range = { start: 0, end: BLOCK_LINES - 1 };
     const drawn = this.serializer.serialize({ range, excludeAltBuffer: true, excludeModes: true });
     const data = `${drawn}\x1b[0m${lines.at(-1)?.isWrapped ? '' : '\r\n'}`;
     this.parked.add(BLOCK_LINES, { data, text: textOf(lines).slice(0, -1).join('') });
-    for (let y = 0; y < BLOCK_LINES; y++) normal.lines.set(y, undefined);
+    for (let y = 0; y < BLOCK_LINES; y++) {
+      reuseLine(normal.lines.get(y));
+      normal.lines.set(y, undefined);
+    }
     normal.lines.trimStart(BLOCK_LINES);
     for (const place of ['ybase', 'ydisp', 'savedY'] as const) normal[place] = Math.max(0, normal[place] - BLOCK_LINES);
     return true;

@@ -10,6 +10,7 @@ import { collectGarbageSoon } from './garbage';
 import { type HeldProcess, type Recorder, spawnPiped } from './held-process';
 import { Journal } from './journal';
 import { ParseScheduler } from './scheduler';
+import { ScrollbackSlots } from './scrollback-slots';
 import { TerminalProcess } from './terminal-process';
 
 interface Held {
@@ -25,6 +26,7 @@ export class Keeper {
   private readonly held = new Map<string, Held>();
   private readonly views = new Map<number, ReturnType<TerminalProcess['openView']>>();
   private readonly scheduler = new ParseScheduler();
+  private readonly slots = new ScrollbackSlots();
   private readonly callbacks: Callbacks;
   private readonly spillFolder: string;
   private readonly send: (frame: KeeperFrame) => void;
@@ -117,6 +119,7 @@ export class Keeper {
     const process = terminal
       ? new TerminalProcess(spec, terminal, {
           scheduler: this.scheduler,
+          slots: this.slots,
           theme: () => this.theme,
           record,
           notify: (event) => this.send({ event, processId }),

@@ -9,12 +9,13 @@ import type {
 import { commandLine, findProcess } from '../../platform/processes';
 import type { LastScreen, Screen, SpawnSpec, TerminalSpec } from '../protocol';
 import { answerColourQueries } from './colours';
-import { Emulator } from './emulator';
+import { BLOCK_LINES, Emulator } from './emulator';
 import { collectGarbageSoon } from './garbage';
 import { preventEarlyHangUp } from './hang-up';
 import { type HeldProcess, type Recorder, signalName } from './held-process';
 import { Keyboard } from './keyboard';
 import type { Backlog, ParseScheduler } from './scheduler';
+import type { ScrollbackSlots } from './scrollback-slots';
 import { Viewer } from './viewer';
 
 /** Past this the pty is not read, and the program waits. The emulator parses it in a few milliseconds. */
@@ -32,9 +33,17 @@ const BLOCKS_TO_COLLECT = 10;
 
 export interface TerminalDeps {
   scheduler: ParseScheduler;
+  slots: ScrollbackSlots;
   theme(): TerminalTheme;
   record: Recorder;
   notify(event: 'screen-changed' | 'output'): void;
+}
+
+/** The index after this many lines, or the length of a shorter text. */
+function endOfLines(text: string, count: number): number {
+  let end = 0;
+  for (let line = 0; line < count && end < text.length; line++) end = text.indexOf('\n', end) + 1 || text.length;
+  return end;
 }
 
 /** A process in a pty, with its emulator and its viewers. */
@@ -52,6 +61,7 @@ export class TerminalProcess implements HeldProcess {
   /** False once the program has ended: node-pty drops what is unread 200 ms after that. */
   private mayPause = true;
   private hasExited = false;
+  private isDisposed = false;
   private isScreenWatched = false;
   private settling: NodeJS.Timeout | undefined;
   private parking: NodeJS.Timeout | undefined;
@@ -95,6 +105,8 @@ export class TerminalProcess implements HeldProcess {
   }
 
   dispose(): void {
+    this.isDisposed = true;
+    this.deps.slots.release(this);
     clearTimeout(this.settling);
     clearTimeout(this.parking);
     this.keyboard.release();
@@ -145,10 +157,26 @@ export class TerminalProcess implements HeldProcess {
   }
 
   parseSome(): boolean {
+    if (this.mustPark()) return this.park();
+    return this.parseNext(this.deps.slots.has(this)) || this.mustPark();
+  }
+
+  private mustPark(): boolean {
+    if (this.isDisposed || !this.emulator.canPark) return false;
+    if (!this.deps.slots.take(this)) return true;
+    // The slot is given back once the terminal is quiet.
+    this.parkSoon();
+    return false;
+  }
+
+  /** One read of the pty can hold a thousand short lines. Unless `isWhole`, only as many are parsed as make a block. */
+  private parseNext(isWhole: boolean): boolean {
     const data = this.unparsed.shift();
     if (data !== undefined) {
-      this.unparsedChars -= data.length;
-      this.emulator.write(data);
+      const end = isWhole ? data.length : endOfLines(data, BLOCK_LINES);
+      if (end < data.length) this.unparsed.unshift(data.slice(end));
+      this.unparsedChars -= end;
+      this.emulator.write(data.slice(0, end));
     }
     if (this.unparsed.length > 0) return true;
     if (this.isPaused) this.pty.resume();
@@ -157,7 +185,7 @@ export class TerminalProcess implements HeldProcess {
   }
 
   private parseAll(): void {
-    while (this.parseSome());
+    while (this.parseNext(true));
   }
 
   private parkSoon(): void {
@@ -171,7 +199,14 @@ export class TerminalProcess implements HeldProcess {
   }
 
   private parkSome(): boolean {
-    const hasParked = !this.hasExited && this.recentChars <= MAX_CHARS_TO_PARK && this.emulator.parkSome();
+    if (this.isDisposed || this.recentChars > MAX_CHARS_TO_PARK) return false;
+    if (this.park()) return true;
+    this.deps.slots.release(this);
+    return false;
+  }
+
+  private park(): boolean {
+    const hasParked = this.emulator.parkSome();
     if (hasParked && ++this.parkedBlocks % BLOCKS_TO_COLLECT === 0) collectGarbageSoon();
     return hasParked;
   }
