@@ -1,5 +1,6 @@
 // `npm run bench [MEASURE…]`: Muster against a baseline, in one run. It fails if a target is missed.
 import { measureOpening, measureStreaming, measureTyping } from './chat.ts';
+import { measureFill, measureRadar, measureRemoval } from './growth.ts';
 import { measureSearch, measureTail } from './history.ts';
 import { measureAgentScale, measureLaunch, measureRoster } from './launch.ts';
 import { measureMesh } from './mesh.ts';
@@ -30,6 +31,9 @@ const MEASURES = {
   mesh: measureMesh,
   search: measureSearch,
   tail: measureTail,
+  removal: measureRemoval,
+  radar: measureRadar,
+  fill: measureFill,
   flood: measureFlood,
 };
 const FIGURES = {
@@ -64,6 +68,15 @@ const FIGURES = {
   indexingEcho: ['Echo p95 while indexing, against idle (ms)', 2],
   tail: ['The tail of a 1 GB session, against 1 MB (ms)', 2],
   tailMemory: ["The same, the reader's peak memory (MB)", 1.5],
+  removalPause: ["The host's longest pause while a worktree of 900 MB is removed, against the limit (ms)", 1],
+  removalCpu: ["The host's CPU for that, against 90 MB (ms)", 10],
+  radarCpu: ['CPU of the radar for 50 worktrees that each share files with two, against 5 (ms)', 12],
+  radarWorstCpu: ['The same where all change one line (ms)', 12],
+  radarStarts: ['Git processes for that', 12],
+  radarAtOnce: ['The most of those at once', 2],
+  fillFew: ["The keeper's peak while 4 terminals fill, against its settled size (MB PSS)", 2],
+  fillMany: ['The same for 38 terminals (MB PSS)', 2],
+  fillEcho: ['Echo p95 while 38 fill, against 4 (ms)', 10],
   floodEcho: ['Echo p95, 12 hidden terminals flooding (ms)', 0.02],
   floodMemory: ['Memory in the flood (MB PSS)', 1],
 };

@@ -12,7 +12,7 @@ import { colouredLines, withTerminal } from './terminals.ts';
 const QUIET = { forMs: 6000, mostCpuMs: 600 };
 const FILL = 'cat ~/lines';
 
-async function untilQuiet(rig) {
+export async function untilQuiet(rig) {
   for (let tries = 0; tries < 10; tries++) {
     const pids = appProcesses(rig);
     const before = cpuMsOf(pids);
