@@ -56,6 +56,12 @@ export async function changedFiles(git: Git, from: string, to: string): Promise<
   return files;
 }
 
+/** The new path of each file that was renamed between two trees, by its old one. */
+export async function renamesBetween(git: Git, from: string, to: string): Promise<Map<string, string>> {
+  const fields = await git.fields(['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status', from, to]);
+  return new Map(fields.flatMap((path, at) => (at % 3 === 1 ? [[path, fields[at + 1] ?? '']] : [])));
+}
+
 export function diffstatOf(files: ChangedFile[]): Diffstat {
   const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0);
   return { files: files.length, added: sum('added'), removed: sum('removed') };

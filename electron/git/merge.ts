@@ -1,8 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { MusterError } from '../../shared/contract/errors';
-import type { LineRange } from '../../shared/contract/radar/schemas';
-import { blobOf, bytesOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
-import { decodePath, type Git } from './run';
+import { blobOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
+import { asLines, decodePath, type Git } from './run';
 import { treeWith } from './trees';
 
 /** Temporary commits need no real identity, and a fixed one gives them the same id each time. */
@@ -13,7 +12,6 @@ const FIXED_IDENTITY = Object.fromEntries(
     [`GIT_${role}_DATE`, '@1 +0000'],
   ]),
 );
-const MAX_CONFLICT_BYTES = 5_000_000;
 
 /** The same for a merge in the store and for one in a worktree, so that both find the same conflicts. */
 export const MERGE_SETTINGS = ['-c', 'merge.directoryRenames=false'];
@@ -31,17 +29,42 @@ export const parentFlags = (parents: string[]): string[] => parents.flatMap((par
 export const temporaryCommit = (git: Git, tree: string, parents: string[] = []): Promise<string> =>
   git.text(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...parentFlags(parents), tree], { env: FIXED_IDENTITY });
 
+const MERGE_TREE = [
+  ...['-c', 'merge.conflictStyle=merge', ...MERGE_SETTINGS],
+  ...['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z'],
+];
+
+function resultOf(isClean: boolean, tree: string, paths: string[]): MergeResult {
+  // When a file and a folder have the same name, git makes up another name for the file.
+  const conflicts = [...new Set(paths.map((path) => path.replace(/~[0-9a-f]{40,64}$/, '')))];
+  return { tree, conflicts: isClean || conflicts.length > 0 ? conflicts : ['.'] };
+}
+
 /** Merges in the object store alone. No file, index or ref changes. */
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<MergeResult> {
-  const settings = ['-c', 'merge.conflictStyle=merge', ...MERGE_SETTINGS];
-  const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
-  const { code, stdout } = await git.run([...settings, 'merge-tree', ...flags, ours, theirs], { expect: [1, 129] });
+  const { code, stdout } = await git.run([...MERGE_TREE, ours, theirs], { expect: [1, 129] });
   const [tree, ...paths] = stdout.split('\0').filter(Boolean);
   if (code === 129) throw new MusterError('unsupported', 'This needs git 2.38 or later.');
   if (!tree) throw new MusterError('git', `git could not merge ${ours} and ${theirs}.`);
-  // When a file and a folder have the same name, git makes up another name for the file.
-  const conflicts = [...new Set(paths.map((path) => path.replace(/~[0-9a-f]{40,64}$/, '')))];
-  return { tree, conflicts: code === 0 || conflicts.length > 0 ? conflicts : ['.'] };
+  return resultOf(code === 0, tree, paths);
+}
+
+/** Like `mergeCommits` for many pairs, in one process where git can. Undefined for a pair that cannot be merged. */
+export async function mergeEach(git: Git, pairs: [string, string][]): Promise<(MergeResult | undefined)[]> {
+  const input = asLines(pairs.map((pair) => pair.join(' ')));
+  // Git stops at a pair with no common history, and before 2.39 it takes one pair at a time.
+  const output = pairs.length > 1 ? await git.text([...MERGE_TREE, '--stdin'], { input }).catch(() => '') : '';
+  const results: (MergeResult | undefined)[] = output
+    .split('\0\0')
+    .slice(0, -1)
+    .map((record) => {
+      const [status, tree = '', ...paths] = record.split('\0');
+      return resultOf(status === '1', tree, paths);
+    });
+  if (results.length === pairs.length) return results;
+  results.length = 0;
+  for (const pair of pairs) results.push(await mergeCommits(git, ...pair).catch(() => undefined));
+  return results;
 }
 
 /** Makes the change from `base` to `theirs` in `ours`. All three are trees. */
@@ -99,25 +122,4 @@ export async function mergeForcibly(git: Git, trees: Record<Side | 'base', strin
       entry.id = (await mergeBlobs(git, { base: our.oldId, ours: our.id, theirs: their.id }, 'theirs')) ?? entry.id;
   }
   return { ...merged, tree: await treeWith(git, merged.tree, entries) };
-}
-
-/** The lines within conflict markers in a merged file, numbered as if our side had won. */
-export function markedLines(text: string): LineRange[] {
-  const ranges: LineRange[] = [];
-  let number = 0;
-  let first: number | undefined;
-  let isTheirs = false;
-  for (const line of text.split('\n')) {
-    if (isTheirs) isTheirs = !/^>{7} /.test(line);
-    else if (/^<{7} /.test(line)) first = number + 1;
-    else if (first !== undefined && /^={7}\r?$/.test(line)) {
-      ranges.push([first, Math.max(first, number)]);
-      [first, isTheirs] = [undefined, true];
-    } else number++;
-  }
-  return ranges;
-}
-
-export async function conflictLines(git: Git, { tree }: MergeResult, path: string): Promise<LineRange[]> {
-  return markedLines((await bytesOf(git, tree, path, MAX_CONFLICT_BYTES).catch(() => '')) ?? '');
 }

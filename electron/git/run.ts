@@ -5,6 +5,7 @@ import { delimiter, join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import { type Environment, signalProcess, spawnIsolated } from '../platform/spawn';
+import { inPool } from './pool';
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 256_000_000;
@@ -90,7 +91,29 @@ export class Git {
     return join(this.context.scratch, randomUUID());
   }
 
-  async run(args: string[], options: RunOptions = {}): Promise<{ code: number; stdout: string }> {
+  run(args: string[], options: RunOptions = {}): Promise<{ code: number; stdout: string }> {
+    return inPool(() => this.start(args, options));
+  }
+
+  async text(args: string[], options?: RunOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.replace(/\n$/, '');
+  }
+
+  /** The fields of output that `-z` separates. */
+  async fields(args: string[], options?: RunOptions): Promise<string[]> {
+    return (await this.run(args, options)).stdout.split('\0').slice(0, -1);
+  }
+
+  async lines(args: string[], options?: RunOptions): Promise<string[]> {
+    return (await this.run(args, options)).stdout.split('\n').filter(Boolean);
+  }
+
+  /** For a command that answers by exiting 0 or 1. */
+  async succeeds(args: string[]): Promise<boolean> {
+    return (await this.run(args, { expect: [1] })).code === 0;
+  }
+
+  private async start(args: string[], options: RunOptions): Promise<{ code: number; stdout: string }> {
     const { input = '', encoding = 'utf8', expect = [], timeoutMs = TIMEOUT_MS, maxBytes = MAX_OUTPUT_BYTES } = options;
     const { closed, objects, scratch } = this.context;
     if (closed.aborted) throw new MusterError('no-host', 'The host has quit.');
@@ -148,24 +171,6 @@ export class Git {
       clearTimeout(deadline);
       if (logPath) rmSync(logPath, { force: true });
     });
-  }
-
-  async text(args: string[], options?: RunOptions): Promise<string> {
-    return (await this.run(args, options)).stdout.replace(/\n$/, '');
-  }
-
-  /** The fields of output that `-z` separates. */
-  async fields(args: string[], options?: RunOptions): Promise<string[]> {
-    return (await this.run(args, options)).stdout.split('\0').slice(0, -1);
-  }
-
-  async lines(args: string[], options?: RunOptions): Promise<string[]> {
-    return (await this.run(args, options)).stdout.split('\n').filter(Boolean);
-  }
-
-  /** For a command that answers by exiting 0 or 1. */
-  async succeeds(args: string[]): Promise<boolean> {
-    return (await this.run(args, { expect: [1] })).code === 0;
   }
 }
 

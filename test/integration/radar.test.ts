@@ -3,10 +3,12 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
+import { POOL_SIZE, SLOW_MS } from '../../electron/git/pool.ts';
+import { traceGit } from '../rig/git-trace.ts';
 import { gate } from '../rig/model/model.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { FULL } from '../rig/tiers.ts';
-import { WAIT_MS } from '../rig/waiting.ts';
+import { holdTimers, WAIT_MS } from '../rig/waiting.ts';
 import { list, stateOf, test } from '../rig/work.ts';
 
 const describeAll = (findings) => findings.map(({ kind, agents, files }) => `${kind} ${agents} ${files}`);
@@ -66,6 +68,76 @@ test('it follows renames, and sees a file where another has a folder', async ({ 
   const b = await worker('b', { 'list.txt': list({ 5: 'b' }), 'docs/page.md': 'in a folder' });
   expect(describeAll(await rig.muster('radar'))[0]).toBe('conflict a,b docs,moved.txt');
   expect(conflictsInGit(rig, a, b)).toEqual(['docs', 'moved.txt']);
+});
+
+test('it sees a conflict in a file that the base renamed between the starts of two agents', async ({ rig, worker }) => {
+  const a = await worker('a', { 'list.txt': list({ 5: 'a' }) });
+  rig.git(rig.shop, 'mv', 'list.txt', 'moved.txt');
+  rig.git(rig.shop, 'commit', '-m', 'Move');
+  const b = await worker('b', { 'moved.txt': list({ 5: 'b' }) });
+  expect(conflictsInGit(rig, a, b)).toEqual(['moved.txt']);
+  expect(describeAll(await rig.muster('radar'))).toEqual(['conflict a,b moved.txt']);
+});
+
+test(
+  'many pairs take one merge process, and pairs with no path in common take none',
+  FULL,
+  async ({ rig, core, worker }) => {
+    const takeCommands = traceGit(rig);
+    rig.git(rig.shop, 'config', 'color.ui', 'always');
+    rig.git(rig.shop, 'config', 'grep.column', 'true');
+    const folders = [];
+    for (const name of 'abcde') folders.push(await worker(name, { [`src/${name}.txt`]: name }));
+    const merges = () => takeCommands().filter((command) => command === 'merge-tree').length;
+    expect([await core.call('radar.list'), merges()]).toEqual([[], 0]);
+
+    const changes = [{ 3: 'a', 20: 'a', 21: 'a' }, { 3: 'b', 21: 'b' }, { 21: 'c' }, { 10: 'd' }];
+    for (const [at, lines] of changes.entries()) writeFiles(folders[at], { 'list.txt': list(lines) });
+    for (const at of [0, 3]) writeFiles(folders[at], { 'new é\n.txt': `${at}` });
+    const findings = await core.call('radar.list');
+    expect(
+      findings.map(
+        ({ kind, agents, files, lines }) => `${kind} ${agents} ${files} ${lines['list.txt']?.join(' ') ?? ''}`,
+      ),
+    ).toEqual([
+      'conflict a,b list.txt 3,3 20,21',
+      'conflict a,c list.txt 20,21',
+      'conflict a,d new é\n.txt ',
+      'conflict b,c list.txt 21,21',
+      'overlap a,d list.txt ',
+      'overlap b,d list.txt ',
+      'overlap c,d list.txt ',
+    ]);
+    // A refresh that was already due may have seen only some of the edits.
+    expect(merges()).toBeLessThanOrEqual(2);
+  },
+);
+
+test('an agent with a history of its own hides no conflict between the others', FULL, async ({ rig, worker }) => {
+  const alone = await worker('a', { 'list.txt': list({ 5: 'a' }) });
+  rig.git(alone, 'checkout', '--orphan', 'alone');
+  rig.git(alone, 'commit', '-m', 'Alone');
+  for (const name of 'bc') await worker(name, { 'list.txt': list({ 5: name }) });
+  expect(describeAll(await rig.muster('radar'))).toEqual(['conflict b,c list.txt']);
+});
+
+test('many agents that need git at once share a bounded pool of processes', FULL, async ({ core, worker }) => {
+  for (const name of 'abcd') await worker(name, { 'list.txt': list({ 5: name }) });
+  let [running, most] = [0, 0];
+  const onSpawn = ({ process: child }) => {
+    most = Math.max(most, ++running);
+    child.once('exit', () => running--);
+  };
+  const fireTimers = holdTimers(SLOW_MS);
+  subscribe('child_process', onSpawn);
+  const asking = Array.from({ length: 3 * POOL_SIZE }, (_, at) =>
+    core.call('worktree.losses', { agent: 'abcd'[at % 4] }),
+  );
+  await Promise.all(asking).finally(() => {
+    unsubscribe('child_process', onSpawn);
+    fireTimers();
+  });
+  expect(most).toBe(POOL_SIZE);
 });
 
 test('it reports without being asked: in mid-turn, and when the base moves', async ({ rig, core, worker }) => {

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markedLines } from '../../electron/git/merge.ts';
+import { markedLines } from '../../electron/git/conflict-lines.ts';
 import { withoutHunk } from '../../electron/git/revert.ts';
 import { editorArguments } from '../../electron/workspaces/open-file.ts';
 import { diffRows } from '../../renderer/features/review/diff-rows.ts';
@@ -38,7 +38,8 @@ test('each side of a split diff has its own lines once, in order and rightly num
 });
 
 test('conflicts are numbered as our side has them', () => {
-  expect(markedLines('1\n<<<<<<< a\n2\n3\n=======\nx\n>>>>>>> b\n4\n<<<<<<< a\n=======\ny\n>>>>>>> b\n')).toEqual([
+  const text = '1\n<<<<<<< a\n2\n3\n=======\nx\n>>>>>>> b\n4\n<<<<<<< a\n=======\ny\n>>>>>>> b\n';
+  expect(markedLines(text.split('\n').map((line, at) => [at + 1, line]))).toEqual([
     [2, 3],
     [5, 5],
   ]);

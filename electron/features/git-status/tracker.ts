@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Status } from '../../../shared/contract/agents/constants';
 import { errorData } from '../../../shared/contract/errors';
 import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
@@ -232,8 +232,15 @@ export class GitStatusTracker {
     for (const [folder, watcher] of this.watchers)
       if (!wanted.has(folder) && this.watchers.delete(folder)) watcher.close();
     for (const folder of wanted.difference(this.watchers)) {
-      const onChange = (): void =>
-        this.refreshSoon(...this.tracked().filter((agent) => foldersOf(agent).includes(folder)));
+      const onChange = (_: string, name: string | null): void => {
+        // A worktree that comes or goes says nothing about the others beside it.
+        const isAffected = (agent: AgentHandle): boolean => {
+          const [refs, parent] = foldersOf(agent);
+          const root = this.cached(agent)?.checkout.root ?? '';
+          return folder === refs || (folder === parent && (!name || [basename(root), basename(parent)].includes(name)));
+        };
+        this.refreshSoon(...this.tracked().filter(isAffected));
+      };
       try {
         this.watchers.set(
           folder,

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Receipt } from '../../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../../shared/contract/errors';
 import type { Lifetime } from '../../core/lifetime';
@@ -13,6 +14,8 @@ import type { Worktree } from '../worktrees/worktree';
 /** GitHub sends a desktop app no events, so open pull requests are polled: more often while their checks run. */
 const POLL_WHILE_CHECKING_MS = 30_000;
 const POLL_MS = 300_000;
+/** Each poll is a process of gh. */
+const POLLS_AT_ONCE = 4;
 
 interface Deps {
   lifetime: Lifetime;
@@ -23,6 +26,8 @@ interface Deps {
 /** Keeps the state of agents' pull requests, and archives an agent on a merge if the user asked for that. */
 export class PullRequests {
   private readonly deps: Deps;
+  private readonly limit = pLimit(POLLS_AT_ONCE);
+  private readonly waiting = new Set<Worktree>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(deps: Deps) {
@@ -34,7 +39,7 @@ export class PullRequests {
   }
 
   refreshOpen(): void {
-    for (const copy of this.open()) void this.deps.lifetime.inBackground(this.refresh(copy));
+    for (const copy of this.open()) void this.deps.lifetime.inBackground(this.poll(copy));
     this.schedule();
   }
 
@@ -60,6 +65,17 @@ export class PullRequests {
 
   dispose(): void {
     clearTimeout(this.timer);
+  }
+
+  private async poll(copy: WorkingCopy): Promise<void> {
+    const worktree = copy.requireWorktree();
+    if (this.waiting.has(worktree)) return;
+    this.waiting.add(worktree);
+    const view = await this.limit(() => {
+      this.waiting.delete(worktree);
+      return this.deps.lifetime.isClosed ? undefined : this.fetch(copy);
+    });
+    if (view) await this.save(copy, worktree, view);
   }
 
   private async fetch(copy: WorkingCopy): Promise<PullView> {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Finding } from '../../../shared/contract/radar/schemas';
@@ -8,13 +9,12 @@ import type { Slice } from '../../agents/slices';
 import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import { isLockfile } from '../../git/lockfiles';
-import { mergeCommits } from '../../git/merge';
-import { withFolders } from '../../git/work-files';
-import type { GitStatus } from '../git-status/reader';
+import { pacer } from '../../platform/pacer';
 import type { GitStatusTracker } from '../git-status/tracker';
 import { mergeWithBase } from '../worktrees/merge-base';
 import { mayWrite } from '../worktrees/working-copy';
-import { type FoundFiles, TrialMerges } from './trial-merges';
+import { changedPathsOf, type Side, sharedPaths, sideOf } from './sides';
+import { type FoundFiles, type Trial, TrialMerges } from './trial-merges';
 
 const MAX_DISMISSED = 100;
 
@@ -27,12 +27,9 @@ interface Deps {
   dismissed: Slice<string[]>;
 }
 
-/** A checkout with unlanded changes. Its first writing agent stands for it. */
-interface Side {
-  agent: AgentHandle;
-  status: GitStatus;
-  paths: Set<string>;
-  pathsAndFolders: Set<string>;
+/** A merge to try, and what its result means. */
+interface Comparison extends Trial {
+  findingsOf(conflicts: FoundFiles): Finding[];
 }
 
 type PairTest = (a: AgentHandle, b: AgentHandle) => boolean;
@@ -55,15 +52,10 @@ export class Radar {
 
   /** Calls must not overlap. */
   async update(): Promise<void> {
-    const sides = this.sides();
+    const sides = await this.sides();
     const found: Finding[] = [];
-    // A merge fails if the two have no common history, or the repository is gone. There is then nothing to report.
-    const collect = async (finding: Promise<Finding[]>): Promise<unknown> =>
-      found.push(...(await finding.catch(() => [])));
-    for (const [at, side] of sides.entries())
-      await Promise.all(
-        [this.compareWithBase(side), ...sides.slice(at + 1).map((other) => this.compare(side, other))].map(collect),
-      );
+    for (const group of Map.groupBy(sides, ({ status }) => status.checkout.commonDir).values())
+      for (const finding of await this.compareAll(group)) found.push(finding);
     this.merges.endRound();
     if (this.deps.lifetime.isClosed) return;
     const dismissed = new Set(sides.flatMap(({ agent }) => this.deps.dismissed.get(agent) ?? []));
@@ -103,59 +95,69 @@ export class Radar {
     this.deps.events.publish({ type: 'radar', findings });
   }
 
-  private sides(): Side[] {
+  private async sides(): Promise<Side[]> {
     const { agents, gitStatus } = this.deps;
     const inGit = agents.all().flatMap((agent) => {
       const status = gitStatus.cached(agent);
       return status?.head ? { agent, status } : [];
     });
-    return [...Map.groupBy(inGit, ({ status }) => status.checkout.root).values()].flatMap((group) => {
-      const writer = group.find(({ agent }) => mayWrite(agent.record)) ?? group[0];
-      const paths = new Set(
-        writer?.status.unlanded.flatMap(({ path, oldPath = path }) => (isLockfile(path) ? [] : [path, oldPath])),
-      );
-      return writer && paths.size > 0 ? { ...writer, paths, pathsAndFolders: withFolders(paths) } : [];
-    });
+    const writers = [...Map.groupBy(inGit, ({ status }) => status.checkout.root).values()]
+      .flatMap((group) => group.find(({ agent }) => mayWrite(agent.record)) ?? group.slice(0, 1))
+      .filter(({ status }) => changedPathsOf(status).size > 0);
+    const sides: Side[] = [];
+    for (const { agent, status } of writers) {
+      const renames = writers.length > 1 && (await this.merges.renamesOnBase(status).catch(() => undefined));
+      sides.push(sideOf(agent, status, renames || new Map()));
+    }
+    return sides;
   }
 
-  private async compareWithBase(side: Side): Promise<Finding[]> {
+  /** For the sides of one repository. It runs one git at a time. */
+  private async compareAll(sides: Side[]): Promise<Finding[]> {
+    const pace = pacer();
+    const comparisons: Comparison[] = [];
+    // A commit fails if the checkout is gone. There is then nothing to report.
+    const add = async (making: Promise<Comparison | undefined>): Promise<void> => {
+      const comparison = await making.catch(() => undefined);
+      if (comparison) comparisons.push(comparison);
+      await pace();
+    };
+    for (const [at, side] of sides.entries()) {
+      await add(this.withBase(side));
+      for (const other of sides.slice(at + 1)) await add(this.withOther(side, other));
+    }
+    const git = sides.find(({ status }) => existsSync(status.checkout.root))?.status.checkout.storeGit;
+    const results = git ? await this.merges.conflicts(git, comparisons) : [];
+    return results.flatMap((conflicts, at) => (conflicts && comparisons[at]?.findingsOf(conflicts)) ?? []);
+  }
+
+  private async withBase(side: Side): Promise<Comparison | undefined> {
     const { base, checkout } = side.status;
-    if (!base || (base.mergeBase.behind === 0 && !base.mergeBase.strayTips)) return [];
-    const { storeGit: git } = checkout;
+    if (!base || (base.mergeBase.behind === 0 && !base.mergeBase.strayTips)) return undefined;
     const own = await this.merges.commitOf(side.status);
-    const conflicts = await this.merges.conflicts(
-      git,
-      [own, base.tip],
-      () => mergeWithBase(git, own, base),
-      (path) => !isLockfile(path),
-    );
-    return findingOf('conflict', [side], conflicts, { name: base.name, commit: base.tip });
+    return {
+      commits: [own, base.tip],
+      merge: base.mergeBase.strayTips && (() => mergeWithBase(checkout.storeGit, own, base)),
+      isRelevant: (path) => !isLockfile(path),
+      findingsOf: (conflicts) => findingOf('conflict', [side], conflicts, { name: base.name, commit: base.tip }),
+    };
   }
 
-  private async compare(a: Side, b: Side): Promise<Finding[]> {
-    const { storeGit: git, commonDir } = a.status.checkout;
-    if (commonDir !== b.status.checkout.commonDir || this.ignoredPairs.some((test) => test(a.agent, b.agent)))
-      return [];
-    // One can have a file where the other has a folder.
-    const common = a.paths.intersection(b.pathsAndFolders).union(b.paths.intersection(a.pathsAndFolders));
-    if (common.size === 0) return [];
-    // If they started from different commits, the base's own changes can conflict too. `compareWithBase` reports those.
-    const renamed = [...a.status.unlanded, ...b.status.unlanded].flatMap(({ path, oldPath }) =>
-      oldPath && common.has(oldPath) ? path : [],
-    );
-    const isChangedByBoth = (path: string): boolean => common.has(path) || renamed.includes(path);
-    const [ours, theirs] = [await this.merges.commitOf(a.status), await this.merges.commitOf(b.status)];
-    const conflicts = await this.merges.conflicts(
-      git,
-      [ours, theirs],
-      () => mergeCommits(git, ours, theirs),
-      isChangedByBoth,
-    );
-    const overlaps = [...a.paths.intersection(b.paths).difference(new Set(conflicts.files))];
-    return [
-      ...findingOf('conflict', [a, b], conflicts),
-      ...findingOf('overlap', [a, b], { files: overlaps, lines: {} }),
-    ];
+  private async withOther(a: Side, b: Side): Promise<Comparison | undefined> {
+    const shared = sharedPaths(a, b);
+    if (shared.size === 0 || this.ignoredPairs.some((test) => test(a.agent, b.agent))) return undefined;
+    return {
+      commits: [await this.merges.commitOf(a.status), await this.merges.commitOf(b.status)],
+      // If they started from different commits, the base's own changes can conflict too. `withBase` reports those.
+      isRelevant: (path) => shared.has(path),
+      findingsOf: (conflicts) => {
+        const overlaps = [...a.paths.intersection(b.paths).difference(new Set(conflicts.files))];
+        return [
+          ...findingOf('conflict', [a, b], conflicts),
+          ...findingOf('overlap', [a, b], { files: overlaps, lines: {} }),
+        ];
+      },
+    };
   }
 }
 

@@ -1,17 +1,31 @@
 import type { Finding } from '../../../shared/contract/radar/schemas';
 import { parentsOf } from '../../git/checkout';
-import { conflictLines, type MergeResult, temporaryCommit } from '../../git/merge';
+import { conflictLines } from '../../git/conflict-lines';
+import { renamesBetween } from '../../git/diff';
+import { type MergeResult, mergeEach, temporaryCommit } from '../../git/merge';
 import type { Git } from '../../git/run';
 import type { GitStatus } from '../git-status/reader';
 
 const MAX_FILES_WITH_LINES = 20;
+/** Git frees little between the merges of one process. */
+const MERGES_PER_PROCESS = 250;
 
 export type FoundFiles = Pick<Finding, 'files' | 'lines'>;
 
+export interface Trial {
+  commits: [ours: string, theirs: string];
+  /** For two commits that a plain merge does not suit. */
+  merge?(): Promise<MergeResult>;
+  /** Whether a conflict in this file counts. */
+  isRelevant(path: string): boolean;
+}
+
+const keyOf = ({ commits }: Trial): string => commits.join(' ');
+
 /** Merges trees in the snapshot store. A result is cached for as long as each round of the radar asks for it. */
 export class TrialMerges {
-  private lastRound = new Map<string, Promise<unknown>>();
-  private thisRound = new Map<string, Promise<unknown>>();
+  private lastRound = new Map<string, unknown>();
+  private thisRound = new Map<string, unknown>();
 
   /** A temporary commit of the agent's files. */
   commitOf(status: GitStatus): Promise<string> {
@@ -22,21 +36,29 @@ export class TrialMerges {
     );
   }
 
-  /** The conflicts of `merge` in the files for which `isRelevant` holds. `commits` are the two that it merges. */
-  conflicts(
-    git: Git,
-    commits: [string, string],
-    merge: () => Promise<MergeResult>,
-    isRelevant: (path: string) => boolean,
-  ): Promise<FoundFiles> {
-    return this.cached(commits.join(' '), async () => {
-      const merged = await merge();
-      const files = merged.conflicts.filter(isRelevant);
-      const lines = files
-        .slice(0, MAX_FILES_WITH_LINES)
-        .map(async (path) => [path, await conflictLines(git, merged, path)]);
-      return { files, lines: Object.fromEntries(await Promise.all(lines)) };
-    });
+  /** The new names that the base has given to files since the agent left it. */
+  async renamesOnBase({ checkout, base }: GitStatus): Promise<Map<string, string>> {
+    if (!base || base.mergeBase.behind === 0) return new Map();
+    const { tip, mergeBase } = base;
+    return this.cached(`renames ${mergeBase.tree} ${tip}`, () =>
+      renamesBetween(checkout.storeGit, mergeBase.tree, tip),
+    );
+  }
+
+  /** The conflicts of each trial in one repository. Undefined for one that fails, as with no common history. */
+  async conflicts(git: Git, trials: Trial[]): Promise<(FoundFiles | undefined)[]> {
+    const results = new Map<string, FoundFiles | undefined>();
+    const due: Trial[] = [];
+    for (const trial of trials) {
+      const key = keyOf(trial);
+      if (this.lastRound.has(key)) results.set(key, this.lastRound.get(key) as FoundFiles | undefined);
+      else due.push(trial);
+    }
+    while (due.length > 0)
+      for (const [trial, found] of await findConflicts(git, due.splice(0, MERGES_PER_PROCESS)))
+        results.set(keyOf(trial), found);
+    for (const [key, found] of results) this.thisRound.set(key, found);
+    return trials.map((trial) => results.get(keyOf(trial)));
   }
 
   endRound(): void {
@@ -48,9 +70,31 @@ export class TrialMerges {
     this.thisRound.clear();
   }
 
-  private cached<Value>(key: string, make: () => Promise<Value>): Promise<Value> {
-    const value = this.thisRound.get(key) ?? this.lastRound.get(key) ?? make();
+  private async cached<Value>(key: string, make: () => Promise<Value>): Promise<Value> {
+    const value = this.thisRound.get(key) ?? this.lastRound.get(key) ?? (await make());
     this.thisRound.set(key, value);
-    return value as Promise<Value>;
+    return value as Value;
   }
+}
+
+async function findConflicts(git: Git, trials: Trial[]): Promise<Map<Trial, FoundFiles | undefined>> {
+  const plain = trials.filter(({ merge }) => !merge);
+  const merges = await mergeEach(
+    git,
+    plain.map(({ commits }) => commits),
+  );
+  const merged = new Map(plain.map((trial, at) => [trial, merges[at]]));
+  for (const trial of trials) if (trial.merge) merged.set(trial, await trial.merge().catch(() => undefined));
+
+  const results = new Map<Trial, FoundFiles | undefined>();
+  const withLines: { tree: string; path: string; found: FoundFiles }[] = [];
+  for (const [trial, result] of merged) {
+    const found = { files: result?.conflicts.filter(trial.isRelevant) ?? [], lines: {} };
+    results.set(trial, result && found);
+    for (const path of found.files.slice(0, MAX_FILES_WITH_LINES))
+      withLines.push({ tree: result?.tree ?? '', path, found });
+  }
+  const lines = await conflictLines(git, withLines).catch(() => []);
+  for (const [at, { path, found }] of withLines.entries()) found.lines = { ...found.lines, [path]: lines[at] ?? [] };
+  return results;
 }
