@@ -3,7 +3,6 @@ import type { Question, Request } from '../../shared/contract/agents/turns';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import type { Answer, Driver } from '../providers/provider';
-import type { Grants } from '../store/grants';
 import type { Changes } from './changes';
 import type { AgentHandle, AnswerParams } from './handle';
 import type { Hooks } from './hooks';
@@ -12,7 +11,6 @@ import { notRunning } from './refusals';
 interface AnswersDeps {
   agent: AgentHandle;
   changes: Changes;
-  grants: Grants;
   hooks: Hooks;
   driver(): Driver | undefined;
 }
@@ -46,10 +44,12 @@ export class Answers {
   }
 
   async give(given: AnswerParams): Promise<void> {
-    const { name, state, workspaceId } = this.deps.agent.record;
-    const { requestId, decision, scope } = given;
+    const { agent, hooks } = this.deps;
+    const { name, state } = agent.record;
+    const { requestId, decision, scope, patterns } = given;
+    if (patterns && scope !== 'always') throw new MusterError('invalid', 'A pattern needs the scope "always".');
     const isOpen = ({ id }: Request): boolean => !this.underWay.has(id);
-    const { requests } = this.deps.agent;
+    const { requests } = agent;
     if (requestId === undefined && requests.length > 1) throw ambiguousRequest(name, requests);
     const request = requests.filter(isOpen).find(({ id }) => requestId === undefined || id === requestId);
     if (!request) {
@@ -61,13 +61,14 @@ export class Answers {
     if (scope !== 'once' && !(isAllowed && (scope === 'session' ? sessionScope : command)))
       throw new MusterError('unsupported', `This request of ${name} can be answered only once.`);
 
-    await this.deliver(request, {
+    const addGrant = scope === 'always' ? hooks.first('prepareGrant', agent, request, patterns) : undefined;
+    const answer = {
       decision,
       text: isAllowed ? undefined : given.text,
       isForSession: scope === 'session',
       answers: isAllowed && questions ? answersTo(questions, given) : undefined,
-    });
-    if (scope === 'always' && command) this.deps.grants.add({ workspaceId, command });
+    };
+    await this.deliver(request, answer, addGrant);
   }
 
   /** Called on every change of the agent. */
@@ -78,7 +79,8 @@ export class Answers {
       ({ id, isGranted }) => isGranted && !this.underWay.has(id),
     )) {
       this.deliver(request, { decision: 'allow' }).catch(() => {
-        if (this.waits(request)) agent.report({ type: 'request', request: { ...request, isGranted: false } });
+        if (this.waits(request))
+          agent.report({ type: 'request', request: { ...request, isGranted: false, allowedBy: undefined } });
       });
     }
   }
@@ -87,7 +89,8 @@ export class Answers {
     return this.deps.agent.record.state.requests.some((request) => request.id === id);
   }
 
-  private async deliver(request: Request, answer: Answer): Promise<void> {
+  /** `alongside` is committed with the answer, so it holds for the agent's next request. */
+  private async deliver(request: Request, answer: Answer, alongside?: () => void): Promise<void> {
     const { agent, hooks } = this.deps;
     this.underWay.add(request.id);
     try {
@@ -103,6 +106,7 @@ export class Answers {
       const place = agent.record.state.turn && agent.can.steer ? 'steer' : 'first';
       agent.commit(() => {
         agent.report({ type: 'answered', request, answer });
+        alongside?.();
         if (text) agent.outbox.add({ text, from: FROM_USER, place, routing });
         if (request.isAside) agent.report({ type: 'request-gone', id: request.id });
       });

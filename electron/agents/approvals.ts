@@ -47,12 +47,13 @@ export class Approvals {
   }
 
   private recordAnswer(request: Request, { decision, text, answers }: Answer): void {
-    const { id, at, rowKey, kind, summary, questions = [], isAside, isGranted } = request;
+    const { id, at, rowKey, kind, summary, questions = [], isAside, isGranted, allowedBy } = request;
     const chosen = questions.map((question) => answers?.[question.id]?.join(', ') ?? '').join('\n');
     const words = (decision === 'deny' ? text : chosen.trim()) || undefined;
     const approval: Approval = { state: decision === 'deny' ? 'denied' : 'allowed', text: words };
     const isQuestion = kind === 'question';
-    if (rowKey && !isGranted) this.set(rowKey, isQuestion ? undefined : approval);
+    if (allowedBy && decision === 'allow') approval.allowedBy = allowedBy;
+    if (rowKey && (!isGranted || allowedBy)) this.set(rowKey, isQuestion ? undefined : approval);
     // A request that the provider does not wait for is answered by a message, which has its own row.
     if (!isQuestion || isAside) return;
     const asked = questions.map((question) => question.text).join('\n') || summary;

@@ -52,12 +52,6 @@ export function registerAgentCommands({ commands, roster, launcher, hooks, store
   onAgent(contract.newSession, (agent) => agent.changes.newSession());
   onAgent(contract.cancelChange, (agent) => agent.changes.cancel());
 
-  commands.handle(contract.listGrants, () => store.grants.list());
-  commands.handle(contract.revokeGrant, (grant) => {
-    store.grants.revoke(grant);
-    return store.grants.list();
-  });
-
   commands.handle(composer.getOffers, ({ agent }) => roster.find(agent).composer.offers());
   commands.handle(composer.readDraft, ({ agent }) => {
     const found = roster.find(agent);

@@ -5,6 +5,7 @@ import type { Request } from '../../shared/contract/agents/turns';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import type { Answer, LaunchSpec, Provider } from '../providers/provider';
+import type { RequestDescription } from '../providers/requests';
 import type { AgentChange, Committed } from './agent-events';
 import type { BriefingText } from './briefing';
 import type { AgentHandle } from './handle';
@@ -16,6 +17,8 @@ export type Placer = (agent: Pick<AgentRecord, 'id' | 'name' | 'workspaceId' | '
 
 /** `unavailable` says what will not work with this CLI. */
 export type ResolvedCli = Pick<LaunchSpec, 'probe' | 'env' | 'account'> & { unavailable?: string };
+
+export type RequestReview = Pick<Request, 'allowedBy' | 'patterns' | 'noPatternReason'>;
 
 /** Hooks run in the order that their features were registered. Where one answer is wanted, the first one counts. */
 export interface AgentHooks {
@@ -65,6 +68,12 @@ export interface AgentHooks {
   /** Where the result of the present turn goes, if others wait for it. */
   turnRouting(agent: AgentHandle): ReplyRouting | undefined;
   isTurnForUser(agent: AgentHandle): boolean | undefined;
+
+  // A provider's requests.
+  /** What the user's rules say about it. With `allowedBy`, Muster answers without asking. */
+  reviewRequest(agent: AgentHandle, request: RequestDescription): RequestReview | undefined;
+  /** Throws if it cannot always be allowed by these patterns. Otherwise returns the function that stores that. */
+  prepareGrant(agent: AgentHandle, request: Request, patterns: string[] | undefined): () => void;
 
   // Requests of Muster's own.
   requests(agent: AgentHandle): Request[];

@@ -4,11 +4,13 @@ import type { Request } from '../../shared/contract/agents/turns';
 import { clipped } from '../../shared/util/text';
 import { noteEvent } from '../providers/notes';
 import type { Session } from '../providers/provider';
+import type { RequestDescription } from '../providers/requests';
 import { accountKey } from '../store/limits';
 import type { Store } from '../store/store';
 import type { PendingNotification } from './agent-events';
 import type { AgentStore } from './agent-store';
 import { Approvals } from './approvals';
+import type { RequestReview } from './hooks';
 import type { OwnSlices } from './own-slices';
 import type { Queue } from './queue';
 import type { AgentRecord } from './record';
@@ -32,9 +34,10 @@ interface RecorderDeps {
   transcript: AgentTranscript;
   queue: Queue;
   slices: Pick<OwnSlices, 'approvals' | 'offers'>;
-  tables: Pick<Store, 'grants' | 'usage' | 'limits'>;
+  tables: Pick<Store, 'usage' | 'limits'>;
   /** Whether the result of the present turn is for the user, and not only for a teammate. */
   isTurnForUser(): boolean;
+  review(request: RequestDescription): RequestReview | undefined;
 }
 
 /** Turns what an agent's driver reports into its record, its rows and its notifications. */
@@ -64,20 +67,19 @@ export class Recorder {
 
   /** Adds what only the database knows. */
   private complete(event: StatusEvent): StatusEvent {
-    const { store, transcript, tables } = this.deps;
+    const { transcript, review } = this.deps;
     if (event.type === 'row' && event.parentKey !== undefined)
       return { ...event, body: { ...event.body, parent: transcript.seqOf(event.parentKey) } };
     if (event.type !== 'request') return event;
     const { summary, detail, command, isGranted } = event.request;
-    const { workspaceId } = store.record;
     const request: Omit<Request, 'at'> = {
       ...event.request,
       summary: clipped(summary, MAX_REQUEST_CHARS),
       detail: detail ? clipped(detail, MAX_REQUEST_CHARS) : undefined,
       command: command && command.length <= MAX_REQUEST_CHARS ? command : undefined,
-      isGranted: isGranted ?? (command && tables.grants.has({ workspaceId, command }) ? true : undefined),
     };
-    return { ...event, request };
+    const reviewed = isGranted === undefined ? review(request) : undefined;
+    return { ...event, request: { ...request, ...reviewed, isGranted: reviewed?.allowedBy ? true : isGranted } };
   }
 
   private applyOne(event: StatusEvent, at: number): void {

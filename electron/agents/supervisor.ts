@@ -90,7 +90,15 @@ export class Supervisor implements AgentHandle {
     this.record = store.record;
     this.transcript = transcript;
     this.isRecovering = record.launch !== undefined;
-    this.recorder = new Recorder({ store, transcript, queue, slices, tables, isTurnForUser: () => this.isTurnForUser });
+    this.recorder = new Recorder({
+      store,
+      transcript,
+      queue,
+      slices,
+      tables,
+      isTurnForUser: () => this.isTurnForUser,
+      review: (request) => hooks.first('reviewRequest', this, request),
+    });
     this.briefing = new Briefing(store, slices.briefing, (maxChars) => hooks.first('unreadPosts', this, maxChars));
     this.outbox = new Outbox({
       store,
@@ -123,7 +131,7 @@ export class Supervisor implements AgentHandle {
       prepare,
       settled: () => this.waker.settled(),
     });
-    this.answers = new Answers({ agent: this, driver, hooks, changes: this.changes, grants: tables.grants });
+    this.answers = new Answers({ agent: this, driver, hooks, changes: this.changes });
     this.interrupts = new Interrupts(this, driver);
   }
 

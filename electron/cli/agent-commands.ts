@@ -6,10 +6,22 @@ import type { Agent } from '../../shared/contract/agents/schemas';
 import { errorData, MusterError } from '../../shared/contract/errors';
 import { receiptText } from '../../shared/format/row-wording';
 import { listed } from '../../shared/util/text';
-import { absolute, count, keyOption, pairs, paths, readOptionalText, readText, seconds, statuses } from './arguments';
+import {
+  absolute,
+  count,
+  keyOption,
+  pairs,
+  paths,
+  readOptionalText,
+  readText,
+  repeated,
+  seconds,
+  statuses,
+} from './arguments';
 import { attach } from './attach';
 import { acrossHostsFor, call } from './connection';
 import { agentsText, agentText } from './format';
+import { answerAsProposed } from './grant-commands';
 import { followLog, printLog } from './log';
 import { print, printAside } from './output';
 import { withProgress } from './progress';
@@ -52,6 +64,8 @@ interface AnswerFlags {
   request?: string;
   text?: string;
   scope?: 'once' | 'session' | 'always';
+  always?: boolean;
+  pattern?: string[];
 }
 
 const show = async (agent: Promise<Agent>): Promise<void> => print(await agent, agentText);
@@ -248,8 +262,20 @@ function addInputCommands(program: Command): void {
     .option('--request <id>', 'which one, when several wait')
     .option('--text <text>', 'the answer to a question, or the reason for a denial')
     .addOption(new Option('--scope <scope>', 'how long the permission lasts').choices(['once', 'session', 'always']))
-    .action(async (agent: string, decision: 'allow' | 'deny', { request: requestId, text, scope }: AnswerFlags) => {
-      await show(call('agent.answer', { agent, requestId, decision, scope, text: await readOptionalText(text) }));
+    .addOption(
+      new Option('--always', 'always allow commands like it in this workspace, by the proposed patterns').conflicts(
+        'scope',
+      ),
+    )
+    .option(
+      '--pattern <pattern>',
+      'always allow this pattern instead; repeat it for each part of the command',
+      repeated,
+    )
+    .action(async (agent: string, decision: 'allow' | 'deny', flags: AnswerFlags) => {
+      const { request: requestId, always, pattern: patterns, scope = patterns && 'always' } = flags;
+      const answer = { agent, requestId, decision, scope, patterns, text: await readOptionalText(flags.text) };
+      await show(always && !patterns ? answerAsProposed(answer) : call('agent.answer', answer));
     });
 
   program

@@ -98,7 +98,10 @@ export function agentText(agent: Agent): string {
     ...Object.entries(facts).flatMap(([label, value]) => (value === undefined ? [] : [[label, String(value)]])),
     ...(queued > 0 ? [['queued', [queued, queuedReason].filter(Boolean).join(': ')]] : []),
     ...(agent.jobs ?? []).flatMap((job) => (job.state === 'running' ? [['job', describeJob(job)]] : [])),
-    ...agent.requests.map(({ kind, summary }) => [kind, summary]),
+    ...agent.requests.flatMap(({ kind, summary, patterns = [] }) => [
+      [kind, summary],
+      ...patterns.map((pattern) => ['proposed pattern', pattern]),
+    ]),
     ...agent.unavailable.map((text) => ['unavailable', text]),
   ]);
 }

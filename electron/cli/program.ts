@@ -8,6 +8,7 @@ import { addAgentCommands } from './agent-commands';
 import { addCompletion } from './completion';
 import { addExamples } from './examples';
 import { addExtensionCommands } from './extension-commands';
+import { addGrantCommands } from './grant-commands';
 import { addHistoryCommands } from './history-commands';
 import { addHostCommands } from './host-commands';
 import { addMeshCommands } from './mesh-commands';
@@ -17,7 +18,7 @@ import { addUnattendedCommands } from './unattended-commands';
 import { addWorkCommands } from './work-commands';
 
 const GROUPS = {
-  Agents: [addAgentCommands],
+  Agents: [addAgentCommands, addGrantCommands],
   'Worktrees and changes': [addWorkCommands],
   Teams: [addTeamCommands],
   'History, accounts and runs': [addHistoryCommands, addAccountCommands, addExtensionCommands, addUnattendedCommands],

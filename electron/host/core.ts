@@ -17,6 +17,7 @@ import { registerArchives } from '../features/archives/register';
 import { registerCheckpoints } from '../features/checkpoints/register';
 import { registerChecks } from '../features/checks/register';
 import { registerGitStatus } from '../features/git-status/register';
+import { registerGrants } from '../features/grants/register';
 import { registerHandOver } from '../features/hand-over/register';
 import { registerHistory } from '../features/history/register';
 import { registerLanding } from '../features/landing/register';
@@ -105,6 +106,7 @@ export function wireCore(options: CoreOptions): Core {
     // Features, lowest first. Their hooks run in this order.
     .add(registerInstalls)
     .add(registerWorktrees)
+    .add(registerGrants)
     .add(registerNotifications)
     .add(registerAttention)
     .add(registerAccounts)

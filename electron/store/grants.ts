@@ -1,7 +1,14 @@
-import type { Grant } from '../../shared/contract/agents/schemas';
+import type { Grant } from '../../shared/contract/grants/commands';
 import type { Database } from './database';
 
-/** The exact commands that the user has allowed for good, by workspace. */
+const IS_GRANT = 'workspace_id = ? AND command = ? AND is_pattern = ?';
+const columnsOf = ({ workspaceId, command, isPattern }: Grant): [string, string, number] => [
+  workspaceId,
+  command,
+  isPattern ? 1 : 0,
+];
+
+/** The exact commands and the patterns that the user has allowed for good, by workspace. */
 export class Grants {
   private readonly db: Database;
 
@@ -10,19 +17,26 @@ export class Grants {
   }
 
   list(): Grant[] {
-    return this.db.all<Grant>('SELECT workspace_id AS workspaceId, command FROM grants ORDER BY rowid');
+    const sql = 'SELECT workspace_id AS workspaceId, command, is_pattern AS isPattern FROM grants ORDER BY rowid';
+    return this.db
+      .all<Omit<Grant, 'isPattern'> & { isPattern: number }>(sql)
+      .map(({ isPattern, ...grant }) => (isPattern ? { ...grant, isPattern: true } : grant));
   }
 
-  has({ workspaceId, command }: Grant): boolean {
-    const sql = 'SELECT 1 FROM grants WHERE workspace_id = ? AND command = ?';
-    return this.db.get(sql, workspaceId, command) !== undefined;
+  patternsOf(workspaceId: string): string[] {
+    const sql = 'SELECT command FROM grants WHERE workspace_id = ? AND is_pattern ORDER BY rowid';
+    return this.db.all<{ command: string }>(sql, workspaceId).map(({ command }) => command);
   }
 
-  add({ workspaceId, command }: Grant): void {
-    this.db.run('INSERT OR IGNORE INTO grants VALUES (?, ?)', workspaceId, command);
+  has(grant: Grant): boolean {
+    return this.db.get(`SELECT 1 FROM grants WHERE ${IS_GRANT}`, ...columnsOf(grant)) !== undefined;
   }
 
-  revoke({ workspaceId, command }: Grant): void {
-    this.db.run('DELETE FROM grants WHERE workspace_id = ? AND command = ?', workspaceId, command);
+  add(grant: Grant): void {
+    this.db.run('INSERT OR IGNORE INTO grants VALUES (?, ?, ?)', ...columnsOf(grant));
+  }
+
+  revoke(grant: Grant): void {
+    this.db.run(`DELETE FROM grants WHERE ${IS_GRANT}`, ...columnsOf(grant));
   }
 }

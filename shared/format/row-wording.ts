@@ -42,9 +42,11 @@ const REQUESTED_VERBS: Record<ToolKind, string> = {
 export const callVerb = (row: Extract<Row, { kind: 'tool' }>): string =>
   approvalWord(row) ? REQUESTED_VERBS[row.tool] : toolVerb(row);
 
-/** The user's reason for a denial, or their answer to a question. */
-export const answerText = ({ approval }: Row): string | undefined =>
-  approval?.text && `${approval.state === 'denied' ? 'Reason' : 'Answer'}: ${approval.text}`;
+/** The user's reason for a denial, their answer to a question, or their rules that allowed a command. */
+export function answerText({ approval }: Row): string | undefined {
+  if (approval?.allowedBy) return `Always allowed here: ${approval.allowedBy.join(', ')}`;
+  return approval?.text && `${approval.state === 'denied' ? 'Reason' : 'Answer'}: ${approval.text}`;
+}
 
 export const rowText = (row: Row): string => [bodyText(row), answerText(row)].filter(Boolean).join('\n');
 

@@ -18,6 +18,7 @@ test('in a chat: Drop, Move down, Send now, Send again, Fork and Revoke', async 
     const card = ui.chat('a').getByRole('listitem', { name: 'Request' }).filter({ hasText: run });
     await see(named(card, 'Allow')).toBeEnabled();
     await card.press('w');
+    await named(card, 'Only this exact command').click();
   }
   await first.reached;
   await ui.button('New agent').click();

@@ -32,6 +32,7 @@ test('requests of every agent are answered by keyboard alone, identical ones tog
   await keyboard.press('Control+Shift+I');
   await isNext('one, two');
   await keyboard.press('w');
+  await keyboard.press('Enter');
   await isNext('risky');
   await keyboard.press('r');
   await keyboard.type('a dull swap');

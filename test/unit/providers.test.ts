@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { entriesOf, parseRecord, withoutPasteTags } from '../../electron/providers/claude/records.ts';
-import { bareCommand } from '../../electron/providers/codex/items.ts';
 import { changedPermissions, permissionsOf } from '../../electron/providers/codex/settings.ts';
+import { bareCommand } from '../../electron/providers/codex/shell-wrapper.ts';
 import { resetTime } from '../../electron/providers/kit/failures.ts';
 import { pasteAndEnter } from '../../electron/providers/kit/tui/paste.ts';
 

@@ -250,7 +250,7 @@ export class ChatDriver implements Driver {
   private onRequest(id: string, request: ControlRequest, at: number): void {
     const { subtype, tool_name: tool, input, permission_suggestions: suggestions } = request;
     if (subtype === 'can_use_tool') {
-      const { described, permission } = describePermission({ tool, input, suggestions }, this.context.cwd);
+      const { described, permission } = describePermission({ tool, input, suggestions }, this.context);
       this.memory.wanted[id] = permission;
       // The core gives a question a row of its own, with the answer.
       this.context.emit({ type: 'request', request: { ...described, id, rowKey: request.tool_use_id }, at });

@@ -2,9 +2,11 @@
 
 import { z } from 'zod';
 import { optional } from '../kit/schemas';
-import { type Answer, TOOL_SERVER } from '../provider';
+import { type Answer, type DriverContext, TOOL_SERVER } from '../provider';
 import { APPROVAL_TITLES, describePlan, describeQuestions, type RequestDescription, SESSION_SCOPES } from '../requests';
+import { findAskRule } from './ask-rules';
 import { describeTool, proposedDiff, type ToolInput } from './tools';
+import { readUserSettings } from './user-settings';
 
 export const suggestionsSchema = z
   .array(z.object({ type: z.string(), behavior: z.string().optional(), rules: z.array(z.unknown()).optional() }))
@@ -32,10 +34,28 @@ const questionsSchema = z
 
 const setMode = (mode: string): Permission['forSession'] => [{ type: 'setMode', mode, destination: 'session' }];
 
+interface Asked {
+  tool: string;
+  input: ToolInput;
+  suggestions: z.output<typeof suggestionsSchema>;
+}
+
+type Launch = Pick<DriverContext, 'cwd' | 'settings'> & { memory: { launch: { configDir: string } } };
+
+function onlyExactReason({ tool, suggestions }: Asked, command: string, launch: Launch): string | undefined {
+  if (tool !== 'Bash') return `It is a ${tool} command.`;
+  const { cwd, settings, memory } = launch;
+  const rule = findAskRule(command, readUserSettings(memory.launch.configDir, cwd, settings.args));
+  if (rule) return `Your Claude Code settings ask about ${rule}.`;
+  // Claude suggests nothing where no allow rule of its own would count, as when a hook has told it to ask.
+  return suggestions.length === 0 ? 'A hook of yours or a check of its own makes Claude Code ask about it.' : undefined;
+}
+
 export function describePermission(
-  { tool, input, suggestions }: { tool: string; input: ToolInput; suggestions: z.output<typeof suggestionsSchema> },
-  cwd: string,
+  asked: Asked,
+  launch: Launch,
 ): { described: RequestDescription; permission: Permission } {
+  const { tool, input, suggestions } = asked;
   if (tool === 'AskUserQuestion') {
     const questions = questionsSchema.parse(input.questions).map(({ question, options, multiSelect }) => ({
       id: question,
@@ -50,7 +70,7 @@ export function describePermission(
     return { described, permission: { tool, input, forSession: setMode('acceptEdits') } };
   }
 
-  const { tool: kind, title } = describeTool(tool, input, cwd);
+  const { tool: kind, title } = describeTool(tool, input, launch.cwd);
   const command = kind === 'run' && typeof input.command === 'string' ? input.command : undefined;
   const diff = kind === 'edit' ? proposedDiff(input) : undefined;
   const detail = diff ?? command ?? JSON.stringify(input, undefined, 2);
@@ -70,6 +90,7 @@ export function describePermission(
       isGranted: tool.startsWith(`mcp__${TOOL_SERVER}__`) || undefined,
       // The command's text does not show that it leaves the sandbox, so it cannot be allowed permanently.
       command: input.dangerouslyDisableSandbox ? undefined : command,
+      onlyExactReason: command && onlyExactReason(asked, command, launch),
       sessionScope: takesAllEdits ? SESSION_SCOPES.edits : rules.length > 0 ? SESSION_SCOPES.alike : undefined,
     },
     permission: { tool, forSession: takesAllEdits ? setMode('acceptEdits') : rules },

@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { parse as parseWords } from 'shell-quote';
 import { typedMessage } from '../../../shared/contract/agents/rows';
 import type { Approval, RowBody, ToolKind, ToolState } from '../../../shared/contract/agents/transcript';
 import type { Failure } from '../../../shared/contract/agents/turns';
@@ -9,21 +8,11 @@ import { diffstat, shortPath, wholeHunk } from '../kit/edits';
 import { failureOf, kindOfHttpStatus } from '../kit/failures';
 import type { RowContext } from '../row-context';
 import type { Item, TurnError } from './protocol';
+import { bareCommand } from './shell-wrapper';
 
 export interface ItemRow {
   body: RowBody;
   detail?: string;
-}
-
-/** The command as the model wrote it, without the shell that Codex wraps around it. */
-export function bareCommand(command: string): string {
-  if (!/^\S*sh -l?c /.test(command)) return command;
-  try {
-    const words = parseWords(command, (name) => `$${name}`);
-    return words.length === 3 && typeof words[2] === 'string' ? words[2] : command;
-  } catch {
-    return command;
-  }
 }
 
 export function describePatch(

@@ -2,8 +2,9 @@
 import { describeElicitation, elicitationReply } from '../kit/elicitation';
 import type { Answer } from '../provider';
 import { APPROVAL_TITLES, describeQuestions, type RequestDescription, SESSION_SCOPES } from '../requests';
-import { bareCommand, describePatch } from './items';
+import { describePatch } from './items';
 import type { Item, ServerRequest } from './protocol';
+import { bareCommand } from './shell-wrapper';
 
 export interface RequestKind {
   describe(params: ServerRequest, context: { cwd: string; patch?: Item }): RequestDescription;

@@ -266,4 +266,16 @@ export const migrations: Migration[] = [
   renameWorkKeys,
   renameSnapshotKeys,
   'CREATE TABLE kept_setups (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
+  `
+  -- A stored command stays exact, even if it has a *.
+  ALTER TABLE grants RENAME TO exact_grants;
+  CREATE TABLE grants (
+    workspace_id TEXT NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    command TEXT NOT NULL,
+    is_pattern INTEGER NOT NULL,
+    PRIMARY KEY (workspace_id, command, is_pattern)
+  ) STRICT;
+  INSERT INTO grants SELECT workspace_id, command, 0 FROM exact_grants ORDER BY rowid;
+  DROP TABLE exact_grants;
+  `,
 ];

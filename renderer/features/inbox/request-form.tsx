@@ -9,6 +9,7 @@ import { focusOnMount } from '../../ui/focus';
 import { showToast } from '../../ui/toasts';
 import { Diff, Output } from '../files/output';
 import { Prose } from '../transcript/prose';
+import { AlwaysAllow } from './always-allow';
 import type { Card, Requester } from './cards';
 import { answerOf, QuestionField } from './questions';
 import { answerKey, sending, type UnsentAnswer } from './unsent-answers';
@@ -21,16 +22,17 @@ const WORDS = {
   plan: { yes: 'Approve', no: 'Keep planning', why: 'Revise with feedback', hint: 'What should change?' },
 };
 
-/** False if any of the answers was refused. */
-async function answerAll(requesters: Requester[], answer: Answer): Promise<boolean> {
+/** False if any of the answers was refused. `onInvalid` shows why a pattern was. */
+async function answerAll(requesters: Requester[], answer: Answer, onInvalid: (why: string) => void): Promise<boolean> {
+  // What is always allowed for the first request answers the identical ones too.
+  const answered = answer.scope === 'always' ? requesters.slice(0, 1) : requesters;
   const results = await Promise.allSettled(
-    requesters.map(({ agent, request }) =>
-      call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer }),
-    ),
+    answered.map(({ agent, request }) => call('agent.answer', { agent: agent.id, requestId: request?.id, ...answer })),
   );
   for (const result of results) {
     const error = result.status === 'rejected' && errorData(result.reason);
-    if (error)
+    if (error && error.code === 'invalid' && answer.patterns) onInvalid(error.message);
+    else if (error)
       showToast(
         error.code === 'no-request' ? 'That request had been answered already.' : error.message,
         error.code !== 'no-request',
@@ -93,9 +95,11 @@ export function RequestForm({
   const words = WORDS[kind];
   // The form keeps its storage key even if the first of several identical requests is answered elsewhere.
   const [key] = useState(() => requesters.map(answerKey).find(hasUnsent) ?? answerKey(requesters[0]));
-  const [{ replies, reason }, change, clear] = useUnsent<UnsentAnswer>(key, { replies: {}, reason: '' });
+  const [{ replies, reason, patterns }, change, clear] = useUnsent<UnsentAnswer>(key, { replies: {}, reason: '' });
   // A request has one card in the inbox and one in its chat. Only the card in use may take the focus.
   const [isReasonInUse, setReasonInUse] = useState(false);
+  const [isAlwaysInUse, setAlwaysInUse] = useState(false);
+  const [refusal, setRefusal] = useState<string>();
   const [hasAllAnswers, setAllAnswers] = useState(false);
   const [isAnswering, setAnswering] = useState(false);
   const disabled = isAnswering || !isArmed;
@@ -112,7 +116,7 @@ export function RequestForm({
     if (disabled) return;
     setAnswering(true);
     sending.add(key);
-    if (await answerAll(requesters, answer)) clear();
+    if (await answerAll(requesters, answer, setRefusal)) clear();
     sending.delete(key);
     setAnswering(false);
   };
@@ -122,13 +126,26 @@ export function RequestForm({
     setReasonInUse(typed !== undefined);
     change({ reason: typed ?? '' });
   };
+  const setPatterns = (typed: string[] | undefined): void => {
+    setRefusal(undefined);
+    change({ patterns: typed });
+  };
+  const toggleAlways = (isOpen: boolean): void => {
+    setAlwaysInUse(isOpen);
+    setPatterns(isOpen ? (request.patterns ?? []) : undefined);
+  };
+  const allowAlways = (typed: string[] = []): Promise<void> => {
+    const filled = typed.filter((pattern) => pattern.trim());
+    return give({ decision: 'allow', scope: 'always', patterns: typed.length > 0 ? filled : undefined });
+  };
 
   return (
     <form
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        void (isGivingReason ? deny() : give({ decision: 'allow', answers }));
+        if (patterns) void allowAlways(patterns);
+        else void (isGivingReason ? deny() : give({ decision: 'allow', answers }));
       }}
     >
       <p className="small dim">{title}</p>
@@ -141,7 +158,15 @@ export function RequestForm({
           onChange={(reply) => change({ replies: { ...replies, [question.id]: reply } })}
         />
       ))}
-      {isGivingReason ? (
+      {patterns ? (
+        <AlwaysAllow
+          {...{ request, patterns, refusal, disabled }}
+          takesFocus={isAlwaysInUse}
+          onChange={setPatterns}
+          onAllowExact={() => allowAlways()}
+          onBack={() => toggleAlways(false)}
+        />
+      ) : isGivingReason ? (
         <>
           <input
             ref={isReasonInUse ? focusOnMount : undefined}
@@ -186,9 +211,9 @@ export function RequestForm({
             {canAllowAlways && (
               <Option
                 shortcut="W"
-                title="Always allow this exact command in this workspace. Settings can revoke it."
+                title="Choose which commands like this one to allow in this workspace. Settings can revoke them."
                 disabled={disabled}
-                onClick={() => give({ decision: 'allow', scope: 'always' })}
+                onClick={() => toggleAlways(true)}
               >
                 Always allow here
               </Option>

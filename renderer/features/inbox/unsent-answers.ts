@@ -12,6 +12,8 @@ import type { Reply } from './questions';
 export interface UnsentAnswer {
   replies: Record<string, Reply>;
   reason: string;
+  /** Set while "Always allow here" is open. */
+  patterns?: string[];
 }
 
 /** The keys of the forms being sent. Their requests disappear before the reply arrives, and need no rescue. */

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Grant } from '../../../shared/contract/agents/schemas';
+import type { Grant } from '../../../shared/contract/grants/commands';
 import { isShell } from '../../../shared/contract/providers/shell';
 import { agentsWhere } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
@@ -28,13 +28,13 @@ export function Grants(): ReactNode {
   const [grants, setGrants] = useState<Grant[]>();
   useEffect(() => void attempt(call('grant.list', {})).then(setGrants), []);
   if (grants?.length === 0)
-    return <EmptySetting label="None" hint='"Always allow here" on a request adds its command.' />;
+    return <EmptySetting label="None" hint='"Always allow here" on a request adds a pattern or a command.' />;
   return grants?.map((grant) => (
     <Removable
-      key={`${grant.workspaceId} ${grant.command}`}
+      key={`${grant.workspaceId} ${grant.isPattern} ${grant.command}`}
       verb="Revoke"
       label={grant.command}
-      hint={workspaces.find(({ id }) => id === grant.workspaceId)?.path}
+      hint={`${grant.isPattern ? 'Pattern' : 'Exact command'} in ${workspaces.find(({ id }) => id === grant.workspaceId)?.path}`}
       onRemove={() => call('grant.revoke', grant).then(setGrants)}
     />
   ));

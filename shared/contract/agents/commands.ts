@@ -10,14 +10,14 @@ import {
   repositoryPathsSchema,
   textSchema as text,
   tokenSchema,
-  workspaceRef,
 } from '../fields';
+import { MAX_PATTERNS_PER_ANSWER } from '../grants/constants';
 import { meshNameSchema } from '../mesh/inputs';
 import { type FieldsOf, snapshotPart } from '../snapshot';
 import { memberShape } from '../teams/inputs';
 import { MODES, STATUSES, VIEWS } from './constants';
 import { attachmentsSchema, messageIdSchema, startSchema } from './inputs';
-import { type Agent, agentSchema, grantSchema, type Notice, resourcesSchema } from './schemas';
+import { type Agent, agentSchema, type Notice, resourcesSchema } from './schemas';
 import { receiptSchema } from './turns';
 
 declare module '../command' {
@@ -132,6 +132,8 @@ export const answer = command('agent.answer', {
     /** The answer to a question, or the reason for a denial. */
     text: text.optional(),
     scope: z.enum(['once', 'session', 'always']).default('once'),
+    /** What the scope `always` allows, instead of the exact command. They must cover that command. */
+    patterns: z.array(z.string()).min(1).max(MAX_PATTERNS_PER_ANSWER).optional(),
     /** By the id of each question, instead of `text`. */
     answers: z.record(z.string(), z.array(text).max(100)).optional(),
   }),
@@ -270,10 +272,3 @@ export const mute = command('agent.mute', {
 
 /** Takes a moment, over which CPU use is measured. */
 export const measureResources = command('agent.resources', { input: noInput, output: z.array(resourcesSchema) });
-
-export const listGrants = command('grant.list', { input: noInput, output: z.array(grantSchema) });
-
-export const revokeGrant = command('grant.revoke', {
-  input: z.strictObject({ workspaceId: workspaceRef, command: z.string() }),
-  output: z.array(grantSchema),
-});

@@ -145,10 +145,6 @@ export type Notice = z.infer<typeof noticeSchema>;
 export const draftSchema = z.object({ text: z.string(), attachments: z.array(z.string()) });
 export type Draft = z.infer<typeof draftSchema>;
 
-/** A shell command that the user always allows in a workspace. */
-export const grantSchema = z.object({ workspaceId: z.string(), command: z.string() });
-export type Grant = z.infer<typeof grantSchema>;
-
 /** How an agent is launched. Every launch and resume is computed from these. */
 export const settingsSchema = z.object({
   mode: z.enum(MODES),

@@ -36,6 +36,8 @@ export const approvalSchema = z.object({
   state: z.enum(['waiting', 'allowed', 'denied']),
   /** The user's reason for a denial, or their answer to a question. */
   text: z.string().optional(),
+  /** The workspace's patterns, or its exact command, that allowed it without a question. */
+  allowedBy: z.array(z.string()).optional(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 

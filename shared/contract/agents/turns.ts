@@ -36,12 +36,20 @@ export const requestSchema = z.object({
   questions: z.array(questionSchema).optional(),
   /** The exact command, if it can be allowed permanently in this workspace. */
   command: z.string().optional(),
+  /** The provider's reason why no pattern may allow that command. */
+  onlyExactReason: z.string().optional(),
+  /** The patterns that "Always allow here" proposes, one for each part of the command that is not allowed yet. */
+  patterns: z.array(z.string()).optional(),
+  /** Why none is proposed. */
+  noPatternReason: z.string().optional(),
   /** What allowing it for the session would allow, if the provider can do that. */
   sessionScope: z.string().optional(),
   /** The provider does not wait for it. Its answer is a message, and it lasts until the next turn starts. */
   isAside: z.boolean().optional(),
   /** The user has allowed this beforehand, so Muster answers without asking. */
   isGranted: z.boolean().optional(),
+  /** The workspace's patterns, or its exact command, by which it is granted. */
+  allowedBy: z.array(z.string()).optional(),
   /** The key of the call or plan that it is about, whose row then shows the answer. */
   rowKey: z.string().optional(),
   at: z.number(),

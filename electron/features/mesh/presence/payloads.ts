@@ -24,7 +24,9 @@ const time = z.number().min(0).max(8e15);
 const failure = failureSchema.extend({ kind: failureSchema.shape.kind.catch('other'), retryAt: time.optional() });
 
 /** Without `command`, which would make the window offer to change the other host's settings. */
-const request = requestSchema.omit({ command: true, isGranted: true, rowKey: true }).extend({ at: time });
+const request = requestSchema
+  .omit({ command: true, patterns: true, isGranted: true, allowedBy: true, rowKey: true })
+  .extend({ at: time });
 
 const git = agentGitSchema.pick({ branch: true, base: true, stamp: true, problem: true, changes: true }).extend({
   worktree: agentGitSchema.shape.worktree.unwrap().pick({ path: true, isGone: true }).optional(),
