@@ -31,11 +31,12 @@ test('"Always allow here" proposes patterns, keeps them while they are edited, a
   await second.fill('git tags *');
   await second.press('Enter');
   await see(card.getByRole('alert')).toContainText('The pattern "git tags *" does not match');
+  await see(second).toBeFocused();
   await photograph(page, 'patterns-refused');
   await second.fill('git tag');
-  await page.getByRole('tab', { name: /^b\b/ }).click();
+  await ui.tabs.first().click();
   await see(card).toBeHidden();
-  await page.getByRole('tab', { name: /^a\b/ }).click();
+  await ui.tabs.last().click();
   await see(second).toHaveValue('git tag');
   expect(existsSync(join(rig.shop, 'out'))).toBe(false);
 

@@ -19,7 +19,7 @@ const KEEPS_EVERY_WORD = setOf(`sudo, doas, su, env, eval, exec, command, builti
 const RISKY_SUBCOMMANDS =
   setOf(`install, i, add, get, uninstall, remove, rm, rmi, delete, destroy, prune, kill, publish,
   push, deploy, apply, merge, create, init, config, set, login, auth, api, exec, run, x, dlx, eval, shell, explore, env,
-  tool, cp`);
+  tool, cp, workspace, workspaces, recursive, repl, develop, debug, attach`);
 
 /** Most other subcommands of git can lose work, reach another machine or run a command. */
 const GIT_SUBCOMMANDS = setOf(`status, diff, log, show, blame, add, commit, mv, ls-files, ls-tree, rev-parse, rev-list,
@@ -36,6 +36,12 @@ const TAKES_A_NAME = setOf(`npm run, npm run-script, pnpm run, yarn run, bun run
 
 const INTERPRETERS = setOf('sh, bash, zsh, dash, ksh, fish, node, tsx, ts-node, python, ruby, perl, php, lua');
 
+/** After a program that is not listed here, one of these shows that it is a wrapper, as in `xvfb-run npm test`. */
+const LAUNCHERS = setOf(
+  'sudo, xargs, timeout, npx, bunx, uvx, npm, pnpm, yarn, bun, deno, uv, git, make, cargo, go, docker',
+);
+
+const isLauncher = (word: string): boolean => LAUNCHERS.has(word) || INTERPRETERS.has(word.replace(/\d+$/, ''));
 const isName = (word = ''): boolean => /^[a-z][\w:-]*$/i.test(word);
 const isScript = (word = ''): boolean => /^\w[\w./-]*\.\w+$/.test(word.replace(/^\.\//, ''));
 
@@ -56,7 +62,9 @@ function lengthOfPrefix(words: string[]): number | undefined {
   if (INTERPRETERS.has(program)) return isScript(second) ? 2 : undefined;
   if (program === 'git')
     return GIT_SUBCOMMANDS.has(second) ? 2 : GIT_SUBCOMMANDS.has(`${second} ${third}`) ? 3 : undefined;
-  if (TAKES_A_NAME.has(pair)) return isName(third) && !RISKY_SUBCOMMANDS.has(third) ? 3 : undefined;
+  if (isLauncher(second)) return after(1);
+  if (TAKES_A_NAME.has(pair))
+    return isName(third) && !isLauncher(third) && !RISKY_SUBCOMMANDS.has(third) ? 3 : undefined;
   if (isName(second)) return RISKY_SUBCOMMANDS.has(second) ? undefined : 2;
   return isScript(path) && path.includes('/') ? 1 : undefined;
 }

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { ErrorText } from '../../ui/error-text';
 import { focusOnMount } from '../../ui/focus';
@@ -19,6 +19,9 @@ interface Props {
 export function AlwaysAllow({ request, patterns, refusal, takesFocus, disabled, ...on }: Props): ReactNode {
   const isExact = patterns.length === 0;
   const focus = takesFocus ? focusOnMount : undefined;
+  const lastField = useRef<HTMLElement>(null);
+  // Submitting moves the focus to the card, and the user has a pattern to correct.
+  useEffect(() => void (refusal && lastField.current?.focus()), [refusal]);
   return (
     <>
       <p className="small">Always allow in this workspace{isExact ? ': only this exact command' : ''}</p>
@@ -31,6 +34,9 @@ export function AlwaysAllow({ request, patterns, refusal, takesFocus, disabled, 
           aria-label={patterns.length > 1 ? `Pattern ${index + 1}` : 'Pattern'}
           spellCheck={false}
           value={pattern}
+          onFocus={({ target }) => {
+            lastField.current = target;
+          }}
           onChange={({ target }) => on.onChange(patterns.with(index, target.value))}
         />
       ))}

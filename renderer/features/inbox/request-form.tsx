@@ -115,6 +115,7 @@ export function RequestForm({
   const give = async (answer: Answer): Promise<void> => {
     if (disabled) return;
     setAnswering(true);
+    setRefusal(undefined);
     sending.add(key);
     if (await answerAll(requesters, answer, setRefusal)) clear();
     sending.delete(key);
