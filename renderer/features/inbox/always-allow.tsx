@@ -24,7 +24,7 @@ export function AlwaysAllow({ request, patterns, refusal, takesFocus, disabled, 
   useEffect(() => void (refusal && lastField.current?.focus()), [refusal]);
   return (
     <>
-      <p className="small">Always allow in this workspace{isExact ? ': only this exact command' : ''}</p>
+      <p className="small">Always allow {isExact && 'only this exact command '}in this workspace</p>
       {patterns.map((pattern, index) => (
         <input
           // biome-ignore lint/suspicious/noArrayIndexKey: the fields keep their places while their text changes
@@ -43,7 +43,11 @@ export function AlwaysAllow({ request, patterns, refusal, takesFocus, disabled, 
       {refusal ? (
         <ErrorText text={refusal} />
       ) : (
-        <p className="small dim">{isExact ? request.noPatternReason : 'A * at the end stands for any arguments.'}</p>
+        <p className="small dim">
+          {isExact
+            ? `No pattern is proposed. ${request.noPatternReason ?? ''}`
+            : 'A * at the end stands for any arguments.'}
+        </p>
       )}
       <div className="row wrap answers">
         <button

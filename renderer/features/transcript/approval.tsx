@@ -11,7 +11,7 @@ export function ApprovalWord({ row }: { row: Row }): ReactNode {
 
 export function Answer({ row }: { row: Row }): ReactNode {
   const text = answerText(row);
-  return text && <p className="answer">{text}</p>;
+  return text && <p className={row.approval?.allowedBy ? 'answer small dim' : 'answer'}>{text}</p>;
 }
 
 /** A plan or a question, with the user's answer. */
