@@ -108,6 +108,8 @@ test(
       'overlap b,d list.txt ',
       'overlap c,d list.txt ',
     ]);
+    const store = join(rig.env.MUSTER_HOME, 'checkpoints/sha1.git');
+    expect(rig.git(store, 'cat-file', '--batch-all-objects', '--batch')).not.toContain('<<<<<<<');
     // A refresh that was already due may have seen only some of the edits.
     expect(merges()).toBeLessThanOrEqual(2);
   },

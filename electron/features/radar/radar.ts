@@ -10,6 +10,7 @@ import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import { isLockfile } from '../../git/lockfiles';
 import { pacer } from '../../platform/pacer';
+import type { Trash } from '../../platform/trash';
 import type { GitStatusTracker } from '../git-status/tracker';
 import { mergeWithBase } from '../worktrees/merge-base';
 import { mayWrite } from '../worktrees/working-copy';
@@ -22,6 +23,7 @@ interface Deps {
   agents: Agents;
   events: EventBus;
   lifetime: Lifetime;
+  trash: Trash;
   gitStatus: GitStatusTracker;
   /** The ids of dismissed findings, stored with each one's first agent. */
   dismissed: Slice<string[]>;
@@ -38,11 +40,12 @@ type PairTest = (a: AgentHandle, b: AgentHandle) => boolean;
 export class Radar {
   findings: Finding[] = [];
   private readonly deps: Deps;
-  private readonly merges = new TrialMerges();
+  private readonly merges: TrialMerges;
   private readonly ignoredPairs: PairTest[] = [];
 
   constructor(deps: Deps) {
     this.deps = deps;
+    this.merges = new TrialMerges(deps.trash);
   }
 
   /** Two agents that pass the test are not compared with each other. */
@@ -126,8 +129,8 @@ export class Radar {
       await add(this.withBase(side));
       for (const other of sides.slice(at + 1)) await add(this.withOther(side, other));
     }
-    const git = sides.find(({ status }) => existsSync(status.checkout.root))?.status.checkout.storeGit;
-    const results = git ? await this.merges.conflicts(git, comparisons) : [];
+    const checkout = sides.find(({ status }) => existsSync(status.checkout.root))?.status.checkout;
+    const results = checkout ? await this.merges.conflicts(checkout, comparisons).catch(() => []) : [];
     return results.flatMap((conflicts, at) => (conflicts && comparisons[at]?.findingsOf(conflicts)) ?? []);
   }
 

@@ -6,11 +6,13 @@ import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import type { Snapshot } from '../../core/snapshot';
 import type { Checkouts } from '../../git/checkouts';
+import type { Store } from '../../store/store';
 import type { GitStatusTracker } from '../git-status/tracker';
 import { Radar } from './radar';
 import { sendFinding } from './send-finding';
 
 interface Deps {
+  store: Store;
   agents: Agents;
   commands: Dispatcher;
   events: EventBus;
@@ -20,11 +22,11 @@ interface Deps {
   gitStatus: GitStatusTracker;
 }
 
-export function registerRadar({ agents, commands, events, snapshot, lifetime, checkouts, gitStatus }: Deps): {
+export function registerRadar({ store, agents, commands, events, snapshot, lifetime, checkouts, gitStatus }: Deps): {
   radar: Radar;
 } {
   const dismissed = agents.slice('dismissed', z.array(z.string()), { isLazy: true });
-  const radar = new Radar({ agents, events, lifetime, gitStatus, dismissed });
+  const radar = new Radar({ trash: store.trash, agents, events, lifetime, gitStatus, dismissed });
 
   gitStatus.onRefreshed(() => radar.update());
   checkouts.store.onSweep(() => radar.clearCache());

@@ -1,9 +1,12 @@
+import { mkdir } from 'node:fs/promises';
 import type { Finding } from '../../../shared/contract/radar/schemas';
 import { parentsOf } from '../../git/checkout';
 import { conflictLines } from '../../git/conflict-lines';
 import { renamesBetween } from '../../git/diff';
 import { type MergeResult, mergeEach, temporaryCommit } from '../../git/merge';
+import type { Repository } from '../../git/repository';
 import type { Git } from '../../git/run';
+import type { Trash } from '../../platform/trash';
 import type { GitStatus } from '../git-status/reader';
 
 const MAX_FILES_WITH_LINES = 20;
@@ -22,10 +25,15 @@ export interface Trial {
 
 const keyOf = ({ commits }: Trial): string => commits.join(' ');
 
-/** Merges trees in the snapshot store. A result is cached for as long as each round of the radar asks for it. */
+/** Merges agents' files. A result is cached for as long as each round of the radar asks for it. */
 export class TrialMerges {
   private lastRound = new Map<string, unknown>();
   private thisRound = new Map<string, unknown>();
+  private readonly trash: Trash;
+
+  constructor(trash: Trash) {
+    this.trash = trash;
+  }
 
   /** A temporary commit of the agent's files. */
   commitOf(status: GitStatus): Promise<string> {
@@ -46,7 +54,7 @@ export class TrialMerges {
   }
 
   /** The conflicts of each trial in one repository. Undefined for one that fails, as with no common history. */
-  async conflicts(git: Git, trials: Trial[]): Promise<(FoundFiles | undefined)[]> {
+  async conflicts(repository: Repository, trials: Trial[]): Promise<(FoundFiles | undefined)[]> {
     const results = new Map<string, FoundFiles | undefined>();
     const due: Trial[] = [];
     for (const trial of trials) {
@@ -55,7 +63,7 @@ export class TrialMerges {
       else due.push(trial);
     }
     while (due.length > 0)
-      for (const [trial, found] of await findConflicts(git, due.splice(0, MERGES_PER_PROCESS)))
+      for (const [trial, found] of await this.tryBatch(repository, due.splice(0, MERGES_PER_PROCESS)))
         results.set(keyOf(trial), found);
     for (const [key, found] of results) this.thisRound.set(key, found);
     return trials.map((trial) => results.get(keyOf(trial)));
@@ -68,6 +76,16 @@ export class TrialMerges {
   clear(): void {
     this.lastRound.clear();
     this.thisRound.clear();
+  }
+
+  /** Each merge writes a file and its folders, which nothing needs afterwards. In the store they would stay for a day. */
+  private async tryBatch(
+    { git, objectFolders }: Repository,
+    trials: Trial[],
+  ): Promise<Map<Trial, FoundFiles | undefined>> {
+    const folder = git.temporaryPath();
+    await mkdir(folder);
+    return findConflicts(git.withObjects(folder, objectFolders), trials).finally(() => this.trash.discard(folder));
   }
 
   private async cached<Value>(key: string, make: () => Promise<Value>): Promise<Value> {
