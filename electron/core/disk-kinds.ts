@@ -7,8 +7,8 @@ export interface DiskItem {
   name: string;
   /** The files and folders that are measured. They need not exist. */
   paths: string[];
-  /** What it takes besides `paths`. */
-  bytes?: number;
+  /** The bytes that it takes besides `paths`. */
+  measure?(): Promise<number>;
   /** Absent while it cannot be cleaned up. */
   removal?: DiskRemoval;
 }
@@ -20,6 +20,10 @@ export interface DiskRemoval {
   losses?: string[];
   /** Changes when something else would be deleted, where `effect` and `losses` would not show that. */
   stamp?: string;
+  /** It goes only if the user picks it, although nothing is lost. */
+  isOptional?: boolean;
+  /** A smaller item is not worth offering. */
+  minBytes?: number;
   run(): unknown;
 }
 
@@ -27,8 +31,8 @@ export interface DiskKind {
   id: string;
   /** In the plural, as in "Package caches". */
   label: string;
-  /** It is called again just before an item is removed. */
-  list(): DiskItem[] | Promise<DiskItem[]>;
+  /** It is called again just before an item is removed, with that item's id. It may then leave the others out. */
+  list(only?: string): DiskItem[] | Promise<DiskItem[]>;
 }
 
 /** The kinds of things that take disk space, which features add. The disk feature measures them and cleans them up. */

@@ -33,8 +33,8 @@ export class Checkout extends Repository {
     this.snapshotter = new Snapshotter(this.storeGit, this.gitDir, readSubmodule);
   }
 
-  snapshot(): Promise<Snapshot> {
-    return this.inOrder(() => this.snapshotter.take());
+  snapshot(options?: SnapshotOptions): Promise<Snapshot> {
+    return this.inOrder(() => this.snapshotter.take(options));
   }
 
   state(options?: SnapshotOptions): Promise<CheckoutState> {

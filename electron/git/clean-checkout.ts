@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import type { Trash } from '../platform/trash';
 import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
 import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
@@ -26,8 +27,10 @@ export class CleanCheckout {
   readonly gitDir: string;
   private readonly source: Repository;
   private readonly git: Git;
+  private readonly trash: Trash;
 
-  constructor(root: string, source: Repository) {
+  constructor(root: string, source: Repository, trash: Trash) {
+    this.trash = trash;
     this.root = root;
     this.gitDir = join(root, '.git');
     this.source = source;
@@ -64,6 +67,11 @@ export class CleanCheckout {
     return this.git.fields(['ls-files', '--others', '-z']);
   }
 
+  /** Deletes these files and folders, whose paths are from its root. */
+  discard(paths: string[]): Promise<void> {
+    return this.trash.discardAll(paths.map((path) => join(this.root, path)));
+  }
+
   /** Makes git ignore these paths until the next reset. */
   async ignore(paths: string[]): Promise<void> {
     await writeFile(join(this.gitDir, 'info/exclude'), `\n${asLines(paths.map(literalPattern))}`, { flag: 'a' });
@@ -95,9 +103,10 @@ export class CleanCheckout {
       ]),
       this.config(),
     ]);
-    await mkdir(gitDir, { recursive: true }).catch(() => rm(gitDir).then(() => mkdir(gitDir)));
-    for (const name of await readdir(gitDir))
-      if (!REUSED.includes(name)) await rm(join(gitDir, name), { recursive: true, force: true });
+    // A job may have put a file or a link in its place.
+    if (!lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory()) this.trash.discard(gitDir);
+    await mkdir(gitDir, { recursive: true });
+    await this.discard((await readdir(gitDir)).flatMap((name) => (REUSED.includes(name) ? [] : `.git/${name}`)));
     const own = `refs/heads/${branch}`;
     const files = {
       HEAD: `ref: ${own}\n`,

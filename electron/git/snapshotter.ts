@@ -2,6 +2,8 @@ import type { Stats } from 'node:fs';
 import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
+import { pacer } from '../platform/pacer';
+import { leaveOutCrowdedFolders } from './crowded-folders';
 import { entryOf, SUBMODULE } from './diff';
 import { type FileMetadata, saveMetadata } from './file-metadata';
 import { copyIndex, IndexCopy, OWN_INDEX, onIndex } from './index-copy';
@@ -21,7 +23,11 @@ export interface SnapshotOptions {
    * found, since a turn can begin while a snapshot waits.
    */
   skipsLargeFiles?: () => boolean;
+  /** With too many untracked files, it leaves out the folders that have most of them. It names all that it leaves out. */
+  isForArchive?: boolean;
 }
+
+export const FOR_ARCHIVE: SnapshotOptions = { isForArchive: true };
 
 /** Looks into a submodule that differs from its `recorded` commit. `isBehind` means that it was never updated to that. */
 export type SubmoduleReader = (
@@ -156,7 +162,7 @@ export class Snapshotter {
     return {
       tree: index.tree,
       metadata: await this.save({ modes: [...modes].sort(), blobs: blobs.sort() }),
-      leftOut: unlessEmpty(leftOut.slice(0, MAX_LEFT_OUT).map(decodePath)),
+      leftOut: unlessEmpty(leftOut.slice(0, options.isForArchive ? undefined : MAX_LEFT_OUT).map(decodePath)),
       excludedEdits: unlessEmpty(
         [...flagged, ...(isPrivate ? await this.stagedPrivate(isPrivate) : [])].map(decodePath),
       ),
@@ -176,14 +182,10 @@ export class Snapshotter {
     deferred: string[];
   }> {
     const { git, baseIndex } = this;
-    const [raw, untracked] = await Promise.all([
+    const [raw, { files: untracked, folders: leftOut }] = await Promise.all([
       git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(baseIndex.path)),
-      git.fields(UNTRACKED, onIndex(baseIndex.path)),
+      this.listUntracked(options),
     ]);
-    if (untracked.length > MAX_UNTRACKED_FILES) {
-      const example = decodePath(untracked[untracked.length >> 1]?.split('/')[0] ?? '');
-      throw new MusterError('too-large', `${git.cwd} has over 20,000 untracked files; have git ignore ${example}.`);
-    }
     const tracked = raw.flatMap((header, at) =>
       at % 2 === 0 ? { ...entryOf(header, raw[at + 1] ?? ''), status: header.at(-1) } : [],
     );
@@ -208,13 +210,27 @@ export class Snapshotter {
       // A submodule that a merge left at its old commit is not a change. Recording it would revert the base's newer commit.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
-    const leftOut: string[] = [];
+    const pace = pacer();
     for (const path of untracked) {
       const stats = found.get(path);
       if (stats && (isPrivate?.(path) || !canHold(git.cwd, path, stats))) leftOut.push(path);
       else if (stats) add(path, false, false);
+      await pace();
     }
     return { differences, leftOut, submodules, deferred };
+  }
+
+  /** `folders` are left out whole, and their files are not listed. */
+  private async listUntracked({ isForArchive }: SnapshotOptions): Promise<{ files: string[]; folders: string[] }> {
+    const { git, baseIndex } = this;
+    const files = await git.fields(UNTRACKED, onIndex(baseIndex.path));
+    if (files.length <= MAX_UNTRACKED_FILES) return { files, folders: [] };
+    if (isForArchive) {
+      const outermost = await git.fields([...UNTRACKED, '--directory'], onIndex(baseIndex.path));
+      return leaveOutCrowdedFolders(files, outermost, MAX_UNTRACKED_FILES);
+    }
+    const example = decodePath(files[files.length >> 1]?.split('/')[0] ?? '');
+    throw new MusterError('too-large', `${git.cwd} has over 20,000 untracked files; have git ignore ${example}.`);
   }
 
   private async stagedPrivate(isPrivate: PathFilter): Promise<string[]> {

@@ -2,6 +2,7 @@ import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { privateFolder } from '../platform/paths';
 import { serial } from '../platform/serial';
+import { sizesByRoot } from './object-sizes';
 import { asLines, type Git } from './run';
 
 /** An object that no ref holds yet may be about to get one, or may be shown on the screen. */
@@ -18,7 +19,7 @@ const formatOf = (id: string): ObjectFormat => (id.length === 40 ? 'sha1' : 'sha
  * blobs, and it has its own copy of all that they reach, so nothing that happens to a repository can break one.
  */
 export class SnapshotStore {
-  private readonly folder: string;
+  readonly folder: string;
   private readonly gitIn: (cwd: string) => Promise<Git>;
   /** A sweep must not delete an object between the check that finds it and the ref that holds it. */
   private readonly inOrder = serial();
@@ -45,7 +46,7 @@ export class SnapshotStore {
     return join(path, 'objects');
   }
 
-  /** Makes these the objects that `owner` holds. `source` finds those that the store lacks. */
+  /** Makes these the objects that `owner` holds, which is named `KIND/ID[/PART]`. `source` finds those that the store lacks. */
   keep(owner: string, source: Git | undefined, wanted: (held: string[]) => string[]): Promise<void> {
     return this.inOrder(async () => {
       const refs = await this.readRefs();
@@ -94,6 +95,36 @@ export class SnapshotStore {
       );
       await this.run(format, ['prune-packed', '--quiet']);
     });
+  }
+
+  get exists(): boolean {
+    return this.formats().length > 0;
+  }
+
+  /**
+   * The bytes on disk that each holder has. A holder is a list of the ids in owners' names. An object that several hold
+   * counts for the first.
+   */
+  async measure(holders: Map<string, string[]>): Promise<Map<string, number>> {
+    const byId = Map.groupBy(await this.inOrder(() => this.readRefs()), ([owner]) => owner.split('/')[1]);
+    const holderOf = new Map<string, string>();
+    for (const [holder, ids] of holders)
+      for (const [, roots] of ids.flatMap((id) => byId.get(id) ?? []))
+        for (const root of roots) if (!holderOf.has(root)) holderOf.set(root, holder);
+    const sizes = new Map<string, number>();
+    for (const [format, roots] of Map.groupBy(holderOf.keys(), formatOf))
+      for (const [root, bytes] of await sizesByRoot(await this.gitIn(this.folder), this.pathOf(format), roots)) {
+        const holder = holderOf.get(root) ?? '';
+        sizes.set(holder, (sizes.get(holder) ?? 0) + bytes);
+      }
+    return sizes;
+  }
+
+  /** The paths that differ between two trees of the store. It needs no repository. */
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    if (from === to) return [];
+    const git = await this.gitIn(this.folder);
+    return git.fields([`--git-dir=${this.pathOf(formatOf(to))}`, 'diff-tree', '-r', '-z', '--name-only', from, to]);
   }
 
   get isSweepDue(): boolean {

@@ -44,6 +44,9 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
+export const undeletableText = (path: string): string =>
+  `Muster cannot delete all of ${path}. It may hold a mount, or files that a container made as root; delete it yourself.`;
+
 /** Deletes what Muster made in its data folder, without holding up the host, however large it is. */
 export class Trash {
   private readonly home: string;

@@ -48,7 +48,7 @@ interface Deps {
   checks: Checks;
 }
 
-export function registerArchives(deps: Deps): { removal: Removal } {
+export function registerArchives(deps: Deps): { removal: Removal; archives: Archives } {
   const { store, agents, launcher, workspaces, commands, events, lifetime, jobs, leases, operations } = deps;
   const { workingCopies, scripts, archiver, rebuilder, checkpoints, checks } = deps;
   const archives = new Archives({ agents, events, leases, operations, archiver, objects: checkpoints.objects });
@@ -85,5 +85,5 @@ export function registerArchives(deps: Deps): { removal: Removal } {
     return removal.remove(agent, consent, operationId);
   });
 
-  return { removal };
+  return { removal, archives };
 }

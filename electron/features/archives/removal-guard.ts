@@ -7,6 +7,7 @@ import { requireAtRest } from '../../agents/refusals';
 import { GH_VARIABLE } from '../../git/github/gh';
 import type { Jobs } from '../../jobs/jobs';
 import { isChangedSince } from '../../platform/changed-since';
+import { pacer } from '../../platform/pacer';
 import { commandLine, findProcess, processesIn, treeMembers, variableOf } from '../../platform/processes';
 import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { WorkingCopy } from '../worktrees/working-copy';
@@ -50,7 +51,7 @@ export async function requireRemovable(
     reasons.push(
       `The repository ${worktree.source} is gone. If it has moved, locate its workspace first, in the app or with \`muster locate\`. Otherwise the archive gets the files as Muster last saw them, and ${worktree.path} stays.`,
     );
-  const lost = worktree ? await unconfirmedLosses(worktree, paths, consent) : [];
+  const lost = worktree ? await unconfirmedLosses(worktree, paths, consent.losses) : [];
   if (lost.length > 0)
     reasons.push(`The archive of ${name} cannot hold ${listed(lost, MAX_LISTED_LOSSES)}, which would be deleted.`);
   refuseFor(reasons);
@@ -81,15 +82,19 @@ export function requireUnused(jobs: Jobs, { record, processes }: AgentHandle, { 
     );
 }
 
-async function unconfirmedLosses(
+export async function unconfirmedLosses(
   { path: root, provided }: Worktree,
   paths: string[],
-  { losses }: Consent,
+  losses: Consent['losses'],
 ): Promise<string[]> {
   if (losses === 'any') return [];
-  if (losses !== 'provided') return paths.filter((path) => !losses.includes(path));
+  if (losses !== 'provided') return [...new Set(paths).difference(new Set(losses))];
+  const { paths: made = [], at = 0 } = provided ?? {};
+  const [known, pace] = [new Set(made), pacer()];
   const lost: string[] = [];
-  for (const path of paths)
-    if (!provided?.paths.includes(path) || (await isChangedSince(join(root, path), provided.at + 1))) lost.push(path);
+  for (const path of paths) {
+    if (!known.has(path) || (await isChangedSince(join(root, path), at + 1))) lost.push(path);
+    await pace();
+  }
   return lost;
 }

@@ -15,6 +15,9 @@ import type { SavedWorktree, Worktree } from '../worktrees/worktree';
 import type { Consent } from './consent';
 import { requireRemovable, requireUnused } from './removal-guard';
 
+/** How the name of a folder with copies starts, among an agent's kept files. */
+export const TEARDOWN_COPIES = 'teardown-';
+
 interface Deps {
   files: KeptFiles;
   lifetime: Lifetime;
@@ -66,11 +69,12 @@ export class Teardown {
   /** The user never agreed to lose what appeared during the teardown, and refusing now would leave its services down. */
   private async copyNewLosses(copy: WorkingCopy, { path: root }: Worktree, agreed: string[]): Promise<void> {
     const { archiver, files } = this.deps;
+    const known = new Set(agreed);
     const paths = (await archiver.losses(copy)).paths.filter(
-      (path) => !agreed.includes(path) && existsSync(join(root, path)),
+      (path) => !known.has(path) && existsSync(join(root, path)),
     );
     if (paths.length === 0) return;
-    const folder = files.pathOf(copy.agent.record.id, `teardown-${Date.now()}`);
+    const folder = files.pathOf(copy.agent.record.id, `${TEARDOWN_COPIES}${Date.now()}`);
     for (const path of paths)
       await cp(join(root, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
     copy.agent.note(

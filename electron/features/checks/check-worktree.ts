@@ -1,7 +1,7 @@
 // What is stored of a check worktree, and how one is made ready for the next check.
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
 import type { Job } from '../../../shared/contract/jobs/schemas';
@@ -75,7 +75,7 @@ export async function prepare(
     await checkout.reset(target, record.setup.made);
     // With a teardown, setup has started a service, which may be writing its data in setup's folders.
     if (!file.setup || file.teardown || (await resetToManifest(record, checkout))) {
-      await deleteOutdatedCopies(record, from, copied);
+      await deleteOutdatedCopies(record, checkout, from, copied);
       return copy();
     }
   }
@@ -106,16 +106,21 @@ async function resetToManifest(record: CheckWorktree, checkout: CleanCheckout): 
   const { data: manifest } = z.array(z.string()).safeParse(parseJson(json));
   if (!manifest) return false;
   const [made, present] = [new Set(manifest), new Set(await checkout.untrackedFiles())];
-  for (const path of present.difference(made)) await rm(join(checkout.root, path), { recursive: true, force: true });
+  await checkout.discard([...present.difference(made)]);
   return [...made.difference(present)].every((path) => existsSync(join(checkout.root, path)));
 }
 
 /** A copy is outdated if it or its original has changed since setup. Until then, setup's own edits to it stay. */
-async function deleteOutdatedCopies({ folder, setup }: CheckWorktree, from: string, copied: string[]): Promise<void> {
+async function deleteOutdatedCopies(
+  { folder, setup }: CheckWorktree,
+  checkout: CleanCheckout,
+  from: string,
+  copied: string[],
+): Promise<void> {
   const since = (setup?.at ?? 0) + 1;
   for (const path of copied) {
     const copy = join(folder, path);
     if (existsSync(copy) && ((await isChangedSince(join(from, path), since)) || (await isChangedSince(copy, since))))
-      await rm(copy, { recursive: true, force: true });
+      await checkout.discard([relative(checkout.root, copy)]);
   }
 }

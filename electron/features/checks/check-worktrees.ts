@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
@@ -12,6 +11,7 @@ import { type Leases, unlessAborted } from '../../jobs/leases';
 import type { JobWatcher } from '../../jobs/watcher';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
+import type { Trash } from '../../platform/trash';
 import type { Values } from '../../store/values';
 import { workspaceFolderIn, worktreeEnvironment } from '../worktrees/environments';
 import type { Installs } from '../worktrees/installs/installs';
@@ -31,6 +31,7 @@ interface Deps {
   /** The folder that they are all in. */
   folder: string;
   records: Values<CheckWorktree>;
+  trash: Trash;
   jobs: Jobs;
   leases: Leases;
   ports: PortAllocator;
@@ -71,7 +72,7 @@ export class CheckWorktrees {
       const result = cached?.();
       if (result !== undefined) return result;
       const session: CheckSession = {
-        checkout: new CleanCheckout(record.path, source),
+        checkout: new CleanCheckout(record.path, source, this.deps.trash),
         source,
         folder: record.folder,
         file,
@@ -89,19 +90,22 @@ export class CheckWorktrees {
 
   /** Runs the teardown in each of a workspace's check worktrees, and deletes them. */
   async deleteAll(workspace: Workspace, file: SetupFile | undefined): Promise<void> {
-    const { records, jobs, leases } = this.deps;
-    const deleteOne = async (key: string): Promise<void> => {
+    for (const [key, { workspaceId }] of this.deps.records.entries())
+      if (workspaceId === workspace.id) await this.delete(key, workspace, file, `the removal of ${workspace.name}`);
+  }
+
+  /** `purpose` is what a check that comes meanwhile is said to wait for. */
+  delete(key: string, workspace: Workspace, file: SetupFile | undefined, purpose: string): Promise<void> {
+    const { records, jobs, leases, trash } = this.deps;
+    return leases.hold([leaseKeyOf(key)], purpose, async () => {
       const record = records.get(key);
       if (!record) return;
       if (record.isUp && file?.teardown)
         await this.run(workspace, record, file, { kind: 'teardown', command: file.teardown }, {});
       jobs.deleteEnded(undefined);
-      for (const path of [record.path, manifestOf(record)]) await rm(path, { recursive: true, force: true });
+      await trash.discardAll([record.path, manifestOf(record)]);
       records.delete(key);
-    };
-    for (const [key, { workspaceId }] of records.entries())
-      if (workspaceId === workspace.id)
-        await leases.hold([leaseKeyOf(key)], `the removal of ${workspace.name}`, () => deleteOne(key));
+    });
   }
 
   private pathFor(key: string, source: Repository): string {

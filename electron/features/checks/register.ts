@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import * as contract from '../../../shared/contract/jobs/commands';
+import type { DiskKinds } from '../../core/disk-kinds';
 import type { Dispatcher } from '../../core/dispatcher';
 import type { Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
 import type { Store } from '../../store/store';
+import type { Workspaces } from '../../workspaces/workspaces';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { Installs } from '../worktrees/installs/installs';
 import type { PortAllocator } from '../worktrees/ports';
@@ -16,6 +18,7 @@ import { checkWork } from './check-work';
 import { checkWorktreeSchema } from './check-worktree';
 import { CheckWorktrees } from './check-worktrees';
 import { Checks } from './checks';
+import { checkWorktreeKind } from './disk-kind';
 import { GitHooks } from './git-hooks';
 import { sendJobFailure } from './send-failure';
 
@@ -23,6 +26,8 @@ interface Deps {
   home: string;
   store: Store;
   commands: Dispatcher;
+  diskKinds: DiskKinds;
+  workspaces: Workspaces;
   jobs: Jobs;
   leases: Leases;
   operations: Operations;
@@ -40,11 +45,20 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
   const { worktrees, workingCopies, ports, setup, scripts, gitStatus } = deps;
   const folder = join(home, 'checks');
   const records = store.table({ table: 'check_worktrees', schema: checkWorktreeSchema, subject: 'the check worktree' });
-  const checkWorktrees = new CheckWorktrees({ folder, records, jobs, leases, ports, installs: deps.installs });
+  const checkWorktrees = new CheckWorktrees({
+    folder,
+    records,
+    trash: store.trash,
+    jobs,
+    leases,
+    ports,
+    installs: deps.installs,
+  });
   const checks = new Checks({ jobs, setup, checkWorktrees });
   const gitHooks = new GitHooks({ jobs, setup, checkWorktrees });
 
   ports.addOwner(() => records.entries().map(([, { port }]) => port));
+  deps.diskKinds.add(checkWorktreeKind({ records, workspaces: deps.workspaces, jobs, setup, checkWorktrees }));
 
   commands.handle(contract.start, ({ agent, kind, fresh }) => {
     const copy = workingCopies.find(agent);

@@ -4,6 +4,7 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Checkouts } from '../../git/checkouts';
 import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
+import { undeletableText } from '../../platform/trash';
 import type { Store } from '../../store/store';
 import type { Checkpoints } from '../checkpoints/checkpoints';
 import { startupDelay } from '../git-status/full-refresh';
@@ -32,7 +33,7 @@ interface Deps {
 }
 
 /** Looks after the snapshot store and the trash. `moveOldRefs` is the last step of recovery. */
-export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> } {
+export function registerMaintenance(deps: Deps): { sweeper: Sweeper; moveOldRefs(): Promise<void> } {
   const { store, agents, lifetime, jobs, operations, worktrees, checkouts, repositories, relocator } = deps;
   const { archiver, checkpoints, gitStatus, doctor } = deps;
   const agentObjects = checkpoints.objects;
@@ -47,14 +48,7 @@ export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> 
   relocator.onMoved(moveOldRefs);
   lifetime.afterRecovery(() => started.then(() => store.trash.empty()));
   lifetime.onClose(() => store.trash.close());
-  doctor.add(() =>
-    store.trash
-      .undeletable()
-      .map(
-        (path) =>
-          `Muster cannot delete all of ${path}. It may hold a mount, or files that a container made as root; delete it yourself.`,
-      ),
-  );
+  doctor.add(() => store.trash.undeletable().map(undeletableText));
   lifetime.afterRecovery(async () => {
     await started;
     if (lifetime.isClosed) return;
@@ -68,5 +62,5 @@ export function registerMaintenance(deps: Deps): { moveOldRefs(): Promise<void> 
     },
   });
 
-  return { moveOldRefs };
+  return { sweeper, moveOldRefs };
 }

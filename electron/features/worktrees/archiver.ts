@@ -12,6 +12,7 @@ import { isAncestor, listBranches, resolve, tipOf, treeOf } from '../../git/refs
 import type { Repository } from '../../git/repository';
 import type { Git } from '../../git/run';
 import { saveCommits } from '../../git/saved-commits';
+import { FOR_ARCHIVE } from '../../git/snapshotter';
 import { savedAsPointers, unsavedPaths } from '../../git/unsaved';
 import { isOwnWorktree, removeWorktree, requireUnlocked } from '../../git/worktree';
 import type { Trash } from '../../platform/trash';
@@ -78,18 +79,23 @@ export class WorktreeArchiver {
     if (worktree) await this.deps.repositories.followIfMoved(worktree);
     if (!worktree || worktree.stage === 'planned' || isGone(worktree))
       return { isArchived: worktree?.last !== undefined, paths: [] };
+    return { isArchived: true, paths: await this.unsaved(copy) };
+  }
+
+  /** What an archive of a worktree that exists could not hold, whoever else works there. */
+  async unsaved(copy: WorkingCopy): Promise<string[]> {
     const checkout = await copy.checkout();
     requireUnlocked(checkout);
-    const [{ ignored, work }, { snapshot, head }] = await Promise.all([unsavedPaths(checkout.git), checkout.state()]);
+    const [{ ignored, work }, { snapshot, head }] = await Promise.all([
+      unsavedPaths(checkout.git),
+      checkout.state(FOR_ARCHIVE),
+    ]);
     const pointers = head ? await savedAsPointers(checkout.storeGit, head, snapshot.tree) : [];
     const unfinished = [
       checkout.isRebasing && 'an unfinished rebase, with any edits that it has stashed',
       existsSync(join(checkout.gitDir, 'MERGE_AUTOSTASH')) && 'the edits that its merge has stashed',
     ].filter((loss) => loss !== false);
-    return {
-      isArchived: true,
-      paths: [...new Set([...unfinished, ...work, ...pointers, ...(snapshot.leftOut ?? []), ...ignored])],
-    };
+    return [...new Set([...unfinished, ...work, ...pointers, ...(snapshot.leftOut ?? []), ...ignored])];
   }
 
   /** Makes the snapshot store hold the files of a worktree in use, as they were last seen. */
@@ -103,7 +109,7 @@ export class WorktreeArchiver {
     const { checkouts } = this.deps;
     const checkout = await copy.checkout();
     const { git, storeGit } = checkout;
-    const state = await checkout.state();
+    const state = await checkout.state(FOR_ARCHIVE);
     const { head, merging, snapshot } = state;
     if (!head)
       throw new MusterError(

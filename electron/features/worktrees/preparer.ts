@@ -4,6 +4,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { Checkout } from '../../git/checkout';
 import { isLockfile } from '../../git/lockfiles';
+import { FOR_ARCHIVE } from '../../git/snapshotter';
 import { listTree } from '../../git/trees';
 import { isIgnored, statusLines } from '../../git/unsaved';
 import { JobError, type Jobs } from '../../jobs/jobs';
@@ -114,6 +115,9 @@ async function leaveOutNewLockfiles(checkout: Checkout, treeBefore: string): Pro
 
 /** The paths that no snapshot holds. */
 async function unsavedIn(checkout: Checkout): Promise<string[]> {
-  const [lines, snapshot] = await Promise.all([statusLines(checkout.git), checkout.snapshot().catch(() => undefined)]);
+  const [lines, snapshot] = await Promise.all([
+    statusLines(checkout.git),
+    checkout.snapshot(FOR_ARCHIVE).catch(() => undefined),
+  ]);
   return [...lines.filter(isIgnored).map(({ path }) => path), ...(snapshot?.leftOut ?? [])];
 }
