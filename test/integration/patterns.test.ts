@@ -119,6 +119,16 @@ test('no pattern lets Codex use another folder, or read a path that the user den
   expect(rig.model.lastRequest()).not.toContain('hunter2');
 });
 
+test("Codex's prompt rules beat a pattern", async ({ rig, core }) => {
+  const rule = (name, more = '') => `prefix_rule(pattern = ["git", "tag", "${name}"], decision = "prompt"${more})\n`;
+  rig.write('.codex/rules/default.rules', rule('ruled') + rule('explained', ', justification = "Tags ship"'));
+  await allow(core, rig, 'git tag *');
+  await core.start('a', 'codex', { view: 'chat' });
+  const asked = ['git tag first && git tag ruled', 'git tag explained'];
+  const denied = await denyAll(core, rig.model.script('Tag', steps(...asked, 'git tag plain')));
+  expect([denied.map(({ command }) => command), tags(rig)]).toEqual([asked, ['plain']]);
+});
+
 test('no pattern lets OpenCode use another folder', async ({ rig, core }) => {
   const barn = rig.repository('barn');
   await allow(core, rig, 'git tag *');

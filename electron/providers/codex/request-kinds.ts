@@ -11,6 +11,9 @@ export interface RequestKind {
   reply(params: ServerRequest, answer: Answer): object;
 }
 
+/** The reason is the only sign that a `prompt` rule of the user's is why Codex asks. */
+const PROMPT_RULE = /` requires approval( by policy|:)/;
+
 const decide = (_: ServerRequest, { decision, isForSession }: Answer): object => ({
   decision: decision === 'deny' ? 'decline' : isForSession ? 'acceptForSession' : 'accept',
 });
@@ -28,6 +31,7 @@ export const REQUEST_KINDS: Record<string, RequestKind> = {
         detail: [reason, elsewhere, more && JSON.stringify(more)].filter(Boolean).join('\n'),
         // The same command does something else in another folder, so it cannot be allowed permanently.
         command: more || elsewhere ? undefined : command,
+        onlyExactReason: PROMPT_RULE.test(reason ?? '') ? 'One of your Codex rules asks about it.' : undefined,
         sessionScope: SESSION_SCOPES.alike,
       };
     },
