@@ -31,7 +31,7 @@ function setupText(setup: Setup): string {
     return paragraphs(
       `There is no ${path}. Muster proposes:`,
       proposalText(proposal),
-      'Keep it in Muster with --accept, change a line with --set, or write the file with --write.',
+      '--accept keeps it in Muster. Add --set LINE=TEXT to change a line, or --write to write the file instead.',
     );
   if (!file) return `There is no ${path}.`;
   const commands = table(setupFields(file));

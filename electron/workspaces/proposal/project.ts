@@ -34,20 +34,31 @@ export interface ProjectKind {
   isSeparate?(inner: Folder, outer: Folder): Promise<boolean>;
 }
 
+/** Each file is read once, however many members of a monorepo ask for it. */
 function folderOf(paths: string[], read: Folder['read']): Folder {
   const known = new Set(paths);
+  const texts = new Map<string, Promise<string>>();
   return {
     paths,
     has: (path) => known.has(path),
-    read: async (path) => (known.has(path) ? read(path).catch(() => '') : ''),
+    async read(path) {
+      if (known.has(path) && !texts.has(path))
+        texts.set(
+          path,
+          read(path).catch(() => ''),
+        );
+      return texts.get(path) ?? '';
+    },
   };
 }
 
-export const subfolder = ({ paths, read }: Folder, name: string): Folder =>
-  folderOf(
-    paths.flatMap((path) => (path.startsWith(`${name}/`) ? path.slice(name.length + 1) : [])),
-    (path) => read(posix.join(name, path)),
-  );
+export const subfolder = (parent: Folder, name: string): Folder => ({
+  get paths() {
+    return parent.paths.filter((path) => path.startsWith(`${name}/`)).map((path) => path.slice(name.length + 1));
+  },
+  has: (path) => parent.has(posix.join(name, path)),
+  read: (path) => parent.read(posix.join(name, path)),
+});
 
 /** Only what is committed, since a worktree lacks an ignored lockfile. Undefined where there is no commit. */
 export async function committedFolder(git: Git): Promise<Folder | undefined> {

@@ -63,7 +63,7 @@ function LandForm({ agent }: { agent: Agent }): ReactNode {
   const [strategy, setStrategy] = useState(savedState<{ strategy: Strategy }>('land').strategy ?? 'merge');
   const [endsRace, setEndsRace] = useState(true);
   const [chosen, setChosen] = useState<string>();
-  const { preview, tree, message, fields } = useCommitPreview(agent, strategy, chosen);
+  const { preview, tree, message, fields, reload } = useCommitPreview(agent, strategy, chosen);
   const { value: branches } = useLoaded('', () => call('workspace.branches', { workspaceId }));
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
   const onto = preview ? preview.base : git?.base;
@@ -93,7 +93,7 @@ function LandForm({ agent }: { agent: Agent }): ReactNode {
       )}
       <Warnings agent={agent} onto={onto} />
       {fields}
-      <SetupCard workspaceId={workspaceId} />
+      <SetupCard workspaceId={workspaceId} onSaved={reload} />
       {preview && (
         <p className="dim">
           {preview.checks.length > 0 ? (

@@ -16,6 +16,7 @@ interface CommitPreview {
   /** Absent if everything is committed already. */
   message?: string;
   fields: ReactNode;
+  reload(): void;
 }
 
 /** What a dialog would commit. Changes made while it is open are included only after the user accepts them. */
@@ -24,7 +25,8 @@ export function useCommitPreview(
   way: keyof LandPreview['messages'],
   onto?: string,
 ): CommitPreview {
-  const { value: preview, error } = useLoaded(`${onto} ${git?.stamp} ${status}`, () =>
+  const [round, setRound] = useState(0);
+  const { value: preview, error } = useLoaded(`${onto} ${git?.stamp} ${status} ${round}`, () =>
     call('land.preview', { agent: id, onto }),
   );
   const [shown, setShown] = useState<string>();
@@ -55,5 +57,11 @@ export function useCommitPreview(
       <ErrorText text={error} />
     </>
   );
-  return { preview, tree: preview?.tree === shown ? shown : undefined, message: text?.trim() || undefined, fields };
+  return {
+    preview,
+    tree: preview?.tree === shown ? shown : undefined,
+    message: text?.trim() || undefined,
+    fields,
+    reload: () => setRound(round + 1),
+  };
 }

@@ -80,17 +80,18 @@ export const startLabel = ({ setup, place }: SetupForm, usual: string): string =
   setup?.proposal && place !== 'none' ? 'Accept and start' : usual;
 
 /** For a form that works without a set-up. It shows only what needs the user's decision. */
-export function SetupCard({ workspaceId }: { workspaceId: string }): ReactNode {
+export function SetupCard({ workspaceId, onSaved }: { workspaceId: string; onSaved(): void }): ReactNode {
   const form = useSetupForm(workspaceId);
   if (!form.setup?.proposal) return <FileCard form={form} />;
+  const save = (): Promise<void> => form.save().then(onSaved);
   return (
     <details>
       <summary>This workspace has no set-up yet</summary>
       <div className="card">
-        <SetupFields form={form} onEnter={() => attempt(form.save())} />
+        <SetupFields form={form} onEnter={() => attempt(save())} />
         <div className="row">
           <SetupPlace form={form} />
-          <Button run={form.save}>Save</Button>
+          <Button run={save}>Save</Button>
         </div>
       </div>
     </details>
