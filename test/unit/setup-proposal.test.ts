@@ -27,7 +27,7 @@ async function propose(files, { tools = [], within = '.' } = {}) {
 const manifest = (more = {}) =>
   JSON.stringify({ scripts: { test: 'x', start: 'y' }, dependencies: { left: '1' }, ...more });
 const scripts = (program) => ({ check: `${program} run test`, run: `${program} run start` });
-const PNPM = 'install --frozen-lockfile --package-import-method=clone-or-copy';
+const PNPM = 'install --frozen-lockfile --package-import-method=copy';
 const VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore && .venv/bin/pip install";
 
 test.for([

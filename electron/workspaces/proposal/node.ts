@@ -34,8 +34,8 @@ const MANAGERS = {
     program: 'pnpm',
     package: 'pnpm',
     lockfiles: ['pnpm-lock.yaml'],
-    locked: 'install --frozen-lockfile --package-import-method=clone-or-copy',
-    unlocked: 'install --no-lockfile --package-import-method=clone-or-copy',
+    locked: 'install --frozen-lockfile --package-import-method=copy',
+    unlocked: 'install --no-lockfile --package-import-method=copy',
     testAll: '--recursive run test',
   },
   yarn: {
