@@ -47,6 +47,8 @@ export interface AgentHooks {
   waitUntilLaunchable(agent: AgentHandle, signal: AbortSignal): Promise<void>;
   /** Makes its folder ready. */
   beforeLaunch(agent: AgentHandle, signal: AbortSignal): Promise<void>;
+  /** Resolves once the machine has room for its launch, with the function to call when that is over. */
+  waitForRoom(agent: AgentHandle, signal: AbortSignal): Promise<() => void> | undefined;
   resolveCliAndAccount(provider: Provider, account: string | undefined, place: EnvironmentSource): Promise<ResolvedCli>;
   /** Whose environment a process in this folder gets, and what is added to it. */
   environmentOf(cwd: string): { place: EnvironmentSource; variables: Environment } | undefined;

@@ -1,4 +1,6 @@
 import { MusterError } from '../../shared/contract/errors';
+import { withDeadline } from '../platform/deadline';
+import { rootPids } from '../platform/processes';
 import type { Driver } from '../providers/provider';
 import type { AgentHandle } from './handle';
 import { notRunning, notWorking } from './refusals';
@@ -70,7 +72,8 @@ export class Interrupts {
     });
     const hasEnded = (): boolean =>
       agent.record.kind === 'shell' || startedAt === undefined || agent.record.state.turn?.startedAt !== startedAt;
-    await agent.until(hasEnded, AbortSignal.timeout(INTERRUPT_MS)).catch(() => {});
+    const workers = (): number[] => rootPids(agent.processes);
+    await withDeadline(workers, INTERRUPT_MS, (signal) => agent.until(hasEnded, signal)).catch(() => {});
     if (!hasEnded())
       throw new MusterError(
         'uncertain',

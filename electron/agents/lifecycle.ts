@@ -15,13 +15,13 @@ import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
 import type { Composer } from './composer';
 import { driverContext } from './driver-context';
-import { launchProblem, recordEnd, roleOf } from './endings';
+import { recordEnd, roleOf } from './endings';
 import type { AgentHandle } from './handle';
+import { LaunchDeadline } from './launch-deadline';
 import type { LiveStream } from './live';
 import type { Prepared } from './preflight';
 import { pausesQueue } from './queue';
 import type { Ending, LaunchPolicy } from './record';
-import { statusOf } from './status';
 import type { Viewers } from './viewers';
 
 export interface LifecycleDeps {
@@ -29,7 +29,7 @@ export interface LifecycleDeps {
   entriesDir: string;
   store: Store;
   log: Log;
-  /** How long a launch may show neither readiness nor a dialog. */
+  /** How long a launch may show no progress. */
   launchDeadlineMs: number;
   terminalSize(): Size;
 }
@@ -69,7 +69,7 @@ export class Lifecycle {
   private readonly deps: LifecycleDeps;
   private readonly parts: Parts;
   private live: Live | undefined;
-  private deadline: NodeJS.Timeout | undefined;
+  private deadline: LaunchDeadline | undefined;
 
   constructor(deps: LifecycleDeps, parts: Parts) {
     this.deps = deps;
@@ -131,14 +131,9 @@ export class Lifecycle {
     );
     if (launch.ending || !isThere) return this.end({ kind: 'orphaned' });
     this.armDeadline(live);
-    try {
-      // The last host died in the middle of a switch.
-      if (view === 'chat') await runtime.closeTerminal();
-      await live.driver.reconnect();
-      this.markUsable(live);
-    } catch (error) {
-      await this.end({ kind: 'crashed', cause: `could not be reached again: ${errorData(error).message}` });
-    }
+    const reconnected = this.reconnect(live);
+    // Every command waits for recovery, and a chat's handshake can take minutes on a busy machine.
+    if (view !== 'chat' || record.state.phase !== 'starting') await reconnected;
   }
 
   /** Opens or closes the terminal on the running session. The view is `terminal` only while there is one. */
@@ -180,9 +175,22 @@ export class Lifecycle {
   }
 
   dispose(): void {
-    clearTimeout(this.deadline);
+    this.deadline?.cancel();
     this.live?.driver.dispose();
     this.live = undefined;
+  }
+
+  private async reconnect(live: Live): Promise<void> {
+    try {
+      // The last host died in the middle of a switch.
+      if (this.parts.agent.record.view === 'chat') await live.runtime.closeTerminal();
+      await live.driver.reconnect();
+      this.markUsable(live);
+    } catch (error) {
+      if (this.live !== live) return;
+      this.endSoon({ kind: 'crashed', cause: `could not be reached again: ${errorData(error).message}` });
+      await this.stopped;
+    }
   }
 
   private endSoon(ending: Ending): void {
@@ -221,6 +229,7 @@ export class Lifecycle {
       commit: (change, afterwards) => store.commit(change, afterwards),
       takeLive: (journalled) => driver.takeLive?.(journalled) ?? false,
       onRecord: (role, journalled) => {
+        this.deadline?.progressed();
         try {
           driver.onRecord(role, journalled);
         } catch (error) {
@@ -230,7 +239,11 @@ export class Lifecycle {
         if (journalled.type === 'gap')
           agent.note('Some events were lost here: there were more than Muster could keep.');
       },
-      onSignal: (signal) => (signal === 'output' ? driver.onOutput?.() : driver.onScreenChanged?.()),
+      onSignal: (signal) => {
+        this.deadline?.progressed();
+        if (signal === 'output') driver.onOutput?.();
+        else driver.onScreenChanged?.();
+      },
       onTerminal: () => viewers.switchTo(runtime),
     });
     const isCurrent = (): boolean => this.live?.runtime === runtime;
@@ -243,20 +256,10 @@ export class Lifecycle {
 
   private armDeadline(live: Live): void {
     const { agent } = this.parts;
-    const { launchDeadlineMs } = this.deps;
     if (agent.record.state.phase !== 'starting') return;
-    this.deadline = setTimeout(async () => {
-      const { runtime } = live;
-      const shown = runtime.hasTerminal
-        ? await runtime.link.call('text', { ...runtime.terminal, scrollback: true }).catch(() => '')
-        : (runtime.record.processes.server?.stderr ?? '');
-      if (this.live !== live || statusOf(agent.record.state) !== 'starting') return;
-      const problem = launchProblem(
-        `${agent.provider.info.label} was not ready within ${launchDeadlineMs / 1000} s and was stopped`,
-        shown,
-      );
-      this.endSoon({ kind: 'failed-launch', problem });
-    }, launchDeadlineMs);
+    this.deadline = new LaunchDeadline(agent, live.runtime, this.deps.launchDeadlineMs, (problem) => {
+      if (this.live === live) this.endSoon({ kind: 'failed-launch', problem });
+    });
   }
 
   private async finish(live: Live): Promise<void> {
@@ -265,7 +268,7 @@ export class Lifecycle {
     const { agent, store, viewers } = this.parts;
     const { runtime, driver } = live;
     const ending = agent.record.launch?.ending ?? { kind: 'orphaned' };
-    clearTimeout(this.deadline);
+    this.deadline?.cancel();
 
     const { view, state } = agent.record;
     // A chat whose input closes takes its requests as refused, and asks the model how to go on.

@@ -3,6 +3,7 @@ import type { Status } from '../../shared/contract/agents/constants';
 import type { Agent } from '../../shared/contract/agents/schemas';
 import type { Receipt } from '../../shared/contract/agents/turns';
 import { errorData, MusterError } from '../../shared/contract/errors';
+import { setDeadline, type Workers } from '../platform/deadline';
 import type { Driver, Message } from '../providers/provider';
 import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
@@ -40,6 +41,7 @@ interface OutboxDeps {
   briefing: Briefing;
   /** The driver that can take a message now. */
   driver(): Driver | undefined;
+  workers: Workers;
   /** The reason that it shows has changed. */
   onChange(): void;
   /** Why a feature keeps this message back. */
@@ -57,7 +59,7 @@ export class Outbox {
   private isSavingSlowly = false;
   private isDelivering = false;
   private isRetryDue = false;
-  private confirming: { id: string; timer: NodeJS.Timeout } | undefined;
+  private confirming: { id: string; cancel(): void } | undefined;
 
   constructor(deps: OutboxDeps) {
     this.deps = deps;
@@ -299,7 +301,7 @@ export class Outbox {
 
   private awaitConfirmation(id: string | undefined): void {
     if (this.confirming?.id === id) return;
-    clearTimeout(this.confirming?.timer);
+    this.confirming?.cancel();
     const expire = async (): Promise<void> => {
       await this.deps
         .driver()
@@ -307,6 +309,6 @@ export class Outbox {
         .catch(() => {});
       if (this.sent?.id === id) this.markUncertain('The agent did not confirm it, and its history does not show it.');
     };
-    this.confirming = id === undefined ? undefined : { id, timer: setTimeout(expire, CONFIRM_MS) };
+    this.confirming = id === undefined ? undefined : { id, cancel: setDeadline(this.deps.workers, CONFIRM_MS, expire) };
   }
 }

@@ -18,6 +18,8 @@ import type { AgentEvent, Answer } from '../providers/provider';
 /** Figures that a provider reported are dropped if they cannot be read back, since the agent can do without them. */
 export const agentStateSchema = z.object({
   phase: z.enum(['starting', 'running', 'asleep', 'exited']),
+  /** Since when its launch has waited for room on the machine. */
+  queuedAt: z.number().optional(),
   /** What the evidence says outside a turn. */
   presence: z.enum(['idle', 'working', 'unknown']),
   turn: z
@@ -51,6 +53,8 @@ export type AgentState = z.infer<typeof agentStateSchema>;
 /** What a driver reports, and what Muster itself does to an agent. */
 export type StatusEvent =
   | AgentEvent
+  /** Its launch waits for room on the machine. */
+  | { type: 'queued' }
   | { type: 'launching'; signInAdvice?: string }
   /** An open turn ends with it: `failed` if there is a failure, else `interrupted`. */
   | { type: 'stopped'; canResume: boolean; failure?: Failure }
@@ -106,6 +110,7 @@ function step(state: AgentState, event: StatusEvent, at: number): AgentState {
     const lastTurn = failure && !state.turn ? ({ outcome: 'failed', failure, at } as const) : state.lastTurn;
     return { ...state, guard: state.turn && failure, lastTurn };
   }
+  if (event.type === 'queued') return { ...step(state, { type: 'launching' }, at), queuedAt: state.queuedAt ?? at };
   if (event.type === 'launching') {
     const { lastTurn, unread, snoozedUntil, context, requests } = endTurn(state, { outcome: 'interrupted', at });
     const kept = { lastTurn, unread, snoozedUntil, context, requests: requests.filter(isAside) };
@@ -163,7 +168,7 @@ function step(state: AgentState, event: StatusEvent, at: number): AgentState {
     case 'stopped': {
       const { failure, canResume } = event;
       const ended = endTurn(state, { outcome: failure ? 'failed' : 'interrupted', failure, at });
-      return { ...cleared(ended), phase: canResume ? 'asleep' : 'exited', unavailable: [] };
+      return { ...cleared(ended), phase: canResume ? 'asleep' : 'exited', queuedAt: undefined, unavailable: [] };
     }
     case 'lost':
       return { ...cleared(endTurn(state, { outcome: 'interrupted', at })), phase: 'running' };

@@ -9,7 +9,7 @@ import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
 import { processTreeOf, type Runtime } from '../keeper/client/runtime';
 import type { LastScreen } from '../keeper/protocol';
-import type { ProcessTree } from '../platform/processes';
+import { type ProcessTree, rootPids } from '../platform/processes';
 import type { InstalledClis } from '../providers/installed';
 import type { Provider } from '../providers/provider';
 import type { Registry } from '../providers/registry';
@@ -106,6 +106,7 @@ export class Supervisor implements AgentHandle {
       queue,
       briefing: this.briefing,
       driver,
+      workers: () => rootPids(this.processes),
       onChange: () => this.announce(),
       messageBlockedReason: (entry) => hooks.first('messageBlockedReason', this, entry),
       turnBlockedReason: () => hooks.first('turnBlockedReason', this),
@@ -258,8 +259,8 @@ export class Supervisor implements AgentHandle {
       await this.lifecycle.recover(link);
     } finally {
       this.isRecovering = false;
-      // The host died before a launch, or between the two halves of a relaunch.
-      if (!this.record.launch && this.status === 'starting')
+      // The host died before a launch, or between the two halves of a relaunch. One that was queued keeps its place.
+      if (!this.record.launch && this.status === 'starting' && this.record.state.queuedAt === undefined)
         this.report({ type: 'stopped', canResume: this.provider.info.can.resume });
       this.processPending();
     }

@@ -54,24 +54,30 @@ export class Waker {
     this.preparing = new AbortController();
     const { signal } = this.preparing;
     await lifecycle.stopped;
+    const wasAsleep = record.state.phase === 'asleep';
+    let leaveRoom: (() => void) | undefined;
     if (!record.launch) {
       try {
         await hooks.runInOrder('waitUntilLaunchable', agent, signal);
         await hooks.runInOrder('beforeLaunch', agent, signal);
+        leaveRoom = await hooks.first('waitForRoom', agent, signal);
         const prepared = await prepare(record);
         const link = await keepers.ensure();
         hooks.run('checkWriter', record);
         if (!agent.isDisposed) await lifecycle.launch(prepared, link);
       } catch (error) {
-        const canResume = record.state.phase === 'asleep' || record.sessions.some(({ hasHistory }) => hasHistory);
+        // A stop in the queue is no failure.
+        const wasStopped = error === signal.reason;
+        const hasHistory = record.sessions.some((session) => session.hasHistory);
+        const canResume = wasStopped ? agent.provider.info.can.resume : wasAsleep || hasHistory;
         store.commit(() => {
-          store.set({ problem: errorData(error) });
+          store.set({ problem: wasStopped ? undefined : errorData(error) });
           agent.report({ type: 'stopped', canResume });
         });
         if (!record.launch) viewers.switchTo(undefined);
       }
     }
-    await agent.until(() => agent.status !== 'starting');
+    await agent.until(() => agent.status !== 'starting').finally(leaveRoom);
     if (record.problem) fromReply({ error: record.problem });
   }
 }

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CommandInput, CommandName, CommandResults } from '../../shared/contract/command';
 import { fromReply, MusterError, type Reply } from '../../shared/contract/errors';
+import { stretched } from '../platform/deadline';
 import { dataHome } from '../platform/paths';
 import { spawnIsolated } from '../platform/spawn';
 import { ControlClient } from '../transports/socket/client';
@@ -60,7 +61,7 @@ async function awaitHost(
   limitMs: number,
   isWanted: (host: ControlClient | undefined) => boolean,
 ): Promise<ControlClient | undefined> {
-  for (const deadline = performance.now() + limitMs; performance.now() < deadline; await delay(POLL_MS)) {
+  for (const start = performance.now(); performance.now() - start < stretched(limitMs); await delay(POLL_MS)) {
     const host = await findHost();
     if (isWanted(host)) return host;
     host?.close();

@@ -14,6 +14,7 @@ import { Snapshot } from '../core/snapshot';
 import { Tools } from '../core/tools';
 import { registerAccounts } from '../features/accounts/register';
 import { registerArchives } from '../features/archives/register';
+import { registerLaunchQueue } from '../features/capacity/register';
 import { registerCheckpoints } from '../features/checkpoints/register';
 import { registerChecks } from '../features/checks/register';
 import { registerGitStatus } from '../features/git-status/register';
@@ -109,6 +110,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerGrants)
     .add(registerNotifications)
     .add(registerAttention)
+    .add(registerLaunchQueue)
     .add(registerAccounts)
     .add(registerCheckpoints)
     .add(registerGitStatus)

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '../../shared/contract/errors';
 import type { Host } from '../core/api';
+import { stretched } from '../platform/deadline';
 import { holdScriptsAcrossUpgrade } from '../platform/hold-scripts';
 import type { Keychain } from '../platform/keychain';
 import { ControlClient } from '../transports/socket/client';
@@ -36,7 +37,7 @@ export async function openHost({
   onClosed,
 }: OpenOptions): Promise<OpenHost | undefined> {
   holdScriptsAcrossUpgrade(import.meta.dirname);
-  const deadline = performance.now() + HANDOVER_MS;
+  const start = performance.now();
   let opened: OpenHost | undefined;
   const options = {
     home,
@@ -57,7 +58,7 @@ export async function openHost({
       return opened;
     } catch (error) {
       const isTaken = error instanceof MusterError && error.code === 'host-running';
-      if (!isTaken || performance.now() > deadline) throw error;
+      if (!isTaken || performance.now() - start > stretched(HANDOVER_MS)) throw error;
     }
     const other = await ControlClient.connect(home);
     if (!other) await delay(POLL_MS);

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { setDeadline } from '../platform/deadline';
 import { lowerOwnPriority, lowerSessionPriority } from '../platform/priority';
 import { findProcess } from '../platform/processes';
 import { signalProcess } from '../platform/spawn';
@@ -40,7 +41,14 @@ async function run({ argv, cwd, env, logPath, limitMs }: RunnerSpec): Promise<Ru
           : { state: 'failed', exitCode: code ?? undefined, cause: signal ? `it was killed by ${signal}` : undefined },
       (error: Error) => ({ state: 'failed', cause: `it could not start in ${cwd} (${error.message})` }),
     ),
-    delay(limitMs, { state: 'timed-out' }),
+    // At its low priority a job may get little of a busy machine.
+    new Promise((resolve) =>
+      setDeadline(
+        () => (root ? [root.pid] : []),
+        limitMs,
+        () => resolve({ state: 'timed-out' }),
+      ),
+    ),
     // Its input ends when it is stopped, and when the keeper dies.
     once(process.stdin.resume(), 'end').then(() => ({ state: 'stopped' })),
     once(process, 'SIGTERM').then(() => ({ state: 'stopped' })),

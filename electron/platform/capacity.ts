@@ -9,3 +9,7 @@ export const memoryBytes = (): number => Math.min(totalmem(), process.constraine
 /** Half of the cores, because a test runner uses several. Two even on a small machine, since an install mostly waits. */
 export const jobCapacity = (cores = availableParallelism(), memory = memoryBytes()): number =>
   Math.max(1, Math.min(Math.max(2, Math.floor(cores / 2)), Math.floor(memory / (1.5 * GB))));
+
+/** A CLI keeps a core busy while it starts, and can take half a gigabyte. */
+export const launchCapacity = (cores = availableParallelism(), memory = memoryBytes()): number =>
+  Math.max(1, Math.min(Math.max(2, cores), Math.floor(memory / GB)));

@@ -22,15 +22,20 @@ function readProc(path: string): string {
   }
 }
 
+/** The fields of a process's or a thread's `stat`, from its state on. None if it is gone. */
+export function statFields(folder: string): string[] {
+  const stat = readProc(`${folder}/stat`);
+  // The name in brackets may hold spaces and brackets itself.
+  return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : [];
+}
+
 let bootId: string | undefined;
 
 function fromProcFs(pid: number): ProcessEntry | undefined {
-  const stat = readProc(`${pid}/stat`);
-  // The name in brackets may hold spaces and brackets itself.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const fields = statFields(`${pid}`);
   // The state is the main thread's. The process keeps its files and locks until its other threads have exited too.
   const isZombie = fields[0] === 'Z' && Number(fields[17]) <= 1;
-  if (!stat || isZombie || fields[0] === 'X') return undefined;
+  if (fields.length === 0 || isZombie || fields[0] === 'X') return undefined;
   bootId ??= readProc('sys/kernel/random/boot_id').trim();
   return {
     pid,
@@ -41,7 +46,7 @@ function fromProcFs(pid: number): ProcessEntry | undefined {
   };
 }
 
-const ps = (...args: string[]): string => output('/bin/ps', ...args);
+export const ps = (...args: string[]): string => output('/bin/ps', ...args);
 
 function output(program: string, ...args: string[]): string {
   try {
@@ -71,6 +76,15 @@ export function findProcess(pid: number): ProcessEntry | undefined {
 export function listProcesses(): ProcessEntry[] {
   if (!hasProcFs) return fromPs('-ax');
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProcFs(Number(name))) || []);
+}
+
+const RECENT_MS = 200;
+let recent: { at: number; listed: ProcessEntry[] } | undefined;
+
+/** One listing serves all that sample at about the same time. */
+export function recentProcesses(): ProcessEntry[] {
+  if (!recent || performance.now() - recent.at > RECENT_MS) recent = { listed: listProcesses(), at: performance.now() };
+  return recent.listed;
 }
 
 export function isAlive({ pid, startTime }: ProcessIdentity): boolean {
@@ -105,6 +119,8 @@ export interface ProcessTree {
   /** `NAME=value` in the environment of members that left their session and lost their parent. */
   mark?: string;
 }
+
+export const rootPids = (tree: ProcessTree | undefined): number[] => tree?.roots.map(({ pid }) => pid) ?? [];
 
 export function treeMembers({ roots, mark }: ProcessTree, listed = listProcesses()): ProcessIdentity[] {
   const all = listed.filter(({ pid }) => pid !== process.pid);

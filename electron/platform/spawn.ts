@@ -1,5 +1,6 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { setDeadline } from './deadline';
 
 export type Environment = Record<string, string>;
 
@@ -25,6 +26,7 @@ export interface Captured {
 interface CaptureOptions {
   env: Environment;
   cwd: string;
+  /** Time in which a busy machine keeps the program waiting does not count. */
   timeoutMs: number;
   /** Written to stdin, which then stays open unless `closesInput` is set. */
   input?: string;
@@ -48,15 +50,19 @@ export function capture(file: string, args: string[], options: CaptureOptions): 
   const result: Captured = { code: null, stdout: '', stderr: '', timedOut: false };
   return new Promise((resolve) => {
     const finish = (): void => {
-      clearTimeout(deadline);
+      cancelDeadline();
       for (const stream of child.stdio) stream?.destroy();
       resolve(result);
     };
-    const deadline = setTimeout(() => {
-      result.timedOut = true;
-      if (child.pid) signalProcess(-child.pid, 'SIGKILL');
-      finish();
-    }, options.timeoutMs);
+    const cancelDeadline = setDeadline(
+      () => (child.pid ? [child.pid] : []),
+      options.timeoutMs,
+      () => {
+        result.timedOut = true;
+        if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+        finish();
+      },
+    );
     child.stdin?.on('error', () => {}).write(input);
     if (options.closesInput) child.stdin?.end();
     child.stdout?.setEncoding('utf8').on('data', (text: string) => {

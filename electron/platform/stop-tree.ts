@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { stretched } from './deadline';
 import type { ProcessIdentity } from './process-identity';
 import { isAlive, type ProcessTree, treeMembers } from './processes';
 import { signalProcess } from './spawn';
@@ -24,7 +25,8 @@ export async function stopTree({ roots, mark }: ProcessTree, closeInput?: () => 
   }
   const steps = [
     ['SIGTERM', TERM_GRACE_MS],
-    ['SIGKILL', KILL_GRACE_MS],
+    // A killed process needs the CPU to exit.
+    ['SIGKILL', stretched(KILL_GRACE_MS)],
   ] as const;
   for (const [signal, graceMs] of steps) {
     members = treeMembers({ roots: members, mark });

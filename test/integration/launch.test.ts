@@ -138,7 +138,10 @@ test('a launch that shows nothing by its deadline is stopped, and names its firs
   await core.shows('a', 'Error: later');
   reachDeadline();
   const { code, stderr } = await starting;
-  expect([code, stderr]).toEqual([1, 'Claude was not ready within 6 s and was stopped: Error: no licence\n']);
+  expect([code, stderr]).toEqual([
+    1,
+    'Claude made no progress for 6 s while starting, and was stopped: Error: no licence\n',
+  ]);
   expect(isAlive(Number(rig.read('pid')))).toBe(false);
   await expect.poll(() => launchFiles(rig)).toEqual([]);
   await core.close();

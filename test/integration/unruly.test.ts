@@ -26,7 +26,7 @@ test('a provider that prints nothing is stopped, and keeps its task', async ({ r
   rig.env.MUSTER_LAUNCH_DEADLINE = '1';
   const core = await startCore(rig);
   await expect(start(core, { args: ['mute'], prompt: 'Hello' })).rejects.toThrow(
-    'not ready within 1 s and was stopped, having printed nothing',
+    'made no progress for 1 s while starting, and was stopped, having printed nothing',
   );
   expect(await core.get('a')).toMatchObject({ status: 'exited', pid: undefined, queued: 1 });
   await core.close();

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jobCapacity } from '../../electron/platform/capacity.ts';
+import { jobCapacity, launchCapacity } from '../../electron/platform/capacity.ts';
 import { CapacityQueue } from '../../electron/platform/capacity-queue.ts';
 
 const GB = 2 ** 30;
@@ -13,6 +13,7 @@ test('capacity goes by the cores and the memory, and is never none', () => {
     [64, 6],
   ];
   expect(machines.map(([cores, gb]) => jobCapacity(cores, gb * GB))).toEqual([1, 2, 8, 4]);
+  expect(machines.map(([cores, gb]) => launchCapacity(cores, gb * GB))).toEqual([1, 2, 16, 6]);
 });
 
 test('whatever comes and goes, a queue keeps to its capacity and its order, wastes no place, and reports each move', () => {

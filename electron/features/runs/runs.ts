@@ -10,6 +10,7 @@ import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
 import type { Lifetime } from '../../core/lifetime';
+import { stretched } from '../../platform/deadline';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
@@ -86,7 +87,7 @@ export class Runs {
   async endAbandoned(): Promise<void> {
     const { agents, lifetime } = this.deps;
     const running = agents.all().filter((agent) => this.isRun(agent));
-    if (running.length > 0) await delay(RECONNECT_MS, undefined, { ref: false });
+    if (running.length > 0) await delay(stretched(RECONNECT_MS), undefined, { ref: false });
     for (const agent of running) {
       const run = this.slice.get(agent);
       if (run && !this.awaited.has(agent.record.id) && !lifetime.isClosed && !agent.isDisposed)

@@ -4,6 +4,7 @@ import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { TerminalOutput, TerminalView } from '../../../shared/contract/agents/terminal';
 import { fromReply, MusterError, type Reply } from '../../../shared/contract/errors';
+import { withDeadline } from '../../platform/deadline';
 import { readLines, writeJsonLine } from '../../platform/lines';
 import { logPath } from '../../platform/log';
 import { socketPath } from '../../platform/paths';
@@ -94,10 +95,11 @@ export class KeeperLink {
       stdio: ['ignore', 'pipe', stderr],
     });
     closeSync(stderr);
-    const signal = AbortSignal.timeout(KEEPER_START_MS);
-    await Promise.race([keeper.stdout && once(keeper.stdout, 'data', { signal }), once(keeper, 'close')]).catch(
-      () => {},
-    );
+    await withDeadline(
+      () => (keeper.pid ? [keeper.pid] : []),
+      KEEPER_START_MS,
+      (signal) => Promise.race([keeper.stdout && once(keeper.stdout, 'data', { signal }), once(keeper, 'close')]),
+    ).catch(() => {});
     for (const stream of keeper.stdio) stream?.destroy();
     keeper.unref();
     const link = await KeeperLink.connect(home, serveTools);

@@ -4,6 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
+import { type Workers, withDeadline } from '../../platform/deadline';
 import { readLines } from '../../platform/lines';
 
 // An import of node:http would also load undici, which slows the host's start.
@@ -60,17 +61,20 @@ export interface ApiAddress {
 
 export class OpenCodeApi {
   private readonly address: ApiAddress;
+  private readonly server: Workers;
   private readonly closed: AbortSignal;
 
-  constructor(address: ApiAddress, closed: AbortSignal) {
+  constructor(address: ApiAddress, server: Workers, closed: AbortSignal) {
+    this.server = server;
     this.address = address;
     this.closed = closed;
   }
 
   /** With a `body` it is a POST. */
   async call<Result>(path: string, schema: z.ZodType<Result>, body?: object): Promise<Result> {
-    const signal = AbortSignal.any([this.closed, AbortSignal.timeout(REPLY_MS)]);
-    return schema.parse(await json(await this.open(path, signal, body)));
+    return withDeadline(this.server, REPLY_MS, async (late) =>
+      schema.parse(await json(await this.open(path, AbortSignal.any([this.closed, late]), body))),
+    );
   }
 
   /** Resolves once it is connected. Each event is given as its line of text. */

@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { reservePort } from '../../platform/ports';
+import { rootPids } from '../../platform/processes';
 import { newSecret } from '../../platform/secrets';
 import { serial } from '../../platform/serial';
-import { capture, type Environment } from '../../platform/spawn';
+import { type Captured, capture, type Environment } from '../../platform/spawn';
 import { takeFlags } from '../kit/cli';
 import { lookUp } from '../kit/look-up';
 import { isAllowedByMode } from '../kit/mode-grants';
@@ -26,6 +27,7 @@ import { describeCall } from './tools';
 
 const ADDRESS_FILE = 'opencode-api.json';
 const LIST_TIMEOUT_MS = 60_000;
+const LIST_ATTEMPTS = 10;
 const LISTEN_AGAIN_MS = 1000;
 /** The ACP kind of a call, by the permission that it needs. */
 const KINDS: Record<string, string> = { bash: 'execute', edit: 'edit', webfetch: 'fetch' };
@@ -36,6 +38,15 @@ const STOP_REASONS: Record<string, string> = {
 };
 
 const loadRules = (): Promise<typeof import('./opencode-permissions')> => import('./opencode-permissions');
+
+/** OpenCodes that start together race to create or migrate their database, and the losers exit. */
+async function listAgents(path: string, env: Environment, cwd: string): Promise<Captured> {
+  for (let attempt = 1; ; attempt++) {
+    const listed = await capture(path, ['agent', 'list'], { env, cwd, timeoutMs: LIST_TIMEOUT_MS });
+    const hasLostRace = listed.code !== 0 && /database is locked|Failed query/.test(listed.stderr);
+    if (!hasLostRace || attempt === LIST_ATTEMPTS) return listed;
+  }
+}
 
 /**
  * Over ACP, OpenCode reports only the tokens of a turn's last request, and drops a subagent's permission requests, which
@@ -57,8 +68,13 @@ export class OpenCode implements Companion {
   }
 
   private get api(): OpenCodeApi {
-    const path = this.context.runtime.pathOf(ADDRESS_FILE);
-    this.cachedApi ??= new OpenCodeApi(JSON.parse(readFileSync(path, 'utf8')) as ApiAddress, this.closing.signal);
+    const { runtime } = this.context;
+    const path = runtime.pathOf(ADDRESS_FILE);
+    this.cachedApi ??= new OpenCodeApi(
+      JSON.parse(readFileSync(path, 'utf8')) as ApiAddress,
+      () => rootPids(runtime.tree),
+      this.closing.signal,
+    );
     return this.cachedApi;
   }
 
@@ -66,7 +82,7 @@ export class OpenCode implements Companion {
     const { cwd, settings, runtime } = this.context;
     const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
       loadRules(),
-      capture(probe.path, ['agent', 'list'], { env, cwd, timeoutMs: LIST_TIMEOUT_MS }),
+      listAgents(probe.path, env, cwd),
     ]);
     const agents = parseAgents(stdout);
     if (!agents) {

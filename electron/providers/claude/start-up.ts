@@ -1,6 +1,7 @@
+import { stretched } from '../../platform/deadline';
 import { newSecret } from '../../platform/secrets';
 import { withDraftEditor } from '../kit/tui/draft-editor';
-import { Readiness, type ReadinessRules } from '../kit/tui/readiness';
+import { Readiness } from '../kit/tui/readiness';
 import type { ScreenWatch } from '../kit/tui/screen-watch';
 import { withStatusReports } from '../kit/tui/status-report';
 import type { LaunchSpec } from '../provider';
@@ -22,7 +23,7 @@ const SIGNAL_GRACE_MS = 5000;
 const DRAWING_MS = 1000;
 const POLL_MS = 250;
 /** Claude's session registry is a signal too, and it changes with no output. */
-const READINESS: ReadinessRules = { label: 'Claude', signalGraceMs: SIGNAL_GRACE_MS, pollMs: POLL_MS };
+const READINESS = { label: 'Claude', pollMs: POLL_MS };
 
 /** Returns the user's settings as the launch read them. */
 export async function launchTui(context: Context, spec: LaunchSpec): Promise<LaunchSettings> {
@@ -64,7 +65,7 @@ export class StartUp {
   constructor(context: Context, watch: ScreenWatch) {
     this.context = context;
     this.watch = watch;
-    this.readiness = new Readiness(context, watch, READINESS);
+    this.readiness = new Readiness(context, watch, { ...READINESS, signalGraceMs: stretched(SIGNAL_GRACE_MS) });
   }
 
   onScreen({ composer, hasDialog, trustKey }: ScreenContent): void {
@@ -79,7 +80,8 @@ export class StartUp {
     }
     // The trust dialog is on the screen for a moment before its signal and after its answer, and the signal outlasts it.
     const isEarly =
-      performance.now() - (this.dialogSince ?? 0) < (trustKey || isTrustSignalled ? SIGNAL_GRACE_MS : DRAWING_MS);
+      performance.now() - (this.dialogSince ?? 0) <
+      stretched(trustKey || isTrustSignalled ? SIGNAL_GRACE_MS : DRAWING_MS);
     if ((isTrustSignalled || (hasDialog && state !== 'blocked')) && isEarly) {
       this.watch.readIn(POLL_MS);
       return;
@@ -96,10 +98,11 @@ export class StartUp {
   /** Answers Claude's trust dialog. The user has trusted this workspace in Muster, which told them that it would do so. */
   private pressForTrust(key: string): void {
     const { link, terminal } = this.context.runtime;
-    if (performance.now() - this.trustKeys.lastAt >= TRUST_KEY_GAP_MS) {
+    const gapMs = stretched(TRUST_KEY_GAP_MS);
+    if (performance.now() - this.trustKeys.lastAt >= gapMs) {
       this.trustKeys = { count: this.trustKeys.count + 1, lastAt: performance.now() };
       link.notify('write', { ...terminal, data: key });
     }
-    this.watch.readIn(this.trustKeys.lastAt + TRUST_KEY_GAP_MS + 1 - performance.now());
+    this.watch.readIn(this.trustKeys.lastAt + gapMs + 1 - performance.now());
   }
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { WebSocket } from 'ws';
+import { type Workers, withDeadline } from '../../platform/deadline';
 import { parseJson } from '../../platform/lines';
 import { PendingCalls } from '../kit/pending-calls';
 
@@ -40,10 +41,11 @@ const serialized = (message: object): string =>
 /** JSON-RPC with an app-server, over a WebSocket on its Unix socket. */
 export class Connection {
   private readonly socket: WebSocket;
-  private readonly pending = new PendingCalls<Reply>(CALL_TIMEOUT_MS);
+  private readonly pending: PendingCalls<Reply>;
   private lastId = 0;
 
-  private constructor(socket: WebSocket, listener: Listener) {
+  private constructor(socket: WebSocket, server: Workers, listener: Listener) {
+    this.pending = new PendingCalls(server, CALL_TIMEOUT_MS);
     this.socket = socket;
     socket.on('message', (data) => {
       const message = parseJson(String(data)) as (Partial<Incoming> & Reply) | undefined;
@@ -58,7 +60,7 @@ export class Connection {
     });
   }
 
-  static async open(path: string, listener: Listener): Promise<Connection> {
+  static async open(path: string, server: Workers, listener: Listener): Promise<Connection> {
     const { WebSocket } = await import('ws');
     // Not a ws+unix: address, in which a space or a colon of the path would be misread.
     const options = {
@@ -66,11 +68,13 @@ export class Connection {
       perMessageDeflate: false,
       // Otherwise one garbled message would close the connection.
       skipUTF8Validation: true,
-      handshakeTimeout: CALL_TIMEOUT_MS,
     };
     const socket = new WebSocket('ws://localhost/', options);
-    await once(socket, 'open');
-    const connection = new Connection(socket, listener);
+    await withDeadline(server, CALL_TIMEOUT_MS, (signal) => {
+      signal.addEventListener('abort', () => socket.terminate());
+      return once(socket, 'open');
+    });
+    const connection = new Connection(socket, server, listener);
     await connection.call('initialize', INITIALIZE);
     connection.send({ method: 'initialized' });
     return connection;

@@ -7,6 +7,8 @@ import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { describeExit, type ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
+import { withDeadline } from '../../platform/deadline';
+import { rootPids } from '../../platform/processes';
 import { requireSessionFile } from '../kit/resume';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { RpcError } from './connection';
@@ -76,7 +78,11 @@ export class CodexDriver implements Driver {
     const args = ['app-server', '--listen', `unix://${runtime.socket}`, ...trustArguments(cwd), ...forServer, ...own];
     await runtime.spawn('server', { label: name, file: probe.path, cwd, env: proxy.env, args });
 
-    const failure = await this.connect();
+    const failure = await withDeadline(
+      () => rootPids(runtime.tree),
+      SERVER_START_MS,
+      (late) => this.connect(late),
+    );
     const wasKilled = OUTSIDE_SIGNALS.includes(runtime.record.processes.server?.exit?.signal ?? '');
     if (failure && (context.view === 'chat' || wasKilled))
       throw new MusterError('launch-failed', `Codex's app-server did not start: ${failure}.`);
@@ -211,9 +217,8 @@ export class CodexDriver implements Driver {
   }
 
   /** Returns why there is no connection, if there is none. */
-  private async connect(): Promise<string | undefined> {
+  private async connect(late: AbortSignal): Promise<string | undefined> {
     const { runtime } = this.context;
-    const deadline = performance.now() + SERVER_START_MS;
     for (;;) {
       const exit = runtime.record.processes.server?.exit;
       if (exit) return this.memory.complaint ?? `it ${describeExit(exit)}`;
@@ -222,7 +227,7 @@ export class CodexDriver implements Driver {
         await this.thread.connect();
         return undefined;
       } catch (error) {
-        if (performance.now() > deadline || error instanceof RpcError) return (error as Error).message;
+        if (late.aborted || error instanceof RpcError) return (error as Error).message;
       }
       await delay(SOCKET_POLL_MS);
     }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { tokenSchema } from '../../../shared/contract/fields';
+import { rootPids } from '../../platform/processes';
 import { serial } from '../../platform/serial';
 import { markSessionHasHistory } from '../kit/events';
 import { lookUp } from '../kit/look-up';
@@ -60,7 +61,8 @@ export class ThreadFollower {
   }
 
   async connect(): Promise<void> {
-    this.opened = await Connection.open(this.context.runtime.socket, {
+    const { runtime } = this.context;
+    this.opened = await Connection.open(runtime.socket, () => rootPids(runtime.tree), {
       onIncoming: (incoming) =>
         void this.inOrder(() => this.handle(incoming)).catch((error: unknown) =>
           this.logFailure(incoming.method, error),

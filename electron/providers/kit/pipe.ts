@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import type { JournalRecord, SpawnSpec } from '../../keeper/protocol';
 import { parseJson } from '../../platform/lines';
+import { rootPids } from '../../platform/processes';
 import type { DriverContext } from '../provider';
 import { PendingCalls } from './pending-calls';
 
@@ -38,7 +39,12 @@ export class Pipe<Line> {
   private readonly context: DriverContext;
   private readonly protocol: PipeProtocol<Line>;
   private readonly listener: PipeListener<Line>;
-  private readonly pending = new PendingCalls<Line>(REPLY_MS);
+  /** A handshake may take as long as the launch's own deadline allows. */
+  private readonly pending = new PendingCalls<Line>(
+    () => rootPids(this.context.runtime.tree),
+    REPLY_MS,
+    () => this.context.status === 'starting',
+  );
 
   constructor(context: DriverContext, protocol: PipeProtocol<Line>, listener: PipeListener<Line>) {
     this.context = context;

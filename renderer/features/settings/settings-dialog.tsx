@@ -106,6 +106,12 @@ export function SettingsDialog(): ReactNode {
           </Section>
           <Section title="CPU and memory">
             <PreferenceField
+              name="maxLaunches"
+              label="Agents that start at once"
+              hint="The others wait in a queue. 0 goes by this machine's size."
+              type="number"
+            />
+            <PreferenceField
               name="maxJobs"
               label="Setups, checks and hooks at once"
               hint="The others wait in a queue. 0 goes by this machine's size."

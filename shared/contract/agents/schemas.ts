@@ -99,6 +99,8 @@ export const agentSchema = z.object({
   queue: z.array(
     z.object({ id: z.string(), excerpt: z.string(), from: z.string().optional(), isHeld: z.boolean().optional() }),
   ),
+  /** Present while it is `starting` and waits for room on the machine. 1 is the next to start. */
+  launchPlace: z.number().optional(),
   /** Why the oldest queued message has not been sent yet. */
   queuedReason: z.string().optional(),
   /** The queue waits for `agent.resume` or for the user's next message, as after an interrupt. */

@@ -24,6 +24,7 @@ export const DEFAULT_PREFERENCES: Preferences = {
   showMirrors: true,
   sleepMinutes: 30,
   maxLive: 12,
+  maxLaunches: 0,
   maxJobs: 0,
   keys: {},
 };

@@ -39,7 +39,9 @@ export const preferencesSchema = z.object({
   /** 0 is never. */
   sleepMinutes: z.number().min(0).max(10_080),
   maxLive: z.number().int().min(1).max(1000),
-  /** How many jobs run at once. 0 goes by the machine's cores and memory. */
+  /** How many agents start at once. 0 goes by the machine's cores and memory. */
+  maxLaunches: z.number().int().min(0).max(1000),
+  /** How many jobs run at once. 0 goes by the machine too. */
   maxJobs: z.number().int().min(0).max(1000),
   /** By action, the chord that replaces its own, or an empty string for none. */
   keys: z.record(
