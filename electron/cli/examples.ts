@@ -54,6 +54,8 @@ export const EXAMPLES: Record<string, string[]> = {
   locate: ['locate ~/shop ~/code/shop'],
   job: ['job ls totals', 'job start totals check', 'job log 3f2a91c0'],
   remake: ['remake totals'],
+  disk: ['disk', 'disk ~/shop'],
+  clean: ['clean', 'clean --yes', 'clean 3f2a91c0d4'],
   archive: ['archive ls', 'archive restore totals'],
   post: ["post general '@totals the schema has changed'"],
   read: ['read general --after 12'],

@@ -6,6 +6,7 @@ import { modeOption } from './agent-commands';
 import { absolute, readText } from './arguments';
 import { addChangeCommands } from './change-commands';
 import { call } from './connection';
+import { addDiskCommands } from './disk-commands';
 import { agentsText, agentText } from './format';
 import { addJobCommands } from './job-commands';
 import { addLandCommands } from './land-commands';
@@ -120,6 +121,13 @@ function addWorktreeCommands(program: Command): void {
 }
 
 export function addWorkCommands(program: Command): void {
-  for (const add of [addChangeCommands, addLandCommands, addRaceCommands, addWorktreeCommands, addJobCommands])
+  for (const add of [
+    addChangeCommands,
+    addLandCommands,
+    addRaceCommands,
+    addWorktreeCommands,
+    addJobCommands,
+    addDiskCommands,
+  ])
     add(program);
 }

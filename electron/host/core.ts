@@ -17,6 +17,7 @@ import { registerArchives } from '../features/archives/register';
 import { registerLaunchQueue } from '../features/capacity/register';
 import { registerCheckpoints } from '../features/checkpoints/register';
 import { registerChecks } from '../features/checks/register';
+import { registerDisk } from '../features/disk/register';
 import { registerGitStatus } from '../features/git-status/register';
 import { registerGrants } from '../features/grants/register';
 import { registerHandOver } from '../features/hand-over/register';
@@ -122,6 +123,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerMaintenance)
     .add(registerHandOver)
     .add(registerHistory)
+    .add(registerDisk)
     .add(registerMirrors)
     .add(registerTeams)
     .add(registerRaces)

@@ -4,6 +4,7 @@ import { registerAgents } from '../features/agents/register';
 import { registerApplication } from '../features/application/register';
 import { registerCheckpoints } from '../features/checkpoints/register';
 import { registerComposer } from '../features/composer/register';
+import { registerDisk } from '../features/disk/register';
 import { registerHistory } from '../features/history/register';
 import { registerInbox } from '../features/inbox/register';
 import { registerJobs } from '../features/jobs/register';
@@ -33,6 +34,7 @@ const FEATURES = [
   registerApplication,
   registerCheckpoints,
   registerComposer,
+  registerDisk,
   registerHistory,
   registerInbox,
   registerJobs,

@@ -1,6 +1,6 @@
 // `npm run bench [MEASURE…]`: Muster against a baseline, in one run. It fails if a target is missed.
 import { measureOpening, measureStreaming, measureTyping } from './chat.ts';
-import { measureFill, measureRadar, measureRemoval } from './growth.ts';
+import { measureDisk, measureFill, measureRadar, measureRemoval } from './growth.ts';
 import { measureSearch, measureTail } from './history.ts';
 import { measureAgentScale, measureLaunch, measureRoster } from './launch.ts';
 import { measureMesh } from './mesh.ts';
@@ -32,6 +32,7 @@ const MEASURES = {
   search: measureSearch,
   tail: measureTail,
   removal: measureRemoval,
+  disk: measureDisk,
   radar: measureRadar,
   fill: measureFill,
   flood: measureFlood,
@@ -70,6 +71,8 @@ const FIGURES = {
   tailMemory: ["The same, the reader's peak memory (MB)", 1.5],
   removalPause: ["The host's longest pause while a worktree of 900 MB is removed, against the limit (ms)", 1],
   removalCpu: ["The host's CPU for that, against 90 MB (ms)", 10],
+  diskPause: ["The host's longest pause while a worktree of 900 MB is measured, against the limit (ms)", 1],
+  diskCpu: ["The host's CPU for that, against 90 MB (ms)", 12],
   radarCpu: ['CPU of the radar for 50 worktrees that each share files with two, against 5 (ms)', 12],
   radarWorstCpu: ['The same where all change one line (ms)', 12],
   radarStarts: ['Git processes for that', 12],

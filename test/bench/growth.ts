@@ -45,22 +45,24 @@ async function watchHost(pid, call, work) {
   return { pause, cpu: cpuMsOf([pid]) - before };
 }
 
-/** Runs `measure` in the app, on an agent whose worktree has an install of 90 MB, and then on one with 900 MB. */
+/** Runs `measure` in the app, on a stopped agent whose setup has installed 90 MB, and then on one with 900 MB. */
 const withInstalls = (measure) =>
   withRig(async (rig) => {
     await startDesktop(rig);
     const { app } = await launchApp(rig);
     const call = callerOf(rig);
-    const shop = rig.repository('shop', { '.gitignore': 'node_modules/\n' });
-    await call('workspace.add', { path: shop, trust: true });
     const figures = [];
     for (const megabytes of [90, 900]) {
-      const { id, cwd } = await call('agent.start', { provider: 'shell', cwd: shop, worktree: {} });
-      await call('agent.wait', { agent: id, until: ['idle'] });
-      install(cwd, megabytes);
+      const files = { '.gitignore': 'node_modules/\n', '.muster/workspace.yml': 'setup: mv ~/node_modules .\n' };
+      const shop = rig.repository(`shop-${megabytes}`, files);
+      install(rig.home, megabytes);
+      const { id: workspaceId } = await call('workspace.add', { path: shop, trust: true });
+      const { id: agent } = await call('agent.start', { provider: 'shell', cwd: shop, worktree: {} });
+      await call('agent.wait', { agent, until: ['idle'] });
+      await call('agent.stop', { agent });
       await delay(QUIET_MS);
       const watch = (work) => watchHost(app.process().pid, call, work);
-      figures.push(await measure({ rig, call, agent: id, megabytes, watch }));
+      figures.push(await measure({ rig, call, workspaceId, agent, megabytes, watch }));
     }
     return figures;
   });
@@ -76,6 +78,19 @@ export async function measureRemoval() {
   return [
     { removalPause: PAUSE_LIMIT_MS, removalCpu: usual.cpu },
     { removalPause: large.pause, removalCpu: large.cpu },
+  ];
+}
+
+export async function measureDisk() {
+  const [usual, large] = await withInstalls(({ call, workspaceId, megabytes, watch }) =>
+    watch(async () => {
+      const [{ bytes }] = await call('disk.usage', { workspaceId });
+      if (bytes < megabytes * 1e6) throw new Error(`Only ${bytes} bytes were counted.`);
+    }),
+  );
+  return [
+    { diskPause: PAUSE_LIMIT_MS, diskCpu: usual.cpu },
+    { diskPause: large.pause, diskCpu: large.cpu },
   ];
 }
 

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { command, type DeclaredIn } from '../command';
+import { workspaceRef } from '../fields';
+import { cleanedSchema, diskGroupSchema } from './schemas';
+
+declare module '../command' {
+  interface Commands extends DeclaredIn<typeof import('./commands')> {}
+}
+
+const MAX_ITEMS = 10_000;
+
+/** Measures what Muster keeps on disk: by default for every workspace, and what belongs to none. */
+export const usage = command('disk.usage', {
+  input: z.strictObject({ workspaceId: workspaceRef.optional() }),
+  output: z.array(diskGroupSchema),
+});
+
+/** Removes the items with these ids from `disk.usage`. If one has changed since, nothing is removed. */
+export const clean = command('disk.clean', {
+  input: z.strictObject({ ids: z.array(z.string().min(1).max(64)).max(MAX_ITEMS) }),
+  output: cleanedSchema,
+});
