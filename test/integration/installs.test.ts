@@ -63,6 +63,24 @@ test('scripts and the rest of the setup run in every worktree', async ({ rig, wo
   expect(installs()).toBe(1);
 });
 
+test("a monorepo's members link to their own worktree, and run their scripts there", async ({ rig, worker }) => {
+  const installs = commitProject(rig);
+  const workspaces = ['web'];
+  const { packages } = JSON.parse(rig.read('shop/package-lock.json'));
+  const members = { web: {}, 'node_modules/web': { resolved: 'web', link: true } };
+  rig.commit(rig.shop, {
+    'package.json': JSON.stringify({ ...packages[''], workspaces }),
+    'web/package.json': JSON.stringify({ scripts: { prepare: 'pwd > own.log' } }),
+    'package-lock.json': JSON.stringify({
+      lockfileVersion: 3,
+      packages: { ...packages, ...members, '': { ...packages[''], workspaces } },
+    }),
+  });
+  await worker('a');
+  const cwd = await worker('b');
+  expect([rig.read(join(cwd, 'node_modules/web/own.log')), installs()]).toEqual([`${cwd}/web\n`, 1]);
+});
+
 test.for([
   ['changed after the install', { scripts: { postinstall: `echo patch >> ${CODE}` } }],
   ['that names its own folder', { theirs: { postinstall: 'test -e where || pwd > where' } }],

@@ -95,7 +95,10 @@ export async function readInstall(root: string, project: string, env: Environmen
   );
   if (bytes === undefined) return undefined;
   const search = { cwd: '/', env: { ...env, LC_ALL: 'C' }, timeoutMs: TIMEOUT_MS };
-  if ((await capture('grep', ['-rqF', '-e', root, '--', ...paths], search)).code !== 1) return undefined;
+  // grep would follow a link that it is given, into a member of the monorepo.
+  const isLink = await Promise.all(paths.map(async (path) => (await lstat(path)).isSymbolicLink()));
+  const searched = paths.filter((_, at) => !isLink[at]);
+  if ((await capture('grep', ['-rqF', '-e', root, '--', ...searched], search)).code !== 1) return undefined;
 
   const withScript = installed.filter(([, { hasInstallScript }]) => hasInstallScript);
   return {
