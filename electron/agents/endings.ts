@@ -46,10 +46,18 @@ export function recordEnd(agent: AgentHandle, store: AgentStore, { ending, runti
   let failure = cause && record.kind !== 'shell' ? crash(`${label} ${cause}.\n${stderr}`) : undefined;
   const hasKeeperDied = ending.kind === 'orphaned' && ending.wasSeen;
   if (ending.kind === 'orphaned') failure = crash(hasKeeperDied ? KEEPER_DIED : KEEPER_GONE);
+  if (ending.kind === 'over-limit') {
+    failure = { kind: 'other', message: ending.message };
+    agent.brief(`Muster ended your last process. ${ending.message} Do not run that again unchanged.`);
+  }
   // A call shows that a turn was under way, though the signal of its start died with the keeper.
   if (failure && !wasStarting && agent.transcript.activeKeys.length > 0) agent.report({ type: 'turn-started' });
   let problem = ending.kind === 'failed-launch' ? ending.problem : undefined;
-  if (wasStarting && cause) {
+  if (ending.kind === 'over-limit' && !record.state.turn) {
+    problem = { code: 'not-running', message: ending.message };
+    agent.note(ending.message);
+    agent.notify({ kind: 'failed', text: ending.message, failure });
+  } else if (wasStarting && cause) {
     problem = launchProblem(`${label} ${cause} while starting`, shown ?? stderr);
   } else if (failure && cause && !record.state.turn) {
     problem = { code: 'not-running', message: failure.message };

@@ -36,6 +36,8 @@ export interface AgentHandle {
   readonly isConnected: boolean;
   /** It has been removed, or the host has closed. Changes then do nothing. */
   readonly isDisposed: boolean;
+  /** Something is typed or attached in its composer. */
+  readonly hasDraft: boolean;
   /** Its processes, while it has any. */
   readonly processes: ProcessTree | undefined;
   /** Its text that is still arriving. */
@@ -55,6 +57,9 @@ export interface AgentHandle {
   waitForEffect(holds: () => boolean): Promise<void>;
   /** Resolves once the files have been read for each of its turns that has started or ended. */
   turnSaved(): Promise<void>;
+
+  /** Whether its provider reports commands or subagents that go on after its turn. */
+  hasBackgroundWork(): Promise<boolean>;
 
   /** Makes all that `change` does one transaction, for this agent and any other. */
   commit(change: () => void): void;
@@ -84,6 +89,8 @@ export interface AgentHandle {
   saveTerminalDraft(options: { mayDiscard: boolean }): Promise<void>;
   /** Ends its processes, and pauses its queue. */
   stop(): Promise<void>;
+  /** Ends its processes and fails its turn. The user and the agent are told the message. */
+  stopForLimit(message: string): Promise<void>;
   /** Ends its processes. Its next message wakes it. */
   sleep(): Promise<void>;
   /** Launches it again once its turn has ended. Without `isNeeded`, takes that back. */

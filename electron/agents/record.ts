@@ -17,6 +17,8 @@ const endingSchema = z.discriminatedUnion('kind', [
   /** The process of its view ended by itself. */
   z.object({ kind: z.literal('exited') }),
   z.object({ kind: z.literal('crashed'), cause: z.string() }),
+  /** It held more memory than it may. */
+  z.object({ kind: z.literal('over-limit'), message: z.string() }),
   /** The keeper is gone. `wasSeen` if it died while this host ran, and not earlier, as in a reboot. */
   z.object({ kind: z.literal('orphaned'), wasSeen: z.boolean().optional() }),
   z.object({ kind: z.literal('failed-launch'), problem: errorDataSchema }),

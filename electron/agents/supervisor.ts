@@ -187,6 +187,11 @@ export class Supervisor implements AgentHandle {
     return runtime && processTreeOf(runtime);
   }
 
+  get hasDraft(): boolean {
+    const { text, attachments } = this.composer.draft;
+    return text.trim() !== '' || attachments.length > 0;
+  }
+
   get live(): LiveText[] {
     return this.store.driverState.live;
   }
@@ -232,6 +237,10 @@ export class Supervisor implements AgentHandle {
 
   turnSaved(): Promise<void> {
     return this.deps.hooks.runInOrder('waitForTurnFiles', this);
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    return (await this.lifecycle.driver?.hasBackgroundWork?.()) ?? false;
   }
 
   commit(change: () => void): void {
@@ -320,6 +329,10 @@ export class Supervisor implements AgentHandle {
     if (cancelling) await cancelling;
     await this.saveTerminalDraft({ mayDiscard: true });
     await this.lifecycle.end({ kind: 'stop' });
+  }
+
+  stopForLimit(message: string): Promise<void> {
+    return this.lifecycle.end({ kind: 'over-limit', message });
   }
 
   sleep(): Promise<void> {

@@ -91,6 +91,7 @@ export const EXAMPLES: Record<string, string[]> = {
   quit: ['quit --stop-agents'],
   add: ['add ~/shop --trust'],
   top: ['top'],
+  capacity: ['capacity --memory 4G --jobs 2'],
   diagnostics: ['diagnostics'],
   recover: ['recover'],
   doctor: ['doctor'],

@@ -5,6 +5,7 @@ import { MusterError } from '../../shared/contract/errors';
 import { didYouMean } from '../../shared/util/suggestion';
 import { addAccountCommands } from './account-commands';
 import { addAgentCommands } from './agent-commands';
+import { addCapacityCommands } from './capacity-commands';
 import { addCompletion } from './completion';
 import { addExamples } from './examples';
 import { addExtensionCommands } from './extension-commands';
@@ -23,7 +24,7 @@ const GROUPS = {
   Teams: [addTeamCommands],
   'History, accounts and runs': [addHistoryCommands, addAccountCommands, addExtensionCommands, addUnattendedCommands],
   'Other machines': [addMeshCommands],
-  'This host': [addHostCommands, addCompletion],
+  'This host': [addHostCommands, addCapacityCommands, addCompletion],
 };
 
 function applyHost(program: Command, command: Command): void {

@@ -14,7 +14,7 @@ import { Snapshot } from '../core/snapshot';
 import { Tools } from '../core/tools';
 import { registerAccounts } from '../features/accounts/register';
 import { registerArchives } from '../features/archives/register';
-import { registerLaunchQueue } from '../features/capacity/register';
+import { registerCapacity } from '../features/capacity/register';
 import { registerCheckpoints } from '../features/checkpoints/register';
 import { registerChecks } from '../features/checks/register';
 import { registerDisk } from '../features/disk/register';
@@ -37,7 +37,10 @@ import { registerTeams } from '../features/teams/register';
 import { registerInstalls } from '../features/worktrees/installs/register';
 import { registerWorktrees } from '../features/worktrees/register';
 import { registerJobs } from '../jobs/register';
+import { limitsOf } from '../platform/capacity';
 import type { Log } from '../platform/log';
+import { MB } from '../platform/memory';
+import { MemoryScopes } from '../platform/memory-scopes';
 import type { Store } from '../store/store';
 import { registerWebCommands } from '../transports/web/commands';
 import { Endpoint } from '../transports/web/endpoint';
@@ -92,11 +95,13 @@ export function wireCore(options: CoreOptions): Core {
     onAccessChanged: (): void => endpoint.checkViewers(),
   };
 
+  const preferences = new PreferenceStore(store);
   const { parts } = new Assembly({
     ...options,
     ...registries,
     ...listeners,
-    preferences: new PreferenceStore(store),
+    preferences,
+    memoryScopes: new MemoryScopes(options.home, () => limitsOf(preferences.current).memoryLimitMb * MB),
     launchDeadlineMs: (Number(process.env.MUSTER_LAUNCH_DEADLINE) || LAUNCH_DEADLINE_SECONDS) * 1000,
   })
     .add(reportUnreadableRecords)
@@ -111,7 +116,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerGrants)
     .add(registerNotifications)
     .add(registerAttention)
-    .add(registerLaunchQueue)
+    .add(registerCapacity)
     .add(registerAccounts)
     .add(registerCheckpoints)
     .add(registerGitStatus)

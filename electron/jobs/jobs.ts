@@ -83,6 +83,7 @@ export class Jobs {
   private readonly runningById = new Map<string, RunningJob>();
   private readonly queue: CapacityQueue<string>;
   private readonly urgentFolders = new Set<string[]>();
+  private readonly startListeners: (() => void)[] = [];
   private isClosed = false;
 
   constructor(deps: JobDeps) {
@@ -202,12 +203,23 @@ export class Jobs {
     }
   }
 
+  /** The listener is called when a job gets processes. */
+  onStart(listener: () => void): void {
+    this.startListeners.push(listener);
+  }
+
   capacityChanged(): void {
     this.queue.advance();
   }
 
   async stop(id: string): Promise<Job> {
     this.end(id, { state: 'stopped' });
+    return this.ended(id);
+  }
+
+  /** For a job that holds more memory than it may. */
+  async stopForLimit(id: string, message: string): Promise<Job> {
+    this.end(id, { state: 'failed', cause: message, isOverLimit: true });
     return this.ended(id);
   }
 
@@ -303,7 +315,10 @@ export class Jobs {
     const start = (): void => {
       running.spawned = this.launch(running, record)
         .catch((error: Error) => this.end(record.id, { state: 'failed', cause: error.message }))
-        .then(() => this.announce(record.id));
+        .then(() => {
+          this.announce(record.id);
+          for (const listener of this.startListeners) listener();
+        });
       // Only a fault of the database gets here, and the host halts on that.
       running.spawned.catch(() => {});
     };
@@ -393,10 +408,10 @@ export class Jobs {
       ? (screen?.textWithScrollback.trimEnd() ?? '')
       : await readLog(logPathOf(this.deps.home, id));
     if (this.isClosed) return;
-    const { state, exitCode, cause } = this.table.records.get(id)?.ending ?? INTERRUPTED;
+    const { state, exitCode, cause, isOverLimit } = this.table.records.get(id)?.ending ?? INTERRUPTED;
     const hasFailed = state === 'failed' || state === 'timed-out';
     const { summary, failingLines } = hasFailed ? failureIn(withRelativePaths(output, cwd)) : {};
-    const outcome = { state, exitCode, summary: cause ?? summary, failingLines, endedAt: Date.now() };
+    const outcome = { state, exitCode, summary: cause ?? summary, failingLines, isOverLimit, endedAt: Date.now() };
     const job = { ...this.find(id), ...outcome };
     this.deps.store.db.transaction(() => {
       this.update(id, { ...outcome, launch: undefined, runtime: undefined, ending: undefined });

@@ -18,6 +18,7 @@ export const runnerResultSchema = z.object({
   exitCode: z.number().optional(),
   /** Why it failed, if its output does not say. */
   cause: z.string().optional(),
+  isOverLimit: z.boolean().optional(),
 });
 export type RunnerResult = z.infer<typeof runnerResultSchema>;
 

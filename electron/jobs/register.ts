@@ -1,7 +1,7 @@
 import type { Size } from '../../shared/contract/agents/terminal';
 import { MusterError } from '../../shared/contract/errors';
 import type { Job } from '../../shared/contract/jobs/schemas';
-import { queueText } from '../../shared/format/work-wording';
+import { describeJob, queueText } from '../../shared/format/work-wording';
 import type { Agents } from '../agents/agents';
 import type { AgentHandle } from '../agents/handle';
 import type { Dispatcher } from '../core/dispatcher';
@@ -9,7 +9,7 @@ import type { EventBus } from '../core/events';
 import type { Lifetime } from '../core/lifetime';
 import type { PreferenceStore } from '../core/preferences';
 import type { Keepers } from '../keeper/client/keepers';
-import { jobCapacity } from '../platform/capacity';
+import { limitsOf } from '../platform/capacity';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
@@ -49,6 +49,14 @@ function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: stri
   agent?.report({ type: 'row', key: `job:${id}`, body, detail: output });
 }
 
+function reportOverLimit(agent: AgentHandle | undefined, job: Job): void {
+  const text = describeJob(job);
+  agent?.commit(() => {
+    agent.note(text);
+    agent.notify({ kind: 'failed', text });
+  });
+}
+
 /** A removal stops the agent's jobs once, so one that started later would outlast the agent. */
 function requireNotRemoved(agent: AgentHandle | undefined, operations: Operations, kind: Job['kind']): void {
   if (!agent) throw new MusterError('cancelled', 'The agent has been removed.');
@@ -70,10 +78,13 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     log,
     env,
     terminalSize,
-    capacity: () => preferences.current.maxJobs || jobCapacity(),
+    capacity: () => limitsOf(preferences.current).maxJobs,
     checkAgent: (agentId, kind) => requireNotRemoved(agents.get(agentId), operations, kind),
     onChange: ({ agentId }) => agents.get(agentId)?.announce(),
-    onEnded: (job, output) => addTranscriptRow(agents.get(job.agentId), job, output),
+    onEnded(job, output) {
+      addTranscriptRow(agents.get(job.agentId), job, output);
+      if (job.isOverLimit) reportOverLimit(agents.get(job.agentId), job);
+    },
   });
   const operations = new Operations({ store, leases, log, agents, jobs });
 

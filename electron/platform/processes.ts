@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { uptime } from 'node:os';
 import type { ProcessIdentity } from './process-identity';
 
 export interface ProcessEntry extends ProcessIdentity {
@@ -14,7 +15,7 @@ export interface ProcessEntry extends ProcessIdentity {
 
 export const hasProcFs = process.platform === 'linux';
 
-function readProc(path: string): string {
+export function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
   } catch {
@@ -91,6 +92,12 @@ export function isAlive({ pid, startTime }: ProcessIdentity): boolean {
   return findProcess(pid)?.startTime === startTime;
 }
 
+/** Linux counts a start in hundredths of a second since the boot, and `ps` gives a date. */
+export function startedAt({ startTime }: ProcessIdentity): number {
+  if (!hasProcFs) return Date.parse(`${startTime} UTC`);
+  return Date.now() - uptime() * 1000 + Number(startTime.split(':')[1]) * 10;
+}
+
 export function commandLine(pid: number): string {
   const line = hasProcFs ? readProc(`${pid}/cmdline`).replaceAll('\0', ' ') : ps('-p', String(pid), '-o', 'command=');
   return line.trim();
@@ -122,7 +129,7 @@ export interface ProcessTree {
 
 export const rootPids = (tree: ProcessTree | undefined): number[] => tree?.roots.map(({ pid }) => pid) ?? [];
 
-export function treeMembers({ roots, mark }: ProcessTree, listed = listProcesses()): ProcessIdentity[] {
+export function treeMembers({ roots, mark }: ProcessTree, listed = listProcesses()): ProcessEntry[] {
   const all = listed.filter(({ pid }) => pid !== process.pid);
   const startTimes = new Map(all.map(({ pid, startTime }) => [pid, startTime]));
   const members = new Set(

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { OperationKind } from '../../../shared/contract/jobs/schemas';
-import { describePull } from '../../../shared/format/work-wording';
+import { describeJob, describePull } from '../../../shared/format/work-wording';
 import { counted, listed } from '../../../shared/util/text';
 import { useFindings } from '../radar/findings';
 
@@ -19,14 +19,20 @@ const OPERATION_NOUNS: Record<OperationKind, string> = {
 };
 
 /** The line under an agent with the state of its work: conflicts, operations, its pull request and so on. */
-export function WorkMarks({ agent: { id, name, git, sharesWith, race, operation } }: { agent: Agent }): ReactNode {
+export function WorkMarks({
+  agent: { id, name, git, sharesWith, race, operation, jobs, lastTurn },
+}: {
+  agent: Agent;
+}): ReactNode {
   const conflicting = listed(
     useFindings(id).flatMap(({ kind, agents }) => (kind === 'conflict' ? agents[agents[0] === name ? 1 : 0] : [])),
     2,
   );
   const { merge, pullRequest, behind, base, worktree } = git ?? {};
   const hasFailed = pullRequest?.state === 'open' && pullRequest.checks.some(({ state }) => state === 'failed');
+  const overLimit = jobs?.find(({ isOverLimit, startedAt }) => isOverLimit && startedAt >= (lastTurn?.at ?? 0));
   const marks = [
+    [overLimit && describeJob(overLimit), 'bad'],
     [worktree?.isGone && 'Its worktree is gone', 'bad'],
     [operation?.state === 'running' && operation.text],
     [operation?.state === 'failed' && `The ${OPERATION_NOUNS[operation.kind]} failed`, 'bad'],

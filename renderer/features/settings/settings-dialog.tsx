@@ -106,6 +106,12 @@ export function SettingsDialog(): ReactNode {
           </Section>
           <Section title="CPU and memory">
             <PreferenceField
+              name="memoryLimitMb"
+              label="Memory for an agent or a job, in MB"
+              hint="One that holds more is stopped. 0 is half of this machine's."
+              type="number"
+            />
+            <PreferenceField
               name="maxLaunches"
               label="Agents that start at once"
               hint="The others wait in a queue. 0 goes by this machine's size."

@@ -20,6 +20,8 @@ export const jobSchema = z.object({
   summary: z.string().optional(),
   /** The lines of its output that show why. */
   failingLines: z.string().optional(),
+  /** It failed because it held too much memory. */
+  isOverLimit: z.boolean().optional(),
   /** Absent for `run`. */
   limitMs: z.number().optional(),
   hasTerminal: z.boolean(),

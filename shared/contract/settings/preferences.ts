@@ -26,5 +26,6 @@ export const DEFAULT_PREFERENCES: Preferences = {
   maxLive: 12,
   maxLaunches: 0,
   maxJobs: 0,
+  memoryLimitMb: 0,
   keys: {},
 };

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { MODES, VIEWS } from '../agents/constants';
 import { absolutePathSchema } from '../fields';
 
+const MIN_MEMORY_MB = 100;
+
 const line = z.string().trim().max(1000);
 const fontName = line.regex(/^[^"\\\n]*$/, 'must be the name of a font');
 const clock = z.string().regex(/^(([01]\d|2[0-3]):[0-5]\d)?$/, 'must be a time such as 22:00');
@@ -43,6 +45,15 @@ export const preferencesSchema = z.object({
   maxLaunches: z.number().int().min(0).max(1000),
   /** How many jobs run at once. 0 goes by the machine too. */
   maxJobs: z.number().int().min(0).max(1000),
+  /** An agent or a job whose processes hold more is stopped. 0 is half of the machine's memory. */
+  memoryLimitMb: z
+    .number()
+    .int()
+    .max(2 ** 24)
+    .refine(
+      (mb) => mb === 0 || mb >= MIN_MEMORY_MB,
+      `must be at least ${MIN_MEMORY_MB} MB, or 0 for half of the machine's`,
+    ),
   /** By action, the chord that replaces its own, or an empty string for none. */
   keys: z.record(
     z.string().max(32),
