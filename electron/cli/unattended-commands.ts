@@ -113,6 +113,13 @@ function schedulesText(schedules: Schedule[]): string {
   return rows.length > 0 ? table([['NAME', 'WHEN', 'NEXT', 'LAST RUN'], ...rows]) : 'No schedules.';
 }
 
+function runsText({ runs, timezone }: Schedule): string {
+  const entries = runs.map((run) =>
+    [describeRun(run, timezone), run.answer?.replace(/^/gm, '  ')].filter(Boolean).join('\n'),
+  );
+  return entries.join('\n') || 'No runs yet.';
+}
+
 function addScheduleCommands(schedule: Command): void {
   const show = async (changed: Promise<Schedule>): Promise<void> => print(await changed, (one) => schedulesText([one]));
   schedule
@@ -128,6 +135,10 @@ function addScheduleCommands(schedule: Command): void {
       async (name: string, { prompt, ...flags }: LaunchFlags & { cron: string; timezone?: string; prompt?: string }) =>
         show(call('schedule.add', { ...launchOf(flags), name, prompt: await readOptionalText(prompt) })),
     );
+  schedule
+    .command('log <name>')
+    .description('list its last runs, with the answers of those that are archived')
+    .action(async (name: string) => print(await call('schedule.get', { name }), runsText));
   schedule
     .command('run <name>')
     .description('start a run now')

@@ -4,6 +4,7 @@ import { dayAndTime } from './wording';
 export const describeNext = ({ nextAt, timezone }: Schedule): string =>
   nextAt === undefined ? 'paused' : dayAndTime(nextAt, timezone);
 
-export function describeRun({ at, state, agent, reason }: ScheduledRun, timeZone: string): string {
-  return `${dayAndTime(at, timeZone)}: ${state}${state === 'started' ? ` ${agent}` : ''}${reason ? `. ${reason}` : ''}`;
+export function describeRun({ at, state, agent, reason, isArchived }: ScheduledRun, timeZone: string): string {
+  const what = state === 'started' ? `started ${agent}${isArchived ? ', archived' : ''}` : state;
+  return `${dayAndTime(at, timeZone)}: ${what}${reason ? `. ${reason}` : ''}`;
 }

@@ -8,13 +8,14 @@ test("a scheduled run whose turn fails is failed and reported, and the user's la
 }) => {
   await core.call('workspace.add', { path: rig.shop, trust: true });
   const refused = rig.model.script('Check the lock', [{ status: 401 }]);
+  const asks = rig.model.script('Check the stock', [{ text: 'Shall I order more?' }]);
   const run = async (name, prompt) => {
     await core.call('schedule.add', { name, prompt, cwd: rig.shop, provider: 'claude', cron: '0 9 1 1 *' });
     const [{ agent }] = (await core.call('schedule.runNow', { name })).runs;
     await core.wait(agent, 'idle');
     return agent;
   };
-  const [, fine] = await Promise.all([run('locks', refused), run('stock', 'Check the stock')]);
+  const [, fine] = await Promise.all([run('locks', refused), run('stock', asks)]);
   await core.turn(fine, refused);
 
   expect((await core.call('schedule.list')).toSorted((a, b) => a.name.localeCompare(b.name))).toMatchObject([

@@ -9,6 +9,7 @@ import { Alarm } from '../../platform/alarm';
 import type { Resets } from '../accounts/resets';
 import type { Unattended } from '../runs/unattended';
 import { nextTimeAfter, timeStamp } from './cron-times';
+import type { RunArchiver } from './run-archiver';
 import { withMissedRuns, withRun, withRunEnded } from './run-log';
 import type { ScheduleStore, StoredSchedule } from './schedule-store';
 
@@ -22,6 +23,7 @@ interface SchedulerDeps {
   agents: Agents;
   unattended: Unattended;
   resets: Resets;
+  archiver: RunArchiver;
   lifetime: Lifetime;
 }
 
@@ -55,7 +57,7 @@ export class Scheduler {
 
   /** Saves the schedule with its new run before the agent starts, so that a host that dies never starts a run twice. */
   async start(schedule: StoredSchedule, at: number): Promise<void> {
-    const { stored, agents, unattended, lifetime } = this.deps;
+    const { stored, agents, unattended, archiver, lifetime } = this.deps;
     const reason = this.skipReason(schedule);
     if (reason) return stored.save(withRun(schedule, { at, state: 'skipped', reason }));
 
@@ -68,7 +70,7 @@ export class Scheduler {
     const settings = { cwd, provider, file, mode, model, effort, account, limits, confirmed };
     this.starting.add(id);
     try {
-      await unattended.start({ ...settings, id, name, prompt, worktree: {} });
+      await unattended.start({ ...settings, id, name, prompt, worktree: {} }, (agent) => archiver.add(agent));
     } catch (error) {
       if (!lifetime.isClosed) this.endRun(id, errorData(error).message);
     } finally {

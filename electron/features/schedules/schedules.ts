@@ -3,7 +3,8 @@ import { start as startAgent } from '../../../shared/contract/agents/commands';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { parse } from '../../../shared/contract/parse';
-import type { Schedule } from '../../../shared/contract/schedules/schemas';
+import type { Schedule, ScheduledRun } from '../../../shared/contract/schedules/schemas';
+import type { ArchivedAgents } from '../../agents/archived';
 import { isInside } from '../../platform/real-paths';
 import type { Unattended } from '../runs/unattended';
 import { type Library, requestedAccess } from '../teams/files/library';
@@ -12,14 +13,15 @@ import { firstTime } from './cron-times';
 import type { ScheduleStore, StoredSchedule } from './schedule-store';
 
 const MAX_SCHEDULES = 100;
-
-const describe = ({ confirmed, lastAgentId, watchedId, lapse, ...schedule }: StoredSchedule): Schedule => schedule;
+const MAX_ANSWER_CHARS = 4000;
 
 interface SchedulesDeps {
   stored: ScheduleStore;
   unattended: Unattended;
   library: Library;
   planner: WorktreePlanner;
+  archived: ArchivedAgents;
+  answerOf(agentId: string): string | undefined;
 }
 
 /** Adds, shows and changes schedules. */
@@ -31,11 +33,11 @@ export class Schedules {
   }
 
   list(): Schedule[] {
-    return this.deps.stored.all().map(describe);
+    return this.deps.stored.all().map((schedule) => this.describe(schedule));
   }
 
   get(name: string): Schedule {
-    return describe(this.deps.stored.find(name));
+    return this.describe(this.deps.stored.find(name));
   }
 
   /** Checks now all that a run will need, since nobody may be there when it starts. */
@@ -85,5 +87,19 @@ export class Schedules {
   dismissLapses(): void {
     const { stored } = this.deps;
     for (const schedule of stored.all()) if (schedule.lapse) stored.save({ ...schedule, lapse: undefined });
+  }
+
+  private describe({ confirmed, lastAgentId, watchedId, lapse, runs, ...schedule }: StoredSchedule): Schedule {
+    return { ...schedule, runs: runs.map((run) => this.describeRun(run)) };
+  }
+
+  /** The answer is read from the archive, so that it goes when the user deletes that. */
+  private describeRun(run: ScheduledRun): ScheduledRun {
+    const { archived, answerOf } = this.deps;
+    if (!run.agentId || !archived.has(run.agentId)) return run;
+    const whole = answerOf(run.agentId);
+    const answer =
+      whole && whole.length > MAX_ANSWER_CHARS ? `${whole.slice(0, MAX_ANSWER_CHARS).toWellFormed()}…` : whole;
+    return { ...run, isArchived: true, answer };
   }
 }

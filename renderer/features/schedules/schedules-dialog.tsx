@@ -1,6 +1,8 @@
+import './schedules.css';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Schedule } from '../../../shared/contract/schedules/schemas';
 import { describeNext, describeRun } from '../../../shared/format/schedule-wording';
+import { plainWords } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
@@ -19,20 +21,39 @@ import { hasUnsentSchedule, ScheduleForm } from './schedule-form';
 const SHOWN_RUNS = 3;
 
 function Runs({ schedule: { runs, timezone } }: { schedule: Schedule }): ReactNode {
+  const [showsAll, setShowsAll] = useState(false);
   const open = (agentId: string): void => {
     closeDialog();
     showAgent(agentId);
   };
-  return [...runs.slice(0, SHOWN_RUNS).entries()].map(([at, run]) => (
-    <p key={at} className={`small selectable ${run.state === 'missed' || run.state === 'failed' ? 'bad' : 'dim'}`}>
-      {describeRun(run, timezone)}{' '}
-      {findAgent(run.agentId) && (
-        <Button variant="text-button" run={() => open(run.agentId ?? '')}>
-          Open
+  const shown = showsAll ? runs : runs.slice(0, SHOWN_RUNS);
+  return (
+    <>
+      {shown.map((run) => (
+        <div key={`${run.at} ${run.agentId}`} className="small selectable">
+          <p className={run.state === 'missed' || run.state === 'failed' ? 'bad' : 'dim'}>
+            {describeRun(run, timezone)}{' '}
+            {findAgent(run.agentId) && (
+              <Button variant="text-button" run={() => open(run.agentId ?? '')}>
+                Open
+              </Button>
+            )}
+          </p>
+          {run.answer && (
+            <details className="run-answer">
+              <summary className="truncate">{plainWords(run.answer)}</summary>
+              <p>{run.answer}</p>
+            </details>
+          )}
+        </div>
+      ))}
+      {shown.length < runs.length && (
+        <Button variant="text-button" run={() => setShowsAll(true)}>
+          Show all {runs.length} runs
         </Button>
       )}
-    </p>
-  ));
+    </>
+  );
 }
 
 export function SchedulesDialog(): ReactNode {
@@ -45,7 +66,8 @@ export function SchedulesDialog(): ReactNode {
   return (
     <Dialog title="Schedules" className="wide">
       <p className="dim">
-        Each run starts an agent in a fresh worktree. Runs start only while the app or its host is running.
+        Each run starts an agent in a fresh worktree, and is archived if it changes nothing. Runs start only while the
+        app or its host is running.
       </p>
       <Busy isBusy={isBusy}>
         <ul className="stack">

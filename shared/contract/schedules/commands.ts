@@ -31,6 +31,8 @@ const name = z.string().min(1);
 
 export const list = command('schedule.list', { input: noInput, output: z.array(scheduleSchema) });
 
+export const get = command('schedule.get', { input: z.strictObject({ name }), output: scheduleSchema });
+
 export const add = command('schedule.add', {
   input: z.strictObject({
     name: nameSchema.refine((given) => given.length <= 40, 'must be at most 40 characters'),

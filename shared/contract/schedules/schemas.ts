@@ -9,6 +9,10 @@ export const scheduledRunSchema = z.object({
   agentId: z.string().optional(),
   agent: z.string().optional(),
   reason: z.string().optional(),
+  /** Its agent is in the archive. */
+  isArchived: z.boolean().optional(),
+  /** What an archived agent said last, up to 4,000 characters. */
+  answer: z.string().optional(),
 });
 export type ScheduledRun = z.infer<typeof scheduledRunSchema>;
 
