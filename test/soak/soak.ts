@@ -1,12 +1,13 @@
-// `npm run soak [-- faults|load|churn|sequences] [--rounds N] [--seed N] [--faults A,B] [--minutes N] [--agents N]
-// [--sequences N] [--shrink]`
+// `npm run soak [-- faults|load|churn|sequences|crowd] [--rounds N] [--seed N] [--faults A,B] [--minutes N] [--agents N]
+// [--sequences N] [--shrink] [--crowd N]`
 import { parseArgs } from 'node:util';
 import { soakChurn } from './churn.ts';
+import { soakCrowd } from './crowd.ts';
 import { soakFaults } from './faults.ts';
 import { soakLoad } from './load.ts';
 import { soakSequences } from './sequences.ts';
 
-const PARTS = { faults: soakFaults, load: soakLoad, churn: soakChurn, sequences: soakSequences };
+const PARTS = { faults: soakFaults, load: soakLoad, churn: soakChurn, sequences: soakSequences, crowd: soakCrowd };
 const text = (value) => ({ type: 'string', default: value });
 const options = {
   rounds: text('200'),
@@ -14,6 +15,7 @@ const options = {
   minutes: text('30'),
   agents: text('10000'),
   sequences: text('500'),
+  crowd: text('50'),
   shrink: { type: 'boolean' },
   faults: { type: 'string' },
 };
