@@ -23,7 +23,7 @@ const itemText = ({ cleanUp: { id, effect, losses }, group, kind, name, bytes }:
   [
     `${id}  ${group} › ${kind} › ${name}, ${bytesText(bytes)}`,
     `  ${effect}`,
-    ...losses.map((loss) => `  Deleted for good: ${loss}`),
+    ...losses.map((loss) => `  Would be lost: ${loss}`),
   ].join('\n');
 
 const section = (title: string, items: Cleanable[]): string[] =>

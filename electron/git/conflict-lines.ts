@@ -3,7 +3,7 @@ import { asLines, type Git } from './run';
 
 const MAX_CONFLICT_BYTES = 5_000_000;
 /** Their ids go on a command line. */
-const BLOBS_PER_SEARCH = 500;
+const BLOBS_PER_SEARCH = 1000;
 const MARKERS = ['-E', '-e', '^(<{7} |={7}|>{7} )'];
 const PLAIN_OUTPUT = ['--no-color', '--no-column', '--no-recurse-submodules', '--text', '-n', '-z', '-H'];
 
@@ -38,7 +38,7 @@ export async function conflictLines(git: Git, files: { tree: string; path: strin
   const markers = new Map(blobs.flatMap((id): [string, NumberedLine[]][] => (id ? [[id, []]] : [])));
   const ids = [...markers.keys()];
   while (ids.length > 0) {
-    const search = ['grep', ...PLAIN_OUTPUT, ...MARKERS, ...ids.splice(0, BLOBS_PER_SEARCH), '--'];
+    const search = ['grep', '--threads=1', ...PLAIN_OUTPUT, ...MARKERS, ...ids.splice(0, BLOBS_PER_SEARCH), '--'];
     for (const line of await git.lines(search, { expect: [1] })) {
       const [id = '', number, text = ''] = line.split('\0');
       markers.get(id)?.push([Number(number), text]);

@@ -51,12 +51,12 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
 
 /**
  * Like `mergeCommits` for many pairs, in one process where git can. Undefined for a pair that cannot be merged. It is for
- * results that are thrown away, so it does not compress them.
+ * results that are thrown away, so it writes them in the cheapest way.
  */
 export async function mergeEach(git: Git, pairs: [string, string][]): Promise<(MergeResult | undefined)[]> {
   const input = asLines(pairs.map((pair) => pair.join(' ')));
   // Git stops at a pair with no common history, and before 2.39 it takes one pair at a time.
-  const args = ['-c', 'core.looseCompression=0', ...MERGE_TREE, '--stdin'];
+  const args = ['-c', 'core.looseCompression=0', '-c', 'core.createObject=rename', ...MERGE_TREE, '--stdin'];
   const output = pairs.length > 1 ? await git.text(args, { input }).catch(() => '') : '';
   const results: (MergeResult | undefined)[] = output
     .split('\0\0')

@@ -5,7 +5,7 @@ export type Cleanable = MeasuredItem & { cleanUp: CleanUp; group: string; kind: 
 
 export function bytesText(bytes: number): string {
   if (bytes >= 999.5e6) return `${(bytes / 1e9).toFixed(1)} GB`;
-  return bytes >= 999.5e3 ? `${Math.round(bytes / 1e6)} MB` : `${Math.round(bytes / 1e3)} kB`;
+  return bytes > 999e3 ? `${Math.round(bytes / 1e6)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
 }
 
 export const totalBytes = (items: { bytes: number }[]): number => items.reduce((total, { bytes }) => total + bytes, 0);

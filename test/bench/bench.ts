@@ -70,7 +70,7 @@ const FIGURES = {
   tail: ['The tail of a 1 GB session, against 1 MB (ms)', 2],
   tailMemory: ["The same, the reader's peak memory (MB)", 1.5],
   removalPause: ["The host's longest pause while a worktree of 900 MB is removed, against the limit (ms)", 1],
-  removalCpu: ["The host's CPU for that, against 90 MB (ms)", 10],
+  removalTime: ['Until the removal returns, against 90 MB (ms)', 2],
   diskPause: ["The host's longest pause while a worktree of 900 MB is measured, against the limit (ms)", 1],
   diskCpu: ["The host's CPU for that, against 90 MB (ms)", 12],
   radarCpu: ['CPU of the radar for 50 worktrees that each share files with two, against 5 (ms)', 12],

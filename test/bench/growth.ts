@@ -68,16 +68,20 @@ const withInstalls = (measure) =>
   });
 
 export async function measureRemoval() {
-  const [usual, large] = await withInstalls(({ rig, call, agent, watch }) =>
-    watch(async () => {
+  const [usual, large] = await withInstalls(async ({ rig, call, agent, watch }) => {
+    const start = performance.now();
+    let time: number;
+    const { pause } = await watch(async () => {
       await call('agent.remove', { agent, confirmed: true });
+      time = performance.now() - start;
       const trash = join(rig.env.MUSTER_HOME, 'trash');
       while (existsSync(trash) && readdirSync(trash).length > 0) await delay(50);
-    }),
-  );
+    });
+    return { pause, time };
+  });
   return [
-    { removalPause: PAUSE_LIMIT_MS, removalCpu: usual.cpu },
-    { removalPause: large.pause, removalCpu: large.cpu },
+    { removalPause: PAUSE_LIMIT_MS, removalTime: usual.time },
+    { removalPause: large.pause, removalTime: large.time },
   ];
 }
 
@@ -141,7 +145,7 @@ export const measureRadar = () =>
   withWorktrees(5, (few) =>
     withWorktrees(50, async (many) => {
       const some = await inTurns([few.neighbours, many.neighbours], 3);
-      const all = await inTurns([few.everyone, many.everyone], 3);
+      const all = await inTurns([few.everyone, many.everyone]);
       return all.map(({ cpu, starts, mostAtOnce }, at) => ({
         radarCpu: some[at].cpu,
         radarWorstCpu: cpu,

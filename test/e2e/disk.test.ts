@@ -25,10 +25,10 @@ test('the window cleans up what is ticked, and shows the list again if that has 
   await page.getByRole('menuitem', { name: 'Disk space' }).click();
   const dialog = page.getByRole('dialog');
   const item = (name) => dialog.getByRole('listitem', { name, exact: true });
-  await see(item('coupons')).toContainText(/2 MB.*Deleted for good: its changes to coupons.csv/);
+  await see(item('coupons')).toContainText(/2 MB.*Would be lost: its changes to coupons.csv/);
   writeFiles(folders.search, { '.env': 'KEY=1\n' });
   await dialog.getByRole('button', { name: /^Clean up 2 items/ }).click();
-  await see(item('search')).toContainText('Deleted for good: .env');
+  await see(item('search')).toContainText('Would be lost: .env');
   await see(dialog).toContainText('nothing was removed');
   await see(item('search').getByRole('checkbox')).not.toBeChecked();
   await item('coupons').getByRole('checkbox').check();

@@ -69,7 +69,7 @@ test(
       archived: [false, expect.stringContaining('its changes to gone.txt')],
     });
     expect((await rig.run(['clean'])).stdout).toMatch(
-      new RegExp(`only if you name them[^]*${items.edited.id} .*edited.*\n.*\n  Deleted for good: build/`),
+      new RegExp(`only if you name them[^]*${items.edited.id} .*edited.*\n.*\n  Would be lost: build/`),
     );
 
     const { removed, kept } = await rig.muster('clean', '--yes');

@@ -110,7 +110,7 @@ export function storeKinds(deps: StoreKindDeps, signal: AbortSignal): DiskKind[]
       minBytes: MIN_SWEPT_BYTES,
       run: () => sweeper.sweepNow(),
     };
-    const item = { id: UNUSED, name: 'Old checkpoints and trial merges', paths: [], measure: sizeOf(UNUSED) };
+    const item = { id: UNUSED, name: 'Left by old checkpoints and archives', paths: [], measure: sizeOf(UNUSED) };
     return checkouts.store.exists ? [{ ...item, removal }] : [];
   };
 

@@ -73,7 +73,7 @@ async function removalOf(
   const work =
     changed === undefined ? ' with its work' : changed > 0 ? ` with ${counted(changed, 'changed file')}` : '';
   const effect = [
-    `Archives ${listed(copies.map(({ name }) => name))}${work}. You can restore it.`,
+    `Moves ${listed(copies.map(({ name }) => name))} to the archives${work}. You can restore it from there.`,
     ...(provided.length > 0 ? [`Setup makes ${listed(provided, 3)} again.`] : []),
   ].join(' ');
   return {

@@ -10,8 +10,8 @@ import type { Trash } from '../../platform/trash';
 import type { GitStatus } from '../git-status/reader';
 
 const MAX_FILES_WITH_LINES = 20;
-/** Git frees little between the merges of one process. */
-const MERGES_PER_PROCESS = 250;
+/** This bounds git's memory, and the temporary files. */
+const MERGES_PER_PROCESS = 1000;
 
 export type FoundFiles = Pick<Finding, 'files' | 'lines'>;
 

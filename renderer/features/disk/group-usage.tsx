@@ -24,7 +24,7 @@ function Item({ item: { name, bytes, cleanUp }, isTicked, onTick }: Ticks & { it
       </label>
       <p className="dim small">{effect}</p>
       {losses.length > 0 && (
-        <p className={`small selectable ${isTicked(cleanUp) ? 'bad' : 'dim'}`}>Deleted for good: {losses.join('; ')}</p>
+        <p className={`small selectable ${isTicked(cleanUp) ? 'bad' : 'dim'}`}>Would be lost: {losses.join('; ')}</p>
       )}
     </li>
   );
