@@ -20,6 +20,8 @@ export default defineConfig({
           keeper: 'electron/keeper/server/main.ts',
           indexer: 'electron/features/history/indexer/main.ts',
           job: 'electron/jobs/runner.ts',
+          sandbox: 'electron/sandbox/runner/main.ts',
+          'sandbox-init': 'electron/sandbox/runner/init.ts',
           hook: 'electron/providers/kit/hook.ts',
           'tool-bridge': 'electron/providers/kit/tool-bridge.ts',
         },

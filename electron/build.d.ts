@@ -5,3 +5,9 @@ declare module '*?raw' {
   const text: string;
   export default text;
 }
+
+/** The path of a file that the build copies beside the scripts. */
+declare module '*?asset' {
+  const path: string;
+  export default path;
+}

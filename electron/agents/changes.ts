@@ -67,7 +67,11 @@ export class Changes {
       if (agent.record.launch && choices.mode) hooks.run('checkWriter', { ...agent.record, settings });
       const model = choices.effort === undefined ? undefined : await composer.model(choices.model);
       if (model && choices.effort !== undefined) requireEffort(model, choices.effort);
-      const isApplied = await lifecycle.driver?.configure?.(choices);
+      if (choices.mode === 'sandbox') await hooks.runInOrder('requireSandbox');
+      // Only a launch puts a process in a sandbox, or outside one.
+      const isAboutSandbox =
+        choices.mode !== undefined && [choices.mode, agent.record.settings.mode].includes('sandbox');
+      const isApplied = !isAboutSandbox && (await lifecycle.driver?.configure?.(choices));
       if (!isApplied) return this.defer(choices);
       // An earlier pending choice of the same thing must not be applied later.
       await this.defer(Object.fromEntries(Object.keys(choices).map((key) => [key, undefined])));

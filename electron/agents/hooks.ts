@@ -6,6 +6,7 @@ import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import type { Answer, LaunchSpec, Provider } from '../providers/provider';
 import type { RequestDescription } from '../providers/requests';
+import type { Sandbox } from '../sandbox/sandbox';
 import type { AgentChange, Committed } from './agent-events';
 import type { BriefingText } from './briefing';
 import type { AgentHandle } from './handle';
@@ -19,6 +20,14 @@ export type Placer = (agent: Pick<AgentRecord, 'id' | 'name' | 'workspaceId' | '
 export type ResolvedCli = Pick<LaunchSpec, 'probe' | 'env' | 'account'> & { unavailable?: string };
 
 export type RequestReview = Pick<Request, 'allowedBy' | 'patterns' | 'noPatternReason'>;
+
+/** What a launch's sandbox must allow for Muster's own sake. */
+export interface SandboxLaunch extends Pick<LaunchSpec, 'probe' | 'env' | 'account'> {
+  /** The runtime's folder, which the CLI writes. */
+  folder: string;
+  /** Where its hooks report and its tools are served. */
+  callbackUrl: string;
+}
 
 /** Hooks run in the order that their features were registered. Where one answer is wanted, the first one counts. */
 export interface AgentHooks {
@@ -52,6 +61,9 @@ export interface AgentHooks {
   resolveCliAndAccount(provider: Provider, account: string | undefined, place: EnvironmentSource): Promise<ResolvedCli>;
   /** Whose environment a process in this folder gets, and what is added to it. */
   environmentOf(cwd: string): { place: EnvironmentSource; variables: Environment } | undefined;
+  /** Throws if this machine has no sandbox. */
+  requireSandbox(): Promise<void>;
+  openSandbox(agent: AgentHandle, launch: SandboxLaunch): Promise<Sandbox>;
   launchPolicy(agent: AgentHandle): LaunchPolicy | undefined;
 
   // Messages and turns.

@@ -17,6 +17,7 @@ import type { Composer } from './composer';
 import { driverContext } from './driver-context';
 import { recordEnd, roleOf } from './endings';
 import type { AgentHandle } from './handle';
+import type { Hooks } from './hooks';
 import { LaunchDeadline } from './launch-deadline';
 import type { LiveStream } from './live';
 import type { Prepared } from './preflight';
@@ -41,6 +42,7 @@ interface Parts {
   stream: LiveStream;
   briefing: Briefing;
   composer: Composer;
+  hooks: Hooks;
   launchPolicy(): LaunchPolicy | undefined;
 }
 
@@ -94,6 +96,7 @@ export class Lifecycle {
     const { agent, store, viewers, launchPolicy } = this.parts;
     const token = agent.record.kind === 'agent' ? newSecret() : undefined;
     const runtime: RuntimeRecord = { id: randomUUID(), keeperInstance: link.instance, processes: {} };
+    if (agent.record.settings.mode === 'sandbox') runtime.isSandboxed = true;
     viewers.isExpectingTerminal = true;
     store.commit(() => {
       const launch = { tokenHash: token && hashSecret(token), policy: launchPolicy() };
@@ -103,7 +106,7 @@ export class Lifecycle {
       if (prepared.unavailable) agent.report({ type: 'unavailable', text: prepared.unavailable });
     });
     const live = this.makeLive(runtime, link);
-    const launching = live.driver.launch(this.specFor(prepared, token));
+    const launching = this.start(live, this.specFor(prepared, token));
     live.launched = launching.catch(() => {});
     this.armDeadline(live);
     try {
@@ -195,6 +198,14 @@ export class Lifecycle {
 
   private endSoon(ending: Ending): void {
     this.end(ending).catch((error: unknown) => this.deps.log(`Could not end ${this.parts.agent.record.name}`, error));
+  }
+
+  private async start({ runtime, driver }: Live, spec: LaunchSpec): Promise<void> {
+    if (!runtime.record.isSandboxed) return driver.launch(spec);
+    const { agent, hooks } = this.parts;
+    const needs = { folder: runtime.makeFolder(), callbackUrl: runtime.link.callbackUrl };
+    runtime.sandbox = await hooks.first('openSandbox', agent, { ...spec, ...needs });
+    return driver.launch({ ...spec, sandbox: runtime.sandbox });
   }
 
   private specFor({ probe, env, account, variables }: Prepared, token?: string): LaunchSpec {

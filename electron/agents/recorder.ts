@@ -121,8 +121,13 @@ export class Recorder {
     switch (event.type) {
       case 'session':
         return this.followSession(event.session);
-      case 'settings':
-        return store.set({ settings: { ...record.settings, ...event.settings } });
+      case 'settings': {
+        // The sandbox is around the CLI, whatever mode that reports.
+        const { mode, options } = record.settings;
+        return store.set({
+          settings: { ...record.settings, ...event.settings, ...(mode === 'sandbox' && { mode, options }) },
+        });
+      }
       case 'applied':
         return store.set({ applied: { model: event.model, effort: event.effort } });
       case 'live-dropped':

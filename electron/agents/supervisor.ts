@@ -120,7 +120,16 @@ export class Supervisor implements AgentHandle {
     this.composer = new Composer({ agent: this, slices, driver, installed: deps.installed, publish });
     const { viewers, stream, briefing, composer } = this;
     const launchPolicy = (): LaunchPolicy | undefined => hooks.first('launchPolicy', this);
-    this.lifecycle = new Lifecycle(deps, { agent: this, store, viewers, stream, briefing, composer, launchPolicy });
+    this.lifecycle = new Lifecycle(deps, {
+      agent: this,
+      store,
+      viewers,
+      stream,
+      briefing,
+      composer,
+      launchPolicy,
+      hooks,
+    });
     const { lifecycle } = this;
     this.waker = new Waker({ agent: this, store, lifecycle, viewers, hooks, prepare, keepers: deps.keepers });
     this.changes = new Changes({

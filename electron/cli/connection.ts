@@ -19,6 +19,11 @@ const POLL_MS = 50;
 /** An agent's CLI can be set to hide the token from its commands. It still passes them its session id, which identifies it too. */
 export function findHost(): Promise<ControlClient | undefined> {
   const { env } = process;
+  if (env.MUSTER_SANDBOX === dataHome())
+    throw new MusterError(
+      'unsupported',
+      "A sandbox cannot reach Muster's socket. An agent there has Muster's MCP tools.",
+    );
   const sessionIds = Object.keys(env).flatMap((name) => (/_(SESSION|THREAD)_ID$/.test(name) && env[name]) || []);
   return ControlClient.connect(dataHome(), { token: env.MUSTER_AGENT_TOKEN || undefined, sessionIds });
 }

@@ -32,6 +32,7 @@ import { registerRaces } from '../features/races/register';
 import { registerRadar } from '../features/radar/register';
 import { registerReview } from '../features/review/register';
 import { registerRuns } from '../features/runs/register';
+import { registerSandbox } from '../features/sandbox/register';
 import { registerSchedules } from '../features/schedules/register';
 import { registerTeams } from '../features/teams/register';
 import { registerInstalls } from '../features/worktrees/installs/register';
@@ -122,6 +123,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerGitStatus)
     .add(registerReview)
     .add(registerRadar)
+    .add(registerSandbox)
     .add(registerChecks)
     .add(registerArchives)
     .add(registerLanding)

@@ -12,6 +12,8 @@ import type { ProcessRole, Runtime } from '../keeper/client/runtime';
 import type { JournalRecord } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
+import type { CliNeeds } from '../sandbox/cli-needs';
+import type { Sandbox } from '../sandbox/sandbox';
 import type { RowContext } from './row-context';
 import type { ListedSession, SessionFiles } from './session-files';
 
@@ -110,6 +112,8 @@ export interface LaunchSpec {
   tools?: { url: string; headers: Record<string, string> };
   /** The provider's own messaging between sessions may reach it. */
   isInboxOpen: boolean;
+  /** In the sandbox mode. The runtime starts the CLI in it, and the driver keeps the CLI's tools within its `commandLimits`. */
+  sandbox?: Sandbox;
 }
 
 /** A provider's own kind of agent file. */
@@ -249,6 +253,8 @@ export interface Provider {
   accounts?: AccountSupport;
   extensions?: Extensions;
   sessionFiles?: SessionFiles;
+  /** Without this it has no sandbox mode. */
+  sandboxNeeds?(env: Environment): CliNeeds;
   /** For a provider that has no session files to read, and must be asked. */
   listSessions?(program: string, env: Environment, folders: string[]): Promise<ListedSession[]>;
   /** Parses the arguments of a pasted command line. The CLI's name is the provider's id. */

@@ -38,6 +38,8 @@ interface Deps {
 interface AccountServices {
   accounts: Accounts;
   accountEnvironments: AccountEnvironments;
+  /** The folders of the separate logins. */
+  accountFolders(): string[];
   resets: Resets;
 }
 
@@ -76,7 +78,8 @@ export function registerAccounts(deps: Deps): AccountServices {
   );
   handleExtensions(commands, new ProviderExtensions({ home, accountEnvironments, installed, providers, workspaces }));
 
-  return { accounts, accountEnvironments, resets: registerResets(deps) };
+  const accountFolders = (): string[] => stored.all().flatMap(({ folder }) => folder ?? []);
+  return { accounts, accountEnvironments, accountFolders, resets: registerResets(deps) };
 }
 
 function handleExtensions(commands: Dispatcher, extensions: ProviderExtensions): void {

@@ -9,6 +9,7 @@ import { privateFolder, socketPath } from '../../platform/paths';
 import { processIdentitySchema } from '../../platform/process-identity';
 import type { ProcessTree } from '../../platform/processes';
 import { stopTree } from '../../platform/stop-tree';
+import type { Sandbox } from '../../sandbox/sandbox';
 import type { Exit, JournalRecord, LastScreen, ProcessEvent, ProcessInfo, SpawnSpec } from '../protocol';
 import type { KeeperLink } from './keeper-link';
 
@@ -34,6 +35,7 @@ type ProcessRecord = z.infer<typeof processRecordSchema>;
 export const runtimeRecordSchema = z.object({
   id: z.string(),
   keeperInstance: z.string(),
+  isSandboxed: z.boolean().optional(),
   processes: z.object({ terminal: processRecordSchema.optional(), server: processRecordSchema.optional() }),
 });
 export type RuntimeRecord = z.infer<typeof runtimeRecordSchema>;
@@ -54,11 +56,16 @@ export interface RuntimeOwner {
   onTerminal(): void;
 }
 
-export type ProcessSpec = Omit<SpawnSpec, 'processId' | 'removeOnExit' | 'toolToken'>;
+export interface ProcessSpec extends Omit<SpawnSpec, 'processId' | 'removeOnExit' | 'toolToken'> {
+  /** It shows what the runtime's server does, and runs nothing for the agent. So it needs no sandbox. */
+  isOnlyAView?: boolean;
+}
 
 /** An agent's live processes. Without a link they are what a dead keeper left behind, and can only be stopped. */
 export class Runtime {
   readonly record: RuntimeRecord;
+  /** A sandboxed runtime starts no process without it. */
+  sandbox: Sandbox | undefined;
   private readonly home: string;
   private readonly owner: RuntimeOwner;
   private readonly exits = new Map<ProcessRole, PromiseWithResolvers<void>>();
@@ -104,9 +111,19 @@ export class Runtime {
     return socketPath(this.home, this.record.id.replaceAll('-', '').slice(0, 16));
   }
 
+  /** Where its server listens. A sandbox's runner joins `socket` to that. */
+  get serverSocket(): string {
+    return this.record.isSandboxed ? this.pathOf('server.sock') : this.socket;
+  }
+
+  /** Makes the folder that a sandboxed CLI must be able to write. */
+  makeFolder(): string {
+    return privateFolder(this.folder);
+  }
+
   /** Writes an owner-only file that lasts as long as the runtime, and returns its path. */
   writeFile(name: string, text: string): string {
-    privateFolder(this.folder);
+    this.makeFolder();
     writeFileSync(this.pathOf(name), text, { mode: 0o600 });
     return this.pathOf(name);
   }
@@ -115,7 +132,8 @@ export class Runtime {
     return join(this.folder, name);
   }
 
-  async spawn(role: ProcessRole, spec: ProcessSpec): Promise<void> {
+  async spawn(role: ProcessRole, { isOnlyAView, ...given }: ProcessSpec): Promise<void> {
+    const spec = this.record.isSandboxed && !isOnlyAView ? this.inSandbox(given) : given;
     const processId = randomUUID();
     this.owner.commit(() => {
       this.record.processes[role] = { processId, cursor: 0 };
@@ -125,7 +143,12 @@ export class Runtime {
       processId,
       toolToken: spec.env.MUSTER_AGENT_TOKEN,
       env: { ...spec.env, MUSTER_RUNTIME: this.record.id },
-      removeOnExit: role === 'terminal' ? [this.folder] : [this.folder, this.socket],
+      removeOnExit:
+        role === 'terminal'
+          ? isOnlyAView && this.record.isSandboxed
+            ? []
+            : [this.folder]
+          : [this.folder, this.socket],
     });
     await this.follow(role, info);
   }
@@ -186,6 +209,18 @@ export class Runtime {
 
   private get folder(): string {
     return join(this.home, 'launches', this.record.id);
+  }
+
+  private inSandbox(spec: ProcessSpec): ProcessSpec {
+    if (!this.sandbox) throw new MusterError('internal', 'A sandboxed agent has no sandbox to start in.');
+    const { file, args, cwd, env } = spec;
+    return {
+      ...spec,
+      ...this.sandbox.wrap(
+        { file, args, cwd, env },
+        { servers: { socket: this.socket, socketInside: this.serverSocket } },
+      ),
+    };
   }
 
   private processes(): [ProcessRole, ProcessRecord][] {

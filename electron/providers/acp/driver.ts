@@ -24,6 +24,7 @@ import {
   sessionSchema,
   updateSchema,
 } from './protocol';
+import { withCommandShell } from './sandbox';
 import { saveToolServer, toolServers } from './tool-server';
 import { describeCall } from './tools';
 import { TurnEnd } from './turn-end';
@@ -77,7 +78,10 @@ export class AcpDriver implements Driver {
     saveToolServer(this.context, spec);
     const added = await this.presetCompanion?.prepare(spec);
     const args = [...this.command.args, ...(added?.args ?? []), ...settings.args];
-    await this.pipe.start({ file: probe.path, args, env: { ...env, ...added?.env } }, () => this.handshake());
+    await this.pipe.start(
+      { file: probe.path, args, env: { ...withCommandShell(env, spec.sandbox), ...added?.env } },
+      () => this.handshake(),
+    );
   }
 
   async reconnect(): Promise<void> {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { neverAsks } from '../../../shared/contract/agents/constants';
 import { MusterError } from '../../../shared/contract/errors';
 import { excerpt } from '../../../shared/util/text';
 import { reservePort } from '../../platform/ports';
@@ -23,6 +24,7 @@ import {
   statusesSchema,
 } from './opencode-api';
 import type { RpcMessage } from './protocol';
+import { hasRunBefore } from './sandbox';
 import { describeCall } from './tools';
 
 const ADDRESS_FILE = 'opencode-api.json';
@@ -78,17 +80,10 @@ export class OpenCode implements Companion {
     return this.cachedApi;
   }
 
-  async prepare({ probe, env }: LaunchSpec): Promise<{ args: string[]; env: Environment }> {
-    const { cwd, settings, runtime } = this.context;
-    const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
-      loadRules(),
-      listAgents(probe.path, env, cwd),
-    ]);
-    const agents = parseAgents(stdout);
-    if (!agents) {
-      const cause = excerpt(stripVTControlCharacters(stderr), 600) || 'it printed nothing';
-      throw new MusterError('launch-failed', `OpenCode did not list its agents and their permissions: ${cause}`);
-    }
+  async prepare(spec: LaunchSpec): Promise<{ args: string[]; env: Environment }> {
+    const { settings, runtime } = this.context;
+    const { env } = spec;
+    const config = await this.configFor(spec);
     const ownPort = Number(takeFlags(settings.args, ['--port']).taken[0]?.[1]);
     const port = ownPort || (await reservePort(this.closing.signal));
     // Without a password, any program on this machine could use the API.
@@ -100,7 +95,7 @@ export class OpenCode implements Companion {
       args: ['--hostname', '127.0.0.1', ...(ownPort ? [] : ['--port', `${port}`])],
       env: {
         OPENCODE_SERVER_PASSWORD: password,
-        OPENCODE_CONFIG_CONTENT: withNarrowedRules(env.OPENCODE_CONFIG_CONTENT || '{}', agents),
+        OPENCODE_CONFIG_CONTENT: config,
       },
     };
   }
@@ -157,13 +152,32 @@ export class OpenCode implements Companion {
     this.closing.abort();
   }
 
+  /** In a sandbox nothing needs to ask. Listing the agents would also run the worktree's plugins outside it. */
+  private async configFor({ probe, env, sandbox }: LaunchSpec): Promise<string> {
+    const { cwd } = this.context;
+    const own = env.OPENCODE_CONFIG_CONTENT || '{}';
+    // OpenCode ends if it cannot write the files that its first run makes beside the user's settings.
+    if (sandbox && !hasRunBefore(env)) await listAgents(probe.path, env, '/');
+    if (sandbox) return (await loadRules()).withSandboxRules(own, sandbox.shell(), sandbox.commandLimits);
+    const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
+      loadRules(),
+      listAgents(probe.path, env, cwd),
+    ]);
+    const agents = parseAgents(stdout);
+    if (!agents) {
+      const cause = excerpt(stripVTControlCharacters(stderr), 600) || 'it printed nothing';
+      throw new MusterError('launch-failed', `OpenCode did not list its agents and their permissions: ${cause}`);
+    }
+    return withNarrowedRules(own, agents);
+  }
+
   /** An administrator's configuration, or a plugin, comes after Muster's rules. */
   private async checkRules(): Promise<void> {
     const { agentsSchema, partlyDenied, grantedWithoutAsking } = await loadRules();
     const agents = await this.api.call('/agent', agentsSchema);
     for (const { name, permission } of agents) {
       const [open] = grantedWithoutAsking(permission);
-      if (open && this.context.settings.mode !== 'full')
+      if (open && !neverAsks(this.context.settings.mode))
         throw new MusterError(
           'launch-failed',
           `OpenCode's agent ${name} has the permission ${open} from a setting that Muster cannot narrow, so it would not ask. Remove that setting, or choose full access.`,

@@ -11,6 +11,7 @@ import { AcpDriver, type Command } from './driver';
 import { memorySchema } from './memory';
 import { OpenCode } from './opencode';
 import { opencodeExtensions } from './opencode-extensions';
+import { needsByName, opencodeNeeds } from './sandbox';
 import { listSessions } from './sessions';
 
 interface Preset extends Command {
@@ -20,6 +21,8 @@ interface Preset extends Command {
   sessionVariables?: RegExp;
   extensions?: Extensions;
   signIn?: string[];
+  /** By default its folders are found by its name. */
+  sandboxNeeds?: Provider['sandboxNeeds'];
   /** The variables to add when it is started only to list its sessions. */
   listingEnv?(): Environment;
   /** Arguments that would take the session or the permissions out of Muster's hands. */
@@ -32,7 +35,7 @@ function acpProvider(preset: Preset): Provider {
     id,
     label,
     views: ['chat'],
-    modes: ['ask', 'edits', 'plan', 'full'],
+    modes: ['ask', 'edits', 'plan', 'sandbox', 'full'],
     options: [],
     can: { resume: true, transcript: true },
   };
@@ -42,6 +45,7 @@ function acpProvider(preset: Preset): Provider {
     needsGit: true,
     sessionVariables: preset.sessionVariables,
     extensions: preset.extensions,
+    sandboxNeeds: preset.sandboxNeeds ?? ((env) => needsByName([id, preset.program], env)),
     accounts: { signIn: preset.signIn, variables: () => ({}) },
     listSessions: (program, env, folders) =>
       listSessions(program, preset.args, { ...env, ...preset.listingEnv?.() }, folders),
@@ -69,6 +73,7 @@ export const opencode = acpProvider({
   sessionVariables: /^OPENCODE(_SESSION_ID|_PID)?$/,
   extensions: opencodeExtensions,
   signIn: ['auth', 'login'],
+  sandboxNeeds: opencodeNeeds,
   reserved: { session: '--cwd', permissions: '--hostname --mdns --cors' },
   // By default it serves its whole API on loopback with no password.
   listingEnv: () => ({ OPENCODE_SERVER_PASSWORD: newSecret() }),

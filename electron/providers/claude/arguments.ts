@@ -7,6 +7,7 @@ import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';
 import { launchEnvironment } from './environment';
 import type { LaunchSettings } from './launch-settings';
+import { sandboxSettings } from './sandbox';
 
 const PERMISSION_MODES: Record<Mode, string> = {
   ask: 'default',
@@ -14,6 +15,7 @@ const PERMISSION_MODES: Record<Mode, string> = {
   auto: 'auto',
   plan: 'plan',
   full: 'bypassPermissions',
+  sandbox: 'bypassPermissions',
 };
 
 /** Full access can be chosen only as a Muster mode, so that it is always marked. */
@@ -69,7 +71,10 @@ export function launchCommand(
   const inbox = spec.isInboxOpen ? {} : { crossSessionInbound: 'refuse' };
   const isTui = context.view === 'terminal';
   const { env, overrides } = launchEnvironment(context, spec, given, { isTui });
-  const settingsPath = runtime.writeFile('settings.json', JSON.stringify({ ...given.own, ...overrides, ...inbox }));
+  const settingsPath = runtime.writeFile(
+    'settings.json',
+    JSON.stringify({ ...given.own, ...overrides, ...inbox, ...(spec.sandbox && sandboxSettings(spec.sandbox)) }),
+  );
   const all = [
     // These take every word that follows them, so one of Muster's flags comes after them.
     ...toolArguments(context, spec),

@@ -12,6 +12,7 @@ import { readCommand } from './command-line';
 import { extensions } from './extensions';
 import { hasDeclinedKey } from './login';
 import { memorySchema } from './memory';
+import { sandboxNeeds } from './sandbox';
 import { sessionFiles } from './session-files';
 import { lineSchema, offersIn, PROTOCOL, STREAM_ARGUMENTS } from './stream';
 import { TerminalDriver } from './terminal-driver';
@@ -53,6 +54,7 @@ export const claude: Provider = {
   sessionFiles,
   readCommand,
   accounts,
+  sandboxNeeds,
 
   check(settings) {
     checkOptions(info, settings);

@@ -3,7 +3,7 @@ import { pasteAndEnter } from '../kit/tui/paste';
 import { Terminal } from '../kit/tui/terminal';
 import type { Message } from '../provider';
 import { type Action, keyFor } from './keys';
-import { findLiveSession, type LiveSession } from './live-sessions';
+import { findLiveSession, type LiveSession, sandboxedSession } from './live-sessions';
 import type { Context } from './memory';
 import { withMentions } from './mentions';
 import { notePasted } from './prompts';
@@ -17,6 +17,7 @@ const CLEAR_GAP_MS = 1500;
 export type TuiView = ScreenContent & Pick<Screen, 'msSinceKeys' | 'cursorColumn'>;
 
 export function liveSession({ runtime, memory, session }: Context): LiveSession | undefined {
+  if (memory.launch.ownRegistry) return sandboxedSession(memory.launch.ownRegistry);
   const pid = runtime.record.processes.terminal?.identity?.pid;
   return findLiveSession(memory.launch.configDir, { pid, sessionId: session?.id });
 }

@@ -7,6 +7,7 @@ import type { DriverContext, LaunchSpec } from '../provider';
 import { loginVariablesIn, MANAGED_BY_HOST } from './accounts';
 import type { LaunchSettings } from './launch-settings';
 import { hasDeclinedKey } from './login';
+import { sandboxVariables } from './sandbox';
 import { type SettingsFile, settingsSchema } from './user-settings';
 
 const NETWORK = /^((https?|all)_proxy|NODE_EXTRA_CA_CERTS|CLAUDE_CODE_(CERT_STORE|CLIENT_(CERT|KEY|KEY_PASSPHRASE)))$/i;
@@ -43,7 +44,7 @@ function requireNoManagedLogin(managed: SettingsFile[]): void {
 
 export function launchEnvironment(
   context: DriverContext,
-  { env, account }: LaunchSpec,
+  { env, account, sandbox }: LaunchSpec,
   { files, own }: LaunchSettings,
   { isTui }: { isTui: boolean },
 ): LaunchEnvironment {
@@ -52,7 +53,10 @@ export function launchEnvironment(
   const given = { ...login.env, ...settingsSchema.parse(own).env };
   const effective: Environment = { ...env, ...variablesOf(files), ...given, ...variablesOf(managed) };
   // `forced` is set in the environment and over the settings files. `added` is set only in the environment.
-  const forced = proxyBypass(effective);
+  const forced = {
+    ...proxyBypass(sandbox ? { no_proxy: 'localhost,::1' } : effective),
+    ...(sandbox && sandboxVariables(sandbox)),
+  };
   const added: Environment = {};
   const script: string[] = [];
   if (env[MANAGED_BY_HOST]) {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { namesIn } from '../../platform/file-tail';
 import { findProcess } from '../../platform/processes';
+import { readJson } from './user-settings';
 
 const entrySchema = z.object({
   pid: z.number(),
@@ -30,6 +31,12 @@ function read(path: string): LiveSession | undefined {
 export function liveSessions(configDir: string): LiveSession[] {
   const folder = join(configDir, 'sessions');
   return namesIn(folder).flatMap((name) => (name.endsWith('.json') && read(join(folder, name))) || []);
+}
+
+/** A sandbox has a registry of its own, whose pids mean nothing outside it. */
+export function sandboxedSession(registry: string): LiveSession | undefined {
+  const name = namesIn(registry).find((each) => each.endsWith('.json'));
+  return name === undefined ? undefined : entrySchema.safeParse(readJson(join(registry, name))).data;
 }
 
 /** The live entry of a process or, since a wrapper script has another pid than Claude, of a session. */

@@ -62,6 +62,8 @@ const answerTokensSchema = tokensSchema.extend({ messageId: z.string() });
 /** The state of one launch. The chat view uses only `configDir`. */
 const launchSchema = objectOrDefaults({
   configDir: z.string().catch(''),
+  /** The folder in which a sandboxed Claude registers its session. */
+  ownRegistry: optionalText,
   startedAt: optionalNumber,
   isReady: optionalFlag,
   /** The TUI draws for a screen reader. */

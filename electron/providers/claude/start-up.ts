@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { stretched } from '../../platform/deadline';
 import { newSecret } from '../../platform/secrets';
 import { withDraftEditor } from '../kit/tui/draft-editor';
@@ -43,7 +44,8 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<Lau
   const changed = { ...given, env: { ...givenEnv, VISUAL }, autoContinueAtUsageLimit: false };
   const own = withHooks(runtime, spec, { token: callbackToken, mayUseHttp }, changed);
   const applied = { permissionMode: permissionModeOf(settings) };
-  context.memory.launch = { configDir, startedAt: Date.now(), asks: [], applied };
+  const ownRegistry = process.platform === 'linux' ? spec.sandbox?.ownCopyOf(join(configDir, 'sessions')) : undefined;
+  context.memory.launch = { configDir, ownRegistry, startedAt: Date.now(), asks: [], applied };
   await runtime.spawn('terminal', {
     label: name,
     ...launchCommand(context, spec, session, { files, own }),

@@ -11,6 +11,7 @@ import { KEY_VARIABLE } from './hidden-key';
 import { loginSchema } from './login';
 import { memorySchema } from './memory';
 import { queryAppServer } from './query';
+import { sandboxNeeds } from './sandbox';
 import { sessionFiles } from './session-files';
 import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
 
@@ -63,6 +64,7 @@ export const codex: Provider = {
   extensions,
   sessionFiles,
   readCommand,
+  sandboxNeeds,
 
   accounts: {
     signIn: ['login'],

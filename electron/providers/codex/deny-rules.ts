@@ -31,10 +31,11 @@ function denialsIn(filesystem: Table): Table | undefined {
   return denials.length > 0 ? Object.fromEntries(denials) : undefined;
 }
 
-/** A permission profile that is the sandbox mode minus what the user denies. Undefined if they deny nothing. */
+/** A permission profile that is the sandbox mode minus `commandRules` and what the user denies. Undefined if that is nothing. */
 export function narrowedProfile(
   sandbox: string,
   { default_permissions: chosen, permissions }: { default_permissions?: string; permissions: Record<string, Profile> },
+  commandRules?: Table,
 ): NarrowedProfile | undefined {
   const seen = new Set<string>();
   let filesystem: Table = {};
@@ -48,12 +49,12 @@ export function narrowedProfile(
   const base = SANDBOXES[sandbox];
   // Only full access has a network.
   const hasHostRules = base?.network !== undefined && network.domains !== undefined;
-  if (!denials && !hasHostRules) return undefined;
+  if (!denials && !hasHostRules && !commandRules) return undefined;
   const id = PREFIX + sandbox;
   const depth = filesystem.glob_scan_max_depth ? { glob_scan_max_depth: filesystem.glob_scan_max_depth } : {};
   const profile = {
     ...base,
-    filesystem: { ...base?.filesystem, ...denials, ...depth },
+    filesystem: { ...base?.filesystem, ...commandRules, ...denials, ...depth },
     ...(hasHostRules && { network: { ...network, ...base.network } }),
   };
   return { id, settings: { default_permissions: id, [`permissions.${id}`]: profile } };

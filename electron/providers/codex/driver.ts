@@ -17,6 +17,7 @@ import { describeAccount } from './login';
 import type { Context, LaunchMemory } from './memory';
 import { sendMessage } from './messages';
 import { accountOverrides, instructionOverrides, toolOverrides } from './overrides';
+import { commandRules, sandboxOverrides } from './sandbox';
 import {
   permissionsOf,
   profilePath,
@@ -61,21 +62,33 @@ export class CodexDriver implements Driver {
   async launch(spec: LaunchSpec): Promise<void> {
     const { context } = this;
     const { name, cwd, settings, runtime } = context;
-    const { probe, env, account } = spec;
+    const { probe, env, account, sandbox } = spec;
     const paths = { configPath: configPath(env), profilePath: profilePath(settings, env) };
-    context.memory.launch = { ...paths, login: describeAccount(account) };
+    context.memory.launch = {
+      ...paths,
+      login: describeAccount(account),
+      commandRules: sandbox && commandRules(sandbox),
+    };
     await readProfile(paths.profilePath);
     const proxy = await readProxySetup(env);
     const overrides = {
       ...(await instructionOverrides(context, spec)),
       ...toolOverrides(spec, proxy.isInDotenv),
+      ...(sandbox && sandboxOverrides(sandbox)),
       ...accountOverrides(context, spec),
     };
     if (context.isStopping) return;
     if (paths.profilePath) this.memory.overrides = overrides;
     const own = configArguments(overrides);
     const { forServer } = splitExtraArguments(settings.args);
-    const args = ['app-server', '--listen', `unix://${runtime.socket}`, ...trustArguments(cwd), ...forServer, ...own];
+    const args = [
+      'app-server',
+      '--listen',
+      `unix://${runtime.serverSocket}`,
+      ...trustArguments(cwd),
+      ...forServer,
+      ...own,
+    ];
     await runtime.spawn('server', { label: name, file: probe.path, cwd, env: proxy.env, args });
 
     const failure = await withDeadline(
@@ -84,7 +97,7 @@ export class CodexDriver implements Driver {
       (late) => this.connect(late),
     );
     const wasKilled = OUTSIDE_SIGNALS.includes(runtime.record.processes.server?.exit?.signal ?? '');
-    if (failure && (context.view === 'chat' || wasKilled))
+    if (failure && (context.view === 'chat' || wasKilled || sandbox))
       throw new MusterError('launch-failed', `Codex's app-server did not start: ${failure}.`);
     const standaloneArgs = failure ? await this.standalone(failure, own) : void (await this.thread.open());
     if (context.view === 'chat') return this.openChat();

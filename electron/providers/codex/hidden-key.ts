@@ -20,8 +20,8 @@ unset "$MUSTER_HIDDEN" MUSTER_HIDDEN MUSTER_ZDOTDIR
 /** Every zsh reads `.zshenv`, so it gets one that reads the user's and then unsets the variable. */
 function zshVariables(runtime: Runtime, { ZDOTDIR = '', HOME = '' }: Environment, hidden: string): Environment {
   if (!existsSync(join(ZDOTDIR || HOME, '.zshenv'))) return {};
-  // Not the runtime's own folder, which is deleted when its terminal closes.
-  const folder = privateFolder(join(dirname(runtime.socket), 'zsh'));
+  // Outside a sandbox not the runtime's own folder, which is deleted when its terminal closes.
+  const folder = privateFolder(join(dirname(runtime.serverSocket), 'zsh'));
   writeFileSync(join(folder, '.zshenv'), ZSHENV);
   return { ZDOTDIR: folder, MUSTER_ZDOTDIR: ZDOTDIR, MUSTER_HIDDEN: hidden };
 }

@@ -12,6 +12,8 @@ const launchSchema = objectOrDefaults({
   overrides: optional(z.record(z.string(), z.unknown())),
   /** The user's permission profile denies paths, which a change of sandbox in mid-session would open. */
   hasDenials: optionalFlag,
+  /** In the sandbox mode: the paths that commands may only read, or not even that. */
+  commandRules: optional(z.record(z.string(), z.string())),
   /** The login's label, if a Muster account decides the login. */
   login: optionalText,
   /** The composer or its queue held something when it was last seen. */

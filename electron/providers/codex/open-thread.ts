@@ -31,7 +31,7 @@ async function paramsOf(connection: Connection, context: Context): Promise<objec
     configPath,
     profilePath,
   });
-  const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config);
+  const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config, context.memory.launch.commandRules);
   context.memory.launch.hasDenials = narrowed !== undefined;
   // Each table of a thread's `config` replaces that of the server's arguments, so a profile has to repeat those.
   return threadParams(settings, cwd, withSettings(await readProfile(profilePath), overrides), narrowed);

@@ -26,6 +26,7 @@ const PERMISSIONS: Record<Mode, Permissions> = {
   edits: { sandbox: 'workspace-write', approvalPolicy: 'on-request', reviewer: 'user' },
   auto: { sandbox: 'workspace-write', approvalPolicy: 'on-request', reviewer: 'auto_review' },
   full: { sandbox: 'danger-full-access', approvalPolicy: 'never', reviewer: 'user' },
+  sandbox: { sandbox: 'danger-full-access', approvalPolicy: 'never', reviewer: 'user' },
 };
 
 export const PERMISSION_CHOICES = {

@@ -79,7 +79,13 @@ export class Tui {
       ...forTui,
     ];
     const command = { file: probe.path, args, env: withDraftEditor(runtime, env) };
-    await runtime.spawn('terminal', { ...command, label: name, cwd, terminal: withStatusReports(size) });
+    await runtime.spawn('terminal', {
+      ...command,
+      label: name,
+      cwd,
+      terminal: withStatusReports(size),
+      isOnlyAView: !standaloneArgs,
+    });
     this.watch.readIn(0);
   }
 

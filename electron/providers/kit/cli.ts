@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import which from 'which';
 import { z } from 'zod';
+import { neverAsks } from '../../../shared/contract/agents/constants';
 import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
 import { tokenSchema } from '../../../shared/contract/fields';
@@ -80,14 +81,18 @@ export function isAtLeast(version: string | undefined, minimum: string): boolean
   return (version ?? '0').localeCompare(minimum, 'en', { numeric: true }) >= 0;
 }
 
-/** Checks `options` against what the provider declares. Full access leaves no permission for an option to set. */
+/** Checks `options` against what the provider declares. A mode that never asks leaves no permission for an option to set. */
 export function checkOptions({ label, modes, options: fields }: ProviderInfo, { options, mode }: Settings): void {
   if (modes.length > 0 && !modes.includes(mode))
     throw new MusterError('invalid', `${label} has no mode ${mode}; choose one of ${modes.join(', ')}.`);
   const shape = fields.map(({ key, choices }) => [key, (choices ? z.enum(choices) : tokenSchema).optional()] as const);
   parse(z.object({ options: z.strictObject(Object.fromEntries(shape)) }), { options });
-  const clash = fields.find(({ key, isPermission }) => isPermission && mode === 'full' && key in options);
-  if (clash) throw new MusterError('invalid', `Full access cannot be combined with the option ${clash.key}.`);
+  const clash = fields.find(({ key, isPermission }) => isPermission && neverAsks(mode) && key in options);
+  if (clash)
+    throw new MusterError(
+      'invalid',
+      `${mode === 'full' ? 'Full access' : 'The sandbox mode'} cannot be combined with the option ${clash.key}.`,
+    );
 }
 
 /** Whether an argument is this flag, in any spelling: `--flag`, `--flag=value`, `-f` or `-fvalue`. */

@@ -1,4 +1,5 @@
 import { relative, sep } from 'node:path';
+import { neverAsks } from '../../../shared/contract/agents/constants';
 import { realPathOf } from '../../platform/real-paths';
 import type { DriverContext } from '../provider';
 
@@ -13,7 +14,7 @@ export function isAllowedByMode(
   { settings, cwd }: Pick<DriverContext, 'settings' | 'cwd'>,
   editedFiles: string[] = [],
 ): boolean {
-  if (settings.mode === 'full') return true;
+  if (neverAsks(settings.mode)) return true;
   const isOrdinary = (path: string): boolean =>
     [cwd, ...settings.addDirs].some((folder) =>
       relative(realPathOf(folder), realPathOf(path))

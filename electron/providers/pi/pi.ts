@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
@@ -10,12 +9,13 @@ import type { Extensions, Provider } from '../provider';
 import { PiDriver } from './driver';
 import { KEY_VARIABLE } from './extension';
 import { memorySchema } from './memory';
+import { agentFolder, sandboxNeeds } from './sandbox';
 
 const info: ProviderInfo = {
   id: 'pi',
   label: 'Pi',
   views: ['chat'],
-  modes: ['ask', 'edits', 'plan', 'full'],
+  modes: ['ask', 'edits', 'plan', 'sandbox', 'full'],
   options: [],
   accounts: ['endpoint', 'folder'],
   takesModelSizes: true,
@@ -28,7 +28,7 @@ const scopeFlag = (scope: string): string[] => (scope === 'project' ? ['--local'
 
 const extensions: Extensions = {
   skillFolders: (env) => ({
-    user: [join(env.PI_CODING_AGENT_DIR || join(env.HOME ?? homedir(), '.pi', 'agent'), 'skills')],
+    user: [join(agentFolder(env), 'skills')],
     project: ['.pi/skills'],
   }),
   async servers({ run, project }) {
@@ -60,6 +60,7 @@ export const pi: Provider = {
   needsGit: true,
   sessionVariables: /^PI_(SESSION_.*|CODING_AGENT)$/,
   extensions,
+  sandboxNeeds,
 
   accounts: {
     api: 'chat-completions',

@@ -5,16 +5,19 @@ export function isRunning(status: Status): boolean {
   return status !== 'asleep' && status !== 'exited';
 }
 
-export const MODES = ['ask', 'edits', 'auto', 'plan', 'full'] as const;
+export const MODES = ['ask', 'edits', 'auto', 'plan', 'sandbox', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
-export const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'full'];
+export const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'sandbox', 'full'];
+
+export const neverAsks = (mode: Mode | undefined): boolean => mode === 'sandbox' || mode === 'full';
 
 export const MODE_LABELS: Record<Mode, string> = {
   ask: 'Asks first',
   edits: 'Accepts edits',
   auto: 'Auto',
   plan: 'Plans only',
+  sandbox: 'Sandbox',
   full: 'Full access',
 };
 

@@ -1,0 +1,36 @@
+import { dirname, resolve } from 'node:path';
+import { MusterError } from '../../../shared/contract/errors';
+import type { AgentHandle } from '../../agents/handle';
+import type { SandboxLaunch } from '../../agents/hooks';
+import { gitDirOf } from '../../git/worktree';
+import { privateFolder } from '../../platform/paths';
+import { realPathOf } from '../../platform/real-paths';
+import type { KeptFiles } from '../../store/kept-files';
+import type { WorkingCopy } from '../worktrees/working-copy';
+import type { SandboxRequest } from './sandboxes';
+
+/** What the sandbox of one launch of an agent is for. */
+export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files: KeptFiles): Promise<SandboxRequest> {
+  const { record, provider }: AgentHandle = copy.agent;
+  const { worktree, workspace } = copy;
+  const { env, probe, account, folder, callbackUrl } = launch;
+  const needs = provider.sandboxNeeds?.(env);
+  if (!needs) throw new MusterError('unsupported', `${provider.info.label} has no sandbox mode.`);
+  const root = worktree?.path ?? (await copy.findCheckout())?.root ?? record.cwd;
+  return {
+    id: record.id,
+    workspaceId: record.workspaceId,
+    root,
+    worktree: worktree && { commonDir: resolve(gitDirOf(root), '../..'), branch: worktree.branch },
+    caches: 'agents',
+    env,
+    writable: record.settings.addDirs,
+    readable: [worktree?.source ?? workspace.path, privateFolder(files.folderOf(record.id))],
+    cli: {
+      ...needs,
+      program: [probe.path, dirname(realPathOf(probe.path))],
+      state: [...needs.state, folder],
+      hosts: [...needs.hosts, callbackUrl, ...(account?.url ? [account.url] : [])],
+    },
+  };
+}

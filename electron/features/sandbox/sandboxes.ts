@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Allowances, allowancesSchema } from '../../../shared/contract/sandbox/schemas';
+import { gitDirOf } from '../../git/worktree';
+import { socketPath } from '../../platform/paths';
+import { realPathOf } from '../../platform/real-paths';
+import type { Environment } from '../../platform/spawn';
+import type { InstalledClis } from '../../providers/installed';
+import type { Registry } from '../../providers/registry';
+import { type Availability, probeSandbox, requirePrograms } from '../../sandbox/availability';
+import { keyVariablesOf } from '../../sandbox/cli-needs';
+import { sandboxFolder } from '../../sandbox/folder';
+import type { SandboxPurpose } from '../../sandbox/plan';
+import { Sandbox } from '../../sandbox/sandbox';
+
+interface Deps {
+  home: string;
+  entriesDir: string;
+  installed: InstalledClis;
+  providers: Registry;
+  /** The folders of the user's separate logins. */
+  accountFolders(): string[];
+}
+
+export interface SandboxRequest extends Pick<SandboxPurpose, 'root' | 'env' | 'cli' | 'readable' | 'writable'> {
+  /** That of the agent or the job. */
+  id: string;
+  workspaceId: string;
+  /** For a worktree: its repository, and the branch on which the sandbox may commit. */
+  worktree?: { commonDir: string; branch: string | undefined };
+  /** Checks have their own package caches, so that no running agent can change what a check installs. */
+  caches: 'agents' | 'checks';
+}
+
+/** Plans the sandboxes of agents and jobs. */
+export class Sandboxes {
+  private readonly deps: Deps;
+  /** By the login environment, which is read again when the user asks for a fresh look. */
+  private readonly probes = new WeakMap<Environment, Promise<Availability>>();
+
+  constructor(deps: Deps) {
+    this.deps = deps;
+  }
+
+  /** A machine that has none is probed again each time, since the user may just have installed it. */
+  async availability(): Promise<Availability> {
+    const { env } = await this.deps.installed.login();
+    const probe = this.probes.get(env) ?? probeSandbox(env);
+    this.probes.set(env, probe);
+    if ('reason' in (await probe)) this.probes.delete(env);
+    return probe;
+  }
+
+  async allowancesOf(_workspaceId: string): Promise<Allowances> {
+    return allowancesSchema.parse({});
+  }
+
+  cachesOf(workspaceId: string): string {
+    return join(this.deps.home, 'sandbox-caches', workspaceId);
+  }
+
+  /** Throws if this machine has no sandbox. */
+  async open({ id, workspaceId, worktree, caches, ...request }: SandboxRequest): Promise<Sandbox> {
+    const { home, entriesDir, installed, providers, accountFolders } = this.deps;
+    const { env } = await installed.login();
+    const clis = providers.all.flatMap((provider) => provider.sandboxNeeds?.(env) ?? []);
+    const programs = requirePrograms(await this.availability());
+    const { root } = request;
+    const gitDir = realPathOf(gitDirOf(root));
+    return new Sandbox(
+      { folder: sandboxFolder(home, id), entriesDir, programs },
+      {
+        ...request,
+        git: worktree && { ...worktree, commonDir: realPathOf(worktree.commonDir), gitDir },
+        // In the user's own checkout, git's folder has their hooks and settings, and so may these.
+        readOnly: (worktree ? ['.git'] : ['.git', '.husky', '.githooks', '.muster'])
+          .map((name) => join(root, name))
+          .filter(existsSync),
+        hidden: [
+          home,
+          dirname(socketPath(home, 'any')),
+          ...clis.flatMap(({ state, logins }) => [...state, ...logins]),
+          ...accountFolders(),
+        ],
+        keyVariables: clis.flatMap(keyVariablesOf),
+        caches: join(this.cachesOf(workspaceId), caches),
+        allowances: await this.allowancesOf(workspaceId),
+      },
+    );
+  }
+}

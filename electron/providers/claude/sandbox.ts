@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../platform/spawn';
+import type { CliNeeds } from '../../sandbox/cli-needs';
+import type { Sandbox } from '../../sandbox/sandbox';
+import { configDirOf } from './session';
+
+const SETTINGS =
+  `settings.json settings.local.json CLAUDE.md keybindings.json agents commands hooks local output-styles plugins
+  rules scripts skills`.split(/\s+/);
+
+/** The login and the hosts of a cloud that serves the model. */
+function cloudOf(env: Environment, home: string): { logins: string[]; hosts: string[] } {
+  if (env.CLAUDE_CODE_USE_BEDROCK) {
+    const region = env.AWS_REGION ?? 'us-east-1';
+    const services = ['bedrock', 'bedrock-runtime', 'sts', 'oidc', 'portal.sso'];
+    return { logins: [join(home, '.aws')], hosts: services.map((service) => `${service}.${region}.amazonaws.com`) };
+  }
+  if (!env.CLAUDE_CODE_USE_VERTEX) return { logins: [], hosts: [] };
+  return {
+    logins: [env.GOOGLE_APPLICATION_CREDENTIALS ?? join(home, '.config', 'gcloud')],
+    hosts: ['oauth2', 'aiplatform', `${env.CLOUD_ML_REGION}-aiplatform`].map((name) => `${name}.googleapis.com`),
+  };
+}
+
+export function sandboxNeeds(env: Environment): CliNeeds {
+  const home = env.HOME ?? homedir();
+  const folder = configDirOf(env);
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(folder, name));
+  const global = join(env.CLAUDE_CONFIG_DIR || home, '.claude.json');
+  const cloud = cloudOf(env, home);
+  return {
+    state: [folder],
+    ownFolders: inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'),
+    settings: [global, ...inFolder(...SETTINGS)],
+    logins: [global, `${global}.backup`, ...inFolder('.credentials.json', 'settings.json', 'backups'), ...cloud.logins],
+    modelSettings: inFolder('settings.json'),
+    endpointVariables: /^ANTHROPIC_(\w+_)?BASE_URL$/,
+    hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai', ...cloud.hosts],
+    quietHosts: ['statsig.anthropic.com', 'downloads.claude.ai', 'sentry.io', 'datadoghq.com'],
+  };
+}
+
+/** Claude runs each command, hook and MCP server through the prefix. As root it asks nothing only when told of a sandbox. */
+export const sandboxVariables = (sandbox: Sandbox): Environment => ({
+  CLAUDE_CODE_SHELL_PREFIX: sandbox.commandPrefix(),
+  IS_SANDBOX: '1',
+});
+
+/** Claude's file tools run in its own process, so rules keep them from what only the CLI may read or write. */
+export function sandboxSettings({ commandLimits: { hidden, readOnly } }: Sandbox): object {
+  const rules = (tool: string, paths: string[]): string[] =>
+    paths.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`]);
+  return {
+    skipDangerousModePermissionPrompt: true,
+    permissions: { deny: [...rules('Read', [...hidden, '/proc']), ...rules('Edit', readOnly)] },
+  };
+}

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../../platform/file-tail';
+import type { Environment } from '../../platform/spawn';
+import type { CliNeeds } from '../../sandbox/cli-needs';
+import type { Sandbox } from '../../sandbox/sandbox';
+import { codexHome } from './settings';
+import type { Table } from './tables';
+
+export function sandboxNeeds(env: Environment): CliNeeds {
+  const home = codexHome(env);
+  const inHome = (...names: string[]): string[] => names.map((name) => join(home, name));
+  const configs = inHome('config.toml', '.env', ...namesIn(home).filter((name) => name.endsWith('.config.toml')));
+  return {
+    state: [home],
+    ownFolders: inHome('shell_snapshots', 'tmp'),
+    settings: [...configs, ...inHome('AGENTS.md', 'hooks.json', 'hooks', 'packages', 'plugins', 'prompts', 'rules')],
+    logins: [...configs, ...inHome('auth.json', '.credentials.json', 'secrets')],
+    modelSettings: configs,
+    endpointVariables: /^(OPENAI|CODEX_OSS)_BASE_URL$/,
+    hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+    quietHosts: ['ab.chatgpt.com'],
+  };
+}
+
+/** The `filesystem` of a permission profile, with which Codex's own sandbox narrows its commands. macOS cannot nest one. */
+export function commandRules({ commandLimits: { writable, hidden } }: Sandbox): Record<string, string> | undefined {
+  const rules = (paths: string[], access: string): string[][] => paths.filter(existsSync).map((path) => [path, access]);
+  return process.platform === 'linux'
+    ? Object.fromEntries([[':root', 'read'], ...rules(writable, 'write'), ...rules(hidden, 'deny')])
+    : undefined;
+}
+
+/** A snapshot of the shell would put the keys on disk. */
+export function sandboxOverrides({ commandLimits: { variables } }: Sandbox): Table {
+  const emptied = variables.map((name) => [`shell_environment_policy.set.${name}`, '']);
+  return { ...Object.fromEntries(emptied), 'features.shell_snapshot': false };
+}

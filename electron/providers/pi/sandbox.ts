@@ -1,0 +1,25 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../platform/spawn';
+import { type CliNeeds, MODEL_HOSTS } from '../../sandbox/cli-needs';
+
+const SETTINGS =
+  `settings.json models.json mcp.json trust.json AGENTS.md SYSTEM.md APPEND_SYSTEM.md bin extensions git npm
+  prompts skills`.split(/\s+/);
+
+export const agentFolder = (env: Environment): string =>
+  env.PI_CODING_AGENT_DIR || join(env.HOME ?? homedir(), '.pi', 'agent');
+
+export function sandboxNeeds(env: Environment): CliNeeds {
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(agentFolder(env), name));
+  return {
+    state: [agentFolder(env)],
+    ownFolders: [],
+    settings: inFolder(...SETTINGS),
+    logins: inFolder('auth.json', 'mcp-auth.json', 'models.json', 'mcp.json'),
+    modelSettings: inFolder('models.json', 'settings.json'),
+    endpointVariables: /^AZURE_OPENAI_BASE_URL$/,
+    hosts: MODEL_HOSTS,
+    quietHosts: ['pi.dev'],
+  };
+}

@@ -1,0 +1,53 @@
+// An agent's CLI needs its login, and its commands must not have it. So they run in a second, narrower sandbox.
+import { quote } from 'shell-quote';
+import { isInside } from '../platform/real-paths';
+
+export interface CommandLimits {
+  writable: string[];
+  /** What only the CLI may write. */
+  readOnly: string[];
+  /** What only the CLI may read. */
+  hidden: string[];
+  variables: string[];
+}
+
+/**
+ * A login is replaced when its token is renewed, which would undo a mount on the file. So its folder is shown anew for
+ * each command, with all else that it holds.
+ */
+const MOUNTS = `shopt -s dotglob nullglob
+for folder in "\${read_only[@]}"; do
+  if [ -d "$folder" ]; then
+    mounts+=(--tmpfs "$folder")
+    for path in "$folder"/*; do
+      for secret in "\${hidden[@]}"; do [[ $path == "$secret"* ]] && continue 2; done
+      if [ -L "$path" ]; then mounts+=(--symlink "$(readlink "$path")" "$path"); else mounts+=(--ro-bind-try "$path" "$path"); fi
+    done
+    mounts+=(--remount-ro "$folder")
+  else
+    mounts+=(--ro-bind-try "$folder" "$folder")
+  fi
+done
+for path in "\${elsewhere[@]}"; do
+  if [ -d "$path" ]; then mounts+=(--tmpfs "$path" --remount-ro "$path"); elif [ -e "$path" ]; then mounts+=(--ro-bind /dev/null "$path"); fi
+done`;
+
+/** A script that takes the arguments of `shell`, and runs it within the limits. macOS cannot nest sandboxes, and has no `bwrap`. */
+export function commandShell(shell: string, bwrap: string | undefined, limits: CommandLimits): string {
+  const { hidden, variables } = limits;
+  const readOnly = limits.readOnly.filter((path) => !hidden.includes(path));
+  const isEntryOf = (folder: string, path: string): boolean =>
+    path !== folder && isInside(folder, path) && !path.slice(folder.length + 1).includes('/');
+  const elsewhere = hidden.filter((path) => !readOnly.some((folder) => isEntryOf(folder, path)));
+  // -p keeps bash from reading BASH_ENV before the limits hold.
+  const start = ['#!/bin/bash -p', `unset -v ${quote(variables)}`];
+  if (!bwrap) return [...start, `exec ${quote([shell])} "$@"\n`].join('\n');
+  // Root can make a further sandbox, as some test runners do, only with this capability.
+  const asRoot = process.getuid?.() === 0 ? '--cap-drop ALL --cap-add CAP_SETFCAP' : '';
+  return [
+    ...start,
+    `read_only=(${quote(readOnly)}) hidden=(${quote(hidden)}) elsewhere=(${quote(elsewhere)}) mounts=()`,
+    MOUNTS,
+    `exec ${quote([bwrap])} --unshare-user ${asRoot} --dev-bind / / "\${mounts[@]}" -- ${quote([shell])} "$@"\n`,
+  ].join('\n');
+}

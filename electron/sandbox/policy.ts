@@ -1,0 +1,63 @@
+// What one sandbox may reach. The host plans it, and the runner enforces it.
+import { isInside } from '../platform/real-paths';
+import type { Environment } from '../platform/spawn';
+
+/** Real paths. A path takes the rule of the nearest folder above it that has one, and is otherwise only readable. */
+export interface FilePolicy {
+  hidden: string[];
+  readable: string[];
+  writable: string[];
+  /** Inside what is writable. These win over a deeper `writable`. */
+  readOnly: string[];
+}
+
+export interface NetworkPolicy {
+  hosts: string[];
+  /** Hosts that a CLI calls by itself and works without. They are refused with no report. */
+  quietHosts: string[];
+  /** The loopback ports outside the sandbox that it may reach. */
+  ports: number[] | 'all';
+}
+
+/** The sandbox sees `from` at the path `to`. Only Linux can do that. */
+export interface Replacement {
+  from: string;
+  to: string;
+}
+
+/** The worktree in which the sandbox may commit, and the one branch that it may move. */
+export interface GitPolicy {
+  commonDir: string;
+  gitDir: string;
+  branch: string | undefined;
+}
+
+export interface Policy {
+  files: FilePolicy;
+  network: NetworkPolicy;
+  replacements: Replacement[];
+  git: GitPolicy | undefined;
+}
+
+export interface Command {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+}
+
+/** What a runner reports, as one line each of its sandbox's events file. */
+export type SandboxEvent =
+  | { type: 'host-refused'; host: string; port: number }
+  /** The port was taken outside the sandbox, so the user reaches its server at another. */
+  | { type: 'port-moved'; port: number; to: number };
+
+export type Access = 'none' | 'read' | 'write';
+
+export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, path: string): Access {
+  const depthIn = (folders: string[]): number =>
+    Math.max(-1, ...folders.filter((folder) => isInside(folder, path)).map(({ length }) => length));
+  const [none, read, write] = [depthIn(hidden), depthIn(readable), depthIn(writable)];
+  if (none > Math.max(read, write)) return 'none';
+  return write >= 0 && write >= none && depthIn(readOnly) < 0 ? 'write' : 'read';
+}

@@ -1,0 +1,79 @@
+// Servers and connections on the loopback of whichever network this process is in.
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { realPathOf } from '../../platform/real-paths';
+
+const ADDRESSES = ['127.0.0.1', '::1'];
+const POLL_MS = 250;
+
+export interface Listener {
+  port: number;
+  close(): void;
+}
+
+/** Listens on both loopback addresses, as `localhost` may mean either. Undefined if the port is taken on one. */
+export async function listenOnLoopback(
+  wanted: number,
+  accept: (socket: Socket) => void,
+): Promise<Listener | undefined> {
+  const servers: Server[] = [];
+  const close = (): void => {
+    for (const server of servers) server.close();
+  };
+  let port = wanted;
+  for (const address of ADDRESSES) {
+    const server = createServer({ allowHalfOpen: true, pauseOnConnect: true, noDelay: true }, accept);
+    const error: NodeJS.ErrnoException | undefined = await once(server.listen(port, address), 'listening').then(
+      () => undefined,
+      (failure) => failure,
+    );
+    if (error?.code === 'EADDRINUSE' || (error && servers.length === 0)) return void close();
+    if (error) continue;
+    servers.push(server);
+    port = (server.address() as AddressInfo).port;
+  }
+  return { port, close };
+}
+
+/** `to` is a loopback port, or the path of a socket. */
+export async function connectTo(to: number | string): Promise<Socket | undefined> {
+  const places = typeof to === 'number' ? ADDRESSES.map((host) => ({ host, port: to })) : [{ path: realPathOf(to) }];
+  for (const place of places) {
+    // Paused before it connects, it reads nothing, and so can be handed to another process.
+    const socket = connect({ ...place, allowHalfOpen: true, noDelay: true }).pause();
+    if (await once(socket, 'connect').catch(() => undefined)) return socket;
+  }
+  return undefined;
+}
+
+export function join(one: Socket, other: Socket | undefined): void {
+  one.on('error', () => other?.destroy());
+  if (!other) return void one.destroy();
+  other.on('error', () => one.destroy());
+  for (const socket of [one, other]) socket.allowHalfOpen = true;
+  one.pipe(other).pipe(one);
+}
+
+const read = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+
+export function listeningPorts(): number[] {
+  const tables = read('/proc/net/tcp') + read('/proc/net/tcp6');
+  const ports = [...tables.matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm)].map(([, hex = '']) =>
+    Number.parseInt(hex, 16),
+  );
+  return [...new Set(ports)].sort((one, other) => one - other);
+}
+
+/** The kernel announces no new listener. Reading its table takes milliseconds, so that waits for a new socket or process. */
+export function watchListeningPorts(onChange: (ports: number[]) => void): NodeJS.Timeout {
+  let seen = { counters: '', ports: '' };
+  return setInterval(() => {
+    const sockets = (read('/proc/net/sockstat') + read('/proc/net/sockstat6')).match(/TCP6?: inuse \d+/g);
+    const counters = `${sockets} ${read('/proc/loadavg').split(' ').at(-1)}`;
+    if (counters === seen.counters) return;
+    const ports = listeningPorts();
+    if (ports.join() !== seen.ports) onChange(ports);
+    seen = { counters, ports: ports.join() };
+  }, POLL_MS);
+}

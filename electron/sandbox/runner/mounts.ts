@@ -1,0 +1,49 @@
+// What Linux needs besides sandbox-runtime's own mounts, which cannot show one path at another.
+import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isInside } from '../../platform/real-paths';
+import { accessTo, type FilePolicy, type Replacement } from '../policy';
+
+const isRoot = process.getuid?.() === 0;
+
+/**
+ * sandbox-runtime drops the capability that root needs to make a further sandbox. So root passes through it as another
+ * user, and is root again in `innerLayer`.
+ */
+export function outerLayer(bwrap: string): string[] {
+  const asUser = [
+    bwrap,
+    '--unshare-user',
+    '--uid',
+    '1',
+    '--gid',
+    '1',
+    '--die-with-parent',
+    '--dev-bind',
+    '/',
+    '/',
+    '--',
+  ];
+  return isRoot ? asUser : [];
+}
+
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
+/** The start of a command that runs inside sandbox-runtime's sandbox. `temp` becomes /tmp. */
+export function innerLayer(bwrap: string, files: FilePolicy, replacements: Replacement[], temp: string): string[] {
+  const shown = [...files.readable, ...files.writable];
+  const inTemp = new Set(shown.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []));
+  // sandbox-runtime hides a folder behind an empty one, in which a write would seem to work.
+  const covers = files.hidden.filter(
+    (path) => !isInside(path, '/tmp') && isFolder(path) && accessTo(files, dirname(path)) !== 'none',
+  );
+  return [
+    ...[bwrap, '--unshare-user', '--dev-bind', '/', '/'],
+    ...(isRoot ? ['--uid', '0', '--gid', '0', '--cap-add', 'CAP_SETFCAP'] : []),
+    ...['--bind', temp, '/tmp'],
+    ...[...inTemp].flatMap((path) => ['--dev-bind-try', path, path]),
+    ...replacements.flatMap(({ from, to }) => ['--bind', from, to]),
+    ...covers.flatMap((path) => ['--remount-ro', path]),
+    '--',
+  ];
+}

@@ -1,0 +1,77 @@
+import { createServer, type Socket } from 'node:net';
+import { serial } from '../../platform/serial';
+import type { NetworkPolicy, SandboxEvent } from '../policy';
+import { connectTo, join, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
+import type { FromInit, ToInit } from './messages';
+
+const MAX_SERVERS = 100;
+
+/** Joins the allowed ports to the loopback that a sandbox has on Linux, and its servers to the user's. */
+export class Ports {
+  private readonly send: (message: ToInit) => void;
+  private readonly report: (event: SandboxEvent) => void;
+  private readonly servers = new Map<number, Listener>();
+  private readonly waiting = new Map<number, Socket>();
+  private readonly inOrder = serial();
+  private allowed: NetworkPolicy['ports'] = [];
+  private watch: NodeJS.Timeout | undefined;
+  private lastId = 0;
+
+  constructor(send: (message: ToInit) => void, report: (event: SandboxEvent) => void) {
+    this.send = send;
+    this.report = report;
+  }
+
+  /** The ports outside that are to be opened inside. */
+  get open(): number[] {
+    const shared = [...this.servers.values()].map(({ port }) => port);
+    return this.allowed === 'all' ? listeningPorts().filter((port) => !shared.includes(port)) : this.allowed;
+  }
+
+  allow(ports: NetworkPolicy['ports']): void {
+    const sendOpen = (): void => this.send({ type: 'ports', ports: this.open });
+    this.allowed = ports;
+    clearInterval(this.watch);
+    if (ports === 'all') this.watch = watchListeningPorts(sendOpen);
+    sendOpen();
+  }
+
+  /** Codex's socket is a link into the sandbox's own /tmp, which leads nowhere from outside. */
+  shareSocket(path: string, inside: string): void {
+    createServer({ allowHalfOpen: true, pauseOnConnect: true }, (client) => this.passInside(client, inside)).listen(
+      path,
+    );
+  }
+
+  async receive(message: FromInit, socket: Socket | undefined): Promise<void> {
+    if (message.type === 'servers') await this.inOrder(() => this.share(message.ports.slice(0, MAX_SERVERS)));
+    if (message.type === 'accepted' && socket) {
+      const isAllowed = this.allowed === 'all' || this.allowed.includes(message.port);
+      socket.on('error', () => {});
+      join(socket, isAllowed ? await connectTo(message.port) : undefined);
+    }
+    if (message.type === 'connected') {
+      const client = this.waiting.get(message.id);
+      this.waiting.delete(message.id);
+      if (client) join(client, socket);
+    }
+  }
+
+  private passInside(client: Socket, to: number | string): void {
+    client.on('error', () => {});
+    this.waiting.set(++this.lastId, client);
+    this.send({ type: 'connect', id: this.lastId, to });
+  }
+
+  private async share(ports: number[]): Promise<void> {
+    for (const [port, listener] of this.servers)
+      if (!ports.includes(port) && this.servers.delete(port)) listener.close();
+    for (const port of ports.filter((each) => !this.servers.has(each))) {
+      const accept = (client: Socket): void => this.passInside(client, port);
+      const listener = (await listenOnLoopback(port, accept)) ?? (await listenOnLoopback(0, accept));
+      if (!listener) continue;
+      this.servers.set(port, listener);
+      if (listener.port !== port) this.report({ type: 'port-moved', port, to: listener.port });
+    }
+  }
+}
