@@ -373,12 +373,12 @@ describe('teams, schedules and the mesh', () => {
     expect(schedule.nextAt).toBeGreaterThan(now);
     expect(await conversation(rig, schedule.runs[0].agent)).toContain('said The stock is fine');
 
-    rig.model.script('Check the stock', [{ text: 'The stock is low' }]);
+    rig.model.script('Check the stock', [{ text: 'The stock is low. Order more?' }]);
     const { runs } = await rig.muster('schedule', 'run', 'daily');
     expect(await rig.muster('wait', runs[0].agent)).toMatchObject({
       provider: 'claude',
       mode: 'plan',
-      lastTurn: { summary: 'The stock is low' },
+      lastTurn: { summary: 'The stock is low. Order more?' },
     });
   });
 
