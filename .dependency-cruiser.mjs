@@ -4,7 +4,7 @@
 const ORDER = {
   electron: `desktop cli host transports features jobs agents providers workspaces core git keeper store sandbox platform`,
   'electron/features': `mesh schedules runs races teams mirrors history hand-over maintenance landing archives checks
-    sandbox radar review git-status checkpoints accounts notifications grants worktrees`,
+    sandbox radar review git-status checkpoints accounts capacity notifications grants worktrees`,
   renderer: 'app features shell ui',
   'renderer/features': `application navigation palette settings overview roster welcome mesh schedules races teams history
     new-agent agent-tab accounts side-panel chat inbox composer transcript radar landing worktrees review checkpoints jobs

@@ -5,6 +5,7 @@ import type { Failure } from '../../shared/contract/agents/turns';
 import type { ErrorData } from '../../shared/contract/error-data';
 import { excerpt } from '../../shared/util/text';
 import { describeExit, type ProcessRole, type RuntimeRecord } from '../keeper/client/runtime';
+import type { MemoryScopes } from '../platform/memory-scopes';
 import type { AgentStore } from './agent-store';
 import type { AgentHandle } from './handle';
 import type { Ending } from './record';
@@ -23,6 +24,19 @@ export function launchProblem(what: string, shown: string): ErrorData {
     code: 'launch-failed',
     message: first ? `${what}: ${excerpt(first, 300)}` : `${what}, having printed nothing.`,
   };
+}
+
+/** What looks like a crash may be the kernel's kill at the memory limit. */
+export async function explainEnding(
+  scopes: MemoryScopes,
+  { record }: AgentHandle,
+  ending: Ending,
+  runtime: RuntimeRecord,
+): Promise<Ending> {
+  if (record.kind !== 'agent' || !['exited', 'crashed', 'failed-launch'].includes(ending.kind)) return ending;
+  const { activity } = record.state;
+  const message = await scopes.explainKill(runtime.id, activity && `Its last step: ${activity}`);
+  return message ? { kind: 'over-limit', message } : ending;
 }
 
 interface End {

@@ -8,6 +8,7 @@ import { Runtime, type RuntimeRecord } from '../keeper/client/runtime';
 import { CALLBACK_TOKEN_HEADER } from '../keeper/protocol';
 import type { Log } from '../platform/log';
 import { withoutProxyForLoopback, withTerminal } from '../platform/login-environment';
+import type { MemoryScopes } from '../platform/memory-scopes';
 import { hashSecret, newSecret } from '../platform/secrets';
 import type { Driver, LaunchSpec } from '../providers/provider';
 import type { Store } from '../store/store';
@@ -15,7 +16,7 @@ import type { AgentStore } from './agent-store';
 import type { Briefing } from './briefing';
 import type { Composer } from './composer';
 import { driverContext } from './driver-context';
-import { recordEnd, roleOf } from './endings';
+import { explainEnding, recordEnd, roleOf } from './endings';
 import type { AgentHandle } from './handle';
 import type { Hooks } from './hooks';
 import { LaunchDeadline } from './launch-deadline';
@@ -30,6 +31,7 @@ export interface LifecycleDeps {
   entriesDir: string;
   store: Store;
   log: Log;
+  memoryScopes: MemoryScopes;
   /** How long a launch may show no progress. */
   launchDeadlineMs: number;
   terminalSize(): Size;
@@ -256,6 +258,7 @@ export class Lifecycle {
         else driver.onScreenChanged?.();
       },
       onTerminal: () => viewers.switchTo(runtime),
+      confine: agent.record.kind === 'agent' ? (spec) => this.deps.memoryScopes.wrap(record.id, spec) : undefined,
     });
     const isCurrent = (): boolean => this.live?.runtime === runtime;
     const crash = (cause: string): void => this.endSoon({ kind: 'crashed', cause });
@@ -312,13 +315,14 @@ export class Lifecycle {
     await driver
       .finish?.()
       .catch((error: unknown) => this.deps.log(`Could not read the end of ${agent.record.name}`, error));
+    const explained = await explainEnding(this.deps.memoryScopes, agent, ending, runtime.record);
     if (this.live !== live) return;
     driver.dispose();
     this.live = undefined;
     store.commit(() => {
       if (screen) this.deps.store.agents.saveLastScreen(agent.record.id, screen);
       agent.outbox.markUncertain('The agent ended before it confirmed this message.');
-      recordEnd(agent, store, { ending, runtime: runtime.record, shown: screen?.textWithScrollback });
+      recordEnd(agent, store, { ending: explained, runtime: runtime.record, shown: screen?.textWithScrollback });
       if (ending.kind === 'relaunch') agent.report({ type: 'launching' });
       store.set({ launch: undefined });
       store.driverState.runtime = undefined;

@@ -4,6 +4,7 @@ import type { TerminalOutput, TerminalView } from '../../shared/contract/agents/
 import { MusterError } from '../../shared/contract/errors';
 import type { Job } from '../../shared/contract/jobs/schemas';
 import { describeJob } from '../../shared/format/work-wording';
+import { excerpt } from '../../shared/util/text';
 import { Viewers } from '../agents/viewers';
 import type { KeeperLink } from '../keeper/client/keeper-link';
 import type { Keepers } from '../keeper/client/keepers';
@@ -13,6 +14,7 @@ import { CapacityQueue } from '../platform/capacity-queue';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import { parseJson } from '../platform/lines';
 import type { Log } from '../platform/log';
+import type { MemoryScopes } from '../platform/memory-scopes';
 import { belongsTo, type ProcessEntry, type ProcessTree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
@@ -32,6 +34,7 @@ interface JobDeps extends SpawnDeps {
   store: Store;
   keepers: Keepers;
   log: Log;
+  memoryScopes: MemoryScopes;
   env(source: EnvironmentSource): Promise<Environment>;
   /** How many jobs may run at once. */
   capacity(): number;
@@ -348,6 +351,7 @@ export class Jobs {
       onRecord: (role, entry) => this.onJournalRecord(id, role === 'terminal', entry),
       onSignal: () => {},
       onTerminal: () => viewers.switchTo(runtime),
+      confine: (spec) => this.deps.memoryScopes.wrap(stored.id, spec),
     });
     running.runtime = runtime;
     return runtime;
@@ -396,6 +400,14 @@ export class Jobs {
     });
   }
 
+  /** A job that was killed may have met the kernel's memory limit. */
+  private async resultOf(id: string): Promise<RunnerResult> {
+    const { ending = INTERRUPTED, runtime, command = '' } = this.table.records.get(id) ?? {};
+    if (!runtime || ending.state !== 'failed' || ending.isOverLimit) return ending;
+    const cause = await this.deps.memoryScopes.explainKill(runtime.id, `It was running \`${excerpt(command, 100)}\`.`);
+    return cause ? { state: 'failed', cause, isOverLimit: true } : ending;
+  }
+
   private async finish(running: RunningJob): Promise<void> {
     const { id, viewers, ended } = running;
     const { hasTerminal, cwd } = this.find(id);
@@ -407,8 +419,8 @@ export class Jobs {
     const output = hasTerminal
       ? (screen?.textWithScrollback.trimEnd() ?? '')
       : await readLog(logPathOf(this.deps.home, id));
+    const { state, exitCode, cause, isOverLimit } = await this.resultOf(id);
     if (this.isClosed) return;
-    const { state, exitCode, cause, isOverLimit } = this.table.records.get(id)?.ending ?? INTERRUPTED;
     const hasFailed = state === 'failed' || state === 'timed-out';
     const { summary, failingLines } = hasFailed ? failureIn(withRelativePaths(output, cwd)) : {};
     const outcome = { state, exitCode, summary: cause ?? summary, failingLines, isOverLimit, endedAt: Date.now() };

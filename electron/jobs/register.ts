@@ -12,6 +12,7 @@ import type { Keepers } from '../keeper/client/keepers';
 import { limitsOf } from '../platform/capacity';
 import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Log } from '../platform/log';
+import type { MemoryScopes } from '../platform/memory-scopes';
 import type { Environment } from '../platform/spawn';
 import type { Store } from '../store/store';
 import { registerJobCommands } from './commands';
@@ -30,6 +31,7 @@ interface Deps {
   preferences: PreferenceStore;
   lifetime: Lifetime;
   log: Log;
+  memoryScopes: MemoryScopes;
   env(source: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
 }
@@ -76,6 +78,7 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     store,
     keepers,
     log,
+    memoryScopes: deps.memoryScopes,
     env,
     terminalSize,
     capacity: () => limitsOf(preferences.current).maxJobs,

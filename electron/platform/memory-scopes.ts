@@ -5,6 +5,7 @@ import { memoryText } from './memory';
 import { capture, type Environment } from './spawn';
 import { waitUpTo } from './wait';
 
+const ENV = '/usr/bin/env';
 const ANSWER_MS = 5000;
 /** systemd learns of a kill a moment after the process has gone. */
 const RESULT_LAG_MS = 500;
@@ -16,14 +17,13 @@ const VERSION_FLAGS = [['--expand-environment=no', '--property=OOMPolicy=kill'],
 interface Command {
   file: string;
   args: string[];
-  env: Environment;
 }
 
 interface Systemd {
   path: string;
   flags: string[];
   /** What its programs need to reach the user's service manager. */
-  variables: Environment;
+  bus: Environment;
 }
 
 /** Has the kernel hold processes to the memory limit, where the user has a systemd session. It works with no host too. */
@@ -41,12 +41,17 @@ export class MemoryScopes {
     return (await this.find()) !== undefined;
   }
 
-  /** The command in a scope of its own, or as it is where there are none. It keeps its pid. */
-  async wrap<Given extends Command>(runtimeId: string, command: Given): Promise<Given> {
+  /** The command in a scope of its own, or as it is where there are none. It keeps its pid and its environment. */
+  async wrap(runtimeId: string, { file, args, env }: Command & { env: Environment }): Promise<Command> {
     const systemd = await this.find();
-    if (!systemd) return command;
-    const args = [...this.scopeArguments(runtimeId, systemd.flags), command.file, ...command.args];
-    return { ...command, file: systemd.path, args, env: { ...systemd.variables, ...command.env } };
+    if (!systemd) return { file, args };
+    const scope = this.scopeArguments(runtimeId, systemd.flags);
+    const lent = Object.keys(systemd.bus).filter((name) => env[name] !== systemd.bus[name]);
+    if (lent.length === 0) return { file: systemd.path, args: [...scope, file, ...args] };
+    const assignments = (from: Environment): string[] =>
+      lent.flatMap((name) => (name in from ? `${name}=${from[name]}` : []));
+    const restored = [ENV, ...lent.flatMap((name) => ['-u', name]), ...assignments(env)];
+    return { file: ENV, args: [...assignments(systemd.bus), systemd.path, ...scope, ...restored, file, ...args] };
   }
 
   /** Says so if the kernel has killed a runtime at its limit. `doing` is what it was last known to do. */
@@ -90,18 +95,19 @@ export class MemoryScopes {
     const { PATH = '', XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS } = process.env;
     const path = XDG_RUNTIME_DIR && (await which('systemd-run', { path: PATH, nothrow: true }));
     if (!path) return undefined;
-    const variables = { PATH, XDG_RUNTIME_DIR, ...(DBUS_SESSION_BUS_ADDRESS && { DBUS_SESSION_BUS_ADDRESS }) };
+    const bus = { XDG_RUNTIME_DIR, ...(DBUS_SESSION_BUS_ADDRESS && { DBUS_SESSION_BUS_ADDRESS }) };
     for (const flags of VERSION_FLAGS) {
       const args = [...this.scopeArguments('probe', flags), 'true'];
-      const { code } = await capture(path, args, { env: variables, cwd: homedir(), timeoutMs: ANSWER_MS });
-      if (code === 0) return { path, flags, variables };
+      const { code } = await capture(path, args, { env: { PATH, ...bus }, cwd: homedir(), timeoutMs: ANSWER_MS });
+      if (code === 0) return { path, flags, bus };
     }
     return undefined;
   }
 
   private async systemctl(...args: string[]): Promise<string> {
-    const env = (await this.find())?.variables;
-    if (!env) return '';
+    const systemd = await this.find();
+    if (!systemd) return '';
+    const env = { PATH: process.env.PATH ?? '', ...systemd.bus };
     return (await capture('systemctl', ['--user', ...args], { env, cwd: homedir(), timeoutMs: ANSWER_MS })).stdout;
   }
 }

@@ -2,8 +2,10 @@
 // @module-tag full
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { startCore } from '../rig/core.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
-import { promptsIn, shellGate } from '../rig/scripted.ts';
+import { promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
+import { addSystemd } from '../rig/systemd.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -75,3 +77,38 @@ test('a limit that is no size, or too small to start an agent in, is refused', a
     maxJobs: 3,
   });
 });
+
+test.for([false, true])(
+  'with systemd each agent and job gets a scope, and a kill there is explained (old: %s)',
+  async (isOld, { rig }) => {
+    const systemd = addSystemd(rig, { isOld });
+    const core = await startCore(rig);
+    const [turn, check] = [shellGate(rig, 'turn'), shellGate(rig, 'check')];
+    rig.write(WORKSPACE_FILE, `check: ${check.command}\n`);
+    await core.call('preferences.set', { ...SCRIPTED, memoryLimitMb: 400 });
+    await core.start('tab', 'shell');
+    const { pid } = await core.start('a', 'scripted', { worktree: {}, env: { XDG_RUNTIME_DIR: '/own' } });
+    expect(systemd.scopes()).toMatchObject([{ Pid: `${pid}`, MemoryMax: `${500 * 2 ** 20}`, MemorySwapMax: '0' }]);
+    expect(await rig.muster('capacity', '--memory', '800M')).toMatchObject({ hasScopes: true });
+    await expect.poll(systemd.scopes).toMatchObject([{ MemoryMax: `${1000 * 2 ** 20}` }]);
+
+    await core.send('a', `$ echo $XDG_RUNTIME_DIR > ~/saw; ${turn.command}`);
+    await turn.reached();
+    expect(rig.read('saw')).toBe('/own\n');
+    systemd.killAtLimit(systemd.scopes()[0]);
+    const { lastTurn } = await core.wait('a', 'asleep');
+    expect(lastTurn.failure.message).toMatch(
+      /^Stopped at 1 GB of memory, over its limit of 800 MB\. Its last step: Running echo/,
+    );
+
+    const checking = core.call('job.start', { agent: 'a', kind: 'check' });
+    await check.reached();
+    systemd.killAtLimit(systemd.scopes()[0]);
+    expect(await checking).toMatchObject({
+      state: 'failed',
+      summary: expect.stringMatching(/^Stopped at 1 GB.* running `touch/),
+    });
+    expect(systemd.scopes()).toEqual([]);
+    await core.close();
+  },
+);

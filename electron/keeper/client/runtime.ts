@@ -54,6 +54,8 @@ export interface RuntimeOwner {
   onRecord(role: ProcessRole, record: JournalRecord): void;
   onSignal(signal: 'screen-changed' | 'output'): void;
   onTerminal(): void;
+  /** The command that starts a process under the system's limits. */
+  confine?(spec: ProcessSpec): Promise<Pick<ProcessSpec, 'file' | 'args'>>;
 }
 
 export interface ProcessSpec extends Omit<SpawnSpec, 'processId' | 'removeOnExit' | 'toolToken'> {
@@ -140,6 +142,7 @@ export class Runtime {
     });
     const info = await this.link.call('spawn', {
       ...spec,
+      ...(await this.owner.confine?.(spec)),
       processId,
       toolToken: spec.env.MUSTER_AGENT_TOKEN,
       env: { ...spec.env, MUSTER_RUNTIME: this.record.id },
