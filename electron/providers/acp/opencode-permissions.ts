@@ -3,7 +3,6 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import { z } from 'zod';
 import { parseJson } from '../../platform/lines';
-import type { CommandLimits } from '../../sandbox/command-shell';
 
 /**
  * The permissions that must ask, each with the key under which its rules are added. OpenCode merges a key that it knows
@@ -63,17 +62,4 @@ export function withNarrowedRules(content: string, agents: Agents): string {
     }
   }
   return text;
-}
-
-/** OpenCode's file tools run in its own process, so rules keep them from what only the CLI may read or write. */
-export function withSandboxRules(content: string, shell: string, { hidden, readOnly }: CommandLimits): string {
-  // A pattern is matched against the path from the worktree, which shares only its end with the whole path.
-  const denied = (paths: string[]): object =>
-    Object.fromEntries(paths.map((path) => [`*${path.split('/').slice(-2).join('/')}*`, 'deny']));
-  const edits: [string[], unknown][] = [
-    [['shell'], shell],
-    [['permission', 'rea?'], denied(hidden)],
-    [['permission', 'edi?'], denied(readOnly)],
-  ];
-  return edits.reduce((text, [path, value]) => applyEdits(text, modify(text, path, value, {})), content);
 }

@@ -158,7 +158,7 @@ export class OpenCode implements Companion {
     const own = env.OPENCODE_CONFIG_CONTENT || '{}';
     // OpenCode ends if it cannot write the files that its first run makes beside the user's settings.
     if (sandbox && !hasRunBefore(env)) await listAgents(probe.path, env, '/');
-    if (sandbox) return (await loadRules()).withSandboxRules(own, sandbox.shell(), sandbox.commandLimits);
+    if (sandbox) return (await import('./opencode-sandbox')).withSandboxPlugin(own, sandbox, this.context.runtime);
     const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
       loadRules(),
       listAgents(probe.path, env, cwd),

@@ -16,6 +16,7 @@ import { endTurn, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
 import { type Context, launchSchema, rowKeyOf } from './memory';
 import { callSchema, type Line, PROTOCOL, stateSchema } from './protocol';
+import { sandboxExtension } from './sandbox';
 import { lastUserMessageAt } from './session';
 import { callBody, describeCall } from './tools';
 
@@ -54,6 +55,7 @@ export class PiDriver implements Driver {
     };
     const instructionsPath = instructions && runtime.writeFile('instructions.md', instructions);
     const own = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
+    if (spec.sandbox) own.push('--extension', runtime.writeFile('sandbox.js', sandboxExtension(spec.sandbox)));
     const command = {
       file: probe.path,
       args: ['--mode', 'rpc', '--offline', ...own, ...settings.args],

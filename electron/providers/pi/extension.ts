@@ -1,4 +1,3 @@
-import { quote } from 'shell-quote';
 import type { Environment } from '../../platform/spawn';
 import { type LaunchSpec, TOOL_SERVER } from '../provider';
 
@@ -13,30 +12,14 @@ const DEFAULT_MAX_OUTPUT = 16_000;
 /**
  * Pi has no approvals, and takes an endpoint or an MCP server only from its config or an extension. This one is loaded for
  * one launch. It takes the key out of the environment, where commands would see it. It adds the agent's instructions
- * itself, because --append-system-prompt would replace the user's APPEND_SYSTEM.md. In a sandbox it asks nothing, and
- * keeps pi's tools from what only pi itself may read or write.
+ * itself, because --append-system-prompt would replace the user's APPEND_SYSTEM.md. In a sandbox it asks nothing.
  */
 export const EXTENSION = `
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
 
-const { endpoint, tools, instructionsPath, keyVariable, sandbox } = JSON.parse(process.env.MUSTER_PI);
+const { endpoint, tools, instructionsPath, keyVariable, isSandboxed } = JSON.parse(process.env.MUSTER_PI);
 const apiKey = (globalThis.musterKey ??= process.env.${KEY_VARIABLE} || 'none');
 delete process.env.${KEY_VARIABLE};
-
-const real = (path) => (existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path)));
-const isInside = (folder, path) => (path + '/').startsWith(folder.replace(/\\/?$/, '/'));
-
-function keepInSandbox(toolName, input, cwd) {
-  if (toolName === 'bash') return void (input.command = 'exec ' + sandbox.prefix + " '" + input.command.replaceAll("'", "'\\\\''") + "'");
-  if (!/^(read|grep|write|edit)$/.test(toolName)) return undefined;
-  const given = String(input.path ?? '.').replace(/^@/, '').replace(/^file:\\/\\//, '').replace(/^~(?=\\/|$)/, homedir());
-  const path = real(resolve(cwd, given));
-  const isHidden = [...sandbox.hidden, '/proc'].some((secret) => isInside(secret, path) || (toolName === 'grep' && isInside(path, secret)));
-  const isReadOnly = /write|edit/.test(toolName) && sandbox.readOnly.some((folder) => isInside(folder, path));
-  return isHidden || isReadOnly ? { block: true, reason: path + ': Permission denied by the sandbox' } : undefined;
-}
 
 export default function (pi) {
   if (endpoint) pi.registerProvider('${ENDPOINT_PROVIDER}', { ...endpoint, apiKey });
@@ -46,8 +29,7 @@ export default function (pi) {
       systemPrompt: systemPrompt + '\\n\\n' + readFileSync(instructionsPath, 'utf8'),
     }));
   pi.on('tool_call', async ({ toolName, input, toolCallId }, context) => {
-    if (sandbox) return keepInSandbox(toolName, input, context.cwd);
-    if (/^(read|grep|find|ls|mcp__${TOOL_SERVER}__\\w+)$/.test(toolName)) return undefined;
+    if (isSandboxed || /^(read|grep|find|ls|mcp__${TOOL_SERVER}__\\w+)$/.test(toolName)) return undefined;
     const answer = await context.ui.input('${APPROVAL}', JSON.stringify({ toolName, input, toolCallId }), { signal: context.signal });
     if (answer !== 'allow') return { block: true, reason: answer ?? 'The turn was interrupted.' };
     // The shell's start-up files, or pi's shellCommandPrefix, may export the key again.
@@ -77,7 +59,7 @@ export function extensionVariables(
       tools,
       instructionsPath,
       keyVariable: account?.keyVariable,
-      sandbox: sandbox && { ...sandbox.commandLimits, prefix: quote([sandbox.commandPrefix()]) },
+      isSandboxed: sandbox !== undefined,
     }),
   };
 }

@@ -2,6 +2,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../platform/spawn';
 import { type CliNeeds, MODEL_HOSTS } from '../../sandbox/cli-needs';
+import type { Sandbox } from '../../sandbox/sandbox';
+import { fileGuard } from '../kit/file-guard';
 
 const SETTINGS =
   `settings.json models.json mcp.json trust.json AGENTS.md SYSTEM.md APPEND_SYSTEM.md bin extensions git npm
@@ -23,3 +25,17 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     quietHosts: ['pi.dev'],
   };
 }
+
+/** Holds pi's tools to the limits of the sandbox's commands. */
+export const sandboxExtension = (sandbox: Sandbox): string => `${fileGuard(sandbox.commandLimits)}
+const USES = { read: 'read', grep: 'search', write: 'write', edit: 'write' };
+const quoted = (text) => "'" + text.replaceAll("'", "'\\\\''") + "'";
+
+export default function (pi) {
+  pi.on('tool_call', ({ toolName, input }, { cwd }) => {
+    if (toolName === 'bash') input.command = 'exec ' + [${JSON.stringify(sandbox.shell('bash'))}, '-c', input.command].map(quoted).join(' ');
+    const reason = USES[toolName] && refusalOf(USES[toolName], input.path, cwd);
+    return reason ? { block: true, reason } : undefined;
+  });
+}
+`;
