@@ -17,3 +17,15 @@ export const allowancesSchema = z.object({
   docker: z.boolean().default(false),
 });
 export type Allowances = z.infer<typeof allowancesSchema>;
+
+export const REFUSAL_KINDS = ['host', 'port', 'read', 'write', 'socket', 'docker', 'ssh-agent'] as const;
+
+/** Something that a sandbox refused. This is a stored format. */
+export const refusalSchema = z.object({
+  kind: z.enum(REFUSAL_KINDS),
+  /** A host, a port's number, or the real path of a file, a folder or a socket. */
+  target: z.string(),
+  /** For a write to a path that does not exist: the command wanted to make a folder there. */
+  isFolder: z.boolean().optional(),
+});
+export type Refusal = z.infer<typeof refusalSchema>;
