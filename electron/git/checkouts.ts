@@ -28,7 +28,11 @@ export class Checkouts {
   private readonly env: () => Promise<Environment>;
 
   constructor(home: string, trash: Trash, env: () => Promise<Environment>, closed: AbortSignal) {
-    trash.discard(join(home, 'indexes'));
+    try {
+      trash.discard(join(home, 'indexes'));
+    } catch {
+      // A full disk has no room for the trash's folder. The old files are in nobody's way.
+    }
     this.context = { scratch: privateFolder(join(home, 'indexes')), closed };
     this.env = env;
     this.store = new SnapshotStore(home, (cwd) => this.git(cwd));
