@@ -1,13 +1,25 @@
 // Set-up commands as the lines that the user edits.
 import { SCRIPTS } from '../contract/jobs/constants';
+import type { Allowances } from '../contract/sandbox/schemas';
 import type { Setup, SetupFile, SetupLines } from '../contract/worktrees/schemas';
 import { listed } from '../util/text';
 
-export const SETUP_LINES = ['copy', 'setup', 'check', 'run', 'teardown', 'timeout'] as const;
+export const SETUP_LINES = ['copy', 'setup', 'check', 'run', 'teardown', 'timeout', 'sandbox'] as const;
 
 function durationText(ms: number): string {
   if (ms % 3_600_000 === 0) return `${ms / 3_600_000}h`;
   return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
+}
+
+const yamlItem = (item: string | number): string =>
+  /^[\w/~][\w/.-]*$/.test(`${item}`) ? `${item}` : JSON.stringify(item);
+
+/** As they are written under the `sandbox` key. */
+export function allowanceLines({ docker, hosts, ports, read, write, env }: Partial<Allowances> = {}): string[] {
+  const lists = Object.entries({ hosts, ports, read, write, env }).flatMap(([name, items]) =>
+    items?.length ? `${name}: [${items.map(yamlItem).join(', ')}]` : [],
+  );
+  return docker ? [...lists, 'docker: true'] : lists;
 }
 
 export function setupLines(file: SetupFile = { copy: [] }): SetupLines {
@@ -15,6 +27,7 @@ export function setupLines(file: SetupFile = { copy: [] }): SetupLines {
     copy: file.copy.join(', '),
     ...Object.fromEntries(SCRIPTS.map((script) => [script, file[script] ?? ''])),
     timeout: file.timeoutMs ? durationText(file.timeoutMs) : '',
+    sandbox: allowanceLines(file.sandbox).join('\n'),
   };
 }
 

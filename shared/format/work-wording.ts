@@ -5,6 +5,7 @@ import type { Standing } from '../contract/races/schemas';
 import type { Finding } from '../contract/radar/schemas';
 import type { AgentGit, Conflict, Diffstat, PullRequest, SetupFile } from '../contract/worktrees/schemas';
 import { counted, listed } from '../util/text';
+import { allowanceLines } from './setup-lines';
 import { diffstatText, shortDuration } from './wording';
 
 const MAX_RANGES = 5;
@@ -56,6 +57,7 @@ export function setupFields(file: SetupFile): [name: string, value: string][] {
   const fields = SCRIPTS.map((script): [string, string] => [script, file[script] ?? '']);
   fields.unshift(['copy', file.copy.join(', ')]);
   fields.push(['timeout', file.timeoutMs ? shortDuration(file.timeoutMs) : '']);
+  fields.push(['sandbox', allowanceLines(file.sandbox).join(', ')]);
   return fields.filter(([, value]) => value);
 }
 

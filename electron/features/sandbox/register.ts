@@ -4,6 +4,7 @@ import type { Registry } from '../../providers/registry';
 import { requirePrograms } from '../../sandbox/availability';
 import { sandboxFolder } from '../../sandbox/folder';
 import type { Store } from '../../store/store';
+import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { requestFor } from './agent-sandbox';
 import { Sandboxes } from './sandboxes';
@@ -16,6 +17,7 @@ interface Deps {
   providers: Registry;
   installed: InstalledClis;
   workingCopies: WorkingCopies;
+  setup: SetupConfig;
   accountFolders(): string[];
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Allowances, allowancesSchema } from '../../../shared/contract/sandbox/schemas';
+import type { Allowances } from '../../../shared/contract/sandbox/schemas';
 import { gitDirOf } from '../../git/worktree';
 import { socketPath } from '../../platform/paths';
 import { realPathOf } from '../../platform/real-paths';
@@ -12,12 +12,14 @@ import { keyVariablesOf } from '../../sandbox/cli-needs';
 import { sandboxFolder } from '../../sandbox/folder';
 import type { SandboxPurpose } from '../../sandbox/plan';
 import { Sandbox } from '../../sandbox/sandbox';
+import type { SetupConfig } from '../worktrees/setup';
 
 interface Deps {
   home: string;
   entriesDir: string;
   installed: InstalledClis;
   providers: Registry;
+  setup: SetupConfig;
   /** The folders of the user's separate logins. */
   accountFolders(): string[];
 }
@@ -51,8 +53,8 @@ export class Sandboxes {
     return probe;
   }
 
-  async allowancesOf(_workspaceId: string): Promise<Allowances> {
-    return allowancesSchema.parse({});
+  allowancesOf(workspaceId: string): Promise<Allowances> {
+    return this.deps.setup.allowances(workspaceId);
   }
 
   cachesOf(workspaceId: string): string {

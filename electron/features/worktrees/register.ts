@@ -74,7 +74,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const relocator = new WorkspaceRelocator({ store, agents, workspaces, worktrees, checkouts });
   const repositories = new SourceRepositories({ workspaces, checkouts, relocator, leases });
   const workingCopies = new WorkingCopies({ agents, workspaces, worktrees, checkouts, repositories });
-  const setup = new SetupConfig({ store, workspaces, checkouts, relocator });
+  const setup = new SetupConfig({ home, env, store, workspaces, checkouts, relocator });
   const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
   const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });

@@ -2,14 +2,17 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
+import { type Allowances, allowancesSchema } from '../../../shared/contract/sandbox/schemas';
 import { type Proposal, type Setup, type SetupFile, setupFileSchema } from '../../../shared/contract/worktrees/schemas';
 import type { Checkouts } from '../../git/checkouts';
 import { userFolderOf } from '../../git/worktree';
 import { serialByKey } from '../../platform/serial';
+import type { Environment } from '../../platform/spawn';
 import type { Store } from '../../store/store';
 import type { Values } from '../../store/values';
 import { usableFolder } from '../../workspaces/folder';
 import { proposeSetup } from '../../workspaces/proposal/propose';
+import { requireDataClosed } from '../../workspaces/sandbox-key';
 import {
   digestOf,
   parseSetupLines,
@@ -25,6 +28,9 @@ import type { WorkspaceRelocator } from './relocator';
 const NO_COMMANDS = 'none';
 
 interface Deps {
+  home: string;
+  /** The environment of the user's login shell. */
+  env(): Promise<Environment>;
   store: Store;
   workspaces: Workspaces;
   checkouts: Checkouts;
@@ -56,6 +62,7 @@ export class SetupConfig {
       const isConfirmed = kept !== undefined || !this.kept.has(workspaceId);
       return { path, source: kept && 'muster', file: kept, digest: digestOf(kept), isConfirmed };
     }
+    await this.requireDataClosed(file, path);
     const replaced = digestOf(kept) ? kept : undefined;
     const digest = digestOf(file) || (replaced ? NO_COMMANDS : '');
     const isConfirmed = digest === '' || digest === this.deps.workspaces.stored(workspaceId).confirmed;
@@ -88,6 +95,17 @@ export class SetupConfig {
     );
   }
 
+  /** What the set-up allows its sandboxes. One that is invalid or not confirmed allows nothing. */
+  async allowances(workspaceId: string): Promise<Allowances> {
+    const read = async (): Promise<Allowances | undefined> => {
+      const file = await this.confirmed(workspaceId);
+      // A link on a kept path may have changed since it was saved.
+      await this.requireDataClosed(file, 'The set-up');
+      return file.sandbox;
+    };
+    return (await read().catch(() => undefined)) ?? allowancesSchema.parse({});
+  }
+
   async confirm(workspaceId: string, digest: string): Promise<Setup> {
     const setup = await this.read(workspaceId);
     if (setup.digest !== digest)
@@ -104,8 +122,9 @@ export class SetupConfig {
 
   /** Saving is the user's confirmation. To save what holds already does nothing. */
   save({ workspaceId, lines, digest, toFile }: CommandParams<'setup.save'>): Promise<Setup> {
-    const wanted = parseSetupLines(lines);
     return this.withLock(workspaceId, async () => {
+      const wanted = await parseSetupLines(lines);
+      await this.requireDataClosed(wanted, 'The set-up');
       const setup = await this.read(workspaceId);
       if (setup.source === (toFile ? 'file' : 'muster') && isDeepStrictEqual(setup.file, wanted)) return setup;
       if (setup.source === 'file')
@@ -128,6 +147,10 @@ export class SetupConfig {
       await this.moveToFile(workspaceId, wanted);
       return this.read(workspaceId);
     });
+  }
+
+  private async requireDataClosed({ sandbox }: SetupFile, where: string): Promise<void> {
+    if (sandbox) requireDataClosed(sandbox, this.deps.home, await this.deps.env(), where);
   }
 
   private async moveToFile(workspaceId: string, file: SetupFile): Promise<void> {

@@ -24,7 +24,9 @@ const HINTS: Record<Line, string> = {
   run: 'The Run button',
   teardown: 'Runs before a worktree is removed',
   timeout: '30m',
+  sandbox: 'What checks and sandboxed agents may reach, such as ports: [5432]',
 };
+const NEVER_PROPOSED: Line[] = ['teardown', 'timeout', 'sandbox'];
 
 /** Only what the user has changed, so that the other lines follow the workspace. */
 interface Draft {
@@ -87,7 +89,7 @@ export function SetupFields({ form, hasAllLines, onEnter }: FieldsProps): ReactN
   const id = useId();
   const { setup, lines, place, edit } = form;
   if (place === 'none') return <p className="dim small">New worktrees get only the files that are committed.</p>;
-  const shown = SETUP_LINES.filter((line) => hasAllLines || lines[line] || (line !== 'teardown' && line !== 'timeout'));
+  const shown = SETUP_LINES.filter((line) => hasAllLines || lines[line] || !NEVER_PROPOSED.includes(line));
   const missing = (setup?.proposal?.missingTools ?? []).filter((tool) =>
     Object.values(lines).some((text) => text.split(/[\s(]/).includes(tool)),
   );

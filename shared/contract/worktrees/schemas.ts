@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { allowancesSchema } from '../sandbox/schemas';
 
 export const diffstatSchema = z.object({ files: z.number(), added: z.number(), removed: z.number() });
 export type Diffstat = z.infer<typeof diffstatSchema>;
@@ -71,6 +72,7 @@ export const setupFileSchema = z.object({
   teardown: z.string().optional(),
   copy: z.array(z.string()),
   timeoutMs: z.number().optional(),
+  sandbox: allowancesSchema.optional(),
 });
 export type SetupFile = z.infer<typeof setupFileSchema>;
 
@@ -84,6 +86,8 @@ export const setupLinesSchema = z.strictObject({
   run: line,
   teardown: line,
   timeout: line,
+  /** The YAML that the file has under this key. */
+  sandbox: line,
 });
 export type SetupLines = z.infer<typeof setupLinesSchema>;
 
