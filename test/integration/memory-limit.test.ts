@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startCore } from '../rig/core.ts';
+import { startOrdinaryHost } from '../rig/ordinary-user.ts';
 import { checkout, isAlive, running } from '../rig/rig.ts';
 import { promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { addSystemd } from '../rig/systemd.ts';
@@ -112,3 +113,14 @@ test.for([false, true])(
     await core.close();
   },
 );
+
+test('a command of a real CLI is found and stopped inside the sandbox', async ({ rig }) => {
+  const host = await startOrdinaryHost(rig);
+  await host.call('preferences.set', { memoryLimitMb: 600 });
+  const run = `node -e 'held = Buffer.alloc(600 * 2 ** 20, 1); setInterval(() => {}, 60000)'`;
+  const prompt = rig.model.script('Import it all', [{ run }]);
+  await host.start('a', 'claude', { view: 'chat', mode: 'sandbox', worktree: {}, prompt });
+  const { lastTurn } = await host.wait('a', 'asleep', 'idle');
+  expect(lastTurn.failure.message).toMatch(/over its limit of 600 MB\. `node -e held/);
+  expect(running(rig, 'Buffer.alloc')).toEqual([]);
+});
