@@ -134,7 +134,9 @@ export class Lifecycle {
       () => runtime.has(roleOf(view)),
       () => false,
     );
-    if (launch.ending || !isThere) return this.end({ kind: 'orphaned' });
+    // A launch that had started no process has lost nothing, so its messages still go.
+    const isUnstarted = record.state.phase === 'starting' && Object.keys(runtime.record.processes).length === 0;
+    if (launch.ending || !isThere) return this.end({ kind: isUnstarted ? 'relaunch' : 'orphaned' });
     this.armDeadline(live);
     const reconnected = this.reconnect(live);
     // Every command waits for recovery, and a chat's handshake can take minutes on a busy machine.

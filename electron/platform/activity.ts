@@ -1,6 +1,6 @@
 // Tells a process that is slow because the machine is busy from one that hangs.
 import { readdirSync } from 'node:fs';
-import { hasProcFs, type ProcessEntry, ps, recentProcesses, statFields, treeMembers } from './processes';
+import { hasProcFs, ps, recentProcesses, statFields, treeMembers } from './processes';
 
 /** Linux reports CPU time in hundredths of a second. */
 const TICK_MS = 10;
@@ -9,7 +9,7 @@ const SLOWEST_RATE = 1 / 50;
 /** An idle runtime's timers use less of a core than this. */
 const IDLE_SHARE = 0.05;
 
-export interface Activity {
+interface Activity {
   /** With that of the children that have ended. */
   cpuMs: number;
   /** A thread is running, or is waiting for the CPU or the disk. */
@@ -50,7 +50,7 @@ function fromPs(pids: number[]): Activity {
 }
 
 function activityOf(roots: number[]): Activity {
-  const listed: ProcessEntry[] = roots.length > 0 ? recentProcesses() : [];
+  const listed = roots.length > 0 ? recentProcesses() : [];
   const members = treeMembers({ roots: listed.filter(({ pid }) => roots.includes(pid)) }, listed);
   const pids = [...new Set([...roots, ...members.map(({ pid }) => pid)])];
   if (pids.length === 0) return { cpuMs: 0, isRunnable: false };

@@ -1,8 +1,8 @@
 // Reads how much memory processes hold that the system cannot simply drop, and how much is left.
-import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { freemem, totalmem } from 'node:os';
 import { hasProcFs, ps, readProc } from './processes';
+import { outputOf } from './usage';
 
 const KB = 1024;
 const UNITS = 'BKMGT';
@@ -12,9 +12,6 @@ export const MB = KB * KB;
 /** 740 MB, 2.5 GB. */
 export const memoryText = (bytes: number): string =>
   bytes < 1000 * MB ? `${Math.round(bytes / MB)} MB` : `${Number((bytes / MB / KB).toFixed(1))} GB`;
-
-const outputOf = (file: string, ...args: string[]): Promise<string> =>
-  new Promise((resolve) => execFile(file, args, { env: { LC_ALL: 'C' } }, (_, stdout) => resolve(stdout)));
 
 const sumOf = (text: string, fields: RegExp): number =>
   text.matchAll(fields).reduce((sum, [, kb]) => sum + Number(kb) * KB, 0);
@@ -41,7 +38,7 @@ async function proportionalOf(pid: number): Promise<number> {
 /** Costs more. A page that several processes share is divided among them, so the figures can be added up. */
 export async function proportionalBytes(pids: number[]): Promise<number[]> {
   if (hasProcFs) return Promise.all(pids.map(proportionalOf));
-  const rows = (await outputOf('/usr/bin/top', '-l', '1', '-stats', 'pid,mem')).matchAll(
+  const rows = (await outputOf('/usr/bin/top', ['-l', '1', '-stats', 'pid,mem'])).matchAll(
     /^(\d+)\S*\s+(\d+)([BKMGT])/gm,
   );
   const byPid = new Map(
@@ -53,6 +50,6 @@ export async function proportionalBytes(pids: number[]): Promise<number[]> {
 /** What programs can still get without swapping. On macOS free memory is always low, so this asks for its own level. */
 export async function availableBytes(): Promise<number> {
   if (process.platform !== 'darwin') return freemem();
-  const percent = Number.parseInt(await outputOf('/usr/sbin/sysctl', '-n', 'kern.memorystatus_level'), 10);
+  const percent = Number.parseInt(await outputOf('/usr/sbin/sysctl', ['-n', 'kern.memorystatus_level']), 10);
   return (totalmem() * (Number.isNaN(percent) ? 100 : percent)) / 100;
 }

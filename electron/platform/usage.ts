@@ -50,7 +50,7 @@ async function fromProcFs(pid: number, listening: Map<string, number>): Promise<
 }
 
 /** `ps` and `lsof` exit 1 when nothing matches, so the exit code is ignored. */
-const outputOf = (file: string, args: string[]): Promise<string> =>
+export const outputOf = (file: string, args: string[]): Promise<string> =>
   new Promise((resolve) => execFile(file, args, { env: { LC_ALL: 'C' } }, (_, stdout) => resolve(stdout)));
 
 async function fromTools(pid: number): Promise<Usage> {

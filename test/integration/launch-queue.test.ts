@@ -121,12 +121,23 @@ test('a launch outlasts its deadline while it computes or prints, but not for ev
   await core.close();
 });
 
-test('OpenCode starts although another one had its database locked', async ({ rig, core }) => {
-  const { path } = await core.call('provider.probe', { provider: 'opencode' });
-  const loseOnce = 'test "$1" = agent && mkdir ~/lost 2> /dev/null && { echo database is locked >&2; exit 1; }';
-  await core.call('preferences.set', {
-    programs: { opencode: writeProgram(rig, 'racing', `${loseOnce}\nexec ${path} "$@"`) },
-  });
-  expect(await core.start('a', 'opencode')).toMatchObject({ status: 'idle' });
+test('OpenCode does its turn although the host dies before it runs, and another one has its database locked', async ({
+  rig,
+  host,
+}) => {
+  const gate = shellGate(rig);
+  const { path } = await host.call('provider.probe', { provider: 'opencode' });
+  const script = `if test "$1" = agent; then
+    mkdir ~/held 2> /dev/null && { ${gate.command}; exit 1; }
+    mkdir ~/lost 2> /dev/null && { echo database is locked >&2; exit 1; }
+  fi
+  exec ${path} "$@"`;
+  await host.call('preferences.set', { programs: { opencode: writeProgram(rig, 'racing', script) } });
+  host.start('a', 'opencode', { prompt: 'Hello' }).catch(() => {});
+  await gate.reached();
+  await killHost(rig);
+  gate.open();
+  expect(await host.get('a')).toMatchObject({ isQueuePaused: false });
+  expect(await host.wait('a', 'idle')).toMatchObject({ lastTurn: { outcome: 'completed' } });
   expect(existsSync(join(rig.home, 'lost'))).toBe(true);
 });
