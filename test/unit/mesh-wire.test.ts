@@ -1,5 +1,10 @@
 import { expect, test } from 'vitest';
-import { peerAgentSchema, toWire } from '../../electron/features/mesh/presence/payloads.ts';
+import {
+  accessToWire,
+  hostPresenceSchema,
+  peerAgentSchema,
+  toWire,
+} from '../../electron/features/mesh/presence/payloads.ts';
 import { guestAgent } from '../../electron/features/mesh/presence/peer-agents.ts';
 import { remoteName } from '../../electron/features/mesh/repositories.ts';
 
@@ -7,6 +12,15 @@ test('an unknown outcome goes as one that the first release knows, and is read b
   const lastTurn = { outcome: 'unknown', at: 1 };
   const sent = toWire({ ...guestAgent('quill@guest', { status: 'idle' }), lastTurn });
   expect([sent.lastTurn.outcome, peerAgentSchema.parse(sent).lastTurn]).toEqual(['failed', lastTurn]);
+});
+
+test('the sandbox mode goes as what the first release knows, and is read back as the sandbox', () => {
+  const agents = [toWire({ ...guestAgent('quill@guest', { status: 'idle' }), mode: 'sandbox' })];
+  const access = { laptop: accessToWire({ may: ['look'], mode: 'sandbox' }) };
+  const sent = JSON.parse(JSON.stringify({ instance: 'i', revision: 1, agents, access }));
+  const modesIn = (presence) => [presence.agents[0].mode, presence.access.laptop.mode];
+  expect(modesIn(sent)).toEqual([undefined, 'ask']);
+  expect(modesIn(hostPresenceSchema.parse(sent))).toEqual(['sandbox', 'sandbox']);
 });
 
 test.for([

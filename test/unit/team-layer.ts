@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { registerAgentCommands } from '../../electron/agents/commands.ts';
 import { Dispatcher } from '../../electron/core/dispatcher.ts';
 import { EventBus } from '../../electron/core/events.ts';
 import { Lifetime } from '../../electron/core/lifetime.ts';
@@ -23,12 +24,14 @@ export async function openTeams(store = openStore()) {
       lifetime,
       events,
       workspaces: { get: () => workspace, list: () => [workspace] },
+      worktrees: { of: ({ record }) => record.cwd.startsWith('/worktrees/') || undefined },
       snapshot: { add: ignore },
       tools: { add: ignore },
       resets: { holdWhile: ignore, reschedule: ignore },
       handOvers: { addHooks: ignore },
     });
   const world = openAgents({ store, define });
+  registerAgentCommands({ ...world, commands });
   onTestFinished(() => lifetime.close());
   await lifetime.start(async () => {});
 

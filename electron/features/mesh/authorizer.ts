@@ -1,7 +1,7 @@
 import { type PeerRule, peerRuleOf } from '../../../shared/contract/access';
 import { isRemote } from '../../../shared/contract/address';
 import { answer, start } from '../../../shared/contract/agents/commands';
-import { MODE_LABELS, type Mode } from '../../../shared/contract/agents/constants';
+import { isWider, MODE_LABELS, type Mode } from '../../../shared/contract/agents/constants';
 import type { Settings } from '../../../shared/contract/agents/schemas';
 import type { Request } from '../../../shared/contract/agents/turns';
 import type { CommandParams } from '../../../shared/contract/command';
@@ -15,7 +15,6 @@ import { agentNamedIn, type Call, isCallOf } from '../../core/call';
 import type { Provider } from '../../providers/provider';
 import { SESSION_SCOPES } from '../../providers/requests';
 import type { Workspaces } from '../../workspaces/workspaces';
-import { isWider } from '../teams/inheritance';
 import type { Policies } from '../teams/policies';
 import type { PeerAccess } from './access';
 
@@ -59,8 +58,14 @@ export class Authorizer {
     if (kind === 'mirror') return `${name} is not on the mesh.`;
     if (permission === 'send' && kind === 'shell' && mayLook(this.deps.access.of(peer), workspaceId))
       return `${name} is a shell, which would run a message as commands.`;
-    const mode = pending?.mode && isWider(pending.mode, settings.mode) ? pending.mode : settings.mode;
-    return this.refusalIn(peer, permission, workspaceId, effectiveMode({ ...settings, mode }, provider));
+    const refusalAs = (mode: Mode): string | undefined =>
+      this.refusalIn(peer, permission, workspaceId, effectiveMode({ ...settings, mode }, provider));
+    return refusalAs(settings.mode) ?? (pending?.mode && refusalAs(pending.mode));
+  }
+
+  /** The mode of a peer's start. A peer that is confined to the sandbox gets it by default, since an older one cannot name it. */
+  modeOfStart(peer: string, { mode }: CommandParams<'agent.start'>): Mode {
+    return mode ?? (this.deps.access.of(peer).mode === 'sandbox' ? 'sandbox' : 'ask');
   }
 
   /** Rejects unless the peer passes the command's `access.peer`. */
@@ -119,7 +124,8 @@ export class Authorizer {
     const { access, workspaces, launcher } = this.deps;
     // This comes first, because an error about the folder would reveal whether it exists.
     if (!access.of(peer).may.includes('start')) return this.doesNotLet(peer, PERMISSION_LABELS.start);
-    const { provider, cwd, mode = 'ask' } = wanted;
+    const { provider, cwd } = wanted;
+    const mode = this.modeOfStart(peer, wanted);
     if (!provider) throw new MusterError('usage', 'A provider is needed (--provider) to start on another host.');
     const refusal = rule.refusal?.(wanted);
     if (refusal) return refusal;
@@ -138,7 +144,10 @@ export class Authorizer {
     const agent = this.deps.agents.find(input.agent);
     const access = this.deps.access.of(peer);
     const allowed = agent.requests.filter(({ id }) => decision === 'allow' && id === (requestId ?? id));
-    const mode = allowed
+    if (access.mode !== 'full' && allowed.some((request) => this.deps.policies.leavesSandbox(agent, request)))
+      return this.doesNotLet(peer, 'allow a message out of a sandbox, which needs the mode "Full access"');
+    // No answer takes an agent out of its sandbox.
+    const mode = (agent.record.settings.mode === 'sandbox' ? [] : allowed)
       .map((request) => modeAfter(request, scope === 'session'))
       .find((next) => next && isWider(next, access.mode));
     if (mode)

@@ -1,8 +1,9 @@
 import { allows } from '../../../shared/contract/access';
 import { isRemote } from '../../../shared/contract/address';
+import { start } from '../../../shared/contract/agents/commands';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Agents } from '../../agents/agents';
-import { agentNamedIn, type Router } from '../../core/call';
+import { agentNamedIn, isCallOf, type Router } from '../../core/call';
 import { forbidden, resolveActor } from '../teams/actor';
 import type { Policies } from '../teams/policies';
 import type { Authorizer } from './authorizer';
@@ -20,6 +21,8 @@ export function meshRouter({ membership, authorizer, agents, policies }: RouterD
   return {
     checkPeer: (call, peer) => authorizer.check(call, peer),
     localize(call) {
+      const { peer } = call.actor;
+      if (peer && isCallOf(call, start)) return { ...call.input, mode: authorizer.modeOfStart(peer, call.input) };
       const agent = agentNamedIn(call);
       return agent === undefined ? call.input : { ...call.input, agent: membership.localAddress(agent) };
     },

@@ -1,5 +1,5 @@
 // A child gets no more access than its parent has.
-import { MODES_NARROWEST_FIRST, type Mode } from '../../../shared/contract/agents/constants';
+import { isWider, type Mode } from '../../../shared/contract/agents/constants';
 import type { Start } from '../../../shared/contract/agents/inputs';
 import type { CommandParams } from '../../../shared/contract/command';
 import { DEFAULT_FAMILY_LIMITS, DEFAULT_LIMITS, type Limit } from '../../../shared/contract/teams/constants';
@@ -9,14 +9,18 @@ import { isInside } from '../../platform/real-paths';
 import { usableFolder } from '../../workspaces/folder';
 import type { Membership } from './member';
 
-export const isWider = (mode: Mode, than: Mode): boolean =>
-  MODES_NARROWEST_FIRST.indexOf(mode) > MODES_NARROWEST_FIRST.indexOf(than);
-
 /** An option that sets a permission may make the parent narrower than its mode says. */
 export function widestChildMode({ record: { settings }, provider }: AgentHandle): Mode {
   const set = provider.info.options.flatMap(({ key, isPermission }) => (isPermission && settings.options[key]) || []);
   if (set.includes('plan')) return 'plan';
   return set.length > 0 && isWider(settings.mode, 'ask') ? 'ask' : settings.mode;
+}
+
+/** Every other mode can read what a sandbox hides. Full access is left as it was asked for, to be refused. */
+export function childModeOf(parent: AgentHandle, asked: Mode | undefined): Mode {
+  const widest = widestChildMode(parent);
+  if (widest === 'sandbox') return asked === 'full' ? asked : 'sandbox';
+  return asked ?? (widest === 'plan' ? 'plan' : 'ask');
 }
 
 /** `wanted` is what the parent itself asked for. An agent file of the user's may set more. */
@@ -40,10 +44,20 @@ export function channelRefusal(parent: Membership, child: Partial<Membership>): 
   return channel && `it cannot give a child more access to #${channel} than it has itself`;
 }
 
+/** A sandboxed parent could swap any folder inside its own for a link, so its child gets exactly its folder. */
+async function sandboxedFolderRefusal(cwd: string, child: Start): Promise<string | undefined> {
+  if (child.addDirs.length > 0) return 'the child of a sandboxed agent gets no extra folders';
+  if (child.worktree?.branch || child.worktree?.pullRequest)
+    return 'the child of a sandboxed agent cannot work on an existing branch';
+  const folder = await usableFolder(child.cwd);
+  return folder === cwd ? undefined : `${folder} is not its own folder`;
+}
+
 export async function folderRefusal(
   { record: { cwd, settings } }: AgentHandle,
   child: Start,
 ): Promise<string | undefined> {
+  if (settings.mode === 'sandbox') return sandboxedFolderRefusal(cwd, child);
   const own = await Promise.all([cwd, ...settings.addDirs].map(usableFolder));
   const folders = await Promise.all([child.cwd, ...child.addDirs].map(usableFolder));
   const outside = folders.find((path) => !own.some((folder) => isInside(folder, path)));

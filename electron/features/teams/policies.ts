@@ -9,13 +9,33 @@ import type { LaunchPolicy } from '../../agents/record';
 import { type ApprovalRequest, NeedsApproval } from '../../core/approval';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { type AgentActor, forbidden } from './actor';
+import type { Confinement } from './confinement';
 import { isTeammate } from './member';
 import type { Members } from './members';
 import type { MeshLink } from './remote-teams';
 
 const CLOSED_TO = { messaging: 'messages outside its family', starting: 'starting agents' };
 
+const closedError = (self: AgentHandle, kind: keyof Policy): Error =>
+  forbidden(self, `its policy is closed to ${CLOSED_TO[kind]}`);
+
+/** Starts the subject of a request to write to an agent outside the sandbox. */
+const OUTSIDE_SANDBOX = 'outside ';
+
+interface Recipient {
+  /** Its id, or its address on another host. */
+  subject: string;
+  name: string;
+  /** It waits for the sender's reply. */
+  isWaiting: boolean;
+  /** It is not of the sender's family. */
+  isStranger: boolean;
+  /** The sender is sandboxed, and the recipient is less confined. */
+  isOutsideSandbox: boolean;
+}
+
 interface PoliciesDeps {
+  confinement: Confinement;
   members: Members;
   workspaces: Workspaces;
   meshLink: MeshLink;
@@ -44,17 +64,31 @@ export class Policies {
   }
 
   /** Returns if the agent may. Otherwise throws a refusal, or `NeedsApproval`. */
-  require({ self, approval }: AgentActor, kind: keyof Policy, request: ApprovalRequest): void {
-    const level = this.of(self)[kind];
-    if (level === 'closed') throw forbidden(self, `its policy is closed to ${CLOSED_TO[kind]}`);
-    if (level !== 'open' && !approval && !this.deps.members.get(self).allowedSubjects.includes(request.subject))
-      throw new NeedsApproval(request);
+  require(actor: AgentActor, kind: keyof Policy, request: ApprovalRequest): void {
+    const level = this.of(actor.self)[kind];
+    if (level === 'closed') throw closedError(actor.self, kind);
+    if (level !== 'open') this.requireApproval(actor, request);
   }
 
-  /** Writing to an agent that waits for a reply needs no approval. `subject` identifies the recipient. */
-  requireMayMessage(actor: AgentActor, to: { subject: string; name: string; isWaiting: boolean }, text: string): void {
+  /**
+   * Writing to an agent that waits for a reply needs no approval. Any other message out of a sandbox does, in a family
+   * and under an open policy too, since its recipient could do what the sandbox refuses.
+   */
+  requireMayMessage(actor: AgentActor, to: Recipient, text: string): void {
     const request = { subject: `message ${to.subject}`, title: `Wants to send a message to ${to.name}`, summary: text };
-    if (!to.isWaiting || this.isClosed(actor.self)) this.require(actor, 'messaging', request);
+    if (to.isStranger && this.isClosed(actor.self)) throw closedError(actor.self, 'messaging');
+    if (to.isWaiting) return;
+    if (to.isOutsideSandbox) {
+      const title = `${request.title}, outside its sandbox`;
+      this.requireApproval(actor, { subject: OUTSIDE_SANDBOX + to.subject, title, summary: text });
+    } else if (to.isStranger) this.require(actor, 'messaging', request);
+  }
+
+  /** A transcript or a diff shows files. A sandboxed agent gets only those of relatives that are as confined as it is. */
+  mayReadWork(self: AgentHandle, other: AgentHandle): boolean {
+    const { members, confinement } = this.deps;
+    const reach = confinement.reachOf(self);
+    return !reach || self === other || (members.areRelated(self, other) && confinement.isWithin(other, reach));
   }
 
   isClosed(agent: AgentHandle): boolean {
@@ -73,9 +107,13 @@ export class Policies {
   }
 
   /** Whether allowing this request lets the agent start another. */
-  startsAgent(agent: AgentHandle, { id }: Request): boolean {
-    const { action } = this.deps.members.get(agent).requests.find(({ request }) => request.id === id) ?? {};
-    return action?.type === 'call' && action.name === startAgent.name;
+  startsAgent(agent: AgentHandle, request: Request): boolean {
+    return this.callOf(agent, request)?.name === startAgent.name;
+  }
+
+  /** Whether allowing this request lets the agent write to one outside its sandbox. */
+  leavesSandbox(agent: AgentHandle, request: Request): boolean {
+    return this.callOf(agent, request)?.subject.startsWith(OUTSIDE_SANDBOX) === true;
   }
 
   toolsOf(agent: AgentHandle): ToolGroup[] {
@@ -110,5 +148,15 @@ export class Policies {
       const inherited = Object.fromEntries(kinds.map((kind) => [kind, inEffect[kind]]));
       child.commit(() => members.change(child, { policy: { ...this.own(child), ...inherited } }));
     }
+  }
+
+  private requireApproval({ self, approval }: AgentActor, request: ApprovalRequest): void {
+    if (!approval && !this.deps.members.get(self).allowedSubjects.includes(request.subject))
+      throw new NeedsApproval(request);
+  }
+
+  private callOf(agent: AgentHandle, { id }: Request): { name: string; subject: string } | undefined {
+    const { action } = this.deps.members.get(agent).requests.find(({ request }) => request.id === id) ?? {};
+    return action?.type === 'call' ? action : undefined;
   }
 }

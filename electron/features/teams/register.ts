@@ -13,6 +13,7 @@ import type { Workspaces } from '../../workspaces/workspaces';
 import type { Resets } from '../accounts/resets';
 import type { HandOvers } from '../hand-over/hand-overs';
 import type { WorktreePlanner } from '../worktrees/planner';
+import type { Worktrees } from '../worktrees/worktrees';
 import { afterCommitRunner } from './after-commit';
 import { agentPolicy } from './agent-policy';
 import { Channels } from './channels/channels';
@@ -28,6 +29,7 @@ import {
   handleStartsAndStops,
   handleTasks,
 } from './commands';
+import { Confinement } from './confinement';
 import { Library } from './files/library';
 import { Counters } from './guards/counters';
 import { Guards } from './guards/guards';
@@ -69,6 +71,7 @@ interface TeamsDeps {
   providers: Registry;
   env(): Promise<Environment>;
   planner: WorktreePlanner;
+  worktrees: Worktrees;
   resets: Resets;
   handOvers: HandOvers;
 }
@@ -87,7 +90,7 @@ interface Teams {
 /** Builds the feature from the bottom up. Each part uses only parts that come before it. */
 export function registerTeams(deps: TeamsDeps): Teams {
   const { agents, launcher, store, commands, snapshot, tools, events, lifetime, workspaces } = deps;
-  const { providers, env, planner, resets, handOvers } = deps;
+  const { providers, env, planner, worktrees, resets, handOvers } = deps;
   const { db, transcripts } = store;
   const runAfterCommit = afterCommitRunner(db, lifetime);
 
@@ -96,13 +99,14 @@ export function registerTeams(deps: TeamsDeps): Teams {
   const members = new Members(agents, store);
   const tasks = new TaskStore(store, () => events.publish({ type: 'team', part: 'tasks' }));
   const posts = new PostStore(store, () => events.publish({ type: 'team', part: 'posts' }));
-  const policies = new Policies({ members, workspaces, meshLink });
+  const confinement = new Confinement(worktrees);
+  const policies = new Policies({ confinement, members, workspaces, meshLink });
   const scopes = new Scopes({ members, workspaces, meshLink });
-  const readers = new Readers({ members, policies, scopes, meshLink });
-  const eligibility = new Eligibility({ members, policies, scopes, meshLink });
+  const readers = new Readers({ confinement, members, policies, scopes, meshLink });
+  const eligibility = new Eligibility({ confinement, members, policies, scopes, meshLink });
 
   // Messages and channels.
-  const messages = new Messages({ members, policies, tasks, meshLink, events });
+  const messages = new Messages({ confinement, members, policies, tasks, meshLink, events });
   const unreadPosts = new UnreadPosts({ db, posts, members, readers });
   const publisher = new PostPublisher({ db, posts, readers, messages, meshLink });
   const channels = new Channels({ posts, scopes, readers, unreadPosts, publisher });

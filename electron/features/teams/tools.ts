@@ -31,7 +31,10 @@ function agentLine(agent: Agent, self: Agent | undefined): string {
     git?.worktree && `branch ${git.branch}`,
     cwd,
   ];
-  return `${agent.name}: ${facts.filter(Boolean).join(', ')}. ${escapeLabels(excerpt(describeAgent(agent), 100))}`;
+  const line = `${agent.name}: ${facts.filter(Boolean).join(', ')}.`;
+  // What an agent does or last said may quote a file that the sandbox hides.
+  if (self?.mode === 'sandbox' && agent.mode !== 'sandbox') return `${line} It is not sandboxed.`;
+  return `${line} ${escapeLabels(excerpt(describeAgent(agent), 100))}`;
 }
 
 export const teamTools: Tool[] = [

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { at } from '../../../shared/contract/address';
-import { MODES_NARROWEST_FIRST, type Mode, VIEW_LABELS, type View } from '../../../shared/contract/agents/constants';
+import { isWider, MODES, VIEW_LABELS, type View } from '../../../shared/contract/agents/constants';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
@@ -19,12 +19,12 @@ import { showNewAgent } from '../agents/operations';
 export function NewRemoteDialog({ host }: { host: string }): ReactNode {
   const { access, workspaces: all = [] } = usePeer(host) ?? {};
   const workspaces = all.filter(({ id }) => access?.workspaces?.some((own) => at(own, host) === id) ?? true);
-  const allowed = MODES_NARROWEST_FIRST.slice(0, MODES_NARROWEST_FIRST.indexOf(access?.mode ?? 'ask') + 1);
+  const allowed = MODES.filter((each) => !isWider(each, access?.mode ?? 'ask'));
   const blank = {
     prompt: '',
     cwd: workspaces[0]?.path ?? '',
     provider: agentProviders()[0]?.id ?? '',
-    mode: (allowed.includes('ask') ? 'ask' : 'plan') as Mode,
+    mode: allowed[0] ?? 'ask',
     view: 'chat' as View,
     hasWorktree: true,
   };

@@ -8,7 +8,11 @@ export function isRunning(status: Status): boolean {
 export const MODES = ['ask', 'edits', 'auto', 'plan', 'sandbox', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
-export const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'sandbox', 'full'];
+const MODES_NARROWEST_FIRST: Mode[] = ['plan', 'ask', 'edits', 'auto', 'sandbox', 'full'];
+
+/** Whether `mode` allows something that `than` does not. Every other mode can read what the sandbox hides. */
+export const isWider = (mode: Mode, than: Mode): boolean =>
+  than === 'sandbox' ? mode !== than : MODES_NARROWEST_FIRST.indexOf(mode) > MODES_NARROWEST_FIRST.indexOf(than);
 
 export const neverAsks = (mode: Mode | undefined): boolean => mode === 'sandbox' || mode === 'full';
 

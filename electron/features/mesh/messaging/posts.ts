@@ -32,7 +32,7 @@ export class MeshPosts {
   }
 
   missedBy(post: StoredPost): string[] {
-    const readers = this.readersOf(post.channel, post);
+    const readers = post.reach ? [] : this.readersOf(post.channel, post);
     const all = this.deps.peers.recipients(undefined, () => true);
     return all.flatMap(({ name }) => (mentions(post.text, name) && !readers.includes(name) ? name : []));
   }

@@ -7,7 +7,7 @@ import type { Agents } from '../../../agents/agents';
 import type { PeerAccess } from '../access';
 import type { Link } from '../link';
 import type { RepositoryKeys } from '../repositories';
-import { toWire } from './payloads';
+import { accessToWire, toWire } from './payloads';
 import type { Peers } from './peers';
 import { presenceFor } from './visibility';
 
@@ -131,12 +131,13 @@ export class Announcer {
 
   private settings(): Partial<HostPresence> {
     const { publicKey, access, repositories } = this.deps;
-    return { publicKey, access: access.all, workspaces: repositories.trustedWorkspaces() };
+    const byPeer = Object.entries(access.all).map(([peer, granted]) => [peer, accessToWire(granted)]);
+    return { publicKey, access: Object.fromEntries(byPeer), workspaces: repositories.trustedWorkspaces() };
   }
 
   private visibleTo(peer: string, presence: HostPresence): HostPresence {
     const { access, agents } = this.deps;
-    return presenceFor(peer, access.of(peer), presence, (id) => agents.get(id)?.record.workspaceId);
+    return presenceFor(peer, accessToWire(access.of(peer)), presence, (id) => agents.get(id)?.record.workspaceId);
   }
 
   /**

@@ -1,7 +1,7 @@
 // What a member says about itself. These are the contract's schemas, narrowed to the fields that a peer may set, with
 // bounds on untrusted values, and tolerant of what a newer host may add.
 import { z } from 'zod';
-import { STATUSES } from '../../../../shared/contract/agents/constants';
+import { type Mode, STATUSES } from '../../../../shared/contract/agents/constants';
 import { type Agent, abilitiesSchema, agentSchema, noticeSchema } from '../../../../shared/contract/agents/schemas';
 import {
   type EndedTurn,
@@ -12,7 +12,12 @@ import {
 import { type ErrorCode, errorDataSchema } from '../../../../shared/contract/error-data';
 import { handleSchema, nameSchema } from '../../../../shared/contract/fields';
 import { PEER_PERMISSIONS } from '../../../../shared/contract/mesh/permissions';
-import { accessSchema, peerWorkspaceSchema, presenceSchema } from '../../../../shared/contract/mesh/schemas';
+import {
+  type Access,
+  accessSchema,
+  peerWorkspaceSchema,
+  presenceSchema,
+} from '../../../../shared/contract/mesh/schemas';
 import { agentGitSchema } from '../../../../shared/contract/worktrees/schemas';
 import { isPublicKey } from '../streams/keys';
 import { id, repository } from '../streams/payloads';
@@ -39,8 +44,16 @@ const lastTurn = endedTurnSchema
     ({ isUnknown, ...turn }): EndedTurn => (isUnknown ? { ...turn, outcome: 'unknown', failure: undefined } : turn),
   );
 
+/** Release 0.1.0 refuses a whole presence with a mode that it does not know. So it gets `standIn`, and a mark that it ignores. */
+function withWireMode<Sent extends { mode?: Mode }>(sent: Sent, standIn?: Mode): Sent {
+  return sent.mode === 'sandbox' ? { ...sent, mode: standIn, isSandbox: true } : sent;
+}
+
+const withOwnMode = (sent: unknown): unknown =>
+  (sent as { isSandbox?: unknown } | null)?.isSandbox === true ? { ...(sent as object), mode: 'sandbox' } : sent;
+
 /** A new field of `Agent` is dropped until it is listed here. */
-export const peerAgentSchema = agentSchema
+export const peerAgentFields = agentSchema
   .pick({
     provider: true,
     view: true,
@@ -84,12 +97,21 @@ export const peerAgentSchema = agentSchema
     problem: errorDataSchema.extend({ code: z.string().transform((code) => code as ErrorCode) }).optional(),
   }) satisfies z.ZodType<Agent>;
 
-/** An older host refuses an agent with an outcome that it does not know, so `unknown` is sent as a marked failure. */
-export function toWire<Sent extends Pick<Agent, 'lastTurn'>>(agent: Sent): Sent {
+export const peerAgentSchema = z.preprocess(withOwnMode, peerAgentFields);
+
+/**
+ * An older host refuses an agent with an outcome that it does not know, so `unknown` is sent as a marked failure. It
+ * shows a sandboxed agent with no mode.
+ */
+export function toWire<Sent extends Pick<Agent, 'lastTurn' | 'mode'>>(given: Sent): Sent {
+  const agent = withWireMode(given);
   if (agent.lastTurn?.outcome !== 'unknown') return agent;
   const failure = { kind: 'other', message: 'Muster could not read how its turn ended.' };
   return { ...agent, lastTurn: { ...agent.lastTurn, outcome: 'failed', failure, isUnknown: true } };
 }
+
+/** An older host takes an agent with no mode for one that asks, so with `ask` it knows that it may send to those. */
+export const accessToWire = (access: Access): Access => withWireMode(access, 'ask');
 
 const access = accessSchema.extend({
   may: z.array(z.string()).transform((all) => PEER_PERMISSIONS.filter((permission) => all.includes(permission))),
@@ -105,7 +127,7 @@ export const hostPresenceSchema = presenceSchema.extend({
   agents: z.array(peerAgentSchema).max(1000).optional(),
   removed: z.array(id).optional(),
   workspaces: z.array(peerWorkspaceSchema.extend({ id, repository })).optional(),
-  access: z.record(z.string(), access).optional(),
+  access: z.record(z.string(), z.preprocess(withOwnMode, access)).optional(),
   notices: z
     .array(noticeSchema.omit({ agentName: true }).extend({ agentId: id, failure: failure.optional() }))
     .optional(),

@@ -5,14 +5,14 @@ import type { Database } from '../../../store/database';
 import type { Store } from '../../../store/store';
 import type { Values } from '../../../store/values';
 import type { Link } from '../link';
-import { peerAgentSchema } from './payloads';
+import { peerAgentFields } from './payloads';
 
 const SAVE_DELAY_MS = 10_000;
 
 /** What a peer last announced. A stored format. */
 const cachedPeerSchema = z.object({
   /** By id. A guest's name follows the rules for a host's name, and not those for an agent's. */
-  agents: z.record(z.string(), peerAgentSchema.extend({ name: z.string() })),
+  agents: z.record(z.string(), peerAgentFields.extend({ name: z.string() })),
   workspaces: z.array(peerWorkspaceSchema),
   /** What it lets this host do. */
   access: accessSchema,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { at, GUESTS, isRemote, sameName, splitAddress } from '../../../../shared/contract/address';
+import { isWider } from '../../../../shared/contract/agents/constants';
 import type { Agent, Notice } from '../../../../shared/contract/agents/schemas';
 import type { RowBody } from '../../../../shared/contract/agents/transcript';
 import { MusterError } from '../../../../shared/contract/errors';
@@ -10,7 +11,6 @@ import { didYouMean } from '../../../../shared/util/suggestion';
 import { excerpt, listed } from '../../../../shared/util/text';
 import type { StagedMap } from '../../../store/staged';
 import type { Store } from '../../../store/store';
-import { isWider } from '../../teams/inheritance';
 import { isSameRepository } from '../../teams/scopes';
 import type { Link } from '../link';
 import { type Annotation, annotated, loadAnnotations } from './annotations';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { postSchema, type Scope, scopeSchema } from '../../../../shared/contract/teams/schemas';
 import type { Store } from '../../../store/store';
+import { reachSchema } from '../confinement';
 
 /** A stored format. The number is the row's. */
 const postRecordSchema = postSchema.omit({ seq: true }).extend({
@@ -10,6 +11,8 @@ const postRecordSchema = postSchema.omit({ seq: true }).extend({
   peer: z.string().optional(),
   /** The families that may read it. Without them, all may. */
   families: z.array(z.string()).optional(),
+  /** Its writer is sandboxed. Only agents within this read it, and the one that it answers. */
+  reach: reachSchema.optional(),
 });
 export type StoredPost = z.infer<typeof postRecordSchema> & { seq: number };
 export type PostDraft = Omit<StoredPost, 'seq' | 'at'>;

@@ -51,9 +51,9 @@ export class PostPublisher {
     const { db, readers, messages } = this.deps;
     const { self } = actor;
     const { id, name } = self.record;
-    const { family, families } = readers.audienceOfPost(actor, channel, text, scope);
+    const { family, families, reach } = readers.audienceOfPost(actor, channel, text, scope);
     const target = { to: { channel, asker: id, family, scope }, next: messages.carriedBy(actor) };
-    const draft = { channel, text, from: name, senderId: id, families, ...scope };
+    const draft = { channel, text, from: name, senderId: id, families, reach, ...scope };
     return db.transaction(() => {
       messages.recordSent(self, `#${channel}`, text);
       return this.publish(draft, { key, routing: { replyTo: [target], hops: messages.nextHops(self) } });
@@ -65,9 +65,9 @@ export class PostPublisher {
     const { channel, scope = { workspaceId } } = to;
     const audience = this.deps.readers.audienceOfAnswer(agent, to);
     if (!audience) return;
-    const { family, families, remote } = audience;
+    const { family, families, reach, remote } = audience;
     this.publish(
-      { channel, text, from: name, senderId: id, families, ...scope },
+      { channel, text, from: name, senderId: id, families, reach, ...scope },
       {
         routing: { replyTo: [{ to: { channel, asker: id, family, scope }, next: [] }], hops: routing.hops },
         answer: { askerId: to.asker, remote, routing: { ...routing, answerOf: id } },
@@ -82,7 +82,8 @@ export class PostPublisher {
       const post = posts.add(draft, key);
       this.deliver(post, options);
       const remoteAnswer = answer?.remote && { to: answer.remote, isForAsker: post.families !== undefined };
-      if (!post.peer && (remoteAnswer || !post.families)) meshLink.current?.posts.send(post, routing, remoteAnswer);
+      const isForAll = !post.families && !post.reach;
+      if (!post.peer && (remoteAnswer || isForAll)) meshLink.current?.posts.send(post, routing, remoteAnswer);
       return post;
     });
   }

@@ -5,6 +5,7 @@ import { listed } from '../../../../shared/util/text';
 import type { AgentHandle } from '../../../agents/handle';
 import type { RemoteSender, ReplyAddress } from '../../../agents/outbox-entry';
 import { type AgentActor, forbidden } from '../actor';
+import type { Confinement, Reach } from '../confinement';
 import type { Members } from '../members';
 import type { Policies } from '../policies';
 import type { MeshLink } from '../remote-teams';
@@ -13,6 +14,8 @@ import { mentions } from './mentions';
 import { hasPost } from './post-message';
 import type { StoredPost } from './post-store';
 
+const OUTSIDE_SANDBOX = "it is outside the writer's sandbox. Send it a message, which the user must allow";
+
 export type ChannelAddress = Extract<ReplyAddress, { channel: string }>;
 
 interface Audience {
@@ -20,6 +23,8 @@ interface Audience {
   family: string;
   /** The families that may read the post. Without them, all may. */
   families: string[] | undefined;
+  /** Set if the writer is sandboxed. */
+  reach: Reach | undefined;
 }
 
 interface Recipient {
@@ -31,6 +36,7 @@ interface Recipient {
 }
 
 interface ReadersDeps {
+  confinement: Confinement;
   members: Members;
   policies: Policies;
   scopes: Scopes;
@@ -66,7 +72,7 @@ export class Readers {
 
   /** An agent's own post leaves its family only if the policy or the user allows that. Throws if it may not post. */
   audienceOfPost(actor: AgentActor, channel: string, text: string, scope: Scope): Audience {
-    const { members, policies } = this.deps;
+    const { members, policies, confinement } = this.deps;
     const { self } = actor;
     const { publish } = members.get(self);
     if (!publish.includes(channel))
@@ -82,7 +88,7 @@ export class Readers {
         detail: `Read outside its family by ${listed(outsiders)}`,
       });
     const family = members.familyIdOf(self);
-    return { family, families: leavesFamily ? undefined : [family] };
+    return { family, families: leavesFamily ? undefined : [family], reach: confinement.reachOf(self) };
   }
 
   /**
@@ -90,13 +96,14 @@ export class Readers {
    * Undefined if the agent may not post to the channel.
    */
   audienceOfAnswer(agent: AgentHandle, to: ChannelAddress): (Audience & { remote?: RemoteSender }) | undefined {
-    const { members, policies } = this.deps;
+    const { members, policies, confinement } = this.deps;
     if (!members.get(agent).publish.includes(to.channel)) return undefined;
     const level = policies.of(agent).messaging;
     const family = members.familyIdOf(agent);
-    if (level === 'closed') return { family, families: [family] };
+    const reach = confinement.reachOf(agent);
+    if (level === 'closed') return { family, families: [family], reach };
     const both = to.family ? [family, to.family] : [family];
-    return { family, families: level === 'open' ? undefined : both, remote: to.remote };
+    return { family, families: level === 'open' && !(reach && to.remote) ? undefined : both, reach, remote: to.remote };
   }
 
   /** The agents that get a new post, and how. `askerId` is the agent whose mention the post answers. */
@@ -106,7 +113,8 @@ export class Readers {
       const isAsker = agent.record.id === askerId;
       // A peer may answer an agent that it may not otherwise send to.
       const isRemoteAnswer = isAsker && post.peer !== undefined && !policies.isClosed(agent);
-      if (agent.record.id === post.senderId || (!isRemoteAnswer && !this.mayRead(agent, post))) continue;
+      const mayRead = isAsker ? this.isAllowedByPolicy(agent, post) : this.mayRead(agent, post);
+      if (agent.record.id === post.senderId || !(isRemoteAnswer || mayRead)) continue;
       const { channels, publish } = members.get(agent);
       const mayPost = publish.includes(post.channel);
       if (isAsker) yield { agent, as: 'asker', mayPost };
@@ -116,15 +124,7 @@ export class Readers {
   }
 
   mayRead(reader: AgentHandle, post: StoredPost): boolean {
-    const { members, policies, scopes } = this.deps;
-    const { senderId, peer, from } = post;
-    if (!scopes.includes(post, reader)) return false;
-    const family = members.familyIdOf(reader);
-    if (post.families && !post.families.includes(family)) return false;
-    if (peer) return policies.acceptsFromPeer(reader, peer, from);
-    const sender = members.byId(senderId);
-    const isFromFamily = post.families?.[0] === family || (sender && members.areRelated(sender, reader));
-    return senderId === undefined || isFromFamily || !policies.isClosed(reader);
+    return this.deps.confinement.isWithin(reader, post.reach) && this.isAllowedByPolicy(reader, post);
   }
 
   /** Why each mention woke nobody. An agent is not told about another that a closed policy hides from it. */
@@ -139,12 +139,26 @@ export class Readers {
         return cause ? `${agent.record.name} was not woken: ${cause}.` : [];
       });
     const remote = sender && policies.isClosed(sender) ? [] : (meshLink.current?.posts.missedBy(post) ?? []);
-    const cause = `it does not read #${post.channel} in this repository, or one of the two hosts does not allow it`;
+    const cause = post.reach
+      ? OUTSIDE_SANDBOX
+      : `it does not read #${post.channel} in this repository, or one of the two hosts does not allow it`;
     return [...local, ...remote.map((name) => `${name} was not woken: ${cause}.`)];
   }
 
+  private isAllowedByPolicy(reader: AgentHandle, post: StoredPost): boolean {
+    const { members, policies, scopes } = this.deps;
+    const { senderId, peer, from } = post;
+    if (!scopes.includes(post, reader)) return false;
+    const family = members.familyIdOf(reader);
+    if (post.families && !post.families.includes(family)) return false;
+    if (peer) return policies.acceptsFromPeer(reader, peer, from);
+    const sender = members.byId(senderId);
+    const isFromFamily = post.families?.[0] === family || (sender && members.areRelated(sender, reader));
+    return senderId === undefined || isFromFamily || !policies.isClosed(reader);
+  }
+
   private whyNotWoken(agent: AgentHandle, post: StoredPost): string | undefined {
-    const { members, scopes } = this.deps;
+    const { members, scopes, confinement } = this.deps;
     const { name, workspaceId } = agent.record;
     const { channels } = members.get(agent);
     const send = `Write to it with \`muster send ${quote([name])}\``;
@@ -152,6 +166,7 @@ export class Readers {
     if (!scopes.includes(post, agent)) return `it is in the workspace ${scopes.nameOf(workspaceId)}. ${send}`;
     if (!channels.includes(post.channel))
       return `it does not read #${post.channel}. ${send}${post.senderId ? '' : `, or add the channel with \`${arrange}\``}`;
+    if (!confinement.isWithin(agent, post.reach)) return OUTSIDE_SANDBOX;
     if (!this.mayRead(agent, post)) return 'a policy keeps the post from it';
     return agent.outbox.isFull ? 'its queue is full, so it gets the post with a later turn' : undefined;
   }
@@ -163,11 +178,13 @@ export class Readers {
 
   /** The names of those outside the writer's family who would get its post. */
   private outsiders(writer: AgentHandle, channel: string, scope: Scope): string[] {
-    const { members, policies } = this.deps;
+    const { members, policies, confinement } = this.deps;
+    const reach = confinement.reachOf(writer);
     const local = this.of(channel, scope).filter(
-      (reader) => !members.areRelated(writer, reader) && !policies.isClosed(reader),
+      (reader) =>
+        !members.areRelated(writer, reader) && !policies.isClosed(reader) && confinement.isWithin(reader, reach),
     );
-    return [...local.map(({ record }) => record.name), ...this.remote(channel, scope)];
+    return [...local.map(({ record }) => record.name), ...(reach ? [] : this.remote(channel, scope))];
   }
 
   /** In a post from another host, a name without a host means one of that host's agents. */

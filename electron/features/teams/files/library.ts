@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { sameName } from '../../../../shared/contract/address';
-import { MODE_LABELS } from '../../../../shared/contract/agents/constants';
+import { isWider, MODE_LABELS } from '../../../../shared/contract/agents/constants';
 import type { CommandParams } from '../../../../shared/contract/command';
 import { MusterError } from '../../../../shared/contract/errors';
 import {
@@ -19,7 +19,6 @@ import type { Registry } from '../../../providers/registry';
 import type { Store } from '../../../store/store';
 import type { Values } from '../../../store/values';
 import type { Workspaces } from '../../../workspaces/workspaces';
-import { isWider } from '../inheritance';
 import { type AgentFile, readAgentFile, stemOf } from './agent-file';
 import { readTeamFile, type TeamFile } from './team-file';
 

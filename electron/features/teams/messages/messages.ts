@@ -12,6 +12,7 @@ import type { ReplyRouting, ReplyTarget } from '../../../agents/outbox-entry';
 import { userOf } from '../../../core/actor';
 import type { EventBus } from '../../../core/events';
 import { type AgentActor, forbidden, keyOf, type TeamActor } from '../actor';
+import type { Confinement } from '../confinement';
 import type { MemberTurn } from '../member';
 import type { Members } from '../members';
 import type { Policies } from '../policies';
@@ -39,6 +40,7 @@ export function requireRoomInQueue({ outbox, record }: AgentHandle): void {
 }
 
 interface MessagesDeps {
+  confinement: Confinement;
   members: Members;
   policies: Policies;
   tasks: TaskStore;
@@ -56,7 +58,7 @@ export class Messages {
 
   /** A message from the user or from an agent. */
   async send(actor: TeamActor, to: AgentHandle, params: CommandParams<'agent.send'>): Promise<Receipt> {
-    const { members, policies } = this.deps;
+    const { members, policies, confinement } = this.deps;
     const { self } = actor;
     const id = keyOf(actor, params.id);
     if (!self) return to.send(actor.peer ? { ...params, id } : params, { from: userOf(actor) });
@@ -67,11 +69,11 @@ export class Messages {
     const question = this.pendingReplies(self).find(
       (target) => 'agent' in target.to && target.to.agent === recipientId,
     );
-    if (!members.areRelated(self, to)) {
-      if (policies.isClosed(to)) throw forbidden(self, `${name} takes no messages from outside its family`);
-      const recipient = { subject: recipientId, name, isWaiting: question !== undefined };
-      policies.requireMayMessage({ ...actor, self }, recipient, params.text);
-    }
+    const isStranger = !members.areRelated(self, to);
+    if (isStranger && policies.isClosed(to)) throw forbidden(self, `${name} takes no messages from outside its family`);
+    const isOutsideSandbox = confinement.isOutside(self, to);
+    const recipient = { subject: recipientId, name, isWaiting: question !== undefined, isStranger, isOutsideSandbox };
+    policies.requireMayMessage({ ...actor, self }, recipient, params.text);
     requireRoomInQueue(to);
 
     const asAnswer = { replyTo: question?.next ?? [], hops: this.nextHops(self), answerOf: self.record.id };

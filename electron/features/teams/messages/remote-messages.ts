@@ -52,7 +52,9 @@ export class RemoteMessages {
     const { self } = actor;
     if (!self) return { hops: 0, pendingReplies: [] };
     const question = messages.pendingReplies(self).find((target) => remoteSenderOf(target)?.asker === name);
-    policies.requireMayMessage({ ...actor, self }, { subject: name, name, isWaiting: question !== undefined }, text);
+    const isOutsideSandbox = self.record.settings.mode === 'sandbox';
+    const recipient = { subject: name, name, isWaiting: question !== undefined, isStranger: true, isOutsideSandbox };
+    policies.requireMayMessage({ ...actor, self }, recipient, text);
     const answered = isAnswer ? question : undefined;
     return {
       hops: messages.nextHops(self),

@@ -8,7 +8,7 @@ import type { ApprovalRequest } from '../../../core/approval';
 import { type AgentActor, forbidden } from '../actor';
 import type { AgentFile } from '../files/agent-file';
 import type { Guards } from '../guards/guards';
-import { channelRefusal, childMembership, folderRefusal, settingsRefusal, widestChildMode } from '../inheritance';
+import { channelRefusal, childMembership, childModeOf, folderRefusal, settingsRefusal } from '../inheritance';
 import type { Members } from '../members';
 import type { Messages } from '../messages/messages';
 import type { Policies } from '../policies';
@@ -53,8 +53,8 @@ export class ChildStarts {
   async add(actor: AgentActor, wanted: WantedStart, file: AgentFile | undefined): Promise<AgentHandle> {
     const { agents, launcher, members, policies, guards, messages } = this.deps;
     const { self: parent } = actor;
-    const mode = widestChildMode(parent) === 'plan' ? 'plan' : 'ask';
-    const resolved = resolveStart(wanted, file, { provider: parent.record.provider, mode });
+    const mode = childModeOf(parent, wanted.mode ?? file?.mode);
+    const resolved = resolveStart({ ...wanted, mode }, file, parent.record.provider);
     const { start } = resolved;
     await this.requireNoWider(parent, wanted, resolved);
     if (start.provider === parent.record.provider) start.account = parent.record.settings.account;

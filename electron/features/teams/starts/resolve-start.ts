@@ -17,16 +17,16 @@ export interface ResolvedStart {
 export function resolveStart(
   wanted: WantedStart,
   file: AgentFile | undefined,
-  defaults: Partial<Pick<Start, 'provider' | 'mode'>> = {},
+  defaultProvider?: string,
 ): ResolvedStart {
   const { file: _, confirmed, key, host, isDetached, role, channels, publish, limits, familyLimits, ...given } = wanted;
-  const provider = given.provider ?? file?.provider ?? defaults.provider;
+  const provider = given.provider ?? file?.provider ?? defaultProvider;
   if (!provider) {
     const cause = file ? `${file.path} names none` : `there is no agent file for ${wanted.name ?? 'it'}`;
     throw new MusterError('usage', `A provider is needed (--provider): ${cause}.`);
   }
   const forProvider = file?.provider === undefined || file.provider === provider ? file : undefined;
-  const mode = given.mode ?? file?.mode ?? defaults.mode;
+  const mode = given.mode ?? file?.mode;
   const start = parse(startSchema, {
     ...given,
     name: given.name ?? nameSchema.safeParse(file?.name).data,

@@ -3,6 +3,7 @@ import type { Scope, Task } from '../../../../shared/contract/teams/schemas';
 import { listed } from '../../../../shared/util/text';
 import type { AgentHandle } from '../../../agents/handle';
 import type { AgentActor } from '../actor';
+import type { Confinement } from '../confinement';
 import type { Members } from '../members';
 import { carriedBy, nextHops } from '../messages/reply-targets';
 import type { Policies } from '../policies';
@@ -22,6 +23,7 @@ function describeStop({ record: { name, state, problem } }: AgentHandle): string
 }
 
 interface EligibilityDeps {
+  confinement: Confinement;
   members: Members;
   policies: Policies;
   scopes: Scopes;
@@ -47,8 +49,10 @@ export class Eligibility {
 
   /** An agent never gets a task that it added, since it waits for the result. */
   mayTake(agent: AgentHandle, task: StoredTask): boolean {
-    const hasRole = task.role === this.deps.members.get(agent).role;
-    return task.state === 'open' && hasRole && task.asker?.id !== agent.record.id && this.maySee(agent, task);
+    const { members, confinement } = this.deps;
+    const { state, role, asker } = task;
+    if (state !== 'open' || role !== members.get(agent).role || asker?.id === agent.record.id) return false;
+    return confinement.isWithin(agent, asker?.reach) && this.maySee(agent, task);
   }
 
   /** For a task that another host offers. */
@@ -57,11 +61,9 @@ export class Eligibility {
     return scopes.includes(offer, agent) && policies.acceptsFromPeer(agent, offer.owner, offer.from);
   }
 
-  mayLeaveFamily({ asker }: StoredTask): boolean {
-    const { members, policies } = this.deps;
-    const agent = members.byId(asker?.id);
-    const level = agent ? policies.of(agent).messaging : 'closed';
-    return !asker || level === 'open' || (level !== 'closed' && asker.isApproved);
+  /** No sandbox of this host confines an agent on another. */
+  mayLeaveHost(task: StoredTask): boolean {
+    return !task.asker?.reach && this.mayLeaveFamily(task);
   }
 
   /** The workspace of a new task. `given` is as `Scopes.workspaceOf` returns it. */
@@ -76,12 +78,15 @@ export class Eligibility {
 
   /** Throws unless the agent may add the task. Its policy applies if only agents outside its family have the role. */
   checkAsker(actor: AgentActor, role: string, text: string, scope: Scope): StoredTask['asker'] {
-    const { members, policies, scopes, meshLink } = this.deps;
+    const { members, policies, scopes, meshLink, confinement } = this.deps;
     const { self } = actor;
-    const local = members.withRole(role).filter((agent) => agent !== self && scopes.includes(scope, agent));
+    const reach = confinement.reachOf(self);
+    const local = members
+      .withRole(role)
+      .filter((agent) => agent !== self && scopes.includes(scope, agent) && confinement.isWithin(agent, reach));
     const names = [
       ...local.map(({ record }) => record.name),
-      ...(meshLink.current?.tasks.holdersOf(role, scope) ?? []),
+      ...(reach ? [] : (meshLink.current?.tasks.holdersOf(role, scope) ?? [])),
     ];
     const isForOutsiders = names.length > 0 && !local.some((agent) => members.areRelated(self, agent));
     if (isForOutsiders)
@@ -95,6 +100,7 @@ export class Eligibility {
       id: self.record.id,
       family: members.familyIdOf(self),
       isApproved: isForOutsiders && policies.of(self).messaging !== 'open',
+      reach,
       pendingReplies: carriedBy(members.get(self), actor),
       hops: nextHops(members.get(self)),
     };
@@ -102,21 +108,31 @@ export class Eligibility {
 
   /** Why a task waits, and what the user can do about it. */
   waitingReason(task: StoredTask): Waiting {
-    const { members, scopes, meshLink } = this.deps;
+    const { members, scopes, meshLink, confinement } = this.deps;
     if (task.state !== 'open') return { reason: task.state === 'held' ? this.whyHolderWaits(task) : undefined };
     if (members.areAllPaused) return { reason: 'Everything is paused' };
     const inScope = members.withRole(task.role).filter((agent) => scopes.includes(task, agent));
     const isOffered = task.offer !== undefined;
-    const isForMesh = this.mayLeaveFamily(task) && (isOffered || inScope.length === 0);
+    const isForMesh = this.mayLeaveHost(task) && (isOffered || inScope.length === 0);
     const onMesh = isForMesh ? meshLink.current?.tasks.waitingReason(task, isOffered) : undefined;
     if (onMesh) return { reason: onMesh };
     if (inScope.length === 0) return { reason: this.whyNoAgent(task) };
     const others = inScope.filter(({ record }) => record.id !== task.asker?.id);
     if (others.length === 0) return { reason: `Only ${task.from}, who added it, has this role` };
-    const obstacles = others.filter((agent) => this.maySee(agent, task)).map((agent) => this.obstacleOf(agent));
+    const confined = others.filter((agent) => confinement.isWithin(agent, task.asker?.reach));
+    if (confined.length === 0)
+      return { reason: `Every agent of this role is outside the sandbox of ${task.from}. Start a sandboxed one` };
+    const obstacles = confined.filter((agent) => this.maySee(agent, task)).map((agent) => this.obstacleOf(agent));
     if (obstacles.length === 0)
       return { reason: `The policy keeps it in the family of ${task.from}, where no agent has this role` };
     return (!obstacles.includes(undefined) && obstacles[0]) || { reason: 'No agent of this role is free' };
+  }
+
+  private mayLeaveFamily({ asker }: StoredTask): boolean {
+    const { members, policies } = this.deps;
+    const agent = members.byId(asker?.id);
+    const level = agent ? policies.of(agent).messaging : 'closed';
+    return !asker || level === 'open' || (level !== 'closed' && asker.isApproved);
   }
 
   private whyHolderWaits(task: StoredTask): string | undefined {

@@ -101,7 +101,7 @@ export class TaskDispatcher {
     for (const task of tasks.eachLive()) {
       if (task.state !== 'open' || task.remote) continue;
       const { offer, offerReaders } = task;
-      if (!offer && eligibility.mayLeaveFamily(task))
+      if (!offer && eligibility.mayLeaveHost(task))
         tasks.transaction(() => {
           const sent = mesh.tasks.offer(task, task.asker?.hops ?? 0);
           if (sent) tasks.change(task, { offer: sent.id, offerReaders: sent.readers });

@@ -4,6 +4,7 @@ import type { AgentHandle } from '../../../agents/handle';
 import { replyTargetSchema } from '../../../agents/outbox-entry';
 import { StagedMap } from '../../../store/staged';
 import type { Store } from '../../../store/store';
+import { reachSchema } from '../confinement';
 
 /** A stored format. The id is the row's. */
 const taskRecordSchema = taskSchema.omit({ id: true, workspace: true, reason: true, stoppedAgent: true }).extend({
@@ -25,6 +26,8 @@ const taskRecordSchema = taskSchema.omit({ id: true, workspace: true, reason: tr
       id: z.string(),
       family: z.string(),
       isApproved: z.boolean(),
+      /** It is sandboxed, and only an agent within this may take the task. */
+      reach: reachSchema.optional(),
       pendingReplies: z.array(replyTargetSchema),
       hops: z.number(),
     })
