@@ -22,6 +22,11 @@ interface ChangesDeps {
   settled(): Promise<void>;
 }
 
+/** What narrows an agent's rights must happen, whatever else it costs. */
+function bindingPart({ isNewPolicy, isSandboxNarrower }: PendingChange = {}): PendingChange | undefined {
+  return isNewPolicy || isSandboxNarrower ? omitUndefined({ isNewPolicy, isSandboxNarrower }) : undefined;
+}
+
 /**
  * Changes an agent's view, model, effort, mode or session. What the running session cannot take is stored as pending,
  * and applied by a new launch once no turn is open.
@@ -89,11 +94,10 @@ export class Changes {
     return this.withLock(() => this.defer(change));
   }
 
-  /** The user can cancel their own change, but not a new policy. */
+  /** The user can cancel their own change, but not a new policy or a revoked allowance. */
   cancel(): void {
     const { store } = this.deps;
-    if (!this.relaunching)
-      store.set({ pending: store.record.pending?.isNewPolicy ? { isNewPolicy: true } : undefined });
+    if (!this.relaunching) store.set({ pending: bindingPart(store.record.pending) });
   }
 
   /** The next launch starts another session. */
@@ -148,7 +152,7 @@ export class Changes {
 
   private async relaunch(): Promise<void> {
     const { agent, store, composer, lifecycle } = this.deps;
-    const mayDiscard = this.mayDiscardDraft || store.record.pending?.isNewPolicy === true;
+    const mayDiscard = this.mayDiscardDraft || bindingPart(store.record.pending) !== undefined;
     this.mayDiscardDraft = false;
     await composer.saveTerminalDraft({ mayDiscard }).catch((error: Error) => {
       store.commit(() => {

@@ -44,9 +44,11 @@ interface End {
   runtime: RuntimeRecord;
   /** What its terminal showed, if it had one. */
   shown: string | undefined;
+  /** What a feature knows of why the launch failed. */
+  explainLaunch(output: string): string | undefined;
 }
 
-export function recordEnd(agent: AgentHandle, store: AgentStore, { ending, runtime, shown }: End): void {
+export function recordEnd(agent: AgentHandle, store: AgentStore, { ending, runtime, shown, explainLaunch }: End): void {
   const { record, provider } = agent;
   const { label, can } = provider.info;
   const exit = runtime.processes[roleOf(record.view)]?.exit;
@@ -79,6 +81,9 @@ export function recordEnd(agent: AgentHandle, store: AgentStore, { ending, runti
   } else if (hasKeeperDied && !can.resume) {
     problem = { code: 'not-running', message: KEEPER_DIED };
   }
+  const explanation = wasStarting && problem && explainLaunch([shown, stderr, problem.message].join('\n'));
+  if (problem && explanation)
+    problem = { ...problem, message: `${problem.message.replace(/\.?$/, '.')} ${explanation}` };
   store.set({ problem, exitCode: ending.kind === 'exited' && !exit?.signal ? exit?.code : undefined });
 
   const hasHistory = record.sessions.some((session) => session.hasHistory);

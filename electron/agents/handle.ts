@@ -14,6 +14,7 @@ import type { AgentTranscript } from './transcript';
 export type SendParams = Omit<CommandParams<'agent.send'>, 'agent'>;
 export type AnswerParams = Omit<CommandParams<'agent.answer'>, 'agent'>;
 export type ResumeParams = Omit<CommandParams<'agent.resume'>, 'agent' | 'skipSetup'>;
+export type RelaunchReason = 'isNewPolicy' | 'isNewAccount' | 'isSandboxWider' | 'isSandboxNarrower';
 
 /** An agent as a feature sees it: a record that it can only read, and what it can ask for. */
 export interface AgentHandle {
@@ -94,7 +95,7 @@ export interface AgentHandle {
   /** Ends its processes. Its next message wakes it. */
   sleep(): Promise<void>;
   /** Launches it again once its turn has ended. Without `isNeeded`, takes that back. */
-  relaunchFor(reason: 'isNewPolicy' | 'isNewAccount', isNeeded: boolean): Promise<void>;
+  relaunchFor(reason: RelaunchReason, isNeeded: boolean): Promise<void>;
 
   /** For an agent that does not run. Its next launch starts a new session with these. */
   switchProvider(fields: Pick<AgentRecord, 'provider' | 'settings' | 'view'>): void;

@@ -64,6 +64,8 @@ export interface AgentHooks {
   /** Throws if this machine has no sandbox. */
   requireSandbox(): Promise<void>;
   openSandbox(agent: AgentHandle, launch: SandboxLaunch): Promise<Sandbox>;
+  /** A sentence to add to the problem of a launch that has failed, having printed `output`. It runs in a transaction. */
+  explainFailedLaunch(agent: AgentHandle, output: string): string | undefined;
   launchPolicy(agent: AgentHandle): LaunchPolicy | undefined;
 
   // Messages and turns.

@@ -324,7 +324,14 @@ export class Lifecycle {
     store.commit(() => {
       if (screen) this.deps.store.agents.saveLastScreen(agent.record.id, screen);
       agent.outbox.markUncertain('The agent ended before it confirmed this message.');
-      recordEnd(agent, store, { ending: explained, runtime: runtime.record, shown: screen?.textWithScrollback });
+      const explainLaunch = (output: string): string | undefined =>
+        this.parts.hooks.first('explainFailedLaunch', agent, output);
+      recordEnd(agent, store, {
+        ending: explained,
+        runtime: runtime.record,
+        shown: screen?.textWithScrollback,
+        explainLaunch,
+      });
       if (ending.kind === 'relaunch') agent.report({ type: 'launching' });
       store.set({ launch: undefined });
       store.driverState.runtime = undefined;

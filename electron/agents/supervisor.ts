@@ -22,7 +22,7 @@ import { withChoices } from './choices';
 import { Composer } from './composer';
 import { describe } from './describe';
 import type { StoredDriverState } from './driver-state';
-import type { AgentHandle, AnswerParams, ResumeParams } from './handle';
+import type { AgentHandle, AnswerParams, RelaunchReason, ResumeParams } from './handle';
 import type { Hooks } from './hooks';
 import { Interrupts } from './interrupts';
 import { Lifecycle, type LifecycleDeps } from './lifecycle';
@@ -348,7 +348,7 @@ export class Supervisor implements AgentHandle {
     return this.lifecycle.end({ kind: 'sleep' });
   }
 
-  relaunchFor(reason: 'isNewPolicy' | 'isNewAccount', isNeeded: boolean): Promise<void> {
+  relaunchFor(reason: RelaunchReason, isNeeded: boolean): Promise<void> {
     return this.changes.request({ [reason]: isNeeded || undefined });
   }
 

@@ -28,6 +28,12 @@ export const EXAMPLES: Record<string, string[]> = {
   log: ['log totals --tail 20 --follow'],
   screen: ['screen server --scrollback'],
   send: ["send totals 'Add a test for that'", "send totals --now 'Stop: wrong file'"],
+  sandbox: [
+    'sandbox refused totals',
+    'sandbox allow host api.example.com',
+    'sandbox allow write ~/.gradle',
+    'sandbox rm port 5432',
+  ],
   allowed: ['allowed ls', "allowed add 'npm test *'", "allowed rm 'npm test *'"],
   answer: [
     'answer totals allow',

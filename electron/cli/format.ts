@@ -2,6 +2,7 @@ import stringWidth from 'string-width';
 import type { Agent, Resources } from '../../shared/contract/agents/schemas';
 import type { Diagnosis } from '../../shared/contract/host/schemas';
 import type { Limits, Policy } from '../../shared/contract/teams/schemas';
+import { sandboxStatusText } from '../../shared/format/sandbox-wording';
 import { costText, describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';
@@ -117,12 +118,13 @@ export function resourcesText(all: Resources[]): string {
   return rows.length > 0 ? table([['NAME', 'CPU', 'MEMORY', 'PROCESSES', 'PORTS'], ...rows]) : 'No agent is running.';
 }
 
-export function diagnosisText({ version, home, providers, problems }: Diagnosis): string {
+export function diagnosisText({ version, home, providers, sandbox, problems }: Diagnosis): string {
   const found = providers.map(({ id, state, version: its, path }) => [id, state, its ?? '', path ?? '']);
   const advice = providers.flatMap(({ advice }) =>
     advice ? [advice.text, advice.command].filter(Boolean).join(' Run: ') : [],
   );
-  const wrong = [...advice, ...problems];
+  const wrong = [...advice, ...(sandbox?.isAvailable === false ? [sandboxStatusText(sandbox)] : []), ...problems];
+  if (sandbox) found.push(['sandbox', sandbox.isAvailable ? 'ready' : 'missing', '', '']);
   return [`Muster ${version}, with its data in ${home}`, table(found), wrong.join('\n') || 'Nothing is wrong.'].join(
     '\n\n',
   );

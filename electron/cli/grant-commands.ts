@@ -13,7 +13,7 @@ interface Flags {
   cwd: string;
 }
 
-const workspaceIdOf = async ({ cwd }: Flags): Promise<string> =>
+export const workspaceIdOf = async ({ cwd }: Flags): Promise<string> =>
   (await call('workspace.find', { path: absolute(cwd) })).id;
 
 async function grantsIn(flags: Flags): Promise<Grant[]> {

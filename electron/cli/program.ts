@@ -13,13 +13,14 @@ import { addGrantCommands } from './grant-commands';
 import { addHistoryCommands } from './history-commands';
 import { addHostCommands } from './host-commands';
 import { addMeshCommands } from './mesh-commands';
+import { addSandboxCommands } from './sandbox-commands';
 import { styled } from './style';
 import { addTeamCommands } from './team-commands';
 import { addUnattendedCommands } from './unattended-commands';
 import { addWorkCommands } from './work-commands';
 
 const GROUPS = {
-  Agents: [addAgentCommands, addGrantCommands],
+  Agents: [addAgentCommands, addGrantCommands, addSandboxCommands],
   'Worktrees and changes': [addWorkCommands],
   Teams: [addTeamCommands],
   'History, accounts and runs': [addHistoryCommands, addAccountCommands, addExtensionCommands, addUnattendedCommands],

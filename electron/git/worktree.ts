@@ -23,7 +23,7 @@ export function gitDirOf(path: string): string {
   return resolve(path, pointer ?? '.git');
 }
 
-function linkedGitDirs(commonDir: string): string[] {
+export function linkedGitDirs(commonDir: string): string[] {
   const folder = join(commonDir, 'worktrees');
   return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }

@@ -8,6 +8,7 @@ import type { EnvironmentSource } from '../platform/folder-environment';
 import type { Environment } from '../platform/spawn';
 import { InstalledClis } from '../providers/installed';
 import { Registry } from '../providers/registry';
+import { probeSandbox, statusOf } from '../sandbox/availability';
 
 interface Deps {
   commands: Dispatcher;
@@ -47,7 +48,8 @@ export function registerProviders({ commands, snapshot, doctor, preferences, hom
         commands: undefined,
       })),
     );
-    return { version, home, providers, problems: await doctor.problems() };
+    const sandbox = statusOf(await probeSandbox((await installed.login()).env));
+    return { version, home, providers, sandbox, problems: await doctor.problems() };
   });
   return { providers: registry, installed, env: async (source) => (await installed.login(source)).env };
 }

@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import which from 'which';
 import { MusterError } from '../../shared/contract/errors';
+import type { SandboxStatus } from '../../shared/contract/sandbox/schemas';
+import { sandboxStatusText } from '../../shared/format/sandbox-wording';
 import { excerpt } from '../../shared/util/text';
 import { capture, type Environment } from '../platform/spawn';
 
@@ -48,11 +50,10 @@ export async function probeSandbox(env: Environment): Promise<Availability> {
   return { reason, command: existsSync(APPARMOR_SWITCH) ? appArmorCommand(bwrap) : undefined };
 }
 
-export function describeUnavailable({ reason, command }: Extract<Availability, { reason: string }>): string {
-  return command ? `${reason} Run: ${command}` : reason;
-}
+export const statusOf = (availability: Availability): SandboxStatus =>
+  'programs' in availability ? { isAvailable: true } : { isAvailable: false, ...availability };
 
 export function requirePrograms(availability: Availability): SandboxPrograms | undefined {
   if ('programs' in availability) return availability.programs;
-  throw new MusterError('not-installed', describeUnavailable(availability));
+  throw new MusterError('not-installed', sandboxStatusText(statusOf(availability)));
 }

@@ -15,6 +15,8 @@ export interface SandboxFolder {
   /** Its runner follows this file, so a change needs no new launch. */
   network: string;
   events: string;
+  /** The servers in it that the user can reach. Its runner keeps this up to date. */
+  servers: string;
 }
 
 export const sandboxFolderAt = (path: string): SandboxFolder => ({
@@ -26,6 +28,7 @@ export const sandboxFolderAt = (path: string): SandboxFolder => ({
   policy: join(path, 'policy.json'),
   network: join(path, 'network.json'),
   events: join(path, 'events.jsonl'),
+  servers: join(path, 'servers.json'),
 });
 
 /** `id` is that of the agent or the job. */

@@ -95,7 +95,11 @@ export function planFiles(purpose: SandboxPurpose, programs: string[]): FilePoli
   return { ...policy, readOnly: [...readOnly, ...byDefault.filter((path) => accessTo(policy, path) === 'read')] };
 }
 
-export function planNetwork({ allowances, env, cli }: SandboxPurpose): NetworkPolicy {
+export function planNetwork({
+  allowances,
+  env,
+  cli,
+}: Pick<SandboxPurpose, 'allowances' | 'env' | 'cli'>): NetworkPolicy {
   const mirrors = registrySettings(homeOf(env), env).flatMap((path) => registriesIn(readIfThere(path)));
   const hosts = new Set(REGISTRIES);
   const ports = new Set(allowances.ports);

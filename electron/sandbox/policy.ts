@@ -52,6 +52,12 @@ export type SandboxEvent =
   /** The port was taken outside the sandbox, so the user reaches its server at another. */
   | { type: 'port-moved'; port: number; to: number };
 
+/** A server at `port` in a sandbox is at `to` outside it. */
+export interface SharedPort {
+  port: number;
+  to: number;
+}
+
 export type Access = 'none' | 'read' | 'write';
 
 export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, path: string): Access {

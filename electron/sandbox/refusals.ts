@@ -35,7 +35,7 @@ const KERNEL_FOLDERS = /^\/(proc|sys|dev)(\/|$)/;
 /** Claude writes a file under this name first. */
 const TEMP_SUFFIX = /\.tmp\.\d+\.\w+$/;
 
-type Rules = Pick<Policy, 'files' | 'network'>;
+export type Rules = Pick<Policy, 'files' | 'network'>;
 
 function statOf(path: string): Stats | undefined {
   try {
@@ -93,6 +93,17 @@ class Judge {
       if (refusal) return [refusal.kind === 'write' && isFolder ? { ...refusal, isFolder } : refusal];
     }
     return [];
+  }
+
+  refusalsOfFiles(names: string[], isWriting: boolean): Refusal[] {
+    const { files } = this.rules;
+    const withTemp = { ...files, writable: [...files.writable, '/tmp'] };
+    // The sandbox has a /tmp of its own, so all that it can miss there is a file of the user's.
+    const isInOwnTemp = (path: string): boolean =>
+      process.platform === 'linux' && accessTo(files, path) === 'none' && accessTo(withTemp, path) === 'write';
+    return this.realPaths(names).flatMap(
+      (path) => this.fileRefusal(path, isWriting && !isInOwnTemp(path) ? 'read-only' : 'missing', false) ?? [],
+    );
   }
 
   private fileRefusal(target: string, failure: Failure, isWriting: boolean): Refusal | undefined {
@@ -170,4 +181,15 @@ export function refusalsIn(text: string, cwd: string, policy: Rules, env = proce
     }
   }
   return [...refusals.values()].slice(0, MAX_REFUSALS);
+}
+
+/** For a file tool that has failed on `paths`, whatever it said. */
+export function refusalsOfFiles(
+  access: 'read' | 'write',
+  paths: string[],
+  cwd: string,
+  policy: Rules,
+  env: Environment,
+): Refusal[] {
+  return new Judge('', cwd, policy, env).refusalsOfFiles(paths.slice(0, MAX_REFUSALS), access === 'write');
 }

@@ -22,7 +22,7 @@ function item<Value>(read: (text: string) => Value | undefined, expected: string
 }
 
 /** A pasted address counts as its host, and `.name` as `*.name`. */
-function readHost(text: string): string | undefined {
+export function readHost(text: string): string | undefined {
   const [, wildcard, address] = /^(?:[a-z]+:\/\/)?(\*?\.)?([^\s*@/]+)(?:\/\S*)?$/i.exec(text) ?? [];
   const [, port] = /:(\d+)$/.exec(address ?? '') ?? [];
   const name = URL.parse(`http://${address ?? ''}`)?.hostname.replace(/\.$/, '');

@@ -1,19 +1,41 @@
+import * as contract from '../../../shared/contract/sandbox/commands';
 import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import type { DiskKinds } from '../../core/disk-kinds';
+import type { Dispatcher } from '../../core/dispatcher';
+import type { EventBus } from '../../core/events';
+import type { Lifetime } from '../../core/lifetime';
+import type { Jobs } from '../../jobs/jobs';
+import type { Log } from '../../platform/log';
 import type { InstalledClis } from '../../providers/installed';
 import type { Registry } from '../../providers/registry';
-import { requirePrograms } from '../../sandbox/availability';
+import { requirePrograms, statusOf } from '../../sandbox/availability';
 import { sandboxFolder } from '../../sandbox/folder';
 import type { Store } from '../../store/store';
+import type { Workspaces } from '../../workspaces/workspaces';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { requestFor } from './agent-sandbox';
+import { AllowanceStore } from './allowance-store';
+import { Allowing } from './allowing';
+import { pruneCaches, sandboxDiskKinds } from './disk';
+import { introduceSandbox } from './introduction';
+import { RefusalFinder } from './refusal-finder';
+import { isSandboxed, RefusalLog } from './refusal-log';
 import { Sandboxes } from './sandboxes';
 
 interface Deps {
   home: string;
   entriesDir: string;
   store: Store;
+  log: Log;
+  commands: Dispatcher;
+  events: EventBus;
+  lifetime: Lifetime;
+  diskKinds: DiskKinds;
   agents: Agents;
+  jobs: Jobs;
+  workspaces: Workspaces;
   providers: Registry;
   installed: InstalledClis;
   workingCopies: WorkingCopies;
@@ -22,13 +44,62 @@ interface Deps {
 }
 
 export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
-  const { home, store, agents, workingCopies } = deps;
-  const sandboxes = new Sandboxes(deps);
+  const { home, store, commands, events, lifetime, agents, workingCopies } = deps;
+  const allowances = new AllowanceStore(store);
+  const sandboxes = new Sandboxes({ ...deps, allowances });
+  const refusals = new RefusalLog(agents, allowances);
+  const finder = new RefusalFinder({ ...deps, refusals, closedPaths: (env) => sandboxes.closedPaths(env) });
+  const allowing = new Allowing({ ...deps, sandboxes, allowances, refusals });
+
+  /** A CLI may listen on ports of its own, so only the worktree's port and one that has moved count as the agent's server. */
+  const serverPortOf = (agent: AgentHandle): number | undefined => {
+    const servers = finder.serversOf(agent);
+    const assigned = servers.find(({ port }) => port === workingCopies.of(agent).worktree?.port);
+    return (assigned ?? servers.find(({ port, to }) => port !== to))?.to;
+  };
+
+  introduceSandbox(agents);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
-    openSandbox: async (agent, launch) =>
-      sandboxes.open(await requestFor(workingCopies.of(agent), launch, store.files)),
-    onRemoved: ({ record }) => store.trash.discard(sandboxFolder(home, record.id).path),
+    async openSandbox(agent, launch) {
+      const sandbox = await sandboxes.open(await requestFor(workingCopies.of(agent), launch, store.files));
+      agent.commit(() => {
+        refusals.onLaunch(agent, allowances.of(agent.record.workspaceId));
+        finder.onLaunch(agent, sandbox, launch.env);
+      });
+      return sandbox;
+    },
+    explainFailedLaunch: (agent, output) => finder.explainFailedLaunch(agent, output),
+    onChange(agent, change) {
+      if (!isSandboxed(agent)) return;
+      if (change.type === 'row') finder.onRow(agent, change.body, change.detail);
+      if (change.type === 'turn-started') refusals.onTurnStarted(agent);
+      if (change.type === 'stopped') finder.onStopped(agent);
+    },
+    describe(agent) {
+      if (agent.record.settings.mode !== 'sandbox') return undefined;
+      const open = refusals.of(agent).filter(({ state }) => state === 'open');
+      return { sandbox: { refusals: open.length, serverPort: serverPortOf(agent) } };
+    },
+    onRemoved({ record }) {
+      finder.stopFollowing(record.id);
+      store.trash.discard(sandboxFolder(home, record.id).path);
+    },
   });
+
+  lifetime.afterRecovery(() => {
+    for (const agent of agents.all()) finder.follow(agent);
+    allowing.apply();
+    pruneCaches({ ...deps, sandboxes });
+  });
+  lifetime.onClose(() => finder.close());
+  events.on(['workspaces'], () => pruneCaches({ ...deps, sandboxes }));
+  for (const kind of sandboxDiskKinds({ ...deps, sandboxes })) deps.diskKinds.add(kind);
+
+  commands.handle(contract.status, async () => statusOf(await sandboxes.availability()));
+  commands.handle(contract.refusals, ({ agent }) => refusals.of(agents.find(agent)));
+  commands.handle(contract.list, () => allowing.list());
+  commands.handle(contract.allow, ({ workspaceId, ...wanted }) => allowing.allow(workspaceId, wanted));
+  commands.handle(contract.revoke, ({ workspaceId, ...named }) => allowing.revoke(workspaceId, named));
   return { sandboxes };
 }

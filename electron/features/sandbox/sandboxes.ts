@@ -10,9 +10,14 @@ import type { Registry } from '../../providers/registry';
 import { type Availability, probeSandbox, requirePrograms } from '../../sandbox/availability';
 import { keyVariablesOf } from '../../sandbox/cli-needs';
 import { sandboxFolder } from '../../sandbox/folder';
-import type { SandboxPurpose } from '../../sandbox/plan';
+import { planNetwork, type SandboxPurpose } from '../../sandbox/plan';
 import { Sandbox } from '../../sandbox/sandbox';
+import type { Workspaces } from '../../workspaces/workspaces';
 import type { SetupConfig } from '../worktrees/setup';
+import { type AllowanceStore, withAllowed } from './allowance-store';
+import { reasonAgainst } from './allowance-targets';
+import { ClosedPaths } from './closed-paths';
+import { saveBaseNetwork } from './live-network';
 
 interface Deps {
   home: string;
@@ -20,6 +25,8 @@ interface Deps {
   installed: InstalledClis;
   providers: Registry;
   setup: SetupConfig;
+  workspaces: Workspaces;
+  allowances: AllowanceStore;
   /** The folders of the user's separate logins. */
   accountFolders(): string[];
 }
@@ -53,8 +60,26 @@ export class Sandboxes {
     return probe;
   }
 
-  allowancesOf(workspaceId: string): Promise<Allowances> {
-    return this.deps.setup.allowances(workspaceId);
+  closedPaths(env: Environment): ClosedPaths {
+    const { home, workspaces, providers, accountFolders } = this.deps;
+    return new ClosedPaths({
+      home,
+      env,
+      workspacePaths: workspaces.list().map(({ path }) => path),
+      clis: providers.all.flatMap((provider) => provider.sandboxNeeds?.(env) ?? []),
+      accountFolders: accountFolders(),
+    });
+  }
+
+  /** What the workspace's set-up allows, which is `declared`, and what the user has allowed since. */
+  private allowancesOf(workspaceId: string, declared: Allowances, env: Environment): Allowances {
+    const allowed = this.deps.allowances.of(workspaceId);
+    const closed = allowed.length > 0 ? this.closedPaths(env) : undefined;
+    return withAllowed(
+      declared,
+      allowed.filter((each) => closed && !reasonAgainst(each, closed)),
+      env,
+    );
   }
 
   cachesOf(workspaceId: string): string {
@@ -69,8 +94,10 @@ export class Sandboxes {
     const programs = requirePrograms(await this.availability());
     const { root } = request;
     const gitDir = realPathOf(gitDirOf(root));
-    return new Sandbox(
-      { folder: sandboxFolder(home, id), entriesDir, programs },
+    const declared = await this.deps.setup.allowances(workspaceId);
+    const folder = sandboxFolder(home, id);
+    const sandbox = new Sandbox(
+      { folder, entriesDir, programs },
       {
         ...request,
         git: worktree && { ...worktree, commonDir: realPathOf(worktree.commonDir), gitDir },
@@ -86,8 +113,10 @@ export class Sandboxes {
         ],
         keyVariables: clis.flatMap(keyVariablesOf),
         caches: join(this.cachesOf(workspaceId), caches),
-        allowances: await this.allowancesOf(workspaceId),
+        allowances: this.allowancesOf(workspaceId, declared, env),
       },
     );
+    saveBaseNetwork(folder, { workspaceId, network: planNetwork({ ...request, allowances: declared }) });
+    return sandbox;
   }
 }

@@ -72,11 +72,11 @@ export class Scripts {
     return this.deps.leases.hold([`server of ${id}`], `the server of ${name}`, start);
   }
 
-  /** The first local address that the server has printed, or else the worktree's port. */
+  /** The first local address that the server has printed, or else the port of the agent's own server or the worktree's. */
   async serverAddress(copy: WorkingCopy): Promise<string> {
     const server = this.serverOf(copy.agent);
     const printed = server && LOCAL_ADDRESS.exec(await this.deps.jobs.output(server.id))?.[0];
-    const port = copy.worktree?.port;
+    const port = (server ? undefined : copy.agent.describe().sandbox?.serverPort) ?? copy.worktree?.port;
     if (printed) return printed.replace(/0\.0\.0\.0|\[::\]/, 'localhost');
     if (!port) throw new MusterError('not-found', 'The run command has printed no local address yet.');
     return `http://localhost:${port}`;

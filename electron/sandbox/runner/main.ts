@@ -9,6 +9,7 @@ import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox
 import javaAgent from '@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar?asset';
 import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
+import { writePrivateJson } from '../../platform/private-file';
 import { sandboxFolderAt } from '../folder';
 import { gitAccess } from '../git/access';
 import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
@@ -101,7 +102,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   });
 
   const send = (message: ToInit): void => void child.send(message, () => {});
-  const ports = new Ports(send, report);
+  const ports = new Ports(send, report, (shared) => writePrivateJson(folder.servers, shared));
   const followNetwork = (): void => {
     network = readJson(folder.network);
     SandboxManager.updateConfig(configOf(files));

@@ -1,6 +1,6 @@
 import { createServer, type Socket } from 'node:net';
 import { serial } from '../../platform/serial';
-import type { NetworkPolicy, SandboxEvent } from '../policy';
+import type { NetworkPolicy, SandboxEvent, SharedPort } from '../policy';
 import { connectTo, join, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
 import type { FromInit, ToInit } from './messages';
 
@@ -10,6 +10,7 @@ const MAX_SERVERS = 100;
 export class Ports {
   private readonly send: (message: ToInit) => void;
   private readonly report: (event: SandboxEvent) => void;
+  private readonly onShared: (shared: SharedPort[]) => void;
   private readonly servers = new Map<number, Listener>();
   private readonly waiting = new Map<number, Socket>();
   private readonly inOrder = serial();
@@ -17,9 +18,14 @@ export class Ports {
   private watch: NodeJS.Timeout | undefined;
   private lastId = 0;
 
-  constructor(send: (message: ToInit) => void, report: (event: SandboxEvent) => void) {
+  constructor(
+    send: (message: ToInit) => void,
+    report: (event: SandboxEvent) => void,
+    onShared: (shared: SharedPort[]) => void,
+  ) {
     this.send = send;
     this.report = report;
+    this.onShared = onShared;
   }
 
   /** The ports outside that are to be opened inside. */
@@ -64,6 +70,7 @@ export class Ports {
   }
 
   private async share(ports: number[]): Promise<void> {
+    const before = [...this.servers.keys()].join();
     for (const [port, listener] of this.servers)
       if (!ports.includes(port) && this.servers.delete(port)) listener.close();
     for (const port of ports.filter((each) => !this.servers.has(each))) {
@@ -73,5 +80,7 @@ export class Ports {
       this.servers.set(port, listener);
       if (listener.port !== port) this.report({ type: 'port-moved', port, to: listener.port });
     }
+    if ([...this.servers.keys()].join() !== before)
+      this.onShared([...this.servers].map(([port, listener]) => ({ port, to: listener.port })));
   }
 }

@@ -278,4 +278,5 @@ export const migrations: Migration[] = [
   INSERT INTO grants SELECT workspace_id, command, 0 FROM exact_grants ORDER BY rowid;
   DROP TABLE exact_grants;
   `,
+  'CREATE TABLE sandbox_allowances (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
 ];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { errorDataSchema } from '../error-data';
 import { jobSchema, operationSchema } from '../jobs/schemas';
+import { agentSandboxSchema } from '../sandbox/schemas';
 import { agentTeamSchema } from '../teams/schemas';
 import { agentGitSchema } from '../worktrees/schemas';
 import { MODES, STATUSES, VIEWS } from './constants';
@@ -30,6 +31,9 @@ export const pendingChangeSchema = z.object({
   isNewPolicy: z.boolean().optional(),
   /** The agent's account has changed since it was launched. */
   isNewAccount: z.boolean().optional(),
+  /** The user has allowed, or revoked, something that its sandbox gets only at a launch. */
+  isSandboxWider: z.boolean().optional(),
+  isSandboxNarrower: z.boolean().optional(),
 });
 export type PendingChange = z.infer<typeof pendingChangeSchema>;
 
@@ -74,6 +78,8 @@ export const agentSchema = z.object({
   /** The other agents that may write in its folder. */
   sharesWith: z.array(z.string()),
   race: z.string().optional(),
+  /** Present in the sandbox mode. */
+  sandbox: agentSandboxSchema.optional(),
   /** Its latest job of each kind. */
   jobs: z.array(jobSchema).optional(),
   /** The operation that is running on its files, or the last one's outcome until the user dismisses it. */

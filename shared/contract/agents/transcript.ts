@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { turnCheckpointSchema } from '../checkpoints/schemas';
+import { shownRefusalSchema } from '../sandbox/schemas';
 import { viaSchema } from '../teams/schemas';
 import { failureSchema, outcomeSchema, receiptSchema } from './turns';
 
@@ -65,6 +66,8 @@ const textBody = anyBody.extend({
   text: z.string(),
   isPlan: z.boolean().optional(),
   todos: z.array(todoSchema).optional(),
+  /** For a note that says what the agent's sandbox refused. */
+  refusal: shownRefusalSchema.optional(),
 });
 
 const toolBody = anyBody.extend({

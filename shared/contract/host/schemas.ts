@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { PEER_PERMISSIONS } from '../mesh/permissions';
 import { probeSchema, providerInfoSchema } from '../providers/schemas';
+import { sandboxStatusSchema } from '../sandbox/schemas';
 
 /** Why the host has stopped using its database. Agents keep running meanwhile, as they do when no host runs. */
 export const haltSchema = z.object({
@@ -15,6 +16,8 @@ export const diagnosisSchema = z.object({
   version: z.string(),
   home: z.string(),
   providers: z.array(providerInfoSchema.extend(probeSchema.shape)),
+  /** Absent from a host of an earlier release. */
+  sandbox: sandboxStatusSchema.optional(),
   /** What is wrong apart from the providers, one sentence each. */
   problems: z.array(z.string()),
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { REFUSAL_KINDS } from './constants';
 
 const texts = z.array(z.string()).default([]);
 
@@ -18,14 +19,45 @@ export const allowancesSchema = z.object({
 });
 export type Allowances = z.infer<typeof allowancesSchema>;
 
-export const REFUSAL_KINDS = ['host', 'port', 'read', 'write', 'socket', 'docker', 'ssh-agent'] as const;
-
-/** Something that a sandbox refused. This is a stored format. */
+/** Something that a sandbox refused, or that the user allows. This is a stored format. */
 export const refusalSchema = z.object({
   kind: z.enum(REFUSAL_KINDS),
   /** A host, a port's number, or the real path of a file, a folder or a socket. */
   target: z.string(),
-  /** For a write to a path that does not exist: the command wanted to make a folder there. */
+  /** For a write to a path that does not exist: it is to be a folder. */
   isFolder: z.boolean().optional(),
 });
 export type Refusal = z.infer<typeof refusalSchema>;
+
+/** One thing that the user allows in a workspace. Docker and the SSH agent have an empty target, as their sockets move. */
+export const allowanceSchema = refusalSchema.omit({ isFolder: true });
+export type Allowance = z.infer<typeof allowanceSchema>;
+
+export const workspaceAllowanceSchema = allowanceSchema.extend({ workspaceId: z.string() });
+export type WorkspaceAllowance = z.infer<typeof workspaceAllowanceSchema>;
+
+/** A refusal as the user sees it. This is a stored format. */
+export const shownRefusalSchema = allowanceSchema.extend({
+  /** `pending` is allowed, and waits for the agent's next launch. `closed` can never be allowed. */
+  state: z.enum(['open', 'pending', 'allowed', 'closed']),
+  /** What "Allow for this workspace" allows. For a missing path, that is its first missing part. */
+  offer: refusalSchema.optional(),
+  /** Why it is `closed`. */
+  reason: z.string().optional(),
+});
+export type ShownRefusal = z.infer<typeof shownRefusalSchema>;
+
+export const agentSandboxSchema = z.object({
+  /** How many of its refusals the user could still allow. */
+  refusals: z.number(),
+  /** Where the user reaches its server. */
+  serverPort: z.number().optional(),
+});
+
+export const sandboxStatusSchema = z.object({
+  isAvailable: z.boolean(),
+  reason: z.string().optional(),
+  /** The line that makes it available. */
+  command: z.string().optional(),
+});
+export type SandboxStatus = z.infer<typeof sandboxStatusSchema>;

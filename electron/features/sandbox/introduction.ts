@@ -1,0 +1,28 @@
+// Tells an agent that it is in a sandbox, so that it does not spend a turn on getting around a refusal.
+import { z } from 'zod';
+import type { Agents } from '../../agents/agents';
+
+const INSIDE =
+  'You work in a sandbox. You can write in your working folder and in /tmp, commit on your own branch, and reach ' +
+  "package registries. Other paths are read-only or hidden, and other hosts and the user's local services are refused. " +
+  'The user sees what is refused and can allow it. So do not work around a refusal: do what you can, and say what you need.';
+const OUTSIDE = 'You are not in a sandbox any more.';
+
+export function introduceSandbox(agents: Agents): void {
+  /** The session that it had when it was told, or '' if it had none. */
+  const told = agents.slice('sandbox-told', z.object({ afterSession: z.string() }), { onFork: 'keep' });
+  agents.addHooks({
+    beforeLaunch: async (agent) => {
+      const { settings, sessions, nextSession } = agent.record;
+      const known = told.get(agent);
+      const afterSession = sessions.findLast(({ hasHistory }) => hasHistory)?.id ?? '';
+      const isInside = settings.mode === 'sandbox';
+      const hasForgotten = nextSession?.isFresh && known?.afterSession !== afterSession;
+      if (isInside ? known && !hasForgotten : !known) return;
+      agent.commit(() => {
+        agent.brief(isInside ? INSIDE : OUTSIDE);
+        told.set(agent, isInside ? { afterSession } : undefined);
+      });
+    },
+  });
+}
