@@ -34,11 +34,12 @@ export class Checkout extends Repository {
   }
 
   snapshot(options?: SnapshotOptions): Promise<Snapshot> {
-    return this.inOrder(() => this.snapshotter.take(options));
+    return this.inOrder(() => this.git.syncSandbox().then(() => this.snapshotter.take(options)));
   }
 
   state(options?: SnapshotOptions): Promise<CheckoutState> {
     return this.inOrder(async () => {
+      await this.git.syncSandbox();
       const reading = [this.snapshotter.take(options), resolve(this.git, 'HEAD'), this.mergeHeads()] as const;
       await Promise.allSettled(reading);
       const [snapshot, head, merging] = await Promise.all(reading);

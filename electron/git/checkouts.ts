@@ -6,11 +6,13 @@ import { commandLine, isAlive, listProcesses, variableOf } from '../platform/pro
 import { realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import type { Trash } from '../platform/trash';
+import { sandboxGitFolder } from '../sandbox/git/places';
 import { Checkout } from './checkout';
 import { locate, type RepositoryLocation } from './location';
 import { isAncestor, resolve } from './refs';
 import { Repository } from './repository';
 import { Git, type GitContext, HOST_VARIABLE } from './run';
+import { abandonedRecords } from './sandboxed-folders';
 import type { SubmoduleReader } from './snapshotter';
 import { SnapshotStore } from './store';
 import { gitDirOf } from './worktree';
@@ -33,7 +35,9 @@ export class Checkouts {
     } catch {
       // A full disk has no room for the trash's folder. The old files are in nobody's way.
     }
-    this.context = { scratch: privateFolder(join(home, 'indexes')), closed };
+    const sandboxRecords = sandboxGitFolder(home);
+    for (const folder of abandonedRecords(sandboxRecords)) trash.discard(folder);
+    this.context = { scratch: privateFolder(join(home, 'indexes')), closed, sandboxRecords };
     this.env = env;
     this.store = new SnapshotStore(home, (cwd) => this.git(cwd));
     this.store.onSweep(() => {
@@ -48,7 +52,7 @@ export class Checkouts {
   /** Undefined for a plain folder or a bare repository. It runs git, so the folder must be trusted. */
   async find(folder: string): Promise<Checkout | undefined> {
     const known = this.byFolder.get(folder);
-    if (known && isStillAt(known, folder)) return known;
+    if (known && isStillAt(known, folder)) return known.git.syncSandbox().then(() => known);
     const finding = this.finding.get(folder) ?? this.locateCheckout(folder).finally(() => this.finding.delete(folder));
     this.finding.set(folder, finding);
     return finding;
@@ -98,7 +102,7 @@ export class Checkouts {
   }
 
   private readonly readSubmodule: SubmoduleReader = async (folder, recorded, options) => {
-    const inner = await this.find(folder);
+    const inner = (await this.git(folder)).sandboxed?.isForeign ? undefined : await this.find(folder);
     if (inner?.root !== folder) return { isBehind: false, changes: [] };
     const { snapshot, head = '' } = await inner.state(options);
     const { deferred } = snapshot;

@@ -1,7 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { realPathOf } from '../platform/real-paths';
 import type { Trash } from '../platform/trash';
+import { foreignRepositories } from '../sandbox/git/nested';
 import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
 import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
@@ -46,6 +48,11 @@ export class CleanCheckout {
     // The last job that ran here may have left a corrupt index.
     await read().catch(() => rm(join(this.gitDir, 'index'), { force: true }).then(read));
     await git.run(['clean', '-ffdxq', ...spared.map((path) => `--exclude=${literalPattern(path)}`)]);
+    // A job may have made a repository where this tree has a submodule, with a config that names a program.
+    const foreign = await foreignRepositories({ root: realPathOf(this.root), gitDir: this.gitDir, env: git.env });
+    await this.trash.discardAll(
+      foreign.flatMap((folder) => (realPathOf(folder) === folder ? join(folder, '.git') : [])),
+    );
     if (!hasSubmodules(this.root)) return;
     await git.run(
       ['submodule', 'foreach', '--quiet', '--recursive', 'git reset -q --hard && git clean -ffdq || true'],

@@ -19,6 +19,12 @@ export async function requireSignedIfAsked(git: Git, commit: string, whose: stri
     );
 }
 
+/** Whether the user's config asks for signatures, and a commit of `range` has none. A sandbox has no key to sign with. */
+export async function needsSigning(git: Git, range: string[]): Promise<boolean> {
+  if (!(await isOn(git, 'commit.gpgSign'))) return false;
+  return (await git.fields(['rev-list', '--header', ...range])).some((header) => !/^gpgsig/m.test(header));
+}
+
 /** Commits in the user's name, and signs the commit if their config says so. */
 export async function commit(
   git: Git,

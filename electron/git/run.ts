@@ -5,7 +5,9 @@ import { delimiter, join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import { excerpt } from '../../shared/util/text';
 import { type Environment, signalProcess, spawnIsolated } from '../platform/spawn';
+import { sync } from '../sandbox/git/sync';
 import { inPool } from './pool';
+import { foreignError, type SandboxedFolder, sandboxedFolder } from './sandboxed-folders';
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 256_000_000;
@@ -32,6 +34,8 @@ export interface GitContext {
   scratch: string;
   /** Once it aborts, no command starts. The next host finishes what was under way. */
   closed: AbortSignal;
+  /** The `sandboxGitFolder`. */
+  sandboxRecords?: string;
   /** Where new objects go in place of the repository, and where others are found. */
   objects?: { write: string; read: string[] };
 }
@@ -91,8 +95,28 @@ export class Git {
     return join(this.context.scratch, randomUUID());
   }
 
-  run(args: string[], options: RunOptions = {}): Promise<{ code: number; stdout: string }> {
-    return inPool(() => this.start(args, options));
+  /** Undefined unless a sandbox has run in its folder. */
+  get sandboxed(): SandboxedFolder | undefined {
+    const { sandboxRecords } = this.context;
+    return sandboxRecords ? sandboxedFolder(sandboxRecords, this.cwd, this.env) : undefined;
+  }
+
+  /** Exchanges changes with the folder's sandbox. `run` does so itself; call this before reading git's files directly. */
+  async syncSandbox(): Promise<void> {
+    const view = this.sandboxed?.view;
+    if (view && !this.context.closed.aborted) await sync(view);
+  }
+
+  async run(args: string[], options: RunOptions = {}): Promise<{ code: number; stdout: string }> {
+    const { sandboxed } = this;
+    if (!sandboxed) return inPool(() => this.start(args, options));
+    if (sandboxed.isForeign) throw foreignError(this.cwd);
+    await this.syncSandbox();
+    try {
+      return await inPool(() => this.start(args, { ...options, env: { ...sandboxed.variables, ...options.env } }));
+    } finally {
+      if (NEEDS_OWN_OBJECTS.has(commandOf(args))) await this.syncSandbox();
+    }
   }
 
   async text(args: string[], options?: RunOptions): Promise<string> {

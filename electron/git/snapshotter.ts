@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import { existsSync, type Stats } from 'node:fs';
 import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
@@ -10,6 +10,7 @@ import { copyIndex, IndexCopy, OWN_INDEX, onIndex } from './index-copy';
 import { asLines, decodePath, type Git, nulTerminated } from './run';
 import { canHold, MAX_UNTRACKED_BYTES, type Snapshot, type SubmoduleChange } from './snapshot';
 import { foldersOf, statAll, unusualMode } from './work-files';
+import { hasSubmodules } from './worktree';
 
 const MAX_UNTRACKED_FILES = 20_000;
 /** A turn can rewrite a larger file many times, and each version that is read takes room in the store. */
@@ -182,8 +183,11 @@ export class Snapshotter {
     deferred: string[];
   }> {
     const { git, baseIndex } = this;
+    // To see whether a submodule has edits, git would run in it, with a config that a sandbox may have written.
+    const isSandboxed = git.sandboxed?.view !== undefined;
+    const ignored = `--ignore-submodules=${isSandboxed ? 'dirty' : 'none'}`;
     const [raw, { files: untracked, folders: leftOut }] = await Promise.all([
-      git.fields(['diff-files', '--raw', '--ignore-submodules=none', '-z'], onIndex(baseIndex.path)),
+      git.fields(['diff-files', '--raw', ignored, '-z'], onIndex(baseIndex.path)),
       this.listUntracked(options),
     ]);
     const tracked = raw.flatMap((header, at) =>
@@ -201,12 +205,17 @@ export class Snapshotter {
 
     const submodules: SubmoduleChange[] = [];
     const deferred: string[] = [];
+    const readSubmodule = async (path: string, recorded: string): Promise<{ isBehind: boolean }> => {
+      const inner = await this.readSubmodule(join(git.cwd, decodePath(path)), recorded, options);
+      for (const change of inner.changes) submodules.push({ ...change, path: join(decodePath(path), change.path) });
+      for (const file of inner.deferred ?? []) deferred.push(join(decodePath(path), file));
+      return inner;
+    };
+    for (const [path, id] of isSandboxed ? await this.listSubmodules() : [])
+      if (tracked.every((entry) => entry.path !== path)) await readSubmodule(path, id);
     for (const { path, mode, oldMode, oldId, status } of tracked) {
       const isSubmodule = mode === SUBMODULE && oldMode === SUBMODULE && status === 'M';
-      const inner = isSubmodule ? await this.readSubmodule(join(git.cwd, decodePath(path)), oldId, options) : undefined;
-      for (const change of inner?.changes ?? [])
-        submodules.push({ ...change, path: join(decodePath(path), change.path) });
-      for (const file of inner?.deferred ?? []) deferred.push(join(decodePath(path), file));
+      const inner = isSubmodule ? await readSubmodule(path, oldId) : undefined;
       // A submodule that a merge left at its old commit is not a change. Recording it would revert the base's newer commit.
       if (!inner?.isBehind) add(path, true, status === 'D');
     }
@@ -218,6 +227,16 @@ export class Snapshotter {
       await pace();
     }
     return { differences, leftOut, submodules, deferred };
+  }
+
+  /** Those that are checked out, each with its recorded commit. */
+  private async listSubmodules(): Promise<[path: string, id: string][]> {
+    const { git, baseIndex } = this;
+    if (!hasSubmodules(git.cwd)) return [];
+    return (await git.fields(['ls-files', '--stage', '-z'], onIndex(baseIndex.path))).flatMap((line) => {
+      const [, id, path] = /^160000 (\w+) 0\t(.+)/s.exec(line) ?? [];
+      return id && path && existsSync(join(git.cwd, decodePath(path), '.git')) ? [[path, id]] : [];
+    });
   }
 
   /** `folders` are left out whole, and their files are not listed. */

@@ -4,6 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changedEntries, changedPaths, type Entry, isPlainFile, SUBMODULE } from './diff';
 import { decodePath, type Git } from './run';
+import { keptInSandbox } from './sandboxed-folders';
 import { MAX_UNTRACKED_BYTES } from './snapshot';
 import { foldersOf, statIn, withFolders } from './work-files';
 
@@ -46,7 +47,8 @@ async function innerWork(git: Git): Promise<string[]> {
     const path = line.slice(line.indexOf('\t') + 1);
     const inner = git.at(join(git.cwd, path));
     const hasWork = isRepository(inner.cwd)
-      ? (await statusLines(inner)).length + (await innerWork(inner)).length > 0 ||
+      ? inner.sandboxed?.isForeign ||
+        (await statusLines(inner)).length + (await innerWork(inner)).length > 0 ||
         (await hasUnpushed(inner, ['HEAD', '--branches', 'refs/stash']))
       : (await readdir(inner.cwd).catch(() => [])).length > 0;
     if (hasWork) found.push(`${path}/`);
@@ -59,8 +61,8 @@ export async function unpushedSubmodules(git: Git, changes: Entry[]): Promise<st
   const found: string[] = [];
   for (const { path, mode, id } of changes) {
     const folder = join(git.cwd, decodePath(path));
-    if (mode === SUBMODULE && isRepository(folder) && (await hasUnpushed(git.at(folder), [id])))
-      found.push(decodePath(path));
+    if (mode !== SUBMODULE || !isRepository(folder)) continue;
+    if (git.at(folder).sandboxed?.isForeign || (await hasUnpushed(git.at(folder), [id]))) found.push(decodePath(path));
   }
   return found;
 }
@@ -69,7 +71,10 @@ export async function unpushedSubmodules(git: Git, changes: Entry[]): Promise<st
 export async function unsavedPaths(git: Git): Promise<{ ignored: string[]; work: string[] }> {
   const [lines, inner] = await Promise.all([statusLines(git), innerWork(git)]);
   const staged = lines.filter(({ code }) => /^[AM][MD]$/.test(code)).map(({ path }) => `the staged version of ${path}`);
-  return { ignored: lines.filter(isIgnored).map(({ path }) => path), work: [...inner, ...staged] };
+  return {
+    ignored: lines.filter(isIgnored).map(({ path }) => path),
+    work: [...inner, ...staged, ...keptInSandbox(git.sandboxed)],
+  };
 }
 
 /** The changed files that are too large for a snapshot to hold their bytes, and that a filter such as Git LFS replaces. */

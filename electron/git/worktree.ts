@@ -3,8 +3,10 @@ import { rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import type { Trash } from '../platform/trash';
+import { foreignRepositories } from '../sandbox/git/nested';
 import type { RepositoryLocation } from './location';
 import type { Git } from './run';
+import { foreignError } from './sandboxed-folders';
 
 /** Marks a worktree that Muster made. It is in git's folder for that worktree, so it is deleted with it. */
 const MARK = 'muster-id';
@@ -73,7 +75,11 @@ export const hasSubmodules = (root: string): boolean => existsSync(join(root, '.
 /** Updates all submodules, or with `paths` only those. */
 export async function updateSubmodules(git: Git, paths: string[] = []): Promise<void> {
   const flags = ['--quiet', '--init', '--recursive', '--checkout'];
-  if (hasSubmodules(git.cwd)) await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);
+  if (!hasSubmodules(git.cwd)) return;
+  const view = git.sandboxed?.view;
+  const [foreign] = view ? await foreignRepositories(view) : [];
+  if (foreign) throw foreignError(foreign);
+  await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);
 }
 
 /** Makes git forget one worktree whose folder is gone. `git worktree prune` would forget the user's too. */
@@ -88,7 +94,8 @@ export function requireUnlocked({ root, gitDir }: RepositoryLocation): void {
 
 /** The folder is gone from its path when this resolves, and the trash deletes its files. */
 export async function removeWorktree(trash: Trash, git: Git | undefined, path: string, id: string): Promise<void> {
-  if (isOwnWorktree(path, id)) trash.discard(path);
+  const view = git?.at(path).sandboxed?.view;
+  if (isOwnWorktree(path, id)) for (const folder of [path, view?.folder ?? []].flat()) trash.discard(folder);
   // Version 0.1 has the folder under this name while it deletes it, and may have quit half-way.
   trash.discard(join(dirname(path), `.${basename(path)}.${id}`));
   if (git && !existsSync(path)) await forgetWorktree(git, path);

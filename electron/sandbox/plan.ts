@@ -13,7 +13,7 @@ import { dockerSockets, localSockets, secretPaths } from './secrets';
 export interface SandboxPurpose {
   /** The worktree, or the folder of an agent that works in place. */
   root: string;
-  git: GitPolicy | undefined;
+  git: GitPolicy;
   /** Besides `root`. */
   writable: string[];
   /** What it needs to see, even inside a hidden folder. */
@@ -68,7 +68,7 @@ export function planFiles(purpose: SandboxPurpose, programs: string[]): FilePoli
     ...purpose.readable,
     ...(read ?? []),
     ...own,
-    ...(git ? [git.commonDir] : []),
+    ...(git.worktree ? [git.worktree.commonDir] : []),
     ...(allowances.docker ? dockerSockets(home, env) : []),
     ...IN_RUN,
     ...programs,

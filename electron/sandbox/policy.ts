@@ -25,18 +25,22 @@ export interface Replacement {
   to: string;
 }
 
-/** The worktree in which the sandbox may commit, and the one branch that it may move. */
 export interface GitPolicy {
-  commonDir: string;
-  gitDir: string;
-  branch: string | undefined;
+  /** The real path of the sandbox's folder. */
+  root: string;
+  /** The `sandboxGitFolder`. */
+  records: string;
+  /** From the user's login shell, for the git that runs outside the sandbox. */
+  env: Environment;
+  /** The repository of the worktree in which the sandbox may commit, and the one branch that it may move. */
+  worktree: { commonDir: string; branch: string | undefined } | undefined;
 }
 
 export interface Policy {
   files: FilePolicy;
   network: NetworkPolicy;
   replacements: Replacement[];
-  git: GitPolicy | undefined;
+  git: GitPolicy;
 }
 
 export interface Command {
@@ -49,6 +53,8 @@ export interface Command {
 /** What a runner reports, as one line each of its sandbox's events file. */
 export type SandboxEvent =
   | { type: 'host-refused'; host: string; port: number }
+  /** Something that git did in the sandbox stays there. `message` is for the user. */
+  | { type: 'git-refused'; message: string }
   /** The port was taken outside the sandbox, so the user reaches its server at another. */
   | { type: 'port-moved'; port: number; to: number };
 

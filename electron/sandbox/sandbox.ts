@@ -12,7 +12,7 @@ import type { SandboxPrograms } from './availability';
 import { keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
 import { type CommandLimits, commandShell } from './command-shell';
 import type { SandboxFolder } from './folder';
-import { gitAccess } from './git/access';
+import { requireSupportedGit, withGitSettings, writableGitPaths } from './git/access';
 import {
   homeOf,
   planFiles,
@@ -57,6 +57,7 @@ export class Sandbox {
   constructor(place: SandboxPlace, given: SandboxPurpose) {
     const { folder, entriesDir } = place;
     requireOwnFolder(given.root, given.env);
+    requireSupportedGit(given.git);
     for (const path of [folder.bin, folder.shown, folder.own, folder.events])
       rmSync(path, { recursive: true, force: true });
     for (const path of [folder.temp, folder.bin, folder.shown, folder.own, given.caches]) privateFolder(path);
@@ -137,6 +138,7 @@ export class Sandbox {
       ...withoutMirrorLogins(filtered(env, (name) => !this.isCredential(name) || isForCli(name))),
       ...cacheVariables(caches, env),
       PATH: withVisiblePath(this.policy.files, env.PATH),
+      GIT_CONFIG_PARAMETERS: withGitSettings(env.GIT_CONFIG_PARAMETERS),
       TMPDIR: process.platform === 'linux' ? '/tmp' : this.place.folder.temp,
       MUSTER_SANDBOX: env.MUSTER_HOME ?? '',
     };
@@ -149,7 +151,7 @@ export class Sandbox {
     const readOnly = cli ? [...cli.state, this.place.folder.own].map(realPathOf) : [];
     const { files, git } = this.policy;
     return {
-      writable: [...files.writable.filter((path) => !readOnly.includes(path)), ...gitAccess(git).writable, '/tmp'],
+      writable: [...files.writable.filter((path) => !readOnly.includes(path)), ...writableGitPaths(git), '/tmp'],
       readOnly,
       hidden: [...(cli?.logins ?? []), join(this.place.folder.shown, 'settings')]
         .map(realPathOf)

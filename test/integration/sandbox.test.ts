@@ -57,7 +57,7 @@ someQuick(
       'for cache in "$npm_config_cache" "$XDG_CACHE_HOME" "$CARGO_HOME"; do mkdir -p "$cache/x" && echo made; done',
     commit: 'echo new > new.txt && git add new.txt && git commit -qm "From the sandbox" && echo committed',
     writes: outside.map((path) => `(echo x >> '${path}') 2>/dev/null && echo '${path}'`).join('; '),
-    branches: 'git update-ref refs/heads/main HEAD; git branch extra',
+    branches: 'git update-ref refs/heads/main HEAD; git update-ref refs/heads/muster/other HEAD; git branch extra',
     reads: `cat ${machine.secrets.join(' ')} /proc/*/environ; env`,
     data: `ls -A ${MUSTER_HOME}/*.db ${MUSTER_HOME}/logs ${other.cwd} 2>/dev/null`,
     registry: get('http://registry.npmjs.org/left-pad'),

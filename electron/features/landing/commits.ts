@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Checkout } from '../../git/checkout';
-import { commit, replay } from '../../git/commits';
+import { commit, needsSigning, replay } from '../../git/commits';
 import { temporaryCommit } from '../../git/merge';
 import { isAncestor, listBranches, resolve } from '../../git/refs';
 import type { Git } from '../../git/run';
@@ -40,7 +40,8 @@ export async function rebaseOwnCommits(
 ): Promise<string> {
   const range = ownRange(tip, target);
   const isAhead = !target.mergeBase.strayTips && (await isAncestor(git, target.tip, tip));
-  if (isAhead && (await git.text(['rev-list', '--merges', ...range])) === '') return tip;
+  const isLinear = isAhead && (await git.text(['rev-list', '--merges', ...range])) === '';
+  if (isLinear && !(await needsSigning(git, range))) return tip;
   return replay(git, { range, onto: target.tip, tree, message });
 }
 

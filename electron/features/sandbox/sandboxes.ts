@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Allowances } from '../../../shared/contract/sandbox/schemas';
-import { gitDirOf } from '../../git/worktree';
 import { socketPath } from '../../platform/paths';
 import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
@@ -10,6 +9,8 @@ import type { Registry } from '../../providers/registry';
 import { type Availability, probeSandbox, requirePrograms } from '../../sandbox/availability';
 import { keyVariablesOf } from '../../sandbox/cli-needs';
 import { sandboxFolder } from '../../sandbox/folder';
+import { gitEnvironment } from '../../sandbox/git/outside-git';
+import { sandboxGitFolder } from '../../sandbox/git/places';
 import { planNetwork, type SandboxPurpose } from '../../sandbox/plan';
 import { Sandbox } from '../../sandbox/sandbox';
 import type { Workspaces } from '../../workspaces/workspaces';
@@ -93,16 +94,20 @@ export class Sandboxes {
     const clis = providers.all.flatMap((provider) => provider.sandboxNeeds?.(env) ?? []);
     const programs = requirePrograms(await this.availability());
     const { root } = request;
-    const gitDir = realPathOf(gitDirOf(root));
     const declared = await this.deps.setup.allowances(workspaceId);
     const folder = sandboxFolder(home, id);
     const sandbox = new Sandbox(
       { folder, entriesDir, programs },
       {
         ...request,
-        git: worktree && { ...worktree, commonDir: realPathOf(worktree.commonDir), gitDir },
-        // In the user's own checkout, git's folder has their hooks and settings, and so may these.
-        readOnly: (worktree ? ['.git'] : ['.git', '.husky', '.githooks', '.muster'])
+        git: {
+          root: realPathOf(root),
+          records: realPathOf(sandboxGitFolder(home)),
+          env: gitEnvironment(env),
+          worktree,
+        },
+        // In the user's own checkout, these may have their hooks and settings. The runner protects git's own files.
+        readOnly: (worktree ? [] : ['.husky', '.githooks', '.muster'])
           .map((name) => join(root, name))
           .filter(existsSync),
         hidden: [

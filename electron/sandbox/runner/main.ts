@@ -11,7 +11,7 @@ import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
 import { writePrivateJson } from '../../platform/private-file';
 import { sandboxFolderAt } from '../folder';
-import { gitAccess } from '../git/access';
+import { openGit } from '../git/access';
 import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
 import type { FromInit, RunnerSpec, ToInit } from './messages';
 import { innerLayer, outerLayer } from './mounts';
@@ -37,8 +37,8 @@ function report(event: SandboxEvent): void {
 }
 
 function configOf({ hidden, readable, writable, readOnly }: FilePolicy): SandboxRuntimeConfig {
-  // For a path that is missing, sandbox-runtime would put an empty file in the user's own folder.
-  const present = (paths: string[]): string[] => paths.filter((path) => existsSync(path));
+  // For a path that is missing, sandbox-runtime would put an empty file in the user's own folder. Seatbelt needs none.
+  const present = (paths: string[]): string[] => paths.filter((path) => !programs || existsSync(path));
   return {
     network: {
       allowedDomains: network.hosts,
@@ -65,7 +65,7 @@ function configOf({ hidden, readable, writable, readOnly }: FilePolicy): Sandbox
 }
 
 async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
-  const git = gitAccess(policy.git);
+  const git = await openGit(policy.git, command.cwd, report);
   // The proxy's sockets go here. Their paths must be short, and have no space.
   const sockets = mkdtempSync(join(/^[\w/.-]{1,40}$/.test(tmpdir()) ? tmpdir() : '/tmp', 'muster-proxy-'));
   process.on('exit', () => rmSync(sockets, { recursive: true, force: true }));
@@ -75,6 +75,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
 
   const files: FilePolicy = {
     ...policy.files,
+    readable: [...policy.files.readable, ...git.readable],
     writable: [...policy.files.writable, ...git.writable],
     readOnly: [...policy.files.readOnly, ...git.readOnly],
   };
@@ -120,6 +121,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
       process.removeAllListeners(signal).on(signal, () => send({ type: 'signal', signal }));
   });
   const [code, signal] = await once(child, 'close');
+  await git.close();
   return exit ?? { type: 'exit', code: code || 1, signal };
 }
 
