@@ -121,7 +121,9 @@ export class Answers {
     const { decision, text, answers, isForSession } = answer;
     if (decision === 'deny') return text;
     if (answers) return questions.map(({ id, text: asked }) => `${asked}\n${answers[id]?.join(', ')}`).join('\n\n');
-    if (isForSession || this.deps.agent.record.settings.mode === 'plan')
+    const { settings, pending } = this.deps.agent.record;
+    // Only the user's own choice of a mode ends the sandbox.
+    if (![settings.mode, pending?.mode].includes('sandbox') && (isForSession || settings.mode === 'plan'))
       await this.deps.changes.configure({ mode: isForSession ? 'edits' : 'ask' });
     return 'Implement the plan.';
   }

@@ -4,13 +4,20 @@ import { MusterError } from '../../shared/contract/errors';
 import type { Model, ProviderInfo } from '../../shared/contract/providers/schemas';
 import { omitUndefined } from '../../shared/util/objects';
 import type { SettingChanges } from '../providers/provider';
+import type { AgentHandle } from './handle';
 
-/** A new mode takes the place of every option that set a permission. */
+/** A new mode takes the place of every option that set a permission, and of a read-only sandbox. */
 export function withChoices(settings: Settings, choices: SettingChanges, { options: fields }: ProviderInfo): Settings {
   const isReplaced = (name: string): boolean =>
     choices.mode !== undefined && fields.some(({ key, isPermission }) => key === name && isPermission);
   const options = Object.fromEntries(Object.entries(settings.options).filter(([name]) => !isReplaced(name)));
-  return { ...settings, ...omitUndefined(choices), options };
+  const { isReadOnly: _, ...writable } = settings;
+  return { ...(choices.mode ? writable : settings), ...omitUndefined(choices), options };
+}
+
+/** The settings with the mode that the user chose last, though that may still wait for the turn to end. */
+export function withChosenMode({ record, provider }: AgentHandle): Settings {
+  return withChoices(record.settings, { mode: record.pending?.mode }, provider.info);
 }
 
 export function requireEffort({ label, efforts }: Pick<Model, 'label' | 'efforts'>, effort: string): void {

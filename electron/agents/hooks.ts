@@ -19,7 +19,7 @@ export type Placer = (agent: Pick<AgentRecord, 'id' | 'name' | 'workspaceId' | '
 /** `unavailable` says what will not work with this CLI. */
 export type ResolvedCli = Pick<LaunchSpec, 'probe' | 'env' | 'account'> & { unavailable?: string };
 
-export type RequestReview = Pick<Request, 'allowedBy' | 'patterns' | 'noPatternReason'>;
+export type RequestReview = Pick<Request, 'command' | 'allowedBy' | 'patterns' | 'noPatternReason'>;
 
 /** What a launch's sandbox must allow for Muster's own sake. */
 export interface SandboxLaunch extends Pick<LaunchSpec, 'probe' | 'env' | 'account'> {
@@ -71,6 +71,8 @@ export interface AgentHooks {
   // Messages and turns.
   /** A veto on one message, with the reason that the user sees. */
   messageBlockedReason(agent: AgentHandle, entry: OutboxEntry): string | undefined;
+  /** Where a running agent can read the files that are attached for it, if that may be elsewhere. */
+  showAttachments(agent: AgentHandle, paths: string[]): Promise<string[]> | undefined;
   /** A veto on any new turn. */
   turnBlockedReason(agent: AgentHandle): string | undefined;
   /** The turn waits for it. It never rejects. */

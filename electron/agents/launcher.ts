@@ -9,7 +9,7 @@ import type { Provider } from '../providers/provider';
 import { commandProvider, type Registry } from '../providers/registry';
 import type { Store } from '../store/store';
 import type { Workspaces } from '../workspaces/workspaces';
-import { requireListedEffort } from './choices';
+import { requireListedEffort, withChosenMode } from './choices';
 import type { StoredDriverState } from './driver-state';
 import type { AgentHandle } from './handle';
 import type { Hooks, Placer } from './hooks';
@@ -31,6 +31,8 @@ export interface LaunchOptions {
   parent?: AgentHandle;
   /** The name gets a suffix if it is in use. */
   isNameLoose?: boolean;
+  /** For the sandbox mode. */
+  isReadOnly?: boolean;
   /** In place of the one that `planFolder` would give. */
   placer?: Placer;
   /** For an agent that goes on in a session from outside, or in a fork of it. `memory` is its driver's. */
@@ -115,7 +117,8 @@ export class Launcher {
     const retried = roster.get(id);
     if (retried) return retried;
     this.requireUnusedId(id);
-    const { name, kind, provider, workspaceId, cwd, settings, sessions } = source.record;
+    const { name, kind, provider, workspaceId, cwd, sessions } = source.record;
+    const settings = withChosenMode(source);
     const [row] = store.transcripts.page(source.record.id, { after: seq - 1, limit: 1 }).rows;
     const forkOf = source.can.fork && row?.kind === 'turn' && row.seq === seq ? row.forkPoint : undefined;
     const session = sessions.find((each) => each.id === forkOf?.sessionId);
@@ -198,7 +201,7 @@ export class Launcher {
   private async prepareNew(start: Start & { id: string }, options: LaunchOptions): Promise<() => AgentHandle> {
     const { roster, hooks, workspaces, variables, prepare, store } = this.deps;
     const { id, name: wantedName, provider, cwd: folder, view: wantedView, prompt, worktree: _, ...given } = start;
-    const { parent, isNameLoose, session: { memory, ...session } = {}, initialize, queuePrompt } = options;
+    const { parent, isNameLoose, isReadOnly, session: { memory, ...session } = {}, initialize, queuePrompt } = options;
     const { info, kind } = this.findProvider(provider);
     const view = wantedView ?? info.views[0];
     if (!view || !info.views.includes(view)) throw new MusterError('unsupported', `${info.label} has no ${view} view.`);
@@ -207,7 +210,7 @@ export class Launcher {
     const { probe } = await prepare({ provider, cwd: folder, settings: plain });
     requireListedEffort(info.label, probe.models, plain);
     const { workspace, cwd } = await workspaces.admit(folder);
-    const settings = await variables.seal(plain);
+    const settings = { ...(await variables.seal(plain)), ...(isReadOnly && { isReadOnly }) };
 
     return () =>
       store.db.transaction(() => {
@@ -228,6 +231,7 @@ export class Launcher {
           agent.viewers.isExpectingTerminal = true;
           initialize?.(agent);
           hooks.run('onAdded', agent, 'start');
+          if (isReadOnly) agent.note('Its sandbox is read-only, until you choose a mode for it.');
           if (prompt && queuePrompt) queuePrompt(agent, prompt);
           else if (prompt) agent.outbox.add({ text: prompt, from: FROM_USER });
         });

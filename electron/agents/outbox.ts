@@ -48,6 +48,7 @@ interface OutboxDeps {
   messageBlockedReason(entry: OutboxEntry): string | undefined;
   /** Why no turn may start now. */
   turnBlockedReason(): string | undefined;
+  showAttachments(paths: string[]): Promise<string[]> | undefined;
   beforeTurn(): Promise<void>;
 }
 
@@ -264,11 +265,12 @@ export class Outbox {
     };
     try {
       if (!store.record.state.turn) await this.saveFiles();
+      const attachments = message.attachments.length > 0 ? await this.showAttachments(message) : [];
       requireStillDue();
       // A command would take a note for its argument.
       const note = driver.holdsTurns || /^\s*[/!]/.test(message.text) ? undefined : briefing.next();
       this.refusal = await driver.deliver(
-        { ...message, text: note ? `${message.text}\n\n${note.text}` : message.text },
+        { ...message, attachments, text: note ? `${message.text}\n\n${note.text}` : message.text },
         () => {
           requireStillDue();
           this.refusal = undefined;
@@ -287,6 +289,21 @@ export class Outbox {
     if (!this.isRetryDue && !isHeldBack) return;
     this.isRetryDue = false;
     this.process();
+  }
+
+  /** The row gets the paths that the agent is given, by which its driver finds the message again. */
+  private async showAttachments({ id, attachments }: Message): Promise<string[]> {
+    const { store, transcript } = this.deps;
+    const isWaiting = (): boolean => this.waiting.some((entry) => entry.id === id);
+    const shown = await this.deps.showAttachments(attachments)?.catch((error: unknown) => {
+      if (isWaiting()) this.setReceipt({ id, state: 'failed', reason: errorData(error).message });
+      throw error;
+    });
+    if (shown && isWaiting()) {
+      const { text, from, via } = this.read(id);
+      store.commit(() => transcript.writeMessage({ text, from, via, attachments: shown }, { id, state: 'queued' }));
+    }
+    return shown ?? attachments;
   }
 
   private async saveFiles(): Promise<void> {

@@ -110,6 +110,7 @@ export class Supervisor implements AgentHandle {
       onChange: () => this.announce(),
       messageBlockedReason: (entry) => hooks.first('messageBlockedReason', this, entry),
       turnBlockedReason: () => hooks.first('turnBlockedReason', this),
+      showAttachments: (paths) => hooks.first('showAttachments', this, paths),
       beforeTurn: () => hooks.runInOrder('beforeTurn', this),
     });
     this.viewers = new Viewers(() => this.lastScreen());

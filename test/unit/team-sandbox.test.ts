@@ -72,7 +72,7 @@ test("a sandboxed agent's task goes to a sandboxed agent, unless that is about t
 });
 
 test('a sandboxed agent reads the transcripts of its family only', async () => {
-  const { boxed, mate, sandboxed, call } = await openFamily();
+  const { boxed, sandboxed, call } = await openFamily();
   sandboxed('stranger', {}, { family: 'two' });
   await call('agent.send', { agent: 'stranger', text: 'Hello' }, boxed);
   await expect(call('transcript.page', { agent: 'stranger' }, boxed)).rejects.toThrow('outside its sandbox');

@@ -27,12 +27,10 @@ export class AllowedCommands {
     this.store = store;
   }
 
-  coverageOf(agent: AgentHandle, { command, onlyExactReason }: RequestDescription): RequestReview | undefined {
-    const { workspaceId } = agent.record;
-    if (!command) return undefined;
-    if (this.store.grants.has({ workspaceId, command })) return { allowedBy: [excerpt(command)] };
-    if (onlyExactReason) return { noPatternReason: onlyExactReason };
-    return coverageOf(command, this.patternsOf(workspaceId), foldersOf(agent));
+  /** What is harmless in a sandbox need not be so for the workspace's other agents, so its requests add no grant. */
+  coverageOf(agent: AgentHandle, request: RequestDescription): RequestReview | undefined {
+    const coverage = this.coverageByGrants(agent, request);
+    return agent.record.settings.mode === 'sandbox' && !coverage?.allowedBy ? { command: undefined } : coverage;
   }
 
   /** Checks what "Always allow here" would add, and returns the function that adds it. */
@@ -59,6 +57,17 @@ export class AllowedCommands {
       this.store.grants.revoke(grant);
       this.reviewWaiting(grant.workspaceId);
     });
+  }
+
+  private coverageByGrants(
+    agent: AgentHandle,
+    { command, onlyExactReason }: RequestDescription,
+  ): RequestReview | undefined {
+    const { workspaceId } = agent.record;
+    if (!command) return undefined;
+    if (this.store.grants.has({ workspaceId, command })) return { allowedBy: [excerpt(command)] };
+    if (onlyExactReason) return { noPatternReason: onlyExactReason };
+    return coverageOf(command, this.patternsOf(workspaceId), foldersOf(agent));
   }
 
   private patternsOf(workspaceId: string): Pattern[] {

@@ -4,6 +4,7 @@ import type { Settings } from '../../../shared/contract/agents/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
+import { withChosenMode } from '../../agents/choices';
 import type { AgentHandle } from '../../agents/handle';
 import type { Launcher } from '../../agents/launcher';
 import { saveDraftOrRefuse } from '../../agents/refusals';
@@ -23,10 +24,14 @@ interface HandOversDeps {
 }
 
 /** Another provider gets no extra arguments or options, and `ask` where it cannot express the same permissions. */
-function settingsForProvider({ record, provider }: AgentHandle, { modes }: ProviderInfo): Partial<Settings> {
-  const { mode, options } = record.settings;
-  const hasOwnPermissions = provider.info.options.some(({ key, isPermission }) => isPermission && key in options);
-  const keepsMode = mode === 'plan' || (modes.includes(mode) && !hasOwnPermissions);
+function settingsForProvider(
+  { mode, options }: Settings,
+  from: ProviderInfo,
+  { modes }: ProviderInfo,
+): Partial<Settings> {
+  const hasOwnPermissions = from.options.some(({ key, isPermission }) => isPermission && key in options);
+  // `ask` allows what these two do not, so a provider without them refuses the work.
+  const keepsMode = mode === 'plan' || mode === 'sandbox' || (modes.includes(mode) && !hasOwnPermissions);
   return { mode: keepsMode ? mode : 'ask', args: [], options: {} };
 }
 
@@ -55,14 +60,13 @@ export class HandOvers {
     const isSameProvider = provider === record.provider;
     if (isSameProvider && account === record.settings.account)
       throw new MusterError('nothing-to-do', `${record.name} already uses that provider and account.`);
-    const settings = {
-      ...record.settings,
-      account,
-      model,
-      effort: undefined,
-      ...(!isSameProvider && settingsForProvider(agent, info)),
+    // The mode may change while the agent stops.
+    const nextSettings = (): Settings => {
+      const own = withChosenMode(agent);
+      const translated = !isSameProvider && settingsForProvider(own, agent.provider.info, info);
+      return { ...own, account, model, effort: undefined, ...translated };
     };
-    await launcher.check({ provider, cwd: record.cwd, settings });
+    await launcher.check({ provider, cwd: record.cwd, settings: nextSettings() });
     await saveDraftOrRefuse(agent);
 
     await this.stop(agent);
@@ -70,7 +74,7 @@ export class HandOvers {
     if (record.launch) throw new MusterError('in-use', `${record.name} was restarted during the hand-over; try again.`);
     agent.commit(() => {
       const view = info.views.includes(record.view) ? record.view : (info.views[0] ?? record.view);
-      agent.switchProvider({ provider, settings, view });
+      agent.switchProvider({ provider, settings: nextSettings(), view });
       resets.clear(agent);
       agent.note(`Handed over to ${info.label}${account ? `, with the account ${account}` : ''}.`);
       const text = [brief, ...this.hooks.map((hooks) => hooks.briefAddition(agent))].filter(Boolean).join('\n\n');

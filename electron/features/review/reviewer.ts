@@ -19,15 +19,18 @@ interface Deps {
   files: KeptFiles;
 }
 
-/** Starts an agent in plan mode on another's diff. It has no parent, so the agent under review cannot stop or steer it. */
+/** Starts a read-only agent on another's diff. It has no parent, so the agent under review cannot stop or steer it. */
 export async function startReviewer(
   { launcher, review, files }: Deps,
   agent: AgentHandle,
   { provider, scope, id = randomUUID() }: Omit<CommandParams<'review.ask'>, 'agent'>,
 ): Promise<AgentHandle> {
-  const { name, cwd } = agent.record;
+  const { name, cwd, settings } = agent.record;
+  // A CLI runs the hooks and plugins in its folder, which the agent under review may have written.
+  const isSandboxed = settings.mode === 'sandbox';
+  const mode = isSandboxed ? 'sandbox' : 'plan';
   const { label, modes } = launcher.findProvider(provider).info;
-  if (!modes.includes('plan')) throw new MusterError('unsupported', `${label} has no read-only mode.`);
+  if (!modes.includes(mode)) throw new MusterError('unsupported', `${label} has no read-only mode.`);
   const changes = await review.changes(agent, scope);
   if (changes.files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to review.`);
   const patch = await review.patch(agent, changes.from, changes.to);
@@ -35,6 +38,7 @@ export async function startReviewer(
   if (path) await writeFile(path, patch, { mode: 0o600 });
   const diff = path ? `The diff is long. Read it in ${path}.` : fenced(patch, 'diff');
   const prompt = `Review the changes that the agent ${name} made in this folder. Change nothing and make no plan: answer with the bugs, risks and missing tests that you find, the worst first, each with its file and line.\n\n${diff}`;
-  const start = { id, name: `${name.slice(0, 50)}-review`, provider, cwd, view: 'chat', mode: 'plan', prompt };
-  return launcher.start(startSchema.parse({ ...start, addDirs: path ? [dirname(path)] : [] }), { isNameLoose: true });
+  const start = { id, name: `${name.slice(0, 50)}-review`, provider, cwd, view: 'chat', mode, prompt };
+  const addDirs = path ? [dirname(path)] : [];
+  return launcher.start(startSchema.parse({ ...start, addDirs }), { isNameLoose: true, isReadOnly: isSandboxed });
 }

@@ -16,8 +16,14 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
   const { env, probe, account, folder, callbackUrl } = launch;
   const needs = provider.sandboxNeeds?.(env);
   if (!needs) throw new MusterError('unsupported', `${provider.info.label} has no sandbox mode.`);
+  // The agent can replace a folder inside its checkout, and would get the checkout that the link leads to.
+  if (!worktree && realPathOf(record.cwd) !== record.cwd)
+    throw new MusterError(
+      'invalid',
+      `${record.cwd} has become a link to ${realPathOf(record.cwd)}; put the folder back.`,
+    );
   const root = worktree?.path ?? (await copy.findCheckout())?.root ?? record.cwd;
-  return {
+  const request: SandboxRequest = {
     id: record.id,
     workspaceId: record.workspaceId,
     root,
@@ -33,4 +39,12 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
       hosts: [...needs.hosts, callbackUrl, ...(account?.url ? [account.url] : [])],
     },
   };
+  return record.settings.isReadOnly ? asReadOnly(request, folder) : request;
+}
+
+/** It reads all that it would have written, and owns only its runtime's folder. */
+function asReadOnly(request: SandboxRequest, folder: string): SandboxRequest {
+  const { root, worktree, readable, writable } = request;
+  const shown = [...readable, ...writable, root, ...(worktree ? [worktree.commonDir] : [])];
+  return { ...request, root: folder, worktree: undefined, readable: shown, writable: [] };
 }

@@ -6,11 +6,16 @@ const INSIDE =
   'You work in a sandbox. You can write in your working folder and in /tmp, commit on your own branch, and reach ' +
   "package registries. Other paths are read-only or hidden, and other hosts and the user's local services are refused. " +
   'The user sees what is refused and can allow it. So do not work around a refusal: do what you can, and say what you need.';
+const READ_ONLY = 'You work in a read-only sandbox. You can read your working folder, and write only in /tmp.';
 const OUTSIDE = 'You are not in a sandbox any more.';
 
 export function introduceSandbox(agents: Agents): void {
   /** The session that it had when it was told, or '' if it had none. */
-  const told = agents.slice('sandbox-told', z.object({ afterSession: z.string() }), { onFork: 'keep' });
+  const told = agents.slice(
+    'sandbox-told',
+    z.object({ afterSession: z.string(), isReadOnly: z.boolean().optional() }),
+    { onFork: 'keep' },
+  );
   agents.addHooks({
     beforeLaunch: async (agent) => {
       const { settings, sessions, nextSession } = agent.record;
@@ -18,10 +23,10 @@ export function introduceSandbox(agents: Agents): void {
       const afterSession = sessions.findLast(({ hasHistory }) => hasHistory)?.id ?? '';
       const isInside = settings.mode === 'sandbox';
       const hasForgotten = nextSession?.isFresh && known?.afterSession !== afterSession;
-      if (isInside ? known && !hasForgotten : !known) return;
+      if (isInside ? known && !hasForgotten && known.isReadOnly === settings.isReadOnly : !known) return;
       agent.commit(() => {
-        agent.brief(isInside ? INSIDE : OUTSIDE);
-        told.set(agent, isInside ? { afterSession } : undefined);
+        agent.brief(isInside ? (settings.isReadOnly ? READ_ONLY : INSIDE) : OUTSIDE);
+        told.set(agent, isInside ? { afterSession, isReadOnly: settings.isReadOnly } : undefined);
       });
     },
   });

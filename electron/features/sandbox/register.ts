@@ -18,6 +18,7 @@ import type { WorkingCopies } from '../worktrees/working-copy';
 import { requestFor } from './agent-sandbox';
 import { AllowanceStore } from './allowance-store';
 import { Allowing } from './allowing';
+import { showAttachments } from './attachments';
 import { pruneCaches, sandboxDiskKinds } from './disk';
 import { introduceSandbox } from './introduction';
 import { RefusalFinder } from './refusal-finder';
@@ -69,6 +70,8 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       });
       return sandbox;
     },
+    showAttachments: ({ record: { id, settings } }, paths) =>
+      settings.mode === 'sandbox' ? showAttachments({ home, files: store.files }, id, paths) : undefined,
     explainFailedLaunch: (agent, output) => finder.explainFailedLaunch(agent, output),
     onChange(agent, change) {
       if (!isSandboxed(agent)) return;

@@ -66,7 +66,7 @@ export const teamTools: Tool[] = [
         .describe(`${BUILT_IN_AGENTS.join(', ')}; default: yours`),
       file: z.string().optional().describe('An agent file; default: the one of its name'),
       role: z.string().optional().describe("It takes this role's tasks"),
-      mode: z.enum(MODES).optional().describe('No wider than yours; default: ask'),
+      mode: z.enum(MODES).optional().describe('No wider than yours; default: ask. If you are sandboxed, so is it'),
       model: z.string().optional(),
       worktree: z.boolean().optional().describe('Its own worktree and branch, and not your folder'),
       detached: z.boolean().optional().describe('It outlives you'),

@@ -23,8 +23,9 @@ interface Deps {
   repositories: SourceRepositories;
 }
 
-/** The user's shells and agents in plan mode do not count as writers. */
-export const mayWrite = ({ kind, settings }: AgentPlan): boolean => kind !== 'shell' && settings.mode !== 'plan';
+/** The user's shells and agents that only plan or read do not count as writers. */
+export const mayWrite = ({ kind, settings }: AgentPlan): boolean =>
+  kind !== 'shell' && settings.mode !== 'plan' && !settings.isReadOnly;
 
 export function requireNoTurn({ record: { name, kind, state }, isBusy }: AgentHandle): void {
   if (state.turn || (isBusy && kind !== 'shell'))

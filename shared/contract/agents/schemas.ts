@@ -170,5 +170,7 @@ export const settingsSchema = z.object({
   options: z.record(z.string(), z.string()),
   /** Standing instructions, from an agent file. */
   instructions: z.string().optional(),
+  /** Its sandbox lets it change none of its folders. This stands in for the mode `plan`, which has no sandbox. */
+  isReadOnly: z.boolean().optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;

@@ -53,7 +53,8 @@ export class ChildStarts {
   async add(actor: AgentActor, wanted: WantedStart, file: AgentFile | undefined): Promise<AgentHandle> {
     const { agents, launcher, members, policies, guards, messages } = this.deps;
     const { self: parent } = actor;
-    const mode = childModeOf(parent, wanted.mode ?? file?.mode);
+    const asked = wanted.mode ?? file?.mode;
+    const mode = childModeOf(parent, asked);
     const resolved = resolveStart({ ...wanted, mode }, file, parent.record.provider);
     const { start } = resolved;
     await this.requireNoWider(parent, wanted, resolved);
@@ -73,6 +74,7 @@ export class ChildStarts {
     return launcher.add(start, {
       parent,
       isNameLoose: !wanted.name,
+      isReadOnly: parent.record.settings.isReadOnly || (mode === 'sandbox' && asked === 'plan'),
       initialize: (child) => members.reset(child, membership),
       queuePrompt: (child, text) =>
         messages.deliver(child, { text, from: parent.record.name, routing: messages.questionRouting(actor) }),
