@@ -82,6 +82,8 @@ someQuick(
     { write: { path: join(cwd, 'written.txt'), text: 'by the tool' } },
     ...['new', join(login, '../new')].map((path) => ({ write: { path: join(rig.home, path), text: 'x' } })),
     ...['.ssh/id_ed25519', login, join(cwd, 'link')].map((path) => ({ read: resolve(rig.home, path) })),
+    { run: get(`127.0.0.1:${machine.database.port}`) },
+    { run: 'touch ~/.cache/kept' },
     use(provider === 'pi' ? 'claude' : provider, 'list_agents'),
     { text: 'Finished' },
   ];
@@ -111,6 +113,24 @@ someQuick(
   expect([machine.database.asked, machine.docker.asked, machine.ssh.asked]).toEqual([[], [], []]);
   const [, port] = /^from the sandbox (\d+)$/.exec(printed.server);
   await eventually(async () => expect(await (await fetch(`http://localhost:${port}`)).text()).toBe('from the sandbox'));
+
+  // Refusals. The script's own output goes to a file, so only its hosts and ports show.
+  const refused = (await host.rows('a')).flatMap(({ refusal: { kind, target, state } = {} }) =>
+    kind ? `${kind} ${target.replace(rig.home, '~')}: ${state}` : [],
+  );
+  expect(refused.sort()).toEqual(
+    [
+      'host elsewhere.invalid: open',
+      `port ${machine.database.port}: open`,
+      'read ~/.ssh/id_ed25519: open',
+      `read ~/${login}: closed`,
+      'write ~/.cache/kept: open',
+      'write ~/new: open',
+      `write ~/${join(login, '../new')}: closed`,
+    ].sort(),
+  );
+  expect(await host.lines('a')).not.toContainEqual(expect.stringContaining('is taken on this machine'));
+  expect(rig.model.lastRequest()).toContain('You work in a sandbox.');
 
   // Muster's tools
   expect(await host.lines('a')).toContainEqual(expect.stringMatching(/list_agents.*: ok$/));

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { RowBody } from '../../../shared/contract/agents/transcript';
 import type { Refusal } from '../../../shared/contract/sandbox/schemas';
 import { accessText } from '../../../shared/format/sandbox-wording';
-import { listed } from '../../../shared/util/text';
+import { excerpt, listed } from '../../../shared/util/text';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
@@ -22,7 +22,8 @@ import type { ClosedPaths } from './closed-paths';
 import { readSandboxFile } from './live-network';
 import { isSandboxed, type RefusalLog } from './refusal-log';
 
-const MAX_EVENT_BYTES = 1000;
+const MAX_EVENT_BYTES = 20_000;
+const MAX_NOTE_CHARS = 1000;
 /** These say where things are, and hold no secret. */
 const PLACES = /^(HOME|SSH_AUTH_SOCK|DOCKER_HOST|GIT_CONFIG_GLOBAL|XDG_\w+|\w+_(HOME|DIR)|OPENCODE_CONFIG)$/;
 
@@ -52,6 +53,12 @@ function refusedHost({ host, port }: Extract<SandboxEvent, { type: 'host-refused
   if (isLoopback(name)) return [{ kind: 'port', target: `${port}` }];
   const target = readHost([80, 443].includes(port) ? name : `${name}:${port}`);
   return target && !target.includes('*') && !isLoopback(target.replace(/:\d+$/, '')) ? [{ kind: 'host', target }] : [];
+}
+
+function notesFor(event: SandboxEvent): string[] {
+  if (event.type === 'git-refused') return [excerpt(event.message, MAX_NOTE_CHARS)];
+  if (event.type !== 'port-moved') return [];
+  return [`Port ${event.port} is taken on this machine, so its server is at http://localhost:${event.to}`];
 }
 
 /** Finds an agent's refusals: hosts in its sandbox's events, and the rest in the results of its tools. */
@@ -166,10 +173,13 @@ export class RefusalFinder {
     const all = lines.flatMap(({ text = '' }) => (parseJson(text) as SandboxEvent | undefined) ?? []);
     this.launches.set(agent, { ...launch, offset: lines.at(-1)?.end ?? launch.offset });
     const hosts = all.flatMap((event) => (event.type === 'host-refused' ? refusedHost(event) : []));
-    this.add(agent, hosts, launch);
-    for (const event of all)
-      if (event.type === 'port-moved' && this.deps.refusals.takeRow(agent))
-        agent.note(`Port ${event.port} is taken on this machine, so its server is at http://localhost:${event.to}`);
+    const ignored = agent.record.state.turn ? [] : (agent.provider.sandboxNeeds?.(launch.env).startHosts ?? []);
+    this.add(
+      agent,
+      hosts.filter(({ target }) => !ignored.includes(target)),
+      launch,
+    );
+    for (const note of all.flatMap(notesFor)) if (this.deps.refusals.takeRow(agent)) agent.note(note);
   }
 
   private add(agent: AgentHandle, found: Refusal[], { env }: Launch): void {

@@ -72,8 +72,13 @@ export class Sandboxes {
     });
   }
 
-  /** What the workspace's set-up allows, which is `declared`, and what the user has allowed since. */
-  private allowancesOf(workspaceId: string, declared: Allowances, env: Environment): Allowances {
+  /** What the workspace's set-up allows, and what the user has allowed besides. */
+  async allowancesOf(workspaceId: string): Promise<Allowances> {
+    const { env } = await this.deps.installed.login();
+    return this.withUsers(workspaceId, await this.deps.setup.allowances(workspaceId), env);
+  }
+
+  private withUsers(workspaceId: string, declared: Allowances, env: Environment): Allowances {
     const allowed = this.deps.allowances.of(workspaceId);
     const closed = allowed.length > 0 ? this.closedPaths(env) : undefined;
     return withAllowed(
@@ -118,7 +123,7 @@ export class Sandboxes {
         ],
         keyVariables: clis.flatMap(keyVariablesOf),
         caches: join(this.cachesOf(workspaceId), caches),
-        allowances: this.allowancesOf(workspaceId, declared, env),
+        allowances: this.withUsers(workspaceId, declared, env),
       },
     );
     saveBaseNetwork(folder, { workspaceId, network: planNetwork({ ...request, allowances: declared }) });

@@ -68,6 +68,7 @@ export class CodexDriver implements Driver {
       ...paths,
       login: describeAccount(account),
       commandRules: sandbox && commandRules(sandbox),
+      refusedSince: sandbox && Date.now(),
     };
     await readProfile(paths.profilePath);
     const proxy = await readProxySetup(env);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { objectOrDefaults, optional, optionalFlag, optionalText, recordOrEmpty } from '../kit/schemas';
+import { objectOrDefaults, optional, optionalFlag, optionalNumber, optionalText, recordOrEmpty } from '../kit/schemas';
 import type { DriverContext } from '../provider';
 
 /** The state of one launch. */
@@ -14,6 +14,9 @@ const launchSchema = objectOrDefaults({
   hasDenials: optionalFlag,
   /** In the sandbox mode: the paths that commands may only read, or not even that. */
   commandRules: optional(z.record(z.string(), z.string())),
+  /** In the sandbox mode: when it was launched, and how far its thread's file has been searched for refused calls. */
+  refusedSince: optionalNumber,
+  refusedRead: optional(z.object({ path: z.string(), offset: z.number() })),
   /** The login's label, if a Muster account decides the login. */
   login: optionalText,
   /** The composer or its queue held something when it was last seen. */

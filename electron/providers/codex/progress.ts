@@ -8,6 +8,7 @@ import { todoList } from '../kit/todos';
 import { noteEvent } from '../notes';
 import type { Context } from './memory';
 import type { Notification, TokenUsage } from './protocol';
+import { addRefusedCalls } from './refused-calls';
 
 export const DELTAS: Record<string, LiveText['kind']> = {
   'item/agentMessage/delta': 'said',
@@ -72,6 +73,8 @@ export function noteProgress(context: Context, method: string, params: Notificat
   }
   if (method === 'item/started' && item) context.emit({ type: 'activity', text: lookUp(ACTIVITIES, item.type) });
   if (method === 'thread/tokenUsage/updated' && tokenUsage) countTokens(context, threadId, tokenUsage);
+  // The tokens are reported once all the calls of a response have their results.
+  if (method === 'thread/tokenUsage/updated') addRefusedCalls(context);
   if (method === 'model/rerouted') {
     const text = `Codex used ${toModel} in place of ${fromModel}`;
     context.emit(noteEvent(text));

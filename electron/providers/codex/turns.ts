@@ -10,6 +10,7 @@ import type { Context } from './memory';
 import { clientIdOf, commandIn, messageIdOf } from './messages';
 import { countTokens } from './progress';
 import { type Item, type Turn, turnsPageSchema } from './protocol';
+import { addRefusedCalls } from './refused-calls';
 import { isStored, storedUsage } from './session-tail';
 
 const PAGE_TURNS = 20;
@@ -212,6 +213,7 @@ export class Turns {
     this.lastCall = undefined;
     const forkPoint = { sessionId: threadId, id };
     saveLiveText(this.context);
+    if (!isPast) addRefusedCalls(this.context);
     this.settleSent(id, outcome, failure);
     if (isPast)
       this.context.emit({ type: 'row', key, at, body: { kind: 'turn', outcome, failure, durationMs, forkPoint } });
