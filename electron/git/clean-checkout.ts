@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { realPathOf } from '../platform/real-paths';
 import type { Trash } from '../platform/trash';
 import { foreignRepositories } from '../sandbox/git/nested';
+import { temporaryCommit } from './merge';
 import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
 import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
@@ -43,6 +44,7 @@ export class CleanCheckout {
   async reset(position: CheckoutTarget, spared: string[]): Promise<void> {
     const { git } = this;
     await this.writeGitDir(position);
+    await this.copyObjects(position);
     const read = (): Promise<unknown> =>
       git.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', position.tree]);
     // The last job that ran here may have left a corrupt index.
@@ -122,7 +124,7 @@ export class CleanCheckout {
         ...refs.filter((line) => !line.endsWith(` ${own}`)),
         ...(head ? [`${head} ${own}`] : []),
       ]),
-      'objects/info/alternates': asLines(source.objectFolders),
+      'objects/info/alternates': asLines([source.objectFolders[1]]),
       'info/exclude': await readFile(join(source.commonDir, 'info/exclude'), 'utf8').catch(() => ''),
       ...(merging.length > 0 && { MERGE_HEAD: asLines(merging) }),
     };
@@ -139,6 +141,12 @@ export class CleanCheckout {
     for (const [folder, name] of borrowed)
       if (existsSync(join(folder, name))) await copyFile(join(folder, name), join(gitDir, name));
     await linkGitCryptKeys(source, gitDir);
+  }
+
+  /** The store has the checkpoints of every repository, so a job gets a copy of just what its tree needs from there. */
+  private async copyObjects({ tree, heads }: CheckoutTarget): Promise<void> {
+    const { source, gitDir } = this;
+    await source.copyObjects([await temporaryCommit(source.storeGit, tree, heads)], join(gitDir, 'objects'));
   }
 
   /** Includes each config file that the user's git reads, since a conditional include would not match this folder. */

@@ -40,12 +40,16 @@ export class Repository implements RepositoryLocation {
   }
 
   /** Copies commits from the store into the repository. It is the only way that uncommitted work gets there. */
-  async publish(commits: string[]): Promise<void> {
-    const [store, own] = this.objectFolders;
+  publish(commits: string[]): Promise<void> {
+    return this.copyObjects(commits, this.objectFolders[1]);
+  }
+
+  /** Copies what the commits have and the repository's refs lack into the object folder `to`. */
+  async copyObjects(commits: string[], to: string): Promise<void> {
     const flags = ['--objects', '--no-object-names', '--missing=allow-any'];
     const lacking = await this.storeGit.lines(['rev-list', ...flags, ...commits, '--not', '--all']);
     if (lacking.length === 0) return;
-    const args = ['pack-objects', '--quiet', join(own, 'pack/pack')];
-    await this.git.withObjects(own, [store]).run(args, { input: asLines(lacking) });
+    const args = ['pack-objects', '--quiet', join(to, 'pack/pack')];
+    await this.git.withObjects(to, this.objectFolders).run(args, { input: asLines(lacking) });
   }
 }

@@ -32,12 +32,14 @@ import { registerRaces } from '../features/races/register';
 import { registerRadar } from '../features/radar/register';
 import { registerReview } from '../features/review/register';
 import { registerRuns } from '../features/runs/register';
+import { registerJobSandboxes } from '../features/sandbox/job-sandboxes';
 import { registerSandbox } from '../features/sandbox/register';
 import { registerSchedules } from '../features/schedules/register';
 import { registerTeams } from '../features/teams/register';
 import { registerInstalls } from '../features/worktrees/installs/register';
 import { registerWorktrees } from '../features/worktrees/register';
 import { registerJobs } from '../jobs/register';
+import type { JobSandboxes } from '../jobs/sandboxing';
 import { limitsOf } from '../platform/capacity';
 import type { Log } from '../platform/log';
 import { MB } from '../platform/memory';
@@ -92,6 +94,7 @@ export function wireCore(options: CoreOptions): Core {
     },
     onToolCall: async (token: string, body: string, gone: AbortSignal): Promise<string> =>
       (await import('../transports/mcp/server')).serveTools({ host, tools, version, token, body, gone }),
+    getJobSandboxes: (): JobSandboxes => parts.jobSandboxes,
     consoleAddress: (): string | undefined => endpoint.console.address,
     onAccessChanged: (): void => endpoint.checkViewers(),
   };
@@ -124,6 +127,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerReview)
     .add(registerRadar)
     .add(registerSandbox)
+    .add(registerJobSandboxes)
     .add(registerChecks)
     .add(registerArchives)
     .add(registerLanding)

@@ -17,13 +17,15 @@ import type { Log } from '../platform/log';
 import type { MemoryScopes } from '../platform/memory-scopes';
 import { belongsTo, type ProcessEntry, type ProcessTree } from '../platform/processes';
 import type { Environment } from '../platform/spawn';
+import type { Command } from '../sandbox/policy';
 import type { Store } from '../store/store';
 import { failureIn, withRelativePaths } from './failure';
 import { JobTable } from './job-table';
 import { coversFolder } from './leases';
 import { readLog } from './log';
 import { type JobRecord, type RunnerResult, runnerResultSchema, toJob } from './record';
-import { logPathOf, type SpawnDeps, spawnJob } from './spawn';
+import type { JobSandboxes } from './sandboxing';
+import { commandOf, logPathOf, type SpawnDeps, spawnJob } from './spawn';
 import type { JobWatcher } from './watcher';
 
 const DEFAULT_LIMIT_MS = 30 * 60_000;
@@ -35,6 +37,7 @@ interface JobDeps extends SpawnDeps {
   keepers: Keepers;
   log: Log;
   memoryScopes: MemoryScopes;
+  sandboxes(): JobSandboxes;
   env(source: EnvironmentSource): Promise<Environment>;
   /** How many jobs may run at once. */
   capacity(): number;
@@ -46,7 +49,7 @@ interface JobDeps extends SpawnDeps {
 }
 
 export interface JobSpec
-  extends Pick<JobRecord, 'kind' | 'agentId' | 'command' | 'cwd' | 'tree' | 'checkKey' | 'limitMs'> {
+  extends Pick<JobRecord, 'kind' | 'agentId' | 'command' | 'cwd' | 'tree' | 'checkKey' | 'limitMs' | 'sandbox'> {
   /** By default the command is a line of bash. */
   argv?: string[];
   envSource: EnvironmentSource;
@@ -335,11 +338,27 @@ export class Jobs {
     if (!launch) return;
     const login = await env({ ...launch.envSource, runsAgentCode: kind !== 'hook' });
     const link = await keepers.ensure();
+    const plain = commandOf(record, launch.argv, { ...login, ...launch.variables, MUSTER_HOME: home });
+    const { command, ...fields } = await this.inSandbox(record, plain);
+    // A job that is stopped meanwhile may have ended before its sandbox was made.
+    if (running.finishing && fields.isSandboxed) this.deps.sandboxes().discard(id);
     if (this.isClosed || running.finishing) return;
     const stored = { id: randomUUID(), keeperInstance: link.instance, processes: {} };
-    this.update(id, { launch: undefined, runtime: stored, startedAt: Date.now() });
+    this.update(id, { ...fields, launch: undefined, runtime: stored, startedAt: Date.now() });
     const runtime = this.attachRuntime(running, stored, link);
-    await spawnJob(this.deps, record, runtime, launch.argv, { ...login, ...launch.variables, MUSTER_HOME: home });
+    await spawnJob(this.deps, record, runtime, command);
+  }
+
+  private async inSandbox(
+    { id, sandbox, checkKey }: JobRecord,
+    command: Command,
+  ): Promise<{ command: Command } & Pick<JobRecord, 'isSandboxed' | 'checkKey'>> {
+    if (!sandbox) return { command };
+    const sandboxes = this.deps.sandboxes();
+    const wrapped = await sandboxes.wrap(id, sandbox, command);
+    // If the allowances changed while it waited, its result is not one for those that its key names.
+    const isAsAsked = checkKey && sandbox.key === (await sandboxes.keyOf(sandbox.workspaceId));
+    return { command: wrapped ?? command, isSandboxed: Boolean(wrapped), checkKey: isAsAsked ? checkKey : undefined };
   }
 
   private attachRuntime(running: RunningJob, stored: RuntimeRecord, link: KeeperLink | undefined): Runtime {
@@ -420,13 +439,24 @@ export class Jobs {
       ? (screen?.textWithScrollback.trimEnd() ?? '')
       : await readLog(logPathOf(this.deps.home, id));
     const { state, exitCode, cause, isOverLimit } = await this.resultOf(id);
-    if (this.isClosed) return;
     const hasFailed = state === 'failed' || state === 'timed-out';
+    const { sandbox, isSandboxed } = this.table.records.get(id) ?? {};
+    const sandboxes = this.deps.sandboxes();
+    const refused = sandbox && isSandboxed && hasFailed ? await sandboxes.explain(this.find(id), sandbox, output) : {};
+    if (this.isClosed) return;
+    if (sandbox) sandboxes.discard(id);
     const { summary, failingLines } = hasFailed ? failureIn(withRelativePaths(output, cwd)) : {};
     const outcome = { state, exitCode, summary: cause ?? summary, failingLines, isOverLimit, endedAt: Date.now() };
-    const job = { ...this.find(id), ...outcome };
+    const job = { ...this.find(id), ...outcome, ...refused };
     this.deps.store.db.transaction(() => {
-      this.update(id, { ...outcome, launch: undefined, runtime: undefined, ending: undefined });
+      this.update(id, {
+        ...outcome,
+        ...refused,
+        sandbox: undefined,
+        launch: undefined,
+        runtime: undefined,
+        ending: undefined,
+      });
       if (screen) this.table.saveScreen(id, screen);
       this.deps.onEnded(job, output);
     });

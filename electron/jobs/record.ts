@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Job, jobSchema } from '../../shared/contract/jobs/schemas';
 import { runtimeRecordSchema } from '../keeper/client/runtime';
 import type { Environment } from '../platform/spawn';
+import { jobSandboxSchema } from './sandboxing';
 
 /** What the runner is started with. */
 export interface RunnerSpec {
@@ -26,6 +27,8 @@ export type RunnerResult = z.infer<typeof runnerResultSchema>;
 export const jobRecordSchema = jobSchema.omit({ queuePlace: true }).extend({
   /** Checks with the same key have the same result. */
   checkKey: z.string().optional(),
+  /** Present until it ends, for a job that may run an agent's code. */
+  sandbox: jobSandboxSchema.optional(),
   /** What it will be started with. Present until it leaves the queue. */
   launch: z
     .object({
@@ -46,6 +49,7 @@ export type JobRecord = z.infer<typeof jobRecordSchema>;
 
 export const toJob = ({
   checkKey: _key,
+  sandbox: _sandbox,
   launch: _launch,
   runtime: _runtime,
   ending: _ending,

@@ -19,6 +19,7 @@ import { registerJobCommands } from './commands';
 import { Jobs } from './jobs';
 import { coversFolder, Leases } from './leases';
 import { Operations } from './operations';
+import type { JobSandboxes } from './sandboxing';
 
 interface Deps {
   home: string;
@@ -32,6 +33,7 @@ interface Deps {
   lifetime: Lifetime;
   log: Log;
   memoryScopes: MemoryScopes;
+  getJobSandboxes(): JobSandboxes;
   env(source: EnvironmentSource): Promise<Environment>;
   terminalSize(): Size;
 }
@@ -39,7 +41,7 @@ interface Deps {
 function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: string): void {
   const { id, kind, command, state, exitCode } = job;
   if (kind === 'run' || (kind === 'hook' && state === 'passed')) return;
-  const title = `${kind}: ${command}`;
+  const title = `${kind}${job.isSandboxed === false ? ' (no sandbox)' : ''}: ${command}`;
   const body = {
     kind: 'tool',
     tool: 'run',
@@ -48,7 +50,12 @@ function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: stri
     exitCode,
     job: id,
   } as const;
-  agent?.report({ type: 'row', key: `job:${id}`, body, detail: output });
+  agent?.report({
+    type: 'row',
+    key: `job:${id}`,
+    body,
+    detail: [output, job.refusalText].filter(Boolean).join('\n\n'),
+  });
 }
 
 function reportOverLimit(agent: AgentHandle | undefined, job: Job): void {
@@ -79,6 +86,7 @@ export function registerJobs(deps: Deps): { jobs: Jobs; leases: Leases; operatio
     keepers,
     log,
     memoryScopes: deps.memoryScopes,
+    sandboxes: deps.getJobSandboxes,
     env,
     terminalSize,
     capacity: () => limitsOf(preferences.current).maxJobs,

@@ -4,6 +4,7 @@ import type { Runtime } from '../keeper/client/runtime';
 import { withTerminal } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import type { Environment } from '../platform/spawn';
+import type { Command } from '../sandbox/policy';
 import type { JobRecord, RunnerSpec } from './record';
 
 export interface SpawnDeps {
@@ -14,15 +15,18 @@ export interface SpawnDeps {
 
 export const logPathOf = (home: string, id: string): string => join(home, 'jobs', `${id}.log`);
 
+export function commandOf({ kind, cwd }: JobRecord, [file = '', ...args]: string[], env: Environment): Command {
+  // CI keeps test runners out of watch mode. Git hooks do not get it, because some skip themselves when it is set.
+  return { file, args, cwd, env: kind === 'hook' || kind === 'run' ? env : { ...env, CI: 'true' } };
+}
+
 /** Starts a job's process: `run` in a terminal, and every other kind under the runner. */
 export function spawnJob(
   { home, entriesDir, terminalSize }: SpawnDeps,
-  { id, kind, cwd, limitMs }: JobRecord,
+  { id, kind, limitMs }: JobRecord,
   runtime: Runtime,
-  argv: string[],
-  env: Environment,
+  { file, args, cwd, env }: Command,
 ): Promise<void> {
-  const [file = '', ...args] = argv;
   if (limitMs === undefined)
     return runtime.spawn('terminal', {
       label: kind,
@@ -33,14 +37,7 @@ export function spawnJob(
       terminal: { ...terminalSize(), osc: [] },
     });
   privateFolder(join(home, 'jobs'));
-  // CI keeps test runners out of watch mode. Git hooks do not get it, because some skip themselves when it is set.
-  const spec: RunnerSpec = {
-    argv,
-    cwd,
-    env: { ...env, ...(kind !== 'hook' && { CI: 'true' }) },
-    logPath: logPathOf(home, id),
-    limitMs,
-  };
+  const spec: RunnerSpec = { argv: [file, ...args], cwd, env, logPath: logPathOf(home, id), limitMs };
   return runtime.spawn('server', {
     label: kind,
     file: process.execPath,

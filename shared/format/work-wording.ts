@@ -10,6 +10,7 @@ import { diffstatText, shortDuration } from './wording';
 
 const MAX_RANGES = 5;
 const MAX_NAMED_FILES = 20;
+const NO_SANDBOX = 'It had no sandbox, because this machine has none.';
 
 /** Why an agent's changes cannot be read. The window has buttons for a lost worktree, so it names no command. */
 export const changesProblem = (agent: Agent | undefined): string | undefined =>
@@ -85,7 +86,7 @@ export const hasFailed = ({ state }: Job): boolean => state === 'failed' || stat
 export const queueText = (place: number): string =>
   place === 1 ? 'next in the queue' : `number ${place} in the queue`;
 
-/** A job's state, as a sentence. */
+/** A job's state, and what there is to say of its sandbox. */
 export function describeJob(job: Job): string {
   const { state, exitCode, summary, queuePlace, limitMs = 0 } = job;
   const outcome = {
@@ -95,5 +96,7 @@ export function describeJob(job: Job): string {
     'timed-out': `was stopped at its time limit of ${shortDuration(limitMs)}`,
     stopped: 'was stopped',
   }[state];
-  return `The ${jobTitle(job)} ${outcome}${summary ? `: ${summary}` : '.'}`;
+  const text = `The ${jobTitle(job)} ${outcome}${summary ? `: ${summary}` : '.'}`;
+  const note = job.isSandboxed === false ? NO_SANDBOX : job.refusalText;
+  return note ? `${text.replace(/(?<![.!?])$/, '.')} ${note}` : text;
 }

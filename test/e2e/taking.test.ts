@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { test as base, see } from '../rig/window.ts';
-import { filesOn, list, WORKSPACE_FILE } from '../rig/work.ts';
+import { filesOn, list, writeSetup } from '../rig/work.ts';
 
 const test = base.extend({
   work: async ({ rig, ui }, use) => {
@@ -148,7 +148,7 @@ test('a hand-back is sent once, shows what is unresolved, and lands once a side 
 
 test('a failing check shows its output live, and its outcome outlasts a reload', async ({ rig, ui, work }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: echo warming up; ${gate.command}; node --test\nrun: echo serving; cat\n`);
+  writeSetup(rig, `check: echo warming up; ${gate.command}; node --test\nrun: echo serving; cat\n`);
   const cwd = await work.start('a', {
     'sum.test.js': "require('node:test')('adds up', () => require('node:assert').strictEqual(2, 3));\n",
   });
@@ -288,6 +288,7 @@ test('the rest of a race is archived once the winner lands, after a reload and a
   work,
 }) => {
   const gate = shellGate(rig);
+  writeSetup(rig);
   await rig.muster('add', rig.shop, '--trust');
   await rig.muster('race', 'r', '--cwd', rig.shop, '--providers', 'scripted,scripted', '--prompt', '$ pwd > own.txt');
   const names = async () => (await rig.muster('ps')).map(({ name }) => name);

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits } from '../rig/scripted.ts';
-import { addRemote, changedPaths, filesOn, test } from '../rig/work.ts';
+import { addRemote, changedPaths, filesOn, HOME_ALLOWED, test } from '../rig/work.ts';
 
 test('a base that was merged and deleted is asked for, and the new one holds from then on', async ({
   rig,
@@ -60,7 +60,9 @@ test.for(['project', 'project/main'])(
     rig.git(project, 'clone', '--bare', rig.shop, '.bare');
     writeFiles(project, { '.git': 'gitdir: ./.bare\n' });
     rig.git(project, 'worktree', 'add', 'main');
-    writeFiles(join(rig.home, folder), { '.muster/workspace.yml': 'check: test -e a.txt && touch ~/checked\n' });
+    writeFiles(join(rig.home, folder), {
+      '.muster/workspace.yml': `${HOME_ALLOWED}check: test -e a.txt && touch ~/checked\n`,
+    });
     await landsAndComesBack({ rig, core, agent }, join(rig.home, folder), project);
     expect([rig.read('project/main/a.txt'), rig.read('checked')]).toEqual(['a\n', '']);
 

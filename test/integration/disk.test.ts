@@ -9,7 +9,7 @@ import { cleanablesOf } from '../../shared/format/disk-wording.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { test, WORKSPACE_FILE } from '../rig/work.ts';
+import { test, writeSetup } from '../rig/work.ts';
 
 const MB = 1_000_000;
 const addData = (cwd, name, megabytes) => writeFileSync(join(cwd, name), randomBytes(megabytes * MB));
@@ -41,7 +41,7 @@ test(
   'by itself a clean-up takes only what loses nothing, and what is in use is not offered',
   QUICK,
   async ({ rig, core, worker }) => {
-    rig.write(WORKSPACE_FILE, 'setup: mkdir build; echo made > build/out\ncheck: "true"\nteardown: pwd >> ~/down\n');
+    writeSetup(rig, 'setup: mkdir build; echo made > build/out\ncheck: "true"\nteardown: pwd >> ~/down\n');
     const folders = {};
     for (const name of ['clean', 'changed', 'edited', 'live', 'archived']) {
       folders[name] = await worker(name);
@@ -93,7 +93,7 @@ test('a list that is out of date removes nothing, and an item that changes while
   worker,
 }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\n`);
+  writeSetup(rig, `teardown: ${gate.command}\n`);
   const folders = [await worker('a'), await worker('b')];
   for (const agent of 'ab') await core.wait(agent, 'idle').then(() => core.call('agent.stop', { agent }));
   const ids = async () => Object.values(await offered(core)).map(({ id }) => id);

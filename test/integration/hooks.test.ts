@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, promptsIn } from '../rig/scripted.ts';
 import { someQuick } from '../rig/tiers.ts';
-import { filesOn, list, stateOf, test } from '../rig/work.ts';
+import { filesOn, HOME_ALLOWED, list, stateOf, test, writeSetup } from '../rig/work.ts';
 
 const NO_KEYS =
   '#!/bin/sh\nif git diff --cached | grep -q "^+.*SECRET_KEY"; then echo "Found a key; take it out."; exit 1; fi\n';
@@ -76,6 +76,7 @@ test("hooks in an ignored folder, as husky has them, run from the user's checkou
     '.husky/_/pre-commit': '#!/bin/sh\nexec sh -e "$(dirname "$(dirname "$0")")/pre-commit"\n',
   });
   rig.commit(rig.shop, { '.husky/pre-commit': NO_KEYS });
+  writeSetup(rig);
   rig.git(rig.shop, 'config', 'core.hooksPath', '.husky/_');
   await agent('a', { 'key.txt': 'SECRET_KEY\n' });
   await core.turn('a', edits({ '.husky/pre-commit': 'touch ~/ran\n' }));
@@ -113,6 +114,7 @@ test('in a workspace that is a subfolder, a hook finds the tools that are instal
   rig.commit(rig.shop, { 'web/.gitignore': 'node_modules\n' });
   writeFiles(rig.shop, { 'web/node_modules/lint': '#!/bin/sh\ntouch ~/linted\n' });
   hook(rig, 'pre-commit', '#!/bin/sh\nweb/node_modules/lint\n');
+  rig.write('shop/web/.muster/workspace.yml', HOME_ALLOWED);
   await agent('a', { 'a.txt': 'a\n' }, { cwd: join(rig.shop, 'web') });
   await rig.muster('land', 'a');
   expect([rig.read('linted'), rig.read('shop/web/a.txt')]).toEqual(['', 'a\n']);

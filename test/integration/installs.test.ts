@@ -1,7 +1,7 @@
 // A later worktree gets a copy of what npm installed in an earlier one. The packages are tarballs in the repository.
 // @module-tag full
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, globSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
@@ -32,8 +32,10 @@ function commitProject(rig, { scripts = {}, theirs = {}, setup = 'npm ci' } = {}
     }),
   });
   rig.write(FILE, `setup: ${setup}\ncheck: node_modules/.bin/left\n`);
-  const logs = join(rig.home, '.npm/_logs');
-  return () => readdirSync(logs).filter((name) => /verbose title npm ci/.test(rig.read(join(logs, name)))).length;
+  const logs = [join(rig.home, '.npm'), join(rig.env.MUSTER_HOME, 'sandbox-caches/*/*/npm')].map(
+    (cache) => `${cache}/_logs/*`,
+  );
+  return () => globSync(logs).filter((path) => /verbose title npm ci/.test(rig.read(path))).length;
 }
 
 test('worktrees and checks share one install, and no file', QUICK, async ({ rig, core, worker }) => {

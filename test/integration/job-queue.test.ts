@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { killHost, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { filesOn, test, WORKSPACE_FILE } from '../rig/work.ts';
+import { filesOn, test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 const setupOf = async (core, name) => (await core.get(name)).jobs.find(({ kind }) => kind === 'setup');
 
@@ -48,7 +48,7 @@ test(
 test('a landing and a server do not wait behind background jobs', async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
   const setup = `case $PWD in */checks/*) ;; *) test ! -e ~/slow || { ${gate.command}; } ;; esac`;
-  rig.write(WORKSPACE_FILE, `setup: ${setup}\ncheck: touch ~/checked\nrun: touch ~/served; cat\n`);
+  writeSetup(rig, `setup: ${setup}\ncheck: touch ~/checked\nrun: touch ~/served; cat\n`);
   rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\ntouch ~/hooked\n');
   chmodSync(join(rig.shop, '.git/hooks/pre-commit'), 0o755);
   await core.call('preferences.set', { maxJobs: 1 });
@@ -70,7 +70,7 @@ test('a landing and a server do not wait behind background jobs', async ({ rig, 
 
 test("a landing hurries the queued check that has the workspace's check worktree", async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `setup: case $PWD in *slow*) ${gate.command} ;; esac\ncheck: "true"\n`);
+  writeSetup(rig, `setup: case $PWD in *slow*) ${gate.command} ;; esac\ncheck: "true"\n`);
   await core.call('preferences.set', { ...SCRIPTED, maxJobs: 1 });
   await agent('a', { 'a.txt': 'a\n' });
   const turn = shellGate(rig, 'turn');

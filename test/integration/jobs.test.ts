@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { isAlive, running, writeFiles } from '../rig/rig.ts';
 import { edits, killHost, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
-import { filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
+import { filesOn, list, stateOf, test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 const check = (core, agent, fresh = false) => core.call('job.start', { agent, kind: 'check', fresh });
 const confirm = (rig, text) => {
-  rig.write(WORKSPACE_FILE, text);
+  writeSetup(rig, text);
   return rig.muster('setup', rig.shop, '--confirm');
 };
 
@@ -61,8 +61,8 @@ test('a check runs on exactly its tree, and what it writes stays out of the file
   rig,
   agent,
 }) => {
-  rig.write(
-    WORKSPACE_FILE,
+  writeSetup(
+    rig,
     'check: ls -A | xargs >> ~/saw; head -1 list.txt >> ~/saw; echo mangled > list.txt; touch litter; false\n',
   );
   const cwd = await agent('a', { 'a.txt': 'a\n', '.env': 'ignored' });
@@ -85,7 +85,7 @@ test('a pass is shared by tree and command, and setup runs again only for anothe
   const file = (setup) =>
     `setup: mkdir -p build; case $PWD in */checks/*) echo ${setup} >> ~/ran;; esac\ncheck: test -d build && echo check >> ~/ran\n`;
   const ran = () => rig.read('ran').trim().split('\n');
-  rig.write(WORKSPACE_FILE, file('setup'));
+  writeSetup(rig, file('setup'));
   await agent('a', { 'a.txt': 'a\n' });
   await Promise.all([check(core, 'a'), check(core, 'a')]);
   await rig.muster('land', 'a');
@@ -101,7 +101,7 @@ test('a pass is shared by tree and command, and setup runs again only for anothe
 
 test('checks that are asked for together do not end each other', async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}; ls *.new >> ~/checked\n`);
+  writeSetup(rig, `check: ${gate.command}; ls *.new >> ~/checked\n`);
   for (const name of 'ab') await agent(name, { [`${name}.new`]: '' });
   const checking = check(core, 'b');
   await gate.reached();
@@ -139,6 +139,7 @@ test('of two races that start under one name at once, one starts whole and the o
 
 test('a race never calls files passed that changed while their check ran', async ({ rig, core }) => {
   const gate = shellGate(rig);
+  writeSetup(rig);
   const [first] = await race(rig, core, `test ! -e bad.txt && { ${gate.command}; }`);
   await gate.reached();
   await core.wait(first.id, 'idle');
@@ -195,8 +196,8 @@ test("what a check leaves in setup's folders, or does to a copied file, is gone 
   agent,
 }) => {
   writeFiles(rig.shop, { '.env': 'KEY\n' });
-  rig.write(
-    WORKSPACE_FILE,
+  writeSetup(
+    rig,
     'copy: .env\nsetup: mkdir -p build; touch build/tool\ncheck: test -e build/tool && cp -n a.txt build/out; cat .env build/out >> ~/saw; echo more >> .env\n',
   );
   await agent('a');

@@ -19,7 +19,7 @@ test('an accepted proposal sets up worktrees and checks landings, and writes not
   await rig.muster('setup', rig.shop, '--confirm');
   expect((await rig.run(['setup', rig.shop])).stdout).toMatch(/proposes:\s+copy +\.env\nsetup +make setup\n/);
 
-  await rig.muster('setup', rig.shop, '--accept', '--set', 'Teardown=touch ~/torn-down');
+  await rig.muster('setup', rig.shop, '--accept', '--set', 'Teardown=touch ~/torn-down', '--set', 'sandbox=write: ~');
   const cwd = await worker('a', { broken: '', 'a.txt': '' });
   expect([rig.read(join(cwd, 'build/seen')), lstatSync(join(cwd, '.env')).isFile()]).toEqual(['KEY=1\n', true]);
   await expect(rig.muster('land', 'a')).rejects.toThrow('check');

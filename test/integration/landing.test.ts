@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { shellGate } from '../rig/scripted.ts';
-import { list, stateOf, test, unasked, WORKSPACE_FILE } from '../rig/work.ts';
+import { list, stateOf, test, unasked, writeSetup } from '../rig/work.ts';
 
 test.for([
   ['merge', ['Base', 'Merge muster/a', 'Own', 'The rest']],
@@ -54,7 +54,7 @@ test('agents land in order, each checked on the merged result, and one that fail
   worker,
 }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}; ls *.new | xargs >> ~/checked; ! ls a.new c.new\n`);
+  writeSetup(rig, `check: ${gate.command}; ls *.new | xargs >> ~/checked; ! ls a.new c.new\n`);
   const folders = [];
   for (const name of 'abcd') folders.push(await worker(name, { [`${name}.new`]: '' }));
   const before = stateOf(rig, folders[2]);

@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { running, writeFiles } from '../rig/rig.ts';
 import { edits, killHost, promptsIn, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { changedPaths, filesOn, list, stateOf, test, WORKSPACE_FILE } from '../rig/work.ts';
+import { changedPaths, filesOn, list, stateOf, test, writeSetup } from '../rig/work.ts';
 
 const outcomeOf = async (host, agent) => {
   await expect.poll(async () => (await host.get(agent)).operation?.state).toMatch(/done|failed/);
@@ -18,7 +18,7 @@ test(
   QUICK,
   async ({ rig, core, agent }) => {
     const gate = shellGate(rig);
-    rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+    writeSetup(rig, `check: ${gate.command}\n`);
     const cwd = await agent('a', { 'a.txt': 'a\n' });
     rig.commit(rig.shop, { 'colleague.txt': 'theirs\n' });
     const landing = core.call('land.start', { agent: 'a' });
@@ -73,7 +73,7 @@ test("a landing waits for a turn in the user's own checkout, and holds the next 
 
 test('a landing takes the tree that was shown, or nothing', QUICK, async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+  writeSetup(rig, `check: ${gate.command}\n`);
   await agent('first', { 'first.txt': '' });
   const cwd = await agent('a', { 'a.txt': 'a\n' });
   const { to: reviewed } = await rig.muster('diff', 'a');
@@ -130,7 +130,7 @@ test.for([
   'a landing whose host is killed during the check %s all the same, and says so afterwards',
   async ([, ending, state], { rig, host }) => {
     const gate = shellGate(rig);
-    rig.write(WORKSPACE_FILE, `check: "${gate.command}; ${ending}"\n`);
+    writeSetup(rig, `check: "${gate.command}; ${ending}"\n`);
     const cwd = await host.agent('a', { 'a.txt': 'a\n' });
     host.call('land.start', { agent: 'a' }).catch(() => {});
     await gate.reached();
@@ -154,7 +154,7 @@ test.for([
 
 test('a quit during a landing holds, and the command says that the landing goes on later', async ({ rig, host }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+  writeSetup(rig, `check: ${gate.command}\n`);
   await host.agent('a', { 'a.txt': 'a\n' });
   const landing = rig.run(['land', 'a']);
   await gate.reached();
@@ -168,7 +168,7 @@ test('a quit during a landing holds, and the command says that the landing goes 
 
 test('an edit by hand during the check, to a file that the landing would rewrite, stops it', async ({ rig, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ${gate.command}\n`);
+  writeSetup(rig, `check: ${gate.command}\n`);
   const cwd = await agent('a', { 'a.txt': 'a\n' });
   rig.commit(rig.shop, { 'list.txt': list({ 1: 'main' }) });
   const landing = rig.run(['land', 'a', '--strategy', 'squash']);
@@ -262,7 +262,7 @@ test('a hand-back that is killed in its merge is finished, and the agent is told
 
 test('a removal that is killed in its teardown is finished, with the work in the archive', async ({ rig, host }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\n`);
+  writeSetup(rig, `teardown: ${gate.command}\n`);
   const cwd = await host.agent('a', { 'a.txt': 'a\n' });
   host.call('agent.remove', { agent: 'a' }).catch(() => {});
   await gate.reached();

@@ -8,7 +8,7 @@ import { checkout, isAlive, running } from '../rig/rig.ts';
 import { promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { addSystemd } from '../rig/systemd.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { test, WORKSPACE_FILE } from '../rig/work.ts';
+import { test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 const eat = (rig, mb) => {
   rig.write('eater.mjs', `import '${join(checkout, 'test/rig/memory-eater.mjs')}';`);
@@ -85,7 +85,7 @@ test.for([false, true])(
     const systemd = addSystemd(rig, { isOld });
     const core = await startCore(rig);
     const [turn, check] = [shellGate(rig, 'turn'), shellGate(rig, 'check')];
-    rig.write(WORKSPACE_FILE, `check: ${check.command}\n`);
+    writeSetup(rig, `check: ${check.command}\n`);
     await core.call('preferences.set', { ...SCRIPTED, memoryLimitMb: 400 });
     await core.start('tab', 'shell');
     const { pid } = await core.start('a', 'scripted', { worktree: {}, env: { XDG_RUNTIME_DIR: '/own' } });

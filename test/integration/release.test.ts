@@ -160,6 +160,12 @@ describe('agents', () => {
   });
 });
 
+/** The check that the release confirmed writes in the home folder. */
+async function allowCheckLog(rig) {
+  const { id: workspaceId } = await rig.muster('add', rig.shop);
+  await callerOf(rig)('sandbox.allow', { workspaceId, kind: 'write', target: join(rig.home, 'checks.log') });
+}
+
 describe('changes', () => {
   /** Has today's host open the home, and then has git delete every object that nothing holds on to. */
   async function collectGarbage(rig) {
@@ -232,6 +238,14 @@ describe('changes', () => {
 
   test('an agent that has landed once lands only its later work, after the confirmed check', async ({ rig }) => {
     expect(await changedPaths(rig, 'landed')).toEqual(['second.txt']);
+    // Its check writes in the home folder, which takes the upgrade step.
+    expect((await rig.run(['land', 'landed'])).stderr).toContain(
+      'create ~/checks.log, then add `write: [~/checks.log]`',
+    );
+    const path = 'shop/.muster/workspace.yml';
+    rig.write('checks.log', '');
+    rig.write(path, `${rig.read(path)}sandbox:\n  write: ~/checks.log\n`);
+    await rig.muster('setup', rig.shop, '--confirm');
     const { commit, files } = await rig.muster('land', 'landed');
     expect([files, rig.git(rig.shop, 'rev-parse', 'main')]).toEqual([['second.txt'], commit]);
     expect(['shop/first.txt', 'shop/second.txt', 'checks.log'].map(rig.read)).toEqual([
@@ -245,6 +259,7 @@ describe('changes', () => {
   });
 
   test('a conflict that was handed back does not land until the agent has resolved it', async ({ rig }) => {
+    await allowCheckLog(rig);
     const main = rig.git(rig.shop, 'rev-parse', 'main');
     expect(await errorCode(rig, 'land', 'conflicted')).toBe('dirty');
     expect(rig.git(rig.shop, 'rev-parse', 'main')).toBe(main);
@@ -290,11 +305,12 @@ describe('changes', () => {
     const checks = async () => (await rig.muster('standings', 'race')).map(({ agent, check }) => `${agent} ${check}`);
     expect(await checks()).toEqual(['race-claude passed', 'race-codex failed']);
 
+    await allowCheckLog(rig);
     // The failed check printed the entry in capitals.
     rig.model.script('RACE-CODEX', [{ run: 'echo claude >> entry.txt' }]);
     await rig.muster('job', 'send', 'race-codex');
     await expect.poll(checks).toEqual(['race-claude passed', 'race-codex passed']);
-    expect(existsSync(join(rig.home, 'checks.log'))).toBe(false);
+    expect(rig.read('checks.log')).toBe('');
 
     await rig.muster('land', 'race-claude');
     await rig.muster('keep', 'race-claude', '--yes');

@@ -8,7 +8,7 @@ import { expect } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { edits, shellGate } from '../rig/scripted.ts';
 import { QUICK, someQuick } from '../rig/tiers.ts';
-import { test, WORKSPACE_FILE } from '../rig/work.ts';
+import { test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 const found = async (rig, word) => (await rig.muster('search', word)).map(({ agent }) => agent);
 
@@ -69,7 +69,7 @@ test.for([
 );
 
 test('a removal that is refused has torn nothing down, and stopped nothing', QUICK, async ({ rig, core, agent }) => {
-  rig.write(WORKSPACE_FILE, 'teardown: touch ~/torn-down\n');
+  writeSetup(rig, 'teardown: touch ~/torn-down\n');
   const cwd = await agent('a', { 'a.txt': 'a\n' });
   const editor = spawn('cat', { cwd, env: rig.env });
   await once(editor, 'spawn');
@@ -134,7 +134,7 @@ test('an ignored file that comes during the teardown is kept', async ({ rig, cor
 
 test('a message that is sent during a removal goes once that is cancelled', async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\n`);
+  writeSetup(rig, `teardown: ${gate.command}\n`);
   const cwd = await agent('a', { 'a.txt': '' });
   const removing = rig.run(['rm', 'a']);
   await gate.reached();
@@ -201,7 +201,7 @@ test('a refusal names every loss that a confirmation would cover', async ({ rig,
 
 test('nothing else starts for an agent that is being removed', async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\nrun: cat\ncheck: touch ~/checked\n`);
+  writeSetup(rig, `teardown: ${gate.command}\nrun: cat\ncheck: touch ~/checked\n`);
   await agent('a', { 'a.txt': '' });
   const removing = core.call('agent.remove', { agent: 'a' });
   await gate.reached();
@@ -220,7 +220,7 @@ test.for([
   ['erased', ['--erase']],
 ])('a check that waits for its turn does not run once its agent is %s', async ([, flags], { rig, core, agent }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `check: ls >> ~/checked; ${gate.command}\n`);
+  writeSetup(rig, `check: ls >> ~/checked; ${gate.command}\n`);
   await agent('a', { 'a.txt': '' });
   await agent('b', { 'b.txt': '' }, { worktree: undefined });
   const first = core.call('job.start', { agent: 'a', kind: 'check' });
@@ -235,10 +235,7 @@ test.for([
 /** Leaves the shop with one archive, and a check worktree whose teardown waits at the gate. */
 async function withSlowTeardown({ rig, core, agent }) {
   const gate = shellGate(rig);
-  rig.write(
-    WORKSPACE_FILE,
-    `check: "true"\nteardown: case $PWD in */checks/*) echo down >> ~/log; ${gate.command};; esac\n`,
-  );
+  writeSetup(rig, `check: "true"\nteardown: case $PWD in */checks/*) echo down >> ~/log; ${gate.command};; esac\n`);
   await agent('a', { 'a.txt': 'a\n' });
   await core.call('job.start', { agent: 'a', kind: 'check' });
   const { workspaceId } = await core.call('agent.remove', { agent: 'a' });

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { killHost, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
-import { test, WORKSPACE_FILE } from '../rig/work.ts';
+import { test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 /** Adds a schedule and runs it. Returns its agent. */
 async function run(rig, core, name, prompt) {
@@ -60,7 +60,7 @@ test('a run stays if it left a file, a commit or a stash, or if something is typ
 
 test('a message that comes during the teardown keeps the run', async ({ rig, core, agent: _ }) => {
   const gate = shellGate(rig);
-  rig.write(WORKSPACE_FILE, `teardown: ${gate.command}\n`);
+  writeSetup(rig, `teardown: ${gate.command}\n`);
   const { id, cwd } = await run(rig, core, 'late', 'Look around');
   await gate.reached();
   await core.send(id, '$ touch asked.txt');

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { shellGate } from '../rig/scripted.ts';
-import { WORKSPACE_FILE as FILE, test } from '../rig/work.ts';
+import { WORKSPACE_FILE as FILE, test, writeSetup } from '../rig/work.ts';
 
 test('a worktree gets its files, ports and setup before its agent starts, and its teardown at the end', async ({
   rig,
@@ -10,8 +10,8 @@ test('a worktree gets its files, ports and setup before its agent starts, and it
   worker,
 }) => {
   rig.write('shop/.env', 'KEY=1\n');
-  rig.write(
-    FILE,
+  writeSetup(
+    rig,
     `copy: .env
 setup: cat .env && echo "ports $MUSTER_PORT-$MUSTER_PORT_END"
 run: node -e 'http.createServer((_, answer) => answer.end(process.cwd())).listen(process.env.PORT, "127.0.0.1", () => console.log("at http://127.0.0.1:" + process.env.PORT))'

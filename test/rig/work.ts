@@ -23,6 +23,11 @@ export function addRemote(rig) {
 
 export const WORKSPACE_FILE = 'shop/.muster/workspace.yml';
 
+/** Lets the shop's sandboxed jobs write the rig's home, where tests keep their markers and gates. */
+export const HOME_ALLOWED = 'sandbox: { write: ~ }\n';
+
+export const writeSetup = (rig, text = '') => rig.write(WORKSPACE_FILE, HOME_ALLOWED + text);
+
 /** A folder's files, index and commit. */
 export const stateOf = (rig, folder) => [
   contents(folder),

@@ -24,6 +24,8 @@ export const checkWorktreeSchema = z.object({
   folder: z.string(),
   /** The user's checkout that it was last used for. */
   source: z.string().optional(),
+  /** That checkout's common git folder. */
+  commonDir: z.string().optional(),
   port: z.number(),
   /** A digest of what it was last set up for, and the untracked paths that setup made. Absent until a setup has passed. */
   setup: z.object({ key: z.string(), made: z.array(z.string()), at: z.number() }).optional(),
@@ -32,7 +34,13 @@ export const checkWorktreeSchema = z.object({
 });
 export type CheckWorktree = z.infer<typeof checkWorktreeSchema>;
 
-export type CheckJobSpec = Pick<JobSpec, 'kind' | 'command'> & Partial<JobSpec>;
+export type CheckJobSpec = Pick<JobSpec, 'kind' | 'command'> &
+  Partial<Omit<JobSpec, 'sandbox'>> & {
+    /** What its sandbox must show besides the user's checkout. */
+    readable?: string[];
+    /** The one that `checkKey` was made with. */
+    sandboxKey?: string;
+  };
 
 /** A check worktree while one caller has it. */
 export interface CheckSession {
@@ -41,7 +49,9 @@ export interface CheckSession {
   /** The workspace's folder inside it. */
   folder: string;
   file: SetupFile;
-  /** Runs a job to its end, by default in `folder`. */
+  /** Differs whenever what its jobs can reach does. */
+  sandboxKey: string;
+  /** Runs a job to its end in a sandbox, by default in `folder`. */
   run(spec: CheckJobSpec): Promise<Job>;
 }
 
@@ -52,17 +62,17 @@ export const manifestOf = ({ path }: CheckWorktree): string => `${path}.files`;
 
 /**
  * Checks `target` out, and deletes what an earlier check left behind, ignored or not. What setup made stays until a
- * lockfile or the command changes.
+ * lockfile, the command or what the sandbox allows changes.
  */
 export async function prepare(
   record: CheckWorktree,
-  { checkout, source, file, run }: CheckSession,
+  { checkout, source, file, sandboxKey, run }: CheckSession,
   target: CheckoutTarget,
   installs: Installs,
   save: (record: CheckWorktree) => void,
 ): Promise<void> {
   const files = file.setup ? [...(await listTree(source.storeGit, target.tree)).values()] : [];
-  const key = digest([file.setup, file.copy, dependencyFiles(files)]);
+  const key = digest([file.setup, file.copy, dependencyFiles(files), sandboxKey]);
   const from = join(source.userFolder, relative(record.path, record.folder));
   const copied = await matchFiles(file.copy, from);
   const copy = async (): Promise<void> => {

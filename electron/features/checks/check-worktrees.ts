@@ -8,6 +8,7 @@ import { type CheckoutTarget, CleanCheckout } from '../../git/clean-checkout';
 import type { Repository } from '../../git/repository';
 import type { Jobs } from '../../jobs/jobs';
 import { type Leases, unlessAborted } from '../../jobs/leases';
+import type { JobSandbox, JobSandboxes } from '../../jobs/sandboxing';
 import type { JobWatcher } from '../../jobs/watcher';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
@@ -33,6 +34,7 @@ interface Deps {
   records: Values<CheckWorktree>;
   trash: Trash;
   jobs: Jobs;
+  jobSandboxes: JobSandboxes;
   leases: Leases;
   ports: PortAllocator;
   installs: Installs;
@@ -67,7 +69,11 @@ export class CheckWorktrees {
     while (records.has(key) && !records.get(key)) key = digest(key).slice(0, 8);
     const takeTurn = async (): Promise<Result> => {
       if (copy.agent.isDisposed) throw new MusterError('cancelled', `${name} has been removed.`);
-      const record = { ...(await this.findOrAdd(key, workspace, source)), source: source.userFolder };
+      const record = {
+        ...(await this.findOrAdd(key, workspace, source)),
+        source: source.userFolder,
+        commonDir: source.commonDir,
+      };
       await this.waitForLeftoverJobs(record, agentId, watcher);
       const result = cached?.();
       if (result !== undefined) return result;
@@ -76,6 +82,7 @@ export class CheckWorktrees {
         source,
         folder: record.folder,
         file,
+        sandboxKey: await this.deps.jobSandboxes.keyOf(workspace.id),
         run: (spec) => this.run(workspace, record, file, { agentId, tree: target.tree, ...spec }, watcher),
       };
       await prepare(record, session, target, this.deps.installs, (changed) => records.set(key, changed));
@@ -143,14 +150,30 @@ export class CheckWorktrees {
     workspace: Workspace,
     record: CheckWorktree,
     { timeoutMs }: SetupFile,
-    spec: CheckJobSpec,
+    { readable = [], sandboxKey, ...spec }: CheckJobSpec,
     watcher: JobWatcher,
   ): Promise<Job> {
     const { jobs } = this.deps;
     watcher.signal?.throwIfAborted();
     const { envSource, variables } = worktreeEnvironment(workspace, record, record.folder);
+    const sandbox: JobSandbox = {
+      workspaceId: workspace.id,
+      root: record.path,
+      place: 'check-worktree',
+      commonDir: record.commonDir ?? join(record.path, '.git'),
+      readable: [record.source ?? workspace.path, ...readable],
+      isRequired: watcher.needsSandbox,
+      key: sandboxKey,
+    };
     return jobs.run(
-      { cwd: record.folder, limitMs: timeoutMs, ...spec, envSource, variables: { ...variables, ...spec.variables } },
+      {
+        cwd: record.folder,
+        limitMs: timeoutMs,
+        ...spec,
+        sandbox,
+        envSource,
+        variables: { ...variables, ...spec.variables },
+      },
       watcher,
     );
   }

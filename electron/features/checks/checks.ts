@@ -5,6 +5,7 @@ import type { AgentHandle } from '../../agents/handle';
 import type { CheckoutTarget } from '../../git/clean-checkout';
 import { temporaryCommit } from '../../git/merge';
 import type { Jobs } from '../../jobs/jobs';
+import type { JobSandboxes } from '../../jobs/sandboxing';
 import type { JobWatcher } from '../../jobs/watcher';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopy } from '../worktrees/working-copy';
@@ -13,14 +14,15 @@ import type { CheckWorktrees } from './check-worktrees';
 
 interface Deps {
   jobs: Jobs;
+  jobSandboxes: JobSandboxes;
   setup: SetupConfig;
   checkWorktrees: CheckWorktrees;
 }
 
 type CommandSource = (agent: AgentHandle) => string | undefined;
 
-const keyOf = ({ record }: AgentHandle, { setup, copy }: SetupFile, tree: string, command: string): string =>
-  digest([record.workspaceId, setup, copy, tree, command]);
+const keyOf = ({ record }: AgentHandle, { setup, copy }: SetupFile, ...rest: string[]): string =>
+  digest([record.workspaceId, setup, copy, ...rest]);
 
 /** The one way to check a tree. Landings, races and the user share its results. */
 export class Checks {
@@ -57,7 +59,12 @@ export class Checks {
   async lastOn(agent: AgentHandle, tree: string): Promise<Job | undefined> {
     const file = await this.deps.setup.confirmed(agent.record.workspaceId).catch(() => undefined);
     const command = this.ownCommandOf(agent) ?? file?.check;
-    return file && command ? this.last(keyOf(agent, file, tree, command)) : undefined;
+    return file && command ? this.last(keyOf(agent, file, await this.sandboxKeyOf(agent), tree, command)) : undefined;
+  }
+
+  /** A result holds only for as long as this stays the same. */
+  sandboxKeyOf({ record }: AgentHandle): Promise<string> {
+    return this.deps.jobSandboxes.keyOf(record.workspaceId);
   }
 
   /** For a workspace that is being removed. */
@@ -81,7 +88,8 @@ export class Checks {
     const { tree, heads } = target;
     const requestedAt = Date.now();
     const file = await setup.confirmed(copy.agent.record.workspaceId);
-    const checkKey = keyOf(copy.agent, file, tree, command);
+    const sandboxKey = await this.sandboxKeyOf(copy.agent);
+    const checkKey = keyOf(copy.agent, file, sandboxKey, tree, command);
     const reusable = (): Job | undefined => {
       const job = this.last(checkKey);
       return job?.endedAt && (job.endedAt > requestedAt || (job.state === 'passed' && !isFresh)) ? job : undefined;
@@ -89,7 +97,8 @@ export class Checks {
     const earlier = reusable();
     if (earlier) return earlier;
     const head = await temporaryCommit((await copy.repository()).storeGit, tree, heads);
-    const check = (session: CheckSession): Promise<Job> => session.run({ kind: 'check', command, checkKey });
+    const check = (session: CheckSession): Promise<Job> =>
+      session.run({ kind: 'check', command, checkKey, sandboxKey });
     return checkWorktrees.use(copy, file, { ...target, heads: [head] }, watcher, check, reusable);
   }
 

@@ -40,7 +40,8 @@ function isExecutable(path: string): boolean {
 
 /**
  * Runs the user's git hooks for the commits that Muster makes. They come from the user's checkout and run in the check
- * worktree, so a hook that rewrites files or refuses leaves the agent's files as they were.
+ * worktree, so a hook that rewrites files or refuses leaves the agent's files as they were. They have its sandbox too,
+ * because the linters and tests that they start load the agent's code.
  */
 export class GitHooks {
   private readonly deps: Deps;
@@ -77,7 +78,10 @@ export class GitHooks {
     return accepted.message;
   }
 
-  /** Runs pre-push in the agent's folder, through a dry run of the push. Returns false if there is no such hook. */
+  /**
+   * Runs pre-push in the agent's folder, through a dry run of the push. That needs the user's credentials, so it has no
+   * sandbox. Returns false if there is no such hook.
+   */
   async push(copy: WorkingCopy, target: PushTarget, watcher: JobWatcher): Promise<boolean> {
     const { jobs, setup } = this.deps;
     const { id: agentId, cwd, workspaceId } = copy.agent.record;
@@ -117,7 +121,7 @@ export class GitHooks {
         if (!has(name)) return;
         const argv = ['git', '-c', `core.hooksPath=${folder}`, 'hook', 'run', name, '--', ...args];
         const variables = { GIT_INDEX_FILE: join(checkout.gitDir, 'index'), GIT_EDITOR: ':' };
-        const job = await run({ kind: 'hook', command: name, argv, cwd: checkout.root, variables });
+        const job = await run({ kind: 'hook', command: name, argv, cwd: checkout.root, variables, readable: [folder] });
         if (job.state !== 'passed') throw new JobError('hook-refused', job, 'Nothing was committed. ');
       });
     });

@@ -5,6 +5,7 @@ import type { Dispatcher } from '../../core/dispatcher';
 import type { Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
+import type { JobSandboxes } from '../../jobs/sandboxing';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { GitStatusTracker } from '../git-status/tracker';
@@ -29,6 +30,7 @@ interface Deps {
   diskKinds: DiskKinds;
   workspaces: Workspaces;
   jobs: Jobs;
+  jobSandboxes: JobSandboxes;
   leases: Leases;
   operations: Operations;
   worktrees: Worktrees;
@@ -41,7 +43,7 @@ interface Deps {
 }
 
 export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks } {
-  const { home, store, commands, jobs, leases, operations } = deps;
+  const { home, store, commands, jobs, jobSandboxes, leases, operations } = deps;
   const { worktrees, workingCopies, ports, setup, scripts, gitStatus } = deps;
   const folder = join(home, 'checks');
   const records = store.table({ table: 'check_worktrees', schema: checkWorktreeSchema, subject: 'the check worktree' });
@@ -50,11 +52,12 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
     records,
     trash: store.trash,
     jobs,
+    jobSandboxes,
     leases,
     ports,
     installs: deps.installs,
   });
-  const checks = new Checks({ jobs, setup, checkWorktrees });
+  const checks = new Checks({ jobs, jobSandboxes, setup, checkWorktrees });
   const gitHooks = new GitHooks({ jobs, setup, checkWorktrees });
 
   ports.addOwner(() => records.entries().map(([, { port }]) => port));

@@ -38,6 +38,7 @@ export async function sendJobFailure(
   const tail = output.slice(-SENT_OUTPUT_CHARS);
   const parts = [
     describeJob(job),
+    job.refusalText && 'Only the user can change what the sandbox allows. If the command needs that, tell them.',
     `It ran on your work${ranOnMerge ? ` merged with ${base.name}, which has commits that your folder lacks` : ''}. Please fix the cause in ${cwd}.`,
     job.failingLines && !tail.includes(job.failingLines.split('\n')[0] ?? '') && fenced(job.failingLines),
     fenced(job.kind === 'hook' ? tail : `$ ${job.command}\n${tail}`),

@@ -12,6 +12,7 @@ import type { Workspaces } from '../../workspaces/workspaces';
 import { ownBranchName, type Plan, plan } from './plan';
 import type { SourceRepositories } from './repositories';
 import type { SetupConfig } from './setup';
+import type { Worktree } from './worktree';
 import type { Worktrees } from './worktrees';
 
 interface Deps {
@@ -56,6 +57,11 @@ export class WorktreePlanner {
     return this.placerFor(await this.plan(cwd, wanted));
   }
 
+  /** For a branch that holds the work of an agent on another host. */
+  async placerForAgentWork(cwd: string, wanted: WantedWorktree): Promise<Placer> {
+    return this.placerFor({ ...(await this.plan(cwd, wanted)), hasAgentWork: true });
+  }
+
   /** For several agents, whose worktrees all start from the commit that the base has now. */
   async sharedPlacer(cwd: string, base: string | undefined): Promise<Placer> {
     const planned = await this.plan(cwd, { base });
@@ -65,7 +71,7 @@ export class WorktreePlanner {
   }
 
   /** The placer stores the worktree's record, once its agent has a name. */
-  private async placerFor(planned: Plan): Promise<Placer> {
+  private async placerFor(planned: Plan & Pick<Worktree, 'hasAgentWork'>): Promise<Placer> {
     const { worktrees, checkouts } = this.deps;
     const existing = (await listBranches(await checkouts.git(planned.source))).map(({ name }) => name);
     return ({ id, name, workspaceId, cwd }) => {

@@ -12,13 +12,16 @@ import type { Leases } from '../../jobs/leases';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import { workspaceFolderIn } from './environments';
 import type { Installs } from './installs/installs';
+import { isOnOwnCommit } from './own-commit';
 import type { WorktreeProvisioner } from './provisioner';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
 import type { WorkingCopy } from './working-copy';
 import { goneError, isGone, type Worktree } from './worktree';
+import type { Worktrees } from './worktrees';
 
 interface Deps {
+  worktrees: Worktrees;
   provisioner: WorktreeProvisioner;
   setup: SetupConfig;
   scripts: Scripts;
@@ -83,13 +86,19 @@ export class WorktreePreparer {
 
   /** If an earlier host started the job, this waits for it instead of running it again. */
   private async runSetup(worktree: Worktree, copy: WorkingCopy, command: string, signal: AbortSignal): Promise<Job> {
-    const { jobs, scripts, installs } = this.deps;
+    const { worktrees, jobs, scripts, installs } = this.deps;
     copy.agent.report({ type: 'activity', text: 'Setting up its worktree' });
     const known = jobs.get(worktree.setupJob);
     const earlier = known && (await jobs.ended(known.id, signal));
     if (earlier && earlier.state !== 'stopped') return earlier;
+    const source = await copy.repository();
+    // An agent in the sandbox mode needs its packages in the sandbox's caches.
+    const isSandboxed =
+      copy.agent.record.settings.mode === 'sandbox' || !(await isOnOwnCommit(worktree, worktrees.all(), source));
     const run = async (argv?: string[]): Promise<Job> => {
-      const { id } = await scripts.start(copy, 'setup', command, (job) => worktree.update({ setupJob: job.id }), argv);
+      const { id } = await scripts.startSetup(copy, command, { argv, isSandboxed }, (job) =>
+        worktree.update({ setupJob: job.id }),
+      );
       return jobs.ended(id, signal);
     };
     const snapshot = await (await copy.checkout()).snapshot().catch(() => undefined);
@@ -97,7 +106,7 @@ export class WorktreePreparer {
     if (!snapshot || snapshot.submodules) return run();
     const { workspaceId, path: root } = worktree;
     const folder = workspaceFolderIn(copy.workspace, worktree);
-    const target = { workspaceId, source: await copy.repository(), root, folder, tree: snapshot.tree, command };
+    const target = { workspaceId, source, root, folder, tree: snapshot.tree, command, sharesAgentCaches: isSandboxed };
     return installs.reuseOrSave(target, run, signal);
   }
 }

@@ -43,7 +43,7 @@ export class WorktreeRebuilder {
     if (!isResumed && (await readdir(path).catch(() => [])).some((entry) => entry !== '.git'))
       throw new MusterError('in-use', `${path} contains files and is not a Muster worktree; move it away first.`);
     const hasHead = last !== undefined && (await restoreCommits(source, parentsOf(last), last.commits));
-    worktree.update({ isRebuilding: true });
+    worktree.update({ isRebuilding: true, hasAgentWork: true });
     await repositories.withLock(source, async () => {
       if (!existsSync(path)) await forgetWorktree(source.git, path);
       if (!isResumed) await this.chooseBranch(worktree, source.git, agentName, hasHead ? last.head : undefined);

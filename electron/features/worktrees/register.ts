@@ -78,7 +78,15 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
   const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
-  const preparer = new WorktreePreparer({ provisioner, setup, scripts, jobs, leases, installs: deps.installs });
+  const preparer = new WorktreePreparer({
+    worktrees,
+    provisioner,
+    setup,
+    scripts,
+    jobs,
+    leases,
+    installs: deps.installs,
+  });
   const archiver = new WorktreeArchiver({ trash: store.trash, agents, lifetime, worktrees, checkouts, repositories });
   const rebuilder = new WorktreeRebuilder({ checkouts, repositories, provisioner, relocator });
 

@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Script } from '../../../shared/contract/jobs/constants';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { AgentHandle } from '../../agents/handle';
 import type { JobSpec, Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
+import type { JobSandbox } from '../../jobs/sandboxing';
 import type { JobWatcher } from '../../jobs/watcher';
+import type { Environment } from '../../platform/spawn';
 import { workspaceFolderIn } from './environments';
 import type { SetupConfig } from './setup';
 import type { WorkingCopy } from './working-copy';
@@ -15,6 +19,30 @@ interface Deps {
   setup: SetupConfig;
   jobs: Jobs;
   leases: Leases;
+}
+
+async function sandboxOf(copy: WorkingCopy): Promise<JobSandbox> {
+  const { worktree, workspace, agent } = copy;
+  const checkout = await copy.findCheckout();
+  return {
+    workspaceId: workspace.id,
+    root: checkout?.root ?? workspace.path,
+    place: 'own',
+    commonDir: worktree && (await copy.repository()).commonDir,
+    readable: [worktree?.source ?? workspace.path],
+    isRequired: agent.record.settings.mode === 'sandbox',
+  };
+}
+
+/** A sandbox may get the worktree later, and could then change the user's own package store through a hard link. */
+function withoutHardLinks(command: string, cwd: string): Environment {
+  const usesPnpm = /\bpnpm\b/.test(command) || existsSync(join(cwd, 'pnpm-lock.yaml'));
+  return {
+    UV_LINK_MODE: process.platform === 'darwin' ? 'clone' : 'copy',
+    pnpm_config_package_import_method: 'copy',
+    // pnpm 10 reads only this name, which npm warns of.
+    ...(usesPnpm && { npm_config_package_import_method: 'copy' }),
+  };
 }
 
 /** Runs the workspace's set-up commands as jobs in an agent's own folder. */
@@ -40,20 +68,24 @@ export class Scripts {
     throw new MusterError('not-found', `There is no ${kind} command in ${where}.`);
   }
 
-  /** `alongside` runs in the transaction that stores the job. `argv` runs in the place of the command. */
-  async start(
+  /** The setup of a new worktree. `alongside` runs in the transaction that stores the job. `argv` replaces the command. */
+  async startSetup(
     copy: WorkingCopy,
-    kind: Script,
     command: string,
-    alongside?: (job: Job) => void,
-    argv?: string[],
+    { argv, isSandboxed }: { argv?: string[]; isSandboxed: boolean },
+    alongside: (job: Job) => void,
   ): Promise<Job> {
-    return this.deps.jobs.start({ ...(await this.specOf(copy, kind, command)), argv }, alongside);
+    const spec = await this.specOf(copy, 'setup', command);
+    const limits = isSandboxed
+      ? { sandbox: await sandboxOf(copy) }
+      : { variables: { ...spec.variables, ...withoutHardLinks(command, spec.cwd) } };
+    return this.deps.jobs.start({ ...spec, argv, ...limits }, alongside);
   }
 
-  /** Resolves when the job has ended. */
+  /** Runs a command on the agent's files, and so in a sandbox. Resolves when the job has ended. */
   async run(copy: WorkingCopy, kind: Script, command: string, watcher: JobWatcher = {}): Promise<Job> {
-    return this.deps.jobs.run(await this.specOf(copy, kind, command), watcher);
+    const spec = await this.specOf(copy, kind, command);
+    return this.deps.jobs.run({ ...spec, sandbox: await sandboxOf(copy) }, watcher);
   }
 
   /** Setup writes in the agent's folder, so it takes the lease, and messages wait for it. */
@@ -64,11 +96,12 @@ export class Scripts {
     return this.deps.leases.hold([root], `the setup of ${name}`, () => this.run(copy, 'setup', command));
   }
 
-  /** An agent has one server at a time. If it is running already, this returns that job. */
+  /** Returns the agent's server if one is running. Only the user starts it, so it has no sandbox. */
   startServer(copy: WorkingCopy): Promise<Job> {
     const { id, name } = copy.agent.record;
     const start = async (): Promise<Job> =>
-      this.serverOf(copy.agent) ?? this.start(copy, 'run', await this.commandOf(copy, 'run'));
+      this.serverOf(copy.agent) ??
+      this.deps.jobs.start(await this.specOf(copy, 'run', await this.commandOf(copy, 'run')));
     return this.deps.leases.hold([`server of ${id}`], `the server of ${name}`, start);
   }
 

@@ -67,6 +67,8 @@ export const worktreeSchema = z.object({
   isDeleting: z.boolean().optional(),
   /** Its folder is being filled from `last`, and counts as missing until that is done. */
   isRebuilding: z.boolean().optional(),
+  /** It starts with an agent's work: its folder was made again, or its branch came from another host. */
+  hasAgentWork: z.boolean().optional(),
   /** A temporary worktree in which database version 5 ran a check. The upgrade deletes it. */
   isScratch: z.boolean().optional(),
 });

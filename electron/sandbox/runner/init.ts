@@ -1,6 +1,8 @@
 // The first process in a sandbox. It starts the command, and is the runner's hands on the sandbox's own loopback.
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { getPriority } from 'node:os';
+import { lowerSessionPriority } from '../../platform/priority';
 import { serial } from '../../platform/serial';
 import type { Command } from '../policy';
 import { connectTo, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
@@ -85,4 +87,6 @@ async function handle(message: ToInit): Promise<void> {
 // The command gets these itself, and the sandbox lasts until it has ended.
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {});
 process.on('message', handle).on('disconnect', () => process.exit(1));
+// The sandbox is a session of its own, which would otherwise undo a job's low priority.
+if (getPriority() > 0) void lowerSessionPriority(process.pid);
 send({ type: 'ready' });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { errorCodeSchema } from '../error-data';
+import { refusalSchema } from '../sandbox/schemas';
 import { SCRIPTS } from './constants';
 
 /** A command that Muster runs and stores. */
@@ -22,6 +23,12 @@ export const jobSchema = z.object({
   failingLines: z.string().optional(),
   /** It failed because it held too much memory. */
   isOverLimit: z.boolean().optional(),
+  /** False if it would have had a sandbox, and the machine has none. Absent for a job that never gets one. */
+  isSandboxed: z.boolean().optional(),
+  /** What its sandbox refused, if it did not pass. */
+  refusals: z.array(refusalSchema).optional(),
+  /** The same in words, with the lines of the set-up that would allow it. */
+  refusalText: z.string().optional(),
   /** Absent for `run`. */
   limitMs: z.number().optional(),
   hasTerminal: z.boolean(),

@@ -46,14 +46,15 @@ export class BranchImporter {
   }
 
   async bring(source: Source, input: CommandParams<'branch.bring'>): Promise<CommandResults['branch.bring']> {
-    const { workspaces, launcher } = this.deps;
+    const { workspaces, launcher, planner } = this.deps;
     const repositories = workspaces.list().filter(({ trusted, branch }) => trusted && branch);
     const cwd = input.cwd ?? matchingWorkspace(repositories, source.workspaceName, 'this host').path;
     await this.requireSetupConfirmed(cwd, source, input);
     const name = source.agentName.replace('@', '-').slice(0, 56);
     const { leftOut, ...worktree } = await this.createBranch(cwd, name, source);
     const start = startSchema.parse({ id: input.id, name, provider: commandProvider.info.id, cwd, worktree });
-    const shell = await launcher.start(start, { isNameLoose: true });
+    const placer = await planner.placerForAgentWork(cwd, worktree);
+    const shell = await launcher.start(start, { isNameLoose: true, placer });
     return { ...shell.describe(), leftOut };
   }
 

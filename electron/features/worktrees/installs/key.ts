@@ -34,6 +34,8 @@ export interface SetupTarget {
   /** The files that are there. */
   tree: string;
   command: string;
+  /** Agents can write the caches that it installs from, so what it saves goes only to other such setups. */
+  sharesAgentCaches?: boolean;
 }
 
 /** Computes keys. Worktrees that start together share one look at the tools. */
@@ -46,7 +48,8 @@ export class InstallKeys {
   }
 
   /** Undefined if a step has no lockfile, since the registry then decides, or if npm does not answer. */
-  async of({ source, root, folder, tree, command }: SetupTarget, steps: InstallStep[]): Promise<string | undefined> {
+  async of(target: SetupTarget, steps: InstallStep[]): Promise<string | undefined> {
+    const { source, root, folder, tree, command, sharesAgentCaches = false } = target;
     const files = await listTree(source.storeGit, tree);
     const projects = steps.map((step) => relative(root, join(folder, step.folder)));
     if (!projects.every((project) => LOCKFILES.some((name) => files.has(encodePath(join(project, name))))))
@@ -56,7 +59,7 @@ export class InstallKeys {
     const inputs = [...files.values()].filter(
       ({ path, mode }) => INPUTS.includes(posix.basename(path)) || TARBALL.test(path) || mode === SUBMODULE,
     );
-    const decisive = [command, projects, inputs, tools, release()];
+    const decisive = [command, projects, inputs, tools, release(), sharesAgentCaches];
     return createHash('sha256').update(JSON.stringify(decisive)).digest('hex').slice(0, 32);
   }
 
