@@ -234,3 +234,35 @@ test('a pasted command line that skips permissions is full access, and never the
   for (const line of ['claude --permission-mode bypassPermissions', 'codex --sandbox danger-full-access'])
     expect(await core.call('provider.readCommand', { line })).toMatchObject({ mode: 'full' });
 });
+
+test("a child's worktree fetches the user's submodules, and none that its sandboxed parent has named", async ({
+  rig,
+  core,
+  team,
+  box,
+}) => {
+  const [library, secrets] = ['library', 'secrets'].map((name) => rig.repository(name));
+  rig.git(rig.home, 'config', '--global', 'protocol.file.allow', 'always');
+  rig.git(rig.shop, 'submodule', 'add', library, 'lib');
+  rig.git(rig.shop, 'commit', '-m', 'Add the library');
+  const { cwd } = await box.start('parent');
+  const link = `git update-index --add --cacheinfo 160000,${rig.git(secrets, 'rev-parse', 'HEAD')},loot`;
+  const entry = `printf '[submodule "loot"]\\npath = loot\\nurl = ${secrets}\\n' >> .gitmodules`;
+  expect(
+    await box.succeeds(
+      'parent',
+      `$ test -e lib/README.md && ${entry} && git add .gitmodules && ${link} && git commit -m Link`,
+    ),
+  ).toBe(true);
+  const child = await team.child('parent', 'child', { cwd, worktree: {} });
+  expect(existsSync(join(child.cwd, 'loot/README.md'))).toBe(false);
+  expect(rig.read('shop/.git/config')).not.toContain(secrets);
+  expect(await core.lines('child')).toContainEqual(expect.stringContaining('The submodules are not checked out'));
+});
+
+test("an agent in place cannot change what the user's shell loads for its next launch", async ({ rig, box }) => {
+  const files = ['.envrc', 'mise.toml', '.gitmodules'];
+  rig.commit(rig.shop, Object.fromEntries(files.map((name) => [name, '\n'])));
+  await box.start('a', { worktree: undefined });
+  expect(await box.succeeds('a', `$ ${files.map((name) => `echo x >> ${name}`).join(' || ')}`)).toBe(false);
+});

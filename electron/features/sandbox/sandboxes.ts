@@ -20,6 +20,13 @@ import { reasonAgainst } from './allowance-targets';
 import { ClosedPaths } from './closed-paths';
 import { saveBaseNetwork } from './live-network';
 
+/**
+ * In the user's own checkout: their hooks, their settings, and what their shell loads for each launch. The runner
+ * protects git's own files.
+ */
+const USED_OUTSIDE =
+  '.husky .githooks .gitmodules .muster .envrc mise.toml .mise.toml mise.local.toml .mise.local.toml'.split(' ');
+
 interface Deps {
   home: string;
   entriesDir: string;
@@ -111,10 +118,7 @@ export class Sandboxes {
           env: gitEnvironment(env),
           worktree,
         },
-        // In the user's own checkout, these may have their hooks and settings. The runner protects git's own files.
-        readOnly: (worktree ? [] : ['.husky', '.githooks', '.muster'])
-          .map((name) => join(root, name))
-          .filter(existsSync),
+        readOnly: (worktree ? [] : USED_OUTSIDE).map((name) => join(root, name)).filter(existsSync),
         hidden: [
           home,
           dirname(socketPath(home, 'any')),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errorData } from '../../../shared/contract/errors';
+import type { Agents } from '../../agents/agents';
 import type { Checkouts } from '../../git/checkouts';
 import { fetchBranch, listBranches, tipOf } from '../../git/refs';
 import type { Repository } from '../../git/repository';
@@ -19,9 +20,11 @@ import { privateFolder } from '../../platform/paths';
 import { findBase, findMergeBase } from './base-branches';
 import type { PortAllocator } from './ports';
 import type { SourceRepositories } from './repositories';
+import { requireUsersSubmodules } from './submodules';
 import type { Worktree } from './worktree';
 
 interface Deps {
+  agents: Agents;
   checkouts: Checkouts;
   repositories: SourceRepositories;
   ports: PortAllocator;
@@ -66,11 +69,18 @@ export class WorktreeProvisioner {
     checkouts.forget(path);
     await linkGitCryptKeys(source, gitDirOf(path));
     await checkOutFiles(git.at(path));
-    await updateSubmodules(git.at(path)).catch((error: unknown) =>
+    await this.checkOutSubmodules(worktree, source).catch((error: unknown) =>
       warn(`The submodules are not checked out: ${errorData(error).message}`),
     );
     const made = { stage: 'made', commonDir: source.commonDir, provided: undefined, setupJob: undefined } as const;
     await ports.allocate((port) => worktree.update({ ...made, port }));
+  }
+
+  private async checkOutSubmodules({ id, path }: Worktree, source: Repository): Promise<void> {
+    const { agents } = this.deps;
+    const owner = agents.get(id) ?? agents.archived.get(id);
+    if (owner?.record.settings.mode === 'sandbox') await requireUsersSubmodules(path, source.userFolder);
+    await updateSubmodules(source.git.at(path));
   }
 }
 

@@ -77,7 +77,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   const setup = new SetupConfig({ home, env, store, workspaces, checkouts, relocator });
   const scripts = new Scripts({ setup, jobs, leases });
   const planner = new WorktreePlanner({ workspaces, worktrees, checkouts, repositories, setup });
-  const provisioner = new WorktreeProvisioner({ checkouts, repositories, ports });
+  const provisioner = new WorktreeProvisioner({ agents, checkouts, repositories, ports });
   const preparer = new WorktreePreparer({
     worktrees,
     provisioner,
