@@ -7,7 +7,7 @@ const ORDER = {
     sandbox radar review git-status checkpoints accounts capacity notifications grants worktrees`,
   renderer: 'app features shell ui',
   'renderer/features': `application navigation palette settings overview roster welcome mesh schedules races teams history
-    new-agent agent-tab accounts side-panel chat inbox composer transcript radar landing worktrees review checkpoints jobs
+    new-agent agent-tab accounts side-panel chat inbox composer transcript sandbox radar landing worktrees review checkpoints jobs
     terminal agents disk workspaces files`,
   shared: 'format contract util',
 };

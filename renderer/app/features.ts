@@ -17,6 +17,7 @@ import { registerPalette } from '../features/palette/register';
 import { registerRaces } from '../features/races/register';
 import { registerRadar } from '../features/radar/register';
 import { registerReview } from '../features/review/register';
+import { registerSandbox } from '../features/sandbox/register';
 import { registerSchedules } from '../features/schedules/register';
 import { registerSettings } from '../features/settings/register';
 import { registerSidePanel } from '../features/side-panel/register';
@@ -47,6 +48,7 @@ const FEATURES = [
   registerRaces,
   registerRadar,
   registerReview,
+  registerSandbox,
   registerSchedules,
   registerSettings,
   registerSidePanel,

@@ -13,7 +13,7 @@ export function Field({ label, children }: { label: string; children(id: string)
 interface ChoiceProps {
   label: string;
   value: string;
-  choices: (readonly [value: string, label: string])[];
+  choices: (readonly [value: string, label: string, isDisabled?: boolean])[];
   isDisabled?: boolean;
   onChange(value: string): void;
 }
@@ -28,8 +28,8 @@ export function Select({ id, label, value, choices, isDisabled, onChange }: Choi
       disabled={isDisabled}
       onChange={({ target }) => onChange(target.value)}
     >
-      {choices.map(([choice, text]) => (
-        <option key={choice} value={choice}>
+      {choices.map(([choice, text, isOff]) => (
+        <option key={choice} value={choice} disabled={isOff}>
           {text}
         </option>
       ))}

@@ -30,15 +30,24 @@ export function MenuPopup({ items, anchor, opener, button, onClose }: MenuReques
             chosen.current?.();
           }}
         >
-          {items.map(({ label, shortcut, isChosen, run }) => (
+          {items.map(({ label, hint, shortcut, isChosen, isDisabled, run }) => (
             <DropdownMenu.Item
               key={label}
               className="menu-item row"
+              disabled={isDisabled}
+              aria-description={hint}
               onSelect={() => {
                 chosen.current = run;
               }}
             >
-              <span className="grow">{label}</span>
+              <span className="grow">
+                {label}
+                {hint && (
+                  <span className="hint dim small" aria-hidden>
+                    {hint}
+                  </span>
+                )}
+              </span>
               {isChosen && <Check size={13} aria-label="chosen" />}
               {shortcut && <kbd>{shortcut}</kbd>}
             </DropdownMenu.Item>

@@ -1,6 +1,9 @@
 export interface MenuItem {
   label: string;
+  /** A line under the label. */
+  hint?: string;
   shortcut?: string;
+  isDisabled?: boolean;
   isChosen?: boolean;
   run(): void;
 }

@@ -31,6 +31,7 @@ test(
     await ui.button('Trust folder').click();
     await ui.page.getByLabel('Task').fill(rig.model.script('Make it', steps));
     await ui.page.getByLabel('View', { exact: true }).selectOption('chat');
+    await ui.page.getByLabel('Permissions', { exact: true }).selectOption('ask');
     await ui.button('Start').click();
     await see(ui.chat('make').locator('[data-kind=live] strong')).toHaveText('now');
     await see(ui.box('make')).toBeFocused();

@@ -9,6 +9,7 @@ import { MenuButton } from '../../ui/menu';
 import { Segments } from '../../ui/segments';
 import { attempt } from '../../ui/toasts';
 import { switchView } from '../agents/operations';
+import { RefusalsButton } from '../sandbox/refusals-button';
 
 export function AgentBar({ agent }: { agent: Agent }): ReactNode {
   const { id, model, effort, mode, cwd, name, view } = agent;
@@ -29,6 +30,7 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
       <span className="dim small grow truncate" title={`${facts}\n${cwd}`}>
         {facts}
       </span>
+      <RefusalsButton agent={agent} />
       {views.length > 1 && canRun('agent.view', agent) && (
         <Segments
           label={`View of ${name}`}

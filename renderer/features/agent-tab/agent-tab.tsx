@@ -17,6 +17,7 @@ export function AgentTabLabel({ id }: { id: string }): ReactNode {
       <StatusMark agent={agent} />
       <span className={`truncate ${agent.unread ? 'strong' : ''}`}>{agent.name}</span>
       {agent.mode === 'full' && <span className="badge">{MODE_LABELS.full}</span>}
+      {agent.mode === 'sandbox' && <span className="badge quiet">{MODE_LABELS.sandbox}</span>}
     </>
   );
 }

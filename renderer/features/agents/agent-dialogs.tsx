@@ -13,7 +13,7 @@ import { Checkbox } from '../../ui/field';
 import { attempt } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
-import { FullAccessWarning, ModeChoice } from './mode-choice';
+import { ModeChoice, ModeHint, ModeNotes } from './mode-choice';
 import { removeAgent, resumeAgent, stopNow } from './operations';
 
 interface Props {
@@ -132,7 +132,7 @@ export function ModeDialog({ agentId }: Props): ReactNode {
   return (
     <Dialog title={`Resume ${agent?.name ?? 'agent'} with other permissions`} onSubmit={resume}>
       <ModeChoice modes={modes} mode={mode} onChange={setMode} />
-      <FullAccessWarning mode={mode} />
+      <ModeNotes mode={mode} />
       <DialogButtons>
         <button type="submit" className="button primary">
           Resume
@@ -150,7 +150,7 @@ export function FullAccessDialog({ agentId }: Props): ReactNode {
   };
   return (
     <Dialog title={`Give ${agent?.name ?? 'this agent'} full access?`} onSubmit={give}>
-      <FullAccessWarning mode="full" />
+      <ModeHint mode="full" />
       <DialogButtons>
         <button type="submit" className="button danger">
           Give full access

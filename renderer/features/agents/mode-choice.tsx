@@ -1,32 +1,50 @@
 import type { ReactNode } from 'react';
 import { MODE_LABELS, type Mode } from '../../../shared/contract/agents/constants';
 import { Choice } from '../../ui/field';
+import { SandboxAdvice, useSandboxStatus } from './sandbox-status';
 
-export function ModeChoice({
-  label = 'Permissions',
-  modes,
-  mode,
-  onChange,
-}: {
+export const MODE_HINTS: Record<Mode, string> = {
+  ask: 'It asks before it edits a file or runs a command.',
+  edits: 'It edits files without asking, and asks before other steps.',
+  auto: 'Its provider decides which steps need your approval.',
+  plan: 'It reads and makes a plan, and changes nothing.',
+  sandbox: 'It works without asking. It cannot write outside its folder, read your secrets or reach unlisted hosts.',
+  full: 'With full access the agent runs any command and changes any file without asking.',
+};
+
+interface Props {
   label?: string;
   modes: Mode[];
   mode: Mode;
+  /** The agent runs on another machine, which alone knows whether it has a sandbox. */
+  isElsewhere?: boolean;
   onChange(mode: Mode): void;
-}): ReactNode {
+}
+
+export function ModeChoice({ label = 'Permissions', modes, mode, isElsewhere, onChange }: Props): ReactNode {
+  const hasSandbox = useSandboxStatus().isAvailable || isElsewhere;
   return (
     <Choice
       label={label}
       value={mode}
-      choices={modes.map((id) => [id, MODE_LABELS[id]])}
+      choices={modes.map((id) =>
+        id === 'sandbox' && !hasSandbox ? [id, `${MODE_LABELS[id]} (not available)`, true] : [id, MODE_LABELS[id]],
+      )}
       onChange={(id) => onChange(id as Mode)}
     />
   );
 }
 
-export function FullAccessWarning({ mode }: { mode: Mode }): ReactNode {
+export function ModeHint({ mode }: { mode: Mode }): ReactNode {
+  return <p className={`${mode === 'full' ? 'bad' : 'dim'} small`}>{MODE_HINTS[mode]}</p>;
+}
+
+/** Goes under a `ModeChoice` for an agent on this machine. */
+export function ModeNotes({ mode }: { mode: Mode }): ReactNode {
   return (
-    mode === 'full' && (
-      <p className="bad small">With full access the agent runs any command and changes any file without asking.</p>
-    )
+    <>
+      <ModeHint mode={mode} />
+      <SandboxAdvice />
+    </>
   );
 }

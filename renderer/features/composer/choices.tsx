@@ -3,12 +3,15 @@ import { MODE_LABELS, type Mode } from '../../../shared/contract/agents/constant
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { CommandInput } from '../../../shared/contract/command';
 import type { Model } from '../../../shared/contract/providers/schemas';
+import { sandboxStatusText } from '../../../shared/format/sandbox-wording';
 import { describeContext } from '../../../shared/format/wording';
 import { capitalised } from '../../../shared/util/text';
 import { useCanRun } from '../../shell/access';
 import { openDialog } from '../../shell/dialogs';
 import { useProvider } from '../../shell/store';
 import { MenuButton } from '../../ui/menu';
+import { MODE_HINTS } from '../agents/mode-choice';
+import { useSandboxStatus } from '../agents/sandbox-status';
 
 interface Props {
   agent: Agent;
@@ -18,12 +21,14 @@ interface Props {
 
 /** The model, effort and mode menus. They show what the provider applied, which may differ from what was requested. */
 export function Choices({
-  agent: { id, provider, model, effort, mode, context },
+  agent: { id, host, provider, model, effort, mode, context },
   models,
   configure,
 }: Props): ReactNode {
   const modes = useProvider(provider)?.modes ?? [];
   const canConfigure = useCanRun('agent.configure', id);
+  const sandbox = useSandboxStatus();
+  const isOff = (offered: Mode): boolean => offered === 'sandbox' && !host && !sandbox.isAvailable;
   const named = models.filter((listed) => listed.id !== 'default');
   const inUse = model
     ? named.find((listed) => listed.id === model || listed.resolved === model)
@@ -61,6 +66,8 @@ export function Choices({
           text={MODE_LABELS[mode]}
           items={modes.map((offered) => ({
             label: MODE_LABELS[offered],
+            hint: isOff(offered) ? sandboxStatusText(sandbox) : MODE_HINTS[offered],
+            isDisabled: isOff(offered),
             isChosen: offered === mode,
             run: () => chooseMode(offered),
           }))}

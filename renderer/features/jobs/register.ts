@@ -33,7 +33,7 @@ export function registerJobs(): void {
     id: 'open-server',
     command: 'job.address',
     menuOrder: 80,
-    when: serverOf,
+    when: (agent) => serverOf(agent) ?? agent.sandbox?.serverPort,
     run: ({ id }) => openServer(id),
   });
   addAgentAction({

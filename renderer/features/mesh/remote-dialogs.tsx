@@ -13,7 +13,7 @@ import { showToast } from '../../ui/toasts';
 import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
 import { ProviderChoice } from '../accounts/account-choice';
-import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { ModeChoice, ModeHint } from '../agents/mode-choice';
 import { showNewAgent } from '../agents/operations';
 
 export function NewRemoteDialog({ host }: { host: string }): ReactNode {
@@ -56,6 +56,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
           onChange={(each) => change({ view: each as View })}
         />
         <ModeChoice
+          isElsewhere
           modes={modes.filter((each) => allowed.includes(each))}
           mode={mode}
           onChange={(each) => change({ mode: each })}
@@ -68,7 +69,7 @@ export function NewRemoteDialog({ host }: { host: string }): ReactNode {
           onChange={(isOn) => change({ hasWorktree: isOn })}
         />
       )}
-      <FullAccessWarning mode={mode} />
+      <ModeHint mode={mode} />
       <ErrorText text={workspaces.length === 0 ? `${host} has no trusted workspace that this host may use.` : error} />
       <DialogButtons onCancel={clear}>
         <button type="submit" className="button primary" disabled={isBusy || workspaces.length === 0}>

@@ -1,5 +1,5 @@
 import { quote } from 'shell-quote';
-import type { Mode, View } from '../../../shared/contract/agents/constants';
+import { type Mode, neverAsks, type View } from '../../../shared/contract/agents/constants';
 import type { CommandInput } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { CommandLine } from '../../../shared/contract/history/schemas';
@@ -14,6 +14,8 @@ export interface Choices {
   effort: string;
   account?: string;
   mode: Mode;
+  /** The mode in a worktree, on a machine that has a sandbox. Without it, that is `sandbox`. */
+  worktreeMode?: Mode;
   view?: View;
 }
 
@@ -35,6 +37,8 @@ export function worktreeInput({ kind, from }: Where): WantedWorktree | undefined
 
 /** The new-agent form as it was typed. */
 export interface Draft extends Choices {
+  /** The user has picked the mode in this form. */
+  isModePicked?: boolean;
   task: string;
   name: string;
   role?: string;
@@ -69,6 +73,7 @@ export function draftOf(
     model,
     effort,
     mode,
+    worktreeMode: mode,
     options,
     account: '',
     folders: folders.join('\n'),
@@ -88,7 +93,7 @@ export function startInput(draft: Draft, provider: ProviderInfo, cwd: string): C
   };
   if (isShell(provider)) return { ...common, args: task ? [task] : [] };
 
-  const offered = provider.options.filter(({ isPermission }) => !(isPermission && mode === 'full'));
+  const offered = provider.options.filter(({ isPermission }) => !(isPermission && neverAsks(mode)));
   const options = offered.map(({ key }) => [key, draft.options[key]?.trim()]).filter(([, value]) => value);
   return {
     ...common,

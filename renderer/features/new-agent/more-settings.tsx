@@ -1,5 +1,6 @@
 import { FolderPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { neverAsks } from '../../../shared/contract/agents/constants';
 import type { ProviderInfo } from '../../../shared/contract/providers/schemas';
 import { isShell } from '../../../shared/contract/providers/shell';
 import { desktop } from '../../shell/bridge';
@@ -17,7 +18,7 @@ function ProviderOptions({ provider, draft, change }: Props): ReactNode {
   return (
     <div className="options">
       {provider.options.map(({ key, label, choices, isPermission }) => {
-        const isDisabled = isPermission && draft.mode === 'full';
+        const isDisabled = isPermission && neverAsks(draft.mode);
         const value = (!isDisabled && draft.options[key]) || '';
         const field = {
           label,

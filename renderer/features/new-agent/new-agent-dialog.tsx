@@ -18,9 +18,10 @@ import { useLoaded } from '../../ui/use-loaded';
 import { useSubmit } from '../../ui/use-submit';
 import { AccountChoice } from '../accounts/account-choice';
 import { FileChoice, FileFacts } from '../agents/file-choice';
-import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { ModeChoice, ModeNotes } from '../agents/mode-choice';
 import { startAgent } from '../agents/operations';
 import { Advice, firstReady, useProbe } from '../agents/probe';
+import { useSandboxStatus } from '../agents/sandbox-status';
 import { ProposalCard, startLabel } from '../workspaces/setup';
 import { useSetupForm } from '../workspaces/setup-form';
 import { AdoptionCard, adopt } from './adoption';
@@ -35,9 +36,9 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
   const providers = useHost((host) => host.providers);
   const workspaces = useHost((host) => host.workspaces);
   const preferences = useHost((host) => host.preferences);
-  const { draft, change, clear, isRestored } = useNewAgentForm(dialog);
-  const { cwd, adoption, where: chosenWhere, file: chosenFile } = draft;
-  const provider = (findProvider(draft.provider) ?? providers[0]) as ProviderInfo;
+  const { draft: typed, change, clear, isRestored } = useNewAgentForm(dialog);
+  const { cwd, adoption, where: chosenWhere, file: chosenFile } = typed;
+  const provider = (findProvider(typed.provider) ?? providers[0]) as ProviderInfo;
   const [probe, checkAgain] = useProbe(provider.id);
   const isCommand = isShell(provider);
   const workspace = workspaces.find(({ path }) => path === cwd);
@@ -47,6 +48,8 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
   const setupForm = useSetupForm(workspace?.id ?? '');
   const makesWorktree = workspace !== undefined && !adoption && resolveWhere(branches).kind !== 'place';
+  const prefersSandbox = useSandboxStatus().isAvailable && makesWorktree && provider.modes.includes('sandbox');
+  const draft = prefersSandbox ? { ...typed, mode: typed.worktreeMode ?? 'sandbox' } : typed;
 
   const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
   const file = isCommand ? undefined : chosenFile;
@@ -57,7 +60,10 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     const { model = '', effort = '', mode = 'ask', view = defaults.view } = chosen ?? defaults;
     isProviderGuessed.current = false;
     clearError();
-    change({ file: chosen, provider: wanted.id, model, effort, mode, view, account: defaults.account, options: {} });
+    // A file that names no mode gets the sandbox, unless the user prefers another mode there.
+    const wantsSandbox = !chosen?.mode && (defaults.worktreeMode ?? 'sandbox') === 'sandbox';
+    const worktreeMode = chosen && !wantsSandbox ? mode : defaults.worktreeMode;
+    change({ ...defaults, file: chosen, provider: wanted.id, model, effort, mode, worktreeMode, view, options: {} });
   };
   const choose = (id: string): void => {
     const chosen = findProvider(id) ?? provider;
@@ -103,7 +109,7 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     const input = { ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(resolveWhere(known)) };
     if (input.worktree) await setupForm.acceptProposal();
     await startAgent({ ...input, id: draft.id });
-    if (!file) remember(provider.id, draft);
+    if (!file) remember(provider.id, typed, prefersSandbox && typed.isModePicked ? draft.mode : undefined);
     finish();
   });
 
@@ -177,10 +183,14 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
       {!isCommand && (
         <div className="row">
           <ModelChoices models={probe?.models} draft={draft} change={change} />
-          <ModeChoice modes={provider.modes} mode={draft.mode} onChange={(mode) => change({ mode })} />
+          <ModeChoice
+            modes={provider.modes}
+            mode={draft.mode}
+            onChange={(mode) => change({ mode, worktreeMode: mode, isModePicked: true })}
+          />
         </div>
       )}
-      <FullAccessWarning mode={draft.mode} />
+      {!isCommand && <ModeNotes mode={draft.mode} />}
       <MoreSettings isAdopted={adoption !== undefined} provider={provider} draft={draft} change={change} />
       <ErrorText text={error} />
       <DialogButtons

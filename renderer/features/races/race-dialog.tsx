@@ -15,8 +15,9 @@ import { ErrorText } from '../../ui/error-text';
 import { Choice, CodeField, TaskField } from '../../ui/field';
 import { IconButton } from '../../ui/icon-button';
 import { useSubmit } from '../../ui/use-submit';
-import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { ModeChoice, ModeNotes } from '../agents/mode-choice';
 import { Advice, useProbe } from '../agents/probe';
+import { useSandboxStatus } from '../agents/sandbox-status';
 import { ProposalCard, startLabel } from '../workspaces/setup';
 import { useSetupForm } from '../workspaces/setup-form';
 import { standingsTab } from './races';
@@ -68,17 +69,23 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
   const offered = providers.flatMap(({ id, label, modes }): [string, string][] =>
     !isShell({ modes }) ? [[id, label]] : [],
   );
-  const [{ entrants, prompt, check, mode }, change, clear] = useUnsent(
+  const [{ entrants, prompt, check, chosenMode }, change, clear] = useUnsent(
     `new-race ${workspaceId}`,
     () => ({
       entrants: offered.slice(0, 2).map(([id]) => entrantOf(id)),
       prompt: '',
       check: '',
-      mode: 'edits' as Mode,
+      chosenMode: undefined as Mode | undefined,
     }),
     (form) => form.prompt || form.check,
   );
-  const modes = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
+  const ofEach = entrants.map(({ provider }) => findProvider(provider)?.modes ?? []);
+  const modes = ofEach[0]?.filter((each) => ofEach.every((its) => its.includes(each))) ?? [];
+  const defaultMode = useHost((host) => host.preferences.defaultMode);
+  const hasSandbox = useSandboxStatus().isAvailable && modes.includes('sandbox');
+  // Plans leave nothing to compare, so a race takes any default from Settings but that.
+  const mode =
+    chosenMode ?? modes.find((each) => each === defaultMode && each !== 'plan') ?? (hasSandbox ? 'sandbox' : 'edits');
   const setupForm = useSetupForm(workspaceId);
 
   const { submit, isBusy, error, clearError } = useSubmit(async () => {
@@ -129,13 +136,9 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
           value={check}
           onChange={(typed) => change({ check: typed })}
         />
-        <ModeChoice
-          modes={modes[0]?.filter((each) => modes.every((its) => its.includes(each))) ?? []}
-          mode={mode}
-          onChange={(chosen) => change({ mode: chosen })}
-        />
+        <ModeChoice modes={modes} mode={mode} onChange={(chosen) => change({ chosenMode: chosen })} />
       </div>
-      <FullAccessWarning mode={mode} />
+      <ModeNotes mode={mode} />
       <ProposalCard form={setupForm} />
       <ErrorText text={error} />
       <DialogButtons

@@ -9,7 +9,7 @@ import { Choice, CodeField } from '../../ui/field';
 import { useLoaded } from '../../ui/use-loaded';
 import { AccountChoice, ProviderChoice } from '../accounts/account-choice';
 import { FileChoice, FileFacts } from '../agents/file-choice';
-import { FullAccessWarning, ModeChoice } from '../agents/mode-choice';
+import { ModeChoice, ModeNotes } from '../agents/mode-choice';
 
 const FORM_KEY = 'new-schedule';
 const WEEKDAY_MORNINGS = '0 9 * * 1-5';
@@ -89,7 +89,7 @@ export function ScheduleForm({ save, onClose }: Props): ReactNode {
         />
       </div>
       {file && <FileFacts file={file} />}
-      <FullAccessWarning mode={mode} />
+      <ModeNotes mode={mode} />
       <div className="row buttons">
         <Button run={close}>Cancel</Button>
         <Button variant="button primary" run={() => save(add)}>

@@ -65,15 +65,16 @@ export function Toggle({ name, ...labels }: Labels & { name: KeyOf<boolean> }): 
 export function ChoiceSetting({
   name,
   choices,
+  disabled,
   ...labels
-}: Labels & { name: KeyOf<string>; choices: string[][] }): ReactNode {
+}: Labels & { name: KeyOf<string>; choices: string[][]; disabled?: string }): ReactNode {
   const value = usePreferences()[name];
   return (
     <Setting {...labels}>
       {({ id, save }) => (
         <select id={id} value={value} onChange={({ target }) => save({ [name]: target.value })}>
           {choices.map(([choice, text]) => (
-            <option key={choice} value={choice}>
+            <option key={choice} value={choice} disabled={choice === disabled}>
               {text}
             </option>
           ))}

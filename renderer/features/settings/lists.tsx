@@ -1,12 +1,15 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Grant } from '../../../shared/contract/grants/commands';
 import { isShell } from '../../../shared/contract/providers/shell';
+import { accessText } from '../../../shared/format/sandbox-wording';
+import { capitalised } from '../../../shared/util/text';
 import { agentsWhere } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
 import { useHost } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
 import { Button } from '../../ui/button';
 import { attempt } from '../../ui/toasts';
+import { useLoaded } from '../../ui/use-loaded';
 import { type Labels, Setting, TextSetting, usePreferences } from './controls';
 
 function Removable({ verb, onRemove, ...labels }: Labels & { verb: string; onRemove(): Promise<unknown> }): ReactNode {
@@ -36,6 +39,29 @@ export function Grants(): ReactNode {
       label={grant.command}
       hint={`${grant.isPattern ? 'Pattern' : 'Exact command'} in ${workspaces.find(({ id }) => id === grant.workspaceId)?.path}`}
       onRemove={() => call('grant.revoke', grant).then(setGrants)}
+    />
+  ));
+}
+
+export function SandboxAllowances(): ReactNode {
+  const workspaces = useHost((host) => host.workspaces);
+  const [round, setRound] = useState(0);
+  const { value: allowances, error } = useLoaded(`${round}`, () => call('sandbox.list', {}));
+  if (error) return <EmptySetting label="They could not be listed" hint={error} />;
+  if (allowances?.length === 0)
+    return (
+      <EmptySetting
+        label="Nothing extra"
+        hint={`"Allow for this workspace" on a refusal adds a host, a port or a path. A workspace's set-up can allow more.`}
+      />
+    );
+  return allowances?.map((allowance) => (
+    <Removable
+      key={`${allowance.workspaceId} ${accessText(allowance)}`}
+      verb="Revoke"
+      label={capitalised(accessText(allowance))}
+      hint={`In ${workspaces.find(({ id }) => id === allowance.workspaceId)?.path}`}
+      onRemove={() => call('sandbox.revoke', allowance).finally(() => setRound((last) => last + 1))}
     />
   ));
 }

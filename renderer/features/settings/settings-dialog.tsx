@@ -2,13 +2,15 @@ import './settings.css';
 import { X } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
 import { MODE_LABELS, VIEW_LABELS } from '../../../shared/contract/agents/constants';
+import { sandboxStatusText } from '../../../shared/format/sandbox-wording';
 import { Dialog } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
 import { useHost } from '../../shell/store';
 import { IconButton } from '../../ui/icon-button';
+import { useSandboxStatus } from '../agents/sandbox-status';
 import { ChoiceSetting, PreferenceField, SearchWords, Toggle } from './controls';
 import { Keys } from './keys';
-import { AcpAgents, Grants, MutedAgents, Programs } from './lists';
+import { AcpAgents, Grants, MutedAgents, Programs, SandboxAllowances } from './lists';
 import { MeshSettings } from './mesh-settings';
 
 const LAST_USED = ['', 'Last used'];
@@ -28,6 +30,7 @@ function Section({ title, children }: { title: string; children: ReactNode }): R
 
 export function SettingsDialog(): ReactNode {
   const providers = useHost((host) => host.providers);
+  const sandbox = useSandboxStatus();
   const [query, setQuery] = useState('');
   return (
     <Dialog title="Settings" className="settings" isTitleHidden>
@@ -68,7 +71,17 @@ export function SettingsDialog(): ReactNode {
               hint="Terminal or chat"
               choices={[LAST_USED, ...Object.entries(VIEW_LABELS)]}
             />
-            <ChoiceSetting name="defaultMode" label="Permissions" choices={[LAST_USED, ...DEFAULT_MODES]} />
+            <ChoiceSetting
+              name="defaultMode"
+              label="Permissions"
+              hint={
+                sandbox.isAvailable
+                  ? 'With "Last used", an agent in a worktree gets the sandbox until you pick another mode.'
+                  : sandboxStatusText(sandbox)
+              }
+              choices={[LAST_USED, ...DEFAULT_MODES]}
+              disabled={sandbox.isAvailable ? undefined : 'sandbox'}
+            />
           </Section>
           <Section title="Limits and outside sessions">
             <Toggle name="continueAtReset" label="Continue when a usage limit resets" />
@@ -136,6 +149,9 @@ export function SettingsDialog(): ReactNode {
           </Section>
           <Section title="Commands that are always allowed">
             <Grants />
+          </Section>
+          <Section title="What sandboxes may reach">
+            <SandboxAllowances />
           </Section>
           <Section title="Keyboard shortcuts and keys">
             <Keys />

@@ -1,6 +1,7 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Todo } from '../../../shared/contract/agents/transcript';
+import { Refusal } from '../sandbox/refusal';
 import { Proposal } from './approval';
 import { Fold } from './fold';
 import { Message } from './message';
@@ -66,6 +67,7 @@ function Body({ agentId, entry }: { agentId: string; entry: Entry }): ReactNode 
       return kind === 'thought' ? <Thought id={key} text={text} isLive /> : <Prose text={text} isLive />;
     }
     case 'note':
+      if (entry.refusal) return <Refusal agentId={agentId} refusal={entry.refusal} />;
       if (entry.approval)
         return (
           <Proposal title="Question" row={entry}>

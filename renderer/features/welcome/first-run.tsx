@@ -13,6 +13,7 @@ import { ErrorText } from '../../ui/error-text';
 import { focusOnMountIfFree } from '../../ui/focus';
 import { useLoaded } from '../../ui/use-loaded';
 import { CopyableCommand } from '../agents/probe';
+import { SandboxAdvice } from '../agents/sandbox-status';
 import { addFolders } from '../workspaces/add-folders';
 
 const SHOWN_FOLDERS = 5;
@@ -96,6 +97,7 @@ export function FirstRun(): ReactNode {
           </Button>
         </div>
         <Clis />
+        <SandboxAdvice />
       </div>
     </main>
   );

@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react';
+import type { Agent } from '../../../shared/contract/agents/schemas';
+import { canRun } from '../../shell/access';
+import { openDialog } from '../../shell/dialogs';
+import { Button } from '../../ui/button';
+
+/** A terminal shows no transcript, so its user finds the refusals here. */
+export function RefusalsButton({ agent }: { agent: Agent }): ReactNode {
+  const count = agent.sandbox?.refusals ?? 0;
+  if (count === 0 || !canRun('sandbox.refusals', agent)) return null;
+  return (
+    <span className="small nowrap">
+      <Button
+        variant="text-button"
+        title="Show what the sandbox refused"
+        run={() => openDialog({ kind: 'refusals', agentId: agent.id })}
+      >
+        {count} refused
+      </Button>
+    </span>
+  );
+}
