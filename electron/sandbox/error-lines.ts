@@ -9,7 +9,7 @@ const WORDS: [Failure, RegExp][] = [
     /connect to the docker (daemon|api)|working container runtime|valid docker environment|server API version/i,
   ],
   ['ssh-agent', /connection to your authentication agent|error connecting to agent|couldn't get agent socket/i],
-  ['read-only', /read-only file ?system|\bEROFS[:, ]|failed to write file/i],
+  ['read-only', /read-only file ?system|\bEROFS[:,]|failed to write file/i],
   ['connection', /ECONNREFUSED|connection refused|(failed to|could not|couldn't|can't|unable to) connect/i],
   ['not-permitted', /operation not permitted|\bEPERM\b/i],
   ['denied', /permission denied|\bEACCES\b|denied by your permission settings/i],

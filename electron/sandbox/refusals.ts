@@ -16,7 +16,7 @@ import {
   subjectsOf,
 } from './error-lines';
 import { homeOf, withHome } from './plan';
-import { accessTo, type Policy } from './policy';
+import { type Access, accessTo, type Policy } from './policy';
 import { listeningPorts } from './runner/loopback';
 import { dockerSockets } from './secrets';
 
@@ -25,8 +25,10 @@ export const MAX_REFUSALS = 20;
 const END_CHARS = 100_000;
 const MAX_LINE_CHARS = 1_000;
 const MAX_ERROR_LINES = 200;
-/** Each costs a few system calls, in the host's own thread. */
+/** Each costs system calls and a pass over the policy, in the host's own thread. */
 const MAX_PATHS = 200;
+/** Of the paths that one line may be about. */
+const MAX_CANDIDATES = 12;
 const MAX_DEPTH = 40;
 /** cargo names the path three lines above the cause. */
 const LINES_ABOVE = 3;
@@ -64,6 +66,7 @@ class Judge {
   private readonly command: string;
   private readonly cwd: string;
   private readonly paths = new Map<string, string | undefined>();
+  private readonly accesses = new Map<string, Access>();
   private listening: number[] | undefined;
 
   constructor(command: string, cwd: string, rules: Rules, env: Environment) {
@@ -77,7 +80,7 @@ class Judge {
   refusalsOn(line: string, above: string[], failure: Failure, words: RegExp): Refusal[] {
     const subjects = subjectsOf(line, words);
     const inCommand = pathsIn(this.command);
-    if (failure === 'docker') return this.socketAmong([...pathsIn(line), ...this.dockerSockets()]);
+    if (failure === 'docker') return this.socketAmong([...this.dockerSockets(), ...pathsIn(line)]);
     if (failure === 'ssh-agent') return this.socketAmong([this.env.SSH_AUTH_SOCK ?? []].flat());
     if (failure === 'connection') {
       const ports = [line, ...above, this.command].map(loopbackPortsIn).find(({ length }) => length > 0) ?? [];
@@ -107,7 +110,7 @@ class Judge {
   }
 
   private fileRefusal(target: string, failure: Failure, isWriting: boolean): Refusal | undefined {
-    const access = accessTo(this.rules.files, target);
+    const access = this.accessTo(target);
     if (access === 'write') return undefined;
     const stats = statOf(target);
     if (stats?.isSocket()) return this.socketRefusal(target);
@@ -119,7 +122,7 @@ class Judge {
   }
 
   private socketRefusal(target: string): Refusal | undefined {
-    if (accessTo(this.rules.files, target) !== 'none' || !statOf(target)?.isSocket()) return undefined;
+    if (this.accessTo(target) !== 'none' || !statOf(target)?.isSocket()) return undefined;
     if (this.dockerSockets().map(realPathOf).includes(target)) return { kind: 'docker', target };
     const { SSH_AUTH_SOCK } = this.env;
     return { kind: SSH_AUTH_SOCK && realPathOf(SSH_AUTH_SOCK) === target ? 'ssh-agent' : 'socket', target };
@@ -138,6 +141,12 @@ class Judge {
     return closed.filter((port) => this.listening?.includes(port)).map((port) => ({ kind: 'port', target: `${port}` }));
   }
 
+  private accessTo(path: string): Access {
+    const access = this.accesses.get(path) ?? accessTo(this.rules.files, path);
+    this.accesses.set(path, access);
+    return access;
+  }
+
   private dockerSockets(): string[] {
     return dockerSockets(homeOf(this.env), this.env);
   }
@@ -147,7 +156,7 @@ class Judge {
   }
 
   private realPaths(names: string[]): string[] {
-    return names.flatMap((name) => {
+    return [...new Set(names)].slice(0, MAX_CANDIDATES).flatMap((name) => {
       if (!this.paths.has(name) && this.paths.size < MAX_PATHS) {
         const path = resolve(this.cwd, this.expand(name).replace(TEMP_SUFFIX, ''));
         const isPlain = !KERNEL_FOLDERS.test(path) && !/\p{C}/u.test(path) && path.split('/').length <= MAX_DEPTH;
@@ -191,5 +200,5 @@ export function refusalsOfFiles(
   policy: Rules,
   env: Environment,
 ): Refusal[] {
-  return new Judge('', cwd, policy, env).refusalsOfFiles(paths.slice(0, MAX_REFUSALS), access === 'write');
+  return new Judge('', cwd, policy, env).refusalsOfFiles(paths, access === 'write');
 }

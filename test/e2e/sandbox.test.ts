@@ -1,16 +1,23 @@
 // @module-tag full
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { AxeBuilder } from '@axe-core/playwright';
 import { expect } from 'vitest';
 import { uninstallSandbox } from '../rig/no-sandbox.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
 const INSTALL = /sudo \S+ \S+ bubblewrap/;
 
+/** Lets axe look at the parts that only a sandbox shows. */
 async function inBothThemes(page, name) {
-  for (const colorScheme of process.env.PHOTOGRAPHS ? ['light', 'dark'] : []) {
-    await page.emulateMedia({ colorScheme });
+  for (const colorScheme of ['light', 'dark']) {
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await page.waitForFunction((scheme) => matchMedia(`(prefers-color-scheme: ${scheme})`).matches, colorScheme);
+    if (name === 'chat' || name === 'terminal') {
+      const axeSource = (await page.evaluate(() => 'axe' in window)) ? '/* loaded */' : undefined;
+      const axe = new AxeBuilder({ page, axeSource }).setLegacyMode().include('.refusal, .refusals-button, .badge');
+      expect((await axe.analyze()).violations.map(({ id }) => id)).toEqual([]);
+    }
     await photograph(page, `sandbox-${name}-${colorScheme}`);
   }
 }
@@ -28,6 +35,7 @@ test('a new agent gets the sandbox, and its refusals are allowed in either view 
   const released = { provider: 'claude', choices: { claude: { model: '', effort: '', mode: 'edits', view: 'chat' } } };
   await ui.call('ui.save', { key: 'new-agent', value: released });
   await page.reload();
+  await ui.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setContentSize(900, 600));
 
   await ui.button('New agent').click();
   await see(mode).toHaveValue('sandbox');
@@ -124,6 +132,9 @@ test('with no sandbox the mode is refused, and the window and doctor give the li
   expect((await rig.run(start)).stderr).toMatch(INSTALL);
   expect(await rig.muster('ps')).toEqual([]);
 
+  await ui.button('Providers').click();
+  await see(page.getByRole('dialog')).toContainText(INSTALL);
+  await ui.button('Close').click();
   await ui.button('New agent').click();
   const mode = page.getByLabel('Permissions', { exact: true });
   await see(mode).toHaveValue('ask');

@@ -5,8 +5,10 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { startCore, test } from '../rig/core.ts';
 import { gate } from '../rig/model/model.ts';
+import { test as inReleasedHome } from '../rig/release.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { furnish, SECRET, startService } from '../rig/sandbox.ts';
+import { openDatabase } from '../rig/storage-faults.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { eventually } from '../rig/waiting.ts';
 
@@ -205,6 +207,35 @@ test('an allowed path that has become a link is not opened, and all goes with it
   expect(existsSync(caches)).toBe(true);
   await rig.muster('rm', 'a');
   await core.call('workspace.remove', { workspaceId, confirmed: true });
-  await core.call('workspace.add', { path: rig.shop, trust: true });
-  expect([existsSync(caches), await core.call('sandbox.list')]).toEqual([false, []]);
+  const db = openDatabase(rig);
+  expect([existsSync(caches), db.prepare('SELECT * FROM sandbox_allowances').all()]).toEqual([false, []]);
+  db.close();
+});
+
+test('Codex shows none of its own requests as refused, and a call that it refuses at once has its row', async ({
+  rig,
+  core,
+}) => {
+  const path = join(rig.home, 'notes.txt');
+  const steps = [{ write: { path, text: 'x' } }, { text: 'Finished' }];
+  await core.start('a', 'codex', { ...BOXED, prompt: rig.model.script('Try', steps) });
+  await expect
+    .poll(() => core.lines('a'))
+    .toEqual([
+      'message Try',
+      `edit ${path}: error`,
+      `note The sandbox refused writing ${path}.`,
+      'said Finished',
+      'turn completed',
+    ]);
+  await run(rig, core, get('https://api.github.com/'));
+  expect(await states(core)).toEqual(['host api.github.com: open', `write ${path}: open`]);
+});
+
+inReleasedHome('a home of the release takes allowances, and keeps them', async ({ rig }) => {
+  await rig.muster('sandbox', 'allow', 'host', 'https://API.example.test/v1', '--cwd', rig.shop);
+  await rig.muster('quit');
+  expect(await rig.muster('sandbox', 'ls', '--cwd', rig.shop)).toMatchObject([
+    { kind: 'host', target: 'api.example.test' },
+  ]);
 });

@@ -7,6 +7,7 @@ import { Choice } from '../../ui/field';
 import { Segments } from '../../ui/segments';
 import { useLoaded } from '../../ui/use-loaded';
 import { Advice } from '../agents/probe';
+import { SandboxAdvice } from '../agents/sandbox-status';
 import { AccountChoice } from './account-choice';
 import { AccountList } from './account-list';
 import { Servers, Skills } from './extension-lists';
@@ -64,6 +65,7 @@ export function ProvidersDialog(): ReactNode {
         />
       </div>
       {provider && <Page key={id} provider={provider} />}
+      <SandboxAdvice />
       <DialogButtons cancel="Close" />
     </Dialog>
   );

@@ -8,7 +8,7 @@ export const MODE_HINTS: Record<Mode, string> = {
   edits: 'It edits files without asking, and asks before other steps.',
   auto: 'Its provider decides which steps need your approval.',
   plan: 'It reads and makes a plan, and changes nothing.',
-  sandbox: 'It works without asking. It cannot write outside its folder, read your secrets or reach unlisted hosts.',
+  sandbox: 'It works without asking, kept to its folder and away from your secrets and services.',
   full: 'With full access the agent runs any command and changes any file without asking.',
 };
 

@@ -3,7 +3,6 @@ import { create } from 'zustand';
 import type { SandboxStatus } from '../../../shared/contract/sandbox/schemas';
 import { call } from '../../shell/bridge';
 import { Button } from '../../ui/button';
-import { attempt } from '../../ui/toasts';
 import { CopyableCommand } from './probe';
 
 /** It counts as available until the host has answered. The host refuses the mode if it is not. */
@@ -12,16 +11,18 @@ const useStatus = create<SandboxStatus>(() => ({ isAvailable: true }));
 let checking: Promise<void> | undefined;
 
 function checkSandbox(): Promise<void> {
-  checking ??= attempt(call('sandbox.status', {})).then((status) => {
-    checking = undefined;
-    if (status) useStatus.setState(status, true);
-  });
+  checking ??= call('sandbox.status', {})
+    .then((status) => useStatus.setState(status, true))
+    .finally(() => {
+      checking = undefined;
+    });
   return checking;
 }
 
 /** Whether this machine has a sandbox. Each view that shows it asks again, since the user may just have installed it. */
 export function useSandboxStatus(): SandboxStatus {
-  useEffect(() => void checkSandbox(), []);
+  // The page says elsewhere that its host is out of reach.
+  useEffect(() => void checkSandbox().catch(() => {}), []);
   return useStatus();
 }
 

@@ -1,3 +1,5 @@
+import './sandbox.css';
+import { ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import { canRun } from '../../shell/access';
@@ -9,13 +11,13 @@ export function RefusalsButton({ agent }: { agent: Agent }): ReactNode {
   const count = agent.sandbox?.refusals ?? 0;
   if (count === 0 || !canRun('sandbox.refusals', agent)) return null;
   return (
-    <span className="small nowrap">
+    <span className="refusals-button small nowrap">
       <Button
         variant="text-button"
         title="Show what the sandbox refused"
         run={() => openDialog({ kind: 'refusals', agentId: agent.id })}
       >
-        {count} refused
+        <ShieldX size={13} aria-hidden /> {count} refused
       </Button>
     </span>
   );
