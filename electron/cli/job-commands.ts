@@ -1,7 +1,9 @@
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { MusterError } from '../../shared/contract/errors';
 import { receiptText } from '../../shared/format/row-wording';
-import { describeJob } from '../../shared/format/work-wording';
+import { sandboxStatusText } from '../../shared/format/sandbox-wording';
+import { consentText, describeJob } from '../../shared/format/work-wording';
+import { absolute } from './arguments';
 import { call } from './connection';
 import { print } from './output';
 import { failureText, jobsText } from './work-format';
@@ -38,4 +40,19 @@ export function addJobCommands(program: Command): void {
     .command('send <name> [job]')
     .description('send an agent the output of a job that failed (default: its last)')
     .action(async (agent: string, job?: string) => print(await call('job.send', { agent, job }), receiptText));
+  jobs
+    .command('consent [dir]')
+    .description("show or change whether Muster starts a workspace's checks by itself on a machine with no sandbox")
+    .addOption(new Option('--give', "let them run an agent's code with all of your access").conflicts('withdraw'))
+    .option('--withdraw', 'run them only when you ask')
+    .action(async (dir = '.', { give = false, withdraw }: { give?: boolean; withdraw?: boolean }) => {
+      const { id: workspaceId } = await call('workspace.find', { path: absolute(dir) });
+      const consent = await (give || withdraw
+        ? call('check.setConsent', { workspaceId, isGiven: give })
+        : call('check.consent', { workspaceId }));
+      const { sandbox } = consent;
+      print(consent, () =>
+        [consentText(consent), ...(sandbox.isAvailable ? [] : [sandboxStatusText(sandbox)])].join('\n'),
+      );
+    });
 }

@@ -10,9 +10,9 @@ import { addDiskCommands } from './disk-commands';
 import { agentsText, agentText } from './format';
 import { addJobCommands } from './job-commands';
 import { addLandCommands } from './land-commands';
-import { print } from './output';
+import { print, printAside } from './output';
 import { addSetupCommand } from './setup-command';
-import { archivesText, standingsText } from './work-format';
+import { archivesText, NEEDS_CONSENT, standingsText } from './work-format';
 
 interface RaceFlags {
   cwd: string;
@@ -40,10 +40,16 @@ function addRaceCommands(program: Command): void {
         const [provider = '', ...model] = entrant.trim().split(':');
         return { provider, model: model.join(':') || undefined };
       });
-      print(
-        await call('race.start', { ...flags, name, entrants, cwd: absolute(cwd), prompt: await readText(prompt) }),
-        agentsText,
-      );
+      const agents = await call('race.start', {
+        ...flags,
+        name,
+        entrants,
+        cwd: absolute(cwd),
+        prompt: await readText(prompt),
+      });
+      print(agents, agentsText);
+      const { isGiven, sandbox } = await call('check.consent', { workspaceId: agents[0]?.workspaceId ?? '' });
+      if (!isGiven && !sandbox.isAvailable) printAside(NEEDS_CONSENT);
     });
 
   program

@@ -81,6 +81,9 @@ export function landedText({ agent, base, commit, files, leftOut, notes }: Lande
   ].join('\n');
 }
 
+export const NEEDS_CONSENT =
+  'This machine has no sandbox, so Muster starts no check by itself. `muster job consent --give`, in the workspace, allows it.';
+
 export function standingsText(standings: Standing[]): string {
   const rows = standings.map((each) => [
     each.agent,
@@ -90,8 +93,9 @@ export function standingsText(standings: Standing[]): string {
     shortDuration(each.durationMs),
     each.costUsd ? costText(each.costUsd) : '',
   ]);
+  const consent = standings.some(({ needsConsent }) => needsConsent) ? [NEEDS_CONSENT] : [];
   const problems = standings.flatMap(({ agent, problem }) => (problem ? `${agent}: ${excerpt(problem)}` : []));
-  return [table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]), ...problems].join('\n');
+  return [table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]), ...problems, ...consent].join('\n');
 }
 
 export function archivesText(archives: Archive[], workspaces: Workspace[]): string {

@@ -8,7 +8,7 @@ export interface JobWatcher {
   /** The user is waiting, so it goes ahead of background work. */
   isUrgent?: boolean;
   /** The user has neither asked for the job nor agreed that it may run without a sandbox. */
-  needsSandbox?: boolean;
+  needsSandbox?(): boolean;
 }
 
 /** How a running operation is cancelled, and how it says what it is doing. */

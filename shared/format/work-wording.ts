@@ -1,6 +1,6 @@
 import type { Agent } from '../contract/agents/schemas';
 import { SCRIPTS } from '../contract/jobs/constants';
-import type { Job } from '../contract/jobs/schemas';
+import type { CheckConsent, Job } from '../contract/jobs/schemas';
 import type { Standing } from '../contract/races/schemas';
 import type { Finding } from '../contract/radar/schemas';
 import type { AgentGit, Conflict, Diffstat, PullRequest, SetupFile } from '../contract/worktrees/schemas';
@@ -63,6 +63,13 @@ export function setupFields(file: SetupFile): [name: string, value: string][] {
 }
 
 export const describeCheck = ({ check }: Standing): string => check ?? 'not run';
+
+export function consentText({ isGiven, sandbox }: CheckConsent): string {
+  if (sandbox.isAvailable) return 'Checks run in the sandbox, so they need no consent.';
+  return isGiven
+    ? "This machine has no sandbox. You have allowed Muster to start this workspace's checks by itself all the same."
+    : "This machine has no sandbox, so Muster starts no check by itself in this workspace. A check would run an agent's code with all of your access.";
+}
 
 export const CONFLICT_WORDS: Record<Conflict['kind'], string> = {
   markers: 'conflict markers',

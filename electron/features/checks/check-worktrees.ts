@@ -162,7 +162,7 @@ export class CheckWorktrees {
       place: 'check-worktree',
       commonDir: record.commonDir ?? join(record.path, '.git'),
       readable: [record.source ?? workspace.path, ...readable],
-      isRequired: watcher.needsSandbox,
+      isRequired: watcher.needsSandbox?.(),
       key: sandboxKey,
     };
     return jobs.run(

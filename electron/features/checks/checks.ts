@@ -11,8 +11,10 @@ import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { type CheckSession, digest } from './check-worktree';
 import type { CheckWorktrees } from './check-worktrees';
+import type { CheckConsents } from './consent';
 
 interface Deps {
+  consents: CheckConsents;
   jobs: Jobs;
   jobSandboxes: JobSandboxes;
   setup: SetupConfig;
@@ -73,9 +75,23 @@ export class Checks {
     await checkWorktrees.deleteAll(workspace, await setup.confirmed(workspace.id).catch(() => undefined));
   }
 
+  /** Whether `runUnasked` would refuse. */
+  needsConsent({ record }: AgentHandle): Promise<boolean> {
+    return this.deps.consents.isMissing(record.workspaceId);
+  }
+
+  /** For a check that Muster starts by itself. With no sandbox, that takes the user's consent. */
+  async runUnasked(copy: WorkingCopy, target: CheckoutTarget, command: string): Promise<Job> {
+    const { consents } = this.deps;
+    const { workspaceId } = copy.agent.record;
+    await consents.require(workspaceId);
+    // It is asked again for each job, since the user may withdraw it while this one waits its turn.
+    return this.run(copy, target, command, { needsSandbox: () => !consents.isGiven(workspaceId) });
+  }
+
   /**
-   * `target.heads` are the parents of the tree. An earlier pass is reused unless `isFresh`. An earlier failure is not,
-   * because its cause may have been outside the files.
+   * For a check that the user asks for. `target.heads` are the parents of the tree. An earlier pass is reused unless
+   * `isFresh`. An earlier failure is not, because its cause may have been outside the files.
    */
   async run(
     copy: WorkingCopy,

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as contract from '../../../shared/contract/jobs/commands';
 import type { DiskKinds } from '../../core/disk-kinds';
 import type { Dispatcher } from '../../core/dispatcher';
+import type { EventBus } from '../../core/events';
 import type { Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import type { Operations } from '../../jobs/operations';
@@ -9,6 +10,7 @@ import type { JobSandboxes } from '../../jobs/sandboxing';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { GitStatusTracker } from '../git-status/tracker';
+import type { Sandboxes } from '../sandbox/sandboxes';
 import type { Installs } from '../worktrees/installs/installs';
 import type { PortAllocator } from '../worktrees/ports';
 import type { Scripts } from '../worktrees/scripts';
@@ -19,6 +21,7 @@ import { checkWork } from './check-work';
 import { checkWorktreeSchema } from './check-worktree';
 import { CheckWorktrees } from './check-worktrees';
 import { Checks } from './checks';
+import { CheckConsents } from './consent';
 import { checkWorktreeKind } from './disk-kind';
 import { GitHooks } from './git-hooks';
 import { sendJobFailure } from './send-failure';
@@ -27,7 +30,9 @@ interface Deps {
   home: string;
   store: Store;
   commands: Dispatcher;
+  events: EventBus;
   diskKinds: DiskKinds;
+  sandboxes: Sandboxes;
   workspaces: Workspaces;
   jobs: Jobs;
   jobSandboxes: JobSandboxes;
@@ -57,7 +62,8 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
     ports,
     installs: deps.installs,
   });
-  const checks = new Checks({ jobs, jobSandboxes, setup, checkWorktrees });
+  const consents = new CheckConsents(deps);
+  const checks = new Checks({ consents, jobs, jobSandboxes, setup, checkWorktrees });
   const gitHooks = new GitHooks({ jobs, setup, checkWorktrees });
 
   ports.addOwner(() => records.entries().map(([, { port }]) => port));
@@ -68,6 +74,8 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
     if (kind === 'check') return checkWork({ scripts, gitStatus, checks }, copy, fresh);
     return kind === 'run' ? scripts.startServer(copy) : scripts.rerunSetup(copy);
   });
+  commands.handle(contract.readConsent, ({ workspaceId }) => consents.describe(workspaceId));
+  commands.handle(contract.setConsent, ({ workspaceId, isGiven }) => consents.set(workspaceId, isGiven));
   commands.handle(contract.sendFailure, ({ agent, ...input }) =>
     sendJobFailure({ jobs, operations, worktrees, gitStatus }, workingCopies.find(agent).agent, input),
   );

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
+import type { Job } from '../../../shared/contract/jobs/schemas';
 import * as contract from '../../../shared/contract/landing/commands';
 import { landedSchema } from '../../../shared/contract/landing/schemas';
+import { describeJob } from '../../../shared/format/work-wording';
 import type { CheckoutTarget } from '../../git/clean-checkout';
 import { conflictError } from '../../git/commits';
 import { changedFiles } from '../../git/diff';
@@ -70,13 +72,16 @@ export class LandingPlanner {
     await requireNoOverwrite(storeGit, base, tree);
 
     const accepted = await commits.runHooks(request, tree, params, watcherOf(context));
-    for (const command of commands)
-      await this.requirePass(
+    const notes = new Set<string>();
+    for (const command of commands) {
+      const job = await this.requirePass(
         copy,
         { tree: accepted.mergedTree, heads: [baseTip], branch: pending.branch },
         command,
         context,
       );
+      if (job.isSandboxed === false) notes.add(describeJob(job));
+    }
 
     await this.waitForTurnsIn(copy, await requireBase(copy, git, params.onto), context);
     const current = await requireBase(copy, git, params.onto);
@@ -93,7 +98,7 @@ export class LandingPlanner {
     await requireNoOverwrite(storeGit, current, made.commit);
     await pending.checkout.publish([made.commit, made.move.own, made.move.next]);
     const files = (await changedFiles(storeGit, baseTip, made.commit)).map(({ path }) => path);
-    return { ...made, base: current.name, baseTip, files, leftOut: pending.leftOut };
+    return { ...made, notes: [...made.notes, ...notes], base: current.name, baseTip, files, leftOut: pending.leftOut };
   }
 
   private async requirePass(
@@ -101,12 +106,13 @@ export class LandingPlanner {
     target: CheckoutTarget,
     command: string,
     context: LandContext,
-  ): Promise<void> {
+  ): Promise<Job> {
     context.progress('Waiting to check the merged result');
     const job = await this.deps.checks.run(copy, target, command, watcherOf(context)).catch((error: unknown) => {
       throw error instanceof JobError ? new JobError(error.code, error.job, NOT_LANDED) : error;
     });
     if (job.state !== 'passed') throw new JobError('script-failed', job, NOT_LANDED);
+    return job;
   }
 
   /** An agent that works where the base is checked out ends its turn first. Its next message waits for the lease. */

@@ -44,11 +44,18 @@ export class RaceChecks {
   async resultOf(agent: AgentHandle, tree: string | undefined): Promise<Standing['check']> {
     const { entries, checks } = this.deps;
     const { state } = (tree && (await checks.lastOn(agent, tree))) || {};
+    const currentKey = await checks.sandboxKeyOf(agent);
     if (this.pending.has(agent)) return 'running';
     const { result } = entries.get(agent) ?? {};
     if (state && state !== 'stopped') return state === 'timed-out' ? 'failed' : state;
-    if (!result || result.tree !== tree) return undefined;
+    if (!result || result.tree !== tree || (result.sandboxKey ?? currentKey) !== currentKey) return undefined;
     return result.hasPassed ? 'passed' : 'failed';
+  }
+
+  /** Whether the agent has a check, which Muster may not start. */
+  async needsConsent(agent: AgentHandle): Promise<boolean> {
+    const { checks } = this.deps;
+    return (await checks.needsConsent(agent)) && Boolean(await checks.commandOf(agent).catch(() => undefined));
   }
 
   private async run(agent: AgentHandle): Promise<void> {
@@ -58,10 +65,11 @@ export class RaceChecks {
     const command = await checks.commandOf(agent);
     if (!command || agent.isBusy || agent.isDisposed) return;
     const { tree, parents, branch } = await readPendingWork(copy);
-    const { state } = await checks.run(copy, { tree, heads: parents, branch }, command);
+    const sandboxKey = await checks.sandboxKeyOf(agent);
+    const { state } = await checks.runUnasked(copy, { tree, heads: parents, branch }, command);
     if (state === 'stopped') return;
     entries.update(agent, (entry) => {
-      entry.result = { tree, hasPassed: state === 'passed' };
+      entry.result = { tree, hasPassed: state === 'passed', sandboxKey };
     });
   }
 

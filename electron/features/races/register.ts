@@ -42,6 +42,10 @@ export function registerRaces(deps: Deps): void {
     onTurnEnded: (agent) => void lifetime.inBackground(raceChecks.runAfterTurn(agent)),
     describe: (agent) => ({ race: entries.get(agent)?.name }),
   });
+  events.on(['check-consent'], ({ workspaceId, isGiven }) => {
+    for (const agent of isGiven ? agents.all() : [])
+      if (agent.record.workspaceId === workspaceId) void lifetime.inBackground(raceChecks.runAfterTurn(agent));
+  });
   checks.addCommandSource((agent) => entries.get(agent)?.check);
   // The entrants of one race are meant to change the same lines.
   radar.ignorePairs((a, b) => entries.get(a) !== undefined && entries.get(a)?.name === entries.get(b)?.name);

@@ -17,6 +17,7 @@ export async function standingsOf(
 ): Promise<Standing[]> {
   await gitStatus.refresh(entrants);
   const results = await Promise.all(entrants.map((agent) => raceChecks.resultOf(agent, gitStatus.cached(agent)?.tree)));
+  const needsConsent = await Promise.all(entrants.map((agent) => raceChecks.needsConsent(agent)));
   return entrants.map((agent, at) => {
     const { id, name, state, problem } = agent.record;
     const { durationMs, costUsd } = transcripts.totals(id);
@@ -26,6 +27,7 @@ export async function standingsOf(
       status: agent.status,
       changes: gitStatus.describe(agent)?.changes,
       check: results[at],
+      needsConsent: needsConsent[at] || undefined,
       durationMs: durationMs + (state.turn ? Date.now() - state.turn.startedAt : 0),
       costUsd: costUsd || undefined,
       problem: (problem ?? (state.turn ? undefined : state.lastTurn?.failure))?.message,

@@ -6,7 +6,6 @@ import { sandboxFolder } from '../../sandbox/folder';
 import type { Command } from '../../sandbox/policy';
 import type { Store } from '../../store/store';
 import type { SetupConfig } from '../worktrees/setup';
-import { AllowanceStore } from './allowance-store';
 import { describeRefusals, refusalsOf } from './job-refusals';
 import type { Sandboxes } from './sandboxes';
 
@@ -22,11 +21,10 @@ interface Deps {
 export function registerJobSandboxes({ home, store, installed, setup, sandboxes }: Deps): {
   jobSandboxes: JobSandboxes;
 } {
-  const allowed = new AllowanceStore(store);
   const isAvailable = async (): Promise<boolean> => 'programs' in (await sandboxes.availability());
 
   async function keyOf(workspaceId: string): Promise<string> {
-    const reach = (await isAvailable()) ? [await setup.allowances(workspaceId), allowed.of(workspaceId)] : 'everything';
+    const reach = (await isAvailable()) ? await sandboxes.allowancesOf(workspaceId) : 'everything';
     return createHash('sha256').update(JSON.stringify(reach)).digest('hex');
   }
 

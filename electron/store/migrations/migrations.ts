@@ -279,4 +279,5 @@ export const migrations: Migration[] = [
   DROP TABLE exact_grants;
   `,
   'CREATE TABLE sandbox_allowances (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
+  'CREATE TABLE check_consents (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
 ];

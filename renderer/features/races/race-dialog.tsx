@@ -18,6 +18,7 @@ import { useSubmit } from '../../ui/use-submit';
 import { ModeChoice, ModeNotes } from '../agents/mode-choice';
 import { Advice, useProbe } from '../agents/probe';
 import { useSandboxStatus } from '../agents/sandbox-status';
+import { CheckConsentCard } from '../workspaces/check-consent';
 import { ProposalCard, startLabel } from '../workspaces/setup';
 import { useSetupForm } from '../workspaces/setup-form';
 import { standingsTab } from './races';
@@ -140,6 +141,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
       </div>
       <ModeNotes mode={mode} />
       <ProposalCard form={setupForm} />
+      {(check.trim() || setupForm.lines.check) && <CheckConsentCard workspaceId={workspaceId} />}
       <ErrorText text={error} />
       <DialogButtons
         onCancel={() => {

@@ -15,6 +15,7 @@ import { Button } from '../../ui/button';
 import { useLoaded } from '../../ui/use-loaded';
 import type { Column } from '../review/columns';
 import { Columns, changesOf } from '../review/columns';
+import { CheckConsentCard } from '../workspaces/check-consent';
 import { entrantsOf, standingsTab } from './races';
 
 function EntrantSummary({ standing }: { standing: Standing }): ReactNode {
@@ -53,13 +54,14 @@ function EntrantSummary({ standing }: { standing: Standing }): ReactNode {
 export function StandingsTab({ id: race }: TabViewProps): ReactNode {
   const [checks, setChecks] = useState(0);
   useEvent('standings', () => setChecks((count) => count + 1));
+  useEvent('check-consent', () => setChecks((count) => count + 1));
   const stamp = useHost((host) =>
     entrantsOf(race, host)
       .map(({ name, status, git }) => name + status + git?.stamp)
       .join(),
   );
   const title = `The race “${race}”`;
-  const { value: columns = [], error } = useLoaded(`${stamp} ${checks}`, async () => {
+  const { value, error } = useLoaded(`${stamp} ${checks}`, async () => {
     const standings = await call('race.standings', { race });
     const columnOf = async (standing: Standing): Promise<Column> => ({
       name: standing.agent,
@@ -68,8 +70,10 @@ export function StandingsTab({ id: race }: TabViewProps): ReactNode {
       problem: changesProblem(findAgent(standing.agentId)),
       changes: standing.changes ? await changesOf(standing.agentId) : { from: '', to: '', files: [] },
     });
-    return Promise.all(standings.map(columnOf));
+    return { standings, columns: await Promise.all(standings.map(columnOf)) };
   });
+  const { standings = [], columns = [] } = value ?? {};
+  const unchecked = findAgent(standings.find(({ needsConsent }) => needsConsent)?.agentId ?? '');
   const paths = [...new Set(columns.flatMap(({ changes }) => changes.files?.map(({ path }) => path) ?? []))].sort();
   return (
     <section className="standings stack" aria-label={title}>
@@ -77,6 +81,7 @@ export function StandingsTab({ id: race }: TabViewProps): ReactNode {
         <h2 className="grow truncate">{title}</h2>
         <Button run={() => dismissTab(standingsTab(race))}>Close</Button>
       </header>
+      {unchecked && <CheckConsentCard workspaceId={unchecked.workspaceId} />}
       <Columns id={`race ${race}`} columns={columns} paths={paths} error={error} />
     </section>
   );

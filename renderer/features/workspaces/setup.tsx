@@ -12,6 +12,7 @@ import { ErrorText } from '../../ui/error-text';
 import { attempt } from '../../ui/toasts';
 import { useSubmit } from '../../ui/use-submit';
 import { openFile } from '../files/open';
+import { CheckConsentCard } from './check-consent';
 import { SetupFields, type SetupForm, SetupPlace, useSetupForm } from './setup-form';
 
 export function Commands({ file }: { file: SetupFile }): ReactNode {
@@ -122,6 +123,7 @@ export function SetupDialog({ workspaceId }: { workspaceId: string }): ReactNode
     return (
       <Dialog title="Set-up commands">
         <FileCard form={form} isWhole />
+        <CheckConsentCard workspaceId={workspaceId} isWhole />
         <DialogButtons cancel="Close" />
       </Dialog>
     );
@@ -133,6 +135,7 @@ export function SetupDialog({ workspaceId }: { workspaceId: string }): ReactNode
         <SetupPlace form={form} />
         {form.setup?.source && form.place !== 'none' && <Button run={proposeAgain}>Fill in from the repository</Button>}
       </div>
+      <CheckConsentCard workspaceId={workspaceId} isWhole />
       <ErrorText text={error} />
       <DialogButtons onCancel={form.clear}>
         <button type="submit" className="button primary" disabled={isBusy}>

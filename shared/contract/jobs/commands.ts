@@ -1,12 +1,18 @@
 import { z } from 'zod';
 import { receiptSchema } from '../agents/turns';
 import { command, type DeclaredIn } from '../command';
-import { agentRef as agent, commitMessageSchema, operationId } from '../fields';
+import { agentRef as agent, commitMessageSchema, operationId, workspaceRef } from '../fields';
 import { SCRIPTS } from './constants';
-import { jobSchema } from './schemas';
+import { checkConsentSchema, jobSchema } from './schemas';
 
 declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
+}
+
+declare module '../events' {
+  interface HostEvents {
+    'check-consent': { workspaceId: string; isGiven: boolean };
+  }
 }
 
 /** A job's id, or the start of it. */
@@ -41,6 +47,16 @@ export const getAddress = command('job.address', {
 export const sendFailure = command('job.send', {
   input: z.strictObject({ agent, operationId, job: job.optional() }),
   output: receiptSchema,
+});
+
+export const readConsent = command('check.consent', {
+  input: z.strictObject({ workspaceId: workspaceRef }),
+  output: checkConsentSchema,
+});
+
+export const setConsent = command('check.setConsent', {
+  input: z.strictObject({ workspaceId: workspaceRef, isGiven: z.boolean() }),
+  output: checkConsentSchema,
 });
 
 export const cancelOperation = command('operation.cancel', {

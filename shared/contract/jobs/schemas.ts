@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { errorCodeSchema } from '../error-data';
-import { refusalSchema } from '../sandbox/schemas';
+import { refusalSchema, sandboxStatusSchema } from '../sandbox/schemas';
 import { SCRIPTS } from './constants';
 
 /** A command that Muster runs and stores. */
@@ -37,6 +37,10 @@ export const jobSchema = z.object({
   endedAt: z.number().optional(),
 });
 export type Job = z.infer<typeof jobSchema>;
+
+/** Whether Muster may start a workspace's checks by itself with no sandbox. It counts only while none is available. */
+export const checkConsentSchema = z.object({ isGiven: z.boolean(), sandbox: sandboxStatusSchema });
+export type CheckConsent = z.infer<typeof checkConsentSchema>;
 
 export const operationKindSchema = z.enum([
   'land',

@@ -9,6 +9,8 @@ export const standingSchema = z.object({
   changes: diffstatSchema.optional(),
   /** Absent until the check has run on the current files. */
   check: z.enum(['running', 'passed', 'failed']).optional(),
+  /** The machine has no sandbox, and the user has not agreed to checks without one. */
+  needsConsent: z.boolean().optional(),
   durationMs: z.number(),
   costUsd: z.number().optional(),
   /** Why it did not start, or why its last turn failed. */
