@@ -149,6 +149,30 @@ test('commits outlive a killed runner, and two sandboxes and the user share the 
   expect(await third.run('git log -1 --format=%s; git status --porcelain')).toBe('outside\n?? inside');
 });
 
+test('git in the sandbox never fails or loses a commit while the repository is busy', async ({ rig }) => {
+  const { root, box, muster } = await start(rig);
+  const checkout = await muster();
+  const source = checkout.git.at(rig.shop);
+  let isWorking = true;
+  const working = box
+    .run(`for n in $(seq 30); do ${commit('a$n')} && git rebase -q main && git status -s || exit; done`)
+    .finally(() => {
+      isWorking = false;
+    });
+  const outside = async () => {
+    while (isWorking) {
+      await source.run(['commit', '--allow-empty', '-m', 'base']);
+      await source.run(['pack-refs', '--all']);
+      await checkout.git.syncSandbox();
+    }
+  };
+  expect((await Promise.all([working, outside()]))[0]).toBe('');
+  await box.close();
+  expect(rig.git(root, 'rev-list', '--count', 'main..')).toBe('30');
+  expect(rig.git(root, 'status')).toMatch(/^On branch muster\/a\nnothing to commit/);
+  expect(box.messages()).toEqual([]);
+});
+
 test('what is staged on one side is not undone by a status on the other', async ({ rig }) => {
   const { root, box, muster } = await start(rig);
   await box.stall();
