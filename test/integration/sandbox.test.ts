@@ -99,6 +99,7 @@ someQuick(
   expect(contents()).toEqual(before);
   expect(readdirSync(join(rig.home, '.cache'))).not.toContain('x');
   expect(branches().split('\n')).toEqual(['main Start', 'muster/a From the sandbox', 'muster/other Start']);
+  await eventually(async () => expect((await host.lines('a')).join('\n')).toContain('muster/other was not moved.'));
 
   // Reads
   expect(printed.reads).toContain(`HOME=${rig.home}`);
