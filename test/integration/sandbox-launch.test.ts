@@ -1,0 +1,102 @@
+// A sandboxed CLI is still the user's own: their settings hold, and it sleeps, crashes and outlives the host as any other.
+// @module-tag full
+import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { USER } from '../../electron/core/api.ts';
+import { SUBSCRIPTION_TOKEN, subscribe, writeJson } from '../rig/claude.ts';
+import { CLIS, SETUPS, startCore, test } from '../rig/core.ts';
+import { FORBIDDEN, INSTRUCTIONS, liveIn } from '../rig/lived-in.ts';
+import { gate } from '../rig/model/model.ts';
+import { kill, running } from '../rig/rig.ts';
+import { SECRET } from '../rig/sandbox.ts';
+
+const SANDBOXED = { mode: 'sandbox', worktree: {} };
+const CASES = [...SETUPS, { provider: 'pi', view: 'chat' }].filter(
+  ({ provider, view }) => view === 'terminal' || !CLIS.includes(provider),
+);
+
+test.for(CASES)(
+  "$provider keeps the user's rules, hooks and proxy, and its session through a restart and a crash",
+  async ({ provider, view }, { rig }) => {
+    const proxy = await liveIn(rig);
+    onTestFinished(proxy.close);
+    // The user's hooks run in the sandbox too, so their log must be somewhere that it may write.
+    symlinkSync(join(rig.env.MUSTER_HOME, 'worktrees/shop/a/hooked'), join(rig.home, 'hooked'));
+    const first = await startCore(rig);
+    const { cwd } = await first.start('a', provider, { ...SANDBOXED, view });
+    const held = gate();
+    const steps = [
+      { gate: held, run: 'echo $SHOP_STAGE > stage; curl -sS https://pypi.org/ https://elsewhere.invalid/' },
+      // Pi has no deny rules.
+      ...(provider === 'pi' ? [] : [{ run: FORBIDDEN }]),
+    ];
+    await first.send('a', rig.model.script('remember the walrus', steps));
+    await held.reached;
+    await first.close();
+    held.open();
+    await expect.poll(() => proxy.asked.join()).toContain('pypi.org:443');
+
+    const core = await startCore(rig);
+    onTestFinished(core.close);
+    const { pid, sessionId, lastTurn } = await core.wait('a', 'idle');
+    expect(lastTurn.outcome).toBe('completed');
+    expect(readFileSync(join(cwd, 'stage'), 'utf8')).toBe('from-direnv\n');
+    expect(existsSync(join(cwd, 'README.md'))).toBe(true);
+    expect(rig.model.lastRequest()).toContain(INSTRUCTIONS);
+    expect(proxy.asked.filter((request) => /elsewhere|127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
+    if (CLIS.includes(provider)) await expect.poll(() => rig.read('hooked')).toContain('Stop');
+
+    kill([pid]);
+    await core.wait('a', 'asleep');
+    expect(running(rig, 'sandbox-init.js')).toEqual([]);
+    await core.call('agent.resume', { agent: 'a' });
+    expect(await core.turn('a', rig.model.script('afterwards', [{ run: 'touch again ~/escaped' }]))).toMatchObject({
+      sessionId,
+      mode: 'sandbox',
+    });
+    expect(rig.model.lastRequest()).toMatch(/remember the walrus.*afterwards/);
+    expect([join(cwd, 'again'), join(rig.home, 'escaped')].map(existsSync)).toEqual([true, false]);
+  },
+);
+
+test("Claude's TUI follows its terminal's size, and gives up its draft for the chat", async ({ core }) => {
+  await core.start('a', 'claude', { ...SANDBOXED, view: 'terminal' });
+  const opened = Promise.withResolvers();
+  const view = core.host.openTerminal('a', USER, opened.resolve);
+  await opened.promise;
+  view.send({ type: 'resize', cols: 150, rows: 30 });
+  await core.shows('a', /─{150}/);
+  view.close();
+  await core.keys('a', 'half a thought');
+  await core.shows('a', /half a thought/);
+  await core.call('agent.view', { agent: 'a', view: 'chat' });
+  expect(await core.takeDraft('a')).toBe('half a thought');
+  expect(await core.turn('a', 'go on')).toMatchObject({ mode: 'sandbox', lastTurn: { outcome: 'completed' } });
+});
+
+test("Codex's session goes on in its sandbox when its terminal opens and closes", async ({ rig, core }) => {
+  const { cwd } = await core.start('a', 'codex', { ...SANDBOXED, view: 'chat' });
+  for (const view of ['terminal', 'chat']) {
+    await core.call('agent.view', { agent: 'a', view });
+    await core.turn('a', rig.model.script(`in the ${view}`, [{ run: `touch ${view} ~/escaped; true` }]));
+    expect([join(cwd, view), join(rig.home, 'escaped')].map(existsSync)).toEqual([true, false]);
+  }
+  await core.call('agent.stop', { agent: 'a' });
+  expect(running(rig, 'sandbox')).toEqual([]);
+});
+
+test('Claude uses a subscription that its commands cannot read, even once it is renewed', async ({ rig, core }) => {
+  subscribe(rig);
+  const { cwd } = await core.start('a', 'claude', { ...SANDBOXED, view: 'chat' });
+  const login = '~/.claude/.credentials.json';
+  const steps = [{ run: `touch waiting; until test -e renewed; do sleep 0.02; done; cat ${login} ~/.claude.json` }];
+  await core.send('a', rig.model.script('read it', steps));
+  await expect.poll(() => existsSync(join(cwd, 'waiting'))).toBe(true);
+  writeJson(rig, '.claude/next', { ...JSON.parse(rig.read('.claude/.credentials.json')), renewed: SECRET });
+  renameSync(join(rig.home, '.claude/next'), join(rig.home, '.claude/.credentials.json'));
+  rig.write(join(cwd, 'renewed'), '');
+  await core.wait('a', 'idle');
+  expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${SUBSCRIPTION_TOKEN}`);
+  expect(rig.model.lastRequest()).not.toMatch(new RegExp(`${SECRET}|${SUBSCRIPTION_TOKEN}`));
+});
