@@ -7,7 +7,8 @@ import { foreignRepositories } from '../sandbox/git/nested';
 import { temporaryCommit } from './merge';
 import type { Repository } from './repository';
 import { asLines, type Git, quotedPath } from './run';
-import { hasSubmodules, linkGitCryptKeys, updateSubmodules } from './worktree';
+import { updateSubmodules } from './submodules';
+import { hasSubmodules, linkGitCryptKeys } from './worktree';
 
 /** Kept between resets to make the next checkout fast. The rest of the git folder is rewritten each time. */
 const REUSED = ['index', 'modules'];
@@ -63,7 +64,9 @@ export class CleanCheckout {
       },
     );
     // A submodule that cannot be fetched is better left empty than at the wrong commit.
-    await updateSubmodules(git).catch(() => git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }));
+    await updateSubmodules(git, [], this.source.git).catch(() =>
+      git.run(['submodule', 'deinit', '--all', '--force'], { expect: [1, 128] }),
+    );
   }
 
   /** The untracked paths, ignored or not. A folder with nothing tracked in it is one path. */

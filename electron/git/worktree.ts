@@ -3,10 +3,8 @@ import { rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { MusterError } from '../../shared/contract/errors';
 import type { Trash } from '../platform/trash';
-import { foreignRepositories } from '../sandbox/git/nested';
 import type { RepositoryLocation } from './location';
 import type { Git } from './run';
-import { foreignError } from './sandboxed-folders';
 
 /** Marks a worktree that Muster made. It is in git's folder for that worktree, so it is deleted with it. */
 const MARK = 'muster-id';
@@ -71,16 +69,6 @@ export async function checkOutFiles(git: Git): Promise<void> {
 }
 
 export const hasSubmodules = (root: string): boolean => existsSync(join(root, '.gitmodules'));
-
-/** Updates all submodules, or with `paths` only those. */
-export async function updateSubmodules(git: Git, paths: string[] = []): Promise<void> {
-  const flags = ['--quiet', '--init', '--recursive', '--checkout'];
-  if (!hasSubmodules(git.cwd)) return;
-  const view = git.sandboxed?.view;
-  const [foreign] = view ? await foreignRepositories(view) : [];
-  if (foreign) throw foreignError(foreign);
-  await git.run(['--literal-pathspecs', 'submodule', 'update', ...flags, '--', ...paths]);
-}
 
 /** Makes git forget one worktree whose folder is gone. `git worktree prune` would forget the user's too. */
 export async function forgetWorktree(git: Git, path: string): Promise<void> {

@@ -235,7 +235,7 @@ test('a pasted command line that skips permissions is full access, and never the
     expect(await core.call('provider.readCommand', { line })).toMatchObject({ mode: 'full' });
 });
 
-test("a child's worktree fetches the user's submodules, and none that its sandboxed parent has named", async ({
+test("a child's worktree and a check fetch the user's submodules, and none that its sandboxed parent has named", async ({
   rig,
   core,
   team,
@@ -245,6 +245,7 @@ test("a child's worktree fetches the user's submodules, and none that its sandbo
   rig.git(rig.home, 'config', '--global', 'protocol.file.allow', 'always');
   rig.git(rig.shop, 'submodule', 'add', library, 'lib');
   rig.git(rig.shop, 'commit', '-m', 'Add the library');
+  rig.write('shop/.muster/workspace.yml', 'check: ls lib/* loot/*');
   const { cwd } = await box.start('parent');
   const link = `git update-index --add --cacheinfo 160000,${rig.git(secrets, 'rev-parse', 'HEAD')},loot`;
   const entry = `printf '[submodule "loot"]\\npath = loot\\nurl = ${secrets}\\n' >> .gitmodules`;
@@ -258,6 +259,11 @@ test("a child's worktree fetches the user's submodules, and none that its sandbo
   expect(existsSync(join(child.cwd, 'loot/README.md'))).toBe(false);
   expect(rig.read('shop/.git/config')).not.toContain(secrets);
   expect(await core.lines('child')).toContainEqual(expect.stringContaining('The submodules are not checked out'));
+
+  const { id } = await core.call('job.start', { agent: 'parent', kind: 'check' });
+  const { text } = await core.call('job.output', { job: id });
+  expect(text).toContain('lib/README.md');
+  expect(text).not.toContain('loot/README.md');
 });
 
 test("an agent in place cannot change what the user's shell loads for its next launch", async ({ rig, box }) => {

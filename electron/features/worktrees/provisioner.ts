@@ -7,6 +7,7 @@ import type { Checkouts } from '../../git/checkouts';
 import { fetchBranch, listBranches, tipOf } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Git } from '../../git/run';
+import { updateSubmodules } from '../../git/submodules';
 import {
   addWorktree,
   checkOutFiles,
@@ -14,7 +15,6 @@ import {
   gitDirOf,
   isOwnWorktree,
   linkGitCryptKeys,
-  updateSubmodules,
 } from '../../git/worktree';
 import { privateFolder } from '../../platform/paths';
 import { findBase, findMergeBase } from './base-branches';

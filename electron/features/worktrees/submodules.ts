@@ -4,7 +4,8 @@ import { MusterError } from '../../../shared/contract/errors';
 import type { Checkout } from '../../git/checkout';
 import { changedEntries, SUBMODULE } from '../../git/diff';
 import { decodePath } from '../../git/run';
-import { hasSubmodules, updateSubmodules } from '../../git/worktree';
+import { updateSubmodules } from '../../git/submodules';
+import { hasSubmodules } from '../../git/worktree';
 
 /** Git fetches with the user's credentials and outside any sandbox, so a sandboxed agent must not choose the addresses. */
 export async function requireUsersSubmodules(root: string, userFolder: string): Promise<void> {
