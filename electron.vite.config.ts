@@ -26,7 +26,7 @@ export default defineConfig({
           'tool-bridge': 'electron/providers/kit/tool-bridge.ts',
         },
         // Every script finds the others beside itself.
-        output: { chunkFileNames: '[name]-[hash].js' },
+        output: { chunkFileNames: '[name]-[hash].js', assetFileNames: '[name][extname]' },
       },
     },
   },

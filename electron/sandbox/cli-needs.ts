@@ -19,8 +19,6 @@ export interface CliNeeds {
   hosts: string[];
   /** Hosts that it calls by itself and works without. */
   quietHosts: string[];
-  /** Hosts that it calls at its start and works without, and that its commands may want. Only a turn's refusals are shown. */
-  startHosts?: string[];
 }
 
 const ENDPOINT = /base_?url["']?\s*[:=]\s*["']?([^"'\s]+)/gi;

@@ -14,7 +14,7 @@ const IN_HOME = [
     .cache/huggingface/token .cache/huggingface/stored_tokens .cache/git/credential .copilot .qwen .cursor
     .mozilla .thunderbird .librewolf .zen .var/app snap/firefox snap/chromium snap/brave
     .cache/mozilla .cache/google-chrome .cache/chromium .cache/BraveSoftware
-    .bash_history .zsh_history .psql_history .Xauthority
+    .emacs.d/server .cache/nvim .local/state/watchman .local/share/containers .bash_history .zsh_history .psql_history .Xauthority
     Library/Keychains Library/Cookies Library/Safari Library/Containers/com.apple.Safari`),
   ...['Google/Chrome', 'Chromium', 'Firefox', 'BraveSoftware', 'Microsoft Edge', 'Arc', 'Vivaldi'].map(
     (name) => `Library/Application Support/${name}`,

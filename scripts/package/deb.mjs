@@ -40,7 +40,7 @@ Architecture: ${ARCHITECTURE}
 Maintainer: Muster
 Installed-Size: ${sizeKb}
 Depends: ${DEPENDS.join(', ')}
-Recommends: desktop-file-utils, fonts-symbola, xdg-utils
+Recommends: bubblewrap, desktop-file-utils, fonts-symbola, socat, xdg-utils
 Section: devel
 Priority: optional
 Description: ${manifest.description}

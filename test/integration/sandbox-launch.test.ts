@@ -27,7 +27,7 @@ test.for(CASES)(
     const { cwd } = await first.start('a', provider, { ...SANDBOXED, view });
     const held = gate();
     const steps = [
-      { gate: held, run: 'echo $SHOP_STAGE > stage; curl -sS https://pypi.org/ https://elsewhere.invalid/' },
+      { gate: held, run: 'echo $SHOP_STAGE > stage; curl -sS https://pypi.org/ https://api.github.com/' },
       // Pi has no deny rules.
       ...(provider === 'pi' ? [] : [{ run: FORBIDDEN }]),
     ];
@@ -44,7 +44,11 @@ test.for(CASES)(
     expect(readFileSync(join(cwd, 'stage'), 'utf8')).toBe('from-direnv\n');
     expect(existsSync(join(cwd, 'README.md'))).toBe(true);
     expect(rig.model.lastRequest()).toContain(INSTRUCTIONS);
-    expect(proxy.asked.filter((request) => /elsewhere|127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
+    expect(proxy.asked.filter((request) => /api\.github|127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
+    // The CLIs' own calls at their start get no row, and Codex's goes to this host too.
+    expect((await core.lines('a')).filter((line) => line.startsWith('note'))).toEqual([
+      'note The sandbox refused connecting to api.github.com.',
+    ]);
     if (CLIS.includes(provider)) await expect.poll(() => rig.read('hooked')).toContain('Stop');
 
     kill([pid]);
@@ -89,9 +93,9 @@ test("Codex's session goes on in its sandbox when its terminal opens and closes"
 test('Claude uses a subscription that its commands cannot read, even once it is renewed', async ({ rig, core }) => {
   subscribe(rig);
   const { cwd } = await core.start('a', 'claude', { ...SANDBOXED, view: 'chat' });
-  const login = '~/.claude/.credentials.json';
-  const steps = [{ run: `touch waiting; until test -e renewed; do sleep 0.02; done; cat ${login} ~/.claude.json` }];
-  await core.send('a', rig.model.script('read it', steps));
+  // In a script, since Claude itself refuses a command that names the file.
+  rig.write(join(cwd, 'read.sh'), 'touch waiting; until test -e renewed; do sleep 0.02; done; cat ~/.claude/.cred*');
+  await core.send('a', rig.model.script('read it', [{ run: 'sh read.sh' }]));
   await expect.poll(() => existsSync(join(cwd, 'waiting'))).toBe(true);
   writeJson(rig, '.claude/next', { ...JSON.parse(rig.read('.claude/.credentials.json')), renewed: SECRET });
   renameSync(join(rig.home, '.claude/next'), join(rig.home, '.claude/.credentials.json'));

@@ -61,6 +61,15 @@ function notesFor(event: SandboxEvent): string[] {
   return [`Port ${event.port} is taken on this machine, so its server is at http://localhost:${event.to}`];
 }
 
+/** The runner reports no host that the CLI calls by itself, so one of those counts where a tool names its address. */
+const quietHostsIn = (text: string, { quietHosts, hosts }: NetworkPolicy): Refusal[] =>
+  quietHosts
+    .filter((host) => text.includes(`://${host}`))
+    .filter(
+      (host) => !hosts.some((allowed) => allowed === host || (allowed[0] === '*' && host.endsWith(allowed.slice(1)))),
+    )
+    .map((target) => ({ kind: 'host', target }));
+
 /** Finds an agent's refusals: hosts in its sandbox's events, and the rest in the results of its tools. */
 export class RefusalFinder {
   private readonly deps: Deps;
@@ -125,7 +134,8 @@ export class RefusalFinder {
       // What a tool has read may quote any error.
       if (tool !== 'run' && state !== 'error') return [];
       const named = tool === 'read' ? refusalsOfFiles('read', [title], cwd, rules, env) : [];
-      return [...named, ...refusalsIn(`${title.replace(/\s*\n\s*/g, '; ')}\n${output}`, cwd, rules, env)];
+      const hosts = quietHostsIn(state === 'error' ? `${title}\n${output}` : title, rules.network);
+      return [...named, ...hosts, ...refusalsIn(`${title.replace(/\s*\n\s*/g, '; ')}\n${output}`, cwd, rules, env)];
     });
   }
 
@@ -173,12 +183,7 @@ export class RefusalFinder {
     const all = lines.flatMap(({ text = '' }) => (parseJson(text) as SandboxEvent | undefined) ?? []);
     this.launches.set(agent, { ...launch, offset: lines.at(-1)?.end ?? launch.offset });
     const hosts = all.flatMap((event) => (event.type === 'host-refused' ? refusedHost(event) : []));
-    const ignored = agent.record.state.turn ? [] : (agent.provider.sandboxNeeds?.(launch.env).startHosts ?? []);
-    this.add(
-      agent,
-      hosts.filter(({ target }) => !ignored.includes(target)),
-      launch,
-    );
+    this.add(agent, hosts, launch);
     for (const note of all.flatMap(notesFor)) if (this.deps.refusals.takeRow(agent)) agent.note(note);
   }
 

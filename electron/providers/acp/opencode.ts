@@ -24,7 +24,6 @@ import {
   statusesSchema,
 } from './opencode-api';
 import type { RpcMessage } from './protocol';
-import { hasRunBefore } from './sandbox';
 import { describeCall } from './tools';
 
 const ADDRESS_FILE = 'opencode-api.json';
@@ -152,12 +151,12 @@ export class OpenCode implements Companion {
     this.closing.abort();
   }
 
-  /** In a sandbox nothing needs to ask. Listing the agents would also run the worktree's plugins outside it. */
+  /** In a sandbox nothing needs to ask, and a listing in the worktree would run the agent's plugins outside it. */
   private async configFor({ probe, env, sandbox }: LaunchSpec): Promise<string> {
     const { cwd } = this.context;
     const own = env.OPENCODE_CONFIG_CONTENT || '{}';
-    // OpenCode ends if it cannot write the files that its first run makes beside the user's settings.
-    if (sandbox && !hasRunBefore(env)) await listAgents(probe.path, env, '/');
+    // This run migrates its database, and makes the files beside the user's settings, which the sandbox cannot write.
+    if (sandbox) await listAgents(probe.path, env, '/');
     if (sandbox) return (await import('./opencode-sandbox')).withSandboxPlugin(own, sandbox, this.context.runtime);
     const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
       loadRules(),

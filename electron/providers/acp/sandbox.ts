@@ -16,11 +16,6 @@ const configFolder = (env: Environment): string => env.XDG_CONFIG_HOME || join(h
 const dataFolder = (env: Environment): string => env.XDG_DATA_HOME || join(homeOf(env), '.local', 'share');
 const stateFolder = (env: Environment): string => env.XDG_STATE_HOME || join(homeOf(env), '.local', 'state');
 
-export function hasRunBefore(env: Environment): boolean {
-  const others = [join(homeOf(env), '.opencode'), env.OPENCODE_CONFIG_DIR ?? ''].filter(existsSync);
-  return [join(configFolder(env), 'opencode'), ...others].every((folder) => existsSync(join(folder, '.gitignore')));
-}
-
 export function opencodeNeeds(env: Environment): CliNeeds {
   const [config, data] = [join(configFolder(env), 'opencode'), join(dataFolder(env), 'opencode')];
   const files = ['opencode.json', 'opencode.jsonc', 'config.json'].map((name) => join(config, name));
@@ -32,7 +27,7 @@ export function opencodeNeeds(env: Environment): CliNeeds {
     logins: [...configs, ...['auth.json', 'mcp-auth.json', 'opencode.db'].map((name) => join(data, name))],
     modelSettings: configs,
     endpointVariables: /^(ANTHROPIC|OPENAI)_BASE_URL$/,
-    hosts: [...MODEL_HOSTS, 'models.dev'],
+    hosts: [...MODEL_HOSTS, 'models.dev', 'models.opencode.ai'],
     quietHosts: [],
   };
 }

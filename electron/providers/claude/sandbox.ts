@@ -37,7 +37,13 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     modelSettings: inFolder('settings.json'),
     endpointVariables: /^ANTHROPIC_(\w+_)?BASE_URL$/,
     hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai', ...cloud.hosts],
-    quietHosts: ['statsig.anthropic.com', 'downloads.claude.ai', 'sentry.io', 'datadoghq.com'],
+    quietHosts: [
+      'statsig.anthropic.com',
+      'downloads.claude.ai',
+      'raw.githubusercontent.com',
+      'sentry.io',
+      'datadoghq.com',
+    ],
   };
 }
 

@@ -19,8 +19,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     modelSettings: configs,
     endpointVariables: /^(OPENAI|CODEX_OSS)_BASE_URL$/,
     hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
-    quietHosts: ['ab.chatgpt.com'],
-    startHosts: ['github.com', 'api.github.com', 'raw.githubusercontent.com'],
+    quietHosts: ['ab.chatgpt.com', 'github.com', 'api.github.com', 'raw.githubusercontent.com'],
   };
 }
 
