@@ -195,7 +195,7 @@ test('an allowed path that has become a link is not opened, and all goes with it
   rmSync(notes, { recursive: true });
   symlinkSync(rig.shop, notes);
   await core.start('a', 'claude', BOXED);
-  await run(rig, core, `touch ${notes}/new /tmp/kept; echo line > ${log}`);
+  await run(rig, core, `touch ${notes}/new /tmp/kept; mkdir "$npm_config_cache"; echo line > ${log}`);
   expect([existsSync(join(rig.shop, 'new')), readFileSync(log, 'utf8')]).toEqual([false, 'line\n']);
   expect((await refusalRows(core)).map(({ text }) => text)).toEqual([
     `The sandbox refused writing ${rig.shop}/new. This cannot be allowed: it is part of your own checkout.`,

@@ -1,5 +1,4 @@
 // What sandboxes keep on disk.
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Agents } from '../../agents/agents';
 import type { DiskItem, DiskKind } from '../../core/disk-kinds';
@@ -30,7 +29,8 @@ export function sandboxDiskKinds({ home, store: { trash }, agents, jobs, workspa
       const folder = sandboxes.cachesOf(id);
       const removal = { effect: 'Packages are downloaded again when needed.', run: () => trash.discard(folder) };
       const item = { id, workspaceId: id, name: 'Downloads of sandboxed agents and checks', paths: [folder] };
-      return existsSync(folder) ? { ...item, removal: inUse.includes(id) ? undefined : removal } : [];
+      const hasDownloads = namesIn(folder).some((name) => namesIn(join(folder, name)).length > 0);
+      return hasDownloads ? { ...item, removal: inUse.includes(id) ? undefined : removal } : [];
     });
   };
 
