@@ -18,8 +18,6 @@ import { innerLayer, outerLayer } from './mounts';
 import { Ports } from './ports';
 
 const MAX_EVENTS = 200;
-/** The host ignores some refusals while a CLI starts, so it must hear of a later one too. */
-const MAX_REPEATS = 10;
 
 const readJson = <Value>(path: string): Value => JSON.parse(readFileSync(path, 'utf8'));
 
@@ -31,12 +29,11 @@ const folder = sandboxFolderAt(dirname(specPath));
 const policy = readJson<Policy>(folder.policy);
 let network = readJson<NetworkPolicy>(folder.network);
 
-const reported = new Map<string, number>();
+const reported = new Set<string>();
 function report(event: SandboxEvent): void {
   const line = `${JSON.stringify(event)}\n`;
-  const times = reported.get(line) ?? 0;
-  if (reported.size >= MAX_EVENTS || times >= (event.type === 'host-refused' ? MAX_REPEATS : 1)) return;
-  reported.set(line, times + 1);
+  if (reported.size >= MAX_EVENTS || reported.has(line)) return;
+  reported.add(line);
   appendFileSync(folder.events, line);
 }
 
