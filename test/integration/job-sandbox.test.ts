@@ -3,6 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, vi } from 'vitest';
 import { writeFiles } from '../rig/rig.ts';
 import { SECRET, startService } from '../rig/sandbox.ts';
@@ -191,6 +192,21 @@ test(
   },
 );
 
+test('a consent goes with its workspace', async ({ rig, core }) => {
+  const { id: workspaceId } = await core.call('workspace.add', { path: rig.shop, trust: true });
+  const db = new DatabaseSync(join(rig.env.MUSTER_HOME, 'muster.db'), { readOnly: true });
+  onTestFinished(() => db.close());
+  const stored = () =>
+    db
+      .prepare('SELECT key FROM check_consents')
+      .all()
+      .map(({ key }) => key);
+  await core.call('check.setConsent', { workspaceId, isGiven: true });
+  expect(stored()).toEqual([workspaceId]);
+  await core.call('workspace.remove', { workspaceId });
+  expect(stored()).toEqual([]);
+});
+
 test("a race's results do not outlast a change of what the sandbox allows", async ({ rig, core }) => {
   await core.call('preferences.set', SCRIPTED);
   const { id: workspaceId } = await core.call('workspace.add', { path: rig.shop, trust: true });
@@ -200,4 +216,18 @@ test("a race's results do not outlast a change of what the sandbox allows", asyn
   await expect.poll(verdicts).toEqual(['passed', 'passed']);
   await core.call('sandbox.allow', { workspaceId, kind: 'host', target: 'api.shop.test' });
   expect(await verdicts()).toEqual([undefined, undefined]);
+});
+
+test("the sandbox's proxy drops none of the connections that a package manager opens at once", async ({
+  rig,
+  core,
+  worker,
+}) => {
+  const script = `const { port } = new URL(process.env.HTTP_PROXY);
+    const connect = () => require('events').once(require('net').connect(port, '127.0.0.1'), 'connect');
+    Promise.all(Array.from({ length: 64 }, connect)).then(() => process.exit());`;
+  rig.write(WORKSPACE_FILE, 'check: node burst.js && grep TcpExt /proc/net/netstat\n');
+  await worker('a', { 'burst.js': script });
+  const [names, counts] = (await outputOf(core, await check(core))).split('\n').map((line) => line.split(' '));
+  expect(counts[names.indexOf('ListenOverflows')]).toBe('0');
 });

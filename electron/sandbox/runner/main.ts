@@ -37,6 +37,17 @@ function report(event: SandboxEvent): void {
   appendFileSync(folder.events, line);
 }
 
+const socatScript = join(folder.bin, 'socat');
+
+/** socat queues only five connections. A package manager opens dozens at once, and would wait seconds for each retry. */
+function writeSocatScript(socat: string): void {
+  const script = `#!/bin/sh
+case $1 in *-LISTEN:*) address=$1; shift; set -- "$address,backlog=1024" "$@" ;; esac
+exec ${quote([socat])} "$@"
+`;
+  if (!existsSync(socatScript)) writeFileSync(socatScript, script, { mode: 0o700 });
+}
+
 function configOf({ hidden, readable, writable, readOnly }: FilePolicy): SandboxRuntimeConfig {
   // For a path that is missing, sandbox-runtime would put an empty file in the user's own folder. Seatbelt needs none.
   const present = (paths: string[]): string[] => paths.filter((path) => !programs || existsSync(path));
@@ -57,7 +68,7 @@ function configOf({ hidden, readable, writable, readOnly }: FilePolicy): Sandbox
     },
     allowPty: true,
     bwrapPath: programs?.bwrap,
-    socatPath: programs?.socat,
+    socatPath: programs && socatScript,
     javaAgentJarPath: join(folder.shown, 'proxy-agent.jar'),
     // It would search this process's folder, which the sandbox cannot write, and look for a helper that is not used.
     ripgrep: { command: '/usr/bin/env', args: ['true'] },
@@ -73,6 +84,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   process.env.TMPDIR = sockets;
   process.env.CLAUDE_CODE_TMPDIR = command.env.TMPDIR;
   writeFileSync(join(folder.shown, 'proxy-agent.jar'), readFileSync(javaAgent));
+  if (programs) writeSocatScript(programs.socat);
 
   const files: FilePolicy = {
     ...policy.files,
