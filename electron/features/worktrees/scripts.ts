@@ -36,12 +36,14 @@ async function sandboxOf(copy: WorkingCopy): Promise<JobSandbox> {
 
 /** A sandbox may get the worktree later, and could then change the user's own package store through a hard link. */
 function withoutHardLinks(command: string, cwd: string): Environment {
-  const usesPnpm = /\bpnpm\b/.test(command) || existsSync(join(cwd, 'pnpm-lock.yaml'));
+  const uses = (tool: RegExp, ...lockfiles: string[]): boolean =>
+    tool.test(command) || lockfiles.some((name) => existsSync(join(cwd, name)));
   return {
     UV_LINK_MODE: process.platform === 'darwin' ? 'clone' : 'copy',
     pnpm_config_package_import_method: 'copy',
     // pnpm 10 reads only this name, which npm warns of.
-    ...(usesPnpm && { npm_config_package_import_method: 'copy' }),
+    ...(uses(/\bpnpm\b/, 'pnpm-lock.yaml') && { npm_config_package_import_method: 'copy' }),
+    ...(uses(/\bbun\b/, 'bun.lock', 'bun.lockb') && { BUN_OPTIONS: '--backend=copyfile' }),
   };
 }
 
