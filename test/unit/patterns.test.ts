@@ -40,7 +40,13 @@ describe('a pattern', () => {
     ['~/bin/tool *', ['~/bin/tool x'], ["'~/bin/tool' x"]],
     [
       'cat *',
-      ['cat /shop/a', 'cat /barn/a', 'cat a..b .gitignore /dev/null', 'cat "a$" \'$(x)\''],
+      [
+        'cat /shop/a',
+        'cat /barn/a',
+        'cat a..b .gitignore /dev/null',
+        'cat "a$" \'$(x)\'',
+        'cat --exclude-dir=.git *.ts .e*',
+      ],
       [
         'cat /shopx',
         'cat ../a',
@@ -50,9 +56,16 @@ describe('a pattern', () => {
         'cat -f/etc/a',
         'cat .*/a',
         'cat .git/config',
+        'cat .git',
+        'cat .gi?/config',
+        'cat app/.[g]it/config',
       ],
     ],
     ['cat /var/log/*', ['cat /var/log/a', 'cat /var/log/*'], ['cat /var/log/../a', 'cat /var/log/a /etc/a']],
+    ['rm -r ./*', ['rm -r ./build', 'rm -r ./.github'], ['rm -r ./.git', 'rm -r ./.git/hooks', 'rm -r ./.g*']],
+    ['cat ../lib/*', ['cat ../lib/a'], ['cat ../lib/../a', 'cat ../lib/.git/config']],
+    ['cat .git/*', ['cat .git/HEAD'], ['cat .git/../../a']],
+    ['npm test *', ['npm test --script --host'], ['npm test --script-shell=a', 'npm test --script-sh=a']],
     ['git diff *', ['git diff main..HEAD~1 --output-indicator-new=x'], ['git diff --output=a', 'git diff --output a']],
   ])('%s', ([pattern, allowed, refused]) => {
     expect([...allowed, ...refused].filter((command) => allows([pattern], command))).toEqual(allowed);
@@ -106,6 +119,9 @@ describe('a pattern', () => {
     symlinkSync(scratchFolder(), join(shop, 'out'));
     expect(['cat in/a', 'cat out/a'].filter((line) => allows(['cat *'], line, new Folders(shop, [])))).toEqual([
       'cat in/a',
+    ]);
+    expect(['cat ./in/a', 'cat ./out/a'].filter((line) => allows(['cat ./*'], line, new Folders(shop, [])))).toEqual([
+      'cat ./in/a',
     ]);
   });
 
@@ -170,6 +186,11 @@ describe('the proposal', () => {
     'timeout 5 sh',
     'docker run alpine',
     'docker compose exec db sh',
+    'docker compose down',
+    'npm unpublish left-pad@1.0.0',
+    'gh pr comment 12',
+    'twine upload dist/a.whl',
+    'npx prisma migrate dev',
     'rm build',
     'ssh box ls',
     'find src -name a',

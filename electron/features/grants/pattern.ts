@@ -3,7 +3,7 @@ import { MusterError } from '../../../shared/contract/errors';
 import { MAX_PATTERN_CHARS } from '../../../shared/contract/grants/constants';
 import { excerpt } from '../../../shared/util/text';
 import { commandText, readShellLine, type ShellWord, type SimpleCommand } from '../../platform/shell-syntax';
-import { climbs, type Folders, isRiskyOption } from './reach';
+import { type Folders, isRiskyOption } from './reach';
 
 export interface Pattern extends SimpleCommand {
   text: string;
@@ -57,7 +57,11 @@ function wildcardRefusal(word: ShellWord, folders: Folders): string | undefined 
 }
 
 /** The words that the pattern's wildcards would stand for. Undefined if the command has another shape. */
-function wildcardWords(pattern: Pattern, { variables, program, args }: SimpleCommand): ShellWord[] | undefined {
+function wildcardWords(
+  pattern: Pattern,
+  { variables, program, args }: SimpleCommand,
+  folders: Folders,
+): ShellWord[] | undefined {
   const hasSameVariables =
     variables.length === pattern.variables.length &&
     variables.every((word, index) => isSameWord(word, pattern.variables[index] ?? word));
@@ -69,22 +73,23 @@ function wildcardWords(pattern: Pattern, { variables, program, args }: SimpleCom
     // A glob can become several words, which would move the ones after it.
     if (!word || (word.isGlob && index < pattern.args.length - 1)) return undefined;
     if (wanted.pieces.length === 1 ? !isSameWord(wanted, word) : !fits(wanted.pieces, word.value)) return undefined;
+    if (wanted.pieces.length === 1) continue;
     // The user has named the folder in a word such as `/var/log/*`.
-    const isInNamedFolder = wanted.pieces[0]?.includes('/') && !climbs(word);
-    if (wanted.pieces.length > 1 && !isInNamedFolder) words.push(word);
+    const folder = wanted.pieces[0]?.replace(/[^/]*$/, '');
+    if (!folder || !folders.staysIn(folder, word)) words.push(word);
   }
   return words;
 }
 
 export const matches = (pattern: Pattern, command: SimpleCommand, folders: Folders): boolean =>
-  wildcardWords(pattern, command)?.every((word) => !wildcardRefusal(word, folders)) ?? false;
+  wildcardWords(pattern, command, folders)?.every((word) => !wildcardRefusal(word, folders)) ?? false;
 
 /** For a pattern that looks as if it should match, why it does not. */
 export function nearMiss(pattern: Pattern, command: SimpleCommand, folders: Folders): string | undefined {
-  for (const word of wildcardWords(pattern, command) ?? []) {
+  for (const word of wildcardWords(pattern, command, folders) ?? []) {
     const refusal = wildcardRefusal(word, folders);
     if (refusal) return `A * never stands for ${refusal}, so write out ${excerpt(word.text)}.`;
   }
-  const isBare = command.variables.length > 0 && wildcardWords(pattern, { ...command, variables: [] });
+  const isBare = command.variables.length > 0 && wildcardWords(pattern, { ...command, variables: [] }, folders);
   return isBare ? 'A pattern must have the same variables before its program.' : undefined;
 }

@@ -19,7 +19,8 @@ const KEEPS_EVERY_WORD = setOf(`sudo, doas, su, env, eval, exec, command, builti
 const RISKY_SUBCOMMANDS =
   setOf(`install, i, add, get, uninstall, remove, rm, rmi, delete, destroy, prune, kill, publish,
   push, deploy, apply, merge, create, init, config, set, login, auth, api, exec, run, x, dlx, eval, shell, explore, env,
-  tool, cp, workspace, workspaces, recursive, repl, develop, debug, attach`);
+  tool, cp, workspace, workspaces, recursive, repl, develop, debug, attach, down, purge, drop, reset, drain, replace, patch, scale, migrate,
+  db, update, upgrade, sync, unpublish, yank, upload, send, comment, review, edit, close`);
 
 /** Most other subcommands of git can lose work, reach another machine or run a command. */
 const GIT_SUBCOMMANDS = setOf(`status, diff, log, show, blame, add, commit, mv, ls-files, ls-tree, rev-parse, rev-list,
