@@ -12,7 +12,11 @@ afterEach(() => void vi.useRealTimers());
 /** A process that holds `mb`, and shares it with its forks. */
 async function holder(mb, forks = 0) {
   const script = `$| = 1; vec($held, ${mb * MB}, 8) = 1; $held =~ tr/\\0/x/; for (1..${forks}) { fork or sleep } print "up"; sleep`;
-  const child = spawn('perl', ['-e', script], { detached: true });
+  return watchedOf(['-e', script]);
+}
+
+async function watchedOf(perlArgs) {
+  const child = spawn('perl', perlArgs, { detached: true });
   onTestFinished(() => signalProcess(-child.pid, 'SIGKILL'));
   const exited = once(child, 'exit');
   await once(child.stdout, 'data');
@@ -53,6 +57,18 @@ describe.runIf(process.platform === 'linux')('the memory watch', () => {
     expect(forked.message).toBeUndefined();
     await checkOnce([forked], { limitMb: 25 });
     expect(forked.message).toMatch(/^Stopped at 3\d MB of memory, over its limit of 25 MB\. `perl -e /);
+  });
+
+  test('names the command that started many small processes, and not the largest single one', async () => {
+    const fill = (mb) => `vec($held, ${mb * MB}, 8) = 1; $held =~ tr/\\0/x/;`;
+    const workers = `$0 = "runner"; $| = 1; pipe R, W; for (1..5) { fork and next; ${fill(8)} close W; sleep } close W; <R>; print "up"; sleep`;
+    const agent = await watchedOf([
+      '-e',
+      `$0 = "agent"; fork or exec "perl", "-e", $ARGV[0]; ${fill(15)} sleep`,
+      workers,
+    ]);
+    await checkOnce([agent], { limitMb: 30 });
+    expect(agent.message).toMatch(/`runner` and the 5 processes under it held 4\d MB\.$/);
   });
 
   test('stops the largest when together they fill the machine, but none when other programs do', async () => {

@@ -52,10 +52,26 @@ async function measured(reading: Reading): Promise<Reading> {
   return { ...reading, bytes: await proportionalBytes(pidsOf(reading.members)) };
 }
 
+/**
+ * Names the innermost process that, with those under it, holds most of the memory. A test runner's workers can each be
+ * smaller than the agent's own CLI. With no such process it names the largest.
+ */
 function largestCommand({ members, bytes }: Reading): string {
+  const own = new Map(members.map(({ pid }, at) => [pid, bytes[at] ?? 0]));
+  const children = Map.groupBy(members, ({ parent }) => parent);
+  const branches = members.map(({ pid }) => {
+    const pids = new Set([pid]);
+    for (const each of pids) for (const child of children.get(each) ?? []) pids.add(child.pid);
+    return { pid, others: pids.size - 1, held: sum([...pids].map((each) => own.get(each) ?? 0)) };
+  });
+  const half = sum(bytes) / 2;
+  const [branch] = branches.filter(({ held }) => held > half).sort((a, b) => a.others - b.others);
+  const nameOf = (pid = 0): string => `\`${excerpt(stripControlChars(commandLine(pid)), COMMAND_CHARS)}\``;
   const most = Math.max(...bytes);
-  const line = stripControlChars(commandLine(members[bytes.indexOf(most)]?.pid ?? 0));
-  return `\`${excerpt(line, COMMAND_CHARS)}\` held ${memoryText(most)}.`;
+  const largest = members[bytes.indexOf(most)]?.pid;
+  if (!branch || most > half) return `${nameOf(largest)} held ${memoryText(most)}.`;
+  const under = branch.others === 1 ? 'the process' : `the ${branch.others} processes`;
+  return `${nameOf(branch.pid)} and ${under} under it held ${memoryText(branch.held)}.`;
 }
 
 /** Stops an agent or a job that is over the memory limit, and the largest when together they fill the machine. */
