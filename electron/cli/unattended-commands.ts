@@ -79,13 +79,17 @@ async function run(text: string, { schema, timeout = DEFAULT_RUN_SECONDS, ...fla
     schema: schema === undefined ? undefined : await readSchema(schema),
     prompt: await readText(text),
   };
-  const endsAt = performance.now() + timeout * 1000;
+  const startedAt = performance.now();
   const wait = (): Promise<RunResult> =>
     acrossHosts((host) =>
       withProgress(
         host,
         wanted.id,
-        host.call('agent.run', { ...wanted, timeoutSeconds: Math.max(0.001, (endsAt - performance.now()) / 1000) }),
+        host.call('agent.run', {
+          ...wanted,
+          timeoutSeconds: Math.max(0.001, timeout),
+          elapsedSeconds: (performance.now() - startedAt) / 1000,
+        }),
       ),
     );
   // Only a host can stop the agent, so a new host is started if this one has quit.

@@ -2,7 +2,7 @@
 // @module-tag full
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { startCore } from '../rig/core.ts';
 import { checkout } from '../rig/rig.ts';
 import { killHost, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
@@ -85,6 +85,20 @@ test('agents that start together all do their turn, and no more start at once th
     return launching.size;
   });
   expect(Math.max(...counts)).toBe(2);
+});
+
+test('the time-out of a run leaves out its wait in the queue', async ({ rig, core }) => {
+  const [place, work] = [await takeThePlace(rig, core), shellGate(rig, 'work')];
+  vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const wanted = { provider: 'scripted', cwd: rig.shop, prompt: `$ ${work.command}`, timeoutSeconds: 600 };
+  const running = core.call('agent.run', wanted).catch(({ code }) => code);
+  await expect.poll(() => core.call('agent.list')).toMatchObject([{}, { launchPlace: 1 }]);
+  vi.advanceTimersByTime(700_000);
+  place.open();
+  await work.reached();
+  vi.advanceTimersByTime(600_000);
+  expect(await running).toBe('timeout');
 });
 
 test('an agent that waits at a dialog gives up its place', async ({ rig, core }) => {

@@ -30,6 +30,7 @@ export function registerRuns(deps: RunsDeps): { unattended: Unattended } {
 
   // The agent of a run is erased, but its session stays in the history.
   agents.addHooks({ keepsSession: (agentId) => runs.isRun(agents.get(agentId)) });
+  agents.addHooks({ onAnnounced: (agent) => runs.onAnnounced(agent) });
   lifetime.afterRecovery(() => runs.endAbandoned());
   commands.handle(contract.run, (input, { signal }) => runs.run(input, signal));
   return { unattended };

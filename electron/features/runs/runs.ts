@@ -14,13 +14,14 @@ import { stretched } from '../../platform/deadline';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { Notifications } from '../notifications/notifications';
+import { nextQueueTime, queueTimeSchema, TimeOut } from './time-out';
 import type { Unattended } from './unattended';
 
 /** How long a new host waits for the command of a run to reconnect. */
 const RECONNECT_MS = 5000;
 
 /** `isKept` if the agent stays on the roster afterwards. */
-const runSchema = z.object({ isKept: z.boolean() });
+const runSchema = queueTimeSchema.extend({ isKept: z.boolean() });
 
 interface RunsDeps {
   agents: Agents;
@@ -34,8 +35,8 @@ interface RunsDeps {
 export class Runs {
   private readonly deps: RunsDeps;
   private readonly slice: Slice<z.infer<typeof runSchema>>;
-  /** The ids of the agents for which a command waits. */
-  private readonly awaited = new Set<string>();
+  /** By id, the agents for which a command waits. */
+  private readonly awaited = new Map<string, TimeOut>();
 
   constructor(deps: RunsDeps) {
     this.deps = deps;
@@ -49,10 +50,10 @@ export class Runs {
 
   async run(wanted: CommandParams<'agent.run'>, cancelled: AbortSignal | undefined): Promise<RunResult> {
     const { agents, unattended, notifications, lifetime } = this.deps;
-    const { id = randomUUID(), schema, timeoutSeconds, worktree, keep, prompt, ...settings } = wanted;
+    const { id = randomUUID(), schema, timeoutSeconds, elapsedSeconds, worktree, keep, prompt, ...settings } = wanted;
     const expected = schema === undefined ? undefined : (await import('./answer-schema')).answerSchema(schema);
-    const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-    const signal = AbortSignal.any([timeout, ...(cancelled ? [cancelled] : [])]);
+    const timeout = new TimeOut((timeoutSeconds - elapsedSeconds) * 1000);
+    const signal = AbortSignal.any([timeout.signal, ...(cancelled ? [cancelled] : [])]);
     const isKept = keep || worktree;
     const known = agents.get(id);
     if (known && !isKept && this.slice.get(known)?.isKept !== false)
@@ -60,7 +61,8 @@ export class Runs {
     const text = expected ? `${prompt}\n\n${expected.instruction}` : prompt;
     const stopEarly = (): void => void lifetime.inBackground(Promise.resolve(agents.get(id)?.stop()));
     signal.addEventListener('abort', stopEarly);
-    this.awaited.add(id);
+    this.awaited.set(id, timeout);
+    timeout.set(known && this.slice.get(known));
     try {
       const start = { ...settings, id, prompt: text, channels: [], worktree: worktree ? {} : undefined };
       const agent = await unattended.start(start, (added) => {
@@ -74,13 +76,22 @@ export class Runs {
       const result = unattended.resultOf(agent);
       return { ...result, denied, agent: isKept ? agent.record.name : undefined, value: expected?.read(result.answer) };
     } catch (error) {
-      throw timeout.aborted ? new MusterError('timeout', 'The run was stopped at its time-out.') : error;
+      throw timeout.signal.aborted ? new MusterError('timeout', 'The run was stopped at its time-out.') : error;
     } finally {
       signal.removeEventListener('abort', stopEarly);
+      timeout.stop();
       this.awaited.delete(id);
       const agent = lifetime.isClosed ? undefined : agents.get(id);
       if (agent) await this.end(agent, isKept);
     }
+  }
+
+  onAnnounced(agent: AgentHandle): void {
+    const run = this.slice.get(agent);
+    const queueTime = run && nextQueueTime(agent, run);
+    if (!queueTime) return;
+    this.slice.set(agent, { ...run, ...queueTime });
+    this.awaited.get(agent.record.id)?.set(queueTime);
   }
 
   /** For a new host. Ends the runs whose commands do not reconnect. */

@@ -18,6 +18,8 @@ export const run = command('agent.run', {
     confirmed: confirmedSchema,
     schema: z.union([z.boolean(), z.record(z.string(), z.json())], 'must be a JSON Schema').optional(),
     timeoutSeconds: z.number().positive().max(2_000_000).default(DEFAULT_RUN_SECONDS),
+    /** For a call that is repeated: how long ago the first was made. */
+    elapsedSeconds: z.number().nonnegative().default(0),
     worktree: z.boolean().default(false),
     keep: z.boolean().default(false),
   }),
