@@ -2,7 +2,13 @@ import { type Command, Option } from 'commander';
 import type { Agent } from '../../shared/contract/agents/schemas';
 import { MusterError } from '../../shared/contract/errors';
 import type { Proposal, Setup, SetupLines } from '../../shared/contract/worktrees/schemas';
-import { describeMissingTools, describeReplaced, SETUP_LINES, setupLines } from '../../shared/format/setup-lines';
+import {
+  describeMissingTools,
+  describeReplaced,
+  proposedLines,
+  SETUP_LINES,
+  setupLines,
+} from '../../shared/format/setup-lines';
 import { setupFields } from '../../shared/format/work-wording';
 import { absolute, pairs } from './arguments';
 import { call } from './connection';
@@ -62,8 +68,8 @@ async function applyFlags(workspaceId: string, { confirm, write, accept, none, s
   const setup = await call('setup.read', { workspaceId });
   const { digest } = setup;
   if (!isSaved) return confirm ? call('setup.confirm', { workspaceId, digest }) : setup;
-  const { file } = accept ? (setup.proposal ?? (await requireProposal(workspaceId))) : setup;
-  const lines = none ? {} : { ...setupLines(file), ...changes };
+  const proposal = accept ? (setup.proposal ?? (await requireProposal(workspaceId))) : undefined;
+  const lines = none ? {} : { ...setupLines(setup.file), ...(proposal && proposedLines(proposal)), ...changes };
   return call('setup.save', { workspaceId, digest, lines, toFile: write });
 }
 

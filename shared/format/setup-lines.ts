@@ -1,7 +1,7 @@
 // Set-up commands as the lines that the user edits.
 import { SCRIPTS } from '../contract/jobs/constants';
 import type { Allowances } from '../contract/sandbox/schemas';
-import type { Setup, SetupFile, SetupLines } from '../contract/worktrees/schemas';
+import type { Proposal, Setup, SetupFile, SetupLines } from '../contract/worktrees/schemas';
 import { listed } from '../util/text';
 
 export const SETUP_LINES = ['copy', 'setup', 'check', 'run', 'teardown', 'timeout', 'sandbox'] as const;
@@ -29,6 +29,12 @@ export function setupLines(file: SetupFile = { copy: [] }): SetupLines {
     timeout: file.timeoutMs ? durationText(file.timeoutMs) : '',
     sandbox: allowanceLines(file.sandbox).join('\n'),
   };
+}
+
+/** Only the lines that Muster can propose, so that the user's other lines stay. */
+export function proposedLines({ file }: Proposal): SetupLines {
+  const { copy, setup, check, run } = setupLines(file);
+  return { copy, setup, check, run };
 }
 
 /** A comma inside braces or brackets belongs to its pattern. */

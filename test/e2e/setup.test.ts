@@ -14,7 +14,7 @@ test('the new-agent form proposes a set-up, which is edited, accepted by startin
     await ui.button('Actions for the workspace shop').click();
     await page.getByRole('menuitem', { name: 'Set-up commands' }).click();
   };
-  rig.commit(rig.shop, { Makefile: 'setup:\n\tcp .env ~/copied\ntest:\ndev:\n', '.gitignore': '.env\n' });
+  rig.commit(rig.shop, { Makefile: 'setup:\n\tcp .env copied\ntest:\ndev:\n', '.gitignore': '.env\ncopied\n' });
   rig.write('shop/.env', 'KEY=1\n');
   await rig.muster('add', rig.shop, '--trust');
 
@@ -24,7 +24,8 @@ test('the new-agent form proposes a set-up, which is edited, accepted by startin
   await line('Task').press('Enter');
   await release();
   await see(page.getByRole('dialog')).toContainText('Look over the proposed set-up');
-  expect([await rig.muster('ps'), existsSync(join(rig.home, 'copied'))]).toEqual([[], false]);
+  expect([await rig.muster('ps'), existsSync(join(rig.shop, 'copied'))]).toEqual([[], false]);
+  expect(rig.git(rig.shop, 'worktree', 'list').split('\n')).toHaveLength(1);
 
   await line('check').fill('make te');
   await page.keyboard.press('Escape');
@@ -35,7 +36,8 @@ test('the new-agent form proposes a set-up, which is edited, accepted by startin
   await photograph(page, 'setup-proposal');
   await ui.button('Accept and start').click();
   await see(ui.row('paint')).toContainText('Painted.');
-  expect([rig.read('copied'), rig.git(rig.shop, 'status', '--short')]).toEqual(['KEY=1\n', '']);
+  const [{ cwd }] = await rig.muster('ps');
+  expect([rig.read(join(cwd, 'copied')), rig.git(rig.shop, 'status', '--short')]).toEqual(['KEY=1\n', '']);
 
   await openSetup();
   await see(line('check')).toHaveValue('make test lint');

@@ -20,6 +20,7 @@ test('an accepted proposal sets up worktrees and checks landings, and writes not
   expect((await rig.run(['setup', rig.shop])).stdout).toMatch(/proposes:\s+copy +\.env\nsetup +make setup\n/);
 
   await rig.muster('setup', rig.shop, '--accept', '--set', 'Teardown=touch ~/torn-down', '--set', 'sandbox=write: ~');
+  expect((await rig.muster('setup', rig.shop, '--accept')).file.teardown).toBe('touch ~/torn-down');
   const cwd = await worker('a', { broken: '', 'a.txt': '' });
   expect([rig.read(join(cwd, 'build/seen')), lstatSync(join(cwd, '.env')).isFile()]).toEqual(['KEY=1\n', true]);
   await expect(rig.muster('land', 'a')).rejects.toThrow('check');

@@ -2,7 +2,7 @@ import './setup.css';
 import { Fragment, type ReactNode } from 'react';
 import { MusterError } from '../../../shared/contract/errors';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
-import { describeReplaced, setupLines } from '../../../shared/format/setup-lines';
+import { describeReplaced, proposedLines } from '../../../shared/format/setup-lines';
 import { setupFields } from '../../../shared/format/work-wording';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
@@ -72,6 +72,9 @@ export function ProposalCard({ form }: { form: SetupForm }): ReactNode {
         <SetupPlace form={form} />
       </div>
       <SetupFields form={form} />
+      {form.place !== 'none' && (
+        <p className="dim small">Each gets the copied files, then runs setup. The check must pass before work lands.</p>
+      )}
     </section>
   );
 }
@@ -116,8 +119,7 @@ export function SetupDialog({ workspaceId }: { workspaceId: string }): ReactNode
   const proposeAgain = async (): Promise<void> => {
     const { proposal } = await call('setup.propose', { workspaceId });
     if (!proposal) throw new MusterError('nothing-to-do', 'There is nothing in this folder to propose commands from.');
-    const { copy, setup, check, run } = setupLines(proposal.file);
-    form.edit({ copy, setup, check, run });
+    form.edit(proposedLines(proposal));
   };
   if (!isEditable)
     return (
