@@ -39,9 +39,13 @@ test('a run stays if it left a file, a commit or a stash, or if something is typ
   agent: _,
 }) => {
   const gate = shellGate(rig);
+  rig.write('shop/.env', 'KEY=1\n');
+  rig.write('old', 'KEY=2\n');
+  writeSetup(rig, 'copy: .env\n');
   const prompts = {
+    replaced: '$ cp -p ~/old .env',
     file: '$ touch new.txt',
-    ignored: '$ touch .env',
+    ignored: '$ mkdir build && touch build/out',
     commit: '$ git checkout -b side && git commit --allow-empty -m Side && git checkout -',
     stash: '$ echo more >> list.txt && git stash',
     typed: `$ ${gate.command}`,

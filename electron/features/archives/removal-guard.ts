@@ -1,15 +1,13 @@
 // Refuses a removal that the caller's consent does not cover.
-import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import type { AgentHandle } from '../../agents/handle';
 import { requireAtRest } from '../../agents/refusals';
 import { GH_VARIABLE } from '../../git/github/gh';
 import type { Jobs } from '../../jobs/jobs';
-import { isChangedSince } from '../../platform/changed-since';
-import { pacer } from '../../platform/pacer';
 import { commandLine, findProcess, processesIn, treeMembers, variableOf } from '../../platform/processes';
 import type { WorktreeArchiver } from '../worktrees/archiver';
+import { notProvided } from '../worktrees/provided';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { isGone, type Worktree } from '../worktrees/worktree';
 import type { Consent } from './consent';
@@ -89,12 +87,5 @@ export async function unconfirmedLosses(
 ): Promise<string[]> {
   if (losses === 'any') return [];
   if (losses !== 'provided') return [...new Set(paths).difference(new Set(losses))];
-  const { paths: made = [], at = 0 } = provided ?? {};
-  const [known, pace] = [new Set(made), pacer()];
-  const lost: string[] = [];
-  for (const path of paths) {
-    if (!known.has(path) || (await isChangedSince(join(root, path), at + 1))) lost.push(path);
-    await pace();
-  }
-  return lost;
+  return notProvided(root, provided, paths);
 }

@@ -7,12 +7,14 @@ import { isLockfile } from '../../git/lockfiles';
 import { FOR_ARCHIVE } from '../../git/snapshotter';
 import { listTree } from '../../git/trees';
 import { isIgnored, statusLines } from '../../git/unsaved';
+import { withFolders } from '../../git/work-files';
 import { JobError, type Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import { workspaceFolderIn } from './environments';
 import type { Installs } from './installs/installs';
 import { isOnOwnCommit } from './own-commit';
+import { notProvided } from './provided';
 import type { WorktreeProvisioner } from './provisioner';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
@@ -65,27 +67,45 @@ export class WorktreePreparer {
     const folder = workspaceFolderIn(copy.workspace, worktree);
     await mkdir(folder, { recursive: true });
     const from = join((await copy.repository()).userFolder, relative(worktree.path, folder));
-    // A setup job that the last host started has made files already, so all that is there counts as made by it.
-    const before = worktree.setupJob ? [] : await unsavedIn(checkout);
+    const written = await this.writtenByHand(worktree, await unsavedIn(checkout));
     const paths = await matchFiles(file.copy, from);
     if (paths.length > 0)
       await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
-    const job = file.setup ? await this.runSetup(worktree, copy, file.setup, signal) : undefined;
+    const job = file.setup ? await this.runSetup(worktree, copy, file.setup, written, signal) : undefined;
     if (job?.tree) await leaveOutNewLockfiles(checkout, job.tree);
-    const made = (await unsavedIn(checkout)).filter(
-      (path) => !before.includes(path) || worktree.provided?.paths.includes(path),
-    );
+    const made = [...new Set(await unsavedIn(checkout)).difference(new Set(written))];
+    const copied = withFolders(paths);
+    const originals = made.flatMap((path): [string, string][] => {
+      const inFolder = relative(folder, join(worktree.path, path));
+      return copied.has(inFolder) ? [[path, join(from, inFolder)]] : [];
+    });
     const hasPassed = !job || job.state === 'passed';
     worktree.update({
-      provided: { paths: made, at: Date.now() },
+      provided: { paths: made, at: Date.now(), originals: Object.fromEntries(originals) },
       setupJob: undefined,
+      writtenBefore: undefined,
       stage: hasPassed ? 'ready' : 'made',
     });
     if (!hasPassed) throw new JobError('setup-failed', job);
   }
 
+  /** Those of the paths that are no work of an earlier try at the setup, such as an env file that was edited to mend it. */
+  private async writtenByHand(worktree: Worktree, paths: string[]): Promise<string[]> {
+    const { path: root, provided, setupJob, writtenBefore = [] } = worktree;
+    if (!setupJob) return notProvided(root, provided, paths);
+    // A job that was stopped, or that the last host started, has made all that was there when it ended.
+    const at = this.deps.jobs.get(setupJob)?.endedAt;
+    return [...new Set([...writtenBefore, ...(at ? await notProvided(root, { paths, at }, paths) : [])])];
+  }
+
   /** If an earlier host started the job, this waits for it instead of running it again. */
-  private async runSetup(worktree: Worktree, copy: WorkingCopy, command: string, signal: AbortSignal): Promise<Job> {
+  private async runSetup(
+    worktree: Worktree,
+    copy: WorkingCopy,
+    command: string,
+    writtenBefore: string[],
+    signal: AbortSignal,
+  ): Promise<Job> {
     const { worktrees, jobs, scripts, installs } = this.deps;
     copy.agent.report({ type: 'activity', text: 'Setting up its worktree' });
     const known = jobs.get(worktree.setupJob);
@@ -97,7 +117,7 @@ export class WorktreePreparer {
       copy.agent.record.settings.mode === 'sandbox' || !(await isOnOwnCommit(worktree, worktrees.all(), source));
     const run = async (argv?: string[]): Promise<Job> => {
       const { id } = await scripts.startSetup(copy, command, { argv, isSandboxed }, (job) =>
-        worktree.update({ setupJob: job.id }),
+        worktree.update({ setupJob: job.id, writtenBefore }),
       );
       return jobs.ended(id, signal);
     };

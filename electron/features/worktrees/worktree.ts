@@ -44,8 +44,12 @@ export const worktreeSchema = z.object({
   port: z.number().optional(),
   /** A setup job whose result has not been recorded here yet. */
   setupJob: z.string().optional(),
-  /** The paths that `copy` and `setup` created and that no snapshot holds, and when setup ended. */
-  provided: z.object({ paths: strings, at: z.number() }).optional(),
+  /** While there is a `setupJob`: the paths that no snapshot holds, and that somebody had written before it. */
+  writtenBefore: strings.optional(),
+  /** The paths that `copy` and `setup` created and that no snapshot holds, when setup ended, and the originals of copies. */
+  provided: z
+    .object({ paths: strings, at: z.number(), originals: z.record(z.string(), z.string()).optional() })
+    .optional(),
   /** Its commits and files as Muster last saw them. */
   last: savedWorktreeSchema.optional(),
   /** Its last known merge base. Its changes are compared with that if the base is deleted or rewritten. */
