@@ -1,7 +1,14 @@
 import type { Command } from 'commander';
 import type { DiskGroup } from '../../shared/contract/disk/schemas';
 import { MusterError } from '../../shared/contract/errors';
-import { bytesText, type Cleanable, cleanablesOf, cleanedText, totalBytes } from '../../shared/format/disk-wording';
+import {
+  bytesText,
+  type Cleanable,
+  cleanablesOf,
+  cleanedText,
+  lastCleanUpText,
+  totalBytes,
+} from '../../shared/format/disk-wording';
 import { absolute } from './arguments';
 import { call } from './connection';
 import { table } from './format';
@@ -42,6 +49,12 @@ function cleanablesText(items: Cleanable[]): string {
   return sections.join('\n\n') || 'There is nothing to clean up.';
 }
 
+async function list(items: Cleanable[]): Promise<void> {
+  const { last } = await call('disk.lastCleanUp', {});
+  if (last) printAside(lastCleanUpText(last));
+  print(items, cleanablesText);
+}
+
 async function clean(ids: string[]): Promise<void> {
   const cleaned = await call('disk.clean', { ids });
   print(cleaned, cleanedText);
@@ -64,7 +77,7 @@ export function addDiskCommands(program: Command): void {
         throw new MusterError('usage', 'Ids name exactly what goes, so give them without --yes and --cwd.');
       if (ids.length > 0) return clean(ids);
       const items = cleanablesOf(await usageIn(cwd));
-      if (!yes) return print(items, cleanablesText);
+      if (!yes) return list(items);
       const suggested = items.filter(isSuggested);
       for (const item of suggested) printAside(itemText(item));
       return clean(suggested.map(({ cleanUp }) => cleanUp.id));

@@ -1,5 +1,6 @@
-import type { Cleaned, CleanUp, DiskGroup, MeasuredItem } from '../contract/disk/schemas';
+import type { Cleaned, CleanUp, DiskGroup, LastCleanUp, MeasuredItem } from '../contract/disk/schemas';
 import { counted } from '../util/text';
+import { dayAndTime } from './wording';
 
 export type Cleanable = MeasuredItem & { cleanUp: CleanUp; group: string; kind: string };
 
@@ -23,3 +24,8 @@ export const cleanedText = ({ removed, kept }: Cleaned): string =>
     `Cleaned up ${counted(removed.length, 'item')}.`,
     ...kept.map(({ name, reason }) => `${name} stays: ${reason}`),
   ].join('\n');
+
+export const lastCleanUpText = (last: LastCleanUp): string =>
+  last.left > 0
+    ? `A clean-up is under way, with ${counted(last.left, 'item')} left.`
+    : `The last clean-up, ${dayAndTime(last.startedAt)}: ${cleanedText(last)}`;

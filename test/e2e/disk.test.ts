@@ -46,5 +46,6 @@ test('the window cleans up what is ticked, and shows the list again if that has 
   await page.keyboard.press('Control+Shift+P');
   await page.getByRole('option', { name: 'Disk space' }).click();
   await see(dialog.getByRole('region', { name: 'Shared by all workspaces' })).toContainText('Transcripts');
+  await see(dialog).toContainText(/The last clean-up, .*: Cleaned up 2 items\./);
   await photograph(page, 'disk-all');
 });

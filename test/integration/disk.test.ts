@@ -2,12 +2,12 @@
 // @module-tag full
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, globSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { cleanablesOf } from '../../shared/format/disk-wording.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { shellGate } from '../rig/scripted.ts';
+import { killHost, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { test, writeSetup } from '../rig/work.ts';
 
@@ -35,6 +35,8 @@ test('each workspace is shown with what its worktrees, checkpoints and archives 
   expect((await rig.run(['disk', other])).stdout).toMatch(
     /^WORKSPACE.*\nother +Worktrees +5 MB\n(.*Checkpoints.*\n)?In all +5 MB\n$/,
   );
+  await core.call('workspace.add', { path: rig.repository('fork/other') });
+  expect(await rig.muster('disk', other)).toMatchObject([{ name: other }]);
 });
 
 test(
@@ -116,6 +118,58 @@ test('a list that is out of date removes nothing, and an item that changes while
       kept: [{ kind: 'worktrees', name: 'b', reason: 'It has changed since it was listed.' }],
     });
   expect([existsSync(folders[0]), rig.read(join(folders[1], 'build/result.txt'))]).toEqual([false, 'newer\n']);
+});
+
+test.for(['failed', 'was stopped'])(
+  'what the user writes after a setup that %s is a loss, although the setup then passes',
+  async (end, { rig, core, worker }) => {
+    const gate = shellGate(rig);
+    rig.write('shop/.env', 'KEY=\n');
+    writeSetup(rig, `copy: .env\nsetup: grep -q secret .env || { ${gate.command}; false; }\n`);
+    const starting = worker('a').catch(() => {});
+    await gate.reached();
+    await (end === 'failed' ? gate.open() : core.call('agent.stop', { agent: 'a' }));
+    await starting;
+    const { cwd } = await core.get('a');
+    // File times are coarse, so the edit is repeated until it is dated after the setup.
+    const endedAt = Date.now();
+    do writeFiles(cwd, { '.env': 'KEY=secret\n', 'build/notes': 'mine\n' });
+    while (statSync(join(cwd, '.env')).mtimeMs <= endedAt + 1);
+    await core.call('agent.resume', { agent: 'a' });
+    await core.wait('a', 'idle');
+    await core.call('agent.stop', { agent: 'a' });
+    expect((await offered(core)).a).toMatchObject({ isSuggested: false, losses: ['.env', 'build/'] });
+  },
+);
+
+test('a copied file is a loss once its original is gone', async ({ rig, core, worker }) => {
+  rig.write('shop/.env', 'KEY=1\n');
+  writeSetup(rig, 'copy: .env\n');
+  await worker('a');
+  await core.wait('a', 'idle').then(() => core.call('agent.stop', { agent: 'a' }));
+  expect((await offered(core)).a.losses).toEqual([]);
+  rmSync(join(rig.shop, '.env'));
+  expect((await offered(core)).a.losses).toEqual(['.env']);
+});
+
+test('the next host finishes a clean-up, and its outcome is shown', async ({ rig, host }) => {
+  const gate = shellGate(rig);
+  writeSetup(rig, `teardown: ${gate.command}\n`);
+  const folders = [];
+  for (const agent of 'abc') {
+    folders.push((await host.start(agent, 'shell', { worktree: {} })).cwd);
+    await host.wait(agent, 'idle').then(() => host.call('agent.stop', { agent }));
+  }
+  host.call('disk.clean', { ids: Object.values(await offered(host)).map(({ id }) => id) }).catch(() => {});
+  await gate.reached();
+  writeFiles(folders[2], { '.env': 'new\n' });
+  expect((await rig.run(['clean'])).stderr).toContain('A clean-up is under way, with 3 items left.');
+  await killHost(rig);
+  gate.open();
+  await expect.poll(() => folders.map((folder) => existsSync(folder))).toEqual([false, false, true]);
+  await expect
+    .poll(async () => (await rig.run(['clean'])).stderr)
+    .toMatch(/The last clean-up.*: Cleaned up 2 items\.\nc stays: It has changed/);
 });
 
 test('cleaning up unused objects frees the space of a deleted archive, and spares the others', async ({

@@ -1,4 +1,5 @@
 import type { DiskGroup } from '../../../shared/contract/disk/schemas';
+import type { Workspace } from '../../../shared/contract/workspaces/schemas';
 import { totalBytes } from '../../../shared/format/disk-wording';
 import type { DiskItem, DiskKind, DiskKinds } from '../../core/disk-kinds';
 import { diskSizes } from '../../platform/disk-sizes';
@@ -8,6 +9,10 @@ import { cleanUpOf } from './clean-up';
 const SHARED = 'Shared by all workspaces';
 
 const largestFirst = <Sized extends { bytes: number }>(all: Sized[]): Sized[] => all.sort((a, b) => b.bytes - a.bytes);
+
+/** Workspaces whose folders have the same name are told apart by their paths. */
+const nameAmong = (all: Workspace[], { id, name, path }: Workspace): string =>
+  all.some((other) => other.name === name && other.id !== id) ? path : name;
 
 /** Without `workspaceId`, of every workspace and of what belongs to none. */
 export async function measureUsage(
@@ -46,7 +51,7 @@ export async function measureUsage(
     });
     return {
       workspaceId: workspace?.id,
-      name: workspace?.name ?? SHARED,
+      name: workspace ? nameAmong([...known.values()], workspace) : SHARED,
       bytes: totalBytes(kinds),
       kinds: largestFirst(kinds),
     };

@@ -280,4 +280,5 @@ export const migrations: Migration[] = [
   `,
   'CREATE TABLE sandbox_allowances (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
   'CREATE TABLE check_consents (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
+  'CREATE TABLE clean_ups (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;',
 ];

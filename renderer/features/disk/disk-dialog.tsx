@@ -2,7 +2,7 @@ import './disk.css';
 import { type ReactNode, useState } from 'react';
 import type { CleanUp } from '../../../shared/contract/disk/schemas';
 import { errorData } from '../../../shared/contract/errors';
-import { bytesText, cleanablesOf, cleanedText, totalBytes } from '../../../shared/format/disk-wording';
+import { bytesText, cleanablesOf, cleanedText, lastCleanUpText, totalBytes } from '../../../shared/format/disk-wording';
 import { counted } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
@@ -21,7 +21,15 @@ export function DiskDialog({ workspaceId }: Dialogs['disk']): ReactNode {
   const [ticks, setTicks] = useState<Record<string, boolean>>({});
   const [isCleaning, setCleaning] = useState(false);
   const [failure, setFailure] = useState<string>();
-  const { value: groups, error, key } = useLoaded(`${round}`, () => call('disk.usage', { workspaceId }));
+  // A clean-up that began before the dialog opened changes the list, so that is measured once it has ended.
+  const {
+    value: groups,
+    error,
+    key,
+  } = useLoaded(`${round}`, () =>
+    call('disk.lastCleanUp', { wait: true }).then(() => call('disk.usage', { workspaceId })),
+  );
+  const last = useLoaded(`${key}`, () => call('disk.lastCleanUp', {})).value?.last;
   const isMeasuring = key !== `${round}`;
   const isTicked = ({ id, isSuggested }: CleanUp): boolean => ticks[id] ?? isSuggested;
   const ticked = cleanablesOf(groups ?? []).filter(({ cleanUp }) => isTicked(cleanUp));
@@ -46,6 +54,7 @@ export function DiskDialog({ workspaceId }: Dialogs['disk']): ReactNode {
 
   return (
     <Dialog title="Disk space" className="wide disk" onSubmit={clean}>
+      {last && <p className={`small disk-last ${last.kept.length > 0 ? 'warn' : 'dim'}`}>{lastCleanUpText(last)}</p>}
       {groups?.length === 0 && <p className="dim">Muster keeps nothing on disk for this workspace.</p>}
       <Busy isBusy={isMeasuring || isCleaning}>
         <div className="stack">

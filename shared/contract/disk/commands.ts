@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { command, type DeclaredIn } from '../command';
 import { workspaceRef } from '../fields';
-import { cleanedSchema, diskGroupSchema } from './schemas';
+import { cleanedSchema, diskGroupSchema, lastCleanUpSchema } from './schemas';
 
 declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
@@ -19,4 +19,10 @@ export const usage = command('disk.usage', {
 export const clean = command('disk.clean', {
   input: z.strictObject({ ids: z.array(z.string().min(1).max(64)).max(MAX_ITEMS) }),
   output: cleanedSchema,
+});
+
+/** What the latest clean-up has done, for a user who did not see it end. With `wait`, once it has ended. */
+export const lastCleanUp = command('disk.lastCleanUp', {
+  input: z.strictObject({ wait: z.boolean().default(false) }),
+  output: z.object({ last: lastCleanUpSchema.optional() }),
 });

@@ -31,3 +31,7 @@ export const cleanedSchema = z.object({
   kept: z.array(z.object({ kind: z.string(), name: z.string(), reason: z.string() })),
 });
 export type Cleaned = z.infer<typeof cleanedSchema>;
+
+/** `left` counts the items that it has still to remove. */
+export const lastCleanUpSchema = cleanedSchema.extend({ startedAt: z.number(), left: z.number() });
+export type LastCleanUp = z.infer<typeof lastCleanUpSchema>;
