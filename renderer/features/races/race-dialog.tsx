@@ -141,7 +141,7 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
       </div>
       <ModeNotes mode={mode} />
       <ProposalCard form={setupForm} />
-      {(check.trim() || setupForm.lines.check) && <CheckConsentCard workspaceId={workspaceId} />}
+      {(check.trim() || setupForm.lines.check) && <CheckConsentCard workspaceId={workspaceId} omitsReason />}
       <ErrorText text={error} />
       <DialogButtons
         onCancel={() => {

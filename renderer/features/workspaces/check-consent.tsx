@@ -5,8 +5,16 @@ import { useEvent } from '../../shell/host-events';
 import { Button } from '../../ui/button';
 import { useLoaded } from '../../ui/use-loaded';
 
-/** Shows only on a machine with no sandbox. Without `isWhole`, it goes once the user has agreed. */
-export function CheckConsentCard({ workspaceId, isWhole }: { workspaceId: string; isWhole?: boolean }): ReactNode {
+interface Props {
+  workspaceId: string;
+  /** It stays once the user has agreed. */
+  isWhole?: boolean;
+  /** The form around it says already why there is no sandbox. */
+  omitsReason?: boolean;
+}
+
+/** Shows only on a machine with no sandbox. */
+export function CheckConsentCard({ workspaceId, isWhole, omitsReason }: Props): ReactNode {
   const [changes, setChanges] = useState(0);
   useEvent('check-consent', () => setChanges((count) => count + 1));
   const { value } = useLoaded(`${workspaceId} ${changes}`, () => call('check.consent', { workspaceId }));
@@ -16,9 +24,11 @@ export function CheckConsentCard({ workspaceId, isWhole }: { workspaceId: string
   return (
     <section className={`card ${isGiven ? '' : 'attention'}`} aria-label="Checks without a sandbox">
       <p>{consentText(value)}</p>
-      <p className="dim small selectable">
-        {sandbox.reason} {sandbox.command && <code>{sandbox.command}</code>}
-      </p>
+      {!omitsReason && (
+        <p className="dim small selectable">
+          {sandbox.reason} {sandbox.command && <code>{sandbox.command}</code>}
+        </p>
+      )}
       {/* The two buttons are at opposite ends, so that a double click does not press both. */}
       <div className="row">
         {isGiven ? <span className="grow" /> : <Button run={() => set(true)}>Run checks without a sandbox</Button>}
