@@ -5,6 +5,8 @@ import { call } from './connection';
 import { table } from './format';
 import { print } from './output';
 
+const MAX_PLACES = 1000;
+
 const isAuto = (text: string): boolean => /^(auto|0)$/i.test(text.trim());
 
 function megabytes(text: string): number {
@@ -16,7 +18,8 @@ function megabytes(text: string): number {
 
 function places(text: string): number {
   if (isAuto(text)) return 0;
-  if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError('Give a whole number, or auto.');
+  if (!/^\d+$/.test(text.trim()) || Number(text) > MAX_PLACES)
+    throw new InvalidArgumentError(`Give a whole number up to ${MAX_PLACES}, or auto.`);
   return Number(text);
 }
 

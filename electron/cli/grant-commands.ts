@@ -52,7 +52,11 @@ export function addGrantCommands(program: Command): void {
   );
 
   subcommand('rm <pattern>', 'revoke a pattern or an exact command').action(async (text: string, flags: Flags) => {
-    const revoked = (await grantsIn(flags)).filter(({ command }) => command.trim() === text.trim());
+    // A pattern is stored with one space between its words.
+    const spaced = text.trim().replace(/\s+/g, ' ');
+    const revoked = (await grantsIn(flags)).filter(
+      ({ command, isPattern }) => command.trim() === text.trim() || (isPattern && command === spaced),
+    );
     if (revoked.length === 0)
       throw new MusterError(
         'not-found',

@@ -13,6 +13,9 @@ export interface ProcessEntry extends ProcessIdentity {
   variables?: string;
 }
 
+/** The system gives a process's start in hundredths of a second. */
+export const START_TIME_SLACK_MS = 20;
+
 export const hasProcFs = process.platform === 'linux';
 
 export function readProc(path: string): string {

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { cleanablesOf } from '../../shared/format/disk-wording.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { killHost, shellGate } from '../rig/scripted.ts';
+import { killHost, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { test, writeSetup } from '../rig/work.ts';
 
@@ -150,6 +150,18 @@ test('a copied file is a loss once its original is gone', async ({ rig, core, wo
   expect((await offered(core)).a.losses).toEqual([]);
   rmSync(join(rig.shop, '.env'));
   expect((await offered(core)).a.losses).toEqual(['.env']);
+});
+
+test('a worktree is not offered while a child of its agent runs', async ({ rig, core, agent: _ }) => {
+  await core.call('preferences.set', SCRIPTED);
+  await core.start('parent', 'scripted', { worktree: {} });
+  await core.call('agent.arrange', { agent: 'parent', starting: 'open' });
+  await core.turn('parent', `$ ${rig.command} start child --provider scripted --worktree`);
+  await core.call('agent.stop', { agent: 'parent' });
+  await core.call('agent.resume', { agent: 'child' });
+  expect(Object.keys(await offered(core))).toEqual([]);
+  await core.call('agent.stop', { agent: 'child' });
+  expect(Object.keys(await offered(core)).sort()).toEqual(['child', 'parent']);
 });
 
 test('the next host finishes a clean-up, and its outcome is shown', async ({ rig, host }) => {

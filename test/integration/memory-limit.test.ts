@@ -73,6 +73,7 @@ test('a job that eats memory fails with the command and the figure', async ({ ri
 test('a limit that is no size, or too small to start an agent in, is refused', async ({ rig, core: _ }) => {
   expect((await rig.run(['capacity', '--memory', '4'])).stderr).toContain('Give a size such as 4G');
   expect((await rig.run(['capacity', '--memory', '20M'])).stderr).toContain('at least 100 MB');
+  expect((await rig.run(['capacity', '--jobs', '5000'])).stderr).toContain('up to 1000');
   expect(await rig.muster('capacity', '--memory', '1.5 GB', '--jobs', '3')).toMatchObject({
     memoryLimitMb: 1536,
     maxJobs: 3,

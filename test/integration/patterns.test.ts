@@ -173,7 +173,7 @@ test(
 
     await rig.muster('answer', 'c', 'allow', '--scope', 'always');
     expect((await rig.run(['allowed', 'ls', '--cwd', barn])).stdout).toBe('exact  touch c\n');
-    await allowed('rm', 'touch *');
+    await allowed('rm', ' touch   * ');
     await expect(allowed('rm', 'touch *')).rejects.toThrow('has no "touch *"');
     expect(await allowed('ls')).toMatchObject([{ command: 'mkdir *', isPattern: true }]);
     expect(await denyAll(core, rig.model.script('Again', steps('touch again')))).toHaveLength(1);

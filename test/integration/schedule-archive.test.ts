@@ -48,6 +48,7 @@ test('a run stays if it left a file, a commit or a stash, or if something is typ
     ignored: '$ mkdir build && touch build/out',
     commit: '$ git checkout -b side && git commit --allow-empty -m Side && git checkout -',
     stash: '$ echo more >> list.txt && git stash',
+    detached: '$ setsid sleep 600 > /dev/null 2>&1 &',
     typed: `$ ${gate.command}`,
   };
   for (const [name, prompt] of Object.entries(prompts)) {

@@ -4,12 +4,10 @@ import type { Status } from '../../../shared/contract/agents/constants';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Jobs } from '../../jobs/jobs';
-import { rootPids, startedAt } from '../../platform/processes';
+import { rootPids, START_TIME_SLACK_MS, startedAt } from '../../platform/processes';
 import type { Watched } from './memory-watch';
 
 const ACTIVE: Status[] = ['starting', 'working', 'unknown'];
-/** The system gives a process's start in hundredths of a second. */
-const START_TIME_SLACK_MS = 20;
 
 /** Whether it has processes, and is not just waiting for the user. */
 export const isAtWork = ({ record, status }: AgentHandle): boolean =>

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isRunning } from '../../../shared/contract/agents/constants';
 import { counted, listed } from '../../../shared/util/text';
+import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { DiskItem, DiskKind, DiskRemoval } from '../../core/disk-kinds';
 import type { Jobs } from '../../jobs/jobs';
@@ -15,6 +16,7 @@ import { isGone, type Worktree } from '../worktrees/worktree';
 import type { Worktrees } from '../worktrees/worktrees';
 
 export interface WorktreeKindDeps {
+  agents: Agents;
   jobs: Jobs;
   leases: Leases;
   worktrees: Worktrees;
@@ -49,10 +51,21 @@ export const worktreeKind = (deps: WorktreeKindDeps): DiskKind => ({
   },
 });
 
-function isInUse({ jobs, leases }: WorktreeKindDeps, { path }: Worktree, agents: AgentHandle[]): boolean {
+/** Removing an agent stops its children, wherever they work. */
+function hasRunningChild(all: AgentHandle[], { record }: AgentHandle): boolean {
+  return all.some(
+    (child) => child.record.parentId === record.id && (isRunning(child.status) || hasRunningChild(all, child)),
+  );
+}
+
+function isInUse(deps: WorktreeKindDeps, { path }: Worktree, agents: AgentHandle[]): boolean {
+  const { jobs, leases } = deps;
   const hasJob = ({ record }: AgentHandle): boolean => jobs.running().some(({ job }) => job.agentId === record.id);
   const isActive = (agent: AgentHandle): boolean =>
-    isRunning(agent.status) || agent.outbox.entries.length > 0 || hasJob(agent);
+    isRunning(agent.status) ||
+    agent.outbox.entries.length > 0 ||
+    hasJob(agent) ||
+    hasRunningChild(deps.agents.all(), agent);
   return leases.covering(path) !== undefined || agents.some(isActive);
 }
 

@@ -7,6 +7,7 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Sessions } from '../../core/sessions';
 import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
+import { rootPids, START_TIME_SLACK_MS, startedAt, treeMembers } from '../../platform/processes';
 import type { Consent } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { WorkingCopies } from '../worktrees/working-copy';
@@ -19,6 +20,7 @@ const ENDS_WITH_QUESTION = /[?？][\s*_"')]*$/;
 const candidateSchema = z.object({
   /** What `fingerprint` gave before its turn. */
   before: z.string().optional(),
+  turnAt: z.number().optional(),
   hasCompleted: z.boolean().optional(),
   /** The id of its removal, once that has been asked for. */
   removalId: z.string().optional(),
@@ -33,6 +35,15 @@ interface Deps {
   sessions: Sessions;
   lifetime: Lifetime;
   answerOf(agentId: string): string | undefined;
+}
+
+/** Whether a command still runs that its turn detached, as with `nohup`. Its CLI does not know of those. */
+function hasDetachedCommand({ processes }: AgentHandle, since = 0): boolean {
+  const members = processes ? treeMembers(processes) : [];
+  const [pids, roots] = [members.map(({ pid }) => pid), rootPids(processes)];
+  return members.some(
+    (one) => !roots.includes(one.pid) && !pids.includes(one.parent) && startedAt(one) >= since - START_TIME_SLACK_MS,
+  );
 }
 
 /** Archives a scheduled run that has completed and changed nothing. In any doubt the run stays on the roster. */
@@ -53,8 +64,9 @@ export class RunArchiver {
 
   async beforeTurn(agent: AgentHandle): Promise<void> {
     if (!this.candidates.get(agent) || this.candidates.get(agent)?.before) return;
+    const turnAt = Date.now();
     const before = await this.fingerprint(agent).catch(() => undefined);
-    this.candidates.set(agent, before && this.candidates.get(agent) ? { before } : undefined);
+    this.candidates.set(agent, before && this.candidates.get(agent) ? { before, turnAt } : undefined);
   }
 
   /** Only a run's one turn counts. After a failure, an interruption or a second turn, the agent is the user's. */
@@ -90,7 +102,8 @@ export class RunArchiver {
     const [after, isWorking] = await Promise.all([this.fingerprint(agent), agent.hasBackgroundWork()]).catch(() => []);
     const candidate = this.candidates.get(agent);
     if (!candidate || agent.isDisposed || this.isShown(agent)) return;
-    const isDone = after !== undefined && after === candidate.before && !isWorking;
+    const isDone =
+      after !== undefined && after === candidate.before && !isWorking && !hasDetachedCommand(agent, candidate.turnAt);
     if (!isDone || this.isWanted(agent) || ENDS_WITH_QUESTION.test(answerOf(id) ?? ''))
       return this.candidates.set(agent, undefined);
     const removalId = `archive-run-${id}`;
