@@ -15,7 +15,8 @@ const WORDS: [Failure, RegExp][] = [
   ['denied', /permission denied|\bEACCES\b|denied by your permission settings/i],
   ['missing', /no such file|\bENOENT\b|does not exist|(file|path) not found|directory nonexistent|can't cd to/i],
 ];
-const QUOTED = /(?<!\w)(?:'([^']+)'|"([^"]+)"|`([^`']+)[`']|‘([^‘’]+)’)/g;
+/** An apostrophe in a name is escaped for the shell, or else stands between two letters. */
+const QUOTED = /(?<![\p{L}\w])(?:'((?:'\\''|(?<=\p{L})'(?=\p{L})|[^'])+)'|"([^"]+)"|`([^`']+)[`']|‘([^‘’]+)’)/gu;
 const PATH_START = /(?<=^|[\s=(>])(?:~|\$HOME|\$\{HOME\}|\.{1,2})?\//;
 const LOOPBACK_PORT =
   /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1\]?)["')]{0,2}(?:[:/]|,? port[ =]|, | -p ?| \([\d.:]{3,9}\),? port | )(\d{1,5})\b/gi;
@@ -27,7 +28,16 @@ export function failureIn(line: string): { failure: Failure; words: RegExp } | u
   return found && { failure: found[0], words: found[1] };
 }
 
-const quotedIn = (text: string): string[] => [...text.matchAll(QUOTED)].map((match) => match.slice(1).join(''));
+/** With no UTF-8 locale, coreutils writes an accent as octal bytes, which it may put in quotes of their own. */
+const withAccents = (text: string): string =>
+  text
+    .replace(/'\$'((?:\\[0-3][0-7]{2})+)(?:''|(?='))/g, '$1')
+    .replace(/(?:\\[23][0-7]{2})+/g, (bytes) =>
+      Buffer.from(bytes.match(/\d+/g)?.map((byte) => Number.parseInt(byte, 8)) ?? []).toString(),
+    );
+
+const quotedIn = (text: string): string[] =>
+  [...withAccents(text).matchAll(QUOTED)].map((match) => match.slice(1).join('').replaceAll("'\\''", "'"));
 
 /** The words of a command or a sentence that are plainly paths, last first. */
 export function pathsIn(text: string): string[] {

@@ -99,19 +99,21 @@ class Judge {
   }
 
   refusalsOfFiles(names: string[], isWriting: boolean): Refusal[] {
+    return this.realPaths(names).flatMap(
+      (path) => this.fileRefusal(path, isWriting && !this.isInOwnTemp(path) ? 'read-only' : 'missing', false) ?? [],
+    );
+  }
+
+  /** The sandbox has a /tmp of its own, so all that it can miss there is a file of the user's. */
+  private isInOwnTemp(path: string): boolean {
     const { files } = this.rules;
     const withTemp = { ...files, writable: [...files.writable, '/tmp'] };
-    // The sandbox has a /tmp of its own, so all that it can miss there is a file of the user's.
-    const isInOwnTemp = (path: string): boolean =>
-      process.platform === 'linux' && accessTo(files, path) === 'none' && accessTo(withTemp, path) === 'write';
-    return this.realPaths(names).flatMap(
-      (path) => this.fileRefusal(path, isWriting && !isInOwnTemp(path) ? 'read-only' : 'missing', false) ?? [],
-    );
+    return process.platform === 'linux' && this.accessTo(path) === 'none' && accessTo(withTemp, path) === 'write';
   }
 
   private fileRefusal(target: string, failure: Failure, isWriting: boolean): Refusal | undefined {
     const access = this.accessTo(target);
-    if (access === 'write') return undefined;
+    if (access === 'write' || (failure === 'read-only' && this.isInOwnTemp(target))) return undefined;
     const stats = statOf(target);
     if (stats?.isSocket()) return this.socketRefusal(target);
     const isWrite =

@@ -42,6 +42,14 @@ const CASES = [
   ['x\n/bin/bash: line 1: @HOME/new: Read-only file system', 'write @HOME/new'],
   ['x\nbash: @HOME/notes/my file: Read-only file system', 'write @HOME/notes/my file'],
   ['x\nsh: 1: cannot create ../new: Read-only file system', 'write @HOME/new'],
+  ["x\ntouch: cannot touch '@HOME/O'\\''Neil (x)/new': Read-only file system", "write @HOME/O'Neil (x)/new"],
+  ["x\nError: EROFS: read-only file system, open '@HOME/José'Neil/new'", "write @HOME/José'Neil/new"],
+  ["x\nbash: @HOME/José'Neil/O'Hara: Read-only file system", "write @HOME/José'Neil/O'Hara"],
+  [
+    "x\ntouch: cannot touch '@HOME/Jos'$'\\303\\251''/caf'$'\\303\\251': Read-only file system",
+    'write @HOME/José/café',
+  ],
+  ["x\nmkdir: cannot create directory '@HOME/Jos\\303\\251': Read-only file system", 'write @HOME/José/'],
   ['x\nzsh:1: read-only file system: @HOME/new', 'write @HOME/new'],
   ['cd ~/notes && echo > b\n/bin/bash: line 1: b: Read-only file system', 'write @HOME/notes/b'],
   ['x\nmkdir: cannot create directory ‘@HOME/.tool’: Read-only file system', 'write @HOME/.tool/'],
@@ -89,6 +97,11 @@ const CASES = [
 ];
 
 test.for(CASES)('%j gives %j', ([text, expected]) => expect(found(text)).toBe(fill(expected)));
+
+test("a write in the sandbox's own /tmp is never what it refused", () => {
+  const rules = { ...policy, files: { ...policy.files, hidden: ['/tmp'] } };
+  expect(refusalsIn('x\nWARNING: its home is under "/tmp"\nError: Read-only file system', cwd, rules, env)).toEqual([]);
+});
 
 test('a flood gives a bounded list, and the end of a long output is read', () => {
   const flood = Array.from({ length: 50_000 }, (_, index) => `touch: cannot touch '~/${index}': Read-only file system`);
