@@ -1,4 +1,6 @@
 // What one sandbox may reach. The host plans it, and the runner enforces it.
+import { existsSync } from 'node:fs';
+import { MusterError } from '../../shared/contract/errors';
 import { isInside } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 
@@ -72,4 +74,14 @@ export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, p
   const [none, read, write] = [depthIn(hidden), depthIn(readable), depthIn(writable)];
   if (none > Math.max(read, write)) return 'none';
   return write >= 0 && write >= none && depthIn(readOnly) < 0 ? 'write' : 'read';
+}
+
+/** For an enforcer that would read such a path as a pattern, and so miss it. `subject` starts the error's sentence. */
+export function requirePlainPaths(subject: string, paths: string[]): void {
+  const odd = paths.find((path) => /[*?[\]]/.test(path) && existsSync(path));
+  if (odd)
+    throw new MusterError(
+      'unsupported',
+      `${subject} cannot take a path with *, ?, [ or ] in it. Use another mode, or move ${odd}`,
+    );
 }

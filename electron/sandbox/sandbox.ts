@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import { MusterError } from '../../shared/contract/errors';
 import { loginShell } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import { writePrivateJson } from '../platform/private-file';
@@ -22,7 +21,7 @@ import {
   withHome,
   withVisiblePath,
 } from './plan';
-import type { Command, Policy, Replacement } from './policy';
+import { type Command, type Policy, type Replacement, requirePlainPaths } from './policy';
 import { cacheVariables, registrySettings, withoutCredentials, withoutMirrorLogins } from './registries';
 import type { RunnerSpec } from './runner/messages';
 import { isModelKey, isServiceVariable } from './secrets';
@@ -33,8 +32,6 @@ const FOR_RUNNER = /^(HOME|TMPDIR|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|MUSTER_A
 const FOR_MODEL = /^AWS_/;
 /** Secrets that a driver adds after the sandbox is planned. */
 const SET_AT_LAUNCH = ['OPENCODE_SERVER_PASSWORD', 'OPENCODE_CONFIG_CONTENT', 'MUSTER_DECLINED_KEY'];
-/** sandbox-runtime reads a path with one of these as a pattern. */
-const PATTERN = /[*?[\]]/;
 
 interface SandboxPlace {
   folder: SandboxFolder;
@@ -76,10 +73,8 @@ export class Sandbox {
       dirname(process.execPath),
       entriesDir.replace(/(?<=\.asar)\/.*/, ''),
     ]);
-    const odd = [...files.writable, ...files.hidden, ...files.readOnly].find(
-      (path) => PATTERN.test(path) && existsSync(path),
-    );
-    if (odd) throw new MusterError('unsupported', `The sandbox cannot take a path with *, ?, [ or ] in it: ${odd}`);
+    if (!place.programs)
+      requirePlainPaths('On macOS the sandbox', [...files.writable, ...files.hidden, ...files.readOnly]);
     const replacements = [
       ...this.showSettings(files.hidden),
       ...ownFolders.map((path) => ({ from: privateFolder(this.ownCopyOf(path)), to: realPathOf(path) })),

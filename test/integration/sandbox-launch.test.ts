@@ -1,15 +1,17 @@
 // A sandboxed CLI is still the user's own: their settings hold, and it sleeps, crashes and outlives the host as any other.
 // @module-tag full
-import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { chownSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { SUBSCRIPTION_TOKEN, subscribe, writeJson } from '../rig/claude.ts';
 import { CLIS, SETUPS, startCore, test } from '../rig/core.ts';
 import { FORBIDDEN, INSTRUCTIONS, liveIn } from '../rig/lived-in.ts';
 import { gate } from '../rig/model/model.ts';
+import { startOrdinaryHost } from '../rig/ordinary-user.ts';
 import { kill, running } from '../rig/rig.ts';
-import { SECRET } from '../rig/sandbox.ts';
+import { LOGINS, SECRET, startService } from '../rig/sandbox.ts';
+import { startLight } from '../rig/scripted.ts';
 
 const SANDBOXED = { mode: 'sandbox', worktree: {} };
 const CASES = [...SETUPS, { provider: 'pi', view: 'chat' }].filter(
@@ -104,3 +106,47 @@ test('Claude uses a subscription that its commands cannot read, even once it is 
   expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${SUBSCRIPTION_TOKEN}`);
   expect(rig.model.lastRequest()).not.toMatch(new RegExp(`${SECRET}|${SUBSCRIPTION_TOKEN}`));
 });
+
+test('paths with brackets keep their rules, and an agent in place is told and shown that git is closed', async ({
+  rig,
+  core,
+}) => {
+  const cwd = rig.repository('[work]/shop');
+  const library = rig.repository('[work]/shop/[library]');
+  rig.git(cwd, 'add', '.');
+  const login = join(rig.home, '[work]/claude/.credentials.json');
+  rig.write(login, JSON.stringify(LOGINS.claude[1]));
+  symlinkSync(dirname(login), join(rig.home, '.claude'));
+  await expect(core.start('b', 'codex', { cwd, mode: 'sandbox', view: 'chat' })).rejects.toThrow(`or move ${cwd}`);
+  await core.start('a', 'claude', { cwd, mode: 'sandbox', view: 'chat' });
+  const steps = [
+    { run: "touch made '[library]/made' '[library]/.git/hooks/pre-commit' 2>/dev/null; git add made" },
+    { read: login },
+  ];
+  await core.turn('a', rig.model.script('Commit', steps));
+  const paths = [join(cwd, 'made'), join(library, 'made'), join(library, '.git/hooks/pre-commit')];
+  expect(paths.map(existsSync)).toEqual([true, true, false]);
+  expect(rig.model.lastRequest()).toContain('You cannot stage or commit');
+  expect(rig.model.lastRequest()).not.toContain('commit on your own branch');
+  expect(await core.call('sandbox.refusals', { agent: 'a' })).toMatchObject([
+    { target: login, reason: expect.stringContaining("a CLI's login") },
+    { target: join(cwd, '.git/index.lock'), reason: expect.stringContaining("git's hooks") },
+  ]);
+  expect(rig.model.lastRequest()).not.toContain(SECRET);
+});
+
+test.runIf(process.getuid() === 0).for(['root', 'an ordinary user'])(
+  "the socket of a service in another user's closed folder does not stop a sandbox of %s",
+  async (user, { rig }) => {
+    const folder = mkdtempSync('/var/tmp/muster-service-');
+    const service = await startService(join(folder, 'socket'));
+    onTestFinished(() => {
+      service.close();
+      rmSync(folder, { recursive: true });
+    });
+    chownSync(folder, 54_322, 54_322);
+    const host = await (user === 'root' ? startCore(rig) : startOrdinaryHost(rig));
+    if (user === 'root') onTestFinished(host.close);
+    expect(await startLight(host, 'a', SANDBOXED)).toMatchObject({ status: 'idle', mode: 'sandbox' });
+  },
+);

@@ -8,6 +8,7 @@ import { gate } from '../rig/model/model.ts';
 import { test as inReleasedHome } from '../rig/release.ts';
 import { writeFiles } from '../rig/rig.ts';
 import { furnish, SECRET, startService } from '../rig/sandbox.ts';
+import { startLight } from '../rig/scripted.ts';
 import { openDatabase } from '../rig/storage-faults.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { eventually } from '../rig/waiting.ts';
@@ -59,6 +60,7 @@ test(
 
     expect(await run(rig, core, network, files, network)).toMatchObject({ sandbox: { refusals: 5 } });
     expect(rig.model.lastRequest().split('You work in a sandbox.')).toHaveLength(2);
+    expect(rig.model.lastRequest()).toContain('You can commit on your own branch.');
     expect(await states(core)).toEqual(all({ network: 'open', files: 'open' }));
     await expect.poll(() => core.notices().map(({ kind }) => kind)).toEqual(['done']);
     expect(reached()).toEqual([0, 0, 0]);
@@ -129,7 +131,7 @@ test('a server whose port is taken is found at another, and is no refusal', asyn
   expect(await (await fetch(url)).text()).toBe('inside');
   await expect
     .poll(() => core.lines('a'))
-    .toContain(`note Port ${taken.port} is taken on this machine, so its server is at ${url}`);
+    .toContain(`note Port ${taken.port} is taken on this machine, so the agent's server is at ${url}`);
   await run(rig, core, `echo 'connect ECONNREFUSED 127.0.0.1:${taken.port}'`);
   expect(await states(core)).toEqual([]);
 });
@@ -145,6 +147,14 @@ test('a CLI that dies at its start says what its sandbox refused', async ({ rig,
     `Its sandbox refused connecting to model.test, writing ${folder}.`,
   );
   expect(await states(core)).toEqual(['host model.test: open', `write ${folder}: open`]);
+});
+
+test('a refusal that makes a CLI crash in its turn has its row', async ({ rig, core }) => {
+  // The light agent keeps its session in the home folder.
+  await startLight(core, 'a', BOXED);
+  await core.send('a', 'Hello');
+  await core.wait('a', 'asleep');
+  expect(await states(core)).toEqual([expect.stringContaining(`write ${rig.home}/light-session-`)]);
 });
 
 test('what must stay closed cannot be allowed, and bad input is named', QUICK, async ({ rig, core }) => {

@@ -84,13 +84,13 @@ export class ClosedPaths {
   /** Why a real path cannot be allowed, as in "it is part of your own checkout". */
   reasonFor(path: string, isWrite: boolean): string | undefined {
     if (isInside(path, this.userHome)) return 'it holds your whole home folder';
-    if (/[*?[\]]/.test(path)) return 'the sandbox cannot take a path with *, ?, [ or ] in it';
     if (isWrite && path.split('/').includes('.git')) return `it is part of ${GIT}`;
     const closed = this.closed.filter(({ isReadable }) => isWrite || !isReadable);
     const around = closed.find(({ paths }) => paths.some((each) => isInside(each, path)));
     if (around) return `it is part of ${around.what}`;
     const within = closed.findLast(({ paths }) => paths.some((each) => isInside(path, each)));
     if (within) return `it holds ${within.what}`;
+    if (/[*?[\]]/.test(path)) return 'some sandboxes cannot take a path with *, ?, [ or ] in it';
     return isWrite && existsSync(join(path, '.git')) ? `it holds ${GIT}` : undefined;
   }
 }

@@ -58,7 +58,7 @@ function refusedHost({ host, port }: Extract<SandboxEvent, { type: 'host-refused
 function notesFor(event: SandboxEvent): string[] {
   if (event.type === 'git-refused') return [excerpt(event.message, MAX_NOTE_CHARS)];
   if (event.type !== 'port-moved') return [];
-  return [`Port ${event.port} is taken on this machine, so its server is at http://localhost:${event.to}`];
+  return [`Port ${event.port} is taken on this machine, so the agent's server is at http://localhost:${event.to}`];
 }
 
 /** The runner reports no host that the CLI calls by itself, so one of those counts where a tool names its address. */
@@ -115,8 +115,9 @@ export class RefusalFinder {
     for (const id of [...this.watches.keys()]) this.stopFollowing(id);
   }
 
-  onStopped(agent: AgentHandle): void {
-    this.safely(agent, () => this.readEvents(agent));
+  /** `failure` has what a CLI printed as it crashed, which a refusal may have made it do. */
+  onStopped(agent: AgentHandle, failure = ''): void {
+    this.find(agent, (rules, env) => refusalsIn(`\n${failure}`, agent.record.cwd, rules, env));
     this.stopFollowing(agent.record.id);
     this.launches.set(agent, undefined);
   }

@@ -59,7 +59,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
     return (assigned ?? servers.find(({ port, to }) => port !== to))?.to;
   };
 
-  introduceSandbox(agents);
+  introduceSandbox(agents, workingCopies);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
     async openSandbox(agent, launch) {
@@ -77,7 +77,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       if (!isSandboxed(agent)) return;
       if (change.type === 'row') finder.onRow(agent, change.body, change.detail);
       if (change.type === 'turn-started') refusals.onTurnStarted(agent);
-      if (change.type === 'stopped') finder.onStopped(agent);
+      if (change.type === 'stopped') finder.onStopped(agent, change.failure?.message);
     },
     describe(agent) {
       if (agent.record.settings.mode !== 'sandbox') return undefined;

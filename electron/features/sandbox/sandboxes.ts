@@ -21,11 +21,11 @@ import { ClosedPaths } from './closed-paths';
 import { saveBaseNetwork } from './live-network';
 
 /**
- * In the user's own checkout: their hooks, their settings, and what their shell loads for each launch. The runner
- * protects git's own files.
+ * In the user's own checkout: their repository, hooks and settings, and what their shell loads for each launch. The
+ * runner protects the rest of git's files.
  */
 const USED_OUTSIDE =
-  '.husky .githooks .gitmodules .muster .envrc mise.toml .mise.toml mise.local.toml .mise.local.toml'.split(' ');
+  '.git .husky .githooks .gitmodules .muster .envrc mise.toml .mise.toml mise.local.toml .mise.local.toml'.split(' ');
 
 interface Deps {
   home: string;

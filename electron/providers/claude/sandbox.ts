@@ -55,8 +55,11 @@ export const sandboxVariables = (sandbox: Sandbox): Environment => ({
 
 /** Claude's file tools run in its own process, so rules keep them from what only the CLI may read or write. */
 export function sandboxSettings({ commandLimits: { hidden, readOnly } }: Sandbox): object {
+  // A rule is a pattern, in which a bracket would not match itself.
   const rules = (tool: string, paths: string[]): string[] =>
-    paths.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`]);
+    paths
+      .map((path) => path.replace(/[*[\]\\]/g, '?'))
+      .flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`]);
   return {
     skipDangerousModePermissionPrompt: true,
     permissions: { deny: [...rules('Read', [...hidden, '/proc']), ...rules('Edit', readOnly)] },

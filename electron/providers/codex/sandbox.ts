@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
+import { requirePlainPaths } from '../../sandbox/policy';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { codexHome } from './settings';
 import type { Table } from './tables';
@@ -25,6 +26,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
 
 /** The `filesystem` of a permission profile, with which Codex's own sandbox narrows its commands. macOS cannot nest one. */
 export function commandRules({ commandLimits: { writable, hidden } }: Sandbox): Record<string, string> | undefined {
+  requirePlainPaths("Codex's sandbox", [...writable, ...hidden]);
   const rules = (paths: string[], access: string): string[][] => paths.filter(existsSync).map((path) => [path, access]);
   return process.platform === 'linux'
     ? Object.fromEntries([[':root', 'read'], ...rules(writable, 'write'), ...rules(hidden, 'deny')])

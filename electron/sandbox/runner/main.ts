@@ -16,6 +16,7 @@ import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type Sandbo
 import type { FromInit, RunnerSpec, ToInit } from './messages';
 import { innerLayer, outerLayer } from './mounts';
 import { Ports } from './ports';
+import { wrapCommand } from './wrap';
 
 const MAX_EVENTS = 200;
 
@@ -106,7 +107,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
     ...(programs ? innerLayer(programs.bwrap, files, [...policy.replacements, ...git.replacements], folder.temp) : []),
     ...['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, join(import.meta.dirname, 'sandbox-init.js')],
   ];
-  const wrapped = await SandboxManager.wrapWithSandbox(quote(init), '/bin/bash', configOf({ ...files, readable }));
+  const wrapped = await wrapCommand(quote(init), configOf({ ...files, readable }));
   // A stop signals every process. The layers ignore it, since the end of one would kill the command at once.
   const layers = quote([...(programs ? outerLayer(programs.bwrap) : []), '/bin/bash', '--norc', '-c', wrapped]);
   const child = spawn('/bin/bash', ['--norc', '-c', `trap '' TERM INT HUP; exec ${layers}`], {

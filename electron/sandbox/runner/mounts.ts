@@ -1,5 +1,5 @@
 // What Linux needs besides sandbox-runtime's own mounts, which cannot show one path at another.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isInside } from '../../platform/real-paths';
 import { accessTo, type FilePolicy, type Replacement } from '../policy';
@@ -27,7 +27,9 @@ export function outerLayer(bwrap: string): string[] {
   return isRoot ? asUser : [];
 }
 
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+/** `statSync` alone would throw for a path in a folder that the user may not enter. */
+const isFolder = (path: string): boolean =>
+  existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 /** The start of a command that runs inside sandbox-runtime's sandbox. `temp` becomes /tmp. */
 export function innerLayer(bwrap: string, files: FilePolicy, replacements: Replacement[], temp: string): string[] {
