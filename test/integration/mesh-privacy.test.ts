@@ -9,6 +9,7 @@ import { PLANS } from '../rig/steps.ts';
 import { use } from '../rig/team.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { WAIT_MS } from '../rig/waiting.ts';
+import { writeSetup } from '../rig/work.ts';
 
 const ROOT = 'muster.v1.muster';
 
@@ -149,7 +150,7 @@ test('an answer from a peer gets it no wider mode and no new agent', async ({ me
 
 test('`bring` asks before the setup command runs on remote code', async ({ mesh }) => {
   const [a, b] = await mesh.of('a', 'b');
-  a.rig.write('shop/.muster/workspace.yml', 'setup: sh install.sh\n');
+  writeSetup(a.rig, 'setup: sh install.sh\n');
   await a.rig.muster('add', a.rig.shop, '--trust');
   const { cwd } = await b.agent('w', { worktree: {} });
   b.rig.write(join(cwd, 'install.sh'), 'touch ~/ran\n');
@@ -159,4 +160,5 @@ test('`bring` asks before the setup command runs on remote code', async ({ mesh 
   expect([existsSync(join(a.rig.home, 'ran')), await a.roster()]).toEqual([false, ['w@b idle']]);
   await a.rig.muster('bring', 'w@b', '--yes');
   expect(existsSync(join(a.rig.home, 'ran'))).toBe(true);
+  expect(await a.rig.muster('job', 'ls')).toMatchObject([{ kind: 'setup', isSandboxed: true }]);
 });
