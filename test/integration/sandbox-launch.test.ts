@@ -150,3 +150,11 @@ test.runIf(process.getuid() === 0).for(['root', 'an ordinary user'])(
     expect(await startLight(host, 'a', SANDBOXED)).toMatchObject({ status: 'idle', mode: 'sandbox' });
   },
 );
+
+test('a socket that goes while the sandbox is made does not stop it', async ({ rig, core }) => {
+  const socket = join(rig.home, 'passing.sock');
+  onTestFinished((await startService(socket)).close);
+  rig.write('bin/bwrap', `#!/bin/sh\ncase $* in *${socket}*) rm -f ${socket} ;; esac\nexec /usr/bin/bwrap "$@"\n`);
+  expect(await startLight(core, 'a', SANDBOXED)).toMatchObject({ status: 'idle', mode: 'sandbox' });
+  expect(existsSync(socket)).toBe(false);
+});

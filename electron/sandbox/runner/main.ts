@@ -1,5 +1,4 @@
 // Runs one command in a sandbox, and ends as the command did. It holds the sandbox's proxy, so that works with no host.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -13,10 +12,10 @@ import { writePrivateJson } from '../../platform/private-file';
 import { sandboxFolderAt } from '../folder';
 import { openGit } from '../git/access';
 import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
+import { startLayers } from './layers';
 import type { FromInit, RunnerSpec, ToInit } from './messages';
-import { innerLayer, outerLayer } from './mounts';
+import { innerLayer } from './mounts';
 import { Ports } from './ports';
-import { wrapCommand } from './wrap';
 
 const MAX_EVENTS = 200;
 
@@ -107,13 +106,9 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
     ...(programs ? innerLayer(programs.bwrap, files, [...policy.replacements, ...git.replacements], folder.temp) : []),
     ...['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, join(import.meta.dirname, 'sandbox-init.js')],
   ];
-  const wrapped = await wrapCommand(quote(init), configOf({ ...files, readable }));
-  // A stop signals every process. The layers ignore it, since the end of one would kill the command at once.
-  const layers = quote([...(programs ? outerLayer(programs.bwrap) : []), '/bin/bash', '--norc', '-c', wrapped]);
-  const child = spawn('/bin/bash', ['--norc', '-c', `trap '' TERM INT HUP; exec ${layers}`], {
-    cwd: '/',
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, MUSTER_RUNTIME: process.env.MUSTER_RUNTIME },
-    stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
+  const child = await startLayers(init, () => configOf({ ...files, readable })).catch(async (error: unknown) => {
+    await git.close();
+    throw error;
   });
 
   const send = (message: ToInit): void => void child.send(message, () => {});
@@ -126,14 +121,14 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   let exit: Extract<FromInit, { type: 'exit' }> | undefined;
   child.on('message', (message: FromInit, socket?: Socket) => {
     if (message.type === 'exit') exit = message;
-    if (message.type !== 'ready') return void ports.receive(message, socket);
-    watchFile(folder.network, () => existsSync(folder.network) && followNetwork());
-    followNetwork();
-    send({ type: 'start', command, ports: ports.open, reportsServers: !!programs && !!servers });
-    if (servers) ports.shareSocket(servers.socket, servers.socketInside);
-    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGWINCH'] as const)
-      process.removeAllListeners(signal).on(signal, () => send({ type: 'signal', signal }));
+    else void ports.receive(message, socket);
   });
+  watchFile(folder.network, () => existsSync(folder.network) && followNetwork());
+  followNetwork();
+  send({ type: 'start', command, ports: ports.open, reportsServers: !!programs && !!servers });
+  if (servers) ports.shareSocket(servers.socket, servers.socketInside);
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGWINCH'] as const)
+    process.removeAllListeners(signal).on(signal, () => send({ type: 'signal', signal }));
   const [code, signal] = await once(child, 'close');
   await git.close();
   return exit ?? { type: 'exit', code: code || 1, signal };
