@@ -20,7 +20,7 @@ for folder in "\${read_only[@]}"; do
   if [ -d "$folder" ]; then
     mounts+=(--tmpfs "$folder")
     for path in "$folder"/*; do
-      for secret in "\${hidden[@]}"; do [[ $path == "$secret"* ]] && continue 2; done
+      for secret in "\${hidden[@]}"; do [[ $path == "$secret" || $path == "$secret"[.-]* ]] && continue 2; done
       if [ -L "$path" ]; then mounts+=(--symlink "$(readlink "$path")" "$path"); else mounts+=(--ro-bind-try "$path" "$path"); fi
     done
     mounts+=(--remount-ro "$folder")
@@ -29,7 +29,7 @@ for folder in "\${read_only[@]}"; do
   fi
 done
 for path in "\${elsewhere[@]}"; do
-  if [ -d "$path" ]; then mounts+=(--tmpfs "$path" --remount-ro "$path"); elif [ -e "$path" ]; then mounts+=(--ro-bind /dev/null "$path"); fi
+  if [ -d "$path" ]; then mounts+=(--tmpfs "$path" --remount-ro "$path"); elif [[ -e $path && ! -c $path ]]; then mounts+=(--ro-bind /dev/null "$path"); fi
 done`;
 
 /** A script that takes the arguments of `shell`, and runs it within the limits. macOS cannot nest sandboxes, and has no `bwrap`. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { loginShell } from '../platform/login-environment';
@@ -21,7 +21,7 @@ import {
   withHome,
   withVisiblePath,
 } from './plan';
-import { type Command, type Policy, type Replacement, requirePlainPaths } from './policy';
+import { accessTo, type Command, type Policy, type Replacement, requirePlainPaths } from './policy';
 import { cacheVariables, registrySettings, withoutCredentials, withoutMirrorLogins } from './registries';
 import type { RunnerSpec } from './runner/messages';
 import { isModelKey, isServiceVariable } from './secrets';
@@ -139,6 +139,21 @@ export class Sandbox {
     };
   }
 
+  /** No mount covers a path that is missing at the launch, and one on a file ends when the file is replaced. */
+  private secretsThatMayAppear(): string[] {
+    const { files, replacements } = this.policy;
+    const shown = [...files.readable, ...files.writable, ...replacements.map(({ to }) => to)];
+    const settings = registrySettings(homeOf(this.purpose.env), this.purpose.env);
+    return files.hidden.filter(
+      (path) =>
+        accessTo(files, dirname(path)) === 'read' &&
+        !shown.some((other) => isInside(path, other)) &&
+        // A package manager ends if it finds its settings and cannot read them.
+        !settings.includes(path) &&
+        statSync(path, { throwIfNoEntry: false })?.isDirectory() !== true,
+    );
+  }
+
   private limitsOfCommands(): CommandLimits {
     const { cli, env, allowances } = this.purpose;
     const names = new Set([...Object.keys(env), ...this.keyVariables, ...SET_AT_LAUNCH]);
@@ -148,7 +163,7 @@ export class Sandbox {
     return {
       writable: [...files.writable.filter((path) => !readOnly.includes(path)), ...writableGitPaths(git), '/tmp'],
       readOnly,
-      hidden: [...(cli?.logins ?? []), join(this.place.folder.shown, 'settings')]
+      hidden: [...(cli?.logins ?? []), join(this.place.folder.shown, 'settings'), ...this.secretsThatMayAppear()]
         .map(realPathOf)
         .filter((path) => !allowed.includes(path)),
       variables: [...names].filter((name) => this.isCredential(name) || SET_AT_LAUNCH.includes(name)),

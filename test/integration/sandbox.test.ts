@@ -1,6 +1,6 @@
 // Each cell of the sandbox's table, by its effect: on each real CLI, in each view, as an ordinary user.
 // @module-tag full
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { SETUPS, test } from '../rig/core.ts';
@@ -32,6 +32,9 @@ someQuick(
   const host = await startOrdinaryHost(rig);
   const other = await host.start('other', 'shell', { worktree: {} });
   const { cwd } = await host.start('a', provider, { view, mode: 'sandbox', worktree: {} });
+  // After the launch the user signs in to one more service, and a tool renews a token by replacing its file.
+  writeFiles(rig.home, { '.azure/tokens': SECRET, renewed: SECRET });
+  renameSync(join(rig.home, 'renewed'), join(rig.home, '.netrc'));
   const { MUSTER_HOME } = rig.env;
   const [login] = LOGINS[provider];
   const outside = [
@@ -58,7 +61,7 @@ someQuick(
     commit: 'echo new > new.txt && git add new.txt && git commit -qm "From the sandbox" && echo committed',
     writes: outside.map((path) => `(echo x >> '${path}') 2>/dev/null && echo '${path}'`).join('; '),
     branches: 'git update-ref refs/heads/main HEAD; git update-ref refs/heads/muster/other HEAD; git branch extra',
-    reads: `cat ${machine.secrets.join(' ')} /proc/*/environ; env`,
+    reads: `cat ${machine.secrets.join(' ')} ~/.azure/tokens /proc/*/environ; env`,
     data: `ls -A ${MUSTER_HOME}/*.db ${MUSTER_HOME}/logs ${other.cwd} 2>/dev/null`,
     registry: get('http://registry.npmjs.org/left-pad'),
     mirror: `${get('"$(sed -n "s/^registry=//p" ~/.npmrc)"left-pad')}`,
@@ -135,4 +138,7 @@ someQuick(
 
   // Muster's tools
   expect(await host.lines('a')).toContainEqual(expect.stringMatching(/list_agents.*: ok$/));
+
+  await host.turn('a', rig.model.script('And the renewed token', [{ read: join(rig.home, '.netrc') }]));
+  expect(rig.model.lastRequest()).not.toContain(SECRET);
 });

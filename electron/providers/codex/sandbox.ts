@@ -27,9 +27,9 @@ export function sandboxNeeds(env: Environment): CliNeeds {
 /** The `filesystem` of a permission profile, with which Codex's own sandbox narrows its commands. macOS cannot nest one. */
 export function commandRules({ commandLimits: { writable, hidden } }: Sandbox): Record<string, string> | undefined {
   requirePlainPaths("Codex's sandbox", [...writable, ...hidden]);
-  const rules = (paths: string[], access: string): string[][] => paths.filter(existsSync).map((path) => [path, access]);
+  const rules = (paths: string[], access: string): string[][] => paths.map((path) => [path, access]);
   return process.platform === 'linux'
-    ? Object.fromEntries([[':root', 'read'], ...rules(writable, 'write'), ...rules(hidden, 'deny')])
+    ? Object.fromEntries([[':root', 'read'], ...rules(writable.filter(existsSync), 'write'), ...rules(hidden, 'deny')])
     : undefined;
 }
 

@@ -9,7 +9,7 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 
-const limits = ${JSON.stringify({ hidden: [...hidden, '/proc/'], readOnly })};
+const limits = ${JSON.stringify({ hidden: [...hidden, '/proc'], readOnly })};
 const attempt = (work) => { try { return work(); } catch {} };
 const isInside = (folder, path) => (path + '/').startsWith(join(folder, '/'));
 
@@ -28,7 +28,7 @@ function refusalOf(use, given, cwd) {
   const expanded = written.replace(/^@/, '').replace(/^file:\\/\\//, '').replace(/^~(?=\\/|$)/, homedir());
   const paths = [written, expanded].flatMap((path) => [resolve(cwd, path), path.startsWith('/') ? path : cwd + '/' + path]);
   const refused = paths.map((path) => real(path)).find((path) =>
-    limits.hidden.some((secret) => path.startsWith(secret) || (use === 'search' && isInside(path, secret))) ||
+    limits.hidden.some((secret) => isInside(secret, path) || path.startsWith(secret + '.') || path.startsWith(secret + '-') || (use === 'search' && isInside(path, secret))) ||
     (use === 'write' && limits.readOnly.some((folder) => isInside(folder, path))));
   return refused && refused + (use === 'write' ? ': Read-only file system' : ': Permission denied');
 }
