@@ -29,7 +29,8 @@ test.for(CASES)(
     const { cwd } = await first.start('a', provider, { ...SANDBOXED, view });
     const held = gate();
     const steps = [
-      { gate: held, run: 'echo $SHOP_STAGE > stage; curl -sS https://pypi.org/ https://api.github.com/' },
+      // Plain HTTP tells this call from those that Codex makes outside the sandbox.
+      { gate: held, run: 'echo $SHOP_STAGE > stage; curl -sS https://pypi.org/ http://api.github.com/' },
       // Pi has no deny rules.
       ...(provider === 'pi' ? [] : [{ run: FORBIDDEN }]),
     ];
@@ -46,7 +47,7 @@ test.for(CASES)(
     expect(readFileSync(join(cwd, 'stage'), 'utf8')).toBe('from-direnv\n');
     expect(existsSync(join(cwd, 'README.md'))).toBe(true);
     expect(rig.model.lastRequest()).toContain(INSTRUCTIONS);
-    expect(proxy.asked.filter((request) => /api\.github|127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
+    expect(proxy.asked.filter((request) => /http:..api\.github|127\.0\.0\.1|x-muster/i.test(request))).toEqual([]);
     // The CLIs' own calls at their start get no row, and Codex's goes to this host too.
     expect((await core.lines('a')).filter((line) => line.startsWith('note'))).toEqual([
       'note The sandbox refused connecting to api.github.com.',
