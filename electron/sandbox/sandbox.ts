@@ -24,7 +24,7 @@ import {
 import { accessTo, type Command, type Policy, type Replacement, requirePlainPaths } from './policy';
 import { cacheVariables, registrySettings, withoutCredentials, withoutMirrorLogins } from './registries';
 import type { RunnerSpec } from './runner/messages';
-import { isModelKey, isServiceVariable } from './secrets';
+import { isModelKey, isServiceVariable, secretPaths } from './secrets';
 
 /** What the runner itself needs, outside the sandbox. */
 const FOR_RUNNER = /^(HOME|TMPDIR|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|MUSTER_AGENT_TOKEN|MUSTER_RUNTIME)$/i;
@@ -143,14 +143,15 @@ export class Sandbox {
   private secretsThatMayAppear(): string[] {
     const { files, replacements } = this.policy;
     const shown = [...files.readable, ...files.writable, ...replacements.map(({ to }) => to)];
-    const settings = registrySettings(homeOf(this.purpose.env), this.purpose.env);
+    const { env, hidden } = this.purpose;
+    const secrets = new Set([...secretPaths(homeOf(env), env), ...hidden].map(realPathOf));
+    const isMissingOrFile = (path: string): boolean => !existsSync(path) || statSync(path).isFile();
     return files.hidden.filter(
       (path) =>
+        secrets.has(path) &&
         accessTo(files, dirname(path)) === 'read' &&
         !shown.some((other) => isInside(path, other)) &&
-        // A package manager ends if it finds its settings and cannot read them.
-        !settings.includes(path) &&
-        statSync(path, { throwIfNoEntry: false })?.isDirectory() !== true,
+        isMissingOrFile(path),
     );
   }
 

@@ -15,7 +15,7 @@ test('an agent is a run from the moment that it is added, but not once it is res
   };
   const define = (agents) => ({ runs: new Runs({ agents, unattended, notifications: { setMuted: () => {} } }) });
   const { runs, roster, launcher, addIdle } = openAgents({ define });
-  void runs.run({ id: 'a', prompt: 'Count', timeoutSeconds: 3600 });
+  void runs.run({ id: 'a', prompt: 'Count', timeoutSeconds: 3600, elapsedSeconds: 0 });
   const agent = await added.promise;
   expect(runs.isRun(agent)).toBe(true);
 
@@ -29,6 +29,8 @@ test('a run that is given the id of another agent is refused, and does not erase
   const define = (agents) => ({ runs: new Runs({ agents, unattended, removal, lifetime: {} }) });
   const { runs, addIdle } = openAgents({ define });
   addIdle('a');
-  const [{ reason }] = await Promise.allSettled([runs.run({ id: 'a', prompt: 'Count', timeoutSeconds: 3600 })]);
+  const [{ reason }] = await Promise.allSettled([
+    runs.run({ id: 'a', prompt: 'Count', timeoutSeconds: 3600, elapsedSeconds: 0 }),
+  ]);
   expect([reason.code, removal.remove.mock.calls]).toEqual(['in-use', []]);
 });
