@@ -33,6 +33,12 @@ export function statFields(folder: string): string[] {
   return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : [];
 }
 
+/** Whether a process has lost its parent in a sandbox, where it then becomes a child of that sandbox's first process. */
+export function isOrphanInSandbox({ pid, parent }: ProcessEntry): boolean {
+  const pidInside = (of: number): string | undefined => /^NSpid:\s+\d+.*\s(\d+)$/m.exec(readProc(`${of}/status`))?.[1];
+  return pidInside(parent) === '1' && pidInside(pid) !== '2';
+}
+
 let bootId: string | undefined;
 
 function fromProcFs(pid: number): ProcessEntry | undefined {

@@ -7,10 +7,10 @@ import { QUICK } from '../rig/tiers.ts';
 import { test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 /** Adds a schedule and runs it. Returns its agent. */
-async function run(rig, core, name, prompt) {
+async function run(rig, core, name, prompt, mode = undefined) {
   await core.call('preferences.set', SCRIPTED);
   await core.call('workspace.add', { path: rig.shop, trust: true });
-  await core.call('schedule.add', { name, prompt, cwd: rig.shop, provider: 'scripted', cron: '0 9 1 1 *' });
+  await core.call('schedule.add', { name, prompt, cwd: rig.shop, provider: 'scripted', mode, cron: '0 9 1 1 *' });
   return core.get((await core.call('schedule.runNow', { name })).runs[0].agent);
 }
 
@@ -49,16 +49,17 @@ test('a run stays if it left a file, a commit or a stash, or if something is typ
     commit: '$ git checkout -b side && git commit --allow-empty -m Side && git checkout -',
     stash: '$ echo more >> list.txt && git stash',
     detached: '$ setsid sleep 600 > /dev/null 2>&1 &',
+    boxed: '$ setsid sleep 600 > /dev/null 2>&1 &',
     typed: `$ ${gate.command}`,
   };
   for (const [name, prompt] of Object.entries(prompts)) {
-    const { id } = await run(rig, core, name, prompt);
+    const { id } = await run(rig, core, name, prompt, name === 'boxed' ? 'sandbox' : undefined);
     if (name === 'typed') await core.call('composer.save', { agent: id, draft: { text: 'And th', attachments: [] } });
     if (name === 'typed') gate.open();
     await core.wait(id, 'idle');
   }
   // Once this later run has gone, the others have been looked at too.
-  await run(rig, core, 'quiet', 'Look around');
+  await run(rig, core, 'quiet', 'Look around', 'sandbox');
   await expect.poll(async () => (await core.call('archive.list')).length).toBeGreaterThan(0);
   await expect.poll(() => names(core)).toEqual(Object.keys(prompts).sort());
 });

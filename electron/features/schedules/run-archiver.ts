@@ -7,7 +7,7 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Sessions } from '../../core/sessions';
 import type { Jobs } from '../../jobs/jobs';
 import type { Operations } from '../../jobs/operations';
-import { rootPids, START_TIME_SLACK_MS, startedAt, treeMembers } from '../../platform/processes';
+import { isOrphanInSandbox, rootPids, START_TIME_SLACK_MS, startedAt, treeMembers } from '../../platform/processes';
 import type { Consent } from '../archives/consent';
 import type { Removal } from '../archives/removal';
 import type { WorkingCopies } from '../worktrees/working-copy';
@@ -42,7 +42,10 @@ function hasDetachedCommand({ processes }: AgentHandle, since = 0): boolean {
   const members = processes ? treeMembers(processes) : [];
   const [pids, roots] = [members.map(({ pid }) => pid), rootPids(processes)];
   return members.some(
-    (one) => !roots.includes(one.pid) && !pids.includes(one.parent) && startedAt(one) >= since - START_TIME_SLACK_MS,
+    (one) =>
+      !roots.includes(one.pid) &&
+      (!pids.includes(one.parent) || isOrphanInSandbox(one)) &&
+      startedAt(one) >= since - START_TIME_SLACK_MS,
   );
 }
 
