@@ -2,7 +2,7 @@
 // @module-tag full
 import { chownSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { USER } from '../../electron/core/api.ts';
 import { SUBSCRIPTION_TOKEN, subscribe, writeJson } from '../rig/claude.ts';
 import { CLIS, SETUPS, startCore, test } from '../rig/core.ts';
@@ -12,6 +12,7 @@ import { startOrdinaryHost } from '../rig/ordinary-user.ts';
 import { kill, running } from '../rig/rig.ts';
 import { LOGINS, SECRET, startService } from '../rig/sandbox.ts';
 import { startLight } from '../rig/scripted.ts';
+import { createTestRig } from '../rig/test-rig.ts';
 
 const SANDBOXED = { mode: 'sandbox', worktree: {} };
 const CASES = [...SETUPS, { provider: 'pi', view: 'chat' }].filter(
@@ -158,4 +159,15 @@ test('a socket that goes while the sandbox is made does not stop it', async ({ r
   rig.write('bin/bwrap', `#!/bin/sh\ncase $* in *${socket}*) rm -f ${socket} ;; esac\nexec /usr/bin/bwrap "$@"\n`);
   expect(await startLight(core, 'a', SANDBOXED)).toMatchObject({ status: 'idle', mode: 'sandbox' });
   expect(existsSync(socket)).toBe(false);
+});
+
+test('with a home under /tmp, Codex writes its sessions and its commands do not', async () => {
+  const rig = await createTestRig({}, '/tmp');
+  rig.shop = rig.repository();
+  const core = await startCore(rig);
+  onTestFinished(() => core.close().then(rig.dispose).then(vi.unstubAllEnvs));
+  const { cwd } = await core.start('a', 'codex', { ...SANDBOXED, view: 'chat' });
+  await core.turn('a', rig.model.script('write', [{ run: 'touch made ~/.codex/made; true' }]));
+  const paths = [join(cwd, 'made'), join(rig.home, '.codex/sessions'), join(rig.home, '.codex/made')];
+  expect(paths.map(existsSync)).toEqual([true, true, false]);
 });

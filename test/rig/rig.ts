@@ -120,9 +120,14 @@ export function kill(pids, signal = 'SIGKILL') {
 }
 
 /** `runInProcess` is a cheaper way for `rig.muster` to run the command: see in-process-command.ts. */
-export async function createRig({ env: extraEnv = {}, improvise = undefined, runInProcess = undefined } = {}) {
+export async function createRig({
+  env: extraEnv = {},
+  improvise = undefined,
+  runInProcess = undefined,
+  parent = '/var/tmp',
+} = {}) {
   // Codex complains of a home under the system's temp folder.
-  const root = realpathSync(mkdtempSync('/var/tmp/muster-'));
+  const root = realpathSync(mkdtempSync(join(parent, 'muster-')));
   const home = join(root, 'home');
   const model = await startModel(improvise);
   writeHome(home, model.url);

@@ -25,5 +25,5 @@ const DEADLINES = {
   MUSTER_HEARTBEAT: `${WAIT_MS / 2000}`,
 };
 
-export const createTestRig = (env = {}) =>
-  createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...CHECK_OUTPUTS, ...DEADLINES, ...env }, runInProcess });
+export const createTestRig = (env = {}, parent = undefined) =>
+  createRig({ env: { ...SHORT_LIVED_PROGRAMS, ...CHECK_OUTPUTS, ...DEADLINES, ...env }, runInProcess, parent });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
+import { isInside } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import { requirePlainPaths } from '../../sandbox/policy';
@@ -25,11 +26,20 @@ export function sandboxNeeds(env: Environment): CliNeeds {
 }
 
 /** The `filesystem` of a permission profile, with which Codex's own sandbox narrows its commands. macOS cannot nest one. */
-export function commandRules({ commandLimits: { writable, hidden } }: Sandbox): Record<string, string> | undefined {
+export function commandRules({
+  commandLimits: { writable, readOnly, hidden },
+}: Sandbox): Record<string, string> | undefined {
   requirePlainPaths("Codex's sandbox", [...writable, ...hidden]);
   const rules = (paths: string[], access: string): string[][] => paths.map((path) => [path, access]);
+  // Codex makes a file in place of a missing path that it takes for writable, as all under /tmp is.
+  const canDeny = (path: string): boolean => existsSync(path) || !writable.some((folder) => isInside(folder, path));
   return process.platform === 'linux'
-    ? Object.fromEntries([[':root', 'read'], ...rules(writable.filter(existsSync), 'write'), ...rules(hidden, 'deny')])
+    ? Object.fromEntries([
+        [':root', 'read'],
+        ...rules(writable.filter(existsSync), 'write'),
+        ...rules(readOnly, 'read'),
+        ...rules(hidden.filter(canDeny), 'deny'),
+      ])
     : undefined;
 }
 

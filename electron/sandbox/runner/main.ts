@@ -14,7 +14,7 @@ import { openGit } from '../git/access';
 import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
 import { startLayers } from './layers';
 import type { FromInit, RunnerSpec, ToInit } from './messages';
-import { innerLayer } from './mounts';
+import { coveredFolders, innerLayer } from './mounts';
 import { Ports } from './ports';
 
 const MAX_EVENTS = 200;
@@ -102,14 +102,17 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   const isNeeded = (path: string): boolean =>
     accessTo({ ...files, readable: files.readable.filter((other) => other !== path) }, path) === 'none';
   const readable = programs ? [...files.readable.filter(isNeeded), proxySocket].flat() : files.readable;
+  const hidden = [...files.hidden, ...(programs ? coveredFolders(files, readable) : [])];
   const init = [
     ...(programs ? innerLayer(programs.bwrap, files, [...policy.replacements, ...git.replacements], folder.temp) : []),
     ...['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, join(import.meta.dirname, 'sandbox-init.js')],
   ];
-  const child = await startLayers(init, () => configOf({ ...files, readable })).catch(async (error: unknown) => {
-    await git.close();
-    throw error;
-  });
+  const child = await startLayers(init, () => configOf({ ...files, hidden, readable })).catch(
+    async (error: unknown) => {
+      await git.close();
+      throw error;
+    },
+  );
 
   const send = (message: ToInit): void => void child.send(message, () => {});
   const ports = new Ports(send, report, (shared) => writePrivateJson(folder.servers, shared));

@@ -31,6 +31,13 @@ export function outerLayer(bwrap: string): string[] {
 const isFolder = (path: string): boolean =>
   existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
+/**
+ * In a hidden folder, sandbox-runtime mounts what is readable over what is writable in it. It mounts a writable folder
+ * again if that is listed as hidden too.
+ */
+export const coveredFolders = ({ writable }: FilePolicy, shownAgain: string[]): string[] =>
+  writable.filter((path) => isFolder(path) && shownAgain.some((folder) => folder !== path && isInside(folder, path)));
+
 /** The start of a command that runs inside sandbox-runtime's sandbox. `temp` becomes /tmp. */
 export function innerLayer(bwrap: string, files: FilePolicy, replacements: Replacement[], temp: string): string[] {
   const shown = [...files.readable, ...files.writable];
