@@ -161,7 +161,10 @@ test('a sandbox that cannot start fails its job', async ({ rig, core, worker }) 
   await worker('a');
   expect((await core.call('sandbox.status')).isAvailable).toBe(true);
   rig.write('bin/bwrap', '#!/bin/sh\necho "bwrap: no namespaces today" >&2; exit 1\n');
-  expect(await check(core)).toMatchObject({ state: 'failed', summary: 'bwrap: no namespaces today' });
+  expect(await check(core)).toMatchObject({
+    state: 'failed',
+    summary: 'The sandbox could not start: bwrap: no namespaces today',
+  });
   expect(existsSync(join(rig.home, 'ran'))).toBe(false);
 });
 

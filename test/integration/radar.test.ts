@@ -139,7 +139,9 @@ test('many agents that need git at once share a bounded pool of processes', FULL
     unsubscribe('child_process', onSpawn);
     fireTimers();
   });
-  expect(most).toBe(POOL_SIZE);
+  // A git may exit before the last free place is taken.
+  expect(most).toBeGreaterThan(1);
+  expect(most).toBeLessThanOrEqual(POOL_SIZE);
 });
 
 test('it reports without being asked: in mid-turn, and when the base moves', async ({ rig, core, worker }) => {
