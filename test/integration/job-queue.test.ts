@@ -1,9 +1,10 @@
 // Jobs wait for the machine's capacity.
 // @module-tag full
-import { chmodSync, existsSync } from 'node:fs';
+import { chmodSync, existsSync, statSync } from 'node:fs';
 import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { cleanablesOf } from '../../shared/format/disk-wording.ts';
 import { killHost, SCRIPTED, shellGate } from '../rig/scripted.ts';
 import { QUICK } from '../rig/tiers.ts';
 import { filesOn, test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
@@ -83,4 +84,24 @@ test("a landing hurries the queued check that has the workspace's check worktree
   await rig.muster('land', 'a');
   expect(filesOn(rig)).toContain('a.txt');
   expect(await setupOf(core, 'slow')).toMatchObject({ state: 'running' });
+});
+
+test("what is written while a setup waits is not the setup's, so a clean-up names it", async ({ rig, core }) => {
+  const gate = shellGate(rig);
+  rig.commit(rig.shop, { '.gitignore': '.env\nbuild/\n' });
+  rig.write(WORKSPACE_FILE, `setup: mkdir build; touch build/made; ${gate.command}\n`);
+  await core.call('preferences.set', { maxJobs: 1 });
+  await queueSetups(core, gate, ['a', 'b']);
+  const path = join((await core.get('b')).cwd, '.env');
+  const write = () => {
+    rig.write(path, 'KEY=1\n');
+    return statSync(path).ctimeMs;
+  };
+  // A file's clock lags by a few milliseconds.
+  await expect.poll(write).toBeGreaterThan((await setupOf(core, 'b')).startedAt + 1);
+  gate.open();
+  await core.wait('b', 'idle');
+  await core.call('agent.stop', { agent: 'b' });
+  const { cleanUp } = cleanablesOf(await core.call('disk.usage')).find(({ name }) => name === 'b');
+  expect(cleanUp.losses).toEqual(['.env']);
 });

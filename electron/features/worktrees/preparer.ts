@@ -14,7 +14,7 @@ import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import { workspaceFolderIn } from './environments';
 import type { Installs } from './installs/installs';
 import { isOnOwnCommit } from './own-commit';
-import { notProvided } from './provided';
+import { notProvided, wasWrittenInQueue } from './provided';
 import type { WorktreeProvisioner } from './provisioner';
 import type { Scripts } from './scripts';
 import type { SetupConfig } from './setup';
@@ -73,7 +73,9 @@ export class WorktreePreparer {
       await checkout.write(() => checkout.snapshotter.keepPrivate(() => copyFiles(paths, from, folder)));
     const job = file.setup ? await this.runSetup(worktree, copy, file.setup, written, signal) : undefined;
     if (job?.tree) await leaveOutNewLockfiles(checkout, job.tree);
-    const made = [...new Set(await unsavedIn(checkout)).difference(new Set(written))];
+    const made = [...new Set(await unsavedIn(checkout)).difference(new Set(written))].filter(
+      (path) => !job || !wasWrittenInQueue(worktree, job, path),
+    );
     const copied = withFolders(paths);
     const originals = made.flatMap((path): [string, string][] => {
       const inFolder = relative(folder, join(worktree.path, path));
@@ -117,7 +119,7 @@ export class WorktreePreparer {
       copy.agent.record.settings.mode === 'sandbox' || !(await isOnOwnCommit(worktree, worktrees.all(), source));
     const run = async (argv?: string[]): Promise<Job> => {
       const { id } = await scripts.startSetup(copy, command, { argv, isSandboxed }, (job) =>
-        worktree.update({ setupJob: job.id, writtenBefore }),
+        worktree.update({ setupJob: job.id, writtenBefore, setupQueuedAt: job.startedAt }),
       );
       return jobs.ended(id, signal);
     };

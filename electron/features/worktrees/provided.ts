@@ -1,6 +1,7 @@
 // Tells the ignored files that `copy` and `setup` made from those that somebody wrote, which exist nowhere else.
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Job } from '../../../shared/contract/jobs/schemas';
 import { isChangedSince } from '../../platform/changed-since';
 import { pacer } from '../../platform/pacer';
 import type { Worktree } from './worktree';
@@ -16,4 +17,10 @@ export async function notProvided(root: string, provided: Worktree['provided'], 
     await pace();
   }
   return others;
+}
+
+/** Whether a path last changed while the setup waited for its place, when only somebody else could have written it. */
+export function wasWrittenInQueue({ path: root, setupQueuedAt }: Worktree, { startedAt }: Job, path: string): boolean {
+  const changedAt = lstatSync(join(root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  return setupQueuedAt !== undefined && changedAt > setupQueuedAt + 1 && changedAt < startedAt + 1;
 }

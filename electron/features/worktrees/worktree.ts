@@ -46,6 +46,8 @@ export const worktreeSchema = z.object({
   setupJob: z.string().optional(),
   /** While there is a `setupJob`: the paths that no snapshot holds, and that somebody had written before it. */
   writtenBefore: strings.optional(),
+  /** When the last `setupJob` entered the queue. */
+  setupQueuedAt: z.number().optional(),
   /** The paths that `copy` and `setup` created and that no snapshot holds, when setup ended, and the originals of copies. */
   provided: z
     .object({ paths: strings, at: z.number(), originals: z.record(z.string(), z.string()).optional() })
