@@ -1,10 +1,12 @@
 // Finds the conflicts of a merge that are still open. A sandboxed agent may be unable to stage, so the index is not enough.
+
 import type { Conflict } from '../../shared/contract/worktrees/schemas';
+import { decodePath } from '../platform/path-bytes';
 import type { Checkout, CheckoutState } from './checkout';
 import { bytesOf, isPlainFile } from './diff';
 import { mergeBlobs, mergeCommits, type Side } from './merge';
 import { resolve } from './refs';
-import { decodePath, type Git } from './run';
+import type { Git } from './run';
 import { absentEntry, listTree, type TreeEntry } from './trees';
 
 const MAX_SEARCHED_BYTES = 50_000_000;

@@ -3,7 +3,8 @@ import { errorData } from '../../shared/contract/errors';
 import type { ChangedFile, FileDiff } from '../../shared/contract/review/schemas';
 import type { Diffstat } from '../../shared/contract/worktrees/schemas';
 import { imageType } from '../../shared/util/files';
-import { decodePath, type Git } from './run';
+import { decodePath } from '../platform/path-bytes';
+import type { Git } from './run';
 
 /** A larger diff is of a generated file, which nobody reads line by line. */
 const MAX_FILE_DIFF_BYTES = 5_000_000;

@@ -1,7 +1,8 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { MusterError } from '../../shared/contract/errors';
+import { decodePath } from '../platform/path-bytes';
 import { blobOf, changedEntries, type Entry, isPlainFile, saveBlob } from './diff';
-import { asLines, decodePath, type Git } from './run';
+import { asLines, type Git } from './run';
 import { treeWith } from './trees';
 
 /** Temporary commits need no real identity, and a fixed one gives them the same id each time. */

@@ -1,12 +1,14 @@
 // Changes a checkout's files from one snapshot towards another. HEAD and the index are not touched.
+
 import { chmod, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { posix } from 'node:path';
+import { decodePath } from '../platform/path-bytes';
 import type { Checkout } from './checkout';
 import { blobOf, changedEntries, type Entry, isAbsent, SUBMODULE } from './diff';
 import { readMetadata } from './file-metadata';
 import { OWN_INDEX } from './index-copy';
 import { mergeForcibly } from './merge';
-import { decodePath, nulTerminated } from './run';
+import { nulTerminated } from './run';
 import { canHold, type Snapshot } from './snapshot';
 import { treeWith, withIndex } from './trees';
 import { foldersOf, pathIn, statIn } from './work-files';

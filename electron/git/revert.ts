@@ -1,7 +1,8 @@
 import { MusterError } from '../../shared/contract/errors';
 import type { Hunk } from '../../shared/contract/review/schemas';
+import { encodePath } from '../platform/path-bytes';
 import { bytesOf, changedEntries, type FileRange, isAbsent, saveBlob } from './diff';
-import { encodePath, type Git } from './run';
+import type { Git } from './run';
 import { treeWith } from './trees';
 
 export type HunkRange = Omit<Hunk, 'lines'>;

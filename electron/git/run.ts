@@ -201,7 +201,3 @@ export class Git {
 export const nulTerminated = (fields: string[]): string => fields.map((field) => `${field}\0`).join('');
 
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
-
-/** Turns a path that was read with one character for each byte into text. */
-export const decodePath = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-export const encodePath = (text: string): string => Buffer.from(text).toString('latin1');

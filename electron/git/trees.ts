@@ -1,8 +1,10 @@
 // Builds trees in temporary indexes. Paths in entries are encoded, with one character for each byte.
+
 import { rm } from 'node:fs/promises';
+import { encodePath } from '../platform/path-bytes';
 import type { Entry } from './diff';
 import { OWN_INDEX, onIndex } from './index-copy';
-import { encodePath, type Git, nulTerminated, type RunOptions } from './run';
+import { type Git, nulTerminated, type RunOptions } from './run';
 
 export type TreeEntry = Pick<Entry, 'path' | 'mode' | 'id'>;
 

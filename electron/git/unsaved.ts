@@ -1,9 +1,11 @@
 // Finds what a checkout has that no snapshot of it holds.
+
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { decodePath } from '../platform/path-bytes';
 import { changedEntries, changedPaths, type Entry, isPlainFile, SUBMODULE } from './diff';
-import { decodePath, type Git } from './run';
+import type { Git } from './run';
 import { keptInSandbox } from './sandboxed-folders';
 import { MAX_UNTRACKED_BYTES } from './snapshot';
 import { foldersOf, statIn, withFolders } from './work-files';

@@ -1,4 +1,5 @@
 // Separates what a turn changed from what else happened to the files meanwhile.
+
 import type { Checkout } from '../../git/checkout';
 import { changedEntries } from '../../git/diff';
 import { withoutRawBytes } from '../../git/file-metadata';
@@ -7,9 +8,10 @@ import { mergeTrees, resolveConflictsFrom } from '../../git/merge';
 import { incomingMoves } from '../../git/reflog';
 import { treeOf } from '../../git/refs';
 import { changedSubmodules } from '../../git/restore';
-import { encodePath, type Git } from '../../git/run';
+import type { Git } from '../../git/run';
 import type { Snapshot } from '../../git/snapshot';
 import { statAll } from '../../git/work-files';
+import { encodePath } from '../../platform/path-bytes';
 import { withSubmodules } from '../worktrees/comparison';
 import { type MergeBase, mergeBaseOf } from '../worktrees/merge-base';
 import type { IdleSnapshot } from './checkpoint';

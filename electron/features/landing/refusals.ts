@@ -1,11 +1,12 @@
 // The reasons for which an agent's work is not committed, landed or pushed.
+
 import { existsSync } from 'node:fs';
 import { MusterError } from '../../../shared/contract/errors';
 import { listed } from '../../../shared/util/text';
 import { changedEntries } from '../../git/diff';
 import type { Branch } from '../../git/refs';
-import { decodePath } from '../../git/run';
 import { isIgnored, overwrittenPaths, statusLines, unpushedSubmodules } from '../../git/unsaved';
+import { decodePath } from '../../platform/path-bytes';
 import type { MergeBase } from '../worktrees/merge-base';
 import type { PendingWork } from './pending-work';
 

@@ -1,11 +1,13 @@
 // Works out the two trees between which an agent's changes are shown.
+
 import { type CheckoutState, parentsOf } from '../../git/checkout';
 import { changedEntries } from '../../git/diff';
 import { mergeTrees, temporaryCommit } from '../../git/merge';
 import { treeOf } from '../../git/refs';
-import { decodePath, type Git } from '../../git/run';
+import type { Git } from '../../git/run';
 import type { SubmoduleChange } from '../../git/snapshot';
 import { treeWith, withSubtrees } from '../../git/trees';
+import { decodePath } from '../../platform/path-bytes';
 import { mergeWithBase, type Target } from './merge-base';
 
 /** The tree that a commit would have. It lacks the edits to files marked `skip-worktree` or `assume-unchanged`. */

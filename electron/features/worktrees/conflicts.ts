@@ -1,4 +1,5 @@
 // Finds a worktree's unresolved conflicts, and stores the versions that the user has chosen.
+
 import type { ChangedFile } from '../../../shared/contract/review/schemas';
 import type { AgentGit, Conflict } from '../../../shared/contract/worktrees/schemas';
 import type { Checkout, CheckoutState } from '../../git/checkout';
@@ -10,8 +11,8 @@ import {
   unmergedPaths,
   versionOf,
 } from '../../git/conflicts';
-import { decodePath } from '../../git/run';
 import { listTree } from '../../git/trees';
+import { decodePath } from '../../platform/path-bytes';
 import type { Worktree } from './worktree';
 
 /** A worktree's files, and what they change since the merge base. */

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Checkout } from '../../git/checkout';
 import { changedEntries, SUBMODULE } from '../../git/diff';
-import { decodePath } from '../../git/run';
 import { updateSubmodules } from '../../git/submodules';
 import { hasSubmodules } from '../../git/worktree';
+import { decodePath } from '../../platform/path-bytes';
 
 /** Git fetches with the user's credentials and outside any sandbox, so a sandboxed agent must not choose the addresses. */
 export async function requireUsersSubmodules(root: string, userFolder: string): Promise<void> {

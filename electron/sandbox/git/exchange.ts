@@ -1,6 +1,8 @@
 // One pass over a view: what has changed on one side since the last pass is copied to the other.
+
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { decodePath, encodePath } from '../../platform/path-bytes';
 import { swapText } from './files';
 import {
   copyIndex,
@@ -21,7 +23,7 @@ import {
   readOperationFile,
   STEP_FOLDERS,
 } from './operations';
-import { fromBytes, outsideGit, toBytes } from './outside-git';
+import { outsideGit } from './outside-git';
 import type { GitView } from './places';
 import { branchName, isObjectId, ownRefs, RefFiles, showRefs } from './refs';
 
@@ -142,10 +144,10 @@ export class Exchange {
   private exchangeHead(): boolean {
     const { view, agreed } = this;
     const name = view.own('HEAD');
-    const targetOf = (text = ''): string => fromBytes(/^ref: (.+)/.exec(text)?.[1] ?? text.trim());
+    const targetOf = (text = ''): string => decodePath(/^ref: (.+)/.exec(text)?.[1] ?? text.trim());
     const meaningOf = (text: string | undefined, refs: RefFiles): string | undefined => {
       const target = targetOf(text);
-      if (target === view.ref) return toBytes(`ref: ${target}\n`);
+      if (target === view.ref) return encodePath(`ref: ${target}\n`);
       const id = isObjectId(target) ? target : refs.idOf(target);
       return id && `${id}\n`;
     };

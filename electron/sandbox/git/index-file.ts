@@ -1,11 +1,13 @@
 // Copies the index between a view and the real git folder.
+
 import { createReadStream, createWriteStream, fstatSync, renameSync, statSync } from 'node:fs';
 import { copyFile, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { decodePath } from '../../platform/path-bytes';
 import { stampOf, swapFile } from './files';
 import { gitlinksIn } from './nested';
-import { fromBytes, outsideGit } from './outside-git';
+import { outsideGit } from './outside-git';
 import type { GitView } from './places';
 import type { UntrustedFolder } from './untrusted-folder';
 
@@ -57,11 +59,11 @@ export async function makeSafe(view: GitView, { path }: IndexCopy): Promise<void
   const listing = await outsideGit(view, ['ls-files', '--stage', '-z'], { env });
   const paths = listing.split('\0').map((line) => line.slice(line.indexOf('\t') + 1));
   const bad = paths.slice(0, -1).find((each) => BAD_PATH.test(each));
-  if (bad !== undefined) throw new Error(`the index has the path ${JSON.stringify(fromBytes(bad.slice(0, 100)))}`);
+  if (bad !== undefined) throw new Error(`the index has the path ${JSON.stringify(decodePath(bad.slice(0, 100)))}`);
   const gitlinks = gitlinksIn(listing);
   if (gitlinks.length === 0) return;
   const protectedFolders = new Set(view.protectedFolders);
-  const unsafe = gitlinks.filter((each) => !protectedFolders.has(join(view.root, fromBytes(each))));
+  const unsafe = gitlinks.filter((each) => !protectedFolders.has(join(view.root, decodePath(each))));
   const input = unsafe.map((each) => `${each}\0`).join('');
   if (input) await outsideGit(view, ['update-index', '--assume-unchanged', '-z', '--stdin'], { env, input });
 }

@@ -1,9 +1,10 @@
 // The parts of a view that never come out of it: its folders, its config, and its links to what git only reads.
+
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { encodePath } from '../../platform/path-bytes';
 import { writeInside } from './files';
-import { toBytes } from './outside-git';
 import type { GitView } from './places';
 import { UntrustedFolder } from './untrusted-folder';
 
@@ -65,7 +66,7 @@ export function copyHooks(view: GitView, folder: string): string {
 export function layOut(view: GitView, digests: Record<string, string>): void {
   for (const name of ['objects/pack', 'refs/heads', 'refs/tags', view.own('.'), ...mountedFolders(view)])
     view.inside.makeFolder(name);
-  copy(view, 'objects/info/alternates', toBytes(`${join(view.realShownAt, 'objects')}\n`));
+  copy(view, 'objects/info/alternates', encodePath(`${join(view.realShownAt, 'objects')}\n`));
   if (!view.isStandalone) for (const name of ['HEAD', view.own('commondir'), view.own('gitdir')]) copy(view, name);
   copyConfig(view, 'config', digests);
   link(view, 'hooks');

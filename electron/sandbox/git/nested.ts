@@ -1,8 +1,10 @@
 // A repository inside a working tree has its own config, which can name programs. `git status` runs git in it.
+
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { decodePath } from '../../platform/path-bytes';
 import { isInside, realPathOf } from '../../platform/real-paths';
-import { fromBytes, type GitPlace, outsideGit } from './outside-git';
+import { type GitPlace, outsideGit } from './outside-git';
 import { readSmallFile } from './untrusted-folder';
 
 export const hasGitEntry = (folder: string): boolean =>
@@ -30,7 +32,7 @@ export const gitlinksIn = (listing: string): string[] =>
 export async function gitlinkFolders(place: GitPlace, gitDir = place.gitDir): Promise<string[]> {
   const found: string[] = [];
   for (const path of new Set(gitlinksIn(await outsideGit(place, ['ls-files', '--stage', '-z'])))) {
-    const root = join(place.root, fromBytes(path));
+    const root = join(place.root, decodePath(path));
     const own = submoduleGitDir(gitDir, root);
     found.push(root, ...(own ? await gitlinkFolders({ root, gitDir: own, env: place.env }, gitDir) : []));
   }

@@ -1,7 +1,8 @@
 // The files by which git knows of an unfinished merge, cherry-pick or rebase, and HEAD's log.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { toBytes } from './outside-git';
+import { encodePath } from '../../platform/path-bytes';
 import type { GitView } from './places';
 import { isObjectId } from './refs';
 import type { UntrustedFolder } from './untrusted-folder';
@@ -37,7 +38,7 @@ export function abortFiles(view: GitView, folder: string): Record<string, string
   if (!view.inside.stat(view.own(folder))?.isDirectory()) return undefined;
   const read = (name: string): string | undefined => view.inside.read(view.own(`${folder}/${name}`))?.trim();
   const ids = ['orig-head', 'onto', 'head', 'abort-safety'].map((name) => [name, read(name)]);
-  const ref = toBytes(view.ref ?? '');
+  const ref = encodePath(view.ref ?? '');
   return {
     ...Object.fromEntries(ids.filter(([, id]) => isObjectId(id))),
     ...(read('head-name') && { 'head-name': read('head-name') === ref ? ref : 'detached HEAD' }),

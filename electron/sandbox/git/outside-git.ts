@@ -52,6 +52,3 @@ export async function outsideGit(place: GitPlace, args: string[], options: Optio
   if (code !== 0) throw new Error(excerpt(complaint.trim().split('\n')[0] || `git ${args[0]} failed`, 200));
   return printed;
 }
-
-export const fromBytes = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-export const toBytes = (name: string): string => Buffer.from(name).toString('latin1');

@@ -1,9 +1,11 @@
 // The paths in a sandbox's own folder from which git outside it would take a program to run.
+
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { decodePath } from '../../platform/path-bytes';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import { gitlinkFolders, gitPointerOf, hasGitEntry, submoduleGitDir } from './nested';
-import { fromBytes, type GitPlace, outsideGit } from './outside-git';
+import { type GitPlace, outsideGit } from './outside-git';
 
 const SEARCH_DEPTH = 3;
 const MAX_SEARCHED_FOLDERS = 2000;
@@ -21,7 +23,7 @@ const gitEntriesOf = (folder: string): string[] => [join(folder, '.git'), ...[gi
 /** The hooks, if the user's config puts them in the working tree. Husky's are in `.husky/_`, and run those above. */
 async function hooksIn(place: GitPlace): Promise<{ folder: string; generated?: string } | undefined> {
   const args = ['config', '--type=path', '--default=', 'core.hooksPath'];
-  const setting = fromBytes(await outsideGit(place, args, { withHooks: true })).trim();
+  const setting = decodePath(await outsideGit(place, args, { withHooks: true })).trim();
   const hooks = realPathOf(resolve(place.root, setting));
   const folder = basename(hooks) === '_' && dirname(hooks) !== place.root ? dirname(hooks) : hooks;
   if (folder === place.root || !isInside(place.root, folder) || isInside(join(place.root, '.git'), folder))

@@ -1,7 +1,8 @@
 // Shows the repository's refs in a view. A ref that only the view has, such as its stash, stays there.
+
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { decodePath, encodePath } from '../../platform/path-bytes';
 import { swapText } from './files';
-import { fromBytes, toBytes } from './outside-git';
 import type { GitView } from './places';
 import type { UntrustedFolder } from './untrusted-folder';
 
@@ -19,10 +20,10 @@ export const branchName = (ref: string): string => ref.replace('refs/heads/', ''
 export type Refs = Map<string, string>;
 
 const parsePacked = (text = ''): Refs =>
-  new Map(text.matchAll(PACKED).map(([, id = '', name = '']) => [fromBytes(name), id]));
+  new Map(text.matchAll(PACKED).map(([, id = '', name = '']) => [decodePath(name), id]));
 
 const formatPacked = (refs: Refs): string =>
-  toBytes([...refs].map(([name, id]) => (isObjectId(id) ? `${id} ${name}\n` : '')).join(''));
+  encodePath([...refs].map(([name, id]) => (isObjectId(id) ? `${id} ${name}\n` : '')).join(''));
 
 /** Nearest to `refs` first. */
 export function refFolders(side: UntrustedFolder): string[] {

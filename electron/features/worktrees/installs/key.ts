@@ -1,11 +1,12 @@
 // All that decides what an install puts in node_modules, as one digest.
+
 import { createHash } from 'node:crypto';
 import { release } from 'node:os';
 import { join, posix, relative } from 'node:path';
 import { SUBMODULE } from '../../../git/diff';
 import type { Repository } from '../../../git/repository';
-import { encodePath } from '../../../git/run';
 import { listTree } from '../../../git/trees';
+import { encodePath } from '../../../platform/path-bytes';
 import { capture, type Environment } from '../../../platform/spawn';
 import { TARBALL } from './node-modules';
 import type { InstallStep } from './steps';
