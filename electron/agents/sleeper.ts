@@ -111,8 +111,7 @@ export class Sleeper {
     if (!driver) return;
     const hasTypedDraft = agent.record.view === 'terminal' && (await driver.hasDraft?.());
     if (hasTypedDraft || (await driver.hasBackgroundWork?.()) || !this.isIdle(agent)) return;
-    const { text, attachments } = agent.composer.draft;
-    if (text.trim() || attachments.length > 0 || agent.viewers.isWatched) return;
+    if (agent.hasDraft || agent.viewers.isWatched) return;
     this.skippedUntil.delete(agent);
     await agent.sleep();
   }

@@ -1,5 +1,5 @@
 // Tells a process that is slow because the machine is busy from one that hangs.
-import { readdirSync } from 'node:fs';
+import { namesIn } from './file-tail';
 import { hasProcFs, ps, recentProcesses, statFields, treeMembers } from './processes';
 
 /** Linux reports CPU time in hundredths of a second. */
@@ -25,18 +25,10 @@ export interface Sample {
   isActive: boolean;
 }
 
-function threadsOf(pid: number): string[] {
-  try {
-    return readdirSync(`/proc/${pid}/task`);
-  } catch {
-    return [];
-  }
-}
-
 function fromProcFs(pids: number[]): Activity {
   const ticks = pids.flatMap((pid) => statFields(`${pid}`).slice(11, 15));
   const isRunnable = (pid: number): boolean =>
-    threadsOf(pid).some((thread) => /^[RD]$/.test(statFields(`${pid}/task/${thread}`)[0] ?? ''));
+    namesIn(`/proc/${pid}/task`).some((thread) => /^[RD]$/.test(statFields(`${pid}/task/${thread}`)[0] ?? ''));
   return { cpuMs: ticks.reduce((sum, each) => sum + Number(each), 0) * TICK_MS, isRunnable: pids.some(isRunnable) };
 }
 

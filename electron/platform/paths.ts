@@ -38,7 +38,7 @@ export function privateFolder(path: string): string {
   }
 }
 
-function socketFolder(home: string): string {
+export function socketFolder(home: string): string {
   const inHome = join(privateFolder(home), 'run');
   if (Buffer.byteLength(inHome) <= MAX_SOCKET_FOLDER_BYTES) return privateFolder(inHome);
 

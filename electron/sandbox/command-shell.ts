@@ -6,7 +6,7 @@ export interface CommandLimits {
   writable: string[];
   /** What only the CLI may write. */
   readOnly: string[];
-  /** What only the CLI may read. */
+  /** What a command may not read: the CLI's logins and settings, and secrets that may appear later. */
   hidden: string[];
   variables: string[];
 }

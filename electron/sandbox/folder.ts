@@ -32,4 +32,7 @@ export const sandboxFolderAt = (path: string): SandboxFolder => ({
 });
 
 /** `id` is that of the agent or the job. */
-export const sandboxFolder = (home: string, id: string): SandboxFolder => sandboxFolderAt(join(home, 'sandboxes', id));
+export const sandboxesFolder = (home: string): string => join(home, 'sandboxes');
+
+export const sandboxFolder = (home: string, id: string): SandboxFolder =>
+  sandboxFolderAt(join(sandboxesFolder(home), id));

@@ -78,10 +78,12 @@ export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, p
 
 /** For an enforcer that would read such a path as a pattern, and so miss it. `subject` starts the error's sentence. */
 export function requirePlainPaths(subject: string, paths: string[]): void {
-  const odd = paths.find((path) => /[*?[\]]/.test(path) && existsSync(path));
+  const odd = paths.find((path) => hasGlobCharacter(path) && existsSync(path));
   if (odd)
     throw new MusterError(
       'unsupported',
       `${subject} cannot take a path with *, ?, [ or ] in it. Use another mode, or move ${odd}`,
     );
 }
+
+export const hasGlobCharacter = (path: string): boolean => /[*?[\]]/.test(path);

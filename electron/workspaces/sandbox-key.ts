@@ -1,9 +1,8 @@
 // The `sandbox` key of a set-up: what the workspace allows its sandboxes.
-import { dirname } from 'node:path';
 import { z } from 'zod';
 import { MusterError } from '../../shared/contract/errors';
 import type { Allowances } from '../../shared/contract/sandbox/schemas';
-import { socketPath } from '../platform/paths';
+import { socketFolder } from '../platform/paths';
 import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import { fields, listOf } from '../platform/yaml';
@@ -84,7 +83,7 @@ export const withoutBareWildcards = (yaml: string): string => yaml.replace(/(?<=
 
 /** Muster's data stays hidden inside a folder that is allowed, so only a path into it is refused. */
 export function requireDataClosed({ read, write }: Allowances, home: string, env: Environment, where: string): void {
-  const folders = [home, dirname(socketPath(home, 'any'))].map(realPathOf);
+  const folders = [home, socketFolder(home)].map(realPathOf);
   const path = [...read, ...write].find((each) =>
     folders.some((folder) => isInside(folder, realPathOf(withHome(each, env)))),
   );

@@ -9,6 +9,10 @@ import type { Values } from '../../store/values';
 export const isSame = (one: Allowance, other: Allowance): boolean =>
   one.kind === other.kind && one.target === other.target;
 
+/** `*.example.com` matches every host below that one. */
+export const matchesHost = (pattern: string, host: string): boolean =>
+  host === pattern || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
+
 /** Whether a sandbox with this allowance would not refuse `wanted`. */
 export function covers({ kind, target }: Allowance, wanted: Allowance): boolean {
   if (isPathKind(kind))
@@ -17,7 +21,7 @@ export function covers({ kind, target }: Allowance, wanted: Allowance): boolean 
   if (kind !== wanted.kind) return false;
   if (kind !== 'host') return kind !== 'port' || target === wanted.target;
   const names = [wanted.target, wanted.target.replace(/:\d+$/, '')];
-  return names.some((name) => name === target || (target.startsWith('*.') && name.endsWith(target.slice(1))));
+  return names.some((name) => matchesHost(target, name));
 }
 
 /** Adds what the user has allowed to what the workspace's set-up does. */

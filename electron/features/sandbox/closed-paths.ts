@@ -1,12 +1,14 @@
 // What the user cannot allow a sandbox, because an agent could leave the sandbox with it or harm other work.
+
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { gitDirOf, linkedGitDirs } from '../../git/worktree';
-import { configHome, socketPath } from '../../platform/paths';
+import { configHome, socketFolder } from '../../platform/paths';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import { type CliNeeds, readIfThere } from '../../sandbox/cli-needs';
 import { homeOf, withHome } from '../../sandbox/plan';
+import { hasGlobCharacter } from '../../sandbox/policy';
 
 interface Closed {
   /** Completes "it is …" and "it holds …". */
@@ -71,7 +73,7 @@ export class ClosedPaths {
         what: "a CLI's login or sessions",
         paths: [...clis.flatMap((cli) => [...cli.state, ...cli.logins]), ...accountFolders],
       },
-      { what: "Muster's own data", paths: [home, dirname(socketPath(home, 'any'))] },
+      { what: "Muster's own data", paths: [home, socketFolder(home)] },
       { what: 'the state of the system', paths: ['/proc', '/sys', '/dev'] },
       { what: "Muster's own settings", paths: [configHome(env)], isReadable: true },
       { what: "a CLI's settings", paths: clis.flatMap(({ settings }) => settings), isReadable: true },
@@ -90,7 +92,7 @@ export class ClosedPaths {
     if (around) return `it is part of ${around.what}`;
     const within = closed.findLast(({ paths }) => paths.some((each) => isInside(path, each)));
     if (within) return `it holds ${within.what}`;
-    if (/[*?[\]]/.test(path)) return 'some sandboxes cannot take a path with *, ?, [ or ] in it';
+    if (hasGlobCharacter(path)) return 'some sandboxes cannot take a path with *, ?, [ or ] in it';
     return isWrite && existsSync(join(path, '.git')) ? `it holds ${GIT}` : undefined;
   }
 }

@@ -1,10 +1,10 @@
 // What sandboxes keep on disk.
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Agents } from '../../agents/agents';
 import type { DiskItem, DiskKind } from '../../core/disk-kinds';
 import type { Jobs } from '../../jobs/jobs';
 import { namesIn } from '../../platform/file-tail';
-import { sandboxFolder } from '../../sandbox/folder';
+import { sandboxesFolder, sandboxFolder } from '../../sandbox/folder';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { workspaceOfSandbox } from './live-network';
@@ -23,7 +23,7 @@ export function sandboxDiskKinds({ home, store: { trash }, agents, jobs, workspa
   const isRunning = (id: string): boolean => !!agents.get(id)?.record.launch || jobs.get(id)?.state === 'running';
 
   const listCaches = (): DiskItem[] => {
-    const running = namesIn(dirname(sandboxFolder(home, 'any').path)).filter(isRunning);
+    const running = namesIn(sandboxesFolder(home)).filter(isRunning);
     const inUse = running.map((id) => workspaceOfSandbox(sandboxFolder(home, id)));
     return workspaces.list().flatMap(({ id }) => {
       const folder = sandboxes.cachesOf(id);
@@ -50,7 +50,7 @@ export function sandboxDiskKinds({ home, store: { trash }, agents, jobs, workspa
 
 /** Deletes the caches of workspaces that have been removed. */
 export function pruneCaches({ store, workspaces, sandboxes }: Pick<Deps, 'store' | 'workspaces' | 'sandboxes'>): void {
-  const parent = dirname(sandboxes.cachesOf('any'));
+  const parent = sandboxes.cachesFolder;
   const known = workspaces.list().map(({ id }) => id);
   for (const id of namesIn(parent)) if (!known.includes(id)) store.trash.discard(join(parent, id));
 }

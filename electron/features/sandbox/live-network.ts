@@ -1,11 +1,11 @@
 // Changes the hosts and ports of sandboxes that run, also of those that an earlier host started.
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Allowance } from '../../../shared/contract/sandbox/schemas';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { writePrivateJson } from '../../platform/private-file';
 import { readIfThere } from '../../sandbox/cli-needs';
-import { type SandboxFolder, sandboxFolder } from '../../sandbox/folder';
+import { type SandboxFolder, sandboxesFolder, sandboxFolder } from '../../sandbox/folder';
 import type { NetworkPolicy } from '../../sandbox/policy';
 
 /** A sandbox's network without what the user has allowed. */
@@ -36,7 +36,7 @@ function widened(network: NetworkPolicy, allowed: Allowance[]): NetworkPolicy {
 
 /** `allowedIn` gives undefined for a workspace whose sandboxes are to stay as they are. */
 export function updateNetworks(home: string, allowedIn: (workspaceId: string) => Allowance[] | undefined): void {
-  for (const id of namesIn(dirname(sandboxFolder(home, 'any').path))) {
+  for (const id of namesIn(sandboxesFolder(home))) {
     const folder = sandboxFolder(home, id);
     const base = readSandboxFile<BaseNetwork>(basePath(folder));
     const allowed = base && allowedIn(base.workspaceId);

@@ -17,6 +17,7 @@ import type { NetworkPolicy, Policy, SandboxEvent, SharedPort } from '../../sand
 import { type Rules, refusalsIn, refusalsOfFiles } from '../../sandbox/refusals';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { readHost } from '../../workspaces/sandbox-key';
+import { matchesHost } from './allowance-store';
 import { shownRefusal } from './allowance-targets';
 import type { ClosedPaths } from './closed-paths';
 import { readSandboxFile } from './live-network';
@@ -65,9 +66,7 @@ function notesFor(event: SandboxEvent): string[] {
 const quietHostsIn = (text: string, { quietHosts, hosts }: NetworkPolicy): Refusal[] =>
   quietHosts
     .filter((host) => text.includes(`://${host}`))
-    .filter(
-      (host) => !hosts.some((allowed) => allowed === host || (allowed[0] === '*' && host.endsWith(allowed.slice(1)))),
-    )
+    .filter((host) => !hosts.some((allowed) => matchesHost(allowed, host)))
     .map((target) => ({ kind: 'host', target }));
 
 /** Finds an agent's refusals: hosts in its sandbox's events, and the rest in the results of its tools. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Allowances } from '../../../shared/contract/sandbox/schemas';
-import { socketPath } from '../../platform/paths';
+import { socketFolder } from '../../platform/paths';
 import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import type { InstalledClis } from '../../providers/installed';
@@ -96,7 +96,11 @@ export class Sandboxes {
   }
 
   cachesOf(workspaceId: string): string {
-    return join(this.deps.home, 'sandbox-caches', workspaceId);
+    return join(this.cachesFolder, workspaceId);
+  }
+
+  get cachesFolder(): string {
+    return join(this.deps.home, 'sandbox-caches');
   }
 
   /** Throws if this machine has no sandbox. */
@@ -121,7 +125,7 @@ export class Sandboxes {
         readOnly: (worktree ? [] : USED_OUTSIDE).map((name) => join(root, name)).filter(existsSync),
         hidden: [
           home,
-          dirname(socketPath(home, 'any')),
+          socketFolder(home),
           ...clis.flatMap(({ state, logins }) => [...state, ...logins]),
           ...accountFolders(),
         ],

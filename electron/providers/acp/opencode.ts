@@ -155,9 +155,11 @@ export class OpenCode implements Companion {
   private async configFor({ probe, env, sandbox }: LaunchSpec): Promise<string> {
     const { cwd } = this.context;
     const own = env.OPENCODE_CONFIG_CONTENT || '{}';
-    // This run migrates its database, and makes the files beside the user's settings, which the sandbox cannot write.
-    if (sandbox) await listAgents(probe.path, env, '/');
-    if (sandbox) return (await import('./opencode-sandbox')).withSandboxPlugin(own, sandbox, this.context.runtime);
+    if (sandbox) {
+      // This run migrates its database, and makes the files beside the user's settings, which the sandbox cannot write.
+      await listAgents(probe.path, env, '/');
+      return (await import('./opencode-sandbox')).withSandboxPlugin(own, sandbox, this.context.runtime);
+    }
     const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
       loadRules(),
       listAgents(probe.path, env, cwd),

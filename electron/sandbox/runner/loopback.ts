@@ -1,7 +1,8 @@
 // Servers and connections on the loopback of whichever network this process is in.
+
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { readProc } from '../../platform/processes';
 import { realPathOf } from '../../platform/real-paths';
 
 const ADDRESSES = ['127.0.0.1', '::1'];
@@ -55,10 +56,8 @@ export function join(one: Socket, other: Socket | undefined): void {
   one.pipe(other).pipe(one);
 }
 
-const read = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
-
 export function listeningPorts(): number[] {
-  const tables = read('/proc/net/tcp') + read('/proc/net/tcp6');
+  const tables = readProc('net/tcp') + readProc('net/tcp6');
   const ports = [...tables.matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm)].map(([, hex = '']) =>
     Number.parseInt(hex, 16),
   );
@@ -69,8 +68,8 @@ export function listeningPorts(): number[] {
 export function watchListeningPorts(onChange: (ports: number[]) => void): NodeJS.Timeout {
   let seen = { counters: '', ports: '' };
   return setInterval(() => {
-    const sockets = (read('/proc/net/sockstat') + read('/proc/net/sockstat6')).match(/TCP6?: inuse \d+/g);
-    const counters = `${sockets} ${read('/proc/loadavg').split(' ').at(-1)}`;
+    const sockets = (readProc('net/sockstat') + readProc('net/sockstat6')).match(/TCP6?: inuse \d+/g);
+    const counters = `${sockets} ${readProc('loadavg').split(' ').at(-1)}`;
     if (counters === seen.counters) return;
     const ports = listeningPorts();
     if (ports.join() !== seen.ports) onChange(ports);
