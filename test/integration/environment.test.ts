@@ -39,7 +39,10 @@ test(
     vi.stubEnv('PATH', `/mount/outer/bin:${rig.env.PATH}`);
     await core.start('first', 'shell');
     const { pid } = await core.start('a', 'shell', { args: ['cat'] });
-    await expect.poll(() => readProc(pid, 'comm')).toBe('cat\n');
+    // While cat starts, it has its libraries open. It has started once it repeats a line.
+    await core.keys('a', 'ping\r');
+    await core.shows('a', /ping\s+ping/);
+    expect(readProc(pid, 'comm')).toBe('cat\n');
     const variables = readProc(pid, 'environ').split('\0');
     expect(variables.filter((entry) => /outer|^ELECTRON/.test(entry))).toEqual([]);
     expect(variables).toEqual(expect.arrayContaining(['TERM=xterm-256color', 'COLORTERM=truecolor']));
