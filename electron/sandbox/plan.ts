@@ -8,7 +8,7 @@ import type { Environment } from '../platform/spawn';
 import { type CliNeeds, endpointsOf, readIfThere } from './cli-needs';
 import { accessTo, type FilePolicy, type GitPolicy, type NetworkPolicy } from './policy';
 import { mirrorsIn, REGISTRIES, registriesIn, registrySettings } from './registries';
-import { dockerSockets, localSockets, secretPaths } from './secrets';
+import { dockerSockets, secretPaths } from './secrets';
 
 export interface SandboxPurpose {
   /** The worktree, or the folder of an agent that works in place. */
@@ -74,7 +74,6 @@ export function planFiles(purpose: SandboxPurpose, programs: string[]): FilePoli
     ...programs,
     ...temps.flatMap((temp) => foldersIn(temp, [home, ...programs, ...(env.PATH ?? '').split(delimiter)])),
   ]);
-  const sockets = real(localSockets()).filter((path) => !writable.some((folder) => isInside(folder, path)));
   const secrets = real([
     ...(process.platform === 'linux' ? [...temps, ...SHARED_FOLDERS] : []),
     ...[env.XDG_RUNTIME_DIR ?? []].flat(),
@@ -82,16 +81,13 @@ export function planFiles(purpose: SandboxPurpose, programs: string[]): FilePoli
     ...secretPaths(home, env),
     ...registrySettings(home, env),
     ...dockerSockets(home, env),
-    ...sockets,
   ]);
   const isAllowed = (path: string): boolean =>
-    readable.includes(path) ||
-    writable.includes(path) ||
-    own.some((folder) => isInside(folder, path) && !sockets.includes(path));
+    readable.includes(path) || writable.includes(path) || own.some((folder) => isInside(folder, path));
   const hidden = secrets.filter((path) => !isAllowed(path));
   const byDefault = real(WRITABLE_BY_DEFAULT.map((path) => join(home, path)));
   const readOnly = real([...purpose.readOnly, ...(cli?.settings ?? [])]);
-  const policy = { hidden, readable, writable, readOnly };
+  const policy = { hidden, readable, writable, readOnly, socketFolders: real(write ?? []) };
   return { ...policy, readOnly: [...readOnly, ...byDefault.filter((path) => accessTo(policy, path) === 'read')] };
 }
 

@@ -11,6 +11,8 @@ export interface FilePolicy {
   writable: string[];
   /** Inside what is writable. These win over a deeper `writable`. */
   readOnly: string[];
+  /** Where it may reach other programs' sockets. Elsewhere it reaches only those that `readable` names. */
+  socketFolders: string[];
 }
 
 export interface NetworkPolicy {
@@ -75,6 +77,11 @@ export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, p
   if (none > Math.max(read, write)) return 'none';
   return write >= 0 && write >= none && depthIn(readOnly) < 0 ? 'write' : 'read';
 }
+
+/** For the socket of a program outside the sandbox. */
+export const mayConnectTo = (files: FilePolicy, path: string): boolean =>
+  accessTo(files, path) !== 'none' &&
+  (files.readable.includes(path) || files.socketFolders.some((folder) => isInside(folder, path)));
 
 /** For an enforcer that would read such a path as a pattern, and so miss it. `subject` starts the error's sentence. */
 export function requirePlainPaths(subject: string, paths: string[]): void {

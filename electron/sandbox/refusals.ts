@@ -15,8 +15,9 @@ import {
   speaksOfWriting,
   subjectsOf,
 } from './error-lines';
+import { listedSockets } from './local-sockets';
 import { homeOf, withHome } from './plan';
-import { type Access, accessTo, type Policy } from './policy';
+import { type Access, accessTo, mayConnectTo, type Policy } from './policy';
 import { listeningPorts } from './runner/loopback';
 import { dockerSockets } from './secrets';
 
@@ -124,7 +125,10 @@ class Judge {
   }
 
   private socketRefusal(target: string): Refusal | undefined {
-    if (this.accessTo(target) !== 'none' || !statOf(target)?.isSocket()) return undefined;
+    if (mayConnectTo(this.rules.files, target) || !statOf(target)?.isSocket()) return undefined;
+    // Where the sandbox can write, a socket may be its own.
+    const isOthers = (): boolean => listedSockets('self').some(({ name }) => target.endsWith(name));
+    if (this.accessTo(target) === 'write' && !isOthers()) return undefined;
     if (this.dockerSockets().map(realPathOf).includes(target)) return { kind: 'docker', target };
     const { SSH_AUTH_SOCK } = this.env;
     return { kind: SSH_AUTH_SOCK && realPathOf(SSH_AUTH_SOCK) === target ? 'ssh-agent' : 'socket', target };

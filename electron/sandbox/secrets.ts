@@ -1,7 +1,5 @@
 // Where a machine keeps what no sandbox may read.
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { realPathOf } from '../platform/real-paths';
+import { join } from 'node:path';
 import type { Environment } from '../platform/spawn';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -60,27 +58,6 @@ export function secretPaths(home: string, env: Environment): string[] {
     ...under([env.CARGO_HOME], ['credentials', 'credentials.toml']),
     ...PATH_VARIABLES.flatMap((name) => env[name]?.split(':') ?? []).filter((path) => path.startsWith('/')),
   ];
-}
-
-/** In a sandbox, root enters another user's folder only as anyone else would. */
-function rootMayEnter(folder: string): boolean {
-  const stats = statSync(folder, { throwIfNoEntry: false });
-  if (!stats) return false;
-  const isMember = process.getgroups?.().includes(stats.gid);
-  const bit = stats.uid === 0 ? 0o100 : isMember ? 0o010 : 0o001;
-  return (stats.mode & bit) !== 0 && (folder === '/' || rootMayEnter(dirname(folder)));
-}
-
-/** What is in another user's closed folder is out of reach already, and nothing could be mounted over it. */
-const isInReach = (path: string): boolean =>
-  existsSync(path) && (process.getuid?.() !== 0 || rootMayEnter(dirname(realPathOf(path))));
-
-/** A read-only mount does not stop a connection to a socket, so each is hidden. */
-export function localSockets(): string[] {
-  if (process.platform !== 'linux') return [];
-  return [...readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm)]
-    .flatMap(([, path]) => path ?? [])
-    .filter(isInReach);
 }
 
 export function dockerSockets(home: string, { DOCKER_HOST = '', XDG_RUNTIME_DIR }: Environment): string[] {

@@ -154,7 +154,8 @@ test.runIf(process.getuid() === 0).for(['root', 'an ordinary user'])(
 );
 
 test('a socket that goes while the sandbox is made does not stop it', async ({ rig, core }) => {
-  const socket = join(rig.home, 'passing.sock');
+  const socket = join(rig.home, 'docker.sock');
+  vi.stubEnv('DOCKER_HOST', `unix://${socket}`);
   onTestFinished((await startService(socket)).close);
   rig.write('bin/bwrap', `#!/bin/sh\ncase $* in *${socket}*) rm -f ${socket} ;; esac\nexec /usr/bin/bwrap "$@"\n`);
   expect(await startLight(core, 'a', SANDBOXED)).toMatchObject({ status: 'idle', mode: 'sandbox' });

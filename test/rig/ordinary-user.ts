@@ -11,6 +11,9 @@ import { callerOf } from './socket.ts';
 const ID = 54_321;
 const isRoot = process.getuid() === 0;
 
+/** The options with which a process is spawned as that user. */
+export const ORDINARY_IDS = isRoot ? { uid: ID, gid: ID } : {};
+
 const foldersAbove = (path) => (path === '/' ? [] : [...foldersAbove(dirname(path)), dirname(path)]);
 
 /** In a mount namespace of its own: the user has an account, and can reach the checkout. */

@@ -1,9 +1,9 @@
 // What is read from the error messages of programs in a sandbox.
-import { mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { linkSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { accessTo } from '../../electron/sandbox/policy.ts';
 import { MAX_REFUSALS, refusalsIn } from '../../electron/sandbox/refusals.ts';
 import { writeFiles } from '../rig/rig.ts';
@@ -28,7 +28,7 @@ afterAll(() => {
 const env = { HOME: home, SSH_AUTH_SOCK: `${home}/run/agent`, DOCKER_HOST: `unix://${home}/run/docker.sock` };
 const hidden = ['.ssh', '.netrc', 'run'].map((name) => join(home, name));
 const policy = {
-  files: { hidden, readable: [], writable: [cwd], readOnly: [] },
+  files: { hidden, readable: [], writable: [cwd], readOnly: [], socketFolders: [] },
   network: { hosts: [], quietHosts: [], ports: [allowed.port] },
 };
 const PLACES = { HOME: home, PORT: database.port, ALLOWED: allowed.port, CLOSED: closed.port };
@@ -108,6 +108,14 @@ test('a flood gives a bounded list, and the end of a long output is read', () =>
   expect(refusalsIn(flood.join('\n'), cwd, policy, env)).toHaveLength(MAX_REFUSALS);
   const noise = `EROFS ${'\'"`/ ‘: cd localhost'.repeat(500_000)}`;
   expect(found(`x\n${noise}\ncat: ~/.netrc: Permission denied`)).toBe(`read ${home}/.netrc`);
+});
+
+test("where the sandbox can write, another program's socket is refused, and a dead one of its own is not", async () => {
+  const service = await startService(join(cwd, 'live.sock'));
+  onTestFinished(service.close);
+  linkSync(join(cwd, 'live.sock'), join(cwd, 'own.sock'));
+  const failure = (name) => found(`x\nError: connect ECONNREFUSED ${cwd}/${name}`);
+  expect([failure('live.sock'), failure('own.sock')]).toEqual([`socket ${cwd}/live.sock`, '']);
 });
 
 test('whatever the text, only what the policy refuses is named, and each thing once', () => {

@@ -166,6 +166,7 @@ export class RefusalFinder {
     const shown = (paths: string[]): string[] => paths.filter((path) => !hidden.includes(path));
     return {
       files: {
+        ...files,
         hidden: [...files.hidden, ...hidden],
         readable: shown(files.readable),
         writable: shown(files.writable),

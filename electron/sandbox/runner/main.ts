@@ -9,9 +9,10 @@ import javaAgent from '@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt
 import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
 import { writePrivateJson } from '../../platform/private-file';
+import { realPathOf } from '../../platform/real-paths';
 import { sandboxFolderAt } from '../folder';
 import { openGit } from '../git/access';
-import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
+import { accessTo, type FilePolicy, mayConnectTo, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
 import { startLayers } from './layers';
 import type { FromInit, RunnerSpec, ToInit } from './messages';
 import { coveredFolders, innerLayer } from './mounts';
@@ -107,7 +108,9 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
     ...(programs ? innerLayer(programs.bwrap, files, [...policy.replacements, ...git.replacements], folder.temp) : []),
     ...['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, join(import.meta.dirname, 'sandbox-init.js')],
   ];
-  const child = await startLayers(init, () => configOf({ ...files, hidden, readable })).catch(
+  const isExposed = (path: string): boolean =>
+    accessTo(files, path) !== 'none' && !mayConnectTo(files, path) && dirname(path) !== realPathOf(sockets);
+  const child = await startLayers(init, () => configOf({ ...files, hidden, readable }), isExposed).catch(
     async (error: unknown) => {
       await git.close();
       throw error;
