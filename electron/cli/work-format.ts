@@ -7,6 +7,7 @@ import type { Standing } from '../../shared/contract/races/schemas';
 import type { Finding } from '../../shared/contract/radar/schemas';
 import type { Changes } from '../../shared/contract/review/schemas';
 import type { Workspace } from '../../shared/contract/workspaces/schemas';
+import { rescuedText } from '../../shared/format/disk-wording';
 import { costText, diffstatText, shortDuration } from '../../shared/format/wording';
 import { describeChanges, describeCheck, describeFiles } from '../../shared/format/work-wording';
 import { counted, excerpt, listed } from '../../shared/util/text';
@@ -100,7 +101,8 @@ export function standingsText(standings: Standing[]): string {
 
 export function archivesText(archives: Archive[], workspaces: Workspace[]): string {
   if (archives.length === 0) return 'No archives.';
-  return table([
+  const notes = archives.flatMap(({ name, rescued }) => (rescued ? `${name} has ${rescuedText(rescued)}` : []));
+  const rows = table([
     ['NAME', 'BRANCH', 'ARCHIVED', 'ID', 'WORKSPACE'],
     ...archives.map(({ name, branch, at, id, workspaceId }) => [
       name,
@@ -110,4 +112,5 @@ export function archivesText(archives: Archive[], workspaces: Workspace[]): stri
       workspaces.find((workspace) => workspace.id === workspaceId)?.name ?? '',
     ]),
   ]);
+  return [rows, ...notes].join('\n');
 }

@@ -11,7 +11,7 @@ function statOf(path: string): Stats | undefined {
 }
 
 /** `cp -p` and `mv` keep an old modification time. The change time shows them, but also each new hard link to a file. */
-const writtenAt = (stats: Stats): number =>
+export const writtenAt = (stats: Stats): number =>
   stats.isFile() && stats.nlink === 1 ? Math.max(stats.mtimeMs, stats.ctimeMs) : stats.mtimeMs;
 
 /** Whether a file, or anything in a folder, was written after a time. False if the path does not exist. */

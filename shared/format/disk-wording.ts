@@ -1,5 +1,6 @@
+import type { Archive } from '../contract/archives/schemas';
 import type { Cleaned, CleanUp, DiskGroup, LastCleanUp, MeasuredItem } from '../contract/disk/schemas';
-import { counted } from '../util/text';
+import { counted, listed } from '../util/text';
 import { dayAndTime } from './wording';
 
 export type Cleanable = MeasuredItem & { cleanUp: CleanUp; group: string; kind: string };
@@ -18,6 +19,9 @@ export const cleanablesOf = (groups: DiskGroup[]): Cleanable[] =>
       items.flatMap(({ cleanUp, ...item }) => (cleanUp ? { ...item, cleanUp, group, kind } : [])),
     ),
   );
+
+export const rescuedText = ({ folder, paths }: NonNullable<Archive['rescued']>): string =>
+  `files kept from ${listed(paths, paths.length)} in ${folder}`;
 
 export const cleanedText = ({ removed, kept }: Cleaned): string =>
   [

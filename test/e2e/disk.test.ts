@@ -11,6 +11,7 @@ test('the window cleans up what is ticked, and shows the list again if that has 
   const { app, page } = ui;
   await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setContentSize(900, 600));
   rig.commit(rig.shop, { '.gitignore': '.env\n' });
+  rig.write('shop/.muster/workspace.yml', 'setup: case $PWD in */totals) echo KEY=1 > .env;; esac\n');
   await rig.muster('add', rig.shop, '--trust');
   const folders = {};
   for (const name of ['totals', 'search', 'coupons']) {
@@ -26,6 +27,7 @@ test('the window cleans up what is ticked, and shows the list again if that has 
   const dialog = page.getByRole('dialog');
   const item = (name) => dialog.getByRole('listitem', { name, exact: true });
   await see(item('coupons')).toContainText(/2 MB.*Would be lost: its changes to coupons.csv/);
+  await see(item('totals')).toContainText('Deletes .env from its setup, but keeps');
   writeFiles(folders.search, { '.env': 'KEY=1\n' });
   await dialog.getByRole('button', { name: /^Clean up 2 items/ }).click();
   await see(item('search')).toContainText('Would be lost: .env');
@@ -48,4 +50,10 @@ test('the window cleans up what is ticked, and shows the list again if that has 
   await see(dialog.getByRole('region', { name: 'Shared by all workspaces' })).toContainText('Transcripts');
   await see(dialog).toContainText(/The last clean-up, .*: Cleaned up 2 items\./);
   await photograph(page, 'disk-all');
+
+  await page.keyboard.press('Escape');
+  await ui.button('Actions for the workspace shop').click();
+  await page.getByRole('menuitem', { name: 'Archives' }).click();
+  await see(item('Archive of totals')).toContainText('It has files kept from .env in /');
+  await photograph(page, 'archives-kept');
 });

@@ -77,6 +77,7 @@ export class Archives {
       workspaceId: record.workspaceId,
       branch,
       at,
+      rescued: this.deps.archiver.rescuedOf(record),
       problem: state === 'failed' ? text : undefined,
     };
   }

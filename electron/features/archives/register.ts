@@ -52,7 +52,7 @@ export function registerArchives(deps: Deps): { removal: Removal; archives: Arch
   const { store, agents, launcher, workspaces, commands, events, lifetime, jobs, leases, operations } = deps;
   const { workingCopies, scripts, archiver, rebuilder, checkpoints, checks } = deps;
   const archives = new Archives({ agents, events, leases, operations, archiver, objects: checkpoints.objects });
-  const teardown = new Teardown({ files: store.files, lifetime, jobs, scripts, archiver });
+  const teardown = new Teardown({ lifetime, jobs, scripts, archiver });
   const removal = new Removal({ agents, jobs, operations, workingCopies, archiver, checkpoints, teardown });
   const restore = defineRestore({ db: store.db, agents, launcher, operations, archiver, rebuilder });
   const remake = defineFileOperation(operations, workingCopies, remakeOperation(jobs, rebuilder));

@@ -10,7 +10,7 @@ import type { WorktreeArchiver } from '../worktrees/archiver';
 import { notProvided } from '../worktrees/provided';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { isGone, type Worktree } from '../worktrees/worktree';
-import type { Consent } from './consent';
+import { type Consent, unconfirmedPaths } from './consent';
 
 const MAX_LISTED_LOSSES = 50;
 
@@ -30,7 +30,7 @@ export function refuseFor(reasons: string[]): void {
   if (reasons.length > 0) throw new MusterError('needs-confirmation', reasons.join(' '));
 }
 
-/** Makes every test that could refuse a removal. It stops nothing and tears nothing down. Returns the losses that are agreed. */
+/** Makes every test that could refuse a removal. It stops nothing and tears nothing down. Returns what the archive cannot hold. */
 export async function requireRemovable(
   jobs: Jobs,
   archiver: WorktreeArchiver,
@@ -49,9 +49,11 @@ export async function requireRemovable(
     reasons.push(
       `The repository ${worktree.source} is gone. If it has moved, locate its workspace first, in the app or with \`muster locate\`. Otherwise the archive gets the files as Muster last saw them, and ${worktree.path} stays.`,
     );
-  const lost = worktree ? await unconfirmedLosses(worktree, paths, consent.losses) : [];
+  const lost = worktree ? await uncoveredLosses(worktree, paths, consent) : [];
+  // The user confirms this text, so it leaves none out.
+  const most = consent.losses === 'provided' ? MAX_LISTED_LOSSES : lost.length;
   if (lost.length > 0)
-    reasons.push(`The archive of ${name} cannot hold ${listed(lost, MAX_LISTED_LOSSES)}, which would be deleted.`);
+    reasons.push(`The archive of ${name} cannot hold ${listed(lost, most)}, which would be deleted.`);
   refuseFor(reasons);
   if (worktree && !isGone(worktree)) requireUnused(jobs, agent, worktree);
   return paths;
@@ -80,12 +82,8 @@ export function requireUnused(jobs: Jobs, { record, processes }: AgentHandle, { 
     );
 }
 
-export async function unconfirmedLosses(
-  { path: root, provided }: Worktree,
-  paths: string[],
-  losses: Consent['losses'],
-): Promise<string[]> {
-  if (losses === 'any') return [];
-  if (losses !== 'provided') return [...new Set(paths).difference(new Set(losses))];
-  return notProvided(root, provided, paths);
+async function uncoveredLosses({ path, provided }: Worktree, paths: string[], consent: Consent): Promise<string[]> {
+  const unconfirmed = unconfirmedPaths(consent, paths);
+  const allowsProvided = consent.allowsProvided || consent.losses === 'provided';
+  return allowsProvided ? notProvided(path, provided, unconfirmed) : unconfirmed;
 }

@@ -1,6 +1,7 @@
 import type { Archive } from '../../../shared/contract/archives/schemas';
 import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
+import { rescuedText } from '../../../shared/format/disk-wording';
 import { listed } from '../../../shared/util/text';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
@@ -20,6 +21,8 @@ interface Deps {
 }
 
 const namesOf = (archives: Archive[]): string => listed(archives.map(({ name }) => name));
+const rescuedNote = ({ name, rescued }: Archive): string =>
+  rescued ? ` ${name} also has ${rescuedText(rescued)}.` : '';
 
 /** Removes a workspace that has no agents, with its archives, its check worktrees and its mirrors. */
 export async function removeWorkspace(
@@ -47,7 +50,7 @@ export async function removeWorkspace(
   if (agreed.length > 0 && !confirmed)
     throw new MusterError(
       'needs-confirmation',
-      `The archives of ${namesOf(agreed)} would be deleted with it, with their transcripts and their work.`,
+      `The archives of ${namesOf(agreed)} would be deleted with it, with their transcripts and their work.${agreed.map(rescuedNote).join('')}`,
     );
   await leases.hold([`workspace ${workspaceId}`], `the removal of ${name}`, async () => {
     if (!workspaces.list().some(({ id }) => id === workspaceId)) return;

@@ -1,5 +1,6 @@
 // What is in the snapshot store: checkpoints, archives, and the objects that neither needs.
 import { readdir } from 'node:fs/promises';
+import { rescuedText } from '../../../shared/format/disk-wording';
 import { listed } from '../../../shared/util/text';
 import type { Agents } from '../../agents/agents';
 import type { ArchivedAgent } from '../../agents/archived';
@@ -9,7 +10,6 @@ import { diskSizes } from '../../platform/disk-sizes';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Archives } from '../archives/archives';
-import { TEARDOWN_COPIES } from '../archives/teardown';
 import type { Sweeper } from '../maintenance/sweeper';
 import type { WorktreeArchiver } from '../worktrees/archiver';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -28,6 +28,8 @@ export interface StoreKindDeps {
 const MAX_NAMED_FILES = 20;
 const MIN_SWEPT_BYTES = 1_000_000;
 const UNUSED = 'unused';
+/** An agent's own kept files can have folders whose names start so, with copies of what its teardown wrote. */
+const TEARDOWN_COPIES = 'teardown-';
 
 /** By the id of a workspace or of an archived agent. What several have counts once, for a workspace or the newest. */
 async function measureStore(deps: StoreKindDeps, signal: AbortSignal): Promise<Map<string, number>> {
@@ -64,16 +66,18 @@ async function lossesOf({ store, checkouts, archiver }: StoreKindDeps, { record 
     ? changed.length > 0 && `its changes to ${listed(changed, MAX_NAMED_FILES)}`
     : snapshot && 'its work';
   const kept = await readdir(store.files.folderOf(record.id)).catch(() => []);
+  const rescued = archiver.rescuedOf(record);
   return [
     record.kind === 'agent' && 'its transcript and checkpoints',
     work && `${work}, unless the branch ${worktree?.branch} or another has the same`,
+    rescued && rescuedText(rescued),
     kept.some((name) => name.startsWith(TEARDOWN_COPIES)) && 'the files that appeared during its teardown',
   ].flatMap((loss) => loss || []);
 }
 
 /** The sweep comes last, so that a clean-up runs it after the archives have gone. */
 export function storeKinds(deps: StoreKindDeps, signal: AbortSignal): DiskKind[] {
-  const { store, agents, workspaces, checkouts, archives, sweeper } = deps;
+  const { store, agents, workspaces, checkouts, archiver, archives, sweeper } = deps;
   let measuring: Promise<Map<string, number>> | undefined;
   // All items are measured at the same time, and share one walk of the store.
   const sizeOf = (key: string) => async (): Promise<number> => {
@@ -99,7 +103,8 @@ export function storeKinds(deps: StoreKindDeps, signal: AbortSignal): DiskKind[]
         isOptional: true,
         run: () => archives.delete(id),
       };
-      items.push({ id, workspaceId, name, paths: [store.files.folderOf(id)], measure: sizeOf(id), removal });
+      const paths = [store.files.folderOf(id), archiver.rescuedOf(archived.record)?.folder ?? []].flat();
+      items.push({ id, workspaceId, name, paths, measure: sizeOf(id), removal });
     }
     return items;
   };

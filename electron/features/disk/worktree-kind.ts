@@ -8,9 +8,9 @@ import type { Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
 import { consentOf } from '../archives/consent';
 import type { Removal } from '../archives/removal';
-import { unconfirmedLosses } from '../archives/removal-guard';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { WorktreeArchiver } from '../worktrees/archiver';
+import { notProvided } from '../worktrees/provided';
 import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
 import { isGone, type Worktree } from '../worktrees/worktree';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -79,7 +79,7 @@ async function removalOf(
   const [copy] = copies;
   if (!copy || worktree.stage === 'planned' || isInUse(deps, worktree, agents)) return undefined;
   const paths = await archiver.unsaved(copy);
-  const losses = await unconfirmedLosses(worktree, paths, 'provided');
+  const losses = await notProvided(worktree.path, worktree.provided, paths);
   const provided = [...new Set(paths).difference(new Set(losses))];
   const status = await gitStatus.read(copy.agent).catch(() => undefined);
   const changed = status?.unlanded.length;
@@ -87,13 +87,17 @@ async function removalOf(
     changed === undefined ? ' with its work' : changed > 0 ? ` with ${counted(changed, 'changed file')}` : '';
   const effect = [
     `Moves ${listed(copies.map(({ name }) => name))} to the archives${work}. You can restore it from there.`,
-    ...(provided.length > 0 ? [`Setup makes ${listed(provided, 3)} again.`] : []),
+    ...(provided.length > 0
+      ? [
+          `Deletes ${listed(provided, provided.length)} from its setup, but keeps any file there that cannot be installed or copied again.`,
+        ]
+      : []),
   ].join(' ');
   return {
     effect,
     losses,
     stamp: JSON.stringify([status?.tree, agents.map(({ record }) => record.id)]),
     isOptional: changed !== 0 || agents.some((agent) => agent.status !== 'exited'),
-    run: () => removal.removeAll(agents, () => ({ ...consentOf(false), losses: paths })),
+    run: () => removal.removeAll(agents, () => ({ ...consentOf(false), losses, allowsProvided: true })),
   };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Archive } from '../../../shared/contract/archives/schemas';
 import type { CommandResults } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Agents } from '../../agents/agents';
@@ -16,6 +17,7 @@ import { FOR_ARCHIVE } from '../../git/snapshotter';
 import { savedAsPointers, unsavedPaths } from '../../git/unsaved';
 import { isOwnWorktree, removeWorktree, requireUnlocked } from '../../git/worktree';
 import type { Trash } from '../../platform/trash';
+import type { KeptFiles } from '../../store/kept-files';
 import { findBase, findMergeBase } from './base-branches';
 import { saveStagedAsChoices } from './conflicts';
 import type { SourceRepositories } from './repositories';
@@ -25,6 +27,7 @@ import type { Worktrees } from './worktrees';
 
 interface Deps {
   trash: Trash;
+  files: KeptFiles;
   agents: Agents;
   lifetime: Lifetime;
   worktrees: Worktrees;
@@ -98,6 +101,28 @@ export class WorktreeArchiver {
     return [...new Set([...unfinished, ...work, ...pointers, ...(snapshot.leftOut ?? []), ...ignored])];
   }
 
+  /** Holds the files that its removals have rescued. It is the worktree's, so erasing a transcript leaves it. */
+  rescueFolder({ id }: Worktree): string {
+    return this.deps.files.folderOf(`worktree-${id}`);
+  }
+
+  /** The rescued files of the archived worktree that an agent was in. */
+  rescuedOf(record: AgentRecord): Archive['rescued'] {
+    const worktree = this.worktreeOf(record);
+    if (!worktree?.isArchived || !worktree.rescues) return undefined;
+    return { folder: this.rescueFolder(worktree), paths: [...new Set(worktree.rescues.flatMap(({ paths }) => paths))] };
+  }
+
+  /** The folder of the workspace's latest rescue. Only a deleted worktree's counts, since it shares no file with one in use. */
+  latestRescue(workspaceId: string): string | undefined {
+    const rescues = this.deps.worktrees.all().flatMap((worktree) => {
+      const isDeleted = worktree.workspaceId === workspaceId && worktree.isArchived && !worktree.isDeleting;
+      return (isDeleted && worktree.rescues?.map(({ at }) => ({ at, worktree }))) || [];
+    });
+    const [latest] = rescues.sort((a, b) => b.at - a.at);
+    return latest && join(this.rescueFolder(latest.worktree), `${latest.at}`);
+  }
+
   /** Makes the snapshot store hold the files of a worktree in use, as they were last seen. */
   keepLast(worktree: Worktree, source: Git): Promise<void> {
     const wanted = (): string[] => (worktree.isArchived ? [] : savedObjects(worktree.last));
@@ -168,6 +193,7 @@ export class WorktreeArchiver {
     // A restore that failed half-way has left a folder.
     if (worktree.isRebuilding)
       await removeWorktree(trash, (await repositories.find(worktree))?.git, worktree.path, worktree.id);
+    trash.discard(this.rescueFolder(worktree));
     worktrees.remove(worktree);
     await checkouts.store.release(archiveOwner(worktree));
   }

@@ -46,6 +46,8 @@ export class WorktreePreparer {
     const { id, kind, name, cwd } = agent.record;
     if (!worktree) return;
     if (isGone(worktree)) throw goneError(name, worktree);
+    // The removal was given up, and the next one lists the worktree's files anew.
+    if (worktree.teardownAt) worktree.update({ teardownAt: undefined });
     // The user opens a shell in another agent's worktree to fix a setup that fails.
     if (worktree.stage === 'ready' || (kind === 'shell' && worktree.id !== id)) return;
     agent.report({ type: 'launching' }, { type: 'activity', text: 'Making its worktree' });

@@ -1,4 +1,5 @@
-// Tells the ignored files that `copy` and `setup` made from those that somebody wrote, which exist nowhere else.
+// Tells the ignored paths that appeared during a setup from later ones. Anyone may have written the former too, so
+// they do not hold up a removal, but it rescues their files.
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../../shared/contract/jobs/schemas';
@@ -13,7 +14,9 @@ export async function notProvided(root: string, provided: Worktree['provided'], 
   const others: string[] = [];
   for (const path of paths) {
     const isLastCopy = originals[path] !== undefined && !existsSync(originals[path]);
-    if (!known.has(path) || isLastCopy || (await isChangedSince(join(root, path), at + 1))) others.push(path);
+    // A name that is not UTF-8 does not lead to its file, which could not be rescued.
+    const isKnown = known.has(path) && !path.includes('\uFFFD');
+    if (!isKnown || isLastCopy || (await isChangedSince(join(root, path), at + 1))) others.push(path);
     await pace();
   }
   return others;

@@ -87,7 +87,15 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
     leases,
     installs: deps.installs,
   });
-  const archiver = new WorktreeArchiver({ trash: store.trash, agents, lifetime, worktrees, checkouts, repositories });
+  const archiver = new WorktreeArchiver({
+    trash: store.trash,
+    files: store.files,
+    agents,
+    lifetime,
+    worktrees,
+    checkouts,
+    repositories,
+  });
   const rebuilder = new WorktreeRebuilder({ checkouts, repositories, provisioner, relocator });
 
   workspaces.setWorktreeLookup((folder) => worktrees.containing(folder)?.workspaceId);

@@ -48,10 +48,14 @@ export const worktreeSchema = z.object({
   writtenBefore: strings.optional(),
   /** When the last `setupJob` entered the queue. */
   setupQueuedAt: z.number().optional(),
-  /** The paths that `copy` and `setup` created and that no snapshot holds, when setup ended, and the originals of copies. */
+  /** The paths that no snapshot holds and that appeared during its setup, when that ended, and the originals of copies. */
   provided: z
     .object({ paths: strings, at: z.number(), originals: z.record(z.string(), z.string()).optional() })
     .optional(),
+  /** When a teardown started whose files have not been rescued yet. */
+  teardownAt: z.number().optional(),
+  /** For each removal that saved files beside the archive: its time, which names their folder, and where they were. */
+  rescues: z.array(z.object({ at: z.number(), paths: strings })).optional(),
   /** Its commits and files as Muster last saw them. */
   last: savedWorktreeSchema.optional(),
   /** Its last known merge base. Its changes are compared with that if the base is deleted or rewritten. */

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { rescuedText } from '../../../shared/format/disk-wording';
 import { shortDuration } from '../../../shared/format/wording';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
@@ -28,13 +29,14 @@ export function ArchivesDialog({ workspaceId }: { workspaceId: string }): ReactN
         <p className="dim">None yet. Removing an agent archives its transcript and its worktree here.</p>
       )}
       <ul className="stack">
-        {archives?.map(({ id, name, branch, at, problem }) => (
+        {archives?.map(({ id, name, branch, at, rescued, problem }) => (
           <li key={id} className="row" aria-label={`Archive of ${name}`}>
             <span className="grow truncate">
               {name}{' '}
               <span className="dim small">
                 {branch || 'in place'} · {shortDuration(Date.now() - at)} ago
               </span>
+              {rescued && <p className="dim small plain selectable">It has {rescuedText(rescued)}</p>}
               {problem && <p className="bad small plain selectable">{problem}</p>}
             </span>
             <Button run={(operationId) => restore(id, operationId)}>Restore</Button>

@@ -8,6 +8,8 @@ export const archiveSchema = z.object({
   /** Empty for an agent that had no worktree. */
   branch: z.string(),
   at: z.number(),
+  /** The files that were saved beside it, because git cannot hold them: where they are, and the paths that had any. */
+  rescued: z.object({ folder: z.string(), paths: z.array(z.string()) }).optional(),
   /** Why the last attempt to restore it failed. */
   problem: z.string().optional(),
 });
