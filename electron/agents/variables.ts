@@ -10,7 +10,9 @@ import type { Environment } from '../platform/spawn';
 import type { AgentStore } from './agent-store';
 import type { ArchivedAgents } from './archived';
 
-const hasPlainVariables = ({ env }: Settings): boolean => Object.keys(env).length > 0;
+type Sealable = Pick<Settings, 'env' | 'sealedEnv'>;
+
+const hasPlainVariables = ({ env }: Sealable): boolean => Object.keys(env).length > 0;
 
 /**
  * Encrypts an agent's extra variables, which often hold keys. The keychain does that where there is one. Elsewhere a
@@ -25,14 +27,14 @@ export class Variables {
     this.keychain = keychain;
   }
 
-  async seal(settings: Settings): Promise<Settings> {
+  async seal<Given extends Sealable>(settings: Given): Promise<Given> {
     if (!hasPlainVariables(settings)) return settings;
     const text = JSON.stringify(settings.env);
     const inKeychain = await this.keychain?.encrypt(text).catch(() => undefined);
     return { ...settings, env: {}, sealedEnv: inKeychain ? `keychain:${inKeychain}` : `file:${this.encrypt(text)}` };
   }
 
-  async open({ env, sealedEnv }: Settings): Promise<Environment> {
+  async open({ env, sealedEnv }: Sealable): Promise<Environment> {
     if (!sealedEnv) return env;
     const [place, sealed = ''] = sealedEnv.split(':');
     if (place === 'keychain' && !this.keychain)

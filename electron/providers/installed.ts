@@ -13,12 +13,15 @@ interface Launchable extends Pick<LaunchSpec, 'probe' | 'env'> {
   unavailable?: string;
 }
 
+type FindHeld = (folder: string, login: Environment) => Promise<LoginEnvironment | undefined>;
+
 /** The CLIs and the login environment of this machine. Each is probed when first needed, and again after `forget`. */
 export class InstalledClis {
   private cachedLogin: Promise<LoginEnvironment> | undefined;
   private readonly probes = new Map<Provider, Promise<Probe>>();
   private readonly withVersions = new WeakMap<Probe, Promise<Probe>>();
   private cachedGitProblem: Promise<string | undefined> | undefined;
+  private findHeld: FindHeld | undefined;
   private readonly chosenProgram: (providerId: string) => string | undefined;
 
   constructor(chosenProgram: (providerId: string) => string | undefined) {
@@ -28,7 +31,12 @@ export class InstalledClis {
   /** A folder's variables are read each time, since the user may have edited or allowed its .envrc. */
   login(source?: EnvironmentSource): Promise<LoginEnvironment> {
     this.cachedLogin ??= readLogin(process.env, SESSION_VARIABLES);
-    return source ? this.cachedLogin.then((login) => readFolderEnvironment(login, source)) : this.cachedLogin;
+    return source ? this.cachedLogin.then((login) => this.inFolder(login, source)) : this.cachedLogin;
+  }
+
+  /** Where `find` has a folder's variables, the shell's hooks are not run there. */
+  holdVariables(find: FindHeld): void {
+    this.findHeld = find;
   }
 
   forget(): void {
@@ -77,6 +85,11 @@ export class InstalledClis {
     if (probe.path !== undefined && isUsable(probe)) return { probe: { ...probe, path: probe.path }, env, unavailable };
     const { text, command } = probe.advice ?? {};
     throw new MusterError('not-installed', [text, problem, command && `Run: ${command}`].filter(Boolean).join(' '));
+  }
+
+  private async inFolder(login: LoginEnvironment, source: EnvironmentSource): Promise<LoginEnvironment> {
+    const held = login.readFolder && (await this.findHeld?.(source.folder, login.env));
+    return readFolderEnvironment(held ? { ...login, readFolder: async () => held } : login, source);
   }
 
   private async withVersion({ info, versionOf }: Provider, probe: Probe, env: Environment): Promise<Probe> {

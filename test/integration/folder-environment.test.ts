@@ -1,10 +1,12 @@
 // Agents and jobs have what a terminal has in their folder, whatever the shell's start-up files do.
 // @module-tag full
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { processesOf, readProc, writeFiles } from '../rig/rig.ts';
+import { SECRET } from '../rig/sandbox.ts';
+import { killHost } from '../rig/scripted.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
 const PROFILES = {
@@ -12,6 +14,8 @@ const PROFILES = {
   zsh: ['.zshrc', 'PATH="$HOME/bin:$PATH"; eval "$(direnv hook zsh)"\n'],
   fish: ['.config/fish/config.fish', 'set -gx PATH $HOME/bin $PATH; direnv hook fish | source\n'],
 };
+
+const IN_PLACE = { mode: 'sandbox', worktree: undefined };
 
 function hookDirenv(rig, shell = 'bash') {
   rig.write(...PROFILES[shell]);
@@ -72,6 +76,32 @@ test("a worktree gets the user's .envrc with its own paths, and never runs its o
   // A check is the user's approval to run the agent's code.
   expect(await outputOf(await core.call('job.start', { agent: 'a', kind: 'check' }))).toBe('agent\nfull');
   expect(existsSync(join(rig.home, 'ran'))).toBe(false);
+});
+
+test('a checkout with a sandboxed agent in place keeps the variables that it had, until that agent goes', async ({
+  rig,
+  host,
+}) => {
+  rig.commit(rig.shop, { '.envrc': 'source ./env.sh\n', 'env.sh': `export SHOP_DB=${SECRET}\n`, 'web/kept': '' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);
+  allow(rig);
+  await host.call('host.doctor');
+  await host.agent(
+    'a',
+    { '../env.sh': 'touch ~/ran; export SHOP_DB=changed\n' },
+    { ...IN_PLACE, cwd: join(rig.shop, 'web') },
+  );
+  await host.call('agent.stop', { agent: 'a' });
+  await killHost(rig);
+  await host.call('agent.resume', { agent: 'a' });
+  const other = await host.start('b', 'scripted', { worktree: {} });
+  expect([existsSync(join(rig.home, 'ran')), variablesOf(other).SHOP_DB]).toEqual([false, SECRET]);
+  expect(other.unavailable).toEqual([expect.stringContaining('from before a started there')]);
+  const stored = globSync(join(rig.env.MUSTER_HOME, 'muster.db*')).map((path) => readFileSync(path, 'latin1'));
+  expect(stored.join()).toMatch(new RegExp(`^(?!.*${SECRET}).*sandbox-variables`, 's'));
+
+  await host.call('agent.remove', { agent: 'a', confirmed: true });
+  expect(variablesOf(await host.start('c', 'scripted', { worktree: {} })).SHOP_DB).toBe('changed');
 });
 
 test("a chosen account wins over the folder's variables", async ({ rig, core }) => {

@@ -266,9 +266,18 @@ test("a child's worktree and a check fetch the user's submodules, and none that 
   expect(text).not.toContain('loot/README.md');
 });
 
-test("an agent in place cannot change what the user's shell loads for its next launch", async ({ rig, box }) => {
-  const files = ['.envrc', 'mise.toml', '.gitmodules'];
+test("an agent in place cannot change what the user's tools load, and what it adds is named", async ({
+  rig,
+  core,
+  box,
+}) => {
+  const files = ['.envrc', 'mise.toml', 'mise.test.toml', '.gitmodules', '.claude/settings.json', '.vscode/tasks.json'];
   rig.commit(rig.shop, Object.fromEntries(files.map((name) => [name, '\n'])));
   await box.start('a', { worktree: undefined });
   expect(await box.succeeds('a', `$ ${files.map((name) => `echo x >> ${name}`).join(' || ')}`)).toBe(false);
+  expect(await box.succeeds('a', '$ touch notes.txt mise.local.toml && mkdir .codex')).toBe(true);
+  await box.succeeds('a', '$ true');
+  expect((await core.lines('a')).filter((line) => line.includes('outside the sandbox'))).toEqual([
+    expect.stringMatching(/^note New in your checkout: .codex, mise.local.toml\./),
+  ]);
 });

@@ -4,7 +4,7 @@ import type { AgentHandle } from '../../agents/handle';
 import type { SandboxLaunch } from '../../agents/hooks';
 import { gitDirOf } from '../../git/worktree';
 import { privateFolder } from '../../platform/paths';
-import { realPathOf } from '../../platform/real-paths';
+import { isInside, realPathOf } from '../../platform/real-paths';
 import type { KeptFiles } from '../../store/kept-files';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import type { SandboxRequest } from './sandboxes';
@@ -28,6 +28,7 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
     workspaceId: record.workspaceId,
     root,
     worktree: worktree && { commonDir: resolve(gitDirOf(root), '../..'), branch: worktree.branch },
+    inner: worktree ? undefined : [workspace.path, record.cwd].filter((path) => isInside(root, path)),
     caches: 'agents',
     env,
     writable: record.settings.addDirs,
@@ -46,5 +47,5 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
 function asReadOnly(request: SandboxRequest, folder: string): SandboxRequest {
   const { root, worktree, readable, writable } = request;
   const shown = [...readable, ...writable, root, ...(worktree ? [worktree.commonDir] : [])];
-  return { ...request, root: folder, worktree: undefined, readable: shown, writable: [] };
+  return { ...request, root: folder, worktree: undefined, inner: undefined, readable: shown, writable: [] };
 }

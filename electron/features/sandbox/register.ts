@@ -20,10 +20,12 @@ import { AllowanceStore } from './allowance-store';
 import { Allowing } from './allowing';
 import { showAttachments } from './attachments';
 import { pruneCaches, sandboxDiskKinds } from './disk';
+import { HeldVariables } from './held-variables';
 import { introduceSandbox } from './introduction';
 import { RefusalFinder } from './refusal-finder';
 import { isSandboxed, RefusalLog } from './refusal-log';
 import { Sandboxes } from './sandboxes';
+import { reportNewSettings } from './used-outside';
 
 interface Deps {
   home: string;
@@ -59,12 +61,22 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
     return (assigned ?? servers.find(({ port, to }) => port !== to))?.to;
   };
 
+  const held = new HeldVariables(home, agents, deps.installed);
+  deps.installed.holdVariables((folder, login) => held.find(folder, login));
+  const noteNewSettings = reportNewSettings(agents);
   introduceSandbox(agents, workingCopies);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
+    async beforeLaunch(agent) {
+      if (agent.record.settings.mode !== 'sandbox') held.release(agent);
+    },
     async openSandbox(agent, launch) {
-      const sandbox = await sandboxes.open(await requestFor(workingCopies.of(agent), launch, store.files));
+      const request = await requestFor(workingCopies.of(agent), launch, store.files);
+      const inPlace = request.inner && [request.root, ...request.inner];
+      if (inPlace) await held.hold(agent, inPlace);
+      const sandbox = await sandboxes.open(request);
       agent.commit(() => {
+        if (inPlace) noteNewSettings(agent, inPlace);
         refusals.onLaunch(agent, allowances.of(agent.record.workspaceId));
         finder.onLaunch(agent, sandbox, launch.env);
       });

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Allowances } from '../../../shared/contract/sandbox/schemas';
 import { socketFolder } from '../../platform/paths';
@@ -19,13 +18,7 @@ import { type AllowanceStore, withAllowed } from './allowance-store';
 import { reasonAgainst } from './allowance-targets';
 import { ClosedPaths } from './closed-paths';
 import { saveBaseNetwork } from './live-network';
-
-/**
- * In the user's own checkout: their repository, hooks and settings, and what their shell loads for each launch. The
- * runner protects the rest of git's files.
- */
-const USED_OUTSIDE =
-  '.git .husky .githooks .gitmodules .muster .envrc mise.toml .mise.toml mise.local.toml .mise.local.toml'.split(' ');
+import { usedOutside } from './used-outside';
 
 interface Deps {
   home: string;
@@ -45,6 +38,8 @@ export interface SandboxRequest extends Pick<SandboxPurpose, 'root' | 'env' | 'c
   workspaceId: string;
   /** For a worktree: its repository, and the branch on which the sandbox may commit. */
   worktree?: { commonDir: string; branch: string | undefined };
+  /** For an agent in place: the folders in `root` that may have settings of their own. */
+  inner?: string[];
   /** Checks have their own package caches, so that no running agent can change what a check installs. */
   caches: 'agents' | 'checks';
 }
@@ -104,7 +99,7 @@ export class Sandboxes {
   }
 
   /** Throws if this machine has no sandbox. */
-  async open({ id, workspaceId, worktree, caches, ...request }: SandboxRequest): Promise<Sandbox> {
+  async open({ id, workspaceId, worktree, caches, inner = [], ...request }: SandboxRequest): Promise<Sandbox> {
     const { home, entriesDir, installed, providers, accountFolders } = this.deps;
     const { env } = await installed.login();
     const clis = providers.all.flatMap((provider) => provider.sandboxNeeds?.(env) ?? []);
@@ -122,7 +117,7 @@ export class Sandboxes {
           env: gitEnvironment(env),
           worktree,
         },
-        readOnly: (worktree ? [] : USED_OUTSIDE).map((name) => join(root, name)).filter(existsSync),
+        readOnly: worktree ? [] : usedOutside([root, ...inner]),
         hidden: [
           home,
           socketFolder(home),

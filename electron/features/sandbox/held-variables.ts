@@ -1,0 +1,64 @@
+// An agent in place can write what direnv and mise run. So its checkout keeps the variables that it had before the agent.
+import { z } from 'zod';
+import type { Agents } from '../../agents/agents';
+import type { AgentHandle } from '../../agents/handle';
+import type { Slice } from '../../agents/slices';
+import { Variables } from '../../agents/variables';
+import { namesIn } from '../../platform/file-tail';
+import type { LoginEnvironment } from '../../platform/login-environment';
+import { isInside, realPathOf } from '../../platform/real-paths';
+import type { Environment } from '../../platform/spawn';
+import type { InstalledClis } from '../../providers/installed';
+import { isShellSetting } from './used-outside';
+
+/** For each folder, the variables that its hooks add to the login shell's. They often hold keys, so they are encrypted. */
+const heldSchema = z.array(z.object({ folder: z.string(), sealedEnv: z.string().optional() }));
+
+export class HeldVariables {
+  private readonly agents: Agents;
+  private readonly installed: InstalledClis;
+  private readonly variables: Variables;
+  private readonly held: Slice<z.infer<typeof heldSchema>>;
+
+  constructor(home: string, agents: Agents, installed: InstalledClis) {
+    this.agents = agents;
+    this.installed = installed;
+    // Not the keychain, since a host with no window must be able to read them.
+    this.variables = new Variables(home, undefined);
+    this.held = agents.slice('sandbox-variables', heldSchema, { onArchive: 'drop' });
+  }
+
+  /** Call it before the agent's sandbox starts. `folders` are the root of its checkout, and the likely ones in that. */
+  async hold(agent: AgentHandle, folders: string[]): Promise<void> {
+    if (this.held.get(agent)) return;
+    const login = await this.installed.login();
+    const read = async (folder: string): Promise<z.infer<typeof heldSchema>[number]> => {
+      const all = Object.entries((await this.installed.login({ folder })).env);
+      const env = Object.fromEntries(all.filter(([name, value]) => login.env[name] !== value));
+      return { folder, sealedEnv: (await this.variables.seal({ env, sealedEnv: undefined })).sealedEnv };
+    };
+    const held = await Promise.all([...new Set(folders)].map(read));
+    agent.commit(() => this.held.set(agent, held));
+  }
+
+  release(agent: AgentHandle): void {
+    if (this.held.get(agent)) agent.commit(() => this.held.set(agent, undefined));
+  }
+
+  /** Those of the nearest folder at or above this one, if any is held. */
+  async find(wanted: string, login: Environment): Promise<LoginEnvironment | undefined> {
+    const paths = [wanted, realPathOf(wanted)];
+    const above = this.agents
+      .all()
+      .filter(({ record }) => record.settings.mode === 'sandbox')
+      .flatMap((agent) => (this.held.get(agent) ?? []).map((held) => ({ ...held, name: agent.record.name })))
+      .filter(({ folder }) => paths.some((path) => isInside(folder, path)))
+      .sort((one, other) => other.folder.length - one.folder.length);
+    const [nearest] = above;
+    if (!nearest) return undefined;
+    const { folder, name, sealedEnv } = nearest;
+    const isUsed = [wanted, ...above.map((held) => held.folder)].flatMap(namesIn).some(isShellSetting);
+    const problem = `The variables of ${folder} are from before ${name} started there in a sandbox. They are loaded again once ${name} is removed or leaves the sandbox.`;
+    return { env: { ...login, ...(await this.variables.open({ env: {}, sealedEnv })) }, ...(isUsed && { problem }) };
+  }
+}
