@@ -20,8 +20,15 @@ export interface SimpleCommand {
   args: ShellWord[];
 }
 
+interface PlainLine {
+  commands: SimpleCommand[];
+  /** For each command, whether it runs in the line's own shell, and all after it run only if it succeeds. */
+  mustSucceed: boolean[];
+  obstacle?: undefined;
+}
+
 /** `obstacle` names what makes the line more than simple commands, such as "a redirect". */
-export type ShellLine = { commands: SimpleCommand[]; obstacle?: undefined } | { obstacle: string };
+export type ShellLine = PlainLine | { obstacle: string };
 
 class Obstacle extends Error {}
 
@@ -121,12 +128,19 @@ function commandsIn(node: SyntaxNode): SimpleCommand[] {
   }
 }
 
+function mustSucceedIn({ commands: [first, ...others] }: ReturnType<typeof parse>): boolean[] {
+  const list = others.length === 0 ? first?.command : undefined;
+  if (list?.type === 'Command') return [true];
+  if (list?.type !== 'AndOr' || list.operators.includes('||')) return [];
+  return list.commands.flatMap((node) => commandsIn(node).map(() => node.type === 'Command'));
+}
+
 /** The commands of pipelines, lists and groups, in the order that they were written. */
 export function readShellLine(line: string): ShellLine {
   try {
     const script = parse(line);
     const commands = commandsIn(script);
-    return script.errors?.length ? { obstacle: 'a syntax error' } : { commands };
+    return script.errors?.length ? { obstacle: 'a syntax error' } : { commands, mustSucceed: mustSucceedIn(script) };
   } catch (error) {
     if (error instanceof Obstacle) return { obstacle: error.message };
     throw error;

@@ -245,6 +245,8 @@ export interface Provider {
   kind: 'agent' | 'shell';
   /** Its turns get checkpoints, so a launch warns when git is too old for them. */
   needsGit: boolean;
+  /** A `cd` in one of its commands may still hold for the next. */
+  mayKeepShellFolder?: boolean;
   /** The variables that tell the agent's commands their session. Nothing that Muster starts inherits them. */
   sessionVariables?: RegExp;
   /** Its sessions can message each other without Muster, unless the launch turns that off. */

@@ -1,6 +1,6 @@
 // "Always allow here" with patterns, judged by what the real CLIs then run.
 // @module-tag full
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { configure } from '../rig/codex.ts';
@@ -93,6 +93,29 @@ test.for(['chat', 'terminal'])(
     expect(denied.map(({ command }) => command)).toEqual(asked);
     expect(denied[0].noPatternReason).toContain('Bash(git tag ruled *)');
     expect([tags(rig), existsSync(join(rig.shop, 'app/tested'))]).toEqual([['plain'], true]);
+  },
+);
+
+test.for([
+  { view: 'chat', settings: {} },
+  { view: 'terminal', settings: {} },
+  { view: 'chat', settings: { disableAllHooks: true } },
+])(
+  "a pattern follows Claude's shell into the folder of an earlier command, in the $view view with $settings",
+  async ({ view, settings }, { rig, core }) => {
+    rig.write('.claude/settings.json', JSON.stringify(settings));
+    rig.write('secret.txt', 'hunter2');
+    rig.write('shop/app/own.txt', 'its own words');
+    rig.write('shop/app/package.json', '{"scripts":{"test":"cat"}}');
+    symlinkSync(join(rig.home, 'secret.txt'), join(rig.shop, 'app/link'));
+    await allow(core, rig, 'npm test *');
+    await core.start('a', 'claude', { view });
+    const script = [{ run: 'cd app' }, ...steps('npm test -- own.txt', 'npm test -- link')];
+    const denied = await denyAll(core, rig.model.script('Read', script));
+    expect(denied.map(({ command }) => command)).toEqual(['npm test -- link']);
+    expect(denied[0].cwd).toBe(settings.disableAllHooks ? undefined : join(rig.shop, 'app'));
+    expect(rig.model.lastRequest()).toContain('its own words');
+    expect(rig.model.lastRequest()).not.toMatch(/hunter2|muster-call/);
   },
 );
 

@@ -61,7 +61,7 @@ describe('a pattern', () => {
         'cat app/.[g]it/config',
       ],
     ],
-    ['cat /var/log/*', ['cat /var/log/a', 'cat /var/log/*'], ['cat /var/log/../a', 'cat /var/log/a /etc/a']],
+    ['cat /shelf/log/*', ['cat /shelf/log/a', 'cat /shelf/log/*'], ['cat /shelf/log/../a', 'cat /shelf/log/a /etc/a']],
     ['rm -r ./*', ['rm -r ./build', 'rm -r ./.github'], ['rm -r ./.git', 'rm -r ./.git/hooks', 'rm -r ./.g*']],
     ['cat ../lib/*', ['cat ../lib/a'], ['cat ../lib/../a', 'cat ../lib/.git/config']],
     ['cat .git/*', ['cat .git/HEAD'], ['cat .git/../../a']],

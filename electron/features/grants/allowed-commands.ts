@@ -12,19 +12,20 @@ import type { Store } from '../../store/store';
 import { coverageOf, noPatternError, requireCoverage } from './coverage';
 import { type Pattern, readPattern, requirePattern } from './pattern';
 import { Folders } from './reach';
+import type { ShellFolders } from './shell-folders';
 
 type RequestTest = (agent: AgentHandle, request: Request) => boolean;
-
-const foldersOf = ({ record }: AgentHandle): Folders => new Folders(record.cwd, record.settings.addDirs);
 
 /** The commands and patterns that the user always allows, applied to the requests of agents. */
 export class AllowedCommands {
   private readonly agents: Agents;
   private readonly store: Pick<Store, 'db' | 'grants'>;
+  private readonly shells: ShellFolders;
 
-  constructor(agents: Agents, store: Pick<Store, 'db' | 'grants'>) {
+  constructor(agents: Agents, store: Pick<Store, 'db' | 'grants'>, shells: ShellFolders) {
     this.agents = agents;
     this.store = store;
+    this.shells = shells;
   }
 
   /** What is harmless in a sandbox need not be so for the workspace's other agents, so its requests add no grant. */
@@ -41,7 +42,7 @@ export class AllowedCommands {
     if (!typed) return () => this.save(workspaceId, [{ workspaceId, command }], isAnswered);
     if (onlyExactReason) throw noPatternError(onlyExactReason);
     const patterns = typed.map(requirePattern);
-    requireCoverage(command, patterns, this.patternsOf(workspaceId), foldersOf(agent));
+    requireCoverage(command, patterns, this.patternsOf(workspaceId), this.foldersOf(agent, request.cwd));
     const grants = this.grantsFor(workspaceId, patterns);
     return () => this.save(workspaceId, grants, isAnswered);
   }
@@ -61,13 +62,18 @@ export class AllowedCommands {
 
   private coverageByGrants(
     agent: AgentHandle,
-    { command, onlyExactReason }: RequestDescription,
+    { command, cwd, onlyExactReason }: RequestDescription,
   ): RequestReview | undefined {
     const { workspaceId } = agent.record;
     if (!command) return undefined;
     if (this.store.grants.has({ workspaceId, command })) return { allowedBy: [excerpt(command)] };
     if (onlyExactReason) return { noPatternReason: onlyExactReason };
-    return coverageOf(command, this.patternsOf(workspaceId), foldersOf(agent));
+    return coverageOf(command, this.patternsOf(workspaceId), this.foldersOf(agent, cwd));
+  }
+
+  private foldersOf(agent: AgentHandle, requested: string | undefined): Folders {
+    const { cwd, settings } = agent.record;
+    return new Folders(cwd, settings.addDirs, requested ? [requested] : this.shells.of(agent));
   }
 
   private patternsOf(workspaceId: string): Pattern[] {

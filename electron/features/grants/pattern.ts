@@ -3,7 +3,9 @@ import { MusterError } from '../../../shared/contract/errors';
 import { MAX_PATTERN_CHARS } from '../../../shared/contract/grants/constants';
 import { excerpt } from '../../../shared/util/text';
 import { commandText, readShellLine, type ShellWord, type SimpleCommand } from '../../platform/shell-syntax';
-import { type Folders, isRiskyOption } from './reach';
+import type { Part } from './parts';
+import { isRiskyOption } from './reach';
+import { fits } from './wildcards';
 
 export interface Pattern extends SimpleCommand {
   text: string;
@@ -38,58 +40,48 @@ function isSameWord(a: ShellWord, b: ShellWord): boolean {
   return mayExpand ? a.text === b.text : a.value === b.value;
 }
 
-/** Whether the value is the pieces in order, with any text between them. */
-function fits([first = '', ...others]: string[], value: string): boolean {
-  const last = others.pop() ?? '';
-  let at = first.length;
-  for (const piece of others) {
-    const found = value.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return value.startsWith(first) && value.endsWith(last) && at + last.length <= value.length;
+/** A word of a command that a `*` would stand for, and the folder that the pattern names before that `*`. */
+interface WildcardWord {
+  word: ShellWord;
+  named?: string;
 }
 
 /** Why a `*` cannot stand for this word. */
-function wildcardRefusal(word: ShellWord, folders: Folders): string | undefined {
-  if (isRiskyOption(word)) return 'an option that runs a program or writes a file';
-  return folders.isOutOfReach(word) ? "a path outside the agent's folders or in .git" : undefined;
+function wildcardRefusal({ word, named }: WildcardWord, { reach }: Part): string | undefined {
+  return !named && isRiskyOption(word)
+    ? 'an option that runs a program or writes a file'
+    : reach.refusalOf(word, named);
 }
 
-/** The words that the pattern's wildcards would stand for. Undefined if the command has another shape. */
-function wildcardWords(
-  pattern: Pattern,
-  { variables, program, args }: SimpleCommand,
-  folders: Folders,
-): ShellWord[] | undefined {
+/** Undefined if the command has another shape. */
+function wildcardWords(pattern: Pattern, { variables, program, args, reach }: Part): WildcardWord[] | undefined {
   const hasSameVariables =
     variables.length === pattern.variables.length &&
     variables.every((word, index) => isSameWord(word, pattern.variables[index] ?? word));
   if (!hasSameVariables || !isSameWord(program, pattern.program)) return undefined;
-  const words = args.slice(pattern.args.length);
+  const words: WildcardWord[] = args.slice(pattern.args.length).map((word) => ({ word }));
   if (words.length > 0 && !pattern.takesMore) return undefined;
   for (const [index, wanted] of pattern.args.entries()) {
     const word = args[index];
     // A glob can become several words, which would move the ones after it.
     if (!word || (word.isGlob && index < pattern.args.length - 1)) return undefined;
-    if (wanted.pieces.length === 1 ? !isSameWord(wanted, word) : !fits(wanted.pieces, word.value)) return undefined;
-    if (wanted.pieces.length === 1) continue;
-    // The user has named the folder in a word such as `/var/log/*`.
-    const folder = wanted.pieces[0]?.replace(/[^/]*$/, '');
-    if (!folder || !folders.staysIn(folder, word)) words.push(word);
+    const isWritten = wanted.pieces.length === 1;
+    if (isWritten ? !isSameWord(wanted, word) || reach.isDiverted(word) : !fits(wanted.pieces, word.value))
+      return undefined;
+    if (!isWritten) words.push({ word, named: wanted.pieces[0]?.replace(/[^/]*$/, '') });
   }
   return words;
 }
 
-export const matches = (pattern: Pattern, command: SimpleCommand, folders: Folders): boolean =>
-  wildcardWords(pattern, command, folders)?.every((word) => !wildcardRefusal(word, folders)) ?? false;
+export const matches = (pattern: Pattern, part: Part): boolean =>
+  wildcardWords(pattern, part)?.every((word) => !wildcardRefusal(word, part)) ?? false;
 
 /** For a pattern that looks as if it should match, why it does not. */
-export function nearMiss(pattern: Pattern, command: SimpleCommand, folders: Folders): string | undefined {
-  for (const word of wildcardWords(pattern, command, folders) ?? []) {
-    const refusal = wildcardRefusal(word, folders);
-    if (refusal) return `A * never stands for ${refusal}, so write out ${excerpt(word.text)}.`;
+export function nearMiss(pattern: Pattern, part: Part): string | undefined {
+  for (const each of wildcardWords(pattern, part) ?? []) {
+    const refusal = wildcardRefusal(each, part);
+    if (refusal) return `A * never stands for ${refusal}, so write out ${excerpt(each.word.text)}.`;
   }
-  const isBare = command.variables.length > 0 && wildcardWords(pattern, { ...command, variables: [] }, folders);
+  const isBare = part.variables.length > 0 && wildcardWords(pattern, { ...part, variables: [] });
   return isBare ? 'A pattern must have the same variables before its program.' : undefined;
 }

@@ -4,6 +4,7 @@ import type { Dispatcher } from '../../core/dispatcher';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import { AllowedCommands } from './allowed-commands';
+import { ShellFolders } from './shell-folders';
 
 interface Deps {
   agents: Agents;
@@ -13,9 +14,11 @@ interface Deps {
 }
 
 export function registerGrants({ agents, commands, store, workspaces }: Deps): void {
-  const allowed = new AllowedCommands(agents, store);
+  const shells = new ShellFolders(agents);
+  const allowed = new AllowedCommands(agents, store, shells);
 
   agents.addHooks({
+    onChange: (agent, change) => shells.follow(agent, change),
     reviewRequest: (agent, request) => allowed.coverageOf(agent, request),
     prepareGrant: (agent, request, patterns) => allowed.prepare(agent, request, patterns),
   });

@@ -21,6 +21,8 @@ interface Preset extends Command {
   sessionVariables?: RegExp;
   extensions?: Extensions;
   signIn?: string[];
+  /** It is known to start each command in a new shell. ACP does not say. */
+  hasFreshShells?: boolean;
   /** By default its folders are found by its name. */
   sandboxNeeds?: Provider['sandboxNeeds'];
   /** The variables to add when it is started only to list its sessions. */
@@ -43,6 +45,7 @@ function acpProvider(preset: Preset): Provider {
     info,
     kind: 'agent',
     needsGit: true,
+    mayKeepShellFolder: !preset.hasFreshShells,
     sessionVariables: preset.sessionVariables,
     extensions: preset.extensions,
     sandboxNeeds: preset.sandboxNeeds ?? ((env) => needsByName([id, preset.program], env)),
@@ -69,6 +72,7 @@ export const opencode = acpProvider({
   label: 'OpenCode',
   program: 'opencode',
   args: ['acp'],
+  hasFreshShells: true,
   installCommand: 'npm install -g opencode-ai',
   sessionVariables: /^OPENCODE(_SESSION_ID|_PID)?$/,
   extensions: opencodeExtensions,
@@ -85,6 +89,7 @@ export const gemini = acpProvider({
   label: 'Gemini',
   program: 'gemini',
   args: ['--acp'],
+  hasFreshShells: true,
   installCommand: 'npm install -g @google/gemini-cli',
   sessionVariables: /^GEMINI_CLI$/,
   reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },

@@ -122,8 +122,10 @@ export function describeCall(
   const command = tool === 'run' ? textIn(call.rawInput, 'command') : undefined;
   const diff = tool === 'edit' ? diffOf(call) : undefined;
   const detail = diff ?? command ?? (outputOf(call) || JSON.stringify(call.rawInput, undefined, 2));
-  const folder = textIn(call.rawInput, 'workdir', 'cwd', 'dir_path');
-  const elsewhere = command && folder && resolve(context.cwd, folder) !== context.cwd ? folder : undefined;
+  const folder = textIn(call.rawInput, 'workdir', 'cwd', 'dir_path', 'directory');
+  // After a link, `..` does not lead back.
+  const isOwn = !folder || (resolve(context.cwd, folder) === context.cwd && !folder.split('/').includes('..'));
+  const elsewhere = command && !isOwn ? folder : undefined;
   return {
     files,
     described: {

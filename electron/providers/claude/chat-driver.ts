@@ -10,6 +10,7 @@ import { Pipe, printedJson } from '../kit/pipe';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { requestGoneError } from '../requests';
 import { launchCommand, permissionModeOf } from './arguments';
+import { CallFolders, withFolderHook } from './call-folders';
 import { handshakeEvents } from './chat-handshake';
 import { ChatTurns, uuidOf } from './chat-turns';
 import { isServerDown, serverWarnings, settingsWarnings, stderrWarning } from './chat-warnings';
@@ -45,6 +46,7 @@ export class ChatDriver implements Driver {
   private readonly context: Context;
   private readonly pipe: Pipe<Line>;
   private readonly turns: ChatTurns;
+  private readonly callFolders = new CallFolders();
   /** The settings files as the launch read them. Absent in a later host. */
   private settingsFiles: SettingsFile[] | undefined;
 
@@ -75,7 +77,8 @@ export class ChatDriver implements Driver {
     context.memory.chat = chatSchema.parse({});
     const given = readLaunchSettings(context, configDir);
     this.settingsFiles = given.files;
-    const { file, args, env } = launchCommand(context, spec, session, given);
+    const own = spec.sandbox ? given.own : withFolderHook(given.own);
+    const { file, args, env } = launchCommand(context, spec, session, { ...given, own });
     await this.pipe.start(
       { file, args: [...CHAT_ARGUMENTS, ...args], env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' } },
       () => this.reconnect(),
@@ -192,6 +195,7 @@ export class ChatDriver implements Driver {
 
   private onLine(line: Line, at: number): void {
     const { type, request_id: id = '', request, response } = line;
+    this.callFolders.take(line);
     if (type === 'control_response' && response) this.onResponse(response, at);
     else if (type === 'control_request' && request) this.onRequest(id, request, at);
     else if (type === 'control_cancel_request') this.onCancelled(id);
@@ -250,7 +254,8 @@ export class ChatDriver implements Driver {
   private onRequest(id: string, request: ControlRequest, at: number): void {
     const { subtype, tool_name: tool, input, permission_suggestions: suggestions } = request;
     if (subtype === 'can_use_tool') {
-      const { described, permission } = describePermission({ tool, input, suggestions }, this.context);
+      const cwd = this.callFolders.of(request.tool_use_id);
+      const { described, permission } = describePermission({ tool, input, suggestions, cwd }, this.context);
       this.memory.wanted[id] = permission;
       // The core gives a question a row of its own, with the answer.
       this.context.emit({ type: 'request', request: { ...described, id, rowKey: request.tool_use_id }, at });

@@ -46,6 +46,7 @@ export const claude: Provider = {
   info,
   kind: 'agent',
   needsGit: true,
+  mayKeepShellFolder: true,
   sessionVariables:
     /^CLAUDE(CODE|_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|_CODE_(ENTRYPOINT|SSE_PORT|PROVIDER_MANAGED_BY_HOST|EXECPATH|CHILD_SESSION|SESSION_.*|MESSAGING_.*))$/,
   hasOwnInbox: true,

@@ -48,7 +48,7 @@ export class HeldHooks {
     const { launch, context } = this;
     if (hook.hook_event_name === 'Elicitation') return this.addForm(callbackId, hook, at);
     const { tool_name: tool = '', tool_input: input, permission_suggestions: suggestions } = hook;
-    const { described, permission } = describePermission({ tool, input, suggestions }, context);
+    const { described, permission } = describePermission({ tool, input, suggestions, cwd: hook.cwd }, context);
     const call = describeCall(tool, input, context.cwd, hook.agent_id);
     const ask: HeldHook = { ...permission, request: { ...described, id: callbackId }, isAnswerable: true, call, at };
     launch.asks.push(ask);

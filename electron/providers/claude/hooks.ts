@@ -40,6 +40,7 @@ const hookSchema = z.object({
   transcript_path: z.string().regex(/^[^\0]{1,4000}\.jsonl$/),
   /** Set inside a subagent. */
   agent_id: optionalText,
+  cwd: optionalText,
   source: optionalText,
   prompt: optionalText,
   prompt_id: optionalText,

@@ -38,6 +38,8 @@ interface Asked {
   tool: string;
   input: ToolInput;
   suggestions: z.output<typeof suggestionsSchema>;
+  /** Where Claude's shell is. */
+  cwd: string | undefined;
 }
 
 type Launch = Pick<DriverContext, 'cwd' | 'settings'> & { memory: { launch: { configDir: string } } };
@@ -90,6 +92,7 @@ export function describePermission(
       isGranted: tool.startsWith(`mcp__${TOOL_SERVER}__`) || undefined,
       // The command's text does not show that it leaves the sandbox, so it cannot be allowed permanently.
       command: input.dangerouslyDisableSandbox ? undefined : command,
+      cwd: command && asked.cwd,
       onlyExactReason: command && onlyExactReason(asked, command, launch),
       sessionScope: takesAllEdits ? SESSION_SCOPES.edits : rules.length > 0 ? SESSION_SCOPES.alike : undefined,
     },

@@ -36,6 +36,8 @@ export const requestSchema = z.object({
   questions: z.array(questionSchema).optional(),
   /** The exact command, if it can be allowed permanently in this workspace. */
   command: z.string().optional(),
+  /** The folder that the command starts in, from a CLI whose shell may have left the agent's own. */
+  cwd: z.string().optional(),
   /** The provider's reason why no pattern may allow that command. */
   onlyExactReason: z.string().optional(),
   /** The patterns that "Always allow here" proposes, one for each part of the command that is not allowed yet. */
