@@ -78,6 +78,22 @@ test('a schedule keeps what was written during a setup, and stores equal files o
   expect(inodes).toEqual([inodes[0], inodes[0]]);
 });
 
+test("a folder that is marked as a cache goes, as Cargo's target does, but for what the teardown writes", async ({
+  rig,
+  core,
+  worker,
+}) => {
+  const tag = 'echo "Signature: 8a477f597d28d172789f06886806bc55" > build/CACHEDIR.TAG';
+  writeSetup(
+    rig,
+    `setup: |\n  mkdir -p build/debug; ${tag}; touch build/debug/app\nteardown: echo rows > build/dump\n`,
+  );
+  await worker('a');
+  await stop(core, 'a');
+  await rig.muster('clean', '--yes');
+  expect(kept(rig)).toEqual({ 'build/dump': 'rows\n' });
+});
+
 test('packages and copies go in one step, and the other files among them are kept', async ({ rig, core, worker }) => {
   const site = '.venv/lib/python3.13/site-packages';
   rig.commit(rig.shop, { '.gitignore': '.env\nnode_modules/\n' });

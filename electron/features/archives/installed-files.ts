@@ -1,4 +1,4 @@
-// Recognises the files that a package manager has installed. Paths are in the form of `encodePath`.
+// Recognises the files that a package manager has installed, or a build has cached. Paths are in the form of `encodePath`.
 import { readdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writtenAt } from '../../platform/changed-since';
@@ -9,6 +9,8 @@ const RECEIPTS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.ya
 const PACKAGE = /(?<=\/node_modules\/)(?:@[^/]+\/)?[^./@][^/]*(?=\/)/g;
 const MANAGED = /\/node_modules\/(\.bin\/[^/]+|\.pnpm\/lock\.yaml)$/;
 const BYTECODE = /\/__pycache__\/[^/]+\.pyc$/;
+/** The first line of a CACHEDIR.TAG, by which a tool says that it can make all of a folder again. */
+const CACHE_SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
 const MAX_RECORD_BYTES = 20_000_000;
 
 function cached<Value>(compute: (folder: string) => Value): (folder: string) => Value {
@@ -44,6 +46,22 @@ function filesOfVirtualenv(folder: string): Map<string, number> {
       ),
     ),
   );
+}
+
+function hasCacheTag(folder: string): boolean {
+  const tag = join(folder, 'CACHEDIR.TAG');
+  const stats = statOf(tag);
+  const isSmallFile = stats?.isFile() === true && stats.size < MAX_RECORD_BYTES;
+  return isSmallFile && readFileSync(rawPath(tag), 'latin1').startsWith(CACHE_SIGNATURE);
+}
+
+/** Returns a test for whether a folder under `root` is in a cache. A virtualenv has the tag too, but says more exactly what is its own. */
+export function cachesIn(root: string): (folder: string) => boolean {
+  const isInCache: (folder: string) => boolean = cached((folder) => {
+    if (folder.length <= root.length || statOf(join(folder, 'pyvenv.cfg'))) return false;
+    return hasCacheTag(folder) || isInCache(dirname(folder));
+  });
+  return isInCache;
 }
 
 /** Returns a test for whether a file under `root` is part of a package, and has not been written since its install. */

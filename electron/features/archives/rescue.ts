@@ -2,10 +2,11 @@
 import type { Stats } from 'node:fs';
 import { copyFile, link, mkdir, realpath, rename, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { writtenAt } from '../../platform/changed-since';
 import { encodePath } from '../../platform/path-bytes';
 import { privateFolder } from '../../platform/paths';
 import { filesSince, hasSameContent, rawPath, statOf, targetOf } from './file-walk';
-import { installedFilesIn } from './installed-files';
+import { cachesIn, installedFilesIn } from './installed-files';
 
 export interface Rescue {
   /** The worktree's folder. */
@@ -18,6 +19,8 @@ export interface Rescue {
   checkout: string;
   /** The folder of an earlier rescue, with which equal files share their space. */
   earlier?: string;
+  /** When the teardown began. What it writes is saved even from a cache. */
+  teardownAt?: number;
 }
 
 /** The file stays in place, since the removal may still be cancelled. Only one that cannot be read is moved. */
@@ -51,13 +54,21 @@ async function linkIfEqual(twin: string, path: string, stats: Stats, target: str
 }
 
 /** Saves each file that cannot be installed or copied again. Returns those of `paths` that had any. */
-export async function rescueFiles({ root, paths, to, checkout, earlier }: Rescue): Promise<string[]> {
+export async function rescueFiles({
+  root,
+  paths,
+  to,
+  checkout,
+  earlier,
+  teardownAt = Infinity,
+}: Rescue): Promise<string[]> {
   const under = (folder: string, name = ''): string => join(encodePath(folder), name);
   const isInstalled = installedFilesIn(under(root));
+  const isInCache = cachesIn(under(root));
   const rescued = new Set<string>();
   for (const [top, since] of paths)
     for await (const [path, stats] of filesSince(under(root, encodePath(top).replace(/\/$/, '')), since)) {
-      if (isInstalled(path, stats)) continue;
+      if (isInstalled(path, stats) || (writtenAt(stats) < teardownAt && isInCache(dirname(path)))) continue;
       const name = relative(under(root), path);
       const target = under(to, name);
       // One of the paths can be inside another.

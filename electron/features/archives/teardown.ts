@@ -90,7 +90,7 @@ export class Teardown {
     const to = join(archiver.rescueFolder(worktree), `${at}`);
     const { userFolder: checkout } = await copy.repository();
     const earlier = archiver.latestRescue(worktree.workspaceId);
-    const rescued = await rescueFiles({ root: worktree.path, paths, to, checkout, earlier });
+    const rescued = await rescueFiles({ root: worktree.path, paths, to, checkout, earlier, teardownAt });
     if (rescued.length > 0) {
       worktree.update({ rescues: [...(worktree.rescues ?? []), { at, paths: rescued }] });
       copy.agent.note(

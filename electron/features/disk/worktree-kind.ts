@@ -89,7 +89,7 @@ async function removalOf(
     `Moves ${listed(copies.map(({ name }) => name))} to the archives${work}. You can restore it from there.`,
     ...(provided.length > 0
       ? [
-          `Deletes ${listed(provided, provided.length)} from its setup, but keeps any file there that cannot be installed or copied again.`,
+          `Deletes ${listed(provided, provided.length)} from its setup, but keeps any file there that cannot be installed or copied again. Those take space until the archive is deleted.`,
         ]
       : []),
   ].join(' ');
