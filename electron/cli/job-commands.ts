@@ -5,6 +5,7 @@ import { sandboxStatusText } from '../../shared/format/sandbox-wording';
 import { consentText, describeJob } from '../../shared/format/work-wording';
 import { absolute } from './arguments';
 import { call } from './connection';
+import { table } from './format';
 import { print } from './output';
 import { failureText, jobsText } from './work-format';
 
@@ -28,6 +29,14 @@ export function addJobCommands(program: Command): void {
         throw new MusterError('script-failed', `${describeJob(job)}\n${failureText(job, agent)}`);
       print(job, describeJob);
     });
+  jobs
+    .command('address <name>')
+    .description("print where an agent's servers are, with the most likely one first")
+    .action(async (agent: string) =>
+      print(await call('job.address', { agent }), ({ url, servers }) =>
+        servers.length > 1 ? table(servers.map((server) => [server.url, server.program ?? 'the run command'])) : url,
+      ),
+    );
   jobs
     .command('log <job>')
     .description("print a job's output so far")

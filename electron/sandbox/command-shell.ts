@@ -2,6 +2,9 @@
 import { quote } from 'shell-quote';
 import { isInside } from '../platform/real-paths';
 
+/** Set for what a CLI runs within the limits for its own use, such as an MCP server. Its ports are not the agent's servers. */
+export const HELPER_VARIABLE = 'MUSTER_HELPER';
+
 export interface CommandLimits {
   writable: string[];
   /** What only the CLI may write. */

@@ -62,9 +62,14 @@ export type SandboxEvent =
   /** The port was taken outside the sandbox, so the user reaches its server at another. */
   | { type: 'port-moved'; port: number; to: number };
 
-/** A server at `port` in a sandbox is at `to` outside it. */
-export interface SharedPort {
+export interface ListeningPort {
   port: number;
+  /** What listens, such as `vite`, if one of the agent's commands started it. The CLI's own listeners have none. */
+  program?: string;
+}
+
+/** A server at `port` in a sandbox is at `to` outside it. */
+export interface SharedPort extends ListeningPort {
   to: number;
 }
 

@@ -9,7 +9,7 @@ import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import type { SandboxPrograms } from './availability';
 import { keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
-import { type CommandLimits, commandShell } from './command-shell';
+import { type CommandLimits, commandShell, HELPER_VARIABLE } from './command-shell';
 import type { SandboxFolder } from './folder';
 import { requireSupportedGit, withGitSettings, writableGitPaths } from './git/access';
 import {
@@ -97,9 +97,10 @@ export class Sandbox {
     return this.writeScript(basename(shell), commandShell(shell, this.place.programs?.bwrap, this.commandLimits));
   }
 
-  /** A program that runs its one argument, a command line, in that shell. */
-  commandPrefix(): string {
-    return this.writeScript('run', `#!/bin/sh\nexec ${quote([this.shell()])} -c "$1"\n`);
+  /** A program that runs its one argument, a command line, in that shell. A line without `commandSign` is a helper of the CLI. */
+  commandPrefix(commandSign: string): string {
+    const markHelper = `case $1 in *${quote([commandSign])}*) ;; *) export ${HELPER_VARIABLE}=1 ;; esac`;
+    return this.writeScript('run', `#!/bin/sh\n${markHelper}\nexec ${quote([this.shell()])} -c "$1"\n`);
   }
 
   wrap({ env, ...command }: Command, { servers }: Pick<RunnerSpec, 'servers'> = {}): Command {

@@ -126,7 +126,7 @@ test('a server whose port is taken is found at another, and is no refusal', asyn
     'server.cjs': `require('node:http').createServer((_, response) => response.end('inside')).listen(${taken.port})`,
   });
   await run(rig, core, 'nohup node server.cjs > /dev/null 2>&1 &');
-  await expect.poll(async () => (await core.get('a')).sandbox.serverPort).toBeDefined();
+  await expect.poll(async () => (await core.get('a')).sandbox.servers).toHaveLength(1);
   const { url } = await core.call('job.address', { agent: 'a' });
   expect(await (await fetch(url)).text()).toBe('inside');
   await expect

@@ -1,4 +1,5 @@
 import * as contract from '../../../shared/contract/sandbox/commands';
+import type { AgentServer } from '../../../shared/contract/sandbox/schemas';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { DiskKinds } from '../../core/disk-kinds';
@@ -7,6 +8,7 @@ import type { EventBus } from '../../core/events';
 import type { Lifetime } from '../../core/lifetime';
 import type { Jobs } from '../../jobs/jobs';
 import type { Log } from '../../platform/log';
+import { hasProcFs } from '../../platform/processes';
 import type { InstalledClis } from '../../providers/installed';
 import type { Registry } from '../../providers/registry';
 import { requirePrograms, statusOf } from '../../sandbox/availability';
@@ -16,6 +18,7 @@ import type { Workspaces } from '../../workspaces/workspaces';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { requestFor } from './agent-sandbox';
+import { rankServers } from './agent-servers';
 import { AllowanceStore } from './allowance-store';
 import { Allowing } from './allowing';
 import { showAttachments } from './attachments';
@@ -54,12 +57,8 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   const finder = new RefusalFinder({ ...deps, refusals, closedPaths: (env) => sandboxes.closedPaths(env) });
   const allowing = new Allowing({ ...deps, sandboxes, allowances, refusals });
 
-  /** A CLI may listen on ports of its own, so only the worktree's port and one that has moved count as the agent's server. */
-  const serverPortOf = (agent: AgentHandle): number | undefined => {
-    const servers = finder.serversOf(agent);
-    const assigned = servers.find(({ port }) => port === workingCopies.of(agent).worktree?.port);
-    return (assigned ?? servers.find(({ port, to }) => port !== to))?.to;
-  };
+  const serversOf = (agent: AgentHandle): AgentServer[] | undefined =>
+    hasProcFs ? rankServers(finder.serversOf(agent), workingCopies.of(agent).worktree?.port) : undefined;
 
   const held = new HeldVariables(home, agents, deps.installed);
   deps.installed.holdVariables((folder, login) => held.find(folder, login));
@@ -94,7 +93,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
     describe(agent) {
       if (agent.record.settings.mode !== 'sandbox') return undefined;
       const open = refusals.of(agent).filter(({ state }) => state === 'open');
-      return { sandbox: { refusals: open.length, serverPort: serverPortOf(agent) } };
+      return { sandbox: { refusals: open.length, servers: serversOf(agent) } };
     },
     onRemoved({ record }) {
       finder.stopFollowing(record.id);

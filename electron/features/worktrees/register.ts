@@ -140,7 +140,7 @@ export function registerWorktrees(deps: Deps): WorktreeExports {
   commands.handle(contract.saveSetup, (input) => setup.save(input));
   commands.handle(contract.confirmSetup, ({ workspaceId, digest }) => setup.confirm(workspaceId, digest));
   commands.handle(contract.writeSetup, ({ workspaceId }) => setup.write(workspaceId));
-  commands.handle(getAddress, async ({ agent }) => ({ url: await scripts.serverAddress(workingCopies.find(agent)) }));
+  commands.handle(getAddress, ({ agent }) => scripts.serverAddresses(workingCopies.find(agent)));
   agentHandlers(commands, agents)(resume, (agent, { skipSetup, ...input }) => {
     const worktree = worktrees.of(agent);
     if (skipSetup && worktree?.stage === 'made') worktree.update({ stage: 'ready' });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Script } from '../../../shared/contract/jobs/constants';
-import type { Job } from '../../../shared/contract/jobs/schemas';
+import type { Job, ServerAddress } from '../../../shared/contract/jobs/schemas';
 import type { AgentHandle } from '../../agents/handle';
 import type { JobSpec, Jobs } from '../../jobs/jobs';
 import type { Leases } from '../../jobs/leases';
@@ -14,6 +14,8 @@ import type { SetupConfig } from './setup';
 import type { WorkingCopy } from './working-copy';
 
 const LOCAL_ADDRESS = /https?:\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+[\w/-]*/;
+
+const addressOf = (port: number): string => `http://localhost:${port}`;
 
 interface Deps {
   setup: SetupConfig;
@@ -107,14 +109,22 @@ export class Scripts {
     return this.deps.leases.hold([`server of ${id}`], `the server of ${name}`, start);
   }
 
-  /** The first local address that the server has printed, or else the port of the agent's own server or the worktree's. */
-  async serverAddress(copy: WorkingCopy): Promise<string> {
-    const server = this.serverOf(copy.agent);
-    const printed = server && LOCAL_ADDRESS.exec(await this.deps.jobs.output(server.id))?.[0];
-    const port = (server ? undefined : copy.agent.describe().sandbox?.serverPort) ?? copy.worktree?.port;
-    if (printed) return printed.replace(/0\.0\.0\.0|\[::\]/, 'localhost');
-    if (!port) throw new MusterError('not-found', 'The run command has printed no local address yet.');
-    return `http://localhost:${port}`;
+  /** The run command's server comes first, and then those that the agent's commands have started in its sandbox. */
+  async serverAddresses(copy: WorkingCopy): Promise<{ url: string; servers: ServerAddress[] }> {
+    const { agent, worktree } = copy;
+    const job = this.serverOf(agent);
+    const own = agent.describe().sandbox?.servers;
+    const printed = job && LOCAL_ADDRESS.exec(await this.deps.jobs.output(job.id))?.[0];
+    // Without a sandbox Muster does not see the agent's servers, and its `PORT` is the best guess.
+    const guessed = (job || !own) && worktree?.port ? addressOf(worktree.port) : undefined;
+    const url = printed?.replace(/0\.0\.0\.0|\[::\]/, 'localhost') ?? guessed;
+    const started = (own ?? []).map(({ port, program }) => ({ url: addressOf(port), program }));
+    const servers = url && !started.some((server) => server.url === url) ? [{ url }, ...started] : started;
+    if (servers[0]) return { url: servers[0].url, servers };
+    const reason = job
+      ? 'The run command has printed no local address yet.'
+      : `${agent.record.name} has no server running.`;
+    throw new MusterError('not-found', reason);
   }
 
   private async specOf(copy: WorkingCopy, kind: Script, command: string): Promise<JobSpec> {

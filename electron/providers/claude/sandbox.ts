@@ -47,9 +47,12 @@ export function sandboxNeeds(env: Environment): CliNeeds {
   };
 }
 
+/** Claude ends each of the agent's commands by noting the shell's folder. */
+const COMMAND_SIGN = 'pwd -P >|';
+
 /** Claude runs each command, hook and MCP server through the prefix. As root it asks nothing only when told of a sandbox. */
 export const sandboxVariables = (sandbox: Sandbox): Environment => ({
-  CLAUDE_CODE_SHELL_PREFIX: sandbox.commandPrefix(),
+  CLAUDE_CODE_SHELL_PREFIX: sandbox.commandPrefix(COMMAND_SIGN),
   IS_SANDBOX: '1',
 });
 

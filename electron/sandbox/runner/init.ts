@@ -5,8 +5,9 @@ import { getPriority } from 'node:os';
 import { lowerSessionPriority } from '../../platform/priority';
 import { serial } from '../../platform/serial';
 import type { Command } from '../policy';
-import { connectTo, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
+import { connectTo, type Listener, listenOnLoopback, watchListeningPorts } from './loopback';
 import type { FromInit, ToInit } from './messages';
+import { describeListeners } from './servers';
 
 /** What sandbox-runtime has set to send the network through its proxy. */
 const PROXY_VARIABLES = /proxy|^(SANDBOX_RUNTIME|GIT_SSH_COMMAND|GIT_CONFIG_PARAMETERS|JAVA_TOOL_OPTIONS)$/i;
@@ -62,7 +63,7 @@ function start({ file, args, cwd, env: given }: Command): void {
 function reportServers(): void {
   const isServer = (port: number): boolean => !opened.has(port) && !PROXY_PORTS.includes(port);
   watchListeningPorts(
-    () => void inOrder(async () => send({ type: 'servers', ports: listeningPorts().filter(isServer) })),
+    () => void inOrder(async () => send({ type: 'servers', listeners: describeListeners(isServer) })),
   );
 }
 

@@ -56,23 +56,28 @@ export function join(one: Socket, other: Socket | undefined): void {
   one.pipe(other).pipe(one);
 }
 
-export function listeningPorts(): number[] {
+/** `name` is what a descriptor of the socket links to in /proc. */
+export function listeningSockets(): { port: number; name: string }[] {
   const tables = readProc('net/tcp') + readProc('net/tcp6');
-  const ports = [...tables.matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm)].map(([, hex = '']) =>
-    Number.parseInt(hex, 16),
-  );
-  return [...new Set(ports)].sort((one, other) => one - other);
+  return [...tables.matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A (?: *\S+ ){5} *(\d+)/gm)]
+    .map(([, hex = '', inode]) => ({ port: Number.parseInt(hex, 16), name: `socket:[${inode}]` }))
+    .sort((one, other) => one.port - other.port);
 }
 
+export const listeningPorts = (): number[] => [...new Set(listeningSockets().map(({ port }) => port))];
+
 /** The kernel announces no new listener. Reading its table takes milliseconds, so that waits for a new socket or process. */
-export function watchListeningPorts(onChange: (ports: number[]) => void): NodeJS.Timeout {
-  let seen = { counters: '', ports: '' };
+export function watchListeningPorts(onChange: () => void): NodeJS.Timeout {
+  let seen = { counters: '', listeners: '' };
   return setInterval(() => {
     const sockets = (readProc('net/sockstat') + readProc('net/sockstat6')).match(/TCP6?: inuse \d+/g);
     const counters = `${sockets} ${readProc('loadavg').split(' ').at(-1)}`;
     if (counters === seen.counters) return;
-    const ports = listeningPorts();
-    if (ports.join() !== seen.ports) onChange(ports);
-    seen = { counters, ports: ports.join() };
+    // Another program may have taken over the same port.
+    const listeners = listeningSockets()
+      .map(({ name }) => name)
+      .join();
+    if (listeners !== seen.listeners) onChange();
+    seen = { counters, listeners };
   }, POLL_MS);
 }

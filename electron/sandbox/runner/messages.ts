@@ -1,6 +1,6 @@
 // What the host gives a runner, and what the runner and its sandbox's first process tell each other.
 import type { SandboxPrograms } from '../availability';
-import type { Command } from '../policy';
+import type { Command, ListeningPort } from '../policy';
 
 export interface RunnerSpec {
   command: Command;
@@ -22,5 +22,5 @@ export type FromInit =
   | { type: 'accepted'; port: number }
   /** Comes with the connection, if the server took it. */
   | { type: 'connected'; id: number }
-  | { type: 'servers'; ports: number[] }
+  | { type: 'servers'; listeners: ListeningPort[] }
   | { type: 'exit'; code: number | null; signal: NodeJS.Signals | null };

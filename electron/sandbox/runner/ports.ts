@@ -1,6 +1,7 @@
 import { createServer, type Socket } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import { serial } from '../../platform/serial';
-import type { NetworkPolicy, SandboxEvent, SharedPort } from '../policy';
+import type { ListeningPort, NetworkPolicy, SandboxEvent, SharedPort } from '../policy';
 import { connectTo, join, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
 import type { FromInit, ToInit } from './messages';
 
@@ -15,6 +16,7 @@ export class Ports {
   private readonly waiting = new Map<number, Socket>();
   private readonly inOrder = serial();
   private allowed: NetworkPolicy['ports'] = [];
+  private shared: SharedPort[] = [];
   private watch: NodeJS.Timeout | undefined;
   private lastId = 0;
 
@@ -50,7 +52,7 @@ export class Ports {
   }
 
   async receive(message: FromInit, socket: Socket | undefined): Promise<void> {
-    if (message.type === 'servers') await this.inOrder(() => this.share(message.ports.slice(0, MAX_SERVERS)));
+    if (message.type === 'servers') await this.inOrder(() => this.share(message.listeners.slice(0, MAX_SERVERS)));
     if (message.type === 'accepted' && socket) {
       const isAllowed = this.allowed === 'all' || this.allowed.includes(message.port);
       socket.on('error', () => {});
@@ -69,18 +71,20 @@ export class Ports {
     this.send({ type: 'connect', id: this.lastId, to });
   }
 
-  private async share(ports: number[]): Promise<void> {
-    const before = [...this.servers.keys()].join();
-    for (const [port, listener] of this.servers)
-      if (!ports.includes(port) && this.servers.delete(port)) listener.close();
-    for (const port of ports.filter((each) => !this.servers.has(each))) {
+  private async share(listeners: ListeningPort[]): Promise<void> {
+    for (const [port, outside] of this.servers)
+      if (!listeners.some((each) => each.port === port) && this.servers.delete(port)) outside.close();
+    const shared: SharedPort[] = [];
+    for (const { port, program } of listeners) {
       const accept = (client: Socket): void => this.passInside(client, port);
-      const listener = (await listenOnLoopback(port, accept)) ?? (await listenOnLoopback(0, accept));
-      if (!listener) continue;
-      this.servers.set(port, listener);
-      if (listener.port !== port) this.report({ type: 'port-moved', port, to: listener.port });
+      const outside =
+        this.servers.get(port) ?? (await listenOnLoopback(port, accept)) ?? (await listenOnLoopback(0, accept));
+      if (!outside) continue;
+      this.servers.set(port, outside);
+      shared.push({ port, to: outside.port, program });
+      if (program && outside.port !== port) this.report({ type: 'port-moved', port, to: outside.port });
     }
-    if ([...this.servers.keys()].join() !== before)
-      this.onShared([...this.servers].map(([port, listener]) => ({ port, to: listener.port })));
+    if (!isDeepStrictEqual(shared, this.shared)) this.onShared(shared);
+    this.shared = shared;
   }
 }

@@ -16,4 +16,8 @@ export async function startJob({ id, name, workspaceId, race }: Agent, kind: 'ru
     showToast(`${name}: ${describeJob(job)}`, job.state !== 'passed');
 }
 
-export const openServer = async (agent: string): Promise<void> => openLink((await call('job.address', { agent })).url);
+export async function openServer(agentId: string): Promise<void> {
+  const { url, servers } = await call('job.address', { agent: agentId });
+  if (servers.length > 1) openDialog({ kind: 'servers', agentId, servers });
+  else openLink(url);
+}

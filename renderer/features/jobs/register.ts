@@ -1,12 +1,24 @@
 import { ScrollText } from 'lucide-react';
+import type { ServerAddress } from '../../../shared/contract/jobs/schemas';
 import { addAgentAction } from '../../shell/actions';
 import { call } from '../../shell/bridge';
+import { addDialog } from '../../shell/dialogs';
 import { addTabKind } from '../../shell/tab-kinds';
 import { lazyView } from '../../ui/lazy-view';
 import { openServer, startJob } from './operations';
 import { defaultJob, serverOf, showJob } from './shown-job';
 
+declare module '../../shell/dialogs' {
+  interface Dialogs {
+    servers: { agentId: string; servers: ServerAddress[] };
+  }
+}
+
 export function registerJobs(): void {
+  addDialog(
+    'servers',
+    lazyView(async () => (await import('./servers-dialog')).ServersDialog),
+  );
   addTabKind({
     kind: 'jobs',
     title: (id, { agents }) => `Output: ${agents.get(id)?.name}`,
@@ -33,7 +45,7 @@ export function registerJobs(): void {
     id: 'open-server',
     command: 'job.address',
     menuOrder: 80,
-    when: (agent) => serverOf(agent) ?? agent.sandbox?.serverPort,
+    when: (agent) => serverOf(agent) ?? agent.sandbox?.servers?.length,
     run: ({ id }) => openServer(id),
   });
   addAgentAction({

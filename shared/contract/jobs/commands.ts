@@ -3,7 +3,7 @@ import { receiptSchema } from '../agents/turns';
 import { command, type DeclaredIn } from '../command';
 import { agentRef as agent, commitMessageSchema, operationId, workspaceRef } from '../fields';
 import { SCRIPTS } from './constants';
-import { checkConsentSchema, jobSchema } from './schemas';
+import { checkConsentSchema, jobSchema, serverAddressSchema } from './schemas';
 
 declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
@@ -37,10 +37,10 @@ export const readOutput = command('job.output', {
 
 export const stop = command('job.stop', { input: z.strictObject({ job }), output: jobSchema });
 
-/** The URL of the server that the run command started. */
+/** The servers of the run command and of a sandboxed agent's own commands. `url` is that of the first. */
 export const getAddress = command('job.address', {
   input: z.strictObject({ agent }),
-  output: z.object({ url: z.string() }),
+  output: z.object({ url: z.string(), servers: z.array(serverAddressSchema) }),
 });
 
 /** Sends the agent the output of a job that failed: this one, or else its last. */

@@ -72,3 +72,7 @@ export const operationSchema = z.object({
   job: jobSchema.optional(),
 });
 export type Operation = z.infer<typeof operationSchema>;
+
+/** `program` is absent for the server of the run command. */
+export const serverAddressSchema = z.object({ url: z.string(), program: z.string().optional() });
+export type ServerAddress = z.infer<typeof serverAddressSchema>;

@@ -47,11 +47,15 @@ export const shownRefusalSchema = allowanceSchema.extend({
 });
 export type ShownRefusal = z.infer<typeof shownRefusalSchema>;
 
+/** A server that an agent's command started. `port` is where the user reaches it. */
+const agentServerSchema = z.object({ port: z.number(), program: z.string() });
+export type AgentServer = z.infer<typeof agentServerSchema>;
+
 export const agentSandboxSchema = z.object({
   /** How many of its refusals the user could still allow. */
   refusals: z.number(),
-  /** Where the user reaches its server. */
-  serverPort: z.number().optional(),
+  /** The most likely one comes first. Absent on macOS, where a sandbox has no loopback of its own to look at. */
+  servers: z.array(agentServerSchema).optional(),
 });
 
 export const sandboxStatusSchema = z.object({
