@@ -1,4 +1,4 @@
-// Which servers of a sandboxed agent the user is offered.
+// Which servers of a sandboxed agent the user is offered. sandbox.test.ts finds a server for each provider and view.
 // @module-tag full
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -26,7 +26,7 @@ const BACKGROUND = {
 };
 const detached = (command) => ({ run: `nohup ${command} > /dev/null 2>&1 &` });
 
-test.for(['claude', 'codex', 'opencode', 'pi'])(
+test.for(['claude', 'codex'])(
   "the servers of %s's commands are found on any port until they end, and its own listeners are not",
   async (provider, { rig, core }) => {
     writeFiles(rig.shop, { 'helper.cjs': HELPER });
@@ -37,7 +37,7 @@ test.for(['claude', 'codex', 'opencode', 'pi'])(
     await expect(core.call('job.address', { agent: 'a' })).rejects.toThrow('a has no server running');
 
     writeFiles(cwd, { 'any.cjs': serverOn(0), 'api.cjs': serverOn('process.env.PORT') });
-    const start = BACKGROUND[provider] ?? detached;
+    const start = BACKGROUND[provider];
     const steps = [start('node any.cjs'), (provider === 'codex' ? start : detached)('node api.cjs')];
     await core.turn('a', rig.model.script('Serve', [...steps, { text: 'Serving' }]));
     const programs = async () => (await core.get('a')).sandbox.servers.map(({ program }) => program);
@@ -49,7 +49,7 @@ test.for(['claude', 'codex', 'opencode', 'pi'])(
     await fetch(`${url}/end`);
     await expect.poll(programs).toEqual(['any.cjs']);
     expect(await rig.muster('job', 'address', 'a')).toMatchObject({ url: servers[1].url });
-    await (provider === 'pi' ? core.call('agent.stop', { agent: 'a' }) : fetch(`${servers[1].url}/end`));
+    await fetch(`${servers[1].url}/end`);
     await expect.poll(programs).toEqual([]);
     await expect(rig.muster('job', 'address', 'a')).rejects.toThrow('a has no server running');
   },

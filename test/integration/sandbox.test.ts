@@ -117,6 +117,9 @@ someQuick(
   expect([machine.database.asked, machine.docker.asked, machine.ssh.asked]).toEqual([[], [], []]);
   const [, port] = /^from the sandbox (\d+)$/.exec(printed.server);
   await eventually(async () => expect(await (await fetch(`http://localhost:${port}`)).text()).toBe('from the sandbox'));
+  await expect
+    .poll(async () => (await host.get('a')).sandbox.servers)
+    .toEqual([{ port: Number(port), program: 'server.cjs' }]);
 
   // Refusals. The script's own output goes to a file, so only its hosts and ports show.
   const refused = (await host.rows('a')).flatMap(({ refusal: { kind, target, state } = {} }) =>

@@ -121,6 +121,11 @@ test.for([
     ],
   ],
   [
+    'a copy into its folder',
+    ['cp a.txt sub', 'cp a.txt .', 'cp -r src web', 'cp web/out sub/'],
+    ['cp web/out .', 'cp web/o* .', 'cp -t . web/out', 'cp -r web/. sub', 'cp -rT web sub'],
+  ],
+  [
     'a program that follows links',
     ['grep -r key .', 'grep -R key src', 'diff -r src web'],
     ['grep -R key sub', 'cd sub && grep -Rn key', 'diff -r sub web', 'cp -rL packages new'],

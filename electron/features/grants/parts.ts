@@ -1,8 +1,8 @@
 // The parts of a command line, each with the folders that it may run in and what the other parts may do to the disk.
-import { dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { readShellLine, type ShellWord, type SimpleCommand, wordsIn } from '../../platform/shell-syntax';
 import { DiskWalk, UnknownPath } from './disk-walk';
-import { changesFolder, followsLinks, linkSources, runsInPackage, runsInWorkspaces } from './programs';
+import { changesFolder, copiesInto, followsLinks, linkSources, runsInPackage, runsInWorkspaces } from './programs';
 import { type Folders, type Place, Reach, valuesOfOption } from './reach';
 
 /** Each word is looked up on the disk, so a longer command is not matched at all. */
@@ -18,6 +18,7 @@ const FOLDER_OPTION = /^(-[cw]|--(prefix|cwd|project|workspace|work-tree|\w*(dir
 const TOO_LONG = 'It is too long.';
 const LEAVES = "It may change to a folder outside the agent's own.";
 const STARTS_ELSEWHERE = "An earlier command may have left its shell outside the agent's folders.";
+const WRITES_OUT = "It may write through a link that leads out of the agent's folders.";
 const TOO_MANY = 'It has too many files or folders to check.';
 
 export interface Part extends SimpleCommand {
@@ -59,6 +60,7 @@ class LineWalk {
       const namesItsFolder = isCertain && isAbsolute(targetOf(command)?.value ?? '');
       if (this.current.length === 0 && !namesItsFolder) return STARTS_ELSEWHERE;
       const place = this.placeOf(command);
+      if (copiesInto(command) && this.copiesOntoLink(command, place)) return WRITES_OUT;
       placed.push({ command, place, movesLinks: commands.length > 1 && this.movesLinks(command, place) });
       if (changesFolder(command) && !this.changeFolder(command, isCertain)) return LEAVES;
     }
@@ -125,6 +127,25 @@ class LineWalk {
       .flatMap((depth) => this.disk.expand(folder, `${depth}/package.json`, 'node_modules'))
       .map(({ real }) => dirname(real))
       .filter((real) => this.folders.has(real));
+  }
+
+  private copiesOntoLink({ args }: SimpleCommand, { bases }: Place): boolean {
+    const { disk, folders } = this;
+    const isOut = (real: string): boolean => !folders.has(real);
+    const values = args.map(({ value }) => value);
+    const isLastTarget = !values.some((value) => /^(-[a-z]*t|--t)/.test(value));
+    const operands = values.filter((value) => !value.startsWith('-'));
+    const sources = isLastTarget ? operands.slice(0, -1) : operands;
+    // With `-t` the target is among the bases, as the folder of an option.
+    const targets = isLastTarget ? bases.flatMap((from) => this.pathsOf(from, operands.at(-1) ?? '')) : bases;
+    const matched = sources.flatMap((path) => bases.flatMap((from) => disk.expand(from, path).map(({ text }) => text)));
+    // `cp -T` merges a source with the target itself.
+    const names = values.some((value) => /^(-[a-z]*T|--no-t)/.test(value)) ? ['.'] : [...sources, ...matched];
+    return distinct(targets.filter((real) => disk.isFolder(real) && !isOut(real))).some((target) =>
+      names
+        .map((name) => disk.resolve(target, basename(name)))
+        .some((real) => isOut(real) || disk.linksBelow(real).some(isOut)),
+    );
   }
 
   private movesLinks(command: SimpleCommand, { bases }: Place): boolean {

@@ -51,6 +51,9 @@ export const followsLinks = (command: SimpleCommand): boolean =>
     ([program, option]) => runs(command, program) && valuesOf(command.args).some((value) => option.test(value)),
   );
 
+/** Given a folder, it writes through a link in there that has the name of a source. */
+export const copiesInto = (command: SimpleCommand): boolean => runs(command, /^(cp|scp)$/);
+
 /** The words from git's subcommand on. */
 function gitWords({ args }: SimpleCommand): ShellWord[] {
   const isOption = (index: number): boolean =>
