@@ -190,7 +190,11 @@ test('no random line that a pattern allows reads the secret in a real bash', () 
   const leaks = (some) => {
     const script = `cat() { for f; do [ -f "$f" ] && read -r text < "$f"; [ "$text" = hunter2 ] && echo "$line" >&3; done; }
       ls() { :; }; for line; do cd ${shop}; dirs -c; text=; eval "$line"; done 3>&1 > /dev/null 2>&1; true`;
-    return execFileSync('/bin/bash', ['-c', script, 'bash', ...some], { encoding: 'utf8', env: {} });
+    return execFileSync('/bin/bash', ['-c', script, 'bash', ...some], {
+      encoding: 'utf8',
+      env: {},
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
   };
   const allowed = allowedOf(shop, lines);
   expect(allowed.length).toBeGreaterThan(100);

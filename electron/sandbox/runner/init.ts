@@ -5,7 +5,7 @@ import { getPriority } from 'node:os';
 import { lowerSessionPriority } from '../../platform/priority';
 import { serial } from '../../platform/serial';
 import type { Command } from '../policy';
-import { connectTo, type Listener, listenOnLoopback, watchListeningPorts } from './loopback';
+import { connectTo, type Listener, type ListeningSocket, listenOnLoopback, watchListeningPorts } from './loopback';
 import type { FromInit, ToInit } from './messages';
 import { describeListeners } from './servers';
 
@@ -61,9 +61,10 @@ function start({ file, args, cwd, env: given }: Command): void {
 }
 
 function reportServers(): void {
-  const isServer = (port: number): boolean => !opened.has(port) && !PROXY_PORTS.includes(port);
+  const isServer = ({ port }: ListeningSocket): boolean => !opened.has(port) && !PROXY_PORTS.includes(port);
   watchListeningPorts(
-    () => void inOrder(async () => send({ type: 'servers', listeners: describeListeners(isServer) })),
+    (sockets) =>
+      void inOrder(async () => send({ type: 'servers', listeners: describeListeners(sockets.filter(isServer)) })),
   );
 }
 

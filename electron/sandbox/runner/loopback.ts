@@ -56,28 +56,35 @@ export function join(one: Socket, other: Socket | undefined): void {
   one.pipe(other).pipe(one);
 }
 
-/** `name` is what a descriptor of the socket links to in /proc. */
-export function listeningSockets(): { port: number; name: string }[] {
+export interface ListeningSocket {
+  port: number;
+  /** What a descriptor of it links to in /proc. */
+  name: string;
+}
+
+function listeningSockets(): ListeningSocket[] {
   const tables = readProc('net/tcp') + readProc('net/tcp6');
   return [...tables.matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A (?: *\S+ ){5} *(\d+)/gm)]
     .map(([, hex = '', inode]) => ({ port: Number.parseInt(hex, 16), name: `socket:[${inode}]` }))
     .sort((one, other) => one.port - other.port);
 }
 
-export const listeningPorts = (): number[] => [...new Set(listeningSockets().map(({ port }) => port))];
+export const listeningPorts = (sockets = listeningSockets()): number[] => [...new Set(sockets.map(({ port }) => port))];
 
-/** The kernel announces no new listener. Reading its table takes milliseconds, so that waits for a new socket or process. */
-export function watchListeningPorts(onChange: () => void): NodeJS.Timeout {
+/**
+ * The kernel announces no new listener. Reading its table takes milliseconds, so that waits for a new socket or process.
+ * `onChange` must use the sockets that it is given: the end of one that only a second reading saw would go unnoticed.
+ */
+export function watchListeningPorts(onChange: (sockets: ListeningSocket[]) => void): NodeJS.Timeout {
   let seen = { counters: '', listeners: '' };
   return setInterval(() => {
     const sockets = (readProc('net/sockstat') + readProc('net/sockstat6')).match(/TCP6?: inuse \d+/g);
     const counters = `${sockets} ${readProc('loadavg').split(' ').at(-1)}`;
     if (counters === seen.counters) return;
+    const listening = listeningSockets();
     // Another program may have taken over the same port.
-    const listeners = listeningSockets()
-      .map(({ name }) => name)
-      .join();
-    if (listeners !== seen.listeners) onChange();
+    const listeners = listening.map(({ name }) => name).join();
+    if (listeners !== seen.listeners) onChange(listening);
     seen = { counters, listeners };
   }, POLL_MS);
 }

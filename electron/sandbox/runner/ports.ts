@@ -2,7 +2,15 @@ import { createServer, type Socket } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import { serial } from '../../platform/serial';
 import type { ListeningPort, NetworkPolicy, SandboxEvent, SharedPort } from '../policy';
-import { connectTo, join, type Listener, listeningPorts, listenOnLoopback, watchListeningPorts } from './loopback';
+import {
+  connectTo,
+  join,
+  type Listener,
+  type ListeningSocket,
+  listeningPorts,
+  listenOnLoopback,
+  watchListeningPorts,
+} from './loopback';
 import type { FromInit, ToInit } from './messages';
 
 const MAX_SERVERS = 100;
@@ -32,16 +40,15 @@ export class Ports {
 
   /** The ports outside that are to be opened inside. */
   get open(): number[] {
-    const shared = [...this.servers.values()].map(({ port }) => port);
-    return this.allowed === 'all' ? listeningPorts().filter((port) => !shared.includes(port)) : this.allowed;
+    return this.allowed === 'all' ? this.portsOfOthers() : this.allowed;
   }
 
   allow(ports: NetworkPolicy['ports']): void {
-    const sendOpen = (): void => this.send({ type: 'ports', ports: this.open });
+    const sendOpen = (open: number[]): void => this.send({ type: 'ports', ports: open });
     this.allowed = ports;
     clearInterval(this.watch);
-    if (ports === 'all') this.watch = watchListeningPorts(sendOpen);
-    sendOpen();
+    if (ports === 'all') this.watch = watchListeningPorts((sockets) => sendOpen(this.portsOfOthers(sockets)));
+    sendOpen(this.open);
   }
 
   /** Codex's socket is a link into the sandbox's own /tmp, which leads nowhere from outside. */
@@ -63,6 +70,11 @@ export class Ports {
       this.waiting.delete(message.id);
       if (client) join(client, socket);
     }
+  }
+
+  private portsOfOthers(sockets?: ListeningSocket[]): number[] {
+    const shared = [...this.servers.values()].map(({ port }) => port);
+    return listeningPorts(sockets).filter((port) => !shared.includes(port));
   }
 
   private passInside(client: Socket, to: number | string): void {

@@ -5,7 +5,7 @@ import { namesIn } from '../../platform/file-tail';
 import { findProcess, parentChain, readProc, variableOf } from '../../platform/processes';
 import { HELPER_VARIABLE } from '../command-shell';
 import type { ListeningPort } from '../policy';
-import { listeningSockets } from './loopback';
+import type { ListeningSocket } from './loopback';
 
 const INTERPRETERS = /^(node|bun|deno|tsx|python[\d.]*|ruby|perl|php)$/;
 const MAX_PROGRAM_CHARS = 40;
@@ -42,9 +42,8 @@ function holdersOf(sockets: string[]): Map<string | undefined, number[]> {
   return holders;
 }
 
-/** The ports that are wanted among those that listen. Only a server of the agent's commands has a `program`. */
-export function describeListeners(isWanted: (port: number) => boolean): ListeningPort[] {
-  const sockets = listeningSockets().filter(({ port }) => isWanted(port));
+/** Only a server of the agent's commands has a `program`. */
+export function describeListeners(sockets: ListeningSocket[]): ListeningPort[] {
   const holders = holdersOf(sockets.map(({ name }) => name));
   return [...Map.groupBy(sockets, ({ port }) => port)].map(([port, ofPort]) => {
     const pids = ofPort.flatMap(({ name }) => holders.get(name) ?? []).filter((pid) => findProcess(pid));
