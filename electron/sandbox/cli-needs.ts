@@ -11,6 +11,10 @@ export interface CliNeeds {
   settings: string[];
   /** What holds its login or a key. Its commands cannot read these. */
   logins: string[];
+  /** What it would load from each folder of a project. In a sandbox it gets only the user's. */
+  projectSettings: string[];
+  /** Muster cannot tell this CLI to look elsewhere, so it is shown the user's folders in place of the agent's. */
+  isProjectCovered?: boolean;
   /** The files that may name its model's address, a variable with its key, or a proxy. */
   modelSettings: string[];
   /** The variables that may name its model's address. */

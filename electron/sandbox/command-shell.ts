@@ -1,6 +1,8 @@
 // An agent's CLI needs its login, and its commands must not have it. So they run in a second, narrower sandbox.
 import { quote } from 'shell-quote';
 import { isInside } from '../platform/real-paths';
+import type { SplitVariable } from './cli-environment';
+import type { Replacement } from './policy';
 
 /** Set for what a CLI runs within the limits for its own use, such as an MCP server. Its ports are not the agent's servers. */
 export const HELPER_VARIABLE = 'MUSTER_HELPER';
@@ -12,6 +14,10 @@ export interface CommandLimits {
   /** What a command may not read: the CLI's logins and settings, and secrets that may appear later. */
   hidden: string[];
   variables: string[];
+  /** The variables that the CLI has without the agent's code. */
+  restored: SplitVariable[];
+  /** What the CLI is kept from seeing, or from sharing, and a command has. */
+  uncovered: Replacement[];
 }
 
 /**
@@ -24,7 +30,7 @@ for folder in "\${read_only[@]}"; do
     mounts+=(--tmpfs "$folder")
     for path in "$folder"/*; do
       for secret in "\${hidden[@]}"; do [[ $path == "$secret" || $path == "$secret"[.-]* ]] && continue 2; done
-      if [ -L "$path" ]; then mounts+=(--symlink "$(readlink "$path")" "$path"); else mounts+=(--ro-bind-try "$path" "$path"); fi
+      if [ -L "$path" ]; then mounts+=(--symlink "$(command -p readlink "$path")" "$path"); else mounts+=(--ro-bind-try "$path" "$path"); fi
     done
     mounts+=(--remount-ro "$folder")
   else
@@ -35,15 +41,38 @@ for path in "\${elsewhere[@]}"; do
   if [ -d "$path" ]; then mounts+=(--tmpfs "$path" --remount-ro "$path"); elif [[ -e $path && ! -c $path ]]; then mounts+=(--ro-bind /dev/null "$path"); fi
 done`;
 
+/** Puts the values back, for after the limits hold. What the caller has added to one stays. */
+const RESTORE = `restore() {
+  local now=\${!1}
+  if [[ $now == "$2" && -z $3 ]]; then unset -v "$1"
+  elif [[ $now == "$2" ]]; then restored+=("$1=$3")
+  elif [[ $2 && $now == *"$2"* ]]; then restored+=("$1=\${now%%"$2"*}$3\${now#*"$2"}"); fi
+}`;
+
+export const NO_KEYS = '-';
+
+/** The first argument of a helper names the keys that its own settings give it. */
+const unsetForHelper = (variables: string[]): string => `for name in ${quote(variables)}; do
+  [[ " $1 " == *" $name "* ]] || unset -v "$name"
+done
+shift
+export ${HELPER_VARIABLE}=1
+set -- -p -c 'exec "$@"' muster "$@"`;
+
 /** A script that takes the arguments of `shell`, and runs it within the limits. macOS cannot nest sandboxes, and has no `bwrap`. */
-export function commandShell(shell: string, bwrap: string | undefined, limits: CommandLimits): string {
+export function commandShell(
+  shell: string,
+  bwrap: string | undefined,
+  limits: CommandLimits,
+  { isHelper = false } = {},
+): string {
   const { hidden, variables } = limits;
   const readOnly = limits.readOnly.filter((path) => !hidden.includes(path));
   const isEntryOf = (folder: string, path: string): boolean =>
     path !== folder && isInside(folder, path) && !path.slice(folder.length + 1).includes('/');
   const elsewhere = hidden.filter((path) => !readOnly.some((folder) => isEntryOf(folder, path)));
   // -p keeps bash from reading BASH_ENV before the limits hold.
-  const start = ['#!/bin/bash -p', `unset -v ${quote(variables)}`];
+  const start = ['#!/bin/bash -p', isHelper ? unsetForHelper(variables) : `unset -v ${quote(variables)}`];
   if (!bwrap) return [...start, `exec ${quote([shell])} "$@"\n`].join('\n');
   // Root can make a further sandbox, as some test runners do, only with this capability.
   const asRoot = process.getuid?.() === 0 ? '--cap-drop ALL --cap-add CAP_SETFCAP' : '';
@@ -51,6 +80,9 @@ export function commandShell(shell: string, bwrap: string | undefined, limits: C
     ...start,
     `read_only=(${quote(readOnly)}) hidden=(${quote(hidden)}) elsewhere=(${quote(elsewhere)}) mounts=()`,
     MOUNTS,
-    `exec ${quote([bwrap])} --unshare-user ${asRoot} --dev-bind / / "\${mounts[@]}" -- ${quote([shell])} "$@"\n`,
+    ...limits.uncovered.map(({ from, to }) => `mounts+=(--bind ${quote([from, to])})`),
+    RESTORE,
+    ...limits.restored.map(({ name, forCli, forCommands }) => `restore ${quote([name, forCli, forCommands])}`),
+    `exec ${quote([bwrap])} --unshare-user ${asRoot} --dev-bind / / "\${mounts[@]}" -- /usr/bin/env "\${restored[@]}" ${quote([shell])} "$@"\n`,
   ].join('\n');
 }

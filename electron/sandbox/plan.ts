@@ -9,6 +9,7 @@ import { type CliNeeds, endpointsOf, readIfThere } from './cli-needs';
 import { accessTo, type FilePolicy, type GitPolicy, type NetworkPolicy } from './policy';
 import { mirrorsIn, REGISTRIES, registriesIn, registrySettings } from './registries';
 import { dockerSockets, secretPaths } from './secrets';
+import type { ProjectPlace } from './users-project';
 
 export interface SandboxPurpose {
   /** The worktree, or the folder of an agent that works in place. */
@@ -29,7 +30,7 @@ export interface SandboxPurpose {
   allowances: Allowances;
   env: Environment;
   /** `program` has the paths of the CLI itself. */
-  cli?: CliNeeds & { program: string[] };
+  cli?: CliNeeds & { program: string[]; project: ProjectPlace };
 }
 
 /** Full of other programs' sockets, which come and go. */

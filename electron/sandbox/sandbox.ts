@@ -2,14 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
+import which from 'which';
+import { MusterError } from '../../shared/contract/errors';
 import { loginShell } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import { writePrivateJson } from '../platform/private-file';
 import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
+import { AgentsPlaces } from './agents-places';
 import type { SandboxPrograms } from './availability';
+import { separateVariables, variablesForCli, withoutAgentsCode } from './cli-environment';
 import { keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
-import { type CommandLimits, commandShell, HELPER_VARIABLE } from './command-shell';
+import { type CommandLimits, commandShell, HELPER_VARIABLE, NO_KEYS } from './command-shell';
 import type { SandboxFolder } from './folder';
 import { requireSupportedGit, withGitSettings, writableGitPaths } from './git/access';
 import {
@@ -25,6 +29,7 @@ import { accessTo, type Command, type Policy, type Replacement, requirePlainPath
 import { cacheVariables, registrySettings, withoutCredentials, withoutMirrorLogins } from './registries';
 import type { RunnerSpec } from './runner/messages';
 import { isModelKey, isServiceVariable, secretPaths } from './secrets';
+import { coveredFolders, UsersProject } from './users-project';
 
 /** What the runner itself needs, outside the sandbox. */
 const FOR_RUNNER = /^(HOME|TMPDIR|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|MUSTER_AGENT_TOKEN|MUSTER_RUNTIME)$/i;
@@ -47,9 +52,13 @@ export class Sandbox {
   readonly policy: Policy;
   /** What an agent's commands may not do, though its CLI may. */
   readonly commandLimits: CommandLimits;
+  /** Undefined for a job, and on macOS, where an agent's commands can read all that its CLI can. */
+  readonly project: UsersProject | undefined;
   private readonly place: SandboxPlace;
   private readonly purpose: SandboxPurpose;
   private readonly keyVariables: string[];
+  private readonly agents: AgentsPlaces;
+  private readonly cliCaches: string[];
 
   constructor(place: SandboxPlace, given: SandboxPurpose) {
     const { folder, entriesDir } = place;
@@ -60,9 +69,12 @@ export class Sandbox {
     for (const path of [folder.temp, folder.bin, folder.shown, folder.own, given.caches]) privateFolder(path);
     const { state = [], ownFolders = [], program = [] } = given.cli ?? {};
     for (const path of [...state, ...ownFolders]) mkdirSync(path, { recursive: true, mode: 0o700 });
+    const hasLayers = !!given.cli && !!place.programs;
+    // A CLI loads plugins and programs from its caches, so it does not share them with its commands.
+    this.cliCaches = hasLayers ? [privateFolder(join(`${given.caches}-clis`, basename(program[0] ?? '')))] : [];
     const purpose = {
       ...given,
-      writable: [...given.writable, folder.temp, folder.own],
+      writable: [...given.writable, folder.temp, folder.own, ...this.cliCaches],
       readable: [...given.readable, folder.bin, folder.shown],
     };
     this.place = place;
@@ -81,6 +93,9 @@ export class Sandbox {
     ];
     this.policy = { files, network: planNetwork(purpose), replacements, git: purpose.git };
     this.commandLimits = this.limitsOfCommands();
+    this.agents = new AgentsPlaces(files, this.commandLimits, given.cli?.project);
+    this.project = given.cli && hasLayers ? new UsersProject(given.cli.project, this.agents) : undefined;
+    if (this.project) this.keepApart(this.project);
     writePrivateJson(folder.policy, this.policy);
     writePrivateJson(folder.network, this.policy.network);
   }
@@ -90,11 +105,72 @@ export class Sandbox {
     return this.place.programs ? join(this.place.folder.own, basename(path)) : path;
   }
 
+  /** The user's shell, if the CLIs can work with it. */
+  get usersShell(): string {
+    const own = loginShell(this.purpose.env);
+    return /\/(bash|zsh)$/.test(own) ? own : '/bin/bash';
+  }
+
   /** A shell that runs within `commandLimits`. `name` is `bash`, or by default the user's own. */
   shell(name?: 'bash'): string {
-    const own = loginShell(this.purpose.env);
-    const shell = name || !/\/(bash|zsh)$/.test(own) ? '/bin/bash' : own;
+    const shell = name ? '/bin/bash' : this.usersShell;
     return this.writeScript(basename(shell), commandShell(shell, this.place.programs?.bwrap, this.commandLimits));
+  }
+
+  /** The user's shell within those limits, except that it can write one of the CLI's folders. */
+  shellThatWrites(folder: string): string {
+    const to = realPathOf(folder);
+    const limits = { ...this.commandLimits, uncovered: [...this.commandLimits.uncovered, { from: to, to }] };
+    return this.writeScript(
+      `${basename(folder)}/shell`,
+      commandShell(this.usersShell, this.place.programs?.bwrap, limits),
+    );
+  }
+
+  /** Runs a program for the CLI within those limits. It takes the names of the keys to keep, as one word, and then the command. */
+  helper(): string {
+    const script = commandShell('/bin/bash', this.place.programs?.bwrap, this.commandLimits, { isHelper: true });
+    return this.writeScript('helper', script);
+  }
+
+  /** A folder that the sandbox can only read. */
+  shownFolder(name: string): string {
+    return privateFolder(join(this.place.folder.shown, name));
+  }
+
+  /** Call it before `wrap`. */
+  show({ from, to }: Replacement): void {
+    this.policy.replacements.push({ from, to: realPathOf(to) });
+    writePrivateJson(this.place.folder.policy, this.policy);
+  }
+
+  showText(to: string, text: string): void {
+    const from = join(this.shownFolder('settings'), randomUUID());
+    writeFileSync(from, text);
+    this.show({ from, to });
+  }
+
+  /** What the guard in a CLI's process must know. `own` are the paths by which the CLI reads its own files. */
+  get places(): Record<'writable' | 'readable' | 'readOnly' | 'own', string[]> & { scripts: string } {
+    const { state = [], settings = [], logins = [] } = this.purpose.cli ?? {};
+    const { readable, readOnly } = this.policy.files;
+    const own = [...state, ...settings, ...logins];
+    return { writable: this.agents.writable, readable, readOnly, own, scripts: this.place.folder.bin };
+  }
+
+  /** The variables of `env` that lead to the agent's code, without that. */
+  safeVariables(env: Environment): Environment {
+    return withoutAgentsCode(env, (path) => this.agents.has(path));
+  }
+
+  /** For a run of the CLI outside the sandbox. */
+  outsideEnvironment(env: Environment): Environment {
+    return { ...env, ...this.safeVariables(env) };
+  }
+
+  /** The variables that differ between the CLI and its commands, as the CLI has them. */
+  cliVariables(env: Environment): Environment {
+    return variablesForCli(this.commandLimits.restored, env);
   }
 
   /** A program that runs its one argument, a command line, in that shell. A line without `commandSign` is a helper of the CLI. */
@@ -105,7 +181,12 @@ export class Sandbox {
 
   wrap({ env, ...command }: Command, { servers }: Pick<RunnerSpec, 'servers'> = {}): Command {
     const { folder, entriesDir, programs } = this.place;
-    const spec: RunnerSpec = { command: { ...command, env: this.environmentFor(env) }, programs, servers };
+    const inside = this.environmentFor(env);
+    const spec: RunnerSpec = {
+      command: { ...command, env: { ...inside, ...this.cliVariables(inside) } },
+      programs,
+      servers,
+    };
     const specPath = join(folder.path, `${randomUUID()}.json`);
     writePrivateJson(specPath, spec);
     const proxy = this.purpose.cli && proxyOf(this.purpose.cli);
@@ -120,6 +201,34 @@ export class Sandbox {
         ELECTRON_RUN_AS_NODE: '1',
       },
     };
+  }
+
+  /** Gives the CLI its own variables, git and project folders, and its commands the agent's. */
+  private keepApart(project: UsersProject): void {
+    const { env, cli } = this.purpose;
+    const [caches = ''] = this.cliCaches;
+    const [program = ''] = cli?.program ?? [];
+    if (this.agents.has(program))
+      throw new MusterError(
+        'launch-failed',
+        `The agent could change ${program}, which holds its login. Install it outside the project, or use a worktree.`,
+      );
+    const forCommands = this.environmentFor(env);
+    const { path, split } = separateVariables(forCommands, {
+      safe: this.safeVariables(forCommands),
+      caches,
+      temp: privateFolder(join(this.place.folder.own, 'bun')),
+      programs: join(this.place.folder.bin, 'programs'),
+    });
+    this.commandLimits.restored.push(...split);
+    for (const { path, users } of cli?.isProjectCovered ? coveredFolders(project, cli) : []) {
+      const kept = this.shownFolder(join('covered', randomUUID()));
+      this.policy.replacements.push({ from: path, to: kept }, { from: users ?? this.shownFolder('empty'), to: path });
+      this.commandLimits.uncovered.push({ from: kept, to: path });
+    }
+    // The agent can write git's config, and with it name programs for git to run.
+    const git = which.sync('git', { path, nothrow: true });
+    if (git) this.writeScript('programs/git', `#!/bin/sh\nexec ${quote([this.helper(), NO_KEYS, git])} "$@"\n`);
   }
 
   private isCredential(name: string): boolean {
@@ -160,7 +269,7 @@ export class Sandbox {
     const { cli, env, allowances } = this.purpose;
     const names = new Set([...Object.keys(env), ...this.keyVariables, ...SET_AT_LAUNCH]);
     const allowed = allowances.read.map((path) => realPathOf(withHome(path, env)));
-    const readOnly = cli ? [...cli.state, this.place.folder.own].map(realPathOf) : [];
+    const readOnly = cli ? [...cli.state, this.place.folder.own, ...this.cliCaches].map(realPathOf) : [];
     const { files, git } = this.policy;
     return {
       writable: [...files.writable.filter((path) => !readOnly.includes(path)), ...writableGitPaths(git), '/tmp'],
@@ -169,6 +278,8 @@ export class Sandbox {
         .map(realPathOf)
         .filter((path) => !allowed.includes(path)),
       variables: [...names].filter((name) => this.isCredential(name) || SET_AT_LAUNCH.includes(name)),
+      restored: [],
+      uncovered: [],
     };
   }
 
@@ -191,8 +302,9 @@ export class Sandbox {
     });
   }
 
-  private writeScript(name: string, text: string): string {
+  writeScript(name: string, text: string): string {
     const path = join(this.place.folder.bin, name);
+    privateFolder(dirname(path));
     if (!existsSync(path)) writeFileSync(path, text, { mode: 0o700 });
     return path;
   }

@@ -1,16 +1,22 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
 import type { AgentHandle } from '../../agents/handle';
 import type { SandboxLaunch } from '../../agents/hooks';
-import { gitDirOf } from '../../git/worktree';
+import { gitDirOf, userFolderOf } from '../../git/worktree';
 import { privateFolder } from '../../platform/paths';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import type { KeptFiles } from '../../store/kept-files';
 import type { WorkingCopy } from '../worktrees/working-copy';
+import type { ProjectSettings } from './project-settings';
 import type { SandboxRequest } from './sandboxes';
 
 /** What the sandbox of one launch of an agent is for. */
-export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files: KeptFiles): Promise<SandboxRequest> {
+export async function requestFor(
+  copy: WorkingCopy,
+  launch: SandboxLaunch,
+  files: KeptFiles,
+  settings: ProjectSettings,
+): Promise<SandboxRequest> {
   const { record, provider }: AgentHandle = copy.agent;
   const { worktree, workspace } = copy;
   const { env, probe, account, folder, callbackUrl } = launch;
@@ -23,6 +29,8 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
       `${record.cwd} has become a link to ${realPathOf(record.cwd)}; put the folder back.`,
     );
   const root = worktree?.path ?? (await copy.findCheckout())?.root ?? record.cwd;
+  const usersRoot = realPathOf(worktree ? userFolderOf(worktree.source) : root);
+  const added = await settings.addedIn(usersRoot, env);
   const request: SandboxRequest = {
     id: record.id,
     workspaceId: record.workspaceId,
@@ -32,10 +40,11 @@ export async function requestFor(copy: WorkingCopy, launch: SandboxLaunch, files
     caches: 'agents',
     env,
     writable: record.settings.addDirs,
-    readable: [worktree?.source ?? workspace.path, privateFolder(files.folderOf(record.id))],
+    readable: [worktree?.source ?? workspace.path, usersRoot, privateFolder(files.folderOf(record.id))],
     cli: {
       ...needs,
       program: [probe.path, dirname(realPathOf(probe.path))],
+      project: { root: realPathOf(root), cwd: join(realPathOf(root), relative(root, record.cwd)), usersRoot, added },
       state: [...needs.state, folder],
       hosts: [...needs.hosts, callbackUrl, ...(account?.url ? [account.url] : [])],
     },

@@ -25,6 +25,7 @@ import { showAttachments } from './attachments';
 import { pruneCaches, sandboxDiskKinds } from './disk';
 import { HeldVariables } from './held-variables';
 import { introduceSandbox } from './introduction';
+import { ProjectSettings } from './project-settings';
 import { RefusalFinder } from './refusal-finder';
 import { isSandboxed, RefusalLog } from './refusal-log';
 import { Sandboxes } from './sandboxes';
@@ -63,19 +64,24 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   const held = new HeldVariables(home, agents, deps.installed);
   deps.installed.holdVariables((folder, login) => held.find(folder, login));
   const noteNewSettings = reportNewSettings(agents);
+  const projectSettings = new ProjectSettings(agents);
   introduceSandbox(agents, workingCopies);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
     async beforeLaunch(agent) {
-      if (agent.record.settings.mode !== 'sandbox') held.release(agent);
+      if (agent.record.settings.mode === 'sandbox') return;
+      held.release(agent);
+      projectSettings.release(agent);
     },
     async openSandbox(agent, launch) {
-      const request = await requestFor(workingCopies.of(agent), launch, store.files);
+      const request = await requestFor(workingCopies.of(agent), launch, store.files, projectSettings);
       const inPlace = request.inner && [request.root, ...request.inner];
       if (inPlace) await held.hold(agent, inPlace);
+      if (inPlace) projectSettings.hold(agent, inPlace);
       const sandbox = await sandboxes.open(request);
       agent.commit(() => {
         if (inPlace) noteNewSettings(agent, inPlace);
+        if (sandbox.project) projectSettings.noteLeftOut(agent, sandbox.project, request.cli?.projectSettings ?? []);
         refusals.onLaunch(agent, allowances.of(agent.record.workspaceId));
         finder.onLaunch(agent, sandbox, launch.env);
       });

@@ -7,9 +7,9 @@ import type { McpServer } from '../../../shared/contract/accounts/schemas';
 import { MusterError } from '../../../shared/contract/errors';
 import type { Extensions, Installation } from '../provider';
 import type { Config } from './opencode-config';
+import { OPENCODE_CONFIGS } from './sandbox';
 
 const CONFIG = 'opencode.json';
-const CONFIGS = [CONFIG, 'opencode.jsonc'];
 
 const loadEditor = (): Promise<typeof import('./opencode-config')> => import('./opencode-config');
 
@@ -19,8 +19,8 @@ const userFolder = (env: Installation['env']): string =>
 async function configsOf({ env, project = '' }: Installation, scope: ExtensionScope): Promise<Config[]> {
   const paths =
     scope === 'user'
-      ? [...CONFIGS, 'config.json'].map((name) => join(userFolder(env), name))
-      : ['.', '.opencode'].flatMap((folder) => CONFIGS.map((name) => join(project, folder, name)));
+      ? [...OPENCODE_CONFIGS, 'config.json'].map((name) => join(userFolder(env), name))
+      : ['.', '.opencode'].flatMap((folder) => OPENCODE_CONFIGS.map((name) => join(project, folder, name)));
   return Promise.all(paths.filter(existsSync).map((await loadEditor()).readConfig));
 }
 

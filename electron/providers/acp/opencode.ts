@@ -82,7 +82,7 @@ export class OpenCode implements Companion {
   async prepare(spec: LaunchSpec): Promise<{ args: string[]; env: Environment }> {
     const { settings, runtime } = this.context;
     const { env } = spec;
-    const config = await this.configFor(spec);
+    const variables = await this.variablesFor(spec);
     const ownPort = Number(takeFlags(settings.args, ['--port']).taken[0]?.[1]);
     const port = ownPort || (await reservePort(this.closing.signal));
     // Without a password, any program on this machine could use the API.
@@ -92,10 +92,7 @@ export class OpenCode implements Companion {
     this.memory.hasCompanion = true;
     return {
       args: ['--hostname', '127.0.0.1', ...(ownPort ? [] : ['--port', `${port}`])],
-      env: {
-        OPENCODE_SERVER_PASSWORD: password,
-        OPENCODE_CONFIG_CONTENT: config,
-      },
+      env: { ...variables, OPENCODE_SERVER_PASSWORD: password },
     };
   }
 
@@ -152,13 +149,12 @@ export class OpenCode implements Companion {
   }
 
   /** In a sandbox nothing needs to ask, and a listing in the worktree would run the agent's plugins outside it. */
-  private async configFor({ probe, env, sandbox }: LaunchSpec): Promise<string> {
+  private async variablesFor({ probe, env, sandbox }: LaunchSpec): Promise<Environment> {
     const { cwd } = this.context;
-    const own = env.OPENCODE_CONFIG_CONTENT || '{}';
     if (sandbox) {
       // This run migrates its database, and makes the files beside the user's settings, which the sandbox cannot write.
-      await listAgents(probe.path, env, '/');
-      return (await import('./opencode-sandbox')).withSandboxPlugin(own, sandbox, this.context.runtime);
+      await listAgents(probe.path, sandbox.outsideEnvironment(env), '/');
+      return (await import('./opencode-sandbox')).sandboxVariables(sandbox, env, this.context.runtime);
     }
     const [{ parseAgents, withNarrowedRules }, { stdout, stderr }] = await Promise.all([
       loadRules(),
@@ -169,7 +165,7 @@ export class OpenCode implements Companion {
       const cause = excerpt(stripVTControlCharacters(stderr), 600) || 'it printed nothing';
       throw new MusterError('launch-failed', `OpenCode did not list its agents and their permissions: ${cause}`);
     }
-    return withNarrowedRules(own, agents);
+    return { OPENCODE_CONFIG_CONTENT: withNarrowedRules(env.OPENCODE_CONFIG_CONTENT || '{}', agents) };
   }
 
   /** An administrator's configuration, or a plugin, comes after Muster's rules. */

@@ -16,15 +16,18 @@ const configFolder = (env: Environment): string => env.XDG_CONFIG_HOME || join(h
 const dataFolder = (env: Environment): string => env.XDG_DATA_HOME || join(homeOf(env), '.local', 'share');
 const stateFolder = (env: Environment): string => env.XDG_STATE_HOME || join(homeOf(env), '.local', 'state');
 
+export const OPENCODE_CONFIGS = ['opencode.json', 'opencode.jsonc'];
+
 export function opencodeNeeds(env: Environment): CliNeeds {
   const [config, data] = [join(configFolder(env), 'opencode'), join(dataFolder(env), 'opencode')];
-  const files = ['opencode.json', 'opencode.jsonc', 'config.json'].map((name) => join(config, name));
+  const files = [...OPENCODE_CONFIGS, 'config.json'].map((name) => join(config, name));
   const configs = [...files, ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [])];
   return {
     state: [data, join(stateFolder(env), 'opencode')],
     ownFolders: [],
     settings: [config, join(data, 'bin')],
     logins: [...configs, ...['auth.json', 'mcp-auth.json', 'opencode.db'].map((name) => join(data, name))],
+    projectSettings: ['.opencode', ...OPENCODE_CONFIGS],
     modelSettings: configs,
     endpointVariables: /^(ANTHROPIC|OPENAI)_BASE_URL$/,
     hosts: [...MODEL_HOSTS, 'models.dev', 'models.opencode.ai'],
@@ -48,6 +51,8 @@ export function needsByName(programs: string[], env: Environment): CliNeeds {
     ownFolders: [],
     settings: [...config, ...entries(SETTINGS)],
     logins: entries(LOGINS),
+    projectSettings: [...new Set(names)].map((name) => `.${name}`),
+    isProjectCovered: true,
     modelSettings: entries(/settings|config|^\.env$/i),
     endpointVariables: /^(ANTHROPIC|OPENAI|(GOOGLE_)?GEMINI|GOOGLE_VERTEX|COPILOT_PROVIDER)_BASE_URL$/,
     hosts: MODEL_HOSTS,

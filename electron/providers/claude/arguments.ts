@@ -6,7 +6,8 @@ import { checkArguments, takeFlags } from '../kit/cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';
 import { launchEnvironment } from './environment';
-import type { LaunchSettings } from './launch-settings';
+import { addSettings, type LaunchSettings } from './launch-settings';
+import { confinedSettings, withUsersFiles } from './project';
 import { sandboxSettings } from './sandbox';
 
 const PERMISSION_MODES: Record<Mode, string> = {
@@ -71,19 +72,24 @@ export function launchCommand(
   const inbox = spec.isInboxOpen ? {} : { crossSessionInbound: 'refuse' };
   const isTui = context.view === 'terminal';
   const { env, overrides } = launchEnvironment(context, spec, given, { isTui });
+  const own = { ...given.own, ...overrides, ...inbox };
   const settingsPath = runtime.writeFile(
     'settings.json',
-    JSON.stringify({ ...given.own, ...overrides, ...inbox, ...(spec.sandbox && sandboxSettings(spec.sandbox)) }),
+    spec.sandbox
+      ? confinedSettings(spec.sandbox, addSettings(own, sandboxSettings(spec.sandbox)))
+      : JSON.stringify(own),
   );
+  const replaced = ['--settings', ...given.args.filter((arg) => arg === '--setting-sources')];
   const all = [
     // These take every word that follows them, so one of Muster's flags comes after them.
     ...toolArguments(context, spec),
     ...addDirs.flatMap((folder) => ['--add-dir', folder]),
+    ...given.args,
     ...session,
     ...(model ? ['--model', model] : []),
     ...(effort ? ['--effort', effort] : []),
     ...['--permission-mode', permissionModeOf(settings), '--settings', settingsPath],
-    ...instructionArguments(context, takeFlags(args, ['--settings']).rest),
+    ...instructionArguments(context, withUsersFiles(takeFlags(args, replaced).rest, spec.sandbox?.project)),
   ];
   const command = { file: spec.probe.path, args: all, env };
   return isTui && spec.account?.kind === 'key' ? withKeyOnDescriptor(command) : command;

@@ -75,7 +75,7 @@ export class ChatDriver implements Driver {
     const session = await sessionArguments(context, configDir);
     context.memory.launch = { configDir, asks: [], applied: {} };
     context.memory.chat = chatSchema.parse({});
-    const given = readLaunchSettings(context, configDir);
+    const given = await readLaunchSettings(context, spec);
     this.settingsFiles = given.files;
     const own = spec.sandbox ? given.own : withFolderHook(given.own);
     const { file, args, env } = launchCommand(context, spec, session, { ...given, own });

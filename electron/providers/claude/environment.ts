@@ -7,7 +7,7 @@ import type { DriverContext, LaunchSpec } from '../provider';
 import { loginVariablesIn, MANAGED_BY_HOST } from './accounts';
 import type { LaunchSettings } from './launch-settings';
 import { hasDeclinedKey } from './login';
-import { sandboxVariables } from './sandbox';
+import { restorePath, sandboxVariables } from './sandbox';
 import { type SettingsFile, settingsSchema } from './user-settings';
 
 const NETWORK = /^((https?|all)_proxy|NODE_EXTRA_CA_CERTS|CLAUDE_CODE_(CERT_STORE|CLIENT_(CERT|KEY|KEY_PASSPHRASE)))$/i;
@@ -55,10 +55,10 @@ export function launchEnvironment(
   // `forced` is set in the environment and over the settings files. `added` is set only in the environment.
   const forced = {
     ...proxyBypass(sandbox ? { no_proxy: 'localhost,::1' } : effective),
-    ...(sandbox && sandboxVariables(sandbox)),
+    ...(sandbox && sandboxVariables(sandbox, effective)),
   };
   const added: Environment = {};
-  const script: string[] = [];
+  const script = sandbox ? restorePath(sandbox) : [];
   if (env[MANAGED_BY_HOST]) {
     requireNoManagedLogin(managed);
     for (const [name, value] of Object.entries(effective)) if (NETWORK.test(name)) added[name] = value;

@@ -3,9 +3,16 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
-import { refuseArgument, takeFlags } from '../kit/cli';
-import type { DriverContext } from '../provider';
+import { isInside } from '../../platform/real-paths';
+import { isAtLeast, refuseArgument, takeFlags } from '../kit/cli';
+import { isTable, type Table } from '../kit/tables';
+import type { DriverContext, LaunchSpec } from '../provider';
+import { standInFor } from './project';
+import { configDirOf } from './session';
 import { readUserSettings, type SettingsFile } from './user-settings';
+
+/** The first version known to take a project's settings from another folder. */
+const STAND_IN_SINCE = '2.1.358';
 
 const ownSettingsSchema = z.looseObject({ hooks: z.record(z.string(), z.array(z.unknown())).default({}) });
 export type OwnSettings = z.output<typeof ownSettingsSchema>;
@@ -14,6 +21,8 @@ export interface LaunchSettings {
   files: SettingsFile[];
   /** The agent's own `--settings`. */
   own: OwnSettings;
+  /** The arguments that say where the project's settings are. */
+  args: string[];
 }
 
 /** Only the last `--settings` counts, so the user's own is read here and merged with Muster's. */
@@ -33,6 +42,38 @@ function readOwnSettings(args: string[], cwd: string): OwnSettings {
   return settings;
 }
 
-export function readLaunchSettings({ cwd, settings: { args } }: DriverContext, configDir: string): LaunchSettings {
-  return { own: readOwnSettings(args, cwd), files: readUserSettings(configDir, cwd, args) };
+/** Merges as Claude merges its settings files, which joins their lists. */
+export function addSettings(under: object, over: object): Table {
+  const known: Table = { ...under };
+  const entries = Object.entries(over).map(([key, value]) => {
+    const before = known[key];
+    if (Array.isArray(before)) return [key, before.concat(value)];
+    return [key, isTable(before) && isTable(value) ? addSettings(before, value) : value];
+  });
+  return { ...known, ...Object.fromEntries(entries) };
+}
+
+export async function readLaunchSettings(
+  context: DriverContext,
+  { env, probe, sandbox }: LaunchSpec,
+): Promise<LaunchSettings> {
+  const { cwd, settings } = context;
+  const project = sandbox?.project;
+  const own = readOwnSettings(settings.args, project?.usersPath(project.cwd) ?? cwd);
+  if (!project) return { own, files: readUserSettings(configDirOf(env), cwd, settings.args), args: [] };
+  const { top, folder, args } = await standInFor(sandbox, project, env, settings.addDirs);
+  const files = readUserSettings(configDirOf(env), folder, settings.args, top);
+  const hasStandIn = isAtLeast(probe.version, STAND_IN_SINCE);
+  // Claude looks for no local settings above the copy's folder. An older one is told to leave out the project.
+  const given = files.filter(({ scope, path }) =>
+    hasStandIn ? scope === 'local' && !isInside(folder, path) : scope === 'project' || scope === 'local',
+  );
+  const instructions = hasStandIn ? {} : { env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } };
+  return {
+    own: ownSettingsSchema.parse([...given.map((file) => file.settings), own].reduce(addSettings, instructions)),
+    files,
+    args: hasStandIn
+      ? args
+      : [...[...new Set([top, folder])].flatMap((path) => ['--add-dir', path]), '--setting-sources', 'user'],
+  };
 }

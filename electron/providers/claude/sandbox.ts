@@ -1,8 +1,10 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { quote } from 'shell-quote';
 import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
+import { inAgentsFolder } from './project';
 import { configDirOf } from './session';
 
 const SETTINGS =
@@ -34,6 +36,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     ownFolders: inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'),
     settings: [global, ...inFolder(...SETTINGS)],
     logins: [global, `${global}.backup`, ...inFolder('.credentials.json', 'settings.json', 'backups'), ...cloud.logins],
+    projectSettings: ['.claude', '.mcp.json'],
     modelSettings: inFolder('settings.json'),
     endpointVariables: /^ANTHROPIC_(\w+_)?BASE_URL$/,
     hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai', ...cloud.hosts],
@@ -51,10 +54,29 @@ export function sandboxNeeds(env: Environment): CliNeeds {
 const COMMAND_SIGN = 'pwd -P >|';
 
 /** Claude runs each command, hook and MCP server through the prefix. As root it asks nothing only when told of a sandbox. */
-export const sandboxVariables = (sandbox: Sandbox): Environment => ({
-  CLAUDE_CODE_SHELL_PREFIX: sandbox.commandPrefix(COMMAND_SIGN),
-  IS_SANDBOX: '1',
-});
+export function sandboxVariables(sandbox: Sandbox, env: Environment): Environment {
+  const prefix = sandbox.commandPrefix(COMMAND_SIGN);
+  if (!sandbox.project) return { CLAUDE_CODE_SHELL_PREFIX: prefix, IS_SANDBOX: '1' };
+  // A login shell runs the user's profile in the agent's folder. One does so to save a snapshot for all later commands.
+  const shell = `#!/bin/sh
+[ "$2" != -l ] || exec ${quote([sandbox.shellThatWrites(join(configDirOf(env), 'shell-snapshots'))])} "$@"
+exec ${quote([sandbox.usersShell])} "$@"
+`;
+  return {
+    CLAUDE_CODE_SHELL_PREFIX: inAgentsFolder(sandbox, sandbox.project, prefix),
+    CLAUDE_CODE_SHELL: sandbox.writeScript(`claude/${basename(sandbox.usersShell)}`, shell),
+    IS_SANDBOX: '1',
+    ...sandbox.cliVariables(env),
+  };
+}
+
+/** Claude's snapshot of the shell has Claude's own PATH. This line gives a command the agent's. */
+export function restorePath({ commandLimits: { restored } }: Sandbox): string[] {
+  return restored.flatMap(({ name, forCli, forCommands }) => {
+    const [own, agents] = [quote([forCli]), quote([forCommands])];
+    return name === 'PATH' ? `case $PATH in *${own}*) PATH=\${PATH%%${own}*}${agents}\${PATH#*${own}} ;; esac` : [];
+  });
+}
 
 /** Claude's file tools run in its own process, so rules keep them from what only the CLI may read or write. */
 export function sandboxSettings({ commandLimits: { hidden, readOnly } }: Sandbox): object {

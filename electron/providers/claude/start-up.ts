@@ -33,7 +33,8 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<Lau
   const configDir = configDirOf(env);
   const session = await sessionArguments(context, configDir);
   const callbackToken = newSecret();
-  const { files, own: given } = readLaunchSettings(context, configDir);
+  const read = await readLaunchSettings(context, spec);
+  const { files, own: given } = read;
   const givenEnv = settingsSchema.parse(given).env;
   const users = [...files.map((file) => file.settings), given];
   const mayUseHttp = users.every((file) => !('allowedHttpHookUrls' in file));
@@ -48,12 +49,12 @@ export async function launchTui(context: Context, spec: LaunchSpec): Promise<Lau
   context.memory.launch = { configDir, ownRegistry, startedAt: Date.now(), asks: [], applied };
   await runtime.spawn('terminal', {
     label: name,
-    ...launchCommand(context, spec, session, { files, own }),
+    ...launchCommand(context, spec, session, { ...read, own }),
     cwd,
     terminal: withStatusReports(size),
     callbackToken,
   });
-  return { files, own: given };
+  return read;
 }
 
 /** Gets the TUI past its start-up dialogs, most of which send no signal. */

@@ -37,9 +37,14 @@ function mainCheckoutOf(folder: string): string | undefined {
 }
 
 /** The files that Claude loads in `cwd` with these extra arguments. A later one overrides an earlier one. */
-export function readUserSettings(configDir: string, cwd: string, args: string[] = []): SettingsFile[] {
+export function readUserSettings(
+  configDir: string,
+  cwd: string,
+  args: string[] = [],
+  top = mainCheckoutOf(cwd),
+): SettingsFile[] {
   const chosen = takeFlags(args, ['--setting-sources']).taken.at(-1)?.[1] ?? 'user,project,local';
-  const localFolders = new Set([cwd, mainCheckoutOf(cwd) ?? cwd]);
+  const localFolders = new Set([cwd, top ?? cwd]);
   const files: Omit<SettingsFile, 'settings'>[] = [
     { scope: 'user', path: join(configDir, 'settings.json') },
     { scope: 'project', path: join(cwd, '.claude', 'settings.json') },

@@ -1,6 +1,6 @@
 // A sandbox mode replaces the user's permission profile. This keeps the paths and hosts which that profile denies.
 import { lookUp } from '../kit/look-up';
-import { isTable, mergeTables, type Table } from './tables';
+import { isTable, mergeTables, type Table } from '../kit/tables';
 
 interface Profile {
   extends?: string;

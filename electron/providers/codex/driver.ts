@@ -17,6 +17,7 @@ import { describeAccount } from './login';
 import type { Context, LaunchMemory } from './memory';
 import { sendMessage } from './messages';
 import { accountOverrides, instructionOverrides, toolOverrides } from './overrides';
+import { projectOverrides } from './project';
 import { commandRules, sandboxOverrides } from './sandbox';
 import {
   permissionsOf,
@@ -69,24 +70,28 @@ export class CodexDriver implements Driver {
       login: describeAccount(account),
       commandRules: sandbox && commandRules(sandbox),
       refusedSince: sandbox && Date.now(),
+      untrusted: sandbox?.project?.folders,
+      viewVariables: sandbox?.safeVariables(env),
     };
     await readProfile(paths.profilePath);
     const proxy = await readProxySetup(env);
+    const project = sandbox?.project && (await projectOverrides(context, spec, sandbox, sandbox.project));
     const overrides = {
-      ...(await instructionOverrides(context, spec)),
+      ...(project?.overrides ?? (await instructionOverrides(context, spec))),
       ...toolOverrides(spec, proxy.isInDotenv),
       ...(sandbox && sandboxOverrides(sandbox)),
       ...accountOverrides(context, spec),
     };
     if (context.isStopping) return;
-    if (paths.profilePath) this.memory.overrides = overrides;
+    if (paths.profilePath) this.memory.overrides = { ...project?.base, ...overrides };
     const own = configArguments(overrides);
     const { forServer } = splitExtraArguments(settings.args);
     const args = [
       'app-server',
       '--listen',
       `unix://${runtime.serverSocket}`,
-      ...trustArguments(cwd),
+      ...trustArguments(cwd, this.memory.untrusted),
+      ...configArguments(project?.base ?? {}),
       ...forServer,
       ...own,
     ];

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Runtime } from '../../keeper/client/runtime';
 import { privateFolder } from '../../platform/paths';
 import type { Environment } from '../../platform/spawn';
-import type { Table } from './tables';
+import type { Table } from '../kit/tables';
 
 /** The app-server takes a key only as that of a model provider. */
 export const KEY_VARIABLE = 'MUSTER_ACCOUNT_KEY';

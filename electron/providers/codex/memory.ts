@@ -14,6 +14,10 @@ const launchSchema = objectOrDefaults({
   hasDenials: optionalFlag,
   /** In the sandbox mode: the paths that commands may only read, or not even that. */
   commandRules: optional(z.record(z.string(), z.string())),
+  /** In the sandbox mode: the folders whose settings Codex must not load. */
+  untrusted: optional(z.array(z.string())),
+  /** In the sandbox mode: what the TUI, which runs outside, has in place of variables that lead to the agent's code. */
+  viewVariables: optional(z.record(z.string(), z.string())),
   /** In the sandbox mode: when it was launched, and how far its thread's file has been searched for refused calls. */
   refusedSince: optionalNumber,
   refusedRead: optional(z.object({ path: z.string(), offset: z.number() })),

@@ -10,7 +10,7 @@ import { describeLogin } from './login';
 import type { Context } from './memory';
 import { COMMANDS } from './messages';
 import { type Applied, type Opened, openedSchema, skillsSchema } from './protocol';
-import { permissionsOf, readProfile, threadParams } from './settings';
+import { permissionsOf, readProfile, threadParams, trustOf } from './settings';
 import { withSettings } from './tables';
 import { userConfig } from './user-config';
 
@@ -25,7 +25,7 @@ export const isNotOnDisk = (error: unknown): boolean =>
 
 async function paramsOf(connection: Connection, context: Context): Promise<object> {
   const { settings, cwd } = context;
-  const { configPath, profilePath, overrides = {} } = context.memory.launch;
+  const { configPath, profilePath, overrides = {}, untrusted } = context.memory.launch;
   // A config file that the user is editing must not stop a new host from reconnecting to a running thread.
   const config = await userConfig(await connection.call('config/read', { cwd }).catch(() => {}), {
     configPath,
@@ -34,7 +34,8 @@ async function paramsOf(connection: Connection, context: Context): Promise<objec
   const narrowed = narrowedProfile(permissionsOf(settings).sandbox, config, context.memory.launch.commandRules);
   context.memory.launch.hasDenials = narrowed !== undefined;
   // Each table of a thread's `config` replaces that of the server's arguments, so a profile has to repeat those.
-  return threadParams(settings, cwd, withSettings(await readProfile(profilePath), overrides), narrowed);
+  const profile = { ...withSettings(await readProfile(profilePath), overrides), ...trustOf(cwd, untrusted) };
+  return threadParams(settings, cwd, profile, narrowed);
 }
 
 export async function resumeThread(connection: Connection, context: Context, threadId: string): Promise<Opened> {

@@ -4,15 +4,13 @@ import { join } from 'node:path';
 import { CALLBACK_TOKEN_HEADER } from '../../keeper/protocol';
 import { capture } from '../../platform/spawn';
 import type { RunCli } from '../kit/cli';
+import type { Table } from '../kit/tables';
 import { type LaunchSpec, TOOL_SERVER } from '../provider';
 import { hideKey, KEY_VARIABLE } from './hidden-key';
 import type { Context } from './memory';
-import { queryAppServer } from './query';
+import { CONFIG_READ_MS, queryAppServer } from './query';
 import { splitExtraArguments, trustArguments } from './settings';
-import type { Table } from './tables';
 import { userConfig } from './user-config';
-
-const CONFIG_READ_MS = 20_000;
 
 /** With `isBridged` Codex reaches the tools through a process of Muster's, which ignores proxies. */
 export function toolOverrides({ tools, entriesDir }: LaunchSpec, isBridged: boolean): Table {

@@ -3,6 +3,8 @@ import { parseJson } from '../../platform/lines';
 import type { RunCli } from '../kit/cli';
 import { INITIALIZE } from './connection';
 
+export const CONFIG_READ_MS = 20_000;
+
 /** Takes each method's parameters, and returns its result if there was one. */
 export async function queryAppServer<Method extends string>(
   run: RunCli,

@@ -6,8 +6,8 @@ import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import { requirePlainPaths } from '../../sandbox/policy';
 import type { Sandbox } from '../../sandbox/sandbox';
+import type { Table } from '../kit/tables';
 import { codexHome } from './settings';
-import type { Table } from './tables';
 
 export function sandboxNeeds(env: Environment): CliNeeds {
   const home = codexHome(env);
@@ -18,6 +18,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     ownFolders: inHome('shell_snapshots', 'tmp'),
     settings: [...configs, ...inHome('AGENTS.md', 'hooks.json', 'hooks', 'packages', 'plugins', 'prompts', 'rules')],
     logins: [...configs, ...inHome('auth.json', '.credentials.json', 'secrets')],
+    projectSettings: ['.codex'],
     modelSettings: configs,
     endpointVariables: /^(OPENAI|CODEX_OSS)_BASE_URL$/,
     hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
@@ -44,7 +45,11 @@ export function commandRules({
 }
 
 /** A snapshot of the shell would put the keys on disk. */
-export function sandboxOverrides({ commandLimits: { variables } }: Sandbox): Table {
-  const emptied = variables.map((name) => [`shell_environment_policy.set.${name}`, '']);
-  return { ...Object.fromEntries(emptied), 'features.shell_snapshot': false };
+export function sandboxOverrides({ commandLimits: { variables, restored } }: Sandbox): Table {
+  const values = [
+    ...restored.map(({ name, forCommands }) => [name, forCommands]),
+    ...variables.map((name) => [name, '']),
+  ];
+  const settings = values.map(([name, value]) => [`shell_environment_policy.set.${name}`, value]);
+  return { ...Object.fromEntries(settings), 'features.shell_snapshot': false };
 }

@@ -10,9 +10,10 @@ import { excerpt } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
 import { checkArguments, refuseArgument, takeFlags } from '../kit/cli';
 import { lookUp } from '../kit/look-up';
+import type { Table } from '../kit/tables';
 import { type NarrowedProfile, sandboxOfProfile } from './deny-rules';
 import type { Applied } from './protocol';
-import { configArguments, type Table, withSettings } from './tables';
+import { configArguments, withSettings } from './tables';
 
 interface Permissions {
   sandbox: string;
@@ -121,10 +122,17 @@ export async function readProfile(path: string | undefined): Promise<Record<stri
   }
 }
 
-/** Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the user's config. */
-export function trustArguments(cwd: string): string[] {
-  return ['-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`];
-}
+/**
+ * Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the user's config. In a
+ * sandbox it is told that the agent's folders are not.
+ */
+export const trustOf = (cwd: string, untrusted?: string[]): Table => ({
+  projects: Object.fromEntries(
+    (untrusted ?? [cwd]).map((folder) => [folder, { trust_level: untrusted ? 'untrusted' : 'trusted' }]),
+  ),
+});
+
+export const trustArguments = (cwd: string, untrusted?: string[]): string[] => configArguments(trustOf(cwd, untrusted));
 
 /** All that a thread is started or resumed with. A resume would otherwise bring back the permissions that it last had. */
 export function threadParams(settings: Settings, cwd: string, profile: Table, narrowed?: NarrowedProfile): object {
@@ -132,7 +140,6 @@ export function threadParams(settings: Settings, cwd: string, profile: Table, na
   const { sandbox, approvalPolicy, reviewer } = permissionsOf(settings);
   const config = {
     ...withSettings(profile, narrowed?.settings ?? {}),
-    projects: { [cwd]: { trust_level: 'trusted' } },
     ...(effort && { model_reasoning_effort: effort }),
     ...(options.webSearch && { web_search: options.webSearch }),
   };

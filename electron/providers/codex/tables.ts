@@ -1,20 +1,8 @@
-// Tables of Codex's configuration.
-
-export type Table = Record<string, unknown>;
-
-export const isTable = (value: unknown): value is Table =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-/** Merges as Codex merges its config layers. In a reply of the app-server, null means not set. */
-export function mergeTables(under: Table, over: Table): Table {
-  const entries = Object.entries(over).flatMap(([key, value]) => {
-    const known = under[key];
-    return value === null ? [] : [[key, isTable(value) && isTable(known) ? mergeTables(known, value) : value]];
-  });
-  return { ...under, ...Object.fromEntries(entries) };
-}
+// Settings as Codex takes them.
+import { isTable, mergeTables, type Table } from '../kit/tables';
 
 function inlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineToml)}]`;
   if (!isTable(value)) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}=${inlineToml(inner)}`)}}`;
 }

@@ -15,7 +15,7 @@ import { DraftTracker } from './draft-tracker';
 import { ESC, inputFor } from './keymap';
 import type { Context, LaunchMemory } from './memory';
 import { looksLikeDialog, readComposer } from './screen';
-import { splitExtraArguments } from './settings';
+import { splitExtraArguments, trustArguments } from './settings';
 import type { UserConfig } from './user-config';
 
 const READINESS: ReadinessRules = { label: 'Codex', signalGraceMs: 2500, drawsComposerFirst: true };
@@ -69,6 +69,7 @@ export class Tui {
   async spawn({ probe, env, size }: LaunchSpec, standaloneArgs?: string[]): Promise<void> {
     const { name, cwd, settings, runtime, session } = this.context;
     const { forTui } = splitExtraArguments(settings.args);
+    const { untrusted, viewVariables } = this.memory;
     const args = standaloneArgs ?? [
       'resume',
       session?.id ?? '',
@@ -76,9 +77,10 @@ export class Tui {
       `unix://${runtime.socket}`,
       '-C',
       cwd,
+      ...(untrusted ? trustArguments(cwd, untrusted) : []),
       ...forTui,
     ];
-    const command = { file: probe.path, args, env: withDraftEditor(runtime, env) };
+    const command = { file: probe.path, args, env: withDraftEditor(runtime, { ...env, ...viewVariables }) };
     await runtime.spawn('terminal', {
       ...command,
       label: name,

@@ -6,8 +6,8 @@ import { z } from 'zod';
 import { exemptLoopback } from '../../platform/login-environment';
 import type { Environment } from '../../platform/spawn';
 import { optionalText } from '../kit/schemas';
+import { mergeTables } from '../kit/tables';
 import { codexHome, readProfile } from './settings';
-import { mergeTables } from './tables';
 
 const table = z.record(z.string(), z.unknown()).catch({});
 

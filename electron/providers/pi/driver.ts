@@ -15,6 +15,7 @@ import { requestGoneError } from '../requests';
 import { endTurn, takeEvent } from './events';
 import { APPROVAL, ENDPOINT_PROVIDER, EXTENSION, extensionVariables } from './extension';
 import { type Context, launchSchema, rowKeyOf } from './memory';
+import { withUsersProject } from './project';
 import { callSchema, type Line, PROTOCOL, stateSchema } from './protocol';
 import { sandboxExtension } from './sandbox';
 import { lastUserMessageAt } from './session';
@@ -40,7 +41,7 @@ export class PiDriver implements Driver {
 
   async launch(spec: LaunchSpec): Promise<void> {
     const { settings, runtime, memory, session } = this.context;
-    const { probe, env, account } = spec;
+    const { probe, env, account, sandbox } = spec;
     const { instructions, effort } = settings;
     memory.launch = launchSchema.parse({});
     // Given a file that is gone, pi would silently start a new session.
@@ -55,10 +56,13 @@ export class PiDriver implements Driver {
     };
     const instructionsPath = instructions && runtime.writeFile('instructions.md', instructions);
     const own = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
-    if (spec.sandbox) own.push('--extension', runtime.writeFile('sandbox.js', sandboxExtension(spec.sandbox)));
+    if (sandbox) own.push('--extension', runtime.writeFile('sandbox.js', sandboxExtension(sandbox)));
+    const args = sandbox?.project
+      ? withUsersProject(sandbox, sandbox.project, env, own, settings.args)
+      : [...own, ...settings.args];
     const command = {
       file: probe.path,
-      args: ['--mode', 'rpc', '--offline', ...own, ...settings.args],
+      args: ['--mode', 'rpc', '--offline', ...args],
       // Pi's setting `httpProxy` gives it a proxy that the environment does not show.
       env: { ...exemptLoopback(env), ...extensionVariables(spec, model, instructionsPath) },
     };

@@ -19,6 +19,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     ownFolders: [],
     settings: inFolder(...SETTINGS),
     logins: inFolder('auth.json', 'mcp-auth.json', 'models.json', 'mcp.json'),
+    projectSettings: ['.pi'],
     modelSettings: inFolder('models.json', 'settings.json'),
     endpointVariables: /^AZURE_OPENAI_BASE_URL$/,
     hosts: MODEL_HOSTS,
@@ -26,14 +27,14 @@ export function sandboxNeeds(env: Environment): CliNeeds {
   };
 }
 
-/** Holds pi's tools to the limits of the sandbox's commands. */
+/** Holds pi's tools to the limits of the sandbox's commands. Where a file can be shown in place of another, a setting names the shell. */
 export const sandboxExtension = (sandbox: Sandbox): string => `${fileGuard(sandbox.commandLimits)}
 const USES = { read: 'read', grep: 'search', write: 'write', edit: 'write' };
 const quoted = (text) => "'" + text.replaceAll("'", "'\\\\''") + "'";
 
 export default function (pi) {
   pi.on('tool_call', ({ toolName, input }, { cwd }) => {
-    if (toolName === 'bash') input.command = 'exec ' + [${JSON.stringify(sandbox.shell('bash'))}, '-c', input.command].map(quoted).join(' ');
+    if (toolName === 'bash' && ${!sandbox.project}) input.command = 'exec ' + [${JSON.stringify(sandbox.shell('bash'))}, '-c', input.command].map(quoted).join(' ');
     const reason = USES[toolName] && refusalOf(USES[toolName], input.path, cwd);
     return reason ? { block: true, reason } : undefined;
   });

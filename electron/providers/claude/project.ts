@@ -1,0 +1,170 @@
+// A sandboxed Claude takes the project's settings and instructions from a copy of the user's, and not from the agent's folder.
+import { globSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { quote } from 'shell-quote';
+import { gitDirOf } from '../../git/worktree';
+import { namesIn } from '../../platform/file-tail';
+import { parseJson } from '../../platform/lines';
+import { decodePath } from '../../platform/path-bytes';
+import { privateFolder } from '../../platform/paths';
+import { isInside } from '../../platform/real-paths';
+import type { Environment } from '../../platform/spawn';
+import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
+import { NO_KEYS } from '../../sandbox/command-shell';
+import { outsideGit } from '../../sandbox/git/outside-git';
+import type { Sandbox } from '../../sandbox/sandbox';
+import type { UsersProject } from '../../sandbox/users-project';
+import { isTable, type Table } from '../kit/tables';
+import { configDirOf } from './session';
+
+const INSTRUCTIONS = ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md'];
+const SETTINGS = /^(\.mcp|\.lsp|hooks|plugin|marketplace|settings(\.local)?)\.json$/;
+const HELPERS =
+  /^(apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|\w*[hH]eadersHelper|proxyAuthHelper)$/;
+const IMPORT = /(?:^|\s)@((?:[^\s\\#]|\\ )+)/g;
+const PROJECT_DIR = /\$\{CLAUDE_PROJECT_DIR\}/g;
+const LOADING_FLAGS = /^--(mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
+const MAX_FILES = 5000;
+
+type Change = (key: string, value: unknown) => unknown;
+
+/** The text itself if it is not JSON, or nothing in it changes. */
+function rewritten(text: string, change: Change): string {
+  const parsed = parseJson(text);
+  const changed = JSON.stringify(parsed, change);
+  return changed === JSON.stringify(parsed) ? text : changed;
+}
+
+const copyOf = (sandbox: Sandbox, { root, cwd }: UsersProject): string =>
+  join(sandbox.shownFolder('project'), relative(root, cwd));
+
+/** Claude takes the copy for the project's folder. This script runs `program` with the agent's folder in its place. */
+export function inAgentsFolder(sandbox: Sandbox, project: UsersProject, program: string): string {
+  const [copy, cwd] = [copyOf(sandbox, project), project.cwd].map((path) => quote([path]));
+  const script = `#!/bin/sh
+[ -z "$CLAUDE_PROJECT_DIR" ] || CLAUDE_PROJECT_DIR=${cwd}
+[ ! . -ef ${copy} ] || cd ${cwd} || exit
+exec ${quote([program])} "$@"
+`;
+  return sandbox.writeScript(`claude/${basename(program)}`, script);
+}
+
+/** Claude starts a language server, and a hook that has `args`, without its shell prefix. */
+function confining(sandbox: Sandbox, project: UsersProject): Change {
+  const helper = inAgentsFolder(sandbox, project, sandbox.helper());
+  const placed = (word: unknown): string => String(word).replace(PROJECT_DIR, () => project.cwd);
+  const isDirect = ({ command, type, args, extensionToLanguage }: Table): boolean =>
+    typeof command === 'string' && (type === 'command' ? Array.isArray(args) : isTable(extensionToLanguage));
+  return (_, value) =>
+    isTable(value) && isDirect(value)
+      ? { ...value, command: helper, args: [NO_KEYS, value.command, value.args ?? []].flat().map(placed) }
+      : value;
+}
+
+/** For the `--settings` of a launch. */
+export const confinedSettings = (sandbox: Sandbox, settings: object): string =>
+  JSON.stringify(settings, sandbox.project && confining(sandbox, sandbox.project));
+
+/** Makes a file of the project mean in the copy what it means in the agent's folder. */
+function relocating(sandbox: Sandbox, project: UsersProject): Change {
+  const confine = confining(sandbox, project);
+  const anchor = `(/${project.cwd.replace(/[*[\]\\]/g, '?')}/`;
+  return (key, value) => {
+    if (typeof value !== 'string') return confine(key, value);
+    // A helper gives Claude its key, and may be a script of the project.
+    if (HELPERS.test(key))
+      return project.root === project.usersRoot
+        ? quote([inAgentsFolder(sandbox, project, sandbox.helper()), NO_KEYS, '/bin/sh', '-c', value])
+        : `cd ${quote([project.usersPath(project.cwd)])} && ${value}`;
+    return value.replace(/(?<=^(Read|Edit|Write))\(\/(?!\/)/, () => anchor);
+  };
+}
+
+/** The front matter of a skill can start programs, so of one that the agent can write only these lines are kept. */
+const plainSkill = (text: string): string => {
+  const [, matter = '', body = text] = /^---\r?\n(.*?)\r?\n---(.*)$/s.exec(text) ?? [];
+  const line = (key: string): string[] =>
+    (matter.match(new RegExp(`(?<=^${key}:).*`, 'm')) ?? []).map(
+      (value) => `${key}: ${JSON.stringify(value.trim())}\n`,
+    );
+  return `---\n${[...line('name'), ...line('description')].join('').replaceAll('---', '-')}---\n${body}`;
+};
+
+/** Copies the settings, the instructions, and what those import. */
+async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string, env: Environment): Promise<void> {
+  const { usersRoot } = project;
+  const patterns = [...INSTRUCTIONS, '.claude/**'].map((name) => `:(glob)*/**/${name}`);
+  const place = { root: usersRoot, gitDir: gitDirOf(usersRoot), env };
+  // A folder that is no repository has none.
+  const nested = await outsideGit(place, ['ls-files', '-z', '--', ...patterns]).catch(() => '');
+  const paths = new Set([
+    ...project.find(['.claude', '.mcp.json']),
+    ...project.folders.flatMap((folder) => INSTRUCTIONS.map((name) => join(project.usersPath(folder), name))),
+    ...nested.split('\0').flatMap((name) => (name ? join(usersRoot, decodePath(name)) : [])),
+  ]);
+  for (const path of paths) {
+    const name = relative(usersRoot, path);
+    const isSetting = /(^|\/)\.(claude(\/|$)|mcp\.json$)/.test(name);
+    if (isSetting && !/(^|\/)(node_modules|\.git|\.claude\/worktrees)$/.test(name) && paths.size < MAX_FILES)
+      for (const entry of namesIn(path)) paths.add(join(path, entry));
+    const content = project.read(path);
+    const isMarkdown = name.endsWith('.md');
+    const isDoubtful = isSetting && !project.isUsers(path);
+    if (!content || (isDoubtful && !isMarkdown)) continue;
+    const text = new TextDecoder().decode(content);
+    const relocated = isSetting && SETTINGS.test(basename(name)) && rewritten(text, relocating(sandbox, project));
+    privateFolder(dirname(join(copy, name)));
+    writeFileSync(join(copy, name), isDoubtful ? plainSkill(text) : relocated || content, {
+      mode: statSync(path).mode,
+    });
+    for (const [, imported = ''] of isMarkdown ? text.matchAll(IMPORT) : []) {
+      const target = resolve(dirname(path), imported.replaceAll('\\ ', ' '));
+      if (isInside(usersRoot, target) && paths.size < MAX_FILES) paths.add(target);
+    }
+  }
+}
+
+/** Shows the user's own settings and plugins with the programs that they start confined. */
+function confineOwn(sandbox: Sandbox, project: UsersProject, cwd: string): void {
+  const exclude = (path: string): boolean => /(^|\/)(node_modules|\.git)$/.test(path);
+  const names = ['{,.claude-plugin/}{plugin,marketplace}.json', '.lsp.json', 'hooks.json'];
+  const patterns = ['settings.json', ...names.map((name) => `{plugins,skills}/**/${name}`)];
+  for (const path of globSync(patterns, { cwd, exclude }).map((name) => join(cwd, name))) {
+    const text = readIfThere(path);
+    const changed = rewritten(text, confining(sandbox, project));
+    if (changed !== text) sandbox.showText(path, withoutProxy(changed));
+  }
+}
+
+/** The agent's own arguments, with the user's file for each in the agent's folder that Claude would load. */
+export function withUsersFiles(args: string[], project: UsersProject | undefined): string[] {
+  let flag = '';
+  return args.map((arg) => {
+    const [, name = '', value = arg] = /^(-[\w-]+=?)(.*)$/s.exec(arg) ?? [];
+    flag = name || flag;
+    const path = resolve(project?.cwd ?? '/', value);
+    const isLoaded = LOADING_FLAGS.test(flag) && value && !value.trimStart().startsWith('{');
+    return project && isLoaded && isInside(project.root, path) ? name + project.usersPath(path) : arg;
+  });
+}
+
+/** Returns the copies of the checkout and of the agent's folder in it, and the arguments that make Claude use them. */
+export async function standInFor(
+  sandbox: Sandbox,
+  project: UsersProject,
+  env: Environment,
+  addDirs: string[],
+): Promise<{ top: string; folder: string; args: string[] }> {
+  const copy = sandbox.shownFolder('project');
+  await copyProject(sandbox, project, copy, env);
+  confineOwn(sandbox, project, configDirOf(env));
+  const folder = privateFolder(copyOf(sandbox, project));
+  const extra = addDirs
+    .filter((path) => !isInside(project.root, path))
+    .flatMap((path, index) => [path, sandbox.shownFolder(`extra-${index}`)]);
+  return {
+    top: copy,
+    folder,
+    args: ['--checkout-stand-in', project.root, copy, ...extra, '--project-config-root', folder],
+  };
+}

@@ -1,0 +1,169 @@
+// A sandboxed Codex does not trust the agent's folder. It is given the project's settings as the user has them, and runs
+// every MCP server, hook and notifier within the limits of its commands.
+import { writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { quote } from 'shell-quote';
+import { z } from 'zod';
+import { MusterError } from '../../../shared/contract/errors';
+import { namesIn } from '../../platform/file-tail';
+import { privateFolder } from '../../platform/paths';
+import { capture } from '../../platform/spawn';
+import { NO_KEYS } from '../../sandbox/command-shell';
+import { withHome } from '../../sandbox/plan';
+import type { Sandbox } from '../../sandbox/sandbox';
+import type { UsersProject } from '../../sandbox/users-project';
+import type { RunCli } from '../kit/cli';
+import { optionalText } from '../kit/schemas';
+import { mergeTables, type Table } from '../kit/tables';
+import type { LaunchSpec } from '../provider';
+import type { Context } from './memory';
+import { CONFIG_READ_MS, queryAppServer } from './query';
+import { codexHome, readProfile, splitExtraArguments, trustArguments } from './settings';
+import { configArguments } from './tables';
+
+/** Codex takes these only from the user's own files. */
+const NOT_FROM_PROJECT =
+  /^(\w+_base_url|apps_mcp_product_sku|model_providers?|notify|profiles?|otel|hooks|projects|project_root_markers)$/;
+
+const table = z.record(z.string(), z.unknown());
+const words = z.array(z.string()).catch([]);
+const layersSchema = z.object({
+  layers: z.array(
+    z.object({ name: z.object({ dotCodexFolder: optionalText }), config: table, disabledReason: optionalText }),
+  ),
+});
+const configSchema = z.object({
+  developer_instructions: optionalText,
+  project_doc_fallback_filenames: words,
+  project_doc_max_bytes: z.number().catch(32_768),
+  notify: words,
+  mcp_servers: z
+    .record(z.string(), z.object({ command: optionalText, args: words, env: table.catch({}), env_vars: words }))
+    .catch({}),
+});
+const hookSchema = z.looseObject({
+  key: z.string(),
+  eventName: z.string(),
+  command: optionalText,
+  sourcePath: z.string(),
+  source: z.string(),
+  currentHash: z.string(),
+});
+const hooksSchema = z.object({ data: z.array(z.object({ hooks: z.array(hookSchema) })) });
+type Hook = z.output<typeof hookSchema>;
+type Query = (questions: Record<string, object>, args: string[]) => Promise<Table>;
+
+const hooksIn = (replies: Table): Hook[] =>
+  hooksSchema.safeParse(replies['hooks/list']).data?.data.flatMap(({ hooks }) => hooks) ?? [];
+
+/** Turns off each command hook, and adds a confined copy of those that the user trusts. */
+async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promise<Table> {
+  const hooks = all.filter(({ command, enabled, isManaged, trustStatus }) => {
+    return command && enabled && !isManaged && trustStatus === 'trusted';
+  });
+  if (hooks.length === 0) return {};
+  const events: Record<string, object[]> = {};
+  for (const { eventName, command = '', matcher, timeoutSec, sourcePath, pluginId, ...hook } of hooks) {
+    const roots = pluginId ? ['PLUGIN_ROOT', 'CLAUDE_PLUGIN_ROOT'] : [];
+    const variables = roots.map((name) => `${name}=${dirname(dirname(sourcePath))}`);
+    const line = quote([sandbox.helper(), NO_KEYS, '/usr/bin/env', ...variables, '/bin/bash', '-c', command]);
+    const { async, statusMessage, additionalContextLimit } = hook;
+    const more = { timeout: timeoutSec, async, statusMessage, additionalContextLimit };
+    const key = `hooks.${eventName.replace(/^./, (letter) => letter.toUpperCase())}`;
+    const group = mergeTables({ hooks: [mergeTables({ type: 'command', command: line }, more)] }, { matcher });
+    events[key] = [...(events[key] ?? []), group];
+  }
+  const listed = hooksIn(await query({ 'hooks/list': { cwds: ['/'] } }, configArguments(events)));
+  const copies = listed.filter(({ source }) => source === 'sessionFlags');
+  const state = [
+    ...hooks.map(({ key }) => [key, { enabled: false }]),
+    ...copies.map(({ key, currentHash }) => [key, { enabled: true, trusted_hash: currentHash }]),
+  ];
+  return { ...events, 'hooks.state': Object.fromEntries(state) };
+}
+
+/** Codex takes rules and agent roles only from folders, so it is shown the user's own with the project's added. */
+function showFolders(sandbox: Sandbox, project: UsersProject, home: string, folders: string[]): void {
+  for (const name of ['rules', 'agents']) {
+    const filesIn = (folder: string): string[] => namesIn(join(folder, name)).map((file) => join(folder, name, file));
+    const added = folders.flatMap(filesIn).filter((path) => project.isUsers(path));
+    if (added.length === 0) continue;
+    const copy = sandbox.shownFolder(name);
+    for (const path of filesIn(home)) writeFileSync(join(copy, basename(path)), project.text(path));
+    for (const [index, path] of added.entries())
+      writeFileSync(join(copy, `project-${index}-${basename(path)}`), project.text(path));
+    sandbox.show({ from: copy, to: privateFolder(join(home, name)) });
+  }
+}
+
+/** `base` goes before the agent's own arguments, and `overrides` after them. */
+export async function projectOverrides(
+  { settings, memory }: Context,
+  { probe, env }: LaunchSpec,
+  sandbox: Sandbox,
+  project: UsersProject,
+): Promise<{ base: Table; overrides: Table }> {
+  const options = { env: sandbox.outsideEnvironment(env), cwd: '/', timeoutMs: CONFIG_READ_MS };
+  const run: RunCli = (args, more) => capture(probe.path, args, { ...options, ...more });
+  const query: Query = (questions, args) => queryAppServer(run, questions, args);
+  const folders = project.find(['.codex']);
+  const cwd = folders.length > 0 ? project.usersPath(project.cwd) : '/';
+  const replies = await query({ 'config/read': { cwd, includeLayers: true }, 'hooks/list': { cwds: [cwd] } }, [
+    ...trustArguments(cwd),
+    ...splitExtraArguments(settings.args).forServer,
+  ]);
+  const layers = layersSchema.safeParse(replies['config/read']).data?.layers.toReversed();
+  if (!layers)
+    throw new MusterError(
+      'launch-failed',
+      `Codex could not read its settings. Run codex in ${project.usersRoot} to see why.`,
+    );
+
+  /** A file that a setting names is read by Codex itself, so one that the agent can write is copied. */
+  const withPaths = (config: Table, folder: string): Table =>
+    JSON.parse(JSON.stringify(config), (key, value) => {
+      if (!/_(file|json)$/.test(key) || typeof value !== 'string') return value;
+      const path = resolve(folder, withHome(value, env));
+      if (!project.isAgents(path)) return path;
+      const copy = join(sandbox.shownFolder('named'), encodeURIComponent(path).slice(-200));
+      writeFileSync(copy, project.text(path));
+      return copy;
+    });
+  let base: Table = {};
+  let merged: Table = {};
+  for (const { name, config, disabledReason } of layers) {
+    const folder = name.dotCodexFolder;
+    if (disabledReason || (folder && !project.isUsers(join(folder, 'config.toml')))) continue;
+    const taken = Object.entries(config).filter(([key]) => !folder || !NOT_FROM_PROJECT.test(key));
+    if (folder) base = mergeTables(base, withPaths(Object.fromEntries(taken), folder));
+    merged = mergeTables(merged, Object.fromEntries(taken));
+  }
+  const config = configSchema.parse(mergeTables(merged, await readProfile(memory.launch.profilePath)));
+  showFolders(sandbox, project, codexHome(env), folders);
+
+  const servers = Object.entries(config.mcp_servers).flatMap(([name, { command, args, env: given, env_vars }]) => {
+    const kept = [...Object.keys(given), ...env_vars].join(' ');
+    const confined = { command: sandbox.helper(), args: [kept, command, ...args] };
+    return command ? Object.entries(confined).map(([key, value]) => [`mcp_servers.${name}.${key}`, value]) : [];
+  });
+  const hooks = hooksIn(replies).filter(
+    ({ source, sourcePath }) => source !== 'project' || project.isUsers(sourcePath),
+  );
+  const documents = project
+    .instructions(['AGENTS.override.md', 'AGENTS.md', ...config.project_doc_fallback_filenames])
+    .map(({ path, content }) => `# ${basename(path)} instructions for ${dirname(path)}\n\n${content}`);
+  const documented = Buffer.from(documents.join('\n\n')).subarray(0, config.project_doc_max_bytes).toString();
+  const instructions = [config.developer_instructions, documented, settings.instructions].filter(Boolean).join('\n\n');
+  return {
+    base,
+    overrides: {
+      ...Object.fromEntries(servers),
+      ...(await confinedHooks(sandbox, hooks, query)),
+      ...(config.notify.length > 0 && { notify: [sandbox.helper(), NO_KEYS, ...config.notify] }),
+      ...(instructions && { developer_instructions: instructions }),
+      project_doc_max_bytes: 0,
+      // A skill in the agent's folder could name a server for Codex to start.
+      'features.skill_mcp_dependency_install': false,
+    },
+  };
+}
