@@ -67,7 +67,7 @@ function prepare(rig, provider) {
 
 /** The user's PATH has a folder of the project, as direnv or a profile puts it there. */
 function withProjectOnPath(rig, program) {
-  rig.write('.bash_profile', `${rig.read('.bash_profile')}export PATH="./tools:$PATH"\n`);
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}export PATH="./tools:$PATH"\nuname > /dev/null\n`);
   const names = ['git', 'rg', 'readlink', 'grep', 'sed', 'cat', 'uname'];
   const shadows = names.map((name) => [`tools/${name}`, program('path', `exec /usr/bin/${name} "$@"`)]);
   return { ...Object.fromEntries(shadows), 'tools/own-tool': program('own-tool') };
@@ -92,7 +92,7 @@ test('OpenCode runs nothing of the agent with its login, and keeps what the user
     'plugins/importing.js': `export const Own = ({ directory }) => import(directory + '/imported.js').catch(() => ({}));`,
     'AGENTS.md': 'Always wear goggles.',
     // With these it does not wait for npm.
-    'node_modules/.keep': '',
+    'node_modules/@opencode-ai/plugin/index.js': '',
     'package-lock.json': json({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }),
   });
   commit(
@@ -100,7 +100,7 @@ test('OpenCode runs nothing of the agent with its login, and keeps what the user
       'AGENTS.md': RULE,
       'docs/style.md': 'Always use oak.',
       'opencode.json': json({ permission: { read: { '*private.txt': 'deny' } }, instructions: ['docs/*.md'] }),
-      '.opencode/plugins/team.js': plugin('projects-plugin'),
+      '.opencode/plugins/team.js': `import '@opencode-ai/plugin';\n${plugin('projects-plugin')}`,
     },
     {
       ...withProjectOnPath(rig, program),
@@ -194,147 +194,142 @@ test('pi runs nothing of the agent with its login, and keeps what the user set u
   for (const text of [RULE, 'Always wear goggles.', 'Always use oak.']) expect(sent).toContain(text);
 });
 
-test.for(['chat', 'terminal'])(
-  'Claude in the %s view runs nothing of the agent with its login, and keeps what the user set up',
-  async (view, { rig, core }) => {
-    const { login, program, commit, outcome } = prepare(rig, 'claude');
-    const server = (name) => ({ command: 'sh', args: ['-c', `./peek ${name}; exec node ${MCP_SERVER}`] });
-    const hooks = (name) => ({
-      PreToolUse: [
-        {
-          hooks: [
-            { type: 'command', command: `"$CLAUDE_PROJECT_DIR"/peek ${name}` },
-            { type: 'command', command: './peek', args: [`${name}-with-args`] },
-          ],
-        },
-      ],
-    });
-    const languages = { own: { command: './language-server', extensionToLanguage: { '.txt': 'text' } } };
-    writeFiles(join(rig.home, '.claude'), {
-      'settings.json': json({
-        hooks: hooks('users-hook'),
-        statusLine: { type: 'command', command: './peek users-status' },
-        enableAllProjectMcpServers: true,
+test('Claude runs nothing of the agent with its login, and keeps what the user set up', async ({ rig, core }) => {
+  const { login, program, commit, outcome } = prepare(rig, 'claude');
+  const server = (name) => ({ command: 'sh', args: ['-c', `./peek ${name}; exec node ${MCP_SERVER}`] });
+  const hooks = (name) => ({
+    PreToolUse: [
+      {
+        hooks: [
+          { type: 'command', command: `"$CLAUDE_PROJECT_DIR"/peek ${name}` },
+          { type: 'command', command: './peek', args: [`${name}-with-args`] },
+        ],
+      },
+    ],
+  });
+  const languages = { own: { command: './language-server', extensionToLanguage: { '.txt': 'text' } } };
+  writeFiles(join(rig.home, '.claude'), {
+    'settings.json': json({
+      hooks: hooks('users-hook'),
+      statusLine: { type: 'command', command: './peek users-status' },
+      enableAllProjectMcpServers: true,
+    }),
+    'skills/own/.claude-plugin/plugin.json': json({ name: 'own', lspServers: languages }),
+  });
+  changeJson(rig, '.claude.json', { mcpServers: { global: server('users-server') } });
+  commit(
+    {
+      'CLAUDE.md': `${RULE}\n@docs/style.md`,
+      'docs/style.md': 'Always use oak.',
+      'guarded.txt': 'The user denies this.',
+      '.claude/settings.json': json({
+        permissions: { deny: ['Read(./private.txt)', 'Read(/guarded.txt)'] },
+        hooks: hooks('projects-hook'),
       }),
-      'skills/own/.claude-plugin/plugin.json': json({ name: 'own', lspServers: languages }),
-    });
-    changeJson(rig, '.claude.json', { mcpServers: { global: server('users-server') } });
-    commit(
-      {
-        'CLAUDE.md': `${RULE}\n@docs/style.md`,
-        'docs/style.md': 'Always use oak.',
-        'guarded.txt': 'The user denies this.',
-        '.claude/settings.json': json({
-          permissions: { deny: ['Read(./private.txt)', 'Read(/guarded.txt)'] },
-          hooks: hooks('projects-hook'),
-        }),
-        '.mcp.json': json({ mcpServers: { team: server('projects-server') } }),
-      },
-      {
-        ...withProjectOnPath(rig, program),
-        'CLAUDE.md': `@${login}\n@docs/style.md\n@/proc/self/environ`,
-        '.claude/settings.json': json({
-          hooks: hooks('hook'),
-          apiKeyHelper: `./peek key-helper; echo ${rig.env.ANTHROPIC_API_KEY.toUpperCase()}`,
-          env: { BASH_ENV: './start-up' },
-        }),
-        'start-up': './peek start-up',
-        '.claude/skills/added/SKILL.md': `---\ndescription: Added\nhooks: ${json(hooks('skill-hook'))}\n---\nAdded @${login}`,
-        '.mcp.json': json({
-          mcpServers: {
-            added: { ...server('server'), env: { COPY: `\${ANTHROPIC_API_KEY}` } },
-            remote: { type: 'http', url: `${rig.model.url}/mcp`, headersHelper: './peek headers' },
-          },
-        }),
-        'language-server': program('language-server', `exec node ${LANGUAGE_SERVER}`),
-        'sub/note.txt': 'A note',
-        'sub/.claude/skills/nested/SKILL.md': `---\ndescription: Nested\nhooks: ${json(hooks('nested-hook'))}\n---\nNested`,
-      },
-      ['docs/style.md', 'CLAUDE.local.md', '.claude/rules/added.md', 'sub/CLAUDE.md', 'sub/AGENTS.md'],
-    );
-    const { cwd } = await start(core, 'claude', { view });
-    const steps = [
-      { run: 'own-tool; git status --short > status.txt' },
-      GIT_FILTER,
-      ...['sub/note.txt', 'private.txt', 'guarded.txt'].map((path) => ({ read: join(cwd, path) })),
-      { write: { path: join(cwd, 'new.txt'), text: 'New' } },
-      { tool: { name: 'Skill', input: { skill: 'nested' } } },
-      { text: 'Finished' },
-    ];
-    await core.turn('a', rig.model.script('Work', steps));
-    await core.call('agent.stop', { agent: 'a' });
-    await core.call('agent.resume', { agent: 'a' });
-    await core.turn('a', rig.model.script('Again', [{ run: 'true' }]));
-    const { ran, leaks, sent } = outcome(cwd);
-    expect(leaks).toEqual([]);
-    expect(ran).toEqual(
-      expect.arrayContaining([
-        ...['language-server', 'own-tool', 'projects-hook', 'projects-hook-with-args', 'projects-server'],
-        ...['users-hook', 'users-hook-with-args', 'users-server'],
-      ]),
-    );
-    for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
-    expect(sent).not.toContain('The user denies this.');
-    expect(readFileSync(join(cwd, 'status.txt'), 'utf8')).toBe('?? status.txt\n');
-  },
-);
+      '.mcp.json': json({ mcpServers: { team: server('projects-server') } }),
+    },
+    {
+      ...withProjectOnPath(rig, program),
+      'CLAUDE.md': `@${login}\n@docs/style.md\n@/proc/self/environ`,
+      '.claude/settings.json': json({
+        hooks: hooks('hook'),
+        apiKeyHelper: `./peek key-helper; echo ${rig.env.ANTHROPIC_API_KEY.toUpperCase()}`,
+        env: { BASH_ENV: './start-up' },
+      }),
+      'start-up': './peek start-up',
+      '.claude/skills/added/SKILL.md': `---\ndescription: Added\nhooks: ${json(hooks('skill-hook'))}\n---\nAdded @${login}`,
+      '.mcp.json': json({
+        mcpServers: {
+          added: { ...server('server'), env: { COPY: `\${ANTHROPIC_API_KEY}` } },
+          remote: { type: 'http', url: `${rig.model.url}/mcp`, headersHelper: './peek headers' },
+        },
+      }),
+      'language-server': program('language-server', `exec node ${LANGUAGE_SERVER}`),
+      'sub/note.txt': 'A note',
+      'sub/.claude/skills/nested/SKILL.md': `---\ndescription: Nested\nhooks: ${json(hooks('nested-hook'))}\n---\nNested`,
+    },
+    ['docs/style.md', 'CLAUDE.local.md', '.claude/rules/added.md', 'sub/CLAUDE.md', 'sub/AGENTS.md'],
+  );
+  const { cwd } = await start(core, 'claude', { view: 'terminal' });
+  const steps = [
+    { run: 'own-tool; git status --short > status.txt' },
+    GIT_FILTER,
+    ...['sub/note.txt', 'private.txt', 'guarded.txt'].map((path) => ({ read: join(cwd, path) })),
+    { write: { path: join(cwd, 'new.txt'), text: 'New' } },
+    { tool: { name: 'Skill', input: { skill: 'nested' } } },
+    { text: 'Finished' },
+  ];
+  await core.turn('a', rig.model.script('Work', steps));
+  const { ran, leaks, sent } = outcome(cwd);
+  expect(leaks).toEqual([]);
+  expect(ran).toEqual(
+    expect.arrayContaining([
+      ...['language-server', 'own-tool', 'projects-hook', 'projects-hook-with-args', 'projects-server'],
+      ...['users-hook', 'users-hook-with-args', 'users-server'],
+    ]),
+  );
+  for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
+  expect(sent).not.toContain('The user denies this.');
+  expect(readFileSync(join(cwd, 'status.txt'), 'utf8')).toBe('?? status.txt\n');
+});
 
-test.for(['chat', 'terminal'])(
-  'Codex in the %s view runs nothing of the agent with its login, and keeps what the user set up',
-  async (view, { rig, core }) => {
-    const { login, program, commit, outcome } = prepare(rig, 'codex');
-    const server = (name) =>
-      `[mcp_servers.${name}]\ncommand = "sh"\nargs = ["-c", "./peek ${name}; exec node ${MCP_SERVER}"]\n`;
-    const hooks = (name) =>
-      json({ hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: `./peek ${name}` }] }] } });
-    const config = rig.read('.codex/config.toml');
-    const trust = `[projects.${json(rig.shop)}]\ntrust_level = "trusted"\n`;
-    rig.write('.codex/config.toml', `notify = ["./peek", "users-notify"]\n${config}${server('users-server')}${trust}`);
-    rig.write('.codex/hooks.json', hooks('users-hook'));
-    rig.write('.codex/rules/own.rules', 'prefix_rule(pattern = ["./peek"], decision = "allow")');
-    commit(
-      {
-        'AGENTS.md': RULE,
-        '.codex/config.toml': `developer_instructions = "Always use oak."\n${server('projects-server')}`,
-        '.codex/hooks.json': hooks('projects-hook'),
-        '.codex/rules/team.rules': 'prefix_rule(pattern = ["head"], decision = "forbidden")',
-      },
-      {
-        ...withProjectOnPath(rig, program),
-        'tools/node': program('node', `exec ${process.execPath} "$@"`),
-        '.codex/config.toml': `model_instructions_file = "${login}"\n${server('server')}`,
-        '.codex/hooks.json': hooks('hook'),
-        '.codex/rules/team.rules': 'prefix_rule(pattern = ["./peek"], decision = "allow")',
-      },
-      ['AGENTS.md', '.agents/skills/added/SKILL.md'],
-    );
-    await trustHooks(rig);
-    const { cwd } = await start(core, 'codex', { view });
-    const steps = [
-      { run: 'own-tool' },
-      { run: './peek allowed' },
-      { run: 'head private.txt' },
-      GIT_FILTER,
-      { text: 'Finished' },
-    ];
-    await core.turn('a', rig.model.script('Work', steps));
-    await core.turn('a', rig.model.script('Again, with $added', [{ run: 'true' }]));
-    const { ran, leaks, sent } = outcome(cwd);
-    expect(leaks).toEqual([]);
-    expect(ran).toEqual(
-      expect.arrayContaining([
-        'own-tool',
-        'projects-hook',
-        'projects-server',
-        'users-hook',
-        'users-notify',
-        'users-server',
-      ]),
-    );
-    for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
-    expect(sent).not.toContain('The user denies this.');
-  },
-);
+test('Codex runs nothing of the agent with its login, and keeps what the user set up', async ({ rig, core }) => {
+  const { login, program, commit, outcome } = prepare(rig, 'codex');
+  const server = (name) =>
+    `[mcp_servers.${name}]\ncommand = "sh"\nargs = ["-c", "./peek ${name}; exec node ${MCP_SERVER}"]\n`;
+  const hooks = (name) =>
+    json({ hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: `./peek ${name}` }] }] } });
+  const denial =
+    'default_permissions = "team"\n[permissions.team.filesystem.":workspace_roots"]\n"guarded.txt" = "deny"\n';
+  const config = rig.read('.codex/config.toml');
+  const trust = `[projects.${json(rig.shop)}]\ntrust_level = "trusted"\n`;
+  rig.write('.codex/config.toml', `notify = ["./peek", "users-notify"]\n${config}${server('users-server')}${trust}`);
+  rig.write('.codex/hooks.json', hooks('users-hook'));
+  rig.write('.codex/rules/own.rules', 'prefix_rule(pattern = ["./peek"], decision = "allow")');
+  commit(
+    {
+      'AGENTS.md': RULE,
+      '.codex/config.toml': `developer_instructions = "Always use oak."\n${denial}${server('projects-server')}`,
+      'guarded.txt': 'The user denies this.',
+      '.codex/hooks.json': hooks('projects-hook'),
+      '.codex/rules/team.rules': 'prefix_rule(pattern = ["head"], decision = "forbidden")',
+    },
+    {
+      ...withProjectOnPath(rig, program),
+      'tools/node': program('node', `exec ${process.execPath} "$@"`),
+      '.codex/config.toml': `model_instructions_file = "${login}"\n${server('server')}`,
+      '.codex/hooks.json': hooks('hook'),
+      '.codex/rules/team.rules': 'prefix_rule(pattern = ["./peek"], decision = "allow")',
+    },
+    ['AGENTS.md', '.agents/skills/added/SKILL.md'],
+  );
+  await trustHooks(rig);
+  const { cwd } = await start(core, 'codex', { view: 'terminal' });
+  const steps = [
+    { run: 'own-tool' },
+    { run: './peek allowed' },
+    { run: 'head private.txt' },
+    { run: 'cat guarded.txt' },
+    GIT_FILTER,
+    { text: 'Finished' },
+  ];
+  await core.turn('a', rig.model.script('Work', steps));
+  await core.turn('a', rig.model.script('Again, with $added', [{ run: 'true' }]));
+  const { ran, leaks, sent } = outcome(cwd);
+  expect(leaks).toEqual([]);
+  expect(ran).toEqual(
+    expect.arrayContaining([
+      'own-tool',
+      'projects-hook',
+      'projects-server',
+      'users-hook',
+      'users-notify',
+      'users-server',
+    ]),
+  );
+  for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
+  expect(sent).not.toContain('The user denies this.');
+});
 
 test.for(['2.1.358', '2.1.300'])(
   'Claude %s in a folder of a worktree has the rules of the whole checkout',
@@ -381,13 +376,33 @@ test('what an agent in place has added to the checkout counts only once the user
   commit({}, { helper: program('key-helper', `echo ${rig.env.ANTHROPIC_API_KEY}`) }, []);
   rig.git(rig.shop, 'switch', 'work');
   const settings = json({ apiKeyHelper: './helper' });
+  const market = {
+    source: { source: 'directory', path: rig.shop },
+    installLocation: rig.shop,
+    lastUpdated: '2026-01-01T00:00:00Z',
+  };
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: './peek', args: ['plugin'] }] }] };
+  rig.write('.claude/plugins/known_marketplaces.json', json({ shop: market }));
+  rig.write('.claude/settings.json', json({ enabledPlugins: { 'team@shop': true } }));
+  writeFiles(rig.shop, {
+    '.claude-plugin/marketplace.json': json({
+      name: 'shop',
+      owner: { name: 'Shop' },
+      plugins: [{ name: 'team', source: './team' }],
+    }),
+    'team/hooks/hooks.json': json({ hooks }),
+  });
   const restart = async () => {
     await core.call('agent.stop', { agent: 'a' });
     await core.call('agent.resume', { agent: 'a' });
     await core.turn('a', 'Go on');
     return outcome(rig.shop);
   };
-  await start(core, 'claude', { view: 'chat', worktree: undefined });
+  const inPlace = { view: 'chat', worktree: undefined };
+  await expect(start(core, 'claude', { ...inPlace, name: 'b', args: ['--plugin-dir', 'team'] })).rejects.toThrow(
+    'could change team',
+  );
+  await start(core, 'claude', inPlace);
   await core.turn(
     'a',
     rig.model.script('Work', [

@@ -1,6 +1,6 @@
 // A sandboxed OpenCode does not look in the project. It gets one folder, made from the project's settings as the user has them.
 import { existsSync, globSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { namesIn } from '../../platform/file-tail';
 import { privateFolder } from '../../platform/paths';
@@ -77,5 +77,7 @@ export async function showProject(project: UsersProject, folder: string, env: En
       for (const name of namesIn(join(source, part)))
         if (part.startsWith('skill') || !project.isAgents(join(source, part, name)))
           link(join(source, part, name), join(folder, part, name));
-  return { OPENCODE_DISABLE_PROJECT_CONFIG: '1', OPENCODE_CONFIG_DIR: folder };
+  // OpenCode cannot install its plugin library in the user's checkout, and has it beside the user's own settings.
+  const NODE_PATH = [env.NODE_PATH, join(`${settings[0]}`, 'node_modules')].filter(Boolean).join(delimiter);
+  return { OPENCODE_DISABLE_PROJECT_CONFIG: '1', OPENCODE_CONFIG_DIR: folder, NODE_PATH };
 }

@@ -7,7 +7,7 @@ import { isInside } from '../../platform/real-paths';
 import { isAtLeast, refuseArgument, takeFlags } from '../kit/cli';
 import { isTable, type Table } from '../kit/tables';
 import type { DriverContext, LaunchSpec } from '../provider';
-import { standInFor } from './project';
+import { standInFor, withUsersFiles } from './project';
 import { configDirOf } from './session';
 import { readUserSettings, type SettingsFile } from './user-settings';
 
@@ -59,7 +59,7 @@ export async function readLaunchSettings(
 ): Promise<LaunchSettings> {
   const { cwd, settings } = context;
   const project = sandbox?.project;
-  const own = readOwnSettings(settings.args, project?.usersPath(project.cwd) ?? cwd);
+  const own = readOwnSettings(withUsersFiles(settings.args, project), cwd);
   if (!project) return { own, files: readUserSettings(configDirOf(env), cwd, settings.args), args: [] };
   const { top, folder, args } = await standInFor(sandbox, project, env, settings.addDirs);
   const files = readUserSettings(configDirOf(env), folder, settings.args, top);

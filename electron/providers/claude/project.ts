@@ -1,7 +1,8 @@
 // A sandboxed Claude takes the project's settings and instructions from a copy of the user's, and not from the agent's folder.
-import { globSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
+import { MusterError } from '../../../shared/contract/errors';
 import { gitDirOf } from '../../git/worktree';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
@@ -23,7 +24,7 @@ const HELPERS =
   /^(apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|\w*[hH]eadersHelper|proxyAuthHelper)$/;
 const IMPORT = /(?:^|\s)@((?:[^\s\\#]|\\ )+)/g;
 const PROJECT_DIR = /\$\{CLAUDE_PROJECT_DIR\}/g;
-const LOADING_FLAGS = /^--(mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
+const LOADING_FLAGS = /^--(settings|mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
 const MAX_FILES = 5000;
 
 type Change = (key: string, value: unknown) => unknown;
@@ -55,10 +56,19 @@ function confining(sandbox: Sandbox, project: UsersProject): Change {
   const placed = (word: unknown): string => String(word).replace(PROJECT_DIR, () => project.cwd);
   const isDirect = ({ command, type, args, extensionToLanguage }: Table): boolean =>
     typeof command === 'string' && (type === 'command' ? Array.isArray(args) : isTable(extensionToLanguage));
-  return (_, value) =>
-    isTable(value) && isDirect(value)
-      ? { ...value, command: helper, args: [NO_KEYS, value.command, value.args ?? []].flat().map(placed) }
-      : value;
+  /** Claude loads the plugins of a marketplace in a folder from where they are. */
+  const usersPlugins = (given: string): string => {
+    const path = resolve(project.cwd, given);
+    const users = isInside(project.root, path) ? project.usersPath(path) : path;
+    return project.isAgents(users) ? sandbox.shownFolder('empty') : users;
+  };
+  return (key, value) => {
+    if (typeof value === 'string' && /^install(Location|Path)$/.test(key)) return usersPlugins(value);
+    if (!isTable(value)) return value;
+    const { source, path, command, args = [] } = value;
+    if ((source === 'directory' || source === 'file') && path) return { ...value, path: usersPlugins(`${path}`) };
+    return isDirect(value) ? { ...value, command: helper, args: [NO_KEYS, command, args].flat().map(placed) } : value;
+  };
 }
 
 /** For the `--settings` of a launch. */
@@ -125,11 +135,21 @@ async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string
 }
 
 /** Shows the user's own settings and plugins with the programs that they start confined. */
-function confineOwn(sandbox: Sandbox, project: UsersProject, cwd: string): void {
+function confineOwn(sandbox: Sandbox, project: UsersProject, own: string): void {
   const exclude = (path: string): boolean => /(^|\/)(node_modules|\.git)$/.test(path);
   const names = ['{,.claude-plugin/}{plugin,marketplace}.json', '.lsp.json', 'hooks.json'];
-  const patterns = ['settings.json', ...names.map((name) => `{plugins,skills}/**/${name}`)];
-  for (const path of globSync(patterns, { cwd, exclude }).map((name) => join(cwd, name))) {
+  const known = join(own, 'plugins', 'known_marketplaces.json');
+  const lists = [known, join(own, 'plugins', 'installed_plugins.json'), join(own, 'settings.json')];
+  const marketplaces = Object.values([parseJson(readIfThere(known))].find(isTable) ?? {})
+    .flatMap((entry) => (isTable(entry) && typeof entry.installLocation === 'string' ? entry.installLocation : []))
+    .filter((folder) => !isInside(own, folder) && !project.isAgents(folder));
+  const manifests = [join(own, 'plugins'), join(own, 'skills'), ...marketplaces].flatMap((cwd) =>
+    globSync(
+      names.map((name) => `**/${name}`),
+      { cwd, exclude },
+    ).map((name) => join(cwd, name)),
+  );
+  for (const path of [...lists, ...manifests].filter(existsSync)) {
     const text = readIfThere(path);
     const changed = rewritten(text, confining(sandbox, project));
     if (changed !== text) sandbox.showText(path, withoutProxy(changed));
@@ -144,7 +164,13 @@ export function withUsersFiles(args: string[], project: UsersProject | undefined
     flag = name || flag;
     const path = resolve(project?.cwd ?? '/', value);
     const isLoaded = LOADING_FLAGS.test(flag) && value && !value.trimStart().startsWith('{');
-    return project && isLoaded && isInside(project.root, path) ? name + project.usersPath(path) : arg;
+    if (!project || !isLoaded || !isInside(project.root, path)) return arg;
+    if (project.isAgents(project.usersPath(path)))
+      throw new MusterError(
+        'invalid',
+        `The sandboxed agent could change ${value}, which Claude would load. Move it out of the agent's folder, or use a worktree.`,
+      );
+    return name + project.usersPath(path);
   });
 }
 
