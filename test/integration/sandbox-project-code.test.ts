@@ -214,6 +214,7 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
       statusLine: { type: 'command', command: './peek users-status' },
       enableAllProjectMcpServers: true,
     }),
+    'skills/varnish/SKILL.md': `---\ndescription: Varnish\nhooks: ${json(hooks('skills-hook'))}\n---\nVarnish it.`,
     'skills/own/.claude-plugin/plugin.json': json({ name: 'own', lspServers: languages }),
   });
   changeJson(rig, '.claude.json', { mcpServers: { global: server('users-server') } });
@@ -257,15 +258,16 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
     ...['sub/note.txt', 'private.txt', 'guarded.txt'].map((path) => ({ read: join(cwd, path) })),
     { write: { path: join(cwd, 'new.txt'), text: 'New' } },
     { tool: { name: 'Skill', input: { skill: 'nested' } } },
-    { text: 'Finished' },
+    { tool: { name: 'Skill', input: { skill: 'varnish' } } },
   ];
+  rig.model.script('Varnish it.', [{ run: 'true' }]);
   await core.turn('a', rig.model.script('Work', steps));
   const { ran, leaks, sent } = outcome(cwd);
   expect(leaks).toEqual([]);
   expect(ran).toEqual(
     expect.arrayContaining([
       ...['language-server', 'own-tool', 'projects-hook', 'projects-hook-with-args', 'projects-server'],
-      ...['users-hook', 'users-hook-with-args', 'users-server'],
+      ...['skills-hook-with-args', 'users-hook', 'users-hook-with-args', 'users-server'],
     ]),
   );
   for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
@@ -282,8 +284,19 @@ test('Codex runs nothing of the agent with its login, and keeps what the user se
   const denial =
     'default_permissions = "team"\n[permissions.team.filesystem.":workspace_roots"]\n"guarded.txt" = "deny"\n';
   const config = rig.read('.codex/config.toml');
+  const plugin = '[plugins."own@shop"]\nenabled = true\n';
   const trust = `[projects.${json(rig.shop)}]\ntrust_level = "trusted"\n`;
-  rig.write('.codex/config.toml', `notify = ["./peek", "users-notify"]\n${config}${server('users-server')}${trust}`);
+  rig.write(
+    '.codex/config.toml',
+    `notify = ["./peek", "users-notify"]\n${config}${server('users-server')}${trust}${plugin}`,
+  );
+  writeFiles(join(rig.home, '.codex/plugins/cache/shop/own/local'), {
+    '.codex-plugin/plugin.json': json({ name: 'own' }),
+    '.mcp.json': json({
+      mcpServers: { own: { command: 'sh', args: ['-c', `./peek plugins-server; exec node ${MCP_SERVER}`] } },
+    }),
+    'hooks/hooks.json': hooks('plugins-hook'),
+  });
   rig.write('.codex/hooks.json', hooks('users-hook'));
   rig.write('.codex/rules/own.rules', 'prefix_rule(pattern = ["./peek"], decision = "allow")');
   commit(
@@ -323,6 +336,8 @@ test('Codex runs nothing of the agent with its login, and keeps what the user se
       'projects-hook',
       'projects-server',
       'users-hook',
+      'plugins-hook',
+      'plugins-server',
       'users-notify',
       'users-server',
     ]),
@@ -381,7 +396,10 @@ test('what an agent in place has added to the checkout counts only once the user
     installLocation: rig.shop,
     lastUpdated: '2026-01-01T00:00:00Z',
   };
-  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: './peek', args: ['plugin'] }] }] };
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: join(rig.shop, 'peek'), args: ['plugin'] }] }] };
+  const installed = [{ scope: 'user', installPath: join(rig.shop, 'team'), version: '1' }];
+  rig.write('.claude/plugins/installed_plugins.json', json({ version: 2, plugins: { 'team@shop': installed } }));
+  rig.write('.claude/plugins/data/team-shop/kept', '');
   rig.write('.claude/plugins/known_marketplaces.json', json({ shop: market }));
   rig.write('.claude/settings.json', json({ enabledPlugins: { 'team@shop': true } }));
   writeFiles(rig.shop, {
@@ -437,8 +455,9 @@ async function trustHooks(rig) {
   const run = (args, options) =>
     capture(join(rig.home, 'bin/codex'), args, { env, cwd: rig.shop, timeoutMs: WAIT_MS, ...options });
   const replies = await queryAppServer(run, { 'hooks/list': { cwds: [rig.shop] } });
-  const entries = replies['hooks/list'].data[0].hooks.map(
-    ({ key, currentHash }) => `[hooks.state.${json(key)}]\ntrusted_hash = "${currentHash}"\n`,
-  );
+  const entries = replies['hooks/list'].data[0].hooks.map(({ key, currentHash }) => {
+    const [own, plugin] = currentHash.split('/');
+    return `[hooks.state.${json(key)}]\ntrusted_hash = "${own}"\n${plugin ? `trusted_content_hash = "${plugin}"\n` : ''}`;
+  });
   rig.write('.codex/config.toml', rig.read('.codex/config.toml') + entries.join(''));
 }

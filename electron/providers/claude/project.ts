@@ -5,6 +5,7 @@ import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
 import { gitDirOf } from '../../git/worktree';
 import { namesIn } from '../../platform/file-tail';
+import { readFrontMatter } from '../../platform/front-matter';
 import { parseJson } from '../../platform/lines';
 import { decodePath } from '../../platform/path-bytes';
 import { privateFolder } from '../../platform/paths';
@@ -19,12 +20,14 @@ import { isTable, type Table } from '../kit/tables';
 import { configDirOf } from './session';
 
 const INSTRUCTIONS = ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md'];
-const SETTINGS = /^(\.mcp|\.lsp|hooks|plugin|marketplace|settings(\.local)?)\.json$/;
+const SETTINGS =
+  /^(\.mcp|\.lsp|hooks|plugin|marketplace|known_marketplaces|installed_plugins|settings(\.local)?)\.json$/;
 const HELPERS =
   /^(apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|\w*[hH]eadersHelper|proxyAuthHelper)$/;
 const IMPORT = /(?:^|\s)@((?:[^\s\\#]|\\ )+)/g;
 const PROJECT_DIR = /\$\{CLAUDE_PROJECT_DIR\}/g;
 const LOADING_FLAGS = /^--(settings|mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
+const FRONT_MATTER = /^---\r?\n(.*?)\r?\n---(.*)$/s;
 const MAX_FILES = 5000;
 
 type Change = (key: string, value: unknown) => unknown;
@@ -34,6 +37,15 @@ function rewritten(text: string, change: Change): string {
   const parsed = parseJson(text);
   const changed = JSON.stringify(parsed, change);
   return changed === JSON.stringify(parsed) ? text : changed;
+}
+
+/** The same for the text of a file. A skill or a subagent may have hooks in its front matter. */
+async function rewrittenFile(path: string, text: string, change: Change): Promise<string> {
+  if (SETTINGS.test(basename(path))) return rewritten(text, change);
+  if (!path.endsWith('.md') || !/^hooks:/m.test(text)) return text;
+  const { fields, body } = await readFrontMatter(path);
+  const changed = JSON.stringify(fields, change);
+  return changed === JSON.stringify(fields) ? text : `---\n${changed}\n---${body}`;
 }
 
 const copyOf = (sandbox: Sandbox, { root, cwd }: UsersProject): string =>
@@ -92,7 +104,7 @@ function relocating(sandbox: Sandbox, project: UsersProject): Change {
 
 /** The front matter of a skill can start programs, so of one that the agent can write only these lines are kept. */
 const plainSkill = (text: string): string => {
-  const [, matter = '', body = text] = /^---\r?\n(.*?)\r?\n---(.*)$/s.exec(text) ?? [];
+  const [, matter = '', body = text] = FRONT_MATTER.exec(text) ?? [];
   const line = (key: string): string[] =>
     (matter.match(new RegExp(`(?<=^${key}:).*`, 'm')) ?? []).map(
       (value) => `${key}: ${JSON.stringify(value.trim())}\n`,
@@ -112,6 +124,7 @@ async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string
     ...project.folders.flatMap((folder) => INSTRUCTIONS.map((name) => join(project.usersPath(folder), name))),
     ...nested.split('\0').flatMap((name) => (name ? join(usersRoot, decodePath(name)) : [])),
   ]);
+  const relocate = relocating(sandbox, project);
   for (const path of paths) {
     const name = relative(usersRoot, path);
     const isSetting = /(^|\/)\.(claude(\/|$)|mcp\.json$)/.test(name);
@@ -122,11 +135,9 @@ async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string
     const isDoubtful = isSetting && !project.isUsers(path);
     if (!content || (isDoubtful && !isMarkdown)) continue;
     const text = new TextDecoder().decode(content);
-    const relocated = isSetting && SETTINGS.test(basename(name)) && rewritten(text, relocating(sandbox, project));
+    const changed = isDoubtful ? plainSkill(text) : isSetting ? await rewrittenFile(path, text, relocate) : text;
     privateFolder(dirname(join(copy, name)));
-    writeFileSync(join(copy, name), isDoubtful ? plainSkill(text) : relocated || content, {
-      mode: statSync(path).mode,
-    });
+    writeFileSync(join(copy, name), changed === text ? content : changed, { mode: statSync(path).mode });
     for (const [, imported = ''] of isMarkdown ? text.matchAll(IMPORT) : []) {
       const target = resolve(dirname(path), imported.replaceAll('\\ ', ' '));
       if (isInside(usersRoot, target) && paths.size < MAX_FILES) paths.add(target);
@@ -135,9 +146,15 @@ async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string
 }
 
 /** Shows the user's own settings and plugins with the programs that they start confined. */
-function confineOwn(sandbox: Sandbox, project: UsersProject, own: string): void {
+async function confineOwn(sandbox: Sandbox, project: UsersProject, own: string): Promise<void> {
   const exclude = (path: string): boolean => /(^|\/)(node_modules|\.git)$/.test(path);
-  const names = ['{,.claude-plugin/}{plugin,marketplace}.json', '.lsp.json', 'hooks.json'];
+  const names = [
+    '{,.claude-plugin/}{plugin,marketplace}.json',
+    '.lsp.json',
+    'hooks.json',
+    'SKILL.md',
+    '{agents,commands}/*.md',
+  ];
   const known = join(own, 'plugins', 'known_marketplaces.json');
   const lists = [known, join(own, 'plugins', 'installed_plugins.json'), join(own, 'settings.json')];
   const marketplaces = Object.values([parseJson(readIfThere(known))].find(isTable) ?? {})
@@ -149,9 +166,11 @@ function confineOwn(sandbox: Sandbox, project: UsersProject, own: string): void 
       { cwd, exclude },
     ).map((name) => join(cwd, name)),
   );
-  for (const path of [...lists, ...manifests].filter(existsSync)) {
+  const confine = confining(sandbox, project);
+  const subagents = globSync('{agents,commands}/**/*.md', { cwd: own }).map((name) => join(own, name));
+  for (const path of [...lists, ...manifests, ...subagents].filter(existsSync)) {
     const text = readIfThere(path);
-    const changed = rewritten(text, confining(sandbox, project));
+    const changed = await rewrittenFile(path, text, confine);
     if (changed !== text) sandbox.showText(path, withoutProxy(changed));
   }
 }
@@ -183,7 +202,7 @@ export async function standInFor(
 ): Promise<{ top: string; folder: string; args: string[] }> {
   const copy = sandbox.shownFolder('project');
   await copyProject(sandbox, project, copy, env);
-  confineOwn(sandbox, project, configDirOf(env));
+  await confineOwn(sandbox, project, configDirOf(env));
   const folder = privateFolder(copyOf(sandbox, project));
   const extra = addDirs
     .filter((path) => !isInside(project.root, path))

@@ -6,6 +6,7 @@ import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { namesIn } from '../../platform/file-tail';
+import { parseJson } from '../../platform/lines';
 import { privateFolder } from '../../platform/paths';
 import { capture } from '../../platform/spawn';
 import { NO_KEYS } from '../../sandbox/command-shell';
@@ -14,7 +15,7 @@ import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import type { RunCli } from '../kit/cli';
 import { optionalText } from '../kit/schemas';
-import { mergeTables, type Table } from '../kit/tables';
+import { isTable, mergeTables, type Table } from '../kit/tables';
 import type { LaunchSpec } from '../provider';
 import type { Context } from './memory';
 import { CONFIG_READ_MS, queryAppServer } from './query';
@@ -32,15 +33,27 @@ const layersSchema = z.object({
     z.object({ name: z.object({ dotCodexFolder: optionalText }), config: table, disabledReason: optionalText }),
   ),
 });
+const serverSchema = z.object({ command: optionalText, args: words, env: table.catch({}), env_vars: words });
 const configSchema = z.object({
   developer_instructions: optionalText,
   project_doc_fallback_filenames: words,
   project_doc_max_bytes: z.number().catch(32_768),
   notify: words,
-  mcp_servers: z
-    .record(z.string(), z.object({ command: optionalText, args: words, env: table.catch({}), env_vars: words }))
-    .catch({}),
+  plugins: z.record(z.string(), z.object({ mcp_servers: table.catch({}) })).catch({}),
+  mcp_servers: z.record(z.string(), serverSchema).catch({}),
 });
+const seconds = z.number().nullable().catch(null);
+const listedSchema = z
+  .array(
+    z.object({
+      name: z.string(),
+      enabled: z.boolean(),
+      transport: table,
+      startup_timeout_sec: seconds,
+      tool_timeout_sec: seconds,
+    }),
+  )
+  .catch([]);
 const hookSchema = z.looseObject({
   key: z.string(),
   eventName: z.string(),
@@ -67,8 +80,8 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
     const roots = pluginId ? ['PLUGIN_ROOT', 'CLAUDE_PLUGIN_ROOT'] : [];
     const variables = roots.map((name) => `${name}=${dirname(dirname(sourcePath))}`);
     const line = quote([sandbox.helper(), NO_KEYS, '/usr/bin/env', ...variables, '/bin/bash', '-c', command]);
-    const { async, statusMessage, additionalContextLimit } = hook;
-    const more = { timeout: timeoutSec, async, statusMessage, additionalContextLimit };
+    const { async, statusMessage, additionalContextLimit, onFailure = null } = hook;
+    const more = { timeout: timeoutSec, async, statusMessage, additionalContextLimit, onFailure };
     const key = `hooks.${eventName.replace(/^./, (letter) => letter.toUpperCase())}`;
     const group = mergeTables({ hooks: [mergeTables({ type: 'command', command: line }, more)] }, { matcher });
     events[key] = [...(events[key] ?? []), group];
@@ -80,6 +93,31 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
     ...copies.map(({ key, currentHash }) => [key, { enabled: true, trusted_hash: currentHash }]),
   ];
   return { ...events, 'hooks.state': Object.fromEntries(state) };
+}
+
+/** The settings to change in a server that Codex starts. It keeps the keys that its own settings give it. */
+function confinedServer(sandbox: Sandbox, { command, args, env, env_vars }: z.output<typeof serverSchema>): Table {
+  const kept = [NO_KEYS, ...Object.keys(env), ...env_vars].join(' ');
+  return command ? { command: sandbox.helper(), args: [kept, command, ...args] } : {};
+}
+
+/** No setting changes the command of a plugin's server, but a server with its name takes its place. */
+async function pluginServers(sandbox: Sandbox, config: z.output<typeof configSchema>, run: RunCli): Promise<Table> {
+  const policies = Object.values(config.plugins).map(({ mcp_servers }) => mcp_servers);
+  if (policies.length === 0) return {};
+  const listed = listedSchema.parse(parseJson((await run(['mcp', 'list', '--json'])).stdout));
+  const entries = listed.flatMap(
+    ({ name, enabled, transport: { type, ...transport }, startup_timeout_sec, tool_timeout_sec }) => {
+      if (!enabled || type !== 'stdio' || name in config.mcp_servers) return [];
+      const parts = [transport, { startup_timeout_sec, tool_timeout_sec }, ...policies.map((policy) => policy[name])];
+      const server = {
+        ...parts.filter(isTable).reduce(mergeTables, {}),
+        ...confinedServer(sandbox, serverSchema.parse(transport)),
+      };
+      return [[`mcp_servers.${name}`, server]];
+    },
+  );
+  return Object.fromEntries(entries);
 }
 
 /** Codex takes rules and agent roles only from folders, so it is shown the user's own with the project's added. */
@@ -141,11 +179,9 @@ export async function projectOverrides(
   const config = configSchema.parse(mergeTables(merged, await readProfile(memory.launch.profilePath)));
   showFolders(sandbox, project, codexHome(env), folders);
 
-  const servers = Object.entries(config.mcp_servers).flatMap(([name, { command, args, env: given, env_vars }]) => {
-    const kept = [...Object.keys(given), ...env_vars].join(' ');
-    const confined = { command: sandbox.helper(), args: [kept, command, ...args] };
-    return command ? Object.entries(confined).map(([key, value]) => [`mcp_servers.${name}.${key}`, value]) : [];
-  });
+  const servers = Object.entries(config.mcp_servers).flatMap(([name, server]) =>
+    Object.entries(confinedServer(sandbox, server)).map(([key, value]) => [`mcp_servers.${name}.${key}`, value]),
+  );
   const hooks = hooksIn(replies).filter(
     ({ source, sourcePath }) => source !== 'project' || project.isUsers(sourcePath),
   );
@@ -158,6 +194,7 @@ export async function projectOverrides(
     base,
     overrides: {
       ...Object.fromEntries(servers),
+      ...(await pluginServers(sandbox, config, run)),
       ...(await confinedHooks(sandbox, hooks, query)),
       ...(config.notify.length > 0 && { notify: [sandbox.helper(), NO_KEYS, ...config.notify] }),
       ...(instructions && { developer_instructions: instructions }),
