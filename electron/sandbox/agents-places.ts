@@ -2,7 +2,6 @@
 import { isInside, realPathOf } from '../platform/real-paths';
 import type { CommandLimits } from './command-shell';
 import { accessTo, type FilePolicy } from './policy';
-import type { ProjectPlace } from './users-project';
 
 export class AgentsPlaces {
   /** Besides /tmp. */
@@ -10,7 +9,7 @@ export class AgentsPlaces {
   private readonly files: FilePolicy;
   private readonly hidden: string[];
 
-  constructor(files: FilePolicy, { writable, hidden }: CommandLimits, project: ProjectPlace | undefined) {
+  constructor(files: FilePolicy, { writable, hidden }: CommandLimits, project?: { root: string; usersRoot: string }) {
     // The worktree of a read-only agent is another agent's.
     const worktree = project && project.root !== project.usersRoot ? [project.root] : [];
     this.writable = [...writable, ...worktree].filter((path) => path !== '/tmp');
