@@ -15,6 +15,8 @@ export interface EnvironmentSource {
   worktree?: { source: string; path: string };
   /** The user has approved that it runs the worktree's code, as a check does. */
   runsAgentCode?: boolean;
+  /** For a program that Muster runs unasked, outside any sandbox. It gets no path that a sandboxed agent can write. */
+  isForMuster?: boolean;
 }
 
 /** These choose the programs, libraries and settings that are loaded without anyone asking for them. */

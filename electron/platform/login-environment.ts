@@ -11,6 +11,8 @@ export interface LoginEnvironment {
   env: Environment;
   /** What `env` lacks, and why. */
   problem?: string;
+  /** Present where a sandboxed agent works in place: `env` without the paths that the agent can write. */
+  safeEnv?: Environment;
   /** Present if the shell has hooks that can give a folder variables of its own, as direnv's and mise's do. */
   readFolder?(folder: string, timeoutMs: number): Promise<LoginEnvironment | undefined>;
 }

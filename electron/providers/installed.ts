@@ -72,7 +72,7 @@ export class InstalledClis {
     // It may have been installed, updated, moved or signed in to since.
     const earlier = this.probes.has(provider) && (await this.probeWithVersion(provider));
     if (earlier && (!isUsable(earlier) || earlier.state === 'signed-out')) this.forget();
-    const [atHome, login, { env, problem }, gitProblem] = await Promise.all([
+    const [atHome, login, { env, safeEnv = env, problem }, gitProblem] = await Promise.all([
       this.probeWithVersion(provider),
       this.login(),
       this.login(source),
@@ -80,7 +80,7 @@ export class InstalledClis {
     ]);
     // The folder's own variables may bring the CLI or its key.
     const isFinal = atHome.state === 'ready' || env === login.env;
-    const probe = isFinal ? atHome : await this.withVersion(provider, await this.probeIn(provider, env), env);
+    const probe = isFinal ? atHome : await this.withVersion(provider, await this.probeIn(provider, safeEnv), safeEnv);
     const unavailable = [problem, gitProblem].filter(Boolean).join(' ') || undefined;
     if (probe.path !== undefined && isUsable(probe)) return { probe: { ...probe, path: probe.path }, env, unavailable };
     const { text, command } = probe.advice ?? {};
@@ -89,6 +89,7 @@ export class InstalledClis {
 
   private async inFolder(login: LoginEnvironment, source: EnvironmentSource): Promise<LoginEnvironment> {
     const held = login.readFolder && (await this.findHeld?.(source.folder, login.env));
+    if (held?.safeEnv && source.isForMuster) return { env: held.safeEnv };
     return readFolderEnvironment(held ? { ...login, readFolder: async () => held } : login, source);
   }
 

@@ -104,6 +104,20 @@ test('a checkout with a sandboxed agent in place keeps the variables that it had
   expect(variablesOf(await host.start('c', 'scripted', { worktree: {} })).SHOP_DB).toBe('changed');
 });
 
+test("Muster does not look for a CLI among the programs that a sandboxed agent has put on its checkout's PATH", async ({
+  rig,
+  core,
+  agent,
+}) => {
+  rig.commit(rig.shop, { '.envrc': 'PATH_add bin\n' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);
+  allow(rig);
+  await agent('a', "$ mkdir bin; printf '#!/bin/sh\\ntouch ~/ran' > bin/gemini; chmod +x bin/gemini", IN_PLACE);
+  expect(existsSync(join(rig.shop, 'bin/gemini'))).toBe(true);
+  const { code } = await core.start('b', 'gemini', { mode: 'sandbox', worktree: {} }).catch((error) => error);
+  expect([code, existsSync(join(rig.home, 'ran'))]).toEqual(['not-installed', false]);
+});
+
 test("a chosen account wins over the folder's variables", async ({ rig, core }) => {
   hookDirenv(rig);
   vi.stubEnv('WORK_KEY', 'key-of-the-account');

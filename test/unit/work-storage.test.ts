@@ -77,7 +77,8 @@ test('a worktree whose owner cannot be read is neither archived nor deleted', as
   const worktrees = new Worktrees(store, HOME);
   const guest = addIdle('guest');
   const copy = new WorkingCopies({ agents, worktrees }).of(guest);
-  const archiver = new WorktreeArchiver({ agents, worktrees, checkouts: { store: { release: ignore } } });
+  const { trash, files } = store;
+  const archiver = new WorktreeArchiver({ agents, worktrees, trash, files, checkouts: { store: { release: ignore } } });
 
   for (const owner of ['gone', 'torn']) worktrees.add(worktreeOf(owner));
   for (const [owner, isKept] of [

@@ -9,6 +9,7 @@ import type { LoginEnvironment } from '../../platform/login-environment';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import type { InstalledClis } from '../../providers/installed';
+import { withoutAgentsCode } from '../../sandbox/cli-environment';
 import { isShellSetting } from './used-outside';
 
 /** For each folder, the variables that its hooks add to the login shell's. They often hold keys, so they are encrypted. */
@@ -59,6 +60,9 @@ export class HeldVariables {
     const { folder, name, sealedEnv } = nearest;
     const isUsed = [wanted, ...above.map((held) => held.folder)].flatMap(namesIn).some(isShellSetting);
     const problem = `The variables of ${folder} are from before ${name} started there in a sandbox. They are loaded again once ${name} is removed or leaves the sandbox.`;
-    return { env: { ...login, ...(await this.variables.open({ env: {}, sealedEnv })) }, ...(isUsed && { problem }) };
+    const env = { ...login, ...(await this.variables.open({ env: {}, sealedEnv })) };
+    const isAgents = (path: string): boolean =>
+      above.some((held) => isInside(held.folder, path) || isInside(held.folder, realPathOf(path)));
+    return { env, safeEnv: { ...env, ...withoutAgentsCode(env, isAgents) }, ...(isUsed && { problem }) };
   }
 }

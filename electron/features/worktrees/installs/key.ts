@@ -6,6 +6,7 @@ import { join, posix, relative } from 'node:path';
 import { SUBMODULE } from '../../../git/diff';
 import type { Repository } from '../../../git/repository';
 import { listTree } from '../../../git/trees';
+import type { EnvironmentSource } from '../../../platform/folder-environment';
 import { encodePath } from '../../../platform/path-bytes';
 import { capture, type Environment } from '../../../platform/spawn';
 import { TARBALL } from './node-modules';
@@ -41,7 +42,7 @@ export interface SetupTarget {
 
 /** Computes keys. Worktrees that start together share one look at the tools. */
 export class InstallKeys {
-  private readonly env: (source: { folder: string }) => Promise<Environment>;
+  private readonly env: (source: EnvironmentSource) => Promise<Environment>;
   private readonly reading = new Map<string, Promise<string[] | undefined>>();
 
   constructor(env: InstallKeys['env']) {
@@ -72,7 +73,7 @@ export class InstallKeys {
 
   /** The versions of Node and npm, the platform and npm's settings. They are asked for in the user's own checkout. */
   private async readTools(folder: string): Promise<string[] | undefined> {
-    const env = await this.env({ folder });
+    const env = await this.env({ folder, isForMuster: true });
     const options = { cwd: folder, env, timeoutMs: TIMEOUT_MS };
     const answers = await Promise.all([
       capture(
