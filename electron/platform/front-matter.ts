@@ -22,9 +22,12 @@ function fieldIn(yaml: typeof Yaml, lines: string): Fields | undefined {
   return parsed(yaml, lines) ?? (name ? { [name]: text.trim() } : undefined);
 }
 
-/** An error in one field does not affect the others. */
 export async function readFrontMatter(path: string): Promise<{ fields: Fields; body: string }> {
-  const text = await readTextFile(path, MAX_FILE_BYTES);
+  return parseFrontMatter(await readTextFile(path, MAX_FILE_BYTES));
+}
+
+/** An error in one field does not affect the others. */
+export async function parseFrontMatter(text: string): Promise<{ fields: Fields; body: string }> {
   const [whole = '', typed = ''] = FRONT_MATTER.exec(text) ?? [];
   const yaml = await import('yaml');
   const front = typed.replaceAll('\u00a0', ' ').replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));

@@ -13,6 +13,8 @@ export interface CliNeeds {
   logins: string[];
   /** What it would load from each folder of a project. In a sandbox it gets only the user's. */
   projectSettings: string[];
+  /** The instruction files that it gets from the user's checkout too. */
+  projectInstructions?: string[];
   /** Muster cannot tell this CLI to look elsewhere, so it is shown the user's folders in place of the agent's. */
   isProjectCovered?: boolean;
   /** The files that may name its model's address, a variable with its key, or a proxy. */

@@ -7,6 +7,9 @@ import type { Replacement } from './policy';
 /** Set for what a CLI runs within the limits for its own use, such as an MCP server. Its ports are not the agent's servers. */
 export const HELPER_VARIABLE = 'MUSTER_HELPER';
 
+/** Names one of the CLI's files that a program may write. It is mounted, so the program cannot put a link in its place. */
+export const WRITABLE_FILE = 'MUSTER_WRITABLE_FILE';
+
 export interface CommandLimits {
   writable: string[];
   /** What only the CLI may write. */
@@ -39,7 +42,9 @@ for folder in "\${read_only[@]}"; do
 done
 for path in "\${elsewhere[@]}"; do
   if [ -d "$path" ]; then mounts+=(--tmpfs "$path" --remount-ro "$path"); elif [[ -e $path && ! -c $path ]]; then mounts+=(--ro-bind /dev/null "$path"); fi
-done`;
+done
+if [ -f "$${WRITABLE_FILE}" ]; then path=$(command -p realpath "$${WRITABLE_FILE}") && mounts+=(--bind "$path" "$path"); fi
+unset -v ${WRITABLE_FILE}`;
 
 /** Puts the values back, for after the limits hold. What the caller has added to one stays. */
 const RESTORE = `restore() {

@@ -383,6 +383,61 @@ test.for(['2.1.358', '2.1.300'])(
   },
 );
 
+test.for(['a worktree', 'place'])(
+  "Claude in %s has the user's hooks, skills and instructions as it has outside the sandbox",
+  async (where, { rig, core }) => {
+    const { commit, outcome } = prepare(rig, 'claude');
+    const hook = (command) => [{ hooks: [{ type: 'command', command }] }];
+    const skill = (matter) => `---\r\n${matter}\r\n---\r\nRun \${CLAUDE_SKILL_DIR}/run in \${CLAUDE_PROJECT_DIR}.`;
+    for (const name of ['varnish', 'deploy']) {
+      mkdirSync(join(rig.shop, '.claude/skills'), { recursive: true });
+      symlinkSync(`../../.agents/skills/${name}`, join(rig.shop, '.claude/skills', name));
+    }
+    rig.git(rig.shop, 'add', '.claude');
+    commit(
+      {
+        'CLAUDE.md': 'Read **@docs/bold.md** and [@docs/list.txt](docs/list.txt).',
+        'docs/bold.md': 'Always use oak.',
+        'docs/list.txt': '@more.md',
+        'docs/more.md': RULE,
+        'sub/note.txt': 'A note',
+        '.agents/skills/varnish/SKILL.md': skill('description: >\r\n  Varnishes a table'),
+        '.agents/skills/varnish/run': '#!/bin/sh',
+        '.agents/skills/deploy/SKILL.md': skill('description: Only for the user\r\ndisable-model-invocation: true'),
+      },
+      { 'AGENTS.md': 'Only on the branch' },
+      [],
+    );
+    rig.git(rig.shop, 'checkout', 'work', '--', 'peek');
+    writeFiles(rig.shop, {
+      'sub/CLAUDE.local.md': 'Always wear goggles.',
+      '.claude/my hooks/start.sh': `echo 'export WOOD=walnut; ./peek variables' >> "$CLAUDE_ENV_FILE"`,
+      '.claude/guard.sh': './peek guard',
+      '.claude/settings.json': json({
+        hooks: {
+          SessionStart: hook('sh "$CLAUDE_PROJECT_DIR/.claude/my hooks/start.sh"'),
+          PreToolUse: hook('sh .claude/guard.sh'),
+        },
+      }),
+    });
+    const { cwd } = await start(core, 'claude', { view: 'chat', ...(where === 'place' && { worktree: undefined }) });
+    const steps = [
+      { run: 'echo "made of $WOOD"' },
+      { read: join(cwd, 'sub/note.txt') },
+      { tool: { name: 'Skill', input: { skill: 'varnish' } } },
+    ];
+    await core.turn('a', rig.model.script('Work', steps));
+    const { ran, leaks, sent } = outcome(cwd);
+    expect({ ran, leaks }).toEqual({ ran: ['guard', 'variables'], leaks: [] });
+    const run = `Run ${cwd}/.claude/skills/varnish/run in ${cwd}.`;
+    for (const text of [RULE, 'Always use oak.', 'Always wear goggles.', 'made of walnut', 'Varnishes a table', run])
+      expect(sent).toContain(text);
+    expect(sent).not.toContain('Only for the user');
+    const notes = (await core.lines('a')).filter((line) => line.startsWith('note'));
+    expect(notes).toEqual(where === 'place' ? [] : [expect.stringMatching(/does not load .*: AGENTS\.md\. It takes/)]);
+  },
+);
+
 test('what an agent in place has added to the checkout counts only once the user has staged it', async ({
   rig,
   core,

@@ -1,6 +1,6 @@
 // Decides which of a project's settings are the user's, and tells the user when an agent's own are left out.
 import { lstatSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { listed } from '../../../shared/util/text';
 import type { Agents } from '../../agents/agents';
@@ -10,6 +10,7 @@ import { gitDirOf } from '../../git/worktree';
 import { namesIn } from '../../platform/file-tail';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
+import type { CliNeeds } from '../../sandbox/cli-needs';
 import { outsideGit } from '../../sandbox/git/outside-git';
 import type { UsersProject } from '../../sandbox/users-project';
 import { usedOutside } from './used-outside';
@@ -30,6 +31,8 @@ function differs(project: UsersProject, top: string): boolean {
       const names = namesIn(path).filter((name) => name !== 'node_modules');
       paths.push(...names.slice(0, Math.max(0, MAX_COMPARED_FILES - paths.length)).map((name) => join(path, name)));
     } else if (stats) {
+      // In place, a skill or a document that the user has linked into their settings is loaded, without its hooks.
+      if (path === users && /\/skills(\/[^/]+)?$|\.md$/.test(path) && project.isUsers(dirname(path))) continue;
       const isComparable = stats.isFile() && stats.size <= MAX_COMPARED_BYTES && path !== users;
       if (!project.isUsers(users) || (isComparable && !project.read(users)?.equals(readFileSync(path)))) return true;
     }
@@ -72,8 +75,9 @@ export class ProjectSettings {
     return added.filter((_, index) => !staged[index]);
   }
 
-  /** `names` are those that the agent's CLI would load. */
-  noteLeftOut(agent: AgentHandle, project: UsersProject, names: string[]): void {
+  noteLeftOut(agent: AgentHandle, project: UsersProject, cli: CliNeeds): void {
+    const isInPlace = project.root === project.usersRoot;
+    const names = [...cli.projectSettings, ...(isInPlace ? [] : (cli.projectInstructions ?? []))];
     const paths = project.folders
       .flatMap((folder) => names.map((name) => join(folder, name)))
       .filter((path) => differs(project, path))
@@ -81,10 +85,9 @@ export class ProjectSettings {
     const told = this.told.get(agent) ?? [];
     if (paths.every((path) => told.includes(path))) return;
     this.told.set(agent, paths);
-    const instead =
-      project.root === project.usersRoot
-        ? 'They count once you have staged them with git.'
-        : 'It takes those of your own checkout.';
+    const instead = isInPlace
+      ? 'They count once you have staged them with git.'
+      : 'It takes those of your own checkout.';
     agent.note(
       `${agent.provider.info.label} does not load settings that a sandboxed agent can have written: ${listed(paths)}. ${instead}`,
     );

@@ -81,7 +81,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       const sandbox = await sandboxes.open(request);
       agent.commit(() => {
         if (inPlace) noteNewSettings(agent, inPlace);
-        if (sandbox.project) projectSettings.noteLeftOut(agent, sandbox.project, request.cli?.projectSettings ?? []);
+        if (sandbox.project && request.cli) projectSettings.noteLeftOut(agent, sandbox.project, request.cli);
         refusals.onLaunch(agent, allowances.of(agent.record.workspaceId));
         finder.onLaunch(agent, sandbox, launch.env);
       });

@@ -28,6 +28,7 @@ export function opencodeNeeds(env: Environment): CliNeeds {
     settings: [config, join(data, 'bin')],
     logins: [...configs, ...['auth.json', 'mcp-auth.json', 'opencode.db'].map((name) => join(data, name))],
     projectSettings: ['.opencode', ...OPENCODE_CONFIGS],
+    projectInstructions: ['AGENTS.md', 'CLAUDE.md'],
     modelSettings: configs,
     endpointVariables: /^(ANTHROPIC|OPENAI)_BASE_URL$/,
     hosts: [...MODEL_HOSTS, 'models.dev', 'models.opencode.ai'],

@@ -3,31 +3,26 @@ import { existsSync, globSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
-import { gitDirOf } from '../../git/worktree';
 import { namesIn } from '../../platform/file-tail';
 import { readFrontMatter } from '../../platform/front-matter';
 import { parseJson } from '../../platform/lines';
-import { decodePath } from '../../platform/path-bytes';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
-import { NO_KEYS } from '../../sandbox/command-shell';
-import { outsideGit } from '../../sandbox/git/outside-git';
+import { NO_KEYS, WRITABLE_FILE } from '../../sandbox/command-shell';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { isTable, type Table } from '../kit/tables';
+import { usersScript, withUsersScripts } from './hook-scripts';
+import { INSTRUCTIONS, importsOf, nestedFiles, PROJECT_DIR, plainSkill, withAgentsPaths } from './project-documents';
 import { configDirOf } from './session';
 
-const INSTRUCTIONS = ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md'];
 const SETTINGS =
   /^(\.mcp|\.lsp|hooks|plugin|marketplace|known_marketplaces|installed_plugins|settings(\.local)?)\.json$/;
 const HELPERS =
   /^(apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|\w*[hH]eadersHelper|proxyAuthHelper)$/;
-const IMPORT = /(?:^|\s)@((?:[^\s\\#]|\\ )+)/g;
-const PROJECT_DIR = /\$\{CLAUDE_PROJECT_DIR\}/g;
 const LOADING_FLAGS = /^--(settings|mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
-const FRONT_MATTER = /^---\r?\n(.*?)\r?\n---(.*)$/s;
 const MAX_FILES = 5000;
 
 type Change = (key: string, value: unknown) => unknown;
@@ -51,12 +46,16 @@ async function rewrittenFile(path: string, text: string, change: Change): Promis
 const copyOf = (sandbox: Sandbox, { root, cwd }: UsersProject): string =>
   join(sandbox.shownFolder('project'), relative(root, cwd));
 
-/** Claude takes the copy for the project's folder. This script runs `program` with the agent's folder in its place. */
+/**
+ * Claude takes the copy for the project's folder. This script runs `program` with the agent's folder in its place, and
+ * lets a hook write the file in which it sets the variables of later commands.
+ */
 export function inAgentsFolder(sandbox: Sandbox, project: UsersProject, program: string): string {
   const [copy, cwd] = [copyOf(sandbox, project), project.cwd].map((path) => quote([path]));
   const script = `#!/bin/sh
 [ -z "$CLAUDE_PROJECT_DIR" ] || CLAUDE_PROJECT_DIR=${cwd}
 [ ! . -ef ${copy} ] || cd ${cwd} || exit
+case $CLAUDE_ENV_FILE in */session-env/*) true >> "$CLAUDE_ENV_FILE" && export ${WRITABLE_FILE}="$CLAUDE_ENV_FILE" ;; esac
 exec ${quote([program])} "$@"
 `;
   return sandbox.writeScript(`claude/${basename(program)}`, script);
@@ -91,8 +90,14 @@ export const confinedSettings = (sandbox: Sandbox, settings: object): string =>
 function relocating(sandbox: Sandbox, project: UsersProject): Change {
   const confine = confining(sandbox, project);
   const anchor = `(/${project.cwd.replace(/[*[\]\\]/g, '?')}/`;
+  const withScripts = (value: unknown): unknown => {
+    if (!isTable(value) || value.type !== 'command' || typeof value.command !== 'string') return value;
+    if (!Array.isArray(value.args)) return { ...value, command: withUsersScripts(project, value.command) };
+    const [command, ...args] = [value.command, ...value.args].map((word) => usersScript(project, `${word}`));
+    return { ...value, command, args };
+  };
   return (key, value) => {
-    if (typeof value !== 'string') return confine(key, value);
+    if (typeof value !== 'string') return confine(key, withScripts(value));
     // A helper gives Claude its key, and may be a script of the project.
     if (HELPERS.test(key))
       return project.root === project.usersRoot
@@ -102,28 +107,15 @@ function relocating(sandbox: Sandbox, project: UsersProject): Change {
   };
 }
 
-/** The front matter of a skill can start programs, so of one that the agent can write only these lines are kept. */
-const plainSkill = (text: string): string => {
-  const [, matter = '', body = text] = FRONT_MATTER.exec(text) ?? [];
-  const line = (key: string): string[] =>
-    (matter.match(new RegExp(`(?<=^${key}:).*`, 'm')) ?? []).map(
-      (value) => `${key}: ${JSON.stringify(value.trim())}\n`,
-    );
-  return `---\n${[...line('name'), ...line('description')].join('').replaceAll('---', '-')}---\n${body}`;
-};
-
 /** Copies the settings, the instructions, and what those import. */
 async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string, env: Environment): Promise<void> {
   const { usersRoot } = project;
-  const patterns = [...INSTRUCTIONS, '.claude/**'].map((name) => `:(glob)*/**/${name}`);
-  const place = { root: usersRoot, gitDir: gitDirOf(usersRoot), env };
-  // A folder that is no repository has none.
-  const nested = await outsideGit(place, ['ls-files', '-z', '--', ...patterns]).catch(() => '');
   const paths = new Set([
     ...project.find(['.claude', '.mcp.json']),
     ...project.folders.flatMap((folder) => INSTRUCTIONS.map((name) => join(project.usersPath(folder), name))),
-    ...nested.split('\0').flatMap((name) => (name ? join(usersRoot, decodePath(name)) : [])),
+    ...(await nestedFiles(project, env)),
   ]);
+  const imported = new Set<string>();
   const relocate = relocating(sandbox, project);
   for (const path of paths) {
     const name = relative(usersRoot, path);
@@ -135,12 +127,14 @@ async function copyProject(sandbox: Sandbox, project: UsersProject, copy: string
     const isDoubtful = isSetting && !project.isUsers(path);
     if (!content || (isDoubtful && !isMarkdown)) continue;
     const text = new TextDecoder().decode(content);
-    const changed = isDoubtful ? plainSkill(text) : isSetting ? await rewrittenFile(path, text, relocate) : text;
+    const setting = isSetting && (isDoubtful ? await plainSkill(text) : await rewrittenFile(path, text, relocate));
+    const changed = setting ? withAgentsPaths(project, path, setting) : text;
     privateFolder(dirname(join(copy, name)));
     writeFileSync(join(copy, name), changed === text ? content : changed, { mode: statSync(path).mode });
-    for (const [, imported = ''] of isMarkdown ? text.matchAll(IMPORT) : []) {
-      const target = resolve(dirname(path), imported.replaceAll('\\ ', ' '));
-      if (isInside(usersRoot, target) && paths.size < MAX_FILES) paths.add(target);
+    for (const target of isMarkdown || imported.has(path) ? importsOf(path, text) : []) {
+      if (!isInside(usersRoot, target) || paths.size >= MAX_FILES || !existsSync(target)) continue;
+      paths.add(target);
+      imported.add(target);
     }
   }
 }

@@ -5,6 +5,7 @@ import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { inAgentsFolder } from './project';
+import { INSTRUCTIONS } from './project-documents';
 import { configDirOf } from './session';
 
 const SETTINGS =
@@ -37,6 +38,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     settings: [global, ...inFolder(...SETTINGS)],
     logins: [global, `${global}.backup`, ...inFolder('.credentials.json', 'settings.json', 'backups'), ...cloud.logins],
     projectSettings: ['.claude', '.mcp.json'],
+    projectInstructions: INSTRUCTIONS,
     modelSettings: inFolder('settings.json'),
     endpointVariables: /^ANTHROPIC_(\w+_)?BASE_URL$/,
     hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai', ...cloud.hosts],

@@ -19,6 +19,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     settings: [...configs, ...inHome('AGENTS.md', 'hooks.json', 'hooks', 'packages', 'plugins', 'prompts', 'rules')],
     logins: [...configs, ...inHome('auth.json', '.credentials.json', 'secrets')],
     projectSettings: ['.codex'],
+    projectInstructions: ['AGENTS.override.md', 'AGENTS.md'],
     modelSettings: configs,
     endpointVariables: /^(OPENAI|CODEX_OSS)_BASE_URL$/,
     hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],

@@ -20,6 +20,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     settings: inFolder(...SETTINGS),
     logins: inFolder('auth.json', 'mcp-auth.json', 'models.json', 'mcp.json'),
     projectSettings: ['.pi'],
+    projectInstructions: ['AGENTS.override.md', 'AGENTS.md', 'CLAUDE.md'],
     modelSettings: inFolder('models.json', 'settings.json'),
     endpointVariables: /^AZURE_OPENAI_BASE_URL$/,
     hosts: MODEL_HOSTS,
