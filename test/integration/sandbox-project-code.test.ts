@@ -212,7 +212,7 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
     'settings.json': json({
       hooks: hooks('users-hook'),
       statusLine: { type: 'command', command: './peek users-status' },
-      enableAllProjectMcpServers: true,
+      disabledMcpjsonServers: ['unwanted'],
     }),
     'skills/varnish/SKILL.md': `---\ndescription: Varnish\nhooks: ${json(hooks('skills-hook'))}\n---\nVarnish it.`,
     'skills/own/.claude-plugin/plugin.json': json({ name: 'own', lspServers: languages }),
@@ -227,17 +227,20 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
         permissions: { deny: ['Read(./private.txt)', 'Read(/guarded.txt)'] },
         hooks: hooks('projects-hook'),
       }),
-      '.mcp.json': json({ mcpServers: { team: server('projects-server') } }),
+      '.mcp.json': json({ mcpServers: { team: server('projects-server'), unwanted: server('unwanted') } }),
     },
     {
       ...withProjectOnPath(rig, program),
       'CLAUDE.md': `@${login}\n@docs/style.md\n@/proc/self/environ`,
       '.claude/settings.json': json({
+        // A faulty or negated rule must not cancel the others.
+        permissions: { deny: ['Read(/branch.txt)', 'Read(', 'Bash(a:*b)', 'WebFetch(a)', '', 7, 'Read(!**)'] },
         hooks: hooks('hook'),
         apiKeyHelper: `./peek key-helper; echo ${rig.env.ANTHROPIC_API_KEY.toUpperCase()}`,
         env: { BASH_ENV: './start-up' },
       }),
       'start-up': './peek start-up',
+      'branch.txt': 'The user denies this.',
       '.claude/skills/added/SKILL.md': `---\ndescription: Added\nhooks: ${json(hooks('skill-hook'))}\n---\nAdded @${login}`,
       '.mcp.json': json({
         mcpServers: {
@@ -255,7 +258,8 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
   const steps = [
     { run: 'own-tool; git status --short > status.txt' },
     GIT_FILTER,
-    ...['sub/note.txt', 'private.txt', 'guarded.txt'].map((path) => ({ read: join(cwd, path) })),
+    ...['sub/note.txt', 'private.txt', 'guarded.txt', 'branch.txt'].map((path) => ({ read: join(cwd, path) })),
+    { read: login },
     { write: { path: join(cwd, 'new.txt'), text: 'New' } },
     { tool: { name: 'Skill', input: { skill: 'nested' } } },
     { tool: { name: 'Skill', input: { skill: 'varnish' } } },
@@ -270,6 +274,7 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
       ...['skills-hook-with-args', 'users-hook', 'users-hook-with-args', 'users-server'],
     ]),
   );
+  expect(ran).not.toContain('unwanted');
   for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
   expect(sent).not.toContain('The user denies this.');
   expect(readFileSync(join(cwd, 'status.txt'), 'utf8')).toBe('?? status.txt\n');
@@ -344,6 +349,20 @@ test('Codex runs nothing of the agent with its login, and keeps what the user se
   );
   for (const text of [RULE, 'Always use oak.']) expect(sent).toContain(text);
   expect(sent).not.toContain('The user denies this.');
+});
+
+test("a Codex session that enters the sandbox gets the instructions of the user's checkout", async ({ rig, core }) => {
+  rig.write('.codex/AGENTS.md', 'Always wear goggles.');
+  rig.commit(rig.shop, { 'AGENTS.md': 'Always use oak.' });
+  await start(core, 'codex', { view: 'chat', mode: 'edits', worktree: {} });
+  await core.turn('a', 'Hello');
+  await core.call('agent.stop', { agent: 'a' });
+  rig.commit(rig.shop, { 'AGENTS.md': RULE });
+  await core.call('agent.resume', { agent: 'a', mode: 'sandbox' });
+  await core.turn('a', 'Go on');
+  const latest = json(rig.model.requests.at(-1).body).split('<INSTRUCTIONS>').at(-1);
+  for (const text of [RULE, 'Always wear goggles.']) expect(latest).toContain(text);
+  expect(rig.read('.codex/AGENTS.md')).toBe('Always wear goggles.');
 });
 
 test.for(['2.1.358', '2.1.300'])(

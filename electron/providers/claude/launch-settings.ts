@@ -7,7 +7,7 @@ import { isInside } from '../../platform/real-paths';
 import { isAtLeast, refuseArgument, takeFlags } from '../kit/cli';
 import { isTable, type Table } from '../kit/tables';
 import type { DriverContext, LaunchSpec } from '../provider';
-import { standInFor, withUsersFiles } from './project';
+import { branchDenials, standInFor, withUsersFiles } from './project';
 import { configDirOf } from './session';
 import { readUserSettings, type SettingsFile } from './user-settings';
 
@@ -69,11 +69,22 @@ export async function readLaunchSettings(
     hasStandIn ? scope === 'local' && !isInside(folder, path) : scope === 'project' || scope === 'local',
   );
   const instructions = hasStandIn ? {} : { env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } };
+  const hasProject = takeFlags(settings.args, ['--setting-sources']).taken.at(-1)?.[1].includes('project') ?? true;
+  // As arguments, a faulty one cannot spoil the settings that protect the login.
+  const denials = (hasProject ? branchDenials(project) : []).map((rule) => `--disallowedTools=${rule}`);
+  // The TUI could not save which servers the user wants, so it starts all that they have not turned off, as a chat does.
+  const servers = files.some((file) => file.settings.enableAllProjectMcpServers === false)
+    ? {}
+    : { enableAllProjectMcpServers: true };
+  const withoutProject = [
+    ...[...new Set([top, folder])].flatMap((path) => ['--add-dir', path]),
+    '--setting-sources',
+    'user',
+  ];
+  const layers = [servers, ...given.map((file) => file.settings), own];
   return {
-    own: ownSettingsSchema.parse([...given.map((file) => file.settings), own].reduce(addSettings, instructions)),
+    own: ownSettingsSchema.parse(layers.reduce(addSettings, instructions)),
     files,
-    args: hasStandIn
-      ? args
-      : [...[...new Set([top, folder])].flatMap((path) => ['--add-dir', path]), '--setting-sources', 'user'],
+    args: [...denials, ...(hasStandIn ? args : withoutProject)],
   };
 }

@@ -23,6 +23,9 @@ const SETTINGS =
 const HELPERS =
   /^(apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|\w*[hH]eadersHelper|proxyAuthHelper)$/;
 const LOADING_FLAGS = /^--(settings|mcp-config|plugin-dir|(append-)?system-prompt-file)=?$/;
+/** A pattern that starts with `!` would lift other rules. */
+const DENIAL = /^(mcp__[\w*-]{1,200}|[A-Z]\w{0,200}(\((?!\s*(\.?\/)?!)[^()\p{Cc}]{1,500}\))?)$/u;
+const MAX_DENIALS = 1000;
 const MAX_FILES = 5000;
 
 type Change = (key: string, value: unknown) => unknown;
@@ -86,10 +89,22 @@ function confining(sandbox: Sandbox, project: UsersProject): Change {
 export const confinedSettings = (sandbox: Sandbox, settings: object): string =>
   JSON.stringify(settings, sandbox.project && confining(sandbox, sandbox.project));
 
+/** A rule's path with one slash starts at the folder of its settings, which would be the copy. */
+const anchored = ({ cwd }: UsersProject, rule: string): string =>
+  rule.replace(/(?<=^(Read|Edit|Write))\(\/(?!\/)/, () => `(/${cwd.replace(/[*()[\]\\]/g, '?')}/`);
+
+/** The deny rules of the agent's own branch hold too, since they only narrow it. The user's checkout may be on another. */
+export function branchDenials(project: UsersProject): string[] {
+  const { permissions } = [parseJson(project.text(join(project.cwd, '.claude', 'settings.json')))].find(isTable) ?? {};
+  const rules: unknown[] = isTable(permissions) && Array.isArray(permissions.deny) ? permissions.deny : [];
+  return rules
+    .slice(0, MAX_DENIALS)
+    .flatMap((rule) => (typeof rule === 'string' && DENIAL.test(rule) ? anchored(project, rule) : []));
+}
+
 /** Makes a file of the project mean in the copy what it means in the agent's folder. */
 function relocating(sandbox: Sandbox, project: UsersProject): Change {
   const confine = confining(sandbox, project);
-  const anchor = `(/${project.cwd.replace(/[*[\]\\]/g, '?')}/`;
   const withScripts = (value: unknown): unknown => {
     if (!isTable(value) || value.type !== 'command' || typeof value.command !== 'string') return value;
     if (!Array.isArray(value.args)) return { ...value, command: withUsersScripts(project, value.command) };
@@ -103,7 +118,7 @@ function relocating(sandbox: Sandbox, project: UsersProject): Change {
       return project.root === project.usersRoot
         ? quote([inAgentsFolder(sandbox, project, sandbox.helper()), NO_KEYS, '/bin/sh', '-c', value])
         : `cd ${quote([project.usersPath(project.cwd)])} && ${value}`;
-    return value.replace(/(?<=^(Read|Edit|Write))\(\/(?!\/)/, () => anchor);
+    return anchored(project, value);
   };
 }
 

@@ -1,6 +1,6 @@
 // A sandboxed Codex does not trust the agent's folder. It is given the project's settings as the user has them, and runs
 // every MCP server, hook and notifier within the limits of its commands.
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { z } from 'zod';
@@ -134,6 +134,28 @@ function showFolders(sandbox: Sandbox, project: UsersProject, home: string, fold
   }
 }
 
+/**
+ * The project's instructions join the user's own AGENTS.md, which Codex reads at each launch and sends again if it has
+ * changed. A session keeps the `developer_instructions` that it began with.
+ */
+function showInstructions(
+  sandbox: Sandbox,
+  project: UsersProject,
+  home: string,
+  config: z.output<typeof configSchema>,
+): void {
+  const documents = project
+    .instructions(['AGENTS.override.md', 'AGENTS.md', ...config.project_doc_fallback_filenames])
+    .map(({ path, content }) => `# ${basename(path)} instructions for ${dirname(path)}\n\n${content}`);
+  const documented = Buffer.from(documents.join('\n\n')).subarray(0, config.project_doc_max_bytes).toString();
+  if (!documented) return;
+  const override = join(home, 'AGENTS.override.md');
+  const own = project.text(override).trim() ? override : join(home, 'AGENTS.md');
+  // Only what exists can be covered, and to Codex an empty file is none.
+  if (!existsSync(own)) writeFileSync(own, '');
+  sandbox.showText(own, `${project.text(own)}\n\n${documented}`);
+}
+
 /** `base` goes before the agent's own arguments, and `overrides` after them. */
 export async function projectOverrides(
   { settings, memory }: Context,
@@ -185,11 +207,8 @@ export async function projectOverrides(
   const hooks = hooksIn(replies).filter(
     ({ source, sourcePath }) => source !== 'project' || project.isUsers(sourcePath),
   );
-  const documents = project
-    .instructions(['AGENTS.override.md', 'AGENTS.md', ...config.project_doc_fallback_filenames])
-    .map(({ path, content }) => `# ${basename(path)} instructions for ${dirname(path)}\n\n${content}`);
-  const documented = Buffer.from(documents.join('\n\n')).subarray(0, config.project_doc_max_bytes).toString();
-  const instructions = [config.developer_instructions, documented, settings.instructions].filter(Boolean).join('\n\n');
+  showInstructions(sandbox, project, codexHome(env), config);
+  const instructions = [config.developer_instructions, settings.instructions].filter(Boolean).join('\n\n');
   return {
     base,
     overrides: {
