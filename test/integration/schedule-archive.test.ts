@@ -41,7 +41,7 @@ test('a run stays if it left a file, a commit or a stash, or if something is typ
   const gate = shellGate(rig);
   rig.write('shop/.env', 'KEY=1\n');
   rig.write('old', 'KEY=2\n');
-  writeSetup(rig, 'copy: .env\n');
+  rig.write(WORKSPACE_FILE, 'copy: .env\n');
   const prompts = {
     replaced: '$ cp -p ~/old .env',
     file: '$ touch new.txt',
