@@ -6,6 +6,7 @@ import type { WorkingCopies } from '../worktrees/working-copy';
 const inside = (hasWorktree: boolean): string =>
   'You work in a sandbox. You can write in your working folder and in /tmp, and reach package registries. ' +
   (hasWorktree ? 'You can commit on your own branch. ' : 'You cannot stage or commit: leave that to the user. ') +
+  "The project's instructions may be shown to you from a copy: to change them, edit the file in your working folder. " +
   "Other paths are read-only or hidden, and other hosts and the user's local services are refused. " +
   'The user sees what is refused and can allow it. So do not work around a refusal: do what you can, and say what you need.';
 const READ_ONLY = 'You work in a read-only sandbox. You can read your working folder, and write only in /tmp.';
