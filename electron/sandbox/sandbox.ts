@@ -4,7 +4,6 @@ import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import which from 'which';
 import { MusterError } from '../../shared/contract/errors';
-import { loginShell } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import { writePrivateJson } from '../platform/private-file';
 import { isInside, realPathOf } from '../platform/real-paths';
@@ -13,7 +12,7 @@ import { AgentsPlaces } from './agents-places';
 import type { SandboxPrograms } from './availability';
 import { separateVariables, variablesForCli, withoutAgentsCode } from './cli-environment';
 import { keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
-import { type CommandLimits, commandShell, HELPER_VARIABLE, NO_KEYS } from './command-shell';
+import { type CommandLimits, NO_KEYS } from './command-shell';
 import type { SandboxFolder } from './folder';
 import { requireSupportedGit, withGitSettings, writableGitPaths } from './git/access';
 import {
@@ -28,6 +27,7 @@ import {
 import { accessTo, type Command, type Policy, type Replacement, requirePlainPaths } from './policy';
 import { cacheVariables, registrySettings, withoutCredentials, withoutMirrorLogins } from './registries';
 import type { RunnerSpec } from './runner/messages';
+import { SandboxScripts } from './scripts';
 import { isModelKey, isServiceVariable, secretPaths } from './secrets';
 import { coveredFolders, UsersProject } from './users-project';
 
@@ -52,6 +52,7 @@ export class Sandbox {
   readonly policy: Policy;
   /** What an agent's commands may not do, though its CLI may. */
   readonly commandLimits: CommandLimits;
+  readonly scripts: SandboxScripts;
   /** Undefined for a job, and on macOS, where an agent's commands can read all that its CLI can. */
   readonly project: UsersProject | undefined;
   private readonly place: SandboxPlace;
@@ -93,6 +94,7 @@ export class Sandbox {
     ];
     this.policy = { files, network: planNetwork(purpose), replacements, git: purpose.git };
     this.commandLimits = this.limitsOfCommands();
+    this.scripts = new SandboxScripts(folder.bin, place.programs?.bwrap, this.commandLimits, given.env);
     this.agents = new AgentsPlaces(files, this.commandLimits, given.cli?.project);
     this.project = given.cli && hasLayers ? new UsersProject(given.cli.project, this.agents) : undefined;
     if (this.project) this.keepApart(this.project);
@@ -103,34 +105,6 @@ export class Sandbox {
   /** Where one of the CLI's `ownFolders` really is. */
   ownCopyOf(path: string): string {
     return this.place.programs ? join(this.place.folder.own, basename(path)) : path;
-  }
-
-  /** The user's shell, if the CLIs can work with it. */
-  get usersShell(): string {
-    const own = loginShell(this.purpose.env);
-    return /\/(bash|zsh)$/.test(own) ? own : '/bin/bash';
-  }
-
-  /** A shell that runs within `commandLimits`. `name` is `bash`, or by default the user's own. */
-  shell(name?: 'bash'): string {
-    const shell = name ? '/bin/bash' : this.usersShell;
-    return this.writeScript(basename(shell), commandShell(shell, this.place.programs?.bwrap, this.commandLimits));
-  }
-
-  /** The user's shell within those limits, except that it can write one of the CLI's folders. */
-  shellThatWrites(folder: string): string {
-    const to = realPathOf(folder);
-    const limits = { ...this.commandLimits, uncovered: [...this.commandLimits.uncovered, { from: to, to }] };
-    return this.writeScript(
-      `${basename(folder)}/shell`,
-      commandShell(this.usersShell, this.place.programs?.bwrap, limits),
-    );
-  }
-
-  /** Runs a program for the CLI within those limits. It takes the names of the keys to keep, as one word, and then the command. */
-  helper(): string {
-    const script = commandShell('/bin/bash', this.place.programs?.bwrap, this.commandLimits, { isHelper: true });
-    return this.writeScript('helper', script);
   }
 
   /** A folder that the sandbox can only read. */
@@ -171,12 +145,6 @@ export class Sandbox {
   /** The variables that differ between the CLI and its commands, as the CLI has them. */
   cliVariables(env: Environment): Environment {
     return variablesForCli(this.commandLimits.restored, env);
-  }
-
-  /** A program that runs its one argument, a command line, in that shell. A line without `commandSign` is a helper of the CLI. */
-  commandPrefix(commandSign: string): string {
-    const markHelper = `case $1 in *${quote([commandSign])}*) ;; *) export ${HELPER_VARIABLE}=1 ;; esac`;
-    return this.writeScript('run', `#!/bin/sh\n${markHelper}\nexec ${quote([this.shell()])} -c "$1"\n`);
   }
 
   wrap({ env, ...command }: Command, { servers }: Pick<RunnerSpec, 'servers'> = {}): Command {
@@ -228,7 +196,8 @@ export class Sandbox {
     }
     // The agent can write git's config, and with it name programs for git to run.
     const git = which.sync('git', { path, nothrow: true });
-    if (git) this.writeScript('programs/git', `#!/bin/sh\nexec ${quote([this.helper(), NO_KEYS, git])} "$@"\n`);
+    if (git)
+      this.scripts.write('programs/git', `#!/bin/sh\nexec ${quote([this.scripts.helper(), NO_KEYS, git])} "$@"\n`);
   }
 
   private isCredential(name: string): boolean {
@@ -300,12 +269,5 @@ export class Sandbox {
       writeFileSync(from, text);
       return { from, to };
     });
-  }
-
-  writeScript(name: string, text: string): string {
-    const path = join(this.place.folder.bin, name);
-    privateFolder(dirname(path));
-    if (!existsSync(path)) writeFileSync(path, text, { mode: 0o700 });
-    return path;
   }
 }

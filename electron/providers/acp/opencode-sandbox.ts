@@ -47,7 +47,7 @@ const withSetting = (content: string, path: (string | number)[], value: unknown)
 export async function sandboxVariables(sandbox: Sandbox, env: Environment, runtime: Runtime): Promise<Environment> {
   const source = fileGuard(sandbox.commandLimits) + PLUGIN + (sandbox.project ? REQUIRE_GUARD : '');
   const plugin = pathToFileURL(runtime.writeFile('sandbox.js', source)).href;
-  const withShell = withSetting(env.OPENCODE_CONFIG_CONTENT || '{}', ['shell'], sandbox.shell());
+  const withShell = withSetting(env.OPENCODE_CONFIG_CONTENT || '{}', ['shell'], sandbox.scripts.shell());
   const content = withSetting(withShell, ['plugin', -1], plugin);
   if (!sandbox.project) return { OPENCODE_CONFIG_CONTENT: content };
   const guard = runtime.writeFile('guard.js', processGuard(sandbox) + PRELOAD);

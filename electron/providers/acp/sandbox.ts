@@ -64,5 +64,9 @@ export function needsByName(programs: string[], env: Environment): CliNeeds {
 /** ACP does not say how an agent runs its commands. They use `SHELL`, or the `bash` on the PATH. */
 export function withCommandShell(env: Environment, sandbox: Sandbox | undefined): Environment {
   if (!sandbox) return env;
-  return { ...env, SHELL: sandbox.shell(), PATH: `${dirname(sandbox.shell('bash'))}${delimiter}${env.PATH}` };
+  return {
+    ...env,
+    SHELL: sandbox.scripts.shell(),
+    PATH: `${dirname(sandbox.scripts.shell('bash'))}${delimiter}${env.PATH}`,
+  };
 }

@@ -61,12 +61,12 @@ export function inAgentsFolder(sandbox: Sandbox, project: UsersProject, program:
 case $CLAUDE_ENV_FILE in */session-env/*) true >> "$CLAUDE_ENV_FILE" && export ${WRITABLE_FILE}="$CLAUDE_ENV_FILE" ;; esac
 exec ${quote([program])} "$@"
 `;
-  return sandbox.writeScript(`claude/${basename(program)}`, script);
+  return sandbox.scripts.write(`claude/${basename(program)}`, script);
 }
 
 /** Claude starts a language server, and a hook that has `args`, without its shell prefix. */
 function confining(sandbox: Sandbox, project: UsersProject): Change {
-  const helper = inAgentsFolder(sandbox, project, sandbox.helper());
+  const helper = inAgentsFolder(sandbox, project, sandbox.scripts.helper());
   const placed = (word: unknown): string => String(word).replace(PROJECT_DIR, () => project.cwd);
   const isDirect = ({ command, type, args, extensionToLanguage }: Table): boolean =>
     typeof command === 'string' && (type === 'command' ? Array.isArray(args) : isTable(extensionToLanguage));
@@ -116,7 +116,7 @@ function relocating(sandbox: Sandbox, project: UsersProject): Change {
     // A helper gives Claude its key, and may be a script of the project.
     if (HELPERS.test(key))
       return project.root === project.usersRoot
-        ? quote([inAgentsFolder(sandbox, project, sandbox.helper()), NO_KEYS, '/bin/sh', '-c', value])
+        ? quote([inAgentsFolder(sandbox, project, sandbox.scripts.helper()), NO_KEYS, '/bin/sh', '-c', value])
         : `cd ${quote([project.usersPath(project.cwd)])} && ${value}`;
     return anchored(project, value);
   };

@@ -57,16 +57,16 @@ const COMMAND_SIGN = 'pwd -P >|';
 
 /** Claude runs each command, hook and MCP server through the prefix. As root it asks nothing only when told of a sandbox. */
 export function sandboxVariables(sandbox: Sandbox, env: Environment): Environment {
-  const prefix = sandbox.commandPrefix(COMMAND_SIGN);
+  const prefix = sandbox.scripts.commandPrefix(COMMAND_SIGN);
   if (!sandbox.project) return { CLAUDE_CODE_SHELL_PREFIX: prefix, IS_SANDBOX: '1' };
   // A login shell runs the user's profile in the agent's folder. One does so to save a snapshot for all later commands.
   const shell = `#!/bin/sh
-[ "$2" != -l ] || exec ${quote([sandbox.shellThatWrites(join(configDirOf(env), 'shell-snapshots'))])} "$@"
-exec ${quote([sandbox.usersShell])} "$@"
+[ "$2" != -l ] || exec ${quote([sandbox.scripts.shellThatWrites(join(configDirOf(env), 'shell-snapshots'))])} "$@"
+exec ${quote([sandbox.scripts.usersShell])} "$@"
 `;
   return {
     CLAUDE_CODE_SHELL_PREFIX: inAgentsFolder(sandbox, sandbox.project, prefix),
-    CLAUDE_CODE_SHELL: sandbox.writeScript(`claude/${basename(sandbox.usersShell)}`, shell),
+    CLAUDE_CODE_SHELL: sandbox.scripts.write(`claude/${basename(sandbox.scripts.usersShell)}`, shell),
     IS_SANDBOX: '1',
     ...sandbox.cliVariables(env),
   };

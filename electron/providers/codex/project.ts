@@ -79,7 +79,7 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
   for (const { eventName, command = '', matcher, timeoutSec, sourcePath, pluginId, ...hook } of hooks) {
     const roots = pluginId ? ['PLUGIN_ROOT', 'CLAUDE_PLUGIN_ROOT'] : [];
     const variables = roots.map((name) => `${name}=${dirname(dirname(sourcePath))}`);
-    const line = quote([sandbox.helper(), NO_KEYS, '/usr/bin/env', ...variables, '/bin/bash', '-c', command]);
+    const line = quote([sandbox.scripts.helper(), NO_KEYS, '/usr/bin/env', ...variables, '/bin/bash', '-c', command]);
     const { async, statusMessage, additionalContextLimit, onFailure = null } = hook;
     const more = { timeout: timeoutSec, async, statusMessage, additionalContextLimit, onFailure };
     const key = `hooks.${eventName.replace(/^./, (letter) => letter.toUpperCase())}`;
@@ -98,7 +98,7 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
 /** The settings to change in a server that Codex starts. It keeps the keys that its own settings give it. */
 function confinedServer(sandbox: Sandbox, { command, args, env, env_vars }: z.output<typeof serverSchema>): Table {
   const kept = [NO_KEYS, ...Object.keys(env), ...env_vars].join(' ');
-  return command ? { command: sandbox.helper(), args: [kept, command, ...args] } : {};
+  return command ? { command: sandbox.scripts.helper(), args: [kept, command, ...args] } : {};
 }
 
 /** No setting changes the command of a plugin's server, but a server with its name takes its place. */
@@ -215,7 +215,7 @@ export async function projectOverrides(
       ...Object.fromEntries(servers),
       ...(await pluginServers(sandbox, config, run)),
       ...(await confinedHooks(sandbox, hooks, query)),
-      ...(config.notify.length > 0 && { notify: [sandbox.helper(), NO_KEYS, ...config.notify] }),
+      ...(config.notify.length > 0 && { notify: [sandbox.scripts.helper(), NO_KEYS, ...config.notify] }),
       ...(instructions && { developer_instructions: instructions }),
       project_doc_max_bytes: 0,
       // A skill in the agent's folder could name a server for Codex to start.

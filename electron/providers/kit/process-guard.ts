@@ -7,7 +7,7 @@ import type { Sandbox } from '../../sandbox/sandbox';
  */
 export function processGuard(sandbox: Sandbox, ownCommands: string[] = []): string {
   const { hidden, variables } = sandbox.commandLimits;
-  const given = { hidden, variables, ownCommands, helper: sandbox.helper(), ...sandbox.places };
+  const given = { hidden, variables, ownCommands, helper: sandbox.scripts.helper(), ...sandbox.places };
   return `
 if (!globalThis.musterGuard) {
   const given = ${JSON.stringify(given)};

@@ -93,7 +93,10 @@ export function withUsersProject(
   const [folder] = isTrusted(project, own, users, args) ? project.find(['.pi'], [project.cwd]) : [];
   const inFolder = (name: string): string[] =>
     folder && project.isUsers(join(folder, name)) ? [join(folder, name)] : [];
-  const settings = { ...(folder ? withProject(users, project, folder, env) : users), shellPath: sandbox.shell('bash') };
+  const settings = {
+    ...(folder ? withProject(users, project, folder, env) : users),
+    shellPath: sandbox.scripts.shell('bash'),
+  };
   sandbox.showText(settingsPath, withoutProxy(JSON.stringify(settings)));
 
   const servers = inFolder('mcp.json').map((path) => tableIn(project.text(path)).mcpServers)[0] ?? {};

@@ -35,7 +35,7 @@ const quoted = (text) => "'" + text.replaceAll("'", "'\\\\''") + "'";
 
 export default function (pi) {
   pi.on('tool_call', ({ toolName, input }, { cwd }) => {
-    if (toolName === 'bash' && ${!sandbox.project}) input.command = 'exec ' + [${JSON.stringify(sandbox.shell('bash'))}, '-c', input.command].map(quoted).join(' ');
+    if (toolName === 'bash' && ${!sandbox.project}) input.command = 'exec ' + [${JSON.stringify(sandbox.scripts.shell('bash'))}, '-c', input.command].map(quoted).join(' ');
     const reason = USES[toolName] && refusalOf(USES[toolName], input.path, cwd);
     return reason ? { block: true, reason } : undefined;
   });
