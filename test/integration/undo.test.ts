@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { inOwnTerminal } from '../rig/outside.ts';
-import { kill, processesOf, writeFiles } from '../rig/rig.ts';
+import { kill, processesOf, running, writeFiles } from '../rig/rig.ts';
 import { edits, shellGate } from '../rig/scripted.ts';
 import { changedPaths, list, test } from '../rig/work.ts';
 
@@ -161,3 +161,25 @@ test('a turn that a restart of the machine cut off can be undone, and no later e
   await rig.muster('undo', 'a', '--keep', 'later.txt', '--force');
   expect([rig.read('shop/notes.md'), rig.read('shop/later.txt')]).toEqual(['by hand\n', 'by hand\n']);
 });
+
+// A stopped agent confirms nothing, and a stopped keeper does not even report that the message went in.
+test.for([
+  ['scripted-agent.mjs', 'working'],
+  ['keeper.js', 'idle'],
+])(
+  'what followed a message can be undone after a restart, though %s had said nothing of it',
+  async ([silent, status], { rig, host }) => {
+    rig.write('shop/notes.md', 'by hand\n');
+    await host.agent('a', undefined, inPlace);
+    kill(running(rig, silent), 'SIGSTOP');
+    await host.send('a', 'Rewrite the notes');
+    await expect.poll(() => host.rows('a')).toMatchObject([{ receipt: { state: 'sent' } }]);
+    await expect.poll(() => host.get('a')).toMatchObject({ status });
+    rig.write('shop/notes.md', 'overwritten\n');
+    kill(processesOf(rig.home));
+    await expect.poll(() => processesOf(rig.home)).toEqual([]);
+    await rig.muster('wait', 'a');
+    await rig.muster('undo', 'a', '--force');
+    expect(rig.read('shop/notes.md')).toBe('by hand\n');
+  },
+);

@@ -3,6 +3,7 @@ import type { Row } from '../../../shared/contract/agents/transcript';
 import { errorData } from '../../../shared/contract/errors';
 import type { Committed } from '../../agents/agent-events';
 import type { AgentHandle } from '../../agents/handle';
+import { messageKey } from '../../agents/transcript';
 import type { Lifetime } from '../../core/lifetime';
 import { type Checkout, parentsOf } from '../../git/checkout';
 import { emptyTree } from '../../git/refs';
@@ -94,7 +95,7 @@ export class Checkpoints {
   onCommitted(agent: AgentHandle, { turns, rows }: Committed): void {
     if (agent.record.kind === 'mirror') return;
     const tracking = this.trackingOf(agent);
-    for (const row of rows) this.onRow(agent, row);
+    for (const row of rows) this.onRow(agent, row, turns.length > 0);
     for (const [index, event] of turns.entries()) {
       const wasMissed = agent.isRecovering || event.at < this.hostStartedAt;
       // If recovery has only just found a turn ended, it may have ended long ago, and any edit may be the user's.
@@ -140,7 +141,8 @@ export class Checkpoints {
     return this.lifetime.inBackground(this.trackingOf(agent).inOrder(() => (agent.isDisposed ? undefined : step())));
   }
 
-  private onRow(agent: AgentHandle, row: Row): void {
+  /** `hasTurn` says that a turn started or ended in the same commit. That turn needs the message's snapshot. */
+  private onRow(agent: AgentHandle, row: Row, hasTurn: boolean): void {
     const { history } = this;
     const tracking = this.trackingOf(agent);
     if (row.kind !== 'message' || tracking.turn || agent.record.state.turn) return;
@@ -150,9 +152,12 @@ export class Checkpoints {
       tracking.preTurn.isSent = true;
       history.update(agent, { open: tracking.preTurn.start });
     }
-    if (state !== 'failed' && state !== 'uncertain') return;
+    if (hasTurn || (state !== 'failed' && state !== 'uncertain')) return;
     tracking.preTurn = undefined;
-    if (history.of(agent).open) history.update(agent, { open: undefined });
+    if (!history.of(agent).open) return;
+    // The agent may have acted on the message before the last host heard of a turn.
+    if (state === 'uncertain' && agent.isRecovering) this.onTurnEnded(agent, messageKey(row.receipt.id), 0);
+    else history.update(agent, { open: undefined });
   }
 
   /** Without a snapshot from before its message, one is taken now. That counts only if no tool has run by its end. */

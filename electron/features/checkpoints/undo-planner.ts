@@ -82,7 +82,10 @@ export class UndoPlanner {
   ): UndoPreview['files'] {
     const calls = this.deps.transcripts.callsOfTurn(agent.record.id, seq);
     const writing = calls.filter(({ tool }) => tool !== 'read' && tool !== 'search');
-    const namesEveryFile = writing.every(({ tool, files }) => tool === 'edit' && files?.length);
+    const [end] = this.deps.transcripts.page(agent.record.id, { after: seq - 1, limit: 1 }).rows;
+    // After a crash, its last calls may never have been reported.
+    const hasEveryCall = end?.kind === 'turn' && end.failure?.kind !== 'crash';
+    const namesEveryFile = hasEveryCall && writing.every(({ tool, files }) => tool === 'edit' && files?.length);
     const written = new Set(writing.flatMap(({ files = [] }) => files));
     const titles = writing.map(({ title }) => title).join('\n');
     return paths.map((path) => {
