@@ -1,6 +1,6 @@
 // What a transcript shows beyond messages and calls.
 // @module-tag full
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { CHATS, CLI_SETUPS, CLIS, test } from '../rig/core.ts';
@@ -58,10 +58,16 @@ describe.each(CLI_SETUPS)('$provider in the $view view', ({ provider, view }) =>
     await core.turn('a', rig.model.script('Delegate', steps[provider]));
     const rows = await core.rows('a');
     const { seq } = rows.find(({ tool }) => tool === 'agent');
-    expect(rows.filter(({ parent }) => parent === seq)).toMatchObject([
-      { title: 'echo counted', state: 'ok' },
-      { text: 'One.' },
-    ]);
+    const children = async () => (await core.rows('a')).filter(({ parent }) => parent === seq);
+    await expect.poll(children).toMatchObject([{ title: 'echo counted', state: 'ok' }, { text: 'One.' }]);
+    if (provider === 'claude' && view === 'terminal') {
+      // Claude may write a subagent's last lines after it has reported its end.
+      const [path] = globSync(join(rig.home, '.claude/projects/*/*/subagents/*.jsonl'));
+      const last = JSON.parse(readFileSync(path, 'utf8').match(/^.*"text":"One\.".*$/m)[0]);
+      const message = { ...last.message, id: 'late', content: [{ type: 'text', text: 'Late.' }] };
+      appendFileSync(path, `${JSON.stringify({ ...last, uuid: 'late', message })}\n`);
+      await expect.poll(children).toContainEqual(expect.objectContaining({ text: 'Late.' }));
+    }
     expect(rows[1].files).toEqual([image]);
     expect((await core.call('file.preview', { path: image })).url).toBe(`data:image/png;base64,${PIXEL}`);
   });

@@ -122,6 +122,7 @@ export class Conversation {
   dispose(): void {
     this.isFollowing = false;
     clearTimeout(this.timer);
+    this.subagents.dispose();
     this.watching?.stop();
     this.watching = undefined;
   }
@@ -200,8 +201,10 @@ export class Conversation {
     for (const entry of entriesOf(record, this.context)) {
       if (entry.type === 'prompt' && launch.closing && timestamp > launch.closing.at && !launch.queued?.length)
         this.closeTurn();
-      // A subagent's file is read only while its call is active.
-      if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') this.subagents.read();
+      if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') {
+        if (entry.body.state !== 'active') this.subagents.onCallEnded(entry.key);
+        this.subagents.read();
+      }
       if (entry.type === 'prompt') this.takePrompt(entry, timestamp);
       else if (entry.type === 'end') this.takeEnd(entry, timestamp);
       else this.context.emit({ ...entry, at: timestamp });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { linesFrom, namesIn } from '../../platform/file-tail';
+import { linesFrom, namesIn, watchFolder } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { MAX_LINE_BYTES } from '../session-files';
 import type { Context } from './memory';
@@ -14,15 +14,33 @@ export class Subagents {
   private readonly context: Context;
   private readonly onRecord: (record: SessionRecord, agentId: string) => void;
   private readonly offsets = new Map<string, number>();
+  private readonly endedCalls = new Set<string>();
+  private watching: { folder: string; stop(): void } | undefined;
 
   constructor(context: Context, onRecord: Subagents['onRecord']) {
     this.context = context;
     this.onRecord = onRecord;
   }
 
+  private get folder(): string {
+    return join(this.context.session?.transcriptPath?.replace(/\.jsonl$/, '') ?? '', 'subagents');
+  }
+
+  /** Claude may write a subagent's last lines after it has reported its end, so its file is followed from then on. */
+  onCallEnded(key: string): void {
+    const { context, folder } = this;
+    this.endedCalls.add(key);
+    if (this.watching?.folder === folder) return;
+    this.watching?.stop();
+    this.watching = { folder, stop: watchFolder(folder, () => context.atomically(() => this.read())) };
+  }
+
+  dispose(): void {
+    this.watching?.stop();
+  }
+
   read(): void {
-    const { context, offsets } = this;
-    const folder = join(context.session?.transcriptPath?.replace(/\.jsonl$/, '') ?? '', 'subagents');
+    const { context, offsets, folder } = this;
     for (const name of namesIn(folder).filter((file) => file.endsWith('.jsonl'))) {
       const path = join(folder, name);
       try {
@@ -30,7 +48,7 @@ export class Subagents {
           parseJson(readFileSync(path.replace(/\.jsonl$/, '.meta.json'), 'utf8')),
         ).toolUseId;
         const call = context.findRow(parentKey);
-        if (call?.kind !== 'tool' || call.state !== 'active') continue;
+        if (call?.kind !== 'tool' || (call.state !== 'active' && !this.endedCalls.has(parentKey))) continue;
         for (const { text, end } of linesFrom(path, offsets.get(path) ?? 0, MAX_LINE_BYTES)) {
           offsets.set(path, end);
           const record = parseRecord(text ?? '');
