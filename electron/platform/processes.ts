@@ -26,6 +26,20 @@ export function readProc(path: string): string {
   }
 }
 
+export function readProcLink(path: string): string | undefined {
+  try {
+    return readlinkSync(`/proc/${path}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Linux only. */
+export const listPids = (): number[] => readdirSync('/proc').map(Number).filter(Boolean);
+
+/** It changes whenever a process starts. Linux only. */
+export const newestPid = (): string => readProc('loadavg').split(' ').at(-1) ?? '';
+
 /** The fields of a process's or a thread's `stat`, from its state on. None if it is gone. */
 export function statFields(folder: string): string[] {
   const stat = readProc(`${folder}/stat`);
@@ -85,7 +99,7 @@ export function findProcess(pid: number): ProcessEntry | undefined {
 
 export function listProcesses(): ProcessEntry[] {
   if (!hasProcFs) return fromPs('-ax');
-  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProcFs(Number(name))) || []);
+  return listPids().flatMap((pid) => fromProcFs(pid) ?? []);
 }
 
 const RECENT_MS = 200;
@@ -120,13 +134,7 @@ function variablesOf(entry: ProcessEntry): string {
 
 /** The processes whose working directory is this folder or below it. Linux only. */
 export function processesIn(folder: string): number[] {
-  const isThere = (pid: number): boolean => {
-    try {
-      return `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`);
-    } catch {
-      return false;
-    }
-  };
+  const isThere = (pid: number): boolean => readProcLink(`${pid}/cwd`)?.concat('/').startsWith(`${folder}/`) === true;
   return hasProcFs ? listProcesses().flatMap(({ pid }) => (isThere(pid) ? pid : [])) : [];
 }
 
@@ -160,13 +168,7 @@ export function belongsTo(entry: ProcessEntry, { roots, mark }: ProcessTree): bo
 }
 
 /** Linux only. */
-export function pidNamespaceOf(pid: number | 'self'): string | undefined {
-  try {
-    return readlinkSync(`/proc/${pid}/ns/pid`);
-  } catch {
-    return undefined;
-  }
-}
+export const pidNamespaceOf = (pid: number | 'self'): string | undefined => readProcLink(`${pid}/ns/pid`);
 
 /**
  * A process and its ancestors, and then those of their sessions' leaders, which stand in for a parent that has ended.

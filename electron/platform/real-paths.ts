@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
 /** The real path of a file, which need not exist yet. */
@@ -7,6 +7,15 @@ export function realPathOf(path: string): string {
     return realpathSync(path);
   } catch {
     return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path));
+  }
+}
+
+/** Of what a path leads to. Undefined if that is missing, or in a folder that the user may not enter. */
+export function statOfTarget(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,8 +1,8 @@
 // Finds the files of the Unix sockets that other programs listen on. Linux lists each only by the name that it was opened with.
-import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { readProc } from '../platform/processes';
-import { isInside, realPathOf } from '../platform/real-paths';
+import { isInside, realPathOf, statOfTarget } from '../platform/real-paths';
 
 /** A row of `net/unix` for a listener or a datagram socket, with its number and its name. `@` starts a name with no file. */
 const LISTENER = /^\S+ \S+ \S+ (?:00010000 \S+|\S+ 0002) \S+ +(\d+) ([^@\n].*)$/gm;
@@ -16,13 +16,9 @@ export interface ListedSocket {
 export const listedSockets = (pid: number | 'self'): ListedSocket[] =>
   [...readProc(`${pid}/net/unix`).matchAll(LISTENER)].map(([, id = '', name = '']) => ({ id, name }));
 
-/** `statSync` alone would throw for a path in a folder that the user may not enter. */
-const statOf = (path: string): Stats | undefined =>
-  existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
+const isSocket = (path: string): boolean => statOfTarget(path)?.isSocket() === true;
 
-const isSocket = (path: string): boolean => statOf(path)?.isSocket() === true;
-
-export const networkOf = (pid: number | 'self'): number | undefined => statOf(`/proc/${pid}/net/unix`)?.ino;
+export const networkOf = (pid: number | 'self'): number | undefined => statOfTarget(`/proc/${pid}/net/unix`)?.ino;
 
 function socketsIn(folder: string): string[] {
   try {

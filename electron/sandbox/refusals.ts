@@ -1,9 +1,9 @@
 // Linux does not report what a sandbox refuses. So it is read from error messages, and checked against the policy.
-import { accessSync, constants, existsSync, type Stats, statSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Refusal } from '../../shared/contract/sandbox/schemas';
-import { realPathOf } from '../platform/real-paths';
+import { realPathOf, statOfTarget } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import {
   type Failure,
@@ -39,14 +39,6 @@ const KERNEL_FOLDERS = /^\/(proc|sys|dev)(\/|$)/;
 const TEMP_SUFFIX = /\.tmp\.\d+\.\w+$/;
 
 export type Rules = Pick<Policy, 'files' | 'network'>;
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
 
 /** What the user cannot do outside the sandbox either is not the sandbox's refusal. */
 function userMay(path: string, mode: number): boolean {
@@ -115,7 +107,7 @@ class Judge {
   private fileRefusal(target: string, failure: Failure, isWriting: boolean): Refusal | undefined {
     const access = this.accessTo(target);
     if (access === 'write' || (failure === 'read-only' && this.isInOwnTemp(target))) return undefined;
-    const stats = statOf(target);
+    const stats = statOfTarget(target);
     if (stats?.isSocket()) return this.socketRefusal(target);
     const isWrite =
       failure === 'read-only' ||
@@ -125,7 +117,7 @@ class Judge {
   }
 
   private socketRefusal(target: string): Refusal | undefined {
-    if (mayConnectTo(this.rules.files, target) || !statOf(target)?.isSocket()) return undefined;
+    if (mayConnectTo(this.rules.files, target) || !statOfTarget(target)?.isSocket()) return undefined;
     // Where the sandbox can write, a socket may be its own.
     const isOthers = (): boolean => listedSockets('self').some(({ name }) => target.endsWith(name));
     if (this.accessTo(target) === 'write' && !isOthers()) return undefined;

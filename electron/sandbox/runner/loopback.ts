@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
-import { readProc } from '../../platform/processes';
+import { newestPid, readProc } from '../../platform/processes';
 import { realPathOf } from '../../platform/real-paths';
 
 const ADDRESSES = ['127.0.0.1', '::1'];
@@ -79,7 +79,7 @@ export function watchListeningPorts(onChange: (sockets: ListeningSocket[]) => vo
   let seen = { counters: '', listeners: '' };
   return setInterval(() => {
     const sockets = (readProc('net/sockstat') + readProc('net/sockstat6')).match(/TCP6?: inuse \d+/g);
-    const counters = `${sockets} ${readProc('loadavg').split(' ').at(-1)}`;
+    const counters = `${sockets} ${newestPid()}`;
     if (counters === seen.counters) return;
     const listening = listeningSockets();
     // Another program may have taken over the same port.

@@ -1,7 +1,6 @@
 // What Linux needs besides sandbox-runtime's own mounts, which cannot show one path at another.
-import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isInside } from '../../platform/real-paths';
+import { isInside, statOfTarget } from '../../platform/real-paths';
 import { accessTo, type FilePolicy, type Replacement } from '../policy';
 
 const isRoot = process.getuid?.() === 0;
@@ -35,9 +34,7 @@ export function outerLayers(bwrap: string): string[] {
   ];
 }
 
-/** `statSync` alone would throw for a path in a folder that the user may not enter. */
-const isFolder = (path: string): boolean =>
-  existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+const isFolder = (path: string): boolean => statOfTarget(path)?.isDirectory() === true;
 
 /**
  * In a hidden folder, sandbox-runtime mounts what is readable over what is writable in it. It mounts a writable folder

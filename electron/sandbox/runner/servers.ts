@@ -1,8 +1,7 @@
 // Tells the servers that an agent's commands started from its CLI's own listeners. This runs in the sandbox.
-import { readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
-import { findProcess, parentChain, readProc, variableOf } from '../../platform/processes';
+import { findProcess, listPids, parentChain, readProc, readProcLink, variableOf } from '../../platform/processes';
 import { HELPER_VARIABLE } from '../command-shell';
 import type { ListeningPort } from '../policy';
 import type { ListeningSocket } from './loopback';
@@ -10,18 +9,10 @@ import type { ListeningSocket } from './loopback';
 const INTERPRETERS = /^(node|bun|deno|tsx|python[\d.]*|ruby|perl|php)$/;
 const MAX_PROGRAM_CHARS = 40;
 
-function linkAt(path: string): string | undefined {
-  try {
-    return readlinkSync(`/proc/${path}`);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Commands run in a further layer, which has mounts of its own. That holds even for one whose parent has ended. */
 function isOfCommand(pid: number): boolean {
-  const mounts = linkAt(`${pid}/ns/mnt`);
-  if (mounts === undefined || mounts === linkAt('self/ns/mnt')) return false;
+  const mounts = readProcLink(`${pid}/ns/mnt`);
+  if (mounts === undefined || mounts === readProcLink('self/ns/mnt')) return false;
   return !parentChain(pid).some((entry) => variableOf(entry, HELPER_VARIABLE));
 }
 
@@ -37,8 +28,9 @@ function programOf(pid: number): string {
 /** By socket, the processes that have it open. */
 function holdersOf(sockets: string[]): Map<string | undefined, number[]> {
   const holders = new Map<string | undefined, number[]>(sockets.map((socket) => [socket, []]));
-  for (const pid of namesIn('/proc').map(Number).filter(Boolean))
-    for (const descriptor of namesIn(`/proc/${pid}/fd`)) holders.get(linkAt(`${pid}/fd/${descriptor}`))?.push(pid);
+  for (const pid of listPids())
+    for (const descriptor of namesIn(`/proc/${pid}/fd`))
+      holders.get(readProcLink(`${pid}/fd/${descriptor}`))?.push(pid);
   return holders;
 }
 

@@ -1,6 +1,6 @@
 // Follows the sockets that other programs open, since the kernel announces none.
-import { existsSync, readdirSync } from 'node:fs';
-import { commandLine, parentChain, readProc } from '../../platform/processes';
+import { existsSync } from 'node:fs';
+import { commandLine, listPids, newestPid, parentChain } from '../../platform/processes';
 import { foldersOf, listedSockets, locate, networkOf } from '../local-sockets';
 
 const SOCKETS_MS = 100;
@@ -17,9 +17,8 @@ function isOutsideSandboxes(pid: number): boolean {
 
 /** The processes in each network, but for the networks of Muster's sandboxes, whose sockets are their own. */
 function processesByNetwork(): number[][] {
-  const pids = readdirSync('/proc').map(Number).filter(Boolean);
   const own = networkOf('self');
-  return [...Map.groupBy(pids, networkOf)].flatMap(([network, members]) =>
+  return [...Map.groupBy(listPids(), networkOf)].flatMap(([network, members]) =>
     network === own || (network && isOutsideSandboxes(members[0] ?? 0)) ? [members] : [],
   );
 }
@@ -61,7 +60,7 @@ export class SocketWatch {
   }
 
   private findContainers(): void {
-    const lastPid = readProc('loadavg').split(' ').at(-1) ?? '';
+    const lastPid = newestPid();
     if (lastPid === this.lastPid) return;
     this.lastPid = lastPid;
     this.containers = processesByNetwork().flatMap((pids) => (pids.includes(process.pid) ? [] : pids.slice(0, 1)));
