@@ -9,9 +9,11 @@ files:
   - resources/*.png
   - "!node_modules/node-pty/{src,deps,third_party,scripts}/**"
   - "!node_modules/node-addon-api/**"
+  - "!node_modules/koffi/{doc,lib,vendor}/**"
 asarUnpack:
+  - node_modules/@koromix/**
   - node_modules/node-pty/**
-# node-pty ships binaries that load in both Node and Electron.
+# node-pty and koffi ship binaries that load in both Node and Electron.
 npmRebuild: false
 electronLanguages: [en-US]
 electronFuses:

@@ -22,6 +22,7 @@ export default defineConfig({
           job: 'electron/jobs/runner.ts',
           sandbox: 'electron/sandbox/runner/main.ts',
           'sandbox-init': 'electron/sandbox/runner/init.ts',
+          'sandbox-probe': 'electron/sandbox/sockets/probe.ts',
           hook: 'electron/providers/kit/hook.ts',
           'tool-bridge': 'electron/providers/kit/tool-bridge.ts',
         },

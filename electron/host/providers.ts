@@ -16,6 +16,7 @@ interface Deps {
   doctor: Doctor;
   preferences: PreferenceStore;
   home: string;
+  entriesDir: string;
   version: string;
 }
 
@@ -27,7 +28,15 @@ interface Providers {
 }
 
 /** The providers, and the commands that ask what is installed. */
-export function registerProviders({ commands, snapshot, doctor, preferences, home, version }: Deps): Providers {
+export function registerProviders({
+  commands,
+  snapshot,
+  doctor,
+  preferences,
+  home,
+  entriesDir,
+  version,
+}: Deps): Providers {
   const registry = new Registry();
   registry.setAcpAgents(preferences.current.acpAgents);
   const installed = new InstalledClis((id) => preferences.current.programs[id]);
@@ -48,7 +57,7 @@ export function registerProviders({ commands, snapshot, doctor, preferences, hom
         commands: undefined,
       })),
     );
-    const sandbox = statusOf(await probeSandbox((await installed.login()).env));
+    const sandbox = statusOf(await probeSandbox((await installed.login()).env, entriesDir));
     return { version, home, providers, sandbox, problems: await doctor.problems() };
   });
   return { providers: registry, installed, env: async (source) => (await installed.login(source)).env };

@@ -3,6 +3,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Refusal } from '../../shared/contract/sandbox/schemas';
+import { readProc } from '../platform/processes';
 import { realPathOf, statOfTarget } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import {
@@ -15,7 +16,6 @@ import {
   speaksOfWriting,
   subjectsOf,
 } from './error-lines';
-import { listedSockets } from './local-sockets';
 import { homeOf, withHome } from './plan';
 import { type Access, accessTo, mayConnectTo, type Policy } from './policy';
 import { listeningPorts } from './runner/loopback';
@@ -49,6 +49,10 @@ function userMay(path: string, mode: number): boolean {
     return false;
   }
 }
+
+/** Linux lists a socket by the name that it was opened with, which may be relative. */
+const isOpenOutside = (socket: string): boolean =>
+  [...readProc('net/unix').matchAll(/^(?:\S+ +){7}(.+)$/gm)].some(([, name = '']) => socket.endsWith(name));
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -119,8 +123,7 @@ class Judge {
   private socketRefusal(target: string): Refusal | undefined {
     if (mayConnectTo(this.rules.files, target) || !statOfTarget(target)?.isSocket()) return undefined;
     // Where the sandbox can write, a socket may be its own.
-    const isOthers = (): boolean => listedSockets('self').some(({ name }) => target.endsWith(name));
-    if (this.accessTo(target) === 'write' && !isOthers()) return undefined;
+    if (this.accessTo(target) === 'write' && !isOpenOutside(target)) return undefined;
     if (this.dockerSockets().map(realPathOf).includes(target)) return { kind: 'docker', target };
     const { SSH_AUTH_SOCK } = this.env;
     return { kind: SSH_AUTH_SOCK && realPathOf(SSH_AUTH_SOCK) === target ? 'ssh-agent' : 'socket', target };

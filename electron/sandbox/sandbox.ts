@@ -84,7 +84,7 @@ export class Sandbox {
     const files = planFiles(purpose, [
       ...program,
       dirname(process.execPath),
-      entriesDir.replace(/(?<=\.asar)\/.*/, ''),
+      ...[entriesDir, join(entriesDir, '../../node_modules')].map((path) => path.replace(/(?<=\.asar)\/.*/, '')),
     ]);
     if (!place.programs)
       requirePlainPaths('On macOS the sandbox', [...files.writable, ...files.hidden, ...files.readOnly]);

@@ -1,11 +1,13 @@
 // The user's services on Unix sockets are out of a sandbox's reach, wherever and whenever they were opened.
 // @module-tag full
 import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { handOver, ORDINARY_IDS, startOrdinaryHost } from '../rig/ordinary-user.ts';
-import { writeFiles } from '../rig/rig.ts';
+import { checkout, writeFiles } from '../rig/rig.ts';
 import { startService } from '../rig/sandbox.ts';
 import { test, WORKSPACE_FILE } from '../rig/work.ts';
 
@@ -32,9 +34,6 @@ const inContainer = (folder) =>
 /** Shell that prints each of the sockets that takes a connection. */
 const reach = (paths) =>
   `for path in ${paths.join(' ')}; do socat -u /dev/null "UNIX-CONNECT:$path" 2>/dev/null && echo "$path"; done`;
-
-/** Shell that waits until none of them is a socket. The test's time-out ends it if one stays. */
-const untilHidden = (paths) => `for path in ${paths.join(' ')}; do while test -S "$path"; do sleep 0.02; done; done`;
 
 async function openOddSockets(rig, name) {
   const folder = join(rig.home, name);
@@ -67,7 +66,7 @@ test.for(['claude', 'codex'])(
     late.push(join(cwd, 'run.sock'));
     const script = [
       `${reach(early)} > early; touch waiting; until test -e opened; do sleep 0.02; done`,
-      `${untilHidden(late)}; ${reach(late)} > late`,
+      `${reach(late)} > late`,
       `socat -u UNIX-LISTEN:own.sock /dev/null & socat -u /dev/null UNIX-CONNECT:own.sock,retry=999,interval=0.02 && touch own`,
     ];
     writeFiles(cwd, { 'try.sh': script.join('\n') });
@@ -100,7 +99,7 @@ test('a check loses a service that restarts while it runs, and keeps those that 
   rig.write('services/kept', '');
   rig.write(WORKSPACE_FILE, `check: sh try.sh\nsandbox:\n  read: [${listed[0]}]\n  write: [~/services]\n`);
   const script = `touch ~/services/waiting; until test -e ~/services/opened; do sleep 0.02; done
-    ${untilHidden([closed])}; ${reach([closed, ...listed])}`;
+    ${reach([closed, ...listed])}`;
   await worker('a', { 'try.sh': script });
   const check = core.call('job.start', { agent: 'a', kind: 'check' });
   await expect.poll(() => existsSync(join(rig.home, 'services/waiting'))).toBe(true);
@@ -109,4 +108,65 @@ test('a check loses a service that restarts while it runs, and keeps those that 
   await serve(closed);
   rig.write('services/opened', '');
   expect((await core.call('job.output', { job: (await check).id })).text).toBe(listed.join('\n'));
+});
+
+const SCRIPT = join(checkout, 'test/rig/sockets.py');
+
+/** Starts one function of the script as a check, which has one socket allowed. `result` gives what it printed. */
+async function startTrial(rig, name) {
+  await serve(join(rig.home, 'allowed.sock'));
+  rig.write('signs/kept', '');
+  const sandbox = 'sandbox:\n  read: [~/allowed.sock]\n  write: [~/signs]';
+  rig.write(WORKSPACE_FILE, `check: /usr/bin/python3 ${SCRIPT} ${name}\n${sandbox}\n`);
+  const host = await startOrdinaryHost(rig);
+  await host.start('a', 'shell', { worktree: {} });
+  const check = host.call('job.start', { agent: 'a', kind: 'check' });
+  return {
+    untilWaiting: () => expect.poll(() => existsSync(join(rig.home, 'signs/waiting'))).toBe(true),
+    result: async () => (await host.call('job.output', { job: (await check).id })).text,
+  };
+}
+
+test.for(['waiting', 'with_own_mounts', 'at_an_allowed_path', 'swapping_the_address', 'swapping_the_socket'])(
+  'code that tries for a new socket does not reach it: %s',
+  async (name, { rig }) => {
+    const trial = await startTrial(rig, name);
+    await trial.untilWaiting();
+    let connections = 0;
+    const service = createServer((socket) => socket.destroy(void connections++));
+    onTestFinished(() => void service.close());
+    await once(service.listen({ path: join(rig.home, 'closed.sock'), writableAll: true }), 'listening');
+    expect([await trial.result(), connections]).toEqual(['tried', 0]);
+  },
+);
+
+test("no datagram reaches the user's socket, and the ways around the supervisor are closed", async ({ rig }) => {
+  const path = join(rig.home, 'closed.sock');
+  const trial = await startTrial(rig, 'datagrams');
+  await trial.untilWaiting();
+  const options = { ...ORDINARY_IDS, env: { PATH: '/usr/bin:/bin' } };
+  const receiver = spawn('socat', ['-u', `UNIX-RECV:${path}`, '-'], options);
+  onTestFinished(() => void receiver.kill());
+  const first = once(receiver.stdout, 'data');
+  const printed = await trial.result();
+  execFileSync('socat', ['-u', '-', `UNIX-SENDTO:${path}`], { ...options, input: 'from the user' });
+  expect(`${(await first)[0]}`).toBe('from the user');
+  expect(printed).toBe('io_uring ENOSYS\nvsock EAFNOSUPPORT\nfilters held 0');
+});
+
+test('its own sockets work as they do outside', async ({ rig }) => {
+  const printed = await (await startTrial(rig, 'own')).result();
+  expect(printed).toBe(execFileSync('/usr/bin/python3', [SCRIPT, 'own'], { env: rig.env, encoding: 'utf8' }).trim());
+  expect(printed).toMatch(/^allowed connected\n.*\nnested connected$/s);
+});
+
+test('under another supervisor doctor says why there is no sandbox, and the mode is refused', async ({ rig }) => {
+  const command = [process.execPath, join(checkout, 'out/main/host.js'), '--foreground'];
+  const stdio = ['ignore', 'ignore', 'inherit', 'ipc'];
+  await once(spawn('/usr/bin/python3', [SCRIPT, 'under_a_supervisor', ...command], { env: rig.env, stdio }), 'message');
+  const reason = 'The sandbox needs a seccomp supervisor, which cannot run here (Muster already runs under one).';
+  expect((await rig.run(['doctor'])).stdout).toContain(reason);
+  await rig.muster('add', rig.shop, '--trust');
+  const start = ['start', 'a', '--provider', 'claude', '--worktree', '--mode', 'sandbox'];
+  expect(await rig.run(start, { cwd: rig.shop })).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
 });

@@ -42,7 +42,11 @@ export async function openBox(rig, root, worktree, { cwd = root, readable = [] }
   const folder = sandboxFolder(home, `box${count++}`);
   mkdirSync(folder.path, { recursive: true });
   const sandbox = new Sandbox(
-    { folder, entriesDir: join(checkout, 'out/main'), programs: requirePrograms(await probeSandbox(env)) },
+    {
+      folder,
+      entriesDir: join(checkout, 'out/main'),
+      programs: requirePrograms(await probeSandbox(env, join(checkout, 'out/main'))),
+    },
     {
       root,
       git: { root, records, env, worktree },

@@ -57,7 +57,7 @@ export class Sandboxes {
   /** A machine that has none is probed again each time, since the user may just have installed it. */
   async availability(): Promise<Availability> {
     const { env } = await this.deps.installed.login();
-    const probe = this.probes.get(env) ?? probeSandbox(env);
+    const probe = this.probes.get(env) ?? probeSandbox(env, this.deps.entriesDir);
     this.probes.set(env, probe);
     if ('reason' in (await probe)) this.probes.delete(env);
     return probe;

@@ -1,5 +1,6 @@
 // The first process in a sandbox. It starts the command, and is the runner's hands on the sandbox's own loopback.
 import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { getPriority } from 'node:os';
 import { lowerSessionPriority } from '../../platform/priority';
@@ -16,6 +17,7 @@ const NOT_PROXIED = 'localhost,127.0.0.1,::1';
 /** Where sandbox-runtime's proxy listens. */
 const PROXY_PORTS = [3128, 1080];
 
+const filter = process.platform === 'linux' ? (await import('../sockets/filter')).installFilter() : undefined;
 const opened = new Map<number, Listener>();
 const inOrder = serial();
 let child: ChildProcess | undefined;
@@ -71,6 +73,8 @@ function reportServers(): void {
 async function handle(message: ToInit): Promise<void> {
   switch (message.type) {
     case 'start':
+      // Whoever holds it can let any call through.
+      if (filter !== undefined) closeSync(filter);
       await inOrder(() => openPorts(message.ports));
       if (message.reportsServers) reportServers();
       return start(message.command);
@@ -91,4 +95,4 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {
 process.on('message', handle).on('disconnect', () => process.exit(1));
 // The sandbox is a session of its own, which would otherwise undo a job's low priority.
 if (getPriority() > 0) void lowerSessionPriority(process.pid);
-send({ type: 'ready' });
+send({ type: 'ready', filter });

@@ -2,12 +2,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Writable } from 'node:stream';
 import { getDefaultWritePaths, SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { wrapCommandWithSandboxLinux } from '@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js';
 import { quote } from 'shell-quote';
-import { outerLayers } from './mounts';
-import { SocketWatch } from './socket-watch';
+import type { Ready } from './messages';
+import { outerLayer } from './mounts';
 
 const SHELL = '/bin/bash';
 const MAX_ERROR_CHARS = 2000;
@@ -42,48 +41,29 @@ function wrapCommand(command: string, config: SandboxRuntimeConfig): Promise<str
   });
 }
 
-/** Gives the outer layers each socket to cover, for as long as they run. */
-function coverSockets(layers: ChildProcess, isExposed: (socket: string) => boolean): void {
-  const pipe = (layers.stdio.at(5) as Writable).on('error', () => {});
-  const send = (paths: string[]): void => {
-    for (const path of paths) pipe.write(`${path}\0`);
-  };
-  const watch = new SocketWatch(isExposed);
-  send([...watch.start(send), '']);
-  layers.on('exit', () => {
-    watch.stop();
-    pipe.destroy();
-  });
-}
-
-/**
- * Resolves once `init` runs in the sandbox and has said so. `plan` leaves out the paths that do not exist.
- * `isExposed` says whether the sandbox would see another program's socket that it may not reach.
- */
+/** Resolves once `init` runs in the sandbox and has said so. `plan` leaves out the paths that do not exist. */
 export async function startLayers(
   init: string[],
   plan: () => SandboxRuntimeConfig,
-  isExposed: (socket: string) => boolean,
-): Promise<ChildProcess> {
+): Promise<{ child: ChildProcess; ready: Ready }> {
   const config = plan();
   const hidden = config.filesystem.denyRead.filter((path) => existsSync(path));
   // The layers' own errors go to a pipe, so that a second try leaves none in the command's output.
   const wrapped = await wrapCommand(`${quote(init)} 2>&4 4>&-`, config);
-  const layers = quote([...(config.bwrapPath ? outerLayers(config.bwrapPath) : []), SHELL, '--norc', '-c', wrapped]);
+  const layers = quote([...(config.bwrapPath ? outerLayer(config.bwrapPath) : []), SHELL, '--norc', '-c', wrapped]);
   // A stop signals every process. The layers ignore it, since the end of one would kill the command at once.
   const child = spawn(SHELL, ['--norc', '-c', `trap '' TERM INT HUP; exec ${layers}`], {
     cwd: '/',
     env: { PATH: process.env.PATH, HOME: process.env.HOME, MUSTER_RUNTIME: process.env.MUSTER_RUNTIME },
-    stdio: ['inherit', 'inherit', 'pipe', 'ipc', 2, config.bwrapPath ? 'pipe' : 'ignore'],
+    stdio: ['inherit', 'inherit', 'pipe', 'ipc', 2],
   });
-  if (config.bwrapPath) coverSockets(child, isExposed);
   let errors = '';
   child.stderr?.on('data', (data) => {
     errors = `${errors}${data}`.slice(-MAX_ERROR_CHARS);
   });
-  if (await Promise.race([once(child, 'message').then(() => true), once(child, 'close').then(() => false)]))
-    return child;
+  const [ready] = await Promise.race([once(child, 'message'), once(child, 'close').then(() => [])]);
+  if (ready) return { child, ready };
   // bubblewrap cannot hide a path that has just gone, as Docker's socket may.
-  if (hidden.some((path) => !existsSync(path))) return startLayers(init, plan, isExposed);
+  if (hidden.some((path) => !existsSync(path))) return startLayers(init, plan);
   throw new Error(errors.trim() || 'it ended before its command began.');
 }

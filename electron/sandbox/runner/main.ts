@@ -1,4 +1,5 @@
 // Runs one command in a sandbox, and ends as the command did. It holds the sandbox's proxy, so that works with no host.
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -9,10 +10,9 @@ import javaAgent from '@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt
 import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
 import { writePrivateJson } from '../../platform/private-file';
-import { realPathOf } from '../../platform/real-paths';
 import { sandboxFolderAt } from '../folder';
 import { openGit } from '../git/access';
-import { accessTo, type FilePolicy, mayConnectTo, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
+import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
 import { startLayers } from './layers';
 import type { FromInit, RunnerSpec, ToInit } from './messages';
 import { coveredFolders, innerLayer } from './mounts';
@@ -56,7 +56,7 @@ function configOf({ hidden, readable, writable, readOnly }: FilePolicy): Sandbox
     network: {
       allowedDomains: network.hosts,
       deniedDomains: [],
-      // Linux hides other programs' sockets as files, which leaves a sandbox its own.
+      // sandbox-runtime's filter would also stop the sockets that a sandbox makes for itself. The supervisor tells them apart.
       ...(programs
         ? { allowAllUnixSockets: true }
         : { allowUnixSockets: [...writable, ...readable], allowLocalBinding: true }),
@@ -108,14 +108,15 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
     ...(programs ? innerLayer(programs.bwrap, files, [...policy.replacements, ...git.replacements], folder.temp) : []),
     ...['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, join(import.meta.dirname, 'sandbox-init.js')],
   ];
-  const isExposed = (path: string): boolean =>
-    accessTo(files, path) !== 'none' && !mayConnectTo(files, path) && dirname(path) !== realPathOf(sockets);
-  const child = await startLayers(init, () => configOf({ ...files, hidden, readable }), isExposed).catch(
-    async (error: unknown) => {
-      await git.close();
-      throw error;
-    },
-  );
+  const start = async (): Promise<ChildProcess> => {
+    const { child, ready } = await startLayers(init, () => configOf({ ...files, hidden, readable }));
+    if (ready.filter !== undefined) (await import('../sockets/supervisor')).supervise(child, ready.filter, files);
+    return child;
+  };
+  const child = await start().catch(async (error: unknown) => {
+    await git.close();
+    throw error;
+  });
 
   const send = (message: ToInit): void => void child.send(message, () => {});
   const ports = new Ports(send, report, (shared) => writePrivateJson(folder.servers, shared));

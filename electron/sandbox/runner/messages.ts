@@ -16,8 +16,14 @@ export type ToInit =
   | { type: 'connect'; id: number; to: number | string }
   | { type: 'signal'; signal: NodeJS.Signals };
 
+/** The first message. On Linux `filter` is the descriptor of its seccomp filter, which it holds until `start`. */
+export interface Ready {
+  type: 'ready';
+  filter?: number;
+}
+
 export type FromInit =
-  | { type: 'ready' }
+  | Ready
   /** Comes with a connection that was made, inside the sandbox, to one of the ports. */
   | { type: 'accepted'; port: number }
   /** Comes with the connection, if the server took it. */

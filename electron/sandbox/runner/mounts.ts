@@ -6,33 +6,11 @@ import { accessTo, type FilePolicy, type Replacement } from '../policy';
 const isRoot = process.getuid?.() === 0;
 
 /**
- * Reads paths from descriptor 5 and covers each socket, since a read-only mount does not stop a connection. Those before
- * the empty path are covered before the sandbox starts. Later ones reach every layer, because the mounts are shared.
+ * sandbox-runtime drops the capability that root needs to make a further sandbox. So root passes through it as another
+ * user, and is root again in `innerLayer`.
  */
-const COVER_SOCKETS = `cover() { [ ! -S "$path" ] || mount --no-mtab --bind /dev/null "$path"; }
-cover_all() { while IFS= read -r -d '' -u 5 path && [ "$path" ]; do cover || cover || kill -KILL $$; done; }
-mount --no-mtab --make-rshared / || exit
-cover_all
-cover_all 0<&- 1>&2 3>&- 4>&- &
-exec "$@" 5<&-`;
-
-/**
- * The start of a command that runs outside sandbox-runtime's sandbox. It is root in a namespace of its own in order to
- * mount, and then the user again. sandbox-runtime drops the capability that root needs to make a further sandbox, so
- * root passes through it as another user, and is root again in `innerLayer`.
- */
-export function outerLayers(bwrap: string): string[] {
-  const layer = (uid = 0, gid = 0, ...capabilities: string[]): string[] => [
-    ...[bwrap, '--unshare-user', '--uid', `${uid}`, '--gid', `${gid}`, '--cap-drop', 'ALL'],
-    ...capabilities.flatMap((name) => ['--cap-add', name]),
-    ...['--die-with-parent', '--dev-bind', '/', '/', '--'],
-  ];
-  return [
-    ...layer(0, 0, 'CAP_SYS_ADMIN', 'CAP_SETFCAP'),
-    ...['/bin/bash', '--norc', '-c', COVER_SOCKETS, 'muster'],
-    ...(isRoot ? layer(1, 1) : layer(process.getuid?.(), process.getgid?.())),
-  ];
-}
+export const outerLayer = (bwrap: string): string[] =>
+  isRoot ? [bwrap, ...'--unshare-user --uid 1 --gid 1 --die-with-parent --dev-bind / / --'.split(' ')] : [];
 
 const isFolder = (path: string): boolean => statOfTarget(path)?.isDirectory() === true;
 

@@ -1,0 +1,112 @@
+// Makes a sandbox's connections for it, from outside. To check an address and let the call go on would not do, since
+// another thread can change the address or the descriptor in between.
+import type { ChildProcess } from 'node:child_process';
+import { constants as files } from 'node:fs';
+import { constants } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
+import { findProcess, readProcLink, treeMembers } from '../../platform/processes';
+import type { FilePolicy } from '../policy';
+import { ReachableSockets } from './reachable';
+import { StoppedCall } from './stopped-call';
+import { AF_UNIX, copyDescriptor, isErrno, numberOf, O_CLOEXEC, onReadable, SyscallError, syscall } from './syscalls';
+
+const { EAGAIN, EALREADY, ECONNREFUSED, EINPROGRESS, EINVAL, EIO, ENOENT } = constants.errno;
+
+const [F_GETFL, F_SETFL] = [3, 4];
+const [SOL_SOCKET, SO_DOMAIN] = [1, 39];
+const SOCK_SEQPACKET = 5;
+/** Opens the file that a Unix socket is bound to. */
+const SIOCUNIXFILE = 0x89e0;
+const [POLLIN, POLLHUP] = [1, 16];
+const MAX_ADDRESS_BYTES = 128;
+const MAX_RETRY_MS = 100;
+
+/** Empty for any other address. One that starts with a NUL has no file, and is of the sandbox's own network. */
+const pathIn = (address: Buffer): string =>
+  address.length > 2 && address.readUInt16LE() === AF_UNIX ? address.toString('latin1', 2).replace(/\0.*/s, '') : '';
+
+const addressOf = (file: number): Buffer => Buffer.from(`${String.fromCharCode(AF_UNIX, 0)}/proc/self/fd/${file}`);
+
+/** False if a blocking socket must wait, which this process may not. */
+function tryToConnect(socket: number, address: Buffer): boolean {
+  const flags = syscall('fcntl', socket, F_GETFL);
+  syscall('fcntl', socket, F_SETFL, flags | files.O_NONBLOCK);
+  try {
+    syscall('connect', socket, address, address.length);
+    return true;
+  } catch (error) {
+    if (!(flags & files.O_NONBLOCK) && isErrno(error, EINPROGRESS, EALREADY, EAGAIN)) return false;
+    throw error;
+  } finally {
+    syscall('fcntl', socket, F_SETFL, flags);
+  }
+}
+
+async function connect(call: StoppedCall, reachable: ReachableSockets): Promise<void> {
+  const [socket, length] = [call.descriptor(call.int(0)), call.int(2)];
+  if (length < 0 || length > MAX_ADDRESS_BYTES) throw new SyscallError(EINVAL);
+  const given = call.read(1, length);
+  const file = pathIn(given) ? call.open(pathIn(given)) : undefined;
+  // Programs take this error for a socket that was left behind, which it may also be.
+  if (file !== undefined && !reachable.has(file)) throw new SyscallError(ECONNREFUSED);
+  for (let tries = 0; ; tries++) {
+    call.requireWaiting();
+    if (tryToConnect(socket, file === undefined ? given : addressOf(file))) return;
+    // On loopback the first try has nearly always finished by now.
+    if (tries > 0) await setTimeout(Math.min(tries, MAX_RETRY_MS));
+  }
+}
+
+function noteListener(call: StoppedCall, reachable: ReachableSockets): void {
+  const [socket, family] = [call.descriptor(call.int(0)), new Int32Array(1)];
+  syscall('getsockopt', socket, SOL_SOCKET, SO_DOMAIN, family, Int32Array.of(family.byteLength));
+  call.requireWaiting();
+  if (family[0] === AF_UNIX) reachable.addOwn(syscall('ioctl', socket, SIOCUNIXFILE));
+}
+
+/** A pair of datagram sockets could send to any address. One of packet sockets keeps messages apart too, and cannot. */
+function givePacketPair(call: StoppedCall): void {
+  const [type, ends] = [call.int(1), new Int32Array(2)];
+  syscall('socketpair', AF_UNIX, SOCK_SEQPACKET | O_CLOEXEC | (type & files.O_NONBLOCK), 0, ends);
+  for (const end of ends) call.hold(end);
+  call.write(
+    3,
+    ends.map((end) => call.give(end, type & O_CLOEXEC)),
+  );
+}
+
+async function handle(call: StoppedCall, reachable: ReachableSockets): Promise<void> {
+  const isListen = call.number === numberOf('listen');
+  let errno = 0;
+  try {
+    if (isListen) noteListener(call, reachable);
+    else if (call.number === numberOf('connect')) await connect(call, reachable);
+    else givePacketPair(call);
+  } catch (error) {
+    errno = error instanceof SyscallError ? error.errno : EIO;
+  }
+  call.answer(isListen ? 'continue' : errno);
+}
+
+/** Answers the filter that a process below `root` has at `descriptor`, until the last process under it has ended. */
+export function supervise(root: ChildProcess, descriptor: number, policy: FilePolicy): void {
+  const holder = treeMembers({ roots: [findProcess(root.pid ?? 0) ?? []].flat() }).find(
+    ({ pid }) => readProcLink(`${pid}/fd/${descriptor}`) === 'anon_inode:seccomp notify',
+  );
+  if (!holder) throw new Error('it ended before its command began.');
+  const listener = copyDescriptor(holder.pid, descriptor);
+  const reachable = new ReachableSockets(policy);
+  const watch = onReadable(listener, () => {
+    // A read with no call to take would wait for the next one.
+    const poll = Int32Array.of(listener, POLLIN);
+    syscall('ppoll', poll, 1, new BigInt64Array(2), 0, 0);
+    const events = (poll[1] ?? 0) >>> 16;
+    try {
+      if (events & POLLIN) void handle(new StoppedCall(listener), reachable);
+      else if (events & POLLHUP) watch.close();
+    } catch (error) {
+      // A signal has just taken the call back.
+      if (!isErrno(error, ENOENT)) throw error;
+    }
+  });
+}
