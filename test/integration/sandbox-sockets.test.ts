@@ -167,6 +167,6 @@ test('under another supervisor doctor says why there is no sandbox, and the mode
   const reason = 'The sandbox needs a seccomp supervisor, which cannot run here (Muster already runs under one).';
   expect((await rig.run(['doctor'])).stdout).toContain(reason);
   await rig.muster('add', rig.shop, '--trust');
-  const start = ['start', 'a', '--provider', 'claude', '--worktree', '--mode', 'sandbox'];
-  expect(await rig.run(start, { cwd: rig.shop })).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
+  const start = ['start', 'a', '--provider', 'claude', '--worktree', '--mode', 'sandbox', '--cwd', rig.shop];
+  expect(await rig.run(start)).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
 });
