@@ -67,7 +67,7 @@ export async function expectDataToOutliveUninstall(rig, uninstall) {
 export function expectNotices(path) {
   const notices = readFileSync(path, 'utf8');
   // Of the host, the command, the pages, the fonts, and what is not bundled.
-  for (const name of ['zod', 'commander', 'react-dom', '@fontsource-variable/inter', 'node-pty', 'electron'])
+  for (const name of ['zod', 'commander', 'react-dom', '@fontsource-variable/inter', 'node-pty', 'koffi', 'electron'])
     expect(notices).toMatch(new RegExp(`^${name} .*\\(.+\\)\n\n(?!Its package)`, 'm'));
   expect(notices).toContain('SIL OPEN FONT LICENSE');
 }

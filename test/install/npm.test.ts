@@ -28,6 +28,8 @@ function useInstallation(rig, prefix) {
 test.for(['tarball', 'git'])('an install from the %s runs an agent, and holds the notices', async (source, { rig }) => {
   const prefix = useInstallation(rig, join(work, `from-${source}`));
   await expectTurn(rig, 'claude');
+  // The sandbox needs koffi's binary, which npm picks for the machine.
+  expect(await rig.muster('sandbox', 'status')).toMatchObject({ isAvailable: true });
   expectNotices(join(prefix, 'lib/node_modules/muster/out/THIRD-PARTY-NOTICES.txt'));
 });
 
