@@ -8,8 +8,10 @@ import type { Environment } from '../../platform/spawn';
 import { readIfThere } from '../../sandbox/cli-needs';
 import { withHome } from '../../sandbox/plan';
 import type { UsersProject } from '../../sandbox/users-project';
+import { readBranchFile } from '../kit/branch-files';
 import { isTable, mergeTables, type Table } from '../kit/tables';
 import { readConfig } from './opencode-config';
+import { withBranchDenials } from './opencode-denials';
 import { OPENCODE_CONFIGS, opencodeNeeds } from './sandbox';
 
 const PARTS = ['agent', 'command', 'mode', 'plugin', 'skill', 'tool'].flatMap((name) => [name, `${name}s`]);
@@ -44,6 +46,13 @@ function instructionsOf(project: UsersProject, listed: unknown[], env: Environme
   ];
 }
 
+/** The agent's own settings, in OpenCode's order. */
+function branchLayers(project: UsersProject): Table[] {
+  const folders = [...project.folders, ...project.folders.map((folder) => join(folder, '.opencode')).reverse()];
+  const paths = folders.flatMap((folder) => OPENCODE_CONFIGS.map((name) => join(folder, name)));
+  return paths.filter((path) => !project.isUsers(path)).map((path) => readBranchFile(project, path, tableIn) ?? {});
+}
+
 /** Fills `folder`, and returns the variables that point OpenCode at it. */
 export async function showProject(project: UsersProject, folder: string, env: Environment): Promise<Environment> {
   const { settings, modelSettings } = opencodeNeeds(env);
@@ -54,8 +63,9 @@ export async function showProject(project: UsersProject, folder: string, env: En
   const layers = await Promise.all(paths.map((path) => readLayer(path, env)));
   const others = [...modelSettings.map(readIfThere), env.OPENCODE_CONFIG_CONTENT ?? ''].map(tableIn);
   const listed = [...others, ...layers].flatMap((layer) => listIn(layer, 'instructions'));
+  const merged = layers.reduce(mergeTables, { $schema: 'https://opencode.ai/config.json' });
   const config = {
-    ...layers.reduce(mergeTables, { $schema: 'https://opencode.ai/config.json' }),
+    ...withBranchDenials(merged, [...others, ...layers], branchLayers(project)),
     plugin: layers.flatMap((layer) => listIn(layer, 'plugin')),
     instructions: instructionsOf(project, listed, env),
   };

@@ -5,9 +5,11 @@ import type { Settings } from '../../../shared/contract/agents/schemas';
 import { checkArguments, takeFlags } from '../kit/cli';
 import { type DriverContext, type LaunchSpec, TOOL_SERVER } from '../provider';
 import { type Command, withKeyOnDescriptor } from './accounts';
+import { confinedSettings } from './confined';
 import { launchEnvironment } from './environment';
 import { addSettings, type LaunchSettings } from './launch-settings';
-import { confinedSettings, withUsersFiles } from './project';
+import { confinedArguments } from './own-settings';
+import { withUsersFiles } from './project';
 import { sandboxSettings } from './sandbox';
 
 const PERMISSION_MODES: Record<Mode, string> = {
@@ -80,6 +82,7 @@ export function launchCommand(
       : JSON.stringify(own),
   );
   const replaced = ['--settings', ...given.args.filter((arg) => arg === '--setting-sources')];
+  const usersArguments = withUsersFiles(takeFlags(args, replaced).rest, spec.sandbox?.project);
   const all = [
     // These take every word that follows them, so one of Muster's flags comes after them.
     ...toolArguments(context, spec),
@@ -89,7 +92,7 @@ export function launchCommand(
     ...(model ? ['--model', model] : []),
     ...(effort ? ['--effort', effort] : []),
     ...['--permission-mode', permissionModeOf(settings), '--settings', settingsPath],
-    ...instructionArguments(context, withUsersFiles(takeFlags(args, replaced).rest, spec.sandbox?.project)),
+    ...instructionArguments(context, confinedArguments(usersArguments, spec.sandbox)),
   ];
   const command = { file: spec.probe.path, args: all, env };
   return isTui && spec.account?.kind === 'key' ? withKeyOnDescriptor(command) : command;

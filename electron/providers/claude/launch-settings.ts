@@ -7,6 +7,7 @@ import { isInside } from '../../platform/real-paths';
 import { isAtLeast, refuseArgument, takeFlags } from '../kit/cli';
 import { isTable, type Table } from '../kit/tables';
 import type { DriverContext, LaunchSpec } from '../provider';
+import { confineOwn, localServerArguments } from './own-settings';
 import { branchDenials, standInFor, withUsersFiles } from './project';
 import { configDirOf } from './session';
 import { readUserSettings, type SettingsFile } from './user-settings';
@@ -59,9 +60,11 @@ export async function readLaunchSettings(
 ): Promise<LaunchSettings> {
   const { cwd, settings } = context;
   const project = sandbox?.project;
-  const own = readOwnSettings(withUsersFiles(settings.args, project), cwd);
+  const usersArguments = withUsersFiles(settings.args, project);
+  const own = readOwnSettings(usersArguments, cwd);
   if (!project) return { own, files: readUserSettings(configDirOf(env), cwd, settings.args), args: [] };
   const { top, folder, args } = await standInFor(sandbox, project, env, settings.addDirs);
+  await confineOwn(sandbox, project, env, usersArguments);
   const files = readUserSettings(configDirOf(env), folder, settings.args, top);
   const hasStandIn = isAtLeast(probe.version, STAND_IN_SINCE);
   // Claude looks for no local settings above the copy's folder. An older one is told to leave out the project.
@@ -69,9 +72,13 @@ export async function readLaunchSettings(
     hasStandIn ? scope === 'local' && !isInside(folder, path) : scope === 'project' || scope === 'local',
   );
   const instructions = hasStandIn ? {} : { env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } };
-  const hasProject = takeFlags(settings.args, ['--setting-sources']).taken.at(-1)?.[1].includes('project') ?? true;
+  const sources = takeFlags(settings.args, ['--setting-sources']).taken.at(-1)?.[1] ?? 'project,local';
+  const hasLocalServers = sources.includes('local') && !settings.args.includes('--strict-mcp-config');
+  const localServers = hasLocalServers ? localServerArguments(sandbox, project, env) : [];
   // As arguments, a faulty one cannot spoil the settings that protect the login.
-  const denials = (hasProject ? branchDenials(project) : []).map((rule) => `--disallowedTools=${rule}`);
+  const denials = (sources.includes('project') ? branchDenials(project) : []).map(
+    (rule) => `--disallowedTools=${rule}`,
+  );
   // The TUI could not save which servers the user wants, so it starts all that they have not turned off, as a chat does.
   const servers = files.some((file) => file.settings.enableAllProjectMcpServers === false)
     ? {}
@@ -85,6 +92,6 @@ export async function readLaunchSettings(
   return {
     own: ownSettingsSchema.parse(layers.reduce(addSettings, instructions)),
     files,
-    args: [...denials, ...(hasStandIn ? args : withoutProject)],
+    args: [...localServers, ...denials, ...(hasStandIn ? args : withoutProject)],
   };
 }

@@ -1,20 +1,20 @@
 // The label of the login that Claude uses, and whether the user has declined a key.
 
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { z } from 'zod';
 import { capitalised } from '../../../shared/util/text';
 import type { Environment } from '../../platform/spawn';
 import { optionalText } from '../kit/schemas';
+import { globalConfigOf } from './session';
 import { readJson } from './user-settings';
 
 const keys = z.array(z.string()).catch([]);
 const configSchema = z.object({ customApiKeyResponses: z.object({ approved: keys, rejected: keys }) });
 
 /** Claude's TUI asks once whether to use a key from its environment, and only the TUI respects the answer. */
-export function hasDeclinedKey({ ANTHROPIC_API_KEY: key, CLAUDE_CONFIG_DIR, HOME }: Environment): boolean {
+export function hasDeclinedKey(env: Environment): boolean {
+  const key = env.ANTHROPIC_API_KEY;
   if (!key) return false;
-  const path = join(CLAUDE_CONFIG_DIR || HOME || homedir(), '.claude.json');
+  const path = globalConfigOf(env);
   const { approved = [], rejected = [] } = configSchema.safeParse(readJson(path)).data?.customApiKeyResponses ?? {};
   const ending = key.trim().slice(-20);
   return rejected.includes(ending) && !approved.includes(ending);

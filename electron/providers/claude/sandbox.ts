@@ -4,9 +4,10 @@ import { quote } from 'shell-quote';
 import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
-import { inAgentsFolder } from './project';
+import { inAgentsFolder } from './confined';
+import { SECOND_SETTINGS, secondSettingsVariables } from './own-settings';
 import { INSTRUCTIONS } from './project-documents';
-import { configDirOf } from './session';
+import { configDirOf, globalConfigOf } from './session';
 
 const SETTINGS =
   `settings.json settings.local.json CLAUDE.md keybindings.json agents commands hooks local output-styles plugins
@@ -30,13 +31,18 @@ export function sandboxNeeds(env: Environment): CliNeeds {
   const home = env.HOME ?? homedir();
   const folder = configDirOf(env);
   const inFolder = (...names: string[]): string[] => names.map((name) => join(folder, name));
-  const global = join(env.CLAUDE_CONFIG_DIR || home, '.claude.json');
+  const global = globalConfigOf(env);
   const cloud = cloudOf(env, home);
   return {
     state: [folder],
     ownFolders: inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'),
     settings: [global, ...inFolder(...SETTINGS)],
-    logins: [global, `${global}.backup`, ...inFolder('.credentials.json', 'settings.json', 'backups'), ...cloud.logins],
+    logins: [
+      global,
+      `${global}.backup`,
+      ...inFolder('.credentials.json', 'settings.json', SECOND_SETTINGS, 'backups'),
+      ...cloud.logins,
+    ],
     projectSettings: ['.claude', '.mcp.json'],
     projectInstructions: INSTRUCTIONS,
     modelSettings: inFolder('settings.json'),
@@ -68,6 +74,7 @@ exec ${quote([sandbox.scripts.usersShell])} "$@"
     CLAUDE_CODE_SHELL_PREFIX: inAgentsFolder(sandbox, sandbox.project, prefix),
     CLAUDE_CODE_SHELL: sandbox.scripts.write(`claude/${basename(sandbox.scripts.usersShell)}`, shell),
     IS_SANDBOX: '1',
+    ...secondSettingsVariables(env),
     ...sandbox.cliVariables(env),
   };
 }

@@ -12,6 +12,9 @@ import type { Context } from './memory';
 export const configDirOf = (env: Environment): string =>
   env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), '.claude');
 
+export const globalConfigOf = (env: Environment): string =>
+  join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json');
+
 /** Only a hook reports the file's path, but its name is the session's id. */
 export function findSessionFile(configDir: string, id: string): string | undefined {
   const projects = join(configDir, 'projects');

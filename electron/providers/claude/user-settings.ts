@@ -6,7 +6,8 @@ import { gitDirOf } from '../../git/worktree';
 import { parseJson } from '../../platform/lines';
 import { takeFlags } from '../kit/cli';
 
-const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+export const MANAGED_FOLDER =
+  process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
 
 export const settingsSchema = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).catch({}),
@@ -29,7 +30,7 @@ export function readJson(path: string): unknown {
 }
 
 /** Claude also takes local settings from the top of the repository, which for a worktree is the main checkout. */
-function mainCheckoutOf(folder: string): string | undefined {
+export function mainCheckoutOf(folder: string): string | undefined {
   if (!existsSync(join(folder, '.git')))
     return dirname(folder) === folder ? undefined : mainCheckoutOf(dirname(folder));
   const gitDir = gitDirOf(folder);

@@ -8,6 +8,11 @@ interface Profile {
   network?: Table;
 }
 
+interface Profiles {
+  default_permissions?: string;
+  permissions: Record<string, Profile>;
+}
+
 export interface NarrowedProfile {
   id: string;
   /** The settings that define and choose it. */
@@ -31,12 +36,8 @@ function denialsIn(filesystem: Table): Table | undefined {
   return denials.length > 0 ? Object.fromEntries(denials) : undefined;
 }
 
-/** A permission profile that is the sandbox mode minus `commandRules` and what the user denies. Undefined if that is nothing. */
-export function narrowedProfile(
-  sandbox: string,
-  { default_permissions: chosen, permissions }: { default_permissions?: string; permissions: Record<string, Profile> },
-  commandRules?: Table,
-): NarrowedProfile | undefined {
+/** The profile that the settings choose, with those that it extends. */
+function chosenProfile({ default_permissions: chosen, permissions }: Profiles): { filesystem: Table; network: Table } {
   const seen = new Set<string>();
   let filesystem: Table = {};
   let network: Table = {};
@@ -45,6 +46,18 @@ export function narrowedProfile(
     filesystem = mergeTables(lookUp(permissions, name)?.filesystem ?? {}, filesystem);
     network = mergeTables(lookUp(permissions, name)?.network ?? {}, network);
   }
+  return { filesystem, network };
+}
+
+export const deniedFiles = (profiles: Profiles): Table => denialsIn(chosenProfile(profiles).filesystem) ?? {};
+
+/** A permission profile that is the sandbox mode minus `commandRules` and what the user denies. Undefined if that is nothing. */
+export function narrowedProfile(
+  sandbox: string,
+  profiles: Profiles,
+  commandRules?: Table,
+): NarrowedProfile | undefined {
+  const { filesystem, network } = chosenProfile(profiles);
   const denials = denialsIn(filesystem);
   const base = SANDBOXES[sandbox];
   // Only full access has a network.

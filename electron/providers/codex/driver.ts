@@ -76,6 +76,7 @@ export class CodexDriver implements Driver {
     await readProfile(paths.profilePath);
     const proxy = await readProxySetup(env);
     const project = sandbox?.project && (await projectOverrides(context, spec, sandbox, sandbox.project));
+    if (project) this.memory.commandRules = { ...this.memory.commandRules, ...project.denials };
     const overrides = {
       ...(project?.overrides ?? (await instructionOverrides(context, spec))),
       ...toolOverrides(spec, proxy.isInDotenv),

@@ -2,14 +2,12 @@
 // every MCP server, hook and notifier within the limits of its commands.
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { privateFolder } from '../../platform/paths';
 import { capture } from '../../platform/spawn';
-import { NO_KEYS } from '../../sandbox/command-shell';
 import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
@@ -17,6 +15,8 @@ import type { RunCli } from '../kit/cli';
 import { optionalText } from '../kit/schemas';
 import { isTable, mergeTables, type Table } from '../kit/tables';
 import type { LaunchSpec } from '../provider';
+import { branchPaths, branchRules } from './branch-denials';
+import { confinedPrograms, confinedServer, confineManaged, hookLine } from './confined';
 import type { Context } from './memory';
 import { CONFIG_READ_MS, queryAppServer } from './query';
 import { codexHome, readProfile, splitExtraArguments, trustArguments } from './settings';
@@ -33,14 +33,12 @@ const layersSchema = z.object({
     z.object({ name: z.object({ dotCodexFolder: optionalText }), config: table, disabledReason: optionalText }),
   ),
 });
-const serverSchema = z.object({ command: optionalText, args: words, env: table.catch({}), env_vars: words });
 const configSchema = z.object({
   developer_instructions: optionalText,
   project_doc_fallback_filenames: words,
   project_doc_max_bytes: z.number().catch(32_768),
-  notify: words,
   plugins: z.record(z.string(), z.object({ mcp_servers: table.catch({}) })).catch({}),
-  mcp_servers: z.record(z.string(), serverSchema).catch({}),
+  mcp_servers: table.catch({}),
 });
 const seconds = z.number().nullable().catch(null);
 const listedSchema = z
@@ -79,7 +77,7 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
   for (const { eventName, command = '', matcher, timeoutSec, sourcePath, pluginId, ...hook } of hooks) {
     const roots = pluginId ? ['PLUGIN_ROOT', 'CLAUDE_PLUGIN_ROOT'] : [];
     const variables = roots.map((name) => `${name}=${dirname(dirname(sourcePath))}`);
-    const line = quote([sandbox.scripts.helper(), NO_KEYS, '/usr/bin/env', ...variables, '/bin/bash', '-c', command]);
+    const line = hookLine(sandbox, command, variables);
     const { async, statusMessage, additionalContextLimit, onFailure = null } = hook;
     const more = { timeout: timeoutSec, async, statusMessage, additionalContextLimit, onFailure };
     const key = `hooks.${eventName.replace(/^./, (letter) => letter.toUpperCase())}`;
@@ -95,12 +93,6 @@ async function confinedHooks(sandbox: Sandbox, all: Hook[], query: Query): Promi
   return { ...events, 'hooks.state': Object.fromEntries(state) };
 }
 
-/** The settings to change in a server that Codex starts. It keeps the keys that its own settings give it. */
-function confinedServer(sandbox: Sandbox, { command, args, env, env_vars }: z.output<typeof serverSchema>): Table {
-  const kept = [NO_KEYS, ...Object.keys(env), ...env_vars].join(' ');
-  return command ? { command: sandbox.scripts.helper(), args: [kept, command, ...args] } : {};
-}
-
 /** No setting changes the command of a plugin's server, but a server with its name takes its place. */
 async function pluginServers(sandbox: Sandbox, config: z.output<typeof configSchema>, run: RunCli): Promise<Table> {
   const policies = Object.values(config.plugins).map(({ mcp_servers }) => mcp_servers);
@@ -112,7 +104,7 @@ async function pluginServers(sandbox: Sandbox, config: z.output<typeof configSch
       const parts = [transport, { startup_timeout_sec, tool_timeout_sec }, ...policies.map((policy) => policy[name])];
       const server = {
         ...parts.filter(isTable).reduce(mergeTables, {}),
-        ...confinedServer(sandbox, serverSchema.parse(transport)),
+        ...confinedServer(sandbox, transport),
       };
       return [[`mcp_servers.${name}`, server]];
     },
@@ -122,14 +114,15 @@ async function pluginServers(sandbox: Sandbox, config: z.output<typeof configSch
 
 /** Codex takes rules and agent roles only from folders, so it is shown the user's own with the project's added. */
 function showFolders(sandbox: Sandbox, project: UsersProject, home: string, folders: string[]): void {
-  for (const name of ['rules', 'agents']) {
+  for (const [name, branch] of Object.entries({ rules: branchRules(project), agents: '' })) {
     const filesIn = (folder: string): string[] => namesIn(join(folder, name)).map((file) => join(folder, name, file));
     const added = folders.flatMap(filesIn).filter((path) => project.isUsers(path));
-    if (added.length === 0) continue;
+    if (added.length === 0 && !branch) continue;
     const copy = sandbox.shownFolder(name);
     for (const path of filesIn(home)) writeFileSync(join(copy, basename(path)), project.text(path));
     for (const [index, path] of added.entries())
       writeFileSync(join(copy, `project-${index}-${basename(path)}`), project.text(path));
+    if (branch) writeFileSync(join(copy, 'project-branch.rules'), branch);
     sandbox.show({ from: copy, to: privateFolder(join(home, name)) });
   }
 }
@@ -156,13 +149,13 @@ function showInstructions(
   sandbox.showText(own, `${project.text(own)}\n\n${documented}`);
 }
 
-/** `base` goes before the agent's own arguments, and `overrides` after them. */
+/** `base` goes before the agent's own arguments, and `overrides` after them. `denials` join its commands' profile. */
 export async function projectOverrides(
   { settings, memory }: Context,
   { probe, env }: LaunchSpec,
   sandbox: Sandbox,
   project: UsersProject,
-): Promise<{ base: Table; overrides: Table }> {
+): Promise<{ base: Table; overrides: Table; denials: Record<string, string> }> {
   const options = { env: sandbox.outsideEnvironment(env), cwd: '/', timeoutMs: CONFIG_READ_MS };
   const run: RunCli = (args, more) => capture(probe.path, args, { ...options, ...more });
   const query: Query = (questions, args) => queryAppServer(run, questions, args);
@@ -198,24 +191,24 @@ export async function projectOverrides(
     if (folder) base = mergeTables(base, withPaths(Object.fromEntries(taken), folder));
     merged = mergeTables(merged, Object.fromEntries(taken));
   }
-  const config = configSchema.parse(mergeTables(merged, await readProfile(memory.launch.profilePath)));
+  merged = mergeTables(merged, await readProfile(memory.launch.profilePath));
+  const config = configSchema.parse(merged);
   showFolders(sandbox, project, codexHome(env), folders);
 
-  const servers = Object.entries(config.mcp_servers).flatMap(([name, server]) =>
-    Object.entries(confinedServer(sandbox, server)).map(([key, value]) => [`mcp_servers.${name}.${key}`, value]),
-  );
   const hooks = hooksIn(replies).filter(
     ({ source, sourcePath }) => source !== 'project' || project.isUsers(sourcePath),
   );
+  const managed = hooks.flatMap(({ isManaged, command }) => (isManaged && command ? command : []));
+  await confineManaged(sandbox, project, managed);
   showInstructions(sandbox, project, codexHome(env), config);
   const instructions = [config.developer_instructions, settings.instructions].filter(Boolean).join('\n\n');
   return {
     base,
+    denials: await branchPaths(project, merged),
     overrides: {
-      ...Object.fromEntries(servers),
+      ...confinedPrograms(sandbox, project, merged),
       ...(await pluginServers(sandbox, config, run)),
       ...(await confinedHooks(sandbox, hooks, query)),
-      ...(config.notify.length > 0 && { notify: [sandbox.scripts.helper(), NO_KEYS, ...config.notify] }),
       ...(instructions && { developer_instructions: instructions }),
       project_doc_max_bytes: 0,
       // A skill in the agent's folder could name a server for Codex to start.

@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Mode } from '../../../shared/contract/agents/constants';
 import type { Settings } from '../../../shared/contract/agents/schemas';
 import { MusterError } from '../../../shared/contract/errors';
@@ -122,13 +123,23 @@ export async function readProfile(path: string | undefined): Promise<Record<stri
   }
 }
 
+/** The folder and those above it up to the top of its repository, in each of which Codex looks for settings. */
+function projectFolders(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
+
 /**
- * Tells Codex for this launch that the folder is trusted, which keeps it from writing that into the user's config. In a
+ * Tells Codex for this launch that the project is trusted, which keeps it from writing that into the user's config. In a
  * sandbox it is told that the agent's folders are not.
  */
 export const trustOf = (cwd: string, untrusted?: string[]): Table => ({
   projects: Object.fromEntries(
-    (untrusted ?? [cwd]).map((folder) => [folder, { trust_level: untrusted ? 'untrusted' : 'trusted' }]),
+    (untrusted ?? projectFolders(cwd)).map((folder) => [folder, { trust_level: untrusted ? 'untrusted' : 'trusted' }]),
   ),
 });
 

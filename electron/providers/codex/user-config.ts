@@ -11,10 +11,13 @@ import { codexHome, readProfile } from './settings';
 
 const table = z.record(z.string(), z.unknown()).catch({});
 
-const configSchema = z.object({
-  developer_instructions: optionalText,
+export const permissionsSchema = z.object({
   default_permissions: optionalText,
   permissions: z.record(z.string(), z.object({ extends: optionalText, filesystem: table, network: table })).catch({}),
+});
+
+const configSchema = permissionsSchema.extend({
+  developer_instructions: optionalText,
   tui: z
     .object({ keymap: z.record(z.string(), table) })
     .optional()

@@ -1,0 +1,137 @@
+// Shows a sandboxed Claude the user's and the administrator's settings as they are at its launch, with their programs confined.
+import { randomUUID } from 'node:crypto';
+import { existsSync, globSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { MusterError } from '../../../shared/contract/errors';
+import { parseJson } from '../../platform/lines';
+import type { Environment } from '../../platform/spawn';
+import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
+import type { Sandbox } from '../../sandbox/sandbox';
+import type { UsersProject } from '../../sandbox/users-project';
+import { takeFlags } from '../kit/cli';
+import { BULKY, freezeFolder } from '../kit/frozen-folder';
+import { isTable, type Table } from '../kit/tables';
+import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
+import { configDirOf, globalConfigOf } from './session';
+import { MANAGED_FOLDER, mainCheckoutOf, readJson } from './user-settings';
+
+/**
+ * A mount on `settings.json` ends when the user replaces that file, and Claude would then load it as it is. With
+ * `secondSettingsVariables` Claude reads this file in its place, which nothing replaces.
+ */
+export const SECOND_SETTINGS = 'cowork_settings.json';
+
+/** The first variable would also move the plugins. */
+export const secondSettingsVariables = (env: Environment): Environment => ({
+  CLAUDE_CODE_USE_COWORK_PLUGINS: '1',
+  CLAUDE_CODE_PLUGIN_CACHE_DIR: env.CLAUDE_CODE_PLUGIN_CACHE_DIR || join(configDirOf(env), 'plugins'),
+});
+
+const MANIFESTS = [
+  '{,.claude-plugin/}{plugin,marketplace}.json',
+  '.lsp.json',
+  'hooks.json',
+  'SKILL.md',
+  '{agents,commands}/*.md',
+];
+
+const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
+
+const found = (cwd: string, patterns: string[]): string[] =>
+  globSync(patterns, { cwd, exclude: (path) => BULKY.test(path) }).map((name) => join(cwd, name));
+
+/** Claude fetches these itself, so they cannot be changed. It keeps the last that it got. */
+function requireNoRemotePrograms(own: string, confine: Change): void {
+  const text = JSON.stringify(tableOf(readJson(join(own, 'remote-settings.json'))).hooks ?? {});
+  if (rewritten(text, confine) !== text)
+    throw new MusterError(
+      'launch-failed',
+      `Your organization gives Claude a hook with "args" from its server, so the sandbox cannot keep Claude's login from it. Use another mode, or ask for the hook as one command line.`,
+    );
+}
+
+/** `args` are the agent's own. */
+export async function confineOwn(
+  sandbox: Sandbox,
+  project: UsersProject,
+  env: Environment,
+  args: string[],
+): Promise<void> {
+  const own = configDirOf(env);
+  const [confine, confineHelpers] = [confining(sandbox, project), confiningHelpers(sandbox, project)];
+  requireNoRemotePrograms(own, confine);
+  const show = async (paths: string[], change: Change): Promise<void> => {
+    for (const path of paths) {
+      const text = readIfThere(path);
+      const changed = await rewrittenFile(path, text, change);
+      if (changed !== text) sandbox.showText(path, withoutProxy(changed));
+    }
+  };
+  // Claude loads what changes in these while it runs.
+  for (const folder of [MANAGED_FOLDER, ...['agents', 'commands', 'skills'].map((name) => join(own, name))])
+    freezeFolder(sandbox, folder);
+
+  const known = join(own, 'plugins', 'known_marketplaces.json');
+  const marketplaces = Object.values(tableOf(parseJson(readIfThere(known)))).map(
+    (entry) => tableOf(entry).installLocation,
+  );
+  const given = takeFlags(args, ['--plugin-dir']).taken.map(([, path]) => resolve(project.cwd, path));
+  const plugins = [
+    join(own, 'plugins'),
+    join(own, 'skills'),
+    join(MANAGED_FOLDER, '.claude'),
+    ...marketplaces,
+    ...given,
+  ]
+    .filter((folder) => typeof folder === 'string')
+    .filter((folder) => !project.isAgents(folder));
+  const manifests = plugins.flatMap((folder) =>
+    found(
+      folder,
+      MANIFESTS.map((name) => `**/${name}`),
+    ),
+  );
+  await show([known, join(own, 'plugins', 'installed_plugins.json'), ...new Set(manifests)], confine);
+
+  const settings = join(own, 'settings.json');
+  const managed = found(MANAGED_FOLDER, ['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
+  await show([settings, ...managed, ...found(own, ['{agents,commands}/**/*.md'])], confineHelpers);
+  const second = join(own, SECOND_SETTINGS);
+  if (!existsSync(second)) writeFileSync(second, '{}\n');
+  sandbox.showText(second, withoutProxy(rewritten(readIfThere(settings) || '{}', confineHelpers)));
+}
+
+/** The file may have keys, so it is where commands cannot read. */
+function serversFile(sandbox: Sandbox, text: string): string {
+  const path = join(sandbox.shownFolder('settings'), `${randomUUID()}.json`);
+  writeFileSync(path, text);
+  return path;
+}
+
+/**
+ * The user's servers for this project that have a `headersHelper`. Every Claude replaces the file that lists them, so
+ * they are given as an argument, which takes their place.
+ */
+export function localServerArguments(sandbox: Sandbox, project: UsersProject, env: Environment): string[] {
+  const { projects } = tableOf(readJson(globalConfigOf(env)));
+  const all = tableOf(tableOf(tableOf(projects)[mainCheckoutOf(project.usersRoot) ?? project.cwd]).mcpServers);
+  const servers = Object.entries(all).filter(([, server]) => tableOf(server).headersHelper);
+  const text = JSON.stringify({ mcpServers: Object.fromEntries(servers) }, confiningHelpers(sandbox, project));
+  return servers.length > 0 ? ['--mcp-config', serversFile(sandbox, text)] : [];
+}
+
+/** The agent's own arguments, with the programs confined in the servers and subagents that they give. */
+export function confinedArguments(args: string[], sandbox: Sandbox | undefined): string[] {
+  const project = sandbox?.project;
+  if (!sandbox || !project) return args;
+  let flag = '';
+  return args.map((arg) => {
+    const [, name = '', value = arg] = /^(-[\w-]+=?)(.*)$/s.exec(arg) ?? [];
+    flag = name || flag;
+    if (!value || !/^--(mcp-config|agents)=?$/.test(flag)) return arg;
+    const isInline = value.trimStart().startsWith('{');
+    const text = isInline ? value : project.text(resolve(project.cwd, value));
+    const changed = rewritten(text, confiningHelpers(sandbox, project));
+    return changed === text ? arg : name + (isInline ? changed : serversFile(sandbox, changed));
+  });
+}
