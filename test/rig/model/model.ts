@@ -16,6 +16,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { anthropic } from './anthropic.ts';
 import { chat } from './chat.ts';
+import { gemini } from './gemini.ts';
 import { openai } from './openai.ts';
 
 /** A point in a script that a test can wait for, and where the model waits for the test. */
@@ -48,9 +49,11 @@ export async function startModel(improvise = (_prompt) => [{ text: 'ok' }]) {
   async function answer(request, response) {
     const reply = (status, value, headers) =>
       response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
-    const api = [anthropic, openai, chat].find(({ path }) => path === request.url.split('?')[0]);
+    const [asked] = request.url.split('?');
+    const inPath = gemini.fieldsIn(asked);
+    const api = inPath ? gemini : [anthropic, openai, chat].find(({ path }) => path === asked);
     if (!api) return reply(404, {});
-    const body = await json(request);
+    const body = { ...(await json(request)), ...inPath };
     const backgroundReply = api.backgroundReply(body);
     if (!backgroundReply)
       requests.push({ body, headers: request.headers, prompts: api.history(body).flatMap(({ text }) => text ?? []) });
