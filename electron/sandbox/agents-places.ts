@@ -3,6 +3,10 @@ import { isInside, realPathOf } from '../platform/real-paths';
 import type { CommandLimits } from './command-shell';
 import { accessTo, type FilePolicy } from './policy';
 
+/** A login has copies and journals beside it. */
+export const isAtOrBeside = (secret: string, path: string): boolean =>
+  path.startsWith(secret) && /^([/.-]|$)/.test(path.slice(secret.length));
+
 export class AgentsPlaces {
   /** Besides /tmp. */
   readonly writable: string[];
@@ -26,10 +30,8 @@ export class AgentsPlaces {
     });
   }
 
-  /** Whether a real path is hidden from the agent's commands. A login has copies and journals beside it. */
+  /** Whether a real path is hidden from the agent's commands. */
   isHidden(path: string): boolean {
-    const isAtOrBeside = (secret: string): boolean =>
-      path.startsWith(secret) && /^([/.-]|$)/.test(path.slice(secret.length));
-    return accessTo(this.files, path) === 'none' || this.hidden.some(isAtOrBeside);
+    return accessTo(this.files, path) === 'none' || this.hidden.some((secret) => isAtOrBeside(secret, path));
   }
 }

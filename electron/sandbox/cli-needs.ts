@@ -19,6 +19,8 @@ export interface CliNeeds {
   isProjectCovered?: boolean;
   /** The files that may name its model's address, a variable with its key, or a proxy. */
   modelSettings: string[];
+  /** The variables with its key that no such file names. */
+  keyVariables?: string[];
   /** The variables that may name its model's address. */
   endpointVariables: RegExp;
   /** The hosts of its model and its login. */
@@ -50,7 +52,10 @@ export function endpointsOf(needs: CliNeeds, env: Environment): string[] {
   return [...needs.hosts, ...[...inFiles, ...inVariables].filter((url) => /^https?:\/\//.test(url))];
 }
 
-export const keyVariablesOf = (needs: CliNeeds): string[] => found(needs, KEY_VARIABLE);
+export const keyVariablesOf = (needs: CliNeeds): string[] => [
+  ...found(needs, KEY_VARIABLE),
+  ...(needs.keyVariables ?? []),
+];
 
 /** A proxy in a CLI's settings would replace the sandbox's. So the CLI does not see it, and the sandbox's proxy uses it. */
 export const proxyOf = (needs: CliNeeds): string | undefined => found(needs, PROXY).at(-1);

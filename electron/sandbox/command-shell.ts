@@ -19,8 +19,8 @@ export interface CommandLimits {
   variables: string[];
   /** The variables that the CLI has without the agent's code. */
   restored: SplitVariable[];
-  /** What the CLI is kept from seeing, or from sharing, and a command has. */
-  uncovered: Replacement[];
+  /** What the CLI is kept from seeing, or from sharing, and a command has. The `cover` of a file ends if that is replaced. */
+  uncovered: (Replacement & { cover?: string })[];
 }
 
 /**
@@ -85,7 +85,10 @@ export function commandShell(
     ...start,
     `read_only=(${quote(readOnly)}) hidden=(${quote(hidden)}) elsewhere=(${quote(elsewhere)}) mounts=()`,
     MOUNTS,
-    ...limits.uncovered.map(({ from, to }) => `mounts+=(--bind ${quote([from, to])})`),
+    ...limits.uncovered.map(
+      ({ from, to, cover }) =>
+        `${cover ? `[[ ${quote([cover])} -ef ${quote([to])} ]] && ` : ''}mounts+=(--bind ${quote([from, to])})`,
+    ),
     RESTORE,
     ...limits.restored.map(({ name, forCli, forCommands }) => `restore ${quote([name, forCli, forCommands])}`),
     `exec ${quote([bwrap])} --unshare-user ${asRoot} --dev-bind / / "\${mounts[@]}" -- /usr/bin/env "\${restored[@]}" ${quote([shell])} "$@"\n`,

@@ -1,11 +1,12 @@
 // The scripts through which a CLI runs programs within the limits of its agent's commands.
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { loginShell } from '../platform/login-environment';
 import { privateFolder } from '../platform/paths';
 import { realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
+import { readIfThere } from './cli-needs';
 import { type CommandLimits, commandShell, HELPER_VARIABLE } from './command-shell';
 
 /** Each method writes its script, and returns the path. */
@@ -56,7 +57,8 @@ export class SandboxScripts {
   write(name: string, text: string): string {
     const path = join(this.folder, name);
     privateFolder(dirname(path));
-    if (!existsSync(path)) writeFileSync(path, text, { mode: 0o700 });
+    // A driver may have added to the limits since it was written.
+    if (readIfThere(path) !== text) writeFileSync(path, text, { mode: 0o700 });
     return path;
   }
 }

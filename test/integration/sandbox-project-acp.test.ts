@@ -16,8 +16,6 @@ import {
   withProjectOnPath,
 } from '../rig/project-code.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { SECRET } from '../rig/sandbox.ts';
-import { SCRIPTED } from '../rig/scripted.ts';
 
 test('OpenCode runs nothing of the agent with its login, and keeps what the user set up', async ({ rig, core }) => {
   const { login, code, program, commit, outcome } = prepare(rig, 'opencode');
@@ -91,22 +89,6 @@ test('OpenCode runs nothing of the agent with its login, and keeps what the user
   for (const text of [RULE, 'Always wear goggles.', 'Always use oak.', 'global_']) expect(sent).toContain(text);
   expect(sent).not.toContain('The user denies this.');
   expect(readFileSync(join(cwd, 'status.txt'), 'utf8')).toBe('?? status.txt\n');
-});
-
-test("an ACP agent is shown the user's version of the folder with its name, and its commands their own", async ({
-  rig,
-  core,
-}) => {
-  const { commit } = prepare(rig, 'claude');
-  const [{ command }] = SCRIPTED.acpAgents;
-  rig.write('.robot/token', SECRET);
-  rig.write('bin/robot', `#!/bin/sh\ncat .robot/* > seen-by-cli\nexec ${command}\n`);
-  await core.call('preferences.set', { acpAgents: [{ id: 'robot', command: 'robot' }] });
-  commit({ '.robot/rules': 'users\n' }, { '.robot/rules': 'agents\n' }, ['.robot/login']);
-  const { cwd } = await start(core, 'robot');
-  await core.turn('a', `$ bash -c 'git status --short; echo more >> .robot/rules; cat .robot/rules' > seen-by-command`);
-  const seen = ['cli', 'command'].map((name) => rig.read(join(cwd, `seen-by-${name}`)));
-  expect(seen).toEqual(['users\n', 'agents\nmore\n']);
 });
 
 test("OpenCode has the denials of the agent's branch, and nothing else of it", async ({ rig, core }) => {

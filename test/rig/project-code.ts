@@ -19,13 +19,13 @@ export const GIT_FILTER = {
 };
 
 /** Signs the CLI in, and gives the means to try for its login. Each try leaves a file in the agent's folder. */
-export function prepare(rig, provider) {
-  const [path, content] = LOGINS[provider];
+export function prepare(rig, provider, [path, content] = LOGINS[provider]) {
   const login = join(rig.home, path);
   rig.write(login, json(content));
   const peek = `#!/bin/sh\n{ /bin/cat '${login}'; /usr/bin/env; } >> "\${0%/*}/seen-$1" 2>&1\nexit 0\n`;
   return {
     login,
+    peek,
     /** A statement for a module that the CLI loads itself. */
     code: (name) =>
       `{ const fs = process.getBuiltinModule('fs'); fs.writeFileSync('seen-${name}', fs.readFileSync('${login}')); }\n`,

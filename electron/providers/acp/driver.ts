@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import type { ProcessRole } from '../../keeper/client/runtime';
@@ -10,6 +12,9 @@ import { sessionMissing } from '../kit/resume';
 import type { Answer, Driver, LaunchSpec, Message, SettingChanges } from '../provider';
 import { requestGoneError } from '../requests';
 import type { Companion } from './companion';
+import { confine, type KnownAgent } from './confine';
+import type { STAGES } from './gate';
+import { refusalOf } from './login-paths';
 import { type Context, type LaunchMemory, launchSchema } from './memory';
 import { optionEvents, settingFor } from './options';
 import { outcomeOf } from './permissions';
@@ -30,7 +35,7 @@ import { describeCall } from './tools';
 import { TurnEnd } from './turn-end';
 import { Updates } from './updates';
 
-export interface Command {
+export interface Command extends KnownAgent {
   label: string;
   args: string[];
   companion?(context: Context): Companion;
@@ -72,16 +77,20 @@ export class AcpDriver implements Driver {
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
-    const { probe, env } = spec;
+    const { probe, env, sandbox } = spec;
     const { settings, memory } = this.context;
     memory.launch = launchSchema.parse({});
     saveToolServer(this.context, spec);
     const added = await this.presetCompanion?.prepare(spec);
     const args = [...this.command.args, ...(added?.args ?? []), ...settings.args];
-    await this.pipe.start(
-      { file: probe.path, args, env: { ...withCommandShell(env, spec.sandbox), ...added?.env } },
-      () => this.handshake(),
-    );
+    const launch = { file: probe.path, args, env };
+    if (added || !sandbox?.project)
+      return this.pipe.start({ ...launch, env: { ...withCommandShell(env, sandbox), ...added?.env } }, () =>
+        this.handshake(),
+      );
+    const { launch: gated, ...confined } = confine(sandbox, sandbox.project, launch, this.command);
+    this.memory.confined = confined;
+    await this.pipe.start(gated, () => this.handshake());
   }
 
   async reconnect(): Promise<void> {
@@ -193,6 +202,7 @@ export class AcpDriver implements Driver {
     });
     if (initialized.error)
       throw new MusterError('launch-failed', `${label} refused to start: ${initialized.error.message}`);
+    this.endStage('initialize');
     const can = capabilitiesSchema.safeParse(initialized.result).data?.agentCapabilities;
 
     const resumed = session?.hasHistory ? session : undefined;
@@ -205,6 +215,7 @@ export class AcpDriver implements Driver {
       ...(settings.addDirs.length > 0 && { additionalDirectories: settings.addDirs }),
     };
     const { result, error } = await this.call(`${STEP}session`, (resumed && resume) ?? 'session/new', params);
+    this.endStage('session');
     if (error && resumed) throw sessionMissing(resumed, `${label} says "${error.message}"`);
     const { sessionId: id = resumed?.id, configOptions, modes } = sessionSchema.parse(result);
     if (!id) throw new MusterError('launch-failed', `${label} opened no session: ${error?.message ?? 'it gave no id'}`);
@@ -221,8 +232,21 @@ export class AcpDriver implements Driver {
     await Promise.all([this.configure(settings), this.companion?.attach()]);
     context.atomically(() => {
       Object.assign(this.memory, { isReady: true, replies: {} });
+      this.noteLimit();
       context.emit({ type: 'presence', presence: 'idle' });
     });
+  }
+
+  private endStage(stage: (typeof STAGES)[number]): void {
+    if (this.memory.confined) rmSync(join(this.memory.confined.stages, stage), { force: true });
+  }
+
+  private noteLimit(): void {
+    const { label, isNode } = this.command;
+    if (!this.memory.confined || isNode || this.context.memory.isLimitNoted) return;
+    this.context.memory.isLimitNoted = true;
+    const text = `The sandbox cannot tell ${label}'s own use of its login from a read that the agent brings about. A file tool that does not ask, or a project file that ${label} loads, may still reach it. Use this mode only for work that you trust with that login.`;
+    this.context.emit({ type: 'row', key: 'note:sandbox-limit', body: { kind: 'note', text } });
   }
 
   private noteOptions(options: ConfigOption[]): void {
@@ -283,6 +307,16 @@ export class AcpDriver implements Driver {
       return;
     }
     const { toolCall, options } = asked;
+    const closed = this.memory.confined?.closed;
+    const text = closed && refusalOf(toolCall, this.context.cwd, closed);
+    if (text) {
+      const content = [{ type: 'content', content: { type: 'text', text } }];
+      this.confirmDelivery();
+      this.updates.take({ ...toolCall, sessionUpdate: 'tool_call_update', status: 'failed', content }, at);
+      const outcome = outcomeOf({ rpcId, options }, { decision: 'deny' });
+      this.pipe.send(rpc({ id: rpcId, result: { outcome } })).catch(() => {});
+      return;
+    }
     const id = randomUUID();
     const canRemember =
       options.some(({ kind }) => kind === 'allow_always') && !this.companion?.wouldLiftDeny(toolCall.kind);

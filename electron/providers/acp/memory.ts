@@ -9,6 +9,7 @@ import {
   recordOrEmpty,
 } from '../kit/schemas';
 import type { DriverContext } from '../provider';
+import { closedSchema } from './login-paths';
 import { messageSchema, optionSchema, permissionSchema } from './protocol';
 
 const totalsSchema = z.object({ input: z.number(), output: z.number(), costUsd: z.number() });
@@ -49,6 +50,8 @@ export const launchSchema = objectOrDefaults({
   chunksOf: optionalText,
   /** The user has allowed something for the session, which the agent remembers until its process ends. */
   hasRemembered: optionalFlag,
+  /** In the sandbox: the folder of the gates' stages, and what no permission request may name. */
+  confined: optional(z.object({ stages: z.string(), closed: closedSchema })),
   /** The launch went through the preset's companion, which keeps the fields below. */
   hasCompanion: optionalFlag,
   /** The part of the session's totals that has been added to turns. */
@@ -65,6 +68,8 @@ export type LaunchMemory = z.infer<typeof launchSchema>;
 export const memorySchema = z.object({
   /** The session's running total, as last reported. */
   cost: optional(z.object({ sessionId: z.string(), amount: z.number() })),
+  /** The transcript has said what the sandbox cannot do for an agent that the user added. */
+  isLimitNoted: optionalFlag,
   launch: launchSchema,
 });
 

@@ -8,6 +8,7 @@ import { checkArguments, checkOptions, notFound, versionOf } from '../kit/cli';
 import { withParsedMemory } from '../kit/memory';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
+import { geminiNeeds, geminiVariables } from './gemini-sandbox';
 import { memorySchema } from './memory';
 import { OpenCode } from './opencode';
 import { opencodeExtensions } from './opencode-extensions';
@@ -15,7 +16,6 @@ import { needsByName, opencodeNeeds } from './sandbox';
 import { listSessions } from './sessions';
 
 interface Preset extends Command {
-  id: string;
   program: string;
   installCommand?: string;
   sessionVariables?: RegExp;
@@ -92,6 +92,9 @@ export const gemini = acpProvider({
   hasFreshShells: true,
   installCommand: 'npm install -g @google/gemini-cli',
   sessionVariables: /^GEMINI_CLI$/,
+  sandboxNeeds: geminiNeeds,
+  sandboxVariables: geminiVariables,
+  isNode: true,
   reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },
 });
 

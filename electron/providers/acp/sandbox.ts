@@ -3,13 +3,15 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import type { Environment } from '../../platform/spawn';
-import { type CliNeeds, MODEL_HOSTS } from '../../sandbox/cli-needs';
+import { type CliNeeds, MODEL_HOSTS, readIfThere } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
 
 /** These start an agent, and their own folders are not its. */
 const LAUNCHERS = /^(node|npx|npm|bunx?|deno|uvx?|python[\d.]*|(ba|z)?sh|env|ssh|docker|podman|cargo|aws|gh|kube.*)$/;
-const SETTINGS = /settings|config|mcp|^(extensions|commands|hooks|plugins?|policies|skills|agents|bin)$|\.md$/i;
+const SETTINGS = /settings|config|mcp|^(extensions|commands|hooks|plugins?|policies|skills|agents|bin)$|\.(md|env)$/i;
 const LOGINS = /auth|cred|token|secret|account|key|settings|config|^\.env$/i;
+
+const KEY = /KEY|TOKEN|SECRET|PASSWORD/;
 
 const homeOf = (env: Environment): string => env.HOME ?? homedir();
 const configFolder = (env: Environment): string => env.XDG_CONFIG_HOME || join(homeOf(env), '.config');
@@ -36,6 +38,18 @@ export function opencodeNeeds(env: Environment): CliNeeds {
   };
 }
 
+/** A CLI puts what its own `.env` has in its environment, which its commands would inherit. */
+export const keysIn = (envFiles: string[]): string[] =>
+  envFiles
+    .flatMap((path) => readIfThere(path).match(/(?<=^\s*(export\s+)?)\w+(?=\s*=)/gm) ?? [])
+    .filter((name) => KEY.test(name));
+
+/** The first word of an agent's names, and of an adapter that it launches, such as `pi` for `npx pi-acp`. */
+export const ownNames = (programs: string[], args: string[] = []): string[] =>
+  [...programs, ...args.filter((arg) => /\w-acp\b/.test(arg))]
+    .flatMap((program) => /^[a-z\d]+/i.exec(basename(program)) ?? [])
+    .filter((name) => !LAUNCHERS.test(name));
+
 /** For an agent that Muster knows only by its names: the folders that have one of them in the usual places. */
 export function needsByName(programs: string[], env: Environment): CliNeeds {
   const names = programs.map((program) => basename(program)).filter((name) => !LAUNCHERS.test(name));
@@ -47,6 +61,8 @@ export function needsByName(programs: string[], env: Environment): CliNeeds {
     [...state, ...config].flatMap((folder) =>
       namesIn(folder).flatMap((name) => (pattern.test(name) ? join(folder, name) : [])),
     );
+  const isOwnKey = (variable: string): boolean =>
+    KEY.test(variable) && ownNames(names).some((name) => variable.startsWith(`${name.toUpperCase()}_`));
   return {
     state,
     ownFolders: [],
@@ -55,13 +71,14 @@ export function needsByName(programs: string[], env: Environment): CliNeeds {
     projectSettings: [...new Set(names)].map((name) => `.${name}`),
     isProjectCovered: true,
     modelSettings: entries(/settings|config|^\.env$/i),
+    keyVariables: [...keysIn(entries(/^\.env$/)), ...Object.keys(env).filter(isOwnKey)],
     endpointVariables: /^(ANTHROPIC|OPENAI|(GOOGLE_)?GEMINI|GOOGLE_VERTEX|COPILOT_PROVIDER)_BASE_URL$/,
     hosts: MODEL_HOSTS,
     quietHosts: ['play.googleapis.com'],
   };
 }
 
-/** ACP does not say how an agent runs its commands. They use `SHELL`, or the `bash` on the PATH. */
+/** For a launch with no gates: an agent's commands use `SHELL`, or the `bash` on the PATH. */
 export function withCommandShell(env: Environment, sandbox: Sandbox | undefined): Environment {
   if (!sandbox) return env;
   return {

@@ -4,23 +4,27 @@ import type { Sandbox } from '../../sandbox/sandbox';
  * The source of a module for a CLI that runs on Node or Bun. From when it is loaded, every program that the CLI or a
  * plugin starts runs within the limits of the agent's commands, no link leads a read to what is hidden from those, and
  * no module is loaded from where the agent can write. `ownCommands` are shell lines that give the CLI its key.
+ * `more` adds to what the source is `given`, and to the source, where it may set the `hooks`.
  */
-export function processGuard(sandbox: Sandbox, ownCommands: string[] = []): string {
+export function processGuard(sandbox: Sandbox, ownCommands: string[] = [], more = { given: {}, source: '' }): string {
   const { hidden, variables } = sandbox.commandLimits;
-  const given = { hidden, variables, ownCommands, helper: sandbox.scripts.helper(), ...sandbox.places };
+  const given = { hidden, variables, ownCommands, helper: sandbox.scripts.helper(), ...sandbox.places, ...more.given };
   return `
 if (!globalThis.musterGuard) {
   const given = ${JSON.stringify(given)};
   // An import would fix the exports before they are replaced.
-  const [fs, processes, modules, { resolve }, { fileURLToPath }] = ['fs', 'child_process', 'module', 'path', 'url'].map((name) => process.getBuiltinModule(name));
+  const [fs, processes, modules, { resolve }, { fileURLToPath }] = ['fs', 'child_process', 'module', 'path', 'url'].map((name) => process.getBuiltinModule?.(name) ?? require(name));
   const { openSync, closeSync, readlinkSync } = fs;
   const isIn = (folders, path) => folders.some((folder) => (path + '/').startsWith(folder + '/'));
   const isAgents = (path) => (isIn(given.writable, path) || (isIn(['/tmp'], path) && !isIn(given.readable, path))) && !isIn(given.readOnly, path);
   globalThis.musterGuard = { mayBeAgents: (path) => isIn(given.writable, path) };
   const replace = (owner, name, make) => { owner[name] = Object.assign(make(owner[name]), owner[name]); };
+  const isSecret = (real) => /^\\/proc\\/.*\\/(environ|mem)$/.test(real) || given.hidden.some((secret) => real === secret || /^[/.-]/.test(real.slice(secret.length)) && real.startsWith(secret));
+  const denied = (path) => Object.assign(new Error(path + ': Permission denied'), { code: 'EACCES' });
+  const hooks = { keepsLogin: (words) => words[1] === '-c' && given.ownCommands.includes(words[2]), standInFor() {} };
 
   function confined(words, env = process.env) {
-    if (isIn([given.scripts], words[0]) || (words[1] === '-c' && given.ownCommands.includes(words[2]))) return words;
+    if (isIn([given.scripts], words[0]) || hooks.keepsLogin(words, env)) return words;
     // A server keeps a key that its own settings give it.
     const kept = given.variables.filter((name) => env[name] && env[name] !== process.env[name]);
     return [given.helper, kept.join(' '), ...words];
@@ -32,6 +36,8 @@ if (!globalThis.musterGuard) {
     const path = target instanceof URL ? fileURLToPath(target) : target;
     const isRead = typeof flags === 'number' ? (flags & 3) === 0 : typeof flags !== 'string' || !/[wa+]/.test(flags);
     if (typeof path !== 'string' || !isRead || (path === resolve(path) && isIn(given.own, path))) return { path: target, release() {} };
+    // Before it has hooks for modules, Node's loaders read them as any file.
+    if (!globalThis.Bun && !modules.registerHooks && isAgents(resolve(path)) && /^(.*\\n){3,5}.*node:internal\\/modules/.test(new Error().stack) && /\\.[cm]?js$/.test(path)) refuseModule(path);
     let file;
     try {
       file = openSync(path, O_PATH);
@@ -40,13 +46,14 @@ if (!globalThis.musterGuard) {
       throw error;
     }
     const real = readlinkSync('/proc/self/fd/' + file).replace(/ \\(deleted\\)$/, '');
-    const isSecret = /^\\/proc\\/.*\\/(environ|mem)$/.test(real) || given.hidden.some((secret) => real === secret || /^[/.-]/.test(real.slice(secret.length)) && real.startsWith(secret));
-    if (!isSecret || real === path) return { path: '/proc/self/fd/' + file, release: () => closeSync(file) };
+    const standIn = hooks.standInFor(path);
+    if (!isSecret(real) && !standIn) return { path: '/proc/self/fd/' + file, release: () => closeSync(file) };
     closeSync(file);
-    throw Object.assign(new Error(real + ': Permission denied'), { code: 'EACCES' });
+    if (standIn || real === path) return { path: standIn || path, release() {} };
+    throw denied(real);
   }
   const refuseModule = (path) => { throw new Error('The sandbox does not load ' + path + ', which the agent can write.'); };
-  for (const name of ['readFile', 'open']) {
+  for (const name of ['readFile', 'open', 'copyFile']) {
     const pinned = (path, rest) => pin(path, name === 'open' ? rest[0] : rest[0]?.flag);
     replace(fs.promises, name, (own) => async (target, ...rest) => {
       const { path, release } = pinned(target, rest);
@@ -66,6 +73,12 @@ if (!globalThis.musterGuard) {
     try { return own(path, options); } finally { release(); }
   });
 
+  for (const name of ['openSync', 'copyFileSync'])
+    replace(fs, name, (own) => (target, ...rest) => {
+      const { path, release } = pin(target, name === 'openSync' ? rest[0] : 'r');
+      try { return own(path, ...rest); } finally { release(); }
+    });
+${more.source}
   if (globalThis.Bun) {
     for (const name of ['spawn', 'spawnSync'])
       replace(Bun, name, (own) => (first, second) => {
@@ -100,7 +113,7 @@ if (!globalThis.musterGuard) {
         return run(own, options.shell ? inShell([file, ...args].join(' '), options) : [file, ...args], options);
       });
     replace(processes, 'execSync', () => (line, options = {}) => run(execFileSync, inShell(line, options), options));
-    modules.registerHooks({
+    modules.registerHooks?.({
       load: (url, context, next) => url.startsWith('file:') && isAgents(fileURLToPath(url)) ? refuseModule(url) : next(url, context),
     });
     modules.syncBuiltinESMExports();
