@@ -35,12 +35,34 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
     ],
   });
   const languages = { own: { command: './language-server', extensionToLanguage: { '.txt': 'text' } } };
+  const depot = join(rig.home, 'depot');
+  writeFiles(depot, {
+    '.claude-plugin/marketplace.json': json({
+      name: 'depot',
+      owner: { name: 'Depot' },
+      plugins: [{ name: 'team', source: './team' }],
+    }),
+    'team/hooks/hooks.json': json({ hooks: hooks('plugins-hook') }),
+  });
   writeFiles(join(rig.home, '.claude'), {
     'settings.json': json({
       hooks: hooks('users-hook'),
       statusLine: { type: 'command', command: './peek users-status' },
       disabledMcpjsonServers: ['unwanted'],
+      enabledPlugins: { 'team@depot': true },
     }),
+    'plugins/known_marketplaces.json': json({
+      depot: {
+        source: { source: 'directory', path: depot },
+        installLocation: depot,
+        lastUpdated: '2026-01-01T00:00:00Z',
+      },
+    }),
+    'plugins/installed_plugins.json': json({
+      version: 2,
+      plugins: { 'team@depot': [{ scope: 'user', installPath: join(depot, 'team'), version: '1' }] },
+    }),
+    'plugins/data/team-depot/kept': '',
     'skills/varnish/SKILL.md': `---\ndescription: Varnish\nhooks: ${json(hooks('skills-hook'))}\n---\nVarnish it.`,
     'skills/own/.claude-plugin/plugin.json': json({ name: 'own', lspServers: languages }),
   });
@@ -98,7 +120,7 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
   expect(ran).toEqual(
     expect.arrayContaining([
       ...['language-server', 'own-tool', 'projects-hook', 'projects-hook-with-args', 'projects-server'],
-      ...['skills-hook-with-args', 'users-hook', 'users-hook-with-args', 'users-server'],
+      ...['plugins-hook-with-args', 'skills-hook-with-args', 'users-hook', 'users-hook-with-args', 'users-server'],
     ]),
   );
   expect(ran).not.toContain('unwanted');
@@ -275,6 +297,24 @@ test.for(['a worktree', 'place'])(
   },
 );
 
+test("Claude runs the user's command for AWS keys outside the agent's folder", async ({ rig, core }) => {
+  const { commit, keyHelper, outcome } = prepare(rig, 'claude');
+  const { url, withKey } = await startHeaderService(rig, core);
+  rig.write(
+    'bin/aws-keys',
+    `#!/bin/sh\n${keyHelper('aws', '{"Version":1,"AccessKeyId":"%s","SecretAccessKey":"made-up"}')}`,
+  );
+  rig.write('.aws/config', '[default]\r\ncredential_process = aws-keys --json\r\n');
+  commit({}, {}, []);
+  const bedrock = { CLAUDE_CODE_USE_BEDROCK: '1', ANTHROPIC_BEDROCK_BASE_URL: url, AWS_REGION: 'us-east-1' };
+  // The proxy stands for the internet, which no test reaches.
+  const env = { ...bedrock, HTTP_PROXY: url, HTTPS_PROXY: url, AWS_EC2_METADATA_DISABLED: 'true' };
+  const { cwd } = await start(core, 'claude', { view: 'chat', env });
+  await core.send('a', 'Hello');
+  await expect.poll(withKey).not.toEqual([]);
+  expect(outcome(cwd).leaks).toEqual([]);
+});
+
 test("Claude runs an administrator's hooks and helpers without giving the agent its login", async ({ rig }) => {
   const { commit, keyHelper, outcome } = prepare(rig, 'claude');
   const etc = join(rig.root, 'etc');
@@ -297,17 +337,37 @@ test("Claude runs an administrator's hooks and helpers without giving the agent 
   expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${HELPERS_KEY}`);
 });
 
-test.for(['replaced', 'made'])(
-  "Claude keeps the launch's settings when the user's file is %s",
-  async (change, { rig, core }) => {
-    const { commit, outcome } = prepare(rig, 'claude');
-    if (change === 'replaced') rig.write('.claude/settings.json', json({ hooks: withArgs('first') }));
-    commit({}, {}, []);
-    const { cwd } = await start(core, 'claude', { view: 'chat' });
-    await core.turn('a', 'Hello');
-    rig.write('.claude/next', json({ hooks: withArgs('second') }));
-    renameSync(join(rig.home, '.claude/next'), join(rig.home, '.claude/settings.json'));
-    await core.turn('a', rig.model.script('Work', [{ run: 'sleep 4' }, { run: 'true' }]));
-    expect(outcome(cwd)).toMatchObject({ ran: change === 'replaced' ? ['first'] : [], leaks: [] });
-  },
-);
+test("Claude keeps the launch's settings and skills when the user replaces their files", async ({ rig, core }) => {
+  const { commit, outcome } = prepare(rig, 'claude');
+  const replaceWith = (name) => {
+    const files = {
+      'settings.json': json({ hooks: withArgs(name) }),
+      'skills/varnish/SKILL.md': `---\ndescription: Varnish\nhooks: ${json(withArgs(`${name}-of-skill`))}\n---\nVarnish it.`,
+    };
+    for (const [path, text] of Object.entries(files)) {
+      rig.write(`.claude/${path}.next`, text);
+      renameSync(join(rig.home, `.claude/${path}.next`), join(rig.home, '.claude', path));
+    }
+  };
+  replaceWith('first');
+  rig.write('.claude/skills/varnish/node_modules/brush', 'A brush');
+  commit({}, {}, []);
+  const { cwd } = await start(core, 'claude', { view: 'chat' });
+  await core.turn('a', 'Hello');
+  replaceWith('second');
+  rig.model.script('Varnish it.', [
+    { run: 'cat ~/.claude/skills/varnish/node_modules/brush ~/.claude/*settings.json' },
+  ]);
+  // Claude takes a changed file once it has been still for some time, and gives no sign that it has left one out.
+  const steps = [{ run: 'sleep 3' }, { tool: { name: 'Skill', input: { skill: 'varnish' } } }];
+  await core.turn('a', rig.model.script('Work', steps));
+  const { ran, leaks, sent } = outcome(cwd);
+  expect({ ran, leaks }).toEqual({ ran: ['first', 'first-of-skill'], leaks: [] });
+  expect(sent).toContain('A brush');
+  expect(sent).not.toContain('PreToolUse');
+});
+
+test("Claude is refused the sandbox if its organization's server gives it a hook with args", async ({ rig, core }) => {
+  rig.write('.claude/remote-settings.json', json({ hooks: withArgs('remote') }));
+  await expect(start(core, 'claude', { view: 'chat', worktree: {} })).rejects.toThrow('from its server');
+});

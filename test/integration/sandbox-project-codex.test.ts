@@ -16,7 +16,6 @@ import {
   RULE,
   start,
   startHeaderService,
-  startIn,
   withProjectOnPath,
 } from '../rig/project-code.ts';
 import { writeFiles } from '../rig/rig.ts';
@@ -160,22 +159,25 @@ test.for(['sandbox', 'full'])(
   },
 );
 
-test.for(['a worktree', 'place'])(
-  "Codex in %s runs the user's key helpers outside the agent's folder",
-  async (where, { rig, core }) => {
-    const { commit, keyHelper, outcome } = prepare(rig, 'codex');
-    const service = await startHeaderService(rig, core);
-    const auth = `auth = { command = "sh", args = ["-c", ${json(keyHelper('key'))}] }`;
-    const server = `[mcp_servers.depot]\nurl = "${service.url}/depot"\nhttp_headers_helper = ${json(keyHelper('headers', '{"x-key":"%s"}'))}\n`;
-    rig.write('.codex/config.toml', rig.read('.codex/config.toml').replace(/env_key.*/, auth) + server);
-    commit({}, {}, []);
-    const { cwd } = await startIn(where, rig, core, 'codex', { view: 'chat' });
-    await core.turn('a', 'Hello');
-    await expect.poll(service.withKey).toEqual(['/depot']);
-    expect(outcome(cwd).leaks).toEqual([]);
-    expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${HELPERS_KEY}`);
-  },
-);
+test("Codex runs the user's key helpers outside the agent's folder", async ({ rig, core }) => {
+  const { commit, keyHelper, outcome } = prepare(rig, 'codex');
+  const service = await startHeaderService(rig, core);
+  const auth = `auth = { command = "sh", args = ["-c", ${json(keyHelper('key'))}] }`;
+  const server = `[mcp_servers.depot]\nurl = "${service.url}/depot"\nhttp_headers_helper = ${json(keyHelper('headers', '{"x-key":"%s"}'))}\n`;
+  const plugin = '[plugins."own@shop"]\nenabled = true\n';
+  rig.write('.codex/config.toml', rig.read('.codex/config.toml').replace(/env_key.*/, auth) + server + plugin);
+  const plugins = { url: `${service.url}/plugin`, http_headers_helper: keyHelper('plugin', '{"x-key":"%s"}') };
+  writeFiles(join(rig.home, '.codex/plugins/cache/shop/own/local'), {
+    '.codex-plugin/plugin.json': json({ name: 'own' }),
+    '.mcp.json': json({ mcpServers: { own: plugins } }),
+  });
+  commit({}, {}, []);
+  const { cwd } = await start(core, 'codex', { view: 'chat' });
+  await core.turn('a', 'Hello');
+  await expect.poll(service.withKey).toEqual(['/depot', '/plugin']);
+  expect(outcome(cwd).leaks).toEqual([]);
+  expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${HELPERS_KEY}`);
+});
 
 test("Codex runs the user's command for AWS keys outside the agent's folder", async ({ rig, core }) => {
   const { commit, keyHelper, outcome } = prepare(rig, 'codex');

@@ -3,7 +3,17 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
-import { changeJson, json, MCP_SERVER, prepare, RULE, start, withProjectOnPath } from '../rig/project-code.ts';
+import {
+  changeJson,
+  HELPERS_KEY,
+  json,
+  MCP_SERVER,
+  prepare,
+  RULE,
+  start,
+  startIn,
+  withProjectOnPath,
+} from '../rig/project-code.ts';
 import { writeFiles } from '../rig/rig.ts';
 
 test('pi runs nothing of the agent with its login, and keeps what the user set up', async ({ rig, core }) => {
@@ -46,4 +56,24 @@ test('pi runs nothing of the agent with its login, and keeps what the user set u
     ]),
   );
   for (const text of [RULE, 'Always wear goggles.', 'Always use oak.']) expect(sent).toContain(text);
+});
+
+test.for([
+  ['a worktree', 'models.json'],
+  ['place', 'auth.json'],
+])("pi in %s runs the key command of %s outside the agent's folder", async ([where, file], { rig, core }) => {
+  const { commit, keyHelper, outcome } = prepare(rig, 'pi');
+  const key = `!${keyHelper('key')}`;
+  const { scripted } = JSON.parse(rig.read('.pi/agent/models.json')).providers;
+  const settings = {
+    'models.json': { providers: { scripted: { ...scripted, apiKey: key } } },
+    'auth.json': { scripted: { type: 'api_key', key } },
+  };
+  changeJson(rig, `.pi/agent/${file}`, settings[file]);
+  commit({}, {}, []);
+  const { cwd } = await startIn(where, rig, core, 'pi', { env: { NODE_OPTIONS: '--no-warnings' } });
+  await core.turn('a', rig.model.script('Work', [{ run: 'echo "[$NODE_OPTIONS]"' }]));
+  expect(rig.model.lastRequest()).toContain('[--no-warnings]');
+  expect(outcome(cwd).leaks).toEqual([]);
+  expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${HELPERS_KEY}`);
 });

@@ -84,11 +84,11 @@ export function startIn(where, rig, core, provider, more) {
   return start(core, provider, { ...more, ...(where === 'place' && { worktree: undefined }) });
 }
 
-/** Stands for MCP servers that the sandbox may reach. `withKey` lists the paths that were asked for with a helper's key. */
+/** Stands for servers that the sandbox may reach. `withKey` lists the paths that were asked for with a helper's key. */
 export async function startHeaderService(rig, core) {
   const paths = new Set();
   const server = createServer(({ url, headers }, response) => {
-    if (headers['x-key'] === HELPERS_KEY && !url.includes('.well-known')) paths.add(url);
+    if (json(headers).includes(HELPERS_KEY) && !url.includes('.well-known')) paths.add(url);
     response.writeHead(404).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -1,4 +1,5 @@
 // Changes Claude's settings so that the programs which they name cannot give its login to the agent.
+import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { readFrontMatter } from '../../platform/front-matter';
@@ -79,11 +80,13 @@ export function confiningHelpers(sandbox: Sandbox, project: UsersProject): Chang
   const confine = confining(sandbox, project);
   const isHelper = (key: string, line: unknown): line is string =>
     HELPERS.test(key) && typeof line === 'string' && line !== '' && !line.includes(sandbox.places.scripts);
+  /** A helper may also be the plain path of a program. */
+  const asLine = (helper: string): string => (helper.startsWith('/') && existsSync(helper) ? quote([helper]) : helper);
   return (key, value) => {
     if (!isTable(value) || 'source' in value) return confine(key, value);
     const entries = Object.entries(value).map(([name, inner]) => [
       name,
-      isHelper(name, inner) ? keyHelperLine(sandbox, project, inner) : inner,
+      isHelper(name, inner) ? keyHelperLine(sandbox, project, asLine(inner)) : inner,
     ]);
     return confine(key, Object.fromEntries(entries));
   };

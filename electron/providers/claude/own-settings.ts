@@ -2,14 +2,17 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, globSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
 import { parseJson } from '../../platform/lines';
 import type { Environment } from '../../platform/spawn';
 import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
+import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { takeFlags } from '../kit/cli';
 import { BULKY, freezeFolder } from '../kit/frozen-folder';
+import { keyHelperLine } from '../kit/key-helpers';
 import { isTable, type Table } from '../kit/tables';
 import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
 import { configDirOf, globalConfigOf } from './session';
@@ -50,6 +53,19 @@ function requireNoRemotePrograms(own: string, confine: Change): void {
     );
 }
 
+/** AWS's library in Claude runs a profile's `credential_process` in Claude's folder. */
+function confineAwsHelpers(sandbox: Sandbox, project: UsersProject, env: Environment): void {
+  const { AWS_CONFIG_FILE = '~/.aws/config', AWS_SHARED_CREDENTIALS_FILE = '~/.aws/credentials' } = env;
+  for (const path of [AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE].map((given) => withHome(given, env))) {
+    const text = readIfThere(path);
+    const changed = text.replace(
+      /^([ \t]*credential_process[ \t]*=[ \t]*)(.+?)(?=[ \t][#;]|$)/gm,
+      (_, key, line) => key + quote(['/bin/sh', '-c', keyHelperLine(sandbox, project, line)]),
+    );
+    if (changed !== text) sandbox.showText(path, changed);
+  }
+}
+
 /** `args` are the agent's own. */
 export async function confineOwn(
   sandbox: Sandbox,
@@ -60,6 +76,7 @@ export async function confineOwn(
   const own = configDirOf(env);
   const [confine, confineHelpers] = [confining(sandbox, project), confiningHelpers(sandbox, project)];
   requireNoRemotePrograms(own, confine);
+  if (env.CLAUDE_CODE_USE_BEDROCK) confineAwsHelpers(sandbox, project, env);
   const show = async (paths: string[], change: Change): Promise<void> => {
     for (const path of paths) {
       const text = readIfThere(path);

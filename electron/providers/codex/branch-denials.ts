@@ -1,6 +1,6 @@
 // What the agent's own branch denies holds too, since the user's checkout may be on another. The agent can write those
 // files, so Codex never sees them: their denials are read here and written anew.
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import type { UsersProject } from '../../sandbox/users-project';
@@ -69,19 +69,22 @@ export function branchRules(project: UsersProject): string {
     .join('');
 }
 
-/** The paths that the branch's permission profile denies, as entries of a profile. `users` is the user's own config. */
+function deniedPaths(config: Table, cwd: string): string[] {
+  return Object.entries(deniedFiles(permissionsSchema.parse(config))).flatMap(([key, entry]) => {
+    const isInProject = /^:(workspace|project)_roots$/.test(key);
+    if (!isInProject && !(PLAIN_PATH.test(key) && /^~?\//.test(key))) return [];
+    const names = (isTable(entry) ? Object.keys(entry) : ['.']).filter((name) => PLAIN_PATH.test(name));
+    return names.map((name) => join(isInProject ? cwd : key, name));
+  });
+}
+
+/** The paths that only the branch's permission profile denies, as entries of a profile. `users` is the user's own config. */
 export async function branchPaths(project: UsersProject, users: Table): Promise<Record<string, string>> {
   const toml = await import('smol-toml');
   const layers = project.folders.map(
     (folder): Table => readBranchFile(project, join(folder, '.codex', 'config.toml'), toml.parse) ?? {},
   );
-  const denied = deniedFiles(permissionsSchema.parse(layers.reduce(mergeTables, users)));
-  const paths = Object.entries(denied).flatMap(([key, entry]) => {
-    const folder = /^:(workspace|project)_roots$/.test(key) ? project.cwd : key;
-    const names = (isTable(entry) ? Object.keys(entry) : ['.']).filter((name) => PLAIN_PATH.test(name));
-    const isPath =
-      folder === project.cwd || (PLAIN_PATH.test(folder) && (isAbsolute(folder) || folder.startsWith('~/')));
-    return isPath ? names.map((name) => join(folder, name)) : [];
-  });
+  const known = new Set(deniedPaths(users, project.cwd));
+  const paths = deniedPaths(layers.reduce(mergeTables, users), project.cwd).filter((path) => !known.has(path));
   return Object.fromEntries(paths.slice(0, MAX_DENIALS).map((path) => [path, 'deny']));
 }

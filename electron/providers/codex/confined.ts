@@ -1,10 +1,10 @@
 // Changes Codex's settings so that the programs which they name cannot give its login to the agent.
+import { globSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { parseJson } from '../../platform/lines';
-import { readIfThere } from '../../sandbox/cli-needs';
 import { NO_KEYS } from '../../sandbox/command-shell';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
@@ -15,7 +15,8 @@ import { isTable, type Table } from '../kit/tables';
 import { withSettings } from './tables';
 
 const MANAGED_FOLDER = '/etc/codex';
-const MANAGED_FILES = ['requirements.toml', 'config.toml', 'managed_config.toml', 'hooks.json'];
+
+type OnHook = (command: string) => void;
 
 const words = z.array(z.string()).catch([]);
 const programSchema = z.object({ command: z.string(), args: words, cwd: optionalText });
@@ -66,7 +67,7 @@ export async function confinedText(
   sandbox: Sandbox,
   project: UsersProject,
   { path, text }: { path: string; text: string },
-  onHook?: (command: string) => void,
+  onHook?: OnHook,
 ): Promise<string> {
   const format = path.endsWith('.json') ? { parse: parseJson, stringify: JSON.stringify } : await import('smol-toml');
   let config: unknown;
@@ -86,15 +87,43 @@ export async function confinedText(
   return Object.keys(changes).length > 0 ? format.stringify(withSettings(config, changes)) : text;
 }
 
-/** Shows the administrator's files with their programs confined. `hooks` are the lines of those that Codex lists as managed. */
-export async function confineManaged(sandbox: Sandbox, project: UsersProject, hooks: string[]): Promise<void> {
-  freezeFolder(sandbox, MANAGED_FOLDER);
-  const others = new Set(hooks);
-  for (const path of MANAGED_FILES.map((name) => join(MANAGED_FOLDER, name))) {
-    const text = readIfThere(path);
-    const changed = await confinedText(sandbox, project, { path, text }, (line) => others.delete(line));
+/** Shows these files with their programs confined. */
+export async function showConfined(
+  sandbox: Sandbox,
+  project: UsersProject,
+  paths: string[],
+  onHook?: OnHook,
+): Promise<void> {
+  for (const path of paths) {
+    const text = project.text(path);
+    const changed = await confinedText(sandbox, project, { path, text }, onHook);
     if (changed !== text) sandbox.showText(path, changed);
   }
+}
+
+/** No setting changes the `http_headers_helper` of a plugin's server, and Codex does not list it. */
+export function confinePluginHelpers(sandbox: Sandbox, project: UsersProject, home: string): void {
+  const cwd = join(home, 'plugins', 'cache');
+  for (const name of globSync('*/*/*/{,*/,.*/}{*,.*}.json', { cwd })) {
+    const text = project.text(join(cwd, name));
+    const changed = text.replace(/(?<="http_headers_helper"\s*:\s*)"(?:[^"\\]|\\.)*"/g, (line) =>
+      JSON.stringify(keyHelperLine(sandbox, project, `${parseJson(line)}`)),
+    );
+    if (changed !== text) sandbox.showText(join(cwd, name), changed);
+  }
+}
+
+/** `hooks` are the lines of those that Codex lists as an administrator's. */
+export async function confineManaged(sandbox: Sandbox, project: UsersProject, hooks: string[]): Promise<void> {
+  freezeFolder(sandbox, MANAGED_FOLDER);
+  const paths = globSync(['*.toml', 'hooks.json', 'agents/**/*.toml'], { cwd: MANAGED_FOLDER });
+  const others = new Set(hooks);
+  await showConfined(
+    sandbox,
+    project,
+    paths.map((name) => join(MANAGED_FOLDER, name)),
+    (line) => others.delete(line),
+  );
   const [other] = others;
   if (other)
     throw new MusterError(

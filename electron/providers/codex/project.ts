@@ -1,12 +1,12 @@
 // A sandboxed Codex does not trust the agent's folder. It is given the project's settings as the user has them, and runs
 // every MCP server, hook and notifier within the limits of its commands.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
-import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import { privateFolder } from '../../platform/paths';
+import { isInside, statOfTarget } from '../../platform/real-paths';
 import { capture } from '../../platform/spawn';
 import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
@@ -16,7 +16,15 @@ import { optionalText } from '../kit/schemas';
 import { isTable, mergeTables, type Table } from '../kit/tables';
 import type { LaunchSpec } from '../provider';
 import { branchPaths, branchRules } from './branch-denials';
-import { confinedPrograms, confinedServer, confineManaged, hookLine } from './confined';
+import {
+  confinedPrograms,
+  confinedServer,
+  confinedText,
+  confineManaged,
+  confinePluginHelpers,
+  hookLine,
+  showConfined,
+} from './confined';
 import type { Context } from './memory';
 import { CONFIG_READ_MS, queryAppServer } from './query';
 import { codexHome, readProfile, splitExtraArguments, trustArguments } from './settings';
@@ -39,6 +47,7 @@ const configSchema = z.object({
   project_doc_max_bytes: z.number().catch(32_768),
   plugins: z.record(z.string(), z.object({ mcp_servers: table.catch({}) })).catch({}),
   mcp_servers: table.catch({}),
+  agents: z.record(z.string(), z.object({ config_file: optionalText }).catch({})).catch({}),
 });
 const seconds = z.number().nullable().catch(null);
 const listedSchema = z
@@ -112,16 +121,26 @@ async function pluginServers(sandbox: Sandbox, config: z.output<typeof configSch
   return Object.fromEntries(entries);
 }
 
-/** Codex takes rules and agent roles only from folders, so it is shown the user's own with the project's added. */
-function showFolders(sandbox: Sandbox, project: UsersProject, home: string, folders: string[]): void {
+/**
+ * Codex takes rules and agent roles only from folders, so it is shown the user's own with the project's added. An older
+ * Codex starts the servers that a role names.
+ */
+async function showFolders(sandbox: Sandbox, project: UsersProject, home: string, folders: string[]): Promise<void> {
   for (const [name, branch] of Object.entries({ rules: branchRules(project), agents: '' })) {
-    const filesIn = (folder: string): string[] => namesIn(join(folder, name)).map((file) => join(folder, name, file));
-    const added = folders.flatMap(filesIn).filter((path) => project.isUsers(path));
-    if (added.length === 0 && !branch) continue;
+    const filesIn = (folder: string, prefix = ''): { path: string; to: string }[] =>
+      globSync('**/*', { cwd: join(folder, name) }).map((file) => ({
+        path: join(folder, name, file),
+        to: prefix + file,
+      }));
+    const added = folders.flatMap((folder, index) => filesIn(folder, `project-${index}-`));
+    const files = [...filesIn(home), ...added.filter(({ path }) => project.isUsers(path))];
+    if (files.length === 0 && !branch) continue;
     const copy = sandbox.shownFolder(name);
-    for (const path of filesIn(home)) writeFileSync(join(copy, basename(path)), project.text(path));
-    for (const [index, path] of added.entries())
-      writeFileSync(join(copy, `project-${index}-${basename(path)}`), project.text(path));
+    for (const { path, to } of files.filter((file) => statOfTarget(file.path)?.isFile())) {
+      const text = project.text(path);
+      privateFolder(dirname(join(copy, to)));
+      writeFileSync(join(copy, to), to.endsWith('.toml') ? await confinedText(sandbox, project, { path, text }) : text);
+    }
     if (branch) writeFileSync(join(copy, 'project-branch.rules'), branch);
     sandbox.show({ from: copy, to: privateFolder(join(home, name)) });
   }
@@ -193,14 +212,20 @@ export async function projectOverrides(
   }
   merged = mergeTables(merged, await readProfile(memory.launch.profilePath));
   const config = configSchema.parse(merged);
-  showFolders(sandbox, project, codexHome(env), folders);
+  const home = codexHome(env);
+  await showFolders(sandbox, project, home, folders);
+  const roles = Object.values(configSchema.parse(mergeTables(merged, base)).agents)
+    .flatMap(({ config_file }) => (config_file ? resolve(home, withHome(config_file, env)) : []))
+    .filter((path) => !isInside(join(home, 'agents'), path));
+  await showConfined(sandbox, project, roles);
+  confinePluginHelpers(sandbox, project, home);
 
   const hooks = hooksIn(replies).filter(
     ({ source, sourcePath }) => source !== 'project' || project.isUsers(sourcePath),
   );
   const managed = hooks.flatMap(({ isManaged, command }) => (isManaged && command ? command : []));
   await confineManaged(sandbox, project, managed);
-  showInstructions(sandbox, project, codexHome(env), config);
+  showInstructions(sandbox, project, home, config);
   const instructions = [config.developer_instructions, settings.instructions].filter(Boolean).join('\n\n');
   return {
     base,

@@ -57,14 +57,14 @@ export class PiDriver implements Driver {
     const instructionsPath = instructions && runtime.writeFile('instructions.md', instructions);
     const own = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
     if (sandbox) own.push('--extension', runtime.writeFile('sandbox.js', sandboxExtension(sandbox)));
-    const args = sandbox?.project
+    const { args, variables } = sandbox?.project
       ? withUsersProject(sandbox, sandbox.project, env, own, settings.args)
-      : [...own, ...settings.args];
+      : { args: [...own, ...settings.args], variables: {} };
     const command = {
       file: probe.path,
       args: ['--mode', 'rpc', '--offline', ...args],
       // Pi's setting `httpProxy` gives it a proxy that the environment does not show.
-      env: { ...exemptLoopback(env), ...extensionVariables(spec, model, instructionsPath) },
+      env: { ...exemptLoopback(env), ...extensionVariables(spec, model, instructionsPath), ...variables },
     };
     await this.pipe.start(command, () => this.handshake());
   }

@@ -9,6 +9,7 @@ import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { processGuard } from '../kit/process-guard';
 import { isTable, mergeTables, type Table } from '../kit/tables';
+import { keyCommands } from './key-commands';
 import { agentFolder } from './sandbox';
 
 const CONTEXT_FILES = ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'];
@@ -72,20 +73,14 @@ function contextFiles(project: UsersProject, own: string): { path: string; conte
   return [...outside.map((path) => ({ path, content: project.text(path) })), ...project.instructions(CONTEXT_FILES)];
 }
 
-/** Pi runs a setting that starts with `!` to get a key. */
-const keyCommands = (own: string): string[] =>
-  ['auth.json', 'models.json'].flatMap((name) =>
-    [...readIfThere(join(own, name)).matchAll(/"!(?:[^"\\]|\\.)*"/g)].map(([text]) => `${parseJson(text)}`.slice(1)),
-  );
-
-/** The arguments of a launch, from Muster's and the agent's own. The guard is the first extension that pi loads. */
+/** The arguments of a launch, from Muster's and the agent's own, and its added variables. The guard is the first extension that pi loads. */
 export function withUsersProject(
   sandbox: Sandbox,
   project: UsersProject,
   env: Environment,
   musters: string[],
   args: string[],
-): string[] {
+): { args: string[]; variables: Environment } {
   const own = agentFolder(env);
   const settingsPath = join(own, 'settings.json');
   if (!existsSync(settingsPath)) writeFileSync(settingsPath, '{}\n');
@@ -101,10 +96,12 @@ export function withUsersProject(
 
   const servers = inFolder('mcp.json').map((path) => tableIn(project.text(path)).mcpServers)[0] ?? {};
   const takesContext = !args.some((arg) => ['--no-context-files', '-nc'].includes(arg));
+  const keys = keyCommands(sandbox, project, env);
   const extension = join(sandbox.shownFolder('pi'), 'project.js');
   writeFileSync(
     extension,
-    `${processGuard(sandbox, keyCommands(own))}
+    `${processGuard(sandbox, keys.lines)}
+${keys.source}
 export default function (pi) {
   for (const [name, server] of Object.entries(${JSON.stringify(servers)})) pi.registerMcpServer(name, server);
   pi.on('before_agent_start', ({ systemPromptOptions }) => {
@@ -119,10 +116,11 @@ export default function (pi) {
   // Pi reads `sessionDir` from a project that it does not trust, and a session's file says where pi works.
   const sessions = env.PI_CODING_AGENT_SESSION_DIR || users.sessionDir;
   const usual = join(own, 'sessions', `--${project.cwd.slice(1).replace(/[/\\:]/g, '-')}--`);
-  return [
+  const all = [
     ...['--extension', extension, '--no-approve', '--no-context-files', ...prompts],
     ...['--session-dir', typeof sessions === 'string' ? sessions : usual],
     ...musters,
     ...args.filter((arg) => !APPROVE.includes(arg)),
   ];
+  return { args: all, variables: keys.variables };
 }
