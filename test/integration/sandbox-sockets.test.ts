@@ -2,8 +2,9 @@
 // @module-tag full
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { release } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { handOver, ORDINARY_IDS, startOrdinaryHost } from '../rig/ordinary-user.ts';
@@ -110,6 +111,31 @@ test('a check loses a service that restarts while it runs, and keeps those that 
   expect((await core.call('job.output', { job: (await check).id })).text).toBe(listed.join('\n'));
 });
 
+test('an allowed socket in a hidden folder is reached after its service restarts, or starts late', async ({
+  rig,
+  core,
+  agent,
+}) => {
+  const [restarted, late, closed] = ['restarted', 'late', 'closed'].map((name) => join(rig.env.TMPDIR, name));
+  const services = [await serve(restarted), await serve(late)];
+  await rig.muster('add', rig.shop, '--trust');
+  for (const path of [restarted, late]) await rig.muster('sandbox', 'allow', 'socket', path, '--cwd', rig.shop);
+  services[1].close();
+  const cwd = await agent('a', `$ ln -s ${restarted} link; ${reach([restarted])} > before`, { mode: 'sandbox' });
+  expect(readFileSync(join(cwd, 'before'), 'utf8')).toBe(`${restarted}\n`);
+
+  services[0].close();
+  for (const path of [restarted, late, closed]) services.push(await serve(path));
+  await core.turn('a', `$ ${reach([restarted, 'link', late, closed])} > after; true`);
+  expect(readFileSync(join(cwd, 'after'), 'utf8')).toBe(`${restarted}\nlink\n${late}\n`);
+
+  // A link in its place does not open another socket.
+  services[2].close();
+  symlinkSync(closed, restarted);
+  await core.turn('a', `$ ${reach([restarted])} > linked; true`);
+  expect(readFileSync(join(cwd, 'linked'), 'utf8')).toBe('');
+});
+
 const SCRIPT = join(checkout, 'test/rig/sockets.py');
 
 /** Starts one function of the script as a check, which has one socket allowed. `result` gives what it printed. */
@@ -127,18 +153,22 @@ async function startTrial(rig, name) {
   };
 }
 
-test.for(['waiting', 'with_own_mounts', 'at_an_allowed_path', 'swapping_the_address', 'swapping_the_socket'])(
-  'code that tries for a new socket does not reach it: %s',
-  async (name, { rig }) => {
-    const trial = await startTrial(rig, name);
-    await trial.untilWaiting();
-    let connections = 0;
-    const service = createServer((socket) => socket.destroy(void connections++));
-    onTestFinished(() => void service.close());
-    await once(service.listen({ path: join(rig.home, 'closed.sock'), writableAll: true }), 'listening');
-    expect([await trial.result(), connections]).toEqual(['tried', 0]);
-  },
-);
+test.for([
+  'waiting',
+  'with_own_mounts',
+  'at_an_allowed_path',
+  'through_a_link_into_proc',
+  'swapping_the_address',
+  'swapping_the_socket',
+])('code that tries for a new socket does not reach it: %s', async (name, { rig }) => {
+  const trial = await startTrial(rig, name);
+  await trial.untilWaiting();
+  let connections = 0;
+  const service = createServer((socket) => socket.destroy(void connections++));
+  onTestFinished(() => void service.close());
+  await once(service.listen({ path: join(rig.home, 'closed.sock'), writableAll: true }), 'listening');
+  expect([await trial.result(), connections]).toEqual(['tried', 0]);
+});
 
 test("no datagram reaches the user's socket, and the ways around the supervisor are closed", async ({ rig }) => {
   const path = join(rig.home, 'closed.sock');
@@ -158,6 +188,23 @@ test('its own sockets work as they do outside', async ({ rig }) => {
   const printed = await (await startTrial(rig, 'own')).result();
   expect(printed).toBe(execFileSync('/usr/bin/python3', [SCRIPT, 'own'], { env: rig.env, encoding: 'utf8' }).trim());
   expect(printed).toMatch(/^allowed connected\n.*\nnested connected$/s);
+});
+
+test('a time limit or a signal ends the wait for a connection, as it does outside', async ({ rig }) => {
+  const printed = await (await startTrial(rig, 'cut_short')).result();
+  const outside = execFileSync('/usr/bin/python3', [SCRIPT, 'cut_short'], { env: rig.env, encoding: 'utf8' });
+  expect(printed).toBe(outside.trim());
+  expect(printed).toBe('time limit EAGAIN\ntime limit EINPROGRESS\nsignal -1 EINTR\nrestarted 0');
+});
+
+test('its server stays in reach, however many others leave their sockets behind', async ({ rig }) => {
+  expect(await (await startTrial(rig, 'beside_many_that_ended')).result()).toBe('connected');
+});
+
+const hasThreadDescriptors = release().localeCompare('6.9', 'en', { numeric: true }) >= 0;
+
+test.runIf(hasThreadDescriptors)('a program whose main thread has ended can connect', async ({ rig }) => {
+  expect(await (await startTrial(rig, 'after_the_main_thread')).result()).toBe('connected');
 });
 
 test('under another supervisor doctor says why there is no sandbox, and the mode is refused', async ({ rig }) => {

@@ -1,5 +1,5 @@
 # Uses Unix sockets in ways that Node cannot. The first argument names the function to run.
-import ctypes, errno, os, socket, struct, sys, tempfile, threading
+import ctypes, errno, os, signal, socket, struct, sys, tempfile, threading
 
 HOME = os.environ["HOME"]
 CLOSED, ALLOWED = f"{HOME}/closed.sock", f"{HOME}/allowed.sock"
@@ -7,6 +7,7 @@ TRIES = 500
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
 IO_URING_SETUP, SECCOMP = 425, 317 if os.uname().machine == "x86_64" else 277
+EXIT_THREAD = 60 if os.uname().machine == "x86_64" else 93
 PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS, SET_MODE_FILTER, NEW_LISTENER = 4, 38, 1, 8
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -52,6 +53,25 @@ def at_an_allowed_path():
     wait_for_service()
     assert libc.mount(CLOSED.encode(), ALLOWED.encode(), None, MS_BIND, None) == 0
     try_often(ALLOWED)
+
+
+def through_a_link_into_proc():
+    """Outside, each name in the allowed folder leads to one of the supervisor's descriptors. Inside, it is the socket."""
+    wait_for_service()
+    names = {number: f"{HOME}/signs/{number}" for number in range(100)}
+    for number, name in names.items():
+        os.symlink(f"/proc/self/fd/{number}", name)
+    ids = {"setgroups": "deny", "uid_map": f"0 {os.getuid()} 1", "gid_map": f"0 {os.getgid()} 1"}
+    make_own_mounts()
+    for name, text in ids.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    assert libc.mount(b"tmpfs", f"{HOME}/signs".encode(), b"tmpfs", 0, None) == 0
+    for name in names.values():
+        open(name, "w").close()
+        assert libc.mount(CLOSED.encode(), name.encode(), None, MS_BIND, None) == 0
+        outcome(name)
+    print("tried")
 
 
 def address_of(path):
@@ -172,6 +192,50 @@ def own():
         print("nested", outcome("nested"), flush=True)
         os._exit(0)
     os.wait()
+
+
+def cut_short():
+    """Connections to a server whose queue is full."""
+    os.chdir(tempfile.mkdtemp())
+    for family, name in ((socket.AF_UNIX, "full"), (socket.AF_INET, ("127.0.0.1", 0))):
+        server, first, limited = listening(name, family, backlog=0), socket.socket(family), socket.socket(family)
+        first.connect(server.getsockname())
+        limited.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 20_000))
+        print("time limit", errno.errorcode[limited.connect_ex(server.getsockname())])
+
+    server, first, second = listening("other", backlog=0), unix(), unix()
+    first.connect("other")
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    print("signal", libc.connect(second.fileno(), address_of("other"), 110), errno.errorcode[ctypes.get_errno()])
+
+    # With SA_RESTART the call goes on. The server makes room once the handler has run.
+    handled, wakeup = os.pipe2(0)
+    os.set_blocking(wakeup, False)
+    signal.siginterrupt(signal.SIGALRM, False)
+    threading.Thread(target=lambda: (os.read(handled, 1), server.accept())).start()
+    signal.set_wakeup_fd(wakeup)
+    print("restarted", libc.connect(second.fileno(), address_of("other"), 110))
+    signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def beside_many_that_ended():
+    os.chdir(tempfile.mkdtemp())
+    with listening("first"):
+        for number in range(2100):
+            listening(str(number)).close()
+        print(outcome("first"))
+
+
+def after_the_main_thread():
+    def connect():
+        while "zombie" not in open(f"/proc/{os.getpid()}/status").read():
+            pass
+        print(outcome(ALLOWED), flush=True)
+        os._exit(0)
+
+    threading.Thread(target=connect).start()
+    libc.syscall(EXIT_THREAD, 0)
 
 
 globals()[sys.argv[1]]()

@@ -9,6 +9,7 @@ import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox
 import javaAgent from '@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar?asset';
 import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
+import { boundOwnHeap } from '../../platform/heap';
 import { writePrivateJson } from '../../platform/private-file';
 import { sandboxFolderAt } from '../folder';
 import { openGit } from '../git/access';
@@ -22,6 +23,7 @@ const MAX_EVENTS = 200;
 
 const readJson = <Value>(path: string): Value => JSON.parse(readFileSync(path, 'utf8'));
 
+boundOwnHeap();
 const specPath = process.argv[2] ?? '';
 const { command, programs, servers } = readJson<RunnerSpec>(specPath);
 // It holds the command's environment.

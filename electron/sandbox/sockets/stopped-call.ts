@@ -5,25 +5,37 @@ import { relative } from 'node:path';
 import { readProc } from '../../platform/processes';
 import { copyDescriptor, isErrno, O_CLOEXEC, pair, SyscallError, struct, syscall } from './syscalls';
 
-const { EAGAIN, EFAULT, ENOENT } = constants.errno;
+const { EAGAIN, EFAULT, EINVAL, ENOENT } = constants.errno;
 
 const [RECEIVE, SEND, IS_VALID, ADD_DESCRIPTOR] = [0xc0502100, 0xc0182101, 0x40082102, 0x40182103];
 const NOTIFICATION_BYTES = 80;
 const CONTINUE = 1;
 const AT_FDCWD = -100;
 const O_PATH = 0o10000000;
-const RESOLVE_IN_ROOT = 0x10;
+const [RESOLVE_NO_MAGICLINKS, RESOLVE_IN_ROOT] = [0x02, 0x10];
+/** Linux has it from 6.9. */
+const PIDFD_THREAD = 0o200;
 /** How a program names a socket whose path is too long for an address. */
 const IN_OPEN_FOLDER = /^\/(?:proc\/self|dev)\/fd\/(\d+)(?:\/(.*))?$/s;
 
 /** Opens a file only to name it. `path` has one character for each byte. */
-export function openPath(path: string, folder = AT_FDCWD): number {
-  const how = struct(O_PATH | O_CLOEXEC, 0, folder === AT_FDCWD ? 0 : RESOLVE_IN_ROOT);
+function openPath(path: string, folder: number, resolve: number): number {
+  const how = struct(O_PATH | O_CLOEXEC, 0, resolve);
   try {
     return syscall('openat2', folder, Buffer.from(`${path}\0`, 'latin1'), how, how.byteLength);
   } catch (error) {
     // Something on the machine was renamed while Linux followed a `..`.
-    if (isErrno(error, EAGAIN)) return openPath(path, folder);
+    if (isErrno(error, EAGAIN)) return openPath(path, folder, resolve);
+    throw error;
+  }
+}
+
+/** The file at a path outside the sandbox, if there is one. A link of /proc could lead back to the sandbox's mounts. */
+export function openOutside(path: string): number | undefined {
+  try {
+    return openPath(path, AT_FDCWD, RESOLVE_NO_MAGICLINKS);
+  } catch (error) {
+    if (error instanceof SyscallError) return undefined;
     throw error;
   }
 }
@@ -60,8 +72,21 @@ export class StoppedCall {
 
   /** A copy of one of the caller's descriptors. */
   descriptor(number: number): number {
-    const pid = Number(/^Tgid:\s*(\d+)/m.exec(readProc(`${this.thread}/status`))?.[1] ?? 0);
-    return this.hold(copyDescriptor(pid, number));
+    try {
+      // A process whose main thread has ended has descriptors only in its other threads.
+      return this.hold(copyDescriptor(this.thread, number, PIDFD_THREAD));
+    } catch (error) {
+      if (!isErrno(error, EINVAL)) throw error;
+      return this.hold(copyDescriptor(Number(this.status()('Tgid')), number));
+    }
+  }
+
+  /** Whether a signal waits for the caller. One for its whole process goes to the main thread. */
+  hasSignal(): boolean {
+    const field = this.status();
+    const set = (name: string): bigint => BigInt(`0x${field(name)}`);
+    const shared = Number(field('Tgid')) === this.thread ? set('ShdPnd') : 0n;
+    return ((set('SigPnd') | shared) & ~set('SigBlk')) !== 0n;
   }
 
   /** What an argument points to. */
@@ -81,11 +106,12 @@ export class StoppedCall {
     const [, number, rest] = IN_OPEN_FOLDER.exec(path) ?? [];
     if (number) {
       const base = this.descriptor(Number(number));
-      return rest ? this.hold(openPath(rest, base)) : base;
+      return rest ? this.hold(openPath(rest, base, RESOLVE_IN_ROOT)) : base;
     }
     const link = (name: string): string => readlinkSync(`/proc/${this.thread}/${name}`, 'latin1');
     const fromRoot = path.startsWith('/') ? path : `${relative(link('root'), link('cwd'))}/${path}`;
-    return this.hold(openPath(fromRoot, this.hold(openPath(`/proc/${this.thread}/root`))));
+    const root = this.hold(openPath(`/proc/${this.thread}/root`, AT_FDCWD, 0));
+    return this.hold(openPath(fromRoot, root, RESOLVE_IN_ROOT));
   }
 
   /** Returns the number that the descriptor has in the caller. */
@@ -111,6 +137,11 @@ export class StoppedCall {
     } catch (error) {
       if (!isErrno(error, ENOENT)) throw error;
     }
+  }
+
+  private status(): (name: string) => string {
+    const text = readProc(`${this.thread}/status`);
+    return (name) => new RegExp(`^${name}:\\s*(\\w+)`, 'm').exec(text)?.[1] ?? '0';
   }
 
   private copy(name: 'process_vm_readv' | 'process_vm_writev', index: number, bytes: ArrayBufferView): void {

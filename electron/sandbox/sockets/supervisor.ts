@@ -8,12 +8,24 @@ import { findProcess, readProcLink, treeMembers } from '../../platform/processes
 import type { FilePolicy } from '../policy';
 import { ReachableSockets } from './reachable';
 import { StoppedCall } from './stopped-call';
-import { AF_UNIX, copyDescriptor, isErrno, numberOf, O_CLOEXEC, onReadable, SyscallError, syscall } from './syscalls';
+import {
+  AF_UNIX,
+  addressOf,
+  copyDescriptor,
+  isErrno,
+  numberOf,
+  O_CLOEXEC,
+  onReadable,
+  SyscallError,
+  syscall,
+} from './syscalls';
 
-const { EAGAIN, EALREADY, ECONNREFUSED, EINPROGRESS, EINVAL, EIO, ENOENT } = constants.errno;
+const { EAGAIN, EALREADY, EINPROGRESS, EINTR, EINVAL, EIO, ENOENT } = constants.errno;
+/** With a signal waiting, Linux turns this into EINTR or makes the call again, as the signal's handler has asked. */
+const ERESTARTSYS = 512;
 
 const [F_GETFL, F_SETFL] = [3, 4];
-const [SOL_SOCKET, SO_DOMAIN] = [1, 39];
+const [SOL_SOCKET, SO_SNDTIMEO, SO_DOMAIN] = [1, 21, 39];
 const SOCK_SEQPACKET = 5;
 /** Opens the file that a Unix socket is bound to. */
 const SIOCUNIXFILE = 0x89e0;
@@ -25,7 +37,18 @@ const MAX_RETRY_MS = 100;
 const pathIn = (address: Buffer): string =>
   address.length > 2 && address.readUInt16LE() === AF_UNIX ? address.toString('latin1', 2).replace(/\0.*/s, '') : '';
 
-const addressOf = (file: number): Buffer => Buffer.from(`${String.fromCharCode(AF_UNIX, 0)}/proc/self/fd/${file}`);
+function optionOf<Value extends ArrayBufferView>(socket: number, name: number, value: Value): Value {
+  syscall('getsockopt', socket, SOL_SOCKET, name, value, Int32Array.of(value.byteLength));
+  return value;
+}
+
+const isUnix = (socket: number): boolean => optionOf(socket, SO_DOMAIN, new Int32Array(1))[0] === AF_UNIX;
+
+/** How long its program lets a blocking socket wait. Zero is no limit. */
+function timeoutMsOf(socket: number): number {
+  const [seconds = 0n, microseconds = 0n] = optionOf(socket, SO_SNDTIMEO, new BigInt64Array(2));
+  return Number(seconds) * 1000 + Number(microseconds) / 1000;
+}
 
 /** False if a blocking socket must wait, which this process may not. */
 function tryToConnect(socket: number, address: Buffer): boolean {
@@ -42,26 +65,29 @@ function tryToConnect(socket: number, address: Buffer): boolean {
   }
 }
 
-async function connect(call: StoppedCall, reachable: ReachableSockets): Promise<void> {
+/** Resolves to the call's errno, or zero. */
+async function connect(call: StoppedCall, reachable: ReachableSockets): Promise<number> {
   const [socket, length] = [call.descriptor(call.int(0)), call.int(2)];
   if (length < 0 || length > MAX_ADDRESS_BYTES) throw new SyscallError(EINVAL);
   const given = call.read(1, length);
-  const file = pathIn(given) ? call.open(pathIn(given)) : undefined;
-  // Programs take this error for a socket that was left behind, which it may also be.
-  if (file !== undefined && !reachable.has(file)) throw new SyscallError(ECONNREFUSED);
+  const address = pathIn(given) ? addressOf(reachable.open(call, pathIn(given))) : given;
+  const startedAt = performance.now();
   for (let tries = 0; ; tries++) {
     call.requireWaiting();
-    if (tryToConnect(socket, file === undefined ? given : addressOf(file))) return;
+    if (tryToConnect(socket, address)) return 0;
     // On loopback the first try has nearly always finished by now.
-    if (tries > 0) await setTimeout(Math.min(tries, MAX_RETRY_MS));
+    if (tries === 0) continue;
+    const timeoutMs = timeoutMsOf(socket);
+    if (call.hasSignal()) return timeoutMs > 0 ? EINTR : ERESTARTSYS;
+    if (timeoutMs > 0 && performance.now() - startedAt >= timeoutMs) return isUnix(socket) ? EAGAIN : EINPROGRESS;
+    await setTimeout(Math.min(tries, MAX_RETRY_MS));
   }
 }
 
 function noteListener(call: StoppedCall, reachable: ReachableSockets): void {
-  const [socket, family] = [call.descriptor(call.int(0)), new Int32Array(1)];
-  syscall('getsockopt', socket, SOL_SOCKET, SO_DOMAIN, family, Int32Array.of(family.byteLength));
+  const socket = call.descriptor(call.int(0));
   call.requireWaiting();
-  if (family[0] === AF_UNIX) reachable.addOwn(syscall('ioctl', socket, SIOCUNIXFILE));
+  if (isUnix(socket)) reachable.addOwn(syscall('ioctl', socket, SIOCUNIXFILE));
 }
 
 /** A pair of datagram sockets could send to any address. One of packet sockets keeps messages apart too, and cannot. */
@@ -80,7 +106,7 @@ async function handle(call: StoppedCall, reachable: ReachableSockets): Promise<v
   let errno = 0;
   try {
     if (isListen) noteListener(call, reachable);
-    else if (call.number === numberOf('connect')) await connect(call, reachable);
+    else if (call.number === numberOf('connect')) errno = await connect(call, reachable);
     else givePacketPair(call);
   } catch (error) {
     errno = error instanceof SyscallError ? error.errno : EIO;

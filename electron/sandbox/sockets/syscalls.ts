@@ -60,13 +60,17 @@ export const struct = (...fields: (number | bigint | ArrayBufferView)[]): BigUin
 /** One 64-bit field that holds two of 32 bits. */
 export const pair = (first: number, second: number): bigint => BigInt(first >>> 0) | (BigInt(second >>> 0) << 32n);
 
+/** The address of the Unix socket whose file is open at this descriptor. */
+export const addressOf = (file: number): Buffer =>
+  Buffer.from(`${String.fromCharCode(AF_UNIX, 0)}/proc/self/fd/${file}`);
+
 /** Calls back for as long as there is something to read, and once more when there never will be. */
 export const onReadable = (descriptor: number, callback: () => void): { close(): void } =>
   koffi.node.poll(descriptor, { readable: true }, callback);
 
-/** A copy of another process's descriptor. */
-export function copyDescriptor(pid: number, descriptor: number): number {
-  const process = syscall('pidfd_open', pid, 0);
+/** A copy of another process's descriptor. `flags` are those of `pidfd_open`. */
+export function copyDescriptor(pid: number, descriptor: number, flags = 0): number {
+  const process = syscall('pidfd_open', pid, flags);
   try {
     return syscall('pidfd_getfd', process, descriptor, 0);
   } finally {
