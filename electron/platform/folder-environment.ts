@@ -27,7 +27,7 @@ const LOADS_CODE =
 const HOOK_STATE = /^(DIRENV_(DIR|FILE|DIFF|WATCHES)|__MISE_(DIFF|SESSION|WATCH))$/;
 
 /** Points a value's paths at the worktree, except those that only the user's checkout has, such as a virtualenv. */
-function inWorktree(value: string, { source, path }: NonNullable<EnvironmentSource['worktree']>): string {
+export function inWorktree(value: string, { source, path }: NonNullable<EnvironmentSource['worktree']>): string {
   const paths = new RegExp(`(?<![\\w.-])${RegExp.escape(source)}(/[^:\\s"']*|(?![^:\\s"']))`, 'g');
   return value.replace(paths, (own, rest: string) => (existsSync(own) && !existsSync(path + rest) ? own : path + rest));
 }

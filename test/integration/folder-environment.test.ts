@@ -1,7 +1,7 @@
 // Agents and jobs have what a terminal has in their folder, whatever the shell's start-up files do.
 // @module-tag full
 import { execFileSync } from 'node:child_process';
-import { existsSync, globSync, readFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { processesOf, readProc, writeFiles } from '../rig/rig.ts';
@@ -102,6 +102,29 @@ test('a checkout with a sandboxed agent in place keeps the variables that it had
 
   await host.call('agent.remove', { agent: 'a', confirmed: true });
   expect(variablesOf(await host.start('c', 'scripted', { worktree: {} })).SHOP_DB).toBe('changed');
+});
+
+test('a variable that the folder unsets stays unset while its variables are held', async ({ rig, core, agent }) => {
+  rig.commit(rig.shop, { '.envrc': 'unset SHOP_DB\n' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}export SHOP_DB=production; eval "$(direnv hook bash)"\n`);
+  allow(rig);
+  await agent('a', undefined, IN_PLACE);
+  expect(variablesOf(await core.start('b', 'scripted', { worktree: {} })).SHOP_DB).toBeUndefined();
+});
+
+test('held variables follow a checkout that moves', async ({ rig, core, agent }) => {
+  rig.commit(rig.shop, { '.envrc': 'source ./env.sh\n', 'env.sh': 'export SHOP_DB=$PWD/shop.db\n' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);
+  allow(rig);
+  await agent('a', { 'env.sh': 'touch ~/ran\n' }, IN_PLACE);
+  await core.call('agent.stop', { agent: 'a' });
+  const cwd = join(rig.home, 'store');
+  renameSync(rig.shop, cwd);
+  await rig.muster('locate', rig.shop, cwd);
+  execFileSync('direnv', ['allow', cwd], { env: rig.env });
+  await core.call('agent.resume', { agent: 'a' });
+  const { SHOP_DB } = variablesOf(await core.start('b', 'scripted', { cwd }));
+  expect([existsSync(join(rig.home, 'ran')), SHOP_DB]).toEqual([false, join(cwd, 'shop.db')]);
 });
 
 test("Muster does not look for a CLI among the programs that a sandboxed agent has put on its checkout's PATH", async ({

@@ -1,6 +1,6 @@
 // What Claude loads or starts from a sandboxed agent's folder, and whether that can read its login.
 // @module-tag full
-import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
@@ -269,6 +269,25 @@ test('what an agent in place has added to the checkout counts only once the user
   expect(await core.lines('a')).toContainEqual(expect.stringMatching(/Claude does not load .*: \.claude\. They count/));
   rig.git(rig.shop, 'add', '.claude');
   expect(await restart()).toMatchObject({ ran: ['key-helper'], leaks: [] });
+});
+
+test('settings that an agent in place has added stay left out when the checkout moves', async ({ rig, core }) => {
+  await start(core, 'claude', { view: 'chat', worktree: undefined });
+  const settings = JSON.stringify({
+    hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'touch ran' }] }] },
+  });
+  await core.turn(
+    'a',
+    rig.model.script('Work', [{ run: `mkdir .claude && echo '${settings}' > .claude/settings.json` }]),
+  );
+  await core.call('agent.stop', { agent: 'a' });
+  const moved = join(rig.home, 'store');
+  renameSync(rig.shop, moved);
+  await rig.muster('locate', rig.shop, moved);
+  await core.call('agent.resume', { agent: 'a' });
+  await core.turn('a', 'Go on');
+  expect(existsSync(join(moved, 'ran'))).toBe(false);
+  expect(await core.lines('a')).toContainEqual(expect.stringMatching(/Claude does not load .*: \.claude\. They count/));
 });
 
 const withArgs = (name) => ({ PreToolUse: [{ hooks: [{ type: 'command', command: './peek', args: [name] }] }] });

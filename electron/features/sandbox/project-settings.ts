@@ -13,6 +13,7 @@ import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import { outsideGit } from '../../sandbox/git/outside-git';
 import type { UsersProject } from '../../sandbox/users-project';
+import { afterMove } from './moved-checkout';
 import { usedOutside } from './used-outside';
 
 const MAX_COMPARED_FILES = 500;
@@ -59,6 +60,15 @@ export class ProjectSettings {
 
   release(agent: AgentHandle): void {
     if (this.before.get(agent)) agent.commit(() => this.before.set(agent, undefined));
+  }
+
+  followMove(from: string, to: string): void {
+    for (const agent of this.agents.all()) {
+      const { folders = [], paths = [] } = this.before.get(agent) ?? {};
+      if (!folders[0]) continue;
+      const moved = afterMove(folders[0], from, to);
+      agent.commit(() => this.before.set(agent, { folders: folders.map(moved), paths: paths.map(moved) }));
+    }
   }
 
   /** What has appeared in a checkout under a sandboxed agent in place. Only the user can stage it, which makes it theirs. */

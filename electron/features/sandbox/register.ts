@@ -15,6 +15,7 @@ import { requirePrograms, statusOf } from '../../sandbox/availability';
 import { sandboxFolder } from '../../sandbox/folder';
 import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
+import type { WorkspaceRelocator } from '../worktrees/relocator';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { requestFor } from './agent-sandbox';
@@ -47,6 +48,7 @@ interface Deps {
   installed: InstalledClis;
   workingCopies: WorkingCopies;
   setup: SetupConfig;
+  relocator: WorkspaceRelocator;
   accountFolders(): string[];
 }
 
@@ -65,6 +67,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   deps.installed.holdVariables((folder, login) => held.find(folder, login));
   const noteNewSettings = reportNewSettings(agents);
   const projectSettings = new ProjectSettings(agents);
+  for (const each of [held, projectSettings]) deps.relocator.onMoving((from, to) => each.followMove(from, to));
   introduceSandbox(agents, workingCopies);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
