@@ -3,7 +3,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { geminiVariables } from '../../electron/providers/acp/gemini-sandbox.ts';
 import { test } from '../rig/core.ts';
 import { GEMINI_LOGIN, installGemini } from '../rig/gemini.ts';
 import { handOver, startOrdinaryHost } from '../rig/ordinary-user.ts';
@@ -141,12 +140,15 @@ test('Gemini runs nothing of the agent with its login, and keeps what the user s
   expect(rig.read(join(cwd, 'copy'))).toContain('NODE_OPTIONS');
 });
 
-test("Gemini trusts the agent's folder only if it trusts the user's checkout", ({ rig }) => {
-  const isTrusted = (rules) => {
-    rig.write('.gemini/trustedFolders.json', json(rules));
-    return 'GEMINI_CLI_TRUST_WORKSPACE' in geminiVariables({ usersPath: () => rig.shop }, rig.env);
-  };
-  const parent = { [join(rig.home, 'a')]: 'TRUST_PARENT' };
-  const cases = [{}, { [`${rig.shop}-2`]: 'TRUST_FOLDER' }, parent, { ...parent, [rig.shop]: 'DO_NOT_TRUST' }];
-  expect(cases.map(isTrusted)).toEqual([false, false, true, false]);
+test("outside the sandbox too, Gemini is told that its worktree is trusted, and so has Muster's tools", async ({
+  rig,
+  core,
+}) => {
+  installGemini(rig);
+  await core.start('a', 'gemini', { mode: 'full', worktree: {} });
+  await core.turn(
+    'a',
+    rig.model.script('List them', [{ tool: { name: 'mcp_muster_list_agents', input: {} } }, { text: 'Finished' }]),
+  );
+  expect(await core.lines('a')).toContainEqual(expect.stringMatching(/list_agents.*: ok$/));
 });

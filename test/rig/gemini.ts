@@ -9,7 +9,6 @@ export const GEMINI_LOGIN = '.gemini/oauth_creds.json';
 /** Call it before the host starts. The key is in Gemini's own `.env`, and the login is one that it does not use. */
 export function installGemini(rig, settings = {}) {
   symlinkSync(join(checkout, 'test/clis/node_modules/.bin/gemini'), join(rig.home, 'bin/gemini'));
-  rig.write('.gemini/trustedFolders.json', JSON.stringify({ [rig.shop]: 'TRUST_FOLDER' }));
   rig.write(GEMINI_LOGIN, JSON.stringify({ refresh_token: SECRET }));
   rig.write('.gemini/.env', `GEMINI_API_KEY=${rig.env.ANTHROPIC_API_KEY}\nGOOGLE_GEMINI_BASE_URL=${rig.model.url}\n`);
   rig.write(

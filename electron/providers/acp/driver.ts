@@ -5,6 +5,7 @@ import type { Request } from '../../../shared/contract/agents/turns';
 import { MusterError } from '../../../shared/contract/errors';
 import type { ProcessRole } from '../../keeper/client/runtime';
 import type { JournalRecord } from '../../keeper/protocol';
+import type { Environment } from '../../platform/spawn';
 import { saveLiveText } from '../kit/events';
 import { isAllowedByMode } from '../kit/mode-grants';
 import { Pipe } from '../kit/pipe';
@@ -38,6 +39,8 @@ import { Updates } from './updates';
 export interface Command extends KnownAgent {
   label: string;
   args: string[];
+  /** Those that the user has set win. */
+  variables?: Environment;
   companion?(context: Context): Companion;
 }
 
@@ -77,7 +80,8 @@ export class AcpDriver implements Driver {
   }
 
   async launch(spec: LaunchSpec): Promise<void> {
-    const { probe, env, sandbox } = spec;
+    const { probe, sandbox } = spec;
+    const env = { ...this.command.variables, ...spec.env };
     const { settings, memory } = this.context;
     memory.launch = launchSchema.parse({});
     saveToolServer(this.context, spec);
