@@ -23,8 +23,9 @@ interface ChangesDeps {
 }
 
 /** What narrows an agent's rights must happen, whatever else it costs. */
-function bindingPart({ isNewPolicy, isSandboxNarrower }: PendingChange = {}): PendingChange | undefined {
-  return isNewPolicy || isSandboxNarrower ? omitUndefined({ isNewPolicy, isSandboxNarrower }) : undefined;
+function bindingPart({ isNewPolicy, isNewSettings, isSandboxNarrower }: PendingChange = {}): PendingChange | undefined {
+  const binding = { isNewPolicy, isNewSettings, isSandboxNarrower };
+  return Object.values(binding).some(Boolean) ? omitUndefined(binding) : undefined;
 }
 
 /**

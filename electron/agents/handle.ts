@@ -14,7 +14,7 @@ import type { AgentTranscript } from './transcript';
 export type SendParams = Omit<CommandParams<'agent.send'>, 'agent'>;
 export type AnswerParams = Omit<CommandParams<'agent.answer'>, 'agent'>;
 export type ResumeParams = Omit<CommandParams<'agent.resume'>, 'agent' | 'skipSetup'>;
-export type RelaunchReason = 'isNewPolicy' | 'isNewAccount' | 'isSandboxWider' | 'isSandboxNarrower';
+export type RelaunchReason = 'isNewPolicy' | 'isNewAccount' | 'isNewSettings' | 'isSandboxWider' | 'isSandboxNarrower';
 
 /** An agent as a feature sees it: a record that it can only read, and what it can ask for. */
 export interface AgentHandle {

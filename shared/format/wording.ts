@@ -118,6 +118,7 @@ export function describePending(pending: PendingChange): string {
     isNewSession && 'a new session',
     isNewPolicy && 'its new team rules',
     isNewAccount && 'its changed account',
+    pending.isNewSettings && 'your changed settings',
     (pending.isSandboxWider || pending.isSandboxNarrower) && 'its changed sandbox',
     view && `the ${view} view`,
     model,

@@ -1,10 +1,11 @@
 // What Codex loads or starts from a sandboxed agent's folder, and whether that can read its login.
 // @module-tag full
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { capture } from '../../electron/platform/spawn.ts';
 import { queryAppServer } from '../../electron/providers/codex/query.ts';
+import { paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { startManagedHost } from '../rig/managed-host.ts';
 import {
@@ -246,3 +247,29 @@ async function trustHooks(rig) {
   });
   rig.write('.codex/config.toml', rig.read('.codex/config.toml') + entries.join(''));
 }
+
+test('a server that the user adds to a running Codex is confined too, and other changes restart nothing', async ({
+  rig,
+  core,
+}) => {
+  const { commit, outcome } = prepare(rig, 'codex');
+  commit({}, {}, []);
+  const { cwd, pid } = await start(core, 'codex');
+  await core.turn('a', 'Hello');
+  // An editor replaces the file, which ends a mount on it.
+  const change = (text) => {
+    rig.write('.codex/next', text);
+    renameSync(join(rig.home, '.codex/next'), join(rig.home, '.codex/config.toml'));
+  };
+  change(`model_verbosity = "low"\n${rig.read('.codex/config.toml')}`);
+  const { sessionId, ...after } = await core.turn('a', 'Again');
+  expect([after.pid, after.pending]).toEqual([pid, undefined]);
+
+  change(rig.read('.codex/config.toml') + server('late'));
+  await expect.poll(() => core.get('a')).toSatisfy((agent) => agent.pid !== pid && agent.status === 'idle');
+  await paste(core, '/new');
+  await core.keys('a', '\r');
+  await expect.poll(async () => (await core.get('a')).sessionId).not.toBe(sessionId);
+  await core.turn('a', 'Once more');
+  expect(outcome(cwd)).toMatchObject({ ran: ['late'], leaks: [] });
+});

@@ -23,6 +23,7 @@ import { rankServers } from './agent-servers';
 import { AllowanceStore } from './allowance-store';
 import { Allowing } from './allowing';
 import { showAttachments } from './attachments';
+import { ChangedPrograms } from './changed-programs';
 import { pruneCaches, sandboxDiskKinds } from './disk';
 import { HeldVariables } from './held-variables';
 import { introduceSandbox } from './introduction';
@@ -68,6 +69,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   const noteNewSettings = reportNewSettings(agents);
   const projectSettings = new ProjectSettings(agents);
   for (const each of [held, projectSettings]) deps.relocator.onMoving((from, to) => each.followMove(from, to));
+  const programs = new ChangedPrograms(agents, lifetime);
   introduceSandbox(agents, workingCopies);
   agents.addHooks({
     requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
@@ -82,6 +84,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       if (inPlace) await held.hold(agent, inPlace);
       if (inPlace) projectSettings.hold(agent, inPlace);
       const sandbox = await sandboxes.open(request);
+      if (sandbox.project) await programs.onLaunch(agent, launch.env);
       agent.commit(() => {
         if (inPlace) noteNewSettings(agent, inPlace);
         if (sandbox.project && request.cli) projectSettings.noteLeftOut(agent, sandbox.project, request.cli);
@@ -97,7 +100,9 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       if (!isSandboxed(agent)) return;
       if (change.type === 'row') finder.onRow(agent, change.body, change.detail);
       if (change.type === 'turn-started') refusals.onTurnStarted(agent);
-      if (change.type === 'stopped') finder.onStopped(agent, change.failure?.message);
+      if (change.type !== 'stopped') return;
+      finder.onStopped(agent, change.failure?.message);
+      programs.stopFollowing(agent.record.id);
     },
     describe(agent) {
       if (agent.record.settings.mode !== 'sandbox') return undefined;
@@ -105,13 +110,13 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
       return { sandbox: { refusals: open.length, servers: serversOf(agent) } };
     },
     onRemoved({ record }) {
-      finder.stopFollowing(record.id);
+      for (const each of [finder, programs]) each.stopFollowing(record.id);
       store.trash.discard(sandboxFolder(home, record.id).path);
     },
   });
 
   lifetime.afterRecovery(() => {
-    for (const agent of agents.all()) finder.follow(agent);
+    for (const agent of agents.all()) for (const each of [finder, programs]) each.follow(agent);
     allowing.apply();
     pruneCaches({ ...deps, sandboxes });
   });

@@ -11,7 +11,7 @@ import { KEY_VARIABLE } from './hidden-key';
 import { loginSchema } from './login';
 import { memorySchema } from './memory';
 import { queryAppServer } from './query';
-import { sandboxNeeds } from './sandbox';
+import { rereadSettings, sandboxNeeds } from './sandbox';
 import { sessionFiles } from './session-files';
 import { checkExtraArguments, PERMISSION_CHOICES, profilePath, readProfile } from './settings';
 
@@ -65,6 +65,7 @@ export const codex: Provider = {
   sessionFiles,
   readCommand,
   sandboxNeeds,
+  rereadSettings,
 
   accounts: {
     signIn: ['login'],

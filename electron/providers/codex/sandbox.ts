@@ -7,7 +7,9 @@ import type { CliNeeds } from '../../sandbox/cli-needs';
 import { requirePlainPaths } from '../../sandbox/policy';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { Table } from '../kit/tables';
-import { codexHome } from './settings';
+import type { Provider } from '../provider';
+import { codexHome, readProfile } from './settings';
+import { configPath } from './user-config';
 
 export function sandboxNeeds(env: Environment): CliNeeds {
   const home = codexHome(env);
@@ -26,6 +28,17 @@ export function sandboxNeeds(env: Environment): CliNeeds {
     quietHosts: ['ab.chatgpt.com', 'github.com', 'api.github.com', 'raw.githubusercontent.com'],
   };
 }
+
+const NAMING_PROGRAMS = ['agents', 'hooks', 'mcp_servers', 'model_providers', 'notify', 'otel', 'plugins'];
+
+/** Codex reads its settings again for each new session. */
+export const rereadSettings: Provider['rereadSettings'] = {
+  path: configPath,
+  async programsIn(path) {
+    const config = await readProfile(path);
+    return NAMING_PROGRAMS.map((key) => config[key]);
+  },
+};
 
 /** The `filesystem` of a permission profile, with which Codex's own sandbox narrows its commands. macOS cannot nest one. */
 export function commandRules({

@@ -31,6 +31,8 @@ export const pendingChangeSchema = z.object({
   isNewPolicy: z.boolean().optional(),
   /** The agent's account has changed since it was launched. */
   isNewAccount: z.boolean().optional(),
+  /** The user's settings name other programs for its CLI, which its sandbox confines only at a launch. */
+  isNewSettings: z.boolean().optional(),
   /** The user has allowed, or revoked, something that its sandbox gets only at a launch. */
   isSandboxWider: z.boolean().optional(),
   isSandboxNarrower: z.boolean().optional(),
