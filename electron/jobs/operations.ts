@@ -41,6 +41,8 @@ export interface OperationType<Params, Plan, Result> {
   affects?: OperationScope;
   /** Its success is shown only if it came after a restart. The transcript has a note of it either way. */
   isQuiet?: boolean;
+  /** Whether this result is shown in spite of `isQuiet`. */
+  hasWarning?(result: Result): boolean;
   /** Tells the user what a cancel leaves, if that is not "Nothing was changed." */
   afterCancel?: string;
 }
@@ -283,7 +285,11 @@ export class Operations {
     const { id, kind, agentId } = record.value;
     const outcome = await this.deps.jobs.urgently(lease.keys, () => this.run(running));
     if (this.isClosed) return;
-    const isQuiet = 'result' in outcome ? this.typeOf(kind).isQuiet : QUIET_ERRORS.includes(outcome.error.code);
+    const type = this.typeOf(kind);
+    const isQuiet =
+      'result' in outcome
+        ? type.isQuiet && !type.hasWarning?.(outcome.result)
+        : QUIET_ERRORS.includes(outcome.error.code);
     const ended = { ...record.value, plan: undefined, outcome, isShown: isResumed || !isQuiet };
     try {
       if (ended.isShown) this.dismiss(agentId);

@@ -57,6 +57,22 @@ test(
   },
 );
 
+test('a restore says where the kept files are, since their archive is gone', async ({ rig, core, worker }) => {
+  await worker('plain');
+  await rig.muster('rm', 'plain', '--yes');
+  await rig.muster('archive', 'restore', 'plain');
+  expect((await core.get('plain')).operation).toBeUndefined();
+
+  await rig.muster('setup', rig.shop, '--set', 'teardown=echo KEY=1 > .env');
+  await worker('a');
+  await rig.muster('rm', 'a', '--yes');
+  const [{ rescued }] = await rig.muster('archive');
+  const text = `files kept from .env in ${rescued.folder}`;
+  expect((await rig.run(['archive', 'restore', 'a'])).stdout).toContain(text);
+  expect((await core.get('a')).operation.text).toContain(text);
+  expect(kept(rig)).toEqual({ '.env': 'KEY=1\n' });
+});
+
 test('a schedule keeps what was written during a setup, and stores equal files once', async ({
   rig,
   core,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { rescuedText } from '../../../shared/format/disk-wording';
 import type { Agents } from '../../agents/agents';
 import type { Launcher } from '../../agents/launcher';
 import type { Operations } from '../../jobs/operations';
@@ -22,12 +23,20 @@ interface Deps {
 /** Defines the operation that brings an archived agent back, with its worktree. Its result is the agent's id. */
 export function defineRestore(deps: Deps): (idOrName: string, operationId?: string) => Promise<string> {
   const { db, agents, launcher, operations, archiver, rebuilder } = deps;
+  // Its archive was what named these files, and a terminal shows no transcript.
+  const keptNotes = (id: string): string[] => {
+    const record = agents.named(id)?.record;
+    const worktree = record && archiver.worktreeOf(record);
+    const rescued = worktree && archiver.rescuedFrom(worktree);
+    return rescued ? [`Not put back: the ${rescuedText(rescued)}`] : [];
+  };
   const start = operations.define<object, object, string>('restore', {
     schemas: { params: z.object({}), plan: z.object({}), result: z.string() },
     label: 'Restoring',
     isQuiet: true,
+    hasWarning: (id) => keptNotes(id).length > 0,
     affects: 'checkout',
-    describe: () => RESTORED,
+    describe: (id) => [RESTORED, ...keptNotes(id)].join(' '),
 
     async run({ agentId: id, commit }) {
       const { cwd = '', name = '' } = agents.archived.get(id)?.record ?? {};

@@ -109,7 +109,11 @@ export class WorktreeArchiver {
   /** The rescued files of the archived worktree that an agent was in. */
   rescuedOf(record: AgentRecord): Archive['rescued'] {
     const worktree = this.worktreeOf(record);
-    if (!worktree?.isArchived || !worktree.rescues) return undefined;
+    return worktree?.isArchived ? this.rescuedFrom(worktree) : undefined;
+  }
+
+  rescuedFrom(worktree: Worktree): Archive['rescued'] {
+    if (!worktree.rescues) return undefined;
     return { folder: this.rescueFolder(worktree), paths: [...new Set(worktree.rescues.flatMap(({ paths }) => paths))] };
   }
 
