@@ -55,3 +55,38 @@ test('the new-agent form proposes a set-up, which is edited, accepted by startin
   await see(page.getByRole('dialog')).toContainText('The file takes the place of the set-up kept in Muster');
   await photograph(page, 'setup-replaced');
 });
+
+test('a start that is refused for a changed set-up shows its reason, and the commands to confirm', async ({
+  rig,
+  ui,
+}) => {
+  const { page } = ui;
+  await ui.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setContentSize(900, 600));
+  const dialog = page.getByRole('dialog');
+  const isUncovered = (element) => {
+    const { left, bottom } = element.getBoundingClientRect();
+    return document.elementFromPoint(left + 2, bottom - 2) === element;
+  };
+  const openRace = async () => {
+    await ui.button('Actions for the workspace shop').click();
+    await page.getByRole('menuitem', { name: 'New race' }).click();
+  };
+  rig.write('shop/.muster/workspace.yml', 'setup: touch trusted\n');
+  await rig.muster('add', rig.shop, '--trust');
+  for (const [name, open] of Object.entries({ agent: () => ui.button('New agent').click(), race: openRace })) {
+    rig.write('shop/.muster/workspace.yml', 'setup: touch shown\n');
+    await open();
+    await see(dialog).toContainText('touch shown');
+    rig.write('shop/.muster/workspace.yml', `setup: touch ${name}\n`);
+    await dialog.getByLabel('Task').fill('Work');
+    await dialog.locator('[type=submit]').click();
+    await see(dialog.getByRole('alert')).toContainText('are new or have changed');
+    expect.soft(await dialog.getByRole('alert').evaluate(isUncovered), name).toBe(true);
+    await see(dialog).toContainText(`touch ${name}`);
+    await photograph(page, `setup-changed-${name}`);
+    await ui.button('Confirm').click();
+    await see(ui.button('Confirm')).toBeHidden();
+    expect((await rig.muster('setup', rig.shop)).isConfirmed).toBe(true);
+    await ui.button('Cancel').click();
+  }
+});

@@ -108,7 +108,7 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     const fromFile = { file: file?.name ?? false, confirmed: file?.wants } as const;
     const input = { ...startInput(draft, provider, cwd), ...fromFile, worktree: worktreeInput(resolveWhere(known)) };
     if (input.worktree) await setupForm.acceptProposal();
-    await startAgent({ ...input, id: draft.id });
+    await setupForm.reloadAfter(startAgent({ ...input, id: draft.id }));
     if (!file) remember(provider.id, typed, prefersSandbox && typed.isModePicked ? draft.mode : undefined);
     finish();
   });

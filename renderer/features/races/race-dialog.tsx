@@ -93,13 +93,14 @@ export function RaceDialog({ workspaceId }: { workspaceId: string }): ReactNode 
     if (!prompt.trim()) throw new MusterError('invalid', 'A race needs a task.');
     const wanted = entrants.map(({ provider, model }) => ({ provider, model: model || undefined }));
     await setupForm.acceptProposal();
-    const agents = await call('race.start', {
+    const starting = call('race.start', {
       cwd: workspace?.path ?? '',
       entrants: wanted,
       prompt,
       mode,
       check: check.trim() || undefined,
     });
+    const agents = await setupForm.reloadAfter(starting);
     closeDialog('new-race');
     clear();
     for (const { id } of agents.toReversed()) showAgent(id);

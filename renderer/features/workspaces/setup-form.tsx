@@ -45,8 +45,8 @@ export interface SetupForm {
   edit(lines: SetupLines): void;
   /** Discards what was typed. */
   clear(): void;
-  /** Reads the set-up again once the call has ended. */
-  reloadAfter(changing: Promise<unknown>): Promise<unknown>;
+  /** Reads the set-up again once the call has ended, since it may have changed the set-up or been refused for it. */
+  reloadAfter<Result>(changing: Promise<Result>): Promise<Result>;
   save(): Promise<void>;
   /** Saves the proposal that is on show. Call it before making a worktree. */
   acceptProposal(): Promise<void>;
@@ -60,7 +60,7 @@ export function useSetupForm(workspaceId: string): SetupForm {
     : { value: undefined, error: undefined };
   const [{ edits, place }, change, clear] = useUnsent<Draft>(`setup ${workspaceId}`, { edits: {}, place: 'muster' });
   const lines = { ...setupLines(setup?.file ?? setup?.proposal?.file), ...edits };
-  const reloadAfter = (changing: Promise<unknown>): Promise<unknown> =>
+  const reloadAfter = <Result,>(changing: Promise<Result>): Promise<Result> =>
     changing.finally(() => setCount((before) => before + 1));
   const save = async (): Promise<void> => {
     const input = { workspaceId, digest: setup?.digest ?? '', toFile: place === 'file' };
