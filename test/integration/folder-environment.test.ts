@@ -112,6 +112,16 @@ test('a variable that the folder unsets stays unset while its variables are held
   expect(variablesOf(await core.start('b', 'scripted', { worktree: {} })).SHOP_DB).toBeUndefined();
 });
 
+test('another workspace in that checkout keeps its own variables', async ({ rig, core, agent }) => {
+  const cwd = join(rig.shop, 'web');
+  rig.commit(rig.shop, { '.envrc': 'export SHOP_DB=root\n', 'web/.envrc': 'export SHOP_DB=web\n' });
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);
+  for (const folder of [rig.shop, cwd]) execFileSync('direnv', ['allow', folder], { env: rig.env });
+  await core.call('workspace.add', { path: cwd, trust: true });
+  await agent('a', undefined, IN_PLACE);
+  expect(variablesOf(await core.start('b', 'scripted', { cwd })).SHOP_DB).toBe('web');
+});
+
 test('held variables follow a checkout that moves', async ({ rig, core, agent }) => {
   rig.commit(rig.shop, { '.envrc': 'source ./env.sh\n', 'env.sh': 'export SHOP_DB=$PWD/shop.db\n' });
   rig.write('.bash_profile', `${rig.read('.bash_profile')}eval "$(direnv hook bash)"\n`);

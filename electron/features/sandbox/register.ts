@@ -9,6 +9,7 @@ import type { Lifetime } from '../../core/lifetime';
 import type { Jobs } from '../../jobs/jobs';
 import type { Log } from '../../platform/log';
 import { hasProcFs } from '../../platform/processes';
+import { isInside } from '../../platform/real-paths';
 import type { InstalledClis } from '../../providers/installed';
 import type { Registry } from '../../providers/registry';
 import { requirePrograms, statusOf } from '../../sandbox/availability';
@@ -64,6 +65,8 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   const serversOf = (agent: AgentHandle): AgentServer[] | undefined =>
     hasProcFs ? rankServers(finder.serversOf(agent), workingCopies.of(agent).worktree?.port) : undefined;
 
+  const workspacesIn = (root: string): string[] =>
+    deps.workspaces.list().flatMap(({ path, trusted }) => (trusted && isInside(root, path) ? path : []));
   const held = new HeldVariables(home, agents, deps.installed);
   deps.installed.holdVariables((folder, login) => held.find(folder, login));
   const noteNewSettings = reportNewSettings(agents);
@@ -81,7 +84,7 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
     async openSandbox(agent, launch) {
       const request = await requestFor(workingCopies.of(agent), launch, store.files, projectSettings);
       const inPlace = request.inner && [request.root, ...request.inner];
-      if (inPlace) await held.hold(agent, inPlace);
+      if (inPlace) await held.hold(agent, [...inPlace, ...workspacesIn(request.root)]);
       if (inPlace) projectSettings.hold(agent, inPlace);
       const sandbox = await sandboxes.open(request);
       if (sandbox.project) await programs.onLaunch(agent, launch.env);
