@@ -1,4 +1,4 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { accessSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
 /** The real path of a file, which need not exist yet. */
@@ -23,4 +23,14 @@ export function statOfTarget(path: string): Stats | undefined {
 export function isInside(folder: string, path: string): boolean {
   const rest = relative(folder, path);
   return rest.split(sep)[0] !== '..' && !isAbsolute(rest);
+}
+
+/** `mode` is that of `access`, such as `R_OK`. */
+export function mayAccess(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,10 +1,10 @@
 // Linux does not report what a sandbox refuses. So it is read from error messages, and checked against the policy.
-import { accessSync, constants, existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Refusal } from '../../shared/contract/sandbox/schemas';
 import { readProc } from '../platform/processes';
-import { realPathOf, statOfTarget } from '../platform/real-paths';
+import { mayAccess, realPathOf, statOfTarget } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import {
   type Failure,
@@ -39,16 +39,6 @@ const KERNEL_FOLDERS = /^\/(proc|sys|dev)(\/|$)/;
 const TEMP_SUFFIX = /\.tmp\.\d+\.\w+$/;
 
 export type Rules = Pick<Policy, 'files' | 'network'>;
-
-/** What the user cannot do outside the sandbox either is not the sandbox's refusal. */
-function userMay(path: string, mode: number): boolean {
-  try {
-    accessSync(path, mode);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** Linux lists a socket by the name that it was opened with, which may be relative. */
 const isOpenOutside = (socket: string): boolean =>
@@ -116,8 +106,9 @@ class Judge {
     const isWrite =
       failure === 'read-only' ||
       (access === 'read' ? failure === 'not-permitted' : isWriting && (failure !== 'missing' || !!stats));
-    if (isWrite) return userMay(nearestExisting(target), constants.W_OK) ? { kind: 'write', target } : undefined;
-    return access === 'none' && userMay(target, constants.R_OK) ? { kind: 'read', target } : undefined;
+    // What the user cannot do outside the sandbox either is not the sandbox's refusal.
+    if (isWrite) return mayAccess(nearestExisting(target), constants.W_OK) ? { kind: 'write', target } : undefined;
+    return access === 'none' && mayAccess(target, constants.R_OK) ? { kind: 'read', target } : undefined;
   }
 
   private socketRefusal(target: string): Refusal | undefined {

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { MusterError } from '../../../shared/contract/errors';
@@ -7,6 +7,7 @@ import { pushArguments, requirePushable } from '../../git/github/publish';
 import type { PushTarget } from '../../git/github/push-target';
 import { JobError, type Jobs } from '../../jobs/jobs';
 import type { JobWatcher } from '../../jobs/watcher';
+import { mayAccess } from '../../platform/real-paths';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import type { CheckSession } from './check-worktree';
@@ -27,15 +28,6 @@ interface Deps {
   jobs: Jobs;
   setup: SetupConfig;
   checkWorktrees: CheckWorktrees;
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /**
@@ -86,7 +78,7 @@ export class GitHooks {
     const { jobs, setup } = this.deps;
     const { id: agentId, cwd, workspaceId } = copy.agent.record;
     const folder = await (await copy.repository()).hooksFolder();
-    if (!isExecutable(join(folder, 'pre-push'))) return false;
+    if (!mayAccess(join(folder, 'pre-push'), constants.X_OK)) return false;
     const { git, root } = await copy.checkout();
     const argv = ['git', '-c', `core.hooksPath=${folder}`, ...(await pushArguments(git, target, '--dry-run'))];
     const { timeoutMs: limitMs } = (await setup.read(workspaceId)).file ?? {};
@@ -111,7 +103,7 @@ export class GitHooks {
   ): Promise<CommitDraft> {
     const { setup, checkWorktrees } = this.deps;
     const folder = await (await copy.repository()).hooksFolder();
-    const has = (name: string): boolean => isExecutable(join(folder, name));
+    const has = (name: string): boolean => mayAccess(join(folder, name), constants.X_OK);
     if (!names.some(has)) return draft;
     const file = await setup.confirmed(copy.agent.record.workspaceId);
     return checkWorktrees.use(copy, file, draft, watcher, async (session) => {

@@ -1,29 +1,20 @@
 // A mount on a file ends when the file is replaced outside the sandbox. One on a file in a copy of its folder lasts.
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, copyFileSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { constants, copyFileSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import { privateFolder } from '../../platform/paths';
-import { statOfTarget } from '../../platform/real-paths';
+import { mayAccess, statOfTarget } from '../../platform/real-paths';
 import type { Sandbox } from '../../sandbox/sandbox';
 
 /** These hold no settings, and are mounted in the copy, as is a large file. */
 export const BULKY = /(^|\/)(node_modules|\.git|\.?venv)$/;
 const MAX_COPIED_BYTES = 1_000_000;
 
-function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function copyEntries(sandbox: Sandbox, folder: string, copy: string): void {
   for (const name of namesIn(folder)) {
     const [from, to] = [join(folder, name), join(copy, name)];
-    if (!isReadable(from)) continue;
+    if (!mayAccess(from, constants.R_OK)) continue;
     const stats = lstatSync(from);
     const isMounted = stats.isDirectory() ? BULKY.test(name) : stats.isFile() && stats.size > MAX_COPIED_BYTES;
     if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
