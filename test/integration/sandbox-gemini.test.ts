@@ -140,6 +140,22 @@ test('Gemini runs nothing of the agent with its login, and keeps what the user s
   expect(rig.read(join(cwd, 'copy'))).toContain('NODE_OPTIONS');
 });
 
+test("a resumed Gemini has its own key beside the .env of the user's checkout", async ({ rig }) => {
+  installGemini(rig);
+  rig.write('.gemini/.env', `${rig.read('.gemini/.env')}GOOGLE_CLOUD_LOCATION=own\n`);
+  rig.write('shop/.env', 'GOOGLE_CLOUD_LOCATION=shop\n');
+  const core = await startOrdinaryHost(rig);
+  const { cwd } = await core.start('a', 'gemini', BOXED);
+  await core.turn('a', rig.model.script('Hello', [{ run: 'env > variables' }, { text: 'Done' }]));
+  expect(rig.read(join(cwd, 'variables'))).toContain('METADATA_SERVER_DETECTION=none');
+  await core.call('agent.stop', { agent: 'a' });
+  await core.call('agent.resume', { agent: 'a' });
+  const { lastTurn } = await core.turn('a', rig.model.script('Go on', [{ run: 'env > variables' }, { text: 'Done' }]));
+  expect(lastTurn.outcome).toBe('completed');
+  expect(rig.read(join(cwd, 'variables'))).toContain('GOOGLE_CLOUD_LOCATION=shop');
+  expect(rig.read(join(cwd, 'variables'))).not.toContain(rig.env.ANTHROPIC_API_KEY);
+});
+
 test("outside the sandbox too, Gemini is told that its worktree is trusted, and so has Muster's tools", async ({
   rig,
   core,

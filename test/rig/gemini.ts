@@ -9,6 +9,8 @@ export const GEMINI_LOGIN = '.gemini/oauth_creds.json';
 /** Call it before the host starts. The key is in Gemini's own `.env`, and the login is one that it does not use. */
 export function installGemini(rig, settings = {}) {
   symlinkSync(join(checkout, 'test/clis/node_modules/.bin/gemini'), join(rig.home, 'bin/gemini'));
+  // Without a key, Google's library would look for a cloud's metadata server.
+  rig.env.METADATA_SERVER_DETECTION = 'none';
   rig.write(GEMINI_LOGIN, JSON.stringify({ refresh_token: SECRET }));
   rig.write('.gemini/.env', `GEMINI_API_KEY=${rig.env.ANTHROPIC_API_KEY}\nGOOGLE_GEMINI_BASE_URL=${rig.model.url}\n`);
   rig.write(

@@ -27,7 +27,7 @@ export interface KnownAgent {
   /** It runs on Node, where the guard is enough, and its file tools stay in its folders. */
   isNode?: boolean;
   /** Those that the user has set win. */
-  sandboxVariables?: Environment;
+  sandboxVariables?(env: Environment, project: UsersProject): Environment;
 }
 
 interface Confined {
@@ -108,7 +108,7 @@ export function confine(
   const launch = {
     file: '/bin/bash',
     args: ['-p', '-c', 'cd "$1" && shift && exec "$@"', 'muster', start, file, ...args],
-    env: { ...sandboxVariables, ...env, SHELL: sandbox.scripts.usersShell },
+    env: { ...sandboxVariables?.(env, project), ...env, SHELL: sandbox.scripts.usersShell },
   };
   return { launch, stages, closed };
 }

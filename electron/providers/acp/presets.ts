@@ -8,7 +8,7 @@ import { checkArguments, checkOptions, notFound, versionOf } from '../kit/cli';
 import { withParsedMemory } from '../kit/memory';
 import type { Extensions, Provider } from '../provider';
 import { AcpDriver, type Command } from './driver';
-import { geminiNeeds } from './gemini-sandbox';
+import { geminiNeeds, geminiVariables } from './gemini-sandbox';
 import { memorySchema } from './memory';
 import { OpenCode } from './opencode';
 import { opencodeExtensions } from './opencode-extensions';
@@ -95,8 +95,7 @@ export const gemini = acpProvider({
   sandboxNeeds: geminiNeeds,
   // In a folder that it does not trust it has no MCP servers, nor Muster's.
   variables: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-  // With a terminal it breaks a command's lines at 80 columns, and a refused path is not found in them.
-  sandboxVariables: { GEMINI_PTY_INFO: 'child_process' },
+  sandboxVariables: geminiVariables,
   isNode: true,
   reserved: { session: '--resume -r --prompt -p', permissions: '--yolo -y --approval-mode --allowed-tools' },
 });
