@@ -258,7 +258,7 @@ export interface Provider {
   /** Without this it has no sandbox mode. */
   sandboxNeeds?(env: Environment): CliNeeds;
   /** The file that its CLI reads again while it runs, and the settings in it that name programs. */
-  rereadSettings?: { path(env: Environment): string; programsIn(path: string): Promise<object> };
+  rereadSettings?: { path(env: Environment): string; programsIn(path: string): Promise<object | undefined> };
   /** For a provider that has no session files to read, and must be asked. */
   listSessions?(program: string, env: Environment, folders: string[]): Promise<ListedSession[]>;
   /** Parses the arguments of a pasted command line. The CLI's name is the provider's id. */

@@ -8,6 +8,7 @@ import { queryAppServer } from '../../electron/providers/codex/query.ts';
 import { paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { startManagedHost } from '../rig/managed-host.ts';
+import { gate } from '../rig/model/model.ts';
 import {
   GIT_FILTER,
   HELPERS_KEY,
@@ -272,4 +273,27 @@ test('a server that the user adds to a running Codex is confined too, and other 
   await expect.poll(async () => (await core.get('a')).sessionId).not.toBe(sessionId);
   await core.turn('a', 'Once more');
   expect(outcome(cwd)).toMatchObject({ ran: ['late'], leaks: [] });
+});
+
+test('a config.toml that is saved in place, or changed and changed back, does not restart Codex', async ({
+  rig,
+  core,
+}) => {
+  const { pid } = await start(core, 'codex', { view: 'chat', worktree: {} });
+  const config = rig.read('.codex/config.toml');
+  const pending = async () => (await core.get('a')).pending;
+  const held = gate();
+  await core.send('a', rig.model.script('Think', [{ gate: held, text: 'Done' }]));
+  await held.reached;
+  // A file that is saved in place is empty for a moment: here, for as long as a command takes.
+  rig.write('.codex/config.toml', '');
+  await rig.run(['ls']);
+  expect(await pending()).toBeUndefined();
+
+  rig.write('.codex/config.toml', config + server('late'));
+  await expect.poll(pending).toEqual({ isNewSettings: true });
+  rig.write('.codex/config.toml', config);
+  await expect.poll(pending).toBeUndefined();
+  held.open();
+  expect((await core.turn('a', 'Once more')).pid).toBe(pid);
 });

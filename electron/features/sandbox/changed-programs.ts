@@ -13,10 +13,12 @@ import { isSandboxed } from './refusal-log';
 /** The settings may hold keys, so only a hash is stored. */
 const launchedSchema = z.object({ path: z.string(), hash: z.string().optional() });
 
-/** Undefined for a file that the CLI cannot read either, such as one that is half written. */
+const hashed = (programs: object): string => createHash('sha256').update(JSON.stringify(programs)).digest('hex');
+
+/** Undefined for a file that is missing or half written. */
 async function hashOf({ provider }: AgentHandle, path: string): Promise<string | undefined> {
   const programs = await provider.rereadSettings?.programsIn(path).catch(() => undefined);
-  return programs && createHash('sha256').update(JSON.stringify(programs)).digest('hex');
+  return programs && hashed(programs);
 }
 
 export class ChangedPrograms {
@@ -50,12 +52,14 @@ export class ChangedPrograms {
 
   private watch(agent: AgentHandle): (() => void) | undefined {
     this.stopFollowing(agent.record.id);
-    const { path, hash } = this.launched.get(agent) ?? {};
+    const { path, hash = hashed({}) } = this.launched.get(agent) ?? {};
     if (!path) return undefined;
     const compare = async (): Promise<void> => {
       const now = await hashOf(agent, path);
       const isCurrent = this.watches.get(agent.record.id) === stop;
-      if (now && now !== hash && isCurrent) await agent.relaunchFor('isNewSettings', true);
+      const isChanged = now !== hash;
+      if (now && isCurrent && isChanged !== Boolean(agent.record.pending?.isNewSettings))
+        await agent.relaunchFor('isNewSettings', isChanged);
     };
     const check = (): void => void this.lifetime.inBackground(compare());
     const stop = watchFile(realPathOf(path), check);

@@ -36,7 +36,9 @@ export const rereadSettings: Provider['rereadSettings'] = {
   path: configPath,
   async programsIn(path) {
     const config = await readProfile(path);
-    return NAMING_PROGRAMS.map((key) => config[key]);
+    // A file that is saved in place is empty for a moment.
+    if (Object.keys(config).length === 0) return undefined;
+    return Object.fromEntries(NAMING_PROGRAMS.map((key) => [key, config[key]]));
   },
 };
 
