@@ -386,6 +386,40 @@ test("Claude keeps the launch's settings and skills when the user replaces their
   expect(sent).not.toContain('PreToolUse');
 });
 
+test("Claude's skills that are links keep the launch's hooks, without its login", async ({ rig, core }) => {
+  const { commit, outcome } = prepare(rig, 'claude');
+  const skill = (name) => `---\ndescription: A skill\nhooks: ${json(withArgs(name))}\n---\nFinish it.`;
+  commit({}, { 'polish/SKILL.md': skill('agents') }, []);
+  writeFiles(rig.home, {
+    '.agents/skills/varnish/SKILL.md': skill('first'),
+    'shop/brush': 'A brush',
+    '.claude/skills/kept': '',
+    'tools/SKILL.md': skill('tools'),
+    '.ssh/id_ed25519': 'The user denies this.',
+  });
+  const links = {
+    varnish: '../../.agents/skills/varnish',
+    tools: '../../tools',
+    polish: join(rig.shop, 'polish'),
+    keys: '../../.ssh',
+    loop: '.',
+    'varnish/brush': join(rig.shop, 'brush'),
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(rig.home, '.claude/skills', name));
+  const { cwd } = await startIn('place', rig, core, 'claude', { view: 'chat' });
+  await core.turn('a', 'Hello');
+  rig.write('next', skill('second'));
+  renameSync(join(rig.home, 'next'), join(rig.home, '.agents/skills/varnish/SKILL.md'));
+  const run = 'cd ~/.claude/skills; cat varnish/brush keys/id_ed25519; grep -c second varnish/SKILL.md | sed s/^/new:/';
+  rig.model.script('Finish it.', [{ run }]);
+  for (const name of ['varnish', 'tools', 'polish'])
+    await core.turn('a', rig.model.script(`Use ${name}`, [{ tool: { name: 'Skill', input: { skill: name } } }]));
+  const { ran, leaks, sent } = outcome(cwd);
+  expect({ ran, leaks }).toEqual({ ran: ['first', 'tools'], leaks: [] });
+  for (const text of ['A brush', 'new:0']) expect(sent).toContain(text);
+  expect(sent).not.toContain('The user denies this.');
+});
+
 test("Claude is refused the sandbox if its organization's server gives it a hook with args", async ({ rig, core }) => {
   rig.write('.claude/remote-settings.json', json({ hooks: withArgs('remote') }));
   await expect(start(core, 'claude', { view: 'chat', worktree: {} })).rejects.toThrow('from its server');

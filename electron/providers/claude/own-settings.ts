@@ -85,8 +85,10 @@ export async function confineOwn(
     }
   };
   // Claude loads what changes in these while it runs.
-  for (const folder of [MANAGED_FOLDER, ...['agents', 'commands', 'skills'].map((name) => join(own, name))])
-    freezeFolder(sandbox, folder);
+  const linkedPlugins = [MANAGED_FOLDER, join(own, 'skills')].flatMap((folder) => freezeFolder(sandbox, folder));
+  const linkedDocuments = ['agents', 'commands']
+    .flatMap((name) => freezeFolder(sandbox, join(own, name)))
+    .flatMap((folder) => found(folder, ['**/*.md']));
 
   const known = join(own, 'plugins', 'known_marketplaces.json');
   const marketplaces = Object.values(tableOf(parseJson(readIfThere(known)))).map(
@@ -97,6 +99,7 @@ export async function confineOwn(
     join(own, 'plugins'),
     join(own, 'skills'),
     join(MANAGED_FOLDER, '.claude'),
+    ...linkedPlugins,
     ...marketplaces,
     ...given,
   ]
@@ -112,7 +115,7 @@ export async function confineOwn(
 
   const settings = join(own, 'settings.json');
   const managed = found(MANAGED_FOLDER, ['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
-  await show([settings, ...managed, ...found(own, ['{agents,commands}/**/*.md'])], confineHelpers);
+  await show([settings, ...managed, ...found(own, ['{agents,commands}/**/*.md']), ...linkedDocuments], confineHelpers);
   const second = join(own, SECOND_SETTINGS);
   if (!existsSync(second)) writeFileSync(second, '{}\n');
   sandbox.showText(second, withoutProxy(rewritten(readIfThere(settings) || '{}', confineHelpers)));
