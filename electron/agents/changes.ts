@@ -23,10 +23,13 @@ interface ChangesDeps {
 }
 
 /** What narrows an agent's rights must happen, whatever else it costs. */
-function bindingPart({ isNewPolicy, isNewSettings, isSandboxNarrower }: PendingChange = {}): PendingChange | undefined {
-  const binding = { isNewPolicy, isNewSettings, isSandboxNarrower };
-  return Object.values(binding).some(Boolean) ? omitUndefined(binding) : undefined;
+function bindingPart({ isNewPolicy, isSandboxNarrower }: PendingChange = {}): PendingChange | undefined {
+  return isNewPolicy || isSandboxNarrower ? omitUndefined({ isNewPolicy, isSandboxNarrower }) : undefined;
 }
+
+/** Changed settings must take effect too, but can wait for a draft. */
+const lastingPart = (pending: PendingChange = {}): PendingChange | undefined =>
+  pending.isNewSettings ? { ...bindingPart(pending), isNewSettings: true } : bindingPart(pending);
 
 /**
  * Changes an agent's view, model, effort, mode or session. What the running session cannot take is stored as pending,
@@ -37,6 +40,8 @@ export class Changes {
   private relaunching: Promise<void> | undefined;
   /** The user has agreed to lose a draft in the next relaunch. */
   private mayDiscardDraft = false;
+  /** A draft has stopped a relaunch, which is tried again after the next turn. */
+  private isHeldByDraft = false;
   /** A caller waits for the relaunch, and gets its error. */
   private isAwaited = false;
   private last: Promise<unknown> = Promise.resolve();
@@ -95,10 +100,10 @@ export class Changes {
     return this.withLock(() => this.defer(change));
   }
 
-  /** The user can cancel their own change, but not a new policy or a revoked allowance. */
+  /** The user can cancel their own change, but not a new policy, changed settings or a revoked allowance. */
   cancel(): void {
     const { store } = this.deps;
-    if (!this.relaunching) store.set({ pending: bindingPart(store.record.pending) });
+    if (!this.relaunching) store.set({ pending: lastingPart(store.record.pending) });
   }
 
   /** The next launch starts another session. */
@@ -113,9 +118,10 @@ export class Changes {
   /** Called on every change of the agent. */
   process(): void {
     const { record, isConnected } = this.deps.agent;
+    if (this.isHeldByDraft && !this.isAtRest()) this.isHeldByDraft = false;
     if (!record.pending) return;
     if (!record.launch) this.applyPending();
-    else if (isConnected && this.isAtRest() && !this.relaunching) {
+    else if (isConnected && this.isAtRest() && !this.relaunching && !this.isHeldByDraft) {
       this.relaunching = this.relaunch().finally(() => {
         this.relaunching = undefined;
       });
@@ -141,6 +147,7 @@ export class Changes {
   private async defer(change: PendingChange, isNow = false): Promise<void> {
     const { agent, store } = this.deps;
     const pending = omitUndefined({ ...store.record.pending, ...change });
+    this.isHeldByDraft = false;
     store.set({ pending: Object.keys(pending).length > 0 ? pending : undefined });
     if (isNow && agent.isBusy && !this.relaunching) await agent.endTurn();
     this.isAwaited = true;
@@ -156,9 +163,13 @@ export class Changes {
     const mayDiscard = this.mayDiscardDraft || bindingPart(store.record.pending) !== undefined;
     this.mayDiscardDraft = false;
     await composer.saveTerminalDraft({ mayDiscard }).catch((error: Error) => {
+      const { isNewSettings, ...others } = store.record.pending ?? {};
+      this.isHeldByDraft = Boolean(isNewSettings);
       store.commit(() => {
-        store.set({ pending: undefined });
-        if (!this.isAwaited)
+        store.set({ pending: isNewSettings ? { isNewSettings } : undefined });
+        if (isNewSettings)
+          agent.note('It restarts with your changed settings once you have sent the draft in its terminal.');
+        if (!this.isAwaited && Object.keys(others).length > 0)
           agent.note(`Your change was not made. ${error.message} Send or clear the draft, and make it again.`);
       });
       throw error;

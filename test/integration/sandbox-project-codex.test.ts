@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { capture } from '../../electron/platform/spawn.ts';
 import { queryAppServer } from '../../electron/providers/codex/query.ts';
-import { paste } from '../rig/codex.ts';
+import { configure, paste } from '../rig/codex.ts';
 import { test } from '../rig/core.ts';
 import { startManagedHost } from '../rig/managed-host.ts';
 import { gate } from '../rig/model/model.ts';
@@ -296,4 +296,17 @@ test('a config.toml that is saved in place, or changed and changed back, does no
   await expect.poll(pending).toBeUndefined();
   held.open();
   expect((await core.turn('a', 'Once more')).pid).toBe(pid);
+});
+
+test('a restart for changed settings waits for a draft that cannot be moved', async ({ rig, core }) => {
+  configure(rig, { tables: '[tui.keymap.global]\nopen_external_editor = []' });
+  const { pid } = await start(core, 'codex', { worktree: {} });
+  await core.turn('a', 'Hello');
+  await paste(core, 'Half a thought');
+  rig.write('.codex/config.toml', rig.read('.codex/config.toml') + server('late'));
+  await expect.poll(() => core.lines('a')).toContainEqual(expect.stringContaining('once you have sent the draft'));
+  expect(await core.get('a')).toMatchObject({ pid, pending: { isNewSettings: true } });
+  await core.keys('a', '\r');
+  await expect.poll(() => core.get('a')).toSatisfy((agent) => agent.pid !== pid && agent.status === 'idle');
+  expect(rig.model.lastRequest()).toContain('Half a thought');
 });
