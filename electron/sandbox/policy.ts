@@ -83,6 +83,11 @@ export function accessTo({ hidden, readable, writable, readOnly }: FilePolicy, p
   return write >= 0 && write >= none && depthIn(readOnly) < 0 ? 'write' : 'read';
 }
 
+/** The entries of the user's /tmp that a sandbox sees in its own. */
+export const shownInTemp = ({ readable, writable }: Pick<FilePolicy, 'readable' | 'writable'>): string[] => [
+  ...new Set([...readable, ...writable].flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? [])),
+];
+
 /** For the socket of a program outside the sandbox. */
 export const mayConnectTo = (files: FilePolicy, path: string): boolean =>
   accessTo(files, path) !== 'none' &&

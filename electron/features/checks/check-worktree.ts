@@ -1,5 +1,4 @@
 // What is stored of a check worktree, and how one is made ready for the next check.
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
@@ -12,6 +11,7 @@ import type { Repository } from '../../git/repository';
 import { listTree } from '../../git/trees';
 import { JobError, type JobSpec } from '../../jobs/jobs';
 import { isChangedSince } from '../../platform/changed-since';
+import { digest } from '../../platform/digest';
 import { parseJson } from '../../platform/lines';
 import { copyFiles, matchFiles } from '../../workspaces/copy-files';
 import type { Installs } from '../worktrees/installs/installs';
@@ -54,8 +54,6 @@ export interface CheckSession {
   /** Runs a job to its end in a sandbox, by default in `folder`. */
   run(spec: CheckJobSpec): Promise<Job>;
 }
-
-export const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
 /** The file that lists every file that setup made. */
 export const manifestOf = ({ path }: CheckWorktree): string => `${path}.files`;

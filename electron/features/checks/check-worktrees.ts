@@ -10,6 +10,7 @@ import type { Jobs } from '../../jobs/jobs';
 import { type Leases, unlessAborted } from '../../jobs/leases';
 import type { JobSandbox, JobSandboxes } from '../../jobs/sandboxing';
 import type { JobWatcher } from '../../jobs/watcher';
+import { digest } from '../../platform/digest';
 import { privateFolder } from '../../platform/paths';
 import { isInside } from '../../platform/real-paths';
 import type { Trash } from '../../platform/trash';
@@ -19,14 +20,7 @@ import type { Installs } from '../worktrees/installs/installs';
 import type { PortAllocator } from '../worktrees/ports';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { slugOf } from '../worktrees/worktree';
-import {
-  type CheckJobSpec,
-  type CheckSession,
-  type CheckWorktree,
-  digest,
-  manifestOf,
-  prepare,
-} from './check-worktree';
+import { type CheckJobSpec, type CheckSession, type CheckWorktree, manifestOf, prepare } from './check-worktree';
 
 interface Deps {
   /** The folder that they are all in. */

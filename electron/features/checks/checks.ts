@@ -7,9 +7,10 @@ import { temporaryCommit } from '../../git/merge';
 import type { Jobs } from '../../jobs/jobs';
 import type { JobSandboxes } from '../../jobs/sandboxing';
 import type { JobWatcher } from '../../jobs/watcher';
+import { digest } from '../../platform/digest';
 import type { SetupConfig } from '../worktrees/setup';
 import type { WorkingCopy } from '../worktrees/working-copy';
-import { type CheckSession, digest } from './check-worktree';
+import type { CheckSession } from './check-worktree';
 import type { CheckWorktrees } from './check-worktrees';
 import type { CheckConsents } from './consent';
 

@@ -1,10 +1,10 @@
 // A launch confines the programs that a CLI's settings name. A CLI that reads those again gets a new launch when they change.
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Agents } from '../../agents/agents';
 import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
 import type { Lifetime } from '../../core/lifetime';
+import { digest } from '../../platform/digest';
 import { watchFile } from '../../platform/file-tail';
 import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
@@ -13,12 +13,10 @@ import { isSandboxed } from './refusal-log';
 /** The settings may hold keys, so only a hash is stored. */
 const launchedSchema = z.object({ path: z.string(), hash: z.string().optional() });
 
-const hashed = (programs: object): string => createHash('sha256').update(JSON.stringify(programs)).digest('hex');
-
 /** Undefined for a file that is missing or half written. */
 async function hashOf({ provider }: AgentHandle, path: string): Promise<string | undefined> {
   const programs = await provider.rereadSettings?.programsIn(path).catch(() => undefined);
-  return programs && hashed(programs);
+  return programs && digest(programs);
 }
 
 export class ChangedPrograms {
@@ -42,7 +40,9 @@ export class ChangedPrograms {
 
   /** For a host that has just started. */
   follow(agent: AgentHandle): void {
-    if (isSandboxed(agent)) this.watch(agent)?.();
+    if (!isSandboxed(agent)) return;
+    this.watch(agent);
+    this.check(agent);
   }
 
   stopFollowing(agentId: string): void {
@@ -50,20 +50,27 @@ export class ChangedPrograms {
     this.watches.delete(agentId);
   }
 
-  private watch(agent: AgentHandle): (() => void) | undefined {
+  private watch(agent: AgentHandle): void {
     this.stopFollowing(agent.record.id);
-    const { path, hash = hashed({}) } = this.launched.get(agent) ?? {};
-    if (!path) return undefined;
-    const compare = async (): Promise<void> => {
-      const now = await hashOf(agent, path);
-      const isCurrent = this.watches.get(agent.record.id) === stop;
-      const isChanged = now !== hash;
-      if (now && isCurrent && isChanged !== Boolean(agent.record.pending?.isNewSettings))
-        await agent.relaunchFor('isNewSettings', isChanged);
-    };
-    const check = (): void => void this.lifetime.inBackground(compare());
-    const stop = watchFile(realPathOf(path), check);
-    this.watches.set(agent.record.id, stop);
-    return check;
+    const path = this.launched.get(agent)?.path;
+    if (path)
+      this.watches.set(
+        agent.record.id,
+        watchFile(realPathOf(path), () => this.check(agent)),
+      );
+  }
+
+  private check(agent: AgentHandle): void {
+    void this.lifetime.inBackground(this.relaunchIfChanged(agent));
+  }
+
+  private async relaunchIfChanged(agent: AgentHandle): Promise<void> {
+    const { path, hash = digest({}) } = this.launched.get(agent) ?? {};
+    const watch = this.watches.get(agent.record.id);
+    const now = path && (await hashOf(agent, path));
+    // The launch may have ended meanwhile.
+    if (!now || this.watches.get(agent.record.id) !== watch) return;
+    const isChanged = now !== hash;
+    if (isChanged !== Boolean(agent.record.pending?.isNewSettings)) await agent.relaunchFor('isNewSettings', isChanged);
   }
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { JobSandbox, JobSandboxes } from '../../jobs/sandboxing';
+import { digest } from '../../platform/digest';
 import type { InstalledClis } from '../../providers/installed';
 import { sandboxFolder } from '../../sandbox/folder';
 import type { Command } from '../../sandbox/policy';
@@ -25,7 +25,7 @@ export function registerJobSandboxes({ home, store, installed, setup, sandboxes 
 
   async function keyOf(workspaceId: string): Promise<string> {
     const reach = (await isAvailable()) ? await sandboxes.allowancesOf(workspaceId) : 'everything';
-    return createHash('sha256').update(JSON.stringify(reach)).digest('hex');
+    return digest(reach);
   }
 
   async function wrap(id: string, wanted: JobSandbox, command: Command): Promise<Command | undefined> {

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { isInside } from '../../platform/real-paths';
 import { isAtOrBeside } from '../../sandbox/agents-places';
 import { sandboxFolderAt } from '../../sandbox/folder';
+import { shownInTemp } from '../../sandbox/policy';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { ToolCall } from './protocol';
 
@@ -23,9 +24,8 @@ export const closedSchema = z.object({
 export type Closed = z.infer<typeof closedSchema>;
 
 export function closedIn({ commandLimits: { hidden, readOnly }, places }: Sandbox, home: string): Closed {
-  const inTemp = [...places.readable, ...places.writable].flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []);
   const { temp } = sandboxFolderAt(dirname(places.scripts));
-  return { hidden: [...hidden, '/proc'], readOnly, home, temp, inTemp: [...new Set(inTemp)] };
+  return { hidden: [...hidden, '/proc'], readOnly, home, temp, inTemp: shownInTemp(places) };
 }
 
 function linkAt(path: string, { temp, inTemp }: Closed): string | undefined {

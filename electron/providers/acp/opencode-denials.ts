@@ -1,6 +1,6 @@
 // What the agent's own branch denies holds too, since the user's checkout may be on another. Nothing else is taken from it.
 import { MAX_DENIALS } from '../kit/branch-files';
-import { isTable, mergeTables, type Table } from '../kit/tables';
+import { isTable, mergeTables, type Table, tableOf } from '../kit/tables';
 
 const BUILT_IN_AGENTS = ['build', 'plan', 'general', 'explore'];
 const NAME = /^[\w*?.-]{1,200}$/;
@@ -15,8 +15,8 @@ interface Rule {
 
 /** One action is short for that action for everything. */
 const expanded = (value: unknown): Table => (isTable(value) ? value : value ? { '*': value } : {});
-const agentsIn = (config: Table): Table => [config.agent].find(isTable) ?? {};
-const agentIn = (config: Table, name: string): Table => [agentsIn(config)[name]].find(isTable) ?? {};
+const agentsIn = (config: Table): Table => tableOf(config.agent);
+const agentIn = (config: Table, name: string): Table => tableOf(agentsIn(config)[name]);
 
 /** The rules of a configuration or of an agent in it, in order. `tools` is the older way to write them. */
 function rulesIn({ tools, permission }: Table): Rule[] {

@@ -9,7 +9,7 @@ import { readIfThere } from '../../sandbox/cli-needs';
 import { withHome } from '../../sandbox/plan';
 import type { UsersProject } from '../../sandbox/users-project';
 import { readBranchFile } from '../kit/branch-files';
-import { isTable, mergeTables, type Table } from '../kit/tables';
+import { mergeTables, type Table, tableOf } from '../kit/tables';
 import { readConfig } from './opencode-config';
 import { withBranchDenials } from './opencode-denials';
 import { OPENCODE_CONFIGS, opencodeNeeds } from './sandbox';
@@ -17,7 +17,7 @@ import { OPENCODE_CONFIGS, opencodeNeeds } from './sandbox';
 const PARTS = ['agent', 'command', 'mode', 'plugin', 'skill', 'tool'].flatMap((name) => [name, `${name}s`]);
 const FILE = /\{file:([^}]+)\}/g;
 
-const tableIn = (text: string): Table => [parse(text, [], { allowTrailingComma: true })].find(isTable) ?? {};
+const tableIn = (text: string): Table => tableOf(parse(text, [], { allowTrailingComma: true }));
 const listIn = (config: Table, key: string): unknown[] => [config[key] ?? []].flat();
 
 /** One of the project's files, with the paths that are relative to it made absolute. */

@@ -13,7 +13,7 @@ import type { UsersProject } from '../../sandbox/users-project';
 import { takeFlags } from '../kit/cli';
 import { BULKY, freezeFolder } from '../kit/frozen-folder';
 import { keyHelperLine } from '../kit/key-helpers';
-import { isTable, type Table } from '../kit/tables';
+import { tableOf } from '../kit/tables';
 import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
 import { configDirOf, globalConfigOf } from './session';
 import { MANAGED_FOLDER, mainCheckoutOf, readJson } from './user-settings';
@@ -37,8 +37,6 @@ const MANIFESTS = [
   'SKILL.md',
   '{agents,commands}/*.md',
 ];
-
-const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
 
 const found = (cwd: string, patterns: string[]): string[] =>
   globSync(patterns, { cwd, exclude: (path) => BULKY.test(path) }).map((name) => join(cwd, name));

@@ -13,7 +13,7 @@ import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { MAX_DENIALS, readBranchFile } from '../kit/branch-files';
 import { keyHelperLine } from '../kit/key-helpers';
-import { isTable } from '../kit/tables';
+import { isTable, tableOf } from '../kit/tables';
 import { type Change, confining, copyOf, HELPERS, inAgentsFolder, rewrittenFile } from './confined';
 import { usersScript, withUsersScripts } from './hook-scripts';
 import { INSTRUCTIONS, importsOf, nestedFiles, plainSkill, withAgentsPaths } from './project-documents';
@@ -29,8 +29,7 @@ const anchored = ({ cwd }: UsersProject, rule: string): string =>
 
 /** The deny rules of the agent's own branch hold too, since they only narrow it. The user's checkout may be on another. */
 export function branchDenials(project: UsersProject): string[] {
-  const { permissions } =
-    [readBranchFile(project, join(project.cwd, '.claude', 'settings.json'), parseJson)].find(isTable) ?? {};
+  const { permissions } = tableOf(readBranchFile(project, join(project.cwd, '.claude', 'settings.json'), parseJson));
   const rules: unknown[] = isTable(permissions) && Array.isArray(permissions.deny) ? permissions.deny : [];
   return rules
     .slice(0, MAX_DENIALS)

@@ -8,7 +8,7 @@ import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { processGuard } from '../kit/process-guard';
-import { isTable, mergeTables, type Table } from '../kit/tables';
+import { isTable, mergeTables, type Table, tableOf } from '../kit/tables';
 import { keyCommands } from './key-commands';
 import { agentFolder } from './sandbox';
 
@@ -17,7 +17,7 @@ const RESOURCES = ['extensions', 'skills', 'prompts'];
 const PROMPT_FLAGS = { 'SYSTEM.md': '--system-prompt', 'APPEND_SYSTEM.md': '--append-system-prompt' };
 const APPROVE = ['--approve', '-a'];
 
-const tableIn = (text: string): Table => [parseJson(text)].find(isTable) ?? {};
+const tableIn = (text: string): Table => tableOf(parseJson(text));
 const listIn = (table: Table, key: string): unknown[] => [table[key] ?? []].flat();
 const upFrom = (path: string): string[] => (path === dirname(path) ? [path] : [path, ...upFrom(dirname(path))]);
 

@@ -1,7 +1,7 @@
 // What Linux needs besides sandbox-runtime's own mounts, which cannot show one path at another.
 import { dirname } from 'node:path';
 import { isInside, statOfTarget } from '../../platform/real-paths';
-import { accessTo, type FilePolicy, type Replacement } from '../policy';
+import { accessTo, type FilePolicy, type Replacement, shownInTemp } from '../policy';
 
 const isRoot = process.getuid?.() === 0;
 
@@ -23,8 +23,6 @@ export const coveredFolders = ({ writable }: FilePolicy, shownAgain: string[]): 
 
 /** The start of a command that runs inside sandbox-runtime's sandbox. `temp` becomes /tmp. */
 export function innerLayer(bwrap: string, files: FilePolicy, replacements: Replacement[], temp: string): string[] {
-  const shown = [...files.readable, ...files.writable];
-  const inTemp = new Set(shown.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []));
   // sandbox-runtime hides a folder behind an empty one, in which a write would seem to work.
   const covers = files.hidden.filter(
     (path) => !isInside(path, '/tmp') && isFolder(path) && accessTo(files, dirname(path)) !== 'none',
@@ -33,7 +31,7 @@ export function innerLayer(bwrap: string, files: FilePolicy, replacements: Repla
     ...[bwrap, '--unshare-user', '--dev-bind', '/', '/'],
     ...(isRoot ? ['--uid', '0', '--gid', '0', '--cap-add', 'CAP_SETFCAP'] : []),
     ...['--bind', temp, '/tmp'],
-    ...[...inTemp].flatMap((path) => ['--dev-bind-try', path, path]),
+    ...shownInTemp(files).flatMap((path) => ['--dev-bind-try', path, path]),
     ...replacements.flatMap(({ from, to }) => ['--bind', from, to]),
     ...covers.flatMap((path) => ['--remount-ro', path]),
     '--',

@@ -1,11 +1,10 @@
 // All that decides what an install puts in node_modules, as one digest.
-
-import { createHash } from 'node:crypto';
 import { release } from 'node:os';
 import { join, posix, relative } from 'node:path';
 import { SUBMODULE } from '../../../git/diff';
 import type { Repository } from '../../../git/repository';
 import { listTree } from '../../../git/trees';
+import { digest } from '../../../platform/digest';
 import type { EnvironmentSource } from '../../../platform/folder-environment';
 import { encodePath } from '../../../platform/path-bytes';
 import { capture, type Environment } from '../../../platform/spawn';
@@ -62,7 +61,7 @@ export class InstallKeys {
       ({ path, mode }) => INPUTS.includes(posix.basename(path)) || TARBALL.test(path) || mode === SUBMODULE,
     );
     const decisive = [command, projects, inputs, tools, release(), sharesAgentCaches];
-    return createHash('sha256').update(JSON.stringify(decisive)).digest('hex').slice(0, 32);
+    return digest(decisive).slice(0, 32);
   }
 
   private toolsIn(folder: string): Promise<string[] | undefined> {
