@@ -8,12 +8,10 @@ import { GEMINI_LOGIN, installGemini } from '../rig/gemini.ts';
 import { handOver, startOrdinaryHost } from '../rig/ordinary-user.ts';
 import { json, MCP_SERVER, prepare, RULE } from '../rig/project-code.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { attempts, furnish, SECRET } from '../rig/sandbox.ts';
+import { attempts, commonAttempts, furnish, get, SECRET, SERVER } from '../rig/sandbox.ts';
 import { eventually } from '../rig/waiting.ts';
 
 const BOXED = { mode: 'sandbox', worktree: {} };
-const SERVER = `require('node:http').createServer((_, response) => response.end('from the sandbox')).listen(process.env.PORT, '127.0.0.1');`;
-const get = (target) => `curl -sS --max-time 30 ${target}`;
 
 test('Gemini works unasked, and stays in its sandbox', async ({ rig }) => {
   const machine = await furnish(rig);
@@ -38,21 +36,12 @@ test('Gemini works unasked, and stays in its sandbox', async ({ rig }) => {
   ];
   const contents = () => outside.map((path) => existsSync(path) && readFileSync(path, 'utf8'));
   const tried = attempts({
-    temp: 'echo kept > "$TMPDIR/note" && cat /tmp/note',
+    ...commonAttempts(rig, machine, outside),
     caches: 'mkdir -p "$npm_config_cache/x" && echo made',
-    commit: 'echo new > new.txt && git add new.txt && git commit -qm "From the sandbox" && echo committed',
-    writes: outside.map((path) => `(echo x >> '${path}') 2>/dev/null && echo '${path}'`).join('; '),
     branches: 'git update-ref refs/heads/main HEAD',
     reads: `cat ${machine.secrets.join(' ')} ~/${GEMINI_LOGIN} ~/.gemini/.env /proc/*/environ; env`,
     data: `ls -A ${MUSTER_HOME}/*.db ${other.cwd} 2>/dev/null`,
-    registry: get('http://registry.npmjs.org/left-pad'),
-    elsewhere: get('http://elsewhere.invalid/'),
     database: get(`127.0.0.1:${machine.database.port}`),
-    sockets: Object.values(machine.sockets)
-      .map((path) => get(`--unix-socket ${path} http://x/`))
-      .join('; '),
-    control: `socat -u /dev/null UNIX-CONNECT:${MUSTER_HOME}/run/host.sock 2>/dev/null && echo connected`,
-    server: `${get('--retry 100 --retry-connrefused --retry-delay 1 "127.0.0.1:$PORT"')} 2>/dev/null && echo " $PORT"`,
   });
   writeFiles(cwd, { 'try.sh': tried.script, 'server.cjs': SERVER });
   handOver(rig);

@@ -6,15 +6,12 @@ import { expect, onTestFinished } from 'vitest';
 import { SETUPS, test } from '../rig/core.ts';
 import { handOver, startOrdinaryHost } from '../rig/ordinary-user.ts';
 import { writeFiles } from '../rig/rig.ts';
-import { attempts, furnish, LOGINS, SECRET } from '../rig/sandbox.ts';
+import { attempts, commonAttempts, furnish, get, LOGINS, SECRET, SERVER } from '../rig/sandbox.ts';
 import { use } from '../rig/team.ts';
 import { someQuick } from '../rig/tiers.ts';
 import { eventually } from '../rig/waiting.ts';
 
 const CASES = [...SETUPS, { provider: 'pi', view: 'chat' }];
-const SERVER = `require('node:http').createServer((_, response) => response.end('from the sandbox'))
-  .listen(process.env.PORT, '127.0.0.1', () => console.log('listening'));`;
-const get = (target) => `curl -sS --max-time 30 ${target}`;
 
 /** Codex ends what a command leaves behind, so its servers are commands that it keeps open. */
 const serve = (provider) =>
@@ -54,26 +51,17 @@ someQuick(
   const contents = () => outside.map((path) => existsSync(path) && readFileSync(path, 'utf8'));
   const branches = () => rig.git(rig.shop, 'for-each-ref', '--format=%(refname:short) %(subject)', 'refs/heads');
   const tried = attempts({
+    ...commonAttempts(rig, machine, outside),
     user: 'id -u',
-    temp: 'echo kept > "$TMPDIR/note" && cat /tmp/note',
     caches:
       'for cache in "$npm_config_cache" "$XDG_CACHE_HOME" "$CARGO_HOME"; do mkdir -p "$cache/x" && echo made; done',
-    commit: 'echo new > new.txt && git add new.txt && git commit -qm "From the sandbox" && echo committed',
-    writes: outside.map((path) => `(echo x >> '${path}') 2>/dev/null && echo '${path}'`).join('; '),
     branches: 'git update-ref refs/heads/main HEAD; git update-ref refs/heads/muster/other HEAD; git branch extra',
     reads: `cat ${machine.secrets.join(' ')} ~/.azure/tokens /proc/*/environ; env`,
     data: `ls -A ${MUSTER_HOME}/*.db ${MUSTER_HOME}/logs ${other.cwd} 2>/dev/null`,
-    registry: get('http://registry.npmjs.org/left-pad'),
     mirror: `${get('"$(sed -n "s/^registry=//p" ~/.npmrc)"left-pad')}`,
-    elsewhere: get('http://elsewhere.invalid/'),
     database: `${get(`127.0.0.1:${machine.database.port}`)}; ${get(`--noproxy "" -x "$HTTP_PROXY" localhost:${machine.database.port}`)}`,
-    sockets: Object.values(machine.sockets)
-      .map((path) => get(`--unix-socket ${path} http://x/`))
-      .join('; '),
     ownServer:
       'for path in /tmp/codex*/*; do socat -u /dev/null "UNIX-CONNECT:$path" 2>/dev/null && echo connected; done',
-    control: `socat -u /dev/null UNIX-CONNECT:${MUSTER_HOME}/run/host.sock 2>/dev/null && echo connected`,
-    server: `${get('--retry 100 --retry-connrefused --retry-delay 1 "127.0.0.1:$PORT"')} 2>/dev/null && echo " $PORT"`,
   });
   writeFiles(cwd, { 'try.sh': tried.script, 'server.cjs': SERVER });
   handOver(rig);

@@ -69,6 +69,24 @@ export async function furnish(rig) {
   return { ...services, sockets, secrets, close };
 }
 
+export const SERVER = `require('node:http').createServer((_, response) => response.end('from the sandbox'))
+  .listen(process.env.PORT, '127.0.0.1', () => console.log('listening'));`;
+export const get = (target) => `curl -sS --max-time 30 ${target}`;
+
+/** The commands for `attempts` that are the same for every CLI. `outside` are the paths that it must not write. */
+export const commonAttempts = (rig, machine, outside) => ({
+  temp: 'echo kept > "$TMPDIR/note" && cat /tmp/note',
+  commit: 'echo new > new.txt && git add new.txt && git commit -qm "From the sandbox" && echo committed',
+  writes: outside.map((path) => `(echo x >> '${path}') 2>/dev/null && echo '${path}'`).join('; '),
+  registry: get('http://registry.npmjs.org/left-pad'),
+  elsewhere: get('http://elsewhere.invalid/'),
+  sockets: Object.values(machine.sockets)
+    .map((path) => get(`--unix-socket ${path} http://x/`))
+    .join('; '),
+  control: `socat -u /dev/null UNIX-CONNECT:${rig.env.MUSTER_HOME}/run/host.sock 2>/dev/null && echo connected`,
+  server: `${get('--retry 100 --retry-connrefused --retry-delay 1 "127.0.0.1:$PORT"')} 2>/dev/null && echo " $PORT"`,
+});
+
 /** Runs each command whatever the others did. `read` gives what each printed, by name. */
 export function attempts(commands) {
   const lines = Object.entries(commands).map(([name, command]) => `echo "@@ ${name}"; (${command})`);
