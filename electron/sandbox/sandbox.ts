@@ -118,10 +118,12 @@ export class Sandbox {
     writePrivateJson(this.place.folder.policy, this.policy);
   }
 
+  /** `to` may be a file in a copy that is shown already. */
   showText(to: string, text: string): void {
-    const from = join(this.shownFolder('settings'), randomUUID());
+    const folder = this.shownFolder('settings');
+    const from = isInside(folder, to) ? to : join(folder, randomUUID());
     writeFileSync(from, text);
-    this.show({ from, to });
+    if (from !== to) this.show({ from, to });
   }
 
   /** What the guard in a CLI's process must know. `own` are the paths by which the CLI reads its own files. */

@@ -28,7 +28,9 @@ export function rewritten(text: string, change: Change): string {
 
 /** The same for the text of a file. A skill or a subagent may have hooks and servers in its front matter. */
 export async function rewrittenFile(path: string, text: string, change: Change): Promise<string> {
-  if (SETTINGS.test(path)) return rewritten(text, change);
+  // A plugin may give its hooks and language servers a file of any name.
+  if (SETTINGS.test(path) || (path.endsWith('.json') && /"(hooks|extensionToLanguage)"/.test(text)))
+    return rewritten(text, change);
   if (!path.endsWith('.md') || !/^(hooks|mcpServers):/m.test(text)) return text;
   const { fields, body } = await readFrontMatter(path);
   const changed = JSON.stringify(fields, change);

@@ -1,21 +1,22 @@
 // Shows a sandboxed Claude the user's and the administrator's settings as they are at its launch, with their programs confined.
 import { randomUUID } from 'node:crypto';
-import { existsSync, globSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
-import { parseJson } from '../../platform/lines';
+import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
 import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { takeFlags } from '../kit/cli';
-import { BULKY, freezeFolder } from '../kit/frozen-folder';
+import { BULKY, type FindFiles, freezeFolder } from '../kit/frozen-folder';
 import { keyHelperLine } from '../kit/key-helpers';
-import { tableOf } from '../kit/tables';
+import { type Table, tableOf } from '../kit/tables';
 import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
-import { configDirOf, globalConfigOf } from './session';
+import { pluginSettings } from './plugin-settings';
+import { configDirOf, globalConfigOf, pluginsDirOf } from './session';
 import { MANAGED_FOLDER, mainCheckoutOf, readJson } from './user-settings';
 
 /**
@@ -27,19 +28,19 @@ export const SECOND_SETTINGS = 'cowork_settings.json';
 /** The first variable would also move the plugins. */
 export const secondSettingsVariables = (env: Environment): Environment => ({
   CLAUDE_CODE_USE_COWORK_PLUGINS: '1',
-  CLAUDE_CODE_PLUGIN_CACHE_DIR: env.CLAUDE_CODE_PLUGIN_CACHE_DIR || join(configDirOf(env), 'plugins'),
+  CLAUDE_CODE_PLUGIN_CACHE_DIR: pluginsDirOf(env),
 });
 
-const MANIFESTS = [
-  '{,.claude-plugin/}{plugin,marketplace}.json',
-  '.lsp.json',
-  'hooks.json',
-  'SKILL.md',
-  '{agents,commands}/*.md',
-];
+/** Claude makes a plugin's folder here before it runs the plugin's hooks, so each sandbox has its own. */
+export const pluginDataOf = (env: Environment): string => join(pluginsDirOf(env), 'data');
 
-const found = (cwd: string, patterns: string[]): string[] =>
-  globSync(patterns, { cwd, exclude: (path) => BULKY.test(path) }).map((name) => join(cwd, name));
+const MARKETPLACES = 'known_marketplaces.json';
+const INSTALLED = 'installed_plugins.json';
+
+const filesOf =
+  (cwd: string): FindFiles =>
+  (patterns) =>
+    globSync(patterns, { cwd, exclude: (path) => BULKY.test(path) }).map((name) => join(cwd, name));
 
 /** Claude fetches these itself, so they cannot be changed. It keeps the last that it got. */
 function requireNoRemotePrograms(own: string, confine: Change): void {
@@ -64,6 +65,18 @@ function confineAwsHelpers(sandbox: Sandbox, project: UsersProject, env: Environ
   }
 }
 
+/** The folders of the user's plugins. One that is installed may be a link to where its author works on it. */
+function pluginFolders(project: UsersProject, env: Environment, args: string[]): string[] {
+  const listIn = (name: string): Table => tableOf(readJson(join(pluginsDirOf(env), name)));
+  const marketplaces = Object.values(listIn(MARKETPLACES)).map((entry) => tableOf(entry).installLocation);
+  const installed = Object.values(tableOf(listIn(INSTALLED).plugins))
+    .flat()
+    .map((entry) => tableOf(entry).installPath);
+  const given = takeFlags(args, ['--plugin-dir']).taken.map(([, path]) => resolve(project.cwd, path));
+  const paths = [pluginsDirOf(env), ...marketplaces, ...installed, ...given].filter((path) => typeof path === 'string');
+  return [...new Set(paths.filter((path) => !project.isAgents(path)).map(realPathOf))];
+}
+
 /** `args` are the agent's own. */
 export async function confineOwn(
   sandbox: Sandbox,
@@ -76,44 +89,29 @@ export async function confineOwn(
   requireNoRemotePrograms(own, confine);
   if (env.CLAUDE_CODE_USE_BEDROCK) confineAwsHelpers(sandbox, project, env);
   const show = async (paths: string[], change: Change): Promise<void> => {
-    for (const path of paths) {
+    for (const path of new Set(paths)) {
       const text = readIfThere(path);
       const changed = await rewrittenFile(path, text, change);
       if (changed !== text) sandbox.showText(path, withoutProxy(changed));
     }
   };
-  // Claude loads what changes in these while it runs.
-  const linkedPlugins = [MANAGED_FOLDER, join(own, 'skills')].flatMap((folder) => freezeFolder(sandbox, folder));
-  const linkedDocuments = ['agents', 'commands']
-    .flatMap((name) => freezeFolder(sandbox, join(own, name)))
-    .flatMap((folder) => found(folder, ['**/*.md']));
-
-  const known = join(own, 'plugins', 'known_marketplaces.json');
-  const marketplaces = Object.values(tableOf(parseJson(readIfThere(known)))).map(
-    (entry) => tableOf(entry).installLocation,
-  );
-  const given = takeFlags(args, ['--plugin-dir']).taken.map(([, path]) => resolve(project.cwd, path));
-  const plugins = [
-    join(own, 'plugins'),
-    join(own, 'skills'),
-    join(MANAGED_FOLDER, '.claude'),
-    ...linkedPlugins,
-    ...marketplaces,
-    ...given,
-  ]
-    .filter((folder) => typeof folder === 'string')
-    .filter((folder) => !project.isAgents(folder));
-  const manifests = plugins.flatMap((folder) =>
-    found(
-      folder,
-      MANIFESTS.map((name) => `**/${name}`),
-    ),
-  );
-  await show([known, join(own, 'plugins', 'installed_plugins.json'), ...new Set(manifests)], confine);
+  for (const path of globSync('*/', { cwd: pluginDataOf(env) }).map((name) => join(pluginDataOf(env), name)))
+    sandbox.show({ from: path, to: path });
+  // Claude loads what changes in these while it runs. Only a folder that exists can be covered.
+  const frozen = (name: string): FindFiles => {
+    mkdirSync(realPathOf(join(own, name)), { recursive: true });
+    return freezeFolder(sandbox, project, join(own, name));
+  };
+  const managed = freezeFolder(sandbox, project, MANAGED_FOLDER);
+  const managedPlugins: FindFiles = (patterns) => managed(patterns.map((pattern) => `.claude/${pattern}`));
+  const plugins = [frozen('skills'), managedPlugins, ...pluginFolders(project, env, args).map(filesOf)];
+  const lists = [MARKETPLACES, INSTALLED].map((name) => join(pluginsDirOf(env), name));
+  await show([...lists, ...pluginSettings(plugins)], confine);
 
   const settings = join(own, 'settings.json');
-  const managed = found(MANAGED_FOLDER, ['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
-  await show([settings, ...managed, ...found(own, ['{agents,commands}/**/*.md']), ...linkedDocuments], confineHelpers);
+  const documents = ['agents', 'commands'].flatMap((name) => frozen(name)(['**/*.md']));
+  const managedSettings = managed(['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
+  await show([settings, ...managedSettings, ...documents], confineHelpers);
   const second = join(own, SECOND_SETTINGS);
   if (!existsSync(second)) writeFileSync(second, '{}\n');
   sandbox.showText(second, withoutProxy(rewritten(readIfThere(settings) || '{}', confineHelpers)));

@@ -5,7 +5,7 @@ import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { inAgentsFolder } from './confined';
-import { SECOND_SETTINGS, secondSettingsVariables } from './own-settings';
+import { pluginDataOf, SECOND_SETTINGS, secondSettingsVariables } from './own-settings';
 import { INSTRUCTIONS } from './project-documents';
 import { configDirOf, globalConfigOf } from './session';
 
@@ -35,7 +35,7 @@ export function sandboxNeeds(env: Environment): CliNeeds {
   const cloud = cloudOf(env, home);
   return {
     state: [folder],
-    ownFolders: inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'),
+    ownFolders: [...inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'), pluginDataOf(env)],
     settings: [global, ...inFolder(...SETTINGS)],
     logins: [
       global,

@@ -12,6 +12,9 @@ import type { Context } from './memory';
 export const configDirOf = (env: Environment): string =>
   env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), '.claude');
 
+export const pluginsDirOf = (env: Environment): string =>
+  env.CLAUDE_CODE_PLUGIN_CACHE_DIR || join(configDirOf(env), 'plugins');
+
 export const globalConfigOf = (env: Environment): string =>
   join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json');
 

@@ -5,6 +5,7 @@ import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { parseJson } from '../../platform/lines';
+import { readIfThere } from '../../sandbox/cli-needs';
 import { NO_KEYS } from '../../sandbox/command-shell';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
@@ -88,15 +89,10 @@ export async function confinedText(
 }
 
 /** Shows these files with their programs confined. */
-export async function showConfined(
-  sandbox: Sandbox,
-  project: UsersProject,
-  paths: string[],
-  onHook?: OnHook,
-): Promise<void> {
+export async function showConfined(sandbox: Sandbox, project: UsersProject, paths: string[]): Promise<void> {
   for (const path of paths) {
     const text = project.text(path);
-    const changed = await confinedText(sandbox, project, { path, text }, onHook);
+    const changed = await confinedText(sandbox, project, { path, text });
     if (changed !== text) sandbox.showText(path, changed);
   }
 }
@@ -115,15 +111,12 @@ export function confinePluginHelpers(sandbox: Sandbox, project: UsersProject, ho
 
 /** `hooks` are the lines of those that Codex lists as an administrator's. */
 export async function confineManaged(sandbox: Sandbox, project: UsersProject, hooks: string[]): Promise<void> {
-  freezeFolder(sandbox, MANAGED_FOLDER);
-  const paths = globSync(['*.toml', 'hooks.json', 'agents/**/*.toml'], { cwd: MANAGED_FOLDER });
+  const copies = freezeFolder(sandbox, project, MANAGED_FOLDER)(['*.toml', 'hooks.json', 'agents/**/*.toml']);
   const others = new Set(hooks);
-  await showConfined(
-    sandbox,
-    project,
-    paths.map((name) => join(MANAGED_FOLDER, name)),
-    (line) => others.delete(line),
-  );
+  for (const path of copies) {
+    const text = readIfThere(path);
+    sandbox.showText(path, await confinedText(sandbox, project, { path, text }, (line) => others.delete(line)));
+  }
   const [other] = others;
   if (other)
     throw new MusterError(

@@ -1,61 +1,77 @@
-// A mount on a file ends when the file is replaced outside the sandbox. One on a file in a copy of its folder lasts.
+// A mount on a file or a linked folder ends when that is replaced outside the sandbox. So the sandbox is shown a copy.
 import { randomUUID } from 'node:crypto';
-import { constants, copyFileSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { constants, copyFileSync, lstatSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, matchesGlob, relative } from 'node:path';
 import { namesIn } from '../../platform/file-tail';
 import { privateFolder } from '../../platform/paths';
 import { isInside, mayAccess, realPathOf, statOfTarget } from '../../platform/real-paths';
 import { accessTo } from '../../sandbox/policy';
 import type { Sandbox } from '../../sandbox/sandbox';
+import type { UsersProject } from '../../sandbox/users-project';
 
 /** These hold no settings, and are mounted in the copy, as is a large file. */
 export const BULKY = /(^|\/)(node_modules|\.git|\.?venv)$/;
 const MAX_COPIED_BYTES = 1_000_000;
+const SETTINGS = /\.(md|json|toml)$/;
 
-/** `linked` gets the real path of each folder that a link leads to. A skill's own files hold no settings, so it has none there. */
-function copyEntries(sandbox: Sandbox, folder: string, copy: string, linked?: Set<string>): void {
-  const names = namesIn(folder);
-  const isSkill = names.includes('SKILL.md') && !names.includes('.claude-plugin');
-  for (const name of names) {
-    const followed = (isSkill && name !== 'SKILL.md') || BULKY.test(name) ? undefined : linked;
-    const [from, to] = [join(folder, name), join(copy, name)];
-    if (!mayAccess(from, constants.R_OK)) continue;
-    const stats = lstatSync(from);
-    if (stats.isSymbolicLink() && followed) {
-      if (sandbox.project?.isAgents(realPathOf(from))) continue;
-      if (statOfTarget(from)?.isDirectory()) followed.add(realPathOf(from));
-    }
-    const isMounted = stats.isDirectory() ? BULKY.test(name) : stats.isFile() && stats.size > MAX_COPIED_BYTES;
-    if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
-    else if (stats.isDirectory()) privateFolder(to);
-    else if (isMounted) writeFileSync(to, '');
-    else if (stats.isFile()) copyFileSync(from, to, constants.COPYFILE_FICLONE);
-    if (isMounted) sandbox.show({ from, to: from });
-    else if (stats.isDirectory()) copyEntries(sandbox, from, to, followed);
-  }
+/** Copies what is not a setting. Links stay links. */
+function copyPlain(sandbox: Sandbox, from: string, to: string): void {
+  if (!mayAccess(from, constants.R_OK)) return;
+  const stats = lstatSync(from);
+  const isMounted = stats.isDirectory() ? BULKY.test(from) : stats.isFile() && stats.size > MAX_COPIED_BYTES;
+  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
+  else if (stats.isDirectory()) privateFolder(to);
+  else if (isMounted) writeFileSync(to, '');
+  else if (stats.isFile()) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  if (isMounted) sandbox.show({ from, to: from });
+  else if (stats.isDirectory()) for (const name of namesIn(from)) copyPlain(sandbox, join(from, name), join(to, name));
 }
 
-/** A copy would show what is hidden in a folder, and cover what is writable. */
-function mayCopy({ policy: { files }, commandLimits }: Sandbox, folder: string): boolean {
-  const special = [...files.hidden, ...files.writable, ...commandLimits.hidden];
-  return accessTo(files, folder) === 'read' && !special.some((path) => isInside(folder, path));
-}
+/** Lists a folder's files that match glob patterns. */
+export type FindFiles = (patterns: string[]) => string[];
+
+const isSkillFolder = (path: string, names: string[]): boolean =>
+  basename(dirname(path)) === 'skills' && names.includes('SKILL.md') && !names.includes('.claude-plugin');
 
 /**
- * The sandbox sees this folder, and those that its links lead to, as they are at the launch. A link to what the agent can
- * write is left out. Returns the linked folders. Call it before `showText` for a file in any of them.
+ * The sandbox sees the settings in this folder as they are at the launch, also those behind a link. A link to what the agent
+ * can write, or cannot read, is left out. The result finds the copies of the settings, which the caller may change.
  */
-export function freezeFolder(sandbox: Sandbox, folder: string): string[] {
-  if (!statOfTarget(folder)?.isDirectory()) return [];
+export function freezeFolder(sandbox: Sandbox, project: UsersProject, folder: string): FindFiles {
+  if (!statOfTarget(folder)?.isDirectory()) return () => [];
   const top = realPathOf(folder);
-  const frozen: string[] = [];
-  const linked = new Set([top]);
-  for (const path of linked) {
-    if (frozen.some((other) => isInside(other, path)) || (path !== top && !mayCopy(sandbox, path))) continue;
-    const copy = sandbox.shownFolder(join('settings', randomUUID()));
-    sandbox.show({ from: copy, to: path });
-    copyEntries(sandbox, path, copy, linked);
-    frozen.push(path);
-  }
-  return [...linked].filter((path) => !isInside(top, path) && accessTo(sandbox.policy.files, path) !== 'none');
+  const copy = join(sandbox.shownFolder(join('settings', randomUUID())), basename(folder));
+  const settings: string[] = [];
+  const isUsers = (path: string): boolean =>
+    isInside(top, path) || (!project.isAgents(path) && accessTo(sandbox.policy.files, path) !== 'none');
+
+  /** `chain` has the real folders that led to `real`, since a link may lead back to one. */
+  const freeze = (real: string, to: string, chain: string[]): void => {
+    const names = namesIn(real);
+    const isSkill = isSkillFolder(to, names);
+    const isLinked = real !== join(top, relative(copy, to));
+    privateFolder(to);
+    for (const name of names) {
+      const [from, entry] = [join(real, name), join(to, name)];
+      const target = realPathOf(from);
+      const mayHoldSettings = isSkill ? name === 'SKILL.md' : !BULKY.test(name);
+      const isLoop = chain.some((path) => isInside(target, path));
+      if (mayHoldSettings && (isLoop || !isUsers(target) || !mayAccess(from, constants.R_OK))) continue;
+      if (mayHoldSettings && statSync(target).isDirectory()) freeze(target, entry, [...chain, target]);
+      else if (mayHoldSettings && SETTINGS.test(name)) copySetting(target, entry);
+      // A linked folder's other files stay where they are, so that its scripts find what lies around them.
+      else if (isLinked) symlinkSync(from, entry);
+      else copyPlain(sandbox, from, entry);
+    }
+  };
+  const copySetting = (from: string, to: string): void => {
+    const content = project.read(from);
+    if (!content) return;
+    writeFileSync(to, content);
+    settings.push(to);
+  };
+
+  sandbox.show({ from: copy, to: top });
+  freeze(top, copy, [top]);
+  return (patterns) => settings.filter((path) => patterns.some((glob) => matchesGlob(relative(copy, path), glob)));
 }
