@@ -237,6 +237,24 @@ test("a Claude plugin's hooks run without the login, wherever its manifest puts 
   expect(globSync('*/*', { cwd: join(rig.home, '.claude/plugins/data') })).toEqual(['installed-depot/brush']);
 });
 
+test("Claude's /reload-plugins does not load a changed plugin's hooks with its login", async ({ rig, core }) => {
+  const { commit, outcome } = prepare(rig, 'claude');
+  writeFiles(rig.home, {
+    'given/.claude-plugin/plugin.json': json({ name: 'given' }),
+    'given/hooks/hooks.json': json({ hooks: withArgs('first') }),
+    next: json({ hooks: withArgs('second') }),
+  });
+  commit({}, {}, []);
+  const { cwd } = await start(core, 'claude', { args: ['--plugin-dir', join(rig.home, 'given')] });
+  await core.turn('a', 'Hello');
+  renameSync(join(rig.home, 'next'), join(rig.home, 'given/hooks/hooks.json'));
+  await core.turn('a', '/reload-plugins');
+  await core.turn('a', rig.model.script('Work', [{ run: 'true' }]));
+  const { ran, leaks, sent } = outcome(cwd);
+  expect({ ran, leaks }).toEqual({ ran: ['first'], leaks: [] });
+  expect(sent).toContain('changed plugins load when you restart the agent');
+});
+
 test("Claude is refused the sandbox if its organization's server gives it a hook with args", async ({ rig, core }) => {
   rig.write('.claude/remote-settings.json', json({ hooks: withArgs('remote') }));
   await expect(start(core, 'claude', { view: 'chat', worktree: {} })).rejects.toThrow('from its server');

@@ -15,7 +15,7 @@ import { BULKY, type FindFiles, freezeFolder } from '../kit/frozen-folder';
 import { keyHelperLine } from '../kit/key-helpers';
 import { type Table, tableOf } from '../kit/tables';
 import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
-import { pluginSettings } from './plugin-settings';
+import { NO_RELOAD, pluginSettings } from './plugin-settings';
 import { configDirOf, globalConfigOf, pluginsDirOf } from './session';
 import { MANAGED_FOLDER, mainCheckoutOf, readJson } from './user-settings';
 
@@ -98,9 +98,9 @@ export async function confineOwn(
   for (const path of globSync('*/', { cwd: pluginDataOf(env) }).map((name) => join(pluginDataOf(env), name)))
     sandbox.show({ from: path, to: path });
   // Claude loads what changes in these while it runs. Only a folder that exists can be covered.
-  const frozen = (name: string): FindFiles => {
+  const frozen = (name: string, added?: Record<string, string>): FindFiles => {
     mkdirSync(realPathOf(join(own, name)), { recursive: true });
-    return freezeFolder(sandbox, project, join(own, name));
+    return freezeFolder(sandbox, project, join(own, name), added);
   };
   const managed = freezeFolder(sandbox, project, MANAGED_FOLDER);
   const managedPlugins: FindFiles = (patterns) => managed(patterns.map((pattern) => `.claude/${pattern}`));
@@ -109,7 +109,7 @@ export async function confineOwn(
   await show([...lists, ...pluginSettings(plugins)], confine);
 
   const settings = join(own, 'settings.json');
-  const documents = ['agents', 'commands'].flatMap((name) => frozen(name)(['**/*.md']));
+  const documents = [frozen('agents'), frozen('commands', NO_RELOAD)].flatMap((find) => find(['**/*.md']));
   const managedSettings = managed(['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
   await show([settings, ...managedSettings, ...documents], confineHelpers);
   const second = join(own, SECOND_SETTINGS);

@@ -7,6 +7,16 @@ import { readJson } from './user-settings';
 const MANIFESTS = '**/{,.claude-plugin/}{plugin,marketplace}.json';
 const USUAL = ['**/{.lsp,hooks}.json', '**/SKILL.md', '**/{agents,commands}/*.md'];
 
+/** `/reload-plugins` would load changed hooks as they are. A command of the user's with its name takes its place. */
+export const NO_RELOAD = {
+  'reload-plugins.md': `---
+description: In the sandbox, changed plugins load when the agent restarts
+disable-model-invocation: true
+---
+Say only this: "In Muster's sandbox, changed plugins load when you restart the agent."
+`,
+};
+
 /** The files that a manifest names for hooks and language servers. A marketplace may name them for its plugins. */
 function patternsIn(manifest: string): string[] {
   const settings = tableOf(readJson(manifest));

@@ -35,9 +35,15 @@ const isSkillFolder = (path: string, names: string[]): boolean =>
 
 /**
  * The sandbox sees the settings in this folder as they are at the launch, also those behind a link. A link to what the agent
- * can write, or cannot read, is left out. The result finds the copies of the settings, which the caller may change.
+ * can write, or cannot read, is left out. `added` are more settings, by name. The result finds the copies of the folder's
+ * own settings, which the caller may change.
  */
-export function freezeFolder(sandbox: Sandbox, project: UsersProject, folder: string): FindFiles {
+export function freezeFolder(
+  sandbox: Sandbox,
+  project: UsersProject,
+  folder: string,
+  added: Record<string, string> = {},
+): FindFiles {
   if (!statOfTarget(folder)?.isDirectory()) return () => [];
   const top = realPathOf(folder);
   const copy = join(sandbox.shownFolder(join('settings', randomUUID())), basename(folder));
@@ -73,5 +79,6 @@ export function freezeFolder(sandbox: Sandbox, project: UsersProject, folder: st
 
   sandbox.show({ from: copy, to: top });
   freeze(top, copy, [top]);
+  for (const [name, text] of Object.entries(added)) writeFileSync(join(copy, name), text);
   return (patterns) => settings.filter((path) => patterns.some((glob) => matchesGlob(relative(copy, path), glob)));
 }
