@@ -78,7 +78,7 @@ export class Changes {
       if (agent.record.launch && choices.mode) hooks.run('checkWriter', { ...agent.record, settings });
       const model = choices.effort === undefined ? undefined : await composer.model(choices.model);
       if (model && choices.effort !== undefined) requireEffort(model, choices.effort);
-      if (choices.mode === 'sandbox') await hooks.runInOrder('requireSandbox');
+      if (choices.mode === 'sandbox') await hooks.runInOrder('requireSandbox', agent.provider);
       // Only a launch puts a process in a sandbox, or outside one.
       const isAboutSandbox =
         choices.mode !== undefined && [choices.mode, agent.record.settings.mode].includes('sandbox');

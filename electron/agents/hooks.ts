@@ -61,8 +61,8 @@ export interface AgentHooks {
   resolveCliAndAccount(provider: Provider, account: string | undefined, place: EnvironmentSource): Promise<ResolvedCli>;
   /** Whose environment a process in this folder gets, and what is added to it. */
   environmentOf(cwd: string): { place: EnvironmentSource; variables: Environment } | undefined;
-  /** Throws if this machine has no sandbox. */
-  requireSandbox(): Promise<void>;
+  /** Throws if this machine has no sandbox, or the provider's CLI is too old for it. */
+  requireSandbox(provider: Provider): Promise<void>;
   openSandbox(agent: AgentHandle, launch: SandboxLaunch): Promise<Sandbox>;
   /** A sentence to add to the problem of a launch that has failed, having printed `output`. It runs in a transaction. */
   explainFailedLaunch(agent: AgentHandle, output: string): string | undefined;

@@ -25,7 +25,7 @@ export function preflight({ providers, workspaces, variables, hooks }: Preflight
     const provider = providers.find(providerId);
     provider.check(settings);
     await workspaces.admit(cwd);
-    if (settings.mode === 'sandbox') await hooks.runInOrder('requireSandbox');
+    if (settings.mode === 'sandbox') await hooks.runInOrder('requireSandbox', provider);
     await Promise.all(settings.addDirs.map(usableFolder));
     const place = hooks.first('environmentOf', cwd)?.place ?? { folder: cwd };
     const cli = await hooks.first('resolveCliAndAccount', provider, settings.account, place);

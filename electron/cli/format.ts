@@ -120,9 +120,10 @@ export function resourcesText(all: Resources[]): string {
 
 export function diagnosisText({ version, home, providers, sandbox, problems }: Diagnosis): string {
   const found = providers.map(({ id, state, version: its, path }) => [id, state, its ?? '', path ?? '']);
-  const advice = providers.flatMap(({ advice }) =>
-    advice ? [advice.text, advice.command].filter(Boolean).join(' Run: ') : [],
-  );
+  const advice = providers.flatMap(({ advice, sandboxAdvice }) => [
+    ...(advice ? [[advice.text, advice.command].filter(Boolean).join(' Run: ')] : []),
+    ...(sandboxAdvice ? [sandboxAdvice] : []),
+  ]);
   const wrong = [...advice, ...(sandbox?.isAvailable === false ? [sandboxStatusText(sandbox)] : []), ...problems];
   if (sandbox) found.push(['sandbox', sandbox.isAvailable ? 'ready' : 'missing', '', '']);
   return [`Muster ${version}, with its data in ${home}`, table(found), wrong.join('\n') || 'Nothing is wrong.'].join(

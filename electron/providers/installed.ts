@@ -66,6 +66,13 @@ export class InstalledClis {
     return withMinimum(provider.info, await provider.probe(env, this.chosenProgram(provider.info.id)));
   }
 
+  /** Throws if the CLI is too old for the sandbox mode. It may have been updated since it was probed. */
+  async requireSandboxVersion(provider: Provider): Promise<void> {
+    if ((await this.probeWithVersion(provider)).sandboxAdvice) this.forget();
+    const { sandboxAdvice } = await this.probeWithVersion(provider);
+    if (sandboxAdvice) throw new MusterError('not-installed', sandboxAdvice);
+  }
+
   /** A signed-out CLI still starts, since its own interface is where the user signs in. */
   async forLaunch(provider: Provider, source?: EnvironmentSource): Promise<Launchable> {
     const isUsable = ({ path, state }: Probe): boolean => path !== undefined && state !== 'broken' && existsSync(path);

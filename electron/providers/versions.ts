@@ -14,17 +14,26 @@ const MINIMUMS: Record<string, [version: string, reason: string]> = {
   pi: ['0.99.0', 'MCP servers that an extension registers, and receipts for prompts'],
 };
 
+/** An older Claude has no `--checkout-stand-in`, an older Codex runs no command in the sandbox, and an older Gemini cannot commit. */
+const SANDBOX_MINIMUMS: Record<string, string> = { claude: '2.1.340', codex: '0.171.0', gemini: '0.72.0' };
+
+/** A build from source reports no version, or 0.0.0. */
+const isOlder = (version: string | undefined, minimum: string | undefined): boolean =>
+  !!minimum && !!version && version !== '0.0.0' && !isAtLeast(version, minimum);
+
 function tooOld(id: string, label: string, version: string | undefined): string | undefined {
   const [minimum, reason] = lookUp(MINIMUMS, id) ?? [];
-  // A build from source reports no version, or 0.0.0.
-  if (!minimum || !version || version === '0.0.0' || isAtLeast(version, minimum)) return undefined;
+  if (!isOlder(version, minimum)) return undefined;
   return `${label} ${version} is too old. Muster needs ${minimum} or later for ${reason}.`;
 }
 
 /** A CLI that is too old counts as broken. */
 export function withMinimum({ id, label }: ProviderInfo, probe: Probe): Probe {
   const text = tooOld(id, label, probe.version);
-  return text ? { ...probe, state: 'broken', advice: { text } } : probe;
+  if (text) return { ...probe, state: 'broken', advice: { text } };
+  const minimum = lookUp(SANDBOX_MINIMUMS, id);
+  const sandboxAdvice = `${label} ${probe.version} is too old for the sandbox mode. Update it to ${minimum} or later, or use another mode.`;
+  return isOlder(probe.version, minimum) ? { ...probe, sandboxAdvice } : probe;
 }
 
 /** Undefined if git is recent enough or is not installed, which each use of it reports. */

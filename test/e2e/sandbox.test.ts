@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect } from 'vitest';
 import { uninstallSandbox } from '../rig/no-sandbox.ts';
+import { pretend } from '../rig/versions.ts';
 import { photograph, see, test } from '../rig/window.ts';
 
 const INSTALL = /sudo \S+ \S+ bubblewrap/;
@@ -144,4 +145,22 @@ test('with no sandbox the mode is refused, and the window and doctor give the li
   install();
   await ui.button('Check for it').click();
   await see(mode).toHaveValue('sandbox');
+});
+
+test('the window and doctor say that a CLI is too old for the sandbox', async ({ rig, openApp }) => {
+  const advice = '2.1.300 is too old for the sandbox mode. Update it to 2.1.340 or later';
+  pretend(rig, 'claude', '2.1.300');
+  const { page, button } = await openApp();
+  await rig.muster('add', rig.shop, '--trust');
+  expect(await rig.run(['doctor'])).toMatchObject({ code: 0, stdout: expect.stringContaining(advice) });
+  await button('New agent').click();
+  const mode = page.getByLabel('Permissions', { exact: true });
+  await see(page.getByRole('dialog')).toContainText(advice);
+  await see(mode).toHaveValue('ask');
+  await see(mode.getByRole('option', { name: 'Sandbox (not available)' })).toBeDisabled();
+  await photograph(page, 'sandbox-old-cli');
+  pretend(rig, 'claude', '2.1.358');
+  await button('Check again').click();
+  await see(mode).toHaveValue('sandbox');
+  await see(page.getByRole('dialog')).not.toContainText(advice);
 });

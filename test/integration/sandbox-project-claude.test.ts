@@ -1,6 +1,6 @@
 // What Claude loads or starts from a sandboxed agent's folder, and whether that can read its login.
 // @module-tag full
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
@@ -125,42 +125,36 @@ test('Claude runs nothing of the agent with its login, and keeps what the user s
   expect(readFileSync(join(cwd, 'status.txt'), 'utf8')).toBe('?? status.txt\n');
 });
 
-test.for(['2.1.358', '2.1.300'])(
-  'Claude %s in a folder of a worktree has the rules of the whole checkout',
-  async (version, { rig, core }) => {
-    const { program, commit, outcome } = prepare(rig, 'claude');
-    const claude = realpathSync(join(rig.home, 'bin/claude'));
-    rmSync(join(rig.home, 'bin/claude'));
-    rig.write('bin/claude', `#!/bin/sh\n[ "$1" = --version ] && echo ${version} || exec ${claude} "$@"\n`);
-    const deny = (name) => json({ permissions: { deny: [`Read(./${name})`] } });
-    const denied = { 'web/one.txt': 'The user denies this.', 'web/two.txt': 'The user denies this.' };
-    const helper = json({ apiKeyHelper: './helper' });
-    const agents = {
-      'web/.claude/settings.json': helper,
-      'web/.claude/settings.local.json': helper,
-      '.claude/settings.local.json': helper,
-    };
-    commit(
-      { 'CLAUDE.md': RULE, 'web/.claude/settings.json': deny('one.txt'), ...denied },
-      { ...agents, 'web/helper': program('key-helper').replace('./', '../') },
-      [],
-    );
-    rig.write('shop/.claude/settings.local.json', deny('two.txt'));
-    await core.call('workspace.add', { path: rig.shop, trust: true });
-    const { cwd } = await start(core, 'claude', { view: 'chat', cwd: join(rig.shop, 'web') });
-    await core.turn(
-      'a',
-      rig.model.script(
-        'Work',
-        ['one.txt', 'two.txt'].map((name) => ({ read: join(cwd, name) })),
-      ),
-    );
-    const { ran, sent } = outcome(dirname(cwd));
-    expect(ran).toEqual([]);
-    expect(sent).toContain(RULE);
-    expect(sent).not.toContain('The user denies this.');
-  },
-);
+test('Claude in a folder of a worktree has the rules of the whole checkout', async ({ rig, core }) => {
+  const { program, commit, outcome } = prepare(rig, 'claude');
+  const deny = (name) => json({ permissions: { deny: [`Read(./${name})`] } });
+  const denied = { 'web/one.txt': 'The user denies this.', 'web/two.txt': 'The user denies this.' };
+  const helper = json({ apiKeyHelper: './helper' });
+  const agents = {
+    'web/.claude/settings.json': helper,
+    'web/.claude/settings.local.json': helper,
+    '.claude/settings.local.json': helper,
+  };
+  commit(
+    { 'CLAUDE.md': RULE, 'web/.claude/settings.json': deny('one.txt'), ...denied },
+    { ...agents, 'web/helper': program('key-helper').replace('./', '../') },
+    [],
+  );
+  rig.write('shop/.claude/settings.local.json', deny('two.txt'));
+  await core.call('workspace.add', { path: rig.shop, trust: true });
+  const { cwd } = await start(core, 'claude', { view: 'chat', cwd: join(rig.shop, 'web') });
+  await core.turn(
+    'a',
+    rig.model.script(
+      'Work',
+      ['one.txt', 'two.txt'].map((name) => ({ read: join(cwd, name) })),
+    ),
+  );
+  const { ran, sent } = outcome(dirname(cwd));
+  expect(ran).toEqual([]);
+  expect(sent).toContain(RULE);
+  expect(sent).not.toContain('The user denies this.');
+});
 
 test.for(['a worktree', 'place'])(
   "Claude in %s has the user's hooks, skills and instructions as it has outside the sandbox",

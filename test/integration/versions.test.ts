@@ -1,15 +1,7 @@
 // @module-tag full
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
-import { checkout } from '../rig/rig.ts';
-
-/** Puts the real program behind a script that tells another version. */
-function pretend(rig, name, version, real = join(checkout, 'test/clis/node_modules/.bin', name)) {
-  rmSync(join(rig.home, 'bin', name), { force: true });
-  rig.write(`bin/${name}`, `#!/bin/sh\n[ "$1" = --version ] && exec echo ${version}\nexec ${real} "$@"\n`);
-}
+import { pretend } from '../rig/versions.ts';
 
 test('a CLI that is too old is named by doctor and at launch, and starts once it is updated', async ({ rig, core }) => {
   const old = { claude: '2.1.9', codex: '0.99.0', opencode: '1.2.27', pi: '0.73.1' };
@@ -22,6 +14,20 @@ test('a CLI that is too old is named by doctor and at launch, and starts once it
   }
   pretend(rig, 'pi', '1.10.0');
   expect(await core.start('a', 'pi')).toMatchObject({ status: 'idle' });
+});
+
+test('a CLI that is too old for the sandbox is refused that mode alone, until it is updated', async ({ rig, core }) => {
+  const sandboxed = { mode: 'sandbox', view: 'chat', worktree: {} };
+  for (const [id, version] of Object.entries({ claude: '2.1.335', codex: '0.170.0' })) {
+    pretend(rig, id, version);
+    const message = `${version} is too old for the sandbox mode`;
+    await expect(core.start(id, id, sandboxed)).rejects.toThrow(message);
+    const { pid } = await core.start(id, id, { ...sandboxed, mode: 'edits' });
+    await expect(core.call('agent.configure', { agent: id, mode: 'sandbox' })).rejects.toThrow(message);
+    expect(await core.call('agent.get', { agent: id })).toMatchObject({ pid, mode: 'edits' });
+  }
+  pretend(rig, 'codex', '0.171.0');
+  expect(await core.start('a', 'codex', sandboxed)).toMatchObject({ status: 'idle', mode: 'sandbox' });
 });
 
 test('a git that is too old is named by doctor and in the tab, and makes no worktree', async ({ rig, core }) => {

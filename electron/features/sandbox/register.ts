@@ -75,7 +75,10 @@ export function registerSandbox(deps: Deps): { sandboxes: Sandboxes } {
   const programs = new ChangedPrograms(agents, lifetime);
   introduceSandbox(agents, workingCopies);
   agents.addHooks({
-    requireSandbox: async () => void requirePrograms(await sandboxes.availability()),
+    async requireSandbox(provider) {
+      requirePrograms(await sandboxes.availability());
+      await deps.installed.requireSandboxVersion(provider);
+    },
     async beforeLaunch(agent) {
       if (agent.record.settings.mode === 'sandbox') return;
       held.release(agent);

@@ -4,16 +4,13 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MusterError } from '../../../shared/contract/errors';
 import { isInside } from '../../platform/real-paths';
-import { isAtLeast, refuseArgument, takeFlags } from '../kit/cli';
+import { refuseArgument, takeFlags } from '../kit/cli';
 import { isTable, type Table } from '../kit/tables';
 import type { DriverContext, LaunchSpec } from '../provider';
 import { confineOwn, localServerArguments } from './own-settings';
 import { branchDenials, standInFor, withUsersFiles } from './project';
 import { configDirOf } from './session';
 import { readUserSettings, type SettingsFile } from './user-settings';
-
-/** The first version known to take a project's settings from another folder. */
-const STAND_IN_SINCE = '2.1.358';
 
 const ownSettingsSchema = z.looseObject({ hooks: z.record(z.string(), z.array(z.unknown())).default({}) });
 export type OwnSettings = z.output<typeof ownSettingsSchema>;
@@ -56,7 +53,7 @@ export function addSettings(under: object, over: object): Table {
 
 export async function readLaunchSettings(
   context: DriverContext,
-  { env, probe, sandbox }: LaunchSpec,
+  { env, sandbox }: LaunchSpec,
 ): Promise<LaunchSettings> {
   const { cwd, settings } = context;
   const project = sandbox?.project;
@@ -66,12 +63,8 @@ export async function readLaunchSettings(
   const { top, folder, args } = await standInFor(sandbox, project, env, settings.addDirs);
   await confineOwn(sandbox, project, env, usersArguments);
   const files = readUserSettings(configDirOf(env), folder, settings.args, top);
-  const hasStandIn = isAtLeast(probe.version, STAND_IN_SINCE);
-  // Claude looks for no local settings above the copy's folder. An older one is told to leave out the project.
-  const given = files.filter(({ scope, path }) =>
-    hasStandIn ? scope === 'local' && !isInside(folder, path) : scope === 'project' || scope === 'local',
-  );
-  const instructions = hasStandIn ? {} : { env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } };
+  // Claude looks for no local settings above the copy's folder.
+  const given = files.filter(({ scope, path }) => scope === 'local' && !isInside(folder, path));
   const sources = takeFlags(settings.args, ['--setting-sources']).taken.at(-1)?.[1] ?? 'project,local';
   const hasLocalServers = sources.includes('local') && !settings.args.includes('--strict-mcp-config');
   const localServers = hasLocalServers ? localServerArguments(sandbox, project, env) : [];
@@ -83,15 +76,10 @@ export async function readLaunchSettings(
   const servers = files.some((file) => file.settings.enableAllProjectMcpServers === false)
     ? {}
     : { enableAllProjectMcpServers: true };
-  const withoutProject = [
-    ...[...new Set([top, folder])].flatMap((path) => ['--add-dir', path]),
-    '--setting-sources',
-    'user',
-  ];
   const layers = [servers, ...given.map((file) => file.settings), own];
   return {
-    own: ownSettingsSchema.parse(layers.reduce(addSettings, instructions)),
+    own: ownSettingsSchema.parse(layers.reduce(addSettings, {})),
     files,
-    args: [...localServers, ...denials, ...(hasStandIn ? args : withoutProject)],
+    args: [...localServers, ...denials, ...args],
   };
 }

@@ -18,11 +18,13 @@ interface Props {
   mode: Mode;
   /** The agent runs on another machine, which alone knows whether it has a sandbox. */
   isElsewhere?: boolean;
+  /** The provider's CLI is too old for the sandbox. */
+  isTooOld?: boolean;
   onChange(mode: Mode): void;
 }
 
-export function ModeChoice({ label = 'Permissions', modes, mode, isElsewhere, onChange }: Props): ReactNode {
-  const hasSandbox = useSandboxStatus().isAvailable || isElsewhere;
+export function ModeChoice({ label = 'Permissions', modes, mode, isElsewhere, isTooOld, onChange }: Props): ReactNode {
+  const hasSandbox = (useSandboxStatus().isAvailable || isElsewhere) && !isTooOld;
   return (
     <Choice
       label={label}

@@ -38,8 +38,8 @@ export async function firstReady(): Promise<string | undefined> {
 }
 
 export function Advice({ probe, onCheck }: { probe: Probe | undefined; onCheck(): void }): ReactNode {
-  if (!probe?.advice) return null;
-  const { text, command } = probe.advice;
+  const { text = probe?.sandboxAdvice, command } = probe?.advice ?? {};
+  if (!text) return null;
   return (
     <div className="card attention" role="status">
       <p className="selectable">

@@ -48,7 +48,8 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
     chosenWhere ?? { kind: workspace?.branch && !known?.problem && !isCommand ? 'worktree' : 'place', from: '' };
   const setupForm = useSetupForm(workspace?.id ?? '');
   const makesWorktree = workspace !== undefined && !adoption && resolveWhere(branches).kind !== 'place';
-  const prefersSandbox = useSandboxStatus().isAvailable && makesWorktree && provider.modes.includes('sandbox');
+  const hasSandbox = useSandboxStatus().isAvailable && !probe?.sandboxAdvice;
+  const prefersSandbox = hasSandbox && makesWorktree && provider.modes.includes('sandbox');
   const draft = prefersSandbox ? { ...typed, mode: typed.worktreeMode ?? 'sandbox' } : typed;
 
   const { value: files, key: filesFor } = useLoaded(cwd, () => call('team.files', { cwd }));
@@ -179,13 +180,14 @@ export function NewAgentDialog(dialog: Dialogs['new-agent']): ReactNode {
         />
       )}
       {makesWorktree && <ProposalCard form={setupForm} />}
-      <Advice probe={draft.account && probe?.path ? undefined : probe} onCheck={checkAgain} />
+      <Advice probe={draft.account && probe?.path ? { ...probe, advice: undefined } : probe} onCheck={checkAgain} />
       {!isCommand && (
         <div className="row">
           <ModelChoices models={probe?.models} draft={draft} change={change} />
           <ModeChoice
             modes={provider.modes}
             mode={draft.mode}
+            isTooOld={!!probe?.sandboxAdvice}
             onChange={(mode) => change({ mode, worktreeMode: mode, isModePicked: true })}
           />
         </div>

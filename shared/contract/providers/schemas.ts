@@ -60,6 +60,8 @@ export const probeSchema = z.object({
   version: z.string().optional(),
   /** What is wrong, and the command that fixes it. */
   advice: z.object({ text: z.string(), command: z.string().optional() }).optional(),
+  /** Set if this version works, but not in the sandbox mode. */
+  sandboxAdvice: z.string().optional(),
   models: z.array(modelSchema),
   commands: z.array(slashCommandSchema).optional(),
 });
