@@ -30,6 +30,9 @@ export function preflight({ providers, workspaces, variables, hooks }: Preflight
     const place = hooks.first('environmentOf', cwd)?.place ?? { folder: cwd };
     const cli = await hooks.first('resolveCliAndAccount', provider, settings.account, place);
     if (!cli) throw new MusterError('internal', 'No feature finds the CLI of a provider.');
+    // The folder's own variables may have brought another CLI.
+    if (settings.mode === 'sandbox' && cli.probe.sandboxAdvice)
+      throw new MusterError('not-installed', cli.probe.sandboxAdvice);
     const own = await variables.open(settings);
     await provider.checkFiles?.(settings, { ...cli.env, ...own });
     return { ...cli, variables: own, env: { ...cli.env, ...hooks.first('environmentOf', cwd)?.variables } };

@@ -290,6 +290,7 @@ export class Supervisor implements AgentHandle {
   }
 
   async resume({ fresh, mode, unarchive }: ResumeParams): Promise<void> {
+    if (mode === 'sandbox') await this.deps.hooks.runInOrder('requireSandbox', this.provider);
     await this.lifecycle.stopped;
     const { name, launch, nextSession } = this.record;
     if ((fresh || mode) && launch)

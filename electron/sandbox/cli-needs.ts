@@ -1,5 +1,8 @@
 // What an agent's CLI needs for itself in a sandbox, and how that is found in the user's settings.
 import { readFileSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { namesIn } from '../platform/file-tail';
+import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 
 export interface CliNeeds {
@@ -7,6 +10,8 @@ export interface CliNeeds {
   state: string[];
   /** Folders in `state` of which it gets its own, because other sessions would run or trust what is in them. */
   ownFolders: string[];
+  /** The entries of `state` that are logs of the user's hooks, which the user may allow a sandbox to write. */
+  logs?: RegExp;
   /** Its settings, hooks and plugins, which also run outside the sandbox. Not even the CLI may write them. */
   settings: string[];
   /** What holds its login or a key. Its commands cannot read these. */
@@ -29,6 +34,8 @@ export interface CliNeeds {
   quietHosts: string[];
 }
 
+const SHARED = ['skills', 'prompts', 'commands'];
+const SHARED_PATH = /^\.\w+\/(agent\/)?(skills|prompts|commands)\//;
 const ENDPOINT = /base_?url["']?\s*[:=]\s*["']?([^"'\s]+)/gi;
 /** Codex's `env_key = "NAME"`, OpenCode's `"apiKey": "{env:NAME}"`, and pi's `"apiKey": "$NAME"`. */
 const KEY_VARIABLE = /(?:env_key|apiKey)["']?\s*[:=]\s*["'](?:\{env:|\$\{?)?([A-Z_][A-Z\d_]*)\}?["']/g;
@@ -36,6 +43,18 @@ const PROXY = /\b((?:https?|all)_?proxy["']?\s*[:=]\s*["']?)(\w+:\/\/[^"'\s]+)/g
 
 export const readIfThere = (path: string): string =>
   statSync(path, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(path)) : '';
+
+export const isLogOf = ({ state, logs }: CliNeeds, path: string): boolean =>
+  state
+    .map(realPathOf)
+    .some((folder) => isInside(folder, path) && logs?.test(relative(folder, path).split('/')[0] ?? ''));
+
+/** A user may share a skill or a command between CLIs with a link into another CLI's folder, which is hidden. */
+export function sharedSkills({ state }: CliNeeds, home: string): string[] {
+  const folders = [...state, join(home, '.agents')].flatMap((folder) => SHARED.map((name) => join(folder, name)));
+  const targets = folders.flatMap((folder) => namesIn(folder).map((name) => realPathOf(join(folder, name))));
+  return targets.filter((path) => SHARED_PATH.test(relative(home, path)) && !folders.includes(dirname(path)));
+}
 
 const found = ({ modelSettings }: CliNeeds, pattern: RegExp): string[] =>
   modelSettings.flatMap((path) =>

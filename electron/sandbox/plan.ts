@@ -5,7 +5,7 @@ import { MusterError } from '../../shared/contract/errors';
 import type { Allowances } from '../../shared/contract/sandbox/schemas';
 import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
-import { type CliNeeds, endpointsOf, readIfThere } from './cli-needs';
+import { type CliNeeds, endpointsOf, readIfThere, sharedSkills } from './cli-needs';
 import { accessTo, type FilePolicy, type GitPolicy, type NetworkPolicy } from './policy';
 import { mirrorsIn, REGISTRIES, registriesIn, registrySettings } from './registries';
 import { dockerSockets, secretPaths } from './secrets';
@@ -69,6 +69,7 @@ export function planFiles(purpose: SandboxPurpose, programs: string[]): FilePoli
     ...purpose.readable,
     ...(read ?? []),
     ...own,
+    ...(cli ? sharedSkills(cli, home) : []),
     ...(git.worktree ? [git.worktree.commonDir] : []),
     ...(allowances.docker ? dockerSockets(home, env) : []),
     ...IN_RUN,

@@ -11,7 +11,7 @@ import type { Environment } from '../platform/spawn';
 import { AgentsPlaces } from './agents-places';
 import type { SandboxPrograms } from './availability';
 import { separateVariables, variablesForCli, withoutAgentsCode } from './cli-environment';
-import { keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
+import { isLogOf, keyVariablesOf, proxyOf, readIfThere, withoutProxy } from './cli-needs';
 import { type CommandLimits, NO_KEYS } from './command-shell';
 import type { SandboxFolder } from './folder';
 import { requireSupportedGit, withGitSettings, writableGitPaths } from './git/access';
@@ -118,6 +118,15 @@ export class Sandbox {
     writePrivateJson(this.place.folder.policy, this.policy);
   }
 
+  /** Shows the CLI `forCli` in place of a folder, and its commands `forCommands` or the folder. Returns where the folder is kept. */
+  cover(folder: string, forCli: string, forCommands?: string): string {
+    const kept = this.shownFolder(join('covered', randomUUID()));
+    this.show({ from: folder, to: kept });
+    this.show({ from: forCli, to: folder });
+    this.commandLimits.uncovered.push({ from: forCommands ?? kept, to: folder });
+    return kept;
+  }
+
   /** `to` may be a file in a copy that is shown already. */
   showText(to: string, text: string): void {
     const folder = this.shownFolder('settings');
@@ -191,11 +200,8 @@ export class Sandbox {
       programs: join(this.place.folder.bin, 'programs'),
     });
     this.commandLimits.restored.push(...split);
-    for (const { path, users } of cli?.isProjectCovered ? coveredFolders(project, cli) : []) {
-      const kept = this.shownFolder(join('covered', randomUUID()));
-      this.policy.replacements.push({ from: path, to: kept }, { from: users ?? this.shownFolder('empty'), to: path });
-      this.commandLimits.uncovered.push({ from: kept, to: path });
-    }
+    for (const { path, users } of cli?.isProjectCovered ? coveredFolders(project, cli) : [])
+      this.cover(path, users ?? this.shownFolder('empty'));
     // The agent can write git's config, and with it name programs for git to run.
     const git = which.sync('git', { path, nothrow: true });
     if (git)
@@ -242,6 +248,9 @@ export class Sandbox {
     const allowed = allowances.read.map((path) => realPathOf(withHome(path, env)));
     const readOnly = cli ? [...cli.state, this.place.folder.own, ...this.cliCaches].map(realPathOf) : [];
     const { files, git } = this.policy;
+    const logs = allowances.write
+      .map((path) => realPathOf(withHome(path, env)))
+      .filter((path) => existsSync(path) && cli && isLogOf(cli, path));
     return {
       writable: [...files.writable.filter((path) => !readOnly.includes(path)), ...writableGitPaths(git), '/tmp'],
       readOnly,
@@ -250,7 +259,7 @@ export class Sandbox {
         .filter((path) => !allowed.includes(path)),
       variables: [...names].filter((name) => this.isCredential(name) || SET_AT_LAUNCH.includes(name)),
       restored: [],
-      uncovered: [],
+      uncovered: logs.map((path) => ({ from: path, to: path })),
     };
   }
 

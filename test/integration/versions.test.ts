@@ -1,4 +1,7 @@
 // @module-tag full
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/core.ts';
 import { pretend } from '../rig/versions.ts';
@@ -25,9 +28,23 @@ test('a CLI that is too old for the sandbox is refused that mode alone, until it
     const { pid } = await core.start(id, id, { ...sandboxed, mode: 'edits' });
     await expect(core.call('agent.configure', { agent: id, mode: 'sandbox' })).rejects.toThrow(message);
     expect(await core.call('agent.get', { agent: id })).toMatchObject({ pid, mode: 'edits' });
+    await core.call('agent.stop', { agent: id });
+    await expect(core.call('agent.resume', { agent: id, mode: 'sandbox' })).rejects.toThrow(message);
+    expect(await core.call('agent.get', { agent: id })).toMatchObject({ mode: 'edits' });
   }
   pretend(rig, 'codex', '0.171.0');
   expect(await core.start('a', 'codex', sandboxed)).toMatchObject({ status: 'idle', mode: 'sandbox' });
+});
+
+test("a CLI that a folder's own variables bring is refused the sandbox too", async ({ rig, core }) => {
+  pretend(rig, 'codex', '0.170.0');
+  rig.write('pinned/codex', rig.read('bin/codex'));
+  rmSync(join(rig.home, 'bin/codex'));
+  rig.write('.bash_profile', `${rig.read('.bash_profile')}\neval "$(direnv hook bash)"\n`);
+  rig.commit(rig.shop, { '.envrc': `PATH_add ${rig.home}/pinned\n` });
+  execFileSync('direnv', ['allow'], { cwd: rig.shop, env: rig.env });
+  await core.call('host.doctor');
+  await expect(core.start('a', 'codex', { mode: 'sandbox', worktree: {} })).rejects.toThrow('too old for the sandbox');
 });
 
 test('a git that is too old is named by doctor and in the tab, and makes no worktree', async ({ rig, core }) => {

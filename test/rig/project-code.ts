@@ -13,6 +13,9 @@ export const LANGUAGE_SERVER = join(import.meta.dirname, 'language-server.mjs');
 export const HELPERS_KEY = 'made-up-key-from-a-helper';
 export const json = JSON.stringify;
 
+/** Claude's hooks with one that Claude starts without a shell. */
+export const withArgs = (name) => ({ PreToolUse: [{ hooks: [{ type: 'command', command: './peek', args: [name] }] }] });
+
 /** The agent gives git a filter, and a change for which git must run it. */
 export const GIT_FILTER = {
   run: `git config filter.x.clean './peek git; cat' && echo 'README.md filter=x' > .gitattributes && echo '# Shoq' > README.md`,

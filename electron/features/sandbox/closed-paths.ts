@@ -6,7 +6,7 @@ import { gitDirOf, linkedGitDirs } from '../../git/worktree';
 import { configHome, socketFolder } from '../../platform/paths';
 import { isInside, realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
-import { type CliNeeds, readIfThere } from '../../sandbox/cli-needs';
+import { type CliNeeds, isLogOf, readIfThere } from '../../sandbox/cli-needs';
 import { homeOf, withHome } from '../../sandbox/plan';
 import { hasGlobCharacter } from '../../sandbox/policy';
 
@@ -16,6 +16,8 @@ interface Closed {
   paths: string[];
   /** It may be read. */
   isReadable?: boolean;
+  /** Whether a path in it is open all the same. */
+  isOpen?(path: string): boolean;
 }
 
 export interface ClosedPlaces {
@@ -70,8 +72,9 @@ export class ClosedPaths {
     this.closed = [
       { what: "another agent's worktree", paths: [join(home, 'worktrees')] },
       {
-        what: "a CLI's login or sessions",
+        what: "a CLI's own folder, with its login and sessions",
         paths: [...clis.flatMap((cli) => [...cli.state, ...cli.logins]), ...accountFolders],
+        isOpen: (path: string) => clis.some((cli) => isLogOf(cli, path)),
       },
       { what: "Muster's own data", paths: [home, socketFolder(home)] },
       { what: 'the state of the system', paths: ['/proc', '/sys', '/dev'] },
@@ -87,7 +90,7 @@ export class ClosedPaths {
   reasonFor(path: string, isWrite: boolean): string | undefined {
     if (isInside(path, this.userHome)) return 'it holds your whole home folder';
     if (isWrite && path.split('/').includes('.git')) return `it is part of ${GIT}`;
-    const closed = this.closed.filter(({ isReadable }) => isWrite || !isReadable);
+    const closed = this.closed.filter(({ isReadable, isOpen }) => (isWrite || !isReadable) && !isOpen?.(path));
     const around = closed.find(({ paths }) => paths.some((each) => isInside(each, path)));
     if (around) return `it is part of ${around.what}`;
     const within = closed.findLast(({ paths }) => paths.some((each) => isInside(path, each)));

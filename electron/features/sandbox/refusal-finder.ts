@@ -25,6 +25,7 @@ import { isSandboxed, type RefusalLog } from './refusal-log';
 
 const MAX_EVENT_BYTES = 20_000;
 const MAX_NOTE_CHARS = 1000;
+const HOOK_REPORT = /^Your \S+ hook /;
 /** These say where things are, and hold no secret. */
 const PLACES = /^(HOME|SSH_AUTH_SOCK|DOCKER_HOST|GIT_CONFIG_GLOBAL|XDG_\w+|\w+_(HOME|DIR)|OPENCODE_CONFIG)$/;
 
@@ -126,9 +127,12 @@ export class RefusalFinder {
   }
 
   onRow(agent: AgentHandle, row: RowBody, output = ''): void {
+    const { cwd } = agent.record;
+    // A hook that the sandbox has made fail is quoted in a note, or in the failure of its turn.
+    const said = (row.kind === 'turn' && row.failure?.message) || (row.kind === 'note' && !row.refusal && row.text);
+    if (said && HOOK_REPORT.test(said)) this.find(agent, (rules, env) => refusalsIn(`\n${said}`, cwd, rules, env));
     if (row.kind !== 'tool' || row.state === 'active' || row.job || !isSandboxed(agent)) return;
     const { tool, state, title, files = [title] } = row;
-    const { cwd } = agent.record;
     this.find(agent, (rules, env) => {
       if (tool === 'edit') return state === 'error' ? refusalsOfFiles('write', files, cwd, rules, env) : [];
       // What a tool has read may quote any error.

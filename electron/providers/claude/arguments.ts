@@ -78,7 +78,7 @@ export function launchCommand(
   const settingsPath = runtime.writeFile(
     'settings.json',
     spec.sandbox
-      ? confinedSettings(spec.sandbox, addSettings(own, sandboxSettings(spec.sandbox)))
+      ? confinedSettings(spec.sandbox, addSettings(own, sandboxSettings(spec.sandbox, spec.env)))
       : JSON.stringify(own),
   );
   const replaced = ['--settings', ...given.args.filter((arg) => arg === '--setting-sources')];

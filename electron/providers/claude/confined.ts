@@ -10,6 +10,7 @@ import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { keyHelperLine } from '../kit/key-helpers';
 import { isTable, type Table } from '../kit/tables';
+import { writableDataOf } from './plugins';
 import { PROJECT_DIR } from './project-documents';
 
 const SETTINGS =
@@ -42,7 +43,7 @@ export const copyOf = (sandbox: Sandbox, { root, cwd }: UsersProject): string =>
 
 /**
  * Claude takes the copy for the project's folder. This script runs `program` with the agent's folder in its place, and
- * lets a hook write the file in which it sets the variables of later commands.
+ * lets a hook write its plugin's data, and the file in which it sets the variables of later commands.
  */
 export function inAgentsFolder(sandbox: Sandbox, project: UsersProject, program: string): string {
   const [copy, cwd] = [copyOf(sandbox, project), project.cwd].map((path) => quote([path]));
@@ -50,6 +51,7 @@ export function inAgentsFolder(sandbox: Sandbox, project: UsersProject, program:
 unset CLAUDE_CODE_USE_COWORK_PLUGINS CLAUDE_CODE_PLUGIN_CACHE_DIR
 [ -z "$CLAUDE_PROJECT_DIR" ] || CLAUDE_PROJECT_DIR=${cwd}
 [ ! . -ef ${copy} ] || cd ${cwd} || exit
+[ -z "$CLAUDE_PLUGIN_DATA" ] || command -p mkdir ${quote([writableDataOf(sandbox)])}/"\${CLAUDE_PLUGIN_DATA##*/}" 2> /dev/null
 case $CLAUDE_ENV_FILE in */session-env/*) true >> "$CLAUDE_ENV_FILE" && export ${WRITABLE_FILE}="$CLAUDE_ENV_FILE" ;; esac
 exec ${quote([program])} "$@"
 `;

@@ -1,21 +1,21 @@
 // Shows a sandboxed Claude the user's and the administrator's settings as they are at its launch, with their programs confined.
 import { randomUUID } from 'node:crypto';
-import { existsSync, globSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { quote } from 'shell-quote';
 import { MusterError } from '../../../shared/contract/errors';
-import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import { readIfThere, withoutProxy } from '../../sandbox/cli-needs';
 import { withHome } from '../../sandbox/plan';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
-import { takeFlags } from '../kit/cli';
-import { BULKY, type FindFiles, freezeFolder } from '../kit/frozen-folder';
+import { freezeFolder } from '../kit/frozen-folder';
 import { keyHelperLine } from '../kit/key-helpers';
-import { type Table, tableOf } from '../kit/tables';
+import { tableOf } from '../kit/tables';
 import { type Change, confining, confiningHelpers, rewritten, rewrittenFile } from './confined';
-import { NO_RELOAD, pluginSettings } from './plugin-settings';
+import { NO_RELOAD, pluginDataOf, pluginFiles, pluginLists, pluginSettings, showPluginData } from './plugins';
 import { configDirOf, globalConfigOf, pluginsDirOf } from './session';
 import { MANAGED_FOLDER, mainCheckoutOf, readJson } from './user-settings';
 
@@ -31,16 +31,7 @@ export const secondSettingsVariables = (env: Environment): Environment => ({
   CLAUDE_CODE_PLUGIN_CACHE_DIR: pluginsDirOf(env),
 });
 
-/** Claude makes a plugin's folder here before it runs the plugin's hooks, so each sandbox has its own. */
-export const pluginDataOf = (env: Environment): string => join(pluginsDirOf(env), 'data');
-
-const MARKETPLACES = 'known_marketplaces.json';
-const INSTALLED = 'installed_plugins.json';
-
-const filesOf =
-  (cwd: string): FindFiles =>
-  (patterns) =>
-    globSync(patterns, { cwd, exclude: (path) => BULKY.test(path) }).map((name) => join(cwd, name));
+const MANAGED_SETTINGS = /\/claude-code\/managed-(settings|mcp|settings\.d\/[^/]+)\.json$/;
 
 /** Claude fetches these itself, so they cannot be changed. It keeps the last that it got. */
 function requireNoRemotePrograms(own: string, confine: Change): void {
@@ -65,17 +56,8 @@ function confineAwsHelpers(sandbox: Sandbox, project: UsersProject, env: Environ
   }
 }
 
-/** The folders of the user's plugins. One that is installed may be a link to where its author works on it. */
-function pluginFolders(project: UsersProject, env: Environment, args: string[]): string[] {
-  const listIn = (name: string): Table => tableOf(readJson(join(pluginsDirOf(env), name)));
-  const marketplaces = Object.values(listIn(MARKETPLACES)).map((entry) => tableOf(entry).installLocation);
-  const installed = Object.values(tableOf(listIn(INSTALLED).plugins))
-    .flat()
-    .map((entry) => tableOf(entry).installPath);
-  const given = takeFlags(args, ['--plugin-dir']).taken.map(([, path]) => resolve(project.cwd, path));
-  const paths = [pluginsDirOf(env), ...marketplaces, ...installed, ...given].filter((path) => typeof path === 'string');
-  return [...new Set(paths.filter((path) => !project.isAgents(path)).map(realPathOf))];
-}
+/** Only a folder that exists can be covered. Claude works without one that cannot be made, as behind a broken link. */
+const makeFolder = (path: string): Promise<unknown> => mkdir(path, { recursive: true }).catch(() => {});
 
 /** `args` are the agent's own. */
 export async function confineOwn(
@@ -85,33 +67,35 @@ export async function confineOwn(
   args: string[],
 ): Promise<void> {
   const own = configDirOf(env);
+  // Claude loads what changes in these while it runs.
+  const frozen = async (name: string, added?: Record<string, string>): Promise<string[]> => {
+    await makeFolder(join(own, name));
+    return freezeFolder(sandbox, project, join(own, name), added);
+  };
+  const managed = await freezeFolder(sandbox, project, MANAGED_FOLDER);
+  const plugins = [
+    ...(await frozen('skills')),
+    ...managed.filter((path) => path.includes('/claude-code/.claude/')),
+    ...(await pluginFiles(project, env, args)),
+  ];
+  const documents = [...(await frozen('agents')), ...(await frozen('commands', NO_RELOAD))];
+  await makeFolder(pluginDataOf(env));
+  await showPluginData(sandbox, env);
+
   const [confine, confineHelpers] = [confining(sandbox, project), confiningHelpers(sandbox, project)];
   requireNoRemotePrograms(own, confine);
   if (env.CLAUDE_CODE_USE_BEDROCK) confineAwsHelpers(sandbox, project, env);
   const show = async (paths: string[], change: Change): Promise<void> => {
-    for (const path of new Set(paths)) {
+    for (const path of paths) {
+      await setImmediate();
       const text = readIfThere(path);
       const changed = await rewrittenFile(path, text, change);
       if (changed !== text) sandbox.showText(path, withoutProxy(changed));
     }
   };
-  for (const path of globSync('*/', { cwd: pluginDataOf(env) }).map((name) => join(pluginDataOf(env), name)))
-    sandbox.show({ from: path, to: path });
-  // Claude loads what changes in these while it runs. Only a folder that exists can be covered.
-  const frozen = (name: string, added?: Record<string, string>): FindFiles => {
-    mkdirSync(realPathOf(join(own, name)), { recursive: true });
-    return freezeFolder(sandbox, project, join(own, name), added);
-  };
-  const managed = freezeFolder(sandbox, project, MANAGED_FOLDER);
-  const managedPlugins: FindFiles = (patterns) => managed(patterns.map((pattern) => `.claude/${pattern}`));
-  const plugins = [frozen('skills'), managedPlugins, ...pluginFolders(project, env, args).map(filesOf)];
-  const lists = [MARKETPLACES, INSTALLED].map((name) => join(pluginsDirOf(env), name));
-  await show([...lists, ...pluginSettings(plugins)], confine);
-
   const settings = join(own, 'settings.json');
-  const documents = [frozen('agents'), frozen('commands', NO_RELOAD)].flatMap((find) => find(['**/*.md']));
-  const managedSettings = managed(['managed-settings.json', 'managed-settings.d/*.json', 'managed-mcp.json']);
-  await show([settings, ...managedSettings, ...documents], confineHelpers);
+  await show([...pluginLists(env), ...pluginSettings(plugins)], confine);
+  await show([settings, ...managed.filter((path) => MANAGED_SETTINGS.test(path)), ...documents], confineHelpers);
   const second = join(own, SECOND_SETTINGS);
   if (!existsSync(second)) writeFileSync(second, '{}\n');
   sandbox.showText(second, withoutProxy(rewritten(readIfThere(settings) || '{}', confineHelpers)));

@@ -1,11 +1,12 @@
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { quote } from 'shell-quote';
+import { realPathOf } from '../../platform/real-paths';
 import type { Environment } from '../../platform/spawn';
 import type { CliNeeds } from '../../sandbox/cli-needs';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { inAgentsFolder } from './confined';
-import { pluginDataOf, SECOND_SETTINGS, secondSettingsVariables } from './own-settings';
+import { SECOND_SETTINGS, secondSettingsVariables } from './own-settings';
 import { INSTRUCTIONS } from './project-documents';
 import { configDirOf, globalConfigOf } from './session';
 
@@ -35,7 +36,8 @@ export function sandboxNeeds(env: Environment): CliNeeds {
   const cloud = cloudOf(env, home);
   return {
     state: [folder],
-    ownFolders: [...inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'), pluginDataOf(env)],
+    ownFolders: inFolder('sessions', 'session-env', 'shell-snapshots', 'ide'),
+    logs: /(^|[-_.])logs?($|[-_.])/,
     settings: [global, ...inFolder(...SETTINGS)],
     logins: [
       global,
@@ -87,12 +89,23 @@ export function restorePath({ commandLimits: { restored } }: Sandbox): string[] 
   });
 }
 
+/**
+ * The entries of Claude's folder, but for `skills` and `plugins`. Those are mounted read-only, and a rule against editing them
+ * would also deny a `cp` out of them. A rule can have no exception.
+ */
+const BUT_SKILLS_AND_PLUGINS = ['[a-oq-rt-z0-9._]*', 's[a-jl-z]*', 'p[a-km-z]*', 'pla*', 'plugins/data'];
+
 /** Claude's file tools run in its own process, so rules keep them from what only the CLI may read or write. */
-export function sandboxSettings({ commandLimits: { hidden, readOnly } }: Sandbox): object {
+export function sandboxSettings({ commandLimits: { hidden, readOnly }, project }: Sandbox, env: Environment): object {
+  const own = realPathOf(configDirOf(env));
+  const hasMounts = (path: string): boolean => !!project && path === own;
   // A rule is a pattern, in which a bracket would not match itself.
   const rules = (tool: string, paths: string[]): string[] =>
     paths
-      .map((path) => path.replace(/[*[\]\\]/g, '?'))
+      .flatMap((path) => {
+        const pattern = path.replace(/[*[\]\\]/g, '?');
+        return hasMounts(path) ? BUT_SKILLS_AND_PLUGINS.map((names) => `${pattern}/${names}`) : pattern;
+      })
       .flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`]);
   return {
     skipDangerousModePermissionPrompt: true,

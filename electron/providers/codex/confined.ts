@@ -111,9 +111,9 @@ export function confinePluginHelpers(sandbox: Sandbox, project: UsersProject, ho
 
 /** `hooks` are the lines of those that Codex lists as an administrator's. */
 export async function confineManaged(sandbox: Sandbox, project: UsersProject, hooks: string[]): Promise<void> {
-  const copies = freezeFolder(sandbox, project, MANAGED_FOLDER)(['*.toml', 'hooks.json', 'agents/**/*.toml']);
+  const copies = await freezeFolder(sandbox, project, MANAGED_FOLDER);
   const others = new Set(hooks);
-  for (const path of copies) {
+  for (const path of copies.filter((copy) => /(\.toml|\/hooks\.json)$/.test(copy))) {
     const text = readIfThere(path);
     sandbox.showText(path, await confinedText(sandbox, project, { path, text }, (line) => others.delete(line)));
   }
