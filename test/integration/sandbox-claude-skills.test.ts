@@ -241,7 +241,7 @@ test.for(['chat', 'terminal'])(
     const refused = async () => (await core.rows('a')).flatMap(({ refusal }) => refusal ?? []);
     await expect.poll(refused).toMatchObject([{ kind: 'write', target: `${logs}/prompts`, state: 'open' }]);
     const allow = (target) => core.call('sandbox.allow', { workspaceId, kind: 'write', target });
-    await expect(allow(join(rig.home, '.claude/projects'))).rejects.toThrow("a CLI's own folder");
+    await expect(allow(join(rig.home, '.claude/projects'))).rejects.toThrow("a CLI's login, sessions or data");
     await allow(logs);
     await core.turn('a', 'Two');
     expect(rig.read('.claude/logs/prompts')).toContain('"prompt":"Two');

@@ -72,7 +72,7 @@ export class ClosedPaths {
     this.closed = [
       { what: "another agent's worktree", paths: [join(home, 'worktrees')] },
       {
-        what: "a CLI's own folder, with its login and sessions",
+        what: "a CLI's login, sessions or data",
         paths: [...clis.flatMap((cli) => [...cli.state, ...cli.logins]), ...accountFolders],
         isOpen: (path: string) => clis.some((cli) => isLogOf(cli, path)),
       },
