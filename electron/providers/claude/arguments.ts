@@ -81,8 +81,7 @@ export function launchCommand(
       ? confinedSettings(spec.sandbox, addSettings(own, sandboxSettings(spec.sandbox, spec.env)))
       : JSON.stringify(own),
   );
-  const replaced = ['--settings', ...given.args.filter((arg) => arg === '--setting-sources')];
-  const usersArguments = withUsersFiles(takeFlags(args, replaced).rest, spec.sandbox?.project);
+  const usersArguments = withUsersFiles(takeFlags(args, ['--settings']).rest, spec.sandbox?.project);
   const all = [
     // These take every word that follows them, so one of Muster's flags comes after them.
     ...toolArguments(context, spec),

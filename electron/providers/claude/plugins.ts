@@ -9,7 +9,7 @@ import type { Environment } from '../../platform/spawn';
 import type { Sandbox } from '../../sandbox/sandbox';
 import type { UsersProject } from '../../sandbox/users-project';
 import { takeFlags } from '../kit/cli';
-import { BULKY, isSkillFolder, SETTINGS_FILE } from '../kit/frozen-folder';
+import { BULKY, SETTINGS_FILE } from '../kit/frozen-folder';
 import { type Table, tableOf } from '../kit/tables';
 import { pluginsDirOf } from './session';
 import { readJson } from './user-settings';
@@ -51,12 +51,7 @@ export async function pluginFiles(project: UsersProject, env: Environment, args:
   const data = realPathOf(pluginDataOf(env));
   const files: string[] = [];
   for (const folder of folders) {
-    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-    const isSkill = isSkillFolder(
-      folder,
-      entries.map(({ name }) => name),
-    );
-    for (const entry of isSkill ? entries.filter(({ name }) => name === 'SKILL.md') : entries) {
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
       if (entry.isDirectory() && !BULKY.test(entry.name) && path !== data) folders.add(path);
       else if (SETTINGS_FILE.test(path)) files.push(path);
@@ -80,8 +75,8 @@ export function pluginSettings(files: string[]): string[] {
 }
 
 /**
- * Claude makes a plugin's data folder before it runs a hook, and the hook may write there. Plugins run what is in the user's
- * own outside the sandbox, so Claude gets links to that, and hooks get a copy.
+ * Claude makes a plugin's data folder before it runs a hook, and the hook may write there. The user's real data must not
+ * change, since plugins run code from it outside the sandbox. So Claude gets a folder of links, and hooks get a copy.
  */
 export async function showPluginData(sandbox: Sandbox, env: Environment): Promise<void> {
   const data = realPathOf(pluginDataOf(env));

@@ -1,5 +1,5 @@
 // Changes Codex's settings so that the programs which they name cannot give its login to the agent.
-import { globSync } from 'node:fs';
+import { globSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { z } from 'zod';
@@ -115,7 +115,7 @@ export async function confineManaged(sandbox: Sandbox, project: UsersProject, ho
   const others = new Set(hooks);
   for (const path of copies.filter((copy) => /(\.toml|\/hooks\.json)$/.test(copy))) {
     const text = readIfThere(path);
-    sandbox.showText(path, await confinedText(sandbox, project, { path, text }, (line) => others.delete(line)));
+    writeFileSync(path, await confinedText(sandbox, project, { path, text }, (line) => others.delete(line)));
   }
   const [other] = others;
   if (other)

@@ -15,7 +15,7 @@ export const BULKY = /^(node_modules|\.git|\.?venv)$/;
 export const SETTINGS_FILE = /\.(md|json|toml)$/;
 
 /** Of a skill's files, only `SKILL.md` has settings. */
-export const isSkillFolder = (path: string, names: string[]): boolean =>
+const isSkillFolder = (path: string, names: string[]): boolean =>
   basename(dirname(path)) === 'skills' && names.includes('SKILL.md') && !names.includes('.claude-plugin');
 
 /**
