@@ -1,5 +1,6 @@
 // The Anthropic Messages API, as much of it as Claude Code needs.
 import { randomUUID } from 'node:crypto';
+import { tokensOf } from './usage.ts';
 
 const ERROR_TYPES = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error' };
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '').slice(0, 24)}`;
@@ -31,6 +32,19 @@ function* blockEvents(step) {
   }
 }
 
+function usageOf({ input, output, cacheRead, cacheWrite, cacheWriteHour }) {
+  return {
+    input_tokens: input - cacheRead - cacheWrite,
+    cache_read_input_tokens: cacheRead,
+    cache_creation_input_tokens: cacheWrite,
+    cache_creation: {
+      ephemeral_5m_input_tokens: cacheWrite - cacheWriteHour,
+      ephemeral_1h_input_tokens: cacheWriteHour,
+    },
+    output_tokens: output,
+  };
+}
+
 export const anthropic = {
   path: '/v1/messages',
 
@@ -50,14 +64,14 @@ export const anthropic = {
   }),
 
   /** The answer to a request that does not stream. */
-  whole: ({ text }, { model }) => ({
+  whole: ({ text, tokens }, { model }) => ({
     id: newId('msg'),
     type: 'message',
     role: 'assistant',
     model,
     stop_reason: 'end_turn',
     content: [{ type: 'text', text: text ?? 'ok' }],
-    usage: { input_tokens: 100, output_tokens: 20 },
+    usage: usageOf(tokensOf({ tokens })),
   }),
 
   *events(step, body) {

@@ -1,5 +1,6 @@
 // The Chat Completions API, as much of it as OpenCode and pi need.
 import { randomUUID } from 'node:crypto';
+import { tokensOf } from './usage.ts';
 
 function piToolOf({ run, read, write, edit, tool }) {
   if (run) return { name: 'bash', input: { command: run } };
@@ -48,9 +49,15 @@ export const chat = {
       const call = { name: tool.name, arguments: JSON.stringify(tool.input) };
       yield chunk({ tool_calls: [{ index: 0, id: `call_${randomUUID()}`, type: 'function', function: call }] });
     }
+    const { input, output, cacheRead } = tokensOf(step);
     yield {
       ...chunk({}, tool ? 'tool_calls' : 'stop'),
-      usage: { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 },
+      usage: {
+        prompt_tokens: input,
+        prompt_tokens_details: { cached_tokens: cacheRead },
+        completion_tokens: output,
+        total_tokens: input + output,
+      },
     };
   },
 

@@ -1,4 +1,5 @@
 // The Gemini API, as much of it as the Gemini CLI needs for text and tool calls.
+import { tokensOf } from './usage.ts';
 
 function toolOf({ run, read, write, tool }) {
   if (run) return { name: 'run_shell_command', input: { command: run } };
@@ -7,9 +8,14 @@ function toolOf({ run, read, write, tool }) {
   return tool;
 }
 
-const answerOf = (parts, finishReason) => ({
+const answerOf = (parts, finishReason, { input, output, cacheRead } = tokensOf({})) => ({
   candidates: [{ index: 0, content: { role: 'model', parts }, finishReason }],
-  usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 20, totalTokenCount: 120 },
+  usageMetadata: {
+    promptTokenCount: input,
+    cachedContentTokenCount: cacheRead,
+    candidatesTokenCount: output,
+    totalTokenCount: input + output,
+  },
 });
 
 export const gemini = {
@@ -34,7 +40,11 @@ export const gemini = {
   *events(step) {
     const tool = toolOf(step);
     for (const text of step.text?.split(/(?<= )/) ?? []) yield answerOf([{ text }]);
-    yield answerOf([tool ? { functionCall: { name: tool.name, args: tool.input } } : { text: '' }], 'STOP');
+    yield answerOf(
+      [tool ? { functionCall: { name: tool.name, args: tool.input } } : { text: '' }],
+      'STOP',
+      tokensOf(step),
+    );
   },
 
   textIn: (event) => event.candidates[0].content.parts[0].text,

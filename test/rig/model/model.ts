@@ -9,6 +9,7 @@
 //   gate                                    holds the answer until the gate is opened
 //   midway                                  a gate in the text, after the word "midway"
 //   breaksOnce                              the stream breaks there, and the step takes these fields for the retry
+//   tokens                                  what it reports as used, in place of 100 in and 20 out: see usage.ts
 //   paceMs                                  the time between words
 import { once } from 'node:events';
 import { createServer } from 'node:http';

@@ -1,5 +1,6 @@
 // The OpenAI Responses API, as much of it as Codex needs with the tools of gpt-5.5.
 import { randomUUID } from 'node:crypto';
+import { tokensOf } from './usage.ts';
 
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '').slice(0, 16)}`;
 const signed = (sign, text) => text.replace(/\n$/, '').replace(/^/gm, sign);
@@ -59,10 +60,14 @@ export const openai = {
     }
     const call = callOf(step);
     if (call) yield { type: 'response.output_item.done', item: { id: newId('fc'), call_id: newId('call'), ...call } };
-    yield {
-      type: 'response.completed',
-      response: { ...response, usage: { input_tokens: 100, output_tokens: 20, total_tokens: 120 } },
+    const { input, output, cacheRead, cacheWrite } = tokensOf(step);
+    const usage = {
+      input_tokens: input,
+      input_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
+      output_tokens: output,
+      total_tokens: input + output,
     };
+    yield { type: 'response.completed', response: { ...response, usage } };
   },
 
   textIn: (event) => event.delta,
