@@ -23,6 +23,7 @@ export default defineConfig({
           sandbox: 'electron/sandbox/runner/main.ts',
           'sandbox-init': 'electron/sandbox/runner/init.ts',
           'sandbox-probe': 'electron/sandbox/sockets/probe.ts',
+          'price-library': 'electron/agents/cost/price-library.ts',
           hook: 'electron/providers/kit/hook.ts',
           'tool-bridge': 'electron/providers/kit/tool-bridge.ts',
         },

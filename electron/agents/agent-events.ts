@@ -9,7 +9,12 @@ import type { StatusEvent } from './status';
 export type AgentChange =
   | { type: 'turn-started' | 'turn-ended' | 'resume-requested' | 'stop-requested' }
   | { type: 'receipt'; entry: OutboxEntry; receipt: Receipt }
-  | Extract<StatusEvent, { type: 'launching' | 'stopped' | 'usage' }>
+  | Extract<StatusEvent, { type: 'launching' | 'stopped' }>
+  /** The cost is negative where a provider's figure replaces a higher estimate. */
+  | { type: 'spent'; tokens: number; costUsd: number }
+  /** Without tokens, a price would not help. */
+  | { type: 'cost-unknown'; model: string; hasTokens: boolean }
+  | { type: 'price-changed'; model: string }
   | (Extract<StatusEvent, { type: 'row' }> & { isNew: boolean });
 
 /** A reason to notify the user. A request or a dialog says how to see that it still waits. */

@@ -100,5 +100,7 @@ export interface AgentHandle {
   /** For an agent that does not run. Its next launch starts a new session with these. */
   switchProvider(fields: Pick<AgentRecord, 'provider' | 'settings' | 'view'>): void;
   relocate(place: Pick<AgentRecord, 'workspaceId' | 'cwd'>): void;
+  /** Updates its total and its turns' rows, once the price of this model, or of any, has changed. */
+  reprice(model?: string): void;
   clearProblem(): void;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { VIEWS } from '../../shared/contract/agents/constants';
 import { abilitiesSchema, pendingChangeSchema, settingsSchema } from '../../shared/contract/agents/schemas';
-import { forkPointSchema } from '../../shared/contract/agents/transcript';
+import { forkPointSchema, spentSchema } from '../../shared/contract/agents/transcript';
 import { errorDataSchema } from '../../shared/contract/error-data';
 import { sessionSchema } from '../providers/provider';
 import { agentStateSchema } from './status';
@@ -59,7 +59,9 @@ export const recordSchema = z.object({
   state: agentStateSchema,
   /** Present while it has processes. */
   launch: z.object({ tokenHash: z.string(), policy: launchPolicySchema, ending: endingSchema }).partial().optional(),
-  spent: z.object({ tokens: z.number(), costUsd: z.number().optional() }).optional().catch(undefined),
+  spent: spentSchema.optional().catch(undefined),
+  /** The part of `spent` that is from before the usage table had the ids of agents. */
+  earlierSpent: spentSchema.optional().catch(undefined),
   exitCode: z.number().optional(),
   problem: errorDataSchema.optional(),
 });

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { TurnFacts } from '../../shared/contract/agents/transcript';
 import type { Request } from '../../shared/contract/agents/turns';
 import { clipped } from '../../shared/util/text';
 import { noteEvent } from '../providers/notes';
@@ -10,10 +9,10 @@ import type { Store } from '../store/store';
 import type { PendingNotification } from './agent-events';
 import type { AgentStore } from './agent-store';
 import { Approvals } from './approvals';
+import type { Spending } from './cost/spending';
 import type { RequestReview } from './hooks';
 import type { OwnSlices } from './own-slices';
 import type { Queue } from './queue';
-import type { AgentRecord } from './record';
 import { type AgentState, reduce, type StatusEvent } from './status';
 import type { AgentTranscript } from './transcript';
 
@@ -21,20 +20,13 @@ import type { AgentTranscript } from './transcript';
 const MAX_REQUEST_CHARS = 200_000;
 const UNKNOWN_END = 'Its turn is over, but Muster could not read how it ended.';
 
-function withTurn(spent: AgentRecord['spent'], { tokens, costUsd }: TurnFacts = {}): AgentRecord['spent'] {
-  if (!tokens && !costUsd) return spent;
-  return {
-    tokens: (spent?.tokens ?? 0) + (tokens ? tokens.input + tokens.output : 0),
-    costUsd: (spent?.costUsd ?? 0) + (costUsd ?? 0) || undefined,
-  };
-}
-
 interface RecorderDeps {
   store: AgentStore;
   transcript: AgentTranscript;
   queue: Queue;
   slices: Pick<OwnSlices, 'approvals' | 'offers'>;
-  tables: Pick<Store, 'usage' | 'limits'>;
+  spending: Spending;
+  tables: Pick<Store, 'limits'>;
   /** Whether the result of the present turn is for the user, and not only for a teammate. */
   isTurnForUser(): boolean;
   review(request: RequestDescription): RequestReview | undefined;
@@ -91,7 +83,8 @@ export class Recorder {
     const { record } = store;
     const before = record.state;
     store.set({ state: reduce(before, event, at) });
-    if (event.type === 'launching' || event.type === 'stopped' || event.type === 'usage') store.emit(event);
+    if (event.type === 'launching' || event.type === 'stopped') store.emit(event);
+    if (event.type === 'usage') this.deps.spending.add(event, at);
     this.approvals.follow(event, before.requests);
     if (!before.turn && record.state.turn) {
       this.approvals.onTurnStarted();
@@ -165,28 +158,20 @@ export class Recorder {
     });
   }
 
-  private closeTurn(
-    key: string,
-    { startedAt, facts }: NonNullable<AgentState['turn']>,
-    before: AgentState,
-    at: number,
-  ): void {
-    const { store, transcript, tables } = this.deps;
+  private closeTurn(key: string, turn: NonNullable<AgentState['turn']>, before: AgentState, at: number): void {
+    const { store, transcript, spending } = this.deps;
     const { record } = store;
-    const { state, kind, name, workspaceId, applied, settings, provider, sessions } = record;
+    const { state } = record;
     this.markCallsUnsettled(at);
     store.driverState.dropLive();
     if (!state.lastTurn) return;
     const { outcome, failure } = state.lastTurn;
-    transcript.writeRow(key, { kind: 'turn', outcome, failure, durationMs: Math.max(0, at - startedAt), ...facts }, at);
-    // A turn that was cut short, or that ended while no host ran, may have reported nothing. Its cost is then unknown.
-    if (facts?.tokens?.input || (sessions.length > 0 && kind !== 'mirror'))
-      tables.usage.add(
-        { agent: name, workspaceId, model: applied.model ?? settings.model ?? provider },
-        facts ?? {},
-        at,
-      );
-    store.set({ spent: withTurn(record.spent, facts) });
+    const facts = { ...turn.facts, ...spending.closeTurn(turn, key, at) };
+    transcript.writeRow(
+      key,
+      { kind: 'turn', outcome, failure, durationMs: Math.max(0, at - turn.startedAt), ...facts },
+      at,
+    );
     store.collect('turns', { type: 'ended', at, key });
     const isForUser = this.deps.isTurnForUser();
     store.emit({ type: 'turn-ended' });

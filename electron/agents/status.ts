@@ -14,6 +14,7 @@ import { MAX_TURN_FILES } from '../../shared/contract/limits';
 import { TOOL_VERBS } from '../../shared/format/wording';
 import { excerpt } from '../../shared/util/text';
 import type { AgentEvent, Answer } from '../providers/provider';
+import { chargeSchema } from '../store/charges';
 
 /** Figures that a provider reported are dropped if they cannot be read back, since the agent can do without them. */
 export const agentStateSchema = z.object({
@@ -29,6 +30,7 @@ export const agentStateSchema = z.object({
       removed: z.number(),
       summary: z.string().optional(),
       facts: turnFactsSchema.optional().catch(undefined),
+      charges: z.array(chargeSchema).optional().catch(undefined),
       isCancelled: z.boolean().optional(),
     })
     .optional(),
@@ -67,6 +69,8 @@ export type StatusEvent =
   | { type: 'answered'; request: Request; answer: Answer }
   /** The last turn left its task with no result. */
   | { type: 'unfinished'; summary: string }
+  /** What an `unavailable` event said is no longer so. */
+  | { type: 'available'; text: string }
   | { type: 'read' }
   | { type: 'unread'; snoozedUntil?: number };
 
@@ -157,6 +161,8 @@ function step(state: AgentState, event: StatusEvent, at: number): AgentState {
       return { ...state, unread: true };
     case 'unavailable':
       return { ...state, unavailable: [...new Set([...state.unavailable, event.text])] };
+    case 'available':
+      return { ...state, unavailable: state.unavailable.filter((text) => text !== event.text) };
     case 'login':
       return { ...state, login: event.label };
     case 'cancelling':
@@ -218,9 +224,6 @@ function endTurn(state: AgentState, reported: EndedTurn): AgentState {
 function withUsage(state: AgentState, usage: Extract<StatusEvent, { type: 'usage' }>): AgentState {
   const { turn, context } = state;
   const facts = { ...turn?.facts };
-  const { input = 0, output = 0 } = facts.tokens ?? {};
-  if (usage.tokens) facts.tokens = { input: input + usage.tokens.input, output: output + usage.tokens.output };
-  if (usage.costUsd) facts.costUsd = (facts.costUsd ?? 0) + usage.costUsd;
   if (usage.forkPoint) facts.forkPoint = usage.forkPoint;
   const { tokens = context?.tokens, limit = context?.limit } = usage.context ?? {};
   return { ...state, context: tokens === undefined ? undefined : { tokens, limit }, turn: turn && { ...turn, facts } };

@@ -20,6 +20,7 @@ import { Briefing } from './briefing';
 import { Changes } from './changes';
 import { withChoices } from './choices';
 import { Composer } from './composer';
+import { Spending } from './cost/spending';
 import { describe } from './describe';
 import type { StoredDriverState } from './driver-state';
 import type { AgentHandle, AnswerParams, RelaunchReason, ResumeParams } from './handle';
@@ -69,6 +70,7 @@ export class Supervisor implements AgentHandle {
   isRecovering: boolean;
   private readonly deps: SupervisorDeps;
   private readonly recorder: Recorder;
+  private readonly spending: Spending;
   private readonly briefing: Briefing;
   private readonly stream: LiveStream;
   private readonly answers: Answers;
@@ -90,9 +92,11 @@ export class Supervisor implements AgentHandle {
     this.record = store.record;
     this.transcript = transcript;
     this.isRecovering = record.launch !== undefined;
+    this.spending = new Spending({ store, transcript, tables });
     this.recorder = new Recorder({
       store,
       transcript,
+      spending: this.spending,
       queue,
       slices,
       tables,
@@ -370,6 +374,10 @@ export class Supervisor implements AgentHandle {
 
   relocate({ workspaceId, cwd }: Pick<AgentRecord, 'workspaceId' | 'cwd'>): void {
     this.store.set({ workspaceId, cwd });
+  }
+
+  reprice(model?: string): void {
+    this.commit(() => this.spending.reprice(model));
   }
 
   clearProblem(): void {

@@ -1,13 +1,15 @@
 import { Argument, type Command, Option } from 'commander';
 import { DEFAULT_ACCOUNT, GROUPINGS, type Grouping } from '../../shared/contract/accounts/constants';
 import type { Account, UsageGroup } from '../../shared/contract/accounts/schemas';
-import { describeAccount, describeCost, describeWindow } from '../../shared/format/account-wording';
+import { describeAccount, describeWindow } from '../../shared/format/account-wording';
+import { describeCost } from '../../shared/format/cost-wording';
 import { shortCount } from '../../shared/format/wording';
 import { absolute, count, pointInTime, readOptionalText, readText } from './arguments';
 import { attach } from './attach';
 import { call } from './connection';
 import { agentText, table } from './format';
 import { print, wantsJson } from './output';
+import { addPriceCommands } from './price-commands';
 
 interface AddFlags {
   folder?: string;
@@ -39,9 +41,10 @@ function usageText(by: Grouping, groups: UsageGroup[]): string {
     shortCount(group.outputTokens),
     describeCost(group),
   ]);
-  return rows.length > 0
-    ? table([[by.toUpperCase(), 'TURNS', 'TOKENS IN', 'TOKENS OUT', 'COST'], ...rows])
-    : 'Nothing was used.';
+  if (rows.length === 0) return 'Nothing was used.';
+  const hasUnknown = groups.some(({ unknownCostTurns }) => unknownCostTurns > 0);
+  const advice = hasUnknown ? '\n\n`muster price` lists the models that have no price.' : '';
+  return table([[by.toUpperCase(), 'TURNS', 'TOKENS IN', 'TOKENS OUT', 'COST'], ...rows]) + advice;
 }
 
 function addAccountSubcommands(account: Command): void {
@@ -96,6 +99,8 @@ export function addAccountCommands(program: Command): void {
     .action(async (flags: { by: Grouping; since?: number }) =>
       print(await call('usage.report', flags), (groups) => usageText(flags.by, groups)),
     );
+
+  addPriceCommands(program);
 
   program
     .command('at-reset <name>')

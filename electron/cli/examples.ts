@@ -78,6 +78,7 @@ export const EXAMPLES: Record<string, string[]> = {
   export: ['export totals --output totals.md'],
   account: ['account add claude work', 'account login claude work'],
   usage: ['usage --by day --since 7d'],
+  price: ['price set house-model --input 3 --output 15 --cache-read 0.3'],
   'at-reset': ['at-reset totals continue'],
   brief: ['brief totals'],
   'hand-over': ['hand-over totals --provider codex'],

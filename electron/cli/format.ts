@@ -2,8 +2,9 @@ import stringWidth from 'string-width';
 import type { Agent, Resources } from '../../shared/contract/agents/schemas';
 import type { Diagnosis } from '../../shared/contract/host/schemas';
 import type { Limits, Policy } from '../../shared/contract/teams/schemas';
+import { spentText } from '../../shared/format/cost-wording';
 import { sandboxStatusText } from '../../shared/format/sandbox-wording';
-import { costText, describeAgent, describePending, soonTime } from '../../shared/format/wording';
+import { describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/format/work-wording';
 import { counted } from '../../shared/util/text';
 
@@ -88,7 +89,7 @@ export function agentText(agent: Agent): string {
     [agent.operation?.kind ?? 'operation']: agent.operation?.text,
     ports: git?.worktree?.ports?.join(' to '),
     'pull request': git?.pullRequest && describePull(git.pullRequest),
-    cost: agent.spent?.costUsd && costText(agent.spent.costUsd),
+    cost: spentText(agent.spent)?.replace(/^cost /, ''),
     model,
     effort,
     mode,

@@ -10,6 +10,7 @@ import type { RunResult } from '../../shared/contract/runs/schemas';
 import type { Schedule } from '../../shared/contract/schedules/schemas';
 import { LIMITS } from '../../shared/contract/teams/constants';
 import type { Limits } from '../../shared/contract/teams/schemas';
+import { describeUse } from '../../shared/format/cost-wording';
 import { describeNext, describeRun } from '../../shared/format/schedule-wording';
 import { listed } from '../../shared/util/text';
 import { modeOption } from './agent-commands';
@@ -98,6 +99,8 @@ async function run(text: string, { schema, timeout = DEFAULT_RUN_SECONDS, ...fla
   );
   if (result.denied.length > 0)
     printAside(`Denied, because no user was there to approve: ${listed(result.denied)}. --mode allows more.`);
+  const used = describeUse(result);
+  if (used.length > 0) printAside(used.join(' · '));
   if (result.agent) printAside(`It stays on the roster as ${result.agent}.`);
   print(result, ({ answer, value }) => (schema === undefined ? answer : JSON.stringify(value)), {
     isExactInPipe: true,

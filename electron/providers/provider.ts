@@ -4,7 +4,7 @@ import type { Account, LimitWindow, McpServer } from '../../shared/contract/acco
 import type { Status, View } from '../../shared/contract/agents/constants';
 import type { Abilities, ContextUse, Settings } from '../../shared/contract/agents/schemas';
 import type { Size } from '../../shared/contract/agents/terminal';
-import type { ForkPoint, LiveText, RowBody, TurnFacts } from '../../shared/contract/agents/transcript';
+import type { ForkPoint, LiveText, RowBody } from '../../shared/contract/agents/transcript';
 import type { Failure, Outcome, Request } from '../../shared/contract/agents/turns';
 import type { CommandLine } from '../../shared/contract/history/schemas';
 import type { Offers, Probe, ProviderInfo } from '../../shared/contract/providers/schemas';
@@ -14,6 +14,7 @@ import type { Log } from '../platform/log';
 import type { Environment } from '../platform/spawn';
 import type { CliNeeds } from '../sandbox/cli-needs';
 import type { Sandbox } from '../sandbox/sandbox';
+import type { UsedTokens } from '../store/charges';
 import type { RowContext } from './row-context';
 import type { ListedSession, SessionFiles } from './session-files';
 
@@ -26,6 +27,22 @@ export const sessionSchema = z.object({
   hasHistory: z.boolean(),
 });
 export type Session = z.infer<typeof sessionSchema>;
+
+/** What a model has used since its driver's last report. */
+export interface UsageReport {
+  /** The default is the agent's own. */
+  model?: string;
+  tokens?: UsedTokens;
+  /** The whole input of the one request that the tokens are from. Without it they are priced at the lowest tier. */
+  requestInput?: number;
+  /**
+   * The provider's cost, which covers all of the model's tokens in the turn so far. Without it Muster prices the tokens,
+   * so leave out the 0 that a provider reports when it has no price.
+   */
+  costUsd?: number;
+  /** The provider may still report a cost for these tokens. */
+  isCostPending?: boolean;
+}
 
 export type AgentEvent = {
   /** When it happened, if not now. */
@@ -55,8 +72,7 @@ export type AgentEvent = {
   | { type: 'applied'; model?: string; effort?: string }
   /** Replaces the live text that has its key. `parentKey` is the key of the call that started its subagent. */
   | { type: 'row'; key: string; body: RowBody; detail?: string; parentKey?: string }
-  /** Tokens and cost are added to the open turn's. */
-  | ({ type: 'usage'; context?: Partial<ContextUse> } & Omit<TurnFacts, 'files'>)
+  | ({ type: 'usage'; context?: Partial<ContextUse>; forkPoint?: ForkPoint } & UsageReport)
   /** The limits of the agent's account. Windows that are not named keep their values. */
   | { type: 'limits'; windows: LimitWindow[] }
   | { type: 'offers'; offers: Partial<Offers> }

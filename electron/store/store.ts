@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { type Price, priceSchema } from '../../shared/contract/accounts/schemas';
 import { Trash } from '../platform/trash';
 import { AgentTables } from './agents';
 import { Database } from './database';
@@ -33,6 +34,8 @@ export class Store {
   readonly files: KeptFiles;
   readonly trash: Trash;
   readonly usage: Usage;
+  /** The prices that the user has set, by model. */
+  readonly prices: Values<Price>;
   readonly limits: Limits;
 
   constructor(home: string) {
@@ -43,7 +46,8 @@ export class Store {
     this.grants = new Grants(this.db);
     this.files = new KeptFiles(home);
     this.trash = new Trash(home);
-    this.usage = new Usage(this.db);
+    this.usage = new Usage(this.db, this.records);
+    this.prices = this.table({ table: 'model_prices', schema: priceSchema, subject: 'the price of' });
     this.limits = new Limits(this.db, this.records);
   }
 

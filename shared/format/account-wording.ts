@@ -1,7 +1,6 @@
 import { ACCOUNT_LABELS } from '../contract/accounts/constants';
-import type { Account, LimitWindow, UsageGroup } from '../contract/accounts/schemas';
-import { counted } from '../util/text';
-import { costText, shortCount, soonTime } from './wording';
+import type { Account, LimitWindow } from '../contract/accounts/schemas';
+import { shortCount, soonTime } from './wording';
 
 export function describeAccount(account: Account): string {
   const { kind, folder, url, model, contextWindow, maxOutput, keyVariable, isInKeychain } = account;
@@ -24,9 +23,4 @@ export function describeWindow({ name, usedPercent, resetsAt }: LimitWindow): st
     resetsAt && `resets ${soonTime(resetsAt)}`,
   ];
   return `${name}: ${facts.filter(Boolean).join(', ') || 'within its limit'}`;
-}
-
-export function describeCost({ costUsd, unknownCostTurns }: UsageGroup): string {
-  if (costUsd === null) return 'unknown';
-  return costText(costUsd) + (unknownCostTurns > 0 ? ` + ${counted(unknownCostTurns, 'turn')} unknown` : '');
 }

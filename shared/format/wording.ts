@@ -1,8 +1,8 @@
 import { isRunning, MODE_LABELS, type Status } from '../contract/agents/constants';
 import type { Agent, ContextUse, PendingChange } from '../contract/agents/schemas';
-import type { Row, ToolKind, TurnFacts } from '../contract/agents/transcript';
+import type { Row, ToolKind } from '../contract/agents/transcript';
 import type { Failure, Outcome } from '../contract/agents/turns';
-import { counted, excerpt } from '../util/text';
+import { excerpt } from '../util/text';
 
 export const STATUS_WORDS: Record<Status, string> = {
   starting: 'Starting',
@@ -131,16 +131,7 @@ export function describePending(pending: PendingChange): string {
 export const shortCount = (count: number): string =>
   new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 }).format(count).replace('K', 'k');
 
-export const costText = (usd: number): string => `$${usd.toFixed(usd < 0.01 ? 4 : 2)}`;
-
-/** What a turn changed and used, as far as its provider reports it. */
-export function describeUse({ files = [], tokens, costUsd }: TurnFacts): string[] {
-  return [
-    files.length > 0 && counted(files.length, 'file'),
-    tokens && `${shortCount(tokens.input)} tokens in, ${shortCount(tokens.output)} out`,
-    costUsd && costText(costUsd),
-  ].flatMap((part) => part || []);
-}
+export const costText = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 
 export function describeContext({ tokens, limit }: ContextUse): string {
   return limit ? `${Math.round((tokens / limit) * 100)}% of context` : `${shortCount(tokens)} tokens of context`;

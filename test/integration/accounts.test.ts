@@ -77,42 +77,47 @@ test(
   },
 );
 
-test(
-  'usage adds up by agent, workspace, model and day, outlasts its agent, and an unknown cost stays unknown',
-  QUICK,
-  async ({ rig, core }) => {
-    const headers = {
-      'x-codex-primary-used-percent': '42',
-      'x-codex-primary-window-minutes': '300',
-      'x-codex-primary-reset-at': '4000000000',
-    };
-    for (const provider of CLIS) {
-      await core.start(provider, provider, { view: 'chat' });
-      await core.turn(provider, rig.model.script('Hello', [{ text: 'Hi', headers }]));
-    }
-    await core.turn('claude', 'Once more');
-    await core.call('agent.remove', { agent: 'claude' });
-    expect(await rig.muster('usage')).toEqual([
-      {
-        name: 'claude',
-        turns: 2,
-        inputTokens: 200,
-        outputTokens: 40,
-        costUsd: expect.any(Number),
-        unknownCostTurns: 0,
-      },
-      { name: 'codex', turns: 1, inputTokens: 100, outputTokens: 20, costUsd: null, unknownCostTurns: 1 },
-    ]);
-    expect((await rig.run(['usage', '--by', 'model'])).stdout).toMatch(/gpt-5.5 +1 +100 +20 +unknown/);
-    expect(await core.call('usage.report', { by: 'workspace' })).toMatchObject([
-      { name: rig.shop, turns: 3, unknownCostTurns: 1 },
-    ]);
-    expect((await core.call('usage.report', { by: 'day' })).at(-1).name).toMatch(/^\d{4}-\d\d-\d\d$/);
-    expect((await rig.muster('account')).find(({ provider }) => provider === 'codex').limits.windows).toEqual([
-      { name: '5 hours', usedPercent: 42, resetsAt: 4e12 },
-    ]);
-  },
-);
+test('usage adds up by agent, workspace, model and day, and outlasts its agent', QUICK, async ({ rig, core }) => {
+  const headers = {
+    'x-codex-primary-used-percent': '42',
+    'x-codex-primary-window-minutes': '300',
+    'x-codex-primary-reset-at': '4000000000',
+  };
+  for (const provider of CLIS) {
+    await core.start(provider, provider, { view: 'chat' });
+    await core.turn(provider, rig.model.script('Hello', [{ text: 'Hi', headers }]));
+  }
+  await core.turn('claude', 'Once more');
+  await core.call('agent.remove', { agent: 'claude' });
+  expect(await rig.muster('usage')).toEqual([
+    {
+      name: 'claude',
+      turns: 2,
+      inputTokens: 200,
+      outputTokens: 40,
+      costUsd: expect.any(Number),
+      isCostEstimated: false,
+      unknownCostTurns: 0,
+    },
+    {
+      name: 'codex',
+      turns: 1,
+      inputTokens: 100,
+      outputTokens: 20,
+      costUsd: 0.0011,
+      isCostEstimated: true,
+      unknownCostTurns: 0,
+    },
+  ]);
+  expect((await rig.run(['usage', '--by', 'model'])).stdout).toMatch(/gpt-5.5 +1 +100 +20 +about \$0.0011/);
+  expect(await core.call('usage.report', { by: 'workspace' })).toMatchObject([
+    { name: rig.shop, turns: 3, isCostEstimated: true },
+  ]);
+  expect((await core.call('usage.report', { by: 'day' })).at(-1).name).toMatch(/^\d{4}-\d\d-\d\d$/);
+  expect((await rig.muster('account')).find(({ provider }) => provider === 'codex').limits.windows).toEqual([
+    { name: '5 hours', usedPercent: 42, resetsAt: 4e12 },
+  ]);
+});
 
 test(
   'at a limit it waits, goes on at the reset once that is chosen, and hands its work over with a brief',

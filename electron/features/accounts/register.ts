@@ -17,6 +17,7 @@ import { Accounts } from './accounts';
 import { AccountEnvironments } from './environments';
 import { ProviderExtensions } from './extensions';
 import { AccountKeys } from './keys';
+import { registerPrices } from './prices';
 import { Resets } from './resets';
 import { signIn } from './sign-in';
 
@@ -73,6 +74,7 @@ export function registerAccounts(deps: Deps): AccountServices {
     (await signIn({ accountEnvironments, launcher, workspaces }, input)).describe(),
   );
   commands.handle(contract.reportUsage, ({ by, since }) => store.usage.report(by, since));
+  registerPrices(deps);
   commands.handle(extension.checkProvider, ({ provider, account }) =>
     accountEnvironments.probe(providers.find(provider), account),
   );

@@ -75,7 +75,7 @@ export class Unattended {
         'turn-failed',
         `${describeTurn(lastTurn)}${failure ? `: ${excerpt(failure.message, 500)}` : '.'}`,
       );
-    const { tokens, costUsd } =
+    const { tokens, costUsd, isCostEstimated, hasUnknownCost } =
       transcripts.page(record.id, { limit: 10 }).rows.findLast((row) => row.kind === 'turn') ?? {};
     return {
       outcome: 'completed',
@@ -83,6 +83,8 @@ export class Unattended {
       sessionId: record.sessions.at(-1)?.id,
       tokens,
       costUsd,
+      isCostEstimated,
+      hasUnknownCost,
     };
   }
 

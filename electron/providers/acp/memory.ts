@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { usedTokensSchema } from '../../store/charges';
 import {
   listOrEmpty,
   objectOrDefaults,
@@ -12,7 +13,7 @@ import type { DriverContext } from '../provider';
 import { closedSchema } from './login-paths';
 import { messageSchema, optionSchema, permissionSchema } from './protocol';
 
-const totalsSchema = z.object({ input: z.number(), output: z.number(), costUsd: z.number() });
+const totalsSchema = usedTokensSchema.extend({ costUsd: z.number() });
 export type Totals = z.infer<typeof totalsSchema>;
 
 const promptSchema = z.object({
@@ -24,6 +25,8 @@ const promptSchema = z.object({
   quietMs: optionalNumber,
   /** Its turn was ended as unknown, and opens again if the agent continues. */
   isGivenUp: optionalFlag,
+  /** The agent has reported a cost for it. */
+  hasCost: optionalFlag,
   /** Its reply, while its tokens are being counted. */
   end: optional(z.object({ reply: messageSchema, at: z.number() })),
 });
@@ -54,8 +57,8 @@ export const launchSchema = objectOrDefaults({
   confined: optional(z.object({ stages: z.string(), closed: closedSchema })),
   /** The launch went through the preset's companion, which keeps the fields below. */
   hasCompanion: optionalFlag,
-  /** The part of the session's totals that has been added to turns. */
-  counted: optional(totalsSchema),
+  /** For the session and each subagent's, the part of its totals that has been added to turns. */
+  countedBySession: optional(z.record(z.string(), totalsSchema)),
   /** The ids of subagents' open permission requests. */
   subagentAsks: optional(z.array(z.string())),
   /** By the agent's own mode, the permissions that it denies for some patterns only. */

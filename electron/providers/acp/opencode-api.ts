@@ -16,6 +16,7 @@ const MAX_EVENT_CHARS = 16_000_000;
 
 export const sessionSchema = z.object({
   id: z.string(),
+  model: z.object({ providerID: z.string(), id: z.string() }).optional().catch(undefined),
   cost: z.number(),
   tokens: z.object({
     input: z.number(),

@@ -9,6 +9,7 @@ import { rootPids } from '../../platform/processes';
 import { newSecret } from '../../platform/secrets';
 import { serial } from '../../platform/serial';
 import { type Captured, capture, type Environment } from '../../platform/spawn';
+import { hasTokens, NO_TOKENS, tokensBeyond } from '../../store/charges';
 import { takeFlags } from '../kit/cli';
 import { lookUp } from '../kit/look-up';
 import { isAllowedByMode } from '../kit/mode-grants';
@@ -37,6 +38,16 @@ const STOP_REASONS: Record<string, string> = {
   MessageOutputLengthError: 'max_tokens',
   ContentFilterError: 'refusal',
 };
+
+type Session = z.output<typeof sessionSchema>;
+
+const totalsOf = ({ cost, tokens: { input, output, reasoning, cache } }: Session): Totals => ({
+  input: input + cache.read + cache.write,
+  output: output + reasoning,
+  cacheRead: cache.read,
+  cacheWrite: cache.write,
+  costUsd: cost,
+});
 
 const loadRules = (): Promise<typeof import('./opencode-permissions')> => import('./opencode-permissions');
 
@@ -98,21 +109,19 @@ export class OpenCode implements Companion {
 
   async attach(): Promise<void> {
     if (!this.memory.isReady) await this.checkRules();
-    const counted = this.memory.counted ?? (await this.totalsOf(this.context.session?.id ?? ''));
-    this.memory.counted = counted;
+    if (!this.memory.countedBySession) {
+      const sessions = await this.sessionTree(this.context.session?.id ?? '');
+      this.memory.countedBySession = Object.fromEntries(sessions.map((session) => [session.id, totalsOf(session)]));
+    }
     await this.listen();
   }
 
   count(): Promise<void> {
     return this.inOrder(async () => {
-      const now = await this.totalsOf(this.context.session?.id ?? '');
-      const before = this.memory.counted;
-      if (!before || !this.context.isTurnOpen) return;
-      const added = (field: keyof Totals): number => Math.max(0, now[field] - before[field]);
+      const sessions = await this.sessionTree(this.context.session?.id ?? '');
+      if (!this.memory.countedBySession || !this.context.isTurnOpen) return;
       this.context.atomically(() => {
-        this.memory.counted = now;
-        const tokens = { input: added('input'), output: added('output') };
-        if (tokens.input + tokens.output > 0) this.context.emit({ type: 'usage', tokens, costUsd: added('costUsd') });
+        for (const session of sessions) this.countSession(session);
       });
     });
   }
@@ -201,20 +210,25 @@ export class OpenCode implements Companion {
     if (this.context.isTurnOpen) inBackground(this.count());
   }
 
-  /** The totals of a session and of its subagents' sessions. */
-  private async totalsOf(id: string, known?: z.output<typeof sessionSchema>): Promise<Totals> {
-    const [{ cost, tokens }, children] = await Promise.all([
+  /** A session and its subagents' sessions. */
+  private async sessionTree(id: string, known?: Session): Promise<Session[]> {
+    const [session, children] = await Promise.all([
       known ?? this.api.call(`/session/${id}`, sessionSchema),
       this.api.call(`/session/${id}/children`, z.array(sessionSchema)),
     ]);
-    const totals = {
-      input: tokens.input + tokens.cache.read + tokens.cache.write,
-      output: tokens.output + tokens.reasoning,
-      costUsd: cost,
-    };
-    for (const child of await Promise.all(children.map((session) => this.totalsOf(session.id, session))))
-      for (const field of ['input', 'output', 'costUsd'] as const) totals[field] += child[field];
-    return totals;
+    return [session, ...(await Promise.all(children.map((child) => this.sessionTree(child.id, child)))).flat()];
+  }
+
+  private countSession(session: Session): void {
+    const { memory } = this;
+    const before = memory.countedBySession?.[session.id] ?? { ...NO_TOKENS, costUsd: 0 };
+    const now = totalsOf(session);
+    const tokens = tokensBeyond(now, before);
+    memory.countedBySession = { ...memory.countedBySession, [session.id]: now };
+    if (!hasTokens(tokens)) return;
+    const model = session.model && `${session.model.providerID}/${session.model.id}`;
+    const costUsd = now.costUsd > before.costUsd ? now.costUsd - before.costUsd : undefined;
+    this.context.emit({ type: 'usage', model, tokens, costUsd });
   }
 
   private readRequests(): Promise<void> {

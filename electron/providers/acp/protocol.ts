@@ -112,9 +112,30 @@ export const permissionSchema = z.object({
   options: z.array(z.object({ optionId: z.string(), kind: z.string() })),
 });
 
+const modelUsageSchema = z.object({
+  model: z.string(),
+  token_count: z.object({ input_tokens: z.number(), output_tokens: z.number() }),
+});
+
 export const promptResultSchema = z
   .object({
     stopReason: optionalText,
-    usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }).optional().catch(undefined),
+    usage: z
+      .object({
+        inputTokens: z.number(),
+        outputTokens: z.number(),
+        cachedReadTokens: optionalNumber,
+        cachedWriteTokens: optionalNumber,
+        thoughtTokens: optionalNumber,
+        totalTokens: optionalNumber,
+      })
+      .optional()
+      .catch(undefined),
+    /** Gemini says here which models it chose. */
+    _meta: z
+      .object({ quota: z.object({ model_usage: z.array(modelUsageSchema) }) })
+      .optional()
+      .catch(undefined),
   })
   .catch({});
+export type PromptResult = z.output<typeof promptResultSchema>;

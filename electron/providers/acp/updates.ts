@@ -4,6 +4,7 @@ import { failureOf, kindOfErrorText } from '../kit/failures';
 import { lookUp } from '../kit/look-up';
 import { todoList } from '../kit/todos';
 import type { Context } from './memory';
+import { usageIn } from './prompt-usage';
 import { contentSchema, promptResultSchema, type RpcMessage, toolCallSchema, type Update } from './protocol';
 import { outputOf, rowOf } from './tools';
 
@@ -72,10 +73,13 @@ export class Updates {
 
   endTurn({ result, error }: RpcMessage, at: number): void {
     const { launch } = this.context.memory;
-    const { stopReason, usage } = promptResultSchema.parse(result);
+    const reply = promptResultSchema.parse(result);
+    const { stopReason } = reply;
     const key = `turn:${launch.prompt?.id}`;
     const isKnown = stopReason !== undefined || error !== undefined;
-    const tokens = usage && !launch.hasCompanion ? { input: usage.inputTokens, output: usage.outputTokens } : undefined;
+    const reports = launch.hasCompanion ? [] : usageIn(reply);
+    // The cost that came during the turn is that of these tokens.
+    const paid = launch.prompt?.hasCost && { costUsd: 0 };
     const isInterrupted = stopReason === 'cancelled' || (error && launch.prompt?.isCancelled);
     const message = error?.message.replace(/^Internal error: /, '') ?? lookUp(CUT_SHORT, stopReason);
     const errorText = `${message} ${JSON.stringify(error?.data) ?? ''}`;
@@ -83,16 +87,13 @@ export class Updates {
     const failure = message && !isInterrupted ? failureOf(kind ?? 'other', message, at) : undefined;
     saveLiveText(this.context, at);
     Object.assign(launch, { prompt: undefined, asks: {} });
-    this.context.emit(
-      { type: 'usage', tokens },
-      {
-        type: 'turn-ended',
-        key,
-        outcome: isInterrupted ? 'interrupted' : failure ? 'failed' : isKnown ? 'completed' : 'unknown',
-        failure,
-        at,
-      },
-    );
+    this.context.emit(...reports.map((report) => ({ type: 'usage' as const, ...report, ...paid })), {
+      type: 'turn-ended',
+      key,
+      outcome: isInterrupted ? 'interrupted' : failure ? 'failed' : isKnown ? 'completed' : 'unknown',
+      failure,
+      at,
+    });
   }
 
   /** Ends the turn with an unknown outcome. The prompt is kept, in case the agent was only slow. */
@@ -126,7 +127,9 @@ export class Updates {
     const before = memory.cost?.sessionId === sessionId ? memory.cost.amount : 0;
     const amount = cost?.currency === 'USD' ? cost.amount : before;
     memory.cost = { sessionId, amount };
-    const costUsd = memory.launch.hasCompanion ? undefined : Math.max(0, amount - before);
+    const { hasCompanion, prompt } = memory.launch;
+    const costUsd = hasCompanion || amount <= before ? undefined : amount - before;
+    if (prompt && costUsd) prompt.hasCost = true;
     this.context.emit({ type: 'usage', context: { tokens: used, limit: size }, costUsd });
   }
 }

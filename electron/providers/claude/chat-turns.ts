@@ -87,7 +87,10 @@ export class ChatTurns {
       for (const entry of record ? entriesOf(record, context) : []) {
         if (entry.type !== 'row' || entry.body.kind === 'note') continue;
         // The live text is the start of the first row that the stream did not bring.
-        if (record?.type === 'assistant' && !context.findRow(entry.key)) this.dropLiveText();
+        if (record?.type === 'assistant' && !context.findRow(entry.key)) {
+          this.dropLiveText();
+          countAnswer(context, record.message);
+        }
         context.emit({ ...entry, at: record?.timestamp });
       }
     }
@@ -134,8 +137,7 @@ export class ChatTurns {
 
   /** The start or the end of one of the main agent's answers. */
   private onAnswerStartOrEnd({ event }: Line): void {
-    const tokens = event?.message?.usage ?? event?.usage;
-    if (tokens) countAnswer(this.context, tokens, event?.message?.id);
+    if (event) countAnswer(this.context, event.message ?? event);
     this.dropLiveText();
   }
 
@@ -189,9 +191,9 @@ export class ChatTurns {
     this.emitRows(entries, line, at);
     for (const entry of entries)
       if (isMain && entry.type === 'end' && entry.failure) this.memory.failure = entry.failure;
-    const { id, usage } = record.message;
+    const { usage } = record.message;
     if (record.type !== 'assistant' || !usage?.input) return;
-    countAnswer(context, usage, id, line.parent_tool_use_id);
+    countAnswer(context, record.message, line.parent_tool_use_id);
     if (!isMain) return;
     const forkPoint = { sessionId: context.session?.id ?? '', id: record.uuid };
     context.emit({ type: 'usage', context: { tokens: usage.input + usage.output }, forkPoint });
@@ -238,7 +240,7 @@ export class ChatTurns {
   private forgetTurn(): void {
     const { memory } = this;
     memory.wanted = {};
-    for (const key of ['result', 'failure', 'hasUnreadableRequest', 'counted', 'countedAhead'] as const)
+    for (const key of ['result', 'failure', 'hasUnreadableRequest', 'counted', 'aheadByModel'] as const)
       delete memory[key];
   }
 

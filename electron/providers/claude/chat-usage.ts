@@ -1,42 +1,58 @@
 // Tokens, cost and limits in the chat view. Tokens count as they come, because a turn that is stopped has no result.
 import type { LimitWindow } from '../../../shared/contract/accounts/schemas';
-import type { Tokens } from '../../../shared/contract/agents/transcript';
+import { addTokens, hasTokens, NO_TOKENS, tokensBeyond, type UsedTokens } from '../../store/charges';
+import { type AnswerLine, takeAnswerTokens } from './answer-tokens';
 import type { Context } from './memory';
 import type { Line } from './stream';
 
-const NONE: Tokens = { input: 0, output: 0 };
+interface ModelUse {
+  tokens: UsedTokens;
+  costUsd?: number;
+  isCostGuessed?: boolean;
+}
 
-const sum = (a: Tokens, b: Tokens): Tokens => ({ input: a.input + b.input, output: a.output + b.output });
-const excess = (a: Tokens, b: Tokens): Tokens => ({
-  input: Math.max(0, a.input - b.input),
-  output: Math.max(0, a.output - b.output),
-});
-
-/** Several lines repeat an answer's tokens so far. A line without a `messageId` is about the last answer. */
-export function countAnswer(context: Context, tokens: Tokens, messageId?: string, parentKey = ''): void {
+export function countAnswer(context: Context, line: AnswerLine, parentKey = ''): void {
   const memory = context.memory.chat;
-  const last = memory.counted?.[parentKey];
-  const id = messageId ?? last?.messageId ?? '';
-  const before = last?.messageId === id ? last : NONE;
-  const added = excess(tokens, before);
-  if (added.input + added.output === 0) return;
-  memory.counted = { ...memory.counted, [parentKey]: { ...sum(before, added), messageId: id } };
-  memory.countedAhead = sum(memory.countedAhead ?? NONE, added);
-  context.emit({ type: 'usage', tokens: added });
+  const [total, report] = takeAnswerTokens(memory.counted?.[parentKey], line);
+  if (!hasTokens(report.tokens)) return;
+  const { model = memory.applied.model ?? '', tokens } = report;
+  memory.counted = { ...memory.counted, [parentKey]: total };
+  memory.aheadByModel = {
+    ...memory.aheadByModel,
+    [model]: addTokens(memory.aheadByModel?.[model] ?? NO_TOKENS, tokens),
+  };
+  context.emit({ type: 'usage', ...report, isCostPending: true });
 }
 
 /** Adds the cost, and the tokens that no line showed, such as those of a compaction. */
 export function countResult(context: Context, line: Line): void {
   const memory = context.memory.chat;
-  const { countedAhead = NONE, applied } = memory;
-  const byModel = Object.values(line.model_usage_since_last_result);
-  const reported = byModel.length > 0 ? byModel.map(({ tokens }) => tokens).reduce(sum) : (line.usage ?? NONE);
-  memory.countedAhead = excess(countedAhead, reported);
+  const { model: ownModel = '' } = memory.applied;
+  const ahead = { ...memory.aheadByModel };
+  const byModel = Object.entries<ModelUse>(line.model_usage_since_last_result);
+  if (byModel.length === 0 && line.usage && hasTokens(line.usage)) byModel.push([ownModel, { tokens: line.usage }]);
+  byModel.sort(([, a], [, b]) => b.tokens.input - a.tokens.input);
+  // A result names the model that was asked for, and an answer may name it otherwise, as a gateway's does.
+  const renamed = Object.keys(ahead).filter((model) => !byModel.some(([name]) => name === model));
+  for (const [name, { tokens, costUsd = 0, isCostGuessed }] of byModel) {
+    const model = name in ahead ? name : (renamed.shift() ?? name);
+    const counted = ahead[model] ?? NO_TOKENS;
+    ahead[model] = tokensBeyond(counted, tokens);
+    const isPriced = costUsd > 0 && !isCostGuessed && !line.modelUsage[name]?.isCostGuessed;
+    context.emit({
+      type: 'usage',
+      model: model || undefined,
+      tokens: tokensBeyond(tokens, counted),
+      costUsd: isPriced ? costUsd : undefined,
+    });
+  }
+  memory.aheadByModel = Object.fromEntries(Object.entries(ahead).filter(([, tokens]) => hasTokens(tokens)));
+  // A command such as /context calls no model, so its cost is known to be nothing.
+  const isFree = line.local_command !== undefined && byModel.length === 0 && !memory.counted;
   context.emit({
     type: 'usage',
-    tokens: excess(reported, countedAhead),
-    costUsd: byModel.reduce((total, { costUsd }) => total + costUsd, 0),
-    context: { limit: line.modelUsage[applied.model ?? '']?.contextWindow },
+    costUsd: isFree ? 0 : undefined,
+    context: { limit: line.modelUsage[ownModel]?.contextWindow },
   });
 }
 

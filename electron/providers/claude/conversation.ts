@@ -19,6 +19,7 @@ import {
 import { asRecord, type Entry, entriesOf, type SessionRecord } from './records';
 import { findSessionFile } from './session';
 import { Subagents } from './subagents';
+import { TerminalUsage } from './terminal-usage';
 
 /** A prompt that counts as lost is sent again, so a busy machine gets longer to write it. */
 const PROMPT_LAG_MS = 2000;
@@ -28,6 +29,7 @@ export class Conversation {
   readonly subagents: Subagents;
   private readonly context: Context;
   private readonly hooks: HeldHooks;
+  private readonly usage: TerminalUsage;
   private watching: { path: string; stop(): void } | undefined;
   private isFollowing = false;
   private timer: NodeJS.Timeout | undefined;
@@ -36,6 +38,7 @@ export class Conversation {
     this.context = context;
     this.subagents = new Subagents(context, (record, agentId) => hooks.takeRecord(record, agentId));
     this.hooks = hooks;
+    this.usage = new TerminalUsage(context, () => this.catchUp());
   }
 
   /** Turns come from hooks and OSC reports together. If either is missing, or their journal is lost, they come from the file. */
@@ -67,11 +70,13 @@ export class Conversation {
   /** `isNew` is false for a session that has earlier history, as after `/resume`. */
   followSession(id: string, path: string | undefined, isNew: boolean): void {
     const { session, cwd } = this.context;
+    const { launch } = this.context.memory;
     if (session?.id === id && (path === undefined || session.transcriptPath === path)) return;
     const isOther = session !== undefined && session.id !== id;
     if (isOther) {
       this.read();
       this.closeTurn();
+      launch.copiedUntil = launch.countedAt;
     }
     const { offsets } = this.context.memory;
     const past = (isOther && !isNew && path !== undefined && offsets[path] === undefined && sizeOf(path)) || 0;
@@ -110,6 +115,7 @@ export class Conversation {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!closing) return;
+    this.countSubagents(closing.at);
     if (closing.outcome === 'failed' && !launch.opening) closing.failure = launch.fileFailure ?? closing.failure;
     Object.assign(launch, { closing: undefined, stop: undefined, fileFailure: undefined, isTurnFromQueue: undefined });
     this.context.memory.tasksRow = undefined;
@@ -123,6 +129,7 @@ export class Conversation {
     this.isFollowing = false;
     clearTimeout(this.timer);
     this.subagents.dispose();
+    this.usage.dispose();
     this.watching?.stop();
     this.watching = undefined;
   }
@@ -153,12 +160,25 @@ export class Conversation {
     } catch (error) {
       this.context.emit({ type: 'unavailable', text: `The transcript cannot be read: ${(error as Error).message}.` });
     }
+    this.countSubagents(until);
     const { closing, stop, opening, fileEndAt = 0 } = this.context.memory.launch;
     if (!closing) return;
     // An error or an interruption is stamped a little before its hook, and a completed turn after it.
     const slackMs = closing.outcome === 'completed' ? 0 : FILE_LAG_MS;
     if (!opening && fileEndAt >= (stop ?? closing).at - slackMs) this.closeTurn();
     else if (this.isFollowing) this.timer ??= setTimeout(() => this.closeLate(performance.now()), FILE_LAG_MS);
+  }
+
+  private countSubagents(until: number): void {
+    if (this.context.session?.transcriptPath === undefined) return;
+    try {
+      if (this.usage.countSubagents(until) && this.isFollowing) this.usage.watchSubagents();
+    } catch (error) {
+      this.context.emit({
+        type: 'unavailable',
+        text: `A subagent's tokens cannot be read: ${(error as Error).message}.`,
+      });
+    }
   }
 
   private closeLate(dueAt: number): void {
@@ -204,6 +224,7 @@ export class Conversation {
       if (entry.type === 'row' && entry.body.kind === 'tool' && entry.body.tool === 'agent') {
         if (entry.body.state !== 'active') this.subagents.onCallEnded(entry.key);
         this.subagents.read();
+        if (this.isFollowing) this.usage.watchSubagents();
       }
       if (entry.type === 'prompt') this.takePrompt(entry, timestamp);
       else if (entry.type === 'end') this.takeEnd(entry, timestamp);
@@ -213,20 +234,7 @@ export class Conversation {
     this.hooks.takeRecord(record);
     if (type !== 'assistant' || record.isApiErrorMessage) return;
     markSessionHasHistory(this.context);
-    this.countTokens(record);
-  }
-
-  private countTokens({ uuid, message: { id: messageId = '', usage } }: SessionRecord): void {
-    const { launch } = this.context.memory;
-    if (!usage?.input) return;
-    const before = launch.counted?.messageId === messageId ? launch.counted : { input: 0, output: 0 };
-    launch.counted = { messageId, ...usage };
-    this.context.emit({
-      type: 'usage',
-      tokens: { input: usage.input - before.input, output: usage.output - before.output },
-      context: { tokens: usage.input + usage.output },
-      forkPoint: { sessionId: this.context.session?.id ?? '', id: uuid },
-    });
+    this.usage.countAnswer(record);
   }
 
   private takePrompt({ key, text, isCommand }: Extract<Entry, { type: 'prompt' }>, at: number): void {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { tokensSchema } from '../../../shared/contract/agents/transcript';
 import { failureSchema, outcomeSchema, requestSchema } from '../../../shared/contract/agents/turns';
+import { usedTokensSchema } from '../../store/charges';
 import {
   listOrEmpty,
   objectOrDefaults,
@@ -57,7 +57,8 @@ const turnEndSchema = turnResultSchema.extend({ at: z.number() });
 export type TurnEnd = z.infer<typeof turnEndSchema>;
 
 /** The tokens so far of one answer of the model. */
-const answerTokensSchema = tokensSchema.extend({ messageId: z.string() });
+const answerTokensSchema = usedTokensSchema.extend({ messageId: z.string(), model: optionalText });
+export type AnswerTokens = z.infer<typeof answerTokensSchema>;
 
 /** The state of one launch. The chat view uses only `configDir`. */
 const launchSchema = objectOrDefaults({
@@ -118,6 +119,14 @@ const launchSchema = objectOrDefaults({
   hasCommandDialog: optionalFlag,
   /** The model's last answer, whose tokens the file repeats with each block. */
   counted: optional(answerTokensSchema),
+  /** When that answer was written. */
+  countedAt: optionalNumber,
+  /** When the last answer before a change of session was written. A branch starts with copies of those up to it. */
+  copiedUntil: optionalNumber,
+  /** By the name of each subagent's file, how far its tokens are counted. */
+  subagentFiles: optional(
+    z.record(z.string(), z.object({ offset: z.number(), counted: optional(answerTokensSchema) })),
+  ),
   applied: objectOrDefaults({ model: optionalText, effort: optionalText, permissionMode: optionalText }),
 });
 export type LaunchMemory = z.infer<typeof launchSchema>;
@@ -144,8 +153,8 @@ export const chatSchema = objectOrDefaults({
   hasUnreadableRequest: optionalFlag,
   /** The last answer of each subagent, by the call that started it. The main agent's key is empty. */
   counted: optional(z.record(z.string(), answerTokensSchema)),
-  /** Tokens that were counted and are in no result yet. */
-  countedAhead: optional(tokensSchema),
+  /** By model, the tokens that were counted and are in no result yet. */
+  aheadByModel: optional(z.record(z.string(), usedTokensSchema)),
   backgroundTasks: z.number().catch(0),
   applied: objectOrDefaults({ model: optionalText, effort: optionalText }),
 });

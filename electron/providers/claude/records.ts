@@ -5,6 +5,7 @@ import type { Failure, Outcome } from '../../../shared/contract/agents/turns';
 import { parseJson } from '../../platform/lines';
 import { diffstat } from '../kit/edits';
 import { failureOf, kindOfHttpStatus } from '../kit/failures';
+import { optionalText } from '../kit/schemas';
 import type { RowContext } from '../row-context';
 import { TASK_TOOLS, type TaskMemory, tasksAfter } from './tasks';
 import { callBody, madeDiff } from './tools';
@@ -34,11 +35,15 @@ export const usageSchema = z
     input_tokens: count,
     cache_read_input_tokens: count,
     cache_creation_input_tokens: count,
+    cache_creation: z.object({ ephemeral_1h_input_tokens: count }).optional().catch(undefined),
     output_tokens: count,
   })
   .transform((usage) => ({
     input: usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
     output: usage.output_tokens,
+    cacheRead: usage.cache_read_input_tokens,
+    cacheWrite: usage.cache_creation_input_tokens,
+    cacheWriteHour: usage.cache_creation?.ephemeral_1h_input_tokens,
   }))
   .optional()
   .catch(undefined);
@@ -50,7 +55,9 @@ const recordSchema = z.object({
   timestamp: z.string().transform(Date.parse).pipe(z.number()),
   subtype: z.string().catch(''),
   content: z.string().catch(''),
-  message: z.object({ content: contentSchema, id: z.string().optional(), usage: usageSchema }).catch({ content: [] }),
+  message: z
+    .object({ content: contentSchema, id: z.string().optional(), model: optionalText, usage: usageSchema })
+    .catch({ content: [] }),
   attachment: z
     .object({ type: z.literal('queued_command'), prompt: contentSchema })
     .optional()

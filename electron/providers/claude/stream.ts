@@ -17,16 +17,23 @@ const usedSchema = z
     inputTokens: count,
     cacheReadInputTokens: count,
     cacheCreationInputTokens: count,
+    cacheCreationEphemeral1hInputTokens: count,
     outputTokens: count,
     costUSD: count,
+    costBasis: optionalText,
     contextWindow: optionalNumber,
   })
   .transform((used) => ({
     tokens: {
       input: used.inputTokens + used.cacheReadInputTokens + used.cacheCreationInputTokens,
       output: used.outputTokens,
+      cacheRead: used.cacheReadInputTokens,
+      cacheWrite: used.cacheCreationInputTokens,
+      cacheWriteHour: used.cacheCreationEphemeral1hInputTokens,
     },
     costUsd: used.costUSD,
+    /** Claude has no price for the model, and has used another model's. */
+    isCostGuessed: used.costBasis === 'unknown',
     contextWindow: used.contextWindow,
   }));
 const modelUsageSchema = z.record(z.string(), usedSchema).catch({});
@@ -80,7 +87,10 @@ export const lineSchema = z.looseObject({
   key: optionalText,
   text: optionalText,
   event: z
-    .object({ usage: usageSchema, message: z.object({ id: optionalText, usage: usageSchema }).optional() })
+    .object({
+      usage: usageSchema,
+      message: z.object({ id: optionalText, model: optionalText, usage: usageSchema }).optional(),
+    })
     .optional()
     .catch(undefined),
   tasks: z.array(z.unknown()).catch([]),

@@ -9,6 +9,9 @@ import { entriesOf, parseRecord, type SessionRecord } from './records';
 
 const metaSchema = z.object({ toolUseId: z.string() });
 
+export const subagentsFolder = ({ session }: Context): string =>
+  join(session?.transcriptPath?.replace(/\.jsonl$/, '') ?? '', 'subagents');
+
 /** Reads the files of the TUI's subagents. Their rows are upserted, so a new host may start each from the top. */
 export class Subagents {
   private readonly context: Context;
@@ -22,13 +25,10 @@ export class Subagents {
     this.onRecord = onRecord;
   }
 
-  private get folder(): string {
-    return join(this.context.session?.transcriptPath?.replace(/\.jsonl$/, '') ?? '', 'subagents');
-  }
-
   /** Claude may write a subagent's last lines after it has reported its end, so its file is followed from then on. */
   onCallEnded(key: string): void {
-    const { context, folder } = this;
+    const { context } = this;
+    const folder = subagentsFolder(context);
     this.endedCalls.add(key);
     if (this.watching?.folder === folder) return;
     this.watching?.stop();
@@ -40,7 +40,8 @@ export class Subagents {
   }
 
   read(): void {
-    const { context, offsets, folder } = this;
+    const { context, offsets } = this;
+    const folder = subagentsFolder(context);
     for (const name of namesIn(folder).filter((file) => file.endsWith('.jsonl'))) {
       const path = join(folder, name);
       try {

@@ -35,6 +35,20 @@ const launchSchema = objectOrDefaults({
 });
 export type LaunchMemory = z.infer<typeof launchSchema>;
 
+/** How far the tokens in a thread's file are counted. */
+const usageCursorSchema = z.object({
+  offset: z.number(),
+  /** The file's turns before this one ran elsewhere, or are counted already. */
+  firstTurn: z.string(),
+  /** The turn, the model and the thread's total input at the offset. */
+  turn: optionalText,
+  model: optionalText,
+  total: optionalNumber,
+  /** The file has a record for each request. */
+  hasRecords: optionalFlag,
+});
+export type UsageCursor = z.infer<typeof usageCursorSchema>;
+
 export const memorySchema = z.object({
   /** For each thread, the last turn whose rows are all stored. */
   finishedTurns: recordOrEmpty(z.string()),
@@ -48,7 +62,10 @@ export const memorySchema = z.object({
   refusal: optionalText,
   /** The row of the last plan, until the next message. */
   lastPlan: optionalText,
-  /** The thread's total tokens, as last reported. */
+  usage: optional(usageCursorSchema.extend({ path: z.string() })),
+  /** By the thread of each subagent. */
+  subagentUsage: optional(z.record(z.string(), usageCursorSchema)),
+  /** The thread's total tokens, as far as a release that had no cursor counted them. */
   counted: optional(z.object({ threadId: z.string(), input: z.number(), output: z.number() })),
   launch: launchSchema,
 });

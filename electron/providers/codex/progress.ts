@@ -26,26 +26,8 @@ const ACTIVITIES: Record<string, string> = {
 /** The `limitId` of the account's plan. Any other is a model's own. */
 const PLAN_LIMIT = 'codex';
 
-/** Counts by the total, because a resume reports the last request's tokens again. */
-export function countTokens(
-  context: Context,
-  threadId: string,
-  { total, last, modelContextWindow: limit }: TokenUsage,
-): void {
-  const { memory } = context;
-  const before =
-    memory.counted?.threadId === threadId
-      ? memory.counted
-      : { input: total.inputTokens - last.inputTokens, output: total.outputTokens - last.outputTokens };
-  memory.counted = { threadId, input: total.inputTokens, output: total.outputTokens };
-  context.emit({
-    type: 'usage',
-    tokens: {
-      input: Math.max(0, total.inputTokens - before.input),
-      output: Math.max(0, total.outputTokens - before.output),
-    },
-    context: { tokens: last.inputTokens + last.outputTokens || undefined, limit },
-  });
+function noteContext(context: Context, { last, modelContextWindow: limit }: TokenUsage): void {
+  context.emit({ type: 'usage', context: { tokens: last.inputTokens + last.outputTokens || undefined, limit } });
 }
 
 export function noteLimits(context: Context, { rateLimits }: Notification): void {
@@ -61,7 +43,7 @@ export function noteLimits(context: Context, { rateLimits }: Notification): void
 }
 
 export function noteProgress(context: Context, method: string, params: Notification): void {
-  const { threadId = '', turnId, item, error, willRetry, tokenUsage, plan, fromModel, toModel } = params;
+  const { turnId, item, error, willRetry, tokenUsage, plan, fromModel, toModel } = params;
   const isRetry = method === 'error' && willRetry && error;
   // Text that a steer or the turn's end cuts short never completes, and Codex does not store it.
   if (method === 'item/started' && (item?.type === 'userMessage' || item?.type === 'agentMessage'))
@@ -72,7 +54,7 @@ export function noteProgress(context: Context, method: string, params: Notificat
     context.emit({ type: 'activity', text: `Retrying: ${excerpt(error.additionalDetails ?? error.message)}` });
   }
   if (method === 'item/started' && item) context.emit({ type: 'activity', text: lookUp(ACTIVITIES, item.type) });
-  if (method === 'thread/tokenUsage/updated' && tokenUsage) countTokens(context, threadId, tokenUsage);
+  if (method === 'thread/tokenUsage/updated' && tokenUsage) noteContext(context, tokenUsage);
   // The tokens are reported once all the calls of a response have their results.
   if (method === 'thread/tokenUsage/updated') addRefusedCalls(context);
   if (method === 'model/rerouted') {

@@ -96,7 +96,7 @@ export const openedSchema = appliedSchema.extend({
 export type Opened = z.output<typeof openedSchema>;
 
 const tokensSchema = z.object({ inputTokens: z.number(), outputTokens: z.number() });
-const tokenUsageSchema = z.object({ total: tokensSchema, last: tokensSchema, modelContextWindow: optionalNumber });
+const tokenUsageSchema = z.object({ last: tokensSchema, modelContextWindow: optionalNumber });
 export type TokenUsage = z.output<typeof tokenUsageSchema>;
 
 const windowSchema = z

@@ -29,6 +29,10 @@ function dayFolder(root: string, id: string): string {
   return join(root, 'sessions', ...parts.map((part) => String(part).padStart(2, '0')));
 }
 
+/** The threads that were made after this turn began, on the same day. */
+export const threadsSince = (root: string, turnId: string): SessionFile[] =>
+  filesUnder(dayFolder(root, turnId), false).filter(({ id }) => id > turnId);
+
 export const sessionFiles: SessionFiles = {
   sessionVariable: 'CODEX_THREAD_ID',
   rootOf: codexHome,

@@ -4,14 +4,9 @@ import { linesFrom, sizeOf } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
 import type { Answer, Session } from '../provider';
 import { MAX_LINE_BYTES } from '../session-files';
-import type { TokenUsage } from './protocol';
 
 const TAIL_BYTES = 2_000_000;
 
-const tokensSchema = z
-  .object({ input_tokens: z.number(), output_tokens: z.number() })
-  .transform((tokens) => ({ inputTokens: tokens.input_tokens, outputTokens: tokens.output_tokens }));
-const usageSchema = z.object({ usage: tokensSchema, thread_token_usage: tokensSchema });
 const answersSchema = z.object({
   output: z
     .string()
@@ -27,12 +22,6 @@ function lastWith(session: Session | undefined, words: string[], bytes = TAIL_BY
   for (const { text = '' } of size ? linesFrom(path, Math.max(0, size - bytes), MAX_LINE_BYTES) : [])
     if (words.every((word) => text.includes(word))) found = text;
   return (parseJson(found) as { payload?: unknown } | undefined)?.payload;
-}
-
-/** The server reports a request's tokens only when its tool calls have ended. */
-export function storedUsage(session: Session, turnId: string): TokenUsage | undefined {
-  const stored = usageSchema.safeParse(lastWith(session, ['"token_usage_record"', turnId])).data;
-  return stored && { total: stored.thread_token_usage, last: stored.usage };
 }
 
 /** The server says that the TUI has answered a question, and not how. */

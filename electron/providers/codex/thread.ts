@@ -203,6 +203,7 @@ export class ThreadFollower {
         for (const item of turn.items) this.approvals.trackItem(item);
         this.turns.replay(thread.id, turn, hasPast);
       }
+      if (this.context.isTurnOpen) this.turns.countTokens();
     });
   }
 
@@ -218,6 +219,7 @@ export class ThreadFollower {
     const left = this.subscribed;
     this.subscribed = undefined;
     this.context.atomically(() => {
+      this.turns.countTokens();
       this.turns.forgetOpenTurn();
       this.context.emit({ type: 'turn-ended', key: `turn:left:${thread.id}:${Date.now()}`, outcome: 'interrupted' });
       this.turns.note(`The session is now ${thread.id}.`);
@@ -254,6 +256,7 @@ export class ThreadFollower {
     noteWarning(this.context, method, params);
     if (item) this.approvals.trackItem(item);
     if (threadId === undefined) return;
+    if (method === 'thread/tokenUsage/updated') this.context.atomically(() => this.turns.countTokens());
     if (threadId === this.subscribed) this.context.atomically(() => this.handleOwn(method, threadId, params));
     else if (item && this.kinds.get(threadId) === 'child')
       this.turns.childItem(threadId, item, method === 'item/completed');

@@ -8,10 +8,10 @@ import type { Connection } from './connection';
 import { classifyFailure, rowOf } from './items';
 import type { Context } from './memory';
 import { clientIdOf, commandIn, messageIdOf } from './messages';
-import { countTokens } from './progress';
 import { type Item, type Turn, turnsPageSchema } from './protocol';
 import { addRefusedCalls } from './refused-calls';
-import { isStored, storedUsage } from './session-tail';
+import { isStored } from './session-tail';
+import { ThreadUsage } from './usage';
 
 const PAGE_TURNS = 20;
 /** The most turns that are imported from a thread's history. */
@@ -24,11 +24,13 @@ export class Turns {
   readonly busyChildren = new Set<string>();
   /** By a subagent's thread, the key of the call that started it. */
   private readonly parents = new Map<string, string>();
+  private readonly usage: ThreadUsage;
   private lastCall: string | undefined;
   private waitingForChildren: { threadId: string; turn: Turn } | undefined;
 
   constructor(context: Context) {
     this.context = context;
+    this.usage = new ThreadUsage(context);
   }
 
   /** The turns after the last finished one, oldest first. */
@@ -115,6 +117,13 @@ export class Turns {
     if (sent) this.context.emit({ type: 'undelivered', messageId: sent.id, reason });
   }
 
+  /** Counts the requests so far. A subagent may go on after an interrupt, and then adds to the last turn. */
+  countTokens(): void {
+    const { openTurn, usage, finishedTurns } = this.context.memory;
+    const turnId = openTurn ?? (usage && finishedTurns[this.context.session?.id ?? '']);
+    if (turnId) this.usage.count(turnId);
+  }
+
   /** The server is gone in the middle of a turn. */
   serverEnded(): void {
     const { context } = this;
@@ -122,8 +131,7 @@ export class Turns {
     const { openTurn } = context.memory;
     if (!session || !openTurn || !context.isTurnOpen) return;
     saveLiveText(context);
-    const usage = storedUsage(session, openTurn);
-    if (usage) countTokens(context, session.id, usage);
+    this.usage.countEndedTurn(openTurn);
     const sent = this.unconfirmedIn(openTurn);
     if (!sent?.isSteer) return;
     const messageId = sent.id;
@@ -143,6 +151,8 @@ export class Turns {
   }
 
   childChanged(threadId: string, isBusy: boolean): void {
+    const { openTurn } = this.context.memory;
+    if (isBusy && openTurn) this.usage.addSubagent(threadId, openTurn);
     if (isBusy) this.busyChildren.add(threadId);
     else this.busyChildren.delete(threadId);
     if (this.busyChildren.size === 0) this.closeWaiting();
@@ -214,6 +224,8 @@ export class Turns {
     const forkPoint = { sessionId: threadId, id };
     saveLiveText(this.context);
     if (!isPast) addRefusedCalls(this.context);
+    if (isPast) this.usage.skipPast();
+    else this.usage.countEndedTurn(id);
     this.settleSent(id, outcome, failure);
     if (isPast)
       this.context.emit({ type: 'row', key, at, body: { kind: 'turn', outcome, failure, durationMs, forkPoint } });

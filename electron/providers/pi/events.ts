@@ -7,7 +7,11 @@ import { type Context, rowKeyOf } from './memory';
 import type { Line, PiMessage } from './protocol';
 import { callBody, finished, outputOf, proposedDiff } from './tools';
 
-function takeAnswer(context: Context, { content, stopReason, errorMessage, usage }: PiMessage, at: number): void {
+function takeAnswer(
+  context: Context,
+  { content, stopReason, errorMessage, model, usage }: PiMessage,
+  at: number,
+): void {
   const { launch } = context.memory;
   launch.isAnswering = undefined;
   const cause =
@@ -20,12 +24,16 @@ function takeAnswer(context: Context, { content, stopReason, errorMessage, usage
       : ({ kind: 'said', text: part.text } as const);
     if (body.text.trim()) context.emit({ type: 'row', key: `text:${randomUUID()}`, body, at });
   }
-  if (!usage?.input && !usage?.cacheRead) return;
-  const tokens = { input: usage.input + usage.cacheRead + usage.cacheWrite, output: usage.output };
+  if (!usage) return;
+  const { cacheRead, cacheWrite, cacheWrite1h: cacheWriteHour, output } = usage;
+  const tokens = { input: usage.input + cacheRead + cacheWrite, output, cacheRead, cacheWrite, cacheWriteHour };
+  if (!tokens.input) return;
   context.emit({
     type: 'usage',
+    model: model || undefined,
     tokens,
-    costUsd: usage.cost.total,
+    requestInput: tokens.input,
+    costUsd: usage.cost.total || undefined,
     context: { tokens: tokens.input + tokens.output, limit: launch.contextWindow },
   });
 }

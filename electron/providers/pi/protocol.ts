@@ -18,10 +18,18 @@ export type ToolResult = z.output<typeof resultSchema>;
 const messageSchema = z.object({
   role: z.string(),
   content: partsSchema,
+  model: text,
   stopReason: text,
   errorMessage: text,
   usage: z
-    .object({ input: count, output: count, cacheRead: count, cacheWrite: count, cost: z.object({ total: count }) })
+    .object({
+      input: count,
+      output: count,
+      cacheRead: count,
+      cacheWrite: count,
+      cacheWrite1h: count,
+      cost: z.object({ total: count }),
+    })
     .optional()
     .catch(undefined),
 });

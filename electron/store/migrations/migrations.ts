@@ -281,4 +281,27 @@ export const migrations: Migration[] = [
   'CREATE TABLE sandbox_allowances (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
   'CREATE TABLE check_consents (key TEXT PRIMARY KEY REFERENCES workspaces ON DELETE CASCADE, value TEXT NOT NULL) STRICT;',
   'CREATE TABLE clean_ups (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;',
+  `
+  CREATE TABLE model_prices (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  -- A turn has a row for each model. Earlier rows have no charge: they do not say which tokens were cached.
+  ALTER TABLE usage ADD COLUMN turn INTEGER;
+  ALTER TABLE usage ADD COLUMN agent_id TEXT REFERENCES agents ON DELETE SET NULL;
+  ALTER TABLE usage ADD COLUMN row_key TEXT;
+  ALTER TABLE usage ADD COLUMN charge TEXT;
+  ALTER TABLE usage ADD COLUMN is_estimated INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE usage ADD COLUMN is_unknown INTEGER NOT NULL DEFAULT 0;
+  UPDATE usage SET turn = rowid, is_unknown = cost IS NULL;
+  CREATE INDEX usage_turns ON usage (turn);
+  CREATE INDEX agent_usage ON usage (agent_id, turn);
+
+  -- Those rows name no agent's id, so each agent keeps its total so far. A fork's copied turns are not its own.
+  UPDATE agents SET record = json_set(record, '$.spent.unknownCostTurns', (
+    SELECT count(*) FROM transcript_rows
+    WHERE agent_id = agents.id AND at >= agents.record ->> 'createdAt'
+      AND CASE WHEN json_valid(body) THEN body -> 'tokens' IS NOT NULL AND body -> 'costUsd' IS NULL END))
+  WHERE CASE WHEN json_valid(record) THEN json_type(record, '$.spent') = 'object' END;
+  UPDATE agents SET record = json_set(record, '$.earlierSpent', record -> 'spent')
+  WHERE CASE WHEN json_valid(record) THEN json_type(record, '$.spent') = 'object' END;
+  `,
 ];

@@ -2,7 +2,8 @@ import './accounts.css';
 import { type ReactNode, useState } from 'react';
 import type { Grouping } from '../../../shared/contract/accounts/constants';
 import type { UsageGroup } from '../../../shared/contract/accounts/schemas';
-import { describeCost, describeWindow } from '../../../shared/format/account-wording';
+import { describeWindow } from '../../../shared/format/account-wording';
+import { describeCost } from '../../../shared/format/cost-wording';
 import { dayAndTime, shortCount } from '../../../shared/format/wording';
 import { agentsSelector } from '../../shell/agent-map';
 import { call } from '../../shell/bridge';
@@ -13,6 +14,7 @@ import { Select } from '../../ui/field';
 import { PERIODS, startOf } from '../../ui/periods';
 import { Segments } from '../../ui/segments';
 import { useLoaded } from '../../ui/use-loaded';
+import { PriceList } from './price-list';
 
 const GROUP_LABELS: Record<Grouping, string> = { day: 'Day', agent: 'Agent', workspace: 'Workspace', model: 'Model' };
 
@@ -94,15 +96,17 @@ function Limits({ stamp }: { stamp: string }): ReactNode {
   );
 }
 
-const selectLastTurnEnd = agentsSelector(
-  ({ lastTurn }) => lastTurn?.at,
-  (agents) => String(agents.reduce((last, { lastTurn }) => Math.max(last, lastTurn?.at ?? 0), 0)),
+/** Changes when a turn ends, and when a price that is set elsewhere changes an agent's total. */
+const selectSpending = agentsSelector(
+  ({ lastTurn, spent }) => `${lastTurn?.at} ${spent?.costUsd}`,
+  (agents) => agents.map(({ lastTurn, spent }) => `${lastTurn?.at} ${spent?.costUsd}`).join(),
 );
 
 export function UsageDialog(): ReactNode {
   const [by, setBy] = useState<Grouping>('day');
   const [days, setDays] = useState('30');
-  const stamp = useHost(selectLastTurnEnd);
+  const [priceChanges, setPriceChanges] = useState(0);
+  const stamp = `${useHost(selectSpending)} ${priceChanges}`;
   const { value, error } = useLoaded(`${by} ${days} ${stamp}`, async () => ({
     by,
     groups: await call('usage.report', { by, since: startOf(days) }),
@@ -123,6 +127,7 @@ export function UsageDialog(): ReactNode {
       </div>
       {value && (value.groups.length > 0 ? <Chart {...value} /> : <p className="dim">No usage in this period.</p>)}
       <ErrorText text={error} />
+      <PriceList stamp={stamp} onChanged={() => setPriceChanges((count) => count + 1)} />
       <Limits stamp={stamp} />
       <DialogButtons cancel="Close" />
     </Dialog>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Row } from '../../../shared/contract/agents/transcript';
-import { describeTurn, describeUse } from '../../../shared/format/wording';
+import { describeUse } from '../../../shared/format/cost-wording';
+import { describeTurn } from '../../../shared/format/wording';
 import { useCanRun } from '../../shell/access';
 import { useHost } from '../../shell/store';
 import { Button } from '../../ui/button';

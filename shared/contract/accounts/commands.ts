@@ -4,7 +4,7 @@ import { agentSchema } from '../agents/schemas';
 import { command, type DeclaredIn } from '../command';
 import { absolutePathSchema, agentRef as agent, handleSchema, noInput, textSchema, tokenSchema } from '../fields';
 import { ACCOUNT_KINDS, GROUPINGS } from './constants';
-import { accountSchema, usageGroupSchema } from './schemas';
+import { accountSchema, modelPriceSchema, priceSchema, usageGroupSchema } from './schemas';
 
 declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
@@ -60,6 +60,19 @@ export const reportUsage = command('usage.report', {
   input: z.strictObject({ by: z.enum(GROUPINGS), since: z.number().default(0) }),
   output: z.array(usageGroupSchema),
 });
+
+/** As its provider names it, which need not suit a command line. */
+const modelName = z.string().trim().min(1, 'must not be empty').max(300, 'must be at most 300 characters');
+
+export const listPrices = command('price.list', { input: noInput, output: z.array(modelPriceSchema) });
+
+/** It replaces the bundled price, for earlier turns too. A cost that a provider has reported stays. */
+export const setPrice = command('price.set', {
+  input: z.strictObject({ model: modelName, ...priceSchema.shape }),
+  output: modelPriceSchema,
+});
+
+export const removePrice = command('price.remove', { input: z.strictObject({ model: modelName }), output: z.null() });
 
 export const continueAtReset = command('agent.continueAtReset', {
   input: z.strictObject({ agent, isOn: z.boolean() }),

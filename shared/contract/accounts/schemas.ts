@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ACCOUNT_KINDS, DEFAULT_ACCOUNT, SCOPES } from './constants';
+import { ACCOUNT_KINDS, DEFAULT_ACCOUNT, MAX_PRICE_USD, PRICE_RULE, SCOPES } from './constants';
 
 export const limitWindowSchema = z.object({
   /** Its length, or the provider's name for it. */
@@ -30,11 +30,28 @@ export const usageGroupSchema = z.object({
   turns: z.number(),
   inputTokens: z.number(),
   outputTokens: z.number(),
-  /** The total of the turns whose cost is known. Null if there are none. */
+  /** The total of the costs that are known. Null if there are none. */
   costUsd: z.number().nullable(),
+  isCostEstimated: z.boolean(),
+  /** The turns whose cost is missing from `costUsd`, in whole or in part. */
   unknownCostTurns: z.number(),
 });
 export type UsageGroup = z.infer<typeof usageGroupSchema>;
+
+const rateSchema = z.number(PRICE_RULE).min(0, PRICE_RULE).max(MAX_PRICE_USD, PRICE_RULE);
+
+/** In US dollars per million tokens. Cached tokens with no price of their own cost as much as other input. */
+export const priceSchema = z.object({
+  input: rateSchema,
+  output: rateSchema,
+  cacheRead: rateSchema.optional(),
+  cacheWrite: rateSchema.optional(),
+});
+export type Price = z.infer<typeof priceSchema>;
+
+/** A model that has the user's own price, or that has been used and has no price at all. */
+export const modelPriceSchema = z.object({ model: z.string(), price: priceSchema.optional() });
+export type ModelPrice = z.infer<typeof modelPriceSchema>;
 
 export const skillSchema = z.object({
   name: z.string(),

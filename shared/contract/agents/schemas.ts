@@ -5,6 +5,7 @@ import { agentSandboxSchema } from '../sandbox/schemas';
 import { agentTeamSchema } from '../teams/schemas';
 import { agentGitSchema } from '../worktrees/schemas';
 import { MODES, STATUSES, VIEWS } from './constants';
+import { spentSchema } from './transcript';
 import { endedTurnSchema, failureSchema, requestSchema } from './turns';
 
 /** What an agent can do in its current launch. */
@@ -65,8 +66,7 @@ export const agentSchema = z.object({
   mode: z.enum(MODES).optional(),
   can: abilitiesSchema,
   context: contextUseSchema.optional(),
-  /** The total of its ended turns. Not every provider reports a cost. */
-  spent: z.object({ tokens: z.number(), costUsd: z.number().optional() }).optional(),
+  spent: spentSchema.optional(),
   pending: pendingChangeSchema.optional(),
   /** The process of its view. It changes with every launch, and is absent when nothing runs. */
   pid: z.number().optional(),

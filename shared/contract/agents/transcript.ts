@@ -24,9 +24,28 @@ export type Tokens = z.infer<typeof tokensSchema>;
 export const forkPointSchema = z.object({ sessionId: z.string(), id: z.string() });
 export type ForkPoint = z.infer<typeof forkPointSchema>;
 
-export const turnFactsSchema = z.object({
+export const turnCostSchema = z.object({
   tokens: tokensSchema.optional(),
+  /** The part of its cost that is known. */
   costUsd: z.number().optional(),
+  /** Muster has priced some of its tokens, because the provider reported no cost for them. */
+  isCostEstimated: z.boolean().optional(),
+  /** It used a model that has no price, or reported nothing. */
+  hasUnknownCost: z.boolean().optional(),
+});
+export type TurnCost = z.infer<typeof turnCostSchema>;
+
+/** The total of an agent's ended turns. */
+export const spentSchema = z.object({
+  tokens: z.number(),
+  costUsd: z.number().optional(),
+  isCostEstimated: z.boolean().optional(),
+  /** The turns whose cost is missing from `costUsd`, in whole or in part. */
+  unknownCostTurns: z.number().optional(),
+});
+export type Spent = z.infer<typeof spentSchema>;
+
+export const turnFactsSchema = turnCostSchema.extend({
   /** The files that its edits changed. */
   files: z.array(z.string()).optional(),
   forkPoint: forkPointSchema.optional(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { tokensSchema } from '../agents/transcript';
+import { turnCostSchema } from '../agents/transcript';
 import { outcomeSchema } from '../agents/turns';
 
 export const runResultSchema = z.object({
@@ -10,8 +10,7 @@ export const runResultSchema = z.object({
   sessionId: z.string().optional(),
   /** The agent's name, if it stays on the roster. */
   agent: z.string().optional(),
-  tokens: tokensSchema.optional(),
-  costUsd: z.number().optional(),
+  ...turnCostSchema.shape,
   /** The requests that Muster denied, because no user was there to answer them. */
   denied: z.array(z.string()),
 });

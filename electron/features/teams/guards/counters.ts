@@ -26,7 +26,7 @@ interface Clock {
 
 function sum(tallies: Tallies, more: Tallies): Tallies {
   const total = { ...tallies };
-  for (const tally of TALLIES) if (more[tally]) total[tally] = (total[tally] ?? 0) + more[tally];
+  for (const tally of TALLIES) if (more[tally]) total[tally] = Math.max(0, (total[tally] ?? 0) + more[tally]);
   return total;
 }
 
@@ -92,9 +92,8 @@ export class Counters {
     if (change.type === 'turn-started') {
       if (this.deps.members.get(agent).turn.hops === 0) this.onUserTurn(agent);
       this.add(agent, { turns: 1 });
-    } else if (change.type === 'usage') {
-      const { tokens, costUsd: cost } = change;
-      this.add(agent, { tokens: tokens && tokens.input + tokens.output, cost });
+    } else if (change.type === 'spent') {
+      this.add(agent, { tokens: change.tokens, cost: change.costUsd });
     } else if (change.type === 'row') {
       if (change.isNew && change.body.kind === 'tool' && agent.record.state.turn) this.add(agent, { toolCalls: 1 });
     } else if (change.type === 'turn-ended') this.updateClock(agent);
