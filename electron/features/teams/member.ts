@@ -86,6 +86,8 @@ export const memberSchema = membershipSchema.extend({
   familySpent: talliesSchema.optional(),
   /** What it has used since the user last wrote to it. */
   unattended: talliesSchema,
+  /** What the user has been told that its cost limit cannot count. */
+  costWarnings: z.array(z.string()).optional(),
 });
 export type TeamMember = z.infer<typeof memberSchema>;
 

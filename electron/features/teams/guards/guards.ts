@@ -10,6 +10,7 @@ import { changeRoutings, type Pauses } from '../pauses';
 import type { UserRequests } from '../user-requests';
 import { type Counters, type ExceededLimit, isTally, MINUTE_MS } from './counters';
 import type { Progress } from './progress';
+import { warnOfUnknownCost } from './unknown-cost';
 
 const LONGEST_TIMER_MS = 3_600_000;
 /** A timer fires this much after the limit, so that the limit has been passed when it is checked. */
@@ -66,6 +67,7 @@ export class Guards {
   onChange(agent: AgentHandle, change: AgentChange): void {
     this.deps.counters.onChange(agent, change);
     this.deps.progress.onChange(agent, change);
+    warnOfUnknownCost(this.deps.members, agent, change);
   }
 
   /** Continues or ends the work that a guard holds. Returns undefined for a request that is not a guard's. */
