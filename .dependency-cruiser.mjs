@@ -3,12 +3,12 @@
 /** A folder may import only those after it in its list. One that is not listed is cut off from its neighbours. */
 const ORDER = {
   electron: `desktop cli host transports features jobs agents providers workspaces core git keeper store sandbox platform`,
-  'electron/features': `mesh schedules runs races teams mirrors disk history hand-over maintenance landing archives checks
-    sandbox radar review git-status checkpoints accounts capacity notifications grants worktrees`,
+  'electron/features': `mesh schedules runs races teams mirrors disk history hand-over maintenance verdicts landing archives
+    checks sandbox radar review git-status checkpoints accounts capacity notifications titles grants worktrees`,
   renderer: 'app features shell ui',
   'renderer/features': `application navigation palette settings overview roster welcome mesh schedules races teams history
-    new-agent agent-tab accounts side-panel chat inbox composer transcript sandbox radar landing worktrees review checkpoints jobs
-    terminal agents disk workspaces files`,
+    new-agent agent-tab accounts side-panel chat inbox verdicts composer transcript sandbox radar landing worktrees review
+    checkpoints jobs terminal agents disk workspaces files`,
   shared: 'format contract util',
 };
 

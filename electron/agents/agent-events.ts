@@ -9,7 +9,7 @@ import type { StatusEvent } from './status';
 export type AgentChange =
   | { type: 'turn-started' | 'turn-ended' | 'resume-requested' | 'stop-requested' }
   | { type: 'receipt'; entry: OutboxEntry; receipt: Receipt }
-  | Extract<StatusEvent, { type: 'launching' | 'stopped' }>
+  | Extract<StatusEvent, { type: 'launching' | 'stopped' | 'title' }>
   /** The cost is negative where a provider's figure replaces a higher estimate. */
   | { type: 'spent'; tokens: number; costUsd: number }
   /** Without tokens, a price would not help. */
@@ -18,7 +18,11 @@ export type AgentChange =
   | (Extract<StatusEvent, { type: 'row' }> & { isNew: boolean });
 
 /** A reason to notify the user. A request or a dialog says how to see that it still waits. */
-export type PendingNotification = Pick<Notice, 'kind' | 'text' | 'failure'> & { isStillWaiting?(): boolean };
+export type PendingNotification = Pick<Notice, 'kind' | 'text' | 'failure'> & {
+  isStillWaiting?(): boolean;
+  /** It is about a turn that has completed, and so says the verdict. */
+  isTurnEnd?: boolean;
+};
 
 /** What one commit has added. */
 export interface Committed {

@@ -22,6 +22,7 @@ export function describe(
   const shown: Agent = {
     id,
     name,
+    title: name,
     provider,
     view,
     workspaceId,

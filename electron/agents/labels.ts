@@ -38,7 +38,9 @@ function labelOf({ from, via }: Labelled): string {
 export function labelled(message: Labelled): string {
   const { text, from, via } = message;
   if (from === FROM_USER && !via) return text;
-  return `[${labelOf(message)}] ${from === FROM_USER ? text : escapeLabels(text)}`;
+  const verdict = via && 'verdict' in via && via.verdict;
+  const note = verdict ? `\n[Note from Muster] Its verdict on the files of ${from} is ${escapeLabels(verdict)}` : '';
+  return `[${labelOf(message)}] ${from === FROM_USER ? text : escapeLabels(text)}${note}`;
 }
 
 /** With a line on what the message is not, and on where the turn's last words go. */

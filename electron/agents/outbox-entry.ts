@@ -46,6 +46,8 @@ export const replyRoutingSchema = z.object({
   hops: z.number(),
   /** The id of the agent whose answer this is. */
   answerOf: z.string().optional(),
+  /** It waits for the verdict on that agent's files, which goes with it. */
+  awaitsVerdict: z.boolean().optional(),
 });
 export type ReplyRouting = z.infer<typeof replyRoutingSchema>;
 

@@ -169,6 +169,12 @@ export class Outbox {
     });
   }
 
+  /** For a feature that adds to the label of a queued message. */
+  changeVia(id: string, via: MessageRow['via']): void {
+    const { text, from, attachments } = this.read(id);
+    this.deps.transcript.writeMessage({ text, from, via, attachments }, { id, state: 'queued' });
+  }
+
   /** For a feature that changes where a reply goes, or that pauses a message. */
   changeEntry(id: string, fields: Pick<OutboxEntry, 'routing' | 'isPaused'>): void {
     this.deps.queue.changeEntry(id, fields);

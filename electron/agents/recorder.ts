@@ -123,6 +123,8 @@ export class Recorder {
       }
       case 'applied':
         return store.set({ applied: { model: event.model, effort: event.effort } });
+      case 'title':
+        return store.emit(event);
       case 'live-dropped':
         return store.driverState.dropLive(event.key);
       case 'abilities':
@@ -180,7 +182,7 @@ export class Recorder {
       store.set({ state: { ...record.state, unread: before.unread, snoozedUntil: before.snoozedUntil } });
     // A question, a plan or a guard has its own notification. A feature may have added to the summary.
     if (outcome === 'completed' && isForUser && state.requests.length === 0)
-      this.notify({ kind: 'done', text: record.state.lastTurn?.summary ?? '' });
+      this.notify({ kind: 'done', text: record.state.lastTurn?.summary ?? '', isTurnEnd: true });
     if (outcome === 'unknown') this.notify({ kind: 'failed', text: UNKNOWN_END });
     if (outcome === 'failed' && failure?.kind !== 'guard')
       this.notify({ kind: 'failed', text: failure?.message ?? '', failure });

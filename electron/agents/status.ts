@@ -181,6 +181,7 @@ function step(state: AgentState, event: StatusEvent, at: number): AgentState {
     case 'session':
     case 'settings':
     case 'applied':
+    case 'title':
     case 'offers':
     case 'limits':
     case 'abilities':

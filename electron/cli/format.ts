@@ -4,9 +4,12 @@ import type { Diagnosis } from '../../shared/contract/host/schemas';
 import type { Limits, Policy } from '../../shared/contract/teams/schemas';
 import { spentText } from '../../shared/format/cost-wording';
 import { sandboxStatusText } from '../../shared/format/sandbox-wording';
+import { evidenceLineText, evidenceOf, repairText, verdictText } from '../../shared/format/verdict-wording';
 import { describeAgent, describePending, soonTime } from '../../shared/format/wording';
 import { describeChanges, describeJob, describeMerge, describePull } from '../../shared/format/work-wording';
-import { counted } from '../../shared/util/text';
+import { counted, excerpt } from '../../shared/util/text';
+
+const TITLE_COLUMN_CHARS = 30;
 
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
@@ -28,16 +31,18 @@ const fitted = (text: string, { isTTY, columns } = process.stdout): string =>
 
 export function agentsText(agents: Agent[]): string {
   if (agents.length === 0) return 'No agents.';
-  const hasRoles = agents.some(({ role }) => role);
   const rows = agents.map((agent) => [
     agent.name,
     agent.provider,
     agent.role ?? '',
     agent.status,
+    agent.title === agent.name ? '' : excerpt(agent.title, TITLE_COLUMN_CHARS),
     describeAgent(agent),
   ]);
-  const all = [['NAME', 'PROVIDER', 'ROLE', 'STATUS', 'NOW'], ...rows];
-  return fitted(table(hasRoles ? all : all.map((row) => row.toSpliced(2, 1))));
+  const isUsed = (_: string, column: number): boolean => rows.some((row) => row[column]);
+  return fitted(
+    table([['NAME', 'PROVIDER', 'ROLE', 'STATUS', 'TITLE', 'NOW'], ...rows].map((row) => row.filter(isUsed))),
+  );
 }
 
 export const policyText = ({ messaging, starting }: Policy): string => `messaging ${messaging}, starting ${starting}`;
@@ -66,10 +71,13 @@ export function agentText(agent: Agent): string {
   } = agent;
   const facts = {
     name,
+    title: agent.title === name ? undefined : agent.title,
     provider,
     view: agent.view,
     status,
     now: describeAgent(agent),
+    verdict: agent.verdict && verdictText(agent.verdict),
+    repair: agent.repair?.round ? (agent.repair.stopped ?? repairText(agent.repair)) : undefined,
     pending: agent.pending && describePending(agent.pending),
     parent: agent.parent && `${agent.parent}${team?.isDetached ? ' (detached)' : ''}`,
     mirror: agent.mirror && 'its session runs outside Muster',
@@ -98,6 +106,7 @@ export function agentText(agent: Agent): string {
   };
   return table([
     ...Object.entries(facts).flatMap(([label, value]) => (value === undefined ? [] : [[label, String(value)]])),
+    ...(agent.verdict ? evidenceOf(agent.verdict) : []).map((line) => ['evidence', evidenceLineText(line)]),
     ...(queued > 0 ? [['queued', [queued, queuedReason].filter(Boolean).join(': ')]] : []),
     ...(agent.jobs ?? []).flatMap((job) => (job.state === 'running' ? [['job', describeJob(job)]] : [])),
     ...agent.requests.flatMap(({ kind, summary, patterns = [] }) => [

@@ -20,6 +20,7 @@ interface LandFlags extends CommitFlags {
   strategy?: Strategy;
   onto?: string;
   skipCheck?: boolean;
+  yes?: boolean;
 }
 
 interface PullFlags extends CommitFlags {
@@ -76,15 +77,25 @@ async function withAdvice<Result>(agent: string, working: Promise<Result>, onto?
 export function addLandCommands(program: Command): void {
   withCommitFlags(
     program
-      .command('land <name>')
-      .description("commit an agent's work, check the merged result, and advance its base branch to it")
+      .command('land <name> [more...]')
+      .description(
+        "commit an agent's work, check the merged result, and advance its base branch to it; several land in order",
+      )
       .addOption(new Option('--strategy <strategy>', 'how it joins the base (default: merge)').choices(STRATEGIES))
       .option('--message <text>', 'the commit message (default: the first line of the task that it did)')
       .option('--onto <branch>', 'use this branch as its base from now on')
-      .option('--skip-check', "without the workspace's check"),
-  ).action(async (agent: string, flags: LandFlags) =>
-    print(await withAdvice(agent, call('land.start', await commitParams(agent, flags)), flags.onto), landedText),
-  );
+      .option('--skip-check', "without the workspace's check")
+      .option('--yes', 'land even if the work is suspect'),
+  ).action(async (first: string, more: string[], { yes, ...flags }: LandFlags) => {
+    const params = { ...(await commitParams(first, flags)), confirmed: yes };
+    if (more.length === 0) return print(await withAdvice(first, call('land.start', params), flags.onto), landedText);
+    const { agent: _agent, message, tree, ...options } = params;
+    if (message !== undefined || tree !== undefined)
+      throw new MusterError('usage', '--message and --tree are for one agent.');
+    const agents = [first, ...more].map((agent) => ({ agent }));
+    const landed = await withAdvice(first, call('land.all', { ...options, agents }), flags.onto);
+    print(landed, () => landed.map(landedText).join('\n'));
+  });
 
   withCommitFlags(
     program
@@ -121,7 +132,10 @@ export function addLandCommands(program: Command): void {
       .description("commit and push an agent's work, and open a pull request unless it has one")
       .option('--message <text>', 'the message for the commit and the pull request')
       .option('--archive-on-merge', 'remove the agent once that is merged, unless files would be lost')
-      .option('--yes', 'push even if that publishes commits of its base that no remote has')
+      .option(
+        '--yes',
+        'push even if that publishes commits of its base that no remote has, or what looks like a secret',
+      )
       .addOption(new Option('--status', 'only look at its checks and reviews').conflicts('send'))
       .option('--send', 'only send the agent its failed checks and comments'),
   ).action(async (agent: string, { status, send, yes, ...flags }: PullFlags) => {

@@ -33,7 +33,8 @@ async function run(): Promise<number> {
   try {
     requireCommand(program, process.argv.slice(2));
     await program.parseAsync(process.argv, { from: 'node' });
-    return EXIT.done;
+    // A command that has printed its result may still have to say no, as `check` does.
+    return process.exitCode ? EXIT.failed : EXIT.done;
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return EXIT.done;

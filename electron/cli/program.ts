@@ -17,11 +17,12 @@ import { addSandboxCommands } from './sandbox-commands';
 import { styled } from './style';
 import { addTeamCommands } from './team-commands';
 import { addUnattendedCommands } from './unattended-commands';
+import { addVerdictCommands } from './verdict-commands';
 import { addWorkCommands } from './work-commands';
 
 const GROUPS = {
   Agents: [addAgentCommands, addGrantCommands, addSandboxCommands],
-  'Worktrees and changes': [addWorkCommands],
+  'Worktrees and changes': [addVerdictCommands, addWorkCommands],
   Teams: [addTeamCommands],
   'History, accounts and runs': [addHistoryCommands, addAccountCommands, addExtensionCommands, addUnattendedCommands],
   'Other machines': [addMeshCommands],

@@ -7,8 +7,9 @@ import type { Standing } from '../../shared/contract/races/schemas';
 import type { Finding } from '../../shared/contract/radar/schemas';
 import type { Changes } from '../../shared/contract/review/schemas';
 import type { Workspace } from '../../shared/contract/workspaces/schemas';
+import { spentText } from '../../shared/format/cost-wording';
 import { rescuedText } from '../../shared/format/disk-wording';
-import { costText, diffstatText, shortDuration } from '../../shared/format/wording';
+import { diffstatText, shortDuration } from '../../shared/format/wording';
 import { describeChanges, describeCheck, describeFiles } from '../../shared/format/work-wording';
 import { counted, excerpt, listed } from '../../shared/util/text';
 import { table } from './format';
@@ -89,14 +90,19 @@ export function standingsText(standings: Standing[]): string {
   const rows = standings.map((each) => [
     each.agent,
     each.status,
+    each.verdict?.state ?? '',
     describeChanges(each.changes),
     describeCheck(each),
     shortDuration(each.durationMs),
-    each.costUsd ? costText(each.costUsd) : '',
+    spentText(each.spent) ?? '',
   ]);
   const consent = standings.some(({ needsConsent }) => needsConsent) ? [NEEDS_CONSENT] : [];
   const problems = standings.flatMap(({ agent, problem }) => (problem ? `${agent}: ${excerpt(problem)}` : []));
-  return [table([['NAME', 'STATUS', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]), ...problems, ...consent].join('\n');
+  return [
+    table([['NAME', 'STATUS', 'VERDICT', 'CHANGES', 'CHECK', 'TIME', 'COST'], ...rows]),
+    ...problems,
+    ...consent,
+  ].join('\n');
 }
 
 export function archivesText(archives: Archive[], workspaces: Workspace[]): string {

@@ -1,6 +1,7 @@
 import { Menu, MenuItem, type MenuItemConstructorOptions, Tray } from 'electron';
 import type { Agent } from '../../shared/contract/agents/schemas';
 import { actions } from '../../shared/contract/desktop/actions';
+import { needsUser } from '../../shared/format/verdict-wording';
 import { icon } from './icons';
 
 interface TrayActions {
@@ -34,9 +35,9 @@ export class StatusTray {
   update(agents: Agent[]): void {
     const listed = (matches: (agent: Agent) => boolean): Pick<Agent, 'id' | 'name'>[] =>
       agents.filter(matches).map(({ id, name }) => ({ id, name }));
-    const needing = listed(({ status }) => status === 'blocked');
+    const needing = listed(needsUser);
     const working = listed(({ status }) => status === 'working');
-    const unread = listed(({ status, unread }) => unread && status !== 'blocked' && status !== 'working');
+    const unread = listed((agent) => agent.unread && !needsUser(agent) && agent.status !== 'working');
     const sections = Object.entries({ 'Needs you': needing, Working: working, Unread: unread }).filter(
       ([, some]) => some.length > 0,
     );

@@ -79,6 +79,11 @@ export class CleanCheckout {
     return this.git.fields(['ls-files', '--others', '-z']);
   }
 
+  /** The untracked XML files, ignored or not, outside installed packages. */
+  untrackedXml(): Promise<string[]> {
+    return this.git.fields(['ls-files', '--others', '-z', '--exclude=node_modules', '--exclude=.venv', '--', '*.xml']);
+  }
+
   /** Deletes these files and folders, whose paths are from its root. */
   discard(paths: string[]): Promise<void> {
     return this.trash.discardAll(paths.map((path) => join(this.root, path)));

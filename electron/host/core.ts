@@ -36,6 +36,8 @@ import { registerJobSandboxes } from '../features/sandbox/job-sandboxes';
 import { registerSandbox } from '../features/sandbox/register';
 import { registerSchedules } from '../features/schedules/register';
 import { registerTeams } from '../features/teams/register';
+import { registerTitles } from '../features/titles/register';
+import { registerVerdicts } from '../features/verdicts/register';
 import { registerInstalls } from '../features/worktrees/installs/register';
 import { registerWorktrees } from '../features/worktrees/register';
 import { registerJobs } from '../jobs/register';
@@ -118,6 +120,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerInstalls)
     .add(registerWorktrees)
     .add(registerGrants)
+    .add(registerTitles)
     .add(registerNotifications)
     .add(registerAttention)
     .add(registerCapacity)
@@ -131,6 +134,7 @@ export function wireCore(options: CoreOptions): Core {
     .add(registerChecks)
     .add(registerArchives)
     .add(registerLanding)
+    .add(registerVerdicts)
     .add(registerMaintenance)
     .add(registerHandOver)
     .add(registerHistory)

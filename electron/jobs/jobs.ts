@@ -100,6 +100,10 @@ export class Jobs {
     return job;
   }
 
+  checkKeyOf(id: string): string | undefined {
+    return this.table.records.get(id)?.checkKey;
+  }
+
   processIds(): string[] {
     const processes = this.table.records.values().flatMap(({ runtime }) => Object.values(runtime?.processes ?? {}));
     return processes.map(({ processId }) => processId);

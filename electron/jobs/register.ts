@@ -40,7 +40,7 @@ interface Deps {
 
 function addTranscriptRow(agent: AgentHandle | undefined, job: Job, output: string): void {
   const { id, kind, command, state, exitCode } = job;
-  if (kind === 'run' || (kind === 'hook' && state === 'passed')) return;
+  if (kind === 'run' || (kind === 'hook' && state === 'passed') || (kind === 'check' && state === 'stopped')) return;
   const title = `${kind}${job.isSandboxed === false ? ' (no sandbox)' : ''}: ${command}`;
   const body = {
     kind: 'tool',

@@ -65,6 +65,8 @@ export type AgentEvent = {
   | { type: 'attention'; text: string }
   | { type: 'unavailable'; text: string }
   | { type: 'login'; label: string }
+  /** The provider's own title for the session. */
+  | { type: 'title'; text: string }
   | { type: 'session'; session: Session }
   /** Changed inside the provider's own interface. */
   | { type: 'settings'; settings: Partial<Pick<Settings, 'model' | 'effort' | 'mode' | 'options'>> }

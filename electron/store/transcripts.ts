@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { type Row, type RowBody, type RowPage, rowBodySchema } from '../../shared/contract/agents/transcript';
+import {
+  type Row,
+  type RowBody,
+  type RowPage,
+  rowBodySchema,
+  type Todo,
+} from '../../shared/contract/agents/transcript';
 import { MAX_DETAIL_CHARS } from '../../shared/contract/limits';
 import type { Database } from './database';
 import type { Records } from './records';
@@ -109,6 +115,14 @@ export class Transcripts {
                  AND body ->> 'parent' IS NULL ORDER BY seq DESC LIMIT 2`;
     const [, before] = this.db.all<StoredRow>(sql, agentId).map(this.toBody);
     return before?.kind === 'said' ? before.text : undefined;
+  }
+
+  /** The to-do list as the agent itself left it in its last turn, which has ended. */
+  lastTodos(agentId: string): Todo[] {
+    const sql = `SELECT * FROM transcript_rows WHERE agent_id = ? AND body ->> 'parent' IS NULL
+                 AND (body ->> 'kind' = 'turn' OR body -> 'todos' IS NOT NULL) ORDER BY seq DESC LIMIT 2`;
+    const [, before] = this.db.all<StoredRow>(sql, agentId).map(this.toBody);
+    return (before?.kind === 'note' && before.todos) || [];
   }
 
   /** Gives an agent with no rows those of another up to `seq`, but for messages that had not gone by then. */

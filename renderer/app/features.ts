@@ -23,6 +23,7 @@ import { registerSettings } from '../features/settings/register';
 import { registerSidePanel } from '../features/side-panel/register';
 import { registerTeams } from '../features/teams/register';
 import { registerTerminal } from '../features/terminal/register';
+import { registerVerdicts } from '../features/verdicts/register';
 import { registerWorkspaces } from '../features/workspaces/register';
 import { registerWorktrees } from '../features/worktrees/register';
 import { ConfirmDialog } from '../shell/confirm-dialog';
@@ -54,6 +55,7 @@ const FEATURES = [
   registerSidePanel,
   registerTeams,
   registerTerminal,
+  registerVerdicts,
   registerWorkspaces,
   registerWorktrees,
 ];

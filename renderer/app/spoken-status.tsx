@@ -33,7 +33,8 @@ function speech(changed: Agent[]): string {
 export function SpokenStatus(): ReactNode {
   const [lines, setLines] = useState<{ key: number; text: string }[]>([]);
   useEffect(() => {
-    const stateOf = ({ status, lastTurn }: Agent): `${Status} ${string}` => `${status} ${lastTurn?.at}`;
+    const stateOf = ({ status, lastTurn, verdict }: Agent): `${Status} ${string}` =>
+      `${status} ${lastTurn?.at} ${verdict?.state}`;
     const states = (): Map<string, string> => new Map(allAgents().map((one) => [one.id, stateOf(one)]));
     let [announced, timer] = [states(), undefined as number | undefined];
     const announce = (): void => {

@@ -26,6 +26,7 @@ function apply(event: PageEvent): void {
   if (event.type === 'paused') useHost.setState({ isPaused: event.isPaused });
   if (event.type === 'schedules') useHost.setState({ lapses: event.lapses });
   if (event.type === 'mesh') useHost.setState({ mesh: event.mesh });
+  if (event.type === 'together') useHost.setState({ readyGroups: event.readyGroups });
   if (event.type === 'radar') useHost.setState({ findings: event.findings });
   if (event.type === 'preferences') useHost.setState({ preferences: event.preferences, providers: event.providers });
 }

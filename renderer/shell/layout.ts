@@ -18,6 +18,8 @@ export interface Layout {
   focusedPane: number;
   /** The open tabs that have had the focus, latest first. */
   recent: Tab[];
+  /** The agent that is selected on the board. */
+  selectedAgentId?: string;
 }
 
 export const EMPTY_LAYOUT: Layout = { panes: [], focusedPane: 0, recent: [] };

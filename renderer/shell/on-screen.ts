@@ -1,14 +1,16 @@
 // Which agents the user can see. From that the host decides what is read, what is notified and what stays awake.
 
 import { bridge } from './bridge';
-import type { Layout } from './layout';
+import type { Layout, Pane } from './layout';
 import { panesByRecentUse } from './layout';
-import { agentIdOf } from './tab-kinds';
+import { agentIdOf, kindOf } from './tab-kinds';
 import { useLayout } from './tabs';
 
 /** The agents that the visible tabs are about, starting with the one that had the focus last. */
 export function agentsOnScreen(layout: Layout): string[] {
-  return [...new Set(panesByRecentUse(layout).flatMap(({ active }) => agentIdOf(active) ?? []))];
+  const agentOf = ({ active }: Pane): string | undefined =>
+    kindOf(active)?.selectsAgents ? layout.selectedAgentId : agentIdOf(active);
+  return [...new Set(panesByRecentUse(layout).flatMap((pane) => agentOf(pane) ?? []))];
 }
 
 /** The agent that actions and the side panel follow. Undefined when no visible tab is about an agent. */

@@ -21,6 +21,8 @@ export interface TabKind {
   View: ComponentType<TabViewProps>;
   /** The agent that the tab is about. Actions and the side panel then follow that agent, and the tab closes with it. */
   agentId?(id: string): string;
+  /** While it is visible, actions and the side panel follow the layout's `selectedAgentId`. */
+  selectsAgents?: boolean;
   /** Whether the tab's subject still exists. The tab closes when it does not. */
   exists?(id: string, host: HostState): boolean;
   /** It opens in a pane of its own at the right edge. While it is there, it takes the place of the side panel. */

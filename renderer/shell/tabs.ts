@@ -17,8 +17,8 @@ import { agentIdOf, isSideTab, isValidTab, kindOf } from './tab-kinds';
 export interface PageLayout extends Layout {
   isRosterHidden: boolean;
   isPanelHidden: boolean;
-  /** What the side panel shows for an agent that has both. */
-  panelTab: 'transcript' | 'changes';
+  /** What the side panel shows for an agent that has several. */
+  panelTab: 'transcript' | 'changes' | 'evidence';
 }
 
 export const useLayout = create<PageLayout>(() => ({

@@ -1,13 +1,18 @@
 import './status-mark.css';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/contract/agents/schemas';
+import { stopsOnQuestion } from '../../shared/format/verdict-wording';
 import { STATUS_WORDS } from '../../shared/format/wording';
 
-function shapeOf({ status, unread, lastTurn, problem }: Agent): string {
+function shapeOf(agent: Agent): string {
+  const { status, unread, lastTurn, problem, verdict } = agent;
   if (status === 'working' || status === 'blocked' || status === 'starting') return status;
   if (problem || (lastTurn?.failure && (unread || status === 'idle'))) return 'failed';
+  if (stopsOnQuestion(agent)) return 'blocked';
   if (!unread) return status;
-  return lastTurn?.outcome === 'unknown' ? 'unknown' : 'done';
+  if (lastTurn?.outcome === 'unknown') return 'unknown';
+  // Green says that the work is good.
+  return !verdict || verdict.state === 'ready' ? 'done' : 'unread';
 }
 
 export function StatusMark({ agent }: { agent: Agent }): ReactNode {

@@ -3,7 +3,7 @@ import { asRoot, fail, run } from './run.mjs';
 
 const DEBIAN_PACKAGES = {
   app: 'libgtk-3-0 libnss3 libasound2 libgbm1 libnotify4 libxss1 libxtst6 libsecret-1-0 git',
-  clis: 'bubblewrap socat python3',
+  clis: 'bubblewrap socat python3 python3-pytest',
   package: '7zip',
   desktop: 'xvfb xauth dbus dunst openbox trayer xdotool imagemagick vim-tiny chromium gnome-keyring',
   shells: 'zsh fish direnv tmux',

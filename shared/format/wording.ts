@@ -2,7 +2,9 @@ import { isRunning, MODE_LABELS, type Status } from '../contract/agents/constant
 import type { Agent, ContextUse, PendingChange } from '../contract/agents/schemas';
 import type { Row, ToolKind } from '../contract/agents/transcript';
 import type { Failure, Outcome } from '../contract/agents/turns';
+import type { Verdict } from '../contract/verdicts/schemas';
 import { excerpt } from '../util/text';
+import { verdictText } from './verdict-wording';
 
 export const STATUS_WORDS: Record<Status, string> = {
   starting: 'Starting',
@@ -93,11 +95,32 @@ export function plainWords(markdown: string): string {
   return text.replace(/```\w*|\*\*|`+|(^|\s)#{1,6}(?=\s)/g, '$1').trim();
 }
 
+/** Where there is no evidence to tell of, the agent's reply is quoted. */
+export function verdictDetail({ state, summary, reason }: Verdict, reply: string | undefined): string {
+  const isBare = state === 'unchanged' || reason === 'no-repository';
+  return isBare && reply ? `“${plainWords(reply)}”` : summary;
+}
+
+const describeVerdict = (verdict: Verdict, reply: string | undefined): string =>
+  verdictText({ ...verdict, summary: verdictDetail(verdict, reply) });
+
+/** Whether its verdict is the news, and not what it is doing or why its turn ended early. */
+export function showsVerdict({ verdict, status, problem, lastTurn, team, stale }: Agent): boolean {
+  const isCutShort = verdict?.state === 'incomplete' && lastTurn !== undefined && lastTurn.outcome !== 'completed';
+  const hasOtherNews =
+    problem ?? stale ?? (team?.isPaused || isCutShort || (lastTurn?.isUnfinished && verdict?.state === 'unchanged'));
+  return verdict !== undefined && (status === 'idle' || status === 'asleep' || status === 'exited') && !hasOtherNews;
+}
+
+export const isRepairing = ({ repair, status }: Agent): boolean =>
+  status === 'working' && repair !== undefined && repair.round > 0 && !repair.stopped;
+
 /** What an agent is doing, or how its last work ended, in one line. */
 export function describeAgent(agent: Agent): string {
-  const { status, activity, lastTurn, problem, exitCode, unread, team, mirror, stale } = agent;
+  const { status, activity, lastTurn, problem, exitCode, unread, team, mirror, stale, verdict } = agent;
   if (stale?.status === 'unknown') return 'Offline';
   if (stale) return `Offline. Last known: ${describeAgent({ ...agent, ...stale, stale: undefined })}`;
+  if (verdict && showsVerdict(agent)) return describeVerdict(verdict, lastTurn?.summary);
   const word = STATUS_WORDS[status];
   if (mirror?.stale) return `Stale: ${mirror.stale}`;
   if (problem) return excerpt(problem.message);

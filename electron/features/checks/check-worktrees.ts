@@ -51,7 +51,7 @@ export class CheckWorktrees {
     target: CheckoutTarget,
     watcher: JobWatcher,
     work: (session: CheckSession) => Promise<Result>,
-    cached?: () => Result | undefined,
+    cached?: (checkout: CleanCheckout) => Promise<Result | undefined>,
   ): Promise<Result> {
     const { leases, records, jobs } = this.deps;
     const source = await copy.repository();
@@ -69,10 +69,11 @@ export class CheckWorktrees {
         commonDir: source.commonDir,
       };
       await this.waitForLeftoverJobs(record, agentId, watcher);
-      const result = cached?.();
+      const checkout = new CleanCheckout(record.path, source, this.deps.trash);
+      const result = await cached?.(checkout);
       if (result !== undefined) return result;
       const session: CheckSession = {
-        checkout: new CleanCheckout(record.path, source, this.deps.trash),
+        checkout,
         source,
         folder: record.folder,
         file,

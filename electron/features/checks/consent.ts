@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { MusterError } from '../../../shared/contract/errors';
 import type { CheckConsent } from '../../../shared/contract/jobs/schemas';
 import type { EventBus } from '../../core/events';
 import { statusOf } from '../../sandbox/availability';
@@ -38,14 +37,6 @@ export class CheckConsents {
   async isMissing(workspaceId: string): Promise<boolean> {
     const { isGiven, sandbox } = await this.describe(workspaceId);
     return !isGiven && !sandbox.isAvailable;
-  }
-
-  async require(workspaceId: string): Promise<void> {
-    if (await this.isMissing(workspaceId))
-      throw new MusterError(
-        'needs-confirmation',
-        "This machine has no sandbox, so Muster runs an agent's code unasked only once you have allowed that for the workspace.",
-      );
   }
 
   set(workspaceId: string, isGiven: boolean): Promise<CheckConsent> {

@@ -24,6 +24,7 @@ import { Checks } from './checks';
 import { CheckConsents } from './consent';
 import { checkWorktreeKind } from './disk-kind';
 import { GitHooks } from './git-hooks';
+import { CheckResults } from './results';
 import { sendJobFailure } from './send-failure';
 
 interface Deps {
@@ -63,7 +64,7 @@ export function registerChecks(deps: Deps): { checks: Checks; gitHooks: GitHooks
     installs: deps.installs,
   });
   const consents = new CheckConsents(deps);
-  const checks = new Checks({ consents, jobs, jobSandboxes, setup, checkWorktrees });
+  const checks = new Checks({ consents, results: new CheckResults(store), jobs, jobSandboxes, setup, checkWorktrees });
   const gitHooks = new GitHooks({ jobs, setup, checkWorktrees });
 
   ports.addOwner(() => records.entries().map(([, { port }]) => port));

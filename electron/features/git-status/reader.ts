@@ -11,8 +11,13 @@ import { type MergeBase, mergeBaseOf, type Target, targetOf } from '../worktrees
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { baselineOf } from './baseline';
 
+export interface TimedState extends CheckoutState {
+  /** When reading it began, by `performance.now`. */
+  readAt: number;
+}
+
 /** An agent's files, compared with its base. */
-export interface GitStatus extends CheckoutState {
+export interface GitStatus extends TimedState {
   checkout: Checkout;
   branch?: string;
   base?: Target;
@@ -36,7 +41,7 @@ export async function readStatus(
   history: CheckpointHistory,
   { agent, worktree }: WorkingCopy,
   checkout: Checkout,
-  state: CheckoutState,
+  state: TimedState,
   previous: GitStatus | undefined,
 ): Promise<GitStatus> {
   const { git, storeGit } = checkout;

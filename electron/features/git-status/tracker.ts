@@ -6,7 +6,7 @@ import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import type { Committed } from '../../agents/agent-events';
 import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
-import type { Checkout, CheckoutState } from '../../git/checkout';
+import type { Checkout } from '../../git/checkout';
 import { diffstatOf } from '../../git/diff';
 import type { Git } from '../../git/run';
 import { objectsOf } from '../../git/snapshot';
@@ -16,7 +16,7 @@ import type { WorktreeArchiver } from '../worktrees/archiver';
 import { portRange } from '../worktrees/ports';
 import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
 import type { Worktree } from '../worktrees/worktree';
-import type { GitStatus } from './reader';
+import type { GitStatus, TimedState } from './reader';
 import { readStatus } from './reader';
 
 /** Edits come in bursts, and one refresh is enough for a burst. */
@@ -35,8 +35,10 @@ interface Deps {
 const isInTurn = (copy: WorkingCopy, { root }: Checkout): boolean =>
   copy.agentsIn(root).some(({ record }) => record.state.turn && record.kind !== 'mirror');
 
-const stateOf = (copy: WorkingCopy, checkout: Checkout): Promise<CheckoutState> =>
-  checkout.state({ skipsLargeFiles: () => isInTurn(copy, checkout) });
+const stateOf = async (copy: WorkingCopy, checkout: Checkout): Promise<TimedState> => ({
+  readAt: performance.now(),
+  ...(await checkout.state({ skipsLargeFiles: () => isInTurn(copy, checkout) })),
+});
 
 /** Keeps each agent's git status. It refreshes when something may have changed, and never polls. */
 export class GitStatusTracker {
@@ -168,7 +170,7 @@ export class GitStatusTracker {
   }
 
   private async refreshEach(agents: AgentHandle[]): Promise<void> {
-    const states = new Map<Checkout, CheckoutState>();
+    const states = new Map<Checkout, TimedState>();
     for (const agent of agents) this.due.delete(agent);
     const plainFolders = new Set<string>();
     for (const agent of new Set(agents)) {
@@ -186,7 +188,7 @@ export class GitStatusTracker {
   }
 
   /** Agents that share a checkout share one snapshot of it, through `states`. */
-  private async tryRead(agent: AgentHandle, states: Map<Checkout, CheckoutState>): Promise<Result> {
+  private async tryRead(agent: AgentHandle, states: Map<Checkout, TimedState>): Promise<Result> {
     const copy = this.deps.workingCopies.of(agent);
     const { worktree } = copy;
     try {

@@ -5,6 +5,9 @@ import type { AgentHandle } from '../../agents/handle';
 import type { Slice } from '../../agents/slices';
 import type { Transcripts } from '../../store/transcripts';
 import type { CheckpointHistory } from '../checkpoints/history';
+import type { GitStatusTracker } from '../git-status/tracker';
+import type { WorkingCopies } from '../worktrees/working-copy';
+import { commitTemplate, inStyleOf, recentSubjects, withTemplate } from './commit-style';
 
 const SUBJECT_CHARS = 72;
 
@@ -16,9 +19,11 @@ interface Deps {
   agents: Agents;
   transcripts: Transcripts;
   history: CheckpointHistory;
+  workingCopies: WorkingCopies;
+  gitStatus: GitStatusTracker;
 }
 
-/** Suggests a commit message from an agent's prompts, and keeps the one that the user is typing. */
+/** Suggests a commit message from an agent's prompts, in the repository's style, and keeps the one that the user is typing. */
 export class CommitMessages {
   private readonly deps: Deps;
   private readonly lastCommits: Slice<z.infer<typeof lastCommitSchema>>;
@@ -31,13 +36,15 @@ export class CommitMessages {
   }
 
   /** For all of its work since it last landed. */
-  sinceLanding(agent: AgentHandle): string {
-    return this.firstTaskAfter(agent, this.lastCommits.get(agent)?.landedSeq) || `Work of ${agent.record.name}`;
+  sinceLanding(agent: AgentHandle): Promise<string> {
+    const task = this.firstTaskAfter(agent, this.lastCommits.get(agent)?.landedSeq);
+    return this.draft(agent, task || `Work of ${agent.record.name}`);
   }
 
   /** For its work since Muster last committed it. */
-  sinceCommit(agent: AgentHandle): string {
-    return this.firstTaskAfter(agent, this.lastCommits.get(agent)?.committedSeq) || this.sinceLanding(agent);
+  sinceCommit(agent: AgentHandle): Promise<string> {
+    const task = this.firstTaskAfter(agent, this.lastCommits.get(agent)?.committedSeq);
+    return task ? this.draft(agent, task) : this.sinceLanding(agent);
   }
 
   draftOf(agent: AgentHandle): string | undefined {
@@ -58,6 +65,24 @@ export class CommitMessages {
     const { lastSeq } = agent.transcript;
     this.drafts.set(agent, undefined);
     this.lastCommits.set(agent, { committedSeq: lastSeq, landedSeq: lastSeq });
+  }
+
+  private async draft(agent: AgentHandle, task: string): Promise<string> {
+    const { workingCopies, gitStatus } = this.deps;
+    const { git, userFolder } = await workingCopies.of(agent).repository();
+    const { base, files = [] } = gitStatus.cached(agent) ?? (await gitStatus.read(agent));
+    const [subjects, template] = await Promise.all([
+      recentSubjects(git, base?.tip ?? 'HEAD'),
+      commitTemplate(git, userFolder),
+    ]);
+    return withTemplate(
+      inStyleOf(
+        subjects,
+        task,
+        files.map(({ path }) => path),
+      ),
+      template,
+    );
   }
 
   /** The first line of the first prompt after a row, leaving out commands and turns that were undone. */

@@ -36,7 +36,7 @@ export class Committer {
     const { copy, head, tree, parents, branch, merging, isCommitted } = pending;
     if (isCommitted && head === (since ?? head)) return { head, own: head, next: head };
     const { base = 'the base' } = copy.requireWorktree();
-    const suggested = merging.length > 0 ? `Merge ${base} into ${branch}` : messages.sinceCommit(copy.agent);
+    const suggested = merging.length > 0 ? `Merge ${base} into ${branch}` : await messages.sinceCommit(copy.agent);
     const draft = { tree, heads: since ? [since] : parents, branch, message: operation.params.message ?? suggested };
     const accepted = operation.params.noVerify
       ? draft
@@ -52,7 +52,7 @@ export class Committer {
     const pending = await readPendingWork(copy);
     requireNoSubmoduleChanges(pending);
     if (copy.worktree) await requireResolved(pending);
-    const tip = await commitOnTop(pending, pending.tree, messages.sinceCommit(agent));
+    const tip = await commitOnTop(pending, pending.tree, await messages.sinceCommit(agent));
     return { git: pending.checkout.storeGit, tip, leftOut: pending.leftOut };
   }
 }

@@ -63,7 +63,10 @@ export class LandingCommits {
         message: (await checkout.git.text(['log', '-1', '--no-show-signature', '--format=%B', head])).trim(),
         isNeeded,
       };
-    return { message: isOneCommit ? this.messages.sinceLanding(agent) : this.messages.sinceCommit(agent), isNeeded };
+    return {
+      message: await (isOneCommit ? this.messages.sinceLanding(agent) : this.messages.sinceCommit(agent)),
+      isNeeded,
+    };
   }
 
   /** The pre-commit hook sees all of the merged `tree`, because the agent may have made its own commits without it. */

@@ -16,7 +16,9 @@ import type { Checks } from '../checks/checks';
 import { requireBase } from '../worktrees/base-branches';
 import { mergeWithBase, targetOf } from '../worktrees/merge-base';
 import type { WorkingCopy } from '../worktrees/working-copy';
+import { type Batches, batchSchema } from './batches';
 import { branchMoveSchema, temporaryCommitOf } from './commits';
+import type { BaseTip, JudgeLink, MergedWork } from './judge-link';
 import { type LandingCommits, strategyFor } from './landing-commits';
 import { readPendingWork, requireResolved, requireUnchanged } from './pending-work';
 import { requireCheckoutExists, requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
@@ -25,7 +27,10 @@ import { requireCheckoutExists, requireNoCopiedFiles, requireSubmodulesPushed } 
 const MAX_ATTEMPTS = 3;
 const NOT_LANDED = 'Nothing has landed. ';
 
-export const landParamsSchema = contract.land.input.omit({ agent: true, operationId: true }).required({ tree: true });
+export const landParamsSchema = contract.land.input
+  .omit({ agent: true, operationId: true })
+  .required({ tree: true })
+  .extend({ batch: batchSchema.optional() });
 export type LandParams = z.infer<typeof landParamsSchema>;
 
 /** Every commit that it names is in the repository, so only refs and files are left to move. */
@@ -39,6 +44,8 @@ type LandContext = OperationContext<LandParams, LandPlan>;
 interface Deps {
   checks: Checks;
   commits: LandingCommits;
+  batches: Batches;
+  judge: JudgeLink;
 }
 
 /** The first half of a landing: merges, runs the hooks and the checks, and makes the commits. No file or ref changes. */
@@ -50,9 +57,10 @@ export class LandingPlanner {
   }
 
   async plan(copy: WorkingCopy, context: LandContext, attempt = 1): Promise<LandPlan> {
-    const { checks, commits } = this.deps;
+    const { checks, commits, batches } = this.deps;
     const { agent, name } = copy;
     const { params } = context;
+    batches.requireEarlierLanded(copy, params.batch);
     const commands = params.skipCheck ? [] : await checks.requiredFor(agent);
     const pending = await readPendingWork(copy, params.tree);
     const { git, storeGit } = pending.checkout;
@@ -72,16 +80,9 @@ export class LandingPlanner {
     await requireNoOverwrite(storeGit, base, tree);
 
     const accepted = await commits.runHooks(request, tree, params, watcherOf(context));
-    const notes = new Set<string>();
-    for (const command of commands) {
-      const job = await this.requirePass(
-        copy,
-        { tree: accepted.mergedTree, heads: [baseTip], branch: pending.branch },
-        command,
-        context,
-      );
-      if (job.isSandboxed === false) notes.add(describeJob(job));
-    }
+    const work = { copy, tree: accepted.mergedTree, branch: pending.branch };
+    const jobs = await this.requireSound(work, { name: base.name, tip: baseTip }, commands, context);
+    const notes = new Set(jobs.filter(({ isSandboxed }) => isSandboxed === false).map(describeJob));
 
     await this.waitForTurnsIn(copy, await requireBase(copy, git, params.onto), context);
     const current = await requireBase(copy, git, params.onto);
@@ -101,6 +102,32 @@ export class LandingPlanner {
     return { ...made, notes: [...made.notes, ...notes], base: current.name, baseTip, files, leftOut: pending.leftOut };
   }
 
+  /** The first landing of a batch vouches for the work of each agent, and each landing for the rest of the batch together. */
+  private async requireSound(
+    work: MergedWork,
+    base: BaseTip,
+    commands: string[],
+    context: LandContext,
+  ): Promise<Job[]> {
+    const { batches, judge } = this.deps;
+    const { batch, confirmed, onto, skipCheck } = context.params;
+    const { copy, tree, branch } = work;
+    if (skipCheck) return [];
+    const later = await batches.laterWork(copy, batch, base, onto);
+    const jobs: Job[] = [];
+    try {
+      for (const command of later.length > 0 ? [] : commands)
+        jobs.push(await this.requirePass(copy, { tree, heads: [base.tip], branch }, command, context));
+      if (batches.isFirst(copy, batch) && (later.length > 0 || !confirmed))
+        await judge.current?.requireEachSound([work, ...later], base, confirmed === true, watcherOf(context));
+      if (later.length > 0)
+        jobs.push(...((await judge.current?.requirePassTogether([work, ...later], base, watcherOf(context))) ?? []));
+    } catch (error) {
+      throw error instanceof JobError ? new JobError(error.code, error.job, NOT_LANDED) : error;
+    }
+    return jobs;
+  }
+
   private async requirePass(
     copy: WorkingCopy,
     target: CheckoutTarget,
@@ -108,10 +135,8 @@ export class LandingPlanner {
     context: LandContext,
   ): Promise<Job> {
     context.progress('Waiting to check the merged result');
-    const job = await this.deps.checks.run(copy, target, command, watcherOf(context)).catch((error: unknown) => {
-      throw error instanceof JobError ? new JobError(error.code, error.job, NOT_LANDED) : error;
-    });
-    if (job.state !== 'passed') throw new JobError('script-failed', job, NOT_LANDED);
+    const job = await this.deps.checks.run(copy, target, command, watcherOf(context));
+    if (job.state !== 'passed') throw new JobError('script-failed', job);
     return job;
   }
 

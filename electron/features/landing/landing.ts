@@ -7,6 +7,7 @@ import type { Checkouts } from '../../git/checkouts';
 import { fastForward } from '../../git/fast-forward';
 import { isAncestor } from '../../git/refs';
 import type { Operations } from '../../jobs/operations';
+import type { Titles } from '../titles/register';
 import { findBranchFor, requireBase } from '../worktrees/base-branches';
 import { reportFileChange } from '../worktrees/messages';
 import type { FileOperation, OperationInput } from '../worktrees/operation';
@@ -15,6 +16,7 @@ import { moveBranch } from './commits';
 import { branchNotMovedNote } from './landing-commits';
 import type { LandPlan } from './landing-planner';
 import { type LandingPlanner, type LandParams, landParamsSchema, landPlanSchema } from './landing-planner';
+import type { LastLandings } from './last-landings';
 import { readPendingWork } from './pending-work';
 
 const MAX_REMEMBERED_COMMITS = 1000;
@@ -24,6 +26,8 @@ interface Deps {
   checkouts: Checkouts;
   messages: CommitMessages;
   planner: LandingPlanner;
+  lastLandings: LastLandings;
+  titles: Titles;
 }
 
 const describe = ({ base, commit, files, leftOut, notes }: Landed): string =>
@@ -45,6 +49,8 @@ export const landOperation = ({
   checkouts,
   messages,
   planner,
+  lastLandings,
+  titles,
 }: Deps): FileOperation<OperationInput<'land.start'>, LandParams, LandPlan, Landed> => ({
   kind: 'land',
   schemas: { params: landParamsSchema, plan: landPlanSchema, result: landedSchema },
@@ -66,7 +72,7 @@ export const landOperation = ({
 
   plan: (copy, context) => planner.plan(copy, context),
 
-  async apply(copy, { baseTip, move, ...landed }) {
+  async apply(copy, { baseTip, move, ...landed }, { params }) {
     const { agent } = copy;
     const worktree = copy.requireWorktree();
     const checkout = await copy.checkout();
@@ -96,6 +102,8 @@ export const landOperation = ({
       `Your work has ${what}. Your folder may now hold others' changes too.`,
     );
     messages.markLanded(agent);
+    lastLandings.save(agent, { tree: params.tree, base: base.name, commit: landed.commit });
+    titles.markFinished(agent);
     return { agent: copy.name, ...landed, notes };
   },
 });

@@ -31,7 +31,8 @@ export async function previewLanding(deps: Deps, copy: WorkingCopy, onto: string
     target && (await mergeWithBase(storeGit, await temporaryCommitOf(pending), target).catch(() => undefined));
   const isExact = target && merged && merged.conflicts.length === 0 && !pending.snapshot.submodules;
   const files = isExact ? await changedFiles(storeGit, target.tip, merged.tree) : (await gitStatus.read(agent)).files;
-  const forUncommitted = (): string | undefined => (pending.isCommitted ? undefined : messages.sinceCommit(agent));
+  const forUncommitted = async (): Promise<string | undefined> =>
+    pending.isCommitted ? undefined : messages.sinceCommit(agent);
   const messageFor = async (wanted: Strategy): Promise<string | undefined> => {
     if (!target) return forUncommitted();
     const { message, isNeeded } = await commits.suggestMessage({
@@ -41,7 +42,7 @@ export async function previewLanding(deps: Deps, copy: WorkingCopy, onto: string
     });
     return isNeeded ? message : undefined;
   };
-  const push = worktree.pullRequest?.state === 'open' ? forUncommitted() : messages.sinceLanding(agent);
+  const push = await (worktree.pullRequest?.state === 'open' ? forUncommitted() : messages.sinceLanding(agent));
   return {
     tree: pending.shown,
     changes: diffstatOf(files),

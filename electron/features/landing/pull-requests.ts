@@ -49,6 +49,12 @@ export class PullRequests {
     return sendAsUser(copy.agent, await feedbackMessage(git, await this.fetch(copy)), operationId);
   }
 
+  /** The message about its failed checks alone, with their logs. */
+  async failedChecksText(copy: WorkingCopy): Promise<string> {
+    const { git } = await copy.checkout();
+    return feedbackMessage(git, await this.fetch(copy), { withComments: false });
+  }
+
   /** `pushed` is a commit that has just been pushed, which `view` may not show yet. */
   async save(copy: WorkingCopy, worktree: Worktree, view: PullView, pushed?: string): Promise<void> {
     const { agent } = copy;
@@ -56,6 +62,7 @@ export class PullRequests {
     const wasOpen = worktree.pullRequest?.state === 'open';
     worktree.update({ pullRequest });
     agent.announce();
+    if (wasOpen && view.state === 'MERGED') copy.markChanged();
     this.schedule();
     if (!wasOpen || view.state !== 'MERGED' || !worktree.archiveOnMerge) return;
     await this.archive(copy, view).catch((error: unknown) =>

@@ -12,7 +12,9 @@ import type { WorkingCopy } from '../worktrees/working-copy';
 import type { CommitMessages } from './commit-messages';
 import { branchMoveSchema } from './commits';
 import type { Committer } from './committer';
+import type { JudgeLink } from './judge-link';
 import { readPendingWork, requireResolved, requireUnchanged } from './pending-work';
+import { pullMessage, pullTemplate } from './pull-body';
 import { requireNoCopiedFiles, requireSubmodulesPushed } from './refusals';
 
 export const pushParamsSchema = contract.publishPull.input
@@ -43,6 +45,7 @@ interface Deps {
   gitStatus: GitStatusTracker;
   messages: CommitMessages;
   committer: Committer;
+  judge: JudgeLink;
 }
 
 /** The first half of a push: chooses where it goes, and commits the agent's work. No file or ref changes. */
@@ -54,7 +57,7 @@ export class PushPlanner {
   }
 
   async plan(copy: WorkingCopy, context: PushContext): Promise<PushPlan> {
-    const { gitStatus, messages, committer } = this.deps;
+    const { gitStatus, messages, committer, judge } = this.deps;
     const { agent, name } = copy;
     const { params } = context;
     const worktree = copy.requireWorktree();
@@ -68,19 +71,26 @@ export class PushPlanner {
     const baseBranch = await findBase(worktree, git);
     const base = baseBranch?.name ?? worktree.base;
     const target = await choosePushTarget(git, { branch, base, pullUrl: pullRequest?.url, startedOn });
-    const { files, mergeBase } = await gitStatus.read(agent);
+    const { files, mergeBase, base: baseTarget } = await gitStatus.read(agent);
     if (files.length === 0) throw new MusterError('nothing-to-do', `${name} has no changes to push.`);
     await requireResolved(pending);
     await requireSubmodulesPushed(pending, mergeBase.tree, pending.tree);
-    const message = params.message ?? messages.sinceLanding(agent);
     await requireNoCopiedFiles(pending, mergeBase, true);
-    if (baseBranch?.upstream && mergeBase.commit && !params.confirmed)
-      await requirePublished(git, mergeBase.commit, baseBranch.name);
-    const move = await committer.commit(
-      pending,
-      context,
-      await lastPushed(git, branch, pending.head, mergeBase.commit),
-    );
+    const pushed = await lastPushed(git, branch, pending.head, mergeBase.commit);
+    if (!params.confirmed) {
+      const risks = [
+        baseBranch?.upstream && mergeBase.commit && (await unpublishedText(git, mergeBase.commit, baseBranch.name)),
+        await judge.current?.secretsText(checkout.storeGit, pushed ?? mergeBase.tree, pending.tree),
+      ].filter(Boolean);
+      if (risks.length > 0) throw new MusterError('needs-confirmation', risks.join(' '));
+    }
+    const evidence = pullRequest?.state === 'open' ? undefined : await judge.current?.evidenceText(copy, context);
+    const move = await committer.commit(pending, context, pushed);
+    const template = await pullTemplate(git, baseTarget?.tip ?? pending.head);
+    const footer =
+      evidence &&
+      `${evidence}\n\nThis is for commit ${move.next === move.own ? move.next : `${move.next}, before the pre-commit hook changed it`}.`;
+    const message = pullMessage(params.message ?? (await messages.sinceLanding(agent)), template, footer);
     await requireUnchanged(pending, move.next);
     await checkout.publish([move.own, move.next]);
     return { move, target, message };
@@ -88,13 +98,10 @@ export class PushPlanner {
 }
 
 /** The commits that the agent's branch got from the base are not in its diff, and a push would send them too. */
-async function requirePublished(git: Git, mergeBase: string, base: string): Promise<void> {
+async function unpublishedText(git: Git, mergeBase: string, base: string): Promise<string | undefined> {
   const subjects = await git.lines(['log', '--no-show-signature', '--format="%s"', mergeBase, '--not', '--remotes']);
-  if (subjects.length > 0)
-    throw new MusterError(
-      'needs-confirmation',
-      `The push would also publish ${counted(subjects.length, 'commit')} from ${base} that no remote has: ${listed(subjects, 5)}.`,
-    );
+  if (subjects.length === 0) return undefined;
+  return `The push would also publish ${counted(subjects.length, 'commit')} from ${base} that no remote has: ${listed(subjects, 5)}.`;
 }
 
 /** The last of the branch's own commits that has been pushed, or else its merge base. */

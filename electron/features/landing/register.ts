@@ -1,3 +1,4 @@
+import type { CommandParams } from '../../../shared/contract/command';
 import { MusterError } from '../../../shared/contract/errors';
 import { retryOperation } from '../../../shared/contract/jobs/commands';
 import * as contract from '../../../shared/contract/landing/commands';
@@ -14,20 +15,24 @@ import type { Checks } from '../checks/checks';
 import type { GitHooks } from '../checks/git-hooks';
 import type { FullRefresh } from '../git-status/full-refresh';
 import type { GitStatusTracker } from '../git-status/tracker';
+import type { Titles } from '../titles/register';
 import { defineFileOperation } from '../worktrees/operation';
 import type { WorkingCopies } from '../worktrees/working-copy';
+import { Batches, landBatch } from './batches';
 import { CommitMessages } from './commit-messages';
 import { Committer } from './committer';
+import type { JudgeLink } from './judge-link';
 import { landingState, landOperation } from './landing';
 import { LandingCommits } from './landing-commits';
 import { LandingPlanner, landParamsSchema } from './landing-planner';
+import { LastLandings } from './last-landings';
 import { previewLanding } from './preview';
 import { PullRequests } from './pull-requests';
 import { PushPlanner, pushParamsSchema } from './push-planner';
 import { pushOperation } from './pushes';
 import { resolveOperation } from './resolver';
 import { UpdatePlanner, updateParamsSchema } from './update-planner';
-import { updateOperation } from './updates';
+import { type UpdateInput, updateOperation } from './updates';
 
 interface Deps {
   store: Store;
@@ -43,18 +48,37 @@ interface Deps {
   checks: Checks;
   gitHooks: GitHooks;
   removal: Removal;
+  titles: Titles;
 }
 
-export function registerLanding(deps: Deps): { committer: Committer } {
+/** What the features above use. */
+export interface Landing {
+  judge: JudgeLink;
+  lastLandings: LastLandings;
+  pullRequests: PullRequests;
+  update(input: UpdateInput & { agent: string; operationId?: string }): Promise<unknown>;
+  push(input: CommandParams<'pull.publish'>): Promise<unknown>;
+}
+
+export function registerLanding(deps: Deps): { committer: Committer; landing: Landing } {
   const { store, agents, commands, lifetime, operations, checkouts } = deps;
-  const { workingCopies, checkpoints, gitStatus, fullRefresh, checks, gitHooks, removal } = deps;
-  const messages = new CommitMessages({ agents, transcripts: store.transcripts, history: checkpoints.history });
+  const { workingCopies, checkpoints, gitStatus, fullRefresh, checks, gitHooks, removal, titles } = deps;
+  const judge: JudgeLink = { current: undefined };
+  const lastLandings = new LastLandings(agents);
+  const messages = new CommitMessages({
+    agents,
+    transcripts: store.transcripts,
+    history: checkpoints.history,
+    workingCopies,
+    gitStatus,
+  });
   const committer = new Committer({ workingCopies, gitHooks, messages });
   const commits = new LandingCommits({ gitHooks, messages });
   const pullRequests = new PullRequests({ lifetime, workingCopies, removal });
-  const landing = landOperation({ lifetime, checkouts, messages, planner: new LandingPlanner({ checks, commits }) });
+  const planner = new LandingPlanner({ checks, commits, batches: new Batches(workingCopies, lastLandings), judge });
+  const landing = landOperation({ lifetime, checkouts, messages, planner, lastLandings, titles });
   const updating = updateOperation(messages, new UpdatePlanner({ gitHooks, messages, committer }));
-  const pushPlanner = new PushPlanner({ gitStatus, messages, committer });
+  const pushPlanner = new PushPlanner({ gitStatus, messages, committer, judge });
   const pushing = pushOperation({ gitHooks, messages, pullRequests, planner: pushPlanner });
   const land = defineFileOperation(operations, workingCopies, landing);
   const update = defineFileOperation(operations, workingCopies, updating);
@@ -67,6 +91,7 @@ export function registerLanding(deps: Deps): { committer: Committer } {
   lifetime.onClose(() => pullRequests.dispose());
 
   commands.handle(contract.land, land);
+  commands.handle(contract.landAll, (input) => landBatch(land, input));
   commands.handle(contract.preview, ({ agent, onto }) =>
     previewLanding({ gitStatus, checks, messages, commits }, workingCopies.find(agent), onto),
   );
@@ -83,12 +108,15 @@ export function registerLanding(deps: Deps): { committer: Committer } {
   commands.handle(retryOperation, ({ id, skipCheck, noVerify, confirmed, message, operationId }) => {
     const { kind, agentId: agent, params } = operations.find(id);
     const given = { agent, operationId, ...(noVerify && { noVerify }), ...(message && { message }) };
-    if (kind === 'land') return land({ ...landParamsSchema.parse(params), ...given, ...(skipCheck && { skipCheck }) });
+    if (kind === 'land') {
+      const { batch: _batch, ...alone } = landParamsSchema.parse(params);
+      return land({ ...alone, ...given, ...(skipCheck && { skipCheck }), ...(confirmed && { confirmed }) });
+    }
     if (kind === 'update') return update({ ...updateParamsSchema.parse(params), ...given });
     if (kind !== 'push')
       throw new MusterError('unsupported', 'Only a landing, an update or a push can be tried again.');
     return push({ ...pushParamsSchema.parse(params), ...given, ...(confirmed && { confirmed }) });
   });
 
-  return { committer };
+  return { committer, landing: { judge, lastLandings, pullRequests, update, push } };
 }

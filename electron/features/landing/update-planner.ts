@@ -22,7 +22,9 @@ import { requireNoIgnoredOverwritten } from './refusals';
 
 export const updateParamsSchema = contract.update.input
   .omit({ agent: true, operationId: true })
-  .required({ tree: true });
+  .required({ tree: true })
+  /** `thenSend` is a message for the agent, unless it gets conflicts to resolve. */
+  .extend({ thenSend: z.string().optional() });
 export type UpdateParams = z.infer<typeof updateParamsSchema>;
 
 export const updatePlanSchema = z.object({
@@ -128,7 +130,7 @@ export class UpdatePlanner {
           `${name} is based on commits that ${target.name} does not have, and conflicts with it in ${listed([path])}; revert that file, or have it run \`git rebase --onto ${target.name} ${target.mergeBase.commit?.slice(0, 12)}\`.`,
         );
     await requireNoIgnoredOverwritten(pending, target.name, tree);
-    const message = context.params.message ?? messages.sinceLanding(agent);
+    const message = context.params.message ?? (await messages.sinceLanding(agent));
     const next = await (conflicts.length > 0
       ? temporaryCommit(git, tree, [target.tip])
       : rebaseOwnCommits(git, move.next, target, tree, message));

@@ -18,13 +18,14 @@ import { type UpdateParams, type UpdatePlanner, updateParamsSchema, updatePlanSc
 
 const MAX_NAMED_CONFLICTS = 50;
 
+export type UpdateInput = OperationInput<'land.update'> & Pick<UpdateParams, 'thenSend'>;
 type Updated = CommandResults['land.update'];
 
 /** Brings the base's commits into an agent's branch, and hands conflicts back to the agent. */
 export const updateOperation = (
   messages: CommitMessages,
   planner: UpdatePlanner,
-): FileOperation<OperationInput<'land.update'>, UpdateParams, UpdatePlan, Updated> => ({
+): FileOperation<UpdateInput, UpdateParams, UpdatePlan, Updated> => ({
   kind: 'update',
   schemas: { params: updateParamsSchema, plan: updatePlanSchema, result: contract.update.output },
   label: 'Updating',
@@ -77,6 +78,7 @@ export const updateOperation = (
       );
     if (open.length > 0 && agent.record.kind === 'agent')
       await sendAsUser(agent, handBackText(base, open, move !== undefined && !isRebased), messageId);
+    else if (context.params.thenSend) await sendAsUser(agent, context.params.thenSend, messageId);
     return { conflicts: open.map(({ path }) => path) };
   },
 });

@@ -34,6 +34,10 @@ export class NoticeBatch {
     else this.flush();
   }
 
+  remove(agentId: string): void {
+    this.gathered.delete(agentId);
+  }
+
   dispose(): void {
     clearTimeout(this.timer);
   }

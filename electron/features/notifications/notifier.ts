@@ -1,10 +1,11 @@
 import type { Agent, Notice } from '../../../shared/contract/agents/schemas';
+import type { SystemNotification } from '../../../shared/contract/notifications/events';
 import type { EventBus } from '../../core/events';
 import type { PreferenceStore } from '../../core/preferences';
 import type { Sessions } from '../../core/sessions';
 import { NoticeBatch } from './notice-batch';
-import { wantsNotice } from './preferences';
-import { lapseNotificationOf } from './wording';
+import { urgencyOf, wantsNotice } from './preferences';
+import { lapseNotificationOf, notificationOf } from './wording';
 
 /** How long after an agent stops working its notice may still be on its way. */
 const NOTICE_LAG_MS = 300;
@@ -32,15 +33,14 @@ export class Notifier {
   private shownLapses: string[] = [];
 
   constructor(deps: NotifierDeps) {
-    const { events, preferences, roster } = deps;
+    const { preferences, roster } = deps;
     this.deps = deps;
     this.batch = new NoticeBatch({
       isAnyWorking: () => roster.values().some(({ status }) => status === 'working'),
       isAnyEnding: () =>
         deps.isAnyTurnEnding() || this.stoppedAt.values().some((at) => performance.now() - at < NOTICE_LAG_MS),
       isNeeded: (notice) => this.isNeeded(notice),
-      show: (notification) =>
-        events.publishToClients({ type: 'notification', notification, hasSound: preferences.current.sound }),
+      show: (notification) => this.show(notification, preferences.current.sound),
     });
   }
 
@@ -52,7 +52,8 @@ export class Notifier {
     this.stoppedAt.delete(notice.agentId);
     const isFromPeer = Boolean(this.deps.roster.get(notice.agentId)?.host);
     this.deps.sessions.afterCheckingWatchers(notice.agentId, () => {
-      if (this.isNeeded(notice)) this.batch.add(notice, { isFromPeer });
+      if (notice.isReplacement) this.replace(notice);
+      else if (this.isNeeded(notice)) this.batch.add(notice, { isFromPeer });
     });
   }
 
@@ -79,22 +80,34 @@ export class Notifier {
     this.batch.dispose();
   }
 
-  private isNeeded({ agentId, kind }: Notice): boolean {
+  private show(notification: SystemNotification, hasSound: boolean): void {
+    this.deps.events.publishToClients({ type: 'notification', notification, hasSound });
+  }
+
+  /** The verdict of a long check takes the place of the notification that said it was being checked. */
+  private replace(notice: Notice): void {
+    this.batch.remove(notice.agentId);
+    this.withdraw(notice.agentId);
+    if (this.isNeeded(notice)) this.show(notificationOf(notice), false);
+  }
+
+  private isNeeded(notice: Notice): boolean {
+    const { agentId, kind } = notice;
     const { sessions, preferences, roster } = this.deps;
     const agent = roster.get(agentId);
     if (!agent || sessions.watchedAgentIds().includes(agentId)) return false;
     const isAnswered = kind === 'request' && agent.status !== 'blocked' && agent.requests.length === 0;
-    return !isAnswered && wantsNotice(preferences.current, kind, new Date());
+    return !isAnswered && wantsNotice(preferences.current, urgencyOf(notice), new Date());
   }
 
   /** A lapse waits for a client, since runs are often missed while the app is closed. */
   private showLapses(): void {
     if (!this.hasClient) return;
-    const { events, preferences } = this.deps;
+    const { preferences } = this.deps;
     const added = this.lapses.filter((lapse) => !this.shownLapses.includes(lapse));
     this.shownLapses = this.lapses;
     if (added.length > 0 && wantsNotice(preferences.current, 'failed', new Date()))
-      events.publishToClients({ type: 'notification', notification: lapseNotificationOf(added), hasSound: false });
+      this.show(lapseNotificationOf(added), false);
   }
 
   private withdraw(agentId: string): void {

@@ -1,8 +1,33 @@
 import type { Notice } from '../../../shared/contract/agents/schemas';
 import type { SystemNotification } from '../../../shared/contract/notifications/events';
+import type { VerdictState } from '../../../shared/contract/verdicts/constants';
+import { verdictText } from '../../../shared/format/verdict-wording';
 import { failureTitle, plainWords } from '../../../shared/format/wording';
 
-export function notificationOf({ agentId, agentName, kind, text, failure }: Notice): SystemNotification {
+/** Where a verdict tells little, the reply is what the user is waiting for. */
+const WITH_REPLY: VerdictState[] = ['unchanged', 'unchecked', 'checking'];
+
+const GROUP_WORDS: Record<Notice['kind'] | VerdictState, [one: string, many: string]> = {
+  request: ['needs you', 'need you'],
+  asks: ['asks you', 'ask you'],
+  failed: ['failed', 'failed'],
+  failing: ['is failing', 'are failing'],
+  suspect: ['is suspect', 'are suspect'],
+  incomplete: ['is incomplete', 'are incomplete'],
+  ready: ['is ready', 'are ready'],
+  landed: ['has landed', 'have landed'],
+  checking: ['is being checked', 'are being checked'],
+  unchecked: ['is unchecked', 'are unchecked'],
+  unchanged: ['changed nothing', 'changed nothing'],
+  done: ['is done', 'are done'],
+};
+
+export function notificationOf({ agentId, agentName, kind, text, failure, verdict }: Notice): SystemNotification {
+  if (verdict) {
+    const reply = WITH_REPLY.includes(verdict.state) && plainWords(text);
+    const body = [verdictText(verdict), reply && `“${reply}”`].filter(Boolean).join('\n');
+    return { title: `${agentName} ${GROUP_WORDS[verdict.state][0]}`, body, agentIds: [agentId] };
+  }
   const titles = {
     done: `${agentName} is done`,
     request: `${agentName} needs you`,
@@ -12,9 +37,8 @@ export function notificationOf({ agentId, agentName, kind, text, failure }: Noti
 }
 
 export function groupNotificationOf(notices: Notice[]): SystemNotification {
-  const words = { request: ['needs you', 'need you'], failed: ['failed', 'failed'], done: ['is done', 'are done'] };
-  const kinds = Object.entries(words).map(([kind, [one, many]]) => {
-    const these = notices.filter((notice) => notice.kind === kind);
+  const kinds = Object.entries(GROUP_WORDS).map(([kind, [one, many]]) => {
+    const these = notices.filter((notice) => (notice.verdict?.state ?? notice.kind) === kind);
     return { these, title: these.length === 1 ? `1 agent ${one}` : `${these.length} agents ${many}` };
   });
   const urgentFirst = kinds.flatMap(({ these }) => these);

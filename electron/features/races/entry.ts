@@ -7,8 +7,8 @@ export const raceEntrySchema = z.object({
   name: z.string(),
   /** The race's own check. Without one, the workspace's is used. */
   check: z.string().optional(),
-  /** The last check's result, the tree that it ran on, and the key of what its sandbox allowed. */
-  result: z.object({ tree: z.string(), hasPassed: z.boolean(), sandboxKey: z.string().optional() }).optional(),
+  /** The check's result as release 0.1.0 stored it. It is shown until that tree has a verdict. */
+  result: z.object({ tree: z.string(), hasPassed: z.boolean() }).optional(),
 });
 
 export type RaceEntries = Slice<z.infer<typeof raceEntrySchema>>;

@@ -12,6 +12,7 @@ import type { Store } from '../../store/store';
 import type { Workspaces } from '../../workspaces/workspaces';
 import type { Resets } from '../accounts/resets';
 import type { HandOvers } from '../hand-over/hand-overs';
+import type { Verdicts } from '../verdicts/verdicts';
 import type { WorktreePlanner } from '../worktrees/planner';
 import type { Worktrees } from '../worktrees/worktrees';
 import { afterCommitRunner } from './after-commit';
@@ -39,6 +40,7 @@ import { isTeammate } from './member';
 import { Members } from './members';
 import { Messages } from './messages/messages';
 import { RemoteMessages } from './messages/remote-messages';
+import { ResultVerdicts } from './messages/result-verdicts';
 import { TurnTracker } from './messages/turn-tracker';
 import { Pauses } from './pauses';
 import { Policies } from './policies';
@@ -74,6 +76,7 @@ interface TeamsDeps {
   worktrees: Worktrees;
   resets: Resets;
   handOvers: HandOvers;
+  verdicts: Verdicts;
 }
 
 /** What other features use. The last three are for the mesh alone. */
@@ -107,6 +110,7 @@ export function registerTeams(deps: TeamsDeps): Teams {
 
   // Messages and channels.
   const messages = new Messages({ confinement, members, policies, tasks, meshLink, events });
+  const results = new ResultVerdicts(agents, deps.verdicts);
   const unreadPosts = new UnreadPosts({ db, posts, members, readers });
   const publisher = new PostPublisher({ db, posts, readers, messages, meshLink });
   const channels = new Channels({ posts, scopes, readers, unreadPosts, publisher });
@@ -144,9 +148,13 @@ export function registerTeams(deps: TeamsDeps): Teams {
     onChange: changeHook({ messages, guards, turnTracker, outcomes, unreadPosts }),
     process: processHook({ members, guards, userRequests, pauses, taskDispatcher, lifetime }),
     onRemoving: removingHook({ guards, turnTracker, outcomes, counters, policies, stops }),
-    onRemoved: (agent) => guards.clearTimer(agent),
+    onRemoved(agent) {
+      guards.clearTimer(agent);
+      results.onAnnounced(agent);
+    },
+    onAnnounced: (agent) => results.onAnnounced(agent),
     launchPolicy: (agent) => policies.launchPolicyOf(agent),
-    messageBlockedReason: (agent, entry) => members.blockedReason(agent, entry),
+    messageBlockedReason: (agent, entry) => members.blockedReason(agent, entry) ?? results.blockedReason(entry),
     unreadPosts: (agent, maxChars) =>
       isTeammate(agent) && !agent.isDisposed ? unreadPosts.forNextTurn(agent, maxChars) : undefined,
     turnRouting: (agent) => messages.turnRouting(agent),

@@ -22,12 +22,24 @@ export interface FileOperation<Input, Params, Plan, Result> extends Omit<Operati
   apply(copy: WorkingCopy, plan: Plan, context: OperationContext<Params, Plan>): Promise<Result>;
 }
 
+export interface FileOperationHandler<Input, Params, Result> {
+  (input: Input & Target): Promise<Result>;
+  /**
+   * Stores several at once, in order, or none if one is refused. `join` makes the params of each from those that all
+   * were prepared with.
+   */
+  inOrder(
+    inputs: (Input & Target)[],
+    join: (own: Params, all: OperationRequest<Params>[]) => Params,
+  ): Promise<Promise<Result>[]>;
+}
+
 /** Returns the handler of the command that starts the operation. */
 export function defineFileOperation<Input, Params, Plan, Result>(
   operations: Operations,
   workingCopies: WorkingCopies,
   { kind, prepare, plan, apply, ...type }: FileOperation<Input, Params, Plan, Result>,
-): (input: NoInfer<Input> & Target) => Promise<Result> {
+): FileOperationHandler<NoInfer<Input>, Params, Result> {
   const start = operations.define(kind, {
     ...type,
     async run(context) {
@@ -35,9 +47,27 @@ export function defineFileOperation<Input, Params, Plan, Result>(
       return apply(copy, context.plan ?? context.commit(await plan(copy, context)), context);
     },
   });
-  return ({ agent, operationId, ...input }) =>
-    start(operationId, agent, async () => {
-      const copy = workingCopies.find(agent);
-      return { agentId: copy.agent.record.id, ...(await prepare(copy, input as Input)) };
-    });
+  const requestFor = async ({
+    agent,
+    operationId: _id,
+    ...input
+  }: Input & Target): Promise<OperationRequest<Params>> => {
+    const copy = workingCopies.find(agent);
+    return { agentId: copy.agent.record.id, ...(await prepare(copy, input as Input)) };
+  };
+  const inOrder: FileOperationHandler<Input, Params, Result>['inOrder'] = async (inputs, join) => {
+    const preparing = Promise.all(inputs.map(requestFor));
+    // An id that is known gets its first result, whatever has become of the agent since.
+    await preparing.catch(() => {});
+    return inputs.map(({ agent, operationId }, at) =>
+      start(operationId, agent, async () => {
+        const all = await preparing;
+        const own = all[at] as OperationRequest<Params>;
+        return { ...own, params: join(own.params, all) };
+      }),
+    );
+  };
+  return Object.assign((input: Input & Target) => start(input.operationId, input.agent, () => requestFor(input)), {
+    inOrder,
+  });
 }

@@ -20,8 +20,8 @@ async function quoteLog(git: Git, view: PullView, check: PullRequest['checks'][n
   }
 }
 
-export async function feedbackMessage(git: Git, view: PullView): Promise<string> {
-  const [checks, comments] = await Promise.all([latestChecks(git, view), allComments(git, view)]);
+export async function feedbackMessage(git: Git, view: PullView, { withComments = true } = {}): Promise<string> {
+  const [checks, comments] = await Promise.all([latestChecks(git, view), withComments ? allComments(git, view) : []]);
   const failed = checks.filter(({ state }) => state === 'failed');
   if (failed.length === 0 && comments.length === 0)
     throw new MusterError('nothing-to-do', `${view.url} has no failed check and no comment.`);

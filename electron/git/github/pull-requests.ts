@@ -1,6 +1,7 @@
 // Reads and opens pull requests.
 import { z } from 'zod';
 import type { PullRequest } from '../../../shared/contract/worktrees/schemas';
+import { resolve } from '../refs';
 import type { Git } from '../run';
 import { latestChecks } from './checks';
 import { ownerOf } from './clone';
@@ -109,6 +110,7 @@ export async function summarizePull(git: Git, view: PullView, pushed = view.head
     checks: pushed === view.headRefOid ? await latestChecks(git, view) : [],
     review: ({ APPROVED: 'approved', CHANGES_REQUESTED: 'changes-requested' } as const)[reviewDecision],
     comments: commentsOf(view).length,
+    tree: /^[0-9a-f]+$/.test(pushed) ? await resolve(git, `${pushed}^{tree}`) : undefined,
   };
 }
 

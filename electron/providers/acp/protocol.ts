@@ -103,6 +103,7 @@ export const updateSchema = z.object({
     availableCommands: each(z.object({ name: z.string(), description: z.string().catch('') })),
     configOptions: each(optionSchema),
     currentModeId: optionalText,
+    title: optionalText,
   }),
 });
 export type Update = z.output<typeof updateSchema>['update'];

@@ -39,6 +39,7 @@ export class Updates {
     const { context } = this;
     const { sessionUpdate: type } = update;
     if (type === 'usage_update') return this.count(update);
+    if (type === 'session_info_update' && update.title) return context.emit({ type: 'title', text: update.title });
     if (!context.isTurnOpen) return;
     const kind = lookUp(CHUNKS, type);
     if (kind) this.startText(kind, update, at);

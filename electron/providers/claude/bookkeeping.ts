@@ -10,4 +10,11 @@ const bookkeepingSchema = z.discriminatedUnion('type', [
 ]);
 export type Bookkeeping = z.output<typeof bookkeepingSchema>;
 
+const titleSchema = z.union([
+  z.object({ type: z.literal('ai-title'), aiTitle: z.string() }).transform(({ aiTitle }) => aiTitle),
+  z.object({ type: z.literal('custom-title'), customTitle: z.string() }).transform(({ customTitle }) => customTitle),
+]);
+
+export const asTitle = (value: unknown): string | undefined => titleSchema.safeParse(value).data;
+
 export const asBookkeeping = (value: unknown): Bookkeeping | undefined => bookkeepingSchema.safeParse(value).data;

@@ -5,7 +5,7 @@ import { parseJson } from '../../platform/lines';
 import { markSessionHasHistory } from '../kit/events';
 import { noteEvent } from '../notes';
 import { MAX_LINE_BYTES } from '../session-files';
-import { asBookkeeping } from './bookkeeping';
+import { asBookkeeping, asTitle } from './bookkeeping';
 import type { HeldHooks } from './held-hooks';
 import { type Context, FILE_LAG_MS, isBusy, type TurnEnd } from './memory';
 import {
@@ -210,6 +210,8 @@ export class Conversation {
       if (text === undefined) this.note('An entry that was too large to show was left out here.');
       if (bookkeeping) followPrompts(this.context, bookkeeping);
       if (bookkeeping) this.hooks.takeBookkeeping(bookkeeping);
+      const title = record ? undefined : asTitle(line);
+      if (title) this.context.emit({ type: 'title', text: title });
       if (record) this.takeRecord(record);
     }
   }

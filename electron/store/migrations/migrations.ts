@@ -304,4 +304,5 @@ export const migrations: Migration[] = [
   UPDATE agents SET record = json_set(record, '$.earlierSpent', record -> 'spent')
   WHERE CASE WHEN json_valid(record) THEN json_type(record, '$.spent') = 'object' END;
   `,
+  'CREATE TABLE check_results (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;',
 ];

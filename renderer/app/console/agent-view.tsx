@@ -1,9 +1,12 @@
 import '../tabs.css';
 import { ChevronLeft } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { evidenceOf } from '../../../shared/format/verdict-wording';
 import { AgentBanners } from '../../features/agent-tab/banners';
 import { ChatPane } from '../../features/chat/chat-pane';
 import { TerminalPane } from '../../features/terminal/terminal-pane';
+import { EvidenceList } from '../../features/verdicts/evidence-list';
+import { VerdictBadge } from '../../features/verdicts/verdict-badge';
 import { agentMenu } from '../../shell/actions';
 import { agentTab } from '../../shell/layout';
 import { useAgent } from '../../shell/store';
@@ -20,7 +23,7 @@ export function AgentView({ agentId }: { agentId: string }): ReactNode {
   const agent = useAgent(agentId);
   const [chosen, choose] = useState<'transcript' | 'terminal'>('transcript');
   if (!agent) return null;
-  const { id, name, view, mode } = agent;
+  const { id, name, view, mode, verdict } = agent;
   const hasBoth = view === 'terminal' && mode !== undefined;
   const isTerminal = hasBoth ? chosen === 'terminal' : view === 'terminal';
   // On a phone, focusing a field opens the keyboard, which covers the transcript.
@@ -30,7 +33,7 @@ export function AgentView({ agentId }: { agentId: string }): ReactNode {
       <header className="row">
         <IconButton icon={ChevronLeft} label="Back to the roster" onClick={() => history.back()} />
         <StatusMark agent={agent} />
-        <h1 className="grow truncate">{name}</h1>
+        <h1 className="grow truncate">{agent.title}</h1>
         {hasBoth && (
           <Segments
             label={`View of ${name}`}
@@ -45,6 +48,14 @@ export function AgentView({ agentId }: { agentId: string }): ReactNode {
         <MenuButton label={`Actions for the tab of ${name}`} items={() => agentMenu(agent)} />
       </header>
       {agent.login && <p className="login dim small truncate">{agent.login}</p>}
+      {verdict && agent.git && (
+        <details className="verdict small">
+          <summary>
+            <VerdictBadge state={verdict.state} /> {verdict.summary}
+          </summary>
+          <EvidenceList lines={evidenceOf(verdict)} />
+        </details>
+      )}
       <AgentBanners agent={agent} />
       <div className="pane-body">
         {isTerminal ? (

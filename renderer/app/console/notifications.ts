@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { SystemNotification } from '../../../shared/contract/notifications/events';
+import { needsUser } from '../../../shared/format/verdict-wording';
 import { agentsWhere } from '../../shell/agent-map';
 import { onEvent } from '../../shell/host-events';
 import { findAgent, useHost } from '../../shell/store';
@@ -14,7 +15,7 @@ export const usePermission = create<NotificationPermission>(() => (isSupported ?
 export const askPermission = async (): Promise<void> =>
   usePermission.setState(await Notification.requestPermission(), true);
 
-const selectBlocked = agentsWhere(({ status }) => status === 'blocked');
+const selectBlocked = agentsWhere(needsUser);
 
 function showCount(): void {
   const count = selectBlocked(useHost.getState()).length;

@@ -2,6 +2,7 @@ import { PanelLeft, PanelRight, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { actions } from '../../../shared/contract/desktop/actions';
+import { needsUser } from '../../../shared/format/verdict-wording';
 import { capitalised } from '../../../shared/util/text';
 import { summarise } from '../../features/overview/absence';
 import { useMissedEvents } from '../../features/overview/away';
@@ -14,10 +15,11 @@ import { useIsTabVisible } from '../../shell/tabs';
 import { IconButton } from '../../ui/icon-button';
 
 const selectCounts = agentsSelector(
-  ({ status, unread }) => `${status} ${unread}`,
+  (agent) => `${agent.status} ${agent.unread} ${needsUser(agent)} ${agent.verdict?.state === 'ready'}`,
   (agents) => ({
     working: agents.filter(({ status }) => status === 'working').length,
-    blocked: agents.filter(({ status }) => status === 'blocked').length,
+    blocked: agents.filter(needsUser).length,
+    ready: agents.filter(({ verdict }) => verdict?.state === 'ready').length,
     unread: agents.filter(({ unread }) => unread).length,
   }),
 );
@@ -34,7 +36,7 @@ function AwayButton(): ReactNode {
 }
 
 export function Footer(): ReactNode {
-  const { working, blocked, unread } = useHost(useShallow(selectCounts));
+  const { working, blocked, ready, unread } = useHost(useShallow(selectCounts));
   const isPaused = useHost((host) => host.isPaused);
   const hasMissedRuns = useHost(({ lapses }) => lapses.length > 0);
   return (
@@ -46,6 +48,7 @@ export function Footer(): ReactNode {
           {blocked} {blocked === 1 ? 'needs' : 'need'} you
         </button>
       )}
+      {ready > 0 && <span>{ready} ready</span>}
       {unread > 0 && <span>{unread} unread</span>}
       <AwayButton />
       {isPaused && (
@@ -65,7 +68,7 @@ export function Footer(): ReactNode {
         title={shortcutOf('overview')}
         onClick={() => runAction('overview')}
       >
-        Overview
+        Board
       </button>
       {(['providers', 'usage', 'schedules'] as const).map((id) => (
         <button key={id} type="button" className="text-button" title={actions[id].label} onClick={() => runAction(id)}>

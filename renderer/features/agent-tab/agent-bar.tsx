@@ -4,16 +4,25 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import { canRun } from '../../shell/access';
 import { agentMenu, menuItems } from '../../shell/actions';
 import { agentTab } from '../../shell/layout';
+import { focusedAgentId } from '../../shell/on-screen';
 import { useProvider } from '../../shell/store';
+import { sidePane, useLayout } from '../../shell/tabs';
 import { MenuButton } from '../../ui/menu';
 import { Segments } from '../../ui/segments';
 import { attempt } from '../../ui/toasts';
 import { switchView } from '../agents/operations';
 import { RefusalsButton } from '../sandbox/refusals-button';
+import { NextStep } from '../verdicts/next-step';
+import { showEvidence } from '../verdicts/operations';
+import { VerdictBadge } from '../verdicts/verdict-badge';
 
 export function AgentBar({ agent }: { agent: Agent }): ReactNode {
   const { id, model, effort, mode, cwd, name, view } = agent;
   const { label, views = [] } = useProvider(agent.provider) ?? {};
+  const isEvidenceShown = useLayout(
+    (layout) =>
+      layout.panelTab === 'evidence' && !layout.isPanelHidden && !sidePane(layout) && focusedAgentId(layout) === id,
+  );
   const facts = [
     label,
     agent.account,
@@ -30,6 +39,17 @@ export function AgentBar({ agent }: { agent: Agent }): ReactNode {
       <span className="dim small grow truncate" title={`${facts}\n${cwd}`}>
         {facts}
       </span>
+      {agent.git && agent.verdict && agent.verdict.state !== 'unchanged' && (
+        <button
+          type="button"
+          className="row"
+          title={`${agent.verdict.summary}\nShow the evidence`}
+          onClick={() => showEvidence(id)}
+        >
+          <VerdictBadge state={agent.verdict.state} />
+        </button>
+      )}
+      {!isEvidenceShown && agent.verdict?.reason !== 'no-check' && <NextStep agent={agent} variant="button" />}
       <RefusalsButton agent={agent} />
       {views.length > 1 && canRun('agent.view', agent) && (
         <Segments

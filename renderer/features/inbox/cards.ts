@@ -1,5 +1,6 @@
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Request } from '../../../shared/contract/agents/turns';
+import { needsUser } from '../../../shared/format/verdict-wording';
 
 export interface Requester {
   agent: Agent;
@@ -49,8 +50,7 @@ export function unreadResults(agents: Agent[], now: number): Agent[] {
   const endedAt = ({ lastTurn, since }: Agent): number => lastTurn?.at ?? since;
   return agents
     .filter(
-      ({ unread, status, snoozedUntil = 0 }) =>
-        unread && status !== 'blocked' && status !== 'working' && snoozedUntil <= now,
+      (agent) => agent.unread && !needsUser(agent) && agent.status !== 'working' && (agent.snoozedUntil ?? 0) <= now,
     )
     .sort((a, b) => endedAt(a) - endedAt(b));
 }

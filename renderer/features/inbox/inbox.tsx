@@ -10,8 +10,10 @@ import { IconButton } from '../../ui/icon-button';
 import { MenuButton } from '../../ui/menu';
 import { StatusMark } from '../../ui/status-mark';
 import { attempt } from '../../ui/toasts';
+import { selectAsking } from '../verdicts/reply-form';
 import { unreadResults, waitingCards } from './cards';
 import { useInboxItem } from './keyboard';
+import { QuestionCard } from './question-card';
 import { RequestCards } from './request-card';
 
 const SNOOZES = { '15 minutes': 15, '1 hour': 60, '4 hours': 240, '1 day': 1440 };
@@ -79,11 +81,15 @@ const selectInInbox = agentsWhere(
 export function Inbox(): ReactNode {
   const agents = useHost(selectInInbox);
   const cards = waitingCards(agents);
+  const asking = useHost(selectAsking);
   const results = unreadResults(agents, useSnoozeClock(agents));
   return (
     <div className="inbox">
-      <Part title="Needs you" count={cards.length}>
+      <Part title="Needs you" count={cards.length + asking.length}>
         <RequestCards cards={cards} />
+        {asking.map((agent) => (
+          <QuestionCard key={agent.id} agent={agent} />
+        ))}
       </Part>
       <Part title="Unread" count={results.length}>
         {results.map((agent) => (

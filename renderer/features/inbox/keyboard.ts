@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type RefObject, useLayoutEffect, useRef } from 'react';
 import { focusPane } from '../../shell/tabs';
 
-const TEXT_FIELD = 'input:not([type=radio], [type=checkbox])';
+const TEXT_FIELD = 'textarea, input:not([type=radio], [type=checkbox])';
 
 /** Handles keys in an inbox item, which is a card or a result. A letter clicks the button that has it as its `data-key`. */
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
@@ -13,7 +13,7 @@ function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
   // Ignore key repeats, so that a held key cannot answer the next request too.
   if (repeat && (key === 'Enter' || (!isTyping && !step && key !== 'Tab'))) event.preventDefault();
   else if (key === 'Escape') focusPane();
-  else if (step && !target.matches('input')) {
+  else if (step && !target.matches('input, textarea')) {
     event.preventDefault();
     const items = [...(item.closest('.inbox, .requests')?.querySelectorAll<HTMLElement>('[data-inbox-item]') ?? [])];
     items[items.indexOf(item) + step]?.focus();

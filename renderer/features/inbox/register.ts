@@ -1,3 +1,4 @@
+import { needsUser } from '../../../shared/format/verdict-wording';
 import type { Target } from '../../shell/actions';
 import { addAction, addAgentAction } from '../../shell/actions';
 import { call } from '../../shell/bridge';
@@ -13,7 +14,7 @@ function showNextNeedingUser({ agent: current }: Target): void {
   const agents = allAgents();
   const start = agents.findIndex(({ id }) => id === current?.id) + 1;
   const rotated = [...agents.slice(start), ...agents.slice(0, start)];
-  const next = rotated.find(({ status }) => status === 'blocked') ?? rotated.find(({ unread }) => unread);
+  const next = rotated.find(needsUser) ?? rotated.find(({ unread }) => unread);
   if (next) showAgent(next.id);
   else showToast('No agent needs you.');
 }

@@ -7,7 +7,9 @@ import { dismissJob, JobFailure, ShowOutput, useIsDismissed } from './job-parts'
 
 /** Shows a job that is running or has failed outside an operation. A later turn hides a failure. */
 export function JobBanner({ agent }: { agent: Agent }): ReactNode {
-  const { jobs = [], status, lastTurn } = agent;
+  const { status, lastTurn, git, verdict, mode } = agent;
+  // Where there are verdicts, they tell of the checks.
+  const jobs = agent.jobs?.filter(({ kind }) => kind !== 'check' || !git || !(verdict ?? mode)) ?? [];
   const running = jobs.find(
     ({ kind, state }) => state === 'running' && (kind === 'check' || (kind === 'setup' && status !== 'starting')),
   );

@@ -38,7 +38,15 @@ function JobLog({ job: { id, state, command } }: { job: Job }): ReactNode {
 function Jobs({ agent, isFocused }: { agent: Agent; isFocused: boolean }): ReactNode {
   const jobId = useShownJobId(agent);
   const latest = agent.jobs?.map(({ id, state }) => id + state).join();
-  const { value: jobs, error } = useLoaded(`${jobId} ${latest}`, () => call('job.list', { agent: agent.id }));
+  const { value: jobs, error } = useLoaded(`${jobId} ${latest}`, async (): Promise<Job[]> => {
+    const own = await call('job.list', { agent: agent.id });
+    if (!jobId || own.some(({ id }) => id === jobId)) return own;
+    // A verdict can rest on a check of the same files that was not run for this agent.
+    return call('job.output', { job: jobId }).then(
+      (other) => [other, ...own],
+      () => own,
+    );
+  });
   const job = jobs?.find(({ id }) => id === jobId);
   return (
     <section className="job-pane" aria-label={`Jobs of ${agent.name}`}>

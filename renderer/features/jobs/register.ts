@@ -26,7 +26,6 @@ export function registerJobs(): void {
     agentId: (id) => id,
     View: lazyView(async () => (await import('./jobs-tab')).JobsTab),
   });
-  addAgentAction({ id: 'check', command: 'job.start', run: (agent) => startJob(agent, 'check') });
   addAgentAction({
     id: 'run',
     command: 'job.start',

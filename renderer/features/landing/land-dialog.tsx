@@ -2,6 +2,8 @@ import type { ComponentType } from 'react';
 import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Strategy } from '../../../shared/contract/landing/constants';
+import './landing.css';
+import { blamed, flagText } from '../../../shared/format/verdict-wording';
 import { describeChanges, describeFiles, describeMerge } from '../../../shared/format/work-wording';
 import { listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
@@ -16,7 +18,7 @@ import { SetupCard } from '../workspaces/setup';
 import { land, push, update } from './operations';
 import { useCommitPreview } from './use-commit-preview';
 
-const STRATEGY_LABELS: [Strategy, string][] = [
+export const STRATEGY_LABELS: [Strategy, string][] = [
   ['merge', 'Merge'],
   ['squash', 'Squash'],
   ['rebase', 'Rebase'],
@@ -67,12 +69,17 @@ function LandForm({ agent }: { agent: Agent }): ReactNode {
   const { value: branches } = useLoaded('', () => call('workspace.branches', { workspaceId }));
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
   const onto = preview ? preview.base : git?.base;
-  const isReady = tree !== undefined && onto !== undefined && onto === (chosen ?? onto);
+  const flags = blamed(agent.verdict?.flags ?? []);
+  const isSuspect = (agent.verdict?.work ?? agent.verdict)?.state === 'suspect';
+  const listedFlags = JSON.stringify(flags);
+  const [accepted, setAccepted] = useState<string>();
+  const confirmed = isSuspect && accepted === listedFlags;
+  const isReady = tree !== undefined && onto !== undefined && onto === (chosen ?? onto) && (!isSuspect || confirmed);
   const submit = (): void => {
     if (!isReady) return;
     closeDialog();
     saveState('land', { strategy });
-    void attempt(land(agent, { strategy, message, onto: chosen, tree }, race !== undefined && endsRace));
+    void attempt(land(agent, { strategy, message, onto: chosen, tree, confirmed }, race !== undefined && endsRace));
   };
   return (
     <Dialog title={`Land ${name} on ${onto ?? 'a branch'}`} onSubmit={submit}>
@@ -92,6 +99,22 @@ function LandForm({ agent }: { agent: Agent }): ReactNode {
         />
       )}
       <Warnings agent={agent} onto={onto} />
+      {flags.length > 0 && (
+        <section className="card attention" aria-label="Flags">
+          <ul className="flags selectable">
+            {[...new Set(flags.map(flagText))].map((text) => (
+              <li key={text}>{text}</li>
+            ))}
+          </ul>
+          {isSuspect && (
+            <Checkbox
+              label="Land it all the same"
+              isOn={confirmed}
+              onChange={(isOn) => setAccepted(isOn ? listedFlags : undefined)}
+            />
+          )}
+        </section>
+      )}
       {fields}
       <SetupCard workspaceId={workspaceId} onSaved={reload} />
       {preview && (

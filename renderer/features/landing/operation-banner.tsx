@@ -40,7 +40,7 @@ function RecoveryButtons({ agent, operation }: Props): ReactNode {
         });
       return again('Land anyway', { skipCheck: true });
     case 'needs-confirmation':
-      return again('Push them too', { confirmed: true });
+      return again(kind === 'land' ? 'Land it all the same' : 'Push all the same', { confirmed: true });
     case 'hook-refused':
       return (
         <>

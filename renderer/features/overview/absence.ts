@@ -1,5 +1,6 @@
 import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Finding } from '../../../shared/contract/radar/schemas';
+import type { VerdictState } from '../../../shared/contract/verdicts/constants';
 import { describeAgent, failureTitle, plainWords } from '../../../shared/format/wording';
 import { describeFiles } from '../../../shared/format/work-wording';
 
@@ -23,8 +24,10 @@ export interface MissedEvent {
   text: string;
 }
 
+const KINDS: Partial<Record<VerdictState, MissedEvent['kind']>> = { asks: 'waits', failing: 'failed' };
+
 function eventOf(agent: Agent, isWithin: (at: number) => boolean): Pick<MissedEvent, 'kind' | 'text'> | undefined {
-  const { status, since, requests, lastTurn, problem, exitCode } = agent;
+  const { status, since, requests, lastTurn, problem, exitCode, verdict } = agent;
   const request = requests.find(({ at }) => isWithin(at));
   if (request) return { kind: 'waits', text: `${request.title}: ${request.summary}` };
   if (status === 'blocked' && isWithin(since)) return { kind: 'waits', text: describeAgent(agent) };
@@ -33,6 +36,8 @@ function eventOf(agent: Agent, isWithin: (at: number) => boolean): Pick<MissedEv
   if (!lastTurn || !isWithin(lastTurn.at)) return undefined;
   const { failure, outcome, summary = 'Done' } = lastTurn;
   if (failure) return { kind: 'failed', text: `${failureTitle(failure)}: ${failure.message}` };
+  if (verdict && verdict.state !== 'unchanged')
+    return { kind: KINDS[verdict.state] ?? 'ended', text: describeAgent(agent) };
   return { kind: 'ended', text: outcome === 'interrupted' ? 'Interrupted' : plainWords(summary) };
 }
 

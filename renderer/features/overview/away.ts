@@ -11,7 +11,7 @@ export const dismissAbsence = (): void => useAbsence.setState({ absence: undefin
 
 /** The agents, as of the last change that `missedDuring` would describe differently. */
 const selectAgents = agentsSelector(
-  ({ name, status, since, activity, lastTurn, requests, problem }) =>
+  ({ name, status, since, activity, lastTurn, requests, problem, verdict }) =>
     [
       name,
       status,
@@ -20,6 +20,7 @@ const selectAgents = agentsSelector(
       lastTurn?.at,
       requests.map(({ id }) => id),
       problem?.message,
+      verdict?.summary,
     ].join(),
   (agents) => agents,
 );

@@ -33,6 +33,7 @@ const AgentItem = memo(function AgentItem({ agent }: { agent: Agent }): ReactNod
     <Command.Item
       className="menu-item row"
       value={`${agent.name} in ${workspace}`}
+      keywords={[agent.title]}
       onSelect={choose(() => showAgent(agent.id))}
     >
       <StatusMark agent={agent} />

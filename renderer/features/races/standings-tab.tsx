@@ -1,13 +1,12 @@
 import './standings.css';
 import type { ReactNode } from 'react';
-import { useState } from 'react';
 import type { Standing } from '../../../shared/contract/races/schemas';
-import { costText, STATUS_WORDS, shortDuration } from '../../../shared/format/wording';
-import { changesProblem, describeChanges, describeCheck } from '../../../shared/format/work-wording';
+import { spentText } from '../../../shared/format/cost-wording';
+import { STATUS_WORDS, shortDuration } from '../../../shared/format/wording';
+import { changesProblem, describeChanges } from '../../../shared/format/work-wording';
 import { excerpt } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { openDialog } from '../../shell/dialogs';
-import { useEvent } from '../../shell/host-events';
 import { findAgent, useHost } from '../../shell/store';
 import type { TabViewProps } from '../../shell/tab-kinds';
 import { dismissTab, showAgent } from '../../shell/tabs';
@@ -15,11 +14,12 @@ import { Button } from '../../ui/button';
 import { useLoaded } from '../../ui/use-loaded';
 import type { Column } from '../review/columns';
 import { Columns, changesOf } from '../review/columns';
+import { VerdictBadge } from '../verdicts/verdict-badge';
 import { CheckConsentCard } from '../workspaces/check-consent';
 import { entrantsOf, standingsTab } from './races';
 
 function EntrantSummary({ standing }: { standing: Standing }): ReactNode {
-  const { agentId, status, changes, check, durationMs, costUsd, problem } = standing;
+  const { agentId, status, changes, durationMs, spent, problem, verdict } = standing;
   const land = (): void => {
     showAgent(agentId);
     openDialog({ kind: 'land', agentId });
@@ -31,12 +31,16 @@ function EntrantSummary({ standing }: { standing: Standing }): ReactNode {
           STATUS_WORDS[status],
           changes ? describeChanges(changes) : 'changes unknown',
           shortDuration(durationMs),
-          costUsd ? costText(costUsd) : 'cost not reported',
+          spentText(spent) ?? 'cost unknown',
         ].join(' · ')}
         <br />
-        <span className={check && { passed: 'ok', failed: 'bad', running: '' }[check]}>
-          Check {describeCheck(standing)}
-        </span>
+        {verdict ? (
+          <>
+            <VerdictBadge state={verdict.state} /> {verdict.summary}
+          </>
+        ) : (
+          'No verdict yet'
+        )}
       </p>
       {problem && <p className="bad small selectable">{excerpt(problem)}</p>}
       <div className="row wrap">
@@ -52,16 +56,13 @@ function EntrantSummary({ standing }: { standing: Standing }): ReactNode {
 }
 
 export function StandingsTab({ id: race }: TabViewProps): ReactNode {
-  const [checks, setChecks] = useState(0);
-  useEvent('standings', () => setChecks((count) => count + 1));
-  useEvent('check-consent', () => setChecks((count) => count + 1));
   const stamp = useHost((host) =>
     entrantsOf(race, host)
-      .map(({ name, status, git }) => name + status + git?.stamp)
+      .map(({ name, status, git, verdict }) => name + status + git?.stamp + verdict?.state + verdict?.summary)
       .join(),
   );
   const title = `The race “${race}”`;
-  const { value, error } = useLoaded(`${stamp} ${checks}`, async () => {
+  const { value, error } = useLoaded(stamp, async () => {
     const standings = await call('race.standings', { race });
     const columnOf = async (standing: Standing): Promise<Column> => ({
       name: standing.agent,

@@ -2,7 +2,7 @@ import type { CSSProperties } from 'react';
 import { memo, type ReactNode } from 'react';
 import type { CustomItemComponentProps } from 'virtua';
 import { splitAddress } from '../../../shared/contract/address';
-import { describeAgent, shortDuration } from '../../../shared/format/wording';
+import { shortDuration } from '../../../shared/format/wording';
 import { agentMenu } from '../../shell/actions';
 import { agentTab } from '../../shell/layout';
 import { focusedAgentId } from '../../shell/on-screen';
@@ -15,6 +15,7 @@ import { bringIntoView } from '../../ui/focus';
 import { MenuButton, RightClickMenu } from '../../ui/menu';
 import type { MenuItem } from '../../ui/menu-types';
 import { StatusMark } from '../../ui/status-mark';
+import { standingOf, VerdictBadge } from '../verdicts/verdict-badge';
 import type { RosterEntry } from './groups';
 import { WorkMarks } from './work-marks';
 
@@ -47,11 +48,11 @@ export const AgentRow = memo(function AgentRow({
   const isFocused = useLayout((layout) => focusedAgentId(layout) === id);
   const provider = useProvider(agent?.provider);
   if (!agent) return <li ref={ref} />;
-  const { name, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;
+  const { name, title, status, since, heardAt, unread, lastTurn, problem, queued, parent } = agent;
   const items = (): MenuItem[] => agentMenu(agent);
   const isInactive = status !== 'working' && status !== 'blocked' && status !== 'starting';
   const hasFailed = problem !== undefined || (isInactive && unread && lastTurn?.failure !== undefined);
-  const doing = describeAgent(agent);
+  const { state, text: doing } = standingOf(agent);
   return (
     <RightClickMenu items={items}>
       <li
@@ -73,15 +74,25 @@ export const AgentRow = memo(function AgentRow({
           onClick={() => showAgent(id)}
         >
           <StatusMark agent={agent} />
-          <span className={`truncate ${unread || status === 'blocked' ? 'strong' : ''}`}>{name}</span>
+          <span className={`truncate ${unread || status === 'blocked' ? 'strong' : ''}`} title={`${title}\n${name}`}>
+            {title}
+          </span>
           <span className="row figures">
             {status === 'working' && <Silence since={heardAt} />}
             {isInactive && unread && lastTurn?.added !== undefined && <Diffstat {...lastTurn} />}
             <Elapsed since={since} />
           </span>
           <span className="doing small dim truncate" title={doing}>
+            {state && (
+              <>
+                <VerdictBadge state={state} />{' '}
+              </>
+            )}
+            <span className={status === 'blocked' ? 'warn' : hasFailed ? 'bad' : undefined}>{doing}</span>
+            {' · '}
             {[
               provider?.label,
+              title !== name && name,
               agent.mirror && 'outside',
               !provider && agent.provider,
               agent.account,
@@ -91,8 +102,7 @@ export const AgentRow = memo(function AgentRow({
               agent.isMuted && 'muted',
             ]
               .filter(Boolean)
-              .join(' · ')}{' '}
-            · <span className={status === 'blocked' ? 'warn' : hasFailed ? 'bad' : undefined}>{doing}</span>
+              .join(' · ')}
           </span>
           <WorkMarks agent={agent} />
         </button>

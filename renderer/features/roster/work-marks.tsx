@@ -3,6 +3,7 @@ import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { OperationKind } from '../../../shared/contract/jobs/schemas';
 import { describeJob, describePull } from '../../../shared/format/work-wording';
 import { counted, listed } from '../../../shared/util/text';
+import { useHost } from '../../shell/store';
 import { useFindings } from '../radar/findings';
 
 const OPERATION_NOUNS: Record<OperationKind, string> = {
@@ -28,6 +29,9 @@ export function WorkMarks({
     useFindings(id).flatMap(({ kind, agents }) => (kind === 'conflict' ? agents[agents[0] === name ? 1 : 0] : [])),
     2,
   );
+  const breaks = useHost(({ readyGroups }) =>
+    readyGroups.some(({ result }) => result?.culprits.includes(name) && result.conflicts.length === 0),
+  );
   const { merge, pullRequest, behind, base, worktree } = git ?? {};
   const hasFailed = pullRequest?.state === 'open' && pullRequest.checks.some(({ state }) => state === 'failed');
   const overLimit = jobs?.find(({ isOverLimit, startedAt }) => isOverLimit && startedAt >= (lastTurn?.at ?? 0));
@@ -41,6 +45,7 @@ export function WorkMarks({
         (merge.conflicts.length > 0 ? counted(merge.conflicts.length, 'unresolved conflict') : 'Conflicts resolved'),
       merge?.conflicts.length ? 'warn' : '',
     ],
+    [breaks && 'Fails together with other ready work', 'bad'],
     [conflicting && `Conflicts with ${conflicting}`, 'warn'],
     [sharesWith.length > 0 && `Shares a folder with ${listed(sharesWith, 2)}`],
     [pullRequest && describePull(pullRequest), hasFailed ? 'bad' : ''],

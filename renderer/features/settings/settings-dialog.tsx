@@ -2,6 +2,7 @@ import './settings.css';
 import { X } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
 import { MODE_LABELS, VIEW_LABELS } from '../../../shared/contract/agents/constants';
+import { MAX_REPAIRS } from '../../../shared/contract/verdicts/constants';
 import { sandboxStatusText } from '../../../shared/format/sandbox-wording';
 import { Dialog } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
@@ -82,6 +83,10 @@ export function SettingsDialog(): ReactNode {
               choices={[LAST_USED, ...DEFAULT_MODES]}
               disabled={sandbox.isAvailable ? undefined : 'sandbox'}
             />
+          </Section>
+          <Section title="Verdicts">
+            <Toggle name="autoCheck" label="Run the check after each turn" />
+            <Toggle name="autoRepair" label={`Send failures back to the agent, up to ${MAX_REPAIRS} times`} />
           </Section>
           <Section title="Limits and outside sessions">
             <Toggle name="continueAtReset" label="Continue when a usage limit resets" />

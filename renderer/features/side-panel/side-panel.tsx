@@ -9,9 +9,10 @@ import { attachDroppedFiles } from '../composer/drafts';
 import { LinkAgent } from '../files/linked';
 import { TranscriptSearchField, useTranscriptSearch } from '../transcript/search';
 import { Transcript } from '../transcript/transcript';
+import { EvidencePanel } from '../verdicts/evidence-panel';
 import { ChangesPanel } from './changes-panel';
 
-const LABELS = { changes: 'Changes', transcript: 'Transcript' };
+const LABELS = { evidence: 'Evidence', changes: 'Changes', transcript: 'Transcript' };
 type PanelTab = keyof typeof LABELS;
 
 /** The tabs of the side panel for an agent. A shell in the user's own checkout has none. */
@@ -22,10 +23,11 @@ export function usePanelTabs(agentId: string | undefined): PanelTab[] {
       const hasTranscript = !agent?.mirror && providers.find(({ id }) => id === agent?.provider)?.can.transcript;
       const isInGit = agent?.git || workspaces.find(({ id }) => id === agent?.workspaceId)?.branch;
       const has = {
+        evidence: isInGit && (hasTranscript || agent?.verdict),
         changes: agent?.git?.worktree || (hasTranscript && isInGit),
         transcript: hasTranscript && agent?.view === 'terminal',
       };
-      return (['changes', 'transcript'] as const).filter((tab) => has[tab]);
+      return (['evidence', 'changes', 'transcript'] as const).filter((tab) => has[tab]);
     }),
   );
 }
@@ -33,7 +35,9 @@ export function usePanelTabs(agentId: string | undefined): PanelTab[] {
 export function SidePanel({ agentId, tabs }: { agentId: string; tabs: PanelTab[] }): ReactNode {
   const agent = useAgent(agentId);
   const [search] = useTranscriptSearch(agentId);
-  const tab = useLayout(({ panelTab }) => (tabs.includes(panelTab) ? panelTab : (tabs[0] ?? panelTab)));
+  const tab = useLayout(({ panelTab }) =>
+    tabs.includes(panelTab) ? panelTab : (tabs.find((each) => each !== 'evidence') ?? panelTab),
+  );
   if (!agent) return null;
   return (
     <aside
@@ -54,9 +58,9 @@ export function SidePanel({ agentId, tabs }: { agentId: string; tabs: PanelTab[]
         )}
         {tab === 'transcript' && <TranscriptSearchField agentId={agentId} onEscape={focusPane} />}
       </header>
-      {tab === 'changes' ? (
-        <ChangesPanel agent={agent} />
-      ) : (
+      {tab === 'evidence' && <EvidencePanel agent={agent} />}
+      {tab === 'changes' && <ChangesPanel agent={agent} />}
+      {tab === 'transcript' && (
         <LinkAgent value={agent.id}>
           <Transcript agentId={agent.id} query={search.text} />
           <Composer agent={agent} />

@@ -264,6 +264,13 @@ export const markUnread = command('agent.markUnread', {
   access: { device: true, mirror: true, remote: true },
 });
 
+/** An empty title brings back the one that Muster chose. */
+export const setTitle = command('agent.setTitle', {
+  input: z.strictObject({ agent, title: z.string().trim().max(200, 'must be at most 200 characters') }),
+  output: agentSchema,
+  access: { device: true, mirror: true },
+});
+
 export const mute = command('agent.mute', {
   input: z.strictObject({ agent, isMuted: z.boolean() }),
   output: agentSchema,

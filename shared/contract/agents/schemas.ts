@@ -3,6 +3,7 @@ import { errorDataSchema } from '../error-data';
 import { jobSchema, operationSchema } from '../jobs/schemas';
 import { agentSandboxSchema } from '../sandbox/schemas';
 import { agentTeamSchema } from '../teams/schemas';
+import { repairSchema, verdictSchema } from '../verdicts/schemas';
 import { agentGitSchema } from '../worktrees/schemas';
 import { MODES, STATUSES, VIEWS } from './constants';
 import { spentSchema } from './transcript';
@@ -44,6 +45,8 @@ export type PendingChange = z.infer<typeof pendingChangeSchema>;
 export const agentSchema = z.object({
   id: z.string(),
   name: z.string(),
+  /** What it is working on, in a few words. Its name, until it has a task. */
+  title: z.string(),
   /** Absent on this host. Otherwise its name, its ids and its relatives' names end in `@host`. */
   host: z.string().optional(),
   /** Its host is offline, so `status` is `unknown` and the other fields date from `since`. This was its status then. */
@@ -80,6 +83,10 @@ export const agentSchema = z.object({
   /** The other agents that may write in its folder. */
   sharesWith: z.array(z.string()),
   race: z.string().optional(),
+  /** Absent while a turn is open, and before the first. */
+  verdict: verdictSchema.optional(),
+  /** Present once failures are sent back to it automatically. */
+  repair: repairSchema.optional(),
   /** Present in the sandbox mode. */
   sandbox: agentSandboxSchema.optional(),
   /** Its latest job of each kind. */
@@ -148,6 +155,9 @@ export const noticeSchema = z.object({
   /** The agent's own words: untrusted text. */
   text: z.string(),
   failure: failureSchema.optional(),
+  /** For a turn that is `done`. One that is `checking` is followed by a notice that `isReplacement`. */
+  verdict: verdictSchema.pick({ state: true, summary: true }).optional().catch(undefined),
+  isReplacement: z.boolean().optional(),
 });
 export type Notice = z.infer<typeof noticeSchema>;
 

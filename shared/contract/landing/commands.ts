@@ -27,15 +27,32 @@ const commitShape = {
   noVerify: z.boolean().default(false),
 };
 
+const landShape = {
+  strategy: z.enum(STRATEGIES).default('merge'),
+  onto,
+  skipCheck: z.boolean().default(false),
+  /** Lands even if the work is suspect. */
+  confirmed: z.boolean().optional(),
+};
+
 /** Returns once the work has landed. */
 export const land = command('land.start', {
-  input: z.strictObject({
-    ...commitShape,
-    strategy: z.enum(STRATEGIES).default('merge'),
-    onto,
-    skipCheck: z.boolean().default(false),
-  }),
+  input: z.strictObject({ ...commitShape, ...landShape }),
   output: landedSchema,
+});
+
+/** Checks the agents' work merged together, and lands each in order on that one result. It stops at the first that fails. */
+export const landAll = command('land.all', {
+  input: z.strictObject({
+    agents: z
+      .array(z.strictObject({ agent, tree: commitShape.tree }))
+      .min(1)
+      .max(100),
+    operationId,
+    noVerify: commitShape.noVerify,
+    ...landShape,
+  }),
+  output: z.array(landedSchema),
 });
 
 export const preview = command('land.preview', { input: z.strictObject({ agent, onto }), output: landPreviewSchema });
@@ -71,7 +88,7 @@ export const publishPull = command('pull.publish', {
   input: z.strictObject({
     ...commitShape,
     archiveOnMerge: z.boolean().optional(),
-    /** Pushes even if that publishes commits of the base. */
+    /** Pushes even if that publishes commits of the base, or what looks like a secret. */
     confirmed: z.boolean().optional(),
   }),
   output: agentSchema,

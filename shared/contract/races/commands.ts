@@ -17,13 +17,6 @@ declare module '../command' {
   interface Commands extends DeclaredIn<typeof import('./commands')> {}
 }
 
-declare module '../events' {
-  interface HostEvents {
-    /** A check in this race has ended. */
-    standings: { race: string };
-  }
-}
-
 const MAX_ENTRANTS = 8;
 
 export const start = command('race.start', {

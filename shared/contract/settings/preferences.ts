@@ -21,6 +21,8 @@ export const DEFAULT_PREFERENCES: Preferences = {
   startAtLogin: false,
   keepAwake: true,
   continueAtReset: false,
+  autoCheck: true,
+  autoRepair: false,
   showMirrors: true,
   sleepMinutes: 30,
   maxLive: 12,

@@ -37,6 +37,10 @@ export const preferencesSchema = z.object({
   startAtLogin: z.boolean(),
   keepAwake: z.boolean(),
   continueAtReset: z.boolean(),
+  /** Muster runs the check after each turn by itself. */
+  autoCheck: z.boolean(),
+  /** Failing work is sent back to its agent, unless that agent is set otherwise. */
+  autoRepair: z.boolean(),
   showMirrors: z.boolean(),
   /** 0 is never. */
   sleepMinutes: z.number().min(0).max(10_080),

@@ -46,9 +46,9 @@ export type AgentTeam = z.infer<typeof agentTeamSchema>;
 
 /** How a message came, unless it was sent directly. */
 export const viaSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['answer', 'note']) }),
+  z.object({ kind: z.enum(['answer', 'note']), verdict: z.string().optional() }),
   z.object({ kind: z.literal('post'), channel: z.string(), seq: z.number() }),
-  z.object({ kind: z.enum(['task', 'result']), task: z.number() }),
+  z.object({ kind: z.enum(['task', 'result']), task: z.number(), verdict: z.string().optional() }),
 ]);
 export type Via = z.infer<typeof viaSchema>;
 

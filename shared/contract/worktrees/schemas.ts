@@ -28,6 +28,8 @@ export const pullRequestSchema = z.object({
   ),
   review: z.enum(['approved', 'changes-requested']).optional(),
   comments: z.number(),
+  /** The tree of its latest commit, if this repository has that. */
+  tree: z.string().optional(),
 });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 

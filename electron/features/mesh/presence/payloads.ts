@@ -18,6 +18,7 @@ import {
   peerWorkspaceSchema,
   presenceSchema,
 } from '../../../../shared/contract/mesh/schemas';
+import { repairSchema, verdictSchema } from '../../../../shared/contract/verdicts/schemas';
 import { agentGitSchema } from '../../../../shared/contract/worktrees/schemas';
 import { isPublicKey } from '../streams/keys';
 import { id, repository } from '../streams/payloads';
@@ -82,6 +83,10 @@ export const peerAgentFields = agentSchema
   .extend({
     id,
     name: nameSchema,
+    // Release 0.1.0 sends none.
+    title: z.string().max(200).catch(''),
+    verdict: verdictSchema.optional().catch(undefined),
+    repair: repairSchema.optional().catch(undefined),
     workspaceId: id,
     status,
     since: time,

@@ -16,6 +16,7 @@ export function withHost(agent: Agent, host: string): Agent {
     host,
     id: onHost(id),
     name: onHost(name),
+    title: agent.title && agent.title !== name ? agent.title : onHost(name),
     workspaceId: onHost(workspaceId),
     parent: parent && onHost(parent),
     team: team && { ...team, family: onHost(team.family) },
@@ -40,12 +41,20 @@ export function guestAgent(
   const { local: name } = splitAddress(peer);
   const since = before?.status === status ? before.since : Date.now();
   const bare = nameAndStatus({ id: name, name, status, since });
-  return { ...bare, provider: 'guest', workspaceId: name, activity, role, createdAt: before?.createdAt ?? since };
+  return {
+    ...bare,
+    title: name,
+    provider: 'guest',
+    workspaceId: name,
+    activity,
+    role,
+    createdAt: before?.createdAt ?? since,
+  };
 }
 
 /** The notice that this host missed while it, or the agent's host, was offline. */
 export function missedNotice(before: Agent | undefined, now: Agent): Omit<Notice, 'agentName'> | undefined {
-  const { id: agentId, lastTurn, unread, isMuted } = now;
+  const { id: agentId, lastTurn, unread, isMuted, verdict } = now;
   if (!before || isMuted) return undefined;
   const request = now.requests.find(({ id }) => !before.requests.some((known) => known.id === id));
   if (request) return { agentId, kind: 'request', text: request.summary };
@@ -53,5 +62,5 @@ export function missedNotice(before: Agent | undefined, now: Agent): Omit<Notice
   const { failure, summary = '' } = lastTurn;
   return failure
     ? { agentId, kind: 'failed', text: failure.message, failure }
-    : { agentId, kind: 'done', text: summary };
+    : { agentId, kind: 'done', text: summary, verdict: verdict && { state: verdict.state, summary: verdict.summary } };
 }

@@ -7,6 +7,7 @@ import type { Access, HostPresence } from '../../../../shared/contract/mesh/sche
 export const nameAndStatus = ({ id, name, status, since }: Pick<Agent, 'id' | 'name' | 'status' | 'since'>): Agent => ({
   id,
   name,
+  title: '',
   status,
   since,
   heardAt: since,

@@ -33,7 +33,7 @@ export class Progress {
       const { body, detail = '', isNew } = change;
       this.markProgress(agent);
       if (body.kind === 'said' && isNew) this.count(agent, 'said', body.text);
-      if (body.kind !== 'tool') return;
+      if (body.kind !== 'tool' || body.job) return;
       // Calls of Muster's tools show no arguments, and it is right to repeat a wait.
       if (isOwnTool(body)) this.clearRepeats(agent);
       else if (body.state !== 'active') this.count(agent, 'tool', body.title + detail);

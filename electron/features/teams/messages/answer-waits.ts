@@ -26,7 +26,9 @@ async function takeAnswer(
 ): Promise<string | undefined> {
   const isWanted = (entry: OutboxEntry): boolean => {
     const sender = senderOf(entry);
-    return !entry.isSent && sender !== undefined && (!senders || senders.includes(sender));
+    return (
+      !entry.isSent && !entry.routing?.awaitsVerdict && sender !== undefined && (!senders || senders.includes(sender))
+    );
   };
   const find = (): OutboxEntry | undefined => self.outbox.entries.find(isWanted);
   const done = new AbortController();
@@ -64,11 +66,17 @@ export async function waitForLocalAnswer(
   const { record } = other;
   const isAtRest = (): boolean => {
     const hasNothingToDo = other.outbox.entries.length === 0 || members.get(other).needsResume === true;
-    return other.status !== 'starting' && !record.state.turn && hasNothingToDo;
+    const isBeingJudged = actor.self.outbox.entries.some(
+      ({ routing }) => routing?.awaitsVerdict && routing.answerOf === record.id,
+    );
+    return other.status !== 'starting' && !record.state.turn && hasNothingToDo && !isBeingJudged;
   };
   const answer = await takeAnswer(actor, [record.id], (signal) => other.until(isAtRest, signal));
   if (answer !== undefined) return answer;
-  if (!other.isDisposed && !isAtRest()) throw comesLater(`${record.name} is still ${other.status}`);
+  if (!other.isDisposed && !isAtRest())
+    throw comesLater(
+      `${record.name} is still ${other.status === 'idle' && other.describe().verdict?.state === 'checking' ? 'being checked' : other.status}`,
+    );
   // Only a parent is shown the last words again.
   const text = actor.self.record.id === record.parentId && transcripts.lastWords(record.id);
   const last = text ? ` Its last answer was:\n${labelled({ text, from: record.name, via: { kind: 'answer' } })}` : '';

@@ -102,7 +102,9 @@ export class Messages {
   /** An answer needs no approval, but a closed policy stops it. */
   answer(from: AgentHandle, to: AgentHandle, message: Omit<RoutedMessage, 'from'>): void {
     const { name } = from.record;
-    if (this.deps.policies.maySee(from, to)) this.deliver(to, { ...message, from: name });
+    const isResult = from.record.parentId === to.record.id || message.via?.kind === 'result';
+    const routing = { ...message.routing, ...(isResult && { awaitsVerdict: true }) };
+    if (this.deps.policies.maySee(from, to)) this.deliver(to, { ...message, routing, from: name });
     else this.note(to, blockedAnswerText(name), message.routing);
   }
 

@@ -44,7 +44,8 @@ export class TurnTracker {
       case 'receipt':
         return this.onReceipt(agent, change.entry, change.receipt);
       case 'row':
-        if (change.body.kind === 'tool' && !isOwnTool(change.body)) members.changeTurn(agent, { hasWorked: true });
+        if (change.body.kind === 'tool' && !change.body.job && !isOwnTool(change.body))
+          members.changeTurn(agent, { hasWorked: true });
         return;
       case 'resume-requested':
         return members.change(agent, { needsResume: undefined });
