@@ -18,6 +18,11 @@ export interface CheckoutState {
   merging: string[];
 }
 
+export interface TimedState extends CheckoutState {
+  /** When reading it began, by `performance.now`. */
+  readAt: number;
+}
+
 /** The parents that a commit of the files would have. */
 export const parentsOf = ({ head, merging = [] }: { head?: string; merging?: string[] }): string[] =>
   head ? [head, ...merging] : [];
@@ -27,6 +32,7 @@ export class Checkout extends Repository {
   readonly snapshotter: Snapshotter;
   /** Snapshots share an index, and no snapshot may see one of Muster's writes half done. */
   private readonly inOrder = serial();
+  private lastState: TimedState | undefined;
 
   constructor(git: Git, location: RepositoryLocation, storeObjects: string, readSubmodule: SubmoduleReader) {
     super(git, location, storeObjects);
@@ -37,19 +43,28 @@ export class Checkout extends Repository {
     return this.inOrder(() => this.git.syncSandbox().then(() => this.snapshotter.take(options)));
   }
 
-  state(options?: SnapshotOptions): Promise<CheckoutState> {
+  /** With `since`, a state whose reading began after that time will do. */
+  state({ since, ...options }: SnapshotOptions & { since?: number } = {}): Promise<TimedState> {
     return this.inOrder(async () => {
+      const { lastState } = this;
+      if (since !== undefined && lastState && lastState.readAt >= since && !lastState.snapshot.deferred)
+        return lastState;
+      const readAt = performance.now();
       await this.git.syncSandbox();
       const reading = [this.snapshotter.take(options), resolve(this.git, 'HEAD'), this.mergeHeads()] as const;
       await Promise.allSettled(reading);
       const [snapshot, head, merging] = await Promise.all(reading);
-      return { snapshot, head, merging };
+      this.lastState = { snapshot, head, merging, readAt };
+      return this.lastState;
     });
   }
 
   /** Changes files, the index or HEAD with no snapshot in between. */
   write<Result>(change: () => Promise<Result>): Promise<Result> {
-    return this.inOrder(change);
+    return this.inOrder(() => {
+      this.lastState = undefined;
+      return change();
+    });
   }
 
   async mergeHeads(): Promise<string[]> {

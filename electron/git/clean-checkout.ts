@@ -50,9 +50,11 @@ export class CleanCheckout {
       git.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', position.tree]);
     // The last job that ran here may have left a corrupt index.
     await read().catch(() => rm(join(this.gitDir, 'index'), { force: true }).then(read));
-    await git.run(['clean', '-ffdxq', ...spared.map((path) => `--exclude=${literalPattern(path)}`)]);
     // A job may have made a repository where this tree has a submodule, with a config that names a program.
-    const foreign = await foreignRepositories({ root: realPathOf(this.root), gitDir: this.gitDir, env: git.env });
+    const [foreign] = await Promise.all([
+      foreignRepositories({ root: realPathOf(this.root), gitDir: this.gitDir, env: git.env }),
+      git.run(['clean', '-ffdxq', ...spared.map((path) => `--exclude=${literalPattern(path)}`)]),
+    ]);
     await this.trash.discardAll(
       foreign.flatMap((folder) => (realPathOf(folder) === folder ? join(folder, '.git') : [])),
     );

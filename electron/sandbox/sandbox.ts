@@ -5,7 +5,7 @@ import { quote } from 'shell-quote';
 import which from 'which';
 import { MusterError } from '../../shared/contract/errors';
 import { privateFolder } from '../platform/paths';
-import { writePrivateJson } from '../platform/private-file';
+import { writeRuntimeJson } from '../platform/private-file';
 import { isInside, realPathOf } from '../platform/real-paths';
 import type { Environment } from '../platform/spawn';
 import { AgentsPlaces } from './agents-places';
@@ -98,8 +98,8 @@ export class Sandbox {
     this.agents = new AgentsPlaces(files, this.commandLimits, given.cli?.project);
     this.project = given.cli && hasLayers ? new UsersProject(given.cli.project, this.agents) : undefined;
     if (this.project) this.keepApart(this.project);
-    writePrivateJson(folder.policy, this.policy);
-    writePrivateJson(folder.network, this.policy.network);
+    writeRuntimeJson(folder.policy, this.policy);
+    writeRuntimeJson(folder.network, this.policy.network);
   }
 
   /** Where one of the CLI's `ownFolders` really is. */
@@ -115,7 +115,7 @@ export class Sandbox {
   /** Call it before `wrap`. */
   show({ from, to }: Replacement): void {
     this.policy.replacements.push({ from, to: realPathOf(to) });
-    writePrivateJson(this.place.folder.policy, this.policy);
+    writeRuntimeJson(this.place.folder.policy, this.policy);
   }
 
   /** Shows the CLI `forCli` in place of a folder, and its commands `forCommands` or the folder. Returns where the folder is kept. */
@@ -167,7 +167,7 @@ export class Sandbox {
       servers,
     };
     const specPath = join(folder.path, `${randomUUID()}.json`);
-    writePrivateJson(specPath, spec);
+    writeRuntimeJson(specPath, spec);
     const proxy = this.purpose.cli && proxyOf(this.purpose.cli);
     return {
       file: process.execPath,

@@ -8,6 +8,7 @@ import { measureMessages } from './messages.ts';
 import { measureIdle, measureMemory, measureNotice, measureSwitch } from './quiet.ts';
 import { measureDiff, measureRepository } from './repository.ts';
 import { measureEcho, measureFlood, measureHidden, measureInterrupt, measureVisible } from './terminals.ts';
+import { measureChecking, measureVerdict } from './verdicts.ts';
 
 /** The flood is last, because a machine is slow for a while after one. */
 const MEASURES = {
@@ -27,6 +28,8 @@ const MEASURES = {
   typing: measureTyping,
   repository: measureRepository,
   diff: measureDiff,
+  verdict: measureVerdict,
+  checking: measureChecking,
   messages: measureMessages,
   mesh: measureMesh,
   search: measureSearch,
@@ -59,6 +62,9 @@ const FIGURES = {
   typing: ['Key to frame p95 in the composer, 12 agents streaming, against none (ms)', 2],
   checkpoint: ['A checkpoint in 20,000 files, against git status (ms)', 3],
   radar: ['The radar for one of 12 worktrees, against git status (ms)', 10],
+  verdict: ["Turn end to verdict in 20,000 files, less the check's own time, against the limit (ms)", 1],
+  checkingEcho: ['Echo p95 while a check fills both cores, against plain at rest (ms)', 1.5],
+  verdictStarts: ['12 ready agents at rest: processes that started another in 30 s', 0],
   diffTask: ['Longest task while a 10,000-line diff opens, against the limit (ms)', 1],
   diffTime: ['Opening a 10,000-line diff, against 1,000 (ms)', 10],
   diffMemory: ['With that diff open (MB PSS)', 1.5],

@@ -73,7 +73,7 @@ export async function measureSwitch() {
 const fieldOf = (pid, index) => readProc(pid, 'stat').split(') ').at(-1).split(' ')[index];
 
 /** A child that has come and gone shows in its parent's count of its children's page faults. */
-const childrenOf = (pid) => `${readProc(pid, `task/${pid}/children`)} ${fieldOf(pid, 8)}`;
+export const childrenOf = (pid) => `${readProc(pid, `task/${pid}/children`)} ${fieldOf(pid, 8)}`;
 const writtenBy = (pid) => Number(/^write_bytes: (\d+)/m.exec(readProc(pid, 'io'))?.[1] ?? 0);
 
 export const measureIdle = () =>

@@ -17,7 +17,7 @@ const QUIET_MS = 900;
 const source = (count, word) =>
   Array.from({ length: count }, (_, at) => `export const value${at} = total(items, '${word}') * ${at};\n`).join('');
 
-function generate(rig) {
+export function generate(rig) {
   const folder = join(rig.home, 'large');
   writeFiles(
     folder,

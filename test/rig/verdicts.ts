@@ -1,7 +1,6 @@
 // A shop with real tests, for the tests of verdicts.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { writeSetup } from './work.ts';
 
 export const cart = (body = 'sum + price * count') =>
   `exports.total = (items) => items.reduce((sum, { price, count }) => ${body}, 0);\n`;
@@ -32,7 +31,10 @@ export const says = (text) => `say ${JSON.stringify(text)}`;
 /** Commits the shop's code and tests. Its check logs each tree that it runs on, after `before`. */
 export function openShop(rig, { before = 'true', check = 'node --test' } = {}) {
   rig.commit(rig.shop, { 'src/cart.js': cart(), 'test/cart.test.js': tests(CART_TESTS) }, 'Add the cart');
-  writeSetup(rig, `check: ${JSON.stringify(`${before}; git rev-parse HEAD^{tree} >> ~/runs; ${check}`)}\n`);
+  rig.write(
+    'shop/.muster/workspace.yml',
+    `sandbox: { write: ~ }\ncheck: ${JSON.stringify(`${before}; git rev-parse HEAD^{tree} >> ~/runs; ${check}`)}\n`,
+  );
 }
 
 export const checkedTrees = (rig) => (existsSync(join(rig.home, 'runs')) ? rig.read('runs').trim().split('\n') : []);

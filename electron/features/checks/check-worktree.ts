@@ -6,9 +6,10 @@ import { z } from 'zod';
 import type { Job } from '../../../shared/contract/jobs/schemas';
 import type { SetupFile } from '../../../shared/contract/worktrees/schemas';
 import type { CheckoutTarget, CleanCheckout } from '../../git/clean-checkout';
+import { changedEntries } from '../../git/diff';
 import { dependencyFiles } from '../../git/lockfiles';
 import type { Repository } from '../../git/repository';
-import { listTree } from '../../git/trees';
+import { listTree, type TreeEntry } from '../../git/trees';
 import { JobError, type JobSpec } from '../../jobs/jobs';
 import { isChangedSince } from '../../platform/changed-since';
 import { digest } from '../../platform/digest';
@@ -55,6 +56,19 @@ export interface CheckSession {
   run(spec: CheckJobSpec): Promise<Job>;
 }
 
+const lastListed = new WeakMap<Repository, { tree: string; files: TreeEntry[] }>();
+
+/** Listing a large tree takes longer than comparing it with the last one. */
+async function dependenciesOf(source: Repository, tree: string): Promise<TreeEntry[]> {
+  const { storeGit: git } = source;
+  const last = lastListed.get(source);
+  const changed = last && (await changedEntries(git, last.tree, tree).catch(() => undefined));
+  const isSame = last && changed && dependencyFiles(changed).length === 0;
+  const files = isSame ? last.files : dependencyFiles([...(await listTree(git, tree)).values()]);
+  lastListed.set(source, { tree, files });
+  return files;
+}
+
 /** The file that lists every file that setup made. */
 export const manifestOf = ({ path }: CheckWorktree): string => `${path}.files`;
 
@@ -69,8 +83,8 @@ export async function prepare(
   installs: Installs,
   save: (record: CheckWorktree) => void,
 ): Promise<void> {
-  const files = file.setup ? [...(await listTree(source.storeGit, target.tree)).values()] : [];
-  const key = digest([file.setup, file.copy, dependencyFiles(files), sandboxKey]);
+  const dependencies = file.setup ? await dependenciesOf(source, target.tree) : [];
+  const key = digest([file.setup, file.copy, dependencies, sandboxKey]);
   const from = join(source.userFolder, relative(record.path, record.folder));
   const copied = await matchFiles(file.copy, from);
   const copy = async (): Promise<void> => {

@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../../../shared/contract/review/schemas';
 import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
-import { type Checkout, type CheckoutState, parentsOf } from '../../git/checkout';
+import { type Checkout, parentsOf, type TimedState } from '../../git/checkout';
 import { changedFiles } from '../../git/diff';
 import { headBranch, tipOf } from '../../git/refs';
 import type { CheckpointHistory } from '../checkpoints/history';
@@ -10,11 +10,6 @@ import { describeMerge } from '../worktrees/conflicts';
 import { type MergeBase, mergeBaseOf, type Target, targetOf } from '../worktrees/merge-base';
 import type { WorkingCopy } from '../worktrees/working-copy';
 import { baselineOf } from './baseline';
-
-export interface TimedState extends CheckoutState {
-  /** When reading it began, by `performance.now`. */
-  readAt: number;
-}
 
 /** An agent's files, compared with its base. */
 export interface GitStatus extends TimedState {

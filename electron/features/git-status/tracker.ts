@@ -6,7 +6,7 @@ import type { AgentGit } from '../../../shared/contract/worktrees/schemas';
 import type { Committed } from '../../agents/agent-events';
 import type { AgentHandle } from '../../agents/handle';
 import type { Lifetime } from '../../core/lifetime';
-import type { Checkout } from '../../git/checkout';
+import type { Checkout, TimedState } from '../../git/checkout';
 import { diffstatOf } from '../../git/diff';
 import type { Git } from '../../git/run';
 import { objectsOf } from '../../git/snapshot';
@@ -16,7 +16,7 @@ import type { WorktreeArchiver } from '../worktrees/archiver';
 import { portRange } from '../worktrees/ports';
 import type { WorkingCopies, WorkingCopy } from '../worktrees/working-copy';
 import type { Worktree } from '../worktrees/worktree';
-import type { GitStatus, TimedState } from './reader';
+import type { GitStatus } from './reader';
 import { readStatus } from './reader';
 
 /** Edits come in bursts, and one refresh is enough for a burst. */
@@ -35,10 +35,8 @@ interface Deps {
 const isInTurn = (copy: WorkingCopy, { root }: Checkout): boolean =>
   copy.agentsIn(root).some(({ record }) => record.state.turn && record.kind !== 'mirror');
 
-const stateOf = async (copy: WorkingCopy, checkout: Checkout): Promise<TimedState> => ({
-  readAt: performance.now(),
-  ...(await checkout.state({ skipsLargeFiles: () => isInTurn(copy, checkout) })),
-});
+const stateOf = (copy: WorkingCopy, checkout: Checkout, since?: number): Promise<TimedState> =>
+  checkout.state({ skipsLargeFiles: () => isInTurn(copy, checkout), since });
 
 /** Keeps each agent's git status. It refreshes when something may have changed, and never polls. */
 export class GitStatusTracker {
@@ -86,12 +84,12 @@ export class GitStatusTracker {
     return result && 'status' in result ? result.status : undefined;
   }
 
-  /** The status at this moment. It waits for no other agent's refresh. */
-  async read(agent: AgentHandle): Promise<GitStatus> {
+  /** The status at this moment, or on files that were read `since`. It waits for no other agent's refresh. */
+  async read(agent: AgentHandle, since?: number): Promise<GitStatus> {
     const copy = this.deps.workingCopies.of(agent);
     const checkout = await copy.checkout();
     const cached = this.cached(agent);
-    const status = await readStatus(this.deps.history, copy, checkout, await stateOf(copy, checkout), cached);
+    const status = await readStatus(this.deps.history, copy, checkout, await stateOf(copy, checkout, since), cached);
     const hasChanged =
       status.files !== cached?.files ||
       status.base?.tip !== cached.base?.tip ||

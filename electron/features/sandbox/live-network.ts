@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Allowance } from '../../../shared/contract/sandbox/schemas';
 import { namesIn } from '../../platform/file-tail';
 import { parseJson } from '../../platform/lines';
-import { writePrivateJson } from '../../platform/private-file';
+import { writeRuntimeJson } from '../../platform/private-file';
 import { readIfThere } from '../../sandbox/cli-needs';
 import { type SandboxFolder, sandboxesFolder, sandboxFolder } from '../../sandbox/folder';
 import type { NetworkPolicy } from '../../sandbox/policy';
@@ -21,7 +21,7 @@ export const readSandboxFile = <Value>(path: string): Value | undefined =>
   parseJson(readIfThere(path)) as Value | undefined;
 
 export const saveBaseNetwork = (folder: SandboxFolder, base: BaseNetwork): void =>
-  writePrivateJson(basePath(folder), base);
+  writeRuntimeJson(basePath(folder), base);
 
 function widened(network: NetworkPolicy, allowed: Allowance[]): NetworkPolicy {
   const of = (wanted: Allowance['kind']): string[] =>
@@ -42,7 +42,7 @@ export function updateNetworks(home: string, allowedIn: (workspaceId: string) =>
     const allowed = base && allowedIn(base.workspaceId);
     const network = allowed && widened(base.network, allowed);
     if (network && JSON.stringify(network) !== JSON.stringify(readSandboxFile(folder.network)))
-      writePrivateJson(folder.network, network);
+      writeRuntimeJson(folder.network, network);
   }
 }
 

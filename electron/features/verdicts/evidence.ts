@@ -12,7 +12,7 @@ import { isInside } from '../../platform/real-paths';
 import type { CheckRequest, Checks } from '../checks/checks';
 import { type CheckResult, hasRun } from '../checks/results';
 import type { WorkingCopy } from '../worktrees/working-copy';
-import { buildBaseSuite } from './base-tests/base-suite';
+import { type BaseSuite, buildBaseSuite } from './base-tests/base-suite';
 import { type Change, readChange } from './flags/change';
 import { changeFlags } from './flags/change-flags';
 import { baseSuiteFlag, countFlags, flakyFlags } from './flags/run-flags';
@@ -105,6 +105,8 @@ class Examination {
     const { checks, subject, options } = this;
     const where = subject.base ? `on ${subject.base}` : 'without its changes';
     const request = this.requestFor(subject.target.tree, `Running ${excerpt(this.command, 60)}`);
+    const suite = change.then((read) => this.buildSuite(read));
+    suite.catch(() => {});
     const own = await settledResult(checks, subject.copy, { ...request, isAside: false }, options.freshSince);
     if (!hasRun(own.job)) return { ...couldNotRun(own.job), flags: [] };
     const base = await this.runOnBase(`Running the check ${where}, to compare`);
@@ -115,7 +117,7 @@ class Examination {
       const summary = `${failureSummary(own)}${check.baseFails ? ` (also ${where})` : ''}`;
       return { state: 'failing', summary, flags: flakyFlags([own]), check };
     }
-    const { flags, baseSuite, results } = await this.runBaseSuite(await change, base);
+    const { flags, baseSuite, results } = await this.runBaseSuite(await suite, base);
     const counts = base ? countFlags(own, base, where) : [];
     return {
       state: 'ready',
@@ -145,19 +147,23 @@ class Examination {
     return result ?? undefined;
   }
 
-  private async runBaseSuite(
-    change: Change,
-    base: CheckResult | undefined,
-  ): Promise<{ flags: Flag[]; results: CheckResult[]; baseSuite?: VerdictCheck['baseSuite'] }> {
-    const { copy, git, target, base: name } = this.subject;
+  private async buildSuite(change: Change): Promise<BaseSuite> {
+    const { copy, git } = this.subject;
     const { root } = await copy.repository();
     const { path } = copy.workspace;
-    const suite = await buildBaseSuite(
+    return buildBaseSuite(
       git,
       change,
       isInside(root, path) ? posix.normalize(relative(root, path)) : '.',
       this.command,
     );
+  }
+
+  private async runBaseSuite(
+    suite: BaseSuite,
+    base: CheckResult | undefined,
+  ): Promise<{ flags: Flag[]; results: CheckResult[]; baseSuite?: VerdictCheck['baseSuite'] }> {
+    const { copy, target, base: name } = this.subject;
     if (suite.tree === target.tree) return { flags: [], results: [] };
     // The first tests of a repository: the base's check fails for want of any.
     if (suite.isOnlyWithoutAdded && base?.job.state !== 'passed' && !base?.failed[0] && !base?.counts?.passed)

@@ -99,7 +99,7 @@ export function registerVerdicts(deps: Deps): { verdicts: Verdicts; readyGroups:
       if (change.type === 'turn-started') verdicts.onTurnStarted(agent);
       repairs.onChange(agent, change);
     },
-    onTurnEnded: (agent) => verdicts.requestSoon(agent),
+    onTurnEnded: (agent) => verdicts.requestSoon(agent, { since: performance.now() }),
     onAnnounced(agent) {
       repairs.process(agent);
       readyGroups.onChanged(agent);

@@ -44,6 +44,8 @@ interface Request {
   isForced?: boolean;
   /** As just read by a refresh. */
   status?: GitStatus;
+  /** Files that have been read since this time will do, as those of the turn's checkpoint are. */
+  since?: number;
 }
 
 type Keys = Pick<Judged, 'filesKey' | 'setupKey' | 'turnAt'>;
@@ -265,7 +267,7 @@ export class Verdicts {
     const readStatus = async (): Promise<GitStatus> => {
       if (request.status && request.status.readAt >= (tracking.seen?.readAt ?? 0) && this.judgedSinceTurn(agent))
         return request.status;
-      if (await copy.findCheckout()) return gitStatus.read(agent);
+      if (await copy.findCheckout()) return gitStatus.read(agent, request.since);
       throw new RunRefused('no-repository', 'Its folder is not in a git repository');
     };
     const [status, setupKey] = await Promise.all([

@@ -10,7 +10,7 @@ import javaAgent from '@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt
 import { quote } from 'shell-quote';
 import { watchFile } from '../../platform/file-tail';
 import { boundOwnHeap } from '../../platform/heap';
-import { writePrivateJson } from '../../platform/private-file';
+import { writeRuntimeJson } from '../../platform/private-file';
 import { sandboxFolderAt } from '../folder';
 import { openGit } from '../git/access';
 import { accessTo, type FilePolicy, type NetworkPolicy, type Policy, type SandboxEvent } from '../policy';
@@ -80,7 +80,6 @@ function configOf({ hidden, readable, writable, readOnly }: FilePolicy): Sandbox
 }
 
 async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
-  const git = await openGit(policy.git, command.cwd, report);
   // The proxy's sockets go here. Their paths must be short, and have no space.
   const sockets = mkdtempSync(join(/^[\w/.-]{1,40}$/.test(tmpdir()) ? tmpdir() : '/tmp', 'muster-proxy-'));
   process.on('exit', () => rmSync(sockets, { recursive: true, force: true }));
@@ -89,17 +88,26 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   writeFileSync(join(folder.shown, 'proxy-agent.jar'), readFileSync(javaAgent));
   if (programs) writeSocatScript(programs.socat);
 
+  const proxy = SandboxManager.initialize(configOf(policy.files), async ({ host, port = 0 }) => {
+    if (!network.quietHosts.some((quiet) => `.${host}`.endsWith(`.${quiet}`)))
+      report({ type: 'host-refused', host, port });
+    return false;
+  });
+  // sandbox-runtime sleeps for 100 ms while its proxy starts, so the rest is made ready meanwhile.
+  const starting = [
+    openGit(policy.git, command.cwd, report),
+    programs && import('../sockets/supervisor'),
+    proxy,
+  ] as const;
+  await Promise.allSettled(starting);
+  const [git, supervisor] = await Promise.all(starting);
+
   const files: FilePolicy = {
     ...policy.files,
     readable: [...policy.files.readable, ...git.readable],
     writable: [...policy.files.writable, ...git.writable],
     readOnly: [...policy.files.readOnly, ...git.readOnly],
   };
-  await SandboxManager.initialize(configOf(files), async ({ host, port = 0 }) => {
-    if (!network.quietHosts.some((quiet) => `.${host}`.endsWith(`.${quiet}`)))
-      report({ type: 'host-refused', host, port });
-    return false;
-  });
   const proxySocket = SandboxManager.getLinuxHttpSocketPath() ?? [];
   // Only what is in a hidden folder needs to be shown again.
   const isNeeded = (path: string): boolean =>
@@ -112,7 +120,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   ];
   const start = async (): Promise<ChildProcess> => {
     const { child, ready } = await startLayers(init, () => configOf({ ...files, hidden, readable }));
-    if (ready.filter !== undefined) (await import('../sockets/supervisor')).supervise(child, ready.filter, files);
+    if (ready.filter !== undefined) supervisor?.supervise(child, ready.filter, files);
     return child;
   };
   const child = await start().catch(async (error: unknown) => {
@@ -121,7 +129,7 @@ async function run(): Promise<Extract<FromInit, { type: 'exit' }>> {
   });
 
   const send = (message: ToInit): void => void child.send(message, () => {});
-  const ports = new Ports(send, report, (shared) => writePrivateJson(folder.servers, shared));
+  const ports = new Ports(send, report, (shared) => writeRuntimeJson(folder.servers, shared));
   const followNetwork = (): void => {
     network = readJson(folder.network);
     SandboxManager.updateConfig(configOf(files));
