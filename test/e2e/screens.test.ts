@@ -100,7 +100,7 @@ test('axe finds no serious fault on any screen, and nothing runs off the window'
   await see(ui.row('totals needs you').getByRole('button', { name: 'Allow', exact: true })).toBeEnabled();
   await see(ui.terminal('totals')).toContainText('touch made');
   await inspect('terminal');
-  await act('Show or hide the overview');
+  await act('Show or hide the board');
   await see(ui.row('Card of totals')).toBeVisible();
   await inspect('overview');
   await rig.muster('answer', 'totals', 'allow');

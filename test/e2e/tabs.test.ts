@@ -62,7 +62,7 @@ test('each kind of tab opens, splits beside an agent, survives a restart and clo
   for (const [title, open, view, text] of [
     ['Review: a', () => press('G'), 'Review of a', 'export const total'],
     ['Output: a', () => fromPalette(ui, 'Show the output of its jobs'), 'Jobs of a', '$ echo all good'],
-    ['Overview', () => press('A'), 'Overview', '2 agents'],
+    ['Board', () => press('A'), 'Board', '2 agents'],
     ['History', () => press('K'), 'History', 'No sessions'],
     ['Race: cart', () => ui.button('Compare').last().click(), 'The race “cart”', 'export const total'],
   ]) {
@@ -84,7 +84,7 @@ test('each kind of tab opens, splits beside an agent, survives a restart and clo
   await press('K');
   await ui.page.getByLabel('Search every transcript').fill('cart');
   await press('A');
-  await see(region(ui, 'Overview')).toBeFocused();
+  await see(region(ui, 'Board')).toBeFocused();
   await ui.page.keyboard.press('Escape');
   await see(ui.page.getByLabel('Search every transcript')).toHaveValue('cart');
   await press('BracketLeft');

@@ -28,6 +28,7 @@ export async function openTeams(store = openStore()) {
       snapshot: { add: ignore },
       tools: { add: ignore },
       resets: { holdWhile: ignore, reschedule: ignore },
+      verdicts: { afterTurn: ignore },
       handOvers: { addHooks: ignore },
     });
   const world = openAgents({ store, define });

@@ -26,6 +26,7 @@ test.for([
 test.for([
   'Fixed the total. Want me to also add tests for coupons?',
   'Done. Would you like me to update the README?',
+  'That is fixed. Should I add a test for refunds?',
   'All tests pass. Should I commit this or open a pull request?',
   'That is in place. Let me know if you would like anything else!',
   'Done. Is there anything else I can help with?',

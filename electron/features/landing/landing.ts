@@ -104,6 +104,7 @@ export const landOperation = ({
     messages.markLanded(agent);
     lastLandings.save(agent, { tree: params.tree, base: base.name, commit: landed.commit });
     titles.markFinished(agent);
+    agent.report({ type: 'read' });
     return { agent: copy.name, ...landed, notes };
   },
 });

@@ -41,6 +41,9 @@ const EXTRA = anyOf(
 const TO_USER = /\b((should|shall) (I|it|we|the)|(do|would|can|could|did) you)\b.*[?？]/i;
 const CHOICE = /\b(which|either|or(?! (not|leave|keep|is th|are you)))\b/i;
 const GO_ON = /\b(proceed|continue|go ahead|go on|carry on)\b/i;
+const ASKS_LEAVE = /\b(shall|should|can|may) I\b/i;
+const ADDS =
+  /\bI (go ahead and )?(add|write|update|create|include|extend|clean|tidy|look|help|do the same|apply the same)\b/i;
 const BEGIN = /\b(implement|apply|fix|make (the|th[ie]se?|that)|start|do (it|that|this|so))\b/i;
 
 function waitsFor(sentence: string, hasChanges: boolean): boolean {
@@ -49,7 +52,8 @@ function waitsFor(sentence: string, hasChanges: boolean): boolean {
   if (EXTRA.test(sentence)) return false;
   if (CHOICE.test(sentence) || GO_ON.test(sentence) || /\b(what|how|where)\b.*\b(should|you)\b/i.test(sentence))
     return true;
-  return !hasChanges && (BEGIN.test(sentence) || /\b(shall|should|can|may) I\b/i.test(sentence));
+  if (hasChanges) return ASKS_LEAVE.test(sentence) && !ADDS.test(sentence);
+  return ASKS_LEAVE.test(sentence) || BEGIN.test(sentence);
 }
 
 const sentencesOf = (paragraph: string): string[] =>

@@ -21,7 +21,7 @@ const OPERATION_NOUNS: Record<OperationKind, string> = {
 
 /** The line under an agent with the state of its work: conflicts, operations, its pull request and so on. */
 export function WorkMarks({
-  agent: { id, name, git, sharesWith, race, operation, jobs, lastTurn },
+  agent: { id, name, git, sharesWith, race, operation, jobs, lastTurn, verdict },
 }: {
   agent: Agent;
 }): ReactNode {
@@ -49,7 +49,7 @@ export function WorkMarks({
     [conflicting && `Conflicts with ${conflicting}`, 'warn'],
     [sharesWith.length > 0 && `Shares a folder with ${listed(sharesWith, 2)}`],
     [pullRequest && describePull(pullRequest), hasFailed ? 'bad' : ''],
-    [behind && `${behind} behind ${base}`],
+    [verdict?.state !== 'landed' && behind && `${behind} behind ${base}`],
     [race && `In the race “${race}”`],
   ].filter((mark): mark is string[] => Boolean(mark[0]));
   return (
