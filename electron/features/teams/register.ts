@@ -109,8 +109,8 @@ export function registerTeams(deps: TeamsDeps): Teams {
   const eligibility = new Eligibility({ confinement, members, policies, scopes, meshLink });
 
   // Messages and channels.
-  const messages = new Messages({ confinement, members, policies, tasks, meshLink, events });
   const results = new ResultVerdicts(agents, deps.verdicts);
+  const messages = new Messages({ confinement, members, policies, tasks, results, meshLink, events });
   const unreadPosts = new UnreadPosts({ db, posts, members, readers });
   const publisher = new PostPublisher({ db, posts, readers, messages, meshLink });
   const channels = new Channels({ posts, scopes, readers, unreadPosts, publisher });

@@ -19,6 +19,7 @@ import type { Policies } from '../policies';
 import type { MeshLink } from '../remote-teams';
 import type { TaskStore } from '../tasks/task-store';
 import { askerIdOf, carriedBy, nextHops, remoteSenderOf } from './reply-targets';
+import type { ResultVerdicts } from './result-verdicts';
 
 const MAX_PENDING = 16;
 
@@ -44,6 +45,7 @@ interface MessagesDeps {
   members: Members;
   policies: Policies;
   tasks: TaskStore;
+  results: ResultVerdicts;
   meshLink: MeshLink;
   events: EventBus;
 }
@@ -103,7 +105,7 @@ export class Messages {
   answer(from: AgentHandle, to: AgentHandle, message: Omit<RoutedMessage, 'from'>): void {
     const { name } = from.record;
     const isResult = from.record.parentId === to.record.id || message.via?.kind === 'result';
-    const routing = { ...message.routing, ...(isResult && { awaitsVerdict: true }) };
+    const routing = { ...message.routing, ...(isResult && this.deps.results.isDue(from) && { awaitsVerdict: true }) };
     if (this.deps.policies.maySee(from, to)) this.deliver(to, { ...message, routing, from: name });
     else this.note(to, blockedAnswerText(name), message.routing);
   }

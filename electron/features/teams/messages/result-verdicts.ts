@@ -22,6 +22,11 @@ export class ResultVerdicts {
     this.verdicts = verdicts;
   }
 
+  /** Whether the sender has a verdict, or will have one when its turn ends. */
+  isDue(sender: AgentHandle): boolean {
+    return sender.record.state.turn !== undefined || this.verdicts.afterTurn(sender) !== undefined;
+  }
+
   blockedReason({ routing }: OutboxEntry): string | undefined {
     const name = routing?.awaitsVerdict && this.agents.get(routing.answerOf)?.record.name;
     return name ? `Waiting for the verdict on the files of ${name}` : undefined;
