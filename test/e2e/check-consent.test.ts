@@ -27,11 +27,11 @@ test("with no sandbox, a race's standings ask before its checks run, and the set
   await see(card).toContainText('Muster starts no check by itself');
   await photograph(page, 'consent-form');
   await button('Start the race').click();
-  await see(page.getByText(/Idle.*1 file.*Check not run/i)).toHaveCount(2);
+  await see(page.getByText(/Idle.*1 file.*Unchecked This machine has no sandbox/i)).toHaveCount(2);
   await photograph(page, 'consent-standings');
   expect(existsSync(join(rig.home, 'ran'))).toBe(false);
   await button('Run checks without a sandbox').click();
-  await see(page.getByText('Check passed', { exact: true })).toHaveCount(2);
+  await see(page.getByRole('region', { name: /^The race/ }).getByText('Ready', { exact: true })).toHaveCount(2);
   expect(existsSync(join(rig.home, 'ran'))).toBe(true);
 
   await choose('Set-up commands');

@@ -73,7 +73,7 @@ someQuick(test, [
   await row('maker needs you').getByRole('button', { name: 'Allow', exact: true }).click();
   await expect
     .poll(desktop.notifications)
-    .toEqual([{ title: 'maker is done', body: expect.stringContaining('It is &lt;b&gt;made') }]);
+    .toEqual([{ title: 'maker is unchecked', body: expect.stringContaining('It is &lt;b&gt;made') }]);
   expect(existsSync(join(rig.shop, 'made'))).toBe(true);
 
   await row('maker').getByRole('button').first().click();
@@ -189,11 +189,11 @@ test("the console's notifications are withdrawn after a reload, and after a time
     );
   await see(page.getByRole('listitem', { name: 'b', exact: true })).toBeVisible();
   for (const agent of ['a', 'b']) await call('agent.send', { agent, text: 'Hello' });
-  await expect.poll(shown).toEqual(['a is done', 'b is done']);
+  await expect.poll(shown).toEqual(['a changed nothing', 'b changed nothing']);
 
   await page.reload();
   await page.getByRole('button', { name: 'Mark a as read' }).click();
-  await expect.poll(shown).toEqual(['b is done']);
+  await expect.poll(shown).toEqual(['b changed nothing']);
 
   link.cut();
   await call('agent.markRead', { agent: 'b' });

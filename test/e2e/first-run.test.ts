@@ -27,7 +27,7 @@ test(
     await see(page.getByRole('radio', { name: 'Codex' })).toBeChecked();
     await page.keyboard.type(rig.model.script('Say hello', [{ text: 'Hello there' }]));
     await page.keyboard.press('Enter');
-    await see(ui.row('say-hello')).toContainText('Done: Hello there');
+    await see(ui.row('say-hello')).toContainText('Unchanged “Hello there”');
   },
 );
 

@@ -77,8 +77,8 @@ test('Claude Code and Codex work side by side in a dropped folder, and outlive t
   await expect.poll(desktop.displayed).toBe(1);
   await expect
     .poll(desktop.notifications)
-    .toEqual([{ title: 'fix-total is done', body: expect.stringMatching(/^Totals now count/) }]);
-  await see(ui.row('fix-total')).toContainText(/\+1.*−1.*Done: Totals now count quantity/);
+    .toEqual([{ title: 'fix-total is unchecked', body: expect.stringMatching(/no check\n“Totals now count/) }]);
+  await see(ui.row('fix-total')).toContainText(/\+1.*−1.*Unchecked The workspace has no check/);
   desktop.clickNotification();
   await see(ui.terminal('fix-total')).toContainText('Totals now count quantity.');
   await see(entries('fix-total')).toHaveText([

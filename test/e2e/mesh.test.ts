@@ -66,7 +66,9 @@ test("a space is made in the settings, and another host's agent is started, answ
   await see(ui.terminal(name)).toContainText('echo fixed');
   await page.keyboard.press('Control+Shift+W');
   await ui.row(`${name} needs you`).getByRole('button', { name: 'Allow', exact: true }).click();
-  await expect.poll(desktop.notifications).toContainEqual({ title: `${name} is done`, body: 'It is fixed' });
+  await expect
+    .poll(desktop.notifications)
+    .toContainEqual({ title: `${name} is unchecked`, body: 'Unchecked: The workspace has no check\n“It is fixed”' });
 
   await ui.row(`Result of ${name}`).getByRole('button').first().click();
   await see(page.getByRole('complementary')).toContainText('It is fixed');
@@ -81,11 +83,12 @@ test("a space is made in the settings, and another host's agent is started, answ
   await page.getByRole('dialog').getByRole('button', { name: 'Land' }).click();
   await expect.poll(() => existsSync(join(rig.shop, 'fix.txt'))).toBe(true);
 
+  await see(ui.row(name)).toContainText('Unchecked');
   await far.shortenHeartbeat();
   await expect.poll(() => ui.call('agent.get', { agent: name })).not.toHaveProperty('stale');
   link.cut();
   await see(page.getByRole('region', { name: 'Host build' })).toContainText('offline');
-  await see(ui.row(name)).toContainText('Offline. Last known: Done: Any time');
+  await see(ui.row(name)).toContainText('Offline. Last known: Unchecked');
   await ui.row(name).getByRole('button').first().click();
   link.restore();
   await see(ui.row(name)).toHaveAttribute('data-status', 'idle');

@@ -4,10 +4,7 @@ import { expect } from 'vitest';
 import { gate } from '../rig/model/model.ts';
 import { see, test } from '../rig/window.ts';
 
-test('the overview has every agent by status, and what happened while the window was closed', async ({
-  rig,
-  openApp,
-}) => {
+test('the board has every agent, and what happened while the window was closed', async ({ rig, openApp }) => {
   const [away, never] = [gate(), gate()];
   const start = (name, steps) =>
     rig.muster(
@@ -55,13 +52,12 @@ test('the overview has every agent by status, and what happened while the window
     /^Waitsasker.*curl localhost/,
     /^Failedloser.*Sign-in failed/,
     /^Conflictone and two.*NOTES\.md/,
-    /^EndedoneThe notes are one's/,
+    /^EndedoneUnchecked/,
     /^Endedtwo/,
   ]);
-  await see(column({ page }, 'Needs you')).toHaveText([/^asker/]);
-  await see(column({ page }, 'Failed')).toHaveText([/^loser/]);
-  await see(column({ page }, 'Idle').filter({ hasText: /^one/ })).toContainText(
-    /The notes are one's.*Conflicts with two.*1 file\+1 *\$0\.\d+/,
+  await see(column({ page }, 'Needs you')).toHaveText([/^Task of asker/, /^Task of loser.*Sign-in failed/]);
+  await see(column({ page }, 'Unchecked').filter({ hasText: /^Task of one/ })).toContainText(
+    /no check.*Conflicts with two.*1 file\+1 *\$0\.\d+/,
   );
 
   await page.keyboard.press('Escape');
@@ -69,7 +65,7 @@ test('the overview has every agent by status, and what happened while the window
     'While you were away: 1 waiting, 1 failed, 1 in conflict, 2 ended',
   );
   never.open();
-  await see(page.getByRole('log', { name: 'Changes of status' })).toHaveText('busy: Done: Never');
+  await see(page.getByRole('log', { name: 'Changes of status' })).toHaveText('busy: Unchanged: “Never”');
 });
 
 test('after a quit, only what was not watched is listed as missed', async ({ rig, openApp }) => {

@@ -33,7 +33,7 @@ test(
       await page.getByRole('radio', { name: provider }).check();
       await page.getByLabel('Permissions', { exact: true }).selectOption(unasked(rig, provider));
       await ui.button('Start').click();
-      await see(ui.row(name)).toContainText('Done');
+      await see(ui.row(name)).toContainText('Ready');
     }
     const { cwd } = await rig.muster('status', 'second');
     await see(ui.row('first')).toContainText('Conflicts with second');
@@ -56,7 +56,8 @@ test(
     rig.model.script('Resolve the conflicts', [{ run: "sed -i '/^[<=>]/d' list.txt" }, { text: 'Resolved.' }]);
     await land('second', 'It conflicts with main in list.txt');
     await ui.button('Hand the conflict back').click();
-    await see(ui.row('second')).toContainText('Done: Resolved.');
+    await see(page.getByRole('region', { name: 'Pane of second' })).toContainText('Resolved.');
+    await see(ui.row('second')).toContainText('Ready');
 
     chmodSync(join(cwd, 'list.txt'), 0o640);
     const before = contents(cwd);
@@ -144,8 +145,8 @@ test('a race is compared side by side; one lands, and the other is archived and 
   const column = (name) => page.getByRole('region', { name: /^The race/ }).getByRole('region', { name });
   await see(ui.row('sign-codex')).toBeAttached();
   for (const name of ['sign-claude', 'sign-codex']) await rig.muster('wait', name, '--until', 'idle');
-  await see(column('sign-claude')).toContainText(/1 file \+1.*Check failed.*\+sign-claude/);
-  await see(column('sign-codex')).toContainText(/Check passed.*\+sign-codex/);
+  await see(column('sign-claude')).toContainText(/1 file \+1.*Failing.*\+sign-claude/);
+  await see(column('sign-codex')).toContainText(/Ready grep codex signed.txt passes.*\+sign-codex/);
   await column('sign-codex').getByRole('button', { name: 'Land this one' }).click();
   await ui.button('Land').click();
   await see(ui.row('sign-claude')).toHaveCount(0);

@@ -88,7 +88,9 @@ test('defaults, the editor, staying awake and muting apply to agents', async ({ 
   await rig.muster('send', 'write', 'Again');
   await rig.muster('wait', 'write');
   await rig.muster('start', 'loud', '--provider', 'codex', '--view', 'chat', '--cwd', rig.shop, '--prompt', 'Hello');
-  await expect.poll(desktop.notifications).toEqual([{ title: 'loud is done', body: 'ok' }]);
+  await expect
+    .poll(desktop.notifications)
+    .toEqual([{ title: 'loud changed nothing', body: 'Unchanged: No file changed\n“ok”' }]);
 });
 
 test('Escape closes a dialog and gives the keyboard back, and a shortcut in the same instant is taken', async ({

@@ -183,6 +183,7 @@ test("a mirror's and a remote agent's menus have only what the host accepts for 
   for (const [name, items] of Object.entries({
     outside: [
       'Rename agent',
+      'Change the title',
       'Mute agent',
       'Stop agent',
       'Continue in Muster',

@@ -89,7 +89,7 @@ test('the user starts a team and an agent file, posts, broadcasts, pauses and st
   await button('Pause all').click();
   await see(row('reviewer')).toContainText('Paused');
   await button('Everything is paused. Resume').click();
-  await see(row('reviewer')).toContainText('Done');
+  await see(row('reviewer')).toContainText('Unchanged');
 
   await button('New agent').click();
   await dialog.getByLabel('Agent file').selectOption('builder');

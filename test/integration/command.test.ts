@@ -57,7 +57,7 @@ test('an agent is started, followed, read and removed', async ({ rig }) => {
   expect(await rig.muster('wait', 'a')).toMatchObject({ status: 'idle', lastTurn: { outcome: 'completed' } });
   expect(outline(await rig.muster('log', 'a', '--tail', '1'))).toEqual(['turn completed']);
   expect((await rig.run(['log', 'a'])).stdout).toMatch(/^user> Two\nlines\nRead [^\x1b]*both\.\n-- Completed/);
-  expect((await rig.run(['ps'])).stdout).toMatch(/^a +codex +idle +Done: Read/m);
+  await expect.poll(async () => (await rig.run(['ps'])).stdout).toMatch(/^a +codex +idle +Two +Unchanged: “Read/m);
 
   const ended = once(follower, 'close');
   await rig.muster('rm', 'a');

@@ -19,7 +19,9 @@ test('a peer may only look, until the host allows more, in a workspace and up to
   await b.wait('worker', 'idle');
   await a.sees('worker@b idle');
   expect(await a.get('Worker@B')).toMatchObject({ name: 'worker@b', host: 'b', role: 'builder' });
-  expect((await a.rig.run(['ps', '--host', 'b'])).stdout).toMatch(/^worker@b +claude +builder +idle +Done: Hi there$/m);
+  await expect
+    .poll(async () => (await a.rig.run(['ps', '--host', 'b'])).stdout)
+    .toMatch(/^worker@b +claude +builder +idle +Hello +Unchanged: “Hi there”$/m);
   expect((await a.rig.run(['log', 'worker', '--host', 'b'])).stdout).toContain('Hi there');
   expect(await a.refuses('agent.get', { agent: 'worker@c' })).toMatch(/no host named c; this mesh has a, b/);
 

@@ -53,7 +53,7 @@ test('what the user looks at on one client is read, and notifies on none', async
   await core.turn('watched', 'Hello');
   await expect.poll(core.notices).toHaveLength(1);
   await core.turn('hidden', 'Hello');
-  await expect.poll(() => [desk, phone].map(titles)).toEqual([['hidden is done'], ['hidden is done']]);
+  await expect.poll(() => [desk, phone].map(titles)).toEqual([['hidden changed nothing'], ['hidden changed nothing']]);
   expect([watched, hidden].map(({ id }) => desk.agents.get(id).unread)).toEqual([false, true]);
 
   const withdrawn = { type: 'notification-withdrawn', agentId: hidden.id };
@@ -87,7 +87,7 @@ test('a result stays unread, and notifies, while the console that shows it is si
   const browser = await openBrowser(core, [front(agent), FOCUS]);
   browser.pause();
   await core.turn('a', 'Hello');
-  await expect.poll(() => titles(desk)).toEqual(['a is done']);
+  await expect.poll(() => titles(desk)).toEqual(['a changed nothing']);
   expect(desk.agents.get(agent.id).unread).toBe(true);
   browser.resume();
   await expect.poll(() => desk.agents.get(agent.id).unread).toBe(false);
