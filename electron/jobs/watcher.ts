@@ -5,6 +5,8 @@ import { jobTitle } from '../../shared/format/work-wording';
 export interface JobWatcher {
   signal?: AbortSignal;
   onJob?(job: Job): void;
+  /** Another job has the folder that this one needs. */
+  onWait?(job: Job): void;
   /** The user is waiting, so it goes ahead of background work. */
   isUrgent?: boolean;
   /** The user has neither asked for the job nor agreed that it may run without a sandbox. */
@@ -22,4 +24,5 @@ export const watcherOf = ({ signal, progress }: OperationProgress): JobWatcher =
   signal,
   isUrgent: true,
   onJob: (job) => progress(job.kind === 'check' ? 'Checking the merged result' : `Running the ${jobTitle(job)}`, job),
+  onWait: (job) => progress(`Waiting for another ${jobTitle(job)}`),
 });

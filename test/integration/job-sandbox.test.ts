@@ -179,8 +179,8 @@ test(
     const entrants = [{ provider: 'scripted' }, { provider: 'scripted' }];
     const [{ name }] = await core.call('race.start', { name: 'r', cwd: rig.shop, entrants, prompt: '$ pwd > own.txt' });
     const standings = () => core.call('race.standings', { race: 'r' });
-    const notes = async () => (await core.lines(name)).filter((line) => line.includes('has no sandbox')).length;
-    await expect.poll(notes).toBe(1);
+    const reason = async () => (await core.get(name)).verdict?.reason;
+    await expect.poll(reason).toBe('no-consent');
     expect((await rig.run(['standings', 'r'])).stdout).toContain('muster job consent --give');
     expect(existsSync(join(rig.home, 'ran'))).toBe(false);
 
@@ -188,8 +188,9 @@ test(
     await expect.poll(async () => (await standings()).map((each) => each.check)).toEqual(['passed', 'passed']);
     await rig.muster('job', 'consent', rig.shop, '--withdraw');
     await core.turn(name, edits({ 'more.txt': '' }));
-    await expect.poll(notes).toBe(2);
-    expect(rig.read('ran')).toBe('\n\n');
+    await expect.poll(reason).toBe('no-consent');
+    // Each agent's files, and the base.
+    expect(rig.read('ran')).toBe('\n\n\n');
     expect((await rig.run(['job', 'start', name, 'check'])).stdout).toContain('passed. It had no sandbox');
     expect((await rig.muster('land', name)).notes).toEqual([expect.stringContaining('It had no sandbox')]);
   },
@@ -215,10 +216,11 @@ test("a race's results do not outlast a change of what the sandbox allows", asyn
   const { id: workspaceId } = await core.call('workspace.add', { path: rig.shop, trust: true });
   const entrants = [{ provider: 'scripted' }, { provider: 'scripted' }];
   await core.call('race.start', { name: 'r', cwd: rig.shop, entrants, prompt: '$ touch own.txt', check: 'true' });
-  const verdicts = async () => (await core.call('race.standings', { race: 'r' })).map((each) => each.check);
-  await expect.poll(verdicts).toEqual(['passed', 'passed']);
+  const jobs = async () => (await core.call('race.standings', { race: 'r' })).map((each) => each.verdict?.check?.job);
+  await expect.poll(jobs).toEqual([expect.any(String), expect.any(String)]);
+  const [before] = await jobs();
   await core.call('sandbox.allow', { workspaceId, kind: 'host', target: 'api.shop.test' });
-  expect(await verdicts()).toEqual([undefined, undefined]);
+  await expect.poll(async () => (await jobs()).map((job) => Boolean(job) && job !== before)).toEqual([true, true]);
 });
 
 test("the sandbox's proxy drops none of the connections that a package manager opens at once", async ({

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { isAlive, running, writeFiles } from '../rig/rig.ts';
 import { edits, killHost, promptsIn, SCRIPTED, shellGate } from '../rig/scripted.ts';
-import { filesOn, list, stateOf, test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
+import { checkOnlyWhenAsked, filesOn, list, stateOf, test, WORKSPACE_FILE, writeSetup } from '../rig/work.ts';
 
 const check = (core, agent, fresh = false) => core.call('job.start', { agent, kind: 'check', fresh });
 const confirm = (rig, text) => {
@@ -59,8 +59,10 @@ test('a failure of node --test names the test, and shows its lines', async ({ ri
 
 test('a check runs on exactly its tree, and what it writes stays out of the files of the agent', async ({
   rig,
+  core,
   agent,
 }) => {
+  await checkOnlyWhenAsked(core);
   writeSetup(
     rig,
     'check: ls -A | xargs >> ~/saw; head -1 list.txt >> ~/saw; echo mangled > list.txt; touch litter; false\n',
@@ -83,8 +85,9 @@ test('a pass is shared by tree and command, and setup runs again only for anothe
   agent,
 }) => {
   const file = (setup) =>
-    `setup: mkdir -p build; case $PWD in */checks/*) echo ${setup} >> ~/ran;; esac\ncheck: test -d build && echo check >> ~/ran\n`;
+    `setup: mkdir -p build; case $PWD in */checks/*) echo ${setup} >> ~/ran;; esac\ncheck: test -d build && test -e a.txt && echo check >> ~/ran\n`;
   const ran = () => rig.read('ran').trim().split('\n');
+  await checkOnlyWhenAsked(core);
   writeSetup(rig, file('setup'));
   await agent('a', { 'a.txt': 'a\n' });
   await Promise.all([check(core, 'a'), check(core, 'a')]);
@@ -101,6 +104,7 @@ test('a pass is shared by tree and command, and setup runs again only for anothe
 
 test('checks that are asked for together do not end each other', async ({ rig, core, agent }) => {
   const gate = shellGate(rig);
+  await checkOnlyWhenAsked(core);
   writeSetup(rig, `check: ${gate.command}; ls *.new >> ~/checked\n`);
   for (const name of 'ab') await agent(name, { [`${name}.new`]: '' });
   const checking = check(core, 'b');
@@ -145,8 +149,8 @@ test('a race never calls files passed that changed while their check ran', async
   await core.wait(first.id, 'idle');
   writeFiles(first.cwd, { 'bad.txt': '' });
   gate.open();
-  await expect.poll(async () => (await verdicts(core))[1]).toBe('passed');
-  expect((await verdicts(core))[0]).not.toBe('passed');
+  await expect.poll(() => verdicts(core)).toEqual(['passed', 'failed']);
+  expect((await core.call('race.standings', { race: 'r' }))[1].agent).toBe(first.name);
   expect((await rig.run(['land', first.name])).code).toBe(1);
   expect(filesOn(rig)).toEqual(['README.md']);
 });
@@ -195,6 +199,7 @@ test("what a check leaves in setup's folders, or does to a copied file, is gone 
   core,
   agent,
 }) => {
+  await checkOnlyWhenAsked(core);
   writeFiles(rig.shop, { '.env': 'KEY\n' });
   writeSetup(
     rig,

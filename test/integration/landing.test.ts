@@ -71,7 +71,8 @@ test('agents land in order, each checked on the merged result, and one that fail
   await rig.muster('cancel', 'd');
   gate.open();
   expect(await Promise.all(landings)).toEqual(['landed', 'landed', 'script-failed', 'cancelled']);
-  expect(rig.read('checked')).toBe('a.new\na.new b.new\na.new b.new c.new\n');
+  // The empty line is the base's own run, which the first landing is compared with.
+  expect(rig.read('checked')).toBe('a.new\n\na.new b.new\na.new b.new c.new\n');
   expect(stateOf(rig, folders[2])).toEqual(before);
   expect(rig.git(rig.shop, 'worktree', 'list').split('\n')).toHaveLength(5);
 
@@ -126,8 +127,8 @@ test('a race starts from one commit and is checked; one lands and the rest are a
   await expect
     .poll(() => core.call('race.standings', { race: 'r' }))
     .toMatchObject([
-      { agent: 'r-claude-sonnet', check: 'failed', changes: { files: 1 }, costUsd: expect.any(Number) },
       { agent: 'r-codex', check: 'passed', changes: { files: 1 } },
+      { agent: 'r-claude-sonnet', check: 'failed', changes: { files: 1 }, costUsd: expect.any(Number) },
     ]);
   expect((await rig.run(['land', 'r-claude-sonnet'])).stderr).toContain('The check command exited with code 1');
   await rig.muster('job', 'send', 'r-claude-sonnet');

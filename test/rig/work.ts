@@ -28,6 +28,9 @@ export const HOME_ALLOWED = 'sandbox: { write: ~ }\n';
 
 export const writeSetup = (rig, text = '') => rig.write(WORKSPACE_FILE, HOME_ALLOWED + text);
 
+/** For a test that counts the runs of a check, or holds one. */
+export const checkOnlyWhenAsked = (core) => core.call('preferences.set', { autoCheck: false });
+
 /** A folder's files, index and commit. */
 export const stateOf = (rig, folder) => [
   contents(folder),

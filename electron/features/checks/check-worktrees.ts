@@ -39,6 +39,8 @@ const leaseKeyOf = (key: string): string => `check worktree ${key}`;
 /** Each workspace's clean worktree, in which checks and git hooks run. It is kept, so that setup seldom runs again. */
 export class CheckWorktrees {
   private readonly deps: Deps;
+  /** Those who wait for a check worktree. Each is told of the jobs that start in any. */
+  private readonly waiting = new Set<(job: Job) => void>();
 
   constructor(deps: Deps) {
     this.deps = deps;
@@ -61,7 +63,18 @@ export class CheckWorktrees {
     let key = digest([workspace.id, relative(workspace.path, source.commonDir)]).slice(0, 8);
     // The folder of a record that cannot be read is left as it is, because a service may be running there.
     while (records.has(key) && !records.get(key)) key = digest(key).slice(0, 8);
+    const path = records.get(key)?.path ?? this.pathFor(key, source);
+    // A run on the same files is the one whose result this caller will get.
+    const tell = (job: Job): void => {
+      if (!isInside(path, job.cwd)) return;
+      (job.agentId === agentId && job.tree === target.tree ? watcher.onJob : watcher.onWait)?.(job);
+    };
+    const onJob = (job: Job): void => {
+      watcher.onJob?.(job);
+      for (const other of this.waiting) other(job);
+    };
     const takeTurn = async (): Promise<Result> => {
+      this.waiting.delete(tell);
       if (copy.agent.isDisposed) throw new MusterError('cancelled', `${name} has been removed.`);
       const record = {
         ...(await this.findOrAdd(key, workspace, source)),
@@ -78,16 +91,20 @@ export class CheckWorktrees {
         folder: record.folder,
         file,
         sandboxKey: await this.deps.jobSandboxes.keyOf(workspace.id),
-        run: (spec) => this.run(workspace, record, file, { agentId, tree: target.tree, ...spec }, watcher),
+        run: (spec) => this.run(workspace, record, file, { agentId, tree: target.tree, ...spec }, watcher, onJob),
       };
       await prepare(record, session, target, this.deps.installs, (changed) => records.set(key, changed));
       return work(session);
     };
     const { signal, isUrgent } = watcher;
+    for (const { job } of jobs.running()) tell(job);
+    this.waiting.add(tell);
     // The job of whoever has the worktree is in the way, so it becomes urgent too.
-    return jobs.urgently(isUrgent ? [records.get(key)?.path ?? this.pathFor(key, source)] : [], () =>
-      leases.hold([leaseKeyOf(key)], `the check of ${name}`, takeTurn, signal, isUrgent),
-    );
+    return jobs
+      .urgently(isUrgent ? [path] : [], () =>
+        leases.hold([leaseKeyOf(key)], `the check of ${name}`, takeTurn, signal, isUrgent),
+      )
+      .finally(() => this.waiting.delete(tell));
   }
 
   /** Runs the teardown in each of a workspace's check worktrees, and deletes them. */
@@ -147,6 +164,7 @@ export class CheckWorktrees {
     { timeoutMs }: SetupFile,
     { readable = [], sandboxKey, ...spec }: CheckJobSpec,
     watcher: JobWatcher,
+    onJob = watcher.onJob,
   ): Promise<Job> {
     const { jobs } = this.deps;
     watcher.signal?.throwIfAborted();
@@ -169,7 +187,7 @@ export class CheckWorktrees {
         envSource,
         variables: { ...variables, ...spec.variables },
       },
-      watcher,
+      { ...watcher, onJob },
     );
   }
 }
