@@ -52,7 +52,7 @@ test('a landing and a server do not wait behind background jobs', async ({ rig, 
   writeSetup(rig, `setup: ${setup}\ncheck: touch ~/checked\nrun: touch ~/served; cat\n`);
   rig.write('shop/.git/hooks/pre-commit', '#!/bin/sh\ntouch ~/hooked\n');
   chmodSync(join(rig.shop, '.git/hooks/pre-commit'), 0o755);
-  await core.call('preferences.set', { maxJobs: 1 });
+  await core.call('preferences.set', { maxJobs: 1, autoCheck: false });
   await agent('a', { 'a.txt': 'a\n' });
   rig.write('slow', '');
   await queueSetups(core, gate, ['b', 'c']);

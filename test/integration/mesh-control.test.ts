@@ -162,7 +162,7 @@ test('a silent host is offline and stale, also after a restart here, and a wait 
   await a.quit();
   await a.boot();
   expect(await a.get('worker@b')).toMatchObject({ status: 'unknown', stale: { status: 'working' } });
-  expect((await a.rig.run(['ps'])).stdout).toMatch(/worker@b +light +unknown +Offline. Last known: /);
+  expect((await a.rig.run(['ps'])).stdout).toMatch(/worker@b +light +unknown +Work +Offline. Last known: /);
   expect(await a.refuses('transcript.page', { agent: 'worker@b' })).toMatch(/^offline: b is offline/);
   await expect.poll(b.peers).toEqual(['a offline']);
 

@@ -3,6 +3,7 @@ import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../rig/github.ts';
+import { writeFiles } from '../rig/rig.ts';
 import { edits, promptsIn } from '../rig/scripted.ts';
 import { FULL } from '../rig/tiers.ts';
 import { BROKEN, cart, openShop, react, SKIPPED, stateOf, tests, verdictOf } from '../rig/verdicts.ts';
@@ -81,6 +82,18 @@ test.for([
   await expect.poll(told).toEqual([state]);
   await core.turn('a', '$ rm -f test/own.test.js');
   expect((await core.get('a')).repair).toEqual({ isAutomatic: true, round: 0, stopped: undefined });
+});
+
+test("the user's own edits are sent for repair only when they ask", FULL, async ({ rig, core, agent }) => {
+  openShop(rig);
+  await core.call('preferences.set', { autoRepair: true });
+  const cwd = await agent('a', { 'a.txt': 'a\n' });
+  await verdictOf(core, 'a');
+  react(rig, cwd, MENDED);
+  writeFiles(cwd, BROKEN);
+  expect([(await verdictOf(core, 'a')).state, promptsIn(rig, cwd).length]).toEqual(['failing', 1]);
+  await rig.muster('fix', 'a', '--auto');
+  expect([(await verdictOf(core, 'a')).state, promptsIn(rig, cwd).length]).toEqual(['ready', 2]);
 });
 
 test('an agent that the user has stopped is not woken for a repair', FULL, async ({ rig, core, agent }) => {

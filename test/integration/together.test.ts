@@ -102,6 +102,22 @@ test(
 );
 
 test(
+  "an answer to a batch's refusal is for the whole batch, and skips no confirmation",
+  FULL,
+  async ({ rig, core, agent }) => {
+    openShop(rig);
+    await startAll(core, agent, { skips: SKIPPED, fails: { 'test/own.test.js': 'throw 1;' } });
+    const retry = async (answer) =>
+      core.call('operation.retry', { id: (await core.get('skips')).operation.id, ...answer });
+    expect((await rig.run(['land', 'skips', 'fails'])).stderr).toContain('fails does not pass alone');
+    await expect(retry({ skipCheck: true })).rejects.toThrow(/skips is suspect\. A test is skipped/);
+    expect(rig.read('shop/src/cart.js')).toBe(cart());
+    await retry({ confirmed: true });
+    expect(['shop/src/cart.js', 'shop/test/own.test.js'].map(rig.read)).toEqual([BROKEN['src/cart.js'], 'throw 1;']);
+  },
+);
+
+test(
   'a batch stops at a landing that a hook refuses, and says which have landed',
   FULL,
   async ({ rig, core, agent }) => {

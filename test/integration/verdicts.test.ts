@@ -1,5 +1,5 @@
 // The verdict on one agent's work, and when it is made again.
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { SETUPS } from '../rig/core.ts';
@@ -209,6 +209,7 @@ test('suspect work lands only with --yes, and is then landed until its next turn
   const { code, stderr } = await rig.run(['land', 'a']);
   expect([code, filesOn(rig).includes('notes.txt')]).toEqual([1, false]);
   expect(stderr).toMatch(/a is suspect\. A test is skipped \(test\/cart.test.js:7\).*confirm with --yes/);
+  expect((await rig.run(['land', 'a', '--skip-check'])).stderr).toMatch(/a is suspect.*confirm with --yes/);
   await rig.muster('land', 'a', '--yes');
   expect(await verdictOf(core, 'a')).toMatchObject({ state: 'landed', commit: rig.git(rig.shop, 'rev-parse', 'main') });
   await core.turn('a', `Add coupons\n${says('I give up.')}`);
@@ -225,6 +226,57 @@ test('an agent in place is judged on its own changes, until they are committed',
   writeFiles(rig.shop, { 'src/cart.js': 'mine' });
   expect([(await verdictOf(core, 'a')).state, checkedTrees(rig).length]).toEqual(['landed', runs]);
 });
+
+test(
+  'bad work that an agent in place has committed stays failing after another commit',
+  FULL,
+  async ({ rig, core, agent }) => {
+    openShop(rig);
+    await agent('a', `${edits(BROKEN)}\n$ git commit -am Own`, { worktree: undefined });
+    expect((await verdictOf(core, 'a')).state).toBe('failing');
+    rig.commit(rig.shop, NOTES);
+    expect((await verdictOf(core, 'a')).state).toBe('failing');
+  },
+);
+
+test('with no check, a secret lands only with --yes', FULL, async ({ rig, agent }) => {
+  await agent('a', { 'key.pem': ['-----BEGIN', 'PRIVATE', 'KEY-----\n'].join(' ') });
+  expect((await rig.run(['land', 'a'])).stderr).toMatch(/A private key is added \(key.pem:1\).*--yes/);
+  expect(filesOn(rig)).not.toContain('key.pem');
+  await rig.muster('land', 'a', '--yes');
+  expect(filesOn(rig)).toContain('key.pem');
+});
+
+test(
+  'edits are noticed in folders that are new or made again, in a packed base and in the set-up',
+  FULL,
+  async ({ rig, core, agent }) => {
+    rig.git(rig.shop, 'checkout', '-b', 'feature/x');
+    const writeCheck = (check) => writeSetup(rig, `check: "${check}"\n`);
+    writeCheck('! grep -r bad own');
+    const cwd = await agent('a', { 'own/a.txt': 'good' });
+    const becomes = async (state, change) => {
+      change();
+      await expect.poll(stateOf(core, 'a')).toBe(state);
+    };
+    await verdictOf(core, 'a');
+    rig.git(cwd, 'stash', '-u');
+    await becomes('unchanged', () => {});
+    await becomes('ready', () => rig.git(cwd, 'stash', 'pop'));
+    await becomes('failing', () => writeFiles(cwd, { 'own/a.txt': 'bad' }));
+    await becomes('ready', () => {
+      mkdirSync(join(cwd, 'own/new/empty'), { recursive: true });
+      writeFiles(cwd, { 'own/a.txt': 'good' });
+    });
+    await becomes('failing', () => writeFiles(cwd, { 'own/new/empty/b.txt': 'bad' }));
+    await becomes('ready', () => {
+      rig.git(rig.shop, 'pack-refs', '--all');
+      rmSync(join(cwd, 'own/new'), { recursive: true });
+    });
+    await becomes('failing', () => rig.commit(rig.shop, { 'own/base.txt': 'bad' }));
+    await becomes('unchecked', () => writeCheck('true'));
+  },
+);
 
 test('a lost worktree and a plain folder have no verdict to trust', FULL, async ({ rig, core, agent }) => {
   openShop(rig);

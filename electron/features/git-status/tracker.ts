@@ -10,6 +10,7 @@ import type { Checkout, TimedState } from '../../git/checkout';
 import { diffstatOf } from '../../git/diff';
 import type { Git } from '../../git/run';
 import { objectsOf } from '../../git/snapshot';
+import { isInside } from '../../platform/real-paths';
 import { serial } from '../../platform/serial';
 import type { CheckpointHistory } from '../checkpoints/history';
 import type { WorktreeArchiver } from '../worktrees/archiver';
@@ -224,9 +225,12 @@ export class GitStatusTracker {
   private updateWatchers(): void {
     const foldersOf = (agent: AgentHandle): string[] => {
       const { checkout, base } = this.cached(agent) ?? {};
-      return checkout && base
-        ? [dirname(join(checkout.commonDir, 'refs/heads', base.name)), dirname(checkout.root)]
-        : [];
+      if (!checkout || !base) return [];
+      // Packing the refs deletes the folders of a name such as `feature/x`, and the next commit makes them again.
+      const refs = base.name
+        .split('/')
+        .map((_, at, all) => join(checkout.commonDir, 'refs/heads', ...all.slice(0, at)));
+      return [dirname(checkout.root), ...refs];
     };
     const wanted = new Set(this.tracked().flatMap(foldersOf));
     for (const [folder, watcher] of this.watchers)
@@ -235,10 +239,15 @@ export class GitStatusTracker {
       const onChange = (_: string, name: string | null): void => {
         // A worktree that comes or goes says nothing about the others beside it.
         const isAffected = (agent: AgentHandle): boolean => {
-          const [refs, parent] = foldersOf(agent);
+          const [parent, ...refs] = foldersOf(agent);
           const root = this.cached(agent)?.checkout.root ?? '';
-          return folder === refs || (folder === parent && (!name || [basename(root), basename(parent)].includes(name)));
+          return (
+            refs.includes(folder) || (folder === parent && (!name || [basename(root), basename(parent)].includes(name)))
+          );
         };
+        const inner = join(folder, name ?? '');
+        for (const [other, watcher] of this.watchers)
+          if (other !== folder && isInside(inner, other) && this.watchers.delete(other)) watcher.close();
         this.refreshSoon(...this.tracked().filter(isAffected));
       };
       try {

@@ -19,6 +19,8 @@ export interface MergedWork {
 export interface LandingJudge {
   /** Throws if one of them fails alone, or is suspect and not `isConfirmed`. */
   requireEachSound(all: MergedWork[], base: BaseTip, isConfirmed: boolean, watcher: JobWatcher): Promise<void>;
+  /** The same for work that lands with no check run. Throws if one of them is flagged. */
+  requireNoneFlagged(all: MergedWork[], base: BaseTip): Promise<void>;
   /** Returns the checks that passed, or throws and names those who break each other. */
   requirePassTogether(all: MergedWork[], base: BaseTip, watcher: JobWatcher): Promise<Job[]>;
   /** A sentence on what looks like a secret in a change, if anything does. */

@@ -112,8 +112,11 @@ export class LandingPlanner {
     const { batches, judge } = this.deps;
     const { batch, confirmed, onto, skipCheck } = context.params;
     const { copy, tree, branch } = work;
-    if (skipCheck) return [];
     const later = await batches.laterWork(copy, batch, base, onto);
+    if (skipCheck) {
+      if (!confirmed && batches.isFirst(copy, batch)) await judge.current?.requireNoneFlagged([work, ...later], base);
+      return [];
+    }
     const jobs: Job[] = [];
     try {
       for (const command of later.length > 0 ? [] : commands)

@@ -109,8 +109,13 @@ export function registerLanding(deps: Deps): { committer: Committer; landing: La
     const { kind, agentId: agent, params } = operations.find(id);
     const given = { agent, operationId, ...(noVerify && { noVerify }), ...(message && { message }) };
     if (kind === 'land') {
-      const { batch: _batch, ...alone } = landParamsSchema.parse(params);
-      return land({ ...alone, ...given, ...(skipCheck && { skipCheck }), ...(confirmed && { confirmed }) });
+      const { batch = [], ...own } = landParamsSchema.parse(params);
+      const input = { ...own, ...given, ...(skipCheck && { skipCheck }), ...(confirmed && { confirmed }) };
+      // The refusal of a batch is shown on its first agent, and what the user answers there is for all of it.
+      if (batch[0]?.agentId !== agent || message) return land(input);
+      const { agent: _agent, tree: _tree, ...options } = input;
+      const all = batch.map(({ agentId, tree }) => ({ agent: agents.find(agentId).record.name, tree }));
+      return landBatch(land, { ...options, agents: all }).then(([first]) => first);
     }
     if (kind === 'update') return update({ ...updateParamsSchema.parse(params), ...given });
     if (kind !== 'push')

@@ -48,7 +48,7 @@ function hasOwnChanges({ agent: { record }, worktree }: WorkingCopy, { files }: 
   return files.length > 0 && (!worktree || worktree.id === record.id || record.kind === 'shell' || mayWrite(record));
 }
 
-const isCommitted = ({ files, unlanded }: GitStatus): boolean => {
+export const isCommitted = ({ files, unlanded }: GitStatus): boolean => {
   const open = new Set(unlanded.map(({ path }) => path));
   return !files.some(({ path }) => open.has(path));
 };
@@ -125,7 +125,7 @@ export class Judge {
     status: GitStatus,
     before: Judged | undefined,
   ): Omit<Verdict, 'flags'> | undefined {
-    const { checkout, merge, submodules, base, head } = status;
+    const { checkout, merge, submodules, base, head, branch } = status;
     if (merge && merge.conflicts.length > 0) {
       const conflicts = merge.conflicts.map(({ path }) => path).slice(0, 100);
       const summary = `${counted(merge.conflicts.length, 'unresolved conflict')}: ${listed(conflicts, 3)}`;
@@ -136,8 +136,10 @@ export class Judge {
     if (this.isMerged(copy, status))
       return { state: 'landed', summary: `#${copy.worktree?.pullRequest?.number} is merged` };
     if (!hasOwnChanges(copy, status)) return this.withoutChanges(copy, status, before);
-    if (!copy.worktree && before?.head && before.head !== head && isCommitted(status))
-      return { state: 'landed', summary: 'Its changes are committed' };
+    // A later commit says nothing of bad work that the agent had committed itself.
+    const staysOpen = before?.isCommitted && ['failing', 'suspect'].includes(before.verdict.state);
+    if (!copy.worktree && before?.head && before.head !== head && isCommitted(status) && !staysOpen)
+      return { state: 'landed', summary: `It was committed, with ${branch ?? 'HEAD'} at ${head?.slice(0, 7)}` };
     if (!copy.worktree && status.merging.length > 0)
       return { state: 'incomplete', summary: 'A merge is unfinished in its folder' };
     if (copy.worktree?.base && !base)

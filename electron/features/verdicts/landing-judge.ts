@@ -1,37 +1,43 @@
 // The evidence that a landing or a push asks for.
 import { MusterError } from '../../../shared/contract/errors';
-import type { Verdict } from '../../../shared/contract/verdicts/schemas';
+import type { Flag, Verdict } from '../../../shared/contract/verdicts/schemas';
 import { blamed, evidenceLineText, evidenceOf, flagText, verdictText } from '../../../shared/format/verdict-wording';
 import { fenced, listed } from '../../../shared/util/text';
 import { treeOf } from '../../git/refs';
+import type { Git } from '../../git/run';
 import { unlessAborted } from '../../jobs/leases';
-import type { JobWatcher } from '../../jobs/watcher';
 import type { Checks } from '../checks/checks';
 import type { BaseTip, LandingJudge, MergedWork } from '../landing/judge-link';
-import { type Evidence, gatherEvidence } from './evidence';
+import { flagsOf, gatherEvidence, type Subject } from './evidence';
 import { readChange } from './flags/change';
 import { secretFlags } from './flags/secrets';
 import { TogetherCheck } from './together';
 import type { Verdicts } from './verdicts';
 
-/** Undefined where there is no check. */
-async function examine(
-  checks: Checks,
-  { copy, tree, branch }: MergedWork,
-  base: BaseTip,
-  watcher: JobWatcher,
-): Promise<Evidence | undefined> {
-  const [command, ...others] = await checks.requiredFor(copy.agent);
-  if (!command) return undefined;
+async function subjectOf({ copy, tree, branch }: MergedWork, base: BaseTip): Promise<Subject> {
   const { storeGit: git } = await copy.checkout();
-  const subject = {
-    copy,
-    git,
-    target: { tree, heads: [base.tip], branch },
-    baseTree: await treeOf(git, base.tip),
-    base: base.name,
-  };
-  return gatherEvidence(checks, subject, [command, ...others], { watcher });
+  const target = { tree, heads: [base.tip], branch };
+  return { copy, git, target, baseTree: await treeOf(git, base.tip), base: base.name };
+}
+
+async function secretsIn(git: Git, from: string, to: string): Promise<Flag[]> {
+  const { files } = await readChange(git, from, to);
+  const moved = new Set(files.flatMap(({ removedLines }) => removedLines.map(({ text }) => text)));
+  return files.flatMap((file) => secretFlags(file, moved));
+}
+
+/** Without a check nothing can be weakened, so only a secret stops a landing. */
+async function secretsOf(work: MergedWork, base: BaseTip): Promise<Flag[]> {
+  const { git, baseTree } = await subjectOf(work, base);
+  return secretsIn(git, baseTree, work.tree);
+}
+
+function requireNoFlags(flagged: [MergedWork, Flag[]][]): void {
+  const sentences = flagged.flatMap(([{ copy }, flags]) => {
+    const texts = [...new Set(blamed(flags).map(flagText))];
+    return texts.length > 0 ? `${copy.name} is suspect. ${texts.join('. ')}.` : [];
+  });
+  if (sentences.length > 0) throw new MusterError('needs-confirmation', `Nothing has landed. ${sentences.join(' ')}`);
 }
 
 /** In a code block, so that nothing that the agent wrote becomes a link or a mention. */
@@ -42,20 +48,36 @@ function asMarkdown(verdict: Verdict): string {
 
 export const landingJudge = (checks: Checks, verdicts: Verdicts): LandingJudge => ({
   async requireEachSound(all, base, isConfirmed, watcher) {
-    const suspects: string[] = [];
+    const flagged: [MergedWork, Flag[]][] = [];
     for (const work of all) {
-      const { name } = work.copy;
-      const evidence = await examine(checks, work, base, watcher);
-      if (evidence?.state === 'suspect')
-        suspects.push(`${name} is suspect. ${blamed(evidence.flags).map(flagText).join('. ')}.`);
-      else if (evidence && evidence.state !== 'ready')
+      const [command, ...others] = await checks.requiredFor(work.copy.agent);
+      if (!command) {
+        flagged.push([work, await secretsOf(work, base)]);
+        continue;
+      }
+      const subject = await subjectOf(work, base);
+      const { state, summary, flags } = await gatherEvidence(checks, subject, [command, ...others], { watcher });
+      if (state !== 'ready' && state !== 'suspect')
         throw new MusterError(
           'script-failed',
-          `Nothing has landed. The work of ${name} does not pass alone: ${evidence.summary}`,
+          `Nothing has landed. The work of ${work.copy.name} does not pass alone: ${summary}`,
         );
+      flagged.push([work, flags]);
     }
-    if (suspects.length > 0 && !isConfirmed)
-      throw new MusterError('needs-confirmation', `Nothing has landed. ${suspects.join(' ')}`);
+    if (!isConfirmed) requireNoFlags(flagged);
+  },
+
+  async requireNoneFlagged(all, base) {
+    const flagged: [MergedWork, Flag[]][] = [];
+    for (const work of all) {
+      const { agent } = work.copy;
+      const commands = await checks.requiredFor(agent, { isPreview: true }).catch(() => []);
+      // Earlier runs may have found what the text does not show.
+      const known = verdicts.of(agent)?.flags ?? [];
+      const read = commands.length > 0 ? [...known, ...(await flagsOf(await subjectOf(work, base)))] : undefined;
+      flagged.push([work, read ?? (await secretsOf(work, base))]);
+    }
+    requireNoFlags(flagged);
   },
 
   async requirePassTogether(all, base, watcher) {
@@ -70,8 +92,7 @@ export const landingJudge = (checks: Checks, verdicts: Verdicts): LandingJudge =
   },
 
   async secretsText(git, from, to) {
-    const { files } = await readChange(git, from, to);
-    const found = files.flatMap((file) => secretFlags(file, new Set())).map(flagText);
+    const found = (await secretsIn(git, from, to)).map(flagText);
     return found.length > 0 ? `The push would publish what looks like a secret: ${listed(found, 5)}.` : undefined;
   },
 

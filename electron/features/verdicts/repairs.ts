@@ -31,6 +31,8 @@ const repairStateSchema = z.object({
   isHalted: z.boolean().optional(),
   /** The last tree that was pushed for a round. */
   pushed: z.string().optional(),
+  /** The files at the time when the user turned repairs on. */
+  allowedTree: z.string().optional(),
 });
 type RepairState = z.infer<typeof repairStateSchema>;
 
@@ -79,7 +81,8 @@ export class Repairs {
   set(agent: AgentHandle, isAutomatic: boolean): void {
     const state = this.states.get(agent);
     const isRestart = isAutomatic && !state.isSent && (state.stopped !== undefined || !this.isAutomatic(agent));
-    this.states.set(agent, { ...(isRestart ? NO_REPAIRS : state), isAutomatic });
+    const allowedTree = this.deps.verdicts.groundsOf(agent)?.status.to;
+    this.states.set(agent, { ...(isRestart ? NO_REPAIRS : state), isAutomatic, allowedTree });
   }
 
   onChange(agent: AgentHandle, change: AgentChange): void {
@@ -128,10 +131,12 @@ export class Repairs {
 
   private mayStart(agent: AgentHandle): boolean {
     const { verdicts, workingCopies } = this.deps;
-    const { isSent, stopped, isHalted } = this.states.get(agent);
+    const { isSent, stopped, isHalted, allowedTree } = this.states.get(agent);
     if (!this.isAutomatic(agent) || isSent || stopped || isHalted) return false;
     const verdict = verdicts.of(agent);
     if (verdict?.state !== 'failing' || !verdicts.groundsOf(agent)) return false;
+    // The user's own edits are not for the agent to repair.
+    if (!verdicts.isAsTurnLeftIt(agent) && verdict.tree !== allowedTree) return false;
     const isCiRunning =
       verdict.failedCi &&
       workingCopies.of(agent).worktree?.pullRequest?.checks.some(({ bucket }) => bucket === 'pending');
@@ -154,7 +159,8 @@ export class Repairs {
     const { rounds, isSent, stopped, pushed } = this.states.get(agent);
     const pull = this.deps.workingCopies.of(agent).worktree?.pullRequest;
     const isGood = state === 'ready' || (reason === 'no-check' && state === 'unchecked');
-    const isOwnRepair = rounds.some(({ isCi }) => isCi) && !isSent && !stopped && this.isFromLastRound(agent);
+    const isFromRound = this.isFromLastRound(agent) && this.deps.verdicts.isAsTurnLeftIt(agent);
+    const isOwnRepair = rounds.some(({ isCi }) => isCi) && !isSent && !stopped && isFromRound;
     return (
       isGood &&
       isOwnRepair &&

@@ -29,6 +29,10 @@ const judgedSchema = z.object({
   /** The tree that was checked. */
   merged: z.string().optional(),
   head: z.string().optional(),
+  /** The agent's changes were all committed. */
+  isCommitted: z.boolean().optional(),
+  /** The files as the turn left them. Later edits are not the agent's. */
+  turnTree: z.string().optional(),
 });
 export type Judged = z.infer<typeof judgedSchema>;
 

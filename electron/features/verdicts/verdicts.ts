@@ -11,7 +11,7 @@ import type { GitStatus } from '../git-status/reader';
 import type { GitStatusTracker } from '../git-status/tracker';
 import type { WorkingCopies } from '../worktrees/working-copy';
 import { FileWatch } from './file-watch';
-import { type Judge, RunRefused, uncheckedFor } from './judge';
+import { isCommitted, type Judge, RunRefused, uncheckedFor } from './judge';
 import type { RunPolicy } from './run-policy';
 import {
   type Judged,
@@ -25,6 +25,8 @@ import {
 
 /** The user is probably still editing a checkout of their own that has just changed. */
 const EDIT_PAUSE_MS = 3000;
+/** How old a look at files that are not all watched may be, for a command that shows their verdict. */
+const REREAD_MS = 2000;
 
 interface Deps {
   agents: Agents;
@@ -65,6 +67,8 @@ interface Tracking {
   /** The key of the latest files that this host has seen, and when they were read. */
   seen?: { filesKey: string; readAt: number; status?: GitStatus };
   judging?: Judging;
+  /** The first files that were read after a turn. */
+  firstSeen?: { turnAt: number; tree: string };
 }
 
 const turnAtOf = ({ record }: AgentHandle): number => record.state.lastTurn?.at ?? 0;
@@ -116,6 +120,12 @@ export class Verdicts {
     return { status: seen.status, key: `${judged.filesKey} ${judged.setupKey}` };
   }
 
+  /** Whether its verdict is on the files that its last turn left, which nobody has edited since. */
+  isAsTurnLeftIt(agent: AgentHandle): boolean {
+    const judged = this.judgedSinceTurn(agent);
+    return judged !== undefined && judged.turnTree === judged.verdict.tree;
+  }
+
   isJudging(agent: AgentHandle): boolean {
     return this.trackingOf(agent).judging !== undefined;
   }
@@ -130,9 +140,11 @@ export class Verdicts {
     if (!this.isTracked(agent)) this.states.set(agent, {});
   }
 
-  /** Whether this host has compared the agent's stored verdict with its files. */
+  /** Whether this host has compared the agent's verdict with its files, and would have heard of an edit since. */
   isVerified(agent: AgentHandle): boolean {
-    return !this.of(agent) || this.isFinal(agent) || this.trackingOf(agent).seen !== undefined;
+    const { seen } = this.trackingOf(agent);
+    const mayHaveMissed = seen && this.files.isPartial(agent) && performance.now() - seen.readAt > REREAD_MS;
+    return !this.of(agent) || this.isFinal(agent) || (seen !== undefined && !mayHaveMissed);
   }
 
   /** Stores how the last turn ended, unless that is known. */
@@ -280,8 +292,10 @@ export class Verdicts {
     const isFirstLook = !tracking.seen;
     tracking.seen = isRead ? { filesKey, readAt: status.readAt, status } : { filesKey, readAt };
     if (isRead && (copy.worktree || status.files.length > 0))
-      void lifetime.inBackground(this.files.start(agent, status));
-    else this.files.stop(agent);
+      void lifetime.inBackground(this.files.start(agent, status, copy.workspace.path));
+    else if (!isRead) this.files.stop(agent);
+    if (isRead && tracking.firstSeen?.turnAt !== turnAt)
+      tracking.firstSeen = { turnAt, tree: this.judgedSinceTurn(agent)?.turnTree ?? status.to };
 
     const { judging } = tracking;
     const isSame = (other?: Judged | Judging): boolean => other?.filesKey === filesKey && other.setupKey === setupKey;
@@ -336,7 +350,8 @@ export class Verdicts {
       ticket.release();
       if (signal.aborted || agent.isDisposed) return;
       tracking.judging = undefined;
-      this.save(agent, { ...outcome, ...keys, turnAt: judging.turnAt, head: status.head });
+      const about = { head: status.head, isCommitted: isCommitted(status), turnTree: tracking.firstSeen?.tree };
+      this.save(agent, { ...outcome, ...keys, ...about, turnAt: judging.turnAt });
     };
     tracking.judging = judging;
     judging.done = run();

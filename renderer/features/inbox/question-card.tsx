@@ -23,7 +23,7 @@ export function QuestionCard({ agent }: { agent: Agent }): ReactNode {
       {canRun('verdict.dismiss', agent) && (
         <div className="row others">
           <Button variant="text-button" run={() => call('verdict.dismiss', { agent: id, turnAt: lastTurn?.at ?? 0 })}>
-            It needs no answer
+            Dismiss the question
           </Button>
         </div>
       )}

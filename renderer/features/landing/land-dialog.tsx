@@ -70,7 +70,8 @@ function LandForm({ agent }: { agent: Agent }): ReactNode {
   const others = branches?.all.filter((branch) => branch !== git?.branch) ?? [];
   const onto = preview ? preview.base : git?.base;
   const flags = blamed(agent.verdict?.flags ?? []);
-  const isSuspect = (agent.verdict?.work ?? agent.verdict)?.state === 'suspect';
+  const isSuspect =
+    (agent.verdict?.work ?? agent.verdict)?.state === 'suspect' || flags.some(({ kind }) => kind === 'secret');
   const listedFlags = JSON.stringify(flags);
   const [accepted, setAccepted] = useState<string>();
   const confirmed = isSuspect && accepted === listedFlags;

@@ -1,11 +1,12 @@
 import { type ReactNode, useState } from 'react';
+import type { Agent } from '../../../shared/contract/agents/schemas';
 import type { Strategy } from '../../../shared/contract/landing/constants';
 import { describeChanges } from '../../../shared/format/work-wording';
-import { listed } from '../../../shared/util/text';
+import { counted, listed } from '../../../shared/util/text';
 import { call } from '../../shell/bridge';
 import { Dialog, DialogButtons } from '../../shell/dialog';
 import { closeDialog } from '../../shell/dialogs';
-import { findAgent, savedState, saveState, useAgent } from '../../shell/store';
+import { findAgent, savedState, saveState, useAgent, useHost } from '../../shell/store';
 import { useUnsent } from '../../shell/use-unsent';
 import { ErrorText } from '../../ui/error-text';
 import { Segments } from '../../ui/segments';
@@ -45,9 +46,15 @@ export function TitleDialog({ agentId }: { agentId: string }): ReactNode {
   );
 }
 
-/** It lands the files that the agents had when it opened, and is refused if those have changed. */
+/** It lands the files that the agents had when it opened, and leaves out one that is no longer ready with those. */
 export function LandAllDialog({ agentIds, base }: { agentIds: string[]; base: string }): ReactNode {
-  const [agents] = useState(() => agentIds.flatMap((id) => findAgent(id) ?? []));
+  const [opened] = useState(() => agentIds.flatMap((id) => findAgent(id) ?? []));
+  const isReady = ({ id, verdict }: Agent): boolean => {
+    const now = findAgent(id)?.verdict;
+    return now?.state === 'ready' && now.tree === verdict?.tree;
+  };
+  const leftOut = useHost(() => listed(opened.flatMap((agent) => (isReady(agent) ? [] : agent.name))));
+  const agents = opened.filter(isReady);
   const [strategy, setStrategy] = useState(savedState<{ strategy: Strategy }>('land').strategy ?? 'merge');
   const land = async (): Promise<void> => {
     const shown = agents.map(({ name, verdict }) => ({ agent: name, tree: verdict?.tree }));
@@ -55,12 +62,13 @@ export function LandAllDialog({ agentIds, base }: { agentIds: string[]; base: st
     showToast(`Landed ${listed(landed.map(({ agent }) => agent))} on ${base}.`);
   };
   const submit = (): void => {
+    if (agents.length === 0) return;
     closeDialog();
     saveState('land', { strategy });
     void attempt(land());
   };
   return (
-    <Dialog title={`Land ${agents.length} agents on ${base}`} onSubmit={submit}>
+    <Dialog title={`Land ${counted(agents.length, 'agent')} on ${base}`} onSubmit={submit}>
       <div className="row">
         <Segments<Strategy> label="Strategy" value={strategy} choices={STRATEGY_LABELS} onChange={setStrategy} />
       </div>
@@ -71,9 +79,10 @@ export function LandAllDialog({ agentIds, base }: { agentIds: string[]; base: st
           </li>
         ))}
       </ol>
+      {leftOut && <p className="warn">Left out, as no longer ready: {leftOut}.</p>}
       <p className="dim">They land in this order, if the check passes on all of them merged together.</p>
       <DialogButtons>
-        <button type="submit" className="button primary" data-focus>
+        <button type="submit" className="button primary" data-focus aria-disabled={agents.length === 0}>
           Land all
         </button>
       </DialogButtons>
