@@ -344,3 +344,9 @@ test('a title comes from the task, from the provider where that is long, and fro
   expect((await titles())[0]).toBe('Mine <b>now</b>');
   expect((await rig.muster('title', 'a', '')).title).toBe('Fix the cart total');
 });
+
+test("a long task in Claude Code's terminal gets the title that Claude gives it", FULL, async ({ core }) => {
+  await core.start('a', 'claude', { view: 'terminal' });
+  await core.turn('a', 'Look into the way that totals are rounded and '.repeat(3));
+  await expect.poll(async () => (await core.get('a')).title).toBe('A task');
+});
