@@ -60,6 +60,7 @@ test('the board sorts work by its verdict, and each has its next step', async ({
   await see(reply).toHaveCount(0);
 
   await ui.button('Land both…').click();
+  await see(page.getByRole('dialog')).toContainText('Land 2 agents on main');
   await rig.muster('send', 'docs', says('Should I keep the old section or delete it?'));
   await see(page.getByRole('dialog')).toContainText(/Land 1 agent on main.*Left out, as no longer ready: docs/);
   await photograph(page, 'land-all');

@@ -43,6 +43,8 @@ test('a notification waits for a short check, and for a long one says so and is 
     .toEqual([expect.stringMatching(/^c is being checked \| Checking: Running/)]);
   held.open();
   await expect.poll(() => seen.slice(3)).toEqual(['closed', 'c is failing | Failing: 1 test fails: "counts quantity"']);
+  await core.send('b', says('In euros, then.'));
+  await expect.poll(() => seen.slice(5)).toEqual(['closed', expect.stringMatching(/^b changed nothing/)]);
 });
 
 test("a parent gets Muster's verdict with a child's answer, and the child cannot forge one", async ({

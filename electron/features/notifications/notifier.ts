@@ -61,7 +61,9 @@ export class Notifier {
   onAgentChanged(id: string, before: Agent | undefined, agent: Agent | undefined): void {
     if (!agent) this.stoppedAt.delete(id);
     else if (before?.status === 'working' && agent.status !== 'working') this.stoppedAt.set(id, performance.now());
-    const isAnswered = before?.status === 'blocked' && agent?.status !== 'blocked';
+    const isAnswered =
+      (before?.status === 'blocked' && agent?.status !== 'blocked') ||
+      (before?.verdict?.state === 'asks' && agent?.verdict?.state !== 'asks');
     if (isAnswered || (wantsAttention(before) && !wantsAttention(agent))) this.withdraw(id);
   }
 
