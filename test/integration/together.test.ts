@@ -108,7 +108,7 @@ test(
     openShop(rig);
     await startAll(core, agent, { skips: SKIPPED, fails: { 'test/own.test.js': 'throw 1;' } });
     const retry = async (answer) =>
-      core.call('operation.retry', { id: (await core.get('skips')).operation.id, ...answer });
+      core.call('operation.retry', { agent: 'skips', id: (await core.get('skips')).operation.id, ...answer });
     expect((await rig.run(['land', 'skips', 'fails'])).stderr).toContain('fails does not pass alone');
     await expect(retry({ skipCheck: true })).rejects.toThrow(/skips is suspect\. A test is skipped/);
     expect(rig.read('shop/src/cart.js')).toBe(cart());

@@ -254,7 +254,7 @@ test(
     rig.git(rig.shop, 'checkout', '-b', 'feature/x');
     const writeCheck = (check) => writeSetup(rig, `check: "${check}"\n`);
     writeCheck('! grep -r bad own');
-    const cwd = await agent('a', { 'own/a.txt': 'good' });
+    const cwd = await agent('a', '$ mkdir own; echo good > own/a.txt');
     const becomes = async (state, change) => {
       change();
       await expect.poll(stateOf(core, 'a')).toBe(state);
