@@ -120,3 +120,7 @@ test('a commit template gives only its finished lines', () => {
 test('a template with no fitting headings goes between the body and the evidence', () => {
   expect(pullMessage('Title\n\nBody', '- [ ] Docs\n', 'Evidence')).toBe('Title\n\nBody\n\n- [ ] Docs\n\nEvidence');
 });
+
+test('a quote in a regular expression hides no code, and a division is no regular expression', () => {
+  expect(codeOf('a.js', 'const a = /[`/]"/;\ntest.skip(b / c / d); // `')).toContain('test.skip(b / c / d);');
+});

@@ -7,7 +7,7 @@ import type { CheckResult } from '../../checks/results';
 
 const MAX_NAMED = 5;
 
-const named = (names: string[]): string | undefined => listed(names, MAX_NAMED) || undefined;
+const named = (names: string[]): string | undefined => listed([...new Set(names)], MAX_NAMED) || undefined;
 const without = (names: string[] = [], others: string[] = []): string[] => [
   ...new Set(names).difference(new Set(others)),
 ];

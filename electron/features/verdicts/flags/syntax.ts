@@ -2,9 +2,11 @@
 
 const DOUBLE = String.raw`"(?:\\.|[^"\\\n])*"`;
 const SINGLE = String.raw`'(?:\\.|[^'\\\n])*'`;
+/** A quote in a regular expression starts no string. */
+const PATTERN = String.raw`\/(?<=(?:[=(,:[!&|?]|return) ?\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n[]){1,200}\/`;
 const HASH_STYLE = new RegExp(`(#.*)|"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|${DOUBLE}|${SINGLE}`, 'g');
 const SLASH_STYLE = new RegExp(
-  String.raw`((?<!\\)\/\/.*|(?<![\w\\])\/\*[^]*?(?:\*\/|$))|${DOUBLE}|${SINGLE}|\x60(?:\\[^]|[^\x60\\])*\x60`,
+  String.raw`((?<!\\)\/\/.*|(?<![\w\\])\/\*[^]*?(?:\*\/|$))|${PATTERN}|${DOUBLE}|${SINGLE}|\x60(?:\\[^]|[^\x60\\])*\x60`,
   'g',
 );
 
