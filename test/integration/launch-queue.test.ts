@@ -47,7 +47,9 @@ test(
     await host.send('sleeper', 'to the sleeper');
     await hasPlace(host, 'sleeper', 4);
     await host.send('new', 'to the new one');
-    expect((await rig.run(['ps'])).stdout).toMatch(/^new .* starting +Waiting to start, number 3 in the queue$/m);
+    expect((await rig.run(['ps'])).stdout).toMatch(
+      /^new .* starting +to the new one +Waiting to start, number 3 in the queue$/m,
+    );
     expect(await host.start('tab', 'shell')).toMatchObject({ pid: expect.any(Number) });
 
     const stopped = await rig.muster('stop', 'stopped');
