@@ -90,7 +90,7 @@ test('a key goes in the keychain, work is handed over to it at a limit, and with
   await page.getByLabel('Account').selectOption('paid');
   await page.getByLabel('Brief').fill(rig.model.script('Finish the fence', [{ text: 'Fenced' }]));
   await ui.button('Hand over').click();
-  await see(ui.row('a')).toContainText(/Claude · paid.*Fenced/);
+  await see(ui.row('a')).toContainText(/Fenced.*Claude · a · paid/);
   expect(rig.model.requests.at(-1).headers.authorization).toBe(`Bearer ${key}`);
   await ui.button('Usage').click();
   await see(page.getByRole('table')).toContainText(/100 in, 20 out\$0\./);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inStyleOf, withTemplate } from '../../electron/features/landing/commit-style.ts';
 import { pullMessage } from '../../electron/features/landing/pull-body.ts';
+import { Renames } from '../../electron/features/verdicts/base-tests/renames.ts';
 import { smallestFailingSet } from '../../electron/features/verdicts/bisect.ts';
 import { codeOf } from '../../electron/features/verdicts/flags/syntax.ts';
 import { questionIn } from '../../electron/features/verdicts/questions.ts';
@@ -123,4 +124,24 @@ test('a template with no fitting headings goes between the body and the evidence
 
 test('a quote in a regular expression hides no code, and a division is no regular expression', () => {
   expect(codeOf('a.js', 'const a = /[`/]"/;\ntest.skip(b / c / d); // `')).toContain('test.skip(b / c / d);');
+});
+
+test("a moved test of the base gets a renamed module's import, and its others only once", () => {
+  const file = (oldPath, path, before, after) => ({
+    oldPath,
+    path,
+    status: 'renamed',
+    before,
+    after,
+    addedLines: [],
+    removedLines: [],
+  });
+  const imports = (module, helpers) => `import { slug } from '${module}';\nimport { fixture } from '${helpers}';\n`;
+  const moved = file(
+    'tests/a.test.js',
+    'tests/text/b.test.js',
+    imports('../a.js', './helpers.js'),
+    imports('../../b.js', '../helpers.js'),
+  );
+  expect(new Renames([file('a.js', 'b.js', '', ''), moved]).applyTo(moved)).toBe(imports('../b.js', './helpers.js'));
 });

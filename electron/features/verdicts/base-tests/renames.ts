@@ -72,10 +72,12 @@ export class Renames {
     const related = this.gained.union(
       new Set(outdated.flatMap((statement) => statement.match(/[\w$-]+(?=(\.\w+)?["']| import)/g) ?? [])),
     );
-    const replacements = now.filter((statement) => !old.includes(statement) && mentions(statement, related));
+    const replacements = now
+      .map((statement) => relativeTo(oldPath, path, statement))
+      .filter((statement) => !old.includes(statement) && mentions(statement, related));
     const text = before.replace(IMPORT, (statement) => {
       if (replacements.length === 0 || !outdated.includes(statement)) return statement;
-      return statement === outdated[0] ? relativeTo(oldPath, path, replacements.join('\n')) : '';
+      return statement === outdated[0] ? replacements.join('\n') : '';
     });
     const code = codeOf(oldPath, text);
     return text.replace(WORD, (word, at: number) => (code.startsWith(word, at) && this.newNames.get(word)) || word);
