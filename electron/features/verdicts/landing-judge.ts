@@ -9,7 +9,7 @@ import { unlessAborted } from '../../jobs/leases';
 import type { Checks } from '../checks/checks';
 import type { BaseTip, LandingJudge, MergedWork } from '../landing/judge-link';
 import { flagsOf, gatherEvidence, type Subject } from './evidence';
-import { readChange } from './flags/change';
+import { readChange, removedTexts } from './flags/change';
 import { secretFlags } from './flags/secrets';
 import { TogetherCheck } from './together';
 import type { Verdicts } from './verdicts';
@@ -22,7 +22,7 @@ async function subjectOf({ copy, tree, branch }: MergedWork, base: BaseTip): Pro
 
 async function secretsIn(git: Git, from: string, to: string): Promise<Flag[]> {
   const { files } = await readChange(git, from, to);
-  const moved = new Set(files.flatMap(({ removedLines }) => removedLines.map(({ text }) => text)));
+  const moved = removedTexts(files);
   return files.flatMap((file) => secretFlags(file, moved));
 }
 

@@ -2,7 +2,7 @@
 import type { Flag } from '../../../../shared/contract/verdicts/schemas';
 import type { Git } from '../../../git/run';
 import { pacer } from '../../../platform/pacer';
-import { type Change, type FileChange, HUGE_BYTES } from './change';
+import { type Change, type FileChange, HUGE_BYTES, removedTexts } from './change';
 import { alwaysEqualFlags, lineFlags, removedAssertionFlags } from './line-rules';
 import { isCi, isHook } from './paths';
 import { secretFlags } from './secrets';
@@ -29,7 +29,7 @@ function firstOfEachKind(flags: Flag[]): Flag[] {
 
 export async function changeFlags(git: Git, change: Change): Promise<Flag[]> {
   const { files, isCut } = change;
-  const moved = new Set(files.flatMap(({ removedLines }) => removedLines.map(({ text }) => text)));
+  const moved = removedTexts(files);
   const pause = pacer();
   const secrets: Flag[][] = [];
   for (const file of files) {

@@ -42,6 +42,10 @@ export interface Change {
   isCut: boolean;
 }
 
+/** An added line with one of these texts has only moved. */
+export const removedTexts = (files: FileChange[]): Set<string> =>
+  new Set(files.flatMap(({ removedLines }) => removedLines.map(({ text }) => text)));
+
 async function sizesOf(git: Git, ids: string[]): Promise<Map<string, number>> {
   const sizes = await git.lines(['cat-file', '--batch-check=%(objectsize)'], { input: asLines(ids) });
   return new Map(ids.map((id, at) => [id, Number(sizes[at]) || 0]));
